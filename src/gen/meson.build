@@ -1,0 +1,5 @@
+gen_lib = static_library('gen', files(
+    'platform.c',
+  ),
+  dependencies: util, pic: true)
+gen = declare_dependency(link_with: gen_lib, dependencies: util)

@@ -1,0 +1,3 @@
+subdir('util')
+subdir('gen')
+subdir('vgpu')

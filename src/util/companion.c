@@ -1,0 +1,34 @@
+#include "util/companion.h"
+
+#include <dlfcn.h>
+#include <libgen.h>
+#include <link.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* From one companion to another; from the installed library; from the library in the build tree. */
+static const char *const folders[] = {".", "cmrt", "vgpu"};
+
+static char own_file[PATH_MAX];
+
+/* The loader may know us by a relative path, which holds only until the process changes directory. */
+__attribute__((constructor)) static void find_own_file(void)
+{
+    Dl_info info;
+    struct link_map *map;
+    if (dladdr1(own_file, &info, (void **)&map, RTLD_DL_LINKMAP) &&
+        !realpath(map->l_name[0] ? map->l_name : "/proc/self/exe", own_file))
+        own_file[0] = '\0';
+}
+
+bool companion_find(const char *name, char path[static PATH_MAX], struct error *error)
+{
+    char copy[PATH_MAX];
+    snprintf(copy, sizeof copy, "%s", own_file);
+    const char *home = dirname(copy);
+    for (size_t i = 0; own_file[0] && i < ARRAY_SIZE(folders); i++)
+        if (snprintf(path, PATH_MAX, "%s/%s/%s", home, folders[i], name) < PATH_MAX && !access(path, F_OK))
+            return true;
+    return error_set(error, "%s is missing from the installation in %s", name, home);
+}

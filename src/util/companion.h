@@ -1,0 +1,10 @@
+/* Finds the files that ship with a library, wherever its prefix has been moved. */
+#pragma once
+
+#include "util/error.h"
+
+#include <limits.h>
+
+/* Writes the path of the companion `name` (the virtual GPU, its compiler...), as seen from the library or
+ * program that calls this. */
+bool companion_find(const char *name, char path[static PATH_MAX], struct error *error);

@@ -1,0 +1,21 @@
+cmocka = dependency('cmocka')
+test_inc = include_directories('.')
+
+# The folders add rows of {'name': 'suite/test', 'sources': files(), 'dependencies': []}, and if they need them
+# 'depends', 'c_args' and 'timeout'.
+tests = []
+test_env = environment({
+  'CMOCKA_MESSAGE_OUTPUT': 'TAP',
+  'CM_CACHE_DIR': meson.current_build_dir() / 'cache',
+})
+
+subdir('util')
+
+foreach row : tests
+  program = executable(row['name'].underscorify(), row['sources'],
+    c_args: row.get('c_args', []),
+    include_directories: test_inc,
+    dependencies: [cmocka, row['dependencies']])
+  test(row['name'], program, suite: row['name'].split('/')[0], protocol: 'tap', env: test_env,
+    depends: row.get('depends', []), timeout: row.get('timeout', 300))
+endforeach

@@ -1,0 +1,1 @@
+tests += {'name': 'util/error', 'sources': files('error.c'), 'dependencies': util}
