@@ -1,0 +1,182 @@
+/* The one description of a program and its kernels, whichever container they came from. */
+#pragma once
+
+#include "gen/platform.h"
+#include "util/error.h"
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define ISA_MAX_PROGRAM_BYTES (256u << 20)
+#define ISA_MAX_KERNELS 4096u
+#define ISA_MAX_ARGS 255u
+#define ISA_GRF_BYTES 32u
+#define ISA_REGISTER_FILE_BYTES (128u * ISA_GRF_BYTES)
+#define ISA_NO_INDEX (-1)
+
+enum isa_format { ISA_FORMAT_CISA, ISA_FORMAT_ZEBIN };
+
+enum isa_arg_kind {
+    ISA_ARG_VALUE,
+    ISA_ARG_SURFACE, /* CM: any kind of surface, or an array of size / 4 of them */
+    ISA_ARG_BUFFER,
+    ISA_ARG_IMAGE,
+    ISA_ARG_SAMPLER,
+    ISA_ARG_LOCAL,
+    ISA_ARG_VME,
+};
+
+enum isa_access { ISA_ACCESS_READ_WRITE, ISA_ACCESS_READ, ISA_ACCESS_WRITE };
+
+/* An argument that the caller sets. Where it goes is told by the fields that name it. */
+struct isa_arg {
+    const char *name, *type_name; /* empty when unknown, never NULL */
+    enum isa_arg_kind kind;
+    enum isa_access access;
+    uint32_t size;            /* of a value, or of a CM kernel's array of indexes */
+    int32_t fixed_index;      /* the binding table entry or sampler that the code uses, or ISA_NO_INDEX */
+    uint32_t local_alignment; /* ISA_ARG_LOCAL */
+};
+
+enum isa_field_kind {
+    /* Made from the argument `arg`. */
+    ISA_FIELD_VALUE,         /* its bytes from `source_offset`; `size` can pass its end */
+    ISA_FIELD_BINDING_INDEX, /* a dword per surface: the binding table entry that the runtime chose */
+    ISA_FIELD_SAMPLER_INDEX, /* the same for samplers */
+    ISA_FIELD_BUFFER_ADDRESS,
+    ISA_FIELD_BUFFER_OFFSET,
+    ISA_FIELD_LOCAL_OFFSET, /* counted from the end of the kernel's `slm_bytes` */
+    ISA_FIELD_IMAGE_WIDTH,
+    ISA_FIELD_IMAGE_HEIGHT,
+    ISA_FIELD_IMAGE_DEPTH,
+    ISA_FIELD_IMAGE_ARRAY_SIZE,
+    ISA_FIELD_IMAGE_CHANNEL_ORDER, /* this and the next as OpenCL's enumerators */
+    ISA_FIELD_IMAGE_CHANNEL_TYPE,
+    ISA_FIELD_SAMPLER_ADDRESS,    /* enum isa_address_mode */
+    ISA_FIELD_SAMPLER_NORMALIZED, /* 8 or 0 */
+    ISA_FIELD_SAMPLER_SNAP,
+
+    /* Made from the space: up to three dwords each. */
+    ISA_FIELD_GROUP_SIZE, /* in work items, which for a CM kernel are threads */
+    ISA_FIELD_GROUP_COUNT,
+    ISA_FIELD_GLOBAL_SIZE,
+    ISA_FIELD_GLOBAL_OFFSET,
+    ISA_FIELD_WORK_DIMENSIONS,
+    ISA_FIELD_LOCAL_ID, /* CM: the thread's place in its group, and so different for each thread */
+
+    /* Made by the runtime. */
+    ISA_FIELD_PRIVATE_ADDRESS,
+    ISA_FIELD_PRINTF_ADDRESS,
+    ISA_FIELD_SCOREBOARD_INDEX, /* binding table entry of the software scoreboard */
+    ISA_FIELD_DEPENDENCY_VECTORS,
+    ISA_FIELD_DEPENDENCY_COUNT,
+};
+
+/* A part of a thread's registers that must be filled before it starts. It lies within the register file. */
+struct isa_field {
+    enum isa_field_kind kind;
+    uint32_t offset; /* in the register file for both containers: 32 is r1.0 */
+    uint32_t size;
+    int32_t arg; /* ISA_NO_INDEX when it is not made from one */
+    uint32_t source_offset;
+};
+
+enum isa_address_mode {
+    ISA_ADDRESS_NONE,
+    ISA_ADDRESS_BORDER,
+    ISA_ADDRESS_EDGE,
+    ISA_ADDRESS_REPEAT,
+    ISA_ADDRESS_MIRROR,
+};
+
+/* A sampler that the kernel's source declares as a constant. */
+struct isa_sampler {
+    uint32_t index;
+    enum isa_address_mode address_mode;
+    bool linear, normalized;
+};
+
+enum isa_relocation_kind { ISA_RELOCATION_64, ISA_RELOCATION_LOW_32, ISA_RELOCATION_HIGH_32 };
+
+/* Overwrites the bytes at `offset` with the GPU address of byte `addend` of the program's segment `segment`.
+ */
+struct isa_relocation {
+    enum isa_relocation_kind kind;
+    uint32_t offset;
+    uint32_t segment;
+    uint64_t addend;
+};
+
+/* Bytes that go to GPU memory, and the patches to make once the program's segments have addresses. */
+struct isa_blob {
+    const uint8_t *bytes; /* NULL for zeros */
+    uint32_t size;
+    struct isa_relocation *relocations;
+    uint32_t relocation_count;
+};
+
+enum isa_segment_kind {
+    ISA_SEGMENT_CONSTANT,
+    ISA_SEGMENT_GLOBAL,
+    ISA_SEGMENT_STRINGS, /* printf's formats among them */
+    ISA_SEGMENT_CODE,    /* functions that several kernels call */
+};
+
+/* Memory that a program's kernels share. */
+struct isa_segment {
+    enum isa_segment_kind kind;
+    struct isa_blob contents;
+};
+
+struct isa_binary {
+    uint8_t platform; /* as gen_info's cisa_platform, in a zebin too */
+    struct isa_blob code;
+};
+
+struct isa_kernel {
+    const char *name;
+    struct isa_binary *binaries;
+    struct isa_arg *args;
+    struct isa_field *fields;
+    struct isa_sampler *samplers;
+    uint32_t binary_count, arg_count, field_count, sampler_count;
+
+    uint32_t simd_size;              /* work items in a thread: 1 for a CM kernel */
+    uint32_t local_id_bytes;         /* OpenCL: per-lane ids at r1 (x, y, z: a third each); 0 for none */
+    uint32_t payload_start;          /* where the fields begin in the register file, on a register */
+    uint32_t payload_end;            /* and where they end, rounded up to a register */
+    uint32_t required_group_size[3]; /* zeros for any */
+
+    uint32_t slm_bytes;     /* shared local memory, less that of arguments */
+    uint32_t scratch_bytes; /* per thread */
+    uint32_t private_bytes; /* per work item, at ISA_FIELD_PRIVATE_ADDRESS */
+    bool uses_barrier;      /* a CM kernel counts as using one unless it says otherwise */
+};
+
+struct isa_program {
+    enum isa_format format;
+    unsigned version_major, version_minor;
+    const uint8_t *bytes; /* the program's own copy of the container */
+    size_t size;
+    struct isa_kernel *kernels;
+    struct isa_segment *segments;
+    uint32_t kernel_count, segment_count;
+    struct isa_allocation *allocations;
+};
+
+/* Copies and checks a container. Returns NULL, with errno ENOMEM or EINVAL, when it fails. */
+struct isa_program *isa_program_load(const void *bytes, size_t size, struct error *error);
+void isa_program_free(struct isa_program *program);
+
+/* Succeeds when every kernel has code for `gen`; else the message names the platforms that it has. */
+bool isa_program_require(const struct isa_program *program, const struct gen_info *gen, struct error *error);
+
+/* These return NULL when there is none. */
+const struct isa_kernel *isa_program_find_kernel(const struct isa_program *program, const char *name);
+const struct isa_blob *isa_kernel_code(const struct isa_kernel *kernel, const struct gen_info *gen);
+const struct isa_field *isa_kernel_find_field(const struct isa_kernel *kernel, enum isa_field_kind kind);
+
+/* For the loaders: zeroed memory and strings that live as long as the program. NULL sets `error`. */
+void *isa_program_allocate(struct isa_program *program, size_t count, size_t size, struct error *error);
+const char *isa_program_copy_string(struct isa_program *program, const char *text, size_t length,
+                                    struct error *error);
