@@ -1,0 +1,121 @@
+/* All that a client sees of the virtual GPU: a table that stands in for a render node's system calls, and a
+ * few optional ioctls beside i915's. Those carry no work, and a kernel driver answers them with EINVAL. */
+#pragma once
+
+#include "util/error.h"
+
+#include <drm.h>
+#include <i915_drm.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define VGPU_MODULE "libcmrt-vgpu.so"
+#define VGPU_OPS_SYMBOL "cmrt_vgpu_ops"
+
+/* Changes with anything in this header; the module and its client come from one build. */
+enum { VGPU_VERSION = 1 };
+
+/* An open file of a virtual GPU: a name space of handles and contexts. Any thread may use it. */
+struct vgpu_file;
+
+/* Calls that return int give 0 or a negative errno. */
+struct vgpu_ops {
+    uint32_t version;
+    /* Makes a GPU of the platform ("skl"...) and opens it. NULL on failure. */
+    struct vgpu_file *(*open)(const char *platform, struct error *error);
+    /* Opens the GPU of `file` once more. */
+    struct vgpu_file *(*reopen)(struct vgpu_file *file, struct error *error);
+    /* Ends the file's unfinished work and its mappings. The GPU goes with its last file. */
+    void (*close)(struct vgpu_file *file);
+    int (*ioctl)(struct vgpu_file *file, unsigned long request, void *argument);
+    /* Maps what GEM_MMAP_OFFSET named. An `*address` that is not NULL acts as MAP_FIXED. */
+    int (*mmap)(struct vgpu_file *file, void **address, size_t size, uint64_t offset);
+    /* Ends a mapping, in place of the system's munmap(). -ENOENT when the address is not the GPU's. */
+    int (*munmap)(struct vgpu_file *file, void *address, size_t size);
+};
+
+extern const struct vgpu_ops cmrt_vgpu_ops;
+
+enum { VGPU_ENGINE_NAME_BYTES = 16, VGPU_KERNEL_NAME_BYTES = 256, VGPU_MAX_JOBS = 1024 };
+
+enum {
+    VGPU_SETUP_CHECK = 1 << 0, /* report out-of-bounds accesses and races */
+    /* Enforce every rule of the hardware and of i915, also those that Intel's drivers bend. */
+    VGPU_SETUP_STRICT = 1 << 1,
+    /* In: the client brackets its accesses with HOST_ACCESS. Out: still set if the engine needs that. */
+    VGPU_SETUP_HOST_ACCESS = 1 << 2,
+};
+
+/* The settings of this file's later submissions. What is left zero comes from CM_ENGINE, CM_JOBS,
+ * CM_TIMEOUT_MS and CM_CHECK, or else is the default; the values in force are written back. EINVAL for a bad
+ * value, ENODEV for an engine that cannot run. */
+struct vgpu_setup {
+    char engine[VGPU_ENGINE_NAME_BYTES];
+    uint32_t jobs;
+    uint32_t timeout_ms;
+    uint32_t flags;
+};
+
+/* Names the kernel whose code starts at `offset` of an object, in place of any earlier name there. */
+struct vgpu_name {
+    uint32_t handle;
+    uint32_t binding_count;
+    uint64_t offset;
+    const char *kernel;
+    const char *const *bindings; /* the argument behind each binding table index, or NULL */
+};
+
+enum vgpu_reset_kind {
+    VGPU_RESET_NONE,
+    VGPU_RESET_TIMEOUT,
+    VGPU_RESET_KERNEL, /* a thread faulted */
+    VGPU_RESET_BATCH,  /* a command or state was refused, or a kernel could not be compiled */
+};
+
+/* Why the context was last reset. */
+struct vgpu_last_fault {
+    uint32_t context;
+    uint32_t kind;               /* out: enum vgpu_reset_kind */
+    uint32_t instruction_offset; /* out: within the kernel, for a timeout or a thread's fault */
+    char kernel[VGPU_KERNEL_NAME_BYTES];
+    struct error message; /* out: whole, with kernel, thread and instruction */
+};
+
+enum { VGPU_ACCESS_READ = 1 << 0, VGPU_ACCESS_WRITE = 1 << 1, VGPU_ACCESS_END = 1 << 2 };
+
+/* The begin or end of the host's access to part of an object. It does not wait for the GPU. */
+struct vgpu_host_access {
+    uint32_t handle;
+    uint32_t flags;
+    uint64_t offset, size;
+};
+
+/* Totals for the whole GPU. */
+struct vgpu_counters {
+    uint64_t ioctls, batches, dispatches, threads, resets;
+    uint64_t objects, object_bytes;            /* alive now */
+    uint64_t uploaded_bytes, downloaded_bytes; /* by an engine with memory of its own */
+};
+
+/* For tests. After `skip` more calls of `request` on any file of the GPU, `count` of them fail with `error`.
+ * With `error` 0, that many submissions are reset as if they had hung. */
+struct vgpu_inject {
+    uint64_t request; /* 0 for every i915 ioctl */
+    uint32_t skip, count;
+    int32_t error;
+};
+
+/* At the top of the driver's range, far from i915's own numbers. */
+#define VGPU_IOCTL(index, type) DRM_IOWR(DRM_COMMAND_END - 16 + (index), type)
+
+#define VGPU_IOCTL_SETUP VGPU_IOCTL(0, struct vgpu_setup)
+/* Why this thread's last ioctl failed, in words. */
+#define VGPU_IOCTL_LAST_ERROR VGPU_IOCTL(1, struct error)
+#define VGPU_IOCTL_NAME VGPU_IOCTL(2, struct vgpu_name)
+#define VGPU_IOCTL_LAST_FAULT VGPU_IOCTL(3, struct vgpu_last_fault)
+/* Takes what EXECBUFFER2 takes and compiles the kernels of the batch, but runs and writes nothing. ENOEXEC
+ * for a batch or kernel that could not run. */
+#define VGPU_IOCTL_PRECOMPILE VGPU_IOCTL(4, struct drm_i915_gem_execbuffer2)
+#define VGPU_IOCTL_HOST_ACCESS VGPU_IOCTL(5, struct vgpu_host_access)
+#define VGPU_IOCTL_COUNTERS VGPU_IOCTL(6, struct vgpu_counters)
+#define VGPU_IOCTL_INJECT VGPU_IOCTL(7, struct vgpu_inject)
