@@ -2,6 +2,7 @@
 
 #include "util/macros.h"
 
+#include <stddef.h>
 #include <strings.h>
 
 static const struct gen_info platforms[] = {
