@@ -1,5 +1,7 @@
 gen_lib = static_library('gen', files(
+    'format.c',
     'platform.c',
+    'tiling.c',
   ),
   dependencies: util, pic: true)
 gen = declare_dependency(link_with: gen_lib, dependencies: util)

@@ -2,12 +2,15 @@
  * interpreter, the CPU's compiled kernels and a GPU's. */
 #pragma once
 
+#include "gen/format.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
 enum {
     UNIT_BINDING_COUNT = 256,
     UNIT_SAMPLER_COUNT = 16,
+    UNIT_BINDING_INCOHERENT = 253, /* stateless too */
     UNIT_BINDING_LOCAL = 254,
     UNIT_BINDING_STATELESS = 255
 };
@@ -32,6 +35,42 @@ struct unit_surface {
     uint8_t kind;    /* enum unit_surface_kind */
     uint8_t tiling;  /* as in the surface state: 0 linear, 2 X, 3 Y */
     bool writable;
+    uint8_t problem; /* for UNIT_SURFACE_INVALID, the enum unit_fault_kind of an access */
+
+    struct gen_format_layout layout; /* all zero for a format that is not in the table */
+    uint8_t swizzle[4]; /* what the sampler returns as red, green, blue, alpha: enum unit_swizzle */
+    bool is_array;
+    /* Row y of one field is row 2y + bottom_field of the frame. `height` always counts the frame's rows. */
+    bool is_field, bottom_field;
+    uint8_t boundary_mode; /* the rows that a media block read repeats: enum unit_boundary_mode */
+    uint32_t layer_rows;   /* from one layer of an array or a volume to the next */
+    uint32_t chroma_row;   /* where a planar format's second plane starts */
+    uint32_t x_bytes, y;   /* where the surface starts within its first tile */
+};
+
+enum unit_swizzle { UNIT_SWIZZLE_ZERO = 0, UNIT_SWIZZLE_ONE = 1, UNIT_SWIZZLE_RED = 4 };
+
+enum unit_boundary_mode {
+    UNIT_BOUNDARY_NORMAL = 0,
+    UNIT_BOUNDARY_PROGRESSIVE = 2,
+    UNIT_BOUNDARY_INTERLACED = 3
+};
+
+/* The values of the sampler state. */
+enum unit_address_mode {
+    UNIT_ADDRESS_REPEAT = 0,
+    UNIT_ADDRESS_MIRROR = 1,
+    UNIT_ADDRESS_EDGE = 2,
+    UNIT_ADDRESS_BORDER = 4,
+    UNIT_ADDRESS_MIRROR_ONCE = 5,
+};
+
+/* A decoded sampler state. */
+struct unit_sampler {
+    bool valid, linear, normalized;
+    uint8_t address_modes[3];
+    uint32_t border[4];      /* floats, or integers for an integer format */
+    uint64_t scaler_address; /* of the state that sample_8x8 reads for this index */
 };
 
 /* One buffer object of a submission. */
@@ -49,6 +88,7 @@ struct unit_bindings {
     uint64_t general_base;           /* of 32-bit stateless and scratch messages */
     uint32_t local_bytes;
     struct unit_surface surfaces[UNIT_BINDING_COUNT];
+    struct unit_sampler samplers[UNIT_SAMPLER_COUNT];
 };
 
 struct unit_message {
@@ -61,7 +101,28 @@ struct unit_message {
     uint8_t *local_memory;
 };
 
-enum unit_fault_kind { UNIT_FAULT_NONE, UNIT_FAULT_UNKNOWN_MESSAGE };
+enum unit_fault_kind {
+    UNIT_FAULT_NONE,
+    UNIT_FAULT_UNKNOWN_MESSAGE,
+    UNIT_FAULT_LATER_GENERATION, /* detail: the first that has the message */
+    UNIT_FAULT_RESERVED_FIELD,
+    UNIT_FAULT_NO_HEADER,
+    UNIT_FAULT_SHORT_PAYLOAD, /* detail: the registers needed */
+    UNIT_FAULT_SHORT_REPLY,   /* the same */
+    UNIT_FAULT_BLOCK_SIZE,    /* detail: dword 2 of the header */
+    UNIT_FAULT_UNALIGNED,     /* detail: the offset */
+    UNIT_FAULT_UNMAPPED,      /* detail: the address */
+    UNIT_FAULT_READ_ONLY,     /* the same */
+    UNIT_FAULT_SAMPLER_STATE, /* detail: the sampler */
+    /* From here on, the detail is the binding. */
+    UNIT_FAULT_UNBOUND,
+    UNIT_FAULT_SURFACE_STATE,
+    UNIT_FAULT_SURFACE_FEATURE,
+    UNIT_FAULT_SURFACE_MEMORY,
+    UNIT_FAULT_SURFACE_KIND,
+    UNIT_FAULT_SURFACE_FORMAT,
+    UNIT_FAULT_SURFACE_READ_ONLY,
+};
 
 /* Plain numbers, because a GPU cannot format text. */
 struct unit_fault {

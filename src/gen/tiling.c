@@ -1,0 +1,46 @@
+#include "gen/tiling.h"
+
+#include <stdbool.h>
+#include <string.h>
+
+enum { Y_COLUMN_BYTES = 16 };
+
+static inline void copy_run(uint8_t *tiled, uint8_t *plain, size_t bytes, bool to_tiled)
+{
+    uint8_t *to = to_tiled ? tiled : plain;
+    const uint8_t *from = to_tiled ? plain : tiled;
+    /* With a constant size the copy is one vector move. */
+    if (bytes == Y_COLUMN_BYTES)
+        memcpy(to, from, Y_COLUMN_BYTES);
+    else
+        memcpy(to, from, bytes);
+}
+
+static inline void copy_rect(const struct gen_tiled_rect rect, uint8_t *rows, size_t stride_bytes,
+                             bool to_tiled)
+{
+    uint8_t *base = rect.base;
+    if (rect.tiling == GEN_TILING_LINEAR && rect.width_bytes == rect.pitch_bytes &&
+        stride_bytes == rect.pitch_bytes) {
+        copy_run(base + rect.y * stride_bytes + rect.x_bytes, rows, rect.rows * stride_bytes, to_tiled);
+        return;
+    }
+    for (uint32_t row = 0; row < rect.rows; row++) {
+        for (uint32_t done = 0, run; done < rect.width_bytes; done += run) {
+            uint32_t x = rect.x_bytes + done;
+            run = gen_tiled_run(rect.tiling, x, rect.width_bytes - done);
+            copy_run(base + gen_tiled_offset(rect.tiling, rect.pitch_bytes, x, rect.y + row),
+                     rows + row * stride_bytes + done, run, to_tiled);
+        }
+    }
+}
+
+void gen_tiled_read(const struct gen_tiled_rect *rect, void *rows, size_t stride_bytes)
+{
+    copy_rect(*rect, rows, stride_bytes, false);
+}
+
+void gen_tiled_write(const struct gen_tiled_rect *rect, const void *rows, size_t stride_bytes)
+{
+    copy_rect(*rect, (uint8_t *)rows, stride_bytes, true);
+}

@@ -1,0 +1,15 @@
+/* Turns surface and sampler states into what the units read. Host only. `ver` and the ranges of `bindings`
+ * must be set. Binding never fails, because tables hold stale entries: a bad state is a fault of the message
+ * that uses it. */
+#pragma once
+
+#include "vgpu/units/units.h"
+
+/* `state_address` is what entry `index` of the binding table leads to. */
+void unit_bind_surface(struct unit_bindings *bindings, unsigned index, uint64_t state_address);
+
+/* For an entry of the binding table that cannot be read. */
+void unit_unbind_surface(struct unit_bindings *bindings, unsigned index);
+
+/* Binds all samplers of the table at `table_address`. Border colours lie at offsets from `dynamic_base`. */
+void unit_bind_samplers(struct unit_bindings *bindings, uint64_t table_address, uint64_t dynamic_base);
