@@ -1,5 +1,6 @@
 gen_lib = static_library('gen', files(
     'format.c',
+    'commands.c',
     'platform.c',
     'tiling.c',
   ),

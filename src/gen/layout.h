@@ -1,0 +1,70 @@
+/* Turns the description of a command or state structure into a C struct, a packer and a parser.
+ *
+ * A description is a list of F(name, dword, first bit, bits, kind). `bits` and a structure's length may
+ * change with the generation; a field of 0 bits does not exist there, so packing leaves it out and parsing
+ * gives 0. Freestanding: code built for a GPU includes this too. */
+#pragma once
+
+#include "util/macros.h"
+
+#include <stdint.h>
+
+#define GEN_CHANGES(ver, before, after) ((ver) << 16 | (before) << 8 | (after))
+#define GEN_SINCE(ver, amount) GEN_CHANGES(ver, 0, amount)
+#define GEN_BEFORE(ver, amount) GEN_CHANGES(ver, amount, 0)
+
+/* Inlining with constant descriptions leaves only shifts and ors. */
+#define GEN_INLINE static inline __attribute__((always_inline, unused))
+
+enum gen_kind {
+    GEN_UINT,
+    GEN_SINT,
+    GEN_ADDR, /* stays in place, so that its low bits are an alignment; may go on into the next dword */
+};
+#define GEN_TYPE_UINT uint32_t
+#define GEN_TYPE_SINT int32_t
+#define GEN_TYPE_ADDR uint64_t
+
+struct gen_field {
+    uint8_t dword, first_bit, kind;
+    uint32_t bits;
+};
+
+/* A plain number, or one of GEN_CHANGES, as it is on generation `ver`. */
+GEN_INLINE unsigned gen_amount(unsigned ver, uint32_t amount)
+{
+    return (ver >= amount >> 16 ? amount : amount >> 8) & 0xff;
+}
+
+GEN_INLINE void gen_field_put(struct gen_field field, unsigned ver, uint32_t *dw, uint64_t value)
+{
+    unsigned bits = gen_amount(ver, field.bits);
+    uint64_t placed = field.kind == GEN_ADDR ? value : value << field.first_bit;
+    placed &= low_bits(bits) << field.first_bit;
+    dw[field.dword] |= (uint32_t)placed;
+    if (field.first_bit + bits > 32)
+        dw[field.dword + 1] |= (uint32_t)(placed >> 32);
+}
+
+/* What lies beyond `dwords` reads as 0: drivers send short forms of some commands. */
+GEN_INLINE uint64_t gen_field_get(struct gen_field field, unsigned ver, const uint32_t *dw, unsigned dwords)
+{
+    unsigned bits = gen_amount(ver, field.bits);
+    if (!bits || field.dword >= dwords)
+        return 0;
+    uint64_t value = dw[field.dword];
+    if (field.first_bit + bits > 32 && field.dword + 1u < dwords)
+        value |= (uint64_t)dw[field.dword + 1] << 32;
+    value = value >> field.first_bit & low_bits(bits);
+    if (field.kind == GEN_SINT && value >> (bits - 1))
+        return value | ~low_bits(bits);
+    return field.kind == GEN_ADDR ? value << field.first_bit : value;
+}
+
+enum { GEN_MAX_LAYOUT_DWORDS = 18 };
+
+#define GEN_FIELD(dword, first_bit, bits, kind) ((struct gen_field){dword, first_bit, GEN_##kind, bits})
+#define GEN_MEMBER(name, dword, first_bit, bits, kind) GEN_TYPE_##kind name;
+#define GEN_PUT(name, ...) gen_field_put(GEN_FIELD(__VA_ARGS__), ver, dw, (uint64_t)values->name);
+#define GEN_GET(name, dword, first_bit, bits, kind) \
+    .name = (GEN_TYPE_##kind)gen_field_get(GEN_FIELD(dword, first_bit, bits, kind), ver, dw, dwords),

@@ -1,0 +1,206 @@
+/* The state that commands point to. For each row `name` of GEN_STATES there are
+ *
+ *     struct gen_name, GEN_NAME_BYTES
+ *     void gen_pack_name(ver, out, &fields)
+ *     struct gen_name gen_unpack_name(ver, dw)
+ */
+#pragma once
+
+#include "gen/layout.h"
+
+/* clang-format off */
+
+/* name, NAME, dwords */
+#define GEN_STATES(S) \
+    S(descriptor,          INTERFACE_DESCRIPTOR,  8) \
+    S(surface_state,       SURFACE_STATE,        16) \
+    S(media_surface_state, MEDIA_SURFACE_STATE,   8) \
+    S(sampler_state,       SAMPLER_STATE,         4)
+
+/* The counts of samplers and bindings only steer prefetching: they are not bounds. */
+#define GEN_FIELDS_INTERFACE_DESCRIPTOR(F) \
+    F(kernel_offset,             0,  6, 42, ADDR) \
+    F(software_exceptions,       2,  7,  1, UINT) \
+    F(mask_stack_exceptions,     2, 11,  1, UINT) \
+    F(illegal_opcode_exceptions, 2, 13,  1, UINT) \
+    F(alternate_float_mode,      2, 16,  1, UINT) \
+    F(high_priority,             2, 17,  1, UINT) \
+    F(single_program_flow,       2, 18,  1, UINT) \
+    F(keep_denormals,            2, 19,  1, UINT) \
+    F(no_thread_preemption,      2, 20, GEN_SINCE(11, 1), UINT) \
+    F(sampler_count,             3,  2,  3, UINT) \
+    F(sampler_offset,            3,  5, 27, ADDR) \
+    F(binding_count,             4,  0,  5, UINT) \
+    F(binding_table_offset,      4,  5, 11, ADDR) \
+    F(curbe_offset_regs,         5,  0, 16, UINT) \
+    F(per_thread_regs,           5, 16, 16, UINT) \
+    F(group_threads,             6,  0, 10, UINT) \
+    F(global_barrier,            6, 15, GEN_SINCE(9, 1), UINT) \
+    F(local_memory,              6, 16,  5, UINT) \
+    F(barrier,                   6, 21,  1, UINT) \
+    F(rounding,                  6, 22,  2, UINT) \
+    F(cross_thread_regs,         7,  0,  8, UINT)
+
+/* `slice_rows_div_4` is the distance between the slices of a 3D surface or an array. */
+#define GEN_FIELDS_SURFACE_STATE(F) \
+    F(boundary_pixel_mode,       0,  6,  2, UINT) \
+    F(render_cache_read_write,   0,  8,  1, UINT) \
+    F(no_sampler_l2_bypass,      0,  9,  1, UINT) \
+    F(line_stride_offset,        0, 10,  1, UINT) \
+    F(line_stride,               0, 11,  1, UINT) \
+    F(tiling,                    0, 12,  2, UINT) \
+    F(horizontal_alignment,      0, 14,  2, UINT) \
+    F(vertical_alignment,        0, 16,  2, UINT) \
+    F(format,                    0, 18,  9, UINT) \
+    F(array,                     0, 28,  1, UINT) \
+    F(type,                      0, 29,  3, UINT) \
+    F(slice_rows_div_4,          1,  0, 15, UINT) \
+    F(base_mip_level,            1, 19,  5, UINT) \
+    F(mocs,                      1, 24,  7, UINT) \
+    F(width_minus_1,             2,  0, 14, UINT) \
+    F(height_minus_1,            2, 16, 14, UINT) \
+    F(pitch_minus_1,             3,  0, 18, UINT) \
+    F(depth_minus_1,             3, 21, 11, UINT) \
+    F(multisamples,              4,  3,  3, UINT) \
+    F(view_extent,               4,  7, 11, UINT) \
+    F(first_array_element,       4, 18, 11, UINT) \
+    F(mip_count,                 5,  0,  4, UINT) \
+    F(min_lod,                   5,  4,  4, UINT) \
+    F(mip_tail_start,            5,  8, GEN_SINCE(9, 4), UINT) \
+    F(coherent,                  5, 14,  1, UINT) \
+    F(tiled_resource_mode,       5, 18, GEN_SINCE(9, 2), UINT) \
+    F(y_offset_div_4,            5, 21,  3, UINT) \
+    F(x_offset_div_4,            5, 25,  7, UINT) \
+    F(chroma_row,                6,  0, 14, UINT) /* of a planar format; else the auxiliary surface */ \
+    F(chroma_column,             6, 16, 14, UINT) \
+    F(select_alpha,              7, 16,  3, UINT) \
+    F(select_blue,               7, 19,  3, UINT) \
+    F(select_green,              7, 22,  3, UINT) \
+    F(select_red,                7, 25,  3, UINT) \
+    F(compressed,                7, 30, GEN_SINCE(9, 1), UINT) \
+    F(address,                   8,  0, 48, ADDR)
+
+/* What the video scaler and motion estimation read at a binding table entry. */
+#define GEN_FIELDS_MEDIA_SURFACE_STATE(F) \
+    F(y_offset_div_4,            0, 16, GEN_SINCE(9, 4), UINT) \
+    F(x_offset_div_4,            0, 20, GEN_SINCE(9, 7), UINT) \
+    F(rotation,                  0, 30, GEN_SINCE(9, 2), UINT) \
+    F(chroma_siting_v,           1,  0,  2, UINT) \
+    F(picture_structure,         1,  2,  2, UINT) \
+    F(width_minus_1,             1,  4, 14, UINT) \
+    F(height_minus_1,            1, 18, 14, UINT) \
+    F(tiling,                    2,  0,  2, UINT) \
+    F(half_pitch_chroma,         2,  2,  1, UINT) \
+    F(pitch_minus_1,             2,  3, 18, UINT) \
+    F(mirror,                    2, 21,  1, UINT) \
+    F(compressed,                2, 22, GEN_SINCE(9, 1), UINT) \
+    F(chroma_siting_v_high,      2, 24, GEN_SINCE(9, 1), UINT) \
+    F(chroma_siting_u,           2, 25, GEN_SINCE(9, 1), UINT) \
+    F(interleaved_chroma,        2, 26,  1, UINT) \
+    F(format,                    2, 27,  5, UINT) \
+    F(u_row,                     3,  0, 14, UINT) \
+    F(u_column,                  3, 16, 14, UINT) \
+    F(v_row,                     4,  0, 15, UINT) \
+    F(v_column,                  4, 16, 14, UINT) \
+    F(mocs,                      5,  0,  7, UINT) \
+    F(line_stride_offset,        5, 30,  1, UINT) \
+    F(line_stride,               5, 31,  1, UINT) \
+    F(address,                   6,  0, 48, ADDR)
+
+/* The border colour is four floats or integers, at an offset from the dynamic base. */
+#define GEN_FIELDS_SAMPLER_STATE(F) \
+    F(lod_bias,                  0,  1, 13, SINT) \
+    F(min_filter,                0, 14,  3, UINT) \
+    F(mag_filter,                0, 17,  3, UINT) \
+    F(mip_filter,                0, 20,  2, UINT) \
+    F(lod_preclamp,              0, 27,  2, UINT) \
+    F(border_color_8_bit,        0, 29,  1, UINT) \
+    F(disable,                   0, 31,  1, UINT) \
+    F(chroma_key,                1,  7,  1, UINT) \
+    F(max_lod,                   1,  8, 12, UINT) \
+    F(min_lod,                   1, 20, 12, UINT) \
+    F(border_color_offset,       2,  6, 18, ADDR) \
+    F(address_z,                 3,  0,  3, UINT) \
+    F(address_y,                 3,  3,  3, UINT) \
+    F(address_x,                 3,  6,  3, UINT) \
+    F(unnormalized,              3, 10,  1, UINT) \
+    F(address_rounding,          3, 13,  6, UINT) \
+    F(max_anisotropy,            3, 19,  3, UINT)
+
+/* clang-format on */
+
+enum gen_surface_type {
+    GEN_SURFTYPE_1D,
+    GEN_SURFTYPE_2D,
+    GEN_SURFTYPE_3D,
+    GEN_SURFTYPE_CUBE,
+    GEN_SURFTYPE_BUFFER,
+    GEN_SURFTYPE_STRUCTURED_BUFFER,
+    GEN_SURFTYPE_NULL = 7,
+};
+
+enum gen_select {
+    GEN_SELECT_ZERO,
+    GEN_SELECT_ONE,
+    GEN_SELECT_RED = 4,
+    GEN_SELECT_GREEN,
+    GEN_SELECT_BLUE,
+    GEN_SELECT_ALPHA,
+};
+
+enum gen_filter { GEN_FILTER_NEAREST, GEN_FILTER_LINEAR, GEN_FILTER_ANISOTROPIC };
+
+enum gen_address_mode {
+    GEN_ADDRESS_WRAP,
+    GEN_ADDRESS_MIRROR,
+    GEN_ADDRESS_CLAMP,
+    GEN_ADDRESS_CUBE,
+    GEN_ADDRESS_BORDER,
+    GEN_ADDRESS_MIRROR_ONCE,
+};
+
+#define GEN_DEFINE_STATE(name, NAME, length)                                                  \
+    enum { GEN_##NAME##_BYTES = (length)*4 };                                                 \
+    struct gen_##name {                                                                       \
+        GEN_FIELDS_##NAME(GEN_MEMBER)                                                         \
+    };                                                                                        \
+    GEN_INLINE void gen_pack_##name(unsigned ver, void *out, const struct gen_##name *values) \
+    {                                                                                         \
+        uint32_t dw[GEN_MAX_LAYOUT_DWORDS] = {0};                                             \
+        GEN_FIELDS_##NAME(GEN_PUT) __builtin_memcpy(out, dw, GEN_##NAME##_BYTES);             \
+    }                                                                                         \
+    GEN_INLINE struct gen_##name gen_unpack_##name(unsigned ver, const uint32_t *dw)          \
+    {                                                                                         \
+        const unsigned dwords = length;                                                       \
+        return (struct gen_##name){GEN_FIELDS_##NAME(GEN_GET)};                               \
+    }
+GEN_STATES(GEN_DEFINE_STATE)
+
+/* A buffer's element count, less one, is spread over width, height and depth. */
+GEN_INLINE void gen_set_buffer_elements(struct gen_surface_state *state, uint64_t elements)
+{
+    state->width_minus_1 = (elements - 1) & 0x7f;
+    state->height_minus_1 = (elements - 1) >> 7 & 0x3fff;
+    state->depth_minus_1 = (uint32_t)((elements - 1) >> 21);
+}
+
+GEN_INLINE uint64_t gen_buffer_elements(const struct gen_surface_state *state)
+{
+    return ((uint64_t)state->depth_minus_1 << 21 | state->height_minus_1 << 7 |
+            (state->width_minus_1 & 0x7f)) +
+           1;
+}
+
+/* A descriptor's `local_memory` counts 4 KiB on Gen8, and is a logarithm later. Sizes are powers of two. */
+GEN_INLINE uint32_t gen_local_memory_bytes(unsigned ver, uint32_t field)
+{
+    return ver < 9 || !field ? field * 4096 : 512u << MIN(field, 22);
+}
+
+GEN_INLINE uint32_t gen_local_memory_field(unsigned ver, uint32_t bytes)
+{
+    uint32_t field = 0;
+    while (gen_local_memory_bytes(ver, field) < bytes)
+        field = ver < 9 && field ? field * 2 : field + 1;
+    return field;
+}
