@@ -1,3 +1,4 @@
 subdir('util')
 subdir('gen')
+subdir('isa_loader')
 subdir('vgpu')

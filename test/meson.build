@@ -9,7 +9,9 @@ test_env = environment({
   'CM_CACHE_DIR': meson.current_build_dir() / 'cache',
 })
 
+subdir('support')
 subdir('util')
+subdir('isa_loader')
 
 foreach row : tests
   program = executable(row['name'].underscorify(), row['sources'],

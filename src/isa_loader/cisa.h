@@ -2,14 +2,20 @@
 #pragma once
 
 #include "isa_loader/program.h"
+#include "isa_loader/reader.h"
 
 #define CISA_MAGIC "CISA"
+#define CISA_VERSION(major, minor) ((major) << 8 | (minor))
 
 /* Describes the kernels in `program->bytes`. */
 bool cisa_load(struct isa_program *program, struct error *error);
 
-/* Finds the next container in arbitrary bytes, starting at `*offset`. */
+/* Finds the next container in arbitrary bytes, at `*offset` or after it. Only its header is checked. */
 bool cisa_find(const uint8_t *bytes, size_t size, size_t *offset, size_t *length);
 
 /* "gen9" for 5; NULL for an id that is not known. */
 const char *cisa_platform_name(uint8_t id);
+
+/* Fills in the kernel's inputs and attributes. `inputs_at` is where the header says that the inputs begin. */
+bool cisa_load_body(struct isa_program *program, struct isa_kernel *kernel, struct reader bytes,
+                    size_t inputs_at, struct error *error);

@@ -171,6 +171,10 @@ void isa_program_free(struct isa_program *program);
 /* Succeeds when every kernel has code for `gen`; else the message names the platforms that it has. */
 bool isa_program_require(const struct isa_program *program, const struct gen_info *gen, struct error *error);
 
+/* The name of a binary's platform: gen_info's where we support it. `buffer` serves an unknown id. */
+#define ISA_PLATFORM_NAME_BYTES 8
+const char *isa_platform_name(uint8_t id, char buffer[static ISA_PLATFORM_NAME_BYTES]);
+
 /* These return NULL when there is none. */
 const struct isa_kernel *isa_program_find_kernel(const struct isa_program *program, const char *name);
 const struct isa_blob *isa_kernel_code(const struct isa_kernel *kernel, const struct gen_info *gen);
@@ -180,3 +184,4 @@ const struct isa_field *isa_kernel_find_field(const struct isa_kernel *kernel, e
 void *isa_program_allocate(struct isa_program *program, size_t count, size_t size, struct error *error);
 const char *isa_program_copy_string(struct isa_program *program, const char *text, size_t length,
                                     struct error *error);
+bool isa_out_of_memory(struct error *error);

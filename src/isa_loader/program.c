@@ -1,0 +1,144 @@
+#include "isa_loader/program.h"
+
+#include "isa_loader/cisa.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct isa_allocation {
+    struct isa_allocation *next;
+    max_align_t data[];
+};
+
+static const struct {
+    char magic[5];
+    bool (*load)(struct isa_program *program, struct error *error);
+} containers[] = {
+    {CISA_MAGIC, cisa_load},
+};
+
+bool isa_out_of_memory(struct error *error)
+{
+    error_set(error, "out of memory while loading the program");
+    errno = ENOMEM;
+    return false;
+}
+
+void *isa_program_allocate(struct isa_program *program, size_t count, size_t size, struct error *error)
+{
+    struct isa_allocation *allocation = NULL;
+    size_t bytes;
+    if (!__builtin_mul_overflow(count, size, &bytes) && bytes < SIZE_MAX - sizeof *allocation)
+        allocation = calloc(1, sizeof *allocation + bytes);
+    if (!allocation) {
+        isa_out_of_memory(error);
+        return NULL;
+    }
+    allocation->next = program->allocations;
+    program->allocations = allocation;
+    return allocation->data;
+}
+
+const char *isa_program_copy_string(struct isa_program *program, const char *text, size_t length,
+                                    struct error *error)
+{
+    char *copy = isa_program_allocate(program, length + 1, 1, error);
+    return copy ? memcpy(copy, text, length) : NULL;
+}
+
+static bool load(struct isa_program *program, const void *bytes, size_t size, struct error *error)
+{
+    if (size > ISA_MAX_PROGRAM_BYTES)
+        return error_set(error, "the program has %zu bytes: the limit is %u", size, ISA_MAX_PROGRAM_BYTES);
+    for (size_t i = 0; i < ARRAY_SIZE(containers); i++) {
+        size_t length = strlen(containers[i].magic);
+        if (size < length || memcmp(bytes, containers[i].magic, length) != 0)
+            continue;
+        uint8_t *copy = isa_program_allocate(program, size, 1, error);
+        if (!copy)
+            return false;
+        program->bytes = memcpy(copy, bytes, size);
+        program->size = size;
+        return containers[i].load(program, error);
+    }
+    return error_set(error, size ? "the program is neither a CISA file nor a zebin" : "the program is empty");
+}
+
+struct isa_program *isa_program_load(const void *bytes, size_t size, struct error *error)
+{
+    struct isa_program *program = calloc(1, sizeof *program);
+    errno = 0;
+    if (program ? load(program, bytes, size, error) : isa_out_of_memory(error))
+        return program;
+    int cause = errno == ENOMEM ? ENOMEM : EINVAL;
+    isa_program_free(program);
+    errno = cause;
+    return NULL;
+}
+
+void isa_program_free(struct isa_program *program)
+{
+    while (program && program->allocations) {
+        struct isa_allocation *allocation = program->allocations;
+        program->allocations = allocation->next;
+        free(allocation);
+    }
+    free(program);
+}
+
+const char *isa_platform_name(uint8_t id, char buffer[static ISA_PLATFORM_NAME_BYTES])
+{
+    const struct gen_info *gen;
+    for (unsigned i = 0; (gen = gen_at(i)); i++)
+        if (gen->cisa_platform == id)
+            return gen->name;
+    if (cisa_platform_name(id))
+        return cisa_platform_name(id);
+    snprintf(buffer, ISA_PLATFORM_NAME_BYTES, "id%u", id);
+    return buffer;
+}
+
+static bool explain_missing_code(const struct isa_kernel *kernel, const struct gen_info *gen,
+                                 struct error *error)
+{
+    char list[128] = "vISA", buffer[ISA_PLATFORM_NAME_BYTES];
+    for (size_t i = 0, length = 0; i < kernel->binary_count && length < sizeof list; i++)
+        length += (size_t)snprintf(list + length, sizeof list - length, "%s%s", i ? ", " : "",
+                                   isa_platform_name(kernel->binaries[i].platform, buffer));
+    return error_set(error, "kernel %s has no binary for platform %s, only %s%s", kernel->name, gen->name,
+                     kernel->binary_count ? "for " : "", list);
+}
+
+bool isa_program_require(const struct isa_program *program, const struct gen_info *gen, struct error *error)
+{
+    for (uint32_t i = 0; i < program->kernel_count; i++)
+        if (!isa_kernel_code(&program->kernels[i], gen))
+            return explain_missing_code(&program->kernels[i], gen, error);
+    return true;
+}
+
+const struct isa_kernel *isa_program_find_kernel(const struct isa_program *program, const char *name)
+{
+    for (uint32_t i = 0; i < program->kernel_count; i++)
+        if (!strcmp(program->kernels[i].name, name))
+            return &program->kernels[i];
+    return NULL;
+}
+
+const struct isa_blob *isa_kernel_code(const struct isa_kernel *kernel, const struct gen_info *gen)
+{
+    for (uint32_t i = 0; i < kernel->binary_count; i++)
+        if (kernel->binaries[i].platform == gen->cisa_platform)
+            return &kernel->binaries[i].code;
+    return NULL;
+}
+
+const struct isa_field *isa_kernel_find_field(const struct isa_kernel *kernel, enum isa_field_kind kind)
+{
+    for (uint32_t i = 0; i < kernel->field_count; i++)
+        if (kernel->fields[i].kind == kind)
+            return &kernel->fields[i];
+    return NULL;
+}
