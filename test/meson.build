@@ -18,6 +18,6 @@ foreach row : tests
     c_args: row.get('c_args', []),
     include_directories: test_inc,
     dependencies: [cmocka, row['dependencies']])
-  test(row['name'], program, suite: row['name'].split('/')[0], protocol: 'tap', env: test_env,
+  test(row['name'], program, suite: row['name'].split('/')[0], env: test_env,
     depends: row.get('depends', []), timeout: row.get('timeout', 300))
 endforeach
