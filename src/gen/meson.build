@@ -1,6 +1,9 @@
 gen_lib = static_library('gen', files(
     'format.c',
     'commands.c',
+    'eu_compaction.c',
+    'eu_encoding.c',
+    'eu_ops.c',
     'platform.c',
     'tiling.c',
   ),

@@ -1,40 +1,12 @@
 /* The one form that every generation's instructions are decoded to. The engines see nothing else. */
 #pragma once
 
+#include "gen/eu_ops.h"
 #include "gen/platform.h"
 #include "util/error.h"
 #include "vgpu/eu/registers.h"
 
 #include <stddef.h>
-
-/* Name, mnemonic. Each function of `math` is an operation of its own. */
-// clang-format off
-#define EU_OPS(X)                                                                                      \
-    X(ILLEGAL, "illegal") X(NOP, "nop") X(SYNC, "sync") X(WAIT, "wait") X(SEND, "send")                \
-    X(MOV, "mov") X(MOVI, "movi") X(SMOV, "smov") X(SEL, "sel") X(CSEL, "csel")                        \
-    X(NOT, "not") X(AND, "and") X(OR, "or") X(XOR, "xor")                                              \
-    X(SHR, "shr") X(SHL, "shl") X(ASR, "asr") X(ROR, "ror") X(ROL, "rol")                              \
-    X(CMP, "cmp") X(CMPN, "cmpn") X(BFREV, "bfrev") X(BFE, "bfe") X(BFI1, "bfi1") X(BFI2, "bfi2")      \
-    X(ADD, "add") X(MUL, "mul") X(AVG, "avg") X(MAC, "mac") X(MACH, "mach") X(MAD, "mad")              \
-    X(ADDC, "addc") X(SUBB, "subb") X(SAD2, "sad2") X(SADA2, "sada2") X(DP4A, "dp4a")                  \
-    X(LZD, "lzd") X(FBH, "fbh") X(FBL, "fbl") X(CBIT, "cbit")                                          \
-    X(FRC, "frc") X(RNDU, "rndu") X(RNDD, "rndd") X(RNDE, "rnde") X(RNDZ, "rndz")                      \
-    X(DP4, "dp4") X(DPH, "dph") X(DP3, "dp3") X(DP2, "dp2") X(LINE, "line") X(PLN, "pln")              \
-    X(LRP, "lrp") X(MADM, "madm")                                                                      \
-    X(INV, "math.inv") X(LOG, "math.log") X(EXP, "math.exp") X(SQRT, "math.sqt") X(RSQRT, "math.rsqt") \
-    X(SIN, "math.sin") X(COS, "math.cos") X(FDIV, "math.fdiv") X(POW, "math.pow")                      \
-    X(IDIV, "math.idiv") X(IQOT, "math.iqot") X(IREM, "math.irem")                                     \
-    X(INVM, "math.invm") X(RSQRTM, "math.rsqtm")                                                       \
-    X(JMPI, "jmpi") X(IF, "if") X(ELSE, "else") X(ENDIF, "endif") X(WHILE, "while")                    \
-    X(BREAK, "break") X(CONT, "cont") X(HALT, "halt") X(GOTO, "goto") X(JOIN, "join")                  \
-    X(BRD, "brd") X(BRC, "brc") X(CALL, "call") X(CALLA, "calla") X(RET, "ret")
-
-// clang-format on
-#define EU_OP_ENUMERATOR(name, mnemonic) EU_OP_##name,
-enum eu_op { EU_OPS(EU_OP_ENUMERATOR) EU_OP_COUNT };
-
-/* The last three are the packed immediates. */
-enum eu_type { EU_UB, EU_B, EU_UW, EU_W, EU_UD, EU_D, EU_UQ, EU_Q, EU_HF, EU_F, EU_DF, EU_UV, EU_V, EU_VF };
 
 enum eu_file {
     EU_FILE_NULL,
@@ -101,6 +73,7 @@ struct eu_inst {
     uint8_t lanes, first_lane; /* (16|M16) is 16, 16 */
     bool no_mask;              /* (W) */
     bool saturate, writes_accumulator;
+    bool align16;
     uint8_t writemask; /* EU_WRITEMASK_ALL outside Align16 */
 
     enum eu_predicate predicate;
@@ -112,9 +85,16 @@ struct eu_inst {
     uint8_t source_count;
     struct eu_operand dst, src[3];
 
-    int32_t jip, uip; /* branch targets, in bytes from the kernel's entry */
+    /* Branch targets, in bytes from the kernel's entry. A target in a register is src[0], and is added to
+     * jip. */
+    int32_t jip, uip;
+    int32_t after_uip; /* the instruction that follows the one at uip */
+    bool branch_control;
+    uint8_t sync; /* enum eu_sync */
     struct eu_send send;
 };
+
+enum { EU_MAX_CODE_BYTES = 4 << 20 };
 
 /* A kernel's code in address order. What cannot be decoded is EU_OP_ILLEGAL, and an error only if it runs. */
 struct eu_program {
@@ -124,7 +104,8 @@ struct eu_program {
     uint32_t size_bytes;
 };
 
-/* Decodes the instruction at `offset`. Every direct operand of the result lies inside its register file. */
+/* Decodes the instruction at `offset`. Every direct operand of the result lies inside its register file. On
+ * failure the result is EU_OP_ILLEGAL, with its offset and size. */
 bool eu_decode(const struct gen_info *gen, const uint8_t *code, size_t size, uint32_t offset,
                struct eu_inst *inst, struct error *error);
 
@@ -152,7 +133,7 @@ static inline bool eu_type_is_signed(enum eu_type type)
 /* For a packed immediate, the size of the elements that it expands to. */
 static inline unsigned eu_type_bytes(enum eu_type type)
 {
-    static const uint8_t sizes[] = {1, 1, 2, 2, 4, 4, 8, 8, 2, 4, 8, 2, 2, 4};
+    static const uint8_t sizes[] = {1, 1, 2, 2, 4, 4, 8, 8, 2, 4, 8, 2, 2, 4, 1};
     return sizes[type];
 }
 

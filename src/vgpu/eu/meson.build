@@ -1,1 +1,1 @@
-vgpu_src += files()
+vgpu_src += files('decode.c', 'format.c', 'program.c', 'registers.c', 'rules.c', 'validate.c')

@@ -36,3 +36,15 @@ enum eu_rounding { EU_ROUND_NEAREST_EVEN, EU_ROUND_UP, EU_ROUND_DOWN, EU_ROUND_T
 struct eu_registers {
     _Alignas(64) uint8_t bytes[EU_REGISTER_BYTES];
 };
+
+/* An architecture register, or a run of them with one name. */
+struct eu_special_register {
+    const char *name;
+    uint8_t number, count; /* as instructions encode them */
+    uint8_t bytes_each;
+    uint16_t offset;
+};
+
+/* Both return NULL when there is no such register. */
+const struct eu_special_register *eu_special_by_number(unsigned number);
+const struct eu_special_register *eu_special_by_offset(unsigned offset);

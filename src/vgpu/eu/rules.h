@@ -1,0 +1,95 @@
+/* What both engines must agree on about an instruction, apart from its arithmetic. */
+#pragma once
+
+#include "vgpu/eu/inst.h"
+
+/* The sources that hold values: smov's second one is a mask. */
+unsigned eu_value_sources(const struct eu_inst *inst);
+
+/* EU_DF or EU_F if a source is a float (halves are computed as singles). Otherwise the widest source's type,
+ * at least a word, and signed if any source is. */
+enum eu_type eu_execution_type(const struct eu_inst *inst);
+
+/* A move or selection between equal float types without modifiers, which keeps NaNs and denormals as they
+ * are. */
+bool eu_copies_bits(const struct eu_inst *inst);
+
+/* An immediate's element for a lane, as bits of the type that eu_element_type() gives. */
+uint64_t eu_immediate_element(const struct eu_operand *operand, unsigned lane);
+/* The type itself, or what a packed immediate expands to. */
+enum eu_type eu_element_type(enum eu_type type);
+
+static inline bool eu_is_accumulator(const struct eu_operand *operand)
+{
+    return operand->file == EU_FILE_DIRECT && operand->offset >= EU_ACC && operand->offset < EU_ACC_HIGH;
+}
+
+/* The accumulator that an instruction reads or writes without naming it. */
+bool eu_reads_accumulator(const struct eu_inst *inst);
+bool eu_writes_accumulator(const struct eu_inst *inst);
+struct eu_operand eu_implicit_accumulator(const struct eu_inst *inst);
+
+/* Where math.idiv puts its second result. */
+struct eu_operand eu_remainder_destination(const struct eu_inst *inst);
+/* Coefficient 0, 1 or 3 of `line` and `pln`, and pln's x (0) or y (1). */
+struct eu_operand eu_plane_coefficient(const struct eu_inst *inst, unsigned index);
+struct eu_operand eu_plane_coordinate(const struct eu_inst *inst, unsigned index);
+
+/* The condition of `sel` and `csel` chooses a source and leaves the flags alone. */
+static inline bool eu_writes_flags(const struct eu_inst *inst)
+{
+    return inst->condition != EU_COND_NONE && inst->op != EU_OP_SEL && inst->op != EU_OP_CSEL;
+}
+
+/* The instruction's 32-bit flag register, and the bit there of its first lane. */
+static inline unsigned eu_flag_offset(const struct eu_inst *inst)
+{
+    return EU_FLAGS + 4 * (inst->flag / 2);
+}
+
+static inline unsigned eu_flag_shift(const struct eu_inst *inst)
+{
+    return 16 * (inst->flag % 2) + inst->first_lane;
+}
+
+/* Lanes are enabled or they wait at an instruction, and come back just before it runs. A branch acts on the
+ * enabled lanes among its own; those for which its predicate holds take it. */
+enum eu_branch_kind {
+    EU_BRANCH_NONE,
+    /* The thread as a whole goes to `target` if the first lane's predicate holds. No lane changes. */
+    EU_BRANCH_UNIFORM,
+    /* The takers wait at `rejoin`. The thread goes to `target` if that leaves none of the branch's lanes for
+     * the next instruction, counting those that wait there. */
+    EU_BRANCH_LEAVE,
+    /* The same, but no lane takes it. */
+    EU_BRANCH_JOIN,
+    /* If there are takers, the thread goes to `target` with them, and the others wait at the next
+       instruction. */
+    EU_BRANCH_ENTER,
+    /* The takers wait at the address in the first dword of src[0]. The thread goes there once all lanes in
+     * its second dword do. */
+    EU_BRANCH_RETURN,
+};
+
+struct eu_branch {
+    enum eu_branch_kind kind;
+    bool inverted; /* the lanes whose predicate fails take it */
+    /* When taken, it stores in dst the next instruction's offset and the lanes that are enabled among its
+     * own. */
+    bool links;
+    int32_t target, rejoin;
+    const struct eu_operand *distance; /* if not NULL, an integer that is added to `target`, modulo 2^32 */
+};
+
+struct eu_branch eu_branch_of(const struct eu_inst *inst);
+
+/* A message's lengths, in registers. */
+struct eu_message_lengths {
+    unsigned first, second, reply;
+};
+
+/* The parts whose operand is null have no length. */
+struct eu_message_lengths eu_message_lengths(const struct eu_inst *inst, uint32_t descriptor,
+                                             uint32_t extended);
+/* Whether all three parts lie in the general registers. */
+bool eu_message_fits(const struct eu_inst *inst, struct eu_message_lengths lengths);

@@ -1,0 +1,201 @@
+#include "vgpu/eu/validate.h"
+
+#include "vgpu/eu/rules.h"
+
+enum { ADDRESS_WORDS = 16 };
+
+static unsigned region_end(const struct eu_operand *operand, unsigned lanes)
+{
+    unsigned last = 0;
+    for (unsigned lane = 0; lane < lanes; lane++)
+        last = MAX(last, eu_lane_offset(operand, lane));
+    return last + eu_type_bytes(operand->type);
+}
+
+static bool is_general(const struct eu_operand *operand)
+{
+    return operand->file == EU_FILE_DIRECT && operand->offset < EU_GRF_BYTES;
+}
+
+static bool check_extent(const struct eu_operand *operand, unsigned bytes, struct error *error)
+{
+    const struct eu_special_register *special = eu_special_by_offset(operand->offset);
+    unsigned end = special ? special->offset + special->count * special->bytes_each : EU_GRF_BYTES;
+    if (operand->offset + bytes > end)
+        return error_set(error, "an operand reaches past the last `%s` register",
+                         special ? special->name : "r");
+    return true;
+}
+
+static bool check_region(const struct eu_operand *operand, unsigned lanes, struct error *error)
+{
+    unsigned bytes = eu_type_bytes(operand->type);
+    switch (operand->file) {
+    case EU_FILE_DIRECT:
+        if (operand->offset % bytes)
+            return error_set(error, "an operand is not aligned to its type");
+        if (eu_is_accumulator(operand) && !eu_type_is_float(operand->type) && bytes != 2 && bytes != 4)
+            return error_set(error, "an accumulator holds no %u-bit integers", 8 * bytes);
+        return check_extent(operand, region_end(operand, lanes), error);
+    case EU_FILE_INDIRECT:
+        if (operand->address_per_row &&
+            operand->address_index + (lanes - 1) / operand->width >= ADDRESS_WORDS)
+            return error_set(error, "an operand needs more addresses than a0 has");
+        return true;
+    case EU_FILE_IP:
+    case EU_FILE_CHANNEL_ENABLE:
+        if (eu_type_is_float(operand->type) || bytes > 4)
+            return error_set(error, "ip and ce0 are 32-bit integers");
+        return true;
+    default: return true;
+    }
+}
+
+static unsigned type_trait(enum eu_type type)
+{
+    if (eu_type_is_float(type))
+        return type == EU_DF ? EU_ON_DOUBLES : EU_ON_FLOATS;
+    return eu_type_bytes(type) == 8 ? EU_ON_QWORDS : EU_ON_INTEGERS;
+}
+
+static bool check_types(const struct eu_inst *inst, struct error *error)
+{
+    unsigned traits = eu_ops[inst->op].traits, sources = 0;
+    bool narrow = eu_type_bytes(inst->dst.type) < 4 && inst->dst.file != EU_FILE_NULL;
+    for (unsigned i = 0; i < eu_value_sources(inst); i++) {
+        const struct eu_operand *source = &inst->src[i];
+        sources |= type_trait(source->type);
+        narrow |= eu_type_bytes(source->type) < 4 && source->file != EU_FILE_IMMEDIATE;
+        if (traits & EU_BITWISE && source->absolute)
+            return error_set(error, "a logic operation takes no absolute value");
+    }
+    /* An integer beside a float is converted, so only the float must suit the operation. */
+    if (sources & EU_ON_FLOATS)
+        sources &= ~EU_ON_INTEGERS;
+    if (sources & ~traits || (narrow && traits & EU_DWORDS_ONLY))
+        return error_set(error, "it does not take operands of these types");
+    if (sources & EU_ON_DOUBLES ? sources != EU_ON_DOUBLES : sources & EU_ON_QWORDS && sources & EU_ON_FLOATS)
+        return error_set(error, "a 64-bit source does not mix with the other's type");
+
+    bool compares = inst->op == EU_OP_CMP || inst->op == EU_OP_CMPN;
+    if (!compares && sources & (EU_ON_DOUBLES | EU_ON_QWORDS) && inst->dst.type == EU_HF)
+        return error_set(error, "there is no conversion from 64 bits to half");
+    if (eu_type_is_float(inst->dst.type) && !(traits & EU_ON_FLOATS))
+        return error_set(error, "its destination must be an integer");
+    return true;
+}
+
+static bool check_condition(const struct eu_inst *inst, struct error *error)
+{
+    bool is_relation = inst->condition >= EU_COND_EQ && inst->condition <= EU_COND_LE;
+    switch (inst->op) {
+    case EU_OP_CMP:
+    case EU_OP_CMPN:
+    case EU_OP_CSEL:
+        return is_relation || inst->condition == EU_COND_UNORDERED ||
+               error_set(error, "it needs a comparison");
+    case EU_OP_SEL:
+        if (inst->condition && (!is_relation || inst->predicate))
+            return error_set(error, "it takes either a predicate or a comparison");
+        return true;
+    default: return true;
+    }
+}
+
+/* Some operations reach elements other than their lane's own. */
+static bool check_neighbours(const struct eu_inst *inst, struct error *error)
+{
+    switch (inst->op) {
+    case EU_OP_DP2:
+    case EU_OP_DP3:
+    case EU_OP_DP4:
+    case EU_OP_DPH: return inst->lanes >= 4 || error_set(error, "it needs at least four lanes");
+    case EU_OP_SAD2:
+    case EU_OP_SADA2: return inst->lanes >= 2 || error_set(error, "it needs at least two lanes");
+    case EU_OP_LINE:
+    case EU_OP_PLN:
+        for (unsigned i = 0; i < (inst->op == EU_OP_PLN ? 2u : 1u); i++)
+            if (!is_general(&inst->src[i]) || inst->src[i].type != EU_F)
+                return error_set(error, "it needs floats in the general registers");
+        struct eu_operand y = eu_plane_coordinate(inst, 1);
+        return check_extent(&inst->src[0], 16, error) &&
+               (inst->op == EU_OP_LINE ||
+                check_extent(&inst->src[1], EU_REG_BYTES + region_end(&y, inst->lanes), error));
+    case EU_OP_IDIV: {
+        struct eu_operand remainder = eu_remainder_destination(inst);
+        if (!is_general(&inst->dst) || !is_general(&remainder))
+            return error_set(error, "its two results must lie in the general registers");
+        return check_region(&remainder, inst->lanes, error);
+    }
+    default: return true;
+    }
+}
+
+static bool check_destination(const struct eu_inst *inst, struct error *error)
+{
+    if (inst->dst.file == EU_FILE_CHANNEL_ENABLE)
+        return error_set(error, "ce0 cannot be written");
+    if (inst->dst.hstride == 0 && inst->lanes > 1 && inst->dst.file != EU_FILE_NULL)
+        return error_set(error, "a destination's stride cannot be 0");
+    if (inst->dst.file == EU_FILE_IP) {
+        bool adds = inst->op == EU_OP_ADD && inst->src[0].file == EU_FILE_IP;
+        if (inst->lanes > 1 || !(adds || inst->op == EU_OP_MOV) || eu_execution_type(inst) > EU_D)
+            return error_set(error, "only a scalar `mov` or `add` of integers can write ip");
+    }
+    struct eu_operand accumulator = eu_implicit_accumulator(inst);
+    if ((eu_reads_accumulator(inst) || eu_writes_accumulator(inst)) &&
+        !check_region(&accumulator, inst->lanes, error))
+        return false;
+    return check_region(&inst->dst, inst->lanes, error);
+}
+
+static bool check_arithmetic(const struct eu_inst *inst, struct error *error)
+{
+    for (unsigned i = 0; i < inst->source_count; i++)
+        if (!check_region(&inst->src[i], inst->lanes, error))
+            return false;
+    if (inst->op == EU_OP_SMOV && inst->src[1].file != EU_FILE_IMMEDIATE)
+        return error_set(error, "its mask must be an immediate");
+    return check_types(inst, error) && check_condition(inst, error) && check_destination(inst, error) &&
+           check_neighbours(inst, error);
+}
+
+static bool check_send(const struct eu_inst *inst, struct error *error)
+{
+    const struct eu_operand *operands[] = {&inst->dst, &inst->src[0], &inst->src[1]};
+    for (size_t i = 0; i < ARRAY_SIZE(operands); i++)
+        if (operands[i]->file != EU_FILE_NULL && !is_general(operands[i]))
+            return error_set(error, "a message's registers must be general ones, named directly");
+    return true;
+}
+
+/* A call stores its return address and its lanes in two dwords. */
+static bool check_link(const struct eu_operand *link, struct error *error)
+{
+    if (!is_general(link) || link->offset % 4)
+        return error_set(error, "the return address must lie in a general register");
+    return check_extent(link, 8, error);
+}
+
+static bool check_flags(const struct eu_inst *inst, struct error *error)
+{
+    if (inst->first_lane + inst->lanes > EU_MAX_LANES)
+        return error_set(error, "it has lanes past the 32nd");
+    if ((inst->predicate || eu_writes_flags(inst)) && eu_flag_shift(inst) + inst->lanes > EU_MAX_LANES)
+        return error_set(error, "its lanes reach past the end of the flag register");
+    return true;
+}
+
+bool eu_validate(const struct eu_inst *inst, struct error *error)
+{
+    if (!check_flags(inst, error))
+        return false;
+    switch (inst->op) {
+    case EU_OP_SEND: return check_send(inst, error);
+    case EU_OP_RET: return check_link(&inst->src[0], error);
+    case EU_OP_CALL:
+    case EU_OP_CALLA: return check_link(&inst->dst, error) && check_region(&inst->src[0], 1, error);
+    case EU_OP_JMPI: return check_region(&inst->src[0], 1, error);
+    default: return !(eu_ops[inst->op].traits & EU_ON_ANY) || check_arithmetic(inst, error);
+    }
+}
