@@ -146,11 +146,13 @@ static const struct eu_operand_fields gen12_ternary1[] = {
 #define GEN8_PAYLOAD .reg = EU_BITS(76, 69), .is_indirect = EU_BIT(79)
 
 static const struct eu_send_fields gen8_send = {
-    GEN8_SEND, .src = {{GEN8_PAYLOAD, .is_general = EU_BIT(41)}}, .descriptor_is_immediate = EU_BIT(90),
+    GEN8_SEND, .src = {{GEN8_PAYLOAD, .is_general = EU_BIT(41), .type = EU_BITS(46, 43)}},
+    .descriptor_is_immediate = EU_BIT(90),
 };
 
 static const struct eu_send_fields gen9_send = {
-    GEN8_SEND, .src = {{GEN8_PAYLOAD, .is_general = EU_BIT(41)}}, .descriptor_is_immediate = EU_BIT(90),
+    GEN8_SEND, .src = {{GEN8_PAYLOAD, .is_general = EU_BIT(41), .type = EU_BITS(46, 43)}},
+    .descriptor_is_immediate = EU_BIT(90),
     .extended = EU_FIELD(EU_ZEROS(16), EU_RUN(67, 64), EU_RUN(83, 80), EU_RUN(88, 85), EU_RUN(94, 91)),
 };
 

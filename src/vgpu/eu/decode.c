@@ -208,6 +208,14 @@ static struct eu_operand descriptor_operand(bool in_a0, unsigned dword, uint32_t
     return operand;
 }
 
+static bool decode_message_part(struct decoder *d, const struct eu_operand_fields *fields,
+                                struct eu_operand *part)
+{
+    if (fields->type)
+        part->type = d->encoding->forms[EU_FORM_ALIGN1].register_types[get(d, fields->type)];
+    return decode_register(d, fields, part);
+}
+
 static bool decode_send(struct decoder *d, unsigned opcode)
 {
     struct eu_inst *inst = d->inst;
@@ -228,11 +236,9 @@ static bool decode_send(struct decoder *d, unsigned opcode)
     };
     inst->source_count = fields->src[1].reg ? 2 : 1;
     for (unsigned i = 0; i < inst->source_count; i++)
-        if (!decode_register(d, &fields->src[i], &inst->src[i]))
+        if (!decode_message_part(d, &fields->src[i], &inst->src[i]))
             return false;
-    if (fields->dst.type)
-        inst->dst.type = d->encoding->forms[EU_FORM_ALIGN1].register_types[get(d, fields->dst.type)];
-    return decode_register(d, &fields->dst, &inst->dst);
+    return decode_message_part(d, &fields->dst, &inst->dst);
 }
 
 /* Targets that overflow miss every instruction, as others past the end do. */

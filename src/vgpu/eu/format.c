@@ -226,6 +226,8 @@ static void put_send(struct line *line)
     for (unsigned i = 0; i < inst->source_count; i++) {
         put(line, " ");
         put_register(line, &inst->src[i], false);
+        if (inst->src[i].type != EU_UD)
+            put(line, ":%s", type_names[inst->src[i].type]);
     }
     put_descriptor(line, &send->extended, names_unit ? 0 : send->sfid | send->end_of_thread << 5, 1);
     put_descriptor(line, &send->descriptor, 0, 8);
