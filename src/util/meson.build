@@ -1,7 +1,10 @@
 util_lib = static_library('util', files(
+    'cache.c',
     'companion.c',
     'error.c',
     'file.c',
+    'io.c',
+    'process.c',
   ),
-  include_directories: private_inc, pic: true)
+  include_directories: private_inc, dependencies: xxhash, pic: true)
 util = declare_dependency(link_with: util_lib, include_directories: private_inc)

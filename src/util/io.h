@@ -1,0 +1,21 @@
+/* Whole reads and writes on a file descriptor, resumed after signals. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Bytes from malloc, which their receiver frees. */
+struct bytes {
+    uint8_t *data;
+    size_t size;
+};
+
+/* These set errno when they fail; a file that ends early is EIO. */
+bool io_write_all(int fd, const void *data, size_t size);
+bool io_read_at(int fd, void *data, size_t size, uint64_t offset);
+/* Reads a regular file from its start, up to `limit` bytes, and adds a NUL that the size does not count. */
+bool io_read_file(int fd, size_t limit, struct bytes *contents);
+
+/* Whether the process may make a file this long. Passing RLIMIT_FSIZE would raise a signal, not an error. */
+bool io_size_allowed(uint64_t size);
