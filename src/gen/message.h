@@ -34,7 +34,7 @@ enum gen_sfid {
     F(scratch, 18, 1)          F(scratch_write, 17, 1)     F(scratch_size, 12, 2)    F(scratch_offset, 0, 12) \
     F(sampler, 8, 4)           F(sampler_type, 12, 5)      F(sampler_simd, 17, 2) \
     F(sampler_half_input, 29, 1) F(sampler_half_reply, 30, 1) \
-    F(gateway_type, 0, 3)
+    F(gateway_type, 0, 3)      F(spawns_thread, 0, 1)
 /* clang-format on */
 
 #define F(name, first_bit, bits)                                      \

@@ -1,1 +1,14 @@
-vgpu_src += files()
+# These are freestanding, and are built for GPUs too.
+unit_device_src = files(
+  'access.c',
+  'atomic.c',
+  'buffer.c',
+  'decode.c',
+  'filter.c',
+  'media.c',
+  'pixel.c',
+  'sampler.c',
+  'send.c',
+  'typed.c',
+)
+vgpu_src += unit_device_src + files('bind.c', 'fault.c')

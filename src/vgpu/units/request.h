@@ -14,7 +14,8 @@ enum unit_operation {
      */
     UNIT_OP_GATHER,
     UNIT_OP_SCATTER,
-    UNIT_OP_ATOMIC, /* one element; `channels` are its operands; the slots go in order */
+    UNIT_OP_ATOMIC, /* one element; `channels` are its operands; it replies if `returns_value`; slots go in
+                       order */
 
     /* `block_bytes` at (header dword 2 << address_shift & ~(alignment - 1)); with UNIT_SPACE_A64 the header
      * starts with the address. They lie `block_offset` into the data or the reply. If some lanes are
@@ -22,7 +23,8 @@ enum unit_operation {
     UNIT_OP_BLOCK_READ,
     UNIT_OP_BLOCK_WRITE,
 
-    /* The header holds x, y and the block's size. */
+    /* The header holds x, y and the block's size. Bytes of the reply that lie outside the block keep their
+       value. */
     UNIT_OP_MEDIA_READ,
     UNIT_OP_MEDIA_WRITE,
 
@@ -60,7 +62,7 @@ struct unit_request {
     bool has_header, writes;
     bool high_slots;        /* typed: slots 8 to 15 of a 16-lane instruction */
     bool header_has_offset; /* dword 2 is added to every address; otherwise dword 7 masks the slots */
-    bool masked;
+    bool masked, returns_value;
 
     uint8_t slots, channels, parameters;
     uint8_t element_bytes, slot_bytes;
@@ -73,6 +75,14 @@ struct unit_request {
     uint32_t scratch_offset;
 };
 
+/* Returns false. */
+static inline bool unit_fail(struct unit_fault *fault, enum unit_fault_kind kind, uint64_t detail)
+{
+    fault->kind = kind;
+    fault->detail = detail;
+    return false;
+}
+
 /* A pure function of its arguments. False, with a fault, for a message that is unknown, that this generation
  * lacks, or whose lengths do not fit it. `extended` holds the length of the second payload in bits 10:6. */
 bool unit_decode(uint32_t ver, uint32_t sfid, uint32_t descriptor, uint32_t extended,
@@ -81,3 +91,6 @@ bool unit_decode(uint32_t ver, uint32_t sfid, uint32_t descriptor, uint32_t exte
 /* unit_send for a message that is already decoded. With no lane enabled, a message does nothing. */
 bool unit_execute(const struct unit_bindings *bindings, const struct unit_request *request,
                   const struct unit_message *message, struct unit_fault *fault);
+
+/* Host only. */
+const char *unit_operation_name(enum unit_operation operation);

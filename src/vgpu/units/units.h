@@ -8,6 +8,8 @@
 #include <stdint.h>
 
 enum {
+    UNIT_REG_BYTES = 32,
+    UNIT_MAX_BLOCK_BYTES = 256,
     UNIT_BINDING_COUNT = 256,
     UNIT_SAMPLER_COUNT = 16,
     UNIT_BINDING_INCOHERENT = 253, /* stateless too */
@@ -38,7 +40,7 @@ struct unit_surface {
     uint8_t problem; /* for UNIT_SURFACE_INVALID, the enum unit_fault_kind of an access */
 
     struct gen_format_layout layout; /* all zero for a format that is not in the table */
-    uint8_t swizzle[4]; /* what the sampler returns as red, green, blue, alpha: enum unit_swizzle */
+    uint8_t swizzle[4]; /* what the sampler returns as red, green, blue, alpha: enum gen_select */
     bool is_array;
     /* Row y of one field is row 2y + bottom_field of the frame. `height` always counts the frame's rows. */
     bool is_field, bottom_field;
@@ -48,29 +50,18 @@ struct unit_surface {
     uint32_t x_bytes, y;   /* where the surface starts within its first tile */
 };
 
-enum unit_swizzle { UNIT_SWIZZLE_ZERO = 0, UNIT_SWIZZLE_ONE = 1, UNIT_SWIZZLE_RED = 4 };
-
 enum unit_boundary_mode {
     UNIT_BOUNDARY_NORMAL = 0,
     UNIT_BOUNDARY_PROGRESSIVE = 2,
     UNIT_BOUNDARY_INTERLACED = 3
 };
 
-/* The values of the sampler state. */
-enum unit_address_mode {
-    UNIT_ADDRESS_REPEAT = 0,
-    UNIT_ADDRESS_MIRROR = 1,
-    UNIT_ADDRESS_EDGE = 2,
-    UNIT_ADDRESS_BORDER = 4,
-    UNIT_ADDRESS_MIRROR_ONCE = 5,
-};
-
 /* A decoded sampler state. */
 struct unit_sampler {
     bool valid, linear, normalized;
-    uint8_t address_modes[3];
-    uint32_t border[4];      /* floats, or integers for an integer format */
-    uint64_t scaler_address; /* of the state that sample_8x8 reads for this index */
+    uint8_t address_modes[3]; /* enum gen_address_mode */
+    uint32_t border[4];       /* floats, or integers for an integer format */
+    uint64_t scaler_address;  /* of the state that sample_8x8 reads for this index */
 };
 
 /* One buffer object of a submission. */
@@ -97,7 +88,7 @@ struct unit_message {
     uint32_t lane_mask;
     uint32_t lanes;
     const uint8_t *payload; /* both parts, one after the other */
-    uint8_t *reply;         /* holds the destination's old bytes, which disabled slots keep */
+    uint8_t *reply; /* holds the destination's old bytes, which disabled slots keep; apart from the payload */
     uint8_t *local_memory;
 };
 
@@ -131,7 +122,8 @@ struct unit_fault {
     uint64_t detail;
 };
 
-/* Carries out a message to memory or the sampler. Barriers and the end of a thread are the engine's own. */
+/* Carries out a message to memory or the sampler. Barriers and the end of a thread are the engine's own. The
+ * host must be rounding to nearest. */
 bool unit_send(const struct unit_bindings *bindings, const struct unit_message *message,
                struct unit_fault *fault);
 

@@ -1,0 +1,66 @@
+#include "vgpu/units/access.h"
+
+const struct unit_range *unit_find_range(const struct unit_bindings *bindings, uint64_t address)
+{
+    for (uint32_t low = 0, high = bindings->range_count; low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+        const struct unit_range *range = &bindings->ranges[middle];
+        if (address < range->address)
+            high = middle;
+        else if (address - range->address >= range->size_bytes)
+            low = middle + 1;
+        else
+            return range;
+    }
+    return NULL;
+}
+
+static enum unit_fault_kind surface_problem(const struct unit_surface *surface, unsigned kinds, bool writes)
+{
+    if (surface->kind == UNIT_SURFACE_INVALID)
+        return surface->problem ? surface->problem : UNIT_FAULT_UNBOUND;
+    if (surface->kind == UNIT_SURFACE_NULL)
+        return UNIT_FAULT_NONE;
+    if (!(kinds >> surface->kind & 1))
+        return UNIT_FAULT_SURFACE_KIND;
+    return writes && !surface->writable ? UNIT_FAULT_SURFACE_READ_ONLY : UNIT_FAULT_NONE;
+}
+
+const struct unit_surface *unit_open_surface(const struct unit_access *a, unsigned kinds)
+{
+    const struct unit_surface *surface = &a->bindings->surfaces[a->request->binding];
+    enum unit_fault_kind problem = surface_problem(surface, kinds, a->request->writes);
+    if (!problem)
+        return surface;
+    unit_fail(a->fault, problem, a->request->binding);
+    return NULL;
+}
+
+bool unit_open_window(const struct unit_access *a, struct unit_window *window)
+{
+    if (a->request->space == UNIT_SPACE_LOCAL) {
+        *window =
+            (struct unit_window){.memory = a->message->local_memory, .size_bytes = a->bindings->local_bytes};
+    } else if (a->request->space == UNIT_SPACE_SURFACE) {
+        const struct unit_surface *surface = unit_open_surface(a, 1 << UNIT_SURFACE_BUFFER);
+        if (!surface)
+            return false;
+        *window = (struct unit_window){.memory = surface->base, .size_bytes = surface->size_bytes};
+    } else {
+        *window = (struct unit_window){.stateless = true};
+    }
+    return true;
+}
+
+bool unit_move_window(const struct unit_access *a, struct unit_window *window, uint64_t address,
+                      unsigned bytes)
+{
+    const struct unit_range *range = unit_find_range(a->bindings, address);
+    if (!range)
+        return unit_fail(a->fault, UNIT_FAULT_UNMAPPED, address);
+    if (a->request->writes && !range->writable)
+        return unit_fail(a->fault, UNIT_FAULT_READ_ONLY, address);
+    *window = (struct unit_window){range->memory, range->address, range->size_bytes, true};
+    return unit_window_holds(window, address, bytes) ||
+           unit_fail(a->fault, UNIT_FAULT_UNMAPPED, range->address + range->size_bytes);
+}

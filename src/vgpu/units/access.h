@@ -1,0 +1,168 @@
+/* What the units share: the parts of a message, and the only two ways from a kernel's numbers to memory. */
+#pragma once
+
+#include "gen/tiling.h"
+#include "util/macros.h"
+#include "vgpu/units/request.h"
+
+struct unit_access {
+    const struct unit_bindings *bindings;
+    const struct unit_request *request;
+    const struct unit_message *message;
+    struct unit_fault *fault;
+};
+
+#define UNIT_ADDRESS_MASK 0xFFFFFFFFFFFFull
+
+/* Hosts and GPUs alike are little-endian. The constant sizes make each case one move. */
+static inline uint64_t unit_load(const uint8_t *from, unsigned bytes)
+{
+    uint16_t word;
+    uint32_t dword;
+    uint64_t qword;
+    switch (bytes) {
+    case 1: return *from;
+    case 2: __builtin_memcpy(&word, from, 2); return word;
+    case 4: __builtin_memcpy(&dword, from, 4); return dword;
+    default: __builtin_memcpy(&qword, from, 8); return qword;
+    }
+}
+
+static inline void unit_store(uint8_t *to, unsigned bytes, uint64_t value)
+{
+    switch (bytes) {
+    case 1: *to = (uint8_t)value; break;
+    case 2: __builtin_memcpy(to, &value, 2); break;
+    case 4: __builtin_memcpy(to, &value, 4); break;
+    default: __builtin_memcpy(to, &value, 8); break;
+    }
+}
+
+/* Dwords count on from one register into the next. */
+static inline uint32_t unit_payload_dword(const struct unit_access *a, unsigned reg, unsigned dword)
+{
+    return (uint32_t)unit_load(a->message->payload + reg * UNIT_REG_BYTES + dword * 4, 4);
+}
+
+static inline uint32_t unit_header_dword(const struct unit_access *a, unsigned dword)
+{
+    return a->request->has_header ? unit_payload_dword(a, 0, dword) : 0;
+}
+
+static inline const uint8_t *unit_data(const struct unit_access *a)
+{
+    return a->message->payload + a->request->data_reg * UNIT_REG_BYTES;
+}
+
+/* A bit for each slot of a data port message that takes part. */
+static inline uint32_t unit_enabled_slots(const struct unit_access *a)
+{
+    const struct unit_request *r = a->request;
+    unsigned first = r->high_slots ? 8 : 0;
+    uint32_t slots = a->message->lane_mask >> (a->message->lanes > 8 ? first : 0);
+    if (r->has_header && !r->header_has_offset)
+        slots &= unit_header_dword(a, 7) >> first;
+    return slots & (uint32_t)low_bits(r->slots);
+}
+
+#define UNIT_FOR_EACH_BIT(index, bits)          \
+    for (uint32_t index##_left = (bits), index; \
+         index##_left && ((index) = __builtin_ctz(index##_left), true); index##_left &= index##_left - 1)
+
+/* NULL when no buffer object holds the address. */
+const struct unit_range *unit_find_range(const struct unit_bindings *bindings, uint64_t address);
+
+/* The message's surface, or NULL after a fault. `kinds` has a bit for each enum unit_surface_kind that it may
+ * be; a null surface always may. */
+const struct unit_surface *unit_open_surface(const struct unit_access *a, unsigned kinds);
+
+/* Byte x of row y, which the caller has checked against the surface's size. */
+static inline uint8_t *unit_surface_byte(const struct unit_surface *surface, uint32_t x, uint32_t y)
+{
+    return surface->base +
+           gen_tiled_offset(surface->tiling, surface->pitch_bytes, surface->x_bytes + x, surface->y + y);
+}
+
+/* The memory that a message with byte addresses can reach. A stateless one moves between buffer objects. */
+struct unit_window {
+    uint8_t *memory;
+    uint64_t first_address, size_bytes;
+    bool stateless;
+};
+
+bool unit_open_window(const struct unit_access *a, struct unit_window *window);
+bool unit_move_window(const struct unit_access *a, struct unit_window *window, uint64_t address,
+                      unsigned bytes);
+
+static inline bool unit_window_holds(const struct unit_window *window, uint64_t address, unsigned bytes)
+{
+    uint64_t offset = address - window->first_address;
+    return offset < window->size_bytes && bytes <= window->size_bytes - offset;
+}
+
+/* False after a fault. Otherwise `*place` is where the bytes lie, or NULL when they are out of bounds. */
+static inline bool unit_locate(const struct unit_access *a, struct unit_window *window, uint64_t address,
+                               unsigned bytes, uint8_t **place)
+{
+    *place = NULL;
+    if (!unit_window_holds(window, address, bytes)) {
+        if (!window->stateless)
+            return true;
+        if (!unit_move_window(a, window, address, bytes))
+            return false;
+    }
+    *place = window->memory + (address - window->first_address);
+    return true;
+}
+
+static inline uint64_t unit_finish_address(const struct unit_access *a, uint64_t offset)
+{
+    const struct unit_request *r = a->request;
+    uint64_t address = offset << r->address_shift & ~(r->alignment - 1ull);
+    if (r->space == UNIT_SPACE_GENERAL || r->space == UNIT_SPACE_SCRATCH)
+        address += a->bindings->general_base + (unit_header_dword(a, 5) & ~1023u);
+    return address & UNIT_ADDRESS_MASK;
+}
+
+static inline uint64_t unit_slot_address(const struct unit_access *a, unsigned slot)
+{
+    const struct unit_request *r = a->request;
+    const uint8_t *addresses = a->message->payload + r->has_header * UNIT_REG_BYTES;
+    if (r->space == UNIT_SPACE_A64)
+        return unit_finish_address(a, unit_load(addresses + slot * 8, 8));
+    uint32_t offset = r->header_has_offset ? unit_header_dword(a, 2) : 0;
+    return unit_finish_address(a, (uint32_t)(offset + unit_load(addresses + slot * 4, 4)));
+}
+
+static inline uint64_t unit_block_address(const struct unit_access *a)
+{
+    switch (a->request->space) {
+    case UNIT_SPACE_A64: return unit_finish_address(a, unit_load(a->message->payload, 8));
+    case UNIT_SPACE_SCRATCH: return unit_finish_address(a, a->request->scratch_offset);
+    default: return unit_finish_address(a, unit_header_dword(a, 2));
+    }
+}
+
+/* A bit for each dword of a block that moves. */
+static inline uint64_t unit_block_dwords(const struct unit_access *a)
+{
+    uint64_t all = low_bits(a->request->block_bytes / 4), dwords = 0;
+    uint32_t lanes = CLAMP(a->message->lanes, 1, 16), mask = a->message->lane_mask & low_bits(lanes);
+    if (!a->request->masked || mask == low_bits(lanes))
+        return all;
+    for (uint32_t first = 0; first < 64; first += lanes)
+        dwords |= (uint64_t)mask << first;
+    return dwords >> a->request->block_offset / 4 & all;
+}
+
+/* One for each family of operations; false after a fault. */
+bool unit_scattered(const struct unit_access *a);
+bool unit_block(const struct unit_access *a);
+bool unit_atomic(const struct unit_access *a);
+bool unit_media_block(const struct unit_access *a);
+bool unit_typed(const struct unit_access *a);
+bool unit_sampler(const struct unit_access *a);
+bool unit_scale(const struct unit_access *a);
+
+/* One slot of an atomic message, and its reply. A NULL `place` is out of bounds. */
+bool unit_atomic_slot(const struct unit_access *a, unsigned slot, uint8_t *place);

@@ -1,0 +1,123 @@
+/* Atomics of 2, 4 and 8 bytes. */
+#include "vgpu/units/access.h"
+
+static int64_t sign_extend(uint64_t value, unsigned bytes)
+{
+    unsigned spare = 64 - 8 * bytes;
+    return (int64_t)(value << spare) >> spare;
+}
+
+/* Floats and halves are compared through their bits, so that denormals count whatever the host's mode is. */
+static uint64_t magnitude(uint64_t bits, unsigned bytes)
+{
+    return bits & low_bits(8 * bytes - 1);
+}
+
+static bool is_nan(uint64_t bits, unsigned bytes)
+{
+    return magnitude(bits, bytes) > (bytes == 2 ? 0x7C00 : 0x7F800000);
+}
+
+static int64_t float_rank(uint64_t bits, unsigned bytes)
+{
+    int64_t size = (int64_t)magnitude(bits, bytes);
+    return sign_extend(bits, bytes) < 0 ? -size : size;
+}
+
+static uint64_t combine_floats(enum gen_atomic function, unsigned bytes, uint64_t old, uint64_t first,
+                               uint64_t second)
+{
+    int64_t above = float_rank(first, bytes) - float_rank(old, bytes);
+    if (is_nan(first, bytes))
+        return old;
+    if (function == GEN_ATOMIC_FLOAT_COMPARE_EXCHANGE)
+        return above ? old : second;
+    return is_nan(old, bytes) || (function == GEN_ATOMIC_FLOAT_MAX ? above > 0 : above < 0) ? first : old;
+}
+
+static uint64_t combine(enum gen_atomic function, unsigned bytes, uint64_t old, uint64_t first,
+                        uint64_t second)
+{
+    switch (function) {
+    case GEN_ATOMIC_AND: return old & first;
+    case GEN_ATOMIC_OR: return old | first;
+    case GEN_ATOMIC_XOR: return old ^ first;
+    case GEN_ATOMIC_EXCHANGE: return first;
+    case GEN_ATOMIC_INCREMENT: return old + 1;
+    case GEN_ATOMIC_DECREMENT:
+    case GEN_ATOMIC_PREDECREMENT: return old - 1;
+    case GEN_ATOMIC_ADD: return old + first;
+    case GEN_ATOMIC_SUBTRACT: return old - first;
+    case GEN_ATOMIC_REVERSE_SUBTRACT: return first - old;
+    case GEN_ATOMIC_SIGNED_MAX: return sign_extend(first, bytes) > sign_extend(old, bytes) ? first : old;
+    case GEN_ATOMIC_SIGNED_MIN: return sign_extend(first, bytes) < sign_extend(old, bytes) ? first : old;
+    case GEN_ATOMIC_UNSIGNED_MAX: return MAX(old, first);
+    case GEN_ATOMIC_UNSIGNED_MIN: return MIN(old, first);
+    case GEN_ATOMIC_COMPARE_EXCHANGE: return old == first ? second : old;
+    default: return combine_floats(function, bytes, old, first, second);
+    }
+}
+
+#define DEFINE_UPDATE(bits)                                                                                \
+    static uint64_t update_##bits(void *place, enum gen_atomic function, uint64_t first, uint64_t second)  \
+    {                                                                                                      \
+        uint##bits##_t *cell = place, old = __atomic_load_n(cell, __ATOMIC_RELAXED);                       \
+        while (!__atomic_compare_exchange_n(cell, &old, combine(function, sizeof old, old, first, second), \
+                                            false, __ATOMIC_SEQ_CST, __ATOMIC_RELAXED))                    \
+            continue;                                                                                      \
+        return old;                                                                                        \
+    }
+DEFINE_UPDATE(16)
+DEFINE_UPDATE(32)
+DEFINE_UPDATE(64)
+
+static uint64_t update(void *place, const struct unit_request *r, uint64_t first, uint64_t second)
+{
+    enum gen_atomic function = r->function;
+    if (r->element_bytes != 4)
+        return r->element_bytes == 2 ? update_16(place, function, first, second)
+                                     : update_64(place, function, first, second);
+    /* Counters are what threads contend for, and a sum needs no retry. */
+    if (function == GEN_ATOMIC_ADD || function == GEN_ATOMIC_SUBTRACT || function == GEN_ATOMIC_INCREMENT ||
+        function == GEN_ATOMIC_DECREMENT)
+        return __atomic_fetch_add((uint32_t *)place, combine(function, 4, 0, first, 0), __ATOMIC_SEQ_CST);
+    return update_32(place, function, first, second);
+}
+
+static uint64_t operand(const struct unit_access *a, unsigned index, unsigned slot)
+{
+    const struct unit_request *r = a->request;
+    return r->channels >> index & 1
+               ? unit_load(unit_data(a) + (index * r->slots + slot) * r->slot_bytes, r->element_bytes)
+               : 0;
+}
+
+bool unit_atomic_slot(const struct unit_access *a, unsigned slot, uint8_t *place)
+{
+    const struct unit_request *r = a->request;
+    unsigned misalignment = (uintptr_t)place & (r->element_bytes - 1);
+    if (misalignment)
+        return unit_fail(a->fault, UNIT_FAULT_UNALIGNED, misalignment);
+    uint64_t result = 0;
+    if (place)
+        result = update(place, r, operand(a, 0, slot), operand(a, 1, slot)) -
+                 (r->function == GEN_ATOMIC_PREDECREMENT);
+    if (r->returns_value)
+        unit_store(a->message->reply + slot * r->slot_bytes, r->slot_bytes,
+                   result & low_bits(8 * r->element_bytes));
+    return true;
+}
+
+bool unit_atomic(const struct unit_access *a)
+{
+    struct unit_window window;
+    if (!unit_open_window(a, &window))
+        return false;
+    UNIT_FOR_EACH_BIT (slot, unit_enabled_slots(a)) {
+        uint8_t *place;
+        if (!unit_locate(a, &window, unit_slot_address(a, slot), a->request->element_bytes, &place) ||
+            !unit_atomic_slot(a, slot, place))
+            return false;
+    }
+    return true;
+}

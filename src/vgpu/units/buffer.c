@@ -1,0 +1,77 @@
+/* Scattered and block messages: buffers, local memory and stateless memory, by byte address. */
+#include "vgpu/units/access.h"
+
+/* Inlined once for each element size and direction, which leaves plain moves in the loop. */
+static inline __attribute__((always_inline)) bool move_elements(const struct unit_access *a, unsigned bytes,
+                                                                bool writes)
+{
+    const unsigned slot_bytes = MAX(bytes, 4), channel_bytes = a->request->slots * slot_bytes;
+    const uint8_t *data = unit_data(a);
+    uint8_t *reply = a->message->reply;
+    struct unit_window window;
+    if (!unit_open_window(a, &window))
+        return false;
+    UNIT_FOR_EACH_BIT (slot, unit_enabled_slots(a)) {
+        uint64_t address = unit_slot_address(a, slot);
+        unsigned at = slot * slot_bytes;
+        UNIT_FOR_EACH_BIT (channel, a->request->channels) {
+            uint8_t *place;
+            if (!unit_locate(a, &window, address + channel * bytes, bytes, &place))
+                return false;
+            if (!writes)
+                unit_store(reply + at, slot_bytes, place ? unit_load(place, bytes) : 0);
+            else if (place)
+                unit_store(place, bytes, unit_load(data + at, bytes));
+            at += channel_bytes;
+        }
+    }
+    return true;
+}
+
+bool unit_scattered(const struct unit_access *shared)
+{
+    /* Stores through byte pointers could change the originals, so their fields would be read again and again.
+     */
+    const struct unit_request request = *shared->request;
+    const struct unit_message message = *shared->message;
+    const struct unit_access a = {shared->bindings, &request, &message, shared->fault};
+    switch (request.element_bytes) {
+    case 1: return request.writes ? move_elements(&a, 1, true) : move_elements(&a, 1, false);
+    case 2: return request.writes ? move_elements(&a, 2, true) : move_elements(&a, 2, false);
+    case 4: return request.writes ? move_elements(&a, 4, true) : move_elements(&a, 4, false);
+    default: return request.writes ? move_elements(&a, 8, true) : move_elements(&a, 8, false);
+    }
+}
+
+static void move_block_part(const struct unit_access *a, uint8_t *place, unsigned offset, unsigned bytes)
+{
+    unsigned at = a->request->block_offset + offset;
+    if (a->request->writes) {
+        if (place)
+            __builtin_memcpy(place, unit_data(a) + at, bytes);
+    } else if (place) {
+        __builtin_memcpy(a->message->reply + at, place, bytes);
+    } else {
+        __builtin_memset(a->message->reply + at, 0, bytes);
+    }
+}
+
+bool unit_block(const struct unit_access *a)
+{
+    uint64_t address = unit_block_address(a), dwords = unit_block_dwords(a);
+    unsigned bytes = a->request->block_bytes;
+    struct unit_window window;
+    if (!unit_open_window(a, &window))
+        return false;
+    for (unsigned done = 0, step = 4; done < bytes; done += step) {
+        uint8_t *place;
+        if (!(dwords >> done / 4 & 1))
+            continue;
+        if (!unit_locate(a, &window, address + done, 4, &place))
+            return false;
+        if (!done && dwords == low_bits(bytes / 4) && unit_window_holds(&window, address, bytes))
+            step = bytes;
+        move_block_part(a, place, done, step);
+    }
+    return true;
+}

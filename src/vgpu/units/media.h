@@ -1,0 +1,20 @@
+/* The rectangle of a media block message. */
+#pragma once
+
+#include "vgpu/units/access.h"
+
+struct media_block {
+    int64_t x, y; /* x in bytes; y in rows of the field, if it is one */
+    uint32_t width_bytes, rows;
+    uint32_t first_byte, row_step; /* in the registers */
+    bool is_field, bottom_field;
+};
+
+bool media_block_decode(const struct unit_access *a, const struct unit_surface *surface,
+                        struct media_block *block);
+
+/* Where row `row` of the block lies in the frame, or would lie. */
+static inline int64_t media_frame_row(const struct media_block *block, uint32_t row)
+{
+    return block->is_field ? 2 * (block->y + row) + block->bottom_field : block->y + row;
+}

@@ -1,0 +1,71 @@
+/* Pixels of a surface, to and from the four dwords that a kernel sees: floats, or integers for an integer
+ * format. */
+#pragma once
+
+#include "vgpu/units/access.h"
+
+enum {
+    UNIT_TYPED_KINDS =
+        1 << UNIT_SURFACE_BUFFER | 1 << UNIT_SURFACE_1D | 1 << UNIT_SURFACE_2D | 1 << UNIT_SURFACE_3D
+};
+
+struct texel {
+    uint32_t channels[4];
+};
+
+/* z is the layer of an array or a volume. */
+struct texel_place {
+    uint32_t x, y, z;
+};
+
+static inline float texel_float(uint32_t bits)
+{
+    float value;
+    __builtin_memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+static inline uint32_t texel_bits(float value)
+{
+    uint32_t bits;
+    __builtin_memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+static inline bool texel_is_integer(const struct unit_surface *surface)
+{
+    return surface->layout.type == GEN_CHANNEL_UINT || surface->layout.type == GEN_CHANNEL_SINT;
+}
+
+static inline uint32_t texel_one(const struct unit_surface *surface)
+{
+    return texel_is_integer(surface) ? 1 : texel_bits(1.0f);
+}
+
+static inline bool texel_inside(const struct unit_surface *surface, struct texel_place at)
+{
+    return at.x < surface->width && at.y < surface->height && at.z < surface->depth;
+}
+
+/* unit_open_surface for a message that needs a format. */
+const struct unit_surface *texel_open_surface(const struct unit_access *a);
+
+/* Which of a message's coordinates the surface uses, and for what. */
+struct texel_place texel_place(const struct unit_surface *surface, uint32_t u, uint32_t v, uint32_t r);
+
+/* Where a slot of a typed message goes. */
+struct texel_place texel_typed_place(const struct unit_access *a, const struct unit_surface *surface,
+                                     unsigned slot);
+
+/* The first byte of a pixel that is inside the surface. */
+uint8_t *texel_address(const struct unit_surface *surface, struct texel_place at);
+
+/* Outside the surface a read gives `outside`. Channels that the format lacks are 0, and alpha 1. */
+struct texel texel_read(const struct unit_surface *surface, struct texel_place at, const uint32_t outside[4]);
+/* Writes the channels that have a bit in `channels`, rounded to nearest and saturated. */
+void texel_write(const struct unit_surface *surface, struct texel_place at, const struct texel *texel,
+                 unsigned channels);
+
+/* Exact, and rounded to nearest even. Denormals are kept. */
+uint32_t texel_from_half(uint32_t half);
+uint32_t texel_to_half(uint32_t bits);
