@@ -1,4 +1,5 @@
 subdir('util')
 subdir('gen')
+subdir('drm')
 subdir('isa_loader')
 subdir('vgpu')

@@ -20,8 +20,8 @@ struct gem_bo {
     atomic_uint references;
     _Atomic(uint8_t *) memory;
     bool is_user_memory;
-    bool is_shared;
-    struct gem_bo *next_shared;
+    atomic_bool is_shared;
+    struct gem_bo *next; /* among the shared objects, or the unused addresses */
 };
 
 /* Each gives one reference. New memory is zero; user memory starts on a page and outlives the object. */
@@ -45,10 +45,13 @@ static inline struct gem_bo *gem_bo_ref(struct gem_bo *bo)
 /* Accepts NULL. */
 void gem_bo_unref(struct gem_bo *bo);
 
+/* For objects that no kernel touches. The mapping lasts as long as the object. */
+int gem_bo_map(struct gem_bo *bo, uint8_t **memory, struct error *error);
+
 enum gem_access { GEM_ACCESS_READ = 1 << 0, GEM_ACCESS_WRITE = 1 << 1 };
 
-/* All host access lies between these two calls, for user memory too. `*memory` is the object's first byte.
- * Our own batches are not waited for; other drivers' work on an imported or exported object is. */
+/* All other host access lies between these two calls, for user memory too. `*memory` is the object's first
+ * byte. Our own batches are not waited for; other drivers' work on an imported or exported object is. */
 int gem_bo_begin_access(struct gem_bo *bo, uint64_t offset, uint64_t size, unsigned access, uint8_t **memory,
                         struct error *error);
 void gem_bo_end_access(struct gem_bo *bo, uint64_t offset, uint64_t size, unsigned access);

@@ -17,6 +17,7 @@ struct gem_device;
 struct gem_options {
     /* A render node's path, "virtual" or "virtual:PLATFORM". NULL: the first supported node, else virtual. */
     const char *name;
+    const char *fallback_platform; /* the virtual one, when nothing is named and no node is found */
     /* For a virtual GPU only. */
     const char *engine;
     unsigned jobs, timeout_ms;
@@ -32,6 +33,7 @@ struct gem_info {
     uint32_t slices, subslices, eus, threads_per_eu;
     uint32_t eus_per_subslice; /* the fewest */
     uint32_t thread_ids;       /* a hardware thread's number (r0.5) is below this */
+    bool has_dense_topology;   /* slices and subslices are numbered without gaps, the same in each slice */
     uint64_t timestamp_hz;
 
     /* True also for a render node behind which the virtual GPU answers. The rest are the values in force. */

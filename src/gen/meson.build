@@ -1,9 +1,12 @@
 gen_lib = static_library('gen', files(
     'format.c',
     'commands.c',
+    'decode.c',
+    'dump.c',
     'eu_compaction.c',
     'eu_encoding.c',
     'eu_ops.c',
+    'parts.c',
     'platform.c',
     'tiling.c',
   ),

@@ -13,3 +13,5 @@ struct error {
 bool error_set(struct error *error, const char *format, ...) PRINTF_LIKE(2);
 /* Puts context in front of the cause: "CONTEXT: cause". */
 bool error_wrap(struct error *error, const char *format, ...) PRINTF_LIKE(2);
+/* For functions that return a status: sets the text and gives `code`. */
+#define error_code(error, code, ...) (error_set(error, __VA_ARGS__), (code))

@@ -1,0 +1,240 @@
+#include "drm/private.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+static void close_handle(struct gem_device *device, uint32_t handle)
+{
+    gem_call(device, DRM_IOCTL_GEM_CLOSE, &(struct drm_gem_close){.handle = handle});
+}
+
+/* Takes over the handle, also when it fails. Needs the lock. */
+static int adopt_locked(struct gem_device *device, uint32_t handle, uint64_t size, enum gem_zone zone,
+                        struct gem_bo **bo, struct error *error)
+{
+    int result = gem_address_take(device, zone, size, bo, error);
+    if (result) {
+        close_handle(device, handle);
+        return result;
+    }
+    (*bo)->handle = handle;
+    atomic_init(&(*bo)->references, 1);
+    return 0;
+}
+
+static int adopt(struct gem_device *device, uint32_t handle, uint64_t size, enum gem_zone zone,
+                 struct gem_bo **bo, struct error *error)
+{
+    pthread_mutex_lock(&device->lock);
+    int result = adopt_locked(device, handle, size, zone, bo, error);
+    pthread_mutex_unlock(&device->lock);
+    return result;
+}
+
+int gem_bo_create(struct gem_device *device, uint64_t size, enum gem_zone zone, struct gem_bo **bo,
+                  struct error *error)
+{
+    struct drm_i915_gem_create create = {.size = ALIGN_UP(size, GEM_PAGE_BYTES)};
+    int result = gem_ioctl(device, DRM_IOCTL_I915_GEM_CREATE, &create, "allocate GPU memory", error);
+    if (result)
+        return result == -E2BIG || result == -ENOSPC ? -ENOMEM : result;
+
+    /* A GPU that does not share the CPU's cache can snoop it, which makes the same mappings coherent. */
+    struct drm_i915_gem_caching caching = {.handle = create.handle, .caching = I915_CACHING_CACHED};
+    if (!device->shares_cache && !device->is_discrete &&
+        (result =
+             gem_ioctl(device, DRM_IOCTL_I915_GEM_SET_CACHING, &caching, "make memory coherent", error))) {
+        close_handle(device, create.handle);
+        return result;
+    }
+    return adopt(device, create.handle, create.size, zone, bo, error);
+}
+
+int gem_bo_wrap(struct gem_device *device, void *memory, uint64_t size, struct gem_bo **bo,
+                struct error *error)
+{
+    struct drm_i915_gem_userptr wrap = {.user_ptr = (uintptr_t)memory,
+                                        .user_size = ALIGN_UP(size, GEM_PAGE_BYTES)};
+    int result = gem_ioctl(device, DRM_IOCTL_I915_GEM_USERPTR, &wrap, "give user memory to the GPU", error);
+    if (result || (result = adopt(device, wrap.handle, wrap.user_size, GEM_ZONE_DATA, bo, error)))
+        return result;
+    (*bo)->is_user_memory = true;
+    atomic_init(&(*bo)->memory, memory);
+    return 0;
+}
+
+static void mark_shared_locked(struct gem_bo *bo)
+{
+    if (!atomic_exchange(&bo->is_shared, true)) {
+        bo->next = bo->device->shared;
+        bo->device->shared = bo;
+    }
+}
+
+/* The kernel gives one handle for one piece of memory however often it is imported, and one close ends it. */
+static int adopt_shared_locked(struct gem_device *device, uint32_t handle, uint64_t size, struct gem_bo **bo,
+                               struct error *error)
+{
+    for (struct gem_bo *known = device->shared; known; known = known->next)
+        if (known->handle == handle) {
+            *bo = gem_bo_ref(known);
+            return 0;
+        }
+    int result = adopt_locked(device, handle, size, GEM_ZONE_DATA, bo, error);
+    if (!result)
+        mark_shared_locked(*bo);
+    return result;
+}
+
+int gem_bo_import(struct gem_device *device, int dma_buf, struct gem_bo **bo, struct error *error)
+{
+    off_t size = lseek(dma_buf, 0, SEEK_END);
+    if (size <= 0 || size % GEM_PAGE_BYTES)
+        return error_code(error, -EINVAL, "descriptor %d is not a dma-buf", dma_buf);
+
+    struct drm_prime_handle prime = {.fd = dma_buf};
+    pthread_mutex_lock(&device->lock);
+    int result = gem_ioctl(device, DRM_IOCTL_PRIME_FD_TO_HANDLE, &prime, "import the dma-buf", error);
+    if (!result)
+        result = adopt_shared_locked(device, prime.handle, (uint64_t)size, bo, error);
+    pthread_mutex_unlock(&device->lock);
+    return result;
+}
+
+int gem_bo_import_name(struct gem_device *device, uint32_t name, struct gem_bo **bo, struct error *error)
+{
+    struct drm_gem_open open = {.name = name};
+    pthread_mutex_lock(&device->lock);
+    int result = gem_ioctl(device, DRM_IOCTL_GEM_OPEN, &open, "open the object by its global name", error);
+    if (!result)
+        result = adopt_shared_locked(device, open.handle, open.size, bo, error);
+    pthread_mutex_unlock(&device->lock);
+    return result;
+}
+
+int gem_bo_export(struct gem_bo *bo, int *dma_buf, struct error *error)
+{
+    struct gem_device *device = bo->device;
+    struct drm_prime_handle prime = {.handle = bo->handle, .flags = DRM_CLOEXEC | DRM_RDWR};
+    int result = gem_ioctl(device, DRM_IOCTL_PRIME_HANDLE_TO_FD, &prime, "export a dma-buf", error);
+    if (result)
+        return result;
+    pthread_mutex_lock(&device->lock);
+    mark_shared_locked(bo);
+    pthread_mutex_unlock(&device->lock);
+    *dma_buf = prime.fd;
+    return 0;
+}
+
+static void destroy_locked(struct gem_bo *bo)
+{
+    struct gem_device *device = bo->device;
+    if (bo->is_shared) {
+        struct gem_bo **link = &device->shared;
+        while (*link != bo)
+            link = &(*link)->next;
+        *link = bo->next;
+    }
+    if (bo->memory && !bo->is_user_memory)
+        gem_unmap(device, bo->memory, bo->size);
+    close_handle(device, bo->handle);
+    gem_address_give_back(bo);
+}
+
+void gem_bo_unref(struct gem_bo *bo)
+{
+    if (!bo)
+        return;
+    for (unsigned count = bo->references; count > 1;)
+        if (atomic_compare_exchange_weak(&bo->references, &count, count - 1))
+            return;
+
+    /* The last reference goes under the lock, where an import may have found the object meanwhile. */
+    struct gem_device *device = bo->device;
+    pthread_mutex_lock(&device->lock);
+    if (atomic_fetch_sub(&bo->references, 1) == 1)
+        destroy_locked(bo);
+    pthread_mutex_unlock(&device->lock);
+}
+
+int gem_bo_map(struct gem_bo *bo, uint8_t **memory, struct error *error)
+{
+    if ((*memory = bo->memory))
+        return 0;
+
+    struct gem_device *device = bo->device;
+    struct drm_i915_gem_mmap_offset where = {
+        .handle = bo->handle, .flags = device->is_discrete ? I915_MMAP_OFFSET_FIXED : I915_MMAP_OFFSET_WB};
+    int result = gem_ioctl(device, DRM_IOCTL_I915_GEM_MMAP_OFFSET, &where, "map GPU memory", error);
+    if (result)
+        return result;
+    void *mapping = NULL;
+    if ((result = gem_map(device, &mapping, bo->size, where.offset)))
+        return error_code(error, result, "cannot map %" PRIu64 " bytes of GPU memory: %s", bo->size,
+                          strerror(-result));
+
+    if (atomic_compare_exchange_strong(&bo->memory, memory, mapping))
+        *memory = mapping;
+    else
+        gem_unmap(device, mapping, bo->size);
+    return 0;
+}
+
+static int report_access(struct gem_bo *bo, uint64_t offset, uint64_t size, unsigned flags,
+                         struct error *error)
+{
+    _Static_assert((int)GEM_ACCESS_READ == VGPU_ACCESS_READ && (int)GEM_ACCESS_WRITE == VGPU_ACCESS_WRITE,
+                   "");
+    if (!bo->device->reports_host_access)
+        return 0;
+    struct vgpu_host_access access = {.handle = bo->handle, .flags = flags, .offset = offset, .size = size};
+    return gem_ioctl(bo->device, VGPU_IOCTL_HOST_ACCESS, &access, "bring memory to the host", error);
+}
+
+/* Waits for other drivers' work, and flushes the caches if they made the object uncached. */
+static int take_from_other_drivers(struct gem_bo *bo, unsigned access, struct error *error)
+{
+    if (bo->device->is_discrete)
+        return gem_bo_wait(bo, -1, error);
+    struct drm_i915_gem_set_domain domain = {.handle = bo->handle,
+                                             .read_domains = I915_GEM_DOMAIN_CPU,
+                                             .write_domain =
+                                                 access & GEM_ACCESS_WRITE ? I915_GEM_DOMAIN_CPU : 0};
+    return gem_ioctl(bo->device, DRM_IOCTL_I915_GEM_SET_DOMAIN, &domain, "wait for a shared object", error);
+}
+
+int gem_bo_begin_access(struct gem_bo *bo, uint64_t offset, uint64_t size, unsigned access, uint8_t **memory,
+                        struct error *error)
+{
+    int result = gem_bo_map(bo, memory, error);
+    if (!result && bo->is_shared)
+        result = take_from_other_drivers(bo, access, error);
+    return result ? result : report_access(bo, offset, size, access, error);
+}
+
+void gem_bo_end_access(struct gem_bo *bo, uint64_t offset, uint64_t size, unsigned access)
+{
+    struct error ignored;
+    report_access(bo, offset, size, access | VGPU_ACCESS_END, &ignored);
+}
+
+int gem_bo_write(struct gem_bo *bo, uint64_t offset, const void *bytes, uint64_t size, struct error *error)
+{
+    uint8_t *memory;
+    int result = gem_bo_begin_access(bo, offset, size, GEM_ACCESS_WRITE, &memory, error);
+    if (result)
+        return result;
+    memcpy(memory + offset, bytes, size);
+    gem_bo_end_access(bo, offset, size, GEM_ACCESS_WRITE);
+    return 0;
+}
+
+int gem_bo_wait(struct gem_bo *bo, int64_t timeout_ns, struct error *error)
+{
+    /* The kernel counts the timeout down, so an interrupted wait goes on with what is left. */
+    struct drm_i915_gem_wait wait = {.bo_handle = bo->handle, .timeout_ns = timeout_ns};
+    return gem_ioctl(bo->device, DRM_IOCTL_I915_GEM_WAIT, &wait, "wait for the GPU", error);
+}

@@ -1,0 +1,179 @@
+#include "drm/private.h"
+
+#include "util/companion.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+#include <xf86drm.h>
+
+#define VIRTUAL "virtual"
+#define DEFAULT_PLATFORM "skl"
+
+int gem_call(struct gem_device *device, unsigned long request, void *argument)
+{
+    if (!device->file)
+        return drmIoctl(device->fd, request, argument) ? -errno : 0;
+    int result;
+    do
+        result = device->ops->ioctl(device->file, request, argument);
+    while (result == -EINTR || result == -EAGAIN);
+    return result;
+}
+
+int gem_ioctl(struct gem_device *device, unsigned long request, void *argument, const char *what,
+              struct error *error)
+{
+    int result = gem_call(device, request, argument);
+    if (result == -ETIME)
+        return error_code(error, result, "timeout: the GPU is still at work");
+    if (result) {
+        /* A virtual GPU can say more than the number does. */
+        if (!device->info.is_virtual || gem_call(device, VGPU_IOCTL_LAST_ERROR, error) || !error->text[0])
+            error_set(error, "%s", strerror(-result));
+        error_wrap(error, "cannot %s", what);
+    }
+    return result;
+}
+
+int gem_map(struct gem_device *device, void **address, size_t size, uint64_t offset)
+{
+    if (device->file)
+        return device->ops->mmap(device->file, address, size, offset);
+    *address = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, device->fd, (off_t)offset);
+    return *address == MAP_FAILED ? -errno : 0;
+}
+
+void gem_unmap(struct gem_device *device, void *address, size_t size)
+{
+    if (device->file)
+        device->ops->munmap(device->file, address, size);
+    else
+        munmap(address, size);
+}
+
+static int open_virtual(struct gem_device *device, const char *platform, struct error *error)
+{
+    const struct gen_info *gen = gen_find(platform);
+    if (!gen) {
+        char known[64] = "";
+        for (unsigned i = 0, length = 0; gen_at(i); i++)
+            length += (unsigned)snprintf(known + length, sizeof known - length, "%s%s", i ? ", " : "",
+                                         gen_at(i)->name);
+        return error_code(error, -ENODEV, "there is no virtual platform \"%s\": choose one of %s", platform,
+                          known);
+    }
+    snprintf(device->info.name, sizeof device->info.name, VIRTUAL ":%s", gen->name);
+
+    char path[PATH_MAX];
+    if (!companion_find(VGPU_MODULE, path, error))
+        return -ENOENT;
+    if (!(device->module = dlopen(path, RTLD_NOW | RTLD_LOCAL)) ||
+        !(device->ops = dlsym(device->module, VGPU_OPS_SYMBOL)))
+        return error_code(error, -ENODEV, "cannot load the virtual GPU: %s", dlerror());
+    if (device->ops->version != VGPU_VERSION)
+        return error_code(error, -ENODEV, "%s belongs to another version of libcmrt", path);
+    return (device->file = device->ops->open(gen->name, error)) ? 0 : -ENOMEM;
+}
+
+static const char *variable(const char *name)
+{
+    const char *value = secure_getenv(name);
+    return value && *value ? value : NULL;
+}
+
+static int open_file(struct gem_device *device, const struct gem_options *options, struct error *error)
+{
+    char nodes[GEM_MAX_NODES][GEM_NAME_BYTES];
+    const char *name = options->name ? options->name : variable("CM_DEVICE");
+    if (!name && !gem_list_nodes(nodes))
+        return open_virtual(
+            device, options->fallback_platform ? options->fallback_platform : DEFAULT_PLATFORM, error);
+    if (!name)
+        name = nodes[0];
+
+    if (!strcasecmp(name, VIRTUAL))
+        return open_virtual(device, DEFAULT_PLATFORM, error);
+    if (!strncasecmp(name, VIRTUAL ":", sizeof VIRTUAL))
+        return open_virtual(device, name + sizeof VIRTUAL, error);
+    snprintf(device->info.name, sizeof device->info.name, "%s", name);
+    return gem_node_open(name, &device->fd, error);
+}
+
+static int set_up_virtual(struct gem_device *device, const struct gem_options *options, struct error *error)
+{
+    struct vgpu_setup setup = {.jobs = options->jobs,
+                               .timeout_ms = options->timeout_ms,
+                               .flags = VGPU_SETUP_STRICT | VGPU_SETUP_HOST_ACCESS |
+                                        (options->check ? VGPU_SETUP_CHECK : 0)};
+    if (options->engine)
+        snprintf(setup.engine, sizeof setup.engine, "%s", options->engine);
+    int result = gem_ioctl(device, VGPU_IOCTL_SETUP, &setup, "set up the virtual GPU", error);
+    if (result)
+        return result;
+
+    struct gem_info *info = &device->info;
+    snprintf(info->engine, sizeof info->engine, "%s", setup.engine);
+    info->jobs = setup.jobs;
+    info->timeout_ms = setup.timeout_ms;
+    info->check = setup.flags & VGPU_SETUP_CHECK;
+    device->reports_host_access = setup.flags & VGPU_SETUP_HOST_ACCESS;
+    return 0;
+}
+
+static int start(struct gem_device *device, const struct gem_options *options, struct error *error)
+{
+    int result = open_file(device, options, error);
+    if (result)
+        return result;
+    device->info.is_virtual = !gem_call(device, VGPU_IOCTL_COUNTERS, &(struct vgpu_counters){0});
+    if ((result = gem_probe(device, error))) {
+        error_wrap(error, "%s", device->info.name);
+        return result;
+    }
+    if (device->info.is_virtual)
+        return set_up_virtual(device, options, error);
+    if (options->engine || options->check || variable("CM_ENGINE"))
+        return error_code(error, -EINVAL,
+                          "%s is a real GPU, which has no engines and no checker; " GEM_VIRTUAL_ADVICE,
+                          device->info.name);
+    return 0;
+}
+
+int gem_device_open(const struct gem_options *options, struct gem_device **out, struct error *error)
+{
+    struct gem_device *device = malloc(sizeof *device);
+    if (!device)
+        return error_code(error, -ENOMEM, "out of memory");
+    *device = (struct gem_device){.fd = -1, .lock = PTHREAD_MUTEX_INITIALIZER};
+    int result = start(device, options, error);
+    if (result)
+        gem_device_close(device);
+    else
+        *out = device;
+    return result;
+}
+
+void gem_device_close(struct gem_device *device)
+{
+    if (!device)
+        return;
+    if (device->file)
+        device->ops->close(device->file);
+    if (device->module)
+        dlclose(device->module);
+    if (device->fd >= 0)
+        close(device->fd);
+    gem_address_finish(device);
+    pthread_mutex_destroy(&device->lock);
+    free(device);
+}
+
+const struct gem_info *gem_device_info(const struct gem_device *device)
+{
+    return &device->info;
+}

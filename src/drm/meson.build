@@ -1,0 +1,11 @@
+gem_deps = [gen, libdrm, threads, dependency('dl')]
+gem_lib = static_library('gem', files(
+    'address.c',
+    'bo.c',
+    'device.c',
+    'exec.c',
+    'node.c',
+    'probe.c',
+  ),
+  dependencies: gem_deps, pic: true)
+gem = declare_dependency(link_with: gem_lib, dependencies: gem_deps)

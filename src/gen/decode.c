@@ -1,0 +1,113 @@
+#include "gen/decode.h"
+
+#include "gen/commands.h"
+#include "gen/state.h"
+
+#define FIELD(name, dword, first_bit, bits, kind) {#name, {dword, first_bit, GEN_##kind, bits}},
+#define FIELDS(name, NAME, ...) \
+    static const struct gen_named_field name##_fields[] = {GEN_FIELDS_##NAME(FIELD){0}};
+GEN_COMMANDS(FIELDS)
+FIELDS(descriptor, INTERFACE_DESCRIPTOR, )
+FIELDS(surface_state, SURFACE_STATE, )
+FIELDS(sampler_state, SAMPLER_STATE, )
+
+#define FIELDS_OF(name, ...) name##_fields,
+static const struct gen_named_field *const command_fields[] = {GEN_COMMANDS(FIELDS_OF)};
+
+enum { MAX_COMMANDS = 1 << 24 };
+
+struct walk {
+    const struct gen_decoder *decoder;
+    uint64_t surface_base, dynamic_base, indirect_base;
+};
+
+/* Returns the dwords, or NULL when they are not there. */
+static const uint32_t *visit_state(const struct walk *walk, const char *name,
+                                   const struct gen_named_field *fields, int index, uint64_t address,
+                                   unsigned bytes)
+{
+    const struct gen_decoder *decoder = walk->decoder;
+    const uint32_t *dw = bytes && address % 4 == 0 ? decoder->read(decoder->context, address, bytes) : NULL;
+    if (dw)
+        decoder->visit(decoder->context, &(struct gen_item){name, fields, index, address, dw, bytes / 4,
+                                                            fields ? bytes / 4 : 0});
+    return dw;
+}
+
+static void visit_descriptor(const struct walk *walk, unsigned index, uint64_t address)
+{
+    const struct gen_decoder *decoder = walk->decoder;
+    const uint32_t *dw = visit_state(walk, "INTERFACE_DESCRIPTOR", descriptor_fields, (int)index, address,
+                                     GEN_INTERFACE_DESCRIPTOR_BYTES);
+    if (!dw)
+        return;
+    struct gen_descriptor descriptor = gen_unpack_descriptor(decoder->ver, dw);
+    unsigned bindings = descriptor.binding_count, samplers = descriptor.sampler_count * 4;
+    if (decoder->table_sizes)
+        decoder->table_sizes(decoder->context, index, &bindings, &samplers);
+
+    const uint32_t *table = decoder->read(
+        decoder->context, walk->surface_base + descriptor.binding_table_offset, bindings * sizeof *table);
+    for (unsigned i = 0; table && i < bindings; i++)
+        visit_state(walk, "SURFACE_STATE", surface_state_fields, (int)i, walk->surface_base + table[i],
+                    GEN_SURFACE_STATE_BYTES);
+    for (size_t i = 0; i < samplers; i++)
+        visit_state(walk, "SAMPLER_STATE", sampler_state_fields, (int)i,
+                    walk->dynamic_base + descriptor.sampler_offset + i * GEN_SAMPLER_STATE_BYTES,
+                    GEN_SAMPLER_STATE_BYTES);
+}
+
+static void follow_state(struct walk *walk, enum gen_command command, const uint32_t *dw)
+{
+    unsigned ver = walk->decoder->ver;
+    if (command == GEN_STATE_BASE_ADDRESS) {
+        struct gen_state_base_address bases = gen_unpack_state_base_address(ver, dw);
+        walk->surface_base = bases.surface_modify ? bases.surface_base : walk->surface_base;
+        walk->dynamic_base = bases.dynamic_modify ? bases.dynamic_base : walk->dynamic_base;
+        walk->indirect_base = bases.indirect_modify ? bases.indirect_base : walk->indirect_base;
+    } else if (command == GEN_MEDIA_CURBE_LOAD) {
+        struct gen_curbe_load load = gen_unpack_curbe_load(ver, dw);
+        visit_state(walk, "CURBE", NULL, -1, walk->dynamic_base + load.offset, load.bytes);
+    } else if (command == GEN_GPGPU_WALKER) {
+        struct gen_gpgpu_walker walker = gen_unpack_gpgpu_walker(ver, dw);
+        visit_state(walk, "INDIRECT_DATA", NULL, -1, walk->indirect_base + walker.indirect_offset,
+                    walker.indirect_bytes);
+    } else if (command == GEN_MEDIA_INTERFACE_DESCRIPTOR_LOAD) {
+        struct gen_descriptor_load load = gen_unpack_descriptor_load(ver, dw);
+        for (unsigned at = 0; at < load.bytes; at += GEN_INTERFACE_DESCRIPTOR_BYTES)
+            visit_descriptor(walk, at / GEN_INTERFACE_DESCRIPTOR_BYTES,
+                             walk->dynamic_base + load.offset + at);
+    }
+}
+
+bool gen_decode_batch(const struct gen_decoder *decoder, uint64_t address)
+{
+    struct walk walk = {.decoder = decoder};
+    uint64_t return_address = 0;
+    for (unsigned count = 0; count < MAX_COMMANDS; count++) {
+        const uint32_t *dw = decoder->read(decoder->context, address, sizeof *dw);
+        enum gen_command command = dw ? gen_command_identify(decoder->ver, *dw) : GEN_UNKNOWN_COMMAND;
+        if (command == GEN_UNKNOWN_COMMAND)
+            return false;
+        unsigned dwords = gen_command_dwords(command, *dw);
+        if (!decoder->read(decoder->context, address, dwords * sizeof *dw))
+            return false;
+        decoder->visit(decoder->context,
+                       &(struct gen_item){gen_command_name(command), command_fields[command], -1, address, dw,
+                                          dwords, gen_command_fixed_dwords(decoder->ver, command)});
+        follow_state(&walk, command, dw);
+        address += dwords * sizeof *dw;
+
+        if (command == GEN_MI_BATCH_BUFFER_START) {
+            struct gen_batch_start start = gen_unpack_batch_start(decoder->ver, dw);
+            return_address = start.second_level ? address : return_address;
+            address = start.address;
+        } else if (command == GEN_MI_BATCH_BUFFER_END) {
+            if (!return_address)
+                return true;
+            address = return_address;
+            return_address = 0;
+        }
+    }
+    return false;
+}

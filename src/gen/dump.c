@@ -1,0 +1,29 @@
+#include "gen/decode.h"
+
+#include <inttypes.h>
+
+enum { DWORDS_PER_LINE = 8 };
+
+void gen_dump_item(FILE *file, unsigned ver, const struct gen_item *item)
+{
+    fprintf(file, "%012" PRIx64 " %s", item->address, item->name);
+    if (item->index >= 0)
+        fprintf(file, "[%d]", item->index);
+
+    for (const struct gen_named_field *named = item->fields; named && named->name; named++) {
+        uint64_t value = gen_item_value(item, ver, named->field);
+        if (!value)
+            continue;
+        if (named->field.bits == 1)
+            fprintf(file, " %s", named->name);
+        else if (named->field.kind == GEN_ADDR || named->field.bits == 32)
+            fprintf(file, " %s=0x%" PRIx64, named->name, value);
+        else
+            fprintf(file, " %s=%" PRId64, named->name, (int64_t)value);
+    }
+
+    for (unsigned i = item->fixed_dwords; i < item->dwords; i++)
+        fprintf(file, "%s%08x", (i - item->fixed_dwords) % DWORDS_PER_LINE ? " " : "\n               ",
+                item->dw[i]);
+    fputc('\n', file);
+}
