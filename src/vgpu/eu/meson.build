@@ -1,1 +1,13 @@
-vgpu_src += files('decode.c', 'format.c', 'program.c', 'registers.c', 'rules.c', 'validate.c')
+eu_decoder_src = files('decode.c', 'format.c', 'program.c', 'registers.c', 'rules.c', 'validate.c')
+vgpu_src += eu_decoder_src + files(
+  'faults.c',
+  'interp/arithmetic.c',
+  'interp/branch.c',
+  'interp/engine.c',
+  'interp/floats.c',
+  'interp/integer.c',
+  'interp/operand.c',
+  'interp/real.c',
+  'interp/send.c',
+  'interp/thread.c',
+)

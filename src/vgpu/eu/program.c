@@ -6,11 +6,11 @@
 /* Whether the next instruction can run without a branch to it. */
 static bool falls_through(const struct eu_inst *inst, const struct eu_branch *branch)
 {
-    if (inst->op == EU_OP_ILLEGAL)
+    if (inst->op == EU_OP_ILLEGAL || inst->send.end_of_thread)
         return false;
     if (inst->predicate != EU_PREDICATE_NONE || branch->links || branch->inverted)
         return true;
-    return !inst->send.end_of_thread && branch->kind != EU_BRANCH_UNIFORM && branch->kind != EU_BRANCH_RETURN;
+    return branch->kind != EU_BRANCH_UNIFORM && branch->kind != EU_BRANCH_RETURN;
 }
 
 static bool append(struct eu_program *program, uint32_t *capacity, const struct eu_inst *inst)

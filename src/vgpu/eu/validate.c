@@ -36,6 +36,8 @@ static bool check_region(const struct eu_operand *operand, unsigned lanes, struc
             return error_set(error, "an operand is not aligned to its type");
         if (eu_is_accumulator(operand) && !eu_type_is_float(operand->type) && bytes != 2 && bytes != 4)
             return error_set(error, "an accumulator holds no %u-bit integers", 8 * bytes);
+        if (operand->offset % EU_REG_BYTES + region_end(operand, lanes) > 2 * EU_REG_BYTES)
+            return error_set(error, "an operand spans more than two registers");
         return check_extent(operand, region_end(operand, lanes), error);
     case EU_FILE_INDIRECT:
         if (operand->address_per_row &&
@@ -69,6 +71,14 @@ static bool check_types(const struct eu_inst *inst, struct error *error)
         if (traits & EU_BITWISE && source->absolute)
             return error_set(error, "a logic operation takes no absolute value");
     }
+    bool selects = inst->op == EU_OP_SEL || inst->op == EU_OP_CSEL;
+    if (selects && sources & EU_ON_ANY_INTEGER && sources & EU_ON_ANY_FLOAT)
+        return error_set(error, "it cannot mix integers and floats");
+    bool multiplies =
+        inst->op == EU_OP_MUL || inst->op == EU_OP_MAC || inst->op == EU_OP_MACH || inst->op == EU_OP_MACL;
+    if (multiplies && sources == EU_ON_INTEGERS && eu_is_accumulator(&inst->src[0]) &&
+        eu_is_accumulator(&inst->src[1]))
+        return error_set(error, "it cannot multiply two integer accumulators");
     /* An integer beside a float is converted, so only the float must suit the operation. */
     if (sources & EU_ON_FLOATS)
         sources &= ~EU_ON_INTEGERS;
@@ -80,6 +90,8 @@ static bool check_types(const struct eu_inst *inst, struct error *error)
     bool compares = inst->op == EU_OP_CMP || inst->op == EU_OP_CMPN;
     if (!compares && sources & (EU_ON_DOUBLES | EU_ON_QWORDS) && inst->dst.type == EU_HF)
         return error_set(error, "there is no conversion from 64 bits to half");
+    if (inst->writes_accumulator && (compares || traits & EU_MATH))
+        return error_set(error, "it cannot write the accumulator");
     if (eu_type_is_float(inst->dst.type) && !(traits & EU_ON_FLOATS))
         return error_set(error, "its destination must be an integer");
     return true;
