@@ -9,6 +9,13 @@ test_env = environment({
   'CM_CACHE_DIR': meson.current_build_dir() / 'cache',
 })
 
+# A test that links the library's parts looks for their companions beside itself.
+test_companions = []
+foreach companion : [ocloc_helper]
+  test_companions += custom_target(input: companion, output: '@PLAINNAME@', build_by_default: true,
+    command: ['ln', '-srf', '@INPUT@', '@OUTPUT@'])
+endforeach
+
 subdir('support')
 subdir('util')
 subdir('isa_loader')
@@ -19,5 +26,5 @@ foreach row : tests
     include_directories: test_inc,
     dependencies: [cmocka, row['dependencies']])
   test(row['name'], program, suite: row['name'].split('/')[0], env: test_env,
-    depends: row.get('depends', []), timeout: row.get('timeout', 300))
+    depends: [test_companions, row.get('depends', [])], timeout: row.get('timeout', 300))
 endforeach

@@ -17,7 +17,8 @@ enum gen_workaround {
 enum { GEN_MAX_L3_PRESETS = 9 };
 
 struct gen_info {
-    const char *name; /* as in "virtual:skl" */
+    const char *name;          /* as in "virtual:skl" */
+    const char *compiler_name; /* as ocloc calls it */
     unsigned ver;
     uint8_t cisa_platform; /* the id of its binaries in a CISA container */
 

@@ -1,7 +1,17 @@
 isa_loader_lib = static_library('isa_loader', files(
+    'build.c',
     'cisa.c',
     'cisa_body.c',
+    'document.c',
     'program.c',
+    'zebin.c',
+    'zeinfo.c',
+    'zeinfo_args.c',
   ),
-  dependencies: [gen, util], pic: true)
+  dependencies: [gen, util, dependency('libelf'), dependency('yaml-0.1')], pic: true)
 isa_loader = declare_dependency(link_with: isa_loader_lib, dependencies: [gen, util])
+
+# Intel's compiler loads its parts with RTLD_DEEPBIND, which the sanitizers refuse.
+ocloc_helper = executable('cmrt-ocloc', 'ocloc.c', process_src,
+  include_directories: private_inc, override_options: ['b_sanitize=none'],
+  install: true, install_dir: companion_dir)

@@ -1,6 +1,7 @@
 #include "isa_loader/program.h"
 
 #include "isa_loader/cisa.h"
+#include "isa_loader/zebin.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -17,6 +18,7 @@ static const struct {
     bool (*load)(struct isa_program *program, struct error *error);
 } containers[] = {
     {CISA_MAGIC, cisa_load},
+    {ZEBIN_MAGIC, zebin_load},
 };
 
 bool isa_out_of_memory(struct error *error)

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 /* From one companion to another; from the installed library; from the library in the build tree. */
-static const char *const folders[] = {".", "cmrt", "vgpu"};
+static const char *const folders[] = {".", "cmrt", "vgpu", "isa_loader"};
 
 static char own_file[PATH_MAX];
 

@@ -1,5 +1,7 @@
 #include "util/file.h"
 
+#include "util/io.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
@@ -78,10 +80,8 @@ static bool write_and_close(int fd, const uint8_t *bytes, size_t size)
 {
     if (fd < 0)
         return false;
-    ssize_t count = 0;
-    for (; size && (count = TEMP_FAILURE_RETRY(write(fd, bytes, size))) >= 0; bytes += count)
-        size -= (size_t)count;
-    return !close(fd) && count >= 0;
+    bool written = io_write_all(fd, bytes, size);
+    return !close(fd) && written;
 }
 
 static bool replace(const char *path, const struct stat *old, const void *bytes, size_t size)

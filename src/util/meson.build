@@ -8,3 +8,6 @@ util_lib = static_library('util', files(
   ),
   include_directories: private_inc, dependencies: xxhash, pic: true)
 util = declare_dependency(link_with: util_lib, include_directories: private_inc)
+
+# All that a helper program needs, for one that cannot share the library's compiler flags.
+process_src = files('error.c', 'io.c', 'process.c')
