@@ -1,5 +1,6 @@
 subdir('util')
 subdir('gen')
 subdir('drm')
+subdir('hal')
 subdir('isa_loader')
 subdir('vgpu')

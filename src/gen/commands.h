@@ -155,10 +155,11 @@
     F(x,                         4,  0, GEN_WALKER_SIZE, UINT) \
     F(y,                         4, 16, GEN_WALKER_SIZE, UINT) \
     F(scoreboard_mask,           5,  0, GEN_BEFORE(11, 8), UINT) \
-    F(color,                     5, 16, GEN_CHANGES(11, 4, 8), UINT)
+    F(color,                     5, 16, GEN_WALKER_COLOR, UINT)
 
 #define GEN_WALKER_SIZE GEN_CHANGES(9, 9, 11)
 #define GEN_WALKER_STEP GEN_CHANGES(9, 10, 12)
+#define GEN_WALKER_COLOR GEN_CHANGES(11, 4, 8)
 #define GEN_XY_FIELDS(F, name, dword, bits, kind) \
     F(name##_x,              dword,  0, bits, kind) \
     F(name##_y,              dword, 16, bits, kind)
@@ -176,7 +177,7 @@
     F(middle_x,                  6,  8,  2, SINT) \
     F(middle_y,                  6, 12,  2, SINT) \
     F(middle_extra_steps,        6, 16,  5, UINT) \
-    F(colors_minus_1,            6, 24, GEN_CHANGES(11, 4, 8), UINT) \
+    F(colors_minus_1,            6, 24, GEN_WALKER_COLOR, UINT) \
     F(local_loops_minus_1,       7,  0, GEN_WALKER_STEP, UINT) \
     F(global_loops_minus_1,      7, 16, GEN_WALKER_STEP, UINT) \
     GEN_XY_FIELDS(F, block,         8, GEN_WALKER_SIZE, UINT) \

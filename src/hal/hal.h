@@ -40,11 +40,14 @@ void hal_code_destroy(struct hal_code *code);
 /* Tells a virtual GPU which argument is behind each binding table index (NULL for none), for its messages. */
 void hal_code_name_bindings(struct hal_code *code, const char *const *names, unsigned count);
 
-/* Writes the commands and state of a task; nothing runs. On a virtual GPU, the first batch with some code
- * also compiles it. Fails with -E2BIG past a limit, -ENOTSUP for what the platform or a kernel cannot do,
- * -EINVAL for parameters that contradict each other, -ENOEXEC for code that cannot run, or -ENOMEM. */
+/* Writes the commands and state of a task; nothing runs. Fails with -E2BIG past a limit, -ENOTSUP for what
+ * the platform or a kernel cannot do, -EINVAL for parameters that contradict each other, or -ENOMEM. */
 int hal_batch_build(struct hal *hal, const struct hal_task *task, struct hal_batch **batch,
                     struct error *error);
+/* A virtual GPU compiles a kernel when it first meets it with surfaces of some kind. To keep that time out of
+ * the run, compile such a batch before it is submitted. That fails with -ENOEXEC for code that cannot run. */
+bool hal_batch_needs_compiling(const struct hal_batch *batch);
+int hal_batch_compile(struct hal_batch *batch, struct error *error);
 /* Does not wait. After a failure the batch can only be released. */
 int hal_batch_submit(struct hal_batch *batch, struct error *error);
 
@@ -55,7 +58,8 @@ int hal_batch_wait(struct hal_batch *batch, int64_t timeout_ns, struct error *er
 
 enum hal_progress { HAL_PENDING, HAL_STARTED, HAL_ENDED };
 
-/* What the GPU has written so far, with no ioctl. A batch that fails never gets to HAL_ENDED. */
+/* What the GPU has written so far, with no ioctl. A batch that fails, or that a condition ends, gets to
+ * HAL_ENDED only once a wait has seen that. */
 enum hal_progress hal_batch_progress(const struct hal_batch *batch);
 
 /* Of a finished batch, on CLOCK_MONOTONIC: submit <= start < end. */

@@ -13,6 +13,8 @@ enum {
     HAL_MAX_KERNELS = 16,
     HAL_MAX_SAMPLERS = 16,
     HAL_MAX_VECTORS = 8,
+    HAL_MAX_PARTS = 8,
+    HAL_MAX_BINDINGS = 256,
     HAL_MAX_OBJECTS = 262144, /* threads of a task that are started one by one */
     HAL_MAX_LOCAL_BYTES = 64 << 10,
     HAL_MAX_SCRATCH_BYTES = 2 << 20,
@@ -111,7 +113,6 @@ struct hal_cell {
 struct hal_position {
     uint16_t x, y;
     uint8_t color;
-    uint8_t mask;
 };
 
 struct hal_space {

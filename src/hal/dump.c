@@ -1,0 +1,48 @@
+/* CM_DUMP_BATCH: each batch as text. */
+#include "hal/builder.h"
+
+#include "gen/decode.h"
+
+#include <inttypes.h>
+
+static const void *read_batch(void *context, uint64_t address, uint64_t size)
+{
+    const struct hal_batch *batch = ((const struct hal_builder *)context)->batch;
+    uint64_t offset = address - batch->bo->address;
+    return offset < batch->bo->size && size <= batch->bo->size - offset ? batch->memory + offset : NULL;
+}
+
+static void print_item(void *context, const struct gen_item *item)
+{
+    const struct hal_builder *builder = context;
+    gen_dump_item(builder->hal->dump, builder->gen->ver, item);
+}
+
+static void table_sizes(void *context, unsigned descriptor, unsigned *bindings, unsigned *samplers)
+{
+    const struct hal_plan *plan = &((const struct hal_builder *)context)->plans[descriptor];
+    *bindings = plan->table_entries;
+    *samplers = plan->kernel->sampler_count;
+}
+
+void hal_dump_batch(const struct hal_builder *builder)
+{
+    const struct hal_batch *batch = builder->batch;
+    const struct gen_decoder decoder = {builder->gen->ver, read_batch, print_item, table_sizes,
+                                        (void *)builder};
+    FILE *file = builder->hal->dump;
+    flockfile(file);
+    for (uint32_t part = 0; part < batch->part_count; part++) {
+        fprintf(file, "batch on %s, part %u of %u\n", builder->hal->info->name, part + 1, batch->part_count);
+        for (uint32_t i = 0; i < batch->kernel_count; i++)
+            fprintf(file, "kernel %u: %s\n", i, batch->kernels[i].code->name);
+        for (uint32_t i = 0; i < batch->list.count; i++)
+            fprintf(file, "object at 0x%" PRIx64 ": %" PRIu64 " bytes%s\n", batch->list.bos[i]->address,
+                    batch->list.bos[i]->size,
+                    batch->list.objects[i].flags & EXEC_OBJECT_WRITE ? ", written" : "");
+        gen_decode_batch(&decoder, batch->bo->address + batch->part_starts[part]);
+        fputc('\n', file);
+    }
+    fflush(file);
+    funlockfile(file);
+}

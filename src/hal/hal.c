@@ -1,0 +1,116 @@
+#include "hal/private.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The execution units fetch ahead of the last instruction. */
+enum { CODE_PADDING_BYTES = 512 };
+
+static struct hal_limits limits_of(const struct gem_info *info)
+{
+    unsigned ver = info->gen->ver;
+    return (struct hal_limits){
+        .space_side = (uint32_t)low_bits(gen_amount(ver, GEN_WALKER_SIZE)),
+        .colors = 1u << gen_amount(ver, GEN_WALKER_COLOR),
+        .group_threads = info->eus_per_subslice * info->threads_per_eu,
+        .threads = info->eus * info->threads_per_eu,
+        .power = {info->slices, DIV_ROUND_UP(info->subslices, info->slices),
+                  DIV_ROUND_UP(info->eus, info->subslices)},
+        .hardware_scoreboard = info->gen->has_scoreboard,
+    };
+}
+
+static int open_dump(struct hal *hal, struct error *error)
+{
+    const char *path = secure_getenv("CM_DUMP_BATCH");
+    if (!path || !*path)
+        return 0;
+    hal->dump = strcmp(path, "-") ? fopen(path, "ae") : stderr;
+    return hal->dump
+               ? 0
+               : error_code(error, -EINVAL, "CM_DUMP_BATCH: cannot write to %s: %s", path, strerror(errno));
+}
+
+int hal_create(struct gem_device *device, struct hal **out, struct error *error)
+{
+    struct hal *hal = malloc(sizeof *hal);
+    if (!hal)
+        return error_code(error, -ENOMEM, "out of memory");
+    const struct gem_info *info = gem_device_info(device);
+    *hal = (struct hal){
+        .device = device, .info = info, .limits = limits_of(info), .lock = PTHREAD_MUTEX_INITIALIZER};
+
+    int result = open_dump(hal, error);
+    if (!result)
+        result = gem_context_create(device, &hal->context, error);
+    if (result)
+        hal_destroy(hal);
+    else
+        *out = hal;
+    return result;
+}
+
+void hal_destroy(struct hal *hal)
+{
+    if (!hal)
+        return;
+    for (struct hal_batch *batch = hal->unused, *next; batch; batch = next) {
+        next = batch->next;
+        hal_batch_free(batch);
+    }
+    gem_bo_unref(hal->scratch);
+    if (hal->context)
+        gem_context_destroy(hal->device, hal->context);
+    if (hal->dump && hal->dump != stderr)
+        fclose(hal->dump);
+    pthread_mutex_destroy(&hal->lock);
+    free(hal);
+}
+
+const struct hal_limits *hal_limits(const struct hal *hal)
+{
+    return &hal->limits;
+}
+
+bool hal_l3_preset(const struct hal *hal, unsigned number, uint32_t *l3_config)
+{
+    const uint32_t *presets = hal->info->gen->l3_presets;
+    if (number >= GEN_MAX_L3_PRESETS || !presets[number])
+        return false;
+    *l3_config = presets[number];
+    return true;
+}
+
+int hal_code_create(struct hal *hal, const char *name, const void *bytes, size_t size, struct hal_code **out,
+                    struct error *error)
+{
+    size_t name_bytes = strlen(name) + 1;
+    struct hal_code *code = calloc(1, sizeof *code + name_bytes);
+    if (!code)
+        return error_code(error, -ENOMEM, "out of memory");
+    atomic_init(&code->references, 1);
+    memcpy(code->name, name, name_bytes);
+
+    int result = gem_bo_create(hal->device, size + CODE_PADDING_BYTES, GEM_ZONE_CODE, &code->bo, error);
+    if (result || (result = gem_bo_write(code->bo, 0, bytes, size, error))) {
+        hal_code_destroy(code);
+        return result;
+    }
+    hal_code_name_bindings(code, NULL, 0);
+    *out = code;
+    return 0;
+}
+
+void hal_code_destroy(struct hal_code *code)
+{
+    if (code && atomic_fetch_sub(&code->references, 1) == 1) {
+        gem_bo_unref(code->bo);
+        free(code);
+    }
+}
+
+void hal_code_name_bindings(struct hal_code *code, const char *const *names, unsigned count)
+{
+    gem_name_code(code->bo, code->name, names, count);
+}
