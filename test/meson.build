@@ -11,12 +11,13 @@ test_env = environment({
 
 # A test that links the library's parts looks for their companions beside itself.
 test_companions = []
-foreach companion : [ocloc_helper]
+foreach companion : [vgpu_module, ocloc_helper]
   test_companions += custom_target(input: companion, output: '@PLAINNAME@', build_by_default: true,
     command: ['ln', '-srf', '@INPUT@', '@OUTPUT@'])
 endforeach
 
 subdir('support')
+subdir('kernels')
 subdir('util')
 subdir('isa_loader')
 

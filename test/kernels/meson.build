@@ -1,0 +1,20 @@
+# Kernels in Gen assembly, each built into NAME.isa with code for every platform.
+assemble_kernel = [files('assemble'), '@INPUT@', '@OUTPUT@',
+  executable('wrap', 'wrap.c', include_directories: test_inc, dependencies: [cisa_writer, gen]),
+  find_program('iga64'), cc.cmd_array()]
+
+kernel_programs = []
+foreach name : [
+  'chain',
+  'count',
+  'fill',
+  'rotate',
+  'scale',
+  'spin',
+]
+  kernel_programs += custom_target(input: name + '.asm', output: '@BASENAME@.isa', depend_files: 'gen.inc',
+    command: assemble_kernel)
+endforeach
+
+test_kernels = declare_dependency(sources: kernel_programs,
+  compile_args: '-DTEST_KERNEL_DIR="@0@"'.format(meson.current_build_dir()))
