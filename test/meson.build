@@ -20,6 +20,7 @@ subdir('support')
 subdir('kernels')
 subdir('util')
 subdir('isa_loader')
+subdir('vgpu')
 
 foreach row : tests
   program = executable(row['name'].underscorify(), row['sources'],

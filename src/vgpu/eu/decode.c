@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { SPECIAL_NULL = 0x00, SPECIAL_CHANNEL_ENABLE = 0x40, SPECIAL_IP = 0xA0 };
+enum { SPECIAL_NULL = 0x00, SPECIAL_ACCUMULATOR = 0x20, SPECIAL_CHANNEL_ENABLE = 0x40, SPECIAL_IP = 0xA0 };
 enum { VSTRIDE_PER_ROW = 15, MACRO_NONE = 8 };
 
 struct decoder {
@@ -30,7 +30,14 @@ static unsigned stride(unsigned code)
 
 static bool decode_special(struct decoder *d, unsigned number, unsigned subreg, struct eu_operand *operand)
 {
-    switch (number & 0xF0) {
+    const struct eu_inst *inst = d->inst;
+    bool is_accumulator = number >> 4 == SPECIAL_ACCUMULATOR >> 4;
+    if (operand == &inst->src[1] && inst->op != EU_OP_SEND &&
+        !(is_accumulator && (d->gen->ver >= 12 || inst->source_count == 3)))
+        return error_set(d->error, "its second source cannot be this architecture register");
+
+    operand->offset = (int16_t)subreg;
+    switch (number) {
     case SPECIAL_NULL: operand->file = EU_FILE_NULL; return true;
     case SPECIAL_CHANNEL_ENABLE: operand->file = EU_FILE_CHANNEL_ENABLE; return true;
     case SPECIAL_IP: operand->file = EU_FILE_IP; return true;

@@ -38,9 +38,13 @@ static void put_immediate(struct line *line, const struct eu_operand *operand)
 static void put_register(struct line *line, const struct eu_operand *operand, bool with_subregister)
 {
     switch (operand->file) {
-    case EU_FILE_NULL: put(line, "null"); return;
-    case EU_FILE_IP: put(line, "ip"); return;
-    case EU_FILE_CHANNEL_ENABLE: put(line, "ce"); return;
+    case EU_FILE_NULL:
+    case EU_FILE_IP:
+    case EU_FILE_CHANNEL_ENABLE:
+        put(line, "%s", operand->file == EU_FILE_NULL ? "null" : operand->file == EU_FILE_IP ? "ip" : "ce");
+        if (operand->offset / eu_type_bytes(operand->type))
+            put(line, ".%u", operand->offset / eu_type_bytes(operand->type));
+        return;
     case EU_FILE_INDIRECT:
         put(line, "r[a0.%u", operand->address_index);
         if (operand->offset)
@@ -52,7 +56,9 @@ static void put_register(struct line *line, const struct eu_operand *operand, bo
     const struct eu_special_register *special = eu_special_by_offset(operand->offset);
     unsigned offset = operand->offset - (special ? special->offset : 0);
     unsigned size = special ? special->bytes_each : EU_REG_BYTES;
-    put(line, "%s%u", special ? special->name : "r", offset / size);
+    put(line, "%s", special ? special->name : "r");
+    if (!special || !special->unnumbered)
+        put(line, "%u", offset / size);
     if (with_subregister)
         put(line, ".%u", offset % size / eu_type_bytes(operand->type));
 }

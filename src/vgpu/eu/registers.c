@@ -10,7 +10,7 @@ static const struct eu_special_register specials[] = {
     {"mme", 0x22, 8, EU_REG_BYTES, EU_ACC + 2 * EU_REG_BYTES},
     {"f", 0x30, 2, 4, EU_FLAGS},
     {"msg", 0x50, 8, 4, EU_MISC + 96},
-    {"sp", 0x60, 1, 16, EU_MISC + 64},
+    {"sp", 0x60, 1, 16, EU_MISC + 64, .unnumbered = true},
     {"sr", 0x70, 2, 16, EU_STATE},
     {"cr", 0x80, 1, 16, EU_CONTROL},
     {"n", 0x90, 1, 12, EU_MISC},

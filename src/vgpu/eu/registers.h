@@ -1,6 +1,7 @@
 /* A hardware thread's registers as one array of bytes, so that every operand is an offset into it. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum {
@@ -43,6 +44,7 @@ struct eu_special_register {
     uint8_t number, count; /* as instructions encode them */
     uint8_t bytes_each;
     uint16_t offset;
+    bool unnumbered; /* in assembly */
 };
 
 /* Both return NULL when there is no such register. */

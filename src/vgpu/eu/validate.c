@@ -46,7 +46,7 @@ static bool check_region(const struct eu_operand *operand, unsigned lanes, struc
         return true;
     case EU_FILE_IP:
     case EU_FILE_CHANNEL_ENABLE:
-        if (eu_type_is_float(operand->type) || bytes > 4)
+        if (eu_type_is_float(operand->type) || bytes > 4 || operand->offset)
             return error_set(error, "ip and ce0 are 32-bit integers");
         return true;
     default: return true;

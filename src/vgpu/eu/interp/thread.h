@@ -44,9 +44,11 @@ struct eu_thread {
     bool signalled_barrier;
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `lane` is declared here */
 #define for_each_lane(lane, mask)                            \
     for (unsigned lane = 0; (lane) < EU_MAX_LANES; (lane)++) \
         if ((mask) >> (lane)&1)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline uint64_t thread_load(const struct eu_thread *thread, unsigned offset, unsigned bytes)
 {
@@ -95,7 +97,7 @@ struct integer_result {
     exact_int other; /* what the accumulator gets, or math.idiv's remainder */
 };
 struct integer_result integer_operation(const struct eu_thread *thread, unsigned lane);
-double real_operation(const struct eu_thread *thread, unsigned lane);
+double real_operation(const struct eu_thread *thread, unsigned index);
 /* Whether `condition` holds between two values, compared as the instruction's execution type. */
 bool values_compare(const struct eu_thread *thread, enum eu_condition condition, struct eu_value a,
                     struct eu_value b);

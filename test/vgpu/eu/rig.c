@@ -1,0 +1,111 @@
+#include "rig.h"
+
+#include "gen/message.h"
+#include "support/test.h"
+
+#include <stdlib.h>
+
+enum { WRITE_FOUR_REGISTERS = 0x0A0A0400, END_OF_THREAD = 0x02000010 };
+
+const struct rig_engine *rig_engines(void)
+{
+    static struct rig_engine engines[] = {{"interp"}, {NULL}};
+    static struct vgpu_engine *(*const create[])(struct error *) = {interp_engine_create};
+    for (size_t i = 0; i < ARRAY_SIZE(create); i++) {
+        struct error error;
+        if (!engines[i].engine && !(engines[i].engine = create[i](&error)))
+            fail_msg("%s", error.text);
+    }
+    return engines;
+}
+
+static void copy_architecture_registers(struct code *code)
+{
+    const struct emit_operand none = {0};
+    emit_always(code, EU_OP_MOV, 16, emit_vector(EMIT_GENERAL, RIG_ACCUMULATORS, EU_F),
+                emit_vector(EMIT_SPECIAL, ARF_ACC0, EU_F), none);
+    emit_always(code, EU_OP_SHR, 16, emit_vector(EMIT_GENERAL, RIG_ACCUMULATOR_TOPS, EU_UD),
+                emit_vector(EMIT_SPECIAL, ARF_ACC0, EU_UD), emit_immediate(31, EU_UW));
+    emit_always(code, EU_OP_MOV, 16, emit_vector(EMIT_GENERAL, RIG_ADDRESS, EU_UW),
+                emit_vector(EMIT_SPECIAL, ARF_A0, EU_UW), none);
+    const unsigned scalars[] = {ARF_F0, ARF_F0 + 1, ARF_CR0};
+    for (unsigned i = 0; i < ARRAY_SIZE(scalars); i++)
+        emit_always(code, EU_OP_MOV, 1, emit_scalar(EMIT_GENERAL, RIG_FLAGS, 4 * i, EU_UD),
+                    emit_scalar(EMIT_SPECIAL, scalars[i], 0, EU_UD), none);
+}
+
+void rig_append_epilogue(struct code *code)
+{
+    copy_architecture_registers(code);
+    /* Each message takes for its header the last register that the one before has written. */
+    for (unsigned header = 0; header + 1 < RIG_DUMPED_REGS; header += 4) {
+        emit_always(code, EU_OP_MOV, 1, emit_scalar(EMIT_GENERAL, header, 8, EU_UD),
+                    emit_immediate(2 * (header + 1), EU_UD), (struct emit_operand){0});
+        emit_send(code, GEN_SFID_DATA0, header, WRITE_FOUR_REGISTERS, false);
+    }
+    emit_send(code, GEN_SFID_SPAWNER, EU_GRF_COUNT - 1, END_OF_THREAD, true);
+}
+
+/* The one surface is bound from the start. */
+static void bind_surface(const struct vgpu_dispatch *dispatch, unsigned index)
+{
+}
+
+static void bind_samplers(const struct vgpu_dispatch *dispatch)
+{
+}
+
+static void run_dispatch(struct vgpu_engine *engine, const struct vgpu_dispatch *dispatch,
+                         struct rig_result *result)
+{
+    struct error error;
+    const struct vgpu_kernel *kernel = engine->ops->prepare(engine, dispatch, &error);
+    if (!kernel) {
+        result->outcome = VGPU_FAULTED;
+        result->fault.cause = error;
+        return;
+    }
+    static _Alignas(64) uint8_t local_memory[VGPU_MAX_LOCAL_BYTES];
+    memset(local_memory, 0, dispatch->bindings->local_bytes);
+    struct vgpu_worker worker = {local_memory, aligned_alloc(64, ALIGN_UP(engine->ops->worker_bytes, 64))};
+    assert_non_null(worker.engine_memory);
+    result->outcome =
+        engine->ops->run(kernel, dispatch, &(struct vgpu_span){.count = 1}, &worker, &result->fault);
+    free(worker.engine_memory);
+}
+
+void rig_run(struct vgpu_engine *engine, const struct code *code, const struct rig_job *job,
+             struct rig_result *result)
+{
+    *result = (struct rig_result){0};
+    struct unit_bindings bindings = {.ver = code->gen->ver, .local_bytes = 1024};
+    bindings.surfaces[0] = (struct unit_surface){.base = (uint8_t *)result->regs,
+                                                 .size_bytes = sizeof(result->regs),
+                                                 .kind = UNIT_SURFACE_BUFFER,
+                                                 .writable = true};
+    atomic_uint stop = job->stop;
+    struct vgpu_dispatch dispatch = {
+        .gen = code->gen,
+        .code = code->bytes,
+        .code_limit = code->size,
+        .name = "",
+        .cr0 = job->cr0,
+        .group_threads = MAX(job->threads, 1),
+        .has_barrier = job->threads && !job->no_barrier,
+        .thread_id_step = 1,
+        .shared = {1, RIG_INPUT_REGS, (const uint8_t *)job->input},
+        .bindings = &bindings,
+        .bind_surface = bind_surface,
+        .bind_samplers = bind_samplers,
+        .stop = &stop,
+    };
+    for (unsigned i = 0; i < dispatch.group_threads; i++)
+        dispatch.lane_masks[i] = job->lane_mask;
+    run_dispatch(engine, &dispatch, result);
+}
+
+uint64_t rig_setting(const char *name, uint64_t otherwise)
+{
+    const char *text = getenv(name);
+    return text ? strtoull(text, NULL, 0) : otherwise;
+}

@@ -1,0 +1,134 @@
+/* Barriers, stopping and faults, on every engine. */
+#include "iga.h"
+#include "rig.h"
+#include "support/folder.h"
+#include "support/test.h"
+
+#define SIGNAL "(W) send (1) null r0 0x3 0x02000004 {NoCompact}\n"
+#define WAIT "(W) wait n0.0<0;1,0>:ud {NoCompact}\n"
+#define NOP "nop {NoCompact}\n"
+/* One dword of local memory: the address is in r2, and the data follows or comes back in r10. */
+#define ADD_R3_TO_LOCAL "(W) send (1) null r2 0xC 0x040097FE\n"
+#define READ_LOCAL "(W) send (1) r10 r2 0xC 0x02106EFE\n"
+#define ALL_BUT_THREAD(n) "cmp (1) (ne)f0.0 null:d r0.5:d " #n ":w {NoCompact}\n (W&f0.0) "
+
+struct scenario {
+    const char *name, *text;
+    struct rig_job job;
+    enum vgpu_outcome outcome;
+    uint32_t thread, offset;
+    const char *cause;
+    uint32_t r10;
+};
+
+static const struct scenario scenarios[] = {
+    {"a_barrier_waits_for_the_whole_group",
+     "add (1) r3:d r0.5:d 1:w\n" ADD_R3_TO_LOCAL SIGNAL WAIT READ_LOCAL SIGNAL WAIT
+     "mov (1) r3:d r10:d\n" ADD_R3_TO_LOCAL SIGNAL WAIT READ_LOCAL,
+     {.threads = 4},
+     .r10 = 50},
+    {"a_barrier_that_a_thread_skips",
+     ALL_BUT_THREAD(1) "jmpi END {NoCompact}\n" SIGNAL WAIT "END: nop",
+     {.threads = 3},
+     VGPU_FAULTED,
+     1,
+     48,
+     "other threads of its group ended"},
+    {"a_barrier_that_is_not_enabled",
+     NOP SIGNAL WAIT,
+     {.threads = 2, .no_barrier = true},
+     VGPU_FAULTED,
+     0,
+     16,
+     "enables none"},
+    {"a_wait_without_a_barrier", NOP WAIT, {.threads = 1}, VGPU_FAULTED, 0, 16, "no barrier message"},
+    {"an_endless_loop_is_stopped", "TOP: " NOP "(W) jmpi TOP", {.stop = true}, VGPU_STOPPED, 0, 16},
+    {"an_illegal_instruction_that_runs",
+     ALL_BUT_THREAD(2) "jmpi END {NoCompact}\n illegal\n END: nop",
+     {.threads = 3},
+     VGPU_FAULTED,
+     2,
+     32,
+     "unknown instruction"},
+    {"an_illegal_instruction_that_does_not", "(W) jmpi END\n illegal\n END: mov (1) r10:d 7:d", .r10 = 7},
+    {"a_jump_into_an_instruction",
+     "(W) jmpi r1.0 {NoCompact}\n" NOP,
+     {.input = {{8}}},
+     VGPU_FAULTED,
+     0,
+     0,
+     "offset 24,"},
+    {"a_jump_before_the_entry",
+     "(W) jmpi r1.0 {NoCompact}\n",
+     {.input = {{-48}}},
+     VGPU_FAULTED,
+     0,
+     0,
+     "offset -32,"},
+    {"an_indirect_read_past_the_registers",
+     "mov (1) a0.0:uw r1:uw {NoCompact}\n mov (8) r10:d r[a0.0]<8;8,1>:d",
+     {.input = {{4080}}},
+     VGPU_FAULTED,
+     0,
+     16,
+     "address 4096 "},
+    {"an_indirect_write_before_the_registers",
+     "mov (1) r[a0.0,-4]:d 1:d",
+     {.threads = 1},
+     VGPU_FAULTED,
+     0,
+     0,
+     "address -4 "},
+    {"a_bad_address_in_a_disabled_lane",
+     "mov (2) a0.0:uw r1:uw\n mov (1) f0.0:uw 1:uw\n (f0.0) mov (2) r10:d r[a0.0]<1,0>:d",
+     {.input = {{0xFFF00024, 9}}},
+     .r10 = 9},
+    {"a_message_past_the_registers",
+     "send (8) r126 r2 0xA 0x02480400",
+     {.threads = 1},
+     VGPU_FAULTED,
+     0,
+     0,
+     "past r127"},
+    {"a_message_that_a_unit_refuses",
+     NOP "send (8) r4 r2 0x8 0x02180000",
+     {.threads = 1},
+     VGPU_FAULTED,
+     0,
+     16,
+     "VME"},
+};
+
+static void run_scenario(void **state)
+{
+    const struct scenario *scenario = *state;
+    static struct code code;
+    iga_assemble(gen_find("skl"), scenario->text, &code);
+    rig_append_epilogue(&code);
+    struct rig_job job = scenario->job;
+    job.lane_mask = ~0u;
+
+    for (const struct rig_engine *engine = rig_engines(); engine->name; engine++) {
+        struct rig_result result;
+        rig_run(engine->engine, &code, &job, &result);
+        if (result.outcome != scenario->outcome)
+            fail_msg("%s: outcome %d: %s", engine->name, result.outcome, result.fault.cause.text);
+        if (result.outcome == VGPU_DONE) {
+            assert_int_equal(result.regs[10][0], scenario->r10);
+            continue;
+        }
+        assert_int_equal(result.fault.thread, scenario->thread);
+        assert_int_equal(result.fault.offset, scenario->offset);
+        if (scenario->cause)
+            assert_contains(result.fault.cause.text, scenario->cause);
+    }
+}
+
+int main(void)
+{
+    struct CMUnitTest tests[ARRAY_SIZE(scenarios)];
+    for (size_t i = 0; i < ARRAY_SIZE(scenarios); i++)
+        tests[i] =
+            (struct CMUnitTest){scenarios[i].name, run_scenario, .initial_state = (void *)&scenarios[i]};
+    return cmocka_run_group_tests(tests, folder_enter, folder_leave);
+}
