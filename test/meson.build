@@ -19,6 +19,7 @@ endforeach
 subdir('support')
 subdir('kernels')
 subdir('util')
+subdir('gen')
 subdir('isa_loader')
 subdir('vgpu')
 

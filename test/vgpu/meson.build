@@ -1,1 +1,2 @@
 subdir('eu')
+subdir('units')

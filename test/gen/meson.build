@@ -1,0 +1,1 @@
+tests += {'name': 'gen/tiling', 'sources': files('tiling.c'), 'dependencies': gen}
