@@ -122,7 +122,7 @@ struct cm_device_stats {
     uint64_t tasks_submitted, tasks_failed;
     uint64_t copies, copied_bytes; /* reads, writes and copies of surfaces that this library made */
     /* Transfers to and from the memory of an engine that has its own (cuda). */
-    uint64_t uploads, uploaded_bytes, downloads, downloaded_bytes;
+    uint64_t uploaded_bytes, downloaded_bytes;
 };
 
 /* Each is a uint32_t unless it says otherwise. What is reported can really be had. */
@@ -148,7 +148,7 @@ enum cm_cap {
     CM_CAP_GT_LEVEL = 18,
     CM_CAP_MIN_MHZ = 19, /* the three frequencies are 0 where the driver tells none */
     CM_CAP_MAX_MHZ = 20,
-    CM_CAP_L3_CONFIG = 21, /* uint32_t[4]: the registers */
+    CM_CAP_L3_CONFIG = 21, /* uint32_t[4]: the register as set, or 0 for the default; then zeros */
     CM_CAP_CURRENT_MHZ = 22,
     CM_CAP_THREADS_WITHOUT_OWN_ARGS = 23, /* in a task that the walker cannot run */
     CM_CAP_THREADS_PER_WALKER = 24,
@@ -173,6 +173,11 @@ CM_API cm_status cm_device_get_stats(cm_device *device, struct cm_device_stats *
 
 /* `*size` is the room at `value`, and becomes the bytes written. Too little room is CM_FAILURE. */
 CM_API cm_status cm_device_get_cap(cm_device *device, enum cm_cap cap, size_t *size, void *value);
+
+/* How the L3 cache is shared out for later tasks: one of the platform's numbered configurations (0 is the
+ * default), or the register's value. CM_INVALIDE_L3_CONFIGURATION if there is no such number. */
+CM_API cm_status cm_device_set_l3_preset(cm_device *device, uint32_t number);
+CM_API cm_status cm_device_set_l3_config(cm_device *device, uint32_t value);
 
 /* Gives CM kernels that are enqueued from now on a buffer to print to, as their static buffer 1. A `size` of
  * 0 is 1 MiB. OpenCL kernels need no such call. */
@@ -395,16 +400,21 @@ CM_API cm_status cm_surface_get_info(cm_surface *surface, struct cm_surface_info
 /* The layout that a surface would have, without creating it. `params->memory` is not looked at. */
 CM_API cm_status cm_surface_describe(const struct cm_surface_params *params, struct cm_surface_info *info);
 
+enum cm_field { CM_FIELD_BOTH, CM_FIELD_TOP, CM_FIELD_BOTTOM };
+
 /* What kernels see of a buffer or 2D surface. Reads, writes and copies always see all of it. */
 struct cm_view_params {
     size_t struct_size;
     size_t offset, size; /* a part of a buffer; the offset is a multiple of 16 */
-    uint32_t x, y, width,
-        height;            /* a part of a 2D surface, in pixels of `format`; tiled, it starts on a tile */
+    /* Only this plane, counted from 1, as a surface of its own: R8 or RG8 for NV12, R16 or RG16 for P010. */
+    uint32_t plane;
     enum cm_format format; /* another reading of the same bytes */
     uint32_t pitch;
-    enum cm_field { CM_FIELD_BOTH, CM_FIELD_TOP, CM_FIELD_BOTTOM } field; /* every other row, if linear */
-    bool sampled; /* a CM kernel reads it through a sampler, rather than in blocks */
+    /* A part of a 2D surface, in pixels of the view's format. In a tiled one it starts on a tile. */
+    uint32_t x, y, width, height;
+    enum cm_field field; /* every other row */
+    bool sampled;        /* a CM kernel reads it through a sampler, rather than in blocks */
+    bool uncached;       /* past the GPU's caches; it never changes results */
 };
 
 /* Replaces the view, for tasks that are enqueued from now on. */
@@ -415,7 +425,8 @@ CM_API cm_status cm_surface_set_view(cm_surface *surface, const struct cm_view_p
 CM_API cm_status cm_surface_create_alias(cm_surface *surface, const struct cm_view_params *params,
                                          cm_surface **alias);
 
-/* How a CM kernel's arguments name surfaces and samplers: the layout of Intel's SurfaceIndex. */
+/* How a CM kernel's arguments name surfaces and samplers, laid out as Intel's SurfaceIndex. A copy of one
+ * that this library gave out names that very object; with another `value`, whatever has that number now. */
 struct cm_index {
     void *reserved;
     uint32_t value; /* 0 and CM_INDEX_NULL name nothing */
@@ -431,12 +442,13 @@ CM_API cm_status cm_device_find_surface(cm_device *device, uint32_t index_value,
  * surface, as its planes in turn with no padding. Host bytes between the rows are never touched. */
 struct cm_transfer_params {
     size_t struct_size;
-    size_t offset;                 /* in a buffer */
+    size_t offset;                 /* in a buffer, where `width` counts bytes */
     uint32_t x, y, z;              /* a box in an image, in pixels... */
     uint32_t width, height, depth; /* ...which by default reaches the far edge */
     uint32_t planes;               /* a mask of the planes that move, and that the host memory holds */
-    /* Host bytes from one row of the first plane to the next, and host rows from it to the next plane or
-     * slice. Smaller planes have their share of both. Values below the picture's move only what fits. */
+    /* Host bytes from row to row of the first plane that moves, and host rows from it to the next plane or
+     * slice. Chroma planes have as much less as in the surface. Values below the picture's move only what
+     * fits. */
     size_t stride;
     uint32_t plane_rows;
     uint32_t wait_count; /* events that must finish first; if one fails, so does this */
@@ -542,8 +554,9 @@ CM_API cm_status cm_kernel_get_constant_sampler(cm_kernel *kernel, uint32_t inde
  * set this way too, as one struct cm_index each. */
 CM_API cm_status cm_kernel_set_arg(cm_kernel *kernel, uint32_t index, size_t size, const void *value);
 
-/* NULL binds nothing. The kernel does not keep the surface alive: to enqueue it after that is destroyed is an
- * error. */
+/* An OpenCL image1d_t or image1d_array_t takes a 2D surface, whose rows are the layers, and an
+ * image2d_array_t a 3D one. NULL binds nothing. The kernel does not keep the surface alive: to enqueue it
+ * after that is destroyed is an error. */
 CM_API cm_status cm_kernel_set_surface(cm_kernel *kernel, uint32_t index, cm_surface *surface);
 CM_API cm_status cm_kernel_set_sampler(cm_kernel *kernel, uint32_t index, cm_sampler *sampler);
 CM_API cm_status cm_kernel_set_local(cm_kernel *kernel, uint32_t index, size_t size);
@@ -611,9 +624,10 @@ enum cm_walk {
 };
 
 enum cm_space_kind {
-    CM_SPACE_AUTO,    /* groups if any member for groups is set */
-    CM_SPACE_THREADS, /* for CM kernels: a rectangle of threads, which the media walker starts */
-    CM_SPACE_GROUPS   /* groups that have local memory and barriers, which the GPGPU walker starts */
+    CM_SPACE_AUTO,         /* groups if any member for groups is set */
+    CM_SPACE_THREADS,      /* for CM kernels: a rectangle of threads, which the media walker starts */
+    CM_SPACE_GROUPS,       /* groups that have local memory and barriers, which the GPGPU walker starts */
+    CM_SPACE_THREAD_GROUPS /* the same for CM kernels alone, so that a group's size can be checked at once */
 };
 
 struct cm_space_params {
@@ -698,7 +712,7 @@ struct cm_condition_params {
     size_t offset; /* of the dword: a multiple of 8 */
     enum cm_compare compare;
     uint32_t value;
-    bool masked; /* the dword is first ANDed with the one that follows it */
+    bool masked; /* the buffer holds a mask and then the dword, which is ANDed with it */
 };
 
 CM_API cm_status cm_task_create(cm_device *device, cm_task **task);
@@ -720,6 +734,12 @@ CM_API cm_status cm_task_set_power(cm_task *task, uint32_t slices, uint32_t subs
 
 /* For group tasks. */
 CM_API cm_status cm_task_set_preemption(cm_task *task, enum cm_preemption preemption);
+
+/* Wishes that i915 offers no way to meet. A task only remembers them. */
+#define CM_TASK_TURBO_BOOST 1u
+#define CM_TASK_FUSED_EUS 2u
+CM_API cm_status cm_task_set_flags(cm_task *task, uint32_t flags);
+CM_API cm_status cm_task_get_flags(cm_task *task, uint32_t *flags);
 
 /* ---- Queues ---- */
 
@@ -753,7 +773,7 @@ CM_API cm_status cm_queue_destroy(cm_queue **queue);
 
 /* Takes a snapshot of the task, with its kernels' arguments and spaces, and does not wait for it to run.
  * After that the caller may change or destroy any of them, and the surfaces. On a virtual device it may block
- * while a kernel is first compiled. A caller that is hundreds of tasks ahead of the GPU is slowed to its
+ * while a kernel is first compiled. A caller that is dozens of tasks ahead of the GPU is slowed to its
  * pace.
  *
  * Here and below, `event` may be NULL; otherwise the caller owns `*event`. */

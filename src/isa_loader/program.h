@@ -28,6 +28,8 @@ enum isa_arg_kind {
 
 enum isa_access { ISA_ACCESS_READ_WRITE, ISA_ACCESS_READ, ISA_ACCESS_WRITE };
 
+enum isa_image_shape { ISA_IMAGE_2D, ISA_IMAGE_3D, ISA_IMAGE_1D, ISA_IMAGE_1D_ARRAY, ISA_IMAGE_2D_ARRAY };
+
 /* An argument that the caller sets. Where it goes is told by the fields that name it. */
 struct isa_arg {
     const char *name, *type_name; /* empty when unknown, never NULL */
@@ -37,6 +39,7 @@ struct isa_arg {
     int32_t fixed_index;      /* the binding table entry or sampler that the code uses, or ISA_NO_INDEX */
     uint32_t local_alignment; /* ISA_ARG_LOCAL */
     bool media_block;         /* an image whose surface state must count its width in dwords */
+    enum isa_image_shape image_shape;
 };
 
 enum isa_field_kind {

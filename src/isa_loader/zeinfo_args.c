@@ -139,6 +139,11 @@ static bool read_stateful(struct reader *reader, const yaml_node_t *node)
         return false;
     if (is_sampler)
         arg->fixed_index = (int32_t)document_number(document, node, "sampler_index", ZEINFO_MAX_SAMPLER);
+    static const char *const shapes[] = {"image_2d", "image_3d", "image_1d", "image_1d_array",
+                                         "image_2d_array"};
+    for (size_t i = 0; i < ARRAY_SIZE(shapes); i++)
+        if (document_is(document, node, "image_type", shapes[i]))
+            arg->image_shape = i;
     arg->media_block = document_is(document, node, "image_type", "image_2d_media_block");
     return true;
 }

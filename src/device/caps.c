@@ -1,0 +1,174 @@
+/* What devices there are, and what each can do. */
+#include "device/device.h"
+#include "isa_loader/program.h"
+#include "task/kernel.h"
+
+#include <glob.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_CAP_DWORDS = 128 };
+
+static struct cm_device_info describe_platform(const struct gen_info *gen)
+{
+    struct cm_device_info info = {.generation = gen->ver, .pci_id = gen->pci_id, .is_virtual = true};
+    snprintf(info.name, sizeof info.name, "virtual:%s", gen->name);
+    snprintf(info.platform, sizeof info.platform, "%s", gen->name);
+    snprintf(info.description, sizeof info.description, "virtual Gen%u GPU, %u EUs", gen->ver,
+             (unsigned)gen->subslices * gen->eus_per_subslice);
+    return info;
+}
+
+static struct cm_device_info describe_gpu(const struct gem_info *gpu)
+{
+    struct cm_device_info info = describe_platform(gpu->gen);
+    info.pci_id = gpu->pci_id;
+    info.is_virtual = gpu->is_virtual;
+    info.check = gpu->check;
+    info.jobs = gpu->jobs;
+    info.timeout_ms = gpu->timeout_ms;
+    snprintf(info.name, sizeof info.name, "%s", gpu->name);
+    snprintf(info.engine, sizeof info.engine, "%s", gpu->engine);
+    snprintf(info.description, sizeof info.description, "%s %s (Gen%u), %u EUs",
+             gpu->is_virtual ? "virtual" : "Intel", gpu->codename, gpu->gen->ver, gpu->eus);
+    return info;
+}
+
+static bool describe_node(const char *path, struct cm_device_info *info)
+{
+    struct gem_device *gem;
+    struct error error;
+    if (!driver_ok(gem_device_open(&(struct gem_options){.name = path}, &gem, &error),
+                   CM_OPEN_VIDEO_DEVICE_FAILURE, &error))
+        return false;
+    struct cm_device_info known = describe_gpu(gem_device_info(gem));
+    gem_device_close(gem);
+    return info_write(info, &known);
+}
+
+cm_status cm_device_enumerate(uint32_t index, struct cm_device_info *info)
+{
+    char nodes[GEM_MAX_NODES][GEM_NAME_BYTES];
+    unsigned node_count = gem_list_nodes(nodes);
+    if (index < node_count)
+        return status_of(describe_node(nodes[index], info));
+    const struct gen_info *gen = gen_at(index - node_count);
+    if (!gen)
+        return status_of(refuse(CM_INVALID_ARG_INDEX, "there is no device %u", index));
+    struct cm_device_info known = describe_platform(gen);
+    return status_of(info_write(info, &known));
+}
+
+cm_status cm_device_get_info(cm_device *handle, struct cm_device_info *info)
+{
+    LOCKED struct device *device = object_lock(handle, &device_class);
+    if (!device)
+        return status_of(false);
+    struct cm_device_info known = describe_gpu(device->info);
+    return status_of(info_write(info, &known));
+}
+
+/* i915 tells the frequencies only in sysfs, under the GPU's primary node. */
+static uint32_t read_mhz(const struct gem_info *gpu, const char *which)
+{
+    const char *node = strrchr(gpu->name, '/');
+    char pattern[192], text[16] = "";
+    glob_t found;
+    snprintf(pattern, sizeof pattern, "/sys/class/drm%s/device/drm/card*/gt_%s_freq_mhz", node ? node : "",
+             which);
+    if (!node || glob(pattern, 0, NULL, &found))
+        return 0;
+    FILE *file = fopen(found.gl_pathv[0], "re");
+    bool read = file && fgets(text, sizeof text, file);
+    if (file)
+        fclose(file);
+    globfree(&found);
+    return read ? (uint32_t)strtoul(text, NULL, 10) : 0;
+}
+
+static size_t list_formats(bool only_3d, uint32_t *ids)
+{
+    size_t count = 0;
+    for (size_t i = 0; format_at(i); i++)
+        if (!only_3d || format_allows_3d(format_at(i)))
+            ids[count++] = format_at(i)->id;
+    return count;
+}
+
+/* Intel's GPU_PLATFORM, by which callers choose their programs. */
+static uint32_t platform_number(const struct gen_info *gen)
+{
+    static const uint8_t by_generation[] = {[8] = 4, [9] = 7, [11] = 13, [12] = 15};
+    return by_generation[gen->ver];
+}
+
+static uint32_t gt_level(const struct gem_info *gpu)
+{
+    uint32_t gt2_eus = gpu->gen->ver < 11 ? 23 : 48;
+    return gpu->eus < gt2_eus ? 1 : 1 + gpu->slices;
+}
+
+static size_t one(uint32_t *values, size_t value)
+{
+    values[0] = (uint32_t)value;
+    return 1;
+}
+
+/* Returns the number of dwords, which is 0 for an unknown name. */
+static size_t read_cap(const struct device *device, enum cm_cap cap, uint32_t values[static MAX_CAP_DWORDS])
+{
+    const struct gem_info *gpu = device->info;
+    const struct hal_limits *limits = device->limits;
+    const struct index_table *tables = device->surfaces.tables;
+    const uint32_t topology[] = {gpu->slices, gpu->subslices, gpu->eus_per_subslice, gpu->threads_per_eu, 0};
+    switch (cap) {
+    case CM_CAP_KERNELS_PER_TASK: return one(values, HAL_MAX_KERNELS);
+    case CM_CAP_KERNEL_CODE_BYTES: return one(values, MAX_KERNEL_CODE_BYTES);
+    case CM_CAP_SAMPLERS: return one(values, MAX_SAMPLERS);
+    case CM_CAP_SAMPLERS_PER_KERNEL: return one(values, HAL_MAX_SAMPLERS);
+    case CM_CAP_BUFFERS: return one(values, tables[TABLE_BUFFERS].capacity);
+    case CM_CAP_2D_SURFACES: return one(values, tables[TABLE_2D].capacity);
+    case CM_CAP_2D_USER_SURFACES: return one(values, tables[TABLE_2D_USER].capacity);
+    case CM_CAP_3D_SURFACES: return one(values, tables[TABLE_3D].capacity);
+    case CM_CAP_SURFACES_PER_KERNEL: return one(values, BINDING_END - first_binding(gpu->gen));
+    case CM_CAP_ARGS_PER_KERNEL: return one(values, ISA_MAX_ARGS);
+    case CM_CAP_ARG_BYTES_PER_KERNEL: return one(values, MAX_CM_ARG_BYTES);
+    case CM_CAP_THREADS_WITH_OWN_ARGS:
+    case CM_CAP_THREADS_WITHOUT_OWN_ARGS: return one(values, HAL_MAX_OBJECTS);
+    case CM_CAP_THREADS_PER_WALKER:
+        return one(values, (size_t)limits->space_side * limits->space_side * limits->colors);
+    case CM_CAP_THREADS_PER_GROUP: return one(values, limits->group_threads);
+    case CM_CAP_HARDWARE_THREADS: return one(values, limits->threads);
+    case CM_CAP_2D_FORMAT_COUNT: return one(values, list_formats(false, values));
+    case CM_CAP_2D_FORMATS: return list_formats(false, values);
+    case CM_CAP_3D_FORMAT_COUNT: return one(values, list_formats(true, values));
+    case CM_CAP_3D_FORMATS: return list_formats(true, values);
+    case CM_CAP_VME_STATES: return one(values, 0);
+    case CM_CAP_PLATFORM: return one(values, platform_number(gpu->gen));
+    case CM_CAP_GT_LEVEL: return one(values, gt_level(gpu));
+    case CM_CAP_MIN_MHZ: return one(values, read_mhz(gpu, "min"));
+    case CM_CAP_MAX_MHZ: return one(values, read_mhz(gpu, "max"));
+    case CM_CAP_CURRENT_MHZ: return one(values, read_mhz(gpu, "cur"));
+    case CM_CAP_BUFFER_BYTES: return one(values, MAX_BUFFER_BYTES);
+    case CM_CAP_SUBDEVICES: return one(values, 1);
+    case CM_CAP_L3_CONFIG: values[0] = device->l3_config; return 4;
+    case CM_CAP_TOPOLOGY: memcpy(values, topology, sizeof topology); return ARRAY_SIZE(topology);
+    }
+    return 0;
+}
+
+cm_status cm_device_get_cap(cm_device *handle, enum cm_cap cap, size_t *size, void *value)
+{
+    LOCKED struct device *device = object_lock(handle, &device_class);
+    if (!device || !given(size, "the size") || !given(value, "the place for the value"))
+        return status_of(false);
+    uint32_t values[MAX_CAP_DWORDS] = {0};
+    size_t bytes = read_cap(device, cap, values) * sizeof *values;
+    if (!bytes)
+        return status_of(refuse(CM_INVALID_CAP_NAME, "%d is not the name of a capability", cap));
+    if (*size < bytes)
+        return status_of(refuse(CM_FAILURE, "capability %d takes %zu bytes, not %zu", cap, bytes, *size));
+    memcpy(value, values, bytes);
+    *size = bytes;
+    return CM_SUCCESS;
+}

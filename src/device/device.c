@@ -1,0 +1,185 @@
+#include "device/device.h"
+
+#include "queue/print.h"
+#include "vgpu/vgpu.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+enum { DEFAULT_TASKS_IN_FLIGHT = 4, MAX_TASKS_IN_FLIGHT = 64 };
+
+/* A device outlives its last reference: cm_device_destroy() frees it. */
+static void keep(struct object *object)
+{
+}
+
+const struct object_class device_class = {"device", .free = keep};
+
+uint64_t cm_clock_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+static void log_to_stderr(void *context, enum cm_log_level level, const char *message)
+{
+    static const char *const levels[] = {"error", "warning", "info"};
+    fprintf(stderr, "libcmrt: %s: %s\n", levels[level], message);
+}
+
+void device_log(struct device *device, enum cm_log_level level, const char *message)
+{
+    if (device->params.log)
+        device->params.log(device->params.log_context, level, message);
+}
+
+static bool open_gpu(struct device *device, const struct cm_device_params *params)
+{
+    struct gem_options options = {.name = params->name,
+                                  .fallback_platform = params->fallback_platform,
+                                  .engine = params->engine,
+                                  .jobs = params->jobs,
+                                  .timeout_ms = params->timeout_ms,
+                                  .check = params->check};
+    struct error error;
+    int result = gem_device_open(&options, &device->gem, &error);
+    if (!driver_ok(result, result == -EINVAL ? CM_INVALID_ARG_VALUE : CM_OPEN_VIDEO_DEVICE_FAILURE, &error) ||
+        !driver_ok(hal_create(device->gem, &device->hal, &error), CM_OPEN_VIDEO_DEVICE_FAILURE, &error))
+        return false;
+    device->info = gem_device_info(device->gem);
+    device->limits = hal_limits(device->hal);
+    return true;
+}
+
+static bool read_params(struct cm_device_params *params, const struct cm_device_params *given_params)
+{
+    if (!params_read(params, given_params))
+        return false;
+    const char *log = getenv("CM_LOG");
+    if (!params->log && log && *log && strcmp(log, "0") != 0)
+        params->log = log_to_stderr;
+    if (!params->tasks_in_flight)
+        params->tasks_in_flight = DEFAULT_TASKS_IN_FLIGHT;
+    return params->tasks_in_flight <= MAX_TASKS_IN_FLIGHT ||
+           refuse(CM_INVALID_ARG_VALUE, "%u tasks in flight were asked for; the limit is %d",
+                  params->tasks_in_flight, MAX_TASKS_IN_FLIGHT);
+}
+
+static void init_monotonic_condition(pthread_cond_t *condition)
+{
+    pthread_condattr_t attributes;
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_init(condition, &attributes);
+    pthread_condattr_destroy(&attributes);
+}
+
+static void device_free(struct device *device)
+{
+    scheduler_finish(&device->scheduler);
+    surface_manager_finish(&device->surfaces);
+    hal_destroy(device->hal);
+    if (device->gem)
+        gem_device_close(device->gem);
+    pthread_cond_destroy(&device->changed);
+    free(device);
+}
+
+static bool publish(struct device *device, cm_device **handle)
+{
+    if (!object_table_claim(device))
+        return false;
+    object_init(device, &device_class, device);
+    bool published = object_publish(device, handle);
+    if (published)
+        device_unlock(device);
+    else
+        object_table_release(device);
+    return published;
+}
+
+cm_status cm_device_create(const struct cm_device_params *given_params, cm_device **handle)
+{
+    struct cm_device_params params;
+    if (!given(handle, "the place for the device") || !read_params(&params, given_params))
+        return status_of(false);
+    struct device *device = allocate(1, sizeof *device);
+    if (!device)
+        return status_of(false);
+
+    device->params = params;
+    device->params.name = device->params.fallback_platform = device->params.engine = NULL;
+    device->samplers = (struct index_table){"samplers", device->sampler_slots, 1, MAX_SAMPLERS};
+    init_monotonic_condition(&device->changed);
+    surface_manager_init(&device->surfaces);
+    bool created = scheduler_init(&device->scheduler) && open_gpu(device, &params) && publish(device, handle);
+    if (!created)
+        device_free(device);
+    return status_of(created);
+}
+
+/* Other threads may be asleep in calls. Closing the handles cancels the user events that they may wait for,
+ * and is done again for what they create before they leave. */
+static void wind_down(struct device *device)
+{
+    object_table_seal(device);
+    object_table_close_all(device);
+    while (device->callers > 1) {
+        pthread_cond_wait(&device->changed, device_mutex(device));
+        object_table_close_all(device);
+    }
+    scheduler_stop(device);
+    print_discard(device);
+}
+
+cm_status cm_device_destroy(cm_device **handle)
+{
+    if (!handle || !*handle)
+        return CM_FAILURE;
+    struct device *device = object_lock(*handle, &device_class);
+    if (!device)
+        return status_of(false);
+    *handle = NULL;
+    wind_down(device);
+    object_table_release(device);
+    device_free(device);
+    return CM_SUCCESS;
+}
+
+cm_status cm_device_get_stats(cm_device *handle, struct cm_device_stats *stats)
+{
+    LOCKED struct device *device = object_lock(handle, &device_class);
+    if (!device)
+        return status_of(false);
+    scheduler_poll(device);
+    struct cm_device_stats known = device->stats;
+    known.surfaces_live = surface_manager_count(&device->surfaces);
+
+    struct vgpu_counters counters = {0};
+    struct error error;
+    if (device->info->is_virtual &&
+        !driver_ok(gem_ioctl(device->gem, VGPU_IOCTL_COUNTERS, &counters, "read the counters", &error),
+                   CM_FAILURE, &error))
+        return status_of(false);
+    known.uploaded_bytes = counters.uploaded_bytes;
+    known.downloaded_bytes = counters.downloaded_bytes;
+    return status_of(info_write(stats, &known));
+}
+
+cm_status cm_device_set_l3_preset(cm_device *handle, uint32_t number)
+{
+    LOCKED struct device *device = object_lock(handle, &device_class);
+    return status_of(device && (hal_l3_preset(device->hal, number, &device->l3_config) ||
+                                refuse(CM_INVALIDE_L3_CONFIGURATION, "%s has no L3 configuration %u",
+                                       device->info->gen->name, number)));
+}
+
+cm_status cm_device_set_l3_config(cm_device *handle, uint32_t value)
+{
+    LOCKED struct device *device = object_lock(handle, &device_class);
+    if (device)
+        device->l3_config = value;
+    return status_of(device);
+}

@@ -1,0 +1,70 @@
+#include "device/index.h"
+
+#include <string.h>
+
+bool index_publish(struct index_table *table, struct index_entry *entry, void *published, void *handle)
+{
+    struct object *object = published;
+    if (!object_publish(object, handle))
+        return false;
+    /* Going round the table keeps a stale number from naming something else for as long as possible. */
+    while (table->slots[table->next])
+        table->next = (table->next + 1) % table->capacity;
+    uint32_t slot = table->next, number = table->first + slot;
+    table->next = (slot + 1) % table->capacity;
+    table->slots[slot] = object;
+    table->used++;
+    *entry = (struct index_entry){table, slot, {object->handle, number, number}};
+    return true;
+}
+
+void index_remove(struct index_entry *entry)
+{
+    if (!entry->table)
+        return;
+    entry->table->slots[entry->slot] = NULL;
+    entry->table->used--;
+    entry->table = NULL;
+}
+
+static const struct object *object_at(const struct index_table *tables, size_t count, uint32_t number)
+{
+    for (size_t i = 0; i < count; i++) {
+        uint32_t slot = number - tables[i].first;
+        if (slot < tables[i].capacity && tables[i].slots[slot])
+            return tables[i].slots[slot];
+    }
+    (void)refuse(CM_INVALID_ARG_VALUE, "nothing has the index %u", number);
+    return NULL;
+}
+
+bool index_resolve(const struct index_table *tables, size_t count, const struct cm_index *index,
+                   void **handle)
+{
+    *handle = NULL;
+    if (!index->value || index->value == CM_INDEX_NULL)
+        return true;
+    if (index->reserved && index->reserved2 == index->value) {
+        *handle = index->reserved;
+        return true;
+    }
+    return index_find(tables, count, index->value, handle);
+}
+
+bool index_give(struct index_entry *entry, struct cm_index **index)
+{
+    if (!given(index, "the place for the index"))
+        return false;
+    *index = &entry->public;
+    return true;
+}
+
+bool index_find(const struct index_table *tables, size_t count, uint32_t number, void *handle)
+{
+    const struct object *object = object_at(tables, count, number);
+    if (!given(handle, "the place for the handle") || !object ||
+        !object_find(object->device, object->handle, object->class))
+        return false;
+    memcpy(handle, &object->handle, sizeof object->handle);
+    return true;
+}

@@ -1,0 +1,207 @@
+/* Reads, writes, fills, copies and mappings: at once, or in a queue's order. */
+#include "queue/copy.h"
+
+#include "device/device.h"
+
+/* Waiting for a mapping of one's own would never end. */
+static bool check_not_mapped_here(const struct surface *surface, bool write)
+{
+    const struct operation *mapping = surface->users.mapping;
+    return !mapping || !pthread_equal(mapping->mapping_thread, pthread_self()) ||
+           (!write && mapping->access.mode == CM_ACCESS_READ) ||
+           refuse(CM_SURFACE_IN_USE, "this thread has the surface mapped; unmap it first");
+}
+
+/* The graph holds the result until it is completed. NULL after refusing. */
+static struct operation *take_turn(struct surface *surface, bool write, struct wait_list waits)
+{
+    struct operation *turn = check_not_mapped_here(surface, write)
+                                 ? operation_create(surface->object.device, OPERATION_ACCESS)
+                                 : NULL;
+    bool added = turn && operation_use(turn, surface, write) && scheduler_add(turn, NULL, waits, NULL);
+    object_release(turn);
+    if (!added)
+        return NULL;
+    scheduler_await(turn, OPERATION_READY, NO_DEADLINE);
+    return turn;
+}
+
+struct operation *host_access_begin(struct surface *surface, enum cm_access mode)
+{
+    struct operation *turn = take_turn(surface, mode & CM_ACCESS_WRITE, (struct wait_list){0});
+    if (!turn)
+        return NULL;
+    /* What a writer leaves alone must survive. */
+    turn->access = access_whole(surface, mode | CM_ACCESS_READ);
+    device_unlock(surface->object.device);
+    bool begun = access_begin(&turn->access);
+    device_relock(surface->object.device);
+    if (!begun)
+        scheduler_complete(turn);
+    return begun ? turn : NULL;
+}
+
+void host_access_end(struct operation *operation)
+{
+    access_end(&operation->access);
+    scheduler_complete(operation);
+}
+
+static bool check_mappable(const struct surface *surface)
+{
+    if (surface->destroyed)
+        return refuse(CM_INVALID_HANDLE, "the surface has been destroyed");
+    return !surface->users.mapping || refuse(CM_SURFACE_IN_USE, "the surface is mapped already");
+}
+
+static bool map(struct surface *surface, enum cm_access mode, void **memory)
+{
+    if (mode < CM_ACCESS_READ || mode > CM_ACCESS_READ_WRITE)
+        return refuse(CM_INVALID_ARG_VALUE, "%d is not a kind of access", mode);
+    struct operation *mapping = check_mappable(surface) ? host_access_begin(surface, mode) : NULL;
+    if (!mapping)
+        return false;
+    /* Again, for the device was unlocked. */
+    if (!check_mappable(surface)) {
+        host_access_end(mapping);
+        return false;
+    }
+    mapping->mapping_thread = pthread_self();
+    surface->users.mapping = mapping;
+    *memory = mapping->access.memory;
+    return true;
+}
+
+cm_status cm_surface_map(cm_surface *handle, enum cm_access access, void **memory)
+{
+    LOCKED struct surface *surface = object_lock(handle, &surface_class);
+    return status_of(surface && given(memory, "the place for the address") &&
+                     map(surface->owner, access, memory));
+}
+
+cm_status cm_surface_unmap(cm_surface *handle)
+{
+    LOCKED struct surface *surface = object_lock(handle, &surface_class);
+    if (!surface)
+        return status_of(false);
+    if (!surface->owner->users.mapping)
+        return status_of(refuse(CM_FAILURE, "the surface is not mapped"));
+    scheduler_unmap(surface->owner);
+    return CM_SUCCESS;
+}
+
+static bool plan(struct transfer *transfer, const struct cm_transfer_params *given_params, cm_status if_null,
+                 struct wait_list *waits)
+{
+    struct cm_transfer_params params;
+    if (!params_read(&params, given_params))
+        return false;
+    if ((!transfer->to && !transfer->host_to) ||
+        (!transfer->from && !transfer->host_from && transfer->kind != TRANSFER_FILL))
+        return refuse(if_null, "the host memory is NULL");
+    *waits = (struct wait_list){params.wait_list, params.wait_count};
+    return transfer_plan(transfer, &params);
+}
+
+static cm_status transfer_now(cm_surface *handle, struct transfer transfer,
+                              const struct cm_transfer_params *params)
+{
+    LOCKED struct surface *surface = object_lock(handle, &surface_class);
+    if (!surface)
+        return status_of(false);
+    bool write = transfer.kind != TRANSFER_READ;
+    *(write ? &transfer.to : &transfer.from) = surface->owner;
+    struct wait_list waits;
+    struct operation *turn = plan(&transfer, params, CM_INVALID_ARG_VALUE, &waits)
+                                 ? take_turn(surface->owner, write, waits)
+                                 : NULL;
+    if (!turn)
+        return status_of(false);
+    scheduler_transfer(turn, &transfer);
+    cm_status status = status_of(operation_report(turn));
+    scheduler_complete(turn);
+    return status;
+}
+
+cm_status cm_surface_read(cm_surface *surface, void *data, size_t size,
+                          const struct cm_transfer_params *params)
+{
+    return transfer_now(surface, (struct transfer){TRANSFER_READ, .host_to = data, .host_size = size},
+                        params);
+}
+
+cm_status cm_surface_write(cm_surface *surface, const void *data, size_t size,
+                           const struct cm_transfer_params *params)
+{
+    return transfer_now(surface, (struct transfer){TRANSFER_WRITE, .host_from = data, .host_size = size},
+                        params);
+}
+
+cm_status cm_surface_fill(cm_surface *surface, uint32_t pattern, const struct cm_transfer_params *params)
+{
+    return transfer_now(surface, (struct transfer){TRANSFER_FILL, .pattern = pattern}, params);
+}
+
+static bool find_owner(struct device *device, cm_surface *handle, struct surface **owner)
+{
+    struct surface *surface = object_find(device, handle, &surface_class);
+    *owner = surface ? surface->owner : NULL;
+    return surface;
+}
+
+static cm_status transfer_later(cm_queue *handle, cm_surface *to, cm_surface *from, struct transfer transfer,
+                                const struct cm_transfer_params *params, cm_event **event)
+{
+    LOCKED struct queue *queue = object_lock(handle, &queue_class);
+    if (!queue)
+        return status_of(false);
+    struct device *device = queue->object.device;
+    bool writes_surface = transfer.kind != TRANSFER_READ && transfer.kind != TRANSFER_MEMORY;
+    bool reads_surface = transfer.kind == TRANSFER_READ || transfer.kind == TRANSFER_COPY;
+    struct wait_list waits;
+    if ((writes_surface && !find_owner(device, to, &transfer.to)) ||
+        (reads_surface && !find_owner(device, from, &transfer.from)) ||
+        !plan(&transfer, params, CM_GPUCOPY_INVALID_SYSMEM, &waits))
+        return status_of(false);
+
+    struct operation *copy = operation_create(device, OPERATION_COPY);
+    bool added = copy && (copy->transfer = arena_copy(&copy->arena, &transfer, 1, sizeof transfer)) &&
+                 operation_use(copy, transfer.to, true) && operation_use(copy, transfer.from, false) &&
+                 scheduler_add(copy, queue, waits, event);
+    object_release(copy);
+    return status_of(added);
+}
+
+cm_status cm_queue_read(cm_queue *queue, cm_surface *surface, void *data, size_t size,
+                        const struct cm_transfer_params *params, cm_event **event)
+{
+    struct transfer transfer = {TRANSFER_READ, .host_to = data, .host_size = size};
+    return transfer_later(queue, NULL, surface, transfer, params, event);
+}
+
+cm_status cm_queue_write(cm_queue *queue, cm_surface *surface, const void *data, size_t size,
+                         const struct cm_transfer_params *params, cm_event **event)
+{
+    struct transfer transfer = {TRANSFER_WRITE, .host_from = data, .host_size = size};
+    return transfer_later(queue, surface, NULL, transfer, params, event);
+}
+
+cm_status cm_queue_fill(cm_queue *queue, cm_surface *surface, uint32_t pattern,
+                        const struct cm_transfer_params *params, cm_event **event)
+{
+    return transfer_later(queue, surface, NULL, (struct transfer){TRANSFER_FILL, .pattern = pattern}, params,
+                          event);
+}
+
+cm_status cm_queue_copy(cm_queue *queue, cm_surface *to, cm_surface *from,
+                        const struct cm_transfer_params *params, cm_event **event)
+{
+    return transfer_later(queue, to, from, (struct transfer){TRANSFER_COPY}, params, event);
+}
+
+cm_status cm_queue_copy_memory(cm_queue *queue, void *to, const void *from, size_t size,
+                               const struct cm_transfer_params *params, cm_event **event)
+{
+    struct transfer transfer = {TRANSFER_MEMORY, .host_to = to, .host_from = from, .host_size = size};
+    return transfer_later(queue, NULL, NULL, transfer, params, event);
+}

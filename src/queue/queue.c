@@ -1,0 +1,132 @@
+/* Queues, and the enqueueing of tasks. */
+#include "device/device.h"
+#include "queue/print.h"
+#include "task/space.h"
+#include "task/task.h"
+
+#include <stdlib.h>
+
+static void free_queue(struct object *object)
+{
+    free(object);
+}
+
+const struct object_class queue_class = {"queue", .free = free_queue};
+
+cm_status cm_queue_create(cm_device *handle, cm_queue **created)
+{
+    static atomic_uint queue_count;
+    LOCKED struct device *device = object_lock(handle, &device_class);
+    struct queue *queue =
+        device && given(created, "the place for the queue") ? allocate(1, sizeof *queue) : NULL;
+    if (!queue)
+        return status_of(false);
+    object_init(queue, &queue_class, device);
+    queue->number = ++queue_count;
+    return status_of(object_publish(queue, created));
+}
+
+cm_status cm_queue_destroy(cm_queue **queue)
+{
+    return object_destroy(queue, &queue_class);
+}
+
+static cm_status status_of_build(int result, const struct snapshot *snapshot)
+{
+    switch (result) {
+    case -E2BIG:
+        return snapshot->thread_count > HAL_MAX_OBJECTS ? CM_EXCEED_MAX_THREAD_AMOUNT_PER_ENQUEUE
+                                                        : CM_EXCEED_KERNEL_ARG_SIZE_IN_BYTE;
+    case -ENOTSUP: return CM_FEATURE_NOT_SUPPORTED_BY_HARDWARE;
+    case -EINVAL: return CM_INVALID_ARG_VALUE;
+    default: return CM_SUBMISSION_FAILED;
+    }
+}
+
+static bool build_batch(struct operation *operation, const struct task *task, const struct space *space,
+                        const struct cm_enqueue_params *params)
+{
+    struct device *device = operation->object.device;
+    struct snapshot snapshot = {device, &operation->arena, &device->scheduler.scratch};
+    arena_reset(snapshot.scratch);
+    if (!snapshot_take(&snapshot, task, space, params))
+        return false;
+    operation->record = snapshot.record;
+    for (const struct snapshot_use *use = snapshot.uses; use; use = use->next)
+        if (!operation_use(operation, use->surface, use->write))
+            return false;
+    struct error error;
+    int result = hal_batch_build(device->hal, &snapshot.task, &operation->batch, &error);
+    return driver_ok(result, status_of_build(result, &snapshot), &error);
+}
+
+/* Callers take a long wait for a hang, so a virtual GPU compiles now rather than when the task runs. */
+static bool compile(struct operation *operation)
+{
+    if (!hal_batch_needs_compiling(operation->batch))
+        return true;
+    struct error error;
+    device_unlock(operation->object.device);
+    int result = hal_batch_compile(operation->batch, &error);
+    device_relock(operation->object.device);
+    return driver_ok(result, result == -ENOEXEC ? CM_INVALID_GENX_BINARY : CM_SUBMISSION_FAILED, &error);
+}
+
+static bool enqueue(struct queue *queue, const struct task *task, const struct space *space,
+                    const struct cm_enqueue_params *params, cm_event **event)
+{
+    struct operation *operation = operation_create(queue->object.device, OPERATION_TASK);
+    bool built = operation && build_batch(operation, task, space, params);
+    for (uint32_t i = 0; built && i < task->kernel_count; i++)
+        print_expect(task->steps[i].kernel->program);
+    bool enqueued =
+        built && compile(operation) &&
+        scheduler_add(operation, queue, (struct wait_list){params->wait_list, params->wait_count}, event);
+    object_release(operation);
+    return enqueued;
+}
+
+cm_status cm_queue_enqueue(cm_queue *handle, cm_task *task_handle,
+                           const struct cm_enqueue_params *given_params, cm_event **event)
+{
+    LOCKED struct queue *queue = object_lock(handle, &queue_class);
+    struct cm_enqueue_params params;
+    if (!queue || !params_read(&params, given_params))
+        return status_of(false);
+    struct device *device = queue->object.device;
+    const struct task *task = object_find(device, task_handle, &task_class);
+    const struct space *space = task && params.space ? object_find(device, params.space, &space_class) : NULL;
+    return status_of(task && (space || !params.space) && enqueue(queue, task, space, &params, event));
+}
+
+cm_status cm_queue_launch(cm_queue *handle, cm_kernel *kernel, const struct cm_space_params *params,
+                          cm_event **event)
+{
+    LOCKED struct queue *queue = object_lock(handle, &queue_class);
+    if (!queue)
+        return status_of(false);
+    struct device *device = queue->object.device;
+    struct task_step step = {object_find(device, kernel, &kernel_class)};
+    struct task task = {.steps = &step, .kernel_count = 1};
+    struct space space;
+    return status_of(step.kernel && (!params || space_init(&space, device, params)) &&
+                     enqueue(queue, &task, params ? &space : NULL, &(struct cm_enqueue_params){0}, event));
+}
+
+cm_status cm_queue_finish(cm_queue *handle, uint32_t timeout_ms)
+{
+    LOCKED struct queue *queue = object_lock(handle, &queue_class);
+    if (!queue)
+        return status_of(false);
+    struct operation *last = object_retain(queue->last);
+    bool finished = !last || scheduler_await(last, OPERATION_ENDED, deadline_after(timeout_ms));
+    object_release(last);
+    if (!finished)
+        return status_of(
+            refuse(CM_EXCEED_MAX_TIMEOUT, "timeout: the queue is still busy after %u ms", timeout_ms));
+    cm_status status = queue->failure.status;
+    if (status)
+        *last_failure() = queue->failure;
+    queue->failure.status = CM_SUCCESS;
+    return status;
+}

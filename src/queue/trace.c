@@ -1,0 +1,113 @@
+#include "queue/trace.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Where it can, the file is kept whole JSON after every entry, by writing over its last bracket. */
+static const char ending[] = "\n]\n";
+
+struct trace {
+    FILE *file;
+    unsigned devices;
+    bool has_entries;
+    char *path; /* of the last file, which later devices add to */
+};
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static struct trace shared;
+
+/* The format allows a trace with no ending, which is what a pipe gets. */
+static void flush_whole(FILE *file)
+{
+    if (ftell(file) >= 0) {
+        fputs(ending, file);
+        fseek(file, -(long)strlen(ending), SEEK_CUR);
+    }
+    fflush(file);
+}
+
+static bool open_file(struct trace *trace, const char *path)
+{
+    if (trace->path && !strcmp(trace->path, path) && (trace->file = fopen(path, "r+e"))) {
+        fseek(trace->file, -(long)strlen(ending), SEEK_END);
+        return true;
+    }
+    if (!(trace->file = fopen(path, "we")))
+        return refuse(CM_FILE_ERROR, "CM_TRACE: cannot write %s: %m", path);
+    free(trace->path);
+    trace->path = strdup(path);
+    trace->has_entries = false;
+    fputc('[', trace->file);
+    flush_whole(trace->file);
+    return true;
+}
+
+bool trace_open(struct trace **trace)
+{
+    const char *path = secure_getenv("CM_TRACE");
+    if (!path || !*path)
+        return true;
+    pthread_mutex_lock(&mutex);
+    bool opened = shared.devices || open_file(&shared, path);
+    if (opened) {
+        shared.devices++;
+        *trace = &shared;
+    }
+    pthread_mutex_unlock(&mutex);
+    return opened;
+}
+
+void trace_close(struct trace *trace)
+{
+    if (!trace)
+        return;
+    pthread_mutex_lock(&mutex);
+    if (!--trace->devices)
+        fclose(trace->file);
+    pthread_mutex_unlock(&mutex);
+}
+
+/* A kernel's name may hold any bytes. */
+static void write_text(FILE *file, const char *text)
+{
+    for (const unsigned char *c = (const unsigned char *)text; *c; c++)
+        fprintf(file, *c < ' ' || *c > '~' || *c == '"' || *c == '\\' ? "\\u%04x" : "%c", *c);
+}
+
+static void write_name(FILE *file, const struct operation *operation)
+{
+    static const char *const transfers[] = {"read", "write", "fill", "copy", "copy memory"};
+    if (operation->transfer)
+        fputs(transfers[operation->transfer->kind], file);
+    for (uint32_t i = 0; i < operation->record.kernel_count; i++) {
+        fputs(i ? " + " : "", file);
+        write_text(file, operation->record.kernels[i].name);
+    }
+}
+
+/* Integers, because the application's locale may have a decimal comma. */
+static void write_microseconds(FILE *file, const char *key, uint64_t ns)
+{
+    fprintf(file, "\"%s\":%llu.%03u,", key, (unsigned long long)(ns / 1000), (unsigned)(ns % 1000));
+}
+
+void trace_operation(struct trace *trace, const struct operation *operation)
+{
+    if (!trace)
+        return;
+    pthread_mutex_lock(&mutex);
+    FILE *file = trace->file;
+    fprintf(file, "%s\n{\"name\":\"", trace->has_entries ? "," : "");
+    write_name(file, operation);
+    fprintf(file, "\",\"cat\":\"%s\",\"ph\":\"X\",\"pid\":%d,\"tid\":%u,",
+            operation->transfer ? "copy" : "task", getpid(), operation->queue->number);
+    write_microseconds(file, "ts", operation->started_ns);
+    write_microseconds(file, "dur", operation->ended_ns - operation->started_ns);
+    fputs("\"args\":{", file);
+    write_microseconds(file, "queued_us", operation->started_ns - operation->enqueued_ns);
+    fprintf(file, "\"result\":\"%s\"}}", cm_status_name(operation->result));
+    trace->has_entries = true;
+    flush_whole(file);
+    pthread_mutex_unlock(&mutex);
+}

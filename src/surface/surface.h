@@ -1,0 +1,47 @@
+/* Buffers, images and their aliases. */
+#pragma once
+
+#include "device/index.h"
+#include "drm/bo.h"
+#include "surface/layout.h"
+
+/* The unfinished operations that use a surface. src/queue keeps this up to date. */
+struct surface_users {
+    struct use *writer;  /* the newest one that writes */
+    struct use *readers; /* those that only read, and came after it */
+    uint32_t reader_count, writer_count;
+    uint32_t in_flight; /* tasks that the driver has */
+    struct operation *mapping;
+};
+
+struct surface {
+    struct object object;
+    struct index_entry index;
+    bool destroyed; /* its handle is gone, but operations or aliases still hold it */
+
+    /* What kernels see. */
+    struct layout view;
+    enum cm_field field;
+    bool sampled, uncached;
+
+    /* An alias retains its owner, and has none of the members below. Any other surface is its own owner. */
+    struct surface *owner;
+    struct surface *next_alias; /* the list starts at the owner */
+
+    struct gem_bo *bo;
+    struct layout layout;
+    struct surface_users users;
+    bool in_user_memory;
+    bool reusable; /* nobody else knows the memory, so it may be kept for another surface */
+};
+
+extern const struct object_class surface_class;
+
+/* Makes a surface of memory that was allocated elsewhere, such as an imported frame, in a layout that has
+ * passed layout_check(). It takes over the reference to `bo`, also on failure, and may unlock the device to
+ * wait for room. The result belongs to `*handle`; NULL after refusing. */
+struct surface *surface_adopt(struct device *device, const struct layout *layout, struct gem_bo *bo,
+                              cm_surface **handle);
+
+/* A buffer for the runtime's own use: it has one reference, no handle, and no place in a table. */
+struct surface *surface_create_private(struct device *device, size_t size);

@@ -1,0 +1,47 @@
+/* Moving bytes into, out of and between surfaces on the CPU. A transfer is checked first, under the device's
+ * lock, and runs later without it. */
+#pragma once
+
+#include "surface/surface.h"
+
+enum transfer_kind { TRANSFER_READ, TRANSFER_WRITE, TRANSFER_FILL, TRANSFER_COPY, TRANSFER_MEMORY };
+
+/* A rectangle of one plane, and where it lies in host memory. */
+struct transfer_piece {
+    uint32_t plane;
+    uint32_t x_bytes, y, width_bytes, rows;
+    size_t host_offset, host_stride, host_slice_bytes;
+};
+
+struct transfer {
+    enum transfer_kind kind;
+    struct surface *to, *from; /* owners; NULL on the host's side */
+    void *host_to;
+    const void *host_from;
+    size_t host_size;
+    uint32_t pattern;
+
+    /* Set by transfer_plan(). */
+    struct transfer_piece pieces[CM_MAX_PLANES];
+    uint32_t piece_count, z, depth;
+    size_t bytes;
+};
+
+bool transfer_plan(struct transfer *transfer, const struct cm_transfer_params *params);
+bool transfer_run(const struct transfer *transfer);
+
+/* All host access to a surface's memory lies between these two calls. */
+struct access {
+    const struct surface *surface;
+    size_t offset, size;
+    enum cm_access mode;
+    uint8_t *memory; /* the surface's first byte */
+};
+
+bool access_begin(struct access *access);
+void access_end(const struct access *access);
+
+static inline struct access access_whole(const struct surface *surface, enum cm_access mode)
+{
+    return (struct access){surface, 0, layout_end(&surface->layout), mode};
+}

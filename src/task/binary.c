@@ -1,0 +1,144 @@
+#include "task/binary.h"
+
+#include "device/status.h"
+#include "isa_loader/build.h"
+#include "isa_loader/cisa.h"
+#include "util/file.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+static struct isa_program *parse(const void *bytes, size_t size)
+{
+    struct error error;
+    if (!bytes || !size) {
+        (void)refuse(CM_INVALID_COMMON_ISA, "the program is empty");
+        return NULL;
+    }
+    struct isa_program *program = isa_program_load(bytes, size, &error);
+    if (!program)
+        (void)refuse_with(errno == ENOMEM ? CM_OUT_OF_HOST_MEMORY : CM_INVALID_COMMON_ISA, &error);
+    return program;
+}
+
+static struct isa_program *parse_for(const void *bytes, size_t size, const struct gen_info *gen)
+{
+    struct error error;
+    struct isa_program *program = parse(bytes, size);
+    if (!program || isa_program_require(program, gen, &error))
+        return program;
+    (void)refuse_with(CM_INVALID_GENX_BINARY, &error);
+    isa_program_free(program);
+    return NULL;
+}
+
+static struct isa_program *compile(const struct isa_source *source, const struct gen_info *gen,
+                                   char **build_log)
+{
+    static const cm_status statuses[] = {[ISA_BUILD_FAILED] = CM_JIT_COMPILE_FAILURE,
+                                         [ISA_BUILD_NO_COMPILER] = CM_JITDLL_LOAD_FAILURE,
+                                         [ISA_BUILD_NO_MEMORY] = CM_OUT_OF_HOST_MEMORY};
+    struct isa_build build;
+    struct error error;
+    enum isa_build_status status = isa_build(source, gen, &build, &error);
+    struct isa_program *program = NULL;
+    if (status == ISA_BUILD_DONE)
+        program = parse_for(build.binary.data, build.binary.size, gen);
+    else
+        (void)refuse_with(statuses[status], &error);
+    free(build.binary.data);
+    *build_log = build.log;
+    return program;
+}
+
+static bool names_source(const char *path)
+{
+    const char *suffix = strrchr(path, '.');
+    return suffix && !strcasecmp(suffix, ".cl");
+}
+
+struct isa_program *binary_obtain(const struct cm_program_params *params, const struct gen_info *gen,
+                                  char **build_log)
+{
+    if (!!params->path + !!params->data + !!params->source > 1) {
+        (void)refuse(CM_INVALID_ARG_VALUE,
+                     "a program comes from one of path, data and source, not from several");
+        return NULL;
+    }
+    if (params->source)
+        return compile(&(struct isa_source){NULL, params->source, strlen(params->source), params->options},
+                       gen, build_log);
+    if (!params->path)
+        return parse_for(params->data, params->size, gen);
+
+    struct file file;
+    struct error error;
+    if (!file_load(params->path, ISA_MAX_PROGRAM_BYTES, &file, &error)) {
+        (void)refuse_with(CM_FILE_ERROR, &error);
+        return NULL;
+    }
+    struct isa_source source = {params->path, (const char *)file.bytes, file.size, params->options};
+    struct isa_program *program = NULL;
+    if (names_source(params->path))
+        program = compile(&source, gen, build_log);
+    else if (!(program = parse_for(file.bytes, file.size, gen)))
+        (void)refuse_within("%s", params->path);
+    file_release(&file);
+    return program;
+}
+
+static void list_targets(const struct isa_program *program, char *text, size_t size)
+{
+    bool held[UINT8_MAX + 1] = {0};
+    for (uint32_t k = 0; k < program->kernel_count; k++)
+        for (uint32_t b = 0; b < program->kernels[k].binary_count; b++)
+            held[program->kernels[k].binaries[b].platform] = true;
+    for (unsigned id = 0; id <= UINT8_MAX; id++) {
+        size_t length = strlen(text);
+        const char *name = cisa_platform_name(id), *separator = length ? "+" : "";
+        if (held[id] && name)
+            snprintf(text + length, size - length, "%s%s", separator, name);
+        else if (held[id])
+            snprintf(text + length, size - length, "%sid%u", separator, id);
+    }
+}
+
+/* The default platform if it will do, else the oldest that does. */
+static const char *choose_platform(const struct isa_program *program)
+{
+    struct error error;
+    const struct gen_info *gen = gen_find("skl");
+    for (unsigned i = 0; gen && !isa_program_require(program, gen, &error); i++)
+        gen = gen_at(i);
+    return gen ? gen->name : "";
+}
+
+static cm_status describe(const uint8_t *bytes, size_t offset, size_t size, struct cm_binary_info *info)
+{
+    struct isa_program *program = parse(bytes ? bytes + offset : NULL, size);
+    if (!program)
+        return status_of(false);
+    struct cm_binary_info known = {
+        .offset = offset, .size = size, .kind = binary_kind(program), .kernel_count = program->kernel_count};
+    snprintf(known.first_kernel, sizeof known.first_kernel, "%s",
+             program->kernel_count ? program->kernels[0].name : "");
+    snprintf(known.platform, sizeof known.platform, "%s", choose_platform(program));
+    list_targets(program, known.targets, sizeof known.targets);
+    isa_program_free(program);
+    return status_of(info_write(info, &known));
+}
+
+cm_status cm_binary_inspect(const void *data, size_t size, struct cm_binary_info *info)
+{
+    return describe(data, 0, size, info);
+}
+
+cm_status cm_binary_find(const void *data, size_t size, size_t start, struct cm_binary_info *info)
+{
+    size_t offset = start, length;
+    if (!data || start >= size || !cisa_find(data, size, &offset, &length))
+        return status_of(refuse(CM_FAILURE, "there is no CISA program from byte %zu on", start));
+    return describe(data, offset, length, info);
+}

@@ -1,0 +1,15 @@
+/* From a file, bytes or source to a program's description. Needs no device, and no lock. */
+#pragma once
+
+#include "cm_rt.h"
+#include "isa_loader/program.h"
+
+/* The result has code for `gen`; NULL after refusing. The caller frees `*build_log`, which may be set either
+ * way. */
+struct isa_program *binary_obtain(const struct cm_program_params *params, const struct gen_info *gen,
+                                  char **build_log);
+
+static inline enum cm_binary_kind binary_kind(const struct isa_program *program)
+{
+    return program->format == ISA_FORMAT_CISA ? CM_BINARY_CISA : CM_BINARY_ZEBIN;
+}

@@ -1,0 +1,17 @@
+/* Whether a task's kernels, arguments and spaces fit together. Every kind of task goes through this one
+ * check. */
+#pragma once
+
+#include "device/arena.h"
+#include "task/space.h"
+#include "task/task.h"
+
+/* What one kernel of the task runs in. */
+struct launch {
+    const struct space *space; /* NULL for a bare count */
+    uint32_t thread_count;     /* without colours; 0 with groups */
+};
+
+/* `space` is NULL, or stands in for the kernels' own. */
+bool integrity_check(const struct task *task, const struct space *space, enum cm_task_kind kind,
+                     struct arena *scratch, struct launch launches[static HAL_MAX_KERNELS]);

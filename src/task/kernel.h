@@ -1,0 +1,86 @@
+/* A kernel, and what has been set on it. */
+#pragma once
+
+#include "task/program.h"
+#include "task/sampler.h"
+
+enum {
+    MAX_CM_ARG_BYTES = 2016,
+    MAX_KERNEL_CODE_BYTES = 16 << 20,
+    STATIC_BUFFER_COUNT = 4,
+    PRINT_STATIC_BUFFER = 1,
+    BINDING_END = 240, /* the entries from here on have special meanings */
+};
+
+/* Where CM's compiler and runtimes have agreed that bindings begin. */
+static inline uint32_t first_binding(const struct gen_info *gen)
+{
+    return gen->ver == 8 ? 1 : 8;
+}
+
+static inline uint32_t static_buffer_binding(const struct gen_info *gen, uint32_t slot)
+{
+    return (gen->ver == 8 ? 243 : 1) + slot;
+}
+
+/* A value is stored as its bytes, a surface as its handle (it is looked up at each enqueue), a sampler as a
+ * struct hal_sampler, and local memory as a uint32_t size. */
+struct argument {
+    uint32_t offset, size; /* of the stored form, in the kernel's `values` */
+    uint32_t count;        /* of surfaces or samplers */
+    bool is_set, read_only;
+    /* If it is set per thread: the stored form for each thread, then a flag for each that is set. */
+    uint8_t *thread_values;
+    uint32_t threads_set;
+};
+
+/* What code expects at indexes of its own choosing. */
+struct fixed_bindings {
+    cm_surface *surfaces[BINDING_END];
+    struct hal_sampler samplers[HAL_MAX_SAMPLERS];
+    uint32_t sampler_mask;
+};
+
+struct kernel {
+    struct object object;
+    struct program *program; /* retained */
+    const struct isa_kernel *isa;
+    const struct program_entry *entry;
+
+    struct argument *args;
+    uint8_t *values;
+    uint32_t values_size;
+    uint32_t cursor;
+
+    struct space *space; /* retained */
+    uint32_t thread_count;
+    cm_surface *static_buffers[STATIC_BUFFER_COUNT];
+    struct fixed_bindings *fixed; /* NULL until there is one */
+};
+
+extern const struct object_class kernel_class;
+
+static inline bool kernel_is_opencl(const struct kernel *kernel)
+{
+    return kernel->program->isa->format == ISA_FORMAT_ZEBIN;
+}
+
+static inline bool arg_is_surface(const struct isa_arg *arg)
+{
+    return arg->kind == ISA_ARG_SURFACE || arg->kind == ISA_ARG_BUFFER || arg->kind == ISA_ARG_IMAGE;
+}
+
+static inline size_t argument_thread_bytes(const struct kernel *kernel, const struct argument *argument)
+{
+    return (size_t)kernel->thread_count * (argument->size + 1);
+}
+
+/* Gives a new kernel its arguments, all unset. */
+bool arguments_init(struct kernel *kernel);
+void arguments_forget_threads(struct kernel *kernel);
+
+/* Puts the names of the kernel and the argument before the last failure's message, and is false. */
+bool refuse_in_argument(const struct kernel *kernel, uint32_t index);
+
+/* Refuses `what` for an OpenCL kernel. */
+bool kernel_check_is_cm(const struct kernel *kernel, const char *what);

@@ -1,0 +1,15 @@
+runtime_src += files(
+  'argument.c',
+  'binary.c',
+  'binder.c',
+  'integrity.c',
+  'kernel.c',
+  'payload.c',
+  'print_buffer.c',
+  'print_format.c',
+  'program.c',
+  'sampler.c',
+  'snapshot.c',
+  'space.c',
+  'task.c',
+)

@@ -1,0 +1,29 @@
+/* A loaded program: its description, and its code and data in GPU memory. */
+#pragma once
+
+#include "device/object.h"
+#include "hal/hal.h"
+#include "isa_loader/program.h"
+
+/* Made when the first kernel of that name is created, and shared by all of them. */
+struct program_entry {
+    struct hal_code *code;
+    struct gem_bo *private_memory;
+};
+
+struct program {
+    struct object object;
+    struct isa_program *isa;
+    char *build_log;
+    struct program_entry *entries; /* one for each of isa->kernels */
+    struct gem_bo **segments;      /* one for each of isa->segments */
+
+    struct surface *print_buffer; /* once a kernel that prints has been created */
+    bool has_printed;             /* it is in its device's list, which retains it */
+    struct program *next_printing;
+};
+
+extern const struct object_class program_class;
+
+/* Readies one of the program's kernels to be run. NULL after refusing. */
+const struct program_entry *program_prepare(struct program *program, const struct isa_kernel *kernel);
