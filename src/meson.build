@@ -27,3 +27,7 @@ meson.override_dependency('libcmrt', libcmrt_dep)
 install_subdir('../include', install_dir: get_option('includedir') / 'cmrt', strip_directory: true)
 import('pkgconfig').generate(name: 'libcmrt', description: 'C-for-Metal media runtime', subdirs: 'cmrt',
   libraries: ['-L${libdir}', '-lcmrt'])
+
+subdir('filter')
+subdir('cli')
+subdir('plugins')

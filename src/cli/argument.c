@@ -1,0 +1,207 @@
+#include "cli/argument.h"
+
+#include "util/file.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* These parse what follows the colon, and may write to it. */
+
+static bool parse_hex(char *text, struct argument *argument, struct error *error)
+{
+    size_t length = strlen(text);
+    if (!length || length % 2 || length != strspn(text, "0123456789abcdefABCDEF") ||
+        length > 2 * VALUE_MAX_BYTES)
+        return error_set(error, "hex takes 1 to %d pairs of hexadecimal digits", VALUE_MAX_BYTES);
+    for (; *text; text += 2)
+        argument->value.bytes[argument->value.size++] =
+            (uint8_t)strtoul((char[]){text[0], text[1], 0}, NULL, 16);
+    return true;
+}
+
+/* Only ",in=" and ",out=" end a path, so that it may hold commas. */
+static char *find_file_part(char *text)
+{
+    while ((text = strchr(text, ',')) && strncasecmp(text, ",in=", 4) != 0 &&
+           strncasecmp(text, ",out=", 5) != 0)
+        text++;
+    return text;
+}
+
+static bool cut_off_files(char *text, struct argument *argument, struct error *error)
+{
+    for (char *part = find_file_part(text), *next; part; part = next) {
+        char **path = tolower((unsigned char)part[1]) == 'i' ? &argument->in : &argument->out;
+        const char *start = strchr(part, '=') + 1;
+        next = find_file_part(part + 1);
+        size_t length = next ? (size_t)(next - start) : strlen(start);
+        if (*path || !length)
+            return error_set(error, "in= and out= take one file each");
+        if (!(*path = strndup(start, length)))
+            return error_set(error, "out of memory");
+        *part = '\0';
+    }
+    return true;
+}
+
+static bool parse_bytes(char *text, struct argument *argument, struct error *error)
+{
+    uint64_t size;
+    if (!value_parse_count(text, 1, SIZE_MAX, &size, error))
+        return false;
+    argument->layout = *cm_surface_params(.type = CM_SURFACE_BUFFER, .size = size);
+    return true;
+}
+
+static bool parse_image(char *text, unsigned dimensions, struct argument *argument, struct error *error)
+{
+    const char *extent = strsep(&text, ":");
+    uint32_t size[3] = {0};
+    if (!value_parse_size(extent, dimensions, dimensions, 1, size, error))
+        return false;
+    argument->layout =
+        *cm_surface_params(.type = dimensions == 2 ? CM_SURFACE_2D : CM_SURFACE_3D, .width = size[0],
+                           .height = size[1], .depth = size[2], .format = cm_format_find(text ? text : ""));
+    return argument->layout.format != CM_FORMAT_NONE ||
+           error_set(error,
+                     "\"%s\" is not a format, such as nv12, p010, yuy2, a8, r8, r16, r32f, rgba or bgra",
+                     text ? text : "");
+}
+
+static bool parse_2d(char *text, struct argument *argument, struct error *error)
+{
+    return parse_image(text, 2, argument, error);
+}
+
+static bool parse_3d(char *text, struct argument *argument, struct error *error)
+{
+    return parse_image(text, 3, argument, error);
+}
+
+static int find_word(const char *word, const char *const words[], int count)
+{
+    while (count-- && (!word || strcasecmp(word, words[count]) != 0))
+        ;
+    return count;
+}
+
+static bool parse_sampler(char *text, struct argument *argument, struct error *error)
+{
+    static const char *const filters[] = {[CM_FILTER_NEAREST] = "nearest", [CM_FILTER_LINEAR] = "linear"};
+    static const char *const modes[] = {[CM_ADDRESS_EDGE] = "clamp",
+                                        [CM_ADDRESS_BORDER] = "border",
+                                        [CM_ADDRESS_REPEAT] = "repeat",
+                                        [CM_ADDRESS_MIRROR] = "mirror"};
+    int filter = find_word(strsep(&text, ","), filters, ARRAY_SIZE(filters));
+    int mode = find_word(strsep(&text, ","), modes, ARRAY_SIZE(modes));
+    if (filter < 0 || mode < 0 || (text && strcasecmp(text, "normalized") != 0))
+        return error_set(error, "a sampler is nearest|linear,clamp|border|repeat|mirror[,normalized]");
+    argument->sampler =
+        *cm_sampler_params(.filter = filter, .address = {mode, mode, mode}, .normalized = text);
+    return true;
+}
+
+static bool parse_form(char *text, struct argument *argument, struct error *error)
+{
+    static const struct {
+        const char *tag;
+        int kind;
+        bool (*parse)(char *text, struct argument *argument, struct error *error);
+    } forms[] = {
+        {"hex", ARGUMENT_VALUE, parse_hex},     {"buffer", ARGUMENT_SURFACE, parse_bytes},
+        {"2d", ARGUMENT_SURFACE, parse_2d},     {"3d", ARGUMENT_SURFACE, parse_3d},
+        {"local", ARGUMENT_LOCAL, parse_bytes}, {"sampler", ARGUMENT_SAMPLER, parse_sampler},
+    };
+    const char *tag = strsep(&text, ":");
+    if (text && (argument->type = value_find_type(tag, strlen(tag))))
+        return value_parse(argument->type, text, &argument->value, error);
+    for (size_t i = 0; text && i < ARRAY_SIZE(forms); i++)
+        if (!strcasecmp(tag, forms[i].tag)) {
+            argument->kind = forms[i].kind;
+            return (argument->kind != ARGUMENT_SURFACE || cut_off_files(text, argument, error)) &&
+                   forms[i].parse(text, argument, error);
+        }
+    return error_set(error,
+                     "it must begin with a type such as u32: or f32:, or with hex:, buffer:, 2d:, 3d:, "
+                     "local: or sampler:");
+}
+
+bool argument_parse(const char *text, struct argument *argument, struct error *error)
+{
+    *argument = (struct argument){.text = text};
+    char *copy = strdup(text);
+    bool ok = copy ? parse_form(copy, argument, error) : error_set(error, "out of memory");
+    free(copy);
+    return ok;
+}
+
+void argument_release(struct argument *argument)
+{
+    free(argument->in);
+    free(argument->out);
+}
+
+static bool fill_surface(const struct argument *argument, struct error *error)
+{
+    struct cm_surface_info info = {.struct_size = sizeof info};
+    struct file file;
+    if (!succeeded(cm_surface_get_info(argument->surface, &info), error) ||
+        !file_load(argument->in, info.packed_size, &file, error))
+        return false;
+    bool ok = file.size == info.packed_size
+                  ? succeeded(cm_surface_write(argument->surface, file.bytes, file.size, NULL), error)
+                  : error_set(error, "%s has %zu bytes, but the surface takes %zu", argument->in, file.size,
+                              info.packed_size);
+    file_release(&file);
+    return ok;
+}
+
+static bool bind_value(struct argument *argument, cm_kernel *kernel, uint32_t index, struct error *error)
+{
+    struct cm_arg_info info = {.struct_size = sizeof info};
+    if (!succeeded(cm_kernel_get_arg_info(kernel, index, &info), error))
+        return false;
+    if (info.kind != CM_ARG_VALUE) /* the API would take the bytes for an index */
+        return error_set(error, "the kernel takes %s here, not a value",
+                         info.kind == CM_ARG_SAMPLER ? "a sampler"
+                         : info.kind == CM_ARG_LOCAL ? "local memory"
+                         : info.kind == CM_ARG_VME   ? "a VME index, which is not supported,"
+                                                     : "a buffer or 2D surface");
+    if (argument->type)
+        value_pad_vector(argument->type, info.size, &argument->value);
+    return succeeded(cm_kernel_set_arg(kernel, index, argument->value.size, argument->value.bytes), error);
+}
+
+bool argument_bind(struct argument *argument, cm_device *device, cm_kernel *kernel, uint32_t index,
+                   struct error *error)
+{
+    cm_sampler *sampler;
+    switch (argument->kind) {
+    case ARGUMENT_SURFACE:
+        return (!argument->out || file_can_store(argument->out, error)) &&
+               succeeded(cm_surface_create(device, &argument->layout, &argument->surface), error) &&
+               succeeded(cm_kernel_set_surface(kernel, index, argument->surface), error) &&
+               (!argument->in || fill_surface(argument, error));
+    case ARGUMENT_LOCAL: return succeeded(cm_kernel_set_local(kernel, index, argument->layout.size), error);
+    case ARGUMENT_SAMPLER:
+        return succeeded(cm_sampler_create(device, &argument->sampler, &sampler), error) &&
+               succeeded(cm_kernel_set_sampler(kernel, index, sampler), error);
+    default: return bind_value(argument, kernel, index, error);
+    }
+}
+
+bool argument_save(const struct argument *argument, struct error *error)
+{
+    if (!argument->out)
+        return true;
+    struct cm_surface_info info = {.struct_size = sizeof info};
+    if (!succeeded(cm_surface_get_info(argument->surface, &info), error))
+        return false;
+    void *bytes = malloc(info.packed_size);
+    bool ok = (bytes || error_set(error, "out of memory")) &&
+              succeeded(cm_surface_read(argument->surface, bytes, info.packed_size, NULL), error) &&
+              file_store(argument->out, bytes, info.packed_size, error);
+    free(bytes);
+    return ok;
+}

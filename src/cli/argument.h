@@ -1,0 +1,27 @@
+/* The kernel arguments of `cmrt run`. */
+#pragma once
+
+#include "filter/client.h"
+#include "filter/value.h"
+
+struct argument {
+    const char *text;
+    enum { ARGUMENT_VALUE, ARGUMENT_SURFACE, ARGUMENT_LOCAL, ARGUMENT_SAMPLER } kind;
+    const struct value_type *type; /* NULL for raw bytes */
+    struct value value;
+    struct cm_surface_params layout; /* of local memory too: its size */
+    struct cm_sampler_params sampler;
+    char *in, *out;
+    cm_surface *surface;
+};
+
+/* Release it after a failure too. What it creates on the device goes with the device. */
+bool argument_parse(const char *text, struct argument *argument, struct error *error);
+void argument_release(struct argument *argument);
+
+/* Creates and fills what the argument stands for, and gives it to the kernel. */
+bool argument_bind(struct argument *argument, cm_device *device, cm_kernel *kernel, uint32_t index,
+                   struct error *error);
+
+/* Writes its `out` file, if it has one. */
+bool argument_save(const struct argument *argument, struct error *error);

@@ -1,0 +1,239 @@
+/* Unlike the other commands, this one looks inside programs with the library's own loader and decoder. */
+#include "cli/cli.h"
+#include "cli/json.h"
+#include "isa_loader/cisa.h"
+#include "util/file.h"
+#include "vgpu/eu/inst.h"
+
+#include <string.h>
+
+struct inspection {
+    const struct isa_program *program;
+    const struct gen_info *wanted; /* by --device */
+    bool disassemble;
+    struct json json;
+};
+
+static const char *const kind_names[] = {
+    [ISA_ARG_VALUE] = "value", [ISA_ARG_SURFACE] = "surface", [ISA_ARG_BUFFER] = "buffer",
+    [ISA_ARG_IMAGE] = "image", [ISA_ARG_SAMPLER] = "sampler", [ISA_ARG_LOCAL] = "local",
+    [ISA_ARG_VME] = "vme",
+};
+
+static const char *const access_names[] = {
+    [ISA_ACCESS_READ_WRITE] = "read_write",
+    [ISA_ACCESS_READ] = "read_only",
+    [ISA_ACCESS_WRITE] = "write_only",
+};
+
+static void print_argument(struct json *json, uint32_t index, const struct isa_arg *arg)
+{
+    if (!json->stream) {
+        printf("  argument %-3u %-8s %s%s%s", index, kind_names[arg->kind], arg->type_name,
+               *arg->type_name ? " " : "", arg->name);
+        if (arg->kind == ISA_ARG_VALUE)
+            printf(", %u byte%s", arg->size, arg->size == 1 ? "" : "s");
+        else if (arg->access != ISA_ACCESS_READ_WRITE)
+            printf(", %s", access_names[arg->access]);
+        putchar('\n');
+    }
+    json_open(json, NULL, '{');
+    json_text(json, "name", arg->name);
+    json_text(json, "kind", kind_names[arg->kind]);
+    json_text(json, "type", arg->type_name);
+    json_text(json, "access", access_names[arg->access]);
+    json_number(json, "size", arg->size);
+    json_close(json, '}');
+}
+
+static void print_binary(struct json *json, const struct isa_binary *binary)
+{
+    char buffer[ISA_PLATFORM_NAME_BYTES];
+    const char *platform = isa_platform_name(binary->platform, buffer);
+    const char *target = cisa_platform_name(binary->platform);
+    if (!json->stream)
+        printf("  platform     %s (%s), %u bytes of code\n", platform, target ? target : "unknown",
+               binary->code.size);
+    json_open(json, NULL, '{');
+    json_text(json, "platform", platform);
+    json_number(json, "size", binary->code.size);
+    json_close(json, '}');
+}
+
+static void print_figure(struct json *json, const char *key, uint32_t value)
+{
+    if (!json->stream && value)
+        printf("  %-12s %u\n", key, value);
+    json_number(json, key, value);
+}
+
+static void print_description(struct json *json, const struct isa_kernel *kernel)
+{
+    json_open(json, "binaries", '[');
+    for (uint32_t i = 0; i < kernel->binary_count; i++)
+        print_binary(json, &kernel->binaries[i]);
+    json_close(json, ']');
+    print_figure(json, "simd_size", kernel->simd_size > 1 ? kernel->simd_size : 0);
+    print_figure(json, "local_bytes", kernel->slm_bytes);
+    print_figure(json, "scratch_bytes", kernel->scratch_bytes);
+    print_figure(json, "private_bytes", kernel->private_bytes);
+
+    const uint32_t *group = kernel->required_group_size;
+    if (!json->stream && group[0])
+        printf("  group size   %ux%ux%u\n", group[0], group[1], group[2]);
+    json_open(json, "required_group_size", '[');
+    for (int i = 0; group[0] && i < 3; i++)
+        json_number(json, NULL, group[i]);
+    json_close(json, ']');
+
+    json_open(json, "arguments", '[');
+    for (uint32_t i = 0; i < kernel->arg_count; i++)
+        print_argument(json, i, &kernel->args[i]);
+    json_close(json, ']');
+}
+
+/* The platform that was asked for, else the first that the kernel has code for. */
+static const struct gen_info *choose_platform(const struct inspection *inspection,
+                                              const struct isa_kernel *kernel, struct error *error)
+{
+    const struct gen_info *gen = inspection->wanted;
+    for (unsigned i = 0; !inspection->wanted && (gen = gen_at(i)) && !isa_kernel_code(kernel, gen);)
+        i++;
+    if (gen && isa_kernel_code(kernel, gen))
+        return gen;
+    error_set(error, "kernel %s has no code for %s", kernel->name, gen ? gen->name : "a supported platform");
+    return NULL;
+}
+
+static bool print_code(struct inspection *inspection, const struct isa_kernel *kernel, struct error *error)
+{
+    const struct gen_info *gen = choose_platform(inspection, kernel, error);
+    if (!gen)
+        return false;
+    const struct isa_blob *code = isa_kernel_code(kernel, gen);
+    struct json *json = &inspection->json;
+    struct eu_inst inst;
+    json_open(json, "code", '[');
+    for (uint32_t offset = 0; offset < code->size; offset += inst.size) {
+        struct error reason;
+        char text[sizeof reason.text + 16];
+        if (eu_decode(gen, code->bytes, code->size, offset, &inst, &reason))
+            eu_format(gen, &inst, text, sizeof text);
+        else
+            snprintf(text, sizeof text, "illegal // %s", reason.text);
+        if (!json->stream)
+            printf("/* 0x%04x */ %s\n", offset, text);
+        json_open(json, NULL, '{');
+        json_number(json, "offset", offset);
+        json_text(json, "text", text);
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+    return true;
+}
+
+static bool print_kernel(struct inspection *inspection, const struct isa_kernel *kernel, struct error *error)
+{
+    struct json *json = &inspection->json;
+    if (!json->stream)
+        printf(inspection->disassemble ? "// %s\n" : "\n%s\n", kernel->name);
+    json_open(json, NULL, '{');
+    json_text(json, "name", kernel->name);
+    if (json->stream || !inspection->disassemble)
+        print_description(json, kernel);
+    bool ok = !inspection->disassemble || print_code(inspection, kernel, error);
+    json_close(json, '}');
+    return ok;
+}
+
+static bool print_program(struct inspection *inspection, const char *name, struct error *error)
+{
+    const struct isa_program *program = inspection->program;
+    const struct isa_kernel *only = name ? isa_program_find_kernel(program, name) : NULL;
+    if (name && !only)
+        return error_set(error, "the program has no kernel named %s", name);
+
+    struct json *json = &inspection->json;
+    const char *format = program->format == ISA_FORMAT_CISA ? "CISA" : "zebin";
+    char version[32];
+    snprintf(version, sizeof version, "%u.%u", program->version_major, program->version_minor);
+    if (!json->stream && !inspection->disassemble)
+        printf("%s %s, %zu bytes, %u kernel%s\n", format, version, program->size, program->kernel_count,
+               program->kernel_count == 1 ? "" : "s");
+    json_open(json, NULL, '{');
+    json_text(json, "format", format);
+    json_text(json, "version", version);
+    json_open(json, "kernels", '[');
+    bool ok = true;
+    for (uint32_t i = 0; ok && i < program->kernel_count; i++)
+        if (!only || only == &program->kernels[i])
+            ok = print_kernel(inspection, &program->kernels[i], error);
+    json_close(json, ']');
+    json_close(json, '}');
+    return ok;
+}
+
+static struct isa_program *load_source(const struct program_request *request, cm_device **device,
+                                       struct error *error)
+{
+    cm_program *built;
+    struct cm_program_info info = {.struct_size = sizeof info};
+    bool ok = client_open_program(request, device, &built, error) &&
+              succeeded(cm_program_get_info(built, &info), error);
+    return ok ? isa_program_load(info.binary, info.binary_size, error) : NULL;
+}
+
+static struct isa_program *load_binary(const char *path, struct error *error)
+{
+    struct file file;
+    if (!file_load(path, ISA_MAX_PROGRAM_BYTES, &file, error))
+        return NULL;
+    struct isa_program *program = isa_program_load(file.bytes, file.size, error);
+    if (!program)
+        error_wrap(error, "%s", path);
+    file_release(&file);
+    return program;
+}
+
+static bool find_wanted(const struct cm_device_params *params, const struct gen_info **gen,
+                        struct error *error)
+{
+    struct cm_device_info info;
+    return client_describe_device(*params, &info, error) && (*gen = gen_find(info.platform));
+}
+
+static enum exit_status inspect(const struct invocation *invocation, struct error *error)
+{
+    struct program_request request = invocation_program(invocation);
+    request.device.engine = "interp"; /* nothing runs, so no engine may stand in the way */
+    cm_device *device = NULL;
+    struct isa_program *program = client_is_source(request.path) ? load_source(&request, &device, error)
+                                                                 : load_binary(request.path, error);
+    struct inspection inspection = {
+        .program = program,
+        .disassemble = invocation->options[OPTION_DISASSEMBLE],
+        .json = {invocation->options[OPTION_JSON] ? stdout : NULL},
+    };
+    bool ok = program && (!request.device.name || find_wanted(&request.device, &inspection.wanted, error)) &&
+              print_program(&inspection, invocation->operands[1], error);
+    isa_program_free(program);
+    cm_device_destroy(&device);
+    return exit_status_of(ok);
+}
+
+const struct command inspect_command = {
+    .name = "inspect",
+    .synopsis = "PROGRAM [KERNEL] [--disassemble]",
+    .summary = "show a program's kernels, their arguments and their code",
+    .help =
+        (const struct help_item[]){{NULL, "PROGRAM is a CISA file, a zebin, or OpenCL C source (.cl), which "
+                                          "is built for the device. Code is shown for --device, else for the "
+                                          "first platform that the kernel has."},
+                                   {0}},
+    .examples = "cmrt inspect kernels/sd_gen9.isa\n"
+                "cmrt inspect filters.cl sobel --disassemble --device virtual:tgl\n",
+    .options = OPTION(DISASSEMBLE) | OPTIONS(BUILD_OPTIONS, CHECK) | OPTION(JSON),
+    .min_operands = 1,
+    .max_operands = 2,
+    .run = inspect,
+};

@@ -1,0 +1,29 @@
+y4m = declare_dependency(sources: files('y4m.c'), dependencies: filter)
+
+# From the program to the library, so that a prefix can be moved.
+rpath = '$ORIGIN'
+foreach folder : get_option('bindir').split('/')
+  rpath = rpath / '..'
+endforeach
+
+cmrt = executable('cmrt', files(
+    'argument.c',
+    'devices.c',
+    'extract.c',
+    'filter.c',
+    'help.c',
+    'inspect.c',
+    'json.c',
+    'main.c',
+    'options.c',
+    'progress.c',
+    'run.c',
+    'selftest.c',
+  ),
+  c_args: libmfx_define, dependencies: [filter, y4m, isa_loader, vgpu],
+  install: true, install_rpath: rpath / get_option('libdir'))
+
+if meson.can_run_host_binaries()
+  custom_target(output: 'cmrt.1', command: [cmrt, '--manual'], capture: true,
+    install: true, install_dir: get_option('mandir') / 'man1')
+endif

@@ -1,0 +1,130 @@
+#include "cli/cli.h"
+
+#include "filter/value.h"
+
+#include <getopt.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define FIRST_OPTION_CODE 256 /* past getopt's own results */
+
+const struct option_info option_infos[OPTION_COUNT] = {
+    [OPTION_THREADS] = {"threads", "WxH", "a thread space, for a CM kernel"},
+    [OPTION_DEPENDENCY] = {"dependency", "NAME",
+                           "the neighbours that a thread waits for: none, wavefront, wavefront26, vertical, "
+                           "horizontal, wavefront26z, wavefront26x, wavefront26zig or wavefront26zi"},
+    [OPTION_GROUPS] = {"groups", "X[xY[xZ]]", "a group space; the number of parts is the work dimension"},
+    [OPTION_GROUP_SIZE] = {"group-size", "X[xY[xZ]]", "a group's work items (OpenCL) or threads (CM)"},
+    [OPTION_OFFSET] = {"offset", "X[xY[xZ]]", "the global offset"},
+    [OPTION_REPEAT] = {"repeat", "N", "run once to warm up, then N times, and print median_ms and min_ms"},
+    [OPTION_DISASSEMBLE] = {"disassemble", NULL, "print the Gen code"},
+    [OPTION_STRENGTH] = {"strength", "N", "denoise: from 0, which copies (default 80)"},
+    [OPTION_SIZE] = {"size", "WxH", "scale, or your own kernel: the size of the output"},
+    [OPTION_AMOUNT] = {"amount", "X", "sharpen: 0 to 16 (default 1)"},
+    [OPTION_RADIUS] = {"radius", "N", "blur: 1 to 16 pixels (default 2)"},
+    [OPTION_FROM] = {"from", "MATRIX", "color: 601 (default), 709 or 2020"},
+    [OPTION_TO] = {"to", "MATRIX", "color: 601, 709 (default) or 2020"},
+    [OPTION_BLOCK] = {"block", "WxH", "a CM kernel: the pixels that one thread makes"},
+    [OPTION_SET] = {"set", "NAME=VALUE", "an argument of your own kernel; may be repeated"},
+    [OPTION_KERNEL] = {"kernel", "NAME", "which kernel, if the program has several"},
+    [OPTION_BUILD_OPTIONS] = {"options", "TEXT", "the compiler's options, for OpenCL C source"},
+    [OPTION_DEVICE] = {"device", "NAME",
+                       "/dev/dri/renderDN, virtual, or virtual:bdw, virtual:skl, virtual:icl or virtual:tgl"},
+    [OPTION_ENGINE] = {"engine", "NAME", "how a virtual device runs kernels: jit (default), interp or cuda"},
+    [OPTION_JOBS] = {"jobs", "N", "a virtual device's worker threads (default: all cores)"},
+    [OPTION_TIMEOUT] = {"timeout", "MS", "how long a task may run before it is ended as hung"},
+    [OPTION_CHECK] = {"check", NULL, "report a kernel's out-of-bounds accesses and races"},
+    [OPTION_QUIET] = {"quiet", NULL, "print no progress and no summary"},
+    [OPTION_JSON] = {"json", NULL, "report in JSON"},
+    [OPTION_HELP] = {"help", NULL, "show this help"},
+};
+
+static bool parse_count(const struct invocation *invocation, enum option_id id, uint32_t *result,
+                        struct error *error)
+{
+    uint64_t count = 0;
+    if (invocation->options[id] && !value_parse_count(invocation->options[id], 1, UINT32_MAX, &count, error))
+        return error_wrap(error, "--%s", option_infos[id].name);
+    *result = (uint32_t)count;
+    return true;
+}
+
+static bool parse_device(struct invocation *invocation, struct error *error)
+{
+    struct cm_device_params *device = &invocation->device;
+    *device = *cm_device_params(.name = invocation->options[OPTION_DEVICE],
+                                .engine = invocation->options[OPTION_ENGINE],
+                                .check = invocation->options[OPTION_CHECK]);
+    const char *engine = device->engine;
+    if (engine && strcasecmp(engine, "jit") != 0 && strcasecmp(engine, "interp") != 0 &&
+        strcasecmp(engine, "cuda") != 0)
+        return error_set(error, "--engine: \"%s\" is not jit, interp or cuda", engine);
+    return parse_count(invocation, OPTION_JOBS, &device->jobs, error) &&
+           parse_count(invocation, OPTION_TIMEOUT, &device->timeout_ms, error);
+}
+
+static bool read_words(const struct command *command, int argc, char **argv, struct invocation *invocation,
+                       struct error *error)
+{
+    struct option known[OPTION_COUNT + 1] = {0}, *next = known;
+    for (int id = 0; id < OPTION_COUNT; id++)
+        if ((command->options | OPTION(HELP)) >> id & 1)
+            *next++ = (struct option){option_infos[id].name,
+                                      option_infos[id].value ? required_argument : no_argument, NULL,
+                                      FIRST_OPTION_CODE + id};
+    const char **set = invocation->sets;
+    for (int code;
+         (code = getopt_long(argc, argv, command->options_come_first ? "+:h" : "-:h", known, NULL)) != -1;) {
+        if (code == ':')
+            return error_set(error, "%s needs a value", argv[optind - 1]);
+        if (code == '?' && optopt && optopt < FIRST_OPTION_CODE)
+            return error_set(error, "%s has no option -%c", command->name, optopt);
+        if (code == '?')
+            return error_set(error, "%s has no option %s", command->name, argv[optind - 1]);
+        if (code == 1)
+            invocation->operands[invocation->operand_count++] = optarg;
+        else if (code == FIRST_OPTION_CODE + OPTION_SET)
+            *set++ = optarg;
+        else
+            invocation->options[code == 'h' ? OPTION_HELP : code - FIRST_OPTION_CODE] = optarg ? optarg : "";
+    }
+    while (optind < argc)
+        invocation->operands[invocation->operand_count++] = argv[optind++];
+    return true;
+}
+
+bool invocation_parse(const struct command *command, int argc, char **argv, struct invocation *invocation,
+                      struct error *error)
+{
+    *invocation = (struct invocation){
+        .sets = calloc((size_t)argc, sizeof *invocation->sets),
+        .operands = calloc((size_t)argc, sizeof *invocation->operands),
+    };
+    if (!invocation->sets || !invocation->operands)
+        return error_set(error, "out of memory");
+    if (!read_words(command, argc, argv, invocation, error))
+        return false;
+    if (invocation->options[OPTION_HELP])
+        return true;
+    if (invocation->operand_count < command->min_operands)
+        return error_set(error, "too few arguments for: cmrt %s %s", command->name, command->synopsis);
+    if (invocation->operand_count > command->max_operands)
+        return error_set(error, "unexpected argument \"%s\"", invocation->operands[command->max_operands]);
+    return parse_device(invocation, error);
+}
+
+void invocation_free(struct invocation *invocation)
+{
+    free(invocation->sets);
+    free(invocation->operands);
+}
+
+struct program_request invocation_program(const struct invocation *invocation)
+{
+    return (struct program_request){
+        .path = invocation->operands[0],
+        .build_options = invocation->options[OPTION_BUILD_OPTIONS],
+        .device = invocation->device,
+        .log = stderr,
+    };
+}
