@@ -32,5 +32,6 @@ libmfx_define = '-DLIBMFX_PATH="@0@"'.format(libmfx_path)
 
 subdir('src')
 if get_option('tests')
+  subdir('bench')
   subdir('test')
 endif
