@@ -7,7 +7,9 @@ tests = []
 test_env = environment({
   'CMOCKA_MESSAGE_OUTPUT': 'TAP',
   'CM_CACHE_DIR': meson.current_build_dir() / 'cache',
+  'FREI0R_PATH': meson.project_build_root() / 'src/plugins',
 })
+test_env.prepend('PATH', meson.project_build_root() / 'src/cli')
 
 # A test that links the library's parts looks for their companions beside itself.
 test_companions = []
@@ -22,6 +24,7 @@ subdir('util')
 subdir('gen')
 subdir('isa_loader')
 subdir('vgpu')
+subdir('fuzz')
 
 foreach row : tests
   program = executable(row['name'].underscorify(), row['sources'],

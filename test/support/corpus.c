@@ -2,10 +2,8 @@
 
 #include "isa_loader/cisa.h"
 #include "support/test.h"
+#include "util/file.h"
 
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 static struct isa_program *programs[64];
@@ -22,22 +20,23 @@ static void add_if_new(const uint8_t *bytes, size_t size)
         fail_msg("%s", error.text);
 }
 
-static void load(void)
+void corpus_require(void)
 {
-    int file = open(LIBMFX_PATH, O_RDONLY | O_CLOEXEC);
-    if (file < 0) {
+    if (access(LIBMFX_PATH, R_OK)) {
         print_message("# %s is missing: install libmfx1\n", LIBMFX_PATH);
         skip();
     }
-    struct stat status;
-    assert_int_equal(fstat(file, &status), 0);
-    size_t size = (size_t)status.st_size;
-    uint8_t *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, file, 0);
-    close(file);
-    assert_ptr_not_equal(bytes, MAP_FAILED);
-    for (size_t offset = 0, length; cisa_find(bytes, size, &offset, &length); offset += length)
-        add_if_new(bytes + offset, length);
-    munmap(bytes, size);
+}
+
+static void load(void)
+{
+    corpus_require();
+    struct file library;
+    assert_true(file_load(LIBMFX_PATH, SIZE_MAX, &library, &(struct error){0}));
+    for (size_t offset = 0, length; cisa_find(library.bytes, library.size, &offset, &length);
+         offset += length)
+        add_if_new(library.bytes + offset, length);
+    file_release(&library);
     assert_int_not_equal(program_count, 0);
 }
 

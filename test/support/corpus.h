@@ -10,4 +10,7 @@ const struct isa_program *corpus_at(unsigned index);
 /* The program that has the kernel `name` with code for `gen`; NULL when Intel ships none. */
 const struct isa_program *corpus_find(const char *name, const struct gen_info *gen);
 
+/* Does nothing else. */
+void corpus_require(void);
+
 bool corpus_needs_vme(const struct isa_kernel *kernel);

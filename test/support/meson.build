@@ -3,3 +3,5 @@ corpus = declare_dependency(dependencies: isa_loader,
     dependencies: [cmocka, isa_loader]))
 cisa_writer = declare_dependency(
   link_with: static_library('cisa_writer', 'cisa_writer.c', include_directories: [test_inc, private_inc]))
+shell = declare_dependency(
+  link_with: static_library('shell', 'shell.c', include_directories: [test_inc, private_inc], dependencies: cmocka))

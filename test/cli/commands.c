@@ -1,0 +1,174 @@
+/* cmrt as a script would use it: every command but `filter`. */
+#include "support/cisa_writer.h"
+#include "support/corpus.h"
+#include "support/folder.h"
+#include "support/shell.h"
+#include "support/test.h"
+#include "util/file.h"
+
+#define FRAME "2d:32x16:nv12"
+#define COPY_FIELD "cmrt run k/fcopy_gen9.isa MbCopyFieLd --threads 2x1 "
+
+static int set_up(void **state)
+{
+    return folder_enter(state) || shell_try("head -c 768 /dev/urandom > frame")->status;
+}
+
+static void extract_kernels(void)
+{
+    corpus_require();
+    shell("test -d k || cmrt extract " LIBMFX_PATH " k");
+}
+
+static void every_command_has_help_with_examples(void **state)
+{
+    assert_string_equal(shell("cmrt --version"), "cmrt 2.0.0\n");
+    shell("commands=$(cmrt --help | sed -n '/^Commands:/,/^$/s/^  \\([a-z]*\\) .*/\\1/p');"
+          "test $(wc -w <<< $commands) -ge 5; cmrt --manual > manual;"
+          "for c in $commands; do cmrt $c --help > help; grep -A3 Examples: help | grep \"cmrt $c\";"
+          "grep \"^.SS $c\" manual; done");
+}
+
+static void wrong_usage_is_status_2(void **state)
+{
+    static const char *const cases[][2] = {
+        {"frob", "no command \"frob\""},
+        {"devices extra", "unexpected argument \"extra\""},
+        {"devices --threads 1x1", "no option --threads"},
+        {"devices --jobs", "--jobs needs a value"},
+        {"devices --jobs 0", "--jobs: \"0\""},
+        {"devices --engine fast", "\"fast\" is not jit, interp or cuda"},
+        {"extract one", "too few arguments"},
+        {"run p k", "give a space"},
+        {"run p k --threads 4", "--threads: \"4\""},
+        {"run p k --threads 1x1 --groups 1", "cannot go with"},
+        {"run p k --groups 1x1x1x1 --group-size 1", "--groups"},
+        {"run p k --threads 1x1 --dependency spiral", "spiral"},
+        {"run p k --threads 1x1 u8:256", "argument 0 (u8:256)"},
+        {"run p k --threads 1x1 u8:1 u32:-1", "argument 1 (u32:-1)"},
+        {"run p k --threads 1x1 f32:1e40", "fits f32"},
+        {"run p k --threads 1x1 hex:abc", "pairs"},
+        {"run p k --threads 1x1 2d:8x8:nv13", "\"nv13\" is not a format"},
+        {"run p k --threads 1x1 buffer:8,in=a,in=b", "one file each"},
+        {"run p k --threads 1x1 sampler:linear", "a sampler is"},
+        {"run p k --threads 1x1 $'7\\n'", "must begin with"},
+    };
+    for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
+        shell_fails(2, cases[i][1], "cmrt %s", cases[i][0]);
+    assert_int_equal(shell_try("cmrt")->status, 2);
+}
+
+static void devices_lists_the_virtual_ones(void **state)
+{
+    assert_contains(shell("cmrt devices"), "virtual:icl");
+    assert_string_equal(
+        shell("CM_DEVICE=virtual:tgl cmrt devices --json | jq -r '.devices[] | select(.default).name'"),
+        "virtual:tgl\n");
+}
+
+static void extract_writes_each_distinct_program(void **state)
+{
+    corpus_require();
+    assert_string_equal(
+        shell("cmrt extract " LIBMFX_PATH " 'a \"b/c' --json | jq -r '.[].path' | xargs -d'\\n' ls | wc -l"),
+        "34\n");
+    assert_string_equal(shell("stat -c %%s 'a \"b/c/sd_gen9.isa'"), "109275\n");
+    shell_fails(1, "no CISA program", "cmrt extract frame none");
+    shell_fails(1, "No such file", "cmrt extract missing none");
+    shell("test ! -e none");
+}
+
+static void extract_keeps_a_kernels_name_out_of_the_path(void **state)
+{
+    size_t size;
+    uint8_t *bytes = cisa_write(3, 6, &(struct cisa_kernel){"../up"}, 1, &size);
+    assert_true(file_store("sly", bytes, size, &(struct error){0}));
+    free(bytes);
+    assert_string_equal(shell("cmrt extract sly inside > /dev/null; ls inside"), "___up_visa.isa\n");
+}
+
+static void inspect_shows_arguments_platforms_and_code(void **state)
+{
+    extract_kernels();
+    assert_string_equal(shell("cmrt inspect k/fcopy_gen12lp.isa --json | "
+                              "jq -c '.kernels[] | [.name, .binaries[].platform, .arguments[].kind]'"),
+                        "[\"MbCopyFieLd\",\"tgl\",\"surface\",\"surface\",\"value\"]\n");
+    assert_contains(shell("cmrt inspect k/histogram_gen9.isa HistogramSLMFrame"), "local_bytes  4096");
+    assert_contains(shell("cmrt inspect --disassemble k/fcopy_gen9.isa MbCopyFieLd"), "EOT");
+    shell_fails(1, "no kernel named other", "cmrt inspect k/fcopy_gen9.isa other");
+    shell_fails(1, "truncated", "cmrt inspect <(head -c 5000 k/fcopy_gen9.isa)");
+}
+
+static void run_reads_and_writes_files(void **state)
+{
+    extract_kernels();
+    /* Modes 0 and 3 copy one field each. */
+    shell(COPY_FIELD FRAME ",in=frame '" FRAME ",out=a, b' u32:0;" COPY_FIELD
+                           "2D:32X16:NV12,in=<(cat frame) '" FRAME
+                           ",out=a, b,in=a, b' --engine interp hex:03000000; cmp frame 'a, b'");
+}
+
+static void run_picks_the_programs_platform(void **state)
+{
+    extract_kernels();
+    const char *line = "cmrt run k/fcopy_gen12lp.isa MbCopyFieLd --threads 2x1 " FRAME " " FRAME " u32:0";
+    shell_fails(1, "tgl", "%s --device virtual:skl --options nojitter", line);
+    if (!*shell("cmrt devices | grep /dev/dri || true"))
+        assert_string_equal(shell("%s --json | jq -r .device", line), "virtual:tgl\n");
+}
+
+static void run_repeats(void **state)
+{
+    extract_kernels();
+    /* The histogram adds to its buffer: four runs of 256 black pixels. */
+    shell("cmrt run k/histogram_gen9.isa HistogramSLMFrame --groups 2 --group-size 4 --repeat 3 2d:32x8:a8 "
+          "buffer:1024,out=counts u32:1 u32:1 u32:0 u32:0 > times; grep -E '^median_ms=[0-9.]+$' times;"
+          "grep -E '^min_ms=[0-9.]+$' times; test $(od -An -N4 -tu4 counts) = 1024");
+}
+
+static void a_failed_run_names_the_cause_and_writes_nothing(void **state)
+{
+    extract_kernels();
+    static const char *const cases[][2] = {
+        {FRAME " " FRAME ",out=kept", "takes 3 arguments, but got 2"},
+        {FRAME " " FRAME ",out=kept u16:0", "argument 2 (u16:0)"},
+        {"u32:1 " FRAME ",out=kept u32:0", "takes a buffer or 2D surface here"},
+        {FRAME ",in=kept " FRAME ",out=kept u32:0", "kept has 4 bytes, but the surface takes 768"},
+        {FRAME ",out=kept " FRAME ",out=missing/file u32:0", "cannot write missing/file"},
+        {"2d:16385x2:a8 " FRAME ",out=kept u32:0", "16384"},
+    };
+    shell("echo old > kept");
+    for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
+        shell_fails(1, cases[i][1], COPY_FIELD "%s", cases[i][0]);
+    shell_fails(1, "Other", "cmrt run k/fcopy_gen9.isa Other --threads 1x1");
+    shell_fails(1, "neither a CISA file nor a zebin", "cmrt run kept k --threads 1x1");
+    assert_string_equal(shell("cat kept"), "old\n");
+}
+
+static void selftest_passes_on_each_platform(void **state)
+{
+    corpus_require();
+    assert_string_equal(shell("for p in skl bdw icl tgl; do cmrt selftest --device virtual:$p --json |"
+                              "jq '[.checks[] | select(.result == \"passed\")] | length'; done"),
+                        "6\n5\n5\n5\n");
+    assert_contains(shell("CM_MFX_LIBRARY=missing cmrt selftest"), "1 passed, 0 failed, 5 skipped");
+    shell_fails(1, "self-test failed", "CM_MFX_LIBRARY=frame cmrt selftest");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_command_has_help_with_examples),
+        cmocka_unit_test(wrong_usage_is_status_2),
+        cmocka_unit_test(devices_lists_the_virtual_ones),
+        cmocka_unit_test(extract_writes_each_distinct_program),
+        cmocka_unit_test(extract_keeps_a_kernels_name_out_of_the_path),
+        cmocka_unit_test(inspect_shows_arguments_platforms_and_code),
+        cmocka_unit_test(run_reads_and_writes_files),
+        cmocka_unit_test(run_picks_the_programs_platform),
+        cmocka_unit_test(run_repeats),
+        cmocka_unit_test(a_failed_run_names_the_cause_and_writes_nothing),
+        cmocka_unit_test(selftest_passes_on_each_platform),
+    };
+    return cmocka_run_group_tests(tests, set_up, folder_leave);
+}

@@ -1,0 +1,37 @@
+/* The commands that the manual shows do work. A page may assume a video named in.mp4. */
+#include "support/corpus.h"
+#include "support/folder.h"
+#include "support/shell.h"
+#include "support/test.h"
+
+static const struct page {
+    const char *name;
+    const char *check; /* of what its commands leave behind */
+} pages[] = {
+    {"cli.md", "test $(stat -c %s out.nv12) = 86400 && ! cmp -s in.nv12 out.nv12"},
+    {"filters.md", "for f in gamma wave small; do frames $f.mp4; done"},
+    {"ffmpeg.md", "for f in denoised sharp inverted; do frames $f.mp4; done"},
+};
+
+static void the_commands_work(void **state)
+{
+    const struct page *page = *state;
+    corpus_require();
+    shell_require("ffmpeg");
+    shell_require("ocloc");
+    shell("frames() { test $(ffprobe -v error -count_frames -show_entries stream=nb_read_frames -of csv=p=0 "
+          "$1) = 4; };"
+          "mkdir %s; cd %s; ffmpeg -v error -f lavfi -i testsrc2=s=320x180 -frames 4 in.mp4;"
+          "'" SOURCE_DIR "/test/docs/run-page' '" SOURCE_DIR
+          "/docs/%s' > log 2>&1 || { tail -5 log >&2; exit 1; };"
+          "if grep 'cmrt (frei0r)' log >&2; then exit 1; fi; %s",
+          page->name, page->name, page->name, page->check);
+}
+
+int main(void)
+{
+    struct CMUnitTest tests[ARRAY_SIZE(pages)];
+    for (size_t i = 0; i < ARRAY_SIZE(pages); i++)
+        tests[i] = (struct CMUnitTest){pages[i].name, the_commands_work, .initial_state = (void *)&pages[i]};
+    return cmocka_run_group_tests(tests, folder_enter, folder_leave);
+}

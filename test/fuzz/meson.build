@@ -1,0 +1,13 @@
+# Each target is NAME.c here, with what it needs.
+fuzz_targets = {
+  'cisa': [cisa_writer, isa_loader],
+  'y4m': [y4m],
+}
+
+foreach name, needs : fuzz_targets
+  tests += {'name': 'fuzz/' + name, 'sources': files(name + '.c', 'replay.c'), 'dependencies': [needs, util]}
+  if get_option('fuzzers')
+    executable(name, name + '.c', include_directories: test_inc, dependencies: [needs, cmocka],
+      link_args: '-fsanitize=fuzzer')
+  endif
+endforeach

@@ -1,0 +1,78 @@
+#include "support/shell.h"
+
+#include "support/test.h"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static struct shell_result result;
+static char line[16384];
+
+static void collect(int fd, char *text, size_t room)
+{
+    ssize_t length = pread(fd, text, room - 1, 0);
+    text[MAX(length, 0)] = '\0';
+    close(fd);
+}
+
+static void run_line(void)
+{
+    int out = memfd_create("out", MFD_CLOEXEC), err = memfd_create("err", MFD_CLOEXEC), status;
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    posix_spawn_file_actions_adddup2(&actions, out, STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, err, STDERR_FILENO);
+    pid_t child;
+    char *argv[] = {"bash", "-eo", "pipefail", "-c", line, NULL};
+    assert_int_equal(posix_spawnp(&child, argv[0], &actions, NULL, argv, environ), 0);
+    posix_spawn_file_actions_destroy(&actions);
+    assert_int_equal(waitpid(child, &status, 0), child);
+    result.status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+    collect(out, result.out, sizeof result.out);
+    collect(err, result.err, sizeof result.err);
+}
+
+#define RUN(format)                                                                      \
+    do {                                                                                 \
+        va_list arguments;                                                               \
+        va_start(arguments, format);                                                     \
+        assert_true(vsnprintf(line, sizeof line, format, arguments) < (int)sizeof line); \
+        va_end(arguments);                                                               \
+        run_line();                                                                      \
+    } while (0)
+
+const struct shell_result *shell_try(const char *format, ...)
+{
+    RUN(format);
+    return &result;
+}
+
+const char *shell(const char *format, ...)
+{
+    RUN(format);
+    if (result.status)
+        fail_msg("status %d from: %.300s\n%.600s", result.status, line, result.err);
+    return result.out;
+}
+
+void shell_fails(int status, const char *message, const char *format, ...)
+{
+    RUN(format);
+    const char *newline = strchr(result.err, '\n');
+    if (result.status != status || !strstr(result.err, message) || !newline || newline[1])
+        fail_msg("expected status %d and \"%s\" from: %.300s\ngot %d and: %.500s", status, message, line,
+                 result.status, result.err);
+}
+
+void shell_require(const char *program)
+{
+    if (shell_try("command -v %s", program)->status) {
+        print_message("# %s is not installed\n", program);
+        skip();
+    }
+}
