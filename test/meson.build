@@ -25,6 +25,7 @@ subdir('gen')
 subdir('isa_loader')
 subdir('vgpu')
 subdir('fuzz')
+subdir('piglit')
 
 foreach row : tests
   program = executable(row['name'].underscorify(), row['sources'],
