@@ -23,9 +23,9 @@ struct vgpu_ops {
     uint32_t version;
     /* Makes a GPU of the platform ("skl"...) and opens it. NULL on failure. */
     struct vgpu_file *(*open)(const char *platform, struct error *error);
-    /* Opens the GPU of `file` once more. */
+    /* Opens the GPU of `file` once more; in a child of fork(), a new one like it. */
     struct vgpu_file *(*reopen)(struct vgpu_file *file, struct error *error);
-    /* Ends the file's unfinished work and its mappings. The GPU goes with its last file. */
+    /* Drops the file's unfinished work. The GPU and all mappings go with its last file. */
     void (*close)(struct vgpu_file *file);
     int (*ioctl)(struct vgpu_file *file, unsigned long request, void *argument);
     /* Maps what GEM_MMAP_OFFSET named. An `*address` that is not NULL acts as MAP_FIXED. */
@@ -44,6 +44,7 @@ enum {
     VGPU_SETUP_STRICT = 1 << 1,
     /* In: the client brackets its accesses with HOST_ACCESS. Out: still set if the engine needs that. */
     VGPU_SETUP_HOST_ACCESS = 1 << 2,
+    VGPU_SETUP_PRINT = 1 << 3, /* faults go to standard error too, for a client that cannot ask for them */
 };
 
 /* The settings of this file's later submissions. What is left zero comes from CM_ENGINE, CM_JOBS,

@@ -1,1 +1,17 @@
-vgpu_src += files()
+vgpu_src += files(
+  'control.c',
+  'dispatch.c',
+  'gpgpu.c',
+  'media.c',
+  'memory.c',
+  'pool.c',
+  'rules.c',
+  'schedule.c',
+  'scoreboard.c',
+  'share.c',
+  'state.c',
+  'streamer.c',
+  'threads.c',
+  'walker.c',
+  'watchdog.c',
+)

@@ -1,1 +1,17 @@
-vgpu_src += files()
+vgpu_src += files(
+  'context.c',
+  'execbuffer.c',
+  'gem.c',
+  'gpu.c',
+  'handles.c',
+  'ioctl.c',
+  'map.c',
+  'names.c',
+  'object.c',
+  'place.c',
+  'query.c',
+  'ring.c',
+  'setup.c',
+  'share.c',
+  'sync.c',
+)

@@ -1,0 +1,213 @@
+/* From an interface descriptor and a schedule to running threads. */
+#include "vgpu/cs/private.h"
+#include "vgpu/units/access.h"
+#include "vgpu/units/bind.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { R0_DESCRIPTOR_SHIFT = 4, SCRATCH_UNIT_BYTES = 1024, SURFACE_STATE_ALIGNMENT = 64 };
+
+static struct cs *streamer_of(const struct vgpu_dispatch *dispatch)
+{
+    return (struct cs *)((const char *)dispatch - offsetof(struct cs, dispatch));
+}
+
+static void bind_surface(const struct vgpu_dispatch *dispatch, unsigned index)
+{
+    struct cs *cs = streamer_of(dispatch);
+    uint64_t base = cs->state->surface.base,
+             address = base + cs->descriptor.binding_table_offset + index * 4ull;
+    const struct unit_range *range = unit_find_range(&cs->bindings, address);
+    if (!range) {
+        unit_unbind_surface(&cs->bindings, index);
+        return;
+    }
+    uint32_t entry;
+    memcpy(&entry, range->memory + (address - range->address), sizeof entry);
+    unit_bind_surface(&cs->bindings, index, base + entry - entry % SURFACE_STATE_ALIGNMENT);
+}
+
+static void bind_samplers(const struct vgpu_dispatch *dispatch)
+{
+    struct cs *cs = streamer_of(dispatch);
+    uint64_t base = cs->state->dynamic.base;
+    unit_bind_samplers(&cs->bindings, base + cs->descriptor.sampler_offset, base);
+}
+
+static void ask_name(const struct cs *cs, int binding, char name[static VGPU_KERNEL_NAME_BYTES])
+{
+    const struct cs_batch *batch = cs->batch;
+    batch->name(batch, (uint32_t)(cs->code_range - batch->ranges),
+                (uint64_t)(cs->dispatch.code - cs->code_range->memory), binding, name);
+}
+
+static bool find_code(struct cs *cs)
+{
+    const struct cs_heap *heap = &cs->state->instruction;
+    uint64_t offset = cs->descriptor.kernel_offset;
+    if (!(cs->dispatch.code = cs_read_heap(cs, heap, offset, 1, "the kernel")))
+        return false;
+    const struct unit_range *range = cs->code_range = unit_find_range(&cs->bindings, heap->base + offset);
+    cs->dispatch.code_limit =
+        MIN(heap->size_bytes - offset, (uint64_t)(range->memory + range->size_bytes - cs->dispatch.code));
+    ask_name(cs, CS_NAME_KERNEL, cs->kernel_name);
+    return true;
+}
+
+/* The descriptor's denormal mode is about single floats only. */
+static uint32_t initial_cr0(const struct gen_descriptor *descriptor)
+{
+    return EU_CR0_KEEP_DF_DENORMALS | EU_CR0_KEEP_HF_DENORMALS |
+           (descriptor->keep_denormals ? EU_CR0_KEEP_F_DENORMALS : 0) |
+           (descriptor->alternate_float_mode ? EU_CR0_ALT_FLOAT : 0) |
+           descriptor->rounding << EU_CR0_ROUNDING_SHIFT;
+}
+
+bool cs_dispatch_begin(struct cs *cs, enum gen_pipeline pipeline, uint32_t index,
+                       struct cs_schedule *schedule)
+{
+    const struct cs_state *state = cs->state;
+    if (state->pipeline != pipeline)
+        return error_set(cs->error, "PIPELINE_SELECT has not chosen the %s pipeline",
+                         pipeline == GEN_PIPELINE_MEDIA ? "media" : "GPGPU");
+    if (index >= state->descriptor_count)
+        return error_set(cs->error, "it uses descriptor %u, but %u are loaded", index,
+                         state->descriptor_count);
+
+    cs->descriptor = gen_unpack_descriptor(cs->gen->ver, state->descriptors[index]);
+    cs->dispatch = (struct vgpu_dispatch){
+        .gen = cs->gen,
+        .name = cs->kernel_name,
+        .cr0 = initial_cr0(&cs->descriptor),
+        .group_threads = 1,
+        .thread_id_step = (SCRATCH_UNIT_BYTES << state->vfe.scratch_log2_kib) + 1,
+        .lane_masks = {UINT32_MAX},
+        .bindings = &cs->bindings,
+        .bind_surface = bind_surface,
+        .bind_samplers = bind_samplers,
+        .stop = &cs->status->stop,
+    };
+    cs->bindings.general_base = state->general.base;
+    cs->bindings.local_bytes = 0;
+    cs_lines_clear(&cs->lines);
+    cs->own_bytes = 0;
+    *schedule = (struct cs_schedule){
+        .r0 = {[2] = index << R0_DESCRIPTOR_SHIFT,
+               [3] = (uint32_t)cs->descriptor.sampler_offset | state->vfe.scratch_log2_kib,
+               [4] = (uint32_t)cs->descriptor.binding_table_offset,
+               [5] = (uint32_t)state->vfe.scratch_offset},
+        .rows = 1,
+        .layers = 1,
+    };
+    return find_code(cs);
+}
+
+const uint8_t *cs_curbe(struct cs *cs, uint32_t regs)
+{
+    uint32_t first = regs ? cs->descriptor.curbe_offset_regs : 0;
+    if ((first + regs) * EU_REG_BYTES <= cs->state->curbe_bytes)
+        return cs->batch->context->curbe + (size_t)first * EU_REG_BYTES;
+    error_set(cs->error, "the threads read %u bytes of the CURBE, but %u are loaded",
+              (first + regs) * EU_REG_BYTES, cs->state->curbe_bytes);
+    return NULL;
+}
+
+/* Scratch space and private memory are sized by the hardware's threads, so no more can be alive here. */
+static void share_thread_ids(struct cs *cs, struct cs_job *job)
+{
+    struct vgpu_dispatch *dispatch = &cs->dispatch;
+    uint32_t ids = MIN(cs->state->vfe.threads_minus_1 + 1, cs->gen->thread_ids_per_slice);
+    uint32_t ids_per_worker = dispatch->group_threads;
+    job->worker_id_step = dispatch->thread_id_step;
+    /* Without a barrier the threads of a group run one after another, and can do with one number. */
+    if (!dispatch->has_barrier && job->workers * ids_per_worker > ids) {
+        ids_per_worker = 1;
+        dispatch->thread_id_step = 0;
+    }
+    job->worker_id_step *= ids_per_worker;
+    job->workers = CLAMP(ids / ids_per_worker, 1, job->workers);
+}
+
+/* Puts the kernel in front of the cause. */
+static bool blame_kernel(struct cs *cs, const char *place)
+{
+    if (cs->kernel_name[0])
+        memcpy(cs->fault->kernel, cs->kernel_name, sizeof cs->kernel_name);
+    else
+        snprintf(cs->fault->kernel, sizeof cs->fault->kernel, "at 0x%" PRIx64,
+                 cs->state->instruction.base + cs->descriptor.kernel_offset);
+    return error_wrap(cs->error, "kernel %s%s", cs->fault->kernel, place);
+}
+
+static bool blame_thread(struct cs *cs, const struct cs_schedule *schedule, const struct cs_failure *failure)
+{
+    struct vgpu_span span;
+    char place[128];
+    const struct vgpu_fault *fault = &failure->fault;
+    cs_schedule_span(schedule, failure->group, 1, &(size_t){0}, &span);
+    struct cs_place at = cs_media_place(cs->gen->ver, span.r0[1], span.r0[2]);
+    if (cs->state->pipeline == GEN_PIPELINE_GPGPU)
+        snprintf(place, sizeof place, ", thread %u of group (%u, %u, %u), instruction at 0x%x", fault->thread,
+                 span.r0[1], span.r0[6], span.r0[7], fault->offset);
+    else if (at.color)
+        snprintf(place, sizeof place, ", thread (%u, %u) of colour %u, instruction at 0x%x", at.x, at.y,
+                 at.color, fault->offset);
+    else
+        snprintf(place, sizeof place, ", thread (%u, %u), instruction at 0x%x", at.x, at.y, fault->offset);
+
+    cs->fault->kind = failure->outcome == VGPU_FAULTED ? VGPU_RESET_KERNEL : VGPU_RESET_TIMEOUT;
+    cs->fault->instruction_offset = fault->offset;
+    if (failure->outcome == VGPU_FAULTED)
+        *cs->error = fault->cause;
+    else
+        error_set(cs->error, "still running");
+    return blame_kernel(cs, place);
+}
+
+/* The clock of the timeout stands still meanwhile. */
+static const struct vgpu_kernel *prepare(struct cs *cs)
+{
+    struct vgpu_engine *engine = cs->batch->engine;
+    if (cs_only_compiles(cs))
+        return engine->ops->prepare(engine, &cs->dispatch, cs->error);
+    uint64_t start = clock_now_ns(), deadline = cs_watchdog_set(&cs->watchdog, CLOCK_NEVER);
+    const struct vgpu_kernel *kernel = engine->ops->prepare(engine, &cs->dispatch, cs->error);
+    if (deadline != CLOCK_NEVER)
+        cs_watchdog_set(&cs->watchdog, deadline + (clock_now_ns() - start));
+    return kernel;
+}
+
+bool cs_dispatch_run(struct cs *cs, struct cs_schedule *schedule)
+{
+    const struct vgpu_dispatch *dispatch = &cs->dispatch;
+    if (1 + dispatch->shared.regs + dispatch->own.regs > EU_GRF_COUNT)
+        return error_set(cs->error, "a thread's payload of %u registers does not fit behind r0",
+                         dispatch->shared.regs + dispatch->own.regs);
+
+    struct cs_job job = {.engine = cs->batch->engine,
+                         .dispatch = dispatch,
+                         .schedule = schedule,
+                         .stop = &cs->status->stop,
+                         .workers = cs->batch->jobs};
+    share_thread_ids(cs, &job);
+    if (!(job.kernel = prepare(cs)))
+        return blame_kernel(cs, "");
+    if (cs_only_compiles(cs) || !schedule->groups)
+        return true;
+
+    const struct cs_failure *failure;
+    if (!cs_pool_run(cs->pool, &job, &failure, cs->error))
+        return false;
+    if (failure->outcome != VGPU_DONE)
+        return blame_thread(cs, schedule, failure);
+    if (cs->status->stop) {
+        cs->fault->kind = VGPU_RESET_TIMEOUT;
+        error_set(cs->error, "still running");
+        return blame_kernel(cs, "");
+    }
+    cs->status->dispatches++;
+    cs->status->threads += schedule->groups * dispatch->group_threads;
+    return true;
+}

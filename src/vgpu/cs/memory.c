@@ -1,0 +1,86 @@
+#include "vgpu/cs/private.h"
+#include "vgpu/units/access.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static bool range_holds(const struct unit_range *range, uint64_t address, uint64_t size)
+{
+    return range && address - range->address < range->size_bytes &&
+           size <= range->size_bytes - (address - range->address);
+}
+
+static const struct unit_range *find(struct cs *cs, uint64_t address, uint64_t size, const char *what)
+{
+    const struct unit_range *range = unit_find_range(&cs->bindings, address);
+    if (range_holds(range, address, size))
+        return range;
+    error_set(cs->error, "%s at 0x%" PRIx64 " %s", what, address,
+              range ? "runs past the end of its buffer object" : "is in no buffer object of the submission");
+    return NULL;
+}
+
+const void *cs_read(struct cs *cs, uint64_t address, uint64_t size, const char *what)
+{
+    const struct unit_range *range = find(cs, address, size, what);
+    return range ? range->memory + (address - range->address) : NULL;
+}
+
+const void *cs_read_heap(struct cs *cs, const struct cs_heap *heap, uint64_t offset, uint64_t size,
+                         const char *what)
+{
+    if (offset + size <= heap->size_bytes)
+        return cs_read(cs, heap->base + offset, size, what);
+    error_set(cs->error,
+              "%s at offset %" PRIu64 " passes the %" PRIu64 " bytes that STATE_BASE_ADDRESS gave its heap",
+              what, offset, heap->size_bytes);
+    return NULL;
+}
+
+bool cs_write(struct cs *cs, uint64_t address, uint64_t value, unsigned size)
+{
+    if (address % size)
+        return error_set(cs->error, "the destination 0x%" PRIx64 " is not a multiple of %u", address, size);
+    const struct unit_range *range = find(cs, address, size, "the destination");
+    if (!range)
+        return false;
+    if (!range->writable)
+        return error_set(cs->error, "the destination 0x%" PRIx64 " is read-only or lacks EXEC_OBJECT_WRITE",
+                         address);
+    if (cs_only_compiles(cs))
+        return true;
+
+    /* The host may be polling this, and then goes on to read the results. */
+    void *memory = range->memory + (address - range->address);
+    if (size == sizeof value)
+        __atomic_store_n((uint64_t *)memory, value, __ATOMIC_RELEASE);
+    else
+        __atomic_store_n((uint32_t *)memory, (uint32_t)value, __ATOMIC_RELEASE);
+    return true;
+}
+
+bool cs_peek(struct cs *cs, struct cs_command *command)
+{
+    if (!range_holds(cs->fetch_range, cs->next, 4) &&
+        !(cs->fetch_range = find(cs, cs->next, 4, "the next command")))
+        return error_wrap(cs->error, "the batch does not end");
+
+    const struct unit_range *range = cs->fetch_range;
+    command->address = cs->next;
+    command->memory = (const uint32_t *)(range->memory + (cs->next - range->address));
+    uint32_t header = __atomic_load_n(command->memory, __ATOMIC_RELAXED);
+    command->id = gen_command_identify(cs->gen->ver, header);
+    if (command->id == GEN_UNKNOWN_COMMAND)
+        return error_set(cs->error,
+                         "the command 0x%08x at 0x%" PRIx64 " is not one of %s's media or GPGPU commands "
+                         "that the virtual GPU implements",
+                         header, cs->next, cs->gen->name);
+
+    command->dwords = gen_command_dwords(command->id, header);
+    if (!range_holds(range, cs->next, command->dwords * 4ull))
+        return error_set(cs->error, "%s at 0x%" PRIx64 " runs past the end of its buffer object",
+                         gen_command_name(command->id), cs->next);
+    memcpy(command->dw, command->memory, MIN(command->dwords, GEN_MAX_LAYOUT_DWORDS) * sizeof header);
+    command->dw[0] = header;
+    return true;
+}

@@ -1,0 +1,84 @@
+#include "vgpu/cs/schedule.h"
+
+#include "util/array.h"
+
+/* Enough for the most splintered of Intel's patterns, in the largest space and with all colours. */
+enum { MAX_LINES = 1 << 26 };
+
+static bool line_holds(const struct cs_schedule *schedule, size_t line, uint64_t group)
+{
+    return line < schedule->line_count && group - schedule->lines[line].first < schedule->lines[line].count;
+}
+
+static size_t find_line(const struct cs_schedule *schedule, uint64_t group, size_t last)
+{
+    if (line_holds(schedule, last, group))
+        return last;
+    if (line_holds(schedule, last + 1, group))
+        return last + 1;
+    size_t low = 0, high = schedule->line_count;
+    while (high - low > 1) {
+        size_t middle = low + (high - low) / 2;
+        *(schedule->lines[middle].first <= group ? &low : &high) = middle;
+    }
+    return low;
+}
+
+void cs_schedule_span(const struct cs_schedule *schedule, uint64_t group, uint64_t limit, size_t *line,
+                      struct vgpu_span *span)
+{
+    memcpy(span->r0, schedule->r0, sizeof span->r0);
+    if (schedule->rows > 1 || schedule->layers > 1) {
+        uint64_t row = group / schedule->lines->count;
+        group %= schedule->lines->count;
+        span->r0[6] += (uint32_t)(row % schedule->rows);
+        span->r0[7] += (uint32_t)(row / schedule->rows);
+    }
+
+    *line = find_line(schedule, group, *line);
+    const struct cs_line *found = &schedule->lines[*line];
+    uint32_t skipped = (uint32_t)(group - found->first);
+    span->r0[1] = found->position + skipped * found->step;
+    span->r0[2] += found->color;
+    span->step = found->step;
+    span->count = (uint32_t)MIN(found->count - skipped, limit);
+    span->own_data = schedule->own_data ? schedule->own_data + found->own_offset : NULL;
+}
+
+bool cs_lines_add(struct cs_lines *lines, struct cs_line line, struct error *error)
+{
+    if (lines->count == MAX_LINES)
+        return error_set(error, "the threads lie on more than %d separate lines", MAX_LINES);
+    if (!ARRAY_RESERVE(lines->items, lines->capacity, lines->count + 1))
+        return error_set(error, "out of memory for the order of the threads");
+    line.first = lines->groups;
+    lines->items[lines->count++] = line;
+    lines->groups += line.count;
+    return true;
+}
+
+/* Gen11 packs x, y and the colour into r0.1. Before, x and y take a word each and the colour is in r0.2. */
+static unsigned y_shift(unsigned ver)
+{
+    return ver >= 11 ? 12 : 16;
+}
+
+enum { COLOR_SHIFT = 24, OLD_COLOR_BITS = 4 };
+
+struct cs_line cs_media_line(unsigned ver, struct cs_place start, int32_t dx, int32_t dy, uint32_t count)
+{
+    return (struct cs_line){
+        .position = start.x | start.y << y_shift(ver) | (ver >= 11 ? start.color << COLOR_SHIFT : 0),
+        .step = (uint32_t)dx + ((uint32_t)dy << y_shift(ver)),
+        .count = count,
+        .color = ver >= 11 ? 0 : start.color,
+    };
+}
+
+struct cs_place cs_media_place(unsigned ver, uint32_t position, uint32_t color)
+{
+    uint32_t mask = (uint32_t)low_bits(y_shift(ver));
+    return (struct cs_place){position & mask, position >> y_shift(ver) & mask,
+                             ver >= 11 ? position >> COLOR_SHIFT
+                                       : color & (uint32_t)low_bits(OLD_COLOR_BITS)};
+}

@@ -1,0 +1,188 @@
+#include "vgpu/cs/scoreboard.h"
+
+#include "util/array.h"
+
+#include <xxhash.h>
+
+struct delta {
+    int32_t x, y;
+};
+
+struct problem {
+    unsigned ver;
+    const struct cs_schedule *schedule;
+    uint32_t mask; /* the dependencies that some thread has */
+    struct delta deltas[CS_MAX_DEPENDENCIES];
+    struct cs_place low, size; /* of the box around all threads */
+};
+
+static int32_t signed_nibble(uint64_t bits)
+{
+    return (int32_t)((bits & 15) ^ 8) - 8;
+}
+
+static struct cs_place place_in_line(unsigned ver, const struct cs_line *line, uint32_t index)
+{
+    return cs_media_place(ver, line->position + index * line->step, line->color);
+}
+
+static void find_box(struct problem *problem)
+{
+    struct cs_place low = {UINT32_MAX, UINT32_MAX, UINT32_MAX}, high = {0};
+    for (size_t i = 0; i < problem->schedule->line_count * 2; i++) {
+        const struct cs_line *line = &problem->schedule->lines[i / 2];
+        struct cs_place end = place_in_line(problem->ver, line, i % 2 ? line->count - 1 : 0);
+        low = (struct cs_place){MIN(low.x, end.x), MIN(low.y, end.y), MIN(low.color, end.color)};
+        high = (struct cs_place){MAX(high.x, end.x), MAX(high.y, end.y), MAX(high.color, end.color)};
+    }
+    problem->low = low;
+    problem->size = (struct cs_place){high.x - low.x + 1, high.y - low.y + 1, high.color - low.color + 1};
+}
+
+static size_t box_cells(const struct problem *problem)
+{
+    return (size_t)problem->size.x * problem->size.y * problem->size.color;
+}
+
+/* Rows suit the caches far better than diagonals, and serve whenever all dependencies lie above or to the
+ * left. */
+static bool rows_serve(const struct problem *problem)
+{
+    for (unsigned i = 0; i < CS_MAX_DEPENDENCIES; i++) {
+        struct delta delta = problem->deltas[i];
+        if (problem->mask >> i & 1 && (delta.y > 0 || (delta.y == 0 && delta.x > 0)))
+            return false;
+    }
+    return problem->schedule->groups == box_cells(problem);
+}
+
+static bool order_in_rows(struct cs_scoreboard *result, const struct problem *problem, struct error *error)
+{
+    result->order = CS_ORDER_ROWS;
+    result->reach = 0;
+    for (unsigned i = 0; i < CS_MAX_DEPENDENCIES; i++)
+        if (problem->mask >> i & 1 && problem->deltas[i].x > (int32_t)result->reach)
+            result->reach = (uint32_t)problem->deltas[i].x;
+
+    for (uint32_t row = 0; row < problem->size.y * problem->size.color; row++) {
+        struct cs_place start = {problem->low.x, problem->low.y + row % problem->size.y,
+                                 problem->low.color + row / problem->size.y};
+        if (!cs_lines_add(&result->lines, cs_media_line(problem->ver, start, 1, 0, problem->size.x), error))
+            return false;
+    }
+    return true;
+}
+
+/* Enters a thread in the map, one wave behind the neighbours that are there already. Waves count from 1. */
+static uint32_t enter_thread(const struct problem *problem, uint32_t *waves, struct cs_place place,
+                             uint32_t mask)
+{
+    uint32_t *plane = waves + (size_t)(place.color - problem->low.color) * problem->size.x * problem->size.y;
+    uint32_t x = place.x - problem->low.x, y = place.y - problem->low.y, wave = 0;
+    for (uint32_t left = mask & problem->mask; left; left &= left - 1) {
+        struct delta delta = problem->deltas[__builtin_ctz(left)];
+        uint32_t nx = x + (uint32_t)delta.x, ny = y + (uint32_t)delta.y;
+        if (nx < problem->size.x && ny < problem->size.y)
+            wave = MAX(wave, plane[ny * problem->size.x + nx]);
+    }
+    uint32_t *cell = &plane[y * problem->size.x + x];
+    *cell = MAX(*cell, wave + 1);
+    return wave + 1;
+}
+
+/* Cuts the lines where the wave changes. Until they are sorted, a piece's `first` has its wave on top. */
+static bool cut_into_pieces(struct cs_lines *pieces, const struct problem *problem, uint32_t *waves,
+                            struct error *error)
+{
+    for (size_t i = 0; i < problem->schedule->line_count; i++) {
+        const struct cs_line *line = &problem->schedule->lines[i];
+        uint32_t last_wave = 0;
+        for (uint32_t index = 0; index < line->count; index++) {
+            uint32_t wave =
+                enter_thread(problem, waves, place_in_line(problem->ver, line, index), line->scoreboard_mask);
+            if (wave != last_wave) {
+                struct cs_line piece = *line;
+                piece.position += index * line->step;
+                piece.count = 0;
+                if (!cs_lines_add(pieces, piece, error))
+                    return false;
+                pieces->items[pieces->count - 1].first = (uint64_t)wave << 32 | pieces->count;
+            }
+            pieces->items[pieces->count - 1].count++;
+            last_wave = wave;
+        }
+    }
+    return true;
+}
+
+static int compare_pieces(const void *a, const void *b)
+{
+    uint64_t left = ((const struct cs_line *)a)->first, right = ((const struct cs_line *)b)->first;
+    return (left > right) - (left < right);
+}
+
+static bool order_in_waves(struct cs_scoreboard *result, const struct problem *problem, struct error *error)
+{
+    if (problem->schedule->groups > INT32_MAX)
+        return error_set(error, "the scoreboard takes at most %d threads", INT32_MAX);
+    struct cs_lines *pieces = &result->lines;
+    uint32_t *waves = calloc(box_cells(problem), sizeof *waves);
+    bool done = waves ? cut_into_pieces(pieces, problem, waves, error)
+                      : error_set(error, "out of memory for the scoreboard");
+    free(waves);
+    if (!done)
+        return false;
+
+    qsort(pieces->items, pieces->count, sizeof *pieces->items, compare_pieces);
+    result->order = CS_ORDER_WAVES;
+    result->wave_count = pieces->items[pieces->count - 1].first >> 32;
+    if (!ARRAY_RESERVE(result->wave_ends, result->wave_capacity, result->wave_count))
+        return error_set(error, "out of memory for the scoreboard");
+    for (struct cs_line *piece = pieces->items; piece < pieces->items + pieces->count; piece++) {
+        size_t wave = piece->first >> 32;
+        piece->first = pieces->groups;
+        pieces->groups += piece->count;
+        result->wave_ends[wave - 1] = pieces->groups;
+    }
+    return true;
+}
+
+bool cs_scoreboard_apply(struct cs_scoreboard *scoreboard, unsigned ver, const struct gen_vfe_state *vfe,
+                         bool may_use_rows, struct cs_schedule *schedule, struct error *error)
+{
+    struct problem problem = {.ver = ver, .schedule = schedule};
+    for (size_t i = 0; vfe->scoreboard_enable && i < schedule->line_count; i++)
+        problem.mask |= schedule->lines[i].scoreboard_mask & vfe->scoreboard_mask;
+    if (!problem.mask)
+        return true;
+
+    const uint64_t terms[] = {vfe->scoreboard_deltas, problem.mask, may_use_rows};
+    uint64_t key = XXH3_64bits_withSeed(schedule->lines, schedule->line_count * sizeof *schedule->lines,
+                                        XXH3_64bits(terms, sizeof terms));
+    if (key != scoreboard->key) {
+        for (unsigned i = 0; i < CS_MAX_DEPENDENCIES; i++)
+            problem.deltas[i] = (struct delta){signed_nibble(vfe->scoreboard_deltas >> 8 * i),
+                                               signed_nibble(vfe->scoreboard_deltas >> (8 * i + 4))};
+        find_box(&problem);
+        scoreboard->key = 0;
+        cs_lines_clear(&scoreboard->lines);
+        if (!(may_use_rows && rows_serve(&problem) ? order_in_rows : order_in_waves)(scoreboard, &problem,
+                                                                                     error))
+            return false;
+        scoreboard->key = key;
+    }
+
+    schedule->order = scoreboard->order;
+    schedule->lines = scoreboard->lines.items;
+    schedule->line_count = scoreboard->lines.count;
+    schedule->wave_ends = scoreboard->wave_ends;
+    schedule->wave_count = scoreboard->wave_count;
+    schedule->reach = scoreboard->reach;
+    return true;
+}
+
+void cs_scoreboard_free(struct cs_scoreboard *scoreboard)
+{
+    free(scoreboard->lines.items);
+    free(scoreboard->wave_ends);
+}

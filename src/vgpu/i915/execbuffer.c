@@ -1,0 +1,240 @@
+/* From the arguments of EXECBUFFER2 to a request. */
+#include "vgpu/i915/ioctls.h"
+
+#include <stdlib.h>
+
+enum { MAX_OBJECTS = 1 << 20, MAX_UNFINISHED_REQUESTS = 4096 };
+
+static int check_engine(const struct i915_context *context, uint64_t flags)
+{
+    static const uint16_t rings[] = {[I915_EXEC_DEFAULT] = I915_ENGINE_CLASS_RENDER,
+                                     [I915_EXEC_RENDER] = I915_ENGINE_CLASS_RENDER,
+                                     [I915_EXEC_BSD] = I915_ENGINE_CLASS_VIDEO,
+                                     [I915_EXEC_BLT] = I915_ENGINE_CLASS_COPY,
+                                     [I915_EXEC_VEBOX] = I915_ENGINE_CLASS_VIDEO_ENHANCE};
+    static const char *const missing[] = {[I915_ENGINE_CLASS_COPY] = "copy engine (the blitter)",
+                                          [I915_ENGINE_CLASS_VIDEO] = "video engine (decode and encode)",
+                                          [I915_ENGINE_CLASS_VIDEO_ENHANCE] = "video-enhance engine (VEBOX)"};
+    size_t index = flags & I915_EXEC_RING_MASK, class = ARRAY_SIZE(missing);
+    if (index < (context->has_engine_map ? context->engine_count : ARRAY_SIZE(rings)))
+        class = context->has_engine_map ? context->engine_map[index].engine_class : rings[index];
+    if (class >= ARRAY_SIZE(missing))
+        return refuse(EINVAL, "the context has no engine %zu", index);
+    return missing[class] ? refuse(ENODEV, "the virtual GPU does not model the %s", missing[class]) : 0;
+}
+
+static int check_arguments(const struct drm_i915_gem_execbuffer2 *exec)
+{
+    const uint64_t retired = I915_EXEC_CONSTANTS_MASK | I915_EXEC_RESOURCE_STREAMER | I915_EXEC_SECURE;
+    const uint64_t other_fences =
+        I915_EXEC_FENCE_IN | I915_EXEC_FENCE_OUT | I915_EXEC_FENCE_SUBMIT | I915_EXEC_USE_EXTENSIONS;
+    if (!exec->buffer_count || exec->buffer_count > MAX_OBJECTS)
+        return refuse(EINVAL, "the list must have 1 to %d objects", MAX_OBJECTS);
+    if (!exec->buffers_ptr)
+        return refuse(EFAULT, "there is no list of objects");
+    if (exec->flags & ((uint64_t)__I915_EXEC_UNKNOWN_FLAGS | retired))
+        return refuse(EINVAL, "the submission has unknown flags");
+    if (exec->flags & other_fences)
+        return refuse(EINVAL, "the virtual GPU implements neither sync files nor timeline fences");
+    if (!(exec->flags & I915_EXEC_FENCE_ARRAY) && (exec->num_cliprects || exec->cliprects_ptr))
+        return refuse(EINVAL, "clip rectangles are not supported");
+    if ((exec->batch_start_offset | exec->batch_len) % 8)
+        return refuse(EINVAL, "the start and length of the batch must be multiples of 8");
+    return 0;
+}
+
+static int check_entry(const struct drm_i915_gem_exec_object2 *entry, uint32_t index)
+{
+    if (entry->flags & ((uint64_t)__EXEC_OBJECT_UNKNOWN_FLAGS | EXEC_OBJECT_NEEDS_GTT))
+        return refuse(EINVAL, "object %u of the list has unknown flags, or asks for the global address space",
+                      index);
+    if (entry->alignment & (entry->alignment - 1) || entry->alignment >> I915_ADDRESS_BITS)
+        return refuse(EINVAL, "the alignment of object %u of the list is no power of two in range", index);
+    if (entry->flags & EXEC_OBJECT_PINNED && entry->offset != canonical_address(entry->offset))
+        return refuse(EINVAL, "the address of object %u of the list is not canonical", index);
+    if (entry->flags & EXEC_OBJECT_PAD_TO_SIZE &&
+        (entry->pad_to_size % I915_PAGE_BYTES || entry->pad_to_size >> I915_ADDRESS_BITS))
+        return refuse(EINVAL, "object %u of the list is not padded to whole pages in range", index);
+    return 0;
+}
+
+static int add_use(struct vgpu_file *file, struct i915_request *request,
+                   const struct drm_i915_gem_exec_object2 *entry)
+{
+    uint32_t index = request->batch.range_count;
+    struct i915_object *object;
+    int result = check_entry(entry, index);
+    if (result || (result = i915_object_find(file, entry->handle, &object)))
+        return result;
+    if (object->listing == file->gpu->listings)
+        return refuse(EINVAL, "buffer object %u is listed twice", entry->handle);
+    if (file->setup.flags & VGPU_SETUP_STRICT && entry->flags & EXEC_OBJECT_ASYNC && object->fd >= 0)
+        return refuse(EINVAL, "buffer object %u is shared, so it needs its implicit fences", entry->handle);
+    if (object->is_user_memory && (result = i915_object_probe(object)))
+        return result;
+
+    object->listing = file->gpu->listings;
+    object->references++;
+    request->uses[request->batch.range_count++] = (struct i915_use){
+        .object = object,
+        .address = entry->offset & low_bits(I915_ADDRESS_BITS),
+        .size_bytes =
+            MAX(object->size_bytes, entry->flags & EXEC_OBJECT_PAD_TO_SIZE ? entry->pad_to_size : 0),
+        .alignment = MAX(entry->alignment, I915_PAGE_BYTES),
+        .limit = 1ull << (entry->flags & EXEC_OBJECT_SUPPORTS_48B_ADDRESS ? I915_ADDRESS_BITS : 32),
+        .index = index,
+        .is_pinned = entry->flags & EXEC_OBJECT_PINNED,
+        /* Intel's drivers leave the flag out, so all that they list counts as written. */
+        .is_written = entry->flags & EXEC_OBJECT_WRITE || !(file->setup.flags & VGPU_SETUP_STRICT),
+    };
+    return 0;
+}
+
+static int find_start(struct vgpu_file *file, const struct drm_i915_gem_execbuffer2 *exec, uint64_t *start)
+{
+    const struct drm_i915_gem_exec_object2 *list = user_pointer(exec->buffers_ptr);
+    const struct drm_i915_gem_exec_object2 *entry =
+        &list[exec->flags & I915_EXEC_BATCH_FIRST ? 0 : exec->buffer_count - 1];
+    const struct i915_object *batch = handles_get(&file->objects, entry->handle);
+    if (entry->flags & EXEC_OBJECT_WRITE)
+        return refuse(EINVAL, "the batch's own object cannot have EXEC_OBJECT_WRITE");
+    if ((uint64_t)exec->batch_start_offset + MAX(exec->batch_len, 1) > batch->size_bytes)
+        return refuse(EINVAL, "the batch passes the end of its object");
+    *start = batch->use->address + exec->batch_start_offset;
+    return 0;
+}
+
+static int relocate(struct vgpu_file *file, const struct drm_i915_gem_execbuffer2 *exec,
+                    const struct i915_request *request)
+{
+    struct drm_i915_gem_exec_object2 *list = user_pointer(exec->buffers_ptr);
+    const struct i915_use *end = request->uses + exec->buffer_count;
+    bool needed = !(exec->flags & I915_EXEC_NO_RELOC);
+    for (const struct i915_use *use = request->uses; use < end; use++)
+        needed |= list[use->index].offset != canonical_address(use->address);
+    for (const struct i915_use *use = request->uses; needed && use < end; use++) {
+        int result = i915_relocate(file, exec, use);
+        if (result)
+            return result;
+    }
+    for (const struct i915_use *use = request->uses; needed && use < end; use++)
+        if (!use->is_pinned)
+            list[use->index].offset = canonical_address(use->address);
+    return 0;
+}
+
+static int fill(struct vgpu_file *file, const struct drm_i915_gem_execbuffer2 *exec,
+                struct i915_request *request)
+{
+    const struct drm_i915_gem_exec_object2 *list = user_pointer(exec->buffers_ptr);
+    struct cs_batch *batch = &request->batch;
+    int result = 0;
+    file->gpu->listings++;
+    for (uint32_t i = 0; !result && i < exec->buffer_count; i++)
+        result = add_use(file, request, &list[i]);
+    if (result || (result = i915_place(file->gpu, request->uses, exec->buffer_count)) ||
+        (result = find_start(file, exec, &batch->start)) || (result = relocate(file, exec, request)))
+        return result;
+
+    for (uint32_t i = 0; i < exec->buffer_count; i++) {
+        const struct i915_use *use = &request->uses[i];
+        request->ranges[i] = (struct unit_range){.address = use->address,
+                                                 .size_bytes = use->object->size_bytes,
+                                                 .memory = use->object->memory,
+                                                 .writable = use->is_written && !use->object->is_read_only};
+    }
+    batch->ranges = request->ranges;
+    batch->jobs = file->setup.jobs;
+    batch->timeout_ms = file->setup.timeout_ms;
+    batch->flags = file->setup.flags;
+    batch->name = i915_name_code;
+    request->executor = file->executors;
+    return 0;
+}
+
+static int try_build(struct vgpu_file *file, const struct drm_i915_gem_execbuffer2 *exec,
+                     struct i915_request **built)
+{
+    struct i915_context *context;
+    int result = i915_context_find(file, i915_execbuffer2_get_context_id(*exec), &context);
+    if (result || (result = check_engine(context, exec->flags)) || (result = i915_fences_check(file, exec)))
+        return result;
+    struct i915_request *request = i915_request_take(file->gpu, exec->buffer_count);
+    if (!request)
+        return refuse_memory();
+    request->context = context;
+    context->references++;
+    if ((result = fill(file, exec, request)))
+        i915_request_release(request);
+    *built = request;
+    return result;
+}
+
+/* Anything may change while we wait for an object that needs relocating, so then we start over. */
+static int build(struct vgpu_file *file, const struct drm_i915_gem_execbuffer2 *exec,
+                 struct i915_request **request)
+{
+    int result = check_arguments(exec);
+    if (result || (result = i915_setup_by_default(file)))
+        return result;
+    while ((result = try_build(file, exec, request)) == -EAGAIN)
+        i915_ring_wait(file->gpu, file->gpu->ring.submitted, CLOCK_NEVER);
+    return result;
+}
+
+int ioctl_execbuffer(struct vgpu_file *file, void *argument)
+{
+    struct i915_gpu *gpu = file->gpu;
+    struct i915_request *request;
+    if (gpu->ring.submitted > MAX_UNFINISHED_REQUESTS)
+        i915_ring_wait(gpu, gpu->ring.submitted - MAX_UNFINISHED_REQUESTS, CLOCK_NEVER);
+    int result = i915_ring_start(gpu);
+    if (result || (result = build(file, argument, &request)))
+        return result;
+    if (request->context->is_banned) {
+        i915_request_release(request);
+        return refuse(EIO, "the context was reset and is not recoverable");
+    }
+
+    request->batch.context = &request->context->hardware;
+    request->batch.engine = request->executor->engine;
+    request->hangs = i915_injection_due(gpu, DRM_IOCTL_I915_GEM_EXECBUFFER2, false);
+    file->last_request = i915_ring_add(request);
+    i915_fences_signal(file, argument, file->last_request);
+    return 0;
+}
+
+/* Returns a locked executor. A batch may run for long, so if one holds the first, the second is used. */
+static int borrow_executor(struct vgpu_file *file, struct i915_executor **executor)
+{
+    struct i915_executor *pair = file->executors;
+    bool first_is_free = !pthread_mutex_trylock(&pair[0].lock);
+    int result = first_is_free ? 0 : i915_executor_start(file, &pair[1]);
+    *executor = &pair[!first_is_free];
+    pthread_mutex_unlock(&file->gpu->lock);
+    if (!result && !first_is_free)
+        pthread_mutex_lock(&pair[1].lock);
+    return result;
+}
+
+int ioctl_precompile(struct vgpu_file *file, void *argument)
+{
+    struct i915_request *request;
+    int result = build(file, argument, &request);
+    if (result)
+        return result;
+
+    struct i915_executor *executor;
+    if (!(result = borrow_executor(file, &executor))) {
+        request->batch.engine = executor->engine;
+        if (!(request->batch.context = calloc(1, sizeof(struct cs_context))))
+            result = refuse_memory();
+        else if (!cs_precompile(file->gpu->gen, &request->batch, i915_error()))
+            result = -ENOEXEC;
+        free(request->batch.context);
+        pthread_mutex_unlock(&executor->lock);
+    }
+    pthread_mutex_lock(&file->gpu->lock);
+    i915_request_release(request);
+    return result;
+}

@@ -1,0 +1,241 @@
+/* The ioctls on single buffer objects. */
+#include "gen/tiling.h"
+#include "vgpu/i915/ioctls.h"
+
+#include <string.h>
+
+enum { MAX_FENCE_PITCH = 256 << 10, BUSY_READING = 1 << 16, BUSY_WRITING = I915_ENGINE_CLASS_RENDER + 1 };
+
+static int create(struct vgpu_file *file, __u64 *size, uint32_t *handle)
+{
+    struct i915_object *object;
+    int result = i915_object_create(file->gpu, *size, &object);
+    if (result)
+        return result;
+    *size = object->size_bytes;
+    return i915_object_publish(file, object, handle);
+}
+
+int ioctl_gem_create(struct vgpu_file *file, void *argument)
+{
+    struct drm_i915_gem_create *new = argument;
+    return create(file, &new->size, &new->handle);
+}
+
+static int check_placement(void *unused, const struct i915_user_extension *extension)
+{
+    const struct drm_i915_gem_create_ext_memory_regions *list = (const void *)extension;
+    if (extension->name != I915_GEM_CREATE_EXT_MEMORY_REGIONS)
+        return refuse(ENODEV, "the virtual GPU has no protected content");
+    const struct drm_i915_gem_memory_class_instance *region = user_pointer(list->regions);
+    if (list->num_regions != 1 || !region || region->memory_class != I915_MEMORY_CLASS_SYSTEM ||
+        region->memory_instance)
+        return refuse(EINVAL, "the virtual GPU has only system memory");
+    return 0;
+}
+
+int ioctl_gem_create_ext(struct vgpu_file *file, void *argument)
+{
+    struct drm_i915_gem_create_ext *new = argument;
+    int result =
+        new->flags ? refuse(EINVAL, "unknown flags") : i915_extend(new->extensions, check_placement, NULL);
+    return result ? result : create(file, &new->size, &new->handle);
+}
+
+int ioctl_gem_userptr(struct vgpu_file *file, void *argument)
+{
+    struct drm_i915_gem_userptr *wrap = argument;
+    if (wrap->flags & I915_USERPTR_UNSYNCHRONIZED)
+        return refuse(ENODEV, "unsynchronized user memory is not supported");
+    if (wrap->flags & ~(I915_USERPTR_READ_ONLY | I915_USERPTR_PROBE))
+        return refuse(EINVAL, "unknown flags");
+    if (!wrap->user_size || (wrap->user_ptr | wrap->user_size) % I915_PAGE_BYTES)
+        return refuse(EINVAL, "user memory must be one or more whole pages");
+    if (wrap->user_size >> (I915_ADDRESS_BITS - 1) || wrap->user_ptr + wrap->user_size < wrap->user_ptr)
+        return refuse(E2BIG, "the user memory does not fit the address space");
+
+    struct i915_object *object;
+    int result = i915_object_wrap(file->gpu, user_pointer(wrap->user_ptr), wrap->user_size, &object);
+    if (result)
+        return result;
+    object->is_user_memory = true;
+    object->is_read_only = wrap->flags & I915_USERPTR_READ_ONLY;
+    if (wrap->flags & I915_USERPTR_PROBE && (result = i915_object_probe(object))) {
+        i915_object_release(object);
+        return result;
+    }
+    return i915_object_publish(file, object, &wrap->handle);
+}
+
+int ioctl_gem_close(struct vgpu_file *file, void *argument)
+{
+    const struct drm_gem_close *closing = argument;
+    struct i915_object *object = handles_remove(&file->objects, closing->handle);
+    if (!object)
+        return refuse(EINVAL, "there is no buffer object %u", closing->handle);
+    /* The caller may unmap its memory next, and no pin keeps the pages. */
+    if (object->is_user_memory)
+        i915_ring_wait(file->gpu, object->last_use, CLOCK_NEVER);
+    i915_object_release(object);
+    return 0;
+}
+
+static int find_part(struct vgpu_file *file, uint32_t handle, uint64_t offset, uint64_t size,
+                     struct i915_object **object)
+{
+    int result = i915_object_find(file, handle, object);
+    if (!result && (offset > (*object)->size_bytes || size > (*object)->size_bytes - offset))
+        return refuse(EINVAL, "the range passes the end of buffer object %u", handle);
+    return result;
+}
+
+static int copy(struct vgpu_file *file, const struct drm_i915_gem_pread *part, bool writes)
+{
+    struct i915_object *object;
+    int result = find_part(file, part->handle, part->offset, part->size, &object);
+    if (result || !part->size)
+        return result;
+    if (object->is_user_memory || (writes && object->is_read_only))
+        return refuse(EINVAL, "buffer object %u is user memory or read-only", part->handle);
+    if (!part->data_ptr)
+        return refuse(EFAULT, "there is no memory to copy");
+
+    object->references++;
+    i915_ring_wait(file->gpu, writes ? object->last_use : object->last_write, CLOCK_NEVER);
+    void *own = object->memory + part->offset, *user = user_pointer(part->data_ptr);
+    memmove(writes ? own : user, writes ? user : own, part->size);
+    i915_object_release(object);
+    return 0;
+}
+
+int ioctl_gem_read(struct vgpu_file *file, void *argument)
+{
+    return copy(file, argument, false);
+}
+
+/* Its argument has the layout of PREAD's. */
+int ioctl_gem_write(struct vgpu_file *file, void *argument)
+{
+    return copy(file, argument, true);
+}
+
+int ioctl_host_access(struct vgpu_file *file, void *argument)
+{
+    const struct vgpu_host_access *access = argument;
+    struct i915_object *object;
+    return find_part(file, access->handle, access->offset, access->size, &object);
+}
+
+int ioctl_gem_set_domain(struct vgpu_file *file, void *argument)
+{
+    const struct drm_i915_gem_set_domain *domain = argument;
+    const uint32_t host_domains = I915_GEM_DOMAIN_CPU | I915_GEM_DOMAIN_GTT | I915_GEM_DOMAIN_WC;
+    if (domain->read_domains & ~host_domains ||
+        (domain->write_domain && domain->write_domain != domain->read_domains))
+        return refuse(EINVAL, "the domains must be the host's, and a write domain the only read domain");
+    struct i915_object *object;
+    int result = i915_object_find(file, domain->handle, &object);
+    if (!result && domain->read_domains)
+        i915_ring_wait(file->gpu, domain->write_domain ? object->last_use : object->last_write, CLOCK_NEVER);
+    return result;
+}
+
+int ioctl_gem_finish(struct vgpu_file *file, void *argument)
+{
+    struct i915_object *object;
+    return i915_object_find(file, ((struct drm_i915_gem_sw_finish *)argument)->handle, &object);
+}
+
+int ioctl_gem_set_tiling(struct vgpu_file *file, void *argument)
+{
+    struct drm_i915_gem_set_tiling *set = argument;
+    struct i915_object *object;
+    int result = i915_object_find(file, set->handle, &object);
+    if (result)
+        return result;
+    if (object->is_user_memory)
+        return refuse(ENXIO, "user memory has no tiling");
+    if (set->tiling_mode > I915_TILING_LAST)
+        return refuse(EINVAL, "there is no tiling %u", set->tiling_mode);
+    uint32_t tile_bytes =
+        gen_tile_width_bytes(set->tiling_mode == I915_TILING_X ? GEN_TILING_X : GEN_TILING_Y);
+    if (set->tiling_mode == I915_TILING_NONE)
+        set->stride = 0;
+    else if (!set->stride || set->stride % tile_bytes || set->stride > MAX_FENCE_PITCH)
+        return refuse(EINVAL, "the stride must be a multiple of %u, up to %d", tile_bytes, MAX_FENCE_PITCH);
+    object->tiling = set->tiling_mode;
+    set->swizzle_mode = I915_BIT_6_SWIZZLE_NONE;
+    return 0;
+}
+
+int ioctl_gem_get_tiling(struct vgpu_file *file, void *argument)
+{
+    struct drm_i915_gem_get_tiling *get = argument;
+    struct i915_object *object;
+    int result = i915_object_find(file, get->handle, &object);
+    if (!result)
+        *get = (struct drm_i915_gem_get_tiling){.handle = get->handle, .tiling_mode = object->tiling};
+    return result;
+}
+
+int ioctl_gem_set_caching(struct vgpu_file *file, void *argument)
+{
+    const struct drm_i915_gem_caching *set = argument;
+    struct i915_object *object;
+    int result = set->caching > I915_CACHING_DISPLAY
+                     ? refuse(EINVAL, "there is no caching mode %u", set->caching)
+                     : i915_object_find(file, set->handle, &object);
+    if (!result)
+        object->caching = set->caching;
+    return result;
+}
+
+int ioctl_gem_get_caching(struct vgpu_file *file, void *argument)
+{
+    struct drm_i915_gem_caching *get = argument;
+    struct i915_object *object;
+    int result = i915_object_find(file, get->handle, &object);
+    if (!result)
+        get->caching = object->caching;
+    return result;
+}
+
+int ioctl_gem_madvise(struct vgpu_file *file, void *argument)
+{
+    struct drm_i915_gem_madvise *advice = argument;
+    struct i915_object *object;
+    if (advice->madv > I915_MADV_DONTNEED)
+        return refuse(EINVAL, "there is no advice %u", advice->madv);
+    advice->retained = true;
+    return i915_object_find(file, advice->handle, &object);
+}
+
+int ioctl_gem_busy(struct vgpu_file *file, void *argument)
+{
+    struct drm_i915_gem_busy *ask = argument;
+    struct i915_object *object;
+    int result = i915_object_find(file, ask->handle, &object);
+    uint64_t completed = file->gpu->ring.completed;
+    if (!result)
+        ask->busy = (object->last_use > completed ? BUSY_READING : 0) |
+                    (object->last_write > completed ? BUSY_WRITING : 0);
+    return result;
+}
+
+int ioctl_gem_wait(struct vgpu_file *file, void *argument)
+{
+    struct drm_i915_gem_wait *wait = argument;
+    struct i915_object *object;
+    int result =
+        wait->flags ? refuse(EINVAL, "unknown flags") : i915_object_find(file, wait->bo_handle, &object);
+    if (result || object->last_use <= file->gpu->ring.completed)
+        return result;
+
+    uint64_t deadline = wait->timeout_ns < 0 ? CLOCK_NEVER : clock_now_ns() + (uint64_t)wait->timeout_ns;
+    bool idle = wait->timeout_ns && i915_ring_wait(file->gpu, object->last_use, deadline);
+    if (wait->timeout_ns > 0) {
+        uint64_t now = clock_now_ns();
+        wait->timeout_ns = idle && now < deadline ? (int64_t)(deadline - now) : 0;
+    }
+    return idle ? 0 : refuse(ETIME, "the GPU is still at work");
+}

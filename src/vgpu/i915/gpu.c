@@ -1,0 +1,136 @@
+/* The table of operations, and the lives of GPUs and their files. */
+#include "vgpu/i915/gpu.h"
+
+#include <stdlib.h>
+
+static unsigned forks;
+
+static void count_fork(void)
+{
+    forks++;
+}
+
+__attribute__((constructor)) static void watch_forks(void)
+{
+    pthread_atfork(NULL, NULL, count_fork);
+}
+
+/* A child has none of the GPU's threads, and its locks may be held for ever. */
+bool i915_is_inherited(const struct i915_gpu *gpu)
+{
+    return gpu->forks != forks;
+}
+
+static struct i915_gpu *create_gpu(const struct gen_info *gen)
+{
+    struct i915_gpu *gpu = aligned_alloc(_Alignof(struct i915_gpu), sizeof *gpu);
+    if (!gpu)
+        return NULL;
+    /* The lock changes hands twice in every submission, far sooner than a sleeper would wake. */
+    *gpu = (struct i915_gpu){.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP, .gen = gen, .forks = forks};
+    for (unsigned i = 0; i < I915_MAX_ENGINE_KINDS * 2; i++)
+        pthread_mutex_init(&gpu->executors[i / 2][i % 2].lock, NULL);
+    return gpu;
+}
+
+static void destroy_gpu(struct i915_gpu *gpu)
+{
+    i915_ring_end(gpu);
+    i915_unmap_all(gpu);
+    for (unsigned i = 0; i < I915_MAX_ENGINE_KINDS * 2; i++) {
+        struct vgpu_engine *engine = gpu->executors[i / 2][i % 2].engine;
+        if (engine)
+            engine->ops->destroy(engine);
+    }
+    handles_free(&gpu->global_names, NULL);
+    free(gpu);
+}
+
+static struct vgpu_file *create_file(struct i915_gpu *gpu, struct error *error)
+{
+    struct vgpu_file *file = gpu ? calloc(1, sizeof *file) : NULL;
+    if (file) {
+        file->gpu = gpu;
+        file->default_context = i915_context_create(file);
+    }
+    if (!file || !file->default_context) {
+        free(file);
+        error_set(error, "out of memory for the virtual GPU");
+        return NULL;
+    }
+    pthread_mutex_lock(&gpu->lock);
+    gpu->files++;
+    pthread_mutex_unlock(&gpu->lock);
+    return file;
+}
+
+static struct vgpu_file *open_gpu(const char *platform, struct error *error)
+{
+    const struct gen_info *gen = gen_find(platform);
+    if (!gen) {
+        error_set(error, "there is no virtual platform \"%s\": choose bdw, skl, icl or tgl", platform);
+        return NULL;
+    }
+    struct i915_gpu *gpu = create_gpu(gen);
+    struct vgpu_file *file = create_file(gpu, error);
+    if (!file)
+        free(gpu);
+    return file;
+}
+
+static struct vgpu_file *reopen(struct vgpu_file *file, struct error *error)
+{
+    return i915_is_inherited(file->gpu) ? open_gpu(file->gpu->gen->name, error)
+                                        : create_file(file->gpu, error);
+}
+
+static void close_file(struct vgpu_file *file)
+{
+    if (!file || i915_is_inherited(file->gpu))
+        return;
+    struct i915_gpu *gpu = file->gpu;
+    pthread_mutex_lock(&gpu->lock);
+    /* The wait is for user memory, which the caller may free next. */
+    i915_ring_cancel(file, NULL);
+    i915_ring_wait(gpu, file->last_request, CLOCK_NEVER);
+    handles_free(&file->objects, i915_object_release);
+    handles_free(&file->contexts, i915_context_release);
+    handles_free(&file->address_spaces, NULL);
+    handles_free(&file->syncs, free);
+    i915_context_release(file->default_context);
+    free(file);
+    bool is_last = !--gpu->files;
+    pthread_mutex_unlock(&gpu->lock);
+    if (is_last)
+        destroy_gpu(gpu);
+}
+
+static int map(struct vgpu_file *file, void **address, size_t size, uint64_t offset)
+{
+    if (i915_is_inherited(file->gpu))
+        return refuse(ENODEV, "a virtual GPU does not survive fork(): open a new one in the child");
+    pthread_mutex_lock(&file->gpu->lock);
+    int result = i915_map(file, address, size, offset);
+    pthread_mutex_unlock(&file->gpu->lock);
+    return result;
+}
+
+static int unmap(struct vgpu_file *file, void *address, size_t size)
+{
+    if (i915_is_inherited(file->gpu))
+        return -ENOENT;
+    pthread_mutex_lock(&file->gpu->lock);
+    int result = i915_unmap(file->gpu, address, size);
+    pthread_mutex_unlock(&file->gpu->lock);
+    return result;
+}
+
+__attribute__((visibility("default"))) const struct vgpu_ops cmrt_vgpu_ops = {
+    .version = VGPU_VERSION,
+    .open = open_gpu,
+    .reopen = reopen,
+    .close = close_file,
+    .ioctl = i915_ioctl,
+    .mmap = map,
+    .munmap = unmap,
+};

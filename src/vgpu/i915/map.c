@@ -1,0 +1,116 @@
+/* The host's mappings of buffer objects. The GPU lives in the same process, so a mapping is the object's own
+ * memory, and only one at a fixed address is a second view of it. */
+#include "vgpu/i915/ioctls.h"
+
+#include <search.h>
+#include <string.h>
+#include <sys/mman.h>
+
+/* The offset that stands for an object is its handle, in these units. */
+#define OFFSET_UNIT (1ull << 32)
+
+/* Objects that overlap are equal, so that any address inside one finds it. */
+static int compare_memory(const void *a, const void *b)
+{
+    const struct i915_object *left = a, *right = b;
+    uintptr_t left_start = (uintptr_t)left->memory, right_start = (uintptr_t)right->memory;
+    return (left_start >= right_start + right->size_bytes) - (left_start + left->size_bytes <= right_start);
+}
+
+static int find_mappable(struct vgpu_file *file, uint64_t handle, uint64_t offset, uint64_t size,
+                         struct i915_object **object)
+{
+    int result = i915_object_find(file, handle, object);
+    if (result)
+        return result;
+    if ((*object)->is_user_memory)
+        return refuse(ENODEV, "user memory cannot be mapped again");
+    if (!size || offset % I915_PAGE_BYTES || offset > (*object)->size_bytes ||
+        size > (*object)->size_bytes - offset)
+        return refuse(EINVAL, "the range to map is empty, unaligned or passes the end of the object");
+    return 0;
+}
+
+static int lend(struct i915_object *object)
+{
+    if (!object->mappings && !tsearch(object, &object->gpu->mapped, compare_memory))
+        return refuse_memory();
+    object->mappings++;
+    object->references++;
+    return 0;
+}
+
+static int map_fixed(struct i915_object *object, void *address, size_t size)
+{
+    object->references++;
+    int result = i915_object_share(object);
+    int protection = PROT_READ | (object->is_read_only ? 0 : PROT_WRITE);
+    if (!result && mmap(address, size, protection, MAP_SHARED | MAP_FIXED, object->fd, 0) == MAP_FAILED) {
+        int cause = errno;
+        result = refuse(cause, "cannot map the object at %p: %s", address, strerror(cause));
+    }
+    i915_object_release(object);
+    return result;
+}
+
+int i915_map(struct vgpu_file *file, void **address, size_t size, uint64_t offset)
+{
+    struct i915_object *object;
+    if (offset % OFFSET_UNIT)
+        return refuse(EINVAL, "the offset does not come from GEM_MMAP_OFFSET");
+    int result = find_mappable(file, offset / OFFSET_UNIT, 0, size, &object);
+    if (result)
+        return result == -ENOENT ? -EINVAL : result;
+    if (*address)
+        return map_fixed(object, *address, size);
+    if (!(result = lend(object)))
+        *address = object->memory;
+    return result;
+}
+
+int i915_unmap(struct i915_gpu *gpu, void *address, size_t size)
+{
+    const struct i915_object key = {.memory = address, .size_bytes = 1};
+    struct i915_object **found = (struct i915_object **)tfind(&key, &gpu->mapped, compare_memory);
+    if (!found)
+        return -ENOENT;
+    struct i915_object *object = *found;
+    if (!--object->mappings)
+        tdelete(object, &gpu->mapped, compare_memory);
+    i915_object_release(object);
+    return 0;
+}
+
+void i915_unmap_all(struct i915_gpu *gpu)
+{
+    while (gpu->mapped)
+        i915_unmap(gpu, (*(struct i915_object **)gpu->mapped)->memory, 1);
+}
+
+int ioctl_gem_mmap(struct vgpu_file *file, void *argument)
+{
+    struct drm_i915_gem_mmap *map = argument;
+    struct i915_object *object;
+    int result = map->flags & ~I915_MMAP_WC
+                     ? refuse(EINVAL, "unknown flags")
+                     : find_mappable(file, map->handle, map->offset, map->size, &object);
+    if (!result && !(result = lend(object)))
+        map->addr_ptr = (uintptr_t)(object->memory + map->offset);
+    return result;
+}
+
+int ioctl_gem_mmap_offset(struct vgpu_file *file, void *argument)
+{
+    struct drm_i915_gem_mmap_offset *map = argument;
+    struct i915_object *object;
+    if (map->flags >= I915_MMAP_OFFSET_FIXED)
+        return refuse(map->flags == I915_MMAP_OFFSET_FIXED ? ENODEV : EINVAL,
+                      "there is no such kind of mapping");
+    int result = find_mappable(file, map->handle, 0, 1, &object);
+    if (result)
+        return result;
+    if (map->flags == I915_MMAP_OFFSET_GTT && object->tiling != I915_TILING_NONE)
+        return refuse(ENODEV, "the virtual GPU has no aperture that undoes tiling");
+    map->offset = map->handle * OFFSET_UNIT;
+    return 0;
+}

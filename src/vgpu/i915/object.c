@@ -1,0 +1,111 @@
+/* The memory of buffer objects. It is private and anonymous until it must be shared, since only such memory
+ * gets huge pages on most hosts, and it costs no descriptor. */
+#include "vgpu/i915/gpu.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+enum { HUGE_PAGE_BYTES = 2 << 20 };
+
+/* A tail of half a huge page or more gets a whole one. */
+static uint64_t mapped_bytes(uint64_t size)
+{
+    return size > HUGE_PAGE_BYTES && size % HUGE_PAGE_BYTES >= HUGE_PAGE_BYTES / 2
+               ? ALIGN_UP(size, HUGE_PAGE_BYTES)
+               : size;
+}
+
+static uint8_t *allocate(uint64_t size)
+{
+    uint64_t slack = size >= HUGE_PAGE_BYTES ? HUGE_PAGE_BYTES : 0;
+    uint8_t *area = mmap(NULL, size + slack, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (area == MAP_FAILED)
+        return NULL;
+    if (!slack)
+        return area;
+
+    uint64_t before = -(uintptr_t)area % HUGE_PAGE_BYTES;
+    if (before)
+        munmap(area, before);
+    munmap(area + before + size, slack - before);
+    madvise(area + before, size, MADV_HUGEPAGE);
+    return area + before;
+}
+
+int i915_object_wrap(struct i915_gpu *gpu, void *memory, uint64_t size, struct i915_object **object)
+{
+    if (!(*object = malloc(sizeof **object)))
+        return refuse_memory();
+    **object = (struct i915_object){.gpu = gpu,
+                                    .references = 1,
+                                    .memory = memory,
+                                    .size_bytes = size,
+                                    .fd = -1,
+                                    .caching = I915_CACHING_CACHED};
+    gpu->counters.objects++;
+    gpu->counters.object_bytes += size;
+    return 0;
+}
+
+int i915_object_create(struct i915_gpu *gpu, uint64_t size, struct i915_object **object)
+{
+    if (!size)
+        return refuse(EINVAL, "a buffer object cannot be empty");
+    if (size >> (I915_ADDRESS_BITS - 1))
+        return refuse(E2BIG, "a buffer object of %" PRIu64 " bytes does not fit the address space", size);
+    size = ALIGN_UP(size, I915_PAGE_BYTES);
+    uint8_t *memory = allocate(mapped_bytes(size));
+    if (!memory)
+        return refuse(ENOMEM, "out of memory for a buffer object of %" PRIu64 " bytes", size);
+    int result = i915_object_wrap(gpu, memory, size, object);
+    if (result)
+        munmap(memory, mapped_bytes(size));
+    else
+        (*object)->mapped_bytes = mapped_bytes(size);
+    return result;
+}
+
+void i915_object_release(void *item)
+{
+    struct i915_object *object = item;
+    if (--object->references)
+        return;
+    struct i915_gpu *gpu = object->gpu;
+    gpu->counters.objects--;
+    gpu->counters.object_bytes -= object->size_bytes;
+    i915_object_unshare(object);
+    i915_names_free(object);
+    if (object->mapped_bytes)
+        munmap(object->memory, object->mapped_bytes);
+    free(object);
+}
+
+int i915_object_publish(struct vgpu_file *file, struct i915_object *object, uint32_t *handle)
+{
+    if ((*handle = handles_add(&file->objects, object)))
+        return 0;
+    i915_object_release(object);
+    return refuse_memory();
+}
+
+int i915_object_find(struct vgpu_file *file, uint64_t handle, struct i915_object **object)
+{
+    *object = handles_get(&file->objects, handle);
+    return *object ? 0 : refuse(ENOENT, "there is no buffer object %" PRIu64, handle);
+}
+
+/* The kernel driver would pin the pages. We cannot, so each submission asks whether they are still there. */
+int i915_object_probe(struct i915_object *object)
+{
+    int advice = object->is_read_only ? MADV_POPULATE_READ : MADV_POPULATE_WRITE;
+    bool usable = !msync(object->memory, object->size_bytes, MS_ASYNC);
+    /* A host before Linux 5.14 refuses the advice for an empty range too. */
+    if (usable && !object->is_probed)
+        usable = !madvise(object->memory, object->size_bytes, advice) || madvise(object->memory, 0, advice);
+    object->is_probed = usable;
+    return usable ? 0
+                  : refuse(EFAULT, "the %" PRIu64 " bytes of user memory at %p are not all mapped%s",
+                           object->size_bytes, (void *)object->memory,
+                           object->is_read_only ? "" : " and writable");
+}

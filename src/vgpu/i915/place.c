@@ -1,0 +1,136 @@
+/* Addresses for the objects of a submission, and the relocations that follow from them. */
+#include "vgpu/i915/gpu.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A stray pointer near 0 should reach nothing. */
+enum { FIRST_ADDRESS = 1 << 20 };
+
+#define UNPLACED UINT64_MAX
+
+static int compare_addresses(const void *a, const void *b)
+{
+    uint64_t left = ((const struct i915_use *)a)->address, right = ((const struct i915_use *)b)->address;
+    return (left > right) - (left < right);
+}
+
+static bool fits(const struct i915_use *use, uint64_t address)
+{
+    return address % use->alignment == 0 && address <= use->limit && use->size_bytes <= use->limit - address;
+}
+
+/* Among overlapping objects, the one that is not pinned loses its place. */
+static int evict_overlaps(struct i915_use *uses, uint32_t count)
+{
+    struct i915_use *kept = NULL;
+    for (struct i915_use *use = uses; use < uses + count && use->address != UNPLACED; use++) {
+        if (kept && use->address < kept->address + kept->size_bytes) {
+            if (use->is_pinned && kept->is_pinned)
+                return refuse(EINVAL, "objects %u and %u of the list are both pinned at 0x%" PRIx64,
+                              kept->index, use->index, use->address);
+            (use->is_pinned ? kept : use)->address = UNPLACED;
+        }
+        if (use->address != UNPLACED)
+            kept = use;
+    }
+    return 0;
+}
+
+/* The uses from `placed` on go into the gaps between the sorted ones before them, from `*address` upward. */
+static bool fill_gaps(struct i915_use *uses, uint32_t placed, uint32_t count, uint64_t *address)
+{
+    const struct i915_use *obstacle = uses;
+    for (struct i915_use *use = uses + placed; use < uses + count; use++) {
+        *address = ALIGN_UP(*address, use->alignment);
+        for (; obstacle < uses + placed && obstacle->address < *address + use->size_bytes; obstacle++)
+            *address = ALIGN_UP(MAX(*address, obstacle->address + obstacle->size_bytes), use->alignment);
+        if (!fits(use, *address))
+            return false;
+        use->address = *address;
+        *address += use->size_bytes;
+    }
+    return true;
+}
+
+/* Addresses are given out in a circle, so that objects seldom meet and have to move again. */
+static int place_the_rest(struct i915_gpu *gpu, struct i915_use *uses, uint32_t count)
+{
+    qsort(uses, count, sizeof *uses, compare_addresses);
+    uint32_t placed = 0;
+    while (uses[placed].address != UNPLACED)
+        placed++;
+    uint64_t address = MAX(gpu->free_address, FIRST_ADDRESS);
+    if (!fill_gaps(uses, placed, count, &address)) {
+        address = FIRST_ADDRESS;
+        if (!fill_gaps(uses, placed, count, &address))
+            return refuse(ENOSPC, "the objects do not fit the address space");
+    }
+    gpu->free_address = address <= UINT32_MAX ? address : 0;
+    qsort(uses, count, sizeof *uses, compare_addresses);
+    return 0;
+}
+
+int i915_place(struct i915_gpu *gpu, struct i915_use *uses, uint32_t count)
+{
+    for (struct i915_use *use = uses; use < uses + count; use++) {
+        uint64_t last = use->object->address;
+        if (!use->is_pinned)
+            use->address = last && fits(use, last) ? last : UNPLACED;
+        else if (!fits(use, use->address))
+            return refuse(EINVAL,
+                          "object %u of the list is pinned at 0x%" PRIx64 ", which is unaligned or too high",
+                          use->index, use->address);
+    }
+    qsort(uses, count, sizeof *uses, compare_addresses);
+    int result = evict_overlaps(uses, count);
+    for (uint32_t i = 0; !result && i < count; i++)
+        if (uses[i].address == UNPLACED)
+            result = place_the_rest(gpu, uses, count);
+    for (struct i915_use *use = uses; !result && use < uses + count; use++) {
+        use->object->use = use;
+        use->object->address = use->address;
+    }
+    return result;
+}
+
+static struct i915_use *find_target(struct vgpu_file *file, const struct drm_i915_gem_execbuffer2 *exec,
+                                    uint32_t target)
+{
+    const struct drm_i915_gem_exec_object2 *list = user_pointer(exec->buffers_ptr);
+    if (exec->flags & I915_EXEC_HANDLE_LUT)
+        target = target < exec->buffer_count ? list[target].handle : 0;
+    const struct i915_object *object = handles_get(&file->objects, target);
+    return object && object->listing == file->gpu->listings ? object->use : NULL;
+}
+
+int i915_relocate(struct vgpu_file *file, const struct drm_i915_gem_execbuffer2 *exec,
+                  const struct i915_use *use)
+{
+    const struct drm_i915_gem_exec_object2 *list = user_pointer(exec->buffers_ptr),
+                                           *entry = &list[use->index];
+    struct drm_i915_gem_relocation_entry *relocations = user_pointer(entry->relocs_ptr);
+    const struct i915_object *object = use->object;
+    if (entry->relocation_count && (!relocations || object->is_read_only))
+        return refuse(EFAULT, "the relocations of object %u cannot be read or written", use->index);
+
+    for (uint32_t i = 0; i < entry->relocation_count; i++) {
+        struct drm_i915_gem_relocation_entry *relocation = &relocations[i];
+        struct i915_use *target = find_target(file, exec, relocation->target_handle);
+        if (!target)
+            return refuse(ENOENT, "the target of a relocation in object %u is not in the list", use->index);
+        target->is_written |= relocation->write_domain != 0;
+        if (relocation->presumed_offset == canonical_address(target->address))
+            continue;
+
+        uint64_t value = canonical_address(target->address + (uint64_t)(int32_t)relocation->delta);
+        if (relocation->offset % 4 || relocation->offset > object->size_bytes - sizeof value)
+            return refuse(EINVAL, "a relocation is unaligned or lies outside object %u", use->index);
+        if (object->last_use > file->gpu->ring.completed)
+            return -EAGAIN;
+        memcpy(object->memory + relocation->offset, &value, sizeof value);
+        relocation->presumed_offset = canonical_address(target->address);
+    }
+    return 0;
+}

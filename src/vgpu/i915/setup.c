@@ -1,0 +1,115 @@
+/* A file's settings, and the engines that they choose. */
+#include "vgpu/i915/ioctls.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { TIMEOUT_MS = 60 * 1000, SLOW_TIMEOUT_MS = 10 * TIMEOUT_MS };
+
+/* The first is the default. */
+static const struct {
+    char name[VGPU_ENGINE_NAME_BYTES];
+    struct vgpu_engine *(*create)(struct error *error);
+    uint32_t timeout_ms;
+} engines[] = {
+    {"interp", interp_engine_create, SLOW_TIMEOUT_MS},
+    {"jit", NULL, TIMEOUT_MS},
+    {"cuda", NULL, TIMEOUT_MS},
+};
+_Static_assert(ARRAY_SIZE(engines) <= I915_MAX_ENGINE_KINDS, "");
+
+/* A variable without the white space around it. */
+struct word {
+    const char *text;
+    int length;
+};
+
+static struct word read_variable(const char *name)
+{
+    const char *text = getenv(name);
+    if (!text)
+        return (struct word){""};
+    while (isspace((unsigned char)*text))
+        text++;
+    size_t length = strlen(text);
+    while (length && isspace((unsigned char)text[length - 1]))
+        length--;
+    return (struct word){text, (int)length};
+}
+
+/* Leaves a value that is not 0, and one whose variable is unset or empty. */
+static int read_number(const char *name, uint32_t low, uint32_t high, uint32_t *value)
+{
+    struct word word = read_variable(name);
+    if (*value || !word.length)
+        return 0;
+    char *end;
+    unsigned long long number = strtoull(word.text, &end, 10);
+    if (!isdigit((unsigned char)word.text[0]) || end != word.text + word.length || number < low ||
+        number > high)
+        return refuse(EINVAL, "%s is \"%s\", but must be a number from %u to %u", name, word.text, low, high);
+    *value = (uint32_t)number;
+    return 0;
+}
+
+static int choose_engine(const struct vgpu_setup *setup)
+{
+    struct word word = {setup->engine, (int)strnlen(setup->engine, sizeof setup->engine)};
+    if (!word.length && !(word = read_variable("CM_ENGINE")).length)
+        return 0;
+    for (int i = 0; i < (int)ARRAY_SIZE(engines); i++)
+        if (strlen(engines[i].name) == (size_t)word.length &&
+            !strncasecmp(word.text, engines[i].name, word.length))
+            return i;
+    return refuse(EINVAL, "there is no engine \"%.*s\"%s: choose jit, interp or cuda", word.length, word.text,
+                  setup->engine[0] ? "" : " (from CM_ENGINE)");
+}
+
+static int start_engine(int kind, struct i915_executor *executor)
+{
+    if (!engines[kind].create)
+        return refuse(ENODEV, "the %s engine is not implemented yet", engines[kind].name);
+    if (!executor->engine && !(executor->engine = engines[kind].create(i915_error())))
+        return -ENODEV;
+    return 0;
+}
+
+int i915_executor_start(struct vgpu_file *file, struct i915_executor *executor)
+{
+    return start_engine(choose_engine(&file->setup), executor);
+}
+
+int ioctl_setup(struct vgpu_file *file, void *argument)
+{
+    struct vgpu_setup setup = *(struct vgpu_setup *)argument;
+    uint32_t check = setup.flags & VGPU_SETUP_CHECK;
+    int kind = choose_engine(&setup), result;
+    if (kind < 0)
+        return kind;
+    if ((result = read_number("CM_JOBS", 1, VGPU_MAX_JOBS, &setup.jobs)) ||
+        (result = read_number("CM_TIMEOUT_MS", 1, UINT32_MAX, &setup.timeout_ms)) ||
+        (result = read_number("CM_CHECK", 0, 1, &check)))
+        return result;
+    if (setup.jobs > VGPU_MAX_JOBS)
+        return refuse(EINVAL, "the virtual GPU takes at most %d jobs", VGPU_MAX_JOBS);
+    if (check)
+        return refuse(ENODEV, "the checker is not implemented yet");
+    if ((result = start_engine(kind, file->gpu->executors[kind])))
+        return result;
+
+    memcpy(setup.engine, engines[kind].name, sizeof setup.engine);
+    if (!setup.jobs)
+        setup.jobs = MIN(cs_core_count(), VGPU_MAX_JOBS);
+    if (!setup.timeout_ms)
+        setup.timeout_ms = engines[kind].timeout_ms;
+    setup.flags &= ~VGPU_SETUP_HOST_ACCESS;
+    file->executors = file->gpu->executors[kind];
+    *(struct vgpu_setup *)argument = file->setup = setup;
+    return 0;
+}
+
+int i915_setup_by_default(struct vgpu_file *file)
+{
+    return file->executors ? 0 : ioctl_setup(file, &(struct vgpu_setup){0});
+}
