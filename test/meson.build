@@ -13,7 +13,7 @@ test_env.prepend('PATH', meson.project_build_root() / 'src/cli')
 
 # A test that links the library's parts looks for their companions beside itself.
 test_companions = []
-foreach companion : [vgpu_module, ocloc_helper]
+foreach companion : [vgpu_module, igc_helper]
   test_companions += custom_target(input: companion, output: '@PLAINNAME@', build_by_default: true,
     command: ['ln', '-srf', '@INPUT@', '@OUTPUT@'])
 endforeach
@@ -22,6 +22,7 @@ subdir('support')
 subdir('kernels')
 subdir('util')
 subdir('gen')
+subdir('hal')
 subdir('isa_loader')
 subdir('vgpu')
 subdir('fuzz')

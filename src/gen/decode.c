@@ -3,9 +3,8 @@
 #include "gen/commands.h"
 #include "gen/state.h"
 
-#define FIELD(name, dword, first_bit, bits, kind) {#name, {dword, first_bit, GEN_##kind, bits}},
 #define FIELDS(name, NAME, ...) \
-    static const struct gen_named_field name##_fields[] = {GEN_FIELDS_##NAME(FIELD){0}};
+    static const struct gen_named_field name##_fields[] = {GEN_FIELDS_##NAME(GEN_NAMED_FIELD){0}};
 GEN_COMMANDS(FIELDS)
 FIELDS(descriptor, INTERFACE_DESCRIPTOR, )
 FIELDS(surface_state, SURFACE_STATE, )

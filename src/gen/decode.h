@@ -11,6 +11,8 @@ struct gen_named_field {
     struct gen_field field;
 };
 
+#define GEN_NAMED_FIELD(name, dword, first_bit, bits, kind) {#name, {dword, first_bit, GEN_##kind, bits}},
+
 /* A command, a state structure, or plain data (which has no fields). */
 struct gen_item {
     const char *name;

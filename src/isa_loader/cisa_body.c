@@ -235,6 +235,7 @@ static bool read_attributes(struct body *body)
     struct reader *reader = &body->reader;
     uint32_t visa_size = reader_uint(reader, 4);
     uint32_t visa_start = reader_uint(reader, 4);
+    body->kernel->has_visa = visa_size != 0;
     for (uint32_t count = reader_uint(reader, 2); count; count--) {
         const char *name;
         struct reader value;

@@ -2,7 +2,9 @@ isa_loader_lib = static_library('isa_loader', files(
     'build.c',
     'cisa.c',
     'cisa_body.c',
+    'compile.c',
     'document.c',
+    'finalize.c',
     'program.c',
     'zebin.c',
     'zeinfo.c',
@@ -12,6 +14,6 @@ isa_loader_lib = static_library('isa_loader', files(
 isa_loader = declare_dependency(link_with: isa_loader_lib, dependencies: [gen, util])
 
 # Intel's compiler loads its parts with RTLD_DEEPBIND, which the sanitizers refuse.
-ocloc_helper = executable('cmrt-ocloc', 'ocloc.c', process_src,
+igc_helper = executable('cmrt-igc', 'helper.c', 'helper_finalizer.c', 'helper_ocloc.c', process_src,
   include_directories: private_inc, override_options: ['b_sanitize=none'],
   install: true, install_dir: companion_dir)

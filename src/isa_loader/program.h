@@ -155,6 +155,7 @@ struct isa_kernel {
     uint32_t scratch_bytes; /* per thread */
     uint32_t private_bytes; /* per work item, at ISA_FIELD_PRIVATE_ADDRESS */
     bool uses_barrier;      /* a CM kernel counts as using one unless it says otherwise */
+    bool has_visa;
 };
 
 struct isa_program {

@@ -1,1 +1,2 @@
 tests += {'name': 'gen/tiling', 'sources': files('tiling.c'), 'dependencies': gen}
+tests += {'name': 'gen/commands', 'sources': files('commands.c'), 'dependencies': gen}

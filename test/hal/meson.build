@@ -1,0 +1,1 @@
+tests += {'name': 'hal/pattern', 'sources': files('pattern.c'), 'dependencies': hal}
