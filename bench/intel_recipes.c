@@ -78,6 +78,7 @@ static void write_mirrored(struct workload *work, uint32_t width, uint32_t heigh
 
 static void read_mirrored(struct workload *work, uint32_t width, uint32_t height)
 {
+    width = ALIGN_UP(width, 128); /* its partial blocks are not mirror images, and differ by generation */
     struct copy copy = add_copy(work, width, height, CM_FORMAT_NV12, false);
     WORKLOAD_ADD(work, copy.pitch / 4, height, SKIP, width / 4, height);
 }
@@ -132,10 +133,9 @@ static void subsample(struct workload *work, uint32_t width, uint32_t height)
 
 static void copy_luma(struct workload *work, uint32_t width, uint32_t height)
 {
-    uint32_t pitch = ALIGN_UP(width, 32);
     workload_add_image(work, width, height, CM_FORMAT_NV12, INPUT);
-    workload_add_buffer(work, pitch, ALIGN_UP(height, 8), OUTPUT);
-    WORKLOAD_ADD(work, width / 4, height, pitch);
+    workload_add_image(work, width, height, CM_FORMAT_A8, OUTPUT);
+    WORKLOAD_ADD(work, width / 4, height, width);
     cover(work, width, height, 32, 8);
 }
 
@@ -165,6 +165,14 @@ static void denoise(struct workload *work, uint32_t width, uint32_t height)
     add_frames(work, width, height, CM_FORMAT_NV12);
     WORKLOAD_ADD(work, 0);
     cover(work, width, height, block, block);
+}
+
+/* It looks for V at row height / 16 of the chroma plane. With these, no two threads write the same row. */
+static void denoise_yv12(struct workload *work, uint32_t width, uint32_t height)
+{
+    denoise(work, width, height);
+    work->space.height = height / 16;
+    ((uint16_t *)work->args[0].data)[31] = (uint16_t)(4 * height);
 }
 
 static void add_reference(struct workload *work, uint32_t width, uint32_t height)
@@ -215,7 +223,7 @@ static void downsample(struct workload *work, uint32_t width, uint32_t height)
 const struct workload_recipe intel_recipes[] = {
     {"SpatialDenoiser_8x8_NV12", denoise},
     {"SpatialDenoiser_8x8", denoise},
-    {"SpatialDenoiser_8x8_YV12", denoise},
+    {"SpatialDenoiser_8x8_YV12", denoise_yv12},
     {"SpatialDenoiser_4x4", denoise},
     {"McP16_4MV_1SURF_WITH_CHR", compensate},
     {"McP16_4MV_2SURF_WITH_CHR", compensate},

@@ -25,7 +25,11 @@ subdir('gen')
 subdir('hal')
 subdir('isa_loader')
 subdir('vgpu')
+subdir('corpus')
+subdir('filter')
+subdir('cli')
 subdir('fuzz')
+subdir('docs')
 subdir('piglit')
 
 foreach row : tests

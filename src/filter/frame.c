@@ -51,12 +51,11 @@ size_t picture_pack(struct picture *picture, uint8_t *memory)
 }
 
 /* The surface is RGB, NV12 or P010. */
-static struct rows surface_rows(const struct cm_surface_info *info, unsigned plane, uint8_t *memory)
+static struct rows surface_rows(const struct cm_surface_info *info, unsigned plane)
 {
     const struct cm_plane *layout = &info->planes[plane];
     uint32_t pixel_bytes = info->pixel_bytes << plane;
-    return (struct rows){memory ? memory + layout->offset : NULL, layout->pitch,
-                         layout->row_bytes / pixel_bytes, layout->rows, pixel_bytes};
+    return (struct rows){NULL, layout->pitch, layout->row_bytes / pixel_bytes, layout->rows, pixel_bytes};
 }
 
 static cm_surface **next_plane(struct frame *frame, struct rows rows)
@@ -74,7 +73,7 @@ bool frame_adopt(cm_surface *surface, struct frame *frame, struct error *error)
         return false;
     frame->format = info.format;
     for (uint32_t i = 0; i < info.plane_count; i++) {
-        struct rows rows = surface_rows(&info, i, NULL);
+        struct rows rows = surface_rows(&info, i);
         if (!succeeded(
                 cm_surface_create_alias(surface, cm_view_params(.plane = i + 1), next_plane(frame, rows)),
                 error))
@@ -192,9 +191,11 @@ static bool transfer(const struct frame *frame, const struct picture *picture, e
         if (!succeeded(cm_surface_get_info(surface, &info), error) ||
             !succeeded(cm_surface_map(surface, access, &memory), error))
             return false;
-        for (uint32_t i = 0; i < info.plane_count; i++, plane++)
-            (access == CM_ACCESS_WRITE ? upload_plane : download_plane)(surface_rows(&info, i, memory),
-                                                                        picture, plane);
+        for (uint32_t i = 0; i < info.plane_count; i++, plane++) {
+            struct rows rows = surface_rows(&info, i);
+            rows.data = (uint8_t *)memory + info.planes[i].offset;
+            (access == CM_ACCESS_WRITE ? upload_plane : download_plane)(rows, picture, plane);
+        }
         if (!succeeded(cm_surface_unmap(surface), error))
             return false;
     }

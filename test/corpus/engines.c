@@ -39,9 +39,16 @@ static void the_engines_agree(void **state)
     assert_non_null(corpus_find(recipe->kernel, gen));
     struct workload work;
     workload_make(recipe, WIDTH, HEIGHT, &work);
-    uint8_t *expected = compute_on_gen9(&work);
-    assert_real_work(&work, expected);
-    assert_engines_give(&work, expected);
+    uint8_t *on_gen9 = compute_on_gen9(&work), *expected = compute(runners[INTERP], &work);
+    assert_real_work(&work, on_gen9);
+    assert_engine_gives(DEFAULT_ENGINE, &work, expected);
+
+    struct error error;
+    work.tolerance =
+        strstr(work.kernel, "Denoiser") != NULL; /* generations order its float steps differently */
+    if (!workload_outputs_agree(&work, expected, on_gen9, &error))
+        fail_msg("beside Gen9, %s", error.text);
+    free(on_gen9);
     free(expected);
     workload_release(&work);
 }

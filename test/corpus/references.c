@@ -46,7 +46,8 @@ static uint8_t *copy_of(const struct workload_arg *arg)
 
 static void check_and_release(struct workload *work, uint8_t *expected)
 {
-    assert_engines_give(work, expected);
+    for (int engine = 0; engine < ENGINE_COUNT; engine++)
+        assert_engine_gives(engine, work, expected);
     free(expected);
     workload_release(work);
 }

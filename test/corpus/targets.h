@@ -7,7 +7,8 @@
 
 #include <stdlib.h>
 
-enum { INTERP, JIT, ENGINE_COUNT };
+/* The second is the JIT, unless CM_ENGINE names another. */
+enum { INTERP, DEFAULT_ENGINE, ENGINE_COUNT };
 
 static const struct gen_info *gen;
 static struct runner *runners[ENGINE_COUNT];
@@ -19,7 +20,7 @@ static int open_runners(void **state)
     for (int i = 0; i < ENGINE_COUNT; i++) {
         struct error error;
         runners[i] = runner_open_cmrt(
-            (struct cm_device_params){.name = name, .engine = i == JIT ? "jit" : "interp"}, &error);
+            (struct cm_device_params){.name = name, .engine = i == INTERP ? "interp" : NULL}, &error);
         if (!runners[i])
             fail_msg("%s", error.text);
     }
@@ -43,16 +44,13 @@ static uint8_t *compute(struct runner *runner, const struct workload *workload)
     return outputs;
 }
 
-/* Both engines must give `expected`. */
-static void assert_engines_give(const struct workload *workload, const uint8_t *expected)
+static void assert_engine_gives(int engine, const struct workload *workload, const uint8_t *expected)
 {
-    for (int i = 0; i < ENGINE_COUNT; i++) {
-        struct error error;
-        uint8_t *outputs = compute(runners[i], workload);
-        if (!workload_outputs_agree(workload, outputs, expected, &error))
-            fail_msg("%s, %s", i == JIT ? "jit" : "interp", error.text);
-        free(outputs);
-    }
+    struct error error;
+    uint8_t *outputs = compute(runners[engine], workload);
+    if (!workload_outputs_agree(workload, outputs, expected, &error))
+        fail_msg("%s, %s", engine == INTERP ? "interpreter" : "default engine", error.text);
+    free(outputs);
 }
 
 static int run_on_platforms(const struct CMUnitTest tests[], size_t count,

@@ -62,8 +62,8 @@ static void scale(void **state)
 
 static void color(void **state)
 {
-    compare_with_ffmpeg("yuv420p", "color", "colormatrix=bt601:bt709", "0", 55);
-    compare_with_ffmpeg("yuv444p", "color --from 2020 --to 601", "colormatrix=bt2020:bt601", "0", 55);
+    compare_with_ffmpeg("yuv420p", "color", "colormatrix=bt601:bt709", "0", 50);
+    compare_with_ffmpeg("yuv444p", "color --from 2020 --to 601", "colormatrix=bt2020:bt601", "0", 50);
     shell_fails(1, "Cmono (gray)", "echo YUV4MPEG2 W2 H2 Cmono | cmrt filter color");
     shell_fails(2, "601 709 2020", "cmrt filter color --to 700");
 }

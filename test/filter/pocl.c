@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-static const char *const engines[] = {"interp", "jit"};
+static const char *const engines[] = {"interp", NULL}; /* the JIT, unless CM_ENGINE names another */
 static struct runner *pocl, *ours[ARRAY_SIZE(engines)];
 
 /* PoCL keeps what its compiler allocates. */
@@ -53,7 +53,7 @@ static void compare(const struct workload_recipe *recipe, uint32_t width, uint32
     for (size_t i = first_engine; i < ARRAY_SIZE(engines); i++) {
         uint8_t *outputs = runner_compute(ours[i], &work, &error);
         if (!outputs || !workload_outputs_agree(&work, outputs, expected, &error))
-            fail_msg("%s, %ux%u: %s", engines[i], width, height, error.text);
+            fail_msg("%s, %ux%u: %s", ours[i]->description, width, height, error.text);
         free(outputs);
     }
     free(expected);
