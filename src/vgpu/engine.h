@@ -10,6 +10,7 @@
 #include <stddef.h>
 
 enum { VGPU_MAX_GROUP_THREADS = 128, VGPU_MAX_LOCAL_BYTES = 64 << 10 };
+enum { VGPU_BINDING_NAME_BYTES = 256, VGPU_THREAD_NAME_BYTES = 64 };
 
 /* Registers that a thread starts with. Those that no payload covers start as zero. */
 struct vgpu_payload {
@@ -37,6 +38,13 @@ struct vgpu_dispatch {
     void (*bind_surface)(const struct vgpu_dispatch *dispatch, unsigned index);
     void (*bind_samplers)(const struct vgpu_dispatch *dispatch);
 
+    /* For the checker. The name is "" for a binding that is no argument. */
+    void (*name_binding)(const struct vgpu_dispatch *dispatch, unsigned index,
+                         char name[VGPU_BINDING_NAME_BYTES]);
+    void (*name_thread)(const struct vgpu_dispatch *dispatch, const uint32_t r0[8], unsigned thread,
+                        char name[VGPU_THREAD_NAME_BYTES]);
+    uint32_t dependency_steps[8]; /* from a thread's r0.1 to that of each neighbour on the scoreboard */
+
     const atomic_uint *stop; /* once it is not 0, running threads end at their next backward branch */
 };
 
@@ -45,6 +53,7 @@ struct vgpu_span {
     uint32_t r0[8];
     uint32_t step, count;
     const uint8_t *own_data;
+    uint32_t dependencies; /* a bit for each neighbour that the groups wait for */
 };
 
 /* A worker thread's own memory. */
@@ -84,4 +93,6 @@ struct vgpu_engine {
 };
 
 struct vgpu_engine *interp_engine_create(struct error *error);
+/* The interpreter, which also faults on a kernel's mistakes. It takes one worker. */
+struct vgpu_engine *check_engine_create(struct error *error);
 struct vgpu_engine *jit_engine_create(struct error *error);

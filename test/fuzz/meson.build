@@ -1,6 +1,7 @@
 # Each target is NAME.c here, with what it needs.
 fuzz_targets = {
   'cisa': [cisa_writer, isa_loader],
+  'instructions': [eu_rig],
   'y4m': [y4m],
 }
 

@@ -43,6 +43,25 @@ static void ask_name(const struct cs *cs, int binding, char name[static VGPU_KER
                 (uint64_t)(cs->dispatch.code - cs->code_range->memory), binding, name);
 }
 
+static void name_binding(const struct vgpu_dispatch *dispatch, unsigned index,
+                         char name[VGPU_BINDING_NAME_BYTES])
+{
+    ask_name(streamer_of(dispatch), (int)index, name);
+}
+
+static void name_thread(const struct vgpu_dispatch *dispatch, const uint32_t r0[8], unsigned thread,
+                        char name[VGPU_THREAD_NAME_BYTES])
+{
+    struct cs_place at = cs_media_place(dispatch->gen->ver, r0[1], r0[2]);
+    if (streamer_of(dispatch)->state->pipeline == GEN_PIPELINE_GPGPU)
+        snprintf(name, VGPU_THREAD_NAME_BYTES, "thread %u of group (%u, %u, %u)", thread, r0[1], r0[6],
+                 r0[7]);
+    else if (at.color)
+        snprintf(name, VGPU_THREAD_NAME_BYTES, "thread (%u, %u) of colour %u", at.x, at.y, at.color);
+    else
+        snprintf(name, VGPU_THREAD_NAME_BYTES, "thread (%u, %u)", at.x, at.y);
+}
+
 static bool find_code(struct cs *cs)
 {
     const struct cs_heap *heap = &cs->state->instruction;
@@ -61,7 +80,6 @@ static uint32_t initial_cr0(const struct gen_descriptor *descriptor)
 {
     return EU_CR0_KEEP_DF_DENORMALS | EU_CR0_KEEP_HF_DENORMALS |
            (descriptor->keep_denormals ? EU_CR0_KEEP_F_DENORMALS : 0) |
-           (descriptor->alternate_float_mode ? EU_CR0_ALT_FLOAT : 0) |
            descriptor->rounding << EU_CR0_ROUNDING_SHIFT;
 }
 
@@ -77,6 +95,8 @@ bool cs_dispatch_begin(struct cs *cs, enum gen_pipeline pipeline, uint32_t index
                          state->descriptor_count);
 
     cs->descriptor = gen_unpack_descriptor(cs->gen->ver, state->descriptors[index]);
+    if (cs->descriptor.alternate_float_mode)
+        return error_set(cs->error, "the alternate floating-point mode is not implemented");
     cs->dispatch = (struct vgpu_dispatch){
         .gen = cs->gen,
         .name = cs->kernel_name,
@@ -87,6 +107,8 @@ bool cs_dispatch_begin(struct cs *cs, enum gen_pipeline pipeline, uint32_t index
         .bindings = &cs->bindings,
         .bind_surface = bind_surface,
         .bind_samplers = bind_samplers,
+        .name_binding = name_binding,
+        .name_thread = name_thread,
         .stop = &cs->status->stop,
     };
     cs->bindings.general_base = state->general.base;
@@ -144,18 +166,11 @@ static bool blame_kernel(struct cs *cs, const char *place)
 static bool blame_thread(struct cs *cs, const struct cs_schedule *schedule, const struct cs_failure *failure)
 {
     struct vgpu_span span;
-    char place[128];
+    char thread[VGPU_THREAD_NAME_BYTES], place[128];
     const struct vgpu_fault *fault = &failure->fault;
     cs_schedule_span(schedule, failure->group, 1, &(size_t){0}, &span);
-    struct cs_place at = cs_media_place(cs->gen->ver, span.r0[1], span.r0[2]);
-    if (cs->state->pipeline == GEN_PIPELINE_GPGPU)
-        snprintf(place, sizeof place, ", thread %u of group (%u, %u, %u), instruction at 0x%x", fault->thread,
-                 span.r0[1], span.r0[6], span.r0[7], fault->offset);
-    else if (at.color)
-        snprintf(place, sizeof place, ", thread (%u, %u) of colour %u, instruction at 0x%x", at.x, at.y,
-                 at.color, fault->offset);
-    else
-        snprintf(place, sizeof place, ", thread (%u, %u), instruction at 0x%x", at.x, at.y, fault->offset);
+    name_thread(&cs->dispatch, span.r0, fault->thread, thread);
+    snprintf(place, sizeof place, ", %s, instruction at 0x%x", thread, fault->offset);
 
     cs->fault->kind = failure->outcome == VGPU_FAULTED ? VGPU_RESET_KERNEL : VGPU_RESET_TIMEOUT;
     cs->fault->instruction_offset = fault->offset;

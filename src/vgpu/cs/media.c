@@ -56,6 +56,7 @@ static bool run(struct cs *cs, struct cs_schedule *schedule, bool may_use_rows)
     schedule->lines = cs->lines.items;
     schedule->line_count = cs->lines.count;
     schedule->groups = cs->lines.groups;
+    cs_scoreboard_steps(cs->gen->ver, &cs->state->vfe, cs->dispatch.dependency_steps);
     return cs_scoreboard_apply(&cs->scoreboard, cs->gen->ver, &cs->state->vfe, may_use_rows, schedule,
                                cs->error) &&
            cs_dispatch_run(cs, schedule);

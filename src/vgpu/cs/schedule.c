@@ -41,6 +41,7 @@ void cs_schedule_span(const struct cs_schedule *schedule, uint64_t group, uint64
     span->r0[1] = found->position + skipped * found->step;
     span->r0[2] += found->color;
     span->step = found->step;
+    span->dependencies = found->scoreboard_mask;
     span->count = (uint32_t)MIN(found->count - skipped, limit);
     span->own_data = schedule->own_data ? schedule->own_data + found->own_offset : NULL;
 }

@@ -21,6 +21,21 @@ static int32_t signed_nibble(uint64_t bits)
     return (int32_t)((bits & 15) ^ 8) - 8;
 }
 
+static struct delta delta_of(const struct gen_vfe_state *vfe, unsigned index)
+{
+    uint64_t bits = vfe->scoreboard_deltas >> 8 * index;
+    return (struct delta){signed_nibble(bits), signed_nibble(bits >> 4)};
+}
+
+void cs_scoreboard_steps(unsigned ver, const struct gen_vfe_state *vfe, uint32_t steps[CS_MAX_DEPENDENCIES])
+{
+    for (unsigned i = 0; i < CS_MAX_DEPENDENCIES; i++) {
+        struct delta delta =
+            vfe->scoreboard_enable && vfe->scoreboard_mask >> i & 1 ? delta_of(vfe, i) : (struct delta){0};
+        steps[i] = cs_media_line(ver, (struct cs_place){0}, delta.x, delta.y, 1).step;
+    }
+}
+
 static struct cs_place place_in_line(unsigned ver, const struct cs_line *line, uint32_t index)
 {
     return cs_media_place(ver, line->position + index * line->step, line->color);
@@ -67,7 +82,9 @@ static bool order_in_rows(struct cs_scoreboard *result, const struct problem *pr
     for (uint32_t row = 0; row < problem->size.y * problem->size.color; row++) {
         struct cs_place start = {problem->low.x, problem->low.y + row % problem->size.y,
                                  problem->low.color + row / problem->size.y};
-        if (!cs_lines_add(&result->lines, cs_media_line(problem->ver, start, 1, 0, problem->size.x), error))
+        struct cs_line line = cs_media_line(problem->ver, start, 1, 0, problem->size.x);
+        line.scoreboard_mask = problem->mask;
+        if (!cs_lines_add(&result->lines, line, error))
             return false;
     }
     return true;
@@ -161,8 +178,7 @@ bool cs_scoreboard_apply(struct cs_scoreboard *scoreboard, unsigned ver, const s
                                         XXH3_64bits(terms, sizeof terms));
     if (key != scoreboard->key) {
         for (unsigned i = 0; i < CS_MAX_DEPENDENCIES; i++)
-            problem.deltas[i] = (struct delta){signed_nibble(vfe->scoreboard_deltas >> 8 * i),
-                                               signed_nibble(vfe->scoreboard_deltas >> (8 * i + 4))};
+            problem.deltas[i] = delta_of(vfe, i);
         find_box(&problem);
         scoreboard->key = 0;
         cs_lines_clear(&scoreboard->lines);

@@ -19,4 +19,6 @@ struct cs_scoreboard {
  * `may_use_rows`, which promises that the lines share one mask and payload and that no place occurs twice. */
 bool cs_scoreboard_apply(struct cs_scoreboard *scoreboard, unsigned ver, const struct gen_vfe_state *vfe,
                          bool may_use_rows, struct cs_schedule *schedule, struct error *error);
+/* What leads from a thread's r0.1 to that of each neighbour; 0 for one that is turned off. */
+void cs_scoreboard_steps(unsigned ver, const struct gen_vfe_state *vfe, uint32_t steps[CS_MAX_DEPENDENCIES]);
 void cs_scoreboard_free(struct cs_scoreboard *scoreboard);

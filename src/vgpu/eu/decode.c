@@ -254,6 +254,15 @@ static int32_t branch_target(uint32_t base, uint32_t distance)
     return (int32_t)CLAMP((int64_t)base + (int32_t)distance, -1, INT32_MAX - 16);
 }
 
+/* Always a dword. Before Gen12 the instruction still says whether it is signed. */
+static bool decode_branch_operand(struct decoder *d, const struct eu_operand_fields *fields,
+                                  struct eu_operand *operand)
+{
+    const uint8_t *types = d->encoding->forms[EU_FORM_ALIGN1].register_types;
+    operand->type = d->gen->ver < 12 && types[get(d, fields->type)] == EU_UD ? EU_UD : EU_D;
+    return decode_register(d, fields, operand);
+}
+
 static bool decode_branch(struct decoder *d)
 {
     const struct eu_control_fields *control = d->encoding->control;
@@ -262,10 +271,11 @@ static bool decode_branch(struct decoder *d)
     bool is_call = inst->op == EU_OP_CALL || inst->op == EU_OP_CALLA, is_jump = inst->op == EU_OP_JMPI;
     bool before_gen12 = d->gen->ver < 12;
 
-    inst->branch_control = get(d, control->writes_accumulator);
+    if (inst->op == EU_OP_IF || inst->op == EU_OP_ELSE || inst->op == EU_OP_GOTO)
+        inst->branch_control = get(d, control->writes_accumulator);
     if (inst->op == EU_OP_RET)
-        return decode_register(d, &operands[1], &inst->src[0]);
-    if (is_call && !decode_register(d, &operands[0], &inst->dst))
+        return decode_branch_operand(d, &operands[1], &inst->src[0]);
+    if (is_call && !decode_branch_operand(d, &operands[0], &inst->dst))
         return false;
 
     uint32_t base = inst->op == EU_OP_CALLA ? 0 : inst->offset + (is_jump && before_gen12 ? inst->size : 0);
@@ -273,8 +283,7 @@ static bool decode_branch(struct decoder *d)
     if ((is_call || is_jump) && !get(d, target->is_immediate)) {
         inst->jip = (int32_t)base;
         inst->source_count = 1;
-        inst->src[0].type = EU_D;
-        return decode_register(d, target, &inst->src[0]);
+        return decode_branch_operand(d, target, &inst->src[0]);
     }
     if ((inst->op == EU_OP_BRD || inst->op == EU_OP_BRC) && !get(d, target->is_immediate))
         return error_set(d->error, "a target in a register is not implemented");

@@ -264,21 +264,25 @@ static void put_sync(struct line *line)
     put(line, "%s", *separator == '(' ? "null" : ")");
 }
 
+static void put_branch_operand(struct line *line, const struct eu_operand *operand)
+{
+    put(line, " ");
+    put_register(line, operand, true);
+    put(line, "%s", operand->type == EU_UD ? ":ud" : "");
+}
+
 static void put_branch(struct line *line)
 {
     const struct eu_inst *inst = line->inst;
     put(line, "%s%s", eu_ops[inst->op].mnemonic, inst->branch_control ? ".b" : "");
     if (inst->op != EU_OP_JMPI)
         put_lanes(line);
-    if (inst->dst.file != EU_FILE_NULL) {
-        put(line, " ");
-        put_register(line, &inst->dst, true);
-    }
-    put(line, " ");
+    if (inst->dst.file != EU_FILE_NULL)
+        put_branch_operand(line, &inst->dst);
     if (inst->source_count)
-        put_register(line, &inst->src[0], true);
+        put_branch_operand(line, &inst->src[0]);
     else
-        put(line, "L%d", inst->jip);
+        put(line, " L%d", inst->jip);
     if (eu_ops[inst->op].traits & EU_UIP)
         put(line, " L%d", inst->uip);
 }

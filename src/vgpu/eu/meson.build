@@ -1,5 +1,10 @@
 eu_decoder_src = files('decode.c', 'format.c', 'program.c', 'registers.c', 'rules.c', 'validate.c')
 vgpu_src += eu_decoder_src + files(
+  'check/checker.c',
+  'check/order.c',
+  'check/races.c',
+  'check/sparse.c',
+  'check/touches.c',
   'faults.c',
   'interp/arithmetic.c',
   'interp/branch.c',

@@ -25,7 +25,6 @@ enum {
 
 /* Bits of cr0.0. */
 enum {
-    EU_CR0_ALT_FLOAT = 1 << 0,
     EU_CR0_ROUNDING_SHIFT = 4,
     EU_CR0_KEEP_DF_DENORMALS = 1 << 6,
     EU_CR0_KEEP_F_DENORMALS = 1 << 7,

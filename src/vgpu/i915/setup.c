@@ -16,7 +16,9 @@ static const struct {
     {"interp", interp_engine_create, SLOW_TIMEOUT_MS},
     {"jit", NULL, TIMEOUT_MS},
     {"cuda", NULL, TIMEOUT_MS},
+    {"interp", check_engine_create, SLOW_TIMEOUT_MS}, /* chosen by a flag, not by its name */
 };
+enum { CHECKER = ARRAY_SIZE(engines) - 1 };
 _Static_assert(ARRAY_SIZE(engines) <= I915_MAX_ENGINE_KINDS, "");
 
 /* A variable without the white space around it. */
@@ -77,7 +79,8 @@ static int start_engine(int kind, struct i915_executor *executor)
 
 int i915_executor_start(struct vgpu_file *file, struct i915_executor *executor)
 {
-    return start_engine(choose_engine(&file->setup), executor);
+    return start_engine(file->setup.flags & VGPU_SETUP_CHECK ? CHECKER : choose_engine(&file->setup),
+                        executor);
 }
 
 int ioctl_setup(struct vgpu_file *file, void *argument)
@@ -93,8 +96,11 @@ int ioctl_setup(struct vgpu_file *file, void *argument)
         return result;
     if (setup.jobs > VGPU_MAX_JOBS)
         return refuse(EINVAL, "the virtual GPU takes at most %d jobs", VGPU_MAX_JOBS);
-    if (check)
-        return refuse(ENODEV, "the checker is not implemented yet");
+    if (check) {
+        kind = CHECKER;
+        setup.flags |= VGPU_SETUP_CHECK;
+        setup.jobs = 1;
+    }
     if ((result = start_engine(kind, file->gpu->executors[kind])))
         return result;
 

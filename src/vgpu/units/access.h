@@ -13,6 +13,9 @@ struct unit_access {
 };
 
 #define UNIT_ADDRESS_MASK 0xFFFFFFFFFFFFull
+/* IGC sets bit 28 in pointers to local memory, so that none is NULL, and counts on the hardware to ignore it.
+ */
+#define UNIT_LOCAL_ADDRESS_MASK 0x0FFFFFFFull
 
 /* Hosts and GPUs alike are little-endian. The constant sizes make each case one move. */
 static inline uint64_t unit_load(const uint8_t *from, unsigned bytes)
@@ -121,7 +124,7 @@ static inline uint64_t unit_finish_address(const struct unit_access *a, uint64_t
     uint64_t address = offset << r->address_shift & ~(r->alignment - 1ull);
     if (r->space == UNIT_SPACE_GENERAL || r->space == UNIT_SPACE_SCRATCH)
         address += a->bindings->general_base + (unit_header_dword(a, 5) & ~1023u);
-    return address & UNIT_ADDRESS_MASK;
+    return address & (r->space == UNIT_SPACE_LOCAL ? UNIT_LOCAL_ADDRESS_MASK : UNIT_ADDRESS_MASK);
 }
 
 static inline uint64_t unit_slot_address(const struct unit_access *a, unsigned slot)

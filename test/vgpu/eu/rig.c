@@ -3,6 +3,7 @@
 #include "gen/message.h"
 #include "support/test.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 enum { WRITE_FOUR_REGISTERS = 0x0A0A0400, END_OF_THREAD = 0x02000010 };
@@ -55,6 +56,18 @@ static void bind_samplers(const struct vgpu_dispatch *dispatch)
 {
 }
 
+static void name_binding(const struct vgpu_dispatch *dispatch, unsigned index,
+                         char name[VGPU_BINDING_NAME_BYTES])
+{
+    name[0] = '\0';
+}
+
+static void name_thread(const struct vgpu_dispatch *dispatch, const uint32_t r0[8], unsigned thread,
+                        char name[VGPU_THREAD_NAME_BYTES])
+{
+    snprintf(name, VGPU_THREAD_NAME_BYTES, "thread %u", thread);
+}
+
 static void run_dispatch(struct vgpu_engine *engine, const struct vgpu_dispatch *dispatch,
                          struct rig_result *result)
 {
@@ -97,6 +110,8 @@ void rig_run(struct vgpu_engine *engine, const struct code *code, const struct r
         .bindings = &bindings,
         .bind_surface = bind_surface,
         .bind_samplers = bind_samplers,
+        .name_binding = name_binding,
+        .name_thread = name_thread,
         .stop = &stop,
     };
     for (unsigned i = 0; i < dispatch.group_threads; i++)

@@ -1,4 +1,5 @@
 /* The interpreter as an engine: it starts the threads of a group and gives each its turn. */
+#include "vgpu/eu/check/checker.h"
 #include "vgpu/eu/interp/thread.h"
 
 #include <fenv.h>
@@ -6,6 +7,7 @@
 
 struct vgpu_kernel {
     struct eu_program program;
+    struct checker *checker;
 };
 
 struct interp_engine {
@@ -62,6 +64,9 @@ static struct eu_thread *run_group(struct eu_thread *threads, uint32_t count)
             thread_fault(parked, EU_FAULT_BARRIER_MISSED, 0);
             return parked;
         }
+        struct checker *checker = threads->group->checker;
+        if (release && checker && (parked = checker_pass_barrier(checker, threads, count)))
+            return parked;
     }
 }
 
@@ -69,7 +74,8 @@ static enum vgpu_outcome run(const struct vgpu_kernel *kernel, const struct vgpu
                              const struct vgpu_span *span, struct vgpu_worker *worker,
                              struct vgpu_fault *fault)
 {
-    const struct eu_group group = {dispatch, &kernel->program, worker->local_memory, &fault->cause};
+    const struct eu_group group = {dispatch, &kernel->program, worker->local_memory, &fault->cause,
+                                   kernel->checker};
     struct eu_thread *threads = worker->engine_memory, *failed = NULL;
     /* The application may have set the host to flush denormals or to trap. */
     fenv_t callers;
@@ -79,7 +85,9 @@ static enum vgpu_outcome run(const struct vgpu_kernel *kernel, const struct vgpu
     for (uint32_t index = 0; index < span->count && !failed; index++) {
         for (uint32_t i = 0; i < dispatch->group_threads; i++)
             start_thread(&threads[i], &group, span, index, i);
-        failed = run_group(threads, dispatch->group_threads);
+        if (group.checker)
+            checker_start_group(group.checker, threads, span->dependencies);
+        failed = threads->state == EU_THREAD_FAULTED ? threads : run_group(threads, dispatch->group_threads);
         fault->group = index;
     }
     fesetenv(&callers);
@@ -101,12 +109,16 @@ static const struct vgpu_kernel *prepare(struct vgpu_engine *base, const struct 
     for (unsigned index = 0; index < UNIT_BINDING_INCOHERENT; index++)
         dispatch->bind_surface(dispatch, index);
     dispatch->bind_samplers(dispatch);
+    if (kernel->checker)
+        checker_start_dispatch(kernel->checker);
     return kernel;
 }
 
 static void destroy(struct vgpu_engine *base)
 {
-    eu_program_finish(&((struct interp_engine *)base)->kernel.program);
+    struct vgpu_kernel *kernel = &((struct interp_engine *)base)->kernel;
+    eu_program_finish(&kernel->program);
+    checker_destroy(kernel->checker);
     free(base);
 }
 
@@ -125,4 +137,15 @@ struct vgpu_engine *interp_engine_create(struct error *error)
     }
     engine->base.ops = &ops;
     return &engine->base;
+}
+
+struct vgpu_engine *check_engine_create(struct error *error)
+{
+    struct vgpu_engine *base = interp_engine_create(error);
+    if (base && !(((struct interp_engine *)base)->kernel.checker = checker_create())) {
+        destroy(base);
+        error_set(error, "out of memory for the checker");
+        return NULL;
+    }
+    return base;
 }

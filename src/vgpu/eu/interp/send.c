@@ -1,4 +1,5 @@
 /* Hands a message to the units, and acts on those that concern the thread itself. */
+#include "vgpu/eu/check/checker.h"
 #include "vgpu/eu/interp/floats.h"
 #include "vgpu/eu/interp/thread.h"
 #include "vgpu/units/request.h"
@@ -32,7 +33,8 @@ static void exchange(struct eu_thread *thread, const struct unit_request *reques
 
     struct unit_fault fault;
     float_set_rounding(0);
-    if (unit_execute(thread->group->dispatch->bindings, request, &message, &fault))
+    if (thread->group->checker ? checker_execute(thread, request, &message, &fault)
+                               : unit_execute(thread->group->dispatch->bindings, request, &message, &fault))
         memcpy(registers + inst->dst.offset, reply, reply_bytes);
     else
         report(thread, &fault);

@@ -3,7 +3,9 @@
 
 #include "vgpu/eu/interp/floats.h"
 
-/* A loop may be polling for what another thread of the group will write. */
+#include <sched.h>
+
+/* A loop may be polling for what another thread, of this group or on another worker, will write. */
 enum { BACKWARD_BRANCHES_PER_TURN = 4096 };
 
 void thread_fault(struct eu_thread *thread, enum eu_fault_kind kind, int64_t detail)
@@ -86,8 +88,10 @@ static void go_to(struct eu_thread *thread, int32_t offset)
             thread->state = EU_THREAD_STOPPED;
             return;
         }
-        if (++thread->backward_branches % BACKWARD_BRANCHES_PER_TURN == 0)
+        if (++thread->backward_branches % BACKWARD_BRANCHES_PER_TURN == 0) {
+            sched_yield();
             thread->state = EU_THREAD_YIELDED;
+        }
     }
     thread->inst = &group->program->insts[index];
 }

@@ -30,7 +30,8 @@ struct eu_group {
     const struct vgpu_dispatch *dispatch;
     const struct eu_program *program;
     uint8_t *local_memory;
-    struct error *cause; /* of a fault */
+    struct error *cause;     /* of a fault */
+    struct checker *checker; /* or NULL */
 };
 
 struct eu_thread {

@@ -1,0 +1,23 @@
+/* The bytes that a message reads or writes. */
+#pragma once
+
+#include "vgpu/units/access.h"
+
+/* Bytes that follow each other in memory. */
+struct touch {
+    uint8_t *memory; /* NULL when they are out of bounds */
+    uint64_t offset; /* in the buffer or the row; for an A64 message, the address */
+    uint32_t row, bytes;
+};
+
+enum { MAX_TOUCHES = UNIT_MAX_BLOCK_BYTES, MAX_TOUCHED_BYTES = 1024 };
+
+struct touches {
+    bool in_rows; /* of an image */
+    unsigned count;
+    struct touch items[MAX_TOUCHES];
+};
+
+/* Lists nothing for the sampler, for private memory, and for a message that faults. Outside an image a block
+ * touches nothing. */
+void touches_list(const struct unit_access *access, struct touches *touches);

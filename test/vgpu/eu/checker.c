@@ -1,0 +1,222 @@
+/* The checker, through the public API: it finds each planted bug, and nothing in correct kernels. */
+#include "runner.h"
+#include "support/test.h"
+#include "util/macros.h"
+
+#include <cm_rt.h>
+#include <stdio.h>
+#include <unistd.h>
+
+enum { ITEMS = 256, GROUP = 64, WAIT_MS = 60000 };
+
+#define OK(call)                             \
+    do {                                     \
+        if ((call) != CM_SUCCESS)            \
+            fail_msg("%s", cm_last_error()); \
+    } while (0)
+
+struct finding {
+    const char *kernel;
+    const char *thread, *cause; /* NULL for a correct kernel */
+    const char *rival;
+};
+
+// clang-format off
+static const struct finding findings[] = {
+    {"read_past_the_end", "thread 3 of group (3, 0, 0)", "out-of-bounds read at offset 1024 of argument in, which has 1024"},
+    {"write_past_the_end", "thread 0 of group (2, 0, 0)", "out-of-bounds write at offset 1024 of argument out"},
+    {"vector_past_the_end", "thread 3 of group (3, 0, 0)", "out-of-bounds read at offset 1024 of argument in"},
+    {"byte_past_the_end", "thread 3 of group (3, 0, 0)", "out-of-bounds write at offset 1027 of argument out"},
+    {"atomic_past_the_end", "thread 0 of group (3, 0, 0)", "out-of-bounds atomic operation at offset 1024 of argument out"},
+    {"block_write_past_the_end", "thread 3 of group (3, 0, 0)", "out-of-bounds write at offset 1024 of argument out"},
+    {"block_read_past_the_end", "thread 3 of group (3, 0, 0)", "out-of-bounds read at offset 1024 of argument in"},
+    {"local_write_past_the_end", "thread 3 of group (0, 0, 0)", "out-of-bounds write at offset 4160 of local memory"},
+    {"local_never_written", "thread 3 of group (0, 0, 0)", "read at offset 256 of local memory, which nothing has written"},
+    {"local_written_by_an_earlier_group", "thread 0 of group (1, 0, 0)", "offset 252 of local memory, which nothing has written"},
+    {"counter_never_cleared", "thread 0 of group (0, 0, 0)", "atomic operation at offset 0 of local memory, which nothing"},
+    {"no_barrier_before_a_read", "thread 1 of group (0, 0, 0)", "this read at offset 32 of local memory", "write by thread 0 of group (0, 0, 0)"},
+    {"no_barrier_before_a_write", "thread 1 of group (0, 0, 0)", "this write at offset 64 of local memory", "read by thread 0 of group (0, 0, 0)"},
+    {"barrier_of_some_threads", "thread 0 of group (0, 0, 0)", "other threads of its group ended without reaching"},
+    {"barrier_of_some_lanes", "thread 0 of group (0, 0, 0)", "0xfff7 do, and 0x8 do not"},
+    {"groups_write_one_place", "thread 0 of group (1, 0, 0)", "this write at offset 0 of argument out", "write by thread 0 of group (0, 0, 0)"},
+    {"sum_without_atomics", "thread 1 of group (0, 0, 0)", "this read at offset 0 of argument out", "write by thread 0 of group (0, 0, 0)"},
+    {"filter_in_place", "thread 1 of group (0, 0, 0)", "this write at offset 64 of argument out", "read by thread 0 of group (0, 0, 0)"},
+    {"barrier_does_not_span_groups", "thread 0 of group (2, 0, 0)", "this read at offset 0 of argument in", "write by thread 0 of group (0, 0, 0)"},
+    {"plain_read_of_a_counter", "thread 1 of group (0, 0, 0)", "this atomic operation at offset 0 of argument out", "read by thread 0 of group (0, 0, 0)"},
+    {"reduction"},
+    {"all_raise_one_flag"},
+    {"the_last_group_collects"},
+    {"private_array"},
+};
+// clang-format on
+
+/* Broadwell's kernels reach buffers by address, the others by binding. */
+static struct platform {
+    const char *name;
+    cm_device *device;
+    cm_queue *queue;
+    cm_program *program;
+} platforms[] = {{"virtual:bdw"}, {"virtual:skl"}, {"virtual:tgl"}};
+
+static int open_platforms(void **state)
+{
+    for (struct platform *p = platforms; p < platforms + ARRAY_SIZE(platforms); p++) {
+        OK(cm_device_create(cm_device_params(.name = p->name, .check = true), &p->device));
+        OK(cm_queue_create(p->device, &p->queue));
+        OK(cm_program_create(p->device, cm_program_params(.path = SOURCE_DIR "/checker.cl"), &p->program));
+    }
+    return 0;
+}
+
+static int close_platforms(void **state)
+{
+    for (size_t i = 0; i < ARRAY_SIZE(platforms); i++)
+        cm_device_destroy(&platforms[i].device);
+    return 0;
+}
+
+static void put_buffer(const struct platform *p, cm_kernel *kernel, const int32_t *values, size_t size)
+{
+    cm_surface *buffer;
+    OK(cm_buffer_create(p->device, size, &buffer));
+    OK(cm_surface_write(buffer, values, size, NULL));
+    OK(cm_kernel_put_surface(kernel, buffer));
+}
+
+/* Returns the task's error, or NULL. */
+static const char *launch(const struct platform *p, cm_kernel *kernel, const struct cm_space_params *space)
+{
+    cm_event *event;
+    OK(cm_queue_launch(p->queue, kernel, space, &event));
+    return cm_event_wait(event, WAIT_MS) == CM_SUCCESS ? NULL : cm_last_error();
+}
+
+static const char *run_opencl(const struct platform *p, const char *name)
+{
+    int32_t counting[ITEMS], zeros[ITEMS] = {0};
+    for (int i = 0; i < ITEMS; i++)
+        counting[i] = i;
+    cm_kernel *kernel;
+    OK(cm_kernel_create(p->program, name, &kernel));
+    put_buffer(p, kernel, counting, sizeof(counting));
+    put_buffer(p, kernel, zeros, sizeof(zeros));
+    return launch(p, kernel, cm_space_params(.groups = {ITEMS / GROUP}, .group_size = {GROUP}));
+}
+
+static void gives_the_finding(void **state)
+{
+    const struct finding *finding = *state;
+    for (const struct platform *p = platforms; p < platforms + ARRAY_SIZE(platforms); p++) {
+        const char *report = run_opencl(p, finding->kernel);
+        if (!report != !finding->cause)
+            fail_msg("on %s: %s", p->name, report ? report : "nothing was found");
+        const char *parts[] = {finding->kernel, finding->thread, "instruction at 0x", finding->cause,
+                               finding->rival};
+        for (size_t i = 0; report && i < ARRAY_SIZE(parts) && parts[i]; i++)
+            assert_contains(report, parts[i]);
+    }
+}
+
+static void a_block_read_that_only_ends_outside_is_one_warning(void **state)
+{
+    FILE *log = tmpfile();
+    int saved = dup(STDERR_FILENO);
+    assert_true(log && saved >= 0 && dup2(fileno(log), STDERR_FILENO) >= 0);
+    bool passed = !run_opencl(&platforms[1], "block_read_that_ends_outside") &&
+                  !run_opencl(&platforms[1], "block_read_that_ends_outside");
+    dup2(saved, STDERR_FILENO);
+    close(saved);
+    assert_true(passed);
+
+    char line[512];
+    assert_int_equal(fseek(log, 0, SEEK_SET), 0);
+    assert_non_null(fgets(line, sizeof(line), log));
+    assert_contains(line, "warning: kernel block_read_that_ends_outside, thread 3 of group (3, 0, 0)");
+    assert_contains(line, "offset 1024 of argument in");
+    assert_null(fgets(line, sizeof(line), log));
+    fclose(log);
+}
+
+/* Each thread of `chain` reads what the one at (dx, dy) from it stores. */
+static const char *run_chain(const struct platform *p, enum cm_dependency dependency, int dx, int dy)
+{
+    enum { SIDE = 6, THREADS = SIDE * SIDE };
+    int32_t values[THREADS] = {0}, links[THREADS][8];
+    for (int i = 0; i < THREADS; i++) {
+        unsigned x = i % SIDE + dx, y = i / SIDE + dy;
+        for (int j = 0; j < 8; j++)
+            links[i][j] = 4 * (x < SIDE && y < SIDE ? (int)(y * SIDE + x) : i);
+    }
+    cm_program *program;
+    cm_kernel *kernel;
+    OK(cm_program_create(p->device, cm_program_params(.path = TEST_KERNEL_DIR "/chain.isa"), &program));
+    OK(cm_kernel_create(program, "chain", &kernel));
+    put_buffer(p, kernel, values, sizeof(values));
+    put_buffer(p, kernel, links[0], sizeof(links));
+    const int32_t width_delay_place[] = {SIDE, 0, -1};
+    for (size_t i = 0; i < ARRAY_SIZE(width_delay_place); i++)
+        OK(cm_kernel_put_arg(kernel, sizeof(int32_t), &width_delay_place[i]));
+    return launch(p, kernel, cm_space_params(.width = SIDE, .height = SIDE, .dependency = dependency));
+}
+
+static void dependencies_order_threads_also_through_others(void **state)
+{
+    for (const struct platform *p = platforms; p < platforms + ARRAY_SIZE(platforms); p++) {
+        const char *report = run_chain(p, CM_DEPEND_WAVEFRONT, -3, -2);
+        if (report || (report = run_chain(p, CM_DEPEND_WAVEFRONT26, 2, -2)))
+            fail_msg("on %s: %s", p->name, report);
+    }
+}
+
+/* The threads happen to run in an order that gives the right result. */
+static void a_dependency_that_is_too_weak_is_a_race(void **state)
+{
+    for (const struct platform *p = platforms; p < platforms + ARRAY_SIZE(platforms); p++) {
+        const char *report = run_chain(p, CM_DEPEND_HORIZONTAL, -1, -1);
+        assert_non_null(report);
+        assert_contains(report, "thread (1, 1), instruction at 0x");
+        assert_contains(report, "this read at offset 0 of ");
+        assert_contains(report, "write by thread (0, 0)");
+    }
+}
+
+static void check_recipes(struct runner *runner, const char *platform, const struct workload_recipe *recipes)
+{
+    for (; recipes->kernel; recipes++) {
+        struct workload workload;
+        struct error error;
+        double device_ms;
+        workload_make(recipes, 128, 64, &workload);
+        if (!runner->load(runner, &workload, &error) || !runner->run(runner, &device_ms, &error))
+            fail_msg("on %s: %s", platform, error.text);
+        workload_release(&workload);
+    }
+}
+
+static void the_filters_are_clean(void **state)
+{
+    for (const struct platform *p = platforms; p < platforms + ARRAY_SIZE(platforms); p++) {
+        struct error error;
+        struct runner *runner = runner_open_cmrt(*cm_device_params(.name = p->name, .check = true), &error);
+        assert_non_null(runner);
+        check_recipes(runner, p->name, filter_recipes);
+        if (p == &platforms[1])
+            check_recipes(runner, p->name, more_filter_recipes);
+        runner->close(runner);
+    }
+}
+
+int main(void)
+{
+    enum { OTHERS = 4 };
+    struct CMUnitTest tests[OTHERS + ARRAY_SIZE(findings)] = {
+        cmocka_unit_test(a_block_read_that_only_ends_outside_is_one_warning),
+        cmocka_unit_test(dependencies_order_threads_also_through_others),
+        cmocka_unit_test(the_filters_are_clean),
+        cmocka_unit_test(a_dependency_that_is_too_weak_is_a_race),
+    };
+    for (size_t i = 0; i < ARRAY_SIZE(findings); i++)
+        tests[OTHERS + i] =
+            (struct CMUnitTest){findings[i].kernel, gives_the_finding, .initial_state = (void *)&findings[i]};
+    return cmocka_run_group_tests(tests, open_platforms, close_platforms);
+}
