@@ -68,7 +68,7 @@ struct command {
 };
 
 extern const struct command devices_command, extract_command, inspect_command, run_command, filter_command,
-    selftest_command;
+    node_command, selftest_command;
 
 /* `argv[0]` is the command's name. Free the result after a failure too. */
 bool invocation_parse(const struct command *command, int argc, char **argv, struct invocation *invocation,

@@ -15,12 +15,13 @@ cmrt = executable('cmrt', files(
     'inspect.c',
     'json.c',
     'main.c',
+    'node.c',
     'options.c',
     'progress.c',
     'run.c',
     'selftest.c',
   ),
-  c_args: libmfx_define, dependencies: [filter, y4m, isa_loader, vgpu],
+  c_args: libmfx_define, dependencies: [filter, y4m, isa_loader, vgpu, node_tree],
   install: true, install_rpath: rpath / get_option('libdir'))
 
 if meson.can_run_host_binaries()

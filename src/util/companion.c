@@ -12,23 +12,41 @@ static const char *const folders[] = {".", "cmrt", "vgpu", "isa_loader"};
 
 static char own_file[PATH_MAX];
 
-/* The loader may know us by a relative path, which holds only until the process changes directory. */
-__attribute__((constructor)) static void find_own_file(void)
+static void find_file_of(const void *address, char file[static PATH_MAX])
 {
     Dl_info info;
     struct link_map *map;
-    if (dladdr1(own_file, &info, (void **)&map, RTLD_DL_LINKMAP) &&
-        !realpath(map->l_name[0] ? map->l_name : "/proc/self/exe", own_file))
-        own_file[0] = '\0';
+    if (!dladdr1(address, &info, (void **)&map, RTLD_DL_LINKMAP) ||
+        !realpath(map->l_name[0] ? map->l_name : "/proc/self/exe", file))
+        file[0] = '\0';
+}
+
+/* The loader may know us by a relative path, which holds only until the process changes directory. */
+__attribute__((constructor)) static void find_own_file(void)
+{
+    find_file_of(own_file, own_file);
+}
+
+static bool find_beside(const char *file, const char *name, char path[static PATH_MAX], struct error *error)
+{
+    char copy[PATH_MAX];
+    snprintf(copy, sizeof copy, "%s", file);
+    const char *home = dirname(copy);
+    for (size_t i = 0; file[0] && i < ARRAY_SIZE(folders); i++)
+        if (snprintf(path, PATH_MAX, "%s/%s/%s", home, folders[i], name) < PATH_MAX && !access(path, F_OK))
+            return true;
+    return error_set(error, "%s is missing from the installation in %s", name, home);
 }
 
 bool companion_find(const char *name, char path[static PATH_MAX], struct error *error)
 {
-    char copy[PATH_MAX];
-    snprintf(copy, sizeof copy, "%s", own_file);
-    const char *home = dirname(copy);
-    for (size_t i = 0; own_file[0] && i < ARRAY_SIZE(folders); i++)
-        if (snprintf(path, PATH_MAX, "%s/%s/%s", home, folders[i], name) < PATH_MAX && !access(path, F_OK))
-            return true;
-    return error_set(error, "%s is missing from the installation in %s", name, home);
+    return find_beside(own_file, name, path, error);
+}
+
+bool companion_find_for(const void *address, const char *name, char path[static PATH_MAX],
+                        struct error *error)
+{
+    char file[PATH_MAX];
+    find_file_of(address, file);
+    return find_beside(file, name, path, error);
 }

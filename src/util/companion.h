@@ -8,3 +8,6 @@
 /* Writes the path of the companion `name` (the virtual GPU, its compiler...), as seen from the library or
  * program that calls this. */
 bool companion_find(const char *name, char path[static PATH_MAX], struct error *error);
+/* The same, as seen from the library that holds `address`. */
+bool companion_find_for(const void *address, const char *name, char path[static PATH_MAX],
+                        struct error *error);

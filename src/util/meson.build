@@ -11,3 +11,4 @@ util = declare_dependency(link_with: util_lib, include_directories: private_inc)
 
 # All that a helper program needs, for one that cannot share the library's compiler flags.
 process_src = files('error.c', 'io.c', 'process.c')
+companion_src = files('companion.c', 'error.c')

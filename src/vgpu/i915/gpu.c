@@ -27,7 +27,10 @@ static struct i915_gpu *create_gpu(const struct gen_info *gen)
     if (!gpu)
         return NULL;
     /* The lock changes hands twice in every submission, far sooner than a sleeper would wake. */
-    *gpu = (struct i915_gpu){.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP, .gen = gen, .forks = forks};
+    *gpu = (struct i915_gpu){.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
+                             .map_lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP,
+                             .gen = gen,
+                             .forks = forks};
     for (unsigned i = 0; i < I915_MAX_ENGINE_KINDS * 2; i++)
         pthread_mutex_init(&gpu->executors[i / 2][i % 2].lock, NULL);
     return gpu;
@@ -117,12 +120,7 @@ static int map(struct vgpu_file *file, void **address, size_t size, uint64_t off
 
 static int unmap(struct vgpu_file *file, void *address, size_t size)
 {
-    if (i915_is_inherited(file->gpu))
-        return -ENOENT;
-    pthread_mutex_lock(&file->gpu->lock);
-    int result = i915_unmap(file->gpu, address, size);
-    pthread_mutex_unlock(&file->gpu->lock);
-    return result;
+    return i915_is_inherited(file->gpu) ? -ENOENT : i915_unmap(file->gpu, address);
 }
 
 __attribute__((visibility("default"))) const struct vgpu_ops cmrt_vgpu_ops = {

@@ -103,7 +103,10 @@ struct i915_gpu {
 
     struct i915_object *shared;
     struct handles global_names;
-    void *mapped; /* a tsearch() tree of objects */
+    /* A tsearch() tree of objects. The node asks about every munmap() of the process, ours too, so the tree
+     * and the objects' counts of mappings have a lock of their own. */
+    void *mapped;
+    pthread_mutex_t map_lock;
     uint64_t listings, free_address;
     struct vgpu_counters counters;
     struct vgpu_inject inject;
@@ -130,7 +133,7 @@ int i915_extend(uint64_t chain, int (*apply)(void *target, const struct i915_use
 
 static inline void *user_pointer(uint64_t value)
 {
-    return (void *)(uintptr_t)value; // NOLINT(performance-no-int-to-ptr): the uAPI passes pointers so
+    return (void *)(uintptr_t)value;
 }
 
 /* gpu.c */
@@ -151,7 +154,8 @@ void i915_object_unshare(struct i915_object *object);
 
 /* map.c */
 int i915_map(struct vgpu_file *file, void **address, size_t size, uint64_t offset);
-int i915_unmap(struct i915_gpu *gpu, void *address, size_t size);
+/* These two take the lock themselves. */
+int i915_unmap(struct i915_gpu *gpu, void *address);
 void i915_unmap_all(struct i915_gpu *gpu);
 
 /* names.c: the first is the batch's callback, and takes the lock itself. */

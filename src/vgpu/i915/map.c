@@ -33,11 +33,13 @@ static int find_mappable(struct vgpu_file *file, uint64_t handle, uint64_t offse
 
 static int lend(struct i915_object *object)
 {
-    if (!object->mappings && !tsearch(object, &object->gpu->mapped, compare_memory))
-        return refuse_memory();
-    object->mappings++;
-    object->references++;
-    return 0;
+    struct i915_gpu *gpu = object->gpu;
+    pthread_mutex_lock(&gpu->map_lock);
+    bool known = tsearch(object, &gpu->mapped, compare_memory);
+    object->mappings += known;
+    object->references += known;
+    pthread_mutex_unlock(&gpu->map_lock);
+    return known ? 0 : refuse_memory();
 }
 
 static int map_fixed(struct i915_object *object, void *address, size_t size)
@@ -68,23 +70,28 @@ int i915_map(struct vgpu_file *file, void **address, size_t size, uint64_t offse
     return result;
 }
 
-int i915_unmap(struct i915_gpu *gpu, void *address, size_t size)
+int i915_unmap(struct i915_gpu *gpu, void *address)
 {
     const struct i915_object key = {.memory = address, .size_bytes = 1};
+    pthread_mutex_lock(&gpu->map_lock);
     struct i915_object **found = (struct i915_object **)tfind(&key, &gpu->mapped, compare_memory);
-    if (!found)
-        return -ENOENT;
-    struct i915_object *object = *found;
-    if (!--object->mappings)
+    struct i915_object *object = found ? *found : NULL;
+    if (object && !--object->mappings)
         tdelete(object, &gpu->mapped, compare_memory);
+    pthread_mutex_unlock(&gpu->map_lock);
+    if (!object)
+        return -ENOENT;
+
+    pthread_mutex_lock(&gpu->lock);
     i915_object_release(object);
+    pthread_mutex_unlock(&gpu->lock);
     return 0;
 }
 
 void i915_unmap_all(struct i915_gpu *gpu)
 {
     while (gpu->mapped)
-        i915_unmap(gpu, (*(struct i915_object **)gpu->mapped)->memory, 1);
+        i915_unmap(gpu, (*(struct i915_object **)gpu->mapped)->memory);
 }
 
 int ioctl_gem_mmap(struct vgpu_file *file, void *argument)

@@ -1,0 +1,271 @@
+/* The open files of the node. Each is an empty memfd, known by its inode, which survives dup(). */
+#include "util/companion.h"
+#include "vgpu/node/node.h"
+#include "vgpu/vgpu.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/dma-buf.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+struct node_file {
+    struct node_file *next;
+    dev_t device;
+    ino_t inode;
+    unsigned minor;
+    struct vgpu_file *file;
+    atomic_uint references;
+    atomic_bool asks_for_errors; /* it uses the private ioctls, so it is our runtime's */
+    bool is_open;
+};
+
+static const struct vgpu_ops *ops;
+/* It keeps the process's GPU alive, and with it the mappings, which outlive their files. */
+static struct vgpu_file *_Atomic anchor;
+static struct node_file *_Atomic files;
+static bool logs_failures;
+
+/* The list's lock is never held around a call of the GPU, whose own calls of libc come back here. */
+static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER, start_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static void lock_list(void)
+{
+    pthread_mutex_lock(&list_lock);
+}
+
+static void unlock_list(void)
+{
+    pthread_mutex_unlock(&list_lock);
+}
+
+/* The inherited files stay, and answer with an error. A new one gets a new GPU. */
+static void after_fork_in_child(void)
+{
+    unlock_list();
+    pthread_mutex_init(&start_lock, NULL);
+    anchor = NULL;
+}
+
+static bool load_module(struct error *error)
+{
+    char path[PATH_MAX];
+    if (!companion_find(VGPU_MODULE, path, error))
+        return false;
+    void *module = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    if (!module || !(ops = dlsym(module, VGPU_OPS_SYMBOL)))
+        return error_set(error, "%s", dlerror());
+    const char *log = getenv("CM_NODE_LOG");
+    logs_failures = log && !strcmp(log, "1");
+    pthread_atfork(lock_list, unlock_list, after_fork_in_child);
+    return true;
+}
+
+static struct vgpu_file *open_gpu(void)
+{
+    struct error error;
+    const char *platform = getenv(NODE_PLATFORM_VARIABLE);
+    pthread_mutex_lock(&start_lock);
+    if (!anchor && (ops || load_module(&error)))
+        anchor = ops->open(platform ? platform : "skl", &error);
+    pthread_mutex_unlock(&start_lock);
+
+    struct vgpu_file *file = anchor ? ops->reopen(anchor, &error) : NULL;
+    /* Bad settings are left for the first submission to report, since our runtime may bring others. */
+    if (file)
+        ops->ioctl(file, VGPU_IOCTL_SETUP, &(struct vgpu_setup){.flags = VGPU_SETUP_PRINT});
+    else
+        fprintf(stderr, "cmrt: cannot start the virtual GPU: %s\n", error.text);
+    return file;
+}
+
+int node_open(unsigned minor, int flags)
+{
+    struct stat status;
+    int fd = memfd_create("cmrt-node", flags & O_CLOEXEC ? MFD_CLOEXEC : 0);
+    if (fd < 0)
+        return -1;
+    struct node_file *opened = calloc(1, sizeof *opened);
+    if (!opened || REAL(fstat)(fd, &status) || !(opened->file = open_gpu())) {
+        REAL(close)(fd);
+        errno = opened ? ENODEV : ENOMEM;
+        free(opened);
+        return -1;
+    }
+    opened->device = status.st_dev;
+    opened->inode = status.st_ino;
+    opened->minor = minor;
+    opened->references = 1;
+    lock_list();
+    opened->next = files;
+    files = opened;
+    unlock_list();
+    return fd;
+}
+
+static struct node_file *find_locked(const struct stat *status)
+{
+    struct node_file *file = files;
+    while (file && (file->inode != status->st_ino || file->device != status->st_dev))
+        file = file->next;
+    return file;
+}
+
+static bool may_be_ours(const struct stat *status)
+{
+    return files && S_ISREG(status->st_mode) && !status->st_size && !status->st_nlink;
+}
+
+int node_minor_of_file(const struct stat *status)
+{
+    if (!may_be_ours(status))
+        return -1;
+    lock_list();
+    const struct node_file *file = find_locked(status);
+    int minor = file ? (int)file->minor : -1;
+    unlock_list();
+    return minor;
+}
+
+static struct node_file *acquire(int fd)
+{
+    struct stat status;
+    if (!files || fd < 0 || REAL(fstat)(fd, &status) || !may_be_ours(&status))
+        return NULL;
+    lock_list();
+    struct node_file *file = find_locked(&status);
+    if (file)
+        file->references++;
+    unlock_list();
+    return file;
+}
+
+static void release(struct node_file *file)
+{
+    if (!--file->references) {
+        ops->close(file->file);
+        free(file);
+    }
+}
+
+static int as_libc(int result)
+{
+    if (result)
+        errno = -result;
+    return result ? -1 : 0;
+}
+
+/* Another driver would pass on a bare error code, or none. Failed probes are normal, and stay quiet. */
+static void explain(const struct node_file *file, unsigned long request, int result)
+{
+    struct error error;
+    bool carries_work = _IOC_NR(request) == _IOC_NR(DRM_IOCTL_I915_GEM_EXECBUFFER2) ||
+                        _IOC_NR(request) == _IOC_NR(DRM_IOCTL_I915_GEM_MMAP_OFFSET);
+    if ((logs_failures || (carries_work && !file->asks_for_errors)) && result != -EINTR &&
+        result != -EAGAIN && result != -ETIME && !ops->ioctl(file->file, VGPU_IOCTL_LAST_ERROR, &error))
+        fprintf(stderr, "cmrt: ioctl 0x%02lx failed: %s\n", _IOC_NR(request), error.text);
+}
+
+/* A memfd has no fences of its own, so we wait for the object behind it. */
+static bool sync_dma_buf(int fd, const struct dma_buf_sync *sync)
+{
+    struct error ignored;
+    struct vgpu_file *file = anchor && fcntl(fd, F_GET_SEALS) >= 0 ? ops->reopen(anchor, &ignored) : NULL;
+    if (!file)
+        return false;
+    struct drm_prime_handle prime = {.fd = fd};
+    bool imported = !ops->ioctl(file, DRM_IOCTL_PRIME_FD_TO_HANDLE, &prime);
+    struct drm_i915_gem_set_domain domain = {.handle = prime.handle,
+                                             .read_domains = I915_GEM_DOMAIN_CPU,
+                                             .write_domain =
+                                                 sync->flags & DMA_BUF_SYNC_WRITE ? I915_GEM_DOMAIN_CPU : 0};
+    if (imported && !(sync->flags & DMA_BUF_SYNC_END))
+        ops->ioctl(file, DRM_IOCTL_I915_GEM_SET_DOMAIN, &domain);
+    ops->close(file);
+    return imported;
+}
+
+bool node_ioctl(int fd, unsigned long request, void *argument, int *result)
+{
+    *result = 0;
+    if (request == DMA_BUF_IOCTL_SYNC)
+        return argument && sync_dma_buf(fd, argument);
+    struct node_file *file = _IOC_TYPE(request) == DRM_IOCTL_BASE ? acquire(fd) : NULL;
+    if (!file)
+        return false;
+    if (request == VGPU_IOCTL_SETUP)
+        file->asks_for_errors = true;
+    int answer = ops->ioctl(file->file, request, argument);
+    if (answer)
+        explain(file, request, answer);
+    release(file);
+    *result = as_libc(answer);
+    return true;
+}
+
+bool node_mmap(int fd, void **address, size_t size, int flags, off_t offset)
+{
+    struct node_file *file = flags & MAP_ANONYMOUS ? NULL : acquire(fd);
+    if (!file)
+        return false;
+    if (!(flags & MAP_FIXED))
+        *address = NULL;
+    int answer = ops->mmap(file->file, address, size, (uint64_t)offset);
+    release(file);
+    if (as_libc(answer))
+        *address = MAP_FAILED;
+    return true;
+}
+
+bool node_munmap(void *address, size_t size)
+{
+    return anchor && !ops->munmap(anchor, address, size);
+}
+
+/* Takes out of the list the files that no descriptor refers to, and returns them. */
+static struct node_file *collect_closed(DIR *descriptors)
+{
+    struct node_file *closed = NULL, *open = NULL;
+    lock_list();
+    for (const struct dirent *entry; (entry = readdir(descriptors));) {
+        struct stat status;
+        struct node_file *file =
+            REAL(fstat)((int)strtol(entry->d_name, NULL, 10), &status) ? NULL : find_locked(&status);
+        if (file)
+            file->is_open = true;
+    }
+    for (struct node_file *file = files, *next; file; file = next) {
+        struct node_file **list = file->is_open ? &open : &closed;
+        next = file->next;
+        file->is_open = false;
+        file->next = *list;
+        *list = file;
+    }
+    files = open;
+    unlock_list();
+    return closed;
+}
+
+/* Descriptors are copied and closed in too many ways to count them all, so we look at which are left. */
+int node_close(int fd)
+{
+    struct node_file *file = acquire(fd);
+    int result = REAL(close)(fd);
+    if (!file)
+        return result;
+    DIR *descriptors = REAL(opendir)("/proc/self/fd");
+    if (descriptors) {
+        for (struct node_file *closed = collect_closed(descriptors), *next; closed; closed = next) {
+            next = closed->next;
+            release(closed);
+        }
+        closedir(descriptors);
+    }
+    release(file);
+    return result;
+}

@@ -1,0 +1,35 @@
+/* The parts of the preloaded library. Only libc.c is seen from outside. */
+#pragma once
+
+#include "vgpu/node/tree.h"
+
+#include <dlfcn.h>
+#include <stdatomic.h>
+#include <sys/stat.h>
+
+/* The function that we hide: libc's, or that of the next preloaded library. */
+#define REAL(name)                                 \
+    ({                                             \
+        static void *_Atomic hidden;               \
+        if (!hidden)                               \
+            hidden = dlsym(RTLD_NEXT, #name);      \
+        (__typeof__(&(name)))atomic_load(&hidden); \
+    })
+
+/* path.c */
+/* The path in the tree, written to `buffer`, if the node owns this one; else `path` itself. */
+const char *node_path(int folder, const char *path, char buffer[static PATH_MAX]);
+/* The same for a folder that is about to be listed. */
+const char *node_listing_path(const char *path, char buffer[static PATH_MAX]);
+/* Turns a path in the tree back, in place. Accepts NULL. */
+char *node_path_back(char *path);
+/* The minor number of the node that a file of the tree stands for, or -1. */
+int node_minor_in_tree(const struct stat *status);
+
+/* device.c: these follow libc's conventions, and return false or -1 for what is not theirs. */
+int node_open(unsigned minor, int flags);
+int node_minor_of_file(const struct stat *status);
+bool node_ioctl(int fd, unsigned long request, void *argument, int *result);
+bool node_mmap(int fd, void **address, size_t size, int flags, off_t offset);
+bool node_munmap(void *address, size_t size);
+int node_close(int fd);
