@@ -1,4 +1,4 @@
-/* The hardware's surface formats. Freestanding, but for the two look-ups at the end. */
+/* The hardware's surface formats. Freestanding, but for the look-ups at the end. */
 #pragma once
 
 #include <stdint.h>
@@ -115,6 +115,7 @@ struct gen_format_layout {
     } channels[4];
 };
 
-/* Both return NULL for a number that is not in the table. */
+/* These return NULL for a number that is not in the table. A media surface state has numbers of its own. */
+const struct gen_format_layout *gen_media_format_layout(unsigned media_format);
 const struct gen_format_layout *gen_format_layout(unsigned format);
 const char *gen_format_name(unsigned format);

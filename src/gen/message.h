@@ -123,7 +123,9 @@ enum gen_sampler_type {
     GEN_SAMPLER_SAMPLE_LOD_ZERO = 0x18,
     GEN_SAMPLER_LOAD_LOD_ZERO = 0x1A,
     /* In the SIMD32/64 mode the numbers mean other messages. */
+    GEN_SAMPLER_UNORM_KILL = 0x0A,
     GEN_SAMPLER_SCALE_8X8 = 0x0B,
+    GEN_SAMPLER_UNORM = 0x0C,
     GEN_SAMPLER_FLUSH = 0x1F,
 };
 

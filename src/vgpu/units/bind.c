@@ -133,12 +133,53 @@ static enum unit_fault_kind decode_surface(const struct unit_bindings *bindings,
                                          : UNIT_FAULT_SURFACE_FEATURE;
 }
 
+static enum unit_fault_kind decode_video_surface(const struct unit_bindings *bindings, const uint32_t *dwords,
+                                                 struct unit_surface *surface)
+{
+    const struct gen_media_surface_state state = gen_unpack_media_surface_state(bindings->ver, dwords);
+    const struct gen_format_layout *layout = gen_media_format_layout(state.format);
+    *surface = (struct unit_surface){
+        .kind = UNIT_SURFACE_VIDEO,
+        .width = state.width_minus_1 + 1,
+        .height = state.height_minus_1 + 1,
+        .depth = 1,
+        .pitch_bytes = state.pitch_minus_1 + 1,
+        .tiling = state.tiling,
+        .chroma_row = state.u_row,
+        .chroma_quarters = {2 * state.chroma_siting_u,
+                            4 * state.chroma_siting_v_high + state.chroma_siting_v},
+        .y = state.y_offset_div_4 * 4,
+    };
+    if (!find_memory(bindings, state.address, surface))
+        return UNIT_FAULT_UNBOUND;
+    if (!layout || (layout->type == GEN_CHANNEL_NV12 && !state.interleaved_chroma))
+        return UNIT_FAULT_SURFACE_FORMAT;
+    if (state.rotation || state.mirror || state.compressed || state.line_stride || state.u_column ||
+        state.tiling == 1)
+        return UNIT_FAULT_SURFACE_FEATURE;
+    surface->layout = *layout;
+    surface->x_bytes = state.x_offset_div_4 * 4 * layout->pixel_bytes;
+    return fit_rows(surface);
+}
+
+/* Only the message tells the two kinds of state apart. They keep their addresses in different dwords, though,
+ * so a state leads to memory as one kind only. */
+static enum unit_fault_kind decode_either(const struct unit_bindings *bindings, const uint32_t *dwords,
+                                          struct unit_surface *surface)
+{
+    enum unit_fault_kind problem = decode_surface(bindings, dwords, surface);
+    if (!problem)
+        return UNIT_FAULT_NONE;
+    enum unit_fault_kind video_problem = decode_video_surface(bindings, dwords, surface);
+    return video_problem == UNIT_FAULT_UNBOUND ? problem : video_problem;
+}
+
 void unit_bind_surface(struct unit_bindings *bindings, unsigned index, uint64_t state_address)
 {
     struct unit_surface *surface = &bindings->surfaces[index];
     uint32_t dwords[GEN_SURFACE_STATE_BYTES / 4];
     enum unit_fault_kind problem = read_memory(bindings, state_address, dwords, sizeof dwords)
-                                       ? decode_surface(bindings, dwords, surface)
+                                       ? decode_either(bindings, dwords, surface)
                                        : UNIT_FAULT_UNBOUND;
     if (problem)
         *surface = (struct unit_surface){.problem = problem};

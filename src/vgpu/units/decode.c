@@ -284,7 +284,9 @@ static enum unit_fault_kind wide_sampler(struct decoder *d)
     r->operation = UNIT_OP_SCALE;
     d->needs_header = true;
     d->data_regs = d->reply_regs = 1;
-    return r->function == GEN_SAMPLER_SCALE_8X8 ? UNIT_FAULT_NONE : UNIT_FAULT_UNKNOWN_MESSAGE;
+    return r->function >= GEN_SAMPLER_UNORM_KILL && r->function <= GEN_SAMPLER_UNORM
+               ? UNIT_FAULT_NONE
+               : UNIT_FAULT_UNKNOWN_MESSAGE;
 }
 
 /* Parameters that the payload leaves out are 0, and the reply takes as many channels as it has room for. */

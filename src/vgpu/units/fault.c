@@ -33,7 +33,7 @@ static const char *const operation_names[] = {
     [UNIT_OP_TYPED_WRITE] = "typed write",
     [UNIT_OP_TYPED_ATOMIC] = "typed atomic",
     [UNIT_OP_SAMPLER] = "sample",
-    [UNIT_OP_SCALE] = "sample_8x8",
+    [UNIT_OP_SCALE] = "block sample",
 };
 
 static const char *const surface_problems[] = {

@@ -8,6 +8,7 @@ unit_device_src = files(
   'media.c',
   'pixel.c',
   'sampler.c',
+  'scaler.c',
   'send.c',
   'typed.c',
 )

@@ -1,5 +1,7 @@
 #include "vgpu/units/pixel.h"
 
+#include "gen/state.h"
+
 enum { HALF_BITS = 16, HALF_INFINITY = 0x7C00, FLOAT_INFINITY = 0x7F800000, ALPHA = 3 };
 
 uint32_t texel_from_half(uint32_t half)
@@ -195,4 +197,16 @@ void texel_write(const struct unit_surface *surface, struct texel_place at, cons
             unit_store(pixel, layout->pixel_bytes, others | (uint64_t)raw << channel.first_bit);
         }
     }
+}
+
+struct texel texel_swizzle(const struct unit_surface *surface, struct texel texel)
+{
+    struct texel result;
+    for (unsigned c = 0; c < 4; c++) {
+        enum gen_select select = surface->swizzle[c];
+        result.channels[c] = select >= GEN_SELECT_RED   ? texel.channels[select & 3]
+                             : select == GEN_SELECT_ONE ? texel_one(surface)
+                                                        : 0;
+    }
+    return result;
 }

@@ -66,6 +66,9 @@ struct texel texel_read(const struct unit_surface *surface, struct texel_place a
 void texel_write(const struct unit_surface *surface, struct texel_place at, const struct texel *texel,
                  unsigned channels);
 
+/* Applies the surface's channel selects, as the sampler does. */
+struct texel texel_swizzle(const struct unit_surface *surface, struct texel texel);
+
 /* Exact, and rounded to nearest even. Denormals are kept. */
 uint32_t texel_from_half(uint32_t half);
 uint32_t texel_to_half(uint32_t bits);

@@ -61,26 +61,10 @@ static struct texel size_of(const struct unit_surface *surface, uint32_t lod)
     return (struct texel){{surface->width, has_rows ? surface->height : layers, has_rows ? layers : 0, 1}};
 }
 
-static uint32_t constant_channel(const struct unit_surface *surface, enum gen_select select)
-{
-    return select == GEN_SELECT_ONE ? texel_one(surface) : 0;
-}
-
-static struct texel swizzle(const struct unit_surface *surface, struct texel texel)
-{
-    struct texel result;
-    for (unsigned c = 0; c < 4; c++) {
-        enum gen_select select = surface->swizzle[c];
-        result.channels[c] =
-            select >= GEN_SELECT_RED ? texel.channels[select & 3] : constant_channel(surface, select);
-    }
-    return result;
-}
-
 static struct texel gather(const struct unit_access *a, const struct filter_input *input)
 {
     enum gen_select select = input->surface->swizzle[unit_header_dword(a, 2) >> 16 & 3];
-    uint32_t constant = constant_channel(input->surface, select);
+    uint32_t constant = select == GEN_SELECT_ONE ? texel_one(input->surface) : 0;
     return select >= GEN_SELECT_RED ? filter_gather(input, select & 3)
                                     : (struct texel){{constant, constant, constant, constant}};
 }
@@ -103,9 +87,9 @@ static struct texel sample_slot(const struct unit_access *a, const struct unit_s
     }
     if (is_load(type)) {
         struct texel_place at = texel_place(surface, lod ? UINT32_MAX : whole[0], whole[1], whole[2]);
-        return swizzle(surface, texel_read(surface, at, (const uint32_t[4]){0}));
+        return texel_swizzle(surface, texel_read(surface, at, (const uint32_t[4]){0}));
     }
-    return type == GEN_SAMPLER_GATHER4 ? gather(a, &input) : swizzle(surface, filter_sample(&input));
+    return type == GEN_SAMPLER_GATHER4 ? gather(a, &input) : texel_swizzle(surface, filter_sample(&input));
 }
 
 /* The channels that the header masks leave no gap, except in Gen8's SIMD8 replies of full length. */

@@ -23,7 +23,7 @@ static bool carry_out(const struct unit_access *a)
     case UNIT_OP_TYPED_WRITE:
     case UNIT_OP_TYPED_ATOMIC: return unit_typed(a);
     case UNIT_OP_SAMPLER: return unit_sampler(a);
-    case UNIT_OP_SCALE: return unit_fail(a->fault, UNIT_FAULT_UNKNOWN_MESSAGE, 0);
+    case UNIT_OP_SCALE: return unit_scale(a);
     case UNIT_OP_FENCE: fence(); break;
     case UNIT_OP_NOTHING:
     case UNIT_OP_BARRIER:

@@ -24,6 +24,7 @@ enum unit_surface_kind {
     UNIT_SURFACE_1D,
     UNIT_SURFACE_2D,
     UNIT_SURFACE_3D,
+    UNIT_SURFACE_VIDEO, /* a media surface state, for the scaler alone */
 };
 
 /* A decoded surface state. Every byte that it describes lies in memory that the context may reach. */
@@ -47,7 +48,9 @@ struct unit_surface {
     uint8_t boundary_mode; /* the rows that a media block read repeats: enum unit_boundary_mode */
     uint32_t layer_rows;   /* from one layer of an array or a volume to the next */
     uint32_t chroma_row;   /* where a planar format's second plane starts */
-    uint32_t x_bytes, y;   /* where the surface starts within its first tile */
+    uint8_t
+        chroma_quarters[2]; /* how far right of and below its first pixel the scaler takes chroma to lie */
+    uint32_t x_bytes, y;    /* where the surface starts within its first tile */
 };
 
 enum unit_boundary_mode {
