@@ -62,6 +62,12 @@ CM_API const char *cm_version(void);
 /* Why the calling thread's last failed call failed, as one line. Valid until its next failure. */
 CM_API const char *cm_last_error(void);
 
+/* For code that wraps this library: makes `message` the calling thread's last error, and returns `status`. */
+CM_API cm_status cm_set_error(cm_status status, const char *message);
+
+/* The device that a handle of any kind belongs to. */
+CM_API cm_status cm_handle_get_device(const void *handle, cm_device **device);
+
 /* "CM_INVALID_WIDTH" for CM_INVALID_WIDTH; NULL for a number that is no status. */
 CM_API const char *cm_status_name(int status);
 
@@ -148,7 +154,7 @@ enum cm_cap {
     CM_CAP_GT_LEVEL = 18,
     CM_CAP_MIN_MHZ = 19, /* the three frequencies are 0 where the driver tells none */
     CM_CAP_MAX_MHZ = 20,
-    CM_CAP_L3_CONFIG = 21, /* uint32_t[4]: the register as set, or 0 for the default; then zeros */
+    CM_CAP_L3_CONFIG = 21, /* uint32_t[4]: the register as set, last until Gen9 and then first; else zeros */
     CM_CAP_CURRENT_MHZ = 22,
     CM_CAP_THREADS_WITHOUT_OWN_ARGS = 23, /* in a task that the walker cannot run */
     CM_CAP_THREADS_PER_WALKER = 24,
@@ -178,6 +184,9 @@ CM_API cm_status cm_device_get_cap(cm_device *device, enum cm_cap cap, size_t *s
  * default), or the register's value. CM_INVALIDE_L3_CONFIGURATION if there is no such number. */
 CM_API cm_status cm_device_set_l3_preset(cm_device *device, uint32_t number);
 CM_API cm_status cm_device_set_l3_config(cm_device *device, uint32_t value);
+
+/* Lets later tasks run only this many threads at once: from 1 to CM_CAP_HARDWARE_THREADS. */
+CM_API cm_status cm_device_set_max_threads(cm_device *device, uint32_t count);
 
 /* Gives CM kernels that are enqueued from now on a buffer to print to, as their static buffer 1. A `size` of
  * 0 is 1 MiB. OpenCL kernels need no such call. */
@@ -258,7 +267,7 @@ enum cm_format {
     CM_FORMAT_L8 = 50,
     CM_FORMAT_P8 = 41,
     CM_FORMAT_IA44 = 112,
-    CM_FORMAT_AI44 = CM_FOURCC('A', 'I', '4', '4'),
+    CM_FORMAT_AI44 = CM_FOURCC('I', 'A', '4', '4'), /* as libva has it */
     CM_FORMAT_Y8 = CM_FOURCC('Y', '8', 'U', 'N'),
     CM_FORMAT_400P = CM_FOURCC('4', '0', '0', 'P'),
     CM_FORMAT_L16 = 81,
@@ -381,6 +390,7 @@ struct cm_surface_info {
     size_t packed_size; /* with none: what a whole read or write moves */
     uint32_t readers,
         writers; /* the unfinished tasks, copies and mappings that only read it; that write it */
+    bool in_user_memory;
 };
 
 /* A new surface holds zeros, unless it reuses memory or is in the caller's. A device has room for 256
@@ -419,6 +429,7 @@ struct cm_view_params {
 
 /* Replaces the view, for tasks that are enqueued from now on. */
 CM_API cm_status cm_surface_set_view(cm_surface *surface, const struct cm_view_params *params);
+CM_API cm_status cm_surface_get_view(cm_surface *surface, struct cm_view_params *params);
 
 /* Another handle to the same memory, with a view of its own. A surface may have 10 aliases, and any number
  * that are `sampled`; they take no room in its table. */
@@ -434,7 +445,7 @@ struct cm_index {
 };
 #define CM_INDEX_NULL 0xFFFF
 
-/* The surface owns `*index`. */
+/* The device owns `*index`, which names the surface until that is destroyed. */
 CM_API cm_status cm_surface_get_index(cm_surface *surface, struct cm_index **index);
 CM_API cm_status cm_device_find_surface(cm_device *device, uint32_t index_value, cm_surface **surface);
 
@@ -478,7 +489,13 @@ CM_API cm_status cm_surface_unmap(cm_surface *surface);
 /* ---- Samplers ---- */
 
 enum cm_filter { CM_FILTER_NEAREST, CM_FILTER_LINEAR };
-enum cm_address { CM_ADDRESS_EDGE, CM_ADDRESS_BORDER, CM_ADDRESS_REPEAT, CM_ADDRESS_MIRROR };
+enum cm_address {
+    CM_ADDRESS_EDGE,
+    CM_ADDRESS_BORDER,
+    CM_ADDRESS_REPEAT,
+    CM_ADDRESS_MIRROR,
+    CM_ADDRESS_MIRROR_ONCE
+};
 
 struct cm_sampler_params {
     size_t struct_size;
@@ -497,7 +514,7 @@ CM_API cm_status cm_sampler_create(cm_device *device, const struct cm_sampler_pa
                                    cm_sampler **sampler);
 CM_API cm_status cm_sampler_destroy(cm_sampler **sampler);
 
-/* The sampler owns `*index`. */
+/* The device owns `*index`, which names the sampler until that is destroyed. */
 CM_API cm_status cm_sampler_get_index(cm_sampler *sampler, struct cm_index **index);
 CM_API cm_status cm_device_find_sampler(cm_device *device, uint32_t index_value, cm_sampler **sampler);
 
@@ -516,6 +533,7 @@ struct cm_kernel_info {
     uint32_t local_bytes;            /* shared local memory, without that of arguments */
     uint32_t scratch_bytes;          /* of each thread */
     uint32_t private_bytes;          /* of each work item */
+    cm_space *space;                 /* its own, or NULL; that may have been destroyed */
 };
 
 enum cm_arg_kind {
@@ -537,6 +555,7 @@ struct cm_arg_info {
     size_t size;    /* of a value */
     uint32_t count; /* of surfaces or samplers */
     bool is_set;
+    cm_surface *surface; /* the first that is set for the whole kernel, or NULL; it may have been destroyed */
 };
 
 /* An unknown name is CM_FAILURE. */
@@ -768,6 +787,9 @@ struct cm_enqueue_params {
  * which it was enqueued, unless both only read it. Queues advance without being polled. */
 CM_API cm_status cm_queue_create(cm_device *device, cm_queue **queue);
 
+/* One of 512 queues that the device creates when they are first asked for, so that callers can share them. */
+CM_API cm_status cm_device_get_queue(cm_device *device, uint32_t number, cm_queue **queue);
+
 /* What is queued still runs. */
 CM_API cm_status cm_queue_destroy(cm_queue **queue);
 
@@ -867,6 +889,8 @@ CM_API cm_status cm_event_set_result(cm_event *event, cm_status result);
 
 #ifdef __cplusplus
 }
+
+#include "cm_cxx.h"
 #endif
 
 #endif

@@ -26,7 +26,9 @@ meson.override_dependency('libcmrt', libcmrt_dep)
 
 install_subdir('../include', install_dir: get_option('includedir') / 'cmrt', strip_directory: true)
 import('pkgconfig').generate(name: 'libcmrt', description: 'C-for-Metal media runtime', subdirs: 'cmrt',
-  libraries: ['-L${libdir}', '-lcmrt'])
+  libraries: ['-L${libdir}', '-lcmrt'],
+  # The C++ headers bring in theirs, as Intel's do.
+  requires_private: ['libdrm', 'libva'])
 
 subdir('filter')
 subdir('cli')

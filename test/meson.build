@@ -31,6 +31,7 @@ subdir('cli')
 subdir('fuzz')
 subdir('docs')
 subdir('piglit')
+subdir('cxx')
 
 foreach row : tests
   program = executable(row['name'].underscorify(), row['sources'],

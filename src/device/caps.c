@@ -151,7 +151,7 @@ static size_t read_cap(const struct device *device, enum cm_cap cap, uint32_t va
     case CM_CAP_CURRENT_MHZ: return one(values, read_mhz(gpu, "cur"));
     case CM_CAP_BUFFER_BYTES: return one(values, MAX_BUFFER_BYTES);
     case CM_CAP_SUBDEVICES: return one(values, 1);
-    case CM_CAP_L3_CONFIG: values[0] = device->l3_config; return 4;
+    case CM_CAP_L3_CONFIG: values[gpu->gen->ver < 11 ? 3 : 0] = device->l3_config; return 4;
     case CM_CAP_TOPOLOGY: memcpy(values, topology, sizeof topology); return ARRAY_SIZE(topology);
     }
     return 0;

@@ -111,7 +111,8 @@ cm_status cm_device_create(const struct cm_device_params *given_params, cm_devic
 
     device->params = params;
     device->params.name = device->params.fallback_platform = device->params.engine = NULL;
-    device->samplers = (struct index_table){"samplers", device->sampler_slots, 1, MAX_SAMPLERS};
+    device->samplers = (struct index_table){"samplers", device->sampler_slots, 1, MAX_SAMPLERS,
+                                            .indexes = device->sampler_indexes};
     init_monotonic_condition(&device->changed);
     surface_manager_init(&device->surfaces);
     bool created = scheduler_init(&device->scheduler) && open_gpu(device, &params) && publish(device, handle);
@@ -182,4 +183,17 @@ cm_status cm_device_set_l3_config(cm_device *handle, uint32_t value)
     if (device)
         device->l3_config = value;
     return status_of(device);
+}
+
+cm_status cm_device_set_max_threads(cm_device *handle, uint32_t count)
+{
+    LOCKED struct device *device = object_lock(handle, &device_class);
+    if (!device)
+        return status_of(false);
+    if (!count || count > device->limits->threads)
+        return status_of(refuse(CM_INVALID_HARDWARE_THREAD_NUMBER,
+                                "the GPU can run from 1 to %u threads, not %u", device->limits->threads,
+                                count));
+    device->max_threads = count;
+    return CM_SUCCESS;
 }

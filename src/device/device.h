@@ -7,7 +7,7 @@
 
 #include <errno.h>
 
-enum { MAX_SAMPLERS = 512 };
+enum { MAX_SAMPLERS = 512, MAX_SHARED_QUEUES = 512 };
 
 struct device {
     struct object object;
@@ -21,12 +21,14 @@ struct device {
     const struct hal_limits *limits;
     struct cm_device_params params; /* without its strings */
     struct cm_device_stats stats;
-    uint32_t l3_config;
+    uint32_t l3_config, max_threads;
 
     struct surface_manager surfaces;
     struct index_table samplers;
     struct object *sampler_slots[MAX_SAMPLERS];
+    struct cm_index sampler_indexes[MAX_SAMPLERS];
     struct scheduler scheduler;
+    cm_queue *shared_queues[MAX_SHARED_QUEUES];
 
     struct surface *print_buffer;      /* of CM kernels */
     struct program *printing_programs; /* OpenCL programs whose text has not been written out */

@@ -14,7 +14,8 @@ bool index_publish(struct index_table *table, struct index_entry *entry, void *p
     table->next = (slot + 1) % table->capacity;
     table->slots[slot] = object;
     table->used++;
-    *entry = (struct index_entry){table, slot, {object->handle, number, number}};
+    table->indexes[slot] = (struct cm_index){object->handle, number, number};
+    *entry = (struct index_entry){table, slot};
     return true;
 }
 
@@ -55,7 +56,7 @@ bool index_give(struct index_entry *entry, struct cm_index **index)
 {
     if (!given(index, "the place for the index"))
         return false;
-    *index = &entry->public;
+    *index = &entry->table->indexes[entry->slot];
     return true;
 }
 

@@ -8,13 +8,15 @@ struct index_table {
     struct object **slots;
     uint32_t first, capacity; /* the numbers */
     uint32_t used, next;
+    /* For callers, who may write to them and may keep pointers to them for too long; so they outlive their
+     * objects, and nothing is read back from them. */
+    struct cm_index *indexes;
 };
 
-/* An object's place in a table. The caller may write to `public`, so nothing is read back from it. */
+/* An object's place in a table. */
 struct index_entry {
     struct index_table *table;
     uint32_t slot;
-    struct cm_index public;
 };
 
 static inline bool index_table_is_full(const struct index_table *table)

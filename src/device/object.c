@@ -24,6 +24,8 @@ struct object_slot {
 static struct gate gates[MAX_DEVICES];
 static pthread_mutex_t claim_mutex;
 
+static const struct object_class any_class = {"object"};
+
 /* The child of a fork() has none of the threads that serve its parent's devices, or that hold their locks. */
 static void forget_devices(void)
 {
@@ -185,7 +187,7 @@ void *object_find(struct device *device, const void *handle, const struct object
     uint32_t slot = slot_of(handle);
     struct object *object =
         device && slot < device->objects.capacity ? device->objects.slots[slot].object : NULL;
-    if (object && object->handle == handle && object->class == class)
+    if (object && object->handle == handle && (object->class == class || class == &any_class))
         return object;
     refuse_handle(device, handle, object, class);
     return NULL;
@@ -233,4 +235,13 @@ cm_status object_destroy(void *handle, const struct object_class *class)
         object_close(object);
     }
     return status_of(object);
+}
+
+cm_status cm_handle_get_device(const void *handle, cm_device **device)
+{
+    LOCKED struct object *object = object_lock(handle, &any_class);
+    if (!object || !given(device, "the place for the device"))
+        return status_of(false);
+    *device = object->device->object.handle;
+    return CM_SUCCESS;
 }

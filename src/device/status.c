@@ -17,6 +17,14 @@ const char *cm_last_error(void)
     return last_failure()->error.text;
 }
 
+cm_status cm_set_error(cm_status status, const char *message)
+{
+    /* The message may be the last one. */
+    struct error error;
+    error_set(&error, "%s", message ? message : "");
+    return status_of(refuse_with(status, &error));
+}
+
 const char *cm_version(void)
 {
     return CMRT_VERSION;

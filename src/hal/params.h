@@ -211,5 +211,6 @@ struct hal_task {
     struct hal_hints hints;
     struct hal_power power;
     enum hal_preemption preemption;
-    uint32_t l3_config; /* the value of the register that shares out the L3 cache */
+    uint32_t max_threads; /* that run at once */
+    uint32_t l3_config;   /* the value of the register that shares out the L3 cache */
 };

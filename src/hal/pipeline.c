@@ -111,7 +111,8 @@ static uint32_t thread_limit(const struct hal_builder *builder)
     const struct hal_power *wish = &builder->batch->power, *all = &limits->power;
     uint32_t eus = (wish->slices ? wish->slices : all->slices) *
                    (wish->subslices ? wish->subslices : all->subslices) * (wish->eus ? wish->eus : all->eus);
-    return MIN(eus * builder->hal->info->threads_per_eu, limits->threads);
+    uint32_t most = builder->task->max_threads ? builder->task->max_threads : limits->threads;
+    return MIN(eus * builder->hal->info->threads_per_eu, most);
 }
 
 static uint64_t pack_vectors(const struct hal_vectors *vectors)

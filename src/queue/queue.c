@@ -13,17 +13,37 @@ static void free_queue(struct object *object)
 
 const struct object_class queue_class = {"queue", .free = free_queue};
 
-cm_status cm_queue_create(cm_device *handle, cm_queue **created)
+static bool create(struct device *device, cm_queue **created)
 {
     static atomic_uint queue_count;
-    LOCKED struct device *device = object_lock(handle, &device_class);
-    struct queue *queue =
-        device && given(created, "the place for the queue") ? allocate(1, sizeof *queue) : NULL;
+    struct queue *queue = allocate(1, sizeof *queue);
     if (!queue)
-        return status_of(false);
+        return false;
     object_init(queue, &queue_class, device);
     queue->number = ++queue_count;
-    return status_of(object_publish(queue, created));
+    return object_publish(queue, created);
+}
+
+cm_status cm_queue_create(cm_device *handle, cm_queue **created)
+{
+    LOCKED struct device *device = object_lock(handle, &device_class);
+    return status_of(device && given(created, "the place for the queue") && create(device, created));
+}
+
+cm_status cm_device_get_queue(cm_device *handle, uint32_t number, cm_queue **queue)
+{
+    LOCKED struct device *device = object_lock(handle, &device_class);
+    if (!device || !given(queue, "the place for the queue"))
+        return status_of(false);
+    if (number >= MAX_SHARED_QUEUES)
+        return status_of(refuse(CM_INVALID_ARG_INDEX,
+                                "a device has %d shared queues, so there is no queue %u", MAX_SHARED_QUEUES,
+                                number));
+    cm_queue **shared = &device->shared_queues[number];
+    if (!(*shared && object_find(device, *shared, &queue_class)) && !create(device, shared))
+        return status_of(false);
+    *queue = *shared;
+    return CM_SUCCESS;
 }
 
 cm_status cm_queue_destroy(cm_queue **queue)

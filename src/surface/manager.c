@@ -17,6 +17,7 @@ void surface_manager_init(struct surface_manager *manager)
     for (size_t i = 0; i < TABLE_COUNT; i++) {
         manager->tables[i] = tables[i];
         manager->tables[i].slots = manager->slots + taken;
+        manager->tables[i].indexes = manager->indexes + taken;
         manager->tables[i].first = taken + 1;
         taken += tables[i].capacity;
     }

@@ -7,10 +7,12 @@
 enum surface_table { TABLE_BUFFERS, TABLE_2D, TABLE_2D_USER, TABLE_3D, TABLE_ALIASES, TABLE_COUNT };
 
 enum { MAX_BUFFERS = 256, MAX_2D = 256, MAX_2D_USER = 512, MAX_3D = 64, MAX_ALIASES = 4096 };
+enum { MAX_SURFACES = MAX_BUFFERS + MAX_2D + MAX_2D_USER + MAX_3D + MAX_ALIASES };
 
 struct surface_manager {
     struct index_table tables[TABLE_COUNT];
-    struct object *slots[MAX_BUFFERS + MAX_2D + MAX_2D_USER + MAX_3D + MAX_ALIASES];
+    struct object *slots[MAX_SURFACES];
+    struct cm_index indexes[MAX_SURFACES];
 };
 
 void surface_manager_init(struct surface_manager *manager);

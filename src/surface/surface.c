@@ -159,6 +159,7 @@ cm_status cm_surface_get_info(cm_surface *handle, struct cm_surface_info *info)
     known.memory_size = MIN(known.memory_size, owner->bo->size);
     known.readers = owner->users.reader_count;
     known.writers = owner->users.writer_count;
+    known.in_user_memory = owner->in_user_memory;
     return status_of(info_write(info, &known));
 }
 
@@ -169,9 +170,7 @@ static bool set_view(struct surface *surface, const struct cm_view_params *given
     if (!params_read(&params, given_params) || !layout_view(&view, &surface->owner->layout, &params))
         return false;
     surface->view = view;
-    surface->field = params.field;
-    surface->sampled = params.sampled;
-    surface->uncached = params.uncached;
+    surface->view_params = params;
     return true;
 }
 
@@ -181,12 +180,18 @@ cm_status cm_surface_set_view(cm_surface *handle, const struct cm_view_params *p
     return status_of(surface && set_view(surface, params));
 }
 
+cm_status cm_surface_get_view(cm_surface *handle, struct cm_view_params *params)
+{
+    LOCKED struct surface *surface = object_lock(handle, &surface_class);
+    return status_of(surface && info_write(params, &surface->view_params));
+}
+
 static bool has_room_for(const struct surface *alias, const struct index_table *table)
 {
     unsigned count = 0;
     for (const struct surface *other = alias->owner->next_alias; other; other = other->next_alias)
-        count += !other->sampled;
-    if (!alias->sampled && count >= MAX_ALIASES_OF_ONE)
+        count += !other->view_params.sampled;
+    if (!alias->view_params.sampled && count >= MAX_ALIASES_OF_ONE)
         return refuse(alias->view.type == CM_SURFACE_BUFFER ? CM_EXCEED_MAX_NUM_BUFFER_ALIASES
                                                             : CM_EXCEED_MAX_NUM_2D_ALIASES,
                       "a surface can have at most %d aliases", MAX_ALIASES_OF_ONE);

@@ -21,8 +21,7 @@ struct surface {
 
     /* What kernels see. */
     struct layout view;
-    enum cm_field field;
-    bool sampled, uncached;
+    struct cm_view_params view_params; /* as they were given */
 
     /* An alias retains its owner, and has none of the members below. Any other surface is its own owner. */
     struct surface *owner;

@@ -322,5 +322,7 @@ cm_status cm_kernel_get_arg_info(cm_kernel *handle, uint32_t index, struct cm_ar
         .is_set =
             argument->is_set || (argument->thread_values && argument->threads_set == kernel->thread_count),
     };
+    if (arg_is_surface(arg))
+        memcpy(&known.surface, kernel->values + argument->offset, sizeof(cm_surface *));
     return status_of(info_write(info, &known));
 }

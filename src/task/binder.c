@@ -35,7 +35,7 @@ static struct hal_binding describe_plane(const struct surface *surface, uint32_t
         .width = plane->row_bytes,
         .format = view->format->planes[index].hardware,
         .type = HAL_SURFACE_BUFFER,
-        .uncached = surface->uncached,
+        .uncached = surface->view_params.uncached,
     };
     if (view->type == CM_SURFACE_BUFFER)
         return binding;
@@ -43,7 +43,7 @@ static struct hal_binding describe_plane(const struct surface *surface, uint32_t
     binding.height = plane->rows;
     binding.pitch_bytes = plane->pitch;
     binding.tiling = view->tiling;
-    binding.field = surface->field;
+    binding.field = surface->view_params.field;
     if (!sampled && view->type == CM_SURFACE_2D)
         return binding;
     binding.width /= view->format->planes[index].pixel_bytes;
@@ -87,7 +87,7 @@ static bool are_free(const struct binder *binder, uint32_t first, uint32_t count
 static bool bind_at(struct binder *binder, uint32_t first, struct surface *surface, const struct isa_arg *arg,
                     bool write)
 {
-    bool sampled = arg ? !arg->media_block : surface->sampled;
+    bool sampled = arg ? !arg->media_block : surface->view_params.sampled;
     uint32_t count = entries_of(surface, sampled);
     if (arg && count > 1)
         return refuse(CM_SURFACE_FORMAT_NOT_SUPPORTED, "an image cannot be %s; pass a view of each plane",
@@ -130,7 +130,7 @@ bool binder_place_surface(struct binder *binder, const cm_surface *handle, bool 
             return bind_again(binder, i, surface, write);
         }
 
-    uint32_t count = entries_of(surface, surface->sampled), first = binder->next_binding;
+    uint32_t count = entries_of(surface, surface->view_params.sampled), first = binder->next_binding;
     while (first < BINDING_END && !are_free(binder, first, count))
         first++;
     if (first + count > BINDING_END)

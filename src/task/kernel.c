@@ -182,6 +182,7 @@ cm_status cm_kernel_get_info(cm_kernel *handle, struct cm_kernel_info *info)
         .local_bytes = isa->slm_bytes,
         .scratch_bytes = isa->scratch_bytes,
         .private_bytes = isa->private_bytes,
+        .space = kernel->space ? kernel->space->object.handle : NULL,
     };
     memcpy(known.required_group_size, isa->required_group_size, sizeof known.required_group_size);
     return status_of(info_write(info, &known));

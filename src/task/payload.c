@@ -81,7 +81,9 @@ static uint64_t describe_surface(enum isa_field_kind kind, const struct isa_arg 
     if (!surface)
         return 0;
     const struct layout *view = &surface->view;
-    uint32_t height = surface->field ? (view->height + (surface->field == CM_FIELD_TOP)) / 2 : view->height;
+    uint32_t height = surface->view_params.field
+                          ? (view->height + (surface->view_params.field == CM_FIELD_TOP)) / 2
+                          : view->height;
     switch (kind) {
     case ISA_FIELD_BUFFER_ADDRESS: return surface->owner->bo->address + view->planes[0].offset;
     case ISA_FIELD_IMAGE_WIDTH: return view->width;

@@ -13,6 +13,7 @@ static const struct {
     [CM_ADDRESS_BORDER] = {GEN_ADDRESS_BORDER, ISA_ADDRESS_BORDER},
     [CM_ADDRESS_REPEAT] = {GEN_ADDRESS_WRAP, ISA_ADDRESS_REPEAT},
     [CM_ADDRESS_MIRROR] = {GEN_ADDRESS_MIRROR, ISA_ADDRESS_MIRROR},
+    [CM_ADDRESS_MIRROR_ONCE] = {GEN_ADDRESS_MIRROR_ONCE, ISA_ADDRESS_NONE},
 };
 
 static void free_sampler(struct object *object)
@@ -28,7 +29,7 @@ struct cm_sampler_params sampler_describe_constant(const struct isa_sampler *con
     /* Any mode will do for "none". */
     enum cm_address address = CM_ADDRESS_EDGE;
     for (size_t i = 0; i < ARRAY_SIZE(address_modes); i++)
-        if (address_modes[i].isa == constant->address_mode)
+        if (constant->address_mode != ISA_ADDRESS_NONE && address_modes[i].isa == constant->address_mode)
             address = i;
     return (struct cm_sampler_params){.filter = constant->linear ? CM_FILTER_LINEAR : CM_FILTER_NEAREST,
                                       .address = {address, address, address},

@@ -102,6 +102,7 @@ bool snapshot_take(struct snapshot *snapshot, const struct task *task, const str
     struct hal_task *out = &snapshot->task;
     out->power = task->power;
     out->l3_config = snapshot->device->l3_config;
+    out->max_threads = snapshot->device->max_threads;
     if (out->kernels[0].groups)
         out->preemption = (enum hal_preemption)task->preemption;
     if (params->kind == CM_TASK_HINTS && params->hints & CM_HINT_MIX)

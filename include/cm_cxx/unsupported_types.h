@@ -1,0 +1,201 @@
+/* The types of Sampler8x8, VEBOX, VME, SVM and stateless objects. They are here so that source compiles; the
+ * calls that take them return CM_NOT_IMPLEMENTED. */
+#ifndef CM_CXX_UNSUPPORTED_TYPES_H
+#define CM_CXX_UNSUPPORTED_TYPES_H
+
+#include "os.h"
+
+#define CM_SVM_ACCESS_FLAG_DEFAULT 0
+#define CM_SVM_ACCESS_FLAG_COARSE_GRAINED 0
+#define CM_SVM_ACCESS_FLAG_FINE_GRAINED 1
+#define CM_SVM_ACCESS_FLAG_ATOMICS 2
+
+#define CM_BUFFER_STATELESS_CREATE_OPTION_DEGAULT 0 /* as Intel spells it */
+#define CM_BUFFER_STATELESS_CREATE_OPTION_GFX_MEM 0
+#define CM_BUFFER_STATELESS_CREATE_OPTION_SYS_MEM 1
+
+struct CM_VME_SURFACE_STATE_PARAM {
+    UINT width, height;
+};
+
+typedef struct _CM_VEBOX_STATE {
+    DWORD ColorGamutExpansionEnable : 1, ColorGamutCompressionEnable : 1, GlobalIECPEnable : 1;
+    DWORD DNEnable : 1, DIEnable : 1, DNDIFirstFrame : 1;
+    DWORD DownsampleMethod422to420 : 1, DownsampleMethod444to422 : 1, DIOutputFrames : 2;
+    DWORD DemosaicEnable : 1, VignetteEnable : 1, AlphaPlaneEnable : 1, HotPixelFilteringEnable : 1;
+    DWORD SingleSliceVeboxEnable : 1, LaceCorrectionEnable : 1, DisableEncoderStatistics : 1;
+    DWORD DisableTemporalDenoiseFilter : 1, SinglePipeEnable : 1, : 1;
+    DWORD ForwardGammaCorrectionEnable : 1, : 3, StateSurfaceControlBits : 7;
+} CM_VEBOX_STATE, *PCM_VEBOX_STATE;
+
+/* ---- Sampler8x8 ---- */
+
+#define CM_NUM_COEFF_ROWS 17
+#define CM_NUM_COEFF_ROWS_SKL 32
+#define CM_NUM_CONVOLVE_ROWS 16
+#define CM_NUM_CONVOLVE_ROWS_SKL 32
+
+typedef enum _CM_SAMPLER8x8_SURFACE_ { CM_AVS_SURFACE, CM_VA_SURFACE } CM_SAMPLER8x8_SURFACE;
+typedef enum _CM_VA_FUNCTION_ { CM_VA_MINMAXFILTER, CM_VA_DILATE, CM_VA_ERODE } CM_VA_FUNCTION;
+
+typedef enum _CM_SURFACE_ADDRESS_CONTROL_MODE_ {
+    CM_SURFACE_CLAMP,
+    CM_SURFACE_MIRROR
+} CM_SURFACE_ADDRESS_CONTROL_MODE;
+
+typedef enum _CM_MESSAGE_SEQUENCE_ {
+    CM_MS_1x1,
+    CM_MS_16x1,
+    CM_MS_16x4,
+    CM_MS_32x1,
+    CM_MS_32x4,
+    CM_MS_64x1,
+    CM_MS_64x4
+} CM_MESSAGE_SEQUENCE;
+
+typedef enum _CM_MIN_MAX_FILTER_CONTROL_ {
+    CM_MIN_FILTER,
+    CM_MAX_FILTER,
+    CM_BOTH_FILTER = 3
+} CM_MIN_MAX_FILTER_CONTROL;
+
+typedef enum _CM_CONVOLVE_SKL_TYPE {
+    CM_CONVOLVE_SKL_TYPE_2D,
+    CM_CONVOLVE_SKL_TYPE_1D,
+    CM_CONVOLVE_SKL_TYPE_1P
+} CM_CONVOLVE_SKL_TYPE;
+
+enum CM_SAMPLER_STATE_TYPE {
+    CM_SAMPLER8X8_AVS,
+    CM_SAMPLER8X8_CONV,
+    CM_SAMPLER8X8_MISC = 3,
+    CM_SAMPLER8X8_CONV1DH,
+    CM_SAMPLER8X8_CONV1DV,
+    CM_SAMPLER8X8_AVS_EX,
+    CM_SAMPLER8X8_NONE
+};
+
+#define CM_CXX_8_COEFFICIENTS                                                                             \
+    FilterCoeff_0_0, FilterCoeff_0_1, FilterCoeff_0_2, FilterCoeff_0_3, FilterCoeff_0_4, FilterCoeff_0_5, \
+        FilterCoeff_0_6, FilterCoeff_0_7
+
+typedef struct _CM_AVS_COEFF_TABLE {
+    float CM_CXX_8_COEFFICIENTS;
+} CM_AVS_COEFF_TABLE;
+
+typedef struct _CM_AVS_INTERNEL_COEFF_TABLE {
+    BYTE CM_CXX_8_COEFFICIENTS;
+} CM_AVS_INTERNEL_COEFF_TABLE;
+
+typedef struct _CM_CONVOLVE_COEFF_TABLE {
+    float CM_CXX_8_COEFFICIENTS, FilterCoeff_0_8, FilterCoeff_0_9, FilterCoeff_0_10, FilterCoeff_0_11,
+        FilterCoeff_0_12, FilterCoeff_0_13, FilterCoeff_0_14, FilterCoeff_0_15, FilterCoeff_0_16,
+        FilterCoeff_0_17, FilterCoeff_0_18, FilterCoeff_0_19, FilterCoeff_0_20, FilterCoeff_0_21,
+        FilterCoeff_0_22, FilterCoeff_0_23, FilterCoeff_0_24, FilterCoeff_0_25, FilterCoeff_0_26,
+        FilterCoeff_0_27, FilterCoeff_0_28, FilterCoeff_0_29, FilterCoeff_0_30, FilterCoeff_0_31;
+} CM_CONVOLVE_COEFF_TABLE;
+
+#undef CM_CXX_8_COEFFICIENTS
+
+namespace cm_cxx
+{
+template <class Row> struct scaler_state {
+    bool BypassXAF, BypassYAF;
+    BYTE DefaultSharpLvl, maxDerivative4Pixels, maxDerivative8Pixels, transitionArea4Pixels,
+        transitionArea8Pixels;
+    Row Tbl0X[CM_NUM_COEFF_ROWS_SKL], Tbl0Y[CM_NUM_COEFF_ROWS_SKL];
+    Row Tbl1X[CM_NUM_COEFF_ROWS_SKL], Tbl1Y[CM_NUM_COEFF_ROWS_SKL];
+    bool bEnableRGBAdaptive, bAdaptiveFilterAllChannels;
+};
+} // namespace cm_cxx
+
+typedef cm_cxx::scaler_state<CM_AVS_COEFF_TABLE> CM_AVS_NONPIPLINED_STATE;
+typedef cm_cxx::scaler_state<CM_AVS_INTERNEL_COEFF_TABLE> CM_AVS_INTERNEL_NONPIPLINED_STATE;
+
+typedef struct _CM_AVS_STATE_MSG {
+    bool AVSTYPE, EightTapAFEnable, BypassIEF, ShuffleOutputWriteback, HDCDirectWriteEnable;
+    WORD GainFactor;
+    BYTE GlobalNoiseEstm, StrongEdgeThr, WeakEdgeThr, StrongEdgeWght, RegularWght, NonEdgeWght;
+    WORD wR3xCoefficient, wR3cCoefficient, wR5xCoefficient, wR5cxCoefficient, wR5cCoefficient, stateID;
+    CM_AVS_NONPIPLINED_STATE *AvsState;
+} CM_AVS_STATE_MSG;
+
+struct CM_AVS_STATE_MSG_EX {
+    bool enable_all_channel_adaptive_filter, enable_rgb_adaptive_filter, enable_8_tap_adaptive_filter,
+        enable_uv_8_tap_filter, writeback_format, writeback_mode;
+    BYTE state_selection;
+    bool enable_ief, ief_type, enable_ief_smooth;
+    float r3c_coefficient, r3x_coefficient, r5c_coefficient, r5cx_coefficient, r5x_coefficient;
+    BYTE strong_edge_threshold, strong_edge_weight, weak_edge_threshold, regular_edge_weight, non_edge_weight;
+    bool enable_chroma_key;
+    BYTE chroma_key_index;
+    bool enable_skin_tone, enable_vy_skin_tone_detection, skin_detail_factor;
+    BYTE skin_types_margin, skin_types_threshold, gain_factor, global_noise_estimation;
+    bool mr_boost;
+    BYTE mr_smooth_threshold, mr_threshold;
+    bool steepness_boost;
+    BYTE steepness_threshold;
+    bool texture_coordinate_mode;
+    BYTE max_hue, max_saturation;
+    int angles;
+    BYTE diamond_margin;
+    char diamond_du, diamond_dv;
+    float diamond_alpha;
+    BYTE diamond_threshold, rectangle_margin, rectangle_midpoint[2];
+    float vy_inverse_margin[2];
+    BYTE piecewise_linear_y_points[4];
+    float piecewise_linear_y_slopes[2];
+    BYTE piecewise_linear_points_lower[4], piecewise_linear_points_upper[4];
+    float piecewise_linear_slopes_lower[4], piecewise_linear_slopes_upper[4];
+    BYTE piecewise_linear_biases_lower[4], piecewise_linear_biases_upper[4], default_sharpness_level;
+    bool enable_x_adaptive_filter, enable_y_adaptive_filter;
+    BYTE max_derivative_4_pixels, max_derivative_8_pixels, transition_area_4_pixels, transition_area_8_pixels;
+    CM_AVS_COEFF_TABLE table0_x[CM_NUM_COEFF_ROWS_SKL], table0_y[CM_NUM_COEFF_ROWS_SKL];
+    CM_AVS_COEFF_TABLE table1_x[CM_NUM_COEFF_ROWS_SKL], table1_y[CM_NUM_COEFF_ROWS_SKL];
+};
+
+typedef struct _CM_CONVOLVE_STATE_MSG {
+    bool CoeffSize;
+    char SclDwnValue, Width, Height;
+    bool isVertical32Mode, isHorizontal32Mode;
+    CM_CONVOLVE_SKL_TYPE nConvolveType;
+    CM_CONVOLVE_COEFF_TABLE Table[CM_NUM_CONVOLVE_ROWS_SKL];
+} CM_CONVOLVE_STATE_MSG;
+
+#define CM_CXX_TWO_ROWS(low, high)     \
+    __extension__ union {              \
+        struct {                       \
+            DWORD low : 16, high : 16; \
+        };                             \
+        DWORD value;                   \
+    }
+
+typedef struct _CM_MISC_STATE {
+    __extension__ union {
+        struct {
+            DWORD Row0 : 16, Reserved : 8, Width : 4, Height : 4;
+        };
+        DWORD value;
+    } DW0;
+    CM_CXX_TWO_ROWS(Row1, Row2) DW1;
+    CM_CXX_TWO_ROWS(Row3, Row4) DW2;
+    CM_CXX_TWO_ROWS(Row5, Row6) DW3;
+    CM_CXX_TWO_ROWS(Row7, Row8) DW4;
+    CM_CXX_TWO_ROWS(Row9, Row10) DW5;
+    CM_CXX_TWO_ROWS(Row11, Row12) DW6;
+    CM_CXX_TWO_ROWS(Row13, Row14) DW7;
+} CM_MISC_STATE, CM_MISC_STATE_MSG;
+
+#undef CM_CXX_TWO_ROWS
+
+struct CM_SAMPLER_8X8_DESCR {
+    CM_SAMPLER_STATE_TYPE stateType;
+    union {
+        CM_AVS_STATE_MSG *avs;
+        CM_AVS_STATE_MSG_EX *avs_ex;
+        CM_CONVOLVE_STATE_MSG *conv;
+        CM_MISC_STATE_MSG *misc;
+    };
+};
+
+#endif

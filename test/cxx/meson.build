@@ -1,0 +1,25 @@
+add_languages('cpp', native: false)
+cpp = meson.get_compiler('cpp')
+
+foreach which, folder : {
+  'old': meson.project_source_root() / 'unpacked/libcmrt-dev/usr/include',
+  'new': '/usr/include/igfxcmrt',
+}
+  test('cxx/' + which + '_header', find_program('intel_headers.py'), suite: 'cxx', timeout: 300,
+    args: [which, folder, meson.project_source_root(), libcmrt, cpp.cmd_array()])
+endforeach
+
+program_args = [libmfx_define]
+foreach name, value : {
+  'SOURCE_DIR': meson.project_source_root(),
+  'BUILD_DIR': meson.project_build_root(),
+  'PREFIX': get_option('prefix'),
+  'LIBDIR': get_option('libdir'),
+  'C_COMPILER': ' '.join(cc.cmd_array()),
+  'CXX_COMPILER': ' '.join(cpp.cmd_array()),
+  'SANITIZE': get_option('b_sanitize') == 'none' ? '' : '-fsanitize=' + get_option('b_sanitize'),
+}
+  program_args += '-D@0@="@1@"'.format(name, value)
+endforeach
+tests += {'name': 'cxx/programs', 'sources': files('programs.c'), 'c_args': program_args,
+  'dependencies': [corpus, shell, test_kernels], 'depends': [cmrt, plugins]}

@@ -1,0 +1,86 @@
+/* Whole programs, built as their authors would build them: from an installed library, with pkg-config alone.
+ */
+#include "support/corpus.h"
+#include "support/folder.h"
+#include "support/shell.h"
+#include "support/test.h"
+
+#define WARNINGS "-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Werror"
+#define SETTINGS "export PKG_CONFIG_PATH=$PWD/pc LD_LIBRARY_PATH=$PWD/lib CM_DEVICE=virtual:skl;"
+#define BUILD(compiler, source)                                                                           \
+    SETTINGS "eval \"flags=($(pkg-config --cflags --libs libcmrt))\";" compiler " " SANITIZE " " WARNINGS \
+             " " source " \"${flags[@]}\" -o program;"
+
+/* The prefix has a space in it, and is not the one that the build was set up for. */
+static int install(void **state)
+{
+    if (folder_enter(state))
+        return -1;
+    shell("meson install -C '" BUILD_DIR "' --no-rebuild --quiet --destdir \"$PWD/root\";"
+          "mv 'root" PREFIX "' 'a prefix'; ln -s 'a prefix/" LIBDIR "' lib; mkdir pc;"
+          "sed \"s|^prefix=.*|prefix=${PWD// /\\\\\\\\ }/a\\\\\\\\ prefix|\" lib/pkgconfig/libcmrt.pc > "
+          "pc/libcmrt.pc");
+    return 0;
+}
+
+static void c_needs_only_the_header_and_pkg_config(void **state)
+{
+    shell("echo '#include <cm_rt.h>\nint main(void) { return puts(cm_version()) < 0; }' > version.c");
+    shell(
+        BUILD(C_COMPILER " -std=c99", "version.c") "test $(./program) = $(pkg-config --modversion libcmrt)");
+}
+
+static void the_old_client_runs(void **state)
+{
+    assert_string_equal(
+        shell(BUILD(CXX_COMPILER " -std=c++98 -O2",
+                    "'" SOURCE_DIR "/test/cxx/old_client.cpp'") "./program '" TEST_KERNEL_DIR "'"),
+        "done\n");
+}
+
+static void the_new_client_runs(void **state)
+{
+    assert_string_equal(
+        shell(BUILD(CXX_COMPILER " -std=c++20",
+                    "'" SOURCE_DIR "/test/cxx/new_client.cpp'") "./program '" TEST_KERNEL_DIR "'"),
+        "done\n");
+}
+
+static void the_example_lessens_noise(void **state)
+{
+    corpus_require();
+    shell("cmrt extract " LIBMFX_PATH " kernels");
+    assert_string_equal(
+        shell(BUILD(CXX_COMPILER " -std=c++11",
+                    "'" SOURCE_DIR
+                    "/examples/classes.cpp'") "./program kernels/sd_gen9.isa | awk '{ noise[NR] = $3 } END { "
+                                              "print (noise[1] > 4 && noise[2] < 2.5) }'"),
+        "1\n");
+}
+
+static void a_first_program_needs_no_gpu_display_or_compiler(void **state)
+{
+    shell(BUILD(CXX_COMPILER " -std=c++14", "'" SOURCE_DIR "/test/cxx/first_program.cpp'"));
+    assert_string_equal(shell("env -i LD_LIBRARY_PATH=\"$PWD/lib\" ./program"), "the picture came back\n");
+}
+
+static void clang_has_no_warning(void **state)
+{
+    shell_require("clang++-16");
+    shell(SETTINGS "eval \"flags=($(pkg-config --cflags libcmrt))\"; cd '" SOURCE_DIR "/test/cxx';"
+                   "check() { clang++-16 -fsyntax-only " WARNINGS " \"${flags[@]}\" \"$@\"; };"
+                   "check -std=c++98 old_client.cpp; check -std=c++20 new_client.cpp");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(c_needs_only_the_header_and_pkg_config),
+        cmocka_unit_test(the_old_client_runs),
+        cmocka_unit_test(the_new_client_runs),
+        cmocka_unit_test(the_example_lessens_noise),
+        cmocka_unit_test(a_first_program_needs_no_gpu_display_or_compiler),
+        cmocka_unit_test(clang_has_no_warning),
+    };
+    return cmocka_run_group_tests(tests, install, folder_leave);
+}
