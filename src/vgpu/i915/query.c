@@ -133,6 +133,8 @@ static size_t describe_engines(struct drm_i915_query_engine_info *info)
     info->num_engines = ARRAY_SIZE(engine_classes);
     for (size_t i = 0; i < ARRAY_SIZE(engine_classes); i++)
         info->engines[i].engine.engine_class = engine_classes[i];
+    /* The media driver looks for one with a scaler, and crashes on tgl if there is none. */
+    info->engines[I915_ENGINE_CLASS_VIDEO_ENHANCE].capabilities = I915_VIDEO_AND_ENHANCE_CLASS_CAPABILITY_SFC;
     return sizeof *info + info->num_engines * sizeof *info->engines;
 }
 
