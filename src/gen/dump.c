@@ -14,7 +14,7 @@ void gen_dump_item(FILE *file, unsigned ver, const struct gen_item *item)
         uint64_t value = gen_item_value(item, ver, named->field);
         if (!value)
             continue;
-        if (named->field.bits == 1)
+        if (gen_amount(ver, named->field.bits) == 1)
             fprintf(file, " %s", named->name);
         else if (named->field.kind == GEN_ADDR || named->field.bits == 32)
             fprintf(file, " %s=0x%" PRIx64, named->name, value);

@@ -177,6 +177,7 @@ static void leave_media_pipeline(struct hal_builder *builder)
 void hal_emit_condition(struct hal_builder *builder, const struct hal_condition *condition)
 {
     gem_list_add(&builder->batch->list, condition->bo, false);
+    hal_emit(builder, media_state_flush, 0);
     stamp(builder, offsetof(struct hal_stamps, condition), GEN_POST_SYNC_TIMESTAMP);
     leave_media_pipeline(builder);
     hal_emit(builder, conditional_end, .compare_enable = true, .compare = condition->compare,

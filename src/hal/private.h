@@ -3,6 +3,7 @@
 
 #include "drm/exec.h"
 #include "hal/hal.h"
+#include "util/clock.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -70,5 +71,3 @@ struct hal {
 int hal_batch_take(struct hal *hal, uint64_t bytes, uint32_t objects, struct hal_batch **batch,
                    struct error *error);
 void hal_batch_free(struct hal_batch *batch);
-
-uint64_t hal_now_ns(void);

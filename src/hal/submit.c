@@ -22,7 +22,7 @@ static void retire(struct hal_batch *batch, enum hal_batch_state state)
     struct hal *hal = batch->hal;
     *(batch->previous ? &batch->previous->next : &hal->oldest) = batch->next;
     *(batch->next ? &batch->next->previous : &hal->newest) = batch->previous;
-    batch->seen_ns = hal_now_ns();
+    batch->seen_ns = clock_now_ns();
     batch->state = state;
 }
 
@@ -108,7 +108,7 @@ int hal_batch_submit(struct hal_batch *batch, struct error *error)
 {
     struct hal *hal = batch->hal;
     pthread_mutex_lock(&hal->lock);
-    batch->submit_ns = hal_now_ns();
+    batch->submit_ns = clock_now_ns();
     int result = send_parts(batch, error);
     if (result == -EIO && !has_started(batch)) {
         recover(hal);
@@ -132,7 +132,7 @@ int hal_batch_submit(struct hal_batch *batch, struct error *error)
 int hal_batch_wait(struct hal_batch *batch, int64_t timeout_ns, struct error *error)
 {
     struct hal *hal = batch->hal;
-    uint64_t begin_ns = timeout_ns > 0 ? hal_now_ns() : 0;
+    uint64_t begin_ns = timeout_ns > 0 ? clock_now_ns() : 0;
     for (int64_t left_ns = timeout_ns; batch->state == HAL_BATCH_IN_FLIGHT;) {
         unsigned resets = hal->resets;
         int result = gem_bo_wait(batch->bo, left_ns, error);
@@ -149,7 +149,7 @@ int hal_batch_wait(struct hal_batch *batch, int64_t timeout_ns, struct error *er
         }
         pthread_mutex_unlock(&hal->lock);
         if (batch->state == HAL_BATCH_IN_FLIGHT && timeout_ns > 0)
-            left_ns = MAX(timeout_ns - (int64_t)(hal_now_ns() - begin_ns), 0);
+            left_ns = MAX(timeout_ns - (int64_t)(clock_now_ns() - begin_ns), 0);
     }
     if (batch->state != HAL_BATCH_FAILED)
         return 0;

@@ -4,17 +4,7 @@
  * seen to be over, so the last conversion is carried on for as long as it keeps within those bounds. */
 #include "hal/private.h"
 
-#include <time.h>
-
-#define NS_PER_S 1000000000ll
 enum { TIMESTAMP_BITS = 36 };
-
-uint64_t hal_now_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)(now.tv_sec * NS_PER_S + now.tv_nsec);
-}
 
 /* The counter wraps around, so the nearer way from one value to the other is taken. */
 static int64_t ns_between(const struct hal *hal, uint64_t from, uint64_t to)
@@ -30,7 +20,7 @@ struct hal_times hal_batch_times(struct hal_batch *batch)
     uint64_t start = batch->stamps->start, end = batch->stamps->end;
     int64_t run_ns = ns_between(hal, start, end == HAL_UNWRITTEN ? batch->stamps->condition : end);
     int64_t earliest = (int64_t)batch->submit_ns;
-    int64_t seen = (int64_t)(batch->state == HAL_BATCH_FINISHED ? batch->seen_ns : hal_now_ns());
+    int64_t seen = (int64_t)(batch->state == HAL_BATCH_FINISHED ? batch->seen_ns : clock_now_ns());
     run_ns = MAX(MIN(run_ns, seen - earliest), 1);
 
     pthread_mutex_lock(&hal->lock);

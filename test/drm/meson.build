@@ -1,0 +1,3 @@
+tests += {'name': 'drm/bo', 'sources': files('bo.c'), 'dependencies': gem}
+tests += {'name': 'drm/node', 'sources': files('node.c'), 'dependencies': [gem, vgpu,
+  declare_dependency(link_args: '-Wl,--wrap=open64,--wrap=stat64,--wrap=access,--wrap=drmIoctl')]}

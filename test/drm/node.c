@@ -1,0 +1,221 @@
+/* Choosing and refusing render nodes. The linker puts this file's /dev/dri in the place of the system's. */
+#include "drm/bo.h"
+#include "support/folder.h"
+#include "support/test.h"
+#include "vgpu/vgpu.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+
+struct node {
+    const char *path, *driver;
+    int pci_id;
+    bool lacks_shared_cache, denied;
+};
+
+static struct node nodes[8];
+static const struct node *opened;
+static struct vgpu_file *gpu; /* answers as the kernel driver would */
+static unsigned caching_calls;
+
+static const struct node *find(const char *path)
+{
+    for (const struct node *node = nodes; node->path; node++)
+        if (!strcmp(node->path, path))
+            return node;
+    return NULL;
+}
+
+/* Our nodes are /dev/null, and no other is there. */
+static const char *stand_in(const char *path)
+{
+    return find(path)                                        ? "/dev/null"
+           : strncmp(path, "/dev/dri/", strlen("/dev/dri/")) ? path
+                                                             : "/dev/null missing";
+}
+
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+int __real_open64(const char *path, int flags, ...), __wrap_open64(const char *path, int flags, int mode);
+int __real_stat64(const char *path, struct stat *status),
+    __wrap_stat64(const char *path, struct stat *status);
+int __real_access(const char *path, int mode), __wrap_access(const char *path, int mode);
+int __wrap_drmIoctl(int fd, unsigned long request, void *argument);
+
+int __wrap_open64(const char *path, int flags, int mode)
+{
+    opened = find(path);
+    errno = EACCES;
+    return opened && opened->denied ? -1 : __real_open64(stand_in(path), flags, mode);
+}
+
+int __wrap_stat64(const char *path, struct stat *status)
+{
+    return __real_stat64(stand_in(path), status);
+}
+
+int __wrap_access(const char *path, int mode)
+{
+    return __real_access(stand_in(path), mode);
+}
+
+static int answer(unsigned long request, void *argument)
+{
+    const drm_i915_getparam_t *ask = argument;
+    if (!opened)
+        return -ENOTTY;
+    if (request == DRM_IOCTL_VERSION) {
+        struct drm_version *version = argument;
+        memcpy(version->name, opened->driver, MIN(version->name_len, strlen(opened->driver)));
+    } else if (request == DRM_IOCTL_I915_GETPARAM && ask->param == I915_PARAM_CHIPSET_ID) {
+        *ask->value = opened->pci_id;
+    } else if (request == DRM_IOCTL_I915_GETPARAM && ask->param == I915_PARAM_HAS_LLC) {
+        *ask->value = !opened->lacks_shared_cache;
+    } else if (request == DRM_IOCTL_I915_GEM_SET_CACHING) {
+        caching_calls++;
+    } else {
+        return _IOC_NR(request) >= _IOC_NR(VGPU_IOCTL_SETUP) ? -EINVAL
+                                                             : cmrt_vgpu_ops.ioctl(gpu, request, argument);
+    }
+    return 0;
+}
+
+int __wrap_drmIoctl(int fd, unsigned long request, void *argument)
+{
+    errno = -answer(request, argument);
+    return errno ? -1 : 0;
+}
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+
+#define NODES(...) memcpy(nodes, (const struct node[ARRAY_SIZE(nodes)]){__VA_ARGS__}, sizeof nodes)
+
+static int lowest_free_descriptor(void)
+{
+    int fd = dup(STDERR_FILENO);
+    close(fd);
+    return fd;
+}
+
+static struct gem_info info_of(struct gem_options options)
+{
+    struct error error;
+    struct gem_device *device;
+    int free_before = lowest_free_descriptor();
+    if (gem_device_open(&options, &device, &error))
+        fail_msg("%s", error.text);
+    struct gem_info info = *gem_device_info(device);
+    gem_device_close(device);
+    assert_int_equal(lowest_free_descriptor(), free_before);
+    return info;
+}
+
+static void assert_refused(const char *name, const char *words)
+{
+    struct error error;
+    struct gem_device *device = NULL;
+    int free_before = lowest_free_descriptor();
+    setenv("CM_DEVICE", name, 1);
+    int result = gem_device_open(&(struct gem_options){0}, &device, &error);
+    unsetenv("CM_DEVICE");
+    assert_true(result == -ENODEV || result == -ENOENT);
+    assert_null(device);
+    assert_contains(error.text, words);
+    assert_int_equal(lowest_free_descriptor(), free_before);
+}
+
+static void the_default_is_the_first_supported_node(void **state)
+{
+    NODES({"/dev/dri/renderD129", "i915", 0x5916});
+    struct gem_info info = info_of((struct gem_options){0});
+    assert_string_equal(info.name, "/dev/dri/renderD129");
+    assert_string_equal(info.codename, "Kaby Lake");
+    assert_false(info.is_virtual);
+    assert_true(info.gen->ver == 9 && info.slices == 1 && info.subslices == 3 && info.eus == 24);
+
+    NODES({"/dev/dri/renderD128", "amdgpu"}, {"/dev/dri/renderD129", "i915", 0x0412},
+          {"/dev/dri/renderD130", "i915", 0x1912, .denied = true}, {"/dev/dri/renderD140", "i915", 0x1912},
+          {"/dev/dri/renderD141", "i915", 0x1912});
+    char paths[GEM_MAX_NODES][GEM_NAME_BYTES];
+    assert_int_equal(gem_list_nodes(paths), 2);
+    assert_string_equal(info_of((struct gem_options){0}).name, "/dev/dri/renderD140");
+}
+
+static void without_a_supported_node_the_default_is_virtual(void **state)
+{
+    NODES({"/dev/dri/renderD128", "nouveau"});
+    assert_string_equal(info_of((struct gem_options){0}).name, "virtual:skl");
+    assert_string_equal(info_of((struct gem_options){.fallback_platform = "tgl"}).name, "virtual:tgl");
+    assert_string_equal(info_of((struct gem_options){.name = "virtual", .fallback_platform = "tgl"}).name,
+                        "virtual:skl");
+    struct gem_info info = info_of((struct gem_options){.name = "Virtual:ICL"});
+    assert_true(info.is_virtual && info.gen->ver == 11 && info.eus == 64);
+}
+
+static void a_named_device_that_cannot_serve_is_an_error_that_says_what_it_is(void **state)
+{
+    NODES({"/dev/dri/renderD128", "amdgpu"}, {"/dev/dri/renderD129", "i915", 0x0412},
+          {"/dev/dri/renderD130", "i915", 0xfedc}, {"/dev/dri/renderD131", "i915", 0x1912, .denied = true});
+    assert_int_equal(close(creat("plain", 0600)) | mkfifo("pipe", 0600), 0);
+    assert_refused("/dev/dri/renderD128", "amdgpu");
+    assert_refused("/dev/dri/renderD129", "Haswell");
+    assert_refused("/dev/dri/renderD129", "\"virtual\"");
+    assert_refused("/dev/dri/renderD130", "0xfedc");
+    assert_refused("/dev/dri/renderD131", "group");
+    assert_refused("/dev/dri/renderD132", "No such file");
+    assert_refused("/dev/zero", "not a GPU");
+    assert_refused("plain", "an ordinary file");
+    assert_refused("pipe", "a special file");
+    assert_refused(".", "a directory");
+    assert_refused("virtual:dg2", "bdw, skl, icl, tgl");
+}
+
+static void a_real_gpu_has_no_engines(void **state)
+{
+    struct error error;
+    struct gem_device *device;
+    NODES({"/dev/dri/renderD128", "i915", 0x1912});
+    assert_int_equal(gem_device_open(&(struct gem_options){.engine = "interp"}, &device, &error), -EINVAL);
+    assert_contains(error.text, "real GPU");
+}
+
+static void memory_is_snooped_where_no_cache_is_shared(void **state)
+{
+    NODES({"/dev/dri/renderD128", "i915", 0x1912},
+          {"/dev/dri/renderD129", "i915", 0x5a85, .lacks_shared_cache = true});
+    for (unsigned i = 0; i < 2; i++) {
+        struct error error;
+        struct gem_device *device;
+        struct gem_bo *bo;
+        assert_int_equal(gem_device_open(&(struct gem_options){.name = nodes[i].path}, &device, &error), 0);
+        assert_int_equal(gem_bo_create(device, 1, GEM_ZONE_DATA, &bo, &error), 0);
+        assert_int_equal(caching_calls, i);
+        gem_bo_unref(bo);
+        gem_device_close(device);
+    }
+}
+
+static int start(void **state)
+{
+    struct error error;
+    unsetenv("CM_DEVICE");
+    unsetenv("CM_ENGINE");
+    return !(gpu = cmrt_vgpu_ops.open("skl", &error)) || folder_enter(state);
+}
+
+static int finish(void **state)
+{
+    cmrt_vgpu_ops.close(gpu);
+    return folder_leave(state);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_default_is_the_first_supported_node),
+        cmocka_unit_test(without_a_supported_node_the_default_is_virtual),
+        cmocka_unit_test(a_named_device_that_cannot_serve_is_an_error_that_says_what_it_is),
+        cmocka_unit_test(a_real_gpu_has_no_engines),
+        cmocka_unit_test(memory_is_snooped_where_no_cache_is_shared),
+    };
+    return cmocka_run_group_tests(tests, start, finish);
+}

@@ -1,0 +1,229 @@
+/* Errors and resets of the kernel driver, injected into the virtual GPU's ioctls. */
+#include "hal/hal.h"
+#include "isa_loader/program.h"
+#include "support/test.h"
+#include "util/file.h"
+#include "vgpu/vgpu.h"
+
+#include <errno.h>
+
+enum { SLOTS = 8, RESET = 0 };
+
+static struct gem_device *device;
+static struct hal *hal;
+static struct hal_code *count_code, *spin_code;
+static struct gem_bo *counters;
+static struct error error;
+
+static struct hal_code *load(const char *path)
+{
+    struct file file;
+    struct hal_code *code;
+    assert_true(file_load(path, ISA_MAX_PROGRAM_BYTES, &file, &error));
+    struct isa_program *program = isa_program_load(file.bytes, file.size, &error);
+    const struct isa_blob *blob = isa_kernel_code(program->kernels, gem_device_info(device)->gen);
+    assert_int_equal(hal_code_create(hal, program->kernels->name, blob->bytes, blob->size, &code, &error), 0);
+    isa_program_free(program);
+    file_release(&file);
+    return code;
+}
+
+static int start(void **state)
+{
+    struct gem_options options = {.name = "virtual", .engine = "interp", .timeout_ms = 300};
+    assert_int_equal(gem_device_open(&options, &device, &error), 0);
+    assert_int_equal(hal_create(device, &hal, &error), 0);
+    count_code = load(TEST_KERNEL_DIR "/count.isa");
+    spin_code = load(TEST_KERNEL_DIR "/spin.isa");
+    return gem_bo_create(device, GEM_PAGE_BYTES, GEM_ZONE_DATA, &counters, &error);
+}
+
+static int finish(void **state)
+{
+    struct vgpu_counters totals;
+    gem_bo_unref(counters);
+    hal_code_destroy(count_code);
+    hal_code_destroy(spin_code);
+    hal_destroy(hal);
+    assert_int_equal(gem_ioctl(device, VGPU_IOCTL_COUNTERS, &totals, "count", &error), 0);
+    gem_device_close(device);
+    return (int)totals.objects;
+}
+
+static void inject(unsigned long request, uint32_t skip, uint32_t count, int32_t cause)
+{
+    struct vgpu_inject fault = {.request = request, .skip = skip, .count = count, .error = cause};
+    assert_int_equal(gem_ioctl(device, VGPU_IOCTL_INJECT, &fault, "inject", &error), 0);
+}
+
+/* A task of two kernels that each add 1 to a counter, in so many parts. */
+static int build_count(size_t slot, uint32_t parts, struct hal_batch **batch)
+{
+    const uint32_t payload[24] = {1, [9] = 1};
+    const struct hal_binding binding = {.bo = counters,
+                                        .offset = 64 * slot,
+                                        .width = 4,
+                                        .index = 1,
+                                        .type = HAL_SURFACE_BUFFER,
+                                        .write = true};
+    const struct hal_kernel kernel = {.code = count_code,
+                                      .payload = payload,
+                                      .payload_bytes = sizeof payload,
+                                      .bindings = &binding,
+                                      .binding_count = 1,
+                                      .thread_count = 1};
+    const struct hal_kernel kernels[] = {kernel, kernel};
+    return hal_batch_build(hal,
+                           &(struct hal_task){kernels, 2, .hints = {.interleave = parts > 1, .parts = parts}},
+                           batch, &error);
+}
+
+static struct hal_batch *submit_count(size_t slot, uint32_t parts)
+{
+    struct hal_batch *batch;
+    assert_int_equal(build_count(slot, parts, &batch), 0);
+    assert_int_equal(hal_batch_submit(batch, &error), 0);
+    return batch;
+}
+
+static struct hal_batch *submit_endless(void)
+{
+    const uint32_t turns = 0;
+    const struct hal_kernel kernel = {
+        .code = spin_code, .payload = &turns, .payload_bytes = 4, .thread_count = 1};
+    struct hal_batch *batch;
+    assert_int_equal(hal_batch_build(hal, &(struct hal_task){&kernel, 1}, &batch, &error), 0);
+    assert_int_equal(hal_batch_submit(batch, &error), 0);
+    return batch;
+}
+
+static int outcome(struct hal_batch *batch)
+{
+    int result = hal_batch_wait(batch, -1, &error);
+    hal_batch_release(batch);
+    return result;
+}
+
+static uint32_t counter(size_t slot)
+{
+    uint8_t *memory;
+    assert_int_equal(gem_bo_begin_access(counters, 64 * slot, 4, GEM_ACCESS_READ, &memory, &error), 0);
+    uint32_t value = *(uint32_t *)(memory + 64 * slot);
+    gem_bo_end_access(counters, 64 * slot, 4, GEM_ACCESS_READ);
+    return value;
+}
+
+static void interrupted_ioctls_are_repeated(void **state)
+{
+    for (uint32_t skip = 0; skip < SLOTS; skip++) {
+        inject(0, skip % 2, 3, skip < SLOTS / 2 ? EINTR : EAGAIN);
+        assert_int_equal(outcome(submit_count(skip, 1)), 0);
+        assert_int_equal(counter(skip), 2);
+    }
+}
+
+/* Each ioctl of a first task fails in turn, until none is left to fail. */
+static void any_ioctl_may_run_out_of_memory(void **state)
+{
+    uint32_t finished = 0, refused = 0;
+    for (uint32_t skip = 0; skip < 12; skip++) {
+        finish(state);
+        start(state);
+        struct hal_batch *batch = NULL;
+        inject(0, skip, 1, skip % 2 ? ENOMEM : ENOSPC);
+        int result = build_count(0, 1, &batch);
+        result = result ? result : hal_batch_submit(batch, &error);
+        if (result)
+            assert_contains(error.text, "cannot ");
+        hal_batch_release(batch);
+        inject(0, 0, 0, 0);
+        assert_int_equal(outcome(submit_count(0, 1)), 0);
+        assert_int_equal(counter(0), result ? 2 : 4);
+        finished += !result;
+        refused += result != 0;
+    }
+    assert_true(finished && refused >= 5);
+}
+
+static void the_batches_behind_a_hang_run_once(void **state)
+{
+    struct hal_batch *before = submit_count(0, 1), *endless = submit_endless(),
+                     *behind[] = {submit_count(1, 1), submit_count(2, 1)};
+    assert_int_equal(hal_batch_wait(endless, 1000000, &error), -ETIME);
+    assert_int_equal(outcome(behind[1]), 0);
+    assert_int_equal(outcome(behind[0]), 0);
+    assert_int_equal(outcome(before), 0);
+    assert_int_equal(outcome(endless), -EIO);
+    assert_contains(error.text, "spin");
+    assert_contains(error.text, "timeout");
+    assert_true(counter(0) == 2 && counter(1) == 2 && counter(2) == 2);
+}
+
+static void a_reset_fails_only_the_batch_that_it_hit(void **state)
+{
+    for (uint32_t hit = 0; hit < 3; hit++) {
+        struct hal_batch *batches[3];
+        uint32_t before[3] = {counter(0), counter(1), counter(2)};
+        inject(DRM_IOCTL_I915_GEM_EXECBUFFER2, hit, 1, RESET);
+        for (size_t i = 0; i < 3; i++)
+            batches[i] = submit_count(i, 1);
+        for (size_t i = 0; i < 3; i++) {
+            assert_int_equal(outcome(batches[i]), i == hit ? -EIO : 0);
+            assert_int_equal(counter(i) - before[i], i == hit ? 0 : 2);
+        }
+    }
+}
+
+static void a_reset_in_any_part_fails_the_whole_batch(void **state)
+{
+    for (uint32_t part = 0; part < 2; part++) {
+        inject(DRM_IOCTL_I915_GEM_EXECBUFFER2, part, 1, RESET);
+        assert_int_equal(outcome(submit_count(0, 2)), -EIO);
+        assert_int_equal(outcome(submit_count(1, 1)), 0);
+    }
+}
+
+static void a_gpu_that_refuses_all_work_fails_it_and_may_come_back(void **state)
+{
+    inject(DRM_IOCTL_I915_GEM_EXECBUFFER2, 0, 1000, EIO);
+    assert_int_equal(outcome(submit_count(0, 1)), -EIO);
+    inject(0, 0, 0, 0);
+
+    inject(DRM_IOCTL_I915_GEM_EXECBUFFER2, 0, 1, RESET);
+    struct hal_batch *lost = submit_count(0, 1);
+    inject(DRM_IOCTL_I915_GEM_CONTEXT_CREATE, 0, 1, ENOMEM);
+    assert_int_equal(outcome(lost), -EIO);
+    assert_int_equal(outcome(submit_count(0, 1)), 0);
+    assert_int_equal(counter(0), 2);
+}
+
+static void times_lie_between_submission_and_wait(void **state)
+{
+    uint64_t last_end = 0;
+    for (int i = 0; i < 50; i++) {
+        struct hal_batch *batch = submit_count(0, 1);
+        assert_int_equal(hal_batch_wait(batch, -1, &error), 0);
+        assert_int_equal(hal_batch_progress(batch), HAL_ENDED);
+        struct hal_times times = hal_batch_times(batch);
+        assert_true(last_end <= times.submit_ns && times.submit_ns <= times.start_ns &&
+                    times.start_ns < times.end_ns);
+        last_end = times.end_ns;
+        hal_batch_release(batch);
+    }
+}
+
+#define TEST(name) cmocka_unit_test_setup_teardown(name, start, finish)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(interrupted_ioctls_are_repeated),
+        TEST(any_ioctl_may_run_out_of_memory),
+        TEST(the_batches_behind_a_hang_run_once),
+        TEST(a_reset_fails_only_the_batch_that_it_hit),
+        TEST(a_reset_in_any_part_fails_the_whole_batch),
+        TEST(a_gpu_that_refuses_all_work_fails_it_and_may_come_back),
+        TEST(times_lie_between_submission_and_wait),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
