@@ -13,7 +13,7 @@ test_env.prepend('PATH', meson.project_build_root() / 'src/cli')
 
 # A test that links the library's parts looks for their companions beside itself.
 test_companions = []
-foreach companion : [vgpu_module, igc_helper]
+foreach companion : [vgpu_module, jit_compiler, igc_helper]
   test_companions += custom_target(input: companion, output: '@PLAINNAME@', build_by_default: true,
     command: ['ln', '-srf', '@INPUT@', '@OUTPUT@'])
 endforeach

@@ -31,7 +31,7 @@ struct vgpu_dispatch {
     uint32_t thread_id_step;                     /* added to r0.5 from one thread of a group to the next */
     uint32_t lane_masks[VGPU_MAX_GROUP_THREADS]; /* the dispatch mask of each thread of a group */
     struct vgpu_payload shared;
-    struct vgpu_payload own; /* one block for each thread of a group; a span may bring other data */
+    struct vgpu_payload own; /* a block for each thread of a group; no data if each span brings its own */
 
     /* Decoding every binding would cost more than a small task, so an engine asks for those it needs. */
     struct unit_bindings *bindings;

@@ -22,3 +22,6 @@ node_module = shared_module('cmrt-node', node_src, companion_src, include_direct
   c_args: ['-U_FILE_OFFSET_BITS', '-U_FORTIFY_SOURCE'], link_args: node_aliases,
   dependencies: [threads, libdrm_headers], override_options: 'b_sanitize=none',
   install: true, install_dir: companion_dir)
+
+jit_compiler = executable('cmrt-compiler', compiler_src, dependencies: [vgpu, llvm, dependency('libelf')],
+  install: true, install_dir: companion_dir)

@@ -52,7 +52,7 @@ static bool gather_own_data(struct cs *cs, const struct cs_command *command, con
 
 static bool run(struct cs *cs, struct cs_schedule *schedule, bool may_use_rows)
 {
-    schedule->own_data = cs->dispatch.own.data = cs->own_bytes ? cs->own_data : NULL;
+    schedule->own_data = cs->own_bytes ? cs->own_data : NULL;
     schedule->lines = cs->lines.items;
     schedule->line_count = cs->lines.count;
     schedule->groups = cs->lines.groups;

@@ -13,8 +13,8 @@ static const struct {
     struct vgpu_engine *(*create)(struct error *error);
     uint32_t timeout_ms;
 } engines[] = {
+    {"jit", jit_engine_create, TIMEOUT_MS},
     {"interp", interp_engine_create, SLOW_TIMEOUT_MS},
-    {"jit", NULL, TIMEOUT_MS},
     {"cuda", NULL, TIMEOUT_MS},
     {"interp", check_engine_create, SLOW_TIMEOUT_MS}, /* chosen by a flag, not by its name */
 };

@@ -10,8 +10,8 @@ enum { WRITE_FOUR_REGISTERS = 0x0A0A0400, END_OF_THREAD = 0x02000010 };
 
 const struct rig_engine *rig_engines(void)
 {
-    static struct rig_engine engines[] = {{"interp"}, {NULL}};
-    static struct vgpu_engine *(*const create[])(struct error *) = {interp_engine_create};
+    static struct rig_engine engines[] = {{"interp"}, {"jit"}, {NULL}};
+    static struct vgpu_engine *(*const create[])(struct error *) = {interp_engine_create, jit_engine_create};
     for (size_t i = 0; i < ARRAY_SIZE(create); i++) {
         struct error error;
         if (!engines[i].engine && !(engines[i].engine = create[i](&error)))

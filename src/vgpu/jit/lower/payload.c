@@ -1,0 +1,102 @@
+/* The registers that a thread starts with, and building on the values that they have in this dispatch. */
+#include "vgpu/jit/lower/translation.h"
+#include "vgpu/jit/values/affine.h"
+
+#include <stdlib.h>
+
+static void fill(struct cells *cells, unsigned first, unsigned lanes, unsigned size, value_ref value)
+{
+    struct value *kept = compiler_copy(value, sizeof *kept);
+    kept->from_payload = true;
+    struct region region = region_packed(first, lanes, size);
+    cells_write(cells, &region, kept);
+}
+
+static void fill_own_register(const struct jit_setup *setup, struct cells *cells, unsigned reg)
+{
+    unsigned first = (setup->own_first + reg) * EU_REG_BYTES, at = reg * EU_REG_BYTES;
+    ir_ref payload = thread_parameter(THREAD_OWN_PAYLOAD);
+    if (reg >= JIT_PATTERN_REGS || !(setup->patterned_regs >> reg & 1)) {
+        fill(cells, first, 8, 4, value_from_bits(ir_load_fixed(ir_int_type(32, 8), payload, at), false));
+        return;
+    }
+    int64_t offsets[JIT_PATTERN_LANES];
+    unsigned lowest = 0;
+    for (unsigned lane = 0; lane < JIT_PATTERN_LANES; lane++) {
+        offsets[lane] = setup->patterns[reg][lane];
+        lowest = offsets[lane] ? lowest : lane;
+    }
+    ir_ref word = ir_load_fixed(LLVMInt16Type(), payload, at + 2 * lowest);
+    value_ref base = value_new(ir_resize(word, 32, false), (struct range){0, JIT_PATTERN_MAX});
+    fill(cells, first, JIT_PATTERN_LANES, 2,
+         affine_make(base, offsets, JIT_PATTERN_LANES, 32, range_of_type(16, false)));
+}
+
+struct cells *payload_cells(struct translation *t, ir_ref memory)
+{
+    const struct jit_setup *setup = &t->request->setup;
+    struct cells *cells = cells_create(t->demand.cell_count, memory);
+    for (unsigned i = 0; i < 8; i++)
+        fill(cells, 4 * i, 1, 4, value_from_bits(thread_parameter(THREAD_R0 + i), false));
+    for (unsigned i = 0; i < setup->shared_regs * EU_REG_BYTES / 4; i++) {
+        t->payload_dwords[i] =
+            ir_load_fixed(LLVMInt32Type(), thread_parameter(THREAD_SHARED_PAYLOAD), (uint64_t)4 * i);
+        fill(cells, setup->shared_first * EU_REG_BYTES + 4 * i, 1, 4,
+             value_from_bits(t->payload_dwords[i], false));
+    }
+    for (unsigned reg = 0; reg < setup->own_regs; reg++)
+        fill_own_register(setup, cells, reg);
+    fill(cells, EU_CONTROL, 1, 4, value_constant(setup->cr0));
+    fill(cells, EU_STATE + 2 * 4, 1, 4, t->lane_mask);
+    fill(cells, CELL_ACTIVE, 1, 4, t->lane_mask);
+    return cells;
+}
+
+void translation_guard(struct translation *t, enum jit_guard_kind kind, unsigned index)
+{
+    uint32_t count = t->reply->guard_count;
+    for (uint32_t i = 0; i < count; i++)
+        if (t->guards[i].kind == kind && t->guards[i].index == index)
+            return;
+    t->guards = reallocarray(t->guards, count + 1, sizeof *t->guards);
+    if (!t->guards)
+        compiler_fail("out of memory");
+    t->guards[count] = (struct jit_guard){kind, index};
+    t->guards[count].value =
+        jit_guard_value(&t->guards[count], t->request->shared_payload, &t->request->bindings);
+    t->reply->guard_count++;
+}
+
+/* Folds an expression with the payload's dwords put in. NULL if anything else goes into it. */
+static ir_ref evaluate(struct translation *t, ir_ref ref, unsigned *budget, bool adds_guards)
+{
+    if (LLVMIsAConstantInt(ref))
+        return ref;
+    if (!LLVMIsAInstruction(ref) || !*budget)
+        return NULL;
+    --*budget;
+    for (unsigned i = 0; LLVMIsALoadInst(ref) && i < t->request->setup.shared_regs * EU_REG_BYTES / 4; i++) {
+        if (t->payload_dwords[i] != ref)
+            continue;
+        if (adds_guards)
+            translation_guard(t, JIT_GUARD_PAYLOAD, 4 * i);
+        return ir_i32(
+            jit_guard_value(&(struct jit_guard){JIT_GUARD_PAYLOAD, 4 * i}, t->request->shared_payload, NULL));
+    }
+    if (!LLVMIsABinaryOperator(ref) && !LLVMIsACastInst(ref))
+        return NULL;
+    ir_ref first = evaluate(t, LLVMGetOperand(ref, 0), budget, adds_guards);
+    if (first && LLVMIsACastInst(ref))
+        return ir_cast(LLVMGetInstructionOpcode(ref), first, LLVMTypeOf(ref));
+    ir_ref second = first ? evaluate(t, LLVMGetOperand(ref, 1), budget, adds_guards) : NULL;
+    return second ? ir_binary(LLVMGetInstructionOpcode(ref), first, second) : NULL;
+}
+
+value_ref payload_specialise(struct translation *t, value_ref value)
+{
+    enum { MAX_OPERATIONS = 32 };
+    ir_ref folded = evaluate(t, value->ref, &(unsigned){MAX_OPERATIONS}, false);
+    if (!folded || !LLVMIsAConstantInt(folded))
+        return value;
+    return value_new(evaluate(t, value->ref, &(unsigned){MAX_OPERATIONS}, true), value->range);
+}

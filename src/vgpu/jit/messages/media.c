@@ -1,0 +1,151 @@
+/* Media blocks that lie inside a linear or Y-tiled surface: a few moves for each row. */
+#include "vgpu/units/media.h"
+
+#include "vgpu/jit/messages/message.h"
+#include "vgpu/jit/values/integer.h"
+
+enum { MAX_PIECES = 256, TILE_COLUMN_BYTES = 16, TILE_ROWS = 32 };
+
+struct placed_block {
+    const struct message *m;
+    struct media_block shape;
+    bool is_tiled;
+    ir_ref x, y; /* 64 bits; the frame's row, also in a field */
+    struct piece pieces[MAX_PIECES];
+    struct {
+        unsigned row, byte;
+    } places[MAX_PIECES];
+    unsigned count;
+};
+
+static bool decode_shape(const struct message *m, const struct unit_surface *surface,
+                         struct media_block *shape)
+{
+    value_ref size = message_header(m, 2);
+    uint32_t header[8] = {[2] = (uint32_t)size->range.low};
+    struct unit_message message = {.descriptor = m->site.descriptor, .payload = (const uint8_t *)header};
+    struct unit_access access = {NULL, m->request, &message, &(struct unit_fault){0}};
+    return value_is_constant(size) && media_block_decode(&access, surface, shape);
+}
+
+/* Each row falls into powers of two. Those that a read need not fetch are left out. */
+static void cut_pieces(struct placed_block *block)
+{
+    const struct media_block *shape = &block->shape;
+    bool writes = block->m->request->writes;
+    for (unsigned row = 0; row < shape->rows; row++)
+        for (unsigned byte = 0, bytes = block->is_tiled ? TILE_COLUMN_BYTES : EU_REG_BYTES;
+             byte < shape->width_bytes; byte += bytes) {
+            while (byte + bytes > shape->width_bytes)
+                bytes /= 2;
+            struct piece piece = {shape->first_byte + row * shape->row_step + byte, bytes, 1};
+            if (writes || message_piece_wanted(block->m, &piece)) {
+                block->places[block->count].row = row;
+                block->places[block->count].byte = byte;
+                block->pieces[block->count++] = piece;
+            }
+        }
+}
+
+static ir_ref wide_field(ir_ref field)
+{
+    return ir_resize(field, 64, false);
+}
+
+static ir_ref row_of(const struct placed_block *block, unsigned row)
+{
+    return ir_with(LLVMAdd, block->y, row << block->shape.is_field);
+}
+
+/* A negative x or y was taken as unsigned, so it fails here too. */
+static ir_ref is_inside(const struct placed_block *block)
+{
+    const struct message *m = block->m;
+    ir_ref across = ir_compare(ULE, ir_with(LLVMAdd, block->x, block->shape.width_bytes),
+                               wide_field(surface_number(m, row_bytes)));
+    ir_ref inside = ir_and(
+        across, ir_compare(ULT, row_of(block, block->shape.rows - 1), wide_field(surface_number(m, height))));
+    if (!m->request->writes)
+        return inside;
+    /* No piece of a write may lie in two of a tile's columns. */
+    unsigned alignment = block->is_tiled ? MAX(block->pieces[0].lanes, 4) : 4;
+    return ir_and(inside, ir_test(LLVMIntEQ, ir_with(LLVMAnd, block->x, alignment - 1), 0));
+}
+
+static ir_ref place_of(const struct placed_block *block, unsigned row, ir_ref x)
+{
+    ir_ref pitch = wide_field(surface_number(block->m, pitch_bytes)), base = surface_base(block->m);
+    if (!block->is_tiled)
+        return ir_offset(ir_offset(base, ir_add(ir_mul(block->y, pitch), x)),
+                         ir_with(LLVMMul, pitch, row << block->shape.is_field));
+    ir_ref y = row_of(block, row);
+    ir_ref down = ir_add(ir_mul(ir_with(LLVMAnd, y, -TILE_ROWS), pitch),
+                         ir_with(LLVMMul, ir_with(LLVMAnd, y, TILE_ROWS - 1), TILE_COLUMN_BYTES));
+    ir_ref across = ir_add(ir_with(LLVMMul, ir_with(LLVMAnd, x, -TILE_COLUMN_BYTES), TILE_ROWS),
+                           ir_with(LLVMAnd, x, TILE_COLUMN_BYTES - 1));
+    return ir_offset(ir_offset(base, across), down);
+}
+
+/* A piece that runs past its column continues in the next, which a second load lines up with the first. */
+static ir_ref load_across_columns(ir_ref place, ir_ref x, unsigned bytes)
+{
+    LLVMTypeRef type = ir_int_type(8, bytes);
+    uint64_t indexes[TILE_COLUMN_BYTES];
+    for (unsigned i = 0; i < bytes; i++)
+        indexes[i] = i;
+    ir_ref room = ir_sub(ir_i64(TILE_COLUMN_BYTES), ir_with(LLVMAnd, x, TILE_COLUMN_BYTES - 1));
+    ir_ref onward =
+        ir_select(ir_test(LLVMIntULT, room, bytes), ir_i64((TILE_ROWS - 1) * TILE_COLUMN_BYTES), ir_i64(0));
+    ir_ref in_first =
+        ir_compare(SLT, ir_int_vector(8, indexes, bytes), ir_splat(ir_resize(room, 8, false), bytes));
+    ir_ref first = ir_load(type, place, 1);
+    return ir_select(in_first, first, ir_load(type, ir_offset(place, onward), 1));
+}
+
+static void move_pieces(struct placed_block *block)
+{
+    for (unsigned i = 0; i < block->count; i++) {
+        struct piece *piece = &block->pieces[i];
+        ir_ref x = ir_with(LLVMAdd, block->x, block->places[i].byte),
+               place = place_of(block, block->places[i].row, x);
+        if (block->m->request->writes)
+            ir_store(piece->value, place, 1);
+        else if (block->is_tiled && piece->lanes > 1)
+            piece->value = load_across_columns(place, x, piece->lanes);
+        else
+            piece->value = ir_load(ir_int_type(8, piece->lanes), place, 1);
+    }
+}
+
+static void read_data(struct placed_block *block)
+{
+    const struct message *m = block->m;
+    for (unsigned i = 0; i < block->count; i++) {
+        struct piece *piece = &block->pieces[i];
+        unsigned size = MIN(piece->lanes, 4);
+        struct region data =
+            message_region(m, m->request->data_reg * EU_REG_BYTES + piece->byte, piece->lanes / size, size);
+        piece->value = value_ir(registers_read(m->t, &data, false), 8 * size, data.lanes);
+    }
+}
+
+bool lower_media_block(const struct message *m)
+{
+    const struct unit_surface *surface = message_surface(m);
+    struct placed_block block = {m, .is_tiled = surface->tiling == GEN_TILING_Y};
+    bool writes = m->request->writes;
+    if (surface->kind != UNIT_SURFACE_2D || surface->tiling == GEN_TILING_X || surface->x_bytes ||
+        surface->y || (writes && !surface->writable) || !decode_shape(m, surface, &block.shape))
+        return false;
+    block.x = value_ir(message_header(m, 0), 64, 1);
+    block.y = value_ir(message_header(m, 1), 64, 1);
+    if (block.shape.is_field)
+        block.y = ir_with(LLVMAdd, ir_with(LLVMMul, block.y, 2), block.shape.bottom_field);
+    cut_pieces(&block);
+    if (writes)
+        read_data(&block);
+    LLVMBasicBlockRef unusual = message_expect(m, is_inside(&block));
+    move_pieces(&block);
+    message_finish(m, unusual, block.pieces, writes ? 0 : block.count);
+    return true;
+}

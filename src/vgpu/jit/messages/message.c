@@ -1,0 +1,248 @@
+#include "vgpu/jit/messages/message.h"
+
+#include "vgpu/jit/values/integer.h"
+#include "vgpu/units/access.h"
+
+struct region message_region(const struct message *m, unsigned byte, unsigned lanes, unsigned size)
+{
+    const struct eu_operand *parts = m->t->inst->src;
+    struct region region = region_packed(byte, lanes, size);
+    for (unsigned lane = 0; lane < lanes; lane++)
+        region.at[lane] +=
+            region.at[lane] < m->first_bytes ? parts[0].offset : parts[1].offset - (int)m->first_bytes;
+    return region;
+}
+
+struct region reply_region(const struct message *m, unsigned byte, unsigned lanes, unsigned size)
+{
+    return region_packed(m->t->inst->dst.offset + byte, lanes, size);
+}
+
+value_ref message_header(const struct message *m, unsigned dword)
+{
+    struct region region = message_region(m, 4 * dword, 1, 4);
+    return m->request->has_header ? value_wrap(registers_read(m->t, &region, false), 32, false)
+                                  : value_constant(0);
+}
+
+unsigned message_lanes(const struct message *m)
+{
+    return MIN(m->t->inst->lanes, m->request->slots);
+}
+
+/* The bytes of each slot in the arrays that start at this byte; 0 where the payload is not one of slots. */
+static unsigned slot_size_at(const struct unit_request *r, unsigned byte)
+{
+    if (byte < r->has_header * (unsigned)EU_REG_BYTES || r->high_slots || r->slots < 8)
+        return 0;
+    switch (r->operation) {
+    case UNIT_OP_GATHER:
+    case UNIT_OP_SCATTER:
+    case UNIT_OP_ATOMIC:
+        return byte >= r->data_reg * (unsigned)EU_REG_BYTES ? r->slot_bytes
+               : r->space == UNIT_SPACE_A64                 ? 8
+                                                            : 4;
+    case UNIT_OP_TYPED_READ:
+    case UNIT_OP_TYPED_WRITE: return 4;
+    case UNIT_OP_SAMPLER: return r->element_bytes == 4 ? 4 : 0;
+    default: return 0;
+    }
+}
+
+void message_note_payload(const struct message *m)
+{
+    unsigned end = m->request->payload_regs * EU_REG_BYTES;
+    for (unsigned byte = 0, step; byte < end; byte += step) {
+        unsigned size = slot_size_at(m->request, byte);
+        bool by_lane = size >= 4 && byte + size * m->request->slots <= end;
+        struct region region = by_lane ? message_region(m, byte, message_lanes(m), size)
+                                       : message_region(m, byte, 1, EU_REG_BYTES);
+        registers_note_read(m->t, &region, by_lane);
+        step = by_lane ? size * m->request->slots : EU_REG_BYTES;
+    }
+}
+
+const struct unit_surface *message_surface(const struct message *m)
+{
+    translation_guard(m->t, JIT_GUARD_SURFACE, m->request->binding);
+    return &m->t->request->bindings.surfaces[m->request->binding];
+}
+
+ir_ref message_surface_field(const struct message *m, LLVMTypeRef type, size_t offset)
+{
+    return ir_load_fixed(type, thread_parameter(THREAD_BINDINGS),
+                         offsetof(struct unit_bindings, surfaces) +
+                             m->request->binding * sizeof(struct unit_surface) + offset);
+}
+
+static bool is_stateless(const struct unit_request *request)
+{
+    return request->space >= UNIT_SPACE_GENERAL;
+}
+
+/* Messages that write never share a window with those that only read. */
+static ir_ref remembered_range(const struct message *m)
+{
+    struct translation *t = m->t;
+    uint8_t *window = &t->windows[t->inst - t->graph.program->insts];
+    if (!*window) {
+        *window = (uint8_t)(1 + t->window_pairs++ % (JIT_WINDOW_COUNT / 2));
+        t->reply->window_count = MAX(t->reply->window_count, 2u * *window);
+    }
+    return ir_at(call_pointer(windows),
+                 (2 * (*window - 1u) + m->request->writes) * sizeof(struct unit_range));
+}
+
+bool message_window(const struct message *m, struct window *window)
+{
+    const struct unit_request *r = m->request;
+    if (r->space == UNIT_SPACE_LOCAL) {
+        *window = (struct window){thread_parameter(THREAD_LOCAL_MEMORY),
+                                  ir_resize(bindings_number(local_bytes), 64, false)};
+        return true;
+    }
+    if (!is_stateless(r)) {
+        const struct unit_surface *surface = message_surface(m);
+        *window = (struct window){surface_base(m), surface_number(m, size_bytes)};
+        return surface->kind == UNIT_SURFACE_BUFFER && (surface->writable || !r->writes);
+    }
+    ir_ref range = remembered_range(m), origin = ir_i64(0);
+    if (r->space != UNIT_SPACE_A64)
+        origin = ir_add(bindings_number(general_base),
+                        value_ir(int_and(message_header(m, 5), value_constant(-1024), 32), 64, 1));
+    window->memory = ir_load(ir_pointer_type(), ir_at(range, offsetof(struct unit_range, memory)), 8);
+    window->size = ir_load(LLVMInt64Type(), ir_at(range, offsetof(struct unit_range, size_bytes)), 8);
+    window->bias =
+        ir_sub(origin, ir_load(LLVMInt64Type(), ir_at(range, offsetof(struct unit_range, address)), 8));
+    return true;
+}
+
+ir_ref window_distance(const struct window *window, ir_ref offsets)
+{
+    offsets = ir_resize(offsets, 64, false);
+    return window->bias ? ir_with(LLVMAnd, ir_add(offsets, ir_splat(window->bias, ir_lanes(offsets))),
+                                  UNIT_ADDRESS_MASK)
+                        : offsets;
+}
+
+ir_ref window_holds(const struct window *window, ir_ref distances, unsigned bytes)
+{
+    ir_ref limit = ir_intrinsic("usub.sat", window->size, ir_i64(bytes - 1));
+    if (ir_bits(distances) == 32)
+        limit = ir_resize(ir_intrinsic("umin", limit, ir_i64(UINT32_MAX)), 32, false);
+    return ir_compare(ULT, distances, ir_splat(limit, ir_lanes(distances)));
+}
+
+ir_ref message_reply(const struct message *m, unsigned byte)
+{
+    return ir_at(m->t->message, JIT_PAYLOAD_BYTES + byte);
+}
+
+/* On a copy of the cells, because what a read loads on one path is not there on the other. */
+static void copy_out(const struct message *m, struct cells *cells, const struct region *region, ir_ref to)
+{
+    ir_store(value_ir(cells_read(cells, region), 8 * region->size, region->lanes), to, region->size);
+}
+
+void message_call_units(const struct message *m)
+{
+    struct translation *t = m->t;
+    LLVMBasicBlockRef retry = ir.retry;
+    struct cells *cells = cells_copy(t->cells);
+    ir.retry = NULL;
+    for (unsigned reg = 0; reg < m->request->payload_regs; reg++) {
+        struct region region = message_region(m, reg * EU_REG_BYTES, 8, 4);
+        copy_out(m, cells, &region, ir_at(t->message, (uint64_t)reg * EU_REG_BYTES));
+    }
+    cells_destroy(cells);
+    ir.retry = retry;
+
+    if (m->request->space == UNIT_SPACE_SURFACE)
+        translation_guard(t, JIT_GUARD_USES_SURFACE, m->request->binding);
+    ir_ref window = is_stateless(m->request) ? remembered_range(m) : LLVMConstNull(ir_pointer_type());
+    call_support(offsetof(struct jit_support, send), IR_LIST(ir_constant_data(&m->site, sizeof m->site),
+                                                             t->message, value_ir(m->mask, 32, 1), window));
+}
+
+static bool is_sure(const struct message *m)
+{
+    return value_is(m->mask, low_bits(m->t->inst->lanes));
+}
+
+LLVMBasicBlockRef message_expect(const struct message *m, ir_ref condition)
+{
+    LLVMBasicBlockRef unusual = ir.retry && is_sure(m) ? NULL : ir_new_block();
+    ir_ref all = ir_test(LLVMIntEQ, value_ir(m->mask, 32, 1), low_bits(m->t->inst->lanes));
+    ir_expect(is_sure(m) ? condition : ir_and(condition, all), unusual ? unusual : ir.retry);
+    return unusual;
+}
+
+bool message_piece_wanted(const struct message *m, const struct piece *piece)
+{
+    struct region region = reply_region(m, piece->byte, piece->lanes, piece->size);
+    return registers_note_write(m->t, &region, (struct enable){value_constant(1), .partial = !is_sure(m)}) !=
+           NULL;
+}
+
+static void keep_old(const struct message *m, const struct piece *pieces, unsigned count)
+{
+    struct cells *cells = cells_copy(m->t->cells);
+    for (unsigned i = 0; i < count; i++) {
+        struct region region = reply_region(m, pieces[i].byte, pieces[i].lanes, pieces[i].size);
+        copy_out(m, cells, &region, message_reply(m, pieces[i].byte));
+    }
+    cells_destroy(cells);
+}
+
+static ir_ref load_piece(const struct message *m, const struct piece *piece)
+{
+    return ir_load(ir_int_type(8 * piece->size, piece->lanes), message_reply(m, piece->byte), piece->size);
+}
+
+static void write_piece(const struct message *m, const struct piece *piece, ir_ref value)
+{
+    struct region region = reply_region(m, piece->byte, piece->lanes, piece->size);
+    cells_write(m->t->cells, &region, value_from_bits(value, false));
+}
+
+void message_finish(const struct message *m, LLVMBasicBlockRef unusual, const struct piece *pieces,
+                    unsigned count)
+{
+    if (!unusual) {
+        for (unsigned i = 0; i < count; i++)
+            write_piece(m, &pieces[i], pieces[i].value);
+        return;
+    }
+    LLVMBasicBlockRef usual = ir_here(), both = ir_new_block();
+    ir_jump(both);
+    ir_enter(unusual);
+    if (!is_sure(m))
+        keep_old(m, pieces, count);
+    message_call_units(m);
+    LLVMBasicBlockRef called = ir_here();
+    for (unsigned i = 0; i < count; i++) {
+        ir_enter(both);
+        ir_ref phi = ir_phi(LLVMTypeOf(pieces[i].value));
+        ir_phi_add(phi, pieces[i].value, usual);
+        ir_enter(called);
+        ir_phi_add(phi, ir_bitcast(load_piece(m, &pieces[i]), LLVMTypeOf(phi)), called);
+        write_piece(m, &pieces[i], phi);
+    }
+    ir_enter(called);
+    ir_jump(both);
+    ir_enter(both);
+}
+
+/* The units may leave any part of the reply as it was, so the write is not noted and ends no value's life. */
+void message_lower_plainly(const struct message *m)
+{
+    struct piece pieces[JIT_REPLY_BYTES / EU_REG_BYTES] = {{0}};
+    unsigned count = 0, regs = m->request->reply_regs, step = m->request->slots == 16 ? 2 : 1;
+    for (unsigned reg = 0; reg < regs; reg += step)
+        pieces[count++] = (struct piece){reg * EU_REG_BYTES, 8 * MIN(step, regs - reg), 4};
+    message_note_payload(m);
+    keep_old(m, pieces, count);
+    message_call_units(m);
+    for (unsigned i = 0; i < count; i++)
+        write_piece(m, &pieces[i], load_piece(m, &pieces[i]));
+}

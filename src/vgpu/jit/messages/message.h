@@ -1,0 +1,87 @@
+/* A message whose descriptor is known. Its usual case is done in line; all else goes to the units. */
+#pragma once
+
+#include "vgpu/jit/lower/operand.h"
+
+struct message {
+    struct translation *t;
+    struct jit_site site;
+    const struct unit_request *request;
+    unsigned first_bytes; /* of the payload, that the first source holds */
+    value_ref predicate;
+    value_ref mask; /* the enabled lanes, under the predicate */
+};
+
+/* Packed elements from this byte of the payload or the reply on. */
+struct region message_region(const struct message *m, unsigned byte, unsigned lanes, unsigned size);
+struct region reply_region(const struct message *m, unsigned byte, unsigned lanes, unsigned size);
+/* 0 if there is no header. */
+value_ref message_header(const struct message *m, unsigned dword);
+/* The lanes of the instruction that have a slot. */
+unsigned message_lanes(const struct message *m);
+void message_note_payload(const struct message *m);
+
+/* The bound surface, whose layout the code may then rely on, and a field of it as it is when the code runs.
+ */
+const struct unit_surface *message_surface(const struct message *m);
+ir_ref message_surface_field(const struct message *m, LLVMTypeRef type, size_t offset);
+#define surface_number(m, field) \
+    message_surface_field(m, FIELD_TYPE(struct unit_surface, field), offsetof(struct unit_surface, field))
+#define surface_base(m) message_surface_field(m, ir_pointer_type(), offsetof(struct unit_surface, base))
+
+/* The memory that byte addresses reach. An offset plus `bias` counts from its start. */
+struct window {
+    ir_ref memory, size, bias;
+};
+
+/* False if the message can only fault, or reaches a null surface. */
+bool message_window(const struct message *m, struct window *window);
+/* A scalar or vector of offsets, as 64-bit distances from the window's start. */
+ir_ref window_distance(const struct window *window, ir_ref offsets);
+ir_ref window_holds(const struct window *window, ir_ref distances, unsigned bytes);
+
+/* Hands the message to the units. Their reply is at message_reply() afterwards. */
+void message_call_units(const struct message *m);
+ir_ref message_reply(const struct message *m, unsigned byte);
+/* Does so for a message that has no code of its own. */
+void message_lower_plainly(const struct message *m);
+
+/* Part of a reply. */
+struct piece {
+    unsigned byte, lanes, size;
+    ir_ref value; /* from the usual case */
+};
+
+/* Goes on where `condition` holds. Returns the block for the rest, or NULL if a retry covers it. */
+LLVMBasicBlockRef message_expect(const struct message *m, ir_ref condition);
+/* Whether anything reads the piece. It must be one that the message writes whole if all lanes are enabled. */
+bool message_piece_wanted(const struct message *m, const struct piece *piece);
+/* Ends the usual case, has the units do the unusual, and writes the pieces from either. */
+void message_finish(const struct message *m, LLVMBasicBlockRef unusual, const struct piece *pieces,
+                    unsigned count);
+
+/* Each returns false, having emitted nothing that matters, if it has no code for this message. */
+bool lower_scattered(const struct message *m);
+bool lower_block(const struct message *m);
+bool lower_media_block(const struct message *m);
+
+/* atomic.c. The update returns the old value. */
+bool atomic_is_known(const struct unit_request *request);
+ir_ref atomic_update(const struct unit_request *request, ir_ref place, ir_ref operand, bool is_shared);
+
+/* The bytes from a lane's address to the end of its last element. */
+static inline unsigned request_reach(const struct unit_request *request)
+{
+    return request->element_bytes *
+           (request->operation == UNIT_OP_ATOMIC ? 1 : 32 - __builtin_clz(request->channels));
+}
+
+/* helpers.c: functions beside the thread's, which keep the caller's registers. */
+
+/* Calls struct jit_support's function at this offset, and leaves the thread if that faults. */
+void call_support(size_t offset, ir_ref *arguments, unsigned count);
+
+/* Where the helper for scattered lanes finds its input in the message's memory. */
+enum { LANES_OFFSETS = 0, LANES_DATA = 256, LANES_DONE = JIT_PAYLOAD_BYTES - 4 };
+/* Moves each enabled lane's elements, and returns whether it did: not if any is outside the window. */
+ir_ref call_for_lanes(const struct message *m, const struct window *window, unsigned offset_bits);

@@ -1,0 +1,69 @@
+/* What the engine asks of the compiler program, and what comes back and is kept in the cache. Both ends are
+ * built together, so the structures travel as they are. */
+#pragma once
+
+#include "vgpu/engine.h"
+
+#define JIT_COMPILER "cmrt-compiler"
+
+enum jit_target { JIT_TARGET_CPU, JIT_TARGET_CUDA };
+
+enum { JIT_MACHINE_BYTES = 16 };
+enum { JIT_PATTERN_REGS = 6, JIT_PATTERN_LANES = 16, JIT_PATTERN_MAX = 1023 };
+
+/* What all dispatches that run the same compiled code have in common. It has no padding, and is hashed. */
+struct jit_setup {
+    uint32_t target;                 /* enum jit_target */
+    char machine[JIT_MACHINE_BYTES]; /* LLVM's name for it; "" for the host's own CPU */
+    char platform[8];
+    uint32_t cr0, has_barrier;
+    uint32_t lane_mask, masks_differ; /* the first thread's, and whether another's is not that */
+    uint32_t shared_first, shared_regs, own_first, own_regs;
+    /* Bit r: in every thread, the words of its own register r lie at these distances from a number that is at
+     * most JIT_PATTERN_MAX, as local ids do. */
+    uint32_t patterned_regs;
+    uint16_t patterns[JIT_PATTERN_REGS][JIT_PATTERN_LANES];
+};
+
+/* The code follows. The compiler may build on the arguments and the bindings, and says so with guards. */
+struct jit_request {
+    struct jit_setup setup;
+    uint32_t code_bytes;
+    uint8_t shared_payload[EU_GRF_BYTES];
+    struct unit_bindings bindings;
+};
+
+enum jit_guard_kind {
+    JIT_GUARD_PAYLOAD, /* the dword at byte `index` of the shared payload */
+    JIT_GUARD_SURFACE, /* its layout, apart from the format */
+    JIT_GUARD_FORMAT,
+    JIT_GUARD_SAMPLER,
+    JIT_GUARD_USES_SURFACE, /* always holds, and has the surface bound */
+};
+
+struct jit_guard {
+    uint32_t kind, index;
+    uint64_t value;
+};
+
+/* What a guard of this kind and index has to equal. */
+uint64_t jit_guard_value(const struct jit_guard *guard, const uint8_t *shared_payload,
+                         const struct unit_bindings *bindings);
+
+/* The functions of the C runtime that code may call where the CPU has no instruction for the job. */
+#define JIT_IMPORTS(X)                                                                                \
+    X(memcpy)                                                                                         \
+    X(memmove) X(memset) X(fmaf) X(fma) X(floorf) X(ceilf) X(truncf) X(rintf) X(trunc) X(__floattisf) \
+        X(__floattidf) X(__divti3) X(__extendhfsf2) X(__truncsfhf2)
+#define JIT_IMPORT_ENUMERATOR(name) JIT_IMPORT_##name,
+enum { JIT_IMPORTS(JIT_IMPORT_ENUMERATOR) JIT_IMPORT_COUNT };
+
+/* The guards follow, then the image: PTX, or machine code that runs at any address once the table of imports
+ * at its start is filled. */
+struct jit_reply {
+    uint32_t guard_count, image_bytes, entry;
+    uint32_t state_bytes; /* 0 if the threads never wait at a barrier */
+    uint32_t window_count;
+    uint32_t uses_any_surface, uses_samplers, uses_local_memory, flushes_denormals;
+    uint32_t lane_split; /* CUDA threads for each of the kernel's */
+};

@@ -1,0 +1,114 @@
+/* A short vocabulary over LLVM's builder. The compiler is a process that builds one module and exits, so the
+ * builder is global, nothing is freed, and a failure ends the process with its message. */
+#pragma once
+
+#include "util/macros.h"
+
+#include <llvm-c/Core.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef LLVMValueRef ir_ref;
+typedef __int128 wide_int;
+
+enum { IR_MAX_LANES = 256 };
+
+extern struct ir {
+    LLVMModuleRef module;
+    LLVMBuilderRef builder;
+    ir_ref function, scratch;
+    bool for_gpu, has_avx;
+    /* Whether the host flushes denormals while the kernel runs. The first float operation decides. */
+    enum { DENORMALS_UNDECIDED, DENORMALS_KEPT, DENORMALS_FLUSHED } denormals;
+    /* Where a failed guard goes. NULL wherever the code may not speculate. */
+    LLVMBasicBlockRef retry;
+    unsigned guesses; /* guards that made the code simpler, and not only took the place of a slow path */
+} ir;
+
+_Noreturn void compiler_fail(const char *format, ...) PRINTF_LIKE(1);
+void *compiler_alloc(size_t count, size_t size); /* zeroed */
+void *compiler_copy(const void *memory, size_t size);
+
+/* One lane is a scalar. */
+LLVMTypeRef ir_int_type(unsigned bits, unsigned lanes);
+LLVMTypeRef ir_float_type(unsigned bits, unsigned lanes);
+LLVMTypeRef ir_pointer_type(void);
+unsigned ir_lanes(ir_ref value);
+unsigned ir_bits(ir_ref value); /* of one lane */
+
+ir_ref ir_int(unsigned bits, wide_int number);
+ir_ref ir_int_like(ir_ref model, wide_int number);
+ir_ref ir_float_like(ir_ref model, double number);
+ir_ref ir_int_vector(unsigned bits, const uint64_t *numbers, unsigned lanes);
+/* The bits of a lane, if they are known now. */
+bool ir_constant_lane(ir_ref value, unsigned lane, uint64_t *bits);
+
+#define ir_i32(number) ir_int(32, number)
+#define ir_i64(number) ir_int(64, number)
+#define ir_binary(opcode, a, b) LLVMBuildBinOp(ir.builder, opcode, a, b, "")
+#define ir_add(a, b) ir_binary(LLVMAdd, a, b)
+#define ir_sub(a, b) ir_binary(LLVMSub, a, b)
+#define ir_mul(a, b) ir_binary(LLVMMul, a, b)
+#define ir_and(a, b) ir_binary(LLVMAnd, a, b)
+#define ir_or(a, b) ir_binary(LLVMOr, a, b)
+#define ir_xor(a, b) ir_binary(LLVMXor, a, b)
+#define ir_not(a) LLVMBuildNot(ir.builder, a, "")
+#define ir_compare(predicate, a, b) LLVMBuildICmp(ir.builder, LLVMInt##predicate, a, b, "")
+#define ir_float_compare(predicate, a, b) LLVMBuildFCmp(ir.builder, LLVMReal##predicate, a, b, "")
+#define ir_select(condition, a, b) LLVMBuildSelect(ir.builder, condition, a, b, "")
+#define ir_cast(opcode, value, type) LLVMBuildCast(ir.builder, opcode, value, type, "")
+#define ir_bitcast(value, type) ir_cast(LLVMBitCast, value, type)
+#define ir_freeze(value) LLVMBuildFreeze(ir.builder, value, "")
+
+/* With a number that is spread over the lanes of `value`. */
+ir_ref ir_with(LLVMOpcode opcode, ir_ref value, wide_int number);
+ir_ref ir_test(LLVMIntPredicate predicate, ir_ref value, wide_int number);
+
+ir_ref ir_resize(ir_ref value, unsigned bits, bool is_signed);
+ir_ref ir_splat(ir_ref value, unsigned lanes); /* a vector stays as it is */
+ir_ref ir_lane(ir_ref value, unsigned lane);
+ir_ref ir_slice(ir_ref value, unsigned first, unsigned lanes);
+/* Lane i of the result is lane `lanes[i]` of `sources[i]`. */
+ir_ref ir_pick(const ir_ref *sources, const uint8_t *lanes, unsigned count);
+/* Between a vector of truth values and the low bits of a dword. */
+ir_ref ir_pack_bits(ir_ref truths);
+ir_ref ir_unpack_bits(ir_ref dword, unsigned lanes);
+ir_ref ir_any(ir_ref truths);
+
+/* Calls an intrinsic; one that is overloaded is taken to be so on its first argument. */
+ir_ref ir_call_intrinsic(const char *name, ir_ref *arguments, unsigned count);
+#define IR_LIST(...) (ir_ref[]){__VA_ARGS__}, ARRAY_SIZE(((ir_ref[]){__VA_ARGS__}))
+#define ir_intrinsic(name, ...) ir_call_intrinsic("llvm." name, IR_LIST(__VA_ARGS__))
+ir_ref ir_call(ir_ref function, ir_ref *arguments, unsigned count);
+void ir_mark_pure(ir_ref call);
+/* Makes an internal function the one that is being built, and enters its first block. */
+void ir_begin_function(const char *name, LLVMTypeRef result, LLVMTypeRef *parameters, unsigned count);
+void ir_set_attribute(ir_ref function, int index, const char *name, uint64_t value);
+
+/* Memory. No access assumes alignment, unless it is told. */
+ir_ref ir_offset(ir_ref pointer, ir_ref bytes); /* unsigned bytes; a vector gives a vector */
+ir_ref ir_at(ir_ref pointer, uint64_t bytes);
+ir_ref ir_load(LLVMTypeRef type, ir_ref pointer, unsigned alignment);
+ir_ref ir_store(ir_ref value, ir_ref pointer, unsigned alignment);
+/* A field of a structure that does not change while the code runs. */
+ir_ref ir_load_fixed(LLVMTypeRef type, ir_ref pointer, uint64_t offset);
+ir_ref ir_gather(unsigned bits, ir_ref pointers, ir_ref enabled, unsigned alignment); /* NULL enables all */
+void ir_scatter(ir_ref values, ir_ref pointers, ir_ref enabled, unsigned alignment);
+ir_ref ir_stack(unsigned bytes);
+ir_ref ir_scratch(void); /* room for one value, shared by the whole function */
+ir_ref ir_constant_data(const void *bytes, size_t size);
+
+/* Control flow. */
+LLVMBasicBlockRef ir_new_block(void);
+LLVMBasicBlockRef ir_here(void);
+void ir_enter(LLVMBasicBlockRef block);
+void ir_jump(LLVMBasicBlockRef block);
+void ir_branch(ir_ref condition, LLVMBasicBlockRef if_true, LLVMBasicBlockRef if_false);
+/* Goes on in a new block if `condition` holds, as it almost always does. */
+void ir_expect(ir_ref condition, LLVMBasicBlockRef otherwise);
+ir_ref ir_phi(LLVMTypeRef type);
+void ir_phi_add(ir_ref phi, ir_ref value, LLVMBasicBlockRef from);
+/* Goes on as if `condition` held. A thread for which it does not starts again in code that assumes nothing.
+ */
+void ir_guess(ir_ref condition);

@@ -1,0 +1,224 @@
+#include "vgpu/jit/values/real.h"
+
+#include "vgpu/eu/registers.h"
+#include "vgpu/jit/float_control.h"
+#include "vgpu/jit/values/integer.h"
+
+#include <math.h>
+#include <string.h>
+
+static value_ref flushes(struct real_mode mode)
+{
+    unsigned keep = mode.bits == 16   ? EU_CR0_KEEP_HF_DENORMALS
+                    : mode.bits == 32 ? EU_CR0_KEEP_F_DENORMALS
+                                      : EU_CR0_KEEP_DF_DENORMALS;
+    return int_compare(LLVMIntEQ, int_and(mode.cr0, value_constant(keep), 32), value_constant(0));
+}
+
+static value_ref rounding(struct real_mode mode, enum real_operation operation)
+{
+    if (operation >= REAL_TO_DOUBLE)
+        return value_constant(EU_ROUND_NEAREST_EVEN);
+    return int_and(int_shift_right(mode.cr0, value_constant(EU_CR0_ROUNDING_SHIFT)), value_constant(3), 32);
+}
+
+static ir_ref inline_assembly(const char *text, const char *constraints, LLVMTypeRef result, ir_ref argument,
+                              bool has_effects)
+{
+    LLVMTypeRef parameter = LLVMTypeOf(argument), type = LLVMFunctionType(result, &parameter, 1, false);
+    ir_ref assembly =
+        LLVMGetInlineAsm(type, (char *)text, strlen(text), (char *)constraints, strlen(constraints),
+                         has_effects, false, LLVMInlineAsmDialectATT, false);
+    ir_ref call = LLVMBuildCall2(ir.builder, type, assembly, &argument, 1, "");
+    if (!has_effects)
+        ir_mark_pure(call);
+    return call;
+}
+
+/* LLVM would fold x * 1 to x, and constants to a denormal, where the hardware flushes. */
+static ir_ref hide_constant(ir_ref number)
+{
+    ir_ref zero = inline_assembly("", "=r,0", LLVMInt32Type(), ir_i32(0), false);
+    ir_ref bits = ir_bitcast(number, ir_int_type(ir_bits(number), ir_lanes(number)));
+    return ir_bitcast(ir_xor(bits, ir_splat(ir_resize(zero, ir_bits(number), false), ir_lanes(number))),
+                      LLVMTypeOf(number));
+}
+
+/* A constant that LLVM's own folding treats as the hardware does, with a number that is not constant. */
+static bool is_harmless(ir_ref number)
+{
+    unsigned bits = ir_bits(number), fraction = bits == 32 ? 23 : 52;
+    for (unsigned lane = 0; lane < ir_lanes(number); lane++) {
+        uint64_t pattern;
+        if (!ir_constant_lane(number, lane, &pattern))
+            return false;
+        pattern &= low_bits(bits - 1);
+        if (!(pattern >> fraction) || pattern == low_bits(bits - 2 - fraction) << fraction)
+            return false;
+    }
+    return true;
+}
+
+static void hide_constants(enum real_operation operation, ir_ref *operands, unsigned count)
+{
+    bool all = true;
+    for (unsigned i = 0; i < count; i++)
+        all &= LLVMIsConstant(operands[i]) != 0;
+    for (unsigned i = 0; i < count && operation != REAL_FROM_SIGNED && operation != REAL_FROM_UNSIGNED; i++)
+        if (LLVMIsConstant(operands[i]) && (all || !is_harmless(operands[i])))
+            operands[i] = hide_constant(operands[i]);
+}
+
+static ir_ref emit(enum real_operation operation, unsigned bits, LLVMRealPredicate predicate,
+                   ir_ref *operands, unsigned count)
+{
+    static const char *const intrinsics[] = {
+        [REAL_FMA] = "llvm.fma",   [REAL_SQRT] = "llvm.sqrt",    [REAL_FLOOR] = "llvm.floor",
+        [REAL_CEIL] = "llvm.ceil", [REAL_NEAREST] = "llvm.rint", [REAL_TRUNCATE] = "llvm.trunc",
+    };
+    ir_ref a = operands[0];
+    unsigned lanes = ir_lanes(a);
+    switch (operation) {
+    case REAL_ADD: return ir_binary(LLVMFAdd, a, operands[1]);
+    case REAL_MUL: return ir_binary(LLVMFMul, a, operands[1]);
+    case REAL_DIV: return ir_binary(LLVMFDiv, a, operands[1]);
+    case REAL_TO_SINGLE: return ir_cast(LLVMFPTrunc, a, ir_float_type(32, lanes));
+    case REAL_TO_HALF:
+        return ir_bitcast(ir_cast(LLVMFPTrunc, a, ir_float_type(16, lanes)), ir_int_type(16, lanes));
+    case REAL_TO_DOUBLE: return ir_cast(LLVMFPExt, a, ir_float_type(64, lanes));
+    case REAL_FROM_SIGNED: return ir_cast(LLVMSIToFP, a, ir_float_type(bits, lanes));
+    case REAL_FROM_UNSIGNED: return ir_cast(LLVMUIToFP, a, ir_float_type(bits, lanes));
+    case REAL_COMPARE: return ir_resize(LLVMBuildFCmp(ir.builder, predicate, a, operands[1], ""), 8, false);
+    default: return ir_call_intrinsic(intrinsics[operation], operands, count);
+    }
+}
+
+/* A trip through memory, which LLVM keeps in order with the changes of the control register. */
+static ir_ref pin(ir_ref value)
+{
+    ir_ref place = ir_scratch();
+    LLVMSetVolatile(ir_store(value, place, 8), true);
+    ir_ref loaded = ir_load(LLVMTypeOf(value), place, 8);
+    LLVMSetVolatile(loaded, true);
+    return loaded;
+}
+
+static void set_control(value_ref round, value_ref flush)
+{
+    value_ref field =
+        int_and(int_shift_right(value_constant(FLOAT_CONTROL_ROUNDINGS), int_add(round, round, EXACT)),
+                value_constant(3), 32);
+    value_ref control = value_select(flush, value_constant(FLOAT_CONTROL_DEFAULT | FLOAT_CONTROL_FLUSH),
+                                     value_constant(FLOAT_CONTROL_DEFAULT), 32);
+    control = int_or(control, int_shift_left(field, value_constant(FLOAT_CONTROL_ROUNDING_SHIFT), 32), 32);
+    ir_ref place = ir_scratch();
+    ir_store(value_ir(control, 32, 1), place, 4);
+    inline_assembly("ldmxcsr ($0)", "r,~{memory}", LLVMVoidType(), place, true);
+}
+
+static ir_ref apply(struct real_mode mode, enum real_operation operation, LLVMRealPredicate predicate,
+                    ir_ref *operands, unsigned count)
+{
+    unsigned lanes = 1;
+    for (unsigned i = 0; i < count; i++)
+        lanes = MAX(lanes, ir_lanes(operands[i]));
+    value_ref flush = flushes(mode), round = rounding(mode, operation);
+    if (!ir.denormals)
+        ir.denormals = value_is(flush, 1) ? DENORMALS_FLUSHED : DENORMALS_KEPT;
+    bool host_flushes = ir.denormals == DENORMALS_FLUSHED;
+    bool is_usual = value_is(flush, host_flushes) && value_is(round, EU_ROUND_NEAREST_EVEN);
+    if (is_usual && host_flushes)
+        hide_constants(operation, operands, count);
+    if (!is_usual)
+        set_control(round, flush);
+    for (unsigned i = 0; i < count; i++)
+        operands[i] = ir_splat(is_usual ? operands[i] : pin(operands[i]), lanes);
+    ir_ref result = emit(operation, mode.bits, predicate, operands, count);
+    if (is_usual)
+        return result;
+
+    /* x86 converts unsigned numbers by a subtraction, which gives -0 when it rounds down. */
+    result = pin(operation == REAL_FROM_UNSIGNED ? ir_intrinsic("fabs", result) : result);
+    set_control(value_constant(EU_ROUND_NEAREST_EVEN), value_constant(host_flushes));
+    return result;
+}
+
+ir_ref real_apply(struct real_mode mode, enum real_operation operation, ir_ref *operands, unsigned count)
+{
+    return apply(mode, operation, LLVMRealPredicateFalse, operands, count);
+}
+
+ir_ref real_compare(struct real_mode mode, LLVMRealPredicate predicate, ir_ref a, ir_ref b)
+{
+    return ir_resize(apply(mode, REAL_COMPARE, predicate, IR_LIST(a, b)), 1, false);
+}
+
+ir_ref real_select(ir_ref truth, ir_ref a, ir_ref b)
+{
+    unsigned lanes = MAX(ir_lanes(truth), MAX(ir_lanes(a), ir_lanes(b)));
+    ir_ref if_true = ir_splat(a, lanes);
+    return ir_select(truth, if_true, ir_splat(b, lanes));
+}
+
+ir_ref real_constant(struct real_mode mode, double number)
+{
+    return LLVMConstReal(ir_float_type(mode.bits, 1), number);
+}
+
+ir_ref real_flush(struct real_mode mode, ir_ref number)
+{
+    value_ref flush = flushes(mode);
+    if (value_is(flush, 0))
+        return number;
+    unsigned fraction = mode.bits == 16 ? 10 : mode.bits == 32 ? 23 : 52;
+    wide_int sign = (wide_int)1 << (mode.bits - 1);
+    ir_ref bits = ir_bitcast(number, ir_int_type(mode.bits, ir_lanes(number)));
+    value_ref tiny =
+        truth_from(ir_test(LLVMIntEQ, ir_with(LLVMAnd, bits, sign - ((wide_int)1 << fraction)), 0));
+    ir_ref zero = ir_with(LLVMAnd, bits, sign);
+    return ir_bitcast(ir_select(value_ir(truth_and(flush, tiny), 1, 1), zero, bits), LLVMTypeOf(number));
+}
+
+ir_ref real_from_integer(struct real_mode mode, value_ref integer)
+{
+    unsigned bits = MAX(range_bits(integer->range), 32);
+    bool is_signed = range_within(integer->range, range_of_type(bits, true));
+    ir_ref ref = value_ir(integer, bits, 1);
+    if (range_within(integer->range, range_of_type(mode.bits == 32 ? 25 : 32, true)))
+        return ir_cast(LLVMSIToFP, ref, ir_float_type(mode.bits, integer->lanes));
+    return real_compute(mode, is_signed ? REAL_FROM_SIGNED : REAL_FROM_UNSIGNED, ref);
+}
+
+/* Denormals truncate to 0 however they compare, so none of this depends on the mode. */
+value_ref real_to_integer(ir_ref number, unsigned bits, bool is_signed)
+{
+    struct range range = range_of_type(bits, is_signed);
+    LLVMTypeRef type = ir_int_type(MAX(bits, 32), ir_lanes(number));
+    ir_ref low = ir_float_like(number, (double)range.low), result;
+    ir_ref raised = ir_select(ir_float_compare(OGT, number, low), number, low);
+    if (bits < 32) {
+        ir_ref high = ir_float_like(number, (double)range.high);
+        result = ir_cast(LLVMFPToSI, ir_select(ir_float_compare(OLT, raised, high), raised, high), type);
+    } else {
+        ir_ref too_large = ir_float_compare(OGE, number, ir_float_like(number, (double)(range.high + 1)));
+        result = ir_cast(is_signed ? LLVMFPToSI : LLVMFPToUI, raised, type);
+        result = ir_select(too_large, ir_int_like(result, range.high), result);
+    }
+    if (is_signed)
+        result = ir_select(ir_float_compare(ORD, number, number), result, ir_int_like(result, 0));
+    return value_new(result, range);
+}
+
+ir_ref real_from_half(value_ref cr0, value_ref bits)
+{
+    ir_ref flushed = real_flush((struct real_mode){cr0, 16}, value_ir(bits, 16, 1));
+    return ir_cast(LLVMFPExt, ir_bitcast(flushed, ir_float_type(16, bits->lanes)),
+                   ir_float_type(32, bits->lanes));
+}
+
+value_ref real_to_half(value_ref cr0, ir_ref single)
+{
+    ir_ref bits = real_compute(((struct real_mode){cr0, 32}), REAL_TO_HALF, single);
+    bits = ir_select(ir_float_compare(UNO, single, single), ir_int_like(bits, 0x7E00), bits);
+    return value_from_bits(real_flush((struct real_mode){cr0, 16}, bits), false);
+}
