@@ -59,8 +59,8 @@ enum eu_op_traits {
     X(MACH,    "mach",       0x49, 0x49,  8, 12, 2, EU_ON_DWORDS)                      \
     X(MACL,    "mach",       0x49, 0x49, 11, 12, 2, EU_ON_DWORDS)                      \
     X(MAD,     "mad",        0x5B, 0x5B,  8, 12, 3, EU_ON_INTEGERS | EU_ON_ANY_FLOAT)  \
-    X(ADDC,    "addc",       0x4E, 0x4E,  8, 12, 2, EU_ON_DWORDS)                      \
-    X(SUBB,    "subb",       0x4F, 0x4F,  8, 12, 2, EU_ON_DWORDS)                      \
+    X(ADDC,    "addc",       0x4E, 0x4E,  8, 12, 2, EU_ON_INTEGERS)                    \
+    X(SUBB,    "subb",       0x4F, 0x4F,  8, 12, 2, EU_ON_INTEGERS)                    \
     X(SAD2,    "sad2",       0x50, 0,     8,  9, 2, EU_ON_INTEGERS)                    \
     X(SADA2,   "sada2",      0x51, 0,     8,  9, 2, EU_ON_INTEGERS)                    \
     X(DP4A,    "dp4a",       0,    0x58, 12, 12, 3, EU_ON_DWORDS)                      \

@@ -96,6 +96,13 @@ static bool decode_immediate(struct decoder *d, const struct eu_operand_layout *
     if (d->inst->source_count == 3 ? bytes != 2 : operand != &d->inst->src[d->inst->source_count - 1])
         return error_set(d->error, "this source cannot be such an immediate");
     operand->immediate = get(d, bytes == 8 ? fields->immediate64 : fields->immediate) & low_bits(8 * bytes);
+
+    /* A vector expands to eight words, and a lane takes the one that lines up with its destination. IGC
+     * counts on that for dwords. Where the destination is longer than the words, the hardware's manuals
+     * promise nothing. */
+    unsigned words = d->inst->dst.hstride * eu_type_bytes(d->inst->dst.type) / 2;
+    if (operand->type == EU_UV || operand->type == EU_V)
+        operand->hstride = words > 1 && words * d->inst->lanes <= 8 ? words : 1;
     return true;
 }
 

@@ -43,7 +43,7 @@ bool eu_copies_bits(const struct eu_inst *inst)
 
 uint64_t eu_immediate_element(const struct eu_operand *operand, unsigned lane)
 {
-    uint32_t nibble = operand->immediate >> 4 * (lane % 8) & 0xF;
+    uint32_t nibble = operand->immediate >> 4 * (lane * operand->hstride % 8) & 0xF;
     uint32_t byte = operand->immediate >> 8 * (lane % 4) & 0xFF;
     switch (operand->type) {
     case EU_UV: return nibble;

@@ -42,9 +42,10 @@ static const struct example examples[] = {
      {{1, 1, 3, 3, 5, 5, 7, 7}, {0, 4, 0, 5, 0, 5, 0, 6}, {0x11, 0x13, 0x15, 0x17, 0x19, 0x1B, 0x1D, 0x1F}}},
     {"sources_are_read_before_any_write", ALL, "mov (8) r10:d r1:d\n mov (4) r10.1:d r10.0<4;4,1>:d",
      {COUNTING}, {{0, 0, 1, 2, 3, 5, 6, 7}}},
-    {"packed_immediates", ALL, "mov (8) r10:w 0x8F107654:v\n mov (8) r10.8:w 0x8F107654:uv\n mov (4) r11:f 0x80C83000:vf",
+    {"packed_immediates", ALL, "mov (8) r10:w 0x8F107654:v\n mov (8) r10.8:w 0x8F107654:uv\n mov (4) r11:f 0x80C83000:vf\n"
+     "add (4) r12:ud r1<0;1,0>:uw 0xC080400:uv",
      {{0}}, {{WORDS(4, 5), WORDS(6, 7), WORDS(0, 1), WORDS(-1, -8), WORDS(4, 5), WORDS(6, 7), WORDS(0, 1), WORDS(15, 8)},
-             {0, ONE, MINUS | THREE, MINUS}}},
+             {0, ONE, MINUS | THREE, MINUS}, {0, 4, 8, 12}}},
     {"integer_saturation", ALL,
      "add (4) (sat)r10:d r1:d r2:d\n add (4) r10.4:d r1:d r2:d\n mov (4) (sat)r11<4>:ub r2:d\n mov (4) (sat)r11.4:d -r1:d\n"
      "add (4) (sat)r12:ud r1:ud r2:d\n avg (4) r12.4:d r1:d r2:d",
@@ -75,8 +76,9 @@ static const struct example examples[] = {
     {"low_products", NEW, "mul (2) acc0:d r1:d r2<2;1,0>:uw\n mach (2) r10:d r1:d r2:d\n mad (8) r11:d r1:d r2:d -3:w",
      {{NEG(2), 0x10001}, {0x40000001, 0x30000}}, {{0x7FFFFFFE, 0x30000}, {0x3FFFFFFB, NEG(0x7FFFF)}}},
     {"carry_and_borrow", ALL,
-     "addc (2) r10:ud r1:ud r2:ud {AccWrEn}\n mov (2) r10.2:ud acc0:ud\n subb (2) r11:ud r1:ud r2:ud {AccWrEn}\n mov (2) r11.2:ud acc0:ud",
-     {{NEG(1), 1}, {2, 3}}, {{1, 4, 1, 0}, {NEG(3), NEG(2), 0, 1}}},
+     "addc (2) r10:ud r1:ud r2:ud {AccWrEn}\n mov (2) r10.2:ud acc0:ud\n subb (2) r11:ud r1:ud r2:ud {AccWrEn}\n mov (2) r11.2:ud acc0:ud\n"
+     "subb (2) r12:w r1:w 3:w {AccWrEn}",
+     {{NEG(1), 1}, {2, 3}}, {{1, 4, 1, 0}, {NEG(3), NEG(2), 0, 1}, {WORDS(-4, -4)}}},
     {"the_accumulator_is_wider_than_its_type", ALL,
      "mul (2) acc0:w r1:w 1000:w\n mac (2) acc0:w r1:w 24:w\n asr (2) r10:w acc0:w 10:w\n mac (2) (sat)r11:w r1:w 1:w",
      {{WORDS(300, -7)}}, {{WORDS(300, -7)}, {WORDS(32767, -7175)}}},
