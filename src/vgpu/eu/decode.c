@@ -280,6 +280,7 @@ static bool decode_branch(struct decoder *d)
 
     if (inst->op == EU_OP_IF || inst->op == EU_OP_ELSE || inst->op == EU_OP_GOTO)
         inst->branch_control = get(d, control->writes_accumulator);
+    inst->leaves_if_false = inst->op == EU_OP_IF || (inst->op == EU_OP_GOTO && d->gen->ver < 11);
     if (inst->op == EU_OP_RET)
         return decode_branch_operand(d, &operands[1], &inst->src[0]);
     if (is_call && !decode_branch_operand(d, &operands[0], &inst->dst))

@@ -90,7 +90,8 @@ struct eu_inst {
     int32_t jip, uip;
     int32_t after_uip; /* the instruction that follows the one at uip */
     bool branch_control;
-    uint8_t sync; /* enum eu_sync */
+    bool leaves_if_false; /* `if`, and before Gen11 a forward `goto` */
+    uint8_t sync;         /* enum eu_sync */
     struct eu_send send;
 };
 

@@ -116,14 +116,12 @@ struct eu_operand eu_plane_coordinate(const struct eu_inst *inst, unsigned index
 static struct eu_branch divergent_branch(const struct eu_inst *inst)
 {
     const struct eu_operand *distance = inst->source_count ? &inst->src[0] : NULL;
-    struct eu_branch leave = {EU_BRANCH_LEAVE, .target = inst->jip, .rejoin = inst->uip};
+    struct eu_branch leave = {EU_BRANCH_LEAVE, inst->leaves_if_false, .target = inst->jip,
+                              .rejoin = inst->uip};
 
     switch (inst->op) {
     case EU_OP_JMPI: return (struct eu_branch){EU_BRANCH_UNIFORM, .target = inst->jip, .distance = distance};
     case EU_OP_IF:
-        leave.inverted = true;
-        leave.rejoin = inst->branch_control ? inst->uip : inst->jip;
-        return leave;
     case EU_OP_ELSE: leave.rejoin = inst->branch_control ? inst->uip : inst->jip; return leave;
     case EU_OP_BREAK: leave.rejoin = inst->after_uip; return leave;
     case EU_OP_CONT:

@@ -110,7 +110,9 @@ static struct emit_inst count_turn(struct generator *g, struct emit_operand coun
     emit(g->code,
          &(struct emit_inst){EU_OP_CMP, g->simd, .flag = 2, .condition = CONDITION_GE, .dst.type = EU_UW,
                              .src = {counter, emit_vector(EMIT_GENERAL, TURNS_REG, EU_UW)}});
-    return (struct emit_inst){leave, g->simd, .predicate = PREDICATE_LANE, .flag = 2};
+    bool leaves_if_false = leave == EU_OP_GOTO && g->code->gen->ver < 11;
+    return (struct emit_inst){leave, g->simd, .predicate = PREDICATE_LANE, .flag = 2,
+                              .inverted = leaves_if_false};
 }
 
 static void generate_loop(struct generator *g, struct scope scope, unsigned length)

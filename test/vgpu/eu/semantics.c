@@ -171,11 +171,13 @@ static const struct example examples[] = {
      "and (8) (nz)f0.0 null:d r10:d 1:w\n (f0.0) cont (8) BOTTOM BOTTOM\n add (8) r11:d r11:d r10:d\n"
      "BOTTOM: while (8) TOP\n mov (8) r12:d r1:d",
      {COUNTING}, {{1, 2, 3, 4, 5, 6, 7, 8}, {0, 0, 2, 2, 6, 6, 12, 12}, COUNTING}},
-    {"goto_and_join", ALL,
-     "cmp (8) (eq)f0.0 null:d r1:d 0:w\n (f0.0) goto (8) OUT OUT\n TOP: add (8) r10:d r10:d 2:w\n"
-     "add (8) (gt)f0.0 r1:d r1:d -1:w\n (f0.0) goto.b (8) DONE TOP\n DONE: join (8) OUT\n add (8) r10:d r10:d 1:w\n"
-     "OUT: join (8) NEXT\n NEXT: add (8) r11:d r10:d 1:w",
-     {COUNTING}, {{0, 3, 5, 7, 9, 11, 13, 15}, {1, 4, 6, 8, 10, 12, 14, 16}}},
+#define GOTO_EXAMPLE(sense)                                                                                      \
+     "cmp (8) (eq)f0.0 null:d r1:d 0:w\n (" sense "f0.0) goto (8) OUT OUT\n TOP: add (8) r10:d r10:d 2:w\n"         \
+     "add (8) (gt)f0.0 r1:d r1:d -1:w\n (f0.0) goto.b (8) DONE TOP\n DONE: join (8) OUT\n add (8) r10:d r10:d 1:w\n" \
+     "OUT: join (8) NEXT\n NEXT: add (8) r11:d r10:d 1:w",                                                       \
+     {COUNTING}, {{0, 3, 5, 7, 9, 11, 13, 15}, {1, 4, 6, 8, 10, 12, 14, 16}}
+    {"goto_jumps_forward_if_false", OLD, GOTO_EXAMPLE("~")},
+    {"goto_jumps_forward_if_true", NEW, GOTO_EXAMPLE("")},
     {"calls_with_an_early_return", ALL,
      "cmp (8) (gt)f0.0 null:d r1:d 1:w\n (f0.0) call (8) r5.0 SUB\n add (8) r11:d r10:d 1:w\n (W) jmpi END\n"
      "SUB: mov (8) r10:d 5:d\n cmp (8) (gt)f0.0 null:d r1:d 4:w\n (f0.0) ret (8) r5.0\n mov (8) r10:d 9:d\n ret (8) r5.0\n END: nop",
