@@ -36,6 +36,7 @@ extern "C" {
 #define cm_surface_params(...) CM_PARAMS(cm_surface_params, __VA_ARGS__)
 #define cm_view_params(...) CM_PARAMS(cm_view_params, __VA_ARGS__)
 #define cm_transfer_params(...) CM_PARAMS(cm_transfer_params, __VA_ARGS__)
+#define cm_dmabuf(...) CM_PARAMS(cm_dmabuf, __VA_ARGS__)
 #define cm_sampler_params(...) CM_PARAMS(cm_sampler_params, __VA_ARGS__)
 #define cm_space_params(...) CM_PARAMS(cm_space_params, __VA_ARGS__)
 #define cm_condition_params(...) CM_PARAMS(cm_condition_params, __VA_ARGS__)
@@ -102,6 +103,9 @@ struct cm_device_params {
      * not call this library. Without it, $CM_LOG=1 sends the messages to standard error. */
     void (*log)(void *log_context, enum cm_log_level level, const char *message);
     void *log_context;
+
+    /* An initialized VADisplay, which must outlive the device. The device is then that display's GPU. */
+    void *va_display;
 };
 
 struct cm_device_info {
@@ -485,6 +489,55 @@ CM_API cm_status cm_surface_fill(cm_surface *surface, uint32_t pattern,
  * Whatever would conflict with the mapping waits until cm_surface_unmap(). One mapping at a time. */
 CM_API cm_status cm_surface_map(cm_surface *surface, enum cm_access access, void **memory);
 CM_API cm_status cm_surface_unmap(cm_surface *surface);
+
+/* ---- Sharing surfaces: dma-buf and VA-API ----
+ *
+ * Nothing is copied. Tasks, reads and writes wait for the work that another driver has submitted on the same
+ * GPU. That driver's later work, and vaSyncSurface(), wait for the tasks that were enqueued, but not for
+ * queued copies, nor for tasks that a copy, a mapping or a wait list still holds back: wait for their events
+ * first. */
+
+struct cm_dmabuf {
+    size_t struct_size;
+    int fd;
+    uint32_t global_name; /* for an import, a name from DRM_IOCTL_GEM_FLINK in place of `fd` */
+    /* An import sets one of these two for an image, or neither for a buffer. An export sets both, but
+     * `drm_format` is 0 for a format that DRM does not have. */
+    enum cm_format format;
+    uint32_t drm_format; /* DRM_FORMAT_* */
+    uint32_t width, height;
+    uint64_t modifier; /* DRM_FORMAT_MOD_LINEAR, which is 0, or I915_FORMAT_MOD_Y_TILED */
+    /* In bytes. If only the first pitch is given, the other planes follow as in a surface of ours. */
+    size_t offsets[CM_MAX_PLANES];
+    uint32_t pitches[CM_MAX_PLANES];
+    size_t
+        size; /* of a buffer, where 0 imports all that lies behind its offset; an exported image's memory */
+};
+
+/* The caller keeps its descriptor, and may close it at once. Another format or modifier is
+ * CM_SURFACE_FORMAT_NOT_SUPPORTED. */
+CM_API cm_status cm_surface_import_dmabuf(cm_device *device, const struct cm_dmabuf *dmabuf,
+                                          cm_surface **surface);
+
+/* Takes a buffer or 2D surface that is not in the caller's memory. The caller closes `dmabuf->fd`, which
+ * keeps the memory alive until then. */
+CM_API cm_status cm_surface_export_dmabuf(cm_surface *surface, struct cm_dmabuf *dmabuf);
+
+/* The VADisplay that the device was created with. A device on a render node that has none opens one, and
+ * closes it when it is destroyed. CM_INVALID_LIBVA_INITIALIZE without libva or a driver, or on a virtual
+ * device that is not behind `cmrt node`. */
+CM_API cm_status cm_device_get_va_display(cm_device *device, void **va_display);
+
+/* A 2D surface in the memory of a VASurfaceID, which may be destroyed afterwards. `va_display` is the display
+ * that the id belongs to, or NULL for the device's. CM_INVALID_LIBVA_SURFACE for another display or an
+ * unknown id. An odd side is rounded up where the format needs an even one. */
+CM_API cm_status cm_surface_import_va(cm_device *device, void *va_display, uint32_t va_surface,
+                                      cm_surface **surface);
+
+/* A VASurfaceID of the device's display for a 2D surface: the one that it was imported from, or else one that
+ * the surface owns and destroys. CM_VA_SURFACE_NOT_SUPPORTED if the driver cannot take the memory as it is.
+ */
+CM_API cm_status cm_surface_export_va(cm_surface *surface, uint32_t *va_surface);
 
 /* ---- Samplers ---- */
 

@@ -12,7 +12,9 @@ subdir('surface')
 subdir('task')
 subdir('queue')
 
-runtime_deps = [hal, isa_loader, threads]
+# libva is loaded only when it is used.
+libva_headers = dependency('libva').partial_dependency(compile_args: true, includes: true)
+runtime_deps = [hal, isa_loader, threads, libdrm, libva_headers]
 runtime_lib = static_library('runtime', runtime_src, include_directories: public_inc,
   c_args: '-DCMRT_VERSION="@0@"'.format(meson.project_version()), dependencies: runtime_deps, pic: true)
 runtime = declare_dependency(link_with: runtime_lib, include_directories: public_inc, dependencies: runtime_deps)

@@ -37,7 +37,10 @@ void device_log(struct device *device, enum cm_log_level level, const char *mess
 
 static bool open_gpu(struct device *device, const struct cm_device_params *params)
 {
-    struct gem_options options = {.name = params->name,
+    char node[GEM_NAME_BYTES];
+    if (params->va_display && !display_borrow(params->va_display, params->name, &device->display, node))
+        return false;
+    struct gem_options options = {.name = params->va_display ? node : params->name,
                                   .fallback_platform = params->fallback_platform,
                                   .engine = params->engine,
                                   .jobs = params->jobs,
@@ -80,6 +83,7 @@ static void device_free(struct device *device)
 {
     scheduler_finish(&device->scheduler);
     surface_manager_finish(&device->surfaces);
+    display_close(device->display);
     hal_destroy(device->hal);
     if (device->gem)
         gem_device_close(device->gem);

@@ -1,6 +1,7 @@
 /* A device: the GPU, and the state that its objects share. One lock guards all of it, and all of them. */
 #pragma once
 
+#include "device/display.h"
 #include "hal/hal.h"
 #include "queue/scheduler.h"
 #include "surface/manager.h"
@@ -17,6 +18,7 @@ struct device {
 
     struct gem_device *gem;
     struct hal *hal;
+    struct display *display; /* NULL until there is one */
     const struct gem_info *info;
     const struct hal_limits *limits;
     struct cm_device_params params; /* without its strings */

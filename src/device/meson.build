@@ -2,6 +2,7 @@ runtime_src += files(
   'arena.c',
   'caps.c',
   'device.c',
+  'display.c',
   'index.c',
   'object.c',
   'status.c',

@@ -16,11 +16,12 @@ struct gem_bo {
     uint64_t address, size; /* whole pages */
     uint32_t handle;
 
+    atomic_bool is_shared; /* imported or exported */
+
     /* For src/drm only. */
     atomic_uint references;
     _Atomic(uint8_t *) memory;
     bool is_user_memory;
-    atomic_bool is_shared;
     struct gem_bo *next; /* among the shared objects, or the unused addresses */
 };
 

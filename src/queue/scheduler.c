@@ -127,6 +127,21 @@ static void advance(struct device *device)
     }
 }
 
+void scheduler_flush(struct device *device)
+{
+    while (device->scheduler.ready.first)
+        submit(device, take_first(&device->scheduler.ready));
+    advance(device);
+}
+
+static bool uses_shared_memory(const struct operation *operation)
+{
+    const struct use *use = operation->uses;
+    while (use && !use->surface->bo->is_shared)
+        use = use->next;
+    return use;
+}
+
 /* Retires tasks while they have ended, up to `last` if it is given. */
 static void retire(struct device *device, const struct operation *last)
 {
@@ -310,6 +325,8 @@ bool scheduler_add(struct operation *operation, struct queue *queue, struct wait
 
     scheduler->unfinished++;
     advance(device);
+    if (operation->state < OPERATION_STARTED && uses_shared_memory(operation))
+        scheduler_flush(device);
     if (operation->state < OPERATION_STARTED || device->params.log)
         scheduler_watch(device);
     limit_backlog(device);

@@ -56,6 +56,10 @@ void scheduler_transfer(struct operation *operation, const struct transfer *tran
 /* Ends an access or a user event, and starts what waited for it. */
 void scheduler_complete(struct operation *operation);
 
+/* Hands the driver every task that it can take, however many are in flight: other drivers wait only for
+ * those. */
+void scheduler_flush(struct device *device);
+
 /* Retires the tasks that have ended, without waiting. */
 void scheduler_poll(struct device *device);
 

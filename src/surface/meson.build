@@ -2,6 +2,8 @@ runtime_src += files(
   'format.c',
   'layout.c',
   'manager.c',
+  'share.c',
   'surface.c',
   'transfer.c',
+  'va.c',
 )

@@ -1,6 +1,7 @@
 #include "surface/surface.h"
 
 #include "device/device.h"
+#include "surface/share.h"
 
 #include <stdlib.h>
 
@@ -19,6 +20,7 @@ static void close_surface(struct object *object)
     }
     while (surface->next_alias)
         object_close(surface->next_alias);
+    surface_drop_va_id(surface);
     scheduler_let_go(surface);
 }
 

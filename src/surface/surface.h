@@ -31,6 +31,8 @@ struct surface {
     struct layout layout;
     struct surface_users users;
     bool in_user_memory;
+    enum { VA_ID_NONE, VA_ID_BORROWED, VA_ID_OWNED } va_kind;
+    uint32_t va_id;
     bool reusable; /* nobody else knows the memory, so it may be kept for another surface */
 };
 
