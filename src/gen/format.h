@@ -86,6 +86,7 @@
     F(YCRCB_SWAPY,         0x190,  2, YUYV,  AT(16, 8),  AT(8, 8),   AT(0, 8),   NONE) \
     F(R8G8B8_UNORM,        0x193,  3, UNORM, AT(0, 8),   AT(8, 8),   AT(16, 8),  NONE) \
     F(PLANAR_420_8,        0x1a5,  1, NV12,  AT(8, 8),   AT(0, 8),   AT(0, 8),   NONE) \
+    F(PLANAR_420_16,       0x1a6,  2, NV12,  AT(16, 16), AT(0, 16),  AT(0, 16),  NONE) \
     F(RAW,                 0x1ff,  1, RAW,   NONE,       NONE,       NONE,       NONE)
 /* clang-format on */
 
@@ -104,7 +105,7 @@ enum gen_channel_type {
     GEN_CHANNEL_FLOAT,
     GEN_CHANNEL_SRGB, /* alpha is plain UNORM */
     GEN_CHANNEL_YUYV, /* UNORM, two pixels to a dword, in any order of the bytes */
-    GEN_CHANNEL_NV12, /* UNORM; red and blue lie in a plane of U,V pairs below the luma */
+    GEN_CHANNEL_NV12, /* UNORM; red and blue lie below the luma, as U,V pairs or in a plane each */
 };
 
 struct gen_format_layout {

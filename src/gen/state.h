@@ -73,12 +73,16 @@
     F(x_offset_div_4,            5, 25,  7, UINT) \
     F(chroma_row,                6,  0, 14, UINT) /* of a planar format; else the auxiliary surface */ \
     F(chroma_column,             6, 16, 14, UINT) \
+    F(half_pitch_chroma,         6, 30, GEN_SINCE(9, 1), UINT) \
+    F(separate_chroma,           6, 31,  1, UINT) \
     F(select_alpha,              7, 16,  3, UINT) \
     F(select_blue,               7, 19,  3, UINT) \
     F(select_green,              7, 22,  3, UINT) \
     F(select_red,                7, 25,  3, UINT) \
     F(compressed,                7, 30, GEN_SINCE(9, 1), UINT) \
-    F(address,                   8,  0, 48, ADDR)
+    F(address,                   8,  0, 48, ADDR) \
+    F(v_row,                    11,  0, GEN_SINCE(9, 14), UINT) \
+    F(v_column,                 11, 16, GEN_SINCE(9, 14), UINT)
 
 /* What the video scaler and motion estimation read at a binding table entry. */
 #define GEN_FIELDS_MEDIA_SURFACE_STATE(F) \

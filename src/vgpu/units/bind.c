@@ -48,9 +48,12 @@ static enum unit_fault_kind shape_buffer(const struct gen_surface_state *state, 
 static enum unit_fault_kind fit_rows(struct unit_surface *surface)
 {
     bool has_pairs = surface->layout.type >= GEN_CHANNEL_YUYV;
+    bool is_half_pitch = surface->chroma_pitch_bytes && surface->chroma_pitch_bytes < surface->pitch_bytes;
     uint64_t rows = (uint64_t)(surface->depth - 1) * surface->layer_rows + surface->height;
-    if (surface->layout.type == GEN_CHANNEL_NV12)
-        rows = MAX(rows, surface->chroma_row + DIV_ROUND_UP(surface->height, 2));
+    if (surface->layout.type == GEN_CHANNEL_NV12) {
+        uint32_t chroma_end = MAX(surface->chroma_row, surface->v_row) + DIV_ROUND_UP(surface->height, 2);
+        rows = MAX(rows, is_half_pitch ? DIV_ROUND_UP(chroma_end, 2) : chroma_end);
+    }
     if (surface->pitch_bytes % gen_tile_width_bytes(surface->tiling) ||
         surface->x_bytes >= surface->pitch_bytes || rows > INT32_MAX)
         return UNIT_FAULT_SURFACE_STATE;
@@ -60,7 +63,8 @@ static enum unit_fault_kind fit_rows(struct unit_surface *surface)
     uint32_t pixel_bytes = MAX(surface->layout.pixel_bytes, 1);
     if (end > surface->size_bytes) {
         uint64_t missing = end - surface->size_bytes;
-        if (surface->tiling != GEN_TILING_LINEAR || missing + surface->width * MIN(pixel_bytes, 4) > room)
+        if (surface->tiling != GEN_TILING_LINEAR || is_half_pitch ||
+            missing + surface->width * MIN(pixel_bytes, 4) > room)
             return UNIT_FAULT_SURFACE_MEMORY;
         room -= missing;
     }
@@ -68,6 +72,25 @@ static enum unit_fault_kind fit_rows(struct unit_surface *surface)
     surface->row_bytes = (uint32_t)MIN(surface->width * 4, room);
     surface->width = (uint32_t)MIN(surface->width, room / pixel_bytes & (has_pairs ? ~1u : ~0u));
     return surface->width ? UNIT_FAULT_NONE : UNIT_FAULT_SURFACE_STATE;
+}
+
+/* Both kinds of state say the same of a planar format's chroma. */
+struct chroma_planes {
+    uint32_t u_row, v_row;
+    bool separate, half_pitch, shifted;
+};
+
+static bool place_chroma(struct chroma_planes planes, struct unit_surface *surface)
+{
+    if (surface->layout.type != GEN_CHANNEL_NV12)
+        return true;
+    surface->chroma_row = planes.u_row;
+    if (planes.separate) {
+        surface->v_row = planes.v_row;
+        surface->chroma_pitch_bytes = surface->pitch_bytes >> planes.half_pitch;
+    }
+    return !planes.shifted && surface->depth == 1 && !(planes.separate && (surface->x_bytes || surface->y)) &&
+           !(planes.half_pitch && surface->tiling != GEN_TILING_LINEAR);
 }
 
 static enum unit_fault_kind shape_image(uint32_t ver, const struct gen_surface_state *state,
@@ -92,7 +115,7 @@ static enum unit_fault_kind shape_image(uint32_t ver, const struct gen_surface_s
     surface->height = (state->height_minus_1 + 1) << state->line_stride;
     surface->depth = state->depth_minus_1 + 1;
     surface->layer_rows = state->slice_rows_div_4 ? state->slice_rows_div_4 * 4 : surface->height;
-    surface->chroma_row = is_planar ? state->chroma_row : 0;
+
     surface->x_bytes = state->x_offset_div_4 * 4 * surface->layout.pixel_bytes;
     surface->y = state->y_offset_div_4 * 4;
     /* From Gen9 a 1D surface has no pitch and no tiles, and its layers lie a number of pixels apart. */
@@ -106,7 +129,9 @@ static enum unit_fault_kind shape_image(uint32_t ver, const struct gen_surface_s
     if (surface->tiling != GEN_TILING_LINEAR && surface->layout.pixel_bytes &&
         16 % surface->layout.pixel_bytes)
         return UNIT_FAULT_SURFACE_STATE;
-    return fit_rows(surface);
+    const struct chroma_planes planes = {state->chroma_row, state->v_row, state->separate_chroma,
+                                         state->half_pitch_chroma, state->chroma_column || state->v_column};
+    return place_chroma(planes, surface) ? fit_rows(surface) : UNIT_FAULT_SURFACE_FEATURE;
 }
 
 static enum unit_fault_kind decode_surface(const struct unit_bindings *bindings, const uint32_t *dwords,
@@ -145,21 +170,22 @@ static enum unit_fault_kind decode_video_surface(const struct unit_bindings *bin
         .depth = 1,
         .pitch_bytes = state.pitch_minus_1 + 1,
         .tiling = state.tiling,
-        .chroma_row = state.u_row,
+
         .chroma_quarters = {2 * state.chroma_siting_u,
                             4 * state.chroma_siting_v_high + state.chroma_siting_v},
         .y = state.y_offset_div_4 * 4,
     };
     if (!find_memory(bindings, state.address, surface))
         return UNIT_FAULT_UNBOUND;
-    if (!layout || (layout->type == GEN_CHANNEL_NV12 && !state.interleaved_chroma))
+    if (!layout)
         return UNIT_FAULT_SURFACE_FORMAT;
-    if (state.rotation || state.mirror || state.compressed || state.line_stride || state.u_column ||
-        state.tiling == 1)
+    if (state.rotation || state.mirror || state.compressed || state.line_stride || state.tiling == 1)
         return UNIT_FAULT_SURFACE_FEATURE;
     surface->layout = *layout;
     surface->x_bytes = state.x_offset_div_4 * 4 * layout->pixel_bytes;
-    return fit_rows(surface);
+    const struct chroma_planes planes = {state.u_row, state.v_row, !state.interleaved_chroma,
+                                         state.half_pitch_chroma, state.u_column || state.v_column};
+    return place_chroma(planes, surface) ? fit_rows(surface) : UNIT_FAULT_SURFACE_FEATURE;
 }
 
 /* Only the message tells the two kinds of state apart. They keep their addresses in different dwords, though,

@@ -145,12 +145,9 @@ static uint32_t read_dword(const uint8_t *pixel, unsigned pixel_bytes, unsigned 
 static uint32_t read_video_channel(const struct unit_surface *surface, struct texel_place at,
                                    unsigned channel)
 {
-    uint32_t byte = surface->layout.channels[channel].first_bit / 8, pair = at.x & ~1u;
-    bool is_luma = channel == 1;
-    if (surface->layout.type == GEN_CHANNEL_YUYV)
-        return *unit_surface_byte(surface, 2 * (is_luma ? at.x : pair) + byte, row_of(surface, at));
-    return is_luma ? *unit_surface_byte(surface, at.x, at.y)
-                   : *unit_surface_byte(surface, pair + byte, surface->chroma_row + at.y / 2);
+    bool is_chroma = texel_is_chroma(surface, channel),
+         is_planar = is_chroma && surface->layout.type == GEN_CHANNEL_NV12;
+    return texel_sample_bits(surface, channel, at.x >> is_chroma, row_of(surface, at) >> is_planar);
 }
 
 struct texel texel_read(const struct unit_surface *surface, struct texel_place at, const uint32_t outside[4])

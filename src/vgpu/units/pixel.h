@@ -47,6 +47,31 @@ static inline bool texel_inside(const struct unit_surface *surface, struct texel
     return at.x < surface->width && at.y < surface->height && at.z < surface->depth;
 }
 
+static inline bool texel_is_chroma(const struct unit_surface *surface, unsigned channel)
+{
+    return surface->layout.type >= GEN_CHANNEL_YUYV && channel != 1;
+}
+
+/* The bits of one channel of a 2D surface whose pixels have at most 8 bytes. x and y count that channel's
+ * samples. */
+static inline uint32_t texel_sample_bits(const struct unit_surface *surface, unsigned channel, uint32_t x,
+                                         uint32_t y)
+{
+    bool is_chroma = texel_is_chroma(surface, channel);
+    uint32_t bytes = surface->layout.pixel_bytes;
+    if (is_chroma && surface->chroma_pitch_bytes) {
+        y += channel ? surface->chroma_row : surface->v_row;
+        return (uint32_t)unit_load(
+            surface->base + gen_tiled_offset(surface->tiling, surface->chroma_pitch_bytes, x * bytes, y),
+            bytes);
+    }
+    bytes <<= is_chroma;
+    uint64_t sample =
+        unit_load(unit_surface_byte(surface, x * bytes, y + is_chroma * surface->chroma_row), bytes);
+    return (uint32_t)(sample >> surface->layout.channels[channel].first_bit &
+                      low_bits(surface->layout.channels[channel].bits));
+}
+
 /* unit_open_surface for a message that needs a format. */
 const struct unit_surface *texel_open_surface(const struct unit_access *a);
 

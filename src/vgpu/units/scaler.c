@@ -30,11 +30,10 @@ struct block {
     unsigned part_columns, part_rows; /* the reply holds all channels of one part, then those of the next */
 };
 
-/* Where one channel lies. Its samples may be further apart than the picture's pixels, and start at an offset.
+/* A channel's samples may be further apart than the picture's pixels, and start at an offset.
  */
 struct plane {
-    struct gen_channel channel;
-    uint32_t sample_bytes, first_row;
+    unsigned channel;
     uint32_t size[2], spacing[2];
     double offset[2];
     bool long_filter;
@@ -75,13 +74,10 @@ static void put(const struct block *block, unsigned channel, unsigned column, un
 static struct plane find_plane(const struct block *block, unsigned channel)
 {
     const struct unit_surface *surface = block->surface;
-    enum gen_channel_type type = surface->layout.type;
-    bool is_chroma = channel != GREEN && type >= GEN_CHANNEL_YUYV,
-         is_planar = is_chroma && type == GEN_CHANNEL_NV12;
+    bool is_chroma = texel_is_chroma(surface, channel),
+         is_planar = is_chroma && surface->layout.type == GEN_CHANNEL_NV12;
     return (struct plane){
-        .channel = surface->layout.channels[channel],
-        .sample_bytes = surface->layout.pixel_bytes << is_chroma,
-        .first_row = is_planar ? surface->chroma_row : 0,
+        .channel = channel,
         .size = {surface->width >> is_chroma, (surface->height + is_planar) >> is_planar},
         .spacing = {1 + is_chroma, 1 + is_planar},
         .offset = {is_chroma * surface->chroma_quarters[0] / 4.0,
@@ -94,7 +90,9 @@ static struct filter find_filter(const struct block *block, const struct plane *
                                  unsigned index)
 {
     const double margin = 1 << 20; /* keeps the position positive, so that the conversion rounds down */
-    double pixels = coordinate(block, axis, index) * (axis ? block->surface->height : block->surface->width);
+    /* A coordinate names the corner of a pixel, and the filter is centred on its middle. */
+    double middle = coordinate(block, axis, index) + parameter(block, U_STEP + axis) / 2;
+    double pixels = middle * (axis ? block->surface->height : block->surface->width) - 0.5;
     double samples = CLAMP((pixels - plane->offset[axis]) / plane->spacing[axis], -margin, margin);
     uint32_t position = (uint32_t)((samples + margin) * PHASES + 0.5), phase = position % PHASES;
     const uint8_t *table =
@@ -116,16 +114,11 @@ static int32_t filter_along_row(const struct block *block, const struct plane *p
 {
     int32_t sum = 0;
     for (int32_t tap = 0; tap < TAPS; tap++) {
-        if (!filter->taps[tap])
-            continue;
-        uint32_t x =
-            (uint32_t)CLAMP(filter->first + tap, 0, (int32_t)plane->size[0] - 1) * plane->sample_bytes;
-        uint64_t sample =
-            unit_load(unit_surface_byte(block->surface, x, plane->first_row + row), plane->sample_bytes);
-        sample = sample >> plane->channel.first_bit & low_bits(plane->channel.bits);
-        sum += filter->taps[tap] * (int32_t)(sample << (16 - plane->channel.bits));
+        uint32_t x = (uint32_t)CLAMP(filter->first + tap, 0, (int32_t)plane->size[0] - 1);
+        if (filter->taps[tap])
+            sum += filter->taps[tap] * (int32_t)texel_sample_bits(block->surface, plane->channel, x, row);
     }
-    return sum;
+    return sum * (1 << (16 - block->surface->layout.channels[plane->channel].bits));
 }
 
 static void scale_channel(const struct block *block, unsigned channel)
@@ -171,6 +164,9 @@ static void scale(const struct block *block)
 static void sample_unorm(const struct block *block)
 {
     const struct unit_access *a = block->access;
+    /* As in the scaler, a sample's bits move to the top of the word. */
+    unsigned bits = MAX(block->surface->layout.channels[0].bits, block->surface->layout.channels[GREEN].bits);
+    float full_scale = (float)(0x10000 - (0x10000 >> CLAMP(bits, 8, 16)));
     for (unsigned i = 0; i < block->columns * block->rows; i++) {
         unsigned column = i % block->columns, row = i / block->columns;
         const struct filter_input input = {
@@ -181,7 +177,7 @@ static void sample_unorm(const struct block *block)
         struct texel texel = texel_swizzle(block->surface, filter_sample(&input));
         UNIT_FOR_EACH_BIT (channel, block->channels) {
             float value = texel_float(texel.channels[channel]);
-            put(block, channel, column, row, value > 0 ? (int32_t)(MIN(value, 1.0f) * 0xFF00 + 0.5f) : 0);
+            put(block, channel, column, row, value > 0 ? (int32_t)(MIN(value, 1.0f) * full_scale + 0.5f) : 0);
         }
     }
 }

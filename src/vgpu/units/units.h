@@ -48,6 +48,8 @@ struct unit_surface {
     uint8_t boundary_mode; /* the rows that a media block read repeats: enum unit_boundary_mode */
     uint32_t layer_rows;   /* from one layer of an array or a volume to the next */
     uint32_t chroma_row;   /* where a planar format's second plane starts */
+    uint32_t v_row; /* and its third; then both count rows of `chroma_pitch_bytes`, which is otherwise 0 */
+    uint32_t chroma_pitch_bytes;
     uint8_t
         chroma_quarters[2]; /* how far right of and below its first pixel the scaler takes chroma to lie */
     uint32_t x_bytes, y;    /* where the surface starts within its first tile */

@@ -4,7 +4,13 @@
 
 #include <sys/mman.h>
 
-enum { BLOCK_READ = 0x02180000, MEDIA_READ = 0x02190000, PAGE = 4096, ARENA_BYTES = 4 * PAGE };
+enum {
+    BLOCK_READ = 0x02180000,
+    MEDIA_READ = 0x02190000,
+    SCALE_8X8 = 0x050EB100,
+    PAGE = 4096,
+    ARENA_BYTES = 4 * PAGE
+};
 
 static void what_is_not_implemented_is_named(void **state)
 {
@@ -91,16 +97,39 @@ static struct gen_surface_state random_surface(void)
     state.x_offset_div_4 = random_size(2);
     state.y_offset_div_4 = random_size(2);
     state.chroma_row = random_size(3) * 8;
+    state.v_row = random_size(6);
+    state.separate_chroma = random_size(1);
+    state.half_pitch_chroma = random_size(1);
     state.address = RIG_ADDRESS + (random_size(1) ? ARENA_BYTES - random_size(14) : random_size(14));
     return state;
 }
 
+static struct gen_media_surface_state as_video(const struct gen_surface_state *state)
+{
+    return (struct gen_media_surface_state){.width_minus_1 = state->width_minus_1,
+                                            .height_minus_1 = state->height_minus_1,
+                                            .pitch_minus_1 = state->pitch_minus_1,
+                                            .tiling = state->tiling,
+                                            .format = random_size(5),
+                                            .x_offset_div_4 = state->x_offset_div_4,
+                                            .interleaved_chroma = !state->separate_chroma,
+                                            .half_pitch_chroma = state->half_pitch_chroma,
+                                            .u_row = state->chroma_row,
+                                            .v_row = state->v_row,
+                                            .address = state->address};
+}
+
+/* Binding 1 is for the scaler. */
 static void bind_at_random(uint8_t *heap)
 {
     rig.bindings.ver = 8 + random_below(&rig.seed, 5);
     struct gen_surface_state state = random_surface();
     gen_pack_surface_state(rig.bindings.ver, heap, &state);
     unit_bind_surface(&rig.bindings, 0, RIG_ADDRESS);
+    const struct gen_media_surface_state video = as_video(&state);
+    memset(heap, 0, GEN_SURFACE_STATE_BYTES);
+    gen_pack_media_surface_state(rig.bindings.ver, heap, &video);
+    unit_bind_surface(&rig.bindings, 1, RIG_ADDRESS);
     random_fill(&rig.seed, heap, 256);
     unit_bind_samplers(&rig.bindings, RIG_ADDRESS, RIG_ADDRESS);
 }
@@ -121,6 +150,8 @@ static void random_messages_stay_inside_their_memory(void **state)
             bind_at_random(arena.memory);
         uint32_t descriptor =
             ((uint32_t)random_next(&rig.seed) & ~0xFFu) | bindings[round % ARRAY_SIZE(bindings)];
+        if (round % 16 == 3)
+            descriptor = SCALE_8X8 + 1;
         uint32_t *payload = (uint32_t *)payload_end - 8 * gen_descriptor_payload_regs(descriptor);
         bool is_a64 = random_size(1);
         for (size_t i = 0; payload + i < (uint32_t *)payload_end; i++)

@@ -1,5 +1,5 @@
 units_rig = declare_dependency(dependencies: vgpu,
   link_with: static_library('units_rig', 'rig.c', include_directories: test_inc, dependencies: [cmocka, vgpu]))
-foreach name : ['buffer', 'faults', 'media', 'sampler', 'typed']
+foreach name : ['buffer', 'faults', 'media', 'sampler', 'scaler', 'typed']
   tests += {'name': 'units/' + name, 'sources': files(name + '.c'), 'dependencies': units_rig}
 endforeach

@@ -7,7 +7,7 @@ enum { SAMPLER_TABLE = 1024, BORDER_COLOR = 2048 };
 struct rig rig;
 
 /* Holds the states, and serves as the read-only object. */
-static _Alignas(64) uint8_t heap[4096];
+static _Alignas(64) uint8_t heap[8192];
 
 static const struct unit_range ranges[] = {
     {RIG_ADDRESS, RIG_BYTES, rig.memory, true},
@@ -57,6 +57,18 @@ void rig_bind(unsigned index, struct gen_surface_state state)
 {
     gen_pack_surface_state(rig.bindings.ver, heap, &state);
     unit_bind_surface(&rig.bindings, index, RIG_READ_ONLY_ADDRESS);
+}
+
+void rig_bind_video(unsigned index, struct gen_media_surface_state state)
+{
+    memset(heap, 0, GEN_SURFACE_STATE_BYTES);
+    gen_pack_media_surface_state(rig.bindings.ver, heap, &state);
+    unit_bind_surface(&rig.bindings, index, RIG_READ_ONLY_ADDRESS);
+}
+
+uint8_t *rig_scaler_state(unsigned index)
+{
+    return heap + SAMPLER_TABLE + 2048 * index;
 }
 
 void rig_bind_sampler(unsigned index, struct gen_sampler_state state, const float border[4])

@@ -39,6 +39,8 @@ struct gen_surface_state rig_buffer(uint32_t offset, uint32_t bytes);
 struct gen_surface_state rig_image(enum gen_format format, uint32_t width, uint32_t height,
                                    uint32_t pitch_bytes);
 void rig_bind(unsigned index, struct gen_surface_state state);
+void rig_bind_video(unsigned index, struct gen_media_surface_state state);
+uint8_t *rig_scaler_state(unsigned index);
 void rig_bind_sampler(unsigned index, struct gen_sampler_state state, const float border[4]);
 
 /* The reply starts as RIG_UNTOUCHED. A fault leaves its words in `rig.fault`. */
