@@ -56,8 +56,7 @@ struct jit_support {
     jit_send_open_function *send_open;
 };
 
-/* Runs `count` threads. From each to the next, r0.1 and the thread's place in its group move by their steps.
- */
+/* Runs `count` threads: those of a group if they cooperate, else `first_thread` of each of so many groups. */
 struct jit_call {
     const struct unit_bindings *bindings;
     const uint8_t *own_payloads;
@@ -66,7 +65,7 @@ struct jit_call {
     struct unit_range *windows;
     struct jit_support support;
     uint32_t r0[8];
-    uint32_t count, group_step, first_thread, thread_step, thread_id_step;
+    uint32_t count, group_step, first_thread, thread_id_step;
     uint32_t has_barrier;
 };
 

@@ -43,6 +43,7 @@ compiler_src = files(
   'messages/send.c',
   'values/affine.c',
   'values/cells.c',
+  'values/guess.c',
   'values/integer.c',
   'values/ir.c',
   'values/merge.c',

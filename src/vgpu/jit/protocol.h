@@ -11,6 +11,15 @@ enum jit_target { JIT_TARGET_CPU, JIT_TARGET_CUDA };
 enum { JIT_MACHINE_BYTES = 16 };
 enum { JIT_PATTERN_REGS = 6, JIT_PATTERN_LANES = 16, JIT_PATTERN_MAX = 1023 };
 
+/* In every thread, a register's words lie at the same distances from a base, as local ids do. */
+struct jit_pattern {
+    uint16_t distances[JIT_PATTERN_LANES];
+    uint16_t lowest_base, highest_base;
+    /* If it follows, the base is always that of the register before plus `step`. */
+    uint16_t follows;
+    int16_t step;
+};
+
 /* What all dispatches that run the same compiled code have in common. It has no padding, and is hashed. */
 struct jit_setup {
     uint32_t target;                 /* enum jit_target */
@@ -19,10 +28,8 @@ struct jit_setup {
     uint32_t cr0, has_barrier;
     uint32_t lane_mask, masks_differ; /* the first thread's, and whether another's is not that */
     uint32_t shared_first, shared_regs, own_first, own_regs;
-    /* Bit r: in every thread, the words of its own register r lie at these distances from a number that is at
-     * most JIT_PATTERN_MAX, as local ids do. */
-    uint32_t patterned_regs;
-    uint16_t patterns[JIT_PATTERN_REGS][JIT_PATTERN_LANES];
+    uint32_t patterned_regs; /* a bit for each of a thread's own registers that has a pattern */
+    struct jit_pattern patterns[JIT_PATTERN_REGS];
 };
 
 /* The code follows. The compiler may build on the arguments and the bindings, and says so with guards. */
@@ -51,10 +58,11 @@ uint64_t jit_guard_value(const struct jit_guard *guard, const uint8_t *shared_pa
                          const struct unit_bindings *bindings);
 
 /* The functions of the C runtime that code may call where the CPU has no instruction for the job. */
-#define JIT_IMPORTS(X)                                                                                \
-    X(memcpy)                                                                                         \
-    X(memmove) X(memset) X(fmaf) X(fma) X(floorf) X(ceilf) X(truncf) X(rintf) X(trunc) X(__floattisf) \
-        X(__floattidf) X(__divti3) X(__extendhfsf2) X(__truncsfhf2)
+#define JIT_IMPORTS(X)                                                                                    \
+    X(memcpy)                                                                                             \
+    X(memmove)                                                                                            \
+    X(memset) X(fmaf) X(fma) X(floorf) X(ceilf) X(truncf) X(rintf) X(trunc) X(__floattisf) X(__floattidf) \
+        X(__divti3) X(__extendhfsf2) X(__truncsfhf2)
 #define JIT_IMPORT_ENUMERATOR(name) JIT_IMPORT_##name,
 enum { JIT_IMPORTS(JIT_IMPORT_ENUMERATOR) JIT_IMPORT_COUNT };
 
@@ -65,5 +73,6 @@ struct jit_reply {
     uint32_t state_bytes; /* 0 if the threads never wait at a barrier */
     uint32_t window_count;
     uint32_t uses_any_surface, uses_samplers, uses_local_memory, flushes_denormals;
+    uint32_t cooperates; /* the threads of a group share a barrier or local memory */
     uint32_t lane_split; /* CUDA threads for each of the kernel's */
 };

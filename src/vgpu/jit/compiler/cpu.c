@@ -18,7 +18,7 @@ static const char passes[] = "function(early-cse,adce),always-inline,globaldce,f
 static void find_arguments(const struct jit_setup *setup, const struct jit_reply *reply, ir_ref index,
                            ir_ref *arguments)
 {
-    ir_ref thread = ir_add(call_number(first_thread), ir_mul(index, call_number(thread_step)));
+    ir_ref thread = reply->cooperates ? index : call_number(first_thread);
     arguments[THREAD_CALL] = LLVMGetParam(ir.function, 0);
     arguments[THREAD_REPORT] = LLVMGetParam(ir.function, 1);
     arguments[THREAD_BINDINGS] = LLVMGetParam(ir.function, 2);
@@ -28,11 +28,12 @@ static void find_arguments(const struct jit_setup *setup, const struct jit_reply
     arguments[THREAD_LOCAL_MEMORY] = call_pointer(local_memory);
     arguments[THREAD_STATE] = ir_offset(call_pointer(states), ir_with(LLVMMul, thread, reply->state_bytes));
     arguments[THREAD_LANE_MASK] =
-        ir_load(LLVMInt32Type(), ir_offset(call_pointer(lane_masks), ir_with(LLVMMul, thread, 4)), 4);
+        ir_load_fixed(LLVMInt32Type(), ir_offset(call_pointer(lane_masks), ir_with(LLVMMul, thread, 4)), 0);
     for (unsigned i = 0; i < 8; i++)
         arguments[THREAD_R0 + i] = ir_load_fixed(LLVMInt32Type(), arguments[THREAD_CALL],
                                                  offsetof(struct jit_call, r0) + sizeof(uint32_t) * i);
-    arguments[THREAD_R0 + 1] = ir_add(arguments[THREAD_R0 + 1], ir_mul(index, call_number(group_step)));
+    if (!reply->cooperates)
+        arguments[THREAD_R0 + 1] = ir_add(arguments[THREAD_R0 + 1], ir_mul(index, call_number(group_step)));
     arguments[THREAD_R0 + 5] = ir_add(arguments[THREAD_R0 + 5], ir_mul(thread, call_number(thread_id_step)));
 }
 
@@ -135,6 +136,6 @@ struct bytes compile_for_cpu(const struct jit_request *request, const struct eu_
 
     build_entry(&request->setup, reply, translate_kernel(request, program, reply, guards));
     describe_functions(features);
-    backend_optimise(machine, getenv("PASSES") ? getenv("PASSES") : passes);
+    backend_optimise(machine, passes);
     return link_image(backend_emit(machine, LLVMObjectFile), ENTRY_NAME, &reply->entry);
 }

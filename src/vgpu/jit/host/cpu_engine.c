@@ -75,7 +75,7 @@ static int run_group(struct span_run *run)
 static int run_group_by_group(struct span_run *run, const struct vgpu_span *span, struct vgpu_fault *fault)
 {
     run->call.count = run->dispatch->group_threads;
-    run->call.thread_step = 1;
+
     for (uint32_t group = 0; group < span->count; group++, run->call.r0[1] += span->step) {
         int result = run_group(run);
         if (result < 0) {
@@ -114,8 +114,7 @@ static enum vgpu_outcome run_span(const struct vgpu_kernel *kernel, const struct
 
     uint32_t callers =
         float_control_change(FLOAT_CONTROL_DEFAULT | (reply->flushes_denormals ? FLOAT_CONTROL_FLUSH : 0));
-    bool cooperates = reply->state_bytes || (reply->uses_local_memory && dispatch->bindings->local_bytes);
-    int result = (cooperates ? run_group_by_group : run_across_groups)(&run, span, fault);
+    int result = (reply->cooperates ? run_group_by_group : run_across_groups)(&run, span, fault);
     float_control_change(callers);
     if (!result)
         return VGPU_DONE;

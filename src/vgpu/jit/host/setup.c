@@ -6,8 +6,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-/* False if the words lie too far apart, or too high, to be local ids. */
-static bool find_distances(const uint8_t *reg, uint16_t distances[JIT_PATTERN_LANES])
+/* Returns the base; -1 if the words are too large to be local ids. */
+static int find_distances(const uint8_t *reg, uint16_t distances[JIT_PATTERN_LANES])
 {
     uint16_t lowest = UINT16_MAX, all = 0;
     memcpy(distances, reg, EU_REG_BYTES);
@@ -17,21 +17,44 @@ static bool find_distances(const uint8_t *reg, uint16_t distances[JIT_PATTERN_LA
     }
     for (unsigned lane = 0; lane < JIT_PATTERN_LANES; lane++)
         distances[lane] -= lowest;
-    return all <= JIT_PATTERN_MAX;
+    return all <= JIT_PATTERN_MAX ? lowest : -1;
 }
 
-static bool find_pattern(const struct vgpu_dispatch *dispatch, unsigned reg,
-                         uint16_t pattern[JIT_PATTERN_LANES])
+/* `bases` holds each thread's base of the register before, if that `may_follow`, and gets this one's. */
+static bool find_pattern(const struct vgpu_dispatch *dispatch, unsigned reg, int *bases, bool may_follow,
+                         struct jit_pattern *found)
 {
-    uint16_t first[JIT_PATTERN_LANES] = {0}, other[JIT_PATTERN_LANES];
+    struct jit_pattern pattern = {.lowest_base = JIT_PATTERN_MAX, .follows = may_follow};
     for (size_t thread = 0; thread < dispatch->group_threads; thread++) {
-        const uint8_t *words = dispatch->own.data + (thread * dispatch->own.regs + reg) * EU_REG_BYTES;
-        if (!find_distances(words, thread ? other : first) ||
-            (thread && memcmp(first, other, sizeof first) != 0))
+        uint16_t distances[JIT_PATTERN_LANES];
+        int base = find_distances(dispatch->own.data + (thread * dispatch->own.regs + reg) * EU_REG_BYTES,
+                                  distances);
+        if (base < 0 || (thread && memcmp(pattern.distances, distances, sizeof distances) != 0))
             return false;
+        memcpy(pattern.distances, distances, sizeof distances);
+        pattern.lowest_base = MIN(pattern.lowest_base, base);
+        pattern.highest_base = MAX(pattern.highest_base, base);
+        if (may_follow && !thread)
+            pattern.step = (int16_t)(base - bases[thread]);
+        pattern.follows &= may_follow && base - bases[thread] == pattern.step;
+        bases[thread] = base;
     }
-    memcpy(pattern, first, sizeof first);
+    *found = pattern;
     return true;
+}
+
+/* Local ids take a register for each axis, or two. */
+static void find_patterns(struct jit_setup *setup, const struct vgpu_dispatch *dispatch)
+{
+    int bases[VGPU_MAX_GROUP_THREADS];
+    if (!dispatch->own.data || (setup->own_regs != 3 && setup->own_regs != JIT_PATTERN_REGS))
+        return;
+    for (unsigned reg = 0; reg < setup->own_regs; reg++) {
+        bool may_follow =
+            setup->own_regs == JIT_PATTERN_REGS && reg % 2 && setup->patterned_regs >> (reg - 1);
+        setup->patterned_regs |=
+            (uint32_t)find_pattern(dispatch, reg, bases, may_follow, &setup->patterns[reg]) << reg;
+    }
 }
 
 void jit_setup_from(struct jit_setup *setup, const struct vgpu_dispatch *dispatch)
@@ -46,10 +69,7 @@ void jit_setup_from(struct jit_setup *setup, const struct vgpu_dispatch *dispatc
     setup->shared_regs = dispatch->shared.regs;
     setup->own_first = dispatch->own.first_reg;
     setup->own_regs = dispatch->own.regs;
-    /* Local ids take a register or two for each axis. */
-    if (dispatch->own.data && (setup->own_regs == 3 || setup->own_regs == JIT_PATTERN_REGS))
-        for (unsigned reg = 0; reg < setup->own_regs; reg++)
-            setup->patterned_regs |= (uint32_t)find_pattern(dispatch, reg, setup->patterns[reg]) << reg;
+    find_patterns(setup, dispatch);
 }
 
 void jit_report_describe(const struct jit_report *report, const struct vgpu_dispatch *dispatch,

@@ -165,7 +165,9 @@ static value_ref divide(const struct operation *o, value_ref *remainder)
 
 static value_ref bit_operation(const struct operation *o)
 {
-    value_ref a = source(o, 0), b = source(o, 1), one = value_constant(1);
+    bool is_bitwise = eu_ops[o->inst->op].traits & EU_BITWISE;
+    value_ref a = (is_bitwise ? low_source : source)(o, 0), b = (is_bitwise ? low_source : source)(o, 1),
+              one = value_constant(1);
     switch (o->inst->op) {
     case EU_OP_NOT: return int_not(a, o->demand);
     case EU_OP_AND: return int_and(a, b, o->demand);

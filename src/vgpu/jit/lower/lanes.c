@@ -1,5 +1,6 @@
 /* Which of an instruction's lanes run: the execution mask, and predicates. */
 #include "vgpu/jit/lower/operand.h"
+#include "vgpu/jit/values/guess.h"
 #include "vgpu/jit/values/integer.h"
 
 value_ref mask_read(const struct translation *t, unsigned cell)
@@ -51,8 +52,8 @@ static value_ref guess_uniform(struct translation *t, const struct region *bits)
     value_ref first = t->cells->at[bits->at[0]].value;
     for (unsigned lane = 1; lane < bits->lanes; lane++) {
         value_ref flag = t->cells->at[bits->at[lane]].value;
-        if (flag != t->cells->at[bits->at[lane - 1]].value)
-            ir_guess(ir_compare(EQ, first->ref, flag->ref));
+        if (flag != t->cells->at[bits->at[lane - 1]].value && !guess(ir_compare(EQ, first->ref, flag->ref)))
+            return NULL;
     }
     return first;
 }
@@ -101,7 +102,7 @@ static value_ref predicate_holds(struct translation *t)
         return read_flags(t, &bits, false);
     default: {
         value_ref truth = read_flags(t, &bits, branch != EU_BRANCH_UNIFORM);
-        value_ref uniform = branch && ir.retry && truth->lanes > 1 ? guess_uniform(t, &bits) : NULL;
+        value_ref uniform = branch && ir.gate && truth->lanes > 1 ? guess_uniform(t, &bits) : NULL;
         return uniform ? uniform : truth;
     }
     }

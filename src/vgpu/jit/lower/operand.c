@@ -118,16 +118,23 @@ static struct region flag_bits(const struct region *bytes, unsigned lane)
     return region_packed(CELL_FLAGS + 8 * (bytes->at[lane] - EU_FLAGS), 8 * bytes->size, 1);
 }
 
+static value_ref read_flag_element(struct translation *t, const struct region *bits)
+{
+    value_ref mask = mask_from_truth(truth_from(value_ir(registers_read(t, bits, false), 1, 1)), bits->lanes);
+    if (value_is_constant(mask))
+        return mask;
+    struct value *copy = compiler_copy(mask, sizeof *mask);
+    copy->flags = compiler_copy(&t->cells->at[bits->at[0]], bits->lanes * sizeof(struct cell));
+    return copy;
+}
+
 static value_ref read_flag_register(struct translation *t, const struct region *bytes)
 {
     value_ref elements[EU_MAX_LANES] = {NULL};
     for (unsigned lane = 0; lane < bytes->lanes; lane++) {
         struct region bits = flag_bits(bytes, lane);
         bool repeats = lane && bytes->at[lane] == bytes->at[lane - 1];
-        elements[lane] =
-            repeats
-                ? elements[lane - 1]
-                : mask_from_truth(truth_from(value_ir(registers_read(t, &bits, false), 1, 1)), bits.lanes);
+        elements[lane] = repeats ? elements[lane - 1] : read_flag_element(t, &bits);
     }
     return elements[0] == elements[bytes->lanes - 1] && bytes->at[0] == bytes->at[bytes->lanes / 2]
                ? elements[0]
@@ -144,6 +151,9 @@ static void write_flag_register(struct translation *t, const struct region *byte
         struct enable whole = {truth_from(ir_lane(value_ir(enabled, 1, 1), lane)),
                                .partial = enable.partial || !t->inst->no_mask};
         registers_write(t, &bits, truth_from_mask(element, bits.lanes), whole);
+        for (unsigned i = 0;
+             value->flags && value_is(whole.predicate, 1) && i < bits.lanes && value->range.high >> i; i++)
+            t->cells->at[bits.at[i]] = (struct cell){value->flags[i].value, value->flags[i].lane};
     }
 }
 
@@ -264,7 +274,10 @@ value_ref operand_value(struct translation *t, struct source source)
         return value_from_float(operand->negate ? LLVMBuildFNeg(ir.builder, ref, "") : ref,
                                 value->nan ? NAN_PENDING : NAN_NEVER);
     }
-    value_ref value = value_wrap(bits, operand_width(operand), eu_type_is_signed(operand->type));
+    bool is_low = source.demand && source.demand <= operand_width(operand) && !operand->absolute;
+    value_ref value = is_low && bits->bits > operand_width(operand)
+                          ? value_as_integer(bits)
+                          : value_wrap(bits, operand_width(operand), eu_type_is_signed(operand->type));
     if (operand->absolute)
         value = int_abs(value);
     if (operand->negate)

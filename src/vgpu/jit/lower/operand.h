@@ -28,7 +28,7 @@ struct source {
     struct enable enable;
     unsigned lanes;
     bool across;
-    unsigned demand; /* for a negation; 0 is EXACT */
+    unsigned demand; /* the low bits that matter; 0 is EXACT */
 };
 
 value_ref operand_bits(struct translation *t, struct source source);

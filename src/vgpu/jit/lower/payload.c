@@ -1,6 +1,7 @@
 /* The registers that a thread starts with, and building on the values that they have in this dispatch. */
 #include "vgpu/jit/lower/translation.h"
 #include "vgpu/jit/values/affine.h"
+#include "vgpu/jit/values/integer.h"
 
 #include <stdlib.h>
 
@@ -12,24 +13,33 @@ static void fill(struct cells *cells, unsigned first, unsigned lanes, unsigned s
     cells_write(cells, &region, kept);
 }
 
+static value_ref pattern_base(const struct jit_setup *setup, unsigned reg)
+{
+    const struct jit_pattern *pattern = &setup->patterns[reg];
+    if (pattern->follows)
+        return int_add(pattern_base(setup, reg - 1), value_constant(pattern->step), EXACT);
+    unsigned lowest = 0;
+    while (pattern->distances[lowest])
+        lowest++;
+    ir_ref word =
+        ir_load_fixed(LLVMInt16Type(), thread_parameter(THREAD_OWN_PAYLOAD), reg * EU_REG_BYTES + 2 * lowest);
+    return value_new(ir_resize(word, 32, false), (struct range){pattern->lowest_base, pattern->highest_base});
+}
+
 static void fill_own_register(const struct jit_setup *setup, struct cells *cells, unsigned reg)
 {
-    unsigned first = (setup->own_first + reg) * EU_REG_BYTES, at = reg * EU_REG_BYTES;
-    ir_ref payload = thread_parameter(THREAD_OWN_PAYLOAD);
+    unsigned first = (setup->own_first + reg) * EU_REG_BYTES;
     if (reg >= JIT_PATTERN_REGS || !(setup->patterned_regs >> reg & 1)) {
-        fill(cells, first, 8, 4, value_from_bits(ir_load_fixed(ir_int_type(32, 8), payload, at), false));
+        ir_ref dwords = ir_load_fixed(ir_int_type(32, 8), thread_parameter(THREAD_OWN_PAYLOAD),
+                                      (uint64_t)reg * EU_REG_BYTES);
+        fill(cells, first, 8, 4, value_from_bits(dwords, false));
         return;
     }
     int64_t offsets[JIT_PATTERN_LANES];
-    unsigned lowest = 0;
-    for (unsigned lane = 0; lane < JIT_PATTERN_LANES; lane++) {
-        offsets[lane] = setup->patterns[reg][lane];
-        lowest = offsets[lane] ? lowest : lane;
-    }
-    ir_ref word = ir_load_fixed(LLVMInt16Type(), payload, at + 2 * lowest);
-    value_ref base = value_new(ir_resize(word, 32, false), (struct range){0, JIT_PATTERN_MAX});
+    for (unsigned lane = 0; lane < JIT_PATTERN_LANES; lane++)
+        offsets[lane] = setup->patterns[reg].distances[lane];
     fill(cells, first, JIT_PATTERN_LANES, 2,
-         affine_make(base, offsets, JIT_PATTERN_LANES, 32, range_of_type(16, false)));
+         affine_make(pattern_base(setup, reg), offsets, JIT_PATTERN_LANES, 32, range_of_type(16, false)));
 }
 
 struct cells *payload_cells(struct translation *t, ir_ref memory)

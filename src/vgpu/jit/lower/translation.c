@@ -1,7 +1,7 @@
 /* Walks the blocks, and does so again until the walk finds nothing that it did not count on. */
 #include "vgpu/jit/lower/translation.h"
 
-#include "vgpu/jit/values/integer.h"
+#include "vgpu/jit/values/guess.h"
 
 #include <stdlib.h>
 
@@ -45,7 +45,7 @@ static void walk_block(struct translation *t, const struct cells *at_entry)
 
     for (uint32_t i = block->first; i < block->end && t->cells; i++) {
         t->inst = &t->graph.program->insts[i];
-        ir.retry = t->cells->committed ? NULL : t->retry;
+        ir.retry = t->cells->committed ? NULL : ir.refusal;
         demand_begin(&t->demand, i);
         lower_instruction(t);
         demand_end(&t->demand, i);
@@ -86,20 +86,20 @@ static struct cells *build_entry(struct translation *t)
         payload_cells(t, parks ? ir_at(state, JIT_STATE_CELLS) : ir_stack(t->demand.cell_count));
     cells->memory_outlives_start = parks;
 
-    LLVMBasicBlockRef here = ir_here();
-    t->retry = t->speculates ? ir_new_block() : NULL;
-    if (t->retry) {
-        ir_enter(t->retry);
-        LLVMBuildRet(ir.builder, ir_i32(JIT_RETRY));
-        ir_enter(here);
-        if (setup->masks_differ)
-            ir_expect(ir_test(LLVMIntEQ, mask, setup->lane_mask), t->retry);
-    }
-    LLVMBasicBlockRef start = ir_new_block();
+    LLVMBasicBlockRef gate = ir_new_block();
     ir_ref resume =
         parks ? ir_with(LLVMAnd, ir_load(LLVMInt32Type(), state, 4), ~JIT_RESUME_CAUTIOUSLY) : ir_i32(0);
-    t->resume_switch = LLVMBuildSwitch(ir.builder, resume, start, 0);
-    ir_enter(start);
+    t->resume_switch = LLVMBuildSwitch(ir.builder, resume, gate, 0);
+    ir_enter(gate);
+    if (t->speculates) {
+        ir.gate = gate;
+        ir.refusal = ir_new_block();
+        if (setup->masks_differ)
+            guess(ir_test(LLVMIntEQ, mask, setup->lane_mask));
+        ir_enter(ir.refusal);
+        LLVMBuildRet(ir.builder, ir_i32(JIT_RETRY));
+        ir_enter(ir_new_block());
+    }
     return cells;
 }
 
@@ -109,6 +109,7 @@ static void walk(struct translation *t)
     t->holds = true;
     ir.guesses = 0;
     struct cells *at_entry = build_entry(t);
+    LLVMBasicBlockRef start = ir_here();
     for (uint32_t i = 0; i < t->graph.block_count; i++) {
         t->blocks[i].edges = NULL;
         t->blocks[i].loop.header = NULL;
@@ -118,6 +119,11 @@ static void walk(struct translation *t)
         t->block = t->graph.order.items[rank];
         walk_block(t, at_entry);
     }
+    if (ir.gate) {
+        ir_enter(ir.gate);
+        ir_jump(start);
+    }
+    ir.gate = ir.refusal = NULL;
     free(at_entry);
 }
 
@@ -178,10 +184,11 @@ struct thread_functions translate_kernel(const struct jit_request *request, cons
     if (!ir.for_gpu && program->count <= MAX_SPECULATING_INSTRUCTIONS &&
         (request->setup.patterned_regs || request->setup.masks_differ))
         functions.speculating = build_function(t, true);
-    if (functions.speculating && !ir.guesses && !request->setup.masks_differ) {
+    if (functions.speculating && !ir.guesses) {
         LLVMDeleteFunction(functions.speculating);
         functions.speculating = NULL;
     }
+    reply->cooperates = reply->uses_local_memory || (request->setup.has_barrier && waits(program));
     reply->flushes_denormals = ir.denormals == DENORMALS_FLUSHED;
     *guards = t->guards;
     return functions;

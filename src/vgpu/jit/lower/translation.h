@@ -52,7 +52,7 @@ struct translation {
     /* Of the function that is being built. */
     bool speculates;
     bool holds; /* nothing that it relies on has turned out wrong */
-    LLVMBasicBlockRef retry;
+
     ir_ref resume_switch, message;
     value_ref lane_mask;
     ir_ref payload_dwords[EU_GRF_BYTES / 4];

@@ -11,8 +11,7 @@ static value_ref block_offset(const struct message *m)
     value_ref offset = r->space == UNIT_SPACE_A64 ? value_wrap(cells_read(m->t->cells, &address), 64, false)
                        : r->space == UNIT_SPACE_SCRATCH ? value_constant(r->scratch_offset)
                                                         : message_header(m, 2);
-    return int_and(int_mul(offset, value_constant(1 << r->address_shift), 64),
-                   value_constant(-(wide_int)r->alignment), 64);
+    return message_address(m, offset);
 }
 
 bool lower_block(const struct message *m)

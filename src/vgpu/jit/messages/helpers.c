@@ -83,10 +83,9 @@ static void gather_lanes(const struct lanes_shape *shape, ir_ref distances)
     for (unsigned channel = 0, index = 0; r->channels >> channel; channel++) {
         if (!(r->channels >> channel & 1))
             continue;
-        ir_ref places =
-            ir_offset(ir_at(parameter(LANES_MEMORY), (uint64_t)channel * r->element_bytes), distances);
+        ir_ref start = ir_at(parameter(LANES_MEMORY), (uint64_t)channel * r->element_bytes);
         ir_ref elements =
-            ir_resize(ir_gather(8 * r->element_bytes, places, NULL, 1), 8 * r->slot_bytes, false);
+            ir_resize(ir_gather_from(8 * r->element_bytes, start, distances), 8 * r->slot_bytes, false);
         ir_store(elements,
                  ir_at(parameter(LANES_MESSAGE), JIT_PAYLOAD_BYTES + index++ * r->slots * r->slot_bytes),
                  r->slot_bytes);

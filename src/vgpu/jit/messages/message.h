@@ -17,6 +17,8 @@ struct region message_region(const struct message *m, unsigned byte, unsigned la
 struct region reply_region(const struct message *m, unsigned byte, unsigned lanes, unsigned size);
 /* 0 if there is no header. */
 value_ref message_header(const struct message *m, unsigned dword);
+/* The byte offset that a number in the payload stands for. */
+value_ref message_address(const struct message *m, value_ref number);
 /* The lanes of the instruction that have a slot. */
 unsigned message_lanes(const struct message *m);
 void message_note_payload(const struct message *m);

@@ -1,5 +1,6 @@
 #include "vgpu/jit/values/affine.h"
 
+#include "vgpu/jit/values/guess.h"
 #include "vgpu/jit/values/integer.h"
 
 #include <string.h>
@@ -75,10 +76,9 @@ static value_ref exact_base(value_ref value)
     /* No lane above the value's own bound means no lane that wrapped. */
     if (value->range.high <= room.high && value->range.high - value->range.low < room.high - room.low)
         return value_new(value_ir(base, value->bits, 1), value->range);
-    if (!ir.retry || value_is_constant(base))
-        return NULL;
     ir_ref ref = value_ir(base, value->bits, 1);
-    ir_expect(ir_test(is_signed ? LLVMIntSLE : LLVMIntULE, ref, room.high), ir.retry);
+    if (value_is_constant(base) || !guess(ir_test(is_signed ? LLVMIntSLE : LLVMIntULE, ref, room.high)))
+        return NULL;
     return value_new(ref, (struct range){MIN(base->range.low, room.high), room.high});
 }
 
@@ -145,10 +145,7 @@ static bool assume_no_carry(value_ref value, unsigned count)
         largest = MAX(largest, value->offsets[i] & (uint32_t)mask);
     value_ref low = int_and(value->base, value_constant(mask), EXACT);
     value_ref fits = int_compare(LLVMIntSLE, low, value_constant(mask - largest));
-    if (value_is_constant(fits) || !ir.retry)
-        return value_is(fits, 1);
-    ir_guess(fits->ref);
-    return true;
+    return value_is_constant(fits) ? value_is(fits, 1) : guess(fits->ref);
 }
 
 value_ref affine_shift_right(value_ref value, unsigned count, struct range range)
@@ -177,10 +174,21 @@ value_ref affine_and(value_ref value, wide_int mask, struct range range, unsigne
                        value->bits, range);
 }
 
+value_ref affine_or(value_ref value, wide_int bits, struct range range)
+{
+    if (!value->base || bits < 0 || bits > MAX_SPAN)
+        return NULL;
+    uint32_t below = (uint32_t)low_bits(64 - __builtin_clzll((uint64_t)bits | 1));
+    for (unsigned i = 0; i < value->lanes; i++)
+        if (value->offsets[i] & below)
+            return NULL;
+    return affine_rebase(value, int_or(value->base, value_constant(bits), value->bits), value->bits, range);
+}
+
 /* Two constants need no guess, and would make one that always fails. */
 static bool may_guess(value_ref value, value_ref other)
 {
-    return ir.retry && value->base && other->lanes == 1 &&
+    return ir.gate && value->base && other->lanes == 1 &&
            !(value_is_constant(value->base) && value_is_constant(other));
 }
 
@@ -192,9 +200,8 @@ value_ref affine_clamp(value_ref value, value_ref bound, bool is_upper)
     value_ref last = int_add(first, value_constant(value->span), EXACT);
     value_ref inside =
         is_upper ? int_compare(LLVMIntSLE, last, bound) : int_compare(LLVMIntSGE, first, bound);
-    if (value_is(inside, 0))
+    if (value_is(inside, 0) || !guess(inside->ref))
         return NULL;
-    ir_guess(inside->ref);
     struct range known = first->range;
     if (is_upper)
         known.high = MIN(known.high, bound->range.high - value->span);
@@ -213,17 +220,13 @@ value_ref affine_compare(LLVMIntPredicate predicate, value_ref a, value_ref b)
     value_ref first = may_guess(vector, bound) ? exact_base(vector) : NULL;
     if (!first)
         return NULL;
-    value_ref last = int_add(first, value_constant(vector->span), EXACT);
-    if (predicate == LLVMIntEQ || predicate == LLVMIntNE) {
-        value_ref below = int_compare(LLVMIntSLT, bound, first);
-        value_ref outside = truth_or(below, int_compare(LLVMIntSGT, bound, last));
-        if (value_is(outside, 0))
-            return NULL;
-        ir_guess(outside->ref);
-        return truth_from(ir_int(1, predicate == LLVMIntNE));
-    }
-    value_ref at_first = a->base ? int_compare(predicate, first, b) : int_compare(predicate, a, first);
-    value_ref at_last = a->base ? int_compare(predicate, last, b) : int_compare(predicate, a, last);
-    ir_guess(ir_compare(EQ, at_first->ref, at_last->ref));
-    return at_first;
+    /* The lanes disagree only if the bound lies among them. Wrapping around can only widen that stretch. */
+    bool is_equality = predicate == LLVMIntEQ || predicate == LLVMIntNE;
+    bool splits_below = (predicate == LLVMIntSLT || predicate == LLVMIntSGE) == (vector == a);
+    value_ref lowest = int_add(first, value_constant(!is_equality && splits_below), vector->bits);
+    value_ref distance = value_wrap(int_sub(bound, lowest, vector->bits), vector->bits, false);
+    value_ref agree = int_compare(LLVMIntSGE, distance, value_constant(vector->span + is_equality));
+    if (value_is(agree, 0) || !guess(agree->ref))
+        return NULL;
+    return vector == a ? int_compare(predicate, first, b) : int_compare(predicate, a, first);
 }

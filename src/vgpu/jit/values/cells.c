@@ -177,8 +177,8 @@ static value_ref read_halves(struct cells *cells, const struct region *region)
     for (unsigned lane = 0; lane < region->lanes; lane++)
         high.at[lane] += high.size;
     unsigned bits = 8 * low.size;
-    value_ref upper = int_mul(value_wrap(cells_read(cells, &high), bits, false),
-                              value_constant((wide_int)1 << bits), EXACT);
+    value_ref upper =
+        int_scale(value_wrap(cells_read(cells, &high), bits, false), (wide_int)1 << bits, EXACT);
     return int_or(upper, value_wrap(cells_read(cells, &low), bits, false), EXACT);
 }
 

@@ -61,7 +61,21 @@ value_ref int_mul(value_ref a, value_ref b, unsigned demand)
         return a;
     struct range range = range_product(a->range, b->range);
     value_ref affine = value_is_constant(b) ? affine_scale(a, b->range.low, range, demand) : NULL;
-    return affine ? affine : compute_low(LLVMMul, a, b, range, demand);
+    if (affine)
+        return affine;
+    /* Products are summed. One that nearly fills 16 bits would be widened at once, which costs more. */
+    unsigned bits = value_width(range, demand, (value_ref[]){a, b}, 2);
+    bool is_tight =
+        bits == 16 && demand > 16 && range_bits((struct range){4 * range.low, 4 * range.high}) > 16;
+    return compute(LLVMMul, a, b, range, is_tight ? 32 : bits);
+}
+
+value_ref int_scale(value_ref a, wide_int factor, unsigned demand)
+{
+    value_ref b = value_constant(factor);
+    if (a->base || factor == 1)
+        return int_mul(a, b, demand);
+    return compute_low(LLVMMul, a, b, range_product(a->range, b->range), demand);
 }
 
 value_ref int_abs(value_ref a)
@@ -110,7 +124,9 @@ value_ref int_or(value_ref a, value_ref b, unsigned demand)
     if (a->base && value_is_constant(b) && a->range.low >= 0 &&
         !(range_of_bits(a->range, a->range).high & b->range.low))
         return int_add(a, b, demand);
-    return compute_low(LLVMOr, a, b, range_of_bits(a->range, b->range), demand);
+    struct range range = range_of_bits(a->range, b->range);
+    value_ref affine = value_is_constant(b) ? affine_or(a, b->range.low, range) : NULL;
+    return affine ? affine : compute_low(LLVMOr, a, b, range, demand);
 }
 
 value_ref int_xor(value_ref a, value_ref b, unsigned demand)
@@ -137,7 +153,7 @@ value_ref int_shift_left(value_ref a, value_ref count, unsigned demand)
 {
     struct range factors = {(wide_int)1 << count->range.low, (wide_int)1 << count->range.high};
     if (value_is_constant(count))
-        return int_mul(a, value_constant(factors.low), demand);
+        return int_scale(a, factors.low, demand);
     struct range range = range_product(a->range, factors);
     return compute(LLVMShl, a, count, range,
                    width_for_shift(value_width(range, demand, (value_ref[]){a, count}, 2), count));

@@ -7,6 +7,7 @@
 value_ref int_add(value_ref a, value_ref b, unsigned demand);
 value_ref int_sub(value_ref a, value_ref b, unsigned demand);
 value_ref int_mul(value_ref a, value_ref b, unsigned demand);
+value_ref int_scale(value_ref a, wide_int factor, unsigned demand); /* by a power of two */
 value_ref int_negate(value_ref a, unsigned demand);
 value_ref int_abs(value_ref a);
 

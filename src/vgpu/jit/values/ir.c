@@ -165,6 +165,24 @@ ir_ref ir_splat(ir_ref value, unsigned lanes)
                                   LLVMConstNull(ir_int_type(32, lanes)), "");
 }
 
+bool ir_is_splat(ir_ref value)
+{
+    if (!LLVMIsAShuffleVectorInst(value))
+        return false;
+    for (unsigned i = 0; i < LLVMGetNumMaskElements(value); i++)
+        if (LLVMGetMaskValue(value, i))
+            return false;
+    return true;
+}
+
+ir_ref ir_vector(const ir_ref *scalars, unsigned lanes)
+{
+    ir_ref vector = pad(scalars[0], lanes);
+    for (unsigned i = 1; i < lanes; i++)
+        vector = LLVMBuildInsertElement(ir.builder, vector, scalars[i], ir_i32(i), "");
+    return vector;
+}
+
 ir_ref ir_lane(ir_ref value, unsigned lane)
 {
     return ir_lanes(value) == 1 ? value : LLVMBuildExtractElement(ir.builder, value, ir_i32(lane), "");
@@ -359,6 +377,22 @@ ir_ref ir_gather(unsigned bits, ir_ref pointers, ir_ref enabled, unsigned alignm
     return ir_bitcast(loaded, ir_int_type(bits, lanes));
 }
 
+/* Where a CPU has no quick gather, loading the distances from the stack beats extracting them. */
+ir_ref ir_gather_from(unsigned bits, ir_ref start, ir_ref distances)
+{
+    unsigned lanes = ir_lanes(distances), bytes = ir_bits(distances) / 8;
+    if (lanes == 1 || ir.for_gpu)
+        return ir_gather(bits, ir_offset(start, distances), NULL, 1);
+    ir_ref list = ir_scratch(), elements[IR_MAX_LANES];
+    LLVMSetVolatile(ir_store(distances, list, 32), true);
+    for (unsigned lane = 0; lane < lanes; lane++) {
+        ir_ref distance = ir_load(LLVMIntType(8 * bytes), ir_at(list, (uint64_t)lane * bytes), bytes);
+        LLVMSetVolatile(distance, true);
+        elements[lane] = ir_load(LLVMIntType(bits), ir_offset(start, distance), 1);
+    }
+    return ir_vector(elements, lanes);
+}
+
 void ir_scatter(ir_ref values, ir_ref pointers, ir_ref enabled, unsigned alignment)
 {
     unsigned lanes = ir_lanes(pointers);
@@ -444,10 +478,4 @@ ir_ref ir_phi(LLVMTypeRef type)
 void ir_phi_add(ir_ref phi, ir_ref value, LLVMBasicBlockRef from)
 {
     LLVMAddIncoming(phi, &value, &from, 1);
-}
-
-void ir_guess(ir_ref condition)
-{
-    ir.guesses++;
-    ir_expect(condition, ir.retry);
 }

@@ -21,9 +21,11 @@ extern struct ir {
     bool for_gpu, has_avx;
     /* Whether the host flushes denormals while the kernel runs. The first float operation decides. */
     enum { DENORMALS_UNDECIDED, DENORMALS_KEPT, DENORMALS_FLUSHED } denormals;
-    /* Where a failed guard goes. NULL wherever the code may not speculate. */
-    LLVMBasicBlockRef retry;
-    unsigned guesses; /* guards that made the code simpler, and not only took the place of a slow path */
+    /* For guess.h; NULL in code that does not speculate. `refusal` returns from a thread that must start
+     * again, and `retry` is the same while it still can. `gate` ends the tests that come before the thread
+     * starts. */
+    LLVMBasicBlockRef refusal, retry, gate;
+    unsigned guesses;
 } ir;
 
 _Noreturn void compiler_fail(const char *format, ...) PRINTF_LIKE(1);
@@ -67,6 +69,8 @@ ir_ref ir_test(LLVMIntPredicate predicate, ir_ref value, wide_int number);
 
 ir_ref ir_resize(ir_ref value, unsigned bits, bool is_signed);
 ir_ref ir_splat(ir_ref value, unsigned lanes); /* a vector stays as it is */
+bool ir_is_splat(ir_ref value);
+ir_ref ir_vector(const ir_ref *scalars, unsigned lanes);
 ir_ref ir_lane(ir_ref value, unsigned lane);
 ir_ref ir_slice(ir_ref value, unsigned first, unsigned lanes);
 /* Lane i of the result is lane `lanes[i]` of `sources[i]`. */
@@ -94,6 +98,8 @@ ir_ref ir_store(ir_ref value, ir_ref pointer, unsigned alignment);
 /* A field of a structure that does not change while the code runs. */
 ir_ref ir_load_fixed(LLVMTypeRef type, ir_ref pointer, uint64_t offset);
 ir_ref ir_gather(unsigned bits, ir_ref pointers, ir_ref enabled, unsigned alignment); /* NULL enables all */
+/* The fastest way to load each lane from `start` plus its unsigned distance. */
+ir_ref ir_gather_from(unsigned bits, ir_ref start, ir_ref distances);
 void ir_scatter(ir_ref values, ir_ref pointers, ir_ref enabled, unsigned alignment);
 ir_ref ir_stack(unsigned bytes);
 ir_ref ir_scratch(void); /* room for one value, shared by the whole function */
@@ -109,6 +115,3 @@ void ir_branch(ir_ref condition, LLVMBasicBlockRef if_true, LLVMBasicBlockRef if
 void ir_expect(ir_ref condition, LLVMBasicBlockRef otherwise);
 ir_ref ir_phi(LLVMTypeRef type);
 void ir_phi_add(ir_ref phi, ir_ref value, LLVMBasicBlockRef from);
-/* Goes on as if `condition` held. A thread for which it does not starts again in code that assumes nothing.
- */
-void ir_guess(ir_ref condition);

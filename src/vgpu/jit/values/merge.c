@@ -1,6 +1,7 @@
 #include "vgpu/jit/values/merge.h"
 
 #include "vgpu/jit/values/affine.h"
+#include "vgpu/jit/values/guess.h"
 #include "vgpu/jit/values/integer.h"
 
 #include <stdlib.h>
@@ -357,10 +358,13 @@ bool loop_repeat(struct loop *loop, struct cells *cells, const uint8_t *needed)
     return holds;
 }
 
-/* Whether the value is there again when the thread's function is entered anew. */
+/* Whether the value is there again when the thread's function is entered anew. What is cheap to compute from
+ * the payload is made so. */
 static bool survives(value_ref value)
 {
-    return value && (value->from_payload || LLVMIsConstant(value->ref));
+    if (!value || LLVMIsConstant(value->ref) || value->from_payload)
+        return value != NULL;
+    return (value->lanes == 1 || (value->base && hoist(value->base->ref))) && hoist(value->ref);
 }
 
 void cells_park(struct cells *cells, const uint8_t *needed, bool *stored)

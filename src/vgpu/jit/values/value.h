@@ -29,6 +29,9 @@ struct value {
     const uint32_t *offsets;
     uint32_t span;
 
+    /* For a copy of a flag register, its bits, which a move back restores. */
+    const struct cell *flags;
+
     /* For a blend, the condition and what was written where it holds. */
     ir_ref chosen_if;
     const struct value *chosen;
