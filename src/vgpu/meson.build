@@ -9,7 +9,7 @@ subdir('jit')
 subdir('cs')
 subdir('i915')
 
-vgpu_lib = static_library('vgpu', vgpu_src, dependencies: vgpu_deps, pic: true)
+vgpu_lib = static_library('vgpu', vgpu_src, link_whole: interpreter, dependencies: vgpu_deps, pic: true)
 vgpu = declare_dependency(link_with: vgpu_lib, dependencies: vgpu_deps)
 
 vgpu_module = shared_module('cmrt-vgpu', link_whole: vgpu_lib, dependencies: vgpu_deps,

@@ -6,13 +6,18 @@ vgpu_src += eu_decoder_src + files(
   'check/sparse.c',
   'check/touches.c',
   'faults.c',
-  'interp/arithmetic.c',
-  'interp/branch.c',
-  'interp/engine.c',
-  'interp/floats.c',
-  'interp/integer.c',
-  'interp/operand.c',
-  'interp/real.c',
-  'interp/send.c',
-  'interp/thread.c',
 )
+
+# Without the flag, a compiler expands floor() and the like into code that holds only when rounding to nearest.
+interpreter = static_library('interpreter', files(
+    'interp/arithmetic.c',
+    'interp/branch.c',
+    'interp/engine.c',
+    'interp/floats.c',
+    'interp/integer.c',
+    'interp/operand.c',
+    'interp/real.c',
+    'interp/send.c',
+    'interp/thread.c',
+  ),
+  c_args: '-frounding-math', dependencies: gen, pic: true)

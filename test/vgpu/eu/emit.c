@@ -127,19 +127,45 @@ void emit_always(struct code *code, enum eu_op op, unsigned lanes, struct emit_o
     emit(code, &(struct emit_inst){op, lanes, .no_mask = true, .dst = dst, .src = {a, b}});
 }
 
-void emit_send(struct code *code, unsigned sfid, unsigned payload_reg, uint32_t descriptor,
-               bool end_of_thread)
+void emit_send(struct code *code, const struct emit_inst *control, struct emit_message message)
 {
     const struct eu_encoding *encoding = eu_encoding_of(code->gen);
     const struct eu_send_fields *fields = encoding->send;
-    eu_bits bits = encode_control(encoding, &(struct emit_inst){EU_OP_SEND, 8, .no_mask = true});
-    eu_field_set(&bits, fields->sfid, sfid);
-    eu_field_set(&bits, fields->end_of_thread, end_of_thread);
+    eu_bits bits =
+        encode_control(encoding, control ? control : &(struct emit_inst){EU_OP_SEND, 8, .no_mask = true});
+    if (message.second_length && encoding->split_send) {
+        fields = encoding->split_send;
+        eu_field_set(&bits, EU_BITS(6, 0), EU_OPCODE_SENDS);
+    }
+    eu_field_set(&bits, fields->sfid, message.sfid);
+    eu_field_set(&bits, fields->end_of_thread, message.end_of_thread);
+    eu_field_set(&bits, fields->dst.is_general, message.reply_reg != 0);
+    eu_field_set(&bits, fields->dst.reg, message.reply_reg);
     eu_field_set(&bits, fields->src[0].is_general, 1);
-    eu_field_set(&bits, fields->src[0].reg, payload_reg);
+    eu_field_set(&bits, fields->src[0].reg, message.first_reg);
+    eu_field_set(&bits, fields->src[1].is_general, message.second_reg != 0);
+    eu_field_set(&bits, fields->src[1].reg, message.second_reg);
     eu_field_set(&bits, fields->descriptor_is_immediate, 1);
-    eu_field_set(&bits, fields->descriptor, descriptor);
+    eu_field_set(&bits, fields->descriptor, message.descriptor);
+    eu_field_set(&bits, fields->extended, message.second_length << 6);
     assert_true(append(code, bits));
+}
+
+void emit_wait(struct code *code)
+{
+    const struct eu_encoding *encoding = eu_encoding_of(code->gen);
+    bool syncs = encoding->ver >= 12;
+    eu_bits bits =
+        encode_control(encoding, &(struct emit_inst){syncs ? EU_OP_SYNC : EU_OP_WAIT, 1, .no_mask = true,
+                                                     .condition = syncs ? EU_SYNC_BARRIER : 0});
+    eu_field_set(&bits, encoding->forms[EU_FORM_ALIGN1].operands[1].reg, syncs ? 0 : ARF_N0);
+    assert_true(append(code, bits));
+}
+
+void emit_nop_at(struct code *code, uint32_t offset)
+{
+    eu_bits bits = encode_control(eu_encoding_of(code->gen), &(struct emit_inst){EU_OP_NOP, 1});
+    memcpy(code->bytes + offset, &bits, sizeof(bits));
 }
 
 static void set_distance(struct code *code, uint32_t branch, eu_field field, uint32_t target)
@@ -168,6 +194,7 @@ void code_print(const struct code *code)
         struct error line;
         if (eu_decode(code->gen, code->bytes, code->size, offset, &inst, &line))
             eu_format(code->gen, &inst, line.text, sizeof(line.text));
-        print_error("L%-5u %s\n", offset, line.text);
+        if (inst.op != EU_OP_NOP)
+            print_error("L%-5u %s\n", offset, line.text);
     }
 }

@@ -18,6 +18,7 @@ enum {
     ARF_CE0 = 0x40,
     ARF_SR0 = 0x70,
     ARF_CR0 = 0x80,
+    ARF_N0 = 0x90,
     ARF_IP = 0xA0
 };
 
@@ -39,7 +40,7 @@ struct emit_inst {
     struct emit_operand dst, src[3];
 };
 
-enum { PREDICATE_LANE = 1, CONDITION_GE = 4 };
+enum { PREDICATE_LANE = 1, CONDITION_NE = 2, CONDITION_GE = 4, CONDITION_LT = 5 };
 
 /* A packed region, and its first element in every lane. */
 struct emit_operand emit_vector(enum emit_file file, unsigned reg, enum eu_type type);
@@ -53,8 +54,20 @@ uint32_t emit(struct code *code, const struct emit_inst *inst);
 /* The same for one that ignores the mask. */
 void emit_always(struct code *code, enum eu_op op, unsigned lanes, struct emit_operand dst,
                  struct emit_operand a, struct emit_operand b);
-void emit_send(struct code *code, unsigned sfid, unsigned payload_reg, uint32_t descriptor,
-               bool end_of_thread);
+
+/* Register 0 stands for null, but as the first payload. A second payload needs Gen9. */
+struct emit_message {
+    uint32_t sfid, descriptor;
+    unsigned first_reg, reply_reg, second_reg, second_length;
+    bool end_of_thread;
+};
+
+/* `control` gives the lanes and the predicate; NULL for eight that ignore the mask. */
+void emit_send(struct code *code, const struct emit_inst *control, struct emit_message message);
+
+/* Waits at a barrier. */
+void emit_wait(struct code *code);
+void emit_nop_at(struct code *code, uint32_t offset);
 
 /* These point the branch at `branch` to the offset `target`. */
 void emit_set_jip(struct code *code, uint32_t branch, uint32_t target);

@@ -1,7 +1,7 @@
 /* The control flow of random programs, laid out as a compiler would. */
 #include "generator.h"
 
-#include "support/random.h"
+#include "gen/message.h"
 #include "support/test.h"
 
 enum { MAX_DEPTH = 3, MAX_USES = 256 };
@@ -23,12 +23,8 @@ struct scope {
     struct label *end;  /* the next place where lanes may come back */
     struct label *loop; /* the `while`, or NULL */
     struct label *exit; /* a `join` further out, or NULL */
+    bool uniform;       /* all threads get here together */
 };
-
-static unsigned below(struct generator *g, unsigned limit)
-{
-    return random_below(&g->random, limit);
-}
 
 static void point_at(struct label *label, uint32_t branch, bool is_uip)
 {
@@ -71,6 +67,7 @@ static void nested(struct generator *g, struct scope scope, struct label *end, u
 {
     scope.depth++;
     scope.end = end;
+    scope.uniform = false;
     generate_block(g, scope, length);
 }
 
@@ -139,6 +136,23 @@ static void generate_loop(struct generator *g, struct scope scope, unsigned leng
         branch(g, plain(g, EU_OP_JOIN), scope.end, NULL);
 }
 
+/* The same number of turns in every thread, so it may hold barriers. */
+static void generate_scalar_loop(struct generator *g, struct scope scope, unsigned length)
+{
+    struct label bottom = {0};
+    struct emit_operand counter = emit_scalar(EMIT_GENERAL, DEPTH_REG + scope.depth, 0, EU_UW);
+    struct emit_operand turns =
+        below(g, 2) ? emit_immediate(2, EU_UW) : emit_scalar(EMIT_GENERAL, TURNS_REG, 0, EU_UW);
+    emit_always(g->code, EU_OP_MOV, 1, counter, turns, turns);
+    uint32_t top = g->code->size;
+    generate_block(g, (struct scope){scope.depth + 1, &bottom, .uniform = scope.uniform}, length);
+    place(g, &bottom);
+    emit(g->code, &(struct emit_inst){EU_OP_ADD, 1, .flag = 2, .condition = CONDITION_NE, .no_mask = true,
+                                      .dst = counter, .src = {counter, emit_immediate(-1, EU_W)}});
+    struct emit_inst back = {EU_OP_JMPI, 1, .predicate = PREDICATE_LANE, .flag = 2, .no_mask = true};
+    emit_set_jip(g->code, emit(g->code, &back), top);
+}
+
 static void generate_call(struct generator *g, struct scope scope, unsigned length)
 {
     struct label start = {0}, end = {0}, after = {0};
@@ -193,7 +207,8 @@ static void generate_mode_change(struct generator *g)
 static void generate_block(struct generator *g, struct scope scope, unsigned length)
 {
     static void (*const compounds[])(struct generator *, struct scope, unsigned) = {
-        generate_if, generate_if, generate_goto, generate_loop, generate_loop, generate_call, generate_skip};
+        generate_if,   generate_if,   generate_goto, generate_loop,
+        generate_loop, generate_call, generate_skip, generate_scalar_loop};
     while (length > 0) {
         unsigned kind = below(g, 40), used = 1;
         if (kind < 4 && scope.depth < MAX_DEPTH) {
@@ -203,10 +218,34 @@ static void generate_block(struct generator *g, struct scope scope, unsigned len
             generate_early_exit(g, scope);
         } else if (kind == 7) {
             generate_mode_change(g);
+        } else if (kind < 10 && scope.uniform && g->has_barrier) {
+            emit_send(g->code, NULL, (struct emit_message){GEN_SFID_GATEWAY, 1 << 25 | GEN_GATEWAY_BARRIER});
+            emit_wait(g->code);
+        } else if (kind >= 10 && kind < 18 && g->sends) {
+            generate_message(g);
+        } else if (kind >= 18 && kind < 22 && g->has_local_ids) {
+            generate_index(g, &(struct emit_inst){.lanes = MIN(g->simd, 16)}, 1 + below(g, g->registers));
         } else {
             generate_arithmetic(g);
         }
         length -= used;
+    }
+}
+
+/* Local ids of a group that is so many work items wide, or else noise. */
+static void generate_own_payload(struct generator *g, struct rig_job *job)
+{
+    unsigned regs_each = g->simd == 32 ? 2 : 1, width = PICK(g, 4, 5, 8, 16, 32, 128),
+             height = PICK(g, 2, 64);
+    job->own_regs = g->has_local_ids ? 3 * regs_each : below(g, 2) * RIG_MAX_OWN_REGS;
+    random_fill(&g->random, job->own, sizeof(job->own));
+    for (unsigned thread = 0; g->has_local_ids && thread < job->threads; thread++) {
+        for (unsigned lane = 0; lane < 16 * regs_each; lane++) {
+            unsigned item = lane < g->simd ? thread * g->simd + lane : 0;
+            const unsigned ids[] = {item % width, item / width % height, item / width / height};
+            for (unsigned axis = 0; axis < 3; axis++)
+                job->own[thread * job->own_regs + axis * regs_each + lane / 16][lane % 16] = ids[axis];
+        }
     }
 }
 
@@ -221,6 +260,14 @@ static void generate_job(struct generator *g, struct rig_job *job)
             memcpy((uint8_t *)job->input[reg] + at, &value, eu_type_bytes(type));
         }
     }
+    for (unsigned i = 0; i < 8; i++)
+        job->input[SMALL_NUMBERS_REG - 1][i] =
+            PICK(g, 0, 1, 16, below(g, 8), below(g, 64), below(g, 300), -(uint64_t)below(g, 20));
+
+    job->threads = 1 + below(g, RIG_MAX_THREADS);
+    job->no_barrier = !g->has_barrier;
+    job->missing_lanes = one_in(g, 3) ? ~1u << below(g, g->simd) : 0;
+    generate_own_payload(g, job);
 }
 
 void generate_program(const struct gen_info *gen, uint64_t seed, unsigned length, struct code *code,
@@ -229,8 +276,11 @@ void generate_program(const struct gen_info *gen, uint64_t seed, unsigned length
     static const enum eu_type favourites[] = {EU_F, EU_F, EU_F, EU_HF, EU_DF, EU_D, EU_UD, EU_W, EU_UB};
     struct generator g = {.random = seed, .code = code};
     g.simd = 8 << below(&g, 3);
-    g.registers = 6 + below(&g, RIG_INPUT_REGS - 10);
+    g.registers = 6 + below(&g, SMALL_NUMBERS_REG - 8);
     g.favourite = favourites[below(&g, ARRAY_SIZE(favourites))];
+    g.has_local_ids = one_in(&g, 2);
+    g.has_barrier = one_in(&g, 3);
+    g.sends = one_in(&g, 2);
     generate_job(&g, job);
 
     code->gen = gen;
@@ -244,7 +294,9 @@ void generate_program(const struct gen_info *gen, uint64_t seed, unsigned length
                     emit_scalar(EMIT_GENERAL, RIG_INPUT_REGS, 4 * flag, EU_UD), turns);
 
     struct label end = {0};
-    generate_block(&g, (struct scope){.end = &end}, length);
+    generate_block(&g, (struct scope){.end = &end, .uniform = true}, length);
     place(&g, &end);
-    rig_append_epilogue(code);
+    /* What nothing reads afterwards need not be computed, or kept in the lanes that are disabled. */
+    uint32_t some = below(&g, 1 << 12);
+    rig_append_partial_epilogue(code, PICK(&g, ~0u, some, some & below(&g, 1 << 12)) | !g.sends);
 }

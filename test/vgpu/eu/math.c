@@ -54,7 +54,7 @@ static void is_accurate(void **state)
         struct rig_result result;
         memcpy(job.input, arguments, sizeof(arguments));
         rig_run(rig_engines()->engine, &code, &job, &result);
-        memcpy(results, &result.regs[1], sizeof(results));
+        memcpy(results, &result.memory.regs[1], sizeof(results));
 
         for (unsigned i = 0; i < VALUES; i++) {
             double want = function->reference(arguments[i]), ulp = ldexp(1, MAX(ilogb(want), -126) - 23);

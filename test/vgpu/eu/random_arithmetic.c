@@ -1,20 +1,5 @@
 /* Draws fields at random until the decoder accepts them, so whatever it lets through gets tested. */
 #include "generator.h"
-#include "support/random.h"
-
-#define PICK(g, ...)     \
-    ((const uint64_t[]){ \
-        __VA_ARGS__})[random_below(&(g)->random, ARRAY_SIZE(((const uint64_t[]){__VA_ARGS__})))]
-
-static unsigned below(struct generator *g, unsigned limit)
-{
-    return random_below(&g->random, limit);
-}
-
-static bool one_in(struct generator *g, unsigned chances)
-{
-    return below(g, chances) == 0;
-}
 
 static uint64_t random_float(struct generator *g, unsigned bits, unsigned fraction_bits)
 {

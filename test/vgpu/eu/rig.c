@@ -1,6 +1,8 @@
 #include "rig.h"
 
 #include "gen/message.h"
+#include "gen/tiling.h"
+#include "support/random.h"
 #include "support/test.h"
 
 #include <stdio.h>
@@ -35,19 +37,64 @@ static void copy_architecture_registers(struct code *code)
                     emit_scalar(EMIT_SPECIAL, scalars[i], 0, EU_UD), none);
 }
 
-void rig_append_epilogue(struct code *code)
+void rig_append_partial_epilogue(struct code *code, uint32_t dumped)
 {
+    struct emit_operand start = emit_scalar(EMIT_GENERAL, EU_GRF_COUNT - 2, 0, EU_UD);
+    emit_always(code, EU_OP_MUL, 1, start, emit_scalar(EMIT_GENERAL, 0, 5 * 4, EU_UW),
+                emit_immediate(2 * RIG_DUMPED_REGS, EU_UW));
     copy_architecture_registers(code);
     /* Each message takes for its header the last register that the one before has written. */
     for (unsigned header = 0; header + 1 < RIG_DUMPED_REGS; header += 4) {
-        emit_always(code, EU_OP_MOV, 1, emit_scalar(EMIT_GENERAL, header, 8, EU_UD),
-                    emit_immediate(2 * (header + 1), EU_UD), (struct emit_operand){0});
-        emit_send(code, GEN_SFID_DATA0, header, WRITE_FOUR_REGISTERS, false);
+        if (!(dumped >> header / 4 & 1))
+            continue;
+        emit_always(code, EU_OP_ADD, 1, emit_scalar(EMIT_GENERAL, header, 8, EU_UD), start,
+                    emit_immediate(2 * (header + 1), EU_UD));
+        emit_send(code, NULL, (struct emit_message){GEN_SFID_DATA0, WRITE_FOUR_REGISTERS, header});
     }
-    emit_send(code, GEN_SFID_SPAWNER, EU_GRF_COUNT - 1, END_OF_THREAD, true);
+    emit_send(
+        code, NULL,
+        (struct emit_message){GEN_SFID_SPAWNER, END_OF_THREAD, EU_GRF_COUNT - 1, .end_of_thread = true});
 }
 
-/* The one surface is bound from the start. */
+void rig_append_epilogue(struct code *code)
+{
+    rig_append_partial_epilogue(code, ~0u);
+}
+
+static struct unit_surface buffer_at(void *base, size_t size)
+{
+    return (struct unit_surface){
+        .base = base, .size_bytes = size, .kind = UNIT_SURFACE_BUFFER, .writable = true};
+}
+
+static struct unit_surface image_at(void *base, size_t size, enum gen_tiling tiling)
+{
+    return (struct unit_surface){base,
+                                 size,
+                                 RIG_ROW_BYTES / 2,
+                                 RIG_ROWS,
+                                 1,
+                                 RIG_ROW_BYTES,
+                                 128,
+                                 GEN_FORMAT_R8G8_UNORM,
+                                 UNIT_SURFACE_2D,
+                                 tiling,
+                                 .writable = true,
+                                 .layout = *gen_format_layout(GEN_FORMAT_R8G8_UNORM)};
+}
+
+static void bind_memory(struct rig_memory *memory, struct unit_bindings *bindings)
+{
+    random_fill(&(uint64_t){1}, memory, sizeof(*memory));
+    memset(memory->regs, 0, sizeof(memory->regs));
+    bindings->surfaces[RIG_DUMP] = buffer_at(memory->regs, sizeof(memory->regs));
+    bindings->surfaces[RIG_BUFFER] = buffer_at(memory->buffer, RIG_BUFFER_BYTES);
+    bindings->surfaces[RIG_LINEAR_IMAGE] =
+        image_at(memory->linear, sizeof(memory->linear), GEN_TILING_LINEAR);
+    bindings->surfaces[RIG_TILED_IMAGE] = image_at(memory->tiled, sizeof(memory->tiled), GEN_TILING_Y);
+}
+
+/* The surfaces are bound from the start. */
 static void bind_surface(const struct vgpu_dispatch *dispatch, unsigned index)
 {
 }
@@ -91,11 +138,10 @@ void rig_run(struct vgpu_engine *engine, const struct code *code, const struct r
              struct rig_result *result)
 {
     *result = (struct rig_result){0};
-    struct unit_bindings bindings = {.ver = code->gen->ver, .local_bytes = 1024};
-    bindings.surfaces[0] = (struct unit_surface){.base = (uint8_t *)result->regs,
-                                                 .size_bytes = sizeof(result->regs),
-                                                 .kind = UNIT_SURFACE_BUFFER,
-                                                 .writable = true};
+    struct unit_range range = {RIG_ADDRESS_BASE, sizeof(result->memory.buffer), result->memory.buffer, true};
+    struct unit_bindings bindings = {code->gen->ver, 1, &range, RIG_ADDRESS_BASE,
+                                     .local_bytes = RIG_LOCAL_BYTES};
+    bind_memory(&result->memory, &bindings);
     atomic_uint stop = job->stop;
     struct vgpu_dispatch dispatch = {
         .gen = code->gen,
@@ -106,7 +152,9 @@ void rig_run(struct vgpu_engine *engine, const struct code *code, const struct r
         .group_threads = MAX(job->threads, 1),
         .has_barrier = job->threads && !job->no_barrier,
         .thread_id_step = 1,
-        .shared = {1, RIG_INPUT_REGS, (const uint8_t *)job->input},
+        .shared = {1 + job->own_regs, RIG_INPUT_REGS - job->own_regs,
+                   (const uint8_t *)job->input[job->own_regs]},
+        .own = {1, job->own_regs, job->own_regs ? (const uint8_t *)job->own : NULL},
         .bindings = &bindings,
         .bind_surface = bind_surface,
         .bind_samplers = bind_samplers,
@@ -116,6 +164,7 @@ void rig_run(struct vgpu_engine *engine, const struct code *code, const struct r
     };
     for (unsigned i = 0; i < dispatch.group_threads; i++)
         dispatch.lane_masks[i] = job->lane_mask;
+    dispatch.lane_masks[dispatch.group_threads - 1] &= ~job->missing_lanes;
     run_dispatch(engine, &dispatch, result);
 }
 

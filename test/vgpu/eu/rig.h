@@ -16,17 +16,32 @@ enum {
     RIG_DUMPED_REGS = 49,
 };
 
+/* Bindings. The images have 2-byte pixels, and `RIG_ADDRESS_BASE` is where A64 messages find the buffer. */
+enum { RIG_DUMP, RIG_BUFFER, RIG_LINEAR_IMAGE, RIG_TILED_IMAGE };
+enum { RIG_BUFFER_BYTES = 1000, RIG_LOCAL_BYTES = 1024, RIG_ADDRESS_BASE = 0x10000 };
+enum { RIG_ROW_BYTES = 100, RIG_ROWS = 40, RIG_MAX_THREADS = 4, RIG_MAX_OWN_REGS = 8 };
+
 struct rig_job {
     uint32_t input[RIG_INPUT_REGS][8];
     uint32_t lane_mask, cr0;
     uint32_t threads; /* in the one group, 0 meaning 1. Each finds its number in r0.5. */
     bool no_barrier, stop;
+    uint32_t missing_lanes; /* of the last thread */
+    /* The first registers of the input can differ by thread. */
+    uint32_t own_regs;
+    uint16_t own[RIG_MAX_THREADS * RIG_MAX_OWN_REGS][16];
+};
+
+/* All that a program can write, apart from local memory. It starts as noise, but for the dump. */
+struct rig_memory {
+    uint32_t regs[RIG_MAX_THREADS * RIG_DUMPED_REGS][8]; /* one thread's after another's */
+    uint8_t buffer[4096], linear[RIG_ROWS][128], tiled[2 * 4096];
 };
 
 struct rig_result {
     enum vgpu_outcome outcome;
     struct vgpu_fault fault;
-    uint32_t regs[RIG_DUMPED_REGS][8]; /* the buffer at binding 0 */
+    struct rig_memory memory;
 };
 
 struct rig_engine {
@@ -39,6 +54,8 @@ const struct rig_engine *rig_engines(void);
 
 /* Appends the code that dumps the registers and ends the thread. */
 void rig_append_epilogue(struct code *code);
+/* The same for some registers: bit i stands for the four from r(4i + 1). */
+void rig_append_partial_epilogue(struct code *code, uint32_t dumped);
 
 void rig_run(struct vgpu_engine *engine, const struct code *code, const struct rig_job *job,
              struct rig_result *result);

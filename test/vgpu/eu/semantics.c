@@ -118,6 +118,9 @@ static const struct example examples[] = {
      "rndd (2) r10:f r1:f\n rndu (2) r10.2:f r1:f\n rnde (2) r10.4:f r1:f\n rndz (2) r10.6:f r1:f\n frc (4) r11:f r1:f",
      {{0x40200000, MINUS | HALF, 0xB0000000, INF}},
      {{TWO, MINUS | ONE, THREE, MINUS, TWO, MINUS, TWO, MINUS}, {HALF, HALF, ONE - 1, QNAN}}},
+    {"whole_numbers_ignore_the_rounding_mode", ALL,
+     "or (1) cr0.0:ud cr0.0:ud 0x20:uw\n rndd (2) r10:f r1:f\n rndu (2) r10.2:f r1:f\n rnde (2) r10.4:f r1:f\n frc (2) r10.6:f r1:f",
+     {{0x3F400000, 0}}, {{0, 0, ONE, 0, ONE, 0, 0x3F400000, MINUS}}},
     {"halves", ALL, "or (1) cr0.0:ud cr0.0:ud 0x400:uw\n mov (8) r10<2>:hf r1:f\n mov (4) r11:f r10<2;1,0>:hf\n"
      "add (2) r12:hf r10<2;1,0>:hf 1.0:hf\n or (1) cr0.0:ud cr0.0:ud 0x30:uw\n mov (1) r12.2:hf r1.4:f",
      {{0x3F801000, 0x3F803000, 0x33800000, SNAN, 0x477FF000, 0x477FE000, 0xB3000000, 0x387FF000}},
@@ -201,9 +204,9 @@ static void expect(const struct code *code, const struct example *example)
                      result.fault.cause.text);
         for (unsigned reg = 0; reg < ARRAY_SIZE(example->want); reg++)
             for (unsigned i = 0; i < 8; i++)
-                if (result.regs[10 + reg][i] != example->want[reg][i])
+                if (result.memory.regs[10 + reg][i] != example->want[reg][i])
                     fail_msg("%s on %s: r%u.%u is %08x, not %08x", engine->name, code->gen->name, 10 + reg, i,
-                             result.regs[10 + reg][i], example->want[reg][i]);
+                             result.memory.regs[10 + reg][i], example->want[reg][i]);
     }
 }
 

@@ -114,7 +114,7 @@ static void run_scenario(void **state)
         if (result.outcome != scenario->outcome)
             fail_msg("%s: outcome %d: %s", engine->name, result.outcome, result.fault.cause.text);
         if (result.outcome == VGPU_DONE) {
-            assert_int_equal(result.regs[10][0], scenario->r10);
+            assert_int_equal(result.memory.regs[10][0], scenario->r10);
             continue;
         }
         assert_int_equal(result.fault.thread, scenario->thread);
