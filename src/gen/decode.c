@@ -17,7 +17,7 @@ enum { MAX_COMMANDS = 1 << 24 };
 
 struct walk {
     const struct gen_decoder *decoder;
-    uint64_t surface_base, dynamic_base, indirect_base;
+    struct gen_bases bases;
 };
 
 /* Returns the dwords, or NULL when they are not there. */
@@ -46,13 +46,13 @@ static void visit_descriptor(const struct walk *walk, unsigned index, uint64_t a
         decoder->table_sizes(decoder->context, index, &bindings, &samplers);
 
     const uint32_t *table = decoder->read(
-        decoder->context, walk->surface_base + descriptor.binding_table_offset, bindings * sizeof *table);
+        decoder->context, walk->bases.surface + descriptor.binding_table_offset, bindings * sizeof *table);
     for (unsigned i = 0; table && i < bindings; i++)
-        visit_state(walk, "SURFACE_STATE", surface_state_fields, (int)i, walk->surface_base + table[i],
+        visit_state(walk, "SURFACE_STATE", surface_state_fields, (int)i, walk->bases.surface + table[i],
                     GEN_SURFACE_STATE_BYTES);
     for (size_t i = 0; i < samplers; i++)
         visit_state(walk, "SAMPLER_STATE", sampler_state_fields, (int)i,
-                    walk->dynamic_base + descriptor.sampler_offset + i * GEN_SAMPLER_STATE_BYTES,
+                    walk->bases.dynamic + descriptor.sampler_offset + i * GEN_SAMPLER_STATE_BYTES,
                     GEN_SAMPLER_STATE_BYTES);
 }
 
@@ -61,27 +61,27 @@ static void follow_state(struct walk *walk, enum gen_command command, const uint
     unsigned ver = walk->decoder->ver;
     if (command == GEN_STATE_BASE_ADDRESS) {
         struct gen_state_base_address bases = gen_unpack_state_base_address(ver, dw);
-        walk->surface_base = bases.surface_modify ? bases.surface_base : walk->surface_base;
-        walk->dynamic_base = bases.dynamic_modify ? bases.dynamic_base : walk->dynamic_base;
-        walk->indirect_base = bases.indirect_modify ? bases.indirect_base : walk->indirect_base;
+        walk->bases.surface = bases.surface_modify ? bases.surface_base : walk->bases.surface;
+        walk->bases.dynamic = bases.dynamic_modify ? bases.dynamic_base : walk->bases.dynamic;
+        walk->bases.indirect = bases.indirect_modify ? bases.indirect_base : walk->bases.indirect;
     } else if (command == GEN_MEDIA_CURBE_LOAD) {
         struct gen_curbe_load load = gen_unpack_curbe_load(ver, dw);
-        visit_state(walk, "CURBE", NULL, -1, walk->dynamic_base + load.offset, load.bytes);
+        visit_state(walk, "CURBE", NULL, -1, walk->bases.dynamic + load.offset, load.bytes);
     } else if (command == GEN_GPGPU_WALKER) {
         struct gen_gpgpu_walker walker = gen_unpack_gpgpu_walker(ver, dw);
-        visit_state(walk, "INDIRECT_DATA", NULL, -1, walk->indirect_base + walker.indirect_offset,
+        visit_state(walk, "INDIRECT_DATA", NULL, -1, walk->bases.indirect + walker.indirect_offset,
                     walker.indirect_bytes);
     } else if (command == GEN_MEDIA_INTERFACE_DESCRIPTOR_LOAD) {
         struct gen_descriptor_load load = gen_unpack_descriptor_load(ver, dw);
         for (unsigned at = 0; at < load.bytes; at += GEN_INTERFACE_DESCRIPTOR_BYTES)
             visit_descriptor(walk, at / GEN_INTERFACE_DESCRIPTOR_BYTES,
-                             walk->dynamic_base + load.offset + at);
+                             walk->bases.dynamic + load.offset + at);
     }
 }
 
 bool gen_decode_batch(const struct gen_decoder *decoder, uint64_t address)
 {
-    struct walk walk = {.decoder = decoder};
+    struct walk walk = {decoder, decoder->bases};
     uint64_t return_address = 0;
     for (unsigned count = 0; count < MAX_COMMANDS; count++) {
         const uint32_t *dw = decoder->read(decoder->context, address, sizeof *dw);

@@ -32,6 +32,9 @@ struct gen_decoder {
     /* Tables do not say where they end: optionally, the entries behind a descriptor. Else its hints count. */
     void (*table_sizes)(void *context, unsigned descriptor, unsigned *bindings, unsigned *samplers);
     void *context;
+    struct gen_bases {
+        uint64_t surface, dynamic, indirect;
+    } bases; /* that earlier batches left */
 };
 
 /* Follows the batch to its end. False when it leaves the memory, does not end, or holds an unknown command.
@@ -45,3 +48,8 @@ static inline uint64_t gen_item_value(const struct gen_item *item, unsigned ver,
 
 /* Prints the name, the fields that are not 0, and the data. */
 void gen_dump_item(FILE *file, unsigned ver, const struct gen_item *item);
+
+/* The file that CM_DUMP_BATCH names ("-" for standard error), to append to. NULL when the variable is not
+ * set, and then `*path` is NULL too, or when the file cannot be opened. Closing accepts NULL. */
+FILE *gen_dump_open(const char **path);
+void gen_dump_close(FILE *file);

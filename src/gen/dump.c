@@ -1,6 +1,8 @@
 #include "gen/decode.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
 
 enum { DWORDS_PER_LINE = 8 };
 
@@ -26,4 +28,19 @@ void gen_dump_item(FILE *file, unsigned ver, const struct gen_item *item)
         fprintf(file, "%s%08x", (i - item->fixed_dwords) % DWORDS_PER_LINE ? " " : "\n               ",
                 item->dw[i]);
     fputc('\n', file);
+}
+
+FILE *gen_dump_open(const char **path)
+{
+    const char *value = secure_getenv("CM_DUMP_BATCH");
+    *path = value && *value ? value : NULL;
+    if (!*path)
+        return NULL;
+    return strcmp(*path, "-") ? fopen(*path, "ae") : stderr;
+}
+
+void gen_dump_close(FILE *file)
+{
+    if (file && file != stderr)
+        fclose(file);
 }

@@ -27,6 +27,7 @@ struct gen_info {
     bool has_preemption_control;
     uint8_t bindless_heaps; /* three more dwords of STATE_BASE_ADDRESS each */
     uint8_t mocs_cached, mocs_uncached;
+    uint16_t urb_regs;             /* of the unified return buffer, for CURBE and entries together */
     uint16_t thread_ids_per_slice; /* threads are numbered as if no unit were fused off */
 
     /* Ways to share out the L3 cache, numbered as Intel's runtimes do, and the register that takes one. */

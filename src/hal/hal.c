@@ -1,5 +1,7 @@
 #include "hal/private.h"
 
+#include "gen/decode.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,13 +25,11 @@ static struct hal_limits limits_of(const struct gem_info *info)
 
 static int open_dump(struct hal *hal, struct error *error)
 {
-    const char *path = secure_getenv("CM_DUMP_BATCH");
-    if (!path || !*path)
-        return 0;
-    hal->dump = strcmp(path, "-") ? fopen(path, "ae") : stderr;
-    return hal->dump
-               ? 0
-               : error_code(error, -EINVAL, "CM_DUMP_BATCH: cannot write to %s: %s", path, strerror(errno));
+    const char *path;
+    hal->dump = gen_dump_open(&path);
+    if (path && !hal->dump)
+        return error_code(error, -EINVAL, "CM_DUMP_BATCH: cannot write to %s: %s", path, strerror(errno));
+    return 0;
 }
 
 int hal_create(struct gem_device *device, struct hal **out, struct error *error)
@@ -62,8 +62,7 @@ void hal_destroy(struct hal *hal)
     gem_bo_unref(hal->scratch);
     if (hal->context)
         gem_context_destroy(hal->device, hal->context);
-    if (hal->dump && hal->dump != stderr)
-        fclose(hal->dump);
+    gen_dump_close(hal->dump);
     pthread_mutex_destroy(&hal->lock);
     free(hal);
 }

@@ -136,16 +136,16 @@ void hal_use_vectors(struct hal_builder *builder, const struct hal_vectors *vect
     hal_emit(builder, pipe_control, STALL_AND_FLUSH, INVALIDATE);
 
     bool is_media = builder->plans[0].launch != HAL_LAUNCH_GROUPS;
+    bool is_cm = !hal_is_opencl(builder->plans[0].kernel);
     uint32_t scratch = builder->scratch_bytes;
     hal_emit(builder, vfe_state, .scratch_log2_kib = scratch ? (uint32_t)__builtin_ctz(scratch / 1024) : 0,
-             .scratch_offset = scratch ? GEM_PAGE_BYTES : 0,
-             .unfused_eus = !hal_is_opencl(builder->plans[0].kernel), .urb_entries = builder->urb_entries,
-             .threads_minus_1 = thread_limit(builder) - 1,
+             .scratch_offset = scratch ? GEM_PAGE_BYTES : 0, .unfused_eus = is_cm,
+             .urb_entries = builder->urb_entries, .threads_minus_1 = thread_limit(builder) - 1,
              .slice_disable =
                  builder->batch->power.slices == 1 && builder->hal->info->slices > 1 ? ONLY_FIRST_SLICE : 0,
              .curbe_regs = builder->curbe_bytes / HAL_REG_BYTES, .urb_entry_regs = builder->urb_entry_regs,
              .scoreboard_mask = (uint32_t)low_bits(vectors->count), .scoreboard_non_stalling = is_media,
-             .scoreboard_enable = is_media, .scoreboard_deltas = pack_vectors(vectors));
+             .scoreboard_enable = is_cm, .scoreboard_deltas = pack_vectors(vectors));
 
     /* That has shared out the return buffer anew, which held these two. */
     if (builder->curbe_bytes)

@@ -4,8 +4,6 @@
 #include <errno.h>
 
 enum {
-    /* The unified return buffer holds the CURBE, and an entry of data for each thread about to start. */
-    URB_REGS = 0x782,
     URB_MAX_ENTRIES = 32,
     REGISTER_FILE_BYTES = 128 * HAL_REG_BYTES,
     MAX_THREADS_A_SIDE = 64,
@@ -196,17 +194,18 @@ static bool joins_run(const struct hal_plan *run, const struct hal_plan *plan)
     return true;
 }
 
+/* The unified return buffer holds the CURBE, and an entry of data for each thread about to start. */
 static int plan_urb(struct hal_builder *builder)
 {
-    uint32_t curbe_regs = builder->curbe_bytes / HAL_REG_BYTES;
-    if (curbe_regs + builder->urb_entry_regs > URB_REGS)
+    uint32_t curbe_regs = builder->curbe_bytes / HAL_REG_BYTES, urb_regs = builder->gen->urb_regs;
+    if (curbe_regs + builder->urb_entry_regs > urb_regs)
         return error_code(builder->error, -E2BIG,
                           "the task's arguments take %u bytes, beyond the limit of %u",
-                          (curbe_regs + builder->urb_entry_regs) * HAL_REG_BYTES, URB_REGS * HAL_REG_BYTES);
+                          (curbe_regs + builder->urb_entry_regs) * HAL_REG_BYTES, urb_regs * HAL_REG_BYTES);
     /* A group's indirect data goes through one entry, however many threads it feeds. */
     if (builder->plans[0].launch == HAL_LAUNCH_GROUPS && builder->urb_entry_regs > 1)
-        builder->urb_entry_regs = URB_REGS - curbe_regs;
-    builder->urb_entries = MIN((URB_REGS - curbe_regs) / builder->urb_entry_regs, URB_MAX_ENTRIES);
+        builder->urb_entry_regs = urb_regs - curbe_regs;
+    builder->urb_entries = MIN((urb_regs - curbe_regs) / builder->urb_entry_regs, URB_MAX_ENTRIES);
     return 0;
 }
 

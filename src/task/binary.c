@@ -1,8 +1,8 @@
 #include "task/binary.h"
 
 #include "device/status.h"
-#include "isa_loader/build.h"
 #include "isa_loader/cisa.h"
+#include "isa_loader/finalize.h"
 #include "util/file.h"
 
 #include <errno.h>
@@ -23,13 +23,23 @@ static struct isa_program *parse(const void *bytes, size_t size)
     return program;
 }
 
-static struct isa_program *parse_for(const void *bytes, size_t size, const struct gen_info *gen)
+static const cm_status build_statuses[] = {[ISA_BUILD_FAILED] = CM_JIT_COMPILE_FAILURE,
+                                           [ISA_BUILD_NO_COMPILER] = CM_JITDLL_LOAD_FAILURE,
+                                           [ISA_BUILD_NO_MEMORY] = CM_OUT_OF_HOST_MEMORY};
+
+static struct isa_program *parse_for(const void *bytes, size_t size, const struct gen_info *gen,
+                                     const char *options)
 {
     struct error error;
     struct isa_program *program = parse(bytes, size);
     if (!program || isa_program_require(program, gen, &error))
         return program;
-    (void)refuse_with(CM_INVALID_GENX_BINARY, &error);
+    cm_status status = CM_INVALID_GENX_BINARY;
+    if (program->kernels[0].has_visa && !(options && strcasestr(options, "nojitter")))
+        status = build_statuses[isa_finalize(program, gen, options, &error)];
+    if (status == CM_SUCCESS)
+        return program;
+    (void)refuse_with(status, &error);
     isa_program_free(program);
     return NULL;
 }
@@ -37,17 +47,14 @@ static struct isa_program *parse_for(const void *bytes, size_t size, const struc
 static struct isa_program *compile(const struct isa_source *source, const struct gen_info *gen,
                                    char **build_log)
 {
-    static const cm_status statuses[] = {[ISA_BUILD_FAILED] = CM_JIT_COMPILE_FAILURE,
-                                         [ISA_BUILD_NO_COMPILER] = CM_JITDLL_LOAD_FAILURE,
-                                         [ISA_BUILD_NO_MEMORY] = CM_OUT_OF_HOST_MEMORY};
     struct isa_build build;
     struct error error;
     enum isa_build_status status = isa_build(source, gen, &build, &error);
     struct isa_program *program = NULL;
     if (status == ISA_BUILD_DONE)
-        program = parse_for(build.binary.data, build.binary.size, gen);
+        program = parse_for(build.binary.data, build.binary.size, gen, NULL);
     else
-        (void)refuse_with(statuses[status], &error);
+        (void)refuse_with(build_statuses[status], &error);
     free(build.binary.data);
     *build_log = build.log;
     return program;
@@ -71,7 +78,7 @@ struct isa_program *binary_obtain(const struct cm_program_params *params, const 
         return compile(&(struct isa_source){NULL, params->source, strlen(params->source), params->options},
                        gen, build_log);
     if (!params->path)
-        return parse_for(params->data, params->size, gen);
+        return parse_for(params->data, params->size, gen, params->options);
 
     struct file file;
     struct error error;
@@ -83,7 +90,7 @@ struct isa_program *binary_obtain(const struct cm_program_params *params, const 
     struct isa_program *program = NULL;
     if (names_source(params->path))
         program = compile(&source, gen, build_log);
-    else if (!(program = parse_for(file.bytes, file.size, gen)))
+    else if (!(program = parse_for(file.bytes, file.size, gen, params->options)))
         (void)refuse_within("%s", params->path);
     file_release(&file);
     return program;

@@ -4,8 +4,6 @@
 
 enum { WIDTH = 12, HEIGHT = 10, THREADS = WIDTH * HEIGHT, LINKS = 8, WORKERS = 2, SHORT_DELAY = 2000 };
 
-static const char *const engines[] = {"interp", NULL};
-
 /* Each thread reads the neighbours that it may rely on; its other links lead to a zero after the last value.
  */
 struct chain {
@@ -77,8 +75,8 @@ static bool runs_right(const struct rig *rig, struct chain *chain, cm_space *spa
 
 static void on_every_gpu(void (*check)(const struct rig *rig))
 {
-    for (size_t i = 0; i < ARRAY_SIZE(rig_devices) * ARRAY_SIZE(engines); i++) {
-        struct rig rig = rig_open(rig_devices[i / 2], engines[i % 2], WORKERS);
+    for (size_t i = 0; i < ARRAY_SIZE(rig_devices) * ARRAY_SIZE(rig_engines); i++) {
+        struct rig rig = rig_open(rig_devices[i / 2], rig_engines[i % 2], WORKERS);
         check(&rig);
         rig_close(&rig);
     }
@@ -113,8 +111,8 @@ static void every_pattern_gives_the_serial_result(void **state)
 static void without_its_pattern_the_result_differs(void **state)
 {
     static struct chain chain;
-    for (size_t i = 0; i < ARRAY_SIZE(engines); i++) {
-        struct rig rig = rig_open("virtual:skl", engines[i], WORKERS);
+    for (size_t i = 0; i < ARRAY_SIZE(rig_engines); i++) {
+        struct rig rig = rig_open("virtual:skl", rig_engines[i], WORKERS);
         for (int number = 1; number < PATTERN_COUNT; number++) {
             /* In the order that keeps a thread's neighbours furthest from it, so that other workers get them.
              */

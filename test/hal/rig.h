@@ -14,6 +14,7 @@
     } while (0)
 
 static const char *const rig_devices[] = {"virtual:bdw", "virtual:skl", "virtual:icl", "virtual:tgl"};
+static const char *const rig_engines[] = {"interp", "jit"};
 
 struct rig {
     cm_device *device;

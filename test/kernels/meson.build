@@ -8,6 +8,7 @@ foreach name : [
   'chain',
   'count',
   'fill',
+  'idle',
   'rotate',
   'scale',
   'spin',
@@ -16,5 +17,6 @@ foreach name : [
     command: assemble_kernel)
 endforeach
 
+kernel_dir = meson.current_build_dir()
 test_kernels = declare_dependency(sources: kernel_programs,
-  compile_args: '-DTEST_KERNEL_DIR="@0@"'.format(meson.current_build_dir()))
+  compile_args: '-DTEST_KERNEL_DIR="@0@"'.format(kernel_dir))

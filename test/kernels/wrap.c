@@ -1,4 +1,6 @@
-/* wrap NAME SOURCE OUTPUT: makes the CISA program OUTPUT of the code in OUTPUT.gen8, OUTPUT.gen9...
+/* wrap NAME SOURCE OUTPUT: makes the CISA program OUTPUT of the code in OUTPUT.gen8, OUTPUT.gen9... Intel's
+ * runtime refuses a program that also holds other platforms' code, so PLATFORM/NAME.isa beside it has only
+ * one.
  *
  * The source describes its kernel in comments: "// input: KIND OFFSET SIZE" for each argument in turn,
  * "// local: KIB", and "// barrier: 1". */
@@ -7,10 +9,12 @@
 #include "util/file.h"
 
 #include <err.h>
+#include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 static struct cisa_input parse_input(char *text)
 {
@@ -57,27 +61,50 @@ static void describe(const char *path, struct cisa_kernel *kernel)
     fclose(source);
 }
 
+static void store(const char *path, const struct cisa_kernel *kernel)
+{
+    struct error error;
+    size_t size;
+    uint8_t *program = cisa_write(3, 6, kernel, 1, &size);
+    if (!program || !file_store(path, program, size, &error))
+        errx(1, "%s", program ? error.text : "out of memory");
+    free(program);
+}
+
+/* As Intel's compiler would make it: the last inputs, a software scoreboard's, only where they are needed. */
+static void store_alone(const char *path, struct cisa_kernel kernel, unsigned platform)
+{
+    kernel.binaries[0] = kernel.binaries[platform];
+    kernel.binaries[1].size = 0;
+    for (struct cisa_input *input = kernel.inputs; input->size; input++)
+        if (input->kind == CISA_INPUT_SCOREBOARD && gen_at(platform)->has_scoreboard)
+            input->size = 0;
+    store(path, &kernel);
+}
+
 int main(int argc, char **argv)
 {
     if (argc != 4)
         errx(2, "usage: wrap NAME SOURCE OUTPUT");
-    struct cisa_kernel kernel = {.name = argv[1], .no_barrier = true};
-    describe(argv[2], &kernel);
+    struct cisa_kernel all = {.name = argv[1], .no_barrier = true};
+    describe(argv[2], &all);
 
-    struct error error;
-    struct file code[ARRAY_SIZE(kernel.binaries)];
+    char output[PATH_MAX / 2], path[PATH_MAX];
+    snprintf(output, sizeof output, "%s", argv[3]);
+    const char *folder = dirname(output);
+    struct file code[ARRAY_SIZE(all.binaries)];
     for (unsigned i = 0; gen_at(i); i++) {
-        char path[PATH_MAX];
+        struct error error;
         snprintf(path, sizeof path, "%s.gen%u", argv[3], gen_at(i)->ver);
         if (!file_load(path, SIZE_MAX / 2, &code[i], &error))
             errx(1, "%s", error.text);
-        kernel.binaries[i] = (struct cisa_code){gen_at(i)->cisa_platform, code[i].bytes, code[i].size};
+        all.binaries[i] = (struct cisa_code){gen_at(i)->cisa_platform, code[i].bytes, code[i].size};
+        snprintf(path, sizeof path, "%s/%s", folder, gen_at(i)->name);
+        mkdir(path, 0777);
+        snprintf(path, sizeof path, "%s/%s/%s.isa", folder, gen_at(i)->name, all.name);
+        store_alone(path, all, i);
     }
-    size_t size;
-    uint8_t *program = cisa_write(3, 6, &kernel, 1, &size);
-    if (!program || !file_store(argv[3], program, size, &error))
-        errx(1, "%s", program ? error.text : "out of memory");
-    free(program);
+    store(argv[3], &all);
     for (unsigned i = 0; gen_at(i); i++)
         file_release(&code[i]);
     return 0;

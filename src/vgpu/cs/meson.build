@@ -1,6 +1,7 @@
 vgpu_src += files(
   'control.c',
   'dispatch.c',
+  'dump.c',
   'gpgpu.c',
   'media.c',
   'memory.c',

@@ -82,3 +82,6 @@ bool cs_dispatch_run(struct cs *cs, struct cs_schedule *schedule);
 /* rules.c: the flushes that our own batches are held to. */
 void cs_rules_begin(struct cs *cs);
 bool cs_rules_check(struct cs *cs, const struct cs_command *command);
+
+/* Prints the batch if CM_DUMP_BATCH asks for that. */
+void cs_dump_batch(struct cs *cs);

@@ -96,6 +96,8 @@ static bool stream(struct cs *cs, const struct cs_batch *batch, struct vgpu_last
     cs->bindings.ranges = batch->ranges;
     cs->bindings.range_count = batch->range_count;
     cs_rules_begin(cs);
+    if (!cs_is_strict(cs) && !cs_only_compiles(cs))
+        cs_dump_batch(cs);
     fault->kind = VGPU_RESET_BATCH;
     fault->instruction_offset = 0;
     fault->kernel[0] = '\0';

@@ -1,0 +1,44 @@
+/* CM_DUMP_BATCH for the batches of other drivers. libcmrt prints its own, since it knows more about them. */
+#include "gen/decode.h"
+#include "vgpu/cs/private.h"
+
+/* Nothing says where a driver's tables end. */
+enum { SHOWN_BINDINGS = 32, SHOWN_SAMPLERS = 1 };
+
+struct dump {
+    struct cs *cs;
+    FILE *file;
+};
+
+static const void *read_memory(void *context, uint64_t address, uint64_t size)
+{
+    return cs_read(((struct dump *)context)->cs, address, size, "what is dumped");
+}
+
+static void print_item(void *context, const struct gen_item *item)
+{
+    const struct dump *dump = context;
+    gen_dump_item(dump->file, dump->cs->gen->ver, item);
+}
+
+static void table_sizes(void *context, unsigned descriptor, unsigned *bindings, unsigned *samplers)
+{
+    *bindings = *bindings ? *bindings : SHOWN_BINDINGS;
+    *samplers = *samplers ? *samplers : SHOWN_SAMPLERS;
+}
+
+void cs_dump_batch(struct cs *cs)
+{
+    const char *path;
+    struct dump dump = {cs, gen_dump_open(&path)};
+    if (!dump.file)
+        return;
+    const struct cs_state *state = cs->state;
+    const struct gen_decoder decoder = {
+        cs->gen->ver, read_memory, print_item,
+        table_sizes,  &dump,       {state->surface.base, state->dynamic.base, state->indirect.base}};
+    fprintf(dump.file, "batch of another driver on virtual:%s\n", cs->gen->name);
+    gen_decode_batch(&decoder, cs->batch->start);
+    fputc('\n', dump.file);
+    gen_dump_close(dump.file);
+}
