@@ -34,6 +34,8 @@ static bool check_region(const struct eu_operand *operand, unsigned lanes, struc
     case EU_FILE_DIRECT:
         if (operand->offset % bytes)
             return error_set(error, "an operand is not aligned to its type");
+        if (operand->offset >= EU_ADDRESS && bytes == 8)
+            return error_set(error, "this architecture register holds no 64-bit types");
         if (eu_is_accumulator(operand) && !eu_type_is_float(operand->type) && bytes != 2 && bytes != 4)
             return error_set(error, "an accumulator holds no %u-bit integers", 8 * bytes);
         if (operand->offset % EU_REG_BYTES + region_end(operand, lanes) > 2 * EU_REG_BYTES)

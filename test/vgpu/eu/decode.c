@@ -192,6 +192,7 @@ static void illegal_instructions_name_their_cause(void **state)
         {"skl", "skl", "mul (4) r1:q r2:q r3:q", "operands of these types"},
         {"skl", "skl", "add (4) r1:df r2:df r3:f", "does not mix"},
         {"skl", "skl", "mov (8) acc0:ub r2:ub", "holds no 8-bit integers"},
+        {"skl", "skl", "mov (1) r1:q f0.0:q", "holds no 64-bit types"},
         {"skl", "skl", "cmp (8) null:d r1:d r2:d", "needs a comparison"},
         {"skl", "skl", "(f0.1) mov (32) r1:w r3:w", "past the end of the flag register"},
         {"skl", "skl", "mul (1) ip:ud r1:ud 2:uw", "can write ip"},

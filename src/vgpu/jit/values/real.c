@@ -5,7 +5,10 @@
 #include "vgpu/jit/values/integer.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
+
+enum { MAX_OPERANDS = 3 };
 
 static value_ref flushes(struct real_mode mode)
 {
@@ -103,17 +106,64 @@ static ir_ref pin(ir_ref value)
     return loaded;
 }
 
-static void set_control(value_ref round, value_ref flush)
+static ir_ref control_word(value_ref round, value_ref flush)
 {
     value_ref field =
         int_and(int_shift_right(value_constant(FLOAT_CONTROL_ROUNDINGS), int_add(round, round, EXACT)),
                 value_constant(3), 32);
     value_ref control = value_select(flush, value_constant(FLOAT_CONTROL_DEFAULT | FLOAT_CONTROL_FLUSH),
                                      value_constant(FLOAT_CONTROL_DEFAULT), 32);
-    control = int_or(control, int_shift_left(field, value_constant(FLOAT_CONTROL_ROUNDING_SHIFT), 32), 32);
+    return value_ir(
+        int_or(control, int_shift_left(field, value_constant(FLOAT_CONTROL_ROUNDING_SHIFT), 32), 32), 32, 1);
+}
+
+static void set_control(ir_ref control)
+{
     ir_ref place = ir_scratch();
-    ir_store(value_ir(control, 32, 1), place, 4);
+    ir_store(control, place, 4);
     inline_assembly("ldmxcsr ($0)", "r,~{memory}", LLVMVoidType(), place, true);
+}
+
+/* An operation in another mode is a function of its own, or LLVM would move other arithmetic in between the
+ * two changes. It takes the operands and then the control word. */
+static ir_ref function_in_mode(enum real_operation operation, unsigned bits, LLVMRealPredicate predicate,
+                               ir_ref *arguments, unsigned count)
+{
+    char name[64];
+    snprintf(name, sizeof name, "in_mode_%d_%d_%u_%ux%u", operation, predicate, bits, ir_lanes(arguments[0]),
+             ir_bits(arguments[0]));
+    ir_ref function = LLVMGetNamedFunction(ir.module, name);
+    if (function)
+        return function;
+
+    struct ir caller = ir;
+    LLVMBasicBlockRef here = ir_here();
+    LLVMTypeRef types[MAX_OPERANDS + 1];
+    for (unsigned i = 0; i <= count; i++)
+        types[i] = LLVMTypeOf(arguments[i]);
+    unsigned lanes = ir_lanes(arguments[0]);
+    ir_begin_function(name,
+                      operation == REAL_COMPARE ? ir_int_type(8, lanes)
+                      : operation == REAL_TO_HALF
+                          ? ir_int_type(16, lanes)
+                          : ir_float_type(operation == REAL_TO_DOUBLE ? 64 : bits, lanes),
+                      types, count + 1);
+    function = ir.function;
+    ir_set_attribute(function, LLVMAttributeFunctionIndex, "noinline", 0);
+
+    ir_ref operands[MAX_OPERANDS] = {NULL};
+    set_control(LLVMGetParam(function, count));
+    for (unsigned i = 0; i < count; i++)
+        operands[i] = pin(LLVMGetParam(function, i));
+    ir_ref result = emit(operation, bits, predicate, operands, count);
+    /* x86 converts unsigned numbers by a subtraction, which gives -0 when it rounds down. */
+    result = pin(operation == REAL_FROM_UNSIGNED ? ir_intrinsic("fabs", result) : result);
+    set_control(
+        ir_i32(FLOAT_CONTROL_DEFAULT | (ir.denormals == DENORMALS_FLUSHED ? FLOAT_CONTROL_FLUSH : 0)));
+    LLVMBuildRet(ir.builder, result);
+    ir = caller;
+    ir_enter(here);
+    return function;
 }
 
 static ir_ref apply(struct real_mode mode, enum real_operation operation, LLVMRealPredicate predicate,
@@ -129,17 +179,16 @@ static ir_ref apply(struct real_mode mode, enum real_operation operation, LLVMRe
     bool is_usual = value_is(flush, host_flushes) && value_is(round, EU_ROUND_NEAREST_EVEN);
     if (is_usual && host_flushes)
         hide_constants(operation, operands, count);
-    if (!is_usual)
-        set_control(round, flush);
+    ir_ref arguments[MAX_OPERANDS + 1] = {NULL};
     for (unsigned i = 0; i < count; i++)
-        operands[i] = ir_splat(is_usual ? operands[i] : pin(operands[i]), lanes);
-    ir_ref result = emit(operation, mode.bits, predicate, operands, count);
+        arguments[i] = ir_splat(operands[i], lanes);
     if (is_usual)
-        return result;
+        return emit(operation, mode.bits, predicate, arguments, count);
 
-    /* x86 converts unsigned numbers by a subtraction, which gives -0 when it rounds down. */
-    result = pin(operation == REAL_FROM_UNSIGNED ? ir_intrinsic("fabs", result) : result);
-    set_control(value_constant(EU_ROUND_NEAREST_EVEN), value_constant(host_flushes));
+    arguments[count] = control_word(round, flush);
+    ir_ref result =
+        ir_call(function_in_mode(operation, mode.bits, predicate, arguments, count), arguments, count + 1);
+    ir_mark_pure(result);
     return result;
 }
 
