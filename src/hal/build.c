@@ -22,14 +22,14 @@ static int provide_scratch(struct hal_builder *builder)
     return result;
 }
 
+/* A kernel with dependencies waits for the earlier ones, whose threads the scoreboard would take for its own.
+ */
 static int emit_kernel(struct hal_builder *builder, const struct hal_plan *plan)
 {
-    static const struct hal_vectors none;
     const struct hal_kernel *kernel = plan->kernel;
-    const struct hal_vectors *vectors = plan->space ? hal_space_vectors(plan->space) : &none;
+    const struct hal_vectors *vectors = hal_plan_vectors(plan);
     if (kernel->condition)
         hal_emit_condition(builder, kernel->condition);
-    /* Positions on the scoreboard would be taken for those of the earlier kernels. */
     else if (plan != builder->plans && (kernel->sync_before || vectors->count))
         hal_emit_sync(builder);
     hal_use_vectors(builder, vectors);

@@ -78,6 +78,12 @@ static inline uint32_t hal_space_colors(const struct hal_space *space)
     return MAX(space->colors, 1);
 }
 
+static inline const struct hal_vectors *hal_plan_vectors(const struct hal_plan *plan)
+{
+    static const struct hal_vectors none;
+    return plan->space ? hal_space_vectors(plan->space) : &none;
+}
+
 /* Of the `count` kernels from `plans` on, the one that runs a position; NULL for none. */
 static inline const struct hal_plan *hal_plan_at(const struct hal_plan *plans, uint32_t count,
                                                  uint32_t position)

@@ -6,9 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The execution units fetch ahead of the last instruction. */
-enum { CODE_PADDING_BYTES = 512 };
-
 static struct hal_limits limits_of(const struct gem_info *info)
 {
     unsigned ver = info->gen->ver;
@@ -79,37 +76,4 @@ bool hal_l3_preset(const struct hal *hal, unsigned number, uint32_t *l3_config)
         return false;
     *l3_config = presets[number];
     return true;
-}
-
-int hal_code_create(struct hal *hal, const char *name, const void *bytes, size_t size, struct hal_code **out,
-                    struct error *error)
-{
-    size_t name_bytes = strlen(name) + 1;
-    struct hal_code *code = calloc(1, sizeof *code + name_bytes);
-    if (!code)
-        return error_code(error, -ENOMEM, "out of memory");
-    atomic_init(&code->references, 1);
-    memcpy(code->name, name, name_bytes);
-
-    int result = gem_bo_create(hal->device, size + CODE_PADDING_BYTES, GEM_ZONE_CODE, &code->bo, error);
-    if (result || (result = gem_bo_write(code->bo, 0, bytes, size, error))) {
-        hal_code_destroy(code);
-        return result;
-    }
-    hal_code_name_bindings(code, NULL, 0);
-    *out = code;
-    return 0;
-}
-
-void hal_code_destroy(struct hal_code *code)
-{
-    if (code && atomic_fetch_sub(&code->references, 1) == 1) {
-        gem_bo_unref(code->bo);
-        free(code);
-    }
-}
-
-void hal_code_name_bindings(struct hal_code *code, const char *const *names, unsigned count)
-{
-    gem_name_code(code->bo, code->name, names, count);
 }

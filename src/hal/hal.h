@@ -56,11 +56,8 @@ int hal_batch_submit(struct hal_batch *batch, struct error *error);
  * such a one still run. Costs one ioctl, and none once the outcome is known. */
 int hal_batch_wait(struct hal_batch *batch, int64_t timeout_ns, struct error *error);
 
-enum hal_progress { HAL_PENDING, HAL_STARTED, HAL_ENDED };
-
-/* What the GPU has written so far, with no ioctl. A batch that fails, or that a condition ends, gets to
- * HAL_ENDED only once a wait has seen that. */
-enum hal_progress hal_batch_progress(const struct hal_batch *batch);
+/* Costs no ioctl. */
+bool hal_batch_has_started(const struct hal_batch *batch);
 
 /* Of a finished batch, on CLOCK_MONOTONIC: submit <= start < end. */
 struct hal_times {

@@ -1,5 +1,6 @@
 hal_lib = static_library('hal', files(
     'build.c',
+    'code.c',
     'dump.c',
     'hal.c',
     'hints.c',

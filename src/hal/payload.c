@@ -52,9 +52,8 @@ static void write_thread_ids(const struct hal_plan *plan, uint8_t *blocks)
 
 static void write_scoreboard_inputs(const struct hal_plan *plan, uint8_t *payload)
 {
-    static const struct hal_vectors none;
     const struct hal_kernel *kernel = plan->kernel;
-    const struct hal_vectors *vectors = plan->space ? hal_space_vectors(plan->space) : &none;
+    const struct hal_vectors *vectors = hal_plan_vectors(plan);
     int8_t deltas[2][HAL_MAX_VECTORS] = {{0}};
     for (uint32_t i = 0; i < vectors->count; i++) {
         deltas[0][i] = vectors->at[i].x;

@@ -178,12 +178,12 @@ void hal_emit_condition(struct hal_builder *builder, const struct hal_condition 
 {
     gem_list_add(&builder->batch->list, condition->bo, false);
     hal_emit(builder, media_state_flush, 0);
-    stamp(builder, offsetof(struct hal_stamps, condition), GEN_POST_SYNC_TIMESTAMP);
+    stamp(builder, offsetof(struct hal_stamps, end), GEN_POST_SYNC_TIMESTAMP);
     leave_media_pipeline(builder);
     hal_emit(builder, conditional_end, .compare_enable = true, .compare = condition->compare,
              .masked = condition->masked, .value = condition->value,
              .address = condition->bo->address + condition->offset);
-    stamp(builder, offsetof(struct hal_stamps, condition), GEN_POST_SYNC_DATA);
+    stamp(builder, offsetof(struct hal_stamps, end), GEN_POST_SYNC_DATA);
 }
 
 void hal_end_part(struct hal_builder *builder, bool is_last)

@@ -51,10 +51,12 @@ static void plan_objects(struct hal_plan *plan)
     if (kernel->thread_arg_count)
         plan->own_bytes = ALIGN_UP(kernel->payload_bytes, 4) - plan->shared_regs * HAL_REG_BYTES;
 
+    const struct hal_space *space = plan->space;
     uint32_t owned = plan->positions;
-    for (uint32_t i = 0; plan->space->cells && i < plan->positions; i++)
-        owned -= !hal_plan_at(plan, 1, i);
-    plan->objects = owned * hal_space_colors(plan->space);
+    for (uint32_t i = 0; space->cells && i < plan->positions; i++)
+        owned -=
+            !hal_plan_at(plan, 1, space->order ? space->order[i].y * space->width + space->order[i].x : i);
+    plan->objects = owned * hal_space_colors(space);
 }
 
 static int check_dependencies(struct hal_builder *builder, const struct hal_plan *plan)

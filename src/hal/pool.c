@@ -55,7 +55,6 @@ int hal_batch_take(struct hal *hal, uint64_t bytes, uint32_t objects, struct hal
     gem_list_add(&batch->list, batch->stamps_bo, true);
     atomic_init(&batch->stamps->start, HAL_UNWRITTEN);
     atomic_init(&batch->stamps->end, HAL_UNWRITTEN);
-    atomic_init(&batch->stamps->condition, HAL_UNWRITTEN);
     atomic_init(&batch->state, HAL_BATCH_BUILT);
     batch->part_count = 0;
     *out = batch;

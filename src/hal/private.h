@@ -20,7 +20,6 @@ struct hal_code {
 /* The timestamps that a batch writes. */
 struct hal_stamps {
     _Atomic uint64_t start, end;
-    _Atomic uint64_t condition; /* holds the end's time while a condition is tested */
 };
 
 enum hal_batch_state { HAL_BATCH_BUILT, HAL_BATCH_IN_FLIGHT, HAL_BATCH_FINISHED, HAL_BATCH_FAILED };

@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <string.h>
 
-static bool has_started(const struct hal_batch *batch)
+bool hal_batch_has_started(const struct hal_batch *batch)
 {
     return batch->stamps->start != HAL_UNWRITTEN;
 }
@@ -12,7 +12,7 @@ static bool has_started(const struct hal_batch *batch)
 /* Of a batch that the GPU is done with. */
 static bool ran_to_its_end(const struct hal_batch *batch)
 {
-    return batch->stamps->end != HAL_UNWRITTEN || batch->stamps->condition != HAL_UNWRITTEN;
+    return batch->stamps->end != HAL_UNWRITTEN;
 }
 
 /* The functions from here to hal_batch_submit() need the lock. */
@@ -67,7 +67,7 @@ static void settle_after_reset(struct hal *hal)
         next = batch->next;
         if (ran_to_its_end(batch)) {
             retire(batch, HAL_BATCH_FINISHED);
-        } else if (blame_next || has_started(batch)) {
+        } else if (blame_next || hal_batch_has_started(batch)) {
             fail(batch, &cause);
             blame_next = false;
         }
@@ -110,7 +110,7 @@ int hal_batch_submit(struct hal_batch *batch, struct error *error)
     pthread_mutex_lock(&hal->lock);
     batch->submit_ns = clock_now_ns();
     int result = send_parts(batch, error);
-    if (result == -EIO && !has_started(batch)) {
+    if (result == -EIO && !hal_batch_has_started(batch)) {
         recover(hal);
         result = send_parts(batch, error);
     }
@@ -155,35 +155,4 @@ int hal_batch_wait(struct hal_batch *batch, int64_t timeout_ns, struct error *er
         return 0;
     *error = batch->failure;
     return -EIO;
-}
-
-enum hal_progress hal_batch_progress(const struct hal_batch *batch)
-{
-    if (batch->state > HAL_BATCH_IN_FLIGHT || batch->stamps->end != HAL_UNWRITTEN)
-        return HAL_ENDED;
-    return has_started(batch) ? HAL_STARTED : HAL_PENDING;
-}
-
-bool hal_batch_needs_compiling(const struct hal_batch *batch)
-{
-    if (batch->hal->info->is_virtual)
-        for (uint32_t i = 0; i < batch->kernel_count; i++)
-            if (!(batch->kernels[i].code->compiled & batch->kernels[i].compiled_bit))
-                return true;
-    return false;
-}
-
-int hal_batch_compile(struct hal_batch *batch, struct error *error)
-{
-    if (!hal_batch_needs_compiling(batch))
-        return 0;
-    /* In the default context, which no reset replaces. */
-    for (uint32_t part = 0; part < batch->part_count; part++) {
-        int result = gem_precompile(&batch->list, 0, batch->part_starts[part], error);
-        if (result)
-            return result;
-    }
-    for (uint32_t i = 0; i < batch->kernel_count; i++)
-        batch->kernels[i].code->compiled |= batch->kernels[i].compiled_bit;
-    return 0;
 }

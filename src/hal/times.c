@@ -17,10 +17,9 @@ static int64_t ns_between(const struct hal *hal, uint64_t from, uint64_t to)
 struct hal_times hal_batch_times(struct hal_batch *batch)
 {
     struct hal *hal = batch->hal;
-    uint64_t start = batch->stamps->start, end = batch->stamps->end;
-    int64_t run_ns = ns_between(hal, start, end == HAL_UNWRITTEN ? batch->stamps->condition : end);
-    int64_t earliest = (int64_t)batch->submit_ns;
-    int64_t seen = (int64_t)(batch->state == HAL_BATCH_FINISHED ? batch->seen_ns : clock_now_ns());
+    uint64_t start = batch->stamps->start;
+    int64_t run_ns = ns_between(hal, start, batch->stamps->end);
+    int64_t earliest = (int64_t)batch->submit_ns, seen = (int64_t)batch->seen_ns;
     run_ns = MAX(MIN(run_ns, seen - earliest), 1);
 
     pthread_mutex_lock(&hal->lock);

@@ -26,8 +26,8 @@ static enum cm_event_state state_of(const struct operation *operation)
         return operation->result ? CM_EVENT_FAILED : CM_EVENT_FINISHED;
     if (operation->state != OPERATION_STARTED || operation->result)
         return CM_EVENT_QUEUED;
-    return operation->batch && hal_batch_progress(operation->batch) == HAL_PENDING ? CM_EVENT_SUBMITTED
-                                                                                   : CM_EVENT_RUNNING;
+    return operation->batch && !hal_batch_has_started(operation->batch) ? CM_EVENT_SUBMITTED
+                                                                        : CM_EVENT_RUNNING;
 }
 
 cm_status cm_event_get_info(cm_event *handle, struct cm_event_info *info)

@@ -203,7 +203,7 @@ static void times_lie_between_submission_and_wait(void **state)
     for (int i = 0; i < 50; i++) {
         struct hal_batch *batch = submit_count(0, 1);
         assert_int_equal(hal_batch_wait(batch, -1, &error), 0);
-        assert_int_equal(hal_batch_progress(batch), HAL_ENDED);
+        assert_true(hal_batch_has_started(batch));
         struct hal_times times = hal_batch_times(batch);
         assert_true(last_end <= times.submit_ns && times.submit_ns <= times.start_ns &&
                     times.start_ns < times.end_ns);

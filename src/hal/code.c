@@ -1,0 +1,66 @@
+/* Kernels' code, and having a virtual GPU compile it ahead of its run. */
+#include "hal/private.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The execution units fetch ahead of the last instruction. */
+enum { CODE_PADDING_BYTES = 512 };
+
+int hal_code_create(struct hal *hal, const char *name, const void *bytes, size_t size, struct hal_code **out,
+                    struct error *error)
+{
+    size_t name_bytes = strlen(name) + 1;
+    struct hal_code *code = calloc(1, sizeof *code + name_bytes);
+    if (!code)
+        return error_code(error, -ENOMEM, "out of memory");
+    atomic_init(&code->references, 1);
+    memcpy(code->name, name, name_bytes);
+
+    int result = gem_bo_create(hal->device, size + CODE_PADDING_BYTES, GEM_ZONE_CODE, &code->bo, error);
+    if (result || (result = gem_bo_write(code->bo, 0, bytes, size, error))) {
+        hal_code_destroy(code);
+        return result;
+    }
+    hal_code_name_bindings(code, NULL, 0);
+    *out = code;
+    return 0;
+}
+
+void hal_code_destroy(struct hal_code *code)
+{
+    if (code && atomic_fetch_sub(&code->references, 1) == 1) {
+        gem_bo_unref(code->bo);
+        free(code);
+    }
+}
+
+void hal_code_name_bindings(struct hal_code *code, const char *const *names, unsigned count)
+{
+    gem_name_code(code->bo, code->name, names, count);
+}
+
+bool hal_batch_needs_compiling(const struct hal_batch *batch)
+{
+    if (batch->hal->info->is_virtual)
+        for (uint32_t i = 0; i < batch->kernel_count; i++)
+            if (!(batch->kernels[i].code->compiled & batch->kernels[i].compiled_bit))
+                return true;
+    return false;
+}
+
+int hal_batch_compile(struct hal_batch *batch, struct error *error)
+{
+    if (!hal_batch_needs_compiling(batch))
+        return 0;
+    /* In the default context, which no reset replaces. */
+    for (uint32_t part = 0; part < batch->part_count; part++) {
+        int result = gem_precompile(&batch->list, 0, batch->part_starts[part], error);
+        if (result)
+            return result;
+    }
+    for (uint32_t i = 0; i < batch->kernel_count; i++)
+        batch->kernels[i].code->compiled |= batch->kernels[i].compiled_bit;
+    return 0;
+}
