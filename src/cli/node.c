@@ -66,6 +66,9 @@ static bool set_environment(const struct invocation *invocation, const struct ge
         return error_set(error, "the loader cannot preload %s, because its path has a colon", module);
 
     const char *const *options = invocation->options;
+    /* ASan refuses to start behind another preloaded library, though this one replaces no allocator. */
+    if (!append("ASAN_OPTIONS", "verify_asan_link_order=0"))
+        return error_set(error, "out of memory");
     /* Without CM_DEVICE our runtime takes the node too. libudev must accept a sysfs entry in a plain folder.
      */
     return (preload(module) && !unsetenv("CM_DEVICE") && pass_on(NODE_ROOT_VARIABLE, root) &&

@@ -129,6 +129,7 @@ static void advance(struct device *device)
 
 void scheduler_flush(struct device *device)
 {
+    scheduler_poll(device);
     while (device->scheduler.ready.first)
         submit(device, take_first(&device->scheduler.ready));
     advance(device);

@@ -1,2 +1,3 @@
 subdir('eu')
 subdir('units')
+subdir('node')

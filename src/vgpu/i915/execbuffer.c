@@ -73,6 +73,7 @@ static int add_use(struct vgpu_file *file, struct i915_request *request,
     if (object->is_user_memory && (result = i915_object_probe(object)))
         return result;
 
+    i915_aperture_leave(object);
     object->listing = file->gpu->listings;
     object->references++;
     request->uses[request->batch.range_count++] = (struct i915_use){

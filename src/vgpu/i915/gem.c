@@ -1,5 +1,4 @@
 /* The ioctls on single buffer objects. */
-#include "gen/tiling.h"
 #include "vgpu/i915/ioctls.h"
 
 #include <string.h>
@@ -89,6 +88,13 @@ static int find_part(struct vgpu_file *file, uint32_t handle, uint64_t offset, u
     return result;
 }
 
+/* Gives the caller a reference, since the handle may be closed meanwhile. */
+static void await_host_access(struct i915_object *object, bool writes)
+{
+    object->references++;
+    i915_ring_wait(object->gpu, writes ? object->last_use : object->last_write, CLOCK_NEVER);
+}
+
 static int copy(struct vgpu_file *file, const struct drm_i915_gem_pread *part, bool writes)
 {
     struct i915_object *object;
@@ -100,8 +106,8 @@ static int copy(struct vgpu_file *file, const struct drm_i915_gem_pread *part, b
     if (!part->data_ptr)
         return refuse(EFAULT, "there is no memory to copy");
 
-    object->references++;
-    i915_ring_wait(file->gpu, writes ? object->last_use : object->last_write, CLOCK_NEVER);
+    await_host_access(object, writes);
+    i915_aperture_leave(object);
     void *own = object->memory + part->offset, *user = user_pointer(part->data_ptr);
     memmove(writes ? own : user, writes ? user : own, part->size);
     i915_object_release(object);
@@ -135,9 +141,16 @@ int ioctl_gem_set_domain(struct vgpu_file *file, void *argument)
         return refuse(EINVAL, "the domains must be the host's, and a write domain the only read domain");
     struct i915_object *object;
     int result = i915_object_find(file, domain->handle, &object);
-    if (!result && domain->read_domains)
-        i915_ring_wait(file->gpu, domain->write_domain ? object->last_use : object->last_write, CLOCK_NEVER);
-    return result;
+    if (result || !domain->read_domains)
+        return result;
+
+    await_host_access(object, domain->write_domain);
+    if (domain->read_domains == I915_GEM_DOMAIN_GTT)
+        i915_aperture_enter(object);
+    else
+        i915_aperture_leave(object);
+    i915_object_release(object);
+    return 0;
 }
 
 int ioctl_gem_finish(struct vgpu_file *file, void *argument)
@@ -157,13 +170,14 @@ int ioctl_gem_set_tiling(struct vgpu_file *file, void *argument)
         return refuse(ENXIO, "user memory has no tiling");
     if (set->tiling_mode > I915_TILING_LAST)
         return refuse(EINVAL, "there is no tiling %u", set->tiling_mode);
-    uint32_t tile_bytes =
-        gen_tile_width_bytes(set->tiling_mode == I915_TILING_X ? GEN_TILING_X : GEN_TILING_Y);
+    uint32_t tile_bytes = gen_tile_width_bytes(i915_tiling(set->tiling_mode));
     if (set->tiling_mode == I915_TILING_NONE)
         set->stride = 0;
     else if (!set->stride || set->stride % tile_bytes || set->stride > MAX_FENCE_PITCH)
         return refuse(EINVAL, "the stride must be a multiple of %u, up to %d", tile_bytes, MAX_FENCE_PITCH);
+    i915_aperture_leave(object);
     object->tiling = set->tiling_mode;
+    object->stride = set->stride;
     set->swizzle_mode = I915_BIT_6_SWIZZLE_NONE;
     return 0;
 }

@@ -2,6 +2,7 @@
  * that lock unless it says otherwise. Those that return int give 0 or, through `refuse`, a negative errno. */
 #pragma once
 
+#include "gen/tiling.h"
 #include "vgpu/cs/streamer.h"
 #include "vgpu/i915/handles.h"
 
@@ -30,7 +31,9 @@ struct i915_object {
     struct i915_object *next_shared;
     uint32_t global_name;
 
-    uint32_t tiling, caching;
+    uint32_t tiling, stride, caching;
+    struct i915_object *aperture; /* its rows without the tiling, once they were asked for */
+    bool is_in_aperture;
     struct i915_name *names;
 
     uint64_t last_use, last_write; /* numbers of requests */
@@ -151,6 +154,15 @@ int i915_object_probe(struct i915_object *object);
 /* share.c: moves the memory into a file. May let go of the lock, so the caller must hold a reference. */
 int i915_object_share(struct i915_object *object);
 void i915_object_unshare(struct i915_object *object);
+
+/* aperture.c */
+void i915_aperture_enter(struct i915_object *object);
+void i915_aperture_leave(struct i915_object *object);
+
+static inline enum gen_tiling i915_tiling(uint32_t mode)
+{
+    return mode == I915_TILING_X ? GEN_TILING_X : mode == I915_TILING_Y ? GEN_TILING_Y : GEN_TILING_LINEAR;
+}
 
 /* map.c */
 int i915_map(struct vgpu_file *file, void **address, size_t size, uint64_t offset);

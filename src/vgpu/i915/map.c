@@ -6,8 +6,9 @@
 #include <string.h>
 #include <sys/mman.h>
 
-/* The offset that stands for an object is its handle, in these units. */
+/* The offset that stands for an object is its handle, in these units, and a flag for the aperture. */
 #define OFFSET_UNIT (1ull << 32)
+#define OFFSET_APERTURE (1ull << 31)
 
 /* Objects that overlap are equal, so that any address inside one finds it. */
 static int compare_memory(const void *a, const void *b)
@@ -58,11 +59,13 @@ static int map_fixed(struct i915_object *object, void *address, size_t size)
 int i915_map(struct vgpu_file *file, void **address, size_t size, uint64_t offset)
 {
     struct i915_object *object;
-    if (offset % OFFSET_UNIT)
+    if (offset % OFFSET_UNIT & ~OFFSET_APERTURE)
         return refuse(EINVAL, "the offset does not come from GEM_MMAP_OFFSET");
     int result = find_mappable(file, offset / OFFSET_UNIT, 0, size, &object);
     if (result)
         return result == -ENOENT ? -EINVAL : result;
+    if (offset & OFFSET_APERTURE && object->aperture)
+        object = object->aperture;
     if (*address)
         return map_fixed(object, *address, size);
     if (!(result = lend(object)))
@@ -116,8 +119,10 @@ int ioctl_gem_mmap_offset(struct vgpu_file *file, void *argument)
     int result = find_mappable(file, map->handle, 0, 1, &object);
     if (result)
         return result;
-    if (map->flags == I915_MMAP_OFFSET_GTT && object->tiling != I915_TILING_NONE)
-        return refuse(ENODEV, "the virtual GPU has no aperture that undoes tiling");
-    map->offset = map->handle * OFFSET_UNIT;
+    bool untiles = map->flags == I915_MMAP_OFFSET_GTT && object->tiling != I915_TILING_NONE;
+    if (untiles && !object->aperture &&
+        (result = i915_object_create(file->gpu, object->size_bytes, &object->aperture)))
+        return result;
+    map->offset = map->handle * OFFSET_UNIT | (untiles ? OFFSET_APERTURE : 0);
     return 0;
 }

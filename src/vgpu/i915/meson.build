@@ -1,4 +1,5 @@
 vgpu_src += files(
+  'aperture.c',
   'context.c',
   'execbuffer.c',
   'gem.c',

@@ -42,6 +42,7 @@ int i915_object_share(struct i915_object *object)
         return refuse(EINVAL, "user memory cannot be shared");
     while (object->fd < 0 && object->last_use > object->gpu->ring.completed)
         i915_ring_wait(object->gpu, object->last_use, CLOCK_NEVER);
+    i915_aperture_leave(object);
     if (object->fd >= 0)
         return 0;
     if (!io_size_allowed(object->size_bytes))

@@ -164,8 +164,7 @@ static int as_libc(int result)
 static void explain(const struct node_file *file, unsigned long request, int result)
 {
     struct error error;
-    bool carries_work = _IOC_NR(request) == _IOC_NR(DRM_IOCTL_I915_GEM_EXECBUFFER2) ||
-                        _IOC_NR(request) == _IOC_NR(DRM_IOCTL_I915_GEM_MMAP_OFFSET);
+    bool carries_work = _IOC_NR(request) == _IOC_NR(DRM_IOCTL_I915_GEM_EXECBUFFER2);
     if ((logs_failures || (carries_work && !file->asks_for_errors)) && result != -EINTR &&
         result != -EAGAIN && result != -ETIME && !ops->ioctl(file->file, VGPU_IOCTL_LAST_ERROR, &error))
         fprintf(stderr, "cmrt: ioctl 0x%02lx failed: %s\n", _IOC_NR(request), error.text);

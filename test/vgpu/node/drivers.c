@@ -1,0 +1,166 @@
+/* Intel's own drivers on the node. They share no code with us, so they show a misreading of the hardware that
+ * our runtime and our GPU have in common. */
+#include "runner.h"
+#include "support/cisa_writer.h"
+#include "support/corpus.h"
+#include "support/folder.h"
+#include "support/node.h"
+#include "support/shell.h"
+#include "support/video.h"
+#include "util/file.h"
+
+#define IHD SYSTEM_LIBRARIES "/dri/iHD_drv_video.so"
+#define NEO SYSTEM_LIBRARIES "/intel-opencl/libigdrcl.so"
+
+/*   va PLATFORM FILTERS   y4m through FFmpeg's VA-API filters */
+#define VA                                                                                                 \
+    "va() { cmrt node --device virtual:$1 -- ffmpeg -v error -vaapi_device " NODE_PATH " -i - -vf \"$2\" " \
+    "-pix_fmt yuv420p -f yuv4mpegpipe -; };"
+
+static char own_program[PATH_MAX];
+
+static void require_media_driver(const char *program)
+{
+    skip_if_sanitized();
+    require_file(IHD);
+    shell_require(program);
+}
+
+static void vainfo_starts(void **state)
+{
+    require_media_driver("vainfo");
+    for (unsigned i = 0; gen_at(i); i++) {
+        const char *report = shell("cmrt node --device virtual:%s -- vainfo --display drm", gen_at(i)->name);
+        assert_contains(report, "Intel iHD driver");
+        assert_null(strstr(report, "VAEntrypointVLD"));
+    }
+}
+
+static void upload_and_download_are_exact(void **state)
+{
+    require_media_driver("ffmpeg");
+    shell(VIDEO "clip 322x242 yuv420p > in.y4m; ff -i in.y4m -f md5 expected");
+    for (unsigned i = 0; gen_at(i); i++)
+        shell(
+            VIDEO VA
+            "va %s format=nv12,hwupload,hwdownload,format=nv12 < in.y4m | ff -i - -f md5 - | cmp - expected",
+            gen_at(i)->name);
+}
+
+static void scale_vaapi_is_near_swscale(void **state)
+{
+    require_media_driver("ffmpeg");
+    static const char *const cases[][2] = {{"tgl", "160:120"}, {"tgl", "500:300"}};
+    shell(VIDEO "clip 320x240 yuv420p > large.y4m");
+    for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
+        assert_psnr_at_least(
+            30,
+            VA "va %s format=nv12,hwupload,scale_vaapi=%s,hwdownload,format=nv12 < large.y4m > ours.y4m;"
+               "through scale=%s < large.y4m > theirs.y4m; psnr ours.y4m theirs.y4m",
+            cases[i][0], cases[i][1], cases[i][1]);
+}
+
+static void store(const char *name, const void *bytes, size_t size)
+{
+    struct error error;
+    assert_true(file_store(name, bytes, size, &error));
+}
+
+static void libigfxcmrt_runs_a_kernel(void **state)
+{
+    require_media_driver("cmrt");
+    require_file(NEW_CLIENT);
+    for (unsigned i = 0; gen_at(i); i++) {
+        const struct isa_program *program = corpus_find("MbCopyFieLd", gen_at(i));
+        store("MbCopyFieLd.isa", program->bytes, program->size);
+        assert_contains(shell("cmrt node --device virtual:%s -- '" NEW_CLIENT "' .", gen_at(i)->name),
+                        "right");
+    }
+}
+
+/* It reads containers only up to version 3.2, and knows no later generation. */
+static void the_old_libcmrt_runs_a_kernel(void **state)
+{
+    skip_if_sanitized();
+    require_file(OLD_CLIENT);
+    for (unsigned i = 0; gen_at(i)->ver <= 9; i++) {
+        const struct gen_info *gen = gen_at(i);
+        const struct isa_kernel *shipped =
+            isa_program_find_kernel(corpus_find("MbCopyFieLd", gen), "MbCopyFieLd");
+        const struct isa_blob *code = isa_kernel_code(shipped, gen);
+        struct cisa_kernel kernel = {shipped->name,
+                                     .binaries = {{gen->cisa_platform, code->bytes, code->size}}};
+        for (uint32_t k = 0; k < shipped->field_count; k++)
+            kernel.inputs[k] = (struct cisa_input){k < 2 ? CISA_INPUT_SURFACE : CISA_INPUT_VALUE,
+                                                   shipped->fields[k].offset, shipped->fields[k].size};
+        size_t size;
+        uint8_t *bytes = cisa_write(3, 2, &kernel, 1, &size);
+        store("MbCopyFieLd.isa", bytes, size);
+        free(bytes);
+        assert_contains(shell("cmrt node --device virtual:%s -- '" OLD_CLIENT "' .", gen->name), "right");
+    }
+}
+
+/* Runs in a process of its own, under the node. */
+static bool compare_filters(struct error *error)
+{
+    struct runner *pocl = runner_open_opencl("PoCL", "libpocl.so.2", error);
+    struct runner *intel = pocl ? runner_open_opencl("Intel", NEO, error) : NULL;
+    bool agree = intel;
+    for (const struct workload_recipe *recipe = filter_recipes; agree && recipe->kernel; recipe++) {
+        struct workload work;
+        workload_make(recipe, 67, 35, &work);
+        uint8_t *expected = runner_compute(pocl, &work, error);
+        uint8_t *outputs = expected ? runner_compute(intel, &work, error) : NULL;
+        agree = outputs && workload_outputs_agree(&work, outputs, expected, error);
+        printf("%s\n", recipe->kernel);
+        free(expected);
+        free(outputs);
+        workload_release(&work);
+    }
+    return agree;
+}
+
+/* What is on trial is the driver's commands and state, so the engine is the one with nothing to compile. */
+static void the_opencl_driver_runs_the_eight_filters(void **state)
+{
+    skip_if_sanitized();
+    require_file(NEO);
+    require_file(SYSTEM_LIBRARIES "/libpocl.so.2");
+    for (unsigned i = 0; gen_at(i); i++)
+        assert_string_equal(shell("cmrt node --device virtual:%s --engine %s -- '%s' filters | wc -l",
+                                  gen_at(i)->name, getenv("CM_TEST_FULL") ? "jit" : "interp", own_program),
+                            "8\n");
+}
+
+static void the_libavfilter_example_inverts_without_a_copy(void **state)
+{
+    require_media_driver("ffmpeg");
+    require_file(EXAMPLE);
+    shell_require("ocloc");
+    const struct shell_result *result = shell_try(
+        "source=testsrc2=s=318x178:r=3:d=1; cmrt node -- '" EXAMPLE "' $source > ours.nv12;"
+        "ffmpeg -v error -f lavfi -i $source -vf geq=lum=255-p'(X\\,Y)':cb=p'(X\\,Y)':cr=p'(X\\,Y)':i=n "
+        "-pix_fmt nv12 -f rawvideo - | cmp - ours.nv12");
+    assert_contains(result->err, "6 tasks, 0 copies");
+    assert_int_equal(result->status, 0);
+}
+
+int main(int argc, char **argv)
+{
+    struct error error;
+    if (argc == 2 && !strcmp(argv[1], "filters"))
+        return compare_filters(&error) ? 0 : (fprintf(stderr, "%s\n", error.text), 1);
+    if (!realpath(argv[0], own_program))
+        return 1;
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(vainfo_starts),
+        cmocka_unit_test(upload_and_download_are_exact),
+        cmocka_unit_test(scale_vaapi_is_near_swscale),
+        cmocka_unit_test(libigfxcmrt_runs_a_kernel),
+        cmocka_unit_test(the_old_libcmrt_runs_a_kernel),
+        cmocka_unit_test(the_opencl_driver_runs_the_eight_filters),
+        cmocka_unit_test(the_libavfilter_example_inverts_without_a_copy),
+    };
+    return cmocka_run_group_tests(tests, folder_enter, folder_leave);
+}
