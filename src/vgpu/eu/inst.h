@@ -68,7 +68,7 @@ struct eu_send {
 
 struct eu_inst {
     uint32_t offset; /* bytes from the kernel's entry */
-    uint8_t size;    /* 8 or 16 */
+    uint8_t size;    /* 8 or 16; in a program, one `nop` can stand for a run of padding */
     enum eu_op op;
     uint8_t lanes, first_lane; /* (16|M16) is 16, 16 */
     bool no_mask;              /* (W) */

@@ -2,6 +2,9 @@
 #include "vgpu/eu/rules.h"
 
 #include <stdlib.h>
+#include <string.h>
+
+enum { LINK_PADDING_BYTES = 128 };
 
 /* Whether the next instruction can run without a branch to it. */
 static bool falls_through(const struct eu_inst *inst, const struct eu_branch *branch)
@@ -27,6 +30,16 @@ static bool append(struct eu_program *program, uint32_t *capacity, const struct 
     return true;
 }
 
+/* Intel's media driver links a kernel from fragments that each end in this padding, and runs through it:
+ * without an exception handler, the hardware skips `illegal`. Any other stays a fault, for it is far more
+ * likely a mistake. */
+static bool is_link_padding(const uint8_t *code, size_t limit, size_t offset)
+{
+    static const uint8_t zeros[LINK_PADDING_BYTES];
+    return offset + sizeof(zeros) < limit && !memcmp(code + offset, zeros, sizeof(zeros)) &&
+           code[offset + sizeof(zeros)];
+}
+
 static bool decode_reachable(struct eu_program *program, const uint8_t *code, size_t limit,
                              struct error *error)
 {
@@ -41,6 +54,11 @@ static bool decode_reachable(struct eu_program *program, const uint8_t *code, si
         struct eu_inst inst;
         struct error reported_when_run;
         bool legal = eu_decode(program->gen, code, limit, program->size_bytes, &inst, &reported_when_run);
+        if (!legal && is_link_padding(code, limit, inst.offset)) {
+            inst.op = EU_OP_NOP;
+            inst.size = LINK_PADDING_BYTES;
+            legal = true;
+        }
         if (inst.offset + (size_t)inst.size > limit)
             break;
         if (!append(program, &capacity, &inst))

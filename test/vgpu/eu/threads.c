@@ -6,6 +6,7 @@
 
 #define SIGNAL "(W) send (1) null r0 0x3 0x02000004 {NoCompact}\n"
 #define WAIT "(W) wait n0.0<0;1,0>:ud {NoCompact}\n"
+#define FOUR_ILLEGAL "illegal\n illegal\n illegal\n illegal\n"
 #define NOP "nop {NoCompact}\n"
 /* One dword of local memory: the address is in r2, and the data follows or comes back in r10. */
 #define ADD_R3_TO_LOCAL "(W) send (1) null r2 0xC 0x040097FE\n"
@@ -51,6 +52,7 @@ static const struct scenario scenarios[] = {
      32,
      "unknown instruction"},
     {"an_illegal_instruction_that_does_not", "(W) jmpi END\n illegal\n END: mov (1) r10:d 7:d", .r10 = 7},
+    {"the_padding_between_linked_fragments", FOUR_ILLEGAL FOUR_ILLEGAL "mov (1) r10:d 7:d", .r10 = 7},
     {"a_jump_into_an_instruction",
      "(W) jmpi r1.0 {NoCompact}\n" NOP,
      {.input = {{8}}},
