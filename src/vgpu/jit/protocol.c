@@ -12,7 +12,7 @@ static uint64_t surface_format(const struct unit_surface *surface)
 {
     uint32_t swizzle;
     memcpy(&swizzle, surface->swizzle, sizeof swizzle);
-    return (uint64_t)swizzle << 16 | surface->format;
+    return (uint64_t)jit_surface_is_compact(surface) << 48 | (uint64_t)swizzle << 16 | surface->format;
 }
 
 static uint64_t sampler_mode(const struct unit_sampler *sampler)

@@ -53,6 +53,12 @@ struct jit_guard {
     uint64_t value;
 };
 
+/* Whether 32-bit offsets reach all of it, and whole dwords may be read. JIT_GUARD_FORMAT covers this. */
+static inline bool jit_surface_is_compact(const struct unit_surface *surface)
+{
+    return surface->size_bytes <= INT32_MAX && ((uintptr_t)surface->base | surface->pitch_bytes) % 4 == 0;
+}
+
 /* What a guard of this kind and index has to equal. */
 uint64_t jit_guard_value(const struct jit_guard *guard, const uint8_t *shared_payload,
                          const struct unit_bindings *bindings);

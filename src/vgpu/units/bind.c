@@ -62,9 +62,10 @@ static enum unit_fault_kind fit_rows(struct unit_surface *surface)
     uint64_t end = ALIGN_UP(last_row + 1, gen_tile_rows(surface->tiling)) * surface->pitch_bytes;
     uint32_t pixel_bytes = MAX(surface->layout.pixel_bytes, 1);
     if (end > surface->size_bytes) {
-        uint64_t missing = end - surface->size_bytes;
-        if (surface->tiling != GEN_TILING_LINEAR || is_half_pitch ||
-            missing + surface->width * MIN(pixel_bytes, 4) > room)
+        /* The last row, or row of tiles, need not have the whole pitch. */
+        uint64_t missing = ALIGN_UP(DIV_ROUND_UP(end - surface->size_bytes, gen_tile_rows(surface->tiling)),
+                                    gen_tile_width_bytes(surface->tiling));
+        if (is_half_pitch || missing + surface->width * MIN(pixel_bytes, 4) > room)
             return UNIT_FAULT_SURFACE_MEMORY;
         room -= missing;
     }
@@ -89,7 +90,8 @@ static bool place_chroma(struct chroma_planes planes, struct unit_surface *surfa
         surface->v_row = planes.v_row;
         surface->chroma_pitch_bytes = surface->pitch_bytes >> planes.half_pitch;
     }
-    return !planes.shifted && surface->depth == 1 && !(planes.separate && (surface->x_bytes || surface->y)) &&
+    return !planes.shifted && surface->depth == 1 && !surface->is_field &&
+           !(planes.separate && (surface->x_bytes || surface->y)) &&
            !(planes.half_pitch && surface->tiling != GEN_TILING_LINEAR);
 }
 
@@ -101,7 +103,7 @@ static enum unit_fault_kind shape_image(uint32_t ver, const struct gen_surface_s
         state->compressed || state->tiled_resource_mode || state->tiling == 1 ||
         (!is_planar && state->chroma_row & AUXILIARY_MODE_MASK))
         return UNIT_FAULT_SURFACE_FEATURE;
-    if (is_1d && state->height_minus_1)
+    if (is_1d && (state->height_minus_1 || state->line_stride))
         return UNIT_FAULT_SURFACE_STATE;
 
     surface->kind = is_1d                            ? UNIT_SURFACE_1D
@@ -131,7 +133,14 @@ static enum unit_fault_kind shape_image(uint32_t ver, const struct gen_surface_s
         return UNIT_FAULT_SURFACE_STATE;
     const struct chroma_planes planes = {state->chroma_row, state->v_row, state->separate_chroma,
                                          state->half_pitch_chroma, state->chroma_column || state->v_column};
-    return place_chroma(planes, surface) ? fit_rows(surface) : UNIT_FAULT_SURFACE_FEATURE;
+    if (!place_chroma(planes, surface))
+        return UNIT_FAULT_SURFACE_FEATURE;
+    enum unit_fault_kind problem = fit_rows(surface);
+    if (problem != UNIT_FAULT_SURFACE_MEMORY || !surface->is_field || surface->bottom_field)
+        return problem;
+    /* The frame may end with a row of the top field. */
+    surface->height--;
+    return fit_rows(surface);
 }
 
 static enum unit_fault_kind decode_surface(const struct unit_bindings *bindings, const uint32_t *dwords,

@@ -9,16 +9,14 @@ struct axis {
     float weight;
 };
 
-/* Whatever the host's flush-to-zero mode could change is zero here. */
 static float flush(float value)
 {
-    return texel_bits(value) << 1 < texel_bits(0x1p-125f) << 1 ? 0.0f : value;
+    return texel_bits(value) << 1 < texel_bits(FILTER_SMALLEST) << 1 ? 0.0f : value;
 }
 
-/* Far beyond any surface, and well within an int. */
 static float bound(float value)
 {
-    return __builtin_isnan(value) ? 0.0f : CLAMP(flush(value), -0x1p30f, 0x1p30f);
+    return __builtin_isnan(value) ? 0.0f : CLAMP(flush(value), -FILTER_FARTHEST, FILTER_FARTHEST);
 }
 
 static int32_t round_down(float value)
@@ -75,7 +73,7 @@ static unsigned place_axes(const struct filter_input *input, bool linear, struct
     const struct unit_surface *surface = input->surface;
     unsigned count = surface->kind == UNIT_SURFACE_3D ? 3 : surface->kind == UNIT_SURFACE_2D ? 2 : 1;
     axes[0] = place_axis(input, 0, surface->width, linear);
-    axes[1] = count > 1 ? place_axis(input, 1, surface->height, linear) : (struct axis){0};
+    axes[1] = count > 1 ? place_axis(input, 1, texel_rows(surface), linear) : (struct axis){0};
     axes[2] = count > 2 ? place_axis(input, 2, surface->depth, linear) : place_layer(input, count);
     return count;
 }
@@ -92,8 +90,8 @@ static void blend(struct texel *first, const struct texel *second, float weight)
 {
     for (unsigned c = 0; c < 4; c++) {
         float a = flush(texel_float(first->channels[c])), b = flush(texel_float(second->channels[c]));
-        first->channels[c] =
-            texel_bits(weight == 0.0f ? a : flush(flush((1.0f - weight) * a) + flush(weight * b)));
+        float mix = weight == 0.0f ? a : flush(flush((1.0f - weight) * a) + flush(weight * b));
+        first->channels[c] = __builtin_isnan(mix) ? TEXEL_NAN : texel_bits(mix);
     }
 }
 

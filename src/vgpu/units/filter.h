@@ -4,6 +4,11 @@
 
 #include "vgpu/units/pixel.h"
 
+/* Smaller numbers count as zero, which covers all that the host's flush-to-zero mode could change. */
+#define FILTER_SMALLEST 0x1p-125f
+/* Coordinates stop here: far beyond any surface, and well within an int. */
+#define FILTER_FARTHEST 0x1p30f
+
 /* `coordinates` are u, v and r as the message gives them; `offsets` count whole pixels. */
 struct filter_input {
     const struct unit_surface *surface;

@@ -9,14 +9,16 @@ uint32_t texel_from_half(uint32_t half)
     uint32_t sign = (half & 0x8000) << 16, size = half & 0x7FFF;
     if (size < 0x400)
         return sign | texel_bits((float)size * 0x1p-24f);
-    return sign | ((size << 13) + (size >= HALF_INFINITY ? 224u << 23 : 112u << 23));
+    if (size > HALF_INFINITY)
+        return TEXEL_NAN;
+    return sign | ((size << 13) + (size == HALF_INFINITY ? 224u << 23 : 112u << 23));
 }
 
 uint32_t texel_to_half(uint32_t bits)
 {
     uint32_t sign = bits >> 16 & 0x8000, size = bits & 0x7FFFFFFF, exponent = size >> 23;
     if (size > FLOAT_INFINITY)
-        return sign | HALF_INFINITY | 0x200 | (size >> 13 & 0x3FF);
+        return TEXEL_HALF_NAN;
     if (exponent < 102)
         return sign;
     uint32_t dropped = exponent > 112 ? 13 : 126 - exponent;
@@ -45,13 +47,13 @@ static uint32_t srgb_from_linear(float value)
     return code;
 }
 
-static uint32_t normalize(float value, double lowest, uint32_t scale)
+static uint32_t normalize(float value, float lowest, uint32_t scale)
 {
     if (__builtin_isnan(value))
         return 0;
     /* The sum leaves no room for a fraction, so it rounds. */
     const double shift = 0x1.8p52;
-    return (uint32_t)(int32_t)(CLAMP((double)value, lowest, 1.0) * scale + shift - shift);
+    return (uint32_t)(int32_t)((double)(CLAMP(value, lowest, 1.0f) * (float)scale) + shift - shift);
 }
 
 static enum gen_channel_type channel_type(const struct gen_format_layout *layout, unsigned channel)
@@ -124,7 +126,7 @@ struct texel_place texel_place(const struct unit_surface *surface, uint32_t u, u
 
 static uint32_t row_of(const struct unit_surface *surface, struct texel_place at)
 {
-    return at.z * surface->layer_rows + at.y;
+    return at.z * surface->layer_rows + (surface->is_field ? 2 * at.y + surface->bottom_field : at.y);
 }
 
 uint8_t *texel_address(const struct unit_surface *surface, struct texel_place at)

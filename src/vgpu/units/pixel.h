@@ -9,6 +9,9 @@ enum {
         1 << UNIT_SURFACE_BUFFER | 1 << UNIT_SURFACE_1D | 1 << UNIT_SURFACE_2D | 1 << UNIT_SURFACE_3D
 };
 
+/* What a conversion or a filter makes of any NaN, so that all processors agree. */
+enum { TEXEL_NAN = 0x7FC00000, TEXEL_HALF_NAN = 0x7E00 };
+
 struct texel {
     uint32_t channels[4];
 };
@@ -42,9 +45,14 @@ static inline uint32_t texel_one(const struct unit_surface *surface)
     return texel_is_integer(surface) ? 1 : texel_bits(1.0f);
 }
 
+static inline uint32_t texel_rows(const struct unit_surface *surface)
+{
+    return (surface->height + surface->is_field) >> surface->is_field;
+}
+
 static inline bool texel_inside(const struct unit_surface *surface, struct texel_place at)
 {
-    return at.x < surface->width && at.y < surface->height && at.z < surface->depth;
+    return at.x < surface->width && at.y < texel_rows(surface) && at.z < surface->depth;
 }
 
 static inline bool texel_is_chroma(const struct unit_surface *surface, unsigned channel)

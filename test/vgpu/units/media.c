@@ -159,6 +159,23 @@ static void the_farthest_coordinates_stay_at_the_corners(void **state)
     rig_assert_memory();
 }
 
+static void a_surface_may_end_with_its_last_pixel(void **state)
+{
+    struct gen_surface_state tiled = rig_image(GEN_FORMAT_R8_UNORM, 32, 33, 256),
+                             field = rig_image(GEN_FORMAT_R8_UNORM, 1, 2, 64);
+    tiled.tiling = GEN_TILING_Y;
+    tiled.address += RIG_BYTES - 3 * GEN_TILE_BYTES;
+    field.line_stride = 1;
+    field.address += RIG_BYTES - (2 * 64 + 4);
+    set_block((struct block){1000, 1000, 1, 1});
+    rig_bind(0, tiled);
+    rig_send(GEN_SFID_DATA1, READ);
+    assert_int_equal(rig.reply.bytes[0], rig.memory[RIG_BYTES - GEN_TILE_BYTES + 7 * 512 + 15]);
+    rig_bind(0, field);
+    rig_send(GEN_SFID_DATA1, READ);
+    assert_int_equal(rig.reply.bytes[0], rig.memory[RIG_BYTES - 1]);
+}
+
 static void a_null_surface_reads_as_zeros(void **state)
 {
     rig_bind(0, (struct gen_surface_state){.type = GEN_SURFTYPE_NULL});
@@ -195,6 +212,7 @@ int main(void)
         rig_test(fields_take_every_other_row),
         rig_test(a_field_write_leaves_the_other_field),
         rig_test(the_farthest_coordinates_stay_at_the_corners),
+        rig_test(a_surface_may_end_with_its_last_pixel),
         rig_test(a_null_surface_reads_as_zeros),
         rig_test(bad_blocks_are_explained),
     };

@@ -3,3 +3,4 @@ units_rig = declare_dependency(dependencies: vgpu,
 foreach name : ['buffer', 'faults', 'media', 'sampler', 'scaler', 'typed']
   tests += {'name': 'units/' + name, 'sources': files(name + '.c'), 'dependencies': units_rig}
 endforeach
+tests += {'name': 'units/kernels', 'sources': files('kernels.c'), 'dependencies': [libcmrt_dep, util]}

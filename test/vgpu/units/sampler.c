@@ -187,6 +187,20 @@ static void video_formats_give_v_y_and_u(void **state)
     expect_yuv(rig_image(GEN_FORMAT_YCRCB_SWAPY, 4, 4, PITCH), 3 * PITCH + 7, 3 * PITCH + 4, 3 * PITCH + 6);
 }
 
+static void a_field_is_an_image_of_every_other_row(void **state)
+{
+    struct gen_surface_state field = rig_image(GEN_FORMAT_R8_UNORM, 1, 2, PITCH);
+    field.line_stride = field.line_stride_offset = 1;
+    rig_bind(0, field);
+    bind_sampler(GEN_ADDRESS_CLAMP, false, false);
+    memcpy(rig.payload.floats[1], (float[]){0, 1, 2}, 12);
+    rig_send(GEN_SFID_SAMPLER, simd8(GEN_SAMPLER_SAMPLE, 2));
+    for (int y = 0; y < 3; y++)
+        assert_float_equal(rig.reply.floats[0][y], rig.memory[y ? 3 * PITCH : PITCH] / 255.0, 1e-7);
+    rig_send(GEN_SFID_SAMPLER, simd8(GEN_SAMPLER_SIZE, 1));
+    assert_int_equal(rig.reply.dwords[1][0], 2);
+}
+
 static void a_missing_sampler_is_a_fault(void **state)
 {
     bind_volume(GEN_SURFTYPE_2D);
@@ -203,6 +217,7 @@ int main(void)
         rig_test(channel_selects_and_half_replies_apply),
         rig_test(sizes_and_gathers_are_returned),
         rig_test(video_formats_give_v_y_and_u),
+        rig_test(a_field_is_an_image_of_every_other_row),
         rig_test(a_missing_sampler_is_a_fault),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

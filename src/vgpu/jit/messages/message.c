@@ -39,6 +39,14 @@ unsigned message_lanes(const struct message *m)
     return MIN(m->t->inst->lanes, m->request->slots);
 }
 
+struct enable message_enable(const struct message *m)
+{
+    struct enable enable = {m->predicate, !m->t->inst->no_mask, m->t->inst->predicate != EU_PREDICATE_NONE};
+    if (enable.predicate->lanes > message_lanes(m))
+        enable.predicate = truth_from(ir_slice(enable.predicate->ref, 0, message_lanes(m)));
+    return enable;
+}
+
 /* The bytes of each slot in the arrays that start at this byte; 0 where the payload is not one of slots. */
 static unsigned slot_size_at(const struct unit_request *r, unsigned byte)
 {

@@ -21,6 +21,8 @@ value_ref message_header(const struct message *m, unsigned dword);
 value_ref message_address(const struct message *m, value_ref number);
 /* The lanes of the instruction that have a slot. */
 unsigned message_lanes(const struct message *m);
+/* For writing those lanes of the reply. */
+struct enable message_enable(const struct message *m);
 void message_note_payload(const struct message *m);
 
 /* The bound surface, whose layout the code may then rely on, and a field of it as it is when the code runs.
@@ -66,6 +68,8 @@ void message_finish(const struct message *m, LLVMBasicBlockRef unusual, const st
 bool lower_scattered(const struct message *m);
 bool lower_block(const struct message *m);
 bool lower_media_block(const struct message *m);
+bool lower_typed(const struct message *m);
+bool lower_sampler(const struct message *m);
 
 /* atomic.c. The update returns the old value. */
 bool atomic_is_known(const struct unit_request *request);

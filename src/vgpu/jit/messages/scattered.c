@@ -293,9 +293,7 @@ bool lower_scattered(const struct message *m)
         if (rest)
             lower_both(&s, rest, replies);
     }
-    struct enable enable = {m->predicate, !m->t->inst->no_mask, m->t->inst->predicate != EU_PREDICATE_NONE};
-    if (enable.predicate->lanes > s.lanes)
-        enable.predicate = truth_from(ir_slice(enable.predicate->ref, 0, s.lanes));
+    struct enable enable = message_enable(m);
     for (unsigned i = 0; i < reply_count(&s); i++) {
         struct region region = reply_region(m, i * array_bytes(r), s.lanes, r->slot_bytes);
         registers_write(m->t, &region, value_from_bits(replies[i], false), enable);

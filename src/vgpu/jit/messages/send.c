@@ -62,8 +62,13 @@ static void lower_message(const struct message *m)
     case UNIT_OP_BLOCK_WRITE: is_done = lower_block(m); break;
     case UNIT_OP_MEDIA_READ:
     case UNIT_OP_MEDIA_WRITE: is_done = lower_media_block(m); break;
+    case UNIT_OP_TYPED_READ:
+    case UNIT_OP_TYPED_WRITE: is_done = lower_typed(m); break;
     case UNIT_OP_SAMPLER:
-    case UNIT_OP_SCALE: m->t->reply->uses_samplers = true; break;
+    case UNIT_OP_SCALE:
+        m->t->reply->uses_samplers = true;
+        is_done = m->request->operation == UNIT_OP_SAMPLER && lower_sampler(m);
+        break;
     case UNIT_OP_BARRIER: signal_barrier(m); return;
     case UNIT_OP_FENCE: LLVMBuildFence(ir.builder, LLVMAtomicOrderingAcquireRelease, false, ""); return;
     case UNIT_OP_NOTHING:

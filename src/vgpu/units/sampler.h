@@ -1,0 +1,41 @@
+/* Where the sampler's SIMD8 and SIMD16 messages keep their parameters and their replies. */
+#pragma once
+
+#include "vgpu/units/access.h"
+
+enum { SAMPLER_ABSENT = 0xFF };
+
+/* Indexes among a message's parameters. */
+struct sampler_order {
+    uint8_t coordinates[3], lod;
+};
+
+static inline struct sampler_order sampler_order(enum gen_sampler_type type, uint32_t ver)
+{
+    switch (type) {
+    case GEN_SAMPLER_SAMPLE_BIAS:
+    case GEN_SAMPLER_SAMPLE_LOD: return (struct sampler_order){{1, 2, 3}, 0};
+    case GEN_SAMPLER_SAMPLE_GRADIENT: return (struct sampler_order){{0, 3, 6}, SAMPLER_ABSENT};
+    case GEN_SAMPLER_LOAD:
+        return ver < 9 ? (struct sampler_order){{0, 2, 3}, 1} : (struct sampler_order){{0, 1, 3}, 2};
+    case GEN_SAMPLER_SIZE: return (struct sampler_order){{SAMPLER_ABSENT, SAMPLER_ABSENT, SAMPLER_ABSENT}, 0};
+    default: return (struct sampler_order){{0, 1, 2}, SAMPLER_ABSENT};
+    }
+}
+
+static inline bool sampler_is_load(enum gen_sampler_type type)
+{
+    return type == GEN_SAMPLER_LOAD || type == GEN_SAMPLER_LOAD_LOD_ZERO;
+}
+
+/* The byte of the reply where a channel starts, or -1 if it is left out. `control` is dword 2 of the header.
+ * Masked channels leave no gap, except in Gen8's SIMD8 replies of full length. */
+static inline int sampler_reply_byte(const struct unit_request *r, uint32_t ver, uint32_t control,
+                                     unsigned channel)
+{
+    unsigned channels = ~control >> 12 & 0xF, step = ALIGN_UP(r->slots * r->slot_bytes, UNIT_REG_BYTES);
+    bool leaves_gaps = ver < 9 && r->slots == 8 && r->reply_regs >= 4;
+    unsigned byte =
+        step * (leaves_gaps ? channel : (unsigned)__builtin_popcount(channels & low_bits(channel)));
+    return channels >> channel & 1 && byte + step <= r->reply_regs * UNIT_REG_BYTES ? (int)byte : -1;
+}
