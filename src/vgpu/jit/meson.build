@@ -54,3 +54,5 @@ compiler_src = files(
   'values/real.c',
   'values/value.c',
 )
+
+subdir('cuda')

@@ -26,6 +26,7 @@ struct jit_setup {
     char machine[JIT_MACHINE_BYTES]; /* LLVM's name for it; "" for the host's own CPU */
     char platform[8];
     uint32_t cr0, has_barrier;
+    uint32_t group_threads;           /* for CUDA, whose blocks limit the registers; else 0 */
     uint32_t lane_mask, masks_differ; /* the first thread's, and whether another's is not that */
     uint32_t shared_first, shared_regs, own_first, own_regs;
     uint32_t patterned_regs; /* a bit for each of a thread's own registers that has a pattern */
@@ -64,11 +65,12 @@ uint64_t jit_guard_value(const struct jit_guard *guard, const uint8_t *shared_pa
                          const struct unit_bindings *bindings);
 
 /* The functions of the C runtime that code may call where the CPU has no instruction for the job. */
-#define JIT_IMPORTS(X)                                                                                    \
-    X(memcpy)                                                                                             \
-    X(memmove)                                                                                            \
-    X(memset) X(fmaf) X(fma) X(floorf) X(ceilf) X(truncf) X(rintf) X(trunc) X(__floattisf) X(__floattidf) \
-        X(__divti3) X(__extendhfsf2) X(__truncsfhf2)
+#define JIT_IMPORTS(X)                                                                                      \
+    X(memcpy)                                                                                               \
+    X(memmove)                                                                                              \
+    X(memset)                                                                                               \
+    X(fmaf) X(fma) X(floorf) X(ceilf) X(truncf) X(rintf) X(trunc) X(__floattisf) X(__floattidf) X(__divti3) \
+        X(__extendhfsf2) X(__truncsfhf2)
 #define JIT_IMPORT_ENUMERATOR(name) JIT_IMPORT_##name,
 enum { JIT_IMPORTS(JIT_IMPORT_ENUMERATOR) JIT_IMPORT_COUNT };
 
@@ -79,6 +81,10 @@ struct jit_reply {
     uint32_t state_bytes; /* 0 if the threads never wait at a barrier */
     uint32_t window_count;
     uint32_t uses_any_surface, uses_samplers, uses_local_memory, flushes_denormals;
-    uint32_t cooperates; /* the threads of a group share a barrier or local memory */
-    uint32_t lane_split; /* CUDA threads for each of the kernel's */
+    uint32_t cooperates;         /* the threads of a group share a barrier or local memory */
+    uint32_t lane_split;         /* CUDA threads for each of the kernel's */
+    uint32_t uses_thread_number; /* r0.5 reaches a result, so no two live threads may have the same */
+    uint32_t uses_addresses;     /* a message is stateless, and may reach any buffer object */
+    /* A bit for each binding that a message may write, with UNIT_BINDING_STATELESS for all of that kind. */
+    uint64_t written_bindings[UNIT_BINDING_COUNT / 64];
 };

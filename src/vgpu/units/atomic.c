@@ -58,14 +58,17 @@ static uint64_t combine(enum gen_atomic function, unsigned bytes, uint64_t old, 
     }
 }
 
+/* For a GPU, clang turns the newer atomic built-ins into calls of a library that is not there. */
 #define DEFINE_UPDATE(bits)                                                                                \
     static uint64_t update_##bits(void *place, enum gen_atomic function, uint64_t first, uint64_t second)  \
     {                                                                                                      \
-        uint##bits##_t *cell = place, old = __atomic_load_n(cell, __ATOMIC_RELAXED);                       \
-        while (!__atomic_compare_exchange_n(cell, &old, combine(function, sizeof old, old, first, second), \
-                                            false, __ATOMIC_SEQ_CST, __ATOMIC_RELAXED))                    \
-            continue;                                                                                      \
-        return old;                                                                                        \
+        volatile uint##bits##_t *cell = place;                                                             \
+        for (uint##bits##_t old = *cell, seen;; old = seen) {                                              \
+            seen =                                                                                         \
+                __sync_val_compare_and_swap(cell, old, combine(function, sizeof old, old, first, second)); \
+            if (seen == old)                                                                               \
+                return old;                                                                                \
+        }                                                                                                  \
     }
 DEFINE_UPDATE(16)
 DEFINE_UPDATE(32)
@@ -80,7 +83,7 @@ static uint64_t update(void *place, const struct unit_request *r, uint64_t first
     /* Counters are what threads contend for, and a sum needs no retry. */
     if (function == GEN_ATOMIC_ADD || function == GEN_ATOMIC_SUBTRACT || function == GEN_ATOMIC_INCREMENT ||
         function == GEN_ATOMIC_DECREMENT)
-        return __atomic_fetch_add((uint32_t *)place, combine(function, 4, 0, first, 0), __ATOMIC_SEQ_CST);
+        return __sync_fetch_and_add((uint32_t *)place, combine(function, 4, 0, first, 0));
     return update_32(place, function, first, second);
 }
 

@@ -2,6 +2,8 @@
 #include "vgpu/jit/messages/message.h"
 #include "vgpu/jit/values/integer.h"
 
+#include <string.h>
+
 static int32_t operand_start(const struct eu_operand *operand)
 {
     return operand->file == EU_FILE_NULL ? -1 : operand->offset;
@@ -41,6 +43,8 @@ static void lower_open(struct translation *t, value_ref mask, value_ref descript
     if (inst->send.sfid == GEN_SFID_GATEWAY)
         mask_write(t, CELL_SIGNALLED, value_constant(1));
     t->reply->uses_any_surface = t->reply->uses_samplers = t->reply->uses_local_memory = true;
+    t->reply->uses_addresses = true;
+    memset(t->reply->written_bindings, UINT8_MAX, sizeof t->reply->written_bindings);
 }
 
 static void signal_barrier(const struct message *m)
@@ -49,6 +53,17 @@ static void signal_barrier(const struct message *m)
     if (!m->t->request->setup.has_barrier)
         fault_if(m->t, is_sent, EU_FAULT_NO_BARRIER, value_constant(0));
     mask_write(m->t, CELL_SIGNALLED, int_or(mask_read(m->t, CELL_SIGNALLED), is_sent, 32));
+}
+
+/* An engine with memory of its own moves only what the messages can reach. */
+static void note_reach(struct jit_reply *reply, const struct unit_request *request)
+{
+    bool by_address = request->space >= UNIT_SPACE_GENERAL;
+    unsigned binding = by_address ? UNIT_BINDING_STATELESS : request->binding;
+    reply->uses_local_memory |= request->space == UNIT_SPACE_LOCAL;
+    reply->uses_addresses |= by_address || request->operation == UNIT_OP_SCALE;
+    if (request->writes && request->space != UNIT_SPACE_LOCAL)
+        reply->written_bindings[binding / 64] |= 1ull << binding % 64;
 }
 
 static void lower_message(const struct message *m)
@@ -77,7 +92,7 @@ static void lower_message(const struct message *m)
     }
     if (!is_done)
         message_lower_plainly(m);
-    m->t->reply->uses_local_memory |= m->request->space == UNIT_SPACE_LOCAL;
+    note_reach(m->t->reply, m->request);
     if (m->request->writes)
         cells_commit(m->t->cells);
 }
