@@ -45,7 +45,7 @@ static inline void copy_short(uint8_t *to, const uint8_t *from, uint32_t bytes)
     uint32_t done = 0;
     for (; done + 16 <= bytes; done += 16)
         __builtin_memcpy(to + done, from + done, 16);
-    for (uint32_t part = 8; part; part /= 2) {
+    for (uint32_t part = 8; done < bytes; part /= 2) {
         if (bytes & part) {
             unit_store(to + done, part, unit_load(from + done, part));
             done += part;
@@ -53,9 +53,15 @@ static inline void copy_short(uint8_t *to, const uint8_t *from, uint32_t bytes)
     }
 }
 
-static inline void copy_row(const struct unit_surface *surface, uint32_t x, uint32_t y, uint8_t *to,
-                            const uint8_t *from, uint32_t bytes)
+static inline __attribute__((always_inline)) void copy_row(const struct unit_surface *surface, uint32_t x,
+                                                           uint32_t y, uint8_t *to, const uint8_t *from,
+                                                           uint32_t bytes)
 {
+    if (surface->tiling == GEN_TILING_LINEAR) {
+        uint8_t *place = unit_surface_byte(surface, x, y);
+        copy_short(to ? to : place, to ? place : from, bytes);
+        return;
+    }
     for (uint32_t done = 0, run; done < bytes; done += run) {
         uint8_t *place = unit_surface_byte(surface, x + done, y);
         run = gen_tiled_run(surface->tiling, surface->x_bytes + x + done, bytes - done);

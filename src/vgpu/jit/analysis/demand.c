@@ -43,7 +43,7 @@ void demand_begin(struct demand *demand, uint32_t inst)
 void demand_end(struct demand *demand, uint32_t inst)
 {
     const struct footprint *footprint = &demand->footprints[inst];
-    for (struct noted_access *noted = footprint->accesses; noted; noted = noted->next)
+    for (struct noted_access *noted = footprint->accesses; noted && !demand->frozen; noted = noted->next)
         if (noted->access.writes && !noted->access.partial && !noted->unsure &&
             noted->last_visit != footprint->visits)
             noted->unsure = demand->outdated = true;
@@ -63,6 +63,10 @@ enum write_duty demand_note(struct demand *demand, uint32_t inst, const struct a
     struct noted_access *noted = footprint->accesses;
     while (noted && !same_access(&noted->access, access))
         noted = noted->next;
+    if (!noted && demand->frozen) {
+        demand->outdated |= !access->writes;
+        return WRITE_ENABLED_LANES;
+    }
     if (!noted) {
         noted = compiler_alloc(1, sizeof *noted);
         *noted = (struct noted_access){*access, WRITE_ENABLED_LANES, .unsure = footprint->visits > 1,

@@ -28,6 +28,7 @@ struct demand {
     uint8_t **at_start;           /* for each block and cell: who reads it */
     uint8_t **needed;             /* the same, counting the lanes that wait */
     bool solved, outdated;
+    bool frozen; /* a translation that knows more, and so touches less, uses the solution as it is */
 };
 
 void demand_init(struct demand *demand, const struct graph *graph, uint32_t sure_lanes);

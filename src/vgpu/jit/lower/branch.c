@@ -167,6 +167,11 @@ static void none_takes(struct translation *t, const struct eu_branch *branch, va
     lower_for_takers(t, branch, value_constant(0));
 }
 
+void lower_branch_without_lanes(struct translation *t, const struct eu_branch *branch)
+{
+    none_takes(t, branch, NULL);
+}
+
 void lower_branch(struct translation *t, const struct eu_branch *branch)
 {
     value_ref predicate = branch->kind == EU_BRANCH_JOIN ? value_constant(0) : lanes_predicate(t);

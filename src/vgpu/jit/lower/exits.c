@@ -106,6 +106,28 @@ static bool is_successor(const struct translation *t, uint32_t target)
     return false;
 }
 
+/* A path with no lanes left goes from branch to branch on its own. If it met the others, their mask would no
+ * longer be a constant. */
+static bool passes_through(const struct translation *t, uint32_t target)
+{
+    const struct block *block = &t->graph.blocks[target];
+    struct eu_branch branch = eu_branch_of(&t->graph.program->insts[block->first]);
+    return branch.kind > EU_BRANCH_UNIFORM && !branch.distance && !block->starts_loop &&
+           block->rank > t->graph.blocks[t->block].rank && value_is(mask_read(t, CELL_ACTIVE), 0);
+}
+
+static void pass_through(struct translation *t, uint32_t target)
+{
+    uint32_t block = t->block;
+    const struct eu_inst *inst = t->inst;
+    t->block = target;
+    t->inst = &t->graph.program->insts[t->graph.blocks[target].first];
+    struct eu_branch branch = eu_branch_of(t->inst);
+    lower_branch_without_lanes(t, &branch);
+    t->block = block;
+    t->inst = inst;
+}
+
 void go_to(struct translation *t, int64_t offset)
 {
     ir.retry = NULL;
@@ -121,7 +143,10 @@ void go_to(struct translation *t, int64_t offset)
     rejoin(t, &t->graph.blocks[target]);
 
     struct block_state *state = &t->blocks[target];
-    if (t->graph.blocks[target].rank > t->graph.blocks[t->block].rank) {
+    bool is_ahead = t->graph.blocks[target].rank > t->rank;
+    if (is_ahead && passes_through(t, target)) {
+        pass_through(t, target);
+    } else if (is_ahead) {
         state->edges = compiler_copy(&(struct edge){t->cells, ir_here(), state->edges}, sizeof(struct edge));
         t->cells = NULL;
     } else if (state->loop.header) {

@@ -115,8 +115,8 @@ static void walk(struct translation *t)
         t->blocks[i].loop.header = NULL;
     }
     t->blocks[0].edges = &(struct edge){cells_copy(at_entry), ir_here()};
-    for (uint32_t rank = 0; rank < t->graph.order.count; rank++) {
-        t->block = t->graph.order.items[rank];
+    for (t->rank = 0; t->rank < t->graph.order.count; t->rank++) {
+        t->block = t->graph.order.items[t->rank];
         walk_block(t, at_entry);
     }
     if (ir.gate) {
@@ -141,7 +141,7 @@ static void reset_loops(struct translation *t, bool give_up)
 /* The speculating function must get by with the solution that the cautious one was built on: NULL if not. */
 static ir_ref build_function(struct translation *t, bool speculates)
 {
-    t->speculates = speculates;
+    t->speculates = t->demand.frozen = speculates;
     reset_loops(t, false);
     for (unsigned walks = 1; walks < MAX_WALKS; walks++) {
         walk(t);

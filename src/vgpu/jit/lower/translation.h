@@ -58,7 +58,7 @@ struct translation {
     ir_ref payload_dwords[EU_GRF_BYTES / 4];
 
     /* Of the instruction that is being lowered. `cells` is NULL once the path has ended. */
-    uint32_t block;
+    uint32_t rank, block; /* the rank is that of the last block that the walk has entered */
     const struct eu_inst *inst;
     struct cells *cells;
 };
@@ -99,4 +99,5 @@ value_ref lanes_predicate(struct translation *t);
 /* Each lowers t->inst. */
 void lower_arithmetic(struct translation *t);
 void lower_branch(struct translation *t, const struct eu_branch *branch);
+void lower_branch_without_lanes(struct translation *t, const struct eu_branch *branch);
 void lower_send(struct translation *t);

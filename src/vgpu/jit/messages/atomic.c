@@ -1,5 +1,5 @@
 /* One lane of an atomic message. */
-#include "vgpu/jit/messages/message.h"
+#include "vgpu/jit/messages/scattered.h"
 
 static const struct {
     bool known;

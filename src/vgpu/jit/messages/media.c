@@ -145,6 +145,7 @@ bool lower_media_block(const struct message *m)
     if (writes)
         read_data(&block);
     LLVMBasicBlockRef unusual = message_expect(m, is_inside(&block));
+
     move_pieces(&block);
     message_finish(m, unusual, block.pieces, writes ? 0 : block.count);
     return true;

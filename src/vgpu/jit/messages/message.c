@@ -150,6 +150,15 @@ ir_ref window_holds(const struct window *window, ir_ref distances, unsigned byte
     return ir_compare(ULT, distances, ir_splat(limit, ir_lanes(distances)));
 }
 
+ir_ref window_holds_run(const struct window *window, ir_ref offset, unsigned bytes)
+{
+    ir_ref holds = window_holds(window, window_distance(window, offset), bytes);
+    /* A surface ends before its 32-bit offsets wrap around; a buffer object need not. */
+    return window->bias && ir_bits(offset) == 32
+               ? ir_and(holds, ir_test(LLVMIntULE, offset, UINT32_MAX - bytes))
+               : holds;
+}
+
 ir_ref message_reply(const struct message *m, unsigned byte)
 {
     return ir_at(m->t->message, JIT_PAYLOAD_BYTES + byte);

@@ -43,8 +43,10 @@ bool message_window(const struct message *m, struct window *window);
 /* A scalar or vector of offsets, as 64-bit distances from the window's start. */
 ir_ref window_distance(const struct window *window, ir_ref offsets);
 ir_ref window_holds(const struct window *window, ir_ref distances, unsigned bytes);
+/* For the bytes from one offset on. */
+ir_ref window_holds_run(const struct window *window, ir_ref offset, unsigned bytes);
 
-/* Hands the message to the units. Their reply is at message_reply() afterwards. */
+/* Hands the message to the units.  Their reply is at message_reply() afterwards. */
 void message_call_units(const struct message *m);
 ir_ref message_reply(const struct message *m, unsigned byte);
 /* Does so for a message that has no code of its own. */
@@ -71,23 +73,11 @@ bool lower_media_block(const struct message *m);
 bool lower_typed(const struct message *m);
 bool lower_sampler(const struct message *m);
 
-/* atomic.c. The update returns the old value. */
-bool atomic_is_known(const struct unit_request *request);
-ir_ref atomic_update(const struct unit_request *request, ir_ref place, ir_ref operand, bool is_shared);
-
-/* The bytes from a lane's address to the end of its last element. */
-static inline unsigned request_reach(const struct unit_request *request)
-{
-    return request->element_bytes *
-           (request->operation == UNIT_OP_ATOMIC ? 1 : 32 - __builtin_clz(request->channels));
-}
-
 /* helpers.c: functions beside the thread's, which keep the caller's registers. */
 
 /* Calls struct jit_support's function at this offset, and leaves the thread if that faults. */
 void call_support(size_t offset, ir_ref *arguments, unsigned count);
 
-/* Where the helper for scattered lanes finds its input in the message's memory. */
-enum { LANES_OFFSETS = 0, LANES_DATA = 256, LANES_DONE = JIT_PAYLOAD_BYTES - 4 };
-/* Moves each enabled lane's elements, and returns whether it did: not if any is outside the window. */
-ir_ref call_for_lanes(const struct message *m, const struct window *window, unsigned offset_bits);
+/* The first call builds the function. LLVM 16 lets such a function return nothing. */
+typedef void helper_body(const void *context);
+void call_helper(const char *name, helper_body *body, const void *context, ir_ref *arguments, unsigned count);

@@ -174,15 +174,18 @@ value_ref affine_and(value_ref value, wide_int mask, struct range range, unsigne
                        value->bits, range);
 }
 
-value_ref affine_or(value_ref value, wide_int bits, struct range range)
+/* Compilers add with `or` what is smaller than the lanes' alignment. */
+value_ref affine_or(value_ref value, value_ref bits, struct range range)
 {
-    if (!value->base || bits < 0 || bits > MAX_SPAN)
+    uint32_t all = 0;
+    for (unsigned i = 0; value->base && i < value->lanes; i++)
+        all |= value->offsets[i];
+    if (!all || all & 1 || bits->lanes > 1 || bits->range.low < 0 || range_bits(range) > value->bits)
         return NULL;
-    uint32_t below = (uint32_t)low_bits(64 - __builtin_clzll((uint64_t)bits | 1));
-    for (unsigned i = 0; i < value->lanes; i++)
-        if (value->offsets[i] & below)
-            return NULL;
-    return affine_rebase(value, int_or(value->base, value_constant(bits), value->bits), value->bits, range);
+    value_ref fits = int_compare(LLVMIntSLT, bits, value_constant(all & -all));
+    if (value_is_constant(fits) ? value_is(fits, 0) : !guess(fits->ref))
+        return NULL;
+    return affine_rebase(value, int_or(value->base, bits, value->bits), value->bits, range);
 }
 
 /* Two constants need no guess, and would make one that always fails. */

@@ -20,7 +20,7 @@ value_ref affine_add(value_ref a, int sign, value_ref b, struct range range, uns
 value_ref affine_scale(value_ref value, wide_int factor, struct range range, unsigned demand);
 value_ref affine_shift_right(value_ref value, unsigned count, struct range range);
 value_ref affine_and(value_ref value, wide_int mask, struct range range, unsigned demand);
-value_ref affine_or(value_ref value, wide_int bits, struct range range);
+value_ref affine_or(value_ref value, value_ref bits, struct range range);
 value_ref affine_clamp(value_ref value, value_ref bound, bool is_upper);
 /* The predicate is a signed one, between mathematical integers. */
 value_ref affine_compare(LLVMIntPredicate predicate, value_ref a, value_ref b);

@@ -125,7 +125,7 @@ value_ref int_or(value_ref a, value_ref b, unsigned demand)
         !(range_of_bits(a->range, a->range).high & b->range.low))
         return int_add(a, b, demand);
     struct range range = range_of_bits(a->range, b->range);
-    value_ref affine = value_is_constant(b) ? affine_or(a, b->range.low, range) : NULL;
+    value_ref affine = a->base ? affine_or(a, b, range) : affine_or(b, a, range);
     return affine ? affine : compute_low(LLVMOr, a, b, range, demand);
 }
 

@@ -246,12 +246,16 @@ ir_ref ir_pack_bits(ir_ref truths)
 
 ir_ref ir_unpack_bits(ir_ref dword, unsigned lanes)
 {
-    uint64_t packed, bits[32];
-    if (!ir_constant_lane(dword, 0, &packed))
+    uint64_t packed, bits[32] = {0};
+    bool is_known = ir_constant_lane(dword, 0, &packed);
+    if (!is_known && (lanes == 1 || ir.has_mask_registers))
         return ir_bitcast(ir_resize(dword, lanes, false), ir_int_type(1, lanes));
     for (unsigned i = 0; i < lanes; i++)
-        bits[i] = packed >> i & 1;
-    return ir_int_vector(1, bits, lanes);
+        bits[i] = is_known ? packed >> i & 1 : 1u << i;
+    if (is_known)
+        return ir_int_vector(1, bits, lanes);
+    /* LLVM would make a cast's lanes one by one. */
+    return ir_test(LLVMIntNE, ir_and(ir_splat(dword, lanes), ir_int_vector(32, bits, lanes)), 0);
 }
 
 ir_ref ir_any(ir_ref truths)
@@ -377,19 +381,28 @@ ir_ref ir_gather(unsigned bits, ir_ref pointers, ir_ref enabled, unsigned alignm
     return ir_bitcast(loaded, ir_int_type(bits, lanes));
 }
 
-/* Where a CPU has no quick gather, loading the distances from the stack beats extracting them. */
+void ir_spill(ir_ref vector)
+{
+    LLVMSetVolatile(ir_store(vector, ir_scratch(), 32), true);
+}
+
+ir_ref ir_spilled_lane(ir_ref vector, unsigned lane)
+{
+    unsigned bytes = ir_bits(vector) / 8;
+    ir_ref element = ir_load(element_type(vector), ir_at(ir_scratch(), (uint64_t)lane * bytes), bytes);
+    LLVMSetVolatile(element, true);
+    return element;
+}
+
 ir_ref ir_gather_from(unsigned bits, ir_ref start, ir_ref distances)
 {
-    unsigned lanes = ir_lanes(distances), bytes = ir_bits(distances) / 8;
+    unsigned lanes = ir_lanes(distances);
     if (lanes == 1 || ir.for_gpu)
         return ir_gather(bits, ir_offset(start, distances), NULL, 1);
-    ir_ref list = ir_scratch(), elements[IR_MAX_LANES];
-    LLVMSetVolatile(ir_store(distances, list, 32), true);
-    for (unsigned lane = 0; lane < lanes; lane++) {
-        ir_ref distance = ir_load(LLVMIntType(8 * bytes), ir_at(list, (uint64_t)lane * bytes), bytes);
-        LLVMSetVolatile(distance, true);
-        elements[lane] = ir_load(LLVMIntType(bits), ir_offset(start, distance), 1);
-    }
+    ir_ref elements[IR_MAX_LANES];
+    ir_spill(distances);
+    for (unsigned lane = 0; lane < lanes; lane++)
+        elements[lane] = ir_load(LLVMIntType(bits), ir_offset(start, ir_spilled_lane(distances, lane)), 1);
     return ir_vector(elements, lanes);
 }
 

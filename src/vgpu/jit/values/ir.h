@@ -18,7 +18,7 @@ extern struct ir {
     LLVMModuleRef module;
     LLVMBuilderRef builder;
     ir_ref function, scratch;
-    bool for_gpu, has_avx;
+    bool for_gpu, has_avx, has_avx2, has_mask_registers;
     /* Whether the host flushes denormals while the kernel runs. The first float operation decides. */
     enum { DENORMALS_UNDECIDED, DENORMALS_KEPT, DENORMALS_FLUSHED } denormals;
     /* For guess.h; NULL in code that does not speculate. `refusal` returns from a thread that must start
@@ -98,6 +98,9 @@ ir_ref ir_store(ir_ref value, ir_ref pointer, unsigned alignment);
 /* A field of a structure that does not change while the code runs. */
 ir_ref ir_load_fixed(LLVMTypeRef type, ir_ref pointer, uint64_t offset);
 ir_ref ir_gather(unsigned bits, ir_ref pointers, ir_ref enabled, unsigned alignment); /* NULL enables all */
+/* Takes a vector apart through the stack, which a CPU does faster than by extracting each lane. */
+void ir_spill(ir_ref vector);
+ir_ref ir_spilled_lane(ir_ref vector, unsigned lane);
 /* The fastest way to load each lane from `start` plus its unsigned distance. */
 ir_ref ir_gather_from(unsigned bits, ir_ref start, ir_ref distances);
 void ir_scatter(ir_ref values, ir_ref pointers, ir_ref enabled, unsigned alignment);
