@@ -451,7 +451,8 @@ struct cm_index {
 
 /* The device owns `*index`, which names the surface until that is destroyed. */
 CM_API cm_status cm_surface_get_index(cm_surface *surface, struct cm_index **index);
-CM_API cm_status cm_device_find_surface(cm_device *device, uint32_t index_value, cm_surface **surface);
+CM_API cm_status cm_device_find_surface(cm_device *device, const struct cm_index *index,
+                                        cm_surface **surface);
 
 /* Which bytes a read, write, copy or fill moves, and how they lie in host memory: by default the whole
  * surface, as its planes in turn with no padding. Host bytes between the rows are never touched. */
@@ -569,7 +570,8 @@ CM_API cm_status cm_sampler_destroy(cm_sampler **sampler);
 
 /* The device owns `*index`, which names the sampler until that is destroyed. */
 CM_API cm_status cm_sampler_get_index(cm_sampler *sampler, struct cm_index **index);
-CM_API cm_status cm_device_find_sampler(cm_device *device, uint32_t index_value, cm_sampler **sampler);
+CM_API cm_status cm_device_find_sampler(cm_device *device, const struct cm_index *index,
+                                        cm_sampler **sampler);
 
 /* ---- Kernels ---- */
 

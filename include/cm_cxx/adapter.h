@@ -93,13 +93,13 @@ private:
 
 } // namespace cm_cxx
 
-/* Opens the default device, as cm_device_create() does. */
+/* Opens the display's GPU, or without one the default device of cm_device_create(). */
 inline INT CreateCmDevice(CmDevice *&device, UINT &version, VADisplay display = NULL,
                           UINT option = CM_DEVICE_CREATE_OPTION_DEFAULT)
 {
-    if (display)
-        return cm_set_error(CM_NOT_IMPLEMENTED, "a device cannot be made from a VADisplay");
-    return cm_cxx::open_device(cm_cxx::sized<cm_device_params>(), option, device, version);
+    cm_device_params params = cm_cxx::sized<cm_device_params>();
+    params.va_display = display;
+    return cm_cxx::open_device(params, option, device, version);
 }
 
 inline INT CreateCmDeviceEx(CmDevice *&device, UINT &version, VADisplay display,

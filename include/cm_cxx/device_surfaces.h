@@ -2,6 +2,7 @@
 #ifndef CM_CXX_DEVICE_SURFACES_H
 #define CM_CXX_DEVICE_SURFACES_H
 
+#include "sharing.h"
 #include "unsupported.h"
 
 namespace cm_cxx
@@ -97,36 +98,61 @@ public:
 
     /* ---- Memory that others allocated ---- */
 
-    INT CreateSurface2D(VASurfaceID, CmSurface2D *&)
+    INT CreateSurface2D(VASurfaceID id, CmSurface2D *&surface)
     {
-        return no_import();
+        return cm_surface_import_va(cm_handle(this), NULL, id, out(surface));
     }
 
-    INT CreateSurface2D(VASurfaceID *, UINT, CmSurface2D **)
+    /* All of them, or none. */
+    INT CreateSurface2D(const VASurfaceID *ids, UINT count, CmSurface2D **surfaces)
     {
-        return no_import();
+        if (!ids || !surfaces)
+            return cm_set_error(CM_INVALID_ARG_VALUE, "the array of ids or of surfaces is NULL");
+        for (UINT made = 0; made < count; made++) {
+            if (INT failure = CreateSurface2D(ids[made], surfaces[made])) {
+                while (made--)
+                    DestroySurface(surfaces[made]);
+                return failure;
+            }
+        }
+        return CM_SUCCESS;
     }
 
-    INT CreateVaSurface2D(UINT, UINT, CM_SURFACE_FORMAT, VASurfaceID &, CmSurface2D *&)
+    /* The surface owns the id. */
+    INT CreateVaSurface2D(UINT width, UINT height, CM_SURFACE_FORMAT format, VASurfaceID &id,
+                          CmSurface2D *&surface)
     {
-        return no_import();
+        CmSurface2D *made;
+        if (INT failure = CreateSurface2D(width, height, format, made))
+            return failure;
+        if (INT failure = made->GetVaSurfaceID(id)) {
+            DestroySurface(made);
+            return failure;
+        }
+        surface = made;
+        return CM_SUCCESS;
     }
 
-    INT GetVaDpy(VADisplay *&)
+    INT GetVaDpy(VADisplay *&display)
     {
-        return no_import();
+        VADisplay value;
+        if (cm_status failure = cm_device_get_va_display(cm_handle(this), &value))
+            return failure;
+        display = lasting_copy(value);
+        return display ? CM_SUCCESS : cm_set_error(CM_OUT_OF_HOST_MEMORY, "out of memory for a VADisplay");
     }
 
     template <class Resource>
-    typename only_for<Resource, CmOsResource>::status CreateSurface2D(Resource *, CmSurface2D *&)
+    typename only_for<Resource, CmOsResource>::status CreateSurface2D(Resource *resource,
+                                                                      CmSurface2D *&surface)
     {
-        return no_import();
+        return import_resource(cm_handle(this), resource, true, out(surface));
     }
 
     template <class Resource>
-    typename only_for<Resource, CmOsResource>::status CreateBuffer(Resource *, CmBuffer *&)
+    typename only_for<Resource, CmOsResource>::status CreateBuffer(Resource *resource, CmBuffer *&buffer)
     {
-        return no_import();
+        return import_resource(cm_handle(this), resource, false, out(buffer));
     }
 
     /* ---- Aliases. They go with their surface. ---- */
@@ -205,11 +231,6 @@ public:
     }
 
 private:
-    static cm_status no_import()
-    {
-        return cm_set_error(CM_NOT_IMPLEMENTED, "surfaces cannot be imported");
-    }
-
     static cm_surface_params image(UINT width, UINT height, CM_SURFACE_FORMAT format)
     {
         cm_surface_params params = sized<cm_surface_params>();

@@ -106,6 +106,16 @@ template <class Derived> inline cm_index **out_index(Derived *&pointer)
     return reinterpret_cast<cm_index **>(&pointer);
 }
 
+/* The surface or sampler that a SurfaceIndex or SamplerIndex names, on the device of the handle `owner`. */
+template <class Handle>
+inline cm_status find(const void *owner, const void *index,
+                      cm_status (*find_handle)(cm_device *, const cm_index *, Handle **), Handle **found)
+{
+    cm_device *device;
+    cm_status failure = cm_handle_get_device(owner, &device);
+    return failure ? failure : find_handle(device, static_cast<const cm_index *>(index), found);
+}
+
 } // namespace cm_cxx
 
 class SurfaceIndex : public cm_cxx::numbered<SurfaceIndex>
@@ -123,23 +133,5 @@ public:
     {
     }
 };
-
-namespace cm_cxx
-{
-
-/* The surface or sampler that an index names, on the device of the handle `owner`. */
-template <class Index, class Handle>
-inline cm_status find(const void *owner, const Index *index,
-                      cm_status (*find_handle)(cm_device *, uint32_t, Handle **), Handle **found)
-{
-    cm_device *device;
-    if (cm_status failure = require(index, "the index is NULL"))
-        return failure;
-    if (cm_status failure = cm_handle_get_device(owner, &device))
-        return failure;
-    return find_handle(device, index->get_data(), found);
-}
-
-} // namespace cm_cxx
 
 #endif

@@ -181,9 +181,9 @@ public:
         return cm_surface_set_view(target, &view);
     }
 
-    INT GetVaSurfaceID(VASurfaceID &)
+    INT GetVaSurfaceID(VASurfaceID &id)
     {
-        return cm_set_error(CM_NOT_IMPLEMENTED, "VA-API surfaces are not implemented");
+        return cm_surface_export_va(cm_handle(this), &id);
     }
 };
 

@@ -133,8 +133,7 @@ public:
         if (cm_status failure =
                 cm_cxx::require(index, "the static buffer is NULL", CM_INVALID_BUFFER_HANDLER))
             return failure;
-        cm_status failure =
-            cm_cxx::find(this, static_cast<const SurfaceIndex *>(index), cm_device_find_surface, &buffer);
+        cm_status failure = cm_cxx::find(this, index, cm_device_find_surface, &buffer);
         return failure ? failure : cm_kernel_set_static_buffer(cm_handle(this), slot, buffer);
     }
 

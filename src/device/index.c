@@ -49,7 +49,10 @@ bool index_resolve(const struct index_table *tables, size_t count, const struct 
         *handle = index->reserved;
         return true;
     }
-    return index_find(tables, count, index->value, handle);
+    const struct object *object = object_at(tables, count, index->value);
+    if (object)
+        *handle = object->handle;
+    return object;
 }
 
 bool index_give(struct index_entry *entry, struct cm_index **index)
@@ -60,12 +63,13 @@ bool index_give(struct index_entry *entry, struct cm_index **index)
     return true;
 }
 
-bool index_find(const struct index_table *tables, size_t count, uint32_t number, void *handle)
+bool index_find(struct device *device, const struct index_table *tables, size_t count,
+                const struct cm_index *index, const struct object_class *class, void *handle)
 {
-    const struct object *object = object_at(tables, count, number);
-    if (!given(handle, "the place for the handle") || !object ||
-        !object_find(object->device, object->handle, object->class))
+    void *found;
+    if (!given(index, "the index") || !given(handle, "the place for the handle") ||
+        !index_resolve(tables, count, index, &found) || !object_find(device, found, class))
         return false;
-    memcpy(handle, &object->handle, sizeof object->handle);
+    memcpy(handle, &found, sizeof found);
     return true;
 }

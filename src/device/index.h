@@ -35,4 +35,5 @@ bool index_resolve(const struct index_table *tables, size_t count, const struct 
 
 /* For the entry points that go from an object to its index, and from a number to a live handle. */
 bool index_give(struct index_entry *entry, struct cm_index **index);
-bool index_find(const struct index_table *tables, size_t count, uint32_t number, void *handle);
+bool index_find(struct device *device, const struct index_table *tables, size_t count,
+                const struct cm_index *index, const struct object_class *class, void *handle);

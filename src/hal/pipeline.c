@@ -112,6 +112,9 @@ static uint32_t thread_limit(const struct hal_builder *builder)
     uint32_t eus = (wish->slices ? wish->slices : all->slices) *
                    (wish->subslices ? wish->subslices : all->subslices) * (wish->eus ? wish->eus : all->eus);
     uint32_t most = builder->task->max_threads ? builder->task->max_threads : limits->threads;
+    /* A group's threads must all run at once. */
+    for (uint32_t i = 0; i < builder->task->kernel_count; i++)
+        most = MAX(most, builder->plans[i].group_threads);
     return MIN(eus * builder->hal->info->threads_per_eu, most);
 }
 

@@ -1,6 +1,7 @@
 /* A CISA kernel's body, up to its vISA instructions: the declarations, inputs and attributes. */
 #include "isa_loader/cisa.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -157,8 +158,11 @@ static struct declaration find_declaration(const struct body *body, enum input_c
 static bool add_argument(struct body *body, enum input_class class, uint32_t id, struct isa_field *field)
 {
     struct isa_kernel *kernel = body->kernel;
-    if (kernel->arg_count == ISA_MAX_ARGS)
-        return error_set(body->error, "a kernel may have %u arguments", ISA_MAX_ARGS);
+    if (kernel->arg_count == ISA_MAX_ARGS) {
+        error_set(body->error, "a kernel may have %u arguments", ISA_MAX_ARGS);
+        errno = E2BIG;
+        return false;
+    }
     if (class != INPUT_VALUE && field->size % 4)
         return error_set(body->error, "its size, %u, is not that of a whole number of indexes", field->size);
     struct declaration declaration = find_declaration(body, class, id);

@@ -74,7 +74,7 @@ struct isa_program *isa_program_load(const void *bytes, size_t size, struct erro
     errno = 0;
     if (program ? load(program, bytes, size, error) : isa_out_of_memory(error))
         return program;
-    int cause = errno == ENOMEM ? ENOMEM : EINVAL;
+    int cause = errno == ENOMEM || errno == E2BIG ? errno : EINVAL;
     isa_program_free(program);
     errno = cause;
     return NULL;

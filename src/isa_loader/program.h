@@ -169,7 +169,8 @@ struct isa_program {
     struct isa_allocation *allocations;
 };
 
-/* Copies and checks a container. Returns NULL, with errno ENOMEM or EINVAL, when it fails. */
+/* Copies and checks a container. Returns NULL when it fails, with errno ENOMEM, E2BIG for a CM kernel with
+ * too many arguments, or EINVAL. */
 struct isa_program *isa_program_load(const void *bytes, size_t size, struct error *error);
 void isa_program_free(struct isa_program *program);
 

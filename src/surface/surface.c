@@ -233,8 +233,9 @@ cm_status cm_surface_get_index(cm_surface *handle, struct cm_index **index)
     return status_of(surface && index_give(&surface->index, index));
 }
 
-cm_status cm_device_find_surface(cm_device *handle, uint32_t index_value, cm_surface **surface)
+cm_status cm_device_find_surface(cm_device *handle, const struct cm_index *index, cm_surface **surface)
 {
     LOCKED struct device *device = object_lock(handle, &device_class);
-    return status_of(device && index_find(device->surfaces.tables, TABLE_COUNT, index_value, surface));
+    return status_of(
+        device && index_find(device, device->surfaces.tables, TABLE_COUNT, index, &surface_class, surface));
 }

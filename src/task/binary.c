@@ -19,7 +19,10 @@ static struct isa_program *parse(const void *bytes, size_t size)
     }
     struct isa_program *program = isa_program_load(bytes, size, &error);
     if (!program)
-        (void)refuse_with(errno == ENOMEM ? CM_OUT_OF_HOST_MEMORY : CM_INVALID_COMMON_ISA, &error);
+        (void)refuse_with(errno == ENOMEM  ? CM_OUT_OF_HOST_MEMORY
+                          : errno == E2BIG ? CM_EXCEED_KERNEL_ARG_AMOUNT
+                                           : CM_INVALID_COMMON_ISA,
+                          &error);
     return program;
 }
 

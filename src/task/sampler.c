@@ -100,8 +100,8 @@ cm_status cm_sampler_get_index(cm_sampler *handle, struct cm_index **index)
     return status_of(sampler && index_give(&sampler->index, index));
 }
 
-cm_status cm_device_find_sampler(cm_device *handle, uint32_t index_value, cm_sampler **sampler)
+cm_status cm_device_find_sampler(cm_device *handle, const struct cm_index *index, cm_sampler **sampler)
 {
     LOCKED struct device *device = object_lock(handle, &device_class);
-    return status_of(device && index_find(&device->samplers, 1, index_value, sampler));
+    return status_of(device && index_find(device, &device->samplers, 1, index, &sampler_class, sampler));
 }

@@ -23,3 +23,10 @@ foreach name, value : {
 endforeach
 tests += {'name': 'cxx/programs', 'sources': files('programs.c'), 'c_args': program_args,
   'dependencies': [corpus, shell, test_kernels], 'depends': [cmrt, plugins]}
+
+# The guards leave out x86intrin.h, which would take a third of the time to compile these.
+classes = declare_dependency(dependencies: [libcmrt_dep, libdrm, threads, cisa_writer, test_kernels],
+  compile_args: [libmfx_define, '-std=c++17', '-O1', '-g1', '-D_X86INTRIN_H_INCLUDED', '-D__X86INTRIN_H'])
+foreach name : ['copies', 'device', 'events', 'kernels', 'spaces', 'surfaces', 'tasks']
+  tests += {'name': 'cxx/' + name, 'sources': files(name + '.cpp'), 'dependencies': classes}
+endforeach

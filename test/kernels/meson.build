@@ -5,11 +5,15 @@ assemble_kernel = [files('assemble'), '@INPUT@', '@OUTPUT@',
 
 kernel_programs = []
 foreach name : [
+  'await',
+  'blocks',
+  'bound',
   'chain',
   'count',
   'fill',
   'idle',
   'rotate',
+  'sample',
   'scale',
   'spin',
 ]

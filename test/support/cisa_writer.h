@@ -30,7 +30,7 @@ struct cisa_code {
 /* The arrays end at their first entry of size 0. */
 struct cisa_kernel {
     const char *name;
-    struct cisa_input inputs[32];
+    struct cisa_input inputs[257];
     struct cisa_code binaries[4];
     uint8_t slm_size; /* in KiB; up to version 3.1 in units of 4 KiB */
     bool no_barrier;

@@ -1,0 +1,71 @@
+/* What CmDevice needs to share memory with libdrm and libva. */
+#ifndef CM_CXX_SHARING_H
+#define CM_CXX_SHARING_H
+
+#include "object.h"
+#include "structs.h"
+
+namespace cm_cxx
+{
+
+/* Null unless the program uses libdrm_intel, as any does that has one of its objects. */
+static int export_drm_object(_drm_intel_bo *, int *)
+    __attribute__((weakref("drm_intel_bo_gem_export_to_prime")));
+
+inline cm_status import_resource(cm_device *device, const CmOsResource *resource, bool is_image,
+                                 cm_surface **surface)
+{
+    if (!resource || (resource->bo_flags == DRM_BO_FLINK ? !resource->bo_flink : !resource->bo))
+        return cm_set_error(CM_INVALID_MOS_RESOURCE_HANDLE, "the resource is NULL, or names no memory");
+    if (is_image && resource->format == VA_CM_FMT_UNKNOWN)
+        return cm_set_error(CM_SURFACE_FORMAT_NOT_SUPPORTED, "the resource has no format");
+
+    cm_dmabuf shared = sized<cm_dmabuf>();
+    if (is_image) {
+        const uint64_t intel_modifier = static_cast<uint64_t>(1)
+                                        << 56; /* those for X and Y follow I915_TILING_* */
+        shared.format = static_cast<cm_format>(resource->format);
+        shared.width = static_cast<uint32_t>(resource->aligned_width);
+        shared.height = static_cast<uint32_t>(resource->aligned_height);
+        shared.pitches[0] = static_cast<uint32_t>(resource->pitch);
+        shared.modifier =
+            resource->tile_type ? intel_modifier | static_cast<uint32_t>(resource->tile_type) : 0;
+    } else {
+        shared.size = static_cast<uint32_t>(resource->buf_bytes);
+    }
+
+    if (resource->bo_flags == DRM_BO_FLINK) {
+        shared.global_name = resource->bo_flink;
+        return cm_surface_import_dmabuf(device, &shared, surface);
+    }
+    if (!export_drm_object || export_drm_object(resource->bo, &shared.fd))
+        return cm_set_error(CM_INVALID_MOS_RESOURCE_HANDLE,
+                            "libdrm_intel cannot export the resource's object");
+    cm_status status = cm_surface_import_dmabuf(device, &shared, surface);
+    close(shared.fd);
+    return status;
+}
+
+/* GetVaDpy() gives a pointer, but there is no object to point into. Each display gets a cell for good. */
+inline VADisplay *lasting_copy(VADisplay display)
+{
+    static struct cell {
+        VADisplay display;
+        cell *next;
+    } *cells;
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+
+    pthread_mutex_lock(&mutex);
+    cell **link = &cells;
+    while (*link && (*link)->display != display)
+        link = &(*link)->next;
+    if (!*link && (*link = static_cast<cell *>(calloc(1, sizeof(cell)))))
+        (*link)->display = display;
+    cell *found = *link;
+    pthread_mutex_unlock(&mutex);
+    return found ? &found->display : NULL;
+}
+
+} // namespace cm_cxx
+
+#endif
