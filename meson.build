@@ -34,4 +34,5 @@ subdir('src')
 if get_option('tests')
   subdir('bench')
   subdir('test')
+  subdir('examples')
 endif

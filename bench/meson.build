@@ -26,3 +26,5 @@ cmrt_bench = executable('cmrt-bench', files(
     'variants.c',
   ),
   link_with: baseline, dependencies: [workloads, isa_loader, vgpu, libm])
+
+executable('cmrt-overhead', 'overhead.c', dependencies: libcmrt_dep)

@@ -5,7 +5,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 enum { DEFAULT_TASKS_IN_FLIGHT = 4, MAX_TASKS_IN_FLIGHT = 64 };
 
@@ -18,9 +17,7 @@ const struct object_class device_class = {"device", .free = keep};
 
 uint64_t cm_clock_ns(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+    return clock_now_ns();
 }
 
 static void log_to_stderr(void *context, enum cm_log_level level, const char *message)

@@ -22,7 +22,7 @@ static struct operation *take_turn(struct surface *surface, bool write, struct w
     object_release(turn);
     if (!added)
         return NULL;
-    scheduler_await(turn, OPERATION_READY, NO_DEADLINE);
+    scheduler_await(turn, OPERATION_READY, CLOCK_NEVER);
     return turn;
 }
 

@@ -47,7 +47,7 @@ cm_status cm_event_get_info(cm_event *handle, struct cm_event_info *info)
         known.ended_ns = operation->ended_ns;
         known.completed_ns = operation->completed_ns;
         known.gpu_ticks = DIV_ROUND_UP(
-            (unsigned __int128)(known.ended_ns - known.started_ns) * device->info->timestamp_hz, 1000000000);
+            (unsigned __int128)(known.ended_ns - known.started_ns) * device->info->timestamp_hz, NS_PER_S);
     }
     return status_of(info_write(info, &known));
 }

@@ -83,7 +83,7 @@ struct operation *operation_create(struct device *device, enum operation_kind ki
     } else if (!(operation = allocate(1, sizeof *operation))) {
         return NULL;
     }
-    *operation = (struct operation){.kind = kind, .arena = operation->arena, .enqueued_ns = cm_clock_ns()};
+    *operation = (struct operation){.kind = kind, .arena = operation->arena, .enqueued_ns = clock_now_ns()};
     object_init(operation, &event_class, device);
     return operation;
 }
@@ -311,7 +311,7 @@ static void leave_queue(struct operation *operation)
 /* The times come from two clocks, and work that did not run has none. */
 static void settle_times(struct operation *operation)
 {
-    uint64_t now = cm_clock_ns();
+    uint64_t now = clock_now_ns();
     operation->started_ns =
         CLAMP(operation->started_ns ? operation->started_ns : now, operation->enqueued_ns, now);
     operation->ended_ns =

@@ -166,8 +166,8 @@ void scheduler_complete(struct operation *operation)
 /* Sleeps in the driver until a task in flight is over, or the deadline. */
 static void sleep_on_batch(struct device *device, struct operation *task, uint64_t deadline_ns)
 {
-    uint64_t now = deadline_ns == NO_DEADLINE ? 0 : cm_clock_ns();
-    int64_t timeout_ns = deadline_ns == NO_DEADLINE ? -1 : (int64_t)(MAX(deadline_ns, now) - now);
+    uint64_t now = deadline_ns == CLOCK_NEVER ? 0 : clock_now_ns();
+    int64_t timeout_ns = deadline_ns == CLOCK_NEVER ? -1 : (int64_t)(MAX(deadline_ns, now) - now);
     struct hal_batch *batch = task->batch;
     struct error error;
     object_retain(task);
@@ -185,9 +185,9 @@ static void sleep_on_batch(struct device *device, struct operation *task, uint64
 
 static void sleep_until_changed(struct device *device, uint64_t deadline_ns)
 {
-    struct timespec deadline = {(time_t)(deadline_ns / 1000000000), (long)(deadline_ns % 1000000000)};
+    struct timespec deadline = clock_timespec(deadline_ns);
     scheduler_watch(device);
-    if (deadline_ns == NO_DEADLINE)
+    if (deadline_ns == CLOCK_NEVER)
         pthread_cond_wait(&device->changed, device_mutex(device));
     else
         pthread_cond_timedwait(&device->changed, device_mutex(device), &deadline);
@@ -201,7 +201,7 @@ bool scheduler_await(struct operation *operation, enum operation_state state, ui
             sleep_on_batch(device, operation, deadline_ns);
         else
             sleep_until_changed(device, deadline_ns);
-        if (operation->state < state && deadline_ns != NO_DEADLINE && cm_clock_ns() >= deadline_ns)
+        if (operation->state < state && deadline_ns != CLOCK_NEVER && clock_now_ns() >= deadline_ns)
             return false;
     }
     return true;
@@ -216,7 +216,7 @@ bool scheduler_await_progress(struct device *device)
 {
     if (!oldest_under_way(&device->scheduler))
         return false;
-    sleep_until_changed(device, NO_DEADLINE);
+    sleep_until_changed(device, CLOCK_NEVER);
     return true;
 }
 
@@ -227,7 +227,7 @@ static void *run_monitor(void *argument)
     device_relock(device);
     while (!scheduler->stopping) {
         if (scheduler->watching && scheduler->flight.first)
-            sleep_on_batch(device, scheduler->flight.first, NO_DEADLINE);
+            sleep_on_batch(device, scheduler->flight.first, CLOCK_NEVER);
         else
             pthread_cond_wait(&scheduler->monitor.wake, device_mutex(device));
     }
@@ -258,7 +258,7 @@ void scheduler_transfer(struct operation *operation, const struct transfer *tran
     operation->state = OPERATION_STARTED;
     if (operation->result)
         return;
-    operation->started_ns = cm_clock_ns();
+    operation->started_ns = clock_now_ns();
     device_unlock(device);
     bool done = transfer_run(transfer);
     device_relock(device);
@@ -361,7 +361,7 @@ void scheduler_stop(struct device *device)
 {
     struct scheduler *scheduler = &device->scheduler;
     while (scheduler->unfinished)
-        sleep_until_changed(device, NO_DEADLINE);
+        sleep_until_changed(device, CLOCK_NEVER);
     scheduler->stopping = true;
     stop_worker(&scheduler->monitor, device);
     stop_worker(&scheduler->copier, device);

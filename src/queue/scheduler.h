@@ -6,8 +6,7 @@
 #pragma once
 
 #include "queue/operation.h"
-
-#define NO_DEADLINE UINT64_MAX
+#include "util/clock.h"
 
 struct operation_list {
     struct operation *first, *last;
@@ -78,5 +77,5 @@ void scheduler_unmap(struct surface *surface);
 
 static inline uint64_t deadline_after(uint32_t timeout_ms)
 {
-    return timeout_ms == CM_FOREVER ? NO_DEADLINE : cm_clock_ns() + timeout_ms * UINT64_C(1000000);
+    return timeout_ms == CM_FOREVER ? CLOCK_NEVER : clock_now_ns() + (uint64_t)timeout_ms * NS_PER_MS;
 }

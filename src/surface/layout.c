@@ -105,9 +105,7 @@ static size_t plane_end(const struct layout *layout, const struct cm_plane *plan
     size_t rows = (size_t)(layout->depth - 1) * layout->slice_rows + plane->rows;
     if (layout->tiling == GEN_TILING_LINEAR)
         return plane->offset + (rows - 1) * plane->pitch + ALIGN_UP((size_t)plane->row_bytes, 4);
-    return plane->offset +
-           (ALIGN_UP(rows, gen_tile_rows(layout->tiling)) - gen_tile_rows(layout->tiling)) * plane->pitch +
-           (size_t)DIV_ROUND_UP(plane->row_bytes, gen_tile_width_bytes(layout->tiling)) * GEN_TILE_BYTES;
+    return plane->offset + ALIGN_UP(rows, gen_tile_rows(layout->tiling)) * plane->pitch;
 }
 
 size_t layout_end(const struct layout *layout)

@@ -18,6 +18,8 @@ static void shape_image(struct hal_binding *binding, const struct layout *view, 
     if (shape == ISA_IMAGE_1D || shape == ISA_IMAGE_1D_ARRAY) {
         binding->type = HAL_SURFACE_IMAGE_1D;
         binding->height = shape == ISA_IMAGE_1D ? 0 : binding->height;
+        /* The distance between a 1D array's layers counts pixels. */
+        binding->slice_rows = binding->pitch_bytes / view->format->planes[0].pixel_bytes;
     } else {
         binding->type =
             has_slices && shape != ISA_IMAGE_2D_ARRAY ? HAL_SURFACE_IMAGE_3D : HAL_SURFACE_IMAGE_2D;
@@ -83,6 +85,26 @@ static bool are_free(const struct binder *binder, uint32_t first, uint32_t count
     return true;
 }
 
+/* Some layouts that blocks can reach have no surface state for the sampler. */
+static bool check_image(const struct binder *binder, const struct layout *view, const struct isa_arg *arg)
+{
+    const struct cm_plane *planes = view->planes;
+    enum isa_image_shape shape = arg ? arg->image_shape : ISA_IMAGE_2D;
+    if (view->format->id == CM_FORMAT_NV12 &&
+        (planes[1].pitch != planes[0].pitch || planes[1].offset < planes[0].offset ||
+         (planes[1].offset - planes[0].offset) % planes[0].pitch))
+        return refuse(
+            CM_SURFACE_FORMAT_NOT_SUPPORTED,
+            "this NV12 surface's chroma does not start on a row of its luma; pass a view of each plane");
+    if ((shape == ISA_IMAGE_1D || shape == ISA_IMAGE_1D_ARRAY) && view->tiling != GEN_TILING_LINEAR)
+        return refuse(CM_INVALID_ARG_VALUE, "a 1D image cannot be tiled");
+    return shape != ISA_IMAGE_1D_ARRAY ||
+           (binder->snapshot->device->info->gen->ver > 8 &&
+            planes[0].pitch % (4 * view->format->planes[0].pixel_bytes) == 0) ||
+           refuse(CM_FEATURE_NOT_SUPPORTED_BY_HARDWARE,
+                  "a 1D array needs Gen9 or later, and a pitch that is a multiple of 4 pixels");
+}
+
 /* `arg` is the OpenCL argument that it is for, or NULL. */
 static bool bind_at(struct binder *binder, uint32_t first, struct surface *surface, const struct isa_arg *arg,
                     bool write)
@@ -92,6 +114,8 @@ static bool bind_at(struct binder *binder, uint32_t first, struct surface *surfa
     if (arg && count > 1)
         return refuse(CM_SURFACE_FORMAT_NOT_SUPPORTED, "an image cannot be %s; pass a view of each plane",
                       surface->view.format->name);
+    if (sampled && !check_image(binder, &surface->view, arg))
+        return false;
     if (!are_free(binder, first, count))
         return refuse(CM_KERNELPAYLOAD_SURFACE_INVALID_BTINDEX, "binding %u is taken, or outside the table",
                       first);

@@ -122,10 +122,9 @@ static bool take_opencl_value(void *context, struct print_value *value)
         return false;
     if (opencl_types[type].type.kind == PRINT_TEXT)
         return take_opencl_text(records, value);
-    /* Each element takes a dword at least. */
+    /* Small elements are packed, and then padded as if each were a dword. */
     *value = (struct print_value){opencl_types[type].type, count};
-    value->type.bytes = MAX(value->type.bytes, 4);
-    return (value->bytes = take(records, value->count * value->type.bytes));
+    return (value->bytes = take(records, value->count * MAX(value->type.bytes, 4)));
 }
 
 static bool decode_opencl(FILE *stream, const uint8_t *bytes, size_t size, const struct program *program)

@@ -9,6 +9,7 @@ foreach name : [
   'blocks',
   'bound',
   'chain',
+  'copy_to',
   'count',
   'fill',
   'idle',

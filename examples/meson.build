@@ -1,0 +1,10 @@
+# Strict C99 against the shared library, as a user would build them. test/examples.c runs them.
+examples = [custom_target(input: 'integral.asm', output: 'integral.isa', command: assemble_kernel)]
+foreach name : ['first', 'histogram', 'integral', 'pipeline']
+  examples += executable(name, name + '.c', dependencies: libcmrt_dep,
+    override_options: ['c_std=c99', 'warning_level=3'])
+endforeach
+
+test('examples/output', executable('test_examples', '../test/examples.c', include_directories: test_inc,
+    c_args: '-DEXAMPLE_DIR="@0@"'.format(meson.current_build_dir()), dependencies: [cmocka, shell]),
+  suite: 'examples', env: test_env, depends: [examples, test_companions], timeout: 300)
