@@ -27,8 +27,9 @@ static const struct {
 static const struct {
     const char *name, *library, *variable;
 } known_peers[MAX_PEERS] = {
-    {"PoCL", "libpocl.so.2", "BENCH_POCL"},
+    /* Intel's comes first: it may bring a newer libstdc++, which must be the one that is loaded. */
     {"Intel", "libintelocl.so", "BENCH_INTEL"},
+    {"PoCL", "libpocl.so.2", "BENCH_POCL"},
     {"NVIDIA", "libnvidia-opencl.so.1", "BENCH_NVIDIA"},
 };
 
@@ -142,7 +143,7 @@ static void open_peers(struct bench *bench, const char *chosen)
             continue;
         struct error error;
         struct runner *peer = runner_open_opencl(name, library ? library : known_peers[i].library, &error);
-        if (!peer && chosen)
+        if (!peer && (chosen || library))
             errx(1, "%s: %s", name, error.text);
         if (peer && !chosen && peer->is_gpu != bench->ours->is_gpu)
             peer->close(peer);

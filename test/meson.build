@@ -8,6 +8,8 @@ test_env = environment({
   'CMOCKA_MESSAGE_OUTPUT': 'TAP',
   'CM_CACHE_DIR': meson.current_build_dir() / 'cache',
   'FREI0R_PATH': meson.project_build_root() / 'src/plugins',
+  'GST_PLUGIN_PATH': meson.project_build_root() / 'src/plugins',
+  'GST_REGISTRY': meson.current_build_dir() / 'gstreamer-registry',
 })
 test_env.prepend('PATH', meson.project_build_root() / 'src/cli')
 
@@ -34,9 +36,11 @@ subdir('corpus')
 subdir('filter')
 subdir('cli')
 subdir('fuzz')
+subdir('plugins')
 subdir('docs')
 subdir('piglit')
 subdir('cxx')
+subdir('install')
 
 foreach row : tests
   program = executable(row['name'].underscorify(), row['sources'],

@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define SEPARATORS " \t\r\n"
+
 struct filter {
     cm_device *device;
     bool owns_device;
@@ -86,7 +88,7 @@ static bool apply_settings(struct filter *filter, const char *settings, struct e
 
     char *copy = strdup(settings ? settings : ""), *rest = copy;
     bool ok = copy || error_set(error, "out of memory");
-    for (char *name; ok && (name = strtok_r(NULL, " \t\r\n", &rest));) {
+    for (char *name; ok && (name = strtok_r(NULL, SEPARATORS, &rest));) {
         char *equals = strchr(name, '=');
         if (equals)
             *equals = '\0';
@@ -131,6 +133,19 @@ void filter_destroy(struct filter *filter)
     if (filter->owns_device)
         cm_device_destroy(&filter->device);
     free(filter);
+}
+
+bool filter_find_size(const char *settings, const char *name, uint32_t size[2])
+{
+    bool found = false;
+    for (size_t length; settings && *(settings += strspn(settings, SEPARATORS)); settings += length) {
+        char word[64], *value = word;
+        length = strcspn(settings, SEPARATORS);
+        snprintf(word, sizeof word, "%.*s", (int)MIN(length, sizeof word), settings);
+        if (!strcasecmp(strsep(&value, "="), name) && value)
+            found = value_parse_size(value, 2, 2, 1, size, &(struct error){0});
+    }
+    return found;
 }
 
 cm_device *filter_device(const struct filter *filter)

@@ -24,6 +24,9 @@ struct filter_job {
 struct filter *filter_create(const struct filter_params *params, struct error *error);
 void filter_destroy(struct filter *filter);
 
+/* Looks for NAME=WxH in settings, for a caller that must know before there is a filter. */
+bool filter_find_size(const char *settings, const char *name, uint32_t size[2]);
+
 cm_device *filter_device(const struct filter *filter);
 
 /* Changes the size to that of the filter's output. */

@@ -50,7 +50,7 @@ size_t picture_pack(struct picture *picture, uint8_t *memory)
     return size;
 }
 
-/* The surface is RGB, NV12 or P010. */
+/* A second plane is NV12's. */
 static struct rows surface_rows(const struct cm_surface_info *info, unsigned plane)
 {
     const struct cm_plane *layout = &info->planes[plane];
@@ -65,7 +65,8 @@ static cm_surface **next_plane(struct frame *frame, struct rows rows)
     return &frame->planes[frame->plane_count++];
 }
 
-bool frame_adopt(cm_surface *surface, struct frame *frame, struct error *error)
+bool frame_adopt(cm_surface *surface, uint32_t width, uint32_t height, struct frame *frame,
+                 struct error *error)
 {
     *frame = (struct frame){.whole = surface};
     struct cm_surface_info info = {.struct_size = sizeof info};
@@ -73,13 +74,15 @@ bool frame_adopt(cm_surface *surface, struct frame *frame, struct error *error)
         return false;
     frame->format = info.format;
     for (uint32_t i = 0; i < info.plane_count; i++) {
-        struct rows rows = surface_rows(&info, i);
-        if (!succeeded(
-                cm_surface_create_alias(surface, cm_view_params(.plane = i + 1), next_plane(frame, rows)),
-                error))
+        struct rows rows = {.width = DIV_ROUND_UP(width, 1u << i), .height = DIV_ROUND_UP(height, 1u << i)};
+        const struct cm_view_params *view =
+            cm_view_params(.plane = i + 1, .width = rows.width, .height = rows.height);
+        if (!succeeded(cm_surface_create_alias(surface, view, next_plane(frame, rows)), error))
             return false;
     }
-    return true;
+    return succeeded(cm_surface_set_view(surface, cm_view_params(.width = ALIGN_UP(width, info.plane_count),
+                                                                 .height = height)),
+                     error);
 }
 
 static bool create_surface(cm_device *device, uint32_t width, uint32_t height, enum cm_format format,
@@ -95,9 +98,9 @@ bool frame_create(cm_device *device, const struct picture *picture, bool as_nv12
                   struct error *error)
 {
     *frame = (struct frame){.format = picture->format};
-    bool ok = !as_nv12 || (create_surface(device, ALIGN_UP(picture->width, 4), ALIGN_UP(picture->height, 2),
-                                          CM_FORMAT_NV12, &frame->whole, error) &&
-                           frame_adopt(frame->whole, frame, error));
+    uint32_t width = ALIGN_UP(picture->width, 4), height = ALIGN_UP(picture->height, 2);
+    bool ok = !as_nv12 || (create_surface(device, width, height, CM_FORMAT_NV12, &frame->whole, error) &&
+                           frame_adopt(frame->whole, width, height, frame, error));
     for (unsigned i = 0; ok && !as_nv12 && i < picture->plane_count; i++) {
         struct rows rows = picture_rows(picture, i);
         enum cm_format format = picture->format;

@@ -37,8 +37,9 @@ size_t picture_pack(struct picture *picture, uint8_t *memory);
 bool frame_create(cm_device *device, const struct picture *picture, bool as_nv12, struct frame *frame,
                   struct error *error);
 
-/* Makes a frame of a surface, and owns that. */
-bool frame_adopt(cm_surface *surface, struct frame *frame, struct error *error);
+/* Makes a frame of the top left part of an RGB, NV12 or P010 surface, and owns the surface. */
+bool frame_adopt(cm_surface *surface, uint32_t width, uint32_t height, struct frame *frame,
+                 struct error *error);
 void frame_release(struct frame *frame);
 
 bool frame_upload(const struct frame *frame, const struct picture *picture, struct error *error);

@@ -1,7 +1,24 @@
 plugins = []
+plugin_names = []
 plugin_rpath = '$ORIGIN/..'
 
 if cc.has_header('frei0r.h', required: get_option('frei0r'))
+  plugin_names += 'frei0r'
   plugins += shared_module('cmrt', 'frei0r.c', name_prefix: '', dependencies: filter,
     install: true, install_dir: get_option('libdir') / 'frei0r-1', install_rpath: plugin_rpath)
+endif
+
+# The va library has no stable API, and 1.24 changed both it and the caps of dma-bufs.
+gstreamer = []
+foreach part : ['allocators', 'base', 'va', 'video']
+  gstreamer += dependency('gstreamer-@0@-1.0'.format(part), version: ['>= 1.22', '< 1.24'],
+    required: get_option('gstreamer'), include_type: 'system', disabler: true)
+endforeach
+gstreamer_plugin = shared_module('gstcmrt', 'gstreamer/element.c', 'gstreamer/memory.c',
+  c_args: ['-DGST_USE_UNSTABLE_API', '-DCMRT_VERSION="@0@"'.format(meson.project_version())],
+  dependencies: [filter, gstreamer, libdrm.partial_dependency(compile_args: true, includes: true)],
+  install: true, install_dir: get_option('libdir') / 'gstreamer-1.0', install_rpath: plugin_rpath)
+if not is_disabler(gstreamer_plugin)
+  plugins += gstreamer_plugin
+  plugin_names += 'gstreamer'
 endif

@@ -11,6 +11,7 @@ static const struct page {
     {"cli.md", "test $(stat -c %s out.nv12) = 86400 && ! cmp -s in.nv12 out.nv12"},
     {"filters.md", "for f in gamma wave small; do frames $f.mp4; done"},
     {"ffmpeg.md", "for f in denoised sharp inverted; do frames $f.mp4; done"},
+    {"gstreamer.md", "test $(cat blurred.yuv denoised.nv12 | wc -c) = $((8 * 320 * 240 * 3 / 2))"},
 };
 
 static void the_commands_work(void **state)
@@ -33,5 +34,6 @@ int main(void)
     struct CMUnitTest tests[ARRAY_SIZE(pages)];
     for (size_t i = 0; i < ARRAY_SIZE(pages); i++)
         tests[i] = (struct CMUnitTest){pages[i].name, the_commands_work, .initial_state = (void *)&pages[i]};
+    shell_allow_foreign_hosts();
     return cmocka_run_group_tests(tests, folder_enter, folder_leave);
 }

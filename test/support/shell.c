@@ -2,9 +2,12 @@
 
 #include "support/test.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <spawn.h>
+#include <stdbool.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -74,5 +77,15 @@ void shell_require(const char *program)
     if (shell_try("command -v %s", program)->status) {
         print_message("# %s is not installed\n", program);
         skip();
+    }
+}
+
+void shell_allow_foreign_hosts(void)
+{
+    Dl_info runtime;
+    void *symbol = dlsym(RTLD_DEFAULT, "__asan_init");
+    if (symbol && dladdr(symbol, &runtime)) {
+        setenv("LD_PRELOAD", runtime.dli_fname, true);
+        setenv("ASAN_OPTIONS", "detect_leaks=0:alloc_dealloc_mismatch=0", true); /* the hosts' own */
     }
 }

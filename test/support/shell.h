@@ -19,3 +19,6 @@ void shell_fails(int status, const char *message, const char *format, ...) PRINT
 
 /* Skips the test where the program is not installed. */
 void shell_require(const char *program);
+
+/* Lets programs that were built without a sanitizer load this build's libraries, from now on. */
+void shell_allow_foreign_hosts(void);

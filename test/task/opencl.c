@@ -194,7 +194,7 @@ static void the_table_of_samplers_is_fixed(void **state)
     for (int i = 0; i < 512; i++)
         assert_ok(cm_sampler_create(device, NULL, &sampler));
     assert_refused(cm_sampler_create(device, NULL, &sampler), CM_EXCEED_SAMPLER_AMOUNT, "512");
-    assert_ok(cm_sampler_get_index(sampler, &index) || cm_device_find_sampler(device, index->value, &found));
+    assert_ok(cm_sampler_get_index(sampler, &index) || cm_device_find_sampler(device, index, &found));
     assert_ptr_equal(found, sampler);
     assert_ok(cm_sampler_destroy(&sampler) || cm_sampler_create(device, NULL, &sampler));
 }

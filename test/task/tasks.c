@@ -58,7 +58,7 @@ static void an_index_names_its_own_surface(void **state)
     struct cm_index *own;
     assert_ok(cm_surface_get_index(out, &own));
     struct cm_index copy = *own, number = {.value = own->value};
-    assert_ok(cm_device_find_surface(device, number.value, &found));
+    assert_ok(cm_device_find_surface(device, &number, &found));
     assert_ptr_equal(found, out);
     assert_ok(cm_kernel_set_arg(kernel, 0, sizeof number, &number));
     rig_run(kernel, NULL);

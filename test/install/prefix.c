@@ -1,0 +1,62 @@
+/* What `meson install` gives, after the prefix has been moved. */
+#include "support/corpus.h"
+#include "support/folder.h"
+#include "support/shell.h"
+#include "support/test.h"
+
+#define LIBRARY "'moved here/" LIBDIR "/libcmrt.so.2'"
+#define CMRT "'moved here/bin/cmrt'"
+
+static int install(void **state)
+{
+    if (folder_enter(state) || unsetenv("LD_LIBRARY_PATH")) /* Meson points that at the build */
+        return -1;
+    shell("meson install -C '" BUILD_DIR "' --no-rebuild --quiet --destdir \"$PWD/root\"; mv 'root" PREFIX
+          "' 'moved here';"
+          "printf 'YUV4MPEG2 W4 H2\\nFRAME\\nAAAAAAAABBCC' > flat.y4m");
+    return 0;
+}
+
+static void the_library_exports_only_versioned_cm_symbols(void **state)
+{
+    assert_string_equal(shell("nm -D --defined-only " LIBRARY " | awk '$2 != \"A\" { print $3 }' |"
+                              "sed 's/^cm_[a-z0-9_]*@@CMRT_[0-9.]*$/good/' | sort -u"),
+                        "good\n");
+}
+
+static void the_library_is_thin(void **state)
+{
+    if (SANITIZED) {
+        print_message("# a sanitizer makes it larger\n");
+        skip();
+    }
+    assert_in_range(strtol(shell("strip -o stripped " LIBRARY "; stat -c %%s stripped"), NULL, 10), 1,
+                    400 * 1024);
+    assert_string_equal(shell("ldd " LIBRARY " | sed -n '/LLVM\\|stdc++/p'"), "");
+}
+
+static void the_command_finds_its_parts_in_the_prefix(void **state)
+{
+    corpus_require();
+    shell("LD_DEBUG=libs LD_DEBUG_OUTPUT=loaded " CMRT " filter denoise < flat.y4m | cmp - flat.y4m;"
+          "cat loaded.* > all; grep -q 'moved here.*libcmrt-vgpu' all; test $(grep -cF '" BUILD_DIR
+          "' all) = 0;" CMRT " filter median < flat.y4m | cmp - flat.y4m; grep -q '^.TH CMRT 1' 'moved "
+                             "here/share/man/man1/cmrt.1'");
+}
+
+static void the_plugins_find_the_library(void **state)
+{
+    shell("shopt -s nullglob; for plugin in 'moved here/" LIBDIR "'/{frei0r-1,gstreamer-1.0}/*.so; do"
+          "  ldd \"$plugin\" | grep 'libcmrt.so.2 => .*moved here'; done");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_library_exports_only_versioned_cm_symbols),
+        cmocka_unit_test(the_library_is_thin),
+        cmocka_unit_test(the_command_finds_its_parts_in_the_prefix),
+        cmocka_unit_test(the_plugins_find_the_library),
+    };
+    return cmocka_run_group_tests(tests, install, folder_leave);
+}
