@@ -1,7 +1,9 @@
 # Each target is NAME.c here, with what it needs.
 fuzz_targets = {
+  'batches': [vgpu],
   'cisa': [cisa_writer, isa_loader],
   'instructions': [eu_rig],
+  'ioctls': [vgpu],
   'y4m': [y4m],
 }
 

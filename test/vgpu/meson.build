@@ -1,3 +1,5 @@
 subdir('eu')
 subdir('units')
+subdir('cs')
+subdir('i915')
 subdir('node')

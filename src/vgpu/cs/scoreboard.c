@@ -4,6 +4,9 @@
 
 #include <xxhash.h>
 
+/* The largest space with all its colours. */
+enum { MAX_THREADS = 1 << 26 };
+
 struct delta {
     int32_t x, y;
 };
@@ -140,8 +143,8 @@ static int compare_pieces(const void *a, const void *b)
 
 static bool order_in_waves(struct cs_scoreboard *result, const struct problem *problem, struct error *error)
 {
-    if (problem->schedule->groups > INT32_MAX)
-        return error_set(error, "the scoreboard takes at most %d threads", INT32_MAX);
+    if (problem->schedule->groups > MAX_THREADS)
+        return error_set(error, "the scoreboard takes at most %d threads", MAX_THREADS);
     struct cs_lines *pieces = &result->lines;
     uint32_t *waves = calloc(box_cells(problem), sizeof *waves);
     bool done = waves ? cut_into_pieces(pieces, problem, waves, error)

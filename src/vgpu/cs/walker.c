@@ -12,6 +12,7 @@ struct turns {
 struct walk {
     unsigned ver;
     const struct gen_media_walker *walker;
+    const atomic_uint *stop;
     struct cs_lines *lines;
     struct error *error;
 };
@@ -74,7 +75,7 @@ static bool walk_block(const struct walk *walk, struct point origin)
                          MIN((int32_t)w->block_y, (int32_t)w->global_y - origin.y)};
     struct point start = {(int32_t)w->local_start_x, (int32_t)w->local_start_y};
     struct point outer = {w->local_outer_x, w->local_outer_y}, middle = {w->middle_x, w->middle_y};
-    for (int32_t i = 0; i <= (int32_t)w->local_loops_minus_1; i++)
+    for (int32_t i = 0; i <= (int32_t)w->local_loops_minus_1 && !*walk->stop; i++)
         for (int32_t m = 0; m <= (int32_t)w->middle_extra_steps; m++)
             if (!walk_line(walk, origin, size, advance(advance(start, outer, i), middle, m)))
                 return false;
@@ -84,7 +85,7 @@ static bool walk_block(const struct walk *walk, struct point origin)
 bool cs_walk(unsigned ver, const struct gen_media_walker *w, const atomic_uint *stop, struct cs_lines *lines,
              struct error *error)
 {
-    const struct walk walk = {ver, w, lines, error};
+    const struct walk walk = {ver, w, stop, lines, error};
     struct point size = {(int32_t)w->global_x, (int32_t)w->global_y};
     struct point outer = {w->global_outer_x, w->global_outer_y},
                  inner = {w->global_inner_x, w->global_inner_y};
