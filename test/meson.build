@@ -42,6 +42,10 @@ subdir('piglit')
 subdir('cxx')
 subdir('install')
 
+# These run again with the runtime on a render node, which it opens through libdrm.
+also_on_node = ['cxx/copies', 'cxx/kernels', 'cxx/spaces', 'cxx/tasks', 'hal/threads', 'queue/events', 'surface/manager',
+  'surface/transfer', 'task/opencl', 'task/tasks']
+
 foreach row : tests
   program = executable(row['name'].underscorify(), row['sources'],
     c_args: row.get('c_args', []),
@@ -49,4 +53,8 @@ foreach row : tests
     dependencies: [cmocka, row['dependencies']])
   test(row['name'], program, suite: row['name'].split('/')[0], env: test_env,
     depends: [test_companions, row.get('depends', [])], timeout: row.get('timeout', 300))
+  if row['name'] in also_on_node
+    test('node/' + row['name'], cmrt, args: ['node', '--device', 'virtual:skl', '--', program], suite: 'node',
+      env: test_env, depends: [test_companions, node_module, row.get('depends', [])], timeout: row.get('timeout', 300))
+  endif
 endforeach

@@ -1,6 +1,8 @@
 /* A device for a test, and short ways to use it through Intel's classes. A failed step fails the test. */
 #pragma once
 
+#include "support/device_name.h"
+
 #include <cm_rt.h>
 
 extern "C" {
@@ -121,7 +123,7 @@ public:
     explicit Rig(const char *platform = "skl", UINT option = CM_DEVICE_CREATE_OPTION_DEFAULT)
     {
         UINT version;
-        setenv("CM_DEVICE", (std::string("virtual:") + platform).c_str(), 1);
+        setenv("CM_DEVICE", device_name((std::string("virtual:") + platform).c_str()), 1);
         assert_ok(CreateCmDevice(device, version, nullptr, option));
         assert_ok(device->CreateQueue(queue));
     }

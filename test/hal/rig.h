@@ -1,6 +1,7 @@
 /* A device with a queue, and short forms of the public API that assert their success. */
 #pragma once
 
+#include "support/device_name.h"
 #include "support/test.h"
 #include "util/macros.h"
 
@@ -24,7 +25,8 @@ struct rig {
 static inline struct rig rig_open(const char *name, const char *engine, uint32_t jobs)
 {
     struct rig rig;
-    assert_ok(cm_device_create(cm_device_params(.name = name, .engine = engine, .jobs = jobs), &rig.device));
+    assert_ok(cm_device_create(cm_device_params(.name = device_name(name), .engine = engine, .jobs = jobs),
+                               &rig.device));
     assert_ok(cm_queue_create(rig.device, &rig.queue));
     return rig;
 }

@@ -1,14 +1,13 @@
 /* For tests that run under `cmrt node`, and tests that count what the process holds. */
 #pragma once
 
+#include "support/device_name.h"
 #include "support/test.h"
 
 #include <dirent.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
-
-#define NODE_PATH "/dev/dri/renderD128"
 
 /* Starts the test program again under the node, unless it is there already. */
 static inline void node_enter(const char *device, char *program)

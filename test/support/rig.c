@@ -1,5 +1,7 @@
 #include "support/rig.h"
 
+#include "support/device_name.h"
+
 #include <limits.h>
 #include <stdlib.h>
 
@@ -9,7 +11,7 @@ cm_queue *queue;
 void rig_open(const struct cm_device_params *params)
 {
     struct cm_device_params chosen = *params;
-    chosen.name = chosen.name ? chosen.name : "virtual:skl";
+    chosen.name = device_name(chosen.name ? chosen.name : "virtual:skl");
     chosen.engine = chosen.engine || getenv("CM_ENGINE") ? chosen.engine : "interp";
     cm_device_destroy(&device);
     assert_ok(cm_device_create(&chosen, &device));

@@ -12,7 +12,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { SPINS_PER_CLOCK_READ = 16, STACK_BYTES = 8 << 20 };
+enum { SPINS_PER_CLOCK_READ = 16, MAX_FAILED_SPINS = 6, STACK_BYTES = 8 << 20 };
 
 static pthread_once_t cores_once = PTHREAD_ONCE_INIT;
 static unsigned cores;
@@ -76,9 +76,28 @@ static bool spin(const struct cs_signal *signal, unsigned seen, const struct cs_
     return false;
 }
 
+/* On a busy host the thread that we wait for may need this very core, so each failure doubles the rest from
+ * spinning. */
+static bool spin_if_it_pays(struct cs_signal *signal, unsigned seen, const struct cs_patience *patience)
+{
+    unsigned rests = signal->rests, failures = signal->failed_spins;
+    if (rests) {
+        signal->rests = rests - 1;
+        return false;
+    }
+    if (spin(signal, seen, patience)) {
+        if (failures)
+            signal->failed_spins = failures - 1;
+        return true;
+    }
+    signal->rests = (1u << failures) - 1;
+    signal->failed_spins = MIN(failures + 1, MAX_FAILED_SPINS);
+    return false;
+}
+
 bool cs_signal_wait(struct cs_signal *signal, unsigned seen, const struct cs_patience *patience)
 {
-    if (patience->spin_ns && cs_core_count() > 1 && spin(signal, seen, patience))
+    if (patience->spin_ns && cs_core_count() > 1 && spin_if_it_pays(signal, seen, patience))
         return true;
 
     struct timespec deadline = clock_timespec(patience->deadline_ns);

@@ -13,6 +13,7 @@ enum { CS_CACHE_LINE = 64 };
 struct cs_signal {
     _Alignas(CS_CACHE_LINE) atomic_uint value;
     atomic_uint sleepers;
+    atomic_uint failed_spins, rests; /* of late; waits that are still to do without spinning */
 };
 
 /* Waking a thread takes longer than a small task, so a waiter spins first. */

@@ -50,7 +50,7 @@ static void upload_and_download_are_exact(void **state)
 static void scale_vaapi_is_near_swscale(void **state)
 {
     require_media_driver("ffmpeg");
-    static const char *const cases[][2] = {{"tgl", "160:120"}, {"tgl", "500:300"}};
+    static const char *const cases[][2] = {{"tgl", "160:120"}, {"tgl", "500:300"}, {"icl", "160:120"}};
     shell(VIDEO "clip 320x240 yuv420p > large.y4m");
     for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
         assert_psnr_at_least(
@@ -146,6 +146,20 @@ static void the_libavfilter_example_inverts_without_a_copy(void **state)
     assert_int_equal(result->status, 0);
 }
 
+static void the_manuals_commands_work(void **state)
+{
+    require_media_driver("vainfo");
+    shell_require("ffmpeg");
+    shell("printf '%%s\\n' Name:cmrt Description:built Version:2 'Cflags:-I\"" SOURCE_DIR "/include\"' "
+          "'Libs:-L\"" LIBRARY_DIR
+          "\" -lcmrt' > libcmrt.pc; export PKG_CONFIG_PATH=. LD_LIBRARY_PATH='" LIBRARY_DIR "';"
+          "ffmpeg -v error -f lavfi -i testsrc2=s=320x180 -frames 2 in.mp4;"
+          "for page in node va-api; do '" SOURCE_DIR "/test/docs/run-page' '" SOURCE_DIR
+          "'/docs/$page.md; done;"
+          "grep -F \"$(cat layout.txt)\" '" SOURCE_DIR "/docs/va-api.md'; grep nv12 layout.txt");
+    assert_psnr_at_least(25, "y4m -i in.mp4 -vf scale=160:90 > small.y4m; psnr scaled.mp4 small.y4m");
+}
+
 int main(int argc, char **argv)
 {
     struct error error;
@@ -161,6 +175,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(the_old_libcmrt_runs_a_kernel),
         cmocka_unit_test(the_opencl_driver_runs_the_eight_filters),
         cmocka_unit_test(the_libavfilter_example_inverts_without_a_copy),
+        cmocka_unit_test(the_manuals_commands_work),
     };
     return cmocka_run_group_tests(tests, folder_enter, folder_leave);
 }

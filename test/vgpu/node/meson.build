@@ -29,7 +29,8 @@ if libavfilter.found()
     dependencies: [libcmrt_dep, libavfilter, dependency('libavutil')], build_by_default: false)}
 endif
 
-driver_args = node_args
+driver_args = node_args + ['-DSOURCE_DIR="@0@"'.format(meson.project_source_root()),
+  '-DLIBRARY_DIR="@0@"'.format(meson.project_build_root() / 'src')]
 driver_programs = node_programs
 foreach name : ['NEW_CLIENT', 'OLD_CLIENT', 'EXAMPLE']
   driver_args += '-D@0@="@1@"'.format(name, name in optional ? optional[name].full_path() : name.to_lower())
