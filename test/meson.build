@@ -1,3 +1,4 @@
+add_languages('cpp', native: false)
 cmocka = dependency('cmocka')
 test_inc = include_directories('.')
 

@@ -2,6 +2,7 @@
 #ifndef CM_CXX_FORMATS_H
 #define CM_CXX_FORMATS_H
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses) */
 #define CM_CXX_ALIASES(name, va_name, value) name = (value), va_name = (value)
 
 typedef enum _VA_CM_FORMAT {

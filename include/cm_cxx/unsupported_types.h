@@ -162,6 +162,7 @@ typedef struct _CM_CONVOLVE_STATE_MSG {
     CM_CONVOLVE_COEFF_TABLE Table[CM_NUM_CONVOLVE_ROWS_SKL];
 } CM_CONVOLVE_STATE_MSG;
 
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define CM_CXX_TWO_ROWS(low, high)     \
     __extension__ union {              \
         struct {                       \
@@ -169,6 +170,7 @@ typedef struct _CM_CONVOLVE_STATE_MSG {
         };                             \
         DWORD value;                   \
     }
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 typedef struct _CM_MISC_STATE {
     __extension__ union {

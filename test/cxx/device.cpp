@@ -226,17 +226,18 @@ static void a_kernel_keeps_its_program_and_its_space(void **)
     assert_true(read_dwords(out, 8) == Dwords(8, 7));
 }
 
+#define CALLING(method) [](auto *owner, auto *&object) { return owner->method(object); }
+
 /* Null is a failure, another device cannot destroy it, and a copy of the pointer is stale afterwards. */
-template <class Object, class Owner, class Method>
-static void check_destruction(Object *object, Owner *owner, Owner *stranger,
-                              INT (Method::*destroy)(Object *&))
+template <class Object, class Owner, class Destroy>
+static void check_destruction(Object *object, Owner *owner, Owner *stranger, Destroy destroy)
 {
     Object *copy = object, *none = nullptr;
-    assert_status((owner->*destroy)(none), CM_FAILURE);
-    assert_refused((stranger->*destroy)(object), CM_INVALID_HANDLE, "another device");
-    assert_ok((owner->*destroy)(object));
+    assert_status(destroy(owner, none), CM_FAILURE);
+    assert_refused(destroy(stranger, object), CM_INVALID_HANDLE, "another device");
+    assert_ok(destroy(owner, object));
     assert_null(object);
-    assert_refused((owner->*destroy)(copy), CM_INVALID_HANDLE, "destroyed");
+    assert_refused(destroy(owner, copy), CM_INVALID_HANDLE, "destroyed");
 }
 
 static void only_live_objects_of_the_device_can_be_destroyed(void **)
@@ -244,15 +245,14 @@ static void only_live_objects_of_the_device_can_be_destroyed(void **)
     Rig rig, other;
     CmDevice *device = rig.device;
     CmEvent *event = rig.enqueue(rig.task({rig.kernel("spin", 1)}), rig.space(1, 1));
-    check_destruction(event, rig.queue, other.queue, &CmQueue::DestroyEvent);
-    check_destruction(rig.buffer({1}), device, other.device, &CmDevice::DestroySurface);
-    check_destruction(rig.surface(8, 8, CM_SURFACE_FORMAT_A8), device, other.device,
-                      &CmDevice::DestroySurface);
-    check_destruction(rig.program(test_program("spin")), device, other.device, &CmDevice::DestroyProgram);
-    check_destruction(rig.kernel("spin"), device, other.device, &CmDevice::DestroyKernel);
-    check_destruction(rig.task({}), device, other.device, &CmDevice::DestroyTask);
-    check_destruction(rig.space(1, 1), device, other.device, &CmDevice::DestroyThreadSpace);
-    check_destruction(rig.groups(1, 1), device, other.device, &CmDevice::DestroyThreadGroupSpace);
+    check_destruction(event, rig.queue, other.queue, CALLING(DestroyEvent));
+    check_destruction(rig.buffer({1}), device, other.device, CALLING(DestroySurface));
+    check_destruction(rig.surface(8, 8, CM_SURFACE_FORMAT_A8), device, other.device, CALLING(DestroySurface));
+    check_destruction(rig.program(test_program("spin")), device, other.device, CALLING(DestroyProgram));
+    check_destruction(rig.kernel("spin"), device, other.device, CALLING(DestroyKernel));
+    check_destruction(rig.task({}), device, other.device, CALLING(DestroyTask));
+    check_destruction(rig.space(1, 1), device, other.device, CALLING(DestroyThreadSpace));
+    check_destruction(rig.groups(1, 1), device, other.device, CALLING(DestroyThreadGroupSpace));
 }
 
 static void devices_share_nothing(void **)

@@ -51,6 +51,45 @@ static void a_kernel_has_at_most_255_arguments_in_2016_bytes(void **)
     assert_refused(create_with_arguments(rig, 64, 32), CM_EXCEED_KERNEL_ARG_SIZE_IN_BYTE, "2016");
 }
 
+static void code_and_names_can_be_as_large_as_reported(void **)
+{
+    Rig rig;
+    const Bytes code(rig.cap(CAP_KERNEL_BINARY_SIZE) + 16);
+    const std::string name(CM_MAX_KERNEL_NAME_SIZE_IN_BYTE - 1, 'n');
+    assert_true(code.size() > 1 << 20);
+    for (auto [size, status] :
+         {std::pair{code.size() - 16, CM_SUCCESS}, {code.size(), CM_EXCEED_MAX_KERNEL_SIZE_IN_BYTE}}) {
+        cisa_kernel description = hollow_kernel();
+        description.name = name.c_str();
+        description.binaries[0].bytes = code.data();
+        description.binaries[0].size = size;
+        CmKernel *kernel = nullptr;
+        assert_status(rig.device->CreateKernel(rig.program(program_of(description)), name.c_str(), kernel),
+                      status);
+    }
+}
+
+static void a_kernel_can_have_as_many_surfaces_as_reported(void **)
+{
+    const UINT end_of_table = 240;
+    for (const char *platform : {"bdw", "skl"}) {
+        Rig rig(platform);
+        CmBuffer *in = rig.buffer(Dwords(8, 5)), *last = nullptr;
+        CmKernel *kernel =
+            rig.kernel("bound", std::array<SurfaceIndex, 2>{0, *index_of(in)}, end_of_table - 1);
+        UINT first = end_of_table - rig.cap(CAP_SURFACE_COUNT_PER_KERNEL);
+        for (UINT binding = first + 1; binding < end_of_table; binding++)
+            assert_ok(kernel->SetSurfaceBTI(index_of(last = rig.buffer(Dwords(8))), binding));
+        rig.run(kernel, rig.space(1, 1));
+        assert_true(read_dwords(last, 8) == Dwords(8, 5));
+
+        CmEvent *event = nullptr;
+        assert_ok(kernel->SetSurfaceBTI(index_of(last), first));
+        assert_status(rig.queue->Enqueue(rig.task({kernel}), event, rig.space(1, 1)),
+                      CM_EXCEED_SURFACE_AMOUNT);
+    }
+}
+
 static void indexes_can_be_copied_null_or_in_an_array(void **)
 {
     Rig rig;
@@ -285,6 +324,10 @@ static void a_device_has_512_samplers_of_sound_state(void **)
     for (int i = 0; i < 512; i++)
         assert_ok(rig.device->CreateSampler(state, sampler));
     assert_status(rig.device->CreateSampler(state, sampler), CM_EXCEED_SAMPLER_AMOUNT);
+    SamplerIndex *index = nullptr;
+    assert_ok(sampler->GetIndex(index));
+    assert_ok(rig.kernel("spin")->SetSamplerBTI(index, 15));
+    assert_status(rig.kernel("spin")->SetSamplerBTI(index, 16), CM_KERNELPAYLOAD_SAMPLER_INVALID_BTINDEX);
     assert_ok(rig.device->DestroySampler(sampler));
     assert_ok(rig.device->CreateSampler(state, sampler));
 }
@@ -295,6 +338,8 @@ int main()
         cmocka_unit_test(a_wrong_argument_is_refused_and_changes_nothing),
         cmocka_unit_test(unset_arguments_are_found_at_enqueue),
         cmocka_unit_test(a_kernel_has_at_most_255_arguments_in_2016_bytes),
+        cmocka_unit_test(code_and_names_can_be_as_large_as_reported),
+        cmocka_unit_test(a_kernel_can_have_as_many_surfaces_as_reported),
         cmocka_unit_test(indexes_can_be_copied_null_or_in_an_array),
         cmocka_unit_test(an_argument_takes_the_kind_of_its_surface),
         cmocka_unit_test(a_destroyed_surface_is_an_error_even_when_its_index_has_a_new_owner),

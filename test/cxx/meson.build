@@ -1,4 +1,3 @@
-add_languages('cpp', native: false)
 cpp = meson.get_compiler('cpp')
 
 foreach which, folder : {
@@ -30,3 +29,5 @@ classes = declare_dependency(dependencies: [libcmrt_dep, libdrm, threads, cisa_w
 foreach name : ['copies', 'device', 'events', 'kernels', 'spaces', 'surfaces', 'tasks']
   tests += {'name': 'cxx/' + name, 'sources': files(name + '.cpp'), 'dependencies': classes}
 endforeach
+tests += {'name': 'cxx/imports', 'sources': files('imports.cpp'), 'depends': node_programs,
+  'dependencies': [classes, declare_dependency(compile_args: node_args), dependency('libva-drm'), dependency('libdrm_intel')]}

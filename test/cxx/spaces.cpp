@@ -197,6 +197,16 @@ static void the_26z_pattern_always_refuses_an_odd_side(void **)
     assert_runs_once_everywhere(rig, even, 4, 4);
 }
 
+static void a_task_starts_at_most_262144_threads_one_by_one(void **)
+{
+    Rig rig;
+    CmThreadSpace *most = rig.space(512, 512), *more = rig.space(512, 514);
+    assert_ok(most->SelectThreadDependencyPattern(CM_WAVEFRONT26Z));
+    assert_ok(more->SelectThreadDependencyPattern(CM_WAVEFRONT26Z));
+    assert_status(try_enqueue(rig, {rig.kernel("spin", 1)}, more), CM_EXCEED_MAX_THREAD_AMOUNT_PER_ENQUEUE);
+    assert_runs_once_everywhere(rig, most, 512, 512);
+}
+
 static void the_26zi_pattern_follows_its_block_and_runs_each_thread_once(void **)
 {
     Rig rig;
@@ -313,6 +323,7 @@ int main()
         cmocka_unit_test(associated_threads_are_checked_at_every_enqueue),
         cmocka_unit_test(a_space_has_a_dependency_or_a_walk),
         cmocka_unit_test(the_26z_pattern_always_refuses_an_odd_side),
+        cmocka_unit_test(a_task_starts_at_most_262144_threads_one_by_one),
         cmocka_unit_test(the_26zi_pattern_follows_its_block_and_runs_each_thread_once),
         cmocka_unit_test(own_vectors_and_an_own_order_run_a_row_from_the_right),
         cmocka_unit_test(walking_parameters_replace_the_walk),

@@ -5,7 +5,6 @@ foreach name : ['batch', 'dependencies', 'finalized', 'threads']
     'dependencies': [libcmrt_dep, corpus, test_kernels]}
 endforeach
 
-add_languages('cpp', native: false)
 test('hal/compare', find_program('compare.py'), suite: 'hal', timeout: 300,
   env: {'PYTHONDONTWRITEBYTECODE': '1'}, depends: [test_companions, kernel_programs],
   args: [cmrt, kernel_dir, libmfx_path,

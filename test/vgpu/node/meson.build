@@ -1,4 +1,3 @@
-add_languages('cpp', native: false)
 node_programs = [cmrt, node_module]
 node_args = ['-DSYSTEM_LIBRARIES="@0@"'.format(dependency('libva').get_variable('libdir'))]
 if get_option('b_sanitize') != 'none'
