@@ -57,7 +57,8 @@ uint32_t hal_slope_waves(struct hal_slope slope, const struct hal_space *space)
 
 static uint64_t make_key(uint32_t wave, uint32_t a, uint32_t b, uint32_t c, uint32_t d)
 {
-    return (uint64_t)wave << 48 | (uint64_t)a << 36 | (uint64_t)b << 24 | (uint64_t)c << 12 | d;
+    const uint64_t base = MAX_KEY_PART + 1;
+    return (((wave * base + a) * base + b) * base + c) * base + d;
 }
 
 /* A 2x2 block runs as a Z, four waves after the one to its left and six after the one above. At the left edge

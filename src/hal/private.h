@@ -34,7 +34,7 @@ struct hal_batch {
     struct hal_stamps *stamps;
     struct gem_list list;
 
-    uint32_t part_count, part_starts[HAL_MAX_PARTS];
+    uint32_t part_count, parts_sent, part_starts[HAL_MAX_PARTS];
     uint32_t kernel_count;
     struct hal_batch_kernel {
         struct hal_code *code;

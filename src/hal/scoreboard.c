@@ -66,5 +66,5 @@ int hal_make_scoreboard(struct hal_builder *builder, const struct hal_plan *plan
         return result;
     gem_list_add(&builder->batch->list, binding->bo, true);
     gem_bo_unref(binding->bo);
-    return hal_plan_vectors(plans)->count ? fill(plans, binding, builder->error) : 0;
+    return space && hal_plan_vectors(plans)->count ? fill(plans, binding, builder->error) : 0;
 }

@@ -42,11 +42,11 @@ static int send_parts(struct hal_batch *batch, struct error *error)
         gem_context_limit_units(hal->device, hal->context, hal->power.slices, hal->power.subslices,
                                 hal->power.eus);
     }
-    for (uint32_t part = 0; part < batch->part_count; part++) {
-        int result = gem_submit(&batch->list, hal->context, batch->part_starts[part], error);
+    for (batch->parts_sent = 0; batch->parts_sent < batch->part_count; batch->parts_sent++) {
+        int result = gem_submit(&batch->list, hal->context, batch->part_starts[batch->parts_sent], error);
         if (result) {
             struct error ignored;
-            if (part)
+            if (batch->parts_sent)
                 gem_bo_wait(batch->bo, -1, &ignored);
             return result;
         }
@@ -110,11 +110,11 @@ int hal_batch_submit(struct hal_batch *batch, struct error *error)
     pthread_mutex_lock(&hal->lock);
     batch->submit_ns = clock_now_ns();
     int result = send_parts(batch, error);
-    if (result == -EIO && !hal_batch_has_started(batch)) {
+    if (result == -EIO && !batch->parts_sent) {
         recover(hal);
         result = send_parts(batch, error);
     }
-    /* A context that was alive until this batch, or that died again, leaves the outcome to the wait. */
+    /* If the context died under this batch, or died again, the recovery settles it with the others. */
     if (!result || result == -EIO) {
         batch->state = HAL_BATCH_IN_FLIGHT;
         batch->previous = hal->newest;

@@ -82,7 +82,8 @@ enum isa_build_status helper_finalizer(struct helper_job *job)
     FILE *out = open_memstream((char **)&binary->data, &binary->size);
     FILE *log = open_memstream((char **)&text->data, &text->size);
     bool done = out && log && finalize_all(job, out, log);
-    if ((out && fclose(out)) | (log && fclose(log)))
+    /* The process ends with the reply, so the streams stay open. */
+    if (!out || !log || fflush(out) || fflush(log))
         return ISA_BUILD_NO_MEMORY;
     return done ? ISA_BUILD_DONE : ISA_BUILD_FAILED;
 }

@@ -6,6 +6,7 @@
 #include "vgpu/vgpu.h"
 
 #include <errno.h>
+#include <pthread.h>
 
 enum { SLOTS = 8, RESET = 0 };
 
@@ -13,7 +14,7 @@ static struct gem_device *device;
 static struct hal *hal;
 static struct hal_code *count_code, *spin_code;
 static struct gem_bo *counters;
-static struct error error;
+static _Thread_local struct error error;
 
 static struct hal_code *load(const char *path)
 {
@@ -197,6 +198,42 @@ static void a_gpu_that_refuses_all_work_fails_it_and_may_come_back(void **state)
     assert_int_equal(counter(0), 2);
 }
 
+enum { RACERS = 4, RACES = 100, RESET_EVERY = 9 };
+
+struct racer {
+    pthread_t thread;
+    size_t slot;
+    uint32_t finished;
+};
+
+static void *race(void *argument)
+{
+    struct racer *racer = argument;
+    for (int i = 0; i < RACES; i++) {
+        if (!racer->slot && i % RESET_EVERY == 0)
+            inject(DRM_IOCTL_I915_GEM_EXECBUFFER2, 0, 1, RESET);
+        racer->finished += !outcome(submit_count(racer->slot, 1));
+    }
+    return NULL;
+}
+
+static void threads_that_race_with_resets_each_learn_what_ran(void **state)
+{
+    struct racer racers[RACERS];
+    uint32_t failed = RACERS * RACES;
+    for (size_t i = 0; i < RACERS; i++) {
+        racers[i] = (struct racer){.slot = i};
+        assert_int_equal(pthread_create(&racers[i].thread, NULL, race, &racers[i]), 0);
+    }
+    for (size_t i = 0; i < RACERS; i++)
+        pthread_join(racers[i].thread, NULL);
+    for (size_t i = 0; i < RACERS; i++) {
+        assert_int_equal(counter(i), 2 * racers[i].finished);
+        failed -= racers[i].finished;
+    }
+    assert_in_range(failed, 1, DIV_ROUND_UP(RACES, RESET_EVERY));
+}
+
 static void times_lie_between_submission_and_wait(void **state)
 {
     uint64_t last_end = 0;
@@ -223,6 +260,7 @@ int main(void)
         TEST(a_reset_fails_only_the_batch_that_it_hit),
         TEST(a_reset_in_any_part_fails_the_whole_batch),
         TEST(a_gpu_that_refuses_all_work_fails_it_and_may_come_back),
+        TEST(threads_that_race_with_resets_each_learn_what_ran),
         TEST(times_lie_between_submission_and_wait),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

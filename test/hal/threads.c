@@ -47,6 +47,15 @@ static void more_waves_than_a_walker_counts_are_split(void **state)
     assert_walk_covers(CM_ORDER_WAVEFRONT26, 9, generation == 8 ? 511 : 2047, 1);
 }
 
+static void any_loop_of_the_walker_may_form_the_groups(void **state)
+{
+    for (uint32_t loop = 1; loop <= 5; loop++) {
+        cm_space *space = rig_space(&rig, 4, 3, 0);
+        assert_ok(cm_space_set_group_loop(space, loop));
+        assert_covers(space, 4, 3, 2);
+    }
+}
+
 static void the_most_colours_all_run(void **state)
 {
     assert_walk_covers(CM_ORDER_DEFAULT, 3, 2, generation >= 11 ? 256 : 16);
@@ -180,6 +189,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_walk_starts_each_thread_once),
         cmocka_unit_test(more_waves_than_a_walker_counts_are_split),
+        cmocka_unit_test(any_loop_of_the_walker_may_form_the_groups),
         cmocka_unit_test(the_most_colours_all_run),
         cmocka_unit_test(a_count_without_a_space_is_exact),
         cmocka_unit_test(walking_parameters_are_taken_as_they_are),
