@@ -36,13 +36,13 @@ bool client_describe_device(struct cm_device_params params, struct cm_device_inf
     return ok;
 }
 
-static bool create_program(const struct program_request *request, struct cm_program_params *params,
+static bool create_program(const struct program_request *request, struct cm_program_params params,
                            cm_device *device, cm_program **program, struct error *error)
 {
     char *log = NULL;
-    params->options = request->build_options;
-    params->build_log = &log;
-    bool ok = succeeded(cm_program_create(device, params, program), error);
+    params.options = request->build_options;
+    params.build_log = &log;
+    bool ok = succeeded(cm_program_create(device, &params, program), error);
     if (request->log && log && *log)
         fprintf(request->log, "%s%s", log, log[strlen(log) - 1] == '\n' ? "" : "\n");
     free(log);
@@ -54,7 +54,7 @@ bool client_open_program(const struct program_request *request, cm_device **devi
 {
     if (client_is_source(request->path))
         return client_open_device(request->device, device, error) &&
-               create_program(request, cm_program_params(.path = request->path), *device, program, error);
+               create_program(request, *cm_program_params(.path = request->path), *device, program, error);
 
     struct file file;
     if (!file_load(request->path, MAX_PROGRAM_BYTES, &file, error))
@@ -65,7 +65,7 @@ bool client_open_program(const struct program_request *request, cm_device **devi
     struct cm_device_params params = request->device;
     params.fallback_platform = binary.platform[0] ? binary.platform : NULL;
     ok = ok && client_open_device(params, device, error) &&
-         (create_program(request, cm_program_params(.data = file.bytes, .size = file.size), *device, program,
+         (create_program(request, *cm_program_params(.data = file.bytes, .size = file.size), *device, program,
                          error) ||
           error_wrap(error, "%s", request->path));
     file_release(&file);

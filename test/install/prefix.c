@@ -41,7 +41,7 @@ static void the_command_finds_its_parts_in_the_prefix(void **state)
     shell("LD_DEBUG=libs LD_DEBUG_OUTPUT=loaded " CMRT " filter denoise < flat.y4m | cmp - flat.y4m;"
           "cat loaded.* > all; grep -q 'moved here.*libcmrt-vgpu' all; test $(grep -cF '" BUILD_DIR
           "' all) = 0;" CMRT " filter median < flat.y4m | cmp - flat.y4m; grep -q '^.TH CMRT 1' 'moved "
-                             "here/share/man/man1/cmrt.1'");
+          "here/share/man/man1/cmrt.1'");
 }
 
 static void the_plugins_find_the_library(void **state)

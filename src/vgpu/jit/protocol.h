@@ -65,12 +65,15 @@ uint64_t jit_guard_value(const struct jit_guard *guard, const uint8_t *shared_pa
                          const struct unit_bindings *bindings);
 
 /* The functions of the C runtime that code may call where the CPU has no instruction for the job. */
-#define JIT_IMPORTS(X)                                                                                      \
-    X(memcpy)                                                                                               \
-    X(memmove)                                                                                              \
-    X(memset)                                                                                               \
-    X(fmaf) X(fma) X(floorf) X(ceilf) X(truncf) X(rintf) X(trunc) X(__floattisf) X(__floattidf) X(__divti3) \
-        X(__extendhfsf2) X(__truncsfhf2)
+#define JIT_IMPORTS(X)                                                                              \
+    X(memcpy)                                                                                       \
+    X(memmove)                                                                                      \
+    X(memset)                                                                                       \
+    X(fmaf)                                                                                         \
+    X(fma)                                                                                          \
+    X(floorf)                                                                                       \
+    X(ceilf) X(truncf) X(rintf) X(trunc) X(__floattisf) X(__floattidf) X(__divti3) X(__extendhfsf2) \
+        X(__truncsfhf2)
 #define JIT_IMPORT_ENUMERATOR(name) JIT_IMPORT_##name,
 enum { JIT_IMPORTS(JIT_IMPORT_ENUMERATOR) JIT_IMPORT_COUNT };
 
