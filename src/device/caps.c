@@ -29,8 +29,9 @@ static struct cm_device_info describe_gpu(const struct gem_info *gpu)
     info.timeout_ms = gpu->timeout_ms;
     snprintf(info.name, sizeof info.name, "%s", gpu->name);
     snprintf(info.engine, sizeof info.engine, "%s", gpu->engine);
-    snprintf(info.description, sizeof info.description, "%s %s (Gen%u), %u EUs",
-             gpu->is_virtual ? "virtual" : "Intel", gpu->codename, gpu->gen->ver, gpu->eus);
+    snprintf(info.description, sizeof info.description, "%s %s (Gen%u), %u EUs%s%s",
+             gpu->is_virtual ? "virtual" : "Intel", gpu->codename, gpu->gen->ver, gpu->eus,
+             gpu->processor[0] ? ", on " : "", gpu->processor);
     return info;
 }
 

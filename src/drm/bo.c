@@ -209,10 +209,10 @@ static int take_from_other_drivers(struct gem_bo *bo, unsigned access, struct er
 int gem_bo_begin_access(struct gem_bo *bo, uint64_t offset, uint64_t size, unsigned access, uint8_t **memory,
                         struct error *error)
 {
-    int result = gem_bo_map(bo, memory, error);
-    if (!result && bo->is_shared)
-        result = take_from_other_drivers(bo, access, error);
-    return result ? result : report_access(bo, offset, size, access, error);
+    int result = bo->is_shared ? take_from_other_drivers(bo, access, error) : 0;
+    if (!result)
+        result = report_access(bo, offset, size, access, error);
+    return result ? result : gem_bo_map(bo, memory, error);
 }
 
 void gem_bo_end_access(struct gem_bo *bo, uint64_t offset, uint64_t size, unsigned access)

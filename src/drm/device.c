@@ -118,6 +118,7 @@ static int set_up_virtual(struct gem_device *device, const struct gem_options *o
 
     struct gem_info *info = &device->info;
     snprintf(info->engine, sizeof info->engine, "%s", setup.engine);
+    snprintf(info->processor, sizeof info->processor, "%s", setup.processor);
     info->jobs = setup.jobs;
     info->timeout_ms = setup.timeout_ms;
     info->check = setup.flags & VGPU_SETUP_CHECK;

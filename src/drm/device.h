@@ -39,6 +39,7 @@ struct gem_info {
     /* True also for a render node behind which the virtual GPU answers. The rest are the values in force. */
     bool is_virtual;
     char engine[16];
+    char processor[64]; /* what runs the kernels, if not the host */
     unsigned jobs, timeout_ms;
     bool check;
 };

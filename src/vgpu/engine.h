@@ -90,9 +90,13 @@ struct vgpu_engine_ops {
 
 struct vgpu_engine {
     const struct vgpu_engine_ops *ops;
+    /* For an engine that does not run on the host's threads, and so has no `run`. */
+    const struct cs_offload_ops *offload;
+    const char *processor;
 };
 
 struct vgpu_engine *interp_engine_create(struct error *error);
 /* The interpreter, which also faults on a kernel's mistakes. It takes one worker. */
 struct vgpu_engine *check_engine_create(struct error *error);
 struct vgpu_engine *jit_engine_create(struct error *error);
+struct vgpu_engine *cuda_engine_create(struct error *error);

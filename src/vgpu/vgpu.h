@@ -36,7 +36,12 @@ struct vgpu_ops {
 
 extern const struct vgpu_ops cmrt_vgpu_ops;
 
-enum { VGPU_ENGINE_NAME_BYTES = 16, VGPU_KERNEL_NAME_BYTES = 256, VGPU_MAX_JOBS = 1024 };
+enum {
+    VGPU_ENGINE_NAME_BYTES = 16,
+    VGPU_PROCESSOR_NAME_BYTES = 64,
+    VGPU_KERNEL_NAME_BYTES = 256,
+    VGPU_MAX_JOBS = 1024
+};
 
 enum {
     VGPU_SETUP_CHECK = 1 << 0, /* report out-of-bounds accesses and races */
@@ -55,6 +60,7 @@ struct vgpu_setup {
     uint32_t jobs;
     uint32_t timeout_ms;
     uint32_t flags;
+    char processor[VGPU_PROCESSOR_NAME_BYTES]; /* out: what runs the kernels, if not the host */
 };
 
 /* Names the kernel whose code starts at `offset` of an object, in place of any earlier name there. */
@@ -84,7 +90,10 @@ struct vgpu_last_fault {
 
 enum { VGPU_ACCESS_READ = 1 << 0, VGPU_ACCESS_WRITE = 1 << 1, VGPU_ACCESS_END = 1 << 2 };
 
-/* The begin or end of the host's access to part of an object. It does not wait for the GPU. */
+/* The begin or end of the host's access to part of an object. It does not wait for the GPU. A write without
+ * READ fills its range. The first access comes before the mapping: an object that is mapped without one is
+ * for commands and state, and kernels do not reach it. Of user memory, the first access says where the user's
+ * bytes end. */
 struct vgpu_host_access {
     uint32_t handle;
     uint32_t flags;

@@ -75,6 +75,15 @@ static bool find_code(struct cs *cs)
     return true;
 }
 
+/* A kernel may have written code or state, which the engine reads without asking. */
+static bool recall_state(struct cs *cs)
+{
+    const struct cs_state *state = cs->state;
+    return cs_recall(cs, state->instruction.base + cs->descriptor.kernel_offset, cs->dispatch.code_limit) &&
+           cs_recall(cs, state->surface.base, state->surface.size_bytes) &&
+           cs_recall(cs, state->dynamic.base, state->dynamic.size_bytes);
+}
+
 /* The descriptor's denormal mode is about single floats only. */
 static uint32_t initial_cr0(const struct gen_descriptor *descriptor)
 {
@@ -123,7 +132,7 @@ bool cs_dispatch_begin(struct cs *cs, enum gen_pipeline pipeline, uint32_t index
         .rows = 1,
         .layers = 1,
     };
-    return find_code(cs);
+    return find_code(cs) && recall_state(cs);
 }
 
 const uint8_t *cs_curbe(struct cs *cs, uint32_t regs)
@@ -137,11 +146,15 @@ const uint8_t *cs_curbe(struct cs *cs, uint32_t regs)
 }
 
 /* Scratch space and private memory are sized by the hardware's threads, so no more can be alive here. */
+static uint32_t thread_ids(const struct cs *cs)
+{
+    return MIN(cs->state->vfe.threads_minus_1 + 1, cs->gen->thread_ids_per_slice);
+}
+
 static void share_thread_ids(struct cs *cs, struct cs_job *job)
 {
     struct vgpu_dispatch *dispatch = &cs->dispatch;
-    uint32_t ids = MIN(cs->state->vfe.threads_minus_1 + 1, cs->gen->thread_ids_per_slice);
-    uint32_t ids_per_worker = dispatch->group_threads;
+    uint32_t ids = thread_ids(cs), ids_per_worker = dispatch->group_threads;
     job->worker_id_step = dispatch->thread_id_step;
     /* Without a barrier the threads of a group run one after another, and can do with one number. */
     if (!dispatch->has_barrier && job->workers * ids_per_worker > ids) {
@@ -194,6 +207,19 @@ static const struct vgpu_kernel *prepare(struct cs *cs)
     return kernel;
 }
 
+static bool offload(struct cs *cs, const struct cs_job *job, struct cs_failure *failure)
+{
+    struct vgpu_engine *engine = cs->batch->engine;
+    const struct cs_offload_job whole = {job->kernel, job->dispatch, job->schedule, cs->batch->mirrors,
+                                         thread_ids(cs)};
+    uint64_t run_ns;
+    if (!engine->offload->run(engine, &whole, failure, &run_ns, cs->error))
+        return blame_kernel(cs, "");
+    cs->offload_clock_ns += run_ns;
+    cs->fetch_range = NULL; /* the kernel may have written commands */
+    return true;
+}
+
 bool cs_dispatch_run(struct cs *cs, struct cs_schedule *schedule)
 {
     const struct vgpu_dispatch *dispatch = &cs->dispatch;
@@ -206,14 +232,17 @@ bool cs_dispatch_run(struct cs *cs, struct cs_schedule *schedule)
                          .schedule = schedule,
                          .stop = &cs->status->stop,
                          .workers = cs->batch->jobs};
-    share_thread_ids(cs, &job);
+    if (!job.engine->offload)
+        share_thread_ids(cs, &job);
     if (!(job.kernel = prepare(cs)))
         return blame_kernel(cs, "");
     if (cs_only_compiles(cs) || !schedule->groups)
         return true;
 
-    const struct cs_failure *failure;
-    if (!cs_pool_run(cs->pool, &job, &failure, cs->error))
+    struct cs_failure offloaded;
+    const struct cs_failure *failure = &offloaded;
+    if (!(job.engine->offload ? offload(cs, &job, &offloaded)
+                              : cs_pool_run(cs->pool, &job, &failure, cs->error)))
         return false;
     if (failure->outcome != VGPU_DONE)
         return blame_thread(cs, schedule, failure);

@@ -77,7 +77,7 @@ bool cs_media_walker(struct cs *cs, const struct cs_command *command)
      */
     if (!cs->gen->has_scoreboard && walker.local_inner_y)
         schedule.order = CS_ORDER_LINES;
-    return run(cs, &schedule, cs_walk_is_simple(&walker));
+    return run(cs, &schedule, cs_walk_is_simple(&walker) && !cs->batch->engine->offload);
 }
 
 static struct own_data object_data(const struct gen_media_object *object)

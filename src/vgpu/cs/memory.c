@@ -20,10 +20,26 @@ static const struct unit_range *find(struct cs *cs, uint64_t address, uint64_t s
     return NULL;
 }
 
+static bool announce(struct cs *cs, const struct unit_range *range, uint64_t address, uint64_t size,
+                     unsigned flags)
+{
+    uint64_t offset = address - range->address;
+    return !cs->batch->mirrors || cs_mirror_access(cs->batch->mirrors[range - cs->batch->ranges], offset,
+                                                   MIN(size, range->size_bytes - offset), flags, cs->error);
+}
+
+bool cs_recall(struct cs *cs, uint64_t address, uint64_t size)
+{
+    const struct unit_range *range = cs->batch->mirrors ? unit_find_range(&cs->bindings, address) : NULL;
+    return !range || announce(cs, range, address, size, VGPU_ACCESS_READ);
+}
+
 const void *cs_read(struct cs *cs, uint64_t address, uint64_t size, const char *what)
 {
     const struct unit_range *range = find(cs, address, size, what);
-    return range ? range->memory + (address - range->address) : NULL;
+    return range && announce(cs, range, address, size, VGPU_ACCESS_READ)
+               ? range->memory + (address - range->address)
+               : NULL;
 }
 
 const void *cs_read_heap(struct cs *cs, const struct cs_heap *heap, uint64_t offset, uint64_t size,
@@ -49,6 +65,8 @@ bool cs_write(struct cs *cs, uint64_t address, uint64_t value, unsigned size)
                          address);
     if (cs_only_compiles(cs))
         return true;
+    if (!announce(cs, range, address, size, VGPU_ACCESS_WRITE))
+        return false;
 
     /* The host may be polling this, and then goes on to read the results. */
     void *memory = range->memory + (address - range->address);
@@ -56,14 +74,17 @@ bool cs_write(struct cs *cs, uint64_t address, uint64_t value, unsigned size)
         __atomic_store_n((uint64_t *)memory, value, __ATOMIC_RELEASE);
     else
         __atomic_store_n((uint32_t *)memory, (uint32_t)value, __ATOMIC_RELEASE);
-    return true;
+    return announce(cs, range, address, size, VGPU_ACCESS_WRITE | VGPU_ACCESS_END);
 }
 
 bool cs_peek(struct cs *cs, struct cs_command *command)
 {
-    if (!range_holds(cs->fetch_range, cs->next, 4) &&
-        !(cs->fetch_range = find(cs, cs->next, 4, "the next command")))
-        return error_wrap(cs->error, "the batch does not end");
+    if (!range_holds(cs->fetch_range, cs->next, 4)) {
+        if (!(cs->fetch_range = find(cs, cs->next, 4, "the next command")))
+            return error_wrap(cs->error, "the batch does not end");
+        if (!cs_recall(cs, cs->fetch_range->address, UINT64_MAX))
+            return false;
+    }
 
     const struct unit_range *range = cs->fetch_range;
     command->address = cs->next;

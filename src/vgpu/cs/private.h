@@ -29,6 +29,8 @@ struct cs {
     uint64_t next, return_address;
     bool is_nested, has_ended;
     const struct unit_range *fetch_range;
+    /* With an offloading engine the clock moves only while threads run, so timestamps leave out transfers. */
+    uint64_t offload_clock_ns;
     unsigned debts; /* enum cs_debt */
 
     /* The dispatch in progress. */
@@ -55,7 +57,9 @@ static inline bool cs_is_strict(const struct cs *cs)
 
 /* All of these set `cs->error` when they fail. */
 
-/* memory.c */
+/* memory.c. The first gets back what an offloading engine may have written at an address, as far as its
+ * object goes. */
+bool cs_recall(struct cs *cs, uint64_t address, uint64_t size);
 const void *cs_read(struct cs *cs, uint64_t address, uint64_t size, const char *what);
 const void *cs_read_heap(struct cs *cs, const struct cs_heap *heap, uint64_t offset, uint64_t size,
                          const char *what);
@@ -70,6 +74,8 @@ cs_handler cs_batch_end, cs_batch_start, cs_conditional_end, cs_store_data, cs_l
 cs_handler cs_pipeline_select, cs_base_address, cs_vfe_state, cs_curbe_load, cs_descriptor_load;
 cs_handler cs_media_object, cs_media_walker, cs_gpgpu_walker;
 
+/* The value of the TIMESTAMP register, as the batch sees it. */
+uint64_t cs_batch_timestamp(const struct cs *cs);
 /* The last value loaded into a register that the streamer knows. */
 uint32_t cs_register(const struct cs *cs, uint32_t offset);
 

@@ -43,6 +43,13 @@ struct cs_schedule {
     uint32_t reach; /* CS_ORDER_ROWS */
 };
 
+/* Why a dispatch ended early. */
+struct cs_failure {
+    enum vgpu_outcome outcome;
+    uint64_t group; /* in the schedule */
+    struct vgpu_fault fault;
+};
+
 /* The span that starts at a group and has at most `limit` of them. `*line` remembers where the last call was,
  * and may start as 0. */
 void cs_schedule_span(const struct cs_schedule *schedule, uint64_t group, uint64_t limit, size_t *line,

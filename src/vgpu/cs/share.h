@@ -5,13 +5,6 @@
 #include "vgpu/cs/schedule.h"
 #include "vgpu/cs/threads.h"
 
-/* Why a dispatch ended early. */
-struct cs_failure {
-    enum vgpu_outcome outcome;
-    uint64_t group; /* in the schedule */
-    struct vgpu_fault fault;
-};
-
 struct cs_job {
     const struct vgpu_engine *engine;
     const struct vgpu_kernel *kernel;

@@ -27,10 +27,19 @@ static const struct {
     [GEN_GPGPU_WALKER] = {cs_gpgpu_walker},
 };
 
+static uint64_t ticks_of(const struct gen_info *gen, uint64_t ns)
+{
+    return ns / NS_PER_S * gen->timestamp_hz + ns % NS_PER_S * gen->timestamp_hz / NS_PER_S;
+}
+
 uint64_t cs_timestamp(const struct gen_info *gen)
 {
-    uint64_t ns = clock_now_ns();
-    return ns / NS_PER_S * gen->timestamp_hz + ns % NS_PER_S * gen->timestamp_hz / NS_PER_S;
+    return ticks_of(gen, clock_now_ns());
+}
+
+uint64_t cs_batch_timestamp(const struct cs *cs)
+{
+    return ticks_of(cs->gen, cs->batch->mirrors ? cs->offload_clock_ns : clock_now_ns());
 }
 
 static struct cs *allocate(const struct gen_info *gen, struct cs_status *status, struct error *error)
@@ -121,7 +130,8 @@ static bool stream(struct cs *cs, const struct cs_batch *batch, struct vgpu_last
 
 bool cs_run(struct cs *cs, const struct cs_batch *batch, struct vgpu_last_fault *fault)
 {
-    cs_watchdog_set(&cs->watchdog, clock_now_ns() + (uint64_t)batch->timeout_ms * NS_PER_MS);
+    uint64_t now = cs->offload_clock_ns = clock_now_ns();
+    cs_watchdog_set(&cs->watchdog, now + (uint64_t)batch->timeout_ms * NS_PER_MS);
     bool done = stream(cs, batch, fault);
     cs_watchdog_set(&cs->watchdog, CLOCK_NEVER);
     if (done || fault->kind != VGPU_RESET_TIMEOUT)

@@ -3,11 +3,13 @@
 
 #include "gen/commands.h"
 #include "gen/state.h"
+#include "vgpu/cs/offload.h"
 #include "vgpu/cs/threads.h"
 #include "vgpu/engine.h"
 #include "vgpu/vgpu.h"
 
 enum { CS_MAX_DESCRIPTORS = 64, CS_MAX_CURBE_BYTES = 64 << 10, CS_REGISTER_COUNT = 16 };
+enum { CS_PAGE_BYTES = 4096 };
 
 struct cs_heap {
     uint64_t base, size_bytes;
@@ -34,6 +36,8 @@ enum { CS_NAME_KERNEL = -1 };
 struct cs_batch {
     const struct unit_range *ranges; /* all that it may reach, sorted by address */
     uint32_t range_count;
+    struct cs_mirror *const
+        *mirrors; /* one for each range, if the engine has memory of its own and is to run */
     uint64_t start;
     struct cs_context *context;
 
@@ -48,7 +52,8 @@ struct cs_batch {
 
 /* What other threads may see of a streamer. */
 struct cs_status {
-    _Alignas(CS_CACHE_LINE) atomic_uint stop; /* enum cs_stop; the caller clears it before a batch */
+    /* enum cs_stop; the caller clears it before a batch. Another processor may pin its page to read it. */
+    _Alignas(CS_PAGE_BYTES) atomic_uint stop;
     _Alignas(CS_CACHE_LINE) atomic_bool workers_busy;
     _Alignas(CS_CACHE_LINE) _Atomic uint64_t dispatches, threads;
 };

@@ -192,9 +192,11 @@ int ioctl_execbuffer(struct vgpu_file *file, void *argument)
     int result = i915_ring_start(gpu);
     if (result || (result = build(file, argument, &request)))
         return result;
-    if (request->context->is_banned) {
+    result = request->context->is_banned ? refuse(EIO, "the context was reset and is not recoverable")
+                                         : i915_mirror_uses(file, request);
+    if (result) {
         i915_request_release(request);
-        return refuse(EIO, "the context was reset and is not recoverable");
+        return result;
     }
 
     request->batch.context = &request->context->hardware;

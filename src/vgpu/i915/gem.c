@@ -107,11 +107,13 @@ static int copy(struct vgpu_file *file, const struct drm_i915_gem_pread *part, b
         return refuse(EFAULT, "there is no memory to copy");
 
     await_host_access(object, writes);
-    i915_aperture_leave(object);
-    void *own = object->memory + part->offset, *user = user_pointer(part->data_ptr);
-    memmove(writes ? own : user, writes ? user : own, part->size);
+    if (!(result = i915_mirror_stop_announcing(object))) {
+        i915_aperture_leave(object);
+        void *own = object->memory + part->offset, *user = user_pointer(part->data_ptr);
+        memmove(writes ? own : user, writes ? user : own, part->size);
+    }
     i915_object_release(object);
-    return 0;
+    return result;
 }
 
 int ioctl_gem_read(struct vgpu_file *file, void *argument)
@@ -129,7 +131,8 @@ int ioctl_host_access(struct vgpu_file *file, void *argument)
 {
     const struct vgpu_host_access *access = argument;
     struct i915_object *object;
-    return find_part(file, access->handle, access->offset, access->size, &object);
+    int result = find_part(file, access->handle, access->offset, access->size, &object);
+    return result ? result : i915_mirror_access(file, object, access);
 }
 
 int ioctl_gem_set_domain(struct vgpu_file *file, void *argument)
@@ -145,12 +148,12 @@ int ioctl_gem_set_domain(struct vgpu_file *file, void *argument)
         return result;
 
     await_host_access(object, domain->write_domain);
-    if (domain->read_domains == I915_GEM_DOMAIN_GTT)
-        i915_aperture_enter(object);
-    else
+    if (domain->read_domains != I915_GEM_DOMAIN_GTT)
         i915_aperture_leave(object);
+    else if (!(result = i915_mirror_stop_announcing(object)))
+        i915_aperture_enter(object);
     i915_object_release(object);
-    return 0;
+    return result;
 }
 
 int ioctl_gem_finish(struct vgpu_file *file, void *argument)

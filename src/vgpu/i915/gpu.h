@@ -36,6 +36,10 @@ struct i915_object {
     bool is_in_aperture;
     struct i915_name *names;
 
+    struct cs_mirror *mirror; /* once an offloading engine has heard of it */
+    bool was_mapped;
+    bool is_unannounced; /* the host reaches it without HOST_ACCESS */
+
     uint64_t last_use, last_write; /* numbers of requests */
     uint64_t address;              /* where it lay last; 0 for nowhere */
     uint64_t listing;              /* the execbuffer that listed it last */
@@ -79,7 +83,8 @@ struct i915_request {
     bool hangs;            /* by injection */
     struct i915_use *uses; /* one for each range, in the same order */
     struct unit_range *ranges;
-    size_t use_capacity, range_capacity;
+    struct cs_mirror **mirrors;
+    size_t use_capacity, range_capacity, mirror_capacity;
 };
 
 /* Requests run one at a time in the order of their submission, which satisfies every fence. They count
@@ -112,6 +117,7 @@ struct i915_gpu {
     pthread_mutex_t map_lock;
     uint64_t listings, free_address;
     struct vgpu_counters counters;
+    struct cs_traffic traffic;
     struct vgpu_inject inject;
 };
 
@@ -169,6 +175,13 @@ int i915_map(struct vgpu_file *file, void **address, size_t size, uint64_t offse
 /* These two take the lock themselves. */
 int i915_unmap(struct i915_gpu *gpu, void *address);
 void i915_unmap_all(struct i915_gpu *gpu);
+
+/* mirror.c */
+int i915_mirror_uses(struct vgpu_file *file, struct i915_request *request);
+/* These two may let go of the lock. The second needs a reference, unless the object is idle. */
+int i915_mirror_access(struct vgpu_file *file, struct i915_object *object,
+                       const struct vgpu_host_access *access);
+int i915_mirror_stop_announcing(struct i915_object *object);
 
 /* names.c: the first is the batch's callback, and takes the lock itself. */
 void i915_name_code(const struct cs_batch *batch, uint32_t range, uint64_t offset, int binding,

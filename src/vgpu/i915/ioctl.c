@@ -105,6 +105,8 @@ int ioctl_counters(struct vgpu_file *file, void *argument)
     *counters = file->gpu->counters;
     counters->dispatches = file->gpu->ring.status.dispatches;
     counters->threads = file->gpu->ring.status.threads;
+    counters->uploaded_bytes = file->gpu->traffic.uploaded_bytes;
+    counters->downloaded_bytes = file->gpu->traffic.downloaded_bytes;
     return 0;
 }
 

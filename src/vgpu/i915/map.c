@@ -38,6 +38,7 @@ static int lend(struct i915_object *object)
     pthread_mutex_lock(&gpu->map_lock);
     bool known = tsearch(object, &gpu->mapped, compare_memory);
     object->mappings += known;
+    object->was_mapped = true;
     object->references += known;
     pthread_mutex_unlock(&gpu->map_lock);
     return known ? 0 : refuse_memory();

@@ -7,6 +7,7 @@ vgpu_src += files(
   'handles.c',
   'ioctl.c',
   'map.c',
+  'mirror.c',
   'names.c',
   'object.c',
   'place.c',

@@ -111,7 +111,7 @@ int i915_relocate(struct vgpu_file *file, const struct drm_i915_gem_execbuffer2 
     const struct drm_i915_gem_exec_object2 *list = user_pointer(exec->buffers_ptr),
                                            *entry = &list[use->index];
     struct drm_i915_gem_relocation_entry *relocations = user_pointer(entry->relocs_ptr);
-    const struct i915_object *object = use->object;
+    struct i915_object *object = use->object;
     if (entry->relocation_count && (!relocations || object->is_read_only))
         return refuse(EFAULT, "the relocations of object %u cannot be read or written", use->index);
 
@@ -129,6 +129,9 @@ int i915_relocate(struct vgpu_file *file, const struct drm_i915_gem_execbuffer2 
             return refuse(EINVAL, "a relocation is unaligned or lies outside object %u", use->index);
         if (object->last_use > file->gpu->ring.completed)
             return -EAGAIN;
+        int result = i915_mirror_stop_announcing(object);
+        if (result)
+            return result;
         memcpy(object->memory + relocation->offset, &value, sizeof value);
         relocation->presumed_offset = canonical_address(target->address);
     }

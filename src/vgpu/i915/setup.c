@@ -2,6 +2,7 @@
 #include "vgpu/i915/ioctls.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,7 +16,7 @@ static const struct {
 } engines[] = {
     {"jit", jit_engine_create, TIMEOUT_MS},
     {"interp", interp_engine_create, SLOW_TIMEOUT_MS},
-    {"cuda", NULL, TIMEOUT_MS},
+    {"cuda", cuda_engine_create, TIMEOUT_MS},
     {"interp", check_engine_create, SLOW_TIMEOUT_MS}, /* chosen by a flag, not by its name */
 };
 enum { CHECKER = ARRAY_SIZE(engines) - 1 };
@@ -70,8 +71,6 @@ static int choose_engine(const struct vgpu_setup *setup)
 
 static int start_engine(int kind, struct i915_executor *executor)
 {
-    if (!engines[kind].create)
-        return refuse(ENODEV, "the %s engine is not implemented yet", engines[kind].name);
     if (!executor->engine && !(executor->engine = engines[kind].create(i915_error())))
         return -ENODEV;
     return 0;
@@ -81,6 +80,19 @@ int i915_executor_start(struct vgpu_file *file, struct i915_executor *executor)
 {
     return start_engine(file->setup.flags & VGPU_SETUP_CHECK ? CHECKER : choose_engine(&file->setup),
                         executor);
+}
+
+/* What the host has done to objects so far is known only if it was announced all along. */
+static int settle_host_access(const struct vgpu_file *file, const struct vgpu_engine *engine,
+                              struct vgpu_setup *setup)
+{
+    bool was_announcing = file->setup.flags & VGPU_SETUP_HOST_ACCESS;
+    if (!engine->offload || (file->objects.count && !was_announcing))
+        setup->flags &= ~VGPU_SETUP_HOST_ACCESS;
+    if (file->objects.count && was_announcing && !(setup->flags & VGPU_SETUP_HOST_ACCESS))
+        return refuse(EBUSY, "the file's buffer objects may lie in the memory of the %s",
+                      file->setup.processor);
+    return 0;
 }
 
 int ioctl_setup(struct vgpu_file *file, void *argument)
@@ -109,7 +121,10 @@ int ioctl_setup(struct vgpu_file *file, void *argument)
         setup.jobs = MIN(cs_core_count(), VGPU_MAX_JOBS);
     if (!setup.timeout_ms)
         setup.timeout_ms = engines[kind].timeout_ms;
-    setup.flags &= ~VGPU_SETUP_HOST_ACCESS;
+    const struct vgpu_engine *engine = file->gpu->executors[kind]->engine;
+    snprintf(setup.processor, sizeof setup.processor, "%s", engine->offload ? engine->processor : "");
+    if ((result = settle_host_access(file, engine, &setup)))
+        return result;
     file->executors = file->gpu->executors[kind];
     *(struct vgpu_setup *)argument = file->setup = setup;
     return 0;

@@ -48,13 +48,17 @@ int i915_object_share(struct i915_object *object)
     if (!io_size_allowed(object->size_bytes))
         return refuse(EFBIG, "cannot share the object: it is larger than the process's limit on files");
 
+    int result = i915_mirror_stop_announcing(object);
+    if (result)
+        return result;
+
     struct stat status;
     int fd = memfd_create("cmrt-dma-buf", MFD_CLOEXEC | MFD_ALLOW_SEALING);
     if (fd < 0 || !io_write_all(fd, object->memory, object->size_bytes) ||
         fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) || fstat(fd, &status) ||
         mmap(object->memory, object->size_bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fd, 0) ==
             MAP_FAILED) {
-        int result = refuse_errno("share the object");
+        result = refuse_errno("share the object");
         if (fd >= 0)
             close(fd);
         return result;
@@ -135,10 +139,13 @@ int ioctl_gem_flink(struct vgpu_file *file, void *argument)
     int result = i915_object_find(file, flink->handle, &object);
     if (result)
         return result;
-    if (!object->global_name && !(object->global_name = handles_add(&file->gpu->global_names, object)))
-        return refuse_memory();
+    object->references++;
+    if (!(result = i915_mirror_stop_announcing(object)) && !object->global_name &&
+        !(object->global_name = handles_add(&file->gpu->global_names, object)))
+        result = refuse_memory();
     flink->name = object->global_name;
-    return 0;
+    i915_object_release(object);
+    return result;
 }
 
 int ioctl_gem_open(struct vgpu_file *file, void *argument)

@@ -60,6 +60,11 @@ static inline bool jit_surface_is_compact(const struct unit_surface *surface)
     return surface->size_bytes <= INT32_MAX && ((uintptr_t)surface->base | surface->pitch_bytes) % 4 == 0;
 }
 
+static inline bool jit_guard_names_surface(const struct jit_guard *guard)
+{
+    return guard->kind != JIT_GUARD_PAYLOAD && guard->kind != JIT_GUARD_SAMPLER;
+}
+
 /* What a guard of this kind and index has to equal. */
 uint64_t jit_guard_value(const struct jit_guard *guard, const uint8_t *shared_payload,
                          const struct unit_bindings *bindings);

@@ -24,6 +24,7 @@ static bool find_memory(const struct unit_bindings *bindings, uint64_t address, 
         return false;
     surface->base = range->memory + (address - range->address);
     surface->size_bytes = range->size_bytes - (address - range->address);
+    surface->range = (uint32_t)(range - bindings->ranges);
     surface->writable = range->writable;
     return true;
 }

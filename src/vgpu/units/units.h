@@ -53,6 +53,7 @@ struct unit_surface {
     uint8_t
         chroma_quarters[2]; /* how far right of and below its first pixel the scaler takes chroma to lie */
     uint32_t x_bytes, y;    /* where the surface starts within its first tile */
+    uint32_t range;         /* which of the bindings' ranges holds it */
 };
 
 enum unit_boundary_mode {

@@ -63,8 +63,7 @@ static bool guards_hold(const struct vgpu_kernel *kernel, const struct vgpu_disp
         dispatch->bind_samplers(dispatch);
     for (const struct jit_guard *guard = kernel->guards; guard < kernel->guards + kernel->reply->guard_count;
          guard++) {
-        if (guard->kind != JIT_GUARD_PAYLOAD && guard->kind != JIT_GUARD_SAMPLER &&
-            !(bound[guard->index / 64] >> guard->index % 64 & 1)) {
+        if (jit_guard_names_surface(guard) && !(bound[guard->index / 64] >> guard->index % 64 & 1)) {
             dispatch->bind_surface(dispatch, guard->index);
             bound[guard->index / 64] |= 1ull << guard->index % 64;
         }

@@ -1,0 +1,61 @@
+/* Buffer objects under an engine with memory of its own, which must know when the host uses them. */
+#include "vgpu/i915/ioctls.h"
+
+static bool is_announced(const struct vgpu_file *file, const struct i915_object *object)
+{
+    return file->setup.flags & VGPU_SETUP_HOST_ACCESS && !object->is_unannounced && object->fd < 0;
+}
+
+static int create_mirror(struct vgpu_file *file, struct i915_object *object)
+{
+    struct vgpu_engine *engine = file->executors->engine;
+    if (object->mirror)
+        return 0;
+    object->is_unannounced = !is_announced(file, object);
+    object->mirror = engine->offload->create_mirror(
+        engine, &(struct cs_mirror_params){object->memory, object->size_bytes, object->is_user_memory,
+                                           !object->is_unannounced, &file->gpu->traffic});
+    return object->mirror ? 0 : refuse_memory();
+}
+
+int i915_mirror_uses(struct vgpu_file *file, struct i915_request *request)
+{
+    request->batch.mirrors = file->executors->engine->offload ? request->mirrors : NULL;
+    for (uint32_t i = 0; request->batch.mirrors && i < request->batch.range_count; i++) {
+        struct i915_object *object = request->uses[i].object;
+        bool is_for_streamer = object->was_mapped && is_announced(file, object);
+        int result = is_for_streamer ? 0 : create_mirror(file, object);
+        if (result)
+            return result;
+        request->mirrors[i] = object->mirror;
+    }
+    return 0;
+}
+
+int i915_mirror_access(struct vgpu_file *file, struct i915_object *object,
+                       const struct vgpu_host_access *access)
+{
+    if (!is_announced(file, object))
+        return 0;
+    int result = create_mirror(file, object);
+    if (result)
+        return result;
+    object->references++;
+    pthread_mutex_unlock(&file->gpu->lock);
+    bool ok = cs_mirror_access(object->mirror, access->offset, access->size, access->flags, i915_error());
+    pthread_mutex_lock(&file->gpu->lock);
+    i915_object_release(object);
+    return ok ? 0 : -EIO;
+}
+
+int i915_mirror_stop_announcing(struct i915_object *object)
+{
+    if (object->mirror && !object->is_unannounced) {
+        while (object->last_use > object->gpu->ring.completed)
+            i915_ring_wait(object->gpu, object->last_use, CLOCK_NEVER);
+        if (!object->mirror->ops->stop_announcing(object->mirror, i915_error()))
+            return -EIO;
+    }
+    object->is_unannounced = true;
+    return 0;
+}

@@ -1,0 +1,254 @@
+/* The engine that runs compiled kernels on an NVIDIA GPU. */
+#include "util/clock.h"
+#include "vgpu/jit/cuda/arguments.h"
+#include "vgpu/jit/cuda/grid.h"
+#include "vgpu/jit/host/library.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    /* A kernel without loops never looks at the stop flag, so it is read between launches of this size. */
+    MAX_LAUNCH_THREADS = 1 << 26,
+    PLAIN_SHARED_BYTES = 32 << 10, /* a block gets much more only on request */
+    SPIN_NS = 2 * NS_PER_MS,
+    NAP_NS = 100 * NS_PER_US,
+};
+
+struct cuda_engine {
+    struct vgpu_engine base;
+    struct jit_library library;
+    cuda_stream streams[CUDA_STREAM_COUNT];
+    cuda_event started, ended;
+    struct cuda_arguments arguments;
+
+    struct cuda_failure *failure; /* pinned */
+    void *pinned_stop;            /* the streamer's flag, which is the same for the engine's life */
+    uint8_t *control;
+    bool is_control_clean;
+};
+
+/* The driver keeps the machine code that it makes of PTX in a disk cache of its own. */
+static bool load(struct jit_library *library, struct vgpu_kernel *kernel, const char *name,
+                 struct error *error)
+{
+    char log[sizeof error->text / 2] = "",
+                                  *ptx = strndup((const char *)kernel->image, kernel->reply->image_bytes);
+    if (!ptx)
+        return error_set(error, "out of memory for the kernel's PTX");
+    int options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
+    void *values[] = {log, (void *)(sizeof log - 1)};
+    cuda_module module = NULL;
+    cuda_function function = NULL;
+    CUDA_ENTER();
+    bool ok = CUDA_CALL(error, cuModuleLoadDataEx, &module, ptx, ARRAY_SIZE(options), options, values) &&
+              CUDA_CALL(error, cuModuleGetFunction, &function, module, CUDA_ENTRY);
+    free(ptx);
+    kernel->loaded = module;
+    kernel->entry = function;
+    return ok || error_wrap(error, "the %s cannot load it%s%.*s", cuda.gpu_name, log[0] ? ": " : "",
+                            (int)strcspn(log, "\n"), log);
+}
+
+static void unload(struct jit_library *library, struct vgpu_kernel *kernel)
+{
+    CUDA_ENTER();
+    cuda.cuModuleUnload(kernel->loaded);
+}
+
+static const struct vgpu_kernel *prepare(struct vgpu_engine *base, const struct vgpu_dispatch *dispatch,
+                                         struct error *error)
+{
+    return jit_library_find(&((struct cuda_engine *)base)->library, dispatch, error);
+}
+
+static bool clean_control(struct cuda_engine *engine, const atomic_uint *stop, struct error *error)
+{
+    void *host_stop, *failure;
+    if (!engine->pinned_stop &&
+        !CUDA_CALL(error, cuMemHostRegister, (void *)stop, sizeof *stop, CU_MEMHOSTREGISTER_DEVICEMAP))
+        return false;
+    engine->pinned_stop = (void *)stop;
+    engine->failure->status = JIT_ENDED;
+    return CUDA_CALL(error, cuMemHostGetDevicePointer, &host_stop, engine->pinned_stop, 0) &&
+           CUDA_CALL(error, cuMemHostGetDevicePointer, &failure, engine->failure, 0) &&
+           CUDA_CALL(error, cuMemcpyHtoDAsync, engine->control,
+                     &(struct cuda_control){.host_stop = host_stop, .failure = failure},
+                     sizeof(struct cuda_control), engine->streams[CUDA_KERNELS]);
+}
+
+static uint32_t cuda_threads_of_group(const struct cs_offload_job *job)
+{
+    return job->kernel->reply->lane_split * job->dispatch->group_threads;
+}
+
+static bool launch_grid(const struct cuda_engine *engine, const struct cs_offload_job *job,
+                        struct cuda_launch launch, const struct cuda_grid *grid, struct error *error)
+{
+    bool cooperates = job->kernel->reply->cooperates;
+    uint32_t threads = cuda_threads_of_group(job);
+    launch.groups_per_block = cooperates ? 1 : CLAMP(CUDA_PACKED_BLOCK_THREADS / threads, 1, grid->width);
+    launch.own_payloads = launch.own_payloads ? launch.own_payloads + grid->own_offset : NULL;
+    launch.lines = grid->uses_lines ? launch.lines : NULL;
+    launch.width = grid->width;
+    launch.x_step = grid->x_step;
+    launch.y_step = grid->y_step;
+    launch.y_rows = grid->y_rows;
+    memcpy(launch.r0, grid->r0, sizeof launch.r0);
+    return CUDA_CALL(error, cuLaunchKernel, job->kernel->entry,
+                     DIV_ROUND_UP(grid->width, launch.groups_per_block), grid->height, grid->depth, threads,
+                     launch.groups_per_block, 1, cooperates ? launch.local_bytes : 0,
+                     engine->streams[CUDA_KERNELS], (void *[]){&launch}, NULL);
+}
+
+static bool has_failed(const struct cuda_engine *engine)
+{
+    return __atomic_load_n(&engine->failure->status, __ATOMIC_RELAXED) != JIT_ENDED;
+}
+
+/* Launches of one stream run one after another, which keeps waves apart and thread numbers unique. */
+static bool launch_all(const struct cuda_engine *engine, const struct cs_offload_job *job,
+                       struct cuda_launch *launch, struct error *error)
+{
+    const struct vgpu_dispatch *dispatch = job->dispatch;
+    struct cuda_cursor cursor = {job->schedule, job->kernel->reply->uses_thread_number
+                                                    ? MAX(job->thread_ids / dispatch->group_threads, 1)
+                                                    : MAX_LAUNCH_THREADS / cuda_threads_of_group(job)};
+    if (launch->local_bytes > PLAIN_SHARED_BYTES &&
+        !CUDA_CALL(error, cuFuncSetAttribute, job->kernel->entry,
+                   CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, (int)launch->local_bytes))
+        return false;
+    for (struct cuda_grid grid; !*dispatch->stop && !has_failed(engine) && cuda_next_grid(&cursor, &grid);
+         launch->first_group = cursor.group)
+        if ((!launch->first_group &&
+             !CUDA_CALL(error, cuEventRecord, engine->started, engine->streams[CUDA_KERNELS])) ||
+            !launch_grid(engine, job, *launch, &grid, error))
+            return error_wrap(error, "the %s cannot run it", cuda.gpu_name);
+    return true;
+}
+
+/* The driver's own wait would keep a core busy for as long as the kernel runs. */
+static bool await_end(const struct cuda_engine *engine, struct error *error)
+{
+    int result = cuda.cuEventRecord(engine->ended, engine->streams[CUDA_KERNELS]);
+    for (uint64_t start = clock_now_ns(); result == CUDA_SUCCESS || result == CUDA_ERROR_NOT_READY;) {
+        if ((result = cuda.cuEventQuery(engine->ended)) == CUDA_SUCCESS)
+            return true;
+        if (clock_now_ns() - start > SPIN_NS)
+            nanosleep(&(struct timespec){.tv_nsec = NAP_NS}, NULL);
+    }
+    cuda_check(result, "cuEventQuery", error);
+    return error_wrap(error, "the %s has failed", cuda.gpu_name);
+}
+
+static void read_failure(const struct cuda_failure *reported, const struct vgpu_dispatch *dispatch,
+                         struct cs_failure *failure)
+{
+    failure->outcome = reported->status == JIT_STOPPED ? VGPU_STOPPED : VGPU_FAULTED;
+    failure->group = reported->group;
+    failure->fault.thread = reported->thread;
+    jit_report_describe(&reported->report, dispatch, &failure->fault);
+}
+
+static bool run(struct vgpu_engine *base, const struct cs_offload_job *job, struct cs_failure *failure,
+                uint64_t *run_ns, struct error *error)
+{
+    struct cuda_engine *engine = (struct cuda_engine *)base;
+    struct cuda_launch launch = {.control = (struct cuda_control *)engine->control};
+    CUDA_ENTER();
+    bool is_ready = (engine->is_control_clean || clean_control(engine, job->dispatch->stop, error)) &&
+                    cuda_arguments_put(&engine->arguments, job, &launch, error);
+    bool ok = is_ready && launch_all(engine, job, &launch, error);
+    /* Also after a failure, what has been started must end before its memory may go. */
+    struct error later;
+    ok &= await_end(engine, ok ? error : &later);
+    ok &= is_ready && cuda_arguments_note_writes(job, ok ? error : &later);
+
+    float ms = 0;
+    if (ok && launch.first_group)
+        ok = CUDA_CALL(error, cuEventElapsedTime, &ms, engine->started, engine->ended);
+    *run_ns = (uint64_t)(ms * (double)NS_PER_MS);
+    failure->outcome = VGPU_DONE;
+    if (has_failed(engine))
+        read_failure(engine->failure, job->dispatch, failure);
+    engine->is_control_clean = ok && !has_failed(engine) && !*job->dispatch->stop;
+    return ok;
+}
+
+static struct cs_mirror *create_mirror(struct vgpu_engine *base, const struct cs_mirror_params *params)
+{
+    return cuda_mirror_create(base->offload, ((struct cuda_engine *)base)->streams, params);
+}
+
+static void destroy(struct vgpu_engine *base)
+{
+    struct cuda_engine *engine = (struct cuda_engine *)base;
+    CUDA_ENTER();
+    jit_library_close(&engine->library);
+    cuda_arguments_finish(&engine->arguments);
+    if (engine->control)
+        cuda.cuMemFreeAsync(engine->control, engine->streams[CUDA_KERNELS]);
+    if (engine->pinned_stop)
+        cuda.cuMemHostUnregister(engine->pinned_stop);
+    if (engine->failure)
+        cuda.cuMemFreeHost(engine->failure);
+    if (engine->started)
+        cuda.cuEventDestroy(engine->started);
+    if (engine->ended)
+        cuda.cuEventDestroy(engine->ended);
+    for (unsigned i = 0; i < CUDA_STREAM_COUNT && engine->streams[i]; i++) {
+        cuda.cuStreamSynchronize(engine->streams[i]);
+        cuda.cuStreamDestroy(engine->streams[i]);
+    }
+    free(engine);
+}
+
+static bool equip(struct cuda_engine *engine, struct error *error)
+{
+    CUDA_ENTER();
+    for (unsigned i = 0; i < CUDA_STREAM_COUNT; i++)
+        if (!CUDA_CALL(error, cuStreamCreate, &engine->streams[i], CU_STREAM_NON_BLOCKING))
+            return false;
+    engine->arguments.stream = engine->streams[CUDA_KERNELS];
+    if (!CUDA_CALL(error, cuMemHostAlloc, (void **)&engine->failure, sizeof *engine->failure,
+                   CU_MEMHOSTALLOC_DEVICEMAP))
+        return false;
+    engine->failure->status = JIT_ENDED;
+    return CUDA_CALL(error, cuEventCreate, &engine->started, 0) &&
+           CUDA_CALL(error, cuEventCreate, &engine->ended, 0) &&
+           CUDA_CALL(error, cuMemAllocAsync, &engine->control, sizeof(struct cuda_control),
+                     engine->streams[CUDA_KERNELS]);
+}
+
+/* PTX for an earlier GPU also runs on a later one. */
+static unsigned choose_capability(void)
+{
+    static const unsigned known_to_llvm[] = {90, 86, 80, 75, 70};
+    const unsigned *capability = known_to_llvm;
+    while (*capability > cuda.capability)
+        capability++;
+    return *capability;
+}
+
+struct vgpu_engine *cuda_engine_create(struct error *error)
+{
+    static const struct vgpu_engine_ops ops = {.destroy = destroy, .prepare = prepare};
+    static const struct cs_offload_ops offload = {run, create_mirror, cuda_mirror_destroy, cuda_mirror_access,
+                                                  cuda_mirror_stop_announcing};
+    if (!cuda_start(error))
+        return NULL;
+    struct cuda_engine *engine = calloc(1, sizeof *engine);
+    if (!engine) {
+        error_set(error, "out of memory for the CUDA engine");
+        return NULL;
+    }
+    engine->base = (struct vgpu_engine){&ops, &offload, cuda.gpu_name};
+    engine->library = (struct jit_library){load, unload, JIT_TARGET_CUDA};
+    snprintf(engine->library.machine, sizeof engine->library.machine, "sm_%u", choose_capability());
+    if (jit_library_open(&engine->library, error) &&
+        (equip(engine, error) || error_wrap(error, "cannot use the %s", cuda.gpu_name)))
+        return &engine->base;
+    destroy(&engine->base);
+    return NULL;
+}
