@@ -20,6 +20,7 @@ static const struct {
     {"tiling", "Y-tiled surfaces beside linear ones", bench_tiling},
     {"workers", "1, 2, 4... workers", bench_workers},
     {"8k", "8K beside 1080p", bench_8k},
+    {"cuda", "with CM_ENGINE=cuda: beside copies, transfers and the CPU", bench_cuda},
     {"compile", "compiling, and the start with a warm cache",
      bench_compiling}, /* last: it changes the cache */
 };

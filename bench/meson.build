@@ -18,6 +18,7 @@ baseline = static_library('baseline', 'denoise_baseline.c',
 
 cmrt_bench = executable('cmrt-bench', files(
     'chart.c',
+    'cuda.c',
     'main.c',
     'measure.c',
     'native.c',

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "support/device_name.h"
+#include "support/kernels.h"
 #include "support/test.h"
 #include "util/macros.h"
 
@@ -15,7 +16,7 @@
     } while (0)
 
 static const char *const rig_devices[] = {"virtual:bdw", "virtual:skl", "virtual:icl", "virtual:tgl"};
-static const char *const rig_engines[] = {"interp", "jit"};
+static const char *const rig_engines[] = {"interp", NULL}; /* the JIT, unless CM_ENGINE names another */
 
 struct rig {
     cm_device *device;
@@ -38,11 +39,10 @@ static inline void rig_close(struct rig *rig)
 
 static inline cm_kernel *rig_kernel(const struct rig *rig, const char *name)
 {
-    char path[4096];
+    char path[PATH_MAX];
     cm_program *program;
     cm_kernel *kernel;
-    snprintf(path, sizeof path, "%s/%s.isa", TEST_KERNEL_DIR, name);
-    assert_ok(cm_program_create(rig->device, cm_program_params(.path = path), &program));
+    assert_ok(cm_program_create(rig->device, cm_program_params(.path = test_kernel_path(name, path)), &program));
     assert_ok(cm_kernel_create(program, name, &kernel));
     assert_ok(cm_program_destroy(&program));
     return kernel;

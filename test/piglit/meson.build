@@ -1,4 +1,4 @@
 piglit = declare_dependency(dependencies: [libcmrt_dep, util, libm],
-  link_with: static_library('piglit', 'argument.c', 'header.c', 'run.c', include_directories: test_inc,
+  link_with: static_library('piglit', 'argument.c', 'binaries.c', 'header.c', 'run.c', include_directories: test_inc,
     dependencies: [libcmrt_dep, util]))
 executable('piglit-run', 'main.c', include_directories: test_inc, dependencies: piglit)

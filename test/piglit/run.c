@@ -169,33 +169,33 @@ static enum verdict run_case(struct test_case *test, cm_program *program)
 }
 
 /* Asks the compiler, with a build that succeeds either way so that it is cached. */
-static bool has_extension(cm_device *device, const char *name)
+static bool has_extension(cm_device *device, const struct binaries *binaries, const char *name)
 {
     char source[256];
     struct cm_program_info info = {.struct_size = sizeof info};
     cm_program *program = NULL;
     snprintf(source, sizeof source, "kernel void a() {}\n#ifdef %s\nkernel void b() {}\n#endif\n", name);
-    bool lacks = !cm_program_create(device, cm_program_params(.source = source), &program) &&
+    bool lacks = !binaries_build(binaries, device, source, "", &program) &&
                  !cm_program_get_info(program, &info) && info.kernel_count == 1;
     cm_program_destroy(&program);
     return !lacks;
 }
 
-static bool applies(cm_device *device, const struct header *header, struct error *reason)
+static bool applies(cm_device *device, const struct binaries *binaries, const struct header *header, struct error *reason)
 {
     const char *extension = header_get(header, 0, "require_device_extensions", NULL);
     if (header_get(header, 0, "device_regex", NULL))
         return error_set(reason, "it is for another vendor's GPU");
     if (strtoul(header_get(header, 0, "clc_version_max", "12"), NULL, 10) < 12)
         return error_set(reason, "it is for OpenCL C before 1.2");
-    return !extension || has_extension(device, extension) ||
+    return !extension || has_extension(device, binaries, extension) ||
            error_set(reason, "the platform lacks %s", extension);
 }
 
-static enum verdict build(cm_device *device, const char *path, const char *file, const struct header *header,
+static enum verdict build(cm_device *device, const struct binaries *binaries, const char *path, const char *file, const struct header *header,
                           cm_program **program, struct error *reason)
 {
-    if (!applies(device, header, reason))
+    if (!applies(device, binaries, header, reason))
         return VERDICT_SKIP;
     const char *other_file = header_get(header, 0, "program_source_file", NULL), *slash = strrchr(path, '/');
     char text[PATH_MAX];
@@ -208,7 +208,7 @@ static enum verdict build(cm_device *device, const char *path, const char *file,
     snprintf(text, sizeof text, "%s%s", is_cl2 ? "-cl-std=CL2.0 " : "",
              header_get(header, 0, "build_options", ""));
     cm_status status =
-        cm_program_create(device, cm_program_params(.source = source, .options = text), program);
+        binaries_build(binaries, device, source, text, program);
     free(source);
 
     if (!strcmp(header_get(header, 0, "expect_build_fail", ""), "true"))
@@ -219,7 +219,7 @@ static enum verdict build(cm_device *device, const char *path, const char *file,
     return status == CM_JIT_COMPILE_FAILURE ? VERDICT_SKIP : VERDICT_FAIL;
 }
 
-void piglit_run(cm_device *device, const char *path, piglit_report *report)
+void piglit_run(cm_device *device, const struct binaries *binaries, const char *path, piglit_report *report)
 {
     struct error reason = {""};
     char *file = read_text(path, &reason);
@@ -229,10 +229,10 @@ void piglit_run(cm_device *device, const char *path, piglit_report *report)
     }
     struct header header = header_parse(file);
     cm_program *program = NULL;
-    enum verdict built = build(device, path, file, &header, &program, &reason);
+    enum verdict built = build(device, binaries, path, file, &header, &program, &reason);
     if (header.section_count == 1)
         report(path, "build", built, reason.text);
-    for (size_t section = 1; section < header.section_count; section++) {
+    for (size_t section = 1; !binaries->saves && section < header.section_count; section++) {
         struct test_case test = {.device = device, .header = &header, .section = section, .reason = reason};
         enum verdict verdict = built == VERDICT_PASS ? run_case(&test, program) : built;
         report(path, header_get(&header, section, "name", ""), verdict, test.reason.text);

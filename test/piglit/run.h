@@ -1,7 +1,7 @@
 /* Runs piglit's OpenCL program tests through the public API. */
 #pragma once
 
-#include <cm_rt.h>
+#include "piglit/binaries.h"
 
 enum verdict {
     VERDICT_PASS,
@@ -14,4 +14,4 @@ typedef void piglit_report(const char *path, const char *name, enum verdict verd
 
 /* `path` counts from the current directory, which is the root of piglit's files. A file without cases is one
  * case: that it builds, or does not. */
-void piglit_run(cm_device *device, const char *path, piglit_report *report);
+void piglit_run(cm_device *device, const struct binaries *binaries, const char *path, piglit_report *report);

@@ -20,10 +20,16 @@ static void add_if_new(const uint8_t *bytes, size_t size)
         fail_msg("%s", error.text);
 }
 
+static const char *library_path(void)
+{
+    const char *path = getenv("CM_MFX_LIBRARY");
+    return path && *path ? path : LIBMFX_PATH;
+}
+
 void corpus_require(void)
 {
-    if (access(LIBMFX_PATH, R_OK)) {
-        print_message("# %s is missing: install libmfx1\n", LIBMFX_PATH);
+    if (access(library_path(), R_OK)) {
+        print_message("# %s is missing: install libmfx1\n", library_path());
         skip();
     }
 }
@@ -32,7 +38,7 @@ static void load(void)
 {
     corpus_require();
     struct file library;
-    assert_true(file_load(LIBMFX_PATH, SIZE_MAX, &library, &(struct error){0}));
+    assert_true(file_load(library_path(), SIZE_MAX, &library, &(struct error){0}));
     for (size_t offset = 0, length; cisa_find(library.bytes, library.size, &offset, &length);
          offset += length)
         add_if_new(library.bytes + offset, length);

@@ -1,8 +1,8 @@
 #include "support/rig.h"
 
 #include "support/device_name.h"
+#include "support/kernels.h"
 
-#include <limits.h>
 #include <stdlib.h>
 
 cm_device *device;
@@ -42,8 +42,7 @@ static cm_kernel *only_kernel(const struct cm_program_params *params)
 cm_kernel *rig_kernel(const char *name)
 {
     char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/%s.isa", TEST_KERNEL_DIR, name);
-    return only_kernel(cm_program_params(.path = path));
+    return only_kernel(cm_program_params(.path = test_kernel_path(name, path)));
 }
 
 cm_kernel *rig_opencl_kernel(const char *source)
