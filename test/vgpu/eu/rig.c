@@ -4,6 +4,7 @@
 #include "gen/tiling.h"
 #include "support/random.h"
 #include "support/test.h"
+#include "vgpu/cs/offload.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,7 +14,9 @@ enum { WRITE_FOUR_REGISTERS = 0x0A0A0400, END_OF_THREAD = 0x02000010 };
 const struct rig_engine *rig_engines(void)
 {
     static struct rig_engine engines[] = {{"interp"}, {"jit"}, {NULL}};
-    static struct vgpu_engine *(*const create[])(struct error *) = {interp_engine_create, jit_engine_create};
+    const char *wish = getenv("CM_ENGINE");
+    struct vgpu_engine *(*const create[])(struct error *) = {
+        interp_engine_create, wish && !strcasecmp(wish, "cuda") ? cuda_engine_create : jit_engine_create};
     for (size_t i = 0; i < ARRAY_SIZE(create); i++) {
         struct error error;
         if (!engines[i].engine && !(engines[i].engine = create[i](&error)))
@@ -115,6 +118,42 @@ static void name_thread(const struct vgpu_dispatch *dispatch, const uint32_t r0[
     snprintf(name, VGPU_THREAD_NAME_BYTES, "thread %u", thread);
 }
 
+/* The ranges that A64 messages cannot find come after the one that they can. */
+static void offload(struct vgpu_engine *engine, const struct vgpu_kernel *kernel,
+                    const struct vgpu_dispatch *dispatch, struct rig_result *result)
+{
+    struct rig_memory *memory = &result->memory;
+    struct unit_bindings *bindings = dispatch->bindings;
+    const uint64_t beyond = 1ull << 60;
+    const struct unit_range ranges[] = {
+        bindings->ranges[0],
+        {beyond, offsetof(struct rig_memory, buffer), (uint8_t *)memory->regs, true},
+        {2 * beyond, sizeof(*memory) - offsetof(struct rig_memory, tiled), memory->tiled, true}};
+    bindings->ranges = ranges;
+    bindings->range_count = ARRAY_SIZE(ranges);
+    bindings->surfaces[RIG_DUMP].range = 1;
+    bindings->surfaces[RIG_LINEAR_IMAGE].range = bindings->surfaces[RIG_TILED_IMAGE].range = 2;
+
+    struct cs_traffic traffic = {0};
+    struct cs_mirror *mirrors[ARRAY_SIZE(ranges)];
+    for (size_t i = 0; i < ARRAY_SIZE(ranges); i++)
+        mirrors[i] = engine->offload->create_mirror(
+            engine, &(struct cs_mirror_params){ranges[i].memory, ranges[i].size_bytes, .traffic = &traffic});
+    const struct cs_schedule schedule = {
+        CS_ORDER_START, {0}, dispatch->own.data, &(struct cs_line){.count = 1}, 1, 1, 1, 1};
+    struct cs_failure failure = {0};
+    struct error error;
+    if (!engine->offload->run(engine,
+                              &(struct cs_offload_job){kernel, dispatch, &schedule, mirrors, RIG_MAX_THREADS},
+                              &failure, &(uint64_t){0}, &error))
+        fail_msg("%s", error.text);
+    result->outcome = failure.outcome;
+    result->fault = failure.fault;
+    for (size_t i = 0; i < ARRAY_SIZE(ranges); i++)
+        engine->offload->destroy_mirror(mirrors[i]);
+    bindings->ranges = NULL;
+}
+
 static void run_dispatch(struct vgpu_engine *engine, const struct vgpu_dispatch *dispatch,
                          struct rig_result *result)
 {
@@ -123,6 +162,10 @@ static void run_dispatch(struct vgpu_engine *engine, const struct vgpu_dispatch 
     if (!kernel) {
         result->outcome = VGPU_FAULTED;
         result->fault.cause = error;
+        return;
+    }
+    if (engine->offload) {
+        offload(engine, kernel, dispatch, result);
         return;
     }
     static _Alignas(64) uint8_t local_memory[VGPU_MAX_LOCAL_BYTES];
@@ -142,7 +185,8 @@ void rig_run(struct vgpu_engine *engine, const struct code *code, const struct r
     struct unit_bindings bindings = {code->gen->ver, 1, &range, RIG_ADDRESS_BASE,
                                      .local_bytes = RIG_LOCAL_BYTES};
     bind_memory(&result->memory, &bindings);
-    atomic_uint stop = job->stop;
+    static _Alignas(4096) atomic_uint stop; /* a GPU pins its page */
+    stop = job->stop;
     struct vgpu_dispatch dispatch = {
         .gen = code->gen,
         .code = code->bytes,

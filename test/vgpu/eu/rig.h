@@ -34,8 +34,8 @@ struct rig_job {
 
 /* All that a program can write, apart from local memory. It starts as noise, but for the dump. */
 struct rig_memory {
-    uint32_t regs[RIG_MAX_THREADS * RIG_DUMPED_REGS][8]; /* one thread's after another's */
-    uint8_t buffer[4096], linear[RIG_ROWS][128], tiled[2 * 4096];
+    _Alignas(4096) uint32_t regs[RIG_MAX_THREADS * RIG_DUMPED_REGS][8]; /* one thread's after another's */
+    _Alignas(4096) uint8_t buffer[4096], tiled[2 * 4096], linear[RIG_ROWS][128];
 };
 
 struct rig_result {
@@ -49,7 +49,8 @@ struct rig_engine {
     struct vgpu_engine *engine;
 };
 
-/* The interpreter first, and a NULL name last. They live until the process ends. */
+/* The interpreter, then the JIT (for CUDA if CM_ENGINE says so), then a NULL name. They live until the
+ * process ends. */
 const struct rig_engine *rig_engines(void);
 
 /* Appends the code that dumps the registers and ends the thread. */

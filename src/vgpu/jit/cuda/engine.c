@@ -119,13 +119,13 @@ static bool launch_all(const struct cuda_engine *engine, const struct cs_offload
         !CUDA_CALL(error, cuFuncSetAttribute, job->kernel->entry,
                    CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, (int)launch->local_bytes))
         return false;
-    for (struct cuda_grid grid; !*dispatch->stop && !has_failed(engine) && cuda_next_grid(&cursor, &grid);
-         launch->first_group = cursor.group)
-        if ((!launch->first_group &&
-             !CUDA_CALL(error, cuEventRecord, engine->started, engine->streams[CUDA_KERNELS])) ||
-            !launch_grid(engine, job, *launch, &grid, error))
-            return error_wrap(error, "the %s cannot run it", cuda.gpu_name);
-    return true;
+    bool ok = CUDA_CALL(error, cuEventRecord, engine->started, engine->streams[CUDA_KERNELS]);
+    for (struct cuda_grid grid; ok && cuda_next_grid(&cursor, &grid); launch->first_group = cursor.group) {
+        ok = launch_grid(engine, job, *launch, &grid, error);
+        if (*dispatch->stop || has_failed(engine))
+            break;
+    }
+    return ok || error_wrap(error, "the %s cannot run it", cuda.gpu_name);
 }
 
 /* The driver's own wait would keep a core busy for as long as the kernel runs. */
@@ -166,8 +166,7 @@ static bool run(struct vgpu_engine *base, const struct cs_offload_job *job, stru
     ok &= is_ready && cuda_arguments_note_writes(job, ok ? error : &later);
 
     float ms = 0;
-    if (ok && launch.first_group)
-        ok = CUDA_CALL(error, cuEventElapsedTime, &ms, engine->started, engine->ended);
+    ok = ok && CUDA_CALL(error, cuEventElapsedTime, &ms, engine->started, engine->ended);
     *run_ns = (uint64_t)(ms * (double)NS_PER_MS);
     failure->outcome = VGPU_DONE;
     if (has_failed(engine))
