@@ -13,6 +13,7 @@ enum option_id {
     OPTION_OFFSET,
     OPTION_REPEAT,
     OPTION_DISASSEMBLE,
+    OPTION_PTX,
     OPTION_STRENGTH, /* from here to OPTION_BLOCK, each is the filter's setting of that name */
     OPTION_SIZE,
     OPTION_AMOUNT,

@@ -1,16 +1,20 @@
 /* Unlike the other commands, this one looks inside programs with the library's own loader and decoder. */
 #include "cli/cli.h"
 #include "cli/json.h"
+#include "cli/ptx.h"
 #include "isa_loader/cisa.h"
 #include "util/file.h"
 #include "vgpu/eu/inst.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 struct inspection {
     const struct isa_program *program;
     const struct gen_info *wanted; /* by --device */
-    bool disassemble;
+    /* NULL to describe the kernels, and not show their code. */
+    bool (*print_code)(struct json *json, const struct isa_kernel *kernel, const struct gen_info *gen,
+                       struct error *error);
     struct json json;
 };
 
@@ -105,13 +109,23 @@ static const struct gen_info *choose_platform(const struct inspection *inspectio
     return NULL;
 }
 
-static bool print_code(struct inspection *inspection, const struct isa_kernel *kernel, struct error *error)
+static bool print_ptx(struct json *json, const struct isa_kernel *kernel, const struct gen_info *gen,
+                      struct error *error)
 {
-    const struct gen_info *gen = choose_platform(inspection, kernel, error);
-    if (!gen)
-        return false;
+    char *ptx = ptx_compile(kernel, gen, error);
+    if (!ptx)
+        return error_wrap(error, "kernel %s", kernel->name);
+    if (!json->stream)
+        fputs(ptx, stdout);
+    json_text(json, "ptx", ptx);
+    free(ptx);
+    return true;
+}
+
+static bool print_instructions(struct json *json, const struct isa_kernel *kernel, const struct gen_info *gen,
+                               struct error *error)
+{
     const struct isa_blob *code = isa_kernel_code(kernel, gen);
-    struct json *json = &inspection->json;
     struct eu_inst inst;
     json_open(json, "code", '[');
     for (uint32_t offset = 0; offset < code->size; offset += inst.size) {
@@ -136,12 +150,13 @@ static bool print_kernel(struct inspection *inspection, const struct isa_kernel 
 {
     struct json *json = &inspection->json;
     if (!json->stream)
-        printf(inspection->disassemble ? "// %s\n" : "\n%s\n", kernel->name);
+        printf(inspection->print_code ? "// %s\n" : "\n%s\n", kernel->name);
     json_open(json, NULL, '{');
     json_text(json, "name", kernel->name);
-    if (json->stream || !inspection->disassemble)
+    if (json->stream || !inspection->print_code)
         print_description(json, kernel);
-    bool ok = !inspection->disassemble || print_code(inspection, kernel, error);
+    const struct gen_info *gen = inspection->print_code ? choose_platform(inspection, kernel, error) : NULL;
+    bool ok = !inspection->print_code || (gen && inspection->print_code(json, kernel, gen, error));
     json_close(json, '}');
     return ok;
 }
@@ -157,7 +172,7 @@ static bool print_program(struct inspection *inspection, const char *name, struc
     const char *format = program->format == ISA_FORMAT_CISA ? "CISA" : "zebin";
     char version[32];
     snprintf(version, sizeof version, "%u.%u", program->version_major, program->version_minor);
-    if (!json->stream && !inspection->disassemble)
+    if (!json->stream && !inspection->print_code)
         printf("%s %s, %zu bytes, %u kernel%s\n", format, version, program->size, program->kernel_count,
                program->kernel_count == 1 ? "" : "s");
     json_open(json, NULL, '{');
@@ -204,6 +219,8 @@ static bool find_wanted(const struct cm_device_params *params, const struct gen_
 
 static enum exit_status inspect(const struct invocation *invocation, struct error *error)
 {
+    if (invocation->options[OPTION_DISASSEMBLE] && invocation->options[OPTION_PTX])
+        return error_code(error, STATUS_USAGE, "--disassemble and --ptx exclude each other");
     struct program_request request = invocation_program(invocation);
     request.device.engine = "interp"; /* nothing runs, so no engine may stand in the way */
     cm_device *device = NULL;
@@ -211,7 +228,9 @@ static enum exit_status inspect(const struct invocation *invocation, struct erro
                                                                  : load_binary(request.path, error);
     struct inspection inspection = {
         .program = program,
-        .disassemble = invocation->options[OPTION_DISASSEMBLE],
+        .print_code = invocation->options[OPTION_PTX]           ? print_ptx
+                      : invocation->options[OPTION_DISASSEMBLE] ? print_instructions
+                                                                : NULL,
         .json = {invocation->options[OPTION_JSON] ? stdout : NULL},
     };
     bool ok = program && (!request.device.name || find_wanted(&request.device, &inspection.wanted, error)) &&
@@ -223,7 +242,7 @@ static enum exit_status inspect(const struct invocation *invocation, struct erro
 
 const struct command inspect_command = {
     .name = "inspect",
-    .synopsis = "PROGRAM [KERNEL] [--disassemble]",
+    .synopsis = "PROGRAM [KERNEL] [--disassemble | --ptx]",
     .summary = "show a program's kernels, their arguments and their code",
     .help =
         (const struct help_item[]){{NULL, "PROGRAM is a CISA file, a zebin, or OpenCL C source (.cl), which "
@@ -232,7 +251,7 @@ const struct command inspect_command = {
                                    {0}},
     .examples = "cmrt inspect kernels/sd_gen9.isa\n"
                 "cmrt inspect filters.cl sobel --disassemble --device virtual:tgl\n",
-    .options = OPTION(DISASSEMBLE) | OPTIONS(BUILD_OPTIONS, CHECK) | OPTION(JSON),
+    .options = OPTIONS(DISASSEMBLE, PTX) | OPTIONS(BUILD_OPTIONS, CHECK) | OPTION(JSON),
     .min_operands = 1,
     .max_operands = 2,
     .run = inspect,

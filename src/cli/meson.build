@@ -18,6 +18,7 @@ cmrt = executable('cmrt', files(
     'node.c',
     'options.c',
     'progress.c',
+    'ptx.c',
     'run.c',
     'selftest.c',
   ),

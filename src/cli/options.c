@@ -18,6 +18,7 @@ const struct option_info option_infos[OPTION_COUNT] = {
     [OPTION_OFFSET] = {"offset", "X[xY[xZ]]", "the global offset"},
     [OPTION_REPEAT] = {"repeat", "N", "run once to warm up, then N times, and print median_ms and min_ms"},
     [OPTION_DISASSEMBLE] = {"disassemble", NULL, "print the Gen code"},
+    [OPTION_PTX] = {"ptx", NULL, "print what the cuda engine makes of the code; needs no GPU"},
     [OPTION_STRENGTH] = {"strength", "N", "denoise: from 0, which copies (default 80)"},
     [OPTION_SIZE] = {"size", "WxH", "scale, or your own kernel: the size of the output"},
     [OPTION_AMOUNT] = {"amount", "X", "sharpen: 0 to 16 (default 1)"},

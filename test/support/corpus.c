@@ -4,6 +4,7 @@
 #include "support/test.h"
 #include "util/file.h"
 
+#include <stdlib.h>
 #include <unistd.h>
 
 static struct isa_program *programs[64];
