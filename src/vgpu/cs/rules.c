@@ -23,8 +23,7 @@ enum cs_debt {
 static const char *const cures[] = {
     "a stalling PIPE_CONTROL",
     "a stalling PIPE_CONTROL that flushes the data cache",
-    "a PIPE_CONTROL that invalidates the state, constant, texture and instruction caches, after one that "
-    "flushes",
+    "a PIPE_CONTROL that invalidates the state, constant, texture and instruction caches after a flush",
     "a stalling PIPE_CONTROL that flushes the threads' results from the data cache",
     "MEDIA_STATE_FLUSH",
     "a PIPE_CONTROL that clears the media state",
