@@ -13,7 +13,7 @@ enum { JIT_STATE_CELLS = 64, JIT_MAX_STATE_BYTES = 64 << 10 };
 #define JIT_RESUME_CAUTIOUSLY 0x80000000u /* the thread has left the code that speculates */
 
 /* Beside enum eu_fault_kind. */
-enum { JIT_FAULT_UNIT = 0x100, JIT_FAULT_UNFORESEEN_TARGET };
+enum { JIT_FAULT_UNIT = 0x100, JIT_FAULT_UNFORESEEN_TARGET, JIT_FAULT_CHANGED_ARGUMENT };
 
 struct jit_report {
     uint32_t index; /* of the thread, within the call */

@@ -49,6 +49,11 @@ void demand_end(struct demand *demand, uint32_t inst)
             noted->unsure = demand->outdated = true;
 }
 
+bool demand_is_written(const struct demand *demand, unsigned first, unsigned count)
+{
+    return memchr(demand->written + first, true, count) != NULL;
+}
+
 static bool same_access(const struct access *a, const struct access *b)
 {
     return a->writes == b->writes && a->by_lane == b->by_lane && a->partial == b->partial &&
@@ -72,6 +77,10 @@ enum write_duty demand_note(struct demand *demand, uint32_t inst, const struct a
         *noted = (struct noted_access){*access, WRITE_ENABLED_LANES, .unsure = footprint->visits > 1,
                                        .next = footprint->accesses};
         footprint->accesses = noted;
+        for (unsigned i = 0; access->writes && i < access->region.lanes; i++) {
+            demand->outdated |= !demand_is_written(demand, access->region.at[i], access->region.size);
+            memset(demand->written + access->region.at[i], true, access->region.size);
+        }
         demand->outdated |= !access->writes || !noted->unsure;
     }
     noted->last_visit = footprint->visits;

@@ -27,6 +27,7 @@ struct demand {
     struct footprint *footprints; /* for each instruction */
     uint8_t **at_start;           /* for each block and cell: who reads it */
     uint8_t **needed;             /* the same, counting the lanes that wait */
+    bool written[CELL_ACTIVE];    /* by any instruction that names the cell */
     bool solved, outdated;
     bool frozen; /* a translation that knows more, and so touches less, uses the solution as it is */
 };
@@ -36,4 +37,5 @@ void demand_init(struct demand *demand, const struct graph *graph, uint32_t sure
 void demand_begin(struct demand *demand, uint32_t inst);
 void demand_end(struct demand *demand, uint32_t inst);
 enum write_duty demand_note(struct demand *demand, uint32_t inst, const struct access *access);
+bool demand_is_written(const struct demand *demand, unsigned first, unsigned count);
 void demand_solve(struct demand *demand);

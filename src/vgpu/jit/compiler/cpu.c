@@ -9,8 +9,12 @@
 #define ENTRY_NAME "run_threads"
 
 /* The translation has done what most of LLVM's passes would. These tidy up, and hoist what threads share. */
-static const char passes[] = "function(early-cse,adce),always-inline,globaldce,function(simplifycfg,"
-                             "instcombine,early-cse,loop-mssa(licm),adce,simplifycfg)";
+static const char passes[] = "function(early-cse,adce,simplifycfg),always-inline,globaldce,"
+                             "function(instcombine,early-cse,loop-mssa(licm),adce,simplifycfg)";
+
+/* On a long kernel those passes take more than linear time, and gain less. */
+enum { MAX_TUNED_INSTRUCTIONS = 2000 };
+static const char passes_when_long[] = "function(early-cse,adce,simplifycfg),globaldce";
 
 #define call_number(field) \
     ir_load_fixed(LLVMInt32Type(), LLVMGetParam(ir.function, 0), offsetof(struct jit_call, field))
@@ -138,6 +142,6 @@ struct bytes compile_for_cpu(const struct jit_request *request, const struct eu_
 
     build_entry(&request->setup, reply, translate_kernel(request, program, reply, guards));
     describe_functions(features);
-    backend_optimise(machine, passes);
+    backend_optimise(machine, program->count > MAX_TUNED_INSTRUCTIONS ? passes_when_long : passes);
     return link_image(backend_emit(machine, LLVMObjectFile), ENTRY_NAME, &reply->entry);
 }

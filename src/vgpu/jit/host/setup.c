@@ -85,6 +85,11 @@ void jit_report_describe(const struct jit_report *report, const struct vgpu_disp
                   ", where no call returns and no function or jump table starts; compiled code does not "
                   "implement that",
                   report->detail);
+    else if (report->kind == JIT_FAULT_CHANGED_ARGUMENT)
+        error_set(&fault->cause,
+                  "an indirect write has changed a surface argument, and the descriptor to 0x%08" PRIx32
+                  "; compiled code does not implement that",
+                  (uint32_t)report->detail);
     else
         eu_fault_describe(dispatch, report->kind, report->offset, report->detail, &fault->cause);
 }

@@ -77,36 +77,76 @@ void translation_guard(struct translation *t, enum jit_guard_kind kind, unsigned
     t->reply->guard_count++;
 }
 
+struct evaluation {
+    struct translation *t;
+    unsigned budget;
+    bool adds_guards;
+    bool is_unsure; /* a dword came through memory, where an indirect write could have changed it */
+};
+
+/* The offset in the registers that a load from their memory reads, or -1. */
+static int64_t home_of(const struct translation *t, ir_ref load)
+{
+    uint64_t offset, lane = 0;
+    if (LLVMIsAExtractElementInst(load) && ir_constant_lane(LLVMGetOperand(load, 1), 0, &lane))
+        load = LLVMGetOperand(load, 0);
+    ir_ref place = LLVMIsALoadInst(load) && ir_bits(load) == 32 ? LLVMGetOperand(load, 0) : NULL;
+    if (!place || !LLVMIsAGetElementPtrInst(place) || LLVMGetOperand(place, 0) != t->cells->memory ||
+        !ir_constant_lane(LLVMGetOperand(place, 1), 0, &offset))
+        return -1;
+    return (int64_t)(offset + 4 * lane);
+}
+
+/* The byte of the shared payload where this dword comes from, or -1. */
+static int64_t payload_origin(struct evaluation *e, ir_ref ref)
+{
+    const struct translation *t = e->t;
+    const struct jit_setup *setup = &t->request->setup;
+    int64_t bytes = (int64_t)setup->shared_regs * EU_REG_BYTES;
+    for (int64_t at = 0; LLVMIsALoadInst(ref) && at < bytes; at += 4)
+        if (t->payload_dwords[at / 4] == ref)
+            return at;
+    int64_t home = ir_lanes(ref) == 1 ? home_of(t, ref) : -1,
+            at = home - (int64_t)setup->shared_first * EU_REG_BYTES;
+    if (at < 0 || at >= bytes || demand_is_written(&t->demand, (unsigned)home, 4))
+        return -1;
+    e->is_unsure = true;
+    return at;
+}
+
 /* Folds an expression with the payload's dwords put in. NULL if anything else goes into it. */
-static ir_ref evaluate(struct translation *t, ir_ref ref, unsigned *budget, bool adds_guards)
+static ir_ref evaluate(struct evaluation *e, ir_ref ref)
 {
     if (LLVMIsAConstantInt(ref))
         return ref;
-    if (!LLVMIsAInstruction(ref) || !*budget)
+    if (!LLVMIsAInstruction(ref) || !e->budget)
         return NULL;
-    --*budget;
-    for (unsigned i = 0; LLVMIsALoadInst(ref) && i < t->request->setup.shared_regs * EU_REG_BYTES / 4; i++) {
-        if (t->payload_dwords[i] != ref)
-            continue;
-        if (adds_guards)
-            translation_guard(t, JIT_GUARD_PAYLOAD, 4 * i);
-        return ir_i32(
-            jit_guard_value(&(struct jit_guard){JIT_GUARD_PAYLOAD, 4 * i}, t->request->shared_payload, NULL));
+    e->budget--;
+    int64_t origin = payload_origin(e, ref);
+    if (origin >= 0) {
+        if (e->adds_guards)
+            translation_guard(e->t, JIT_GUARD_PAYLOAD, (unsigned)origin);
+        return ir_i32(jit_guard_value(&(struct jit_guard){JIT_GUARD_PAYLOAD, (uint32_t)origin},
+                                      e->t->request->shared_payload, NULL));
     }
     if (!LLVMIsABinaryOperator(ref) && !LLVMIsACastInst(ref))
         return NULL;
-    ir_ref first = evaluate(t, LLVMGetOperand(ref, 0), budget, adds_guards);
+    ir_ref first = evaluate(e, LLVMGetOperand(ref, 0));
     if (first && LLVMIsACastInst(ref))
         return ir_cast(LLVMGetInstructionOpcode(ref), first, LLVMTypeOf(ref));
-    ir_ref second = first ? evaluate(t, LLVMGetOperand(ref, 1), budget, adds_guards) : NULL;
+    ir_ref second = first ? evaluate(e, LLVMGetOperand(ref, 1)) : NULL;
     return second ? ir_binary(LLVMGetInstructionOpcode(ref), first, second) : NULL;
 }
 
 value_ref payload_specialise(struct translation *t, value_ref value)
 {
     enum { MAX_OPERATIONS = 32 };
-    ir_ref folded = evaluate(t, value->ref, &(unsigned){MAX_OPERATIONS}, false);
+    ir_ref folded = evaluate(&(struct evaluation){t, MAX_OPERATIONS}, value->ref);
     if (!folded || !LLVMIsAConstantInt(folded))
         return value;
-    return value_new(evaluate(t, value->ref, &(unsigned){MAX_OPERATIONS}, true), value->range);
+    struct evaluation evaluation = {t, MAX_OPERATIONS, .adds_guards = true};
+    evaluate(&evaluation, value->ref);
+    if (evaluation.is_unsure)
+        fault_if(t, truth_from(ir_compare(NE, value->ref, folded)), JIT_FAULT_CHANGED_ARGUMENT, value);
+    return value_new(folded, value->range);
 }

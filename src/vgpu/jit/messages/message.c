@@ -50,7 +50,7 @@ struct enable message_enable(const struct message *m)
 /* The bytes of each slot in the arrays that start at this byte; 0 where the payload is not one of slots. */
 static unsigned slot_size_at(const struct unit_request *r, unsigned byte)
 {
-    if (byte < r->has_header * (unsigned)EU_REG_BYTES || r->high_slots || r->slots < 8)
+    if (r->high_slots || r->slots < 8)
         return 0;
     switch (r->operation) {
     case UNIT_OP_GATHER:
@@ -66,10 +66,26 @@ static unsigned slot_size_at(const struct unit_request *r, unsigned byte)
     }
 }
 
+/* A bit for each dword of the header that the units read. Kernels leave anything in the others. */
+static unsigned header_dwords(const struct unit_request *r)
+{
+    unsigned scratch = r->space == UNIT_SPACE_GENERAL || r->space == UNIT_SPACE_SCRATCH ? 1 << 5 : 0;
+    switch (r->has_header ? r->operation : UNIT_OP_NOTHING) {
+    case UNIT_OP_NOTHING: return 0;
+    case UNIT_OP_BLOCK_READ:
+    case UNIT_OP_BLOCK_WRITE: return r->space == UNIT_SPACE_A64 ? 0x3 : 1 << 2 | scratch;
+    case UNIT_OP_MEDIA_READ:
+    case UNIT_OP_MEDIA_WRITE: return 0x7;
+    default: return 0xFF;
+    }
+}
+
 void message_note_payload(const struct message *m)
 {
+    UNIT_FOR_EACH_BIT (dword, header_dwords(m->request))
+        message_header(m, dword);
     unsigned end = m->request->payload_regs * EU_REG_BYTES;
-    for (unsigned byte = 0, step; byte < end; byte += step) {
+    for (unsigned byte = m->request->has_header * EU_REG_BYTES, step; byte < end; byte += step) {
         unsigned size = slot_size_at(m->request, byte);
         bool by_lane = size >= 4 && byte + size * m->request->slots <= end;
         struct region region = by_lane ? message_region(m, byte, message_lanes(m), size)
@@ -176,7 +192,11 @@ void message_call_units(const struct message *m)
     LLVMBasicBlockRef retry = ir.retry;
     struct cells *cells = cells_copy(t->cells);
     ir.retry = NULL;
-    for (unsigned reg = 0; reg < m->request->payload_regs; reg++) {
+    UNIT_FOR_EACH_BIT (dword, header_dwords(m->request)) {
+        struct region region = message_region(m, 4 * dword, 1, 4);
+        copy_out(m, cells, &region, ir_at(t->message, (uint64_t)4 * dword));
+    }
+    for (unsigned reg = m->request->has_header; reg < m->request->payload_regs; reg++) {
         struct region region = message_region(m, reg * EU_REG_BYTES, 8, 4);
         copy_out(m, cells, &region, ir_at(t->message, (uint64_t)reg * EU_REG_BYTES));
     }

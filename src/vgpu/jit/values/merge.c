@@ -39,6 +39,23 @@ static struct region region_from(const struct cells *cells, const bool *wanted, 
     return region_strided(first, best_lanes, size, best_stride);
 }
 
+/* A register that was put together from pieces of vectors is one value from here on. Taking it piece by piece
+ * would leave smaller pieces at every meeting. */
+static struct region region_or_register(const struct cells *cells, const bool *wanted, unsigned first)
+{
+    struct region region = region_from(cells, wanted, first);
+    unsigned start = first - first % EU_REG_BYTES, of_vectors = 0, covered = 0;
+    if (first >= EU_GRF_BYTES)
+        return region;
+    for (unsigned i = start; i < start + EU_REG_BYTES; i++)
+        of_vectors += wanted[i] && cells->at[i].value->lanes > 1;
+    for (unsigned lane = 0; lane < region.lanes; lane++)
+        covered += region.at[lane] < start + EU_REG_BYTES ? region.size : 0;
+    return of_vectors > covered && cells->at[first].value->lanes > 1
+               ? region_packed(start, EU_REG_BYTES / 4, 4)
+               : region;
+}
+
 static void mark(bool *cells, const struct region *region, bool state)
 {
     for (unsigned lane = 0; lane < region->lanes; lane++)
@@ -117,7 +134,7 @@ static struct region best_region(const struct meeting *meeting, const bool *diff
     unsigned best_score = 0;
     for (unsigned i = 0; i < meeting->count; i++) {
         const struct cells *cells = meeting->edges[i]->cells;
-        struct region region = region_from(cells, differs, first);
+        struct region region = region_or_register(cells, differs, first);
         unsigned score =
             (unsigned)region.lanes * region.size + (value_is_constant(cells->at[first].value) ? 0 : 1024);
         if (score > best_score) {
@@ -330,7 +347,7 @@ static bool learn_changes(struct loop *loop, struct cells *cells, const uint8_t 
     for (unsigned i = 0; i < cells->count; i++) {
         if (!changed[i])
             continue;
-        struct region region = region_from(cells, changed, i);
+        struct region region = region_or_register(cells, changed, i);
         mark(changed, &region, false);
         value_ref now = cells_read(cells, &region), then = cells_read(loop->cells, &region);
         if (!LLVMIsConstant(now->ref) || !same_value(now, then, &region)) {
