@@ -3,6 +3,7 @@
 #include "cli/ptx.h"
 
 #include "gen/state.h"
+#include "cm_rt.h"
 #include "vgpu/jit/host/library.h"
 
 #include <stdlib.h>
@@ -108,7 +109,8 @@ char *ptx_compile(const struct isa_kernel *kernel, const struct gen_info *gen, s
     bind_arguments(&sample, kernel);
     form_group(&sample, kernel);
 
-    struct jit_library library = {.load = load, .target = JIT_TARGET_CUDA, .machine = "sm_90"};
+    struct jit_library library = {
+        .installed_with = cm_version(), .load = load, .target = JIT_TARGET_CUDA, .machine = "sm_90"};
     const struct vgpu_kernel *compiled =
         jit_library_open(&library, error) ? jit_library_find(&library, &sample.dispatch, error) : NULL;
     char *ptx = compiled ? strndup((const char *)compiled->image, compiled->reply->image_bytes) : NULL;

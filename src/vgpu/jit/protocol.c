@@ -15,6 +15,13 @@ static uint64_t surface_format(const struct unit_surface *surface)
     return (uint64_t)jit_surface_is_compact(surface) << 48 | (uint64_t)swizzle << 16 | surface->format;
 }
 
+static uint64_t surface_alignment(const struct unit_surface *surface)
+{
+    uint64_t all =
+        16 | (uintptr_t)surface->base | (surface->kind == UNIT_SURFACE_BUFFER ? 0 : surface->pitch_bytes);
+    return all & -all;
+}
+
 static uint64_t sampler_mode(const struct unit_sampler *sampler)
 {
     uint32_t address_modes = 0;
@@ -30,6 +37,7 @@ uint64_t jit_guard_value(const struct jit_guard *guard, const uint8_t *shared_pa
     case JIT_GUARD_PAYLOAD: memcpy(&dword, shared_payload + guard->index, sizeof dword); return dword;
     case JIT_GUARD_SURFACE: return surface_layout(&bindings->surfaces[guard->index]);
     case JIT_GUARD_FORMAT: return surface_format(&bindings->surfaces[guard->index]);
+    case JIT_GUARD_ALIGNMENT: return surface_alignment(&bindings->surfaces[guard->index]);
     case JIT_GUARD_SAMPLER: return sampler_mode(&bindings->samplers[guard->index]);
     case JIT_GUARD_USES_SURFACE: break;
     }

@@ -45,6 +45,7 @@ enum jit_guard_kind {
     JIT_GUARD_PAYLOAD, /* the dword at byte `index` of the shared payload */
     JIT_GUARD_SURFACE, /* its layout, apart from the format */
     JIT_GUARD_FORMAT,
+    JIT_GUARD_ALIGNMENT, /* of its base and pitch, up to 16 */
     JIT_GUARD_SAMPLER,
     JIT_GUARD_USES_SURFACE, /* always holds, and has the surface bound */
 };
@@ -70,15 +71,15 @@ uint64_t jit_guard_value(const struct jit_guard *guard, const uint8_t *shared_pa
                          const struct unit_bindings *bindings);
 
 /* The functions of the C runtime that code may call where the CPU has no instruction for the job. */
-#define JIT_IMPORTS(X)                                                                              \
-    X(memcpy)                                                                                       \
-    X(memmove)                                                                                      \
-    X(memset)                                                                                       \
-    X(fmaf)                                                                                         \
-    X(fma)                                                                                          \
-    X(floorf)                                                                                       \
-    X(ceilf) X(truncf) X(rintf) X(trunc) X(__floattisf) X(__floattidf) X(__divti3) X(__extendhfsf2) \
-        X(__truncsfhf2)
+#define JIT_IMPORTS(X) \
+    X(memcpy)          \
+    X(memmove)         \
+    X(memset)          \
+    X(fmaf)            \
+    X(fma)             \
+    X(floorf)          \
+    X(ceilf)           \
+    X(truncf) X(rintf) X(trunc) X(__floattisf) X(__floattidf) X(__divti3) X(__extendhfsf2) X(__truncsfhf2)
 #define JIT_IMPORT_ENUMERATOR(name) JIT_IMPORT_##name,
 enum { JIT_IMPORTS(JIT_IMPORT_ENUMERATOR) JIT_IMPORT_COUNT };
 

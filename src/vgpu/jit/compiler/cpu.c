@@ -12,8 +12,6 @@
 static const char passes[] = "function(early-cse,adce,simplifycfg),always-inline,globaldce,"
                              "function(instcombine,early-cse,loop-mssa(licm),adce,simplifycfg)";
 
-/* On a long kernel those passes take more than linear time, and gain less. */
-enum { MAX_TUNED_INSTRUCTIONS = 2000 };
 static const char passes_when_long[] = "function(early-cse,adce,simplifycfg),globaldce";
 
 #define call_number(field) \

@@ -37,7 +37,8 @@ int main(void)
     ir.builder = LLVMCreateBuilder();
     struct jit_reply reply = {0};
     struct jit_guard *guards = NULL;
-    struct bytes image = compile_for_cpu(request, &program, &reply, &guards);
+    struct bytes image = (request->setup.target == JIT_TARGET_CUDA ? compile_for_cuda : compile_for_cpu)(
+        request, &program, &reply, &guards);
     reply.image_bytes = (uint32_t)image.size;
     reply_with(&reply, guards, image);
 }

@@ -6,6 +6,11 @@
 
 #include <llvm-c/TargetMachine.h>
 
+/* On a longer kernel LLVM's finer passes take more than linear time, and gain less. */
+enum { MAX_TUNED_INSTRUCTIONS = 2000 };
+
+struct bytes compile_for_cuda(const struct jit_request *given, const struct eu_program *program,
+                              struct jit_reply *reply, struct jit_guard **guards);
 struct bytes compile_for_cpu(const struct jit_request *request, const struct eu_program *program,
                              struct jit_reply *reply, struct jit_guard **guards);
 

@@ -1,5 +1,6 @@
 /* Runs on the GPU: it is compiled to bitcode, which the compiler links into kernels. */
 #include "vgpu/jit/cuda/launch.h"
+#include "vgpu/units/access.h"
 
 enum { LOOK_INTERVAL_LOG2_NS = 20 };
 
@@ -11,6 +12,25 @@ const struct cuda_line *cuda_find_line(const struct cuda_line *lines, uint32_t c
         count -= half;
     }
     return lines;
+}
+
+uint8_t *cuda_locate(const struct unit_bindings *bindings, uint64_t address, uint32_t bytes, uint32_t writes)
+{
+    const struct unit_range *range = unit_find_range(bindings, address);
+    bool allows =
+        range && (range->writable || !writes) && address - range->address + bytes <= range->size_bytes;
+    return allows ? range->memory + (address - range->address) : 0;
+}
+
+void cuda_lane_fault(struct jit_report *report, uint32_t fails, const struct jit_site *site, uint32_t kind,
+                     const struct unit_bindings *bindings, uint64_t detail)
+{
+    if (!fails || report->kind)
+        return;
+    if (kind == UNIT_FAULT_UNMAPPED && cuda_locate(bindings, detail, site->request.element_bytes, false))
+        kind = UNIT_FAULT_READ_ONLY;
+    *report = (struct jit_report){
+        .offset = site->offset, JIT_FAULT_UNIT, .unit = {kind, site->sfid, site->descriptor, detail}};
 }
 
 static uint32_t read_afresh(const uint32_t *word)

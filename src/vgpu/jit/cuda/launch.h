@@ -76,6 +76,11 @@ _Static_assert(sizeof(struct cuda_launch) <= 4096, "the limit on a kernel's para
 
 /* These are in the support code, with jit_send() and jit_send_open(). */
 const struct cuda_line *cuda_find_line(const struct cuda_line *lines, uint32_t count, uint64_t group);
+/* NULL where no buffer object allows the access. */
+uint8_t *cuda_locate(const struct unit_bindings *bindings, uint64_t address, uint32_t bytes, uint32_t writes);
+/* If the lane `fails`, reports it as the units would. The detail of UNIT_FAULT_UNMAPPED is an address. */
+void cuda_lane_fault(struct jit_report *report, uint32_t fails, const struct jit_site *site, uint32_t kind,
+                     const struct unit_bindings *bindings, uint64_t detail);
 uint32_t cuda_should_stop(struct cuda_control *control);
 /* For JIT_STOPPED and JIT_FAULTED. It also stops the other threads. */
 void cuda_fail(struct cuda_control *control, uint32_t status, uint64_t group, uint32_t thread,

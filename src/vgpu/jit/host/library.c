@@ -13,7 +13,8 @@ enum { COMPILE_BASE_MS = 120000, COMPILE_MS_PER_BYTE = 2 };
 
 bool jit_library_open(struct jit_library *library, struct error *error)
 {
-    if (!companion_find(JIT_COMPILER, library->compiler, error))
+    if (!companion_find_for(library->installed_with ? library->installed_with : (const void *)JIT_COMPILER,
+                            JIT_COMPILER, library->compiler, error))
         return false;
     cache_key_add_file(&library->key, library->compiler);
     cache_key_add_text(&library->key, JIT_LLVM_VERSION);

@@ -27,6 +27,8 @@ struct jit_library {
     char machine[JIT_MACHINE_BYTES];
     struct cache_key key; /* whatever else the code depends on */
 
+    const void *installed_with; /* an address in the library beside which the compiler is, if not this one */
+
     char compiler[PATH_MAX];
     struct vgpu_kernel *kernels; /* the one that was used last comes first */
 };

@@ -1,4 +1,6 @@
 /* The ways in which a path leaves a block: to another, to a barrier, or out of the thread's function. */
+#include "vgpu/jit/cuda/launch.h"
+#include "vgpu/jit/gpu/nvptx.h"
 #include "vgpu/jit/lower/translation.h"
 #include "vgpu/jit/values/integer.h"
 
@@ -66,16 +68,37 @@ void path_resume(struct translation *t, struct edge path)
     t->cells = path.cells;
 }
 
+/* Looking is dear on a GPU, so it happens now and then. The fence empties the cache of a loop that polls. */
+static void poll_on_gpu(const struct translation *t, LLVMBasicBlockRef stopped)
+{
+    ir_ref count = ir_with(LLVMAdd, ir_load(LLVMInt32Type(), t->branch_count, 4), 1);
+    ir_store(count, t->branch_count, 4);
+    LLVMBasicBlockRef look = ir_new_block();
+    ir_expect(ir_test(LLVMIntNE, ir_with(LLVMAnd, count, CUDA_BRANCHES_BETWEEN_POLLS - 1), 0), look);
+    LLVMBasicBlockRef onward = ir_here();
+    ir_enter(look);
+    ir_fence();
+    ir_branch(ir_test(LLVMIntEQ,
+                      gpu_support("cuda_should_stop", LLVMInt32Type(), IR_LIST(launch_pointer(control))), 0),
+              onward, stopped);
+    ir_enter(onward);
+}
+
 /* The load also keeps LLVM from hoisting others out of a loop that polls memory. */
-static void poll_stop(const struct translation *t)
+static void poll_on_cpu(LLVMBasicBlockRef stopped)
 {
     ir_ref stop = ir_load(LLVMInt32Type(), call_pointer(stop), 4);
-    if (ir.for_gpu)
-        LLVMSetVolatile(stop, true);
-    else
-        LLVMSetOrdering(stop, LLVMAtomicOrderingAcquire);
-    LLVMBasicBlockRef stopped = ir_new_block();
+    LLVMSetOrdering(stop, LLVMAtomicOrderingAcquire);
     ir_expect(ir_test(LLVMIntEQ, stop, 0), stopped);
+}
+
+static void poll_stop(const struct translation *t)
+{
+    LLVMBasicBlockRef stopped = ir_new_block();
+    if (ir.for_gpu)
+        poll_on_gpu(t, stopped);
+    else
+        poll_on_cpu(stopped);
     LLVMBasicBlockRef here = ir_here();
     ir_enter(stopped);
     report_place(t);
@@ -191,5 +214,8 @@ void lower_wait(struct translation *t)
     }
     fault_if(t, int_compare(LLVMIntEQ, signalled, value_constant(0)), EU_FAULT_NEVER_NOTIFIED, signalled);
     mask_write(t, CELL_SIGNALLED, value_constant(0));
-    park(t);
+    if (ir.for_gpu)
+        ir_intrinsic("nvvm.barrier.sync", ir_i32(0));
+    else
+        park(t);
 }

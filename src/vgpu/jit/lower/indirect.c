@@ -99,6 +99,7 @@ void indirect_write(struct translation *t, value_ref addresses, unsigned size, v
     struct region reach = store_reach(t, addresses, size);
     value_ref enabled = enabled_lanes(t, enable, lanes);
     check(t, addresses, size, enabled);
+    translation_joins_lanes(t);
     ir_ref memory = t->cells->memory, data = value_ir(bits, 8 * size, lanes);
     if (value_is(enabled, 1) && is_packed(addresses, size))
         ir_store(data, ir_offset(memory, value_ir(addresses->base, 32, 1)), 1);

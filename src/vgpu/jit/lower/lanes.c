@@ -1,4 +1,5 @@
 /* Which of an instruction's lanes run: the execution mask, and predicates. */
+#include "vgpu/jit/gpu/nvptx.h"
 #include "vgpu/jit/lower/operand.h"
 #include "vgpu/jit/values/guess.h"
 #include "vgpu/jit/values/integer.h"
@@ -24,6 +25,8 @@ value_ref mask_from_truth(value_ref truth, unsigned lanes)
 
 value_ref truth_from_mask(value_ref mask, unsigned lanes)
 {
+    if (ir.for_gpu && lanes > 1 && !value_is_constant(mask))
+        return truth_from(gpu_marker(GPU_UNPACK_MASK, ir_int_type(1, lanes), value_ir(mask, 32, 1)));
     return truth_from(ir_unpack_bits(value_ir(mask, 32, 1), lanes));
 }
 
@@ -70,7 +73,9 @@ static value_ref predicate_of_groups(struct translation *t, unsigned first_bit)
             continue;
         }
         struct region bits = region_packed(CELL_FLAGS + bit - bit % group, group, 1);
-        value_ref mask = mask_from_truth(read_flags(t, &bits, false), group);
+        value_ref flags = read_flags(t, &bits, false), mask = mask_from_truth(flags, group);
+        if (flags->lanes > 1)
+            translation_joins_lanes(t);
         truths[lane] = inst->predicate == EU_PREDICATE_ANY
                            ? int_compare(LLVMIntNE, mask, value_constant(0))
                            : int_compare(LLVMIntEQ, mask, value_constant(low_bits(group)));

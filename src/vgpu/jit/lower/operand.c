@@ -1,5 +1,6 @@
 #include "vgpu/jit/lower/operand.h"
 
+#include "vgpu/jit/gpu/nvptx.h"
 #include "vgpu/jit/values/integer.h"
 
 #include <stdlib.h>
@@ -72,6 +73,11 @@ static bool is_flag_register(const struct eu_operand *operand)
            operand->offset < EU_FLAGS + CELL_FLAG_COUNT / 8;
 }
 
+static bool is_dispatch_mask(const struct eu_operand *operand)
+{
+    return operand->file == EU_FILE_DIRECT && operand->offset / 4 == EU_STATE / 4 + 2;
+}
+
 unsigned operand_width(const struct eu_operand *operand)
 {
     return (has_high_half(operand) ? 16 : 8) * eu_type_bytes(operand->type);
@@ -124,6 +130,9 @@ static value_ref read_flag_element(struct translation *t, const struct region *b
     if (value_is_constant(mask))
         return mask;
     struct value *copy = compiler_copy(mask, sizeof *mask);
+    if (ir.for_gpu)
+        copy->ref = gpu_marker(GPU_FLAGS, LLVMInt32Type(), value_ir(mask, 32, 1));
+    copy->bits = ir_bits(copy->ref);
     copy->flags = compiler_copy(&t->cells->at[bits->at[0]], bits->lanes * sizeof(struct cell));
     return copy;
 }
@@ -150,7 +159,7 @@ static void write_flag_register(struct translation *t, const struct region *byte
         value_ref element = value_from_bits(ir_lane(value_ir(value, 32, 1), lane), false);
         struct enable whole = {truth_from(ir_lane(value_ir(enabled, 1, 1), lane)),
                                .partial = enable.partial || !t->inst->no_mask};
-        registers_write(t, &bits, truth_from_mask(element, bits.lanes), whole);
+        registers_write(t, &bits, truth_from(ir_unpack_bits(element->ref, bits.lanes)), whole);
         for (unsigned i = 0;
              value->flags && value_is(whole.predicate, 1) && i < bits.lanes && value->range.high >> i; i++)
             t->cells->at[bits.at[i]] = (struct cell){value->flags[i].value, value->flags[i].lane};
@@ -174,7 +183,7 @@ value_ref operand_bits(struct translation *t, struct source source)
     case EU_FILE_NULL: return value_constant(0);
     case EU_FILE_IMMEDIATE: return immediate(operand, source.lanes);
     case EU_FILE_IP: return value_constant(t->inst->offset);
-    case EU_FILE_CHANNEL_ENABLE: return mask_read(t, CELL_ACTIVE);
+    case EU_FILE_CHANNEL_ENABLE: translation_joins_lanes(t); return mask_read(t, CELL_ACTIVE);
     case EU_FILE_INDIRECT: {
         value_ref addresses = indirect_addresses(t, operand, source.lanes);
         if (!indirect_region(addresses, source.lanes, eu_type_bytes(operand->type), &region))
@@ -183,6 +192,8 @@ value_ref operand_bits(struct translation *t, struct source source)
     }
     default: region = direct_region(operand, source.lanes); break;
     }
+    if (is_dispatch_mask(operand))
+        translation_joins_lanes(t);
     if (is_flag_register(operand))
         return read_flag_register(t, &region);
     if (!has_high_half(operand))
@@ -224,7 +235,8 @@ void operand_write(struct translation *t, const struct eu_operand *operand, valu
 
 static bool is_plain(const struct eu_operand *operand)
 {
-    return operand->file == EU_FILE_DIRECT && !has_high_half(operand) && !is_flag_register(operand);
+    return operand->file == EU_FILE_DIRECT && !has_high_half(operand) && !is_flag_register(operand) &&
+           !is_dispatch_mask(operand);
 }
 
 bool operand_move(struct translation *t, struct enable enable)

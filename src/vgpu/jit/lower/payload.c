@@ -1,4 +1,6 @@
 /* The registers that a thread starts with, and building on the values that they have in this dispatch. */
+#include "vgpu/jit/cuda/launch.h"
+#include "vgpu/jit/gpu/nvptx.h"
 #include "vgpu/jit/lower/translation.h"
 #include "vgpu/jit/values/affine.h"
 #include "vgpu/jit/values/integer.h"
@@ -30,9 +32,11 @@ static void fill_own_register(const struct jit_setup *setup, struct cells *cells
 {
     unsigned first = (setup->own_first + reg) * EU_REG_BYTES;
     if (reg >= JIT_PATTERN_REGS || !(setup->patterned_regs >> reg & 1)) {
-        ir_ref dwords = ir_load_fixed(ir_int_type(32, 8), thread_parameter(THREAD_OWN_PAYLOAD),
+        /* Local ids are words. */
+        unsigned size = setup->own_regs % 3 ? 4 : 2, lanes = EU_REG_BYTES / size;
+        ir_ref loaded = ir_load_fixed(ir_int_type(8 * size, lanes), thread_parameter(THREAD_OWN_PAYLOAD),
                                       (uint64_t)reg * EU_REG_BYTES);
-        fill(cells, first, 8, 4, value_from_bits(dwords, false));
+        fill(cells, first, lanes, size, value_from_bits(loaded, false));
         return;
     }
     int64_t offsets[JIT_PATTERN_LANES];
@@ -42,6 +46,13 @@ static void fill_own_register(const struct jit_setup *setup, struct cells *cells
          affine_make(pattern_base(setup, reg), offsets, JIT_PATTERN_LANES, 32, range_of_type(16, false)));
 }
 
+static ir_ref shared_dword(unsigned byte)
+{
+    if (ir.for_gpu && byte < CUDA_LAUNCH_PAYLOAD_BYTES)
+        return gpu_launch_field(LLVMInt32Type(), offsetof(struct cuda_launch, payload) + byte);
+    return ir_load_fixed(LLVMInt32Type(), thread_parameter(THREAD_SHARED_PAYLOAD), byte);
+}
+
 struct cells *payload_cells(struct translation *t, ir_ref memory)
 {
     const struct jit_setup *setup = &t->request->setup;
@@ -49,8 +60,7 @@ struct cells *payload_cells(struct translation *t, ir_ref memory)
     for (unsigned i = 0; i < 8; i++)
         fill(cells, 4 * i, 1, 4, value_from_bits(thread_parameter(THREAD_R0 + i), false));
     for (unsigned i = 0; i < setup->shared_regs * EU_REG_BYTES / 4; i++) {
-        t->payload_dwords[i] =
-            ir_load_fixed(LLVMInt32Type(), thread_parameter(THREAD_SHARED_PAYLOAD), (uint64_t)4 * i);
+        t->payload_dwords[i] = shared_dword(4 * i);
         fill(cells, setup->shared_first * EU_REG_BYTES + 4 * i, 1, 4,
              value_from_bits(t->payload_dwords[i], false));
     }
@@ -103,7 +113,7 @@ static int64_t payload_origin(struct evaluation *e, ir_ref ref)
     const struct translation *t = e->t;
     const struct jit_setup *setup = &t->request->setup;
     int64_t bytes = (int64_t)setup->shared_regs * EU_REG_BYTES;
-    for (int64_t at = 0; LLVMIsALoadInst(ref) && at < bytes; at += 4)
+    for (int64_t at = 0; (LLVMIsALoadInst(ref) || LLVMIsACallInst(ref)) && at < bytes; at += 4)
         if (t->payload_dwords[at / 4] == ref)
             return at;
     int64_t home = ir_lanes(ref) == 1 ? home_of(t, ref) : -1,

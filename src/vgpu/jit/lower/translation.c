@@ -13,6 +13,10 @@ enum { MAX_SPECULATING_INSTRUCTIONS = 8000 };
 static void lower_instruction(struct translation *t)
 {
     struct eu_branch branch = eu_branch_of(t->inst);
+    bool has_lanes = eu_ops[t->inst->op].traits & EU_ON_ANY || t->inst->op == EU_OP_SEND ||
+                     branch.kind > EU_BRANCH_UNIFORM;
+    if (has_lanes && !t->inst->no_mask && !t->inst->send.end_of_thread)
+        t->reply->lane_split = MIN(t->reply->lane_split, t->inst->lanes);
     if (branch.kind != EU_BRANCH_NONE) {
         lower_branch(t, &branch);
         return;
@@ -80,6 +84,10 @@ static struct cells *build_entry(struct translation *t)
     bool parks = t->reply->state_bytes != 0;
     ir_ref state = thread_parameter(THREAD_STATE), mask = thread_parameter(THREAD_LANE_MASK);
     t->message = ir_stack(JIT_PAYLOAD_BYTES + JIT_REPLY_BYTES);
+    if (ir.for_gpu) {
+        t->branch_count = ir_stack(4);
+        ir_store(ir_i32(0), t->branch_count, 4);
+    }
     t->lane_mask = setup->masks_differ && !t->speculates ? value_from_bits(mask, false)
                                                          : value_constant(setup->lane_mask);
     struct cells *cells =

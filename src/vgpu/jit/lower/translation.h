@@ -54,6 +54,7 @@ struct translation {
     bool holds; /* nothing that it relies on has turned out wrong */
 
     ir_ref resume_switch, message;
+    ir_ref branch_count; /* on a GPU, of those that went back */
     value_ref lane_mask;
     ir_ref payload_dwords[EU_GRF_BYTES / 4];
 
@@ -70,6 +71,12 @@ struct translation {
 #define bindings_number(field)                                                                \
     ir_load_fixed(FIELD_TYPE(struct unit_bindings, field), thread_parameter(THREAD_BINDINGS), \
                   offsetof(struct unit_bindings, field))
+
+/* What one lane does depends on the others, so a GPU cannot give them to different threads. */
+static inline void translation_joins_lanes(struct translation *t)
+{
+    t->reply->lane_split = MIN(t->reply->lane_split, 1);
+}
 
 /* payload.c */
 struct cells *payload_cells(struct translation *t, ir_ref memory);

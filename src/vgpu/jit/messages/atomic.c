@@ -27,15 +27,19 @@ bool atomic_is_known(const struct unit_request *request)
            functions[request->function].known;
 }
 
+LLVMAtomicRMWBinOp atomic_operation(const struct unit_request *request)
+{
+    return functions[request->function].operation;
+}
+
 ir_ref atomic_update(const struct unit_request *request, ir_ref place, ir_ref operand, bool is_shared)
 {
     enum gen_atomic function = request->function;
     if (function == GEN_ATOMIC_INCREMENT || function == GEN_ATOMIC_DECREMENT)
         operand = ir_int_like(operand, 1);
     if (is_shared)
-        return LLVMBuildAtomicRMW(
-            ir.builder, functions[function].operation, place, operand,
-            ir.for_gpu ? LLVMAtomicOrderingMonotonic : LLVMAtomicOrderingSequentiallyConsistent, false);
+        return LLVMBuildAtomicRMW(ir.builder, functions[function].operation, place, operand,
+                                  LLVMAtomicOrderingSequentiallyConsistent, false);
     ir_ref old = ir_load(LLVMTypeOf(operand), place, request->element_bytes), updated = operand;
     if (functions[function].opcode)
         updated = ir_binary(functions[function].opcode, old, operand);

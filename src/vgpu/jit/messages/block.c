@@ -39,13 +39,14 @@ bool lower_block(const struct message *m)
             message_region(m, r->data_reg * EU_REG_BYTES + pieces[i].byte, pieces[i].lanes, 4);
         pieces[i].value = value_ir(cells_read(m->t->cells, &data), 32, data.lanes);
     }
+    unsigned alignment = ir.for_gpu ? MIN(MIN(r->alignment, message_alignment(m)), step) : 1;
     LLVMBasicBlockRef unusual = message_expect(m, window_holds(&window, distance, reach));
     for (unsigned i = 0; i < count; i++) {
         ir_ref place = ir_at(ir_offset(window.memory, distance), pieces[i].byte - r->block_offset);
         if (r->writes)
-            ir_store(pieces[i].value, place, 1);
+            ir_store(pieces[i].value, place, alignment);
         else
-            pieces[i].value = ir_load(ir_int_type(32, pieces[i].lanes), place, 1);
+            pieces[i].value = ir_load(ir_int_type(32, pieces[i].lanes), place, alignment);
     }
     message_finish(m, unusual, pieces, r->writes ? 0 : count);
     return true;

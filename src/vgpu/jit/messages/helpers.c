@@ -1,5 +1,6 @@
 /* Code that many messages share. It keeps its caller's registers, so that a call costs the usual path
  * nothing. */
+#include "vgpu/jit/gpu/nvptx.h"
 #include "vgpu/jit/messages/message.h"
 
 #include <stdio.h>
@@ -49,7 +50,11 @@ void call_support(size_t offset, ir_ref *arguments, unsigned count)
     memcpy(all + 3, arguments, count * sizeof(ir_ref));
     char name[32];
     snprintf(name, sizeof name, "support_%zu", offset);
-    call_helper(name, forward_to_support, &offset, all, 3 + count);
+    if (ir.for_gpu)
+        gpu_support(offset == offsetof(struct jit_support, send) ? "jit_send" : "jit_send_open",
+                    LLVMVoidType(), all, 3 + count);
+    else
+        call_helper(name, forward_to_support, &offset, all, 3 + count);
 
     LLVMBasicBlockRef faulted = ir_new_block();
     ir_expect(

@@ -28,17 +28,24 @@ static bool decode_shape(const struct message *m, const struct unit_surface *sur
     return value_is_constant(size) && media_block_decode(&access, surface, shape);
 }
 
+static unsigned piece_bytes(const struct piece *piece)
+{
+    return piece->lanes * piece->size;
+}
+
 /* Each row falls into powers of two. Those that a read need not fetch are left out. */
 static void cut_pieces(struct placed_block *block)
 {
     const struct media_block *shape = &block->shape;
     bool writes = block->m->request->writes;
+    unsigned largest = block->is_tiled || ir.for_gpu ? TILE_COLUMN_BYTES : EU_REG_BYTES;
     for (unsigned row = 0; row < shape->rows; row++)
-        for (unsigned byte = 0, bytes = block->is_tiled ? TILE_COLUMN_BYTES : EU_REG_BYTES;
-             byte < shape->width_bytes; byte += bytes) {
+        for (unsigned byte = 0, bytes = largest; byte < shape->width_bytes; byte += bytes) {
             while (byte + bytes > shape->width_bytes)
                 bytes /= 2;
-            struct piece piece = {shape->first_byte + row * shape->row_step + byte, bytes, 1};
+            /* A GPU would give each byte a register. */
+            unsigned size = ir.for_gpu || writes ? MIN(bytes, 4) : 1;
+            struct piece piece = {shape->first_byte + row * shape->row_step + byte, bytes / size, size};
             if (writes || message_piece_wanted(block->m, &piece)) {
                 block->places[block->count].row = row;
                 block->places[block->count].byte = byte;
@@ -68,7 +75,7 @@ static ir_ref is_inside(const struct placed_block *block)
     if (!m->request->writes)
         return inside;
     /* No piece of a write may lie in two of a tile's columns. */
-    unsigned alignment = block->is_tiled ? MAX(block->pieces[0].lanes, 4) : 4;
+    unsigned alignment = block->is_tiled ? MAX(piece_bytes(&block->pieces[0]), 4) : 4;
     return ir_and(inside, ir_test(LLVMIntEQ, ir_with(LLVMAnd, block->x, alignment - 1), 0));
 }
 
@@ -102,18 +109,48 @@ static ir_ref load_across_columns(ir_ref place, ir_ref x, unsigned bytes)
     return ir_select(in_first, first, ir_load(type, ir_offset(place, onward), 1));
 }
 
+/* A GPU loads only what is aligned, so each dword comes from the two that it lies in. */
+static ir_ref load_funnelled(const struct placed_block *block, unsigned row, ir_ref x, unsigned lanes)
+{
+    ir_ref dwords[TILE_COLUMN_BYTES / 4 + 1] = {NULL}, shift = ir_resize(ir_with(LLVMMul, x, 8), 32, false);
+    for (unsigned i = 0; i <= lanes; i++) {
+        ir_ref start = ir_with(LLVMAnd, ir_with(LLVMAdd, x, 4 * i - (i == lanes)), -4);
+        dwords[i] = ir_load(LLVMInt32Type(), place_of(block, row, start), 4);
+        if (i)
+            dwords[i - 1] = ir_intrinsic("fshr", dwords[i], dwords[i - 1], shift);
+    }
+    return ir_vector(dwords, lanes);
+}
+
+static ir_ref load_row(const struct placed_block *block, const struct piece *piece, unsigned row, ir_ref x,
+                       unsigned alignment)
+{
+    bool may_cross = block->is_tiled && alignment < piece_bytes(piece);
+    if (ir.for_gpu && piece->size == 4 && (may_cross || alignment < 4))
+        return load_funnelled(block, row, x, piece->lanes);
+    if (ir.for_gpu && may_cross)
+        return ir_bitcast(
+            ir_vector(IR_LIST(ir_load(LLVMInt8Type(), place_of(block, row, x), 1),
+                              ir_load(LLVMInt8Type(), place_of(block, row, ir_with(LLVMAdd, x, 1)), 1))),
+            LLVMInt16Type());
+    if (may_cross)
+        return load_across_columns(place_of(block, row, x), x, piece->lanes);
+    return ir_load(ir_int_type(8 * piece->size, piece->lanes), place_of(block, row, x),
+                   ir.for_gpu ? alignment : 1);
+}
+
 static void move_pieces(struct placed_block *block)
 {
+    bool writes = block->m->request->writes;
+    unsigned known = MAX(ir_known_alignment(block->x), writes ? 4 : 1);
     for (unsigned i = 0; i < block->count; i++) {
         struct piece *piece = &block->pieces[i];
-        ir_ref x = ir_with(LLVMAdd, block->x, block->places[i].byte),
-               place = place_of(block, block->places[i].row, x);
-        if (block->m->request->writes)
-            ir_store(piece->value, place, 1);
-        else if (block->is_tiled && piece->lanes > 1)
-            piece->value = load_across_columns(place, x, piece->lanes);
+        ir_ref x = ir_with(LLVMAdd, block->x, block->places[i].byte);
+        unsigned row = block->places[i].row, alignment = MIN(known, piece_bytes(piece));
+        if (writes)
+            ir_store(piece->value, place_of(block, row, x), ir.for_gpu ? alignment : 1);
         else
-            piece->value = ir_load(ir_int_type(8, piece->lanes), place, 1);
+            piece->value = load_row(block, piece, row, x, alignment);
     }
 }
 
@@ -122,10 +159,9 @@ static void read_data(struct placed_block *block)
     const struct message *m = block->m;
     for (unsigned i = 0; i < block->count; i++) {
         struct piece *piece = &block->pieces[i];
-        unsigned size = MIN(piece->lanes, 4);
         struct region data =
-            message_region(m, m->request->data_reg * EU_REG_BYTES + piece->byte, piece->lanes / size, size);
-        piece->value = value_ir(registers_read(m->t, &data, false), 8 * size, data.lanes);
+            message_region(m, m->request->data_reg * EU_REG_BYTES + piece->byte, piece->lanes, piece->size);
+        piece->value = value_ir(registers_read(m->t, &data, false), 8 * piece->size, piece->lanes);
     }
 }
 
@@ -135,7 +171,8 @@ bool lower_media_block(const struct message *m)
     struct placed_block block = {m, .is_tiled = surface->tiling == GEN_TILING_Y};
     bool writes = m->request->writes;
     if (surface->kind != UNIT_SURFACE_2D || surface->tiling == GEN_TILING_X || surface->x_bytes ||
-        surface->y || (writes && !surface->writable) || !decode_shape(m, surface, &block.shape))
+        surface->y || (writes && !surface->writable) ||
+        (ir.for_gpu && message_alignment(m) < TILE_COLUMN_BYTES) || !decode_shape(m, surface, &block.shape))
         return false;
     block.x = value_ir(message_header(m, 0), 64, 1);
     block.y = value_ir(message_header(m, 1), 64, 1);

@@ -1,5 +1,7 @@
 #include "vgpu/jit/messages/message.h"
 
+#include "vgpu/jit/cuda/launch.h"
+#include "vgpu/jit/gpu/nvptx.h"
 #include "vgpu/jit/values/integer.h"
 #include "vgpu/units/access.h"
 
@@ -101,8 +103,40 @@ const struct unit_surface *message_surface(const struct message *m)
     return &m->t->request->bindings.surfaces[m->request->binding];
 }
 
+unsigned message_alignment(const struct message *m)
+{
+    struct jit_guard guard = {JIT_GUARD_ALIGNMENT, m->request->binding};
+    if (m->request->space != UNIT_SPACE_SURFACE)
+        return m->request->space == UNIT_SPACE_LOCAL || m->request->space == UNIT_SPACE_A64 ? 16 : 1;
+    translation_guard(m->t, guard.kind, guard.index);
+    return (unsigned)jit_guard_value(&guard, NULL, &m->t->request->bindings);
+}
+
+/* Where a GPU's launch has this field of the surface; -1 if it has not. */
+static ptrdiff_t launch_surface_field(const struct message *m, size_t offset)
+{
+#define FIELD(name)                                                              \
+    {                                                                            \
+        offsetof(struct unit_surface, name), offsetof(struct cuda_surface, name) \
+    }
+    static const size_t fields[][2] = {FIELD(base),   FIELD(size_bytes), FIELD(width),
+                                       FIELD(height), FIELD(row_bytes),  FIELD(pitch_bytes)};
+    size_t place = 0;
+    for (const struct jit_guard *guard = m->t->guards;
+         guard->kind != JIT_GUARD_SURFACE || guard->index != m->request->binding; guard++)
+        place += guard->kind == JIT_GUARD_SURFACE;
+    for (size_t i = 0; i < ARRAY_SIZE(fields) && place < CUDA_LAUNCH_SURFACES; i++)
+        if (fields[i][0] == offset)
+            return (ptrdiff_t)(offsetof(struct cuda_launch, surfaces) + place * sizeof(struct cuda_surface) +
+                               fields[i][1]);
+    return -1;
+}
+
 ir_ref message_surface_field(const struct message *m, LLVMTypeRef type, size_t offset)
 {
+    ptrdiff_t in_launch = ir.for_gpu ? launch_surface_field(m, offset) : -1;
+    if (in_launch >= 0)
+        return gpu_launch_field(type, in_launch);
     return ir_load_fixed(type, thread_parameter(THREAD_BINDINGS),
                          offsetof(struct unit_bindings, surfaces) +
                              m->request->binding * sizeof(struct unit_surface) + offset);
@@ -130,8 +164,9 @@ bool message_window(const struct message *m, struct window *window)
 {
     const struct unit_request *r = m->request;
     if (r->space == UNIT_SPACE_LOCAL) {
-        *window = (struct window){thread_parameter(THREAD_LOCAL_MEMORY),
-                                  ir_resize(bindings_number(local_bytes), 64, false)};
+        *window = (struct window){
+            thread_parameter(THREAD_LOCAL_MEMORY),
+            ir_resize(ir.for_gpu ? launch_dword(local_bytes) : bindings_number(local_bytes), 64, false)};
         return true;
     }
     if (!is_stateless(r)) {
@@ -139,10 +174,15 @@ bool message_window(const struct message *m, struct window *window)
         *window = (struct window){surface_base(m), surface_number(m, size_bytes)};
         return surface->kind == UNIT_SURFACE_BUFFER && (surface->writable || !r->writes);
     }
-    ir_ref range = remembered_range(m), origin = ir_i64(0);
+    ir_ref origin = ir_i64(0);
     if (r->space != UNIT_SPACE_A64)
         origin = ir_add(bindings_number(general_base),
                         value_ir(int_and(message_header(m, 5), value_constant(-1024), 32), 64, 1));
+    /* On a GPU, each lane finds its own buffer object. */
+    *window = (struct window){.bias = origin};
+    if (ir.for_gpu)
+        return m->request->operation <= UNIT_OP_ATOMIC;
+    ir_ref range = remembered_range(m);
     window->memory = ir_load(ir_pointer_type(), ir_at(range, offsetof(struct unit_range, memory)), 8);
     window->size = ir_load(LLVMInt64Type(), ir_at(range, offsetof(struct unit_range, size_bytes)), 8);
     window->bias =
@@ -205,7 +245,8 @@ void message_call_units(const struct message *m)
 
     if (m->request->space == UNIT_SPACE_SURFACE)
         translation_guard(t, JIT_GUARD_USES_SURFACE, m->request->binding);
-    ir_ref window = is_stateless(m->request) ? remembered_range(m) : LLVMConstNull(ir_pointer_type());
+    ir_ref window =
+        is_stateless(m->request) && !ir.for_gpu ? remembered_range(m) : LLVMConstNull(ir_pointer_type());
     call_support(offsetof(struct jit_support, send), IR_LIST(ir_constant_data(&m->site, sizeof m->site),
                                                              t->message, value_ir(m->mask, 32, 1), window));
 }

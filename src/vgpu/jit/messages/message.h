@@ -28,6 +28,7 @@ void message_note_payload(const struct message *m);
 /* The bound surface, whose layout the code may then rely on, and a field of it as it is when the code runs.
  */
 const struct unit_surface *message_surface(const struct message *m);
+unsigned message_alignment(const struct message *m); /* of the memory that it reaches, up to 16 */
 ir_ref message_surface_field(const struct message *m, LLVMTypeRef type, size_t offset);
 #define surface_number(m, field) \
     message_surface_field(m, FIELD_TYPE(struct unit_surface, field), offsetof(struct unit_surface, field))

@@ -81,6 +81,10 @@ static void lower_paths(const struct scattered *s, quick_path *const *paths, ir_
 
 static void choose_paths(const struct scattered *s, quick_path **paths)
 {
+    if (ir.for_gpu) {
+        *paths = scattered_on_gpu;
+        return;
+    }
     bool is_irregular = !scattered_is_regular(s) && depends_on_data(s->offsets->ref);
     bool is_table = is_irregular && s->offsets->range.high <= UINT16_MAX;
     bool is_whole = value_is(s->m->mask, low_bits(s->m->t->inst->lanes));

@@ -43,9 +43,13 @@ bool scattered_can_permute(const struct scattered *s);
 LLVMBasicBlockRef scattered_permute(const struct scattered *s, ir_ref *replies);
 LLVMBasicBlockRef scattered_unrolled(const struct scattered *s, ir_ref *replies);
 
+/* gpu/scattered.c */
+LLVMBasicBlockRef scattered_on_gpu(const struct scattered *s, ir_ref *replies);
+
 /* apart.c: the general case, one lane at a time. */
 void scattered_apart(const struct scattered *s, ir_ref *replies);
 
 /* atomic.c. The update returns the old value. */
 bool atomic_is_known(const struct unit_request *request);
+LLVMAtomicRMWBinOp atomic_operation(const struct unit_request *request);
 ir_ref atomic_update(const struct unit_request *request, ir_ref place, ir_ref operand, bool is_shared);

@@ -85,7 +85,7 @@ static void lower_message(const struct message *m)
         is_done = m->request->operation == UNIT_OP_SAMPLER && lower_sampler(m);
         break;
     case UNIT_OP_BARRIER: signal_barrier(m); return;
-    case UNIT_OP_FENCE: LLVMBuildFence(ir.builder, LLVMAtomicOrderingAcquireRelease, false, ""); return;
+    case UNIT_OP_FENCE: ir_fence(); return;
     case UNIT_OP_NOTHING:
     case UNIT_OP_END_OF_THREAD: return;
     default: break;
@@ -93,6 +93,10 @@ static void lower_message(const struct message *m)
     if (!is_done)
         message_lower_plainly(m);
     note_reach(m->t->reply, m->request);
+    /* Threads that each ran it for the same lanes would add more than once, or not at all. */
+    if (m->t->inst->no_mask && m->request->writes &&
+        (m->request->operation != UNIT_OP_SCATTER || m->t->inst->lanes > 1))
+        translation_joins_lanes(m->t);
     if (m->request->writes)
         cells_commit(m->t->cells);
 }

@@ -1,5 +1,7 @@
 #include "vgpu/jit/values/ir.h"
 
+#include "vgpu/jit/gpu/nvptx.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -38,7 +40,7 @@ static LLVMTypeRef with_lanes(LLVMTypeRef element, unsigned lanes)
     return lanes == 1 ? element : LLVMVectorType(element, lanes);
 }
 
-static LLVMTypeRef element_type(ir_ref value)
+LLVMTypeRef ir_element_type(ir_ref value)
 {
     LLVMTypeRef type = LLVMTypeOf(value);
     return LLVMGetTypeKind(type) == LLVMVectorTypeKind ? LLVMGetElementType(type) : type;
@@ -67,7 +69,7 @@ unsigned ir_lanes(ir_ref value)
 
 unsigned ir_bits(ir_ref value)
 {
-    LLVMTypeRef type = element_type(value);
+    LLVMTypeRef type = ir_element_type(value);
     switch (LLVMGetTypeKind(type)) {
     case LLVMIntegerTypeKind: return LLVMGetIntTypeWidth(type);
     case LLVMHalfTypeKind: return 16;
@@ -89,7 +91,7 @@ ir_ref ir_int_like(ir_ref model, wide_int number)
 
 ir_ref ir_float_like(ir_ref model, double number)
 {
-    return ir_splat(LLVMConstReal(element_type(model), number), ir_lanes(model));
+    return ir_splat(LLVMConstReal(ir_element_type(model), number), ir_lanes(model));
 }
 
 ir_ref ir_int_vector(unsigned bits, const uint64_t *numbers, unsigned lanes)
@@ -123,6 +125,36 @@ ir_ref ir_with(LLVMOpcode opcode, ir_ref value, wide_int number)
 ir_ref ir_test(LLVMIntPredicate predicate, ir_ref value, wide_int number)
 {
     return LLVMBuildICmp(ir.builder, predicate, value, ir_int_like(value, number), "");
+}
+
+static unsigned trailing_zeros(ir_ref number, unsigned depth)
+{
+    uint64_t bits, all = 1 << 16;
+    for (unsigned lane = 0; lane < ir_lanes(number) && LLVMIsConstant(number); lane++)
+        all |= ir_constant_lane(number, lane, &bits) ? bits : 1;
+    if (!LLVMIsAInstruction(number) || !depth)
+        return LLVMIsConstant(number) ? __builtin_ctzll(all) : 0;
+    if (ir_is_splat(number) && LLVMIsAInsertElementInst(LLVMGetOperand(number, 0)))
+        return trailing_zeros(LLVMGetOperand(LLVMGetOperand(number, 0), 1), depth);
+    if (LLVMIsAZExtInst(number) || LLVMIsASExtInst(number) || LLVMIsATruncInst(number))
+        return trailing_zeros(LLVMGetOperand(number, 0), depth);
+    if (!LLVMIsABinaryOperator(number))
+        return 0;
+    unsigned a = trailing_zeros(LLVMGetOperand(number, 0), depth - 1),
+             b = trailing_zeros(LLVMGetOperand(number, 1), depth - 1);
+    switch (LLVMGetInstructionOpcode(number)) {
+    case LLVMAdd:
+    case LLVMSub:
+    case LLVMOr: return MIN(a, b);
+    case LLVMAnd: return MAX(a, b);
+    case LLVMMul: return MIN(a + b, 16);
+    default: return 0;
+    }
+}
+
+unsigned ir_known_alignment(ir_ref number)
+{
+    return 1u << trailing_zeros(number, 6);
 }
 
 ir_ref ir_resize(ir_ref value, unsigned bits, bool is_signed)
@@ -241,6 +273,8 @@ ir_ref ir_pack_bits(ir_ref truths)
     uint64_t packed = 0;
     for (uint64_t bit; known < lanes && ir_constant_lane(truths, known, &bit); known++)
         packed |= bit << known;
+    if (ir.for_gpu && lanes > 1 && (known < lanes || (packed && packed != low_bits(lanes))))
+        return gpu_marker(GPU_PACK, LLVMInt32Type(), truths);
     return known == lanes ? ir_i32(packed) : ir_resize(ir_bitcast(truths, LLVMIntType(lanes)), 32, false);
 }
 
@@ -248,6 +282,8 @@ ir_ref ir_unpack_bits(ir_ref dword, unsigned lanes)
 {
     uint64_t packed, bits[32] = {0};
     bool is_known = ir_constant_lane(dword, 0, &packed);
+    if (!is_known && lanes > 1 && ir.for_gpu)
+        return gpu_marker(GPU_UNPACK, ir_int_type(1, lanes), dword);
     if (!is_known && (lanes == 1 || ir.has_mask_registers))
         return ir_bitcast(ir_resize(dword, lanes, false), ir_int_type(1, lanes));
     for (unsigned i = 0; i < lanes; i++)
@@ -297,6 +333,22 @@ static LLVMAttributeRef attribute(const char *name, uint64_t value)
 void ir_set_attribute(ir_ref function, int index, const char *name, uint64_t value)
 {
     LLVMAddAttributeAtIndex(function, index, attribute(name, value));
+}
+
+ir_ref ir_assembly(const char *text, const char *constraints, LLVMTypeRef result, ir_ref *arguments,
+                   unsigned count, bool has_effects)
+{
+    LLVMTypeRef parameters[4];
+    for (unsigned i = 0; i < count; i++)
+        parameters[i] = LLVMTypeOf(arguments[i]);
+    LLVMTypeRef type = LLVMFunctionType(result, parameters, count, false);
+    ir_ref assembly =
+        LLVMGetInlineAsm(type, (char *)text, strlen(text), (char *)constraints, strlen(constraints),
+                         has_effects, false, LLVMInlineAsmDialectATT, false);
+    ir_ref call = LLVMBuildCall2(ir.builder, type, assembly, arguments, count, "");
+    if (!has_effects)
+        ir_mark_pure(call);
+    return call;
 }
 
 void ir_mark_pure(ir_ref call)
@@ -371,6 +423,8 @@ static ir_ref enabled_vector(ir_ref enabled, unsigned lanes)
 ir_ref ir_gather(unsigned bits, ir_ref pointers, ir_ref enabled, unsigned alignment)
 {
     unsigned lanes = ir_lanes(pointers);
+    if (ir.for_gpu)
+        return gpu_load(bits, pointers, enabled, alignment);
     if (lanes == 1 && !enabled)
         return ir_load(LLVMIntType(bits), pointers, alignment);
     pointers = as_vector(pointers);
@@ -389,7 +443,7 @@ void ir_spill(ir_ref vector)
 ir_ref ir_spilled_lane(ir_ref vector, unsigned lane)
 {
     unsigned bytes = ir_bits(vector) / 8;
-    ir_ref element = ir_load(element_type(vector), ir_at(ir_scratch(), (uint64_t)lane * bytes), bytes);
+    ir_ref element = ir_load(ir_element_type(vector), ir_at(ir_scratch(), (uint64_t)lane * bytes), bytes);
     LLVMSetVolatile(element, true);
     return element;
 }
@@ -409,6 +463,10 @@ ir_ref ir_gather_from(unsigned bits, ir_ref start, ir_ref distances)
 void ir_scatter(ir_ref values, ir_ref pointers, ir_ref enabled, unsigned alignment)
 {
     unsigned lanes = ir_lanes(pointers);
+    if (ir.for_gpu) {
+        gpu_store(values, pointers, enabled, alignment);
+        return;
+    }
     if (lanes == 1 && !enabled) {
         ir_store(values, pointers, alignment);
         return;
@@ -417,6 +475,14 @@ void ir_scatter(ir_ref values, ir_ref pointers, ir_ref enabled, unsigned alignme
                           enabled_vector(enabled, lanes)};
     call_overloaded("llvm.masked.scatter",
                     (LLVMTypeRef[]){LLVMTypeOf(arguments[0]), LLVMTypeOf(arguments[1])}, 2, arguments, 4);
+}
+
+void ir_fence(void)
+{
+    if (ir.for_gpu)
+        ir_call_intrinsic("llvm.nvvm.membar.gl", NULL, 0);
+    else
+        LLVMBuildFence(ir.builder, LLVMAtomicOrderingAcquireRelease, false, "");
 }
 
 ir_ref ir_stack(unsigned bytes)

@@ -36,6 +36,7 @@ void *compiler_copy(const void *memory, size_t size);
 LLVMTypeRef ir_int_type(unsigned bits, unsigned lanes);
 LLVMTypeRef ir_float_type(unsigned bits, unsigned lanes);
 LLVMTypeRef ir_pointer_type(void);
+LLVMTypeRef ir_element_type(ir_ref value);
 unsigned ir_lanes(ir_ref value);
 unsigned ir_bits(ir_ref value); /* of one lane */
 
@@ -67,6 +68,8 @@ bool ir_constant_lane(ir_ref value, unsigned lane, uint64_t *bits);
 ir_ref ir_with(LLVMOpcode opcode, ir_ref value, wide_int number);
 ir_ref ir_test(LLVMIntPredicate predicate, ir_ref value, wide_int number);
 
+/* A power of two that divides every lane. */
+unsigned ir_known_alignment(ir_ref number);
 ir_ref ir_resize(ir_ref value, unsigned bits, bool is_signed);
 ir_ref ir_splat(ir_ref value, unsigned lanes); /* a vector stays as it is */
 bool ir_is_splat(ir_ref value);
@@ -85,6 +88,8 @@ ir_ref ir_call_intrinsic(const char *name, ir_ref *arguments, unsigned count);
 #define IR_LIST(...) (ir_ref[]){__VA_ARGS__}, ARRAY_SIZE(((ir_ref[]){__VA_ARGS__}))
 #define ir_intrinsic(name, ...) ir_call_intrinsic("llvm." name, IR_LIST(__VA_ARGS__))
 ir_ref ir_call(ir_ref function, ir_ref *arguments, unsigned count);
+ir_ref ir_assembly(const char *text, const char *constraints, LLVMTypeRef result, ir_ref *arguments,
+                   unsigned count, bool has_effects);
 void ir_mark_pure(ir_ref call);
 /* Makes an internal function the one that is being built, and enters its first block. */
 void ir_begin_function(const char *name, LLVMTypeRef result, LLVMTypeRef *parameters, unsigned count);
@@ -104,6 +109,7 @@ ir_ref ir_spilled_lane(ir_ref vector, unsigned lane);
 /* The fastest way to load each lane from `start` plus its unsigned distance. */
 ir_ref ir_gather_from(unsigned bits, ir_ref start, ir_ref distances);
 void ir_scatter(ir_ref values, ir_ref pointers, ir_ref enabled, unsigned alignment);
+void ir_fence(void);
 ir_ref ir_stack(unsigned bytes);
 ir_ref ir_scratch(void); /* room for one value, shared by the whole function */
 ir_ref ir_constant_data(const void *bytes, size_t size);

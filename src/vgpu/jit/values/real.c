@@ -2,6 +2,7 @@
 
 #include "vgpu/eu/registers.h"
 #include "vgpu/jit/float_control.h"
+#include "vgpu/jit/gpu/nvptx.h"
 #include "vgpu/jit/values/integer.h"
 
 #include <math.h>
@@ -25,23 +26,10 @@ static value_ref rounding(struct real_mode mode, enum real_operation operation)
     return int_and(int_shift_right(mode.cr0, value_constant(EU_CR0_ROUNDING_SHIFT)), value_constant(3), 32);
 }
 
-static ir_ref inline_assembly(const char *text, const char *constraints, LLVMTypeRef result, ir_ref argument,
-                              bool has_effects)
-{
-    LLVMTypeRef parameter = LLVMTypeOf(argument), type = LLVMFunctionType(result, &parameter, 1, false);
-    ir_ref assembly =
-        LLVMGetInlineAsm(type, (char *)text, strlen(text), (char *)constraints, strlen(constraints),
-                         has_effects, false, LLVMInlineAsmDialectATT, false);
-    ir_ref call = LLVMBuildCall2(ir.builder, type, assembly, &argument, 1, "");
-    if (!has_effects)
-        ir_mark_pure(call);
-    return call;
-}
-
 /* LLVM would fold x * 1 to x, and constants to a denormal, where the hardware flushes. */
 static ir_ref hide_constant(ir_ref number)
 {
-    ir_ref zero = inline_assembly("", "=r,0", LLVMInt32Type(), ir_i32(0), false);
+    ir_ref zero = ir_assembly("", "=r,0", LLVMInt32Type(), IR_LIST(ir_i32(0)), false);
     ir_ref bits = ir_bitcast(number, ir_int_type(ir_bits(number), ir_lanes(number)));
     return ir_bitcast(ir_xor(bits, ir_splat(ir_resize(zero, ir_bits(number), false), ir_lanes(number))),
                       LLVMTypeOf(number));
@@ -121,7 +109,7 @@ static void set_control(ir_ref control)
 {
     ir_ref place = ir_scratch();
     ir_store(control, place, 4);
-    inline_assembly("ldmxcsr ($0)", "r,~{memory}", LLVMVoidType(), place, true);
+    ir_assembly("ldmxcsr ($0)", "r,~{memory}", LLVMVoidType(), &place, 1, true);
 }
 
 /* An operation in another mode is a function of its own, or LLVM would move other arithmetic in between the
@@ -166,12 +154,40 @@ static ir_ref function_in_mode(enum real_operation operation, unsigned bits, LLV
     return function;
 }
 
+/* Each instruction names its mode. One that is not known yet takes a result for each, and chooses. */
+static ir_ref apply_on_gpu(struct real_mode mode, enum real_operation operation, LLVMRealPredicate predicate,
+                           ir_ref *operands, unsigned count)
+{
+    value_ref flush = flushes(mode), round = rounding(mode, operation);
+    bool has_flushing_form = mode.bits == 32 && operation < REAL_TO_HALF,
+         is_integer = operation == REAL_FROM_SIGNED || operation == REAL_FROM_UNSIGNED;
+    for (unsigned i = 0; i < count && !has_flushing_form && !is_integer; i++)
+        operands[i] = real_flush(mode, operands[i]);
+    if (operation >= REAL_TO_DOUBLE || (value_is(flush, 0) && value_is(round, EU_ROUND_NEAREST_EVEN)))
+        return emit(operation, mode.bits, predicate, operands, count);
+
+    ir_ref result = NULL;
+    for (wide_int each_round = round->range.low; each_round <= round->range.high; each_round++)
+        for (wide_int each_flush = flush->range.low; each_flush <= flush->range.high; each_flush++) {
+            value_ref applies = truth_and(int_compare(LLVMIntEQ, round, value_constant(each_round)),
+                                          int_compare(LLVMIntEQ, flush, value_constant(each_flush)));
+            ir_ref rounded =
+                gpu_round(operation, mode.bits, (unsigned)each_round, each_flush, operands, count);
+            result = result ? ir_select(value_ir(applies, 1, 1), rounded, result) : rounded;
+        }
+    return mode.bits == 64 ? real_flush(mode, result) : result;
+}
+
 static ir_ref apply(struct real_mode mode, enum real_operation operation, LLVMRealPredicate predicate,
                     ir_ref *operands, unsigned count)
 {
     unsigned lanes = 1;
     for (unsigned i = 0; i < count; i++)
         lanes = MAX(lanes, ir_lanes(operands[i]));
+    for (unsigned i = 0; i < count && ir.for_gpu; i++)
+        operands[i] = ir_splat(operands[i], lanes);
+    if (ir.for_gpu)
+        return apply_on_gpu(mode, operation, predicate, operands, count);
     value_ref flush = flushes(mode), round = rounding(mode, operation);
     if (!ir.denormals)
         ir.denormals = value_is(flush, 1) ? DENORMALS_FLUSHED : DENORMALS_KEPT;
