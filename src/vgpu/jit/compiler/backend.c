@@ -33,11 +33,15 @@ LLVMTargetMachineRef backend_open(const char *triple, const char *cpu, const cha
     char *message;
     if (LLVMGetTargetFromTriple(triple, &target, &message))
         compiler_fail("%s", message);
-    LLVMTargetMachineRef machine = LLVMCreateTargetMachine(
-        target, triple, cpu, features, LLVMCodeGenLevelDefault, LLVMRelocPIC, LLVMCodeModelSmall);
-    LLVMSetTarget(ir.module, triple);
+    return LLVMCreateTargetMachine(target, triple, cpu, features, LLVMCodeGenLevelDefault, LLVMRelocPIC,
+                                   LLVMCodeModelSmall);
+}
+
+void backend_begin_module(LLVMTargetMachineRef machine)
+{
+    ir.module = LLVMModuleCreateWithName("kernel");
+    LLVMSetTarget(ir.module, LLVMGetTargetMachineTriple(machine));
     LLVMSetModuleDataLayout(ir.module, LLVMCreateTargetDataLayout(machine));
-    return machine;
 }
 
 void backend_optimise(LLVMTargetMachineRef machine, const char *passes)

@@ -134,6 +134,7 @@ struct bytes compile_for_cpu(const struct jit_request *request, const struct eu_
     const char *level = request->setup.machine, *features = level[0] ? "+sse2" : LLVMGetHostCPUFeatures();
     LLVMTargetMachineRef machine =
         backend_open(LLVMGetDefaultTargetTriple(), level[0] ? level : LLVMGetHostCPUName(), features);
+    backend_begin_module(machine);
     ir.has_avx = level[0] ? strcmp(level, "x86-64-v3") >= 0 : strstr(features, "+avx,") != NULL;
     ir.has_avx2 = level[0] ? ir.has_avx : strstr(features, "+avx2") != NULL;
     ir.has_mask_registers = !strcmp(level, "x86-64-v4") || strstr(features, "+avx512bw");

@@ -27,17 +27,33 @@ static unsigned widest_split(const struct jit_setup *setup)
     return width;
 }
 
-/* Leaves the module with the thread's function split as widely as it can be, and returns that. */
-static ir_ref split_thread(const char *name, struct jit_reply *reply)
+static bool own_lanes_differ(uint32_t mask, unsigned width)
 {
-    LLVMModuleRef whole = ir.module;
-    for (;; reply->lane_split /= 2) {
-        if (reply->lane_split < NARROWEST_SPLIT)
-            reply->lane_split = 1;
-        ir.module = reply->lane_split > 1 ? LLVMCloneModule(whole) : whole;
-        ir.function = LLVMGetNamedFunction(ir.module, name);
-        if (split_lanes(ir.function, reply->lane_split))
-            return ir.function;
+    return (mask & UINT32_MAX / low_bits(width)) * low_bits(width) != mask;
+}
+
+/* Tries the widest split first. Returns the thread's function, with its lanes apart, in a module of its own.
+ */
+static ir_ref translate_and_split(LLVMTargetMachineRef machine, const struct jit_request *given,
+                                  const struct eu_program *program, struct jit_reply *reply,
+                                  struct jit_guard **guards)
+{
+    struct jit_request *request = compiler_copy(given, sizeof *given);
+    for (unsigned width = widest_split(&given->setup);; width = MIN(width / 2, reply->lane_split)) {
+        width = width < NARROWEST_SPLIT ? 1 : width;
+        /* A mask that ends among a split's lanes is another for each CUDA thread. */
+        request->setup.masks_differ =
+            given->setup.masks_differ || own_lanes_differ(given->setup.lane_mask, width);
+        *reply = (struct jit_reply){.lane_split = width};
+        backend_begin_module(machine);
+        ir.lane_split = width;
+        ir_ref function = translate_kernel(request, program, reply, guards).cautious;
+        if (reply->lane_split < width)
+            continue;
+        backend_optimise(machine, "function(early-cse,adce,simplifycfg)");
+        reply->uses_thread_number = LLVMGetFirstUse(LLVMGetParam(function, THREAD_R0 + 5)) != NULL;
+        if (split_lanes(function, width))
+            return function;
     }
 }
 
@@ -190,7 +206,7 @@ static void link_support(void)
             LLVMSetLinkage(global, LLVMInternalLinkage);
 }
 
-struct bytes compile_for_cuda(const struct jit_request *given, const struct eu_program *program,
+struct bytes compile_for_cuda(const struct jit_request *request, const struct eu_program *program,
                               struct jit_reply *reply, struct jit_guard **guards)
 {
     if (!cuda_bitcode_bytes)
@@ -199,24 +215,11 @@ struct bytes compile_for_cuda(const struct jit_request *given, const struct eu_p
     LLVMInitializeNVPTXTarget();
     LLVMInitializeNVPTXTargetMC();
     LLVMInitializeNVPTXAsmPrinter();
-    LLVMTargetMachineRef machine = backend_open("nvptx64-nvidia-cuda", given->setup.machine, "+ptx78");
+    LLVMTargetMachineRef machine = backend_open("nvptx64-nvidia-cuda", request->setup.machine, "+ptx78");
     ir.for_gpu = true;
     ir.denormals = DENORMALS_KEPT;
 
-    /* A mask that ends among a split's lanes is another for each CUDA thread. */
-    struct jit_request *request = compiler_copy(given, sizeof *given);
-    uint32_t mask = request->setup.lane_mask;
-    reply->lane_split = widest_split(&request->setup);
-    request->setup.masks_differ |=
-        reply->lane_split > 1 && mask != 0xFF && mask != 0xFFFF && mask != UINT32_MAX;
-    if (!request->setup.masks_differ && mask == 0xFF)
-        reply->lane_split = MIN(reply->lane_split, 8);
-    ir_ref thread_function = translate_kernel(request, program, reply, guards).cautious;
-
-    backend_optimise(machine, "function(early-cse,adce,simplifycfg)");
-    reply->uses_thread_number = LLVMGetFirstUse(LLVMGetParam(thread_function, THREAD_R0 + 5)) != NULL;
-    build_entry(&request->setup, reply,
-                split_thread(LLVMGetValueName2(thread_function, &(size_t){0}), reply));
+    build_entry(&request->setup, reply, translate_and_split(machine, request, program, reply, guards));
     link_support();
     backend_optimise(machine, program->count > MAX_TUNED_INSTRUCTIONS ? passes_when_long : passes);
     return backend_emit(machine, LLVMAssemblyFile);

@@ -33,7 +33,7 @@ int main(void)
     struct error error;
     if (!eu_program_decode(gen, input.data + sizeof *request, request->code_bytes, &program, &error))
         compiler_fail("%s", error.text);
-    ir.module = LLVMModuleCreateWithName("kernel");
+
     ir.builder = LLVMCreateBuilder();
     struct jit_reply reply = {0};
     struct jit_guard *guards = NULL;

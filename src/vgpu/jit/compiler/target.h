@@ -9,13 +9,14 @@
 /* On a longer kernel LLVM's finer passes take more than linear time, and gain less. */
 enum { MAX_TUNED_INSTRUCTIONS = 2000 };
 
-struct bytes compile_for_cuda(const struct jit_request *given, const struct eu_program *program,
+struct bytes compile_for_cuda(const struct jit_request *request, const struct eu_program *program,
                               struct jit_reply *reply, struct jit_guard **guards);
 struct bytes compile_for_cpu(const struct jit_request *request, const struct eu_program *program,
                              struct jit_reply *reply, struct jit_guard **guards);
 
 /* backend.c */
 LLVMTargetMachineRef backend_open(const char *triple, const char *cpu, const char *features);
+void backend_begin_module(LLVMTargetMachineRef machine);
 void backend_optimise(LLVMTargetMachineRef machine, const char *passes);
 struct bytes backend_emit(LLVMTargetMachineRef machine, LLVMCodeGenFileType type);
 

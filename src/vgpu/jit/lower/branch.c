@@ -178,6 +178,9 @@ void lower_branch(struct translation *t, const struct eu_branch *branch)
     if (branch->inverted)
         predicate = truth_not(predicate);
     ir.retry = NULL;
+    /* A CUDA thread that has one of the branch's lanes goes one way or the other. */
+    if (predicate->lanes == ir.lane_split && branch->kind != EU_BRANCH_UNIFORM)
+        predicate = is_any(mask_from_truth(predicate, predicate->lanes));
     if (branch->kind == EU_BRANCH_UNIFORM) {
         either_way(t, branch, truth_from(ir_lane(value_ir(predicate, 1, 1), 0)), take, fall_through, NULL);
     } else if (predicate->lanes == 1) {

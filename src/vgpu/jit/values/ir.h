@@ -18,6 +18,7 @@ extern struct ir {
     LLVMModuleRef module;
     LLVMBuilderRef builder;
     ir_ref function, scratch;
+    unsigned lane_split; /* the CUDA threads that will share the lanes */
     bool for_gpu, has_avx, has_avx2, has_mask_registers;
     /* Whether the host flushes denormals while the kernel runs. The first float operation decides. */
     enum { DENORMALS_UNDECIDED, DENORMALS_KEPT, DENORMALS_FLUSHED } denormals;
