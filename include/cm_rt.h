@@ -99,8 +99,9 @@ struct cm_device_params {
     bool reuse_surfaces;      /* keep destroyed 2D surfaces' memory for later ones of about their size */
     uint32_t tasks_in_flight; /* handed to the driver at once: 4 by default, at most 64; more are queued */
 
-    /* Told of tasks that fail, whether or not they have an event. It may be called on any thread, and must
-     * not call this library. Without it, $CM_LOG=1 sends the messages to standard error. */
+    /* Told which GPU was opened, and of tasks that fail, whether or not they have an event. It may be called
+     * on any thread, and must not call this library. Without it, $CM_LOG=1 sends the messages to standard
+     * error. */
     void (*log)(void *log_context, enum cm_log_level level, const char *message);
     void *log_context;
 

@@ -50,6 +50,11 @@ static bool open_gpu(struct device *device, const struct cm_device_params *param
         return false;
     device->info = gem_device_info(device->gem);
     device->limits = hal_limits(device->hal);
+
+    char message[128];
+    snprintf(message, sizeof message, "opened %s%s%s", device->info->name,
+             *device->info->engine ? " with engine " : "", device->info->engine);
+    device_log(device, CM_LOG_INFO, message);
     return true;
 }
 

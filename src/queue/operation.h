@@ -36,6 +36,8 @@ struct use {
 struct queue {
     struct object object;
     struct operation *last; /* unless it has ended */
+    uint32_t unfinished,
+        unblocked;          /* its operations, and those of them that wait for nothing but their turn */
     uint32_t number;        /* in traces */
     struct failure failure; /* the first that has not been reported */
 };

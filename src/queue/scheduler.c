@@ -7,8 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A caller with this many unfinished operations beyond those in flight waits for the oldest, so that memory
- * stays level. It waits only so long, for that one may depend on what the caller does next. */
+/* With this many operations beyond those in flight in a queue that is moving, an enqueue waits for the
+ * oldest, so that memory stays level. It waits only so long, for that one may depend on what the caller does
+ * next. */
 enum { MAX_BACKLOG = 64, MAX_DELAY_MS = 1000 };
 
 static void append(struct operation_list *list, struct operation *operation)
@@ -35,6 +36,8 @@ void scheduler_unblock(struct operation *operation)
 {
     struct scheduler *scheduler = &operation->object.device->scheduler;
     operation->state = OPERATION_READY;
+    if (operation->queue)
+        operation->queue->unblocked++;
     if (operation->kind == OPERATION_TASK) {
         append(&scheduler->ready, operation);
     } else if (operation->kind == OPERATION_COPY) {
@@ -79,10 +82,13 @@ static void submit(struct device *device, struct operation *task)
 static void end(struct device *device, struct operation *operation)
 {
     struct scheduler *scheduler = &device->scheduler;
-    bool queued = operation->queue;
+    if (operation->queue) {
+        operation->queue->unfinished--;
+        operation->queue->unblocked--;
+        if (!--scheduler->unfinished)
+            scheduler->watching = false;
+    }
     operation_end(operation);
-    if (queued && !--scheduler->unfinished)
-        scheduler->watching = false;
     pthread_cond_broadcast(&device->changed);
 }
 
@@ -297,11 +303,10 @@ static void stop_worker(struct worker *worker, struct device *device)
     device_relock(device);
 }
 
-static void limit_backlog(struct device *device)
+static void limit_backlog(struct device *device, const struct queue *queue)
 {
-    struct scheduler *scheduler = &device->scheduler;
-    struct operation *oldest = oldest_under_way(scheduler);
-    if (scheduler->unfinished <= MAX_BACKLOG + device->params.tasks_in_flight || !oldest ||
+    struct operation *oldest = oldest_under_way(&device->scheduler);
+    if (queue->unfinished <= MAX_BACKLOG + device->params.tasks_in_flight || !queue->unblocked || !oldest ||
         oldest->delayed_caller)
         return;
     object_retain(oldest);
@@ -325,12 +330,13 @@ bool scheduler_add(struct operation *operation, struct queue *queue, struct wait
         return true;
 
     scheduler->unfinished++;
+    queue->unfinished++;
     advance(device);
     if (operation->state < OPERATION_STARTED && uses_shared_memory(operation))
         scheduler_flush(device);
     if (operation->state < OPERATION_STARTED || device->params.log)
         scheduler_watch(device);
-    limit_backlog(device);
+    limit_backlog(device, queue);
     return true;
 }
 

@@ -270,9 +270,30 @@ bool binder_begin(struct binder *binder, struct snapshot *snapshot, const struct
            refuse_within("kernel %s", kernel->isa->name);
 }
 
+/* Lets the checker's reports say which argument of a CM kernel is behind a binding. */
+static void name_bindings(const struct binder *binder)
+{
+    const struct kernel *kernel = binder->kernel;
+    char numbers[ISA_MAX_ARGS][sizeof "4294967295"];
+    const char *names[HAL_MAX_BINDINGS] = {0};
+    for (uint32_t i = 0; i < kernel->isa->arg_count; i++) {
+        const struct argument *argument = &kernel->args[i];
+        snprintf(numbers[i], sizeof numbers[i], "%u", i);
+        for (uint32_t entry = 0; arg_is_surface(&kernel->isa->args[i]) && entry < binder->binding_count;
+             entry++)
+            for (size_t at = 0; at < argument->size; at += sizeof(void *))
+                if (!memcmp(kernel->values + argument->offset + at, &binder->surfaces[entry]->object.handle,
+                            sizeof(void *)))
+                    names[binder->bindings[entry].index] = numbers[i];
+    }
+    hal_code_name_bindings(kernel->entry->code, names, HAL_MAX_BINDINGS);
+}
+
 bool binder_end(struct binder *binder, struct hal_kernel *out)
 {
     struct arena *scratch = binder->snapshot->scratch;
+    if (binder->snapshot->device->info->check && !kernel_is_opencl(binder->kernel))
+        name_bindings(binder);
     out->buffers = binder->buffers;
     out->buffer_count = binder->buffer_count;
     out->binding_count = binder->binding_count;

@@ -142,6 +142,21 @@ static void a_long_chain_fails_without_recursion(void **state)
                    "failed: the user event was set to -1");
 }
 
+static void a_held_back_queue_does_not_slow_another(void **state)
+{
+    enum { TASKS = 3000 };
+    rig_open(cm_device_params(.timeout_ms = 1000));
+    cm_surface *out = rig_buffer(32);
+    cm_kernel *increment = rig_scale(out, out, 1, 1);
+    cm_event *gate = rig_user_event();
+    rig_enqueue(queue, increment, gate);
+    for (int i = 1; i < TASKS; i++)
+        assert_ok(cm_queue_launch(queue, increment, NULL, NULL));
+    assert_int_not_equal(rig_state(rig_enqueue(rig_queue(), rig_endless(), NULL)), CM_EVENT_FAILED);
+    assert_ok(cm_event_set_result(gate, CM_SUCCESS));
+    assert_int_equal(rig_dword(out, 0), TASKS);
+}
+
 static void queues_advance_while_the_caller_polls_a_descriptor(void **state)
 {
     rig_open(cm_device_params(.tasks_in_flight = 1));
@@ -166,7 +181,7 @@ static void queues_advance_while_the_caller_polls_a_descriptor(void **state)
 
 static void a_waiting_thread_sleeps(void **state)
 {
-    rig_open(cm_device_params(.timeout_ms = 300));
+    rig_open(cm_device_params(.timeout_ms = 1000));
     cm_event *hung = rig_enqueue(queue, rig_endless(), NULL);
     struct timespec before, after;
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &before);
@@ -221,6 +236,7 @@ int main(void)
         rig_test(failure_reaches_dependants_and_no_others),
         rig_test(user_events_can_fail),
         rig_test(a_long_chain_fails_without_recursion),
+        rig_test(a_held_back_queue_does_not_slow_another),
         rig_test(queues_advance_while_the_caller_polls_a_descriptor),
         rig_test(a_waiting_thread_sleeps),
         rig_test(an_event_remembers_its_task),

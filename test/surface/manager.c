@@ -129,7 +129,7 @@ static void aliases_show_parts_of_a_buffer(void **state)
     assert_int_equal(rig_stats().surfaces_live, 0);
 }
 
-static void views_show_planes_and_rectangles(void **state)
+static void views_show_planes_rectangles_and_fields(void **state)
 {
     enum { WIDTH = 256, HEIGHT = 128 };
     static uint8_t picture[HEIGHT * 3 / 2][WIDTH];
@@ -144,6 +144,8 @@ static void views_show_planes_and_rectangles(void **state)
         {cm_view_params(.plane = 2, .y = 32, .width = 9), {9, 32, picture[HEIGHT + 33][2]}},
         {cm_view_params(.plane = 1, .x = 128), {128, HEIGHT, picture[1][129]}},
         {cm_view_params(.plane = 1, .format = CM_FORMAT_RGBA8), {WIDTH / 4, HEIGHT, picture[1][4]}},
+        {cm_view_params(.plane = 1, .field = CM_FIELD_BOTTOM), {WIDTH, HEIGHT / 2, picture[3][1]}},
+        {NULL, {WIDTH, HEIGHT, picture[HEIGHT][1]}}, /* red is V */
         {cm_view_params(.format = CM_FORMAT_R8, .height = 192), {WIDTH, 192, picture[1][1]}},
     };
     cm_kernel *look = rig_opencl_kernel("kernel void look(read_only image2d_t in, global uint *out) {"
@@ -183,7 +185,7 @@ int main(void)
         rig_test(the_smallest_kept_surface_that_fits_is_reused),
         rig_test(kept_surfaces_are_collected),
         rig_test(aliases_show_parts_of_a_buffer),
-        rig_test(views_show_planes_and_rectangles),
+        rig_test(views_show_planes_rectangles_and_fields),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

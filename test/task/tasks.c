@@ -316,6 +316,30 @@ static void printed_text_reaches_the_host_once(void **state)
     assert_string_equal(text, "-012 of 0.5,2.0\n");
 }
 
+static void lost_text_is_reported(void **state)
+{
+    const struct {
+        uint32_t next;
+        const char *words;
+    } cases[] = {{64, "corrupt"}, {5000, "holds 4096 bytes"}};
+    assert_ok(cm_device_enable_print(device, 4096));
+    for (size_t i = 0; i < 2; i++) {
+        char text[128] = "";
+        FILE *stream = fmemopen(text, sizeof text, "w");
+        assert_ok(cm_queue_launch(queue, copier((uint32_t[8]){cases[i].next}, 32, 2), NULL, NULL) ||
+                  cm_device_flush_print(device, stream));
+        fclose(stream);
+        assert_contains(text, cases[i].words);
+    }
+}
+
+static void the_checker_names_the_argument(void **state)
+{
+    rig_open(cm_device_params(.check = true));
+    assert_ok(cm_queue_launch(queue, rig_scale(rig_buffer(32), rig_buffer(16), 1, 1), NULL, NULL));
+    assert_refused(cm_queue_finish(queue, CM_FOREVER), CM_TASK_MEDIA_RESET, "of argument 1");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -330,6 +354,8 @@ int main(void)
         rig_test(groups_have_three_dimensions),
         rig_test(code_finds_buffers_at_fixed_bindings),
         rig_test(printed_text_reaches_the_host_once),
+        rig_test(lost_text_is_reported),
+        rig_test(the_checker_names_the_argument),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
