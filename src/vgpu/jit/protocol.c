@@ -34,7 +34,10 @@ uint64_t jit_guard_value(const struct jit_guard *guard, const uint8_t *shared_pa
 {
     uint32_t dword;
     switch ((enum jit_guard_kind)guard->kind) {
-    case JIT_GUARD_PAYLOAD: memcpy(&dword, shared_payload + guard->index, sizeof dword); return dword;
+    case JIT_GUARD_PAYLOAD:
+    case JIT_GUARD_MODE:
+        memcpy(&dword, shared_payload + guard->index, sizeof dword);
+        return guard->kind == JIT_GUARD_MODE ? MIN(dword, JIT_MODE_COUNT) : dword;
     case JIT_GUARD_SURFACE: return surface_layout(&bindings->surfaces[guard->index]);
     case JIT_GUARD_FORMAT: return surface_format(&bindings->surfaces[guard->index]);
     case JIT_GUARD_ALIGNMENT: return surface_alignment(&bindings->surfaces[guard->index]);

@@ -41,8 +41,11 @@ struct jit_request {
     struct unit_bindings bindings;
 };
 
+enum { JIT_MODE_COUNT = 8 };
+
 enum jit_guard_kind {
     JIT_GUARD_PAYLOAD, /* the dword at byte `index` of the shared payload */
+    JIT_GUARD_MODE,    /* the same, but all from JIT_MODE_COUNT on are alike */
     JIT_GUARD_SURFACE, /* its layout, apart from the format */
     JIT_GUARD_FORMAT,
     JIT_GUARD_ALIGNMENT, /* of its base and pitch, up to 16 */
@@ -63,7 +66,8 @@ static inline bool jit_surface_is_compact(const struct unit_surface *surface)
 
 static inline bool jit_guard_names_surface(const struct jit_guard *guard)
 {
-    return guard->kind != JIT_GUARD_PAYLOAD && guard->kind != JIT_GUARD_SAMPLER;
+    return guard->kind != JIT_GUARD_PAYLOAD && guard->kind != JIT_GUARD_MODE &&
+           guard->kind != JIT_GUARD_SAMPLER;
 }
 
 /* What a guard of this kind and index has to equal. */
@@ -71,15 +75,11 @@ uint64_t jit_guard_value(const struct jit_guard *guard, const uint8_t *shared_pa
                          const struct unit_bindings *bindings);
 
 /* The functions of the C runtime that code may call where the CPU has no instruction for the job. */
-#define JIT_IMPORTS(X) \
-    X(memcpy)          \
-    X(memmove)         \
-    X(memset)          \
-    X(fmaf)            \
-    X(fma)             \
-    X(floorf)          \
-    X(ceilf)           \
-    X(truncf) X(rintf) X(trunc) X(__floattisf) X(__floattidf) X(__divti3) X(__extendhfsf2) X(__truncsfhf2)
+// clang-format off
+#define JIT_IMPORTS(X)                                                                        \
+    X(memcpy) X(memmove) X(memset) X(fmaf) X(fma) X(floorf) X(ceilf) X(truncf) X(rintf) X(trunc) \
+    X(__floattisf) X(__floattidf) X(__divti3) X(__extendhfsf2) X(__truncsfhf2)
+// clang-format on
 #define JIT_IMPORT_ENUMERATOR(name) JIT_IMPORT_##name,
 enum { JIT_IMPORTS(JIT_IMPORT_ENUMERATOR) JIT_IMPORT_COUNT };
 

@@ -182,6 +182,7 @@ void lower_branch(struct translation *t, const struct eu_branch *branch)
     if (predicate->lanes == ir.lane_split && branch->kind != EU_BRANCH_UNIFORM)
         predicate = is_any(mask_from_truth(predicate, predicate->lanes));
     if (branch->kind == EU_BRANCH_UNIFORM) {
+        payload_note_branch(t, predicate);
         either_way(t, branch, truth_from(ir_lane(value_ir(predicate, 1, 1), 0)), take, fall_through, NULL);
     } else if (predicate->lanes == 1) {
         /* Apart, each path keeps a mask that may be a constant. */

@@ -53,6 +53,32 @@ static ir_ref shared_dword(unsigned byte)
     return ir_load_fixed(LLVMInt32Type(), thread_parameter(THREAD_SHARED_PAYLOAD), byte);
 }
 
+/* An argument that alone decides this many branches is a mode. A short kernel is compiled for each of its few
+ * small values, and then has none of the other modes' work. */
+enum { BRANCHES_OF_A_MODE = 3, MAX_INSTRUCTIONS_WITH_MODES = 1000 };
+
+static value_ref mode_or_dword(struct translation *t, unsigned dword)
+{
+    struct jit_guard guard = {JIT_GUARD_MODE, 4 * dword};
+    if (t->decided_branches[dword] >= BRANCHES_OF_A_MODE &&
+        t->graph.program->count <= MAX_INSTRUCTIONS_WITH_MODES) {
+        translation_guard(t, guard.kind, guard.index);
+        uint64_t mode = jit_guard_value(&guard, t->request->shared_payload, NULL);
+        if (mode < JIT_MODE_COUNT)
+            return value_constant(mode);
+    }
+    return value_from_bits(t->payload_dwords[dword], false);
+}
+
+void payload_note_branch(struct translation *t, value_ref condition)
+{
+    ir_ref ref = condition->ref;
+    while ((LLVMIsAICmpInst(ref) || LLVMIsABinaryOperator(ref)) && LLVMIsAConstantInt(LLVMGetOperand(ref, 1)))
+        ref = LLVMGetOperand(ref, 0);
+    for (unsigned i = 0; !t->demand.solved && i < t->request->setup.shared_regs * EU_REG_BYTES / 4; i++)
+        t->decided_branches[i] += t->payload_dwords[i] == ref;
+}
+
 struct cells *payload_cells(struct translation *t, ir_ref memory)
 {
     const struct jit_setup *setup = &t->request->setup;
@@ -61,8 +87,7 @@ struct cells *payload_cells(struct translation *t, ir_ref memory)
         fill(cells, 4 * i, 1, 4, value_from_bits(thread_parameter(THREAD_R0 + i), false));
     for (unsigned i = 0; i < setup->shared_regs * EU_REG_BYTES / 4; i++) {
         t->payload_dwords[i] = shared_dword(4 * i);
-        fill(cells, setup->shared_first * EU_REG_BYTES + 4 * i, 1, 4,
-             value_from_bits(t->payload_dwords[i], false));
+        fill(cells, setup->shared_first * EU_REG_BYTES + 4 * i, 1, 4, mode_or_dword(t, i));
     }
     for (unsigned reg = 0; reg < setup->own_regs; reg++)
         fill_own_register(setup, cells, reg);

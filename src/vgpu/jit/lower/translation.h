@@ -48,6 +48,7 @@ struct translation {
     struct block_state *blocks;
     uint8_t *windows; /* for each instruction, 1 + the window of its stateless message */
     unsigned window_pairs;
+    unsigned decided_branches[EU_GRF_BYTES / 4]; /* by each dword of the shared payload, in the first walk */
 
     /* Of the function that is being built. */
     bool speculates;
@@ -80,6 +81,7 @@ static inline void translation_joins_lanes(struct translation *t)
 
 /* payload.c */
 struct cells *payload_cells(struct translation *t, ir_ref memory);
+void payload_note_branch(struct translation *t, value_ref condition);
 void translation_guard(struct translation *t, enum jit_guard_kind kind, unsigned index);
 /* The value as a constant, under guards, if only the shared payload goes into it. Otherwise the value. */
 value_ref payload_specialise(struct translation *t, value_ref value);

@@ -154,6 +154,22 @@ static void move_pieces(struct placed_block *block)
     }
 }
 
+/* Threads go along a row of blocks, whose many rows are more streams than a CPU foresees. So each fetches its
+ * share of what the threads two cache lines on will touch. */
+static void prefetch_ahead(const struct placed_block *block)
+{
+    const struct media_block *shape = &block->shape;
+    unsigned sharers = CACHE_LINE_BYTES / shape->row_step, rows = sharers ? shape->rows / sharers : 0;
+
+    if (block->is_tiled || ir.for_gpu || !rows)
+        return;
+    ir_ref pitch = ir_with(LLVMShl, wide_field(surface_number(block->m, pitch_bytes)), shape->is_field);
+    ir_ref share = ir_with(LLVMAnd, ir_with(LLVMUDiv, block->x, shape->row_step), sharers - 1);
+    ir_ref place = ir_offset(place_of(block, 0, block->x), ir_mul(ir_with(LLVMMul, share, rows), pitch));
+    for (unsigned row = 0; row < rows; row++, place = ir_offset(place, pitch))
+        ir_prefetch(ir_at(place, (uint64_t)2 * CACHE_LINE_BYTES));
+}
+
 static void read_data(struct placed_block *block)
 {
     const struct message *m = block->m;
@@ -183,6 +199,7 @@ bool lower_media_block(const struct message *m)
         read_data(&block);
     LLVMBasicBlockRef unusual = message_expect(m, is_inside(&block));
 
+    prefetch_ahead(&block);
     move_pieces(&block);
     message_finish(m, unusual, block.pieces, writes ? 0 : block.count);
     return true;

@@ -123,6 +123,9 @@ LLVMBasicBlockRef scattered_near(const struct scattered *s, ir_ref *replies)
     bool is_known = scattered_is_regular(s);
     LLVMBasicBlockRef rest = ir.retry && is_known && value_is(enabled, 1) ? NULL : ir_new_block();
     ir_expect(fits, rest ? rest : ir.retry);
+    /* The threads that follow go on along the same rows, of which a group has more than a CPU foresees. */
+    if (s->r->space != UNIT_SPACE_LOCAL && pattern.extent >= CACHE_LINE_BYTES)
+        ir_prefetch(ir_at(ir_offset(s->window.memory, distance), (uint64_t)8 * CACHE_LINE_BYTES));
     if (s->r->writes)
         write_near(s, &pattern, ir_offset(s->window.memory, distance));
     else

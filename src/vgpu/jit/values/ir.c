@@ -477,6 +477,12 @@ void ir_scatter(ir_ref values, ir_ref pointers, ir_ref enabled, unsigned alignme
                     (LLVMTypeRef[]){LLVMTypeOf(arguments[0]), LLVMTypeOf(arguments[1])}, 2, arguments, 4);
 }
 
+void ir_prefetch(ir_ref pointer)
+{
+    enum { FOR_READING = 0, INTO_ALL_LEVELS = 3, DATA = 1 };
+    ir_intrinsic("prefetch", pointer, ir_i32(FOR_READING), ir_i32(INTO_ALL_LEVELS), ir_i32(DATA));
+}
+
 void ir_fence(void)
 {
     if (ir.for_gpu)

@@ -12,7 +12,7 @@
 typedef LLVMValueRef ir_ref;
 typedef __int128 wide_int;
 
-enum { IR_MAX_LANES = 256 };
+enum { IR_MAX_LANES = 256, CACHE_LINE_BYTES = 64 };
 
 extern struct ir {
     LLVMModuleRef module;
@@ -110,6 +110,7 @@ ir_ref ir_spilled_lane(ir_ref vector, unsigned lane);
 /* The fastest way to load each lane from `start` plus its unsigned distance. */
 ir_ref ir_gather_from(unsigned bits, ir_ref start, ir_ref distances);
 void ir_scatter(ir_ref values, ir_ref pointers, ir_ref enabled, unsigned alignment);
+void ir_prefetch(ir_ref pointer);
 void ir_fence(void);
 ir_ref ir_stack(unsigned bytes);
 ir_ref ir_scratch(void); /* room for one value, shared by the whole function */

@@ -1,0 +1,99 @@
+/* The JIT as a user meets it: when it compiles, which instructions it may use, and what a profiler sees. */
+#include "support/folder.h"
+#include "support/shell.h"
+#include "support/test.h"
+
+#include <stdbool.h>
+
+#define FILL                                  \
+    "cmrt run --engine jit '" TEST_KERNEL_DIR \
+    "/fill.isa' fill --threads 4x1 buffer:%u,out=filled u32:%u u32:4"
+
+/* Every kind of operation that an older CPU has no instruction for, on lanes that lie anywhere. */
+static const char mixed_source[] =
+    "__kernel void mixed(__global const uchar *in, __global float4 *out, __global half *halves)\n"
+    "{\n"
+    "    int x = get_global_id(0);\n"
+    "    float a = in[x * 2 / 3] / 7.0f - in[in[clamp(x - 1, 0, 63)]];\n"
+    "    out[x] = (float4)(fma(a, a, 0.3f), floor(a) + rint(a * 3), native_exp2(a / 50), (x + 900) / (in[x] "
+    "+ 1));\n"
+    "    vstore_half(a + vload_half(x, halves), x, halves);\n"
+    "}\n";
+
+/* Runs `fill`, checks its result, and returns whether it had to be compiled. */
+static bool fill_compiles(unsigned bytes, unsigned value)
+{
+    shell("rm -f dump.*; CM_CACHE_DIR=\"$PWD/cache\" CM_JIT_DUMP=dump " FILL, bytes, value);
+    assert_int_equal(strtoul(shell("od -An -tu4 -N4 filled"), NULL, 10), value);
+    return !access("dump.o", F_OK);
+}
+
+static void a_kernel_is_compiled_once(void **state)
+{
+    assert_true(fill_compiles(256, 7));
+    assert_false(fill_compiles(256, 7));
+    assert_false(fill_compiles(4096, 9));
+}
+
+static void a_damaged_cache_is_compiled_anew(void **state)
+{
+    fill_compiles(256, 7);
+    shell("find cache -type f -size +200c -exec dd if=/dev/urandom of={} bs=1 seek=180 count=16 conv=notrunc "
+          "status=none ';'");
+    assert_true(fill_compiles(256, 8));
+    assert_false(fill_compiles(256, 8));
+}
+
+static const struct shell_result *run_mixed(const char *settings, const char *name)
+{
+    return shell_try("%s cmrt run mixed.cl mixed --groups 2 --group-size 32 buffer:256,in=input "
+                     "buffer:1024,out=%s.floats buffer:128,out=%s.halves",
+                     settings, name, name);
+}
+
+static void every_level_gives_the_interpreters_bits(void **state)
+{
+    static const struct {
+        const char *level, *absent; /* a register that the level lacks */
+    } levels[] = {{"x86-64", "ymm"}, {"X86-64-V2", "ymm"}, {"x86-64-v3", "zmm"}};
+    shell_require("ocloc");
+    shell_require("objdump");
+    shell("cat > mixed.cl <<'END'\n%sEND\nseq 7919 7919 999999 > numbers; head -c 256 numbers > input",
+          mixed_source);
+    assert_int_equal(run_mixed("CM_ENGINE=interp", "want")->status, 0);
+    for (size_t i = 0; i < ARRAY_SIZE(levels); i++) {
+        char settings[128];
+        snprintf(settings, sizeof settings, "CM_ENGINE=jit CM_CPU=%s CM_CACHE_MB=0 CM_JIT_DUMP=dump",
+                 levels[i].level);
+        const struct shell_result *result = run_mixed(settings, "got");
+        if (strstr(result->err, "this CPU has only"))
+            continue;
+        assert_string_equal(result->err, "");
+        shell("cmp want.floats got.floats; cmp want.halves got.halves");
+        shell("objdump -d dump.o > listing; grep -q xmm listing; ! grep -q %s listing", levels[i].absent);
+    }
+}
+
+static void an_unknown_level_is_refused(void **state)
+{
+    shell_fails(1, "x86-64-v3 (AVX2)", "CM_CPU=pentium " FILL, 256, 1);
+}
+
+static void a_profiler_gets_the_kernels_name(void **state)
+{
+    assert_contains(
+        shell("CM_PERF_MAP=1 " FILL " & wait $!; cat /tmp/perf-$!.map; rm /tmp/perf-$!.map", 256, 1),
+        " gen:fill\n");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_kernel_is_compiled_once),
+        cmocka_unit_test(a_damaged_cache_is_compiled_anew),
+        cmocka_unit_test(every_level_gives_the_interpreters_bits),
+        cmocka_unit_test(an_unknown_level_is_refused),
+        cmocka_unit_test(a_profiler_gets_the_kernels_name),
+    };
+    return cmocka_run_group_tests(tests, folder_enter, folder_leave);
+}

@@ -1,0 +1,1 @@
+tests += {'name': 'jit/engine', 'sources': files('engine.c'), 'dependencies': [shell, test_kernels], 'depends': cmrt}
