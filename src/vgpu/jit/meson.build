@@ -57,8 +57,14 @@ compiler_src = files(
   'values/guess.c',
   'values/integer.c',
   'values/ir.c',
+  'values/ir_flow.c',
+  'values/ir_lanes.c',
+  'values/ir_memory.c',
+  'values/loop.c',
   'values/merge.c',
+  'values/park.c',
   'values/real.c',
+  'values/runs.c',
   'values/value.c',
 )
 

@@ -31,7 +31,7 @@ static void tell_profiler(const struct vgpu_kernel *kernel, const char *name)
 static bool load(struct jit_library *library, struct vgpu_kernel *kernel, const char *name,
                  struct error *error)
 {
-#define IMPORT_ADDRESS(function) (void (*)(void)) function,
+#define IMPORT_ADDRESS(function) (void (*)(void))(function),
     void (*const imports[])(void) = {JIT_IMPORTS(IMPORT_ADDRESS)};
     size_t size = kernel->reply->image_bytes;
     uint8_t *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

@@ -46,7 +46,7 @@ static bool find_pattern(const struct vgpu_dispatch *dispatch, unsigned reg, int
 /* Local ids take a register for each axis, or two. */
 static void find_patterns(struct jit_setup *setup, const struct vgpu_dispatch *dispatch)
 {
-    int bases[VGPU_MAX_GROUP_THREADS];
+    int bases[VGPU_MAX_GROUP_THREADS] = {0};
     if (!dispatch->own.data || (setup->own_regs != 3 && setup->own_regs != JIT_PATTERN_REGS))
         return;
     for (unsigned reg = 0; reg < setup->own_regs; reg++) {

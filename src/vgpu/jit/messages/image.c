@@ -103,8 +103,9 @@ static LLVMBasicBlockRef branch_on_row(const struct image *image, ir_ref offsets
 
 static struct image_pixel load_row(const struct image *image, ir_ref first)
 {
-    unsigned size = element_bytes(image), per_run = run_bytes(image) / size, count = pixel_dwords(image);
-    ir_ref runs[EU_MAX_LANES], sources[EU_MAX_LANES];
+    unsigned size = element_bytes(image), per_run = MAX(run_bytes(image) / size, 1),
+             count = pixel_dwords(image);
+    ir_ref runs[EU_MAX_LANES] = {NULL}, sources[EU_MAX_LANES];
     uint8_t lanes[EU_MAX_LANES];
     for (unsigned run = 0; run < image->lanes * count / per_run; run++)
         runs[run] = ir_load(ir_int_type(8 * size, per_run),

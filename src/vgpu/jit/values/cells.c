@@ -188,7 +188,7 @@ static unsigned common_granule(const struct cells *cells, const struct region *r
     for (unsigned lane = 0; lane < region->lanes; lane++)
         for (unsigned byte = 0; byte < region->size; byte += granule) {
             const struct cell *part = &cells->at[region->at[lane] + byte];
-            while (part->byte % granule || !is_whole(part, granule))
+            while (granule > 1 && (part->byte % granule || !is_whole(part, granule)))
                 granule /= 2;
         }
     return granule;

@@ -34,6 +34,7 @@ void *compiler_alloc(size_t count, size_t size); /* zeroed */
 void *compiler_copy(const void *memory, size_t size);
 
 /* One lane is a scalar. */
+LLVMTypeRef ir_vector_type(LLVMTypeRef element, unsigned lanes);
 LLVMTypeRef ir_int_type(unsigned bits, unsigned lanes);
 LLVMTypeRef ir_float_type(unsigned bits, unsigned lanes);
 LLVMTypeRef ir_pointer_type(void);
@@ -88,6 +89,9 @@ ir_ref ir_any(ir_ref truths);
 ir_ref ir_call_intrinsic(const char *name, ir_ref *arguments, unsigned count);
 #define IR_LIST(...) (ir_ref[]){__VA_ARGS__}, ARRAY_SIZE(((ir_ref[]){__VA_ARGS__}))
 #define ir_intrinsic(name, ...) ir_call_intrinsic("llvm." name, IR_LIST(__VA_ARGS__))
+ir_ref ir_call_overloaded(const char *name, LLVMTypeRef *types, unsigned type_count, ir_ref *arguments,
+                          unsigned count);
+void ir_annotate(ir_ref instruction, const char *kind, ir_ref *operands, unsigned count);
 ir_ref ir_call(ir_ref function, ir_ref *arguments, unsigned count);
 ir_ref ir_assembly(const char *text, const char *constraints, LLVMTypeRef result, ir_ref *arguments,
                    unsigned count, bool has_effects);

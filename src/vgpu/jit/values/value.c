@@ -108,7 +108,7 @@ bool value_known_lane(value_ref value, unsigned lane, uint64_t *bits)
 /* Below 128 bits in all, narrower lanes save a CPU nothing and cost conversions. */
 static unsigned narrowest_useful(unsigned lanes)
 {
-    return ir.for_gpu ? 32 : CLAMP(128 / lanes, 8, 32);
+    return ir.for_gpu ? 32 : lanes >= 16 ? 8 : lanes >= 8 ? 16 : 32;
 }
 
 /* Narrowing costs as much as the operation that it would speed up, so only constants are narrowed. */
