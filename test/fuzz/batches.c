@@ -89,7 +89,7 @@ void fuzz_seeds(void (*add)(const void *data, size_t size))
     static const uint32_t end_of_thread[2][4] = {{0x07600031, 0x20000204, 0x06000fe0, 0x82000010},
                                                  {0x80030031, 0x00000004, 0x70207f0c, 0x00000000}};
     static uint32_t memory[BATCH_BYTES / 4];
-    for (uint8_t platform = 0; platform < PLATFORMS; platform++) {
+    for (int platform = 0; platform < PLATFORMS; platform++) {
         struct batch batch = batch_begin(gen_at(platform), memory);
         struct input input = {platform, .jobs = platform};
         write_dispatch(&batch, platform == 0 || platform == 3);

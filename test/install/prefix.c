@@ -44,6 +44,12 @@ static void the_command_finds_its_parts_in_the_prefix(void **state)
           "here/share/man/man1/cmrt.1'");
 }
 
+/* The prefix has a space, at which LD_PRELOAD would split. */
+static void the_node_is_preloaded_from_the_prefix(void **state)
+{
+    assert_contains(shell(CMRT " node -- " CMRT " devices"), "/dev/dri/renderD128");
+}
+
 static void the_plugins_find_the_library(void **state)
 {
     shell("shopt -s nullglob; for plugin in 'moved here/" LIBDIR "'/{frei0r-1,gstreamer-1.0}/*.so; do"
@@ -56,6 +62,7 @@ int main(void)
         cmocka_unit_test(the_library_exports_only_versioned_cm_symbols),
         cmocka_unit_test(the_library_is_thin),
         cmocka_unit_test(the_command_finds_its_parts_in_the_prefix),
+        cmocka_unit_test(the_node_is_preloaded_from_the_prefix),
         cmocka_unit_test(the_plugins_find_the_library),
     };
     return cmocka_run_group_tests(tests, install, folder_leave);

@@ -8,8 +8,8 @@ enum {
     /* Portions shrink toward the end, from the first fraction of a worker's due to the second. */
     LARGEST_PORTION = 4,
     SMALLEST_PORTION = 128,
-    /* Each row trails the one above by a piece, so several pieces for each worker keep them all busy. */
-    ROW_PIECES_PER_WORKER = 2,
+    /* A row has so many times the pieces that would just keep all workers busy, to even out their pace. */
+    ROW_SLACK = 2,
 };
 
 static const struct cs_patience neighbour_patience = {.spin_ns = 50 * NS_PER_US};
@@ -103,10 +103,10 @@ static void run_wave_portion(struct seat *seat, uint64_t group, uint64_t end)
 static void run_row(struct seat *seat, uint64_t start, uint64_t end)
 {
     unsigned workers = seat->job->workers;
-    uint64_t width = end - start, piece = DIV_ROUND_UP(width, (uint64_t)workers * ROW_PIECES_PER_WORKER);
+    uint64_t reach = seat->job->schedule->reach, pieces_behind = reach ? 2 : 1;
+    uint64_t width = end - start, piece = DIV_ROUND_UP(width, workers * pieces_behind * ROW_SLACK);
     struct cs_signal *own = &seat->share->row_progress[seat->line % (workers + 1)];
     struct cs_signal *above = &seat->share->row_progress[(seat->line + workers) % (workers + 1)];
-    uint64_t reach = seat->job->schedule->reach;
     for (uint64_t group = start, piece_end = start + piece; group < end;
          group = piece_end, piece_end += piece) {
         piece_end = MIN(piece_end, end);

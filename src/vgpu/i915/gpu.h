@@ -134,6 +134,8 @@ struct vgpu_file {
 struct error *i915_error(void); /* this thread's */
 #define refuse(code, ...) error_code(i915_error(), -(code), __VA_ARGS__)
 #define refuse_memory() refuse(ENOMEM, "the virtual GPU is out of memory")
+#define refuse_inherited() \
+    refuse(ENODEV, "a virtual GPU does not survive fork(): open a new one in the child")
 int i915_ioctl(struct vgpu_file *file, unsigned long request, void *argument); /* takes the lock itself */
 /* Whether this call is one that VGPU_IOCTL_INJECT asked for, with an error or with a reset. */
 bool i915_injection_due(struct i915_gpu *gpu, unsigned long request, bool with_error);

@@ -64,7 +64,7 @@ int i915_ioctl(struct vgpu_file *file, unsigned long request, void *argument)
     if (!argument)
         return refuse(EFAULT, "the ioctl has no argument");
     if (i915_is_inherited(file->gpu) && _IOC_NR(request) != _IOC_NR(VGPU_IOCTL_LAST_ERROR))
-        return refuse(ENODEV, "a virtual GPU does not survive fork(): open a new one in the child");
+        return refuse_inherited();
 
     _Alignas(uint64_t) uint8_t copy[MAX_ARGUMENT_BYTES];
     memset(copy, 0, known);

@@ -55,7 +55,7 @@ bool i915_has_engine(struct i915_engine_class_instance engine)
 static void give_text(char *buffer, __kernel_size_t *length, const char *text)
 {
     if (buffer)
-        memcpy(buffer, text, MIN(*length, strlen(text)));
+        memcpy(buffer, text, strnlen(text, *length));
     *length = strlen(text);
 }
 

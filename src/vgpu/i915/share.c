@@ -11,7 +11,7 @@
 static int refuse_errno(const char *what)
 {
     int cause = errno;
-    return refuse(cause, "cannot %s: %s", what, strerror(cause));
+    return refuse(cause > 0 ? cause : EIO, "cannot %s: %s", what, strerror(cause));
 }
 
 static void enlist(struct i915_object *object, int fd, const struct stat *status)

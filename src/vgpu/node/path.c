@@ -11,8 +11,8 @@
 
 /* A final * stands for the rest of a name. Run as root, Intel's media driver writes its settings to /etc. */
 static const char *const owned[] = {
-    "/dev/dri",       "/sys/dev/char/226:*",     NODE_PCI_PATH, "/sys/bus/pci/devices/" NODE_SLOT,
-    "/sys/class/drm", "/etc/igfx_user_feature*",
+    "/dev/dri",    "/sys/dev/char/226:*", NODE_PCI_PATH,
+    NODE_BUS_PATH, "/sys/class/drm",      "/etc/igfx_user_feature*",
 };
 
 static pthread_once_t once = PTHREAD_ONCE_INIT;

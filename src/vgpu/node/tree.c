@@ -94,7 +94,7 @@ static void put_pci_device(struct tree *tree, const struct gen_info *gen)
     at(tree, "/sys/bus/pci/drivers/i915/");
     put_link(at(tree, PCI "/driver"), "/sys/bus/pci/drivers/i915");
     put_link(at(tree, PCI "/subsystem"), "/sys/bus/pci");
-    put_link(at(tree, "/sys/bus/pci/devices/" NODE_SLOT), PCI);
+    put_link(at(tree, NODE_BUS_PATH), PCI);
 }
 
 static void put_node(struct tree *tree, const struct node_name *node)

@@ -12,6 +12,7 @@
 #define NODE_PLATFORM_VARIABLE "CM_NODE_PLATFORM"
 
 #define NODE_SLOT "0000:00:02.0"
+#define NODE_BUS_PATH "/sys/bus/pci/devices/" NODE_SLOT
 #define NODE_PCI_PATH "/sys/devices/pci0000:00/" NODE_SLOT
 
 enum { NODE_MAJOR = 226, NODE_COUNT = 2 };
