@@ -230,15 +230,17 @@ struct cm_surface_info layout_describe(const struct layout *layout)
         .plane_count = format->plane_count,
         .slice_pitch = (size_t)layout->slice_rows * layout->planes[0].pitch,
     };
+    size_t packed_size = 0, padded_size = 0;
     for (unsigned i = 0; i < format->plane_count; i++) {
         const struct cm_plane *plane = &layout->planes[i];
-        uint32_t padded_rows = ALIGN_UP(layout->height, HEIGHT_ALIGNMENT_ROWS) >> format->planes[i].y_shift;
         info.planes[i] = *plane;
-        info.packed_size += (size_t)plane->row_bytes * plane->rows * layout->depth;
-        info.memory_size += (size_t)plane->pitch * padded_rows;
+        uint32_t padded_rows = ALIGN_UP(layout->height, HEIGHT_ALIGNMENT_ROWS) >> format->planes[i].y_shift;
+        packed_size += (size_t)plane->row_bytes * plane->rows * layout->depth;
+        padded_size += (size_t)plane->pitch * padded_rows;
     }
+    info.packed_size = packed_size;
     if (layout->type == CM_SURFACE_2D)
-        info.memory_size = MAX(info.memory_size, layout_end(layout));
+        info.memory_size = MAX(padded_size, layout_end(layout));
     else
         info.memory_size = info.slice_pitch * layout->depth;
     return info;

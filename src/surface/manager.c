@@ -68,6 +68,7 @@ void surface_manager_retire(struct surface *surface)
 static bool has_destroyed(const struct index_table *table)
 {
     for (uint32_t slot = 0; slot < table->capacity; slot++)
+        // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): index_remove() clears a discarded surface's slot
         if (table->slots[slot] && ((struct surface *)table->slots[slot])->destroyed)
             return true;
     return false;

@@ -8,11 +8,13 @@
 extern cm_device *device;
 extern cm_queue *queue;
 
-#define assert_ok(call)                                                  \
-    do {                                                                 \
-        cm_status status_ = (call);                                      \
-        if (status_)                                                     \
-            fail_msg("%s gave %d: %s", #call, status_, cm_last_error()); \
+/* It also takes several calls joined by ||. The analyzer does not know that a failed test goes no further. */
+#define assert_ok(call)                                 \
+    do {                                                \
+        if (call) {                                     \
+            fail_msg("%s: %s", #call, cm_last_error()); \
+            __builtin_unreachable();                    \
+        }                                               \
     } while (0)
 
 #define assert_refused(call, status, words)      \
