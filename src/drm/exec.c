@@ -138,10 +138,15 @@ void gem_context_limit_units(struct gem_device *device, uint32_t context, uint32
     gem_call(device, DRM_IOCTL_I915_GEM_CONTEXT_SETPARAM, &param);
 }
 
-void gem_name_code(struct gem_bo *bo, const char *kernel, const char *const *bindings, unsigned count)
+void gem_name_code(struct gem_bo *bo, const char *kernel, const char *const *bindings, unsigned count,
+                   const struct source_line *lines, unsigned line_count)
 {
-    struct vgpu_name name = {
-        .handle = bo->handle, .kernel = kernel, .bindings = bindings, .binding_count = count};
+    struct vgpu_name name = {.handle = bo->handle,
+                             .kernel = kernel,
+                             .bindings = bindings,
+                             .binding_count = count,
+                             .lines = lines,
+                             .line_count = line_count};
     if (bo->device->info.is_virtual)
         gem_call(bo->device, VGPU_IOCTL_NAME, &name);
 }

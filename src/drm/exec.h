@@ -2,6 +2,7 @@
 #pragma once
 
 #include "drm/bo.h"
+#include "util/source_line.h"
 
 #include <i915_drm.h>
 
@@ -36,4 +37,5 @@ void gem_context_limit_units(struct gem_device *device, uint32_t context, uint32
                              uint32_t eus);
 
 /* Tells a virtual GPU the name of the kernel in an object, and of the arguments behind its bindings. */
-void gem_name_code(struct gem_bo *bo, const char *kernel, const char *const *bindings, unsigned count);
+void gem_name_code(struct gem_bo *bo, const char *kernel, const char *const *bindings, unsigned count,
+                   const struct source_line *lines, unsigned line_count);

@@ -23,7 +23,7 @@ int hal_code_create(struct hal *hal, const char *name, const void *bytes, size_t
         hal_code_destroy(code);
         return result;
     }
-    hal_code_name_bindings(code, NULL, 0);
+    hal_code_describe(code, NULL, 0, NULL, 0);
     *out = code;
     return 0;
 }
@@ -36,9 +36,10 @@ void hal_code_destroy(struct hal_code *code)
     }
 }
 
-void hal_code_name_bindings(struct hal_code *code, const char *const *names, unsigned count)
+void hal_code_describe(struct hal_code *code, const char *const *names, unsigned count,
+                       const struct source_line *lines, unsigned line_count)
 {
-    gem_name_code(code->bo, code->name, names, count);
+    gem_name_code(code->bo, code->name, names, count, lines, line_count);
 }
 
 bool hal_batch_needs_compiling(const struct hal_batch *batch)

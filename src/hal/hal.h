@@ -8,6 +8,7 @@
 #pragma once
 
 #include "hal/params.h"
+#include "util/source_line.h"
 
 struct hal;
 struct hal_batch;
@@ -37,8 +38,10 @@ int hal_code_create(struct hal *hal, const char *name, const void *bytes, size_t
                     struct error *error);
 /* Batches that use the code keep it. Accepts NULL. */
 void hal_code_destroy(struct hal_code *code);
-/* Tells a virtual GPU which argument is behind each binding table index (NULL for none), for its messages. */
-void hal_code_name_bindings(struct hal_code *code, const char *const *names, unsigned count);
+/* Tells a virtual GPU which argument is behind each binding table index (NULL for none), and which source
+ * line behind each instruction, for its messages. */
+void hal_code_describe(struct hal_code *code, const char *const *names, unsigned count,
+                       const struct source_line *lines, unsigned line_count);
 
 /* Writes the commands and state of a task; nothing runs. Fails with -E2BIG past a limit, -ENOTSUP for what
  * the platform or a kernel cannot do, -EINVAL for parameters that contradict each other, or -ENOMEM. */

@@ -5,6 +5,7 @@ isa_loader_lib = static_library('isa_loader', files(
     'compile.c',
     'document.c',
     'finalize.c',
+    'lines.c',
     'program.c',
     'zebin.c',
     'zeinfo.c',

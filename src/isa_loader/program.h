@@ -3,6 +3,7 @@
 
 #include "gen/platform.h"
 #include "util/error.h"
+#include "util/source_line.h"
 
 #include <stddef.h>
 #include <stdint.h>
@@ -117,6 +118,8 @@ struct isa_blob {
     uint32_t size;
     struct isa_relocation *relocations;
     uint32_t relocation_count;
+    const struct source_line *lines; /* of code that was built with -g */
+    uint32_t line_count;
 };
 
 enum isa_segment_kind {

@@ -1,6 +1,7 @@
 /* The ELF side of a zebin: its platform, its code and data, and their relocations. */
 #include "isa_loader/zebin.h"
 
+#include "isa_loader/lines.h"
 #include "isa_loader/zeinfo.h"
 
 #include <gelf.h>
@@ -49,6 +50,7 @@ struct zebin {
     size_t section_count;
     Elf_Data *symbols;
     size_t symbol_names;
+    struct isa_kernel **by_name;
 };
 
 static bool elf_failed(struct zebin *z)
@@ -193,16 +195,21 @@ static bool attach_code(struct zebin *z, struct section *section, struct isa_ker
     return true;
 }
 
-static bool place_sections(struct zebin *z, struct isa_kernel **by_name, const struct gen_info *gen)
+static struct isa_kernel *kernel_of_section(const struct zebin *z, const char *name)
+{
+    size_t length = strlen(CODE_PREFIX);
+    return strncmp(name, CODE_PREFIX, length) ? NULL
+                                              : zeinfo_find_kernel(z->program, z->by_name, name + length);
+}
+
+static bool place_sections(struct zebin *z, const struct gen_info *gen)
 {
     struct isa_program *program = z->program;
     if (!(program->segments =
               isa_program_allocate(program, ARRAY_SIZE(data_sections), sizeof *program->segments, z->error)))
         return false;
     for (struct section *section = z->sections; section < z->sections + z->section_count; section++) {
-        bool is_code = !strncmp(section->name, CODE_PREFIX, strlen(CODE_PREFIX));
-        struct isa_kernel *kernel =
-            is_code ? zeinfo_find_kernel(program, by_name, section->name + strlen(CODE_PREFIX)) : NULL;
+        struct isa_kernel *kernel = kernel_of_section(z, section->name);
         if (kernel && !attach_code(z, section, kernel, gen))
             return false;
         for (size_t i = 0; i < ARRAY_SIZE(data_sections); i++) {
@@ -277,6 +284,32 @@ static bool read_relocations(struct zebin *z, const struct section *table, const
     return true;
 }
 
+/* The compiler gives these symbols the wrong section, so only their names tell the code. */
+static bool read_lines(struct zebin *z)
+{
+    const struct section *table = find_section(z, ".debug_line"),
+                         *fixes = find_section(z, ".rela.debug_line");
+    Elf_Data *data = table && fixes ? elf_getdata(fixes->handle, NULL) : NULL;
+    if (!data)
+        return true;
+    struct lines_address *addresses =
+        isa_program_allocate(z->program, data->d_size / sizeof(Elf64_Rela), sizeof *addresses, z->error);
+    size_t count = 0;
+    GElf_Rela entry;
+    GElf_Sym symbol;
+    for (int i = 0; addresses && gelf_getrela(data, i, &entry); i++) {
+        const char *name = gelf_getsym(z->symbols, (int)GELF_R_SYM(entry.r_info), &symbol)
+                               ? elf_strptr(z->elf, z->symbol_names, symbol.st_name)
+                               : NULL;
+        struct isa_kernel *kernel = name ? kernel_of_section(z, name) : NULL;
+        if (kernel)
+            addresses[count++] =
+                (struct lines_address){entry.r_offset, (uint64_t)entry.r_addend, &kernel->binaries->code};
+    }
+    return addresses && lines_load(z->program, contents(z, table).bytes, table->header.sh_size, addresses,
+                                   count, z->error);
+}
+
 static bool load(struct zebin *z)
 {
     if (!check_header(z) || !read_sections(z) || !read_symbols(z))
@@ -287,10 +320,9 @@ static bool load(struct zebin *z)
         return false;
     if (!info)
         return error_set(z->error, "it has no .ze_info section");
-    struct isa_kernel **by_name;
-    if (!zeinfo_load(z->program, contents(z, info).bytes, info->header.sh_size, &by_name, z->error))
+    if (!zeinfo_load(z->program, contents(z, info).bytes, info->header.sh_size, &z->by_name, z->error))
         return error_wrap(z->error, ".ze_info");
-    if (!place_sections(z, by_name, gen))
+    if (!place_sections(z, gen))
         return false;
     for (size_t i = 0; i < z->section_count; i++) {
         const GElf_Shdr *header = &z->sections[i].header;
@@ -299,7 +331,7 @@ static bool load(struct zebin *z)
             !read_relocations(z, &z->sections[i], &z->sections[header->sh_info]))
             return false;
     }
-    return true;
+    return read_lines(z);
 }
 
 /* libelf keeps this in a plain global, so it is set before there can be threads of ours. */

@@ -286,7 +286,7 @@ static void name_bindings(const struct binder *binder)
                             sizeof(void *)))
                     names[binder->bindings[entry].index] = numbers[i];
     }
-    hal_code_name_bindings(kernel->entry->code, names, HAL_MAX_BINDINGS);
+    hal_code_describe(kernel->entry->code, names, HAL_MAX_BINDINGS, NULL, 0);
 }
 
 bool binder_end(struct binder *binder, struct hal_kernel *out)

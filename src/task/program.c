@@ -77,7 +77,7 @@ static bool upload_segments(struct program *program)
 }
 
 /* A CM kernel's indexes are chosen at each enqueue, so only an OpenCL kernel's have lasting names. */
-static void name_bindings(const struct isa_kernel *kernel, struct hal_code *code)
+static void describe_code(const struct isa_kernel *kernel, const struct isa_blob *blob, struct hal_code *code)
 {
     const char *names[HAL_MAX_BINDINGS] = {0};
     unsigned count = 0;
@@ -87,8 +87,8 @@ static void name_bindings(const struct isa_kernel *kernel, struct hal_code *code
             names[arg->fixed_index] = arg->name;
             count = MAX(count, (unsigned)arg->fixed_index + 1);
         }
-    if (count)
-        hal_code_name_bindings(code, names, count);
+    if (count || blob->line_count)
+        hal_code_describe(code, names, count, blob->lines, blob->line_count);
 }
 
 static bool upload_code(struct program *program, const struct isa_kernel *kernel, struct hal_code **code)
@@ -102,7 +102,7 @@ static bool upload_code(struct program *program, const struct isa_kernel *kernel
                            CM_INVALID_GENX_BINARY, &error);
     free(bytes);
     if (uploaded)
-        name_bindings(kernel, *code);
+        describe_code(kernel, blob, *code);
     return uploaded;
 }
 

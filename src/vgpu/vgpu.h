@@ -3,6 +3,7 @@
 #pragma once
 
 #include "util/error.h"
+#include "util/source_line.h"
 
 #include <drm.h>
 #include <i915_drm.h>
@@ -70,6 +71,8 @@ struct vgpu_name {
     uint64_t offset;
     const char *kernel;
     const char *const *bindings; /* the argument behind each binding table index, or NULL */
+    const struct source_line *lines;
+    uint32_t line_count;
 };
 
 enum vgpu_reset_kind {

@@ -1,30 +1,7 @@
 #include "isa_loader/cisa.h"
 #include "fuzz/fuzz.h"
+#include "fuzz/program.h"
 #include "support/cisa_writer.h"
-
-#include <stdlib.h>
-#include <string.h>
-
-static void require(bool condition)
-{
-    if (!condition)
-        abort();
-}
-
-static void check_kernel(const struct isa_program *program, const struct isa_kernel *kernel)
-{
-    require(kernel->payload_end <= ISA_REGISTER_FILE_BYTES && strlen(kernel->name) < program->size);
-    for (const struct isa_field *field = kernel->fields; field < kernel->fields + kernel->field_count;
-         field++)
-        require(field->offset >= kernel->payload_start &&
-                field->offset + field->size <= kernel->payload_end &&
-                field->arg < (int32_t)kernel->arg_count);
-    for (uint32_t i = 0; i < kernel->arg_count; i++)
-        require(strlen(kernel->args[i].name) < program->size);
-    for (uint32_t i = 0; i < kernel->binary_count; i++)
-        require(kernel->binaries[i].code.bytes + kernel->binaries[i].code.size <=
-                program->bytes + program->size);
-}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
@@ -32,12 +9,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (!cisa_find(data, size, &offset, &length))
         return 0;
     require(offset + length <= size);
-    struct isa_program *program = isa_program_load(data + offset, length, &(struct error){0});
-    for (uint32_t i = 0; program && i < program->kernel_count; i++)
-        check_kernel(program, &program->kernels[i]);
-    if (program)
-        isa_program_require(program, gen_at(0), &(struct error){0});
-    isa_program_free(program);
+    load_and_check(data + offset, length);
     return 0;
 }
 

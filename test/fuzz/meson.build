@@ -5,6 +5,7 @@ fuzz_targets = {
   'instructions': [eu_rig],
   'ioctls': [vgpu],
   'y4m': [y4m],
+  'zebin': [isa_loader],
 }
 
 foreach name, needs : fuzz_targets

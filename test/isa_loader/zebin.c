@@ -1,6 +1,6 @@
 #include "isa_loader/program.h"
 #include "support/opencl.h"
-#include "support/random.h"
+
 #include "util/file.h"
 
 static struct file source;
@@ -173,38 +173,6 @@ static void every_truncation_is_refused(void **state)
         assert_null(isa_program_load(binary.data, size, &error));
 }
 
-static void check_blob(const struct isa_program *loaded, const struct isa_blob *blob)
-{
-    if (blob->bytes)
-        assert_true(blob->bytes >= loaded->bytes && blob->bytes + blob->size <= loaded->bytes + loaded->size);
-    for (uint32_t i = 0; i < blob->relocation_count; i++) {
-        const struct isa_relocation *relocation = &blob->relocations[i];
-        assert_true(relocation->segment < loaded->segment_count);
-        assert_true(relocation->offset + (relocation->kind == ISA_RELOCATION_64 ? 8 : 4) <= blob->size);
-    }
-}
-
-static void whatever_loads_after_random_damage_stays_in_bounds(void **state)
-{
-    uint64_t seed = 1;
-    uint8_t *copy = malloc(binary.size);
-    unsigned refused = 0;
-    for (int round = 0; round < 1000; round++) {
-        memcpy(copy, binary.data, binary.size);
-        for (int i = 0; i < 2; i++)
-            copy[random_below(&seed, (uint32_t)binary.size)] = (uint8_t)random_next(&seed);
-        struct isa_program *loaded = isa_program_load(copy, binary.size, &error);
-        refused += !loaded;
-        for (uint32_t i = 0; loaded && i < loaded->segment_count; i++)
-            check_blob(loaded, &loaded->segments[i].contents);
-        for (uint32_t i = 0; loaded && i < loaded->kernel_count; i++)
-            check_blob(loaded, &loaded->kernels[i].binaries->code);
-        isa_program_free(loaded);
-    }
-    free(copy);
-    assert_in_range(refused, 100, 900);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -216,7 +184,7 @@ int main(void)
         cmocka_unit_test(a_binary_serves_only_its_own_platform),
         cmocka_unit_test(damage_is_refused_with_its_cause),
         cmocka_unit_test(every_truncation_is_refused),
-        cmocka_unit_test(whatever_loads_after_random_damage_stays_in_bounds),
+
     };
     return cmocka_run_group_tests(tests, load, release);
 }

@@ -191,6 +191,8 @@ static enum match compare_reals(const struct argument *argument, double got, dou
     double difference = fabs(got - expected);
     if (got == expected || (isnan(got) && isnan(expected)))
         return MATCH_EXACT;
+    if (isnan(expected))
+        return MATCH_LOOSE;
     if (!argument->tolerance_in_ulps || !isfinite(difference))
         return difference <= argument->tolerance ? MATCH_EXACT : MATCH_NONE;
     int exponent = expected == 0 ? type->least_exponent : MAX(ilogb(expected) + 1, type->least_exponent);

@@ -22,8 +22,8 @@ struct argument {
 
 bool argument_parse(const char *line, struct argument *argument, struct error *error);
 
-/* piglit takes a tolerance in ULPs for a plain difference, which lets nearly any result pass. A loose match
- * meets that rule and not the true one. */
+/* piglit takes a tolerance in ULPs for a plain difference, and any number for an expected NaN. A loose match
+ * meets those rules and not the true ones. */
 enum match { MATCH_EXACT, MATCH_LOOSE, MATCH_NONE };
 
 /* Describes the first element that matches worst. */

@@ -17,6 +17,7 @@ struct test_case {
     cm_kernel *kernel;
     cm_surface *surfaces[MAX_ARGUMENTS];
     enum match match;
+    bool is_too_large;
     struct error reason;
 };
 
@@ -119,7 +120,7 @@ static void read_numbers(const struct test_case *test, const char *key, const ch
 }
 
 /* Where the test leaves the group's size open, it is the largest that divides the work. */
-static struct cm_space_params choose_space(const struct test_case *test)
+static struct cm_space_params choose_space(struct test_case *test)
 {
     struct cm_space_params space = *cm_space_params(.kind = CM_SPACE_GROUPS);
     struct cm_kernel_info kernel = {.struct_size = sizeof kernel};
@@ -128,13 +129,14 @@ static struct cm_space_params choose_space(const struct test_case *test)
     read_numbers(test, "dimensions", "1", &space.dimensions, 1);
     read_numbers(test, "global_size", "1", global, 3);
     read_numbers(test, "local_size", "", local, 3);
-    read_numbers(test, "global_offset", "", space.offset, 3);
+    read_numbers(test, "global_offset", "", space.offset, MIN(space.dimensions, 3));
     for (uint32_t i = 0, room = kernel.max_group_size; i < MIN(space.dimensions, 3); i++) {
         uint32_t size = local[i] ? local[i] : kernel.required_group_size[i];
         for (uint32_t guess = MAX(room, 1); !size; guess--)
             size = global[i] % guess ? 0 : guess;
         space.group_size[i] = size;
         space.groups[i] = global[i] / size;
+        test->is_too_large |= size > room;
         room /= size;
     }
     return space;
@@ -143,6 +145,8 @@ static struct cm_space_params choose_space(const struct test_case *test)
 static bool launch(struct test_case *test)
 {
     const struct cm_space_params space = choose_space(test);
+    if (test->is_too_large)
+        return error_set(&test->reason, "its groups are larger than the device allows");
     cm_queue *queue = NULL;
     cm_event *event = NULL;
     bool ran = succeeded(cm_queue_create(test->device, &queue), &test->reason) &&
@@ -163,6 +167,8 @@ static enum verdict run_case(struct test_case *test, cm_program *program)
     for (size_t i = 0; i < MAX_ARGUMENTS; i++)
         if (test->surfaces[i])
             cm_surface_destroy(&test->surfaces[i]);
+    if (test->is_too_large)
+        return VERDICT_SKIP;
     return !ran || test->match == MATCH_NONE ? VERDICT_FAIL
            : test->match == MATCH_LOOSE      ? VERDICT_LOOSE
                                              : VERDICT_PASS;
@@ -181,7 +187,8 @@ static bool has_extension(cm_device *device, const struct binaries *binaries, co
     return !lacks;
 }
 
-static bool applies(cm_device *device, const struct binaries *binaries, const struct header *header, struct error *reason)
+static bool applies(cm_device *device, const struct binaries *binaries, const struct header *header,
+                    struct error *reason)
 {
     const char *extension = header_get(header, 0, "require_device_extensions", NULL);
     if (header_get(header, 0, "device_regex", NULL))
@@ -192,8 +199,9 @@ static bool applies(cm_device *device, const struct binaries *binaries, const st
            error_set(reason, "the platform lacks %s", extension);
 }
 
-static enum verdict build(cm_device *device, const struct binaries *binaries, const char *path, const char *file, const struct header *header,
-                          cm_program **program, struct error *reason)
+static enum verdict build(cm_device *device, const struct binaries *binaries, const char *path,
+                          const char *file, const struct header *header, cm_program **program,
+                          struct error *reason)
 {
     if (!applies(device, binaries, header, reason))
         return VERDICT_SKIP;
@@ -207,8 +215,7 @@ static enum verdict build(cm_device *device, const struct binaries *binaries, co
     bool is_cl2 = strtoul(header_get(header, 0, "clc_version_min", "10"), NULL, 10) >= 20;
     snprintf(text, sizeof text, "%s%s", is_cl2 ? "-cl-std=CL2.0 " : "",
              header_get(header, 0, "build_options", ""));
-    cm_status status =
-        binaries_build(binaries, device, source, text, program);
+    cm_status status = binaries_build(binaries, device, source, text, program);
     free(source);
 
     if (!strcmp(header_get(header, 0, "expect_build_fail", ""), "true"))

@@ -5,7 +5,7 @@
 
 enum verdict {
     VERDICT_PASS,
-    VERDICT_LOOSE, /* passes by piglit's rule, but is more ULPs off than the test states */
+    VERDICT_LOOSE, /* passes by piglit's rule, but does not give what the test states */
     VERDICT_FAIL,
     VERDICT_SKIP, /* not for this device, or refused by the compiler */
 };

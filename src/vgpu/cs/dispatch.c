@@ -179,11 +179,14 @@ static bool blame_kernel(struct cs *cs, const char *place)
 static bool blame_thread(struct cs *cs, const struct cs_schedule *schedule, const struct cs_failure *failure)
 {
     struct vgpu_span span;
-    char thread[VGPU_THREAD_NAME_BYTES], place[128];
+    char thread[VGPU_THREAD_NAME_BYTES], line[192], place[sizeof thread + sizeof line + 32];
     const struct vgpu_fault *fault = &failure->fault;
     cs_schedule_span(schedule, failure->group, 1, &(size_t){0}, &span);
     name_thread(&cs->dispatch, span.r0, fault->thread, thread);
-    snprintf(place, sizeof place, ", %s, instruction at 0x%x", thread, fault->offset);
+    cs->batch->name_line(cs->batch, (uint32_t)(cs->code_range - cs->batch->ranges),
+                         (uint64_t)(cs->dispatch.code - cs->code_range->memory), fault->offset, line,
+                         sizeof line);
+    snprintf(place, sizeof place, ", %s, instruction at 0x%x%s", thread, fault->offset, line);
 
     cs->fault->kind = failure->outcome == VGPU_FAULTED ? VGPU_RESET_KERNEL : VGPU_RESET_TIMEOUT;
     cs->fault->instruction_offset = fault->offset;

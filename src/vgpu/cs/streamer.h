@@ -48,6 +48,9 @@ struct cs_batch {
     /* Names the kernel at `offset` of a range, or one of its bindings; "" when unknown. */
     void (*name)(const struct cs_batch *batch, uint32_t range, uint64_t offset, int binding,
                  char name[static VGPU_KERNEL_NAME_BYTES]);
+    /* Writes " (file:line)" for an instruction of that code, or "". */
+    void (*name_line)(const struct cs_batch *batch, uint32_t range, uint64_t offset, uint32_t instruction,
+                      char *text, size_t size);
 };
 
 /* What other threads may see of a streamer. */

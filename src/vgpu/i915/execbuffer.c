@@ -149,6 +149,7 @@ static int fill(struct vgpu_file *file, const struct drm_i915_gem_execbuffer2 *e
     batch->timeout_ms = file->setup.timeout_ms;
     batch->flags = file->setup.flags;
     batch->name = i915_name_code;
+    batch->name_line = i915_name_line;
     request->executor = file->executors;
     return 0;
 }

@@ -185,9 +185,11 @@ int i915_mirror_access(struct vgpu_file *file, struct i915_object *object,
                        const struct vgpu_host_access *access);
 int i915_mirror_stop_announcing(struct i915_object *object);
 
-/* names.c: the first is the batch's callback, and takes the lock itself. */
+/* names.c: the first two are the batch's callbacks, and take the lock themselves. */
 void i915_name_code(const struct cs_batch *batch, uint32_t range, uint64_t offset, int binding,
                     char name[static VGPU_KERNEL_NAME_BYTES]);
+void i915_name_line(const struct cs_batch *batch, uint32_t range, uint64_t offset, uint32_t instruction,
+                    char *out, size_t size);
 void i915_names_free(struct i915_object *object);
 
 /* context.c */

@@ -1,6 +1,7 @@
-/* The names of kernels and their bindings, for messages. */
+/* The names of kernels, of their bindings and of their source lines, for messages. */
 #include "vgpu/i915/ioctls.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,7 +9,9 @@ struct i915_name {
     struct i915_name *next;
     uint64_t offset;
     int binding_count;
-    char texts[]; /* the kernel's name and then the bindings', each with its NUL */
+    uint32_t line_count;
+    struct source_line *lines; /* followed by the names of their files */
+    char texts[];              /* the kernel's name and then the bindings', each with its NUL */
 };
 
 static const char *text_at(const struct vgpu_name *given, int binding)
@@ -23,6 +26,34 @@ static struct i915_name **find_link(struct i915_object *object, uint64_t offset)
     while (*link && (*link)->offset != offset)
         link = &(*link)->next;
     return link;
+}
+
+static bool starts_file(const struct source_line *lines, uint32_t index)
+{
+    return !index || lines[index].file != lines[index - 1].file;
+}
+
+static struct source_line *copy_lines(const struct source_line *lines, uint32_t count)
+{
+    size_t bytes = count * sizeof *lines;
+    for (uint32_t i = 0; i < count; i++)
+        bytes += starts_file(lines, i) ? strnlen(lines[i].file, VGPU_KERNEL_NAME_BYTES) + 1 : 0;
+    struct source_line *copy = calloc(1, bytes);
+    char *end = copy ? (char *)(copy + count) : NULL;
+    for (uint32_t i = 0; copy && i < count; i++) {
+        copy[i] = (struct source_line){lines[i].offset, lines[i].line,
+                                       starts_file(lines, i) ? end : copy[i - 1].file};
+        if (starts_file(lines, i))
+            end = (char *)mempcpy(end, lines[i].file, strnlen(lines[i].file, VGPU_KERNEL_NAME_BYTES)) + 1;
+    }
+    return copy;
+}
+
+static void free_name(struct i915_name *name)
+{
+    if (name)
+        free(name->lines);
+    free(name);
 }
 
 int ioctl_name(struct vgpu_file *file, void *argument)
@@ -40,13 +71,17 @@ int ioctl_name(struct vgpu_file *file, void *argument)
     for (int i = CS_NAME_KERNEL; i < count; i++)
         bytes += strlen(text_at(given, i)) + 1;
     struct i915_name *name = malloc(sizeof *name + bytes), **link = find_link(object, given->offset);
-    if (!name)
+    struct source_line *lines =
+        name && given->line_count ? copy_lines(given->lines, given->line_count) : NULL;
+    if (!name || (given->line_count && !lines)) {
+        free(name);
         return refuse_memory();
-    *name = (struct i915_name){*link ? (*link)->next : NULL, given->offset, count};
+    }
+    *name = (struct i915_name){*link ? (*link)->next : NULL, given->offset, count, given->line_count, lines};
     char *end = name->texts;
     for (int i = CS_NAME_KERNEL; i < count; i++)
         end = stpcpy(end, text_at(given, i)) + 1;
-    free(*link);
+    free_name(*link);
     *link = name;
     return 0;
 }
@@ -67,8 +102,24 @@ void i915_name_code(const struct cs_batch *batch, uint32_t range, uint64_t offse
     pthread_mutex_unlock(&request->gpu->lock);
 }
 
+void i915_name_line(const struct cs_batch *batch, uint32_t range, uint64_t offset, uint32_t instruction,
+                    char *out, size_t size)
+{
+    const struct i915_request *request = (const struct i915_request *)batch;
+    pthread_mutex_lock(&request->gpu->lock);
+    const struct i915_name *name = *find_link(request->uses[range].object, offset);
+    const struct source_line *found = NULL;
+    for (uint32_t i = 0; name && i < name->line_count && name->lines[i].offset <= instruction; i++)
+        if (name->lines[i].line)
+            found = &name->lines[i];
+    *out = '\0';
+    if (found)
+        snprintf(out, size, " (%s:%u)", found->file, found->line);
+    pthread_mutex_unlock(&request->gpu->lock);
+}
+
 void i915_names_free(struct i915_object *object)
 {
-    for (struct i915_name *name; (name = object->names); free(name))
+    for (struct i915_name *name; (name = object->names); free_name(name))
         object->names = name->next;
 }

@@ -77,13 +77,13 @@ static cm_surface *put_surface(cm_device *device, cm_kernel *kernel, const struc
     return surface;
 }
 
-static void launch(cm_device *device, cm_kernel *kernel, const struct cm_space_params *space)
+static cm_status try_launch(cm_device *device, cm_kernel *kernel, const struct cm_space_params *space)
 {
     cm_queue *queue;
     cm_event *event;
     assert_done(cm_queue_create(device, &queue));
     assert_done(cm_queue_launch(queue, kernel, space, &event));
-    assert_done(cm_event_wait(event, CM_FOREVER));
+    return cm_event_wait(event, CM_FOREVER);
 }
 
 /* Mostly in and around the image, or around 0 to 1 for a colour; now and then any bits, or a special value.
@@ -134,7 +134,8 @@ static void run_image_case(const struct image_case *c, const char *engine, struc
     put_surface(device, kernel, cm_surface_params(.type = CM_SURFACE_BUFFER, .size = sizeof noise), noise);
     cm_surface *seen = put_surface(
         device, kernel, cm_surface_params(.type = CM_SURFACE_BUFFER, .size = sizeof outcome->seen), NULL);
-    launch(device, kernel, cm_space_params(.groups = {COLUMNS / 32, ROWS}, .group_size = {32, 1}));
+    assert_done(
+        try_launch(device, kernel, cm_space_params(.groups = {COLUMNS / 32, ROWS}, .group_size = {32, 1})));
     assert_done(cm_surface_read(out, outcome->image, sizeof outcome->image, NULL));
     assert_done(cm_surface_read(seen, outcome->seen, sizeof outcome->seen, NULL));
     assert_memory_not_equal(outcome->image, pixels, WIDTH);
@@ -190,7 +191,7 @@ static void check_blocks(const char *platform, const char *engine)
                 numbers);
     cm_surface *to = put_surface(device, kernel,
                                  cm_surface_params(.type = CM_SURFACE_BUFFER, .size = sizeof stored), NULL);
-    launch(device, kernel, cm_space_params(.groups = {1}, .group_size = {8}));
+    assert_done(try_launch(device, kernel, cm_space_params(.groups = {1}, .group_size = {8})));
     assert_done(cm_surface_read(out, written, sizeof written, NULL));
     assert_done(cm_surface_read(to, stored, sizeof stored, NULL));
     for (int y = 0; y < 3; y++)
@@ -211,11 +212,33 @@ static void sub_groups_read_and_write_blocks(void **state)
     }
 }
 
+static void a_fault_names_its_source_line(void **state)
+{
+    const char *source = "kernel void k(global ulong *pointers)\n"
+                         "{\n"
+                         "    pointers[1] = get_global_id(0);\n"
+                         "    *(global int *)(pointers[0] + 64) = 1;\n"
+                         "    pointers[2] = 3;\n"
+                         "}\n";
+    const char *const engines[] = {"interp", "jit"};
+    for (size_t i = 0; i < ARRAY_SIZE(engines); i++) {
+        cm_device *device = open_device("skl", engines[i]);
+        cm_kernel *kernel = build(device, source, "-g");
+        put_surface(device, kernel, cm_surface_params(.type = CM_SURFACE_BUFFER, .size = 64), NULL);
+        assert_int_equal(try_launch(device, kernel, cm_space_params(.groups = {1}, .group_size = {1})),
+                         CM_TASK_MEDIA_RESET);
+        assert_contains(cm_last_error(), "(<source>:4): scattered write");
+        assert_contains(cm_last_error(), "address 0x40 is in no buffer");
+        cm_device_destroy(&device);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(compiled_image_messages_equal_the_units),
         cmocka_unit_test(sub_groups_read_and_write_blocks),
+        cmocka_unit_test(a_fault_names_its_source_line),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

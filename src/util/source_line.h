@@ -1,0 +1,11 @@
+#pragma once
+
+#include <stdint.h>
+
+/* The code from `offset` up to the next entry's comes from this line. Entries are in the order of their
+ * offsets. */
+struct source_line {
+    uint32_t offset;
+    uint32_t line; /* 0 for code that has none */
+    const char *file;
+};
