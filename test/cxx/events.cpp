@@ -175,6 +175,9 @@ static void an_event_describes_a_binding_for_each_plane(void **)
 
 #ifdef __SANITIZE_ADDRESS__
 extern "C" size_t __sanitizer_get_current_allocated_bytes();
+static const int64_t many = 10000; /* ASan is slow, and finds leaks by itself */
+#else
+static const int64_t many = 100000;
 #endif
 
 static int64_t heap_bytes()
@@ -195,7 +198,7 @@ static ptrdiff_t entries_in(const char *folder)
 static void many_small_tasks_leave_nothing_behind_but_their_events(void **)
 {
     enum Use { NO_EVENT, DESTROYED, KEPT };
-    const int64_t count = 100000, slack = 256 << 10, bytes_of_event = 1024;
+    const int64_t slack = 256 << 10, bytes_of_event = 1024;
     for (Use use : {NO_EVENT, DESTROYED, KEPT}) {
         int64_t without_device = heap_bytes();
         Rig rig;
@@ -213,8 +216,8 @@ static void many_small_tasks_leave_nothing_behind_but_their_events(void **)
         };
         run(1000);
         int64_t warm = heap_bytes(), descriptors = entries_in("/proc/self/fd");
-        assert_int_equal(run(count - 1000), count);
-        assert_in_range(heap_bytes(), 0, warm + slack + (use == KEPT ? count * bytes_of_event : 0));
+        assert_int_equal(run(many - 1000), many);
+        assert_in_range(heap_bytes(), 0, warm + slack + (use == KEPT ? many * bytes_of_event : 0));
         assert_int_equal(entries_in("/proc/self/fd"), descriptors);
         assert_ok(rig.device->DestroySurface(out));
         assert_int_equal(rig.stats().surfaces_live, 0);
