@@ -33,7 +33,9 @@
     C(gpgpu_walker,         GPGPU_WALKER,                    0x71050000,  8, 15) \
     C(pipe_control,         PIPE_CONTROL,                    0x7a000000,  8,  6)
 
-#define GEN_FIELDS_MI_NOOP(F)
+/* The hardware ignores the tag. For the checker, ours puts there the exact size of the next groups' local memory. */
+#define GEN_FIELDS_MI_NOOP(F) \
+    F(tag,                       0,  0, 22, UINT)
 
 #define GEN_FIELDS_MI_BATCH_BUFFER_END(F)
 

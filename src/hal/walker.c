@@ -150,6 +150,8 @@ void hal_emit_gpgpu_walker(struct hal_builder *builder, const struct hal_plan *p
         threads[1] = threads[2] = 1;
     }
     uint32_t descriptor = (uint32_t)(plan - builder->plans);
+    if (builder->hal->info->check)
+        hal_emit(builder, noop, .tag = kernel->local_bytes);
     hal_emit(builder, gpgpu_walker, .descriptor = descriptor, .indirect_bytes = plan->indirect_bytes,
              .indirect_offset = plan->indirect_offset, .threads_x_minus_1 = threads[0] - 1,
              .threads_y_minus_1 = threads[1] - 1, .threads_z_minus_1 = threads[2] - 1, .simd = lanes / 16,

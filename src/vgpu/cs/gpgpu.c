@@ -3,6 +3,13 @@
 
 enum { MAX_SIMD = 2 };
 
+bool cs_noop(struct cs *cs, const struct cs_command *command)
+{
+    if (cs->batch->flags & VGPU_SETUP_CHECK)
+        cs->exact_local_bytes = gen_unpack_noop(cs->gen->ver, command->dw).tag;
+    return true;
+}
+
 static bool set_local_memory(struct cs *cs)
 {
     const struct gen_info *gen = cs->gen;
@@ -12,7 +19,7 @@ static bool set_local_memory(struct cs *cs)
                          cs->descriptor.local_memory);
     if (bytes && cs_is_strict(cs) && gen->l3_local_memory_bit & ~cs_register(cs, gen->l3_register))
         return error_set(cs->error, "the kernel has local memory, but the L3 cache leaves no room for any");
-    cs->bindings.local_bytes = bytes;
+    cs->bindings.local_bytes = cs->exact_local_bytes ? MIN(bytes, ALIGN_UP(cs->exact_local_bytes, 4)) : bytes;
     return true;
 }
 

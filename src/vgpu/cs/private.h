@@ -31,7 +31,8 @@ struct cs {
     const struct unit_range *fetch_range;
     /* With an offloading engine the clock moves only while threads run, so timestamps leave out transfers. */
     uint64_t offload_clock_ns;
-    unsigned debts; /* enum cs_debt */
+    unsigned debts;             /* enum cs_debt */
+    uint32_t exact_local_bytes; /* of the next GPGPU_WALKER; 0 if unknown */
 
     /* The dispatch in progress. */
     struct vgpu_dispatch dispatch;
@@ -72,7 +73,7 @@ typedef bool cs_handler(struct cs *cs, const struct cs_command *command);
 cs_handler cs_batch_end, cs_batch_start, cs_conditional_end, cs_store_data, cs_load_register,
     cs_store_register, cs_pipe_control;
 cs_handler cs_pipeline_select, cs_base_address, cs_vfe_state, cs_curbe_load, cs_descriptor_load;
-cs_handler cs_media_object, cs_media_walker, cs_gpgpu_walker;
+cs_handler cs_media_object, cs_media_walker, cs_gpgpu_walker, cs_noop;
 
 /* The value of the TIMESTAMP register, as the batch sees it. */
 uint64_t cs_batch_timestamp(const struct cs *cs);

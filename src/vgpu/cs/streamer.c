@@ -10,6 +10,7 @@ static const struct {
     cs_handler *handler; /* none for a command that changes nothing here */
     bool may_be_longer;
 } commands[GEN_UNKNOWN_COMMAND] = {
+    [GEN_MI_NOOP] = {cs_noop},
     [GEN_MI_BATCH_BUFFER_END] = {cs_batch_end},
     [GEN_MI_BATCH_BUFFER_START] = {cs_batch_start},
     [GEN_MI_CONDITIONAL_BATCH_BUFFER_END] = {cs_conditional_end},
@@ -102,6 +103,7 @@ static bool stream(struct cs *cs, const struct cs_batch *batch, struct vgpu_last
     cs->next = batch->start;
     cs->is_nested = cs->has_ended = false;
     cs->fetch_range = NULL;
+    cs->exact_local_bytes = 0;
     cs->bindings.ranges = batch->ranges;
     cs->bindings.range_count = batch->range_count;
     cs_rules_begin(cs);

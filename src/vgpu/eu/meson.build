@@ -1,4 +1,4 @@
-eu_decoder_src = files('decode.c', 'format.c', 'program.c', 'registers.c', 'rules.c', 'validate.c')
+eu_decoder_src = files('decode.c', 'decode_operand.c', 'format.c', 'program.c', 'registers.c', 'rules.c', 'validate.c')
 vgpu_src += eu_decoder_src + files(
   'check/checker.c',
   'check/order.c',

@@ -1,5 +1,5 @@
-#include "vgpu/eu/validate.h"
-
+/* Which instructions are illegal, though each of their fields is not. */
+#include "vgpu/eu/decoder.h"
 #include "vgpu/eu/rules.h"
 
 enum { ADDRESS_WORDS = 16 };
@@ -62,41 +62,59 @@ static unsigned type_trait(enum eu_type type)
     return eu_type_bytes(type) == 8 ? EU_ON_QWORDS : EU_ON_INTEGERS;
 }
 
+static bool is_comparison(const struct eu_inst *inst)
+{
+    return inst->op == EU_OP_CMP || inst->op == EU_OP_CMPN;
+}
+
+/* `kinds` has the traits that the sources' types ask for. */
+static bool check_mix(const struct eu_inst *inst, unsigned kinds, struct error *error)
+{
+    bool selects = inst->op == EU_OP_SEL || inst->op == EU_OP_CSEL;
+    bool mixes = kinds & EU_ON_ANY_INTEGER && kinds & EU_ON_ANY_FLOAT,
+         wide = kinds & (EU_ON_DOUBLES | EU_ON_QWORDS);
+    if (mixes && selects)
+        return error_set(error, "it cannot mix integers and floats");
+    if ((mixes && wide) || (kinds & EU_ON_ANY_FLOAT) == EU_ON_ANY_FLOAT)
+        return error_set(error, "a 64-bit source does not mix with the other's type");
+    if (wide && inst->dst.type == EU_HF && !is_comparison(inst))
+        return error_set(error, "there is no conversion from 64 bits to half");
+    return true;
+}
+
 static bool check_types(const struct eu_inst *inst, struct error *error)
 {
-    unsigned traits = eu_ops[inst->op].traits, sources = 0;
+    unsigned traits = eu_ops[inst->op].traits, kinds = 0;
     bool narrow = eu_type_bytes(inst->dst.type) < 4 && inst->dst.file != EU_FILE_NULL;
     for (unsigned i = 0; i < eu_value_sources(inst); i++) {
         const struct eu_operand *source = &inst->src[i];
-        sources |= type_trait(source->type);
+        kinds |= type_trait(source->type);
         narrow |= eu_type_bytes(source->type) < 4 && source->file != EU_FILE_IMMEDIATE;
         if (traits & EU_BITWISE && source->absolute)
             return error_set(error, "a logic operation takes no absolute value");
     }
-    bool selects = inst->op == EU_OP_SEL || inst->op == EU_OP_CSEL;
-    if (selects && sources & EU_ON_ANY_INTEGER && sources & EU_ON_ANY_FLOAT)
-        return error_set(error, "it cannot mix integers and floats");
-    bool multiplies =
-        inst->op == EU_OP_MUL || inst->op == EU_OP_MAC || inst->op == EU_OP_MACH || inst->op == EU_OP_MACL;
-    if (multiplies && sources == EU_ON_INTEGERS && eu_is_accumulator(&inst->src[0]) &&
-        eu_is_accumulator(&inst->src[1]))
-        return error_set(error, "it cannot multiply two integer accumulators");
     /* An integer beside a float is converted, so only the float must suit the operation. */
-    if (sources & EU_ON_FLOATS)
-        sources &= ~EU_ON_INTEGERS;
-    if (sources & ~traits || (narrow && traits & EU_DWORDS_ONLY))
+    unsigned needed = kinds & EU_ON_FLOATS ? kinds & ~EU_ON_INTEGERS : kinds;
+    if (needed & ~traits || (narrow && traits & EU_DWORDS_ONLY))
         return error_set(error, "it does not take operands of these types");
-    if (sources & EU_ON_DOUBLES ? sources != EU_ON_DOUBLES : sources & EU_ON_QWORDS && sources & EU_ON_FLOATS)
-        return error_set(error, "a 64-bit source does not mix with the other's type");
-
-    bool compares = inst->op == EU_OP_CMP || inst->op == EU_OP_CMPN;
-    if (!compares && sources & (EU_ON_DOUBLES | EU_ON_QWORDS) && inst->dst.type == EU_HF)
-        return error_set(error, "there is no conversion from 64 bits to half");
-    if (inst->writes_accumulator && (compares || traits & EU_MATH))
-        return error_set(error, "it cannot write the accumulator");
     if (eu_type_is_float(inst->dst.type) && !(traits & EU_ON_FLOATS))
         return error_set(error, "its destination must be an integer");
-    return true;
+    return check_mix(inst, kinds, error);
+}
+
+static bool check_accumulators(const struct eu_inst *inst, struct error *error)
+{
+    const struct eu_operand *factors = &inst->src[inst->op == EU_OP_MAD];
+    bool multiplies = inst->op == EU_OP_MUL || inst->op == EU_OP_MAC || inst->op == EU_OP_MACH ||
+                      inst->op == EU_OP_MACL || inst->op == EU_OP_MAD;
+    if (multiplies && !eu_type_is_float(eu_execution_type(inst)) && eu_is_accumulator(&factors[0]) &&
+        eu_is_accumulator(&factors[1]))
+        return error_set(error, "it cannot multiply two integer accumulators");
+    if (inst->writes_accumulator && (is_comparison(inst) || eu_ops[inst->op].traits & EU_MATH))
+        return error_set(error, "it cannot write the accumulator");
+    struct eu_operand implicit = eu_implicit_accumulator(inst);
+    return !(eu_reads_accumulator(inst) || eu_writes_accumulator(inst)) ||
+           check_region(&implicit, inst->lanes, error);
 }
 
 static bool check_condition(const struct eu_inst *inst, struct error *error)
@@ -156,10 +174,6 @@ static bool check_destination(const struct eu_inst *inst, struct error *error)
         if (inst->lanes > 1 || !(adds || inst->op == EU_OP_MOV) || eu_execution_type(inst) > EU_D)
             return error_set(error, "only a scalar `mov` or `add` of integers can write ip");
     }
-    struct eu_operand accumulator = eu_implicit_accumulator(inst);
-    if ((eu_reads_accumulator(inst) || eu_writes_accumulator(inst)) &&
-        !check_region(&accumulator, inst->lanes, error))
-        return false;
     return check_region(&inst->dst, inst->lanes, error);
 }
 
@@ -171,7 +185,7 @@ static bool check_arithmetic(const struct eu_inst *inst, struct error *error)
     if (inst->op == EU_OP_SMOV && inst->src[1].file != EU_FILE_IMMEDIATE)
         return error_set(error, "its mask must be an immediate");
     return check_types(inst, error) && check_condition(inst, error) && check_destination(inst, error) &&
-           check_neighbours(inst, error);
+           check_accumulators(inst, error) && check_neighbours(inst, error);
 }
 
 static bool check_send(const struct eu_inst *inst, struct error *error)

@@ -30,7 +30,7 @@ static const struct finding findings[] = {
     {"atomic_past_the_end", "thread 0 of group (3, 0, 0)", "out-of-bounds atomic operation at offset 1024 of argument out"},
     {"block_write_past_the_end", "thread 3 of group (3, 0, 0)", "out-of-bounds write at offset 1024 of argument out"},
     {"block_read_past_the_end", "thread 3 of group (3, 0, 0)", "out-of-bounds read at offset 1024 of argument in"},
-    {"local_write_past_the_end", "thread 3 of group (0, 0, 0)", "out-of-bounds write at offset 4160 of local memory"},
+    {"local_write_past_the_end", "thread 3 of group (0, 0, 0)", "out-of-bounds write at offset 256 of local memory, which has 256"},
     {"local_never_written", "thread 3 of group (0, 0, 0)", "read at offset 256 of local memory, which nothing has written"},
     {"local_written_by_an_earlier_group", "thread 0 of group (1, 0, 0)", "offset 252 of local memory, which nothing has written"},
     {"counter_never_cleared", "thread 0 of group (0, 0, 0)", "atomic operation at offset 0 of local memory, which nothing"},

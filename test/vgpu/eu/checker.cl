@@ -15,10 +15,10 @@ KERNEL(block_read_past_the_end) { out[GID] = intel_sub_group_block_read((global 
 
 KERNEL(local_write_past_the_end)
 {
-    local int tile[1024];
-    tile[LID * 20] = in[GID];
+    local int tile[64];
+    tile[LID + 1] = in[GID];
     SYNC;
-    out[GID] = tile[0];
+    out[GID] = tile[1];
 }
 
 KERNEL(local_never_written)

@@ -74,18 +74,19 @@ static void receive_signal(struct races *races, const struct access *signal)
                                                                                       << signal->thread;
 }
 
-static const struct access *unordered(struct races *races, uint32_t index)
+/* Both return the index if that access races with the current one, and else 0. */
+static uint32_t unordered(struct races *races, uint32_t index)
 {
-    return index && !is_ordered(races, &races->accesses[index]) ? &races->accesses[index] : NULL;
+    return index && !is_ordered(races, &races->accesses[index]) ? index : 0;
 }
 
-static const struct access *race_with_write(struct races *races, uint32_t index, bool changes_value)
+static uint32_t race_with_write(struct races *races, uint32_t index, bool changes_value)
 {
     const struct access *now = current_access(races), *write = &races->accesses[index];
     if (write->signals && now->kind != ACCESS_WRITE)
         receive_signal(races, write);
     bool harmless = now->kind == write->kind && (now->kind == ACCESS_ATOMIC || !changes_value);
-    return harmless ? NULL : unordered(races, index);
+    return harmless ? 0 : unordered(races, index);
 }
 
 static struct history *history_of(struct races *races, const uint8_t *byte)
@@ -101,21 +102,20 @@ const struct access *races_touch(struct races *races, const uint8_t *byte, bool 
     if (!history)
         return NULL;
     const struct access *now = current_access(races);
-    const struct access *rival =
-        history->write ? race_with_write(races, history->write, changes_value) : NULL;
+    uint32_t rival = history->write ? race_with_write(races, history->write, changes_value) : 0;
 
     if (now->kind == ACCESS_READ) {
         const struct access *last = &races->accesses[history->read];
         if (history->read && (last->group != now->group || last->thread != now->thread))
             history->other_read = history->read;
         history->read = races->access_count - 1;
-        return rival;
+    } else {
+        /* Plain reads may be polling for a signal. */
+        if (!rival && !now->signals && !(rival = unordered(races, history->read)))
+            rival = unordered(races, history->other_read);
+        *history = (struct history){.write = races->access_count - 1};
     }
-    /* Plain reads may be polling for a signal. */
-    if (!rival && !now->signals && !(rival = unordered(races, history->read)))
-        rival = unordered(races, history->other_read);
-    *history = (struct history){.write = races->access_count - 1};
-    return rival;
+    return rival ? &races->accesses[rival] : NULL;
 }
 
 bool races_group_has_written(struct races *races, const uint8_t *byte)
