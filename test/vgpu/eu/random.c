@@ -88,6 +88,8 @@ static void engines_agree(void **state)
         static struct code code;
         struct rig_job job;
         generate_program(gen, seed, rig_setting("EU_RANDOM_LENGTH", 30), &code, &job);
+        /* The programs read what they have not written, and only the host's local memory can be cleared. */
+        job.no_local_memory = rig_engines()[1].engine->offload;
         if (!agree(&code, &job)) {
             if (rig_setting("EU_RANDOM_SHRINK", 1))
                 shrink(&code, &job);

@@ -183,7 +183,7 @@ void rig_run(struct vgpu_engine *engine, const struct code *code, const struct r
     *result = (struct rig_result){0};
     struct unit_range range = {RIG_ADDRESS_BASE, sizeof(result->memory.buffer), result->memory.buffer, true};
     struct unit_bindings bindings = {code->gen->ver, 1, &range, RIG_ADDRESS_BASE,
-                                     .local_bytes = RIG_LOCAL_BYTES};
+                                     .local_bytes = job->no_local_memory ? 0 : RIG_LOCAL_BYTES};
     bind_memory(&result->memory, &bindings);
     static _Alignas(4096) atomic_uint stop; /* a GPU pins its page */
     stop = job->stop;
