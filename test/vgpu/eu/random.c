@@ -88,8 +88,11 @@ static void engines_agree(void **state)
         static struct code code;
         struct rig_job job;
         generate_program(gen, seed, rig_setting("EU_RANDOM_LENGTH", 30), &code, &job);
-        /* The programs read what they have not written, and only the host's local memory can be cleared. */
-        job.no_local_memory = rig_engines()[1].engine->offload;
+        /* The programs count on cleared local memory, and on threads that run in order. */
+        if (rig_engines()[1].engine->offload) {
+            job.no_local_memory = true;
+            job.threads = MIN(job.threads, 1);
+        }
         if (!agree(&code, &job)) {
             if (rig_setting("EU_RANDOM_SHRINK", 1))
                 shrink(&code, &job);

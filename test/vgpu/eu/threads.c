@@ -10,6 +10,7 @@
 #define NOP "nop {NoCompact}\n"
 /* One dword of local memory: the address is in r2, and the data follows or comes back in r10. */
 #define ADD_R3_TO_LOCAL "(W) send (1) null r2 0xC 0x040097FE\n"
+#define STORE_R3_IN_LOCAL "(W) send (1) null r2 0xC 0x04026EFE\n"
 #define READ_LOCAL "(W) send (1) r10 r2 0xC 0x02106EFE\n"
 #define ALL_BUT_THREAD(n) "cmp (1) (ne)f0.0 null:d r0.5:d " #n ":w {NoCompact}\n (W&f0.0) "
 
@@ -24,6 +25,7 @@ struct scenario {
 
 static const struct scenario scenarios[] = {
     {"a_barrier_waits_for_the_whole_group",
+     STORE_R3_IN_LOCAL SIGNAL WAIT
      "add (1) r3:d r0.5:d 1:w\n" ADD_R3_TO_LOCAL SIGNAL WAIT READ_LOCAL SIGNAL WAIT
      "mov (1) r3:d r10:d\n" ADD_R3_TO_LOCAL SIGNAL WAIT READ_LOCAL,
      {.threads = 4},
@@ -111,6 +113,9 @@ static void run_scenario(void **state)
     job.lane_mask = ~0u;
 
     for (const struct rig_engine *engine = rig_engines(); engine->name; engine++) {
+        /* An NVIDIA GPU's barrier does not wait for threads that have ended, so they go unnoticed. */
+        if (engine->engine->offload && scenario->cause && strstr(scenario->cause, "of its group ended"))
+            continue;
         struct rig_result result;
         rig_run(engine->engine, &code, &job, &result);
         if (result.outcome != scenario->outcome)

@@ -32,6 +32,11 @@ static bool own_lanes_differ(uint32_t mask, unsigned width)
     return (mask & UINT32_MAX / low_bits(width)) * low_bits(width) != mask;
 }
 
+static bool is_used(ir_ref function, unsigned parameter)
+{
+    return LLVMGetFirstUse(LLVMGetParam(function, parameter)) != NULL;
+}
+
 /* Tries the widest split first. Returns the thread's function, with its lanes apart, in a module of its own.
  */
 static ir_ref translate_and_split(LLVMTargetMachineRef machine, const struct jit_request *given,
@@ -51,7 +56,8 @@ static ir_ref translate_and_split(LLVMTargetMachineRef machine, const struct jit
         if (reply->lane_split < width)
             continue;
         backend_optimise(machine, "function(early-cse,adce,simplifycfg)");
-        reply->uses_thread_number = LLVMGetFirstUse(LLVMGetParam(function, THREAD_R0 + 5)) != NULL;
+        reply->uses_thread_number = is_used(function, THREAD_R0 + 5);
+        reply->uses_bindings = is_used(function, THREAD_CALL) || is_used(function, THREAD_BINDINGS);
         if (split_lanes(function, width))
             return function;
     }
@@ -182,8 +188,14 @@ static void build_entry(const struct jit_setup *setup, const struct jit_reply *r
     LLVMBuildRetVoid(ir.builder);
 }
 
-/* What is not used goes away afterwards. The small functions are inlined, so that no stack is needed for
- * them. */
+/* The small functions need no stack once they are inlined. The other two choose a unit, so each message is
+ * left with only its own: the driver takes many seconds to compile them all. */
+static bool is_inlined(const char *name)
+{
+    return !strncmp(name, "cuda_", 5) || !strcmp(name, "jit_send") || !strcmp(name, "unit_execute");
+}
+
+/* What is not used goes away afterwards. */
 static void link_support(void)
 {
     LLVMModuleRef support;
@@ -198,7 +210,7 @@ static void link_support(void)
         if (LLVMIsDeclaration(function) || !strcmp(name, CUDA_ENTRY))
             continue;
         LLVMSetLinkage(function, LLVMInternalLinkage);
-        if (!strncmp(name, "cuda_", 5))
+        if (is_inlined(name))
             ir_set_attribute(function, LLVMAttributeFunctionIndex, "alwaysinline", 0);
     }
     for (ir_ref global = LLVMGetFirstGlobal(ir.module); global; global = LLVMGetNextGlobal(global))

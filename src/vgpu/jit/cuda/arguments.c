@@ -145,8 +145,11 @@ static bool put_bindings(struct cuda_arguments *arguments, const struct cs_offlo
     bindings->local_bytes = launch->local_bytes = host->local_bytes;
     if (job->kernel->reply->uses_samplers)
         memcpy(bindings->samplers, host->samplers, sizeof host->samplers);
-    if (!put_surfaces(arguments, job, launch, error) || !put_ranges(arguments, job, error) ||
-        !(launch->bindings = put(arguments, CUDA_TABLE_BINDINGS, bindings, sizeof *bindings, error)))
+    if (!put_surfaces(arguments, job, launch, error) || !put_ranges(arguments, job, error))
+        return false;
+    if (!job->kernel->reply->uses_bindings)
+        return true;
+    if (!(launch->bindings = put(arguments, CUDA_TABLE_BINDINGS, bindings, sizeof *bindings, error)))
         return false;
 
     struct jit_call call;

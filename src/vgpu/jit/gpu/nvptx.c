@@ -222,6 +222,12 @@ static ir_ref instruction_body(const struct small_function *small, ir_ref *param
     return ir_assembly(text, constraints, small->result, parameters, count, false);
 }
 
+ir_ref gpu_hide(ir_ref dwords)
+{
+    return call_small(&(struct small_function){"mov.b32", LLVMInt32Type(), instruction_body}, &dwords, 1,
+                      false);
+}
+
 ir_ref gpu_round(enum real_operation operation, unsigned bits, unsigned rounding, bool flushes,
                  ir_ref *operands, unsigned count)
 {
@@ -239,7 +245,5 @@ ir_ref gpu_round(enum real_operation operation, unsigned bits, unsigned rounding
                  : operation == REAL_FROM_UNSIGNED ? 'u'
                                                    : 'f',
                  ir_bits(operands[0]));
-    if (ir_bits(operands[0]) > 64)
-        compiler_fail("converting an integer of more than 64 bits is not implemented for CUDA");
     return call_small(&small, operands, count, false);
 }

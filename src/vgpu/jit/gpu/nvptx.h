@@ -34,6 +34,8 @@ ir_ref gpu_atomic(LLVMAtomicRMWBinOp operation, ir_ref operands, ir_ref places, 
 /* The memory at each 48-bit address, or null where no buffer object allows the access. */
 ir_ref gpu_locate(ir_ref bindings, ir_ref addresses, unsigned bytes, bool writes);
 
+/* The same dwords, of which LLVM knows nothing. */
+ir_ref gpu_hide(ir_ref dwords);
 /* An operation that rounds, as enum eu_rounding says. Operands that are not singles have been flushed. */
 ir_ref gpu_round(enum real_operation operation, unsigned bits, unsigned rounding, bool flushes,
                  ir_ref *operands, unsigned count);

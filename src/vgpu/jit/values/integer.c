@@ -1,5 +1,6 @@
 #include "vgpu/jit/values/integer.h"
 
+#include "vgpu/jit/gpu/nvptx.h"
 #include "vgpu/jit/values/affine.h"
 
 static value_ref compute(LLVMOpcode opcode, value_ref a, value_ref b, struct range range, unsigned bits)
@@ -155,8 +156,11 @@ value_ref int_shift_left(value_ref a, value_ref count, unsigned demand)
     if (value_is_constant(count))
         return int_scale(a, factors.low, demand);
     struct range range = range_product(a->range, factors);
-    return compute(LLVMShl, a, count, range,
-                   width_for_shift(value_width(range, demand, (value_ref[]){a, count}, 2), count));
+    unsigned bits = width_for_shift(value_width(range, demand, (value_ref[]){a, count}, 2), count);
+    /* LLVM would find rotations, and for a GPU it forgets to reduce the count of a 64-bit one. */
+    if (ir.for_gpu && bits >= 64)
+        count = value_new(gpu_hide(value_ir(count, 32, 1)), count->range);
+    return compute(LLVMShl, a, count, range, bits);
 }
 
 value_ref int_shift_right(value_ref a, value_ref count)

@@ -244,6 +244,22 @@ ir_ref real_flush(struct real_mode mode, ir_ref number)
     return ir_bitcast(ir_select(value_ir(truth_and(flush, tiny), 1, 1), zero, bits), LLVMTypeOf(number));
 }
 
+/* A GPU converts at most 64 bits. Those that are cut off leave a trace in the last, so the rounding is the
+ * same. */
+static ir_ref from_128_bits(struct real_mode mode, ir_ref integer, bool is_signed)
+{
+    ir_ref magnitude = is_signed ? ir_xor(integer, ir_with(LLVMAShr, integer, 127)) : integer;
+    ir_ref excess = ir_resize(ir_with(LLVMLShr, magnitude, 64 - is_signed), 64, false);
+    ir_ref cut = ir_sub(ir_int_like(excess, 64), ir_intrinsic("ctlz", excess, ir_int(1, 0)));
+    ir_ref count = ir_resize(cut, 128, false),
+           kept = ir_binary(is_signed ? LLVMAShr : LLVMLShr, integer, count);
+    ir_ref trace = ir_resize(ir_compare(NE, ir_binary(LLVMShl, kept, count), integer), 64, false);
+    ir_ref rounded = real_compute(mode, is_signed ? REAL_FROM_SIGNED : REAL_FROM_UNSIGNED,
+                                  ir_binary(LLVMOr, ir_resize(kept, 64, false), trace));
+    ir_ref exponent = ir_with(LLVMShl, ir_resize(cut, mode.bits, false), mode.bits == 32 ? 23 : 52);
+    return ir_bitcast(ir_add(ir_bitcast(rounded, LLVMTypeOf(exponent)), exponent), LLVMTypeOf(rounded));
+}
+
 ir_ref real_from_integer(struct real_mode mode, value_ref integer)
 {
     unsigned bits = MAX(range_bits(integer->range), 32);
@@ -251,6 +267,8 @@ ir_ref real_from_integer(struct real_mode mode, value_ref integer)
     ir_ref ref = value_ir(integer, bits, 1);
     if (range_within(integer->range, range_of_type(mode.bits == 32 ? 25 : 32, true)))
         return ir_cast(LLVMSIToFP, ref, ir_float_type(mode.bits, integer->lanes));
+    if (ir.for_gpu && bits > 64)
+        return from_128_bits(mode, ref, is_signed);
     return real_compute(mode, is_signed ? REAL_FROM_SIGNED : REAL_FROM_UNSIGNED, ref);
 }
 

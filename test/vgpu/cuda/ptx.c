@@ -1,0 +1,48 @@
+/* NVIDIA's assembler takes what `cmrt inspect --ptx` prints. CM_TEST_FULL adds the other platforms' kernels
+ * to Gen9's. */
+#include "support/corpus.h"
+#include "support/folder.h"
+#include "support/shell.h"
+#include "support/test.h"
+
+#include <stdlib.h>
+
+static void extract_kernels(void)
+{
+    corpus_require();
+    shell("test -d k || cmrt extract " LIBMFX_PATH " k");
+}
+
+static void ptx_is_printed_without_a_gpu(void **state)
+{
+    extract_kernels();
+    assert_contains(shell("CUDA_VISIBLE_DEVICES= cmrt inspect k/fcopy_gen9.isa MbCopyFieLd --ptx"),
+                    ".target sm_90");
+    assert_string_equal(shell("cmrt inspect k/fcopy_gen9.isa MbCopyFieLd --ptx --json | jq -r "
+                              "'.kernels[0].ptx' | grep -c '\\.entry'"),
+                        "1\n");
+    shell_fails(2, "exclude each other", "cmrt inspect k/fcopy_gen9.isa --ptx --disassemble");
+}
+
+static void every_corpus_kernel_assembles(void **state)
+{
+    shell_require("ptxas");
+    extract_kernels();
+    const char *count = shell(
+        "for file in k/*%s.isa; do cmrt inspect $file --json | jq -r \".kernels[].name | \\\"$file "
+        "\\(.)\\\"\"; done > list;"
+        "xargs -a list -L 1 -P $(nproc) bash -eo pipefail -c"
+        " 'cmrt inspect $0 $1 --ptx | ptxas -O0 -arch sm_90 -o /dev/null - || { echo $0 $1 >&2; exit 1; }';"
+        "wc -l < list",
+        getenv("CM_TEST_FULL") ? "" : "_gen9");
+    assert_in_range(strtoul(count, NULL, 10), 31, 1000);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(ptx_is_printed_without_a_gpu),
+        cmocka_unit_test(every_corpus_kernel_assembles),
+    };
+    return cmocka_run_group_tests(tests, folder_enter, folder_leave);
+}
