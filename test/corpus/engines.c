@@ -33,6 +33,14 @@ static void assert_real_work(const struct workload *work, const uint8_t *outputs
     assert_in_range(distinct, 32, 256);
 }
 
+/* Six kernels hold most of the code, and take most of the time to compile: without CM_TEST_FULL, they are
+ * compiled only for Gen9. */
+static bool is_worth_compiling(const char *name)
+{
+    const struct isa_kernel *kernel = isa_program_find_kernel(corpus_find(name, gen), name);
+    return gen->ver == 9 || isa_kernel_code(kernel, gen)->size < 20000 || getenv("CM_TEST_FULL");
+}
+
 static void the_engines_agree(void **state)
 {
     const struct workload_recipe *recipe = *state;
@@ -41,7 +49,8 @@ static void the_engines_agree(void **state)
     workload_make(recipe, WIDTH, HEIGHT, &work);
     uint8_t *on_gen9 = compute_on_gen9(&work), *expected = compute(runners[INTERP], &work);
     assert_real_work(&work, on_gen9);
-    assert_engine_gives(DEFAULT_ENGINE, &work, expected);
+    if (is_worth_compiling(recipe->kernel))
+        assert_engine_gives(DEFAULT_ENGINE, &work, expected);
 
     struct error error;
     work.tolerance =
