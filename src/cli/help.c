@@ -109,8 +109,8 @@ void help_print_command(const struct command *command)
     puts("\nOptions:");
     print_options(print_item, command->options | OPTION(HELP));
     puts("\nExamples:");
-    for (const char *line = command->examples; *line; line = strchr(line, '\n') + 1)
-        printf("  %.*s\n", (int)strcspn(line, "\n"), line);
+    for (const char *c = command->examples; *c; c++)
+        printf("%s%c", c == command->examples || c[-1] == '\n' ? "  " : "", *c);
 }
 
 void help_print_manual(const struct command *const commands[])
