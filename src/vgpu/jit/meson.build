@@ -25,6 +25,7 @@ compiler_src = files(
   'compiler/cuda.c',
   'compiler/link.c',
   'compiler/main.c',
+  'gpu/media.c',
   'gpu/nvptx.c',
   'gpu/scattered.c',
   'gpu/split.c',

@@ -5,7 +5,8 @@
 static uint64_t surface_layout(const struct unit_surface *surface)
 {
     return surface->kind | surface->tiling << 8 | surface->writable << 16 | surface->is_field << 17 |
-           surface->bottom_field << 18 | surface->is_array << 19 | (surface->x_bytes || surface->y) << 20;
+           surface->bottom_field << 18 | surface->is_array << 19 | (surface->x_bytes || surface->y) << 20 |
+           (surface->row_bytes % 4 != 0) << 21 | surface->boundary_mode << 22;
 }
 
 static uint64_t surface_format(const struct unit_surface *surface)

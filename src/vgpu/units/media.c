@@ -72,8 +72,7 @@ static inline __attribute__((always_inline)) void copy_row(const struct unit_sur
 static uint32_t nearest_row(const struct unit_surface *surface, const struct media_block *block, int64_t y)
 {
     int64_t last = surface->height - 1;
-    bool keeps_field = block->is_field ? surface->boundary_mode != UNIT_BOUNDARY_PROGRESSIVE
-                                       : surface->boundary_mode == UNIT_BOUNDARY_INTERLACED;
+    bool keeps_field = media_keeps_field(surface, block);
     if (keeps_field && y < 0)
         y &= 1;
     else if (keeps_field && y > last)
@@ -81,8 +80,7 @@ static uint32_t nearest_row(const struct unit_surface *surface, const struct med
     return (uint32_t)CLAMP(y, 0, last);
 }
 
-/* The byte of the row that stands in for x, which lies outside it. */
-static uint32_t nearest_column(const struct unit_surface *surface, int64_t x)
+uint32_t media_nearest_column(const struct unit_surface *surface, int64_t x)
 {
     uint32_t unit = surface->layout.pixel_bytes, within = (uint32_t)x;
     if (surface->layout.type == GEN_CHANNEL_YUYV) {
@@ -103,10 +101,10 @@ static void read_block(const struct unit_surface *surface, const struct media_bl
     for (uint32_t row = 0; row < block->rows; row++, to += block->row_step) {
         uint32_t y = nearest_row(surface, block, media_frame_row(block, row));
         for (uint32_t i = 0; i < first; i++)
-            to[i] = *unit_surface_byte(surface, nearest_column(surface, block->x + i), y);
+            to[i] = *unit_surface_byte(surface, media_nearest_column(surface, block->x + i), y);
         copy_row(surface, (uint32_t)(block->x + first), y, to + first, NULL, end - first);
         for (uint32_t i = end; i < block->width_bytes; i++)
-            to[i] = *unit_surface_byte(surface, nearest_column(surface, block->x + i), y);
+            to[i] = *unit_surface_byte(surface, media_nearest_column(surface, block->x + i), y);
     }
 }
 

@@ -18,3 +18,13 @@ static inline int64_t media_frame_row(const struct media_block *block, uint32_t 
 {
     return block->is_field ? 2 * (block->y + row) + block->bottom_field : block->y + row;
 }
+
+/* Whether a row beyond the surface repeats the nearest of its own field, rather than of the frame. */
+static inline bool media_keeps_field(const struct unit_surface *surface, const struct media_block *block)
+{
+    return block->is_field ? surface->boundary_mode != UNIT_BOUNDARY_PROGRESSIVE
+                           : surface->boundary_mode == UNIT_BOUNDARY_INTERLACED;
+}
+
+/* The byte of the row that stands in for x, which lies outside it. */
+uint32_t media_nearest_column(const struct unit_surface *surface, int64_t x);

@@ -115,7 +115,8 @@ static ir_ref call_small(const struct small_function *small, ir_ref *arguments, 
     return gpu_each(function, arguments, count, has_effects);
 }
 
-/* Returns from the function unless `condition` holds. */
+/* Returns 0 from the function unless `condition` holds. Were LLVM to see that 0, it would move the uses of a
+ * load into its branch, and each load would wait for the one before. */
 static void go_on_if(const struct small_function *small, ir_ref condition)
 {
     LLVMBasicBlockRef yes = ir_new_block(), no = ir_new_block();
@@ -124,7 +125,9 @@ static void go_on_if(const struct small_function *small, ir_ref condition)
     if (small->result == LLVMVoidType())
         LLVMBuildRetVoid(ir.builder);
     else
-        LLVMBuildRet(ir.builder, LLVMConstNull(small->result));
+        LLVMBuildRet(ir.builder,
+                     ir_resize(ir_assembly("mov.b32 $0, 0;", "=r", LLVMInt32Type(), NULL, 0, false),
+                               LLVMGetIntTypeWidth(small->result), false));
     ir_enter(yes);
 }
 

@@ -5,18 +5,16 @@
 #include "vgpu/jit/values/integer.h"
 #include "vgpu/units/access.h"
 
-/* A fault of the units, raised by the lane itself. */
-static void fault_lanes(const struct scattered *s, value_ref failing, ir_ref details,
-                        enum unit_fault_kind kind)
+void message_fault_on_gpu(const struct message *m, value_ref failing, ir_ref details,
+                          enum unit_fault_kind kind)
 {
-    const struct message *m = s->m;
     ir_ref arguments[] = {thread_parameter(THREAD_REPORT),
                           ir_resize(value_ir(failing, 1, 1), 32, false),
                           ir_constant_data(&m->site, sizeof m->site),
                           ir_i32(kind),
                           thread_parameter(THREAD_BINDINGS),
                           details};
-    value_ref any = int_compare(LLVMIntNE, mask_from_truth(failing, s->lanes), value_constant(0));
+    value_ref any = int_compare(LLVMIntNE, mask_from_truth(failing, failing->lanes), value_constant(0));
     LLVMBasicBlockRef failure = ir_new_block();
     ir_expect(value_ir(truth_not(any), 1, 1), failure);
     LLVMBasicBlockRef here = ir_here();
@@ -38,8 +36,9 @@ static ir_ref locate(const struct scattered *s, unsigned channel, value_ref *ena
     }
     ir_ref addresses = ir_with(LLVMAdd, window_distance(&s->window, offsets), skipped);
     ir_ref places = gpu_locate(thread_parameter(THREAD_BINDINGS), addresses, size, s->r->writes);
-    fault_lanes(s, truth_and(*enabled, truth_from(ir_compare(EQ, places, LLVMConstNull(LLVMTypeOf(places))))),
-                addresses, UNIT_FAULT_UNMAPPED);
+    message_fault_on_gpu(
+        s->m, truth_and(*enabled, truth_from(ir_compare(EQ, places, LLVMConstNull(LLVMTypeOf(places))))),
+        addresses, UNIT_FAULT_UNMAPPED);
     return places;
 }
 
@@ -50,8 +49,8 @@ static ir_ref update(const struct scattered *s, value_ref enabled, unsigned alig
     if (alignment < size) {
         ir_ref misalignment =
             ir_with(LLVMAnd, ir_cast(LLVMPtrToInt, places, ir_int_type(64, ir_lanes(places))), size - 1);
-        fault_lanes(s, truth_and(enabled, truth_from(ir_test(LLVMIntNE, misalignment, 0))), misalignment,
-                    UNIT_FAULT_UNALIGNED);
+        message_fault_on_gpu(s->m, truth_and(enabled, truth_from(ir_test(LLVMIntNE, misalignment, 0))),
+                             misalignment, UNIT_FAULT_UNALIGNED);
     }
     ir_ref operands = value_ir(s->channel_count ? s->data[0] : value_constant(1), 8 * size, s->lanes);
     return gpu_atomic(atomic_operation(s->r), operands, places, value_ir(enabled, 1, 1));

@@ -14,11 +14,35 @@ static value_ref block_offset(const struct message *m)
     return message_address(m, offset);
 }
 
+/* There each dword tests its own bounds, and nothing is left to the units. */
+static void move_on_gpu(const struct message *m, const struct window *window, ir_ref distance,
+                        struct piece *pieces, unsigned count)
+{
+    const struct unit_request *r = m->request;
+    unsigned alignment = MIN(MIN(r->alignment, message_alignment(m)), 4);
+    for (unsigned i = 0; i < count; i++) {
+        ir_ref dwords[EU_REG_BYTES / 4] = {NULL};
+        for (unsigned lane = 0; lane < pieces[i].lanes; lane++) {
+            unsigned skipped = pieces[i].byte - r->block_offset + 4 * lane;
+            ir_ref place = ir_at(ir_offset(window->memory, distance), skipped),
+                   is_inside = window_holds(window, distance, skipped + 4);
+            if (r->writes)
+                ir_scatter(ir_lane(pieces[i].value, lane), place, is_inside, alignment);
+            else
+                dwords[lane] = ir_gather(32, place, is_inside, alignment);
+        }
+        if (!r->writes)
+            pieces[i].value = ir_vector(dwords, pieces[i].lanes);
+    }
+    message_finish(m, NULL, pieces, r->writes ? 0 : count);
+}
+
 bool lower_block(const struct message *m)
 {
     const struct unit_request *r = m->request;
     struct window window;
-    if (r->block_bytes > MAX_PIECES * EU_REG_BYTES || !message_window(m, &window))
+    if (r->block_bytes > MAX_PIECES * EU_REG_BYTES || (ir.for_gpu && !message_is_sure(m)) ||
+        !message_window(m, &window))
         return false;
     message_note_payload(m);
 
@@ -39,14 +63,17 @@ bool lower_block(const struct message *m)
             message_region(m, r->data_reg * EU_REG_BYTES + pieces[i].byte, pieces[i].lanes, 4);
         pieces[i].value = value_ir(cells_read(m->t->cells, &data), 32, data.lanes);
     }
-    unsigned alignment = ir.for_gpu ? MIN(MIN(r->alignment, message_alignment(m)), step) : 1;
+    if (ir.for_gpu) {
+        move_on_gpu(m, &window, distance, pieces, count);
+        return true;
+    }
     LLVMBasicBlockRef unusual = message_expect(m, window_holds(&window, distance, reach));
     for (unsigned i = 0; i < count; i++) {
         ir_ref place = ir_at(ir_offset(window.memory, distance), pieces[i].byte - r->block_offset);
         if (r->writes)
-            ir_store(pieces[i].value, place, alignment);
+            ir_store(pieces[i].value, place, 1);
         else
-            pieces[i].value = ir_load(ir_int_type(32, pieces[i].lanes), place, alignment);
+            pieces[i].value = ir_load(ir_int_type(32, pieces[i].lanes), place, 1);
     }
     message_finish(m, unusual, pieces, r->writes ? 0 : count);
     return true;

@@ -1,7 +1,5 @@
 /* Media blocks that lie inside a linear or Y-tiled surface: a few moves for each row. */
-#include "vgpu/units/media.h"
-
-#include "vgpu/jit/messages/message.h"
+#include "vgpu/jit/messages/media.h"
 #include "vgpu/jit/values/integer.h"
 
 enum { MAX_PIECES = 256, TILE_COLUMN_BYTES = 16, TILE_ROWS = 32 };
@@ -38,13 +36,12 @@ static void cut_pieces(struct placed_block *block)
 {
     const struct media_block *shape = &block->shape;
     bool writes = block->m->request->writes;
-    unsigned largest = block->is_tiled || ir.for_gpu ? TILE_COLUMN_BYTES : EU_REG_BYTES;
+    unsigned largest = block->is_tiled ? TILE_COLUMN_BYTES : EU_REG_BYTES;
     for (unsigned row = 0; row < shape->rows; row++)
         for (unsigned byte = 0, bytes = largest; byte < shape->width_bytes; byte += bytes) {
             while (byte + bytes > shape->width_bytes)
                 bytes /= 2;
-            /* A GPU would give each byte a register. */
-            unsigned size = ir.for_gpu || writes ? MIN(bytes, 4) : 1;
+            unsigned size = writes ? MIN(bytes, 4) : 1;
             struct piece piece = {shape->first_byte + row * shape->row_step + byte, bytes / size, size};
             if (writes || message_piece_wanted(block->m, &piece)) {
                 block->places[block->count].row = row;
@@ -79,18 +76,26 @@ static ir_ref is_inside(const struct placed_block *block)
     return ir_and(inside, ir_test(LLVMIntEQ, ir_with(LLVMAnd, block->x, alignment - 1), 0));
 }
 
-static ir_ref place_of(const struct placed_block *block, unsigned row, ir_ref x)
+ir_ref media_place(const struct message *m, bool is_tiled, ir_ref x, ir_ref y)
 {
-    ir_ref pitch = wide_field(surface_number(block->m, pitch_bytes)), base = surface_base(block->m);
-    if (!block->is_tiled)
-        return ir_offset(ir_offset(base, ir_add(ir_mul(block->y, pitch), x)),
-                         ir_with(LLVMMul, pitch, row << block->shape.is_field));
-    ir_ref y = row_of(block, row);
+    ir_ref pitch = wide_field(surface_number(m, pitch_bytes)), base = surface_base(m);
+    if (!is_tiled)
+        return ir_offset(base, ir_add(ir_mul(y, pitch), x));
     ir_ref down = ir_add(ir_mul(ir_with(LLVMAnd, y, -TILE_ROWS), pitch),
                          ir_with(LLVMMul, ir_with(LLVMAnd, y, TILE_ROWS - 1), TILE_COLUMN_BYTES));
     ir_ref across = ir_add(ir_with(LLVMMul, ir_with(LLVMAnd, x, -TILE_COLUMN_BYTES), TILE_ROWS),
                            ir_with(LLVMAnd, x, TILE_COLUMN_BYTES - 1));
     return ir_offset(ir_offset(base, across), down);
+}
+
+/* The distances between linear rows are the same for all threads, and are computed once. */
+static ir_ref place_of(const struct placed_block *block, unsigned row, ir_ref x)
+{
+    if (block->is_tiled)
+        return media_place(block->m, true, x, row_of(block, row));
+    ir_ref pitch = wide_field(surface_number(block->m, pitch_bytes));
+    return ir_offset(media_place(block->m, false, x, block->y),
+                     ir_with(LLVMMul, pitch, row << block->shape.is_field));
 }
 
 /* A piece that runs past its column continues in the next, which a second load lines up with the first. */
@@ -109,48 +114,19 @@ static ir_ref load_across_columns(ir_ref place, ir_ref x, unsigned bytes)
     return ir_select(in_first, first, ir_load(type, ir_offset(place, onward), 1));
 }
 
-/* A GPU loads only what is aligned, so each dword comes from the two that it lies in. */
-static ir_ref load_funnelled(const struct placed_block *block, unsigned row, ir_ref x, unsigned lanes)
-{
-    ir_ref dwords[TILE_COLUMN_BYTES / 4 + 1] = {NULL}, shift = ir_resize(ir_with(LLVMMul, x, 8), 32, false);
-    for (unsigned i = 0; i <= lanes; i++) {
-        ir_ref start = ir_with(LLVMAnd, ir_with(LLVMAdd, x, 4 * i - (i == lanes)), -4);
-        dwords[i] = ir_load(LLVMInt32Type(), place_of(block, row, start), 4);
-        if (i)
-            dwords[i - 1] = ir_intrinsic("fshr", dwords[i], dwords[i - 1], shift);
-    }
-    return ir_vector(dwords, lanes);
-}
-
-static ir_ref load_row(const struct placed_block *block, const struct piece *piece, unsigned row, ir_ref x,
-                       unsigned alignment)
-{
-    bool may_cross = block->is_tiled && alignment < piece_bytes(piece);
-    if (ir.for_gpu && piece->size == 4 && (may_cross || alignment < 4))
-        return load_funnelled(block, row, x, piece->lanes);
-    if (ir.for_gpu && may_cross)
-        return ir_bitcast(
-            ir_vector(IR_LIST(ir_load(LLVMInt8Type(), place_of(block, row, x), 1),
-                              ir_load(LLVMInt8Type(), place_of(block, row, ir_with(LLVMAdd, x, 1)), 1))),
-            LLVMInt16Type());
-    if (may_cross)
-        return load_across_columns(place_of(block, row, x), x, piece->lanes);
-    return ir_load(ir_int_type(8 * piece->size, piece->lanes), place_of(block, row, x),
-                   ir.for_gpu ? alignment : 1);
-}
-
 static void move_pieces(struct placed_block *block)
 {
-    bool writes = block->m->request->writes;
-    unsigned known = MAX(ir_known_alignment(block->x), writes ? 4 : 1);
+    unsigned alignment = ir_known_alignment(block->x);
     for (unsigned i = 0; i < block->count; i++) {
         struct piece *piece = &block->pieces[i];
-        ir_ref x = ir_with(LLVMAdd, block->x, block->places[i].byte);
-        unsigned row = block->places[i].row, alignment = MIN(known, piece_bytes(piece));
-        if (writes)
-            ir_store(piece->value, place_of(block, row, x), ir.for_gpu ? alignment : 1);
+        ir_ref x = ir_with(LLVMAdd, block->x, block->places[i].byte),
+               place = place_of(block, block->places[i].row, x);
+        if (block->m->request->writes)
+            ir_store(piece->value, place, 1);
+        else if (block->is_tiled && alignment < piece->lanes)
+            piece->value = load_across_columns(place, x, piece->lanes);
         else
-            piece->value = load_row(block, piece, row, x, alignment);
+            piece->value = ir_load(ir_int_type(8, piece->lanes), place, 1);
     }
 }
 
@@ -161,7 +137,7 @@ static void prefetch_ahead(const struct placed_block *block)
     const struct media_block *shape = &block->shape;
     unsigned sharers = CACHE_LINE_BYTES / shape->row_step, rows = sharers ? shape->rows / sharers : 0;
 
-    if (block->is_tiled || ir.for_gpu || !rows)
+    if (block->is_tiled || !rows)
         return;
     ir_ref pitch = ir_with(LLVMShl, wide_field(surface_number(block->m, pitch_bytes)), shape->is_field);
     ir_ref share = ir_with(LLVMAnd, ir_with(LLVMUDiv, block->x, shape->row_step), sharers - 1);
@@ -187,9 +163,10 @@ bool lower_media_block(const struct message *m)
     struct placed_block block = {m, .is_tiled = surface->tiling == GEN_TILING_Y};
     bool writes = m->request->writes;
     if (surface->kind != UNIT_SURFACE_2D || surface->tiling == GEN_TILING_X || surface->x_bytes ||
-        surface->y || (writes && !surface->writable) ||
-        (ir.for_gpu && message_alignment(m) < TILE_COLUMN_BYTES) || !decode_shape(m, surface, &block.shape))
+        surface->y || (writes && !surface->writable) || !decode_shape(m, surface, &block.shape))
         return false;
+    if (ir.for_gpu)
+        return lower_media_block_on_gpu(m, &block.shape);
     block.x = value_ir(message_header(m, 0), 64, 1);
     block.y = value_ir(message_header(m, 1), 64, 1);
     if (block.shape.is_field)

@@ -251,24 +251,24 @@ void message_call_units(const struct message *m)
                                                              t->message, value_ir(m->mask, 32, 1), window));
 }
 
-static bool is_sure(const struct message *m)
+bool message_is_sure(const struct message *m)
 {
     return value_is(m->mask, low_bits(m->t->inst->lanes));
 }
 
 LLVMBasicBlockRef message_expect(const struct message *m, ir_ref condition)
 {
-    LLVMBasicBlockRef unusual = ir.retry && is_sure(m) ? NULL : ir_new_block();
+    LLVMBasicBlockRef unusual = ir.retry && message_is_sure(m) ? NULL : ir_new_block();
     ir_ref all = ir_test(LLVMIntEQ, value_ir(m->mask, 32, 1), low_bits(m->t->inst->lanes));
-    ir_expect(is_sure(m) ? condition : ir_and(condition, all), unusual ? unusual : ir.retry);
+    ir_expect(message_is_sure(m) ? condition : ir_and(condition, all), unusual ? unusual : ir.retry);
     return unusual;
 }
 
 bool message_piece_wanted(const struct message *m, const struct piece *piece)
 {
     struct region region = reply_region(m, piece->byte, piece->lanes, piece->size);
-    return registers_note_write(m->t, &region, (struct enable){value_constant(1), .partial = !is_sure(m)}) !=
-           NULL;
+    return registers_note_write(m->t, &region,
+                                (struct enable){value_constant(1), .partial = !message_is_sure(m)}) != NULL;
 }
 
 static void keep_old(const struct message *m, const struct piece *pieces, unsigned count)
@@ -303,7 +303,7 @@ void message_finish(const struct message *m, LLVMBasicBlockRef unusual, const st
     LLVMBasicBlockRef usual = ir_here(), both = ir_new_block();
     ir_jump(both);
     ir_enter(unusual);
-    if (!is_sure(m))
+    if (!message_is_sure(m))
         keep_old(m, pieces, count);
     message_call_units(m);
     LLVMBasicBlockRef called = ir_here();

@@ -23,6 +23,7 @@ value_ref message_address(const struct message *m, value_ref number);
 unsigned message_lanes(const struct message *m);
 /* For writing those lanes of the reply. */
 struct enable message_enable(const struct message *m);
+bool message_is_sure(const struct message *m); /* all its lanes are enabled in every thread */
 void message_note_payload(const struct message *m);
 
 /* The bound surface, whose layout the code may then rely on, and a field of it as it is when the code runs.
@@ -52,6 +53,10 @@ void message_call_units(const struct message *m);
 ir_ref message_reply(const struct message *m, unsigned byte);
 /* Does so for a message that has no code of its own. */
 void message_lower_plainly(const struct message *m);
+
+/* A fault of the units, raised by the failing lanes themselves. */
+void message_fault_on_gpu(const struct message *m, value_ref failing, ir_ref details,
+                          enum unit_fault_kind kind);
 
 /* Part of a reply. */
 struct piece {
