@@ -4,6 +4,7 @@
 #include "task/binary.h"
 #include "task/print_buffer.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -76,16 +77,26 @@ static bool upload_segments(struct program *program)
     return true;
 }
 
-/* A CM kernel's indexes are chosen at each enqueue, so only an OpenCL kernel's have lasting names. */
+/* A CM kernel's indexes are chosen at each enqueue, so its arguments' numbers go with the payload's dwords
+ * that hold them. */
 static void describe_code(const struct isa_kernel *kernel, const struct isa_blob *blob, struct hal_code *code)
 {
-    const char *names[HAL_MAX_BINDINGS] = {0};
+    char numbers[ISA_REGISTER_FILE_BYTES / 4][6];
+    const char *names[HAL_MAX_BINDINGS + ARRAY_SIZE(numbers)] = {0};
     unsigned count = 0;
     for (const struct isa_arg *arg = kernel->args; arg < kernel->args + kernel->arg_count; arg++)
         if ((arg->kind == ISA_ARG_BUFFER || arg->kind == ISA_ARG_IMAGE) &&
-            (size_t)arg->fixed_index < ARRAY_SIZE(names)) {
+            (size_t)arg->fixed_index < HAL_MAX_BINDINGS) {
             names[arg->fixed_index] = arg->name;
             count = MAX(count, (unsigned)arg->fixed_index + 1);
+        }
+    for (const struct isa_field *field = kernel->fields; field < kernel->fields + kernel->field_count;
+         field++)
+        for (uint32_t at = 0; field->kind == ISA_FIELD_BINDING_INDEX && at < field->size; at += 4) {
+            unsigned dword = (field->offset + at) / 4;
+            snprintf(numbers[dword], sizeof numbers[dword], "%hu", (unsigned short)field->arg);
+            names[HAL_MAX_BINDINGS + dword] = numbers[dword];
+            count = MAX(count, HAL_MAX_BINDINGS + dword + 1);
         }
     if (count || blob->line_count)
         hal_code_describe(code, names, count, blob->lines, blob->line_count);

@@ -70,7 +70,9 @@ struct vgpu_name {
     uint32_t binding_count;
     uint64_t offset;
     const char *kernel;
-    const char *const *bindings; /* the argument behind each binding table index, or NULL */
+    /* The argument behind each of the 256 binding table indexes, or NULL; and after those, behind the index
+     * that each dword of a thread's first registers holds. */
+    const char *const *bindings;
     const struct source_line *lines;
     uint32_t line_count;
 };

@@ -8,6 +8,7 @@
 #include <string.h>
 
 enum { R0_DESCRIPTOR_SHIFT = 4, SCRATCH_UNIT_BYTES = 1024, SURFACE_STATE_ALIGNMENT = 64 };
+enum { MAX_PLANES = 3 };
 
 static struct cs *streamer_of(const struct vgpu_dispatch *dispatch)
 {
@@ -46,7 +47,14 @@ static void ask_name(const struct cs *cs, int binding, char name[static VGPU_KER
 static void name_binding(const struct vgpu_dispatch *dispatch, unsigned index,
                          char name[VGPU_BINDING_NAME_BYTES])
 {
-    ask_name(streamer_of(dispatch), (int)index, name);
+    const struct vgpu_payload *payload = &dispatch->shared;
+    const struct cs *cs = streamer_of(dispatch);
+    ask_name(cs, (int)index, name);
+    /* The planes of an image take the indexes after its own. */
+    for (unsigned plane = 0; plane < MAX_PLANES; plane++)
+        for (unsigned at = 0; !name[0] && at < payload->regs * EU_REG_BYTES; at += 4)
+            if (unit_load(payload->data + at, 4) + plane == index)
+                ask_name(cs, (int)(UNIT_BINDING_COUNT + (payload->first_reg * EU_REG_BYTES + at) / 4), name);
 }
 
 static void name_thread(const struct vgpu_dispatch *dispatch, const uint32_t r0[8], unsigned thread,

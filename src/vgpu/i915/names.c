@@ -63,7 +63,7 @@ int ioctl_name(struct vgpu_file *file, void *argument)
     int result = i915_object_find(file, given->handle, &object);
     if (result)
         return result;
-    if (given->offset >= object->size_bytes || given->binding_count > UNIT_BINDING_COUNT)
+    if (given->offset >= object->size_bytes || given->binding_count > UNIT_BINDING_COUNT + EU_GRF_BYTES / 4)
         return refuse(EINVAL, "the code lies outside its object, or has too many bindings");
 
     int count = given->bindings ? (int)given->binding_count : 0;

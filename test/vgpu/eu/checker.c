@@ -175,7 +175,7 @@ static void a_dependency_that_is_too_weak_is_a_race(void **state)
         const char *report = run_chain(p, CM_DEPEND_HORIZONTAL, -1, -1);
         assert_non_null(report);
         assert_contains(report, "thread (1, 1), instruction at 0x");
-        assert_contains(report, "this read at offset 0 of ");
+        assert_contains(report, "this read at offset 0 of argument 0 ");
         assert_contains(report, "write by thread (0, 0)");
     }
 }

@@ -138,6 +138,8 @@ struct value *value_result(ir_ref ref, struct range range)
 
 ir_ref value_ir(value_ref value, unsigned bits, unsigned lanes)
 {
+    /* The bits of constant floats can turn out to be one scalar. */
+    lanes = MAX(lanes, value->lanes);
     value = value_as_integer(value);
     return ir_splat(ir_resize(value->ref, bits, value->range.low < 0), lanes);
 }
