@@ -24,8 +24,10 @@ cm_status binaries_build(const struct binaries *binaries, cm_device *device, con
 
     struct cm_program_info info = {.struct_size = sizeof info};
     struct error error;
-    cm_status status = cm_program_create(device, cm_program_params(.source = source, .options = options), program);
-    if (binaries->saves && (status == CM_JIT_COMPILE_FAILURE || (!status && !cm_program_get_info(*program, &info))) &&
+    cm_status status =
+        cm_program_create(device, cm_program_params(.source = source, .options = options), program);
+    if (binaries->saves &&
+        (status == CM_JIT_COMPILE_FAILURE || (!status && !cm_program_get_info(*program, &info))) &&
         !file_store(path, info.binary, info.binary_size, &error))
         errx(1, "%s", error.text);
     return status;

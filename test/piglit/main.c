@@ -1,5 +1,6 @@
 /* Runs the files named on the command line on the default device. Each case gets a line of four columns.
- *   piglit-run [--save FOLDER | --load FOLDER] FILE...     only builds into the folder, or takes its builds */
+ *   piglit-run [--save FOLDER | --load FOLDER] FILE...     only builds into the folder, or takes its builds
+ */
 #include "piglit/run.h"
 
 #include <string.h>

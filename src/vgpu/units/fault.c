@@ -40,8 +40,7 @@ static const char *const surface_problems[] = {
     [UNIT_FAULT_UNBOUND] = "has no surface",
     [UNIT_FAULT_SURFACE_STATE] = "has a surface whose size, pitch and tiling do not agree",
     [UNIT_FAULT_SURFACE_FEATURE] =
-        "has a surface of a kind that is not implemented (mipmapped, multisampled, compressed, "
-        "cube, structured, or tiled other than X and Y)",
+        "has a surface in a layout that is not implemented (mipmapped, compressed, cube or the like)",
     [UNIT_FAULT_SURFACE_MEMORY] = "has a surface that does not lie within a buffer object of this submission",
     [UNIT_FAULT_SURFACE_KIND] =
         "has the wrong kind of surface for this message (a buffer for an image, or the reverse)",
