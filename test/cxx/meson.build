@@ -4,7 +4,7 @@ foreach which, folder : {
   'old': meson.project_source_root() / 'unpacked/libcmrt-dev/usr/include',
   'new': '/usr/include/igfxcmrt',
 }
-  test('cxx/' + which + '_header', find_program('intel_headers.py'), suite: 'cxx', timeout: 300,
+  test('cxx/' + which + '_header', find_program('intel_headers.py'), suite: 'install', timeout: 300,
     args: [which, folder, meson.project_source_root(), libcmrt, cpp.cmd_array()])
 endforeach
 
@@ -20,7 +20,7 @@ foreach name, value : {
 }
   program_args += '-D@0@="@1@"'.format(name, value)
 endforeach
-tests += {'name': 'cxx/programs', 'sources': files('programs.c'), 'c_args': program_args,
+tests += {'name': 'install/programs', 'sources': files('programs.c'), 'c_args': program_args,
   'dependencies': [corpus, shell, test_kernels], 'depends': [cmrt, plugins]}
 
 # The guards leave out x86intrin.h, which would take a third of the time to compile these.
