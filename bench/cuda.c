@@ -109,8 +109,8 @@ static void race_cpu(const struct bench *bench)
     workload_release(&workload);
 }
 
-/* Several frames are under way, each in the surfaces of one slot. The program's own reading and writing of the
- * mapped pixels is left out, as it is for the bare transfers. */
+/* Several frames are under way, each in the surfaces of one slot. The program's own reading and writing of
+ * the mapped pixels is left out, as it is for the bare transfers. */
 struct chain {
     const struct workload *filters;
     cm_device *device;
@@ -156,7 +156,8 @@ static double stream_frames(void *context)
         if (frame < FRAMES_A_RUN)
             visit(chain->frames[frame % SLOTS][0], CM_ACCESS_WRITE);
         for (int i = 0; frame < FRAMES_A_RUN && i < CHAIN_LENGTH; i++)
-            OK(cm_queue_launch(chain->queue, chain->kernels[frame % SLOTS][i], &chain->filters[i].space, NULL));
+            OK(cm_queue_launch(chain->queue, chain->kernels[frame % SLOTS][i], &chain->filters[i].space,
+                               NULL));
         if (frame >= SLOTS - 1)
             visit(chain->frames[(frame + 1) % SLOTS][CHAIN_LENGTH], CM_ACCESS_READ);
     }

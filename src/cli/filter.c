@@ -135,8 +135,9 @@ static void summarize(const struct invocation *invocation, const struct stream *
     struct json json = {invocation->options[OPTION_JSON] ? stderr : NULL};
     double rate = progress_rate(&stream->progress);
     if (!json.stream && !stream->progress.silent) {
-        fprintf(stderr, "%" PRIu64 " frame%s of %ux%u at %.1f fps on %s", stream->progress.frames, stream->progress.frames == 1 ? "" : "s",
-                stream->target.width, stream->target.height, rate, info.name);
+        fprintf(stderr, "%" PRIu64 " frame%s of %ux%u at %.1f fps on %s", stream->progress.frames,
+                stream->progress.frames == 1 ? "" : "s", stream->target.width, stream->target.height, rate,
+                info.name);
         if (info.is_virtual)
             fprintf(stderr, " (%s, %u worker%s)", info.engine, info.jobs, info.jobs == 1 ? "" : "s");
         fputc('\n', stderr);

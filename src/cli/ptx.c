@@ -2,8 +2,8 @@
  * one. */
 #include "cli/ptx.h"
 
-#include "gen/state.h"
 #include "cm_rt.h"
+#include "gen/state.h"
 #include "vgpu/jit/host/library.h"
 
 #include <stdlib.h>

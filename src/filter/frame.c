@@ -80,8 +80,9 @@ bool frame_adopt(cm_surface *surface, uint32_t width, uint32_t height, struct fr
         if (!succeeded(cm_surface_create_alias(surface, view, next_plane(frame, rows)), error))
             return false;
     }
-    return succeeded(cm_surface_set_view(surface, cm_view_params(.width = info.plane_count > 1 ? ALIGN_UP(width, 2) : width,
-                                                                 .height = height)),
+    return succeeded(cm_surface_set_view(
+                         surface, cm_view_params(.width = info.plane_count > 1 ? ALIGN_UP(width, 2) : width,
+                                                 .height = height)),
                      error);
 }
 

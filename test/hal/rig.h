@@ -42,7 +42,8 @@ static inline cm_kernel *rig_kernel(const struct rig *rig, const char *name)
     char path[PATH_MAX];
     cm_program *program;
     cm_kernel *kernel;
-    assert_ok(cm_program_create(rig->device, cm_program_params(.path = test_kernel_path(name, path)), &program));
+    assert_ok(
+        cm_program_create(rig->device, cm_program_params(.path = test_kernel_path(name, path)), &program));
     assert_ok(cm_kernel_create(program, name, &kernel));
     assert_ok(cm_program_destroy(&program));
     return kernel;

@@ -1,4 +1,5 @@
-/* The CUDA engine through the public API. All but the first case need a GPU, and CM_ENGINE=cuda to ask for it. */
+/* The CUDA engine through the public API. All but the first case need a GPU, and CM_ENGINE=cuda to ask for
+ * it. */
 #include "filter/client.h"
 #include "support/random.h"
 #include "support/rig.h"
@@ -53,7 +54,8 @@ static void enqueue_invert(cm_surface *from, cm_surface *to)
     rig_put(kernel, WIDTH);
     rig_put(kernel, HEIGHT);
     assert_ok(cm_queue_launch(
-        queue, kernel, cm_space_params(.groups = {DIV_ROUND_UP(WIDTH, 32), HEIGHT / 8}, .group_size = {32, 8}), NULL));
+        queue, kernel,
+        cm_space_params(.groups = {DIV_ROUND_UP(WIDTH, 32), HEIGHT / 8}, .group_size = {32, 8}), NULL));
 }
 
 static void assert_inverted(const uint8_t *pixels)
@@ -114,8 +116,8 @@ static void a_changed_row_moves_only_its_pages(void **state)
 static cm_surface *wrap(void *memory, size_t size)
 {
     cm_surface *surface;
-    assert_ok(cm_surface_create(device, cm_surface_params(.type = CM_SURFACE_BUFFER, .size = size, .memory = memory),
-                                &surface));
+    assert_ok(cm_surface_create(
+        device, cm_surface_params(.type = CM_SURFACE_BUFFER, .size = size, .memory = memory), &surface));
     return surface;
 }
 

@@ -48,12 +48,17 @@ static void a_box_of_groups_is_one_launch_unless_it_is_too_large(void **state)
 {
     static const struct {
         uint32_t width, rows, layers, max_groups, launches;
-    } boxes[] = {{7, 5, 3, UNLIMITED, 1}, {7, 5, 3, 70, 2},           {7, 5, 3, 14, 9},
-                 {7, 5, 3, 4, 30},        {2, 70000, 1, UNLIMITED, 2}, {1, 1, 70000, UNLIMITED, 2}};
+    } boxes[] = {{7, 5, 3, UNLIMITED, 1},     {7, 5, 3, 70, 2},           {7, 5, 3, 14, 9}, {7, 5, 3, 4, 30},
+                 {2, 70000, 1, UNLIMITED, 2}, {1, 1, 70000, UNLIMITED, 2}};
     for (size_t i = 0; i < ARRAY_SIZE(boxes); i++) {
         const struct cs_line row = {.position = 3, .step = 1, .count = boxes[i].width};
-        const struct cs_schedule schedule = {CS_ORDER_START, {[2] = 16, [6] = 9, 11}, own_data, &row, 1,
-                                             boxes[i].rows, boxes[i].layers,
+        const struct cs_schedule schedule = {CS_ORDER_START,
+                                             {[2] = 16, [6] = 9, 11},
+                                             own_data,
+                                             &row,
+                                             1,
+                                             boxes[i].rows,
+                                             boxes[i].layers,
                                              (uint64_t)row.count * boxes[i].rows * boxes[i].layers};
         unsigned with_lines = 0;
         assert_int_equal(count_launches(&schedule, boxes[i].max_groups, &with_lines), boxes[i].launches);
@@ -100,7 +105,8 @@ static void random_lines_and_waves_keep_their_order(void **state)
                 ends[schedule.wave_count++] = lines[y].first + lines[y].count;
         schedule.order = round % 2 ? CS_ORDER_WAVES : CS_ORDER_START;
         schedule.wave_ends = ends;
-        launches += count_launches(&schedule, round % 3 ? UNLIMITED : 1 + random_below(&seed, 100), &with_lines);
+        launches +=
+            count_launches(&schedule, round % 3 ? UNLIMITED : 1 + random_below(&seed, 100), &with_lines);
     }
     assert_in_range(with_lines, 100, launches - 100);
 }

@@ -1,5 +1,5 @@
-/* Mirrors over a driver that keeps "GPU" memory on the host. The model is one plain array, which the host and the
- * kernels must both see. */
+/* Mirrors over a driver that keeps "GPU" memory on the host. The model is one plain array, which the host and
+ * the kernels must both see. */
 #include "vgpu/jit/cuda/mirror.h"
 
 #include "support/random.h"
@@ -57,10 +57,10 @@ static int create_event(cuda_event *event, unsigned flags)
 }
 
 /* All copies are done at once, so there is nothing to wait for. */
-#define DO_NOTHING(name, ...)     \
+#define DO_NOTHING(name, ...)    \
     static int name(__VA_ARGS__) \
-    {                             \
-        return 0;                 \
+    {                            \
+        return 0;                \
     }
 DO_NOTHING(push, cuda_context context)
 DO_NOTHING(pop, cuda_context *context)

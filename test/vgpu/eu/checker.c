@@ -122,8 +122,9 @@ static void a_block_read_that_only_ends_outside_is_one_warning(void **state)
     FILE *log = tmpfile();
     int saved = dup(STDERR_FILENO);
     assert_true(log && saved >= 0 && dup2(fileno(log), STDERR_FILENO) >= 0);
-    bool passed = !run_opencl(&platforms[1], "block_read_that_ends_outside") &&
-                  !run_opencl(&platforms[1], "block_read_that_ends_outside");
+    bool passed = true;
+    for (int run = 0; run < 2; run++)
+        passed &= !run_opencl(&platforms[1], "block_read_that_ends_outside");
     dup2(saved, STDERR_FILENO);
     close(saved);
     assert_true(passed);

@@ -42,6 +42,7 @@ static bool agree(const struct code *code, const struct rig_job *job)
     if (want.outcome != VGPU_DONE)
         return got.outcome == want.outcome && got.fault.thread == want.fault.thread &&
                got.fault.offset == want.fault.offset;
+    /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison,cert-exp42-c,cert-flp37-c): bits must be equal */
     return got.outcome == VGPU_DONE && !memcmp(&want.memory, &got.memory, sizeof(want.memory));
 }
 
