@@ -1,4 +1,4 @@
-/* Runs a list of cases once for each virtual platform, with a runner for each engine. */
+/* Runs a list of cases once for each virtual platform, or only CM_TEST_PLATFORM, with a runner for each engine. */
 #pragma once
 
 #include "runner.h"
@@ -56,8 +56,11 @@ static void assert_engine_gives(int engine, const struct workload *workload, con
 static int run_on_platforms(const struct CMUnitTest tests[], size_t count,
                             bool (*applies)(const struct CMUnitTest *test))
 {
+    const char *only = getenv("CM_TEST_PLATFORM");
     int failures = 0;
     for (unsigned platform = 0; (gen = gen_at(platform)); platform++) {
+        if (only && strcasecmp(only, gen->name) != 0)
+            continue;
         struct CMUnitTest named[64];
         char names[ARRAY_SIZE(named)][96];
         size_t used = 0;
