@@ -117,7 +117,9 @@ bool lower_scattered(const struct message *m)
 {
     const struct unit_request *r = m->request;
     struct scattered s = {m, r, .lanes = message_lanes(m)};
-    if (!is_ordinary(m) || !message_window(m, &s.window))
+    /* A search of the buffer objects for each of one CUDA thread's many lanes takes minutes to compile. */
+    bool is_bulky = ir.for_gpu && r->space >= UNIT_SPACE_GENERAL && s.lanes > 2 * ir.lane_split;
+    if (is_bulky || !is_ordinary(m) || !message_window(m, &s.window))
         return false;
     message_note_payload(m);
     s.offsets = lane_offsets(m, s.lanes);
