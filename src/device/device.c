@@ -1,10 +1,10 @@
 #include "device/device.h"
 
 #include "queue/print.h"
+#include "util/variable.h"
 #include "vgpu/vgpu.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 enum { DEFAULT_TASKS_IN_FLIGHT = 4, MAX_TASKS_IN_FLIGHT = 64 };
 
@@ -62,8 +62,7 @@ static bool read_params(struct cm_device_params *params, const struct cm_device_
 {
     if (!params_read(params, given_params))
         return false;
-    const char *log = getenv("CM_LOG");
-    if (!params->log && log && *log && strcmp(log, "0") != 0)
+    if (!params->log && variable_is_on("CM_LOG"))
         params->log = log_to_stderr;
     if (!params->tasks_in_flight)
         params->tasks_in_flight = DEFAULT_TASKS_IN_FLIGHT;

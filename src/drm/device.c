@@ -1,6 +1,7 @@
 #include "drm/private.h"
 
 #include "util/companion.h"
+#include "util/variable.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -80,16 +81,10 @@ static int open_virtual(struct gem_device *device, const char *platform, struct 
     return (device->file = device->ops->open(gen->name, error)) ? 0 : -ENOMEM;
 }
 
-static const char *variable(const char *name)
-{
-    const char *value = secure_getenv(name);
-    return value && *value ? value : NULL;
-}
-
 static int open_file(struct gem_device *device, const struct gem_options *options, struct error *error)
 {
     char nodes[GEM_MAX_NODES][GEM_NAME_BYTES];
-    const char *name = options->name ? options->name : variable("CM_DEVICE");
+    const char *name = options->name ? options->name : variable_text("CM_DEVICE", NULL);
     if (!name && !gem_list_nodes(nodes))
         return open_virtual(
             device, options->fallback_platform ? options->fallback_platform : DEFAULT_PLATFORM, error);
@@ -138,7 +133,7 @@ static int start(struct gem_device *device, const struct gem_options *options, s
     }
     if (device->info.is_virtual)
         return set_up_virtual(device, options, error);
-    if (options->engine || options->check || variable("CM_ENGINE"))
+    if (options->engine || options->check || variable_text("CM_ENGINE", NULL))
         return error_code(error, -EINVAL,
                           "%s is a real GPU, which has no engines and no checker; " GEM_VIRTUAL_ADVICE,
                           device->info.name);

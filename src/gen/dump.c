@@ -1,4 +1,5 @@
 #include "gen/decode.h"
+#include "util/variable.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -32,8 +33,7 @@ void gen_dump_item(FILE *file, unsigned ver, const struct gen_item *item)
 
 FILE *gen_dump_open(const char **path)
 {
-    const char *value = secure_getenv("CM_DUMP_BATCH");
-    *path = value && *value ? value : NULL;
+    *path = variable_text("CM_DUMP_BATCH", NULL);
     if (!*path)
         return NULL;
     return strcmp(*path, "-") ? fopen(*path, "ae") : stderr;

@@ -1,6 +1,7 @@
 #include "isa_loader/build.h"
 
 #include "isa_loader/compile.h"
+#include "util/variable.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -49,8 +50,8 @@ static bool name_text(const struct isa_source *source, struct bytes *text)
 
 static bool prepare(const struct isa_source *source, const struct gen_info *gen, struct job *job)
 {
-    const char *options = source->options ? source->options : "", *library = secure_getenv("CM_OCLOC");
-    job->library = library && *library ? library : "libocloc.so";
+    const char *options = source->options ? source->options : "";
+    job->library = variable_text("CM_OCLOC", "libocloc.so");
     job->device = gen->compiler_name;
     job->has_includes =
         mentions_include(source->text, source->size) || mentions_include(options, strlen(options));

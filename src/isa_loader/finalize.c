@@ -2,6 +2,7 @@
 
 #include "isa_loader/compile.h"
 #include "isa_loader/reader.h"
+#include "util/variable.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -52,10 +53,9 @@ static enum isa_build_status take_verdict(struct isa_program *program, const str
 static enum isa_build_status finalize(struct isa_program *program, const struct gen_info *gen,
                                       const char *options, const char **names, struct error *error)
 {
-    const char *library = secure_getenv("CM_LIBIGC");
     struct isa_compilation compilation = {.tool = HELPER_FINALIZER,
                                           .name = "Intel's finalizer",
-                                          .library = library && *library ? library : "libigc.so.1",
+                                          .library = variable_text("CM_LIBIGC", "libigc.so.1"),
                                           .device = gen->compiler_name,
                                           .options = options ? options : "",
                                           .more = names,

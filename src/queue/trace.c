@@ -1,5 +1,7 @@
 #include "queue/trace.h"
 
+#include "util/variable.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -45,8 +47,8 @@ static bool open_file(struct trace *trace, const char *path)
 
 bool trace_open(struct trace **trace)
 {
-    const char *path = secure_getenv("CM_TRACE");
-    if (!path || !*path)
+    const char *path = variable_text("CM_TRACE", NULL);
+    if (!path)
         return true;
     pthread_mutex_lock(&mutex);
     bool opened = shared.devices || open_file(&shared, path);

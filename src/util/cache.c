@@ -3,7 +3,9 @@
  * files. */
 #include "util/cache.h"
 
+#include "util/array.h"
 #include "util/macros.h"
+#include "util/variable.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -63,15 +65,9 @@ void cache_key_add_file(struct cache_key *key, const char *path)
     cache_key_add(key, identity, sizeof identity);
 }
 
-static const char *setting(const char *name)
-{
-    const char *value = secure_getenv(name);
-    return value && *value ? value : NULL;
-}
-
 static uint64_t shard_budget(void)
 {
-    const char *text = setting("CM_CACHE_MB");
+    const char *text = variable_text("CM_CACHE_MB", NULL);
     char *end = NULL;
     uint64_t megabytes = text ? strtoull(text, &end, 10) : 0;
     return (text && !*end ? MIN(megabytes, UINT32_MAX) : DEFAULT_MEGABYTES) * ((1u << 20) / SHARDS);
@@ -83,7 +79,7 @@ static bool find_folder(char path[static PATH_MAX])
         const char *variable, *tail;
     } places[] = {{"CM_CACHE_DIR", ""}, {"XDG_CACHE_HOME", "/cmrt"}, {"HOME", "/.cache/cmrt"}};
     for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
-        const char *root = setting(places[i].variable);
+        const char *root = variable_text(places[i].variable, NULL);
         if (root)
             return snprintf(path, PATH_MAX, "%s%s", root, places[i].tail) < PATH_MAX;
     }
@@ -175,13 +171,8 @@ static bool is_entry(const char *name)
 
 static bool note_entry(struct shard *shard, const char *name, const struct stat *status)
 {
-    if (shard->count == shard->capacity) {
-        shard->capacity = 2 * shard->capacity + 64;
-        struct entry *grown = reallocarray(shard->entries, shard->capacity, sizeof *grown);
-        if (!grown)
-            return false;
-        shard->entries = grown;
-    }
+    if (!ARRAY_RESERVE(shard->entries, shard->capacity, shard->count + 1))
+        return false;
     struct entry *entry = &shard->entries[shard->count++];
     memcpy(entry->name, name, strlen(name) + 1);
     entry->used_ns =

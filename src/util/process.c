@@ -3,6 +3,8 @@
  * success, because the host may reap our child or have the kernel discard it. */
 #include "util/process.h"
 
+#include "util/clock.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -15,7 +17,6 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { REPLY_FD = 3, FIRST_FREE_FD = 4, STATUS_UNKNOWN = -1, LIVENESS_CHECK_MS = 100 };
@@ -29,9 +30,7 @@ struct child {
 
 static int64_t now_ms(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+    return (int64_t)(clock_now_ns() / NS_PER_MS);
 }
 
 /* In a host that closed its standard streams, ours could sit on the numbers that the child's must take. */

@@ -1,4 +1,5 @@
 /* Finding where a kernel ends, which the hardware is never told. */
+#include "util/array.h"
 #include "vgpu/eu/rules.h"
 
 #include <stdlib.h>
@@ -16,15 +17,10 @@ static bool falls_through(const struct eu_inst *inst, const struct eu_branch *br
     return branch->kind != EU_BRANCH_UNIFORM && branch->kind != EU_BRANCH_RETURN;
 }
 
-static bool append(struct eu_program *program, uint32_t *capacity, const struct eu_inst *inst)
+static bool append(struct eu_program *program, size_t *capacity, const struct eu_inst *inst)
 {
-    if (program->count == *capacity) {
-        *capacity = MAX(2 * *capacity, 64);
-        struct eu_inst *insts = reallocarray(program->insts, *capacity, sizeof(*insts));
-        if (!insts)
-            return false;
-        program->insts = insts;
-    }
+    if (!ARRAY_RESERVE(program->insts, *capacity, program->count + (size_t)1))
+        return false;
     program->insts[program->count++] = *inst;
     program->size_bytes += inst->size;
     return true;
@@ -43,7 +39,7 @@ static bool is_link_padding(const uint8_t *code, size_t limit, size_t offset)
 static bool decode_reachable(struct eu_program *program, const uint8_t *code, size_t limit,
                              struct error *error)
 {
-    uint32_t capacity = 0;
+    size_t capacity = 0;
     int64_t furthest = 0;
     /* A computed jump may go anywhere, so after one the code ends only where nothing can be decoded. */
     bool open_ended = false;
