@@ -39,7 +39,7 @@ static bool describe_node(const char *path, struct cm_device_info *info)
 {
     struct gem_device *gem;
     struct error error;
-    if (!driver_ok(gem_device_open(&(struct gem_options){.name = path}, &gem, &error),
+    if (!driver_ok(gem_device_open(&(struct gem_options){.name = path, .only_identify = true}, &gem, &error),
                    CM_OPEN_VIDEO_DEVICE_FAILURE, &error))
         return false;
     struct cm_device_info known = describe_gpu(gem_device_info(gem));

@@ -121,19 +121,25 @@ static int set_up_virtual(struct gem_device *device, const struct gem_options *o
     return 0;
 }
 
-static int start(struct gem_device *device, const struct gem_options *options, struct error *error)
+static int identify(struct gem_device *device, const struct gem_options *options, struct error *error)
 {
     int result = open_file(device, options, error);
     if (result)
         return result;
     device->info.is_virtual = !gem_call(device, VGPU_IOCTL_COUNTERS, &(struct vgpu_counters){0});
-    if ((result = gem_probe(device, error))) {
+    if ((result = gem_probe(device, error)))
         error_wrap(error, "%s", device->info.name);
+    return result;
+}
+
+static int start(struct gem_device *device, const struct gem_options *options, struct error *error)
+{
+    int result = identify(device, options, error);
+    if (result || options->only_identify)
         return result;
-    }
     if (device->info.is_virtual)
         return set_up_virtual(device, options, error);
-    if (options->engine || options->check || variable_text("CM_ENGINE", NULL))
+    if (options->engine || options->check || variable_text("CM_ENGINE", NULL) || variable_is_on("CM_CHECK"))
         return error_code(error, -EINVAL,
                           "%s is a real GPU, which has no engines and no checker; " GEM_VIRTUAL_ADVICE,
                           device->info.name);

@@ -18,6 +18,7 @@ struct gem_options {
     /* A render node's path, "virtual" or "virtual:PLATFORM". NULL: the first supported node, else virtual. */
     const char *name;
     const char *fallback_platform; /* the virtual one, when nothing is named and no node is found */
+    bool only_identify; /* for gem_device_info() alone: no setting is looked at, and no engine starts */
     /* For a virtual GPU only. */
     const char *engine;
     unsigned jobs, timeout_ms;

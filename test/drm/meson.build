@@ -1,3 +1,4 @@
 tests += {'name': 'drm/bo', 'sources': files('bo.c'), 'dependencies': gem}
-tests += {'name': 'drm/node', 'sources': files('node.c'), 'dependencies': [gem, vgpu,
-  declare_dependency(link_args: '-Wl,--wrap=open64,--wrap=stat64,--wrap=access,--wrap=drmIoctl')]}
+tests += {'name': 'drm/node', 'sources': files('node.c'), 'dependencies': [runtime, vgpu,
+  declare_dependency(link_args: ['-Wl,--wrap=open64,--wrap=stat64,--wrap=access',
+    '-Wl,--wrap=drmIoctl,--wrap=drmGetRenderDeviceNameFromFd'])]}

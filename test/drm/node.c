@@ -4,9 +4,12 @@
 #include "support/test.h"
 #include "vgpu/vgpu.h"
 
+#include <cm_rt.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <va/va_backend.h>
+#include <va/va_drmcommon.h>
 
 struct node {
     const char *path, *driver;
@@ -41,6 +44,7 @@ int __real_stat64(const char *path, struct stat *status),
     __wrap_stat64(const char *path, struct stat *status);
 int __real_access(const char *path, int mode), __wrap_access(const char *path, int mode);
 int __wrap_drmIoctl(int fd, unsigned long request, void *argument);
+char *__wrap_drmGetRenderDeviceNameFromFd(int fd);
 
 int __wrap_open64(const char *path, int flags, int mode)
 {
@@ -84,6 +88,12 @@ int __wrap_drmIoctl(int fd, unsigned long request, void *argument)
 {
     errno = -answer(request, argument);
     return errno ? -1 : 0;
+}
+
+/* A display's descriptor is its node's place in `nodes`. */
+char *__wrap_drmGetRenderDeviceNameFromFd(int fd)
+{
+    return nodes[fd].path ? strdup(nodes[fd].path) : NULL;
 }
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
@@ -176,6 +186,67 @@ static void a_real_gpu_has_no_engines(void **state)
     NODES({"/dev/dri/renderD128", "i915", 0x1912});
     assert_int_equal(gem_device_open(&(struct gem_options){.engine = "interp"}, &device, &error), -EINVAL);
     assert_contains(error.text, "real GPU");
+
+    /* Else a kernel would seem to have passed the checker. */
+    setenv("CM_CHECK", "1", 1);
+    assert_int_equal(gem_device_open(&(struct gem_options){0}, &device, &error), -EINVAL);
+    assert_contains(error.text, "no checker");
+    setenv("CM_CHECK", "0", 1);
+    assert_false(info_of((struct gem_options){0}).check);
+    unsetenv("CM_CHECK");
+}
+
+static void real_gpus_are_listed_first_whatever_engine_is_chosen(void **state)
+{
+    NODES({"/dev/dri/renderD128", "nouveau"}, {"/dev/dri/renderD129", "i915", 0x5916});
+    struct cm_device_info first = {.struct_size = sizeof first}, second = first;
+    setenv("CM_ENGINE", "cuda", 1);
+    cm_status status = cm_device_enumerate(0, &first);
+    unsetenv("CM_ENGINE");
+    assert_int_equal(status, CM_SUCCESS);
+    assert_string_equal(first.name, "/dev/dri/renderD129");
+    assert_string_equal(first.description, "Intel Kaby Lake (Gen9), 24 EUs");
+    assert_false(first.is_virtual);
+    assert_int_equal(cm_device_enumerate(1, &second), CM_SUCCESS);
+    assert_string_equal(second.name, "virtual:bdw");
+}
+
+static int is_valid_display(VADisplayContextP display)
+{
+    return true;
+}
+
+/* Opens a device with what vaInitialize() leaves behind for one of `nodes`, and describes it. */
+static cm_status describe_display_on(int node, struct cm_device_info *info)
+{
+    struct VADriverContext driver = {.vtable = &(struct VADriverVTable){0},
+                                     .drm_state = &(struct drm_state){.fd = node}};
+    struct VADisplayContext display = {
+        .vadpy_magic = VA_DISPLAY_MAGIC, .pDriverContext = &driver, .vaIsValid = is_valid_display};
+    cm_device *device = NULL;
+    cm_status status = cm_device_create(cm_device_params(.va_display = &display), &device);
+    if (!status)
+        status = cm_device_get_info(device, info);
+    cm_device_destroy(&device);
+    return status;
+}
+
+static void a_display_chooses_its_own_gpu(void **state)
+{
+    NODES({"/dev/dri/renderD128", "i915", 0x1912}, {"/dev/dri/renderD129", "i915", 0x5916},
+          {"/dev/dri/renderD130", "amdgpu"});
+    struct cm_device_info info = {.struct_size = sizeof info};
+    setenv("CM_DEVICE", "virtual", 1);
+    for (int node = 0; node < 2; node++) {
+        assert_int_equal(describe_display_on(node, &info), CM_SUCCESS);
+        assert_string_equal(info.name, nodes[node].path);
+        assert_int_equal(info.pci_id, nodes[node].pci_id);
+    }
+    unsetenv("CM_DEVICE");
+    assert_int_equal(describe_display_on(2, &info), CM_OPEN_VIDEO_DEVICE_FAILURE);
+    assert_contains(cm_last_error(), "amdgpu");
+    assert_int_equal(describe_display_on(3, &info), CM_INVALID_LIBVA_INITIALIZE);
+    assert_contains(cm_last_error(), "render node");
 }
 
 static void memory_is_snooped_where_no_cache_is_shared(void **state)
@@ -199,6 +270,7 @@ static int start(void **state)
     struct error error;
     unsetenv("CM_DEVICE");
     unsetenv("CM_ENGINE");
+    unsetenv("CM_CHECK");
     return !(gpu = cmrt_vgpu_ops.open("skl", &error)) || folder_enter(state);
 }
 
@@ -215,6 +287,8 @@ int main(void)
         cmocka_unit_test(without_a_supported_node_the_default_is_virtual),
         cmocka_unit_test(a_named_device_that_cannot_serve_is_an_error_that_says_what_it_is),
         cmocka_unit_test(a_real_gpu_has_no_engines),
+        cmocka_unit_test(real_gpus_are_listed_first_whatever_engine_is_chosen),
+        cmocka_unit_test(a_display_chooses_its_own_gpu),
         cmocka_unit_test(memory_is_snooped_where_no_cache_is_shared),
     };
     return cmocka_run_group_tests(tests, start, finish);
