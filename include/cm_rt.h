@@ -784,7 +784,7 @@ enum cm_compare {
 struct cm_condition_params {
     size_t struct_size;
     cm_surface *buffer;
-    size_t offset; /* of the dword: a multiple of 8 */
+    size_t offset; /* of the dword in the whole buffer, whatever its view: a multiple of 8 */
     enum cm_compare compare;
     uint32_t value;
     bool masked; /* the buffer holds a mask and then the dword, which is ANDed with it */

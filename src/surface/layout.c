@@ -148,7 +148,7 @@ static bool view_buffer(struct layout *view, const struct layout *whole, const s
                       params->offset, whole->width);
     if (!create_buffer(view, params->size ? params->size : whole->width - params->offset))
         return false;
-    view->planes[0].offset = params->offset;
+    view->planes[0].offset = whole->planes[0].offset + params->offset;
     return true;
 }
 
@@ -242,7 +242,7 @@ struct cm_surface_info layout_describe(const struct layout *layout)
     if (layout->type == CM_SURFACE_2D)
         info.memory_size = MAX(padded_size, layout_end(layout));
     else
-        info.memory_size = info.slice_pitch * layout->depth;
+        info.memory_size = layout->planes[0].offset + info.slice_pitch * layout->depth;
     return info;
 }
 

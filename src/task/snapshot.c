@@ -22,8 +22,9 @@ static bool take_condition(struct snapshot *snapshot, const struct cm_condition_
     struct surface *buffer = object_find(snapshot->device, params->buffer, &surface_class);
     if (!buffer)
         return refuse_within("the task's condition");
-    struct hal_condition condition = {buffer->owner->bo, params->offset, params->value,
-                                      (enum gen_compare)params->compare, params->masked};
+    const struct surface *owner = buffer->owner;
+    struct hal_condition condition = {owner->bo, owner->layout.planes[0].offset + params->offset,
+                                      params->value, (enum gen_compare)params->compare, params->masked};
     return snapshot_use(snapshot, buffer, false) &&
            (kernel->condition = arena_copy(snapshot->scratch, &condition, 1, sizeof condition));
 }

@@ -77,6 +77,10 @@ static bool add_condition(struct task *task, const struct cm_condition_params *c
         return refuse(CM_INVALID_ARG_VALUE,
                       "a condition's offset of %zu must be a multiple of %d inside its buffer of %u bytes",
                       condition->offset, CONDITION_ALIGNMENT, layout->width);
+    if (layout->planes[0].offset % CONDITION_ALIGNMENT)
+        return refuse(CM_INVALID_ARG_VALUE,
+                      "a condition's buffer must start on a multiple of %d in its dma-buf",
+                      CONDITION_ALIGNMENT);
     if (condition->compare > CM_COMPARE_NOT_EQUAL)
         return refuse(CM_INVALID_ARG_VALUE, "%d is not a comparison", condition->compare);
     if (condition->compare != CM_COMPARE_GREATER && device->info->gen->ver < 12)

@@ -51,6 +51,41 @@ static void a_kernel_writes_the_imported_part_of_a_file(void **state)
     munmap(memory, sizeof expected);
 }
 
+static void views_and_conditions_count_from_the_imported_part(void **state)
+{
+    uint8_t *memory, expected[4096] = {[64 + 8] = 1};
+    cm_surface *buffer, *alias, *out = rig_buffer(&rig, NULL, 1);
+    int fd = file_of(sizeof expected, &memory);
+    memcpy(memory, expected, sizeof expected);
+    assert_ok(
+        cm_surface_import_dmabuf(rig.device, cm_dmabuf(.fd = fd, .offsets = {64}, .size = 64), &buffer));
+    struct cm_surface_info info = {.struct_size = sizeof info};
+    assert_ok(cm_surface_get_info(buffer, &info));
+    assert_int_equal(info.memory_size, 64 + 64);
+
+    assert_ok(cm_surface_create_alias(buffer, cm_view_params(.offset = 32), &alias));
+    fill_with_kernel(alias, 0x07070707, 1);
+    assert_ok(cm_queue_finish(rig.queue, CM_FOREVER));
+    memset(expected + 64 + 32, 7, 16);
+    assert_memory_equal(memory, expected, sizeof expected);
+
+    cm_task *task;
+    assert_ok(cm_task_create(rig.device, &task));
+    assert_ok(cm_task_add_condition(task, cm_condition_params(.buffer = alias, .offset = 8)));
+    assert_ok(cm_task_add_kernel(task, rig_counter(&rig, out, 1, 1, 5)));
+    rig_run(&rig, task, cm_enqueue_params(.space = rig_space(&rig, 1, 1, CM_DEPEND_NONE)));
+    uint32_t *count = rig_take(out, 1);
+    assert_int_equal(*count, 5);
+    free(count);
+
+    assert_ok(cm_surface_import_dmabuf(rig.device, cm_dmabuf(.fd = fd, .offsets = {4}), &buffer));
+    assert_int_equal(cm_task_add_condition(task, cm_condition_params(.buffer = buffer)),
+                     CM_INVALID_ARG_VALUE);
+    assert_contains(cm_last_error(), "multiple of 8");
+    munmap(memory, sizeof expected);
+    close(fd);
+}
+
 static void planes_lie_where_the_exporter_says(void **state)
 {
     enum { WIDTH = 130, HEIGHT = 34, PITCH = 256, CHROMA = 6 * 4096, SIZE = 8 * 4096 };
@@ -161,6 +196,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_kernel_writes_the_imported_part_of_a_file),
+        cmocka_unit_test(views_and_conditions_count_from_the_imported_part),
         cmocka_unit_test(planes_lie_where_the_exporter_says),
         cmocka_unit_test(an_export_keeps_earlier_results_and_outlives_its_device),
         cmocka_unit_test(an_exported_image_is_described_in_drms_terms),
