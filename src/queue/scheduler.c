@@ -226,6 +226,12 @@ bool scheduler_await_progress(struct device *device)
     return true;
 }
 
+void scheduler_await_transfers(struct surface *surface)
+{
+    while (surface->users.transfers)
+        sleep_until_changed(surface->object.device, CLOCK_NEVER);
+}
+
 static void *run_monitor(void *argument)
 {
     struct device *device = argument;
@@ -265,9 +271,13 @@ void scheduler_transfer(struct operation *operation, const struct transfer *tran
     if (operation->result)
         return;
     operation->started_ns = clock_now_ns();
+    for (const struct use *use = operation->uses; use; use = use->next)
+        use->surface->users.transfers++;
     device_unlock(device);
     bool done = transfer_run(transfer);
     device_relock(device);
+    for (const struct use *use = operation->uses; use; use = use->next)
+        use->surface->users.transfers--;
     if (!done) {
         operation_fail(operation);
     } else if (transfer->bytes && transfer->kind != TRANSFER_FILL) {

@@ -67,6 +67,8 @@ bool scheduler_await(struct operation *operation, enum operation_state state, ui
 
 /* Sleeps until a task or copy ends. False at once when none is under way. */
 bool scheduler_await_progress(struct device *device);
+/* Sleeps until no thread is in the middle of a transfer to or from a retained surface. */
+void scheduler_await_transfers(struct surface *surface);
 
 /* Has tasks retired as they end, for the sake of someone who does not wait here. */
 void scheduler_watch(struct device *device);

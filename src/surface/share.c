@@ -161,11 +161,11 @@ bool surface_export(struct surface *surface, struct cm_dmabuf *dmabuf)
         }
     }
 
-    /* A virtual GPU moves the memory into a file when it is first shared, and a copy under way would be lost.
+    /* A virtual GPU moves the memory into a file when it is first shared, which would lose a write under way.
      */
     struct device *device = surface->object.device;
-    while (device->info->is_virtual && !surface->bo->is_shared && device->scheduler.copies.first)
-        scheduler_await_progress(device);
+    if (device->info->is_virtual && !surface->bo->is_shared)
+        scheduler_await_transfers(surface);
     struct error error;
     if (!driver_ok(gem_bo_export(surface->bo, &dmabuf->fd, &error), CM_FAILURE, &error))
         return false;

@@ -11,6 +11,7 @@ struct surface_users {
     struct use *readers; /* those that only read, and came after it */
     uint32_t reader_count, writer_count;
     uint32_t in_flight; /* tasks that the driver has */
+    uint32_t transfers; /* that the host is making now, with the device unlocked */
     struct operation *mapping;
 };
 

@@ -3,13 +3,14 @@
 #include "support/node.h"
 
 #include <drm_fourcc.h>
+#include <pthread.h>
 #include <sys/mman.h>
 
 static struct rig rig;
 
 static int open_rig(void **state)
 {
-    rig = rig_open("virtual", "interp", 0);
+    rig = rig_open("virtual:skl", "interp", 0);
     return 0;
 }
 
@@ -118,7 +119,7 @@ static void an_export_keeps_earlier_results_and_outlives_its_device(void **state
 {
     unsigned descriptors = count_descriptors();
     struct rig first = rig;
-    rig = rig_open("virtual", "interp", 0);
+    rig = rig_open("virtual:skl", "interp", 0);
     struct cm_dmabuf dmabuf = {.struct_size = sizeof dmabuf};
     cm_surface *buffer = rig_buffer(&rig, NULL, 1 << 20), *imported;
     fill_with_kernel(buffer, 42, 100);
@@ -134,6 +135,40 @@ static void an_export_keeps_earlier_results_and_outlives_its_device(void **state
         assert_int_equal(dwords[i], i < 4 ? 43 : i < 400 ? 42 : 0);
     free(dwords);
     assert_int_equal(count_descriptors(), descriptors);
+}
+
+enum { SLOW_ROWS = 16384, SLOW_STRIDE = 4096 };
+
+/* Each row's source is a new page, so the write takes far longer than an export. */
+static void *write_slowly(void *image)
+{
+    size_t size = (size_t)SLOW_ROWS * SLOW_STRIDE;
+    void *rows = mmap(NULL, size, PROT_READ, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    cm_status status = cm_surface_write(image, rows, size, cm_transfer_params(.stride = SLOW_STRIDE));
+    munmap(rows, size);
+    return status ? image : NULL;
+}
+
+static void an_export_waits_for_another_threads_write(void **state)
+{
+    cm_surface *image;
+    assert_ok(cm_surface_create(
+        rig.device, cm_surface_params(.width = 4, .height = SLOW_ROWS, .format = CM_FORMAT_R8, .pitch = 4),
+        &image));
+    struct cm_surface_info info = {.struct_size = sizeof info};
+    struct cm_dmabuf dmabuf = {.struct_size = sizeof dmabuf};
+    pthread_t writer;
+    void *failed = NULL;
+    bool joined = false;
+    assert_int_equal(pthread_create(&writer, NULL, write_slowly, image), 0);
+    while (!info.writers && !(joined = !pthread_tryjoin_np(writer, &failed)))
+        assert_ok(cm_surface_get_info(image, &info));
+    assert_ok(cm_surface_export_dmabuf(image, &dmabuf));
+    assert_ok(cm_surface_get_info(image, &info));
+    assert_true(joined || !pthread_join(writer, &failed));
+    assert_null(failed);
+    assert_int_equal(info.writers, 0);
+    close(dmabuf.fd);
 }
 
 static void an_exported_image_is_described_in_drms_terms(void **state)
@@ -199,6 +234,7 @@ int main(void)
         cmocka_unit_test(views_and_conditions_count_from_the_imported_part),
         cmocka_unit_test(planes_lie_where_the_exporter_says),
         cmocka_unit_test(an_export_keeps_earlier_results_and_outlives_its_device),
+        cmocka_unit_test(an_export_waits_for_another_threads_write),
         cmocka_unit_test(an_exported_image_is_described_in_drms_terms),
         cmocka_unit_test(bad_descriptions_are_refused_with_the_reason),
     };

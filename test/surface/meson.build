@@ -1,5 +1,5 @@
 tests += {'name': 'surface/dmabuf', 'sources': files('dmabuf.c'),
-  'dependencies': [libcmrt_dep, util, libdrm_headers, test_kernels]}
+  'dependencies': [libcmrt_dep, util, libdrm_headers, threads, test_kernels]}
 tests += {'name': 'surface/va', 'sources': files('va.c'), 'c_args': node_args, 'depends': node_programs,
   'dependencies': [libcmrt_dep, corpus, test_kernels, dependency('libva'), dependency('libva-drm')]}
 foreach name : ['manager', 'transfer']
