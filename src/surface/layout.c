@@ -161,12 +161,16 @@ static bool move_origin(struct layout *view, uint32_t x, uint32_t y)
             x_bytes % gen_tile_width_bytes(view->tiling) || row % gen_tile_rows(view->tiling))
             return refuse(CM_INVALID_ARG_VALUE, "a view at (%u, %u) starts inside a tile or a pair of pixels",
                           x, y);
+        if (view->tiling != GEN_TILING_LINEAR && x &&
+            x_bytes + view->planes[i].row_bytes > view->planes[i].pitch)
+            return refuse(CM_INVALID_ARG_VALUE,
+                          "a view of %u pixels from x = %u passes the last column of tiles", view->width, x);
         view->planes[i].offset += gen_tiled_offset(view->tiling, view->planes[i].pitch, x_bytes, row);
     }
     return true;
 }
 
-static bool view_image(struct layout *view, const struct cm_view_params *params)
+static bool view_image(struct layout *view, const struct cm_view_params *params, size_t memory_size)
 {
     const struct layout before = *view, *whole = &before;
     if (params->format && !set_format(view, params->format))
@@ -185,7 +189,11 @@ static bool view_image(struct layout *view, const struct cm_view_params *params)
         for (unsigned i = 0; i < view->format->plane_count; i++)
             view->planes[i].offset += whole->planes[0].offset;
     }
-    return move_origin(view, params->x, params->y);
+    /* Tiled planes are measured in whole rows of tiles, wherever in those the view starts. */
+    struct layout measured = *view;
+    return move_origin(view, params->x, params->y) &&
+           move_origin(&measured, view->tiling == GEN_TILING_LINEAR ? params->x : 0, params->y) &&
+           layout_check(&measured, memory_size);
 }
 
 static bool select_plane(struct layout *layout, uint32_t plane)
@@ -209,8 +217,8 @@ bool layout_view(struct layout *view, const struct layout *whole, const struct c
         return view_buffer(view, whole, params);
     /* A view may reach into the padding, but no further. */
     if (whole->type == CM_SURFACE_2D)
-        return select_plane(view, params->plane) && view_image(view, params) &&
-               layout_check(view, ALIGN_UP(layout_end(whole), PAGE_BYTES));
+        return select_plane(view, params->plane) &&
+               view_image(view, params, ALIGN_UP(layout_end(whole), PAGE_BYTES));
     return !(params->x || params->y || params->width || params->height || params->format || params->pitch ||
              params->field) ||
            refuse(CM_INVALID_ARG_VALUE, "a 3D surface can only be viewed whole");

@@ -143,6 +143,7 @@ static void views_show_planes_rectangles_and_fields(void **state)
         {cm_view_params(.plane = 2), {WIDTH / 2, HEIGHT / 2, picture[HEIGHT + 1][2]}},
         {cm_view_params(.plane = 2, .y = 32, .width = 9), {9, 32, picture[HEIGHT + 33][2]}},
         {cm_view_params(.plane = 1, .x = 128), {128, HEIGHT, picture[1][129]}},
+        {cm_view_params(.plane = 2, .x = 64, .y = 32), {64, 32, picture[HEIGHT + 33][130]}},
         {cm_view_params(.plane = 1, .format = CM_FORMAT_RGBA8), {WIDTH / 4, HEIGHT, picture[1][4]}},
         {cm_view_params(.plane = 1, .field = CM_FIELD_BOTTOM), {WIDTH, HEIGHT / 2, picture[3][1]}},
         {NULL, {WIDTH, HEIGHT, picture[HEIGHT][1]}}, /* red is V */
@@ -170,10 +171,36 @@ static void views_show_planes_rectangles_and_fields(void **state)
     assert_refused(cm_surface_set_view(frame, cm_view_params(.x = 16)), CM_INVALID_ARG_VALUE,
                    "inside a tile");
     assert_refused(cm_surface_set_view(frame, cm_view_params(.x = WIDTH)), CM_INVALID_ARG_VALUE, "outside");
+    assert_refused(cm_surface_set_view(frame, cm_view_params(.x = 128, .width = 130)), CM_INVALID_ARG_VALUE,
+                   "last column");
     assert_refused(cm_surface_set_view(frame, cm_view_params(.height = 200)), CM_INVALID_ARG_VALUE,
                    "the memory has");
     assert_refused(cm_surface_set_view(frame, cm_view_params(.plane = 3)), CM_INVALID_ARG_VALUE,
                    "no plane 3");
+}
+
+static void blocks_reach_the_last_tile_through_a_view(void **state)
+{
+    enum { WIDTH = 256, HEIGHT = 64 };
+    static uint8_t seen[HEIGHT][WIDTH];
+    for (const char *const *engine = (const char *[]){"interp", "jit", NULL}; *engine; engine++) {
+        rig_open(cm_device_params(.engine = *engine));
+        cm_surface *ones = rig_image(WIDTH, HEIGHT, CM_FORMAT_A8), *tiled;
+        cm_kernel *copy = rig_kernel("blocks");
+        assert_ok(cm_surface_create(device,
+                                    cm_surface_params(.width = WIDTH, .height = HEIGHT,
+                                                      .format = CM_FORMAT_A8, .tiling = CM_TILING_Y),
+                                    &tiled));
+        assert_ok(cm_surface_set_view(tiled, cm_view_params(.x = 128, .y = 32)));
+        assert_ok(cm_surface_fill(ones, 0x01010101, NULL) || cm_kernel_put_surface(copy, ones) ||
+                  cm_kernel_put_surface(copy, tiled));
+        rig_put(copy, 0);
+        rig_run(copy, cm_space_params(.width = WIDTH / 16, .height = HEIGHT / 4));
+        assert_ok(cm_surface_read(tiled, seen, sizeof seen, NULL));
+        for (size_t y = 0; y < HEIGHT; y++)
+            for (size_t x = 0; x < WIDTH; x++)
+                assert_int_equal(seen[y][x], x >= 128 && y >= 32);
+    }
 }
 
 int main(void)
@@ -186,6 +213,7 @@ int main(void)
         rig_test(kept_surfaces_are_collected),
         rig_test(aliases_show_parts_of_a_buffer),
         rig_test(views_show_planes_rectangles_and_fields),
+        rig_test(blocks_reach_the_last_tile_through_a_view),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
