@@ -240,7 +240,8 @@ struct cm_program_info {
     size_t struct_size;
     enum cm_binary_kind kind;
     uint32_t kernel_count;
-    const void *binary; /* to be saved, and loaded later without a compiler */
+    const void
+        *binary; /* as it was given, or built from source: then it can be saved, to spare the compiler */
     size_t binary_size;
     const char *build_log; /* empty if nothing was compiled, or the compiler said nothing */
 };
@@ -360,6 +361,7 @@ enum cm_access { CM_ACCESS_READ = 1, CM_ACCESS_WRITE = 2, CM_ACCESS_READ_WRITE =
 
 #define CM_MAX_PLANES 3
 
+/* A buffer ignores the members for images, and an image `size`. */
 struct cm_surface_params {
     size_t struct_size;
     enum cm_surface_type type;
@@ -372,7 +374,8 @@ struct cm_surface_params {
      * laid out as cm_surface_describe() says. It starts on a multiple of 4096, and stays valid until the
      * surface is destroyed and its tasks have ended. A task's results are there when its event finishes. */
     void *memory;
-    uint32_t pitch; /* of a linear image's first plane, in bytes: a multiple of 4 */
+    uint32_t
+        pitch; /* of an image's first plane, in bytes: a multiple of 4 and of a pixel, or if tiled of 128 */
 };
 
 struct cm_plane {
@@ -725,7 +728,8 @@ struct cm_point {
 
 struct cm_thread_position {
     int32_t x, y;
-    uint8_t color, slice, subslice;
+    uint8_t color;           /* the first of its colours */
+    uint8_t slice, subslice; /* Intel's struct has these; they are ignored */
 };
 
 /* A side that is 0 or too large is CM_INVALID_THREAD_SPACE or CM_INVALID_THREAD_GROUP_SPACE. */
@@ -825,10 +829,13 @@ enum cm_task_kind {
     CM_TASK_HINTS /* two or more kernels, each with its own thread space, whose threads are mixed */
 };
 
-#define CM_HINT_MIX 1u /* without it, a hints task runs as a general one */
-#define CM_HINT_GROUP_AT(kernel) \
-    (1u << (kernel))                        /* kernel 1, 2 or 3 starts a group; groups run side by side */
-#define CM_HINT_PARTS(count) ((count) << 4) /* submit it in up to 7 parts, under one event */
+/* Without this a hints task runs as a general one. With it, syncs are ignored and conditions refused. */
+#define CM_HINT_MIX 1u
+/* Kernel 1, 2 or 3 starts a group. Groups run side by side. */
+#define CM_HINT_GROUP_AT(kernel) (1u << (kernel))
+/* Submits the task in up to 7 parts, under one event. */
+#define CM_HINT_PARTS(count) ((count) << 4)
+#define CM_HINT_ALL 0x7Fu
 
 struct cm_enqueue_params {
     size_t struct_size;

@@ -62,7 +62,7 @@ public:
 
     INT EnqueueWithHints(CmTask *task, CmEvent *&event, UINT hints = 0)
     {
-        return enqueue(CM_TASK_HINTS, task, event, NULL, hints);
+        return enqueue(CM_TASK_HINTS, task, event, NULL, hints & CM_HINT_ALL);
     }
 
     INT DestroyEvent(CmEvent *&event)

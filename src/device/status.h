@@ -38,7 +38,8 @@ static inline bool given(const void *pointer, const char *what)
 void *allocate(size_t count, size_t size);
 
 /* Copy a struct that begins with its size from and to a caller, who may have been built against an older or a
- * newer header. Missing members, and a NULL `params`, read as zeros. */
+ * newer header. Missing members, and a NULL `params`, read as zeros. A new member must lie past the old
+ * struct's padding, which callers need not clear. */
 bool sized_read(void *known, size_t known_size, const void *params);
 bool sized_write(void *info, const void *known, size_t known_size);
 #define params_read(known, params) sized_read(known, sizeof *(known), params)

@@ -186,7 +186,7 @@ struct hal_kernel {
     const struct hal_condition *condition; /* tested before this kernel, after such a wait */
 };
 
-/* Mixes the threads of the kernels, which all have a space. Syncs and conditions are then ignored. */
+/* Mixes the threads of the kernels, which all have a space. Syncs are then ignored. */
 struct hal_hints {
     bool interleave;
     uint32_t group_starts; /* bit k: kernel k starts a new group */

@@ -75,6 +75,15 @@ static int check_dependencies(struct hal_builder *builder, const struct hal_plan
     return 0;
 }
 
+/* A position of the caller's order runs in each colour from its own on. */
+static uint32_t colors_needed(const struct hal_space *space)
+{
+    uint32_t highest = 0;
+    for (size_t i = 0; space->order && i < (size_t)space->width * space->height; i++)
+        highest = MAX(highest, space->order[i].color);
+    return highest + hal_space_colors(space);
+}
+
 static int plan_threads(struct hal_builder *builder, struct hal_plan *plan)
 {
     const struct hal_kernel *kernel = plan->kernel;
@@ -91,6 +100,9 @@ static int plan_threads(struct hal_builder *builder, struct hal_plan *plan)
                           "%ux%u threads in %u colours are beyond the limit of %ux%u in %u", space->width,
                           space->height, hal_space_colors(space), limits->space_side, limits->space_side,
                           limits->colors);
+    if (colors_needed(space) > limits->colors)
+        return error_code(builder->error, -EINVAL, "its order needs %u colours, beyond the limit of %u",
+                          colors_needed(space), limits->colors);
     plan->space = space;
     plan->positions = kernel->space ? space->width * space->height : kernel->thread_count;
 
@@ -128,6 +140,8 @@ static int check_kernel(struct hal_builder *builder, const struct hal_kernel *ke
     if (kernel->payload_bytes > REGISTER_FILE_BYTES - HAL_REG_BYTES ||
         kernel->sampler_count > HAL_MAX_SAMPLERS)
         return error_code(error, -E2BIG, "it has more arguments or samplers than a thread can take");
+    if (condition && builder->task->hints.interleave)
+        return error_code(error, -EINVAL, "no condition can come before a kernel whose threads are mixed");
     if (condition && condition->compare != GEN_COMPARE_GREATER && builder->gen->ver < 12)
         return error_code(error, -ENOTSUP, "before Gen12, a conditional end can only test for \"greater\"");
     if (condition && condition->masked && builder->gen->ver < 9)

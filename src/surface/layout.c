@@ -213,15 +213,18 @@ bool layout_view(struct layout *view, const struct layout *whole, const struct c
     *view = *whole;
     if (params->field > CM_FIELD_BOTTOM || (params->field && whole->height < 2))
         return refuse(CM_INVALID_ARG_VALUE, "the surface has no field %d", params->field);
+    bool shapes_image = params->plane > 1 || params->format || params->pitch || params->x || params->y ||
+                        params->width || params->height || params->field;
     if (whole->type == CM_SURFACE_BUFFER)
-        return view_buffer(view, whole, params);
+        return shapes_image ? refuse(CM_INVALID_ARG_VALUE, "a view of a buffer has only an offset and a size")
+                            : view_buffer(view, whole, params);
+    if (params->offset || params->size)
+        return refuse(CM_INVALID_ARG_VALUE, "a view of an image has no offset or size; give it in pixels");
     /* A view may reach into the padding, but no further. */
     if (whole->type == CM_SURFACE_2D)
         return select_plane(view, params->plane) &&
                view_image(view, params, ALIGN_UP(layout_end(whole), PAGE_BYTES));
-    return !(params->x || params->y || params->width || params->height || params->format || params->pitch ||
-             params->field) ||
-           refuse(CM_INVALID_ARG_VALUE, "a 3D surface can only be viewed whole");
+    return !shapes_image || refuse(CM_INVALID_ARG_VALUE, "a 3D surface can only be viewed whole");
 }
 
 struct cm_surface_info layout_describe(const struct layout *layout)

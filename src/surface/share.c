@@ -108,6 +108,8 @@ static bool lay_out_image(struct layout *layout, const struct cm_dmabuf *dmabuf)
 static bool lay_out_buffer(struct layout *layout, const struct cm_dmabuf *dmabuf, size_t memory_size)
 {
     size_t offset = dmabuf->offsets[0];
+    if (dmabuf->width || dmabuf->height || dmabuf->pitches[0])
+        return refuse(CM_SURFACE_FORMAT_NOT_SUPPORTED, "an image in a dma-buf needs its format");
     if (dmabuf->modifier || offset % 4 || offset >= memory_size || dmabuf->size > memory_size - offset)
         return refuse(
             CM_INVALID_ARG_VALUE,

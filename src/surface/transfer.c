@@ -29,6 +29,8 @@ static bool touches_host(const struct transfer *transfer)
 
 static bool plan_buffer(struct transfer *transfer, uint32_t size, const struct cm_transfer_params *params)
 {
+    if (params->x || params->y || params->z || params->height > 1 || params->depth > 1 || params->planes > 1)
+        return refuse(CM_INVALID_ARG_VALUE, "a part of a buffer is an offset and a width, not a box");
     if (params->offset > size || params->width > size - params->offset)
         return refuse(CM_INVALID_ARG_VALUE, "%u bytes at offset %zu leave a buffer of %u", params->width,
                       params->offset, size);
@@ -56,6 +58,8 @@ static bool check_box(const struct layout *layout, struct cm_transfer_params *bo
 {
     const struct format *format = layout->format;
     uint32_t all_planes = (1u << format->plane_count) - 1;
+    if (box->offset)
+        return refuse(CM_INVALID_ARG_VALUE, "a part of an image is a box in pixels, and has no offset");
     if (box->planes & ~all_planes)
         return refuse(CM_INVALID_ARG_VALUE, "the mask %#x names planes that %s lacks", box->planes,
                       format->name);

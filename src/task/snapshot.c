@@ -93,11 +93,21 @@ static bool take_kernels(struct snapshot *snapshot, const struct task *task, con
     return true;
 }
 
+static bool check_hint_bits(const struct cm_enqueue_params *params)
+{
+    if (params->hints && params->kind != CM_TASK_HINTS)
+        return refuse(CM_INVALID_ARG_VALUE, "hints need the kind CM_TASK_HINTS");
+    return !(params->hints & ~CM_HINT_ALL) ||
+           refuse(CM_INVALID_ARG_VALUE, "the hints %#x have unknown bits, or more than %d parts",
+                  params->hints, HINT_PARTS_MASK);
+}
+
 bool snapshot_take(struct snapshot *snapshot, const struct task *task, const struct space *space,
                    const struct cm_enqueue_params *params)
 {
     struct launch launches[HAL_MAX_KERNELS];
-    if (!integrity_check(task, space, params->kind, snapshot->scratch, launches) ||
+    if (!check_hint_bits(params) ||
+        !integrity_check(task, space, params->kind, snapshot->scratch, launches) ||
         !take_kernels(snapshot, task, launches))
         return false;
     struct hal_task *out = &snapshot->task;
@@ -106,7 +116,7 @@ bool snapshot_take(struct snapshot *snapshot, const struct task *task, const str
     out->max_threads = snapshot->device->max_threads;
     if (out->kernels[0].groups)
         out->preemption = (enum hal_preemption)task->preemption;
-    if (params->kind == CM_TASK_HINTS && params->hints & CM_HINT_MIX)
+    if (params->hints & CM_HINT_MIX)
         out->hints = (struct hal_hints){true, params->hints & HINT_GROUPS_MASK,
                                         params->hints >> HINT_PARTS_SHIFT & HINT_PARTS_MASK};
     return true;

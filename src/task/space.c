@@ -73,6 +73,14 @@ static bool init_groups(struct cm_space_params *params, const struct device *dev
                   size[2], device->info->gen->name, limit, in_threads ? "threads" : "work items");
 }
 
+static bool names_groups(const struct cm_space_params *params)
+{
+    bool named = params->dimensions;
+    for (size_t i = 0; i < 3; i++)
+        named |= params->groups[i] || params->group_size[i] || params->offset[i];
+    return named;
+}
+
 bool space_init(struct space *space, struct device *device, const struct cm_space_params *given_params)
 {
     *space = (struct space){0};
@@ -80,7 +88,7 @@ bool space_init(struct space *space, struct device *device, const struct cm_spac
     struct cm_space_params *params = &space->params;
     if (!params_read(params, given_params))
         return false;
-    bool has_groups = params->dimensions || params->groups[0] || params->group_size[0];
+    bool has_groups = names_groups(params);
     if (params->kind == CM_SPACE_AUTO)
         params->kind = has_groups ? CM_SPACE_GROUPS : CM_SPACE_THREADS;
     if (params->kind > CM_SPACE_THREAD_GROUPS)

@@ -137,9 +137,12 @@ cm_status cm_task_set_preemption(cm_task *handle, enum cm_preemption preemption)
 cm_status cm_task_set_flags(cm_task *handle, uint32_t flags)
 {
     LOCKED struct task *task = object_lock(handle, &task_class);
-    if (task)
-        task->flags = flags;
-    return status_of(task);
+    if (!task)
+        return status_of(false);
+    if (flags & ~(CM_TASK_TURBO_BOOST | CM_TASK_FUSED_EUS))
+        return status_of(refuse(CM_INVALID_ARG_VALUE, "%#x has bits that are no flags of a task", flags));
+    task->flags = flags;
+    return CM_SUCCESS;
 }
 
 cm_status cm_task_get_flags(cm_task *handle, uint32_t *flags)

@@ -129,7 +129,7 @@ static void a_hints_task_needs_two_kernels_with_spaces_and_runs_each_thread_once
 
     Dwords expected(30, 1);
     std::fill_n(expected.begin(), 7, 101);
-    for (UINT hints : {0x00, 0x01, 0x03, 0x33, 0x71})
+    for (UINT hints : {0x00, 0x01, 0x03, 0x33, 0xF1})
         for (CmEvent *wish : {CM_NO_EVENT, static_cast<CmEvent *>(nullptr)}) {
             assert_ok(out->InitSurface(0, nullptr));
             assert_ok(rig.queue->EnqueueWithHints(task, event = wish, hints));

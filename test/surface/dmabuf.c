@@ -203,6 +203,7 @@ static void bad_descriptions_are_refused_with_the_reason(void **state)
          "NV21"},
         {cm_dmabuf(IMAGE, .format = CM_FORMAT_R8, .modifier = I915_FORMAT_MOD_Y_TILED_GEN12_MC_CCS),
          CM_SURFACE_FORMAT_NOT_SUPPORTED, "Y_TILED_GEN12_MC_CCS"},
+        {cm_dmabuf(IMAGE, .pitches = {64}), CM_SURFACE_FORMAT_NOT_SUPPORTED, "needs its format"},
         {cm_dmabuf(IMAGE, .format = CM_FORMAT_R8), CM_INVALID_ARG_VALUE, "pitch"},
         {cm_dmabuf(IMAGE, .format = CM_FORMAT_R8, .pitches = {60}), CM_INVALID_ARG_VALUE, "pitch of 60"},
         {cm_dmabuf(IMAGE, .format = CM_FORMAT_R8, .pitches = {512}), CM_INVALID_ARG_VALUE, "memory has 8192"},

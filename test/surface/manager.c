@@ -119,6 +119,8 @@ static void aliases_show_parts_of_a_buffer(void **state)
                    "multiple of 16");
     assert_refused(cm_surface_set_view(low, cm_view_params(.offset = 112, .size = 17)), CM_INVALID_ARG_VALUE,
                    "leaves");
+    assert_refused(cm_surface_set_view(low, cm_view_params(.width = 16)), CM_INVALID_ARG_VALUE,
+                   "only an offset");
     for (int i = 2; i < 10; i++)
         assert_ok(cm_surface_create_alias(buffer, NULL, &high));
     assert_refused(cm_surface_create_alias(buffer, NULL, &high), CM_EXCEED_MAX_NUM_BUFFER_ALIASES, "10");
@@ -177,6 +179,8 @@ static void views_show_planes_rectangles_and_fields(void **state)
                    "the memory has");
     assert_refused(cm_surface_set_view(frame, cm_view_params(.plane = 3)), CM_INVALID_ARG_VALUE,
                    "no plane 3");
+    assert_refused(cm_surface_set_view(frame, cm_view_params(.offset = 4096)), CM_INVALID_ARG_VALUE,
+                   "in pixels");
 }
 
 static void blocks_reach_the_last_tile_through_a_view(void **state)

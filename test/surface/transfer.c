@@ -153,6 +153,8 @@ static void planes_move_alone(void **state)
     assert_refused(cm_surface_fill(frame, 0, cm_transfer_params(.x = 1)), CM_INVALID_ARG_VALUE, "chroma");
     assert_refused(cm_surface_fill(frame, 0, cm_transfer_params(.y = 2, .height = 3)), CM_INVALID_ARG_VALUE,
                    "leave");
+    assert_refused(cm_surface_fill(frame, 0, cm_transfer_params(.offset = 4)), CM_INVALID_ARG_VALUE,
+                   "no offset");
     assert_refused(cm_surface_read(frame, NULL, 24, NULL), CM_INVALID_ARG_VALUE, "NULL");
     assert_refused(cm_queue_read(queue, frame, NULL, 24, NULL, NULL), CM_GPUCOPY_INVALID_SYSMEM, "NULL");
     assert_refused(cm_queue_copy(queue, frame, rig_image(4, 6, CM_FORMAT_I420), NULL, NULL),
@@ -176,6 +178,8 @@ static void buffers_move_in_part(void **state)
     assert_int_equal(rig_dword(larger, 2499), 0x2E2E2E2E);
     assert_refused(cm_surface_read(buffer, text, 1, cm_transfer_params(.offset = 9)), CM_INVALID_ARG_VALUE,
                    "offset 9");
+    assert_refused(cm_surface_read(buffer, text, 1, cm_transfer_params(.x = 4)), CM_INVALID_ARG_VALUE,
+                   "not a box");
 }
 
 static void user_memory_is_used_in_place(void **state)

@@ -222,6 +222,35 @@ static void a_condition_ends_a_task(void **state)
     }
 }
 
+static void wishes_that_would_be_lost_are_refused(void **state)
+{
+    cm_surface *out = rig_buffer(32);
+    cm_space *space = rig_space(1, 1);
+    cm_task *task = rig_task(rig_fill(out, 1), NULL);
+    assert_refused(cm_task_set_flags(task, 4), CM_INVALID_ARG_VALUE, "no flags");
+    assert_refused(
+        cm_space_create(device, cm_space_params(.width = 1, .height = 1, .offset = {0, 1}), &space),
+        CM_INVALID_ARG_VALUE, "not both");
+
+    assert_ok(cm_task_add_condition(task, cm_condition_params(.buffer = out, .value = 1)) ||
+              cm_task_add_kernel(task, rig_fill(out, 2)));
+    assert_refused(enqueue(task, cm_enqueue_params(.hints = CM_HINT_MIX)), CM_INVALID_ARG_VALUE,
+                   "CM_TASK_HINTS");
+    assert_refused(
+        enqueue(task, cm_enqueue_params(.space = space, .kind = CM_TASK_HINTS, .hints = CM_HINT_PARTS(8))),
+        CM_INVALID_ARG_VALUE, "7 parts");
+    assert_refused(
+        enqueue(task, cm_enqueue_params(.space = space, .kind = CM_TASK_HINTS, .hints = CM_HINT_MIX)),
+        CM_INVALID_ARG_VALUE, "no condition");
+
+    assert_ok(cm_space_set_order(space, 1, &(struct cm_thread_position){.color = 15}) ||
+              cm_space_set_colors(space, 2));
+    assert_refused(enqueue(task, cm_enqueue_params(.space = space)), CM_INVALID_ARG_VALUE, "17 colours");
+    assert_int_equal(rig_dword(out, 0), 0);
+    assert_ok(cm_space_set_colors(space, 1) || enqueue(task, cm_enqueue_params(.space = space)));
+    assert_int_equal(rig_dword(out, 0), 1);
+}
+
 static void sixteen_kernels_run_in_turn_on_part_of_the_gpu(void **state)
 {
     cm_surface *out = rig_buffer(32);
@@ -350,6 +379,7 @@ int main(void)
         rig_test(placed_threads_must_be_complete),
         rig_test(spaces_check_their_settings),
         rig_test(a_condition_ends_a_task),
+        rig_test(wishes_that_would_be_lost_are_refused),
         rig_test(sixteen_kernels_run_in_turn_on_part_of_the_gpu),
         rig_test(groups_have_three_dimensions),
         rig_test(code_finds_buffers_at_fixed_bindings),
