@@ -6,7 +6,7 @@
 
 enum {
     MAX_CM_ARG_BYTES = 2016,
-    MAX_KERNEL_CODE_BYTES = 16 << 20,
+    MAX_KERNEL_CODE_BYTES = 4 << 20, /* what the virtual GPU decodes */
     STATIC_BUFFER_COUNT = 4,
     PRINT_STATIC_BUFFER = 1,
     BINDING_END = 240, /* the entries from here on have special meanings */
