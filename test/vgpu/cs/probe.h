@@ -48,6 +48,12 @@ static void probe_name(const struct cs_batch *batch, uint32_t range, uint64_t of
     snprintf(name, VGPU_KERNEL_NAME_BYTES, "%s", offset == BATCH_CODE ? "probe" : "");
 }
 
+static void probe_name_line(const struct cs_batch *batch, uint32_t range, uint64_t offset,
+                            uint32_t instruction, char *text, size_t size)
+{
+    *text = '\0';
+}
+
 static inline struct batch *probe_begin(const struct gen_info *gen, uint32_t jobs)
 {
     static _Alignas(4096) uint8_t memory[BATCH_BYTES];
@@ -71,6 +77,7 @@ static inline bool probe_try(void)
         .timeout_ms = probe.timeout_ms,
         .flags = probe.flags,
         .name = probe_name,
+        .name_line = probe_name_line,
     };
     struct cs *cs = cs_create(probe.batch.gen, &status, &probe.fault.message);
     bool done = cs && cs_run(cs, &batch, &probe.fault);
