@@ -43,9 +43,12 @@ subdir('piglit')
 subdir('cxx')
 subdir('install')
 
-# These run again with the runtime on a render node, which it opens through libdrm.
-also_on_node = ['cxx/copies', 'cxx/kernels', 'cxx/spaces', 'cxx/tasks', 'hal/threads', 'queue/events', 'surface/manager',
-  'surface/transfer', 'task/opencl', 'task/tasks']
+# Under `cmrt node` the runtime opens a render node through libdrm. With `meson test --setup node` any test runs so;
+# those listed always run a second time there.
+add_test_setup('node', exe_wrapper: [cmrt.full_path(), 'node', '--device', 'virtual:skl', '--'],
+  exclude_suites: ['install', 'node'])
+also_on_node = ['cxx/copies', 'cxx/kernels', 'cxx/spaces', 'cxx/tasks', 'device/device', 'hal/faults', 'hal/threads',
+  'queue/events', 'surface/dmabuf', 'surface/manager', 'surface/transfer', 'task/opencl', 'task/tasks']
 
 foreach row : tests
   program = executable(row['name'].underscorify(), row['sources'],

@@ -1,8 +1,10 @@
-/* Runs a list of cases once for each virtual platform, or only CM_TEST_PLATFORM, with a runner for each engine. */
+/* Runs a list of cases once for each virtual platform, or only CM_TEST_PLATFORM, with a runner for each
+ * engine. */
 #pragma once
 
 #include "runner.h"
 #include "support/corpus.h"
+#include "support/device_name.h"
 #include "support/test.h"
 
 #include <stdlib.h>
@@ -20,7 +22,8 @@ static int open_runners(void **state)
     for (int i = 0; i < ENGINE_COUNT; i++) {
         struct error error;
         runners[i] = runner_open_cmrt(
-            (struct cm_device_params){.name = name, .engine = i == INTERP ? "interp" : NULL}, &error);
+            (struct cm_device_params){.name = device_name(name), .engine = i == INTERP ? "interp" : NULL},
+            &error);
         if (!runners[i])
             fail_msg("%s", error.text);
     }

@@ -1,3 +1,4 @@
+#include "support/device_name.h"
 #include "support/folder.h"
 #include "support/rig.h"
 #include "support/shell.h"
@@ -25,7 +26,7 @@ static void every_listed_virtual_device_opens(void **state)
             continue;
         rig_open(cm_device_params(.name = listed.name, .engine = "interp", .jobs = 3, .timeout_ms = 1234));
         assert_ok(cm_device_get_info(device, &opened));
-        assert_string_equal(opened.name, listed.name);
+        assert_string_equal(opened.name, device_name(listed.name));
         assert_true(opened.is_virtual && opened.pci_id == listed.pci_id && opened.jobs == 3 &&
                     opened.timeout_ms == 1234);
         assert_string_equal(opened.engine, "interp");

@@ -1,6 +1,7 @@
 /* What the runtime takes from the heap and the driver, and what it does when they refuse. It is linked
  * statically, with its allocations wrapped; those of the virtual GPU, a module, are not. */
 #include "device/device.h"
+#include "support/device_name.h"
 #include "support/rig.h"
 #include "vgpu/vgpu.h"
 
@@ -116,8 +117,8 @@ static void each_allocation_may_fail(void **state)
     long count = 0;
     for (failing_allocation = -1; failing_allocation < count; failing_allocation++) {
         allocations = 0;
-        RETRIED(cm_device_create(cm_device_params(.name = "virtual:skl", .engine = "interp", .jobs = 1),
-                                 &device));
+        RETRIED(cm_device_create(
+            cm_device_params(.name = device_name("virtual:skl"), .engine = "interp", .jobs = 1), &device));
         RETRIED(cm_queue_create(device, &queue));
         run_cm_kernels();
         run_an_opencl_kernel();

@@ -1,4 +1,5 @@
 #include "drm/bo.h"
+#include "support/device_name.h"
 #include "support/random.h"
 #include "support/test.h"
 #include "vgpu/vgpu.h"
@@ -85,7 +86,7 @@ static void one_dma_buf_is_one_object_however_often_it_is_imported(void **state)
 
 static int open_device(void **state)
 {
-    return gem_device_open(&(struct gem_options){.name = "virtual"}, &device, &error);
+    return gem_device_open(&(struct gem_options){.name = device_name("virtual:skl")}, &device, &error);
 }
 
 static int close_device(void **state)

@@ -1,5 +1,6 @@
 /* The benchmark's filters beside PoCL, which compiles the same source for the CPU. */
 #include "runner.h"
+#include "support/device_name.h"
 #include "support/shell.h"
 #include "support/test.h"
 
@@ -22,7 +23,8 @@ static int open_runners(void **state)
         print_message("# PoCL is missing: %s\n", error.text);
     for (size_t i = 0; i < ARRAY_SIZE(engines); i++)
         if (!(ours[i] = runner_open_cmrt(
-                  (struct cm_device_params){.name = "virtual:skl", .engine = engines[i]}, &error)))
+                  (struct cm_device_params){.name = device_name("virtual:skl"), .engine = engines[i]},
+                  &error)))
             fail_msg("%s", error.text);
     return 0;
 }

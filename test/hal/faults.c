@@ -1,6 +1,7 @@
 /* Errors and resets of the kernel driver, injected into the virtual GPU's ioctls. */
 #include "hal/hal.h"
 #include "isa_loader/program.h"
+#include "support/device_name.h"
 #include "support/test.h"
 #include "util/file.h"
 #include "vgpu/vgpu.h"
@@ -31,7 +32,7 @@ static struct hal_code *load(const char *path)
 
 static int start(void **state)
 {
-    struct gem_options options = {.name = "virtual", .engine = "interp", .timeout_ms = 300};
+    struct gem_options options = {.name = device_name("virtual:skl"), .engine = "interp", .timeout_ms = 300};
     assert_int_equal(gem_device_open(&options, &device, &error), 0);
     assert_int_equal(hal_create(device, &hal, &error), 0);
     count_code = load(TEST_KERNEL_DIR "/count.isa");

@@ -1,5 +1,6 @@
 /* A fixed sample of piglit, on both engines. scripts/piglit runs all of it. */
 #include "piglit/run.h"
+#include "support/device_name.h"
 #include "support/test.h"
 #include "util/macros.h"
 
@@ -69,7 +70,8 @@ static void passes_on_both_engines(void **state)
     for (size_t i = 0; i < ARRAY_SIZE(engines); i++) {
         cm_device *device;
         assert_int_equal(
-            cm_device_create(cm_device_params(.name = sample->device, .engine = engines[i]), &device),
+            cm_device_create(cm_device_params(.name = device_name(sample->device), .engine = engines[i]),
+                             &device),
             CM_SUCCESS);
         passed = failed = 0;
         piglit_run(device, &(struct binaries){0}, sample->path, count);

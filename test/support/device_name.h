@@ -1,5 +1,4 @@
-/* Some tests run a second time under `cmrt node`, where the runtime reaches the GPU as it would a real one.
- */
+/* For tests that run under `cmrt node` too, where the runtime reaches the GPU as it would a real one. */
 #pragma once
 
 #include <stdlib.h>

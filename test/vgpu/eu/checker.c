@@ -1,5 +1,6 @@
 /* The checker, through the public API: it finds each planted bug, and nothing in correct kernels. */
 #include "runner.h"
+#include "support/device_name.h"
 #include "support/test.h"
 #include "util/macros.h"
 
@@ -61,7 +62,7 @@ static struct platform {
 static int open_platforms(void **state)
 {
     for (struct platform *p = platforms; p < platforms + ARRAY_SIZE(platforms); p++) {
-        OK(cm_device_create(cm_device_params(.name = p->name, .check = true), &p->device));
+        OK(cm_device_create(cm_device_params(.name = device_name(p->name), .check = true), &p->device));
         OK(cm_queue_create(p->device, &p->queue));
         OK(cm_program_create(p->device, cm_program_params(.path = SOURCE_DIR "/checker.cl"), &p->program));
     }
@@ -198,7 +199,8 @@ static void the_filters_are_clean(void **state)
 {
     for (const struct platform *p = platforms; p < platforms + ARRAY_SIZE(platforms); p++) {
         struct error error;
-        struct runner *runner = runner_open_cmrt(*cm_device_params(.name = p->name, .check = true), &error);
+        struct runner *runner =
+            runner_open_cmrt(*cm_device_params(.name = device_name(p->name), .check = true), &error);
         assert_non_null(runner);
         check_recipes(runner, p->name, filter_recipes);
         if (p == &platforms[1])

@@ -1,5 +1,6 @@
 /* The units as OpenCL kernels reach them, on both engines. The interpreter always calls the units; compiled
  * code has its own way for plain images, which must give the same bits. */
+#include "support/device_name.h"
 #include "support/random.h"
 #include "support/test.h"
 #include "util/macros.h"
@@ -53,7 +54,7 @@ static cm_device *open_device(const char *platform, const char *engine)
     char name[32];
     cm_device *device;
     snprintf(name, sizeof name, "virtual:%s", platform);
-    assert_done(cm_device_create(cm_device_params(.name = name, .engine = engine), &device));
+    assert_done(cm_device_create(cm_device_params(.name = device_name(name), .engine = engine), &device));
     return device;
 }
 
