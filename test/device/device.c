@@ -3,6 +3,7 @@
 #include "support/rig.h"
 #include "support/shell.h"
 
+#include <fcntl.h>
 #include <sys/wait.h>
 
 static void statuses_have_their_names(void **state)
@@ -117,6 +118,9 @@ static void capabilities_are_reported(void **state)
     assert_true(cap(CM_CAP_PLATFORM) == 7 && cap(CM_CAP_GT_LEVEL) == 2 &&
                 cap(CM_CAP_HARDWARE_THREADS) == 168);
     assert_int_equal(cap(CM_CAP_THREADS_PER_GROUP), 56);
+    /* Only the node has a sysfs, which holds this one frequency. */
+    assert_int_equal(cap(CM_CAP_MAX_MHZ), getenv("CM_NODE_ROOT") ? 1000 : 0);
+    assert_int_equal(cap(CM_CAP_MIN_MHZ), 0);
 
     size_t size = sizeof values;
     assert_ok(cm_device_get_cap(device, CM_CAP_3D_FORMATS, &size, values));
@@ -206,6 +210,22 @@ static void failures_without_an_event_are_logged(void **state)
     assert_contains(message, "spin");
 }
 
+static void only_cm_log_makes_the_library_print(void **state)
+{
+    int saved = dup(STDERR_FILENO), file = creat("stderr.txt", 0600);
+    dup2(file, STDERR_FILENO);
+    for (const char *const *value = (const char *[]){"", "0", "1", NULL}; *value; value++) {
+        cm_device *other = NULL;
+        setenv("CM_LOG", *value, 1);
+        cm_device_create(cm_device_params(.name = "virtual:tgl", .engine = "interp"), &other);
+        cm_device_destroy(&other);
+    }
+    unsetenv("CM_LOG");
+    dup2(saved, STDERR_FILENO);
+    assert_int_equal(close(saved) | close(file), 0);
+    assert_string_equal(shell("cat stderr.txt"), "libcmrt: info: opened virtual:tgl with engine interp\n");
+}
+
 static void the_trace_is_json_after_every_task(void **state)
 {
     setenv("CM_TRACE", "no folder/trace.json", 1);
@@ -235,6 +255,7 @@ int main(void)
         rig_test(destroying_finishes_or_cancels_the_work),
         rig_test(a_forked_child_starts_afresh),
         rig_test(failures_without_an_event_are_logged),
+        cmocka_unit_test(only_cm_log_makes_the_library_print),
         rig_test(the_trace_is_json_after_every_task),
     };
     return cmocka_run_group_tests(tests, folder_enter, folder_leave);

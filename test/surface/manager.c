@@ -183,6 +183,25 @@ static void views_show_planes_rectangles_and_fields(void **state)
                    "in pixels");
 }
 
+static void a_deep_frames_planes_have_16_bit_channels(void **state)
+{
+    const uint16_t frame_words[] = {1, 2, 3, 4, 50000, 60000};
+    cm_kernel *look = rig_opencl_kernel("kernel void look(read_only image2d_t in, global uint2 *out) {"
+                                        "  *out = convert_uint2_rte(65535 * read_imagef(in, (int2)0).xy); }");
+    cm_surface *frame = rig_image(2, 2, CM_FORMAT_P010), *out = rig_buffer(8);
+    const struct cm_space_params *one_item = cm_space_params(.groups = {1}, .group_size = {1});
+    assert_ok(cm_surface_write(frame, frame_words, sizeof frame_words, NULL) ||
+              cm_kernel_put_surface(look, frame) || cm_kernel_put_surface(look, out));
+    assert_refused(cm_queue_launch(queue, look, one_item, NULL), CM_SURFACE_FORMAT_NOT_SUPPORTED,
+                   "each plane");
+    for (uint32_t plane = 1; plane <= 2; plane++) {
+        assert_ok(cm_surface_set_view(frame, cm_view_params(.plane = plane)));
+        rig_run(look, one_item);
+        assert_int_equal(rig_dword(out, 0), plane == 1 ? 1 : 50000);
+        assert_int_equal(rig_dword(out, 1), plane == 1 ? 0 : 60000);
+    }
+}
+
 static void blocks_reach_the_last_tile_through_a_view(void **state)
 {
     enum { WIDTH = 256, HEIGHT = 64 };
@@ -217,6 +236,7 @@ int main(void)
         rig_test(kept_surfaces_are_collected),
         rig_test(aliases_show_parts_of_a_buffer),
         rig_test(views_show_planes_rectangles_and_fields),
+        rig_test(a_deep_frames_planes_have_16_bit_channels),
         rig_test(blocks_reach_the_last_tile_through_a_view),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -307,6 +307,12 @@ static void what_cannot_be_shared_is_refused_without_a_leak(void **state)
     assert_ok(cm_device_destroy(&device));
     assert_null(frame);
     vaDestroySurfaces(display.handle, &odd, 1);
+
+    /* The driver reports success for this one, but puts its last plane elsewhere. */
+    assert_ok(cm_surface_create(
+        rig.device, cm_surface_params(.width = 322, .height = 242, .format = CM_FORMAT_I420), &frame));
+    assert_refused(cm_surface_export_va(frame, &id), CM_VA_SURFACE_NOT_SUPPORTED, "as it is");
+    assert_ok(cm_surface_destroy(&frame));
     assert_int_equal(count_descriptors(), descriptors);
     vaTerminate(unready);
     close_display(other);
