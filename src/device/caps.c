@@ -3,8 +3,6 @@
 #include "isa_loader/program.h"
 #include "task/kernel.h"
 
-#include <glob.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { MAX_CAP_DWORDS = 128 };
@@ -69,24 +67,6 @@ cm_status cm_device_get_info(cm_device *handle, struct cm_device_info *info)
     return status_of(info_write(info, &known));
 }
 
-/* i915 tells the frequencies only in sysfs, under the GPU's primary node. */
-static uint32_t read_mhz(const struct gem_info *gpu, const char *which)
-{
-    const char *node = strrchr(gpu->name, '/');
-    char pattern[192], text[16] = "";
-    glob_t found;
-    snprintf(pattern, sizeof pattern, "/sys/class/drm%s/device/drm/card*/gt_%s_freq_mhz", node ? node : "",
-             which);
-    if (!node || glob(pattern, 0, NULL, &found))
-        return 0;
-    FILE *file = fopen(found.gl_pathv[0], "re");
-    bool read = file && fgets(text, sizeof text, file);
-    if (file)
-        fclose(file);
-    globfree(&found);
-    return read ? (uint32_t)strtoul(text, NULL, 10) : 0;
-}
-
 static size_t list_formats(bool only_3d, uint32_t *ids)
 {
     size_t count = 0;
@@ -147,9 +127,9 @@ static size_t read_cap(const struct device *device, enum cm_cap cap, uint32_t va
     case CM_CAP_VME_STATES: return one(values, 0);
     case CM_CAP_PLATFORM: return one(values, platform_number(gpu->gen));
     case CM_CAP_GT_LEVEL: return one(values, gt_level(gpu));
-    case CM_CAP_MIN_MHZ: return one(values, read_mhz(gpu, "min"));
-    case CM_CAP_MAX_MHZ: return one(values, read_mhz(gpu, "max"));
-    case CM_CAP_CURRENT_MHZ: return one(values, read_mhz(gpu, "cur"));
+    case CM_CAP_MIN_MHZ: return one(values, gem_node_mhz(gpu->name, "min"));
+    case CM_CAP_MAX_MHZ: return one(values, gem_node_mhz(gpu->name, "max"));
+    case CM_CAP_CURRENT_MHZ: return one(values, gem_node_mhz(gpu->name, "cur"));
     case CM_CAP_BUFFER_BYTES: return one(values, MAX_BUFFER_BYTES);
     case CM_CAP_SUBDEVICES: return one(values, 1);
     case CM_CAP_L3_CONFIG: values[gpu->gen->ver < 11 ? 3 : 0] = device->l3_config; return 4;

@@ -55,6 +55,8 @@ const struct gem_info *gem_device_info(const struct gem_device *device);
 unsigned gem_list_nodes(char paths[static GEM_MAX_NODES][GEM_NAME_BYTES]);
 /* The render node of the GPU that another library has open as `fd`, such as a VADisplay's. */
 int gem_node_of(int fd, char path[static GEM_NAME_BYTES], struct error *error);
+/* The "min", "max" or "cur" frequency of a render node's GPU; 0 when it is not told, or there is no node. */
+uint32_t gem_node_mhz(const char *path, const char *which);
 
 /* Repeats the call while it is interrupted. `what` completes "cannot ..." in the message. */
 int gem_ioctl(struct gem_device *device, unsigned long request, void *argument, const char *what,

@@ -1,12 +1,15 @@
 /* Finding and opening render nodes. */
 #include "drm/private.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 #include <xf86drm.h>
 
@@ -75,4 +78,28 @@ int gem_node_of(int fd, char path[static GEM_NAME_BYTES], struct error *error)
     snprintf(path, GEM_NAME_BYTES, "%s", name);
     free(name);
     return 0;
+}
+
+/* i915 tells them only in sysfs, under the GPU's primary node. glob() would look past `cmrt node`. */
+uint32_t gem_node_mhz(const char *path, const char *which)
+{
+    struct stat status;
+    char folder[64], name[PATH_MAX], text[16];
+    if (stat(path, &status))
+        return 0;
+    snprintf(folder, sizeof folder, "/sys/dev/char/%u:%u/device/drm", major(status.st_rdev),
+             minor(status.st_rdev));
+    DIR *nodes = opendir(folder);
+    if (!nodes)
+        return 0;
+    FILE *file = NULL;
+    for (const struct dirent *node; !file && (node = readdir(nodes));) {
+        snprintf(name, sizeof name, "%s/%s/gt_%s_freq_mhz", folder, node->d_name, which);
+        file = fopen(name, "re");
+    }
+    closedir(nodes);
+    bool read = file && fgets(text, sizeof text, file);
+    if (file)
+        fclose(file);
+    return read ? (uint32_t)strtoul(text, NULL, 10) : 0;
 }
