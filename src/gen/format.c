@@ -45,14 +45,3 @@ const struct gen_format_layout *gen_media_format_layout(unsigned media_format)
            : own[media_format].pixel_bytes ? &own[media_format]
                                            : NULL;
 }
-
-const char *gen_format_name(unsigned format)
-{
-    switch (format) {
-#define F(name, number, ...) \
-    case number: return #name;
-        GEN_FORMATS(F, AT, NONE)
-#undef F
-    default: return NULL;
-    }
-}

@@ -119,4 +119,3 @@ struct gen_format_layout {
 /* These return NULL for a number that is not in the table. A media surface state has numbers of its own. */
 const struct gen_format_layout *gen_media_format_layout(unsigned media_format);
 const struct gen_format_layout *gen_format_layout(unsigned format);
-const char *gen_format_name(unsigned format);
