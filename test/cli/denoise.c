@@ -86,6 +86,20 @@ static void other_failures_are_named(void **state)
     shell_fails(2, "take denoise, scale", "cmrt filter denoize");
 }
 
+#define ENDLESS_INPUT "< <(exec 2> /dev/null; printf '" HEADER "'; while printf '" FRAME "'; do :; done)"
+
+static void a_closed_pipe_and_ctrl_c_end_it(void **state)
+{
+    corpus_require();
+    shell_fails(1, "Broken pipe", "cmrt filter denoise --quiet " ENDLESS_INPUT " | head -c 1000 > /dev/null");
+    /* A shell would have its background job ignore the signal. */
+    assert_string_equal(
+        shell("mkfifo frames; env --default-signal=INT cmrt filter denoise --quiet " ENDLESS_INPUT
+              " > frames 2> errors & { head -c 1000; kill -INT $!; cat; } < frames > /dev/null;"
+              "wait $! || echo $?; cat errors"),
+        "130\n");
+}
+
 static long peak_kib(unsigned frames)
 {
     return strtol(shell("{ echo YUV4MPEG2 W32 H16; printf 'FRAME\\n%%0768d' $(seq %u); } > in;"
@@ -114,6 +128,7 @@ int main(void)
         cmocka_unit_test(the_frames_before_a_cut_are_written),
         cmocka_unit_test(bad_streams_are_named),
         cmocka_unit_test(other_failures_are_named),
+        cmocka_unit_test(a_closed_pipe_and_ctrl_c_end_it),
         cmocka_unit_test(memory_is_the_same_for_3000_frames_as_for_300),
     };
     return cmocka_run_group_tests(tests, folder_enter, folder_leave);

@@ -1,11 +1,13 @@
 /* What the runtime takes from the heap and the driver, and what it does when they refuse. It is linked
  * statically, with its allocations wrapped; those of the virtual GPU, a module, are not. */
 #include "device/device.h"
-#include "support/device_name.h"
+#include "support/node.h"
 #include "support/rig.h"
 #include "vgpu/vgpu.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
 
 static atomic_long allocations, failing_allocation = -1;
 
@@ -195,6 +197,40 @@ static void finished_events_hold_no_memory_of_the_gpu(void **state)
     assert_int_equal(counters().objects, objects);
 }
 
+/* What is past a limit must be refused as such, before any memory is asked for. */
+static void limits_hold_under_a_cap_on_memory(void **state)
+{
+    enum { PROGRAM_BYTES = (256 << 20) + 1, ROOM_BYTES = 128 << 20 };
+    void *binary = mmap(NULL, PROGRAM_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    memcpy(binary, "CISA", sizeof "CISA");
+    cm_surface *out = rig_buffer(16), *surface;
+    cm_kernel *fill = rig_fill(out, 7), *crowd = rig_kernel("fill");
+    cm_program *program;
+    assert_ok(cm_kernel_set_thread_count(crowd, INT32_MAX));
+    rig_run(rig_fill(out, 1), NULL);
+
+    struct rlimit before;
+    assert_int_equal(getrlimit(RLIMIT_AS, &before), 0);
+    assert_int_equal(
+        setrlimit(RLIMIT_AS, &(struct rlimit){process_bytes(PROCESS_MAPPED) + ROOM_BYTES, before.rlim_max}),
+        0);
+    cm_status large_program =
+        cm_program_create(device, cm_program_params(.data = binary, .size = PROGRAM_BYTES), &program);
+    cm_status many_threads = cm_kernel_set_thread_arg(crowd, 0, 1, 4, &(uint32_t){0});
+    cm_status large_buffer = cm_buffer_create(device, (2ul << 30) + 1, &surface);
+    cm_status allowed_buffer = cm_buffer_create(device, 2ul << 30, &surface);
+    bool works = !cm_queue_launch(queue, fill, NULL, NULL) && !cm_queue_finish(queue, CM_FOREVER);
+    assert_int_equal(setrlimit(RLIMIT_AS, &before), 0);
+
+    assert_int_equal(large_program, CM_INVALID_COMMON_ISA);
+    assert_int_equal(many_threads, CM_EXCEED_MAX_THREAD_AMOUNT_PER_ENQUEUE);
+    assert_int_equal(large_buffer, CM_INVALID_WIDTH);
+    assert_int_equal(allowed_buffer, CM_SURFACE_ALLOCATION_FAILURE);
+    assert_true(works);
+    assert_int_equal(rig_dword(out, 0), 7);
+    munmap(binary, PROGRAM_BYTES);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -203,6 +239,7 @@ int main(void)
         rig_test(a_round_trip_takes_two_ioctls_and_no_allocation),
         rig_test(a_fast_caller_does_not_pile_up_work),
         rig_test(finished_events_hold_no_memory_of_the_gpu),
+        rig_test(limits_hold_under_a_cap_on_memory),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -47,13 +47,15 @@ static inline unsigned count_descriptors(void)
     return count;
 }
 
-static inline size_t resident_bytes(void)
+enum process_size { PROCESS_MAPPED, PROCESS_RESIDENT };
+
+static inline size_t process_bytes(enum process_size which)
 {
     char line[128], *rest;
     FILE *file = fopen("/proc/self/statm", "re");
     assert_non_null(file);
     assert_non_null(fgets(line, sizeof line, file));
     fclose(file);
-    strtoul(line, &rest, 10);
-    return strtoul(rest, NULL, 10) * (size_t)getpagesize();
+    size_t mapped = strtoul(line, &rest, 10), resident = strtoul(rest, NULL, 10);
+    return (which == PROCESS_MAPPED ? mapped : resident) * (size_t)getpagesize();
 }

@@ -332,7 +332,7 @@ static void ten_thousand_frames_of_a_pool_leave_nothing(void **state)
     unsigned descriptors = 0;
     for (int i = 0; i < WARM_UP + FRAMES; i++) {
         if (i == WARM_UP) {
-            resident = resident_bytes();
+            resident = process_bytes(PROCESS_RESIDENT);
             descriptors = count_descriptors();
         }
         cm_surface *frame;
@@ -345,7 +345,7 @@ static void ten_thousand_frames_of_a_pool_leave_nothing(void **state)
     }
     assert_int_equal(count_descriptors(), descriptors);
 #ifndef SANITIZED /* which holds freed memory back */
-    assert_in_range(resident_bytes(), 0, resident + (256 << 10));
+    assert_in_range(process_bytes(PROCESS_RESIDENT), 0, resident + (256 << 10));
 #endif
     (void)resident;
     free(source);
