@@ -27,8 +27,7 @@ struct display {
 struct device;
 
 /* Takes the caller's display and gives the render node of its GPU, which `name` must be if it is not NULL.
- * Close
- * `*display` after a failure too. */
+ * Close `*display` after a failure too. */
 bool display_borrow(VADisplay handle, const char *name, struct display **display,
                     char node[static GEM_NAME_BYTES]);
 
