@@ -52,8 +52,9 @@ static uint32_t write_surface(struct hal_builder *builder, const struct hal_bind
     if (binding->type == HAL_SURFACE_BUFFER) {
         state.type = GEN_SURFTYPE_BUFFER;
         state.format = GEN_FORMAT_RAW;
-        /* A raw buffer is whole dwords. */
-        gen_set_buffer_elements(&state, ALIGN_UP((uint64_t)binding->width, 4));
+        /* A raw buffer is whole dwords, but the checker wants to know where it really ends. */
+        gen_set_buffer_elements(&state, builder->hal->info->check ? binding->width
+                                                                  : ALIGN_UP((uint64_t)binding->width, 4));
     } else {
         describe_image(binding, &state);
     }

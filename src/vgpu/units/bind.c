@@ -32,6 +32,8 @@ static bool find_memory(const struct unit_bindings *bindings, uint64_t address, 
 static enum unit_fault_kind shape_buffer(const struct gen_surface_state *state, struct unit_surface *surface)
 {
     uint64_t elements = gen_buffer_elements(state), bytes = elements * surface->pitch_bytes;
+    if (state->format == GEN_FORMAT_RAW) /* it is whole dwords; `width` keeps what the state said */
+        bytes = ALIGN_UP(bytes, 4);
     if (surface->layout.pixel_bytes > surface->pitch_bytes || surface->layout.type >= GEN_CHANNEL_YUYV)
         surface->layout = (struct gen_format_layout){0};
     if (bytes > surface->size_bytes)

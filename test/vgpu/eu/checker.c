@@ -118,6 +118,26 @@ static void gives_the_finding(void **state)
     }
 }
 
+static const char *copy_bytes(const struct platform *p, size_t in_size, size_t out_size)
+{
+    const int32_t zeros[GROUP] = {0};
+    cm_kernel *kernel;
+    OK(cm_kernel_create(p->program, "copy_bytes", &kernel));
+    put_buffer(p, kernel, zeros, in_size);
+    put_buffer(p, kernel, zeros, out_size);
+    const char *report = launch(p, kernel, cm_space_params(.groups = {1}, .group_size = {15}));
+    return report ? report : "";
+}
+
+static void a_buffer_may_end_inside_a_dword(void **state)
+{
+    for (const struct platform *p = platforms; p < platforms + ARRAY_SIZE(platforms); p++) {
+        assert_string_equal(copy_bytes(p, 15, 15), "");
+        assert_contains(copy_bytes(p, 14, 15), "read at offset 14 of argument in, which has 14 bytes");
+        assert_contains(copy_bytes(p, 15, 13), "write at offset 13 of argument out, which has 13 bytes");
+    }
+}
+
 static void a_block_read_that_only_ends_outside_is_one_warning(void **state)
 {
     FILE *log = tmpfile();
@@ -211,10 +231,11 @@ static void the_filters_are_clean(void **state)
 
 int main(void)
 {
-    enum { OTHERS = 4 };
+    enum { OTHERS = 5 };
     struct CMUnitTest tests[OTHERS + ARRAY_SIZE(findings)] = {
         cmocka_unit_test(a_block_read_that_only_ends_outside_is_one_warning),
         cmocka_unit_test(dependencies_order_threads_also_through_others),
+        cmocka_unit_test(a_buffer_may_end_inside_a_dword),
         cmocka_unit_test(the_filters_are_clean),
         cmocka_unit_test(a_dependency_that_is_too_weak_is_a_race),
     };

@@ -9,6 +9,7 @@ KERNEL(read_past_the_end) { out[GID] = in[GID + 1]; }
 KERNEL(write_past_the_end) { out[GID * 2] = in[GID]; }
 KERNEL(vector_past_the_end) { out[GID] = vload4(0, in + GID).w + vload4(0, in + GID).x; }
 KERNEL(byte_past_the_end) { ((global char *)out)[GID * 4 + 7] = 1; }
+KERNEL(copy_bytes) { ((global char *)out)[GID] = ((global char *)in)[GID]; }
 KERNEL(atomic_past_the_end) { atomic_inc(&out[in[GID] + 56]); }
 KERNEL(block_write_past_the_end) { intel_sub_group_block_write((global uint *)out + (GID & ~15) + 4, 1); }
 KERNEL(block_read_past_the_end) { out[GID] = intel_sub_group_block_read((global uint *)in + (GID & ~15) + 16); }

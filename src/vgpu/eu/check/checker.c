@@ -155,12 +155,28 @@ static void warn_once(const struct inspection *in, const char *place, uint64_t s
         in->dispatch->name, thread, instruction, place, size);
 }
 
+/* Without the padding to whole dwords. */
+static uint64_t exact_size(const struct inspection *in, int binding)
+{
+    const struct unit_bindings *bindings = in->dispatch->bindings;
+    if (binding == UNIT_BINDING_LOCAL)
+        return bindings->local_bytes;
+    const struct unit_surface *surface = &bindings->surfaces[binding];
+    return surface->format == GEN_FORMAT_RAW && surface->pitch_bytes == 1 ? surface->width
+                                                                          : surface->size_bytes;
+}
+
+/* A read may end in the padding, since compilers widen loads. */
+static bool is_inside(const struct inspection *in, int binding, const struct touch *touch)
+{
+    uint64_t last = touch->offset + (in->kind == ACCESS_READ ? 0 : touch->bytes - 1);
+    return touch->memory && (in->touches.in_rows || last < exact_size(in, binding));
+}
+
 /* Returns whether it is only a warning. */
 static bool report_out_of_bounds(const struct inspection *in, int binding, const struct touch *touch)
 {
-    const struct unit_bindings *bindings = in->dispatch->bindings;
-    uint64_t size =
-        binding == UNIT_BINDING_LOCAL ? bindings->local_bytes : bindings->surfaces[binding].size_bytes;
+    uint64_t size = exact_size(in, binding);
     char place[PLACE_BYTES];
     name_place(in, binding, touch, place);
     if (in->request->operation == UNIT_OP_BLOCK_READ && touch != in->touches.items) {
@@ -222,8 +238,9 @@ static void inspect(struct inspection *in, const uint8_t *old)
         int binding = in->request->space == UNIT_SPACE_A64     ? attribute_address(in, touch)
                       : in->request->space == UNIT_SPACE_LOCAL ? UNIT_BINDING_LOCAL
                                                                : in->request->binding;
-        if (binding != NO_BINDING && !(touch->memory ? inspect_bytes(in, binding, *touch, old)
-                                                     : report_out_of_bounds(in, binding, touch)))
+        if (binding != NO_BINDING &&
+            !(is_inside(in, binding, touch) ? inspect_bytes(in, binding, *touch, old)
+                                            : report_out_of_bounds(in, binding, touch)))
             return;
     }
 }
