@@ -56,13 +56,17 @@ static bool prepare(const struct isa_source *source, const struct gen_info *gen,
     job->has_includes =
         mentions_include(source->text, source->size) || mentions_include(options, strlen(options));
 
-    /* Options have no way to escape these characters. */
-    const char *slash = source->path && !strpbrk(source->path, "\"\\") ? strrchr(source->path, '/') : NULL;
+    const char *slash = source->path ? strrchr(source->path, '/') : NULL;
+    if (slash && source->path + strcspn(source->path, "\"\\") < slash) /* options cannot escape these */
+        slash = NULL;
     int length = slash && job->has_includes ? asprintf(&job->options, "-I \"%.*s\" %s",
                                                        (int)(slash + 1 - source->path), source->path, options)
                                             : asprintf(&job->options, "%s", options);
     if (length < 0)
         job->options = NULL;
+    /* The compiler splits options at spaces only. */
+    for (char *c = job->options; c && (c = strpbrk(c, "\t\r\n"));)
+        *c = ' ';
     return job->options && name_text(source, &job->text);
 }
 

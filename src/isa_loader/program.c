@@ -65,7 +65,9 @@ static bool load(struct isa_program *program, const void *bytes, size_t size, st
         program->size = size;
         return containers[i].load(program, error);
     }
-    return error_set(error, size ? "the program is neither a CISA file nor a zebin" : "the program is empty");
+    return error_set(
+        error, size ? "the program is neither a CISA file nor a zebin (a file of OpenCL C must end in .cl)"
+                    : "the program is empty");
 }
 
 struct isa_program *isa_program_load(const void *bytes, size_t size, struct error *error)

@@ -319,7 +319,7 @@ static bool load(struct zebin *z)
     if (!gen)
         return false;
     if (!info)
-        return error_set(z->error, "it has no .ze_info section");
+        return error_set(z->error, "it has no .ze_info section, and so no kernel");
     if (!zeinfo_load(z->program, contents(z, info).bytes, info->header.sh_size, &z->by_name, z->error))
         return error_wrap(z->error, ".ze_info");
     if (!place_sections(z, gen))

@@ -54,10 +54,10 @@ static struct isa_program *compile(const struct isa_source *source, const struct
     struct error error;
     enum isa_build_status status = isa_build(source, gen, &build, &error);
     struct isa_program *program = NULL;
-    if (status == ISA_BUILD_DONE)
-        program = parse_for(build.binary.data, build.binary.size, gen, NULL);
-    else
+    if (status != ISA_BUILD_DONE)
         (void)refuse_with(build_statuses[status], &error);
+    else if (!(program = parse_for(build.binary.data, build.binary.size, gen, NULL)))
+        (void)refuse_within("what the compiler made of %s", source->path ? source->path : "the source");
     free(build.binary.data);
     *build_log = build.log;
     return program;

@@ -72,9 +72,15 @@ static void a_header_beside_the_source_is_read_every_time(void **state)
         char header[32];
         int length = snprintf(header, sizeof header, "#define VALUE %u\n", value);
         assert_true(file_store("a folder/value.h", header, (size_t)length, &error));
-        assert_int_equal(compile("a folder/k.cl", "#include \"value.h\"\n" KERNEL, NULL), ISA_BUILD_DONE);
+        assert_int_equal(compile("a folder/\"k\".cl", "#include \"value.h\"\n" KERNEL, NULL), ISA_BUILD_DONE);
         assert_true(binary_holds(value));
     }
+}
+
+static void options_may_stand_on_several_lines(void **state)
+{
+    assert_int_equal(compile(NULL, KERNEL, "-DA=0x1234\r\n-DB=0x5678\t-DVALUE=A*65536+B\n"), ISA_BUILD_DONE);
+    assert_true(binary_holds(0x12345678));
 }
 
 static void a_bad_option_is_named(void **state)
@@ -106,6 +112,7 @@ int main(void)
         cmocka_unit_test_teardown(an_error_names_the_file_and_the_line, release),
         cmocka_unit_test_teardown(a_second_build_and_its_warnings_come_from_the_cache, release),
         cmocka_unit_test_teardown(a_header_beside_the_source_is_read_every_time, release),
+        cmocka_unit_test_teardown(options_may_stand_on_several_lines, release),
         cmocka_unit_test_teardown(a_bad_option_is_named, release),
         cmocka_unit_test_teardown(text_with_a_nul_is_refused, release),
         cmocka_unit_test_teardown(without_the_compiler_the_message_names_its_package, release),
