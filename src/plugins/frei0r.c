@@ -5,9 +5,11 @@
 
 #include "filter/filter.h"
 
+#include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 
+#define FFMPEG_ROW_PIXELS 16
 #define BLACK 0xFF000000u
 #define MAGENTA 0xFFFF00FFu
 
@@ -112,6 +114,17 @@ void f0r_set_param_value(f0r_instance_t instance, f0r_param_t param, int param_i
         fail(self, "out of memory");
 }
 
+/* FFmpeg 5 pads such rows, and frei0r has no way to tell a plugin. */
+static void warn_of_padded_rows(uint32_t width)
+{
+    if (width % FFMPEG_ROW_PIXELS && dlsym(RTLD_DEFAULT, "avfilter_version"))
+        fprintf(stderr,
+                "cmrt (frei0r): warning: some FFmpeg versions garble frames whose width, %u, is no multiple "
+                "of %d: "
+                "use -vf pad=%u:ih,frei0r=...,crop=%u:ih:0:0\n",
+                width, FFMPEG_ROW_PIXELS, ALIGN_UP(width, FFMPEG_ROW_PIXELS), width);
+}
+
 static bool start(struct instance *self, struct error *error)
 {
     char *const *values = self->values;
@@ -123,6 +136,7 @@ static bool start(struct instance *self, struct error *error)
         .kernel = values[KERNEL],
         .settings = values[ARGUMENTS],
     };
+    warn_of_padded_rows(self->picture.width);
     return (self->filter = filter_create(&params, error)) &&
            filter_prepare(self->filter, &self->picture, &self->job, error);
 }
