@@ -3,8 +3,12 @@
 #include "util/file.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+
+#define STANDARD_INPUT "/dev/stdin"
+#define STANDARD_OUTPUT "/dev/stdout"
 
 /* These parse what follows the colon, and may write to it. */
 
@@ -38,7 +42,8 @@ static bool cut_off_files(char *text, struct argument *argument, struct error *e
         size_t length = next ? (size_t)(next - start) : strlen(start);
         if (*path || !length)
             return error_set(error, "in= and out= take one file each");
-        if (!(*path = strndup(start, length)))
+        const char *stream = path == &argument->in ? STANDARD_INPUT : STANDARD_OUTPUT;
+        if (!(*path = length == 1 && *start == '-' ? strdup(stream) : strndup(start, length)))
             return error_set(error, "out of memory");
         *part = '\0';
     }
@@ -49,7 +54,7 @@ static bool parse_bytes(char *text, struct argument *argument, struct error *err
 {
     uint64_t size;
     if (!value_parse_count(text, 1, SIZE_MAX, &size, error))
-        return false;
+        return error_set(error, "\"%s\" is not a number of bytes above 0", text);
     argument->layout = *cm_surface_params(.type = CM_SURFACE_BUFFER, .size = size);
     return true;
 }
@@ -173,13 +178,20 @@ static bool bind_value(struct argument *argument, cm_kernel *kernel, uint32_t in
     return succeeded(cm_kernel_set_arg(kernel, index, argument->value.size, argument->value.bytes), error);
 }
 
+/* Where that is a file, it must be added to and not replaced. */
+static bool goes_to_standard_output(const struct argument *argument)
+{
+    return !strcmp(argument->out, STANDARD_OUTPUT);
+}
+
 bool argument_bind(struct argument *argument, cm_device *device, cm_kernel *kernel, uint32_t index,
                    struct error *error)
 {
     cm_sampler *sampler;
     switch (argument->kind) {
     case ARGUMENT_SURFACE:
-        return (!argument->out || file_can_store(argument->out, error)) &&
+        return (!argument->out || goes_to_standard_output(argument) ||
+                file_can_store(argument->out, error)) &&
                succeeded(cm_surface_create(device, &argument->layout, &argument->surface), error) &&
                succeeded(cm_kernel_set_surface(kernel, index, argument->surface), error) &&
                (!argument->in || fill_surface(argument, error));
@@ -189,6 +201,14 @@ bool argument_bind(struct argument *argument, cm_device *device, cm_kernel *kern
                succeeded(cm_kernel_set_sampler(kernel, index, sampler), error);
     default: return bind_value(argument, kernel, index, error);
     }
+}
+
+static bool store(const struct argument *argument, const void *bytes, size_t size, struct error *error)
+{
+    if (!goes_to_standard_output(argument))
+        return file_store(argument->out, bytes, size, error);
+    return fwrite(bytes, 1, size, stdout) == size ||
+           error_set(error, "cannot write to standard output: %s", strerror(errno));
 }
 
 bool argument_save(const struct argument *argument, struct error *error)
@@ -201,7 +221,7 @@ bool argument_save(const struct argument *argument, struct error *error)
     void *bytes = malloc(info.packed_size);
     bool ok = (bytes || error_set(error, "out of memory")) &&
               succeeded(cm_surface_read(argument->surface, bytes, info.packed_size, NULL), error) &&
-              file_store(argument->out, bytes, info.packed_size, error);
+              store(argument, bytes, info.packed_size, error);
     free(bytes);
     return ok;
 }

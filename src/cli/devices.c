@@ -20,13 +20,13 @@ static void print_device(struct json *json, const struct cm_device_info *info, b
 }
 
 /* Opening a device is the one sure test of an engine. */
-static void print_engine(struct json *json, const char *engine)
+static void print_engine(struct json *json, const char *engine, const char *purpose)
 {
     struct cm_device_info info;
     struct error error;
     bool usable =
         client_describe_device((struct cm_device_params){.name = "virtual", .engine = engine}, &info, &error);
-    const char *detail = usable ? info.description : error.text;
+    const char *detail = !usable ? error.text : purpose ? purpose : info.description;
     if (!json->stream)
         printf("%-20s %s%s\n", engine, usable ? "" : "not available: ", detail);
     json_open(json, NULL, '{');
@@ -38,9 +38,9 @@ static void print_engine(struct json *json, const char *engine)
 
 static enum exit_status list_devices(const struct invocation *invocation, struct error *error)
 {
+    /* The list matters most when the chosen device does not work. */
     struct cm_device_info chosen, info = {.struct_size = sizeof info};
-    if (!client_describe_device(invocation->device, &chosen, error))
-        return STATUS_FAILED;
+    bool usable = client_describe_device(invocation->device, &chosen, error);
 
     struct json json = {invocation->options[OPTION_JSON] ? stdout : NULL};
     json_open(&json, NULL, '{');
@@ -51,13 +51,13 @@ static enum exit_status list_devices(const struct invocation *invocation, struct
 
     if (!json.stream)
         puts("\nEngines of the virtual devices:");
-    static const char *const engines[] = {"jit", "interp", "cuda"};
     json_open(&json, "engines", '[');
-    for (size_t i = 0; i < ARRAY_SIZE(engines); i++)
-        print_engine(&json, engines[i]);
+    print_engine(&json, "jit", "compiles kernels for this CPU");
+    print_engine(&json, "interp", "interprets them: the slow reference");
+    print_engine(&json, "cuda", NULL); /* the description names the GPU */
     json_close(&json, ']');
     json_close(&json, '}');
-    return STATUS_DONE;
+    return exit_status_of(usable);
 }
 
 const struct command devices_command = {

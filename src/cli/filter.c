@@ -4,6 +4,7 @@
 #include "cli/progress.h"
 #include "cli/y4m.h"
 #include "filter/builtin.h"
+#include "filter/value.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -29,6 +30,33 @@ struct stream {
     struct progress progress; /* counts the frames written */
 };
 
+static bool check_builtin(const struct builtin *builtin, const struct invocation *invocation,
+                          struct error *error)
+{
+    if (invocation->options[OPTION_KERNEL])
+        return error_set(error, "%s is a built-in filter, and takes no --kernel", builtin->name);
+    for (int id = OPTION_STRENGTH; id <= OPTION_BLOCK; id++)
+        if (invocation->options[id] &&
+            !builtin_check(builtin, option_infos[id].name, invocation->options[id], error))
+            return false;
+    for (const char **set = invocation->sets; *set; set++) {
+        char name[64];
+        const char *equals = strchrnul(*set, '=');
+        snprintf(name, sizeof name, "%.*s", (int)(equals - *set), *set);
+        if (!builtin_check(builtin, name, *equals ? equals + 1 : "", error))
+            return false;
+    }
+    return !builtin->resizes || invocation->options[OPTION_SIZE] || *invocation->sets ||
+           error_set(error, "%s needs --size WxH", builtin->name);
+}
+
+static bool check_size(const struct invocation *invocation, enum option_id id, struct error *error)
+{
+    return !invocation->options[id] ||
+           value_parse_size(invocation->options[id], 2, 2, 1, (uint32_t[2]){0}, error) ||
+           error_wrap(error, "--%s", option_infos[id].name);
+}
+
 static bool check_usage(const struct invocation *invocation, struct error *error)
 {
     const char *name = invocation->operands[0];
@@ -39,12 +67,9 @@ static bool check_usage(const struct invocation *invocation, struct error *error
             snprintf(strchr(names, '\0'), sizeof names - strlen(names), "%s, ", builtin->name);
         return error_set(error, "there is no filter \"%s\": take %sor a program's path", name, names);
     }
-    for (int id = OPTION_STRENGTH; builtin && id <= OPTION_BLOCK; id++)
-        if (invocation->options[id] &&
-            !builtin_check(builtin, option_infos[id].name, invocation->options[id], error))
-            return false;
-    if (builtin && builtin->resizes && !invocation->options[OPTION_SIZE] && !*invocation->sets)
-        return error_set(error, "%s needs --size WxH", builtin->name);
+    if (!check_size(invocation, OPTION_SIZE, error) || !check_size(invocation, OPTION_BLOCK, error) ||
+        (builtin && !check_builtin(builtin, invocation, error)))
+        return false;
     if (isatty(STDIN_FILENO) || isatty(STDOUT_FILENO))
         return error_set(error, "filter reads and writes y4m video: redirect its input and output");
     return true;
@@ -201,7 +226,7 @@ const struct command filter_command = {
     .examples =
         "ffmpeg -i in.mp4 -pix_fmt yuv420p -f yuv4mpegpipe - | cmrt filter denoise | ffmpeg -i - out.mp4\n"
         "cmrt filter scale --size 1280x720 < in.y4m > out.y4m\n"
-        "cmrt filter gamma.cl --set gamma=1.4 < in.y4m > out.y4m\n",
+        "cmrt filter gamma.cl --set power=1.6 < in.y4m > out.y4m\n",
     .options = OPTIONS(STRENGTH, JSON),
     .min_operands = 1,
     .max_operands = 1,

@@ -11,7 +11,8 @@
 
 struct inspection {
     const struct isa_program *program;
-    const struct gen_info *wanted; /* by --device */
+    const struct gen_info *platform; /* the device's, if that can be opened */
+    bool only_that_platform;
     /* NULL to describe the kernels, and not show their code. */
     bool (*print_code)(struct json *json, const struct isa_kernel *kernel, const struct gen_info *gen,
                        struct error *error);
@@ -33,10 +34,11 @@ static const char *const access_names[] = {
 static void print_argument(struct json *json, uint32_t index, const struct isa_arg *arg)
 {
     if (!json->stream) {
-        printf("  argument %-3u %-8s %s%s%s", index, kind_names[arg->kind], arg->type_name,
+        printf("  argument %-4u %-8s %s%s%s", index, kind_names[arg->kind], arg->type_name,
                *arg->type_name ? " " : "", arg->name);
         if (arg->kind == ISA_ARG_VALUE)
-            printf(", %u byte%s", arg->size, arg->size == 1 ? "" : "s");
+            printf("%s%u byte%s", *arg->type_name || *arg->name ? ", " : "", arg->size,
+                   arg->size == 1 ? "" : "s");
         else if (arg->access != ISA_ACCESS_READ_WRITE)
             printf(", %s", access_names[arg->access]);
         putchar('\n');
@@ -56,7 +58,7 @@ static void print_binary(struct json *json, const struct isa_binary *binary)
     const char *platform = isa_platform_name(binary->platform, buffer);
     const char *target = cisa_platform_name(binary->platform);
     if (!json->stream)
-        printf("  platform     %s (%s), %u bytes of code\n", platform, target ? target : "unknown",
+        printf("  platform      %s (%s), %u bytes of code\n", platform, target ? target : "unknown",
                binary->code.size);
     json_open(json, NULL, '{');
     json_text(json, "platform", platform);
@@ -67,7 +69,7 @@ static void print_binary(struct json *json, const struct isa_binary *binary)
 static void print_figure(struct json *json, const char *key, uint32_t value)
 {
     if (!json->stream && value)
-        printf("  %-12s %u\n", key, value);
+        printf("  %-13s %u\n", key, value);
     json_number(json, key, value);
 }
 
@@ -84,7 +86,7 @@ static void print_description(struct json *json, const struct isa_kernel *kernel
 
     const uint32_t *group = kernel->required_group_size;
     if (!json->stream && group[0])
-        printf("  group size   %ux%ux%u\n", group[0], group[1], group[2]);
+        printf("  group_size    %ux%ux%u\n", group[0], group[1], group[2]);
     json_open(json, "required_group_size", '[');
     for (int i = 0; group[0] && i < 3; i++)
         json_number(json, NULL, group[i]);
@@ -96,12 +98,13 @@ static void print_description(struct json *json, const struct isa_kernel *kernel
     json_close(json, ']');
 }
 
-/* The platform that was asked for, else the first that the kernel has code for. */
+/* As `run` chooses. */
 static const struct gen_info *choose_platform(const struct inspection *inspection,
                                               const struct isa_kernel *kernel, struct error *error)
 {
-    const struct gen_info *gen = inspection->wanted;
-    for (unsigned i = 0; !inspection->wanted && (gen = gen_at(i)) && !isa_kernel_code(kernel, gen);)
+    const struct gen_info *gen = inspection->platform;
+    for (unsigned i = 0;
+         !inspection->only_that_platform && !(gen && isa_kernel_code(kernel, gen)) && (gen = gen_at(i));)
         i++;
     if (gen && isa_kernel_code(kernel, gen))
         return gen;
@@ -210,11 +213,14 @@ static struct isa_program *load_binary(const char *path, struct error *error)
     return program;
 }
 
-static bool find_wanted(const struct cm_device_params *params, const struct gen_info **gen,
-                        struct error *error)
+static bool find_platform(const struct cm_device_params *params, struct inspection *inspection,
+                          struct error *error)
 {
     struct cm_device_info info;
-    return client_describe_device(*params, &info, error) && (*gen = gen_find(info.platform));
+    if (client_describe_device(*params, &info, error))
+        inspection->platform = gen_find(info.platform);
+    inspection->only_that_platform = params->name;
+    return inspection->platform || !params->name;
 }
 
 static enum exit_status inspect(const struct invocation *invocation, struct error *error)
@@ -222,7 +228,10 @@ static enum exit_status inspect(const struct invocation *invocation, struct erro
     if (invocation->options[OPTION_DISASSEMBLE] && invocation->options[OPTION_PTX])
         return error_code(error, STATUS_USAGE, "--disassemble and --ptx exclude each other");
     struct program_request request = invocation_program(invocation);
-    request.device.engine = "interp"; /* nothing runs, so no engine may stand in the way */
+    /* Nothing runs, so no engine may stand in the way; and a real GPU refuses to be given one. */
+    request.device = (struct cm_device_params){.name = request.device.name};
+    unsetenv("CM_ENGINE");
+    unsetenv("CM_CHECK");
     cm_device *device = NULL;
     struct isa_program *program = client_is_source(request.path) ? load_source(&request, &device, error)
                                                                  : load_binary(request.path, error);
@@ -233,7 +242,7 @@ static enum exit_status inspect(const struct invocation *invocation, struct erro
                                                                 : NULL,
         .json = {invocation->options[OPTION_JSON] ? stdout : NULL},
     };
-    bool ok = program && (!request.device.name || find_wanted(&request.device, &inspection.wanted, error)) &&
+    bool ok = program && find_platform(&request.device, &inspection, error) &&
               print_program(&inspection, invocation->operands[1], error);
     isa_program_free(program);
     cm_device_destroy(&device);
@@ -245,10 +254,11 @@ const struct command inspect_command = {
     .synopsis = "PROGRAM [KERNEL] [--disassemble | --ptx]",
     .summary = "show a program's kernels, their arguments and their code",
     .help =
-        (const struct help_item[]){{NULL, "PROGRAM is a CISA file, a zebin, or OpenCL C source (.cl), which "
-                                          "is built for the device. Code is shown for --device, else for the "
-                                          "first platform that the kernel has."},
-                                   {0}},
+        (const struct help_item[]){
+            {NULL, "PROGRAM is a CISA file, a zebin, or OpenCL C source (.cl), which "
+                   "is built for the device. Code is shown for the device. Without --device, "
+                   "a kernel that has none for it shows the first that it has."},
+            {0}},
     .examples = "cmrt inspect kernels/sd_gen9.isa\n"
                 "cmrt inspect filters.cl sobel --disassemble --device virtual:tgl\n",
     .options = OPTIONS(DISASSEMBLE, PTX) | OPTIONS(BUILD_OPTIONS, CHECK) | OPTION(JSON),

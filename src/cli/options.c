@@ -7,6 +7,7 @@
 #include <string.h>
 
 #define FIRST_OPTION_CODE 256 /* past getopt's own results */
+#define DEVICE_NAMES "/dev/dri/renderDN, virtual, virtual:bdw, virtual:skl, virtual:icl or virtual:tgl"
 
 const struct option_info option_infos[OPTION_COUNT] = {
     [OPTION_THREADS] = {"threads", "WxH", "a thread space, for a CM kernel"},
@@ -19,7 +20,7 @@ const struct option_info option_infos[OPTION_COUNT] = {
     [OPTION_REPEAT] = {"repeat", "N", "run once to warm up, then N times, and print median_ms and min_ms"},
     [OPTION_DISASSEMBLE] = {"disassemble", NULL, "print the Gen code"},
     [OPTION_PTX] = {"ptx", NULL, "print what the cuda engine makes of the code; needs no GPU"},
-    [OPTION_STRENGTH] = {"strength", "N", "denoise: from 0, which copies (default 80)"},
+    [OPTION_STRENGTH] = {"strength", "N", "denoise: 0, which copies, to 32767 (default 80)"},
     [OPTION_SIZE] = {"size", "WxH", "scale, or your own kernel: the size of the output"},
     [OPTION_AMOUNT] = {"amount", "X", "sharpen: 0 to 16 (default 1)"},
     [OPTION_RADIUS] = {"radius", "N", "blur: 1 to 16 pixels (default 2)"},
@@ -29,12 +30,14 @@ const struct option_info option_infos[OPTION_COUNT] = {
     [OPTION_SET] = {"set", "NAME=VALUE", "an argument of your own kernel; may be repeated"},
     [OPTION_KERNEL] = {"kernel", "NAME", "which kernel, if the program has several"},
     [OPTION_BUILD_OPTIONS] = {"options", "TEXT", "the compiler's options, for OpenCL C source"},
-    [OPTION_DEVICE] = {"device", "NAME",
-                       "/dev/dri/renderDN, virtual, or virtual:bdw, virtual:skl, virtual:icl or virtual:tgl"},
+    [OPTION_DEVICE] = {"device", "NAME", DEVICE_NAMES},
     [OPTION_ENGINE] = {"engine", "NAME", "how a virtual device runs kernels: jit (default), interp or cuda"},
     [OPTION_JOBS] = {"jobs", "N", "a virtual device's worker threads (default: all cores)"},
-    [OPTION_TIMEOUT] = {"timeout", "MS", "how long a task may run before it is ended as hung"},
-    [OPTION_CHECK] = {"check", NULL, "report a kernel's out-of-bounds accesses and races"},
+    [OPTION_TIMEOUT] =
+        {"timeout", "MS",
+         "how long a task may run before it is ended as hung (default 60000; on the interpreter 600000)"},
+    [OPTION_CHECK] = {"check", NULL,
+                      "run on the interpreter, and report a kernel's out-of-bounds accesses and races"},
     [OPTION_QUIET] = {"quiet", NULL, "print no progress and no summary"},
     [OPTION_JSON] = {"json", NULL, "report in JSON"},
     [OPTION_HELP] = {"help", NULL, "show this help"},
@@ -50,12 +53,24 @@ static bool parse_count(const struct invocation *invocation, enum option_id id, 
     return true;
 }
 
+/* A path can only be tried. */
+static bool may_name_a_device(const char *name)
+{
+    struct cm_device_info info = {.struct_size = sizeof info};
+    bool known = strchr(name, '/') || !strcasecmp(name, "virtual");
+    for (uint32_t i = 0; !known && cm_device_enumerate(i, &info) == CM_SUCCESS; i++)
+        known = !strcasecmp(name, info.name);
+    return known;
+}
+
 static bool parse_device(struct invocation *invocation, struct error *error)
 {
     struct cm_device_params *device = &invocation->device;
     *device = *cm_device_params(.name = invocation->options[OPTION_DEVICE],
                                 .engine = invocation->options[OPTION_ENGINE],
                                 .check = invocation->options[OPTION_CHECK]);
+    if (device->name && !may_name_a_device(device->name))
+        return error_set(error, "--device: \"%s\" is not " DEVICE_NAMES, device->name);
     const char *engine = device->engine;
     if (engine && strcasecmp(engine, "jit") != 0 && strcasecmp(engine, "interp") != 0 &&
         strcasecmp(engine, "cuda") != 0)
@@ -68,8 +83,10 @@ static bool read_words(const struct command *command, int argc, char **argv, str
                        struct error *error)
 {
     struct option known[OPTION_COUNT + 1] = {0}, *next = known;
+    /* So that a script can give every command the same flags. */
+    unsigned accepted = command->options | OPTIONS(DEVICE, CHECK) | OPTION(HELP);
     for (int id = 0; id < OPTION_COUNT; id++)
-        if ((command->options | OPTION(HELP)) >> id & 1)
+        if (accepted >> id & 1)
             *next++ = (struct option){option_infos[id].name,
                                       option_infos[id].value ? required_argument : no_argument, NULL,
                                       FIRST_OPTION_CODE + id};
@@ -78,7 +95,9 @@ static bool read_words(const struct command *command, int argc, char **argv, str
          (code = getopt_long(argc, argv, command->options_come_first ? "+:h" : "-:h", known, NULL)) != -1;) {
         if (code == ':')
             return error_set(error, "%s needs a value", argv[optind - 1]);
-        if (code == '?' && optopt && optopt < FIRST_OPTION_CODE)
+        if (code == '?' && optopt >= FIRST_OPTION_CODE)
+            return error_set(error, "--%s takes no value", option_infos[optopt - FIRST_OPTION_CODE].name);
+        if (code == '?' && optopt)
             return error_set(error, "%s has no option -%c", command->name, optopt);
         if (code == '?')
             return error_set(error, "%s has no option %s", command->name, argv[optind - 1]);

@@ -153,9 +153,10 @@ static bool execute(const struct invocation *invocation, const struct run *run, 
     bool ok = run_once(run, times, error);
     for (uint64_t i = 0; ok && i < run->repeats; i++)
         ok = run_once(run, &times[i], error);
-    ok = ok &&
-         succeeded(cm_device_flush_print(run->device, invocation->options[OPTION_JSON] ? stderr : stdout),
-                   error);
+    /* What a kernel printed before it failed may tell why. */
+    cm_status printed =
+        cm_device_flush_print(run->device, invocation->options[OPTION_JSON] ? stderr : stdout);
+    ok = ok && succeeded(printed, error);
     for (unsigned i = 0; ok && i < run->argument_count; i++)
         ok = argument_save(&run->arguments[i], error);
     if (ok)
@@ -183,7 +184,8 @@ static const struct help_item help[] = {
      "--groups with --group-size. The ARGs, in the kernel's order:"},
     {"TYPE:NUMBER[,NUMBER...]", "a scalar or vector of i8, u8, i16, u16, i32, u32, i64, u64, f32 or f64"},
     {"hex:0a0b...", "raw bytes"},
-    {"buffer:BYTES[,in=FILE][,out=FILE]", "a buffer; zeroed without in"},
+    {"buffer:BYTES[,in=FILE][,out=FILE]",
+     "a buffer; zeroed without in. FILE may be - for standard input or output"},
     {"2d:WxH:FORMAT[,in=FILE][,out=FILE]",
      "a 2D surface or image of nv12, p010, yuy2, a8, r8, r16, r32f, rgba, bgra or another format of cm_rt.h. "
      "Files hold the planes packed, with no padding"},

@@ -24,7 +24,9 @@ static bool read_failed(FILE *stream, const char *part, struct error *error)
                           : error_set(error, "the input is truncated: it ends inside %s", part);
 }
 
-static bool read_line(FILE *stream, const char *keyword, char line[static Y4M_MAX_LINE], struct error *error)
+/* `complaint` is the error for a line that does not begin with the keyword. */
+static bool read_line(FILE *stream, const char *keyword, const char *complaint,
+                      char line[static Y4M_MAX_LINE], struct error *error)
 {
     size_t length = 0, keyword_length = strlen(keyword);
     for (int c; (c = getc(stream)) != '\n' || length < keyword_length; line[length++] = (char)c) {
@@ -32,10 +34,7 @@ static bool read_line(FILE *stream, const char *keyword, char line[static Y4M_MA
             return read_failed(stream, "a header", error);
         if (length < keyword_length ? c != keyword[length]
                                     : !c || (length == keyword_length && c != ' ' && c != '\r'))
-            return error_set(error,
-                             "the input is not y4m, where %s should stand: FFmpeg writes it with "
-                             "-f yuv4mpegpipe",
-                             keyword);
+            return error_set(error, "%s", complaint);
         if (length == Y4M_MAX_LINE - 1)
             return error_set(error, "a y4m header may have %d bytes", Y4M_MAX_LINE - 1);
     }
@@ -92,7 +91,9 @@ bool y4m_read_header(FILE *stream, struct y4m_header *header, struct error *erro
     if (at_end(stream))
         return error_set(error,
                          "the input is empty: it should be y4m, which FFmpeg writes with -f yuv4mpegpipe");
-    if (!read_line(stream, "YUV4MPEG2", header->line, error) || !parse_layout("420jpeg", header, error))
+    if (!read_line(stream, "YUV4MPEG2", "the input is not y4m, which FFmpeg writes with -f yuv4mpegpipe",
+                   header->line, error) ||
+        !parse_layout("420jpeg", header, error))
         return false;
     char copy[Y4M_MAX_LINE], *rest = strchrnul(memcpy(copy, header->line, sizeof copy), ' ');
     for (const char *field; (field = strsep(&rest, " "));)
@@ -127,8 +128,11 @@ enum y4m_result y4m_read_frame(FILE *stream, char line[static Y4M_MAX_LINE], voi
 {
     if (at_end(stream))
         return Y4M_END;
-    bool ok = read_line(stream, "FRAME", line, error) &&
-              (fread(data, 1, size, stream) == size || read_failed(stream, "a frame", error));
+    bool ok =
+        read_line(stream, "FRAME",
+                  "it does not begin with FRAME: the data does not have the size that the y4m header says",
+                  line, error) &&
+        (fread(data, 1, size, stream) == size || read_failed(stream, "a frame", error));
     return ok ? Y4M_FRAME : Y4M_FAILED;
 }
 

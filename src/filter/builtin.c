@@ -4,12 +4,12 @@
 
 #include <string.h>
 
-#define MATRICES 0, 9999, " 601 709 2020 "
+#define MATRICES 0, 9999, .choices = " 601 709 2020 "
 
 static const struct builtin builtins[] = {
     {"denoise", {{"strength", "80", 0, 32767}}, .is_denoiser = true},
     {"scale", .resizes = true},
-    {"sharpen", {{"amount", "1", 0, 16}}},
+    {"sharpen", {{"amount", "1", 0, 16, .takes_fractions = true}}},
     {"blur", {{"radius", "2", 1, 16}}},
     {"edges"},
     {"median"},
@@ -35,6 +35,11 @@ static bool check_value(const struct builtin_setting *setting, const char *text,
     snprintf(word, sizeof word, " %s ", text);
     if (setting->choices && !strstr(setting->choices, word))
         return error_set(error, "%s must be one of%s(not \"%s\")", setting->name, setting->choices, text);
+    uint64_t count;
+    if (!setting->takes_fractions)
+        return value_parse_count(text, (uint64_t)setting->low, (uint64_t)setting->high, &count, error) ||
+               error_set(error, "%s must be a whole number from %g to %g (not \"%s\")", setting->name,
+                         setting->low, setting->high, text);
     struct value value;
     double number;
     if (value_parse(value_find_type("f64", 3), text, &value, error) && value.size == sizeof number) {

@@ -6,6 +6,7 @@
 struct builtin_setting {
     const char *name, *preset;
     double low, high;
+    bool takes_fractions;
     const char *choices; /* if only some numbers will do, with a space on each side of each */
 };
 

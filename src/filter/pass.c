@@ -97,6 +97,10 @@ bool pass_assign_roles(struct pass *pass, struct error *error)
                              pass->info.name, arg.name, i);
         bool is_target = arg.kind == CM_ARG_IMAGE ? arg.access != CM_ACCESS_READ : has_source;
         bool *taken = is_target ? &has_target : &has_source;
+        if (pass->info.kind == CM_BINARY_CISA && (*taken || arg.kind != CM_ARG_SURFACE))
+            return error_set(
+                error, "argument %u of %s does not suit a filter, which takes two surfaces, and numbers", i,
+                pass->info.name);
         if (*taken || (arg.kind != CM_ARG_IMAGE && arg.kind != CM_ARG_SURFACE))
             return error_set(
                 error,

@@ -38,6 +38,8 @@ static void wrong_usage_is_status_2(void **state)
         {"devices --jobs", "--jobs needs a value"},
         {"devices --jobs 0", "--jobs: \"0\""},
         {"devices --engine fast", "\"fast\" is not jit, interp or cuda"},
+        {"devices --device virtual:xe", "\"virtual:xe\" is not /dev/dri/renderDN"},
+        {"devices --check=1", "--check takes no value"},
         {"extract one", "too few arguments"},
         {"run p k", "give a space"},
         {"run p k --threads 4", "--threads: \"4\""},
@@ -64,6 +66,8 @@ static void devices_lists_the_virtual_ones(void **state)
     assert_string_equal(
         shell("CM_DEVICE=virtual:tgl cmrt devices --json | jq -r '.devices[] | select(.default).name'"),
         "virtual:tgl\n");
+    shell_fails(1, "not a GPU", "CM_DEVICE=/dev/null cmrt devices > list");
+    shell("grep virtual:icl list");
 }
 
 static void extract_writes_each_distinct_program(void **state)
@@ -84,7 +88,8 @@ static void extract_keeps_a_kernels_name_out_of_the_path(void **state)
     uint8_t *bytes = cisa_write(3, 6, &(struct cisa_kernel){"../up"}, 1, &size);
     assert_true(file_store("sly", bytes, size, &(struct error){0}));
     free(bytes);
-    assert_string_equal(shell("cmrt extract sly inside > /dev/null; ls inside"), "___up_visa.isa\n");
+    assert_string_equal(shell("cmrt extract sly inside --engine interp > /dev/null; ls inside"),
+                        "___up_visa.isa\n");
 }
 
 static void inspect_shows_arguments_platforms_and_code(void **state)
@@ -93,10 +98,25 @@ static void inspect_shows_arguments_platforms_and_code(void **state)
     assert_string_equal(shell("cmrt inspect k/fcopy_gen12lp.isa --json | "
                               "jq -c '.kernels[] | [.name, .binaries[].platform, .arguments[].kind]'"),
                         "[\"MbCopyFieLd\",\"tgl\",\"surface\",\"surface\",\"value\"]\n");
-    assert_contains(shell("cmrt inspect k/histogram_gen9.isa HistogramSLMFrame"), "local_bytes  4096");
+    assert_contains(shell("cmrt inspect k/histogram_gen9.isa HistogramSLMFrame"), "local_bytes   4096");
     assert_contains(shell("cmrt inspect --disassemble k/fcopy_gen9.isa MbCopyFieLd"), "EOT");
     shell_fails(1, "no kernel named other", "cmrt inspect k/fcopy_gen9.isa other");
     shell_fails(1, "truncated", "cmrt inspect <(head -c 5000 k/fcopy_gen9.isa)");
+}
+
+static void inspect_shows_the_code_that_would_run(void **state)
+{
+    static const uint8_t gen8[16] = {0x7E}, gen9[32] = {0x7E, [16] = 0x7E}; /* nop */
+    size_t size;
+    uint8_t *bytes = cisa_write(
+        3, 6, &(struct cisa_kernel){"k", .binaries = {{3, gen8, sizeof gen8}, {5, gen9, sizeof gen9}}}, 1,
+        &size);
+    assert_true(file_store("two.isa", bytes, size, &(struct error){0}));
+    free(bytes);
+    assert_string_equal(shell("for p in skl bdw tgl; do CM_ENGINE=none CM_DEVICE=virtual:$p "
+                              "cmrt inspect two.isa --disassemble | grep -c nop; done"),
+                        "2\n1\n1\n");
+    shell_fails(1, "no code for tgl", "cmrt inspect two.isa --disassemble --device virtual:tgl");
 }
 
 static void run_reads_and_writes_files(void **state)
@@ -106,6 +126,24 @@ static void run_reads_and_writes_files(void **state)
     shell(COPY_FIELD FRAME ",in=frame '" FRAME ",out=a, b' u32:0;" COPY_FIELD
                            "2D:32X16:NV12,in=<(cat frame) '" FRAME
                            ",out=a, b,in=a, b' --engine interp hex:03000000; cmp frame 'a, b'");
+}
+
+static void run_reads_and_writes_the_standard_streams(void **state)
+{
+    extract_kernels();
+    shell("for out in - /dev/stdout; do " COPY_FIELD FRAME ",in=-,out=$out " FRAME
+          " u32:0 < frame; done > both;"
+          "cat frame frame | cmp - both");
+}
+
+static void run_shows_what_a_failed_kernel_printed(void **state)
+{
+    shell_require("ocloc");
+    shell("echo 'kernel void k(ulong at) { printf(\"at %%lu\\n\", at); *(global int *)at = 1; }' > wild.cl");
+    shell_fails(
+        1, "in no buffer",
+        "cmrt run wild.cl k --groups 1 --group-size 1 u64:64 --device virtual --engine interp > text");
+    assert_string_equal(shell("cat text"), "at 64\n");
 }
 
 static void run_picks_the_programs_platform(void **state)
@@ -164,7 +202,10 @@ int main(void)
         cmocka_unit_test(extract_writes_each_distinct_program),
         cmocka_unit_test(extract_keeps_a_kernels_name_out_of_the_path),
         cmocka_unit_test(inspect_shows_arguments_platforms_and_code),
+        cmocka_unit_test(inspect_shows_the_code_that_would_run),
         cmocka_unit_test(run_reads_and_writes_files),
+        cmocka_unit_test(run_reads_and_writes_the_standard_streams),
+        cmocka_unit_test(run_shows_what_a_failed_kernel_printed),
         cmocka_unit_test(run_picks_the_programs_platform),
         cmocka_unit_test(run_repeats),
         cmocka_unit_test(a_failed_run_names_the_cause_and_writes_nothing),

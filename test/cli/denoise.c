@@ -70,7 +70,7 @@ static void bad_streams_are_named(void **state)
         {"YUV4MPEG2 W4 H2 C444\\n", "C444 (yuv444p): convert it with ffmpeg -pix_fmt yuv420p"},
         {"YUV4MPEG2 W4 H2 C420p10\\n", "yuv420p10"},
         {"YUV4MPEG2 W4 H2 Cxyz\\n", "Cxyz"},
-        {HEADER "FRAMED\\n", "frame 1"},
+        {HEADER "FRAMED\\n", "frame 1: it does not begin with FRAME"},
     };
     for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
         shell_fails(1, cases[i][1], "printf '%s' > in; cmrt filter denoise < in", cases[i][0]);
@@ -81,7 +81,10 @@ static void other_failures_are_named(void **state)
     corpus_require();
     shell_fails(1, "package libmfx1", "CM_MFX_LIBRARY=missing cmrt filter denoise");
     shell_fails(1, "No space left", "printf '" HEADER "' | cmrt filter denoise > /dev/full");
-    shell_fails(2, "strength must be a number from 0", "cmrt filter denoise --strength -1");
+    shell_fails(2, "strength must be a whole number from 0", "cmrt filter denoise --strength -1");
+    shell_fails(2, "(not \"1.5\")", "cmrt filter denoise --set strength=1.5");
+    shell_fails(2, "takes no --kernel", "cmrt filter denoise --kernel k");
+    shell_fails(2, "--block: \"16\" is not of the form WxH", "cmrt filter k.isa --block 16");
     shell_fails(2, "no setting \"radius\"", "cmrt filter denoise --radius 1");
     shell_fails(2, "take denoise, scale", "cmrt filter denoize");
 }

@@ -55,7 +55,15 @@ static void a_failure_is_told_and_shown(void **state)
     const struct shell_result *result =
         shell_try(RGBA "rgba 'frei0r=cmrt:blur|radius=99' | od -An -tx1 -w4 -v | sort -u");
     assert_string_equal(result->out, " ff 00 ff ff\n");
-    assert_contains(result->err, "radius must be a number from 1 to 16");
+    assert_contains(result->err, "radius must be a whole number from 1 to 16");
+}
+
+static void a_width_that_ffmpeg_pads_is_told_with_its_cure(void **state)
+{
+    shell_require("ffmpeg");
+    shell(RGBA "rgba crop=40:36,frei0r=cmrt:sharpen 2> warning > /dev/null;"
+               "cure=$(sed -n 's/.*use -vf //; s/\\.\\.\\./cmrt:sharpen|amount=0/p' warning); test $cure;"
+               "rgba crop=40:36,$cure 2> warning | cmp - <(rgba crop=40:36); test ! -s warning");
 }
 
 int main(void)
@@ -66,6 +74,7 @@ int main(void)
         cmocka_unit_test(the_denoiser_takes_rgb),
         cmocka_unit_test(a_smaller_result_lies_in_the_corner),
         cmocka_unit_test(a_failure_is_told_and_shown),
+        cmocka_unit_test(a_width_that_ffmpeg_pads_is_told_with_its_cure),
     };
     shell_allow_foreign_hosts();
     return cmocka_run_group_tests(tests, folder_enter, folder_leave);
