@@ -1,6 +1,7 @@
 /* OpenCL C to zebin, in the helper program. */
 #include "isa_loader/helper.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #define SOURCE_NAME "source.cl"
@@ -20,6 +21,8 @@ enum isa_build_status helper_ocloc(struct helper_job *job)
         "ocloc",     "compile", "-q",        "--format", "zebin",     "-exclude_ir",       "-device",
         job->device, "-file",   SOURCE_NAME, "-output",  OUTPUT_NAME, "-output_no_suffix", "-options",
         job->options};
+    /* Without optimization, kernels would share the function behind barrier() and call it by address. */
+    setenv("IGC_FunctionCloningThreshold", "4096", false);
     uint32_t count = 0;
     uint8_t **outputs;
     uint64_t *sizes;

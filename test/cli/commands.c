@@ -146,6 +146,16 @@ static void run_shows_what_a_failed_kernel_printed(void **state)
     assert_string_equal(shell("cat text"), "at 64\n");
 }
 
+static void run_takes_unoptimized_kernels_that_share_a_function(void **state)
+{
+    shell_require("ocloc");
+    assert_string_equal(
+        shell("printf 'kernel void k%%d(global char *p) { *p = %%d; barrier(CLK_GLOBAL_MEM_FENCE); }' 1 65 2 "
+              "66 > two.cl;"
+              "cmrt run two.cl k2 --groups 1 --group-size 1 buffer:1,out=- --options -cl-opt-disable"),
+        "B");
+}
+
 static void run_picks_the_programs_platform(void **state)
 {
     extract_kernels();
@@ -206,6 +216,7 @@ int main(void)
         cmocka_unit_test(run_reads_and_writes_files),
         cmocka_unit_test(run_reads_and_writes_the_standard_streams),
         cmocka_unit_test(run_shows_what_a_failed_kernel_printed),
+        cmocka_unit_test(run_takes_unoptimized_kernels_that_share_a_function),
         cmocka_unit_test(run_picks_the_programs_platform),
         cmocka_unit_test(run_repeats),
         cmocka_unit_test(a_failed_run_names_the_cause_and_writes_nothing),

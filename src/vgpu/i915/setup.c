@@ -109,6 +109,9 @@ int ioctl_setup(struct vgpu_file *file, void *argument)
     if (setup.jobs > VGPU_MAX_JOBS)
         return refuse(EINVAL, "the virtual GPU takes at most %d jobs", VGPU_MAX_JOBS);
     if (check) {
+        /* An engine that was asked for and cannot run is an error here too. */
+        if (kind && (result = start_engine(kind, file->gpu->executors[kind])))
+            return result;
         kind = CHECKER;
         setup.flags |= VGPU_SETUP_CHECK;
         setup.jobs = 1;
