@@ -9,7 +9,7 @@
 #include <llvm-c/Target.h>
 #include <string.h>
 
-enum { SHARED_SPACE = 3, WIDEST_SPLIT = 16, NARROWEST_SPLIT = 8 };
+enum { WIDEST_SPLIT = 16, NARROWEST_SPLIT = 8 };
 
 /* Masks that now stand for one or two lanes fold into branches. ptxas does the rest. */
 static const char passes[] =
@@ -74,7 +74,7 @@ static ir_ref own_mask(ir_ref mask, unsigned width)
 static ir_ref shared_memory(void)
 {
     ir_ref memory = LLVMAddGlobalInAddressSpace(ir.module, LLVMArrayType(LLVMInt8Type(), 0), "local_memory",
-                                                SHARED_SPACE);
+                                                GPU_SHARED_SPACE);
     LLVMSetAlignment(memory, 16);
     return LLVMConstAddrSpaceCast(memory, ir_pointer_type());
 }

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-enum { GLOBAL_SPACE = 1, MAX_ARGUMENTS = 8, NAME_BYTES = 96 };
+enum { MAX_ARGUMENTS = 8, NAME_BYTES = 96 };
 
 static ir_ref declare(const char *name, LLVMTypeRef result, ir_ref *arguments, unsigned count,
                       LLVMTypeRef (*type_of)(ir_ref))
@@ -70,7 +70,7 @@ ir_ref gpu_launch_field(LLVMTypeRef type, size_t offset)
         return field;
     return ir_cast(
         LLVMAddrSpaceCast,
-        ir_cast(LLVMIntToPtr, field, LLVMPointerTypeInContext(LLVMGetGlobalContext(), GLOBAL_SPACE)), type);
+        ir_cast(LLVMIntToPtr, field, LLVMPointerTypeInContext(LLVMGetGlobalContext(), GPU_GLOBAL_SPACE)), type);
 }
 
 ir_ref gpu_register(const char *name)
@@ -87,6 +87,7 @@ struct small_function {
     ir_ref (*body)(const struct small_function *, ir_ref *parameters); /* returns NULL for void */
     unsigned alignment;
     LLVMAtomicRMWBinOp operation;
+    bool is_shared;
 };
 
 static ir_ref call_small(const struct small_function *small, ir_ref *arguments, unsigned count,
@@ -178,6 +179,30 @@ static ir_ref atomic_body(const struct small_function *small, ir_ref *parameters
     go_on_if(small, parameters[1]);
     return LLVMBuildAtomicRMW(ir.builder, small->operation, parameters[0], parameters[2],
                               LLVMAtomicOrderingMonotonic, false);
+}
+
+/* One predicated instruction, where LLVM would branch. */
+static ir_ref load_below_body(const struct small_function *small, ir_ref *parameters)
+{
+    unsigned bytes = small->alignment;
+    char text[3 * NAME_BYTES];
+    snprintf(text, sizeof text,
+             "{ .reg .pred inside; .reg .u64 place; setp.lt.u32 inside, $2, $3; cvt.u64.u32 place, $2; "
+             "add.u64 place, place, $1; mov.b32 $0, 0; @inside ld.%s.u%u $0, [place]; }",
+             small->is_shared ? "shared" : "global", 8 * bytes);
+    LLVMTypeRef pointer = LLVMPointerTypeInContext(LLVMGetGlobalContext(), small->is_shared ? GPU_SHARED_SPACE : GPU_GLOBAL_SPACE);
+    parameters[0] = ir_cast(LLVMPtrToInt, ir_cast(LLVMAddrSpaceCast, parameters[0], pointer), LLVMInt64Type());
+    ir_ref loaded = ir_assembly(text, "=r,l,r,r", LLVMInt32Type(), parameters, 3, true);
+    if (bytes < 4)
+        ir_annotate(loaded, "range", IR_LIST(ir_i32(0), ir_i32(1 << 8 * bytes)));
+    return loaded;
+}
+
+ir_ref gpu_load_below(unsigned bytes, bool is_shared, ir_ref start, ir_ref offsets, ir_ref limit)
+{
+    struct small_function small = {"", LLVMInt32Type(), load_below_body, bytes, .is_shared = is_shared};
+    snprintf(small.name, sizeof small.name, "load_below_%u_%d", bytes, is_shared);
+    return call_small(&small, IR_LIST(start, offsets, limit), true);
 }
 
 ir_ref gpu_load(unsigned bits, ir_ref places, ir_ref enabled, unsigned alignment)

@@ -4,6 +4,8 @@
 
 #include "vgpu/jit/values/real.h"
 
+enum { GPU_GLOBAL_SPACE = 1, GPU_SHARED_SPACE = 3 };
+
 #define GPU_EACH_PREFIX "each."
 /* Between truths and a dword. The first keeps a CUDA thread's own lanes only, and a mask gives them back. */
 #define GPU_PACK "gpu.pack"
@@ -29,6 +31,8 @@ ir_ref gpu_support(const char *name, LLVMTypeRef result, ir_ref *arguments, unsi
 
 /* Disabled lanes touch nothing, and read 0. */
 ir_ref gpu_load(unsigned bits, ir_ref places, ir_ref enabled, unsigned alignment);
+/* Aligned elements of up to 4 bytes, as dwords. A 32-bit offset from `limit` on reads 0. */
+ir_ref gpu_load_below(unsigned bytes, bool is_shared, ir_ref start, ir_ref offsets, ir_ref limit);
 void gpu_store(ir_ref values, ir_ref places, ir_ref enabled, unsigned alignment);
 ir_ref gpu_atomic(LLVMAtomicRMWBinOp operation, ir_ref operands, ir_ref places, ir_ref enabled);
 /* The memory at each 48-bit address, or null where no buffer object allows the access. */

@@ -56,6 +56,14 @@ static ir_ref update(const struct scattered *s, value_ref enabled, unsigned alig
     return gpu_atomic(atomic_operation(s->r), operands, places, value_ir(enabled, 1, 1));
 }
 
+/* Disabled lanes read too, which harms nothing and saves a predicate for each load. */
+static ir_ref read_aligned(const struct scattered *s, unsigned channel, ir_ref offsets)
+{
+    unsigned size = s->r->element_bytes, skipped = channel * size;
+    return gpu_load_below(size, s->r->space == UNIT_SPACE_LOCAL, ir_at(s->window.memory, skipped), offsets,
+                          window_limit(&s->window, 32, skipped + size));
+}
+
 LLVMBasicBlockRef scattered_on_gpu(const struct scattered *s, ir_ref *replies)
 {
     const struct message *m = s->m;
@@ -68,7 +76,12 @@ LLVMBasicBlockRef scattered_on_gpu(const struct scattered *s, ir_ref *replies)
         replies[0] = update(s, all, alignment);
         return NULL;
     }
+    bool is_plain_read = !s->r->writes && s->r->space < UNIT_SPACE_GENERAL && s->offset_bits == 32 && bits <= MIN(32, 8 * alignment);
     for (unsigned i = 0; i < s->channel_count; i++) {
+        if (is_plain_read) {
+            replies[i] = ir_resize(read_aligned(s, s->channels[i], offsets), bits, false);
+            continue;
+        }
         value_ref enabled = all;
         ir_ref places = locate(s, s->channels[i], &enabled);
         if (s->r->writes)

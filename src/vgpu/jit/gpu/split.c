@@ -190,13 +190,23 @@ static ir_ref for_lanes(struct splitter *s, ir_ref instruction, unsigned first, 
     }
 }
 
+/* That of a fixed place on the stack; 1 for any other. Only aligned neighbours become one access. */
+static unsigned stack_alignment(ir_ref place)
+{
+    uint64_t offsets = 0, offset;
+    for (; LLVMIsAGetElementPtrInst(place) && ir_constant_lane(LLVMGetOperand(place, 1), 0, &offset); place = LLVMGetOperand(place, 0))
+        offsets += offset;
+    offsets |= LLVMIsAAllocaInst(place) ? LLVMGetAlignment(place) : 1;
+    return (unsigned)(offsets & -offsets);
+}
+
 /* The place of a vector's element in memory, and what is known of its alignment. */
 static ir_ref element_place(ir_ref access, ir_ref vector, ir_ref index, unsigned lane, unsigned *alignment)
 {
-    unsigned bytes = ir_bits(vector) / 8, known = LLVMGetAlignment(access) | lane * bytes;
+    ir_ref start = LLVMGetOperand(access, LLVMIsAStoreInst(access) != NULL);
+    unsigned bytes = ir_bits(vector) / 8, known = MAX(LLVMGetAlignment(access), stack_alignment(start)) | lane * bytes;
     *alignment = known & -known;
-    return ir_offset(LLVMGetOperand(access, LLVMIsAStoreInst(access) != NULL),
-                     ir_with(LLVMMul, index, bytes));
+    return ir_offset(start, ir_with(LLVMMul, index, bytes));
 }
 
 /* Only the payload is known to hold the same for every thread. */

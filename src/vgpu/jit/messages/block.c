@@ -14,8 +14,8 @@ static value_ref block_offset(const struct message *m)
     return message_address(m, offset);
 }
 
-/* There each dword tests its own bounds, and nothing is left to the units. */
-static void move_on_gpu(const struct message *m, const struct window *window, ir_ref distance,
+/* There each dword tests its own bounds: all threads may read past the end of one small table. */
+static void read_on_gpu(const struct message *m, const struct window *window, ir_ref distance,
                         struct piece *pieces, unsigned count)
 {
     const struct unit_request *r = m->request;
@@ -26,15 +26,11 @@ static void move_on_gpu(const struct message *m, const struct window *window, ir
             unsigned skipped = pieces[i].byte - r->block_offset + 4 * lane;
             ir_ref place = ir_at(ir_offset(window->memory, distance), skipped),
                    is_inside = window_holds(window, distance, skipped + 4);
-            if (r->writes)
-                ir_scatter(ir_lane(pieces[i].value, lane), place, is_inside, alignment);
-            else
-                dwords[lane] = ir_gather(32, place, is_inside, alignment);
+            dwords[lane] = ir_gather(32, place, is_inside, alignment);
         }
-        if (!r->writes)
-            pieces[i].value = ir_vector(dwords, pieces[i].lanes);
+        pieces[i].value = ir_vector(dwords, pieces[i].lanes);
     }
-    message_finish(m, NULL, pieces, r->writes ? 0 : count);
+    message_finish(m, NULL, pieces, count);
 }
 
 bool lower_block(const struct message *m)
@@ -63,15 +59,16 @@ bool lower_block(const struct message *m)
             message_region(m, r->data_reg * EU_REG_BYTES + pieces[i].byte, pieces[i].lanes, 4);
         pieces[i].value = value_ir(cells_read(m->t->cells, &data), 32, data.lanes);
     }
-    if (ir.for_gpu) {
-        move_on_gpu(m, &window, distance, pieces, count);
+    if (ir.for_gpu && !r->writes) {
+        read_on_gpu(m, &window, distance, pieces, count);
         return true;
     }
+    unsigned alignment = ir.for_gpu ? MIN(r->alignment, message_alignment(m)) : 1;
     LLVMBasicBlockRef unusual = message_expect(m, window_holds(&window, distance, reach));
     for (unsigned i = 0; i < count; i++) {
         ir_ref place = ir_at(ir_offset(window.memory, distance), pieces[i].byte - r->block_offset);
         if (r->writes)
-            ir_store(pieces[i].value, place, 1);
+            ir_store(pieces[i].value, place, alignment);
         else
             pieces[i].value = ir_load(ir_int_type(32, pieces[i].lanes), place, 1);
     }

@@ -198,12 +198,15 @@ ir_ref window_distance(const struct window *window, ir_ref offsets)
                         : offsets;
 }
 
-ir_ref window_holds(const struct window *window, ir_ref distances, unsigned bytes)
+ir_ref window_limit(const struct window *window, unsigned bits, unsigned bytes)
 {
     ir_ref limit = ir_intrinsic("usub.sat", window->size, ir_i64(bytes - 1));
-    if (ir_bits(distances) == 32)
-        limit = ir_resize(ir_intrinsic("umin", limit, ir_i64(UINT32_MAX)), 32, false);
-    return ir_compare(ULT, distances, ir_splat(limit, ir_lanes(distances)));
+    return bits == 32 ? ir_resize(ir_intrinsic("umin", limit, ir_i64(UINT32_MAX)), 32, false) : limit;
+}
+
+ir_ref window_holds(const struct window *window, ir_ref distances, unsigned bytes)
+{
+    return ir_compare(ULT, distances, ir_splat(window_limit(window, ir_bits(distances), bytes), ir_lanes(distances)));
 }
 
 ir_ref window_holds_run(const struct window *window, ir_ref offset, unsigned bytes)
@@ -247,8 +250,7 @@ void message_call_units(const struct message *m)
         translation_guard(t, JIT_GUARD_USES_SURFACE, m->request->binding);
     ir_ref window =
         is_stateless(m->request) && !ir.for_gpu ? remembered_range(m) : LLVMConstNull(ir_pointer_type());
-    call_support(offsetof(struct jit_support, send), IR_LIST(ir_constant_data(&m->site, sizeof m->site),
-                                                             t->message, value_ir(m->mask, 32, 1), window));
+    call_send(&m->site, t->message, value_ir(m->mask, 32, 1), window);
 }
 
 bool message_is_sure(const struct message *m)

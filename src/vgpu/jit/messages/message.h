@@ -44,6 +44,8 @@ struct window {
 bool message_window(const struct message *m, struct window *window);
 /* A scalar or vector of offsets, as 64-bit distances from the window's start. */
 ir_ref window_distance(const struct window *window, ir_ref offsets);
+/* The first distance at which so many bytes no longer fit. */
+ir_ref window_limit(const struct window *window, unsigned bits, unsigned bytes);
 ir_ref window_holds(const struct window *window, ir_ref distances, unsigned bytes);
 /* For the bytes from one offset on. */
 ir_ref window_holds_run(const struct window *window, ir_ref offset, unsigned bytes);
@@ -81,8 +83,9 @@ bool lower_sampler(const struct message *m);
 
 /* helpers.c: functions beside the thread's, which keep the caller's registers. */
 
-/* Calls struct jit_support's function at this offset, and leaves the thread if that faults. */
-void call_support(size_t offset, ir_ref *arguments, unsigned count);
+/* These call the functions of struct jit_support, and leave the thread if they fault. */
+void call_send(const struct jit_site *site, ir_ref memory, ir_ref lane_mask, ir_ref window);
+void call_send_open(const struct jit_open_site *site, ir_ref registers, ir_ref lane_mask, ir_ref descriptor, ir_ref extended);
 
 /* The first call builds the function. LLVM 16 lets such a function return nothing. */
 typedef void helper_body(const void *context);
