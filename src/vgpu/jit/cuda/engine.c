@@ -11,7 +11,8 @@
 enum {
     /* A kernel without loops never looks at the stop flag, so it is read between launches of this size. */
     MAX_LAUNCH_THREADS = 1 << 26,
-    PLAIN_SHARED_BYTES = 32 << 10, /* a block gets much more only on request */
+    PLAIN_SHARED_BYTES = 32 << 10,     /* a block gets much more only on request */
+    MAX_OPTIMISED_PTX_BYTES = 1 << 20, /* the driver's optimiser takes minutes over a few times as much */
     SPIN_NS = 2 * NS_PER_MS,
     NAP_NS = 100 * NS_PER_US,
 };
@@ -37,8 +38,9 @@ static bool load(struct jit_library *library, struct vgpu_kernel *kernel, const 
                                   *ptx = strndup((const char *)kernel->image, kernel->reply->image_bytes);
     if (!ptx)
         return error_set(error, "out of memory for the kernel's PTX");
-    int options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
-    void *values[] = {log, (void *)(sizeof log - 1)};
+    int options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, CU_JIT_OPTIMIZATION_LEVEL};
+    void *values[] = {log, (void *)(sizeof log - 1),
+                      kernel->reply->image_bytes > MAX_OPTIMISED_PTX_BYTES ? (void *)0 : (void *)4};
     cuda_module module = NULL;
     cuda_function function = NULL;
     CUDA_ENTER();
