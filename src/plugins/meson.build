@@ -1,11 +1,11 @@
 plugins = []
 plugin_names = []
-plugin_rpath = '$ORIGIN/..'
 
 if cc.has_header('frei0r.h', required: get_option('frei0r'))
   plugin_names += 'frei0r'
+  # frei0r's hosts look in lib, whatever the system's folder for libraries is.
   plugins += shared_module('cmrt', 'frei0r.c', name_prefix: '', dependencies: filter,
-    install: true, install_dir: get_option('libdir') / 'frei0r-1', install_rpath: plugin_rpath)
+    install: true, install_dir: 'lib/frei0r-1', install_rpath: '$ORIGIN/../..' / get_option('libdir'))
 endif
 
 # The va library has no stable API, and 1.24 changed both it and the caps of dma-bufs.
@@ -17,7 +17,7 @@ endforeach
 gstreamer_plugin = shared_module('gstcmrt', 'gstreamer/element.c', 'gstreamer/memory.c',
   c_args: ['-DGST_USE_UNSTABLE_API', '-DCMRT_VERSION="@0@"'.format(meson.project_version())],
   dependencies: [filter, gstreamer, libdrm.partial_dependency(compile_args: true, includes: true)],
-  install: true, install_dir: get_option('libdir') / 'gstreamer-1.0', install_rpath: plugin_rpath)
+  install: true, install_dir: get_option('libdir') / 'gstreamer-1.0', install_rpath: '$ORIGIN/..')
 if not is_disabler(gstreamer_plugin)
   plugins += gstreamer_plugin
   plugin_names += 'gstreamer'

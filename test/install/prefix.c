@@ -52,7 +52,7 @@ static void the_node_is_preloaded_from_the_prefix(void **state)
 
 static void the_plugins_find_the_library(void **state)
 {
-    shell("shopt -s nullglob; for plugin in 'moved here/" LIBDIR "'/{frei0r-1,gstreamer-1.0}/*.so; do"
+    shell("shopt -s nullglob; for plugin in 'moved here'/{lib/frei0r-1," LIBDIR "/gstreamer-1.0}/*.so; do"
           "  ldd \"$plugin\" | grep 'libcmrt.so.2 => .*moved here'; done");
 }
 
