@@ -16,6 +16,7 @@ static const struct help_item environment[] = {
     {"CM_TIMEOUT_MS", "the default for --timeout"},
     {"CM_CHECK", "1 stands for --check"},
     {"CM_CACHE_DIR", "where compiled kernels are kept (default $XDG_CACHE_HOME/cmrt)"},
+    {"CM_CACHE_MB", "how large that cache may grow (default 512; 0 turns it off)"},
     {"CM_MFX_LIBRARY", "the libmfxhw64 that holds the denoiser, if it is not libmfx1's"},
     {0},
 };
@@ -115,17 +116,20 @@ void help_print_command(const struct command *command)
 
 void help_print_manual(const struct command *const commands[])
 {
-    printf(".TH CMRT 1 \"\" \"libcmrt %s\"\n.SH NAME\ncmrt \\- %s\n.SH SYNOPSIS\n.nf\n", cm_version(),
-           purpose);
+    printf(".TH CMRT 1 \"\" \"libcmrt %s\"\n.nh\n.ad l\n.SH NAME\ncmrt \\- %s\n.SH SYNOPSIS\n.nf\n",
+           cm_version(), purpose);
     for (const struct command *const *command = commands; *command; command++) {
         printf("\\fBcmrt %s\\fR ", (*command)->name);
         print_roff_text(stdout, (*command)->synopsis);
     }
-    puts(".fi\n.SH COMMANDS");
+    puts("\\fBcmrt\\fR [COMMAND] \\-\\-help\n\\fBcmrt\\fR \\-\\-version\n.fi\n.SH OPTIONS\n"
+         "Options may stand anywhere after the command's name. These choose where and how a kernel runs:");
+    print_options(print_roff_item, OPTIONS(DEVICE, CHECK));
+    puts(".SH COMMANDS");
     for (; *commands; commands++) {
         printf(".SS %s\n", (*commands)->name);
         print_items(stdout, print_roff_item, (*commands)->help);
-        print_options(print_roff_item, (*commands)->options);
+        print_options(print_roff_item, (*commands)->options & ~OPTIONS(DEVICE, CHECK));
         puts(".PP\n.EX");
         print_roff_text(stdout, (*commands)->examples);
         puts(".EE");

@@ -261,7 +261,7 @@ const struct command inspect_command = {
             {0}},
     .examples = "cmrt inspect kernels/sd_gen9.isa\n"
                 "cmrt inspect filters.cl sobel --disassemble --device virtual:tgl\n",
-    .options = OPTIONS(DISASSEMBLE, PTX) | OPTIONS(BUILD_OPTIONS, CHECK) | OPTION(JSON),
+    .options = OPTIONS(DISASSEMBLE, PTX) | OPTIONS(BUILD_OPTIONS, DEVICE) | OPTION(JSON),
     .min_operands = 1,
     .max_operands = 2,
     .run = inspect,

@@ -8,9 +8,10 @@ static const struct page {
     const char *name;
     const char *check; /* of what its commands leave behind */
 } pages[] = {
-    {"cli.md", "test $(stat -c %s out.nv12) = 86400 && ! cmp -s in.nv12 out.nv12"},
+    {"cli.md", "test $(stat -c %s out.nv12) = 86400 && ! cmp -s in.nv12 out.nv12 && test \"$(xargs < "
+               "ramp.txt)\" = '0 -3 -6 -9'"},
     {"filters.md", "for f in gamma wave small; do frames $f.mp4; done"},
-    {"ffmpeg.md", "for f in denoised sharp inverted; do frames $f.mp4; done"},
+    {"ffmpeg.md", "for f in denoised sharp inverted narrow; do frames $f.mp4; done"},
     {"gstreamer.md", "test $(cat blurred.yuv denoised.nv12 | wc -c) = $((8 * 320 * 240 * 3 / 2))"},
 };
 
