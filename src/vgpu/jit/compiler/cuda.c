@@ -49,7 +49,7 @@ static ir_ref translate_and_split(LLVMTargetMachineRef machine, const struct jit
         /* A mask that ends among a split's lanes is another for each CUDA thread. */
         request->setup.masks_differ =
             given->setup.masks_differ || own_lanes_differ(given->setup.lane_mask, width);
-        *reply = (struct jit_reply){.lane_split = width};
+        *reply = (struct jit_reply){0};
         backend_begin_module(machine);
         ir.lane_split = width;
         ir_ref function = translate_kernel(request, program, reply, guards).cautious;
@@ -172,6 +172,10 @@ static void build_entry(const struct jit_setup *setup, const struct jit_reply *r
     ir_ref thread = ir_with(LLVMUDiv, gpu_register("tid.x"), reply->lane_split),
            arguments[THREAD_PARAMETER_COUNT];
     find_arguments(setup, reply->lane_split, x, index, thread, arguments);
+    /* Code counts on a thread having a lane: without one, the last `join` jumps to itself forever. */
+    if (reply->lane_split > 1 &&
+        (setup->masks_differ || own_lanes_differ(setup->lane_mask, reply->lane_split)))
+        ir_expect(ir_test(LLVMIntNE, arguments[THREAD_LANE_MASK], 0), end);
     if (!setup->patterned_regs)
         follow_lines(group, arguments);
 

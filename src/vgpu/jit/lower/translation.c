@@ -111,8 +111,19 @@ static struct cells *build_entry(struct translation *t)
     return cells;
 }
 
+/* An earlier walk knew less, and may have taken a message for one that can reach anything. */
+static void forget_reach(struct jit_reply *reply)
+{
+    *reply = (struct jit_reply){.guard_count = reply->guard_count,
+                                .state_bytes = reply->state_bytes,
+                                .window_count = reply->window_count,
+                                .lane_split = ir.lane_split};
+}
+
 static void walk(struct translation *t)
 {
+    if (!t->speculates)
+        forget_reach(t->reply);
     begin_function(t);
     t->holds = true;
     ir.guesses = 0;
