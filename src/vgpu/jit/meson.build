@@ -58,6 +58,7 @@ compiler_src = files(
   'values/guess.c',
   'values/integer.c',
   'values/ir.c',
+  'values/ir_difference.c',
   'values/ir_flow.c',
   'values/ir_lanes.c',
   'values/ir_memory.c',
@@ -65,6 +66,7 @@ compiler_src = files(
   'values/merge.c',
   'values/park.c',
   'values/real.c',
+  'values/rows.c',
   'values/runs.c',
   'values/value.c',
 )

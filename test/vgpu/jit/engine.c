@@ -74,6 +74,25 @@ static void every_level_gives_the_interpreters_bits(void **state)
     }
 }
 
+/* Unoptimised, its 64-bit sums leave zeros in the accumulator that come from before the barriers. */
+static void unoptimised_code_with_barriers(void **state)
+{
+    shell_require("ocloc");
+    shell("cat > count.cl <<'END'\n"
+          "kernel void count(global const int *in, global uint *out) {\n"
+          "    local uint bins[17];\n"
+          "    int item = get_local_id(0), value = in[get_global_id(0)];\n"
+          "    if (item < 17) bins[item] = 0;\n"
+          "    barrier(CLK_LOCAL_MEM_FENCE);\n"
+          "    atomic_inc(bins + (uint)value %% 17);\n"
+          "    barrier(CLK_LOCAL_MEM_FENCE);\n"
+          "    if (item < 17) atomic_add(out + item, bins[item]);\n"
+          "}\nEND\n"
+          "cmrt run count.cl count --groups 5 --group-size 37 buffer:740 buffer:68,out=bins "
+          "--device virtual:tgl --options -cl-opt-disable");
+    assert_int_equal(strtoul(shell("od -An -tu4 -N4 bins"), NULL, 10), 5 * 37);
+}
+
 static void an_unknown_level_is_refused(void **state)
 {
     shell_fails(1, "x86-64-v3 (AVX2)", "CM_CPU=pentium " FILL, 256, 1);
@@ -92,6 +111,7 @@ int main(void)
         cmocka_unit_test(a_kernel_is_compiled_once),
         cmocka_unit_test(a_damaged_cache_is_compiled_anew),
         cmocka_unit_test(every_level_gives_the_interpreters_bits),
+        cmocka_unit_test(unoptimised_code_with_barriers),
         cmocka_unit_test(an_unknown_level_is_refused),
         cmocka_unit_test(a_profiler_gets_the_kernels_name),
     };

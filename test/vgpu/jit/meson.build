@@ -1,1 +1,3 @@
 tests += {'name': 'jit/engine', 'sources': files('engine.c'), 'dependencies': [shell, test_kernels], 'depends': cmrt}
+tests += {'name': 'jit/addressing', 'sources': [files('addressing.c'), embed_kernels.process('addressing.cl')],
+  'dependencies': [corpus, workloads], 'depends': cmrt}

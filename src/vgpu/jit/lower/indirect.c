@@ -1,5 +1,6 @@
 /* Operands that a0 addresses. The registers that the addresses can reach go through memory. */
 #include "vgpu/jit/lower/operand.h"
+#include "vgpu/jit/values/affine.h"
 #include "vgpu/jit/values/integer.h"
 
 value_ref indirect_addresses(struct translation *t, const struct eu_operand *operand, unsigned lanes)
@@ -92,17 +93,41 @@ value_ref indirect_read(struct translation *t, value_ref addresses, struct sourc
     return value_select(is_inside, loaded, value_constant(0), 8 * size);
 }
 
+static value_ref lane_of(value_ref value, unsigned lane)
+{
+    value = value_as_integer(value);
+    if (value->base)
+        return affine_pick(value, (uint8_t[]){(uint8_t)lane}, 1);
+    return value_new(ir_lane(value->ref, lane), value->range);
+}
+
 void indirect_write(struct translation *t, value_ref addresses, unsigned size, value_ref bits,
                     struct enable enable)
 {
     unsigned lanes = t->inst->lanes;
     struct region reach = store_reach(t, addresses, size);
-    value_ref enabled = enabled_lanes(t, enable, lanes);
+    value_ref enabled, possible = mask_from_truth(enable.predicate, lanes);
+    /* An element of a private array is written by one instruction for each lane. */
+    if (value_is_constant(possible) && __builtin_popcount((uint32_t)possible->range.low) == 1) {
+        unsigned lane = __builtin_ctz((uint32_t)possible->range.low);
+        value_ref mask = enable.masked ? int_and(lanes_enabled_mask(t), possible, 32) : possible;
+        enabled = int_compare(LLVMIntNE, mask, value_constant(0));
+        addresses = lane_of(addresses, lane);
+        bits = lane_of(bits, lane);
+        lanes = 1;
+    } else {
+        enabled = enabled_lanes(t, enable, lanes);
+    }
     check(t, addresses, size, enabled);
     translation_joins_lanes(t);
     ir_ref memory = t->cells->memory, data = value_ir(bits, 8 * size, lanes);
     if (value_is(enabled, 1) && is_packed(addresses, size))
         ir_store(data, ir_offset(memory, value_ir(addresses->base, 32, 1)), 1);
+    else if (lanes == 1)
+        ir_store(
+            data,
+            ir_select(value_ir(enabled, 1, 1), ir_offset(memory, value_ir(addresses, 32, 1)), ir_scratch()),
+            1);
     else
         ir_scatter(data, ir_offset(memory, value_ir(addresses, 32, lanes)),
                    value_is(enabled, 1) ? NULL : value_ir(enabled, 1, 1), 1);

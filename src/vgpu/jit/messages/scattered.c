@@ -1,8 +1,9 @@
 #include "vgpu/jit/messages/scattered.h"
 
 #include "vgpu/jit/values/integer.h"
+#include "vgpu/jit/values/rows.h"
 
-static value_ref lane_offsets(const struct message *m, unsigned lanes)
+static value_ref lane_numbers(const struct message *m, unsigned lanes)
 {
     const struct unit_request *r = m->request;
     unsigned size = r->space == UNIT_SPACE_A64 ? 8 : 4;
@@ -10,7 +11,36 @@ static value_ref lane_offsets(const struct message *m, unsigned lanes)
     value_ref offsets = value_as_integer(cells_read(m->t->cells, &region));
     if (r->header_has_offset && size == 4)
         offsets = int_add(offsets, message_header(m, 2), 32);
-    return message_address(m, value_wrap(offsets, 8 * size, false));
+    return value_wrap(offsets, 8 * size, false);
+}
+
+static bool find_rows(struct scattered *s, const struct rows *rows)
+{
+    s->row_count = 0;
+    for (uint32_t left = (uint32_t)low_bits(s->lanes); left; left &= ~s->rows[s->row_count++].lanes) {
+        if (s->row_count == MAX_LANE_ROWS)
+            return false;
+        unsigned number = rows->row[__builtin_ctz(left)];
+        struct lane_row *row = &s->rows[s->row_count];
+        *row = (struct lane_row){0, message_address(s->m, value_wrap(rows_flatten(rows, number), 32, false))};
+        if (!row->offsets->base && row->offsets->lanes > 1)
+            return false;
+        for (unsigned lane = 0; lane < s->lanes; lane++)
+            row->lanes |= (uint32_t)(rows->row[lane] == number) << lane;
+    }
+    return true;
+}
+
+static void find_offsets(struct scattered *s)
+{
+    value_ref numbers = lane_numbers(s->m, s->lanes);
+    s->offsets = message_address(s->m, numbers);
+    s->offset_bits = range_bits(s->offsets->range) > 32 || s->r->space == UNIT_SPACE_A64 ? 64 : 32;
+    s->has_stride = numbers->rows && s->r->space != UNIT_SPACE_A64;
+    if (!s->has_stride || !find_rows(s, numbers->rows)) {
+        s->rows[0] = (struct lane_row){(uint32_t)low_bits(s->lanes), s->offsets};
+        s->row_count = 1;
+    }
 }
 
 /* Whether what was read from memory, or a float, goes into the offsets. They are then unlikely to be regular.
@@ -85,8 +115,9 @@ static void choose_paths(const struct scattered *s, quick_path **paths)
         *paths = scattered_on_gpu;
         return;
     }
-    bool is_irregular = !scattered_is_regular(s) && depends_on_data(s->offsets->ref);
-    bool is_table = is_irregular && s->offsets->range.high <= UINT16_MAX;
+    bool is_irregular = !scattered_is_regular(s) && (s->has_stride || depends_on_data(s->offsets->ref));
+    bool is_spread =
+        is_irregular && (s->has_stride || s->offsets->range.high <= UINT16_MAX); /* as in a table */
     bool is_whole = value_is(s->m->mask, low_bits(s->m->t->inst->lanes));
     if (s->r->operation == UNIT_OP_ATOMIC) {
         /* One worker runs all threads of a group, so local memory needs no locks and the loop is what costs.
@@ -95,7 +126,7 @@ static void choose_paths(const struct scattered *s, quick_path **paths)
             *paths = scattered_unrolled;
         return;
     }
-    if (!scattered_is_regular(s) && !s->r->writes && !is_table && scattered_can_permute(s))
+    if (!scattered_is_regular(s) && !s->r->writes && !is_spread && scattered_can_permute(s))
         *paths++ = scattered_permute;
     else if (!is_irregular)
         *paths++ = scattered_near;
@@ -122,8 +153,7 @@ bool lower_scattered(const struct message *m)
     if (is_bulky || !is_ordinary(m) || !message_window(m, &s.window))
         return false;
     message_note_payload(m);
-    s.offsets = lane_offsets(m, s.lanes);
-    s.offset_bits = range_bits(s.offsets->range) > 32 || r->space == UNIT_SPACE_A64 ? 64 : 32;
+    find_offsets(&s);
     for (unsigned channel = 0; r->channels >> channel; channel++) {
         if (!(r->channels >> channel & 1))
             continue;

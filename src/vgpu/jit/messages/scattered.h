@@ -4,7 +4,13 @@
 
 #include "vgpu/jit/messages/message.h"
 
-enum { MAX_CHANNELS = 8 };
+enum { MAX_CHANNELS = 8, MAX_LANE_ROWS = 4 };
+
+/* Some of the lanes, and offsets that are right for them. */
+struct lane_row {
+    uint32_t lanes;
+    value_ref offsets;
+};
 
 struct scattered {
     const struct message *m;
@@ -13,12 +19,16 @@ struct scattered {
     unsigned lanes, channel_count, channels[MAX_CHANNELS];
     value_ref offsets;
     unsigned offset_bits;
+    /* Rows in which the lanes lie at known distances. Failing that, one row with all of them. */
+    struct lane_row rows[MAX_LANE_ROWS];
+    unsigned row_count;
+    bool has_stride; /* the lanes lie in several rows, perhaps too many */
     value_ref data[MAX_CHANNELS];
 };
 
 static inline bool scattered_is_regular(const struct scattered *s)
 {
-    return s->offsets->base || s->offsets->lanes == 1;
+    return s->rows->offsets->base || s->rows->offsets->lanes == 1;
 }
 
 /* From one channel's elements to the next, in the data or the reply. */

@@ -101,6 +101,21 @@ value_ref affine_pick(value_ref value, const uint8_t *lanes, unsigned count)
     return affine_make(value->base, offsets, count, value->bits, value->range);
 }
 
+value_ref affine_join(const value_ref *sources, const uint8_t *lanes, unsigned count, struct range range)
+{
+    int64_t offsets[IR_MAX_LANES] = {0};
+    int32_t difference = 0;
+    for (unsigned i = 0; i < count; i++) {
+        value_ref source = sources[i];
+        if (source->is_float || !base_of(source) || (source->base && source->bits < 32) ||
+            (i && source != sources[i - 1] &&
+             !ir_dword_difference(base_of(source)->ref, base_of(*sources)->ref, &difference)))
+            return NULL;
+        offsets[i] = difference + offset_of(source, lanes[i]);
+    }
+    return affine_make(base_of(*sources), offsets, count, 32, range);
+}
+
 value_ref affine_select(value_ref condition, value_ref a, value_ref b)
 {
     struct range range = range_union(a->range, b->range);

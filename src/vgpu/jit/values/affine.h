@@ -13,6 +13,8 @@ value_ref affine_make(value_ref base, const int64_t *offsets, unsigned lanes, un
 value_ref affine_rebase(value_ref model, value_ref base, unsigned bits, struct range range);
 bool affine_alike(value_ref a, value_ref b);
 value_ref affine_pick(value_ref value, const uint8_t *lanes, unsigned count);
+/* Lanes of several values, as when a compiler has split an instruction. Only the low dword is right. */
+value_ref affine_join(const value_ref *sources, const uint8_t *lanes, unsigned count, struct range range);
 value_ref affine_select(value_ref condition, value_ref a, value_ref b);
 
 /* a + sign * b */

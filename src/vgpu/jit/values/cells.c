@@ -154,6 +154,7 @@ static value_ref read_fields(const struct cells *cells, const struct region *reg
     /* A guess about a register's upper bytes would be a bad one. */
     struct value plain = *value_as_integer(picked);
     plain.base = NULL;
+    plain.rows = NULL;
     return int_shift_right(compiler_copy(&plain, sizeof plain), value_constant(8 * (wide_int)byte));
 }
 

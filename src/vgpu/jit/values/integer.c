@@ -2,6 +2,7 @@
 
 #include "vgpu/jit/gpu/nvptx.h"
 #include "vgpu/jit/values/affine.h"
+#include "vgpu/jit/values/rows.h"
 
 static value_ref compute(LLVMOpcode opcode, value_ref a, value_ref b, struct range range, unsigned bits)
 {
@@ -24,7 +25,7 @@ value_ref int_add(value_ref a, value_ref b, unsigned demand)
         return value_is(a, 0) ? b : a;
     struct range range = {a->range.low + b->range.low, a->range.high + b->range.high};
     value_ref affine = affine_add(a, 1, b, range, demand);
-    return affine ? affine : compute_low(LLVMAdd, a, b, range, demand);
+    return affine ? affine : rows_attach(compute_low(LLVMAdd, a, b, range, demand), rows_add(a, 1, b));
 }
 
 value_ref int_sub(value_ref a, value_ref b, unsigned demand)
@@ -33,7 +34,7 @@ value_ref int_sub(value_ref a, value_ref b, unsigned demand)
         return a;
     struct range range = {a->range.low - b->range.high, a->range.high - b->range.low};
     value_ref affine = affine_add(a, -1, b, range, demand);
-    return affine ? affine : compute_low(LLVMSub, a, b, range, demand);
+    return affine ? affine : rows_attach(compute_low(LLVMSub, a, b, range, demand), rows_add(a, -1, b));
 }
 
 value_ref int_negate(value_ref a, unsigned demand)
@@ -68,13 +69,13 @@ value_ref int_mul(value_ref a, value_ref b, unsigned demand)
     unsigned bits = value_width(range, demand, (value_ref[]){a, b}, 2);
     bool is_tight =
         bits == 16 && demand > 16 && range_bits((struct range){4 * range.low, 4 * range.high}) > 16;
-    return compute(LLVMMul, a, b, range, is_tight ? 32 : bits);
+    return rows_attach(compute(LLVMMul, a, b, range, is_tight ? 32 : bits), rows_multiply(a, b));
 }
 
 value_ref int_scale(value_ref a, wide_int factor, unsigned demand)
 {
     value_ref b = value_constant(factor);
-    if (a->base || factor == 1)
+    if (a->base || a->rows || factor == 1)
         return int_mul(a, b, demand);
     return compute_low(LLVMMul, a, b, range_product(a->range, b->range), demand);
 }
@@ -139,6 +140,8 @@ value_ref int_xor(value_ref a, value_ref b, unsigned demand)
 
 value_ref int_not(value_ref a, unsigned demand)
 {
+    if (a->base)
+        return int_sub(value_constant(-1), a, demand);
     return compute_low(LLVMXor, a, value_constant(-1), (struct range){~a->range.high, ~a->range.low}, demand);
 }
 

@@ -72,6 +72,8 @@ ir_ref ir_test(LLVMIntPredicate predicate, ir_ref value, wide_int number);
 
 /* A power of two that divides every lane. */
 unsigned ir_known_alignment(ir_ref number);
+/* a - b in their low 32 bits, if that is a constant. */
+bool ir_dword_difference(ir_ref a, ir_ref b, int32_t *difference);
 ir_ref ir_resize(ir_ref value, unsigned bits, bool is_signed);
 ir_ref ir_splat(ir_ref value, unsigned lanes); /* a vector stays as it is */
 bool ir_is_splat(ir_ref value);
@@ -105,6 +107,7 @@ ir_ref ir_offset(ir_ref pointer, ir_ref bytes); /* unsigned bytes; a vector give
 ir_ref ir_at(ir_ref pointer, uint64_t bytes);
 ir_ref ir_load(LLVMTypeRef type, ir_ref pointer, unsigned alignment);
 ir_ref ir_store(ir_ref value, ir_ref pointer, unsigned alignment);
+void ir_store_masked(ir_ref vector, ir_ref pointer, ir_ref enabled);
 /* A field of a structure that does not change while the code runs. */
 ir_ref ir_load_fixed(LLVMTypeRef type, ir_ref pointer, uint64_t offset);
 ir_ref ir_gather(unsigned bits, ir_ref pointers, ir_ref enabled, unsigned alignment); /* NULL enables all */

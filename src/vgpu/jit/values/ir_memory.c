@@ -29,6 +29,12 @@ ir_ref ir_store(ir_ref value, ir_ref pointer, unsigned alignment)
     return store;
 }
 
+void ir_store_masked(ir_ref vector, ir_ref pointer, ir_ref enabled)
+{
+    ir_call_overloaded("llvm.masked.store", (LLVMTypeRef[]){LLVMTypeOf(vector), ir_pointer_type()}, 2,
+                       IR_LIST(vector, pointer, ir_i32(1), enabled));
+}
+
 void ir_annotate(ir_ref instruction, const char *kind, ir_ref *operands, unsigned count)
 {
     LLVMSetMetadata(instruction, LLVMGetMDKindID(kind, strlen(kind)), LLVMMDNode(operands, count));

@@ -119,6 +119,15 @@ void loop_enter(struct loop *loop, struct cells *cells, const uint8_t *needed)
     loop->cells = cells_copy(cells);
 }
 
+/* A barrier in the loop is a way into it on which no earlier value exists, even one that reads as 0. */
+static bool outlasts_barriers(const struct cells *cells, const struct region *region)
+{
+    for (unsigned i = 0; cells->memory_outlives_start && i < (unsigned)region->lanes * region->size; i++)
+        if (!LLVMIsConstant(cells->at[region->at[i / region->size] + i % region->size].value->ref))
+            return false;
+    return true;
+}
+
 /* Finds the cells that differ from what the loop's start has, or are better kept in memory. */
 static bool learn_changes(struct loop *loop, struct cells *cells, const uint8_t *needed)
 {
@@ -143,7 +152,8 @@ static bool learn_changes(struct loop *loop, struct cells *cells, const uint8_t 
         struct region region = run_or_register(cells, changed, i);
         run_mark(changed, &region, false);
         value_ref now = cells_read(cells, &region), then = cells_read(loop->cells, &region);
-        if (!LLVMIsConstant(now->ref) || !run_holds_same(now, then, &region)) {
+        if (!LLVMIsConstant(now->ref) || !run_holds_same(now, then, &region) ||
+            !outlasts_barriers(loop->cells, &region)) {
             carry(loop, &region, now);
             holds = false;
         }

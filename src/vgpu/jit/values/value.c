@@ -1,6 +1,8 @@
 #include "vgpu/jit/values/value.h"
 
 #include "vgpu/jit/values/affine.h"
+#include "vgpu/jit/values/guess.h"
+#include "vgpu/jit/values/rows.h"
 
 #include <math.h>
 
@@ -188,6 +190,7 @@ value_ref value_wrap(value_ref value, unsigned bits, bool is_signed)
     else if (held > bits)
         ref = ir_with(LLVMAnd, ref, low_bits(bits));
     struct value *wrapped = value_new(ref, type);
+    wrapped->rows = bits >= 32 && wrapped->lanes > 1 ? value->rows : NULL;
     if (value->base && wrapped->lanes > 1 && bits == held && bits <= value->bits) {
         wrapped->base = value->base;
         wrapped->offsets = value->offsets;
@@ -244,6 +247,18 @@ value_ref value_of_form(const struct value *form, ir_ref ref)
     return form->is_float ? value_from_float(ref, form->nan) : value_new(ref, form->range);
 }
 
+/* Positions that were compared in parts, as 64-bit ones are, lie on one side of a bound in most threads. */
+static bool guess_agreement(const value_ref *truths, unsigned count)
+{
+    for (unsigned i = 0; i < count; i++)
+        if (!ir.gate || truths[i]->lanes > 1 || LLVMGetICmpPredicate(truths[i]->ref) <= LLVMIntNE)
+            return false;
+    ir_ref agree = ir_int(1, 1);
+    for (unsigned i = 1; i < count; i++)
+        agree = ir_and(ir_compare(EQ, truths[i]->ref, truths[0]->ref), agree);
+    return guess(agree);
+}
+
 value_ref value_pick(const value_ref *sources, const uint8_t *lanes, unsigned count, unsigned demand)
 {
     value_ref distinct[IR_MAX_LANES] = {sources[0]};
@@ -261,13 +276,22 @@ value_ref value_pick(const value_ref *sources, const uint8_t *lanes, unsigned co
     if (distinct_count == 1 && sources[0]->base)
         return affine_pick(sources[0], lanes, count);
 
+    if (count >= 8 && distinct_count > 1 && guess_agreement(distinct, distinct_count))
+        return sources[0];
+
     struct value form = value_common_form(distinct, distinct_count, demand, count);
+    bool is_dword = demand == 32 || (demand > 32 && range_bits(form.range) <= 32);
+    value_ref joined = is_dword && count >= 8 ? affine_join(sources, lanes, count, form.range) : NULL;
+    if (joined)
+        return joined;
     ir_ref converted[IR_MAX_LANES], refs[IR_MAX_LANES];
     for (unsigned i = 0; i < distinct_count; i++)
         converted[i] = value_in_form(distinct[i], &form, 1);
     for (unsigned i = 0; i < count; i++)
         refs[i] = converted[which[i]];
-    return value_of_form(&form, ir_pick(refs, lanes, count));
+    value_ref picked = value_of_form(&form, ir_pick(refs, lanes, count));
+    return is_dword && distinct_count == 2 ? rows_attach(picked, rows_join(distinct, which, lanes, count))
+                                           : picked;
 }
 
 static bool is_opposite(ir_ref a, ir_ref b)

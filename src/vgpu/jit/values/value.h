@@ -29,6 +29,8 @@ struct value {
     const uint32_t *offsets;
     uint32_t span;
 
+    const struct rows *rows;
+
     /* For a copy of a flag register, its bits, which a move back restores. */
     const struct cell *flags;
 

@@ -1,0 +1,62 @@
+// Ways of addressing that the JIT has special code for. Reads go by `stride`, which may be anything.
+#define KERNEL(name) kernel void name(global const uchar *in, global uchar *out, int width, int height, int stride)
+#define POSITION(type)                                    \
+    type x = get_global_id(0), y = get_global_id(1); \
+    if (x >= width || y >= height)                        \
+        return
+
+KERNEL(neighbours)
+{
+    POSITION(int);
+    out[y * width + x] = in[max(y - 1, 0) * stride + x] - in[y * stride + min(x + 1, width - 1)] + in[(y + 2) * stride + 2 * x];
+}
+
+KERNEL(mirrored)
+{
+    POSITION(int);
+    ((global uint *)out)[(height - 1 - y) * width + width - 1 - x] = ((global const uint *)in)[y * stride + ~x + width];
+}
+
+KERNEL(transposed)
+{
+    POSITION(int);
+    out[x * height + y] = in[x * stride + y];
+}
+
+KERNEL(wide_indexes)
+{
+    POSITION(size_t);
+    for (int channel = 0; channel < 3; channel++)
+        out[(y * width + x) * 4 + channel] = ~in[(y * stride + x) * 2 + channel];
+}
+
+KERNEL(triples)
+{
+    POSITION(int);
+    vstore3(vload3(y * stride + x, in).zxy, y * width + x, out);
+}
+
+KERNEL(some_lanes)
+{
+    POSITION(int);
+    uchar pixel = in[y * stride + x];
+    if (pixel & 1)
+        ((global ushort *)out)[y * width + x] += pixel;
+    else if (pixel & 2)
+        ((global ushort *)out)[(height + y) * width + x] = x;
+}
+
+KERNEL(private_array)
+{
+    POSITION(int);
+    uchar counts[4] = {0};
+    for (int i = 0; i < 3; i++)
+        counts[in[y * stride + x + i] % 4] += i + 1;
+    ((global uchar4 *)out)[y * width + x] = vload4(0, counts);
+}
+
+// For one thread only: of two lanes with one address, the later wins.
+KERNEL(overlapping)
+{
+    out[64 + get_global_id(1) * stride + get_global_id(0)] = get_global_id(1) * 16 + get_global_id(0);
+}
