@@ -94,6 +94,29 @@ uint32_t media_nearest_column(const struct unit_surface *surface, int64_t x)
     return (x < 0 ? 0 : (surface->row_bytes & -unit) - unit) + (within & (unit - 1));
 }
 
+/* Most blocks that compiled code leaves to the units only hang over the bottom of a linear surface. */
+static bool move_plain_block(const struct unit_access *a, const struct unit_surface *surface,
+                             const struct media_block *block)
+{
+    if (surface->kind == UNIT_SURFACE_NULL || surface->tiling != GEN_TILING_LINEAR ||
+        block->width_bytes % 16 || block->is_field || media_keeps_field(surface, block) || block->x < 0 ||
+        block->x + block->width_bytes > surface->row_bytes || block->y < 0 || block->y >= surface->height)
+        return false;
+    const size_t pitch = surface->pitch_bytes, step = block->row_step, rows = block->rows,
+                 bytes = block->width_bytes;
+    const size_t inside = MIN(rows, surface->height - (size_t)block->y);
+    uint8_t *place = unit_surface_byte(surface, (uint32_t)block->x, (uint32_t)block->y);
+    uint8_t *reply = a->request->writes ? NULL : a->message->reply + block->first_byte;
+    const uint8_t *data = unit_data(a);
+    for (size_t at = 0; at < bytes; at += 16) {
+        for (size_t row = 0; reply && row < rows; row++)
+            __builtin_memcpy(reply + row * step + at, place + MIN(row, inside - 1) * pitch + at, 16);
+        for (size_t row = 0; !reply && row < inside; row++)
+            __builtin_memcpy(place + row * pitch + at, data + row * step + at, 16);
+    }
+    return true;
+}
+
 /* `first` and `end` bound the bytes of the block's rows that lie inside the surface. */
 static void read_block(const struct unit_surface *surface, const struct media_block *block, uint32_t first,
                        uint32_t end, uint8_t *to)
@@ -124,6 +147,9 @@ bool unit_media_block(const struct unit_access *a)
     struct media_block block;
     if (!bound || !media_block_decode(a, bound, &block))
         return false;
+
+    if (move_plain_block(a, bound, &block))
+        return true;
 
     /* A copy, which the stores of bytes cannot alias. */
     const struct unit_surface surface = *bound;

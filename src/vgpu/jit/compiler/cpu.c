@@ -9,8 +9,9 @@
 #define ENTRY_NAME "run_threads"
 
 /* The translation has done what most of LLVM's passes would. These tidy up, and hoist what threads share. */
-static const char passes[] = "function(early-cse,adce,simplifycfg),always-inline,globaldce,"
-                             "function(instcombine,early-cse,loop-mssa(licm),adce,simplifycfg)";
+static const char passes[] =
+    "function(early-cse,adce,simplifycfg),always-inline,globaldce,"
+    "function(jump-threading,instcombine,early-cse,loop-mssa(licm),adce,simplifycfg)";
 
 static const char passes_when_long[] = "function(early-cse,adce,simplifycfg),globaldce";
 

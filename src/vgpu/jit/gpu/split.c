@@ -194,7 +194,8 @@ static ir_ref for_lanes(struct splitter *s, ir_ref instruction, unsigned first, 
 static unsigned stack_alignment(ir_ref place)
 {
     uint64_t offsets = 0, offset;
-    for (; LLVMIsAGetElementPtrInst(place) && ir_constant_lane(LLVMGetOperand(place, 1), 0, &offset); place = LLVMGetOperand(place, 0))
+    for (; LLVMIsAGetElementPtrInst(place) && ir_constant_lane(LLVMGetOperand(place, 1), 0, &offset);
+         place = LLVMGetOperand(place, 0))
         offsets += offset;
     offsets |= LLVMIsAAllocaInst(place) ? LLVMGetAlignment(place) : 1;
     return (unsigned)(offsets & -offsets);
@@ -204,7 +205,8 @@ static unsigned stack_alignment(ir_ref place)
 static ir_ref element_place(ir_ref access, ir_ref vector, ir_ref index, unsigned lane, unsigned *alignment)
 {
     ir_ref start = LLVMGetOperand(access, LLVMIsAStoreInst(access) != NULL);
-    unsigned bytes = ir_bits(vector) / 8, known = MAX(LLVMGetAlignment(access), stack_alignment(start)) | lane * bytes;
+    unsigned bytes = ir_bits(vector) / 8,
+             known = MAX(LLVMGetAlignment(access), stack_alignment(start)) | lane * bytes;
     *alignment = known & -known;
     return ir_offset(start, ir_with(LLVMMul, index, bytes));
 }
@@ -213,7 +215,7 @@ static ir_ref element_place(ir_ref access, ir_ref vector, ir_ref index, unsigned
 static ir_ref load_lanes(struct splitter *s, ir_ref load, unsigned first, unsigned step)
 {
     unsigned alignment;
-    s->lanes_meet |= step > 1 && !LLVMGetMetadata(load, LLVMGetMDKindID("invariant.load", 14));
+    s->lanes_meet |= step > 1 && !ir_is_fixed_load(load);
     ir_ref index = step > 1 ? ir_with(LLVMAdd, s->lane, first) : ir_i32(first);
     ir_ref place = element_place(load, load, index, step > 1 ? 1 : first, &alignment);
     return ir_load(ir_element_type(load), place, alignment);

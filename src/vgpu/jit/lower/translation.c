@@ -4,6 +4,7 @@
 #include "vgpu/jit/values/guess.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* After so many walks the loops keep everything in memory, which ends the learning. */
 enum { MAX_HOPEFUL_WALKS = 24, MAX_WALKS = 200 };
@@ -127,6 +128,7 @@ static void walk(struct translation *t)
     begin_function(t);
     t->holds = true;
     ir.guesses = 0;
+    memset(t->blocks_read, 0, sizeof t->blocks_read);
     struct cells *at_entry = build_entry(t);
     LLVMBasicBlockRef start = ir_here();
     for (uint32_t i = 0; i < t->graph.block_count; i++) {

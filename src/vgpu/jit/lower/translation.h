@@ -54,6 +54,7 @@ struct translation {
     bool speculates;
     bool holds; /* nothing that it relies on has turned out wrong */
 
+    uint64_t blocks_read[UNIT_BINDING_COUNT / 64]; /* a bit for each surface, by a media block so far */
     ir_ref resume_switch, message;
     ir_ref branch_count; /* on a GPU, of those that went back */
     value_ref lane_mask;

@@ -2,6 +2,8 @@
 #include "vgpu/jit/messages/media.h"
 #include "vgpu/jit/values/integer.h"
 
+#include <limits.h>
+
 enum { MAX_PIECES = 256, TILE_COLUMN_BYTES = 16, TILE_ROWS = 32 };
 
 struct placed_block {
@@ -130,20 +132,32 @@ static void move_pieces(struct placed_block *block)
     }
 }
 
-/* Threads go along a row of blocks, whose many rows are more streams than a CPU foresees. So each fetches its
- * share of what the threads two cache lines on will touch. */
+/* A kernel that writes to a surface that it has read works in place, and has those rows already. */
+static bool was_read(const struct placed_block *block)
+{
+    const struct message *m = block->m;
+    uint64_t *read = &m->t->blocks_read[m->request->binding / 64], bit = 1ull << m->request->binding % 64;
+    bool was = m->request->writes && *read & bit;
+    *read |= m->request->writes ? 0 : bit;
+    return was;
+}
+
+/* Threads go along a row of blocks, whose many rows are more streams than a CPU foresees. So the one that
+ * begins a cache line fetches what the threads two lines on will touch. */
 static void prefetch_ahead(const struct placed_block *block)
 {
     const struct media_block *shape = &block->shape;
-    unsigned sharers = CACHE_LINE_BYTES / shape->row_step, rows = sharers ? shape->rows / sharers : 0;
-
-    if (block->is_tiled || !rows)
+    if (block->is_tiled || shape->rows < 4 || was_read(block))
         return;
-    ir_ref pitch = ir_with(LLVMShl, wide_field(surface_number(block->m, pitch_bytes)), shape->is_field);
-    ir_ref share = ir_with(LLVMAnd, ir_with(LLVMUDiv, block->x, shape->row_step), sharers - 1);
-    ir_ref place = ir_offset(place_of(block, 0, block->x), ir_mul(ir_with(LLVMMul, share, rows), pitch));
-    for (unsigned row = 0; row < rows; row++, place = ir_offset(place, pitch))
-        ir_prefetch(ir_at(place, (uint64_t)2 * CACHE_LINE_BYTES));
+    LLVMBasicBlockRef fetch = ir_new_block(), onward = ir_new_block();
+    ir_branch(ir_test(LLVMIntULT, ir_with(LLVMAnd, block->x, CACHE_LINE_BYTES - 1), shape->row_step), fetch,
+              onward);
+    ir_enter(fetch);
+    for (unsigned row = 0, last = UINT_MAX, i = 0; i < block->count; i++, last = row)
+        if ((row = block->places[i].row) != last)
+            ir_prefetch(ir_at(place_of(block, row, block->x), (uint64_t)2 * CACHE_LINE_BYTES));
+    ir_jump(onward);
+    ir_enter(onward);
 }
 
 static void read_data(struct placed_block *block)

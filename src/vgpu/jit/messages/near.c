@@ -1,6 +1,7 @@
 /* Lanes at fixed distances need one test of their bounds, and if they lie close together one load or store.
  */
 #include "vgpu/jit/messages/scattered.h"
+#include "vgpu/jit/values/guess.h"
 #include "vgpu/jit/values/integer.h"
 #include "vgpu/units/access.h"
 
@@ -217,13 +218,14 @@ LLVMBasicBlockRef scattered_near(const struct scattered *s, ir_ref *replies)
 {
     struct row_access accesses[MAX_LANE_ROWS] = {0};
     ir_ref fits = ir_int(1, !s->r->writes || keeps_order(s)), of_rows[MAX_LANE_ROWS][MAX_CHANNELS] = {{NULL}};
-    bool can_retry = ir.retry && scattered_is_regular(s);
+    bool is_usual = scattered_is_regular(s);
     for (unsigned row = 0; row < s->row_count; row++) {
         fits = ir_and(plan(s, &s->rows[row], &accesses[row]), fits);
-        can_retry &= value_is(accesses[row].all_enabled, 1);
+        is_usual &= value_is(accesses[row].all_enabled, 1);
     }
-    LLVMBasicBlockRef rest = can_retry ? NULL : ir_new_block();
-    ir_expect(fits, rest ? rest : ir.retry);
+    LLVMBasicBlockRef rest = is_usual && guess(fits) ? NULL : ir_new_block();
+    if (rest)
+        ir_expect(fits, rest);
     for (unsigned row = 0; row < s->row_count; row++)
         move(s, &accesses[row], of_rows[row]);
     for (unsigned i = 0; !s->r->writes && i < s->channel_count; i++)

@@ -10,10 +10,11 @@ static bool is_at_start(ir_ref value)
            LLVMGetInstructionParent(value) == LLVMGetEntryBasicBlock(ir.function);
 }
 
-static bool is_minimum_or_maximum(ir_ref function)
+static bool is_plain_intrinsic(ir_ref function)
 {
     const char *name = LLVMGetValueName2(function, &(size_t){0});
-    return !strncmp(name, "llvm.sm", 7) || !strncmp(name, "llvm.um", 7);
+    return !strncmp(name, "llvm.sm", 7) || !strncmp(name, "llvm.um", 7) ||
+           !strncmp(name, "llvm.usub.sat", 13);
 }
 
 /* It can run anywhere, and gives the same wherever it does. */
@@ -37,8 +38,10 @@ static bool is_pure(ir_ref instruction)
     case LLVMSelect:
     case LLVMInsertElement:
     case LLVMExtractElement:
+    case LLVMGetElementPtr:
     case LLVMShuffleVector: return true;
-    case LLVMCall: return is_minimum_or_maximum(LLVMGetCalledValue(instruction));
+    case LLVMLoad: return ir_is_fixed_load(instruction);
+    case LLVMCall: return is_plain_intrinsic(LLVMGetCalledValue(instruction));
     default: return false;
     }
 }

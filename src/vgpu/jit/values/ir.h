@@ -110,6 +110,7 @@ ir_ref ir_store(ir_ref value, ir_ref pointer, unsigned alignment);
 void ir_store_masked(ir_ref vector, ir_ref pointer, ir_ref enabled);
 /* A field of a structure that does not change while the code runs. */
 ir_ref ir_load_fixed(LLVMTypeRef type, ir_ref pointer, uint64_t offset);
+bool ir_is_fixed_load(ir_ref load);
 ir_ref ir_gather(unsigned bits, ir_ref pointers, ir_ref enabled, unsigned alignment); /* NULL enables all */
 /* Takes a vector apart through the stack, which a CPU does faster than by extracting each lane. */
 void ir_spill(ir_ref vector);

@@ -49,6 +49,12 @@ ir_ref ir_load_fixed(LLVMTypeRef type, ir_ref pointer, uint64_t offset)
     return load;
 }
 
+bool ir_is_fixed_load(ir_ref load)
+{
+    static const char kind[] = "invariant.load";
+    return LLVMGetMetadata(load, LLVMGetMDKindID(kind, strlen(kind))) != NULL;
+}
+
 /* The masked intrinsics take only vectors, if need be of one lane. */
 static ir_ref as_vector(ir_ref value)
 {
