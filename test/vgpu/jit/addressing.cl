@@ -55,6 +55,14 @@ KERNEL(private_array)
     ((global uchar4 *)out)[y * width + x] = vload4(0, counts);
 }
 
+KERNEL(tables)
+{
+    POSITION(int);
+    uchar pixel = in[y * width + x];
+    ((global uchar4 *)out)[y * width + x] =
+        (uchar4)(in[6 * stride + pixel], in[256 + pixel], in[stride + (char)pixel / 2], in[4 * width * height - 70 + pixel % 100]);
+}
+
 // For one thread only: of two lanes with one address, the later wins.
 KERNEL(overlapping)
 {

@@ -139,6 +139,7 @@ struct bytes compile_for_cpu(const struct jit_request *request, const struct eu_
     ir.has_avx = level[0] ? strcmp(level, "x86-64-v3") >= 0 : strstr(features, "+avx,") != NULL;
     ir.has_avx2 = level[0] ? ir.has_avx : strstr(features, "+avx2") != NULL;
     ir.has_mask_registers = !strcmp(level, "x86-64-v4") || strstr(features, "+avx512bw");
+    ir.permutes_bytes = strstr(features, "+avx512vbmi,") != NULL;
 
     build_entry(&request->setup, reply, translate_kernel(request, program, reply, guards));
     describe_functions(features);

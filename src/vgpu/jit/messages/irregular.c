@@ -66,6 +66,63 @@ LLVMBasicBlockRef scattered_permute(const struct scattered *s, ir_ref *replies)
     return rest;
 }
 
+bool scattered_can_look_up(const struct scattered *s)
+{
+    value_ref offsets = s->offsets;
+    return ir.permutes_bytes && !s->r->writes && s->r->element_bytes == 1 && s->r->channels == 1 &&
+           s->offset_bits == 32 &&
+           (offsets->index || offsets->range.high - offsets->range.low < MAX_TABLE_INDEXES);
+}
+
+/* The table fills up to four registers, of which one permutation takes two. */
+LLVMBasicBlockRef scattered_look_up(const struct scattered *s, ir_ref *replies)
+{
+    enum { REGISTER_BYTES = 64 };
+    value_ref index = s->offsets->index ? s->offsets->index : s->offsets;
+    ir_ref origin = s->offsets->index ? value_ir(s->offsets->origin, 32, 1) : ir_i32(0);
+    ir_ref first = ir_with(LLVMAdd, origin, index->range.low);
+    unsigned registers = (unsigned)(index->range.high - index->range.low) / REGISTER_BYTES + 1;
+    LLVMBasicBlockRef rest = ir_new_block();
+    ir_expect(window_holds_run(&s->window, first, registers * REGISTER_BYTES), rest);
+
+    ir_ref table[4], place = ir_offset(s->window.memory, window_distance(&s->window, first));
+    for (unsigned i = 0; i < ARRAY_SIZE(table); i++)
+        table[i] = ir_load(ir_int_type(8, REGISTER_BYTES),
+                           ir_at(place, (uint64_t)(i % registers) * REGISTER_BYTES), 1);
+    ir_ref indexes = ir_with(LLVMSub, value_ir(index, 8, s->lanes), index->range.low), halves[2];
+    for (size_t half = 0; half < ARRAY_SIZE(halves); half++)
+        halves[half] = ir_slice(ir_intrinsic("x86.avx512.vpermi2var.qi.512", table[2 * half],
+                                             ir_pad(indexes, REGISTER_BYTES), table[2 * half + 1]),
+                                0, s->lanes);
+    replies[0] = registers > 2 ? ir_select(ir_test(LLVMIntSLT, indexes, 0), halves[1], halves[0]) : halves[0];
+    return rest;
+}
+
+bool scattered_can_gather(const struct scattered *s)
+{
+    return ir.has_mask_registers && !s->r->writes && s->r->element_bytes <= 4 && !s->window.bias &&
+           s->offset_bits == 32 && s->lanes >= 8;
+}
+
+/* It reads whole dwords at signed offsets. Disabled lanes may lie anywhere. */
+LLVMBasicBlockRef scattered_gather(const struct scattered *s, ir_ref *replies)
+{
+    unsigned size = s->r->element_bytes;
+    ir_ref offsets = value_ir(s->offsets, 32, s->lanes),
+           enabled = ir_unpack_bits(value_ir(s->m->mask, 32, 1), s->lanes);
+    ir_ref limit = ir_intrinsic("umin", window_limit(&s->window, 32, scattered_reach(s->r) - size + 4),
+                                ir_i32(INT32_MAX));
+    LLVMBasicBlockRef rest = ir_new_block();
+    ir_expect(ir_not(ir_any(ir_and(ir_compare(UGE, offsets, ir_splat(limit, s->lanes)), enabled))), rest);
+    for (unsigned i = 0; i < s->channel_count; i++) {
+        ir_ref places =
+            LLVMBuildGEP2(ir.builder, LLVMInt8Type(),
+                          ir_at(s->window.memory, (uint64_t)s->channels[i] * size), &offsets, 1, "");
+        replies[i] = ir_resize(ir_gather(32, places, enabled, 1), 8 * size, false);
+    }
+    return rest;
+}
+
 static void write_lanes(const struct scattered *s, ir_ref distances, ir_ref *replies)
 {
     unsigned size = s->r->element_bytes;

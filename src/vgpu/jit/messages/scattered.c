@@ -126,12 +126,16 @@ static void choose_paths(const struct scattered *s, quick_path **paths)
             *paths = scattered_unrolled;
         return;
     }
-    if (!scattered_is_regular(s) && !s->r->writes && !is_spread && scattered_can_permute(s))
+    if (is_irregular && scattered_can_look_up(s))
+        *paths++ = scattered_look_up;
+    else if (!scattered_is_regular(s) && !s->r->writes && !is_spread && scattered_can_permute(s))
         *paths++ = scattered_permute;
     else if (!is_irregular)
         *paths++ = scattered_near;
     if (is_irregular && (is_whole || !s->r->writes))
         *paths = scattered_unrolled;
+    else if (!scattered_is_regular(s) && scattered_can_gather(s))
+        *paths = scattered_gather;
 }
 
 static bool is_ordinary(const struct message *m)

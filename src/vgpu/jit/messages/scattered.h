@@ -47,10 +47,14 @@ static inline unsigned scattered_reach(const struct unit_request *request)
 /* near.c: lanes at known distances, or else side by side. */
 LLVMBasicBlockRef scattered_near(const struct scattered *s, ir_ref *replies);
 
-/* irregular.c: reads of lanes that lie in a few vectors' worth of memory; and lanes that lie anywhere, which
- * must all be enabled if they write. */
+/* irregular.c: reads of lanes that lie in a few vectors' worth of memory, in a table of bytes, or where the
+ * CPU's own gather finds them; and lanes that lie anywhere, which must all be enabled if they write. */
 bool scattered_can_permute(const struct scattered *s);
 LLVMBasicBlockRef scattered_permute(const struct scattered *s, ir_ref *replies);
+bool scattered_can_look_up(const struct scattered *s);
+LLVMBasicBlockRef scattered_look_up(const struct scattered *s, ir_ref *replies);
+bool scattered_can_gather(const struct scattered *s);
+LLVMBasicBlockRef scattered_gather(const struct scattered *s, ir_ref *replies);
 LLVMBasicBlockRef scattered_unrolled(const struct scattered *s, ir_ref *replies);
 
 /* gpu/scattered.c */

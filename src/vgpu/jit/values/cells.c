@@ -153,7 +153,7 @@ static value_ref read_fields(const struct cells *cells, const struct region *reg
         return picked;
     /* A guess about a register's upper bytes would be a bad one. */
     struct value plain = *value_as_integer(picked);
-    plain.base = NULL;
+    plain.base = plain.index = NULL;
     plain.rows = NULL;
     return int_shift_right(compiler_copy(&plain, sizeof plain), value_constant(8 * (wide_int)byte));
 }

@@ -19,13 +19,27 @@ static value_ref compute_low(LLVMOpcode opcode, value_ref a, value_ref b, struct
     return compute(opcode, a, b, range, value_width(range, demand, (value_ref[]){a, b}, 2));
 }
 
+static value_ref note_index(value_ref sum, value_ref vector, value_ref scalar)
+{
+    bool is_index = vector->range.high - vector->range.low < MAX_TABLE_INDEXES;
+    if (sum->bits < 32 || sum->lanes == 1 || scalar->lanes > 1 || !(is_index || vector->index))
+        return sum;
+    struct value *noted = compiler_copy(sum, sizeof *noted);
+    noted->index = is_index ? vector : vector->index;
+    noted->origin = is_index ? scalar : int_add(vector->origin, scalar, 32);
+    return noted;
+}
+
 value_ref int_add(value_ref a, value_ref b, unsigned demand)
 {
     if (value_is(a, 0) || value_is(b, 0))
         return value_is(a, 0) ? b : a;
     struct range range = {a->range.low + b->range.low, a->range.high + b->range.high};
     value_ref affine = affine_add(a, 1, b, range, demand);
-    return affine ? affine : rows_attach(compute_low(LLVMAdd, a, b, range, demand), rows_add(a, 1, b));
+    if (affine)
+        return affine;
+    value_ref sum = rows_attach(compute_low(LLVMAdd, a, b, range, demand), rows_add(a, 1, b));
+    return a->lanes > 1 ? note_index(sum, a, b) : note_index(sum, b, a);
 }
 
 value_ref int_sub(value_ref a, value_ref b, unsigned demand)
@@ -123,7 +137,7 @@ value_ref int_or(value_ref a, value_ref b, unsigned demand)
     if (value_is_constant(a) && value_is_constant(b))
         return value_constant(a->range.low | b->range.low);
     /* Compilers add with `or` where no bit is set in both. */
-    if (a->base && value_is_constant(b) && a->range.low >= 0 &&
+    if (a->lanes > 1 && value_is_constant(b) && a->range.low >= 0 &&
         !(range_of_bits(a->range, a->range).high & b->range.low))
         return int_add(a, b, demand);
     struct range range = range_of_bits(a->range, b->range);

@@ -19,7 +19,7 @@ extern struct ir {
     LLVMBuilderRef builder;
     ir_ref function, scratch;
     unsigned lane_split; /* the CUDA threads that will share the lanes */
-    bool for_gpu, has_avx, has_avx2, has_mask_registers;
+    bool for_gpu, has_avx, has_avx2, has_mask_registers, permutes_bytes;
     /* Whether the host flushes denormals while the kernel runs. The first float operation decides. */
     enum { DENORMALS_UNDECIDED, DENORMALS_KEPT, DENORMALS_FLUSHED } denormals;
     /* For guess.h; NULL in code that does not speculate. `refusal` returns from a thread that must start
@@ -76,6 +76,7 @@ unsigned ir_known_alignment(ir_ref number);
 bool ir_dword_difference(ir_ref a, ir_ref b, int32_t *difference);
 ir_ref ir_resize(ir_ref value, unsigned bits, bool is_signed);
 ir_ref ir_splat(ir_ref value, unsigned lanes); /* a vector stays as it is */
+ir_ref ir_pad(ir_ref value, unsigned lanes);   /* adds undefined lanes */
 bool ir_is_splat(ir_ref value);
 ir_ref ir_vector(const ir_ref *scalars, unsigned lanes);
 ir_ref ir_lane(ir_ref value, unsigned lane);

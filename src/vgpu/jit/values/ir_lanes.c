@@ -13,8 +13,7 @@ static ir_ref shuffle(ir_ref a, ir_ref b, const int *indexes, unsigned count)
                                   LLVMConstVector(mask, count), "");
 }
 
-/* Adds undefined lanes. */
-static ir_ref pad(ir_ref value, unsigned lanes)
+ir_ref ir_pad(ir_ref value, unsigned lanes)
 {
     unsigned given = ir_lanes(value);
     if (given == lanes)
@@ -32,7 +31,7 @@ ir_ref ir_splat(ir_ref value, unsigned lanes)
 {
     if (lanes == 1 || ir_lanes(value) > 1)
         return value;
-    ir_ref first = pad(value, lanes);
+    ir_ref first = ir_pad(value, lanes);
     return LLVMBuildShuffleVector(ir.builder, first, LLVMGetPoison(LLVMTypeOf(first)),
                                   LLVMConstNull(ir_int_type(32, lanes)), "");
 }
@@ -49,7 +48,7 @@ bool ir_is_splat(ir_ref value)
 
 ir_ref ir_vector(const ir_ref *scalars, unsigned lanes)
 {
-    ir_ref vector = pad(scalars[0], lanes);
+    ir_ref vector = ir_pad(scalars[0], lanes);
     for (unsigned i = 1; i < lanes; i++)
         vector = LLVMBuildInsertElement(ir.builder, vector, scalars[i], ir_i32(i), "");
     return vector;
@@ -77,7 +76,7 @@ static ir_ref concatenate(ir_ref a, ir_ref b)
     int indexes[IR_MAX_LANES];
     for (unsigned i = 0; i < a_lanes + b_lanes; i++)
         indexes[i] = (int)(i < a_lanes ? i : common + i - a_lanes);
-    return shuffle(pad(a, common), pad(b, common), indexes, a_lanes + b_lanes);
+    return shuffle(ir_pad(a, common), ir_pad(b, common), indexes, a_lanes + b_lanes);
 }
 
 ir_ref ir_pick(const ir_ref *sources, const uint8_t *lanes, unsigned count)
@@ -103,8 +102,8 @@ ir_ref ir_pick(const ir_ref *sources, const uint8_t *lanes, unsigned count)
     int indexes[IR_MAX_LANES];
     for (unsigned i = 0; i < count; i++)
         indexes[i] = (int)(lanes[i] + (sources[i] == a ? 0 : common));
-    ir_ref padded = pad(a, common);
-    return shuffle(padded, b ? pad(b, common) : NULL, indexes, count);
+    ir_ref padded = ir_pad(a, common);
+    return shuffle(padded, b ? ir_pad(b, common) : NULL, indexes, count);
 }
 
 ir_ref ir_pack_bits(ir_ref truths)

@@ -190,7 +190,11 @@ value_ref value_wrap(value_ref value, unsigned bits, bool is_signed)
     else if (held > bits)
         ref = ir_with(LLVMAnd, ref, low_bits(bits));
     struct value *wrapped = value_new(ref, type);
-    wrapped->rows = bits >= 32 && wrapped->lanes > 1 ? value->rows : NULL;
+    if (bits >= 32 && wrapped->lanes > 1) {
+        wrapped->rows = value->rows;
+        wrapped->origin = value->origin;
+        wrapped->index = value->index;
+    }
     if (value->base && wrapped->lanes > 1 && bits == held && bits <= value->bits) {
         wrapped->base = value->base;
         wrapped->offsets = value->offsets;

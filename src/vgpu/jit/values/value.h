@@ -30,6 +30,8 @@ struct value {
     uint32_t span;
 
     const struct rows *rows;
+    /* As in a small table: lane i is the scalar `origin` plus lane i of `index`, modulo 2^32. */
+    const struct value *origin, *index;
 
     /* For a copy of a flag register, its bits, which a move back restores. */
     const struct cell *flags;
@@ -43,6 +45,8 @@ typedef const struct value *value_ref;
 
 /* As a `demand`: all bits matter. Otherwise a result is right in its low `demand` bits only. */
 enum { EXACT = 128 };
+
+enum { MAX_TABLE_INDEXES = 256 };
 
 struct range range_of_type(unsigned bits, bool is_signed);
 struct range range_union(struct range a, struct range b);
