@@ -1,5 +1,5 @@
 /* Runs a list of cases once for each virtual platform, or only CM_TEST_PLATFORM, with a runner for each
- * engine. */
+ * engine. CM_TEST_CASES is a shell pattern that chooses among the cases. */
 #pragma once
 
 #include "runner.h"
@@ -7,6 +7,7 @@
 #include "support/device_name.h"
 #include "support/test.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 
 /* The second is the JIT, unless CM_ENGINE names another. */
@@ -59,7 +60,7 @@ static void assert_engine_gives(int engine, const struct workload *workload, con
 static int run_on_platforms(const struct CMUnitTest tests[], size_t count,
                             bool (*applies)(const struct CMUnitTest *test))
 {
-    const char *only = getenv("CM_TEST_PLATFORM");
+    const char *only = getenv("CM_TEST_PLATFORM"), *cases = getenv("CM_TEST_CASES");
     int failures = 0;
     for (unsigned platform = 0; (gen = gen_at(platform)); platform++) {
         if (only && strcasecmp(only, gen->name) != 0)
@@ -68,7 +69,7 @@ static int run_on_platforms(const struct CMUnitTest tests[], size_t count,
         char names[ARRAY_SIZE(named)][96];
         size_t used = 0;
         for (size_t i = 0; i < count && used < ARRAY_SIZE(named); i++) {
-            if (applies && !applies(&tests[i]))
+            if ((applies && !applies(&tests[i])) || (cases && fnmatch(cases, tests[i].name, FNM_EXTMATCH)))
                 continue;
             named[used] = tests[i];
             snprintf(names[used], sizeof names[used], "%s: %s", gen->name, tests[i].name);

@@ -37,6 +37,10 @@ static void any_group_and_stride(void **state)
 
 static void rows_that_overlap(void **state)
 {
+    if (runners[DEFAULT_ENGINE]->is_gpu) {
+        print_message("# a GPU writes a thread's lanes in any order\n");
+        skip();
+    }
     for (size_t i = 0; i < ARRAY_SIZE(strides); i++)
         compare(&addressing_program, "overlapping", cm_space_params(.groups = {1}, .group_size = {4, 2}),
                 strides[i]);
