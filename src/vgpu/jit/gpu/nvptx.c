@@ -70,7 +70,8 @@ ir_ref gpu_launch_field(LLVMTypeRef type, size_t offset)
         return field;
     return ir_cast(
         LLVMAddrSpaceCast,
-        ir_cast(LLVMIntToPtr, field, LLVMPointerTypeInContext(LLVMGetGlobalContext(), GPU_GLOBAL_SPACE)), type);
+        ir_cast(LLVMIntToPtr, field, LLVMPointerTypeInContext(LLVMGetGlobalContext(), GPU_GLOBAL_SPACE)),
+        type);
 }
 
 ir_ref gpu_register(const char *name)
@@ -190,8 +191,10 @@ static ir_ref load_below_body(const struct small_function *small, ir_ref *parame
              "{ .reg .pred inside; .reg .u64 place; setp.lt.u32 inside, $2, $3; cvt.u64.u32 place, $2; "
              "add.u64 place, place, $1; mov.b32 $0, 0; @inside ld.%s.u%u $0, [place]; }",
              small->is_shared ? "shared" : "global", 8 * bytes);
-    LLVMTypeRef pointer = LLVMPointerTypeInContext(LLVMGetGlobalContext(), small->is_shared ? GPU_SHARED_SPACE : GPU_GLOBAL_SPACE);
-    parameters[0] = ir_cast(LLVMPtrToInt, ir_cast(LLVMAddrSpaceCast, parameters[0], pointer), LLVMInt64Type());
+    LLVMTypeRef pointer = LLVMPointerTypeInContext(LLVMGetGlobalContext(),
+                                                   small->is_shared ? GPU_SHARED_SPACE : GPU_GLOBAL_SPACE);
+    parameters[0] =
+        ir_cast(LLVMPtrToInt, ir_cast(LLVMAddrSpaceCast, parameters[0], pointer), LLVMInt64Type());
     ir_ref loaded = ir_assembly(text, "=r,l,r,r", LLVMInt32Type(), parameters, 3, true);
     if (bytes < 4)
         ir_annotate(loaded, "range", IR_LIST(ir_i32(0), ir_i32(1 << 8 * bytes)));

@@ -76,7 +76,8 @@ LLVMBasicBlockRef scattered_on_gpu(const struct scattered *s, ir_ref *replies)
         replies[0] = update(s, all, alignment);
         return NULL;
     }
-    bool is_plain_read = !s->r->writes && s->r->space < UNIT_SPACE_GENERAL && s->offset_bits == 32 && bits <= MIN(32, 8 * alignment);
+    bool is_plain_read = !s->r->writes && s->r->space < UNIT_SPACE_GENERAL && s->offset_bits == 32 &&
+                         bits <= MIN(32, 8 * alignment);
     for (unsigned i = 0; i < s->channel_count; i++) {
         if (is_plain_read) {
             replies[i] = ir_resize(read_aligned(s, s->channels[i], offsets), bits, false);

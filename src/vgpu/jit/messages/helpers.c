@@ -57,8 +57,9 @@ static void leave_if_faulted(uint32_t instruction_offset)
     ir_enter(here);
 }
 
-#define SUPPORT_LIST(...) \
-    IR_LIST(thread_parameter(THREAD_CALL), thread_parameter(THREAD_REPORT), thread_parameter(THREAD_LOCAL_MEMORY), __VA_ARGS__)
+#define SUPPORT_LIST(...)                                                   \
+    IR_LIST(thread_parameter(THREAD_CALL), thread_parameter(THREAD_REPORT), \
+            thread_parameter(THREAD_LOCAL_MEMORY), __VA_ARGS__)
 
 /* With the site in view, LLVM keeps only the unit that this kind of message needs. */
 static void send_on_gpu(const void *site)
@@ -66,14 +67,16 @@ static void send_on_gpu(const void *site)
     ir_ref parameters[5];
     LLVMGetParams(ir.function, parameters);
     gpu_support("jit_send", LLVMVoidType(),
-                IR_LIST(parameters[0], parameters[1], parameters[2], ir_constant_data(site, sizeof(struct jit_site)),
-                        parameters[3], parameters[4], LLVMConstNull(ir_pointer_type())));
+                IR_LIST(parameters[0], parameters[1], parameters[2],
+                        ir_constant_data(site, sizeof(struct jit_site)), parameters[3], parameters[4],
+                        LLVMConstNull(ir_pointer_type())));
 }
 
 void call_send(const struct jit_site *site, ir_ref memory, ir_ref lane_mask, ir_ref window)
 {
     char name[64];
-    snprintf(name, sizeof name, "send_%x_%x_%x_%u", site->sfid, site->descriptor, site->extended, site->lanes);
+    snprintf(name, sizeof name, "send_%x_%x_%x_%u", site->sfid, site->descriptor, site->extended,
+             site->lanes);
     if (ir.for_gpu)
         call_helper(name, send_on_gpu, site, SUPPORT_LIST(memory, lane_mask));
     else
@@ -82,11 +85,13 @@ void call_send(const struct jit_site *site, ir_ref memory, ir_ref lane_mask, ir_
     leave_if_faulted(site->offset);
 }
 
-void call_send_open(const struct jit_open_site *site, ir_ref registers, ir_ref lane_mask, ir_ref descriptor, ir_ref extended)
+void call_send_open(const struct jit_open_site *site, ir_ref registers, ir_ref lane_mask, ir_ref descriptor,
+                    ir_ref extended)
 {
     ir_ref data = ir_constant_data(site, sizeof *site);
     if (ir.for_gpu)
-        gpu_support("jit_send_open", LLVMVoidType(), SUPPORT_LIST(data, registers, lane_mask, descriptor, extended));
+        gpu_support("jit_send_open", LLVMVoidType(),
+                    SUPPORT_LIST(data, registers, lane_mask, descriptor, extended));
     else
         call_helper("send_open", forward_to_support, &(size_t){offsetof(struct jit_support, send_open)},
                     SUPPORT_LIST(data, registers, lane_mask, descriptor, extended));

@@ -206,7 +206,8 @@ ir_ref window_limit(const struct window *window, unsigned bits, unsigned bytes)
 
 ir_ref window_holds(const struct window *window, ir_ref distances, unsigned bytes)
 {
-    return ir_compare(ULT, distances, ir_splat(window_limit(window, ir_bits(distances), bytes), ir_lanes(distances)));
+    return ir_compare(ULT, distances,
+                      ir_splat(window_limit(window, ir_bits(distances), bytes), ir_lanes(distances)));
 }
 
 ir_ref window_holds_run(const struct window *window, ir_ref offset, unsigned bytes)

@@ -85,7 +85,8 @@ bool lower_sampler(const struct message *m);
 
 /* These call the functions of struct jit_support, and leave the thread if they fault. */
 void call_send(const struct jit_site *site, ir_ref memory, ir_ref lane_mask, ir_ref window);
-void call_send_open(const struct jit_open_site *site, ir_ref registers, ir_ref lane_mask, ir_ref descriptor, ir_ref extended);
+void call_send_open(const struct jit_open_site *site, ir_ref registers, ir_ref lane_mask, ir_ref descriptor,
+                    ir_ref extended);
 
 /* The first call builds the function. LLVM 16 lets such a function return nothing. */
 typedef void helper_body(const void *context);

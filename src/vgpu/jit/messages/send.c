@@ -36,7 +36,8 @@ static void lower_open(struct translation *t, value_ref mask, value_ref descript
     store_operand(t, &inst->src[1], most.second);
     struct region reply = store_operand(t, &inst->dst, most.reply);
     cells_commit(t->cells);
-    call_send_open(&site, t->cells->memory, value_ir(mask, 32, 1), value_ir(descriptor, 32, 1), value_ir(extended, 32, 1));
+    call_send_open(&site, t->cells->memory, value_ir(mask, 32, 1), value_ir(descriptor, 32, 1),
+                   value_ir(extended, 32, 1));
     cells_forget(t->cells, reply.at[0], reply.size);
     if (inst->send.sfid == GEN_SFID_GATEWAY)
         mask_write(t, CELL_SIGNALLED, value_constant(1));
