@@ -49,9 +49,7 @@ void bench_tiling(const struct bench *bench, const char *section)
         struct workload pair[2];
         for (int tiled = 0; tiled < 2; tiled++)
             workload_make(workload_find(kernels[i]), bench->width, bench->height, &pair[tiled]);
-        for (unsigned arg = 0; arg < pair[1].arg_count; arg++)
-            if (pair[1].args[arg].layout.type == CM_SURFACE_2D)
-                pair[1].args[arg].layout.tiling = CM_TILING_Y;
+        workload_tile(&pair[1]);
         race_pair(bench, pair, 1);
     }
 }

@@ -90,6 +90,13 @@ uint8_t *workload_add_image(struct workload *workload, uint32_t width, uint32_t 
                        contents);
 }
 
+void workload_tile(struct workload *workload)
+{
+    for (unsigned i = 0; i < workload->arg_count; i++)
+        if (workload->args[i].is_surface && workload->args[i].layout.type == CM_SURFACE_2D)
+            workload->args[i].layout.tiling = CM_TILING_Y;
+}
+
 size_t workload_output_size(const struct workload *workload)
 {
     size_t size = 0;

@@ -47,6 +47,7 @@ const struct workload_recipe *workload_find(const char *kernel);
 /* This and the functions for recipes end the process when memory runs out. */
 void workload_make(const struct workload_recipe *recipe, uint32_t width, uint32_t height,
                    struct workload *workload);
+void workload_tile(struct workload *workload); /* its images become Y-tiled */
 void workload_release(struct workload *workload);
 
 void workload_add_values(struct workload *workload, const uint32_t values[], size_t count);

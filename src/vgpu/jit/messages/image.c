@@ -1,6 +1,7 @@
 #include "vgpu/jit/messages/image.h"
 
 #include "gen/tiling.h"
+#include "vgpu/jit/messages/media.h"
 
 enum { TILE_COLUMN_BYTES = 16, TILE_ROWS = 32 };
 
@@ -43,6 +44,11 @@ static unsigned pixel_bytes(const struct image *image)
     return image->surface->layout.pixel_bytes;
 }
 
+static bool is_tiled(const struct image *image)
+{
+    return image->surface->tiling != GEN_TILING_LINEAR;
+}
+
 static unsigned pixel_dwords(const struct image *image)
 {
     return DIV_ROUND_UP(pixel_bytes(image), 4);
@@ -58,7 +64,7 @@ static ir_ref offsets_of(const struct image *image, ir_ref x, ir_ref y)
 {
     ir_ref pitch = ir_splat(surface_number(image->m, pitch_bytes), image->lanes);
     ir_ref across = ir_with(LLVMMul, x, pixel_bytes(image));
-    if (image->surface->tiling == GEN_TILING_LINEAR)
+    if (!is_tiled(image))
         return ir_add(ir_mul(y, pitch), across);
     ir_ref down = ir_add(ir_mul(ir_with(LLVMAnd, y, -TILE_ROWS), pitch),
                          ir_with(LLVMMul, ir_with(LLVMAnd, y, TILE_ROWS - 1), TILE_COLUMN_BYTES));
@@ -85,31 +91,55 @@ static unsigned run_bytes(const struct image *image)
 
 /* Goes on where the lanes are neighbours in a row, and returns the block for the rest. A GPU's threads have
  * no use for the case: their accesses merge by themselves. */
-static LLVMBasicBlockRef branch_on_row(const struct image *image, ir_ref offsets, ir_ref enabled)
+static LLVMBasicBlockRef branch_on_row(const struct image *image, ir_ref x, ir_ref y, ir_ref enabled)
 {
     if (ir.for_gpu || image->lanes == 1)
         return NULL;
-    uint64_t distances[EU_MAX_LANES];
+    uint64_t steps[EU_MAX_LANES];
     for (unsigned lane = 0; lane < image->lanes; lane++)
-        distances[lane] = row_offset(image, lane * pixel_bytes(image));
-    ir_ref apart = ir_compare(
-        NE, offsets,
-        ir_add(ir_splat(ir_lane(offsets, 0), image->lanes), ir_int_vector(32, distances, image->lanes)));
+        steps[lane] = lane;
+    ir_ref first = ir_lane(x, 0);
+    /* A write cannot be split between two columns. */
+    if (image->m->request->writes && is_tiled(image))
+        first = ir_with(LLVMAnd, first, -(int)(run_bytes(image) / pixel_bytes(image)));
+    ir_ref apart = ir_or(
+        ir_compare(NE, x, ir_add(ir_splat(first, image->lanes), ir_int_vector(32, steps, image->lanes))),
+        ir_compare(NE, y, ir_splat(ir_lane(y, 0), image->lanes)));
     LLVMBasicBlockRef row = ir_new_block(), rest = ir_new_block();
     ir_branch(ir_any(enabled ? ir_or(apart, ir_not(enabled)) : apart), rest, row);
     ir_enter(row);
     return rest;
 }
 
-static struct image_pixel load_row(const struct image *image, ir_ref first)
+static ir_ref first_byte(const struct image *image, ir_ref x)
+{
+    return ir_with(LLVMMul, ir_resize(ir_lane(x, 0), 64, false), pixel_bytes(image));
+}
+
+/* A row's way through tiles is none that a CPU foresees. */
+static ir_ref first_place(const struct image *image, ir_ref x, ir_ref y)
+{
+    ir_ref place =
+        media_place(image->m, is_tiled(image), first_byte(image, x), ir_resize(ir_lane(y, 0), 64, false));
+    unsigned bytes = image->lanes * pixel_bytes(image);
+    for (unsigned byte = 0; is_tiled(image) && byte < bytes; byte += TILE_COLUMN_BYTES)
+        ir_prefetch(ir_at(place, row_offset(image, byte + 2 * MAX(bytes, TILE_COLUMN_BYTES))));
+    return place;
+}
+
+static struct image_pixel load_row(const struct image *image, ir_ref x, ir_ref y)
 {
     unsigned size = element_bytes(image), per_run = MAX(run_bytes(image) / size, 1),
              count = pixel_dwords(image);
+    LLVMTypeRef type = ir_int_type(8 * size, per_run);
     ir_ref runs[EU_MAX_LANES] = {NULL}, sources[EU_MAX_LANES];
+    ir_ref first = first_place(image, x, y), byte = first_byte(image, x);
     uint8_t lanes[EU_MAX_LANES];
-    for (unsigned run = 0; run < image->lanes * count / per_run; run++)
-        runs[run] = ir_load(ir_int_type(8 * size, per_run),
-                            ir_at(first, row_offset(image, run * run_bytes(image))), 1);
+    for (unsigned run = 0; run < image->lanes * count / per_run; run++) {
+        ir_ref place = ir_at(first, row_offset(image, run * run_bytes(image)));
+        runs[run] = is_tiled(image) ? ir_bitcast(media_load_tiled(place, byte, run_bytes(image)), type)
+                                    : ir_load(type, place, 1);
+    }
     struct image_pixel pixel = {0};
     for (unsigned dword = 0; dword < count; dword++) {
         for (unsigned lane = 0; lane < image->lanes; lane++) {
@@ -136,8 +166,9 @@ static void store_row(const struct image *image, ir_ref first, const ir_ref *ele
 }
 
 /* Only dwords can be gathered, so a smaller pixel comes with its neighbours. */
-static struct image_pixel gather(const struct image *image, ir_ref offsets)
+static struct image_pixel gather(const struct image *image, ir_ref x, ir_ref y)
 {
+    ir_ref offsets = offsets_of(image, x, y);
     struct image_pixel pixel = {0};
     bool is_small = pixel_bytes(image) < 4;
     for (unsigned dword = 0; dword < pixel_dwords(image); dword++)
@@ -153,20 +184,19 @@ static struct image_pixel gather(const struct image *image, ir_ref offsets)
 
 struct image_pixel image_load(const struct image *image, ir_ref x, ir_ref y, bool may_be_a_row)
 {
-    ir_ref offsets = offsets_of(image, x, y);
-    LLVMBasicBlockRef rest = may_be_a_row ? branch_on_row(image, offsets, NULL) : NULL;
+    LLVMBasicBlockRef rest = may_be_a_row ? branch_on_row(image, x, y, NULL) : NULL;
     if (!rest)
-        return gather(image, offsets);
+        return gather(image, x, y);
 
-    struct image_pixel near = load_row(image, places_of(image, ir_lane(offsets, 0)));
+    struct image_pixel near = load_row(image, x, y);
     LLVMBasicBlockRef row = ir_here(), both = ir_new_block();
     ir_jump(both);
     ir_enter(rest);
-    struct image_pixel pixel = gather(image, offsets);
+    struct image_pixel pixel = gather(image, x, y);
     ir_jump(both);
     ir_enter(both);
     for (unsigned dword = 0; dword < pixel_dwords(image); dword++) {
-        ir_ref phi = ir_phi(LLVMTypeOf(offsets));
+        ir_ref phi = ir_phi(LLVMTypeOf(x));
         ir_phi_add(phi, near.dwords[dword], row);
         ir_phi_add(phi, pixel.dwords[dword], rest);
         pixel.dwords[dword] = phi;
@@ -177,15 +207,16 @@ struct image_pixel image_load(const struct image *image, ir_ref x, ir_ref y, boo
 void image_store(const struct image *image, ir_ref x, ir_ref y, const struct image_pixel *pixel,
                  ir_ref enabled)
 {
-    ir_ref offsets = offsets_of(image, x, y), elements[4] = {NULL};
+    ir_ref elements[4] = {NULL};
     for (unsigned dword = 0; dword < pixel_dwords(image); dword++)
         elements[dword] = ir_resize(pixel->dwords[dword], 8 * element_bytes(image), false);
-    LLVMBasicBlockRef rest = branch_on_row(image, offsets, enabled), both = rest ? ir_new_block() : NULL;
+    LLVMBasicBlockRef rest = branch_on_row(image, x, y, enabled), both = rest ? ir_new_block() : NULL;
     if (rest) {
-        store_row(image, places_of(image, ir_lane(offsets, 0)), elements);
+        store_row(image, first_place(image, x, y), elements);
         ir_jump(both);
         ir_enter(rest);
     }
+    ir_ref offsets = offsets_of(image, x, y);
     for (unsigned dword = 0; dword < pixel_dwords(image); dword++)
         ir_scatter(elements[dword], places_of(image, ir_with(LLVMAdd, offsets, 4 * dword)), enabled,
                    element_bytes(image));

@@ -4,7 +4,7 @@
 
 #include <limits.h>
 
-enum { MAX_PIECES = 256, TILE_COLUMN_BYTES = 16, TILE_ROWS = 32 };
+enum { MAX_PIECES = 256, TILE_COLUMN_BYTES = 16, TILE_ROWS = 32, TILE_BYTES = 4096 };
 
 struct placed_block {
     const struct message *m;
@@ -93,15 +93,19 @@ ir_ref media_place(const struct message *m, bool is_tiled, ir_ref x, ir_ref y)
 /* The distances between linear rows are the same for all threads, and are computed once. */
 static ir_ref place_of(const struct placed_block *block, unsigned row, ir_ref x)
 {
-    if (block->is_tiled)
-        return media_place(block->m, true, x, row_of(block, row));
+    if (block->is_tiled) {
+        /* So many rows surely lie in one tile. */
+        unsigned together = MIN(ir_known_alignment(block->y), TILE_ROWS), down = row << block->shape.is_field;
+        return ir_at(media_place(block->m, true, x, ir_with(LLVMAdd, block->y, down - down % together)),
+                     (uint64_t)(down % together) * TILE_COLUMN_BYTES);
+    }
     ir_ref pitch = wide_field(surface_number(block->m, pitch_bytes));
     return ir_offset(media_place(block->m, false, x, block->y),
                      ir_with(LLVMMul, pitch, row << block->shape.is_field));
 }
 
 /* A piece that runs past its column continues in the next, which a second load lines up with the first. */
-static ir_ref load_across_columns(ir_ref place, ir_ref x, unsigned bytes)
+ir_ref media_load_tiled(ir_ref place, ir_ref x, unsigned bytes)
 {
     LLVMTypeRef type = ir_int_type(8, bytes);
     uint64_t indexes[TILE_COLUMN_BYTES];
@@ -126,7 +130,7 @@ static void move_pieces(struct placed_block *block)
         if (block->m->request->writes)
             ir_store(piece->value, place, 1);
         else if (block->is_tiled && alignment < piece->lanes)
-            piece->value = load_across_columns(place, x, piece->lanes);
+            piece->value = media_load_tiled(place, x, piece->lanes);
         else
             piece->value = ir_load(ir_int_type(8, piece->lanes), place, 1);
     }
@@ -147,8 +151,6 @@ static bool was_read(const struct placed_block *block)
 static void prefetch_ahead(const struct placed_block *block)
 {
     const struct media_block *shape = &block->shape;
-    if (block->is_tiled || shape->rows < 4 || was_read(block))
-        return;
     LLVMBasicBlockRef fetch = ir_new_block(), onward = ir_new_block();
     ir_branch(ir_test(LLVMIntULT, ir_with(LLVMAnd, block->x, CACHE_LINE_BYTES - 1), shape->row_step), fetch,
               onward);
@@ -158,6 +160,17 @@ static void prefetch_ahead(const struct placed_block *block)
             ir_prefetch(ir_at(place_of(block, row, block->x), (uint64_t)2 * CACHE_LINE_BYTES));
     ir_jump(onward);
     ir_enter(onward);
+}
+
+/* The same for tiles, whose cache lines hold four rows of a column, and which are two lines wide. */
+static void prefetch_next_tile(const struct placed_block *block)
+{
+    for (unsigned i = 0; i < block->count; i++) {
+        unsigned row = block->places[i].row, byte = block->places[i].byte;
+        if ((row << block->shape.is_field) % (CACHE_LINE_BYTES / TILE_COLUMN_BYTES) == 0 &&
+            byte % TILE_COLUMN_BYTES == 0)
+            ir_prefetch(ir_at(place_of(block, row, ir_with(LLVMAdd, block->x, byte)), TILE_BYTES));
+    }
 }
 
 static void read_data(struct placed_block *block)
@@ -190,7 +203,8 @@ bool lower_media_block(const struct message *m)
         read_data(&block);
     LLVMBasicBlockRef unusual = message_expect(m, is_inside(&block));
 
-    prefetch_ahead(&block);
+    if (block.shape.rows >= 4 && !was_read(&block))
+        (block.is_tiled ? prefetch_next_tile : prefetch_ahead)(&block);
     move_pieces(&block);
     message_finish(m, unusual, block.pieces, writes ? 0 : block.count);
     return true;
