@@ -58,8 +58,8 @@ struct vgpu_span {
 
 /* A worker thread's own memory. */
 struct vgpu_worker {
-    uint8_t *local_memory; /* VGPU_MAX_LOCAL_BYTES, aligned to 64 */
-    void *engine_memory;   /* the engine's `worker_bytes`, aligned to 64 */
+    uint8_t *local_memory; /* VGPU_MAX_LOCAL_BYTES, aligned to 64, and 0 at first */
+    void *engine_memory;   /* the engine's `worker_bytes`, aligned to 64, and 0 at first */
 };
 
 enum vgpu_outcome { VGPU_DONE, VGPU_STOPPED, VGPU_FAULTED };

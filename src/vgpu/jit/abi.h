@@ -40,6 +40,9 @@ enum { JIT_PAYLOAD_BYTES = 48 * 32, JIT_REPLY_BYTES = 32 * 32 };
 /* Stateless messages remember the buffer object that they last reached. */
 enum { JIT_WINDOW_COUNT = 64 };
 
+/* A worker's copies of the buffers that a kernel only adds to. */
+enum { JIT_SUM_COUNT = 4, JIT_SUM_BYTES = 16 << 10 };
+
 struct jit_call;
 
 /* A fault sets the report's kind. `window` may be NULL. */
@@ -61,7 +64,7 @@ struct jit_call {
     const struct unit_bindings *bindings;
     const uint8_t *own_payloads;
     const uint32_t *lane_masks, *stop;
-    uint8_t *local_memory, *states;
+    uint8_t *local_memory, *states, *sums;
     struct unit_range *windows;
     struct jit_support support;
     uint32_t r0[8];

@@ -13,6 +13,7 @@ vgpu_src += files(
   'host/cpu_image.c',
   'host/library.c',
   'host/setup.c',
+  'host/sums.c',
   'protocol.c',
   'support.c',
 )
@@ -51,6 +52,7 @@ compiler_src = files(
   'messages/sampler.c',
   'messages/scattered.c',
   'messages/send.c',
+  'messages/sum.c',
   'messages/texel.c',
   'messages/typed.c',
   'values/affine.c',

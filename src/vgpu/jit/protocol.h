@@ -95,6 +95,7 @@ struct jit_reply {
     uint32_t uses_thread_number; /* r0.5 reaches a result, so no two live threads may have the same */
     uint32_t uses_bindings;      /* CUDA: the surfaces in its launch are not enough */
     uint32_t uses_addresses;     /* a message is stateless, and may reach any buffer object */
+    uint32_t sees_addresses;     /* and one such message does more than add to memory */
     /* A bit for each binding that a message may write, with UNIT_BINDING_STATELESS for all of that kind. */
     uint64_t written_bindings[UNIT_BINDING_COUNT / 64];
 };

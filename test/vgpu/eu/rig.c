@@ -8,6 +8,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 enum { WRITE_FOUR_REGISTERS = 0x0A0A0400, END_OF_THREAD = 0x02000010 };
 
@@ -170,11 +171,12 @@ static void run_dispatch(struct vgpu_engine *engine, const struct vgpu_dispatch 
     }
     static _Alignas(64) uint8_t local_memory[VGPU_MAX_LOCAL_BYTES];
     memset(local_memory, 0, dispatch->bindings->local_bytes);
-    struct vgpu_worker worker = {local_memory, aligned_alloc(64, ALIGN_UP(engine->ops->worker_bytes, 64))};
-    assert_non_null(worker.engine_memory);
+    struct vgpu_worker worker = {local_memory, mmap(NULL, engine->ops->worker_bytes, PROT_READ | PROT_WRITE,
+                                                    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)};
+    assert_ptr_not_equal(worker.engine_memory, MAP_FAILED);
     result->outcome =
         engine->ops->run(kernel, dispatch, &(struct vgpu_span){.count = 1}, &worker, &result->fault);
-    free(worker.engine_memory);
+    munmap(worker.engine_memory, engine->ops->worker_bytes);
 }
 
 void rig_run(struct vgpu_engine *engine, const struct code *code, const struct rig_job *job,

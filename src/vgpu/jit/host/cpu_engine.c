@@ -2,6 +2,7 @@
 #include "vgpu/eu/faults.h"
 #include "vgpu/jit/float_control.h"
 #include "vgpu/jit/host/cpu_image.h"
+#include "vgpu/jit/host/sums.h"
 #include "vgpu/jit/support.h"
 
 #include <stdlib.h>
@@ -14,6 +15,7 @@ struct cpu_engine {
 
 struct worker_memory {
     struct unit_range windows[JIT_WINDOW_COUNT];
+    struct jit_sums sums;
     _Alignas(64) uint8_t states[VGPU_MAX_GROUP_THREADS * JIT_MAX_STATE_BYTES];
 };
 
@@ -23,6 +25,16 @@ struct span_run {
     struct jit_call call;
     struct jit_report report;
 };
+
+static void send_message(const struct jit_call *call, struct jit_report *report, uint8_t *local_memory,
+                         const struct jit_site *site, uint8_t *memory, uint32_t lane_mask,
+                         struct unit_range *window)
+{
+    const struct span_run *run = (const void *)((const char *)call - offsetof(struct span_run, call));
+    jit_send(call, report, local_memory, site, memory, lane_mask, window);
+    if (window)
+        jit_sums_redirect((struct jit_sums *)call->sums, run->kernel, call->bindings, window);
+}
 
 static int run_threads(struct span_run *run)
 {
@@ -102,8 +114,9 @@ static enum vgpu_outcome run_span(const struct vgpu_kernel *kernel, const struct
                                .stop = (const uint32_t *)dispatch->stop,
                                .local_memory = worker->local_memory,
                                .states = memory->states,
+                               .sums = (uint8_t *)&memory->sums,
                                .windows = memory->windows,
-                               .support = {jit_send, jit_send_open},
+                               .support = {send_message, jit_send_open},
                                .thread_id_step = dispatch->thread_id_step,
                                .has_barrier = dispatch->has_barrier,
                            }};
@@ -116,6 +129,7 @@ static enum vgpu_outcome run_span(const struct vgpu_kernel *kernel, const struct
         float_control_change(FLOAT_CONTROL_DEFAULT | (reply->flushes_denormals ? FLOAT_CONTROL_FLUSH : 0));
     int result = (reply->cooperates ? run_group_by_group : run_across_groups)(&run, span, fault);
     float_control_change(callers);
+    jit_sums_hand_in(&memory->sums);
     if (!result)
         return VGPU_DONE;
     jit_report_describe(&run.report, dispatch, fault);

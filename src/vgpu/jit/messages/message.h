@@ -81,6 +81,9 @@ bool lower_media_block(const struct message *m);
 bool lower_typed(const struct message *m);
 bool lower_sampler(const struct message *m);
 
+/* sum.c */
+bool message_only_adds(const struct unit_request *request);
+
 /* helpers.c: functions beside the thread's, which keep the caller's registers. */
 
 /* These call the functions of struct jit_support, and leave the thread if they fault. */

@@ -124,6 +124,8 @@ static void choose_paths(const struct scattered *s, quick_path **paths)
          */
         if (is_whole && s->r->space == UNIT_SPACE_LOCAL && s->r->alignment >= s->r->element_bytes)
             *paths = scattered_unrolled;
+        else if (message_only_adds(s->r) && !is_irregular && s->lanes > 1)
+            *paths = scattered_sum_row;
         return;
     }
     if (is_irregular && scattered_can_look_up(s))

@@ -57,6 +57,9 @@ bool scattered_can_gather(const struct scattered *s);
 LLVMBasicBlockRef scattered_gather(const struct scattered *s, ir_ref *replies);
 LLVMBasicBlockRef scattered_unrolled(const struct scattered *s, ir_ref *replies);
 
+/* sum.c: an addition to dwords that lie side by side. */
+LLVMBasicBlockRef scattered_sum_row(const struct scattered *s, ir_ref *replies);
+
 /* gpu/scattered.c */
 LLVMBasicBlockRef scattered_on_gpu(const struct scattered *s, ir_ref *replies);
 

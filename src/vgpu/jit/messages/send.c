@@ -42,7 +42,7 @@ static void lower_open(struct translation *t, value_ref mask, value_ref descript
     if (inst->send.sfid == GEN_SFID_GATEWAY)
         mask_write(t, CELL_SIGNALLED, value_constant(1));
     t->reply->uses_any_surface = t->reply->uses_samplers = t->reply->uses_local_memory = true;
-    t->reply->uses_addresses = true;
+    t->reply->uses_addresses = t->reply->sees_addresses = true;
     memset(t->reply->written_bindings, UINT8_MAX, sizeof t->reply->written_bindings);
 }
 
@@ -60,7 +60,10 @@ static void note_reach(struct jit_reply *reply, const struct unit_request *reque
     bool by_address = request->space >= UNIT_SPACE_GENERAL;
     unsigned binding = by_address ? UNIT_BINDING_STATELESS : request->binding;
     reply->uses_local_memory |= request->space == UNIT_SPACE_LOCAL;
-    reply->uses_addresses |= by_address || request->operation == UNIT_OP_SCALE;
+    if (by_address || request->operation == UNIT_OP_SCALE) {
+        reply->uses_addresses = true;
+        reply->sees_addresses |= !message_only_adds(request);
+    }
     if (request->writes && request->space != UNIT_SPACE_LOCAL)
         reply->written_bindings[binding / 64] |= 1ull << binding % 64;
 }

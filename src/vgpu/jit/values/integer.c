@@ -115,6 +115,14 @@ static struct range range_of_bits(struct range a, struct range b)
     return (struct range){both.low < 0 ? ~ones : 0, ones};
 }
 
+/* The high bits that all numbers of a range have in common stay common. */
+static struct range range_under_mask(struct range range, wide_int mask)
+{
+    wide_int varying = range_of_bits((struct range){0}, (struct range){0, range.low ^ range.high}).high;
+    wide_int common = range.low & ~varying & mask;
+    return (struct range){common, common + MIN(range.high & varying, mask & varying)};
+}
+
 value_ref int_and(value_ref a, value_ref b, unsigned demand)
 {
     if (value_is_constant(a))
@@ -126,6 +134,8 @@ value_ref int_and(value_ref a, value_ref b, unsigned demand)
         range = (struct range){0, a->range.high};
     if (b->range.low >= 0)
         range = (struct range){0, MIN(range.high, b->range.high)};
+    if (a->range.low >= 0 && value_is_constant(b))
+        range = range_under_mask(a->range, b->range.low);
     value_ref affine = value_is_constant(b) ? affine_and(a, b->range.low, range, demand) : NULL;
     return affine ? affine : compute_low(LLVMAnd, a, b, range, demand);
 }
