@@ -219,7 +219,7 @@ static void an_event_remembers_its_task(void **state)
     assert_int_equal(cm_event_get_binding_info(event, 1, 10, &chroma), CM_INVALID_ARG_VALUE);
 
     struct cm_event_info info = {.struct_size = sizeof info};
-    event = rig_enqueue(queue, fill, NULL);
+    event = rig_enqueue(queue, rig_fill(buffer, 2), NULL);
     assert_ok(cm_event_wait(event, CM_FOREVER) || cm_event_get_info(event, &info));
     assert_true(before <= info.enqueued_ns && info.enqueued_ns <= info.started_ns &&
                 info.started_ns < info.ended_ns && info.ended_ns <= info.completed_ns &&
