@@ -37,7 +37,7 @@ static struct unit_surface surface_for(enum isa_arg_kind kind)
         .swizzle = {GEN_SELECT_RED, GEN_SELECT_GREEN, GEN_SELECT_BLUE, GEN_SELECT_ALPHA}};
 }
 
-/* A CM kernel does not say what its surfaces are. Most are pictures. */
+/* A CM kernel does not say what its surfaces are. The compiler takes a picture for a buffer where it must. */
 static void bind_arguments(struct sample *sample, const struct isa_kernel *kernel)
 {
     for (unsigned index = 0; index < UNIT_BINDING_INCOHERENT; index++)
@@ -109,8 +109,11 @@ char *ptx_compile(const struct isa_kernel *kernel, const struct gen_info *gen, s
     bind_arguments(&sample, kernel);
     form_group(&sample, kernel);
 
-    struct jit_library library = {
-        .installed_with = cm_version(), .load = load, .target = JIT_TARGET_CUDA, .machine = "sm_90"};
+    struct jit_library library = {.installed_with = cm_version(),
+                                  .load = load,
+                                  .target = JIT_TARGET_CUDA,
+                                  .machine = "sm_90",
+                                  .makes_samples = true};
     const struct vgpu_kernel *compiled =
         jit_library_open(&library, error) ? jit_library_find(&library, &sample.dispatch, error) : NULL;
     char *ptx = compiled ? strndup((const char *)compiled->image, compiled->reply->image_bytes) : NULL;

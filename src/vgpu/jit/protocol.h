@@ -25,6 +25,7 @@ struct jit_setup {
     uint32_t target;                 /* enum jit_target */
     char machine[JIT_MACHINE_BYTES]; /* LLVM's name for it; "" for the host's own CPU */
     char platform[8];
+    uint32_t is_sample; /* it will not run, and each picture may stand for a buffer too */
     uint32_t cr0, has_barrier;
     uint32_t group_threads;           /* for CUDA, whose blocks limit the registers; else 0 */
     uint32_t lane_mask, masks_differ; /* the first thread's, and whether another's is not that */

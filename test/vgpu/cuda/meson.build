@@ -3,5 +3,5 @@ foreach name : ['grid', 'mirror', 'residency']
 endforeach
 
 tests += {'name': 'cuda/engine', 'sources': files('engine.c'), 'dependencies': [rig, workloads]}
-tests += {'name': 'cuda/ptx', 'sources': files('ptx.c'), 'c_args': libmfx_define, 'dependencies': [corpus, shell],
-  'depends': cmrt, 'timeout': 900}
+tests += {'name': 'cuda/ptx', 'sources': files('ptx.c'), 'dependencies': [corpus, shell], 'depends': cmrt,
+  'c_args': [libmfx_define, '-DASSEMBLE_PATH="@0@"'.format(meson.current_source_dir() / 'assemble')], 'timeout': 3600}

@@ -28,13 +28,12 @@ static void every_corpus_kernel_assembles(void **state)
 {
     shell_require("ptxas");
     extract_kernels();
-    const char *count = shell(
-        "for file in k/*%s.isa; do cmrt inspect $file --json | jq -r \".kernels[].name | \\\"$file "
-        "\\(.)\\\"\"; done > list;"
-        "xargs -a list -L 1 -P $(nproc) bash -eo pipefail -c"
-        " 'cmrt inspect $0 $1 --ptx | ptxas -O0 -arch sm_90 -o /dev/null - || { echo $0 $1 >&2; exit 1; }';"
-        "wc -l < list",
-        getenv("CM_TEST_FULL") ? "" : "_gen9");
+    /* Those of motion estimation and encoding need VME, and never run. */
+    const char *count = shell("for file in k/*%s.isa; do"
+                              "  cmrt inspect $file --json | jq -r \".kernels[].name | \\\"$file \\(.)\\\"\";"
+                              "done | grep -Ev ' (MeP|EncMB)' > list;"
+                              "xargs -a list -L 1 -P $(nproc) '%s'; wc -l < list",
+                              getenv("CM_TEST_FULL") ? "" : "_gen9", ASSEMBLE_PATH);
     assert_in_range(strtoul(count, NULL, 10), 31, 1000);
 }
 

@@ -170,7 +170,7 @@ static bool fits(const struct vgpu_kernel *kernel, const struct jit_setup *setup
 const struct vgpu_kernel *jit_library_find(struct jit_library *library, const struct vgpu_dispatch *dispatch,
                                            struct error *error)
 {
-    struct jit_setup setup = {.target = library->target};
+    struct jit_setup setup = {.target = library->target, .is_sample = library->makes_samples};
     memcpy(setup.machine, library->machine, sizeof setup.machine);
     jit_setup_from(&setup, dispatch);
 

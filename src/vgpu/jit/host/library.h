@@ -24,6 +24,7 @@ struct jit_library {
                  struct error *error);
     void (*unload)(struct jit_library *library, struct vgpu_kernel *kernel);
     enum jit_target target;
+    bool makes_samples; /* see struct jit_setup */
     char machine[JIT_MACHINE_BYTES];
     struct cache_key key; /* whatever else the code depends on */
 

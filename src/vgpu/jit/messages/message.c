@@ -172,7 +172,8 @@ bool message_window(const struct message *m, struct window *window)
     if (!is_stateless(r)) {
         const struct unit_surface *surface = message_surface(m);
         *window = (struct window){surface_base(m), surface_number(m, size_bytes)};
-        return surface->kind == UNIT_SURFACE_BUFFER && (surface->writable || !r->writes);
+        return (surface->kind == UNIT_SURFACE_BUFFER || m->t->request->setup.is_sample) &&
+               (surface->writable || !r->writes);
     }
     ir_ref origin = ir_i64(0);
     if (r->space != UNIT_SPACE_A64)
