@@ -90,18 +90,24 @@ ir_ref media_place(const struct message *m, bool is_tiled, ir_ref x, ir_ref y)
     return ir_offset(ir_offset(base, across), down);
 }
 
-/* The distances between linear rows are the same for all threads, and are computed once. */
-static ir_ref place_of(const struct placed_block *block, unsigned row, ir_ref x)
+static ir_ref tiled_place(const struct placed_block *block, unsigned row, unsigned byte)
 {
-    if (block->is_tiled) {
-        /* So many rows surely lie in one tile. */
-        unsigned together = MIN(ir_known_alignment(block->y), TILE_ROWS), down = row << block->shape.is_field;
-        return ir_at(media_place(block->m, true, x, ir_with(LLVMAdd, block->y, down - down % together)),
-                     (uint64_t)(down % together) * TILE_COLUMN_BYTES);
-    }
-    ir_ref pitch = wide_field(surface_number(block->m, pitch_bytes));
-    return ir_offset(media_place(block->m, false, x, block->y),
-                     ir_with(LLVMMul, pitch, row << block->shape.is_field));
+    /* So many rows surely lie in one tile. */
+    unsigned together = MIN(ir_known_alignment(block->y), TILE_ROWS), down = row << block->shape.is_field;
+    ir_ref first = media_place(block->m, true, ir_with(LLVMAdd, block->x, byte),
+                               ir_with(LLVMAdd, block->y, down - down % together));
+    return ir_at(first, (uint64_t)(down % together) * TILE_COLUMN_BYTES);
+}
+
+/* It steps down a few rows at a time, since there are not the registers for a distance to every row. */
+static ir_ref linear_place(const struct placed_block *block, unsigned row, unsigned byte)
+{
+    enum { STEP_ROWS = 4 };
+    ir_ref pitch = wide_field(surface_number(block->m, pitch_bytes)),
+           place = media_place(block->m, false, block->x, block->y);
+    for (unsigned step; (step = MIN(row, STEP_ROWS)); row -= step)
+        place = ir_offset(place, ir_with(LLVMMul, pitch, step << block->shape.is_field));
+    return ir_at(place, byte);
 }
 
 /* A piece that runs past its column continues in the next, which a second load lines up with the first. */
@@ -125,12 +131,12 @@ static void move_pieces(struct placed_block *block)
     unsigned alignment = ir_known_alignment(block->x);
     for (unsigned i = 0; i < block->count; i++) {
         struct piece *piece = &block->pieces[i];
-        ir_ref x = ir_with(LLVMAdd, block->x, block->places[i].byte),
-               place = place_of(block, block->places[i].row, x);
+        unsigned byte = block->places[i].byte;
+        ir_ref place = (block->is_tiled ? tiled_place : linear_place)(block, block->places[i].row, byte);
         if (block->m->request->writes)
             ir_store(piece->value, place, 1);
         else if (block->is_tiled && alignment < piece->lanes)
-            piece->value = media_load_tiled(place, x, piece->lanes);
+            piece->value = media_load_tiled(place, ir_with(LLVMAdd, block->x, byte), piece->lanes);
         else
             piece->value = ir_load(ir_int_type(8, piece->lanes), place, 1);
     }
@@ -157,7 +163,7 @@ static void prefetch_ahead(const struct placed_block *block)
     ir_enter(fetch);
     for (unsigned row = 0, last = UINT_MAX, i = 0; i < block->count; i++, last = row)
         if ((row = block->places[i].row) != last)
-            ir_prefetch(ir_at(place_of(block, row, block->x), (uint64_t)2 * CACHE_LINE_BYTES));
+            ir_prefetch(linear_place(block, row, 2 * CACHE_LINE_BYTES));
     ir_jump(onward);
     ir_enter(onward);
 }
@@ -169,7 +175,7 @@ static void prefetch_next_tile(const struct placed_block *block)
         unsigned row = block->places[i].row, byte = block->places[i].byte;
         if ((row << block->shape.is_field) % (CACHE_LINE_BYTES / TILE_COLUMN_BYTES) == 0 &&
             byte % TILE_COLUMN_BYTES == 0)
-            ir_prefetch(ir_at(place_of(block, row, ir_with(LLVMAdd, block->x, byte)), TILE_BYTES));
+            ir_prefetch(ir_at(tiled_place(block, row, byte), TILE_BYTES));
     }
 }
 
