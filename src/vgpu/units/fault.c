@@ -41,7 +41,8 @@ static const char *const surface_problems[] = {
     [UNIT_FAULT_SURFACE_STATE] = "has a surface whose size, pitch and tiling do not agree",
     [UNIT_FAULT_SURFACE_FEATURE] =
         "has a surface in a layout that is not implemented (mipmapped, compressed, cube or the like)",
-    [UNIT_FAULT_SURFACE_MEMORY] = "has a surface that does not lie within a buffer object of this submission",
+    [UNIT_FAULT_SURFACE_MEMORY] =
+        "does not lie within a buffer object of this submission; does the kernel expect more planes?",
     [UNIT_FAULT_SURFACE_KIND] =
         "has the wrong kind of surface for this message (a buffer for an image, or the reverse)",
     [UNIT_FAULT_SURFACE_FORMAT] = "has a surface whose format this message cannot use",
