@@ -150,9 +150,11 @@ static void the_manuals_commands_work(void **state)
 {
     require_media_driver("vainfo");
     shell_require("ffmpeg");
-    shell("printf '%%s\\n' Name:cmrt Description:built Version:2 'Cflags:-I\"" SOURCE_DIR "/include\"' "
-          "'Libs:-L\"" LIBRARY_DIR
-          "\" -lcmrt' > libcmrt.pc; export PKG_CONFIG_PATH=. LD_LIBRARY_PATH='" LIBRARY_DIR "';"
+    /* Through links, because the shell would split pkg-config's output at a space in the checkout's path. */
+    shell("ln -s '" SOURCE_DIR "/include' include; ln -s '" LIBRARY_DIR "' lib;"
+          "printf '%%s\\n' Name:cmrt Description:built Version:2 Cflags:-Iinclude 'Libs:-Llib -lcmrt' > "
+          "libcmrt.pc;"
+          "export PKG_CONFIG_PATH=. LD_LIBRARY_PATH='" LIBRARY_DIR "';"
           "ffmpeg -v error -f lavfi -i testsrc2=s=320x180 -frames 2 in.mp4;"
           "for page in node va-api; do '" SOURCE_DIR "/test/docs/run-page' '" SOURCE_DIR
           "'/docs/$page.md; done;"
