@@ -5,7 +5,7 @@
  *   through FILTER              y4m through one of FFmpeg's filters
  *   psnr A B                    of two y4m files, in whole dB; 999 if they are equal */
 #define VIDEO                                                                                            \
-    "ff() { ffmpeg -v error \"$@\"; };"                                                                  \
+    "ff() { ffmpeg -nostdin -v error \"$@\"; };"                                                         \
     "y4m() { ff \"$@\" -strict -1 -f yuv4mpegpipe -; };"                                                 \
     "clip() { y4m -f lavfi -i testsrc2=s=160x90,scale=$1:flags=bicubic,format=$2${3:+,$3} -frames 3; };" \
     "through() { y4m -i - -vf \"$1\"; };"                                                                \
