@@ -51,7 +51,7 @@ static bool parse_layout(const char *tag, struct y4m_header *header, struct erro
 {
     for (size_t i = 0; i < ARRAY_SIZE(layouts); i++)
         for (int bits = 8; bits <= (layouts[i].depth_prefix ? 16 : 8); bits++) {
-            char depth[8] = "";
+            char depth[12] = "";
             if (bits > 8)
                 snprintf(depth, sizeof depth, "%d", bits);
             snprintf(header->tag, sizeof header->tag, "%s%s%s", layouts[i].tag,
