@@ -123,7 +123,8 @@ static ir_ref first_place(const struct image *image, ir_ref x, ir_ref y)
         media_place(image->m, is_tiled(image), first_byte(image, x), ir_resize(ir_lane(y, 0), 64, false));
     unsigned bytes = image->lanes * pixel_bytes(image);
     for (unsigned byte = 0; is_tiled(image) && byte < bytes; byte += TILE_COLUMN_BYTES)
-        ir_prefetch(ir_at(place, row_offset(image, byte + 2 * MAX(bytes, TILE_COLUMN_BYTES))));
+        ir_prefetch(ir_at(place, row_offset(image, byte + 2 * MAX(bytes, TILE_COLUMN_BYTES))),
+                    PREFETCH_FOR_SOON);
     return place;
 }
 

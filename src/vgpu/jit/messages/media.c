@@ -152,30 +152,25 @@ static bool was_read(const struct placed_block *block)
     return was;
 }
 
-/* Threads go along a row of blocks, whose many rows are more streams than a CPU foresees. So the one that
- * begins a cache line fetches what the threads two lines on will touch. */
-static void prefetch_ahead(const struct placed_block *block)
+/* Threads go along a band of blocks, whose many rows are more streams than a CPU foresees. So each fetches as
+ * many bytes of the next band as its block has, in the order of their addresses. */
+static void prefetch_next_band(const struct placed_block *block)
 {
-    const struct media_block *shape = &block->shape;
-    LLVMBasicBlockRef fetch = ir_new_block(), onward = ir_new_block();
-    ir_branch(ir_test(LLVMIntULT, ir_with(LLVMAnd, block->x, CACHE_LINE_BYTES - 1), shape->row_step), fetch,
-              onward);
-    ir_enter(fetch);
-    for (unsigned row = 0, last = UINT_MAX, i = 0; i < block->count; i++, last = row)
-        if ((row = block->places[i].row) != last)
-            ir_prefetch(linear_place(block, row, 2 * CACHE_LINE_BYTES));
-    ir_jump(onward);
-    ir_enter(onward);
+    unsigned rows = block->shape.rows << block->shape.is_field;
+    ir_ref share =
+        media_place(block->m, false, ir_with(LLVMMul, block->x, rows), ir_with(LLVMAdd, block->y, rows));
+    for (unsigned byte = 0; byte < rows * block->shape.width_bytes; byte += CACHE_LINE_BYTES)
+        ir_prefetch(ir_at(share, byte), PREFETCH_FOR_LATER);
 }
 
-/* The same for tiles, whose cache lines hold four rows of a column, and which are two lines wide. */
+/* A tile's cache lines hold four rows of a column. */
 static void prefetch_next_tile(const struct placed_block *block)
 {
     for (unsigned i = 0; i < block->count; i++) {
         unsigned row = block->places[i].row, byte = block->places[i].byte;
         if ((row << block->shape.is_field) % (CACHE_LINE_BYTES / TILE_COLUMN_BYTES) == 0 &&
             byte % TILE_COLUMN_BYTES == 0)
-            ir_prefetch(ir_at(tiled_place(block, row, byte), TILE_BYTES));
+            ir_prefetch(ir_at(tiled_place(block, row, byte), TILE_BYTES), PREFETCH_FOR_SOON);
     }
 }
 
@@ -210,7 +205,7 @@ bool lower_media_block(const struct message *m)
     LLVMBasicBlockRef unusual = message_expect(m, is_inside(&block));
 
     if (block.shape.rows >= 4 && !was_read(&block))
-        (block.is_tiled ? prefetch_next_tile : prefetch_ahead)(&block);
+        (block.is_tiled ? prefetch_next_tile : prefetch_next_band)(&block);
     move_pieces(&block);
     message_finish(m, unusual, block.pieces, writes ? 0 : block.count);
     return true;

@@ -183,7 +183,7 @@ static void move(const struct scattered *s, const struct row_access *access, ir_
     /* The threads that follow go on along the same rows, of which a group has more than a CPU foresees. */
     if (s->r->space != UNIT_SPACE_LOCAL && access->pattern.extent >= CACHE_LINE_BYTES) {
         bool descends = access->pattern.at[0] > access->pattern.at[s->lanes - 1] && s->row_count == 1;
-        ir_prefetch(ir_at(place, (uint64_t)(descends ? -8 : 8) * CACHE_LINE_BYTES));
+        ir_prefetch(ir_at(place, (uint64_t)(descends ? -8 : 8) * CACHE_LINE_BYTES), PREFETCH_FOR_SOON);
     }
     if (!s->r->writes)
         read_near(s, &access->pattern, place, replies);

@@ -119,7 +119,9 @@ ir_ref ir_spilled_lane(ir_ref vector, unsigned lane);
 /* The fastest way to load each lane from `start` plus its unsigned distance. */
 ir_ref ir_gather_from(unsigned bits, ir_ref start, ir_ref distances);
 void ir_scatter(ir_ref values, ir_ref pointers, ir_ref enabled, unsigned alignment);
-void ir_prefetch(ir_ref pointer);
+/* LLVM's degrees of locality: into the second level of the cache, or into the first. */
+enum prefetch_urgency { PREFETCH_FOR_LATER = 2, PREFETCH_FOR_SOON = 3 };
+void ir_prefetch(ir_ref pointer, enum prefetch_urgency urgency);
 void ir_fence(void);
 ir_ref ir_stack(unsigned bytes);
 ir_ref ir_scratch(void); /* room for one value, shared by the whole function */

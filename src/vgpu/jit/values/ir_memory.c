@@ -126,10 +126,10 @@ void ir_scatter(ir_ref values, ir_ref pointers, ir_ref enabled, unsigned alignme
                        (LLVMTypeRef[]){LLVMTypeOf(arguments[0]), LLVMTypeOf(arguments[1])}, 2, arguments, 4);
 }
 
-void ir_prefetch(ir_ref pointer)
+void ir_prefetch(ir_ref pointer, enum prefetch_urgency urgency)
 {
-    enum { FOR_READING = 0, INTO_ALL_LEVELS = 3, DATA = 1 };
-    ir_intrinsic("prefetch", pointer, ir_i32(FOR_READING), ir_i32(INTO_ALL_LEVELS), ir_i32(DATA));
+    enum { FOR_READING = 0, DATA = 1 };
+    ir_intrinsic("prefetch", pointer, ir_i32(FOR_READING), ir_i32(urgency), ir_i32(DATA));
 }
 
 void ir_fence(void)
