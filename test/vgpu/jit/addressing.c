@@ -15,10 +15,19 @@ static void compare(const struct embedded_program *program, const char *kernel,
     workload_add_buffer(&work, 4 * WIDTH, HEIGHT, CONTENTS_NOISE);
     workload_add_buffer(&work, 4 * WIDTH, HEIGHT, CONTENTS_NOISE | CONTENTS_OUTPUT);
     WORKLOAD_ADD(&work, WIDTH, HEIGHT, (uint32_t)stride);
-    uint8_t *expected = compute(runners[INTERP], &work);
-    if (stride == WIDTH)
-        assert_memory_not_equal(expected, work.args[1].data, work.args[1].size);
-    assert_engine_gives(DEFAULT_ENGINE, &work, expected);
+    struct error error;
+    uint8_t *expected = runner_compute(runners[INTERP], &work, &error);
+    if (!expected && gen->ver == 8) {
+        /* Its compiler reaches buffers by their addresses, so leaving one is a fault. */
+        assert_contains(error.text, "is in no buffer");
+        assert_null(runner_compute(runners[DEFAULT_ENGINE], &work, &error));
+        assert_contains(error.text, "is in no buffer");
+    } else {
+        assert_non_null(expected);
+        if (stride == WIDTH)
+            assert_memory_not_equal(expected, work.args[1].data, work.args[1].size);
+        assert_engine_gives(DEFAULT_ENGINE, &work, expected);
+    }
     free(expected);
     workload_release(&work);
 }
@@ -46,10 +55,10 @@ static void rows_that_overlap(void **state)
                 strides[i]);
 }
 
-/* Gen8 and Gen11 have the arithmetic of Gen9 and of Gen12. */
+/* Gen11 has the messages of Gen9 and the arithmetic of Gen12. */
 static bool applies(const struct CMUnitTest *test)
 {
-    return gen->ver == 9 || gen->ver == 12 || getenv("CM_TEST_FULL");
+    return gen->ver != 11 || getenv("CM_TEST_FULL");
 }
 
 #define KERNEL(name)                                        \
