@@ -68,3 +68,11 @@ KERNEL(overlapping)
 {
     out[64 + get_global_id(1) * stride + get_global_id(0)] = get_global_id(1) * 16 + get_global_id(0);
 }
+
+// Two bytes in reverse order, from the lanes of two loads.
+__attribute__((intel_reqd_sub_group_size(16))) KERNEL(reversed_bytes)
+{
+    global const uchar *own = in + get_local_id(0);
+    uint low = own[2], high = own[0];
+    ((global ushort *)out)[get_global_id(1) * 96 + get_global_id(0)] = sub_group_broadcast(low, 0) | sub_group_broadcast(high, 1) << 8;
+}

@@ -56,8 +56,34 @@ void backend_optimise(LLVMTargetMachineRef machine, const char *passes)
     dump_module(".ll");
 }
 
+/* For NVPTX, LLVM itself joins neighbouring loads into vectors. */
+static bool may_be_byte_of_vector(ir_ref value)
+{
+    return LLVMTypeOf(value) == LLVMInt8Type() &&
+           (LLVMIsAExtractElementInst(value) || (ir.for_gpu && LLVMIsALoadInst(value)));
+}
+
+/* LLVM 16 turns a word that is put together from bytes of loaded vectors into one load, and reads it from the
+ * wrong address if the bytes are in reverse order. It does not look through a `freeze`. */
+static void hide_origin_of_bytes(ir_ref function)
+{
+    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
+         block = LLVMGetNextBasicBlock(block))
+        for (ir_ref byte = LLVMGetFirstInstruction(block); byte; byte = LLVMGetNextInstruction(byte)) {
+            if (!may_be_byte_of_vector(byte))
+                continue;
+            LLVMPositionBuilderBefore(ir.builder, LLVMGetNextInstruction(byte));
+            ir_ref frozen = LLVMBuildFreeze(ir.builder, byte, "");
+            LLVMReplaceAllUsesWith(byte, frozen);
+            LLVMSetOperand(frozen, 0, byte);
+        }
+}
+
 struct bytes backend_emit(LLVMTargetMachineRef machine, LLVMCodeGenFileType type)
 {
+    for (ir_ref function = LLVMGetFirstFunction(ir.module); function;
+         function = LLVMGetNextFunction(function))
+        hide_origin_of_bytes(function);
     char *message;
     LLVMMemoryBufferRef buffer;
     if (LLVMTargetMachineEmitToMemoryBuffer(machine, ir.module, type, &message, &buffer))
