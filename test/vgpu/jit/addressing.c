@@ -22,8 +22,9 @@ static void compare(const struct embedded_program *program, const char *kernel,
         assert_contains(error.text, "is in no buffer");
         assert_null(runner_compute(runners[DEFAULT_ENGINE], &work, &error));
         assert_contains(error.text, "is in no buffer");
+    } else if (!expected) {
+        fail_msg("%s", error.text);
     } else {
-        assert_non_null(expected);
         if (stride == WIDTH)
             assert_memory_not_equal(expected, work.args[1].data, work.args[1].size);
         assert_engine_gives(DEFAULT_ENGINE, &work, expected);

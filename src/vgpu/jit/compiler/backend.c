@@ -73,7 +73,7 @@ static void hide_origin_of_bytes(ir_ref function)
             if (!may_be_byte_of_vector(byte))
                 continue;
             LLVMPositionBuilderBefore(ir.builder, LLVMGetNextInstruction(byte));
-            ir_ref frozen = LLVMBuildFreeze(ir.builder, byte, "");
+            ir_ref frozen = ir_freeze(byte);
             LLVMReplaceAllUsesWith(byte, frozen);
             LLVMSetOperand(frozen, 0, byte);
         }

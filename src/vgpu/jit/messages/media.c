@@ -2,8 +2,6 @@
 #include "vgpu/jit/messages/media.h"
 #include "vgpu/jit/values/integer.h"
 
-#include <limits.h>
-
 enum { MAX_PIECES = 256, TILE_COLUMN_BYTES = 16, TILE_ROWS = 32, TILE_BYTES = 4096 };
 
 struct placed_block {
