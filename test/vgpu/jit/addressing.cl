@@ -76,3 +76,34 @@ __attribute__((intel_reqd_sub_group_size(16))) KERNEL(reversed_bytes)
     uint low = own[2], high = own[0];
     ((global ushort *)out)[get_global_id(1) * 96 + get_global_id(0)] = sub_group_broadcast(low, 0) | sub_group_broadcast(high, 1) << 8;
 }
+
+KERNEL(unaligned)
+{
+    POSITION(int);
+    global const uchar *place = in + y * stride + x;
+    ((global uint *)out)[y * width + x] = as_uint(vload4(0, place)) ^ as_ushort(vload2(0, place + 5));
+}
+
+// Products are begun without the mask, and Gen12 guards all that is, by asking whether any lane runs.
+KERNEL(divided)
+{
+    POSITION(int);
+    int sum = in[y * stride + x];
+    if (sum & 1)
+        for (int turns = sum * 3; turns > stride % 7 * 9; turns -= 2)
+            sum = sum * 5 + turns;
+    else if (sum & 2)
+        sum = sum * sum * (width / 3) / 49;
+    ((global int *)out)[y * width + x] = sum / 7;
+}
+
+// Here the same question is the program's own.
+__attribute__((intel_reqd_sub_group_size(16))) KERNEL(votes)
+{
+    int x = get_global_id(0), y = get_global_id(1), pixel = in[y * width + x], is_rare = 0;
+    if (pixel < 12) {
+        is_rare = 1;
+        out[(32 + y) * 96 + x] = pixel;
+    }
+    out[y * 96 + x] = sub_group_any(is_rare) + 2 * sub_group_all(!is_rare) + 4 * is_rare;
+}

@@ -9,6 +9,7 @@ enum { NOBODY = 0, ANYBODY = 0xFF };
 struct noted_access {
     struct access access;
     enum write_duty duty;
+    uint8_t fed[EU_MAX_LANES]; /* the readers of what it feeds */
     uint32_t last_visit;
     bool unsure; /* one translation made it and another did not */
     struct noted_access *next;
@@ -57,7 +58,7 @@ bool demand_is_written(const struct demand *demand, unsigned first, unsigned cou
 static bool same_access(const struct access *a, const struct access *b)
 {
     return a->writes == b->writes && a->by_lane == b->by_lane && a->partial == b->partial &&
-           a->first_lane == b->first_lane && a->region.lanes == b->region.lanes &&
+           a->feeds == b->feeds && a->first_lane == b->first_lane && a->region.lanes == b->region.lanes &&
            a->region.size == b->region.size &&
            !memcmp(a->region.at, b->region.at, a->region.lanes * sizeof *a->region.at);
 }
@@ -138,10 +139,28 @@ static enum write_duty duty_of(const struct access *write, const uint8_t *reader
     return duty;
 }
 
-static void undo_access(const struct access *access, uint8_t *readers, const struct surroundings *around)
+/* Who reads the result that an element of a read goes into. */
+static uint8_t reader_fed(const struct footprint *footprint, const struct access *read, unsigned element,
+                          const uint8_t *readers, const struct surroundings *around)
+{
+    uint8_t reader = NOBODY;
+    for (const struct noted_access *noted = footprint->accesses; noted; noted = noted->next) {
+        const struct region *region = &noted->access.region;
+        if (noted->access.writes && region->lanes != read->region.lanes)
+            return ANYBODY;
+        for (unsigned byte = 0; noted->access.writes && byte < region->size; byte++) {
+            unsigned cell = region->at[element] + byte;
+            reader = either(reader, around->by_waiting_lanes[cell] ? ANYBODY : readers[cell]);
+        }
+    }
+    return reader;
+}
+
+static void undo_access(const struct access *access, const uint8_t *fed, uint8_t *readers,
+                        const struct surroundings *around)
 {
     for (unsigned i = 0; i < access->region.lanes; i++) {
-        uint8_t lane = reader_of(access, i), *cells = readers + access->region.at[i];
+        uint8_t lane = access->feeds ? fed[i] : reader_of(access, i), *cells = readers + access->region.at[i];
         bool certain = lane == ANYBODY || around->enabled_lanes >> (lane - 1) & 1;
         for (unsigned byte = 0; byte < access->region.size; byte++)
             if (!access->writes)
@@ -158,11 +177,14 @@ static void step_back(const struct footprint *footprint, uint8_t *readers, const
         if (noted->access.writes)
             noted->duty = duty_of(&noted->access, readers, around);
     for (struct noted_access *noted = footprint->accesses; noted; noted = noted->next)
+        for (unsigned i = 0; noted->access.feeds && i < noted->access.region.lanes; i++)
+            noted->fed[i] = reader_fed(footprint, &noted->access, i, readers, around);
+    for (struct noted_access *noted = footprint->accesses; noted; noted = noted->next)
         if (noted->access.writes && !noted->access.partial && !noted->unsure)
-            undo_access(&noted->access, readers, around);
+            undo_access(&noted->access, noted->fed, readers, around);
     for (struct noted_access *noted = footprint->accesses; noted; noted = noted->next)
         if (!noted->access.writes)
-            undo_access(&noted->access, readers, around);
+            undo_access(&noted->access, noted->fed, readers, around);
 }
 
 static bool solve_block(struct demand *demand, uint32_t index)

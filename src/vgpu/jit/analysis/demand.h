@@ -14,6 +14,7 @@ struct access {
     bool writes;
     bool by_lane; /* element i is touched only if lane first_lane + i is enabled */
     bool partial; /* a write that may leave cells as they are, whatever the mask */
+    bool feeds;   /* a read whose element i goes only into element i of the writes, whatever the mask */
     uint8_t first_lane;
 };
 

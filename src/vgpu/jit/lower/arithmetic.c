@@ -141,12 +141,28 @@ static struct outcome select_source(const struct operation *o, value_ref predica
                             value_select(predicate, first.other, second.other, 32)};
 }
 
+static bool is_plain_word(const struct eu_operand *operand)
+{
+    return operand->file == EU_FILE_DIRECT && operand->type == EU_UW && !operand->negate &&
+           !operand->vstride && !operand->hstride && operand->swizzle == EU_SWIZZLE_NONE;
+}
+
+/* Compilers copy the execution mask to a flag by comparing any word with itself. */
+static bool always_holds(const struct eu_inst *inst)
+{
+    return inst->condition == EU_COND_EQ && is_plain_word(&inst->src[0]) && is_plain_word(&inst->src[1]) &&
+           inst->src[0].offset == inst->src[1].offset;
+}
+
 static struct outcome compute(const struct operation *o, value_ref predicate)
 {
     const struct eu_inst *inst = o->inst;
     if (inst->op == EU_OP_CMP || inst->op == EU_OP_CMPN) {
-        value_ref a = operation_read(o, &inst->src[0], false);
-        value_ref holds = comparison(o, a, operation_read(o, &inst->src[1], false));
+        value_ref holds = truth_from(ir_int(1, 1));
+        if (!always_holds(inst)) {
+            value_ref a = operation_read(o, &inst->src[0], false);
+            holds = comparison(o, a, operation_read(o, &inst->src[1], false));
+        }
         return (struct outcome){int_negate(holds, EXACT), value_constant(0), holds};
     }
     if (inst->op == EU_OP_SEL || inst->op == EU_OP_CSEL)
@@ -176,9 +192,15 @@ static struct enable enable_of(const struct eu_inst *inst, value_ref predicate)
     uint32_t lanes =
         inst->writemask * 0x11111111u & (inst->op == EU_OP_SMOV ? (uint32_t)inst->src[1].immediate : ~0u);
     value_ref fixed = truth_from_mask(value_constant(lanes), inst->lanes);
-    bool predicated = inst->predicate && inst->op != EU_OP_SEL;
-    return (struct enable){predicated ? truth_and(fixed, predicate) : fixed, !inst->no_mask,
-                           predicated || !value_is(fixed, 1)};
+    value_ref enabled = inst->predicate && inst->op != EU_OP_SEL ? truth_and(fixed, predicate) : fixed;
+    return (struct enable){enabled, !inst->no_mask, !value_is(enabled, 1)};
+}
+
+/* Compilers wait for a message with a move to nowhere. It must not keep the register's old contents alive. */
+static bool only_waits(const struct eu_inst *inst)
+{
+    return inst->op == EU_OP_MOV && inst->dst.file == EU_FILE_NULL && inst->src[0].file == EU_FILE_DIRECT &&
+           !eu_writes_flags(inst) && !eu_writes_accumulator(inst);
 }
 
 void lower_arithmetic(struct translation *t)
@@ -186,7 +208,7 @@ void lower_arithmetic(struct translation *t)
     const struct eu_inst *inst = t->inst;
     value_ref predicate = lanes_predicate(t);
     struct operation o = {t, inst, enable_of(inst, predicate), demand_of(inst)};
-    if (operand_move(t, o.enable))
+    if (value_is(o.enable.predicate, 0) || only_waits(inst) || operand_move(t, o.enable))
         return;
 
     struct outcome outcome = compute(&o, predicate);

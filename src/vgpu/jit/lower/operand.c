@@ -5,8 +5,25 @@
 
 #include <stdlib.h>
 
+static bool is_flag_register(const struct eu_operand *operand)
+{
+    return operand->file == EU_FILE_DIRECT && operand->offset >= EU_FLAGS &&
+           operand->offset < EU_FLAGS + CELL_FLAG_COUNT / 8;
+}
+
+/* Compilers leave the mask out for steps of a longer operation, such as a wide product. */
+static bool only_feeds(const struct eu_inst *inst)
+{
+    for (size_t i = 0; i < ARRAY_SIZE(inst->src); i++)
+        if (inst->src[i].file == EU_FILE_INDIRECT)
+            return false;
+    return inst->no_mask && inst->lanes > 1 && eu_ops[inst->op].traits & EU_ON_ANY &&
+           inst->dst.file == EU_FILE_DIRECT && !is_flag_register(&inst->dst);
+}
+
 static enum write_duty note(struct translation *t, struct access access)
 {
+    access.feeds = access.by_lane && !access.writes && only_feeds(t->inst);
     access.by_lane &= !t->inst->no_mask;
     access.first_lane = t->inst->first_lane;
     return demand_note(&t->demand, (uint32_t)(t->inst - t->graph.program->insts), &access);
@@ -65,12 +82,6 @@ static struct region direct_region(const struct eu_operand *operand, unsigned la
 static bool has_high_half(const struct eu_operand *operand)
 {
     return eu_is_accumulator(operand) && !eu_type_is_float(operand->type);
-}
-
-static bool is_flag_register(const struct eu_operand *operand)
-{
-    return operand->file == EU_FILE_DIRECT && operand->offset >= EU_FLAGS &&
-           operand->offset < EU_FLAGS + CELL_FLAG_COUNT / 8;
 }
 
 static bool is_dispatch_mask(const struct eu_operand *operand)

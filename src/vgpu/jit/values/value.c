@@ -312,6 +312,8 @@ value_ref value_select(value_ref condition, value_ref a, value_ref b, unsigned d
 {
     if (value_is_constant(condition) || a == b)
         return value_is(condition, 0) ? b : a;
+    if (demand == 1 && value_is(a, 1) && value_is(b, 0))
+        return condition;
     value_ref affine = condition->lanes == 1 ? affine_select(condition, a, b) : NULL;
     if (affine)
         return affine;
