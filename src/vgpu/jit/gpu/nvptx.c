@@ -3,6 +3,9 @@
 #include "vgpu/jit/cuda/launch.h"
 
 #include <stdio.h>
+#include <string.h>
+
+#define LAUNCH_FIELD "launch_field"
 
 enum { MAX_ARGUMENTS = 8, NAME_BYTES = 96 };
 
@@ -37,6 +40,12 @@ ir_ref gpu_marker(const char *name, LLVMTypeRef result, ir_ref argument)
     return call;
 }
 
+bool gpu_is_call_of(ir_ref value, const char *prefix)
+{
+    return LLVMIsACallInst(value) &&
+           !strncmp(LLVMGetValueName2(LLVMGetCalledValue(value), &(size_t){0}), prefix, strlen(prefix));
+}
+
 ir_ref gpu_each(ir_ref function, ir_ref *arguments, unsigned count, bool has_effects)
 {
     unsigned lanes = 1;
@@ -66,12 +75,18 @@ ir_ref gpu_launch_field(LLVMTypeRef type, size_t offset)
     char text[NAME_BYTES];
     snprintf(text, sizeof text, "ld.param.u%u $0, [" CUDA_ENTRY "_param_0+%zu];", bits, offset);
     ir_ref field = ir_assembly(text, bits == 64 ? "=l" : "=r", LLVMIntType(bits), NULL, 0, false);
+    ir_annotate(field, LAUNCH_FIELD, NULL, 0);
     if (!is_pointer)
         return field;
     return ir_cast(
         LLVMAddrSpaceCast,
         ir_cast(LLVMIntToPtr, field, LLVMPointerTypeInContext(LLVMGetGlobalContext(), GPU_GLOBAL_SPACE)),
         type);
+}
+
+bool gpu_is_launch_field(ir_ref call)
+{
+    return LLVMGetMetadata(call, LLVMGetMDKindID(LAUNCH_FIELD, sizeof LAUNCH_FIELD - 1)) != NULL;
 }
 
 ir_ref gpu_register(const char *name)
@@ -145,11 +160,26 @@ static LLVMBasicBlockRef test_alignment(const struct small_function *small, ir_r
     return misaligned;
 }
 
+/* From the one or two aligned dwords that hold it. Their other bytes lie in the same page, and are dropped.
+ */
+static ir_ref load_dword_anywhere(ir_ref place)
+{
+    ir_ref skew = ir_with(LLVMAnd, ir_cast(LLVMPtrToInt, place, LLVMInt64Type()), 3);
+    ir_ref start = ir_offset(place, LLVMBuildNeg(ir.builder, skew, ""));
+    ir_ref low = ir_load(LLVMInt32Type(), start, 4), shift = ir_with(LLVMShl, ir_resize(skew, 32, false), 3);
+    ir_ref next = ir_select(ir_test(LLVMIntEQ, shift, 0), ir_i32(0), ir_i32(4));
+    return ir_intrinsic("fshr", ir_load(LLVMInt32Type(), ir_offset(start, next), 4), low, shift);
+}
+
 /* Volatile, so that LLVM does not merge the two accesses to the less aligned. */
 static ir_ref load_body(const struct small_function *small, ir_ref *parameters)
 {
     unsigned bytes = LLVMGetIntTypeWidth(small->result) / 8;
     go_on_if(small, parameters[1]);
+    if (bytes == 4 && small->alignment < bytes)
+        return load_dword_anywhere(parameters[0]);
+    if (bytes == 2)
+        return ir_load(small->result, parameters[0], MIN(small->alignment, bytes));
     LLVMBasicBlockRef misaligned = test_alignment(small, parameters[0], bytes);
     ir_ref loaded = ir_load(small->result, parameters[0], bytes);
     if (!misaligned)

@@ -16,11 +16,13 @@ enum { GPU_GLOBAL_SPACE = 1, GPU_SHARED_SPACE = 3 };
 
 /* A call without effects that split_lanes() gives its meaning. */
 ir_ref gpu_marker(const char *name, LLVMTypeRef result, ir_ref argument);
+bool gpu_is_call_of(ir_ref value, const char *prefix);
 /* Calls a scalar function for each lane; scalar arguments serve all. */
 ir_ref gpu_each(ir_ref function, ir_ref *arguments, unsigned count, bool has_effects);
 
 /* A field of the kernel's struct cuda_launch. */
 ir_ref gpu_launch_field(LLVMTypeRef type, size_t offset);
+bool gpu_is_launch_field(ir_ref call);
 #define launch_pointer(field) gpu_launch_field(ir_pointer_type(), offsetof(struct cuda_launch, field))
 #define launch_dword(field) gpu_launch_field(LLVMInt32Type(), offsetof(struct cuda_launch, field))
 ir_ref gpu_register(const char *name); /* "tid.x" */

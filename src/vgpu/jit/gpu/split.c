@@ -45,12 +45,6 @@ static unsigned step_of(const struct splitter *s, unsigned lanes)
     return lanes % s->width ? 1 : s->width;
 }
 
-static bool is_call_of(ir_ref value, const char *prefix)
-{
-    return LLVMIsACallInst(value) &&
-           !strncmp(LLVMGetValueName2(LLVMGetCalledValue(value), &(size_t){0}), prefix, strlen(prefix));
-}
-
 static const struct parts *parts_of(struct splitter *s, ir_ref instruction);
 
 /* Follows shuffles to a scalar, or to a vector that something computed and its lane there. */
@@ -76,53 +70,46 @@ static ir_ref origin_of(ir_ref vector, unsigned *lane)
     return vector;
 }
 
-/* The thread's own among constants that differ: computed if they step evenly, else looked up. */
-static ir_ref own_constant(const struct splitter *s, ir_ref *constants)
+/* The thread's own among scalars that differ: computed if they are constants that step evenly, else chosen.
+ */
+static ir_ref own_scalar(const struct splitter *s, ir_ref *scalars)
 {
-    LLVMTypeRef type = LLVMTypeOf(constants[0]);
+    LLVMTypeRef type = LLVMTypeOf(scalars[0]);
     uint64_t numbers[IR_MAX_LANES] = {0};
-    unsigned bits = ir_bits(constants[0]);
+    unsigned bits = LLVMGetTypeKind(type) == LLVMPointerTypeKind ? 0 : ir_bits(scalars[0]);
     bool is_even = bits >= 8;
-    for (unsigned i = 0; i < s->width; i++) {
-        is_even &= ir_constant_lane(constants[i], 0, &numbers[i]);
-        is_even &= !((numbers[i] - numbers[0] - i * (numbers[1] - numbers[0])) & low_bits(bits));
-    }
+    for (unsigned i = 0; i < s->width && is_even; i++)
+        is_even = ir_constant_lane(scalars[i], 0, &numbers[i]) &&
+                  !((numbers[i] - numbers[0] - i * (numbers[1] - numbers[0])) & low_bits(bits));
     if (is_even)
         return ir_bitcast(ir_with(LLVMAdd,
                                   ir_with(LLVMMul, ir_resize(s->lane, bits, false), numbers[1] - numbers[0]),
                                   numbers[0]),
                           type);
-    ir_ref own = constants[0];
+    ir_ref own = scalars[0];
     for (unsigned i = 1; i < s->width; i++)
-        if (constants[i] != constants[i - 1])
-            own = ir_select(ir_test(LLVMIntUGE, s->lane, i), constants[i], own);
+        if (scalars[i] != scalars[i - 1])
+            own = ir_select(ir_test(LLVMIntUGE, s->lane, i), scalars[i], own);
     return own;
 }
 
 /* The scalar for `count` lanes of a vector, from `first` on; `count` is 1 or the width. */
 static ir_ref part(struct splitter *s, ir_ref vector, unsigned first, unsigned count)
 {
-    ir_ref origins[IR_MAX_LANES] = {NULL};
-    unsigned lanes[IR_MAX_LANES] = {0};
-    bool same = true, constant = true, in_order = true;
+    ir_ref scalars[IR_MAX_LANES] = {NULL};
+    bool same = true;
     for (unsigned i = 0; i < count; i++) {
-        lanes[i] = first + i;
-        origins[i] = origin_of(vector, &lanes[i]);
-        same &= origins[i] == origins[0];
-        constant &= LLVMIsConstant(origins[i]) != 0;
-        in_order &= lanes[i] == lanes[0] + i;
+        unsigned lane = first + i;
+        ir_ref origin = origin_of(vector, &lane);
+        unsigned step = step_of(s, ir_lanes(origin));
+        if (is_vector(origin) && step > 1 && (count != step || lane % step != i)) {
+            s->lanes_meet = true;
+            return LLVMGetUndef(ir_element_type(vector));
+        }
+        scalars[i] = is_vector(origin) ? parts_of(s, origin)->scalars[lane / step] : origin;
+        same &= scalars[i] == scalars[0];
     }
-    if (constant && !same)
-        return own_constant(s, origins);
-    if (same && !is_vector(origins[0]))
-        return origins[0];
-    unsigned step = step_of(s, ir_lanes(origins[0]));
-    if (same && step == count && in_order && lanes[0] % step == 0)
-        return parts_of(s, origins[0])->scalars[lanes[0] / step];
-    if (same && step == 1 && lanes[0] == lanes[count - 1] && lanes[0] == lanes[count / 2])
-        return parts_of(s, origins[0])->scalars[lanes[0]];
-    s->lanes_meet = true;
-    return LLVMGetUndef(ir_element_type(vector));
+    return same ? scalars[0] : own_scalar(s, scalars);
 }
 
 /* Part `index` of a cast between vectors of different lengths, or between one and a scalar. */
@@ -169,9 +156,9 @@ static ir_ref for_lanes(struct splitter *s, ir_ref instruction, unsigned first, 
     for (unsigned i = 0; i < count; i++)
         operands[i] = part(s, LLVMGetOperand(instruction, i), first, step);
 
-    if (is_call_of(instruction, GPU_UNPACK)) {
+    if (gpu_is_call_of(instruction, GPU_UNPACK)) {
         ir_ref bits = ir_with(LLVMLShr, operands[0], first);
-        bool is_mask = is_call_of(instruction, GPU_UNPACK_MASK);
+        bool is_mask = gpu_is_call_of(instruction, GPU_UNPACK_MASK);
         return ir_resize(is_mask || step == 1 ? bits : ir_binary(LLVMLShr, bits, s->lane), 1, false);
     }
     switch (opcode) {
@@ -294,7 +281,7 @@ static bool keeps_lanes(ir_ref bits, unsigned depth)
         LLVMOpcode opcode = LLVMGetInstructionOpcode(user);
         bool passes = opcode == LLVMAnd || opcode == LLVMOr || opcode == LLVMXor || opcode == LLVMTrunc ||
                       opcode == LLVMZExt || opcode == LLVMPHI || opcode == LLVMSelect;
-        if (!is_call_of(user, GPU_UNPACK) && !(passes && depth && keeps_lanes(user, depth - 1)))
+        if (!gpu_is_call_of(user, GPU_UNPACK) && !(passes && depth && keeps_lanes(user, depth - 1)))
             return false;
     }
     return true;
@@ -304,11 +291,9 @@ static bool keeps_lanes(ir_ref bits, unsigned depth)
 static ir_ref reduce(struct splitter *s, ir_ref instruction)
 {
     ir_ref first = LLVMGetNumOperands(instruction) ? LLVMGetOperand(instruction, 0) : NULL;
-    if (is_call_of(instruction, GPU_FLAGS)) {
-        s->lanes_meet |= s->width > 1 && !keeps_lanes(instruction, 6);
+    if (gpu_is_call_of(instruction, GPU_FLAGS))
         return first;
-    }
-    if (is_call_of(instruction, GPU_PACK))
+    if (gpu_is_call_of(instruction, GPU_PACK))
         return pack(s, first);
     if (LLVMIsAExtractElementInst(instruction))
         return extract(s, first, LLVMGetOperand(instruction, 1));
@@ -336,10 +321,10 @@ static bool split_instruction(struct splitter *s, ir_ref instruction)
         fill_phi(s, instruction);
     } else if (LLVMIsAStoreInst(instruction) && is_vector(LLVMGetOperand(instruction, 0))) {
         store_lanes(s, instruction);
-    } else if (is_vector(instruction) || is_call_of(instruction, GPU_EACH_PREFIX)) {
+    } else if (is_vector(instruction) || gpu_is_call_of(instruction, GPU_EACH_PREFIX)) {
         parts_of(s, instruction);
     } else {
-        s->lanes_meet |= s->width > 1 && is_call_of(instruction, "jit_send");
+        s->lanes_meet |= s->width > 1 && gpu_is_call_of(instruction, "jit_send");
         return false;
     }
     return true;
@@ -361,6 +346,8 @@ bool split_lanes(ir_ref function, unsigned width)
 
     LLVMPositionBuilderBefore(ir.builder, old[0]);
     struct splitter s = {width, ir_with(LLVMAnd, gpu_register("tid.x"), width - 1)};
+    for (size_t i = 0; i < count && width > 1; i++)
+        s.lanes_meet |= gpu_is_call_of(old[i], GPU_FLAGS) && !keeps_lanes(old[i], 6);
     for (size_t i = 0; i < count && !s.lanes_meet; i++) {
         stand_before(&s, old[i]);
         ir_ref scalar = reduce(&s, old[i]);

@@ -61,6 +61,18 @@ static value_ref guess_uniform(struct translation *t, const struct region *bits)
     return first;
 }
 
+/* Gen12 pairs its threads, so compiled code copies the execution mask to a flag, and asks whether any lane
+ * runs or only the other thread's do. Here a thread without lanes skips the block. */
+static bool asks_whether_any_runs(const struct translation *t, value_ref flags)
+{
+    int32_t difference;
+    if (t->inst->predicate != EU_PREDICATE_ANY || !gpu_is_call_of(flags->ref, GPU_UNPACK_MASK))
+        return false;
+    value_ref running = int_and(mask_read(t, CELL_ACTIVE), value_constant(low_bits(flags->lanes)), 32);
+    return ir_dword_difference(LLVMGetOperand(flags->ref, 0), value_ir(running, 32, 1), &difference) &&
+           !difference;
+}
+
 static value_ref predicate_of_groups(struct translation *t, unsigned first_bit)
 {
     const struct eu_inst *inst = t->inst;
@@ -74,6 +86,8 @@ static value_ref predicate_of_groups(struct translation *t, unsigned first_bit)
         }
         struct region bits = region_packed(CELL_FLAGS + bit - bit % group, group, 1);
         value_ref flags = read_flags(t, &bits, false), mask = mask_from_truth(flags, group);
+        if (ir.lane_split > 1 && group >= inst->lanes && asks_whether_any_runs(t, flags))
+            return truth_from(ir_int(1, 1));
         if (flags->lanes > 1)
             translation_joins_lanes(t);
         truths[lane] = inst->predicate == EU_PREDICATE_ANY

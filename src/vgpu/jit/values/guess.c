@@ -1,7 +1,5 @@
 #include "vgpu/jit/values/guess.h"
 
-#include <string.h>
-
 enum { MAX_HOISTED_OPERATIONS = 256 };
 
 static bool is_at_start(ir_ref value)
@@ -10,47 +8,11 @@ static bool is_at_start(ir_ref value)
            LLVMGetInstructionParent(value) == LLVMGetEntryBasicBlock(ir.function);
 }
 
-static bool is_plain_intrinsic(ir_ref function)
-{
-    const char *name = LLVMGetValueName2(function, &(size_t){0});
-    return !strncmp(name, "llvm.sm", 7) || !strncmp(name, "llvm.um", 7) ||
-           !strncmp(name, "llvm.usub.sat", 13);
-}
-
-/* It can run anywhere, and gives the same wherever it does. */
-static bool is_pure(ir_ref instruction)
-{
-    switch (LLVMGetInstructionOpcode(instruction)) {
-    case LLVMAdd:
-    case LLVMSub:
-    case LLVMMul:
-    case LLVMAnd:
-    case LLVMOr:
-    case LLVMXor:
-    case LLVMShl:
-    case LLVMLShr:
-    case LLVMAShr:
-    case LLVMTrunc:
-    case LLVMZExt:
-    case LLVMSExt:
-    case LLVMBitCast:
-    case LLVMICmp:
-    case LLVMSelect:
-    case LLVMInsertElement:
-    case LLVMExtractElement:
-    case LLVMGetElementPtr:
-    case LLVMShuffleVector: return true;
-    case LLVMLoad: return ir_is_fixed_load(instruction);
-    case LLVMCall: return is_plain_intrinsic(LLVMGetCalledValue(instruction));
-    default: return false;
-    }
-}
-
 static bool can_hoist(ir_ref value, unsigned *budget)
 {
     if (is_at_start(value))
         return true;
-    if (!*budget || !is_pure(value))
+    if (!*budget || !ir_is_pure(value))
         return false;
     --*budget;
     for (int i = 0; i < LLVMGetNumOperands(value); i++)

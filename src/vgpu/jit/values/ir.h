@@ -72,6 +72,8 @@ ir_ref ir_test(LLVMIntPredicate predicate, ir_ref value, wide_int number);
 
 /* A power of two that divides every lane. */
 unsigned ir_known_alignment(ir_ref number);
+/* An instruction that can run anywhere, and gives the same wherever it does. */
+bool ir_is_pure(ir_ref instruction);
 /* a - b in their low 32 bits, if that is a constant. */
 bool ir_dword_difference(ir_ref a, ir_ref b, int32_t *difference);
 ir_ref ir_resize(ir_ref value, unsigned bits, bool is_signed);

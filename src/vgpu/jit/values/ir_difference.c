@@ -1,11 +1,54 @@
 /* Finds out that two scalars differ by a constant, by comparing how they were computed. */
+#include "vgpu/jit/gpu/nvptx.h"
 #include "vgpu/jit/values/ir.h"
 
-enum { MAX_VISITS = 200 };
+#include <string.h>
+
+enum { MAX_VISITS = 200, MAX_TERMS = 32 };
 
 static bool is_constant(ir_ref value, uint64_t *number)
 {
     return LLVMIsAConstantInt(value) && ir_bits(value) <= 64 && ir_constant_lane(value, 0, number);
+}
+
+static bool is_plain_intrinsic(ir_ref function)
+{
+    const char *name = LLVMGetValueName2(function, &(size_t){0});
+    return !strncmp(name, "llvm.sm", 7) || !strncmp(name, "llvm.um", 7) ||
+           !strncmp(name, "llvm.usub.sat", 13);
+}
+
+bool ir_is_pure(ir_ref instruction)
+{
+    if (!LLVMIsAInstruction(instruction))
+        return false;
+    switch (LLVMGetInstructionOpcode(instruction)) {
+    case LLVMAdd:
+    case LLVMSub:
+    case LLVMMul:
+    case LLVMAnd:
+    case LLVMOr:
+    case LLVMXor:
+    case LLVMShl:
+    case LLVMLShr:
+    case LLVMAShr:
+    case LLVMTrunc:
+    case LLVMZExt:
+    case LLVMSExt:
+    case LLVMBitCast:
+    case LLVMIntToPtr:
+    case LLVMAddrSpaceCast:
+    case LLVMICmp:
+    case LLVMSelect:
+    case LLVMInsertElement:
+    case LLVMExtractElement:
+    case LLVMGetElementPtr:
+    case LLVMShuffleVector: return true;
+    case LLVMLoad: return ir_is_fixed_load(instruction);
+    case LLVMCall:
+        return is_plain_intrinsic(LLVMGetCalledValue(instruction)) || gpu_is_launch_field(instruction);
+    default: return false;
+    }
 }
 
 /* The same arithmetic on the same numbers. */
@@ -13,9 +56,10 @@ static bool is_same(ir_ref a, ir_ref b, unsigned *budget)
 {
     if (a == b)
         return true;
-    if (!*budget || !(LLVMIsABinaryOperator(a) || LLVMIsACastInst(a) || LLVMIsAICmpInst(a)) ||
-        !LLVMIsAInstruction(b) || LLVMGetInstructionOpcode(a) != LLVMGetInstructionOpcode(b) ||
-        LLVMTypeOf(a) != LLVMTypeOf(b) || LLVMGetICmpPredicate(a) != LLVMGetICmpPredicate(b))
+    if (!*budget || !ir_is_pure(a) || !ir_is_pure(b) ||
+        LLVMGetInstructionOpcode(a) != LLVMGetInstructionOpcode(b) || LLVMTypeOf(a) != LLVMTypeOf(b) ||
+        LLVMIsAShuffleVectorInst(a) || LLVMGetNumOperands(a) != LLVMGetNumOperands(b) ||
+        LLVMGetICmpPredicate(a) != LLVMGetICmpPredicate(b))
         return false;
     --*budget;
     for (int i = 0; i < LLVMGetNumOperands(a); i++)
@@ -24,52 +68,61 @@ static bool is_same(ir_ref a, ir_ref b, unsigned *budget)
     return true;
 }
 
-/* Strips what leaves the low dword alone or adds a constant to it. */
-static ir_ref strip(ir_ref value, uint32_t *added)
+/* A number's low dword, as a constant plus multiples of numbers that are not understood. */
+struct sum {
+    struct term {
+        ir_ref number;
+        uint32_t factor;
+    } terms[MAX_TERMS];
+    unsigned count, budget;
+    uint32_t constant;
+};
+
+static bool add_term(struct sum *sum, ir_ref number, uint32_t factor)
 {
-    for (uint64_t number; LLVMIsAInstruction(value) && ir_bits(value) >= 32;
-         value = LLVMGetOperand(value, 0)) {
-        LLVMOpcode opcode = LLVMGetInstructionOpcode(value);
-        bool resizes = opcode == LLVMTrunc || opcode == LLVMZExt || opcode == LLVMSExt;
-        if (opcode == LLVMAdd && is_constant(LLVMGetOperand(value, 1), &number))
-            *added += (uint32_t)number;
-        else if (!resizes || ir_bits(LLVMGetOperand(value, 0)) < 32)
-            break;
-    }
-    return value;
+    struct term *term = sum->terms;
+    while (term < sum->terms + sum->count && !is_same(term->number, number, &(unsigned){MAX_VISITS}))
+        term++;
+    if (term == sum->terms + MAX_TERMS)
+        return false;
+    if (term == sum->terms + sum->count)
+        sum->terms[sum->count++] = (struct term){number};
+    term->factor += factor;
+    return true;
 }
 
-static bool add_difference(ir_ref a, ir_ref b, uint32_t factor, uint32_t *sum, unsigned *budget)
+static bool add_multiple(struct sum *sum, ir_ref value, uint32_t factor)
 {
-    uint32_t added[2] = {0};
-    uint64_t numbers[2];
-    a = strip(a, &added[0]);
-    b = strip(b, &added[1]);
-    *sum += factor * (added[0] - added[1]);
-    if (is_constant(a, &numbers[0]) && is_constant(b, &numbers[1])) {
-        *sum += factor * (uint32_t)(numbers[0] - numbers[1]);
+    uint64_t number;
+    if (is_constant(value, &number)) {
+        sum->constant += factor * (uint32_t)number;
         return true;
     }
-    if (a == b || !*budget || !LLVMIsABinaryOperator(a) || !LLVMIsABinaryOperator(b) ||
-        LLVMGetInstructionOpcode(a) != LLVMGetInstructionOpcode(b))
-        return is_same(a, b, budget);
-    --*budget;
-    LLVMOpcode opcode = LLVMGetInstructionOpcode(a);
-    ir_ref a_left = LLVMGetOperand(a, 0), a_right = LLVMGetOperand(a, 1);
-    ir_ref b_left = LLVMGetOperand(b, 0), b_right = LLVMGetOperand(b, 1);
-    if (opcode == LLVMAdd || opcode == LLVMSub)
-        return add_difference(a_left, b_left, factor, sum, budget) &&
-               add_difference(a_right, b_right, opcode == LLVMAdd ? factor : -factor, sum, budget);
-    if (opcode == LLVMMul && a_right == b_right && is_constant(a_right, numbers))
-        return add_difference(a_left, b_left, factor * (uint32_t)numbers[0], sum, budget);
-    return is_same(a, b, budget);
+    if (!sum->budget || !(LLVMIsABinaryOperator(value) || LLVMIsACastInst(value)))
+        return add_term(sum, value, factor);
+    sum->budget--;
+    ir_ref left = LLVMGetOperand(value, 0), right = LLVMGetOperand(value, LLVMGetNumOperands(value) - 1);
+    switch (LLVMGetInstructionOpcode(value)) {
+    case LLVMAdd: return add_multiple(sum, left, factor) && add_multiple(sum, right, factor);
+    case LLVMSub: return add_multiple(sum, left, factor) && add_multiple(sum, right, -factor);
+    case LLVMMul:
+        return is_constant(right, &number) ? add_multiple(sum, left, factor * (uint32_t)number)
+                                           : add_term(sum, value, factor);
+    case LLVMTrunc:
+    case LLVMZExt:
+    case LLVMSExt:
+        return ir_bits(left) >= 32 ? add_multiple(sum, left, factor) : add_term(sum, value, factor);
+    default: return add_term(sum, value, factor);
+    }
 }
 
 bool ir_dword_difference(ir_ref a, ir_ref b, int32_t *difference)
 {
-    uint32_t sum = 0;
+    struct sum sum = {.budget = MAX_VISITS};
     bool is_known =
-        ir_bits(a) >= 32 && ir_bits(b) >= 32 && add_difference(a, b, 1, &sum, &(unsigned){MAX_VISITS});
-    *difference = (int32_t)sum;
+        ir_bits(a) >= 32 && ir_bits(b) >= 32 && add_multiple(&sum, a, 1) && add_multiple(&sum, b, UINT32_MAX);
+    for (unsigned i = 0; i < sum.count; i++)
+        is_known &= !sum.terms[i].factor;
+    *difference = (int32_t)sum.constant;
     return is_known;
 }
