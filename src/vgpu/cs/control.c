@@ -133,15 +133,15 @@ bool cs_store_register(struct cs *cs, const struct cs_command *command)
         return refuse_global_gtt(cs);
     uint64_t offset = store.reg + (store.engine_relative ? RENDER_ENGINE_REGISTERS : 0);
     if (offset == GEN_REG_TIMESTAMP || offset == REG_CONTEXT_TIMESTAMP)
-        return cs_write(cs, store.address, cs_batch_timestamp(cs), 4);
+        return cs_write_time(cs, store.address, 0, 4);
     if (offset == GEN_REG_TIMESTAMP + 4)
-        return cs_write(cs, store.address, cs_batch_timestamp(cs) >> 32, 4);
+        return cs_write_time(cs, store.address, 32, 4);
     const uint32_t *value = find_register(cs, offset);
     return value ? cs_write(cs, store.address, *value, 4)
                  : error_set(cs->error, "register 0x%x is not implemented", (unsigned)offset);
 }
 
-/* Each dispatch ends before the next command and there are no caches, so only the write is left to do. */
+/* Commands take effect in order and there are no caches, so only the write is left to do. */
 bool cs_pipe_control(struct cs *cs, const struct cs_command *command)
 {
     struct gen_pipe_control control = gen_unpack_pipe_control(cs->gen->ver, command->dw);
@@ -151,6 +151,6 @@ bool cs_pipe_control(struct cs *cs, const struct cs_command *command)
         return refuse_global_gtt(cs);
     if (control.post_sync_to_register || control.post_sync == GEN_POST_SYNC_DEPTH_COUNT)
         return error_set(cs->error, "writing a register or the depth count is not implemented");
-    return cs_write(cs, control.address,
-                    control.post_sync == GEN_POST_SYNC_DATA ? control.data : cs_batch_timestamp(cs), 8);
+    return control.post_sync == GEN_POST_SYNC_DATA ? cs_write(cs, control.address, control.data, 8)
+                                                   : cs_write_time(cs, control.address, 0, 8);
 }

@@ -3,8 +3,6 @@
 #include "vgpu/units/access.h"
 #include "vgpu/units/bind.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 
 enum { R0_DESCRIPTOR_SHIFT = 4, SCRATCH_UNIT_BYTES = 1024, SURFACE_STATE_ALIGNMENT = 64 };
@@ -39,9 +37,7 @@ static void bind_samplers(const struct vgpu_dispatch *dispatch)
 
 static void ask_name(const struct cs *cs, int binding, char name[static VGPU_KERNEL_NAME_BYTES])
 {
-    const struct cs_batch *batch = cs->batch;
-    batch->name(batch, (uint32_t)(cs->code_range - batch->ranges),
-                (uint64_t)(cs->dispatch.code - cs->code_range->memory), binding, name);
+    cs->batch->name(cs->batch, cs->origin.range, cs->origin.offset, binding, name);
 }
 
 static void name_binding(const struct vgpu_dispatch *dispatch, unsigned index,
@@ -60,14 +56,7 @@ static void name_binding(const struct vgpu_dispatch *dispatch, unsigned index,
 static void name_thread(const struct vgpu_dispatch *dispatch, const uint32_t r0[8], unsigned thread,
                         char name[VGPU_THREAD_NAME_BYTES])
 {
-    struct cs_place at = cs_media_place(dispatch->gen->ver, r0[1], r0[2]);
-    if (streamer_of(dispatch)->state->pipeline == GEN_PIPELINE_GPGPU)
-        snprintf(name, VGPU_THREAD_NAME_BYTES, "thread %u of group (%u, %u, %u)", thread, r0[1], r0[6],
-                 r0[7]);
-    else if (at.color)
-        snprintf(name, VGPU_THREAD_NAME_BYTES, "thread (%u, %u) of colour %u", at.x, at.y, at.color);
-    else
-        snprintf(name, VGPU_THREAD_NAME_BYTES, "thread (%u, %u)", at.x, at.y);
+    cs_name_thread(&streamer_of(dispatch)->origin, r0, thread, name);
 }
 
 static bool find_code(struct cs *cs)
@@ -76,10 +65,16 @@ static bool find_code(struct cs *cs)
     uint64_t offset = cs->descriptor.kernel_offset;
     if (!(cs->dispatch.code = cs_read_heap(cs, heap, offset, 1, "the kernel")))
         return false;
-    const struct unit_range *range = cs->code_range = unit_find_range(&cs->bindings, heap->base + offset);
+    const struct unit_range *range = unit_find_range(&cs->bindings, heap->base + offset);
     cs->dispatch.code_limit =
         MIN(heap->size_bytes - offset, (uint64_t)(range->memory + range->size_bytes - cs->dispatch.code));
-    ask_name(cs, CS_NAME_KERNEL, cs->kernel_name);
+    cs->origin = (struct cs_origin){cs->batch,
+                                    cs->gen->ver,
+                                    cs->state->pipeline,
+                                    (uint32_t)(range - cs->batch->ranges),
+                                    (uint64_t)(cs->dispatch.code - range->memory),
+                                    heap->base + offset};
+    ask_name(cs, CS_NAME_KERNEL, cs->origin.name);
     return true;
 }
 
@@ -87,7 +82,7 @@ static bool find_code(struct cs *cs)
 static bool recall_state(struct cs *cs)
 {
     const struct cs_state *state = cs->state;
-    return cs_recall(cs, state->instruction.base + cs->descriptor.kernel_offset, cs->dispatch.code_limit) &&
+    return cs_recall(cs, cs->origin.address, cs->dispatch.code_limit) &&
            cs_recall(cs, state->surface.base, state->surface.size_bytes) &&
            cs_recall(cs, state->dynamic.base, state->dynamic.size_bytes);
 }
@@ -116,7 +111,8 @@ bool cs_dispatch_begin(struct cs *cs, enum gen_pipeline pipeline, uint32_t index
         return error_set(cs->error, "the alternate floating-point mode is not implemented");
     cs->dispatch = (struct vgpu_dispatch){
         .gen = cs->gen,
-        .name = cs->kernel_name,
+        .name = cs->origin.name,
+        .follows = cs_is_ahead(cs),
         .cr0 = initial_cr0(&cs->descriptor),
         .group_threads = 1,
         .thread_id_step = (SCRATCH_UNIT_BYTES << state->vfe.scratch_log2_kib) + 1,
@@ -173,43 +169,11 @@ static void share_thread_ids(struct cs *cs, struct cs_job *job)
     job->workers = CLAMP(ids / ids_per_worker, 1, job->workers);
 }
 
-/* Puts the kernel in front of the cause. */
-static bool blame_kernel(struct cs *cs, const char *place)
-{
-    if (cs->kernel_name[0])
-        memcpy(cs->fault->kernel, cs->kernel_name, sizeof cs->kernel_name);
-    else
-        snprintf(cs->fault->kernel, sizeof cs->fault->kernel, "at 0x%" PRIx64,
-                 cs->state->instruction.base + cs->descriptor.kernel_offset);
-    return error_wrap(cs->error, "kernel %s%s", cs->fault->kernel, place);
-}
-
-static bool blame_thread(struct cs *cs, const struct cs_schedule *schedule, const struct cs_failure *failure)
-{
-    struct vgpu_span span;
-    char thread[VGPU_THREAD_NAME_BYTES], line[192], place[sizeof thread + sizeof line + 32];
-    const struct vgpu_fault *fault = &failure->fault;
-    cs_schedule_span(schedule, failure->group, 1, &(size_t){0}, &span);
-    name_thread(&cs->dispatch, span.r0, fault->thread, thread);
-    cs->batch->name_line(cs->batch, (uint32_t)(cs->code_range - cs->batch->ranges),
-                         (uint64_t)(cs->dispatch.code - cs->code_range->memory), fault->offset, line,
-                         sizeof line);
-    snprintf(place, sizeof place, ", %s, instruction at 0x%x%s", thread, fault->offset, line);
-
-    cs->fault->kind = failure->outcome == VGPU_FAULTED ? VGPU_RESET_KERNEL : VGPU_RESET_TIMEOUT;
-    cs->fault->instruction_offset = fault->offset;
-    if (failure->outcome == VGPU_FAULTED)
-        *cs->error = fault->cause;
-    else
-        error_set(cs->error, "still running");
-    return blame_kernel(cs, place);
-}
-
 /* The clock of the timeout stands still meanwhile. */
 static const struct vgpu_kernel *prepare(struct cs *cs)
 {
     struct vgpu_engine *engine = cs->batch->engine;
-    if (cs_only_compiles(cs))
+    if (cs_only_compiles(cs) || cs_is_ahead(cs))
         return engine->ops->prepare(engine, &cs->dispatch, cs->error);
     uint64_t start = clock_now_ns(), deadline = cs_watchdog_set(&cs->watchdog, CLOCK_NEVER);
     const struct vgpu_kernel *kernel = engine->ops->prepare(engine, &cs->dispatch, cs->error);
@@ -218,17 +182,12 @@ static const struct vgpu_kernel *prepare(struct cs *cs)
     return kernel;
 }
 
-static bool offload(struct cs *cs, const struct cs_job *job, struct cs_failure *failure)
+static bool offload(struct cs *cs, const struct cs_job *job)
 {
-    struct vgpu_engine *engine = cs->batch->engine;
     const struct cs_offload_job whole = {job->kernel, job->dispatch, job->schedule, cs->batch->mirrors,
                                          thread_ids(cs)};
-    uint64_t run_ns;
-    if (!engine->offload->run(engine, &whole, failure, &run_ns, cs->error))
-        return blame_kernel(cs, "");
-    cs->offload_clock_ns += run_ns;
-    cs->fetch_range = NULL; /* the kernel may have written commands */
-    return true;
+    cs->fetch_range = NULL; /* the kernel may write commands */
+    return cs_backlog_start(cs, &whole) || cs_blame_kernel(&cs->origin, "", cs->fault);
 }
 
 bool cs_dispatch_run(struct cs *cs, struct cs_schedule *schedule)
@@ -246,22 +205,19 @@ bool cs_dispatch_run(struct cs *cs, struct cs_schedule *schedule)
     if (!job.engine->offload)
         share_thread_ids(cs, &job);
     if (!(job.kernel = prepare(cs)))
-        return blame_kernel(cs, "");
+        return cs_blame_kernel(&cs->origin, "", cs->fault);
     if (cs_only_compiles(cs) || !schedule->groups)
         return true;
+    if (job.engine->offload)
+        return offload(cs, &job);
 
-    struct cs_failure offloaded;
-    const struct cs_failure *failure = &offloaded;
-    if (!(job.engine->offload ? offload(cs, &job, &offloaded)
-                              : cs_pool_run(cs->pool, &job, &failure, cs->error)))
+    const struct cs_failure *failure;
+    if (!cs_pool_run(cs->pool, &job, &failure, cs->error))
         return false;
     if (failure->outcome != VGPU_DONE)
-        return blame_thread(cs, schedule, failure);
-    if (cs->status->stop) {
-        cs->fault->kind = VGPU_RESET_TIMEOUT;
-        error_set(cs->error, "still running");
-        return blame_kernel(cs, "");
-    }
+        return cs_blame_thread(&cs->origin, schedule, failure, cs->fault);
+    if (cs->status->stop)
+        return cs_blame_time(&cs->origin, cs->fault);
     cs->status->dispatches++;
     cs->status->threads += schedule->groups * dispatch->group_threads;
     return true;

@@ -20,10 +20,21 @@ static const struct unit_range *find(struct cs *cs, uint64_t address, uint64_t s
     return NULL;
 }
 
+/* Whether the backlog may still change what the streamer would find there, or depend on it. */
+static bool is_unsettled(const struct cs *cs, const struct unit_range *range, unsigned flags)
+{
+    const struct cs_mirror *mirror = cs->batch->mirrors[range - cs->batch->ranges];
+    if (flags & VGPU_ACCESS_WRITE)
+        return mirror || range == cs->fetch_range;
+    return mirror ? mirror->writers : cs_backlog_writes_to(&cs->backlog, range);
+}
+
 static bool announce(struct cs *cs, const struct unit_range *range, uint64_t address, uint64_t size,
                      unsigned flags)
 {
     uint64_t offset = address - range->address;
+    if (cs_is_ahead(cs) && is_unsettled(cs, range, flags))
+        return false;
     return !cs->batch->mirrors || cs_mirror_access(cs->batch->mirrors[range - cs->batch->ranges], offset,
                                                    MIN(size, range->size_bytes - offset), flags, cs->error);
 }
@@ -53,7 +64,18 @@ const void *cs_read_heap(struct cs *cs, const struct cs_heap *heap, uint64_t off
     return NULL;
 }
 
-bool cs_write(struct cs *cs, uint64_t address, uint64_t value, unsigned size)
+void cs_commit(const struct cs *cs, const struct cs_write *write)
+{
+    uint64_t value = write->is_time ? cs_batch_timestamp(cs) >> write->value : write->value;
+    void *memory = write->range->memory + (write->address - write->range->address);
+    /* The host may be polling this, and then goes on to read the results. */
+    if (write->size == sizeof value)
+        __atomic_store_n((uint64_t *)memory, value, __ATOMIC_RELEASE);
+    else
+        __atomic_store_n((uint32_t *)memory, (uint32_t)value, __ATOMIC_RELEASE);
+}
+
+static bool write_in_turn(struct cs *cs, uint64_t address, unsigned size, uint64_t value, bool is_time)
 {
     if (address % size)
         return error_set(cs->error, "the destination 0x%" PRIx64 " is not a multiple of %u", address, size);
@@ -68,22 +90,34 @@ bool cs_write(struct cs *cs, uint64_t address, uint64_t value, unsigned size)
     if (!announce(cs, range, address, size, VGPU_ACCESS_WRITE))
         return false;
 
-    /* The host may be polling this, and then goes on to read the results. */
-    void *memory = range->memory + (address - range->address);
-    if (size == sizeof value)
-        __atomic_store_n((uint64_t *)memory, value, __ATOMIC_RELEASE);
-    else
-        __atomic_store_n((uint32_t *)memory, (uint32_t)value, __ATOMIC_RELEASE);
+    struct cs_write write = {range, address, size, value, is_time};
+    if (cs_is_ahead(cs)) {
+        cs_backlog_add(&cs->backlog, (struct cs_effect){CS_EFFECT_WRITE, write});
+        return true;
+    }
+    cs_commit(cs, &write);
     return announce(cs, range, address, size, VGPU_ACCESS_WRITE | VGPU_ACCESS_END);
+}
+
+bool cs_write(struct cs *cs, uint64_t address, uint64_t value, unsigned size)
+{
+    return write_in_turn(cs, address, size, value, false);
+}
+
+bool cs_write_time(struct cs *cs, uint64_t address, unsigned shift, unsigned size)
+{
+    return write_in_turn(cs, address, size, shift, true);
 }
 
 bool cs_peek(struct cs *cs, struct cs_command *command)
 {
     if (!range_holds(cs->fetch_range, cs->next, 4)) {
-        if (!(cs->fetch_range = find(cs, cs->next, 4, "the next command")))
+        const struct unit_range *entered = find(cs, cs->next, 4, "the next command");
+        if (!entered)
             return error_wrap(cs->error, "the batch does not end");
-        if (!cs_recall(cs, cs->fetch_range->address, UINT64_MAX))
+        if (!cs_recall(cs, entered->address, UINT64_MAX))
             return false;
+        cs->fetch_range = entered;
     }
 
     const struct unit_range *range = cs->fetch_range;

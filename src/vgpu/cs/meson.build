@@ -1,4 +1,6 @@
 vgpu_src += files(
+  'backlog.c',
+  'blame.c',
   'control.c',
   'dispatch.c',
   'dump.c',

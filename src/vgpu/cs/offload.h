@@ -5,6 +5,8 @@
 #include "vgpu/cs/schedule.h"
 #include "vgpu/vgpu.h"
 
+enum { CS_MAX_FLIGHTS = 4 };
+
 struct cs_traffic {
     _Atomic uint64_t uploaded_bytes, downloaded_bytes;
 };
@@ -21,6 +23,7 @@ struct cs_mirror_params {
 
 struct cs_mirror {
     const struct cs_offload_ops *ops;
+    unsigned writers; /* among the unfinished jobs; only their thread changes it */
 };
 
 struct cs_offload_job {
@@ -33,9 +36,15 @@ struct cs_offload_job {
 };
 
 struct cs_offload_ops {
-    /* As cs_pool_run(). `*run_ns` is the time that the threads took, without transfers. */
-    bool (*run)(struct vgpu_engine *engine, const struct cs_offload_job *job, struct cs_failure *failure,
-                uint64_t *run_ns, struct error *error);
+    /* Jobs run in the order of their start, with at most CS_MAX_FLIGHTS not yet finished. Once one has
+     * failed, those that were started before its finish do nothing. The job need not outlive the call, and
+     * one that `follows` has done nothing if the call fails. */
+    bool (*start)(struct vgpu_engine *engine, const struct cs_offload_job *job, struct error *error);
+    /* These two are about the oldest job. The second waits, and is then as cs_pool_run(). `*run_ns` is the
+     * time that the threads took, without transfers. */
+    bool (*has_ended)(struct vgpu_engine *engine);
+    bool (*finish)(struct vgpu_engine *engine, struct cs_failure *failure, uint64_t *run_ns,
+                   struct error *error);
 
     /* Any thread may call these. A mirror costs little until a kernel needs it, and ends before its engine.
      * Announced memory that is not the user's must hold zeros. NULL when memory is out. */

@@ -1,6 +1,7 @@
 /* Shared by the parts of the command streamer. */
 #pragma once
 
+#include "vgpu/cs/backlog.h"
 #include "vgpu/cs/pool.h"
 #include "vgpu/cs/scoreboard.h"
 #include "vgpu/cs/streamer.h"
@@ -37,14 +38,23 @@ struct cs {
     /* The dispatch in progress. */
     struct vgpu_dispatch dispatch;
     struct gen_descriptor descriptor;
-    const struct unit_range *code_range;
-    char kernel_name[VGPU_KERNEL_NAME_BYTES];
+    struct cs_origin origin;
     struct cs_lines lines;
     struct cs_scoreboard scoreboard;
     uint8_t *own_data;
     size_t own_bytes, own_capacity;
     struct unit_bindings bindings;
+
+    struct cs_backlog backlog;
+    bool is_held;        /* the next command must wait until the backlog is empty */
+    bool has_begun_next; /* the batch that comes after the last one to end */
 };
+
+/* A command that fails then has done nothing, and is tried again once the backlog is empty. */
+static inline bool cs_is_ahead(const struct cs *cs)
+{
+    return cs->backlog.effect_count;
+}
 
 static inline bool cs_only_compiles(const struct cs *cs)
 {
@@ -65,6 +75,9 @@ const void *cs_read(struct cs *cs, uint64_t address, uint64_t size, const char *
 const void *cs_read_heap(struct cs *cs, const struct cs_heap *heap, uint64_t offset, uint64_t size,
                          const char *what);
 bool cs_write(struct cs *cs, uint64_t address, uint64_t value, unsigned size);
+bool cs_write_time(struct cs *cs, uint64_t address, unsigned shift, unsigned size);
+/* Makes a write whose turn has come. This cannot fail. */
+void cs_commit(const struct cs *cs, const struct cs_write *write);
 /* Reads the command at `cs->next`, and leaves that as it is. */
 bool cs_peek(struct cs *cs, struct cs_command *command);
 

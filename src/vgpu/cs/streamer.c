@@ -5,6 +5,8 @@
 
 /* No watchdog guards a batch that is only compiled. */
 enum { MAX_PRECOMPILED_COMMANDS = 1 << 22 };
+/* For an offloading engine, whose driver's own wait would keep a core busy for as long as a kernel runs. */
+enum { COMMANDS_BETWEEN_LOOKS = 64, SPIN_NS = 2 * NS_PER_MS, NAP_NS = 100 * NS_PER_US };
 
 static const struct {
     cs_handler *handler; /* none for a command that changes nothing here */
@@ -57,6 +59,7 @@ static void release(struct cs *cs)
 {
     cs_pool_destroy(cs->pool);
     cs_scoreboard_free(&cs->scoreboard);
+    cs_backlog_free(&cs->backlog);
     free(cs->lines.items);
     free(cs->own_data);
     free(cs);
@@ -94,14 +97,21 @@ static bool execute(struct cs *cs, const struct cs_command *command)
     return !commands[command->id].handler || commands[command->id].handler(cs, command);
 }
 
-static bool stream(struct cs *cs, const struct cs_batch *batch, struct vgpu_last_fault *fault)
+static void expect_fault(struct cs *cs, struct vgpu_last_fault *fault)
+{
+    cs->fault = fault;
+    cs->error = &fault->message;
+    fault->kind = VGPU_RESET_BATCH;
+    fault->instruction_offset = 0;
+    fault->kernel[0] = fault->message.text[0] = '\0';
+}
+
+static void begin(struct cs *cs, const struct cs_batch *batch)
 {
     cs->batch = batch;
     cs->state = &batch->context->state;
-    cs->fault = fault;
-    cs->error = &fault->message;
     cs->next = batch->start;
-    cs->is_nested = cs->has_ended = false;
+    cs->is_nested = cs->has_ended = cs->is_held = false;
     cs->fetch_range = NULL;
     cs->exact_local_bytes = 0;
     cs->bindings.ranges = batch->ranges;
@@ -109,32 +119,105 @@ static bool stream(struct cs *cs, const struct cs_batch *batch, struct vgpu_last
     cs_rules_begin(cs);
     if (!cs_is_strict(cs) && !cs_only_compiles(cs))
         cs_dump_batch(cs);
-    fault->kind = VGPU_RESET_BATCH;
-    fault->instruction_offset = 0;
-    fault->kernel[0] = '\0';
+}
 
-    for (uint64_t count = 0; !cs->has_ended; count++) {
-        struct cs_command command;
-        if (cs_only_compiles(cs) && count == MAX_PRECOMPILED_COMMANDS)
-            return error_set(cs->error, "the batch has more than %d commands", MAX_PRECOMPILED_COMMANDS);
-        if (cs->status->stop) {
-            fault->kind = VGPU_RESET_TIMEOUT;
-            return error_set(cs->error, "the batch had come to 0x%" PRIx64, cs->next);
+static bool step(struct cs *cs)
+{
+    struct cs_command command;
+    if (cs->status->stop) {
+        cs->fault->kind = VGPU_RESET_TIMEOUT;
+        return error_set(cs->error, "the batch had come to 0x%" PRIx64, cs->next);
+    }
+    if (!cs_peek(cs, &command))
+        return false;
+    return execute(cs, &command) ||
+           (!cs->fault->kernel[0] &&
+            error_wrap(cs->error, "%s at 0x%" PRIx64, gen_command_name(command.id), command.address));
+}
+
+/* False if there is nothing to do but wait. */
+static bool step_ahead(struct cs *cs)
+{
+    if (!cs->batch->follower || cs->is_held || !cs_backlog_has_room(&cs->backlog))
+        return false;
+    if (cs->has_ended) {
+        const struct cs_batch *follower = cs->batch->follower(cs->batch);
+        if (follower) {
+            cs_backlog_add(&cs->backlog,
+                           (struct cs_effect){CS_EFFECT_NEXT_BATCH, .begin_ns = clock_now_ns()});
+            begin(cs, follower);
         }
-        if (!cs_peek(cs, &command))
+        return follower;
+    }
+    uint64_t next = cs->next;
+    unsigned debts = cs->debts;
+    cs->is_held = !step(cs);
+    if (cs->is_held) {
+        cs->next = next;
+        cs->debts = debts;
+        expect_fault(cs, cs->fault);
+    }
+    return !cs->is_held;
+}
+
+static void run_ahead_of_first_flight(struct cs *cs)
+{
+    struct vgpu_engine *engine = cs->batch->engine;
+    uint64_t start_ns = clock_now_ns();
+    do {
+        unsigned flights = cs->backlog.flight_count, steps = 0;
+        while (steps < COMMANDS_BETWEEN_LOOKS && cs->backlog.flight_count == flights && step_ahead(cs))
+            steps++;
+        if (!steps && clock_now_ns() - start_ns > SPIN_NS)
+            nanosleep(&(struct timespec){.tv_nsec = NAP_NS}, NULL);
+    } while (!engine->offload->has_ended(engine));
+}
+
+/* Returns at the end of the oldest batch, which need not be the one that the streamer has come to. */
+static bool stream(struct cs *cs)
+{
+    for (cs->has_begun_next = false; cs_is_ahead(cs) || !cs->has_ended;) {
+        if (!cs_is_ahead(cs)) {
+            cs->is_held = false;
+            if (!step(cs))
+                return false;
+            continue;
+        }
+        struct cs_effect effect;
+        if (cs_backlog_first(&cs->backlog)->kind == CS_EFFECT_DISPATCH)
+            run_ahead_of_first_flight(cs);
+        if (!cs_backlog_take(cs, &effect))
             return false;
-        if (!execute(cs, &command))
-            return !fault->kernel[0] &&
-                   error_wrap(cs->error, "%s at 0x%" PRIx64, gen_command_name(command.id), command.address);
+        if (effect.kind == CS_EFFECT_WRITE)
+            cs_commit(cs, &effect.write);
+        if (effect.kind == CS_EFFECT_NEXT_BATCH) {
+            cs->offload_clock_ns = MAX(cs->offload_clock_ns, effect.begin_ns);
+            return cs->has_begun_next = true;
+        }
     }
     return true;
 }
 
+static void start_timeout(struct cs *cs, const struct cs_batch *batch)
+{
+    cs_watchdog_set(&cs->watchdog, clock_now_ns() + (uint64_t)batch->timeout_ms * NS_PER_MS);
+}
+
 bool cs_run(struct cs *cs, const struct cs_batch *batch, struct vgpu_last_fault *fault)
 {
-    uint64_t now = cs->offload_clock_ns = clock_now_ns();
-    cs_watchdog_set(&cs->watchdog, now + (uint64_t)batch->timeout_ms * NS_PER_MS);
-    bool done = stream(cs, batch, fault);
+    expect_fault(cs, fault);
+    if (!cs->has_begun_next) {
+        cs->offload_clock_ns = clock_now_ns();
+        start_timeout(cs, batch);
+        begin(cs, batch);
+    }
+    bool done = stream(cs);
+    if (cs->has_begun_next) {
+        /* The follower's time begins now, and the end of this batch's is not held against it. */
+        start_timeout(cs, cs->batch);
+        atomic_compare_exchange_strong(&cs->status->stop, &(unsigned){CS_STOP_TIMEOUT}, CS_RUNNING);
+        return true;
+    }
     cs_watchdog_set(&cs->watchdog, CLOCK_NEVER);
     if (done || fault->kind != VGPU_RESET_TIMEOUT)
         return done;
@@ -144,6 +227,11 @@ bool cs_run(struct cs *cs, const struct cs_batch *batch, struct vgpu_last_fault 
                       batch->timeout_ms);
 }
 
+bool cs_has_begun_next(const struct cs *cs)
+{
+    return cs->has_begun_next;
+}
+
 bool cs_precompile(const struct gen_info *gen, const struct cs_batch *batch, struct error *error)
 {
     struct cs_status status = {0};
@@ -151,7 +239,13 @@ bool cs_precompile(const struct gen_info *gen, const struct cs_batch *batch, str
     struct cs *cs = allocate(gen, &status, error);
     if (!cs)
         return false;
-    bool done = stream(cs, batch, &fault);
+    expect_fault(cs, &fault);
+    begin(cs, batch);
+    bool done = true;
+    for (unsigned count = 0; done && !cs->has_ended; count++)
+        done = count < MAX_PRECOMPILED_COMMANDS
+                   ? step(cs)
+                   : error_set(cs->error, "the batch has more than %d commands", MAX_PRECOMPILED_COMMANDS);
     if (!done)
         *error = fault.message;
     release(cs);

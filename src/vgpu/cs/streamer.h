@@ -45,6 +45,9 @@ struct cs_batch {
     uint32_t jobs, timeout_ms;
     uint32_t flags; /* VGPU_SETUP_* */
 
+    /* For an offloading engine, if the host announces all its accesses to the ranges: gives the batch that
+     * will be run next, if that is known, is of the same kind and has the same context. Otherwise NULL. */
+    const struct cs_batch *(*follower)(const struct cs_batch *batch);
     /* Names the kernel at `offset` of a range, or one of its bindings; "" when unknown. */
     void (*name)(const struct cs_batch *batch, uint32_t range, uint64_t offset, int binding,
                  char name[static VGPU_KERNEL_NAME_BYTES]);
@@ -68,6 +71,9 @@ void cs_destroy(struct cs *cs);
 
 /* Runs a batch to its end. On failure nothing more of it takes effect, and `fault` says why. */
 bool cs_run(struct cs *cs, const struct cs_batch *batch, struct vgpu_last_fault *fault);
+/* Whether the last batch's follower is under way. It must then be run, even if only to be stopped, the engine
+ * stays in use, and the stop flag is not to be cleared. */
+bool cs_has_begun_next(const struct cs *cs);
 
 /* Has the engine prepare each dispatch, but runs and writes nothing. */
 bool cs_precompile(const struct gen_info *gen, const struct cs_batch *batch, struct error *error);

@@ -93,3 +93,10 @@ struct eu_message_lengths eu_message_lengths(const struct eu_inst *inst, uint32_
                                              uint32_t extended);
 /* Whether all three parts lie in the general registers. */
 bool eu_message_fits(const struct eu_inst *inst, struct eu_message_lengths lengths);
+
+/* To a place that the instruction itself names. */
+static inline bool eu_goes_back(const struct eu_inst *inst)
+{
+    struct eu_branch branch = eu_branch_of(inst);
+    return branch.kind != EU_BRANCH_NONE && !branch.distance && branch.target <= (int64_t)inst->offset;
+}

@@ -77,7 +77,7 @@ struct i915_use {
 struct i915_request {
     struct cs_batch batch;
     struct i915_gpu *gpu;
-    struct i915_request *next;
+    struct i915_request *_Atomic next; /* the streamer looks at it without the lock */
     struct i915_context *context;
     struct i915_executor *executor;
     bool hangs;            /* by injection */
@@ -225,6 +225,7 @@ void i915_fences_signal(struct vgpu_file *file, const struct drm_i915_gem_execbu
 struct i915_request *i915_request_take(struct i915_gpu *gpu, uint32_t uses);
 void i915_request_release(struct i915_request *request);
 int i915_ring_start(struct i915_gpu *gpu);
+const struct cs_batch *i915_ring_follower(const struct cs_batch *batch); /* needs no lock */
 /* Returns the request's number. The doorbell is rung once the lock is free. */
 uint64_t i915_ring_add(struct i915_request *request);
 /* These two let go of the lock meanwhile. The deadline may be CLOCK_NEVER; false when it has passed. */

@@ -21,6 +21,7 @@ static int create_mirror(struct vgpu_file *file, struct i915_object *object)
 int i915_mirror_uses(struct vgpu_file *file, struct i915_request *request)
 {
     request->batch.mirrors = file->executors->engine->offload ? request->mirrors : NULL;
+    request->batch.follower = request->batch.mirrors ? i915_ring_follower : NULL;
     for (uint32_t i = 0; request->batch.mirrors && i < request->batch.range_count; i++) {
         struct i915_object *object = request->uses[i].object;
         bool is_for_streamer = object->was_mapped && is_announced(file, object);
@@ -28,6 +29,8 @@ int i915_mirror_uses(struct vgpu_file *file, struct i915_request *request)
         if (result)
             return result;
         request->mirrors[i] = object->mirror;
+        if (!is_announced(file, object))
+            request->batch.follower = NULL;
     }
     return 0;
 }

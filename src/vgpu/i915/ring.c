@@ -59,15 +59,26 @@ void i915_request_release(struct i915_request *request)
     ring->spare_count++;
 }
 
+const struct cs_batch *i915_ring_follower(const struct cs_batch *batch)
+{
+    const struct i915_request *request = (const struct i915_request *)batch, *next = request->next;
+    return next && next->batch.follower && next->context == request->context &&
+                   next->executor == request->executor && !next->hangs
+               ? &next->batch
+               : NULL;
+}
+
 static bool run(struct i915_ring *ring, const struct i915_request *request, struct vgpu_last_fault *fault)
 {
     if (request->hangs) {
         *fault = (struct vgpu_last_fault){.kind = VGPU_RESET_TIMEOUT};
         return error_set(&fault->message, "timeout: the GPU hung and was reset (injected)");
     }
-    pthread_mutex_lock(&request->executor->lock);
+    if (!cs_has_begun_next(ring->cs))
+        pthread_mutex_lock(&request->executor->lock);
     bool done = cs_run(ring->cs, &request->batch, fault);
-    pthread_mutex_unlock(&request->executor->lock);
+    if (!cs_has_begun_next(ring->cs))
+        pthread_mutex_unlock(&request->executor->lock);
     if (!done && request->batch.flags & VGPU_SETUP_PRINT && ring->status.stop != CS_STOP_CANCELLED)
         fprintf(stderr, "cmrt: the virtual GPU was reset: %s\n", fault->message.text);
     return done;
@@ -87,9 +98,13 @@ static void run_first(struct i915_gpu *gpu)
 {
     struct i915_ring *ring = &gpu->ring;
     struct i915_request *request = ring->first;
-    if (!request->context->is_banned) {
+    bool has_begun = cs_has_begun_next(ring->cs);
+    if (has_begun || !request->context->is_banned) {
         struct vgpu_last_fault fault;
-        ring->status.stop = CS_RUNNING;
+        if (!has_begun)
+            ring->status.stop = CS_RUNNING;
+        else if (request->context->is_banned)
+            cs_stop(&ring->status.stop, CS_STOP_CANCELLED);
         pthread_mutex_unlock(&gpu->lock);
         bool done = run(ring, request, &fault);
         pthread_mutex_lock(&gpu->lock);
@@ -160,7 +175,10 @@ uint64_t i915_ring_add(struct i915_request *request)
         if (request->uses[i].is_written)
             object->last_write = number;
     }
-    *(ring->first ? &ring->last->next : &ring->first) = request;
+    if (ring->first)
+        ring->last->next = request;
+    else
+        ring->first = request;
     ring->last = request;
     request->gpu->counters.batches++;
     return number;

@@ -93,6 +93,7 @@ struct jit_reply {
     uint32_t uses_any_surface, uses_samplers, uses_local_memory, flushes_denormals;
     uint32_t cooperates;         /* the threads of a group share a barrier or local memory */
     uint32_t lane_split;         /* CUDA threads for each of the kernel's */
+    uint32_t groups_abreast;     /* CUDA: the groups that share each warp */
     uint32_t uses_thread_number; /* r0.5 reaches a result, so no two live threads may have the same */
     uint32_t uses_bindings;      /* CUDA: the surfaces in its launch are not enough */
     uint32_t uses_addresses;     /* a message is stateless, and may reach any buffer object */

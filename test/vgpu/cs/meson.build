@@ -1,3 +1,3 @@
-foreach name : ['order', 'commands']
+foreach name : ['order', 'commands', 'backlog']
   tests += {'name': 'cs/' + name, 'sources': files(name + '.c'), 'dependencies': vgpu}
 endforeach

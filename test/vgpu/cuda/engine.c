@@ -187,6 +187,26 @@ static void an_endless_kernel_is_stopped(void **state)
     }
 }
 
+/* They have been launched by the time that it fails. */
+static void the_tasks_behind_a_failure_run_once(void **state)
+{
+    enum { TASKS = 40, FAILING = 20 };
+    open_gpu(200);
+    cm_surface *sum = rig_buffer(PAGE);
+    cm_kernel *endless = rig_endless(), *add = rig_scale(sum, sum, 3, 1), *slow = rig_kernel("spin");
+    cm_event *events[TASKS];
+    uint32_t expected = 0;
+    rig_put(slow, 1000000);
+    assert_ok(cm_queue_launch(queue, slow, cm_space_params(.width = 1, .height = 1), NULL));
+    for (int i = 0; i < TASKS; i++) {
+        events[i] = rig_enqueue(queue, i == FAILING ? endless : add, NULL);
+        expected = i == FAILING ? expected : 3 * expected + 1;
+    }
+    for (int i = 0; i < TASKS; i++)
+        assert_int_equal(cm_event_wait(events[i], 20000), i == FAILING ? CM_TASK_MEDIA_RESET : CM_SUCCESS);
+    assert_int_equal(rig_dword(sum, 0), expected);
+}
+
 static void writes_past_a_buffer_are_dropped(void **state)
 {
     open_gpu(0);
@@ -233,6 +253,7 @@ int main(void)
         gpu_test(user_and_mapped_memory_stay_coherent),
         gpu_test(an_exported_surface_is_current_after_every_task),
         gpu_test(an_endless_kernel_is_stopped),
+        gpu_test(the_tasks_behind_a_failure_run_once),
         gpu_test(writes_past_a_buffer_are_dropped),
         gpu_test(a_full_gpu_fails_the_task),
     };

@@ -125,9 +125,11 @@ static void use_in_kernel(struct cs_mirror *mirror, uint32_t offset, uint32_t si
 {
     uint8_t *memory = cuda_mirror_provide(mirror, offset, size, &error);
     assert_non_null(memory);
+    if (flags & VGPU_ACCESS_WRITE)
+        cuda_mirror_begin_write(mirror, offset, size);
     touch(memory, offset, size, flags);
     if (flags & VGPU_ACCESS_WRITE)
-        assert_true(cuda_mirror_note_write(mirror, offset, size, &error));
+        assert_true(cuda_mirror_end_write(mirror, offset, size, &error));
 }
 
 static void use_at_random(struct cs_mirror *mirror, bool is_announced)
@@ -187,6 +189,19 @@ static void only_what_is_missing_moves(void **state)
     finish(mirror);
 }
 
+static void what_comes_down_during_a_kernel_does_not_last(void **state)
+{
+    struct cs_mirror *mirror = start(false, true);
+    uint8_t *memory = cuda_mirror_provide(mirror, 0, SIZE, &error);
+    cuda_mirror_begin_write(mirror, 0, SIZE);
+    use_on_host(mirror, 0, SIZE, VGPU_ACCESS_READ);
+    touch(memory, 0, SIZE, VGPU_ACCESS_WRITE);
+    assert_true(cuda_mirror_end_write(mirror, 0, SIZE, &error));
+    use_on_host(mirror, 0, SIZE, VGPU_ACCESS_READ);
+    assert_moved(0, 2 * SIZE);
+    finish(mirror);
+}
+
 /* The user's allocator may keep other things in the rest of the last page. */
 static void what_lies_behind_user_memory_survives(void **state)
 {
@@ -195,7 +210,8 @@ static void what_lies_behind_user_memory_survives(void **state)
         use_on_host(mirror, 0, SIZE - TAIL, VGPU_ACCESS_READ | VGPU_ACCESS_WRITE);
         touch(cuda_mirror_provide(mirror, 0, SIZE, &error), 0, SIZE - TAIL, VGPU_ACCESS_WRITE);
         touch(host + SIZE - TAIL, SIZE - TAIL, TAIL, VGPU_ACCESS_WRITE);
-        assert_true(cuda_mirror_note_write(mirror, 0, SIZE, &error));
+        cuda_mirror_begin_write(mirror, 0, SIZE);
+        assert_true(cuda_mirror_end_write(mirror, 0, SIZE, &error));
         use_on_host(mirror, 0, SIZE - TAIL, VGPU_ACCESS_READ);
         assert_memory_equal(host, model, SIZE);
         finish(mirror);
@@ -219,6 +235,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(both_sides_see_one_memory),
         cmocka_unit_test(only_what_is_missing_moves),
+        cmocka_unit_test(what_comes_down_during_a_kernel_does_not_last),
         cmocka_unit_test(what_lies_behind_user_memory_survives),
         cmocka_unit_test(a_full_gpu_is_an_error_and_loses_nothing),
     };

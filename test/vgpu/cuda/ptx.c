@@ -24,6 +24,19 @@ static void ptx_is_printed_without_a_gpu(void **state)
     shell_fails(2, "exclude each other", "cmrt inspect k/fcopy_gen9.isa --ptx --disassemble");
 }
 
+/* With all its lanes in one CUDA thread, such a kernel is some forty times as slow. */
+static void plain_opencl_spreads_over_cuda_threads(void **state)
+{
+    shell_require("ocloc");
+    const char *threads = shell("for platform in bdw skl icl tgl; do for kernel in neighbours divided; do"
+                                "  CM_DEVICE=virtual:$platform cmrt inspect '%s' $kernel --ptx;"
+                                "done; done | grep -cE 'threads for each Gen thread: (8|16)$'",
+                                ADDRESSING_PATH);
+    assert_string_equal(threads, "8\n");
+    assert_contains(shell("cmrt inspect '%s' votes --ptx", ADDRESSING_PATH),
+                    "threads for each Gen thread: 1\n");
+}
+
 static void every_corpus_kernel_assembles(void **state)
 {
     shell_require("ptxas");
@@ -41,6 +54,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(ptx_is_printed_without_a_gpu),
+        cmocka_unit_test(plain_opencl_spreads_over_cuda_threads),
         cmocka_unit_test(every_corpus_kernel_assembles),
     };
     return cmocka_run_group_tests(tests, folder_enter, folder_leave);

@@ -144,9 +144,10 @@ static void offload(struct vgpu_engine *engine, const struct vgpu_kernel *kernel
         CS_ORDER_START, {0}, dispatch->own.data, &(struct cs_line){.count = 1}, 1, 1, 1, 1};
     struct cs_failure failure = {0};
     struct error error;
-    if (!engine->offload->run(engine,
-                              &(struct cs_offload_job){kernel, dispatch, &schedule, mirrors, RIG_MAX_THREADS},
-                              &failure, &(uint64_t){0}, &error))
+    if (!engine->offload->start(
+            engine, &(struct cs_offload_job){kernel, dispatch, &schedule, mirrors, RIG_MAX_THREADS},
+            &error) ||
+        !engine->offload->finish(engine, &failure, &(uint64_t){0}, &error))
         fail_msg("%s", error.text);
     result->outcome = failure.outcome;
     result->fault = failure.fault;

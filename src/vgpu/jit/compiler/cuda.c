@@ -7,21 +7,39 @@
 #include <llvm-c/BitReader.h>
 #include <llvm-c/Linker.h>
 #include <llvm-c/Target.h>
+#include <stdio.h>
 #include <string.h>
 
-enum { WIDEST_SPLIT = 16, NARROWEST_SPLIT = 8 };
+enum { WIDEST_SPLIT = 16, NARROWEST_SPLIT = 8, WARP_THREADS = 32, MAX_BRIEF_INSTRUCTIONS = 300 };
+/* A larger block would limit the registers of each thread. */
+enum { MAX_ABREAST_BLOCK_THREADS = 256 };
+
+#define ASKED_UNROLLING "loop-unroll<O1;no-partial;no-peeling;no-runtime;no-upperbound;full-unroll-max=0>"
 
 /* Masks that now stand for one or two lanes fold into branches. ptxas does the rest. */
 static const char passes[] =
     "always-inline,globaldce,function(sroa,early-cse,simplifycfg,instcombine,jump-threading,correlated-"
-    "propagation,early-cse,instcombine,adce,simplifycfg),globaldce";
+    "propagation,early-cse,instcombine," ASKED_UNROLLING ",instcombine,adce,simplifycfg),globaldce";
 static const char passes_when_long[] =
     "always-inline,globaldce,function(sroa,early-cse,adce,simplifycfg),globaldce";
 
-/* Only compiled OpenCL C is sure to give each lane the same with or without the others. */
-static unsigned widest_split(const struct jit_setup *setup)
+/* Much of a brief thread's work is the same for all its lanes, so a CUDA thread had better take more of them.
+ * In a loop they would wait for each other, and a long kernel would run out of registers. */
+static bool is_brief(const struct eu_program *program)
 {
-    unsigned width = setup->own_regs == 3 || setup->own_regs == JIT_PATTERN_REGS ? WIDEST_SPLIT : 1;
+    for (uint32_t i = 0; i < program->count; i++)
+        if (eu_goes_back(&program->insts[i]))
+            return false;
+    return program->count <= MAX_BRIEF_INSTRUCTIONS;
+}
+
+/* Only compiled OpenCL C is sure to give each lane the same with or without the others. */
+static unsigned widest_split(const struct jit_setup *setup, const struct eu_program *program)
+{
+    bool is_opencl = setup->own_regs == 3 || setup->own_regs == JIT_PATTERN_REGS;
+    unsigned width = !is_opencl                                 ? 1
+                     : is_brief(program) && !setup->has_barrier ? NARROWEST_SPLIT
+                                                                : WIDEST_SPLIT;
     while (width * setup->group_threads > CUDA_MAX_BLOCK_THREADS)
         width /= 2;
     return width;
@@ -32,9 +50,15 @@ static bool own_lanes_differ(uint32_t mask, unsigned width)
     return (mask & UINT32_MAX / low_bits(width)) * low_bits(width) != mask;
 }
 
-static bool is_used(ir_ref function, unsigned parameter)
+/* For more than handing it on. */
+static bool uses(struct thread_functions functions, unsigned parameter)
 {
-    return LLVMGetFirstUse(LLVMGetParam(function, parameter)) != NULL;
+    LLVMUseRef use =
+        functions.speculating ? LLVMGetFirstUse(LLVMGetParam(functions.speculating, parameter)) : NULL;
+    for (; use; use = LLVMGetNextUse(use))
+        if (!LLVMIsACallInst(LLVMGetUser(use)) || LLVMGetCalledValue(LLVMGetUser(use)) != functions.cautious)
+            return true;
+    return LLVMGetFirstUse(LLVMGetParam(functions.cautious, parameter)) != NULL;
 }
 
 /* Tries the widest split first. Returns the thread's function, with its lanes apart, in a module of its own.
@@ -44,7 +68,7 @@ static ir_ref translate_and_split(LLVMTargetMachineRef machine, const struct jit
                                   struct jit_guard **guards)
 {
     struct jit_request *request = compiler_copy(given, sizeof *given);
-    for (unsigned width = widest_split(&given->setup);; width = MIN(width / 2, reply->lane_split)) {
+    for (unsigned width = widest_split(&given->setup, program);; width = MIN(width / 2, reply->lane_split)) {
         width = width < NARROWEST_SPLIT ? 1 : width;
         /* A mask that ends among a split's lanes is another for each CUDA thread. */
         request->setup.masks_differ =
@@ -52,14 +76,21 @@ static ir_ref translate_and_split(LLVMTargetMachineRef machine, const struct jit
         *reply = (struct jit_reply){0};
         backend_begin_module(machine);
         ir.lane_split = width;
-        ir_ref function = translate_kernel(request, program, reply, guards).cautious;
+        struct thread_functions functions = translate_kernel(request, program, reply, guards);
         if (reply->lane_split < width)
             continue;
         backend_optimise(machine, "function(early-cse,adce,simplifycfg)");
-        reply->uses_thread_number = is_used(function, THREAD_R0 + 5);
-        reply->uses_bindings = is_used(function, THREAD_CALL) || is_used(function, THREAD_BINDINGS);
-        if (split_lanes(function, width))
-            return function;
+        reply->uses_thread_number = uses(functions, THREAD_R0 + 5);
+        reply->uses_bindings = uses(functions, THREAD_CALL) || uses(functions, THREAD_BINDINGS);
+        if (!split_lanes(functions.cautious, width))
+            continue;
+        ir_set_attribute(functions.cautious, LLVMAttributeFunctionIndex, "alwaysinline", 0);
+        if (functions.speculating && !own_lanes_differ(given->setup.lane_mask, width) &&
+            split_lanes(functions.speculating, width))
+            return functions.speculating;
+        if (functions.speculating)
+            LLVMDeleteFunction(functions.speculating);
+        return functions.cautious;
     }
 }
 
@@ -142,11 +173,20 @@ static void annotate_entry(const char *name, unsigned value)
         LLVMMDNode(IR_LIST(ir.function, LLVMMDString(name, strlen(name)), ir_i32(value))));
 }
 
-static void begin_entry(unsigned block_threads)
+static size_t launch_bytes(const struct jit_setup *setup, const struct jit_reply *reply,
+                           const struct jit_guard *guards)
+{
+    size_t surfaces = 0;
+    for (uint32_t i = 0; i < reply->guard_count; i++)
+        surfaces += guards[i].kind == JIT_GUARD_SURFACE;
+    return cuda_surface_offset(setup->shared_regs, MIN(surfaces, CUDA_LAUNCH_SURFACES));
+}
+
+static void begin_entry(size_t parameter_bytes, unsigned block_threads)
 {
     ir_begin_function(CUDA_ENTRY, LLVMVoidType(), (LLVMTypeRef[]){ir_pointer_type()}, 1);
     LLVMSetLinkage(ir.function, LLVMExternalLinkage);
-    LLVMTypeRef launch = LLVMArrayType(LLVMInt8Type(), sizeof(struct cuda_launch));
+    LLVMTypeRef launch = LLVMArrayType(LLVMInt8Type(), parameter_bytes);
     LLVMAddAttributeAtIndex(
         ir.function, 1,
         LLVMCreateTypeAttribute(LLVMGetGlobalContext(), LLVMGetEnumAttributeKindForName("byval", 5), launch));
@@ -155,22 +195,44 @@ static void begin_entry(unsigned block_threads)
     annotate_entry("maxntidx", MAX(block_threads, CUDA_PACKED_BLOCK_THREADS));
 }
 
-static void build_entry(const struct jit_setup *setup, const struct jit_reply *reply, ir_ref thread_function)
+/* Where a group's threads lie below each other, a warp takes the same one of neighbouring groups. Its
+ * accesses then fall into one line of the cache. */
+static unsigned groups_abreast(const struct jit_setup *setup, const struct jit_reply *reply)
 {
-    begin_entry(reply->lane_split * setup->group_threads);
+    const struct jit_pattern *x = setup->patterns;
+    bool is_column =
+        setup->patterned_regs & 1 && x->lowest_base == x->highest_base && setup->group_threads > 1;
+    return is_column && !reply->cooperates && reply->lane_split > 1 &&
+                   WARP_THREADS * setup->group_threads <= MAX_ABREAST_BLOCK_THREADS
+               ? WARP_THREADS / reply->lane_split
+               : 1;
+}
+
+static void build_entry(const struct jit_setup *setup, const struct jit_reply *reply,
+                        const struct jit_guard *guards, ir_ref thread_function)
+{
+    begin_entry(launch_bytes(setup, reply, guards),
+                reply->lane_split * reply->groups_abreast * setup->group_threads);
     LLVMBasicBlockRef end = ir_new_block(), failed = ir_new_block();
     ir_ref x = gpu_register("ctaid.x"), width = launch_dword(width);
+    ir_ref slot = ir_with(LLVMUDiv, gpu_register("tid.x"), reply->lane_split);
+    ir_ref runs = ir_test(
+        LLVMIntEQ,
+        ir_load_fixed(LLVMInt32Type(), launch_pointer(control), offsetof(struct cuda_control, has_failed)),
+        0);
     if (!reply->cooperates) {
         x = ir_add(ir_mul(x, gpu_register("ntid.y")), gpu_register("tid.y"));
-        ir_expect(ir_compare(ULT, x, width), end);
+        x = ir_add(ir_with(LLVMMul, x, reply->groups_abreast),
+                   ir_with(LLVMURem, slot, reply->groups_abreast));
+        runs = ir_and(runs, ir_compare(ULT, x, width));
     }
+    ir_expect(runs, end);
     ir_ref row = ir_add(ir_mul(gpu_register("ctaid.z"), gpu_register("nctaid.y")), gpu_register("ctaid.y"));
     ir_ref index =
         ir_add(ir_mul(ir_resize(row, 64, false), ir_resize(width, 64, false)), ir_resize(x, 64, false));
     ir_ref group =
         ir_add(index, gpu_launch_field(LLVMInt64Type(), offsetof(struct cuda_launch, first_group)));
-    ir_ref thread = ir_with(LLVMUDiv, gpu_register("tid.x"), reply->lane_split),
-           arguments[THREAD_PARAMETER_COUNT];
+    ir_ref thread = ir_with(LLVMUDiv, slot, reply->groups_abreast), arguments[THREAD_PARAMETER_COUNT];
     find_arguments(setup, reply->lane_split, x, index, thread, arguments);
     /* Code counts on a thread having a lane: without one, the last `join` jumps to itself forever. */
     if (reply->lane_split > 1 &&
@@ -186,7 +248,8 @@ static void build_entry(const struct jit_setup *setup, const struct jit_reply *r
     ir_jump(end);
     ir_enter(failed);
     gpu_support("cuda_fail", LLVMVoidType(),
-                IR_LIST(launch_pointer(control), status, group, thread, arguments[THREAD_REPORT]));
+                IR_LIST(launch_pointer(control), launch_pointer(failure), status, group, thread,
+                        arguments[THREAD_REPORT]));
     ir_jump(end);
     ir_enter(end);
     LLVMBuildRetVoid(ir.builder);
@@ -222,6 +285,14 @@ static void link_support(void)
             LLVMSetLinkage(global, LLVMInternalLinkage);
 }
 
+/* For whoever reads the PTX: this decides its speed most. */
+static void describe_split(unsigned width)
+{
+    char text[64];
+    int length = snprintf(text, sizeof text, "// CUDA threads for each Gen thread: %u", width);
+    LLVMSetModuleInlineAsm2(ir.module, text, (size_t)length);
+}
+
 struct bytes compile_for_cuda(const struct jit_request *request, const struct eu_program *program,
                               struct jit_reply *reply, struct jit_guard **guards)
 {
@@ -235,7 +306,10 @@ struct bytes compile_for_cuda(const struct jit_request *request, const struct eu
     ir.for_gpu = true;
     ir.denormals = DENORMALS_KEPT;
 
-    build_entry(&request->setup, reply, translate_and_split(machine, request, program, reply, guards));
+    ir_ref thread_function = translate_and_split(machine, request, program, reply, guards);
+    reply->groups_abreast = groups_abreast(&request->setup, reply);
+    build_entry(&request->setup, reply, *guards, thread_function);
+    describe_split(reply->lane_split);
     link_support();
     backend_optimise(machine, program->count > MAX_TUNED_INSTRUCTIONS ? passes_when_long : passes);
     return backend_emit(machine, LLVMAssemblyFile);

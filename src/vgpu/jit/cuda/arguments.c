@@ -107,9 +107,10 @@ static bool put_surfaces(struct cuda_arguments *arguments, const struct cs_offlo
             return false;
         if (guard->kind == JIT_GUARD_SURFACE && count < CUDA_LAUNCH_SURFACES) {
             const struct unit_surface *surface = &arguments->bindings.surfaces[guard->index];
-            launch->surfaces[count++] =
-                (struct cuda_surface){surface->base,   surface->size_bytes, surface->width,
-                                      surface->height, surface->row_bytes,  surface->pitch_bytes};
+            struct cuda_surface brief = {surface->base,   surface->size_bytes, surface->width,
+                                         surface->height, surface->row_bytes,  surface->pitch_bytes};
+            memcpy((uint8_t *)launch + cuda_surface_offset(job->dispatch->shared.regs, count++), &brief,
+                   sizeof brief);
         }
     }
     return true;
@@ -169,8 +170,8 @@ static bool put_payloads(struct cuda_arguments *arguments, const struct cs_offlo
     for (size_t i = 0; own_bytes && i < schedule->line_count; i++)
         last_own = MAX(last_own, schedule->lines[i].own_offset);
     if (shared_bytes)
-        memcpy(launch->payload, dispatch->shared.data, MIN(shared_bytes, sizeof launch->payload));
-    return (shared_bytes <= sizeof launch->payload ||
+        memcpy(launch->rest, dispatch->shared.data, MIN(shared_bytes, CUDA_LAUNCH_PAYLOAD_BYTES));
+    return (shared_bytes <= CUDA_LAUNCH_PAYLOAD_BYTES ||
             (launch->shared_payload =
                  put(arguments, CUDA_TABLE_SHARED_PAYLOAD, dispatch->shared.data, shared_bytes, error))) &&
            (!own_bytes || (launch->own_payloads = put(arguments, CUDA_TABLE_OWN_PAYLOADS, schedule->own_data,
@@ -199,7 +200,6 @@ bool cuda_arguments_put(struct cuda_arguments *arguments, const struct cs_offloa
                         struct cuda_launch *launch, struct error *error)
 {
     const struct vgpu_dispatch *dispatch = job->dispatch;
-    launch->group_threads = dispatch->group_threads;
     launch->thread_id_step = dispatch->thread_id_step;
     return put_bindings(arguments, job, launch, error) && put_payloads(arguments, job, launch, error) &&
            put_lines(arguments, job->schedule, launch, error) &&
@@ -207,20 +207,24 @@ bool cuda_arguments_put(struct cuda_arguments *arguments, const struct cs_offloa
                                      dispatch->group_threads * sizeof *dispatch->lane_masks, error));
 }
 
-bool cuda_arguments_note_writes(const struct cs_offload_job *job, struct error *error)
+bool cuda_list_writes(const struct cs_offload_job *job, struct cuda_writes *writes, struct error *error)
 {
     const struct unit_bindings *host = job->dispatch->bindings;
-    bool ok = true, writes_anywhere = may_write(job, UNIT_BINDING_STATELESS);
+    bool writes_anywhere = may_write(job, UNIT_BINDING_STATELESS);
+    writes->count = 0;
+    if (!ARRAY_RESERVE(writes->items, writes->capacity, MAX(host->range_count, UNIT_BINDING_INCOHERENT)))
+        return refuse_memory(error);
     for (uint32_t i = 0; writes_anywhere && i < host->range_count; i++)
         if (job->mirrors[i] && host->ranges[i].writable)
-            ok &= cuda_mirror_note_write(job->mirrors[i], 0, host->ranges[i].size_bytes, error);
+            writes->items[writes->count++] =
+                (struct cuda_write){job->mirrors[i], 0, host->ranges[i].size_bytes};
     for (unsigned index = 0; !writes_anywhere && index < UNIT_BINDING_INCOHERENT; index++) {
         const struct unit_surface *surface = &host->surfaces[index];
         if (may_write(job, index) && surface->writable && job->mirrors[surface->range])
-            ok &= cuda_mirror_note_write(job->mirrors[surface->range], offset_of(job, surface),
-                                         surface->size_bytes, error);
+            writes->items[writes->count++] = (struct cuda_write){
+                job->mirrors[surface->range], offset_of(job, surface), surface->size_bytes};
     }
-    return ok;
+    return true;
 }
 
 void cuda_arguments_finish(struct cuda_arguments *arguments)

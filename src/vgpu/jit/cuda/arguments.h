@@ -32,9 +32,18 @@ struct cuda_arguments {
     size_t range_capacity, line_capacity;
 };
 
-/* Fills in what all launches of the job have in common, but for the control and the blocks. */
+/* Fills in what all launches of the job have in common, but for the control, the failure and the blocks. */
 bool cuda_arguments_put(struct cuda_arguments *arguments, const struct cs_offload_job *job,
                         struct cuda_launch *launch, struct error *error);
-/* Once the launches have ended, however they did. */
-bool cuda_arguments_note_writes(const struct cs_offload_job *job, struct error *error);
 void cuda_arguments_finish(struct cuda_arguments *arguments);
+
+/* All that a job may write. The memory is kept from one job to the next. */
+struct cuda_writes {
+    struct cuda_write {
+        struct cs_mirror *mirror;
+        uint64_t offset, size;
+    } *items;
+    size_t count, capacity;
+};
+
+bool cuda_list_writes(const struct cs_offload_job *job, struct cuda_writes *writes, struct error *error);

@@ -59,11 +59,11 @@ uint32_t cuda_should_stop(struct cuda_control *control)
     return true;
 }
 
-void cuda_fail(struct cuda_control *control, uint32_t status, uint64_t group, uint32_t thread,
-               const struct jit_report *report)
+void cuda_fail(struct cuda_control *control, struct cuda_failure *failure, uint32_t status, uint64_t group,
+               uint32_t thread, const struct jit_report *report)
 {
-    if (read_afresh(&control->claimed) || __sync_lock_test_and_set(&control->claimed, 1))
+    if (read_afresh(&control->has_failed) || __sync_lock_test_and_set(&control->has_failed, 1))
         return;
-    *control->failure = (struct cuda_failure){status, thread, group, *report};
+    *failure = (struct cuda_failure){status, thread, group, *report};
     stop_all(control);
 }

@@ -13,19 +13,26 @@ enum {
     MAX_LAUNCH_THREADS = 1 << 26,
     PLAIN_SHARED_BYTES = 32 << 10,     /* a block gets much more only on request */
     MAX_OPTIMISED_PTX_BYTES = 1 << 20, /* the driver's optimiser takes minutes over a few times as much */
-    SPIN_NS = 2 * NS_PER_MS,
-    NAP_NS = 100 * NS_PER_US,
+};
+
+/* A job between its start and its finish. */
+struct flight {
+    cuda_event started, ended;
+    struct cuda_writes writes;
+    struct vgpu_dispatch dispatch; /* for its code */
 };
 
 struct cuda_engine {
     struct vgpu_engine base;
     struct jit_library library;
     cuda_stream streams[CUDA_STREAM_COUNT];
-    cuda_event started, ended;
     struct cuda_arguments arguments;
+    struct flight flights[CS_MAX_FLIGHTS];
+    unsigned starts, finishes;
 
-    struct cuda_failure *failure; /* pinned */
-    void *pinned_stop;            /* the streamer's flag, which is the same for the engine's life */
+    struct cuda_failure *failures; /* pinned; one for each flight */
+    struct cuda_failure *failures_on_gpu;
+    void *pinned_stop; /* the streamer's flag, which is the same for the engine's life */
     uint8_t *control;
     bool is_control_clean;
 };
@@ -67,17 +74,16 @@ static const struct vgpu_kernel *prepare(struct vgpu_engine *base, const struct 
 
 static bool clean_control(struct cuda_engine *engine, const atomic_uint *stop, struct error *error)
 {
-    void *host_stop, *failure;
+    void *host_stop;
     if (!engine->pinned_stop &&
         !CUDA_CALL(error, cuMemHostRegister, (void *)stop, sizeof *stop, CU_MEMHOSTREGISTER_DEVICEMAP))
         return false;
     engine->pinned_stop = (void *)stop;
-    engine->failure->status = JIT_ENDED;
-    return CUDA_CALL(error, cuMemHostGetDevicePointer, &host_stop, engine->pinned_stop, 0) &&
-           CUDA_CALL(error, cuMemHostGetDevicePointer, &failure, engine->failure, 0) &&
-           CUDA_CALL(error, cuMemcpyHtoDAsync, engine->control,
-                     &(struct cuda_control){.host_stop = host_stop, .failure = failure},
-                     sizeof(struct cuda_control), engine->streams[CUDA_KERNELS]);
+    return engine->is_control_clean =
+               CUDA_CALL(error, cuMemHostGetDevicePointer, &host_stop, engine->pinned_stop, 0) &&
+               CUDA_CALL(error, cuMemcpyHtoDAsync, engine->control,
+                         &(struct cuda_control){.host_stop = host_stop}, sizeof(struct cuda_control),
+                         engine->streams[CUDA_KERNELS]);
 }
 
 static uint32_t cuda_threads_of_group(const struct cs_offload_job *job)
@@ -88,9 +94,10 @@ static uint32_t cuda_threads_of_group(const struct cs_offload_job *job)
 static bool launch_grid(const struct cuda_engine *engine, const struct cs_offload_job *job,
                         struct cuda_launch launch, const struct cuda_grid *grid, struct error *error)
 {
-    bool cooperates = job->kernel->reply->cooperates;
-    uint32_t threads = cuda_threads_of_group(job);
-    launch.groups_per_block = cooperates ? 1 : CLAMP(CUDA_PACKED_BLOCK_THREADS / threads, 1, grid->width);
+    const struct jit_reply *reply = job->kernel->reply;
+    uint32_t threads = cuda_threads_of_group(job) * reply->groups_abreast,
+             width = DIV_ROUND_UP(grid->width, reply->groups_abreast);
+    uint32_t packed = reply->cooperates ? 1 : CLAMP(CUDA_PACKED_BLOCK_THREADS / threads, 1, width);
     launch.own_payloads = launch.own_payloads ? launch.own_payloads + grid->own_offset : NULL;
     launch.lines = grid->uses_lines ? launch.lines : NULL;
     launch.width = grid->width;
@@ -98,82 +105,117 @@ static bool launch_grid(const struct cuda_engine *engine, const struct cs_offloa
     launch.y_step = grid->y_step;
     launch.y_rows = grid->y_rows;
     memcpy(launch.r0, grid->r0, sizeof launch.r0);
-    return CUDA_CALL(error, cuLaunchKernel, job->kernel->entry,
-                     DIV_ROUND_UP(grid->width, launch.groups_per_block), grid->height, grid->depth, threads,
-                     launch.groups_per_block, 1, cooperates ? launch.local_bytes : 0,
+    return CUDA_CALL(error, cuLaunchKernel, job->kernel->entry, DIV_ROUND_UP(width, packed), grid->height,
+                     grid->depth, threads, packed, 1, reply->cooperates ? launch.local_bytes : 0,
                      engine->streams[CUDA_KERNELS], (void *[]){&launch}, NULL);
 }
 
-static bool has_failed(const struct cuda_engine *engine)
+static bool has_failed(const struct cuda_failure *failure)
 {
-    return __atomic_load_n(&engine->failure->status, __ATOMIC_RELAXED) != JIT_ENDED;
+    return __atomic_load_n(&failure->status, __ATOMIC_RELAXED) != JIT_ENDED;
+}
+
+static struct cuda_cursor first_group(const struct cs_offload_job *job)
+{
+    return (struct cuda_cursor){job->schedule, job->kernel->reply->uses_thread_number
+                                                   ? MAX(job->thread_ids / job->dispatch->group_threads, 1)
+                                                   : MAX_LAUNCH_THREADS / cuda_threads_of_group(job)};
+}
+
+static bool is_one_launch(const struct cs_offload_job *job)
+{
+    struct cuda_cursor cursor = first_group(job);
+    return cuda_next_grid(&cursor, &(struct cuda_grid){0}) && cursor.group == job->schedule->groups;
 }
 
 /* Launches of one stream run one after another, which keeps waves apart and thread numbers unique. */
-static bool launch_all(const struct cuda_engine *engine, const struct cs_offload_job *job,
+static bool launch_all(const struct cuda_engine *engine, unsigned slot, const struct cs_offload_job *job,
                        struct cuda_launch *launch, struct error *error)
 {
-    const struct vgpu_dispatch *dispatch = job->dispatch;
-    struct cuda_cursor cursor = {job->schedule, job->kernel->reply->uses_thread_number
-                                                    ? MAX(job->thread_ids / dispatch->group_threads, 1)
-                                                    : MAX_LAUNCH_THREADS / cuda_threads_of_group(job)};
+    cuda_stream stream = engine->streams[CUDA_KERNELS];
+    struct cuda_cursor cursor = first_group(job);
     if (launch->local_bytes > PLAIN_SHARED_BYTES &&
         !CUDA_CALL(error, cuFuncSetAttribute, job->kernel->entry,
                    CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, (int)launch->local_bytes))
         return false;
-    bool ok = CUDA_CALL(error, cuEventRecord, engine->started, engine->streams[CUDA_KERNELS]);
+    bool ok = CUDA_CALL(error, cuEventRecord, engine->flights[slot].started, stream);
     for (struct cuda_grid grid; ok && cuda_next_grid(&cursor, &grid); launch->first_group = cursor.group) {
         ok = launch_grid(engine, job, *launch, &grid, error);
-        if (*dispatch->stop || has_failed(engine))
+        if (*job->dispatch->stop || has_failed(&engine->failures[slot]))
             break;
     }
-    return ok || error_wrap(error, "the %s cannot run it", cuda.gpu_name);
+    return (ok && CUDA_CALL(error, cuEventRecord, engine->flights[slot].ended, stream)) ||
+           error_wrap(error, "the %s cannot run it", cuda.gpu_name);
 }
 
-/* The driver's own wait would keep a core busy for as long as the kernel runs. */
-static bool await_end(const struct cuda_engine *engine, struct error *error)
+static bool end_writes(const struct cuda_writes *writes, struct error *error)
 {
-    int result = cuda.cuEventRecord(engine->ended, engine->streams[CUDA_KERNELS]);
-    for (uint64_t start = clock_now_ns(); result == CUDA_SUCCESS || result == CUDA_ERROR_NOT_READY;) {
-        if ((result = cuda.cuEventQuery(engine->ended)) == CUDA_SUCCESS)
-            return true;
-        if (clock_now_ns() - start > SPIN_NS)
-            nanosleep(&(struct timespec){.tv_nsec = NAP_NS}, NULL);
-    }
-    cuda_check(result, "cuEventQuery", error);
-    return error_wrap(error, "the %s has failed", cuda.gpu_name);
+    bool ok = true;
+    for (const struct cuda_write *write = writes->items; write < writes->items + writes->count; write++)
+        ok &= cuda_mirror_end_write(write->mirror, write->offset, write->size, error);
+    return ok;
 }
 
-static void read_failure(const struct cuda_failure *reported, const struct vgpu_dispatch *dispatch,
-                         struct cs_failure *failure)
-{
-    failure->outcome = reported->status == JIT_STOPPED ? VGPU_STOPPED : VGPU_FAULTED;
-    failure->group = reported->group;
-    failure->fault.thread = reported->thread;
-    jit_report_describe(&reported->report, dispatch, &failure->fault);
-}
-
-static bool run(struct vgpu_engine *base, const struct cs_offload_job *job, struct cs_failure *failure,
-                uint64_t *run_ns, struct error *error)
+static bool start(struct vgpu_engine *base, const struct cs_offload_job *job, struct error *error)
 {
     struct cuda_engine *engine = (struct cuda_engine *)base;
-    struct cuda_launch launch = {.control = (struct cuda_control *)engine->control};
+    unsigned slot = engine->starts % CS_MAX_FLIGHTS;
+    struct flight *flight = &engine->flights[slot];
+    struct cuda_writes *writes = &flight->writes;
+    struct cuda_launch launch = {.control = (struct cuda_control *)engine->control,
+                                 .failure = &engine->failures_on_gpu[slot]};
     CUDA_ENTER();
-    bool is_ready = (engine->is_control_clean || clean_control(engine, job->dispatch->stop, error)) &&
-                    cuda_arguments_put(&engine->arguments, job, &launch, error);
-    bool ok = is_ready && launch_all(engine, job, &launch, error);
-    /* Also after a failure, what has been started must end before its memory may go. */
-    struct error later;
-    ok &= await_end(engine, ok ? error : &later);
-    ok &= is_ready && cuda_arguments_note_writes(job, ok ? error : &later);
+    /* Many launches fill the driver's queue, and then take as long as their threads. */
+    if ((job->dispatch->follows && !is_one_launch(job)) ||
+        (!engine->is_control_clean && !clean_control(engine, job->dispatch->stop, error)) ||
+        !cuda_arguments_put(&engine->arguments, job, &launch, error) || !cuda_list_writes(job, writes, error))
+        return false;
 
+    for (const struct cuda_write *write = writes->items; write < writes->items + writes->count; write++)
+        cuda_mirror_begin_write(write->mirror, write->offset, write->size);
+    engine->failures[slot].status = JIT_ENDED;
+    if (launch_all(engine, slot, job, &launch, error)) {
+        flight->dispatch = *job->dispatch;
+        engine->starts++;
+        return true;
+    }
+    /* What has been started must end before its memory may go. */
+    cuda.cuStreamSynchronize(engine->streams[CUDA_KERNELS]);
+    end_writes(writes, &(struct error){0});
+    engine->is_control_clean = !has_failed(&engine->failures[slot]);
+    return false;
+}
+
+static bool has_ended(struct vgpu_engine *base)
+{
+    const struct cuda_engine *engine = (struct cuda_engine *)base;
+    CUDA_ENTER();
+    return cuda.cuEventQuery(engine->flights[engine->finishes % CS_MAX_FLIGHTS].ended) !=
+           CUDA_ERROR_NOT_READY;
+}
+
+static bool finish(struct vgpu_engine *base, struct cs_failure *failure, uint64_t *run_ns,
+                   struct error *error)
+{
+    struct cuda_engine *engine = (struct cuda_engine *)base;
+    unsigned slot = engine->finishes++ % CS_MAX_FLIGHTS;
+    const struct flight *flight = &engine->flights[slot];
+    const struct cuda_failure *reported = &engine->failures[slot];
     float ms = 0;
-    ok = ok && CUDA_CALL(error, cuEventElapsedTime, &ms, engine->started, engine->ended);
+    CUDA_ENTER();
+    bool ok = (CUDA_CALL(error, cuEventSynchronize, flight->ended) &&
+               CUDA_CALL(error, cuEventElapsedTime, &ms, flight->started, flight->ended)) ||
+              error_wrap(error, "the %s has failed", cuda.gpu_name);
+    ok &= end_writes(&flight->writes, ok ? error : &(struct error){0});
     *run_ns = (uint64_t)(ms * (double)NS_PER_MS);
     failure->outcome = VGPU_DONE;
-    if (has_failed(engine))
-        read_failure(engine->failure, job->dispatch, failure);
-    engine->is_control_clean = ok && !has_failed(engine) && !*job->dispatch->stop;
+    if (has_failed(reported)) {
+        engine->is_control_clean = false;
+        failure->outcome = reported->status == JIT_STOPPED ? VGPU_STOPPED : VGPU_FAULTED;
+        failure->group = reported->group;
+        failure->fault.thread = reported->thread;
+        jit_report_describe(&reported->report, &flight->dispatch, &failure->fault);
+    }
     return ok;
 }
 
@@ -192,12 +234,15 @@ static void destroy(struct vgpu_engine *base)
         cuda.cuMemFreeAsync(engine->control, engine->streams[CUDA_KERNELS]);
     if (engine->pinned_stop)
         cuda.cuMemHostUnregister(engine->pinned_stop);
-    if (engine->failure)
-        cuda.cuMemFreeHost(engine->failure);
-    if (engine->started)
-        cuda.cuEventDestroy(engine->started);
-    if (engine->ended)
-        cuda.cuEventDestroy(engine->ended);
+    if (engine->failures)
+        cuda.cuMemFreeHost(engine->failures);
+    for (const struct flight *flight = engine->flights; flight < engine->flights + CS_MAX_FLIGHTS; flight++) {
+        if (flight->started)
+            cuda.cuEventDestroy(flight->started);
+        if (flight->ended)
+            cuda.cuEventDestroy(flight->ended);
+        free(flight->writes.items);
+    }
     for (unsigned i = 0; i < CUDA_STREAM_COUNT && engine->streams[i]; i++) {
         cuda.cuStreamSynchronize(engine->streams[i]);
         cuda.cuStreamDestroy(engine->streams[i]);
@@ -212,12 +257,14 @@ static bool equip(struct cuda_engine *engine, struct error *error)
         if (!CUDA_CALL(error, cuStreamCreate, &engine->streams[i], CU_STREAM_NON_BLOCKING))
             return false;
     engine->arguments.stream = engine->streams[CUDA_KERNELS];
-    if (!CUDA_CALL(error, cuMemHostAlloc, (void **)&engine->failure, sizeof *engine->failure,
-                   CU_MEMHOSTALLOC_DEVICEMAP))
-        return false;
-    engine->failure->status = JIT_ENDED;
-    return CUDA_CALL(error, cuEventCreate, &engine->started, 0) &&
-           CUDA_CALL(error, cuEventCreate, &engine->ended, 0) &&
+    for (struct flight *flight = engine->flights; flight < engine->flights + CS_MAX_FLIGHTS; flight++)
+        if (!CUDA_CALL(error, cuEventCreate, &flight->started, 0) ||
+            !CUDA_CALL(error, cuEventCreate, &flight->ended, 0))
+            return false;
+    return CUDA_CALL(error, cuMemHostAlloc, (void **)&engine->failures,
+                     CS_MAX_FLIGHTS * sizeof *engine->failures, CU_MEMHOSTALLOC_DEVICEMAP) &&
+           CUDA_CALL(error, cuMemHostGetDevicePointer, (void **)&engine->failures_on_gpu, engine->failures,
+                     0) &&
            CUDA_CALL(error, cuMemAllocAsync, &engine->control, sizeof(struct cuda_control),
                      engine->streams[CUDA_KERNELS]);
 }
@@ -235,7 +282,12 @@ static unsigned choose_capability(void)
 struct vgpu_engine *cuda_engine_create(struct error *error)
 {
     static const struct vgpu_engine_ops ops = {.destroy = destroy, .prepare = prepare};
-    static const struct cs_offload_ops offload = {run, create_mirror, cuda_mirror_destroy, cuda_mirror_access,
+    static const struct cs_offload_ops offload = {start,
+                                                  has_ended,
+                                                  finish,
+                                                  create_mirror,
+                                                  cuda_mirror_destroy,
+                                                  cuda_mirror_access,
                                                   cuda_mirror_stop_announcing};
     if (!cuda_start(error))
         return NULL;

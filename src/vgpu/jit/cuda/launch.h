@@ -1,15 +1,20 @@
 /* What a kernel on an NVIDIA GPU and the engine that launches it agree on. Freestanding, and all pointers are
  * the GPU's.
  *
- * A block is (lane_split * group_threads, groups_per_block) CUDA threads. A kernel that `cooperates` gets one
- * group in a block, and `local_bytes` of dynamic shared memory. A group's place in the grid is
+ * A block is (lane_split * groups_abreast * group_threads, n) CUDA threads, and holds groups_abreast * n
+ * groups. A kernel that `cooperates` gets one group in a block, and `local_bytes` of dynamic shared memory. A
+ * group's place in the grid is
  *
- *     x = blockIdx.x * groups_per_block + threadIdx.y,  y = blockIdx.y,  z = blockIdx.z
+ *     x = (blockIdx.x * n + threadIdx.y) * groups_abreast + threadIdx.x / lane_split % groups_abreast
+ *     y = blockIdx.y,  z = blockIdx.z
  *
  * and those with x >= `width` do nothing. Its index in the launch is (z * gridDim.y + y) * width + x. */
 #pragma once
 
+#include "util/macros.h"
 #include "vgpu/jit/abi.h"
+
+#include <stddef.h>
 
 #define CUDA_ENTRY "run_threads" /* takes one struct cuda_launch */
 
@@ -17,7 +22,7 @@ enum {
     CUDA_LAUNCH_SURFACES = 32,
     CUDA_LAUNCH_PAYLOAD_BYTES = 2048,
     CUDA_MAX_BLOCK_THREADS = 1024,
-    CUDA_PACKED_BLOCK_THREADS = 128,  /* a block with several groups has at most so many */
+    CUDA_PACKED_BLOCK_THREADS = 128,  /* a block with n above 1 has at most so many */
     CUDA_BRANCHES_BETWEEN_POLLS = 256 /* backward ones, from one cuda_should_stop() to the next */
 };
 
@@ -30,9 +35,9 @@ struct cuda_failure {
 };
 
 struct cuda_control {
-    uint32_t stop, claimed, last_look;
+    uint32_t stop, last_look;
+    uint32_t has_failed; /* then no thread starts, of this launch or a later one */
     const uint32_t *host_stop;
-    struct cuda_failure *failure;
 };
 
 /* Group g of the schedule has r0.1 = position + (g - first) * step, and `color` added to r0.2. */
@@ -53,6 +58,7 @@ struct cuda_launch {
     const struct jit_call *call; /* has `bindings` and `has_barrier`, and nothing else */
     const struct unit_bindings *bindings;
     struct cuda_control *control;
+    struct cuda_failure *failure;
     const uint32_t *lane_masks;
     const uint8_t *own_payloads;
     const uint8_t *shared_payload; /* all of it, but only if it is longer than `payload` */
@@ -65,14 +71,22 @@ struct cuda_launch {
     uint32_t r0[8];
 
     /* With `uses_thread_number`, r0.5 = r0[5] + (index * group_threads + thread) * thread_id_step. */
-    uint32_t group_threads, groups_per_block, thread_id_step;
+    uint32_t thread_id_step;
     uint32_t local_bytes;
     uint64_t general_base;
 
-    struct cuda_surface surfaces[CUDA_LAUNCH_SURFACES]; /* of the first JIT_GUARD_SURFACE guards, in order */
-    _Alignas(16) uint8_t payload[CUDA_LAUNCH_PAYLOAD_BYTES]; /* the start of the shared payload */
+    /* The start of the shared payload, and behind it the surfaces of the first JIT_GUARD_SURFACE guards. A
+     * kernel takes only as much as it has, since every byte delays its start. */
+    _Alignas(16) uint8_t rest[CUDA_LAUNCH_PAYLOAD_BYTES + CUDA_LAUNCH_SURFACES * sizeof(struct cuda_surface)];
 };
 _Static_assert(sizeof(struct cuda_launch) <= 4096, "the limit on a kernel's parameters");
+
+/* In struct cuda_launch. */
+static inline size_t cuda_surface_offset(uint32_t shared_regs, size_t index)
+{
+    return offsetof(struct cuda_launch, rest) + MIN(shared_regs * UNIT_REG_BYTES, CUDA_LAUNCH_PAYLOAD_BYTES) +
+           index * sizeof(struct cuda_surface);
+}
 
 /* These are in the support code, with jit_send() and jit_send_open(). */
 const struct cuda_line *cuda_find_line(const struct cuda_line *lines, uint32_t count, uint64_t group);
@@ -83,5 +97,5 @@ void cuda_lane_fault(struct jit_report *report, uint32_t fails, const struct jit
                      const struct unit_bindings *bindings, uint64_t detail);
 uint32_t cuda_should_stop(struct cuda_control *control);
 /* For JIT_STOPPED and JIT_FAULTED. It also stops the other threads. */
-void cuda_fail(struct cuda_control *control, uint32_t status, uint64_t group, uint32_t thread,
-               const struct jit_report *report);
+void cuda_fail(struct cuda_control *control, struct cuda_failure *failure, uint32_t status, uint64_t group,
+               uint32_t thread, const struct jit_report *report);

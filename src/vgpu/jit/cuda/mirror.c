@@ -115,7 +115,9 @@ static bool supply(struct mirror *mirror, enum residency_side to, struct residen
         if (!copy(mirror, to, offset, size, stream, error))
             return error_wrap(error, "cannot copy %" PRIu64 " bytes %s the %s", size,
                               to == RESIDENCY_GPU ? "to" : "from", cuda.gpu_name);
-        residency_note_transfer(&mirror->residency, pages);
+        /* A kernel that is under way may outdate what has come down. */
+        if (to == RESIDENCY_GPU || !mirror->base.writers)
+            residency_note_transfer(&mirror->residency, pages);
         *(to == RESIDENCY_GPU ? &traffic->uploaded_bytes : &traffic->downloaded_bytes) += size;
     }
     return true;
@@ -225,11 +227,20 @@ uint8_t *cuda_mirror_provide(struct cs_mirror *base, uint64_t offset, uint64_t s
     return place;
 }
 
-bool cuda_mirror_note_write(struct cs_mirror *base, uint64_t offset, uint64_t size, struct error *error)
+void cuda_mirror_begin_write(struct cs_mirror *base, uint64_t offset, uint64_t size)
 {
     struct mirror *mirror = (struct mirror *)base;
     pthread_mutex_lock(&mirror->lock);
     residency_note_write(&mirror->residency, RESIDENCY_GPU, residency_touched(offset, size));
+    mirror->base.writers++;
+    pthread_mutex_unlock(&mirror->lock);
+}
+
+bool cuda_mirror_end_write(struct cs_mirror *base, uint64_t offset, uint64_t size, struct error *error)
+{
+    struct mirror *mirror = (struct mirror *)base;
+    pthread_mutex_lock(&mirror->lock);
+    mirror->base.writers--;
     bool ok = mirror->host.is_announced || download(mirror, residency_touched(offset, size), error);
     pthread_mutex_unlock(&mirror->lock);
     return ok;

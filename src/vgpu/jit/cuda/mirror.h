@@ -17,8 +17,8 @@ bool cuda_mirror_access(struct cs_mirror *base, uint64_t offset, uint64_t size, 
                         struct error *error);
 bool cuda_mirror_stop_announcing(struct cs_mirror *base, struct error *error);
 
-/* These two are for a caller that has entered the context. The first makes the bytes valid for the next
- * kernel, and gives their place on the GPU, or NULL. The second comes when a kernel that may write them has
- * ended. */
+/* These are for a caller that has entered the context. The first makes the bytes valid for the next kernel,
+ * and gives their place on the GPU, or NULL. The others stand around a kernel that may write them. */
 uint8_t *cuda_mirror_provide(struct cs_mirror *base, uint64_t offset, uint64_t size, struct error *error);
-bool cuda_mirror_note_write(struct cs_mirror *base, uint64_t offset, uint64_t size, struct error *error);
+void cuda_mirror_begin_write(struct cs_mirror *base, uint64_t offset, uint64_t size);
+bool cuda_mirror_end_write(struct cs_mirror *base, uint64_t offset, uint64_t size, struct error *error);

@@ -76,15 +76,17 @@ LLVMBasicBlockRef scattered_on_gpu(const struct scattered *s, ir_ref *replies)
         replies[0] = update(s, all, alignment);
         return NULL;
     }
-    bool is_plain_read = !s->r->writes && s->r->space < UNIT_SPACE_GENERAL && s->offset_bits == 32 &&
-                         bits <= MIN(32, 8 * alignment);
+    ir_ref inside = gpu_runs_add(&m->t->runs, s);
+    bool is_plain_read = !inside && !s->r->writes && s->r->space < UNIT_SPACE_GENERAL &&
+                         s->offset_bits == 32 && bits <= MIN(32, 8 * alignment);
     for (unsigned i = 0; i < s->channel_count; i++) {
         if (is_plain_read) {
             replies[i] = ir_resize(read_aligned(s, s->channels[i], offsets), bits, false);
             continue;
         }
-        value_ref enabled = all;
-        ir_ref places = locate(s, s->channels[i], &enabled);
+        value_ref enabled = inside && !s->r->writes ? value_constant(1) : all;
+        ir_ref places = inside ? ir_at(inside, (uint64_t)s->channels[i] * s->r->element_bytes)
+                               : locate(s, s->channels[i], &enabled);
         if (s->r->writes)
             gpu_store(value_ir(s->data[i], bits, 1), places, value_ir(enabled, 1, 1),
                       MIN(alignment, bits / 8));

@@ -1,6 +1,5 @@
 /* The ways in which a path leaves a block: to another, to a barrier, or out of the thread's function. */
-#include "vgpu/jit/cuda/launch.h"
-#include "vgpu/jit/gpu/nvptx.h"
+#include "vgpu/jit/gpu/loops.h"
 #include "vgpu/jit/lower/translation.h"
 #include "vgpu/jit/values/integer.h"
 
@@ -68,22 +67,6 @@ void path_resume(struct translation *t, struct edge path)
     t->cells = path.cells;
 }
 
-/* Looking is dear on a GPU, so it happens now and then. The fence empties the cache of a loop that polls. */
-static void poll_on_gpu(const struct translation *t, LLVMBasicBlockRef stopped)
-{
-    ir_ref count = ir_with(LLVMAdd, ir_load(LLVMInt32Type(), t->branch_count, 4), 1);
-    ir_store(count, t->branch_count, 4);
-    LLVMBasicBlockRef look = ir_new_block();
-    ir_expect(ir_test(LLVMIntNE, ir_with(LLVMAnd, count, CUDA_BRANCHES_BETWEEN_POLLS - 1), 0), look);
-    LLVMBasicBlockRef onward = ir_here();
-    ir_enter(look);
-    ir_fence();
-    ir_branch(ir_test(LLVMIntEQ,
-                      gpu_support("cuda_should_stop", LLVMInt32Type(), IR_LIST(launch_pointer(control))), 0),
-              onward, stopped);
-    ir_enter(onward);
-}
-
 /* The load also keeps LLVM from hoisting others out of a loop that polls memory. */
 static void poll_on_cpu(LLVMBasicBlockRef stopped)
 {
@@ -92,11 +75,11 @@ static void poll_on_cpu(LLVMBasicBlockRef stopped)
     ir_expect(ir_test(LLVMIntEQ, stop, 0), stopped);
 }
 
-static void poll_stop(const struct translation *t)
+static void poll_stop(const struct translation *t, uint32_t target)
 {
     LLVMBasicBlockRef stopped = ir_new_block();
     if (ir.for_gpu)
-        poll_on_gpu(t, stopped);
+        gpu_poll(t, target, stopped);
     else
         poll_on_cpu(stopped);
     LLVMBasicBlockRef here = ir_here();
@@ -162,7 +145,7 @@ void go_to(struct translation *t, int64_t offset)
         return;
     }
     if (offset <= t->inst->offset)
-        poll_stop(t);
+        poll_stop(t, target);
     rejoin(t, &t->graph.blocks[target]);
 
     struct block_state *state = &t->blocks[target];
@@ -174,6 +157,8 @@ void go_to(struct translation *t, int64_t offset)
         t->cells = NULL;
     } else if (state->loop.header) {
         t->holds &= loop_repeat(&state->loop, t->cells, t->demand.needed[target]);
+        if (state->tight_end == t->inst)
+            gpu_ask_to_unroll(LLVMGetBasicBlockTerminator(ir_here()));
         end_path(t);
     } else {
         state->entered_from_behind = true;

@@ -49,7 +49,7 @@ static void fill_own_register(const struct jit_setup *setup, struct cells *cells
 static ir_ref shared_dword(unsigned byte)
 {
     if (ir.for_gpu && byte < CUDA_LAUNCH_PAYLOAD_BYTES)
-        return gpu_launch_field(LLVMInt32Type(), offsetof(struct cuda_launch, payload) + byte);
+        return gpu_launch_field(LLVMInt32Type(), offsetof(struct cuda_launch, rest) + byte);
     return ir_load_fixed(LLVMInt32Type(), thread_parameter(THREAD_SHARED_PAYLOAD), byte);
 }
 

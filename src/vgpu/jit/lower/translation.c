@@ -1,6 +1,7 @@
 /* Walks the blocks, and does so again until the walk finds nothing that it did not count on. */
 #include "vgpu/jit/lower/translation.h"
 
+#include "vgpu/jit/gpu/loops.h"
 #include "vgpu/jit/values/guess.h"
 
 #include <stdlib.h>
@@ -9,7 +10,7 @@
 /* After so many walks the loops keep everything in memory, which ends the learning. */
 enum { MAX_HOPEFUL_WALKS = 24, MAX_WALKS = 200 };
 /* A longer kernel is not worth compiling twice. */
-enum { MAX_SPECULATING_INSTRUCTIONS = 8000 };
+enum { MAX_SPECULATING_INSTRUCTIONS = 8000, MAX_SPECULATING_INSTRUCTIONS_ON_GPU = 1500 };
 
 static void lower_instruction(struct translation *t)
 {
@@ -45,12 +46,15 @@ static void walk_block(struct translation *t, const struct cells *at_entry)
     } else {
         return;
     }
+    if (block->starts_loop && ir.for_gpu)
+        gpu_enter_loop(t);
     if (block->starts_loop)
         loop_enter(&state->loop, t->cells, needed);
 
     for (uint32_t i = block->first; i < block->end && t->cells; i++) {
         t->inst = &t->graph.program->insts[i];
-        ir.retry = t->cells->committed ? NULL : ir.refusal;
+        /* A warp whose threads start again late would run most of the kernel twice. */
+        ir.retry = t->cells->committed || ir.for_gpu ? NULL : ir.refusal;
         demand_begin(&t->demand, i);
         lower_instruction(t);
         demand_end(&t->demand, i);
@@ -76,6 +80,13 @@ static void begin_function(const struct translation *t)
     for (unsigned i = 0; i < ARRAY_SIZE(readable); i++)
         if (readable[i])
             ir_set_attribute(ir.function, (int)i + 1, "dereferenceable", readable[i]);
+}
+
+static ir_ref call_cautious(const struct translation *t)
+{
+    ir_ref arguments[THREAD_PARAMETER_COUNT];
+    LLVMGetParams(ir.function, arguments);
+    return ir_call(t->cautious, arguments, THREAD_PARAMETER_COUNT);
 }
 
 /* Returns the cells that a thread starts with, in the block where it does. */
@@ -106,7 +117,7 @@ static struct cells *build_entry(struct translation *t)
         if (setup->masks_differ)
             guess(ir_test(LLVMIntEQ, mask, setup->lane_mask));
         ir_enter(ir.refusal);
-        LLVMBuildRet(ir.builder, ir_i32(JIT_RETRY));
+        LLVMBuildRet(ir.builder, ir.for_gpu ? call_cautious(t) : ir_i32(JIT_RETRY));
         ir_enter(ir_new_block());
     }
     return cells;
@@ -133,6 +144,7 @@ static void walk(struct translation *t)
     LLVMBasicBlockRef start = ir_here();
     for (uint32_t i = 0; i < t->graph.block_count; i++) {
         t->blocks[i].edges = NULL;
+        t->blocks[i].tight_end = NULL;
         t->blocks[i].loop.header = NULL;
     }
     t->blocks[0].edges = &(struct edge){cells_copy(at_entry), ir_here()};
@@ -141,6 +153,7 @@ static void walk(struct translation *t)
         walk_block(t, at_entry);
     }
     if (ir.gate) {
+        gpu_runs_guess(&t->runs);
         ir_enter(ir.gate);
         ir_jump(start);
     }
@@ -188,6 +201,14 @@ static bool waits(const struct eu_program *program)
     return false;
 }
 
+static bool is_worth_speculating(const struct jit_setup *setup, const struct eu_program *program)
+{
+    if (ir.for_gpu)
+        return program->count <= MAX_SPECULATING_INSTRUCTIONS_ON_GPU && setup->patterned_regs &&
+               ir.lane_split > 1;
+    return program->count <= MAX_SPECULATING_INSTRUCTIONS && (setup->patterned_regs || setup->masks_differ);
+}
+
 struct thread_functions translate_kernel(const struct jit_request *request, const struct eu_program *program,
                                          struct jit_reply *reply, struct jit_guard **guards)
 {
@@ -201,9 +222,9 @@ struct thread_functions translate_kernel(const struct jit_request *request, cons
     if (waits(program) && request->setup.has_barrier && !ir.for_gpu)
         reply->state_bytes = JIT_STATE_CELLS + ALIGN_UP(t->demand.cell_count, 64);
 
-    struct thread_functions functions = {build_function(t, false)};
-    if (!ir.for_gpu && program->count <= MAX_SPECULATING_INSTRUCTIONS &&
-        (request->setup.patterned_regs || request->setup.masks_differ))
+    t->cautious = build_function(t, false);
+    struct thread_functions functions = {t->cautious};
+    if (is_worth_speculating(&request->setup, program))
         functions.speculating = build_function(t, true);
     if (functions.speculating && !ir.guesses) {
         LLVMDeleteFunction(functions.speculating);

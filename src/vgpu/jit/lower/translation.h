@@ -4,6 +4,7 @@
 #include "vgpu/eu/faults.h"
 #include "vgpu/jit/abi.h"
 #include "vgpu/jit/analysis/demand.h"
+#include "vgpu/jit/gpu/runs.h"
 #include "vgpu/jit/protocol.h"
 #include "vgpu/jit/values/merge.h"
 
@@ -21,7 +22,8 @@ enum thread_parameter {
     THREAD_PARAMETER_COUNT = THREAD_R0 + 8,
 };
 
-/* A kernel's two functions. The one that speculates, if there is one, may return JIT_RETRY. */
+/* A kernel's two functions. The one that speculates, if there is one, may return JIT_RETRY. On a GPU it calls
+ * the other instead. */
 struct thread_functions {
     ir_ref cautious, speculating;
 };
@@ -37,6 +39,9 @@ struct block_state {
     struct loop loop;
     bool entered_from_behind; /* a loop that no earlier block leads to */
     bool *parked;             /* for a block that ends in a wait, the cells that are stored */
+    /* For gpu/loops.h: a tight loop's branch back, and its count. */
+    const struct eu_inst *tight_end;
+    ir_ref turns;
 };
 
 struct translation {
@@ -50,6 +55,8 @@ struct translation {
     unsigned window_pairs;
     unsigned decided_branches[EU_GRF_BYTES / 4]; /* by each dword of the shared payload, in the first walk */
 
+    ir_ref cautious;
+
     /* Of the function that is being built. */
     bool speculates;
     bool holds; /* nothing that it relies on has turned out wrong */
@@ -57,6 +64,7 @@ struct translation {
     uint64_t blocks_read[UNIT_BINDING_COUNT / 64]; /* a bit for each surface, by a media block so far */
     ir_ref resume_switch, message;
     ir_ref branch_count; /* on a GPU, of those that went back */
+    struct gpu_runs runs;
     value_ref lane_mask;
     ir_ref payload_dwords[EU_GRF_BYTES / 4];
 

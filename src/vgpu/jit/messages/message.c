@@ -127,8 +127,7 @@ static ptrdiff_t launch_surface_field(const struct message *m, size_t offset)
         place += guard->kind == JIT_GUARD_SURFACE;
     for (size_t i = 0; i < ARRAY_SIZE(fields) && place < CUDA_LAUNCH_SURFACES; i++)
         if (fields[i][0] == offset)
-            return (ptrdiff_t)(offsetof(struct cuda_launch, surfaces) + place * sizeof(struct cuda_surface) +
-                               fields[i][1]);
+            return (ptrdiff_t)(cuda_surface_offset(m->t->request->setup.shared_regs, place) + fields[i][1]);
     return -1;
 }
 
