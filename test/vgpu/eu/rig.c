@@ -46,7 +46,8 @@ void rig_append_partial_epilogue(struct code *code, uint32_t dumped)
     struct emit_operand start = emit_scalar(EMIT_GENERAL, EU_GRF_COUNT - 2, 0, EU_UD);
     emit_always(code, EU_OP_MUL, 1, start, emit_scalar(EMIT_GENERAL, 0, 5 * 4, EU_UW),
                 emit_immediate(2 * RIG_DUMPED_REGS, EU_UW));
-    copy_architecture_registers(code);
+    if (dumped >> (RIG_ACCUMULATORS - 1) / 4 & 3)
+        copy_architecture_registers(code);
     /* Each message takes for its header the last register that the one before has written. */
     for (unsigned header = 0; header + 1 < RIG_DUMPED_REGS; header += 4) {
         if (!(dumped >> header / 4 & 1))

@@ -235,8 +235,8 @@ value_ref lower_integer_operation(const struct operation *o, value_ref *other)
     }
     a = dword(a);
     b = dword(b);
-    /* The accumulator's width is no reason to make the sum wide, for it gets only the carry. */
-    unsigned demand = o->demand == EXACT ? EXACT : operand_width(&o->inst->dst);
+    /* The accumulator's width is no reason to make the sum wide, for it gets only the dword's carry. */
+    unsigned demand = o->demand == EXACT ? EXACT : MAX(operand_width(&o->inst->dst), 32);
     value_ref result = (op == EU_OP_ADDC ? int_add : int_sub)(a, b, demand);
     *other = op == EU_OP_ADDC ? int_compare(LLVMIntSLT, dword(result), a) : int_compare(LLVMIntSLT, a, b);
     return result;

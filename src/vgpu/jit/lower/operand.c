@@ -23,7 +23,9 @@ static bool only_feeds(const struct eu_inst *inst)
 
 static enum write_duty note(struct translation *t, struct access access)
 {
-    access.feeds = access.by_lane && !access.writes && only_feeds(t->inst);
+    /* A predicate does more: it may keep the write from being noted at all. */
+    access.feeds =
+        access.by_lane && !access.writes && !cell_is_flag(access.region.at[0]) && only_feeds(t->inst);
     access.by_lane &= !t->inst->no_mask;
     access.first_lane = t->inst->first_lane;
     return demand_note(&t->demand, (uint32_t)(t->inst - t->graph.program->insts), &access);

@@ -26,15 +26,6 @@ static value_ref rounding(struct real_mode mode, enum real_operation operation)
     return int_and(int_shift_right(mode.cr0, value_constant(EU_CR0_ROUNDING_SHIFT)), value_constant(3), 32);
 }
 
-/* LLVM would fold x * 1 to x, and constants to a denormal, where the hardware flushes. */
-static ir_ref hide_constant(ir_ref number)
-{
-    ir_ref zero = ir_assembly("", "=r,0", LLVMInt32Type(), IR_LIST(ir_i32(0)), false);
-    ir_ref bits = ir_bitcast(number, ir_int_type(ir_bits(number), ir_lanes(number)));
-    return ir_bitcast(ir_xor(bits, ir_splat(ir_resize(zero, ir_bits(number), false), ir_lanes(number))),
-                      LLVMTypeOf(number));
-}
-
 /* A constant that LLVM's own folding treats as the hardware does, with a number that is not constant. */
 static bool is_harmless(ir_ref number)
 {
@@ -50,14 +41,16 @@ static bool is_harmless(ir_ref number)
     return true;
 }
 
+/* LLVM would fold x * 1 to x, and constants to a denormal, where the hardware flushes. Any operand may turn
+ * out to be a constant. */
 static void hide_constants(enum real_operation operation, ir_ref *operands, unsigned count)
 {
     bool all = true;
     for (unsigned i = 0; i < count; i++)
         all &= LLVMIsConstant(operands[i]) != 0;
     for (unsigned i = 0; i < count && operation != REAL_FROM_SIGNED && operation != REAL_FROM_UNSIGNED; i++)
-        if (LLVMIsConstant(operands[i]) && (all || !is_harmless(operands[i])))
-            operands[i] = hide_constant(operands[i]);
+        if (all || !is_harmless(operands[i]))
+            operands[i] = ir_intrinsic("arithmetic.fence", operands[i]);
 }
 
 static ir_ref emit(enum real_operation operation, unsigned bits, LLVMRealPredicate predicate,
