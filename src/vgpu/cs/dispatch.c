@@ -197,6 +197,10 @@ bool cs_dispatch_run(struct cs *cs, struct cs_schedule *schedule)
         return error_set(cs->error, "a thread's payload of %u registers does not fit behind r0",
                          dispatch->shared.regs + dispatch->own.regs);
 
+    /* The stop may have cut the schedule short, and may be an earlier batch's. */
+    if (cs_is_ahead(cs) && cs->status->stop)
+        return false;
+
     struct cs_job job = {.engine = cs->batch->engine,
                          .dispatch = dispatch,
                          .schedule = schedule,

@@ -32,6 +32,9 @@ static _Alignas(PAGE) uint8_t commands[BATCHES][BATCH_BYTES];
 static struct cs_batch batches[BATCHES];
 static struct cs_status status;
 static struct cs_mirror cell_mirror;
+/* If not 0, the step that is a media walker. The GPU stands still until it is read, and then the time is up.
+ */
+static uint32_t late_walker;
 
 static struct {
     struct world world;
@@ -67,6 +70,8 @@ static bool start(struct vgpu_engine *engine, const struct cs_offload_job *job, 
 
 static void work_a_while(void)
 {
+    if (late_walker)
+        return;
     bool is_skipped = gpu.skips_until > gpu.finished;
     uint32_t id = gpu.ids[gpu.ran];
     if (gpu.ran == gpu.started || random_below(&seed, 8) ||
@@ -114,10 +119,31 @@ static const struct cs_batch *follower(const struct cs_batch *batch)
     return batch + 1 < batches + BATCHES && random_below(&seed, 4) ? batch + 1 : NULL;
 }
 
+static void name_kernel(const struct cs_batch *batch, uint32_t range, uint64_t offset, int binding,
+                        char name[static VGPU_KERNEL_NAME_BYTES])
+{
+    name[0] = '\0';
+    if (late_walker && batch->context->state.pipeline == GEN_PIPELINE_MEDIA) {
+        late_walker = 0;
+        status.stop = CS_STOP_TIMEOUT;
+    }
+}
+
+static void emit_media_walker(struct batch *batch, uint32_t id)
+{
+    struct gen_media_walker walker = batch_rows(1, 1);
+    walker.global_start_x = (int32_t)id;
+    walker.global_x = id + 1;
+    EMIT(batch, pipeline_select, .pipeline = GEN_PIPELINE_MEDIA, .mask = 3);
+    batch_walk(batch, walker);
+}
+
 static void emit_step(struct batch *batch, uint32_t id)
 {
     uint64_t address = CELLS_ADDRESS + (steps[id] == STORE_CELL || steps[id] == NEED_CELL ? PAGE : 0);
-    if (steps[id] == STORE_FLAG || steps[id] == STORE_CELL)
+    if (id && id == late_walker)
+        emit_media_walker(batch, id);
+    else if (steps[id] == STORE_FLAG || steps[id] == STORE_CELL)
         EMIT(batch, store_data_imm, .address = address, .data = bit_of(id));
     else if (steps[id] == NEED_FLAG || steps[id] == NEED_CELL)
         EMIT(batch, conditional_end, .compare_enable = true, .address = address);
@@ -156,7 +182,7 @@ static void build_batches(struct cs_context *context, uint32_t timeout_ms)
                                        1,
                                        timeout_ms,
                                        .follower = follower,
-                                       .name = probe_name,
+                                       .name = name_kernel,
                                        .name_line = probe_name_line};
     }
 }
@@ -246,12 +272,23 @@ static void only_the_endless_batch_times_out(void **state)
     run_beside_model(500);
 }
 
+static void a_walk_is_not_cut_short_by_the_time_of_the_batch_before(void **state)
+{
+    for (size_t id = 0; id < IDS; id++)
+        steps[id] = STORE_FLAG;
+    late_walker = MAX_STEPS + 1;
+    steps[0] = steps[MAX_STEPS] = steps[late_walker] = READER;
+    run_beside_model(60000);
+    assert_int_equal(late_walker, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(running_ahead_changes_nothing),
         cmocka_unit_test(the_engine_is_kept_busy),
         cmocka_unit_test(only_the_endless_batch_times_out),
+        cmocka_unit_test(a_walk_is_not_cut_short_by_the_time_of_the_batch_before),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

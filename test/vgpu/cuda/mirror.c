@@ -202,6 +202,20 @@ static void what_comes_down_during_a_kernel_does_not_last(void **state)
     finish(mirror);
 }
 
+static void a_new_or_unpinned_object_is_not_at_hand(void **state)
+{
+    for (pin_result = 0; pin_result < 2; pin_result++) {
+        struct cs_mirror *mirror = start(false, true);
+        assert_false(cuda_mirror_is_at_hand(mirror, 0, PAGE));
+        use_in_kernel(mirror, 0, SIZE, VGPU_ACCESS_READ);
+        use_on_host(mirror, 0, SIZE, VGPU_ACCESS_WRITE);
+        assert_true(cuda_mirror_is_at_hand(mirror, 0, PAGE));
+        assert_int_equal(cuda_mirror_is_at_hand(mirror, 0, SIZE), !pin_result);
+        finish(mirror);
+    }
+    pin_result = 0;
+}
+
 /* The user's allocator may keep other things in the rest of the last page. */
 static void what_lies_behind_user_memory_survives(void **state)
 {
@@ -236,6 +250,7 @@ int main(void)
         cmocka_unit_test(both_sides_see_one_memory),
         cmocka_unit_test(only_what_is_missing_moves),
         cmocka_unit_test(what_comes_down_during_a_kernel_does_not_last),
+        cmocka_unit_test(a_new_or_unpinned_object_is_not_at_hand),
         cmocka_unit_test(what_lies_behind_user_memory_survives),
         cmocka_unit_test(a_full_gpu_is_an_error_and_loses_nothing),
     };

@@ -35,6 +35,8 @@ static const void *put(struct cuda_arguments *arguments, unsigned which, const v
                        struct error *error)
 {
     struct cuda_table *table = &arguments->tables[which];
+    if (arguments->must_not_wait && (size > table->capacity || size > CUDA_PROMPT_COPY_BYTES))
+        return NULL;
     if (size > table->capacity && !grow_table(table, size, arguments->stream, error))
         return NULL;
     size_t first = size, end = 0;
@@ -76,6 +78,14 @@ static uint64_t offset_of(const struct cs_offload_job *job, const struct unit_su
     return (uint64_t)(surface->base - job->dispatch->bindings->ranges[surface->range].memory);
 }
 
+static uint8_t *provide(const struct cuda_arguments *arguments, struct cs_mirror *mirror, uint64_t offset,
+                        uint64_t size, struct error *error)
+{
+    return !arguments->must_not_wait || cuda_mirror_is_at_hand(mirror, offset, size)
+               ? cuda_mirror_provide(mirror, offset, size, error)
+               : NULL;
+}
+
 static bool put_surface(struct cuda_arguments *arguments, const struct cs_offload_job *job, unsigned index,
                         struct error *error)
 {
@@ -86,7 +96,7 @@ static bool put_surface(struct cuda_arguments *arguments, const struct cs_offloa
     struct cs_mirror *mirror = job->mirrors[surface->range];
     if (mirror)
         return (surface->base =
-                    cuda_mirror_provide(mirror, offset_of(job, surface), surface->size_bytes, error));
+                    provide(arguments, mirror, offset_of(job, surface), surface->size_bytes, error));
     *surface = (struct unit_surface){.problem = UNIT_FAULT_SURFACE_MEMORY};
     return !is_guarded(job->kernel, index) ||
            error_set(error, "binding %u lies in memory that was mapped without VGPU_IOCTL_HOST_ACCESS",
@@ -128,7 +138,7 @@ static bool put_ranges(struct cuda_arguments *arguments, const struct cs_offload
         if (!job->mirrors[i])
             continue;
         struct unit_range *range = memcpy(&arguments->ranges[count++], &host->ranges[i], sizeof *range);
-        if (!(range->memory = cuda_mirror_provide(job->mirrors[i], 0, range->size_bytes, error)))
+        if (!(range->memory = provide(arguments, job->mirrors[i], 0, range->size_bytes, error)))
             return false;
     }
     arguments->bindings.range_count = count;
@@ -200,6 +210,7 @@ bool cuda_arguments_put(struct cuda_arguments *arguments, const struct cs_offloa
                         struct cuda_launch *launch, struct error *error)
 {
     const struct vgpu_dispatch *dispatch = job->dispatch;
+    arguments->must_not_wait = dispatch->follows;
     launch->thread_id_step = dispatch->thread_id_step;
     return put_bindings(arguments, job, launch, error) && put_payloads(arguments, job, launch, error) &&
            put_lines(arguments, job->schedule, launch, error) &&

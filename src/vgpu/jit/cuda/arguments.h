@@ -25,6 +25,7 @@ enum {
 struct cuda_arguments {
     cuda_stream stream;
     struct cuda_table tables[CUDA_TABLE_COUNT];
+    bool must_not_wait; /* for the kernels before, whose time would run out unseen */
     /* The tables in the making. */
     struct unit_bindings bindings;
     struct unit_range *ranges;

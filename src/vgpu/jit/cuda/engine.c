@@ -165,8 +165,9 @@ static bool start(struct vgpu_engine *base, const struct cs_offload_job *job, st
     struct cuda_launch launch = {.control = (struct cuda_control *)engine->control,
                                  .failure = &engine->failures_on_gpu[slot]};
     CUDA_ENTER();
-    /* Many launches fill the driver's queue, and then take as long as their threads. */
-    if ((job->dispatch->follows && !is_one_launch(job)) ||
+    /* The driver waits for earlier kernels when its queue is full, and when it makes room for a new one's
+     * stack. */
+    if ((job->dispatch->follows && (!is_one_launch(job) || !job->kernel->has_run)) ||
         (!engine->is_control_clean && !clean_control(engine, job->dispatch->stop, error)) ||
         !cuda_arguments_put(&engine->arguments, job, &launch, error) || !cuda_list_writes(job, writes, error))
         return false;
@@ -176,6 +177,7 @@ static bool start(struct vgpu_engine *base, const struct cs_offload_job *job, st
     engine->failures[slot].status = JIT_ENDED;
     if (launch_all(engine, slot, job, &launch, error)) {
         flight->dispatch = *job->dispatch;
+        ((struct vgpu_kernel *)job->kernel)->has_run = true;
         engine->starts++;
         return true;
     }

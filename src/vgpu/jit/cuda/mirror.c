@@ -217,6 +217,20 @@ static bool provide(struct mirror *mirror, struct residency_pages pages, struct 
     return supply(mirror, RESIDENCY_GPU, pages, stream, error);
 }
 
+bool cuda_mirror_is_at_hand(struct cs_mirror *base, uint64_t offset, uint64_t size)
+{
+    struct mirror *mirror = (struct mirror *)base;
+    struct residency_pages wanted = residency_touched(offset, size), missing;
+    uint64_t pages = 0;
+    pthread_mutex_lock(&mirror->lock);
+    while (mirror->pin != PIN_HELD &&
+           residency_next_transfer(&mirror->residency, RESIDENCY_GPU, &wanted, &missing))
+        pages += missing.end - missing.first;
+    bool is_at_hand = mirror->gpu_memory && bytes_of(pages) <= CUDA_PROMPT_COPY_BYTES;
+    pthread_mutex_unlock(&mirror->lock);
+    return is_at_hand;
+}
+
 uint8_t *cuda_mirror_provide(struct cs_mirror *base, uint64_t offset, uint64_t size, struct error *error)
 {
     struct mirror *mirror = (struct mirror *)base;

@@ -17,6 +17,9 @@ bool cuda_mirror_access(struct cs_mirror *base, uint64_t offset, uint64_t size, 
                         struct error *error);
 bool cuda_mirror_stop_announcing(struct cs_mirror *base, struct error *error);
 
+/* Whether cuda_mirror_provide() would return without waiting for earlier kernels. */
+bool cuda_mirror_is_at_hand(struct cs_mirror *base, uint64_t offset, uint64_t size);
+
 /* These are for a caller that has entered the context. The first makes the bytes valid for the next kernel,
  * and gives their place on the GPU, or NULL. The others stand around a kernel that may write them. */
 uint8_t *cuda_mirror_provide(struct cs_mirror *base, uint64_t offset, uint64_t size, struct error *error);

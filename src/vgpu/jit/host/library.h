@@ -14,7 +14,9 @@ struct vgpu_kernel {
     const struct jit_reply *reply;
     const struct jit_guard *guards;
     const uint8_t *image;
-    void *loaded, *entry; /* the engine's */
+    /* The engine's. */
+    void *loaded, *entry;
+    bool has_run;
     struct vgpu_kernel *next;
 };
 
