@@ -161,7 +161,7 @@ static void undo_access(const struct access *access, const uint8_t *fed, uint8_t
 {
     for (unsigned i = 0; i < access->region.lanes; i++) {
         uint8_t lane = access->feeds ? fed[i] : reader_of(access, i), *cells = readers + access->region.at[i];
-        bool certain = lane == ANYBODY || around->enabled_lanes >> (lane - 1) & 1;
+        bool certain = access->writes && (lane == ANYBODY || around->enabled_lanes >> (lane - 1) & 1);
         for (unsigned byte = 0; byte < access->region.size; byte++)
             if (!access->writes)
                 cells[byte] = either(cells[byte], lane);
