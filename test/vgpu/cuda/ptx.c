@@ -37,6 +37,17 @@ static void plain_opencl_spreads_over_cuda_threads(void **state)
                     "threads for each Gen thread: 1\n");
 }
 
+static void every_way_of_addressing_compiles(void **state)
+{
+    shell_require("ocloc");
+    const char *counts =
+        shell("grep -c 'KERNEL([a-z_]*)$' '%s'; cmrt inspect '%s' --ptx | grep -c '\\.entry'",
+              ADDRESSING_PATH, ADDRESSING_PATH);
+    char *second;
+    unsigned long kernels = strtoul(counts, &second, 10);
+    assert_int_equal(strtoul(second, NULL, 10), kernels);
+}
+
 static void every_corpus_kernel_assembles(void **state)
 {
     shell_require("ptxas");
@@ -55,6 +66,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(ptx_is_printed_without_a_gpu),
         cmocka_unit_test(plain_opencl_spreads_over_cuda_threads),
+        cmocka_unit_test(every_way_of_addressing_compiles),
         cmocka_unit_test(every_corpus_kernel_assembles),
     };
     return cmocka_run_group_tests(tests, folder_enter, folder_leave);

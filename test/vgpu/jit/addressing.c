@@ -70,19 +70,13 @@ static bool applies(const struct CMUnitTest *test)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        KERNEL("neighbours"),
-        KERNEL("mirrored"),
-        KERNEL("transposed"),
-        KERNEL("wide_indexes"),
-        KERNEL("triples"),
-        KERNEL("some_lanes"),
-        KERNEL("private_array"),
-        KERNEL("tables"),
-        KERNEL("reversed_bytes"),
-        KERNEL("unaligned"),
-        KERNEL("divided"),
-        KERNEL("votes"),
-        cmocka_unit_test(rows_that_overlap),
+        KERNEL("neighbours"),      KERNEL("mirrored"),
+        KERNEL("transposed"),      KERNEL("wide_indexes"),
+        KERNEL("triples"),         KERNEL("some_lanes"),
+        KERNEL("private_array"),   KERNEL("tables"),
+        KERNEL("reversed_bytes"),  KERNEL("unaligned"),
+        KERNEL("unaligned_local"), KERNEL("divided"),
+        KERNEL("votes"),           cmocka_unit_test(rows_that_overlap),
     };
     return run_on_platforms(tests, ARRAY_SIZE(tests), applies);
 }

@@ -84,6 +84,17 @@ KERNEL(unaligned)
     ((global uint *)out)[y * width + x] = as_uint(vload4(0, place)) ^ as_ushort(vload2(0, place + 5));
 }
 
+// The address is known while compiling.
+KERNEL(unaligned_local)
+{
+    local ushort words[3];
+    if (get_local_id(0) < 3 && get_local_id(1) == 0)
+        words[get_local_id(0)] = in[get_global_id(0)] * 259;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    POSITION(int);
+    ((global ushort2 *)out)[y * width + x] = vload2(0, words + 1);
+}
+
 // Products are begun without the mask, and Gen12 guards all that is, by asking whether any lane runs.
 KERNEL(divided)
 {

@@ -161,12 +161,13 @@ static LLVMBasicBlockRef test_alignment(const struct small_function *small, ir_r
 }
 
 /* From the one or two aligned dwords that hold it. Their other bytes lie in the same page, and are dropped.
- */
+ * The skew is hidden because LLVM 16 aborts on a constant address in local memory that has itself in its
+ * index. */
 static ir_ref load_dword_anywhere(ir_ref place)
 {
-    ir_ref skew = ir_with(LLVMAnd, ir_cast(LLVMPtrToInt, place, LLVMInt64Type()), 3);
-    ir_ref start = ir_offset(place, LLVMBuildNeg(ir.builder, skew, ""));
-    ir_ref low = ir_load(LLVMInt32Type(), start, 4), shift = ir_with(LLVMShl, ir_resize(skew, 32, false), 3);
+    ir_ref skew = gpu_hide(ir_with(LLVMAnd, ir_cast(LLVMPtrToInt, place, LLVMInt32Type()), 3));
+    ir_ref start = ir_offset(place, LLVMBuildNeg(ir.builder, ir_resize(skew, 64, false), ""));
+    ir_ref low = ir_load(LLVMInt32Type(), start, 4), shift = ir_with(LLVMShl, skew, 3);
     ir_ref next = ir_select(ir_test(LLVMIntEQ, shift, 0), ir_i32(0), ir_i32(4));
     return ir_intrinsic("fshr", ir_load(LLVMInt32Type(), ir_offset(start, next), 4), low, shift);
 }
