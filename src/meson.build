@@ -7,6 +7,7 @@ subdir('vgpu')
 
 # Each folder of the runtime adds its files.
 runtime_src = []
+subdir('object')
 subdir('device')
 subdir('surface')
 subdir('task')

@@ -5,7 +5,7 @@
  * no cycles. */
 #pragma once
 
-#include "device/arena.h"
+#include "object/arena.h"
 #include "surface/transfer.h"
 #include "task/snapshot.h"
 

@@ -1,6 +1,6 @@
 #include "surface/layout.h"
 
-#include "device/status.h"
+#include "object/status.h"
 
 /* Intel's runtime pads user memory so, and callers allocate by it. */
 enum { PITCH_ALIGNMENT_PIXELS = 64, HEIGHT_ALIGNMENT_ROWS = 32 };

@@ -1,8 +1,8 @@
 /* Buffers, images and their aliases. */
 #pragma once
 
-#include "device/index.h"
 #include "drm/bo.h"
+#include "object/index_table.h"
 #include "surface/layout.h"
 
 /* The unfinished operations that use a surface. src/queue keeps this up to date. */

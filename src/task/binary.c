@@ -1,8 +1,8 @@
 #include "task/binary.h"
 
-#include "device/status.h"
 #include "isa_loader/cisa.h"
 #include "isa_loader/finalize.h"
+#include "object/status.h"
 #include "util/file.h"
 
 #include <errno.h>

@@ -2,7 +2,7 @@
  * check. */
 #pragma once
 
-#include "device/arena.h"
+#include "object/arena.h"
 #include "task/space.h"
 #include "task/task.h"
 

@@ -1,9 +1,9 @@
 /* A loaded program: its description, and its code and data in GPU memory. */
 #pragma once
 
-#include "device/object.h"
 #include "hal/hal.h"
 #include "isa_loader/program.h"
+#include "object/object.h"
 
 /* Made when the first kernel of that name is created, and shared by all of them. */
 struct program_entry {

@@ -1,9 +1,9 @@
 /* Samplers. Kernels keep them by value, in the HAL's form. */
 #pragma once
 
-#include "device/index.h"
 #include "hal/params.h"
 #include "isa_loader/program.h"
+#include "object/index_table.h"
 
 struct sampler {
     struct object object;

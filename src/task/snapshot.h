@@ -2,9 +2,9 @@
  * point into its objects, and so hold only while the device stays locked. */
 #pragma once
 
-#include "device/arena.h"
-#include "device/object.h"
 #include "hal/params.h"
+#include "object/arena.h"
+#include "object/object.h"
 
 struct space;
 struct task;

@@ -1,8 +1,8 @@
 /* Thread spaces and group spaces. */
 #pragma once
 
-#include "device/object.h"
 #include "hal/params.h"
+#include "object/object.h"
 
 struct space {
     struct object object;

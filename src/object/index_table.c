@@ -1,4 +1,4 @@
-#include "device/index.h"
+#include "object/index_table.h"
 
 #include <string.h>
 

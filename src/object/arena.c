@@ -1,6 +1,6 @@
-#include "device/arena.h"
+#include "object/arena.h"
 
-#include "device/status.h"
+#include "object/status.h"
 
 #include <stdlib.h>
 #include <string.h>

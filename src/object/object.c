@@ -1,4 +1,4 @@
-#include "device/object.h"
+#include "object/object.h"
 
 #include "device/device.h"
 

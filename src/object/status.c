@@ -1,4 +1,4 @@
-#include "device/status.h"
+#include "object/status.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -35,7 +35,7 @@ const char *cm_status_name(int status)
     switch (status) {
 #define STATUS(name) \
     case name: return #name;
-#include "device/status_list.h"
+#include "object/status_list.h"
 #undef STATUS
     default: return NULL;
     }

@@ -4,7 +4,7 @@
  * live in the static table, so that even a destroyed device's handles can be checked safely. */
 #pragma once
 
-#include "device/status.h"
+#include "object/status.h"
 
 #include <pthread.h>
 

@@ -1,7 +1,7 @@
 /* The fixed tables that give surfaces and samplers the numbers by which CM kernels' arguments name them. */
 #pragma once
 
-#include "device/object.h"
+#include "object/object.h"
 
 struct index_table {
     const char *what; /* in the plural */
