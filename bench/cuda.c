@@ -1,7 +1,7 @@
 /* The CUDA engine beside what the GPU and its bus can do at best, and beside the CPU. */
 #include "bench.h"
 
-#include "vgpu/jit/cuda/driver.h"
+#include "vgpu/engines/cuda/driver.h"
 
 #include <err.h>
 #include <stdlib.h>

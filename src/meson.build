@@ -3,7 +3,14 @@ subdir('gen')
 subdir('drm')
 subdir('hal')
 subdir('isa_loader')
+
+# Meson's own lookup wants a C++ compiler, which the C API does not need.
+llvm_config = find_program(get_option('llvm_config'))
+llvm_version = run_command(llvm_config, '--version', check: true).stdout().strip()
+assert(llvm_version.version_compare('>= 16') and llvm_version.version_compare('< 20'),
+  'LLVM 16 to 19 is needed; choose one with -Dllvm_config=PROGRAM')
 subdir('vgpu')
+subdir('compiler/jit')
 
 # Each folder of the runtime adds its files.
 runtime_src = []
@@ -26,6 +33,24 @@ libcmrt = shared_library('cmrt', link_whole: runtime_lib, dependencies: runtime_
   link_args: ['-Wl,--version-script=' + meson.current_source_dir() / 'libcmrt.map', '-Wl,-z,nodelete'])
 libcmrt_dep = declare_dependency(link_with: libcmrt, include_directories: public_inc)
 meson.override_dependency('libcmrt', libcmrt_dep)
+
+# The companions: what libcmrt loads or starts. They are built in this folder, so that it finds them beside itself.
+vgpu_module = shared_module('cmrt-vgpu', link_whole: vgpu_lib, dependencies: vgpu_deps,
+  install: true, install_dir: companion_dir)
+
+# It is loaded into programs that were built without a sanitizer, before any of their own code runs.
+node_module = shared_module('cmrt-node', node_src, companion_src, include_directories: private_inc,
+  c_args: ['-U_FILE_OFFSET_BITS', '-U_FORTIFY_SOURCE'], link_args: node_aliases,
+  dependencies: [threads, libdrm_headers], override_options: 'b_sanitize=none',
+  install: true, install_dir: companion_dir)
+
+jit_compiler = executable('cmrt-compiler', compiler_src, dependencies: [vgpu, llvm, dependency('libelf')],
+  install: true, install_dir: companion_dir)
+
+# Intel's compiler loads its parts with RTLD_DEEPBIND, which the sanitizers refuse.
+igc_helper = executable('cmrt-igc', igc_helper_src, process_src,
+  include_directories: private_inc, override_options: ['b_sanitize=none'],
+  install: true, install_dir: companion_dir)
 
 install_subdir('../include', install_dir: get_option('includedir') / 'cmrt', strip_directory: true)
 import('pkgconfig').generate(name: 'libcmrt', description: 'C-for-Metal media runtime', subdirs: 'cmrt',

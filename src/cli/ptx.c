@@ -4,7 +4,7 @@
 
 #include "cm_rt.h"
 #include "gen/state.h"
-#include "vgpu/jit/host/library.h"
+#include "vgpu/engines/jit_client/kernel_cache.h"
 
 #include <stdlib.h>
 #include <string.h>

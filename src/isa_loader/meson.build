@@ -14,7 +14,4 @@ isa_loader_lib = static_library('isa_loader', files(
   dependencies: [gen, util, dependency('libelf'), dependency('yaml-0.1')], pic: true)
 isa_loader = declare_dependency(link_with: isa_loader_lib, dependencies: [gen, util])
 
-# Intel's compiler loads its parts with RTLD_DEEPBIND, which the sanitizers refuse.
-igc_helper = executable('cmrt-igc', 'helper.c', 'helper_finalizer.c', 'helper_ocloc.c', process_src,
-  include_directories: private_inc, override_options: ['b_sanitize=none'],
-  install: true, install_dir: companion_dir)
+igc_helper_src = files('helper.c', 'helper_finalizer.c', 'helper_ocloc.c')

@@ -7,8 +7,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* From one companion to another; from the installed library; from the library in the build tree. */
-static const char *const folders[] = {".", "cmrt", "vgpu", "isa_loader"};
+/* Beside the caller, as in the build tree and among the companions; or below the installed library. */
+static const char *const folders[] = {".", "cmrt"};
 
 static char own_file[PATH_MAX];
 

@@ -1,5 +1,5 @@
 /* The launches of a schedule, read as a kernel reads them, are its groups in order. */
-#include "vgpu/jit/cuda/grid.h"
+#include "vgpu/engines/cuda/grid.h"
 
 #include "support/random.h"
 #include "support/test.h"

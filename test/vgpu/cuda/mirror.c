@@ -1,6 +1,6 @@
 /* Mirrors over a driver that keeps "GPU" memory on the host. The model is one plain array, which the host and
  * the kernels must both see. */
-#include "vgpu/jit/cuda/mirror.h"
+#include "vgpu/engines/cuda/mirror.h"
 
 #include "support/random.h"
 #include "support/test.h"

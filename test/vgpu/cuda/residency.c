@@ -1,5 +1,5 @@
 /* The books of a buffer object, against a model with one state for each page. */
-#include "vgpu/jit/cuda/residency.h"
+#include "vgpu/engines/cuda/residency.h"
 
 #include "support/random.h"
 #include "support/test.h"

@@ -1,0 +1,96 @@
+/* LLVM's passes and code generators. With CM_JIT_DUMP set to a path, the module is written beside it before
+ * and after the passes, and so is what is generated. */
+#include "compiler/jit/target/target.h"
+#include "util/file.h"
+
+#include <limits.h>
+#include <llvm-c/Analysis.h>
+#include <llvm-c/Transforms/PassBuilder.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void dump(const char *suffix, const void *data, size_t size)
+{
+    char path[PATH_MAX];
+    struct error error;
+    snprintf(path, sizeof path, "%s%s", getenv("CM_JIT_DUMP"), suffix);
+    if (!file_store(path, data, size, &error))
+        compiler_fail("CM_JIT_DUMP: %s", error.text);
+}
+
+static void dump_module(const char *suffix)
+{
+    if (!getenv("CM_JIT_DUMP"))
+        return;
+    const char *text = LLVMPrintModuleToString(ir.module);
+    dump(suffix, text, strlen(text));
+}
+
+LLVMTargetMachineRef backend_open(const char *triple, const char *cpu, const char *features)
+{
+    LLVMTargetRef target;
+    char *message;
+    if (LLVMGetTargetFromTriple(triple, &target, &message))
+        compiler_fail("%s", message);
+    return LLVMCreateTargetMachine(target, triple, cpu, features, LLVMCodeGenLevelDefault, LLVMRelocPIC,
+                                   LLVMCodeModelSmall);
+}
+
+void backend_begin_module(LLVMTargetMachineRef machine)
+{
+    ir.module = LLVMModuleCreateWithName("kernel");
+    LLVMSetTarget(ir.module, LLVMGetTargetMachineTriple(machine));
+    LLVMSetModuleDataLayout(ir.module, LLVMCreateTargetDataLayout(machine));
+}
+
+void backend_optimise(LLVMTargetMachineRef machine, const char *passes)
+{
+    char *message;
+    dump_module(".built.ll");
+    if (LLVMVerifyModule(ir.module, LLVMReturnStatusAction, &message))
+        compiler_fail("the translation is not valid: %.400s", message);
+    LLVMErrorRef error = LLVMRunPasses(ir.module, passes, machine, LLVMCreatePassBuilderOptions());
+    if (error)
+        compiler_fail("%s", LLVMGetErrorMessage(error));
+    dump_module(".ll");
+}
+
+/* For NVPTX, LLVM itself joins neighbouring loads into vectors. */
+static bool may_be_byte_of_vector(ir_ref value)
+{
+    return LLVMTypeOf(value) == LLVMInt8Type() &&
+           (LLVMIsAExtractElementInst(value) || (ir.for_gpu && LLVMIsALoadInst(value)));
+}
+
+/* LLVM 16 turns a word that is put together from bytes of loaded vectors into one load, and reads it from the
+ * wrong address if the bytes are in reverse order. It does not look through a `freeze`. */
+static void hide_origin_of_bytes(ir_ref function)
+{
+    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
+         block = LLVMGetNextBasicBlock(block))
+        for (ir_ref byte = LLVMGetFirstInstruction(block); byte; byte = LLVMGetNextInstruction(byte)) {
+            if (!may_be_byte_of_vector(byte))
+                continue;
+            LLVMPositionBuilderBefore(ir.builder, LLVMGetNextInstruction(byte));
+            ir_ref frozen = ir_freeze(byte);
+            LLVMReplaceAllUsesWith(byte, frozen);
+            LLVMSetOperand(frozen, 0, byte);
+        }
+}
+
+struct bytes backend_emit(LLVMTargetMachineRef machine, LLVMCodeGenFileType type)
+{
+    for (ir_ref function = LLVMGetFirstFunction(ir.module); function;
+         function = LLVMGetNextFunction(function))
+        hide_origin_of_bytes(function);
+    char *message;
+    LLVMMemoryBufferRef buffer;
+    if (LLVMTargetMachineEmitToMemoryBuffer(machine, ir.module, type, &message, &buffer))
+        compiler_fail("%s", message);
+    struct bytes output = {compiler_copy(LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer)),
+                           LLVMGetBufferSize(buffer)};
+    if (getenv("CM_JIT_DUMP"))
+        dump(type == LLVMObjectFile ? ".o" : ".ptx", output.data, output.size);
+    return output;
+}

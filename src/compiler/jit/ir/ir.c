@@ -1,0 +1,165 @@
+/* Types, constants and scalar arithmetic. */
+#include "compiler/jit/ir/ir.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+struct ir ir;
+
+void compiler_fail(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vfprintf(stderr, format, arguments);
+    va_end(arguments);
+    _exit(1);
+}
+
+void *compiler_alloc(size_t count, size_t size)
+{
+    void *memory = calloc(MAX(count, 1), MAX(size, 1));
+    if (!memory)
+        compiler_fail("out of memory");
+    return memory;
+}
+
+void *compiler_copy(const void *memory, size_t size)
+{
+    void *copy = malloc(MAX(size, 1));
+    if (!copy)
+        compiler_fail("out of memory");
+    return memcpy(copy, memory, size);
+}
+
+LLVMTypeRef ir_vector_type(LLVMTypeRef element, unsigned lanes)
+{
+    return lanes == 1 ? element : LLVMVectorType(element, lanes);
+}
+
+LLVMTypeRef ir_element_type(ir_ref value)
+{
+    LLVMTypeRef type = LLVMTypeOf(value);
+    return LLVMGetTypeKind(type) == LLVMVectorTypeKind ? LLVMGetElementType(type) : type;
+}
+
+LLVMTypeRef ir_int_type(unsigned bits, unsigned lanes)
+{
+    return ir_vector_type(LLVMIntType(bits), lanes);
+}
+
+LLVMTypeRef ir_float_type(unsigned bits, unsigned lanes)
+{
+    return ir_vector_type(bits == 16   ? LLVMHalfType()
+                          : bits == 32 ? LLVMFloatType()
+                                       : LLVMDoubleType(),
+                          lanes);
+}
+
+LLVMTypeRef ir_pointer_type(void)
+{
+    return LLVMPointerTypeInContext(LLVMGetGlobalContext(), 0);
+}
+
+unsigned ir_lanes(ir_ref value)
+{
+    LLVMTypeRef type = LLVMTypeOf(value);
+    return LLVMGetTypeKind(type) == LLVMVectorTypeKind ? LLVMGetVectorSize(type) : 1;
+}
+
+unsigned ir_bits(ir_ref value)
+{
+    LLVMTypeRef type = ir_element_type(value);
+    switch (LLVMGetTypeKind(type)) {
+    case LLVMIntegerTypeKind: return LLVMGetIntTypeWidth(type);
+    case LLVMHalfTypeKind: return 16;
+    case LLVMFloatTypeKind: return 32;
+    default: return 64;
+    }
+}
+
+ir_ref ir_int(unsigned bits, wide_int number)
+{
+    const uint64_t words[] = {(uint64_t)number, (uint64_t)(number >> 64)};
+    return LLVMConstIntOfArbitraryPrecision(LLVMIntType(bits), 2, words);
+}
+
+ir_ref ir_int_like(ir_ref model, wide_int number)
+{
+    return ir_splat(ir_int(ir_bits(model), number), ir_lanes(model));
+}
+
+ir_ref ir_float_like(ir_ref model, double number)
+{
+    return ir_splat(LLVMConstReal(ir_element_type(model), number), ir_lanes(model));
+}
+
+ir_ref ir_int_vector(unsigned bits, const uint64_t *numbers, unsigned lanes)
+{
+    ir_ref elements[IR_MAX_LANES];
+    for (unsigned i = 0; i < lanes; i++)
+        elements[i] = ir_int(bits, numbers[i]);
+    return lanes == 1 ? elements[0] : LLVMConstVector(elements, lanes);
+}
+
+bool ir_constant_lane(ir_ref value, unsigned lane, uint64_t *bits)
+{
+    if (!LLVMIsConstant(value))
+        return false;
+    ir_ref element = ir_lanes(value) == 1 ? value : LLVMGetAggregateElement(value, lane);
+    if (element && LLVMIsAConstantFP(element))
+        element = LLVMConstBitCast(element, LLVMIntType(ir_bits(element)));
+    if (!element || !LLVMIsAConstantInt(element) || ir_bits(element) > 64)
+        return false;
+    *bits = LLVMConstIntGetZExtValue(element);
+    return true;
+}
+
+ir_ref ir_with(LLVMOpcode opcode, ir_ref value, wide_int number)
+{
+    if (!number && opcode != LLVMAnd && opcode != LLVMMul)
+        return value;
+    return ir_binary(opcode, value, ir_int_like(value, number));
+}
+
+ir_ref ir_test(LLVMIntPredicate predicate, ir_ref value, wide_int number)
+{
+    return LLVMBuildICmp(ir.builder, predicate, value, ir_int_like(value, number), "");
+}
+
+static unsigned trailing_zeros(ir_ref number, unsigned depth)
+{
+    uint64_t bits, all = 1 << 16;
+    for (unsigned lane = 0; lane < ir_lanes(number) && LLVMIsConstant(number); lane++)
+        all |= ir_constant_lane(number, lane, &bits) ? bits : 1;
+    if (!LLVMIsAInstruction(number) || !depth)
+        return LLVMIsConstant(number) ? __builtin_ctzll(all) : 0;
+    if (ir_is_splat(number) && LLVMIsAInsertElementInst(LLVMGetOperand(number, 0)))
+        return trailing_zeros(LLVMGetOperand(LLVMGetOperand(number, 0), 1), depth);
+    if (LLVMIsAZExtInst(number) || LLVMIsASExtInst(number) || LLVMIsATruncInst(number))
+        return trailing_zeros(LLVMGetOperand(number, 0), depth);
+    if (!LLVMIsABinaryOperator(number))
+        return 0;
+    unsigned a = trailing_zeros(LLVMGetOperand(number, 0), depth - 1),
+             b = trailing_zeros(LLVMGetOperand(number, 1), depth - 1);
+    switch (LLVMGetInstructionOpcode(number)) {
+    case LLVMAdd:
+    case LLVMSub:
+    case LLVMOr: return MIN(a, b);
+    case LLVMAnd: return MAX(a, b);
+    case LLVMMul: return MIN(a + b, 16);
+    default: return 0;
+    }
+}
+
+unsigned ir_known_alignment(ir_ref number)
+{
+    return 1u << trailing_zeros(number, 6);
+}
+
+ir_ref ir_resize(ir_ref value, unsigned bits, bool is_signed)
+{
+    return LLVMBuildIntCast2(ir.builder, value, ir_int_type(bits, ir_lanes(value)), is_signed, "");
+}

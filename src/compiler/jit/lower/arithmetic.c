@@ -1,0 +1,226 @@
+/* An instruction that computes: comparisons, selections, conversion to the destination, and flags. */
+#include "compiler/jit/lower/arithmetic.h"
+
+#include "compiler/jit/values/integer.h"
+
+#include <math.h>
+
+value_ref lanes_broadcast(value_ref value, unsigned group, unsigned index)
+{
+    value_ref sources[EU_MAX_LANES] = {value};
+    uint8_t lanes[EU_MAX_LANES] = {0};
+    for (unsigned lane = 0; lane < value->lanes; lane++) {
+        sources[lane] = value;
+        lanes[lane] = (uint8_t)(lane - lane % group + index);
+    }
+    return value->lanes == 1
+               ? value
+               : value_pick(sources, lanes, value->lanes, value->is_float ? value->bits : EXACT);
+}
+
+static value_ref compare(const struct operation *o, enum eu_condition condition, value_ref a, value_ref b)
+{
+    static const struct {
+        LLVMIntPredicate integer;
+        LLVMRealPredicate real;
+    } predicates[] = {
+        [EU_COND_EQ] = {LLVMIntEQ, LLVMRealOEQ},  [EU_COND_NE] = {LLVMIntNE, LLVMRealUNE},
+        [EU_COND_GT] = {LLVMIntSGT, LLVMRealOGT}, [EU_COND_GE] = {LLVMIntSGE, LLVMRealOGE},
+        [EU_COND_LT] = {LLVMIntSLT, LLVMRealOLT}, [EU_COND_LE] = {LLVMIntSLE, LLVMRealOLE},
+        [EU_COND_UNORDERED] = {0, LLVMRealUNO},
+    };
+    if (!a->is_float && !b->is_float)
+        return condition == EU_COND_UNORDERED ? value_constant(0)
+                                              : int_compare(predicates[condition].integer, a, b);
+    struct real_mode mode = real_mode_of(o->t, a->is_float ? a->bits : b->bits);
+    ir_ref left = real_operand(mode, a);
+    return truth_from(real_compare(mode, predicates[condition].real, left, real_operand(mode, b)));
+}
+
+/* `cmpn` and `sel` treat a NaN in the second source as the loser. */
+static value_ref comparison(const struct operation *o, value_ref a, value_ref b)
+{
+    value_ref holds = compare(o, o->inst->condition, a, b);
+    if (o->inst->op == EU_OP_CMP || !b->is_float || b->nan == NAN_NEVER)
+        return holds;
+    value_ref is_nan = truth_from(ir_float_compare(UNO, b->ref, b->ref));
+    return o->inst->condition == EU_COND_NE ? truth_and(holds, truth_not(is_nan)) : truth_or(holds, is_nan);
+}
+
+static ir_ref saturate_real(struct real_mode mode, ir_ref number)
+{
+    ir_ref zero = real_constant(mode, 0), one = real_constant(mode, 1);
+    ir_ref raised = real_select(real_compare(mode, LLVMRealOGT, number, zero), number, zero);
+    return real_select(real_compare(mode, LLVMRealOLT, raised, one), raised, one);
+}
+
+/* The bits that an operand of this type gets. A float that arithmetic has not flushed is `passed_on`. */
+static value_ref convert(const struct operation *o, value_ref value, enum eu_type type, bool saturate,
+                         bool passed_on)
+{
+    unsigned bits = 8 * eu_type_bytes(type);
+    if (!eu_type_is_float(type)) {
+        if (value->is_float)
+            return real_to_integer(value->ref, bits, eu_type_is_signed(type));
+        return saturate ? int_clamp(value, range_of_type(bits, eu_type_is_signed(type))) : value;
+    }
+    struct real_mode to = real_mode_of(o->t, MAX(bits, 32)),
+                     from = {to.cr0, value->is_float ? value->bits : to.bits};
+    ir_ref number = real_operand(from, value);
+    if (saturate)
+        number = saturate_real(from, number);
+    else if (passed_on && value->is_float && from.bits >= bits)
+        number = real_flush(from, number);
+    if (type == EU_HF)
+        return real_to_half(to.cr0, number);
+    if (from.bits != to.bits)
+        number = from.bits == 32 ? real_compute(from, REAL_TO_DOUBLE, number)
+                                 : real_compute(to, REAL_TO_SINGLE, number);
+    return value_from_float(number, saturate || !value->is_float ? NAN_NEVER : value->nan);
+}
+
+/* A condition tests the result as it is stored, after saturation and conversion. */
+static value_ref condition_holds(const struct operation *o, value_ref result, value_ref stored_bits)
+{
+    if (o->inst->condition == EU_COND_EARLY_OUT)
+        return value_constant(1);
+    value_ref stored = value_of_type(o->t, stored_bits, o->inst->dst.type);
+    if (o->inst->condition != EU_COND_OVERFLOW)
+        return compare(o, o->inst->condition, stored, value_constant(0));
+    if (stored->is_float)
+        return truth_from(
+            ir_float_compare(OEQ, ir_intrinsic("fabs", stored->ref), ir_float_like(stored->ref, INFINITY)));
+    return result->is_float ? value_constant(0) : int_compare(LLVMIntNE, stored, result);
+}
+
+struct outcome {
+    value_ref dst, other, flag;
+};
+
+static struct outcome conclude(const struct operation *o, value_ref result, value_ref other, bool passed_on)
+{
+    const struct eu_inst *inst = o->inst;
+    struct outcome outcome = {convert(o, result, inst->dst.type, inst->saturate, passed_on), other};
+    if (result->is_float && eu_writes_accumulator(inst))
+        outcome.other = convert(o, result, eu_implicit_accumulator(inst).type, false, passed_on);
+    if (eu_writes_flags(inst))
+        outcome.flag = condition_holds(o, result, outcome.dst);
+    return outcome;
+}
+
+static value_ref source_bits(const struct operation *o, unsigned index)
+{
+    return operand_bits(o->t, (struct source){&o->inst->src[index], o->enable, o->inst->lanes});
+}
+
+static struct outcome select_source(const struct operation *o, value_ref predicate)
+{
+    const struct eu_inst *inst = o->inst;
+    unsigned bits = operand_width(&inst->dst);
+    if (inst->op == EU_OP_CSEL)
+        predicate = compare(o, inst->condition, operation_read(o, &inst->src[2], false), value_constant(0));
+    if (eu_copies_bits(inst)) {
+        value_ref first = source_bits(o, 0), chosen = value_select(predicate, first, source_bits(o, 1), bits);
+        return (struct outcome){chosen, chosen};
+    }
+
+    value_ref a = operation_read(o, &inst->src[0], false), b = operation_read(o, &inst->src[1], false);
+    bool compares = inst->op == EU_OP_SEL && inst->condition;
+    if (compares && !a->is_float && !b->is_float && inst->condition >= EU_COND_GT) {
+        value_ref extreme = inst->condition >= EU_COND_LT ? int_min(a, b) : int_max(a, b);
+        return conclude(o, extreme, extreme, true);
+    }
+    if (compares)
+        predicate = comparison(o, a, b);
+    if (a->is_float == b->is_float) {
+        value_ref chosen = value_select(predicate, a, b, a->is_float ? a->bits : o->demand);
+        return conclude(o, chosen, chosen, true);
+    }
+    struct outcome first = conclude(o, a, a, true), second = conclude(o, b, b, true);
+    return (struct outcome){value_select(predicate, first.dst, second.dst, bits),
+                            value_select(predicate, first.other, second.other, 32)};
+}
+
+static bool is_plain_word(const struct eu_operand *operand)
+{
+    return operand->file == EU_FILE_DIRECT && operand->type == EU_UW && !operand->negate &&
+           !operand->vstride && !operand->hstride && operand->swizzle == EU_SWIZZLE_NONE;
+}
+
+/* Compilers copy the execution mask to a flag by comparing any word with itself. */
+static bool always_holds(const struct eu_inst *inst)
+{
+    return inst->condition == EU_COND_EQ && is_plain_word(&inst->src[0]) && is_plain_word(&inst->src[1]) &&
+           inst->src[0].offset == inst->src[1].offset;
+}
+
+static struct outcome compute(const struct operation *o, value_ref predicate)
+{
+    const struct eu_inst *inst = o->inst;
+    if (inst->op == EU_OP_CMP || inst->op == EU_OP_CMPN) {
+        value_ref holds = truth_from(ir_int(1, 1));
+        if (!always_holds(inst)) {
+            value_ref a = operation_read(o, &inst->src[0], false);
+            holds = comparison(o, a, operation_read(o, &inst->src[1], false));
+        }
+        return (struct outcome){int_negate(holds, EXACT), value_constant(0), holds};
+    }
+    if (inst->op == EU_OP_SEL || inst->op == EU_OP_CSEL)
+        return select_source(o, predicate);
+    if (eu_copies_bits(inst)) {
+        value_ref bits = source_bits(o, 0);
+        return (struct outcome){bits, bits, eu_writes_flags(inst) ? condition_holds(o, bits, bits) : NULL};
+    }
+    if (eu_type_is_float(eu_execution_type(inst))) {
+        bool moves = inst->op == EU_OP_MOV || inst->op == EU_OP_MOVI || inst->op == EU_OP_SMOV;
+        return conclude(o, value_from_float(lower_real_operation(o), NAN_PENDING), NULL, moves);
+    }
+    value_ref other, result = lower_integer_operation(o, &other);
+    return conclude(o, result, other, false);
+}
+
+static unsigned demand_of(const struct eu_inst *inst)
+{
+    if (inst->saturate || inst->condition == EU_COND_OVERFLOW || eu_type_is_float(inst->dst.type))
+        return EXACT;
+    struct eu_operand accumulator = eu_implicit_accumulator(inst);
+    return MAX(operand_width(&inst->dst), eu_writes_accumulator(inst) ? operand_width(&accumulator) : 0);
+}
+
+static struct enable enable_of(const struct eu_inst *inst, value_ref predicate)
+{
+    uint32_t lanes =
+        inst->writemask * 0x11111111u & (inst->op == EU_OP_SMOV ? (uint32_t)inst->src[1].immediate : ~0u);
+    value_ref fixed = truth_from_mask(value_constant(lanes), inst->lanes);
+    value_ref enabled = inst->predicate && inst->op != EU_OP_SEL ? truth_and(fixed, predicate) : fixed;
+    return (struct enable){enabled, !inst->no_mask, !value_is(enabled, 1)};
+}
+
+/* Compilers wait for a message with a move to nowhere. It must not keep the register's old contents alive. */
+static bool only_waits(const struct eu_inst *inst)
+{
+    return inst->op == EU_OP_MOV && inst->dst.file == EU_FILE_NULL && inst->src[0].file == EU_FILE_DIRECT &&
+           !eu_writes_flags(inst) && !eu_writes_accumulator(inst);
+}
+
+void lower_arithmetic(struct translation *t)
+{
+    const struct eu_inst *inst = t->inst;
+    value_ref predicate = lanes_predicate(t);
+    struct operation o = {t, inst, enable_of(inst, predicate), demand_of(inst)};
+    if (value_is(o.enable.predicate, 0) || only_waits(inst) || operand_move(t, o.enable))
+        return;
+
+    struct outcome outcome = compute(&o, predicate);
+    if (eu_writes_accumulator(inst) || inst->op == EU_OP_IDIV) {
+        struct eu_operand other =
+            inst->op == EU_OP_IDIV ? eu_remainder_destination(inst) : eu_implicit_accumulator(inst);
+        operand_write(t, &other, outcome.other, o.enable);
+    }
+    operand_write(t, &inst->dst, outcome.dst, o.enable);
+    if (eu_writes_flags(inst)) {
+        struct region flags =
+            region_packed(CELL_FLAGS + 32 * (inst->flag / 2) + eu_flag_shift(inst), inst->lanes, 1);
+        registers_write(t, &flags, truth_from(value_ir(outcome.flag, 1, 1)), o.enable);
+    }
+}

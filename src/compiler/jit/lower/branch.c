@@ -1,0 +1,195 @@
+/* Control flow, as enum eu_branch_kind describes it. Masks here are of the thread's 32 lanes. */
+#include "compiler/jit/lower/operand.h"
+#include "compiler/jit/values/integer.h"
+
+static int64_t next_offset(const struct translation *t)
+{
+    return t->inst->offset + t->inst->size;
+}
+
+static value_ref own_lanes(const struct translation *t)
+{
+    return value_constant((wide_int)low_bits(t->inst->lanes) << t->inst->first_lane);
+}
+
+static value_ref is_any(value_ref mask)
+{
+    return int_compare(LLVMIntNE, mask, value_constant(0));
+}
+
+static value_ref without(value_ref mask, value_ref lanes)
+{
+    return mask->ref == lanes->ref ? value_constant(0) : int_and(mask, int_not(lanes, EXACT), 32);
+}
+
+static value_ref enabled_own(const struct translation *t)
+{
+    value_ref active = mask_read(t, CELL_ACTIVE), own = own_lanes(t);
+    return value_is(without(t->lane_mask, own), 0) ? active : int_and(active, own, 32);
+}
+
+static value_ref waiting_at(const struct translation *t, int64_t offset)
+{
+    uint32_t block = graph_block_at(&t->graph, offset), slot = graph_slot_of(&t->graph, block);
+    return block == NO_BLOCK || slot == NO_SLOT ? value_constant(0) : mask_read(t, CELL_WAITING + 4 * slot);
+}
+
+static void park(struct translation *t, value_ref lanes, int64_t offset)
+{
+    unsigned cell = CELL_WAITING + 4 * graph_slot_of(&t->graph, graph_block_at(&t->graph, offset));
+    mask_write(t, CELL_ACTIVE, without(mask_read(t, CELL_ACTIVE), lanes));
+    mask_write(t, cell, int_or(mask_read(t, cell), lanes, 32));
+}
+
+typedef void path_lowering(struct translation *t, const struct eu_branch *branch, value_ref argument);
+
+/* Lowers one path for either outcome of a scalar condition. */
+static void either_way(struct translation *t, const struct eu_branch *branch, value_ref condition,
+                       path_lowering *if_true, path_lowering *if_false, value_ref argument)
+{
+    if (value_is_constant(condition)) {
+        (value_is(condition, 1) ? if_true : if_false)(t, branch, argument);
+        return;
+    }
+    struct edge other = path_fork(t, condition);
+    if_true(t, branch, argument);
+    path_resume(t, other);
+    if_false(t, branch, argument);
+}
+
+static void fall_through(struct translation *t, const struct eu_branch *branch, value_ref unused)
+{
+    go_to(t, next_offset(t));
+}
+
+static value_ref target_of(struct translation *t, const struct eu_branch *branch)
+{
+    value_ref target = value_constant(branch->target);
+    return branch->distance ? value_wrap(int_add(target, operand_scalar(t, branch->distance), 32), 32, true)
+                            : target;
+}
+
+/* Lowers a path for each place that a computed target can be. */
+static void for_each_target(struct translation *t, const struct eu_branch *branch, value_ref target,
+                            void (*lower)(struct translation *, const struct eu_branch *, int64_t, value_ref),
+                            value_ref argument)
+{
+    const struct block_list *successors = &t->graph.blocks[t->block].successors;
+    LLVMBasicBlockRef elsewhere = ir_new_block();
+    ir_ref choice = LLVMBuildSwitch(ir.builder, value_ir(target, 32, 1), elsewhere, 0);
+    struct cells *cells = t->cells;
+    bool *done = compiler_alloc(t->graph.block_count, sizeof *done);
+    for (uint32_t i = 0; i < successors->count; i++) {
+        uint32_t block = successors->items[i];
+        int64_t offset = t->graph.program->insts[t->graph.blocks[block].first].offset;
+        bool possible = offset >= target->range.low && offset <= target->range.high;
+        if (done[block] || !possible ||
+            (branch->kind == EU_BRANCH_RETURN && t->graph.blocks[block].slot == NO_SLOT))
+            continue;
+        done[block] = true;
+        path_resume(t, (struct edge){cells_copy(cells), ir_new_block()});
+        LLVMAddCase(choice, ir_i32(offset), ir_here());
+        lower(t, branch, offset, argument);
+    }
+    path_resume(t, (struct edge){cells, elsewhere});
+    fault_if(t, value_constant(1), JIT_FAULT_UNFORESEEN_TARGET, target);
+    thread_return(t, JIT_FAULTED);
+}
+
+static void jump_to(struct translation *t, const struct eu_branch *branch, int64_t offset, value_ref unused)
+{
+    go_to(t, offset);
+}
+
+static void take(struct translation *t, const struct eu_branch *branch, value_ref unused)
+{
+    value_ref target = target_of(t, branch);
+    if (branch->links) {
+        struct region address = region_packed(t->inst->dst.offset, 1, 4),
+                      lanes = region_packed(t->inst->dst.offset + 4, 1, 4);
+        struct enable when_taken = {.predicate = value_constant(1),
+                                    .partial = t->inst->predicate || branch->kind != EU_BRANCH_UNIFORM};
+        registers_write(t, &address, value_constant(next_offset(t)), when_taken);
+        registers_write(t, &lanes, enabled_own(t), when_taken);
+    }
+    if (value_is_constant(target))
+        go_to(t, (int64_t)target->range.low);
+    else
+        for_each_target(t, branch, target, jump_to, NULL);
+}
+
+static void enter(struct translation *t, const struct eu_branch *branch, value_ref takers)
+{
+    park(t, without(enabled_own(t), takers), next_offset(t));
+    take(t, branch, NULL);
+}
+
+static void return_to(struct translation *t, const struct eu_branch *branch, int64_t offset, value_ref takers)
+{
+    struct region saved = region_packed(t->inst->src[0].offset + 4, 1, 4);
+    value_ref callers = value_wrap(registers_read(t, &saved, false), 32, false);
+    park(t, takers, offset);
+    struct eu_branch back = {.target = (int32_t)offset};
+    either_way(t, &back, is_any(without(callers, waiting_at(t, offset))), fall_through, take, NULL);
+}
+
+/* No lane of the branch's own is left. */
+static void skip(struct translation *t, const struct eu_branch *branch, value_ref unused)
+{
+    mask_write(t, CELL_ACTIVE, without(mask_read(t, CELL_ACTIVE), enabled_own(t)));
+    take(t, branch, NULL);
+}
+
+static void lower_for_takers(struct translation *t, const struct eu_branch *branch, value_ref takers)
+{
+    if (branch->kind == EU_BRANCH_ENTER) {
+        either_way(t, branch, is_any(takers), enter, fall_through, takers);
+        return;
+    }
+    if (branch->kind == EU_BRANCH_RETURN) {
+        for_each_target(t, branch, target_of(t, branch), return_to, takers);
+        return;
+    }
+    if (branch->kind == EU_BRANCH_LEAVE)
+        park(t, takers, branch->rejoin);
+    value_ref left = int_or(enabled_own(t), int_and(waiting_at(t, next_offset(t)), own_lanes(t), 32), 32);
+    either_way(t, branch, branch->target == next_offset(t) ? value_constant(1) : is_any(left), fall_through,
+               skip, NULL);
+}
+
+static void all_take(struct translation *t, const struct eu_branch *branch, value_ref unused)
+{
+    lower_for_takers(t, branch, enabled_own(t));
+}
+
+static void none_takes(struct translation *t, const struct eu_branch *branch, value_ref unused)
+{
+    lower_for_takers(t, branch, value_constant(0));
+}
+
+void lower_branch_without_lanes(struct translation *t, const struct eu_branch *branch)
+{
+    none_takes(t, branch, NULL);
+}
+
+void lower_branch(struct translation *t, const struct eu_branch *branch)
+{
+    value_ref predicate = branch->kind == EU_BRANCH_JOIN ? value_constant(0) : lanes_predicate(t);
+    if (branch->inverted)
+        predicate = truth_not(predicate);
+    ir.retry = NULL;
+    /* A CUDA thread that has one of the branch's lanes goes one way or the other. */
+    if (predicate->lanes == ir.lane_split && branch->kind != EU_BRANCH_UNIFORM)
+        predicate = is_any(mask_from_truth(predicate, predicate->lanes));
+    if (branch->kind == EU_BRANCH_UNIFORM) {
+        payload_note_branch(t, predicate);
+        either_way(t, branch, truth_from(ir_lane(value_ir(predicate, 1, 1), 0)), take, fall_through, NULL);
+    } else if (predicate->lanes == 1) {
+        /* Apart, each path keeps a mask that may be a constant. */
+        either_way(t, branch, predicate, all_take, none_takes, NULL);
+    } else {
+        value_ref holding = int_shift_left(mask_from_truth(predicate, t->inst->lanes),
+                                           value_constant(t->inst->first_lane), 32);
+        lower_for_takers(t, branch, int_and(mask_read(t, CELL_ACTIVE), holding, 32));
+    }
+}

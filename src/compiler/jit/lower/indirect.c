@@ -1,0 +1,137 @@
+/* Operands that a0 addresses. The registers that the addresses can reach go through memory. */
+#include "compiler/jit/lower/operand.h"
+#include "compiler/jit/values/affine.h"
+#include "compiler/jit/values/integer.h"
+
+value_ref indirect_addresses(struct translation *t, const struct eu_operand *operand, unsigned lanes)
+{
+    struct region words = {.lanes = (uint16_t)lanes, .size = 2};
+    int64_t distances[EU_MAX_LANES] = {0};
+    for (unsigned lane = 0; lane < lanes; lane++) {
+        words.at[lane] =
+            (uint16_t)(EU_ADDRESS +
+                       2 * (operand->address_index + (operand->address_per_row ? lane / operand->width : 0)));
+        distances[lane] = operand->offset + (int)eu_lane_offset(operand, lane);
+    }
+    /* What a kernel indexes its registers with is no position in a frame. */
+    ir.retry = NULL;
+    return int_add(value_wrap(registers_read(t, &words, false), 16, false), value_constants(distances, lanes),
+                   EXACT);
+}
+
+static struct range inside(unsigned size)
+{
+    return (struct range){0, EU_GRF_BYTES - size};
+}
+
+bool indirect_region(value_ref addresses, unsigned lanes, unsigned size, struct region *region)
+{
+    *region = (struct region){.lanes = (uint16_t)lanes, .size = (uint16_t)size};
+    for (unsigned lane = 0; lane < lanes; lane++) {
+        uint64_t address;
+        if (!value_known_lane(addresses, lane, &address) || address > EU_GRF_BYTES - size)
+            return false;
+        region->at[lane] = (uint16_t)address;
+    }
+    return true;
+}
+
+/* The registers that can be reached, as one element. They are in memory afterwards. */
+static struct region store_reach(struct translation *t, value_ref addresses, unsigned size)
+{
+    unsigned first = (unsigned)CLAMP(addresses->range.low, 0, inside(size).high);
+    unsigned end = (unsigned)CLAMP(addresses->range.high, first, inside(size).high) + size;
+    cells_store(t->cells, first, end - first);
+    return region_packed(first, 1, end - first);
+}
+
+/* Faults if an enabled lane is outside, and returns the truth of those that are inside. */
+static value_ref check(struct translation *t, value_ref addresses, unsigned size, value_ref enabled)
+{
+    if (range_within(addresses->range, inside(size)))
+        return value_constant(1);
+    ir_ref all = value_ir(addresses, 32, 1);
+    value_ref is_inside = truth_from(ir_test(LLVMIntULE, all, inside(size).high));
+    value_ref failing = truth_and(enabled, truth_not(is_inside));
+    ir_ref mask = value_ir(mask_from_truth(failing, failing->lanes), 32, 1), lowest = all;
+    if (addresses->lanes > 1)
+        lowest = LLVMBuildExtractElement(
+            ir.builder, all, ir_with(LLVMAnd, ir_intrinsic("cttz", mask, ir_int(1, 0)), addresses->lanes - 1),
+            "");
+    fault_if(t, truth_from(ir_test(LLVMIntNE, mask, 0)), EU_FAULT_INDIRECT, value_from_bits(lowest, true));
+    return value_is(enabled, 1) ? enabled : is_inside;
+}
+
+static value_ref enabled_lanes(const struct translation *t, struct enable enable, unsigned lanes)
+{
+    return enable.masked ? truth_and(enable.predicate, truth_from_mask(lanes_enabled_mask(t), lanes))
+                         : enable.predicate;
+}
+
+static bool is_packed(value_ref addresses, unsigned size)
+{
+    for (unsigned lane = 0; addresses->base && lane < addresses->lanes; lane++)
+        if (addresses->offsets[lane] != lane * size)
+            return false;
+    return addresses->base != NULL;
+}
+
+value_ref indirect_read(struct translation *t, value_ref addresses, struct source source)
+{
+    unsigned size = eu_type_bytes(source.operand->type);
+    struct region reach = store_reach(t, addresses, size);
+    registers_note_read(t, &reach, false);
+    value_ref is_inside = check(t, addresses, size, enabled_lanes(t, source.enable, source.lanes));
+    ir_ref memory = t->cells->memory;
+    if (value_is(is_inside, 1) && is_packed(addresses, size))
+        return value_from_bits(ir_load(ir_int_type(8 * size, addresses->lanes),
+                                       ir_offset(memory, value_ir(addresses->base, 32, 1)), 1),
+                               false);
+    value_ref safe = value_select(is_inside, addresses, value_constant(reach.at[0]), 32);
+    value_ref loaded =
+        value_from_bits(ir_gather(8 * size, ir_offset(memory, value_ir(safe, 32, 1)), NULL, 1), false);
+    return value_select(is_inside, loaded, value_constant(0), 8 * size);
+}
+
+static value_ref lane_of(value_ref value, unsigned lane)
+{
+    value = value_as_integer(value);
+    if (value->base)
+        return affine_pick(value, (uint8_t[]){(uint8_t)lane}, 1);
+    return value_new(ir_lane(value->ref, lane), value->range);
+}
+
+void indirect_write(struct translation *t, value_ref addresses, unsigned size, value_ref bits,
+                    struct enable enable)
+{
+    unsigned lanes = t->inst->lanes;
+    struct region reach = store_reach(t, addresses, size);
+    value_ref enabled, possible = mask_from_truth(enable.predicate, lanes);
+    /* An element of a private array is written by one instruction for each lane. */
+    if (value_is_constant(possible) && __builtin_popcount((uint32_t)possible->range.low) == 1) {
+        unsigned lane = __builtin_ctz((uint32_t)possible->range.low);
+        value_ref mask = enable.masked ? int_and(lanes_enabled_mask(t), possible, 32) : possible;
+        enabled = int_compare(LLVMIntNE, mask, value_constant(0));
+        addresses = lane_of(addresses, lane);
+        bits = lane_of(bits, lane);
+        lanes = 1;
+    } else {
+        enabled = enabled_lanes(t, enable, lanes);
+    }
+    check(t, addresses, size, enabled);
+    translation_joins_lanes(t);
+    ir_ref memory = t->cells->memory, data = value_ir(bits, 8 * size, lanes);
+    if (value_is(enabled, 1) && is_packed(addresses, size))
+        ir_store(data, ir_offset(memory, value_ir(addresses->base, 32, 1)), 1);
+    else if (lanes == 1)
+        ir_store(
+            data,
+            ir_select(value_ir(enabled, 1, 1), ir_offset(memory, value_ir(addresses, 32, 1)), ir_scratch()),
+            1);
+    else
+        ir_scatter(data, ir_offset(memory, value_ir(addresses, 32, lanes)),
+                   value_is(enabled, 1) ? NULL : value_ir(enabled, 1, 1), 1);
+    cells_forget(t->cells, reach.at[0], reach.size);
+    if (t->cells->memory_outlives_start)
+        cells_commit(t->cells);
+}

@@ -1,0 +1,243 @@
+/* The integer operations. */
+#include "compiler/jit/lower/arithmetic.h"
+#include "compiler/jit/values/integer.h"
+
+static value_ref source(const struct operation *o, unsigned index)
+{
+    return operation_read(o, &o->inst->src[index], false);
+}
+
+/* For operations whose low bits depend on the sources' low bits alone. */
+static value_ref low_source(const struct operation *o, unsigned index)
+{
+    return operand_value(o->t,
+                         (struct source){&o->inst->src[index], o->enable, o->inst->lanes, false, o->demand});
+}
+
+static value_ref accumulator(const struct operation *o)
+{
+    struct eu_operand operand = eu_implicit_accumulator(o->inst);
+    return operation_read(o, &operand, false);
+}
+
+static value_ref masked(value_ref value, wide_int mask)
+{
+    return int_and(value, value_constant(mask), EXACT);
+}
+
+static value_ref dword(value_ref value)
+{
+    return value_wrap(value, 32, false);
+}
+
+static value_ref shift_count(const struct operation *o)
+{
+    bool is_wide = eu_type_bytes(o->inst->dst.type) == 8 || eu_type_bytes(o->inst->src[0].type) == 8;
+    return masked(source(o, 1), is_wide ? 63 : 31);
+}
+
+/* A negated source is subtracted, which keeps an unsigned one from needing another bit. */
+static value_ref add_sources(const struct operation *o)
+{
+    struct eu_operand operands[] = {o->inst->src[0], o->inst->src[1]};
+    unsigned negated = operands[1].negate ? 1 : 0;
+    bool subtracts = operands[negated].negate;
+    operands[negated].negate = false;
+    value_ref values[2];
+    for (unsigned i = 0; i < 2; i++)
+        values[i] =
+            operand_value(o->t, (struct source){&operands[i], o->enable, o->inst->lanes, false, o->demand});
+    return (subtracts ? int_sub : int_add)(values[!negated], values[negated], o->demand);
+}
+
+static value_ref rotate(const struct operation *o, value_ref a, value_ref count)
+{
+    unsigned bits = 8 * eu_type_bytes(o->inst->src[0].type), lanes = MAX(a->lanes, count->lanes);
+    ir_ref value = value_ir(a, bits, lanes), operands[] = {value, value, value_ir(count, bits, lanes)};
+    return value_from_bits(
+        ir_call_intrinsic(o->inst->op == EU_OP_ROL ? "llvm.fshl" : "llvm.fshr", operands, 3), false);
+}
+
+static value_ref count_zeros(const char *intrinsic, value_ref value)
+{
+    return value_new(ir_call_intrinsic(intrinsic, IR_LIST(value_ir(value, 32, 1), ir_int(1, 0))),
+                     (struct range){0, 32});
+}
+
+/* All ones if no bit is set. */
+static value_ref find_bit(const char *intrinsic, value_ref value)
+{
+    value_ref zeros = count_zeros(intrinsic, value);
+    return value_select(int_compare(LLVMIntEQ, zeros, value_constant(32)), value_constant(UINT32_MAX), zeros,
+                        EXACT);
+}
+
+static value_ref first_high_bit(const struct operation *o, value_ref value)
+{
+    if (eu_type_is_signed(o->inst->src[0].type))
+        value = int_xor(value, int_shift_right(value_wrap(value, 32, true), value_constant(31)), 32);
+    return find_bit("llvm.ctlz", value);
+}
+
+static value_ref extract_field(const struct operation *o, value_ref width, value_ref offset)
+{
+    bool is_signed = eu_type_is_signed(o->inst->src[2].type);
+    value_ref field = int_shift_right(value_wrap(source(o, 2), 32, is_signed), offset);
+    value_ref spare = masked(int_negate(width, EXACT), 31);
+    field = int_shift_right(value_wrap(int_shift_left(field, spare, 32), 32, is_signed), spare);
+    return value_select(int_compare(LLVMIntEQ, width, value_constant(0)), value_constant(0), field, EXACT);
+}
+
+static value_ref insert_field(value_ref mask, value_ref field, value_ref base)
+{
+    value_ref moved = int_shift_left(field, masked(count_zeros("llvm.cttz", mask), 31), 32);
+    return dword(int_or(int_and(moved, mask, 32), int_and(base, int_not(mask, 32), 32), 32));
+}
+
+static value_ref pair_differences(const struct operation *o)
+{
+    value_ref a = operation_read(o, &o->inst->src[0], true);
+    value_ref difference = int_abs(int_sub(a, operation_read(o, &o->inst->src[1], true), EXACT));
+    value_ref even = lanes_broadcast(difference, 2, 0);
+    return int_add(even, lanes_broadcast(difference, 2, 1), EXACT);
+}
+
+static value_ref byte_products(const struct operation *o)
+{
+    value_ref sum = source(o, 0), factors[] = {source(o, 1), source(o, 2)};
+    for (unsigned shift = 0; shift < 32; shift += 8) {
+        value_ref bytes[2];
+        for (unsigned i = 0; i < 2; i++)
+            bytes[i] = value_wrap(int_shift_right(factors[i], value_constant(shift)), 8,
+                                  eu_type_is_signed(o->inst->src[1 + i].type));
+        sum = int_add(sum, int_mul(bytes[0], bytes[1], EXACT), o->demand);
+    }
+    return sum;
+}
+
+static ir_ref as_double(value_ref value, unsigned lanes)
+{
+    return ir_cast(range_within(value->range, range_of_type(32, true)) ? LLVMSIToFP : LLVMUIToFP,
+                   value_ir(value, 32, lanes), ir_float_type(64, lanes));
+}
+
+/* The divisor is never 0. A CPU has no vector division of integers, but a double holds a dword's quotient. */
+static value_ref quotient(value_ref a, value_ref b, unsigned demand)
+{
+    wide_int largest = MAX(-a->range.low, a->range.high);
+    bool is_signed = a->range.low < 0 || b->range.low < 0;
+    struct range range = {is_signed ? -largest : 0, largest};
+    unsigned lanes = MAX(a->lanes, b->lanes);
+    if (lanes > 1 && !value_is_constant(b) && !ir.for_gpu && range_bits(a->range) <= 32 &&
+        range_bits(b->range) <= 32) {
+        ir_ref dividend = as_double(a, lanes),
+               whole = ir_intrinsic("trunc", ir_binary(LLVMFDiv, dividend, as_double(b, lanes)));
+        /* Beside 1.5 * 2^52, a whole number lies in the low bits. */
+        ir_ref magic = ir_float_like(whole, 0x1.8p52),
+               bits = ir_bitcast(ir_binary(LLVMFAdd, whole, magic), ir_int_type(64, lanes));
+        return value_result(ir_resize(ir_with(LLVMSub, bits, 0x4338000000000000),
+                                      MIN(range_bits(range), demand) > 32 ? 64 : 32, true),
+                            range);
+    }
+    /* Only dividing by -1 can make a number larger. */
+    bool can_grow = b->range.low <= -1 && b->range.high >= -1;
+    unsigned bits = MAX(range_bits(range_union(can_grow ? range : a->range, b->range)), 32);
+    ir_ref dividend = value_ir(a, bits, lanes);
+    return value_result(ir_binary(is_signed ? LLVMSDiv : LLVMUDiv, dividend, value_ir(b, bits, lanes)),
+                        range);
+}
+
+/* Dividing by zero gives the largest number of the dividend's sign as both quotient and remainder. */
+static value_ref divide(const struct operation *o, value_ref *remainder)
+{
+    value_ref a = source(o, 0), b = source(o, 1), zero = value_constant(0);
+    ir.retry = NULL;
+    value_ref by_zero = int_compare(LLVMIntEQ, b, zero);
+    value_ref divisor = value_select(by_zero, value_constant(1), b, EXACT),
+              whole = quotient(a, divisor, o->demand);
+    value_ref largest = value_constant(eu_type_is_signed(o->inst->src[0].type) ? INT32_MAX : UINT32_MAX);
+    value_ref limit =
+        value_select(int_compare(LLVMIntSLT, a, zero), value_constant(INT32_MIN), largest, o->demand);
+    *remainder =
+        value_select(by_zero, limit, int_sub(a, int_mul(whole, divisor, o->demand), o->demand), o->demand);
+    return value_select(by_zero, limit, whole, o->demand);
+}
+
+static value_ref bit_operation(const struct operation *o)
+{
+    bool is_bitwise = eu_ops[o->inst->op].traits & EU_BITWISE;
+    value_ref a = (is_bitwise ? low_source : source)(o, 0), b = (is_bitwise ? low_source : source)(o, 1),
+              one = value_constant(1);
+    switch (o->inst->op) {
+    case EU_OP_NOT: return int_not(a, o->demand);
+    case EU_OP_AND: return int_and(a, b, o->demand);
+    case EU_OP_OR: return int_or(a, b, o->demand);
+    case EU_OP_XOR: return int_xor(a, b, o->demand);
+    case EU_OP_SHL: return int_shift_left(a, shift_count(o), o->demand);
+    case EU_OP_SHR:
+        return int_shift_right(value_wrap(a, operand_width(&o->inst->src[0]), false), shift_count(o));
+    case EU_OP_ASR: return int_shift_right(a, shift_count(o));
+    case EU_OP_ROL:
+    case EU_OP_ROR: return rotate(o, a, b);
+    case EU_OP_BFREV: return value_from_bits(ir_intrinsic("bitreverse", value_ir(a, 32, 1)), false);
+    case EU_OP_BFE: return extract_field(o, masked(a, 31), masked(b, 31));
+    case EU_OP_BFI1:
+        return dword(
+            int_shift_left(int_sub(int_shift_left(one, masked(a, 31), 32), one, 32), masked(b, 31), 32));
+    case EU_OP_BFI2: return insert_field(a, b, source(o, 2));
+    case EU_OP_LZD: return count_zeros("llvm.ctlz", a);
+    case EU_OP_FBH: return first_high_bit(o, a);
+    case EU_OP_FBL: return find_bit("llvm.cttz", a);
+    case EU_OP_CBIT: return value_new(ir_intrinsic("ctpop", value_ir(a, 32, 1)), (struct range){0, 32});
+    default: return a; /* the moves */
+    }
+}
+
+static value_ref product(const struct operation *o, unsigned first)
+{
+    value_ref a = low_source(o, first);
+    return int_mul(a, low_source(o, first + 1), o->demand);
+}
+
+static value_ref single_result(const struct operation *o)
+{
+    value_ref part, remainder;
+    switch (o->inst->op) {
+    case EU_OP_ADD: return add_sources(o);
+    case EU_OP_MUL:
+    case EU_OP_MACL: return product(o, 0);
+    case EU_OP_MAC: part = product(o, 0); return int_add(accumulator(o), part, o->demand);
+    case EU_OP_MAD: part = low_source(o, 0); return int_add(part, product(o, 1), o->demand);
+    case EU_OP_AVG:
+        part = int_add(source(o, 0), value_constant(1), EXACT);
+        return int_shift_right(int_add(part, source(o, 1), EXACT), value_constant(1));
+    case EU_OP_SAD2: return pair_differences(o);
+    case EU_OP_SADA2: part = pair_differences(o); return int_add(accumulator(o), part, o->demand);
+    case EU_OP_DP4A: return byte_products(o);
+    case EU_OP_IQOT: return divide(o, &remainder);
+    case EU_OP_IREM: divide(o, &remainder); return remainder;
+    default: return bit_operation(o);
+    }
+}
+
+value_ref lower_integer_operation(const struct operation *o, value_ref *other)
+{
+    enum eu_op op = o->inst->op;
+    if (op == EU_OP_IDIV)
+        return divide(o, other);
+    if (op != EU_OP_MACH && op != EU_OP_ADDC && op != EU_OP_SUBB)
+        return *other = single_result(o);
+
+    value_ref a = source(o, 0), b = source(o, 1);
+    if (op == EU_OP_MACH) {
+        *other = int_mul(a, b, EXACT);
+        return int_shift_right(*other, value_constant(32));
+    }
+    a = dword(a);
+    b = dword(b);
+    /* The accumulator's width is no reason to make the sum wide, for it gets only the dword's carry. */
+    unsigned demand = o->demand == EXACT ? EXACT : MAX(operand_width(&o->inst->dst), 32);
+    value_ref result = (op == EU_OP_ADDC ? int_add : int_sub)(a, b, demand);
+    *other = op == EU_OP_ADDC ? int_compare(LLVMIntSLT, dword(result), a) : int_compare(LLVMIntSLT, a, b);
+    return result;
+}

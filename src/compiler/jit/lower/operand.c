@@ -1,0 +1,318 @@
+#include "compiler/jit/lower/operand.h"
+
+#include "compiler/jit/target/nvptx/nvptx.h"
+#include "compiler/jit/values/integer.h"
+
+#include <stdlib.h>
+
+static bool is_flag_register(const struct eu_operand *operand)
+{
+    return operand->file == EU_FILE_DIRECT && operand->offset >= EU_FLAGS &&
+           operand->offset < EU_FLAGS + CELL_FLAG_COUNT / 8;
+}
+
+/* Compilers leave the mask out for steps of a longer operation, such as a wide product. */
+static bool only_feeds(const struct eu_inst *inst)
+{
+    for (size_t i = 0; i < ARRAY_SIZE(inst->src); i++)
+        if (inst->src[i].file == EU_FILE_INDIRECT)
+            return false;
+    return inst->no_mask && inst->lanes > 1 && eu_ops[inst->op].traits & EU_ON_ANY &&
+           inst->dst.file == EU_FILE_DIRECT && !is_flag_register(&inst->dst);
+}
+
+static enum write_duty note(struct translation *t, struct access access)
+{
+    /* A predicate does more: it may keep the write from being noted at all. */
+    access.feeds =
+        access.by_lane && !access.writes && !cell_is_flag(access.region.at[0]) && only_feeds(t->inst);
+    access.by_lane &= !t->inst->no_mask;
+    access.first_lane = t->inst->first_lane;
+    return demand_note(&t->demand, (uint32_t)(t->inst - t->graph.program->insts), &access);
+}
+
+void registers_note_read(struct translation *t, const struct region *region, bool by_lane)
+{
+    note(t, (struct access){*region, .by_lane = by_lane});
+}
+
+value_ref registers_read(struct translation *t, const struct region *region, bool by_lane)
+{
+    registers_note_read(t, region, by_lane);
+    return cells_read(t->cells, region);
+}
+
+value_ref registers_note_write(struct translation *t, const struct region *region, struct enable enable)
+{
+    enum write_duty duty = note(
+        t, (struct access){*region, .writes = true, .by_lane = enable.masked, .partial = enable.partial});
+    if (duty == WRITE_NOTHING)
+        return NULL;
+    if (duty == WRITE_ANY_LANES || !enable.masked)
+        return enable.predicate;
+    return truth_and(enable.predicate, truth_from_mask(lanes_enabled_mask(t), region->lanes));
+}
+
+static void blend(struct cells *cells, const struct region *region, value_ref value, value_ref condition)
+{
+    unsigned bits = cell_is_flag(region->at[0]) ? 1 : 8 * region->size;
+    if (!value_is(condition, 1))
+        value = value_blend(condition, value, cells_read(cells, region), bits);
+    cells_write(cells, region, value);
+}
+
+void registers_blend(struct translation *t, const struct region *region, value_ref value, value_ref condition)
+{
+    if (condition && !value_is(condition, 0))
+        blend(t->cells, region, value, condition);
+}
+
+void registers_write(struct translation *t, const struct region *region, value_ref value,
+                     struct enable enable)
+{
+    registers_blend(t, region, value, registers_note_write(t, region, enable));
+}
+
+static struct region direct_region(const struct eu_operand *operand, unsigned lanes)
+{
+    struct region region = {.lanes = (uint16_t)lanes, .size = (uint16_t)eu_type_bytes(operand->type)};
+    for (unsigned lane = 0; lane < lanes; lane++)
+        region.at[lane] = (uint16_t)(operand->offset + eu_lane_offset(operand, lane));
+    return region;
+}
+
+static bool has_high_half(const struct eu_operand *operand)
+{
+    return eu_is_accumulator(operand) && !eu_type_is_float(operand->type);
+}
+
+static bool is_dispatch_mask(const struct eu_operand *operand)
+{
+    return operand->file == EU_FILE_DIRECT && operand->offset / 4 == EU_STATE / 4 + 2;
+}
+
+unsigned operand_width(const struct eu_operand *operand)
+{
+    return (has_high_half(operand) ? 16 : 8) * eu_type_bytes(operand->type);
+}
+
+static struct region high_half(struct region region)
+{
+    for (unsigned lane = 0; lane < region.lanes; lane++)
+        region.at[lane] += EU_ACC_BYTES;
+    return region;
+}
+
+/* Exchanges cells between an accumulator and a copy in which each element's halves lie side by side. */
+static void pair_halves(struct cells *cells, const struct region *low, struct cells *paired, bool back)
+{
+    for (unsigned i = 0; i < 2u * low->lanes * low->size; i++) {
+        unsigned half = i / low->size;
+        struct cell *cell = &cells->at[low->at[half / 2] + half % 2 * EU_ACC_BYTES + i % low->size];
+        *(back ? cell : &paired->at[i]) = back ? paired->at[i] : *cell;
+    }
+}
+
+/* Reads an accumulator's wide elements or, given a condition, writes them. */
+static value_ref access_accumulator(struct translation *t, const struct region *low, value_ref value,
+                                    value_ref condition)
+{
+    struct region high = high_half(*low), wide = region_packed(0, low->lanes, 2 * low->size);
+    struct cells *paired = cells_create(wide.lanes * wide.size, NULL);
+    cells_fetch(t->cells, low);
+    cells_fetch(t->cells, &high);
+    pair_halves(t->cells, low, paired, false);
+    if (condition) {
+        blend(paired, &wide, value, condition);
+        pair_halves(t->cells, low, paired, true);
+    } else {
+        value = cells_read(paired, &wide);
+    }
+    free(paired);
+    return value;
+}
+
+static struct region flag_bits(const struct region *bytes, unsigned lane)
+{
+    return region_packed(CELL_FLAGS + 8 * (bytes->at[lane] - EU_FLAGS), 8 * bytes->size, 1);
+}
+
+static value_ref read_flag_element(struct translation *t, const struct region *bits)
+{
+    value_ref mask = mask_from_truth(truth_from(value_ir(registers_read(t, bits, false), 1, 1)), bits->lanes);
+    if (value_is_constant(mask))
+        return mask;
+    struct value *copy = compiler_copy(mask, sizeof *mask);
+    if (ir.for_gpu)
+        copy->ref = gpu_marker(GPU_FLAGS, LLVMInt32Type(), value_ir(mask, 32, 1));
+    copy->bits = ir_bits(copy->ref);
+    copy->flags = compiler_copy(&t->cells->at[bits->at[0]], bits->lanes * sizeof(struct cell));
+    return copy;
+}
+
+static value_ref read_flag_register(struct translation *t, const struct region *bytes)
+{
+    value_ref elements[EU_MAX_LANES] = {NULL};
+    for (unsigned lane = 0; lane < bytes->lanes; lane++) {
+        struct region bits = flag_bits(bytes, lane);
+        bool repeats = lane && bytes->at[lane] == bytes->at[lane - 1];
+        elements[lane] = repeats ? elements[lane - 1] : read_flag_element(t, &bits);
+    }
+    return elements[0] == elements[bytes->lanes - 1] && bytes->at[0] == bytes->at[bytes->lanes / 2]
+               ? elements[0]
+               : value_pick(elements, (uint8_t[EU_MAX_LANES]){0}, bytes->lanes, 32);
+}
+
+static void write_flag_register(struct translation *t, const struct region *bytes, value_ref value,
+                                struct enable enable)
+{
+    value_ref enabled = truth_and(enable.predicate, truth_from_mask(lanes_enabled_mask(t), bytes->lanes));
+    for (unsigned lane = 0; lane < bytes->lanes; lane++) {
+        struct region bits = flag_bits(bytes, lane);
+        value_ref element = value_from_bits(ir_lane(value_ir(value, 32, 1), lane), false);
+        struct enable whole = {truth_from(ir_lane(value_ir(enabled, 1, 1), lane)),
+                               .partial = enable.partial || !t->inst->no_mask};
+        registers_write(t, &bits, truth_from(ir_unpack_bits(element->ref, bits.lanes)), whole);
+        for (unsigned i = 0;
+             value->flags && value_is(whole.predicate, 1) && i < bits.lanes && value->range.high >> i; i++)
+            t->cells->at[bits.at[i]] = (struct cell){value->flags[i].value, value->flags[i].lane};
+    }
+}
+
+static value_ref immediate(const struct eu_operand *operand, unsigned lanes)
+{
+    int64_t elements[EU_MAX_LANES] = {0};
+    unsigned spare = 64 - 8 * eu_type_bytes(operand->type);
+    for (unsigned lane = 0; lane < lanes; lane++)
+        elements[lane] = (int64_t)(eu_immediate_element(operand, lane) << spare) >> spare;
+    return value_constants(elements, lanes);
+}
+
+value_ref operand_bits(struct translation *t, struct source source)
+{
+    const struct eu_operand *operand = source.operand;
+    struct region region;
+    switch (operand->file) {
+    case EU_FILE_NULL: return value_constant(0);
+    case EU_FILE_IMMEDIATE: return immediate(operand, source.lanes);
+    case EU_FILE_IP: return value_constant(t->inst->offset);
+    case EU_FILE_CHANNEL_ENABLE: translation_joins_lanes(t); return mask_read(t, CELL_ACTIVE);
+    case EU_FILE_INDIRECT: {
+        value_ref addresses = indirect_addresses(t, operand, source.lanes);
+        if (!indirect_region(addresses, source.lanes, eu_type_bytes(operand->type), &region))
+            return indirect_read(t, addresses, source);
+        break;
+    }
+    default: region = direct_region(operand, source.lanes); break;
+    }
+    if (is_dispatch_mask(operand))
+        translation_joins_lanes(t);
+    if (is_flag_register(operand))
+        return read_flag_register(t, &region);
+    if (!has_high_half(operand))
+        return registers_read(t, &region, !source.across);
+    struct region high = high_half(region);
+    registers_note_read(t, &region, !source.across);
+    registers_note_read(t, &high, !source.across);
+    return access_accumulator(t, &region, NULL, NULL);
+}
+
+void operand_write(struct translation *t, const struct eu_operand *operand, value_ref bits,
+                   struct enable enable)
+{
+    unsigned lanes = t->inst->lanes, size = eu_type_bytes(operand->type);
+    struct region region = direct_region(operand, lanes);
+    if (operand->file == EU_FILE_INDIRECT) {
+        value_ref addresses = indirect_addresses(t, operand, lanes);
+        /* Another walk may know less about the addresses. */
+        enable.partial = true;
+        if (indirect_region(addresses, lanes, size, &region))
+            registers_write(t, &region, bits, enable);
+        else
+            indirect_write(t, addresses, size, bits, enable);
+    } else if (is_flag_register(operand)) {
+        write_flag_register(t, &region, bits, enable);
+    } else if (has_high_half(operand)) {
+        struct region high = high_half(region);
+        value_ref low_when = registers_note_write(t, &region, enable),
+                  high_when = registers_note_write(t, &high, enable);
+        if (low_when || high_when)
+            access_accumulator(t, &region, bits,
+                               low_when && high_when ? truth_and(low_when, high_when)
+                               : low_when            ? low_when
+                                                     : high_when);
+    } else if (operand->file != EU_FILE_NULL) {
+        registers_write(t, &region, bits, enable);
+    }
+}
+
+static bool is_plain(const struct eu_operand *operand)
+{
+    return operand->file == EU_FILE_DIRECT && !has_high_half(operand) && !is_flag_register(operand) &&
+           !is_dispatch_mask(operand);
+}
+
+bool operand_move(struct translation *t, struct enable enable)
+{
+    const struct eu_inst *inst = t->inst;
+    const struct eu_operand *source = &inst->src[0];
+    bool truncates = !eu_type_is_float(source->type) && !eu_type_is_float(inst->dst.type) &&
+                     eu_type_bytes(inst->dst.type) <= eu_type_bytes(source->type) && !source->negate &&
+                     !source->absolute && !inst->saturate;
+    if (inst->op != EU_OP_MOV || inst->condition || eu_writes_accumulator(inst) || !is_plain(source) ||
+        !is_plain(&inst->dst) || !(truncates || eu_copies_bits(inst)))
+        return false;
+
+    struct region to = direct_region(&inst->dst, inst->lanes), from = direct_region(source, inst->lanes);
+    from.size = to.size;
+    registers_note_read(t, &from, true);
+    value_ref condition = registers_note_write(t, &to, enable);
+    if (condition && value_is(condition, 1))
+        cells_move(t->cells, &to, &from);
+    else if (condition)
+        registers_blend(t, &to, cells_read(t->cells, &from), condition);
+    return true;
+}
+
+struct real_mode real_mode_of(struct translation *t, unsigned bits)
+{
+    struct region cr0 = region_packed(EU_CONTROL, 1, 2);
+    return (struct real_mode){value_wrap(registers_read(t, &cr0, false), 16, false), bits};
+}
+
+value_ref value_of_type(struct translation *t, value_ref bits, enum eu_type type)
+{
+    if (type == EU_HF)
+        return value_from_float(real_from_half(real_mode_of(t, 16).cr0, bits), NAN_PENDING);
+    if (eu_type_is_float(type))
+        return value_as_float(bits, 8 * eu_type_bytes(type));
+    return value_wrap(bits, 8 * eu_type_bytes(type), eu_type_is_signed(type));
+}
+
+value_ref operand_value(struct translation *t, struct source source)
+{
+    const struct eu_operand *operand = source.operand;
+    value_ref bits = operand_bits(t, source);
+    if (eu_type_is_float(operand->type)) {
+        value_ref value = value_of_type(t, bits, eu_element_type(operand->type));
+        ir_ref ref = operand->absolute ? ir_intrinsic("fabs", value->ref) : value->ref;
+        return value_from_float(operand->negate ? LLVMBuildFNeg(ir.builder, ref, "") : ref,
+                                value->nan ? NAN_PENDING : NAN_NEVER);
+    }
+    bool is_low = source.demand && source.demand <= operand_width(operand) && !operand->absolute;
+    value_ref value = is_low && bits->bits > operand_width(operand)
+                          ? value_as_integer(bits)
+                          : value_wrap(bits, operand_width(operand), eu_type_is_signed(operand->type));
+    if (operand->absolute)
+        value = int_abs(value);
+    if (operand->negate)
+        value = eu_ops[t->inst->op].traits & EU_BITWISE
+                    ? int_not(value, EXACT)
+                    : int_negate(value, source.demand ? source.demand : EXACT);
+    return value;
+}
+
+value_ref operand_scalar(struct translation *t, const struct eu_operand *operand)
+{
+    return value_as_integer(operand_value(t, (struct source){operand, {value_constant(1)}, 1, true}));
+}

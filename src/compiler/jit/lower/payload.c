@@ -1,0 +1,187 @@
+/* The registers that a thread starts with, and building on the values that they have in this dispatch. */
+#include "compiler/jit/lower/translation.h"
+#include "compiler/jit/target/nvptx/nvptx.h"
+#include "compiler/jit/values/affine.h"
+#include "compiler/jit/values/integer.h"
+#include "vgpu/engines/jit_abi/cuda_launch.h"
+
+#include <stdlib.h>
+
+static void fill(struct cells *cells, unsigned first, unsigned lanes, unsigned size, value_ref value)
+{
+    struct value *kept = compiler_copy(value, sizeof *kept);
+    kept->from_payload = true;
+    struct region region = region_packed(first, lanes, size);
+    cells_write(cells, &region, kept);
+}
+
+static value_ref pattern_base(const struct jit_setup *setup, unsigned reg)
+{
+    const struct jit_pattern *pattern = &setup->patterns[reg];
+    if (pattern->follows)
+        return int_add(pattern_base(setup, reg - 1), value_constant(pattern->step), EXACT);
+    unsigned lowest = 0;
+    while (pattern->distances[lowest])
+        lowest++;
+    ir_ref word =
+        ir_load_fixed(LLVMInt16Type(), thread_parameter(THREAD_OWN_PAYLOAD), reg * EU_REG_BYTES + 2 * lowest);
+    return value_new(ir_resize(word, 32, false), (struct range){pattern->lowest_base, pattern->highest_base});
+}
+
+static void fill_own_register(const struct jit_setup *setup, struct cells *cells, unsigned reg)
+{
+    unsigned first = (setup->own_first + reg) * EU_REG_BYTES;
+    if (reg >= JIT_PATTERN_REGS || !(setup->patterned_regs >> reg & 1)) {
+        /* Local ids are words. */
+        unsigned size = setup->own_regs % 3 ? 4 : 2, lanes = EU_REG_BYTES / size;
+        ir_ref loaded = ir_load_fixed(ir_int_type(8 * size, lanes), thread_parameter(THREAD_OWN_PAYLOAD),
+                                      (uint64_t)reg * EU_REG_BYTES);
+        fill(cells, first, lanes, size, value_from_bits(loaded, false));
+        return;
+    }
+    int64_t offsets[JIT_PATTERN_LANES];
+    for (unsigned lane = 0; lane < JIT_PATTERN_LANES; lane++)
+        offsets[lane] = setup->patterns[reg].distances[lane];
+    fill(cells, first, JIT_PATTERN_LANES, 2,
+         affine_make(pattern_base(setup, reg), offsets, JIT_PATTERN_LANES, 32, range_of_type(16, false)));
+}
+
+static ir_ref shared_dword(unsigned byte)
+{
+    if (ir.for_gpu && byte < CUDA_LAUNCH_PAYLOAD_BYTES)
+        return gpu_launch_field(LLVMInt32Type(), offsetof(struct cuda_launch, rest) + byte);
+    return ir_load_fixed(LLVMInt32Type(), thread_parameter(THREAD_SHARED_PAYLOAD), byte);
+}
+
+/* An argument that alone decides this many branches is a mode. A short kernel is compiled for each of its few
+ * small values, and then has none of the other modes' work. */
+enum { BRANCHES_OF_A_MODE = 3, MAX_INSTRUCTIONS_WITH_MODES = 1000 };
+
+static value_ref mode_or_dword(struct translation *t, unsigned dword)
+{
+    struct jit_guard guard = {JIT_GUARD_MODE, 4 * dword};
+    if (t->decided_branches[dword] >= BRANCHES_OF_A_MODE &&
+        t->graph.program->count <= MAX_INSTRUCTIONS_WITH_MODES) {
+        translation_guard(t, guard.kind, guard.index);
+        uint64_t mode = jit_guard_value(&guard, t->request->shared_payload, NULL);
+        if (mode < JIT_MODE_COUNT)
+            return value_constant(mode);
+    }
+    return value_from_bits(t->payload_dwords[dword], false);
+}
+
+void payload_note_branch(struct translation *t, value_ref condition)
+{
+    ir_ref ref = condition->ref;
+    while ((LLVMIsAICmpInst(ref) || LLVMIsABinaryOperator(ref)) && LLVMIsAConstantInt(LLVMGetOperand(ref, 1)))
+        ref = LLVMGetOperand(ref, 0);
+    for (unsigned i = 0; !t->demand.solved && i < t->request->setup.shared_regs * EU_REG_BYTES / 4; i++)
+        t->decided_branches[i] += t->payload_dwords[i] == ref;
+}
+
+struct cells *payload_cells(struct translation *t, ir_ref memory)
+{
+    const struct jit_setup *setup = &t->request->setup;
+    struct cells *cells = cells_create(t->demand.cell_count, memory);
+    for (unsigned i = 0; i < 8; i++)
+        fill(cells, 4 * i, 1, 4, value_from_bits(thread_parameter(THREAD_R0 + i), false));
+    for (unsigned i = 0; i < setup->shared_regs * EU_REG_BYTES / 4; i++) {
+        t->payload_dwords[i] = shared_dword(4 * i);
+        fill(cells, setup->shared_first * EU_REG_BYTES + 4 * i, 1, 4, mode_or_dword(t, i));
+    }
+    for (unsigned reg = 0; reg < setup->own_regs; reg++)
+        fill_own_register(setup, cells, reg);
+    fill(cells, EU_CONTROL, 1, 4, value_constant(setup->cr0));
+    fill(cells, EU_STATE + 2 * 4, 1, 4, t->lane_mask);
+    fill(cells, CELL_ACTIVE, 1, 4, t->lane_mask);
+    return cells;
+}
+
+void translation_guard(struct translation *t, enum jit_guard_kind kind, unsigned index)
+{
+    uint32_t count = t->reply->guard_count;
+    for (uint32_t i = 0; i < count; i++)
+        if (t->guards[i].kind == kind && t->guards[i].index == index)
+            return;
+    t->guards = reallocarray(t->guards, count + 1, sizeof *t->guards);
+    if (!t->guards)
+        compiler_fail("out of memory");
+    t->guards[count] = (struct jit_guard){kind, index};
+    t->guards[count].value =
+        jit_guard_value(&t->guards[count], t->request->shared_payload, &t->request->bindings);
+    t->reply->guard_count++;
+}
+
+struct evaluation {
+    struct translation *t;
+    unsigned budget;
+    bool adds_guards;
+    bool is_unsure; /* a dword came through memory, where an indirect write could have changed it */
+};
+
+/* The offset in the registers that a load from their memory reads, or -1. */
+static int64_t home_of(const struct translation *t, ir_ref load)
+{
+    uint64_t offset, lane = 0;
+    if (LLVMIsAExtractElementInst(load) && ir_constant_lane(LLVMGetOperand(load, 1), 0, &lane))
+        load = LLVMGetOperand(load, 0);
+    ir_ref place = LLVMIsALoadInst(load) && ir_bits(load) == 32 ? LLVMGetOperand(load, 0) : NULL;
+    if (!place || !LLVMIsAGetElementPtrInst(place) || LLVMGetOperand(place, 0) != t->cells->memory ||
+        !ir_constant_lane(LLVMGetOperand(place, 1), 0, &offset))
+        return -1;
+    return (int64_t)(offset + 4 * lane);
+}
+
+/* The byte of the shared payload where this dword comes from, or -1. */
+static int64_t payload_origin(struct evaluation *e, ir_ref ref)
+{
+    const struct translation *t = e->t;
+    const struct jit_setup *setup = &t->request->setup;
+    int64_t bytes = (int64_t)setup->shared_regs * EU_REG_BYTES;
+    for (int64_t at = 0; (LLVMIsALoadInst(ref) || LLVMIsACallInst(ref)) && at < bytes; at += 4)
+        if (t->payload_dwords[at / 4] == ref)
+            return at;
+    int64_t home = ir_lanes(ref) == 1 ? home_of(t, ref) : -1,
+            at = home - (int64_t)setup->shared_first * EU_REG_BYTES;
+    if (at < 0 || at >= bytes || demand_is_written(&t->demand, (unsigned)home, 4))
+        return -1;
+    e->is_unsure = true;
+    return at;
+}
+
+/* Folds an expression with the payload's dwords put in. NULL if anything else goes into it. */
+static ir_ref evaluate(struct evaluation *e, ir_ref ref)
+{
+    if (LLVMIsAConstantInt(ref))
+        return ref;
+    if (!LLVMIsAInstruction(ref) || !e->budget)
+        return NULL;
+    e->budget--;
+    int64_t origin = payload_origin(e, ref);
+    if (origin >= 0) {
+        if (e->adds_guards)
+            translation_guard(e->t, JIT_GUARD_PAYLOAD, (unsigned)origin);
+        return ir_i32(jit_guard_value(&(struct jit_guard){JIT_GUARD_PAYLOAD, (uint32_t)origin},
+                                      e->t->request->shared_payload, NULL));
+    }
+    if (!LLVMIsABinaryOperator(ref) && !LLVMIsACastInst(ref))
+        return NULL;
+    ir_ref first = evaluate(e, LLVMGetOperand(ref, 0));
+    if (first && LLVMIsACastInst(ref))
+        return ir_cast(LLVMGetInstructionOpcode(ref), first, LLVMTypeOf(ref));
+    ir_ref second = first ? evaluate(e, LLVMGetOperand(ref, 1)) : NULL;
+    return second ? ir_binary(LLVMGetInstructionOpcode(ref), first, second) : NULL;
+}
+
+value_ref payload_specialise(struct translation *t, value_ref value)
+{
+    enum { MAX_OPERATIONS = 32 };
+    ir_ref folded = evaluate(&(struct evaluation){t, MAX_OPERATIONS}, value->ref);
+    if (!folded || !LLVMIsAConstantInt(folded))
+        return value;
+    struct evaluation evaluation = {t, MAX_OPERATIONS, .adds_guards = true};
+    evaluate(&evaluation, value->ref);
+    if (evaluation.is_unsure)
+        fault_if(t, truth_from(ir_compare(NE, value->ref, folded)), JIT_FAULT_CHANGED_ARGUMENT, value);
+    return value_new(folded, value->range);
+}

@@ -1,0 +1,44 @@
+/* cmrt-compiler: reads one request, and replies with the kernel's code for the CPU or for CUDA. LLVM aborts
+ * on errors and may clash with an LLVM that the host has loaded, so it runs here and nowhere else. */
+#include "compiler/jit/target/target.h"
+#include "util/process.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static void reply_with(const struct jit_reply *reply, const struct jit_guard *guards, struct bytes image)
+{
+    size_t guard_bytes = reply->guard_count * sizeof *guards, size = sizeof *reply + guard_bytes + image.size;
+    uint8_t *all = compiler_alloc(size, 1);
+    memcpy(all, reply, sizeof *reply);
+    if (guard_bytes)
+        memcpy(all + sizeof *reply, guards, guard_bytes);
+    memcpy(all + sizeof *reply + guard_bytes, image.data, image.size);
+    /* Nothing needs to be torn down, and LLVM would take its time about it. */
+    _exit(process_reply(all, size) ? EXIT_SUCCESS : EXIT_FAILURE);
+}
+
+int main(void)
+{
+    struct bytes input;
+    if (!process_read_request(&input))
+        return EXIT_FAILURE;
+    const struct jit_request *request = (const struct jit_request *)input.data;
+    const struct gen_info *gen = input.size >= sizeof *request ? gen_find(request->setup.platform) : NULL;
+    if (!gen || input.size - sizeof *request != request->code_bytes)
+        compiler_fail("the request is not from this build's virtual GPU");
+
+    struct eu_program program;
+    struct error error;
+    if (!eu_program_decode(gen, input.data + sizeof *request, request->code_bytes, &program, &error))
+        compiler_fail("%s", error.text);
+
+    ir.builder = LLVMCreateBuilder();
+    struct jit_reply reply = {0};
+    struct jit_guard *guards = NULL;
+    struct bytes image = (request->setup.target == JIT_TARGET_CUDA ? compile_for_cuda : compile_for_cpu)(
+        request, &program, &reply, &guards);
+    reply.image_bytes = (uint32_t)image.size;
+    reply_with(&reply, guards, image);
+}

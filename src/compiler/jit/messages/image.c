@@ -1,0 +1,238 @@
+#include "compiler/jit/messages/image.h"
+
+#include "compiler/jit/messages/media.h"
+#include "gen/tiling.h"
+
+enum { TILE_COLUMN_BYTES = 16, TILE_ROWS = 32 };
+
+bool image_open(const struct message *m, struct image *image)
+{
+    const struct unit_surface *surface = message_surface(m);
+    if (surface->kind != UNIT_SURFACE_2D || surface->is_array || surface->is_field ||
+        surface->tiling == GEN_TILING_X || surface->x_bytes || surface->y ||
+        (m->request->writes && !surface->writable))
+        return false;
+    translation_guard(m->t, JIT_GUARD_FORMAT, m->request->binding);
+    if (!jit_surface_is_compact(surface) || !texel_is_supported(&surface->layout))
+        return false;
+    unsigned lanes = message_lanes(m);
+    *image = (struct image){
+        m,
+        surface,
+        lanes,
+        {ir_splat(surface_number(m, width), lanes), ir_splat(surface_number(m, height), lanes)}};
+    return true;
+}
+
+value_ref image_parameter(const struct image *image, unsigned index)
+{
+    const struct unit_request *r = image->m->request;
+    if (index >= r->parameters)
+        return value_constant(0);
+    struct region region =
+        message_region(image->m, r->has_header * EU_REG_BYTES + index * r->slots * 4, image->lanes, 4);
+    return cells_read(image->m->t->cells, &region);
+}
+
+ir_ref image_holds(const struct image *image, ir_ref x, ir_ref y)
+{
+    return ir_and(ir_compare(ULT, x, image->sizes[0]), ir_compare(ULT, y, image->sizes[1]));
+}
+
+static unsigned pixel_bytes(const struct image *image)
+{
+    return image->surface->layout.pixel_bytes;
+}
+
+static bool is_tiled(const struct image *image)
+{
+    return image->surface->tiling != GEN_TILING_LINEAR;
+}
+
+static unsigned pixel_dwords(const struct image *image)
+{
+    return DIV_ROUND_UP(pixel_bytes(image), 4);
+}
+
+/* Memory moves in elements of a dword, or of a whole pixel that is smaller. */
+static unsigned element_bytes(const struct image *image)
+{
+    return MIN(pixel_bytes(image), 4);
+}
+
+static ir_ref offsets_of(const struct image *image, ir_ref x, ir_ref y)
+{
+    ir_ref pitch = ir_splat(surface_number(image->m, pitch_bytes), image->lanes);
+    ir_ref across = ir_with(LLVMMul, x, pixel_bytes(image));
+    if (!is_tiled(image))
+        return ir_add(ir_mul(y, pitch), across);
+    ir_ref down = ir_add(ir_mul(ir_with(LLVMAnd, y, -TILE_ROWS), pitch),
+                         ir_with(LLVMMul, ir_with(LLVMAnd, y, TILE_ROWS - 1), TILE_COLUMN_BYTES));
+    return ir_add(ir_add(down, ir_with(LLVMMul, ir_with(LLVMAnd, across, -TILE_COLUMN_BYTES), TILE_ROWS)),
+                  ir_with(LLVMAnd, across, TILE_COLUMN_BYTES - 1));
+}
+
+/* The offsets are known to be positive, and x86 gathers through signed dwords at twice the width. */
+static ir_ref places_of(const struct image *image, ir_ref offsets)
+{
+    return ir_offset(surface_base(image->m), ir_resize(offsets, 64, true));
+}
+
+static uint64_t row_offset(const struct image *image, unsigned byte)
+{
+    return gen_tiled_offset(image->surface->tiling, 0, byte, 0);
+}
+
+/* The bytes of a row of lanes that lie side by side. */
+static unsigned run_bytes(const struct image *image)
+{
+    return gen_tiled_run(image->surface->tiling, 0, image->lanes * pixel_bytes(image));
+}
+
+/* Goes on where the lanes are neighbours in a row, and returns the block for the rest. A GPU's threads have
+ * no use for the case: their accesses merge by themselves. */
+static LLVMBasicBlockRef branch_on_row(const struct image *image, ir_ref x, ir_ref y, ir_ref enabled)
+{
+    if (ir.for_gpu || image->lanes == 1)
+        return NULL;
+    uint64_t steps[EU_MAX_LANES];
+    for (unsigned lane = 0; lane < image->lanes; lane++)
+        steps[lane] = lane;
+    ir_ref first = ir_lane(x, 0);
+    /* A write cannot be split between two columns. */
+    if (image->m->request->writes && is_tiled(image))
+        first = ir_with(LLVMAnd, first, -(int)(run_bytes(image) / pixel_bytes(image)));
+    ir_ref apart = ir_or(
+        ir_compare(NE, x, ir_add(ir_splat(first, image->lanes), ir_int_vector(32, steps, image->lanes))),
+        ir_compare(NE, y, ir_splat(ir_lane(y, 0), image->lanes)));
+    LLVMBasicBlockRef row = ir_new_block(), rest = ir_new_block();
+    ir_branch(ir_any(enabled ? ir_or(apart, ir_not(enabled)) : apart), rest, row);
+    ir_enter(row);
+    return rest;
+}
+
+static ir_ref first_byte(const struct image *image, ir_ref x)
+{
+    return ir_with(LLVMMul, ir_resize(ir_lane(x, 0), 64, false), pixel_bytes(image));
+}
+
+/* A row's way through tiles is none that a CPU foresees. */
+static ir_ref first_place(const struct image *image, ir_ref x, ir_ref y)
+{
+    ir_ref place =
+        media_place(image->m, is_tiled(image), first_byte(image, x), ir_resize(ir_lane(y, 0), 64, false));
+    unsigned bytes = image->lanes * pixel_bytes(image);
+    for (unsigned byte = 0; is_tiled(image) && byte < bytes; byte += TILE_COLUMN_BYTES)
+        ir_prefetch(ir_at(place, row_offset(image, byte + 2 * MAX(bytes, TILE_COLUMN_BYTES))),
+                    PREFETCH_FOR_SOON);
+    return place;
+}
+
+static struct image_pixel load_row(const struct image *image, ir_ref x, ir_ref y)
+{
+    unsigned size = element_bytes(image), per_run = MAX(run_bytes(image) / size, 1),
+             count = pixel_dwords(image);
+    LLVMTypeRef type = ir_int_type(8 * size, per_run);
+    ir_ref runs[EU_MAX_LANES] = {NULL}, sources[EU_MAX_LANES];
+    ir_ref first = first_place(image, x, y), byte = first_byte(image, x);
+    uint8_t lanes[EU_MAX_LANES];
+    for (unsigned run = 0; run < image->lanes * count / per_run; run++) {
+        ir_ref place = ir_at(first, row_offset(image, run * run_bytes(image)));
+        runs[run] = is_tiled(image) ? ir_bitcast(media_load_tiled(place, byte, run_bytes(image)), type)
+                                    : ir_load(type, place, 1);
+    }
+    struct image_pixel pixel = {0};
+    for (unsigned dword = 0; dword < count; dword++) {
+        for (unsigned lane = 0; lane < image->lanes; lane++) {
+            sources[lane] = runs[(lane * count + dword) / per_run];
+            lanes[lane] = (uint8_t)((lane * count + dword) % per_run);
+        }
+        pixel.dwords[dword] = ir_resize(ir_pick(sources, lanes, image->lanes), 32, false);
+    }
+    return pixel;
+}
+
+static void store_row(const struct image *image, ir_ref first, const ir_ref *elements)
+{
+    unsigned per_run = run_bytes(image) / element_bytes(image), count = pixel_dwords(image);
+    ir_ref sources[4 * EU_MAX_LANES];
+    uint8_t lanes[4 * EU_MAX_LANES];
+    for (unsigned i = 0; i < image->lanes * count; i++) {
+        sources[i] = elements[i % count];
+        lanes[i] = (uint8_t)(i / count);
+    }
+    for (unsigned i = 0; i < image->lanes * count; i += per_run)
+        ir_store(ir_pick(sources + i, lanes + i, per_run),
+                 ir_at(first, row_offset(image, i * element_bytes(image))), 1);
+}
+
+/* Only dwords can be gathered, so a smaller pixel comes with its neighbours. */
+static struct image_pixel gather(const struct image *image, ir_ref x, ir_ref y)
+{
+    ir_ref offsets = offsets_of(image, x, y);
+    struct image_pixel pixel = {0};
+    bool is_small = pixel_bytes(image) < 4;
+    for (unsigned dword = 0; dword < pixel_dwords(image); dword++)
+        pixel.dwords[dword] = ir_gather(
+            32,
+            places_of(image, is_small ? ir_with(LLVMAnd, offsets, -4) : ir_with(LLVMAdd, offsets, 4 * dword)),
+            NULL, 4);
+    if (is_small)
+        pixel.dwords[0] =
+            ir_binary(LLVMLShr, pixel.dwords[0], ir_with(LLVMMul, ir_with(LLVMAnd, offsets, 3), 8));
+    return pixel;
+}
+
+struct image_pixel image_load(const struct image *image, ir_ref x, ir_ref y, bool may_be_a_row)
+{
+    LLVMBasicBlockRef rest = may_be_a_row ? branch_on_row(image, x, y, NULL) : NULL;
+    if (!rest)
+        return gather(image, x, y);
+
+    struct image_pixel near = load_row(image, x, y);
+    LLVMBasicBlockRef row = ir_here(), both = ir_new_block();
+    ir_jump(both);
+    ir_enter(rest);
+    struct image_pixel pixel = gather(image, x, y);
+    ir_jump(both);
+    ir_enter(both);
+    for (unsigned dword = 0; dword < pixel_dwords(image); dword++) {
+        ir_ref phi = ir_phi(LLVMTypeOf(x));
+        ir_phi_add(phi, near.dwords[dword], row);
+        ir_phi_add(phi, pixel.dwords[dword], rest);
+        pixel.dwords[dword] = phi;
+    }
+    return pixel;
+}
+
+void image_store(const struct image *image, ir_ref x, ir_ref y, const struct image_pixel *pixel,
+                 ir_ref enabled)
+{
+    ir_ref elements[4] = {NULL};
+    for (unsigned dword = 0; dword < pixel_dwords(image); dword++)
+        elements[dword] = ir_resize(pixel->dwords[dword], 8 * element_bytes(image), false);
+    LLVMBasicBlockRef rest = branch_on_row(image, x, y, enabled), both = rest ? ir_new_block() : NULL;
+    if (rest) {
+        store_row(image, first_place(image, x, y), elements);
+        ir_jump(both);
+        ir_enter(rest);
+    }
+    ir_ref offsets = offsets_of(image, x, y);
+    for (unsigned dword = 0; dword < pixel_dwords(image); dword++)
+        ir_scatter(elements[dword], places_of(image, ir_with(LLVMAdd, offsets, 4 * dword)), enabled,
+                   element_bytes(image));
+    if (rest) {
+        ir_jump(both);
+        ir_enter(both);
+    }
+}
+
+void image_reply(const struct image *image, unsigned byte, ir_ref channel, bool may_be_nan)
+{
+    bool is_float = LLVMTypeOf(channel) == ir_float_type(32, image->lanes);
+    struct region region = reply_region(image->m, byte, image->lanes, 4);
+    registers_write(image->m->t, &region,
+                    is_float ? value_from_float(channel, may_be_nan ? NAN_FINAL : NAN_NEVER)
+                             : value_from_bits(channel, false),
+                    message_enable(image->m));
+}

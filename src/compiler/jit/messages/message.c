@@ -1,0 +1,338 @@
+#include "compiler/jit/messages/message.h"
+
+#include "compiler/jit/target/nvptx/nvptx.h"
+#include "compiler/jit/values/integer.h"
+#include "vgpu/engines/jit_abi/cuda_launch.h"
+#include "vgpu/units/access.h"
+
+struct region message_region(const struct message *m, unsigned byte, unsigned lanes, unsigned size)
+{
+    const struct eu_operand *parts = m->t->inst->src;
+    struct region region = region_packed(byte, lanes, size);
+    for (unsigned lane = 0; lane < lanes; lane++)
+        region.at[lane] +=
+            region.at[lane] < m->first_bytes ? parts[0].offset : parts[1].offset - (int)m->first_bytes;
+    return region;
+}
+
+struct region reply_region(const struct message *m, unsigned byte, unsigned lanes, unsigned size)
+{
+    return region_packed(m->t->inst->dst.offset + byte, lanes, size);
+}
+
+value_ref message_header(const struct message *m, unsigned dword)
+{
+    struct region region = message_region(m, 4 * dword, 1, 4);
+    return m->request->has_header ? value_wrap(registers_read(m->t, &region, false), 32, false)
+                                  : value_constant(0);
+}
+
+value_ref message_address(const struct message *m, value_ref number)
+{
+    const struct unit_request *r = m->request;
+    value_ref address =
+        int_and(int_scale(number, 1 << r->address_shift, 64), value_constant(-(wide_int)r->alignment), 64);
+    return r->space == UNIT_SPACE_LOCAL ? int_and(address, value_constant(UNIT_LOCAL_ADDRESS_MASK), 32)
+                                        : address;
+}
+
+unsigned message_lanes(const struct message *m)
+{
+    return MIN(m->t->inst->lanes, m->request->slots);
+}
+
+struct enable message_enable(const struct message *m)
+{
+    struct enable enable = {m->predicate, !m->t->inst->no_mask, m->t->inst->predicate != EU_PREDICATE_NONE};
+    if (enable.predicate->lanes > message_lanes(m))
+        enable.predicate = truth_from(ir_slice(enable.predicate->ref, 0, message_lanes(m)));
+    return enable;
+}
+
+/* The bytes of each slot in the arrays that start at this byte; 0 where the payload is not one of slots. */
+static unsigned slot_size_at(const struct unit_request *r, unsigned byte)
+{
+    if (r->high_slots || r->slots < 8)
+        return 0;
+    switch (r->operation) {
+    case UNIT_OP_GATHER:
+    case UNIT_OP_SCATTER:
+    case UNIT_OP_ATOMIC:
+        return byte >= r->data_reg * (unsigned)EU_REG_BYTES ? r->slot_bytes
+               : r->space == UNIT_SPACE_A64                 ? 8
+                                                            : 4;
+    case UNIT_OP_TYPED_READ:
+    case UNIT_OP_TYPED_WRITE: return 4;
+    case UNIT_OP_SAMPLER: return r->element_bytes == 4 ? 4 : 0;
+    default: return 0;
+    }
+}
+
+/* A bit for each dword of the header that the units read. Kernels leave anything in the others. */
+static unsigned header_dwords(const struct unit_request *r)
+{
+    unsigned scratch = r->space == UNIT_SPACE_GENERAL || r->space == UNIT_SPACE_SCRATCH ? 1 << 5 : 0;
+    switch (r->has_header ? r->operation : UNIT_OP_NOTHING) {
+    case UNIT_OP_NOTHING: return 0;
+    case UNIT_OP_BLOCK_READ:
+    case UNIT_OP_BLOCK_WRITE: return r->space == UNIT_SPACE_A64 ? 0x3 : 1 << 2 | scratch;
+    case UNIT_OP_MEDIA_READ:
+    case UNIT_OP_MEDIA_WRITE: return 0x7;
+    default: return 0xFF;
+    }
+}
+
+void message_note_payload(const struct message *m)
+{
+    UNIT_FOR_EACH_BIT (dword, header_dwords(m->request))
+        message_header(m, dword);
+    unsigned end = m->request->payload_regs * EU_REG_BYTES;
+    for (unsigned byte = m->request->has_header * EU_REG_BYTES, step; byte < end; byte += step) {
+        unsigned size = slot_size_at(m->request, byte);
+        bool by_lane = size >= 4 && byte + size * m->request->slots <= end;
+        struct region region = by_lane ? message_region(m, byte, message_lanes(m), size)
+                                       : message_region(m, byte, 1, EU_REG_BYTES);
+        registers_note_read(m->t, &region, by_lane);
+        step = by_lane ? size * m->request->slots : EU_REG_BYTES;
+    }
+}
+
+const struct unit_surface *message_surface(const struct message *m)
+{
+    translation_guard(m->t, JIT_GUARD_SURFACE, m->request->binding);
+    return &m->t->request->bindings.surfaces[m->request->binding];
+}
+
+unsigned message_alignment(const struct message *m)
+{
+    struct jit_guard guard = {JIT_GUARD_ALIGNMENT, m->request->binding};
+    if (m->request->space != UNIT_SPACE_SURFACE)
+        return m->request->space == UNIT_SPACE_LOCAL || m->request->space == UNIT_SPACE_A64 ? 16 : 1;
+    translation_guard(m->t, guard.kind, guard.index);
+    return (unsigned)jit_guard_value(&guard, NULL, &m->t->request->bindings);
+}
+
+/* Where a GPU's launch has this field of the surface; -1 if it has not. */
+static ptrdiff_t launch_surface_field(const struct message *m, size_t offset)
+{
+#define FIELD(name)                                                              \
+    {                                                                            \
+        offsetof(struct unit_surface, name), offsetof(struct cuda_surface, name) \
+    }
+    static const size_t fields[][2] = {FIELD(base),   FIELD(size_bytes), FIELD(width),
+                                       FIELD(height), FIELD(row_bytes),  FIELD(pitch_bytes)};
+    size_t place = 0;
+    for (const struct jit_guard *guard = m->t->guards;
+         guard->kind != JIT_GUARD_SURFACE || guard->index != m->request->binding; guard++)
+        place += guard->kind == JIT_GUARD_SURFACE;
+    for (size_t i = 0; i < ARRAY_SIZE(fields) && place < CUDA_LAUNCH_SURFACES; i++)
+        if (fields[i][0] == offset)
+            return (ptrdiff_t)(cuda_surface_offset(m->t->request->setup.shared_regs, place) + fields[i][1]);
+    return -1;
+}
+
+ir_ref message_surface_field(const struct message *m, LLVMTypeRef type, size_t offset)
+{
+    ptrdiff_t in_launch = ir.for_gpu ? launch_surface_field(m, offset) : -1;
+    if (in_launch >= 0)
+        return gpu_launch_field(type, in_launch);
+    return ir_load_fixed(type, thread_parameter(THREAD_BINDINGS),
+                         offsetof(struct unit_bindings, surfaces) +
+                             m->request->binding * sizeof(struct unit_surface) + offset);
+}
+
+static bool is_stateless(const struct unit_request *request)
+{
+    return request->space >= UNIT_SPACE_GENERAL;
+}
+
+/* Messages that write never share a window with those that only read. */
+static ir_ref remembered_range(const struct message *m)
+{
+    struct translation *t = m->t;
+    uint8_t *window = &t->windows[t->inst - t->graph.program->insts];
+    if (!*window) {
+        *window = (uint8_t)(1 + t->window_pairs++ % (JIT_WINDOW_COUNT / 2));
+        t->reply->window_count = MAX(t->reply->window_count, 2u * *window);
+    }
+    return ir_at(call_pointer(windows),
+                 (2 * (*window - 1u) + m->request->writes) * sizeof(struct unit_range));
+}
+
+bool message_window(const struct message *m, struct window *window)
+{
+    const struct unit_request *r = m->request;
+    if (r->space == UNIT_SPACE_LOCAL) {
+        *window = (struct window){
+            thread_parameter(THREAD_LOCAL_MEMORY),
+            ir_resize(ir.for_gpu ? launch_dword(local_bytes) : bindings_number(local_bytes), 64, false)};
+        return true;
+    }
+    if (!is_stateless(r)) {
+        const struct unit_surface *surface = message_surface(m);
+        *window = (struct window){surface_base(m), surface_number(m, size_bytes)};
+        return (surface->kind == UNIT_SURFACE_BUFFER || m->t->request->setup.is_sample) &&
+               (surface->writable || !r->writes);
+    }
+    ir_ref origin = ir_i64(0);
+    if (r->space != UNIT_SPACE_A64)
+        origin = ir_add(bindings_number(general_base),
+                        value_ir(int_and(message_header(m, 5), value_constant(-1024), 32), 64, 1));
+    /* On a GPU, each lane finds its own buffer object. */
+    *window = (struct window){.bias = origin};
+    if (ir.for_gpu)
+        return m->request->operation <= UNIT_OP_ATOMIC;
+    ir_ref range = remembered_range(m);
+    window->memory = ir_load(ir_pointer_type(), ir_at(range, offsetof(struct unit_range, memory)), 8);
+    window->size = ir_load(LLVMInt64Type(), ir_at(range, offsetof(struct unit_range, size_bytes)), 8);
+    window->bias =
+        ir_sub(origin, ir_load(LLVMInt64Type(), ir_at(range, offsetof(struct unit_range, address)), 8));
+    return true;
+}
+
+ir_ref window_distance(const struct window *window, ir_ref offsets)
+{
+    offsets = ir_resize(offsets, 64, false);
+    return window->bias ? ir_with(LLVMAnd, ir_add(offsets, ir_splat(window->bias, ir_lanes(offsets))),
+                                  UNIT_ADDRESS_MASK)
+                        : offsets;
+}
+
+ir_ref window_limit(const struct window *window, unsigned bits, unsigned bytes)
+{
+    ir_ref limit = ir_intrinsic("usub.sat", window->size, ir_i64(bytes - 1));
+    return bits == 32 ? ir_resize(ir_intrinsic("umin", limit, ir_i64(UINT32_MAX)), 32, false) : limit;
+}
+
+ir_ref window_holds(const struct window *window, ir_ref distances, unsigned bytes)
+{
+    return ir_compare(ULT, distances,
+                      ir_splat(window_limit(window, ir_bits(distances), bytes), ir_lanes(distances)));
+}
+
+ir_ref window_holds_run(const struct window *window, ir_ref offset, unsigned bytes)
+{
+    ir_ref holds = window_holds(window, window_distance(window, offset), bytes);
+    /* A surface ends before its 32-bit offsets wrap around; a buffer object need not. */
+    return window->bias && ir_bits(offset) == 32
+               ? ir_and(holds, ir_test(LLVMIntULE, offset, UINT32_MAX - bytes))
+               : holds;
+}
+
+ir_ref message_reply(const struct message *m, unsigned byte)
+{
+    return ir_at(m->t->message, JIT_PAYLOAD_BYTES + byte);
+}
+
+/* On a copy of the cells, because what a read loads on one path is not there on the other. */
+static void copy_out(const struct message *m, struct cells *cells, const struct region *region, ir_ref to)
+{
+    ir_store(value_ir(cells_read(cells, region), 8 * region->size, region->lanes), to, region->size);
+}
+
+void message_call_units(const struct message *m)
+{
+    struct translation *t = m->t;
+    LLVMBasicBlockRef retry = ir.retry;
+    struct cells *cells = cells_copy(t->cells);
+    ir.retry = NULL;
+    UNIT_FOR_EACH_BIT (dword, header_dwords(m->request)) {
+        struct region region = message_region(m, 4 * dword, 1, 4);
+        copy_out(m, cells, &region, ir_at(t->message, (uint64_t)4 * dword));
+    }
+    for (unsigned reg = m->request->has_header; reg < m->request->payload_regs; reg++) {
+        struct region region = message_region(m, reg * EU_REG_BYTES, 8, 4);
+        copy_out(m, cells, &region, ir_at(t->message, (uint64_t)reg * EU_REG_BYTES));
+    }
+    cells_destroy(cells);
+    ir.retry = retry;
+
+    if (m->request->space == UNIT_SPACE_SURFACE)
+        translation_guard(t, JIT_GUARD_USES_SURFACE, m->request->binding);
+    ir_ref window =
+        is_stateless(m->request) && !ir.for_gpu ? remembered_range(m) : LLVMConstNull(ir_pointer_type());
+    call_send(&m->site, t->message, value_ir(m->mask, 32, 1), window);
+}
+
+bool message_is_sure(const struct message *m)
+{
+    return value_is(m->mask, low_bits(m->t->inst->lanes));
+}
+
+LLVMBasicBlockRef message_expect(const struct message *m, ir_ref condition)
+{
+    LLVMBasicBlockRef unusual = ir.retry && message_is_sure(m) ? NULL : ir_new_block();
+    ir_ref all = ir_test(LLVMIntEQ, value_ir(m->mask, 32, 1), low_bits(m->t->inst->lanes));
+    ir_expect(message_is_sure(m) ? condition : ir_and(condition, all), unusual ? unusual : ir.retry);
+    return unusual;
+}
+
+bool message_piece_wanted(const struct message *m, const struct piece *piece)
+{
+    struct region region = reply_region(m, piece->byte, piece->lanes, piece->size);
+    return registers_note_write(m->t, &region,
+                                (struct enable){value_constant(1), .partial = !message_is_sure(m)}) != NULL;
+}
+
+static void keep_old(const struct message *m, const struct piece *pieces, unsigned count)
+{
+    struct cells *cells = cells_copy(m->t->cells);
+    for (unsigned i = 0; i < count; i++) {
+        struct region region = reply_region(m, pieces[i].byte, pieces[i].lanes, pieces[i].size);
+        copy_out(m, cells, &region, message_reply(m, pieces[i].byte));
+    }
+    cells_destroy(cells);
+}
+
+static ir_ref load_piece(const struct message *m, const struct piece *piece)
+{
+    return ir_load(ir_int_type(8 * piece->size, piece->lanes), message_reply(m, piece->byte), piece->size);
+}
+
+static void write_piece(const struct message *m, const struct piece *piece, ir_ref value)
+{
+    struct region region = reply_region(m, piece->byte, piece->lanes, piece->size);
+    cells_write(m->t->cells, &region, value_from_bits(value, false));
+}
+
+void message_finish(const struct message *m, LLVMBasicBlockRef unusual, const struct piece *pieces,
+                    unsigned count)
+{
+    if (!unusual) {
+        for (unsigned i = 0; i < count; i++)
+            write_piece(m, &pieces[i], pieces[i].value);
+        return;
+    }
+    LLVMBasicBlockRef usual = ir_here(), both = ir_new_block();
+    ir_jump(both);
+    ir_enter(unusual);
+    if (!message_is_sure(m))
+        keep_old(m, pieces, count);
+    message_call_units(m);
+    LLVMBasicBlockRef called = ir_here();
+    for (unsigned i = 0; i < count; i++) {
+        ir_enter(both);
+        ir_ref phi = ir_phi(LLVMTypeOf(pieces[i].value));
+        ir_phi_add(phi, pieces[i].value, usual);
+        ir_enter(called);
+        ir_phi_add(phi, ir_bitcast(load_piece(m, &pieces[i]), LLVMTypeOf(phi)), called);
+        write_piece(m, &pieces[i], phi);
+    }
+    ir_enter(called);
+    ir_jump(both);
+    ir_enter(both);
+}
+
+/* The units may leave any part of the reply as it was, so the write is not noted and ends no value's life. */
+void message_lower_plainly(const struct message *m)
+{
+    struct piece pieces[JIT_REPLY_BYTES / EU_REG_BYTES] = {{0}};
+    unsigned count = 0, regs = m->request->reply_regs, step = m->request->slots == 16 ? 2 : 1;
+    for (unsigned reg = 0; reg < regs; reg += step)
+        pieces[count++] = (struct piece){reg * EU_REG_BYTES, 8 * MIN(step, regs - reg), 4};
+    message_note_payload(m);
+    keep_old(m, pieces, count);
+    message_call_units(m);
+    for (unsigned i = 0; i < count; i++)
+        write_piece(m, &pieces[i], load_piece(m, &pieces[i]));
+}

@@ -1,0 +1,96 @@
+/* A message whose descriptor is known. Its usual case is done in line; all else goes to the units. */
+#pragma once
+
+#include "compiler/jit/lower/operand.h"
+
+struct message {
+    struct translation *t;
+    struct jit_site site;
+    const struct unit_request *request;
+    unsigned first_bytes; /* of the payload, that the first source holds */
+    value_ref predicate;
+    value_ref mask; /* the enabled lanes, under the predicate */
+};
+
+/* Packed elements from this byte of the payload or the reply on. */
+struct region message_region(const struct message *m, unsigned byte, unsigned lanes, unsigned size);
+struct region reply_region(const struct message *m, unsigned byte, unsigned lanes, unsigned size);
+/* 0 if there is no header. */
+value_ref message_header(const struct message *m, unsigned dword);
+/* The byte offset that a number in the payload stands for. */
+value_ref message_address(const struct message *m, value_ref number);
+/* The lanes of the instruction that have a slot. */
+unsigned message_lanes(const struct message *m);
+/* For writing those lanes of the reply. */
+struct enable message_enable(const struct message *m);
+bool message_is_sure(const struct message *m); /* all its lanes are enabled in every thread */
+void message_note_payload(const struct message *m);
+
+/* The bound surface, whose layout the code may then rely on, and a field of it as it is when the code runs.
+ */
+const struct unit_surface *message_surface(const struct message *m);
+unsigned message_alignment(const struct message *m); /* of the memory that it reaches, up to 16 */
+ir_ref message_surface_field(const struct message *m, LLVMTypeRef type, size_t offset);
+#define surface_number(m, field) \
+    message_surface_field(m, FIELD_TYPE(struct unit_surface, field), offsetof(struct unit_surface, field))
+#define surface_base(m) message_surface_field(m, ir_pointer_type(), offsetof(struct unit_surface, base))
+
+/* The memory that byte addresses reach. An offset plus `bias` counts from its start. */
+struct window {
+    ir_ref memory, size, bias;
+};
+
+/* False if the message can only fault, or reaches a null surface. */
+bool message_window(const struct message *m, struct window *window);
+/* A scalar or vector of offsets, as 64-bit distances from the window's start. */
+ir_ref window_distance(const struct window *window, ir_ref offsets);
+/* The first distance at which so many bytes no longer fit. */
+ir_ref window_limit(const struct window *window, unsigned bits, unsigned bytes);
+ir_ref window_holds(const struct window *window, ir_ref distances, unsigned bytes);
+/* For the bytes from one offset on. */
+ir_ref window_holds_run(const struct window *window, ir_ref offset, unsigned bytes);
+
+/* Hands the message to the units.  Their reply is at message_reply() afterwards. */
+void message_call_units(const struct message *m);
+ir_ref message_reply(const struct message *m, unsigned byte);
+/* Does so for a message that has no code of its own. */
+void message_lower_plainly(const struct message *m);
+
+/* A fault of the units, raised by the failing lanes themselves. */
+void message_fault_on_gpu(const struct message *m, value_ref failing, ir_ref details,
+                          enum unit_fault_kind kind);
+
+/* Part of a reply. */
+struct piece {
+    unsigned byte, lanes, size;
+    ir_ref value; /* from the usual case */
+};
+
+/* Goes on where `condition` holds. Returns the block for the rest, or NULL if a retry covers it. */
+LLVMBasicBlockRef message_expect(const struct message *m, ir_ref condition);
+/* Whether anything reads the piece. It must be one that the message writes whole if all lanes are enabled. */
+bool message_piece_wanted(const struct message *m, const struct piece *piece);
+/* Ends the usual case, has the units do the unusual, and writes the pieces from either. */
+void message_finish(const struct message *m, LLVMBasicBlockRef unusual, const struct piece *pieces,
+                    unsigned count);
+
+/* Each returns false, having emitted nothing that matters, if it has no code for this message. */
+bool lower_scattered(const struct message *m);
+bool lower_block(const struct message *m);
+bool lower_media_block(const struct message *m);
+bool lower_typed(const struct message *m);
+bool lower_sampler(const struct message *m);
+
+/* sum.c */
+bool message_only_adds(const struct unit_request *request);
+
+/* helpers.c: functions beside the thread's, which keep the caller's registers. */
+
+/* These call the functions of struct jit_support, and leave the thread if they fault. */
+void call_send(const struct jit_site *site, ir_ref memory, ir_ref lane_mask, ir_ref window);
+void call_send_open(const struct jit_open_site *site, ir_ref registers, ir_ref lane_mask, ir_ref descriptor,
+                    ir_ref extended);
+
+/* The first call builds the function. LLVM 16 lets such a function return nothing. */
+typedef void helper_body(const void *context);
+void call_helper(const char *name, helper_body *body, const void *context, ir_ref *arguments, unsigned count);

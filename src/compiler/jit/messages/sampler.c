@@ -1,0 +1,182 @@
+/* Loads and samples of plain 2D images, step for step as in the units' filter.c. */
+#include "vgpu/units/sampler.h"
+
+#include "compiler/jit/messages/image.h"
+#include "gen/state.h"
+#include "vgpu/units/filter.h"
+
+struct sampling {
+    struct image image;
+    const struct unit_sampler *sampler;
+    bool linear;
+    bool is_tame; /* every value lies between 0 and 1, and none is tiny */
+};
+
+struct axis {
+    ir_ref index[2], inside[2]; /* `inside` is NULL unless there is a border */
+    ir_ref weight;
+};
+
+static ir_ref with_real(LLVMOpcode opcode, ir_ref number, double constant)
+{
+    return ir_binary(opcode, number, ir_float_like(number, constant));
+}
+
+/* With LLVMRealOGE, a NaN becomes zero too. */
+static ir_ref zero_unless_large(LLVMRealPredicate predicate, ir_ref number)
+{
+    ir_ref is_large = LLVMBuildFCmp(ir.builder, predicate, ir_intrinsic("fabs", number),
+                                    ir_float_like(number, FILTER_SMALLEST), "");
+    return ir_select(is_large, number, ir_float_like(number, 0));
+}
+
+static ir_ref bound(ir_ref number)
+{
+    ir_ref low = ir_float_like(number, -FILTER_FARTHEST), high = ir_float_like(number, FILTER_FARTHEST);
+    number = zero_unless_large(LLVMRealOGE, number);
+    number = ir_select(ir_float_compare(OGT, number, low), number, low);
+    return ir_select(ir_float_compare(OLT, number, high), number, high);
+}
+
+static ir_ref fold(enum gen_address_mode mode, ir_ref s)
+{
+    if (mode == GEN_ADDRESS_WRAP)
+        return ir_binary(LLVMFSub, s, ir_intrinsic("floor", s));
+    if (mode == GEN_ADDRESS_MIRROR) {
+        ir_ref periods = ir_intrinsic("floor", with_real(LLVMFAdd, with_real(LLVMFMul, s, 0.5), 0.5));
+        s = ir_binary(LLVMFSub, s, with_real(LLVMFMul, periods, 2));
+    }
+    return mode == GEN_ADDRESS_MIRROR || mode == GEN_ADDRESS_MIRROR_ONCE ? ir_intrinsic("fabs", s) : s;
+}
+
+static ir_ref place_index(enum gen_address_mode mode, ir_ref index, ir_ref size)
+{
+    if (mode == GEN_ADDRESS_WRAP)
+        index = ir_select(ir_test(LLVMIntSLT, index, 0), ir_add(index, size),
+                          ir_select(ir_compare(SGE, index, size), ir_sub(index, size), index));
+    return ir_intrinsic("smin", ir_intrinsic("smax", index, ir_int_like(index, 0)),
+                        ir_with(LLVMSub, size, 1));
+}
+
+static struct axis place_axis(const struct sampling *s, unsigned number, value_ref coordinate)
+{
+    enum gen_address_mode mode = s->sampler->address_modes[number];
+    ir_ref size = s->image.sizes[number],
+           x = bound(ir_splat(value_as_float(coordinate, 32)->ref, s->image.lanes));
+    if (s->sampler->normalized)
+        x = bound(ir_binary(LLVMFMul, fold(mode, x), ir_cast(LLVMSIToFP, size, LLVMTypeOf(x))));
+    if (s->linear)
+        x = with_real(LLVMFSub, x, 0.5);
+    ir_ref whole = ir_intrinsic("floor", x), first = ir_cast(LLVMFPToSI, whole, LLVMTypeOf(size));
+    struct axis axis = {.weight = ir_binary(LLVMFSub, x, whole)};
+    for (unsigned i = 0; i <= s->linear; i++) {
+        ir_ref index = ir_with(LLVMAdd, first, i);
+        axis.index[i] = place_index(mode, index, size);
+        axis.inside[i] = mode == GEN_ADDRESS_BORDER ? ir_compare(ULT, index, size) : NULL;
+    }
+    return axis;
+}
+
+static ir_ref border_channel(const struct sampling *s, unsigned channel)
+{
+    size_t offset = offsetof(struct unit_bindings, samplers) +
+                    s->image.m->request->sampler * sizeof(struct unit_sampler) +
+                    offsetof(struct unit_sampler, border) + channel * sizeof(uint32_t);
+    return ir_splat(ir_load_fixed(LLVMInt32Type(), thread_parameter(THREAD_BINDINGS), offset),
+                    s->image.lanes);
+}
+
+static struct image_texel read_corner(const struct sampling *s, const struct axis axes[2], unsigned column,
+                                      unsigned row)
+{
+    struct image_pixel pixel = image_load(&s->image, axes[0].index[column], axes[1].index[row], !s->linear);
+    struct image_texel texel = texel_decode(&s->image, &pixel);
+    const ir_ref insides[] = {axes[0].inside[column], axes[1].inside[row]};
+    for (unsigned c = 0; c < 4; c++) {
+        ir_ref *channel = &texel.channels[c];
+        for (unsigned axis = 0; axis < 2 && s->image.surface->layout.channels[c].bits; axis++)
+            if (insides[axis])
+                *channel = ir_select(insides[axis], *channel,
+                                     ir_bitcast(border_channel(s, c), LLVMTypeOf(*channel)));
+    }
+    return texel;
+}
+
+static ir_ref flush(const struct sampling *s, ir_ref number)
+{
+    return s->is_tame ? number : zero_unless_large(LLVMRealUGE, number);
+}
+
+static struct image_texel blend(const struct sampling *s, struct image_texel first, struct image_texel second,
+                                ir_ref weight)
+{
+    ir_ref rest = ir_binary(LLVMFSub, ir_float_like(weight, 1), weight);
+    for (unsigned c = 0; c < 4; c++) {
+        ir_ref a = flush(s, first.channels[c]), b = flush(s, second.channels[c]);
+        ir_ref mix = flush(s, ir_binary(LLVMFAdd, flush(s, ir_binary(LLVMFMul, rest, a)),
+                                        flush(s, ir_binary(LLVMFMul, weight, b))));
+        if (!s->is_tame) {
+            mix = ir_select(ir_float_compare(OEQ, weight, ir_float_like(weight, 0)), a, mix);
+            mix = value_settle_nan(value_from_float(mix, NAN_PENDING))->ref;
+        }
+        first.channels[c] = mix;
+    }
+    return first;
+}
+
+static struct image_texel sample(const struct sampling *s, value_ref u, value_ref v)
+{
+    struct axis axes[2];
+    axes[0] = place_axis(s, 0, u);
+    axes[1] = place_axis(s, 1, v);
+    struct image_texel rows[2];
+    for (unsigned row = 0; row <= s->linear; row++) {
+        rows[row] = read_corner(s, axes, 0, row);
+        if (s->linear)
+            rows[row] = blend(s, rows[row], read_corner(s, axes, 1, row), axes[0].weight);
+    }
+    return s->linear ? blend(s, rows[0], rows[1], axes[1].weight) : rows[0];
+}
+
+static bool open_sampler(struct sampling *s)
+{
+    const struct message *m = s->image.m;
+    translation_guard(m->t, JIT_GUARD_SAMPLER, m->request->sampler);
+    s->sampler = &m->t->request->bindings.samplers[m->request->sampler];
+    s->linear = s->sampler->linear && !texel_is_integer(s->image.surface);
+    s->is_tame &= s->sampler->address_modes[0] != GEN_ADDRESS_BORDER &&
+                  s->sampler->address_modes[1] != GEN_ADDRESS_BORDER;
+    return s->sampler->valid;
+}
+
+bool lower_sampler(const struct message *m)
+{
+    const struct unit_request *r = m->request;
+    uint32_t ver = m->t->graph.program->gen->ver;
+    value_ref header = message_header(m, 2);
+    uint32_t control = (uint32_t)header->range.low, pixel_offsets = control & 0xFFF;
+    struct sampling s = {0};
+    if (r->function == GEN_SAMPLER_SIZE || r->function == GEN_SAMPLER_GATHER4 || r->element_bytes != 4 ||
+        r->slot_bytes != 4 || !value_is_constant(header) || pixel_offsets || !image_open(m, &s.image))
+        return false;
+    s.is_tame = s.image.surface->layout.type == GEN_CHANNEL_UNORM;
+    if (!sampler_is_load(r->function) && !open_sampler(&s))
+        return false;
+
+    message_note_payload(m);
+    struct sampler_order order = sampler_order(r->function, ver);
+    value_ref u = image_parameter(&s.image, order.coordinates[0]),
+              v = image_parameter(&s.image, order.coordinates[1]);
+    struct image_texel texel =
+        s.sampler ? sample(&s, u, v) : texel_fetch(&s.image, u, v, image_parameter(&s.image, order.lod));
+    for (unsigned c = 0; c < 4; c++) {
+        enum gen_select select = s.image.surface->swizzle[c];
+        int byte = sampler_reply_byte(r, ver, control, c);
+        if (byte >= 0)
+            image_reply(&s.image, (unsigned)byte,
+                        select >= GEN_SELECT_RED ? texel.channels[select & 3]
+                                                 : texel_constant(&s.image, select == GEN_SELECT_ONE),
+                        !s.is_tame);
+    }
+    return true;
+}

@@ -1,0 +1,43 @@
+/* Additions by address whose results nobody waits for. The engine may point their windows at a worker's own
+ * copy of the buffer (host/sums.h), where they need no lock. */
+#include "compiler/jit/messages/scattered.h"
+
+static bool subtracts(const struct unit_request *r)
+{
+    return r->function == GEN_ATOMIC_SUBTRACT || r->function == GEN_ATOMIC_DECREMENT;
+}
+
+bool message_only_adds(const struct unit_request *r)
+{
+    return r->operation == UNIT_OP_ATOMIC && r->space == UNIT_SPACE_A64 && r->element_bytes == 4 &&
+           !r->returns_value &&
+           (subtracts(r) || r->function == GEN_ATOMIC_ADD || r->function == GEN_ATOMIC_INCREMENT);
+}
+
+static ir_ref is_a_copy(ir_ref memory)
+{
+    ir_ref distance = ir_sub(ir_cast(LLVMPtrToInt, memory, LLVMInt64Type()),
+                             ir_cast(LLVMPtrToInt, call_pointer(sums), LLVMInt64Type()));
+    return ir_test(LLVMIntULT, distance, JIT_SUM_COUNT * JIT_SUM_BYTES);
+}
+
+/* Disabled lanes add 0. */
+LLVMBasicBlockRef scattered_sum_row(const struct scattered *s, ir_ref *replies)
+{
+    uint64_t steps[EU_MAX_LANES];
+    for (unsigned lane = 0; lane < s->lanes; lane++)
+        steps[lane] = (uint64_t)4 * lane;
+    ir_ref addresses = value_ir(s->offsets, 64, s->lanes), first = ir_lane(addresses, 0);
+    ir_ref strays =
+        ir_compare(NE, addresses, ir_add(ir_splat(first, s->lanes), ir_int_vector(64, steps, s->lanes)));
+    LLVMBasicBlockRef rest = ir_new_block();
+    ir_expect(is_a_copy(s->window.memory), rest);
+    ir_expect(ir_and(ir_not(ir_any(strays)), window_holds_run(&s->window, first, 4 * s->lanes)), rest);
+
+    ir_ref place = ir_offset(s->window.memory, window_distance(&s->window, first));
+    ir_ref old = ir_load(ir_int_type(32, s->lanes), place, 4);
+    ir_ref amounts = s->channel_count ? value_ir(s->data[0], 32, s->lanes) : ir_int_like(old, 1);
+    amounts = ir_select(ir_unpack_bits(value_ir(s->m->mask, 32, 1), s->lanes), amounts, ir_int_like(old, 0));
+    ir_store(ir_binary(subtracts(s->r) ? LLVMSub : LLVMAdd, old, amounts), place, 4);
+    return rest;
+}

@@ -1,0 +1,145 @@
+/* Conversions between pixels and channels, as in the units' pixel.c. */
+#include "compiler/jit/messages/image.h"
+
+#include "compiler/jit/values/integer.h"
+#include "vgpu/units/pixel.h"
+
+enum { ALPHA = 3 };
+
+bool texel_is_supported(const struct gen_format_layout *layout)
+{
+    if (layout->type < GEN_CHANNEL_UNORM || layout->type > GEN_CHANNEL_FLOAT ||
+        (layout->pixel_bytes & (layout->pixel_bytes - 1)))
+        return false;
+    return layout->type != GEN_CHANNEL_FLOAT || layout->channels[0].bits % 16 == 0;
+}
+
+static LLVMTypeRef floats(const struct image *image)
+{
+    return ir_float_type(32, image->lanes);
+}
+
+ir_ref texel_constant(const struct image *image, int number)
+{
+    return ir_splat(texel_is_integer(image->surface) ? ir_i32(number)
+                                                     : LLVMConstReal(LLVMFloatType(), number),
+                    image->lanes);
+}
+
+static ir_ref divide(const struct image *image, ir_ref integers, uint32_t most)
+{
+    ir_ref number = ir_cast(LLVMSIToFP, integers, floats(image));
+    if (most != 0xFF)
+        return ir_binary(LLVMFDiv, number, ir_float_like(number, most));
+    /* For every byte this rounds as the division does, which a product with 1/255 would not. */
+    return ir_binary(LLVMFMul, ir_binary(LLVMFMul, number, ir_float_like(number, 3)),
+                     ir_float_like(number, 1.0f / 765));
+}
+
+static ir_ref from_half(const struct image *image, ir_ref bits)
+{
+    ir_ref half = ir_bitcast(ir_resize(bits, 16, false), ir_float_type(16, image->lanes));
+    return value_settle_nan(value_from_float(ir_cast(LLVMFPExt, half, floats(image)), NAN_PENDING))->ref;
+}
+
+static ir_ref decode_channel(const struct image *image, struct gen_channel channel, ir_ref dword)
+{
+    unsigned first = channel.first_bit % 32, spare = 32 - channel.bits;
+    uint32_t most = (uint32_t)low_bits(channel.bits);
+    ir_ref plain = ir_with(LLVMAnd, ir_with(LLVMLShr, dword, first), most);
+    ir_ref with_sign = ir_with(LLVMAShr, ir_with(LLVMShl, dword, spare - first), spare);
+    switch (image->surface->layout.type) {
+    case GEN_CHANNEL_UINT: return plain;
+    case GEN_CHANNEL_SINT: return with_sign;
+    case GEN_CHANNEL_SNORM:
+        return divide(image, ir_intrinsic("smax", with_sign, ir_int_like(dword, -(int32_t)(most / 2))),
+                      most / 2);
+    case GEN_CHANNEL_FLOAT: return spare ? from_half(image, plain) : ir_bitcast(dword, floats(image));
+    default: return divide(image, plain, most);
+    }
+}
+
+struct image_texel texel_decode(const struct image *image, const struct image_pixel *pixel)
+{
+    struct image_texel texel;
+    for (unsigned c = 0; c < 4; c++) {
+        struct gen_channel channel = image->surface->layout.channels[c];
+        texel.channels[c] = channel.bits
+                                ? decode_channel(image, channel, pixel->dwords[channel.first_bit / 32])
+                                : texel_constant(image, c == ALPHA);
+    }
+    return texel;
+}
+
+struct image_texel texel_fetch(const struct image *image, value_ref x, value_ref y, value_ref lod)
+{
+    ir_ref column = value_ir(value_as_integer(x), 32, image->lanes),
+           row = value_ir(value_as_integer(y), 32, image->lanes);
+    ir_ref zeros = ir_int_like(column, 0);
+    ir_ref inside = ir_and(image_holds(image, column, row),
+                           ir_compare(EQ, value_ir(value_as_integer(lod), 32, image->lanes), zeros));
+    struct image_pixel pixel =
+        image_load(image, ir_select(inside, column, zeros), ir_select(inside, row, zeros), true);
+    for (unsigned dword = 0; dword < 4 && pixel.dwords[dword]; dword++)
+        pixel.dwords[dword] = ir_select(inside, pixel.dwords[dword], zeros);
+    return texel_decode(image, &pixel);
+}
+
+static ir_ref normalize(ir_ref number, double lowest, uint32_t scale)
+{
+    ir_ref low = ir_float_like(number, lowest), one = ir_float_like(number, 1);
+    if (lowest < 0)
+        number = ir_select(ir_float_compare(ORD, number, number), number, ir_float_like(number, 0));
+    number = ir_select(ir_float_compare(OGT, number, low), number, low);
+    number = ir_select(ir_float_compare(OLT, number, one), number, one);
+    return ir_cast(LLVMFPToSI,
+                   ir_intrinsic("rint", ir_binary(LLVMFMul, number, ir_float_like(number, scale))),
+                   ir_int_type(32, ir_lanes(number)));
+}
+
+static ir_ref to_half(ir_ref number)
+{
+    unsigned lanes = ir_lanes(number);
+    ir_ref bits = ir_bitcast(ir_cast(LLVMFPTrunc, number, ir_float_type(16, lanes)), ir_int_type(16, lanes));
+    return ir_resize(
+        ir_select(ir_float_compare(UNO, number, number), ir_int_like(bits, TEXEL_HALF_NAN), bits), 32, false);
+}
+
+static ir_ref saturate(value_ref value, unsigned bits, bool is_signed)
+{
+    return value_ir(
+        int_clamp(value_wrap(value_as_integer(value), 32, is_signed), range_of_type(bits, is_signed)), 32, 1);
+}
+
+/* Right in its low bits only. */
+static ir_ref encode_channel(enum gen_channel_type type, unsigned bits, value_ref value)
+{
+    if (bits == 32)
+        return value_ir(value_as_integer(value), 32, 1);
+    if (type == GEN_CHANNEL_UINT || type == GEN_CHANNEL_SINT)
+        return saturate(value, bits, type == GEN_CHANNEL_SINT);
+    ir_ref number = value_as_float(value, 32)->ref;
+    if (type == GEN_CHANNEL_FLOAT)
+        return to_half(number);
+    return type == GEN_CHANNEL_SNORM ? normalize(number, -1, (uint32_t)low_bits(bits - 1))
+                                     : normalize(number, 0, (uint32_t)low_bits(bits));
+}
+
+struct image_pixel texel_encode(const struct image *image, const value_ref channels[4])
+{
+    const struct gen_format_layout *layout = &image->surface->layout;
+    struct image_pixel pixel = {0};
+    for (unsigned c = 0; c < 4; c++) {
+        struct gen_channel channel = layout->channels[c];
+        if (!channel.bits)
+            continue;
+        ir_ref bits = ir_splat(encode_channel(layout->type, channel.bits, channels[c]), image->lanes);
+        ir_ref *dword = &pixel.dwords[channel.first_bit / 32];
+        bits =
+            ir_with(LLVMShl,
+                    layout->type == GEN_CHANNEL_UNORM ? bits : ir_with(LLVMAnd, bits, low_bits(channel.bits)),
+                    channel.first_bit % 32);
+        *dword = *dword ? ir_or(*dword, bits) : bits;
+    }
+    return pixel;
+}

@@ -1,0 +1,66 @@
+/* Typed reads and writes of plain 2D images. */
+#include "compiler/jit/messages/image.h"
+
+#include "compiler/jit/values/integer.h"
+
+enum { LOD = 3 };
+
+/* Whether the message gives every bit of a pixel, and each once. */
+static bool fills_pixels(const struct image *image)
+{
+    const struct gen_format_layout *layout = &image->surface->layout;
+    unsigned bits = 0, end = 0;
+    for (unsigned c = 0; c < 4; c++) {
+        if (layout->channels[c].bits && !(image->m->request->channels >> c & 1))
+            return false;
+        bits += layout->channels[c].bits;
+        end = MAX(end, layout->channels[c].first_bit + (unsigned)layout->channels[c].bits);
+    }
+    return bits == 8u * layout->pixel_bytes && end == bits;
+}
+
+static void lower_read(const struct image *image)
+{
+    struct image_texel texel =
+        texel_fetch(image, image_parameter(image, 0), image_parameter(image, 1), image_parameter(image, LOD));
+    for (unsigned c = 0, reg = 0; c < 4; c++)
+        if (image->m->request->channels >> c & 1)
+            image_reply(image, reg++ * EU_REG_BYTES, texel.channels[c],
+                        image->surface->layout.type == GEN_CHANNEL_FLOAT);
+}
+
+static void lower_write(const struct image *image)
+{
+    const struct message *m = image->m;
+    value_ref channels[4] = {NULL};
+    for (unsigned c = 0, reg = m->request->data_reg; c < 4; c++) {
+        if (m->request->channels >> c & 1) {
+            struct region region = message_region(m, reg++ * EU_REG_BYTES, image->lanes, 4);
+            channels[c] = cells_read(m->t->cells, &region);
+        }
+    }
+    ir_ref at[LOD + 1];
+    for (unsigned i = 0; i <= LOD; i++)
+        at[i] = value_ir(value_as_integer(image_parameter(image, i)), 32, image->lanes);
+    ir_ref enabled = ir_and(value_ir(truth_from_mask(m->mask, image->lanes), 1, image->lanes),
+                            ir_and(image_holds(image, at[0], at[1]), ir_test(LLVMIntEQ, at[LOD], 0)));
+    struct image_pixel pixel = texel_encode(image, channels);
+    image_store(image, at[0], at[1], &pixel, enabled);
+}
+
+bool lower_typed(const struct message *m)
+{
+    const struct unit_request *r = m->request;
+    value_ref slots = value_constant(r->high_slots ? 0xFF00 : 0xFF);
+    struct image image;
+    if ((r->high_slots && m->t->inst->lanes > 8) ||
+        (r->has_header && !value_is(int_and(message_header(m, 7), slots, 32), slots->range.low)) ||
+        !image_open(m, &image) || (r->writes && !fills_pixels(&image)))
+        return false;
+    message_note_payload(m);
+    if (r->writes)
+        lower_write(&image);
+    else
+        lower_read(&image);
+    return true;
+}

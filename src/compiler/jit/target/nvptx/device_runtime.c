@@ -1,0 +1,69 @@
+/* Runs on the GPU: it is compiled to bitcode, which the compiler links into kernels. */
+#include "vgpu/engines/jit_abi/cuda_launch.h"
+#include "vgpu/units/access.h"
+
+enum { LOOK_INTERVAL_LOG2_NS = 20 };
+
+const struct cuda_line *cuda_find_line(const struct cuda_line *lines, uint32_t count, uint64_t group)
+{
+    while (count > 1) {
+        uint32_t half = count / 2;
+        lines += lines[half].first <= group ? half : 0;
+        count -= half;
+    }
+    return lines;
+}
+
+uint8_t *cuda_locate(const struct unit_bindings *bindings, uint64_t address, uint32_t bytes, uint32_t writes)
+{
+    const struct unit_range *range = unit_find_range(bindings, address);
+    bool allows =
+        range && (range->writable || !writes) && address - range->address + bytes <= range->size_bytes;
+    return allows ? range->memory + (address - range->address) : 0;
+}
+
+void cuda_lane_fault(struct jit_report *report, uint32_t fails, const struct jit_site *site, uint32_t kind,
+                     const struct unit_bindings *bindings, uint64_t detail)
+{
+    if (!fails || report->kind)
+        return;
+    if (kind == UNIT_FAULT_UNMAPPED && cuda_locate(bindings, detail, site->request.element_bytes, false))
+        kind = UNIT_FAULT_READ_ONLY;
+    *report = (struct jit_report){
+        .offset = site->offset, JIT_FAULT_UNIT, .unit = {kind, site->sfid, site->descriptor, detail}};
+}
+
+static uint32_t read_afresh(const uint32_t *word)
+{
+    return *(const volatile uint32_t *)word;
+}
+
+static void stop_all(struct cuda_control *control)
+{
+    *(volatile uint32_t *)&control->stop = 1;
+}
+
+/* The watchdog's own flag is read, so a stop needs no call into a driver that may be waiting for this very
+ * kernel. The bus is slow, though: one thread a millisecond looks, and tells the others. */
+uint32_t cuda_should_stop(struct cuda_control *control)
+{
+    if (read_afresh(&control->stop))
+        return true;
+    uint64_t ns;
+    __asm__ volatile("mov.u64 %0, %%globaltimer;" : "=l"(ns));
+    uint32_t now = (uint32_t)(ns >> LOOK_INTERVAL_LOG2_NS);
+    if (read_afresh(&control->last_look) == now ||
+        __sync_lock_test_and_set(&control->last_look, now) == now || !read_afresh(control->host_stop))
+        return false;
+    stop_all(control);
+    return true;
+}
+
+void cuda_fail(struct cuda_control *control, struct cuda_failure *failure, uint32_t status, uint64_t group,
+               uint32_t thread, const struct jit_report *report)
+{
+    if (read_afresh(&control->has_failed) || __sync_lock_test_and_set(&control->has_failed, 1))
+        return;
+    *failure = (struct cuda_failure){status, thread, group, *report};
+    stop_all(control);
+}

@@ -1,0 +1,311 @@
+#include "compiler/jit/target/nvptx/nvptx.h"
+
+#include "vgpu/engines/jit_abi/cuda_launch.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#define LAUNCH_FIELD "launch_field"
+
+enum { MAX_ARGUMENTS = 8, NAME_BYTES = 96 };
+
+static ir_ref declare(const char *name, LLVMTypeRef result, ir_ref *arguments, unsigned count,
+                      LLVMTypeRef (*type_of)(ir_ref))
+{
+    LLVMTypeRef parameters[MAX_ARGUMENTS];
+    for (unsigned i = 0; i < count; i++)
+        parameters[i] = type_of(arguments[i]);
+    ir_ref function = LLVMGetNamedFunction(ir.module, name);
+    return function ? function
+                    : LLVMAddFunction(ir.module, name, LLVMFunctionType(result, parameters, count, false));
+}
+
+ir_ref gpu_declare(const char *name, LLVMTypeRef result, ir_ref *arguments, unsigned count)
+{
+    return declare(name, result, arguments, count, ir_element_type);
+}
+
+ir_ref gpu_support(const char *name, LLVMTypeRef result, ir_ref *arguments, unsigned count)
+{
+    return ir_call(declare(name, result, arguments, count, LLVMTypeOf), arguments, count);
+}
+
+ir_ref gpu_marker(const char *name, LLVMTypeRef result, ir_ref argument)
+{
+    char full[NAME_BYTES];
+    snprintf(full, sizeof full, "%s:%u", name,
+             LLVMGetTypeKind(result) == LLVMVectorTypeKind ? LLVMGetVectorSize(result) : ir_lanes(argument));
+    ir_ref call = gpu_support(full, result, &argument, 1);
+    ir_mark_pure(call);
+    return call;
+}
+
+bool gpu_is_call_of(ir_ref value, const char *prefix)
+{
+    return LLVMIsACallInst(value) &&
+           !strncmp(LLVMGetValueName2(LLVMGetCalledValue(value), &(size_t){0}), prefix, strlen(prefix));
+}
+
+ir_ref gpu_each(ir_ref function, ir_ref *arguments, unsigned count, bool has_effects)
+{
+    unsigned lanes = 1;
+    for (unsigned i = 0; i < count; i++)
+        lanes = MAX(lanes, ir_lanes(arguments[i]));
+    if (lanes > 1) {
+        char name[NAME_BYTES];
+        LLVMTypeRef result = LLVMGetReturnType(LLVMGlobalGetValueType(function));
+        snprintf(name, sizeof name, GPU_EACH_PREFIX "%s:%u", LLVMGetValueName2(function, &(size_t){0}),
+                 lanes);
+        for (unsigned i = 0; i < count; i++)
+            arguments[i] = ir_splat(arguments[i], lanes);
+        function = declare(name, result == LLVMVoidType() ? result : LLVMVectorType(result, lanes), arguments,
+                           count, LLVMTypeOf);
+    }
+    ir_ref call = ir_call(function, arguments, count);
+    if (!has_effects)
+        ir_mark_pure(call);
+    return call;
+}
+
+/* Read by name, because LLVM copies a parameter to the stack as soon as its address takes two paths. */
+ir_ref gpu_launch_field(LLVMTypeRef type, size_t offset)
+{
+    bool is_pointer = type == ir_pointer_type();
+    unsigned bits = is_pointer ? 64 : LLVMGetIntTypeWidth(type);
+    char text[NAME_BYTES];
+    snprintf(text, sizeof text, "ld.param.u%u $0, [" CUDA_ENTRY "_param_0+%zu];", bits, offset);
+    ir_ref field = ir_assembly(text, bits == 64 ? "=l" : "=r", LLVMIntType(bits), NULL, 0, false);
+    ir_annotate(field, LAUNCH_FIELD, NULL, 0);
+    if (!is_pointer)
+        return field;
+    return ir_cast(
+        LLVMAddrSpaceCast,
+        ir_cast(LLVMIntToPtr, field, LLVMPointerTypeInContext(LLVMGetGlobalContext(), GPU_GLOBAL_SPACE)),
+        type);
+}
+
+bool gpu_is_launch_field(ir_ref call)
+{
+    return LLVMGetMetadata(call, LLVMGetMDKindID(LAUNCH_FIELD, sizeof LAUNCH_FIELD - 1)) != NULL;
+}
+
+ir_ref gpu_register(const char *name)
+{
+    char intrinsic[NAME_BYTES];
+    snprintf(intrinsic, sizeof intrinsic, "llvm.nvvm.read.ptx.sreg.%s", name);
+    return ir_call_intrinsic(intrinsic, NULL, 0);
+}
+
+/* A scalar function that is built on first use, and inlined once the lanes are apart. */
+struct small_function {
+    char name[NAME_BYTES];
+    LLVMTypeRef result;
+    ir_ref (*body)(const struct small_function *, ir_ref *parameters); /* returns NULL for void */
+    unsigned alignment;
+    LLVMAtomicRMWBinOp operation;
+    bool is_shared;
+};
+
+static ir_ref call_small(const struct small_function *small, ir_ref *arguments, unsigned count,
+                         bool has_effects)
+{
+    ir_ref function = LLVMGetNamedFunction(ir.module, small->name);
+    if (!function) {
+        struct ir caller = ir;
+        LLVMBasicBlockRef here = ir_here();
+        LLVMTypeRef types[MAX_ARGUMENTS];
+        ir_ref parameters[MAX_ARGUMENTS] = {NULL};
+        for (unsigned i = 0; i < count; i++)
+            types[i] = ir_element_type(arguments[i]);
+        ir_begin_function(small->name, small->result, types, count);
+        function = ir.function;
+        ir_set_attribute(function, LLVMAttributeFunctionIndex, "alwaysinline", 0);
+        LLVMGetParams(function, parameters);
+        ir_ref result = small->body(small, parameters);
+        if (result)
+            LLVMBuildRet(ir.builder, result);
+        else
+            LLVMBuildRetVoid(ir.builder);
+        ir = caller;
+        ir_enter(here);
+    }
+    return gpu_each(function, arguments, count, has_effects);
+}
+
+/* Returns 0 from the function unless `condition` holds. Were LLVM to see that 0, it would move the uses of a
+ * load into its branch, and each load would wait for the one before. */
+static void go_on_if(const struct small_function *small, ir_ref condition)
+{
+    LLVMBasicBlockRef yes = ir_new_block(), no = ir_new_block();
+    ir_branch(condition, yes, no);
+    ir_enter(no);
+    if (small->result == LLVMVoidType())
+        LLVMBuildRetVoid(ir.builder);
+    else
+        LLVMBuildRet(ir.builder,
+                     ir_resize(ir_assembly("mov.b32 $0, 0;", "=r", LLVMInt32Type(), NULL, 0, false),
+                               LLVMGetIntTypeWidth(small->result), false));
+    ir_enter(yes);
+}
+
+/* A GPU dies of a misaligned access. Where one may happen, it goes on in a block that moves bytes. */
+static LLVMBasicBlockRef test_alignment(const struct small_function *small, ir_ref place, unsigned bytes)
+{
+    if (small->alignment >= bytes)
+        return NULL;
+    LLVMBasicBlockRef misaligned = ir_new_block();
+    ir_expect(
+        ir_test(LLVMIntEQ, ir_with(LLVMAnd, ir_cast(LLVMPtrToInt, place, LLVMInt64Type()), bytes - 1), 0),
+        misaligned);
+    return misaligned;
+}
+
+/* From the one or two aligned dwords that hold it. Their other bytes lie in the same page, and are dropped.
+ * The skew is hidden because LLVM 16 aborts on a constant address in local memory that has itself in its
+ * index. */
+static ir_ref load_dword_anywhere(ir_ref place)
+{
+    ir_ref skew = gpu_hide(ir_with(LLVMAnd, ir_cast(LLVMPtrToInt, place, LLVMInt32Type()), 3));
+    ir_ref start = ir_offset(place, LLVMBuildNeg(ir.builder, ir_resize(skew, 64, false), ""));
+    ir_ref low = ir_load(LLVMInt32Type(), start, 4), shift = ir_with(LLVMShl, skew, 3);
+    ir_ref next = ir_select(ir_test(LLVMIntEQ, shift, 0), ir_i32(0), ir_i32(4));
+    return ir_intrinsic("fshr", ir_load(LLVMInt32Type(), ir_offset(start, next), 4), low, shift);
+}
+
+/* Volatile, so that LLVM does not merge the two accesses to the less aligned. */
+static ir_ref load_body(const struct small_function *small, ir_ref *parameters)
+{
+    unsigned bytes = LLVMGetIntTypeWidth(small->result) / 8;
+    go_on_if(small, parameters[1]);
+    if (bytes == 4 && small->alignment < bytes)
+        return load_dword_anywhere(parameters[0]);
+    if (bytes == 2)
+        return ir_load(small->result, parameters[0], MIN(small->alignment, bytes));
+    LLVMBasicBlockRef misaligned = test_alignment(small, parameters[0], bytes);
+    ir_ref loaded = ir_load(small->result, parameters[0], bytes);
+    if (!misaligned)
+        return loaded;
+    LLVMBuildRet(ir.builder, loaded);
+    ir_enter(misaligned);
+    loaded = ir_load(small->result, parameters[0], 1);
+    LLVMSetVolatile(loaded, true);
+    return loaded;
+}
+
+static ir_ref store_body(const struct small_function *small, ir_ref *parameters)
+{
+    unsigned bytes = ir_bits(parameters[2]) / 8;
+    go_on_if(small, parameters[1]);
+    LLVMBasicBlockRef misaligned = test_alignment(small, parameters[0], bytes);
+    ir_store(parameters[2], parameters[0], bytes);
+    if (misaligned) {
+        LLVMBuildRetVoid(ir.builder);
+        ir_enter(misaligned);
+        LLVMSetVolatile(ir_store(parameters[2], parameters[0], 1), true);
+    }
+    return NULL;
+}
+
+static ir_ref atomic_body(const struct small_function *small, ir_ref *parameters)
+{
+    go_on_if(small, parameters[1]);
+    return LLVMBuildAtomicRMW(ir.builder, small->operation, parameters[0], parameters[2],
+                              LLVMAtomicOrderingMonotonic, false);
+}
+
+/* One predicated instruction, where LLVM would branch. */
+static ir_ref load_below_body(const struct small_function *small, ir_ref *parameters)
+{
+    unsigned bytes = small->alignment;
+    char text[3 * NAME_BYTES];
+    snprintf(text, sizeof text,
+             "{ .reg .pred inside; .reg .u64 place; setp.lt.u32 inside, $2, $3; cvt.u64.u32 place, $2; "
+             "add.u64 place, place, $1; mov.b32 $0, 0; @inside ld.%s.u%u $0, [place]; }",
+             small->is_shared ? "shared" : "global", 8 * bytes);
+    LLVMTypeRef pointer = LLVMPointerTypeInContext(LLVMGetGlobalContext(),
+                                                   small->is_shared ? GPU_SHARED_SPACE : GPU_GLOBAL_SPACE);
+    parameters[0] =
+        ir_cast(LLVMPtrToInt, ir_cast(LLVMAddrSpaceCast, parameters[0], pointer), LLVMInt64Type());
+    ir_ref loaded = ir_assembly(text, "=r,l,r,r", LLVMInt32Type(), parameters, 3, true);
+    if (bytes < 4)
+        ir_annotate(loaded, "range", IR_LIST(ir_i32(0), ir_i32(1 << 8 * bytes)));
+    return loaded;
+}
+
+ir_ref gpu_load_below(unsigned bytes, bool is_shared, ir_ref start, ir_ref offsets, ir_ref limit)
+{
+    struct small_function small = {"", LLVMInt32Type(), load_below_body, bytes, .is_shared = is_shared};
+    snprintf(small.name, sizeof small.name, "load_below_%u_%d", bytes, is_shared);
+    return call_small(&small, IR_LIST(start, offsets, limit), true);
+}
+
+ir_ref gpu_load(unsigned bits, ir_ref places, ir_ref enabled, unsigned alignment)
+{
+    struct small_function small = {"", LLVMIntType(bits), load_body, alignment};
+    snprintf(small.name, sizeof small.name, "load_%u_%u", bits, alignment);
+    return call_small(&small, IR_LIST(places, enabled ? enabled : ir_int(1, 1)), true);
+}
+
+void gpu_store(ir_ref values, ir_ref places, ir_ref enabled, unsigned alignment)
+{
+    struct small_function small = {"", LLVMVoidType(), store_body, alignment};
+    snprintf(small.name, sizeof small.name, "store_%u_%u", ir_bits(values), alignment);
+    call_small(&small, IR_LIST(places, enabled ? enabled : ir_int(1, 1), values), true);
+}
+
+ir_ref gpu_atomic(LLVMAtomicRMWBinOp operation, ir_ref operands, ir_ref places, ir_ref enabled)
+{
+    struct small_function small = {"", ir_element_type(operands), atomic_body, .operation = operation};
+    snprintf(small.name, sizeof small.name, "atomic_%u_%u", ir_bits(operands), operation);
+    return call_small(&small, IR_LIST(places, enabled, operands), true);
+}
+
+ir_ref gpu_locate(ir_ref bindings, ir_ref addresses, unsigned bytes, bool writes)
+{
+    ir_ref arguments[] = {bindings, addresses, ir_i32(bytes), ir_i32(writes)};
+    ir_ref function = gpu_declare("cuda_locate", ir_pointer_type(), arguments, ARRAY_SIZE(arguments));
+
+    return gpu_each(function, arguments, ARRAY_SIZE(arguments), false);
+}
+
+/* The function is named after its one instruction. */
+static ir_ref instruction_body(const struct small_function *small, ir_ref *parameters)
+{
+    static const char *const operand_lists[] = {"", "$0, $1", "$0, $1, $2", "$0, $1, $2, $3"};
+    unsigned count = MIN(LLVMCountParams(ir.function), 3);
+    char text[2 * NAME_BYTES], constraints[16] = "=?,?,?,?";
+    snprintf(text, sizeof text, "%s %s;", small->name, operand_lists[count]);
+    for (size_t i = 0; i <= count; i++) {
+        ir_ref model = i ? parameters[i - 1] : LLVMGetUndef(small->result);
+        bool is_integer = LLVMGetTypeKind(LLVMTypeOf(model)) == LLVMIntegerTypeKind;
+        constraints[2 * i + 1] = (is_integer ? "hrl" : "hfd")[ir_bits(model) / 32];
+    }
+    constraints[2 * count + 2] = '\0';
+    return ir_assembly(text, constraints, small->result, parameters, count, false);
+}
+
+ir_ref gpu_hide(ir_ref dwords)
+{
+    return call_small(&(struct small_function){"mov.b32", LLVMInt32Type(), instruction_body}, &dwords, 1,
+                      false);
+}
+
+ir_ref gpu_round(enum real_operation operation, unsigned bits, unsigned rounding, bool flushes,
+                 ir_ref *operands, unsigned count)
+{
+    static const char *const roundings[] = {"rn", "rp", "rm", "rz"};
+    static const char *const mnemonics[] = {"add", "mul", "fma", "div", "sqrt", "cvt", "cvt", "cvt", "cvt"};
+    bool is_conversion = operation >= REAL_TO_SINGLE;
+    unsigned to = operation == REAL_TO_HALF ? 16 : bits;
+    struct small_function small = {"", to == 16 ? LLVMInt16Type() : ir_float_type(to, 1), instruction_body};
+    int length =
+        snprintf(small.name, sizeof small.name, "%s.%s%s.f%u", mnemonics[operation], roundings[rounding],
+                 flushes && to == 32 && operation < REAL_FROM_SIGNED ? ".ftz" : "", to);
+    if (is_conversion)
+        snprintf(small.name + length, sizeof small.name - length, ".%c%u",
+                 operation == REAL_FROM_SIGNED     ? 's'
+                 : operation == REAL_FROM_UNSIGNED ? 'u'
+                                                   : 'f',
+                 ir_bits(operands[0]));
+    return call_small(&small, operands, count, false);
+}

@@ -1,0 +1,292 @@
+#include "vgpu/engines/checker/checker.h"
+
+#include "vgpu/engines/checker/races.h"
+#include "vgpu/engines/checker/touches.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <xxhash.h>
+
+enum { MAX_WARNINGS = 64, NO_BINDING = -1, PLACE_BYTES = VGPU_BINDING_NAME_BYTES + 64 };
+
+struct checker {
+    struct races races;
+    const struct eu_thread *first_thread;
+    /* The bindings of the buffers that are arguments, once an A64 message has needed them. */
+    bool knows_buffers;
+    uint8_t buffers[UNIT_BINDING_COUNT];
+    unsigned buffer_count;
+    uint64_t warned[MAX_WARNINGS]; /* hashes of kernel and instruction */
+    unsigned warning_count;
+};
+
+/* One message under inspection. */
+struct inspection {
+    struct checker *checker;
+    struct eu_thread *thread;
+    const struct vgpu_dispatch *dispatch;
+    const struct unit_request *request;
+    enum access_kind kind;
+    struct touches touches;
+};
+
+static const char *const kind_names[] = {"read", "write", "atomic operation"};
+
+struct checker *checker_create(void)
+{
+    return calloc(1, sizeof(struct checker));
+}
+
+void checker_destroy(struct checker *checker)
+{
+    if (checker)
+        races_reset(&checker->races);
+    free(checker);
+}
+
+void checker_start_dispatch(struct checker *checker)
+{
+    races_reset(&checker->races);
+    checker->knows_buffers = false;
+}
+
+/* Fails the thread, and returns where the cause goes. */
+static struct error *blame(struct eu_thread *thread)
+{
+    thread->state = EU_THREAD_FAULTED;
+    return thread->group->cause;
+}
+
+static bool has_memory(struct checker *checker, struct eu_thread *thread)
+{
+    return !races_out_of_memory(&checker->races) || error_set(blame(thread), "out of memory for the checker");
+}
+
+void checker_start_group(struct checker *checker, struct eu_thread *first, uint32_t dependencies)
+{
+    uint32_t r0[8];
+    memcpy(r0, first->registers.bytes, sizeof(r0));
+    checker->first_thread = first;
+    races_start_group(&checker->races, first->group->dispatch, r0, dependencies);
+    has_memory(checker, first);
+}
+
+static void find_buffers(struct checker *checker, const struct vgpu_dispatch *dispatch)
+{
+    checker->knows_buffers = true;
+    checker->buffer_count = 0;
+    for (unsigned binding = 0; binding < UNIT_BINDING_INCOHERENT; binding++) {
+        char name[VGPU_BINDING_NAME_BYTES] = "";
+        if (dispatch->bindings->surfaces[binding].kind == UNIT_SURFACE_BUFFER)
+            dispatch->name_binding(dispatch, binding, name);
+        if (name[0])
+            checker->buffers[checker->buffer_count++] = binding;
+    }
+}
+
+/* Turns an address into an offset in an argument: the one that holds it, or else one in the same buffer
+ * object, whose padding it has reached. Other memory is the thread's own or the program's. */
+static int attribute_address(struct inspection *in, struct touch *touch)
+{
+    const struct unit_bindings *bindings = in->dispatch->bindings;
+    const struct unit_range *range = unit_find_range(bindings, touch->offset);
+    if (!in->checker->knows_buffers)
+        find_buffers(in->checker, in->dispatch);
+
+    int nearest = NO_BINDING;
+    for (unsigned i = 0; i < in->checker->buffer_count; i++) {
+        const struct unit_surface *buffer = &bindings->surfaces[in->checker->buffers[i]];
+        uint64_t offset = (uintptr_t)touch->memory - (uintptr_t)buffer->base;
+        bool inside = offset < buffer->size_bytes && touch->bytes <= buffer->size_bytes - offset;
+        if (inside) {
+            touch->offset = offset;
+            return in->checker->buffers[i];
+        }
+        if (range && (uintptr_t)buffer->base - (uintptr_t)range->memory < range->size_bytes)
+            nearest = in->checker->buffers[i];
+    }
+    if (nearest != NO_BINDING) {
+        touch->offset = (uintptr_t)touch->memory - (uintptr_t)bindings->surfaces[nearest].base;
+        touch->memory = NULL;
+    }
+    return nearest;
+}
+
+static void name_place(const struct inspection *in, int binding, const struct touch *touch,
+                       char place[static PLACE_BYTES])
+{
+    char name[VGPU_BINDING_NAME_BYTES] = "";
+    /* Kernels compute 32-bit offsets, which wrap when an index is negative. */
+    int64_t offset = in->request->space == UNIT_SPACE_A64 ? (int64_t)touch->offset : (int32_t)touch->offset;
+    int used = in->touches.in_rows
+                   ? snprintf(place, PLACE_BYTES, "byte %" PRId64 " of row %u of ", offset, touch->row)
+                   : snprintf(place, PLACE_BYTES, "offset %" PRId64 " of ", offset);
+    if (binding != UNIT_BINDING_LOCAL)
+        in->dispatch->name_binding(in->dispatch, binding, name);
+    if (binding == UNIT_BINDING_LOCAL)
+        snprintf(place + used, PLACE_BYTES - used, "local memory");
+    else if (name[0])
+        snprintf(place + used, PLACE_BYTES - used, "argument %s", name);
+    else
+        snprintf(place + used, PLACE_BYTES - used, "binding %d", binding);
+}
+
+static void warn_once(const struct inspection *in, const char *place, uint64_t size)
+{
+    struct checker *checker = in->checker;
+    uint32_t instruction = in->thread->inst->offset;
+    uint64_t key = XXH3_64bits_withSeed(in->dispatch->name, strlen(in->dispatch->name), instruction);
+    for (unsigned i = 0; i < checker->warning_count; i++)
+        if (checker->warned[i] == key)
+            return;
+    if (checker->warning_count == MAX_WARNINGS)
+        return;
+    checker->warned[checker->warning_count++] = key;
+
+    char thread[VGPU_THREAD_NAME_BYTES];
+    const struct order *order = &checker->races.order;
+    in->dispatch->name_thread(in->dispatch, order->groups[order->current].r0,
+                              in->thread - checker->first_thread, thread);
+    fprintf(
+        stderr,
+        "libcmrt: warning: kernel %s, %s, instruction at 0x%x: a block read goes on to %s, which has %" PRIu64
+        " bytes\n",
+        in->dispatch->name, thread, instruction, place, size);
+}
+
+/* Without the padding to whole dwords. */
+static uint64_t exact_size(const struct inspection *in, int binding)
+{
+    const struct unit_bindings *bindings = in->dispatch->bindings;
+    if (binding == UNIT_BINDING_LOCAL)
+        return bindings->local_bytes;
+    const struct unit_surface *surface = &bindings->surfaces[binding];
+    return surface->format == GEN_FORMAT_RAW && surface->pitch_bytes == 1 ? surface->width
+                                                                          : surface->size_bytes;
+}
+
+/* A read may end in the padding, since compilers widen loads. */
+static bool is_inside(const struct inspection *in, int binding, const struct touch *touch)
+{
+    uint64_t last = touch->offset + (in->kind == ACCESS_READ ? 0 : touch->bytes - 1);
+    return touch->memory && (in->touches.in_rows || last < exact_size(in, binding));
+}
+
+/* Returns whether it is only a warning. */
+static bool report_out_of_bounds(const struct inspection *in, int binding, const struct touch *touch)
+{
+    uint64_t size = exact_size(in, binding);
+    char place[PLACE_BYTES];
+    name_place(in, binding, touch, place);
+    if (in->request->operation == UNIT_OP_BLOCK_READ && touch != in->touches.items) {
+        warn_once(in, place, size);
+        return true;
+    }
+    return error_set(blame(in->thread), "out-of-bounds %s at %s, which has %" PRIu64 " bytes",
+                     kind_names[in->kind], place, size);
+}
+
+static bool report_race(const struct inspection *in, int binding, const struct touch *touch,
+                        const struct access *rival)
+{
+    char place[PLACE_BYTES], thread[VGPU_THREAD_NAME_BYTES];
+    name_place(in, binding, touch, place);
+    in->dispatch->name_thread(in->dispatch, in->checker->races.order.groups[rival->group].r0, rival->thread,
+                              thread);
+    return error_set(
+        blame(in->thread),
+        "race: no barrier or dependency orders this %s at %s and the %s by %s, instruction at 0x%x",
+        kind_names[in->kind], place, kind_names[rival->kind], thread, rival->instruction);
+}
+
+static bool report_unwritten(const struct inspection *in, const struct touch *touch)
+{
+    char place[PLACE_BYTES];
+    name_place(in, UNIT_BINDING_LOCAL, touch, place);
+    return error_set(blame(in->thread), "%s at %s, which nothing has written (is a barrier missing?)",
+                     kind_names[in->kind], place);
+}
+
+static bool inspect_bytes(const struct inspection *in, int binding, struct touch touch, const uint8_t *old)
+{
+    struct races *races = &in->checker->races;
+    bool overwrites = in->kind == ACCESS_WRITE ||
+                      (in->kind == ACCESS_ATOMIC && in->request->function == GEN_ATOMIC_EXCHANGE);
+    bool changes = in->kind != ACCESS_READ && memcmp(old, touch.memory, touch.bytes) != 0;
+    for (const uint8_t *byte = touch.memory; byte < touch.memory + touch.bytes; byte++, touch.offset++) {
+        if (binding == UNIT_BINDING_LOCAL && !races_group_has_written(races, byte)) {
+            if (!overwrites)
+                return report_unwritten(in, &touch);
+            races_forget(races, byte);
+        }
+        const struct access *rival = races_touch(races, byte, changes);
+        if (rival)
+            return report_race(in, binding, &touch, rival);
+    }
+    return true;
+}
+
+static void inspect(struct inspection *in, const uint8_t *old)
+{
+    struct checker *checker = in->checker;
+    races_begin_access(&checker->races, in->thread - checker->first_thread, in->thread->inst->offset,
+                       in->kind);
+    for (struct touch *touch = in->touches.items;
+         has_memory(checker, in->thread) && touch < in->touches.items + in->touches.count;
+         old += touch->bytes, touch++) {
+        int binding = in->request->space == UNIT_SPACE_A64     ? attribute_address(in, touch)
+                      : in->request->space == UNIT_SPACE_LOCAL ? UNIT_BINDING_LOCAL
+                                                               : in->request->binding;
+        if (binding != NO_BINDING &&
+            !(is_inside(in, binding, touch) ? inspect_bytes(in, binding, *touch, old)
+                                            : report_out_of_bounds(in, binding, touch)))
+            return;
+    }
+}
+
+bool checker_execute(struct eu_thread *thread, const struct unit_request *request,
+                     const struct unit_message *message, struct unit_fault *fault)
+{
+    struct checker *checker = thread->group->checker;
+    bool is_atomic = request->operation == UNIT_OP_ATOMIC || request->operation == UNIT_OP_TYPED_ATOMIC;
+    struct inspection in = {checker, thread, thread->group->dispatch, request,
+                            is_atomic         ? ACCESS_ATOMIC
+                            : request->writes ? ACCESS_WRITE
+                                              : ACCESS_READ};
+    touches_list(&(struct unit_access){in.dispatch->bindings, request, message, fault}, &in.touches);
+
+    uint8_t old[MAX_TOUCHED_BYTES], *end = old;
+    for (const struct touch *touch = in.touches.items; touch < in.touches.items + in.touches.count;
+         end += touch++->bytes)
+        if (touch->memory)
+            memcpy(end, touch->memory, touch->bytes);
+
+    if (!unit_execute(in.dispatch->bindings, request, message, fault))
+        return false;
+    if (request->operation == UNIT_OP_FENCE)
+        races_fence(&checker->races, thread - checker->first_thread);
+    if (in.touches.count)
+        inspect(&in, old);
+    return true;
+}
+
+struct eu_thread *checker_pass_barrier(struct checker *checker, struct eu_thread *threads, uint32_t count)
+{
+    for (struct eu_thread *thread = threads; thread < threads + count; thread++) {
+        if (thread->waiting) {
+            error_set(blame(thread),
+                      "only some lanes of the thread reach the barrier: 0x%x do, and 0x%x do not",
+                      thread->enabled, thread->waiting);
+            return thread;
+        }
+        if (thread->inst != threads->inst) {
+            error_set(blame(thread),
+                      "only some threads reach this barrier: thread 0 waits at another, at 0x%x",
+                      threads->inst->offset);
+            return thread;
+        }
+    }
+    races_pass_barrier(&checker->races);
+    return NULL;
+}

@@ -1,0 +1,132 @@
+#include "vgpu/engines/checker/races.h"
+
+#include "util/array.h"
+
+/* Indexes of accesses. A write could follow one reader in the same thread, so two are kept. */
+struct history {
+    uint32_t write, read, other_read;
+};
+
+void races_reset(struct races *races)
+{
+    order_reset(&races->order);
+    sparse_clear(&races->bytes);
+    free(races->accesses);
+    *races = (struct races){races->order, .bytes.item_bytes = sizeof(struct history), .access_count = 1};
+}
+
+void races_start_group(struct races *races, const struct vgpu_dispatch *dispatch, const uint32_t r0[8],
+                       uint32_t dependencies)
+{
+    order_start_group(&races->order, dispatch, r0, dependencies);
+    races->fenced = 0;
+    races_pass_barrier(races);
+}
+
+void races_pass_barrier(struct races *races)
+{
+    races->barriers_passed++;
+    memset(races->signalled_by, 0, sizeof(races->signalled_by));
+}
+
+void races_fence(struct races *races, unsigned thread)
+{
+    races->fenced |= (unsigned __int128)1 << thread;
+}
+
+void races_begin_access(struct races *races, unsigned thread, uint32_t instruction, enum access_kind kind)
+{
+    if (races->access_count == UINT32_MAX ||
+        !ARRAY_RESERVE(races->accesses, races->access_capacity, races->access_count + 1)) {
+        races->order.out_of_memory = true;
+        return;
+    }
+    races->accesses[races->access_count++] =
+        (struct access){races->order.current,
+                        races->barriers_passed,
+                        instruction,
+                        thread,
+                        kind,
+                        .signals = kind == ACCESS_ATOMIC && races->fenced >> thread & 1};
+}
+
+static const struct access *current_access(const struct races *races)
+{
+    return &races->accesses[races->access_count - 1];
+}
+
+static bool is_ordered(struct races *races, const struct access *earlier)
+{
+    const struct access *now = current_access(races);
+    if (earlier->group != now->group)
+        return order_precedes(&races->order, earlier->group);
+    return earlier->thread == now->thread || earlier->barriers_passed != now->barriers_passed ||
+           races->signalled_by[now->thread] >> earlier->thread & 1;
+}
+
+static void receive_signal(struct races *races, const struct access *signal)
+{
+    const struct access *now = current_access(races);
+    if (signal->group != now->group)
+        order_link(&races->order, signal->group);
+    else
+        races->signalled_by[now->thread] |= races->signalled_by[signal->thread] | (unsigned __int128)1
+                                                                                      << signal->thread;
+}
+
+/* Both return the index if that access races with the current one, and else 0. */
+static uint32_t unordered(struct races *races, uint32_t index)
+{
+    return index && !is_ordered(races, &races->accesses[index]) ? index : 0;
+}
+
+static uint32_t race_with_write(struct races *races, uint32_t index, bool changes_value)
+{
+    const struct access *now = current_access(races), *write = &races->accesses[index];
+    if (write->signals && now->kind != ACCESS_WRITE)
+        receive_signal(races, write);
+    bool harmless = now->kind == write->kind && (now->kind == ACCESS_ATOMIC || !changes_value);
+    return harmless ? 0 : unordered(races, index);
+}
+
+static struct history *history_of(struct races *races, const uint8_t *byte)
+{
+    struct history *history = sparse_at(&races->bytes, (uintptr_t)byte);
+    races->order.out_of_memory |= !history;
+    return history;
+}
+
+const struct access *races_touch(struct races *races, const uint8_t *byte, bool changes_value)
+{
+    struct history *history = history_of(races, byte);
+    if (!history)
+        return NULL;
+    const struct access *now = current_access(races);
+    uint32_t rival = history->write ? race_with_write(races, history->write, changes_value) : 0;
+
+    if (now->kind == ACCESS_READ) {
+        const struct access *last = &races->accesses[history->read];
+        if (history->read && (last->group != now->group || last->thread != now->thread))
+            history->other_read = history->read;
+        history->read = races->access_count - 1;
+    } else {
+        /* Plain reads may be polling for a signal. */
+        if (!rival && !now->signals && !(rival = unordered(races, history->read)))
+            rival = unordered(races, history->other_read);
+        *history = (struct history){.write = races->access_count - 1};
+    }
+    return rival ? &races->accesses[rival] : NULL;
+}
+
+bool races_group_has_written(struct races *races, const uint8_t *byte)
+{
+    const struct history *history = history_of(races, byte);
+    return !history || (history->write && races->accesses[history->write].group == races->order.current);
+}
+
+void races_forget(struct races *races, const uint8_t *byte)
+{
+    struct history *history = history_of(races, byte);
+    if (history)
+        *history = (struct history){0};
+}

@@ -1,0 +1,7 @@
+/* Machine code from the compiler, mapped into this process. */
+#pragma once
+
+#include "vgpu/engines/jit_client/kernel_cache.h"
+
+/* Fills in the library's target, as CM_CPU chooses it, and its way to load. */
+bool cpu_image_configure(struct jit_library *library, struct error *error);

@@ -1,0 +1,164 @@
+/* The engine that runs compiled kernels on the CPU. */
+#include "vgpu/engines/cpu/code_image.h"
+#include "vgpu/engines/cpu/private_sums.h"
+#include "vgpu/engines/jit_abi/call_units.h"
+#include "vgpu/engines/jit_abi/float_control.h"
+#include "vgpu/eu/faults.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct cpu_engine {
+    struct vgpu_engine base;
+    struct jit_library library;
+};
+
+struct worker_memory {
+    struct unit_range windows[JIT_WINDOW_COUNT];
+    struct jit_sums sums;
+    _Alignas(64) uint8_t states[VGPU_MAX_GROUP_THREADS * JIT_MAX_STATE_BYTES];
+};
+
+struct span_run {
+    const struct vgpu_kernel *kernel;
+    const struct vgpu_dispatch *dispatch;
+    struct jit_call call;
+    struct jit_report report;
+};
+
+static void send_message(const struct jit_call *call, struct jit_report *report, uint8_t *local_memory,
+                         const struct jit_site *site, uint8_t *memory, uint32_t lane_mask,
+                         struct unit_range *window)
+{
+    const struct span_run *run = (const void *)((const char *)call - offsetof(struct span_run, call));
+    jit_send(call, report, local_memory, site, memory, lane_mask, window);
+    if (window)
+        jit_sums_redirect((struct jit_sums *)call->sums, run->kernel, call->bindings, window);
+}
+
+static int run_threads(struct span_run *run)
+{
+    return ((jit_entry *)run->kernel->entry)(&run->call, &run->report, run->call.bindings,
+                                             run->dispatch->shared.data);
+}
+
+static uint32_t *resume_word(const struct span_run *run, uint32_t thread)
+{
+    return (uint32_t *)(run->call.states + (size_t)thread * run->kernel->reply->state_bytes);
+}
+
+/* Threads that share nothing run in the order of a frame's rows: the same thread of each group in turn. */
+static int run_across_groups(struct span_run *run, const struct vgpu_span *span, struct vgpu_fault *fault)
+{
+    run->call.count = span->count;
+    run->call.group_step = span->step;
+    for (uint32_t thread = 0; thread < run->dispatch->group_threads; thread++) {
+        run->call.first_thread = thread;
+        int result = run_threads(run);
+        if (result < 0) {
+            fault->group = run->report.index;
+            fault->thread = thread;
+            return result;
+        }
+    }
+    return 0;
+}
+
+/* Each call takes all threads of the group to their next barrier. */
+static int run_group(struct span_run *run)
+{
+    uint32_t threads = run->call.count;
+    for (uint32_t thread = 0; run->kernel->reply->state_bytes && thread < threads; thread++)
+        *resume_word(run, thread) = 0;
+    int parked;
+    do
+        parked = run_threads(run);
+    while (parked == (int)threads);
+    if (parked <= 0)
+        return parked;
+
+    for (run->report.index = 0; *resume_word(run, run->report.index) == JIT_RESUME_ENDED;)
+        run->report.index++;
+    run->report.kind = EU_FAULT_BARRIER_MISSED;
+    run->report.offset = (*resume_word(run, run->report.index) & ~JIT_RESUME_CAUTIOUSLY) - 1;
+    return -JIT_FAULTED;
+}
+
+static int run_group_by_group(struct span_run *run, const struct vgpu_span *span, struct vgpu_fault *fault)
+{
+    run->call.count = run->dispatch->group_threads;
+
+    for (uint32_t group = 0; group < span->count; group++, run->call.r0[1] += span->step) {
+        int result = run_group(run);
+        if (result < 0) {
+            fault->group = group;
+            fault->thread = run->report.index;
+            return result;
+        }
+    }
+    return 0;
+}
+
+static enum vgpu_outcome run_span(const struct vgpu_kernel *kernel, const struct vgpu_dispatch *dispatch,
+                                  const struct vgpu_span *span, struct vgpu_worker *worker,
+                                  struct vgpu_fault *fault)
+{
+    const struct jit_reply *reply = kernel->reply;
+    struct worker_memory *memory = worker->engine_memory;
+    struct span_run run = {kernel,
+                           dispatch,
+                           {
+                               .bindings = dispatch->bindings,
+                               .own_payloads = span->own_data ? span->own_data : dispatch->own.data,
+                               .lane_masks = dispatch->lane_masks,
+                               .stop = (const uint32_t *)dispatch->stop,
+                               .local_memory = worker->local_memory,
+                               .states = memory->states,
+                               .sums = (uint8_t *)&memory->sums,
+                               .windows = memory->windows,
+                               .support = {send_message, jit_send_open},
+                               .thread_id_step = dispatch->thread_id_step,
+                               .has_barrier = dispatch->has_barrier,
+                           }};
+    if (!span->count)
+        return VGPU_DONE;
+    memcpy(run.call.r0, span->r0, sizeof span->r0);
+    memset(memory->windows, 0, reply->window_count * sizeof *memory->windows);
+
+    uint32_t callers =
+        float_control_change(FLOAT_CONTROL_DEFAULT | (reply->flushes_denormals ? FLOAT_CONTROL_FLUSH : 0));
+    int result = (reply->cooperates ? run_group_by_group : run_across_groups)(&run, span, fault);
+    float_control_change(callers);
+    jit_sums_hand_in(&memory->sums);
+    if (!result)
+        return VGPU_DONE;
+    jit_report_describe(&run.report, dispatch, fault);
+    return result == -JIT_STOPPED ? VGPU_STOPPED : VGPU_FAULTED;
+}
+
+static const struct vgpu_kernel *prepare(struct vgpu_engine *base, const struct vgpu_dispatch *dispatch,
+                                         struct error *error)
+{
+    return jit_library_find(&((struct cpu_engine *)base)->library, dispatch, error);
+}
+
+static void destroy(struct vgpu_engine *base)
+{
+    jit_library_close(&((struct cpu_engine *)base)->library);
+    free(base);
+}
+
+struct vgpu_engine *jit_engine_create(struct error *error)
+{
+    static const struct vgpu_engine_ops ops = {sizeof(struct worker_memory), destroy, prepare, run_span};
+    struct cpu_engine *engine = calloc(1, sizeof *engine);
+    if (!engine) {
+        error_set(error, "out of memory for the JIT");
+        return NULL;
+    }
+    engine->base.ops = &ops;
+    if (cpu_image_configure(&engine->library, error) && jit_library_open(&engine->library, error))
+        return &engine->base;
+    free(engine);
+    return NULL;
+}

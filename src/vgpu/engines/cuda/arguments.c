@@ -1,0 +1,247 @@
+#include "vgpu/engines/cuda/arguments.h"
+
+#include "util/array.h"
+#include "vgpu/engines/jit_client/kernel_cache.h"
+
+enum { COMPARED_BYTES = 256 };
+
+static bool refuse_memory(struct error *error)
+{
+    return error_set(error, "out of memory for a kernel's arguments");
+}
+
+static void empty_table(struct cuda_table *table, cuda_stream stream)
+{
+    if (table->gpu_memory)
+        cuda.cuMemFreeAsync(table->gpu_memory, stream);
+    free(table->copy);
+    *table = (struct cuda_table){0};
+}
+
+static bool grow_table(struct cuda_table *table, size_t size, cuda_stream stream, struct error *error)
+{
+    size_t capacity = MAX(size, 2 * table->capacity);
+    empty_table(table, stream);
+    if (!(table->copy = malloc(capacity)))
+        return refuse_memory(error);
+    if (!CUDA_CALL(error, cuMemAllocAsync, &table->gpu_memory, capacity, stream))
+        return error_wrap(error, "cannot allocate a kernel's arguments on the %s", cuda.gpu_name);
+    table->capacity = capacity;
+    return true;
+}
+
+/* NULL on failure. `size` is above 0. */
+static const void *put(struct cuda_arguments *arguments, unsigned which, const void *data, size_t size,
+                       struct error *error)
+{
+    struct cuda_table *table = &arguments->tables[which];
+    if (arguments->must_not_wait && (size > table->capacity || size > CUDA_PROMPT_COPY_BYTES))
+        return NULL;
+    if (size > table->capacity && !grow_table(table, size, arguments->stream, error))
+        return NULL;
+    size_t first = size, end = 0;
+    for (size_t at = 0, next; at < size; at = next) {
+        next = MIN(at + COMPARED_BYTES, size);
+        if (next > table->size || memcmp(table->copy + at, (const uint8_t *)data + at, next - at) != 0) {
+            first = MIN(first, at);
+            end = next;
+        }
+    }
+    if (first < end) {
+        memcpy(table->copy + first, (const uint8_t *)data + first, end - first);
+        if (!CUDA_CALL(error, cuMemcpyHtoDAsync, table->gpu_memory + first, table->copy + first, end - first,
+                       arguments->stream)) {
+            table->size = 0;
+            return NULL;
+        }
+    }
+    table->size = MAX(table->size, size);
+    return table->gpu_memory;
+}
+
+static bool is_guarded(const struct vgpu_kernel *kernel, unsigned index)
+{
+    for (const struct jit_guard *guard = kernel->guards; guard < kernel->guards + kernel->reply->guard_count;
+         guard++)
+        if (guard->index == index && jit_guard_names_surface(guard))
+            return true;
+    return false;
+}
+
+static bool may_write(const struct cs_offload_job *job, unsigned binding)
+{
+    return job->kernel->reply->written_bindings[binding / 64] >> binding % 64 & 1;
+}
+
+static uint64_t offset_of(const struct cs_offload_job *job, const struct unit_surface *surface)
+{
+    return (uint64_t)(surface->base - job->dispatch->bindings->ranges[surface->range].memory);
+}
+
+static uint8_t *provide(const struct cuda_arguments *arguments, struct cs_mirror *mirror, uint64_t offset,
+                        uint64_t size, struct error *error)
+{
+    return !arguments->must_not_wait || cuda_mirror_is_at_hand(mirror, offset, size)
+               ? cuda_mirror_provide(mirror, offset, size, error)
+               : NULL;
+}
+
+static bool put_surface(struct cuda_arguments *arguments, const struct cs_offload_job *job, unsigned index,
+                        struct error *error)
+{
+    struct unit_surface *surface = memcpy(&arguments->bindings.surfaces[index],
+                                          &job->dispatch->bindings->surfaces[index], sizeof *surface);
+    if (!surface->base)
+        return true;
+    struct cs_mirror *mirror = job->mirrors[surface->range];
+    if (mirror)
+        return (surface->base =
+                    provide(arguments, mirror, offset_of(job, surface), surface->size_bytes, error));
+    *surface = (struct unit_surface){.problem = UNIT_FAULT_SURFACE_MEMORY};
+    return !is_guarded(job->kernel, index) ||
+           error_set(error, "binding %u lies in memory that was mapped without VGPU_IOCTL_HOST_ACCESS",
+                     index);
+}
+
+static bool put_surfaces(struct cuda_arguments *arguments, const struct cs_offload_job *job,
+                         struct cuda_launch *launch, struct error *error)
+{
+    const struct vgpu_kernel *kernel = job->kernel;
+    for (unsigned index = 0; kernel->reply->uses_any_surface && index < UNIT_BINDING_INCOHERENT; index++)
+        if (!put_surface(arguments, job, index, error))
+            return false;
+    unsigned count = 0;
+    for (const struct jit_guard *guard = kernel->guards; guard < kernel->guards + kernel->reply->guard_count;
+         guard++) {
+        if (jit_guard_names_surface(guard) && !put_surface(arguments, job, guard->index, error))
+            return false;
+        if (guard->kind == JIT_GUARD_SURFACE && count < CUDA_LAUNCH_SURFACES) {
+            const struct unit_surface *surface = &arguments->bindings.surfaces[guard->index];
+            struct cuda_surface brief = {surface->base,   surface->size_bytes, surface->width,
+                                         surface->height, surface->row_bytes,  surface->pitch_bytes};
+            memcpy((uint8_t *)launch + cuda_surface_offset(job->dispatch->shared.regs, count++), &brief,
+                   sizeof brief);
+        }
+    }
+    return true;
+}
+
+/* A stateless message may go to any object of the submission. */
+static bool put_ranges(struct cuda_arguments *arguments, const struct cs_offload_job *job,
+                       struct error *error)
+{
+    const struct unit_bindings *host = job->dispatch->bindings;
+    uint32_t count = 0;
+    if (!ARRAY_RESERVE(arguments->ranges, arguments->range_capacity, host->range_count))
+        return refuse_memory(error);
+    for (uint32_t i = 0; job->kernel->reply->uses_addresses && i < host->range_count; i++) {
+        if (!job->mirrors[i])
+            continue;
+        struct unit_range *range = memcpy(&arguments->ranges[count++], &host->ranges[i], sizeof *range);
+        if (!(range->memory = provide(arguments, job->mirrors[i], 0, range->size_bytes, error)))
+            return false;
+    }
+    arguments->bindings.range_count = count;
+    return !count || (arguments->bindings.ranges = put(arguments, CUDA_TABLE_RANGES, arguments->ranges,
+                                                       count * sizeof *host->ranges, error));
+}
+
+static bool put_bindings(struct cuda_arguments *arguments, const struct cs_offload_job *job,
+                         struct cuda_launch *launch, struct error *error)
+{
+    const struct unit_bindings *host = job->dispatch->bindings;
+    struct unit_bindings *bindings = &arguments->bindings;
+    bindings->ver = host->ver;
+    bindings->general_base = launch->general_base = host->general_base;
+    bindings->local_bytes = launch->local_bytes = host->local_bytes;
+    if (job->kernel->reply->uses_samplers)
+        memcpy(bindings->samplers, host->samplers, sizeof host->samplers);
+    if (!put_surfaces(arguments, job, launch, error) || !put_ranges(arguments, job, error))
+        return false;
+    if (!job->kernel->reply->uses_bindings)
+        return true;
+    if (!(launch->bindings = put(arguments, CUDA_TABLE_BINDINGS, bindings, sizeof *bindings, error)))
+        return false;
+
+    struct jit_call call;
+    memset(&call, 0, sizeof call);
+    call.bindings = launch->bindings;
+    call.has_barrier = job->dispatch->has_barrier;
+    return (launch->call = put(arguments, CUDA_TABLE_CALL, &call, sizeof call, error));
+}
+
+static bool put_payloads(struct cuda_arguments *arguments, const struct cs_offload_job *job,
+                         struct cuda_launch *launch, struct error *error)
+{
+    const struct vgpu_dispatch *dispatch = job->dispatch;
+    const struct cs_schedule *schedule = job->schedule;
+    size_t shared_bytes = (size_t)dispatch->shared.regs * EU_REG_BYTES, last_own = 0;
+    size_t own_bytes = (size_t)dispatch->own.regs * EU_REG_BYTES * dispatch->group_threads;
+    for (size_t i = 0; own_bytes && i < schedule->line_count; i++)
+        last_own = MAX(last_own, schedule->lines[i].own_offset);
+    if (shared_bytes)
+        memcpy(launch->rest, dispatch->shared.data, MIN(shared_bytes, CUDA_LAUNCH_PAYLOAD_BYTES));
+    return (shared_bytes <= CUDA_LAUNCH_PAYLOAD_BYTES ||
+            (launch->shared_payload =
+                 put(arguments, CUDA_TABLE_SHARED_PAYLOAD, dispatch->shared.data, shared_bytes, error))) &&
+           (!own_bytes || (launch->own_payloads = put(arguments, CUDA_TABLE_OWN_PAYLOADS, schedule->own_data,
+                                                      last_own + own_bytes, error)));
+}
+
+static bool put_lines(struct cuda_arguments *arguments, const struct cs_schedule *schedule,
+                      struct cuda_launch *launch, struct error *error)
+{
+    size_t count = schedule->line_count;
+    if (count == 1)
+        return true;
+    if (!ARRAY_RESERVE(arguments->lines, arguments->line_capacity, count))
+        return refuse_memory(error);
+    for (size_t i = 0; i < count; i++) {
+        const struct cs_line *line = &schedule->lines[i];
+        arguments->lines[i] =
+            (struct cuda_line){line->first, line->position, line->step, line->own_offset, line->color};
+    }
+    launch->line_count = (uint32_t)count;
+    return (launch->lines =
+                put(arguments, CUDA_TABLE_LINES, arguments->lines, count * sizeof *launch->lines, error));
+}
+
+bool cuda_arguments_put(struct cuda_arguments *arguments, const struct cs_offload_job *job,
+                        struct cuda_launch *launch, struct error *error)
+{
+    const struct vgpu_dispatch *dispatch = job->dispatch;
+    arguments->must_not_wait = dispatch->follows;
+    launch->thread_id_step = dispatch->thread_id_step;
+    return put_bindings(arguments, job, launch, error) && put_payloads(arguments, job, launch, error) &&
+           put_lines(arguments, job->schedule, launch, error) &&
+           (launch->lane_masks = put(arguments, CUDA_TABLE_LANE_MASKS, dispatch->lane_masks,
+                                     dispatch->group_threads * sizeof *dispatch->lane_masks, error));
+}
+
+bool cuda_list_writes(const struct cs_offload_job *job, struct cuda_writes *writes, struct error *error)
+{
+    const struct unit_bindings *host = job->dispatch->bindings;
+    bool writes_anywhere = may_write(job, UNIT_BINDING_STATELESS);
+    writes->count = 0;
+    if (!ARRAY_RESERVE(writes->items, writes->capacity, MAX(host->range_count, UNIT_BINDING_INCOHERENT)))
+        return refuse_memory(error);
+    for (uint32_t i = 0; writes_anywhere && i < host->range_count; i++)
+        if (job->mirrors[i] && host->ranges[i].writable)
+            writes->items[writes->count++] =
+                (struct cuda_write){job->mirrors[i], 0, host->ranges[i].size_bytes};
+    for (unsigned index = 0; !writes_anywhere && index < UNIT_BINDING_INCOHERENT; index++) {
+        const struct unit_surface *surface = &host->surfaces[index];
+        if (may_write(job, index) && surface->writable && job->mirrors[surface->range])
+            writes->items[writes->count++] = (struct cuda_write){
+                job->mirrors[surface->range], offset_of(job, surface), surface->size_bytes};
+    }
+    return true;
+}
+
+void cuda_arguments_finish(struct cuda_arguments *arguments)
+{
+    for (unsigned i = 0; i < CUDA_TABLE_COUNT; i++)
+        empty_table(&arguments->tables[i], arguments->stream);
+    free(arguments->ranges);
+    free(arguments->lines);
+}

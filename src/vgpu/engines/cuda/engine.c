@@ -1,0 +1,309 @@
+/* The engine that runs compiled kernels on an NVIDIA GPU. */
+#include "util/clock.h"
+#include "vgpu/engines/cuda/arguments.h"
+#include "vgpu/engines/cuda/grid.h"
+#include "vgpu/engines/jit_client/kernel_cache.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    /* A kernel without loops never looks at the stop flag, so it is read between launches of this size. */
+    MAX_LAUNCH_THREADS = 1 << 26,
+    PLAIN_SHARED_BYTES = 32 << 10,     /* a block gets much more only on request */
+    MAX_OPTIMISED_PTX_BYTES = 1 << 20, /* the driver's optimiser takes minutes over a few times as much */
+};
+
+/* A job between its start and its finish. */
+struct flight {
+    cuda_event started, ended;
+    struct cuda_writes writes;
+    struct vgpu_dispatch dispatch; /* for its code */
+};
+
+struct cuda_engine {
+    struct vgpu_engine base;
+    struct jit_library library;
+    cuda_stream streams[CUDA_STREAM_COUNT];
+    struct cuda_arguments arguments;
+    struct flight flights[CS_MAX_FLIGHTS];
+    unsigned starts, finishes;
+
+    struct cuda_failure *failures; /* pinned; one for each flight */
+    struct cuda_failure *failures_on_gpu;
+    void *pinned_stop; /* the streamer's flag, which is the same for the engine's life */
+    uint8_t *control;
+    bool is_control_clean;
+};
+
+/* The driver keeps the machine code that it makes of PTX in a disk cache of its own. */
+static bool load(struct jit_library *library, struct vgpu_kernel *kernel, const char *name,
+                 struct error *error)
+{
+    char log[sizeof error->text / 2] = "",
+                                  *ptx = strndup((const char *)kernel->image, kernel->reply->image_bytes);
+    if (!ptx)
+        return error_set(error, "out of memory for the kernel's PTX");
+    int options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, CU_JIT_OPTIMIZATION_LEVEL};
+    void *values[] = {log, (void *)(sizeof log - 1),
+                      kernel->reply->image_bytes > MAX_OPTIMISED_PTX_BYTES ? (void *)0 : (void *)4};
+    cuda_module module = NULL;
+    cuda_function function = NULL;
+    CUDA_ENTER();
+    bool ok = CUDA_CALL(error, cuModuleLoadDataEx, &module, ptx, ARRAY_SIZE(options), options, values) &&
+              CUDA_CALL(error, cuModuleGetFunction, &function, module, CUDA_ENTRY);
+    free(ptx);
+    kernel->loaded = module;
+    kernel->entry = function;
+    return ok || error_wrap(error, "the %s cannot load it%s%.*s", cuda.gpu_name, log[0] ? ": " : "",
+                            (int)strcspn(log, "\n"), log);
+}
+
+static void unload(struct jit_library *library, struct vgpu_kernel *kernel)
+{
+    CUDA_ENTER();
+    cuda.cuModuleUnload(kernel->loaded);
+}
+
+static const struct vgpu_kernel *prepare(struct vgpu_engine *base, const struct vgpu_dispatch *dispatch,
+                                         struct error *error)
+{
+    return jit_library_find(&((struct cuda_engine *)base)->library, dispatch, error);
+}
+
+static bool clean_control(struct cuda_engine *engine, const atomic_uint *stop, struct error *error)
+{
+    void *host_stop;
+    if (!engine->pinned_stop &&
+        !CUDA_CALL(error, cuMemHostRegister, (void *)stop, sizeof *stop, CU_MEMHOSTREGISTER_DEVICEMAP))
+        return false;
+    engine->pinned_stop = (void *)stop;
+    return engine->is_control_clean =
+               CUDA_CALL(error, cuMemHostGetDevicePointer, &host_stop, engine->pinned_stop, 0) &&
+               CUDA_CALL(error, cuMemcpyHtoDAsync, engine->control,
+                         &(struct cuda_control){.host_stop = host_stop}, sizeof(struct cuda_control),
+                         engine->streams[CUDA_KERNELS]);
+}
+
+static uint32_t cuda_threads_of_group(const struct cs_offload_job *job)
+{
+    return job->kernel->reply->lane_split * job->dispatch->group_threads;
+}
+
+static bool launch_grid(const struct cuda_engine *engine, const struct cs_offload_job *job,
+                        struct cuda_launch launch, const struct cuda_grid *grid, struct error *error)
+{
+    const struct jit_reply *reply = job->kernel->reply;
+    uint32_t threads = cuda_threads_of_group(job) * reply->groups_abreast,
+             width = DIV_ROUND_UP(grid->width, reply->groups_abreast);
+    uint32_t packed = reply->cooperates ? 1 : CLAMP(CUDA_PACKED_BLOCK_THREADS / threads, 1, width);
+    launch.own_payloads = launch.own_payloads ? launch.own_payloads + grid->own_offset : NULL;
+    launch.lines = grid->uses_lines ? launch.lines : NULL;
+    launch.width = grid->width;
+    launch.x_step = grid->x_step;
+    launch.y_step = grid->y_step;
+    launch.y_rows = grid->y_rows;
+    memcpy(launch.r0, grid->r0, sizeof launch.r0);
+    return CUDA_CALL(error, cuLaunchKernel, job->kernel->entry, DIV_ROUND_UP(width, packed), grid->height,
+                     grid->depth, threads, packed, 1, reply->cooperates ? launch.local_bytes : 0,
+                     engine->streams[CUDA_KERNELS], (void *[]){&launch}, NULL);
+}
+
+static bool has_failed(const struct cuda_failure *failure)
+{
+    return __atomic_load_n(&failure->status, __ATOMIC_RELAXED) != JIT_ENDED;
+}
+
+static struct cuda_cursor first_group(const struct cs_offload_job *job)
+{
+    return (struct cuda_cursor){job->schedule, job->kernel->reply->uses_thread_number
+                                                   ? MAX(job->thread_ids / job->dispatch->group_threads, 1)
+                                                   : MAX_LAUNCH_THREADS / cuda_threads_of_group(job)};
+}
+
+static bool is_one_launch(const struct cs_offload_job *job)
+{
+    struct cuda_cursor cursor = first_group(job);
+    return cuda_next_grid(&cursor, &(struct cuda_grid){0}) && cursor.group == job->schedule->groups;
+}
+
+/* Launches of one stream run one after another, which keeps waves apart and thread numbers unique. */
+static bool launch_all(const struct cuda_engine *engine, unsigned slot, const struct cs_offload_job *job,
+                       struct cuda_launch *launch, struct error *error)
+{
+    cuda_stream stream = engine->streams[CUDA_KERNELS];
+    struct cuda_cursor cursor = first_group(job);
+    if (launch->local_bytes > PLAIN_SHARED_BYTES &&
+        !CUDA_CALL(error, cuFuncSetAttribute, job->kernel->entry,
+                   CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, (int)launch->local_bytes))
+        return false;
+    bool ok = CUDA_CALL(error, cuEventRecord, engine->flights[slot].started, stream);
+    for (struct cuda_grid grid; ok && cuda_next_grid(&cursor, &grid); launch->first_group = cursor.group) {
+        ok = launch_grid(engine, job, *launch, &grid, error);
+        if (*job->dispatch->stop || has_failed(&engine->failures[slot]))
+            break;
+    }
+    return (ok && CUDA_CALL(error, cuEventRecord, engine->flights[slot].ended, stream)) ||
+           error_wrap(error, "the %s cannot run it", cuda.gpu_name);
+}
+
+static bool end_writes(const struct cuda_writes *writes, struct error *error)
+{
+    bool ok = true;
+    for (const struct cuda_write *write = writes->items; write < writes->items + writes->count; write++)
+        ok &= cuda_mirror_end_write(write->mirror, write->offset, write->size, error);
+    return ok;
+}
+
+static bool start(struct vgpu_engine *base, const struct cs_offload_job *job, struct error *error)
+{
+    struct cuda_engine *engine = (struct cuda_engine *)base;
+    unsigned slot = engine->starts % CS_MAX_FLIGHTS;
+    struct flight *flight = &engine->flights[slot];
+    struct cuda_writes *writes = &flight->writes;
+    struct cuda_launch launch = {.control = (struct cuda_control *)engine->control,
+                                 .failure = &engine->failures_on_gpu[slot]};
+    CUDA_ENTER();
+    /* The driver waits for earlier kernels when its queue is full, and when it makes room for a new one's
+     * stack. */
+    if ((job->dispatch->follows && (!is_one_launch(job) || !job->kernel->has_run)) ||
+        (!engine->is_control_clean && !clean_control(engine, job->dispatch->stop, error)) ||
+        !cuda_arguments_put(&engine->arguments, job, &launch, error) || !cuda_list_writes(job, writes, error))
+        return false;
+
+    for (const struct cuda_write *write = writes->items; write < writes->items + writes->count; write++)
+        cuda_mirror_begin_write(write->mirror, write->offset, write->size);
+    engine->failures[slot].status = JIT_ENDED;
+    if (launch_all(engine, slot, job, &launch, error)) {
+        flight->dispatch = *job->dispatch;
+        ((struct vgpu_kernel *)job->kernel)->has_run = true;
+        engine->starts++;
+        return true;
+    }
+    /* What has been started must end before its memory may go. */
+    cuda.cuStreamSynchronize(engine->streams[CUDA_KERNELS]);
+    end_writes(writes, &(struct error){0});
+    engine->is_control_clean = !has_failed(&engine->failures[slot]);
+    return false;
+}
+
+static bool has_ended(struct vgpu_engine *base)
+{
+    const struct cuda_engine *engine = (struct cuda_engine *)base;
+    CUDA_ENTER();
+    return cuda.cuEventQuery(engine->flights[engine->finishes % CS_MAX_FLIGHTS].ended) !=
+           CUDA_ERROR_NOT_READY;
+}
+
+static bool finish(struct vgpu_engine *base, struct cs_failure *failure, uint64_t *run_ns,
+                   struct error *error)
+{
+    struct cuda_engine *engine = (struct cuda_engine *)base;
+    unsigned slot = engine->finishes++ % CS_MAX_FLIGHTS;
+    const struct flight *flight = &engine->flights[slot];
+    const struct cuda_failure *reported = &engine->failures[slot];
+    float ms = 0;
+    CUDA_ENTER();
+    bool ok = (CUDA_CALL(error, cuEventSynchronize, flight->ended) &&
+               CUDA_CALL(error, cuEventElapsedTime, &ms, flight->started, flight->ended)) ||
+              error_wrap(error, "the %s has failed", cuda.gpu_name);
+    ok &= end_writes(&flight->writes, ok ? error : &(struct error){0});
+    *run_ns = (uint64_t)(ms * (double)NS_PER_MS);
+    failure->outcome = VGPU_DONE;
+    if (has_failed(reported)) {
+        engine->is_control_clean = false;
+        failure->outcome = reported->status == JIT_STOPPED ? VGPU_STOPPED : VGPU_FAULTED;
+        failure->group = reported->group;
+        failure->fault.thread = reported->thread;
+        jit_report_describe(&reported->report, &flight->dispatch, &failure->fault);
+    }
+    return ok;
+}
+
+static struct cs_mirror *create_mirror(struct vgpu_engine *base, const struct cs_mirror_params *params)
+{
+    return cuda_mirror_create(base->offload, ((struct cuda_engine *)base)->streams, params);
+}
+
+static void destroy(struct vgpu_engine *base)
+{
+    struct cuda_engine *engine = (struct cuda_engine *)base;
+    CUDA_ENTER();
+    jit_library_close(&engine->library);
+    cuda_arguments_finish(&engine->arguments);
+    if (engine->control)
+        cuda.cuMemFreeAsync(engine->control, engine->streams[CUDA_KERNELS]);
+    if (engine->pinned_stop)
+        cuda.cuMemHostUnregister(engine->pinned_stop);
+    if (engine->failures)
+        cuda.cuMemFreeHost(engine->failures);
+    for (const struct flight *flight = engine->flights; flight < engine->flights + CS_MAX_FLIGHTS; flight++) {
+        if (flight->started)
+            cuda.cuEventDestroy(flight->started);
+        if (flight->ended)
+            cuda.cuEventDestroy(flight->ended);
+        free(flight->writes.items);
+    }
+    for (unsigned i = 0; i < CUDA_STREAM_COUNT && engine->streams[i]; i++) {
+        cuda.cuStreamSynchronize(engine->streams[i]);
+        cuda.cuStreamDestroy(engine->streams[i]);
+    }
+    free(engine);
+}
+
+static bool equip(struct cuda_engine *engine, struct error *error)
+{
+    CUDA_ENTER();
+    for (unsigned i = 0; i < CUDA_STREAM_COUNT; i++)
+        if (!CUDA_CALL(error, cuStreamCreate, &engine->streams[i], CU_STREAM_NON_BLOCKING))
+            return false;
+    engine->arguments.stream = engine->streams[CUDA_KERNELS];
+    for (struct flight *flight = engine->flights; flight < engine->flights + CS_MAX_FLIGHTS; flight++)
+        if (!CUDA_CALL(error, cuEventCreate, &flight->started, 0) ||
+            !CUDA_CALL(error, cuEventCreate, &flight->ended, 0))
+            return false;
+    return CUDA_CALL(error, cuMemHostAlloc, (void **)&engine->failures,
+                     CS_MAX_FLIGHTS * sizeof *engine->failures, CU_MEMHOSTALLOC_DEVICEMAP) &&
+           CUDA_CALL(error, cuMemHostGetDevicePointer, (void **)&engine->failures_on_gpu, engine->failures,
+                     0) &&
+           CUDA_CALL(error, cuMemAllocAsync, &engine->control, sizeof(struct cuda_control),
+                     engine->streams[CUDA_KERNELS]);
+}
+
+/* PTX for an earlier GPU also runs on a later one. */
+static unsigned choose_capability(void)
+{
+    static const unsigned known_to_llvm[] = {90, 86, 80, 75, 70};
+    const unsigned *capability = known_to_llvm;
+    while (*capability > cuda.capability)
+        capability++;
+    return *capability;
+}
+
+struct vgpu_engine *cuda_engine_create(struct error *error)
+{
+    static const struct vgpu_engine_ops ops = {.destroy = destroy, .prepare = prepare};
+    static const struct cs_offload_ops offload = {start,
+                                                  has_ended,
+                                                  finish,
+                                                  create_mirror,
+                                                  cuda_mirror_destroy,
+                                                  cuda_mirror_access,
+                                                  cuda_mirror_stop_announcing};
+    if (!cuda_start(error))
+        return NULL;
+    struct cuda_engine *engine = calloc(1, sizeof *engine);
+    if (!engine) {
+        error_set(error, "out of memory for the CUDA engine");
+        return NULL;
+    }
+    engine->base = (struct vgpu_engine){&ops, &offload, cuda.gpu_name};
+    engine->library = (struct jit_library){load, unload, JIT_TARGET_CUDA};
+    snprintf(engine->library.machine, sizeof engine->library.machine, "sm_%u", choose_capability());
+    if (jit_library_open(&engine->library, error) &&
+        (equip(engine, error) || error_wrap(error, "cannot use the %s", cuda.gpu_name)))
+        return &engine->base;
+    destroy(&engine->base);
+    return NULL;
+}

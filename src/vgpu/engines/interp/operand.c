@@ -1,0 +1,127 @@
+/* Regions, types and conversions. */
+#include "vgpu/engines/interp/floats.h"
+#include "vgpu/engines/interp/thread.h"
+
+#include <math.h>
+
+/* Where a lane's element lies in the registers. */
+static int element_address(const struct eu_thread *thread, const struct eu_operand *operand, unsigned lane)
+{
+    int address = operand->offset + (int)eu_lane_offset(operand, lane);
+    if (operand->file != EU_FILE_INDIRECT)
+        return address;
+    unsigned word = operand->address_index + (operand->address_per_row ? lane / operand->width : 0);
+    return address + (int)thread_load(thread, EU_ADDRESS + 2 * word, 2);
+}
+
+static bool is_inside(const struct eu_operand *operand, int address)
+{
+    return operand->file == EU_FILE_DIRECT ||
+           (address >= 0 && address + eu_type_bytes(operand->type) <= EU_GRF_BYTES);
+}
+
+bool operand_check(struct eu_thread *thread, const struct eu_operand *operand, uint32_t lanes)
+{
+    if (operand->file != EU_FILE_INDIRECT)
+        return true;
+    for_each_lane (lane, lanes) {
+        int address = element_address(thread, operand, lane);
+        if (!is_inside(operand, address)) {
+            thread_fault(thread, EU_FAULT_INDIRECT, address);
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool has_high_half(const struct eu_operand *operand)
+{
+    return eu_is_accumulator(operand) && !eu_type_is_float(operand->type);
+}
+
+unsigned operand_bits(const struct eu_operand *operand)
+{
+    return (has_high_half(operand) ? 16 : 8) * eu_type_bytes(operand->type);
+}
+
+exact_int integer_wrap(exact_int value, unsigned bits, bool is_signed)
+{
+    exact_int low = value & low_bits(bits), sign = (exact_int)1 << (bits - 1);
+    return is_signed ? (low ^ sign) - sign : low;
+}
+
+uint64_t operand_read_bits(const struct eu_thread *thread, const struct eu_operand *operand, unsigned lane)
+{
+    switch (operand->file) {
+    case EU_FILE_NULL: return 0;
+    case EU_FILE_IMMEDIATE: return eu_immediate_element(operand, lane);
+    case EU_FILE_IP: return thread->inst->offset;
+    case EU_FILE_CHANNEL_ENABLE: return thread->enabled;
+    default: break;
+    }
+    int address = element_address(thread, operand, lane);
+    if (!is_inside(operand, address))
+        return 0;
+    unsigned bytes = eu_type_bytes(operand->type);
+    uint64_t bits = thread_load(thread, address, bytes);
+    if (has_high_half(operand))
+        bits |= thread_load(thread, address + EU_ACC_BYTES, bytes) << 8 * bytes;
+    return bits;
+}
+
+void operand_write_bits(struct eu_thread *thread, const struct eu_operand *operand, unsigned lane,
+                        exact_int bits)
+{
+    if (operand->file == EU_FILE_NULL)
+        return;
+    int address = element_address(thread, operand, lane);
+    unsigned bytes = eu_type_bytes(operand->type);
+    thread_store(thread, address, bytes, (uint64_t)bits);
+    if (has_high_half(operand))
+        thread_store(thread, address + EU_ACC_BYTES, bytes, (uint64_t)(bits >> 8 * bytes));
+}
+
+struct eu_value value_from_bits(uint32_t cr0, uint64_t bits, enum eu_type type)
+{
+    if (eu_type_is_float(type))
+        return (struct eu_value){.is_real = true, .real = float_from_bits(float_mode_of(cr0, type), bits)};
+    return (struct eu_value){.integer = integer_wrap(bits, 8 * eu_type_bytes(type), eu_type_is_signed(type))};
+}
+
+struct eu_value operand_read(const struct eu_thread *thread, const struct eu_operand *operand, unsigned lane)
+{
+    uint64_t bits = operand_read_bits(thread, operand, lane);
+    if (eu_type_is_float(operand->type)) {
+        struct eu_value value = value_from_bits(thread_cr0(thread), bits, eu_element_type(operand->type));
+        value.real = operand->absolute ? fabs(value.real) : value.real;
+        value.real = operand->negate ? -value.real : value.real;
+        return value;
+    }
+    exact_int value = integer_wrap(bits, operand_bits(operand), eu_type_is_signed(operand->type));
+    if (operand->absolute && value < 0)
+        value = -value;
+    if (operand->negate)
+        value = eu_ops[thread->inst->op].traits & EU_BITWISE ? ~value : -value;
+    return (struct eu_value){.integer = value};
+}
+
+static exact_int to_integer(struct eu_value value, enum eu_type type, bool saturate)
+{
+    unsigned bits = 8 * eu_type_bytes(type) - eu_type_is_signed(type);
+    exact_int high = low_bits(bits), low = eu_type_is_signed(type) ? ~high : 0;
+    if (value.is_real)
+        value.integer = isnan(value.real) ? 0 : (exact_int)CLAMP(value.real, -0x1p64, 0x1p64);
+    return saturate || value.is_real ? CLAMP(value.integer, low, high) : value.integer;
+}
+
+exact_int value_to_bits(uint32_t cr0, struct eu_value value, enum eu_type type, bool saturate)
+{
+    if (!eu_type_is_float(type))
+        return to_integer(value, type, saturate);
+    struct float_mode mode = float_mode_of(cr0, type);
+    double real = value.is_real ? value.real : float_from_integer(mode, value.integer);
+    /* NaN and -0 saturate to 0. */
+    if (saturate)
+        real = real > 0 ? MIN(real, 1) : 0;
+    return float_to_bits(mode, real);
+}

@@ -1,0 +1,7 @@
+/* What compiled code calls to reach the units. Freestanding, like them. */
+#pragma once
+
+#include "vgpu/engines/jit_abi/call.h"
+
+jit_send_function jit_send;
+jit_send_open_function jit_send_open;

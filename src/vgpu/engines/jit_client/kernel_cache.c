@@ -1,0 +1,186 @@
+#include "vgpu/engines/jit_client/kernel_cache.h"
+
+#include "util/companion.h"
+#include "util/process.h"
+#include "vgpu/eu/inst.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_LOADED_KERNELS = 512, CACHED_VARIANTS = 32 };
+/* Compiling takes about a millisecond for each instruction, on a machine that may be busy. */
+enum { COMPILE_BASE_MS = 120000, COMPILE_MS_PER_BYTE = 2 };
+
+bool jit_library_open(struct jit_library *library, struct error *error)
+{
+    if (!companion_find_for(library->installed_with ? library->installed_with : (const void *)JIT_COMPILER,
+                            JIT_COMPILER, library->compiler, error))
+        return false;
+    cache_key_add_file(&library->key, library->compiler);
+    cache_key_add_text(&library->key, JIT_LLVM_VERSION);
+    return true;
+}
+
+static void destroy_kernel(struct jit_library *library, struct vgpu_kernel *kernel)
+{
+    if (kernel->loaded)
+        library->unload(library, kernel);
+    free(kernel->code.data);
+    free(kernel->compiled.data);
+    free(kernel);
+}
+
+static void keep_first(struct jit_library *library, unsigned count)
+{
+    struct vgpu_kernel **link = &library->kernels;
+    for (; *link && count; count--)
+        link = &(*link)->next;
+    while (*link) {
+        struct vgpu_kernel *kernel = *link;
+        *link = kernel->next;
+        destroy_kernel(library, kernel);
+    }
+}
+
+void jit_library_close(struct jit_library *library)
+{
+    keep_first(library, 0);
+}
+
+static void bind_all(const struct vgpu_dispatch *dispatch)
+{
+    for (unsigned index = 0; index < UNIT_BINDING_INCOHERENT; index++)
+        dispatch->bind_surface(dispatch, index);
+    dispatch->bind_samplers(dispatch);
+}
+
+/* Binds what the variant uses, on the way. */
+static bool guards_hold(const struct vgpu_kernel *kernel, const struct vgpu_dispatch *dispatch)
+{
+    uint64_t bound[UNIT_BINDING_COUNT / 64] = {0};
+    if (kernel->reply->uses_any_surface)
+        bind_all(dispatch);
+    else if (kernel->reply->uses_samplers)
+        dispatch->bind_samplers(dispatch);
+    for (const struct jit_guard *guard = kernel->guards; guard < kernel->guards + kernel->reply->guard_count;
+         guard++) {
+        if (jit_guard_names_surface(guard) && !(bound[guard->index / 64] >> guard->index % 64 & 1)) {
+            dispatch->bind_surface(dispatch, guard->index);
+            bound[guard->index / 64] |= 1ull << guard->index % 64;
+        }
+        if (jit_guard_value(guard, dispatch->shared.data, dispatch->bindings) != guard->value)
+            return false;
+    }
+    return true;
+}
+
+static bool parse_reply(struct vgpu_kernel *kernel)
+{
+    kernel->reply = (const struct jit_reply *)kernel->compiled.data;
+    if (kernel->compiled.size < sizeof *kernel->reply ||
+        kernel->compiled.size - sizeof *kernel->reply !=
+            kernel->reply->guard_count * sizeof *kernel->guards + kernel->reply->image_bytes)
+        return false;
+    kernel->guards = (const struct jit_guard *)(kernel->reply + 1);
+    kernel->image = (const uint8_t *)(kernel->guards + kernel->reply->guard_count);
+    return true;
+}
+
+static bool compile(const struct jit_library *library, struct vgpu_kernel *kernel,
+                    const struct vgpu_dispatch *dispatch, struct error *error)
+{
+    size_t size = sizeof(struct jit_request) + kernel->code.size;
+    struct jit_request *request = calloc(1, size);
+    if (!request)
+        return error_set(error, "out of memory for a request to the kernel compiler");
+    bind_all(dispatch);
+    request->setup = kernel->setup;
+    request->code_bytes = (uint32_t)kernel->code.size;
+    request->bindings = *dispatch->bindings;
+    if (dispatch->shared.regs)
+        memcpy(request->shared_payload, dispatch->shared.data, (size_t)dispatch->shared.regs * EU_REG_BYTES);
+    memcpy(request + 1, kernel->code.data, kernel->code.size);
+
+    struct process_call call = {"the kernel compiler", (const char *[]){library->compiler, NULL}, request,
+                                size, COMPILE_BASE_MS + COMPILE_MS_PER_BYTE * request->code_bytes};
+    bool replied = process_run(&call, &kernel->compiled, error);
+    free(request);
+    return replied && (parse_reply(kernel) || error_set(error, "the kernel compiler is from another build"));
+}
+
+/* A kernel's variants lie under numbered keys. When all are taken, a new one replaces the last. */
+static bool fetch_or_compile(const struct jit_library *library, struct vgpu_kernel *kernel,
+                             const struct vgpu_dispatch *dispatch, struct error *error)
+{
+    struct cache_key key = library->key;
+    cache_key_add(&key, &kernel->setup, sizeof kernel->setup);
+    cache_key_add(&key, kernel->code.data, kernel->code.size);
+    for (unsigned variant = 0; variant < CACHED_VARIANTS; variant++) {
+        cache_key_add(&key, &variant, sizeof variant);
+        if (!cache_load(key, &kernel->compiled))
+            break;
+        if (parse_reply(kernel) && guards_hold(kernel, dispatch))
+            return true;
+        free(kernel->compiled.data);
+        kernel->compiled = (struct bytes){0};
+    }
+    if (!compile(library, kernel, dispatch, error))
+        return false;
+    cache_store(key, kernel->compiled.data, kernel->compiled.size);
+    return true;
+}
+
+static bool copy_code(struct vgpu_kernel *kernel, const struct vgpu_dispatch *dispatch, struct error *error)
+{
+    struct eu_program program;
+    if (!eu_program_decode(dispatch->gen, dispatch->code, dispatch->code_limit, &program, error))
+        return false;
+    kernel->code = (struct bytes){malloc(program.size_bytes), program.size_bytes};
+    eu_program_finish(&program);
+    if (!kernel->code.data)
+        return error_set(error, "out of memory for the kernel's code");
+    memcpy(kernel->code.data, dispatch->code, kernel->code.size);
+    return true;
+}
+
+static struct vgpu_kernel *create_kernel(struct jit_library *library, const struct jit_setup *setup,
+                                         const struct vgpu_dispatch *dispatch, struct error *error)
+{
+    struct vgpu_kernel *kernel = calloc(1, sizeof *kernel);
+    if (!kernel) {
+        error_set(error, "out of memory for a compiled kernel");
+        return NULL;
+    }
+    kernel->setup = *setup;
+    keep_first(library, MAX_LOADED_KERNELS - 1);
+    if (copy_code(kernel, dispatch, error) && fetch_or_compile(library, kernel, dispatch, error) &&
+        library->load(library, kernel, dispatch->name, error))
+        return kernel;
+    destroy_kernel(library, kernel);
+    return NULL;
+}
+
+static bool fits(const struct vgpu_kernel *kernel, const struct jit_setup *setup,
+                 const struct vgpu_dispatch *dispatch)
+{
+    return kernel->code.size <= dispatch->code_limit && !memcmp(&kernel->setup, setup, sizeof *setup) &&
+           !memcmp(kernel->code.data, dispatch->code, kernel->code.size) && guards_hold(kernel, dispatch);
+}
+
+const struct vgpu_kernel *jit_library_find(struct jit_library *library, const struct vgpu_dispatch *dispatch,
+                                           struct error *error)
+{
+    struct jit_setup setup = {.target = library->target, .is_sample = library->makes_samples};
+    memcpy(setup.machine, library->machine, sizeof setup.machine);
+    jit_setup_from(&setup, dispatch);
+
+    struct vgpu_kernel **link = &library->kernels, *kernel;
+    while (*link && !fits(*link, &setup, dispatch))
+        link = &(*link)->next;
+    if ((kernel = *link))
+        *link = kernel->next;
+    else if (dispatch->follows || !(kernel = create_kernel(library, &setup, dispatch, error)))
+        return NULL;
+    kernel->next = library->kernels;
+    return library->kernels = kernel;
+}

@@ -1,0 +1,35 @@
+vgpu_src += files(
+  'checker/checker.c',
+  'checker/order.c',
+  'checker/races.c',
+  'checker/sparse.c',
+  'checker/touches.c',
+  'cpu/code_image.c',
+  'cpu/engine.c',
+  'cpu/private_sums.c',
+  'cuda/arguments.c',
+  'cuda/driver.c',
+  'cuda/engine.c',
+  'cuda/grid.c',
+  'cuda/mirror.c',
+  'cuda/residency.c',
+  'jit_abi/call_units.c',
+  'jit_abi/protocol.c',
+  'jit_client/dispatch_setup.c',
+  'jit_client/kernel_cache.c',
+)
+vgpu_deps += declare_dependency(compile_args: '-DJIT_LLVM_VERSION="@0@"'.format(llvm_version))
+
+# Without the flag, a compiler expands floor() and the like into code that holds only when rounding to nearest.
+interpreter = static_library('interpreter', files(
+    'interp/arithmetic.c',
+    'interp/branch.c',
+    'interp/engine.c',
+    'interp/floats.c',
+    'interp/integer.c',
+    'interp/operand.c',
+    'interp/real.c',
+    'interp/send.c',
+    'interp/thread.c',
+  ),
+  c_args: '-frounding-math', dependencies: gen, pic: true)

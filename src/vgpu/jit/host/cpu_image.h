@@ -1,7 +1,0 @@
-/* Machine code from the compiler, mapped into this process. */
-#pragma once
-
-#include "vgpu/jit/host/library.h"
-
-/* Fills in the library's target, as CM_CPU chooses it, and its way to load. */
-bool cpu_image_configure(struct jit_library *library, struct error *error);
