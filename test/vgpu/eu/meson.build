@@ -5,6 +5,3 @@ eu_rig = declare_dependency(dependencies: vgpu,
 foreach name : ['decode', 'math', 'random', 'semantics', 'threads']
   tests += {'name': 'eu' / name, 'sources': files(name + '.c'), 'dependencies': [eu_rig, corpus]}
 endforeach
-
-tests += {'name': 'eu/checker', 'sources': files('checker.c'), 'dependencies': [libcmrt_dep, util, test_kernels, workloads],
-  'c_args': '-DSOURCE_DIR="@0@"'.format(meson.current_source_dir())}

@@ -1,0 +1,2 @@
+tests += {'name': 'checker/checker', 'sources': files('checker.c'), 'dependencies': [libcmrt_dep, util, test_kernels, workloads],
+  'c_args': '-DSOURCE_DIR="@0@"'.format(meson.current_source_dir())}

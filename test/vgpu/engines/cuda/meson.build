@@ -1,0 +1,5 @@
+foreach name : ['grid', 'mirror', 'residency']
+  tests += {'name': 'cuda' / name, 'sources': files(name + '.c'), 'dependencies': [vgpu]}
+endforeach
+
+tests += {'name': 'cuda/engine', 'sources': files('engine.c'), 'dependencies': [rig, workloads]}
