@@ -1,7 +1,7 @@
 /* A device: the GPU, and the state that its objects share. One lock guards all of it, and all of them. */
 #pragma once
 
-#include "device/display.h"
+#include "device/va_display.h"
 #include "hal/hal.h"
 #include "queue/scheduler.h"
 #include "surface/manager.h"

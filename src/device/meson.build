@@ -1,5 +1,5 @@
 runtime_src += files(
   'caps.c',
   'device.c',
-  'display.c',
+  'va_display.c',
 )

@@ -4,8 +4,8 @@ gem_lib = static_library('gem', files(
     'bo.c',
     'device.c',
     'exec.c',
-    'node.c',
     'probe.c',
+    'render_node.c',
   ),
   dependencies: gem_deps, pic: true)
 gem = declare_dependency(link_with: gem_lib, dependencies: gem_deps)

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "gen/layout.h"
+#include "gen/packing.h"
 
 /* clang-format off */
 

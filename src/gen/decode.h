@@ -1,7 +1,7 @@
 /* Reads a batch for people and tests: its commands, and the state that they lead to, field by field. */
 #pragma once
 
-#include "gen/layout.h"
+#include "gen/packing.h"
 
 #include <stdbool.h>
 #include <stdio.h>

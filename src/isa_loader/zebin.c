@@ -1,7 +1,7 @@
 /* The ELF side of a zebin: its platform, its code and data, and their relocations. */
 #include "isa_loader/zebin.h"
 
-#include "isa_loader/lines.h"
+#include "isa_loader/dwarf_lines.h"
 #include "isa_loader/zeinfo.h"
 
 #include <gelf.h>

@@ -1,8 +1,8 @@
 runtime_src += files(
+  'dmabuf.c',
   'format.c',
   'layout.c',
   'manager.c',
-  'share.c',
   'surface.c',
   'transfer.c',
   'va.c',

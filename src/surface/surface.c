@@ -1,7 +1,7 @@
 #include "surface/surface.h"
 
 #include "device/device.h"
-#include "surface/share.h"
+#include "surface/dmabuf.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 /* Surfaces from and to VA-API. */
 #include "device/device.h"
-#include "surface/share.h"
+#include "surface/dmabuf.h"
 
 #include <sys/stat.h>
 #include <unistd.h>

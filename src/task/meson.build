@@ -1,8 +1,7 @@
 runtime_src += files(
   'argument.c',
   'binary.c',
-  'binder.c',
-  'integrity.c',
+  'bindings.c',
   'kernel.c',
   'payload.c',
   'print_buffer.c',
@@ -12,4 +11,5 @@ runtime_src += files(
   'snapshot.c',
   'space.c',
   'task.c',
+  'validate.c',
 )

@@ -1,7 +1,7 @@
 #include "task/payload.h"
 
 #include "device/device.h"
-#include "task/binder.h"
+#include "task/bindings.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 #include "task/snapshot.h"
 
 #include "device/device.h"
-#include "task/integrity.h"
 #include "task/payload.h"
+#include "task/validate.h"
 
 #include <string.h>
 

@@ -1,11 +1,11 @@
 /* Shared by the parts of the command streamer. */
 #pragma once
 
-#include "vgpu/cs/backlog.h"
-#include "vgpu/cs/pool.h"
+#include "vgpu/cs/run_ahead.h"
 #include "vgpu/cs/scoreboard.h"
 #include "vgpu/cs/streamer.h"
 #include "vgpu/cs/watchdog.h"
+#include "vgpu/cs/worker_pool.h"
 
 /* A command in memory. */
 struct cs_command {

@@ -3,8 +3,8 @@
 
 #include "gen/commands.h"
 #include "gen/state.h"
+#include "vgpu/cs/host_threads.h"
 #include "vgpu/cs/offload.h"
-#include "vgpu/cs/threads.h"
 #include "vgpu/engine.h"
 #include "vgpu/vgpu.h"
 

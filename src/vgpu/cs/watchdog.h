@@ -1,7 +1,7 @@
 /* Sets the stop flag when a batch has used up its time. */
 #pragma once
 
-#include "vgpu/cs/threads.h"
+#include "vgpu/cs/host_threads.h"
 
 /* The values of the stop flag. */
 enum cs_stop { CS_RUNNING, CS_STOP_FAULT, CS_STOP_TIMEOUT, CS_STOP_CANCELLED };

@@ -1,10 +1,10 @@
 vgpu_src += files(
   'decode.c',
   'decode_operand.c',
+  'disassemble.c',
+  'execution_rules.c',
   'faults.c',
-  'format.c',
   'program.c',
   'registers.c',
-  'rules.c',
   'validate.c',
 )

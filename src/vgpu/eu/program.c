@@ -1,6 +1,6 @@
 /* Finding where a kernel ends, which the hardware is never told. */
 #include "util/array.h"
-#include "vgpu/eu/rules.h"
+#include "vgpu/eu/execution_rules.h"
 
 #include <stdlib.h>
 #include <string.h>

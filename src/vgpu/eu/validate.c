@@ -1,6 +1,6 @@
 /* Which instructions are illegal, though each of their fields is not. */
 #include "vgpu/eu/decoder.h"
-#include "vgpu/eu/rules.h"
+#include "vgpu/eu/execution_rules.h"
 
 enum { ADDRESS_WORDS = 16 };
 

@@ -3,7 +3,7 @@
 #include "vgpu/units/sampler.h"
 
 #include "gen/state.h"
-#include "vgpu/units/filter.h"
+#include "vgpu/units/sampler_filter.h"
 
 static bool needs_state(enum gen_sampler_type type)
 {

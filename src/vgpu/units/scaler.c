@@ -1,7 +1,7 @@
 /* The sampler's messages for a block of evenly spaced pixels. sample_8x8 is the video scaler, a polyphase
  * filter whose taps the driver supplies; its adaptive sharpening is not modelled. sample_unorm uses an
  * ordinary sampler state. */
-#include "vgpu/units/filter.h"
+#include "vgpu/units/sampler_filter.h"
 
 enum {
     MAX_COLUMNS = 16,

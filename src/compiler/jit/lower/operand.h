@@ -2,7 +2,7 @@
 #pragma once
 
 #include "compiler/jit/lower/translation.h"
-#include "compiler/jit/values/real.h"
+#include "compiler/jit/values/floating.h"
 
 /* Which lanes a write has. */
 struct enable {

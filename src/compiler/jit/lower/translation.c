@@ -1,8 +1,8 @@
 /* Walks the blocks, and does so again until the walk finds nothing that it did not count on. */
 #include "compiler/jit/lower/translation.h"
 
-#include "compiler/jit/target/nvptx/loops.h"
-#include "compiler/jit/values/guess.h"
+#include "compiler/jit/target/nvptx/stop_polling.h"
+#include "compiler/jit/values/speculation.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 /* Turns a kernel into a function that runs one hardware thread. */
 #pragma once
 
-#include "compiler/jit/analysis/demand.h"
-#include "compiler/jit/target/nvptx/runs.h"
+#include "compiler/jit/analysis/liveness.h"
+#include "compiler/jit/target/nvptx/access_groups.h"
 #include "compiler/jit/values/merge.h"
 #include "vgpu/engines/jit_abi/call.h"
 #include "vgpu/engines/jit_abi/protocol.h"

@@ -1,6 +1,6 @@
 #include "compiler/jit/messages/image.h"
 
-#include "compiler/jit/messages/media.h"
+#include "compiler/jit/messages/media_block.h"
 #include "gen/tiling.h"
 
 enum { TILE_COLUMN_BYTES = 16, TILE_ROWS = 32 };

@@ -3,7 +3,7 @@
 
 #include "compiler/jit/messages/image.h"
 #include "gen/state.h"
-#include "vgpu/units/filter.h"
+#include "vgpu/units/sampler_filter.h"
 
 struct sampling {
     struct image image;

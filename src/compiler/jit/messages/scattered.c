@@ -1,7 +1,7 @@
 #include "compiler/jit/messages/scattered.h"
 
+#include "compiler/jit/values/affine_rows.h"
 #include "compiler/jit/values/integer.h"
-#include "compiler/jit/values/rows.h"
 
 static value_ref lane_numbers(const struct message *m, unsigned lanes)
 {

@@ -1,7 +1,7 @@
 #include "compiler/jit/values/affine.h"
 
-#include "compiler/jit/values/guess.h"
 #include "compiler/jit/values/integer.h"
+#include "compiler/jit/values/speculation.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 
 #include "compiler/jit/target/nvptx/nvptx.h"
 #include "compiler/jit/values/affine.h"
-#include "compiler/jit/values/rows.h"
+#include "compiler/jit/values/affine_rows.h"
 
 static value_ref compute(LLVMOpcode opcode, value_ref a, value_ref b, struct range range, unsigned bits)
 {

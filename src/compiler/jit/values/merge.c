@@ -2,7 +2,7 @@
 #include "compiler/jit/values/merge.h"
 
 #include "compiler/jit/values/affine.h"
-#include "compiler/jit/values/runs.h"
+#include "compiler/jit/values/coalesce.h"
 
 #include <stdlib.h>
 

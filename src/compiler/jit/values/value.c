@@ -1,8 +1,8 @@
 #include "compiler/jit/values/value.h"
 
 #include "compiler/jit/values/affine.h"
-#include "compiler/jit/values/guess.h"
-#include "compiler/jit/values/rows.h"
+#include "compiler/jit/values/affine_rows.h"
+#include "compiler/jit/values/speculation.h"
 
 #include <math.h>
 

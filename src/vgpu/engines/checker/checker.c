@@ -1,7 +1,7 @@
 #include "vgpu/engines/checker/checker.h"
 
+#include "vgpu/engines/checker/footprint.h"
 #include "vgpu/engines/checker/races.h"
-#include "vgpu/engines/checker/touches.h"
 
 #include <inttypes.h>
 #include <stdio.h>

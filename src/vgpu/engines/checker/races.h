@@ -2,7 +2,7 @@
  * orders. */
 #pragma once
 
-#include "vgpu/engines/checker/order.h"
+#include "vgpu/engines/checker/happens_before.h"
 
 enum access_kind { ACCESS_READ, ACCESS_WRITE, ACCESS_ATOMIC };
 

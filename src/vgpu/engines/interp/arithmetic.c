@@ -1,5 +1,5 @@
 /* An instruction that computes: every lane reads its sources before any lane writes. */
-#include "vgpu/engines/interp/floats.h"
+#include "vgpu/engines/interp/ieee.h"
 #include "vgpu/engines/interp/thread.h"
 
 #include <math.h>

@@ -1,5 +1,5 @@
 /* Regions, types and conversions. */
-#include "vgpu/engines/interp/floats.h"
+#include "vgpu/engines/interp/ieee.h"
 #include "vgpu/engines/interp/thread.h"
 
 #include <math.h>

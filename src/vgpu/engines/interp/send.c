@@ -1,6 +1,6 @@
 /* Hands a message to the units, and acts on those that concern the thread itself. */
 #include "vgpu/engines/checker/checker.h"
-#include "vgpu/engines/interp/floats.h"
+#include "vgpu/engines/interp/ieee.h"
 #include "vgpu/engines/interp/thread.h"
 #include "vgpu/units/request.h"
 

@@ -1,7 +1,7 @@
 /* The instruction loop, and which lanes an instruction has. */
 #include "vgpu/engines/interp/thread.h"
 
-#include "vgpu/engines/interp/floats.h"
+#include "vgpu/engines/interp/ieee.h"
 
 #include <sched.h>
 

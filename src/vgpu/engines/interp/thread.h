@@ -1,8 +1,8 @@
 /* The reference interpreter: one thread, one instruction and one lane at a time. */
 #pragma once
 
+#include "vgpu/eu/execution_rules.h"
 #include "vgpu/eu/faults.h"
-#include "vgpu/eu/rules.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
  * afterwards, and with them the calls that stand for one call in each lane. */
 #pragma once
 
-#include "compiler/jit/values/real.h"
+#include "compiler/jit/values/floating.h"
 
 enum { GPU_GLOBAL_SPACE = 1, GPU_SHARED_SPACE = 3 };
 

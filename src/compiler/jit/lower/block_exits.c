@@ -1,0 +1,206 @@
+/* The ways in which a path leaves a block: to another, to a barrier, or out of the thread's function. */
+#include "compiler/jit/lower/translation.h"
+#include "compiler/jit/target/nvptx/stop_polling.h"
+#include "compiler/jit/values/integer.h"
+
+#include <stdlib.h>
+
+static void end_path(struct translation *t)
+{
+    free(t->cells);
+    t->cells = NULL;
+}
+
+static void report_place(const struct translation *t)
+{
+    ir_store(ir_i32(t->inst->offset),
+             ir_at(thread_parameter(THREAD_REPORT), offsetof(struct jit_report, offset)), 4);
+}
+
+static void report_fault(const struct translation *t, unsigned kind, value_ref detail)
+{
+    ir_ref report = thread_parameter(THREAD_REPORT);
+    report_place(t);
+    ir_store(ir_i32(kind), ir_at(report, offsetof(struct jit_report, kind)), 4);
+    ir_store(value_ir(detail, 64, 1), ir_at(report, offsetof(struct jit_report, detail)), 8);
+    LLVMBuildRet(ir.builder, ir_i32(JIT_FAULTED));
+}
+
+void fault_if(struct translation *t, value_ref condition, unsigned kind, value_ref detail)
+{
+    if (value_is(condition, 0))
+        return;
+    LLVMBasicBlockRef failure = ir_new_block();
+    ir_expect(value_ir(truth_not(condition), 1, 1), failure);
+    LLVMBasicBlockRef here = ir_here();
+    ir_enter(failure);
+    report_fault(t, kind, detail);
+    ir_enter(here);
+}
+
+void fault_now(struct translation *t, unsigned kind, int64_t detail)
+{
+    report_fault(t, kind, value_constant(detail));
+    end_path(t);
+}
+
+void thread_return(struct translation *t, enum jit_status status)
+{
+    if (t->reply->state_bytes)
+        ir_store(ir_i32(JIT_RESUME_ENDED), thread_parameter(THREAD_STATE), 4);
+    LLVMBuildRet(ir.builder, ir_i32(status));
+    end_path(t);
+}
+
+struct edge path_fork(struct translation *t, value_ref condition)
+{
+    struct edge other = {cells_copy(t->cells), ir_new_block()};
+    LLVMBasicBlockRef next = ir_new_block();
+    ir_branch(value_ir(condition, 1, 1), next, other.from);
+    ir_enter(next);
+    return other;
+}
+
+void path_resume(struct translation *t, struct edge path)
+{
+    ir_enter(path.from);
+    t->cells = path.cells;
+}
+
+/* The load also keeps LLVM from hoisting others out of a loop that polls memory. */
+static void poll_on_cpu(LLVMBasicBlockRef stopped)
+{
+    ir_ref stop = ir_load(LLVMInt32Type(), call_pointer(stop), 4);
+    LLVMSetOrdering(stop, LLVMAtomicOrderingAcquire);
+    ir_expect(ir_test(LLVMIntEQ, stop, 0), stopped);
+}
+
+static void poll_stop(const struct translation *t, uint32_t target)
+{
+    LLVMBasicBlockRef stopped = ir_new_block();
+    if (ir.for_gpu)
+        gpu_poll(t, target, stopped);
+    else
+        poll_on_cpu(stopped);
+    LLVMBasicBlockRef here = ir_here();
+    ir_enter(stopped);
+    report_place(t);
+    LLVMBuildRet(ir.builder, ir_i32(JIT_STOPPED));
+    ir_enter(here);
+}
+
+/* Brings back the lanes that wait at a block. Once none waits elsewhere, they are the thread's own. */
+static void rejoin(struct translation *t, const struct block *block)
+{
+    if (block->slot == NO_SLOT)
+        return;
+    unsigned cell = CELL_WAITING + 4 * block->slot;
+    value_ref active = int_or(mask_read(t, CELL_ACTIVE), mask_read(t, cell), 32);
+    mask_write(t, cell, value_constant(0));
+    bool all_back = true;
+    for (uint32_t slot = 0; slot < t->graph.slots.count && all_back; slot++)
+        all_back = !block_may_wait_in(block, slot) || value_is(mask_read(t, CELL_WAITING + 4 * slot), 0);
+    mask_write(t, CELL_ACTIVE, all_back ? t->lane_mask : active);
+}
+
+static bool is_successor(const struct translation *t, uint32_t target)
+{
+    const struct block_list *successors = &t->graph.blocks[t->block].successors;
+    for (uint32_t i = 0; i < successors->count; i++)
+        if (successors->items[i] == target)
+            return true;
+    return false;
+}
+
+/* A path with no lanes left goes from branch to branch on its own. If it met the others, their mask would no
+ * longer be a constant. */
+static bool passes_through(const struct translation *t, uint32_t target)
+{
+    const struct block *block = &t->graph.blocks[target];
+    struct eu_branch branch = eu_branch_of(&t->graph.program->insts[block->first]);
+    return branch.kind > EU_BRANCH_UNIFORM && !branch.distance && !block->starts_loop &&
+           block->rank > t->graph.blocks[t->block].rank && value_is(mask_read(t, CELL_ACTIVE), 0);
+}
+
+static void pass_through(struct translation *t, uint32_t target)
+{
+    uint32_t block = t->block;
+    const struct eu_inst *inst = t->inst;
+    t->block = target;
+    t->inst = &t->graph.program->insts[t->graph.blocks[target].first];
+    struct eu_branch branch = eu_branch_of(t->inst);
+    lower_branch_without_lanes(t, &branch);
+    t->block = block;
+    t->inst = inst;
+}
+
+void go_to(struct translation *t, int64_t offset)
+{
+    ir.retry = NULL;
+    uint32_t target = graph_block_at(&t->graph, offset);
+    if (!is_successor(t, target)) {
+        fault_now(
+            t, eu_program_find(t->graph.program, offset) < 0 ? EU_FAULT_MISSED : JIT_FAULT_UNFORESEEN_TARGET,
+            offset);
+        return;
+    }
+    if (offset <= t->inst->offset)
+        poll_stop(t, target);
+    rejoin(t, &t->graph.blocks[target]);
+
+    struct block_state *state = &t->blocks[target];
+    bool is_ahead = t->graph.blocks[target].rank > t->rank;
+    if (is_ahead && passes_through(t, target)) {
+        pass_through(t, target);
+    } else if (is_ahead) {
+        state->edges = compiler_copy(&(struct edge){t->cells, ir_here(), state->edges}, sizeof(struct edge));
+        t->cells = NULL;
+    } else if (state->loop.header) {
+        t->holds &= loop_repeat(&state->loop, t->cells, t->demand.needed[target]);
+        if (state->tight_end == t->inst)
+            gpu_ask_to_unroll(LLVMGetBasicBlockTerminator(ir_here()));
+        end_path(t);
+    } else {
+        state->entered_from_behind = true;
+        loop_give_up(&state->loop, t->demand.cell_count);
+        t->holds = false;
+        thread_return(t, JIT_FAULTED);
+    }
+}
+
+/* The thread's function returns, and a later call comes back to where it was. */
+static void park(struct translation *t)
+{
+    uint32_t next = graph_block_at(&t->graph, t->inst->offset + t->inst->size);
+    const uint8_t *needed = t->demand.needed[next == NO_BLOCK ? t->block : next];
+    bool **parked = &t->blocks[t->block].parked;
+    if (!*parked || !t->speculates)
+        *parked = compiler_alloc(t->demand.cell_count, sizeof **parked);
+    ir.retry = NULL;
+    cells_park(t->cells, needed, *parked);
+
+    LLVMBasicBlockRef parked_in = ir_here(), resumed = ir_new_block();
+    uint32_t place = t->inst->offset + 1;
+    ir_enter(resumed);
+    cells_resume(t->cells, needed, parked_in);
+    ir_enter(parked_in);
+    ir_store(ir_i32(place | (t->speculates ? 0 : JIT_RESUME_CAUTIOUSLY)), thread_parameter(THREAD_STATE), 4);
+    LLVMBuildRet(ir.builder, ir_i32(JIT_PARKED));
+    LLVMAddCase(t->resume_switch, ir_i32(place), resumed);
+    ir_enter(resumed);
+}
+
+void lower_wait(struct translation *t)
+{
+    value_ref signalled = mask_read(t, CELL_SIGNALLED);
+    if (value_is(signalled, 0) || !t->request->setup.has_barrier) {
+        fault_now(t, EU_FAULT_NEVER_NOTIFIED, 0);
+        return;
+    }
+    fault_if(t, int_compare(LLVMIntEQ, signalled, value_constant(0)), EU_FAULT_NEVER_NOTIFIED, signalled);
+    mask_write(t, CELL_SIGNALLED, value_constant(0));
+    if (ir.for_gpu)
+        ir_intrinsic("nvvm.barrier.sync", ir_i32(0));
+    else
+        park(t);
+}

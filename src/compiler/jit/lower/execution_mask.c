@@ -1,0 +1,136 @@
+/* Which of an instruction's lanes run: the execution mask, and predicates. */
+#include "compiler/jit/lower/operand.h"
+#include "compiler/jit/target/nvptx/nvptx.h"
+#include "compiler/jit/values/integer.h"
+#include "compiler/jit/values/speculation.h"
+
+value_ref mask_read(const struct translation *t, unsigned cell)
+{
+    struct region region = region_packed(cell, 1, 4);
+    return value_wrap(cells_read(t->cells, &region), 32, false);
+}
+
+void mask_write(struct translation *t, unsigned cell, value_ref mask)
+{
+    struct region region = region_packed(cell, 1, 4);
+    cells_write(t->cells, &region, mask);
+}
+
+value_ref mask_from_truth(value_ref truth, unsigned lanes)
+{
+    if (truth->lanes == 1)
+        return value_select(truth, value_constant(low_bits(lanes)), value_constant(0), 32);
+    return value_new(ir_pack_bits(value_ir(truth, 1, 1)), (struct range){0, low_bits(lanes)});
+}
+
+value_ref truth_from_mask(value_ref mask, unsigned lanes)
+{
+    if (ir.for_gpu && lanes > 1 && !value_is_constant(mask))
+        return truth_from(gpu_marker(GPU_UNPACK_MASK, ir_int_type(1, lanes), value_ir(mask, 32, 1)));
+    return truth_from(ir_unpack_bits(value_ir(mask, 32, 1), lanes));
+}
+
+value_ref lanes_enabled_mask(const struct translation *t)
+{
+    const struct eu_inst *inst = t->inst;
+    value_ref all = value_constant(low_bits(inst->lanes));
+    if (inst->no_mask)
+        return all;
+    return int_and(int_shift_right(mask_read(t, CELL_ACTIVE), value_constant(inst->first_lane)), all, 32);
+}
+
+static value_ref read_flags(struct translation *t, const struct region *bits, bool by_lane)
+{
+    return truth_from(value_ir(registers_read(t, bits, by_lane), 1, 1));
+}
+
+/* Each half of a wide branch has compared for itself, but an ordinary thread's halves agree. */
+static value_ref guess_uniform(struct translation *t, const struct region *bits)
+{
+    for (unsigned lane = 0; lane < bits->lanes; lane++) {
+        value_ref flag = t->cells->at[bits->at[lane]].value;
+        if (!flag || flag->lanes > 1 || flag->bits > 1 || value_is_constant(flag))
+            return NULL;
+    }
+    value_ref first = t->cells->at[bits->at[0]].value;
+    for (unsigned lane = 1; lane < bits->lanes; lane++) {
+        value_ref flag = t->cells->at[bits->at[lane]].value;
+        if (flag != t->cells->at[bits->at[lane - 1]].value && !guess(ir_compare(EQ, first->ref, flag->ref)))
+            return NULL;
+    }
+    return first;
+}
+
+/* Gen12 pairs its threads, so compiled code copies the execution mask to a flag, and asks whether any lane
+ * runs or only the other thread's do. Here a thread without lanes skips the block. */
+static bool asks_whether_any_runs(const struct translation *t, value_ref flags)
+{
+    int32_t difference;
+    if (t->inst->predicate != EU_PREDICATE_ANY || !gpu_is_call_of(flags->ref, GPU_UNPACK_MASK))
+        return false;
+    value_ref running = int_and(mask_read(t, CELL_ACTIVE), value_constant(low_bits(flags->lanes)), 32);
+    return ir_dword_difference(LLVMGetOperand(flags->ref, 0), value_ir(running, 32, 1), &difference) &&
+           !difference;
+}
+
+static value_ref predicate_of_groups(struct translation *t, unsigned first_bit)
+{
+    const struct eu_inst *inst = t->inst;
+    unsigned group = inst->predicate_group;
+    value_ref truths[EU_MAX_LANES] = {NULL};
+    for (unsigned lane = 0; lane < inst->lanes; lane++) {
+        unsigned bit = first_bit + lane;
+        if (lane && bit % group) {
+            truths[lane] = truths[lane - 1];
+            continue;
+        }
+        struct region bits = region_packed(CELL_FLAGS + bit - bit % group, group, 1);
+        value_ref flags = read_flags(t, &bits, false), mask = mask_from_truth(flags, group);
+        if (ir.lane_split > 1 && group >= inst->lanes && asks_whether_any_runs(t, flags))
+            return truth_from(ir_int(1, 1));
+        if (flags->lanes > 1)
+            translation_joins_lanes(t);
+        truths[lane] = inst->predicate == EU_PREDICATE_ANY
+                           ? int_compare(LLVMIntNE, mask, value_constant(0))
+                           : int_compare(LLVMIntEQ, mask, value_constant(low_bits(group)));
+    }
+    return truths[0] == truths[inst->lanes - 1]
+               ? truths[0]
+               : value_pick(truths, (uint8_t[EU_MAX_LANES]){0}, inst->lanes, 1);
+}
+
+static value_ref predicate_holds(struct translation *t)
+{
+    const struct eu_inst *inst = t->inst;
+    enum eu_branch_kind branch = eu_branch_of(inst).kind;
+    unsigned first_bit = 32 * (inst->flag / 2) + eu_flag_shift(inst);
+    struct region bits = region_packed(CELL_FLAGS + first_bit, inst->lanes, 1);
+    switch (inst->predicate) {
+    case EU_PREDICATE_ANY:
+    case EU_PREDICATE_ALL: return predicate_of_groups(t, first_bit);
+    case EU_PREDICATE_ANY_FLAG:
+    case EU_PREDICATE_ALL_FLAGS: {
+        struct region other = region_packed(CELL_FLAGS + (first_bit ^ 32), inst->lanes, 1);
+        value_ref own = read_flags(t, &bits, false);
+        return (inst->predicate == EU_PREDICATE_ANY_FLAG ? truth_or
+                                                         : truth_and)(own, read_flags(t, &other, false));
+    }
+    case EU_PREDICATE_COMPONENT:
+        for (unsigned lane = 0; lane < inst->lanes; lane++)
+            bits.at[lane] = (uint16_t)(CELL_FLAGS + ((first_bit + lane) & ~3u) + inst->predicate_group);
+        return read_flags(t, &bits, false);
+    default: {
+        value_ref truth = read_flags(t, &bits, branch != EU_BRANCH_UNIFORM);
+        value_ref uniform = branch && ir.gate && truth->lanes > 1 ? guess_uniform(t, &bits) : NULL;
+        return uniform ? uniform : truth;
+    }
+    }
+}
+
+value_ref lanes_predicate(struct translation *t)
+{
+    if (t->inst->predicate == EU_PREDICATE_NONE)
+        return truth_from(ir_int(1, 1));
+    value_ref holds = predicate_holds(t);
+    return t->inst->predicate_inverted ? truth_not(holds) : holds;
+}

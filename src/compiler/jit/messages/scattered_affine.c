@@ -1,0 +1,234 @@
+/* Lanes at fixed distances need one test of their bounds, and if they lie close together one load or store.
+ */
+#include "compiler/jit/messages/scattered.h"
+#include "compiler/jit/values/integer.h"
+#include "compiler/jit/values/speculation.h"
+#include "vgpu/units/access.h"
+
+enum { MAX_NEAR_ELEMENTS = 128 };
+
+/* Where the lanes' elements lie, in bytes from the lowest. */
+struct pattern {
+    uint32_t lanes; /* those that may be enabled */
+    uint32_t at[EU_MAX_LANES], extent;
+    ir_ref first, applies;
+};
+
+/* Without a known form, the lanes are tested for lying side by side. */
+static void find_pattern(const struct scattered *s, const struct lane_row *row, struct pattern *pattern)
+{
+    value_ref offsets = row->offsets, mask = s->m->mask;
+    unsigned reach = scattered_reach(s->r), bits = s->offset_bits;
+    bool is_known = scattered_is_regular(s);
+    uint64_t distances[EU_MAX_LANES] = {0}, lowest = UINT64_MAX;
+    *pattern = (struct pattern){row->lanes, .applies = ir_int(1, 1)};
+    if (is_known && value_is_constant(mask) && mask->range.low & pattern->lanes)
+        pattern->lanes &= (uint32_t)mask->range.low;
+    UNIT_FOR_EACH_BIT (lane, pattern->lanes) {
+        distances[lane] = offsets->base ? offsets->offsets[lane] : is_known ? 0 : lane * reach;
+        lowest = MIN(lowest, distances[lane]);
+    }
+    UNIT_FOR_EACH_BIT (lane, pattern->lanes) {
+        pattern->at[lane] = (uint32_t)(distances[lane] - lowest);
+        pattern->extent = MAX(pattern->extent, pattern->at[lane] + reach);
+    }
+
+    if (offsets->base) {
+        pattern->first = ir_resize(
+            ir_with(LLVMAdd, value_ir(offsets->base, MIN(offsets->bits, bits), 1), lowest), bits, false);
+        return;
+    }
+    ir_ref all = value_ir(offsets, bits, 1);
+    pattern->first = ir_lane(all, 0);
+    if (!is_known)
+        pattern->applies = ir_not(ir_any(ir_compare(
+            NE, all, ir_add(ir_splat(pattern->first, s->lanes), ir_int_vector(bits, distances, s->lanes)))));
+}
+
+/* The largest power of two that divides the elements' size and all their distances. */
+static unsigned granule_of(const struct scattered *s, const struct pattern *pattern)
+{
+    unsigned all = s->r->element_bytes;
+    UNIT_FOR_EACH_BIT (lane, pattern->lanes)
+        all |= pattern->at[lane];
+    return all & -all;
+}
+
+/* The bytes of one load that covers all lanes, a power of two; 0 if single loads are better. */
+static unsigned covering_bytes(const struct scattered *s, const struct pattern *pattern)
+{
+    unsigned granule = granule_of(s, pattern), bytes = granule;
+    while (bytes < pattern->extent && bytes <= MAX_NEAR_ELEMENTS * granule)
+        bytes *= 2;
+    return bytes <= granule * MIN(MAX_NEAR_ELEMENTS, 8 * s->lanes * s->channel_count) &&
+                   bytes <= 16 * s->lanes
+               ? bytes
+               : 0;
+}
+
+static void read_near(const struct scattered *s, const struct pattern *pattern, ir_ref place, ir_ref *replies)
+{
+    unsigned size = s->r->element_bytes, bytes = covering_bytes(s, pattern), lanes = s->offsets->lanes;
+    unsigned granule = bytes ? granule_of(s, pattern) : size, parts = size / granule;
+    ir_ref sources[IR_MAX_LANES] = {NULL},
+           all = bytes ? ir_load(ir_int_type(8 * granule, bytes / granule), place, 1) : NULL;
+    uint8_t from[IR_MAX_LANES] = {0};
+    for (unsigned i = 0; i < s->channel_count; i++) {
+        for (unsigned part = 0; part < lanes * parts; part++) {
+            unsigned at = pattern->at[part / parts] + s->channels[i] * size + part % parts * granule;
+            sources[part] = all ? all : ir_load(LLVMIntType(8 * size), ir_at(place, at), 1);
+            from[part] = (uint8_t)(at / granule);
+        }
+        replies[i] = all ? ir_bitcast(ir_pick(sources, from, lanes * parts), ir_int_type(8 * size, lanes))
+                         : ir_vector(sources, lanes);
+    }
+}
+
+/* The data as it will lie in memory, in granules. Of two lanes with one address, the later wins. */
+struct layout {
+    unsigned granule, count, filled;
+    bool overlaps;
+    struct {
+        uint8_t channel, lane, part;
+        bool is_written;
+    } at[MAX_NEAR_ELEMENTS];
+};
+
+static void lay_out(const struct scattered *s, const struct pattern *pattern, struct layout *layout)
+{
+    unsigned size = s->r->element_bytes, granule = granule_of(s, pattern);
+    *layout = (struct layout){granule, pattern->extent / granule};
+    UNIT_FOR_EACH_BIT (
+        lane, covering_bytes(s, pattern) && s->lanes * size / granule <= IR_MAX_LANES ? pattern->lanes : 0)
+        for (unsigned i = 0; i < s->channel_count; i++)
+            for (unsigned part = 0; part < size / granule; part++) {
+                unsigned index = (pattern->at[lane] + s->channels[i] * size) / granule + part;
+                layout->overlaps |= layout->at[index].is_written;
+                layout->filled += !layout->at[index].is_written;
+                layout->at[index] = (typeof(*layout->at)){(uint8_t)i, (uint8_t)lane, (uint8_t)part, true};
+            }
+}
+
+/* Whether one store under a mask can skip the gaps and the disabled lanes. */
+static bool can_mask(const struct layout *layout)
+{
+    return layout->filled > 1 && !layout->overlaps &&
+           (ir.has_mask_registers ||
+            (ir.has_avx2 && layout->granule >= 4 && layout->filled == layout->count));
+}
+
+static void write_at_once(const struct scattered *s, const struct layout *layout, bool all_enabled,
+                          ir_ref place)
+{
+    unsigned size = s->r->element_bytes, parts = size / layout->granule;
+    bool is_whole = all_enabled && layout->filled == layout->count;
+    unsigned count = is_whole ? layout->count : 1u << (32 - __builtin_clz(layout->count - 1));
+    ir_ref data[MAX_CHANNELS] = {NULL}, sources[MAX_NEAR_ELEMENTS] = {NULL},
+           truths[MAX_NEAR_ELEMENTS] = {NULL};
+    ir_ref enabled = all_enabled ? ir_int(1, 1) : ir_unpack_bits(value_ir(s->m->mask, 32, 1), s->lanes);
+    uint8_t from[MAX_NEAR_ELEMENTS] = {0}, lanes[MAX_NEAR_ELEMENTS] = {0};
+    for (unsigned i = 0; i < s->channel_count; i++)
+        data[i] = ir_bitcast(value_ir(s->data[i], 8 * size, s->lanes),
+                             ir_int_type(8 * layout->granule, s->lanes * parts));
+    for (unsigned i = 0; i < count; i++) {
+        sources[i] = data[layout->at[i].channel];
+        from[i] = (uint8_t)(layout->at[i].lane * parts + layout->at[i].part);
+        truths[i] = layout->at[i].is_written ? enabled : ir_int(1, 0);
+        lanes[i] = ir_lanes(truths[i]) > 1 ? layout->at[i].lane : 0;
+    }
+    ir_ref elements = ir_pick(sources, from, count);
+    if (is_whole)
+        ir_store(elements, place, 1);
+    else
+        ir_store_masked(elements, place, ir_pick(truths, lanes, count));
+}
+
+static void write_each(const struct scattered *s, const struct pattern *pattern, ir_ref place)
+{
+    unsigned size = s->r->element_bytes;
+    ir_ref data[MAX_CHANNELS] = {NULL};
+    for (unsigned i = 0; i < s->channel_count; i++)
+        data[i] = value_ir(s->data[i], 8 * size, s->lanes);
+    UNIT_FOR_EACH_BIT (lane, pattern->lanes)
+        for (unsigned i = 0; i < s->channel_count; i++)
+            ir_store(ir_lane(data[i], lane), ir_at(place, pattern->at[lane] + s->channels[i] * size), 1);
+}
+
+/* One row's share of a message. */
+struct row_access {
+    struct pattern pattern;
+    struct layout layout;
+    value_ref all_enabled;
+};
+
+/* Returns the condition under which the access can be made. */
+static ir_ref plan(const struct scattered *s, const struct lane_row *row, struct row_access *access)
+{
+    struct pattern *pattern = &access->pattern;
+    find_pattern(s, row, pattern);
+    unsigned bytes = MAX(pattern->extent, s->r->writes ? 0 : covering_bytes(s, pattern));
+    ir_ref fits = ir_and(window_holds_run(&s->window, pattern->first, bytes), pattern->applies);
+    access->all_enabled = int_compare(LLVMIntEQ, int_and(s->m->mask, value_constant(pattern->lanes), 32),
+                                      value_constant(pattern->lanes));
+    if (!s->r->writes)
+        return fits;
+    lay_out(s, pattern, &access->layout);
+    return can_mask(&access->layout) ? fits : ir_and(fits, value_ir(access->all_enabled, 1, 1));
+}
+
+static void move(const struct scattered *s, const struct row_access *access, ir_ref *replies)
+{
+    const struct layout *layout = &access->layout;
+    ir_ref place = ir_offset(s->window.memory, window_distance(&s->window, access->pattern.first));
+    /* The threads that follow go on along the same rows, of which a group has more than a CPU foresees. */
+    if (s->r->space != UNIT_SPACE_LOCAL && access->pattern.extent >= CACHE_LINE_BYTES) {
+        bool descends = access->pattern.at[0] > access->pattern.at[s->lanes - 1] && s->row_count == 1;
+        ir_prefetch(ir_at(place, (uint64_t)(descends ? -8 : 8) * CACHE_LINE_BYTES), PREFETCH_FOR_SOON);
+    }
+    if (!s->r->writes)
+        read_near(s, &access->pattern, place, replies);
+    else if (can_mask(layout) || layout->filled == layout->count)
+        write_at_once(s, layout, !can_mask(layout) || value_is(access->all_enabled, 1), place);
+    else
+        write_each(s, &access->pattern, place);
+}
+
+static ir_ref join_rows(const struct scattered *s, ir_ref replies[][MAX_CHANNELS], unsigned channel)
+{
+    ir_ref sources[EU_MAX_LANES] = {NULL};
+    uint8_t lanes[EU_MAX_LANES] = {0};
+    for (unsigned row = 0; row < s->row_count; row++)
+        UNIT_FOR_EACH_BIT (lane, s->rows[row].lanes) {
+            sources[lane] = replies[row][channel];
+            lanes[lane] = (uint8_t)lane;
+        }
+    return ir_pick(sources, lanes, s->offsets->lanes);
+}
+
+/* Rows that overlap must be written in the order of their lanes. */
+static bool keeps_order(const struct scattered *s)
+{
+    for (unsigned row = 1; row < s->row_count; row++)
+        if (s->rows[row - 1].lanes > (s->rows[row].lanes & -s->rows[row].lanes))
+            return false;
+    return true;
+}
+
+LLVMBasicBlockRef scattered_near(const struct scattered *s, ir_ref *replies)
+{
+    struct row_access accesses[MAX_LANE_ROWS] = {0};
+    ir_ref fits = ir_int(1, !s->r->writes || keeps_order(s)), of_rows[MAX_LANE_ROWS][MAX_CHANNELS] = {{NULL}};
+    bool is_usual = scattered_is_regular(s);
+    for (unsigned row = 0; row < s->row_count; row++) {
+        fits = ir_and(plan(s, &s->rows[row], &accesses[row]), fits);
+        is_usual &= value_is(accesses[row].all_enabled, 1);
+    }
+    LLVMBasicBlockRef rest = is_usual && guess(fits) ? NULL : ir_new_block();
+    if (rest)
+        ir_expect(fits, rest);
+    for (unsigned row = 0; row < s->row_count; row++)
+        move(s, &accesses[row], of_rows[row]);
+    for (unsigned i = 0; !s->r->writes && i < s->channel_count; i++)
+        replies[i] = join_rows(s, of_rows, i);
+    return rest;
+}

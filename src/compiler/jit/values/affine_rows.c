@@ -1,0 +1,82 @@
+#include "compiler/jit/values/affine_rows.h"
+
+#include "compiler/jit/values/affine.h"
+#include "compiler/jit/values/integer.h"
+
+#include <string.h>
+
+static bool is_flat(value_ref value)
+{
+    return value->lanes == 1 || value->base;
+}
+
+/* The operands may be wider, and an affine value keeps its form only in its own width. */
+static value_ref dword(value_ref value)
+{
+    return value_wrap(value, 32, value->range.low < 0);
+}
+
+static const struct rows *keep(struct rows *rows, value_ref flat, value_ref stride)
+{
+    rows->flat = dword(flat);
+    rows->stride = dword(stride);
+    return is_flat(rows->flat) ? compiler_copy(rows, sizeof *rows) : NULL;
+}
+
+const struct rows *rows_add(value_ref a, int sign, value_ref b)
+{
+    if (!a->rows)
+        return b->rows && sign > 0 ? rows_add(b, sign, a) : NULL;
+    struct rows sum = *a->rows;
+    value_ref (*combine)(value_ref, value_ref, unsigned) = sign < 0 ? int_sub : int_add;
+    if (b->rows && !memcmp(sum.row, b->rows->row, sizeof sum.row))
+        return keep(&sum, combine(sum.flat, b->rows->flat, 32), combine(sum.stride, b->rows->stride, 32));
+    return is_flat(b) ? keep(&sum, combine(sum.flat, b, 32), sum.stride) : NULL;
+}
+
+const struct rows *rows_multiply(value_ref a, value_ref b)
+{
+    if (a->lanes == 1)
+        return b->lanes > 1 ? rows_multiply(b, a) : NULL;
+    if (ir.for_gpu || b->lanes > 1)
+        return NULL;
+    struct rows product = {0};
+    if (a->rows && (value_is_constant(b) || a->rows->flat->lanes == 1)) {
+        product = *a->rows;
+        return keep(&product, int_mul(product.flat, b, 32), int_mul(product.stride, b, 32));
+    }
+    if (!a->base || a->span > UINT8_MAX || a->lanes > ROWS_MAX_LANES)
+        return NULL;
+    for (unsigned lane = 0; lane < a->lanes; lane++)
+        product.row[lane] = (uint8_t)a->offsets[lane];
+    return keep(&product, int_mul(a->base, b, 32), b);
+}
+
+const struct rows *rows_join(const value_ref sources[2], const unsigned *which, const uint8_t *lanes,
+                             unsigned count)
+{
+    if (ir.for_gpu || !sources[0]->base || !sources[1]->base || count > ROWS_MAX_LANES)
+        return NULL;
+    struct rows joined = {0};
+    int64_t offsets[ROWS_MAX_LANES] = {0};
+    for (unsigned i = 0; i < count; i++) {
+        joined.row[i] = (uint8_t)which[i];
+        offsets[i] = sources[which[i]]->offsets[lanes[i]];
+    }
+    value_ref flat = affine_make(sources[0]->base, offsets, count, 32, range_of_type(32, false));
+    return flat ? keep(&joined, flat, int_sub(sources[1]->base, sources[0]->base, 32)) : NULL;
+}
+
+value_ref rows_attach(value_ref value, const struct rows *rows)
+{
+    if (!rows || value->bits < 32 || value->lanes == 1)
+        return value;
+    struct value *copy = compiler_copy(value, sizeof *copy);
+    copy->rows = rows;
+    return copy;
+}
+
+value_ref rows_flatten(const struct rows *rows, unsigned row)
+{
+    return int_add(rows->flat, int_mul(rows->stride, value_constant(row), 32), 32);
+}

@@ -1,0 +1,112 @@
+#include "device/va_display.h"
+
+#include "device/device.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <va/va_backend.h>
+#include <va/va_drm.h>
+#include <va/va_drmcommon.h>
+
+static bool load(const char *library, struct display **loaded)
+{
+    struct display *display = *loaded = allocate(1, sizeof *display);
+    if (!display)
+        return false;
+    display->own_fd = -1;
+    display->library = dlopen(library, RTLD_NOW | RTLD_LOCAL);
+    bool found = display->library;
+#define FIND(name) found = found && (display->name = (__typeof__(name) *)dlsym(display->library, #name));
+    DISPLAY_CALLS(FIND)
+    return found || refuse(CM_INVALID_LIBVA_INITIALIZE, "VA-API needs libva and libva-drm: %s", dlerror());
+}
+
+static bool is_same_device(const char *path, const char *other_path)
+{
+    struct stat one, other;
+    return !stat(path, &one) && !stat(other_path, &other) && S_ISCHR(one.st_mode) &&
+           one.st_rdev == other.st_rdev;
+}
+
+/* libva has no call that tells a display's descriptor, so we look where its drivers do. */
+bool display_borrow(VADisplay handle, const char *name, struct display **display,
+                    char node[static GEM_NAME_BYTES])
+{
+    if (!load("libva.so.2", display))
+        return false;
+    (*display)->handle = handle;
+    VADriverContextP driver =
+        (*display)->vaDisplayIsValid(handle) ? ((VADisplayContextP)handle)->pDriverContext : NULL;
+    if (!driver || !driver->vtable || !driver->drm_state)
+        return refuse(CM_INVALID_LIBVA_INITIALIZE,
+                      "the VADisplay is not valid, or vaInitialize() has not succeeded");
+
+    struct error error;
+    if (!driver_ok(gem_node_of(((struct drm_state *)driver->drm_state)->fd, node, &error),
+                   CM_INVALID_LIBVA_INITIALIZE, &error))
+        return refuse_within("the VADisplay");
+    return !name || is_same_device(name, node) ||
+           refuse(CM_INVALID_ARG_VALUE, "the device %s was asked for, but the VADisplay is on %s", name,
+                  node);
+}
+
+static bool open_own(const char *node, struct display **opened)
+{
+    if (node[0] != '/')
+        return refuse(CM_INVALID_LIBVA_INITIALIZE,
+                      "VA-API needs a render node, which %s is not: run the program under `cmrt node`", node);
+    if (!load("libva-drm.so.2", opened))
+        return false;
+    struct display *display = *opened;
+    __typeof__(vaGetDisplayDRM) *get_display =
+        (__typeof__(get_display))dlsym(display->library, "vaGetDisplayDRM");
+    if ((display->own_fd = open(node, O_RDWR | O_CLOEXEC)) < 0 || !get_display ||
+        !(display->handle = get_display(display->own_fd)))
+        return refuse(CM_INVALID_LIBVA_INITIALIZE, "libva cannot open %s", node);
+
+    /* Else libva would print. */
+    display->vaSetInfoCallback(display->handle, NULL, NULL);
+    display->vaSetErrorCallback(display->handle, NULL, NULL);
+    int major, minor;
+    VAStatus status = display->vaInitialize(display->handle, &major, &minor);
+    return !status || refuse(CM_INVALID_LIBVA_INITIALIZE,
+                             "no VA-API driver starts on %s (%s): install intel-media-va-driver", node,
+                             display->vaErrorStr(status));
+}
+
+struct display *display_of(struct device *device)
+{
+    if (!device->display && !open_own(device->info->name, &device->display)) {
+        display_close(device->display);
+        device->display = NULL;
+    }
+    return device->display;
+}
+
+void display_close(struct display *display)
+{
+    if (!display)
+        return;
+    if (display->own_fd >= 0) {
+        if (display->handle)
+            display->vaTerminate(display->handle);
+        close(display->own_fd);
+    }
+    if (display->library)
+        dlclose(display->library);
+    free(display);
+}
+
+cm_status cm_device_get_va_display(cm_device *handle, void **va_display)
+{
+    LOCKED struct device *device = object_lock(handle, &device_class);
+    const struct display *display =
+        device && given(va_display, "the place for the display") ? display_of(device) : NULL;
+    if (display)
+        *va_display = display->handle;
+    return status_of(display);
+}

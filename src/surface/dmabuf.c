@@ -1,0 +1,199 @@
+#include "surface/dmabuf.h"
+
+#include "device/device.h"
+
+#include <ctype.h>
+#include <drm_fourcc.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <unistd.h>
+#include <xf86drm.h>
+
+#define SHARED(ours, drm, va, class)                                             \
+    {                                                                            \
+        CM_FORMAT_##ours, DRM_FORMAT_##drm, VA_FOURCC_##va, VA_RT_FORMAT_##class \
+    }
+
+static const struct shared_format formats[] = {
+    SHARED(NV12, NV12, NV12, YUV420),
+    SHARED(P010, P010, P010, YUV420_10),
+    SHARED(P016, P016, P016, YUV420_12),
+    SHARED(I420, YUV420, I420, YUV420),
+    SHARED(YV12, YVU420, YV12, YUV420),
+    SHARED(422H, YUV422, 422H, YUV422),
+    SHARED(444P, YUV444, 444P, YUV444),
+    SHARED(YUY2, YUYV, YUY2, YUV422),
+    SHARED(UYVY, UYVY, UYVY, YUV422),
+    SHARED(Y210, Y210, Y210, YUV422_10),
+    SHARED(Y216, Y216, Y216, YUV422_12),
+    SHARED(AYUV, AYUV, AYUV, YUV444),
+    SHARED(Y410, Y410, Y410, YUV444_10),
+    SHARED(Y416, Y416, Y416, YUV444_12),
+    SHARED(R8, R8, Y800, YUV400),
+    /* DRM names the channels of a little-endian word from the top. VA-API means both that and the order in
+       memory. */
+    SHARED(BGRA8, ARGB8888, BGRA, RGB32),
+    SHARED(BGRA8, ARGB8888, ARGB, RGB32),
+    SHARED(BGRX8, XRGB8888, BGRX, RGB32),
+    SHARED(BGRX8, XRGB8888, XRGB, RGB32),
+    SHARED(RGBA8, ABGR8888, RGBA, RGB32),
+    SHARED(RGBA8, ABGR8888, ABGR, RGB32),
+    SHARED(RGBA8, XBGR8888, RGBX, RGB32),
+    SHARED(RGBA8, XBGR8888, XBGR, RGB32),
+    SHARED(RGB10A2, ABGR2101010, A2B10G10R10, RGB32_10),
+    {CM_FORMAT_R16, DRM_FORMAT_R16},
+    {CM_FORMAT_RG8, DRM_FORMAT_GR88},
+    {CM_FORMAT_RG16, DRM_FORMAT_GR1616},
+    {CM_FORMAT_RGBA16F, DRM_FORMAT_ABGR16161616F},
+};
+
+const struct shared_format *shared_format_of(enum cm_format format)
+{
+    for (size_t i = 0; i < ARRAY_SIZE(formats); i++)
+        if (formats[i].format == format)
+            return &formats[i];
+    return NULL;
+}
+
+static const struct shared_format *find_fourcc(uint32_t fourcc, bool is_va)
+{
+    for (size_t i = 0; fourcc && i < ARRAY_SIZE(formats); i++)
+        if ((is_va ? formats[i].va : formats[i].drm) == fourcc)
+            return &formats[i];
+    char name[5] = "";
+    for (unsigned i = 0; i < 4; i++)
+        name[i] = isprint(fourcc >> 8 * i & 0xff) ? (char)(fourcc >> 8 * i) : '?';
+    (void)refuse(CM_SURFACE_FORMAT_NOT_SUPPORTED,
+                 "the %s format %s (%#x) is not supported: convert the frame to NV12",
+                 is_va ? "VA-API" : "DRM", name, fourcc);
+    return NULL;
+}
+
+const struct shared_format *shared_format_from_va(uint32_t fourcc)
+{
+    return find_fourcc(fourcc, true);
+}
+
+static bool check_modifier(uint64_t modifier)
+{
+    if (modifier == DRM_FORMAT_MOD_LINEAR || modifier == I915_FORMAT_MOD_Y_TILED)
+        return true;
+    char *name = drmGetFormatModifierName(modifier);
+    (void)refuse(CM_SURFACE_FORMAT_NOT_SUPPORTED,
+                 "the modifier %s (%#" PRIx64 ") is not supported: the surface must be LINEAR or Y_TILED",
+                 name ? name : "of an unknown layout", modifier);
+    free(name);
+    return false;
+}
+
+static bool lay_out_image(struct layout *layout, const struct cm_dmabuf *dmabuf)
+{
+    const struct shared_format *named = dmabuf->format ? NULL : find_fourcc(dmabuf->drm_format, false);
+    if ((!dmabuf->format && !named) ||
+        !layout_create(layout, cm_surface_params(.format = named ? named->format : dmabuf->format,
+                                                 .width = dmabuf->width, .height = dmabuf->height,
+                                                 .tiling = dmabuf->modifier ? CM_TILING_Y : CM_TILING_LINEAR,
+                                                 .pitch = dmabuf->pitches[1] ? 0 : dmabuf->pitches[0])))
+        return false;
+    if (!dmabuf->pitches[0])
+        return refuse(CM_INVALID_ARG_VALUE, "an image in a dma-buf needs its pitch");
+    for (unsigned i = 0; i < layout->format->plane_count; i++) {
+        struct cm_plane *plane = &layout->planes[i];
+        plane->offset = dmabuf->pitches[1] ? dmabuf->offsets[i] : dmabuf->offsets[0] + plane->offset;
+        plane->pitch = dmabuf->pitches[1] ? dmabuf->pitches[i] : plane->pitch;
+    }
+    return true;
+}
+
+static bool lay_out_buffer(struct layout *layout, const struct cm_dmabuf *dmabuf, size_t memory_size)
+{
+    size_t offset = dmabuf->offsets[0];
+    if (dmabuf->width || dmabuf->height || dmabuf->pitches[0])
+        return refuse(CM_SURFACE_FORMAT_NOT_SUPPORTED, "an image in a dma-buf needs its format");
+    if (dmabuf->modifier || offset % 4 || offset >= memory_size || dmabuf->size > memory_size - offset)
+        return refuse(
+            CM_INVALID_ARG_VALUE,
+            "a buffer must be linear, start on a multiple of 4, and lie within the dma-buf's %zu bytes",
+            memory_size);
+    size_t size = dmabuf->size ? dmabuf->size : memory_size - offset;
+    if (!layout_create(layout, cm_surface_params(.type = CM_SURFACE_BUFFER, .size = size)))
+        return false;
+    layout->planes[0].offset = offset;
+    return true;
+}
+
+struct surface *surface_import(struct device *device, const struct cm_dmabuf *dmabuf, cm_surface **handle)
+{
+    struct gem_bo *bo;
+    struct error error;
+    if (!check_modifier(dmabuf->modifier) ||
+        !driver_ok(dmabuf->global_name ? gem_bo_import_name(device->gem, dmabuf->global_name, &bo, &error)
+                                       : gem_bo_import(device->gem, dmabuf->fd, &bo, &error),
+                   CM_INVALID_ARG_VALUE, &error))
+        return NULL;
+
+    struct layout layout;
+    if (dmabuf->format || dmabuf->drm_format
+            ? lay_out_image(&layout, dmabuf) && layout_check(&layout, bo->size)
+            : lay_out_buffer(&layout, dmabuf, bo->size))
+        return surface_adopt(device, &layout, bo, handle);
+    gem_bo_unref(bo);
+    return NULL;
+}
+
+bool surface_export(struct surface *surface, struct cm_dmabuf *dmabuf)
+{
+    const struct layout *layout = &surface->layout;
+    if (surface->in_user_memory || layout->type == CM_SURFACE_3D)
+        return refuse(CM_INVALID_ARG_VALUE, "a %s cannot be shared",
+                      surface->in_user_memory ? "surface in user memory" : "3D surface");
+
+    const struct shared_format *named = shared_format_of(layout->format->id);
+    *dmabuf = (struct cm_dmabuf){.size = layout->width, .offsets = {layout->planes[0].offset}};
+    if (layout->type == CM_SURFACE_2D) {
+        *dmabuf = (struct cm_dmabuf){.format = layout->format->id,
+                                     .drm_format = named ? named->drm : 0,
+                                     .width = layout->width,
+                                     .height = layout->height,
+                                     .modifier = layout->tiling == GEN_TILING_Y ? I915_FORMAT_MOD_Y_TILED : 0,
+                                     .size = surface->bo->size};
+        for (unsigned i = 0; i < layout->format->plane_count; i++) {
+            dmabuf->offsets[i] = layout->planes[i].offset;
+            dmabuf->pitches[i] = layout->planes[i].pitch;
+        }
+    }
+
+    /* A virtual GPU moves the memory into a file when it is first shared, which would lose a write under way.
+     */
+    struct device *device = surface->object.device;
+    if (device->info->is_virtual && !surface->bo->is_shared)
+        scheduler_await_transfers(surface);
+    struct error error;
+    if (!driver_ok(gem_bo_export(surface->bo, &dmabuf->fd, &error), CM_FAILURE, &error))
+        return false;
+    surface->reusable = false;
+    scheduler_flush(device);
+    return true;
+}
+
+cm_status cm_surface_import_dmabuf(cm_device *handle, const struct cm_dmabuf *given_dmabuf,
+                                   cm_surface **surface)
+{
+    LOCKED struct device *device = object_lock(handle, &device_class);
+    struct cm_dmabuf dmabuf;
+    return status_of(device && given(given_dmabuf, "the dma-buf") &&
+                     given(surface, "the place for the surface") && params_read(&dmabuf, given_dmabuf) &&
+                     surface_import(device, &dmabuf, surface));
+}
+
+cm_status cm_surface_export_dmabuf(cm_surface *handle, struct cm_dmabuf *dmabuf)
+{
+    LOCKED struct surface *surface = object_lock(handle, &surface_class);
+    struct cm_dmabuf known;
+    if (!surface || !surface_export(surface->owner, &known))
+        return status_of(false);
+    bool written = info_write(dmabuf, &known);
+    if (!written)
+        close(known.fd);
+    return status_of(written);
+}

@@ -1,0 +1,305 @@
+#include "task/bindings.h"
+
+#include "device/device.h"
+
+#include <string.h>
+
+/* The sampler reads NV12 as one surface. Blocks, and other formats, take an entry for each plane. */
+static uint32_t entries_of(const struct surface *surface, bool sampled)
+{
+    return sampled && surface->view.format->id == CM_FORMAT_NV12 ? 1 : surface->view.format->plane_count;
+}
+
+static void shape_image(struct hal_binding *binding, const struct layout *view, enum isa_image_shape shape)
+{
+    bool has_slices = view->type == CM_SURFACE_3D;
+    binding->depth = has_slices ? view->depth : 0;
+    binding->slice_rows = has_slices ? view->slice_rows : 0;
+    if (shape == ISA_IMAGE_1D || shape == ISA_IMAGE_1D_ARRAY) {
+        binding->type = HAL_SURFACE_IMAGE_1D;
+        binding->height = shape == ISA_IMAGE_1D ? 0 : binding->height;
+        /* The distance between a 1D array's layers counts pixels. */
+        binding->slice_rows = binding->pitch_bytes / view->format->planes[0].pixel_bytes;
+    } else {
+        binding->type =
+            has_slices && shape != ISA_IMAGE_2D_ARRAY ? HAL_SURFACE_IMAGE_3D : HAL_SURFACE_IMAGE_2D;
+    }
+}
+
+static struct hal_binding describe_plane(const struct surface *surface, uint32_t index, bool sampled,
+                                         enum isa_image_shape shape)
+{
+    const struct layout *view = &surface->view;
+    const struct cm_plane *plane = &view->planes[index];
+    struct hal_binding binding = {
+        .bo = surface->owner->bo,
+        .offset = plane->offset,
+        .width = plane->row_bytes,
+        .format = view->format->planes[index].hardware,
+        .type = HAL_SURFACE_BUFFER,
+        .uncached = surface->view_params.uncached,
+    };
+    if (view->type == CM_SURFACE_BUFFER)
+        return binding;
+    binding.type = HAL_SURFACE_BLOCKS;
+    binding.height = plane->rows;
+    binding.pitch_bytes = plane->pitch;
+    binding.tiling = view->tiling;
+    binding.field = surface->view_params.field;
+    if (!sampled && view->type == CM_SURFACE_2D)
+        return binding;
+    binding.width /= view->format->planes[index].pixel_bytes;
+    shape_image(&binding, view, shape);
+    if (entries_of(surface, sampled) < view->format->plane_count) {
+        binding.format = GEN_FORMAT_PLANAR_420_8;
+        binding.chroma_row = (view->planes[1].offset - plane->offset) / plane->pitch;
+    }
+    return binding;
+}
+
+static bool record_plane(struct binder *binder, const struct layout *view, uint32_t index, uint32_t binding)
+{
+    const struct cm_plane *plane = &view->planes[index];
+    struct binding_record record = {
+        binder->record->bindings,
+        binding,
+        {.type = view->type,
+         .format = view->format->id,
+         .tiling = layout_public_tiling(view),
+         .plane = index,
+         .width = plane->row_bytes / view->format->planes[index].pixel_bytes,
+         .height = plane->rows,
+         .depth = view->depth,
+         .pitch = plane->pitch,
+         .slice_pitch = (size_t)view->slice_rows * plane->pitch,
+         .offset = plane->offset},
+    };
+    return (binder->record->bindings = arena_copy(binder->snapshot->records, &record, 1, sizeof record));
+}
+
+static bool are_free(const struct binder *binder, uint32_t first, uint32_t count)
+{
+    for (uint32_t i = first; i < first + count; i++)
+        if (i >= HAL_MAX_BINDINGS || binder->taken[i / 64] >> i % 64 & 1)
+            return false;
+    return true;
+}
+
+/* Some layouts that blocks can reach have no surface state for the sampler. */
+static bool check_image(const struct binder *binder, const struct layout *view, const struct isa_arg *arg)
+{
+    const struct cm_plane *planes = view->planes;
+    enum isa_image_shape shape = arg ? arg->image_shape : ISA_IMAGE_2D;
+    if (view->format->id == CM_FORMAT_NV12 &&
+        (planes[1].pitch != planes[0].pitch || planes[1].offset < planes[0].offset ||
+         (planes[1].offset - planes[0].offset) % planes[0].pitch))
+        return refuse(
+            CM_SURFACE_FORMAT_NOT_SUPPORTED,
+            "this NV12 surface's chroma does not start on a row of its luma; pass a view of each plane");
+    if ((shape == ISA_IMAGE_1D || shape == ISA_IMAGE_1D_ARRAY) && view->tiling != GEN_TILING_LINEAR)
+        return refuse(CM_INVALID_ARG_VALUE, "a 1D image cannot be tiled");
+    return shape != ISA_IMAGE_1D_ARRAY ||
+           (binder->snapshot->device->info->gen->ver > 8 &&
+            planes[0].pitch % (4 * view->format->planes[0].pixel_bytes) == 0) ||
+           refuse(CM_FEATURE_NOT_SUPPORTED_BY_HARDWARE,
+                  "a 1D array needs Gen9 or later, and a pitch that is a multiple of 4 pixels");
+}
+
+/* `arg` is the OpenCL argument that it is for, or NULL. */
+static bool bind_at(struct binder *binder, uint32_t first, struct surface *surface, const struct isa_arg *arg,
+                    bool write)
+{
+    bool sampled = arg ? !arg->media_block : surface->view_params.sampled;
+    uint32_t count = entries_of(surface, sampled);
+    if (arg && count > 1)
+        return refuse(CM_SURFACE_FORMAT_NOT_SUPPORTED, "an image cannot be %s; pass a view of each plane",
+                      surface->view.format->name);
+    if (sampled && !check_image(binder, &surface->view, arg))
+        return false;
+    if (!are_free(binder, first, count))
+        return refuse(CM_KERNELPAYLOAD_SURFACE_INVALID_BTINDEX, "binding %u is taken, or outside the table",
+                      first);
+    for (uint32_t plane = 0, index = first; plane < count; plane++, index++) {
+        struct hal_binding *binding = &binder->bindings[binder->binding_count];
+        *binding = describe_plane(surface, plane, sampled, arg ? arg->image_shape : ISA_IMAGE_2D);
+        binding->index = index;
+        binding->write = write;
+        binder->surfaces[binder->binding_count++] = surface;
+        binder->taken[index / 64] |= UINT64_C(1) << index % 64;
+        if (!record_plane(binder, &surface->view, plane, index))
+            return false;
+    }
+    return snapshot_use(binder->snapshot, surface, write);
+}
+
+/* Another argument may write what the first only reads. */
+static bool bind_again(struct binder *binder, uint32_t entry, struct surface *surface, bool write)
+{
+    if (!write || binder->bindings[entry].write)
+        return true;
+    for (; entry < binder->binding_count && binder->surfaces[entry] == surface; entry++)
+        binder->bindings[entry].write = true;
+    return snapshot_use(binder->snapshot, surface, true);
+}
+
+bool binder_place_surface(struct binder *binder, const cm_surface *handle, bool write, uint32_t *index)
+{
+    *index = 0;
+    struct surface *surface = handle ? object_find(binder->snapshot->device, handle, &surface_class) : NULL;
+    if (!surface)
+        return !handle;
+    for (uint32_t i = 0; i < binder->binding_count; i++)
+        if (binder->surfaces[i] == surface) {
+            *index = binder->bindings[i].index;
+            return bind_again(binder, i, surface, write);
+        }
+
+    uint32_t count = entries_of(surface, surface->view_params.sampled), first = binder->next_binding;
+    while (first < BINDING_END && !are_free(binder, first, count))
+        first++;
+    if (first + count > BINDING_END)
+        return refuse(CM_EXCEED_SURFACE_AMOUNT, "a kernel can have at most %u surfaces, counting each plane",
+                      BINDING_END - first_binding(binder->snapshot->device->info->gen));
+    if (first == binder->next_binding)
+        binder->next_binding += count;
+    *index = first;
+    return bind_at(binder, first, surface, NULL, write);
+}
+
+bool binder_bind_sampler(struct binder *binder, uint32_t index, const struct hal_sampler *sampler)
+{
+    if (index >= HAL_MAX_SAMPLERS)
+        return refuse(CM_EXCEED_SAMPLER_AMOUNT, "a kernel can have at most %d samplers", HAL_MAX_SAMPLERS);
+    if (!binder->sampler_mask)
+        memset(binder->samplers, 0, sizeof binder->samplers);
+    binder->samplers[index] = *sampler;
+    binder->sampler_mask |= 1u << index;
+    return true;
+}
+
+bool binder_place_sampler(struct binder *binder, const struct hal_sampler *sampler, uint32_t *index)
+{
+    for (*index = 0; *index < HAL_MAX_SAMPLERS; ++*index)
+        if (binder->sampler_mask >> *index & 1 && sampler_equal(&binder->samplers[*index], sampler))
+            return true;
+    *index = __builtin_ctz(~binder->sampler_mask);
+    return binder_bind_sampler(binder, *index, sampler);
+}
+
+static void add_buffer(struct binder *binder, struct gem_bo *bo, bool write)
+{
+    binder->buffers[binder->buffer_count++] = (struct hal_buffer){bo, write};
+}
+
+static bool add_addressed(struct binder *binder, struct surface *surface, bool write)
+{
+    add_buffer(binder, surface->owner->bo, write);
+    return snapshot_use(binder->snapshot, surface, write);
+}
+
+bool binder_bind_argument(struct binder *binder, const struct isa_arg *arg, struct surface *surface,
+                          bool write)
+{
+    if (arg->fixed_index == ISA_NO_INDEX)
+        return add_addressed(binder, surface, write);
+    return bind_at(binder, arg->fixed_index, surface, arg, write);
+}
+
+static bool begin_opencl(struct binder *binder)
+{
+    const struct kernel *kernel = binder->kernel;
+    const struct program *program = kernel->program;
+    size_t most = program->isa->segment_count + kernel->isa->arg_count + 2;
+    if (!(binder->buffers = arena_take(binder->snapshot->scratch, most, sizeof *binder->buffers)))
+        return false;
+    for (uint32_t i = 0; i < program->isa->segment_count; i++)
+        add_buffer(binder, program->segments[i], program->isa->segments[i].kind == ISA_SEGMENT_GLOBAL);
+    if (kernel->entry->private_memory)
+        add_buffer(binder, kernel->entry->private_memory, true);
+    for (uint32_t i = 0; i < kernel->isa->sampler_count; i++) {
+        struct cm_sampler_params constant = sampler_describe_constant(&kernel->isa->samplers[i]);
+        struct hal_sampler state = sampler_state(&constant);
+        if (!binder_bind_sampler(binder, kernel->isa->samplers[i].index, &state))
+            return false;
+    }
+    return !program->print_buffer || !isa_kernel_find_field(kernel->isa, ISA_FIELD_PRINTF_ADDRESS) ||
+           add_addressed(binder, program->print_buffer, true);
+}
+
+static bool bind_handle_at(struct binder *binder, uint32_t index, const cm_surface *handle)
+{
+    struct surface *surface = object_find(binder->snapshot->device, handle, &surface_class);
+    return surface && bind_at(binder, index, surface, NULL, true);
+}
+
+static bool begin_cm(struct binder *binder)
+{
+    const struct kernel *kernel = binder->kernel;
+    struct device *device = binder->snapshot->device;
+    const struct gen_info *gen = device->info->gen;
+    for (uint32_t i = 0; i < STATIC_BUFFER_COUNT; i++)
+        if (kernel->static_buffers[i] &&
+            !bind_handle_at(binder, static_buffer_binding(gen, i), kernel->static_buffers[i]))
+            return refuse_within("static buffer %u", i);
+    if (device->print_buffer && !kernel->static_buffers[PRINT_STATIC_BUFFER] &&
+        !bind_at(binder, static_buffer_binding(gen, PRINT_STATIC_BUFFER), device->print_buffer, NULL, true))
+        return false;
+
+    const struct fixed_bindings *fixed = kernel->fixed;
+    for (uint32_t i = 0; fixed && i < BINDING_END; i++)
+        if (fixed->surfaces[i] && !bind_handle_at(binder, i, fixed->surfaces[i]))
+            return refuse_within("the surface at binding %u", i);
+    if (fixed) {
+        binder->sampler_mask = fixed->sampler_mask;
+        memcpy(binder->samplers, fixed->samplers, sizeof binder->samplers);
+    }
+    return true;
+}
+
+bool binder_begin(struct binder *binder, struct snapshot *snapshot, const struct kernel *kernel,
+                  struct kernel_record *record)
+{
+    binder->snapshot = snapshot;
+    binder->kernel = kernel;
+    binder->record = record;
+    binder->binding_count = binder->sampler_mask = binder->buffer_count = 0;
+    binder->next_binding = first_binding(snapshot->device->info->gen);
+    binder->buffers = NULL;
+    memset(binder->taken, 0, sizeof binder->taken);
+    return (kernel_is_opencl(kernel) ? begin_opencl(binder) : begin_cm(binder)) ||
+           refuse_within("kernel %s", kernel->isa->name);
+}
+
+/* Lets the checker's reports say which argument of a CM kernel is behind a binding. */
+static void name_bindings(const struct binder *binder)
+{
+    const struct kernel *kernel = binder->kernel;
+    char numbers[ISA_MAX_ARGS][sizeof "4294967295"];
+    const char *names[HAL_MAX_BINDINGS] = {0};
+    for (uint32_t i = 0; i < kernel->isa->arg_count; i++) {
+        const struct argument *argument = &kernel->args[i];
+        snprintf(numbers[i], sizeof numbers[i], "%u", i);
+        for (uint32_t entry = 0; arg_is_surface(&kernel->isa->args[i]) && entry < binder->binding_count;
+             entry++)
+            for (size_t at = 0; at < argument->size; at += sizeof(void *))
+                if (!memcmp(kernel->values + argument->offset + at, &binder->surfaces[entry]->object.handle,
+                            sizeof(void *)))
+                    names[binder->bindings[entry].index] = numbers[i];
+    }
+    hal_code_describe(kernel->entry->code, names, HAL_MAX_BINDINGS, NULL, 0);
+}
+
+bool binder_end(struct binder *binder, struct hal_kernel *out)
+{
+    struct arena *scratch = binder->snapshot->scratch;
+    if (binder->snapshot->device->info->check && !kernel_is_opencl(binder->kernel))
+        name_bindings(binder);
+    out->buffers = binder->buffers;
+    out->buffer_count = binder->buffer_count;
+    out->binding_count = binder->binding_count;
+    out->sampler_count = binder->sampler_mask ? 32 - __builtin_clz(binder->sampler_mask) : 0;
+    return (out->bindings =
+                arena_copy(scratch, binder->bindings, out->binding_count, sizeof *out->bindings)) &&
+           (!out->sampler_count || (out->samplers = arena_copy(scratch, binder->samplers, out->sampler_count,
+                                                               sizeof *out->samplers)));
+}

@@ -1,0 +1,139 @@
+#include "vgpu/cs/host_threads.h"
+
+#include <errno.h>
+#include <fenv.h>
+#include <limits.h>
+#include <linux/futex.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum { SPINS_PER_CLOCK_READ = 16, MAX_FAILED_SPINS = 6, STACK_BYTES = 8 << 20 };
+
+static pthread_once_t cores_once = PTHREAD_ONCE_INIT;
+static unsigned cores;
+
+/* A container is often limited by a share of time, while it sees all of the host's cores. */
+static unsigned cores_in_quota(void)
+{
+    char line[64] = "", *rest;
+    FILE *file = fopen("/sys/fs/cgroup/cpu.max", "re");
+    if (!file)
+        return UINT_MAX;
+    unsigned long quota = fgets(line, sizeof line, file) ? strtoul(line, &rest, 10) : 0;
+    unsigned long period = quota ? strtoul(rest, NULL, 10) : 0;
+    fclose(file);
+    return period ? (unsigned)MIN(DIV_ROUND_UP(quota, period), UINT_MAX) : UINT_MAX;
+}
+
+static void count_cores(void)
+{
+    cpu_set_t allowed;
+    long count =
+        sched_getaffinity(0, sizeof allowed, &allowed) ? sysconf(_SC_NPROCESSORS_ONLN) : CPU_COUNT(&allowed);
+    unsigned quota = cores_in_quota();
+    cores = (unsigned)CLAMP(count, 1, (long)quota);
+}
+
+unsigned cs_core_count(void)
+{
+    pthread_once(&cores_once, count_cores);
+    return cores;
+}
+
+void cs_signal_add(struct cs_signal *signal, unsigned amount)
+{
+    signal->value += amount;
+    if (signal->sleepers)
+        syscall(SYS_futex, &signal->value, FUTEX_WAKE_PRIVATE, INT_MAX);
+}
+
+static void relax(void)
+{
+#if defined(__x86_64__) || defined(__i386__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    __asm__ volatile("yield");
+#endif
+}
+
+static bool spin(const struct cs_signal *signal, unsigned seen, const struct cs_patience *patience)
+{
+    uint64_t end = clock_now_ns() + patience->spin_ns;
+    if (patience->deadline_ns)
+        end = MIN(end, patience->deadline_ns);
+    do {
+        for (unsigned i = 0; i < SPINS_PER_CLOCK_READ; i++) {
+            if (signal->value != seen)
+                return true;
+            relax();
+        }
+    } while (!(patience->core_needed && *patience->core_needed) && clock_now_ns() < end);
+    return false;
+}
+
+/* On a busy host the thread that we wait for may need this very core, so each failure doubles the rest from
+ * spinning. */
+static bool spin_if_it_pays(struct cs_signal *signal, unsigned seen, const struct cs_patience *patience)
+{
+    unsigned rests = signal->rests, failures = signal->failed_spins;
+    if (rests) {
+        signal->rests = rests - 1;
+        return false;
+    }
+    if (spin(signal, seen, patience)) {
+        if (failures)
+            signal->failed_spins = failures - 1;
+        return true;
+    }
+    signal->rests = (1u << failures) - 1;
+    signal->failed_spins = MIN(failures + 1, MAX_FAILED_SPINS);
+    return false;
+}
+
+bool cs_signal_wait(struct cs_signal *signal, unsigned seen, const struct cs_patience *patience)
+{
+    if (patience->spin_ns && cs_core_count() > 1 && spin_if_it_pays(signal, seen, patience))
+        return true;
+
+    struct timespec deadline = clock_timespec(patience->deadline_ns);
+    bool late = false;
+    signal->sleepers++;
+    while (signal->value == seen && !late)
+        late = syscall(SYS_futex, &signal->value, FUTEX_WAIT_BITSET_PRIVATE, seen,
+                       patience->deadline_ns ? &deadline : NULL, NULL, FUTEX_BITSET_MATCH_ANY) &&
+               errno == ETIMEDOUT;
+    signal->sleepers--;
+    return !late;
+}
+
+bool cs_thread_start(pthread_t *thread, const char *name, void *(*body)(void *), void *argument,
+                     struct error *error)
+{
+    /* A thread inherits both the signal mask and the floating-point modes. */
+    sigset_t blocked, old_mask;
+    fenv_t old_modes;
+    sigfillset(&blocked);
+    sigdelset(&blocked, SIGSEGV);
+    sigdelset(&blocked, SIGBUS);
+    pthread_sigmask(SIG_SETMASK, &blocked, &old_mask);
+    fegetenv(&old_modes);
+    fesetenv(FE_DFL_ENV);
+
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    int failure = pthread_create(thread, &attributes, body, argument);
+    pthread_attr_destroy(&attributes);
+
+    fesetenv(&old_modes);
+    pthread_sigmask(SIG_SETMASK, &old_mask, NULL);
+    if (failure)
+        return error_set(error, "cannot start a thread of the virtual GPU: %s", strerror(failure));
+    pthread_setname_np(*thread, name);
+    return true;
+}

@@ -1,0 +1,131 @@
+/* MEDIA_OBJECT_WALKER and MEDIA_OBJECT. A thread gets the CURBE, then its inline data, then its indirect
+ * data. */
+#include "util/array.h"
+#include "vgpu/cs/media_walker_loops.h"
+#include "vgpu/cs/private.h"
+
+/* A command's own payload. */
+struct own_data {
+    uint32_t inline_dwords, indirect_bytes;
+    uint64_t indirect_offset;
+};
+
+static uint32_t own_regs(const struct own_data *own)
+{
+    return DIV_ROUND_UP(own->inline_dwords * 4, EU_REG_BYTES) +
+           DIV_ROUND_UP(own->indirect_bytes, EU_REG_BYTES);
+}
+
+static bool begin(struct cs *cs, uint32_t descriptor, const struct own_data *own,
+                  struct cs_schedule *schedule)
+{
+    if (!cs_dispatch_begin(cs, GEN_PIPELINE_MEDIA, descriptor, schedule))
+        return false;
+    uint32_t regs = cs->descriptor.cross_thread_regs + cs->descriptor.per_thread_regs;
+    cs->dispatch.shared = (struct vgpu_payload){1, regs, cs_curbe(cs, regs)};
+    cs->dispatch.own = (struct vgpu_payload){1 + regs, own_regs(own)};
+    if (cs_is_strict(cs) && own_regs(own) > cs->state->vfe.urb_entry_regs)
+        return error_set(cs->error, "%u registers of data do not fit the URB entries of MEDIA_VFE_STATE",
+                         own_regs(own));
+    return cs->dispatch.shared.data;
+}
+
+static bool gather_own_data(struct cs *cs, const struct cs_command *command, const struct own_data *own)
+{
+    size_t bytes = (size_t)own_regs(own) * EU_REG_BYTES, inline_bytes = own->inline_dwords * sizeof(uint32_t);
+    if (!bytes)
+        return true;
+    if (cs->own_bytes + bytes > UINT32_MAX ||
+        !ARRAY_RESERVE(cs->own_data, cs->own_capacity, cs->own_bytes + bytes))
+        return error_set(cs->error, "out of memory for the threads' data");
+    uint8_t *to = memset(cs->own_data + cs->own_bytes, 0, bytes);
+    cs->own_bytes += bytes;
+    memcpy(to, command->memory + command->dwords - own->inline_dwords, inline_bytes);
+    if (!own->indirect_bytes)
+        return true;
+    const void *indirect = cs_read_heap(cs, &cs->state->indirect, own->indirect_offset, own->indirect_bytes,
+                                        "the indirect data");
+    if (indirect)
+        memcpy(to + ALIGN_UP(inline_bytes, EU_REG_BYTES), indirect, own->indirect_bytes);
+    return indirect;
+}
+
+static bool run(struct cs *cs, struct cs_schedule *schedule, bool may_use_rows)
+{
+    schedule->own_data = cs->own_bytes ? cs->own_data : NULL;
+    schedule->lines = cs->lines.items;
+    schedule->line_count = cs->lines.count;
+    schedule->groups = cs->lines.groups;
+    cs_scoreboard_steps(cs->gen->ver, &cs->state->vfe, cs->dispatch.dependency_steps);
+    return cs_scoreboard_apply(&cs->scoreboard, cs->gen->ver, &cs->state->vfe, may_use_rows, schedule,
+                               cs->error) &&
+           cs_dispatch_run(cs, schedule);
+}
+
+bool cs_media_walker(struct cs *cs, const struct cs_command *command)
+{
+    struct gen_media_walker walker = gen_unpack_media_walker(cs->gen->ver, command->dw);
+    struct own_data own = {walker.extra_dwords, walker.indirect_bytes, walker.indirect_offset};
+    struct cs_schedule schedule;
+    if (walker.masked_dispatch || walker.thread_sync)
+        return error_set(cs->error, "masked dispatch and synchronized root threads are not implemented");
+    if (!begin(cs, walker.descriptor, &own, &schedule) || !gather_own_data(cs, command, &own))
+        return false;
+    if (!cs_only_compiles(cs) && !cs_walk(cs->gen->ver, &walker, &cs->status->stop, &cs->lines, cs->error))
+        return false;
+    /* Nobody walks across the rows for nothing: with no scoreboard, such threads poll for their neighbours.
+     */
+    if (!cs->gen->has_scoreboard && walker.local_inner_y)
+        schedule.order = CS_ORDER_LINES;
+    return run(cs, &schedule, cs_walk_is_simple(&walker) && !cs->batch->engine->offload);
+}
+
+static struct own_data object_data(const struct gen_media_object *object)
+{
+    return (struct own_data){object->extra_dwords, object->indirect_bytes, object->indirect_offset};
+}
+
+static bool add_object(struct cs *cs, const struct cs_command *command, const struct gen_media_object *object)
+{
+    if (object->children || object->thread_sync)
+        return error_set(cs->error, "child threads and synchronized root threads are not implemented");
+    struct own_data own = object_data(object);
+    struct cs_line line =
+        cs_media_line(cs->gen->ver, (struct cs_place){object->x, object->y, object->color}, 0, 0, 1);
+    line.own_offset = (uint32_t)cs->own_bytes;
+    line.scoreboard_mask = object->use_scoreboard ? object->scoreboard_mask : 0;
+    return gather_own_data(cs, command, &own) && cs_lines_add(&cs->lines, line, cs->error);
+}
+
+/* Takes the next command if it is an object that can join the dispatch. If it is faulty, the streamer says
+ * so. */
+static bool take_next_object(struct cs *cs, struct cs_command *command, struct gen_media_object *object)
+{
+    uint32_t descriptor = object->descriptor;
+    if (!cs_peek(cs, command) || command->id != GEN_MEDIA_OBJECT ||
+        command->dwords < gen_command_fixed_dwords(cs->gen->ver, GEN_MEDIA_OBJECT))
+        return false;
+    *object = gen_unpack_media_object(cs->gen->ver, command->dw);
+    struct own_data own = object_data(object);
+    if (object->descriptor != descriptor || own_regs(&own) != cs->dispatch.own.regs)
+        return false;
+    cs->next += command->dwords * 4ull;
+    return true;
+}
+
+bool cs_media_object(struct cs *cs, const struct cs_command *first)
+{
+    struct cs_command command = *first;
+    struct gen_media_object object = gen_unpack_media_object(cs->gen->ver, command.dw);
+    struct own_data own = object_data(&object);
+    struct cs_schedule schedule;
+    if (!begin(cs, object.descriptor, &own, &schedule))
+        return false;
+    do {
+        if (!add_object(cs, &command, &object))
+            return false;
+    } while (take_next_object(cs, &command, &object));
+    if (!cs->gen->has_scoreboard)
+        schedule.order = CS_ORDER_LINES;
+    return run(cs, &schedule, false);
+}

@@ -1,0 +1,113 @@
+#include "vgpu/cs/media_walker_loops.h"
+
+struct point {
+    int32_t x, y;
+};
+
+/* The turns of an inner loop that lie inside its rectangle. */
+struct turns {
+    int32_t first, end;
+};
+
+struct walk {
+    unsigned ver;
+    const struct gen_media_walker *walker;
+    const atomic_uint *stop;
+    struct cs_lines *lines;
+    struct error *error;
+};
+
+static struct point advance(struct point from, struct point step, int32_t times)
+{
+    return (struct point){from.x + step.x * times, from.y + step.y * times};
+}
+
+static void clip_axis(struct turns *turns, int32_t start, int32_t step, int32_t size)
+{
+    if (step < 0) {
+        start = size - 1 - start;
+        step = -step;
+    }
+    if (start >= size || (start < 0 && !step)) {
+        turns->end = 0;
+    } else if (step) {
+        if (start < 0)
+            turns->first = MAX(turns->first, DIV_ROUND_UP(-start, step));
+        turns->end = MIN(turns->end, DIV_ROUND_UP(size - start, step));
+    }
+}
+
+/* A loop may begin outside and enter later. False when it never leaves. */
+static bool clip(struct point start, struct point step, struct point size, struct turns *turns)
+{
+    *turns = (struct turns){0, INT32_MAX};
+    clip_axis(turns, start.x, step.x, size.x);
+    clip_axis(turns, start.y, step.y, size.y);
+    return turns->end != INT32_MAX;
+}
+
+static bool walk_line(const struct walk *walk, struct point origin, struct point size, struct point start)
+{
+    const struct gen_media_walker *w = walk->walker;
+    struct point step = {w->local_inner_x, w->local_inner_y};
+    struct turns turns;
+    if (!clip(start, step, size, &turns))
+        return error_set(walk->error, "the local inner step is 0, so the walk would never end");
+    if (turns.first >= turns.end)
+        return true;
+
+    start = advance(advance(origin, start, 1), step, turns.first);
+    for (uint32_t color = 0; color <= w->colors_minus_1; color++) {
+        struct cs_place place = {(uint32_t)start.x, (uint32_t)start.y, color};
+        struct cs_line line =
+            cs_media_line(walk->ver, place, step.x, step.y, (uint32_t)(turns.end - turns.first));
+        line.scoreboard_mask = w->use_scoreboard ? w->scoreboard_mask : 0;
+        if (!cs_lines_add(walk->lines, line, walk->error))
+            return false;
+    }
+    return true;
+}
+
+static bool walk_block(const struct walk *walk, struct point origin)
+{
+    const struct gen_media_walker *w = walk->walker;
+    struct point size = {MIN((int32_t)w->block_x, (int32_t)w->global_x - origin.x),
+                         MIN((int32_t)w->block_y, (int32_t)w->global_y - origin.y)};
+    struct point start = {(int32_t)w->local_start_x, (int32_t)w->local_start_y};
+    struct point outer = {w->local_outer_x, w->local_outer_y}, middle = {w->middle_x, w->middle_y};
+    for (int32_t i = 0; i <= (int32_t)w->local_loops_minus_1 && !*walk->stop; i++)
+        for (int32_t m = 0; m <= (int32_t)w->middle_extra_steps; m++)
+            if (!walk_line(walk, origin, size, advance(advance(start, outer, i), middle, m)))
+                return false;
+    return true;
+}
+
+bool cs_walk(unsigned ver, const struct gen_media_walker *w, const atomic_uint *stop, struct cs_lines *lines,
+             struct error *error)
+{
+    const struct walk walk = {ver, w, stop, lines, error};
+    struct point size = {(int32_t)w->global_x, (int32_t)w->global_y};
+    struct point outer = {w->global_outer_x, w->global_outer_y},
+                 inner = {w->global_inner_x, w->global_inner_y};
+    for (int32_t i = 0; i <= (int32_t)w->global_loops_minus_1; i++) {
+        struct point start = advance((struct point){w->global_start_x, w->global_start_y}, outer, i);
+        struct turns turns;
+        if (!clip(start, inner, size, &turns))
+            return error_set(error, "the global inner step is 0, so the walk would never end");
+        for (int32_t turn = turns.first; turn < turns.end && !*stop; turn++)
+            if (!walk_block(&walk, advance(start, inner, turn)))
+                return false;
+    }
+    return true;
+}
+
+bool cs_walk_is_simple(const struct gen_media_walker *w)
+{
+    bool starts_in_corner = !w->global_start_x && !w->global_start_y;
+    bool leaves_outward = w->global_outer_x < 0 || w->global_outer_x >= (int32_t)w->global_x;
+    bool leaves_inward = w->global_inner_y >= (int32_t)w->global_y;
+    bool one_block = starts_in_corner && leaves_inward && !w->global_inner_x &&
+                     (!w->global_loops_minus_1 || leaves_outward);
+    return one_block && !w->middle_extra_steps &&
+           w->local_outer_x * w->local_inner_y != w->local_outer_y * w->local_inner_x;
+}

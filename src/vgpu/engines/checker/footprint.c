@@ -1,0 +1,88 @@
+#include "vgpu/engines/checker/footprint.h"
+
+#include "vgpu/units/media_block.h"
+#include "vgpu/units/pixel.h"
+
+static void add(struct touches *touches, struct touch touch)
+{
+    if (touches->count < MAX_TOUCHES)
+        touches->items[touches->count++] = touch;
+}
+
+static void add_bytes(const struct unit_access *a, struct unit_window *window, uint64_t address,
+                      unsigned bytes, struct touches *touches)
+{
+    uint8_t *memory;
+    if (unit_locate(a, window, address, bytes, &memory))
+        add(touches, (struct touch){memory, address, .bytes = bytes});
+}
+
+static void list_by_address(const struct unit_access *a, struct touches *touches)
+{
+    const struct unit_request *request = a->request;
+    struct unit_window window;
+    if (request->space == UNIT_SPACE_GENERAL || request->space == UNIT_SPACE_SCRATCH ||
+        !unit_open_window(a, &window))
+        return;
+    if (request->operation == UNIT_OP_BLOCK_READ || request->operation == UNIT_OP_BLOCK_WRITE) {
+        for (unsigned dword = 0; dword < request->block_bytes / 4u; dword++)
+            if (unit_block_dwords(a) >> dword & 1)
+                add_bytes(a, &window, unit_block_address(a) + 4ull * dword, 4, touches);
+        return;
+    }
+    UNIT_FOR_EACH_BIT (slot, unit_enabled_slots(a))
+        UNIT_FOR_EACH_BIT (channel, request->operation == UNIT_OP_ATOMIC ? 1 : request->channels)
+            add_bytes(a, &window, unit_slot_address(a, slot) + channel * request->element_bytes,
+                      request->element_bytes, touches);
+}
+
+static void list_block(const struct unit_access *a, struct touches *touches)
+{
+    const struct unit_surface *surface = unit_open_surface(a, 1 << UNIT_SURFACE_1D | 1 << UNIT_SURFACE_2D);
+    struct media_block block;
+    if (!surface || surface->kind == UNIT_SURFACE_NULL || !media_block_decode(a, surface, &block))
+        return;
+    int64_t end = MIN(block.x + block.width_bytes, surface->row_bytes);
+    for (uint32_t row = 0; row < block.rows; row++) {
+        int64_t y = media_frame_row(&block, row);
+        for (int64_t x = MAX(block.x, 0), run; y >= 0 && y < surface->height && x < end; x += run) {
+            run = gen_tiled_run(surface->tiling, surface->x_bytes + x, end - x);
+            add(touches, (struct touch){unit_surface_byte(surface, x, y), x, y, run});
+        }
+    }
+}
+
+static void list_pixels(const struct unit_access *a, struct touches *touches)
+{
+    const struct unit_surface *surface = texel_open_surface(a);
+    if (!surface)
+        return;
+    uint32_t bytes = surface->layout.pixel_bytes;
+    UNIT_FOR_EACH_BIT (slot, unit_enabled_slots(a)) {
+        struct texel_place at = texel_typed_place(a, surface, slot);
+        if (texel_inside(surface, at))
+            add(touches, (struct touch){texel_address(surface, at), (uint64_t)at.x * bytes, at.y, bytes});
+    }
+}
+
+void touches_list(const struct unit_access *access, struct touches *touches)
+{
+    touches->count = 0;
+    touches->in_rows = true;
+    switch (access->request->operation) {
+    case UNIT_OP_GATHER:
+    case UNIT_OP_SCATTER:
+    case UNIT_OP_ATOMIC:
+    case UNIT_OP_BLOCK_READ:
+    case UNIT_OP_BLOCK_WRITE:
+        touches->in_rows = false;
+        list_by_address(access, touches);
+        break;
+    case UNIT_OP_MEDIA_READ:
+    case UNIT_OP_MEDIA_WRITE: list_block(access, touches); break;
+    case UNIT_OP_TYPED_READ:
+    case UNIT_OP_TYPED_WRITE:
+    case UNIT_OP_TYPED_ATOMIC: list_pixels(access, touches); break;
+    default: break;
+    }
+}

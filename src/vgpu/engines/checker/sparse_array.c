@@ -1,0 +1,31 @@
+#include "vgpu/engines/checker/sparse_array.h"
+
+#include <stdlib.h>
+
+enum { LEVEL_BITS = 12, FAN_OUT = 1 << LEVEL_BITS, POINTER_LEVELS = 3 };
+
+void *sparse_at(struct sparse *sparse, uint64_t index)
+{
+    void **node = &sparse->root;
+    for (unsigned level = POINTER_LEVELS;; level--) {
+        if (!*node && !(*node = calloc(FAN_OUT, level ? sizeof(void *) : sparse->item_bytes)))
+            return NULL;
+        size_t slot = (index >> LEVEL_BITS * level) % FAN_OUT;
+        if (level == 0)
+            return (char *)*node + slot * sparse->item_bytes;
+        node = (void **)*node + slot;
+    }
+}
+
+static void free_node(void *node, unsigned level)
+{
+    for (size_t slot = 0; node && level && slot < FAN_OUT; slot++)
+        free_node(((void **)node)[slot], level - 1);
+    free(node);
+}
+
+void sparse_clear(struct sparse *sparse)
+{
+    free_node(sparse->root, POINTER_LEVELS);
+    sparse->root = NULL;
+}

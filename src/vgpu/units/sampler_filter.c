@@ -1,0 +1,123 @@
+#include "vgpu/units/sampler_filter.h"
+
+#include "gen/state.h"
+
+/* The two neighbours along one axis, and the weight of the second. An index outside the surface means the
+ * border. */
+struct axis {
+    uint32_t index[2];
+    float weight;
+};
+
+static float flush(float value)
+{
+    return texel_bits(value) << 1 < texel_bits(FILTER_SMALLEST) << 1 ? 0.0f : value;
+}
+
+static float bound(float value)
+{
+    return __builtin_isnan(value) ? 0.0f : CLAMP(flush(value), -FILTER_FARTHEST, FILTER_FARTHEST);
+}
+
+static int32_t round_down(float value)
+{
+    int32_t whole = (int32_t)value;
+    return whole - ((float)whole > value);
+}
+
+/* Brings a normalized coordinate into the first copy of a repeated or mirrored image. */
+static float fold(enum gen_address_mode mode, float s)
+{
+    switch (mode) {
+    case GEN_ADDRESS_WRAP: return s - (float)round_down(s);
+    case GEN_ADDRESS_MIRROR: return __builtin_fabsf(s - 2.0f * (float)round_down(0.5f * s + 0.5f));
+    case GEN_ADDRESS_MIRROR_ONCE: return __builtin_fabsf(s);
+    default: return s;
+    }
+}
+
+static uint32_t place_index(enum gen_address_mode mode, int32_t index, int32_t size)
+{
+    if (mode == GEN_ADDRESS_WRAP)
+        return (uint32_t)(index < 0 ? index + size : index >= size ? index - size : index);
+    return (uint32_t)(mode == GEN_ADDRESS_BORDER ? index : CLAMP(index, 0, size - 1));
+}
+
+static struct axis place_axis(const struct filter_input *input, unsigned axis, uint32_t size, bool linear)
+{
+    enum gen_address_mode mode = input->sampler->address_modes[axis];
+    float x = bound(input->coordinates[axis]), offset = (float)input->offsets[axis];
+    /* The hardware repeats and mirrors only normalized coordinates. */
+    if (input->sampler->normalized)
+        x = bound(fold(mode, x + offset / (float)size) * (float)size);
+    else
+        x += offset;
+    if (linear)
+        x -= 0.5f;
+    int32_t first = round_down(x);
+    return (struct axis){
+        {place_index(mode, first, (int32_t)size), place_index(mode, first + 1, (int32_t)size)},
+        x - (float)first};
+}
+
+static struct axis place_layer(const struct filter_input *input, unsigned axis)
+{
+    const float shift = 0x1.8p23f;
+    float layer = CLAMP(bound(input->coordinates[axis]), 0.0f, (float)(input->surface->depth - 1));
+    return (struct axis){.index = {(uint32_t)(layer + shift - shift)}};
+}
+
+/* Returns how many of the axes have two neighbours. */
+static unsigned place_axes(const struct filter_input *input, bool linear, struct axis axes[3])
+{
+    const struct unit_surface *surface = input->surface;
+    unsigned count = surface->kind == UNIT_SURFACE_3D ? 3 : surface->kind == UNIT_SURFACE_2D ? 2 : 1;
+    axes[0] = place_axis(input, 0, surface->width, linear);
+    axes[1] = count > 1 ? place_axis(input, 1, texel_rows(surface), linear) : (struct axis){0};
+    axes[2] = count > 2 ? place_axis(input, 2, surface->depth, linear) : place_layer(input, count);
+    return count;
+}
+
+/* Bits 0, 1 and 2 of `corner` choose the neighbour along x, y and z. */
+static struct texel read_corner(const struct filter_input *input, const struct axis axes[3], unsigned corner)
+{
+    struct texel_place at = {axes[0].index[corner & 1], axes[1].index[corner >> 1 & 1],
+                             axes[2].index[corner >> 2]};
+    return texel_read(input->surface, at, input->sampler->border);
+}
+
+static void blend(struct texel *first, const struct texel *second, float weight)
+{
+    for (unsigned c = 0; c < 4; c++) {
+        float a = flush(texel_float(first->channels[c])), b = flush(texel_float(second->channels[c]));
+        float mix = weight == 0.0f ? a : flush(flush((1.0f - weight) * a) + flush(weight * b));
+        first->channels[c] = __builtin_isnan(mix) ? TEXEL_NAN : texel_bits(mix);
+    }
+}
+
+struct texel filter_sample(const struct filter_input *input)
+{
+    bool linear = input->sampler->linear && !texel_is_integer(input->surface);
+    struct axis axes[3];
+    unsigned count = place_axes(input, linear, axes);
+    if (!linear)
+        return read_corner(input, axes, 0);
+
+    struct texel corners[8];
+    for (unsigned corner = 0; corner < 1u << count; corner++)
+        corners[corner] = read_corner(input, axes, corner);
+    for (unsigned axis = 0; axis < count; axis++)
+        for (unsigned corner = 0; corner < 1u << count; corner += 2u << axis)
+            blend(&corners[corner], &corners[corner + (1u << axis)], axes[axis].weight);
+    return corners[0];
+}
+
+struct texel filter_gather(const struct filter_input *input, unsigned channel)
+{
+    struct axis axes[3];
+    place_axes(input, true, axes);
+    /* Counter-clockwise from the lower left. */
+    return (struct texel){
+        {read_corner(input, axes, 2).channels[channel], read_corner(input, axes, 3).channels[channel],
+         read_corner(input, axes, 1).channels[channel], read_corner(input, axes, 0).channels[channel]}};
+}
