@@ -24,8 +24,8 @@ struct vgpu_dispatch {
     const uint8_t *code;
     size_t code_limit; /* readable bytes from `code`; the hardware is not told where a kernel ends */
     const char *name;  /* "" when unknown */
-    bool follows; /* earlier dispatches are under way: an engine fails rather than take long, and is asked
-                     again */
+    bool is_run_ahead; /* earlier dispatches are under way: an engine fails rather than take long, and is
+                     asked again */
 
     uint32_t cr0;
     uint32_t group_threads;

@@ -37,7 +37,7 @@ static void bind_samplers(const struct vgpu_dispatch *dispatch)
 
 static void ask_name(const struct cs *cs, int binding, char name[static VGPU_KERNEL_NAME_BYTES])
 {
-    cs->batch->name(cs->batch, cs->origin.range, cs->origin.offset, binding, name);
+    cs->batch->name(cs->batch, cs->location.range, cs->location.offset, binding, name);
 }
 
 static void name_binding(const struct vgpu_dispatch *dispatch, unsigned index,
@@ -56,7 +56,7 @@ static void name_binding(const struct vgpu_dispatch *dispatch, unsigned index,
 static void name_thread(const struct vgpu_dispatch *dispatch, const uint32_t r0[8], unsigned thread,
                         char name[VGPU_THREAD_NAME_BYTES])
 {
-    cs_name_thread(&streamer_of(dispatch)->origin, r0, thread, name);
+    cs_name_thread(&streamer_of(dispatch)->location, r0, thread, name);
 }
 
 static bool find_code(struct cs *cs)
@@ -68,23 +68,23 @@ static bool find_code(struct cs *cs)
     const struct unit_range *range = unit_find_range(&cs->bindings, heap->base + offset);
     cs->dispatch.code_limit =
         MIN(heap->size_bytes - offset, (uint64_t)(range->memory + range->size_bytes - cs->dispatch.code));
-    cs->origin = (struct cs_origin){cs->batch,
-                                    cs->gen->ver,
-                                    cs->state->pipeline,
-                                    (uint32_t)(range - cs->batch->ranges),
-                                    (uint64_t)(cs->dispatch.code - range->memory),
-                                    heap->base + offset};
-    ask_name(cs, CS_NAME_KERNEL, cs->origin.name);
+    cs->location = (struct cs_location){cs->batch,
+                                        cs->gen->ver,
+                                        cs->state->pipeline,
+                                        (uint32_t)(range - cs->batch->ranges),
+                                        (uint64_t)(cs->dispatch.code - range->memory),
+                                        heap->base + offset};
+    ask_name(cs, CS_NAME_KERNEL, cs->location.name);
     return true;
 }
 
 /* A kernel may have written code or state, which the engine reads without asking. */
-static bool recall_state(struct cs *cs)
+static bool sync_state_to_host(struct cs *cs)
 {
     const struct cs_state *state = cs->state;
-    return cs_recall(cs, cs->origin.address, cs->dispatch.code_limit) &&
-           cs_recall(cs, state->surface.base, state->surface.size_bytes) &&
-           cs_recall(cs, state->dynamic.base, state->dynamic.size_bytes);
+    return cs_sync_to_host(cs, cs->location.address, cs->dispatch.code_limit) &&
+           cs_sync_to_host(cs, state->surface.base, state->surface.size_bytes) &&
+           cs_sync_to_host(cs, state->dynamic.base, state->dynamic.size_bytes);
 }
 
 /* The descriptor's denormal mode is about single floats only. */
@@ -111,8 +111,8 @@ bool cs_dispatch_begin(struct cs *cs, enum gen_pipeline pipeline, uint32_t index
         return error_set(cs->error, "the alternate floating-point mode is not implemented");
     cs->dispatch = (struct vgpu_dispatch){
         .gen = cs->gen,
-        .name = cs->origin.name,
-        .follows = cs_is_ahead(cs),
+        .name = cs->location.name,
+        .is_run_ahead = cs_is_ahead(cs),
         .cr0 = initial_cr0(&cs->descriptor),
         .group_threads = 1,
         .thread_id_step = (SCRATCH_UNIT_BYTES << state->vfe.scratch_log2_kib) + 1,
@@ -136,7 +136,7 @@ bool cs_dispatch_begin(struct cs *cs, enum gen_pipeline pipeline, uint32_t index
         .rows = 1,
         .layers = 1,
     };
-    return find_code(cs) && recall_state(cs);
+    return find_code(cs) && sync_state_to_host(cs);
 }
 
 const uint8_t *cs_curbe(struct cs *cs, uint32_t regs)
@@ -155,7 +155,7 @@ static uint32_t thread_ids(const struct cs *cs)
     return MIN(cs->state->vfe.threads_minus_1 + 1, cs->gen->thread_ids_per_slice);
 }
 
-static void share_thread_ids(struct cs *cs, struct cs_job *job)
+static void assign_thread_ids(struct cs *cs, struct cs_job *job)
 {
     struct vgpu_dispatch *dispatch = &cs->dispatch;
     uint32_t ids = thread_ids(cs), ids_per_worker = dispatch->group_threads;
@@ -187,7 +187,7 @@ static bool offload(struct cs *cs, const struct cs_job *job)
     const struct cs_offload_job whole = {job->kernel, job->dispatch, job->schedule, cs->batch->mirrors,
                                          thread_ids(cs)};
     cs->fetch_range = NULL; /* the kernel may write commands */
-    return cs_backlog_start(cs, &whole) || cs_blame_kernel(&cs->origin, "", cs->fault);
+    return cs_run_ahead_start(cs, &whole) || cs_fault_in_kernel(&cs->location, "", cs->fault);
 }
 
 bool cs_dispatch_run(struct cs *cs, struct cs_schedule *schedule)
@@ -207,21 +207,21 @@ bool cs_dispatch_run(struct cs *cs, struct cs_schedule *schedule)
                          .stop = &cs->status->stop,
                          .workers = cs->batch->jobs};
     if (!job.engine->offload)
-        share_thread_ids(cs, &job);
+        assign_thread_ids(cs, &job);
     if (!(job.kernel = prepare(cs)))
-        return cs_blame_kernel(&cs->origin, "", cs->fault);
+        return cs_fault_in_kernel(&cs->location, "", cs->fault);
     if (cs_only_compiles(cs) || !schedule->groups)
         return true;
     if (job.engine->offload)
         return offload(cs, &job);
 
     const struct cs_failure *failure;
-    if (!cs_pool_run(cs->pool, &job, &failure, cs->error))
+    if (!cs_worker_pool_run(cs->pool, &job, &failure, cs->error))
         return false;
     if (failure->outcome != VGPU_DONE)
-        return cs_blame_thread(&cs->origin, schedule, failure, cs->fault);
+        return cs_fault_in_thread(&cs->location, schedule, failure, cs->fault);
     if (cs->status->stop)
-        return cs_blame_time(&cs->origin, cs->fault);
+        return cs_fault_timeout(&cs->location, cs->fault);
     cs->status->dispatches++;
     cs->status->threads += schedule->groups * dispatch->group_threads;
     return true;

@@ -4,11 +4,11 @@
 #include <stdio.h>
 #include <string.h>
 
-void cs_name_thread(const struct cs_origin *origin, const uint32_t r0[8], unsigned thread,
+void cs_name_thread(const struct cs_location *location, const uint32_t r0[8], unsigned thread,
                     char name[VGPU_THREAD_NAME_BYTES])
 {
-    struct cs_place at = cs_media_place(origin->ver, r0[1], r0[2]);
-    if (origin->pipeline == GEN_PIPELINE_GPGPU)
+    struct cs_coords at = cs_media_coords(location->ver, r0[1], r0[2]);
+    if (location->pipeline == GEN_PIPELINE_GPGPU)
         snprintf(name, VGPU_THREAD_NAME_BYTES, "thread %u of group (%u, %u, %u)", thread, r0[1], r0[6],
                  r0[7]);
     else if (at.color)
@@ -17,24 +17,25 @@ void cs_name_thread(const struct cs_origin *origin, const uint32_t r0[8], unsign
         snprintf(name, VGPU_THREAD_NAME_BYTES, "thread (%u, %u)", at.x, at.y);
 }
 
-bool cs_blame_kernel(const struct cs_origin *origin, const char *place, struct vgpu_last_fault *fault)
+bool cs_fault_in_kernel(const struct cs_location *location, const char *place, struct vgpu_last_fault *fault)
 {
-    if (origin->name[0])
-        memcpy(fault->kernel, origin->name, sizeof origin->name);
+    if (location->name[0])
+        memcpy(fault->kernel, location->name, sizeof location->name);
     else
-        snprintf(fault->kernel, sizeof fault->kernel, "at 0x%" PRIx64, origin->address);
+        snprintf(fault->kernel, sizeof fault->kernel, "at 0x%" PRIx64, location->address);
     return error_wrap(&fault->message, "kernel %s%s", fault->kernel, place);
 }
 
-bool cs_blame_thread(const struct cs_origin *origin, const struct cs_schedule *schedule,
-                     const struct cs_failure *failure, struct vgpu_last_fault *fault)
+bool cs_fault_in_thread(const struct cs_location *location, const struct cs_schedule *schedule,
+                        const struct cs_failure *failure, struct vgpu_last_fault *fault)
 {
     struct vgpu_span span;
     char thread[VGPU_THREAD_NAME_BYTES], line[192], place[sizeof thread + sizeof line + 32];
     uint32_t instruction = failure->fault.offset;
     cs_schedule_span(schedule, failure->group, 1, &(size_t){0}, &span);
-    cs_name_thread(origin, span.r0, failure->fault.thread, thread);
-    origin->batch->name_line(origin->batch, origin->range, origin->offset, instruction, line, sizeof line);
+    cs_name_thread(location, span.r0, failure->fault.thread, thread);
+    location->batch->name_line(location->batch, location->range, location->offset, instruction, line,
+                               sizeof line);
     snprintf(place, sizeof place, ", %s, instruction at 0x%x%s", thread, instruction, line);
 
     fault->kind = failure->outcome == VGPU_FAULTED ? VGPU_RESET_KERNEL : VGPU_RESET_TIMEOUT;
@@ -43,12 +44,12 @@ bool cs_blame_thread(const struct cs_origin *origin, const struct cs_schedule *s
         fault->message = failure->fault.cause;
     else
         error_set(&fault->message, "still running");
-    return cs_blame_kernel(origin, place, fault);
+    return cs_fault_in_kernel(location, place, fault);
 }
 
-bool cs_blame_time(const struct cs_origin *origin, struct vgpu_last_fault *fault)
+bool cs_fault_timeout(const struct cs_location *location, struct vgpu_last_fault *fault)
 {
     fault->kind = VGPU_RESET_TIMEOUT;
     error_set(&fault->message, "still running");
-    return cs_blame_kernel(origin, "", fault);
+    return cs_fault_in_kernel(location, "", fault);
 }

@@ -4,7 +4,7 @@
 #include "vgpu/cs/streamer.h"
 
 /* Where a dispatch comes from. */
-struct cs_origin {
+struct cs_location {
     const struct cs_batch *batch;
     unsigned ver;
     enum gen_pipeline pipeline;
@@ -13,11 +13,11 @@ struct cs_origin {
     char name[VGPU_KERNEL_NAME_BYTES];
 };
 
-void cs_name_thread(const struct cs_origin *origin, const uint32_t r0[8], unsigned thread,
+void cs_name_thread(const struct cs_location *location, const uint32_t r0[8], unsigned thread,
                     char name[VGPU_THREAD_NAME_BYTES]);
 
 /* All of these return false. The first puts the kernel in front of the fault's message. */
-bool cs_blame_kernel(const struct cs_origin *origin, const char *place, struct vgpu_last_fault *fault);
-bool cs_blame_thread(const struct cs_origin *origin, const struct cs_schedule *schedule,
-                     const struct cs_failure *failure, struct vgpu_last_fault *fault);
-bool cs_blame_time(const struct cs_origin *origin, struct vgpu_last_fault *fault);
+bool cs_fault_in_kernel(const struct cs_location *location, const char *place, struct vgpu_last_fault *fault);
+bool cs_fault_in_thread(const struct cs_location *location, const struct cs_schedule *schedule,
+                        const struct cs_failure *failure, struct vgpu_last_fault *fault);
+bool cs_fault_timeout(const struct cs_location *location, struct vgpu_last_fault *fault);

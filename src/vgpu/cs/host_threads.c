@@ -61,58 +61,58 @@ static void relax(void)
 #endif
 }
 
-static bool spin(const struct cs_signal *signal, unsigned seen, const struct cs_patience *patience)
+static bool spin(const struct cs_signal *signal, unsigned seen, const struct cs_wait_policy *policy)
 {
-    uint64_t end = clock_now_ns() + patience->spin_ns;
-    if (patience->deadline_ns)
-        end = MIN(end, patience->deadline_ns);
+    uint64_t end = clock_now_ns() + policy->spin_ns;
+    if (policy->deadline_ns)
+        end = MIN(end, policy->deadline_ns);
     do {
         for (unsigned i = 0; i < SPINS_PER_CLOCK_READ; i++) {
             if (signal->value != seen)
                 return true;
             relax();
         }
-    } while (!(patience->core_needed && *patience->core_needed) && clock_now_ns() < end);
+    } while (!(policy->core_needed && *policy->core_needed) && clock_now_ns() < end);
     return false;
 }
 
 /* On a busy host the thread that we wait for may need this very core, so each failure doubles the rest from
  * spinning. */
-static bool spin_if_it_pays(struct cs_signal *signal, unsigned seen, const struct cs_patience *patience)
+static bool spin_with_backoff(struct cs_signal *signal, unsigned seen, const struct cs_wait_policy *policy)
 {
-    unsigned rests = signal->rests, failures = signal->failed_spins;
-    if (rests) {
-        signal->rests = rests - 1;
+    unsigned spins_to_skip = signal->spins_to_skip, failures = signal->failed_spins;
+    if (spins_to_skip) {
+        signal->spins_to_skip = spins_to_skip - 1;
         return false;
     }
-    if (spin(signal, seen, patience)) {
+    if (spin(signal, seen, policy)) {
         if (failures)
             signal->failed_spins = failures - 1;
         return true;
     }
-    signal->rests = (1u << failures) - 1;
+    signal->spins_to_skip = (1u << failures) - 1;
     signal->failed_spins = MIN(failures + 1, MAX_FAILED_SPINS);
     return false;
 }
 
-bool cs_signal_wait(struct cs_signal *signal, unsigned seen, const struct cs_patience *patience)
+bool cs_signal_wait(struct cs_signal *signal, unsigned seen, const struct cs_wait_policy *policy)
 {
-    if (patience->spin_ns && cs_core_count() > 1 && spin_if_it_pays(signal, seen, patience))
+    if (policy->spin_ns && cs_core_count() > 1 && spin_with_backoff(signal, seen, policy))
         return true;
 
-    struct timespec deadline = clock_timespec(patience->deadline_ns);
+    struct timespec deadline = clock_timespec(policy->deadline_ns);
     bool late = false;
     signal->sleepers++;
     while (signal->value == seen && !late)
         late = syscall(SYS_futex, &signal->value, FUTEX_WAIT_BITSET_PRIVATE, seen,
-                       patience->deadline_ns ? &deadline : NULL, NULL, FUTEX_BITSET_MATCH_ANY) &&
+                       policy->deadline_ns ? &deadline : NULL, NULL, FUTEX_BITSET_MATCH_ANY) &&
                errno == ETIMEDOUT;
     signal->sleepers--;
     return !late;
 }
 
-bool cs_thread_start(pthread_t *thread, const char *name, void *(*body)(void *), void *argument,
-                     struct error *error)
+bool cs_host_thread_start(pthread_t *thread, const char *name, void *(*body)(void *), void *argument,
+                          struct error *error)
 {
     /* A thread inherits both the signal mask and the floating-point modes. */
     sigset_t blocked, old_mask;

@@ -71,13 +71,14 @@ bool cs_media_walker(struct cs *cs, const struct cs_command *command)
         return error_set(cs->error, "masked dispatch and synchronized root threads are not implemented");
     if (!begin(cs, walker.descriptor, &own, &schedule) || !gather_own_data(cs, command, &own))
         return false;
-    if (!cs_only_compiles(cs) && !cs_walk(cs->gen->ver, &walker, &cs->status->stop, &cs->lines, cs->error))
+    if (!cs_only_compiles(cs) &&
+        !cs_walk_loops(cs->gen->ver, &walker, &cs->status->stop, &cs->lines, cs->error))
         return false;
     /* Nobody walks across the rows for nothing: with no scoreboard, such threads poll for their neighbours.
      */
     if (!cs->gen->has_scoreboard && walker.local_inner_y)
         schedule.order = CS_ORDER_LINES;
-    return run(cs, &schedule, cs_walk_is_simple(&walker) && !cs->batch->engine->offload);
+    return run(cs, &schedule, cs_walk_never_repeats(&walker) && !cs->batch->engine->offload);
 }
 
 static struct own_data object_data(const struct gen_media_object *object)
@@ -91,7 +92,7 @@ static bool add_object(struct cs *cs, const struct cs_command *command, const st
         return error_set(cs->error, "child threads and synchronized root threads are not implemented");
     struct own_data own = object_data(object);
     struct cs_line line =
-        cs_media_line(cs->gen->ver, (struct cs_place){object->x, object->y, object->color}, 0, 0, 1);
+        cs_media_line(cs->gen->ver, (struct cs_coords){object->x, object->y, object->color}, 0, 0, 1);
     line.own_offset = (uint32_t)cs->own_bytes;
     line.scoreboard_mask = object->use_scoreboard ? object->scoreboard_mask : 0;
     return gather_own_data(cs, command, &own) && cs_lines_add(&cs->lines, line, cs->error);

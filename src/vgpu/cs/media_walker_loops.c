@@ -5,7 +5,7 @@ struct point {
 };
 
 /* The turns of an inner loop that lie inside its rectangle. */
-struct turns {
+struct iterations {
     int32_t first, end;
 };
 
@@ -22,45 +22,45 @@ static struct point advance(struct point from, struct point step, int32_t times)
     return (struct point){from.x + step.x * times, from.y + step.y * times};
 }
 
-static void clip_axis(struct turns *turns, int32_t start, int32_t step, int32_t size)
+static void clip_axis(struct iterations *iterations, int32_t start, int32_t step, int32_t size)
 {
     if (step < 0) {
         start = size - 1 - start;
         step = -step;
     }
     if (start >= size || (start < 0 && !step)) {
-        turns->end = 0;
+        iterations->end = 0;
     } else if (step) {
         if (start < 0)
-            turns->first = MAX(turns->first, DIV_ROUND_UP(-start, step));
-        turns->end = MIN(turns->end, DIV_ROUND_UP(size - start, step));
+            iterations->first = MAX(iterations->first, DIV_ROUND_UP(-start, step));
+        iterations->end = MIN(iterations->end, DIV_ROUND_UP(size - start, step));
     }
 }
 
 /* A loop may begin outside and enter later. False when it never leaves. */
-static bool clip(struct point start, struct point step, struct point size, struct turns *turns)
+static bool clip(struct point start, struct point step, struct point size, struct iterations *iterations)
 {
-    *turns = (struct turns){0, INT32_MAX};
-    clip_axis(turns, start.x, step.x, size.x);
-    clip_axis(turns, start.y, step.y, size.y);
-    return turns->end != INT32_MAX;
+    *iterations = (struct iterations){0, INT32_MAX};
+    clip_axis(iterations, start.x, step.x, size.x);
+    clip_axis(iterations, start.y, step.y, size.y);
+    return iterations->end != INT32_MAX;
 }
 
 static bool walk_line(const struct walk *walk, struct point origin, struct point size, struct point start)
 {
     const struct gen_media_walker *w = walk->walker;
     struct point step = {w->local_inner_x, w->local_inner_y};
-    struct turns turns;
-    if (!clip(start, step, size, &turns))
+    struct iterations iterations;
+    if (!clip(start, step, size, &iterations))
         return error_set(walk->error, "the local inner step is 0, so the walk would never end");
-    if (turns.first >= turns.end)
+    if (iterations.first >= iterations.end)
         return true;
 
-    start = advance(advance(origin, start, 1), step, turns.first);
+    start = advance(advance(origin, start, 1), step, iterations.first);
     for (uint32_t color = 0; color <= w->colors_minus_1; color++) {
-        struct cs_place place = {(uint32_t)start.x, (uint32_t)start.y, color};
+        struct cs_coords coords = {(uint32_t)start.x, (uint32_t)start.y, color};
         struct cs_line line =
-            cs_media_line(walk->ver, place, step.x, step.y, (uint32_t)(turns.end - turns.first));
+            cs_media_line(walk->ver, coords, step.x, step.y, (uint32_t)(iterations.end - iterations.first));
         line.scoreboard_mask = w->use_scoreboard ? w->scoreboard_mask : 0;
         if (!cs_lines_add(walk->lines, line, walk->error))
             return false;
@@ -82,8 +82,8 @@ static bool walk_block(const struct walk *walk, struct point origin)
     return true;
 }
 
-bool cs_walk(unsigned ver, const struct gen_media_walker *w, const atomic_uint *stop, struct cs_lines *lines,
-             struct error *error)
+bool cs_walk_loops(unsigned ver, const struct gen_media_walker *w, const atomic_uint *stop,
+                   struct cs_lines *lines, struct error *error)
 {
     const struct walk walk = {ver, w, stop, lines, error};
     struct point size = {(int32_t)w->global_x, (int32_t)w->global_y};
@@ -91,17 +91,17 @@ bool cs_walk(unsigned ver, const struct gen_media_walker *w, const atomic_uint *
                  inner = {w->global_inner_x, w->global_inner_y};
     for (int32_t i = 0; i <= (int32_t)w->global_loops_minus_1; i++) {
         struct point start = advance((struct point){w->global_start_x, w->global_start_y}, outer, i);
-        struct turns turns;
-        if (!clip(start, inner, size, &turns))
+        struct iterations iterations;
+        if (!clip(start, inner, size, &iterations))
             return error_set(error, "the global inner step is 0, so the walk would never end");
-        for (int32_t turn = turns.first; turn < turns.end && !*stop; turn++)
-            if (!walk_block(&walk, advance(start, inner, turn)))
+        for (int32_t iteration = iterations.first; iteration < iterations.end && !*stop; iteration++)
+            if (!walk_block(&walk, advance(start, inner, iteration)))
                 return false;
     }
     return true;
 }
 
-bool cs_walk_is_simple(const struct gen_media_walker *w)
+bool cs_walk_never_repeats(const struct gen_media_walker *w)
 {
     bool starts_in_corner = !w->global_start_x && !w->global_start_y;
     bool leaves_outward = w->global_outer_x < 0 || w->global_outer_x >= (int32_t)w->global_x;

@@ -6,8 +6,8 @@
 
 /* Adds the walker's threads in its order, a line for each inner loop and colour. Ends early once `stop` is
  * set. */
-bool cs_walk(unsigned ver, const struct gen_media_walker *walker, const atomic_uint *stop,
-             struct cs_lines *lines, struct error *error);
+bool cs_walk_loops(unsigned ver, const struct gen_media_walker *walker, const atomic_uint *stop,
+                   struct cs_lines *lines, struct error *error);
 
 /* Whether it can be told from the loops alone that no place is visited twice. */
-bool cs_walk_is_simple(const struct gen_media_walker *walker);
+bool cs_walk_never_repeats(const struct gen_media_walker *walker);

@@ -21,34 +21,34 @@ static const struct unit_range *find(struct cs *cs, uint64_t address, uint64_t s
 }
 
 /* Whether the backlog may still change what the streamer would find there, or depend on it. */
-static bool is_unsettled(const struct cs *cs, const struct unit_range *range, unsigned flags)
+static bool conflicts_with_run_ahead(const struct cs *cs, const struct unit_range *range, unsigned flags)
 {
     const struct cs_mirror *mirror = cs->batch->mirrors[range - cs->batch->ranges];
     if (flags & VGPU_ACCESS_WRITE)
         return mirror || range == cs->fetch_range;
-    return mirror ? mirror->writers : cs_backlog_writes_to(&cs->backlog, range);
+    return mirror ? mirror->writers : cs_run_ahead_writes_to(&cs->run_ahead, range);
 }
 
-static bool announce(struct cs *cs, const struct unit_range *range, uint64_t address, uint64_t size,
-                     unsigned flags)
+static bool announce_access(struct cs *cs, const struct unit_range *range, uint64_t address, uint64_t size,
+                            unsigned flags)
 {
     uint64_t offset = address - range->address;
-    if (cs_is_ahead(cs) && is_unsettled(cs, range, flags))
+    if (cs_is_ahead(cs) && conflicts_with_run_ahead(cs, range, flags))
         return false;
     return !cs->batch->mirrors || cs_mirror_access(cs->batch->mirrors[range - cs->batch->ranges], offset,
                                                    MIN(size, range->size_bytes - offset), flags, cs->error);
 }
 
-bool cs_recall(struct cs *cs, uint64_t address, uint64_t size)
+bool cs_sync_to_host(struct cs *cs, uint64_t address, uint64_t size)
 {
     const struct unit_range *range = cs->batch->mirrors ? unit_find_range(&cs->bindings, address) : NULL;
-    return !range || announce(cs, range, address, size, VGPU_ACCESS_READ);
+    return !range || announce_access(cs, range, address, size, VGPU_ACCESS_READ);
 }
 
 const void *cs_read(struct cs *cs, uint64_t address, uint64_t size, const char *what)
 {
     const struct unit_range *range = find(cs, address, size, what);
-    return range && announce(cs, range, address, size, VGPU_ACCESS_READ)
+    return range && announce_access(cs, range, address, size, VGPU_ACCESS_READ)
                ? range->memory + (address - range->address)
                : NULL;
 }
@@ -66,7 +66,7 @@ const void *cs_read_heap(struct cs *cs, const struct cs_heap *heap, uint64_t off
 
 void cs_commit(const struct cs *cs, const struct cs_write *write)
 {
-    uint64_t value = write->is_time ? cs_batch_timestamp(cs) >> write->value : write->value;
+    uint64_t value = write->is_timestamp ? cs_batch_timestamp(cs) >> write->value : write->value;
     void *memory = write->range->memory + (write->address - write->range->address);
     /* The host may be polling this, and then goes on to read the results. */
     if (write->size == sizeof value)
@@ -75,7 +75,7 @@ void cs_commit(const struct cs *cs, const struct cs_write *write)
         __atomic_store_n((uint32_t *)memory, (uint32_t)value, __ATOMIC_RELEASE);
 }
 
-static bool write_in_turn(struct cs *cs, uint64_t address, unsigned size, uint64_t value, bool is_time)
+static bool write_in_order(struct cs *cs, uint64_t address, unsigned size, uint64_t value, bool is_timestamp)
 {
     if (address % size)
         return error_set(cs->error, "the destination 0x%" PRIx64 " is not a multiple of %u", address, size);
@@ -87,26 +87,26 @@ static bool write_in_turn(struct cs *cs, uint64_t address, unsigned size, uint64
                          address);
     if (cs_only_compiles(cs))
         return true;
-    if (!announce(cs, range, address, size, VGPU_ACCESS_WRITE))
+    if (!announce_access(cs, range, address, size, VGPU_ACCESS_WRITE))
         return false;
 
-    struct cs_write write = {range, address, size, value, is_time};
+    struct cs_write write = {range, address, size, value, is_timestamp};
     if (cs_is_ahead(cs)) {
-        cs_backlog_add(&cs->backlog, (struct cs_effect){CS_EFFECT_WRITE, write});
+        cs_run_ahead_add(&cs->run_ahead, (struct cs_effect){CS_EFFECT_WRITE, write});
         return true;
     }
     cs_commit(cs, &write);
-    return announce(cs, range, address, size, VGPU_ACCESS_WRITE | VGPU_ACCESS_END);
+    return announce_access(cs, range, address, size, VGPU_ACCESS_WRITE | VGPU_ACCESS_END);
 }
 
 bool cs_write(struct cs *cs, uint64_t address, uint64_t value, unsigned size)
 {
-    return write_in_turn(cs, address, size, value, false);
+    return write_in_order(cs, address, size, value, false);
 }
 
-bool cs_write_time(struct cs *cs, uint64_t address, unsigned shift, unsigned size)
+bool cs_write_timestamp(struct cs *cs, uint64_t address, unsigned shift, unsigned size)
 {
-    return write_in_turn(cs, address, size, shift, true);
+    return write_in_order(cs, address, size, shift, true);
 }
 
 bool cs_peek(struct cs *cs, struct cs_command *command)
@@ -115,7 +115,7 @@ bool cs_peek(struct cs *cs, struct cs_command *command)
         const struct unit_range *entered = find(cs, cs->next, 4, "the next command");
         if (!entered)
             return error_wrap(cs->error, "the batch does not end");
-        if (!cs_recall(cs, entered->address, UINT64_MAX))
+        if (!cs_sync_to_host(cs, entered->address, UINT64_MAX))
             return false;
         cs->fetch_range = entered;
     }

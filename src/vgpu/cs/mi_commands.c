@@ -32,20 +32,20 @@ uint32_t cs_register(const struct cs *cs, uint32_t offset)
     return value ? *value : 0;
 }
 
-static bool refuse_global_gtt(struct cs *cs)
+static bool fail_global_gtt(struct cs *cs)
 {
     return error_set(cs->error, "only the kernel driver may use the global address space");
 }
 
-static bool refuse_predicate(struct cs *cs)
+static bool fail_predicated(struct cs *cs)
 {
     return error_set(cs->error, "predication is not implemented");
 }
 
 bool cs_batch_end(struct cs *cs, const struct cs_command *command)
 {
-    cs->has_ended = !cs->is_nested;
-    cs->is_nested = false;
+    cs->has_ended = !cs->in_second_level;
+    cs->in_second_level = false;
     cs->next = cs->return_address;
     return true;
 }
@@ -54,12 +54,12 @@ bool cs_batch_start(struct cs *cs, const struct cs_command *command)
 {
     struct gen_batch_start start = gen_unpack_batch_start(cs->gen->ver, command->dw);
     if (start.predicated)
-        return refuse_predicate(cs);
+        return fail_predicated(cs);
     if (!start.ppgtt)
-        return refuse_global_gtt(cs);
+        return fail_global_gtt(cs);
     /* Within a second-level batch, another one is a jump. */
-    if (start.second_level && !cs->is_nested) {
-        cs->is_nested = true;
+    if (start.second_level && !cs->in_second_level) {
+        cs->in_second_level = true;
         cs->return_address = cs->next;
     }
     cs->next = start.address;
@@ -70,7 +70,7 @@ bool cs_conditional_end(struct cs *cs, const struct cs_command *command)
 {
     struct gen_conditional_end end = gen_unpack_conditional_end(cs->gen->ver, command->dw);
     if (end.global_gtt)
-        return refuse_global_gtt(cs);
+        return fail_global_gtt(cs);
     if (!end.compare_enable)
         return true;
     const uint32_t *memory = cs_read(cs, end.address, end.masked ? 8 : 4, "the value to compare");
@@ -89,7 +89,7 @@ bool cs_conditional_end(struct cs *cs, const struct cs_command *command)
     };
     if (holds[end.compare])
         return true;
-    cs->is_nested &= end.end_current_level;
+    cs->in_second_level &= end.end_current_level;
     return cs_batch_end(cs, command);
 }
 
@@ -97,7 +97,7 @@ bool cs_store_data(struct cs *cs, const struct cs_command *command)
 {
     struct gen_store_data_imm store = gen_unpack_store_data_imm(cs->gen->ver, command->dw);
     if (store.global_gtt)
-        return refuse_global_gtt(cs);
+        return fail_global_gtt(cs);
     if (store.extra_dwords > 1 || store.store_qword > store.extra_dwords)
         return error_set(cs->error, "its length does not fit a %s", store.store_qword ? "qword" : "dword");
     if (!store.store_qword)
@@ -128,14 +128,14 @@ bool cs_store_register(struct cs *cs, const struct cs_command *command)
 {
     struct gen_store_register_mem store = gen_unpack_store_register_mem(cs->gen->ver, command->dw);
     if (store.predicated)
-        return refuse_predicate(cs);
+        return fail_predicated(cs);
     if (store.global_gtt)
-        return refuse_global_gtt(cs);
+        return fail_global_gtt(cs);
     uint64_t offset = store.reg + (store.engine_relative ? RENDER_ENGINE_REGISTERS : 0);
     if (offset == GEN_REG_TIMESTAMP || offset == REG_CONTEXT_TIMESTAMP)
-        return cs_write_time(cs, store.address, 0, 4);
+        return cs_write_timestamp(cs, store.address, 0, 4);
     if (offset == GEN_REG_TIMESTAMP + 4)
-        return cs_write_time(cs, store.address, 32, 4);
+        return cs_write_timestamp(cs, store.address, 32, 4);
     const uint32_t *value = find_register(cs, offset);
     return value ? cs_write(cs, store.address, *value, 4)
                  : error_set(cs->error, "register 0x%x is not implemented", (unsigned)offset);
@@ -148,9 +148,9 @@ bool cs_pipe_control(struct cs *cs, const struct cs_command *command)
     if (control.post_sync == GEN_POST_SYNC_NONE)
         return true;
     if (control.global_gtt || control.store_data_index)
-        return refuse_global_gtt(cs);
+        return fail_global_gtt(cs);
     if (control.post_sync_to_register || control.post_sync == GEN_POST_SYNC_DEPTH_COUNT)
         return error_set(cs->error, "writing a register or the depth count is not implemented");
     return control.post_sync == GEN_POST_SYNC_DATA ? cs_write(cs, control.address, control.data, 8)
-                                                   : cs_write_time(cs, control.address, 0, 8);
+                                                   : cs_write_timestamp(cs, control.address, 0, 8);
 }

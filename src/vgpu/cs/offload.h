@@ -5,7 +5,7 @@
 #include "vgpu/cs/schedule.h"
 #include "vgpu/vgpu.h"
 
-enum { CS_MAX_FLIGHTS = 4 };
+enum { CS_MAX_IN_FLIGHT = 4 };
 
 struct cs_traffic {
     _Atomic uint64_t uploaded_bytes, downloaded_bytes;
@@ -36,12 +36,12 @@ struct cs_offload_job {
 };
 
 struct cs_offload_ops {
-    /* Jobs run in the order of their start, with at most CS_MAX_FLIGHTS not yet finished. Once one has
+    /* Jobs run in the order of their start, with at most CS_MAX_IN_FLIGHT not yet finished. Once one has
      * failed, those that were started before its finish do nothing. The job need not outlive the call, and
-     * one that `follows` has done nothing if the call fails. */
+     * one that `is_run_ahead` has done nothing if the call fails. */
     bool (*start)(struct vgpu_engine *engine, const struct cs_offload_job *job, struct error *error);
-    /* These two are about the oldest job. The second waits, and is then as cs_pool_run(). `*run_ns` is the
-     * time that the threads took, without transfers. */
+    /* These two are about the oldest job. The second waits, and is then as cs_worker_pool_run(). `*run_ns` is
+     * the time that the threads took, without transfers. */
     bool (*has_ended)(struct vgpu_engine *engine);
     bool (*finish)(struct vgpu_engine *engine, struct cs_failure *failure, uint64_t *run_ns,
                    struct error *error);

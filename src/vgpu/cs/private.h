@@ -19,7 +19,7 @@ struct cs_command {
 struct cs {
     const struct gen_info *gen;
     struct cs_status *status;
-    struct cs_pool *pool; /* NULL when it only compiles */
+    struct cs_worker_pool *pool; /* NULL when it only compiles */
     struct cs_watchdog watchdog;
 
     /* The batch in progress. */
@@ -28,32 +28,32 @@ struct cs {
     struct vgpu_last_fault *fault;
     struct error *error; /* the fault's message */
     uint64_t next, return_address;
-    bool is_nested, has_ended;
+    bool in_second_level, has_ended;
     const struct unit_range *fetch_range;
     /* With an offloading engine the clock moves only while threads run, so timestamps leave out transfers. */
     uint64_t offload_clock_ns;
-    unsigned debts;             /* enum cs_debt */
+    unsigned flush_needs;       /* enum cs_flush_need */
     uint32_t exact_local_bytes; /* of the next GPGPU_WALKER; 0 if unknown */
 
     /* The dispatch in progress. */
     struct vgpu_dispatch dispatch;
     struct gen_descriptor descriptor;
-    struct cs_origin origin;
+    struct cs_location location;
     struct cs_lines lines;
     struct cs_scoreboard scoreboard;
     uint8_t *own_data;
     size_t own_bytes, own_capacity;
     struct unit_bindings bindings;
 
-    struct cs_backlog backlog;
-    bool is_held;        /* the next command must wait until the backlog is empty */
+    struct cs_run_ahead run_ahead;
+    bool is_stalled;     /* the next command must wait until the backlog is empty */
     bool has_begun_next; /* the batch that comes after the last one to end */
 };
 
 /* A command that fails then has done nothing, and is tried again once the backlog is empty. */
 static inline bool cs_is_ahead(const struct cs *cs)
 {
-    return cs->backlog.effect_count;
+    return cs->run_ahead.effect_count;
 }
 
 static inline bool cs_only_compiles(const struct cs *cs)
@@ -70,12 +70,12 @@ static inline bool cs_is_strict(const struct cs *cs)
 
 /* memory.c. The first gets back what an offloading engine may have written at an address, as far as its
  * object goes. */
-bool cs_recall(struct cs *cs, uint64_t address, uint64_t size);
+bool cs_sync_to_host(struct cs *cs, uint64_t address, uint64_t size);
 const void *cs_read(struct cs *cs, uint64_t address, uint64_t size, const char *what);
 const void *cs_read_heap(struct cs *cs, const struct cs_heap *heap, uint64_t offset, uint64_t size,
                          const char *what);
 bool cs_write(struct cs *cs, uint64_t address, uint64_t value, unsigned size);
-bool cs_write_time(struct cs *cs, uint64_t address, unsigned shift, unsigned size);
+bool cs_write_timestamp(struct cs *cs, uint64_t address, unsigned shift, unsigned size);
 /* Makes a write whose turn has come. This cannot fail. */
 void cs_commit(const struct cs *cs, const struct cs_write *write);
 /* Reads the command at `cs->next`, and leaves that as it is. */
@@ -100,8 +100,8 @@ const uint8_t *cs_curbe(struct cs *cs, uint32_t regs);
 bool cs_dispatch_run(struct cs *cs, struct cs_schedule *schedule);
 
 /* rules.c: the flushes that our own batches are held to. */
-void cs_rules_begin(struct cs *cs);
-bool cs_rules_check(struct cs *cs, const struct cs_command *command);
+void cs_flush_rules_begin(struct cs *cs);
+bool cs_flush_rules_check(struct cs *cs, const struct cs_command *command);
 
 /* Prints the batch if CM_DUMP_BATCH asks for that. */
 void cs_dump_batch(struct cs *cs);

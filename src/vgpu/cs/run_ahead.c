@@ -1,85 +1,85 @@
 #include "util/array.h"
 #include "vgpu/cs/private.h"
 
-bool cs_backlog_has_room(const struct cs_backlog *backlog)
+bool cs_run_ahead_has_room(const struct cs_run_ahead *run_ahead)
 {
-    return backlog->effect_count < CS_MAX_BACKLOG && backlog->flight_count < CS_MAX_FLIGHTS;
+    return run_ahead->effect_count < CS_MAX_EFFECTS && run_ahead->in_flight < CS_MAX_IN_FLIGHT;
 }
 
-void cs_backlog_add(struct cs_backlog *backlog, struct cs_effect effect)
+void cs_run_ahead_add(struct cs_run_ahead *run_ahead, struct cs_effect effect)
 {
-    backlog->effects[(backlog->first_effect + backlog->effect_count++) % CS_MAX_BACKLOG] = effect;
+    run_ahead->effects[(run_ahead->first_effect + run_ahead->effect_count++) % CS_MAX_EFFECTS] = effect;
 }
 
-bool cs_backlog_writes_to(const struct cs_backlog *backlog, const struct unit_range *range)
+bool cs_run_ahead_writes_to(const struct cs_run_ahead *run_ahead, const struct unit_range *range)
 {
-    for (unsigned i = 0; i < backlog->effect_count; i++) {
-        const struct cs_effect *effect = &backlog->effects[(backlog->first_effect + i) % CS_MAX_BACKLOG];
+    for (unsigned i = 0; i < run_ahead->effect_count; i++) {
+        const struct cs_effect *effect = &run_ahead->effects[(run_ahead->first_effect + i) % CS_MAX_EFFECTS];
         if (effect->kind == CS_EFFECT_WRITE && effect->write.range->memory == range->memory)
             return true;
     }
     return false;
 }
 
-bool cs_backlog_start(struct cs *cs, const struct cs_offload_job *job)
+bool cs_run_ahead_start(struct cs *cs, const struct cs_offload_job *job)
 {
-    struct cs_backlog *backlog = &cs->backlog;
-    struct cs_flight *flight =
-        &backlog->flights[(backlog->first_flight + backlog->flight_count) % CS_MAX_FLIGHTS];
+    struct cs_run_ahead *run_ahead = &cs->run_ahead;
+    struct cs_started_dispatch *started =
+        &run_ahead->dispatches[(run_ahead->first_dispatch + run_ahead->in_flight) % CS_MAX_IN_FLIGHT];
     struct vgpu_engine *engine = cs->batch->engine;
     size_t line_count = job->schedule->line_count;
-    if (!ARRAY_RESERVE(flight->lines.items, flight->lines.capacity, line_count))
+    if (!ARRAY_RESERVE(started->lines.items, started->lines.capacity, line_count))
         return error_set(cs->error, "out of memory for the threads' positions");
     if (!engine->offload->start(engine, job, cs->error))
         return false;
-    flight->origin = cs->origin;
-    flight->schedule = *job->schedule;
-    flight->schedule.lines =
-        memcpy(flight->lines.items, job->schedule->lines, line_count * sizeof(struct cs_line));
-    flight->threads = job->schedule->groups * job->dispatch->group_threads;
-    backlog->flight_count++;
-    cs_backlog_add(backlog, (struct cs_effect){CS_EFFECT_DISPATCH});
+    started->location = cs->location;
+    started->schedule = *job->schedule;
+    started->schedule.lines =
+        memcpy(started->lines.items, job->schedule->lines, line_count * sizeof(struct cs_line));
+    started->threads = job->schedule->groups * job->dispatch->group_threads;
+    run_ahead->in_flight++;
+    cs_run_ahead_add(run_ahead, (struct cs_effect){CS_EFFECT_DISPATCH});
     return true;
 }
 
-static bool land(struct cs *cs, const struct cs_flight *flight)
+static bool finish_dispatch(struct cs *cs, const struct cs_started_dispatch *started)
 {
     struct vgpu_engine *engine = cs->batch->engine;
     struct cs_failure failure;
     uint64_t run_ns;
     if (!engine->offload->finish(engine, &failure, &run_ns, cs->error))
-        return cs_blame_kernel(&flight->origin, "", cs->fault);
+        return cs_fault_in_kernel(&started->location, "", cs->fault);
     if (failure.outcome != VGPU_DONE)
-        return cs_blame_thread(&flight->origin, &flight->schedule, &failure, cs->fault);
+        return cs_fault_in_thread(&started->location, &started->schedule, &failure, cs->fault);
     /* Once a later dispatch has run, it is too late to take this one back. */
-    if (cs->status->stop && !cs->backlog.flight_count)
-        return cs_blame_time(&flight->origin, cs->fault);
+    if (cs->status->stop && !cs->run_ahead.in_flight)
+        return cs_fault_timeout(&started->location, cs->fault);
     cs->offload_clock_ns += run_ns;
     cs->status->dispatches++;
-    cs->status->threads += flight->threads;
+    cs->status->threads += started->threads;
     return true;
 }
 
-bool cs_backlog_take(struct cs *cs, struct cs_effect *effect)
+bool cs_run_ahead_retire(struct cs *cs, struct cs_effect *effect)
 {
-    struct cs_backlog *backlog = &cs->backlog;
-    *effect = backlog->effects[backlog->first_effect++ % CS_MAX_BACKLOG];
-    backlog->effect_count--;
+    struct cs_run_ahead *run_ahead = &cs->run_ahead;
+    *effect = run_ahead->effects[run_ahead->first_effect++ % CS_MAX_EFFECTS];
+    run_ahead->effect_count--;
     if (effect->kind != CS_EFFECT_DISPATCH)
         return true;
-    backlog->flight_count--;
-    if (land(cs, &backlog->flights[backlog->first_flight++ % CS_MAX_FLIGHTS]))
+    run_ahead->in_flight--;
+    if (finish_dispatch(cs, &run_ahead->dispatches[run_ahead->first_dispatch++ % CS_MAX_IN_FLIGHT]))
         return true;
 
     struct vgpu_engine *engine = cs->batch->engine;
-    for (; backlog->flight_count; backlog->flight_count--)
+    for (; run_ahead->in_flight; run_ahead->in_flight--)
         engine->offload->finish(engine, &(struct cs_failure){0}, &(uint64_t){0}, &(struct error){0});
-    backlog->effect_count = 0;
+    run_ahead->effect_count = 0;
     return false;
 }
 
-void cs_backlog_free(struct cs_backlog *backlog)
+void cs_run_ahead_free(struct cs_run_ahead *run_ahead)
 {
-    for (unsigned i = 0; i < CS_MAX_FLIGHTS; i++)
-        free(backlog->flights[i].lines.items);
+    for (unsigned i = 0; i < CS_MAX_IN_FLIGHT; i++)
+        free(run_ahead->dispatches[i].lines.items);
 }

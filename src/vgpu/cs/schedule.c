@@ -66,7 +66,7 @@ static unsigned y_shift(unsigned ver)
 
 enum { COLOR_SHIFT = 24, OLD_COLOR_BITS = 4 };
 
-struct cs_line cs_media_line(unsigned ver, struct cs_place start, int32_t dx, int32_t dy, uint32_t count)
+struct cs_line cs_media_line(unsigned ver, struct cs_coords start, int32_t dx, int32_t dy, uint32_t count)
 {
     return (struct cs_line){
         .position = start.x | start.y << y_shift(ver) | (ver >= 11 ? start.color << COLOR_SHIFT : 0),
@@ -76,10 +76,10 @@ struct cs_line cs_media_line(unsigned ver, struct cs_place start, int32_t dx, in
     };
 }
 
-struct cs_place cs_media_place(unsigned ver, uint32_t position, uint32_t color)
+struct cs_coords cs_media_coords(unsigned ver, uint32_t position, uint32_t color)
 {
     uint32_t mask = (uint32_t)low_bits(y_shift(ver));
-    return (struct cs_place){position & mask, position >> y_shift(ver) & mask,
-                             ver >= 11 ? position >> COLOR_SHIFT
-                                       : color & (uint32_t)low_bits(OLD_COLOR_BITS)};
+    return (struct cs_coords){position & mask, position >> y_shift(ver) & mask,
+                              ver >= 11 ? position >> COLOR_SHIFT
+                                        : color & (uint32_t)low_bits(OLD_COLOR_BITS)};
 }

@@ -71,10 +71,10 @@ static inline void cs_lines_clear(struct cs_lines *lines)
 bool cs_lines_add(struct cs_lines *lines, struct cs_line line, struct error *error);
 
 /* Where a media thread finds its place in r0. */
-struct cs_place {
+struct cs_coords {
     uint32_t x, y, color;
 };
 
 /* A line of `count` media threads. */
-struct cs_line cs_media_line(unsigned ver, struct cs_place start, int32_t dx, int32_t dy, uint32_t count);
-struct cs_place cs_media_place(unsigned ver, uint32_t position, uint32_t color);
+struct cs_line cs_media_line(unsigned ver, struct cs_coords start, int32_t dx, int32_t dy, uint32_t count);
+struct cs_coords cs_media_coords(unsigned ver, uint32_t position, uint32_t color);

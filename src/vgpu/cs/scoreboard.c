@@ -11,12 +11,12 @@ struct delta {
     int32_t x, y;
 };
 
-struct problem {
+struct pattern {
     unsigned ver;
     const struct cs_schedule *schedule;
     uint32_t mask; /* the dependencies that some thread has */
     struct delta deltas[CS_MAX_DEPENDENCIES];
-    struct cs_place low, size; /* of the box around all threads */
+    struct cs_coords low, size; /* of the box around all threads */
 };
 
 static int32_t signed_nibble(uint64_t bits)
@@ -35,58 +35,58 @@ void cs_scoreboard_steps(unsigned ver, const struct gen_vfe_state *vfe, uint32_t
     for (unsigned i = 0; i < CS_MAX_DEPENDENCIES; i++) {
         struct delta delta =
             vfe->scoreboard_enable && vfe->scoreboard_mask >> i & 1 ? delta_of(vfe, i) : (struct delta){0};
-        steps[i] = cs_media_line(ver, (struct cs_place){0}, delta.x, delta.y, 1).step;
+        steps[i] = cs_media_line(ver, (struct cs_coords){0}, delta.x, delta.y, 1).step;
     }
 }
 
-static struct cs_place place_in_line(unsigned ver, const struct cs_line *line, uint32_t index)
+static struct cs_coords coords_in_line(unsigned ver, const struct cs_line *line, uint32_t index)
 {
-    return cs_media_place(ver, line->position + index * line->step, line->color);
+    return cs_media_coords(ver, line->position + index * line->step, line->color);
 }
 
-static void find_box(struct problem *problem)
+static void find_box(struct pattern *pattern)
 {
-    struct cs_place low = {UINT32_MAX, UINT32_MAX, UINT32_MAX}, high = {0};
-    for (size_t i = 0; i < problem->schedule->line_count * 2; i++) {
-        const struct cs_line *line = &problem->schedule->lines[i / 2];
-        struct cs_place end = place_in_line(problem->ver, line, i % 2 ? line->count - 1 : 0);
-        low = (struct cs_place){MIN(low.x, end.x), MIN(low.y, end.y), MIN(low.color, end.color)};
-        high = (struct cs_place){MAX(high.x, end.x), MAX(high.y, end.y), MAX(high.color, end.color)};
+    struct cs_coords low = {UINT32_MAX, UINT32_MAX, UINT32_MAX}, high = {0};
+    for (size_t i = 0; i < pattern->schedule->line_count * 2; i++) {
+        const struct cs_line *line = &pattern->schedule->lines[i / 2];
+        struct cs_coords end = coords_in_line(pattern->ver, line, i % 2 ? line->count - 1 : 0);
+        low = (struct cs_coords){MIN(low.x, end.x), MIN(low.y, end.y), MIN(low.color, end.color)};
+        high = (struct cs_coords){MAX(high.x, end.x), MAX(high.y, end.y), MAX(high.color, end.color)};
     }
-    problem->low = low;
-    problem->size = (struct cs_place){high.x - low.x + 1, high.y - low.y + 1, high.color - low.color + 1};
+    pattern->low = low;
+    pattern->size = (struct cs_coords){high.x - low.x + 1, high.y - low.y + 1, high.color - low.color + 1};
 }
 
-static size_t box_cells(const struct problem *problem)
+static size_t box_cells(const struct pattern *pattern)
 {
-    return (size_t)problem->size.x * problem->size.y * problem->size.color;
+    return (size_t)pattern->size.x * pattern->size.y * pattern->size.color;
 }
 
 /* Rows suit the caches far better than diagonals, and serve whenever all dependencies lie above or to the
  * left. */
-static bool rows_serve(const struct problem *problem)
+static bool can_order_in_rows(const struct pattern *pattern)
 {
     for (unsigned i = 0; i < CS_MAX_DEPENDENCIES; i++) {
-        struct delta delta = problem->deltas[i];
-        if (problem->mask >> i & 1 && (delta.y > 0 || (delta.y == 0 && delta.x > 0)))
+        struct delta delta = pattern->deltas[i];
+        if (pattern->mask >> i & 1 && (delta.y > 0 || (delta.y == 0 && delta.x > 0)))
             return false;
     }
-    return problem->schedule->groups == box_cells(problem);
+    return pattern->schedule->groups == box_cells(pattern);
 }
 
-static bool order_in_rows(struct cs_scoreboard *result, const struct problem *problem, struct error *error)
+static bool order_in_rows(struct cs_scoreboard *result, const struct pattern *pattern, struct error *error)
 {
     result->order = CS_ORDER_ROWS;
     result->reach = 0;
     for (unsigned i = 0; i < CS_MAX_DEPENDENCIES; i++)
-        if (problem->mask >> i & 1 && problem->deltas[i].x > (int32_t)result->reach)
-            result->reach = (uint32_t)problem->deltas[i].x;
+        if (pattern->mask >> i & 1 && pattern->deltas[i].x > (int32_t)result->reach)
+            result->reach = (uint32_t)pattern->deltas[i].x;
 
-    for (uint32_t row = 0; row < problem->size.y * problem->size.color; row++) {
-        struct cs_place start = {problem->low.x, problem->low.y + row % problem->size.y,
-                                 problem->low.color + row / problem->size.y};
-        struct cs_line line = cs_media_line(problem->ver, start, 1, 0, problem->size.x);
-        line.scoreboard_mask = problem->mask;
+    for (uint32_t row = 0; row < pattern->size.y * pattern->size.color; row++) {
+        struct cs_coords start = {pattern->low.x, pattern->low.y + row % pattern->size.y,
+                                  pattern->low.color + row / pattern->size.y};
+        struct cs_line line = cs_media_line(pattern->ver, start, 1, 0, pattern->size.x);
+        line.scoreboard_mask = pattern->mask;
         if (!cs_lines_add(&result->lines, line, error))
             return false;
     }
@@ -94,32 +94,32 @@ static bool order_in_rows(struct cs_scoreboard *result, const struct problem *pr
 }
 
 /* Enters a thread in the map, one wave behind the neighbours that are there already. Waves count from 1. */
-static uint32_t enter_thread(const struct problem *problem, uint32_t *waves, struct cs_place place,
+static uint32_t enter_thread(const struct pattern *pattern, uint32_t *waves, struct cs_coords coords,
                              uint32_t mask)
 {
-    uint32_t *plane = waves + (size_t)(place.color - problem->low.color) * problem->size.x * problem->size.y;
-    uint32_t x = place.x - problem->low.x, y = place.y - problem->low.y, wave = 0;
-    for (uint32_t left = mask & problem->mask; left; left &= left - 1) {
-        struct delta delta = problem->deltas[__builtin_ctz(left)];
+    uint32_t *plane = waves + (size_t)(coords.color - pattern->low.color) * pattern->size.x * pattern->size.y;
+    uint32_t x = coords.x - pattern->low.x, y = coords.y - pattern->low.y, wave = 0;
+    for (uint32_t left = mask & pattern->mask; left; left &= left - 1) {
+        struct delta delta = pattern->deltas[__builtin_ctz(left)];
         uint32_t nx = x + (uint32_t)delta.x, ny = y + (uint32_t)delta.y;
-        if (nx < problem->size.x && ny < problem->size.y)
-            wave = MAX(wave, plane[ny * problem->size.x + nx]);
+        if (nx < pattern->size.x && ny < pattern->size.y)
+            wave = MAX(wave, plane[ny * pattern->size.x + nx]);
     }
-    uint32_t *cell = &plane[y * problem->size.x + x];
+    uint32_t *cell = &plane[y * pattern->size.x + x];
     *cell = MAX(*cell, wave + 1);
     return wave + 1;
 }
 
 /* Cuts the lines where the wave changes. Until they are sorted, a piece's `first` has its wave on top. */
-static bool cut_into_pieces(struct cs_lines *pieces, const struct problem *problem, uint32_t *waves,
+static bool cut_into_pieces(struct cs_lines *pieces, const struct pattern *pattern, uint32_t *waves,
                             struct error *error)
 {
-    for (size_t i = 0; i < problem->schedule->line_count; i++) {
-        const struct cs_line *line = &problem->schedule->lines[i];
+    for (size_t i = 0; i < pattern->schedule->line_count; i++) {
+        const struct cs_line *line = &pattern->schedule->lines[i];
         uint32_t last_wave = 0;
         for (uint32_t index = 0; index < line->count; index++) {
-            uint32_t wave =
-                enter_thread(problem, waves, place_in_line(problem->ver, line, index), line->scoreboard_mask);
+            uint32_t wave = enter_thread(pattern, waves, coords_in_line(pattern->ver, line, index),
+                                         line->scoreboard_mask);
             if (wave != last_wave) {
                 struct cs_line piece = *line;
                 piece.position += index * line->step;
@@ -141,13 +141,13 @@ static int compare_pieces(const void *a, const void *b)
     return (left > right) - (left < right);
 }
 
-static bool order_in_waves(struct cs_scoreboard *result, const struct problem *problem, struct error *error)
+static bool order_in_waves(struct cs_scoreboard *result, const struct pattern *pattern, struct error *error)
 {
-    if (problem->schedule->groups > MAX_THREADS)
+    if (pattern->schedule->groups > MAX_THREADS)
         return error_set(error, "the scoreboard takes at most %d threads", MAX_THREADS);
     struct cs_lines *pieces = &result->lines;
-    uint32_t *waves = calloc(box_cells(problem), sizeof *waves);
-    bool done = waves ? cut_into_pieces(pieces, problem, waves, error)
+    uint32_t *waves = calloc(box_cells(pattern), sizeof *waves);
+    bool done = waves ? cut_into_pieces(pieces, pattern, waves, error)
                       : error_set(error, "out of memory for the scoreboard");
     free(waves);
     if (!done)
@@ -170,23 +170,23 @@ static bool order_in_waves(struct cs_scoreboard *result, const struct problem *p
 bool cs_scoreboard_apply(struct cs_scoreboard *scoreboard, unsigned ver, const struct gen_vfe_state *vfe,
                          bool may_use_rows, struct cs_schedule *schedule, struct error *error)
 {
-    struct problem problem = {.ver = ver, .schedule = schedule};
+    struct pattern pattern = {.ver = ver, .schedule = schedule};
     for (size_t i = 0; vfe->scoreboard_enable && i < schedule->line_count; i++)
-        problem.mask |= schedule->lines[i].scoreboard_mask & vfe->scoreboard_mask;
-    if (!problem.mask)
+        pattern.mask |= schedule->lines[i].scoreboard_mask & vfe->scoreboard_mask;
+    if (!pattern.mask)
         return true;
 
-    const uint64_t terms[] = {vfe->scoreboard_deltas, problem.mask, may_use_rows};
+    const uint64_t terms[] = {vfe->scoreboard_deltas, pattern.mask, may_use_rows};
     uint64_t key = XXH3_64bits_withSeed(schedule->lines, schedule->line_count * sizeof *schedule->lines,
                                         XXH3_64bits(terms, sizeof terms));
     if (key != scoreboard->key) {
         for (unsigned i = 0; i < CS_MAX_DEPENDENCIES; i++)
-            problem.deltas[i] = delta_of(vfe, i);
-        find_box(&problem);
+            pattern.deltas[i] = delta_of(vfe, i);
+        find_box(&pattern);
         scoreboard->key = 0;
         cs_lines_clear(&scoreboard->lines);
-        if (!(may_use_rows && rows_serve(&problem) ? order_in_rows : order_in_waves)(scoreboard, &problem,
-                                                                                     error))
+        if (!(may_use_rows && can_order_in_rows(&pattern) ? order_in_rows : order_in_waves)(scoreboard,
+                                                                                            &pattern, error))
             return false;
         scoreboard->key = key;
     }

@@ -6,7 +6,7 @@
 /* No watchdog guards a batch that is only compiled. */
 enum { MAX_PRECOMPILED_COMMANDS = 1 << 22 };
 /* For an offloading engine, whose driver's own wait would keep a core busy for as long as a kernel runs. */
-enum { COMMANDS_BETWEEN_LOOKS = 64, SPIN_NS = 2 * NS_PER_MS, NAP_NS = 100 * NS_PER_US };
+enum { COMMANDS_BETWEEN_POLLS = 64, SPIN_NS = 2 * NS_PER_MS, SLEEP_NS = 100 * NS_PER_US };
 
 static const struct {
     cs_handler *handler; /* none for a command that changes nothing here */
@@ -57,9 +57,9 @@ static struct cs *allocate(const struct gen_info *gen, struct cs_status *status,
 
 static void release(struct cs *cs)
 {
-    cs_pool_destroy(cs->pool);
+    cs_worker_pool_destroy(cs->pool);
     cs_scoreboard_free(&cs->scoreboard);
-    cs_backlog_free(&cs->backlog);
+    cs_run_ahead_free(&cs->run_ahead);
     free(cs->lines.items);
     free(cs->own_data);
     free(cs);
@@ -70,7 +70,7 @@ struct cs *cs_create(const struct gen_info *gen, struct cs_status *status, struc
     struct cs *cs = allocate(gen, status, error);
     if (!cs)
         return NULL;
-    if (!(cs->pool = cs_pool_create(&status->workers_busy)))
+    if (!(cs->pool = cs_worker_pool_create(&status->workers_busy)))
         error_set(error, "out of memory for the workers");
     else if (cs_watchdog_start(&cs->watchdog, &status->stop, error))
         return cs;
@@ -91,13 +91,13 @@ static bool execute(struct cs *cs, const struct cs_command *command)
     unsigned fixed = gen_command_fixed_dwords(cs->gen->ver, command->id);
     if (command->dwords < fixed || (command->dwords > fixed && !commands[command->id].may_be_longer))
         return error_set(cs->error, "it has %u dwords, not %u", command->dwords, fixed);
-    if (cs_is_strict(cs) && !cs_rules_check(cs, command))
+    if (cs_is_strict(cs) && !cs_flush_rules_check(cs, command))
         return false;
     cs->next += command->dwords * 4ull;
     return !commands[command->id].handler || commands[command->id].handler(cs, command);
 }
 
-static void expect_fault(struct cs *cs, struct vgpu_last_fault *fault)
+static void clear_fault(struct cs *cs, struct vgpu_last_fault *fault)
 {
     cs->fault = fault;
     cs->error = &fault->message;
@@ -111,12 +111,12 @@ static void begin(struct cs *cs, const struct cs_batch *batch)
     cs->batch = batch;
     cs->state = &batch->context->state;
     cs->next = batch->start;
-    cs->is_nested = cs->has_ended = cs->is_held = false;
+    cs->in_second_level = cs->has_ended = cs->is_stalled = false;
     cs->fetch_range = NULL;
     cs->exact_local_bytes = 0;
     cs->bindings.ranges = batch->ranges;
     cs->bindings.range_count = batch->range_count;
-    cs_rules_begin(cs);
+    cs_flush_rules_begin(cs);
     if (!cs_is_strict(cs) && !cs_only_compiles(cs))
         cs_dump_batch(cs);
 }
@@ -138,38 +138,38 @@ static bool step(struct cs *cs)
 /* False if there is nothing to do but wait. */
 static bool step_ahead(struct cs *cs)
 {
-    if (!cs->batch->follower || cs->is_held || !cs_backlog_has_room(&cs->backlog))
+    if (!cs->batch->next_batch || cs->is_stalled || !cs_run_ahead_has_room(&cs->run_ahead))
         return false;
     if (cs->has_ended) {
-        const struct cs_batch *follower = cs->batch->follower(cs->batch);
-        if (follower) {
-            cs_backlog_add(&cs->backlog,
-                           (struct cs_effect){CS_EFFECT_NEXT_BATCH, .begin_ns = clock_now_ns()});
-            begin(cs, follower);
+        const struct cs_batch *next_batch = cs->batch->next_batch(cs->batch);
+        if (next_batch) {
+            cs_run_ahead_add(&cs->run_ahead,
+                             (struct cs_effect){CS_EFFECT_NEXT_BATCH, .begin_ns = clock_now_ns()});
+            begin(cs, next_batch);
         }
-        return follower;
+        return next_batch;
     }
     uint64_t next = cs->next;
-    unsigned debts = cs->debts;
-    cs->is_held = !step(cs);
-    if (cs->is_held) {
+    unsigned flush_needs = cs->flush_needs;
+    cs->is_stalled = !step(cs);
+    if (cs->is_stalled) {
         cs->next = next;
-        cs->debts = debts;
-        expect_fault(cs, cs->fault);
+        cs->flush_needs = flush_needs;
+        clear_fault(cs, cs->fault);
     }
-    return !cs->is_held;
+    return !cs->is_stalled;
 }
 
-static void run_ahead_of_first_flight(struct cs *cs)
+static void run_ahead_of_oldest_dispatch(struct cs *cs)
 {
     struct vgpu_engine *engine = cs->batch->engine;
     uint64_t start_ns = clock_now_ns();
     do {
-        unsigned flights = cs->backlog.flight_count, steps = 0;
-        while (steps < COMMANDS_BETWEEN_LOOKS && cs->backlog.flight_count == flights && step_ahead(cs))
+        unsigned in_flight = cs->run_ahead.in_flight, steps = 0;
+        while (steps < COMMANDS_BETWEEN_POLLS && cs->run_ahead.in_flight == in_flight && step_ahead(cs))
             steps++;
         if (!steps && clock_now_ns() - start_ns > SPIN_NS)
-            nanosleep(&(struct timespec){.tv_nsec = NAP_NS}, NULL);
+            nanosleep(&(struct timespec){.tv_nsec = SLEEP_NS}, NULL);
     } while (!engine->offload->has_ended(engine));
 }
 
@@ -178,15 +178,15 @@ static bool stream(struct cs *cs)
 {
     for (cs->has_begun_next = false; cs_is_ahead(cs) || !cs->has_ended;) {
         if (!cs_is_ahead(cs)) {
-            cs->is_held = false;
+            cs->is_stalled = false;
             if (!step(cs))
                 return false;
             continue;
         }
         struct cs_effect effect;
-        if (cs_backlog_first(&cs->backlog)->kind == CS_EFFECT_DISPATCH)
-            run_ahead_of_first_flight(cs);
-        if (!cs_backlog_take(cs, &effect))
+        if (cs_run_ahead_oldest(&cs->run_ahead)->kind == CS_EFFECT_DISPATCH)
+            run_ahead_of_oldest_dispatch(cs);
+        if (!cs_run_ahead_retire(cs, &effect))
             return false;
         if (effect.kind == CS_EFFECT_WRITE)
             cs_commit(cs, &effect.write);
@@ -205,7 +205,7 @@ static void start_timeout(struct cs *cs, const struct cs_batch *batch)
 
 bool cs_run(struct cs *cs, const struct cs_batch *batch, struct vgpu_last_fault *fault)
 {
-    expect_fault(cs, fault);
+    clear_fault(cs, fault);
     if (!cs->has_begun_next) {
         cs->offload_clock_ns = clock_now_ns();
         start_timeout(cs, batch);
@@ -239,7 +239,7 @@ bool cs_precompile(const struct gen_info *gen, const struct cs_batch *batch, str
     struct cs *cs = allocate(gen, &status, error);
     if (!cs)
         return false;
-    expect_fault(cs, &fault);
+    clear_fault(cs, &fault);
     begin(cs, batch);
     bool done = true;
     for (unsigned count = 0; done && !cs->has_ended; count++)

@@ -47,7 +47,7 @@ struct cs_batch {
 
     /* For an offloading engine, if the host announces all its accesses to the ranges: gives the batch that
      * will be run next, if that is known, is of the same kind and has the same context. Otherwise NULL. */
-    const struct cs_batch *(*follower)(const struct cs_batch *batch);
+    const struct cs_batch *(*next_batch)(const struct cs_batch *batch);
     /* Names the kernel at `offset` of a range, or one of its bindings; "" when unknown. */
     void (*name)(const struct cs_batch *batch, uint32_t range, uint64_t offset, int binding,
                  char name[static VGPU_KERNEL_NAME_BYTES]);

@@ -11,11 +11,11 @@ static void *watch(void *argument)
             cs_stop(watchdog->stop, CS_STOP_TIMEOUT);
             watchdog->deadline_ns = CLOCK_NEVER;
         }
-        uint64_t look = watchdog->next_look_ns = watchdog->deadline_ns;
-        unsigned seen = watchdog->bell.value;
+        uint64_t wake_ns = watchdog->wake_ns = watchdog->deadline_ns;
+        unsigned seen = watchdog->wake_up.value;
         pthread_mutex_unlock(&watchdog->lock);
-        cs_signal_wait(&watchdog->bell, seen,
-                       &(struct cs_patience){.deadline_ns = look == CLOCK_NEVER ? 0 : look});
+        cs_signal_wait(&watchdog->wake_up, seen,
+                       &(struct cs_wait_policy){.deadline_ns = wake_ns == CLOCK_NEVER ? 0 : wake_ns});
         pthread_mutex_lock(&watchdog->lock);
     }
     pthread_mutex_unlock(&watchdog->lock);
@@ -24,11 +24,9 @@ static void *watch(void *argument)
 
 bool cs_watchdog_start(struct cs_watchdog *watchdog, atomic_uint *stop, struct error *error)
 {
-    *watchdog = (struct cs_watchdog){.lock = PTHREAD_MUTEX_INITIALIZER,
-                                     .stop = stop,
-                                     .deadline_ns = CLOCK_NEVER,
-                                     .next_look_ns = CLOCK_NEVER};
-    return cs_thread_start(&watchdog->thread, "cmrt-watchdog", watch, watchdog, error);
+    *watchdog = (struct cs_watchdog){
+        .lock = PTHREAD_MUTEX_INITIALIZER, .stop = stop, .deadline_ns = CLOCK_NEVER, .wake_ns = CLOCK_NEVER};
+    return cs_host_thread_start(&watchdog->thread, "cmrt-watchdog", watch, watchdog, error);
 }
 
 void cs_watchdog_end(struct cs_watchdog *watchdog)
@@ -36,7 +34,7 @@ void cs_watchdog_end(struct cs_watchdog *watchdog)
     pthread_mutex_lock(&watchdog->lock);
     watchdog->closing = true;
     pthread_mutex_unlock(&watchdog->lock);
-    cs_signal_add(&watchdog->bell, 1);
+    cs_signal_add(&watchdog->wake_up, 1);
     pthread_join(watchdog->thread, NULL);
 }
 
@@ -44,11 +42,11 @@ uint64_t cs_watchdog_set(struct cs_watchdog *watchdog, uint64_t deadline_ns)
 {
     pthread_mutex_lock(&watchdog->lock);
     uint64_t old = watchdog->deadline_ns;
-    bool sooner = deadline_ns < watchdog->next_look_ns;
+    bool sooner = deadline_ns < watchdog->wake_ns;
     watchdog->deadline_ns = deadline_ns;
-    watchdog->next_look_ns = MIN(watchdog->next_look_ns, deadline_ns);
+    watchdog->wake_ns = MIN(watchdog->wake_ns, deadline_ns);
     pthread_mutex_unlock(&watchdog->lock);
     if (sooner)
-        cs_signal_add(&watchdog->bell, 1);
+        cs_signal_add(&watchdog->wake_up, 1);
     return old;
 }

@@ -13,11 +13,11 @@ static inline void cs_stop(atomic_uint *flag, enum cs_stop reason)
 }
 
 struct cs_watchdog {
-    struct cs_signal bell;
+    struct cs_signal wake_up;
     pthread_mutex_t lock;
     pthread_t thread;
     atomic_uint *stop;
-    uint64_t deadline_ns, next_look_ns;
+    uint64_t deadline_ns, wake_ns;
     bool closing;
 };
 

@@ -15,7 +15,7 @@ struct cs_job {
     uint32_t worker_id_step; /* added to r0.5 from one worker to the next */
 };
 
-struct cs_share {
+struct cs_sharing {
     struct cs_job job;
     struct cs_signal *row_progress; /* `workers` + 1 of them, taken in turn by the rows */
     pthread_mutex_t failure_lock;
@@ -24,6 +24,6 @@ struct cs_share {
     struct cs_signal finished;                     /* groups, counted for waves only */
 };
 
-void cs_share_begin(struct cs_share *share, const struct cs_job *job);
+void cs_sharing_begin(struct cs_sharing *sharing, const struct cs_job *job);
 /* Works as number `seat` until nothing is left to take. Returns how many groups it took. */
-uint64_t cs_share_work(struct cs_share *share, unsigned seat, struct vgpu_worker *worker);
+uint64_t cs_sharing_work(struct cs_sharing *sharing, unsigned worker_index, struct vgpu_worker *worker);

@@ -15,13 +15,13 @@ static int create_mirror(struct vgpu_file *file, struct i915_object *object)
     object->mirror = engine->offload->create_mirror(
         engine, &(struct cs_mirror_params){object->memory, object->size_bytes, object->is_user_memory,
                                            !object->is_unannounced, &file->gpu->traffic});
-    return object->mirror ? 0 : refuse_memory();
+    return object->mirror ? 0 : errno_no_memory();
 }
 
 int i915_mirror_uses(struct vgpu_file *file, struct i915_request *request)
 {
     request->batch.mirrors = file->executors->engine->offload ? request->mirrors : NULL;
-    request->batch.follower = request->batch.mirrors ? i915_ring_follower : NULL;
+    request->batch.next_batch = request->batch.mirrors ? i915_ring_next_batch : NULL;
     for (uint32_t i = 0; request->batch.mirrors && i < request->batch.range_count; i++) {
         struct i915_object *object = request->uses[i].object;
         bool is_for_streamer = object->was_mapped && is_announced(file, object);
@@ -30,7 +30,7 @@ int i915_mirror_uses(struct vgpu_file *file, struct i915_request *request)
             return result;
         request->mirrors[i] = object->mirror;
         if (!is_announced(file, object))
-            request->batch.follower = NULL;
+            request->batch.next_batch = NULL;
     }
     return 0;
 }

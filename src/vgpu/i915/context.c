@@ -14,7 +14,7 @@ static bool is_number(uint64_t parameter)
     return parameter < 32 && NUMBER_PARAMETERS >> parameter & 1;
 }
 
-static struct drm_i915_gem_context_param_sseu all_units(const struct gen_info *gen)
+static struct drm_i915_gem_context_param_sseu full_sseu(const struct gen_info *gen)
 {
     return (struct drm_i915_gem_context_param_sseu){.slice_mask = 1,
                                                     .subslice_mask = low_bits(gen->subslices),
@@ -28,7 +28,7 @@ struct i915_context *i915_context_create(struct vgpu_file *file)
     if (context) {
         context->file = file;
         context->references = 1;
-        context->units = all_units(file->gpu->gen);
+        context->sseu = full_sseu(file->gpu->gen);
         context->parameters[I915_CONTEXT_PARAM_BANNABLE] = true;
         context->parameters[I915_CONTEXT_PARAM_RECOVERABLE] = true;
         context->parameters[I915_CONTEXT_PARAM_PERSISTENCE] = true;
@@ -46,7 +46,7 @@ void i915_context_release(void *item)
 int i915_context_find(struct vgpu_file *file, uint32_t id, struct i915_context **context)
 {
     *context = id ? handles_get(&file->contexts, id) : file->default_context;
-    return *context ? 0 : refuse(ENOENT, "there is no context %u", id);
+    return *context ? 0 : errno_with_message(ENOENT, "there is no context %u", id);
 }
 
 static bool is_placeholder(struct i915_engine_class_instance engine)
@@ -60,13 +60,13 @@ static int balance_load(void *target, const struct i915_user_extension *extensio
     struct i915_context *context = target;
     const struct i915_context_engines_load_balance *balance = (const void *)extension;
     if (extension->name != I915_CONTEXT_ENGINES_EXT_LOAD_BALANCE)
-        return refuse(ENODEV, "the virtual GPU has no bonded or parallel engines");
+        return errno_with_message(ENODEV, "the virtual GPU has no bonded or parallel engines");
     if (balance->engine_index >= context->engine_count ||
         !is_placeholder(context->engine_map[balance->engine_index]))
-        return refuse(EINVAL, "a balanced engine must take a placeholder of the engine map");
+        return errno_with_message(EINVAL, "a balanced engine must take a placeholder of the engine map");
     for (unsigned i = 0; i < balance->num_siblings; i++)
         if (!i915_has_engine(balance->engines[i]))
-            return refuse(EINVAL, "the GPU lacks one of the engines to balance");
+            return errno_with_message(EINVAL, "the GPU lacks one of the engines to balance");
     if (balance->num_siblings)
         context->engine_map[balance->engine_index] = balance->engines[0];
     return 0;
@@ -78,31 +78,30 @@ static int set_engines(struct i915_context *context, const struct drm_i915_gem_c
     size_t count = (parameter->size - sizeof *map) / sizeof *context->engine_map;
     if (!map || parameter->size < sizeof *map || parameter->size % sizeof *context->engine_map ||
         count > I915_MAX_ENGINE_MAP)
-        return refuse(EINVAL, "the engine map has a wrong size");
+        return errno_with_message(EINVAL, "the engine map has a wrong size");
     const struct i915_engine_class_instance *engines = user_pointer(parameter->value + sizeof *map);
     for (size_t i = 0; i < count; i++)
         if (!is_placeholder(engines[i]) && !i915_has_engine(engines[i]))
-            return refuse(ENOENT, "the GPU lacks engine %zu of the map", i);
+            return errno_with_message(ENOENT, "the GPU lacks engine %zu of the map", i);
     for (size_t i = 0; i < count; i++)
         context->engine_map[i] = engines[i];
     context->has_engine_map = true;
     context->engine_count = (uint32_t)count;
-    return i915_extend(map->extensions, balance_load, context);
+    return i915_apply_extensions(map->extensions, balance_load, context);
 }
 
-static int set_units(struct i915_context *context, const struct drm_i915_gem_context_param *parameter)
+static int set_sseu(struct i915_context *context, const struct drm_i915_gem_context_param *parameter)
 {
     const struct gen_info *gen = context->file->gpu->gen;
-    const struct drm_i915_gem_context_param_sseu *units = user_pointer(parameter->value),
-                                                 all = all_units(gen);
+    const struct drm_i915_gem_context_param_sseu *sseu = user_pointer(parameter->value), all = full_sseu(gen);
     if (gen->ver != 11)
-        return refuse(ENODEV, "i915 lets a context switch off units only on Gen11");
-    if (!units || parameter->size < sizeof *units || units->slice_mask != all.slice_mask ||
-        !units->subslice_mask || units->subslice_mask & ~all.subslice_mask ||
-        units->min_eus_per_subslice != all.min_eus_per_subslice ||
-        units->max_eus_per_subslice != all.max_eus_per_subslice)
-        return refuse(EINVAL, "only whole subslices can be switched off, and not all of them");
-    context->units.subslice_mask = units->subslice_mask;
+        return errno_with_message(ENODEV, "i915 lets a context switch off units only on Gen11");
+    if (!sseu || parameter->size < sizeof *sseu || sseu->slice_mask != all.slice_mask ||
+        !sseu->subslice_mask || sseu->subslice_mask & ~all.subslice_mask ||
+        sseu->min_eus_per_subslice != all.min_eus_per_subslice ||
+        sseu->max_eus_per_subslice != all.max_eus_per_subslice)
+        return errno_with_message(EINVAL, "only whole subslices can be switched off, and not all of them");
+    context->sseu.subslice_mask = sseu->subslice_mask;
     return 0;
 }
 
@@ -111,19 +110,19 @@ static int set(struct i915_context *context, const struct drm_i915_gem_context_p
     if (parameter->param == I915_CONTEXT_PARAM_ENGINES)
         return set_engines(context, parameter);
     if (parameter->param == I915_CONTEXT_PARAM_SSEU)
-        return set_units(context, parameter);
+        return set_sseu(context, parameter);
     if (parameter->param == I915_CONTEXT_PARAM_VM)
         return handles_get(&context->file->address_spaces, parameter->value)
                    ? 0
-                   : refuse(ENOENT, "there is no address space %llu", parameter->value);
+                   : errno_with_message(ENOENT, "there is no address space %llu", parameter->value);
     if (!is_number(parameter->param) || parameter->size)
-        return refuse(EINVAL, "context parameter 0x%llx cannot be set, or not with that size",
-                      parameter->param);
+        return errno_with_message(EINVAL, "context parameter 0x%llx cannot be set, or not with that size",
+                                  parameter->param);
     int64_t value = (int64_t)parameter->value;
     if (parameter->param != I915_CONTEXT_PARAM_PRIORITY)
         value = value != 0;
     else if (value < I915_CONTEXT_MIN_USER_PRIORITY || value > I915_CONTEXT_MAX_USER_PRIORITY)
-        return refuse(EINVAL, "the priority is out of range");
+        return errno_with_message(EINVAL, "the priority is out of range");
     context->parameters[parameter->param] = (uint64_t)value;
     return 0;
 }
@@ -131,22 +130,23 @@ static int set(struct i915_context *context, const struct drm_i915_gem_context_p
 static int set_at_creation(void *context, const struct i915_user_extension *extension)
 {
     const struct drm_i915_gem_context_create_ext_setparam *setting = (const void *)extension;
-    return extension->name == I915_CONTEXT_CREATE_EXT_SETPARAM ? set(context, &setting->param)
-                                                               : refuse(EINVAL, "contexts cannot be cloned");
+    return extension->name == I915_CONTEXT_CREATE_EXT_SETPARAM
+               ? set(context, &setting->param)
+               : errno_with_message(EINVAL, "contexts cannot be cloned");
 }
 
 int ioctl_context_create(struct vgpu_file *file, void *argument)
 {
     struct drm_i915_gem_context_create_ext *new = argument;
     if (new->flags & I915_CONTEXT_CREATE_FLAGS_UNKNOWN)
-        return refuse(EINVAL, "unknown flags");
+        return errno_with_message(EINVAL, "unknown flags");
     struct i915_context *context = i915_context_create(file);
     if (!context)
-        return refuse_memory();
+        return errno_no_memory();
     bool extended = new->flags &I915_CONTEXT_CREATE_FLAGS_USE_EXTENSIONS;
-    int result = i915_extend(extended ? new->extensions : 0, set_at_creation, context);
+    int result = i915_apply_extensions(extended ? new->extensions : 0, set_at_creation, context);
     if (!result && !(new->ctx_id = handles_add(&file->contexts, context)))
-        result = refuse_memory();
+        result = errno_no_memory();
     if (result)
         i915_context_release(context);
     return result;
@@ -157,7 +157,7 @@ int ioctl_context_destroy(struct vgpu_file *file, void *argument)
     uint32_t id = ((struct drm_i915_gem_context_destroy *)argument)->ctx_id;
     struct i915_context *context = handles_remove(&file->contexts, id);
     if (!context)
-        return refuse(ENOENT, "there is no context %u", id);
+        return errno_with_message(ENOENT, "there is no context %u", id);
     if (!context->parameters[I915_CONTEXT_PARAM_PERSISTENCE])
         i915_ring_cancel(file, context);
     i915_context_release(context);
@@ -172,18 +172,18 @@ int ioctl_context_set(struct vgpu_file *file, void *argument)
     return result ? result : set(context, parameter);
 }
 
-static int get_units(const struct i915_context *context, struct drm_i915_gem_context_param *parameter)
+static int get_sseu(const struct i915_context *context, struct drm_i915_gem_context_param *parameter)
 {
-    struct drm_i915_gem_context_param_sseu *units = user_pointer(parameter->value);
+    struct drm_i915_gem_context_param_sseu *sseu = user_pointer(parameter->value);
     if (parameter->size) {
-        if (!units || parameter->size < sizeof *units)
-            return refuse(EINVAL, "there is no room for the answer");
-        units->slice_mask = context->units.slice_mask;
-        units->subslice_mask = context->units.subslice_mask;
-        units->min_eus_per_subslice = context->units.min_eus_per_subslice;
-        units->max_eus_per_subslice = context->units.max_eus_per_subslice;
+        if (!sseu || parameter->size < sizeof *sseu)
+            return errno_with_message(EINVAL, "there is no room for the answer");
+        sseu->slice_mask = context->sseu.slice_mask;
+        sseu->subslice_mask = context->sseu.subslice_mask;
+        sseu->min_eus_per_subslice = context->sseu.min_eus_per_subslice;
+        sseu->max_eus_per_subslice = context->sseu.max_eus_per_subslice;
     }
-    parameter->size = sizeof *units;
+    parameter->size = sizeof *sseu;
     return 0;
 }
 
@@ -195,7 +195,7 @@ int ioctl_context_get(struct vgpu_file *file, void *argument)
     if (result)
         return result;
     if (parameter->param == I915_CONTEXT_PARAM_SSEU)
-        return get_units(context, parameter);
+        return get_sseu(context, parameter);
 
     parameter->size = 0;
     if (is_number(parameter->param))
@@ -203,9 +203,9 @@ int ioctl_context_get(struct vgpu_file *file, void *argument)
     else if (parameter->param == I915_CONTEXT_PARAM_GTT_SIZE)
         parameter->value = 1ull << I915_ADDRESS_BITS;
     else if (parameter->param != I915_CONTEXT_PARAM_VM)
-        return refuse(EINVAL, "context parameter 0x%llx cannot be read", parameter->param);
+        return errno_with_message(EINVAL, "context parameter 0x%llx cannot be read", parameter->param);
     else if (!(parameter->value = handles_add(&file->address_spaces, file)))
-        return refuse_memory();
+        return errno_no_memory();
     return 0;
 }
 
@@ -213,8 +213,8 @@ int ioctl_reset_stats(struct vgpu_file *file, void *argument)
 {
     struct drm_i915_reset_stats *stats = argument;
     struct i915_context *context;
-    int result =
-        stats->flags ? refuse(EINVAL, "unknown flags") : i915_context_find(file, stats->ctx_id, &context);
+    int result = stats->flags ? errno_with_message(EINVAL, "unknown flags")
+                              : i915_context_find(file, stats->ctx_id, &context);
     if (!result)
         *stats = (struct drm_i915_reset_stats){.ctx_id = stats->ctx_id, .batch_active = context->resets};
     return result;
@@ -236,12 +236,14 @@ int ioctl_vm_create(struct vgpu_file *file, void *argument)
 {
     struct drm_i915_gem_vm_control *control = argument;
     if (control->flags || control->extensions)
-        return refuse(EINVAL, "unknown flags or extensions");
-    return (control->vm_id = handles_add(&file->address_spaces, file)) ? 0 : refuse_memory();
+        return errno_with_message(EINVAL, "unknown flags or extensions");
+    return (control->vm_id = handles_add(&file->address_spaces, file)) ? 0 : errno_no_memory();
 }
 
 int ioctl_vm_destroy(struct vgpu_file *file, void *argument)
 {
     uint32_t id = ((struct drm_i915_gem_vm_control *)argument)->vm_id;
-    return handles_remove(&file->address_spaces, id) ? 0 : refuse(ENOENT, "there is no address space %u", id);
+    return handles_remove(&file->address_spaces, id)
+               ? 0
+               : errno_with_message(ENOENT, "there is no address space %u", id);
 }

@@ -64,7 +64,7 @@ int ioctl_name(struct vgpu_file *file, void *argument)
     if (result)
         return result;
     if (given->offset >= object->size_bytes || given->binding_count > UNIT_BINDING_COUNT + EU_GRF_BYTES / 4)
-        return refuse(EINVAL, "the code lies outside its object, or has too many bindings");
+        return errno_with_message(EINVAL, "the code lies outside its object, or has too many bindings");
 
     int count = given->bindings ? (int)given->binding_count : 0;
     size_t bytes = 0;
@@ -75,7 +75,7 @@ int ioctl_name(struct vgpu_file *file, void *argument)
         name && given->line_count ? copy_lines(given->lines, given->line_count) : NULL;
     if (!name || (given->line_count && !lines)) {
         free(name);
-        return refuse_memory();
+        return errno_no_memory();
     }
     *name = (struct i915_name){*link ? (*link)->next : NULL, given->offset, count, given->line_count, lines};
     char *end = name->texts;

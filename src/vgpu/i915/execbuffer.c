@@ -19,8 +19,10 @@ static int check_engine(const struct i915_context *context, uint64_t flags)
     if (index < (context->has_engine_map ? context->engine_count : ARRAY_SIZE(rings)))
         class = context->has_engine_map ? context->engine_map[index].engine_class : rings[index];
     if (class >= ARRAY_SIZE(missing))
-        return refuse(EINVAL, "the context has no engine %zu", index);
-    return missing[class] ? refuse(ENODEV, "the virtual GPU does not model the %s", missing[class]) : 0;
+        return errno_with_message(EINVAL, "the context has no engine %zu", index);
+    return missing[class]
+               ? errno_with_message(ENODEV, "the virtual GPU does not model the %s", missing[class])
+               : 0;
 }
 
 static int check_arguments(const struct drm_i915_gem_execbuffer2 *exec)
@@ -29,32 +31,35 @@ static int check_arguments(const struct drm_i915_gem_execbuffer2 *exec)
     const uint64_t other_fences =
         I915_EXEC_FENCE_IN | I915_EXEC_FENCE_OUT | I915_EXEC_FENCE_SUBMIT | I915_EXEC_USE_EXTENSIONS;
     if (!exec->buffer_count || exec->buffer_count > MAX_OBJECTS)
-        return refuse(EINVAL, "the list must have 1 to %d objects", MAX_OBJECTS);
+        return errno_with_message(EINVAL, "the list must have 1 to %d objects", MAX_OBJECTS);
     if (!exec->buffers_ptr)
-        return refuse(EFAULT, "there is no list of objects");
+        return errno_with_message(EFAULT, "there is no list of objects");
     if (exec->flags & ((uint64_t)__I915_EXEC_UNKNOWN_FLAGS | retired))
-        return refuse(EINVAL, "the submission has unknown flags");
+        return errno_with_message(EINVAL, "the submission has unknown flags");
     if (exec->flags & other_fences)
-        return refuse(EINVAL, "the virtual GPU implements neither sync files nor timeline fences");
+        return errno_with_message(EINVAL,
+                                  "the virtual GPU implements neither sync files nor timeline fences");
     if (!(exec->flags & I915_EXEC_FENCE_ARRAY) && (exec->num_cliprects || exec->cliprects_ptr))
-        return refuse(EINVAL, "clip rectangles are not supported");
+        return errno_with_message(EINVAL, "clip rectangles are not supported");
     if ((exec->batch_start_offset | exec->batch_len) % 8)
-        return refuse(EINVAL, "the start and length of the batch must be multiples of 8");
+        return errno_with_message(EINVAL, "the start and length of the batch must be multiples of 8");
     return 0;
 }
 
 static int check_entry(const struct drm_i915_gem_exec_object2 *entry, uint32_t index)
 {
     if (entry->flags & ((uint64_t)__EXEC_OBJECT_UNKNOWN_FLAGS | EXEC_OBJECT_NEEDS_GTT))
-        return refuse(EINVAL, "object %u of the list has unknown flags, or asks for the global address space",
-                      index);
+        return errno_with_message(
+            EINVAL, "object %u of the list has unknown flags, or asks for the global address space", index);
     if (entry->alignment & (entry->alignment - 1) || entry->alignment >> I915_ADDRESS_BITS)
-        return refuse(EINVAL, "the alignment of object %u of the list is no power of two in range", index);
+        return errno_with_message(
+            EINVAL, "the alignment of object %u of the list is no power of two in range", index);
     if (entry->flags & EXEC_OBJECT_PINNED && entry->offset != canonical_address(entry->offset))
-        return refuse(EINVAL, "the address of object %u of the list is not canonical", index);
+        return errno_with_message(EINVAL, "the address of object %u of the list is not canonical", index);
     if (entry->flags & EXEC_OBJECT_PAD_TO_SIZE &&
         (entry->pad_to_size % I915_PAGE_BYTES || entry->pad_to_size >> I915_ADDRESS_BITS))
-        return refuse(EINVAL, "object %u of the list is not padded to whole pages in range", index);
+        return errno_with_message(EINVAL, "object %u of the list is not padded to whole pages in range",
+                                  index);
     return 0;
 }
 
@@ -66,15 +71,16 @@ static int add_use(struct vgpu_file *file, struct i915_request *request,
     int result = check_entry(entry, index);
     if (result || (result = i915_object_find(file, entry->handle, &object)))
         return result;
-    if (object->listing == file->gpu->listings)
-        return refuse(EINVAL, "buffer object %u is listed twice", entry->handle);
+    if (object->last_execbuffer == file->gpu->execbuffer_count)
+        return errno_with_message(EINVAL, "buffer object %u is listed twice", entry->handle);
     if (file->setup.flags & VGPU_SETUP_STRICT && entry->flags & EXEC_OBJECT_ASYNC && object->fd >= 0)
-        return refuse(EINVAL, "buffer object %u is shared, so it needs its implicit fences", entry->handle);
+        return errno_with_message(EINVAL, "buffer object %u is shared, so it needs its implicit fences",
+                                  entry->handle);
     if (object->is_user_memory && (result = i915_object_probe(object)))
         return result;
 
     i915_aperture_leave(object);
-    object->listing = file->gpu->listings;
+    object->last_execbuffer = file->gpu->execbuffer_count;
     object->references++;
     request->uses[request->batch.range_count++] = (struct i915_use){
         .object = object,
@@ -98,9 +104,9 @@ static int find_start(struct vgpu_file *file, const struct drm_i915_gem_execbuff
         &list[exec->flags & I915_EXEC_BATCH_FIRST ? 0 : exec->buffer_count - 1];
     const struct i915_object *batch = handles_get(&file->objects, entry->handle);
     if (entry->flags & EXEC_OBJECT_WRITE)
-        return refuse(EINVAL, "the batch's own object cannot have EXEC_OBJECT_WRITE");
+        return errno_with_message(EINVAL, "the batch's own object cannot have EXEC_OBJECT_WRITE");
     if ((uint64_t)exec->batch_start_offset + MAX(exec->batch_len, 1) > batch->size_bytes)
-        return refuse(EINVAL, "the batch passes the end of its object");
+        return errno_with_message(EINVAL, "the batch passes the end of its object");
     *start = batch->use->address + exec->batch_start_offset;
     return 0;
 }
@@ -130,10 +136,10 @@ static int fill(struct vgpu_file *file, const struct drm_i915_gem_execbuffer2 *e
     const struct drm_i915_gem_exec_object2 *list = user_pointer(exec->buffers_ptr);
     struct cs_batch *batch = &request->batch;
     int result = 0;
-    file->gpu->listings++;
+    file->gpu->execbuffer_count++;
     for (uint32_t i = 0; !result && i < exec->buffer_count; i++)
         result = add_use(file, request, &list[i]);
-    if (result || (result = i915_place(file->gpu, request->uses, exec->buffer_count)) ||
+    if (result || (result = i915_assign_addresses(file->gpu, request->uses, exec->buffer_count)) ||
         (result = find_start(file, exec, &batch->start)) || (result = relocate(file, exec, request)))
         return result;
 
@@ -163,7 +169,7 @@ static int try_build(struct vgpu_file *file, const struct drm_i915_gem_execbuffe
         return result;
     struct i915_request *request = i915_request_take(file->gpu, exec->buffer_count);
     if (!request)
-        return refuse_memory();
+        return errno_no_memory();
     request->context = context;
     context->references++;
     if ((result = fill(file, exec, request)))
@@ -193,8 +199,9 @@ int ioctl_execbuffer(struct vgpu_file *file, void *argument)
     int result = i915_ring_start(gpu);
     if (result || (result = build(file, argument, &request)))
         return result;
-    result = request->context->is_banned ? refuse(EIO, "the context was reset and is not recoverable")
-                                         : i915_mirror_uses(file, request);
+    result = request->context->is_banned
+                 ? errno_with_message(EIO, "the context was reset and is not recoverable")
+                 : i915_mirror_uses(file, request);
     if (result) {
         i915_request_release(request);
         return result;
@@ -209,7 +216,7 @@ int ioctl_execbuffer(struct vgpu_file *file, void *argument)
 }
 
 /* Returns a locked executor. A batch may run for long, so if one holds the first, the second is used. */
-static int borrow_executor(struct vgpu_file *file, struct i915_executor **executor)
+static int lock_idle_executor(struct vgpu_file *file, struct i915_executor **executor)
 {
     struct i915_executor *pair = file->executors;
     bool first_is_free = !pthread_mutex_trylock(&pair[0].lock);
@@ -229,10 +236,10 @@ int ioctl_precompile(struct vgpu_file *file, void *argument)
         return result;
 
     struct i915_executor *executor;
-    if (!(result = borrow_executor(file, &executor))) {
+    if (!(result = lock_idle_executor(file, &executor))) {
         request->batch.engine = executor->engine;
         if (!(request->batch.context = calloc(1, sizeof(struct cs_context))))
-            result = refuse_memory();
+            result = errno_no_memory();
         else if (!cs_precompile(file->gpu->gen, &request->batch, i915_error()))
             result = -ENOEXEC;
         free(request->batch.context);

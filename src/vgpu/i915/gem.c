@@ -12,7 +12,7 @@ static int create(struct vgpu_file *file, __u64 *size, uint32_t *handle)
     if (result)
         return result;
     *size = object->size_bytes;
-    return i915_object_publish(file, object, handle);
+    return i915_object_add_handle(file, object, handle);
 }
 
 int ioctl_gem_create(struct vgpu_file *file, void *argument)
@@ -25,19 +25,19 @@ static int check_placement(void *unused, const struct i915_user_extension *exten
 {
     const struct drm_i915_gem_create_ext_memory_regions *list = (const void *)extension;
     if (extension->name != I915_GEM_CREATE_EXT_MEMORY_REGIONS)
-        return refuse(ENODEV, "the virtual GPU has no protected content");
+        return errno_with_message(ENODEV, "the virtual GPU has no protected content");
     const struct drm_i915_gem_memory_class_instance *region = user_pointer(list->regions);
     if (list->num_regions != 1 || !region || region->memory_class != I915_MEMORY_CLASS_SYSTEM ||
         region->memory_instance)
-        return refuse(EINVAL, "the virtual GPU has only system memory");
+        return errno_with_message(EINVAL, "the virtual GPU has only system memory");
     return 0;
 }
 
 int ioctl_gem_create_ext(struct vgpu_file *file, void *argument)
 {
     struct drm_i915_gem_create_ext *new = argument;
-    int result =
-        new->flags ? refuse(EINVAL, "unknown flags") : i915_extend(new->extensions, check_placement, NULL);
+    int result = new->flags ? errno_with_message(EINVAL, "unknown flags")
+                            : i915_apply_extensions(new->extensions, check_placement, NULL);
     return result ? result : create(file, &new->size, &new->handle);
 }
 
@@ -45,13 +45,13 @@ int ioctl_gem_userptr(struct vgpu_file *file, void *argument)
 {
     struct drm_i915_gem_userptr *wrap = argument;
     if (wrap->flags & I915_USERPTR_UNSYNCHRONIZED)
-        return refuse(ENODEV, "unsynchronized user memory is not supported");
+        return errno_with_message(ENODEV, "unsynchronized user memory is not supported");
     if (wrap->flags & ~(I915_USERPTR_READ_ONLY | I915_USERPTR_PROBE))
-        return refuse(EINVAL, "unknown flags");
+        return errno_with_message(EINVAL, "unknown flags");
     if (!wrap->user_size || (wrap->user_ptr | wrap->user_size) % I915_PAGE_BYTES)
-        return refuse(EINVAL, "user memory must be one or more whole pages");
+        return errno_with_message(EINVAL, "user memory must be one or more whole pages");
     if (wrap->user_size >> (I915_ADDRESS_BITS - 1) || wrap->user_ptr + wrap->user_size < wrap->user_ptr)
-        return refuse(E2BIG, "the user memory does not fit the address space");
+        return errno_with_message(E2BIG, "the user memory does not fit the address space");
 
     struct i915_object *object;
     int result = i915_object_wrap(file->gpu, user_pointer(wrap->user_ptr), wrap->user_size, &object);
@@ -63,7 +63,7 @@ int ioctl_gem_userptr(struct vgpu_file *file, void *argument)
         i915_object_release(object);
         return result;
     }
-    return i915_object_publish(file, object, &wrap->handle);
+    return i915_object_add_handle(file, object, &wrap->handle);
 }
 
 int ioctl_gem_close(struct vgpu_file *file, void *argument)
@@ -71,7 +71,7 @@ int ioctl_gem_close(struct vgpu_file *file, void *argument)
     const struct drm_gem_close *closing = argument;
     struct i915_object *object = handles_remove(&file->objects, closing->handle);
     if (!object)
-        return refuse(EINVAL, "there is no buffer object %u", closing->handle);
+        return errno_with_message(EINVAL, "there is no buffer object %u", closing->handle);
     /* The caller may unmap its memory next, and no pin keeps the pages. */
     if (object->is_user_memory)
         i915_ring_wait(file->gpu, object->last_use, CLOCK_NEVER);
@@ -84,7 +84,7 @@ static int find_part(struct vgpu_file *file, uint32_t handle, uint64_t offset, u
 {
     int result = i915_object_find(file, handle, object);
     if (!result && (offset > (*object)->size_bytes || size > (*object)->size_bytes - offset))
-        return refuse(EINVAL, "the range passes the end of buffer object %u", handle);
+        return errno_with_message(EINVAL, "the range passes the end of buffer object %u", handle);
     return result;
 }
 
@@ -102,9 +102,9 @@ static int copy(struct vgpu_file *file, const struct drm_i915_gem_pread *part, b
     if (result || !part->size)
         return result;
     if (object->is_user_memory || (writes && object->is_read_only))
-        return refuse(EINVAL, "buffer object %u is user memory or read-only", part->handle);
+        return errno_with_message(EINVAL, "buffer object %u is user memory or read-only", part->handle);
     if (!part->data_ptr)
-        return refuse(EFAULT, "there is no memory to copy");
+        return errno_with_message(EFAULT, "there is no memory to copy");
 
     await_host_access(object, writes);
     if (!(result = i915_mirror_stop_announcing(object))) {
@@ -141,7 +141,8 @@ int ioctl_gem_set_domain(struct vgpu_file *file, void *argument)
     const uint32_t host_domains = I915_GEM_DOMAIN_CPU | I915_GEM_DOMAIN_GTT | I915_GEM_DOMAIN_WC;
     if (domain->read_domains & ~host_domains ||
         (domain->write_domain && domain->write_domain != domain->read_domains))
-        return refuse(EINVAL, "the domains must be the host's, and a write domain the only read domain");
+        return errno_with_message(EINVAL,
+                                  "the domains must be the host's, and a write domain the only read domain");
     struct i915_object *object;
     int result = i915_object_find(file, domain->handle, &object);
     if (result || !domain->read_domains)
@@ -170,14 +171,15 @@ int ioctl_gem_set_tiling(struct vgpu_file *file, void *argument)
     if (result)
         return result;
     if (object->is_user_memory)
-        return refuse(ENXIO, "user memory has no tiling");
+        return errno_with_message(ENXIO, "user memory has no tiling");
     if (set->tiling_mode > I915_TILING_LAST)
-        return refuse(EINVAL, "there is no tiling %u", set->tiling_mode);
+        return errno_with_message(EINVAL, "there is no tiling %u", set->tiling_mode);
     uint32_t tile_bytes = gen_tile_width_bytes(i915_tiling(set->tiling_mode));
     if (set->tiling_mode == I915_TILING_NONE)
         set->stride = 0;
     else if (!set->stride || set->stride % tile_bytes || set->stride > MAX_FENCE_PITCH)
-        return refuse(EINVAL, "the stride must be a multiple of %u, up to %d", tile_bytes, MAX_FENCE_PITCH);
+        return errno_with_message(EINVAL, "the stride must be a multiple of %u, up to %d", tile_bytes,
+                                  MAX_FENCE_PITCH);
     i915_aperture_leave(object);
     object->tiling = set->tiling_mode;
     object->stride = set->stride;
@@ -200,7 +202,7 @@ int ioctl_gem_set_caching(struct vgpu_file *file, void *argument)
     const struct drm_i915_gem_caching *set = argument;
     struct i915_object *object;
     int result = set->caching > I915_CACHING_DISPLAY
-                     ? refuse(EINVAL, "there is no caching mode %u", set->caching)
+                     ? errno_with_message(EINVAL, "there is no caching mode %u", set->caching)
                      : i915_object_find(file, set->handle, &object);
     if (!result)
         object->caching = set->caching;
@@ -222,7 +224,7 @@ int ioctl_gem_madvise(struct vgpu_file *file, void *argument)
     struct drm_i915_gem_madvise *advice = argument;
     struct i915_object *object;
     if (advice->madv > I915_MADV_DONTNEED)
-        return refuse(EINVAL, "there is no advice %u", advice->madv);
+        return errno_with_message(EINVAL, "there is no advice %u", advice->madv);
     advice->retained = true;
     return i915_object_find(file, advice->handle, &object);
 }
@@ -243,8 +245,8 @@ int ioctl_gem_wait(struct vgpu_file *file, void *argument)
 {
     struct drm_i915_gem_wait *wait = argument;
     struct i915_object *object;
-    int result =
-        wait->flags ? refuse(EINVAL, "unknown flags") : i915_object_find(file, wait->bo_handle, &object);
+    int result = wait->flags ? errno_with_message(EINVAL, "unknown flags")
+                             : i915_object_find(file, wait->bo_handle, &object);
     if (result || object->last_use <= file->gpu->ring.completed)
         return result;
 
@@ -254,5 +256,5 @@ int ioctl_gem_wait(struct vgpu_file *file, void *argument)
         uint64_t now = clock_now_ns();
         wait->timeout_ns = idle && now < deadline ? (int64_t)(deadline - now) : 0;
     }
-    return idle ? 0 : refuse(ETIME, "the GPU is still at work");
+    return idle ? 0 : errno_with_message(ETIME, "the GPU is still at work");
 }

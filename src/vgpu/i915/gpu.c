@@ -111,7 +111,7 @@ static void close_file(struct vgpu_file *file)
 static int map(struct vgpu_file *file, void **address, size_t size, uint64_t offset)
 {
     if (i915_is_inherited(file->gpu))
-        return refuse_inherited();
+        return errno_after_fork();
     pthread_mutex_lock(&file->gpu->lock);
     int result = i915_map(file, address, size, offset);
     pthread_mutex_unlock(&file->gpu->lock);

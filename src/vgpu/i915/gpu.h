@@ -42,7 +42,7 @@ struct i915_object {
 
     uint64_t last_use, last_write; /* numbers of requests */
     uint64_t address;              /* where it lay last; 0 for nowhere */
-    uint64_t listing;              /* the execbuffer that listed it last */
+    uint64_t last_execbuffer;      /* the execbuffer that listed it last */
     struct i915_use *use;          /* during that execbuffer */
 };
 
@@ -51,7 +51,7 @@ struct i915_context {
     unsigned references;
     bool is_banned;
     uint64_t parameters[I915_CONTEXT_PARAM_PERSISTENCE + 1]; /* those that are plain numbers */
-    struct drm_i915_gem_context_param_sseu units;
+    struct drm_i915_gem_context_param_sseu sseu;
     bool has_engine_map;
     uint32_t engine_count;
     struct i915_engine_class_instance engine_map[I915_MAX_ENGINE_MAP];
@@ -115,7 +115,7 @@ struct i915_gpu {
      * and the objects' counts of mappings have a lock of their own. */
     void *mapped;
     pthread_mutex_t map_lock;
-    uint64_t listings, free_address;
+    uint64_t execbuffer_count, free_address;
     struct vgpu_counters counters;
     struct cs_traffic traffic;
     struct vgpu_inject inject;
@@ -132,15 +132,16 @@ struct vgpu_file {
 
 /* ioctl.c */
 struct error *i915_error(void); /* this thread's */
-#define refuse(code, ...) error_code(i915_error(), -(code), __VA_ARGS__)
-#define refuse_memory() refuse(ENOMEM, "the virtual GPU is out of memory")
-#define refuse_inherited() \
-    refuse(ENODEV, "a virtual GPU does not survive fork(): open a new one in the child")
+#define errno_with_message(code, ...) error_code(i915_error(), -(code), __VA_ARGS__)
+#define errno_no_memory() errno_with_message(ENOMEM, "the virtual GPU is out of memory")
+#define errno_after_fork() \
+    errno_with_message(ENODEV, "a virtual GPU does not survive fork(): open a new one in the child")
 int i915_ioctl(struct vgpu_file *file, unsigned long request, void *argument); /* takes the lock itself */
 /* Whether this call is one that VGPU_IOCTL_INJECT asked for, with an error or with a reset. */
 bool i915_injection_due(struct i915_gpu *gpu, unsigned long request, bool with_error);
 /* Walks a chain of i915_user_extension. */
-int i915_extend(uint64_t chain, int (*apply)(void *target, const struct i915_user_extension *), void *target);
+int i915_apply_extensions(uint64_t chain, int (*apply)(void *target, const struct i915_user_extension *),
+                          void *target);
 
 static inline void *user_pointer(uint64_t value)
 {
@@ -155,7 +156,7 @@ int i915_object_create(struct i915_gpu *gpu, uint64_t size, struct i915_object *
 int i915_object_wrap(struct i915_gpu *gpu, void *memory, uint64_t size, struct i915_object **object);
 void i915_object_release(void *object);
 /* Takes over the reference, also on failure. */
-int i915_object_publish(struct vgpu_file *file, struct i915_object *object, uint32_t *handle);
+int i915_object_add_handle(struct vgpu_file *file, struct i915_object *object, uint32_t *handle);
 int i915_object_find(struct vgpu_file *file, uint64_t handle, struct i915_object **object);
 int i915_object_probe(struct i915_object *object);
 
@@ -205,7 +206,7 @@ int i915_setup_by_default(struct vgpu_file *file);
 int i915_executor_start(struct vgpu_file *file, struct i915_executor *executor);
 
 /* place.c: gives each use an address, sorts them by it and points their objects at them. */
-int i915_place(struct i915_gpu *gpu, struct i915_use *uses, uint32_t count);
+int i915_assign_addresses(struct i915_gpu *gpu, struct i915_use *uses, uint32_t count);
 /* Applies the relocations of a listed object. -EAGAIN, with no message, if they must wait until it is idle.
  */
 int i915_relocate(struct vgpu_file *file, const struct drm_i915_gem_execbuffer2 *exec,
@@ -225,7 +226,7 @@ void i915_fences_signal(struct vgpu_file *file, const struct drm_i915_gem_execbu
 struct i915_request *i915_request_take(struct i915_gpu *gpu, uint32_t uses);
 void i915_request_release(struct i915_request *request);
 int i915_ring_start(struct i915_gpu *gpu);
-const struct cs_batch *i915_ring_follower(const struct cs_batch *batch); /* needs no lock */
+const struct cs_batch *i915_ring_next_batch(const struct cs_batch *batch); /* needs no lock */
 /* Returns the request's number. The doorbell is rung once the lock is free. */
 uint64_t i915_ring_add(struct i915_request *request);
 /* These two let go of the lock meanwhile. The deadline may be CLOCK_NEVER; false when it has passed. */

@@ -45,7 +45,7 @@ static int call(struct vgpu_file *file, unsigned long request, void *argument)
     pthread_mutex_lock(&gpu->lock);
     gpu->counters.ioctls++;
     int result = i915_injection_due(gpu, request, true)
-                     ? refuse(gpu->inject.error, "%s (injected)", strerror(gpu->inject.error))
+                     ? errno_with_message(gpu->inject.error, "%s (injected)", strerror(gpu->inject.error))
                      : ioctls[_IOC_NR(request)].handler(file, argument);
     pthread_mutex_unlock(&gpu->lock);
     if (!result && _IOC_NR(request) == _IOC_NR(DRM_IOCTL_I915_GEM_EXECBUFFER2))
@@ -58,13 +58,14 @@ int i915_ioctl(struct vgpu_file *file, unsigned long request, void *argument)
 {
     size_t known = ioctls[_IOC_NR(request)].size, given = MIN(_IOC_SIZE(request), known);
     if (_IOC_TYPE(request) != DRM_IOCTL_BASE)
-        return refuse(ENOTTY, "0x%lx is not an ioctl of DRM", request);
+        return errno_with_message(ENOTTY, "0x%lx is not an ioctl of DRM", request);
     if (!known)
-        return refuse(EINVAL, "the virtual GPU does not implement DRM ioctl 0x%02lx", _IOC_NR(request));
+        return errno_with_message(EINVAL, "the virtual GPU does not implement DRM ioctl 0x%02lx",
+                                  _IOC_NR(request));
     if (!argument)
-        return refuse(EFAULT, "the ioctl has no argument");
+        return errno_with_message(EFAULT, "the ioctl has no argument");
     if (i915_is_inherited(file->gpu) && _IOC_NR(request) != _IOC_NR(VGPU_IOCTL_LAST_ERROR))
-        return refuse_inherited();
+        return errno_after_fork();
 
     _Alignas(uint64_t) uint8_t copy[MAX_ARGUMENT_BYTES];
     memset(copy, 0, known);
@@ -77,14 +78,15 @@ int i915_ioctl(struct vgpu_file *file, unsigned long request, void *argument)
     return result;
 }
 
-int i915_extend(uint64_t chain, int (*apply)(void *target, const struct i915_user_extension *), void *target)
+int i915_apply_extensions(uint64_t chain, int (*apply)(void *target, const struct i915_user_extension *),
+                          void *target)
 {
     for (unsigned count = 0; chain; count++) {
         const struct i915_user_extension *extension = user_pointer(chain);
         if (count == MAX_EXTENSIONS)
-            return refuse(E2BIG, "the chain of extensions does not end");
+            return errno_with_message(E2BIG, "the chain of extensions does not end");
         if (extension->flags)
-            return refuse(EINVAL, "an extension has unknown flags");
+            return errno_with_message(EINVAL, "an extension has unknown flags");
         int result = apply(target, extension);
         if (result)
             return result;
@@ -114,7 +116,7 @@ int ioctl_inject(struct vgpu_file *file, void *argument)
 {
     const struct vgpu_inject *inject = argument;
     if (inject->error < 0)
-        return refuse(EINVAL, "the error to inject must be a positive errno");
+        return errno_with_message(EINVAL, "the error to inject must be a positive errno");
     file->gpu->inject = *inject;
     return 0;
 }

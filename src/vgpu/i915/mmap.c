@@ -25,14 +25,15 @@ static int find_mappable(struct vgpu_file *file, uint64_t handle, uint64_t offse
     if (result)
         return result;
     if ((*object)->is_user_memory)
-        return refuse(ENODEV, "user memory cannot be mapped again");
+        return errno_with_message(ENODEV, "user memory cannot be mapped again");
     if (!size || offset % I915_PAGE_BYTES || offset > (*object)->size_bytes ||
         size > (*object)->size_bytes - offset)
-        return refuse(EINVAL, "the range to map is empty, unaligned or passes the end of the object");
+        return errno_with_message(EINVAL,
+                                  "the range to map is empty, unaligned or passes the end of the object");
     return 0;
 }
 
-static int lend(struct i915_object *object)
+static int add_mapping(struct i915_object *object)
 {
     struct i915_gpu *gpu = object->gpu;
     pthread_mutex_lock(&gpu->map_lock);
@@ -41,7 +42,7 @@ static int lend(struct i915_object *object)
     object->was_mapped = true;
     object->references += known;
     pthread_mutex_unlock(&gpu->map_lock);
-    return known ? 0 : refuse_memory();
+    return known ? 0 : errno_no_memory();
 }
 
 static int map_fixed(struct i915_object *object, void *address, size_t size)
@@ -51,7 +52,7 @@ static int map_fixed(struct i915_object *object, void *address, size_t size)
     int protection = PROT_READ | (object->is_read_only ? 0 : PROT_WRITE);
     if (!result && mmap(address, size, protection, MAP_SHARED | MAP_FIXED, object->fd, 0) == MAP_FAILED) {
         int cause = errno;
-        result = refuse(cause, "cannot map the object at %p: %s", address, strerror(cause));
+        result = errno_with_message(cause, "cannot map the object at %p: %s", address, strerror(cause));
     }
     i915_object_release(object);
     return result;
@@ -61,7 +62,7 @@ int i915_map(struct vgpu_file *file, void **address, size_t size, uint64_t offse
 {
     struct i915_object *object;
     if (offset % OFFSET_UNIT & ~OFFSET_APERTURE)
-        return refuse(EINVAL, "the offset does not come from GEM_MMAP_OFFSET");
+        return errno_with_message(EINVAL, "the offset does not come from GEM_MMAP_OFFSET");
     int result = find_mappable(file, offset / OFFSET_UNIT, 0, size, &object);
     if (result)
         return result == -ENOENT ? -EINVAL : result;
@@ -69,7 +70,7 @@ int i915_map(struct vgpu_file *file, void **address, size_t size, uint64_t offse
         object = object->aperture;
     if (*address)
         return map_fixed(object, *address, size);
-    if (!(result = lend(object)))
+    if (!(result = add_mapping(object)))
         *address = object->memory;
     return result;
 }
@@ -103,9 +104,9 @@ int ioctl_gem_mmap(struct vgpu_file *file, void *argument)
     struct drm_i915_gem_mmap *map = argument;
     struct i915_object *object;
     int result = map->flags & ~I915_MMAP_WC
-                     ? refuse(EINVAL, "unknown flags")
+                     ? errno_with_message(EINVAL, "unknown flags")
                      : find_mappable(file, map->handle, map->offset, map->size, &object);
-    if (!result && !(result = lend(object)))
+    if (!result && !(result = add_mapping(object)))
         map->addr_ptr = (uintptr_t)(object->memory + map->offset);
     return result;
 }
@@ -115,8 +116,8 @@ int ioctl_gem_mmap_offset(struct vgpu_file *file, void *argument)
     struct drm_i915_gem_mmap_offset *map = argument;
     struct i915_object *object;
     if (map->flags >= I915_MMAP_OFFSET_FIXED)
-        return refuse(map->flags == I915_MMAP_OFFSET_FIXED ? ENODEV : EINVAL,
-                      "there is no such kind of mapping");
+        return errno_with_message(map->flags == I915_MMAP_OFFSET_FIXED ? ENODEV : EINVAL,
+                                  "there is no such kind of mapping");
     int result = find_mappable(file, map->handle, 0, 1, &object);
     if (result)
         return result;

@@ -36,7 +36,7 @@ static uint8_t *allocate(uint64_t size)
 int i915_object_wrap(struct i915_gpu *gpu, void *memory, uint64_t size, struct i915_object **object)
 {
     if (!(*object = malloc(sizeof **object)))
-        return refuse_memory();
+        return errno_no_memory();
     **object = (struct i915_object){.gpu = gpu,
                                     .references = 1,
                                     .memory = memory,
@@ -51,13 +51,14 @@ int i915_object_wrap(struct i915_gpu *gpu, void *memory, uint64_t size, struct i
 int i915_object_create(struct i915_gpu *gpu, uint64_t size, struct i915_object **object)
 {
     if (!size)
-        return refuse(EINVAL, "a buffer object cannot be empty");
+        return errno_with_message(EINVAL, "a buffer object cannot be empty");
     if (size >> (I915_ADDRESS_BITS - 1))
-        return refuse(E2BIG, "a buffer object of %" PRIu64 " bytes does not fit the address space", size);
+        return errno_with_message(
+            E2BIG, "a buffer object of %" PRIu64 " bytes does not fit the address space", size);
     size = ALIGN_UP(size, I915_PAGE_BYTES);
     uint8_t *memory = allocate(mapped_bytes(size));
     if (!memory)
-        return refuse(ENOMEM, "out of memory for a buffer object of %" PRIu64 " bytes", size);
+        return errno_with_message(ENOMEM, "out of memory for a buffer object of %" PRIu64 " bytes", size);
     int result = i915_object_wrap(gpu, memory, size, object);
     if (result)
         munmap(memory, mapped_bytes(size));
@@ -85,18 +86,18 @@ void i915_object_release(void *item)
     free(object);
 }
 
-int i915_object_publish(struct vgpu_file *file, struct i915_object *object, uint32_t *handle)
+int i915_object_add_handle(struct vgpu_file *file, struct i915_object *object, uint32_t *handle)
 {
     if ((*handle = handles_add(&file->objects, object)))
         return 0;
     i915_object_release(object);
-    return refuse_memory();
+    return errno_no_memory();
 }
 
 int i915_object_find(struct vgpu_file *file, uint64_t handle, struct i915_object **object)
 {
     *object = handles_get(&file->objects, handle);
-    return *object ? 0 : refuse(ENOENT, "there is no buffer object %" PRIu64, handle);
+    return *object ? 0 : errno_with_message(ENOENT, "there is no buffer object %" PRIu64, handle);
 }
 
 /* The kernel driver would pin the pages. We cannot, so each submission asks whether they are still there. */
@@ -108,8 +109,9 @@ int i915_object_probe(struct i915_object *object)
     if (usable && !object->is_probed)
         usable = !madvise(object->memory, object->size_bytes, advice) || madvise(object->memory, 0, advice);
     object->is_probed = usable;
-    return usable ? 0
-                  : refuse(EFAULT, "the %" PRIu64 " bytes of user memory at %p are not all mapped%s",
-                           object->size_bytes, (void *)object->memory,
-                           object->is_read_only ? "" : " and writable");
+    return usable
+               ? 0
+               : errno_with_message(EFAULT, "the %" PRIu64 " bytes of user memory at %p are not all mapped%s",
+                                    object->size_bytes, (void *)object->memory,
+                                    object->is_read_only ? "" : " and writable");
 }

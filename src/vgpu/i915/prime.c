@@ -8,13 +8,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static int refuse_errno(const char *what)
+static int errno_from_libc(const char *what)
 {
     int cause = errno;
-    return refuse(cause > 0 ? cause : EIO, "cannot %s: %s", what, strerror(cause));
+    return errno_with_message(cause > 0 ? cause : EIO, "cannot %s: %s", what, strerror(cause));
 }
 
-static void enlist(struct i915_object *object, int fd, const struct stat *status)
+static void add_to_shared_list(struct i915_object *object, int fd, const struct stat *status)
 {
     object->fd = fd;
     object->device = status->st_dev;
@@ -39,14 +39,15 @@ void i915_object_unshare(struct i915_object *object)
 int i915_object_share(struct i915_object *object)
 {
     if (object->is_user_memory)
-        return refuse(EINVAL, "user memory cannot be shared");
+        return errno_with_message(EINVAL, "user memory cannot be shared");
     while (object->fd < 0 && object->last_use > object->gpu->ring.completed)
         i915_ring_wait(object->gpu, object->last_use, CLOCK_NEVER);
     i915_aperture_leave(object);
     if (object->fd >= 0)
         return 0;
     if (!io_size_allowed(object->size_bytes))
-        return refuse(EFBIG, "cannot share the object: it is larger than the process's limit on files");
+        return errno_with_message(EFBIG,
+                                  "cannot share the object: it is larger than the process's limit on files");
 
     int result = i915_mirror_stop_announcing(object);
     if (result)
@@ -58,12 +59,12 @@ int i915_object_share(struct i915_object *object)
         fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) || fstat(fd, &status) ||
         mmap(object->memory, object->size_bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fd, 0) ==
             MAP_FAILED) {
-        result = refuse_errno("share the object");
+        result = errno_from_libc("share the object");
         if (fd >= 0)
             close(fd);
         return result;
     }
-    enlist(object, fd, &status);
+    add_to_shared_list(object, fd, &status);
     return 0;
 }
 
@@ -71,19 +72,20 @@ int ioctl_prime_export(struct vgpu_file *file, void *argument)
 {
     struct drm_prime_handle *prime = argument;
     struct i915_object *object;
-    int result = prime->flags & ~(DRM_CLOEXEC | DRM_RDWR) ? refuse(EINVAL, "unknown flags")
+    int result = prime->flags & ~(DRM_CLOEXEC | DRM_RDWR) ? errno_with_message(EINVAL, "unknown flags")
                                                           : i915_object_find(file, prime->handle, &object);
     if (result)
         return result;
     object->references++;
     if (!(result = i915_object_share(object)) &&
         (prime->fd = fcntl(object->fd, prime->flags & DRM_CLOEXEC ? F_DUPFD_CLOEXEC : F_DUPFD, 0)) < 0)
-        result = refuse_errno("export the object");
+        result = errno_from_libc("export the object");
     i915_object_release(object);
     return result;
 }
 
-static int adopt(struct i915_gpu *gpu, int fd, const struct stat *status, struct i915_object **object)
+static int import_foreign(struct i915_gpu *gpu, int fd, const struct stat *status,
+                          struct i915_object **object)
 {
     size_t size = (size_t)status->st_size;
     bool read_only = (fcntl(fd, F_GETFL) & O_ACCMODE) == O_RDONLY;
@@ -91,10 +93,11 @@ static int adopt(struct i915_gpu *gpu, int fd, const struct stat *status, struct
                        ? mmap(NULL, size, PROT_READ | (read_only ? 0 : PROT_WRITE), MAP_SHARED, fd, 0)
                        : MAP_FAILED;
     if (memory == MAP_FAILED)
-        return refuse(EINVAL, "descriptor %d is not a dma-buf that the host can map", fd);
+        return errno_with_message(EINVAL, "descriptor %d is not a dma-buf that the host can map", fd);
 
     int own = fcntl(fd, F_DUPFD_CLOEXEC, 0);
-    int result = own < 0 ? refuse_errno("import the dma-buf") : i915_object_wrap(gpu, memory, size, object);
+    int result =
+        own < 0 ? errno_from_libc("import the dma-buf") : i915_object_wrap(gpu, memory, size, object);
     if (result) {
         if (own >= 0)
             close(own);
@@ -103,18 +106,18 @@ static int adopt(struct i915_gpu *gpu, int fd, const struct stat *status, struct
     }
     (*object)->mapped_bytes = size;
     (*object)->is_read_only = read_only;
-    enlist(*object, own, status);
+    add_to_shared_list(*object, own, status);
     return 0;
 }
 
 /* A file has one handle for an object, however often it imports it. */
-static int find_or_publish(struct vgpu_file *file, struct i915_object *object, uint32_t *handle)
+static int find_or_add_handle(struct vgpu_file *file, struct i915_object *object, uint32_t *handle)
 {
     for (*handle = 1; *handle <= file->objects.count; ++*handle)
         if (handles_get(&file->objects, *handle) == object)
             return 0;
     object->references++;
-    return i915_object_publish(file, object, handle);
+    return i915_object_add_handle(file, object, handle);
 }
 
 int ioctl_prime_import(struct vgpu_file *file, void *argument)
@@ -122,14 +125,14 @@ int ioctl_prime_import(struct vgpu_file *file, void *argument)
     struct drm_prime_handle *prime = argument;
     struct stat status;
     if (fstat(prime->fd, &status))
-        return refuse_errno("import the dma-buf");
+        return errno_from_libc("import the dma-buf");
     struct i915_object *object = file->gpu->shared;
     while (object && (object->inode != status.st_ino || object->device != status.st_dev))
         object = object->next_shared;
     if (object)
-        return find_or_publish(file, object, &prime->handle);
-    int result = adopt(file->gpu, prime->fd, &status, &object);
-    return result ? result : i915_object_publish(file, object, &prime->handle);
+        return find_or_add_handle(file, object, &prime->handle);
+    int result = import_foreign(file->gpu, prime->fd, &status, &object);
+    return result ? result : i915_object_add_handle(file, object, &prime->handle);
 }
 
 int ioctl_gem_flink(struct vgpu_file *file, void *argument)
@@ -142,7 +145,7 @@ int ioctl_gem_flink(struct vgpu_file *file, void *argument)
     object->references++;
     if (!(result = i915_mirror_stop_announcing(object)) && !object->global_name &&
         !(object->global_name = handles_add(&file->gpu->global_names, object)))
-        result = refuse_memory();
+        result = errno_no_memory();
     flink->name = object->global_name;
     i915_object_release(object);
     return result;
@@ -153,8 +156,8 @@ int ioctl_gem_open(struct vgpu_file *file, void *argument)
     struct drm_gem_open *named = argument;
     struct i915_object *object = handles_get(&file->gpu->global_names, named->name);
     if (!object)
-        return refuse(ENOENT, "no buffer object of this GPU has the global name %u", named->name);
+        return errno_with_message(ENOENT, "no buffer object of this GPU has the global name %u", named->name);
     named->size = object->size_bytes;
     object->references++;
-    return i915_object_publish(file, object, &named->handle);
+    return i915_object_add_handle(file, object, &named->handle);
 }

@@ -79,7 +79,7 @@ int ioctl_get_cap(struct vgpu_file *file, void *argument)
     case DRM_CAP_TIMESTAMP_MONOTONIC:
     case DRM_CAP_SYNCOBJ: cap->value = 1; return 0;
     case DRM_CAP_SYNCOBJ_TIMELINE: cap->value = 0; return 0;
-    default: return refuse(EOPNOTSUPP, "the virtual GPU has no display");
+    default: return errno_with_message(EOPNOTSUPP, "the virtual GPU has no display");
     }
 }
 
@@ -97,14 +97,14 @@ static int parameter_value(const struct gen_info *gen, int parameter)
     for (size_t i = 0; i < ARRAY_SIZE(constants); i++)
         if (constants[i].parameter == parameter)
             return constants[i].value;
-    return refuse(EINVAL, "there is no parameter %d", parameter);
+    return errno_with_message(EINVAL, "there is no parameter %d", parameter);
 }
 
 int ioctl_get_param(struct vgpu_file *file, void *argument)
 {
     const struct drm_i915_getparam *get = argument;
     int value = get->value ? parameter_value(file->gpu->gen, get->param)
-                           : refuse(EFAULT, "there is no room for the answer");
+                           : errno_with_message(EFAULT, "there is no room for the answer");
     if (value < 0)
         return value;
     *get->value = value;
@@ -172,9 +172,9 @@ int ioctl_query(struct vgpu_file *file, void *argument)
     const struct drm_i915_query *query = argument;
     struct drm_i915_query_item *items = user_pointer(query->items_ptr);
     if (query->flags)
-        return refuse(EINVAL, "unknown flags");
+        return errno_with_message(EINVAL, "unknown flags");
     if (query->num_items && !items)
-        return refuse(EFAULT, "there is no list of items");
+        return errno_with_message(EFAULT, "there is no list of items");
     for (uint32_t i = 0; i < query->num_items; i++)
         items[i].length = answer(file->gpu->gen, &items[i]);
     return 0;
@@ -184,7 +184,7 @@ int ioctl_read_register(struct vgpu_file *file, void *argument)
 {
     struct drm_i915_reg_read *read = argument;
     if ((read->offset & ~I915_REG_READ_8B_WA) != GEN_REG_TIMESTAMP)
-        return refuse(EINVAL, "only the timestamp register can be read");
+        return errno_with_message(EINVAL, "only the timestamp register can be read");
     read->val = cs_timestamp(file->gpu->gen);
     return 0;
 }

@@ -28,8 +28,9 @@ static int evict_overlaps(struct i915_use *uses, uint32_t count)
     for (struct i915_use *use = uses; use < uses + count && use->address != UNPLACED; use++) {
         if (kept && use->address < kept->address + kept->size_bytes) {
             if (use->is_pinned && kept->is_pinned)
-                return refuse(EINVAL, "objects %u and %u of the list are both pinned at 0x%" PRIx64,
-                              kept->index, use->index, use->address);
+                return errno_with_message(EINVAL,
+                                          "objects %u and %u of the list are both pinned at 0x%" PRIx64,
+                                          kept->index, use->index, use->address);
             (use->is_pinned ? kept : use)->address = UNPLACED;
         }
         if (use->address != UNPLACED)
@@ -65,23 +66,23 @@ static int place_the_rest(struct i915_gpu *gpu, struct i915_use *uses, uint32_t 
     if (!fill_gaps(uses, placed, count, &address)) {
         address = FIRST_ADDRESS;
         if (!fill_gaps(uses, placed, count, &address))
-            return refuse(ENOSPC, "the objects do not fit the address space");
+            return errno_with_message(ENOSPC, "the objects do not fit the address space");
     }
     gpu->free_address = address <= UINT32_MAX ? address : 0;
     qsort(uses, count, sizeof *uses, compare_addresses);
     return 0;
 }
 
-int i915_place(struct i915_gpu *gpu, struct i915_use *uses, uint32_t count)
+int i915_assign_addresses(struct i915_gpu *gpu, struct i915_use *uses, uint32_t count)
 {
     for (struct i915_use *use = uses; use < uses + count; use++) {
         uint64_t last = use->object->address;
         if (!use->is_pinned)
             use->address = last && fits(use, last) ? last : UNPLACED;
         else if (!fits(use, use->address))
-            return refuse(EINVAL,
-                          "object %u of the list is pinned at 0x%" PRIx64 ", which is unaligned or too high",
-                          use->index, use->address);
+            return errno_with_message(
+                EINVAL, "object %u of the list is pinned at 0x%" PRIx64 ", which is unaligned or too high",
+                use->index, use->address);
     }
     qsort(uses, count, sizeof *uses, compare_addresses);
     int result = evict_overlaps(uses, count);
@@ -102,7 +103,7 @@ static struct i915_use *find_target(struct vgpu_file *file, const struct drm_i91
     if (exec->flags & I915_EXEC_HANDLE_LUT)
         target = target < exec->buffer_count ? list[target].handle : 0;
     const struct i915_object *object = handles_get(&file->objects, target);
-    return object && object->listing == file->gpu->listings ? object->use : NULL;
+    return object && object->last_execbuffer == file->gpu->execbuffer_count ? object->use : NULL;
 }
 
 int i915_relocate(struct vgpu_file *file, const struct drm_i915_gem_execbuffer2 *exec,
@@ -113,20 +114,23 @@ int i915_relocate(struct vgpu_file *file, const struct drm_i915_gem_execbuffer2 
     struct drm_i915_gem_relocation_entry *relocations = user_pointer(entry->relocs_ptr);
     struct i915_object *object = use->object;
     if (entry->relocation_count && (!relocations || object->is_read_only))
-        return refuse(EFAULT, "the relocations of object %u cannot be read or written", use->index);
+        return errno_with_message(EFAULT, "the relocations of object %u cannot be read or written",
+                                  use->index);
 
     for (uint32_t i = 0; i < entry->relocation_count; i++) {
         struct drm_i915_gem_relocation_entry *relocation = &relocations[i];
         struct i915_use *target = find_target(file, exec, relocation->target_handle);
         if (!target)
-            return refuse(ENOENT, "the target of a relocation in object %u is not in the list", use->index);
+            return errno_with_message(ENOENT, "the target of a relocation in object %u is not in the list",
+                                      use->index);
         target->is_written |= relocation->write_domain != 0;
         if (relocation->presumed_offset == canonical_address(target->address))
             continue;
 
         uint64_t value = canonical_address(target->address + (uint64_t)(int32_t)relocation->delta);
         if (relocation->offset % 4 || relocation->offset > object->size_bytes - sizeof value)
-            return refuse(EINVAL, "a relocation is unaligned or lies outside object %u", use->index);
+            return errno_with_message(EINVAL, "a relocation is unaligned or lies outside object %u",
+                                      use->index);
         if (object->last_use > file->gpu->ring.completed)
             return -EAGAIN;
         int result = i915_mirror_stop_announcing(object);

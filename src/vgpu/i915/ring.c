@@ -59,10 +59,10 @@ void i915_request_release(struct i915_request *request)
     ring->spare_count++;
 }
 
-const struct cs_batch *i915_ring_follower(const struct cs_batch *batch)
+const struct cs_batch *i915_ring_next_batch(const struct cs_batch *batch)
 {
     const struct i915_request *request = (const struct i915_request *)batch, *next = request->next;
-    return next && next->batch.follower && next->context == request->context &&
+    return next && next->batch.next_batch && next->context == request->context &&
                    next->executor == request->executor && !next->hangs
                ? &next->batch
                : NULL;
@@ -116,7 +116,7 @@ static void run_first(struct i915_gpu *gpu)
     ring->completed++;
 }
 
-static void *serve(void *argument)
+static void *ring_main(void *argument)
 {
     struct i915_gpu *gpu = argument;
     struct i915_ring *ring = &gpu->ring;
@@ -133,7 +133,7 @@ static void *serve(void *argument)
         if (closing)
             return NULL;
         if (!has_more)
-            cs_signal_wait(&ring->doorbell, seen, &(struct cs_patience){.spin_ns = SPIN_NS});
+            cs_signal_wait(&ring->doorbell, seen, &(struct cs_wait_policy){.spin_ns = SPIN_NS});
     }
 }
 
@@ -143,7 +143,7 @@ int i915_ring_start(struct i915_gpu *gpu)
     if (ring->cs)
         return 0;
     if ((ring->cs = cs_create(gpu->gen, &ring->status, i915_error())) &&
-        cs_thread_start(&ring->thread, "cmrt-ring", serve, gpu, i915_error()))
+        cs_host_thread_start(&ring->thread, "cmrt-ring", ring_main, gpu, i915_error()))
         return 0;
     cs_destroy(ring->cs);
     ring->cs = NULL;
@@ -187,10 +187,10 @@ uint64_t i915_ring_add(struct i915_request *request)
 /* A waiter stops spinning once the workers need its core. */
 static bool await_progress(struct i915_ring *ring, unsigned seen, uint64_t deadline_ns, bool spins)
 {
-    const struct cs_patience patience = {.spin_ns = spins ? SPIN_NS : 0,
-                                         .core_needed = &ring->status.workers_busy,
-                                         .deadline_ns = deadline_ns == CLOCK_NEVER ? 0 : deadline_ns};
-    return cs_signal_wait(&ring->progress, seen, &patience);
+    const struct cs_wait_policy policy = {.spin_ns = spins ? SPIN_NS : 0,
+                                          .core_needed = &ring->status.workers_busy,
+                                          .deadline_ns = deadline_ns == CLOCK_NEVER ? 0 : deadline_ns};
+    return cs_signal_wait(&ring->progress, seen, &policy);
 }
 
 bool i915_ring_wait_progress(struct i915_gpu *gpu, unsigned seen, uint64_t deadline_ns)

@@ -51,7 +51,8 @@ static int read_number(const char *name, uint32_t low, uint32_t high, uint32_t *
     unsigned long long number = strtoull(word.text, &end, 10);
     if (!isdigit((unsigned char)word.text[0]) || end != word.text + word.length || number < low ||
         number > high)
-        return refuse(EINVAL, "%s is \"%s\", but must be a number from %u to %u", name, word.text, low, high);
+        return errno_with_message(EINVAL, "%s is \"%s\", but must be a number from %u to %u", name, word.text,
+                                  low, high);
     *value = (uint32_t)number;
     return 0;
 }
@@ -65,8 +66,8 @@ static int choose_engine(const struct vgpu_setup *setup)
         if (strlen(engines[i].name) == (size_t)word.length &&
             !strncasecmp(word.text, engines[i].name, word.length))
             return i;
-    return refuse(EINVAL, "there is no engine \"%.*s\"%s: choose jit, interp or cuda", word.length, word.text,
-                  setup->engine[0] ? "" : " (from CM_ENGINE)");
+    return errno_with_message(EINVAL, "there is no engine \"%.*s\"%s: choose jit, interp or cuda",
+                              word.length, word.text, setup->engine[0] ? "" : " (from CM_ENGINE)");
 }
 
 static int start_engine(int kind, struct i915_executor *executor)
@@ -90,8 +91,8 @@ static int settle_host_access(const struct vgpu_file *file, const struct vgpu_en
     if (!engine->offload || (file->objects.count && !was_announcing))
         setup->flags &= ~VGPU_SETUP_HOST_ACCESS;
     if (file->objects.count && was_announcing && !(setup->flags & VGPU_SETUP_HOST_ACCESS))
-        return refuse(EBUSY, "the file's buffer objects may lie in the memory of the %s",
-                      file->setup.processor);
+        return errno_with_message(EBUSY, "the file's buffer objects may lie in the memory of the %s",
+                                  file->setup.processor);
     return 0;
 }
 
@@ -107,7 +108,7 @@ int ioctl_setup(struct vgpu_file *file, void *argument)
         (result = read_number("CM_CHECK", 0, 1, &check)))
         return result;
     if (setup.jobs > VGPU_MAX_JOBS)
-        return refuse(EINVAL, "the virtual GPU takes at most %d jobs", VGPU_MAX_JOBS);
+        return errno_with_message(EINVAL, "the virtual GPU takes at most %d jobs", VGPU_MAX_JOBS);
     if (check) {
         /* An engine that was asked for and cannot run is an error here too. */
         if (kind && (result = start_engine(kind, file->gpu->executors[kind])))

@@ -8,18 +8,18 @@
 static int find(struct vgpu_file *file, uint32_t handle, uint64_t **fence)
 {
     *fence = handles_get(&file->syncs, handle);
-    return *fence ? 0 : refuse(ENOENT, "there is no sync object %u", handle);
+    return *fence ? 0 : errno_with_message(ENOENT, "there is no sync object %u", handle);
 }
 
 int ioctl_sync_create(struct vgpu_file *file, void *argument)
 {
     struct drm_syncobj_create *new = argument;
     if (new->flags & ~DRM_SYNCOBJ_CREATE_SIGNALED)
-        return refuse(EINVAL, "unknown flags");
+        return errno_with_message(EINVAL, "unknown flags");
     uint64_t *fence = malloc(sizeof *fence);
     if (!fence || !(new->handle = handles_add(&file->syncs, fence))) {
         free(fence);
-        return refuse_memory();
+        return errno_no_memory();
     }
     *fence = new->flags ? 0 : NO_FENCE;
     return 0;
@@ -30,7 +30,7 @@ int ioctl_sync_destroy(struct vgpu_file *file, void *argument)
     uint32_t handle = ((struct drm_syncobj_destroy *)argument)->handle;
     uint64_t *fence = handles_remove(&file->syncs, handle);
     if (!fence)
-        return refuse(EINVAL, "there is no sync object %u", handle);
+        return errno_with_message(EINVAL, "there is no sync object %u", handle);
     free(fence);
     return 0;
 }
@@ -38,7 +38,7 @@ int ioctl_sync_destroy(struct vgpu_file *file, void *argument)
 static int check_list(struct vgpu_file *file, const uint32_t *handles, uint32_t count)
 {
     uint64_t *fence;
-    int result = count && handles ? 0 : refuse(EINVAL, "there is no list of sync objects");
+    int result = count && handles ? 0 : errno_with_message(EINVAL, "there is no list of sync objects");
     for (uint32_t i = 0; !result && i < count; i++)
         result = find(file, handles[i], &fence);
     return result;
@@ -78,12 +78,12 @@ static int poll_list(struct vgpu_file *file, struct drm_syncobj_wait *wait)
     for (uint32_t i = 0; !result && i < wait->count_handles; i++) {
         uint64_t fence = *fence_of(file, handles[i]);
         if (fence == NO_FENCE && !(wait->flags & DRM_SYNCOBJ_WAIT_FLAGS_WAIT_FOR_SUBMIT))
-            return refuse(EINVAL, "sync object %u has no fence", handles[i]);
+            return errno_with_message(EINVAL, "sync object %u has no fence", handles[i]);
         if (fence <= file->gpu->ring.completed && !passed++)
             wait->first_signaled = i;
     }
     if (!result && passed < (wait->flags & DRM_SYNCOBJ_WAIT_FLAGS_WAIT_ALL ? wait->count_handles : 1))
-        return refuse(ETIME, "the GPU is still at work");
+        return errno_with_message(ETIME, "the GPU is still at work");
     return result;
 }
 
@@ -91,7 +91,7 @@ int ioctl_sync_wait(struct vgpu_file *file, void *argument)
 {
     struct drm_syncobj_wait *wait = argument;
     if (wait->flags & ~(DRM_SYNCOBJ_WAIT_FLAGS_WAIT_ALL | DRM_SYNCOBJ_WAIT_FLAGS_WAIT_FOR_SUBMIT))
-        return refuse(EINVAL, "unknown flags");
+        return errno_with_message(EINVAL, "unknown flags");
     for (;;) {
         unsigned seen = file->gpu->ring.progress.value;
         int result = poll_list(file, wait);
@@ -106,16 +106,16 @@ int i915_fences_check(struct vgpu_file *file, const struct drm_i915_gem_execbuff
 {
     const struct drm_i915_gem_exec_fence *entries = user_pointer(exec->cliprects_ptr);
     if (exec->num_cliprects && !entries)
-        return refuse(EFAULT, "there is no array of fences");
+        return errno_with_message(EFAULT, "there is no array of fences");
     for (uint32_t i = 0; i < exec->num_cliprects; i++) {
         uint64_t *fence;
         int result = find(file, entries[i].handle, &fence);
         if (result)
             return result;
         if (entries[i].flags & (uint32_t)__I915_EXEC_FENCE_UNKNOWN_FLAGS)
-            return refuse(EINVAL, "a fence has unknown flags");
+            return errno_with_message(EINVAL, "a fence has unknown flags");
         if (entries[i].flags & I915_EXEC_FENCE_WAIT && *fence == NO_FENCE)
-            return refuse(EINVAL, "sync object %u has no fence", entries[i].handle);
+            return errno_with_message(EINVAL, "sync object %u has no fence", entries[i].handle);
     }
     return 0;
 }

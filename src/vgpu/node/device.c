@@ -21,7 +21,7 @@ struct node_file {
     unsigned minor;
     struct vgpu_file *file;
     atomic_uint references;
-    atomic_bool asks_for_errors; /* it uses the private ioctls, so it is our runtime's */
+    atomic_bool reads_errors_itself; /* it uses the private ioctls, so it is our runtime's */
     bool is_open;
 };
 
@@ -161,11 +161,11 @@ static int as_libc(int result)
 }
 
 /* Another driver would pass on a bare error code, or none. Failed probes are normal, and stay quiet. */
-static void explain(const struct node_file *file, unsigned long request, int result)
+static void print_failure(const struct node_file *file, unsigned long request, int result)
 {
     struct error error;
     bool carries_work = _IOC_NR(request) == _IOC_NR(DRM_IOCTL_I915_GEM_EXECBUFFER2);
-    if ((logs_failures || (carries_work && !file->asks_for_errors)) && result != -EINTR &&
+    if ((logs_failures || (carries_work && !file->reads_errors_itself)) && result != -EINTR &&
         result != -EAGAIN && result != -ETIME && !ops->ioctl(file->file, VGPU_IOCTL_LAST_ERROR, &error))
         fprintf(stderr, "cmrt: ioctl 0x%02lx failed: %s\n", _IOC_NR(request), error.text);
 }
@@ -198,10 +198,10 @@ bool node_ioctl(int fd, unsigned long request, void *argument, int *result)
     if (!file)
         return false;
     if (request == VGPU_IOCTL_SETUP)
-        file->asks_for_errors = true;
+        file->reads_errors_itself = true;
     int answer = ops->ioctl(file->file, request, argument);
     if (answer)
-        explain(file, request, answer);
+        print_failure(file, request, answer);
     release(file);
     *result = as_libc(answer);
     return true;

@@ -15,8 +15,8 @@
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's names are reserved ones
 
 #define EXPORT __attribute__((visibility("default")))
-#define MOVED_AT(folder, path) node_path(folder, path, (char[PATH_MAX]){0})
-#define MOVED(path) MOVED_AT(AT_FDCWD, path)
+#define REDIRECTED_AT(folder, path) node_path(folder, path, (char[PATH_MAX]){0})
+#define REDIRECTED(path) REDIRECTED_AT(AT_FDCWD, path)
 
 /* What _FORTIFY_SOURCE turns some calls into. */
 int __open_2(const char *path, int flags);
@@ -30,7 +30,7 @@ enum { NODE_MODE = S_IFCHR | 0666 };
 static int open_at(int folder, const char *path, int flags, mode_t mode)
 {
     struct stat status;
-    int fd = REAL(openat)(folder, MOVED_AT(folder, path), flags, mode);
+    int fd = REAL(openat)(folder, REDIRECTED_AT(folder, path), flags, mode);
     int minor = fd < 0 || flags & O_PATH || REAL(fstat)(fd, &status) ? -1 : node_minor_in_tree(&status);
     if (minor < 0)
         return fd;
@@ -69,7 +69,7 @@ EXPORT int __openat_2(int folder, const char *path, int flags)
 
 EXPORT FILE *fopen(const char *path, const char *mode)
 {
-    return REAL(fopen)(MOVED(path), mode);
+    return REAL(fopen)(REDIRECTED(path), mode);
 }
 
 EXPORT int close(int fd)
@@ -94,7 +94,7 @@ static int minor_of(const struct stat *status)
     return minor < 0 ? node_minor_of_file(status) : minor;
 }
 
-static int disguise(int result, struct stat *status)
+static int show_as_device(int result, struct stat *status)
 {
     int minor = result ? -1 : minor_of(status);
     if (minor >= 0) {
@@ -106,27 +106,27 @@ static int disguise(int result, struct stat *status)
 
 EXPORT int stat(const char *path, struct stat *status)
 {
-    return disguise(REAL(stat)(MOVED(path), status), status);
+    return show_as_device(REAL(stat)(REDIRECTED(path), status), status);
 }
 
 EXPORT int lstat(const char *path, struct stat *status)
 {
-    return disguise(REAL(lstat)(MOVED(path), status), status);
+    return show_as_device(REAL(lstat)(REDIRECTED(path), status), status);
 }
 
 EXPORT int fstat(int fd, struct stat *status)
 {
-    return disguise(REAL(fstat)(fd, status), status);
+    return show_as_device(REAL(fstat)(fd, status), status);
 }
 
 EXPORT int fstatat(int folder, const char *path, struct stat *status, int flags)
 {
-    return disguise(REAL(fstatat)(folder, MOVED_AT(folder, path), status, flags), status);
+    return show_as_device(REAL(fstatat)(folder, REDIRECTED_AT(folder, path), status, flags), status);
 }
 
 EXPORT int statx(int folder, const char *path, int flags, unsigned mask, struct statx *status)
 {
-    int result = REAL(statx)(folder, MOVED_AT(folder, path), flags, mask, status);
+    int result = REAL(statx)(folder, REDIRECTED_AT(folder, path), flags, mask, status);
     int minor = result
                     ? -1
                     : minor_of(&(struct stat){.st_dev = makedev(status->stx_dev_major, status->stx_dev_minor),
@@ -142,52 +142,52 @@ EXPORT int statx(int folder, const char *path, int flags, unsigned mask, struct 
 
 EXPORT int access(const char *path, int mode)
 {
-    return REAL(access)(MOVED(path), mode);
+    return REAL(access)(REDIRECTED(path), mode);
 }
 
 EXPORT int faccessat(int folder, const char *path, int mode, int flags)
 {
-    return REAL(faccessat)(folder, MOVED_AT(folder, path), mode, flags);
+    return REAL(faccessat)(folder, REDIRECTED_AT(folder, path), mode, flags);
 }
 
 EXPORT int euidaccess(const char *path, int mode)
 {
-    return REAL(euidaccess)(MOVED(path), mode);
+    return REAL(euidaccess)(REDIRECTED(path), mode);
 }
 
 EXPORT ssize_t getxattr(const char *path, const char *name, void *value, size_t size)
 {
-    return REAL(getxattr)(MOVED(path), name, value, size);
+    return REAL(getxattr)(REDIRECTED(path), name, value, size);
 }
 
 EXPORT ssize_t lgetxattr(const char *path, const char *name, void *value, size_t size)
 {
-    return REAL(lgetxattr)(MOVED(path), name, value, size);
+    return REAL(lgetxattr)(REDIRECTED(path), name, value, size);
 }
 
 EXPORT ssize_t readlink(const char *path, char *target, size_t size)
 {
-    return REAL(readlink)(MOVED(path), target, size);
+    return REAL(readlink)(REDIRECTED(path), target, size);
 }
 
 EXPORT ssize_t readlinkat(int folder, const char *path, char *target, size_t size)
 {
-    return REAL(readlinkat)(folder, MOVED_AT(folder, path), target, size);
+    return REAL(readlinkat)(folder, REDIRECTED_AT(folder, path), target, size);
 }
 
 EXPORT ssize_t __readlink_chk(const char *path, char *target, size_t size, size_t room)
 {
-    return REAL(__readlink_chk)(MOVED(path), target, size, room);
+    return REAL(__readlink_chk)(REDIRECTED(path), target, size, room);
 }
 
 EXPORT char *realpath(const char *path, char *resolved)
 {
-    return node_path_back(REAL(realpath)(MOVED(path), resolved));
+    return node_path_back(REAL(realpath)(REDIRECTED(path), resolved));
 }
 
 EXPORT char *__realpath_chk(const char *path, char *resolved, size_t room)
 {
-    return node_path_back(REAL(__realpath_chk)(MOVED(path), resolved, room));
+    return node_path_back(REAL(__realpath_chk)(REDIRECTED(path), resolved, room));
 }
 
 EXPORT int ioctl(int fd, unsigned long request, ...)

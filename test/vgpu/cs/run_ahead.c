@@ -38,8 +38,8 @@ static uint32_t late_walker;
 
 static struct {
     struct world world;
-    uint32_t ids[IDS * CS_MAX_FLIGHTS];
-    enum vgpu_outcome outcomes[IDS * CS_MAX_FLIGHTS];
+    uint32_t ids[IDS * CS_MAX_IN_FLIGHT];
+    enum vgpu_outcome outcomes[IDS * CS_MAX_IN_FLIGHT];
     unsigned started, ran, finished, skips_until, most_flights;
 } gpu;
 
@@ -59,8 +59,8 @@ static void run_kernel(struct world *world, uint32_t id)
 static bool start(struct vgpu_engine *engine, const struct cs_offload_job *job, struct error *error)
 {
     uint32_t id = job->schedule->lines->position;
-    assert_int_equal(job->dispatch->follows && gpu.started == gpu.finished, false);
-    if (steps[id] == NOT_LOADED && job->dispatch->follows)
+    assert_int_equal(job->dispatch->is_run_ahead && gpu.started == gpu.finished, false);
+    if (steps[id] == NOT_LOADED && job->dispatch->is_run_ahead)
         return false;
     cell_mirror.writers += steps[id] == WRITER;
     gpu.ids[gpu.started++] = id;
@@ -114,7 +114,7 @@ static bool access_mirror(struct cs_mirror *mirror, uint64_t offset, uint64_t si
 }
 
 /* Now and then the next batch has not come yet. */
-static const struct cs_batch *follower(const struct cs_batch *batch)
+static const struct cs_batch *next_batch(const struct cs_batch *batch)
 {
     return batch + 1 < batches + BATCHES && random_below(&seed, 4) ? batch + 1 : NULL;
 }
@@ -181,7 +181,7 @@ static void build_batches(struct cs_context *context, uint32_t timeout_ms)
                                        &engine,
                                        1,
                                        timeout_ms,
-                                       .follower = follower,
+                                       .next_batch = next_batch,
                                        .name = name_kernel,
                                        .name_line = probe_name_line};
     }
@@ -238,7 +238,7 @@ static unsigned run_beside_model(uint32_t timeout_ms)
     }
     cs_destroy(cs);
     assert_int_equal(gpu.finished, gpu.started);
-    assert_in_range(gpu.most_flights, 0, CS_MAX_FLIGHTS);
+    assert_in_range(gpu.most_flights, 0, CS_MAX_IN_FLIGHT);
     assert_int_equal(pages[CELL][0], *model.places[CELL]);
     assert_memory_equal(gpu.world.runs, model.runs, sizeof model.runs);
     assert_memory_equal(gpu.world.seen, model.seen, sizeof model.seen);
@@ -262,7 +262,7 @@ static void the_engine_is_kept_busy(void **state)
     for (size_t id = 0; id < IDS; id++)
         steps[id] = id % MAX_STEPS == MAX_STEPS - 3 ? WRITER : STORE_FLAG;
     assert_in_range(run_beside_model(60000), BATCHES / 2, BATCHES);
-    assert_in_range(gpu.most_flights, 2, CS_MAX_FLIGHTS);
+    assert_in_range(gpu.most_flights, 2, CS_MAX_IN_FLIGHT);
 }
 
 static void only_the_endless_batch_times_out(void **state)

@@ -28,7 +28,7 @@ struct inspection {
     const struct vgpu_dispatch *dispatch;
     const struct unit_request *request;
     enum access_kind kind;
-    struct touches touches;
+    struct footprint footprint;
 };
 
 static const char *const kind_names[] = {"read", "write", "atomic operation"};
@@ -52,7 +52,7 @@ void checker_start_dispatch(struct checker *checker)
 }
 
 /* Fails the thread, and returns where the cause goes. */
-static struct error *blame(struct eu_thread *thread)
+static struct error *fault_thread(struct eu_thread *thread)
 {
     thread->state = EU_THREAD_FAULTED;
     return thread->group->cause;
@@ -60,7 +60,8 @@ static struct error *blame(struct eu_thread *thread)
 
 static bool has_memory(struct checker *checker, struct eu_thread *thread)
 {
-    return !races_out_of_memory(&checker->races) || error_set(blame(thread), "out of memory for the checker");
+    return !races_out_of_memory(&checker->races) ||
+           error_set(fault_thread(thread), "out of memory for the checker");
 }
 
 void checker_start_group(struct checker *checker, struct eu_thread *first, uint32_t dependencies)
@@ -87,40 +88,40 @@ static void find_buffers(struct checker *checker, const struct vgpu_dispatch *di
 
 /* Turns an address into an offset in an argument: the one that holds it, or else one in the same buffer
  * object, whose padding it has reached. Other memory is the thread's own or the program's. */
-static int attribute_address(struct inspection *in, struct touch *touch)
+static int attribute_address(struct inspection *in, struct extent *extent)
 {
     const struct unit_bindings *bindings = in->dispatch->bindings;
-    const struct unit_range *range = unit_find_range(bindings, touch->offset);
+    const struct unit_range *range = unit_find_range(bindings, extent->offset);
     if (!in->checker->knows_buffers)
         find_buffers(in->checker, in->dispatch);
 
     int nearest = NO_BINDING;
     for (unsigned i = 0; i < in->checker->buffer_count; i++) {
         const struct unit_surface *buffer = &bindings->surfaces[in->checker->buffers[i]];
-        uint64_t offset = (uintptr_t)touch->memory - (uintptr_t)buffer->base;
-        bool inside = offset < buffer->size_bytes && touch->bytes <= buffer->size_bytes - offset;
+        uint64_t offset = (uintptr_t)extent->memory - (uintptr_t)buffer->base;
+        bool inside = offset < buffer->size_bytes && extent->bytes <= buffer->size_bytes - offset;
         if (inside) {
-            touch->offset = offset;
+            extent->offset = offset;
             return in->checker->buffers[i];
         }
         if (range && (uintptr_t)buffer->base - (uintptr_t)range->memory < range->size_bytes)
             nearest = in->checker->buffers[i];
     }
     if (nearest != NO_BINDING) {
-        touch->offset = (uintptr_t)touch->memory - (uintptr_t)bindings->surfaces[nearest].base;
-        touch->memory = NULL;
+        extent->offset = (uintptr_t)extent->memory - (uintptr_t)bindings->surfaces[nearest].base;
+        extent->memory = NULL;
     }
     return nearest;
 }
 
-static void name_place(const struct inspection *in, int binding, const struct touch *touch,
+static void name_place(const struct inspection *in, int binding, const struct extent *extent,
                        char place[static PLACE_BYTES])
 {
     char name[VGPU_BINDING_NAME_BYTES] = "";
     /* Kernels compute 32-bit offsets, which wrap when an index is negative. */
-    int64_t offset = in->request->space == UNIT_SPACE_A64 ? (int64_t)touch->offset : (int32_t)touch->offset;
-    int used = in->touches.in_rows
-                   ? snprintf(place, PLACE_BYTES, "byte %" PRId64 " of row %u of ", offset, touch->row)
+    int64_t offset = in->request->space == UNIT_SPACE_A64 ? (int64_t)extent->offset : (int32_t)extent->offset;
+    int used = in->footprint.in_rows
+                   ? snprintf(place, PLACE_BYTES, "byte %" PRId64 " of row %u of ", offset, extent->row)
                    : snprintf(place, PLACE_BYTES, "offset %" PRId64 " of ", offset);
     if (binding != UNIT_BINDING_LOCAL)
         in->dispatch->name_binding(in->dispatch, binding, name);
@@ -145,8 +146,8 @@ static void warn_once(const struct inspection *in, const char *place, uint64_t s
     checker->warned[checker->warning_count++] = key;
 
     char thread[VGPU_THREAD_NAME_BYTES];
-    const struct order *order = &checker->races.order;
-    in->dispatch->name_thread(in->dispatch, order->groups[order->current].r0,
+    const struct happens_before *graph = &checker->races.happens_before;
+    in->dispatch->name_thread(in->dispatch, graph->groups[graph->current].r0,
                               in->thread - checker->first_thread, thread);
     fprintf(
         stderr,
@@ -167,62 +168,62 @@ static uint64_t exact_size(const struct inspection *in, int binding)
 }
 
 /* A read may end in the padding, since compilers widen loads. */
-static bool is_inside(const struct inspection *in, int binding, const struct touch *touch)
+static bool is_inside(const struct inspection *in, int binding, const struct extent *extent)
 {
-    uint64_t last = touch->offset + (in->kind == ACCESS_READ ? 0 : touch->bytes - 1);
-    return touch->memory && (in->touches.in_rows || last < exact_size(in, binding));
+    uint64_t last = extent->offset + (in->kind == ACCESS_READ ? 0 : extent->bytes - 1);
+    return extent->memory && (in->footprint.in_rows || last < exact_size(in, binding));
 }
 
 /* Returns whether it is only a warning. */
-static bool report_out_of_bounds(const struct inspection *in, int binding, const struct touch *touch)
+static bool report_out_of_bounds(const struct inspection *in, int binding, const struct extent *extent)
 {
     uint64_t size = exact_size(in, binding);
     char place[PLACE_BYTES];
-    name_place(in, binding, touch, place);
-    if (in->request->operation == UNIT_OP_BLOCK_READ && touch != in->touches.items) {
+    name_place(in, binding, extent, place);
+    if (in->request->operation == UNIT_OP_BLOCK_READ && extent != in->footprint.items) {
         warn_once(in, place, size);
         return true;
     }
-    return error_set(blame(in->thread), "out-of-bounds %s at %s, which has %" PRIu64 " bytes",
+    return error_set(fault_thread(in->thread), "out-of-bounds %s at %s, which has %" PRIu64 " bytes",
                      kind_names[in->kind], place, size);
 }
 
-static bool report_race(const struct inspection *in, int binding, const struct touch *touch,
-                        const struct access *rival)
+static bool report_race(const struct inspection *in, int binding, const struct extent *extent,
+                        const struct access *conflict)
 {
     char place[PLACE_BYTES], thread[VGPU_THREAD_NAME_BYTES];
-    name_place(in, binding, touch, place);
-    in->dispatch->name_thread(in->dispatch, in->checker->races.order.groups[rival->group].r0, rival->thread,
-                              thread);
+    name_place(in, binding, extent, place);
+    in->dispatch->name_thread(in->dispatch, in->checker->races.happens_before.groups[conflict->group].r0,
+                              conflict->thread, thread);
     return error_set(
-        blame(in->thread),
+        fault_thread(in->thread),
         "race: no barrier or dependency orders this %s at %s and the %s by %s, instruction at 0x%x",
-        kind_names[in->kind], place, kind_names[rival->kind], thread, rival->instruction);
+        kind_names[in->kind], place, kind_names[conflict->kind], thread, conflict->instruction);
 }
 
-static bool report_unwritten(const struct inspection *in, const struct touch *touch)
+static bool report_unwritten(const struct inspection *in, const struct extent *extent)
 {
     char place[PLACE_BYTES];
-    name_place(in, UNIT_BINDING_LOCAL, touch, place);
-    return error_set(blame(in->thread), "%s at %s, which nothing has written (is a barrier missing?)",
+    name_place(in, UNIT_BINDING_LOCAL, extent, place);
+    return error_set(fault_thread(in->thread), "%s at %s, which nothing has written (is a barrier missing?)",
                      kind_names[in->kind], place);
 }
 
-static bool inspect_bytes(const struct inspection *in, int binding, struct touch touch, const uint8_t *old)
+static bool inspect_bytes(const struct inspection *in, int binding, struct extent extent, const uint8_t *old)
 {
     struct races *races = &in->checker->races;
     bool overwrites = in->kind == ACCESS_WRITE ||
                       (in->kind == ACCESS_ATOMIC && in->request->function == GEN_ATOMIC_EXCHANGE);
-    bool changes = in->kind != ACCESS_READ && memcmp(old, touch.memory, touch.bytes) != 0;
-    for (const uint8_t *byte = touch.memory; byte < touch.memory + touch.bytes; byte++, touch.offset++) {
+    bool changes = in->kind != ACCESS_READ && memcmp(old, extent.memory, extent.bytes) != 0;
+    for (const uint8_t *byte = extent.memory; byte < extent.memory + extent.bytes; byte++, extent.offset++) {
         if (binding == UNIT_BINDING_LOCAL && !races_group_has_written(races, byte)) {
             if (!overwrites)
-                return report_unwritten(in, &touch);
+                return report_unwritten(in, &extent);
             races_forget(races, byte);
         }
-        const struct access *rival = races_touch(races, byte, changes);
-        if (rival)
-            return report_race(in, binding, &touch, rival);
+        const struct access *conflict = races_access_byte(races, byte, changes);
+        if (conflict)
+            return report_race(in, binding, &extent, conflict);
     }
     return true;
 }
@@ -232,15 +233,15 @@ static void inspect(struct inspection *in, const uint8_t *old)
     struct checker *checker = in->checker;
     races_begin_access(&checker->races, in->thread - checker->first_thread, in->thread->inst->offset,
                        in->kind);
-    for (struct touch *touch = in->touches.items;
-         has_memory(checker, in->thread) && touch < in->touches.items + in->touches.count;
-         old += touch->bytes, touch++) {
-        int binding = in->request->space == UNIT_SPACE_A64     ? attribute_address(in, touch)
+    for (struct extent *extent = in->footprint.items;
+         has_memory(checker, in->thread) && extent < in->footprint.items + in->footprint.count;
+         old += extent->bytes, extent++) {
+        int binding = in->request->space == UNIT_SPACE_A64     ? attribute_address(in, extent)
                       : in->request->space == UNIT_SPACE_LOCAL ? UNIT_BINDING_LOCAL
                                                                : in->request->binding;
         if (binding != NO_BINDING &&
-            !(is_inside(in, binding, touch) ? inspect_bytes(in, binding, *touch, old)
-                                            : report_out_of_bounds(in, binding, touch)))
+            !(is_inside(in, binding, extent) ? inspect_bytes(in, binding, *extent, old)
+                                             : report_out_of_bounds(in, binding, extent)))
             return;
     }
 }
@@ -254,19 +255,19 @@ bool checker_execute(struct eu_thread *thread, const struct unit_request *reques
                             is_atomic         ? ACCESS_ATOMIC
                             : request->writes ? ACCESS_WRITE
                                               : ACCESS_READ};
-    touches_list(&(struct unit_access){in.dispatch->bindings, request, message, fault}, &in.touches);
+    footprint_list(&(struct unit_access){in.dispatch->bindings, request, message, fault}, &in.footprint);
 
-    uint8_t old[MAX_TOUCHED_BYTES], *end = old;
-    for (const struct touch *touch = in.touches.items; touch < in.touches.items + in.touches.count;
-         end += touch++->bytes)
-        if (touch->memory)
-            memcpy(end, touch->memory, touch->bytes);
+    uint8_t old[MAX_FOOTPRINT_BYTES], *end = old;
+    for (const struct extent *extent = in.footprint.items; extent < in.footprint.items + in.footprint.count;
+         end += extent++->bytes)
+        if (extent->memory)
+            memcpy(end, extent->memory, extent->bytes);
 
     if (!unit_execute(in.dispatch->bindings, request, message, fault))
         return false;
     if (request->operation == UNIT_OP_FENCE)
         races_fence(&checker->races, thread - checker->first_thread);
-    if (in.touches.count)
+    if (in.footprint.count)
         inspect(&in, old);
     return true;
 }
@@ -275,13 +276,13 @@ struct eu_thread *checker_pass_barrier(struct checker *checker, struct eu_thread
 {
     for (struct eu_thread *thread = threads; thread < threads + count; thread++) {
         if (thread->waiting) {
-            error_set(blame(thread),
+            error_set(fault_thread(thread),
                       "only some lanes of the thread reach the barrier: 0x%x do, and 0x%x do not",
                       thread->enabled, thread->waiting);
             return thread;
         }
         if (thread->inst != threads->inst) {
-            error_set(blame(thread),
+            error_set(fault_thread(thread),
                       "only some threads reach this barrier: thread 0 waits at another, at 0x%x",
                       threads->inst->offset);
             return thread;

@@ -3,21 +3,21 @@
 #include "vgpu/units/media_block.h"
 #include "vgpu/units/pixel.h"
 
-static void add(struct touches *touches, struct touch touch)
+static void add(struct footprint *footprint, struct extent extent)
 {
-    if (touches->count < MAX_TOUCHES)
-        touches->items[touches->count++] = touch;
+    if (footprint->count < MAX_EXTENTS)
+        footprint->items[footprint->count++] = extent;
 }
 
 static void add_bytes(const struct unit_access *a, struct unit_window *window, uint64_t address,
-                      unsigned bytes, struct touches *touches)
+                      unsigned bytes, struct footprint *footprint)
 {
     uint8_t *memory;
     if (unit_locate(a, window, address, bytes, &memory))
-        add(touches, (struct touch){memory, address, .bytes = bytes});
+        add(footprint, (struct extent){memory, address, .bytes = bytes});
 }
 
-static void list_by_address(const struct unit_access *a, struct touches *touches)
+static void list_by_address(const struct unit_access *a, struct footprint *footprint)
 {
     const struct unit_request *request = a->request;
     struct unit_window window;
@@ -27,16 +27,16 @@ static void list_by_address(const struct unit_access *a, struct touches *touches
     if (request->operation == UNIT_OP_BLOCK_READ || request->operation == UNIT_OP_BLOCK_WRITE) {
         for (unsigned dword = 0; dword < request->block_bytes / 4u; dword++)
             if (unit_block_dwords(a) >> dword & 1)
-                add_bytes(a, &window, unit_block_address(a) + 4ull * dword, 4, touches);
+                add_bytes(a, &window, unit_block_address(a) + 4ull * dword, 4, footprint);
         return;
     }
     UNIT_FOR_EACH_BIT (slot, unit_enabled_slots(a))
         UNIT_FOR_EACH_BIT (channel, request->operation == UNIT_OP_ATOMIC ? 1 : request->channels)
             add_bytes(a, &window, unit_slot_address(a, slot) + channel * request->element_bytes,
-                      request->element_bytes, touches);
+                      request->element_bytes, footprint);
 }
 
-static void list_block(const struct unit_access *a, struct touches *touches)
+static void list_block(const struct unit_access *a, struct footprint *footprint)
 {
     const struct unit_surface *surface = unit_open_surface(a, 1 << UNIT_SURFACE_1D | 1 << UNIT_SURFACE_2D);
     struct media_block block;
@@ -47,12 +47,12 @@ static void list_block(const struct unit_access *a, struct touches *touches)
         int64_t y = media_frame_row(&block, row);
         for (int64_t x = MAX(block.x, 0), run; y >= 0 && y < surface->height && x < end; x += run) {
             run = gen_tiled_run(surface->tiling, surface->x_bytes + x, end - x);
-            add(touches, (struct touch){unit_surface_byte(surface, x, y), x, y, run});
+            add(footprint, (struct extent){unit_surface_byte(surface, x, y), x, y, run});
         }
     }
 }
 
-static void list_pixels(const struct unit_access *a, struct touches *touches)
+static void list_pixels(const struct unit_access *a, struct footprint *footprint)
 {
     const struct unit_surface *surface = texel_open_surface(a);
     if (!surface)
@@ -61,28 +61,28 @@ static void list_pixels(const struct unit_access *a, struct touches *touches)
     UNIT_FOR_EACH_BIT (slot, unit_enabled_slots(a)) {
         struct texel_place at = texel_typed_place(a, surface, slot);
         if (texel_inside(surface, at))
-            add(touches, (struct touch){texel_address(surface, at), (uint64_t)at.x * bytes, at.y, bytes});
+            add(footprint, (struct extent){texel_address(surface, at), (uint64_t)at.x * bytes, at.y, bytes});
     }
 }
 
-void touches_list(const struct unit_access *access, struct touches *touches)
+void footprint_list(const struct unit_access *access, struct footprint *footprint)
 {
-    touches->count = 0;
-    touches->in_rows = true;
+    footprint->count = 0;
+    footprint->in_rows = true;
     switch (access->request->operation) {
     case UNIT_OP_GATHER:
     case UNIT_OP_SCATTER:
     case UNIT_OP_ATOMIC:
     case UNIT_OP_BLOCK_READ:
     case UNIT_OP_BLOCK_WRITE:
-        touches->in_rows = false;
-        list_by_address(access, touches);
+        footprint->in_rows = false;
+        list_by_address(access, footprint);
         break;
     case UNIT_OP_MEDIA_READ:
-    case UNIT_OP_MEDIA_WRITE: list_block(access, touches); break;
+    case UNIT_OP_MEDIA_WRITE: list_block(access, footprint); break;
     case UNIT_OP_TYPED_READ:
     case UNIT_OP_TYPED_WRITE:
-    case UNIT_OP_TYPED_ATOMIC: list_pixels(access, touches); break;
+    case UNIT_OP_TYPED_ATOMIC: list_pixels(access, footprint); break;
     default: break;
     }
 }

@@ -4,20 +4,20 @@
 #include "vgpu/units/access.h"
 
 /* Bytes that follow each other in memory. */
-struct touch {
+struct extent {
     uint8_t *memory; /* NULL when they are out of bounds */
     uint64_t offset; /* in the buffer or the row; for an A64 message, the address */
     uint32_t row, bytes;
 };
 
-enum { MAX_TOUCHES = UNIT_MAX_BLOCK_BYTES, MAX_TOUCHED_BYTES = 1024 };
+enum { MAX_EXTENTS = UNIT_MAX_BLOCK_BYTES, MAX_FOOTPRINT_BYTES = 1024 };
 
-struct touches {
+struct footprint {
     bool in_rows; /* of an image */
     unsigned count;
-    struct touch items[MAX_TOUCHES];
+    struct extent items[MAX_EXTENTS];
 };
 
 /* Lists nothing for the sampler, for private memory, and for a message that faults. Outside an image a block
  * touches nothing. */
-void touches_list(const struct unit_access *access, struct touches *touches);
+void footprint_list(const struct unit_access *access, struct footprint *footprint);

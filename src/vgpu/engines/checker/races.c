@@ -9,16 +9,17 @@ struct history {
 
 void races_reset(struct races *races)
 {
-    order_reset(&races->order);
-    sparse_clear(&races->bytes);
+    happens_before_reset(&races->happens_before);
+    sparse_array_clear(&races->bytes);
     free(races->accesses);
-    *races = (struct races){races->order, .bytes.item_bytes = sizeof(struct history), .access_count = 1};
+    *races =
+        (struct races){races->happens_before, .bytes.item_bytes = sizeof(struct history), .access_count = 1};
 }
 
 void races_start_group(struct races *races, const struct vgpu_dispatch *dispatch, const uint32_t r0[8],
                        uint32_t dependencies)
 {
-    order_start_group(&races->order, dispatch, r0, dependencies);
+    happens_before_start_group(&races->happens_before, dispatch, r0, dependencies);
     races->fenced = 0;
     races_pass_barrier(races);
 }
@@ -38,11 +39,11 @@ void races_begin_access(struct races *races, unsigned thread, uint32_t instructi
 {
     if (races->access_count == UINT32_MAX ||
         !ARRAY_RESERVE(races->accesses, races->access_capacity, races->access_count + 1)) {
-        races->order.out_of_memory = true;
+        races->happens_before.out_of_memory = true;
         return;
     }
     races->accesses[races->access_count++] =
-        (struct access){races->order.current,
+        (struct access){races->happens_before.current,
                         races->barriers_passed,
                         instruction,
                         thread,
@@ -59,7 +60,7 @@ static bool is_ordered(struct races *races, const struct access *earlier)
 {
     const struct access *now = current_access(races);
     if (earlier->group != now->group)
-        return order_precedes(&races->order, earlier->group);
+        return happens_before_current(&races->happens_before, earlier->group);
     return earlier->thread == now->thread || earlier->barriers_passed != now->barriers_passed ||
            races->signalled_by[now->thread] >> earlier->thread & 1;
 }
@@ -68,7 +69,7 @@ static void receive_signal(struct races *races, const struct access *signal)
 {
     const struct access *now = current_access(races);
     if (signal->group != now->group)
-        order_link(&races->order, signal->group);
+        happens_before_add_edge(&races->happens_before, signal->group);
     else
         races->signalled_by[now->thread] |= races->signalled_by[signal->thread] | (unsigned __int128)1
                                                                                       << signal->thread;
@@ -91,18 +92,18 @@ static uint32_t race_with_write(struct races *races, uint32_t index, bool change
 
 static struct history *history_of(struct races *races, const uint8_t *byte)
 {
-    struct history *history = sparse_at(&races->bytes, (uintptr_t)byte);
-    races->order.out_of_memory |= !history;
+    struct history *history = sparse_array_at(&races->bytes, (uintptr_t)byte);
+    races->happens_before.out_of_memory |= !history;
     return history;
 }
 
-const struct access *races_touch(struct races *races, const uint8_t *byte, bool changes_value)
+const struct access *races_access_byte(struct races *races, const uint8_t *byte, bool changes_value)
 {
     struct history *history = history_of(races, byte);
     if (!history)
         return NULL;
     const struct access *now = current_access(races);
-    uint32_t rival = history->write ? race_with_write(races, history->write, changes_value) : 0;
+    uint32_t conflict = history->write ? race_with_write(races, history->write, changes_value) : 0;
 
     if (now->kind == ACCESS_READ) {
         const struct access *last = &races->accesses[history->read];
@@ -111,17 +112,18 @@ const struct access *races_touch(struct races *races, const uint8_t *byte, bool 
         history->read = races->access_count - 1;
     } else {
         /* Plain reads may be polling for a signal. */
-        if (!rival && !now->signals && !(rival = unordered(races, history->read)))
-            rival = unordered(races, history->other_read);
+        if (!conflict && !now->signals && !(conflict = unordered(races, history->read)))
+            conflict = unordered(races, history->other_read);
         *history = (struct history){.write = races->access_count - 1};
     }
-    return rival ? &races->accesses[rival] : NULL;
+    return conflict ? &races->accesses[conflict] : NULL;
 }
 
 bool races_group_has_written(struct races *races, const uint8_t *byte)
 {
     const struct history *history = history_of(races, byte);
-    return !history || (history->write && races->accesses[history->write].group == races->order.current);
+    return !history ||
+           (history->write && races->accesses[history->write].group == races->happens_before.current);
 }
 
 void races_forget(struct races *races, const uint8_t *byte)

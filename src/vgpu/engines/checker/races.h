@@ -14,8 +14,8 @@ struct access {
 };
 
 struct races {
-    struct order order;
-    struct sparse bytes; /* by host address */
+    struct happens_before happens_before;
+    struct sparse_array bytes; /* by host address */
     struct access *accesses;
     size_t access_count, access_capacity; /* the first is none */
     uint32_t barriers_passed;
@@ -34,7 +34,7 @@ void races_fence(struct races *races, unsigned thread);
 /* The access that the next calls of races_touch() belong to. */
 void races_begin_access(struct races *races, unsigned thread, uint32_t instruction, enum access_kind kind);
 /* Returns an earlier access that it races with, or NULL. Writing what another write left is no race. */
-const struct access *races_touch(struct races *races, const uint8_t *byte, bool changes_value);
+const struct access *races_access_byte(struct races *races, const uint8_t *byte, bool changes_value);
 /* For local memory, which each group gets anew. */
 bool races_group_has_written(struct races *races, const uint8_t *byte);
 void races_forget(struct races *races, const uint8_t *byte);
@@ -42,5 +42,5 @@ void races_forget(struct races *races, const uint8_t *byte);
 /* Once this holds, only races_reset() may be called. */
 static inline bool races_out_of_memory(const struct races *races)
 {
-    return races->order.out_of_memory;
+    return races->happens_before.out_of_memory;
 }

@@ -4,15 +4,15 @@
 
 enum { LEVEL_BITS = 12, FAN_OUT = 1 << LEVEL_BITS, POINTER_LEVELS = 3 };
 
-void *sparse_at(struct sparse *sparse, uint64_t index)
+void *sparse_array_at(struct sparse_array *array, uint64_t index)
 {
-    void **node = &sparse->root;
+    void **node = &array->root;
     for (unsigned level = POINTER_LEVELS;; level--) {
-        if (!*node && !(*node = calloc(FAN_OUT, level ? sizeof(void *) : sparse->item_bytes)))
+        if (!*node && !(*node = calloc(FAN_OUT, level ? sizeof(void *) : array->item_bytes)))
             return NULL;
         size_t slot = (index >> LEVEL_BITS * level) % FAN_OUT;
         if (level == 0)
-            return (char *)*node + slot * sparse->item_bytes;
+            return (char *)*node + slot * array->item_bytes;
         node = (void **)*node + slot;
     }
 }
@@ -24,8 +24,8 @@ static void free_node(void *node, unsigned level)
     free(node);
 }
 
-void sparse_clear(struct sparse *sparse)
+void sparse_array_clear(struct sparse_array *array)
 {
-    free_node(sparse->root, POINTER_LEVELS);
-    sparse->root = NULL;
+    free_node(array->root, POINTER_LEVELS);
+    array->root = NULL;
 }

@@ -4,12 +4,12 @@
 #include <stddef.h>
 #include <stdint.h>
 
-struct sparse {
+struct sparse_array {
     size_t item_bytes;
     void *root;
 };
 
 /* NULL when memory is out. */
-void *sparse_at(struct sparse *sparse, uint64_t index);
+void *sparse_array_at(struct sparse_array *array, uint64_t index);
 /* Zeroes all items and frees their memory. */
-void sparse_clear(struct sparse *sparse);
+void sparse_array_clear(struct sparse_array *array);

@@ -210,7 +210,7 @@ bool cuda_arguments_put(struct cuda_arguments *arguments, const struct cs_offloa
                         struct cuda_launch *launch, struct error *error)
 {
     const struct vgpu_dispatch *dispatch = job->dispatch;
-    arguments->must_not_wait = dispatch->follows;
+    arguments->must_not_wait = dispatch->is_run_ahead;
     launch->thread_id_step = dispatch->thread_id_step;
     return put_bindings(arguments, job, launch, error) && put_payloads(arguments, job, launch, error) &&
            put_lines(arguments, job->schedule, launch, error) &&

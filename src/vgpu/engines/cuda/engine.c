@@ -27,7 +27,7 @@ struct cuda_engine {
     struct jit_library library;
     cuda_stream streams[CUDA_STREAM_COUNT];
     struct cuda_arguments arguments;
-    struct flight flights[CS_MAX_FLIGHTS];
+    struct flight flights[CS_MAX_IN_FLIGHT];
     unsigned starts, finishes;
 
     struct cuda_failure *failures; /* pinned; one for each flight */
@@ -159,7 +159,7 @@ static bool end_writes(const struct cuda_writes *writes, struct error *error)
 static bool start(struct vgpu_engine *base, const struct cs_offload_job *job, struct error *error)
 {
     struct cuda_engine *engine = (struct cuda_engine *)base;
-    unsigned slot = engine->starts % CS_MAX_FLIGHTS;
+    unsigned slot = engine->starts % CS_MAX_IN_FLIGHT;
     struct flight *flight = &engine->flights[slot];
     struct cuda_writes *writes = &flight->writes;
     struct cuda_launch launch = {.control = (struct cuda_control *)engine->control,
@@ -167,7 +167,7 @@ static bool start(struct vgpu_engine *base, const struct cs_offload_job *job, st
     CUDA_ENTER();
     /* The driver waits for earlier kernels when its queue is full, and when it makes room for a new one's
      * stack. */
-    if ((job->dispatch->follows && (!is_one_launch(job) || !job->kernel->has_run)) ||
+    if ((job->dispatch->is_run_ahead && (!is_one_launch(job) || !job->kernel->has_run)) ||
         (!engine->is_control_clean && !clean_control(engine, job->dispatch->stop, error)) ||
         !cuda_arguments_put(&engine->arguments, job, &launch, error) || !cuda_list_writes(job, writes, error))
         return false;
@@ -192,7 +192,7 @@ static bool has_ended(struct vgpu_engine *base)
 {
     const struct cuda_engine *engine = (struct cuda_engine *)base;
     CUDA_ENTER();
-    return cuda.cuEventQuery(engine->flights[engine->finishes % CS_MAX_FLIGHTS].ended) !=
+    return cuda.cuEventQuery(engine->flights[engine->finishes % CS_MAX_IN_FLIGHT].ended) !=
            CUDA_ERROR_NOT_READY;
 }
 
@@ -200,7 +200,7 @@ static bool finish(struct vgpu_engine *base, struct cs_failure *failure, uint64_
                    struct error *error)
 {
     struct cuda_engine *engine = (struct cuda_engine *)base;
-    unsigned slot = engine->finishes++ % CS_MAX_FLIGHTS;
+    unsigned slot = engine->finishes++ % CS_MAX_IN_FLIGHT;
     const struct flight *flight = &engine->flights[slot];
     const struct cuda_failure *reported = &engine->failures[slot];
     float ms = 0;
@@ -238,7 +238,8 @@ static void destroy(struct vgpu_engine *base)
         cuda.cuMemHostUnregister(engine->pinned_stop);
     if (engine->failures)
         cuda.cuMemFreeHost(engine->failures);
-    for (const struct flight *flight = engine->flights; flight < engine->flights + CS_MAX_FLIGHTS; flight++) {
+    for (const struct flight *flight = engine->flights; flight < engine->flights + CS_MAX_IN_FLIGHT;
+         flight++) {
         if (flight->started)
             cuda.cuEventDestroy(flight->started);
         if (flight->ended)
@@ -259,12 +260,12 @@ static bool equip(struct cuda_engine *engine, struct error *error)
         if (!CUDA_CALL(error, cuStreamCreate, &engine->streams[i], CU_STREAM_NON_BLOCKING))
             return false;
     engine->arguments.stream = engine->streams[CUDA_KERNELS];
-    for (struct flight *flight = engine->flights; flight < engine->flights + CS_MAX_FLIGHTS; flight++)
+    for (struct flight *flight = engine->flights; flight < engine->flights + CS_MAX_IN_FLIGHT; flight++)
         if (!CUDA_CALL(error, cuEventCreate, &flight->started, 0) ||
             !CUDA_CALL(error, cuEventCreate, &flight->ended, 0))
             return false;
     return CUDA_CALL(error, cuMemHostAlloc, (void **)&engine->failures,
-                     CS_MAX_FLIGHTS * sizeof *engine->failures, CU_MEMHOSTALLOC_DEVICEMAP) &&
+                     CS_MAX_IN_FLIGHT * sizeof *engine->failures, CU_MEMHOSTALLOC_DEVICEMAP) &&
            CUDA_CALL(error, cuMemHostGetDevicePointer, (void **)&engine->failures_on_gpu, engine->failures,
                      0) &&
            CUDA_CALL(error, cuMemAllocAsync, &engine->control, sizeof(struct cuda_control),

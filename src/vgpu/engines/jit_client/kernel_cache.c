@@ -179,7 +179,7 @@ const struct vgpu_kernel *jit_library_find(struct jit_library *library, const st
         link = &(*link)->next;
     if ((kernel = *link))
         *link = kernel->next;
-    else if (dispatch->follows || !(kernel = create_kernel(library, &setup, dispatch, error)))
+    else if (dispatch->is_run_ahead || !(kernel = create_kernel(library, &setup, dispatch, error)))
         return NULL;
     kernel->next = library->kernels;
     return library->kernels = kernel;

@@ -78,7 +78,7 @@ static void a_raster_is_one_launch_without_a_table(void **state)
 {
     struct cs_line lines[MAX_LINES];
     for (uint32_t y = 0; y < MAX_LINES; y++)
-        lines[y] = cs_media_line(9, (struct cs_place){0, y}, 1, 0, 30);
+        lines[y] = cs_media_line(9, (struct cs_coords){0, y}, 1, 0, 30);
     struct cs_schedule schedule = schedule_of(lines, MAX_LINES);
     unsigned with_lines = 0;
     assert_int_equal(count_launches(&schedule, UNLIMITED, &with_lines), 1);
