@@ -1,5 +1,6 @@
 /* What devices there are, and what each can do. */
 #include "device/device.h"
+#include "hal/hal.h"
 #include "isa_loader/program.h"
 #include "task/kernel.h"
 

@@ -1,6 +1,12 @@
+/* Creating and destroying a device, and its settings and statistics. Creation opens the GPU (src/drm), and
+ * sets up the HAL, the surface tables and the scheduler. Destruction may race with calls in other threads,
+ * so it first shuts those out, then lets queued work finish, and only then frees anything. */
 #include "device/device.h"
 
+#include "device/va_display.h"
+#include "hal/hal.h"
 #include "queue/print.h"
+#include "queue/scheduler.h"
 #include "util/variable.h"
 #include "vgpu/vgpu.h"
 
@@ -9,11 +15,11 @@
 enum { DEFAULT_TASKS_IN_FLIGHT = 4, MAX_TASKS_IN_FLIGHT = 64 };
 
 /* A device outlives its last reference: cm_device_destroy() frees it. */
-static void keep(struct object *object)
+static void free_nothing(struct object *object)
 {
 }
 
-const struct object_class device_class = {"device", .free = keep};
+const struct object_class device_class = {"device", .free = free_nothing};
 
 uint64_t cm_clock_ns(void)
 {
@@ -35,7 +41,7 @@ void device_log(struct device *device, enum cm_log_level level, const char *mess
 static bool open_gpu(struct device *device, const struct cm_device_params *params)
 {
     char node[GEM_NAME_BYTES];
-    if (params->va_display && !display_borrow(params->va_display, params->name, &device->display, node))
+    if (params->va_display && !va_display_borrow(params->va_display, params->name, &device->display, node))
         return false;
     struct gem_options options = {.name = params->va_display ? node : params->name,
                                   .fallback_platform = params->fallback_platform,
@@ -71,37 +77,28 @@ static bool read_params(struct cm_device_params *params, const struct cm_device_
                   params->tasks_in_flight, MAX_TASKS_IN_FLIGHT);
 }
 
-static void init_monotonic_condition(pthread_cond_t *condition)
-{
-    pthread_condattr_t attributes;
-    pthread_condattr_init(&attributes);
-    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
-    pthread_cond_init(condition, &attributes);
-    pthread_condattr_destroy(&attributes);
-}
-
+/* Also takes a device that is only partly set up. */
 static void device_free(struct device *device)
 {
-    scheduler_finish(&device->scheduler);
+    scheduler_destroy(device->scheduler);
     surface_manager_finish(&device->surfaces);
-    display_close(device->display);
+    va_display_close(device->display);
     hal_destroy(device->hal);
     if (device->gem)
         gem_device_close(device->gem);
-    pthread_cond_destroy(&device->changed);
     free(device);
 }
 
 static bool publish(struct device *device, cm_device **handle)
 {
-    if (!object_table_claim(device))
+    if (!object_table_init(&device->objects))
         return false;
     object_init(device, &device_class, device);
     bool published = object_publish(device, handle);
     if (published)
         device_unlock(device);
     else
-        object_table_release(device);
+        object_table_finish(&device->objects);
     return published;
 }
 
@@ -115,29 +112,16 @@ cm_status cm_device_create(const struct cm_device_params *given_params, cm_devic
         return status_of(false);
 
     device->params = params;
+    /* The strings are the caller's, and need not outlive this call. */
     device->params.name = device->params.fallback_platform = device->params.engine = NULL;
     device->samplers = (struct index_table){"samplers", device->sampler_slots, 1, MAX_SAMPLERS,
                                             .indexes = device->sampler_indexes};
-    init_monotonic_condition(&device->changed);
     surface_manager_init(&device->surfaces);
-    bool created = scheduler_init(&device->scheduler) && open_gpu(device, &params) && publish(device, handle);
+    device->scheduler = scheduler_create();
+    bool created = device->scheduler && open_gpu(device, &params) && publish(device, handle);
     if (!created)
         device_free(device);
     return status_of(created);
-}
-
-/* Other threads may be asleep in calls. Closing the handles cancels the user events that they may wait for,
- * and is done again for what they create before they leave. */
-static void wind_down(struct device *device)
-{
-    object_table_seal(device);
-    object_table_close_all(device);
-    while (device->callers > 1) {
-        pthread_cond_wait(&device->changed, device_mutex(device));
-        object_table_close_all(device);
-    }
-    scheduler_stop(device);
-    print_discard(device);
 }
 
 cm_status cm_device_destroy(cm_device **handle)
@@ -148,8 +132,10 @@ cm_status cm_device_destroy(cm_device **handle)
     if (!device)
         return status_of(false);
     *handle = NULL;
-    wind_down(device);
-    object_table_release(device);
+    object_table_shut_down(&device->objects);
+    scheduler_stop(device);
+    print_discard(device);
+    object_table_finish(&device->objects);
     device_free(device);
     return CM_SUCCESS;
 }

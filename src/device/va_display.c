@@ -12,16 +12,16 @@
 #include <va/va_drm.h>
 #include <va/va_drmcommon.h>
 
-static bool load(const char *library, struct display **loaded)
+static bool load(const char *library, struct va_display **loaded)
 {
-    struct display *display = *loaded = allocate(1, sizeof *display);
+    struct va_display *display = *loaded = allocate(1, sizeof *display);
     if (!display)
         return false;
     display->own_fd = -1;
     display->library = dlopen(library, RTLD_NOW | RTLD_LOCAL);
     bool found = display->library;
 #define FIND(name) found = found && (display->name = (__typeof__(name) *)dlsym(display->library, #name));
-    DISPLAY_CALLS(FIND)
+    LIBVA_FUNCTIONS(FIND)
     return found || refuse(CM_INVALID_LIBVA_INITIALIZE, "VA-API needs libva and libva-drm: %s", dlerror());
 }
 
@@ -33,8 +33,8 @@ static bool is_same_device(const char *path, const char *other_path)
 }
 
 /* libva has no call that tells a display's descriptor, so we look where its drivers do. */
-bool display_borrow(VADisplay handle, const char *name, struct display **display,
-                    char node[static GEM_NAME_BYTES])
+bool va_display_borrow(VADisplay handle, const char *name, struct va_display **display,
+                       char node[static GEM_NAME_BYTES])
 {
     if (!load("libva.so.2", display))
         return false;
@@ -54,14 +54,14 @@ bool display_borrow(VADisplay handle, const char *name, struct display **display
                   node);
 }
 
-static bool open_own(const char *node, struct display **opened)
+static bool open_own(const char *node, struct va_display **opened)
 {
     if (node[0] != '/')
         return refuse(CM_INVALID_LIBVA_INITIALIZE,
                       "VA-API needs a render node, which %s is not: run the program under `cmrt node`", node);
     if (!load("libva-drm.so.2", opened))
         return false;
-    struct display *display = *opened;
+    struct va_display *display = *opened;
     __typeof__(vaGetDisplayDRM) *get_display =
         (__typeof__(get_display))dlsym(display->library, "vaGetDisplayDRM");
     if ((display->own_fd = open(node, O_RDWR | O_CLOEXEC)) < 0 || !get_display ||
@@ -78,16 +78,16 @@ static bool open_own(const char *node, struct display **opened)
                              display->vaErrorStr(status));
 }
 
-struct display *display_of(struct device *device)
+struct va_display *va_display_get(struct device *device)
 {
     if (!device->display && !open_own(device->info->name, &device->display)) {
-        display_close(device->display);
+        va_display_close(device->display);
         device->display = NULL;
     }
     return device->display;
 }
 
-void display_close(struct display *display)
+void va_display_close(struct va_display *display)
 {
     if (!display)
         return;
@@ -104,8 +104,8 @@ void display_close(struct display *display)
 cm_status cm_device_get_va_display(cm_device *handle, void **va_display)
 {
     LOCKED struct device *device = object_lock(handle, &device_class);
-    const struct display *display =
-        device && given(va_display, "the place for the display") ? display_of(device) : NULL;
+    const struct va_display *display =
+        device && given(va_display, "the place for the display") ? va_display_get(device) : NULL;
     if (display)
         *va_display = display->handle;
     return status_of(display);

@@ -5,7 +5,7 @@
 
 #include <va/va.h>
 
-#define DISPLAY_CALLS(X)     \
+#define LIBVA_FUNCTIONS(X)   \
     X(vaCreateSurfaces)      \
     X(vaDestroySurfaces)     \
     X(vaDisplayIsValid)      \
@@ -16,23 +16,23 @@
     X(vaSetInfoCallback)     \
     X(vaTerminate)
 
-struct display {
+struct va_display {
     VADisplay handle;
     void *library;
-    int own_fd;                                      /* -1 when the display is the caller's */
-#define DISPLAY_MEMBER(name) __typeof__(name) *name; // NOLINT(bugprone-macro-parentheses)
-    DISPLAY_CALLS(DISPLAY_MEMBER)
+    int own_fd;                                     /* -1 when the display is the caller's */
+#define LIBVA_POINTER(name) __typeof__(name) *name; // NOLINT(bugprone-macro-parentheses)
+    LIBVA_FUNCTIONS(LIBVA_POINTER)
 };
 
 struct device;
 
 /* Takes the caller's display and gives the render node of its GPU, which `name` must be if it is not NULL.
  * Close `*display` after a failure too. */
-bool display_borrow(VADisplay handle, const char *name, struct display **display,
-                    char node[static GEM_NAME_BYTES]);
+bool va_display_borrow(VADisplay handle, const char *name, struct va_display **display,
+                       char node[static GEM_NAME_BYTES]);
 
-/* The device's display, opened now if it has none. NULL after refusing. */
-struct display *display_of(struct device *device);
+/* The device's display, opened now if it has none. Fails with NULL. */
+struct va_display *va_display_get(struct device *device);
 
 /* Accepts NULL. */
-void display_close(struct display *display);
+void va_display_close(struct va_display *display);

@@ -1,3 +1,6 @@
+/* A bump allocator over a list of chunks, each twice as large as the one before. A reset keeps a single
+ * chunk. Several are freed, and replaced at the next allocation by one of their total size, so that a
+ * repeated job settles on one chunk. */
 #include "object/arena.h"
 
 #include "object/status.h"
@@ -29,7 +32,8 @@ static bool add_chunk(struct arena *arena, size_t needed)
 static void *reserve(struct arena *arena, size_t size)
 {
     size = ALIGN_UP(size, ALIGNMENT);
-    if ((!arena->chunks || size > arena->chunks->size - arena->used) && !add_chunk(arena, size))
+    bool fits = arena->chunks && size <= arena->chunks->size - arena->used;
+    if (!fits && !add_chunk(arena, size))
         return NULL;
     arena->used += size;
     return arena->chunks->bytes + arena->used - size;
@@ -50,7 +54,10 @@ void *arena_copy(struct arena *arena, const void *items, size_t count, size_t si
 void arena_reset(struct arena *arena)
 {
     arena->used = 0;
-    if (!arena->chunks || (!arena->chunks->next && arena->chunks->size <= MAX_KEPT_BYTES))
+    if (!arena->chunks)
+        return;
+    bool is_one_small_chunk = !arena->chunks->next && arena->chunks->size <= MAX_KEPT_BYTES;
+    if (is_one_small_chunk)
         return;
     size_t total = 0;
     for (const struct arena_chunk *chunk = arena->chunks; chunk; chunk = chunk->next)

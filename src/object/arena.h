@@ -1,19 +1,21 @@
-/* Memory that is taken piece by piece and given back all at once. An arena that is used again for a job of
- * the same size allocates nothing. */
+/* An arena (region) allocator: many small allocations that are all freed at once. An enqueue builds its
+ * lists and records in arenas that it resets and reuses, which is why a task in the steady state does not
+ * call malloc(). */
 #pragma once
 
 #include <stddef.h>
 
-/* Zeros are an empty arena. */
+/* A zeroed struct is an empty arena. */
 struct arena {
-    struct arena_chunk *chunks;
-    size_t used;     /* of the first chunk */
-    size_t expected; /* how much the last job needed */
+    struct arena_chunk *chunks; /* newest first */
+    size_t used;                /* bytes of the newest chunk */
+    size_t expected;            /* the size of the next first chunk: what was needed before the last reset */
 };
 
-/* Zeroed memory, or NULL after refusing. */
+/* Memory for `count` items, aligned to 8 bytes: zeroed, or a copy of `items`. Both fail with NULL. */
 void *arena_take(struct arena *arena, size_t count, size_t size);
 void *arena_copy(struct arena *arena, const void *items, size_t count, size_t size);
 
+/* Invalidates all allocations, but keeps up to 1 MiB of memory for the next ones. */
 void arena_reset(struct arena *arena);
 void arena_free(struct arena *arena);

@@ -1,3 +1,7 @@
+/* Assigning and resolving index numbers. A `struct cm_index` that a table hands out also carries the
+ * object's handle and a second copy of the number, in its reserved members. While the two numbers agree,
+ * the handle is used, which detects a destroyed object even after its number is reused. An index that the
+ * caller made or changed is looked up by its number alone. */
 #include "object/index_table.h"
 
 #include <string.h>
@@ -7,10 +11,11 @@ bool index_publish(struct index_table *table, struct index_entry *entry, void *p
     struct object *object = published;
     if (!object_publish(object, handle))
         return false;
-    /* Going round the table keeps a stale number from naming something else for as long as possible. */
+    /* Slots are assigned round-robin, so that a stale number stays unused for as long as possible. */
     while (table->slots[table->next])
         table->next = (table->next + 1) % table->capacity;
-    uint32_t slot = table->next, number = table->first + slot;
+    uint32_t slot = table->next;
+    uint32_t number = table->first + slot;
     table->next = (slot + 1) % table->capacity;
     table->slots[slot] = object;
     table->used++;
@@ -45,7 +50,8 @@ bool index_resolve(const struct index_table *tables, size_t count, const struct 
     *handle = NULL;
     if (!index->value || index->value == CM_INDEX_NULL)
         return true;
-    if (index->reserved && index->reserved2 == index->value) {
+    bool carries_handle = index->reserved && index->reserved2 == index->value;
+    if (carries_handle) {
         *handle = index->reserved;
         return true;
     }
@@ -67,8 +73,9 @@ bool index_find(struct device *device, const struct index_table *tables, size_t 
                 const struct cm_index *index, const struct object_class *class, void *handle)
 {
     void *found;
-    if (!given(index, "the index") || !given(handle, "the place for the handle") ||
-        !index_resolve(tables, count, index, &found) || !object_find(device, found, class))
+    if (!given(index, "the index") || !given(handle, "the place for the handle"))
+        return false;
+    if (!index_resolve(tables, count, index, &found) || !object_find(device, found, class))
         return false;
     memcpy(handle, &found, sizeof found);
     return true;

@@ -1,21 +1,26 @@
-/* The fixed tables that give surfaces and samplers the numbers by which CM kernels' arguments name them. */
+/* Index tables. In Intel's CM API a kernel argument does not name a surface or sampler by its handle, but
+ * by a small number that the caller gets from the object: a SurfaceIndex or SamplerIndex, here `struct
+ * cm_index`. A table of fixed size assigns these numbers and maps them back. They are not binding table
+ * indexes, which are chosen at each enqueue (task/bindings.h). */
 #pragma once
 
 #include "object/object.h"
 
 struct index_table {
-    const char *what; /* in the plural */
-    struct object **slots;
-    uint32_t first, capacity; /* the numbers */
-    uint32_t used, next;
-    /* For callers, who may write to them and may keep pointers to them for too long; so they outlive their
-     * objects, and nothing is read back from them. */
+    const char *what;         /* for messages, in the plural: "buffers" */
+    struct object **slots;    /* not retained; NULL where free */
+    uint32_t first, capacity; /* slot i has the number `first` + i */
+    uint32_t used;
+    uint32_t next; /* where the search for a free slot starts */
+    /* One for each slot. Callers get pointers to these, may write through them, and may keep them after the
+     * object is destroyed. So they live as long as the device, and the table never relies on their contents.
+     */
     struct cm_index *indexes;
 };
 
 /* An object's place in a table. */
 struct index_entry {
-    struct index_table *table;
+    struct index_table *table; /* NULL while it has none */
     uint32_t slot;
 };
 
@@ -29,11 +34,12 @@ bool index_publish(struct index_table *table, struct index_entry *entry, void *o
 /* Accepts an entry that was never made. */
 void index_remove(struct index_entry *entry);
 
-/* The handle that an index names among `count` tables: NULL for nothing. It may be a destroyed one. */
+/* Gives the handle that an index names in one of `count` tables, or NULL for the null index. The handle may
+ * be stale, so look it up before use. */
 bool index_resolve(const struct index_table *tables, size_t count, const struct cm_index *index,
                    void **handle);
 
-/* For the entry points that go from an object to its index, and from a number to a live handle. */
+/* These implement cm_*_get_index() and cm_device_find_*(). The second gives only a valid handle. */
 bool index_give(struct index_entry *entry, struct cm_index **index);
 bool index_find(struct device *device, const struct index_table *tables, size_t count,
                 const struct cm_index *index, const struct object_class *class, void *handle);

@@ -1,104 +1,122 @@
+/* The handle table. A handle is not a pointer, but three numbers:
+ *
+ *     bits 0-7     which device lock, and so which device
+ *     bits 8-31    the slot in that device's table
+ *     bits 32-63   a generation, which counts the handles that were made under that lock
+ *
+ * A lookup indexes the table and compares the whole handle with the object's own. Slots are reused at once;
+ * the generation is what tells a stale handle from the slot's new one. */
 #include "object/object.h"
-
-#include "device/device.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { GATE_BITS = 8, SLOT_BITS = 24, MAX_DEVICES = 1 << GATE_BITS, MAX_SLOTS = 1 << SLOT_BITS };
+enum { LOCK_BITS = 8, SLOT_BITS = 24, MAX_DEVICES = 1 << LOCK_BITS, MAX_SLOTS = 1 << SLOT_BITS };
+enum { MIN_SLOTS = 64 };
 
 _Static_assert(sizeof(void *) == 8, "a handle has 64 bits");
 
-struct gate {
-    pthread_mutex_t mutex;
-    struct device *device; /* NULL while its handles are refused */
-    uint32_t generation;   /* of the last handle; goes on counting from one device to the next */
-    bool claimed;          /* guarded by `claim_mutex` */
-};
-
 struct object_slot {
-    struct object *object;
+    struct object *object; /* NULL while the slot is in the free list */
     uint32_t next_free;
 };
 
-static struct gate gates[MAX_DEVICES];
-static pthread_mutex_t claim_mutex;
+static struct device_lock device_locks[MAX_DEVICES];
+static pthread_mutex_t device_locks_mutex; /* guards their `in_use` */
 
+/* A lookup with this class accepts an object of any. */
 static const struct object_class any_class = {"object"};
 
-/* The child of a fork() has none of the threads that serve its parent's devices, or that hold their locks. */
-static void forget_devices(void)
+/* The child of a fork() has none of the threads that serve its parent's devices or hold their locks. So it
+ * starts with no devices, and the handles that it inherited are invalid. */
+static void reset_device_locks(void)
 {
-    pthread_mutex_init(&claim_mutex, NULL);
+    pthread_mutex_init(&device_locks_mutex, NULL);
     for (size_t i = 0; i < MAX_DEVICES; i++) {
-        pthread_mutex_init(&gates[i].mutex, NULL);
-        gates[i].device = NULL;
-        gates[i].claimed = false;
+        pthread_mutex_init(&device_locks[i].mutex, NULL);
+        device_locks[i].device = NULL;
+        device_locks[i].in_use = false;
     }
 }
 
-__attribute__((constructor)) static void set_up_gates(void)
+__attribute__((constructor)) static void init_device_locks(void)
 {
-    forget_devices();
-    pthread_atfork(NULL, NULL, forget_devices);
+    reset_device_locks();
+    pthread_atfork(NULL, NULL, reset_device_locks);
 }
 
-static struct gate *gate_of(const void *handle)
+/* The table is the device's first member. */
+static struct object_table *table_of(struct device *device)
 {
-    return &gates[(uintptr_t)handle % MAX_DEVICES];
+    return (struct object_table *)device;
+}
+
+static struct device_lock *lock_of(const void *handle)
+{
+    return &device_locks[(uintptr_t)handle % MAX_DEVICES];
 }
 
 static uint32_t slot_of(const void *handle)
 {
-    return (uint32_t)(uintptr_t)handle >> GATE_BITS;
+    return (uint32_t)(uintptr_t)handle >> LOCK_BITS;
 }
 
-pthread_mutex_t *device_mutex(const struct device *device)
+/* NULL when all are in use. */
+static struct device_lock *claim_device_lock(void)
 {
-    return &device->objects.gate->mutex;
+    struct device_lock *lock = NULL;
+    pthread_mutex_lock(&device_locks_mutex);
+    for (size_t i = 0; i < MAX_DEVICES && !lock; i++)
+        if (!device_locks[i].in_use)
+            lock = &device_locks[i];
+    if (lock)
+        lock->in_use = true;
+    pthread_mutex_unlock(&device_locks_mutex);
+    return lock;
 }
 
-bool object_table_claim(struct device *device)
+bool object_table_init(struct object_table *table)
 {
-    pthread_mutex_lock(&claim_mutex);
-    struct gate *gate = gates;
-    while (gate < gates + MAX_DEVICES && gate->claimed)
-        gate++;
-    bool found = gate < gates + MAX_DEVICES;
-    if (found)
-        gate->claimed = true;
-    pthread_mutex_unlock(&claim_mutex);
-    if (!found)
+    struct device_lock *lock = claim_device_lock();
+    if (!lock)
         return refuse(CM_FAILURE, "a process can have at most %d devices", MAX_DEVICES);
-
-    pthread_mutex_lock(&gate->mutex);
-    gate->device = device;
-    device->objects.gate = gate;
+    pthread_cond_init(&table->caller_left, NULL);
+    pthread_mutex_lock(&lock->mutex);
+    lock->device = (struct device *)table;
+    table->lock = lock;
     return true;
 }
 
-void object_table_seal(struct device *device)
+static void close_all(struct object_table *table)
 {
-    device->objects.gate->device = NULL;
+    for (uint32_t i = 0; i < table->capacity; i++)
+        if (table->slots[i].object)
+            object_close(table->slots[i].object);
 }
 
-void object_table_close_all(struct device *device)
+/* Other threads may be asleep in calls. Closing the handles cancels the user events that they may wait for.
+ * It is repeated whenever one of them leaves, since its call may have published another object. */
+void object_table_shut_down(struct object_table *table)
 {
-    for (uint32_t i = 0; i < device->objects.capacity; i++)
-        if (device->objects.slots[i].object)
-            object_close(device->objects.slots[i].object);
+    table->lock->device = NULL;
+    close_all(table);
+    while (table->callers > 1) {
+        pthread_cond_wait(&table->caller_left, &table->lock->mutex);
+        close_all(table);
+    }
 }
 
-void object_table_release(struct device *device)
+void object_table_finish(struct object_table *table)
 {
-    struct gate *gate = device->objects.gate;
-    free(device->objects.slots);
-    gate->device = NULL;
-    pthread_mutex_unlock(&gate->mutex);
+    struct device_lock *lock = table->lock;
+    free(table->slots);
+    pthread_cond_destroy(&table->caller_left);
+    lock->device = NULL;
+    pthread_mutex_unlock(&lock->mutex);
 
-    pthread_mutex_lock(&claim_mutex);
-    gate->claimed = false;
-    pthread_mutex_unlock(&claim_mutex);
+    pthread_mutex_lock(&device_locks_mutex);
+    lock->in_use = false;
+    pthread_mutex_unlock(&device_locks_mutex);
 }
 
 void object_init(void *object, const struct object_class *class, struct device *device)
@@ -106,12 +124,13 @@ void object_init(void *object, const struct object_class *class, struct device *
     *(struct object *)object = (struct object){.class = class, .device = device, .references = 1};
 }
 
+/* Doubles a full table. The new slots become its free list. */
 static bool grow(struct object_table *table)
 {
     if (table->capacity == MAX_SLOTS)
         return refuse(CM_OUT_OF_HOST_MEMORY, "a device can have at most %d objects; destroy finished events",
                       MAX_SLOTS);
-    uint32_t capacity = MAX(2 * table->capacity, 64);
+    uint32_t capacity = MAX(2 * table->capacity, MIN_SLOTS);
     struct object_slot *slots = reallocarray(table->slots, capacity, sizeof *slots);
     if (!slots)
         return refuse(CM_OUT_OF_HOST_MEMORY, "out of memory for %u handles", capacity);
@@ -125,7 +144,7 @@ static bool grow(struct object_table *table)
 bool object_publish(void *published, void *handle)
 {
     struct object *object = published;
-    struct object_table *table = &object->device->objects;
+    struct object_table *table = table_of(object->device);
     if (table->first_free == table->capacity && !grow(table)) {
         object_release(object);
         return false;
@@ -134,10 +153,12 @@ bool object_publish(void *published, void *handle)
     table->first_free = table->slots[slot].next_free;
     table->slots[slot].object = object;
 
-    /* Neither 0 nor all ones, which C++ callers use for "no event". */
-    struct gate *gate = table->gate;
-    gate->generation = gate->generation % (UINT32_MAX - 1) + 1;
-    uintptr_t bits = (uintptr_t)gate->generation << 32 | slot << GATE_BITS | (uintptr_t)(gate - gates);
+    /* The generation skips 0 and all ones, so that a handle is neither NULL nor the value that C++ callers
+     * pass for "no event". */
+    struct device_lock *lock = table->lock;
+    lock->generation = lock->generation % (UINT32_MAX - 1) + 1;
+    uintptr_t lock_number = lock - device_locks;
+    uintptr_t bits = (uintptr_t)lock->generation << 32 | slot << LOCK_BITS | lock_number;
     memcpy(&object->handle, &bits, sizeof bits);
     memcpy(handle, &bits, sizeof bits);
     return true;
@@ -146,7 +167,7 @@ bool object_publish(void *published, void *handle)
 void object_close(void *closed)
 {
     struct object *object = closed;
-    struct object_table *table = &object->device->objects;
+    struct object_table *table = table_of(object->device);
     uint32_t slot = slot_of(object->handle);
     table->slots[slot] = (struct object_slot){.next_free = table->first_free};
     table->first_free = slot;
@@ -169,7 +190,8 @@ void object_release(void *released)
         object->class->free(object);
 }
 
-static bool refuse_handle(const struct device *device, const void *handle, const struct object *found,
+/* Says why a lookup failed. `found` is what lies in the handle's slot; it and `table` may be NULL. */
+static bool refuse_handle(const struct object_table *table, const void *handle, const struct object *found,
                           const struct object_class *class)
 {
     if (!handle)
@@ -177,33 +199,34 @@ static bool refuse_handle(const struct device *device, const void *handle, const
     if (found && found->handle == handle)
         return refuse(CM_INVALID_HANDLE, "a handle of kind %s was given as the %s", found->class->name,
                       class->name);
-    if (device && device->objects.gate != gate_of(handle))
+    if (table && table->lock != lock_of(handle))
         return refuse(CM_INVALID_HANDLE, "the %s does not belong to this device", class->name);
     return refuse(CM_INVALID_HANDLE, "the %s has been destroyed, or never was one", class->name);
 }
 
+/* object_lock() passes a NULL device for a handle whose device is gone. */
 void *object_find(struct device *device, const void *handle, const struct object_class *class)
 {
     uint32_t slot = slot_of(handle);
-    struct object *object =
-        device && slot < device->objects.capacity ? device->objects.slots[slot].object : NULL;
+    const struct object_table *table = table_of(device);
+    struct object *object = table && slot < table->capacity ? table->slots[slot].object : NULL;
     if (object && object->handle == handle && (object->class == class || class == &any_class))
         return object;
-    refuse_handle(device, handle, object, class);
+    refuse_handle(table, handle, object, class);
     return NULL;
 }
 
 void *object_lock(const void *handle, const struct object_class *class)
 {
-    struct gate *gate = gate_of(handle);
-    pthread_mutex_lock(&gate->mutex);
-    struct object *object = object_find(gate->device, handle, class);
+    struct device_lock *lock = lock_of(handle);
+    pthread_mutex_lock(&lock->mutex);
+    struct object *object = object_find(lock->device, handle, class);
     if (!object) {
-        pthread_mutex_unlock(&gate->mutex);
+        pthread_mutex_unlock(&lock->mutex);
         return NULL;
     }
     object->references++;
-    gate->device->callers++;
+    table_of(lock->device)->callers++;
     return object;
 }
 
@@ -213,13 +236,14 @@ void object_unlock(void *variable)
     memcpy(&object, variable, sizeof(void *));
     if (!object)
         return;
-    struct device *device = object->device;
-    struct gate *gate = device->objects.gate;
+    struct object_table *table = table_of(object->device);
+    struct device_lock *lock = table->lock;
     object_release(object);
-    device->callers--;
-    if (!gate->device)
-        pthread_cond_broadcast(&device->changed);
-    pthread_mutex_unlock(&gate->mutex);
+    table->callers--;
+    bool shutting_down = !lock->device;
+    if (shutting_down)
+        pthread_cond_broadcast(&table->caller_left);
+    pthread_mutex_unlock(&lock->mutex);
 }
 
 cm_status object_destroy(void *handle, const struct object_class *class)
@@ -242,6 +266,6 @@ cm_status cm_handle_get_device(const void *handle, cm_device **device)
     LOCKED struct object *object = object_lock(handle, &any_class);
     if (!object || !given(device, "the place for the device"))
         return status_of(false);
-    *device = object->device->object.handle;
+    *device = table_of(object->device)->root.handle;
     return CM_SUCCESS;
 }

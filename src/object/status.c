@@ -1,3 +1,5 @@
+/* The thread-local failure record, the entry points that need no device (messages, status names, the
+ * version), and the copying of size-prefixed structs. */
 #include "object/status.h"
 
 #include <stdlib.h>
@@ -19,7 +21,7 @@ const char *cm_last_error(void)
 
 cm_status cm_set_error(cm_status status, const char *message)
 {
-    /* The message may be the last one. */
+    /* Copied first, because `message` may be the result of cm_last_error(). */
     struct error error;
     error_set(&error, "%s", message ? message : "");
     return status_of(refuse_with(status, &error));
@@ -30,6 +32,7 @@ const char *cm_version(void)
     return CMRT_VERSION;
 }
 
+/* The build generates status_list.h from the enumerators of cm_status.h. */
 const char *cm_status_name(int status)
 {
     switch (status) {

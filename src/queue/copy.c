@@ -1,44 +1,52 @@
-/* Reads, writes, fills, copies and mappings: at once, or in a queue's order. */
+/* The entry points that move a surface's bytes on the CPU: reads, writes, fills, copies and mappings. This
+ * file orders them, and surface/transfer.c does the copying. A blocking call (cm_surface_*) becomes an
+ * OPERATION_ACCESS, which the calling thread runs when it is ready. A queued call (cm_queue_*) becomes an
+ * OPERATION_COPY, which the copier thread runs. */
 #include "queue/copy.h"
 
 #include "device/device.h"
+#include "queue/scheduler.h"
 
-/* Waiting for a mapping of one's own would never end. */
+/* A thread that waited for its own mapping to end would deadlock. */
 static bool check_not_mapped_here(const struct surface *surface, bool write)
 {
     const struct operation *mapping = surface->users.mapping;
-    return !mapping || !pthread_equal(mapping->mapping_thread, pthread_self()) ||
-           (!write && mapping->access.mode == CM_ACCESS_READ) ||
-           refuse(CM_SURFACE_IN_USE, "this thread has the surface mapped; unmap it first");
+    if (!mapping || !pthread_equal(mapping->mapping_thread, pthread_self()))
+        return true;
+    bool both_only_read = !write && mapping->access.mode == CM_ACCESS_READ;
+    return both_only_read || refuse(CM_SURFACE_IN_USE, "this thread has the surface mapped; unmap it first");
 }
 
-/* The graph holds the result until it is completed. NULL after refusing. */
-static struct operation *take_turn(struct surface *surface, bool write, struct wait_list waits)
+/* Adds a host access to the graph, and waits until it is ready. The graph's reference keeps the result alive
+ * until scheduler_complete(). Fails with NULL. */
+static struct operation *await_access(struct surface *surface, bool write, struct wait_list waits)
 {
-    struct operation *turn = check_not_mapped_here(surface, write)
-                                 ? operation_create(surface->object.device, OPERATION_ACCESS)
-                                 : NULL;
-    bool added = turn && operation_use(turn, surface, write) && scheduler_add(turn, NULL, waits, NULL);
-    object_release(turn);
+    if (!check_not_mapped_here(surface, write))
+        return NULL;
+    struct operation *operation = operation_create(surface->object.device, OPERATION_ACCESS);
+    if (!operation)
+        return NULL;
+    bool added = operation_use(operation, surface, write) && scheduler_add(operation, NULL, waits, NULL);
+    object_release(operation);
     if (!added)
         return NULL;
-    scheduler_await(turn, OPERATION_READY, CLOCK_NEVER);
-    return turn;
+    scheduler_await(operation, OPERATION_READY, CLOCK_NEVER);
+    return operation;
 }
 
 struct operation *host_access_begin(struct surface *surface, enum cm_access mode)
 {
-    struct operation *turn = take_turn(surface, mode & CM_ACCESS_WRITE, (struct wait_list){0});
-    if (!turn)
+    struct operation *operation = await_access(surface, mode & CM_ACCESS_WRITE, (struct wait_list){0});
+    if (!operation)
         return NULL;
-    /* What a writer leaves alone must survive. */
-    turn->access = access_whole(surface, mode | CM_ACCESS_READ);
+    /* A writer may leave some bytes as they are, so the present contents are always fetched. */
+    operation->access = access_whole(surface, mode | CM_ACCESS_READ);
     device_unlock(surface->object.device);
-    bool begun = access_begin(&turn->access);
+    bool begun = access_begin(&operation->access);
     device_relock(surface->object.device);
     if (!begun)
-        scheduler_complete(turn);
-    return begun ? turn : NULL;
+        scheduler_complete(operation);
+    return begun ? operation : NULL;
 }
 
 void host_access_end(struct operation *operation)
@@ -61,7 +69,7 @@ static bool map(struct surface *surface, enum cm_access mode, void **memory)
     struct operation *mapping = check_mappable(surface) ? host_access_begin(surface, mode) : NULL;
     if (!mapping)
         return false;
-    /* Again, for the device was unlocked. */
+    /* Another thread may have mapped or destroyed the surface while the lock was dropped. */
     if (!check_mappable(surface)) {
         host_access_end(mapping);
         return false;
@@ -90,56 +98,62 @@ cm_status cm_surface_unmap(cm_surface *handle)
     return CM_SUCCESS;
 }
 
+/* Checks a transfer and reads its wait list. `if_null` is the status for missing host memory, which differs
+ * between the blocking and the queued calls. */
 static bool plan(struct transfer *transfer, const struct cm_transfer_params *given_params, cm_status if_null,
                  struct wait_list *waits)
 {
     struct cm_transfer_params params;
     if (!params_read(&params, given_params))
         return false;
-    if ((!transfer->to && !transfer->host_to) ||
-        (!transfer->from && !transfer->host_from && transfer->kind != TRANSFER_FILL))
+    bool has_destination = transfer->to || transfer->host_to;
+    bool has_source = transfer->from || transfer->host_from || transfer->kind == TRANSFER_FILL;
+    if (!has_destination || !has_source)
         return refuse(if_null, "the host memory is NULL");
     *waits = (struct wait_list){params.wait_list, params.wait_count};
     return transfer_plan(transfer, &params);
 }
 
-static cm_status transfer_now(cm_surface *handle, struct transfer transfer,
-                              const struct cm_transfer_params *params)
+static cm_status transfer_blocking(cm_surface *handle, struct transfer transfer,
+                                   const struct cm_transfer_params *params)
 {
     LOCKED struct surface *surface = object_lock(handle, &surface_class);
     if (!surface)
         return status_of(false);
     bool write = transfer.kind != TRANSFER_READ;
-    *(write ? &transfer.to : &transfer.from) = surface->owner;
+    if (write)
+        transfer.to = surface->owner;
+    else
+        transfer.from = surface->owner;
     struct wait_list waits;
-    struct operation *turn = plan(&transfer, params, CM_INVALID_ARG_VALUE, &waits)
-                                 ? take_turn(surface->owner, write, waits)
-                                 : NULL;
-    if (!turn)
+    if (!plan(&transfer, params, CM_INVALID_ARG_VALUE, &waits))
         return status_of(false);
-    scheduler_transfer(turn, &transfer);
-    cm_status status = status_of(operation_report(turn));
-    scheduler_complete(turn);
+    struct operation *operation = await_access(surface->owner, write, waits);
+    if (!operation)
+        return status_of(false);
+    scheduler_transfer(operation, &transfer);
+    cm_status status = status_of(operation_report(operation));
+    scheduler_complete(operation);
     return status;
 }
 
 cm_status cm_surface_read(cm_surface *surface, void *data, size_t size,
                           const struct cm_transfer_params *params)
 {
-    return transfer_now(surface, (struct transfer){TRANSFER_READ, .host_to = data, .host_size = size},
-                        params);
+    return transfer_blocking(surface, (struct transfer){TRANSFER_READ, .host_to = data, .host_size = size},
+                             params);
 }
 
 cm_status cm_surface_write(cm_surface *surface, const void *data, size_t size,
                            const struct cm_transfer_params *params)
 {
-    return transfer_now(surface, (struct transfer){TRANSFER_WRITE, .host_from = data, .host_size = size},
-                        params);
+    return transfer_blocking(surface, (struct transfer){TRANSFER_WRITE, .host_from = data, .host_size = size},
+                             params);
 }
 
 cm_status cm_surface_fill(cm_surface *surface, uint32_t pattern, const struct cm_transfer_params *params)
 {
-    return transfer_now(surface, (struct transfer){TRANSFER_FILL, .pattern = pattern}, params);
+    return transfer_blocking(surface, (struct transfer){TRANSFER_FILL, .pattern = pattern}, params);
 }
 
 static bool find_owner(struct device *device, cm_surface *handle, struct surface **owner)
@@ -149,8 +163,8 @@ static bool find_owner(struct device *device, cm_surface *handle, struct surface
     return surface;
 }
 
-static cm_status transfer_later(cm_queue *handle, cm_surface *to, cm_surface *from, struct transfer transfer,
-                                const struct cm_transfer_params *params, cm_event **event)
+static cm_status transfer_queued(cm_queue *handle, cm_surface *to, cm_surface *from, struct transfer transfer,
+                                 const struct cm_transfer_params *params, cm_event **event)
 {
     LOCKED struct queue *queue = object_lock(handle, &queue_class);
     if (!queue)
@@ -158,16 +172,20 @@ static cm_status transfer_later(cm_queue *handle, cm_surface *to, cm_surface *fr
     struct device *device = queue->object.device;
     bool writes_surface = transfer.kind != TRANSFER_READ && transfer.kind != TRANSFER_MEMORY;
     bool reads_surface = transfer.kind == TRANSFER_READ || transfer.kind == TRANSFER_COPY;
+    if (writes_surface && !find_owner(device, to, &transfer.to))
+        return status_of(false);
+    if (reads_surface && !find_owner(device, from, &transfer.from))
+        return status_of(false);
     struct wait_list waits;
-    if ((writes_surface && !find_owner(device, to, &transfer.to)) ||
-        (reads_surface && !find_owner(device, from, &transfer.from)) ||
-        !plan(&transfer, params, CM_GPUCOPY_INVALID_SYSMEM, &waits))
+    if (!plan(&transfer, params, CM_GPUCOPY_INVALID_SYSMEM, &waits))
         return status_of(false);
 
     struct operation *copy = operation_create(device, OPERATION_COPY);
-    bool added = copy && (copy->transfer = arena_copy(&copy->arena, &transfer, 1, sizeof transfer)) &&
-                 operation_use(copy, transfer.to, true) && operation_use(copy, transfer.from, false) &&
-                 scheduler_add(copy, queue, waits, event);
+    if (!copy)
+        return status_of(false);
+    copy->transfer = arena_copy(&copy->arena, &transfer, 1, sizeof transfer);
+    bool added = copy->transfer && operation_use(copy, transfer.to, true) &&
+                 operation_use(copy, transfer.from, false) && scheduler_add(copy, queue, waits, event);
     object_release(copy);
     return status_of(added);
 }
@@ -176,32 +194,32 @@ cm_status cm_queue_read(cm_queue *queue, cm_surface *surface, void *data, size_t
                         const struct cm_transfer_params *params, cm_event **event)
 {
     struct transfer transfer = {TRANSFER_READ, .host_to = data, .host_size = size};
-    return transfer_later(queue, NULL, surface, transfer, params, event);
+    return transfer_queued(queue, NULL, surface, transfer, params, event);
 }
 
 cm_status cm_queue_write(cm_queue *queue, cm_surface *surface, const void *data, size_t size,
                          const struct cm_transfer_params *params, cm_event **event)
 {
     struct transfer transfer = {TRANSFER_WRITE, .host_from = data, .host_size = size};
-    return transfer_later(queue, surface, NULL, transfer, params, event);
+    return transfer_queued(queue, surface, NULL, transfer, params, event);
 }
 
 cm_status cm_queue_fill(cm_queue *queue, cm_surface *surface, uint32_t pattern,
                         const struct cm_transfer_params *params, cm_event **event)
 {
-    return transfer_later(queue, surface, NULL, (struct transfer){TRANSFER_FILL, .pattern = pattern}, params,
-                          event);
+    return transfer_queued(queue, surface, NULL, (struct transfer){TRANSFER_FILL, .pattern = pattern}, params,
+                           event);
 }
 
 cm_status cm_queue_copy(cm_queue *queue, cm_surface *to, cm_surface *from,
                         const struct cm_transfer_params *params, cm_event **event)
 {
-    return transfer_later(queue, to, from, (struct transfer){TRANSFER_COPY}, params, event);
+    return transfer_queued(queue, to, from, (struct transfer){TRANSFER_COPY}, params, event);
 }
 
 cm_status cm_queue_copy_memory(cm_queue *queue, void *to, const void *from, size_t size,
                                const struct cm_transfer_params *params, cm_event **event)
 {
     struct transfer transfer = {TRANSFER_MEMORY, .host_to = to, .host_from = from, .host_size = size};
-    return transfer_later(queue, NULL, NULL, transfer, params, event);
+    return transfer_queued(queue, NULL, NULL, transfer, params, event);
 }

@@ -1,5 +1,9 @@
-/* What callers can do with an operation. */
+/* The cm_event_* entry points. An event is a handle to an operation (operation.h): the application can
+ * wait for it, poll it through a descriptor, and ask for its state, times and bindings. A user event is an
+ * operation with no work, which the application ends itself in order to release what waits for it. */
 #include "device/device.h"
+#include "hal/hal.h"
+#include "queue/scheduler.h"
 
 #include <string.h>
 
@@ -8,11 +12,11 @@ cm_status cm_event_wait(cm_event *handle, uint32_t timeout_ms)
     LOCKED struct operation *operation = object_lock(handle, &event_class);
     if (!operation)
         return status_of(false);
-    if (!scheduler_await(operation, OPERATION_ENDED, deadline_after(timeout_ms)))
-        return status_of(refuse(
-            CM_EXCEED_MAX_TIMEOUT, "timeout: %s has not ended after %u ms",
-            operation->record.kernel_count ? operation->record.kernels[0].name : "the event", timeout_ms));
-    return status_of(operation_report(operation));
+    if (scheduler_await(operation, OPERATION_ENDED, deadline_after(timeout_ms)))
+        return status_of(operation_report(operation));
+    const char *name = operation->record.kernel_count ? operation->record.kernels[0].name : "the event";
+    return status_of(
+        refuse(CM_EXCEED_MAX_TIMEOUT, "timeout: %s has not ended after %u ms", name, timeout_ms));
 }
 
 cm_status cm_event_destroy(cm_event **event)
@@ -20,14 +24,15 @@ cm_status cm_event_destroy(cm_event **event)
     return object_destroy(event, &event_class);
 }
 
+/* An operation that failed before it started never runs, so it counts as queued until it ends. */
 static enum cm_event_state state_of(const struct operation *operation)
 {
     if (operation->state == OPERATION_ENDED)
         return operation->result ? CM_EVENT_FAILED : CM_EVENT_FINISHED;
     if (operation->state != OPERATION_STARTED || operation->result)
         return CM_EVENT_QUEUED;
-    return operation->batch && !hal_batch_has_started(operation->batch) ? CM_EVENT_SUBMITTED
-                                                                        : CM_EVENT_RUNNING;
+    bool waits_for_gpu = operation->batch && !hal_batch_has_started(operation->batch);
+    return waits_for_gpu ? CM_EVENT_SUBMITTED : CM_EVENT_RUNNING;
 }
 
 cm_status cm_event_get_info(cm_event *handle, struct cm_event_info *info)
@@ -92,16 +97,18 @@ cm_status cm_event_create_fd(cm_event *handle, int *fd)
     LOCKED struct operation *operation = object_lock(handle, &event_class);
     if (!operation || !given(fd, "the place for the descriptor") || !operation_create_fd(operation, fd))
         return status_of(false);
+    /* The application will sleep in poll(), where it retires nothing. */
     if (operation->state != OPERATION_ENDED)
-        scheduler_watch(operation->object.device);
+        scheduler_enable_monitor(operation->object.device);
     return CM_SUCCESS;
 }
 
 cm_status cm_event_create_user(cm_device *handle, cm_event **event)
 {
     LOCKED struct device *device = object_lock(handle, &device_class);
-    struct operation *operation =
-        device && given(event, "the place for the event") ? operation_create(device, OPERATION_USER) : NULL;
+    if (!device || !given(event, "the place for the event"))
+        return status_of(false);
+    struct operation *operation = operation_create(device, OPERATION_USER);
     bool added = operation && scheduler_add(operation, NULL, (struct wait_list){0}, event);
     object_release(operation);
     return status_of(added);

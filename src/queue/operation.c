@@ -1,6 +1,14 @@
+/* Builds and unwinds the dependency graph. An edge is listed at its predecessor, and counted at its
+ * successor, in whose arena it lies. Hazards are found as in an instruction scheduler: each surface knows
+ * its last writer and the readers since (`struct surface_users`). A new reader follows that writer, and a
+ * new writer follows them all.
+ *
+ * Freed operations go to a free list with their arenas, so a steady stream of tasks allocates nothing. */
 #include "queue/operation.h"
 
 #include "device/device.h"
+#include "hal/hal.h"
+#include "queue/scheduler.h"
 #include "queue/trace.h"
 
 #include <fcntl.h>
@@ -9,19 +17,20 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-enum { MAX_SPARE_OPERATIONS = 256 };
+enum { MAX_FREE_OPERATIONS = 256 };
 
 enum edge_kind {
-    EDGE_ORDER,  /* the dependant runs afterwards */
-    EDGE_RESULT, /* and only if this one succeeded */
+    EDGE_ORDER,  /* the successor runs afterwards, whatever the result */
+    EDGE_RESULT, /* from a wait list: the successor also inherits a failure */
 };
 
 struct edge {
     struct edge *next;
-    struct operation *dependant;
+    struct operation *successor;
     enum edge_kind kind;
 };
 
+/* Our duplicate of a descriptor from cm_event_create_fd(). */
 struct notifier {
     struct notifier *next;
     int fd;
@@ -29,7 +38,7 @@ struct notifier {
 
 static void drop_uses(struct operation *operation)
 {
-    for (struct use *use = operation->uses; use; use = use->next)
+    for (struct surface_use *use = operation->uses; use; use = use->next)
         object_release(use->surface);
     operation->uses = NULL;
 }
@@ -42,6 +51,8 @@ void operation_drop_batch(struct operation *operation)
     operation->batch = NULL;
 }
 
+/* Nobody can set a user event whose handle is gone, so it is cancelled, or its successors would wait for
+ * ever. */
 static void close_event(struct object *object)
 {
     struct operation *operation = (struct operation *)object;
@@ -56,32 +67,34 @@ static void close_event(struct object *object)
 static void free_operation(struct object *object)
 {
     struct operation *operation = (struct operation *)object;
-    struct scheduler *scheduler = &object->device->scheduler;
+    struct scheduler *scheduler = object->device->scheduler;
     drop_uses(operation);
     operation_drop_batch(operation);
     free(operation->message);
-    if (scheduler->spare_count == MAX_SPARE_OPERATIONS) {
+    if (scheduler->free_count == MAX_FREE_OPERATIONS) {
         arena_free(&operation->arena);
         free(operation);
         return;
     }
     arena_reset(&operation->arena);
-    operation->next = scheduler->spares;
-    scheduler->spares = operation;
-    scheduler->spare_count++;
+    operation->next = scheduler->free_operations;
+    scheduler->free_operations = operation;
+    scheduler->free_count++;
 }
 
 const struct object_class event_class = {"event", close_event, free_operation};
 
 struct operation *operation_create(struct device *device, enum operation_kind kind)
 {
-    struct scheduler *scheduler = &device->scheduler;
-    struct operation *operation = scheduler->spares;
+    struct scheduler *scheduler = device->scheduler;
+    struct operation *operation = scheduler->free_operations;
     if (operation) {
-        scheduler->spares = operation->next;
-        scheduler->spare_count--;
-    } else if (!(operation = allocate(1, sizeof *operation))) {
-        return NULL;
+        scheduler->free_operations = operation->next;
+        scheduler->free_count--;
+    } else {
+        operation = allocate(1, sizeof *operation);
+        if (!operation)
+            return NULL;
     }
     *operation = (struct operation){.kind = kind, .arena = operation->arena, .enqueued_ns = clock_now_ns()};
     object_init(operation, &event_class, device);
@@ -92,13 +105,14 @@ bool operation_use(struct operation *operation, struct surface *surface, bool wr
 {
     if (!surface)
         return true;
-    struct use *use = operation->uses;
+    struct surface_use *use = operation->uses;
     while (use && use->surface != surface)
         use = use->next;
     if (!use) {
-        if (!(use = arena_take(&operation->arena, 1, sizeof *use)))
+        use = arena_take(&operation->arena, 1, sizeof *use);
+        if (!use)
             return false;
-        *use = (struct use){operation->uses, operation, object_retain(surface)};
+        *use = (struct surface_use){operation->uses, operation, object_retain(surface)};
         operation->uses = use;
     }
     use->write |= write;
@@ -128,45 +142,48 @@ bool operation_report(const struct operation *operation)
     return !operation->result || refuse(operation->result, "%s", message_of(operation));
 }
 
-static void inherit_failure(struct operation *dependant, const struct operation *parent)
+static void inherit_failure(struct operation *successor, const struct operation *predecessor)
 {
     struct failure failure = {CM_DEPENDENCY_FAILED};
     /* Down a chain, the message stays that of the first failure. */
-    const char *lead = parent->result == CM_DEPENDENCY_FAILED ? "" : "an event in the wait list failed: ";
-    error_set(&failure.error, "%s%s", lead, message_of(parent));
-    operation_set_failure(dependant, &failure);
+    const char *lead =
+        predecessor->result == CM_DEPENDENCY_FAILED ? "" : "an event in the wait list failed: ";
+    error_set(&failure.error, "%s%s", lead, message_of(predecessor));
+    operation_set_failure(successor, &failure);
 }
 
-static bool ends_with_submission(const struct operation *parent, const struct operation *dependant,
+/* Whether the GPU's own order enforces the edge, once the predecessor has been submitted. */
+static bool is_met_by_submission(const struct operation *predecessor, const struct operation *successor,
                                  enum edge_kind kind)
 {
-    return kind == EDGE_ORDER && parent->kind == OPERATION_TASK && dependant->kind == OPERATION_TASK;
+    return kind == EDGE_ORDER && predecessor->kind == OPERATION_TASK && successor->kind == OPERATION_TASK;
 }
 
-/* Takes the next of `*edges` if the parent can still block the dependant. */
-static void depend(struct operation *dependant, struct operation *parent, enum edge_kind kind,
-                   struct edge **edges)
+/* Adds an edge, unless the dependency is already met. `*edges` is the next of the preallocated ones. */
+static void add_edge(struct operation *successor, struct operation *predecessor, enum edge_kind kind,
+                     struct edge **edges)
 {
-    if (parent->state == OPERATION_ENDED) {
-        if (kind == EDGE_RESULT && parent->result)
-            inherit_failure(dependant, parent);
+    if (predecessor->state == OPERATION_ENDED) {
+        if (kind == EDGE_RESULT && predecessor->result)
+            inherit_failure(successor, predecessor);
         return;
     }
-    if (parent->state == OPERATION_STARTED && ends_with_submission(parent, dependant, kind))
+    if (predecessor->state == OPERATION_STARTED && is_met_by_submission(predecessor, successor, kind))
         return;
-    /* An operation's edges are made together, so a duplicate can only be the parent's newest. */
-    struct edge *edge = parent->dependants;
-    if (edge && edge->dependant == dependant) {
+    /* An operation's edges are made together, so a duplicate can only be the predecessor's newest. */
+    struct edge *edge = predecessor->successors;
+    if (edge && edge->successor == successor) {
         edge->kind = MAX(edge->kind, kind);
         return;
     }
     edge = (*edges)++;
-    *edge = (struct edge){parent->dependants, dependant, kind};
-    parent->dependants = edge;
-    dependant->blockers++;
+    *edge = (struct edge){predecessor->successors, successor, kind};
+    predecessor->successors = edge;
+    successor->predecessor_count++;
 }
 
-static void unlist_reader(struct use *use)
+/* Accepts a use that is not in the list: a writer, or a reader that a later writer has taken out. */
+static void unlist_reader(struct surface_use *use)
 {
     if (!use->reader_link)
         return;
@@ -176,15 +193,16 @@ static void unlist_reader(struct use *use)
     use->reader_link = NULL;
 }
 
-/* A writer stands for all users before it, so each use is an edge's parent for one writer at most. */
-static void link_use(struct use *use, struct edge **edges)
+/* Adds the edges for one surface's hazards, and records the use. A writer follows all earlier users, so it
+ * replaces them in the surface's state: later operations need an edge only from it. */
+static void link_use(struct surface_use *use, struct edge **edges)
 {
     struct surface_users *users = &use->surface->users;
     if (users->writer)
-        depend(use->operation, users->writer->operation, EDGE_ORDER, edges);
+        add_edge(use->operation, users->writer->operation, EDGE_ORDER, edges);
     if (use->write) {
         for (; users->readers; unlist_reader(users->readers))
-            depend(use->operation, users->readers->operation, EDGE_ORDER, edges);
+            add_edge(use->operation, users->readers->operation, EDGE_ORDER, edges);
         users->writer = use;
         users->writer_count++;
         return;
@@ -197,7 +215,7 @@ static void link_use(struct use *use, struct edge **edges)
     users->reader_count++;
 }
 
-static void unlink_use(struct use *use)
+static void unlink_use(struct surface_use *use)
 {
     struct surface_users *users = &use->surface->users;
     if (users->writer == use)
@@ -209,12 +227,14 @@ static void unlink_use(struct use *use)
         users->reader_count--;
 }
 
+/* An upper bound: the wait list, the queue, each surface's writer, and the readers of each written surface.
+ * Allocating them first means that linking cannot fail half way. */
 static size_t count_possible_edges(const struct operation *operation, struct wait_list waits)
 {
     size_t count = (size_t)waits.count + 1;
-    for (const struct use *use = operation->uses; use; use = use->next) {
+    for (const struct surface_use *use = operation->uses; use; use = use->next) {
         count++;
-        for (const struct use *reader = use->surface->users.readers; use->write && reader;
+        for (const struct surface_use *reader = use->surface->users.readers; use->write && reader;
              reader = reader->next_reader)
             count++;
     }
@@ -238,21 +258,23 @@ bool operation_link(struct operation *operation, struct queue *queue, struct wai
     if (!check_wait_list(device, waits))
         return false;
     struct edge *edges = arena_take(&operation->arena, count_possible_edges(operation, waits), sizeof *edges);
+    if (!edges)
+        return false;
     cm_event *handle = NULL;
-    if (!edges || (event && !object_publish(object_retain(operation), &handle)))
+    if (event && !object_publish(object_retain(operation), &handle))
         return false;
 
     for (uint32_t i = 0; i < waits.count; i++)
-        depend(operation, object_find(device, waits.events[i], &event_class), EDGE_RESULT, &edges);
-    for (struct use *use = operation->uses; use; use = use->next)
+        add_edge(operation, object_find(device, waits.events[i], &event_class), EDGE_RESULT, &edges);
+    for (struct surface_use *use = operation->uses; use; use = use->next)
         link_use(use, &edges);
     if (queue) {
         if (queue->last)
-            depend(operation, queue->last, EDGE_ORDER, &edges);
+            add_edge(operation, queue->last, EDGE_ORDER, &edges);
         queue->last = operation;
         operation->queue = object_retain(queue);
     }
-    /* Last, because the wait list may lie at the same place. */
+    /* Stored last, because the caller may pass one variable as both the wait list and the new event. */
     if (event)
         *event = handle;
     operation->state = OPERATION_BLOCKED;
@@ -260,12 +282,15 @@ bool operation_link(struct operation *operation, struct queue *queue, struct wai
     return true;
 }
 
-/* Returns the dependants' edges oldest first, so that they become ready in the order of their enqueueing. */
-static struct edge *take_edges(struct operation *parent, bool all)
+/* Removes all outgoing edges, or only those that submission meets. They are returned oldest first, so that
+ * the successors become ready in the order in which they were enqueued. */
+static struct edge *take_edges(struct operation *predecessor, bool all)
 {
     struct edge *taken = NULL;
-    for (struct edge **link = &parent->dependants, *edge; (edge = *link);) {
-        if (!all && !ends_with_submission(parent, edge->dependant, edge->kind)) {
+    struct edge **link = &predecessor->successors;
+    while (*link) {
+        struct edge *edge = *link;
+        if (!all && !is_met_by_submission(predecessor, edge->successor, edge->kind)) {
             link = &edge->next;
             continue;
         }
@@ -276,22 +301,24 @@ static struct edge *take_edges(struct operation *parent, bool all)
     return taken;
 }
 
-static void release_dependants(struct operation *parent)
+static void release_successors(struct operation *predecessor)
 {
-    for (struct edge *edge = take_edges(parent, parent->state == OPERATION_ENDED); edge; edge = edge->next) {
-        if (edge->kind == EDGE_RESULT && parent->result)
-            inherit_failure(edge->dependant, parent);
-        if (!--edge->dependant->blockers)
-            scheduler_unblock(edge->dependant);
+    bool has_ended = predecessor->state == OPERATION_ENDED;
+    for (struct edge *edge = take_edges(predecessor, has_ended); edge; edge = edge->next) {
+        if (edge->kind == EDGE_RESULT && predecessor->result)
+            inherit_failure(edge->successor, predecessor);
+        if (!--edge->successor->predecessor_count)
+            scheduler_unblock(edge->successor);
     }
 }
 
 void operation_submitted(struct operation *operation)
 {
     operation->state = OPERATION_STARTED;
-    release_dependants(operation);
+    release_successors(operation);
 }
 
+/* Reports the end to the queue, the log and the trace. */
 static void leave_queue(struct operation *operation)
 {
     struct queue *queue = operation->queue;
@@ -303,28 +330,29 @@ static void leave_queue(struct operation *operation)
     }
     if (operation->result)
         device_log(operation->object.device, CM_LOG_ERROR, message_of(operation));
-    trace_operation(operation->object.device->scheduler.trace, operation);
+    trace_operation(operation->object.device->scheduler->trace, operation);
     object_release(queue);
     operation->queue = NULL;
 }
 
-/* The times come from two clocks, and work that did not run has none. */
-static void settle_times(struct operation *operation)
+/* Makes enqueued <= started < ended <= completed hold. A task's times are converted from the GPU's clock, and
+ * so may be slightly off, and work that did not run has none. */
+static void clamp_times(struct operation *operation)
 {
     uint64_t now = clock_now_ns();
-    operation->started_ns =
-        CLAMP(operation->started_ns ? operation->started_ns : now, operation->enqueued_ns, now);
-    operation->ended_ns =
-        MAX(MIN(operation->ended_ns ? operation->ended_ns : now, now), operation->started_ns + 1);
+    uint64_t started = operation->started_ns ? operation->started_ns : now;
+    uint64_t ended = operation->ended_ns ? operation->ended_ns : now;
+    operation->started_ns = CLAMP(started, operation->enqueued_ns, now);
+    operation->ended_ns = MAX(MIN(ended, now), operation->started_ns + 1);
     operation->completed_ns = MAX(now, operation->ended_ns);
 }
 
 void operation_end(struct operation *operation)
 {
     operation->state = OPERATION_ENDED;
-    settle_times(operation);
-    release_dependants(operation);
-    for (struct use *use = operation->uses; use; use = use->next)
+    clamp_times(operation);
+    release_successors(operation);
+    for (struct surface_use *use = operation->uses; use; use = use->next)
         unlink_use(use);
     operation_drop_batch(operation);
     drop_uses(operation);

@@ -1,3 +1,6 @@
+/* Flushing the print buffers. A flush is a host access to each buffer, so it waits for the tasks that
+ * print to it, and later tasks wait for the flush. The device lists the OpenCL programs that have run
+ * since the last flush, in the order of their first enqueue. */
 #include "queue/print.h"
 
 #include "device/device.h"
@@ -8,23 +11,23 @@ enum { DEFAULT_CM_PRINT_BYTES = 1 << 20 };
 
 void print_expect(struct program *program)
 {
-    if (!program->print_buffer || program->has_printed)
+    if (!program->print_buffer || program->awaits_flush)
         return;
     struct program **link = &program->object.device->printing_programs;
     while (*link)
         link = &(*link)->next_printing;
     *link = object_retain(program);
     program->next_printing = NULL;
-    program->has_printed = true;
+    program->awaits_flush = true;
 }
 
-/* The caller gets the list's reference. */
+/* Removes the first program from the list, or returns NULL. The caller gets the list's reference. */
 static struct program *take_printing(struct device *device)
 {
     struct program *program = device->printing_programs;
     if (program) {
         device->printing_programs = program->next_printing;
-        program->has_printed = false;
+        program->awaits_flush = false;
     }
     return program;
 }
@@ -45,32 +48,34 @@ cm_status cm_device_enable_print(cm_device *handle, size_t size)
     if (device->print_buffer && device->print_buffer->layout.width != size)
         return status_of(refuse(CM_FAILURE, "the print buffer exists, and has %u bytes",
                                 device->print_buffer->layout.width));
-    return status_of(device->print_buffer ||
-                     (device->print_buffer = print_buffer_create(device, &print_layout_cm, size)));
+    if (!device->print_buffer)
+        device->print_buffer = print_buffer_create(device, &print_layout_cm, size);
+    return status_of(device->print_buffer);
 }
 
 static bool drain(struct surface *buffer, const struct print_layout *layout, const struct program *program,
                   FILE *stream)
 {
-    struct operation *turn = host_access_begin(buffer, CM_ACCESS_READ_WRITE);
-    if (!turn)
+    struct operation *host_access = host_access_begin(buffer, CM_ACCESS_READ_WRITE);
+    if (!host_access)
         return false;
-    /* The stream may block. */
+    /* Writing to the stream may block. */
     device_unlock(buffer->object.device);
-    print_buffer_drain(layout, turn->access.memory, buffer->layout.width, program, stream);
+    print_buffer_drain(layout, host_access->access.memory, buffer->layout.width, program, stream);
     device_relock(buffer->object.device);
-    host_access_end(turn);
+    host_access_end(host_access);
     return true;
 }
 
 static bool drain_programs(struct device *device, FILE *stream)
 {
-    /* Other threads may enqueue more all the while. */
+    /* Counted first, since other threads may keep adding programs while the lock is dropped. */
     size_t count = 0;
     for (const struct program *program = device->printing_programs; program; program = program->next_printing)
         count++;
     bool drained = true;
-    for (struct program *program; drained && count-- && (program = take_printing(device));) {
+    for (; drained && count && device->printing_programs; count--) {
+        struct program *program = take_printing(device);
         drained = drain(program->print_buffer, &print_layout_opencl, program, stream);
         if (!drained)
             print_expect(program);
@@ -82,8 +87,11 @@ static bool drain_programs(struct device *device, FILE *stream)
 cm_status cm_device_flush_print(cm_device *handle, FILE *stream)
 {
     LOCKED struct device *device = object_lock(handle, &device_class);
-    return status_of(device && given(stream, "the stream") &&
-                     (!device->print_buffer || drain(device->print_buffer, &print_layout_cm, NULL, stream)) &&
-                     drain_programs(device, stream) &&
-                     (!fflush(stream) || refuse(CM_FILE_ERROR, "cannot write the kernels' text: %m")));
+    if (!device || !given(stream, "the stream"))
+        return status_of(false);
+    if (device->print_buffer && !drain(device->print_buffer, &print_layout_cm, NULL, stream))
+        return status_of(false);
+    if (!drain_programs(device, stream))
+        return status_of(false);
+    return status_of(!fflush(stream) || refuse(CM_FILE_ERROR, "cannot write the kernels' text: %m"));
 }

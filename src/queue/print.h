@@ -1,11 +1,14 @@
-/* Brings the text that kernels print to the caller. */
+/* Delivers the output of kernels' printf() to the application. Kernels append records to a print buffer
+ * (task/print_buffer.h): CM kernels to one that the device has, and OpenCL kernels to one for each
+ * program. The text stays there until cm_device_flush_print(). */
 #pragma once
 
 struct device;
 struct program;
 
-/* A kernel of the program has been enqueued. If it can print, the program is kept until the next flush. */
+/* Call when a kernel of the program is enqueued. A program that can print is retained until the next flush,
+ * because its records point to format strings in its own memory. */
 void print_expect(struct program *program);
 
-/* Drops the text that was never flushed. */
+/* Releases the print buffers of a device that is being destroyed, with any text that was never flushed. */
 void print_discard(struct device *device);

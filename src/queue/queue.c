@@ -1,6 +1,11 @@
-/* Queues, and the enqueueing of tasks. */
+/* Queues, and the enqueueing of tasks. An enqueue takes a snapshot of the task (task/snapshot.h), has the
+ * HAL write a batch buffer from it, lets a virtual GPU compile the kernels, and gives the resulting
+ * operation to the scheduler. From the batch on, nothing refers to the task or its kernels, so the
+ * application may change them. */
 #include "device/device.h"
+#include "hal/hal.h"
 #include "queue/print.h"
+#include "queue/scheduler.h"
 #include "task/space.h"
 #include "task/task.h"
 
@@ -40,7 +45,9 @@ cm_status cm_device_get_queue(cm_device *handle, uint32_t number, cm_queue **que
                                 "a device has %d shared queues, so there is no queue %u", MAX_SHARED_QUEUES,
                                 number));
     cm_queue **shared = &device->shared_queues[number];
-    if (!(*shared && object_find(device, *shared, &queue_class)) && !create(device, shared))
+    /* The application may have destroyed it since it last asked. */
+    bool exists = *shared && object_find(device, *shared, &queue_class);
+    if (!exists && !create(device, shared))
         return status_of(false);
     *queue = *shared;
     return CM_SUCCESS;
@@ -51,6 +58,7 @@ cm_status cm_queue_destroy(cm_queue **queue)
     return object_destroy(queue, &queue_class);
 }
 
+/* The status for an error of hal_batch_build(), whose E2BIG stands for any limit. */
 static cm_status status_of_build(int result, const struct snapshot *snapshot)
 {
     switch (result) {
@@ -63,11 +71,13 @@ static cm_status status_of_build(int result, const struct snapshot *snapshot)
     }
 }
 
+/* Gives the operation its batch, its record and its uses. The lock is held throughout, as the snapshot needs.
+ */
 static bool build_batch(struct operation *operation, const struct task *task, const struct space *space,
                         const struct cm_enqueue_params *params)
 {
     struct device *device = operation->object.device;
-    struct snapshot snapshot = {device, &operation->arena, &device->scheduler.scratch};
+    struct snapshot snapshot = {device, &operation->arena, &device->scheduler->scratch};
     arena_reset(snapshot.scratch);
     if (!snapshot_take(&snapshot, task, space, params))
         return false;
@@ -80,7 +90,8 @@ static bool build_batch(struct operation *operation, const struct task *task, co
     return driver_ok(result, status_of_build(result, &snapshot), &error);
 }
 
-/* Callers take a long wait for a hang, so a virtual GPU compiles now rather than when the task runs. */
+/* A virtual GPU compiles now rather than when the task runs, because applications wait with a timeout, and
+ * would mistake a slow compilation for a hang. The lock is dropped meanwhile. */
 static bool compile(struct operation *operation)
 {
     if (!hal_batch_needs_compiling(operation->batch))
@@ -97,11 +108,11 @@ static bool enqueue(struct queue *queue, const struct task *task, const struct s
 {
     struct operation *operation = operation_create(queue->object.device, OPERATION_TASK);
     bool built = operation && build_batch(operation, task, space, params);
+    /* Before compile(), after which the task may be gone. */
     for (uint32_t i = 0; built && i < task->kernel_count; i++)
         print_expect(task->steps[i].kernel->program);
-    bool enqueued =
-        built && compile(operation) &&
-        scheduler_add(operation, queue, (struct wait_list){params->wait_list, params->wait_count}, event);
+    struct wait_list waits = {params->wait_list, params->wait_count};
+    bool enqueued = built && compile(operation) && scheduler_add(operation, queue, waits, event);
     object_release(operation);
     return enqueued;
 }
@@ -115,10 +126,15 @@ cm_status cm_queue_enqueue(cm_queue *handle, cm_task *task_handle,
         return status_of(false);
     struct device *device = queue->object.device;
     const struct task *task = object_find(device, task_handle, &task_class);
-    const struct space *space = task && params.space ? object_find(device, params.space, &space_class) : NULL;
-    return status_of(task && (space || !params.space) && enqueue(queue, task, space, &params, event));
+    if (!task)
+        return status_of(false);
+    const struct space *space = params.space ? object_find(device, params.space, &space_class) : NULL;
+    if (params.space && !space)
+        return status_of(false);
+    return status_of(enqueue(queue, task, space, &params, event));
 }
 
+/* The task and the space live on the stack, since nothing needs them after the snapshot. */
 cm_status cm_queue_launch(cm_queue *handle, cm_kernel *kernel, const struct cm_space_params *params,
                           cm_event **event)
 {
@@ -127,10 +143,13 @@ cm_status cm_queue_launch(cm_queue *handle, cm_kernel *kernel, const struct cm_s
         return status_of(false);
     struct device *device = queue->object.device;
     struct task_step step = {object_find(device, kernel, &kernel_class)};
-    struct task task = {.steps = &step, .kernel_count = 1};
+    if (!step.kernel)
+        return status_of(false);
     struct space space;
-    return status_of(step.kernel && (!params || space_init(&space, device, params)) &&
-                     enqueue(queue, &task, params ? &space : NULL, &(struct cm_enqueue_params){0}, event));
+    if (params && !space_init(&space, device, params))
+        return status_of(false);
+    struct task task = {.steps = &step, .kernel_count = 1};
+    return status_of(enqueue(queue, &task, params ? &space : NULL, &(struct cm_enqueue_params){0}, event));
 }
 
 cm_status cm_queue_finish(cm_queue *handle, uint32_t timeout_ms)

@@ -1,21 +1,30 @@
+/* Moves operations from ready to ended. A task passes through two FIFOs, `ready` and `in_flight`, and a
+ * copy through one, `copies`. Host accesses and user events are in no list, since their own callers end
+ * them.
+ *
+ * A device has one i915 context, so the GPU finishes tasks in the order of their submission, and only the
+ * head of `in_flight` ever needs to be tested. There is no scheduling thread: whichever thread changes the
+ * state calls advance(), under the device lock. */
 #include "queue/scheduler.h"
 
 #include "device/device.h"
+#include "hal/hal.h"
 #include "queue/trace.h"
 
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* With this many operations beyond those in flight in a queue that is moving, an enqueue waits for the
- * oldest, so that memory stays level. It waits only so long, for that one may depend on what the caller does
- * next. */
-enum { MAX_BACKLOG = 64, MAX_DELAY_MS = 1000 };
+/* See throttle(). */
+enum { MAX_BACKLOG = 64, MAX_THROTTLE_MS = 1000 };
 
 static void append(struct operation_list *list, struct operation *operation)
 {
     operation->next = NULL;
-    *(list->first ? &list->last->next : &list->first) = operation;
+    if (list->first)
+        list->last->next = operation;
+    else
+        list->first = operation;
     list->last = operation;
 }
 
@@ -26,15 +35,15 @@ static struct operation *take_first(struct operation_list *list)
     return operation;
 }
 
-void scheduler_watch(struct device *device)
+void scheduler_enable_monitor(struct device *device)
 {
-    device->scheduler.watching = true;
-    pthread_cond_signal(&device->scheduler.monitor.wake);
+    device->scheduler->monitor_enabled = true;
+    pthread_cond_signal(&device->scheduler->monitor.wake);
 }
 
 void scheduler_unblock(struct operation *operation)
 {
-    struct scheduler *scheduler = &operation->object.device->scheduler;
+    struct scheduler *scheduler = operation->object.device->scheduler;
     operation->state = OPERATION_READY;
     if (operation->queue)
         operation->queue->unblocked++;
@@ -46,8 +55,9 @@ void scheduler_unblock(struct operation *operation)
     }
 }
 
-/* The caller reads and writes its own memory without telling us. An engine that keeps a copy must learn of
- * that before a task, and give the results back after it. */
+/* The application reads and writes a surface in user memory without any call. An engine that keeps its own
+ * copy of the memory (CUDA) must upload it before a task and download it afterwards. An empty host access,
+ * which the driver reports to the engine, causes both. */
 static bool sync_user_memory(const struct surface *surface, enum cm_access mode)
 {
     if (!surface->in_user_memory)
@@ -59,12 +69,16 @@ static bool sync_user_memory(const struct surface *surface, enum cm_access mode)
     return true;
 }
 
-/* A task that has failed goes through the flight all the same, for those behind it rely on the order. */
+/* A task that has already failed is not given to the driver, but still joins `in_flight`, without a batch.
+ * Its successors rely on it to end only after the tasks before it. */
 static void submit(struct device *device, struct operation *task)
 {
-    for (const struct use *use = task->uses; use; use = use->next)
-        if (!use->surface->users.in_flight++ && !sync_user_memory(use->surface, CM_ACCESS_READ_WRITE))
+    for (const struct surface_use *use = task->uses; use; use = use->next) {
+        /* While an earlier task is in flight, the GPU's copy of user memory is the newer one. */
+        bool is_first_user = use->surface->users.in_flight++ == 0;
+        if (is_first_user && !sync_user_memory(use->surface, CM_ACCESS_READ_WRITE))
             operation_fail(task);
+    }
     struct error error;
     if (!task->result && !driver_ok(hal_batch_submit(task->batch, &error), CM_SUBMISSION_FAILED, &error))
         operation_fail(task);
@@ -72,35 +86,37 @@ static void submit(struct device *device, struct operation *task)
         operation_drop_batch(task);
     else
         device->stats.tasks_submitted++;
-    append(&device->scheduler.flight, task);
-    device->scheduler.flight_count++;
+    append(&device->scheduler->in_flight, task);
+    device->scheduler->in_flight_count++;
     operation_submitted(task);
-    if (device->scheduler.watching)
-        pthread_cond_signal(&device->scheduler.monitor.wake);
+    if (device->scheduler->monitor_enabled)
+        pthread_cond_signal(&device->scheduler->monitor.wake);
 }
 
+/* The common end of every kind of operation. It may free the operation. */
 static void end(struct device *device, struct operation *operation)
 {
-    struct scheduler *scheduler = &device->scheduler;
+    struct scheduler *scheduler = device->scheduler;
     if (operation->queue) {
         operation->queue->unfinished--;
         operation->queue->unblocked--;
         if (!--scheduler->unfinished)
-            scheduler->watching = false;
+            scheduler->monitor_enabled = false;
     }
     operation_end(operation);
-    pthread_cond_broadcast(&device->changed);
+    pthread_cond_broadcast(&scheduler->operation_ended);
 }
 
-/* Retires the oldest task in flight, unless it is still running. */
+/* Retires the oldest task in flight. Returns false if it is still running. */
 static bool retire_first(struct device *device)
 {
-    struct operation *task = device->scheduler.flight.first;
+    struct operation *task = device->scheduler->in_flight.first;
     struct failure reset;
     int result = task->batch ? hal_batch_wait(task->batch, 0, &reset.error) : 0;
-    if (result && result != -EIO)
+    bool was_reset = result == -EIO;
+    if (result && !was_reset)
         return false;
-    if (result) {
+    if (was_reset) {
         reset.status = CM_TASK_MEDIA_RESET;
         operation_set_failure(task, &reset);
     } else if (task->batch) {
@@ -108,25 +124,26 @@ static bool retire_first(struct device *device)
         task->started_ns = times.start_ns;
         task->ended_ns = times.end_ns;
     }
-    for (const struct use *use = task->uses; use; use = use->next) {
+    for (const struct surface_use *use = task->uses; use; use = use->next) {
         use->surface->users.in_flight--;
         if (use->write && !sync_user_memory(use->surface, CM_ACCESS_READ))
             operation_fail(task);
     }
     device->stats.tasks_failed += task->result != CM_SUCCESS;
-    device->scheduler.flight_count--;
-    end(device, take_first(&device->scheduler.flight));
+    device->scheduler->in_flight_count--;
+    end(device, take_first(&device->scheduler->in_flight));
     return true;
 }
 
-/* Submits what there is room for, and retires what never got to the GPU. */
+/* Submits ready tasks up to the limit on tasks in flight. A failed task that has no batch is retired as soon
+ * as it is the oldest, since no wait in the driver would ever report it. */
 static void advance(struct device *device)
 {
-    struct scheduler *scheduler = &device->scheduler;
+    struct scheduler *scheduler = device->scheduler;
     for (;;) {
-        if (scheduler->flight.first && !scheduler->flight.first->batch)
+        if (scheduler->in_flight.first && !scheduler->in_flight.first->batch)
             retire_first(device);
-        else if (scheduler->ready.first && scheduler->flight_count < device->params.tasks_in_flight)
+        else if (scheduler->ready.first && scheduler->in_flight_count < device->params.tasks_in_flight)
             submit(device, take_first(&scheduler->ready));
         else
             return;
@@ -136,25 +153,30 @@ static void advance(struct device *device)
 void scheduler_flush(struct device *device)
 {
     scheduler_poll(device);
-    while (device->scheduler.ready.first)
-        submit(device, take_first(&device->scheduler.ready));
+    while (device->scheduler->ready.first)
+        submit(device, take_first(&device->scheduler->ready));
     advance(device);
 }
 
+/* Whether it uses a surface that other drivers know as a dma-buf. */
 static bool uses_shared_memory(const struct operation *operation)
 {
-    const struct use *use = operation->uses;
+    const struct surface_use *use = operation->uses;
     while (use && !use->surface->bo->is_shared)
         use = use->next;
     return use;
 }
 
-/* Retires tasks while they have ended, up to `last` if it is given. */
+/* Retires finished tasks, oldest first. Stopping at `last`, if that is given, saves the ioctl that would test
+ * the next one. */
 static void retire(struct device *device, const struct operation *last)
 {
-    while (device->scheduler.flight.first && !(last && last->state == OPERATION_ENDED) &&
-           retire_first(device))
+    while (device->scheduler->in_flight.first) {
+        bool reached_last = last && last->state == OPERATION_ENDED;
+        if (reached_last || !retire_first(device))
+            return;
         advance(device);
+    }
 }
 
 void scheduler_poll(struct device *device)
@@ -169,7 +191,9 @@ void scheduler_complete(struct operation *operation)
     advance(device);
 }
 
-/* Sleeps in the driver until a task in flight is over, or the deadline. */
+/* Sleeps in the driver, with the lock dropped, until a task in flight finishes or the deadline passes.
+ * Another thread may retire the task meanwhile; `batch_waiters` keeps its batch from being reused under this
+ * wait. */
 static void sleep_on_batch(struct device *device, struct operation *task, uint64_t deadline_ns)
 {
     uint64_t now = deadline_ns == CLOCK_NEVER ? 0 : clock_now_ns();
@@ -189,14 +213,15 @@ static void sleep_on_batch(struct device *device, struct operation *task, uint64
     object_release(task);
 }
 
-static void sleep_until_changed(struct device *device, uint64_t deadline_ns)
+/* This thread will not be in the driver to retire tasks, so the monitor must do it. */
+static void sleep_until_any_end(struct device *device, uint64_t deadline_ns)
 {
     struct timespec deadline = clock_timespec(deadline_ns);
-    scheduler_watch(device);
+    scheduler_enable_monitor(device);
     if (deadline_ns == CLOCK_NEVER)
-        pthread_cond_wait(&device->changed, device_mutex(device));
+        pthread_cond_wait(&device->scheduler->operation_ended, device_mutex(device));
     else
-        pthread_cond_timedwait(&device->changed, device_mutex(device), &deadline);
+        pthread_cond_timedwait(&device->scheduler->operation_ended, device_mutex(device), &deadline);
 }
 
 bool scheduler_await(struct operation *operation, enum operation_state state, uint64_t deadline_ns)
@@ -206,40 +231,41 @@ bool scheduler_await(struct operation *operation, enum operation_state state, ui
         if (operation->state == OPERATION_STARTED && operation->batch)
             sleep_on_batch(device, operation, deadline_ns);
         else
-            sleep_until_changed(device, deadline_ns);
+            sleep_until_any_end(device, deadline_ns);
         if (operation->state < state && deadline_ns != CLOCK_NEVER && clock_now_ns() >= deadline_ns)
             return false;
     }
     return true;
 }
 
-static struct operation *oldest_under_way(const struct scheduler *scheduler)
+/* An operation that will end without any help from the application, or NULL. */
+static struct operation *oldest_running(const struct scheduler *scheduler)
 {
-    return scheduler->flight.first ? scheduler->flight.first : scheduler->copies.first;
+    return scheduler->in_flight.first ? scheduler->in_flight.first : scheduler->copies.first;
 }
 
 bool scheduler_await_progress(struct device *device)
 {
-    if (!oldest_under_way(&device->scheduler))
+    if (!oldest_running(device->scheduler))
         return false;
-    sleep_until_changed(device, CLOCK_NEVER);
+    sleep_until_any_end(device, CLOCK_NEVER);
     return true;
 }
 
 void scheduler_await_transfers(struct surface *surface)
 {
     while (surface->users.transfers)
-        sleep_until_changed(surface->object.device, CLOCK_NEVER);
+        sleep_until_any_end(surface->object.device, CLOCK_NEVER);
 }
 
 static void *run_monitor(void *argument)
 {
     struct device *device = argument;
-    struct scheduler *scheduler = &device->scheduler;
+    struct scheduler *scheduler = device->scheduler;
     device_relock(device);
     while (!scheduler->stopping) {
-        if (scheduler->watching && scheduler->flight.first)
-            sleep_on_batch(device, scheduler->flight.first, CLOCK_NEVER);
+        if (scheduler->monitor_enabled && scheduler->in_flight.first)
+            sleep_on_batch(device, scheduler->in_flight.first, CLOCK_NEVER);
         else
             pthread_cond_wait(&scheduler->monitor.wake, device_mutex(device));
     }
@@ -250,7 +276,7 @@ static void *run_monitor(void *argument)
 static void *run_copier(void *argument)
 {
     struct device *device = argument;
-    struct scheduler *scheduler = &device->scheduler;
+    struct scheduler *scheduler = device->scheduler;
     device_relock(device);
     while (!scheduler->stopping) {
         if (scheduler->copies.first) {
@@ -271,12 +297,12 @@ void scheduler_transfer(struct operation *operation, const struct transfer *tran
     if (operation->result)
         return;
     operation->started_ns = clock_now_ns();
-    for (const struct use *use = operation->uses; use; use = use->next)
+    for (const struct surface_use *use = operation->uses; use; use = use->next)
         use->surface->users.transfers++;
     device_unlock(device);
     bool done = transfer_run(transfer);
     device_relock(device);
-    for (const struct use *use = operation->uses; use; use = use->next)
+    for (const struct surface_use *use = operation->uses; use; use = use->next)
         use->surface->users.transfers--;
     if (!done) {
         operation_fail(operation);
@@ -286,7 +312,7 @@ void scheduler_transfer(struct operation *operation, const struct transfer *tran
     }
 }
 
-/* The application's signals are none of our threads' business. */
+/* The thread inherits a mask that blocks all signals, so that the application's handlers never run on it. */
 static bool start_worker(struct worker *worker, const char *name, void *(*run)(void *), struct device *device)
 {
     if (worker->started)
@@ -313,28 +339,39 @@ static void stop_worker(struct worker *worker, struct device *device)
     device_relock(device);
 }
 
-static void limit_backlog(struct device *device, const struct queue *queue)
+/* Back-pressure: a caller that enqueues faster than the GPU runs waits for the oldest operation, which bounds
+ * the memory that a queue holds. A queue that is wholly blocked, as behind a user event, is exempt, since the
+ * caller may be the one to unblock it. For the same reason the wait has a time limit, and is not repeated for
+ * an operation that has exceeded it. */
+static void throttle(struct device *device, const struct queue *queue)
 {
-    struct operation *oldest = oldest_under_way(&device->scheduler);
-    if (queue->unfinished <= MAX_BACKLOG + device->params.tasks_in_flight || !queue->unblocked || !oldest ||
-        oldest->delayed_caller)
+    struct operation *oldest = oldest_running(device->scheduler);
+    bool is_far_ahead = queue->unfinished > MAX_BACKLOG + device->params.tasks_in_flight;
+    if (!is_far_ahead || !queue->unblocked || !oldest || oldest->throttle_expired)
         return;
     object_retain(oldest);
-    oldest->delayed_caller = !scheduler_await(oldest, OPERATION_ENDED, deadline_after(MAX_DELAY_MS));
+    oldest->throttle_expired = !scheduler_await(oldest, OPERATION_ENDED, deadline_after(MAX_THROTTLE_MS));
     object_release(oldest);
+}
+
+static bool start_worker_for(const struct operation *operation)
+{
+    struct device *device = operation->object.device;
+    switch (operation->kind) {
+    case OPERATION_TASK:
+        return start_worker(&device->scheduler->monitor, "cmrt monitor", run_monitor, device);
+    case OPERATION_COPY: return start_worker(&device->scheduler->copier, "cmrt copier", run_copier, device);
+    default: return true;
+    }
 }
 
 bool scheduler_add(struct operation *operation, struct queue *queue, struct wait_list waits, cm_event **event)
 {
     struct device *device = operation->object.device;
-    struct scheduler *scheduler = &device->scheduler;
-    if ((operation->kind == OPERATION_TASK &&
-         !start_worker(&scheduler->monitor, "cmrt monitor", run_monitor, device)) ||
-        (operation->kind == OPERATION_COPY &&
-         !start_worker(&scheduler->copier, "cmrt copier", run_copier, device)) ||
-        !operation_link(operation, queue, waits, event))
+    struct scheduler *scheduler = device->scheduler;
+    if (!start_worker_for(operation) || !operation_link(operation, queue, waits, event))
         return false;
-    if (!operation->blockers)
+    if (!operation->predecessor_count)
         scheduler_unblock(operation);
     if (!queue)
         return true;
@@ -342,11 +379,14 @@ bool scheduler_add(struct operation *operation, struct queue *queue, struct wait
     scheduler->unfinished++;
     queue->unfinished++;
     advance(device);
+    /* The application may hand a shared surface to another driver as soon as this call returns. */
     if (operation->state < OPERATION_STARTED && uses_shared_memory(operation))
         scheduler_flush(device);
+    /* A waiting operation must start, and a failure must be logged, even if the application never calls
+     * again. */
     if (operation->state < OPERATION_STARTED || device->params.log)
-        scheduler_watch(device);
-    limit_backlog(device, queue);
+        scheduler_enable_monitor(device);
+    throttle(device, queue);
     return true;
 }
 
@@ -358,40 +398,60 @@ void scheduler_unmap(struct surface *surface)
     scheduler_complete(mapping);
 }
 
-void scheduler_let_go(struct surface *surface)
+void scheduler_surface_destroyed(struct surface *surface)
 {
     if (surface->users.mapping)
         scheduler_unmap(surface);
     if (surface->users.reader_count || surface->users.writer_count)
-        scheduler_watch(surface->object.device);
+        scheduler_enable_monitor(surface->object.device);
 }
 
-bool scheduler_init(struct scheduler *scheduler)
+static void init_monotonic_condition(pthread_cond_t *condition)
 {
+    pthread_condattr_t attributes;
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_init(condition, &attributes);
+    pthread_condattr_destroy(&attributes);
+}
+
+struct scheduler *scheduler_create(void)
+{
+    struct scheduler *scheduler = allocate(1, sizeof *scheduler);
+    if (!scheduler)
+        return NULL;
+    init_monotonic_condition(&scheduler->operation_ended);
     pthread_cond_init(&scheduler->monitor.wake, NULL);
     pthread_cond_init(&scheduler->copier.wake, NULL);
-    return trace_open(&scheduler->trace);
+    if (trace_open(&scheduler->trace))
+        return scheduler;
+    scheduler_destroy(scheduler);
+    return NULL;
 }
 
 void scheduler_stop(struct device *device)
 {
-    struct scheduler *scheduler = &device->scheduler;
+    struct scheduler *scheduler = device->scheduler;
     while (scheduler->unfinished)
-        sleep_until_changed(device, CLOCK_NEVER);
+        sleep_until_any_end(device, CLOCK_NEVER);
     scheduler->stopping = true;
     stop_worker(&scheduler->monitor, device);
     stop_worker(&scheduler->copier, device);
 }
 
-void scheduler_finish(struct scheduler *scheduler)
+void scheduler_destroy(struct scheduler *scheduler)
 {
-    for (struct operation *spare = scheduler->spares, *next; spare; spare = next) {
-        next = spare->next;
-        arena_free(&spare->arena);
-        free(spare);
+    if (!scheduler)
+        return;
+    for (struct operation *unused = scheduler->free_operations, *next; unused; unused = next) {
+        next = unused->next;
+        arena_free(&unused->arena);
+        free(unused);
     }
     arena_free(&scheduler->scratch);
     trace_close(scheduler->trace);
     pthread_cond_destroy(&scheduler->monitor.wake);
     pthread_cond_destroy(&scheduler->copier.wake);
+    pthread_cond_destroy(&scheduler->operation_ended);
+    free(scheduler);
 }

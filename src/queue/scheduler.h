@@ -1,13 +1,21 @@
-/* Runs a device's operations when nothing blocks them any more.
+/* The scheduler runs a device's operations (operation.h) once their dependencies allow it.
  *
- * The usual task costs no thread switch: the caller submits it, and whoever waits for it sleeps in the driver
- * and retires it. A monitor thread retires tasks only while something else hangs on them, and a second thread
- * makes the queued copies. The device is locked for every call here but the first two. */
+ * A ready task is submitted to the driver, and is then "in flight" until it is retired: its result and
+ * times are collected, and its successors are released. The usual task costs no thread switch, because the
+ * enqueueing thread submits it, and the thread that waits for it sleeps in the driver and retires it. Two
+ * threads, each started on first use, do the rest. The monitor retires tasks when something depends on
+ * them that no waiter would see to, such as a blocked operation or an event's descriptor. The copier runs
+ * the queued copies.
+ *
+ * Every function but scheduler_create() and scheduler_destroy() needs the device lock. Those that
+ * src/surface also calls are declared in surface_sync.h. */
 #pragma once
 
 #include "queue/operation.h"
+#include "queue/surface_sync.h"
 #include "util/clock.h"
 
+/* A FIFO, linked through the operations' `next`. `last` is valid only while `first` is set. */
 struct operation_list {
     struct operation *first, *last;
 };
@@ -19,62 +27,54 @@ struct worker {
 };
 
 struct scheduler {
-    struct operation_list ready;  /* tasks that wait for room in flight */
-    struct operation_list flight; /* tasks in the order in which the GPU runs them */
-    struct operation_list copies; /* ready to be made; the first may be under way */
-    uint32_t flight_count;
-    uint64_t unfinished; /* tasks and copies */
+    struct operation_list ready;     /* tasks that wait only for the limit on tasks in flight */
+    struct operation_list in_flight; /* submitted tasks, in the order in which the GPU runs them */
+    struct operation_list copies;    /* ready copies; the first may be running */
+    uint32_t in_flight_count;
+    uint64_t unfinished;            /* tasks and copies in any state before their end */
+    pthread_cond_t operation_ended; /* on the monotonic clock */
 
     struct worker monitor, copier;
-    bool watching; /* the monitor has work, until the device is next idle */
-    bool stopping;
+    bool monitor_enabled; /* until `unfinished` next falls to 0 */
+    bool stopping;        /* tells the two threads to exit */
 
-    struct operation *spares;
-    uint32_t spare_count;
-    struct arena scratch; /* of the enqueue that holds the lock */
-    struct trace *trace;
+    struct operation *free_operations; /* kept for reuse, with their arenas */
+    uint32_t free_count;
+    struct arena scratch; /* for the snapshot of the enqueue that holds the lock */
+    struct trace *trace;  /* NULL without CM_TRACE */
 };
 
-bool scheduler_init(struct scheduler *scheduler);
-void scheduler_finish(struct scheduler *scheduler);
+/* Fails with NULL. */
+struct scheduler *scheduler_create(void);
+/* Accepts NULL. A scheduler that has run anything must be stopped first. */
+void scheduler_destroy(struct scheduler *scheduler);
 
-/* Waits for all tasks and copies, and ends the threads. */
+/* Waits for all tasks and copies, and joins the threads. */
 void scheduler_stop(struct device *device);
 
-/* Links an operation as operation_link() does, and starts it if it can. It may unlock the device, to slow a
- * caller that is far ahead. */
+/* Links an operation as operation_link() does, and starts it if nothing blocks it. It may drop the lock, to
+ * throttle a caller that is far ahead of the GPU. */
 bool scheduler_add(struct operation *operation, struct queue *queue, struct wait_list waits,
                    cm_event **event);
 
-/* For the graph: the last of an operation's blockers has gone. */
+/* Makes an operation ready. The graph calls this when the last of its predecessors releases it. */
 void scheduler_unblock(struct operation *operation);
 
-/* Makes the transfer of a copy or an access whose turn it is, unlocked. */
+/* Runs the transfer of a ready copy or host access, with the lock dropped. A failure goes into the operation.
+ */
 void scheduler_transfer(struct operation *operation, const struct transfer *transfer);
 
-/* Ends an access or a user event, and starts what waited for it. */
+/* Ends an operation that is not a task, and submits the tasks that this makes ready. */
 void scheduler_complete(struct operation *operation);
 
-/* Hands the driver every task that it can take, however many are in flight: other drivers wait only for
- * those. */
-void scheduler_flush(struct device *device);
-
-/* Retires the tasks that have ended, without waiting. */
-void scheduler_poll(struct device *device);
-
-/* Sleeps, unlocked, until a retained operation has reached `state`. False if the deadline comes first. */
+/* Sleeps, with the lock dropped, until a retained operation has reached `state`. Returns false, and records
+ * no failure, if the deadline comes first. */
 bool scheduler_await(struct operation *operation, enum operation_state state, uint64_t deadline_ns);
 
-/* Sleeps until a task or copy ends. False at once when none is under way. */
-bool scheduler_await_progress(struct device *device);
-/* Sleeps until no thread is in the middle of a transfer to or from a retained surface. */
-void scheduler_await_transfers(struct surface *surface);
+/* Has the monitor retire tasks as they finish, until the device is next idle. */
+void scheduler_enable_monitor(struct device *device);
 
-/* Has tasks retired as they end, for the sake of someone who does not wait here. */
-void scheduler_watch(struct device *device);
-
-/* A surface has been destroyed: ends its mapping, and has it freed as soon as its users end. */
-void scheduler_let_go(struct surface *surface);
+/* Ends the host access of a mapped surface. */
 void scheduler_unmap(struct surface *surface);
 
 static inline uint64_t deadline_after(uint32_t timeout_ms)

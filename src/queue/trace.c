@@ -1,3 +1,6 @@
+/* Writes the trace: a JSON array of complete events ("ph":"X"). A process may be killed at any time, so
+ * the closing bracket is written after every entry, and the next entry overwrites it. All devices of a
+ * process share one file, under a mutex of its own. */
 #include "queue/trace.h"
 
 #include "util/variable.h"
@@ -6,12 +9,11 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Where it can, the file is kept whole JSON after every entry, by writing over its last bracket. */
 static const char ending[] = "\n]\n";
 
 struct trace {
     FILE *file;
-    unsigned devices;
+    unsigned devices; /* that have it open */
     bool has_entries;
     char *path; /* of the last file, which later devices add to */
 };
@@ -19,8 +21,8 @@ struct trace {
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static struct trace shared;
 
-/* The format allows a trace with no ending, which is what a pipe gets. */
-static void flush_whole(FILE *file)
+/* A pipe cannot seek, so it gets no closing bracket. The format allows that. */
+static void flush_with_ending(FILE *file)
 {
     if (ftell(file) >= 0) {
         fputs(ending, file);
@@ -31,17 +33,20 @@ static void flush_whole(FILE *file)
 
 static bool open_file(struct trace *trace, const char *path)
 {
-    if (trace->path && !strcmp(trace->path, path) && (trace->file = fopen(path, "r+e"))) {
+    bool continues_earlier_trace = trace->path && !strcmp(trace->path, path);
+    trace->file = continues_earlier_trace ? fopen(path, "r+e") : NULL;
+    if (trace->file) {
         fseek(trace->file, -(long)strlen(ending), SEEK_END);
         return true;
     }
-    if (!(trace->file = fopen(path, "we")))
+    trace->file = fopen(path, "we");
+    if (!trace->file)
         return refuse(CM_FILE_ERROR, "CM_TRACE: cannot write %s: %m", path);
     free(trace->path);
     trace->path = strdup(path);
     trace->has_entries = false;
     fputc('[', trace->file);
-    flush_whole(trace->file);
+    flush_with_ending(trace->file);
     return true;
 }
 
@@ -71,10 +76,12 @@ void trace_close(struct trace *trace)
 }
 
 /* A kernel's name may hold any bytes. */
-static void write_text(FILE *file, const char *text)
+static void write_json_text(FILE *file, const char *text)
 {
-    for (const unsigned char *c = (const unsigned char *)text; *c; c++)
-        fprintf(file, *c < ' ' || *c > '~' || *c == '"' || *c == '\\' ? "\\u%04x" : "%c", *c);
+    for (const unsigned char *c = (const unsigned char *)text; *c; c++) {
+        bool needs_escape = *c < ' ' || *c > '~' || *c == '"' || *c == '\\';
+        fprintf(file, needs_escape ? "\\u%04x" : "%c", *c);
+    }
 }
 
 static void write_name(FILE *file, const struct operation *operation)
@@ -84,11 +91,11 @@ static void write_name(FILE *file, const struct operation *operation)
         fputs(transfers[operation->transfer->kind], file);
     for (uint32_t i = 0; i < operation->record.kernel_count; i++) {
         fputs(i ? " + " : "", file);
-        write_text(file, operation->record.kernels[i].name);
+        write_json_text(file, operation->record.kernels[i].name);
     }
 }
 
-/* Integers, because the application's locale may have a decimal comma. */
+/* Printed as two integers, because the application's locale may have a decimal comma. */
 static void write_microseconds(FILE *file, const char *key, uint64_t ns)
 {
     fprintf(file, "\"%s\":%llu.%03u,", key, (unsigned long long)(ns / 1000), (unsigned)(ns % 1000));
@@ -110,6 +117,6 @@ void trace_operation(struct trace *trace, const struct operation *operation)
     write_microseconds(file, "queued_us", operation->started_ns - operation->enqueued_ns);
     fprintf(file, "\"result\":\"%s\"}}", cm_status_name(operation->result));
     trace->has_entries = true;
-    flush_whole(file);
+    flush_with_ending(file);
     pthread_mutex_unlock(&mutex);
 }

@@ -1,4 +1,5 @@
-/* With CM_TRACE=FILE, every task and copy is written there in Chrome's trace format, one row a queue. */
+/* Tracing. With CM_TRACE=FILE, every task and queued copy is written to that file when it ends, in the
+ * JSON trace event format that Perfetto and chrome://tracing read. Each queue appears as a thread. */
 #pragma once
 
 #include "queue/operation.h"

@@ -1,12 +1,14 @@
 #include "surface/dmabuf.h"
 
 #include "device/device.h"
+#include "queue/surface_sync.h"
 
 #include <ctype.h>
 #include <drm_fourcc.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>
+#include <va/va.h>
 #include <xf86drm.h>
 
 #define SHARED(ours, drm, va, class)                                             \
@@ -14,7 +16,7 @@
         CM_FORMAT_##ours, DRM_FORMAT_##drm, VA_FOURCC_##va, VA_RT_FORMAT_##class \
     }
 
-static const struct shared_format formats[] = {
+static const struct fourcc_format formats[] = {
     SHARED(NV12, NV12, NV12, YUV420),
     SHARED(P010, P010, P010, YUV420_10),
     SHARED(P016, P016, P016, YUV420_12),
@@ -47,7 +49,7 @@ static const struct shared_format formats[] = {
     {CM_FORMAT_RGBA16F, DRM_FORMAT_ABGR16161616F},
 };
 
-const struct shared_format *shared_format_of(enum cm_format format)
+const struct fourcc_format *fourcc_format_of(enum cm_format format)
 {
     for (size_t i = 0; i < ARRAY_SIZE(formats); i++)
         if (formats[i].format == format)
@@ -55,7 +57,7 @@ const struct shared_format *shared_format_of(enum cm_format format)
     return NULL;
 }
 
-static const struct shared_format *find_fourcc(uint32_t fourcc, bool is_va)
+static const struct fourcc_format *find_fourcc(uint32_t fourcc, bool is_va)
 {
     for (size_t i = 0; fourcc && i < ARRAY_SIZE(formats); i++)
         if ((is_va ? formats[i].va : formats[i].drm) == fourcc)
@@ -69,7 +71,7 @@ static const struct shared_format *find_fourcc(uint32_t fourcc, bool is_va)
     return NULL;
 }
 
-const struct shared_format *shared_format_from_va(uint32_t fourcc)
+const struct fourcc_format *fourcc_format_from_va(uint32_t fourcc)
 {
     return find_fourcc(fourcc, true);
 }
@@ -88,7 +90,7 @@ static bool check_modifier(uint64_t modifier)
 
 static bool lay_out_image(struct layout *layout, const struct cm_dmabuf *dmabuf)
 {
-    const struct shared_format *named = dmabuf->format ? NULL : find_fourcc(dmabuf->drm_format, false);
+    const struct fourcc_format *named = dmabuf->format ? NULL : find_fourcc(dmabuf->drm_format, false);
     if ((!dmabuf->format && !named) ||
         !layout_create(layout, cm_surface_params(.format = named ? named->format : dmabuf->format,
                                                  .width = dmabuf->width, .height = dmabuf->height,
@@ -122,7 +124,7 @@ static bool lay_out_buffer(struct layout *layout, const struct cm_dmabuf *dmabuf
     return true;
 }
 
-struct surface *surface_import(struct device *device, const struct cm_dmabuf *dmabuf, cm_surface **handle)
+struct surface *dmabuf_import(struct device *device, const struct cm_dmabuf *dmabuf, cm_surface **handle)
 {
     struct gem_bo *bo;
     struct error error;
@@ -141,14 +143,14 @@ struct surface *surface_import(struct device *device, const struct cm_dmabuf *dm
     return NULL;
 }
 
-bool surface_export(struct surface *surface, struct cm_dmabuf *dmabuf)
+bool dmabuf_export(struct surface *surface, struct cm_dmabuf *dmabuf)
 {
     const struct layout *layout = &surface->layout;
     if (surface->in_user_memory || layout->type == CM_SURFACE_3D)
         return refuse(CM_INVALID_ARG_VALUE, "a %s cannot be shared",
                       surface->in_user_memory ? "surface in user memory" : "3D surface");
 
-    const struct shared_format *named = shared_format_of(layout->format->id);
+    const struct fourcc_format *named = fourcc_format_of(layout->format->id);
     *dmabuf = (struct cm_dmabuf){.size = layout->width, .offsets = {layout->planes[0].offset}};
     if (layout->type == CM_SURFACE_2D) {
         *dmabuf = (struct cm_dmabuf){.format = layout->format->id,
@@ -183,14 +185,14 @@ cm_status cm_surface_import_dmabuf(cm_device *handle, const struct cm_dmabuf *gi
     struct cm_dmabuf dmabuf;
     return status_of(device && given(given_dmabuf, "the dma-buf") &&
                      given(surface, "the place for the surface") && params_read(&dmabuf, given_dmabuf) &&
-                     surface_import(device, &dmabuf, surface));
+                     dmabuf_import(device, &dmabuf, surface));
 }
 
 cm_status cm_surface_export_dmabuf(cm_surface *handle, struct cm_dmabuf *dmabuf)
 {
     LOCKED struct surface *surface = object_lock(handle, &surface_class);
     struct cm_dmabuf known;
-    if (!surface || !surface_export(surface->owner, &known))
+    if (!surface || !dmabuf_export(surface->owner, &known))
         return status_of(false);
     bool written = info_write(dmabuf, &known);
     if (!written)

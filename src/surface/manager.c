@@ -1,6 +1,7 @@
 #include "surface/manager.h"
 
 #include "device/device.h"
+#include "queue/surface_sync.h"
 
 #include <stdlib.h>
 

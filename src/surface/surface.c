@@ -1,6 +1,7 @@
 #include "surface/surface.h"
 
 #include "device/device.h"
+#include "queue/surface_sync.h"
 #include "surface/dmabuf.h"
 
 #include <stdlib.h>
@@ -21,7 +22,7 @@ static void close_surface(struct object *object)
     while (surface->next_alias)
         object_close(surface->next_alias);
     surface_drop_va_id(surface);
-    scheduler_let_go(surface);
+    scheduler_surface_destroyed(surface);
 }
 
 static void free_surface(struct object *object)

@@ -7,8 +7,8 @@
 
 /* The unfinished operations that use a surface. src/queue keeps this up to date. */
 struct surface_users {
-    struct use *writer;  /* the newest one that writes */
-    struct use *readers; /* those that only read, and came after it */
+    struct surface_use *writer;  /* the newest one that writes */
+    struct surface_use *readers; /* those that only read, and came after it */
     uint32_t reader_count, writer_count;
     uint32_t in_flight; /* tasks that the driver has */
     uint32_t transfers; /* that the host is making now, with the device unlocked */
@@ -41,7 +41,7 @@ extern const struct object_class surface_class;
 
 /* Makes a surface of memory that was allocated elsewhere, such as an imported frame, in a layout that has
  * passed layout_check(). It takes over the reference to `bo`, also on failure, and may unlock the device to
- * wait for room. The result belongs to `*handle`; NULL after refusing. */
+ * wait for room. The result belongs to `*handle`. Fails with NULL. */
 struct surface *surface_adopt(struct device *device, const struct layout *layout, struct gem_bo *bo,
                               cm_surface **handle);
 

@@ -1,5 +1,6 @@
 /* Surfaces from and to VA-API. */
 #include "device/device.h"
+#include "device/va_display.h"
 #include "surface/dmabuf.h"
 
 #include <sys/stat.h>
@@ -15,7 +16,7 @@ static bool is_same_file(int one_fd, int other_fd)
 
 static bool read_descriptor(const VADRMPRIMESurfaceDescriptor *frame, struct cm_dmabuf *dmabuf)
 {
-    const struct shared_format *named = shared_format_from_va(frame->fourcc);
+    const struct fourcc_format *named = fourcc_format_from_va(frame->fourcc);
     if (!named)
         return false;
     const struct format *format = format_get(named->format);
@@ -40,7 +41,7 @@ static bool read_descriptor(const VADRMPRIMESurfaceDescriptor *frame, struct cm_
 
 /* The caller closes `dmabuf->fd`. Separate layers are the one form that every driver gives for every format.
  */
-static bool describe(const struct display *display, VASurfaceID id, struct cm_dmabuf *dmabuf)
+static bool describe(const struct va_display *display, VASurfaceID id, struct cm_dmabuf *dmabuf)
 {
     VADRMPRIMESurfaceDescriptor frame;
     VAStatus status = display->vaExportSurfaceHandle(
@@ -59,7 +60,7 @@ static bool describe(const struct display *display, VASurfaceID id, struct cm_dm
 /* Nothing is remembered by id, because a driver reuses the id of a destroyed surface at once. */
 static bool import(struct device *device, VADisplay origin, VASurfaceID id, cm_surface **handle)
 {
-    const struct display *display = device->display;
+    const struct va_display *display = device->display;
     if (!display || (origin && origin != display->handle))
         return refuse(CM_INVALID_LIBVA_SURFACE,
                       "it belongs to another display than the device's: create the device with "
@@ -67,7 +68,7 @@ static bool import(struct device *device, VADisplay origin, VASurfaceID id, cm_s
     struct cm_dmabuf dmabuf;
     if (!describe(display, id, &dmabuf))
         return false;
-    struct surface *surface = surface_import(device, &dmabuf, handle);
+    struct surface *surface = dmabuf_import(device, &dmabuf, handle);
     close(dmabuf.fd);
     if (surface) {
         surface->va_kind = VA_ID_BORROWED;
@@ -83,7 +84,7 @@ cm_status cm_surface_import_va(cm_device *handle, void *va_display, uint32_t id,
                      (import(device, va_display, id, surface) || refuse_within("VA surface %u", id)));
 }
 
-static VAStatus create_in(const struct display *display, const struct shared_format *named,
+static VAStatus create_in(const struct va_display *display, const struct fourcc_format *named,
                           const struct cm_dmabuf *dmabuf, VASurfaceID *id)
 {
     VADRMPRIMESurfaceDescriptor frame = {
@@ -117,7 +118,7 @@ static VAStatus create_in(const struct display *display, const struct shared_for
 }
 
 /* A driver may report success and allocate memory of its own, or choose a layout of its own. */
-static bool check_adopted(const struct display *display, VASurfaceID id, const struct cm_dmabuf *ours)
+static bool check_adopted(const struct va_display *display, VASurfaceID id, const struct cm_dmabuf *ours)
 {
     struct cm_dmabuf theirs;
     if (!describe(display, id, &theirs))
@@ -133,13 +134,13 @@ static bool check_adopted(const struct display *display, VASurfaceID id, const s
 
 static bool create_id(struct surface *surface)
 {
-    const struct shared_format *named = shared_format_of(surface->layout.format->id);
+    const struct fourcc_format *named = fourcc_format_of(surface->layout.format->id);
     if (surface->layout.type != CM_SURFACE_2D || !named || !named->va)
         return refuse(CM_VA_SURFACE_NOT_SUPPORTED, "VA-API has only 2D surfaces, and none of the format %s",
                       surface->layout.format->name);
-    const struct display *display = display_of(surface->object.device);
+    const struct va_display *display = va_display_get(surface->object.device);
     struct cm_dmabuf dmabuf;
-    if (!display || !surface_export(surface, &dmabuf))
+    if (!display || !dmabuf_export(surface, &dmabuf))
         return false;
     /* The export may have unlocked the device. */
     if (surface->va_kind || surface->destroyed) {
@@ -170,7 +171,7 @@ cm_status cm_surface_export_va(cm_surface *handle, uint32_t *id)
 
 void surface_drop_va_id(struct surface *surface)
 {
-    const struct display *display = surface->object.device->display;
+    const struct va_display *display = surface->object.device->display;
     if (surface->va_kind == VA_ID_OWNED)
         display->vaDestroySurfaces(display->handle, &surface->va_id, 1);
     surface->va_kind = VA_ID_NONE;

@@ -4,7 +4,7 @@
 #include "cm_rt.h"
 #include "isa_loader/program.h"
 
-/* The result has code for `gen`; NULL after refusing. The caller frees `*build_log`, which may be set either
+/* The result has code for `gen`. Fails with NULL. The caller frees `*build_log`, which may be set either
  * way. */
 struct isa_program *binary_obtain(const struct cm_program_params *params, const struct gen_info *gen,
                                   char **build_log);

@@ -57,11 +57,12 @@ static struct hal_binding describe_plane(const struct surface *surface, uint32_t
     return binding;
 }
 
-static bool record_plane(struct binder *binder, const struct layout *view, uint32_t index, uint32_t binding)
+static bool record_plane(struct bindings *bindings, const struct layout *view, uint32_t index,
+                         uint32_t binding)
 {
     const struct cm_plane *plane = &view->planes[index];
     struct binding_record record = {
-        binder->record->bindings,
+        bindings->record->bindings,
         binding,
         {.type = view->type,
          .format = view->format->id,
@@ -74,19 +75,19 @@ static bool record_plane(struct binder *binder, const struct layout *view, uint3
          .slice_pitch = (size_t)view->slice_rows * plane->pitch,
          .offset = plane->offset},
     };
-    return (binder->record->bindings = arena_copy(binder->snapshot->records, &record, 1, sizeof record));
+    return (bindings->record->bindings = arena_copy(bindings->snapshot->records, &record, 1, sizeof record));
 }
 
-static bool are_free(const struct binder *binder, uint32_t first, uint32_t count)
+static bool are_free(const struct bindings *bindings, uint32_t first, uint32_t count)
 {
     for (uint32_t i = first; i < first + count; i++)
-        if (i >= HAL_MAX_BINDINGS || binder->taken[i / 64] >> i % 64 & 1)
+        if (i >= HAL_MAX_BINDINGS || bindings->taken[i / 64] >> i % 64 & 1)
             return false;
     return true;
 }
 
 /* Some layouts that blocks can reach have no surface state for the sampler. */
-static bool check_image(const struct binder *binder, const struct layout *view, const struct isa_arg *arg)
+static bool check_image(const struct bindings *bindings, const struct layout *view, const struct isa_arg *arg)
 {
     const struct cm_plane *planes = view->planes;
     enum isa_image_shape shape = arg ? arg->image_shape : ISA_IMAGE_2D;
@@ -99,207 +100,207 @@ static bool check_image(const struct binder *binder, const struct layout *view, 
     if ((shape == ISA_IMAGE_1D || shape == ISA_IMAGE_1D_ARRAY) && view->tiling != GEN_TILING_LINEAR)
         return refuse(CM_INVALID_ARG_VALUE, "a 1D image cannot be tiled");
     return shape != ISA_IMAGE_1D_ARRAY ||
-           (binder->snapshot->device->info->gen->ver > 8 &&
+           (bindings->snapshot->device->info->gen->ver > 8 &&
             planes[0].pitch % (4 * view->format->planes[0].pixel_bytes) == 0) ||
            refuse(CM_FEATURE_NOT_SUPPORTED_BY_HARDWARE,
                   "a 1D array needs Gen9 or later, and a pitch that is a multiple of 4 pixels");
 }
 
 /* `arg` is the OpenCL argument that it is for, or NULL. */
-static bool bind_at(struct binder *binder, uint32_t first, struct surface *surface, const struct isa_arg *arg,
-                    bool write)
+static bool bind_at(struct bindings *bindings, uint32_t first, struct surface *surface,
+                    const struct isa_arg *arg, bool write)
 {
     bool sampled = arg ? !arg->media_block : surface->view_params.sampled;
     uint32_t count = entries_of(surface, sampled);
     if (arg && count > 1)
         return refuse(CM_SURFACE_FORMAT_NOT_SUPPORTED, "an image cannot be %s; pass a view of each plane",
                       surface->view.format->name);
-    if (sampled && !check_image(binder, &surface->view, arg))
+    if (sampled && !check_image(bindings, &surface->view, arg))
         return false;
-    if (!are_free(binder, first, count))
+    if (!are_free(bindings, first, count))
         return refuse(CM_KERNELPAYLOAD_SURFACE_INVALID_BTINDEX, "binding %u is taken, or outside the table",
                       first);
     for (uint32_t plane = 0, index = first; plane < count; plane++, index++) {
-        struct hal_binding *binding = &binder->bindings[binder->binding_count];
+        struct hal_binding *binding = &bindings->entries[bindings->binding_count];
         *binding = describe_plane(surface, plane, sampled, arg ? arg->image_shape : ISA_IMAGE_2D);
         binding->index = index;
         binding->write = write;
-        binder->surfaces[binder->binding_count++] = surface;
-        binder->taken[index / 64] |= UINT64_C(1) << index % 64;
-        if (!record_plane(binder, &surface->view, plane, index))
+        bindings->surfaces[bindings->binding_count++] = surface;
+        bindings->taken[index / 64] |= UINT64_C(1) << index % 64;
+        if (!record_plane(bindings, &surface->view, plane, index))
             return false;
     }
-    return snapshot_use(binder->snapshot, surface, write);
+    return snapshot_use(bindings->snapshot, surface, write);
 }
 
 /* Another argument may write what the first only reads. */
-static bool bind_again(struct binder *binder, uint32_t entry, struct surface *surface, bool write)
+static bool bind_again(struct bindings *bindings, uint32_t entry, struct surface *surface, bool write)
 {
-    if (!write || binder->bindings[entry].write)
+    if (!write || bindings->entries[entry].write)
         return true;
-    for (; entry < binder->binding_count && binder->surfaces[entry] == surface; entry++)
-        binder->bindings[entry].write = true;
-    return snapshot_use(binder->snapshot, surface, true);
+    for (; entry < bindings->binding_count && bindings->surfaces[entry] == surface; entry++)
+        bindings->entries[entry].write = true;
+    return snapshot_use(bindings->snapshot, surface, true);
 }
 
-bool binder_place_surface(struct binder *binder, const cm_surface *handle, bool write, uint32_t *index)
+bool bindings_assign_surface(struct bindings *bindings, const cm_surface *handle, bool write, uint32_t *index)
 {
     *index = 0;
-    struct surface *surface = handle ? object_find(binder->snapshot->device, handle, &surface_class) : NULL;
+    struct surface *surface = handle ? object_find(bindings->snapshot->device, handle, &surface_class) : NULL;
     if (!surface)
         return !handle;
-    for (uint32_t i = 0; i < binder->binding_count; i++)
-        if (binder->surfaces[i] == surface) {
-            *index = binder->bindings[i].index;
-            return bind_again(binder, i, surface, write);
+    for (uint32_t i = 0; i < bindings->binding_count; i++)
+        if (bindings->surfaces[i] == surface) {
+            *index = bindings->entries[i].index;
+            return bind_again(bindings, i, surface, write);
         }
 
-    uint32_t count = entries_of(surface, surface->view_params.sampled), first = binder->next_binding;
-    while (first < BINDING_END && !are_free(binder, first, count))
+    uint32_t count = entries_of(surface, surface->view_params.sampled), first = bindings->next_binding;
+    while (first < BINDING_END && !are_free(bindings, first, count))
         first++;
     if (first + count > BINDING_END)
         return refuse(CM_EXCEED_SURFACE_AMOUNT, "a kernel can have at most %u surfaces, counting each plane",
-                      BINDING_END - first_binding(binder->snapshot->device->info->gen));
-    if (first == binder->next_binding)
-        binder->next_binding += count;
+                      BINDING_END - first_binding(bindings->snapshot->device->info->gen));
+    if (first == bindings->next_binding)
+        bindings->next_binding += count;
     *index = first;
-    return bind_at(binder, first, surface, NULL, write);
+    return bind_at(bindings, first, surface, NULL, write);
 }
 
-bool binder_bind_sampler(struct binder *binder, uint32_t index, const struct hal_sampler *sampler)
+bool bindings_bind_sampler(struct bindings *bindings, uint32_t index, const struct hal_sampler *sampler)
 {
     if (index >= HAL_MAX_SAMPLERS)
         return refuse(CM_EXCEED_SAMPLER_AMOUNT, "a kernel can have at most %d samplers", HAL_MAX_SAMPLERS);
-    if (!binder->sampler_mask)
-        memset(binder->samplers, 0, sizeof binder->samplers);
-    binder->samplers[index] = *sampler;
-    binder->sampler_mask |= 1u << index;
+    if (!bindings->sampler_mask)
+        memset(bindings->samplers, 0, sizeof bindings->samplers);
+    bindings->samplers[index] = *sampler;
+    bindings->sampler_mask |= 1u << index;
     return true;
 }
 
-bool binder_place_sampler(struct binder *binder, const struct hal_sampler *sampler, uint32_t *index)
+bool bindings_assign_sampler(struct bindings *bindings, const struct hal_sampler *sampler, uint32_t *index)
 {
     for (*index = 0; *index < HAL_MAX_SAMPLERS; ++*index)
-        if (binder->sampler_mask >> *index & 1 && sampler_equal(&binder->samplers[*index], sampler))
+        if (bindings->sampler_mask >> *index & 1 && sampler_equal(&bindings->samplers[*index], sampler))
             return true;
-    *index = __builtin_ctz(~binder->sampler_mask);
-    return binder_bind_sampler(binder, *index, sampler);
+    *index = __builtin_ctz(~bindings->sampler_mask);
+    return bindings_bind_sampler(bindings, *index, sampler);
 }
 
-static void add_buffer(struct binder *binder, struct gem_bo *bo, bool write)
+static void add_buffer(struct bindings *bindings, struct gem_bo *bo, bool write)
 {
-    binder->buffers[binder->buffer_count++] = (struct hal_buffer){bo, write};
+    bindings->buffers[bindings->buffer_count++] = (struct hal_buffer){bo, write};
 }
 
-static bool add_addressed(struct binder *binder, struct surface *surface, bool write)
+static bool add_addressed(struct bindings *bindings, struct surface *surface, bool write)
 {
-    add_buffer(binder, surface->owner->bo, write);
-    return snapshot_use(binder->snapshot, surface, write);
+    add_buffer(bindings, surface->owner->bo, write);
+    return snapshot_use(bindings->snapshot, surface, write);
 }
 
-bool binder_bind_argument(struct binder *binder, const struct isa_arg *arg, struct surface *surface,
-                          bool write)
+bool bindings_bind_argument(struct bindings *bindings, const struct isa_arg *arg, struct surface *surface,
+                            bool write)
 {
     if (arg->fixed_index == ISA_NO_INDEX)
-        return add_addressed(binder, surface, write);
-    return bind_at(binder, arg->fixed_index, surface, arg, write);
+        return add_addressed(bindings, surface, write);
+    return bind_at(bindings, arg->fixed_index, surface, arg, write);
 }
 
-static bool begin_opencl(struct binder *binder)
+static bool begin_opencl(struct bindings *bindings)
 {
-    const struct kernel *kernel = binder->kernel;
+    const struct kernel *kernel = bindings->kernel;
     const struct program *program = kernel->program;
     size_t most = program->isa->segment_count + kernel->isa->arg_count + 2;
-    if (!(binder->buffers = arena_take(binder->snapshot->scratch, most, sizeof *binder->buffers)))
+    if (!(bindings->buffers = arena_take(bindings->snapshot->scratch, most, sizeof *bindings->buffers)))
         return false;
     for (uint32_t i = 0; i < program->isa->segment_count; i++)
-        add_buffer(binder, program->segments[i], program->isa->segments[i].kind == ISA_SEGMENT_GLOBAL);
+        add_buffer(bindings, program->segments[i], program->isa->segments[i].kind == ISA_SEGMENT_GLOBAL);
     if (kernel->entry->private_memory)
-        add_buffer(binder, kernel->entry->private_memory, true);
+        add_buffer(bindings, kernel->entry->private_memory, true);
     for (uint32_t i = 0; i < kernel->isa->sampler_count; i++) {
         struct cm_sampler_params constant = sampler_describe_constant(&kernel->isa->samplers[i]);
         struct hal_sampler state = sampler_state(&constant);
-        if (!binder_bind_sampler(binder, kernel->isa->samplers[i].index, &state))
+        if (!bindings_bind_sampler(bindings, kernel->isa->samplers[i].index, &state))
             return false;
     }
     return !program->print_buffer || !isa_kernel_find_field(kernel->isa, ISA_FIELD_PRINTF_ADDRESS) ||
-           add_addressed(binder, program->print_buffer, true);
+           add_addressed(bindings, program->print_buffer, true);
 }
 
-static bool bind_handle_at(struct binder *binder, uint32_t index, const cm_surface *handle)
+static bool bind_handle_at(struct bindings *bindings, uint32_t index, const cm_surface *handle)
 {
-    struct surface *surface = object_find(binder->snapshot->device, handle, &surface_class);
-    return surface && bind_at(binder, index, surface, NULL, true);
+    struct surface *surface = object_find(bindings->snapshot->device, handle, &surface_class);
+    return surface && bind_at(bindings, index, surface, NULL, true);
 }
 
-static bool begin_cm(struct binder *binder)
+static bool begin_cm(struct bindings *bindings)
 {
-    const struct kernel *kernel = binder->kernel;
-    struct device *device = binder->snapshot->device;
+    const struct kernel *kernel = bindings->kernel;
+    struct device *device = bindings->snapshot->device;
     const struct gen_info *gen = device->info->gen;
     for (uint32_t i = 0; i < STATIC_BUFFER_COUNT; i++)
         if (kernel->static_buffers[i] &&
-            !bind_handle_at(binder, static_buffer_binding(gen, i), kernel->static_buffers[i]))
+            !bind_handle_at(bindings, static_buffer_binding(gen, i), kernel->static_buffers[i]))
             return refuse_within("static buffer %u", i);
     if (device->print_buffer && !kernel->static_buffers[PRINT_STATIC_BUFFER] &&
-        !bind_at(binder, static_buffer_binding(gen, PRINT_STATIC_BUFFER), device->print_buffer, NULL, true))
+        !bind_at(bindings, static_buffer_binding(gen, PRINT_STATIC_BUFFER), device->print_buffer, NULL, true))
         return false;
 
     const struct fixed_bindings *fixed = kernel->fixed;
     for (uint32_t i = 0; fixed && i < BINDING_END; i++)
-        if (fixed->surfaces[i] && !bind_handle_at(binder, i, fixed->surfaces[i]))
+        if (fixed->surfaces[i] && !bind_handle_at(bindings, i, fixed->surfaces[i]))
             return refuse_within("the surface at binding %u", i);
     if (fixed) {
-        binder->sampler_mask = fixed->sampler_mask;
-        memcpy(binder->samplers, fixed->samplers, sizeof binder->samplers);
+        bindings->sampler_mask = fixed->sampler_mask;
+        memcpy(bindings->samplers, fixed->samplers, sizeof bindings->samplers);
     }
     return true;
 }
 
-bool binder_begin(struct binder *binder, struct snapshot *snapshot, const struct kernel *kernel,
-                  struct kernel_record *record)
+bool bindings_begin(struct bindings *bindings, struct snapshot *snapshot, const struct kernel *kernel,
+                    struct kernel_record *record)
 {
-    binder->snapshot = snapshot;
-    binder->kernel = kernel;
-    binder->record = record;
-    binder->binding_count = binder->sampler_mask = binder->buffer_count = 0;
-    binder->next_binding = first_binding(snapshot->device->info->gen);
-    binder->buffers = NULL;
-    memset(binder->taken, 0, sizeof binder->taken);
-    return (kernel_is_opencl(kernel) ? begin_opencl(binder) : begin_cm(binder)) ||
+    bindings->snapshot = snapshot;
+    bindings->kernel = kernel;
+    bindings->record = record;
+    bindings->binding_count = bindings->sampler_mask = bindings->buffer_count = 0;
+    bindings->next_binding = first_binding(snapshot->device->info->gen);
+    bindings->buffers = NULL;
+    memset(bindings->taken, 0, sizeof bindings->taken);
+    return (kernel_is_opencl(kernel) ? begin_opencl(bindings) : begin_cm(bindings)) ||
            refuse_within("kernel %s", kernel->isa->name);
 }
 
 /* Lets the checker's reports say which argument of a CM kernel is behind a binding. */
-static void name_bindings(const struct binder *binder)
+static void name_bindings(const struct bindings *bindings)
 {
-    const struct kernel *kernel = binder->kernel;
+    const struct kernel *kernel = bindings->kernel;
     char numbers[ISA_MAX_ARGS][sizeof "4294967295"];
     const char *names[HAL_MAX_BINDINGS] = {0};
     for (uint32_t i = 0; i < kernel->isa->arg_count; i++) {
         const struct argument *argument = &kernel->args[i];
         snprintf(numbers[i], sizeof numbers[i], "%u", i);
-        for (uint32_t entry = 0; arg_is_surface(&kernel->isa->args[i]) && entry < binder->binding_count;
+        for (uint32_t entry = 0; arg_is_surface(&kernel->isa->args[i]) && entry < bindings->binding_count;
              entry++)
             for (size_t at = 0; at < argument->size; at += sizeof(void *))
-                if (!memcmp(kernel->values + argument->offset + at, &binder->surfaces[entry]->object.handle,
+                if (!memcmp(kernel->values + argument->offset + at, &bindings->surfaces[entry]->object.handle,
                             sizeof(void *)))
-                    names[binder->bindings[entry].index] = numbers[i];
+                    names[bindings->entries[entry].index] = numbers[i];
     }
     hal_code_describe(kernel->entry->code, names, HAL_MAX_BINDINGS, NULL, 0);
 }
 
-bool binder_end(struct binder *binder, struct hal_kernel *out)
+bool bindings_end(struct bindings *bindings, struct hal_kernel *out)
 {
-    struct arena *scratch = binder->snapshot->scratch;
-    if (binder->snapshot->device->info->check && !kernel_is_opencl(binder->kernel))
-        name_bindings(binder);
-    out->buffers = binder->buffers;
-    out->buffer_count = binder->buffer_count;
-    out->binding_count = binder->binding_count;
-    out->sampler_count = binder->sampler_mask ? 32 - __builtin_clz(binder->sampler_mask) : 0;
+    struct arena *scratch = bindings->snapshot->scratch;
+    if (bindings->snapshot->device->info->check && !kernel_is_opencl(bindings->kernel))
+        name_bindings(bindings);
+    out->buffers = bindings->buffers;
+    out->buffer_count = bindings->buffer_count;
+    out->binding_count = bindings->binding_count;
+    out->sampler_count = bindings->sampler_mask ? 32 - __builtin_clz(bindings->sampler_mask) : 0;
     return (out->bindings =
-                arena_copy(scratch, binder->bindings, out->binding_count, sizeof *out->bindings)) &&
-           (!out->sampler_count || (out->samplers = arena_copy(scratch, binder->samplers, out->sampler_count,
-                                                               sizeof *out->samplers)));
+                arena_copy(scratch, bindings->entries, out->binding_count, sizeof *out->bindings)) &&
+           (!out->sampler_count || (out->samplers = arena_copy(scratch, bindings->samplers,
+                                                               out->sampler_count, sizeof *out->samplers)));
 }

@@ -5,14 +5,14 @@
 #include "task/snapshot.h"
 
 /* Large, and so left uninitialised beyond the counts. */
-struct binder {
+struct bindings {
     struct snapshot *snapshot;
     const struct kernel *kernel;
     struct kernel_record *record;
 
     uint32_t binding_count, next_binding;
     uint64_t taken[HAL_MAX_BINDINGS / 64];
-    struct hal_binding bindings[HAL_MAX_BINDINGS];
+    struct hal_binding entries[HAL_MAX_BINDINGS];
     const struct surface *surfaces[HAL_MAX_BINDINGS]; /* behind each of those */
 
     uint32_t sampler_mask;
@@ -24,15 +24,16 @@ struct binder {
 
 /* Begins with all that does not come from arguments: static buffers, fixed bindings, constant samplers and
  * the program's memory. */
-bool binder_begin(struct binder *binder, struct snapshot *snapshot, const struct kernel *kernel,
-                  struct kernel_record *record);
-bool binder_end(struct binder *binder, struct hal_kernel *out);
+bool bindings_begin(struct bindings *bindings, struct snapshot *snapshot, const struct kernel *kernel,
+                    struct kernel_record *record);
+bool bindings_end(struct bindings *bindings, struct hal_kernel *out);
 
 /* For CM kernels: binds it unless it is bound already, and gives its index. A NULL surface has index 0. */
-bool binder_place_surface(struct binder *binder, const cm_surface *handle, bool write, uint32_t *index);
-bool binder_place_sampler(struct binder *binder, const struct hal_sampler *sampler, uint32_t *index);
+bool bindings_assign_surface(struct bindings *bindings, const cm_surface *handle, bool write,
+                             uint32_t *index);
+bool bindings_assign_sampler(struct bindings *bindings, const struct hal_sampler *sampler, uint32_t *index);
 
 /* For OpenCL kernels, whose code has chosen the indexes. */
-bool binder_bind_argument(struct binder *binder, const struct isa_arg *arg, struct surface *surface,
-                          bool write);
-bool binder_bind_sampler(struct binder *binder, uint32_t index, const struct hal_sampler *sampler);
+bool bindings_bind_argument(struct bindings *bindings, const struct isa_arg *arg, struct surface *surface,
+                            bool write);
+bool bindings_bind_sampler(struct bindings *bindings, uint32_t index, const struct hal_sampler *sampler);

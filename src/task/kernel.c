@@ -36,7 +36,7 @@ static bool check_limits(const struct program *program, const struct isa_kernel 
                   isa->name, code_bytes, MAX_KERNEL_CODE_BYTES);
 }
 
-/* Has one reference. NULL after refusing. */
+/* Has one reference. Fails with NULL. */
 static struct kernel *kernel_new(struct program *program, const struct isa_kernel *isa)
 {
     const struct program_entry *entry = check_limits(program, isa) ? program_prepare(program, isa) : NULL;

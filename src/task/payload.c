@@ -17,7 +17,7 @@ struct payload {
         const struct surface *surface;
         uint32_t local_offset;
     } resolved[ISA_MAX_ARGS];
-    struct binder binder;
+    struct bindings bindings;
 };
 
 static bool resolve_surface(struct payload *payload, uint32_t index, const uint8_t *stored)
@@ -29,8 +29,8 @@ static bool resolve_surface(struct payload *payload, uint32_t index, const uint8
     payload->resolved[index].surface = surface;
     if (!surface)
         return !handle;
-    return binder_bind_argument(&payload->binder, &kernel->isa->args[index], surface,
-                                !kernel->args[index].read_only);
+    return bindings_bind_argument(&payload->bindings, &kernel->isa->args[index], surface,
+                                  !kernel->args[index].read_only);
 }
 
 /* OpenCL has one address mode for all directions. */
@@ -40,7 +40,7 @@ static bool resolve_sampler(struct payload *payload, const struct isa_arg *arg, 
     memcpy(&state, stored, sizeof state);
     state.address[1] = state.address[2] = state.address[0];
     return arg->fixed_index == ISA_NO_INDEX ||
-           binder_bind_sampler(&payload->binder, arg->fixed_index, &state);
+           bindings_bind_sampler(&payload->bindings, arg->fixed_index, &state);
 }
 
 /* Offsets count from the end of the kernel's own local memory. */
@@ -118,8 +118,9 @@ static bool write_indexes(struct payload *payload, const struct isa_field *field
         size_t size = argument->size / argument->count;
         memcpy(&element, stored + i * size, size);
         uint32_t index;
-        if (surfaces ? !binder_place_surface(&payload->binder, element.surface, !argument->read_only, &index)
-                     : !binder_place_sampler(&payload->binder, &element.sampler, &index))
+        if (surfaces
+                ? !bindings_assign_surface(&payload->bindings, element.surface, !argument->read_only, &index)
+                : !bindings_assign_sampler(&payload->bindings, &element.sampler, &index))
             return false;
         memcpy(to + i * sizeof index, &index, sizeof index);
     }
@@ -150,7 +151,7 @@ static bool write_for_threads(struct payload *payload, const struct isa_field *f
 {
     const struct kernel *kernel = payload->kernel;
     const struct argument *argument = &kernel->args[field->arg];
-    struct arena *scratch = payload->binder.snapshot->scratch;
+    struct arena *scratch = payload->bindings.snapshot->scratch;
     if (!payload->thread_args &&
         !(payload->thread_args = arena_take(scratch, kernel->isa->field_count, sizeof *payload->thread_args)))
         return false;
@@ -176,7 +177,7 @@ static void write_implicit(struct payload *payload, const struct isa_field *fiel
 {
     const struct cm_space_params *extent = payload->extent;
     const struct kernel *kernel = payload->kernel;
-    const uint32_t *global_size = payload->binder.record->global_size;
+    const uint32_t *global_size = payload->bindings.record->global_size;
     struct hal_kernel *out = payload->out;
     switch (field->kind) {
     case ISA_FIELD_GROUP_SIZE: write_bytes(field, to, extent->group_size, sizeof extent->group_size); break;
@@ -202,7 +203,7 @@ static bool write_fields(struct payload *payload)
     const struct isa_kernel *isa = kernel->isa;
     struct hal_kernel *out = payload->out;
     out->payload_bytes = isa->payload_end - isa->payload_start;
-    uint8_t *image = arena_take(payload->binder.snapshot->scratch, out->payload_bytes, 1);
+    uint8_t *image = arena_take(payload->bindings.snapshot->scratch, out->payload_bytes, 1);
     if (!image)
         return false;
     for (const struct isa_field *field = isa->fields; field < isa->fields + isa->field_count; field++) {
@@ -236,11 +237,11 @@ bool payload_build(struct snapshot *snapshot, const struct kernel *kernel,
     payload.extent = extent;
     payload.out = out;
     payload.thread_args = NULL;
-    if (!binder_begin(&payload.binder, snapshot, kernel, record) ||
+    if (!bindings_begin(&payload.bindings, snapshot, kernel, record) ||
         (kernel_is_opencl(kernel) && !resolve_opencl_arguments(&payload)) || !write_fields(&payload))
         return false;
     if (out->local_bytes > HAL_MAX_LOCAL_BYTES)
         return refuse(CM_EXCEED_MAX_SLM_SIZE, "kernel %s needs %u bytes of local memory; the limit is %d",
                       isa->name, out->local_bytes, HAL_MAX_LOCAL_BYTES);
-    return binder_end(&payload.binder, out);
+    return bindings_end(&payload.bindings, out);
 }

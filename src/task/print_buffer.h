@@ -13,7 +13,7 @@ struct print_layout {
 
 extern const struct print_layout print_layout_cm, print_layout_opencl;
 
-/* Has one reference. NULL after refusing. */
+/* Has one reference. Fails with NULL. */
 struct surface *print_buffer_create(struct device *device, const struct print_layout *layout, size_t size);
 
 /* Writes out the text in a buffer's memory, and empties it. */

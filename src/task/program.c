@@ -27,7 +27,7 @@ static void free_program(struct object *object)
 
 const struct object_class program_class = {"program", .free = free_program};
 
-/* A copy of the blob with the segments' addresses in place, which the caller frees. NULL after refusing. */
+/* A copy of the blob with the segments' addresses in place, which the caller frees. Fails with NULL. */
 static uint8_t *relocate(const struct program *program, const struct isa_blob *blob)
 {
     uint8_t *bytes = allocate(blob->size, 1);

@@ -19,11 +19,11 @@ struct program {
     struct gem_bo **segments;      /* one for each of isa->segments */
 
     struct surface *print_buffer; /* once a kernel that prints has been created */
-    bool has_printed;             /* it is in its device's list, which retains it */
+    bool awaits_flush;            /* it is in its device's list, which retains it */
     struct program *next_printing;
 };
 
 extern const struct object_class program_class;
 
-/* Readies one of the program's kernels to be run. NULL after refusing. */
+/* Readies one of the program's kernels to be run. Fails with NULL. */
 const struct program_entry *program_prepare(struct program *program, const struct isa_kernel *kernel);

@@ -106,8 +106,7 @@ bool snapshot_take(struct snapshot *snapshot, const struct task *task, const str
                    const struct cm_enqueue_params *params)
 {
     struct launch launches[HAL_MAX_KERNELS];
-    if (!check_hint_bits(params) ||
-        !integrity_check(task, space, params->kind, snapshot->scratch, launches) ||
+    if (!check_hint_bits(params) || !task_validate(task, space, params->kind, snapshot->scratch, launches) ||
         !take_kernels(snapshot, task, launches))
         return false;
     struct hal_task *out = &snapshot->task;

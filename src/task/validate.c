@@ -162,8 +162,8 @@ static bool check_hints(const struct task *task, const struct launch *launches)
     return true;
 }
 
-bool integrity_check(const struct task *task, const struct space *space, enum cm_task_kind kind,
-                     struct arena *scratch, struct launch launches[static HAL_MAX_KERNELS])
+bool task_validate(const struct task *task, const struct space *space, enum cm_task_kind kind,
+                   struct arena *scratch, struct launch launches[static HAL_MAX_KERNELS])
 {
     if (kind > CM_TASK_HINTS)
         return refuse(CM_INVALID_ARG_VALUE, "%d is not a kind of task", kind);

@@ -13,5 +13,5 @@ struct launch {
 };
 
 /* `space` is NULL, or stands in for the kernels' own. */
-bool integrity_check(const struct task *task, const struct space *space, enum cm_task_kind kind,
-                     struct arena *scratch, struct launch launches[static HAL_MAX_KERNELS]);
+bool task_validate(const struct task *task, const struct space *space, enum cm_task_kind kind,
+                   struct arena *scratch, struct launch launches[static HAL_MAX_KERNELS]);
