@@ -1,4 +1,6 @@
-/* What devices there are, and what each can do. */
+/* Listing devices, describing one, and its capabilities. The list has the machine's render nodes first,
+ * and then one virtual GPU for each platform. A capability is a few dwords, in the form in which Intel's
+ * CmDevice::GetCaps() gives them. */
 #include "device/device.h"
 #include "hal/hal.h"
 #include "isa_loader/program.h"
@@ -84,13 +86,14 @@ static uint32_t platform_number(const struct gen_info *gen)
     return by_generation[gen->ver];
 }
 
+/* Intel's size class of a GPU (GT1, GT2...), estimated from its EUs and slices. */
 static uint32_t gt_level(const struct gem_info *gpu)
 {
     uint32_t gt2_eus = gpu->gen->ver < 11 ? 23 : 48;
     return gpu->eus < gt2_eus ? 1 : 1 + gpu->slices;
 }
 
-static size_t one(uint32_t *values, size_t value)
+static size_t one_dword(uint32_t *values, size_t value)
 {
     values[0] = (uint32_t)value;
     return 1;
@@ -104,35 +107,35 @@ static size_t read_cap(const struct device *device, enum cm_cap cap, uint32_t va
     const struct index_table *tables = device->surfaces.tables;
     const uint32_t topology[] = {gpu->slices, gpu->subslices, gpu->eus_per_subslice, gpu->threads_per_eu, 0};
     switch (cap) {
-    case CM_CAP_KERNELS_PER_TASK: return one(values, HAL_MAX_KERNELS);
-    case CM_CAP_KERNEL_CODE_BYTES: return one(values, MAX_KERNEL_CODE_BYTES);
-    case CM_CAP_SAMPLERS: return one(values, MAX_SAMPLERS);
-    case CM_CAP_SAMPLERS_PER_KERNEL: return one(values, HAL_MAX_SAMPLERS);
-    case CM_CAP_BUFFERS: return one(values, tables[TABLE_BUFFERS].capacity);
-    case CM_CAP_2D_SURFACES: return one(values, tables[TABLE_2D].capacity);
-    case CM_CAP_2D_USER_SURFACES: return one(values, tables[TABLE_2D_USER].capacity);
-    case CM_CAP_3D_SURFACES: return one(values, tables[TABLE_3D].capacity);
-    case CM_CAP_SURFACES_PER_KERNEL: return one(values, BINDING_END - first_binding(gpu->gen));
-    case CM_CAP_ARGS_PER_KERNEL: return one(values, ISA_MAX_ARGS);
-    case CM_CAP_ARG_BYTES_PER_KERNEL: return one(values, MAX_CM_ARG_BYTES);
+    case CM_CAP_KERNELS_PER_TASK: return one_dword(values, HAL_MAX_KERNELS);
+    case CM_CAP_KERNEL_CODE_BYTES: return one_dword(values, MAX_KERNEL_CODE_BYTES);
+    case CM_CAP_SAMPLERS: return one_dword(values, MAX_SAMPLERS);
+    case CM_CAP_SAMPLERS_PER_KERNEL: return one_dword(values, HAL_MAX_SAMPLERS);
+    case CM_CAP_BUFFERS: return one_dword(values, tables[TABLE_BUFFERS].capacity);
+    case CM_CAP_2D_SURFACES: return one_dword(values, tables[TABLE_2D].capacity);
+    case CM_CAP_2D_USER_SURFACES: return one_dword(values, tables[TABLE_2D_USER].capacity);
+    case CM_CAP_3D_SURFACES: return one_dword(values, tables[TABLE_3D].capacity);
+    case CM_CAP_SURFACES_PER_KERNEL: return one_dword(values, BINDING_END - first_binding(gpu->gen));
+    case CM_CAP_ARGS_PER_KERNEL: return one_dword(values, ISA_MAX_ARGS);
+    case CM_CAP_ARG_BYTES_PER_KERNEL: return one_dword(values, MAX_CM_ARG_BYTES);
     case CM_CAP_THREADS_WITH_OWN_ARGS:
-    case CM_CAP_THREADS_WITHOUT_OWN_ARGS: return one(values, HAL_MAX_OBJECTS);
+    case CM_CAP_THREADS_WITHOUT_OWN_ARGS: return one_dword(values, HAL_MAX_OBJECTS);
     case CM_CAP_THREADS_PER_WALKER:
-        return one(values, (size_t)limits->space_side * limits->space_side * limits->colors);
-    case CM_CAP_THREADS_PER_GROUP: return one(values, limits->group_threads);
-    case CM_CAP_HARDWARE_THREADS: return one(values, limits->threads);
-    case CM_CAP_2D_FORMAT_COUNT: return one(values, list_formats(false, values));
+        return one_dword(values, (size_t)limits->space_side * limits->space_side * limits->colors);
+    case CM_CAP_THREADS_PER_GROUP: return one_dword(values, limits->group_threads);
+    case CM_CAP_HARDWARE_THREADS: return one_dword(values, limits->threads);
+    case CM_CAP_2D_FORMAT_COUNT: return one_dword(values, list_formats(false, values));
     case CM_CAP_2D_FORMATS: return list_formats(false, values);
-    case CM_CAP_3D_FORMAT_COUNT: return one(values, list_formats(true, values));
+    case CM_CAP_3D_FORMAT_COUNT: return one_dword(values, list_formats(true, values));
     case CM_CAP_3D_FORMATS: return list_formats(true, values);
-    case CM_CAP_VME_STATES: return one(values, 0);
-    case CM_CAP_PLATFORM: return one(values, platform_number(gpu->gen));
-    case CM_CAP_GT_LEVEL: return one(values, gt_level(gpu));
-    case CM_CAP_MIN_MHZ: return one(values, gem_node_mhz(gpu->name, "min"));
-    case CM_CAP_MAX_MHZ: return one(values, gem_node_mhz(gpu->name, "max"));
-    case CM_CAP_CURRENT_MHZ: return one(values, gem_node_mhz(gpu->name, "cur"));
-    case CM_CAP_BUFFER_BYTES: return one(values, MAX_BUFFER_BYTES);
-    case CM_CAP_SUBDEVICES: return one(values, 1);
+    case CM_CAP_VME_STATES: return one_dword(values, 0);
+    case CM_CAP_PLATFORM: return one_dword(values, platform_number(gpu->gen));
+    case CM_CAP_GT_LEVEL: return one_dword(values, gt_level(gpu));
+    case CM_CAP_MIN_MHZ: return one_dword(values, gem_node_mhz(gpu->name, "min"));
+    case CM_CAP_MAX_MHZ: return one_dword(values, gem_node_mhz(gpu->name, "max"));
+    case CM_CAP_CURRENT_MHZ: return one_dword(values, gem_node_mhz(gpu->name, "cur"));
+    case CM_CAP_BUFFER_BYTES: return one_dword(values, MAX_BUFFER_BYTES);
+    case CM_CAP_SUBDEVICES: return one_dword(values, 1);
     case CM_CAP_L3_CONFIG: values[gpu->gen->ver < 11 ? 3 : 0] = device->l3_config; return 4;
     case CM_CAP_TOPOLOGY: memcpy(values, topology, sizeof topology); return ARRAY_SIZE(topology);
     }

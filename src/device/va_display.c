@@ -1,3 +1,5 @@
+/* Loads libva, and borrows or opens a display. A borrowed display decides which GPU the device opens,
+ * since both must be on the same one. */
 #include "device/va_display.h"
 
 #include "device/device.h"
@@ -12,7 +14,7 @@
 #include <va/va_drm.h>
 #include <va/va_drmcommon.h>
 
-static bool load(const char *library, struct va_display **loaded)
+static bool load_libva(const char *library, struct va_display **loaded)
 {
     struct va_display *display = *loaded = allocate(1, sizeof *display);
     if (!display)
@@ -36,7 +38,7 @@ static bool is_same_device(const char *path, const char *other_path)
 bool va_display_borrow(VADisplay handle, const char *name, struct va_display **display,
                        char node[static GEM_NAME_BYTES])
 {
-    if (!load("libva.so.2", display))
+    if (!load_libva("libva.so.2", display))
         return false;
     (*display)->handle = handle;
     VADriverContextP driver =
@@ -59,16 +61,18 @@ static bool open_own(const char *node, struct va_display **opened)
     if (node[0] != '/')
         return refuse(CM_INVALID_LIBVA_INITIALIZE,
                       "VA-API needs a render node, which %s is not: run the program under `cmrt node`", node);
-    if (!load("libva-drm.so.2", opened))
+    if (!load_libva("libva-drm.so.2", opened))
         return false;
     struct va_display *display = *opened;
     __typeof__(vaGetDisplayDRM) *get_display =
         (__typeof__(get_display))dlsym(display->library, "vaGetDisplayDRM");
-    if ((display->own_fd = open(node, O_RDWR | O_CLOEXEC)) < 0 || !get_display ||
-        !(display->handle = get_display(display->own_fd)))
+    display->own_fd = open(node, O_RDWR | O_CLOEXEC);
+    if (display->own_fd >= 0 && get_display)
+        display->handle = get_display(display->own_fd);
+    if (!display->handle)
         return refuse(CM_INVALID_LIBVA_INITIALIZE, "libva cannot open %s", node);
 
-    /* Else libva would print. */
+    /* By default libva prints its messages, and this library must not. */
     display->vaSetInfoCallback(display->handle, NULL, NULL);
     display->vaSetErrorCallback(display->handle, NULL, NULL);
     int major, minor;

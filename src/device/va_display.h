@@ -1,4 +1,6 @@
-/* A device's VADisplay. libva is loaded here and only when needed, so that the library loads without it. */
+/* A device's VADisplay, through which surfaces are exchanged with VA-API (surface/va.c). It is either the
+ * application's, given when the device is created, or one that the device opens on its own render node at
+ * first use. libva is loaded with dlopen() only then, so libcmrt runs where it is not installed. */
 #pragma once
 
 #include "drm/device.h"

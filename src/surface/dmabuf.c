@@ -1,3 +1,5 @@
+/* Import checks the caller's description against the hardware's rules and the buffer's size, and wraps the
+ * buffer in a surface. Export describes a surface's layout in DRM's terms. Neither copies pixels. */
 #include "surface/dmabuf.h"
 
 #include "device/device.h"
@@ -11,38 +13,38 @@
 #include <va/va.h>
 #include <xf86drm.h>
 
-#define SHARED(ours, drm, va, class)                                             \
+#define FOURCC(ours, drm, va, class)                                             \
     {                                                                            \
         CM_FORMAT_##ours, DRM_FORMAT_##drm, VA_FOURCC_##va, VA_RT_FORMAT_##class \
     }
 
 static const struct fourcc_format formats[] = {
-    SHARED(NV12, NV12, NV12, YUV420),
-    SHARED(P010, P010, P010, YUV420_10),
-    SHARED(P016, P016, P016, YUV420_12),
-    SHARED(I420, YUV420, I420, YUV420),
-    SHARED(YV12, YVU420, YV12, YUV420),
-    SHARED(422H, YUV422, 422H, YUV422),
-    SHARED(444P, YUV444, 444P, YUV444),
-    SHARED(YUY2, YUYV, YUY2, YUV422),
-    SHARED(UYVY, UYVY, UYVY, YUV422),
-    SHARED(Y210, Y210, Y210, YUV422_10),
-    SHARED(Y216, Y216, Y216, YUV422_12),
-    SHARED(AYUV, AYUV, AYUV, YUV444),
-    SHARED(Y410, Y410, Y410, YUV444_10),
-    SHARED(Y416, Y416, Y416, YUV444_12),
-    SHARED(R8, R8, Y800, YUV400),
+    FOURCC(NV12, NV12, NV12, YUV420),
+    FOURCC(P010, P010, P010, YUV420_10),
+    FOURCC(P016, P016, P016, YUV420_12),
+    FOURCC(I420, YUV420, I420, YUV420),
+    FOURCC(YV12, YVU420, YV12, YUV420),
+    FOURCC(422H, YUV422, 422H, YUV422),
+    FOURCC(444P, YUV444, 444P, YUV444),
+    FOURCC(YUY2, YUYV, YUY2, YUV422),
+    FOURCC(UYVY, UYVY, UYVY, YUV422),
+    FOURCC(Y210, Y210, Y210, YUV422_10),
+    FOURCC(Y216, Y216, Y216, YUV422_12),
+    FOURCC(AYUV, AYUV, AYUV, YUV444),
+    FOURCC(Y410, Y410, Y410, YUV444_10),
+    FOURCC(Y416, Y416, Y416, YUV444_12),
+    FOURCC(R8, R8, Y800, YUV400),
     /* DRM names the channels of a little-endian word from the top. VA-API means both that and the order in
        memory. */
-    SHARED(BGRA8, ARGB8888, BGRA, RGB32),
-    SHARED(BGRA8, ARGB8888, ARGB, RGB32),
-    SHARED(BGRX8, XRGB8888, BGRX, RGB32),
-    SHARED(BGRX8, XRGB8888, XRGB, RGB32),
-    SHARED(RGBA8, ABGR8888, RGBA, RGB32),
-    SHARED(RGBA8, ABGR8888, ABGR, RGB32),
-    SHARED(RGBA8, XBGR8888, RGBX, RGB32),
-    SHARED(RGBA8, XBGR8888, XBGR, RGB32),
-    SHARED(RGB10A2, ABGR2101010, A2B10G10R10, RGB32_10),
+    FOURCC(BGRA8, ARGB8888, BGRA, RGB32),
+    FOURCC(BGRA8, ARGB8888, ARGB, RGB32),
+    FOURCC(BGRX8, XRGB8888, BGRX, RGB32),
+    FOURCC(BGRX8, XRGB8888, XRGB, RGB32),
+    FOURCC(RGBA8, ABGR8888, RGBA, RGB32),
+    FOURCC(RGBA8, ABGR8888, ABGR, RGB32),
+    FOURCC(RGBA8, XBGR8888, RGBX, RGB32),
+    FOURCC(RGBA8, XBGR8888, XBGR, RGB32),
+    FOURCC(RGB10A2, ABGR2101010, A2B10G10R10, RGB32_10),
     {CM_FORMAT_R16, DRM_FORMAT_R16},
     {CM_FORMAT_RG8, DRM_FORMAT_GR88},
     {CM_FORMAT_RG16, DRM_FORMAT_GR1616},
@@ -88,6 +90,7 @@ static bool check_modifier(uint64_t modifier)
     return false;
 }
 
+/* With only the first pitch given, the other planes follow as they would in a surface of our own. */
 static bool lay_out_image(struct layout *layout, const struct cm_dmabuf *dmabuf)
 {
     const struct fourcc_format *named = dmabuf->format ? NULL : find_fourcc(dmabuf->drm_format, false);
@@ -135,9 +138,10 @@ struct surface *dmabuf_import(struct device *device, const struct cm_dmabuf *dma
         return NULL;
 
     struct layout layout;
-    if (dmabuf->format || dmabuf->drm_format
-            ? lay_out_image(&layout, dmabuf) && layout_check(&layout, bo->size)
-            : lay_out_buffer(&layout, dmabuf, bo->size))
+    bool is_image = dmabuf->format || dmabuf->drm_format;
+    bool is_valid = is_image ? lay_out_image(&layout, dmabuf) && layout_check(&layout, bo->size)
+                             : lay_out_buffer(&layout, dmabuf, bo->size);
+    if (is_valid)
         return surface_adopt(device, &layout, bo, handle);
     gem_bo_unref(bo);
     return NULL;

@@ -1,3 +1,4 @@
+/* The table of pixel formats, and lookups by id and by name. */
 #include "surface/format.h"
 
 #include "gen/format.h"

@@ -1,4 +1,5 @@
-/* The API's pixel formats, as planes of the hardware's formats. */
+/* The API's pixel formats. Each is one to three planes, and each plane has one of the hardware's surface
+ * formats (gen/format.h) and may be subsampled relative to the first. */
 #pragma once
 
 #include "cm_rt.h"
@@ -6,7 +7,7 @@
 struct format_plane {
     uint16_t hardware;                     /* enum gen_format */
     uint8_t pixel_bytes;                   /* of one element, such as a U,V pair */
-    uint8_t x_shift, y_shift, pitch_shift; /* how much smaller it is than the first plane */
+    uint8_t x_shift, y_shift, pitch_shift; /* log2 of its subsampling, relative to the first plane */
 };
 
 struct format {

@@ -1,8 +1,12 @@
+/* Computes and checks layouts. A new surface gets its planes one after the other, each padded to whole
+ * tiles. A view starts as a copy of the whole layout, and is narrowed to a plane, given its format and
+ * size, and moved to its origin. Last, it is checked to stay inside the memory. */
 #include "surface/layout.h"
 
 #include "object/status.h"
 
-/* Intel's runtime pads user memory so, and callers allocate by it. */
+/* Intel's runtime pads a 2D surface in user memory to these, and applications size their memory accordingly.
+ */
 enum { PITCH_ALIGNMENT_PIXELS = 64, HEIGHT_ALIGNMENT_ROWS = 32 };
 enum { SLICE_ALIGNMENT_ROWS = 4, BUFFER_VIEW_ALIGNMENT = 16 };
 
@@ -41,8 +45,8 @@ static void size_planes(struct layout *layout)
 {
     for (unsigned i = 0; i < layout->format->plane_count; i++) {
         const struct format_plane *format = &layout->format->planes[i];
-        layout->planes[i].row_bytes = shrink(layout->width, format->x_shift) * format->pixel_bytes;
-        layout->planes[i].rows = shrink(layout->height, format->y_shift);
+        layout->planes[i].row_bytes = subsampled(layout->width, format->x_shift) * format->pixel_bytes;
+        layout->planes[i].rows = subsampled(layout->height, format->y_shift);
     }
 }
 

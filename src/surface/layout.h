@@ -1,4 +1,6 @@
-/* Where a surface's pixels lie in its memory. */
+/* A layout says where a surface's pixels lie in its memory: its size, format and tiling, and the offset
+ * and pitch of each plane. A view is the layout of a part of that memory, such as one plane or a
+ * rectangle. This is only arithmetic, and needs no device. */
 #pragma once
 
 #include "gen/tiling.h"
@@ -25,7 +27,7 @@ bool layout_check(const struct layout *layout, size_t memory_size);
 /* The layout of the part of a surface that a view shows. */
 bool layout_view(struct layout *view, const struct layout *whole, const struct cm_view_params *params);
 
-/* Where the last byte that the hardware may touch ends. */
+/* The offset just past the last byte that the hardware may touch. */
 size_t layout_end(const struct layout *layout);
 
 struct cm_surface_info layout_describe(const struct layout *layout);
@@ -35,8 +37,8 @@ static inline enum cm_tiling layout_public_tiling(const struct layout *layout)
     return layout->tiling == GEN_TILING_LINEAR ? CM_TILING_LINEAR : CM_TILING_Y;
 }
 
-/* A size in a smaller plane. */
-static inline uint32_t shrink(uint32_t size, unsigned shift)
+/* A size in a subsampled plane, rounded up. */
+static inline uint32_t subsampled(uint32_t size, unsigned shift)
 {
     return (uint32_t)(((uint64_t)size + (1u << shift) - 1) >> shift);
 }

@@ -1,3 +1,6 @@
+/* Slots, and the cache of unused surfaces. The cache needs no list: a cached surface is one that is still
+ * in its table with no references. A full table first evicts those, and then waits for the tasks that hold
+ * destroyed surfaces. */
 #include "surface/manager.h"
 
 #include "device/device.h"
@@ -31,25 +34,25 @@ static void discard(struct surface *surface)
     free(surface);
 }
 
-static struct surface *kept_at(const struct index_table *table, uint32_t slot)
+static struct surface *cached_at(const struct index_table *table, uint32_t slot)
 {
     struct object *object = table->slots[slot];
     return object && !object->references ? (struct surface *)object : NULL;
 }
 
 /* Returns how many surfaces it freed. */
-static uint32_t discard_kept(struct index_table *table)
+static uint32_t evict_cached(struct index_table *table)
 {
     uint32_t before = table->used;
     for (uint32_t slot = 0; slot < table->capacity; slot++)
-        if (kept_at(table, slot))
-            discard(kept_at(table, slot));
+        if (cached_at(table, slot))
+            discard(cached_at(table, slot));
     return before - table->used;
 }
 
 void surface_manager_finish(struct surface_manager *manager)
 {
-    discard_kept(&manager->tables[TABLE_2D]);
+    evict_cached(&manager->tables[TABLE_2D]);
 }
 
 uint32_t surface_manager_count(const struct surface_manager *manager)
@@ -66,6 +69,7 @@ void surface_manager_retire(struct surface *surface)
         discard(surface);
 }
 
+/* Whether waiting for operations to end could free a slot. */
 static bool has_destroyed(const struct index_table *table)
 {
     for (uint32_t slot = 0; slot < table->capacity; slot++)
@@ -80,7 +84,7 @@ bool surface_manager_make_room(struct device *device, struct index_table *table)
     if (!index_table_is_full(table))
         return true;
     scheduler_poll(device);
-    while (!discard_kept(table) && index_table_is_full(table))
+    while (!evict_cached(table) && index_table_is_full(table))
         if (!has_destroyed(table) || !scheduler_await_progress(device))
             return refuse(CM_EXCEED_SURFACE_AMOUNT, "a device can have at most %u %s", table->capacity,
                           table->what);
@@ -88,21 +92,22 @@ bool surface_manager_make_room(struct device *device, struct index_table *table)
     return true;
 }
 
-static bool suits(const struct surface *kept, const struct layout *layout)
+/* A cached surface is reused only if that wastes less than half of what is needed. */
+static bool can_hold(const struct surface *cached, const struct layout *layout)
 {
-    const struct layout *has = &kept->layout;
+    const struct layout *has = &cached->layout;
     uint64_t needed = ALIGN_UP(layout_end(layout), PAGE_BYTES);
     return has->format == layout->format && has->tiling == layout->tiling && has->width >= layout->width &&
-           has->height >= layout->height && kept->bo->size >= needed && 2 * kept->bo->size < 3 * needed;
+           has->height >= layout->height && cached->bo->size >= needed && 2 * cached->bo->size < 3 * needed;
 }
 
 struct gem_bo *surface_manager_reuse(struct surface_manager *manager, const struct layout *layout)
 {
     struct surface *best = NULL;
     for (uint32_t slot = 0; slot < MAX_2D; slot++) {
-        struct surface *kept = kept_at(&manager->tables[TABLE_2D], slot);
-        if (kept && suits(kept, layout) && (!best || kept->bo->size < best->bo->size))
-            best = kept;
+        struct surface *cached = cached_at(&manager->tables[TABLE_2D], slot);
+        if (cached && can_hold(cached, layout) && (!best || cached->bo->size < best->bo->size))
+            best = cached;
     }
     if (!best)
         return NULL;

@@ -1,5 +1,7 @@
-/* The fixed tables of a device's surfaces. A slot is taken until the surface's memory is freed: after it is
- * destroyed while operations use it, and with the reuse option while it is kept. */
+/* The surface manager holds a device's index tables (object/index_table.h), one for each kind of surface,
+ * with the fixed capacities that the API reports. A surface occupies its slot until its memory is freed,
+ * which may be long after it is destroyed: operations may still use it, and with `reuse_surfaces` it is
+ * then cached, so that a later 2D surface can take over its memory. */
 #pragma once
 
 #include "surface/surface.h"
@@ -16,17 +18,17 @@ struct surface_manager {
 };
 
 void surface_manager_init(struct surface_manager *manager);
-/* Frees the kept surfaces, which are all that is left. */
+/* Frees the cached surfaces, which are all that is left. */
 void surface_manager_finish(struct surface_manager *manager);
 
-/* The slots that are taken, but for aliases. */
+/* The number of slots in use, not counting aliases. */
 uint32_t surface_manager_count(const struct surface_manager *manager);
 
 /* Makes sure that a table has a free slot. It may unlock the device, to wait for tasks. */
 bool surface_manager_make_room(struct device *device, struct index_table *table);
 
-/* Frees the kept surface that suits the layout best, and returns its memory; NULL when none does. */
+/* Frees the cached surface that suits the layout best, and returns its memory; NULL when none does. */
 struct gem_bo *surface_manager_reuse(struct surface_manager *manager, const struct layout *layout);
 
-/* Takes a surface whose last reference has gone, and keeps or frees it. */
+/* Takes a surface whose last reference has gone, and caches or frees it. */
 void surface_manager_retire(struct surface *surface);

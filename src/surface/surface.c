@@ -1,3 +1,6 @@
+/* Creating and destroying surfaces and aliases, and setting their views. A surface's memory is newly
+ * allocated, taken from the manager's cache, the application's own (user memory), or imported. Destroying
+ * a surface closes its aliases at once, but its memory stays until the last operation on it has ended. */
 #include "surface/surface.h"
 
 #include "device/device.h"
@@ -52,15 +55,17 @@ static struct surface *surface_new(struct device *device, const struct layout *l
 
 static struct index_table *table_for(struct device *device, enum cm_surface_type type, bool in_user_memory)
 {
-    enum surface_table table = type == CM_SURFACE_BUFFER ? TABLE_BUFFERS
-                               : type == CM_SURFACE_3D   ? TABLE_3D
-                               : in_user_memory          ? TABLE_2D_USER
-                                                         : TABLE_2D;
-    return &device->surfaces.tables[table];
+    struct index_table *tables = device->surfaces.tables;
+    switch (type) {
+    case CM_SURFACE_BUFFER: return &tables[TABLE_BUFFERS];
+    case CM_SURFACE_3D: return &tables[TABLE_3D];
+    default: return &tables[in_user_memory ? TABLE_2D_USER : TABLE_2D];
+    }
 }
 
-static struct surface *enter(struct device *device, const struct layout *layout, struct gem_bo *bo,
-                             bool in_user_memory, cm_surface **handle)
+/* Makes a surface of `bo`, whose reference it takes over, and gives it a slot and a handle. */
+static struct surface *publish_surface(struct device *device, const struct layout *layout, struct gem_bo *bo,
+                                       bool in_user_memory, cm_surface **handle)
 {
     struct surface *surface = surface_new(device, layout, bo);
     struct index_table *table = table_for(device, layout->type, in_user_memory);
@@ -75,7 +80,7 @@ static struct surface *enter(struct device *device, const struct layout *layout,
 struct surface *surface_adopt(struct device *device, const struct layout *layout, struct gem_bo *bo,
                               cm_surface **handle)
 {
-    return enter(device, layout, bo, false, handle);
+    return publish_surface(device, layout, bo, false, handle);
 }
 
 static bool check_user_memory(const struct layout *layout, const void *memory)
@@ -120,7 +125,7 @@ static bool create(struct device *device, const struct cm_surface_params *params
     bool reusable = device->params.reuse_surfaces && layout.type == CM_SURFACE_2D && !params->memory;
     struct gem_bo *reused = reusable ? surface_manager_reuse(&device->surfaces, &layout) : NULL;
     struct gem_bo *bo = reused ? reused : obtain_memory(device, &layout, params->memory);
-    struct surface *surface = bo ? enter(device, &layout, bo, params->memory, handle) : NULL;
+    struct surface *surface = bo ? publish_surface(device, &layout, bo, params->memory, handle) : NULL;
     if (!surface)
         return false;
     surface->reusable = reusable;
@@ -189,6 +194,7 @@ cm_status cm_surface_get_view(cm_surface *handle, struct cm_view_params *params)
     return status_of(surface && info_write(params, &surface->view_params));
 }
 
+/* Aliases for the sampler do not count towards the limit for one surface. */
 static bool has_room_for(const struct surface *alias, const struct index_table *table)
 {
     unsigned count = 0;

@@ -1,4 +1,7 @@
-/* Buffers, images and their aliases. */
+/* Surfaces: the buffers, 2D images and 3D images that kernels read and write. A surface is a GEM buffer
+ * object and a layout. Kernels see it through a view, by default of the whole. An alias is a second
+ * surface with a view of its own on the memory of another, which is called its owner. Dependencies between
+ * tasks are tracked on owners. */
 #pragma once
 
 #include "drm/bo.h"
@@ -10,9 +13,9 @@ struct surface_users {
     struct surface_use *writer;  /* the newest one that writes */
     struct surface_use *readers; /* those that only read, and came after it */
     uint32_t reader_count, writer_count;
-    uint32_t in_flight; /* tasks that the driver has */
-    uint32_t transfers; /* that the host is making now, with the device unlocked */
-    struct operation *mapping;
+    uint32_t in_flight;        /* tasks that have been submitted and not yet retired */
+    uint32_t transfers;        /* host copies that are running now, without the device lock */
+    struct operation *mapping; /* the host access of cm_surface_map(), or NULL */
 };
 
 struct surface {
@@ -32,9 +35,9 @@ struct surface {
     struct layout layout;
     struct surface_users users;
     bool in_user_memory;
-    enum { VA_ID_NONE, VA_ID_BORROWED, VA_ID_OWNED } va_kind;
+    enum { VA_ID_NONE, VA_ID_BORROWED, VA_ID_OWNED } va_kind; /* imported from VA-API, or exported to it */
     uint32_t va_id;
-    bool reusable; /* nobody else knows the memory, so it may be kept for another surface */
+    bool reusable; /* nobody else knows the memory, so it may be cached for another surface */
 };
 
 extern const struct object_class surface_class;

@@ -1,3 +1,6 @@
+/* Plans and runs transfers. Each slice of each rectangle is one host access to the range of bytes that
+ * holds it, so that an engine with memory of its own moves no more than that. gen/tiling.h converts
+ * between tiled and linear rows. */
 #include "surface/transfer.h"
 
 #include "device/device.h"
@@ -44,7 +47,7 @@ static bool plan_buffer(struct transfer *transfer, uint32_t size, const struct c
     return true;
 }
 
-/* Gives a length of 0 its default. */
+/* A length of 0 becomes the rest of the axis. */
 static bool check_span(const char *axis, uint32_t start, uint32_t *length, uint32_t size)
 {
     if (start >= size || *length > size - start)
@@ -79,10 +82,12 @@ static bool check_box(const struct layout *layout, struct cm_transfer_params *bo
 static struct transfer_piece plan_plane(const struct format_plane *plane, const struct format_plane *first,
                                         const struct cm_transfer_params *box)
 {
-    uint32_t width_bytes = shrink(box->width, plane->x_shift) * plane->pixel_bytes;
-    uint32_t rows = shrink(box->height, plane->y_shift);
-    uint32_t host_rows = box->plane_rows ? shrink(box->plane_rows, plane->y_shift - first->y_shift) : rows;
-    size_t stride = box->stride ? shrink(box->stride, plane->pitch_shift - first->pitch_shift) : width_bytes;
+    uint32_t width_bytes = subsampled(box->width, plane->x_shift) * plane->pixel_bytes;
+    uint32_t rows = subsampled(box->height, plane->y_shift);
+    uint32_t host_rows =
+        box->plane_rows ? subsampled(box->plane_rows, plane->y_shift - first->y_shift) : rows;
+    size_t stride =
+        box->stride ? subsampled(box->stride, plane->pitch_shift - first->pitch_shift) : width_bytes;
     return (struct transfer_piece){
         .x_bytes = (box->x >> plane->x_shift) * plane->pixel_bytes,
         .y = box->y >> plane->y_shift,
@@ -151,7 +156,7 @@ static struct access access_piece(const struct surface *surface, const struct tr
     size_t start = gen_tiled_offset(layout->tiling, plane->pitch, piece->x_bytes, top);
     size_t last = gen_tiled_offset(layout->tiling, plane->pitch, piece->x_bytes + piece->width_bytes - 1,
                                    top + piece->rows - 1);
-    /* Bytes of the picture that lie between those written must survive. */
+    /* Unless whole rows are written, the range also holds pixels that must be preserved, and so read. */
     bool whole_rows =
         layout->tiling == GEN_TILING_LINEAR && (piece->rows == 1 || piece->width_bytes == plane->row_bytes);
     return (struct access){surface, plane->offset + start, last + 1 - start,

@@ -1,5 +1,6 @@
-/* Moving bytes into, out of and between surfaces on the CPU. A transfer is checked first, under the device's
- * lock, and runs later without it. */
+/* Moving bytes into, out of and between surfaces on the CPU. transfer_plan() checks a request under the
+ * device lock, and splits it into a rectangle for each plane. transfer_run() copies later, without the
+ * lock. When it may run is decided in queue/copy.c. */
 #pragma once
 
 #include "surface/surface.h"
@@ -30,7 +31,8 @@ struct transfer {
 bool transfer_plan(struct transfer *transfer, const struct cm_transfer_params *params);
 bool transfer_run(const struct transfer *transfer);
 
-/* All host access to a surface's memory lies between these two calls. */
+/* A range of a surface that the CPU reads or writes. All such access lies between access_begin() and
+ * access_end(), which wait for other drivers and keep an engine's own copy of the memory coherent. */
 struct access {
     const struct surface *surface;
     size_t offset, size;

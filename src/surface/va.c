@@ -1,4 +1,6 @@
-/* Surfaces from and to VA-API. */
+/* Exchanging surfaces with VA-API, without a copy. Both directions go through a dma-buf (dmabuf.h). To
+ * import, the VA driver exports its surface. To export, it is asked to create a surface on our memory, and
+ * the result is exported again to check that it did. */
 #include "device/device.h"
 #include "device/va_display.h"
 #include "surface/dmabuf.h"
@@ -52,7 +54,8 @@ static bool describe(const struct va_display *display, VASurfaceID id, struct cm
                                                                 : CM_VA_SURFACE_NOT_SUPPORTED,
                       "the driver cannot export it: %s", display->vaErrorStr(status));
     bool understood = read_descriptor(&frame, dmabuf);
-    for (uint32_t i = understood; i < frame.num_objects; i++)
+    /* On success the first descriptor passes to the caller. */
+    for (uint32_t i = understood ? 1 : 0; i < frame.num_objects; i++)
         close(frame.objects[i].fd);
     return understood;
 }

@@ -1,4 +1,6 @@
-/* Checking and storing a kernel's arguments. */
+/* Setting a kernel's arguments. Each value is checked against the argument's declaration and stored in the
+ * kernel (see `struct argument`), for all threads or for one. The cm_kernel_put_* calls set them in order,
+ * with a cursor. Nothing reaches the GPU until an enqueue builds the payload (payload.h). */
 #include "task/kernel.h"
 
 #include "device/device.h"

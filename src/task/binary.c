@@ -1,3 +1,6 @@
+/* Chooses among the loader's paths, and converts its errors to statuses. Source is compiled; a binary is
+ * parsed; and a CISA program with no code for this GPU is finalized from its vISA. The entry points that
+ * inspect binaries are here too. */
 #include "task/binary.h"
 
 #include "isa_loader/cisa.h"

@@ -1,4 +1,5 @@
-/* From a file, bytes or source to a program's description. Needs no device, and no lock. */
+/* Turns what an application gives as a program (a file, bytes or source) into the loader's description of
+ * it (isa_loader/program.h). It needs no device and no lock, so a slow compilation blocks no other thread. */
 #pragma once
 
 #include "cm_rt.h"

@@ -1,11 +1,15 @@
+/* Describes each plane of a surface to the HAL as one entry of the binding table. Fixed indexes are bound
+ * first, and a CM kernel's arguments then take the lowest free ones. Each bound surface is also recorded
+ * as a use, for the dependency graph, and in the event's record. */
 #include "task/bindings.h"
 
 #include "device/device.h"
 
 #include <string.h>
 
-/* The sampler reads NV12 as one surface. Blocks, and other formats, take an entry for each plane. */
-static uint32_t entries_of(const struct surface *surface, bool sampled)
+/* The sampler reads NV12 as one surface. Media block messages, and other formats, need an entry for each
+ * plane. */
+static uint32_t entry_count(const struct surface *surface, bool sampled)
 {
     return sampled && surface->view.format->id == CM_FORMAT_NV12 ? 1 : surface->view.format->plane_count;
 }
@@ -50,7 +54,7 @@ static struct hal_binding describe_plane(const struct surface *surface, uint32_t
         return binding;
     binding.width /= view->format->planes[index].pixel_bytes;
     shape_image(&binding, view, shape);
-    if (entries_of(surface, sampled) < view->format->plane_count) {
+    if (entry_count(surface, sampled) < view->format->plane_count) {
         binding.format = GEN_FORMAT_PLANAR_420_8;
         binding.chroma_row = (view->planes[1].offset - plane->offset) / plane->pitch;
     }
@@ -86,7 +90,7 @@ static bool are_free(const struct bindings *bindings, uint32_t first, uint32_t c
     return true;
 }
 
-/* Some layouts that blocks can reach have no surface state for the sampler. */
+/* Media block messages can reach some layouts that a surface state for the sampler cannot describe. */
 static bool check_image(const struct bindings *bindings, const struct layout *view, const struct isa_arg *arg)
 {
     const struct cm_plane *planes = view->planes;
@@ -111,7 +115,7 @@ static bool bind_at(struct bindings *bindings, uint32_t first, struct surface *s
                     const struct isa_arg *arg, bool write)
 {
     bool sampled = arg ? !arg->media_block : surface->view_params.sampled;
-    uint32_t count = entries_of(surface, sampled);
+    uint32_t count = entry_count(surface, sampled);
     if (arg && count > 1)
         return refuse(CM_SURFACE_FORMAT_NOT_SUPPORTED, "an image cannot be %s; pass a view of each plane",
                       surface->view.format->name);
@@ -133,8 +137,8 @@ static bool bind_at(struct bindings *bindings, uint32_t first, struct surface *s
     return snapshot_use(bindings->snapshot, surface, write);
 }
 
-/* Another argument may write what the first only reads. */
-static bool bind_again(struct bindings *bindings, uint32_t entry, struct surface *surface, bool write)
+/* A surface that is passed twice is bound once, and is writable if either argument writes it. */
+static bool upgrade_to_write(struct bindings *bindings, uint32_t entry, struct surface *surface, bool write)
 {
     if (!write || bindings->entries[entry].write)
         return true;
@@ -152,10 +156,10 @@ bool bindings_assign_surface(struct bindings *bindings, const cm_surface *handle
     for (uint32_t i = 0; i < bindings->binding_count; i++)
         if (bindings->surfaces[i] == surface) {
             *index = bindings->entries[i].index;
-            return bind_again(bindings, i, surface, write);
+            return upgrade_to_write(bindings, i, surface, write);
         }
 
-    uint32_t count = entries_of(surface, surface->view_params.sampled), first = bindings->next_binding;
+    uint32_t count = entry_count(surface, surface->view_params.sampled), first = bindings->next_binding;
     while (first < BINDING_END && !are_free(bindings, first, count))
         first++;
     if (first + count > BINDING_END)
@@ -210,6 +214,7 @@ static bool begin_opencl(struct bindings *bindings)
 {
     const struct kernel *kernel = bindings->kernel;
     const struct program *program = kernel->program;
+    /* The two are the private memory and the print buffer. */
     size_t most = program->isa->segment_count + kernel->isa->arg_count + 2;
     if (!(bindings->buffers = arena_take(bindings->snapshot->scratch, most, sizeof *bindings->buffers)))
         return false;

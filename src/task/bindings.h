@@ -1,25 +1,29 @@
-/* Collects one kernel's binding table, samplers and addressed memory for a snapshot. */
+/* Collects, for one kernel of a snapshot, its binding table, its samplers, and the buffers that it reaches
+ * by address. A kernel's messages name a surface by an index into the binding table. An OpenCL kernel's
+ * indexes are fixed in its code. A CM kernel reads them from its arguments, so they are assigned here, at
+ * each enqueue. */
 #pragma once
 
 #include "task/kernel.h"
 #include "task/snapshot.h"
 
-/* Large, and so left uninitialised beyond the counts. */
+/* It is too large to clear at each enqueue, so the arrays are valid only up to their counts. */
 struct bindings {
     struct snapshot *snapshot;
     const struct kernel *kernel;
     struct kernel_record *record;
 
-    uint32_t binding_count, next_binding;
-    uint64_t taken[HAL_MAX_BINDINGS / 64];
+    uint32_t binding_count;
+    uint32_t next_binding;                 /* where the search for a free index starts */
+    uint64_t taken[HAL_MAX_BINDINGS / 64]; /* a bit for each index */
     struct hal_binding entries[HAL_MAX_BINDINGS];
-    const struct surface *surfaces[HAL_MAX_BINDINGS]; /* behind each of those */
+    const struct surface *surfaces[HAL_MAX_BINDINGS]; /* the surface of each entry */
 
     uint32_t sampler_mask;
     struct hal_sampler samplers[HAL_MAX_SAMPLERS];
 
     uint32_t buffer_count;
-    struct hal_buffer *buffers;
+    struct hal_buffer *buffers; /* reached by address, without a binding */
 };
 
 /* Begins with all that does not come from arguments: static buffers, fixed bindings, constant samplers and

@@ -1,3 +1,5 @@
+/* Creating, cloning and describing kernels, and their settings other than arguments (argument.c). Kernels
+ * of the same name share their uploaded code, which the program owns. */
 #include "task/kernel.h"
 
 #include "device/device.h"

@@ -1,4 +1,5 @@
-/* A kernel, and what has been set on it. */
+/* A kernel object: one entry point of a program, with the arguments, space and bindings that the
+ * application has set on it. An enqueue copies these, so they may be changed for the next one at once. */
 #pragma once
 
 #include "task/program.h"
@@ -12,12 +13,13 @@ enum {
     BINDING_END = 240, /* the entries from here on have special meanings */
 };
 
-/* Where CM's compiler and runtimes have agreed that bindings begin. */
+/* The first binding table index for a CM kernel's arguments. CM's compiler reserves those below it. */
 static inline uint32_t first_binding(const struct gen_info *gen)
 {
     return gen->ver == 8 ? 1 : 8;
 }
 
+/* A static buffer is one that CM code reaches at a reserved index, without an argument. */
 static inline uint32_t static_buffer_binding(const struct gen_info *gen, uint32_t slot)
 {
     return (gen->ver == 8 ? 243 : 1) + slot;
@@ -34,7 +36,7 @@ struct argument {
     uint32_t threads_set;
 };
 
-/* What code expects at indexes of its own choosing. */
+/* Surfaces and samplers that the application has bound at indexes which the kernel's code has built in. */
 struct fixed_bindings {
     cm_surface *surfaces[BINDING_END];
     struct hal_sampler samplers[HAL_MAX_SAMPLERS];
@@ -50,7 +52,7 @@ struct kernel {
     struct argument *args;
     uint8_t *values;
     uint32_t values_size;
-    uint32_t cursor;
+    uint32_t cursor; /* the argument that the next cm_kernel_put_*() sets */
 
     struct space *space; /* retained */
     uint32_t thread_count;
@@ -82,5 +84,5 @@ void arguments_forget_threads(struct kernel *kernel);
 /* Puts the names of the kernel and the argument before the last failure's message, and is false. */
 bool refuse_in_argument(const struct kernel *kernel, uint32_t index);
 
-/* Refuses `what` for an OpenCL kernel. */
+/* Fails for an OpenCL kernel, with a message that only CM kernels have `what`. */
 bool kernel_check_is_cm(const struct kernel *kernel, const char *what);

@@ -1,3 +1,7 @@
+/* The loader describes a payload as a list of fields, each with an offset, a size and a source. This file
+ * fills them in. An OpenCL argument may feed several fields (an image's width, height and format), so
+ * those arguments are resolved in a pass before. A per-thread argument becomes an array with a value for
+ * each thread. */
 #include "task/payload.h"
 
 #include "device/device.h"

@@ -1,3 +1,5 @@
+/* Decodes the records of both layouts, and passes them to print_format(). Kernel code wrote them, so every
+ * length and type is checked. */
 #include "task/print_buffer.h"
 
 #include "device/device.h"

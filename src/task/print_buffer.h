@@ -1,4 +1,6 @@
-/* The buffers that kernels print to. The first dword of one is the offset of its next record. */
+/* The buffers that kernels' printf() writes to. A kernel formats nothing: it appends a record with the
+ * format and the raw values, and the host formats them later. A buffer's first dword is the offset of its
+ * next record. CM and OpenCL have different record layouts. */
 #pragma once
 
 #include "task/program.h"

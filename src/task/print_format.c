@@ -1,3 +1,6 @@
+/* Parses each conversion of the format, and prints the next value with the C library, through a
+ * specification that is rebuilt from the checked parts. The kernel's own format string never reaches
+ * fprintf(). */
 #include "task/print_format.h"
 
 #include "util/macros.h"

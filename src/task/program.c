@@ -1,3 +1,5 @@
+/* Creates programs, and uploads their segments and code. Buffer objects have fixed GPU addresses, so
+ * relocations are applied once, at the upload. */
 #include "task/program.h"
 
 #include "device/device.h"
@@ -77,8 +79,9 @@ static bool upload_segments(struct program *program)
     return true;
 }
 
-/* A CM kernel's indexes are chosen at each enqueue, so its arguments' numbers go with the payload's dwords
- * that hold them. */
+/* Gives a virtual GPU the names and source lines for its fault messages. An OpenCL kernel's arguments are
+ * named by binding table index. A CM kernel's indexes change with each enqueue, so its arguments are named by
+ * the payload dword that holds the index; those names follow the binding table's in `names`. */
 static void describe_code(const struct isa_kernel *kernel, const struct isa_blob *blob, struct hal_code *code)
 {
     char numbers[ISA_REGISTER_FILE_BYTES / 4][6];

@@ -1,4 +1,6 @@
-/* A loaded program: its description, and its code and data in GPU memory. */
+/* A program object: the loader's description of a binary, and its code and data in GPU memory. The data
+ * segments (an OpenCL program's constants and globals) are uploaded when it is created, and a kernel's
+ * code when that kernel is first created. */
 #pragma once
 
 #include "hal/hal.h"

@@ -1,3 +1,5 @@
+/* Creates samplers, and converts their settings between the API's, the loader's and the hardware's
+ * enumerations. */
 #include "task/sampler.h"
 
 #include "device/device.h"

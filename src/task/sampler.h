@@ -1,4 +1,6 @@
-/* Samplers. Kernels keep them by value, in the HAL's form. */
+/* Sampler objects: the filter and address modes with which a kernel samples an image. A kernel copies a
+ * sampler's state, in the HAL's form, when the argument is set, so the sampler may be destroyed
+ * afterwards. */
 #pragma once
 
 #include "hal/params.h"

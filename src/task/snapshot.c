@@ -1,3 +1,5 @@
+/* Takes a snapshot: validates the task (validate.h), and then gives each kernel its space, condition,
+ * record and payload (payload.h). All memory comes from the caller's two arenas. */
 #include "task/snapshot.h"
 
 #include "device/device.h"
@@ -29,7 +31,7 @@ static bool take_condition(struct snapshot *snapshot, const struct cm_condition_
            (kernel->condition = arena_copy(snapshot->scratch, &condition, 1, sizeof condition));
 }
 
-/* A thread space, or a bare count, is one group. */
+/* The launch as a grid of groups. A thread space, or a plain thread count, counts as one group. */
 static struct cm_space_params extent_of(const struct launch *launch)
 {
     if (launch->space && space_has_groups(launch->space))

@@ -1,5 +1,6 @@
-/* A task at the moment of its enqueueing: checked as a whole, and turned into parameters for the HAL. They
- * point into its objects, and so hold only while the device stays locked. */
+/* A snapshot is a task at the moment of its enqueue: validated as a whole, and turned into the HAL's
+ * parameters, a list of the surfaces that it uses, and a record for its event. The parameters point into
+ * the task's objects, so they are valid only while the device lock is held. */
 #pragma once
 
 #include "hal/params.h"
@@ -41,8 +42,9 @@ struct snapshot {
     uint64_t thread_count;     /* in thread spaces */
 };
 
-/* `space` is NULL, or stands in for the kernels' own. */
+/* `space` is NULL, or overrides the kernels' own. */
 bool snapshot_take(struct snapshot *snapshot, const struct task *task, const struct space *space,
                    const struct cm_enqueue_params *params);
 
+/* Records that the task reads or writes a surface. */
 bool snapshot_use(struct snapshot *snapshot, struct surface *surface, bool write);

@@ -1,3 +1,5 @@
+/* Creates spaces, and checks and stores their settings. Whether a space suits a kernel is checked at the
+ * enqueue (validate.c), and the HAL turns it into commands. */
 #include "task/space.h"
 
 #include "device/device.h"
@@ -122,7 +124,7 @@ cm_status cm_space_get_params(cm_space *handle, struct cm_space_params *params)
 }
 
 /* As object_lock(), for the calls that only a thread space takes. */
-static struct space *lock_threads(cm_space *handle)
+static struct space *lock_thread_space(cm_space *handle)
 {
     struct space *space = object_lock(handle, &space_class);
     if (!space || !space_has_groups(space))
@@ -141,7 +143,7 @@ static bool check_range(const char *what, int64_t value, int64_t low, int64_t hi
 
 cm_status cm_space_set_dependency(cm_space *handle, enum cm_dependency dependency)
 {
-    LOCKED struct space *space = lock_threads(handle);
+    LOCKED struct space *space = lock_thread_space(handle);
     return status_of(space && set_dependency(space, dependency));
 }
 
@@ -158,13 +160,13 @@ static bool set_walk(struct hal_space *shape, enum cm_walk walk)
 
 cm_status cm_space_set_walk(cm_space *handle, enum cm_walk walk)
 {
-    LOCKED struct space *space = lock_threads(handle);
+    LOCKED struct space *space = lock_thread_space(handle);
     return status_of(space && set_walk(&space->shape, walk));
 }
 
 cm_status cm_space_set_26zi_order(cm_space *handle, uint32_t order)
 {
-    LOCKED struct space *space = lock_threads(handle);
+    LOCKED struct space *space = lock_thread_space(handle);
     if (!space || !check_range("the 26ZI order", order, 0, HAL_26ZI_ORDER_COUNT - 1))
         return status_of(false);
     space->shape.order_26zi = order;
@@ -173,7 +175,7 @@ cm_status cm_space_set_26zi_order(cm_space *handle, uint32_t order)
 
 cm_status cm_space_set_26zi_block(cm_space *handle, uint32_t width, uint32_t height)
 {
-    LOCKED struct space *space = lock_threads(handle);
+    LOCKED struct space *space = lock_thread_space(handle);
     if (!space || !check_range("the block's width", width, 1, UINT16_MAX) ||
         !check_range("the block's height", height, 1, UINT16_MAX))
         return status_of(false);
@@ -184,7 +186,7 @@ cm_status cm_space_set_26zi_block(cm_space *handle, uint32_t width, uint32_t hei
 
 cm_status cm_space_set_colors(cm_space *handle, uint32_t count)
 {
-    LOCKED struct space *space = lock_threads(handle);
+    LOCKED struct space *space = lock_thread_space(handle);
     if (!space || !check_range("the colour count", count, 1, space->object.device->limits->colors))
         return status_of(false);
     space->shape.colors = count;
@@ -193,7 +195,7 @@ cm_status cm_space_set_colors(cm_space *handle, uint32_t count)
 
 cm_status cm_space_set_group_loop(cm_space *handle, uint32_t loop)
 {
-    LOCKED struct space *space = lock_threads(handle);
+    LOCKED struct space *space = lock_thread_space(handle);
     if (!space || !check_range("the walker's loop", loop, 0, MAX_GROUP_LOOP))
         return status_of(false);
     space->shape.group_select = loop;
@@ -219,13 +221,13 @@ static bool set_vectors(struct space *space, uint32_t count, const struct cm_poi
 
 cm_status cm_space_set_vectors(cm_space *handle, uint32_t count, const struct cm_point *vectors)
 {
-    LOCKED struct space *space = lock_threads(handle);
+    LOCKED struct space *space = lock_thread_space(handle);
     return status_of(space && set_vectors(space, count, vectors));
 }
 
 cm_status cm_space_set_walker(cm_space *handle, const uint32_t dwords[16])
 {
-    LOCKED struct space *space = lock_threads(handle);
+    LOCKED struct space *space = lock_thread_space(handle);
     if (!space || !given(dwords, "the walker's dwords"))
         return status_of(false);
     space->shape.walker_dwords = memcpy(space->walker_dwords, dwords, sizeof space->walker_dwords);
@@ -237,7 +239,7 @@ static bool check_inside(const struct space *space, int64_t x, int64_t y)
     return check_range("x", x, 0, space->shape.width - 1) && check_range("y", y, 0, space->shape.height - 1);
 }
 
-/* Such a space needs a command for each thread. */
+/* A space with an explicit order or placed threads needs a MEDIA_OBJECT command for each thread. */
 static bool check_few_enough(const struct space *space)
 {
     return space_positions(space) <= HAL_MAX_OBJECTS ||
@@ -267,14 +269,14 @@ static bool set_order(struct space *space, uint32_t count, const struct cm_threa
 
 cm_status cm_space_set_order(cm_space *handle, uint32_t count, const struct cm_thread_position *positions)
 {
-    LOCKED struct space *space = lock_threads(handle);
+    LOCKED struct space *space = lock_thread_space(handle);
     return status_of(space && set_order(space, count, positions));
 }
 
 cm_status cm_space_place_thread(cm_space *handle, uint32_t x, uint32_t y, cm_kernel *kernel, uint32_t thread,
                                 uint8_t dependency_mask)
 {
-    LOCKED struct space *space = lock_threads(handle);
+    LOCKED struct space *space = lock_thread_space(handle);
     if (!space || !check_inside(space, x, y) || !object_find(space->object.device, kernel, &kernel_class) ||
         !check_few_enough(space) ||
         (!space->cells && !(space->cells = allocate(space_positions(space), sizeof *space->cells))))

@@ -1,4 +1,6 @@
-/* Thread spaces and group spaces. */
+/* A space says which threads a kernel runs. A thread space is CM's 2D grid of hardware threads for the
+ * media pipeline, with an optional pattern of dependencies between them. A group space is a 3D grid of
+ * thread groups (OpenCL's work-groups) for the GPGPU walker. */
 #pragma once
 
 #include "hal/params.h"

@@ -1,3 +1,5 @@
+/* The cm_task_* entry points. They only record the steps and settings, which take effect in a snapshot
+ * (snapshot.h). */
 #include "task/task.h"
 
 #include "device/device.h"

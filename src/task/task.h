@@ -1,4 +1,5 @@
-/* A task: kernels in order, and what lies between them. */
+/* A task object: the kernels that one enqueue runs as one batch, in order. Before each there may be a
+ * sync, which waits for the earlier kernels, and a condition, which can end the task early. */
 #pragma once
 
 #include "task/kernel.h"

@@ -1,3 +1,7 @@
+/* The rules for the two ways to launch. In a group task each kernel needs a group space within the
+ * device's limits. Otherwise each needs a thread space or a thread count, which must agree if it has both.
+ * Where the application has placed threads one by one, every position needs a thread and every thread a
+ * position. */
 #include "task/validate.h"
 
 #include "device/device.h"
@@ -138,7 +142,8 @@ static bool check_threads(const struct task *task, struct launch *launches, uint
     if (space && space_has_groups(space))
         return refuse(CM_INVALID_THREAD_SPACE, "it has a group space, but is not in a group task");
 
-    /* A count that came with the kernel's own space gives way together with that space. */
+    /* Setting a kernel's own space also set its thread count. If that space is overridden, so is the count.
+     */
     bool overridden =
         own && own != space && kernel->thread_count == space_positions(own) && !has_thread_args(kernel);
     launch->thread_count = overridden ? 0 : kernel->thread_count;

@@ -1,4 +1,5 @@
-/* Arrays that grow. */
+/* Growable arrays. The caller keeps a pointer and a capacity, and ARRAY_RESERVE() at least doubles the
+ * allocation when it is too small. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,3 +1,4 @@
+/* Asks the dynamic loader which file holds this code, and looks for the companion in that file's folder. */
 #include "util/companion.h"
 
 #include <dlfcn.h>

@@ -1,4 +1,5 @@
-/* Finds the files that ship with a library, wherever its prefix has been moved. */
+/* Finds companions: the modules and helper programs that ship with libcmrt, and that it loads or starts.
+ * They are found relative to the calling library's own file, so an installation can be moved. */
 #pragma once
 
 #include "util/error.h"

@@ -1,3 +1,4 @@
+/* Formats error messages. One that is too long is truncated. */
 #include "util/error.h"
 
 #include <stdarg.h>

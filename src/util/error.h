@@ -1,4 +1,5 @@
-/* The cause of a failure, in words, on its way up to whoever can report it. */
+/* An error message of fixed size. The function that detects a failure writes the cause, and its callers
+ * may add context as they pass it up. It needs no allocation, so it also works when memory has run out. */
 #pragma once
 
 #include "util/macros.h"

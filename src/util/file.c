@@ -1,3 +1,5 @@
+/* A regular file is read by mapping it. It is written under a temporary name and then renamed, so that a
+ * failure never leaves half a file. */
 #include "util/file.h"
 
 #include "util/io.h"

@@ -1,4 +1,4 @@
-/* Whole files in, whole files out. */
+/* Reading and writing whole files by path, with error messages that name the file. */
 #pragma once
 
 #include "util/error.h"

@@ -1,3 +1,5 @@
+/* Loops around read and write system calls, which may transfer less than was asked, or be interrupted by a
+ * signal. */
 #include "util/io.h"
 
 #include "util/macros.h"

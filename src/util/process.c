@@ -33,8 +33,9 @@ static int64_t now_ms(void)
     return (int64_t)(clock_now_ns() / NS_PER_MS);
 }
 
-/* In a host that closed its standard streams, ours could sit on the numbers that the child's must take. */
-static int move_up(int fd)
+/* The child gets its descriptors as 0 to 3. If the host has closed its standard streams, ours could have
+ * those numbers, and one dup2() would overwrite the source of the next. */
+static int move_above_reserved(int fd)
 {
     if (fd < 0 || fd >= FIRST_FREE_FD)
         return fd;
@@ -55,10 +56,10 @@ static bool open_channels(struct child *child, const struct process_call *call)
     int ends[2];
     if (pipe2(ends, O_CLOEXEC))
         return false;
-    child->reply_fd = move_up(ends[0]);
-    child->reply_writer_fd = move_up(ends[1]);
-    child->request_fd = move_up(memfd_create("cmrt-request", MFD_CLOEXEC));
-    child->log_fd = move_up(memfd_create("cmrt-log", MFD_CLOEXEC));
+    child->reply_fd = move_above_reserved(ends[0]);
+    child->reply_writer_fd = move_above_reserved(ends[1]);
+    child->request_fd = move_above_reserved(memfd_create("cmrt-request", MFD_CLOEXEC));
+    child->log_fd = move_above_reserved(memfd_create("cmrt-log", MFD_CLOEXEC));
     return child->reply_fd >= 0 && child->reply_writer_fd >= 0 && child->request_fd >= 0 &&
            child->log_fd >= 0 && io_size_allowed(call->request_size) &&
            io_write_all(child->request_fd, call->request, call->request_size);
@@ -107,8 +108,8 @@ static bool reap(struct child *child, int options)
     return true;
 }
 
-/* Fails with ETIMEDOUT, or with EPIPE when the child ends first. A host that forks at the wrong moment keeps
- * the pipe open, so its end alone would not show that. */
+/* Fails with ETIMEDOUT, or with EPIPE when the child ends first. The child is polled as well as the
+ * pipe, because a fork() in another thread of the host can inherit the pipe and keep it open. */
 static bool receive(struct child *child, void *data, size_t size)
 {
     for (size_t done = 0; done < size;) {
@@ -173,8 +174,8 @@ static bool explain(const struct child *child, const struct process_call *call, 
     return error_set(error, "%s failed%s%s", call->name, colon, log);
 }
 
-static bool converse(struct child *child, const struct process_call *call, struct bytes *reply,
-                     struct error *error)
+static bool run_child(struct child *child, const struct process_call *call, struct bytes *reply,
+                      struct error *error)
 {
     if (!open_channels(child, call) || !spawn(child, call->argv))
         return error_set(error, "cannot start %s (%s): %s", call->name, call->argv[0], strerror(errno));
@@ -195,7 +196,7 @@ bool process_run(const struct process_call *call, struct bytes *reply, struct er
                           .reply_fd = -1,
                           .reply_writer_fd = -1,
                           .deadline_ms = now_ms() + call->timeout_ms};
-    bool replied = converse(&child, call, reply, error);
+    bool replied = run_child(&child, call, reply, error);
     close_fd(&child.request_fd);
     close_fd(&child.log_fd);
     close_fd(&child.reply_fd);

@@ -1,3 +1,5 @@
+/* A line table, which maps offsets in a kernel's code to its source. The loader reads it from debug
+ * information, and the virtual GPU uses it to say where a fault happened. */
 #pragma once
 
 #include <stdint.h>
