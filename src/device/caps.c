@@ -56,7 +56,7 @@ cm_status cm_device_enumerate(uint32_t index, struct cm_device_info *info)
         return status_of(describe_node(nodes[index], info));
     const struct gen_info *gen = gen_at(index - node_count);
     if (!gen)
-        return status_of(refuse(CM_INVALID_ARG_INDEX, "there is no device %u", index));
+        return status_of(fail_with(CM_INVALID_ARG_INDEX, "there is no device %u", index));
     struct cm_device_info known = describe_platform(gen);
     return status_of(info_write(info, &known));
 }
@@ -150,9 +150,9 @@ cm_status cm_device_get_cap(cm_device *handle, enum cm_cap cap, size_t *size, vo
     uint32_t values[MAX_CAP_DWORDS] = {0};
     size_t bytes = read_cap(device, cap, values) * sizeof *values;
     if (!bytes)
-        return status_of(refuse(CM_INVALID_CAP_NAME, "%d is not the name of a capability", cap));
+        return status_of(fail_with(CM_INVALID_CAP_NAME, "%d is not the name of a capability", cap));
     if (*size < bytes)
-        return status_of(refuse(CM_FAILURE, "capability %d takes %zu bytes, not %zu", cap, bytes, *size));
+        return status_of(fail_with(CM_FAILURE, "capability %d takes %zu bytes, not %zu", cap, bytes, *size));
     memcpy(value, values, bytes);
     *size = bytes;
     return CM_SUCCESS;

@@ -73,8 +73,8 @@ static bool read_params(struct cm_device_params *params, const struct cm_device_
     if (!params->tasks_in_flight)
         params->tasks_in_flight = DEFAULT_TASKS_IN_FLIGHT;
     return params->tasks_in_flight <= MAX_TASKS_IN_FLIGHT ||
-           refuse(CM_INVALID_ARG_VALUE, "%u tasks in flight were asked for; the limit is %d",
-                  params->tasks_in_flight, MAX_TASKS_IN_FLIGHT);
+           fail_with(CM_INVALID_ARG_VALUE, "%u tasks in flight were asked for; the limit is %d",
+                     params->tasks_in_flight, MAX_TASKS_IN_FLIGHT);
 }
 
 /* Also takes a device that is only partly set up. */
@@ -164,8 +164,8 @@ cm_status cm_device_set_l3_preset(cm_device *handle, uint32_t number)
 {
     LOCKED struct device *device = object_lock(handle, &device_class);
     return status_of(device && (hal_l3_preset(device->hal, number, &device->l3_config) ||
-                                refuse(CM_INVALIDE_L3_CONFIGURATION, "%s has no L3 configuration %u",
-                                       device->info->gen->name, number)));
+                                fail_with(CM_INVALIDE_L3_CONFIGURATION, "%s has no L3 configuration %u",
+                                          device->info->gen->name, number)));
 }
 
 cm_status cm_device_set_l3_config(cm_device *handle, uint32_t value)
@@ -182,9 +182,9 @@ cm_status cm_device_set_max_threads(cm_device *handle, uint32_t count)
     if (!device)
         return status_of(false);
     if (!count || count > device->limits->threads)
-        return status_of(refuse(CM_INVALID_HARDWARE_THREAD_NUMBER,
-                                "the GPU can run from 1 to %u threads, not %u", device->limits->threads,
-                                count));
+        return status_of(fail_with(CM_INVALID_HARDWARE_THREAD_NUMBER,
+                                   "the GPU can run from 1 to %u threads, not %u", device->limits->threads,
+                                   count));
     device->max_threads = count;
     return CM_SUCCESS;
 }

@@ -65,5 +65,5 @@ void device_log(struct device *device, enum cm_log_level level, const char *mess
  * Any error but ENOMEM is recorded as `status`. */
 static inline bool driver_ok(int result, cm_status status, const struct error *error)
 {
-    return !result || refuse_with(result == -ENOMEM ? CM_OUT_OF_HOST_MEMORY : status, error);
+    return !result || fail_with_cause(result == -ENOMEM ? CM_OUT_OF_HOST_MEMORY : status, error);
 }

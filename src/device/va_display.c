@@ -24,7 +24,7 @@ static bool load_libva(const char *library, struct va_display **loaded)
     bool found = display->library;
 #define FIND(name) found = found && (display->name = (__typeof__(name) *)dlsym(display->library, #name));
     LIBVA_FUNCTIONS(FIND)
-    return found || refuse(CM_INVALID_LIBVA_INITIALIZE, "VA-API needs libva and libva-drm: %s", dlerror());
+    return found || fail_with(CM_INVALID_LIBVA_INITIALIZE, "VA-API needs libva and libva-drm: %s", dlerror());
 }
 
 static bool is_same_device(const char *path, const char *other_path)
@@ -44,23 +44,24 @@ bool va_display_borrow(VADisplay handle, const char *name, struct va_display **d
     VADriverContextP driver =
         (*display)->vaDisplayIsValid(handle) ? ((VADisplayContextP)handle)->pDriverContext : NULL;
     if (!driver || !driver->vtable || !driver->drm_state)
-        return refuse(CM_INVALID_LIBVA_INITIALIZE,
-                      "the VADisplay is not valid, or vaInitialize() has not succeeded");
+        return fail_with(CM_INVALID_LIBVA_INITIALIZE,
+                         "the VADisplay is not valid, or vaInitialize() has not succeeded");
 
     struct error error;
     if (!driver_ok(gem_node_of(((struct drm_state *)driver->drm_state)->fd, node, &error),
                    CM_INVALID_LIBVA_INITIALIZE, &error))
-        return refuse_within("the VADisplay");
+        return fail_in_context("the VADisplay");
     return !name || is_same_device(name, node) ||
-           refuse(CM_INVALID_ARG_VALUE, "the device %s was asked for, but the VADisplay is on %s", name,
-                  node);
+           fail_with(CM_INVALID_ARG_VALUE, "the device %s was asked for, but the VADisplay is on %s", name,
+                     node);
 }
 
 static bool open_own(const char *node, struct va_display **opened)
 {
     if (node[0] != '/')
-        return refuse(CM_INVALID_LIBVA_INITIALIZE,
-                      "VA-API needs a render node, which %s is not: run the program under `cmrt node`", node);
+        return fail_with(CM_INVALID_LIBVA_INITIALIZE,
+                         "VA-API needs a render node, which %s is not: run the program under `cmrt node`",
+                         node);
     if (!load_libva("libva-drm.so.2", opened))
         return false;
     struct va_display *display = *opened;
@@ -70,16 +71,16 @@ static bool open_own(const char *node, struct va_display **opened)
     if (display->own_fd >= 0 && get_display)
         display->handle = get_display(display->own_fd);
     if (!display->handle)
-        return refuse(CM_INVALID_LIBVA_INITIALIZE, "libva cannot open %s", node);
+        return fail_with(CM_INVALID_LIBVA_INITIALIZE, "libva cannot open %s", node);
 
     /* By default libva prints its messages, and this library must not. */
     display->vaSetInfoCallback(display->handle, NULL, NULL);
     display->vaSetErrorCallback(display->handle, NULL, NULL);
     int major, minor;
     VAStatus status = display->vaInitialize(display->handle, &major, &minor);
-    return !status || refuse(CM_INVALID_LIBVA_INITIALIZE,
-                             "no VA-API driver starts on %s (%s): install intel-media-va-driver", node,
-                             display->vaErrorStr(status));
+    return !status || fail_with(CM_INVALID_LIBVA_INITIALIZE,
+                                "no VA-API driver starts on %s (%s): install intel-media-va-driver", node,
+                                display->vaErrorStr(status));
 }
 
 struct va_display *va_display_get(struct device *device)

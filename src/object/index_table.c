@@ -40,7 +40,7 @@ static const struct object *object_at(const struct index_table *tables, size_t c
         if (slot < tables[i].capacity && tables[i].slots[slot])
             return tables[i].slots[slot];
     }
-    (void)refuse(CM_INVALID_ARG_VALUE, "nothing has the index %u", number);
+    (void)fail_with(CM_INVALID_ARG_VALUE, "nothing has the index %u", number);
     return NULL;
 }
 

@@ -79,7 +79,7 @@ bool object_table_init(struct object_table *table)
 {
     struct device_lock *lock = claim_device_lock();
     if (!lock)
-        return refuse(CM_FAILURE, "a process can have at most %d devices", MAX_DEVICES);
+        return fail_with(CM_FAILURE, "a process can have at most %d devices", MAX_DEVICES);
     pthread_cond_init(&table->caller_left, NULL);
     pthread_mutex_lock(&lock->mutex);
     lock->device = (struct device *)table;
@@ -128,12 +128,12 @@ void object_init(void *object, const struct object_class *class, struct device *
 static bool grow(struct object_table *table)
 {
     if (table->capacity == MAX_SLOTS)
-        return refuse(CM_OUT_OF_HOST_MEMORY, "a device can have at most %d objects; destroy finished events",
-                      MAX_SLOTS);
+        return fail_with(CM_OUT_OF_HOST_MEMORY,
+                         "a device can have at most %d objects; destroy finished events", MAX_SLOTS);
     uint32_t capacity = MAX(2 * table->capacity, MIN_SLOTS);
     struct object_slot *slots = reallocarray(table->slots, capacity, sizeof *slots);
     if (!slots)
-        return refuse(CM_OUT_OF_HOST_MEMORY, "out of memory for %u handles", capacity);
+        return fail_with(CM_OUT_OF_HOST_MEMORY, "out of memory for %u handles", capacity);
     for (uint32_t i = table->capacity; i < capacity; i++)
         slots[i] = (struct object_slot){.next_free = i + 1};
     table->slots = slots;
@@ -191,17 +191,17 @@ void object_release(void *released)
 }
 
 /* Says why a lookup failed. `found` is what lies in the handle's slot; it and `table` may be NULL. */
-static bool refuse_handle(const struct object_table *table, const void *handle, const struct object *found,
-                          const struct object_class *class)
+static bool fail_lookup(const struct object_table *table, const void *handle, const struct object *found,
+                        const struct object_class *class)
 {
     if (!handle)
-        return refuse(CM_INVALID_ARG_VALUE, "the %s is NULL", class->name);
+        return fail_with(CM_INVALID_ARG_VALUE, "the %s is NULL", class->name);
     if (found && found->handle == handle)
-        return refuse(CM_INVALID_HANDLE, "a handle of kind %s was given as the %s", found->class->name,
-                      class->name);
+        return fail_with(CM_INVALID_HANDLE, "a handle of kind %s was given as the %s", found->class->name,
+                         class->name);
     if (table && table->lock != lock_of(handle))
-        return refuse(CM_INVALID_HANDLE, "the %s does not belong to this device", class->name);
-    return refuse(CM_INVALID_HANDLE, "the %s has been destroyed, or never was one", class->name);
+        return fail_with(CM_INVALID_HANDLE, "the %s does not belong to this device", class->name);
+    return fail_with(CM_INVALID_HANDLE, "the %s has been destroyed, or never was one", class->name);
 }
 
 /* object_lock() passes a NULL device for a handle whose device is gone. */
@@ -212,7 +212,7 @@ void *object_find(struct device *device, const void *handle, const struct object
     struct object *object = table && slot < table->capacity ? table->slots[slot].object : NULL;
     if (object && object->handle == handle && (object->class == class || class == &any_class))
         return object;
-    refuse_handle(table, handle, object, class);
+    fail_lookup(table, handle, object, class);
     return NULL;
 }
 

@@ -24,7 +24,7 @@ cm_status cm_set_error(cm_status status, const char *message)
     /* Copied first, because `message` may be the result of cm_last_error(). */
     struct error error;
     error_set(&error, "%s", message ? message : "");
-    return status_of(refuse_with(status, &error));
+    return status_of(fail_with_cause(status, &error));
 }
 
 const char *cm_version(void)
@@ -48,14 +48,14 @@ void *allocate(size_t count, size_t size)
 {
     void *memory = calloc(MAX(count, 1), size);
     if (!memory)
-        (void)refuse(CM_OUT_OF_HOST_MEMORY, "out of memory for %zu bytes", count * size);
+        (void)fail_with(CM_OUT_OF_HOST_MEMORY, "out of memory for %zu bytes", count * size);
     return memory;
 }
 
 static bool check_size(size_t size)
 {
     return (size > sizeof size && size <= MAX_STRUCT_BYTES) ||
-           refuse(CM_INVALID_PARAM_SIZE, "struct_size is %zu; set it to the size of the struct", size);
+           fail_with(CM_INVALID_PARAM_SIZE, "struct_size is %zu; set it to the size of the struct", size);
 }
 
 bool sized_read(void *known, size_t known_size, const void *params)
@@ -65,8 +65,8 @@ bool sized_read(void *known, size_t known_size, const void *params)
         return false;
     for (size_t i = known_size; i < size; i++)
         if (((const char *)params)[i])
-            return refuse(CM_NOT_IMPLEMENTED, "a parameter is set that libcmrt %s does not know",
-                          CMRT_VERSION);
+            return fail_with(CM_NOT_IMPLEMENTED, "a parameter is set that libcmrt %s does not know",
+                             CMRT_VERSION);
     if (size < known_size)
         memset(known, 0, known_size);
     if (params)

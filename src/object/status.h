@@ -1,12 +1,12 @@
 /* How the runtime reports errors, and the checks that all entry points share.
  *
  * Errors work like errno. A function that fails records a status and a message for the calling thread with
- * refuse(), and returns false or NULL. Its callers pass that on, and may add context to the message. The
+ * fail_with(), and returns false or NULL. Its callers pass that on, and may add context to the message. The
  * entry point returns the status with status_of(), and the application reads the message with
  * cm_last_error(). Throughout the runtime, "fails" means that such a failure has been recorded. As
- * refuse() is false, a check can be one expression:
+ * fail_with() is false, a check can be one expression:
  *
- *     return size <= limit || refuse(CM_INVALID_ARG_SIZE, "%zu bytes are too many", size); */
+ *     return size <= limit || fail_with(CM_INVALID_ARG_SIZE, "%zu bytes are too many", size); */
 #pragma once
 
 #include "cm_rt.h"
@@ -21,13 +21,13 @@ struct failure {
 struct failure *last_failure(void);
 
 /* Records a status and a printf-style message. This and the next two evaluate to false. */
-#define refuse(code, ...) (error_set(&last_failure()->error, __VA_ARGS__), refuse_as(code))
+#define fail_with(code, ...) (error_set(&last_failure()->error, __VA_ARGS__), fail_with_status(code))
 /* Records a status, with the `struct error` of a lower layer as its message. */
-#define refuse_with(code, cause) (last_failure()->error = *(cause), refuse_as(code))
+#define fail_with_cause(code, cause) (last_failure()->error = *(cause), fail_with_status(code))
 /* Keeps the recorded status, and puts context before its message: "CONTEXT: message". */
-#define refuse_within(...) (error_wrap(&last_failure()->error, __VA_ARGS__), false)
+#define fail_in_context(...) (error_wrap(&last_failure()->error, __VA_ARGS__), false)
 
-static inline bool refuse_as(cm_status status)
+static inline bool fail_with_status(cm_status status)
 {
     last_failure()->status = status;
     return false;
@@ -41,7 +41,7 @@ static inline cm_status status_of(bool succeeded)
 /* Fails if a pointer that the application must supply is NULL. */
 static inline bool given(const void *pointer, const char *what)
 {
-    return pointer || refuse(CM_INVALID_ARG_VALUE, "%s is NULL", what);
+    return pointer || fail_with(CM_INVALID_ARG_VALUE, "%s is NULL", what);
 }
 
 /* calloc() that records its failure. A count of 0 gives a valid pointer too. */

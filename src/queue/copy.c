@@ -14,7 +14,8 @@ static bool check_not_mapped_here(const struct surface *surface, bool write)
     if (!mapping || !pthread_equal(mapping->mapping_thread, pthread_self()))
         return true;
     bool both_only_read = !write && mapping->access.mode == CM_ACCESS_READ;
-    return both_only_read || refuse(CM_SURFACE_IN_USE, "this thread has the surface mapped; unmap it first");
+    return both_only_read ||
+           fail_with(CM_SURFACE_IN_USE, "this thread has the surface mapped; unmap it first");
 }
 
 /* Adds a host access to the graph, and waits until it is ready. The graph's reference keeps the result alive
@@ -58,14 +59,14 @@ void host_access_end(struct operation *operation)
 static bool check_mappable(const struct surface *surface)
 {
     if (surface->destroyed)
-        return refuse(CM_INVALID_HANDLE, "the surface has been destroyed");
-    return !surface->users.mapping || refuse(CM_SURFACE_IN_USE, "the surface is mapped already");
+        return fail_with(CM_INVALID_HANDLE, "the surface has been destroyed");
+    return !surface->users.mapping || fail_with(CM_SURFACE_IN_USE, "the surface is mapped already");
 }
 
 static bool map(struct surface *surface, enum cm_access mode, void **memory)
 {
     if (mode < CM_ACCESS_READ || mode > CM_ACCESS_READ_WRITE)
-        return refuse(CM_INVALID_ARG_VALUE, "%d is not a kind of access", mode);
+        return fail_with(CM_INVALID_ARG_VALUE, "%d is not a kind of access", mode);
     struct operation *mapping = check_mappable(surface) ? host_access_begin(surface, mode) : NULL;
     if (!mapping)
         return false;
@@ -93,7 +94,7 @@ cm_status cm_surface_unmap(cm_surface *handle)
     if (!surface)
         return status_of(false);
     if (!surface->owner->users.mapping)
-        return status_of(refuse(CM_FAILURE, "the surface is not mapped"));
+        return status_of(fail_with(CM_FAILURE, "the surface is not mapped"));
     scheduler_unmap(surface->owner);
     return CM_SUCCESS;
 }
@@ -109,7 +110,7 @@ static bool plan(struct transfer *transfer, const struct cm_transfer_params *giv
     bool has_destination = transfer->to || transfer->host_to;
     bool has_source = transfer->from || transfer->host_from || transfer->kind == TRANSFER_FILL;
     if (!has_destination || !has_source)
-        return refuse(if_null, "the host memory is NULL");
+        return fail_with(if_null, "the host memory is NULL");
     *waits = (struct wait_list){params.wait_list, params.wait_count};
     return transfer_plan(transfer, &params);
 }

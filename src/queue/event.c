@@ -16,7 +16,7 @@ cm_status cm_event_wait(cm_event *handle, uint32_t timeout_ms)
         return status_of(operation_report(operation));
     const char *name = operation->record.kernel_count ? operation->record.kernels[0].name : "the event";
     return status_of(
-        refuse(CM_EXCEED_MAX_TIMEOUT, "timeout: %s has not ended after %u ms", name, timeout_ms));
+        fail_with(CM_EXCEED_MAX_TIMEOUT, "timeout: %s has not ended after %u ms", name, timeout_ms));
 }
 
 cm_status cm_event_destroy(cm_event **event)
@@ -61,8 +61,8 @@ static const struct kernel_record *find_kernel(const struct operation *operation
 {
     if (index < operation->record.kernel_count)
         return &operation->record.kernels[index];
-    (void)refuse(CM_INVALID_PARAM_SIZE, "the event has %u kernels, so there is no kernel %u",
-                 operation->record.kernel_count, index);
+    (void)fail_with(CM_INVALID_PARAM_SIZE, "the event has %u kernels, so there is no kernel %u",
+                    operation->record.kernel_count, index);
     return NULL;
 }
 
@@ -89,7 +89,7 @@ cm_status cm_event_get_binding_info(cm_event *handle, uint32_t index, uint32_t b
         if (record->index == binding)
             return status_of(info_write(info, &record->info));
     return status_of(
-        refuse(CM_INVALID_ARG_VALUE, "kernel %s had nothing at binding %u", kernel->name, binding));
+        fail_with(CM_INVALID_ARG_VALUE, "kernel %s had nothing at binding %u", kernel->name, binding));
 }
 
 cm_status cm_event_create_fd(cm_event *handle, int *fd)
@@ -120,9 +120,9 @@ cm_status cm_event_set_result(cm_event *handle, cm_status result)
     if (!operation)
         return status_of(false);
     if (operation->kind != OPERATION_USER || operation->state == OPERATION_ENDED)
-        return status_of(refuse(CM_INVALID_ARG_VALUE, "only a user event can be set, and only once"));
+        return status_of(fail_with(CM_INVALID_ARG_VALUE, "only a user event can be set, and only once"));
     if (result > CM_SUCCESS)
-        return status_of(refuse(CM_INVALID_ARG_VALUE, "%d is neither CM_SUCCESS nor a failure", result));
+        return status_of(fail_with(CM_INVALID_ARG_VALUE, "%d is neither CM_SUCCESS nor a failure", result));
     if (result) {
         struct failure failure = {result};
         error_set(&failure.error, "the user event was set to %d", result);

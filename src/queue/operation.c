@@ -139,7 +139,7 @@ void operation_fail(struct operation *operation)
 
 bool operation_report(const struct operation *operation)
 {
-    return !operation->result || refuse(operation->result, "%s", message_of(operation));
+    return !operation->result || fail_with(operation->result, "%s", message_of(operation));
 }
 
 static void inherit_failure(struct operation *successor, const struct operation *predecessor)
@@ -247,7 +247,7 @@ static bool check_wait_list(struct device *device, struct wait_list waits)
         return false;
     for (uint32_t i = 0; i < waits.count; i++)
         if (!object_find(device, waits.events[i], &event_class))
-            return refuse_within("entry %u of the wait list", i);
+            return fail_in_context("entry %u of the wait list", i);
     return true;
 }
 
@@ -374,7 +374,7 @@ static bool add_notifier(struct operation *operation, int fd)
         return false;
     *notifier = (struct notifier){operation->notifiers, fcntl(fd, F_DUPFD_CLOEXEC, 0)};
     if (notifier->fd < 0)
-        return refuse(CM_FAILURE, "cannot duplicate a descriptor: %m");
+        return fail_with(CM_FAILURE, "cannot duplicate a descriptor: %m");
     operation->notifiers = notifier;
     return true;
 }
@@ -384,7 +384,7 @@ bool operation_create_fd(struct operation *operation, int *fd)
     bool ended = operation->state == OPERATION_ENDED;
     int created = eventfd(ended, EFD_CLOEXEC);
     if (created < 0)
-        return refuse(CM_FAILURE, "cannot create a descriptor: %m");
+        return fail_with(CM_FAILURE, "cannot create a descriptor: %m");
     if (!ended && !add_notifier(operation, created)) {
         close(created);
         return false;

@@ -46,8 +46,8 @@ cm_status cm_device_enable_print(cm_device *handle, size_t size)
         return status_of(false);
     size = size ? size : DEFAULT_CM_PRINT_BYTES;
     if (device->print_buffer && device->print_buffer->layout.width != size)
-        return status_of(refuse(CM_FAILURE, "the print buffer exists, and has %u bytes",
-                                device->print_buffer->layout.width));
+        return status_of(fail_with(CM_FAILURE, "the print buffer exists, and has %u bytes",
+                                   device->print_buffer->layout.width));
     if (!device->print_buffer)
         device->print_buffer = print_buffer_create(device, &print_layout_cm, size);
     return status_of(device->print_buffer);
@@ -93,5 +93,5 @@ cm_status cm_device_flush_print(cm_device *handle, FILE *stream)
         return status_of(false);
     if (!drain_programs(device, stream))
         return status_of(false);
-    return status_of(!fflush(stream) || refuse(CM_FILE_ERROR, "cannot write the kernels' text: %m"));
+    return status_of(!fflush(stream) || fail_with(CM_FILE_ERROR, "cannot write the kernels' text: %m"));
 }

@@ -41,9 +41,9 @@ cm_status cm_device_get_queue(cm_device *handle, uint32_t number, cm_queue **que
     if (!device || !given(queue, "the place for the queue"))
         return status_of(false);
     if (number >= MAX_SHARED_QUEUES)
-        return status_of(refuse(CM_INVALID_ARG_INDEX,
-                                "a device has %d shared queues, so there is no queue %u", MAX_SHARED_QUEUES,
-                                number));
+        return status_of(fail_with(CM_INVALID_ARG_INDEX,
+                                   "a device has %d shared queues, so there is no queue %u",
+                                   MAX_SHARED_QUEUES, number));
     cm_queue **shared = &device->shared_queues[number];
     /* The application may have destroyed it since it last asked. */
     bool exists = *shared && object_find(device, *shared, &queue_class);
@@ -162,7 +162,7 @@ cm_status cm_queue_finish(cm_queue *handle, uint32_t timeout_ms)
     object_release(last);
     if (!finished)
         return status_of(
-            refuse(CM_EXCEED_MAX_TIMEOUT, "timeout: the queue is still busy after %u ms", timeout_ms));
+            fail_with(CM_EXCEED_MAX_TIMEOUT, "timeout: the queue is still busy after %u ms", timeout_ms));
     cm_status status = queue->failure.status;
     if (status)
         *last_failure() = queue->failure;

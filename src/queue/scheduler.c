@@ -323,7 +323,7 @@ static bool start_worker(struct worker *worker, const char *name, void *(*run)(v
     int error = pthread_create(&worker->thread, NULL, run, device);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (error)
-        return refuse(CM_OUT_OF_HOST_MEMORY, "cannot start a thread: %s", strerror(error));
+        return fail_with(CM_OUT_OF_HOST_MEMORY, "cannot start a thread: %s", strerror(error));
     pthread_setname_np(worker->thread, name);
     worker->started = true;
     return true;

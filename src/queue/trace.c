@@ -41,7 +41,7 @@ static bool open_file(struct trace *trace, const char *path)
     }
     trace->file = fopen(path, "we");
     if (!trace->file)
-        return refuse(CM_FILE_ERROR, "CM_TRACE: cannot write %s: %m", path);
+        return fail_with(CM_FILE_ERROR, "CM_TRACE: cannot write %s: %m", path);
     free(trace->path);
     trace->path = strdup(path);
     trace->has_entries = false;

@@ -67,9 +67,9 @@ static const struct fourcc_format *find_fourcc(uint32_t fourcc, bool is_va)
     char name[5] = "";
     for (unsigned i = 0; i < 4; i++)
         name[i] = isprint(fourcc >> 8 * i & 0xff) ? (char)(fourcc >> 8 * i) : '?';
-    (void)refuse(CM_SURFACE_FORMAT_NOT_SUPPORTED,
-                 "the %s format %s (%#x) is not supported: convert the frame to NV12",
-                 is_va ? "VA-API" : "DRM", name, fourcc);
+    (void)fail_with(CM_SURFACE_FORMAT_NOT_SUPPORTED,
+                    "the %s format %s (%#x) is not supported: convert the frame to NV12",
+                    is_va ? "VA-API" : "DRM", name, fourcc);
     return NULL;
 }
 
@@ -83,9 +83,9 @@ static bool check_modifier(uint64_t modifier)
     if (modifier == DRM_FORMAT_MOD_LINEAR || modifier == I915_FORMAT_MOD_Y_TILED)
         return true;
     char *name = drmGetFormatModifierName(modifier);
-    (void)refuse(CM_SURFACE_FORMAT_NOT_SUPPORTED,
-                 "the modifier %s (%#" PRIx64 ") is not supported: the surface must be LINEAR or Y_TILED",
-                 name ? name : "of an unknown layout", modifier);
+    (void)fail_with(CM_SURFACE_FORMAT_NOT_SUPPORTED,
+                    "the modifier %s (%#" PRIx64 ") is not supported: the surface must be LINEAR or Y_TILED",
+                    name ? name : "of an unknown layout", modifier);
     free(name);
     return false;
 }
@@ -101,7 +101,7 @@ static bool lay_out_image(struct layout *layout, const struct cm_dmabuf *dmabuf)
                                                  .pitch = dmabuf->pitches[1] ? 0 : dmabuf->pitches[0])))
         return false;
     if (!dmabuf->pitches[0])
-        return refuse(CM_INVALID_ARG_VALUE, "an image in a dma-buf needs its pitch");
+        return fail_with(CM_INVALID_ARG_VALUE, "an image in a dma-buf needs its pitch");
     for (unsigned i = 0; i < layout->format->plane_count; i++) {
         struct cm_plane *plane = &layout->planes[i];
         plane->offset = dmabuf->pitches[1] ? dmabuf->offsets[i] : dmabuf->offsets[0] + plane->offset;
@@ -114,9 +114,9 @@ static bool lay_out_buffer(struct layout *layout, const struct cm_dmabuf *dmabuf
 {
     size_t offset = dmabuf->offsets[0];
     if (dmabuf->width || dmabuf->height || dmabuf->pitches[0])
-        return refuse(CM_SURFACE_FORMAT_NOT_SUPPORTED, "an image in a dma-buf needs its format");
+        return fail_with(CM_SURFACE_FORMAT_NOT_SUPPORTED, "an image in a dma-buf needs its format");
     if (dmabuf->modifier || offset % 4 || offset >= memory_size || dmabuf->size > memory_size - offset)
-        return refuse(
+        return fail_with(
             CM_INVALID_ARG_VALUE,
             "a buffer must be linear, start on a multiple of 4, and lie within the dma-buf's %zu bytes",
             memory_size);
@@ -151,8 +151,8 @@ bool dmabuf_export(struct surface *surface, struct cm_dmabuf *dmabuf)
 {
     const struct layout *layout = &surface->layout;
     if (surface->in_user_memory || layout->type == CM_SURFACE_3D)
-        return refuse(CM_INVALID_ARG_VALUE, "a %s cannot be shared",
-                      surface->in_user_memory ? "surface in user memory" : "3D surface");
+        return fail_with(CM_INVALID_ARG_VALUE, "a %s cannot be shared",
+                         surface->in_user_memory ? "surface in user memory" : "3D surface");
 
     const struct fourcc_format *named = fourcc_format_of(layout->format->id);
     *dmabuf = (struct cm_dmabuf){.size = layout->width, .offsets = {layout->planes[0].offset}};

@@ -13,7 +13,7 @@ enum { SLICE_ALIGNMENT_ROWS = 4, BUFFER_VIEW_ALIGNMENT = 16 };
 static bool check_side(cm_status status, const char *name, uint32_t size, uint32_t low, uint32_t high)
 {
     return (size >= low && size <= high) ||
-           refuse(status, "a surface's %s is %u; it must be from %u to %u", name, size, low, high);
+           fail_with(status, "a surface's %s is %u; it must be from %u to %u", name, size, low, high);
 }
 
 static bool check_size(const struct layout *layout)
@@ -26,9 +26,9 @@ static bool check_size(const struct layout *layout)
         !check_side(CM_INVALID_DEPTH, "depth", layout->depth, is_3d ? 2 : 1, is_3d ? limit : 1))
         return false;
     if (layout->width % 2 && (planar || format->paired))
-        return refuse(CM_INVALID_WIDTH, "%s needs an even width, not %u", format->name, layout->width);
+        return fail_with(CM_INVALID_WIDTH, "%s needs an even width, not %u", format->name, layout->width);
     if (layout->height % 2 && planar && format->id != CM_FORMAT_NV12)
-        return refuse(CM_INVALID_HEIGHT, "%s needs an even height, not %u", format->name, layout->height);
+        return fail_with(CM_INVALID_HEIGHT, "%s needs an even height, not %u", format->name, layout->height);
     return true;
 }
 
@@ -36,9 +36,9 @@ static bool set_format(struct layout *layout, enum cm_format id)
 {
     layout->format = format_get(id);
     if (!layout->format)
-        return refuse(CM_SURFACE_FORMAT_NOT_SUPPORTED, "%#x is not a supported surface format", id);
+        return fail_with(CM_SURFACE_FORMAT_NOT_SUPPORTED, "%#x is not a supported surface format", id);
     return layout->type != CM_SURFACE_3D || format_allows_3d(layout->format) ||
-           refuse(CM_SURFACE_FORMAT_NOT_SUPPORTED, "a 3D surface cannot be %s", layout->format->name);
+           fail_with(CM_SURFACE_FORMAT_NOT_SUPPORTED, "a 3D surface cannot be %s", layout->format->name);
 }
 
 static void size_planes(struct layout *layout)
@@ -72,8 +72,8 @@ static uint32_t default_pitch(const struct layout *layout)
 static bool create_buffer(struct layout *layout, size_t size)
 {
     if (!size || size > MAX_BUFFER_BYTES)
-        return refuse(CM_INVALID_WIDTH, "a buffer's size is %zu; it must be from 1 to %u", size,
-                      MAX_BUFFER_BYTES);
+        return fail_with(CM_INVALID_WIDTH, "a buffer's size is %zu; it must be from 1 to %u", size,
+                         MAX_BUFFER_BYTES);
     *layout = (struct layout){CM_SURFACE_BUFFER, &format_bytes, .width = size, .height = 1, .depth = 1};
     layout->slice_rows = 1;
     layout->planes[0] = (struct cm_plane){.pitch = size, .row_bytes = size, .rows = 1};
@@ -85,9 +85,9 @@ bool layout_create(struct layout *layout, const struct cm_surface_params *params
     if (params->type == CM_SURFACE_BUFFER)
         return create_buffer(layout, params->size);
     if (params->type != CM_SURFACE_2D && params->type != CM_SURFACE_3D)
-        return refuse(CM_INVALID_ARG_VALUE, "%d is not a type of surface", params->type);
+        return fail_with(CM_INVALID_ARG_VALUE, "%d is not a type of surface", params->type);
     if (params->tiling != CM_TILING_LINEAR && params->tiling != CM_TILING_Y)
-        return refuse(CM_INVALID_ARG_VALUE, "%d is not a tiling", params->tiling);
+        return fail_with(CM_INVALID_ARG_VALUE, "%d is not a tiling", params->tiling);
 
     *layout = (struct layout){
         .type = params->type,
@@ -129,15 +129,16 @@ bool layout_check(const struct layout *layout, size_t memory_size)
         uint32_t pitch_unit = linear ? element : gen_tile_width_bytes(layout->tiling);
         uint32_t offset_unit = linear ? element : GEN_TILE_BYTES;
         if (plane->pitch < plane->row_bytes || plane->pitch > MAX_PITCH_BYTES || plane->pitch % pitch_unit)
-            return refuse(CM_INVALID_ARG_VALUE,
-                          "plane %u has a pitch of %u; it must be a multiple of %u from %u to %d", i,
-                          plane->pitch, pitch_unit, plane->row_bytes, MAX_PITCH_BYTES);
+            return fail_with(CM_INVALID_ARG_VALUE,
+                             "plane %u has a pitch of %u; it must be a multiple of %u from %u to %d", i,
+                             plane->pitch, pitch_unit, plane->row_bytes, MAX_PITCH_BYTES);
         if (plane->offset % offset_unit)
-            return refuse(CM_INVALID_ARG_VALUE, "plane %u starts at byte %zu, which is not a multiple of %u",
-                          i, plane->offset, offset_unit);
+            return fail_with(CM_INVALID_ARG_VALUE,
+                             "plane %u starts at byte %zu, which is not a multiple of %u", i, plane->offset,
+                             offset_unit);
         if (plane->offset > memory_size || plane_end(layout, plane) > memory_size)
-            return refuse(CM_INVALID_ARG_VALUE, "plane %u ends at byte %zu, but the memory has %zu", i,
-                          plane_end(layout, plane), memory_size);
+            return fail_with(CM_INVALID_ARG_VALUE, "plane %u ends at byte %zu, but the memory has %zu", i,
+                             plane_end(layout, plane), memory_size);
     }
     return true;
 }
@@ -145,11 +146,11 @@ bool layout_check(const struct layout *layout, size_t memory_size)
 static bool view_buffer(struct layout *view, const struct layout *whole, const struct cm_view_params *params)
 {
     if (params->offset % BUFFER_VIEW_ALIGNMENT)
-        return refuse(CM_INVALID_ARG_VALUE, "a view's offset is %zu; it must be a multiple of %d",
-                      params->offset, BUFFER_VIEW_ALIGNMENT);
+        return fail_with(CM_INVALID_ARG_VALUE, "a view's offset is %zu; it must be a multiple of %d",
+                         params->offset, BUFFER_VIEW_ALIGNMENT);
     if (params->offset >= whole->width || params->size > whole->width - params->offset)
-        return refuse(CM_INVALID_ARG_VALUE, "a view of %zu bytes at %zu leaves a buffer of %u", params->size,
-                      params->offset, whole->width);
+        return fail_with(CM_INVALID_ARG_VALUE, "a view of %zu bytes at %zu leaves a buffer of %u",
+                         params->size, params->offset, whole->width);
     if (!create_buffer(view, params->size ? params->size : whole->width - params->offset))
         return false;
     view->planes[0].offset = whole->planes[0].offset + params->offset;
@@ -163,12 +164,13 @@ static bool move_origin(struct layout *view, uint32_t x, uint32_t y)
         uint32_t x_bytes = (x >> format->x_shift) * format->pixel_bytes, row = y >> format->y_shift;
         if (x % (1u << format->x_shift) || y % (1u << format->y_shift) ||
             x_bytes % gen_tile_width_bytes(view->tiling) || row % gen_tile_rows(view->tiling))
-            return refuse(CM_INVALID_ARG_VALUE, "a view at (%u, %u) starts inside a tile or a pair of pixels",
-                          x, y);
+            return fail_with(CM_INVALID_ARG_VALUE,
+                             "a view at (%u, %u) starts inside a tile or a pair of pixels", x, y);
         if (view->tiling != GEN_TILING_LINEAR && x &&
             x_bytes + view->planes[i].row_bytes > view->planes[i].pitch)
-            return refuse(CM_INVALID_ARG_VALUE,
-                          "a view of %u pixels from x = %u passes the last column of tiles", view->width, x);
+            return fail_with(CM_INVALID_ARG_VALUE,
+                             "a view of %u pixels from x = %u passes the last column of tiles", view->width,
+                             x);
         view->planes[i].offset += gen_tiled_offset(view->tiling, view->planes[i].pitch, x_bytes, row);
     }
     return true;
@@ -181,8 +183,8 @@ static bool view_image(struct layout *view, const struct cm_view_params *params,
         return false;
     uint32_t width = whole->planes[0].row_bytes / view->format->planes[0].pixel_bytes;
     if (params->x >= width || params->y >= whole->height)
-        return refuse(CM_INVALID_ARG_VALUE, "a view at (%u, %u) starts outside the surface", params->x,
-                      params->y);
+        return fail_with(CM_INVALID_ARG_VALUE, "a view at (%u, %u) starts outside the surface", params->x,
+                         params->y);
     view->width = params->width ? params->width : width - params->x;
     view->height = params->height ? params->height : whole->height - params->y;
     if (!check_size(view))
@@ -203,7 +205,7 @@ static bool view_image(struct layout *view, const struct cm_view_params *params,
 static bool select_plane(struct layout *layout, uint32_t plane)
 {
     if (plane > layout->format->plane_count)
-        return refuse(CM_INVALID_ARG_VALUE, "%s has no plane %u", layout->format->name, plane);
+        return fail_with(CM_INVALID_ARG_VALUE, "%s has no plane %u", layout->format->name, plane);
     if (!plane || layout->format->plane_count == 1)
         return true;
     layout->format = format_of_plane(&layout->format->planes[plane - 1]);
@@ -216,19 +218,20 @@ bool layout_view(struct layout *view, const struct layout *whole, const struct c
 {
     *view = *whole;
     if (params->field > CM_FIELD_BOTTOM || (params->field && whole->height < 2))
-        return refuse(CM_INVALID_ARG_VALUE, "the surface has no field %d", params->field);
+        return fail_with(CM_INVALID_ARG_VALUE, "the surface has no field %d", params->field);
     bool shapes_image = params->plane > 1 || params->format || params->pitch || params->x || params->y ||
                         params->width || params->height || params->field;
     if (whole->type == CM_SURFACE_BUFFER)
-        return shapes_image ? refuse(CM_INVALID_ARG_VALUE, "a view of a buffer has only an offset and a size")
-                            : view_buffer(view, whole, params);
+        return shapes_image
+                   ? fail_with(CM_INVALID_ARG_VALUE, "a view of a buffer has only an offset and a size")
+                   : view_buffer(view, whole, params);
     if (params->offset || params->size)
-        return refuse(CM_INVALID_ARG_VALUE, "a view of an image has no offset or size; give it in pixels");
+        return fail_with(CM_INVALID_ARG_VALUE, "a view of an image has no offset or size; give it in pixels");
     /* A view may reach into the padding, but no further. */
     if (whole->type == CM_SURFACE_2D)
         return select_plane(view, params->plane) &&
                view_image(view, params, ALIGN_UP(layout_end(whole), PAGE_BYTES));
-    return !shapes_image || refuse(CM_INVALID_ARG_VALUE, "a 3D surface can only be viewed whole");
+    return !shapes_image || fail_with(CM_INVALID_ARG_VALUE, "a 3D surface can only be viewed whole");
 }
 
 struct cm_surface_info layout_describe(const struct layout *layout)

@@ -86,8 +86,8 @@ bool surface_manager_make_room(struct device *device, struct index_table *table)
     scheduler_poll(device);
     while (!evict_cached(table) && index_table_is_full(table))
         if (!has_destroyed(table) || !scheduler_await_progress(device))
-            return refuse(CM_EXCEED_SURFACE_AMOUNT, "a device can have at most %u %s", table->capacity,
-                          table->what);
+            return fail_with(CM_EXCEED_SURFACE_AMOUNT, "a device can have at most %u %s", table->capacity,
+                             table->what);
     device->stats.surfaces_collected += table->capacity - table->used;
     return true;
 }

@@ -86,13 +86,13 @@ struct surface *surface_adopt(struct device *device, const struct layout *layout
 static bool check_user_memory(const struct layout *layout, const void *memory)
 {
     if ((uintptr_t)memory % PAGE_BYTES)
-        return refuse(CM_INVALID_ARG_VALUE, "user memory must start on a multiple of %d, and %p does not",
-                      PAGE_BYTES, memory);
+        return fail_with(CM_INVALID_ARG_VALUE, "user memory must start on a multiple of %d, and %p does not",
+                         PAGE_BYTES, memory);
     if (layout->type == CM_SURFACE_BUFFER && layout->width % 4)
-        return refuse(CM_INVALID_WIDTH, "a buffer in user memory has %u bytes, which is not a multiple of 4",
-                      layout->width);
+        return fail_with(CM_INVALID_WIDTH,
+                         "a buffer in user memory has %u bytes, which is not a multiple of 4", layout->width);
     return (layout->type != CM_SURFACE_3D && layout->tiling == GEN_TILING_LINEAR) ||
-           refuse(CM_INVALID_ARG_VALUE, "a surface in user memory cannot be tiled or 3D");
+           fail_with(CM_INVALID_ARG_VALUE, "a surface in user memory cannot be tiled or 3D");
 }
 
 static struct gem_bo *obtain_memory(struct device *device, const struct layout *layout, void *user_memory)
@@ -103,7 +103,7 @@ static struct gem_bo *obtain_memory(struct device *device, const struct layout *
     int result = user_memory ? gem_bo_wrap(device->gem, user_memory, size, &bo, &error)
                              : gem_bo_create(device->gem, size, GEM_ZONE_DATA, &bo, &error);
     if (result)
-        (void)refuse_with(CM_SURFACE_ALLOCATION_FAILURE, &error);
+        (void)fail_with_cause(CM_SURFACE_ALLOCATION_FAILURE, &error);
     return result ? NULL : bo;
 }
 
@@ -201,11 +201,11 @@ static bool has_room_for(const struct surface *alias, const struct index_table *
     for (const struct surface *other = alias->owner->next_alias; other; other = other->next_alias)
         count += !other->view_params.sampled;
     if (!alias->view_params.sampled && count >= MAX_ALIASES_OF_ONE)
-        return refuse(alias->view.type == CM_SURFACE_BUFFER ? CM_EXCEED_MAX_NUM_BUFFER_ALIASES
-                                                            : CM_EXCEED_MAX_NUM_2D_ALIASES,
-                      "a surface can have at most %d aliases", MAX_ALIASES_OF_ONE);
+        return fail_with(alias->view.type == CM_SURFACE_BUFFER ? CM_EXCEED_MAX_NUM_BUFFER_ALIASES
+                                                               : CM_EXCEED_MAX_NUM_2D_ALIASES,
+                         "a surface can have at most %d aliases", MAX_ALIASES_OF_ONE);
     return !index_table_is_full(table) ||
-           refuse(CM_EXCEED_SURFACE_AMOUNT, "a device can have at most %u aliases", table->capacity);
+           fail_with(CM_EXCEED_SURFACE_AMOUNT, "a device can have at most %u aliases", table->capacity);
 }
 
 static bool create_alias(struct surface *owner, const struct cm_view_params *params, cm_surface **handle)

@@ -33,10 +33,10 @@ static bool touches_host(const struct transfer *transfer)
 static bool plan_buffer(struct transfer *transfer, uint32_t size, const struct cm_transfer_params *params)
 {
     if (params->x || params->y || params->z || params->height > 1 || params->depth > 1 || params->planes > 1)
-        return refuse(CM_INVALID_ARG_VALUE, "a part of a buffer is an offset and a width, not a box");
+        return fail_with(CM_INVALID_ARG_VALUE, "a part of a buffer is an offset and a width, not a box");
     if (params->offset > size || params->width > size - params->offset)
-        return refuse(CM_INVALID_ARG_VALUE, "%u bytes at offset %zu leave a buffer of %u", params->width,
-                      params->offset, size);
+        return fail_with(CM_INVALID_ARG_VALUE, "%u bytes at offset %zu leave a buffer of %u", params->width,
+                         params->offset, size);
     transfer->bytes = params->width ? params->width : size - params->offset;
     if (touches_host(transfer))
         transfer->bytes = MIN(transfer->bytes, transfer->host_size);
@@ -51,8 +51,8 @@ static bool plan_buffer(struct transfer *transfer, uint32_t size, const struct c
 static bool check_span(const char *axis, uint32_t start, uint32_t *length, uint32_t size)
 {
     if (start >= size || *length > size - start)
-        return refuse(CM_INVALID_ARG_VALUE, "%u pixels from %s = %u leave a surface of %u", *length, axis,
-                      start, size);
+        return fail_with(CM_INVALID_ARG_VALUE, "%u pixels from %s = %u leave a surface of %u", *length, axis,
+                         start, size);
     *length = *length ? *length : size - start;
     return true;
 }
@@ -62,17 +62,17 @@ static bool check_box(const struct layout *layout, struct cm_transfer_params *bo
     const struct format *format = layout->format;
     uint32_t all_planes = (1u << format->plane_count) - 1;
     if (box->offset)
-        return refuse(CM_INVALID_ARG_VALUE, "a part of an image is a box in pixels, and has no offset");
+        return fail_with(CM_INVALID_ARG_VALUE, "a part of an image is a box in pixels, and has no offset");
     if (box->planes & ~all_planes)
-        return refuse(CM_INVALID_ARG_VALUE, "the mask %#x names planes that %s lacks", box->planes,
-                      format->name);
+        return fail_with(CM_INVALID_ARG_VALUE, "the mask %#x names planes that %s lacks", box->planes,
+                         format->name);
     box->planes = box->planes ? box->planes : all_planes;
     if (box->planes > 1 &&
         (box->x % (1u << format->planes[1].x_shift) || box->y % (1u << format->planes[1].y_shift)))
-        return refuse(CM_INVALID_ARG_VALUE, "(%u, %u) lies inside a chroma sample of %s", box->x, box->y,
-                      format->name);
+        return fail_with(CM_INVALID_ARG_VALUE, "(%u, %u) lies inside a chroma sample of %s", box->x, box->y,
+                         format->name);
     if (box->stride > UINT32_MAX)
-        return refuse(CM_GPUCOPY_INVALID_STRIDE, "a stride of %zu is too large", box->stride);
+        return fail_with(CM_GPUCOPY_INVALID_STRIDE, "a stride of %zu is too large", box->stride);
     return check_span("x", box->x, &box->width, layout->width) &&
            check_span("y", box->y, &box->height, layout->height) &&
            check_span("z", box->z, &box->depth, layout->depth);
@@ -120,9 +120,10 @@ static bool plan_image(struct transfer *transfer, const struct layout *layout, s
     transfer->z = box.z;
     transfer->depth = box.depth;
     return !touches_host(transfer) || host_end <= transfer->host_size ||
-           refuse(CM_INVALID_ARG_VALUE, "the host memory has %zu bytes, but this %ux%u %s transfer needs %zu",
-                  transfer->host_size, box.width, box.height, layout->format->name,
-                  (size_t)MIN(host_end, SIZE_MAX));
+           fail_with(CM_INVALID_ARG_VALUE,
+                     "the host memory has %zu bytes, but this %ux%u %s transfer needs %zu",
+                     transfer->host_size, box.width, box.height, layout->format->name,
+                     (size_t)MIN(host_end, SIZE_MAX));
 }
 
 static bool check_copy(const struct layout *to, const struct layout *from)
@@ -130,8 +131,9 @@ static bool check_copy(const struct layout *to, const struct layout *from)
     bool wide_enough = from->type == CM_SURFACE_BUFFER ? to->width >= from->width : to->width == from->width;
     return (to->type == from->type && to->format == from->format && wide_enough &&
             to->height >= from->height && to->depth >= from->depth) ||
-           refuse(CM_GPUCOPY_INVALID_SURFACES, "cannot copy %s %ux%ux%u to %s %ux%ux%u", from->format->name,
-                  from->width, from->height, from->depth, to->format->name, to->width, to->height, to->depth);
+           fail_with(CM_GPUCOPY_INVALID_SURFACES, "cannot copy %s %ux%ux%u to %s %ux%ux%u",
+                     from->format->name, from->width, from->height, from->depth, to->format->name, to->width,
+                     to->height, to->depth);
 }
 
 bool transfer_plan(struct transfer *transfer, const struct cm_transfer_params *params)

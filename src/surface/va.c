@@ -31,7 +31,7 @@ static bool read_descriptor(const VADRMPRIMESurfaceDescriptor *frame, struct cm_
                            .modifier = frame->objects[0].drm_format_modifier};
     for (uint32_t i = 1; i < frame->num_objects; i++)
         if (!is_same_file(frame->objects[i].fd, dmabuf->fd))
-            return refuse(CM_VA_SURFACE_NOT_SUPPORTED, "its planes lie in separate dma-bufs");
+            return fail_with(CM_VA_SURFACE_NOT_SUPPORTED, "its planes lie in separate dma-bufs");
     for (uint32_t layer = 0, plane = 0; layer < frame->num_layers; layer++)
         for (uint32_t i = 0; i < frame->layers[layer].num_planes && plane < format->plane_count;
              i++, plane++) {
@@ -50,9 +50,9 @@ static bool describe(const struct va_display *display, VASurfaceID id, struct cm
         display->handle, id, VA_SURFACE_ATTRIB_MEM_TYPE_DRM_PRIME_2,
         VA_EXPORT_SURFACE_READ_WRITE | VA_EXPORT_SURFACE_SEPARATE_LAYERS, &frame);
     if (status)
-        return refuse(status == VA_STATUS_ERROR_INVALID_SURFACE ? CM_INVALID_LIBVA_SURFACE
-                                                                : CM_VA_SURFACE_NOT_SUPPORTED,
-                      "the driver cannot export it: %s", display->vaErrorStr(status));
+        return fail_with(status == VA_STATUS_ERROR_INVALID_SURFACE ? CM_INVALID_LIBVA_SURFACE
+                                                                   : CM_VA_SURFACE_NOT_SUPPORTED,
+                         "the driver cannot export it: %s", display->vaErrorStr(status));
     bool understood = read_descriptor(&frame, dmabuf);
     /* On success the first descriptor passes to the caller. */
     for (uint32_t i = understood ? 1 : 0; i < frame.num_objects; i++)
@@ -65,9 +65,9 @@ static bool import(struct device *device, VADisplay origin, VASurfaceID id, cm_s
 {
     const struct va_display *display = device->display;
     if (!display || (origin && origin != display->handle))
-        return refuse(CM_INVALID_LIBVA_SURFACE,
-                      "it belongs to another display than the device's: create the device with "
-                      "that VADisplay");
+        return fail_with(CM_INVALID_LIBVA_SURFACE,
+                         "it belongs to another display than the device's: create the device with "
+                         "that VADisplay");
     struct cm_dmabuf dmabuf;
     if (!describe(display, id, &dmabuf))
         return false;
@@ -84,7 +84,7 @@ cm_status cm_surface_import_va(cm_device *handle, void *va_display, uint32_t id,
 {
     LOCKED struct device *device = object_lock(handle, &device_class);
     return status_of(device && given(surface, "the place for the surface") &&
-                     (import(device, va_display, id, surface) || refuse_within("VA surface %u", id)));
+                     (import(device, va_display, id, surface) || fail_in_context("VA surface %u", id)));
 }
 
 static VAStatus create_in(const struct va_display *display, const struct fourcc_format *named,
@@ -130,17 +130,18 @@ static bool check_adopted(const struct va_display *display, VASurfaceID id, cons
     for (unsigned i = 0; i < CM_MAX_PLANES; i++)
         same &= theirs.offsets[i] == ours->offsets[i] && theirs.pitches[i] == ours->pitches[i];
     close(theirs.fd);
-    return same || refuse(CM_VA_SURFACE_NOT_SUPPORTED,
-                          "the VA-API driver did not take the surface's memory as it is: "
-                          "let the driver create the surface, and import that");
+    return same || fail_with(CM_VA_SURFACE_NOT_SUPPORTED,
+                             "the VA-API driver did not take the surface's memory as it is: "
+                             "let the driver create the surface, and import that");
 }
 
 static bool create_id(struct surface *surface)
 {
     const struct fourcc_format *named = fourcc_format_of(surface->layout.format->id);
     if (surface->layout.type != CM_SURFACE_2D || !named || !named->va)
-        return refuse(CM_VA_SURFACE_NOT_SUPPORTED, "VA-API has only 2D surfaces, and none of the format %s",
-                      surface->layout.format->name);
+        return fail_with(CM_VA_SURFACE_NOT_SUPPORTED,
+                         "VA-API has only 2D surfaces, and none of the format %s",
+                         surface->layout.format->name);
     const struct va_display *display = va_display_get(surface->object.device);
     struct cm_dmabuf dmabuf;
     if (!display || !dmabuf_export(surface, &dmabuf))
@@ -148,14 +149,15 @@ static bool create_id(struct surface *surface)
     /* The export may have unlocked the device. */
     if (surface->va_kind || surface->destroyed) {
         close(dmabuf.fd);
-        return surface->va_kind || refuse(CM_INVALID_HANDLE, "the surface was destroyed meanwhile");
+        return surface->va_kind || fail_with(CM_INVALID_HANDLE, "the surface was destroyed meanwhile");
     }
 
     VAStatus status = create_in(display, named, &dmabuf, &surface->va_id);
     surface->va_kind = status ? VA_ID_NONE : VA_ID_OWNED;
-    bool adopted = status ? refuse(CM_VA_SURFACE_NOT_SUPPORTED, "the VA-API driver refuses the surface: %s",
+    bool adopted = status
+                       ? fail_with(CM_VA_SURFACE_NOT_SUPPORTED, "the VA-API driver refuses the surface: %s",
                                    display->vaErrorStr(status))
-                          : check_adopted(display, surface->va_id, &dmabuf);
+                       : check_adopted(display, surface->va_id, &dmabuf);
     close(dmabuf.fd);
     if (!adopted)
         surface_drop_va_id(surface);

@@ -53,19 +53,19 @@ void arguments_forget_threads(struct kernel *kernel)
     }
 }
 
-bool refuse_in_argument(const struct kernel *kernel, uint32_t index)
+bool fail_in_argument(const struct kernel *kernel, uint32_t index)
 {
     const char *name = kernel->isa->args[index].name;
     if (*name)
-        return refuse_within("kernel %s, argument %u (%s)", kernel->isa->name, index, name);
-    return refuse_within("kernel %s, argument %u", kernel->isa->name, index);
+        return fail_in_context("kernel %s, argument %u (%s)", kernel->isa->name, index, name);
+    return fail_in_context("kernel %s, argument %u", kernel->isa->name, index);
 }
 
 static bool check_index(const struct kernel *kernel, uint32_t index)
 {
     return index < kernel->isa->arg_count ||
-           refuse(CM_INVALID_ARG_INDEX, "kernel %s takes %u arguments, so there is no argument %u",
-                  kernel->isa->name, kernel->isa->arg_count, index);
+           fail_with(CM_INVALID_ARG_INDEX, "kernel %s takes %u arguments, so there is no argument %u",
+                     kernel->isa->name, kernel->isa->arg_count, index);
 }
 
 static bool check_surface(struct device *device, const struct isa_arg *arg, const void *handle)
@@ -79,7 +79,7 @@ static bool check_surface(struct device *device, const struct isa_arg *arg, cons
                                 : has_slices                ? CM_SURFACE_3D
                                                             : CM_SURFACE_2D;
     return surface->view.type == type ||
-           refuse(CM_INVALID_ARG_VALUE, "it takes %s, not %s", nouns[type], nouns[surface->view.type]);
+           fail_with(CM_INVALID_ARG_VALUE, "it takes %s, not %s", nouns[type], nouns[surface->view.type]);
 }
 
 /* Here and below, a NULL `stored` only checks. */
@@ -124,13 +124,14 @@ static bool store_bytes(struct device *device, const struct isa_arg *arg, uint32
         return false;
     if (arg->kind == ISA_ARG_VALUE) {
         if (value.size != arg->size)
-            return refuse(CM_INVALID_ARG_SIZE, "its size is %u bytes, not %zu", arg->size, value.size);
+            return fail_with(CM_INVALID_ARG_SIZE, "its size is %u bytes, not %zu", arg->size, value.size);
         memcpy(stored, value.pointer, value.size);
         return true;
     }
     if (value.size != count * sizeof(struct cm_index))
-        return refuse(CM_INVALID_ARG_SIZE, "it takes %s (as %zu bytes of indexes), not a value of size %zu",
-                      kinds[arg->kind].noun, count * sizeof(struct cm_index), value.size);
+        return fail_with(CM_INVALID_ARG_SIZE,
+                         "it takes %s (as %zu bytes of indexes), not a value of size %zu",
+                         kinds[arg->kind].noun, count * sizeof(struct cm_index), value.size);
     /* An array is checked whole before any of it is stored. */
     return (count == 1 || store_indexes(device, arg, count, value.pointer, NULL)) &&
            store_indexes(device, arg, count, value.pointer, stored);
@@ -139,8 +140,8 @@ static bool store_bytes(struct device *device, const struct isa_arg *arg, uint32
 static bool store_local(size_t size, uint8_t *stored)
 {
     if (!size || size > HAL_MAX_LOCAL_BYTES)
-        return refuse(size ? CM_EXCEED_MAX_SLM_SIZE : CM_INVALID_ARG_SIZE,
-                      "local memory must have from 1 to %d bytes, not %zu", HAL_MAX_LOCAL_BYTES, size);
+        return fail_with(size ? CM_EXCEED_MAX_SLM_SIZE : CM_INVALID_ARG_SIZE,
+                         "local memory must have from 1 to %d bytes, not %zu", HAL_MAX_LOCAL_BYTES, size);
     memcpy(stored, &(uint32_t){size}, sizeof(uint32_t));
     return true;
 }
@@ -152,8 +153,8 @@ static bool store(const struct kernel *kernel, uint32_t index, struct value valu
     const struct isa_arg *arg = &kernel->isa->args[index];
     uint32_t count = kernel->args[index].count;
     if (arg->kind == ISA_ARG_VME)
-        return refuse(CM_NOT_IMPLEMENTED,
-                      "it is a VME surface, and motion estimation (VME) is not supported");
+        return fail_with(CM_NOT_IMPLEMENTED,
+                         "it is a VME surface, and motion estimation (VME) is not supported");
     if (value.kind == VALUE_BYTES && arg->kind != ISA_ARG_LOCAL)
         return store_bytes(device, arg, count, value, stored);
     if (value.kind == VALUE_LOCAL && arg->kind == ISA_ARG_LOCAL)
@@ -161,15 +162,15 @@ static bool store(const struct kernel *kernel, uint32_t index, struct value valu
     if ((value.kind == VALUE_SURFACE && arg_is_surface(arg)) ||
         (value.kind == VALUE_SAMPLER && arg->kind == ISA_ARG_SAMPLER))
         return count == 1 ? store_handle(device, arg, value.pointer, stored)
-                          : refuse(CM_INVALID_ARG_SIZE, "it takes an array of %u indexes", count);
-    return refuse(CM_INVALID_ARG_VALUE, "it takes %s, not %s", kinds[arg->kind].noun, nouns[value.kind]);
+                          : fail_with(CM_INVALID_ARG_SIZE, "it takes an array of %u indexes", count);
+    return fail_with(CM_INVALID_ARG_VALUE, "it takes %s, not %s", kinds[arg->kind].noun, nouns[value.kind]);
 }
 
 static bool set_for_kernel(struct kernel *kernel, uint32_t index, struct value value)
 {
     struct argument *argument = &kernel->args[index];
     if (argument->thread_values)
-        return refuse(CM_FAILURE, "it has been set per thread, so it cannot be set for the kernel");
+        return fail_with(CM_FAILURE, "it has been set per thread, so it cannot be set for the kernel");
     if (!store(kernel, index, value, kernel->values + argument->offset))
         return false;
     argument->is_set = true;
@@ -180,16 +181,16 @@ static bool set_for_thread(struct kernel *kernel, uint32_t thread, uint32_t inde
 {
     struct argument *argument = &kernel->args[index];
     if (!kernel->thread_count)
-        return refuse(CM_FAILURE, "set the thread count before a per-thread argument");
+        return fail_with(CM_FAILURE, "set the thread count before a per-thread argument");
     if (argument->is_set)
-        return refuse(CM_FAILURE, "it has been set for the kernel, so it cannot be set per thread");
+        return fail_with(CM_FAILURE, "it has been set for the kernel, so it cannot be set per thread");
     if (kernel->thread_count > HAL_MAX_OBJECTS)
-        return refuse(CM_EXCEED_MAX_THREAD_AMOUNT_PER_ENQUEUE,
-                      "at most %d threads can have arguments of their own, not %u", HAL_MAX_OBJECTS,
-                      kernel->thread_count);
+        return fail_with(CM_EXCEED_MAX_THREAD_AMOUNT_PER_ENQUEUE,
+                         "at most %d threads can have arguments of their own, not %u", HAL_MAX_OBJECTS,
+                         kernel->thread_count);
     if (thread >= kernel->thread_count)
-        return refuse(CM_INVALID_THREAD_INDEX, "there are %u threads, so there is no thread %u",
-                      kernel->thread_count, thread);
+        return fail_with(CM_INVALID_THREAD_INDEX, "there are %u threads, so there is no thread %u",
+                         kernel->thread_count, thread);
 
     uint8_t *values = argument->thread_values ? argument->thread_values
                                               : allocate(argument_thread_bytes(kernel, argument), 1);
@@ -208,7 +209,7 @@ static bool set_for_thread(struct kernel *kernel, uint32_t thread, uint32_t inde
 static bool set_checked(struct kernel *kernel, uint32_t index, struct value value)
 {
     return check_index(kernel, index) &&
-           (set_for_kernel(kernel, index, value) || refuse_in_argument(kernel, index));
+           (set_for_kernel(kernel, index, value) || fail_in_argument(kernel, index));
 }
 
 static cm_status set(cm_kernel *handle, uint32_t index, struct value value)
@@ -290,7 +291,7 @@ cm_status cm_kernel_set_thread_arg(cm_kernel *handle, uint32_t thread, uint32_t 
     return status_of(kernel && kernel_check_is_cm(kernel, "per-thread arguments") &&
                      check_index(kernel, index) &&
                      (set_for_thread(kernel, thread, index, (struct value){VALUE_BYTES, size, value}) ||
-                      refuse_in_argument(kernel, index)));
+                      fail_in_argument(kernel, index)));
 }
 
 cm_status cm_kernel_set_read_only(cm_kernel *handle, uint32_t index, bool read_only)
@@ -299,8 +300,8 @@ cm_status cm_kernel_set_read_only(cm_kernel *handle, uint32_t index, bool read_o
     if (!kernel || !check_index(kernel, index))
         return status_of(false);
     if (!arg_is_surface(&kernel->isa->args[index]))
-        return status_of(refuse(CM_INVALID_ARG_VALUE, "it is not a surface") ||
-                         refuse_in_argument(kernel, index));
+        return status_of(fail_with(CM_INVALID_ARG_VALUE, "it is not a surface") ||
+                         fail_in_argument(kernel, index));
     kernel->args[index].read_only = read_only;
     return CM_SUCCESS;
 }

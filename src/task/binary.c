@@ -17,15 +17,15 @@ static struct isa_program *parse(const void *bytes, size_t size)
 {
     struct error error;
     if (!bytes || !size) {
-        (void)refuse(CM_INVALID_COMMON_ISA, "the program is empty");
+        (void)fail_with(CM_INVALID_COMMON_ISA, "the program is empty");
         return NULL;
     }
     struct isa_program *program = isa_program_load(bytes, size, &error);
     if (!program)
-        (void)refuse_with(errno == ENOMEM  ? CM_OUT_OF_HOST_MEMORY
-                          : errno == E2BIG ? CM_EXCEED_KERNEL_ARG_AMOUNT
-                                           : CM_INVALID_COMMON_ISA,
-                          &error);
+        (void)fail_with_cause(errno == ENOMEM  ? CM_OUT_OF_HOST_MEMORY
+                              : errno == E2BIG ? CM_EXCEED_KERNEL_ARG_AMOUNT
+                                               : CM_INVALID_COMMON_ISA,
+                              &error);
     return program;
 }
 
@@ -45,7 +45,7 @@ static struct isa_program *parse_for(const void *bytes, size_t size, const struc
         status = build_statuses[isa_finalize(program, gen, options, &error)];
     if (status == CM_SUCCESS)
         return program;
-    (void)refuse_with(status, &error);
+    (void)fail_with_cause(status, &error);
     isa_program_free(program);
     return NULL;
 }
@@ -58,9 +58,9 @@ static struct isa_program *compile(const struct isa_source *source, const struct
     enum isa_build_status status = isa_build(source, gen, &build, &error);
     struct isa_program *program = NULL;
     if (status != ISA_BUILD_DONE)
-        (void)refuse_with(build_statuses[status], &error);
+        (void)fail_with_cause(build_statuses[status], &error);
     else if (!(program = parse_for(build.binary.data, build.binary.size, gen, NULL)))
-        (void)refuse_within("what the compiler made of %s", source->path ? source->path : "the source");
+        (void)fail_in_context("what the compiler made of %s", source->path ? source->path : "the source");
     free(build.binary.data);
     *build_log = build.log;
     return program;
@@ -76,8 +76,8 @@ struct isa_program *binary_obtain(const struct cm_program_params *params, const 
                                   char **build_log)
 {
     if (!!params->path + !!params->data + !!params->source > 1) {
-        (void)refuse(CM_INVALID_ARG_VALUE,
-                     "a program comes from one of path, data and source, not from several");
+        (void)fail_with(CM_INVALID_ARG_VALUE,
+                        "a program comes from one of path, data and source, not from several");
         return NULL;
     }
     if (params->source)
@@ -89,7 +89,7 @@ struct isa_program *binary_obtain(const struct cm_program_params *params, const 
     struct file file;
     struct error error;
     if (!file_load(params->path, ISA_MAX_PROGRAM_BYTES, &file, &error)) {
-        (void)refuse_with(CM_FILE_ERROR, &error);
+        (void)fail_with_cause(CM_FILE_ERROR, &error);
         return NULL;
     }
     struct isa_source source = {params->path, (const char *)file.bytes, file.size, params->options};
@@ -97,7 +97,7 @@ struct isa_program *binary_obtain(const struct cm_program_params *params, const 
     if (names_source(params->path))
         program = compile(&source, gen, build_log);
     else if (!(program = parse_for(file.bytes, file.size, gen, params->options)))
-        (void)refuse_within("%s", params->path);
+        (void)fail_in_context("%s", params->path);
     file_release(&file);
     return program;
 }
@@ -152,6 +152,6 @@ cm_status cm_binary_find(const void *data, size_t size, size_t start, struct cm_
 {
     size_t offset = start, length;
     if (!data || start >= size || !cisa_find(data, size, &offset, &length))
-        return status_of(refuse(CM_FAILURE, "there is no CISA program from byte %zu on", start));
+        return status_of(fail_with(CM_FAILURE, "there is no CISA program from byte %zu on", start));
     return describe(data, offset, length, info);
 }

@@ -98,16 +98,16 @@ static bool check_image(const struct bindings *bindings, const struct layout *vi
     if (view->format->id == CM_FORMAT_NV12 &&
         (planes[1].pitch != planes[0].pitch || planes[1].offset < planes[0].offset ||
          (planes[1].offset - planes[0].offset) % planes[0].pitch))
-        return refuse(
+        return fail_with(
             CM_SURFACE_FORMAT_NOT_SUPPORTED,
             "this NV12 surface's chroma does not start on a row of its luma; pass a view of each plane");
     if ((shape == ISA_IMAGE_1D || shape == ISA_IMAGE_1D_ARRAY) && view->tiling != GEN_TILING_LINEAR)
-        return refuse(CM_INVALID_ARG_VALUE, "a 1D image cannot be tiled");
+        return fail_with(CM_INVALID_ARG_VALUE, "a 1D image cannot be tiled");
     return shape != ISA_IMAGE_1D_ARRAY ||
            (bindings->snapshot->device->info->gen->ver > 8 &&
             planes[0].pitch % (4 * view->format->planes[0].pixel_bytes) == 0) ||
-           refuse(CM_FEATURE_NOT_SUPPORTED_BY_HARDWARE,
-                  "a 1D array needs Gen9 or later, and a pitch that is a multiple of 4 pixels");
+           fail_with(CM_FEATURE_NOT_SUPPORTED_BY_HARDWARE,
+                     "a 1D array needs Gen9 or later, and a pitch that is a multiple of 4 pixels");
 }
 
 /* `arg` is the OpenCL argument that it is for, or NULL. */
@@ -117,13 +117,13 @@ static bool bind_at(struct bindings *bindings, uint32_t first, struct surface *s
     bool sampled = arg ? !arg->media_block : surface->view_params.sampled;
     uint32_t count = entry_count(surface, sampled);
     if (arg && count > 1)
-        return refuse(CM_SURFACE_FORMAT_NOT_SUPPORTED, "an image cannot be %s; pass a view of each plane",
-                      surface->view.format->name);
+        return fail_with(CM_SURFACE_FORMAT_NOT_SUPPORTED, "an image cannot be %s; pass a view of each plane",
+                         surface->view.format->name);
     if (sampled && !check_image(bindings, &surface->view, arg))
         return false;
     if (!are_free(bindings, first, count))
-        return refuse(CM_KERNELPAYLOAD_SURFACE_INVALID_BTINDEX, "binding %u is taken, or outside the table",
-                      first);
+        return fail_with(CM_KERNELPAYLOAD_SURFACE_INVALID_BTINDEX,
+                         "binding %u is taken, or outside the table", first);
     for (uint32_t plane = 0, index = first; plane < count; plane++, index++) {
         struct hal_binding *binding = &bindings->entries[bindings->binding_count];
         *binding = describe_plane(surface, plane, sampled, arg ? arg->image_shape : ISA_IMAGE_2D);
@@ -163,8 +163,9 @@ bool bindings_assign_surface(struct bindings *bindings, const cm_surface *handle
     while (first < BINDING_END && !are_free(bindings, first, count))
         first++;
     if (first + count > BINDING_END)
-        return refuse(CM_EXCEED_SURFACE_AMOUNT, "a kernel can have at most %u surfaces, counting each plane",
-                      BINDING_END - first_binding(bindings->snapshot->device->info->gen));
+        return fail_with(CM_EXCEED_SURFACE_AMOUNT,
+                         "a kernel can have at most %u surfaces, counting each plane",
+                         BINDING_END - first_binding(bindings->snapshot->device->info->gen));
     if (first == bindings->next_binding)
         bindings->next_binding += count;
     *index = first;
@@ -174,7 +175,7 @@ bool bindings_assign_surface(struct bindings *bindings, const cm_surface *handle
 bool bindings_bind_sampler(struct bindings *bindings, uint32_t index, const struct hal_sampler *sampler)
 {
     if (index >= HAL_MAX_SAMPLERS)
-        return refuse(CM_EXCEED_SAMPLER_AMOUNT, "a kernel can have at most %d samplers", HAL_MAX_SAMPLERS);
+        return fail_with(CM_EXCEED_SAMPLER_AMOUNT, "a kernel can have at most %d samplers", HAL_MAX_SAMPLERS);
     if (!bindings->sampler_mask)
         memset(bindings->samplers, 0, sizeof bindings->samplers);
     bindings->samplers[index] = *sampler;
@@ -246,7 +247,7 @@ static bool begin_cm(struct bindings *bindings)
     for (uint32_t i = 0; i < STATIC_BUFFER_COUNT; i++)
         if (kernel->static_buffers[i] &&
             !bind_handle_at(bindings, static_buffer_binding(gen, i), kernel->static_buffers[i]))
-            return refuse_within("static buffer %u", i);
+            return fail_in_context("static buffer %u", i);
     if (device->print_buffer && !kernel->static_buffers[PRINT_STATIC_BUFFER] &&
         !bind_at(bindings, static_buffer_binding(gen, PRINT_STATIC_BUFFER), device->print_buffer, NULL, true))
         return false;
@@ -254,7 +255,7 @@ static bool begin_cm(struct bindings *bindings)
     const struct fixed_bindings *fixed = kernel->fixed;
     for (uint32_t i = 0; fixed && i < BINDING_END; i++)
         if (fixed->surfaces[i] && !bind_handle_at(bindings, i, fixed->surfaces[i]))
-            return refuse_within("the surface at binding %u", i);
+            return fail_in_context("the surface at binding %u", i);
     if (fixed) {
         bindings->sampler_mask = fixed->sampler_mask;
         memcpy(bindings->samplers, fixed->samplers, sizeof bindings->samplers);
@@ -273,7 +274,7 @@ bool bindings_begin(struct bindings *bindings, struct snapshot *snapshot, const 
     bindings->buffers = NULL;
     memset(bindings->taken, 0, sizeof bindings->taken);
     return (kernel_is_opencl(kernel) ? begin_opencl(bindings) : begin_cm(bindings)) ||
-           refuse_within("kernel %s", kernel->isa->name);
+           fail_in_context("kernel %s", kernel->isa->name);
 }
 
 /* Lets the checker's reports say which argument of a CM kernel is behind a binding. */

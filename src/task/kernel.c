@@ -30,12 +30,12 @@ static bool check_limits(const struct program *program, const struct isa_kernel 
     for (uint32_t i = 0; i < isa->arg_count; i++)
         arg_bytes += isa->args[i].size;
     if (program->isa->format == ISA_FORMAT_CISA && arg_bytes > MAX_CM_ARG_BYTES)
-        return refuse(CM_EXCEED_KERNEL_ARG_SIZE_IN_BYTE,
-                      "kernel %s has %u bytes of arguments; the limit is %d", isa->name, arg_bytes,
-                      MAX_CM_ARG_BYTES);
+        return fail_with(CM_EXCEED_KERNEL_ARG_SIZE_IN_BYTE,
+                         "kernel %s has %u bytes of arguments; the limit is %d", isa->name, arg_bytes,
+                         MAX_CM_ARG_BYTES);
     return code_bytes <= MAX_KERNEL_CODE_BYTES ||
-           refuse(CM_EXCEED_MAX_KERNEL_SIZE_IN_BYTE, "kernel %s has %u bytes of code; the limit is %d",
-                  isa->name, code_bytes, MAX_KERNEL_CODE_BYTES);
+           fail_with(CM_EXCEED_MAX_KERNEL_SIZE_IN_BYTE, "kernel %s has %u bytes of code; the limit is %d",
+                     isa->name, code_bytes, MAX_KERNEL_CODE_BYTES);
 }
 
 /* Has one reference. Fails with NULL. */
@@ -55,15 +55,15 @@ static struct kernel *kernel_new(struct program *program, const struct isa_kerne
     return NULL;
 }
 
-static bool refuse_name(const struct isa_program *program, const char *name)
+static bool fail_unknown_name(const struct isa_program *program, const char *name)
 {
     char names[320] = "";
     size_t length = 0;
     for (uint32_t i = 0; i < program->kernel_count && length < sizeof names; i++)
         length +=
             snprintf(names + length, sizeof names - length, "%s%s", i ? ", " : "", program->kernels[i].name);
-    return refuse(CM_FAILURE, "the program has no kernel %.128s; it has %s%s", name, length ? names : "none",
-                  length < sizeof names ? "" : "...");
+    return fail_with(CM_FAILURE, "the program has no kernel %.128s; it has %s%s", name,
+                     length ? names : "none", length < sizeof names ? "" : "...");
 }
 
 cm_status cm_kernel_create(cm_program *handle, const char *name, cm_kernel **created)
@@ -73,7 +73,7 @@ cm_status cm_kernel_create(cm_program *handle, const char *name, cm_kernel **cre
         return status_of(false);
     const struct isa_kernel *isa = isa_program_find_kernel(program->isa, name);
     if (!isa)
-        return status_of(refuse_name(program->isa, name));
+        return status_of(fail_unknown_name(program->isa, name));
     struct kernel *kernel = kernel_new(program, isa);
     return status_of(kernel && object_publish(kernel, created));
 }
@@ -98,8 +98,8 @@ cm_status cm_program_create_kernels(cm_program *handle, uint32_t capacity, cm_ke
         return status_of(false);
     uint32_t count = program->isa->kernel_count;
     if (capacity < count)
-        return status_of(refuse(CM_INVALID_ARG_SIZE, "the program has %u kernels, but there is room for %u",
-                                count, capacity));
+        return status_of(fail_with(CM_INVALID_ARG_SIZE,
+                                   "the program has %u kernels, but there is room for %u", count, capacity));
     cm_kernel **handles = allocate(count, sizeof(cm_kernel *));
     bool created = handles && create_all(program, handles);
     if (created)
@@ -198,17 +198,17 @@ cm_status cm_kernel_get_constant_sampler(cm_kernel *handle, uint32_t index, stru
     struct cm_sampler_params samplers[HAL_MAX_SAMPLERS];
     uint32_t count = constant_samplers(kernel->isa, samplers);
     if (index >= count)
-        return status_of(refuse(CM_INVALID_ARG_INDEX,
-                                "kernel %s has %u constant samplers, so there is no sampler %u",
-                                kernel->isa->name, count, index));
+        return status_of(fail_with(CM_INVALID_ARG_INDEX,
+                                   "kernel %s has %u constant samplers, so there is no sampler %u",
+                                   kernel->isa->name, count, index));
     return status_of(info_write(sampler, &samplers[index]));
 }
 
 bool kernel_check_is_cm(const struct kernel *kernel, const char *what)
 {
     return !kernel_is_opencl(kernel) ||
-           refuse(CM_INVALID_ARG_VALUE, "%s is an OpenCL kernel, and only CM kernels have %s",
-                  kernel->isa->name, what);
+           fail_with(CM_INVALID_ARG_VALUE, "%s is an OpenCL kernel, and only CM kernels have %s",
+                     kernel->isa->name, what);
 }
 
 static void set_thread_count(struct kernel *kernel, uint32_t count)
@@ -225,7 +225,7 @@ cm_status cm_kernel_set_thread_count(cm_kernel *handle, uint32_t count)
         return status_of(false);
     if (!count || count > INT32_MAX)
         return status_of(
-            refuse(CM_INVALID_ARG_VALUE, "a thread count must be from 1 to %d, not %u", INT32_MAX, count));
+            fail_with(CM_INVALID_ARG_VALUE, "a thread count must be from 1 to %d, not %u", INT32_MAX, count));
     set_thread_count(kernel, count);
     return CM_SUCCESS;
 }
@@ -233,9 +233,9 @@ cm_status cm_kernel_set_thread_count(cm_kernel *handle, uint32_t count)
 static bool set_space(struct kernel *kernel, struct space *space)
 {
     if (space && kernel->space && space_has_groups(space) != space_has_groups(kernel->space))
-        return refuse(space_has_groups(space) ? CM_INVALID_KERNEL_THREADGROUPSPACE
-                                              : CM_INVALID_KERNEL_THREADSPACE,
-                      "kernel %s has a space of the other kind; take that away first", kernel->isa->name);
+        return fail_with(space_has_groups(space) ? CM_INVALID_KERNEL_THREADGROUPSPACE
+                                                 : CM_INVALID_KERNEL_THREADSPACE,
+                         "kernel %s has a space of the other kind; take that away first", kernel->isa->name);
     if (space && !space_has_groups(space))
         set_thread_count(kernel, space_positions(space));
     object_retain(space);
@@ -255,13 +255,13 @@ cm_status cm_kernel_set_space(cm_kernel *handle, cm_space *space_handle)
 static bool set_static_buffer(struct kernel *kernel, uint32_t slot, cm_surface *handle)
 {
     if (slot >= STATIC_BUFFER_COUNT)
-        return refuse(CM_INVALID_GLOBAL_BUFFER_INDEX, "static buffers are numbered from 0 to %d, not %u",
-                      STATIC_BUFFER_COUNT - 1, slot);
+        return fail_with(CM_INVALID_GLOBAL_BUFFER_INDEX, "static buffers are numbered from 0 to %d, not %u",
+                         STATIC_BUFFER_COUNT - 1, slot);
     const struct surface *buffer = handle ? object_find(kernel->object.device, handle, &surface_class) : NULL;
     if (handle && !buffer)
         return false;
     if (buffer && buffer->view.type != CM_SURFACE_BUFFER)
-        return refuse(CM_INVALID_BUFFER_HANDLER, "a static buffer cannot be an image");
+        return fail_with(CM_INVALID_BUFFER_HANDLER, "a static buffer cannot be an image");
     kernel->static_buffers[slot] = handle;
     return true;
 }
@@ -287,8 +287,9 @@ cm_status cm_kernel_bind_surface(cm_kernel *handle, uint32_t binding, cm_surface
         return status_of(false);
     uint32_t first = first_binding(kernel->object.device->info->gen);
     if (binding < first || binding >= BINDING_END)
-        return status_of(refuse(CM_KERNELPAYLOAD_SURFACE_INVALID_BTINDEX,
-                                "a binding must be from %u to %d, not %u", first, BINDING_END - 1, binding));
+        return status_of(fail_with(CM_KERNELPAYLOAD_SURFACE_INVALID_BTINDEX,
+                                   "a binding must be from %u to %d, not %u", first, BINDING_END - 1,
+                                   binding));
     kernel->fixed->surfaces[binding] = surface;
     return CM_SUCCESS;
 }
@@ -301,8 +302,8 @@ cm_status cm_kernel_bind_sampler(cm_kernel *handle, uint32_t binding, cm_sampler
     if (!kernel || (sampler_handle && !sampler) || !allow_fixed_bindings(kernel))
         return status_of(false);
     if (binding >= HAL_MAX_SAMPLERS)
-        return status_of(refuse(CM_KERNELPAYLOAD_SAMPLER_INVALID_BTINDEX,
-                                "a sampler's index must be below %d, not %u", HAL_MAX_SAMPLERS, binding));
+        return status_of(fail_with(CM_KERNELPAYLOAD_SAMPLER_INVALID_BTINDEX,
+                                   "a sampler's index must be below %d, not %u", HAL_MAX_SAMPLERS, binding));
     kernel->fixed->sampler_mask &= ~(1u << binding);
     if (sampler) {
         kernel->fixed->samplers[binding] = sampler->state;

@@ -82,7 +82,7 @@ bool arguments_init(struct kernel *kernel);
 void arguments_forget_threads(struct kernel *kernel);
 
 /* Puts the names of the kernel and the argument before the last failure's message, and is false. */
-bool refuse_in_argument(const struct kernel *kernel, uint32_t index);
+bool fail_in_argument(const struct kernel *kernel, uint32_t index);
 
 /* Fails for an OpenCL kernel, with a message that only CM kernels have `what`. */
 bool kernel_check_is_cm(const struct kernel *kernel, const char *what);

@@ -68,7 +68,7 @@ static bool resolve_opencl_arguments(struct payload *payload)
             resolve_local(payload, i, stored);
         if ((arg_is_surface(arg) && !resolve_surface(payload, i, stored)) ||
             (arg->kind == ISA_ARG_SAMPLER && !resolve_sampler(payload, arg, stored)))
-            return refuse_in_argument(kernel, i);
+            return fail_in_argument(kernel, i);
     }
     return true;
 }
@@ -218,7 +218,7 @@ static bool write_fields(struct payload *payload)
         else if (argument->thread_values
                      ? !write_for_threads(payload, field)
                      : !write_argument(payload, field, kernel->values + argument->offset, to))
-            return refuse_in_argument(kernel, field->arg);
+            return fail_in_argument(kernel, field->arg);
     }
     out->payload = image;
     out->thread_args = payload->thread_args;
@@ -245,7 +245,7 @@ bool payload_build(struct snapshot *snapshot, const struct kernel *kernel,
         (kernel_is_opencl(kernel) && !resolve_opencl_arguments(&payload)) || !write_fields(&payload))
         return false;
     if (out->local_bytes > HAL_MAX_LOCAL_BYTES)
-        return refuse(CM_EXCEED_MAX_SLM_SIZE, "kernel %s needs %u bytes of local memory; the limit is %d",
-                      isa->name, out->local_bytes, HAL_MAX_LOCAL_BYTES);
+        return fail_with(CM_EXCEED_MAX_SLM_SIZE, "kernel %s needs %u bytes of local memory; the limit is %d",
+                         isa->name, out->local_bytes, HAL_MAX_LOCAL_BYTES);
     return bindings_end(&payload.bindings, out);
 }

@@ -190,8 +190,9 @@ cm_status cm_program_get_kernel_name(cm_program *handle, uint32_t index, const c
     if (!program || !given(name, "the place for the name"))
         return status_of(false);
     if (index >= program->isa->kernel_count)
-        return status_of(refuse(CM_INVALID_ARG_INDEX, "the program has %u kernels, so there is no kernel %u",
-                                program->isa->kernel_count, index));
+        return status_of(fail_with(CM_INVALID_ARG_INDEX,
+                                   "the program has %u kernels, so there is no kernel %u",
+                                   program->isa->kernel_count, index));
     *name = program->isa->kernels[index].name;
     return CM_SUCCESS;
 }

@@ -67,12 +67,12 @@ enum isa_address_mode sampler_address_mode(const struct hal_sampler *state)
 static bool check(const struct device *device, const struct cm_sampler_params *params)
 {
     if (params->filter > CM_FILTER_LINEAR)
-        return refuse(CM_INVALID_ARG_VALUE, "%d is not a filter", params->filter);
+        return fail_with(CM_INVALID_ARG_VALUE, "%d is not a filter", params->filter);
     for (size_t i = 0; i < ARRAY_SIZE(params->address); i++)
         if (params->address[i] >= ARRAY_SIZE(address_modes))
-            return refuse(CM_INVALID_ARG_VALUE, "%d is not an address mode", params->address[i]);
+            return fail_with(CM_INVALID_ARG_VALUE, "%d is not an address mode", params->address[i]);
     return !index_table_is_full(&device->samplers) ||
-           refuse(CM_EXCEED_SAMPLER_AMOUNT, "a device can have at most %d samplers", MAX_SAMPLERS);
+           fail_with(CM_EXCEED_SAMPLER_AMOUNT, "a device can have at most %d samplers", MAX_SAMPLERS);
 }
 
 cm_status cm_sampler_create(cm_device *handle, const struct cm_sampler_params *given_params,

@@ -23,7 +23,7 @@ static bool take_condition(struct snapshot *snapshot, const struct cm_condition_
         return true;
     struct surface *buffer = object_find(snapshot->device, params->buffer, &surface_class);
     if (!buffer)
-        return refuse_within("the task's condition");
+        return fail_in_context("the task's condition");
     const struct surface *owner = buffer->owner;
     struct hal_condition condition = {owner->bo, owner->layout.planes[0].offset + params->offset,
                                       params->value, (enum gen_compare)params->compare, params->masked};
@@ -98,10 +98,10 @@ static bool take_kernels(struct snapshot *snapshot, const struct task *task, con
 static bool check_hint_bits(const struct cm_enqueue_params *params)
 {
     if (params->hints && params->kind != CM_TASK_HINTS)
-        return refuse(CM_INVALID_ARG_VALUE, "hints need the kind CM_TASK_HINTS");
+        return fail_with(CM_INVALID_ARG_VALUE, "hints need the kind CM_TASK_HINTS");
     return !(params->hints & ~CM_HINT_ALL) ||
-           refuse(CM_INVALID_ARG_VALUE, "the hints %#x have unknown bits, or more than %d parts",
-                  params->hints, HINT_PARTS_MASK);
+           fail_with(CM_INVALID_ARG_VALUE, "the hints %#x have unknown bits, or more than %d parts",
+                     params->hints, HINT_PARTS_MASK);
 }
 
 bool snapshot_take(struct snapshot *snapshot, const struct task *task, const struct space *space,

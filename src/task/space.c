@@ -24,13 +24,13 @@ static bool set_dependency(struct space *space, enum cm_dependency dependency)
 {
     struct hal_space *shape = &space->shape;
     if ((unsigned)dependency >= HAL_DEPENDENCY_COUNT)
-        return refuse(CM_FAILURE, "%d is not a dependency pattern", dependency);
+        return fail_with(CM_FAILURE, "%d is not a dependency pattern", dependency);
     if (dependency && shape->walk)
-        return refuse(CM_INVALID_DEPENDENCY_WITH_WALKING_PATTERN,
-                      "a space with a walk cannot have a dependency pattern");
+        return fail_with(CM_INVALID_DEPENDENCY_WITH_WALKING_PATTERN,
+                         "a space with a walk cannot have a dependency pattern");
     if (dependency == CM_DEPEND_WAVEFRONT26Z && (shape->width % 2 || shape->height % 2))
-        return refuse(CM_INVALID_ARG_SIZE, "the 26Z pattern needs even sides, not %ux%u", shape->width,
-                      shape->height);
+        return fail_with(CM_INVALID_ARG_SIZE, "the 26Z pattern needs even sides, not %ux%u", shape->width,
+                         shape->height);
     space->params.dependency = dependency;
     shape->dependency = (enum hal_dependency)dependency;
     return true;
@@ -41,9 +41,9 @@ static bool init_threads(struct space *space, const struct device *device)
     const struct cm_space_params *params = &space->params;
     uint32_t limit = device->limits->space_side;
     if (!params->width || !params->height || params->width > limit || params->height > limit)
-        return refuse(CM_INVALID_THREAD_SPACE,
-                      "a thread space of %ux%u: on %s each side must be from 1 to %u", params->width,
-                      params->height, device->info->gen->name, limit);
+        return fail_with(CM_INVALID_THREAD_SPACE,
+                         "a thread space of %ux%u: on %s each side must be from 1 to %u", params->width,
+                         params->height, device->info->gen->name, limit);
     space->shape = (struct hal_space){.width = params->width, .height = params->height, .colors = 1};
     return set_dependency(space, params->dependency);
 }
@@ -54,7 +54,7 @@ static bool init_groups(struct cm_space_params *params, const struct device *dev
     if (!params->dimensions)
         params->dimensions = params->groups[2] ? 3 : params->groups[1] ? 2 : 1;
     if (params->dimensions > 3)
-        return refuse(invalid, "a group space has at most 3 dimensions, not %u", params->dimensions);
+        return fail_with(invalid, "a group space has at most 3 dimensions, not %u", params->dimensions);
 
     bool in_threads = params->kind == CM_SPACE_THREAD_GROUPS;
     uint32_t limit = device->limits->group_threads * (in_threads ? 1 : MAX_SIMD_SIZE),
@@ -66,13 +66,13 @@ static bool init_groups(struct cm_space_params *params, const struct device *dev
             size[i] = MAX(size[i], 1);
         }
         if (!params->groups[i] || !size[i])
-            return refuse(invalid, "a group space has %u groups of size %u along %c; neither may be 0",
-                          params->groups[i], size[i], "xyz"[i]);
+            return fail_with(invalid, "a group space has %u groups of size %u along %c; neither may be 0",
+                             params->groups[i], size[i], "xyz"[i]);
         members = MIN(members * size[i], UINT32_MAX);
     }
     return members <= limit ||
-           refuse(invalid, "a group of %ux%ux%u is too large: on %s the limit is %u %s", size[0], size[1],
-                  size[2], device->info->gen->name, limit, in_threads ? "threads" : "work items");
+           fail_with(invalid, "a group of %ux%ux%u is too large: on %s the limit is %u %s", size[0], size[1],
+                     size[2], device->info->gen->name, limit, in_threads ? "threads" : "work items");
 }
 
 static bool names_groups(const struct cm_space_params *params)
@@ -94,10 +94,10 @@ bool space_init(struct space *space, struct device *device, const struct cm_spac
     if (params->kind == CM_SPACE_AUTO)
         params->kind = has_groups ? CM_SPACE_GROUPS : CM_SPACE_THREADS;
     if (params->kind > CM_SPACE_THREAD_GROUPS)
-        return refuse(CM_INVALID_ARG_VALUE, "%d is not a kind of space", params->kind);
+        return fail_with(CM_INVALID_ARG_VALUE, "%d is not a kind of space", params->kind);
     if (space_has_groups(space) ? params->width || params->height || params->dependency : has_groups)
-        return refuse(CM_INVALID_ARG_VALUE,
-                      "a space has a width, height and dependency, or groups, but not both");
+        return fail_with(CM_INVALID_ARG_VALUE,
+                         "a space has a width, height and dependency, or groups, but not both");
     return space_has_groups(space) ? init_groups(params, device) : init_threads(space, device);
 }
 
@@ -130,15 +130,15 @@ static struct space *lock_thread_space(cm_space *handle)
     if (!space || !space_has_groups(space))
         return space;
     object_unlock(&space);
-    (void)refuse(CM_INVALID_THREAD_SPACE, "this needs a thread space, not a group space");
+    (void)fail_with(CM_INVALID_THREAD_SPACE, "this needs a thread space, not a group space");
     return NULL;
 }
 
 static bool check_range(const char *what, int64_t value, int64_t low, int64_t high)
 {
     return (value >= low && value <= high) ||
-           refuse(CM_INVALID_ARG_VALUE, "%s is %lld; it must be from %lld to %lld", what, (long long)value,
-                  (long long)low, (long long)high);
+           fail_with(CM_INVALID_ARG_VALUE, "%s is %lld; it must be from %lld to %lld", what, (long long)value,
+                     (long long)low, (long long)high);
 }
 
 cm_status cm_space_set_dependency(cm_space *handle, enum cm_dependency dependency)
@@ -150,10 +150,10 @@ cm_status cm_space_set_dependency(cm_space *handle, enum cm_dependency dependenc
 static bool set_walk(struct hal_space *shape, enum cm_walk walk)
 {
     if ((unsigned)walk >= HAL_WALK_COUNT)
-        return refuse(CM_INVALID_MEDIA_WALKING_PATTERN, "%d is not a walk", walk);
+        return fail_with(CM_INVALID_MEDIA_WALKING_PATTERN, "%d is not a walk", walk);
     if (walk && shape->dependency)
-        return refuse(CM_INVALID_DEPENDENCY_WITH_WALKING_PATTERN,
-                      "a space with a dependency pattern cannot have a walk");
+        return fail_with(CM_INVALID_DEPENDENCY_WITH_WALKING_PATTERN,
+                         "a space with a dependency pattern cannot have a walk");
     shape->walk = (enum hal_walk)walk;
     return true;
 }
@@ -243,22 +243,22 @@ static bool check_inside(const struct space *space, int64_t x, int64_t y)
 static bool check_few_enough(const struct space *space)
 {
     return space_positions(space) <= HAL_MAX_OBJECTS ||
-           refuse(CM_EXCEED_MAX_THREAD_AMOUNT_PER_ENQUEUE,
-                  "at most %d threads can be placed one by one, not %u", HAL_MAX_OBJECTS,
-                  space_positions(space));
+           fail_with(CM_EXCEED_MAX_THREAD_AMOUNT_PER_ENQUEUE,
+                     "at most %d threads can be placed one by one, not %u", HAL_MAX_OBJECTS,
+                     space_positions(space));
 }
 
 static bool set_order(struct space *space, uint32_t count, const struct cm_thread_position *positions)
 {
     if (count != space_positions(space))
-        return refuse(CM_INVALID_ARG_VALUE, "an order of %u threads was given for a space of %u", count,
-                      space_positions(space));
+        return fail_with(CM_INVALID_ARG_VALUE, "an order of %u threads was given for a space of %u", count,
+                         space_positions(space));
     if (!given(positions, "the order") || !check_few_enough(space))
         return false;
     for (uint32_t i = 0; i < count; i++)
         if (!check_inside(space, positions[i].x, positions[i].y) ||
             !check_range("the colour", positions[i].color, 0, space->object.device->limits->colors - 1))
-            return refuse_within("thread %u of the order", i);
+            return fail_in_context("thread %u of the order", i);
     if (!space->order && !(space->order = allocate(count, sizeof *space->order)))
         return false;
     for (uint32_t i = 0; i < count; i++)

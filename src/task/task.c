@@ -50,8 +50,8 @@ cm_status cm_task_add_kernel(cm_task *handle, cm_kernel *kernel_handle)
     if (!kernel)
         return status_of(false);
     if (task->kernel_count == HAL_MAX_KERNELS)
-        return status_of(
-            refuse(CM_EXCEED_MAX_KERNEL_PER_ENQUEUE, "a task can have at most %d kernels", HAL_MAX_KERNELS));
+        return status_of(fail_with(CM_EXCEED_MAX_KERNEL_PER_ENQUEUE, "a task can have at most %d kernels",
+                                   HAL_MAX_KERNELS));
     task->steps[task->kernel_count++].kernel = object_retain(kernel);
     return CM_SUCCESS;
 }
@@ -73,24 +73,24 @@ static bool add_condition(struct task *task, const struct cm_condition_params *c
     const struct layout *layout = &buffer->owner->layout;
     size_t size = condition->masked ? 8 : 4;
     if (layout->type != CM_SURFACE_BUFFER)
-        return refuse(CM_INVALID_ARG_VALUE, "a condition is read from a buffer, not from an image");
+        return fail_with(CM_INVALID_ARG_VALUE, "a condition is read from a buffer, not from an image");
     if (condition->offset % CONDITION_ALIGNMENT || condition->offset > layout->width ||
         size > layout->width - condition->offset)
-        return refuse(CM_INVALID_ARG_VALUE,
-                      "a condition's offset of %zu must be a multiple of %d inside its buffer of %u bytes",
-                      condition->offset, CONDITION_ALIGNMENT, layout->width);
+        return fail_with(CM_INVALID_ARG_VALUE,
+                         "a condition's offset of %zu must be a multiple of %d inside its buffer of %u bytes",
+                         condition->offset, CONDITION_ALIGNMENT, layout->width);
     if (layout->planes[0].offset % CONDITION_ALIGNMENT)
-        return refuse(CM_INVALID_ARG_VALUE,
-                      "a condition's buffer must start on a multiple of %d in its dma-buf",
-                      CONDITION_ALIGNMENT);
+        return fail_with(CM_INVALID_ARG_VALUE,
+                         "a condition's buffer must start on a multiple of %d in its dma-buf",
+                         CONDITION_ALIGNMENT);
     if (condition->compare > CM_COMPARE_NOT_EQUAL)
-        return refuse(CM_INVALID_ARG_VALUE, "%d is not a comparison", condition->compare);
+        return fail_with(CM_INVALID_ARG_VALUE, "%d is not a comparison", condition->compare);
     if (condition->compare != CM_COMPARE_GREATER && device->info->gen->ver < 12)
-        return refuse(CM_FEATURE_NOT_SUPPORTED_BY_HARDWARE, "%s can only test for \"greater\"",
-                      device->info->gen->name);
+        return fail_with(CM_FEATURE_NOT_SUPPORTED_BY_HARDWARE, "%s can only test for \"greater\"",
+                         device->info->gen->name);
     struct task_step *step = &task->steps[task->kernel_count];
     if (step->condition.buffer)
-        return refuse(CM_FAILURE, "there can be only one condition before a kernel");
+        return fail_with(CM_FAILURE, "there can be only one condition before a kernel");
     step->condition = *condition;
     return true;
 }
@@ -118,9 +118,9 @@ cm_status cm_task_set_power(cm_task *handle, uint32_t slices, uint32_t subslices
     const struct hal_power *all = &task->object.device->limits->power;
     if (slices > all->slices || subslices > all->subslices || eus > all->eus)
         return status_of(
-            refuse(CM_EXCEED_MAX_POWER_OPTION_FOR_PLATFORM,
-                   "%u slices of %u subslices of %u EUs were asked for, but the GPU has %u of %u of %u",
-                   slices, subslices, eus, all->slices, all->subslices, all->eus));
+            fail_with(CM_EXCEED_MAX_POWER_OPTION_FOR_PLATFORM,
+                      "%u slices of %u subslices of %u EUs were asked for, but the GPU has %u of %u of %u",
+                      slices, subslices, eus, all->slices, all->subslices, all->eus));
     task->power = (struct hal_power){slices, subslices, eus};
     return CM_SUCCESS;
 }
@@ -131,7 +131,7 @@ cm_status cm_task_set_preemption(cm_task *handle, enum cm_preemption preemption)
     if (!task)
         return status_of(false);
     if (preemption > CM_PREEMPT_MID_THREAD)
-        return status_of(refuse(CM_INVALID_ARG_VALUE, "%d is not a preemption mode", preemption));
+        return status_of(fail_with(CM_INVALID_ARG_VALUE, "%d is not a preemption mode", preemption));
     task->preemption = preemption;
     return CM_SUCCESS;
 }
@@ -142,7 +142,7 @@ cm_status cm_task_set_flags(cm_task *handle, uint32_t flags)
     if (!task)
         return status_of(false);
     if (flags & ~(CM_TASK_TURBO_BOOST | CM_TASK_FUSED_EUS))
-        return status_of(refuse(CM_INVALID_ARG_VALUE, "%#x has bits that are no flags of a task", flags));
+        return status_of(fail_with(CM_INVALID_ARG_VALUE, "%#x has bits that are no flags of a task", flags));
     task->flags = flags;
     return CM_SUCCESS;
 }

@@ -30,43 +30,43 @@ static bool check_arguments(const struct kernel *kernel)
         return true;
     cm_status status = any_set ? CM_KERNEL_ARG_SETTING_FAILED : CM_NOT_SET_KERNEL_ARGUMENT;
     if (kernel->args[missing].thread_values)
-        (void)refuse(status, "it is set for only %u of %u threads", kernel->args[missing].threads_set,
-                     kernel->thread_count);
+        (void)fail_with(status, "it is set for only %u of %u threads", kernel->args[missing].threads_set,
+                        kernel->thread_count);
     else
-        (void)refuse(status, "it is not set");
-    return refuse_in_argument(kernel, missing);
+        (void)fail_with(status, "it is not set");
+    return fail_in_argument(kernel, missing);
 }
 
 static bool check_opencl_groups(const struct isa_kernel *kernel, const struct cm_space_params *space)
 {
     const uint32_t *size = space->group_size, *required = kernel->required_group_size;
     if (required[0] && memcmp(size, required, sizeof space->group_size) != 0)
-        return refuse(CM_INVALID_THREAD_GROUP_SPACE, "it needs groups of %ux%ux%u, not %ux%ux%u", required[0],
-                      required[1], required[2], size[0], size[1], size[2]);
+        return fail_with(CM_INVALID_THREAD_GROUP_SPACE, "it needs groups of %ux%ux%u, not %ux%ux%u",
+                         required[0], required[1], required[2], size[0], size[1], size[2]);
     for (size_t i = 0; i < 3; i++)
         if ((uint64_t)size[i] * space->groups[i] > UINT32_MAX)
-            return refuse(CM_INVALID_THREAD_GROUP_SPACE, "it can have at most %u work items along %c",
-                          UINT32_MAX, "xyz"[i]);
+            return fail_with(CM_INVALID_THREAD_GROUP_SPACE, "it can have at most %u work items along %c",
+                             UINT32_MAX, "xyz"[i]);
     return true;
 }
 
 static bool check_groups(const struct kernel *kernel, const struct space *space)
 {
     if (!space || !space_has_groups(space))
-        return refuse(CM_INVALID_THREAD_GROUP_SPACE, "it is in a group task, but has no group space");
+        return fail_with(CM_INVALID_THREAD_GROUP_SPACE, "it is in a group task, but has no group space");
     if (has_thread_args(kernel))
-        return refuse(CM_THREAD_ARG_NOT_ALLOWED,
-                      "it has per-thread arguments, which a group task cannot have");
+        return fail_with(CM_THREAD_ARG_NOT_ALLOWED,
+                         "it has per-thread arguments, which a group task cannot have");
     const struct cm_space_params *params = &space->params;
     uint32_t members = params->group_size[0] * params->group_size[1] * params->group_size[2];
     uint32_t limit = kernel->object.device->limits->group_threads * kernel->isa->simd_size;
     if (members > limit)
-        return refuse(CM_INVALID_THREAD_GROUP_SPACE, "its groups can have at most %u %s, not %u", limit,
-                      kernel_is_opencl(kernel) ? "work items" : "threads", members);
+        return fail_with(CM_INVALID_THREAD_GROUP_SPACE, "its groups can have at most %u %s, not %u", limit,
+                         kernel_is_opencl(kernel) ? "work items" : "threads", members);
     if (kernel_is_opencl(kernel))
         return check_opencl_groups(kernel->isa, params);
     return !(params->offset[0] || params->offset[1] || params->offset[2]) ||
-           refuse(CM_INVALID_THREAD_GROUP_SPACE, "it is a CM kernel, which cannot have a global offset");
+           fail_with(CM_INVALID_THREAD_GROUP_SPACE, "it is a CM kernel, which cannot have a global offset");
 }
 
 /* Whether the kernel whose handle is `owner` is among those that run in `space`. */
@@ -85,10 +85,10 @@ static bool check_all_placed(const struct task *task, const struct launch *launc
     uint32_t width = space->shape.width;
     for (uint32_t i = 0; i < space_positions(space); i++)
         if (!runs_in(task, launches, space, space->cells[i].owner))
-            return refuse(CM_KERNEL_THREADSPACE_THREADS_NOT_ASSOCIATED, "its space has %s at (%u, %u)",
-                          space->cells[i].owner ? "a thread of a kernel that is not in the task"
-                                                : "no thread",
-                          i % width, i / width);
+            return fail_with(CM_KERNEL_THREADSPACE_THREADS_NOT_ASSOCIATED, "its space has %s at (%u, %u)",
+                             space->cells[i].owner ? "a thread of a kernel that is not in the task"
+                                                   : "no thread",
+                             i % width, i / width);
     return true;
 }
 
@@ -108,8 +108,8 @@ static bool check_placed_threads(const struct kernel *kernel, struct launch *lau
         return false;
     for (const struct hal_cell *cell = cells; cell < end; cell++) {
         if (cell->owner == owner && cell->thread >= count)
-            return refuse(CM_INVALID_THREAD_INDEX, "its thread %u is placed, but it has only %u",
-                          cell->thread, count);
+            return fail_with(CM_INVALID_THREAD_INDEX, "its thread %u is placed, but it has only %u",
+                             cell->thread, count);
         if (cell->owner == owner && cell->thread <= places)
             placed[cell->thread] = true;
     }
@@ -117,8 +117,8 @@ static bool check_placed_threads(const struct kernel *kernel, struct launch *lau
     while (first_missing < places && placed[first_missing])
         first_missing++;
     return (count && first_missing >= count) ||
-           refuse(CM_KERNEL_THREADSPACE_THREADS_NOT_ASSOCIATED, "its thread %u has no place in the space",
-                  first_missing);
+           fail_with(CM_KERNEL_THREADSPACE_THREADS_NOT_ASSOCIATED, "its thread %u has no place in the space",
+                     first_missing);
 }
 
 static bool check_thread_count(const struct kernel *kernel, struct launch *launch, bool own_space)
@@ -127,8 +127,8 @@ static bool check_thread_count(const struct kernel *kernel, struct launch *launc
     uint32_t count = launch->thread_count, positions = space_positions(launch->space);
     launch->thread_count = positions;
     return !count || count == positions || count == (uint64_t)positions * shape->colors ||
-           refuse(own_space ? CM_INVALID_KERNEL_THREADSPACE : CM_INVALID_THREAD_SPACE,
-                  "it has %u threads, but its space is %ux%u", count, shape->width, shape->height);
+           fail_with(own_space ? CM_INVALID_KERNEL_THREADSPACE : CM_INVALID_THREAD_SPACE,
+                     "it has %u threads, but its space is %ux%u", count, shape->width, shape->height);
 }
 
 static bool check_threads(const struct task *task, struct launch *launches, uint32_t index,
@@ -138,9 +138,9 @@ static bool check_threads(const struct task *task, struct launch *launches, uint
     struct launch *launch = &launches[index];
     const struct space *space = launch->space, *own = kernel->space;
     if (kernel_is_opencl(kernel))
-        return refuse(CM_INVALID_THREAD_GROUP_SPACE, "it is an OpenCL kernel, which needs a group space");
+        return fail_with(CM_INVALID_THREAD_GROUP_SPACE, "it is an OpenCL kernel, which needs a group space");
     if (space && space_has_groups(space))
-        return refuse(CM_INVALID_THREAD_SPACE, "it has a group space, but is not in a group task");
+        return fail_with(CM_INVALID_THREAD_SPACE, "it has a group space, but is not in a group task");
 
     /* Setting a kernel's own space also set its thread count. If that space is overridden, so is the count.
      */
@@ -149,7 +149,7 @@ static bool check_threads(const struct task *task, struct launch *launches, uint
     launch->thread_count = overridden ? 0 : kernel->thread_count;
     if (!space)
         return launch->thread_count ||
-               refuse(CM_KERNEL_THREADSPACE_NOT_SET, "it has neither a space nor a thread count");
+               fail_with(CM_KERNEL_THREADSPACE_NOT_SET, "it has neither a space nor a thread count");
     if (space->cells)
         return check_all_placed(task, launches, space) && check_placed_threads(kernel, launch, scratch);
     return check_thread_count(kernel, launch, space == own);
@@ -158,12 +158,12 @@ static bool check_threads(const struct task *task, struct launch *launches, uint
 static bool check_hints(const struct task *task, const struct launch *launches)
 {
     if (task->kernel_count < 2)
-        return refuse(CM_FAILURE, "a hints task needs at least two kernels");
+        return fail_with(CM_FAILURE, "a hints task needs at least two kernels");
     for (uint32_t i = 0; i < task->kernel_count; i++)
         if (!launches[i].space)
-            return refuse(CM_KERNEL_THREADSPACE_NOT_SET,
-                          "kernel %s is in a hints task, but has no thread space",
-                          task->steps[i].kernel->isa->name);
+            return fail_with(CM_KERNEL_THREADSPACE_NOT_SET,
+                             "kernel %s is in a hints task, but has no thread space",
+                             task->steps[i].kernel->isa->name);
     return true;
 }
 
@@ -171,9 +171,9 @@ bool task_validate(const struct task *task, const struct space *space, enum cm_t
                    struct arena *scratch, struct launch launches[static HAL_MAX_KERNELS])
 {
     if (kind > CM_TASK_HINTS)
-        return refuse(CM_INVALID_ARG_VALUE, "%d is not a kind of task", kind);
+        return fail_with(CM_INVALID_ARG_VALUE, "%d is not a kind of task", kind);
     if (!task->kernel_count)
-        return refuse(CM_FAILURE, "the task has no kernel");
+        return fail_with(CM_FAILURE, "the task has no kernel");
     for (uint32_t i = 0; i < task->kernel_count; i++)
         launches[i] = (struct launch){space ? space : task->steps[i].kernel->space};
     if (kind == CM_TASK_HINTS && !check_hints(task, launches))
@@ -184,7 +184,7 @@ bool task_validate(const struct task *task, const struct space *space, enum cm_t
     for (uint32_t i = 0; i < task->kernel_count; i++) {
         const struct kernel *kernel = task->steps[i].kernel;
         if (!(groups ? check_groups(kernel, launches[i].space) : check_threads(task, launches, i, scratch)))
-            return refuse_within("kernel %s", kernel->isa->name);
+            return fail_in_context("kernel %s", kernel->isa->name);
         if (!check_arguments(kernel))
             return false;
     }

@@ -156,9 +156,9 @@ static void destroying_finishes_or_cancels_the_work(void **state)
     for (int i = 0; i < 20; i++)
         rig_enqueue(queue, increment, NULL);
     assert_ok(cm_queue_read(queue, out, &finished, sizeof finished, NULL, NULL));
-    cm_event *gate = rig_user_event();
+    cm_event *blocker = rig_user_event();
     assert_ok(cm_queue_read(queue, out, &cancelled, sizeof cancelled,
-                            cm_transfer_params(.wait_count = 1, .wait_list = &gate), NULL));
+                            cm_transfer_params(.wait_count = 1, .wait_list = &blocker), NULL));
     void *memory;
     cm_surface *mapped = rig_buffer(16);
     assert_ok(cm_surface_map(mapped, CM_ACCESS_WRITE, &memory));

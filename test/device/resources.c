@@ -62,7 +62,7 @@ static void run_cm_kernels(void)
     cm_surface *out, *alias, *copy;
     cm_space *space;
     cm_task *task;
-    cm_event *gate, *done;
+    cm_event *blocker, *done;
     RETRIED(cm_program_create(device, cm_program_params(.path = TEST_KERNEL_DIR "/count.isa"), &program));
     RETRIED(cm_kernel_create(program, "count", &kernel));
     RETRIED(cm_buffer_create(device, 16, &out));
@@ -84,10 +84,10 @@ static void run_cm_kernels(void)
         RETRIED(cm_space_place_thread(space, i, 0, clone, 1 - i, 0));
     RETRIED(cm_task_create(device, &task));
     assert_ok(cm_task_add_kernel(task, clone));
-    RETRIED(cm_event_create_user(device, &gate));
-    RETRIED(cm_queue_enqueue(queue, task, cm_enqueue_params(.wait_count = 1, .wait_list = &gate), NULL));
+    RETRIED(cm_event_create_user(device, &blocker));
+    RETRIED(cm_queue_enqueue(queue, task, cm_enqueue_params(.wait_count = 1, .wait_list = &blocker), NULL));
     RETRIED(cm_queue_copy(queue, copy, out, NULL, &done));
-    assert_ok(cm_event_set_result(gate, CM_SUCCESS) || cm_event_wait(done, CM_FOREVER));
+    assert_ok(cm_event_set_result(blocker, CM_SUCCESS) || cm_event_wait(done, CM_FOREVER));
     uint32_t result[2];
     RETRIED(cm_surface_read(copy, result, sizeof result, NULL));
     assert_true(result[0] == 103 && result[1] == 102);

@@ -25,25 +25,25 @@ static void enqueue_takes_a_snapshot_and_does_not_block(void **state)
 {
     cm_surface *out = rig_buffer(16);
     cm_kernel *kernel = rig_fill(out, 1);
-    cm_event *gate = rig_user_event(), *task = rig_enqueue(queue, kernel, gate);
+    cm_event *blocker = rig_user_event(), *task = rig_enqueue(queue, kernel, blocker);
     assert_ok(cm_kernel_set_arg(kernel, 1, 4, &(uint32_t){2}));
     assert_ok(cm_kernel_destroy(&kernel));
     assert_ok(cm_queue_destroy(&queue));
     assert_refused(cm_event_wait(task, 0), CM_EXCEED_MAX_TIMEOUT, "fill");
     assert_int_equal(rig_state(task), CM_EVENT_QUEUED);
-    assert_ok(cm_event_set_result(gate, CM_SUCCESS));
+    assert_ok(cm_event_set_result(blocker, CM_SUCCESS));
     assert_int_equal(rig_dword(out, 0), 1);
     assert_int_equal(rig_state(task), CM_EVENT_FINISHED);
-    assert_refused(cm_event_set_result(gate, CM_SUCCESS), CM_INVALID_ARG_VALUE, "once");
+    assert_refused(cm_event_set_result(blocker, CM_SUCCESS), CM_INVALID_ARG_VALUE, "once");
     assert_refused(cm_event_set_result(task, CM_SUCCESS), CM_INVALID_ARG_VALUE, "user event");
 }
 
 static void readers_wait_for_writers_only(void **state)
 {
     cm_surface *shared = rig_buffer(32), *first = rig_buffer(32), *second = rig_buffer(32);
-    cm_event *gate = rig_user_event();
+    cm_event *blocker = rig_user_event();
     assert_ok(cm_surface_fill(shared, 3, NULL));
-    rig_enqueue(queue, rig_scale(shared, first, 2, 0), gate);
+    rig_enqueue(queue, rig_scale(shared, first, 2, 0), blocker);
     expect_users(shared, 1, 0);
     assert_int_equal(rig_dword(shared, 0), 3);
     assert_ok(cm_event_wait(rig_enqueue(rig_queue(), rig_scale(shared, second, 5, 0), NULL), CM_FOREVER));
@@ -53,7 +53,7 @@ static void readers_wait_for_writers_only(void **state)
     rig_enqueue(rig_queue(), rig_scale(shared, second, 1, 1), NULL);
     expect_users(shared, 2, 1);
     assert_int_equal(cm_event_wait(writer, 5), CM_EXCEED_MAX_TIMEOUT);
-    assert_ok(cm_event_set_result(gate, CM_SUCCESS));
+    assert_ok(cm_event_set_result(blocker, CM_SUCCESS));
     assert_ok(cm_surface_fill(shared, 0, NULL));
     expect_users(shared, 0, 0);
     assert_true(rig_dword(first, 0) == 6 && rig_dword(second, 0) == 101);
@@ -65,8 +65,8 @@ static void tasks_and_copies_of_many_queues_keep_their_order(void **state)
     cm_surface *value = rig_buffer(32), *copy = rig_buffer(32);
     cm_queue *queues[] = {queue, rig_queue(), rig_queue()};
     cm_kernel *step = rig_scale(copy, value, 3, 0);
-    cm_event *gate = rig_user_event();
-    assert_ok(cm_queue_fill(queue, value, 1, waiting_for(gate), NULL));
+    cm_event *blocker = rig_user_event();
+    assert_ok(cm_queue_fill(queue, value, 1, waiting_for(blocker), NULL));
     uint32_t expected = 1;
     for (uint32_t i = 0; i < 300; i++) {
         assert_ok(cm_queue_copy(queues[i % 3], copy, value, NULL, NULL));
@@ -74,22 +74,22 @@ static void tasks_and_copies_of_many_queues_keep_their_order(void **state)
         assert_ok(cm_queue_launch(queues[i / 2 % 3], step, NULL, NULL));
         expected = 3 * expected + i;
     }
-    assert_ok(cm_event_set_result(gate, CM_SUCCESS));
+    assert_ok(cm_event_set_result(blocker, CM_SUCCESS));
     assert_int_equal(rig_dword(value, 0), expected);
 }
 
 static void wait_lists_cross_queues(void **state)
 {
-    cm_event *gate = rig_user_event(), *done;
-    cm_event *parent = rig_enqueue(queue, rig_fill(rig_buffer(16), 1), gate), *stale = parent;
+    cm_event *blocker = rig_user_event(), *done;
+    cm_event *parent = rig_enqueue(queue, rig_fill(rig_buffer(16), 1), blocker), *stale = parent;
     cm_surface *out = rig_buffer(16);
-    assert_ok(cm_queue_fill(rig_queue(), out, 8, waiting_for(parent, gate, parent, parent), &done));
+    assert_ok(cm_queue_fill(rig_queue(), out, 8, waiting_for(parent, blocker, parent, parent), &done));
     assert_ok(cm_event_destroy(&parent));
-    assert_refused(cm_queue_fill(queue, out, 9, waiting_for(gate, stale), &done), CM_INVALID_HANDLE,
+    assert_refused(cm_queue_fill(queue, out, 9, waiting_for(blocker, stale), &done), CM_INVALID_HANDLE,
                    "entry 1");
     expect_users(out, 0, 1);
     assert_int_equal(cm_event_wait(done, 5), CM_EXCEED_MAX_TIMEOUT);
-    assert_ok(cm_event_set_result(gate, CM_SUCCESS));
+    assert_ok(cm_event_set_result(blocker, CM_SUCCESS));
     assert_ok(cm_event_wait(done, CM_FOREVER));
     assert_int_equal(rig_stats().tasks_submitted, 1);
     assert_int_equal(rig_dword(out, 0), 8);
@@ -133,11 +133,11 @@ static void user_events_can_fail(void **state)
 static void a_long_chain_fails_without_recursion(void **state)
 {
     cm_surface *out = rig_buffer(16);
-    cm_event *gate = rig_user_event(), *last = gate;
+    cm_event *blocker = rig_user_event(), *last = blocker;
     for (int i = 0; i < 50000; i++)
         assert_ok(
             cm_queue_fill(queue, out, 1, cm_transfer_params(.wait_count = 1, .wait_list = &last), &last));
-    assert_ok(cm_event_set_result(gate, CM_FAILURE));
+    assert_ok(cm_event_set_result(blocker, CM_FAILURE));
     assert_refused(cm_event_wait(last, CM_FOREVER), CM_DEPENDENCY_FAILED,
                    "failed: the user event was set to -1");
 }
@@ -148,12 +148,12 @@ static void a_held_back_queue_does_not_slow_another(void **state)
     rig_open(cm_device_params(.timeout_ms = 1000));
     cm_surface *out = rig_buffer(32);
     cm_kernel *increment = rig_scale(out, out, 1, 1);
-    cm_event *gate = rig_user_event();
-    rig_enqueue(queue, increment, gate);
+    cm_event *blocker = rig_user_event();
+    rig_enqueue(queue, increment, blocker);
     for (int i = 1; i < TASKS; i++)
         assert_ok(cm_queue_launch(queue, increment, NULL, NULL));
     assert_int_not_equal(rig_state(rig_enqueue(rig_queue(), rig_endless(), NULL)), CM_EVENT_FAILED);
-    assert_ok(cm_event_set_result(gate, CM_SUCCESS));
+    assert_ok(cm_event_set_result(blocker, CM_SUCCESS));
     assert_int_equal(rig_dword(out, 0), TASKS);
 }
 
@@ -162,15 +162,15 @@ static void queues_advance_while_the_caller_polls_a_descriptor(void **state)
     rig_open(cm_device_params(.tasks_in_flight = 1));
     cm_surface *out = rig_buffer(32);
     cm_kernel *increment = rig_scale(out, out, 1, 1);
-    cm_event *gate = rig_user_event(), *last = NULL;
+    cm_event *blocker = rig_user_event(), *last = NULL;
     for (int i = 0; i < 200; i++)
-        last = rig_enqueue(queue, increment, gate);
+        last = rig_enqueue(queue, increment, blocker);
     int fd, closed_early, late;
     assert_ok(cm_event_create_fd(last, &fd));
     assert_ok(cm_event_create_fd(last, &closed_early));
     close(closed_early);
     assert_false(is_readable(fd, 0));
-    assert_ok(cm_event_set_result(gate, CM_SUCCESS));
+    assert_ok(cm_event_set_result(blocker, CM_SUCCESS));
     assert_true(is_readable(fd, 60000));
     assert_ok(cm_event_create_fd(last, &late));
     assert_true(is_readable(late, 0));
@@ -198,10 +198,11 @@ static void an_event_remembers_its_task(void **state)
     cm_kernel *fill = rig_fill(buffer, 1), *scale = rig_scale(frame, NULL, 1, 1);
     assert_ok(cm_kernel_set_space(fill, rig_space(3, 2)));
     cm_task *task = rig_task(fill, scale, NULL);
-    cm_event *gate = rig_user_event(), *event;
+    cm_event *blocker = rig_user_event(), *event;
     uint64_t before = cm_clock_ns();
-    assert_ok(cm_queue_enqueue(queue, task, cm_enqueue_params(.wait_count = 1, .wait_list = &gate), &event));
-    assert_ok(cm_event_destroy(&gate));
+    assert_ok(
+        cm_queue_enqueue(queue, task, cm_enqueue_params(.wait_count = 1, .wait_list = &blocker), &event));
+    assert_ok(cm_event_destroy(&blocker));
     assert_ok(cm_task_destroy(&task) || cm_kernel_destroy(&scale) || cm_surface_destroy(&frame));
 
     struct cm_event_kernel_info kernel = {.struct_size = sizeof kernel};

@@ -22,13 +22,13 @@ static bool check_by_copy(cm_queue *through, cm_surface *counter, uint32_t at_le
 {
     uint32_t dwords[8];
     cm_surface *copy;
-    cm_event *gate, *done;
-    return !cm_buffer_create(device, sizeof dwords, &copy) && !cm_event_create_user(device, &gate) &&
-           !cm_queue_copy(through, copy, counter, cm_transfer_params(.wait_count = 1, .wait_list = &gate),
+    cm_event *blocker, *done;
+    return !cm_buffer_create(device, sizeof dwords, &copy) && !cm_event_create_user(device, &blocker) &&
+           !cm_queue_copy(through, copy, counter, cm_transfer_params(.wait_count = 1, .wait_list = &blocker),
                           NULL) &&
            !cm_queue_read(queue, copy, dwords, sizeof dwords, NULL, &done) && !cm_surface_destroy(&copy) &&
-           !cm_event_set_result(gate, CM_SUCCESS) && !cm_event_wait(done, CM_FOREVER) &&
-           !cm_event_destroy(&gate) && !cm_event_destroy(&done) && is_whole(dwords, at_least);
+           !cm_event_set_result(blocker, CM_SUCCESS) && !cm_event_wait(done, CM_FOREVER) &&
+           !cm_event_destroy(&blocker) && !cm_event_destroy(&done) && is_whole(dwords, at_least);
 }
 
 static bool take_step(uint64_t *seed)

@@ -159,12 +159,12 @@ cm_kernel *rig_endless(void)
     return kernel;
 }
 
-cm_event *rig_enqueue(cm_queue *to, cm_kernel *kernel, cm_event *gate)
+cm_event *rig_enqueue(cm_queue *to, cm_kernel *kernel, cm_event *blocker)
 {
     cm_task *task = rig_task(kernel, NULL);
     cm_event *event;
-    assert_ok(cm_queue_enqueue(to, task, cm_enqueue_params(.wait_count = gate != NULL, .wait_list = &gate),
-                               &event));
+    assert_ok(cm_queue_enqueue(
+        to, task, cm_enqueue_params(.wait_count = blocker != NULL, .wait_list = &blocker), &event));
     assert_ok(cm_task_destroy(&task));
     return event;
 }

@@ -53,7 +53,7 @@ cm_kernel *rig_fill(cm_surface *out, uint32_t value);
 cm_kernel *rig_scale(cm_surface *in, cm_surface *out, uint32_t factor, uint32_t addend);
 cm_kernel *rig_endless(void);
 
-/* Enqueues a kernel in its own space, behind `gate` unless that is NULL. */
-cm_event *rig_enqueue(cm_queue *to, cm_kernel *kernel, cm_event *gate);
+/* Enqueues a kernel in its own space, behind `blocker` unless that is NULL. */
+cm_event *rig_enqueue(cm_queue *to, cm_kernel *kernel, cm_event *blocker);
 /* Launches it, and waits. */
 void rig_run(cm_kernel *kernel, const struct cm_space_params *space);

@@ -31,12 +31,12 @@ static void each_table_holds_what_it_promises(void **state)
 static void a_surface_in_use_outlives_its_handle(void **state)
 {
     cm_surface *in = rig_buffer(32), *out = rig_buffer(32);
-    cm_event *gate = rig_user_event();
+    cm_event *blocker = rig_user_event();
     assert_ok(cm_surface_fill(in, 21, NULL));
-    cm_event *task = rig_enqueue(queue, rig_scale(in, out, 2, 0), gate);
+    cm_event *task = rig_enqueue(queue, rig_scale(in, out, 2, 0), blocker);
     assert_ok(cm_surface_destroy(&in));
     assert_int_equal(rig_stats().surfaces_live, 2);
-    assert_ok(cm_event_set_result(gate, CM_SUCCESS));
+    assert_ok(cm_event_set_result(blocker, CM_SUCCESS));
     assert_ok(cm_event_wait(task, CM_FOREVER));
     assert_int_equal(rig_stats().surfaces_live, 1);
     assert_int_equal(rig_dword(out, 7), 42);
@@ -48,13 +48,13 @@ static void a_full_table_waits_only_for_what_can_end(void **state)
     cm_surface *victim = NULL;
     for (int i = 0; i < 256; i++)
         victim = rig_buffer(16);
-    cm_event *gate = rig_user_event();
-    rig_enqueue(queue, rig_endless(), gate);
+    cm_event *blocker = rig_user_event();
+    rig_enqueue(queue, rig_endless(), blocker);
     cm_event *user = rig_enqueue(queue, rig_fill(victim, 1), NULL);
     assert_ok(cm_surface_destroy(&victim));
     assert_int_equal(cm_buffer_create(device, 16, &victim), CM_EXCEED_SURFACE_AMOUNT);
 
-    assert_ok(cm_event_set_result(gate, CM_SUCCESS));
+    assert_ok(cm_event_set_result(blocker, CM_SUCCESS));
     assert_ok(cm_buffer_create(device, 16, &victim));
     assert_int_equal(rig_state(user), CM_EVENT_FINISHED);
     assert_int_equal(rig_stats().surfaces_collected, 1);
