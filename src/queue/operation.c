@@ -307,7 +307,8 @@ static void release_successors(struct operation *predecessor)
     for (struct edge *edge = take_edges(predecessor, has_ended); edge; edge = edge->next) {
         if (edge->kind == EDGE_RESULT && predecessor->result)
             inherit_failure(edge->successor, predecessor);
-        if (!--edge->successor->predecessor_count)
+        edge->successor->predecessor_count--;
+        if (!edge->successor->predecessor_count)
             scheduler_unblock(edge->successor);
     }
 }

@@ -2,9 +2,10 @@
  * copy through one, `copies`. Host accesses and user events are in no list, since their own callers end
  * them.
  *
- * A device has one i915 context, so the GPU finishes tasks in the order of their submission, and only the
- * head of `in_flight` ever needs to be tested. There is no scheduling thread: whichever thread changes the
- * state calls advance(), under the device lock. */
+ * A device submits to one engine of one i915 context, and i915 makes each request there wait for the one
+ * before it (Linux, i915_request.c, __i915_request_ensure_ordering). So tasks finish in the order of their
+ * submission, and only the head of `in_flight` ever needs to be tested. There is no scheduling thread:
+ * whichever thread changes the state calls advance(), under the device lock. */
 #include "queue/scheduler.h"
 
 #include "device/device.h"
@@ -75,7 +76,8 @@ static void submit(struct device *device, struct operation *task)
 {
     for (const struct surface_use *use = task->uses; use; use = use->next) {
         /* While an earlier task is in flight, the GPU's copy of user memory is the newer one. */
-        bool is_first_user = use->surface->users.in_flight++ == 0;
+        bool is_first_user = !use->surface->users.in_flight;
+        use->surface->users.in_flight++;
         if (is_first_user && !sync_user_memory(use->surface, CM_ACCESS_READ_WRITE))
             operation_fail(task);
     }
@@ -100,14 +102,17 @@ static void end(struct device *device, struct operation *operation)
     if (operation->queue) {
         operation->queue->unfinished--;
         operation->queue->unblocked--;
-        if (!--scheduler->unfinished)
+        scheduler->unfinished--;
+        if (!scheduler->unfinished)
             scheduler->monitor_enabled = false;
     }
     operation_end(operation);
     pthread_cond_broadcast(&scheduler->operation_ended);
 }
 
-/* Retires the oldest task in flight. Returns false if it is still running. */
+/* Retires the oldest task in flight. Returns false if it is still running. GEM_WAIT with a timeout of 0 only
+ * tests whether an object is busy (Linux, i915_gem_wait.c, i915_gem_wait_ioctl). It does not tell of a reset;
+ * the HAL finds that from the batch's missing timestamp, and returns -EIO. */
 static bool retire_first(struct device *device)
 {
     struct operation *task = device->scheduler->in_flight.first;
@@ -129,7 +134,8 @@ static bool retire_first(struct device *device)
         if (use->write && !sync_user_memory(use->surface, CM_ACCESS_READ))
             operation_fail(task);
     }
-    device->stats.tasks_failed += task->result != CM_SUCCESS;
+    if (task->result)
+        device->stats.tasks_failed++;
     device->scheduler->in_flight_count--;
     end(device, take_first(&device->scheduler->in_flight));
     return true;
@@ -191,13 +197,22 @@ void scheduler_complete(struct operation *operation)
     advance(device);
 }
 
+/* GEM_WAIT takes a relative timeout, and a negative one never runs out (Linux, i915_gem_wait.c,
+ * to_wait_timeout). */
+static int64_t timeout_until(uint64_t deadline_ns)
+{
+    if (deadline_ns == CLOCK_NEVER)
+        return -1;
+    uint64_t now = clock_now_ns();
+    return deadline_ns > now ? (int64_t)(deadline_ns - now) : 0;
+}
+
 /* Sleeps in the driver, with the lock dropped, until a task in flight finishes or the deadline passes.
  * Another thread may retire the task meanwhile; `batch_waiters` keeps its batch from being reused under this
  * wait. */
 static void sleep_on_batch(struct device *device, struct operation *task, uint64_t deadline_ns)
 {
-    uint64_t now = deadline_ns == CLOCK_NEVER ? 0 : clock_now_ns();
-    int64_t timeout_ns = deadline_ns == CLOCK_NEVER ? -1 : (int64_t)(MAX(deadline_ns, now) - now);
+    int64_t timeout_ns = timeout_until(deadline_ns);
     struct hal_batch *batch = task->batch;
     struct error error;
     object_retain(task);
@@ -206,9 +221,10 @@ static void sleep_on_batch(struct device *device, struct operation *task, uint64
     int result = hal_batch_wait(batch, timeout_ns, &error);
     device_relock(device);
     task->batch_waiters--;
+    bool finished_or_reset = !result || result == -EIO;
     if (task->state == OPERATION_ENDED)
         operation_drop_batch(task);
-    else if (!result || result == -EIO)
+    else if (finished_or_reset)
         retire(device, task);
     object_release(task);
 }
@@ -379,7 +395,9 @@ bool scheduler_add(struct operation *operation, struct queue *queue, struct wait
     scheduler->unfinished++;
     queue->unfinished++;
     advance(device);
-    /* The application may hand a shared surface to another driver as soon as this call returns. */
+    /* The application may hand a shared surface to another driver as soon as this call returns. That driver
+     * waits only for work that i915 has been given (i915_drm.h, on implicit synchronisation at
+     * EXEC_OBJECT_ASYNC). */
     if (operation->state < OPERATION_STARTED && uses_shared_memory(operation))
         scheduler_flush(device);
     /* A waiting operation must start, and a failure must be logged, even if the application never calls
