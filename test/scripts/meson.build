@@ -1,0 +1,1 @@
+test('scripts/boundaries', find_program('boundaries'), suite: 'scripts', timeout: 120)
