@@ -172,6 +172,39 @@ static void a_round_trip_takes_two_ioctls_and_no_allocation(void **state)
     assert_int_equal(rig_dword(out, 0), ROUNDS);
 }
 
+/* Holds a task to its row of the table of costs in docs/queues.md. The allocations that qsort() makes inside
+ * the C library are not seen. */
+static void check_cost(cm_kernel *kernel, enum cm_dependency dependency, long allocations_each,
+                       uint64_t ioctls_each)
+{
+    enum { ROUNDS = 100 };
+    cm_space *space = rig_space(4, 4);
+    assert_ok(cm_kernel_set_surface(kernel, 0, rig_buffer(256)) ||
+              cm_space_set_dependency(space, dependency) || cm_kernel_set_space(kernel, space));
+    cm_task *task = rig_task(kernel, NULL);
+    for (int i = 0; i < 3; i++)
+        round_trip(task, kernel, 0);
+    uint64_t ioctls = counters().ioctls;
+    allocations = 0;
+    for (uint32_t i = 1; i <= ROUNDS; i++)
+        round_trip(task, kernel, i);
+    assert_int_equal(allocations, allocations_each * ROUNDS);
+    assert_int_equal((counters().ioctls - ioctls) / ROUNDS, ioctls_each);
+}
+
+static void media_objects_cost_one_allocation(void **state)
+{
+    check_cost(rig_fill(NULL, 0), CM_DEPEND_WAVEFRONT, 0, 2);
+    check_cost(rig_fill(NULL, 0), CM_DEPEND_WAVEFRONT26Z, 1, 2);
+}
+
+static void a_software_scoreboard_costs_a_buffer_object(void **state)
+{
+    rig_open(cm_device_params(.name = "virtual:tgl"));
+    check_cost(rig_kernel("idle"), CM_DEPEND_NONE, 0, 4);
+    check_cost(rig_kernel("idle"), CM_DEPEND_WAVEFRONT, 1, 5);
+}
+
 static void a_fast_caller_does_not_pile_up_work(void **state)
 {
     enum { TASKS = 5000 };
@@ -237,6 +270,8 @@ int main(void)
         cmocka_unit_test(each_allocation_may_fail),
         rig_test(a_refused_submission_fails_its_event),
         rig_test(a_round_trip_takes_two_ioctls_and_no_allocation),
+        rig_test(media_objects_cost_one_allocation),
+        rig_test(a_software_scoreboard_costs_a_buffer_object),
         rig_test(a_fast_caller_does_not_pile_up_work),
         rig_test(finished_events_hold_no_memory_of_the_gpu),
         rig_test(limits_hold_under_a_cap_on_memory),
