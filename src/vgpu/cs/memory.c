@@ -123,7 +123,7 @@ bool cs_peek(struct cs *cs, struct cs_command *command)
     const struct unit_range *range = cs->fetch_range;
     command->address = cs->next;
     command->memory = (const uint32_t *)(range->memory + (cs->next - range->address));
-    uint32_t header = __atomic_load_n(command->memory, __ATOMIC_RELAXED);
+    uint32_t header = __atomic_load_n(command->memory, __ATOMIC_ACQUIRE);
     command->id = gen_command_identify(cs->gen->ver, header);
     if (command->id == GEN_UNKNOWN_COMMAND)
         return error_set(cs->error,

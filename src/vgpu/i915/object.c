@@ -5,15 +5,17 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 enum { HUGE_PAGE_BYTES = 2 << 20 };
 
-/* A tail of half a huge page or more gets a whole one. */
+/* Whole pages of the host, which may be larger than the GPU's. A tail of half a huge page or more gets a
+ * whole one. */
 static uint64_t mapped_bytes(uint64_t size)
 {
     return size > HUGE_PAGE_BYTES && size % HUGE_PAGE_BYTES >= HUGE_PAGE_BYTES / 2
                ? ALIGN_UP(size, HUGE_PAGE_BYTES)
-               : size;
+               : ALIGN_UP(size, (uint64_t)getpagesize());
 }
 
 static uint8_t *allocate(uint64_t size)
@@ -104,10 +106,14 @@ int i915_object_find(struct vgpu_file *file, uint64_t handle, struct i915_object
 int i915_object_probe(struct i915_object *object)
 {
     int advice = object->is_read_only ? MADV_POPULATE_READ : MADV_POPULATE_WRITE;
-    bool usable = !msync(object->memory, object->size_bytes, MS_ASYNC);
+    /* The calls want the start of a host page, which may be larger than the GPU's. */
+    size_t lead_bytes = (uintptr_t)object->memory % (size_t)getpagesize();
+    uint8_t *start = object->memory - lead_bytes;
+    size_t size = lead_bytes + object->size_bytes;
+    bool usable = !msync(start, size, MS_ASYNC);
     /* A host before Linux 5.14 refuses the advice for an empty range too. */
     if (usable && !object->is_probed)
-        usable = !madvise(object->memory, object->size_bytes, advice) || madvise(object->memory, 0, advice);
+        usable = !madvise(start, size, advice) || madvise(start, 0, advice);
     object->is_probed = usable;
     return usable
                ? 0

@@ -34,7 +34,7 @@ static double smallest_normal(struct float_mode mode)
      : (operation) == FLOAT_SQRT ? sqrt(a)      \
                                  : (a))
 
-/* `volatile` pins the arithmetic between the calls that set and test the host's flags. */
+/* `volatile` pins the arithmetic between the calls that set the host's rounding mode. */
 static double evaluate(enum eu_type type, enum float_operation operation, volatile double a, double b,
                        double c)
 {
@@ -48,11 +48,11 @@ double float_compute(struct float_mode mode, enum float_operation operation, dou
     double result = evaluate(mode.type, operation, a, b, c);
     bool tiny = fabs(result) < smallest_normal(mode);
     /* The smallest normal may have been rounded up from a value that more exponent bits would have kept below
-     * it. */
+     * it. Hosts differ on whether that underflows (IEEE 754 lets them detect tininess before or after
+     * rounding), so their flag is no help. Twice the result is rounded at full precision, and tells. */
     if (mode.flushes && fabs(result) == smallest_normal(mode)) {
-        feclearexcept(FE_UNDERFLOW);
-        evaluate(mode.type, operation, a, b, c);
-        tiny = fetestexcept(FE_UNDERFLOW);
+        double doubled = evaluate(mode.type, operation, 2 * a, operation == FLOAT_ADD ? 2 * b : b, 2 * c);
+        tiny = fabs(doubled) < 2 * smallest_normal(mode);
     }
     return mode.flushes && tiny ? copysign(0, result) : result;
 }

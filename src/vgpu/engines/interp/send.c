@@ -39,6 +39,9 @@ static void exchange(struct eu_thread *thread, const struct unit_request *reques
     else
         report(thread, &fault);
     float_set_rounding(thread_cr0(thread));
+    /* A kernel may poll a flag with plain reads and then read what the flag announces. A weakly ordered host
+     * could swap the two messages' loads, or two messages' stores. On x86-64 this is no instruction. */
+    atomic_thread_fence(memory_order_acq_rel);
 }
 
 void thread_send(struct eu_thread *thread)
