@@ -20,6 +20,9 @@ libm = cc.find_library('m')
 libdrm = dependency('libdrm')
 xxhash = dependency('libxxhash')
 
+have_vgpu = get_option('vgpu')
+have_jit = have_vgpu and get_option('jit')
+
 public_inc = include_directories('include')
 private_inc = include_directories('src')
 

@@ -13,19 +13,22 @@ workloads = declare_dependency(
     include_directories: bench_inc, dependencies: [filter, opencl_headers]),
   include_directories: bench_inc, dependencies: filter)
 
-baseline = static_library('baseline', 'denoise_baseline.c',
-  c_args: ['-O3', '-march=native', '-ffp-contract=fast', '-Wno-missing-prototypes'])
+# The benchmark measures the engines that compile.
+if have_jit
+  baseline = static_library('baseline', 'denoise_baseline.c',
+    c_args: ['-O3', '-march=native', '-ffp-contract=fast', '-Wno-missing-prototypes'])
 
-cmrt_bench = executable('cmrt-bench', files(
-    'chart.c',
-    'cuda.c',
-    'main.c',
-    'measure.c',
-    'native.c',
-    'peers.c',
-    'startup.c',
-    'variants.c',
-  ),
-  link_with: baseline, dependencies: [workloads, isa_loader, vgpu, libm])
+  cmrt_bench = executable('cmrt-bench', files(
+      'chart.c',
+      'cuda.c',
+      'main.c',
+      'measure.c',
+      'native.c',
+      'peers.c',
+      'startup.c',
+      'variants.c',
+    ),
+    link_with: baseline, dependencies: [workloads, isa_loader, vgpu, libm])
+endif
 
 executable('cmrt-overhead', 'overhead.c', dependencies: libcmrt_dep)

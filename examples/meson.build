@@ -5,6 +5,10 @@ foreach name : ['first', 'histogram', 'integral', 'pipeline']
     override_options: ['c_std=c99', 'warning_level=3'])
 endforeach
 
-test('examples/output', executable('test_examples', '../test/examples.c', include_directories: test_inc,
-    c_args: '-DEXAMPLE_DIR="@0@"'.format(meson.current_build_dir()), dependencies: [cmocka, shell]),
-  suite: 'examples', env: test_env, depends: [examples, test_companions], timeout: 300)
+if have_vgpu
+  test('examples/output', executable('test_examples', '../test/examples.c', include_directories: test_inc,
+      c_args: '-DEXAMPLE_DIR="@0@"'.format(meson.current_build_dir()), dependencies: [cmocka, shell]),
+    suite: 'examples', env: test_env, depends: [examples, test_companions], timeout: 300)
+else
+  test('examples/output', skip_test, args: ['examples/output', no_vgpu], suite: 'examples', protocol: 'tap')
+endif

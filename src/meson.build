@@ -4,13 +4,16 @@ subdir('drm')
 subdir('hal')
 subdir('isa_loader')
 
-# Meson's own lookup wants a C++ compiler, which the C API does not need.
-llvm_config = find_program(get_option('llvm_config'))
-llvm_version = run_command(llvm_config, '--version', check: true).stdout().strip()
-assert(llvm_version.version_compare('>= 16') and llvm_version.version_compare('< 20'),
-  'LLVM 16 to 19 is needed; choose one with -Dllvm_config=PROGRAM')
+build_config = configuration_data()
+build_config.set10('HAVE_VGPU', have_vgpu, description: 'Whether the virtual GPU is built (the option vgpu).')
+build_config.set10('HAVE_JIT', have_jit, description: 'Whether the engines jit and cuda are built (the option jit).')
+
 subdir('vgpu')
-subdir('compiler/jit')
+if have_jit
+  subdir('compiler')
+  build_config.set_quoted('JIT_LLVM_VERSION', llvm_version)
+endif
+configure_file(output: 'build_config.h', configuration: build_config)
 
 # Each folder of the runtime adds its files.
 runtime_src = []
@@ -35,17 +38,24 @@ libcmrt_dep = declare_dependency(link_with: libcmrt, include_directories: public
 meson.override_dependency('libcmrt', libcmrt_dep)
 
 # The companions: what libcmrt loads or starts. They are built in this folder, so that it finds them beside itself.
-vgpu_module = shared_module('cmrt-vgpu', link_whole: vgpu_lib, dependencies: vgpu_deps,
-  install: true, install_dir: companion_dir)
+vgpu_module = []
+node_module = []
+jit_compiler = []
+if have_vgpu
+  vgpu_module = shared_module('cmrt-vgpu', link_whole: vgpu_lib, dependencies: vgpu_deps,
+    install: true, install_dir: companion_dir)
 
-# It is loaded into programs that were built without a sanitizer, before any of their own code runs.
-node_module = shared_module('cmrt-node', node_src, companion_src, include_directories: private_inc,
-  c_args: ['-U_FILE_OFFSET_BITS', '-U_FORTIFY_SOURCE'], link_args: node_aliases,
-  dependencies: [threads, libdrm_headers], override_options: 'b_sanitize=none',
-  install: true, install_dir: companion_dir)
+  # It is loaded into programs that were built without a sanitizer, before any of their own code runs.
+  node_module = shared_module('cmrt-node', node_src, companion_src, include_directories: private_inc,
+    c_args: ['-U_FILE_OFFSET_BITS', '-U_FORTIFY_SOURCE'], link_args: node_aliases,
+    dependencies: [threads, libdrm_headers], override_options: 'b_sanitize=none',
+    install: true, install_dir: companion_dir)
+endif
 
-jit_compiler = executable('cmrt-compiler', compiler_src, dependencies: [vgpu, llvm, dependency('libelf')],
-  install: true, install_dir: companion_dir)
+if have_jit
+  jit_compiler = executable('cmrt-compiler', compiler_src, dependencies: [vgpu, llvm, dependency('libelf')],
+    install: true, install_dir: companion_dir)
+endif
 
 # Intel's compiler loads its parts with RTLD_DEEPBIND, which the sanitizers refuse.
 igc_helper = executable('cmrt-igc', igc_helper_src, process_src,

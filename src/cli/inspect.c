@@ -1,4 +1,5 @@
 /* Unlike the other commands, this one looks inside programs with the library's own loader and decoder. */
+#include "build_config.h"
 #include "cli/cli.h"
 #include "cli/json.h"
 #include "cli/ptx.h"
@@ -115,6 +116,7 @@ static const struct gen_info *choose_platform(const struct inspection *inspectio
 static bool print_ptx(struct json *json, const struct isa_kernel *kernel, const struct gen_info *gen,
                       struct error *error)
 {
+#if HAVE_JIT
     char *ptx = ptx_compile(kernel, gen, error);
     if (!ptx)
         return error_wrap(error, "kernel %s", kernel->name);
@@ -123,6 +125,10 @@ static bool print_ptx(struct json *json, const struct isa_kernel *kernel, const 
     json_text(json, "ptx", ptx);
     free(ptx);
     return true;
+#else
+    return error_set(error, "--ptx needs the JIT's compiler, and this libcmrt was built without it: build it "
+                            "for x86-64 with LLVM, -Dvgpu=true and -Djit=true");
+#endif
 }
 
 static bool print_instructions(struct json *json, const struct isa_kernel *kernel, const struct gen_info *gen,

@@ -18,10 +18,10 @@ cmrt = executable('cmrt', files(
     'node.c',
     'options.c',
     'progress.c',
-    'ptx.c',
     'run.c',
     'selftest.c',
   ),
+  have_jit ? files('ptx.c') : [],
   c_args: libmfx_define, dependencies: [filter, y4m, isa_loader, vgpu, node_tree],
   install: true, install_rpath: rpath / get_option('libdir'))
 

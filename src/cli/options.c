@@ -1,5 +1,6 @@
 #include "cli/cli.h"
 
+#include "build_config.h"
 #include "filter/value.h"
 
 #include <getopt.h>
@@ -7,7 +8,20 @@
 #include <string.h>
 
 #define FIRST_OPTION_CODE 256 /* past getopt's own results */
+
+#if HAVE_VGPU
 #define DEVICE_NAMES "/dev/dri/renderDN, virtual, virtual:bdw, virtual:skl, virtual:icl or virtual:tgl"
+#else
+#define DEVICE_NAMES "/dev/dri/renderDN (this build has no virtual GPU)"
+#endif
+
+#if HAVE_JIT
+#define ENGINE_NAMES "jit (default), interp or cuda"
+#define JIT_REMARK ""
+#else
+#define ENGINE_NAMES "interp (jit and cuda are not in this build)"
+#define JIT_REMARK " (not in this build)"
+#endif
 
 const struct option_info option_infos[OPTION_COUNT] = {
     [OPTION_THREADS] = {"threads", "WxH", "a thread space, for a CM kernel"},
@@ -19,7 +33,7 @@ const struct option_info option_infos[OPTION_COUNT] = {
     [OPTION_OFFSET] = {"offset", "X[xY[xZ]]", "the global offset"},
     [OPTION_REPEAT] = {"repeat", "N", "run once to warm up, then N times, and print median_ms and min_ms"},
     [OPTION_DISASSEMBLE] = {"disassemble", NULL, "print the Gen code"},
-    [OPTION_PTX] = {"ptx", NULL, "print what the cuda engine makes of the code; needs no GPU"},
+    [OPTION_PTX] = {"ptx", NULL, "print what the cuda engine makes of the code; needs no GPU" JIT_REMARK},
     [OPTION_STRENGTH] = {"strength", "N", "denoise: 0, which copies, to 32767 (default 80)"},
     [OPTION_SIZE] = {"size", "WxH", "scale, or your own kernel: the size of the output"},
     [OPTION_AMOUNT] = {"amount", "X", "sharpen: 0 to 16 (default 1)"},
@@ -31,7 +45,7 @@ const struct option_info option_infos[OPTION_COUNT] = {
     [OPTION_KERNEL] = {"kernel", "NAME", "which kernel, if the program has several"},
     [OPTION_BUILD_OPTIONS] = {"options", "TEXT", "the compiler's options, for OpenCL C source"},
     [OPTION_DEVICE] = {"device", "NAME", DEVICE_NAMES},
-    [OPTION_ENGINE] = {"engine", "NAME", "how a virtual device runs kernels: jit (default), interp or cuda"},
+    [OPTION_ENGINE] = {"engine", "NAME", "how a virtual device runs kernels: " ENGINE_NAMES},
     [OPTION_JOBS] = {"jobs", "N", "a virtual device's worker threads (default: all cores)"},
     [OPTION_TIMEOUT] =
         {"timeout", "MS",
@@ -53,14 +67,17 @@ static bool parse_count(const struct invocation *invocation, enum option_id id, 
     return true;
 }
 
-/* A path can only be tried. */
+/* A path can only be tried. So can a virtual device where none is listed: opening it says why. */
 static bool may_name_a_device(const char *name)
 {
     struct cm_device_info info = {.struct_size = sizeof info};
     bool known = strchr(name, '/') || !strcasecmp(name, "virtual");
-    for (uint32_t i = 0; !known && cm_device_enumerate(i, &info) == CM_SUCCESS; i++)
+    bool lists_virtual = false;
+    for (uint32_t i = 0; !known && cm_device_enumerate(i, &info) == CM_SUCCESS; i++) {
         known = !strcasecmp(name, info.name);
-    return known;
+        lists_virtual |= info.is_virtual;
+    }
+    return known || (!lists_virtual && !strncasecmp(name, "virtual:", strlen("virtual:")));
 }
 
 static bool parse_device(struct invocation *invocation, struct error *error)

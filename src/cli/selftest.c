@@ -210,6 +210,9 @@ static enum exit_status selftest(const struct invocation *invocation, struct err
     struct cm_device_info info;
     if (!client_describe_device(invocation->device, &info, error))
         return STATUS_FAILED;
+    const struct cm_device_params interpreter = {.name = "virtual", .engine = "interp"};
+    if (!client_describe_device(interpreter, &(struct cm_device_info){0}, error))
+        return exit_status_of(error_wrap(error, "the self-test needs the interpreter"));
     struct json json = {invocation->options[OPTION_JSON] ? stdout : NULL};
     unsigned counts[ARRAY_SIZE(words)] = {0};
     json_open(&json, NULL, '{');

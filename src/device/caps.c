@@ -55,7 +55,7 @@ cm_status cm_device_enumerate(uint32_t index, struct cm_device_info *info)
     if (index < node_count)
         return status_of(describe_node(nodes[index], info));
     const struct gen_info *gen = gen_at(index - node_count);
-    if (!gen)
+    if (!gen || !gem_has_virtual_gpu())
         return status_of(fail_with(CM_INVALID_ARG_INDEX, "there is no device %u", index));
     struct cm_device_info known = describe_platform(gen);
     return status_of(info_write(info, &known));

@@ -1,5 +1,6 @@
 #include "drm/private.h"
 
+#include "build_config.h"
 #include "util/companion.h"
 #include "util/variable.h"
 
@@ -57,6 +58,19 @@ void gem_unmap(struct gem_device *device, void *address, size_t size)
         munmap(address, size);
 }
 
+static bool find_virtual_gpu(char path[static PATH_MAX], struct error *error)
+{
+    if (!HAVE_VGPU)
+        return error_set(error, "this libcmrt was built without the virtual GPU: build it with -Dvgpu=true");
+    return companion_find(VGPU_MODULE, path, error) ||
+           error_wrap(error, "the virtual GPU (on Debian, the package libcmrt2-vgpu) is not installed");
+}
+
+bool gem_has_virtual_gpu(void)
+{
+    return find_virtual_gpu((char[PATH_MAX]){0}, &(struct error){0});
+}
+
 static int open_virtual(struct gem_device *device, const char *platform, struct error *error)
 {
     const struct gen_info *gen = gen_find(platform);
@@ -71,7 +85,7 @@ static int open_virtual(struct gem_device *device, const char *platform, struct 
     snprintf(device->info.name, sizeof device->info.name, VIRTUAL ":%s", gen->name);
 
     char path[PATH_MAX];
-    if (!companion_find(VGPU_MODULE, path, error))
+    if (!find_virtual_gpu(path, error))
         return -ENOENT;
     if (!(device->module = dlopen(path, RTLD_NOW | RTLD_LOCAL)) ||
         !(device->ops = dlsym(device->module, VGPU_OPS_SYMBOL)))
@@ -85,9 +99,13 @@ static int open_file(struct gem_device *device, const struct gem_options *option
 {
     char nodes[GEM_MAX_NODES][GEM_NAME_BYTES];
     const char *name = options->name ? options->name : variable_text("CM_DEVICE", NULL);
-    if (!name && !gem_list_nodes(nodes))
-        return open_virtual(
+    if (!name && !gem_list_nodes(nodes)) {
+        int result = open_virtual(
             device, options->fallback_platform ? options->fallback_platform : DEFAULT_PLATFORM, error);
+        if (result == -ENOENT)
+            error_wrap(error, "no supported Intel GPU was found");
+        return result;
+    }
     if (!name)
         name = nodes[0];
 

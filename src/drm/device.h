@@ -51,6 +51,8 @@ int gem_device_open(const struct gem_options *options, struct gem_device **devic
 void gem_device_close(struct gem_device *device);
 const struct gem_info *gem_device_info(const struct gem_device *device);
 
+/* Whether the virtual GPU is built and installed. */
+bool gem_has_virtual_gpu(void);
 /* Lists the render nodes of supported GPUs, lowest first, and returns their count. */
 unsigned gem_list_nodes(char paths[static GEM_MAX_NODES][GEM_NAME_BYTES]);
 /* The render node of the GPU that another library has open as `fd`, such as a VADisplay's. */

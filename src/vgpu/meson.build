@@ -5,9 +5,13 @@ vgpu_src = []
 vgpu_deps = [gen, threads, libm, xxhash, libdrm_headers]
 subdir('units')
 subdir('eu')
-subdir('engines')
-subdir('cs')
-subdir('i915')
+# The command needs the two above in any build, for its disassembler.
+interpreter = []
+if have_vgpu
+  subdir('engines')
+  subdir('cs')
+  subdir('i915')
+endif
 
 vgpu_lib = static_library('vgpu', vgpu_src, link_whole: interpreter, dependencies: vgpu_deps, pic: true)
 vgpu = declare_dependency(link_with: vgpu_lib, dependencies: vgpu_deps)

@@ -1,5 +1,6 @@
 /* Every kernel of libmfx1 that needs no VME gives, on each platform and both engines, what it gives on Gen9's
  * interpreter. */
+#include "build_config.h"
 #include "corpus/targets.h"
 
 #define WIDTH 148
@@ -49,7 +50,7 @@ static void the_engines_agree(void **state)
     workload_make(recipe, WIDTH, HEIGHT, &work);
     uint8_t *on_gen9 = compute_on_gen9(&work), *expected = compute(runners[INTERP], &work);
     assert_real_work(&work, on_gen9);
-    if (is_worth_compiling(recipe->kernel))
+    if (HAVE_JIT && is_worth_compiling(recipe->kernel))
         assert_engine_gives(DEFAULT_ENGINE, &work, expected);
 
     struct error error;

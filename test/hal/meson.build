@@ -5,12 +5,19 @@ foreach name : ['batch', 'dependencies', 'finalized', 'threads']
     'dependencies': [libcmrt_dep, corpus, test_kernels]}
 endforeach
 
-test('hal/compare', find_program('compare.py'), suite: 'hal', timeout: 300,
-  env: {'PYTHONDONTWRITEBYTECODE': '1'}, depends: [test_companions, kernel_programs],
-  args: [cmrt, kernel_dir, libmfx_path,
-    executable('same_task', 'same_task.cpp', dependencies: libcmrt_dep),
-    # These two load Intel's drivers, which the sanitizers refuse.
-    executable('same_task_intel', 'same_task.cpp', cpp_args: '-DEXPECT_INTELS_HEADER',
-      dependencies: dependency('igfxcmrt', include_type: 'system'), override_options: ['b_sanitize=none']),
-    executable('same_task_opencl', 'same_task_opencl.c', dependencies: dependency('OpenCL'),
-      override_options: ['b_sanitize=none'])])
+intel_runtime = dependency('igfxcmrt', include_type: 'system', required: false)
+if not have_vgpu
+  skipped += {'hal/compare': no_vgpu}
+elif not intel_runtime.found()
+  skipped += {'hal/compare': 'Intel\'s runtime is not installed (libigfxcmrt-dev, for x86 only)'}
+else
+  test('hal/compare', find_program('compare.py'), suite: 'hal', timeout: 300,
+    env: {'PYTHONDONTWRITEBYTECODE': '1'}, depends: [test_companions, kernel_programs],
+    args: [cmrt, kernel_dir, libmfx_path,
+      executable('same_task', 'same_task.cpp', dependencies: libcmrt_dep),
+      # These two load Intel's drivers, which the sanitizers refuse.
+      executable('same_task_intel', 'same_task.cpp', cpp_args: '-DEXPECT_INTELS_HEADER',
+        dependencies: intel_runtime, override_options: ['b_sanitize=none']),
+      executable('same_task_opencl', 'same_task_opencl.c', dependencies: dependency('OpenCL'),
+        override_options: ['b_sanitize=none'])])
+endif

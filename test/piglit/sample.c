@@ -1,6 +1,7 @@
 /* A fixed sample of piglit, on both engines. scripts/piglit runs all of it. */
 #include "piglit/run.h"
 #include "support/device_name.h"
+#include "support/engines.h"
 #include "support/test.h"
 #include "util/macros.h"
 
@@ -66,11 +67,10 @@ static void passes_on_both_engines(void **state)
         print_message("# piglit's tests are missing: scripts/piglit --fetch downloads them\n");
         skip();
     }
-    const char *const engines[] = {"interp", "jit"};
-    for (size_t i = 0; i < ARRAY_SIZE(engines); i++) {
+    for (size_t i = 0; i < CPU_ENGINE_COUNT; i++) {
         cm_device *device;
         assert_int_equal(
-            cm_device_create(cm_device_params(.name = device_name(sample->device), .engine = engines[i]),
+            cm_device_create(cm_device_params(.name = device_name(sample->device), .engine = cpu_engines[i]),
                              &device),
             CM_SUCCESS);
         passed = failed = 0;
@@ -78,7 +78,7 @@ static void passes_on_both_engines(void **state)
         cm_device_destroy(&device);
         if (failed || !passed)
             fail_msg("%u of %u cases fail on %s with %s", failed, passed + failed, sample->device,
-                     engines[i]);
+                     cpu_engines[i]);
     }
 }
 

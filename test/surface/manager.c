@@ -1,3 +1,4 @@
+#include "support/engines.h"
 #include "support/rig.h"
 
 static void each_table_holds_what_it_promises(void **state)
@@ -206,8 +207,8 @@ static void blocks_reach_the_last_tile_through_a_view(void **state)
 {
     enum { WIDTH = 256, HEIGHT = 64 };
     static uint8_t seen[HEIGHT][WIDTH];
-    for (const char *const *engine = (const char *[]){"interp", "jit", NULL}; *engine; engine++) {
-        rig_open(cm_device_params(.engine = *engine));
+    for (size_t engine = 0; engine < CPU_ENGINE_COUNT; engine++) {
+        rig_open(cm_device_params(.engine = cpu_engines[engine]));
         cm_surface *ones = rig_image(WIDTH, HEIGHT, CM_FORMAT_A8), *tiled;
         cm_kernel *copy = rig_kernel("blocks");
         assert_ok(cm_surface_create(device,

@@ -1,7 +1,3 @@
-llvm = declare_dependency(
-  compile_args: ['-isystem', run_command(llvm_config, '--includedir', check: true).stdout().strip()],
-  link_args: run_command(llvm_config, '--link-shared', '--ldflags', '--libs', check: true).stdout().split())
-
 compiler_src = files(
   'analysis/cfg.c',
   'analysis/liveness.c',
@@ -62,5 +58,5 @@ compiler_src = files(
 compiler_src += custom_target(output: 'bitcode.c', depfile: 'bitcode.d',
   input: unit_device_src + files('../../vgpu/engines/jit_abi/call_units.c', 'target/nvptx/device_runtime.c', '../../gen/format.c'),
   command: [find_program(meson.project_source_root() / 'scripts/embed-bitcode'),
-    run_command(llvm_config, '--bindir', check: true).stdout().strip(), meson.project_source_root() / 'src',
+    llvm_bindir, meson.project_source_root() / 'src',
     '@OUTPUT@', '@DEPFILE@', '@INPUT@'])

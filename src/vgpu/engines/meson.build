@@ -4,21 +4,27 @@ vgpu_src += files(
   'checker/happens_before.c',
   'checker/races.c',
   'checker/sparse_array.c',
-  'cpu/code_image.c',
-  'cpu/engine.c',
-  'cpu/private_sums.c',
-  'cuda/arguments.c',
-  'cuda/driver.c',
-  'cuda/engine.c',
-  'cuda/grid.c',
-  'cuda/mirror.c',
-  'cuda/residency.c',
-  'jit_abi/call_units.c',
-  'jit_abi/protocol.c',
-  'jit_client/dispatch_setup.c',
-  'jit_client/kernel_cache.c',
 )
-vgpu_deps += declare_dependency(compile_args: '-DJIT_LLVM_VERSION="@0@"'.format(llvm_version))
+
+if have_jit
+  vgpu_src += files(
+    'cpu/code_image.c',
+    'cpu/engine.c',
+    'cpu/private_sums.c',
+    'cuda/arguments.c',
+    'cuda/driver.c',
+    'cuda/engine.c',
+    'cuda/grid.c',
+    'cuda/mirror.c',
+    'cuda/residency.c',
+    'jit_abi/call_units.c',
+    'jit_abi/protocol.c',
+    'jit_client/dispatch_setup.c',
+    'jit_client/kernel_cache.c',
+  )
+else
+  vgpu_src += files('without_jit.c')
+endif
 
 # Without the flag, a compiler expands floor() and the like into code that holds only when rounding to nearest.
 interpreter = static_library('interpreter', files(

@@ -1,6 +1,8 @@
 /* A file's settings, and the engines that they choose. */
 #include "vgpu/i915/ioctls.h"
 
+#include "build_config.h"
+
 #include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,18 +10,19 @@
 
 enum { TIMEOUT_MS = 60 * 1000, SLOW_TIMEOUT_MS = 10 * TIMEOUT_MS };
 
-/* The first is the default. */
+enum { JIT, INTERPRETER, CUDA, CHECKER };
+enum { DEFAULT_ENGINE = HAVE_JIT ? JIT : INTERPRETER };
+
 static const struct {
     char name[VGPU_ENGINE_NAME_BYTES];
     struct vgpu_engine *(*create)(struct error *error);
     uint32_t timeout_ms;
 } engines[] = {
-    {"jit", jit_engine_create, TIMEOUT_MS},
-    {"interp", interp_engine_create, SLOW_TIMEOUT_MS},
-    {"cuda", cuda_engine_create, TIMEOUT_MS},
-    {"interp", check_engine_create, SLOW_TIMEOUT_MS}, /* chosen by a flag, not by its name */
+    [JIT] = {"jit", jit_engine_create, TIMEOUT_MS},
+    [INTERPRETER] = {"interp", interp_engine_create, SLOW_TIMEOUT_MS},
+    [CUDA] = {"cuda", cuda_engine_create, TIMEOUT_MS},
+    [CHECKER] = {"interp", check_engine_create, SLOW_TIMEOUT_MS}, /* chosen by a flag, not by its name */
 };
-enum { CHECKER = ARRAY_SIZE(engines) - 1 };
 _Static_assert(ARRAY_SIZE(engines) <= I915_MAX_ENGINE_KINDS, "");
 
 /* A variable without the white space around it. */
@@ -61,7 +64,7 @@ static int choose_engine(const struct vgpu_setup *setup)
 {
     struct word word = {setup->engine, (int)strnlen(setup->engine, sizeof setup->engine)};
     if (!word.length && !(word = read_variable("CM_ENGINE")).length)
-        return 0;
+        return DEFAULT_ENGINE;
     for (int i = 0; i < (int)ARRAY_SIZE(engines); i++)
         if (strlen(engines[i].name) == (size_t)word.length &&
             !strncasecmp(word.text, engines[i].name, word.length))
@@ -111,7 +114,7 @@ int ioctl_setup(struct vgpu_file *file, void *argument)
         return errno_with_message(EINVAL, "the virtual GPU takes at most %d jobs", VGPU_MAX_JOBS);
     if (check) {
         /* An engine that was asked for and cannot run is an error here too. */
-        if (kind && (result = start_engine(kind, file->gpu->executors[kind])))
+        if (kind != DEFAULT_ENGINE && (result = start_engine(kind, file->gpu->executors[kind])))
             return result;
         kind = CHECKER;
         setup.flags |= VGPU_SETUP_CHECK;

@@ -1,6 +1,7 @@
 /* The units as OpenCL kernels reach them, on both engines. The interpreter always calls the units; compiled
  * code has its own way for plain images, which must give the same bits. */
 #include "support/device_name.h"
+#include "support/engines.h"
 #include "support/random.h"
 #include "support/test.h"
 #include "util/macros.h"
@@ -158,6 +159,7 @@ static void compiled_image_messages_equal_the_units(void **state)
         {"icl", CM_FORMAT_RG8_SINT, CM_TILING_Y, 'i', CM_FILTER_NEAREST, CM_ADDRESS_EDGE},
     };
     static struct outcome expected, got;
+    require_jit();
     for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
         run_image_case(&cases[i], "interp", &expected);
         run_image_case(&cases[i], "jit", &got);
@@ -207,10 +209,9 @@ static void check_blocks(const char *platform, const char *engine)
 static void sub_groups_read_and_write_blocks(void **state)
 {
     const char *const platforms[] = {"bdw", "skl", "icl", "tgl"};
-    for (size_t i = 0; i < ARRAY_SIZE(platforms); i++) {
-        check_blocks(platforms[i], "interp");
-        check_blocks(platforms[i], "jit");
-    }
+    for (size_t i = 0; i < ARRAY_SIZE(platforms); i++)
+        for (size_t engine = 0; engine < CPU_ENGINE_COUNT; engine++)
+            check_blocks(platforms[i], cpu_engines[engine]);
 }
 
 static void a_fault_names_its_source_line(void **state)
@@ -221,9 +222,8 @@ static void a_fault_names_its_source_line(void **state)
                          "    *(global int *)(pointers[0] + 64) = 1;\n"
                          "    pointers[2] = 3;\n"
                          "}\n";
-    const char *const engines[] = {"interp", "jit"};
-    for (size_t i = 0; i < ARRAY_SIZE(engines); i++) {
-        cm_device *device = open_device("skl", engines[i]);
+    for (size_t i = 0; i < CPU_ENGINE_COUNT; i++) {
+        cm_device *device = open_device("skl", cpu_engines[i]);
         cm_kernel *kernel = build(device, source, "-g");
         put_surface(device, kernel, cm_surface_params(.type = CM_SURFACE_BUFFER, .size = 64), NULL);
         assert_int_equal(try_launch(device, kernel, cm_space_params(.groups = {1}, .group_size = {1})),

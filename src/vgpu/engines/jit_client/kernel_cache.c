@@ -1,5 +1,6 @@
 #include "vgpu/engines/jit_client/kernel_cache.h"
 
+#include "build_config.h"
 #include "util/companion.h"
 #include "util/process.h"
 #include "vgpu/eu/inst.h"
