@@ -111,7 +111,7 @@ char *ptx_compile(const struct isa_kernel *kernel, const struct gen_info *gen, s
 
     struct jit_library library = {.installed_with = cm_version(),
                                   .load = load,
-                                  .target = JIT_TARGET_CUDA,
+                                  .target = JIT_TARGET_NVPTX,
                                   .machine = "sm_90",
                                   .makes_samples = true};
     const struct vgpu_kernel *compiled =

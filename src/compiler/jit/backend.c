@@ -1,5 +1,6 @@
 /* LLVM's passes and code generators. With CM_JIT_DUMP set to a path, the module is written beside it before
  * and after the passes, and so is what is generated. */
+#include "compiler/jit/backend.h"
 #include "compiler/jit/target/target.h"
 #include "util/file.h"
 
@@ -29,11 +30,11 @@ static void dump_module(const char *suffix)
 
 LLVMTargetMachineRef backend_open(const char *triple, const char *cpu, const char *features)
 {
-    LLVMTargetRef target;
+    LLVMTargetRef found;
     char *message;
-    if (LLVMGetTargetFromTriple(triple, &target, &message))
+    if (LLVMGetTargetFromTriple(triple, &found, &message))
         compiler_fail("%s", message);
-    return LLVMCreateTargetMachine(target, triple, cpu, features, LLVMCodeGenLevelDefault, LLVMRelocPIC,
+    return LLVMCreateTargetMachine(found, triple, cpu, features, LLVMCodeGenLevelDefault, LLVMRelocPIC,
                                    LLVMCodeModelSmall);
 }
 
@@ -56,11 +57,10 @@ void backend_optimise(LLVMTargetMachineRef machine, const char *passes)
     dump_module(".ll");
 }
 
-/* For NVPTX, LLVM itself joins neighbouring loads into vectors. */
 static bool may_be_byte_of_vector(ir_ref value)
 {
     return LLVMTypeOf(value) == LLVMInt8Type() &&
-           (LLVMIsAExtractElementInst(value) || (ir.for_gpu && LLVMIsALoadInst(value)));
+           (LLVMIsAExtractElementInst(value) || (target->vectorises_loads && LLVMIsALoadInst(value)));
 }
 
 /* LLVM 16 turns a word that is put together from bytes of loaded vectors into one load, and reads it from the

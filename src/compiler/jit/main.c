@@ -2,10 +2,19 @@
  * on errors and may clash with an LLVM that the host has loaded, so it runs here and nowhere else. */
 #include "compiler/jit/target/target.h"
 #include "util/process.h"
+#include "vgpu/engines/jit_abi/protocol.h"
+#include "vgpu/eu/inst.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+static const struct target *const targets[] = {
+    [JIT_TARGET_X86_64] = &x86_target,
+    [JIT_TARGET_NVPTX] = &nvptx_target,
+};
+
+const struct target *target;
 
 static void reply_with(const struct jit_reply *reply, const struct jit_guard *guards, struct bytes image)
 {
@@ -26,7 +35,8 @@ int main(void)
         return EXIT_FAILURE;
     const struct jit_request *request = (const struct jit_request *)input.data;
     const struct gen_info *gen = input.size >= sizeof *request ? gen_find(request->setup.platform) : NULL;
-    if (!gen || input.size - sizeof *request != request->code_bytes)
+    if (!gen || input.size - sizeof *request != request->code_bytes ||
+        request->setup.target >= ARRAY_SIZE(targets))
         compiler_fail("the request is not from this build's virtual GPU");
 
     struct eu_program program;
@@ -37,8 +47,8 @@ int main(void)
     ir.builder = LLVMCreateBuilder();
     struct jit_reply reply = {0};
     struct jit_guard *guards = NULL;
-    struct bytes image = (request->setup.target == JIT_TARGET_CUDA ? compile_for_cuda : compile_for_cpu)(
-        request, &program, &reply, &guards);
+    target = targets[request->setup.target];
+    struct bytes image = target->compile(request, &program, &reply, &guards);
     reply.image_bytes = (uint32_t)image.size;
     reply_with(&reply, guards, image);
 }

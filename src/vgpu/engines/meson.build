@@ -10,6 +10,7 @@ if have_jit
   vgpu_src += files(
     'cpu/code_image.c',
     'cpu/engine.c',
+    'cpu/host_@0@.c'.format(host_machine.cpu_family()),
     'cpu/private_sums.c',
     'cuda/arguments.c',
     'cuda/driver.c',

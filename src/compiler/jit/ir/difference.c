@@ -1,6 +1,6 @@
 /* Finds out that two scalars differ by a constant, by comparing how they were computed. */
 #include "compiler/jit/ir/ir.h"
-#include "compiler/jit/target/nvptx/nvptx.h"
+#include "compiler/jit/target/target.h"
 
 #include <string.h>
 
@@ -46,7 +46,8 @@ bool ir_is_pure(ir_ref instruction)
     case LLVMShuffleVector: return true;
     case LLVMLoad: return ir_is_fixed_load(instruction);
     case LLVMCall:
-        return is_plain_intrinsic(LLVMGetCalledValue(instruction)) || gpu_is_launch_field(instruction);
+        return is_plain_intrinsic(LLVMGetCalledValue(instruction)) ||
+               (target->is_input_read && target->is_input_read(instruction));
     default: return false;
     }
 }

@@ -18,10 +18,8 @@ extern struct ir {
     LLVMModuleRef module;
     LLVMBuilderRef builder;
     ir_ref function, scratch;
-    unsigned lane_split; /* the CUDA threads that will share the lanes */
-    bool for_gpu, has_avx, has_avx2, has_mask_registers, permutes_bytes;
-    /* Whether the host flushes denormals while the kernel runs. The first float operation decides. */
-    enum { DENORMALS_UNDECIDED, DENORMALS_KEPT, DENORMALS_FLUSHED } denormals;
+    unsigned lane_split; /* the target's threads that will share the lanes; 0 if it never splits them */
+
     /* For guess.h; NULL in code that does not speculate. `refusal` returns from a thread that must start
      * again, and `retry` is the same while it still can. `gate` ends the tests that come before the thread
      * starts. */
@@ -86,6 +84,7 @@ ir_ref ir_slice(ir_ref value, unsigned first, unsigned lanes);
 /* Lane i of the result is lane `lanes[i]` of `sources[i]`. */
 ir_ref ir_pick(const ir_ref *sources, const uint8_t *lanes, unsigned count);
 /* Between a vector of truth values and the low bits of a dword. */
+bool ir_constant_bits(ir_ref truths, uint64_t *packed); /* false unless all lanes are constants */
 ir_ref ir_pack_bits(ir_ref truths);
 ir_ref ir_unpack_bits(ir_ref dword, unsigned lanes);
 ir_ref ir_any(ir_ref truths);
@@ -114,17 +113,11 @@ void ir_store_masked(ir_ref vector, ir_ref pointer, ir_ref enabled);
 /* A field of a structure that does not change while the code runs. */
 ir_ref ir_load_fixed(LLVMTypeRef type, ir_ref pointer, uint64_t offset);
 bool ir_is_fixed_load(ir_ref load);
-ir_ref ir_gather(unsigned bits, ir_ref pointers, ir_ref enabled, unsigned alignment); /* NULL enables all */
-/* Takes a vector apart through the stack, which a CPU does faster than by extracting each lane. */
-void ir_spill(ir_ref vector);
-ir_ref ir_spilled_lane(ir_ref vector, unsigned lane);
-/* The fastest way to load each lane from `start` plus its unsigned distance. */
-ir_ref ir_gather_from(unsigned bits, ir_ref start, ir_ref distances);
-void ir_scatter(ir_ref values, ir_ref pointers, ir_ref enabled, unsigned alignment);
+
 /* LLVM's degrees of locality: into the second level of the cache, or into the first. */
 enum prefetch_urgency { PREFETCH_FOR_LATER = 2, PREFETCH_FOR_SOON = 3 };
 void ir_prefetch(ir_ref pointer, enum prefetch_urgency urgency);
-void ir_fence(void);
+
 ir_ref ir_stack(unsigned bytes);
 ir_ref ir_scratch(void); /* room for one value, shared by the whole function */
 ir_ref ir_constant_data(const void *bytes, size_t size);

@@ -1,6 +1,6 @@
 /* Moving lanes about. */
 #include "compiler/jit/ir/ir.h"
-#include "compiler/jit/target/nvptx/nvptx.h"
+#include "compiler/jit/target/target.h"
 
 /* A negative index leaves its lane undefined. */
 static ir_ref shuffle(ir_ref a, ir_ref b, const int *indexes, unsigned count)
@@ -106,31 +106,35 @@ ir_ref ir_pick(const ir_ref *sources, const uint8_t *lanes, unsigned count)
     return shuffle(padded, b ? ir_pad(b, common) : NULL, indexes, count);
 }
 
+bool ir_constant_bits(ir_ref truths, uint64_t *packed)
+{
+    *packed = 0;
+    for (unsigned lane = 0; lane < ir_lanes(truths); lane++) {
+        uint64_t bit;
+        if (!ir_constant_lane(truths, lane, &bit))
+            return false;
+        *packed |= bit << lane;
+    }
+    return true;
+}
+
 ir_ref ir_pack_bits(ir_ref truths)
 {
-    unsigned lanes = ir_lanes(truths), known = 0;
-    uint64_t packed = 0;
-    for (uint64_t bit; known < lanes && ir_constant_lane(truths, known, &bit); known++)
-        packed |= bit << known;
-    if (ir.for_gpu && lanes > 1 && (known < lanes || (packed && packed != low_bits(lanes))))
-        return gpu_marker(GPU_PACK, LLVMInt32Type(), truths);
-    return known == lanes ? ir_i32(packed) : ir_resize(ir_bitcast(truths, LLVMIntType(lanes)), 32, false);
+    unsigned lanes = ir_lanes(truths);
+    uint64_t packed;
+    if (ir_constant_bits(truths, &packed) && (!packed || packed == low_bits(lanes)))
+        return ir_i32(packed);
+    return lanes == 1 ? ir_resize(truths, 32, false) : target->pack_bits(truths);
 }
 
 ir_ref ir_unpack_bits(ir_ref dword, unsigned lanes)
 {
     uint64_t packed, bits[32] = {0};
-    bool is_known = ir_constant_lane(dword, 0, &packed);
-    if (!is_known && lanes > 1 && ir.for_gpu)
-        return gpu_marker(GPU_UNPACK, ir_int_type(1, lanes), dword);
-    if (!is_known && (lanes == 1 || ir.has_mask_registers))
-        return ir_bitcast(ir_resize(dword, lanes, false), ir_int_type(1, lanes));
+    if (!ir_constant_lane(dword, 0, &packed))
+        return lanes == 1 ? ir_resize(dword, 1, false) : target->unpack_bits(dword, lanes, false);
     for (unsigned i = 0; i < lanes; i++)
-        bits[i] = is_known ? packed >> i & 1 : 1u << i;
-    if (is_known)
-        return ir_int_vector(1, bits, lanes);
-    /* LLVM would make a cast's lanes one by one. */
-    return ir_test(LLVMIntNE, ir_and(ir_splat(dword, lanes), ir_int_vector(32, bits, lanes)), 0);
+        bits[i] = packed >> i & 1;
+    return ir_int_vector(1, bits, lanes);
 }
 
 ir_ref ir_any(ir_ref truths)

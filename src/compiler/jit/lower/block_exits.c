@@ -1,6 +1,6 @@
 /* The ways in which a path leaves a block: to another, to a barrier, or out of the thread's function. */
 #include "compiler/jit/lower/translation.h"
-#include "compiler/jit/target/nvptx/stop_polling.h"
+#include "compiler/jit/target/target.h"
 #include "compiler/jit/values/integer.h"
 
 #include <stdlib.h>
@@ -67,21 +67,10 @@ void path_resume(struct translation *t, struct edge path)
     t->cells = path.cells;
 }
 
-/* The load also keeps LLVM from hoisting others out of a loop that polls memory. */
-static void poll_on_cpu(LLVMBasicBlockRef stopped)
-{
-    ir_ref stop = ir_load(LLVMInt32Type(), call_pointer(stop), 4);
-    LLVMSetOrdering(stop, LLVMAtomicOrderingAcquire);
-    ir_expect(ir_test(LLVMIntEQ, stop, 0), stopped);
-}
-
-static void poll_stop(const struct translation *t, uint32_t target)
+static void poll_stop(const struct translation *t, uint32_t successor)
 {
     LLVMBasicBlockRef stopped = ir_new_block();
-    if (ir.for_gpu)
-        gpu_poll(t, target, stopped);
-    else
-        poll_on_cpu(stopped);
+    target->poll_stop_flag(t, successor, stopped);
     LLVMBasicBlockRef here = ir_here();
     ir_enter(stopped);
     report_place(t);
@@ -103,31 +92,31 @@ static void rejoin(struct translation *t, const struct block *block)
     mask_write(t, CELL_ACTIVE, all_back ? t->lane_mask : active);
 }
 
-static bool is_successor(const struct translation *t, uint32_t target)
+static bool is_successor(const struct translation *t, uint32_t successor)
 {
     const struct block_list *successors = &t->graph.blocks[t->block].successors;
     for (uint32_t i = 0; i < successors->count; i++)
-        if (successors->items[i] == target)
+        if (successors->items[i] == successor)
             return true;
     return false;
 }
 
 /* A path with no lanes left goes from branch to branch on its own. If it met the others, their mask would no
  * longer be a constant. */
-static bool passes_through(const struct translation *t, uint32_t target)
+static bool passes_through(const struct translation *t, uint32_t successor)
 {
-    const struct block *block = &t->graph.blocks[target];
+    const struct block *block = &t->graph.blocks[successor];
     struct eu_branch branch = eu_branch_of(&t->graph.program->insts[block->first]);
     return branch.kind > EU_BRANCH_UNIFORM && !branch.distance && !block->starts_loop &&
            block->rank > t->graph.blocks[t->block].rank && value_is(mask_read(t, CELL_ACTIVE), 0);
 }
 
-static void pass_through(struct translation *t, uint32_t target)
+static void pass_through(struct translation *t, uint32_t successor)
 {
     uint32_t block = t->block;
     const struct eu_inst *inst = t->inst;
-    t->block = target;
-    t->inst = &t->graph.program->insts[t->graph.blocks[target].first];
+    t->block = successor;
+    t->inst = &t->graph.program->insts[t->graph.blocks[successor].first];
     struct eu_branch branch = eu_branch_of(t->inst);
     lower_branch_without_lanes(t, &branch);
     t->block = block;
@@ -137,28 +126,28 @@ static void pass_through(struct translation *t, uint32_t target)
 void go_to(struct translation *t, int64_t offset)
 {
     ir.retry = NULL;
-    uint32_t target = graph_block_at(&t->graph, offset);
-    if (!is_successor(t, target)) {
+    uint32_t successor = graph_block_at(&t->graph, offset);
+    if (!is_successor(t, successor)) {
         fault_now(
             t, eu_program_find(t->graph.program, offset) < 0 ? EU_FAULT_MISSED : JIT_FAULT_UNFORESEEN_TARGET,
             offset);
         return;
     }
     if (offset <= t->inst->offset)
-        poll_stop(t, target);
-    rejoin(t, &t->graph.blocks[target]);
+        poll_stop(t, successor);
+    rejoin(t, &t->graph.blocks[successor]);
 
-    struct block_state *state = &t->blocks[target];
-    bool is_ahead = t->graph.blocks[target].rank > t->rank;
-    if (is_ahead && passes_through(t, target)) {
-        pass_through(t, target);
+    struct block_state *state = &t->blocks[successor];
+    bool is_ahead = t->graph.blocks[successor].rank > t->rank;
+    if (is_ahead && passes_through(t, successor)) {
+        pass_through(t, successor);
     } else if (is_ahead) {
         state->edges = compiler_copy(&(struct edge){t->cells, ir_here(), state->edges}, sizeof(struct edge));
         t->cells = NULL;
     } else if (state->loop.header) {
-        t->holds &= loop_repeat(&state->loop, t->cells, t->demand.needed[target]);
-        if (state->tight_end == t->inst)
-            gpu_ask_to_unroll(LLVMGetBasicBlockTerminator(ir_here()));
+        t->holds &= loop_repeat(&state->loop, t->cells, t->demand.needed[successor]);
+        if (target->close_loop)
+            target->close_loop(t, successor);
         end_path(t);
     } else {
         state->entered_from_behind = true;
@@ -166,28 +155,6 @@ void go_to(struct translation *t, int64_t offset)
         t->holds = false;
         thread_return(t, JIT_FAULTED);
     }
-}
-
-/* The thread's function returns, and a later call comes back to where it was. */
-static void park(struct translation *t)
-{
-    uint32_t next = graph_block_at(&t->graph, t->inst->offset + t->inst->size);
-    const uint8_t *needed = t->demand.needed[next == NO_BLOCK ? t->block : next];
-    bool **parked = &t->blocks[t->block].parked;
-    if (!*parked || !t->speculates)
-        *parked = compiler_alloc(t->demand.cell_count, sizeof **parked);
-    ir.retry = NULL;
-    cells_park(t->cells, needed, *parked);
-
-    LLVMBasicBlockRef parked_in = ir_here(), resumed = ir_new_block();
-    uint32_t place = t->inst->offset + 1;
-    ir_enter(resumed);
-    cells_resume(t->cells, needed, parked_in);
-    ir_enter(parked_in);
-    ir_store(ir_i32(place | (t->speculates ? 0 : JIT_RESUME_CAUTIOUSLY)), thread_parameter(THREAD_STATE), 4);
-    LLVMBuildRet(ir.builder, ir_i32(JIT_PARKED));
-    LLVMAddCase(t->resume_switch, ir_i32(place), resumed);
-    ir_enter(resumed);
 }
 
 void lower_wait(struct translation *t)
@@ -199,8 +166,5 @@ void lower_wait(struct translation *t)
     }
     fault_if(t, int_compare(LLVMIntEQ, signalled, value_constant(0)), EU_FAULT_NEVER_NOTIFIED, signalled);
     mask_write(t, CELL_SIGNALLED, value_constant(0));
-    if (ir.for_gpu)
-        ir_intrinsic("nvvm.barrier.sync", ir_i32(0));
-    else
-        park(t);
+    target->wait_at_barrier(t);
 }

@@ -1,5 +1,6 @@
 /* Control flow, as enum eu_branch_kind describes it. Masks here are of the thread's 32 lanes. */
 #include "compiler/jit/lower/operand.h"
+#include "compiler/jit/target/target.h"
 #include "compiler/jit/values/integer.h"
 
 static int64_t next_offset(const struct translation *t)
@@ -34,7 +35,7 @@ static value_ref waiting_at(const struct translation *t, int64_t offset)
     return block == NO_BLOCK || slot == NO_SLOT ? value_constant(0) : mask_read(t, CELL_WAITING + 4 * slot);
 }
 
-static void park(struct translation *t, value_ref lanes, int64_t offset)
+static void defer_lanes(struct translation *t, value_ref lanes, int64_t offset)
 {
     unsigned cell = CELL_WAITING + 4 * graph_slot_of(&t->graph, graph_block_at(&t->graph, offset));
     mask_write(t, CELL_ACTIVE, without(mask_read(t, CELL_ACTIVE), lanes));
@@ -64,25 +65,26 @@ static void fall_through(struct translation *t, const struct eu_branch *branch, 
 
 static value_ref target_of(struct translation *t, const struct eu_branch *branch)
 {
-    value_ref target = value_constant(branch->target);
-    return branch->distance ? value_wrap(int_add(target, operand_scalar(t, branch->distance), 32), 32, true)
-                            : target;
+    value_ref destination = value_constant(branch->target);
+    return branch->distance
+               ? value_wrap(int_add(destination, operand_scalar(t, branch->distance), 32), 32, true)
+               : destination;
 }
 
 /* Lowers a path for each place that a computed target can be. */
-static void for_each_target(struct translation *t, const struct eu_branch *branch, value_ref target,
+static void for_each_target(struct translation *t, const struct eu_branch *branch, value_ref destination,
                             void (*lower)(struct translation *, const struct eu_branch *, int64_t, value_ref),
                             value_ref argument)
 {
     const struct block_list *successors = &t->graph.blocks[t->block].successors;
     LLVMBasicBlockRef elsewhere = ir_new_block();
-    ir_ref choice = LLVMBuildSwitch(ir.builder, value_ir(target, 32, 1), elsewhere, 0);
+    ir_ref choice = LLVMBuildSwitch(ir.builder, value_ir(destination, 32, 1), elsewhere, 0);
     struct cells *cells = t->cells;
     bool *done = compiler_alloc(t->graph.block_count, sizeof *done);
     for (uint32_t i = 0; i < successors->count; i++) {
         uint32_t block = successors->items[i];
         int64_t offset = t->graph.program->insts[t->graph.blocks[block].first].offset;
-        bool possible = offset >= target->range.low && offset <= target->range.high;
+        bool possible = offset >= destination->range.low && offset <= destination->range.high;
         if (done[block] || !possible ||
             (branch->kind == EU_BRANCH_RETURN && t->graph.blocks[block].slot == NO_SLOT))
             continue;
@@ -92,7 +94,7 @@ static void for_each_target(struct translation *t, const struct eu_branch *branc
         lower(t, branch, offset, argument);
     }
     path_resume(t, (struct edge){cells, elsewhere});
-    fault_if(t, value_constant(1), JIT_FAULT_UNFORESEEN_TARGET, target);
+    fault_if(t, value_constant(1), JIT_FAULT_UNFORESEEN_TARGET, destination);
     thread_return(t, JIT_FAULTED);
 }
 
@@ -103,7 +105,7 @@ static void jump_to(struct translation *t, const struct eu_branch *branch, int64
 
 static void take(struct translation *t, const struct eu_branch *branch, value_ref unused)
 {
-    value_ref target = target_of(t, branch);
+    value_ref destination = target_of(t, branch);
     if (branch->links) {
         struct region address = region_packed(t->inst->dst.offset, 1, 4),
                       lanes = region_packed(t->inst->dst.offset + 4, 1, 4);
@@ -112,15 +114,15 @@ static void take(struct translation *t, const struct eu_branch *branch, value_re
         registers_write(t, &address, value_constant(next_offset(t)), when_taken);
         registers_write(t, &lanes, enabled_own(t), when_taken);
     }
-    if (value_is_constant(target))
-        go_to(t, (int64_t)target->range.low);
+    if (value_is_constant(destination))
+        go_to(t, (int64_t)destination->range.low);
     else
-        for_each_target(t, branch, target, jump_to, NULL);
+        for_each_target(t, branch, destination, jump_to, NULL);
 }
 
 static void enter(struct translation *t, const struct eu_branch *branch, value_ref takers)
 {
-    park(t, without(enabled_own(t), takers), next_offset(t));
+    defer_lanes(t, without(enabled_own(t), takers), next_offset(t));
     take(t, branch, NULL);
 }
 
@@ -128,7 +130,7 @@ static void return_to(struct translation *t, const struct eu_branch *branch, int
 {
     struct region saved = region_packed(t->inst->src[0].offset + 4, 1, 4);
     value_ref callers = value_wrap(registers_read(t, &saved, false), 32, false);
-    park(t, takers, offset);
+    defer_lanes(t, takers, offset);
     struct eu_branch back = {.target = (int32_t)offset};
     either_way(t, &back, is_any(without(callers, waiting_at(t, offset))), fall_through, take, NULL);
 }
@@ -151,7 +153,7 @@ static void lower_for_takers(struct translation *t, const struct eu_branch *bran
         return;
     }
     if (branch->kind == EU_BRANCH_LEAVE)
-        park(t, takers, branch->rejoin);
+        defer_lanes(t, takers, branch->rejoin);
     value_ref left = int_or(enabled_own(t), int_and(waiting_at(t, next_offset(t)), own_lanes(t), 32), 32);
     either_way(t, branch, branch->target == next_offset(t) ? value_constant(1) : is_any(left), fall_through,
                skip, NULL);

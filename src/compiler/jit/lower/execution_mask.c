@@ -1,6 +1,6 @@
 /* Which of an instruction's lanes run: the execution mask, and predicates. */
 #include "compiler/jit/lower/operand.h"
-#include "compiler/jit/target/nvptx/nvptx.h"
+#include "compiler/jit/target/target.h"
 #include "compiler/jit/values/integer.h"
 #include "compiler/jit/values/speculation.h"
 
@@ -25,8 +25,8 @@ value_ref mask_from_truth(value_ref truth, unsigned lanes)
 
 value_ref truth_from_mask(value_ref mask, unsigned lanes)
 {
-    if (ir.for_gpu && lanes > 1 && !value_is_constant(mask))
-        return truth_from(gpu_marker(GPU_UNPACK_MASK, ir_int_type(1, lanes), value_ir(mask, 32, 1)));
+    if (lanes > 1 && !value_is_constant(mask))
+        return truth_from(target->unpack_bits(value_ir(mask, 32, 1), lanes, true));
     return truth_from(ir_unpack_bits(value_ir(mask, 32, 1), lanes));
 }
 
@@ -66,11 +66,11 @@ static value_ref guess_uniform(struct translation *t, const struct region *bits)
 static bool asks_whether_any_runs(const struct translation *t, value_ref flags)
 {
     int32_t difference;
-    if (t->inst->predicate != EU_PREDICATE_ANY || !gpu_is_call_of(flags->ref, GPU_UNPACK_MASK))
+    ir_ref mask = target->execution_mask_behind ? target->execution_mask_behind(flags->ref) : NULL;
+    if (t->inst->predicate != EU_PREDICATE_ANY || !mask)
         return false;
     value_ref running = int_and(mask_read(t, CELL_ACTIVE), value_constant(low_bits(flags->lanes)), 32);
-    return ir_dword_difference(LLVMGetOperand(flags->ref, 0), value_ir(running, 32, 1), &difference) &&
-           !difference;
+    return ir_dword_difference(mask, value_ir(running, 32, 1), &difference) && !difference;
 }
 
 static value_ref predicate_of_groups(struct translation *t, unsigned first_bit)

@@ -1,5 +1,6 @@
 /* Operands that a0 addresses. The registers that the addresses can reach go through memory. */
 #include "compiler/jit/lower/operand.h"
+#include "compiler/jit/target/target.h"
 #include "compiler/jit/values/affine.h"
 #include "compiler/jit/values/integer.h"
 
@@ -89,7 +90,7 @@ value_ref indirect_read(struct translation *t, value_ref addresses, struct sourc
                                false);
     value_ref safe = value_select(is_inside, addresses, value_constant(reach.at[0]), 32);
     value_ref loaded =
-        value_from_bits(ir_gather(8 * size, ir_offset(memory, value_ir(safe, 32, 1)), NULL, 1), false);
+        value_from_bits(target->gather(8 * size, ir_offset(memory, value_ir(safe, 32, 1)), NULL, 1), false);
     return value_select(is_inside, loaded, value_constant(0), 8 * size);
 }
 
@@ -129,8 +130,8 @@ void indirect_write(struct translation *t, value_ref addresses, unsigned size, v
             ir_select(value_ir(enabled, 1, 1), ir_offset(memory, value_ir(addresses, 32, 1)), ir_scratch()),
             1);
     else
-        ir_scatter(data, ir_offset(memory, value_ir(addresses, 32, lanes)),
-                   value_is(enabled, 1) ? NULL : value_ir(enabled, 1, 1), 1);
+        target->scatter(data, ir_offset(memory, value_ir(addresses, 32, lanes)),
+                        value_is(enabled, 1) ? NULL : value_ir(enabled, 1, 1), 1);
     cells_forget(t->cells, reach.at[0], reach.size);
     if (t->cells->memory_outlives_start)
         cells_commit(t->cells);

@@ -1,5 +1,6 @@
 /* The integer operations. */
 #include "compiler/jit/lower/arithmetic.h"
+#include "compiler/jit/target/target.h"
 #include "compiler/jit/values/integer.h"
 
 static value_ref source(const struct operation *o, unsigned index)
@@ -128,7 +129,7 @@ static value_ref quotient(value_ref a, value_ref b, unsigned demand)
     bool is_signed = a->range.low < 0 || b->range.low < 0;
     struct range range = {is_signed ? -largest : 0, largest};
     unsigned lanes = MAX(a->lanes, b->lanes);
-    if (lanes > 1 && !value_is_constant(b) && !ir.for_gpu && range_bits(a->range) <= 32 &&
+    if (lanes > 1 && !value_is_constant(b) && target->divides_as_doubles && range_bits(a->range) <= 32 &&
         range_bits(b->range) <= 32) {
         ir_ref dividend = as_double(a, lanes),
                whole = ir_intrinsic("trunc", ir_binary(LLVMFDiv, dividend, as_double(b, lanes)));

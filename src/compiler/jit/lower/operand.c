@@ -1,6 +1,6 @@
 #include "compiler/jit/lower/operand.h"
 
-#include "compiler/jit/target/nvptx/nvptx.h"
+#include "compiler/jit/target/target.h"
 #include "compiler/jit/values/integer.h"
 
 #include <stdlib.h>
@@ -143,8 +143,8 @@ static value_ref read_flag_element(struct translation *t, const struct region *b
     if (value_is_constant(mask))
         return mask;
     struct value *copy = compiler_copy(mask, sizeof *mask);
-    if (ir.for_gpu)
-        copy->ref = gpu_marker(GPU_FLAGS, LLVMInt32Type(), value_ir(mask, 32, 1));
+    if (target->tag_flag_register)
+        copy->ref = target->tag_flag_register(value_ir(mask, 32, 1));
     copy->bits = ir_bits(copy->ref);
     copy->flags = compiler_copy(&t->cells->at[bits->at[0]], bits->lanes * sizeof(struct cell));
     return copy;

@@ -1,9 +1,8 @@
 /* The registers that a thread starts with, and building on the values that they have in this dispatch. */
 #include "compiler/jit/lower/translation.h"
-#include "compiler/jit/target/nvptx/nvptx.h"
+#include "compiler/jit/target/target.h"
 #include "compiler/jit/values/affine.h"
 #include "compiler/jit/values/integer.h"
-#include "vgpu/engines/jit_abi/cuda_launch.h"
 
 #include <stdlib.h>
 
@@ -46,10 +45,8 @@ static void fill_own_register(const struct jit_setup *setup, struct cells *cells
          affine_make(pattern_base(setup, reg), offsets, JIT_PATTERN_LANES, 32, range_of_type(16, false)));
 }
 
-static ir_ref shared_dword(unsigned byte)
+ir_ref payload_load_dword(unsigned byte)
 {
-    if (ir.for_gpu && byte < CUDA_LAUNCH_PAYLOAD_BYTES)
-        return gpu_launch_field(LLVMInt32Type(), offsetof(struct cuda_launch, rest) + byte);
     return ir_load_fixed(LLVMInt32Type(), thread_parameter(THREAD_SHARED_PAYLOAD), byte);
 }
 
@@ -86,7 +83,7 @@ struct cells *payload_cells(struct translation *t, ir_ref memory)
     for (unsigned i = 0; i < 8; i++)
         fill(cells, 4 * i, 1, 4, value_from_bits(thread_parameter(THREAD_R0 + i), false));
     for (unsigned i = 0; i < setup->shared_regs * EU_REG_BYTES / 4; i++) {
-        t->payload_dwords[i] = shared_dword(4 * i);
+        t->payload_dwords[i] = target->payload_dword(4 * i);
         fill(cells, setup->shared_first * EU_REG_BYTES + 4 * i, 1, 4, mode_or_dword(t, i));
     }
     for (unsigned reg = 0; reg < setup->own_regs; reg++)

@@ -1,16 +1,13 @@
 /* Walks the blocks, and does so again until the walk finds nothing that it did not count on. */
 #include "compiler/jit/lower/translation.h"
 
-#include "compiler/jit/target/nvptx/stop_polling.h"
+#include "compiler/jit/target/target.h"
 #include "compiler/jit/values/speculation.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* After so many walks the loops keep everything in memory, which ends the learning. */
 enum { MAX_HOPEFUL_WALKS = 24, MAX_WALKS = 200 };
-/* A longer kernel is not worth compiling twice. */
-enum { MAX_SPECULATING_INSTRUCTIONS = 8000, MAX_SPECULATING_INSTRUCTIONS_ON_GPU = 1500 };
 
 static void lower_instruction(struct translation *t)
 {
@@ -46,15 +43,14 @@ static void walk_block(struct translation *t, const struct cells *at_entry)
     } else {
         return;
     }
-    if (block->starts_loop && ir.for_gpu)
-        gpu_enter_loop(t);
+    if (block->starts_loop && target->enter_loop)
+        target->enter_loop(t);
     if (block->starts_loop)
         loop_enter(&state->loop, t->cells, needed);
 
     for (uint32_t i = block->first; i < block->end && t->cells; i++) {
         t->inst = &t->graph.program->insts[i];
-        /* A warp whose threads start again late would run most of the kernel twice. */
-        ir.retry = t->cells->committed || ir.for_gpu ? NULL : ir.refusal;
+        ir.retry = target->can_deoptimise_late && !t->cells->committed ? ir.refusal : NULL;
         demand_begin(&t->demand, i);
         lower_instruction(t);
         demand_end(&t->demand, i);
@@ -82,13 +78,6 @@ static void begin_function(const struct translation *t)
             ir_set_attribute(ir.function, (int)i + 1, "dereferenceable", readable[i]);
 }
 
-static ir_ref call_cautious(const struct translation *t)
-{
-    ir_ref arguments[THREAD_PARAMETER_COUNT];
-    LLVMGetParams(ir.function, arguments);
-    return ir_call(t->cautious, arguments, THREAD_PARAMETER_COUNT);
-}
-
 /* Returns the cells that a thread starts with, in the block where it does. */
 static struct cells *build_entry(struct translation *t)
 {
@@ -96,10 +85,7 @@ static struct cells *build_entry(struct translation *t)
     bool parks = t->reply->state_bytes != 0;
     ir_ref state = thread_parameter(THREAD_STATE), mask = thread_parameter(THREAD_LANE_MASK);
     t->message = ir_stack(JIT_PAYLOAD_BYTES + JIT_REPLY_BYTES);
-    if (ir.for_gpu) {
-        t->branch_count = ir_stack(4);
-        ir_store(ir_i32(0), t->branch_count, 4);
-    }
+    target->begin_pass(t);
     t->lane_mask = setup->masks_differ && !t->speculates ? value_from_bits(mask, false)
                                                          : value_constant(setup->lane_mask);
     struct cells *cells =
@@ -117,7 +103,7 @@ static struct cells *build_entry(struct translation *t)
         if (setup->masks_differ)
             guess(ir_test(LLVMIntEQ, mask, setup->lane_mask));
         ir_enter(ir.refusal);
-        LLVMBuildRet(ir.builder, ir.for_gpu ? call_cautious(t) : ir_i32(JIT_RETRY));
+        LLVMBuildRet(ir.builder, target->deoptimise(t->cautious));
         ir_enter(ir_new_block());
     }
     return cells;
@@ -139,12 +125,10 @@ static void walk(struct translation *t)
     begin_function(t);
     t->holds = true;
     ir.guesses = 0;
-    memset(t->blocks_read, 0, sizeof t->blocks_read);
     struct cells *at_entry = build_entry(t);
     LLVMBasicBlockRef start = ir_here();
     for (uint32_t i = 0; i < t->graph.block_count; i++) {
         t->blocks[i].edges = NULL;
-        t->blocks[i].tight_end = NULL;
         t->blocks[i].loop.header = NULL;
     }
     t->blocks[0].edges = &(struct edge){cells_copy(at_entry), ir_here()};
@@ -153,7 +137,8 @@ static void walk(struct translation *t)
         walk_block(t, at_entry);
     }
     if (ir.gate) {
-        gpu_runs_guess(&t->runs);
+        if (target->finish_entry_checks)
+            target->finish_entry_checks();
         ir_enter(ir.gate);
         ir_jump(start);
     }
@@ -201,14 +186,6 @@ static bool waits(const struct eu_program *program)
     return false;
 }
 
-static bool is_worth_speculating(const struct jit_setup *setup, const struct eu_program *program)
-{
-    if (ir.for_gpu)
-        return program->count <= MAX_SPECULATING_INSTRUCTIONS_ON_GPU && setup->patterned_regs &&
-               ir.lane_split > 1;
-    return program->count <= MAX_SPECULATING_INSTRUCTIONS && (setup->patterned_regs || setup->masks_differ);
-}
-
 struct thread_functions translate_kernel(const struct jit_request *request, const struct eu_program *program,
                                          struct jit_reply *reply, struct jit_guard **guards)
 {
@@ -218,20 +195,18 @@ struct thread_functions translate_kernel(const struct jit_request *request, cons
     graph_build(&t->graph, program);
     demand_init(&t->demand, &t->graph, request->setup.masks_differ ? 0 : request->setup.lane_mask);
     t->blocks = compiler_alloc(t->graph.block_count, sizeof *t->blocks);
-    t->windows = compiler_alloc(program->count, 1);
-    if (waits(program) && request->setup.has_barrier && !ir.for_gpu)
+    if (waits(program) && request->setup.has_barrier && target->barrier_suspends)
         reply->state_bytes = JIT_STATE_CELLS + ALIGN_UP(t->demand.cell_count, 64);
 
     t->cautious = build_function(t, false);
     struct thread_functions functions = {t->cautious};
-    if (is_worth_speculating(&request->setup, program))
+    if (target->should_speculate(&request->setup, program))
         functions.speculating = build_function(t, true);
     if (functions.speculating && !ir.guesses) {
         LLVMDeleteFunction(functions.speculating);
         functions.speculating = NULL;
     }
     reply->cooperates = reply->uses_local_memory || (request->setup.has_barrier && waits(program));
-    reply->flushes_denormals = ir.denormals == DENORMALS_FLUSHED;
     *guards = t->guards;
     return functions;
 }

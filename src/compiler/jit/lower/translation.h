@@ -2,7 +2,6 @@
 #pragma once
 
 #include "compiler/jit/analysis/liveness.h"
-#include "compiler/jit/target/nvptx/access_groups.h"
 #include "compiler/jit/values/merge.h"
 #include "vgpu/engines/jit_abi/call.h"
 #include "vgpu/engines/jit_abi/protocol.h"
@@ -22,8 +21,8 @@ enum thread_parameter {
     THREAD_PARAMETER_COUNT = THREAD_R0 + 8,
 };
 
-/* A kernel's two functions. The one that speculates, if there is one, may return JIT_RETRY. On a GPU it calls
- * the other instead. */
+/* A kernel's two functions. The speculative one, if there is one, leaves through the target's
+ * `deoptimise` when an assumption fails. */
 struct thread_functions {
     ir_ref cautious, speculating;
 };
@@ -38,10 +37,6 @@ struct block_state {
     struct edge *edges;
     struct loop loop;
     bool entered_from_behind; /* a loop that no earlier block leads to */
-    bool *parked;             /* for a block that ends in a wait, the cells that are stored */
-    /* For gpu/loops.h: a tight loop's branch back, and its count. */
-    const struct eu_inst *tight_end;
-    ir_ref turns;
 };
 
 struct translation {
@@ -51,8 +46,6 @@ struct translation {
     struct graph graph;
     struct demand demand;
     struct block_state *blocks;
-    uint8_t *windows; /* for each instruction, 1 + the window of its stateless message */
-    unsigned window_pairs;
     unsigned decided_branches[EU_GRF_BYTES / 4]; /* by each dword of the shared payload, in the first walk */
 
     ir_ref cautious;
@@ -60,11 +53,7 @@ struct translation {
     /* Of the function that is being built. */
     bool speculates;
     bool holds; /* nothing that it relies on has turned out wrong */
-
-    uint64_t blocks_read[UNIT_BINDING_COUNT / 64]; /* a bit for each surface, by a media block so far */
     ir_ref resume_switch, message;
-    ir_ref branch_count; /* on a GPU, of those that went back */
-    struct gpu_runs runs;
     value_ref lane_mask;
     ir_ref payload_dwords[EU_GRF_BYTES / 4];
 
@@ -90,6 +79,7 @@ static inline void translation_joins_lanes(struct translation *t)
 
 /* payload.c */
 struct cells *payload_cells(struct translation *t, ir_ref memory);
+ir_ref payload_load_dword(unsigned byte); /* through the thread function's pointer to the shared payload */
 void payload_note_branch(struct translation *t, value_ref condition);
 void translation_guard(struct translation *t, enum jit_guard_kind kind, unsigned index);
 /* The value as a constant, under guards, if only the shared payload goes into it. Otherwise the value. */

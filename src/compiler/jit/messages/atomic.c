@@ -48,3 +48,11 @@ ir_ref atomic_update(const struct unit_request *request, ir_ref place, ir_ref op
     ir_store(updated, place, request->element_bytes);
     return old;
 }
+
+bool message_only_adds(const struct unit_request *r)
+{
+    return r->operation == UNIT_OP_ATOMIC && r->space == UNIT_SPACE_A64 && r->element_bytes == 4 &&
+           !r->returns_value &&
+           (r->function == GEN_ATOMIC_SUBTRACT || r->function == GEN_ATOMIC_DECREMENT ||
+            r->function == GEN_ATOMIC_ADD || r->function == GEN_ATOMIC_INCREMENT);
+}

@@ -1,9 +1,8 @@
 #include "compiler/jit/messages/image.h"
 
 #include "compiler/jit/messages/media_block.h"
+#include "compiler/jit/target/target.h"
 #include "gen/tiling.h"
-
-enum { TILE_COLUMN_BYTES = 16, TILE_ROWS = 32 };
 
 bool image_open(const struct message *m, struct image *image)
 {
@@ -72,7 +71,7 @@ static ir_ref offsets_of(const struct image *image, ir_ref x, ir_ref y)
                   ir_with(LLVMAnd, across, TILE_COLUMN_BYTES - 1));
 }
 
-/* The offsets are known to be positive, and x86 gathers through signed dwords at twice the width. */
+/* The offsets are known to be positive, and gather instructions take signed dwords at twice the width. */
 static ir_ref places_of(const struct image *image, ir_ref offsets)
 {
     return ir_offset(surface_base(image->m), ir_resize(offsets, 64, true));
@@ -93,7 +92,7 @@ static unsigned run_bytes(const struct image *image)
  * no use for the case: their accesses merge by themselves. */
 static LLVMBasicBlockRef branch_on_row(const struct image *image, ir_ref x, ir_ref y, ir_ref enabled)
 {
-    if (ir.for_gpu || image->lanes == 1)
+    if (!target->prefers_vector_accesses || image->lanes == 1)
         return NULL;
     uint64_t steps[EU_MAX_LANES];
     for (unsigned lane = 0; lane < image->lanes; lane++)
@@ -173,7 +172,7 @@ static struct image_pixel gather(const struct image *image, ir_ref x, ir_ref y)
     struct image_pixel pixel = {0};
     bool is_small = pixel_bytes(image) < 4;
     for (unsigned dword = 0; dword < pixel_dwords(image); dword++)
-        pixel.dwords[dword] = ir_gather(
+        pixel.dwords[dword] = target->gather(
             32,
             places_of(image, is_small ? ir_with(LLVMAnd, offsets, -4) : ir_with(LLVMAdd, offsets, 4 * dword)),
             NULL, 4);
@@ -219,8 +218,8 @@ void image_store(const struct image *image, ir_ref x, ir_ref y, const struct ima
     }
     ir_ref offsets = offsets_of(image, x, y);
     for (unsigned dword = 0; dword < pixel_dwords(image); dword++)
-        ir_scatter(elements[dword], places_of(image, ir_with(LLVMAdd, offsets, 4 * dword)), enabled,
-                   element_bytes(image));
+        target->scatter(elements[dword], places_of(image, ir_with(LLVMAdd, offsets, 4 * dword)), enabled,
+                        element_bytes(image));
     if (rest) {
         ir_jump(both);
         ir_enter(both);

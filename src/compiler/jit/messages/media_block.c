@@ -1,20 +1,8 @@
-/* Media blocks that lie inside a linear or Y-tiled surface: a few moves for each row. */
+/* The part of media block messages that all targets share: deciding whether the block and its surface are
+ * simple enough for inline code, and finding a byte in a linear or Y-tiled surface. The target moves the
+ * data. */
 #include "compiler/jit/messages/media_block.h"
-#include "compiler/jit/values/integer.h"
-
-enum { MAX_PIECES = 256, TILE_COLUMN_BYTES = 16, TILE_ROWS = 32, TILE_BYTES = 4096 };
-
-struct placed_block {
-    const struct message *m;
-    struct media_block shape;
-    bool is_tiled;
-    ir_ref x, y; /* 64 bits; the frame's row, also in a field */
-    struct piece pieces[MAX_PIECES];
-    struct {
-        unsigned row, byte;
-    } places[MAX_PIECES];
-    unsigned count;
-};
+#include "compiler/jit/target/target.h"
 
 static bool decode_shape(const struct message *m, const struct unit_surface *surface,
                          struct media_block *shape)
@@ -26,59 +14,9 @@ static bool decode_shape(const struct message *m, const struct unit_surface *sur
     return value_is_constant(size) && media_block_decode(&access, surface, shape);
 }
 
-static unsigned piece_bytes(const struct piece *piece)
-{
-    return piece->lanes * piece->size;
-}
-
-/* Each row falls into powers of two. Those that a read need not fetch are left out. */
-static void cut_pieces(struct placed_block *block)
-{
-    const struct media_block *shape = &block->shape;
-    bool writes = block->m->request->writes;
-    unsigned largest = block->is_tiled ? TILE_COLUMN_BYTES : EU_REG_BYTES;
-    for (unsigned row = 0; row < shape->rows; row++)
-        for (unsigned byte = 0, bytes = largest; byte < shape->width_bytes; byte += bytes) {
-            while (byte + bytes > shape->width_bytes)
-                bytes /= 2;
-            unsigned size = writes ? MIN(bytes, 4) : 1;
-            struct piece piece = {shape->first_byte + row * shape->row_step + byte, bytes / size, size};
-            if (writes || message_piece_wanted(block->m, &piece)) {
-                block->places[block->count].row = row;
-                block->places[block->count].byte = byte;
-                block->pieces[block->count++] = piece;
-            }
-        }
-}
-
-static ir_ref wide_field(ir_ref field)
-{
-    return ir_resize(field, 64, false);
-}
-
-static ir_ref row_of(const struct placed_block *block, unsigned row)
-{
-    return ir_with(LLVMAdd, block->y, row << block->shape.is_field);
-}
-
-/* A negative x or y was taken as unsigned, so it fails here too. */
-static ir_ref is_inside(const struct placed_block *block)
-{
-    const struct message *m = block->m;
-    ir_ref across = ir_compare(ULE, ir_with(LLVMAdd, block->x, block->shape.width_bytes),
-                               wide_field(surface_number(m, row_bytes)));
-    ir_ref inside = ir_and(
-        across, ir_compare(ULT, row_of(block, block->shape.rows - 1), wide_field(surface_number(m, height))));
-    if (!m->request->writes)
-        return inside;
-    /* No piece of a write may lie in two of a tile's columns. */
-    unsigned alignment = block->is_tiled ? MAX(piece_bytes(&block->pieces[0]), 4) : 4;
-    return ir_and(inside, ir_test(LLVMIntEQ, ir_with(LLVMAnd, block->x, alignment - 1), 0));
-}
-
 ir_ref media_place(const struct message *m, bool is_tiled, ir_ref x, ir_ref y)
 {
-    ir_ref pitch = wide_field(surface_number(m, pitch_bytes)), base = surface_base(m);
+    ir_ref pitch = ir_resize(surface_number(m, pitch_bytes), 64, false), base = surface_base(m);
     if (!is_tiled)
         return ir_offset(base, ir_add(ir_mul(y, pitch), x));
     ir_ref down = ir_add(ir_mul(ir_with(LLVMAnd, y, -TILE_ROWS), pitch),
@@ -86,26 +24,6 @@ ir_ref media_place(const struct message *m, bool is_tiled, ir_ref x, ir_ref y)
     ir_ref across = ir_add(ir_with(LLVMMul, ir_with(LLVMAnd, x, -TILE_COLUMN_BYTES), TILE_ROWS),
                            ir_with(LLVMAnd, x, TILE_COLUMN_BYTES - 1));
     return ir_offset(ir_offset(base, across), down);
-}
-
-static ir_ref tiled_place(const struct placed_block *block, unsigned row, unsigned byte)
-{
-    /* So many rows surely lie in one tile. */
-    unsigned together = MIN(ir_known_alignment(block->y), TILE_ROWS), down = row << block->shape.is_field;
-    ir_ref first = media_place(block->m, true, ir_with(LLVMAdd, block->x, byte),
-                               ir_with(LLVMAdd, block->y, down - down % together));
-    return ir_at(first, (uint64_t)(down % together) * TILE_COLUMN_BYTES);
-}
-
-/* It steps down a few rows at a time, since there are not the registers for a distance to every row. */
-static ir_ref linear_place(const struct placed_block *block, unsigned row, unsigned byte)
-{
-    enum { STEP_ROWS = 4 };
-    ir_ref pitch = wide_field(surface_number(block->m, pitch_bytes)),
-           place = media_place(block->m, false, block->x, block->y);
-    for (unsigned step; (step = MIN(row, STEP_ROWS)); row -= step)
-        place = ir_offset(place, ir_with(LLVMMul, pitch, step << block->shape.is_field));
-    return ir_at(place, byte);
 }
 
 /* A piece that runs past its column continues in the next, which a second load lines up with the first. */
@@ -124,87 +42,13 @@ ir_ref media_load_tiled(ir_ref place, ir_ref x, unsigned bytes)
     return ir_select(in_first, first, ir_load(type, ir_offset(place, onward), 1));
 }
 
-static void move_pieces(struct placed_block *block)
-{
-    unsigned alignment = ir_known_alignment(block->x);
-    for (unsigned i = 0; i < block->count; i++) {
-        struct piece *piece = &block->pieces[i];
-        unsigned byte = block->places[i].byte;
-        ir_ref place = (block->is_tiled ? tiled_place : linear_place)(block, block->places[i].row, byte);
-        if (block->m->request->writes)
-            ir_store(piece->value, place, 1);
-        else if (block->is_tiled && alignment < piece->lanes)
-            piece->value = media_load_tiled(place, ir_with(LLVMAdd, block->x, byte), piece->lanes);
-        else
-            piece->value = ir_load(ir_int_type(8, piece->lanes), place, 1);
-    }
-}
-
-/* A kernel that writes to a surface that it has read works in place, and has those rows already. */
-static bool was_read(const struct placed_block *block)
-{
-    const struct message *m = block->m;
-    uint64_t *read = &m->t->blocks_read[m->request->binding / 64], bit = 1ull << m->request->binding % 64;
-    bool was = m->request->writes && *read & bit;
-    *read |= m->request->writes ? 0 : bit;
-    return was;
-}
-
-/* Threads go along a band of blocks, whose many rows are more streams than a CPU foresees. So each fetches as
- * many bytes of the next band as its block has, in the order of their addresses. */
-static void prefetch_next_band(const struct placed_block *block)
-{
-    unsigned rows = block->shape.rows << block->shape.is_field;
-    ir_ref share =
-        media_place(block->m, false, ir_with(LLVMMul, block->x, rows), ir_with(LLVMAdd, block->y, rows));
-    for (unsigned byte = 0; byte < rows * block->shape.width_bytes; byte += CACHE_LINE_BYTES)
-        ir_prefetch(ir_at(share, byte), PREFETCH_FOR_LATER);
-}
-
-/* A tile's cache lines hold four rows of a column. */
-static void prefetch_next_tile(const struct placed_block *block)
-{
-    for (unsigned i = 0; i < block->count; i++) {
-        unsigned row = block->places[i].row, byte = block->places[i].byte;
-        if ((row << block->shape.is_field) % (CACHE_LINE_BYTES / TILE_COLUMN_BYTES) == 0 &&
-            byte % TILE_COLUMN_BYTES == 0)
-            ir_prefetch(ir_at(tiled_place(block, row, byte), TILE_BYTES), PREFETCH_FOR_SOON);
-    }
-}
-
-static void read_data(struct placed_block *block)
-{
-    const struct message *m = block->m;
-    for (unsigned i = 0; i < block->count; i++) {
-        struct piece *piece = &block->pieces[i];
-        struct region data =
-            message_region(m, m->request->data_reg * EU_REG_BYTES + piece->byte, piece->lanes, piece->size);
-        piece->value = value_ir(registers_read(m->t, &data, false), 8 * piece->size, piece->lanes);
-    }
-}
-
 bool lower_media_block(const struct message *m)
 {
     const struct unit_surface *surface = message_surface(m);
-    struct placed_block block = {m, .is_tiled = surface->tiling == GEN_TILING_Y};
-    bool writes = m->request->writes;
-    if (surface->kind != UNIT_SURFACE_2D || surface->tiling == GEN_TILING_X || surface->x_bytes ||
-        surface->y || (writes && !surface->writable) || !decode_shape(m, surface, &block.shape))
+    bool has_simple_layout = surface->kind == UNIT_SURFACE_2D && surface->tiling != GEN_TILING_X &&
+                             !surface->x_bytes && !surface->y;
+    struct media_block shape = {0};
+    if (!has_simple_layout || (m->request->writes && !surface->writable) || !decode_shape(m, surface, &shape))
         return false;
-    if (ir.for_gpu)
-        return lower_media_block_on_gpu(m, &block.shape);
-    block.x = value_ir(message_header(m, 0), 64, 1);
-    block.y = value_ir(message_header(m, 1), 64, 1);
-    if (block.shape.is_field)
-        block.y = ir_with(LLVMAdd, ir_with(LLVMMul, block.y, 2), block.shape.bottom_field);
-    cut_pieces(&block);
-    if (writes)
-        read_data(&block);
-    LLVMBasicBlockRef unusual = message_expect(m, is_inside(&block));
-
-    if (block.shape.rows >= 4 && !was_read(&block))
-        (block.is_tiled ? prefetch_next_tile : prefetch_next_band)(&block);
-    move_pieces(&block);
-    message_finish(m, unusual, block.pieces, writes ? 0 : block.count);
-    return true;
+    return target->lower_media_block(m, &shape);
 }

@@ -1,8 +1,7 @@
 #include "compiler/jit/messages/message.h"
 
-#include "compiler/jit/target/nvptx/nvptx.h"
+#include "compiler/jit/target/target.h"
 #include "compiler/jit/values/integer.h"
-#include "vgpu/engines/jit_abi/cuda_launch.h"
 #include "vgpu/units/access.h"
 
 struct region message_region(const struct message *m, unsigned byte, unsigned lanes, unsigned size)
@@ -112,63 +111,22 @@ unsigned message_alignment(const struct message *m)
     return (unsigned)jit_guard_value(&guard, NULL, &m->t->request->bindings);
 }
 
-/* Where a GPU's launch has this field of the surface; -1 if it has not. */
-static ptrdiff_t launch_surface_field(const struct message *m, size_t offset)
+ir_ref message_load_surface_field(const struct message *m, LLVMTypeRef type, size_t offset)
 {
-#define FIELD(name)                                                              \
-    {                                                                            \
-        offsetof(struct unit_surface, name), offsetof(struct cuda_surface, name) \
-    }
-    static const size_t fields[][2] = {FIELD(base),   FIELD(size_bytes), FIELD(width),
-                                       FIELD(height), FIELD(row_bytes),  FIELD(pitch_bytes)};
-    size_t place = 0;
-    for (const struct jit_guard *guard = m->t->guards;
-         guard->kind != JIT_GUARD_SURFACE || guard->index != m->request->binding; guard++)
-        place += guard->kind == JIT_GUARD_SURFACE;
-    for (size_t i = 0; i < ARRAY_SIZE(fields) && place < CUDA_LAUNCH_SURFACES; i++)
-        if (fields[i][0] == offset)
-            return (ptrdiff_t)(cuda_surface_offset(m->t->request->setup.shared_regs, place) + fields[i][1]);
-    return -1;
-}
-
-ir_ref message_surface_field(const struct message *m, LLVMTypeRef type, size_t offset)
-{
-    ptrdiff_t in_launch = ir.for_gpu ? launch_surface_field(m, offset) : -1;
-    if (in_launch >= 0)
-        return gpu_launch_field(type, in_launch);
     return ir_load_fixed(type, thread_parameter(THREAD_BINDINGS),
                          offsetof(struct unit_bindings, surfaces) +
                              m->request->binding * sizeof(struct unit_surface) + offset);
-}
-
-static bool is_stateless(const struct unit_request *request)
-{
-    return request->space >= UNIT_SPACE_GENERAL;
-}
-
-/* Messages that write never share a window with those that only read. */
-static ir_ref remembered_range(const struct message *m)
-{
-    struct translation *t = m->t;
-    uint8_t *window = &t->windows[t->inst - t->graph.program->insts];
-    if (!*window) {
-        *window = (uint8_t)(1 + t->window_pairs++ % (JIT_WINDOW_COUNT / 2));
-        t->reply->window_count = MAX(t->reply->window_count, 2u * *window);
-    }
-    return ir_at(call_pointer(windows),
-                 (2 * (*window - 1u) + m->request->writes) * sizeof(struct unit_range));
 }
 
 bool message_window(const struct message *m, struct window *window)
 {
     const struct unit_request *r = m->request;
     if (r->space == UNIT_SPACE_LOCAL) {
-        *window = (struct window){
-            thread_parameter(THREAD_LOCAL_MEMORY),
-            ir_resize(ir.for_gpu ? launch_dword(local_bytes) : bindings_number(local_bytes), 64, false)};
+        *window = (struct window){thread_parameter(THREAD_LOCAL_MEMORY),
+                                  ir_resize(target->local_memory_bytes(), 64, false)};
         return true;
     }
-    if (!is_stateless(r)) {
+    if (r->space < UNIT_SPACE_GENERAL) {
         const struct unit_surface *surface = message_surface(m);
         *window = (struct window){surface_base(m), surface_number(m, size_bytes)};
         return (surface->kind == UNIT_SURFACE_BUFFER || m->t->request->setup.is_sample) &&
@@ -178,16 +136,8 @@ bool message_window(const struct message *m, struct window *window)
     if (r->space != UNIT_SPACE_A64)
         origin = ir_add(bindings_number(general_base),
                         value_ir(int_and(message_header(m, 5), value_constant(-1024), 32), 64, 1));
-    /* On a GPU, each lane finds its own buffer object. */
     *window = (struct window){.bias = origin};
-    if (ir.for_gpu)
-        return m->request->operation <= UNIT_OP_ATOMIC;
-    ir_ref range = remembered_range(m);
-    window->memory = ir_load(ir_pointer_type(), ir_at(range, offsetof(struct unit_range, memory)), 8);
-    window->size = ir_load(LLVMInt64Type(), ir_at(range, offsetof(struct unit_range, size_bytes)), 8);
-    window->bias =
-        ir_sub(origin, ir_load(LLVMInt64Type(), ir_at(range, offsetof(struct unit_range, address)), 8));
-    return true;
+    return target->find_stateless_bounds(m, window);
 }
 
 ir_ref window_distance(const struct window *window, ir_ref offsets)
@@ -249,9 +199,7 @@ void message_call_units(const struct message *m)
 
     if (m->request->space == UNIT_SPACE_SURFACE)
         translation_guard(t, JIT_GUARD_USES_SURFACE, m->request->binding);
-    ir_ref window =
-        is_stateless(m->request) && !ir.for_gpu ? remembered_range(m) : LLVMConstNull(ir_pointer_type());
-    call_send(&m->site, t->message, value_ir(m->mask, 32, 1), window);
+    target->call_units(m);
 }
 
 bool message_is_sure(const struct message *m)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compiler/jit/lower/operand.h"
+#include "compiler/jit/target/target.h"
 
 struct message {
     struct translation *t;
@@ -30,10 +31,11 @@ void message_note_payload(const struct message *m);
  */
 const struct unit_surface *message_surface(const struct message *m);
 unsigned message_alignment(const struct message *m); /* of the memory that it reaches, up to 16 */
-ir_ref message_surface_field(const struct message *m, LLVMTypeRef type, size_t offset);
+/* Reads it from the bindings, for a target that has no faster copy. */
+ir_ref message_load_surface_field(const struct message *m, LLVMTypeRef type, size_t offset);
 #define surface_number(m, field) \
-    message_surface_field(m, FIELD_TYPE(struct unit_surface, field), offsetof(struct unit_surface, field))
-#define surface_base(m) message_surface_field(m, ir_pointer_type(), offsetof(struct unit_surface, base))
+    target->surface_field(m, FIELD_TYPE(struct unit_surface, field), offsetof(struct unit_surface, field))
+#define surface_base(m) target->surface_field(m, ir_pointer_type(), offsetof(struct unit_surface, base))
 
 /* The memory that byte addresses reach. An offset plus `bias` counts from its start. */
 struct window {
@@ -56,10 +58,6 @@ ir_ref message_reply(const struct message *m, unsigned byte);
 /* Does so for a message that has no code of its own. */
 void message_lower_plainly(const struct message *m);
 
-/* A fault of the units, raised by the failing lanes themselves. */
-void message_fault_on_gpu(const struct message *m, value_ref failing, ir_ref details,
-                          enum unit_fault_kind kind);
-
 /* Part of a reply. */
 struct piece {
     unsigned byte, lanes, size;
@@ -75,22 +73,9 @@ void message_finish(const struct message *m, LLVMBasicBlockRef unusual, const st
                     unsigned count);
 
 /* Each returns false, having emitted nothing that matters, if it has no code for this message. */
-bool lower_scattered(const struct message *m);
-bool lower_block(const struct message *m);
 bool lower_media_block(const struct message *m);
 bool lower_typed(const struct message *m);
 bool lower_sampler(const struct message *m);
 
-/* sum.c */
+/* Whether it is a stateless atomic addition whose result is not returned. */
 bool message_only_adds(const struct unit_request *request);
-
-/* helpers.c: functions beside the thread's, which keep the caller's registers. */
-
-/* These call the functions of struct jit_support, and leave the thread if they fault. */
-void call_send(const struct jit_site *site, ir_ref memory, ir_ref lane_mask, ir_ref window);
-void call_send_open(const struct jit_open_site *site, ir_ref registers, ir_ref lane_mask, ir_ref descriptor,
-                    ir_ref extended);
-
-/* The first call builds the function. LLVM 16 lets such a function return nothing. */
-typedef void helper_body(const void *context);
-void call_helper(const char *name, helper_body *body, const void *context, ir_ref *arguments, unsigned count);

@@ -1,5 +1,5 @@
-/* Messages with an address for each lane. A quick path handles the usual case, and returns the block that all
- * others go to; NULL if a retry covers them. It fills in a reply for each channel. */
+/* Messages with an address for each lane: gathers, scatters and atomics. The shared code works out the
+ * addresses, reads the data and writes the reply. The target emits the accesses. */
 #pragma once
 
 #include "compiler/jit/messages/message.h"
@@ -44,27 +44,15 @@ static inline unsigned scattered_reach(const struct unit_request *request)
            (request->operation == UNIT_OP_ATOMIC ? 1 : 32 - __builtin_clz(request->channels));
 }
 
-/* near.c: lanes at known distances, or else side by side. */
-LLVMBasicBlockRef scattered_near(const struct scattered *s, ir_ref *replies);
+static inline unsigned scattered_reply_count(const struct scattered *s)
+{
+    return s->r->operation == UNIT_OP_GATHER ? s->channel_count : s->r->returns_value;
+}
 
-/* irregular.c: reads of lanes that lie in a few vectors' worth of memory, in a table of bytes, or where the
- * CPU's own gather finds them; and lanes that lie anywhere, which must all be enabled if they write. */
-bool scattered_can_permute(const struct scattered *s);
-LLVMBasicBlockRef scattered_permute(const struct scattered *s, ir_ref *replies);
-bool scattered_can_look_up(const struct scattered *s);
-LLVMBasicBlockRef scattered_look_up(const struct scattered *s, ir_ref *replies);
-bool scattered_can_gather(const struct scattered *s);
-LLVMBasicBlockRef scattered_gather(const struct scattered *s, ir_ref *replies);
-LLVMBasicBlockRef scattered_unrolled(const struct scattered *s, ir_ref *replies);
-
-/* sum.c: an addition to dwords that lie side by side. */
-LLVMBasicBlockRef scattered_sum_row(const struct scattered *s, ir_ref *replies);
-
-/* gpu/scattered.c */
-LLVMBasicBlockRef scattered_on_gpu(const struct scattered *s, ir_ref *replies);
-
-/* apart.c: the general case, one lane at a time. */
-void scattered_apart(const struct scattered *s, ir_ref *replies);
+/* Emits the accesses of all enabled lanes, and fills in a reply for each channel. */
+typedef void scattered_access(const struct scattered *s, ir_ref *replies);
+/* Returns false if the message must go to the units. */
+bool scattered_lower(const struct message *m, scattered_access *access);
 
 /* atomic.c. The update returns the old value. */
 bool atomic_is_known(const struct unit_request *request);

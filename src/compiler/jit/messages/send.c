@@ -1,5 +1,6 @@
 /* The `send` instruction: its descriptor, and the messages that concern the thread itself. */
 #include "compiler/jit/messages/message.h"
+#include "compiler/jit/target/target.h"
 #include "compiler/jit/values/integer.h"
 
 #include <string.h>
@@ -36,8 +37,8 @@ static void lower_open(struct translation *t, value_ref mask, value_ref descript
     store_operand(t, &inst->src[1], most.second);
     struct region reply = store_operand(t, &inst->dst, most.reply);
     cells_commit(t->cells);
-    call_send_open(&site, t->cells->memory, value_ir(mask, 32, 1), value_ir(descriptor, 32, 1),
-                   value_ir(extended, 32, 1));
+    target->call_units_dynamic(&site, t->cells->memory, value_ir(mask, 32, 1), value_ir(descriptor, 32, 1),
+                               value_ir(extended, 32, 1));
     cells_forget(t->cells, reply.at[0], reply.size);
     if (inst->send.sfid == GEN_SFID_GATEWAY)
         mask_write(t, CELL_SIGNALLED, value_constant(1));
@@ -74,9 +75,9 @@ static void lower_message(const struct message *m)
     switch ((enum unit_operation)m->request->operation) {
     case UNIT_OP_GATHER:
     case UNIT_OP_SCATTER:
-    case UNIT_OP_ATOMIC: is_done = lower_scattered(m); break;
+    case UNIT_OP_ATOMIC: is_done = target->lower_scattered(m); break;
     case UNIT_OP_BLOCK_READ:
-    case UNIT_OP_BLOCK_WRITE: is_done = lower_block(m); break;
+    case UNIT_OP_BLOCK_WRITE: is_done = target->lower_oword_block(m); break;
     case UNIT_OP_MEDIA_READ:
     case UNIT_OP_MEDIA_WRITE: is_done = lower_media_block(m); break;
     case UNIT_OP_TYPED_READ:
@@ -87,7 +88,7 @@ static void lower_message(const struct message *m)
         is_done = m->request->operation == UNIT_OP_SAMPLER && lower_sampler(m);
         break;
     case UNIT_OP_BARRIER: signal_barrier(m); return;
-    case UNIT_OP_FENCE: ir_fence(); return;
+    case UNIT_OP_FENCE: target->fence(); return;
     case UNIT_OP_NOTHING:
     case UNIT_OP_END_OF_THREAD: return;
     default: break;

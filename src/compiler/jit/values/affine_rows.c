@@ -1,5 +1,6 @@
 #include "compiler/jit/values/affine_rows.h"
 
+#include "compiler/jit/target/target.h"
 #include "compiler/jit/values/affine.h"
 #include "compiler/jit/values/integer.h"
 
@@ -38,7 +39,7 @@ const struct rows *rows_multiply(value_ref a, value_ref b)
 {
     if (a->lanes == 1)
         return b->lanes > 1 ? rows_multiply(b, a) : NULL;
-    if (ir.for_gpu || b->lanes > 1)
+    if (!target->prefers_vector_accesses || b->lanes > 1)
         return NULL;
     struct rows product = {0};
     if (a->rows && (value_is_constant(b) || a->rows->flat->lanes == 1)) {
@@ -55,7 +56,7 @@ const struct rows *rows_multiply(value_ref a, value_ref b)
 const struct rows *rows_join(const value_ref sources[2], const unsigned *which, const uint8_t *lanes,
                              unsigned count)
 {
-    if (ir.for_gpu || !sources[0]->base || !sources[1]->base || count > ROWS_MAX_LANES)
+    if (!target->prefers_vector_accesses || !sources[0]->base || !sources[1]->base || count > ROWS_MAX_LANES)
         return NULL;
     struct rows joined = {0};
     int64_t offsets[ROWS_MAX_LANES] = {0};

@@ -41,3 +41,19 @@ ir_ref real_from_integer(struct real_mode mode, value_ref integer);
 value_ref real_to_integer(ir_ref number, unsigned bits, bool is_signed);
 ir_ref real_from_half(value_ref cr0, value_ref bits);
 value_ref real_to_half(value_ref cr0, ir_ref single);
+
+/* The rest is for the targets, which are asked for each operation with this. */
+struct float_request {
+    struct real_mode mode;
+    enum real_operation operation;
+    LLVMRealPredicate predicate; /* of a comparison, which gives a byte for each lane */
+    ir_ref *operands;            /* the target may overwrite them */
+    unsigned count;
+};
+
+/* What cr0 selects: whether denormals are flushed, and an enum eu_rounding. Neither need be a constant. */
+value_ref real_flushes(struct real_mode mode);
+value_ref real_rounding(struct real_mode mode, enum real_operation operation);
+/* The plain LLVM operation, on operands with equal numbers of lanes. */
+ir_ref real_emit(enum real_operation operation, unsigned bits, LLVMRealPredicate predicate, ir_ref *operands,
+                 unsigned count);

@@ -1,6 +1,6 @@
 #include "compiler/jit/values/integer.h"
 
-#include "compiler/jit/target/nvptx/nvptx.h"
+#include "compiler/jit/target/target.h"
 #include "compiler/jit/values/affine.h"
 #include "compiler/jit/values/affine_rows.h"
 
@@ -184,9 +184,8 @@ value_ref int_shift_left(value_ref a, value_ref count, unsigned demand)
         return int_scale(a, factors.low, demand);
     struct range range = range_product(a->range, factors);
     unsigned bits = width_for_shift(value_width(range, demand, (value_ref[]){a, count}, 2), count);
-    /* LLVM would find rotations, and for a GPU it forgets to reduce the count of a 64-bit one. */
-    if (ir.for_gpu && bits >= 64)
-        count = value_new(gpu_hide(value_ir(count, 32, 1)), count->range);
+    if (target->hide_shift_count && bits >= 64)
+        count = value_new(target->hide_shift_count(value_ir(count, 32, 1)), count->range);
     return compute(LLVMShl, a, count, range, bits);
 }
 

@@ -1,5 +1,6 @@
 #include "compiler/jit/values/value.h"
 
+#include "compiler/jit/target/target.h"
 #include "compiler/jit/values/affine.h"
 #include "compiler/jit/values/affine_rows.h"
 #include "compiler/jit/values/speculation.h"
@@ -110,7 +111,8 @@ bool value_known_lane(value_ref value, unsigned lane, uint64_t *bits)
 /* Below 128 bits in all, narrower lanes save a CPU nothing and cost conversions. */
 static unsigned narrowest_useful(unsigned lanes)
 {
-    return ir.for_gpu ? 32 : lanes >= 16 ? 8 : lanes >= 8 ? 16 : 32;
+    unsigned filling_128_bits = lanes >= 16 ? 8 : lanes >= 8 ? 16 : 32;
+    return MAX(filling_128_bits, target->narrowest_lane_bits);
 }
 
 /* Narrowing costs as much as the operation that it would speed up, so only constants are narrowed. */
@@ -231,8 +233,8 @@ struct value value_common_form(const value_ref *values, unsigned count, unsigned
     unsigned needed = MIN(range_bits(form.range), demand), held = widest_held(values, count);
     /* Truth values stay bits, but there is no mixing them with anything wider. */
     form.bits = needed == 1 && held <= 1 ? 1 : MAX(needed, held ? held : narrowest_useful(lanes));
-    if (ir.for_gpu && form.bits > 1 && lanes == 1)
-        form.bits = MAX(form.bits, 32);
+    if (form.bits > 1 && lanes == 1)
+        form.bits = MAX(form.bits, target->narrowest_lane_bits);
     if (range_bits(form.range) > form.bits)
         form.range = range_of_type(form.bits, form.range.low < 0);
     return form;

@@ -1,6 +1,7 @@
 #include "vgpu/engines/cpu/code_image.h"
 
-#include <cpuid.h>
+#include "vgpu/engines/cpu/host.h"
+
 #include <errno.h>
 #include <math.h>
 #include <stdio.h>
@@ -54,50 +55,11 @@ static void unload(struct jit_library *library, struct vgpu_kernel *kernel)
     munmap(kernel->loaded, kernel->reply->image_bytes);
 }
 
-/* The highest level of the x86-64 ABI that the host has. */
-static unsigned host_level(void)
-{
-    if (!__builtin_cpu_supports("sse4.2") || !__builtin_cpu_supports("popcnt"))
-        return 1;
-    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") || !__builtin_cpu_supports("bmi2"))
-        return 2;
-    return __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
-                   __builtin_cpu_supports("avx512vl")
-               ? 4
-               : 3;
-}
-
-/* The model and the feature bits, without what tells one core from another. */
-static void add_host_cpu(struct cache_key *key)
-{
-    unsigned words[13] = {host_level()}, ignored;
-    __get_cpuid(1, &words[1], &ignored, &words[2], &words[3]);
-    __get_cpuid_count(7, 0, &words[4], &words[5], &words[6], &words[7]);
-    __get_cpuid_count(7, 1, &words[8], &ignored, &ignored, &words[9]);
-    __get_cpuid(0x80000001, &words[10], &ignored, &words[11], &words[12]);
-    cache_key_add(key, words, sizeof words);
-}
-
 bool cpu_image_configure(struct jit_library *library, struct error *error)
 {
-    static const char *const levels[] = {"x86-64", "x86-64-v2", "x86-64-v3", "x86-64-v4"};
     const char *wanted = getenv("CM_CPU");
-    library->target = JIT_TARGET_CPU;
+    bool is_native = !wanted || !wanted[0] || !strcasecmp(wanted, "native");
     library->load = load;
     library->unload = unload;
-    if (!wanted || !wanted[0] || !strcasecmp(wanted, "native")) {
-        add_host_cpu(&library->key);
-        return true;
-    }
-    for (unsigned i = 0; i < ARRAY_SIZE(levels); i++) {
-        if (strcasecmp(wanted, levels[i]) != 0)
-            continue;
-        snprintf(library->machine, sizeof library->machine, "%s", levels[i]);
-        return i < host_level() || error_set(error, "CM_CPU is %s, but this CPU has only %s", levels[i],
-                                             levels[host_level() - 1]);
-    }
-    return error_set(
-        error,
-        "CM_CPU is \"%s\"; it may be native, x86-64, x86-64-v2, x86-64-v3 (AVX2) or x86-64-v4 (AVX-512)",
-        wanted);
+    return host_choose_target(library, is_native ? NULL : wanted, error);
 }

@@ -1,8 +1,8 @@
 /* The engine that runs compiled kernels on the CPU. */
 #include "vgpu/engines/cpu/code_image.h"
+#include "vgpu/engines/cpu/host.h"
 #include "vgpu/engines/cpu/private_sums.h"
 #include "vgpu/engines/jit_abi/call_units.h"
-#include "vgpu/engines/jit_abi/float_control.h"
 #include "vgpu/eu/faults.h"
 
 #include <stdlib.h>
@@ -125,10 +125,9 @@ static enum vgpu_outcome run_span(const struct vgpu_kernel *kernel, const struct
     memcpy(run.call.r0, span->r0, sizeof span->r0);
     memset(memory->windows, 0, reply->window_count * sizeof *memory->windows);
 
-    uint32_t callers =
-        float_control_change(FLOAT_CONTROL_DEFAULT | (reply->flushes_denormals ? FLOAT_CONTROL_FLUSH : 0));
+    uint32_t saved_mode = host_set_float_mode(reply->flushes_denormals);
     int result = (reply->cooperates ? run_group_by_group : run_across_groups)(&run, span, fault);
-    float_control_change(callers);
+    host_restore_float_mode(saved_mode);
     jit_sums_hand_in(&memory->sums);
     if (!result)
         return VGPU_DONE;

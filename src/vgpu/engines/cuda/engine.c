@@ -300,7 +300,7 @@ struct vgpu_engine *cuda_engine_create(struct error *error)
         return NULL;
     }
     engine->base = (struct vgpu_engine){&ops, &offload, cuda.gpu_name};
-    engine->library = (struct jit_library){load, unload, JIT_TARGET_CUDA};
+    engine->library = (struct jit_library){load, unload, JIT_TARGET_NVPTX};
     snprintf(engine->library.machine, sizeof engine->library.machine, "sm_%u", choose_capability());
     if (jit_library_open(&engine->library, error) &&
         (equip(engine, error) || error_wrap(error, "cannot use the %s", cuda.gpu_name)))

@@ -6,7 +6,7 @@
 
 #define JIT_COMPILER "cmrt-compiler"
 
-enum jit_target { JIT_TARGET_CPU, JIT_TARGET_CUDA };
+enum jit_target { JIT_TARGET_X86_64, JIT_TARGET_NVPTX };
 
 enum { JIT_MACHINE_BYTES = 16 };
 enum { JIT_PATTERN_REGS = 6, JIT_PATTERN_LANES = 16, JIT_PATTERN_MAX = 1023 };

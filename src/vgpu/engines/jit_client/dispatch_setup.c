@@ -62,7 +62,7 @@ void jit_setup_from(struct jit_setup *setup, const struct vgpu_dispatch *dispatc
     strncpy(setup->platform, dispatch->gen->name, sizeof setup->platform - 1);
     setup->cr0 = dispatch->cr0;
     setup->has_barrier = dispatch->has_barrier;
-    setup->group_threads = setup->target == JIT_TARGET_CUDA ? dispatch->group_threads : 0;
+    setup->group_threads = setup->target == JIT_TARGET_NVPTX ? dispatch->group_threads : 0;
     setup->lane_mask = dispatch->lane_masks[0];
     for (uint32_t thread = 1; thread < dispatch->group_threads; thread++)
         setup->masks_differ |= dispatch->lane_masks[thread] != setup->lane_mask;

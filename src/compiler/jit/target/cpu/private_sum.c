@@ -1,17 +1,10 @@
 /* Additions by address whose results nobody waits for. The engine may point their windows at a worker's own
  * copy of the buffer (host/sums.h), where they need no lock. */
-#include "compiler/jit/messages/scattered.h"
+#include "compiler/jit/target/cpu/scattered.h"
 
 static bool subtracts(const struct unit_request *r)
 {
     return r->function == GEN_ATOMIC_SUBTRACT || r->function == GEN_ATOMIC_DECREMENT;
-}
-
-bool message_only_adds(const struct unit_request *r)
-{
-    return r->operation == UNIT_OP_ATOMIC && r->space == UNIT_SPACE_A64 && r->element_bytes == 4 &&
-           !r->returns_value &&
-           (subtracts(r) || r->function == GEN_ATOMIC_ADD || r->function == GEN_ATOMIC_INCREMENT);
 }
 
 static ir_ref is_a_copy(ir_ref memory)

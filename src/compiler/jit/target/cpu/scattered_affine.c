@@ -1,6 +1,7 @@
 /* Lanes at fixed distances need one test of their bounds, and if they lie close together one load or store.
  */
-#include "compiler/jit/messages/scattered.h"
+#include "compiler/jit/target/cpu/cpu.h"
+#include "compiler/jit/target/cpu/scattered.h"
 #include "compiler/jit/values/integer.h"
 #include "compiler/jit/values/speculation.h"
 #include "vgpu/units/access.h"
@@ -113,8 +114,8 @@ static void lay_out(const struct scattered *s, const struct pattern *pattern, st
 static bool can_mask(const struct layout *layout)
 {
     return layout->filled > 1 && !layout->overlaps &&
-           (ir.has_mask_registers ||
-            (ir.has_avx2 && layout->granule >= 4 && layout->filled == layout->count));
+           (cpu_isa.has_mask_registers ||
+            (cpu_isa.has_masked_dword_stores && layout->granule >= 4 && layout->filled == layout->count));
 }
 
 static void write_at_once(const struct scattered *s, const struct layout *layout, bool all_enabled,

@@ -1,20 +1,9 @@
 /* Lanes whose addresses are known only when the code runs. All lanes must be inside, the disabled ones too.
  */
-#include "compiler/jit/messages/scattered.h"
+#include "compiler/jit/target/cpu/cpu.h"
+#include "compiler/jit/target/cpu/scattered.h"
 
-/* The lanes that one permutation serves, from as many elements of memory. */
-static unsigned part_lanes(const struct scattered *s)
-{
-    return s->r->element_bytes == 4 ? 8 : 16 / s->r->element_bytes;
-}
-
-bool scattered_can_permute(const struct scattered *s)
-{
-    return ir.has_avx2 && s->r->channels == 1 && s->r->element_bytes <= 4 && s->lanes >= part_lanes(s);
-}
-
-/* Combines halves until one register is left, which is much cheaper to test than many. */
-static ir_ref fold(ir_ref lanes, const char *intrinsic)
+ir_ref scattered_fold_halves(ir_ref lanes, const char *intrinsic)
 {
     while (ir_lanes(lanes) * ir_bits(lanes) > 256) {
         unsigned half = ir_lanes(lanes) / 2;
@@ -24,83 +13,9 @@ static ir_ref fold(ir_ref lanes, const char *intrinsic)
     return lanes;
 }
 
-static ir_ref permute(const struct scattered *s, ir_ref place, ir_ref distances)
-{
-    unsigned bits = 8 * s->r->element_bytes;
-    ir_ref indexes = ir_resize(distances, bits, false);
-    if (bits == 32)
-        return ir_intrinsic("x86.avx2.permd", ir_load(ir_int_type(32, 8), place, 1),
-                            ir_with(LLVMLShr, indexes, 2));
-    if (bits == 16)
-        indexes = ir_bitcast(ir_with(LLVMAdd, ir_with(LLVMMul, indexes, 0x101), 0x100), ir_int_type(8, 16));
-    return ir_bitcast(ir_intrinsic("x86.ssse3.pshuf.b.128", ir_load(ir_int_type(8, 16), place, 1), indexes),
-                      ir_int_type(bits, part_lanes(s)));
-}
-
-/* So lie the lanes at a frame's clamped edge, and those that enlarge a picture. */
-LLVMBasicBlockRef scattered_permute(const struct scattered *s, ir_ref *replies)
-{
-    unsigned lanes = part_lanes(s), size = s->r->element_bytes;
-    ir_ref offsets = value_ir(s->offsets, s->offset_bits, s->lanes), strays = NULL, fits = ir_int(1, 1);
-    ir_ref starts[EU_MAX_LANES] = {NULL}, distances[EU_MAX_LANES] = {NULL};
-    for (unsigned first = 0; first < s->lanes; first += lanes) {
-        ir_ref start = ir_lane(offsets, first);
-        distances[first] = ir_sub(ir_slice(offsets, first, lanes), ir_splat(start, lanes));
-        strays = strays ? ir_or(strays, distances[first]) : distances[first];
-        starts[first] = window_distance(&s->window, start);
-        fits = ir_and(fits, window_holds_run(&s->window, start, lanes * size));
-    }
-    strays = ir_with(LLVMAnd, fold(strays, NULL), ~(wide_int)((lanes - 1) * size));
-    LLVMBasicBlockRef rest = ir_new_block();
-    ir_expect(ir_test(LLVMIntEQ, ir_intrinsic("vector.reduce.or", strays), 0), rest);
-    ir_expect(fits, rest);
-
-    ir_ref sources[EU_MAX_LANES] = {NULL};
-    uint8_t from[EU_MAX_LANES] = {0};
-    for (unsigned lane = 0; lane < s->lanes; lane++) {
-        from[lane] = (uint8_t)(lane % lanes);
-        sources[lane] = from[lane] ? sources[lane - 1]
-                                   : permute(s, ir_offset(s->window.memory, starts[lane]), distances[lane]);
-    }
-    replies[0] = ir_pick(sources, from, s->lanes);
-    return rest;
-}
-
-bool scattered_can_look_up(const struct scattered *s)
-{
-    value_ref offsets = s->offsets;
-    return ir.permutes_bytes && !s->r->writes && s->r->element_bytes == 1 && s->r->channels == 1 &&
-           s->offset_bits == 32 &&
-           (offsets->index || offsets->range.high - offsets->range.low < MAX_TABLE_INDEXES);
-}
-
-/* The table fills up to four registers, of which one permutation takes two. */
-LLVMBasicBlockRef scattered_look_up(const struct scattered *s, ir_ref *replies)
-{
-    enum { REGISTER_BYTES = 64 };
-    value_ref index = s->offsets->index ? s->offsets->index : s->offsets;
-    ir_ref origin = s->offsets->index ? value_ir(s->offsets->origin, 32, 1) : ir_i32(0);
-    ir_ref first = ir_with(LLVMAdd, origin, index->range.low);
-    unsigned registers = (unsigned)(index->range.high - index->range.low) / REGISTER_BYTES + 1;
-    LLVMBasicBlockRef rest = ir_new_block();
-    ir_expect(window_holds_run(&s->window, first, registers * REGISTER_BYTES), rest);
-
-    ir_ref table[4], place = ir_offset(s->window.memory, window_distance(&s->window, first));
-    for (unsigned i = 0; i < ARRAY_SIZE(table); i++)
-        table[i] = ir_load(ir_int_type(8, REGISTER_BYTES),
-                           ir_at(place, (uint64_t)(i % registers) * REGISTER_BYTES), 1);
-    ir_ref indexes = ir_with(LLVMSub, value_ir(index, 8, s->lanes), index->range.low), halves[2];
-    for (size_t half = 0; half < ARRAY_SIZE(halves); half++)
-        halves[half] = ir_slice(ir_intrinsic("x86.avx512.vpermi2var.qi.512", table[2 * half],
-                                             ir_pad(indexes, REGISTER_BYTES), table[2 * half + 1]),
-                                0, s->lanes);
-    replies[0] = registers > 2 ? ir_select(ir_test(LLVMIntSLT, indexes, 0), halves[1], halves[0]) : halves[0];
-    return rest;
-}
-
 bool scattered_can_gather(const struct scattered *s)
 {
-    return ir.has_mask_registers && !s->r->writes && s->r->element_bytes <= 4 && !s->window.bias &&
+    return cpu_isa.has_mask_registers && !s->r->writes && s->r->element_bytes <= 4 && !s->window.bias &&
            s->offset_bits == 32 && s->lanes >= 8;
 }
 
@@ -118,9 +33,36 @@ LLVMBasicBlockRef scattered_gather(const struct scattered *s, ir_ref *replies)
         ir_ref places =
             LLVMBuildGEP2(ir.builder, LLVMInt8Type(),
                           ir_at(s->window.memory, (uint64_t)s->channels[i] * size), &offsets, 1, "");
-        replies[i] = ir_resize(ir_gather(32, places, enabled, 1), 8 * size, false);
+        replies[i] = ir_resize(cpu_gather(32, places, enabled, 1), 8 * size, false);
     }
     return rest;
+}
+
+/* A CPU takes a vector apart faster through the stack than by extracting each lane. */
+static void spill_vector(ir_ref vector)
+{
+    LLVMSetVolatile(ir_store(vector, ir_scratch(), 32), true);
+}
+
+static ir_ref spilled_lane(ir_ref vector, unsigned lane)
+{
+    unsigned bytes = ir_bits(vector) / 8;
+    ir_ref element = ir_load(ir_element_type(vector), ir_at(ir_scratch(), (uint64_t)lane * bytes), bytes);
+    LLVMSetVolatile(element, true);
+    return element;
+}
+
+/* Loads each lane from `start` plus its unsigned distance. */
+static ir_ref load_each_lane(unsigned bits, ir_ref start, ir_ref distances)
+{
+    unsigned lanes = ir_lanes(distances);
+    if (lanes == 1)
+        return cpu_gather(bits, ir_offset(start, distances), NULL, 1);
+    ir_ref elements[IR_MAX_LANES] = {NULL};
+    spill_vector(distances);
+    for (unsigned lane = 0; lane < lanes; lane++)
+        elements[lane] = ir_load(LLVMIntType(bits), ir_offset(start, spilled_lane(distances, lane)), 1);
+    return ir_vector(elements, lanes);
 }
 
 static void write_lanes(const struct scattered *s, ir_ref distances, ir_ref *replies)
@@ -129,9 +71,9 @@ static void write_lanes(const struct scattered *s, ir_ref distances, ir_ref *rep
     ir_ref old[EU_MAX_LANES] = {NULL}, data[MAX_CHANNELS] = {ir_int(8 * size, 0)};
     for (unsigned i = 0; i < s->channel_count; i++)
         data[i] = value_ir(s->data[i], 8 * size, 1);
-    ir_spill(distances);
+    spill_vector(distances);
     for (unsigned lane = 0; lane < s->lanes; lane++) {
-        ir_ref place = ir_offset(s->window.memory, ir_spilled_lane(distances, lane));
+        ir_ref place = ir_offset(s->window.memory, spilled_lane(distances, lane));
         if (s->r->operation == UNIT_OP_ATOMIC)
             old[lane] = atomic_update(s->r, place, ir_lane(data[0], lane), false);
         for (unsigned i = 0; s->r->operation == UNIT_OP_SCATTER && i < s->channel_count; i++)
@@ -155,14 +97,14 @@ LLVMBasicBlockRef scattered_unrolled(const struct scattered *s, ir_ref *replies)
         ir_jump(inside);
         ir_enter(unsure);
     }
-    ir_ref furthest = ir_bits(distances) == 32 ? fold(distances, "llvm.umax") : distances;
+    ir_ref furthest = ir_bits(distances) == 32 ? scattered_fold_halves(distances, "llvm.umax") : distances;
     ir_expect(ir_not(ir_any(ir_not(window_holds(&s->window, furthest, reach)))), rest);
     ir_jump(inside);
     ir_enter(inside);
     if (s->r->writes)
         write_lanes(s, distances, replies);
     for (unsigned i = 0; !s->r->writes && i < s->channel_count; i++)
-        replies[i] = ir_gather_from(8 * s->r->element_bytes,
+        replies[i] = load_each_lane(8 * s->r->element_bytes,
                                     ir_at(s->window.memory, (uint64_t)s->channels[i] * s->r->element_bytes),
                                     distances);
     return rest;

@@ -1,6 +1,7 @@
 /* Scattered lanes, one at a time, in a loop that all messages of one shape share. From the first lane that is
  * outside its window or misaligned on, the units take over. */
-#include "compiler/jit/messages/scattered.h"
+#include "compiler/jit/messages/outlined.h"
+#include "compiler/jit/target/cpu/scattered.h"
 
 #include <stdio.h>
 
@@ -99,7 +100,8 @@ static ir_ref call_loop(const struct scattered *s)
              s->offset_bits);
     ir_ref arguments[] = {message, ir_with(LLVMAnd, value_ir(s->m->mask, 32, 1), low_bits(s->lanes)),
                           s->window.memory, s->window.size, s->window.bias};
-    call_helper(name, loop_over_lanes, s, arguments, ARRAY_SIZE(arguments) - !s->window.bias);
+    call_helper(name, LLVMPreserveAllCallConv, loop_over_lanes, s, arguments,
+                ARRAY_SIZE(arguments) - !s->window.bias);
     return ir_load(LLVMInt32Type(), ir_at(message, LANES_LEFT), 4);
 }
 

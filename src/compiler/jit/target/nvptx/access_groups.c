@@ -2,10 +2,26 @@
 
 #include "compiler/jit/messages/scattered.h"
 #include "compiler/jit/target/nvptx/nvptx.h"
+#include "compiler/jit/target/nvptx/operations.h"
 #include "compiler/jit/values/speculation.h"
 #include "vgpu/units/access.h"
 
 enum { MAX_DISTANCE_BYTES = 1 << 16 };
+
+enum { GPU_MAX_RUNS = 32 };
+
+struct gpu_run {
+    unsigned binding;
+    /* For addresses there is no size, and `memory` stands for the place of `first` until the gate has found
+     * it. */
+    ir_ref memory, size, first;
+    int32_t low, high; /* the bytes that are reached, from `first` */
+    bool writes;
+};
+
+/* Those of the current pass, whose entry checks are still to be emitted. */
+static struct gpu_run groups[GPU_MAX_RUNS];
+static unsigned group_count;
 
 static unsigned binding_of(const struct unit_request *request)
 {
@@ -15,38 +31,37 @@ static unsigned binding_of(const struct unit_request *request)
 }
 
 /* The distance is known in the low dword only. */
-static bool lies_near(const struct gpu_run *run, ir_ref first, int32_t *distance)
+static bool lies_near(const struct gpu_run *group, ir_ref first, int32_t *distance)
 {
-    return ir_dword_difference(first, run->first, distance) && *distance > -MAX_DISTANCE_BYTES &&
+    return ir_dword_difference(first, group->first, distance) && *distance > -MAX_DISTANCE_BYTES &&
            *distance < MAX_DISTANCE_BYTES &&
-           (ir_bits(first) == 32 || guess(ir_compare(EQ, first, ir_with(LLVMAdd, run->first, *distance))));
+           (ir_bits(first) == 32 || guess(ir_compare(EQ, first, ir_with(LLVMAdd, group->first, *distance))));
 }
 
-static struct gpu_run *find_or_add(struct gpu_runs *runs, const struct scattered *s, ir_ref first,
-                                   int32_t *distance)
+static struct gpu_run *find_or_add(const struct scattered *s, ir_ref first, int32_t *distance)
 {
     unsigned binding = binding_of(s->r);
-    struct gpu_run *run = runs->items;
-    for (; run < runs->items + runs->count; run++)
-        if (run->binding == binding && lies_near(run, first, distance))
-            return run;
-    if (runs->count == GPU_MAX_RUNS || !hoist(first) ||
+    struct gpu_run *group = groups;
+    for (; group < groups + group_count; group++)
+        if (group->binding == binding && lies_near(group, first, distance))
+            return group;
+    if (group_count == GPU_MAX_RUNS || !hoist(first) ||
         (binding != UNIT_BINDING_STATELESS && (!hoist(s->window.memory) || !hoist(s->window.size))))
         return NULL;
-    runs->count++;
-    *run = (struct gpu_run){binding, s->window.memory, s->window.size, first};
+    group_count++;
+    *group = (struct gpu_run){binding, s->window.memory, s->window.size, first};
     if (binding == UNIT_BINDING_STATELESS) {
         LLVMBasicBlockRef here = ir_here();
         LLVMPositionBuilderBefore(ir.builder,
                                   LLVMGetBasicBlockTerminator(LLVMGetEntryBasicBlock(ir.function)));
-        run->memory = ir_freeze(LLVMGetUndef(ir_pointer_type()));
+        group->memory = ir_freeze(LLVMGetUndef(ir_pointer_type()));
         ir_enter(here);
     }
     *distance = 0;
-    return run;
+    return group;
 }
 
-ir_ref gpu_runs_add(struct gpu_runs *runs, const struct scattered *s)
+ir_ref gpu_runs_add(const struct scattered *s)
 {
     value_ref offsets = s->offsets;
     bool has_addresses = s->r->space == UNIT_SPACE_A64;
@@ -54,46 +69,47 @@ ir_ref gpu_runs_add(struct gpu_runs *runs, const struct scattered *s)
         !(has_addresses ? offsets->bits == 64 : s->offset_bits == 32 && s->r->space < UNIT_SPACE_GENERAL))
         return NULL;
     int32_t distance;
-    struct gpu_run *run = find_or_add(runs, s, value_ir(offsets->base, s->offset_bits, 1), &distance);
-    if (!run)
+    struct gpu_run *group = find_or_add(s, value_ir(offsets->base, s->offset_bits, 1), &distance);
+    if (!group)
         return NULL;
-    run->low = MIN(run->low, distance);
-    run->high = MAX(run->high, distance + (int32_t)(offsets->span + scattered_reach(s->r)));
-    run->writes |= s->r->writes;
+    group->low = MIN(group->low, distance);
+    group->high = MAX(group->high, distance + (int32_t)(offsets->span + scattered_reach(s->r)));
+    group->writes |= s->r->writes;
     ir.guesses++;
 
     uint64_t lanes[EU_MAX_LANES];
     for (unsigned lane = 0; lane < offsets->lanes; lane++)
         lanes[lane] = offsets->offsets[lane];
     /* In this order, LLVM sees what the accesses have in common, and the distance costs no instruction. */
-    ir_ref places = ir_offset(run->memory, ir_int_vector(32, lanes, offsets->lanes));
-    return ir_at(has_addresses ? places : ir_offset(places, ir_splat(run->first, offsets->lanes)),
+    ir_ref places = ir_offset(group->memory, ir_int_vector(32, lanes, offsets->lanes));
+    return ir_at(has_addresses ? places : ir_offset(places, ir_splat(group->first, offsets->lanes)),
                  (uint64_t)distance);
 }
 
 /* The size's low dword is enough: what it leaves out runs cautiously. */
-static ir_ref lies_in_window(const struct gpu_run *run)
+static ir_ref lies_in_window(const struct gpu_run *group)
 {
-    ir_ref room = ir_with(LLVMSub, ir_resize(run->size, 32, false), run->high - run->low - 1);
-    return ir_compare(ULT, ir_with(LLVMAdd, run->first, run->low), ir_intrinsic("smax", room, ir_i32(0)));
+    ir_ref room = ir_with(LLVMSub, ir_resize(group->size, 32, false), group->high - group->low - 1);
+    return ir_compare(ULT, ir_with(LLVMAdd, group->first, group->low), ir_intrinsic("smax", room, ir_i32(0)));
 }
 
-static ir_ref lies_in_object(const struct gpu_run *run)
+static ir_ref lies_in_object(const struct gpu_run *group)
 {
-    ir_ref lowest = gpu_locate(thread_parameter(THREAD_BINDINGS),
-                               ir_with(LLVMAnd, ir_with(LLVMAdd, run->first, run->low), UNIT_ADDRESS_MASK),
-                               (unsigned)(run->high - run->low), run->writes);
-    LLVMReplaceAllUsesWith(run->memory, ir_at(lowest, (uint64_t)-run->low));
+    ir_ref lowest =
+        gpu_locate(thread_parameter(THREAD_BINDINGS),
+                   ir_with(LLVMAnd, ir_with(LLVMAdd, group->first, group->low), UNIT_ADDRESS_MASK),
+                   (unsigned)(group->high - group->low), group->writes);
+    LLVMReplaceAllUsesWith(group->memory, ir_at(lowest, (uint64_t)-group->low));
     return ir_compare(NE, lowest, LLVMConstNull(ir_pointer_type()));
 }
 
-void gpu_runs_guess(struct gpu_runs *runs)
+void nvptx_finish_entry_checks(void)
 {
-    for (const struct gpu_run *run = runs->items; run < runs->items + runs->count; run++) {
+    for (const struct gpu_run *group = groups; group < groups + group_count; group++) {
         ir_enter(ir.gate);
-        ir_expect(run->binding == UNIT_BINDING_STATELESS ? lies_in_object(run) : lies_in_window(run),
+        ir_expect(group->binding == UNIT_BINDING_STATELESS ? lies_in_object(group) : lies_in_window(group),
                   ir.refusal);
         ir.gate = ir_here();
     }
-    runs->count = 0;
+    group_count = 0;
 }

@@ -2,6 +2,7 @@
  * A GPU moves only what is aligned, so a row is a list of dwords. */
 #include "compiler/jit/messages/media_block.h"
 #include "compiler/jit/target/nvptx/nvptx.h"
+#include "compiler/jit/target/nvptx/operations.h"
 #include "compiler/jit/values/integer.h"
 
 enum { MAX_ROWS = 64, MAX_DWORDS = 64 / 4, WIDEST_ACCESS = 16 };
@@ -167,7 +168,7 @@ static void lower_write(const struct gpu_block *block)
     ir_enter(both);
 }
 
-bool lower_media_block_on_gpu(const struct message *m, const struct media_block *shape)
+bool nvptx_lower_media_block(const struct message *m, const struct media_block *shape)
 {
     struct gpu_block block = {m, message_surface(m), *shape, .dwords = DIV_ROUND_UP(shape->width_bytes, 4)};
     block.x = value_ir(value_wrap(message_header(m, 0), 32, true), 64, 1);

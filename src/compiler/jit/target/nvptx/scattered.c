@@ -1,7 +1,9 @@
 /* Scattered messages on a GPU: every lane tests its own bounds, and nothing is left to the units. */
 #include "compiler/jit/messages/scattered.h"
 
+#include "compiler/jit/target/nvptx/access_groups.h"
 #include "compiler/jit/target/nvptx/nvptx.h"
+#include "compiler/jit/target/nvptx/operations.h"
 #include "compiler/jit/values/integer.h"
 #include "vgpu/units/access.h"
 
@@ -64,7 +66,7 @@ static ir_ref read_aligned(const struct scattered *s, unsigned channel, ir_ref o
                           window_limit(&s->window, 32, skipped + size));
 }
 
-LLVMBasicBlockRef scattered_on_gpu(const struct scattered *s, ir_ref *replies)
+static void access_lanes(const struct scattered *s, ir_ref *replies)
 {
     const struct message *m = s->m;
     value_ref all =
@@ -74,9 +76,9 @@ LLVMBasicBlockRef scattered_on_gpu(const struct scattered *s, ir_ref *replies)
              alignment = MIN(MAX(s->r->alignment, ir_known_alignment(offsets)), message_alignment(m));
     if (s->r->operation == UNIT_OP_ATOMIC) {
         replies[0] = update(s, all, alignment);
-        return NULL;
+        return;
     }
-    ir_ref inside = gpu_runs_add(&m->t->runs, s);
+    ir_ref inside = gpu_runs_add(s);
     bool is_plain_read = !inside && !s->r->writes && s->r->space < UNIT_SPACE_GENERAL &&
                          s->offset_bits == 32 && bits <= MIN(32, 8 * alignment);
     for (unsigned i = 0; i < s->channel_count; i++) {
@@ -93,5 +95,19 @@ LLVMBasicBlockRef scattered_on_gpu(const struct scattered *s, ir_ref *replies)
         else
             replies[i] = gpu_load(bits, places, value_ir(enabled, 1, 1), MIN(alignment, bits / 8));
     }
-    return NULL;
+}
+
+bool nvptx_lower_scattered(const struct message *m)
+{
+    /* A search of the buffer objects for each of one CUDA thread's many lanes takes minutes to compile. */
+    bool is_stateless = m->request->space >= UNIT_SPACE_GENERAL;
+    if (is_stateless && message_lanes(m) > 2 * ir.lane_split)
+        return false;
+    return scattered_lower(m, access_lanes);
+}
+
+/* Each lane of a scattered message finds its own buffer object. Other messages leave that to the units. */
+bool nvptx_find_stateless_bounds(const struct message *m, struct window *window)
+{
+    return m->request->operation <= UNIT_OP_ATOMIC;
 }

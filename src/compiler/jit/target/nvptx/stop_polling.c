@@ -1,9 +1,13 @@
-#include "compiler/jit/target/nvptx/stop_polling.h"
+/* Loops on a GPU. Reading the stop flag is slow there, so a thread counts its backward branches and polls
+ * only now and then. A short innermost loop has its own counter and is unrolled, which leaves one test of the
+ * count in several iterations. */
+#include "compiler/jit/target/nvptx/operations.h"
 
 #include "compiler/jit/target/nvptx/nvptx.h"
 #include "vgpu/engines/jit_abi/cuda_launch.h"
 
 #include <llvm-c/DebugInfo.h>
+#include <stdlib.h>
 
 enum { MAX_TIGHT_INSTRUCTIONS = 32, UNROLLED_TURNS = 4 };
 
@@ -19,27 +23,46 @@ static const struct eu_inst *tight_end(const struct eu_program *program, uint32_
     return NULL;
 }
 
-void gpu_enter_loop(struct translation *t)
+/* Stack slots of the function that is being built: the thread's counter, and for each block that is the
+ * header of a tight loop, that loop's backward branch and counter. */
+static ir_ref branch_count;
+static struct tight_loop {
+    const struct eu_inst *end;
+    ir_ref count;
+} *tight_loops;
+
+static ir_ref new_counter(void)
 {
-    struct block_state *state = &t->blocks[t->block];
-    if (ir.lane_split == 1 ||
-        !(state->tight_end = tight_end(t->graph.program, t->graph.blocks[t->block].first)))
-        return;
-    state->turns = ir_stack(4);
-    ir_store(ir_i32(0), state->turns, 4);
+    ir_ref counter = ir_stack(4);
+    ir_store(ir_i32(0), counter, 4);
+    return counter;
+}
+
+void nvptx_begin_pass(const struct translation *t)
+{
+    free(tight_loops);
+    tight_loops = compiler_alloc(t->graph.block_count, sizeof *tight_loops);
+    branch_count = new_counter();
+}
+
+void nvptx_enter_loop(const struct translation *t)
+{
+    const struct eu_inst *end = tight_end(t->graph.program, t->graph.blocks[t->block].first);
+    if (end && ir.lane_split != 1)
+        tight_loops[t->block] = (struct tight_loop){end, new_counter()};
 }
 
 /* The fence empties the cache of a loop that polls memory. */
-void gpu_poll(const struct translation *t, uint32_t target, LLVMBasicBlockRef stopped)
+void nvptx_poll_stop_flag(const struct translation *t, uint32_t header, LLVMBasicBlockRef stopped)
 {
-    ir_ref counter = t->blocks[target].tight_end == t->inst ? t->blocks[target].turns : t->branch_count;
+    ir_ref counter = tight_loops[header].end == t->inst ? tight_loops[header].count : branch_count;
     ir_ref count = ir_with(LLVMAdd, ir_load(LLVMInt32Type(), counter, 4), 1);
     ir_store(count, counter, 4);
     LLVMBasicBlockRef look = ir_new_block();
     ir_expect(ir_test(LLVMIntNE, ir_with(LLVMAnd, count, CUDA_BRANCHES_BETWEEN_POLLS - 1), 0), look);
     LLVMBasicBlockRef onward = ir_here();
     ir_enter(look);
-    ir_fence();
+    nvptx_fence();
     ir_branch(ir_test(LLVMIntEQ,
                       gpu_support("cuda_should_stop", LLVMInt32Type(), IR_LIST(launch_pointer(control))), 0),
               onward, stopped);
@@ -47,7 +70,7 @@ void gpu_poll(const struct translation *t, uint32_t target, LLVMBasicBlockRef st
 }
 
 /* A loop's metadata names itself first. */
-void gpu_ask_to_unroll(ir_ref way_back)
+static void request_unrolling(ir_ref way_back)
 {
     static const char wish[] = "llvm.loop.unroll.count";
     LLVMContextRef context = LLVMGetGlobalContext();
@@ -57,4 +80,10 @@ void gpu_ask_to_unroll(ir_ref way_back)
     LLVMMetadataRef loop = LLVMMDNodeInContext2(context, parts, ARRAY_SIZE(parts));
     LLVMMetadataReplaceAllUsesWith(parts[0], loop);
     LLVMSetMetadata(way_back, LLVMGetMDKindID("llvm.loop", 9), LLVMMetadataAsValue(context, loop));
+}
+
+void nvptx_close_loop(const struct translation *t, uint32_t header)
+{
+    if (tight_loops[header].end == t->inst)
+        request_unrolling(LLVMGetBasicBlockTerminator(ir_here()));
 }

@@ -1,7 +1,9 @@
 /* An NVIDIA GPU: the kernel that cuda/launch.h describes, around the thread's function. */
 #include "compiler/jit/target/target.h"
+#include "compiler/jit/backend.h"
 #include "compiler/jit/target/nvptx/bitcode.h"
 #include "compiler/jit/target/nvptx/nvptx.h"
+#include "compiler/jit/target/nvptx/operations.h"
 #include "vgpu/engines/jit_abi/cuda_launch.h"
 
 #include <llvm-c/BitReader.h>
@@ -293,8 +295,8 @@ static void describe_split(unsigned width)
     LLVMSetModuleInlineAsm2(ir.module, text, (size_t)length);
 }
 
-struct bytes compile_for_cuda(const struct jit_request *request, const struct eu_program *program,
-                              struct jit_reply *reply, struct jit_guard **guards)
+static struct bytes compile(const struct jit_request *request, const struct eu_program *program,
+                            struct jit_reply *reply, struct jit_guard **guards)
 {
     if (!cuda_bitcode_bytes)
         compiler_fail("this build has no code for CUDA: it needs clang of LLVM's version");
@@ -303,8 +305,6 @@ struct bytes compile_for_cuda(const struct jit_request *request, const struct eu
     LLVMInitializeNVPTXTargetMC();
     LLVMInitializeNVPTXAsmPrinter();
     LLVMTargetMachineRef machine = backend_open("nvptx64-nvidia-cuda", request->setup.machine, "+ptx78");
-    ir.for_gpu = true;
-    ir.denormals = DENORMALS_KEPT;
 
     ir_ref thread_function = translate_and_split(machine, request, program, reply, guards);
     reply->groups_abreast = groups_abreast(&request->setup, reply);
@@ -314,3 +314,41 @@ struct bytes compile_for_cuda(const struct jit_request *request, const struct eu
     backend_optimise(machine, program->count > MAX_TUNED_INSTRUCTIONS ? passes_when_long : passes);
     return backend_emit(machine, LLVMAssemblyFile);
 }
+
+const struct target nvptx_target = {
+    .compile = compile,
+    .narrowest_lane_bits = 32,
+    .widest_conversion_bits = 64,
+    /* For NVPTX, LLVM 16 forgets to reduce the count of a 64-bit rotation. */
+    .hide_shift_count = gpu_hide,
+    .stack_alignment = 16,
+    .vectorises_loads = true,
+    /* A warp whose threads restarted late would run most of the kernel twice. */
+    .can_deoptimise_late = false,
+    .gather = gpu_load,
+    .scatter = gpu_store,
+    .is_input_read = gpu_is_launch_field,
+    .float_operation = nvptx_float_operation,
+    .pack_bits = nvptx_pack_bits,
+    .unpack_bits = nvptx_unpack_bits,
+    .tag_flag_register = nvptx_tag_flag_register,
+    .execution_mask_behind = nvptx_execution_mask_behind,
+    .fence = nvptx_fence,
+    .payload_dword = nvptx_payload_dword,
+    .surface_field = nvptx_surface_field,
+    .local_memory_bytes = nvptx_local_memory_bytes,
+    .begin_pass = nvptx_begin_pass,
+    .should_speculate = nvptx_should_speculate,
+    .deoptimise = nvptx_deoptimise,
+    .finish_entry_checks = nvptx_finish_entry_checks,
+    .wait_at_barrier = nvptx_wait_at_barrier,
+    .poll_stop_flag = nvptx_poll_stop_flag,
+    .enter_loop = nvptx_enter_loop,
+    .close_loop = nvptx_close_loop,
+    .lower_scattered = nvptx_lower_scattered,
+    .lower_oword_block = nvptx_lower_oword_block,
+    .lower_media_block = nvptx_lower_media_block,
+    .find_stateless_bounds = nvptx_find_stateless_bounds,
+    .call_units = nvptx_call_units,
+    .call_units_dynamic = nvptx_call_units_dynamic,
+};

@@ -1,5 +1,5 @@
 /* Joins the sections of an x86-64 object into one image, which needs no relocation where it is mapped. */
-#include "compiler/jit/target/target.h"
+#include "compiler/jit/target/x86/x86.h"
 
 #include <gelf.h>
 #include <string.h>
@@ -44,9 +44,9 @@ static void place_sections(struct linker *linker)
                    elf_getdata(section, NULL)->d_buf, header_of(section).sh_size);
 }
 
-static void write_distance(const struct linker *linker, size_t place, int64_t target)
+static void write_distance(const struct linker *linker, size_t place, int64_t destination)
 {
-    int32_t distance = (int32_t)(target - (int64_t)place);
+    int32_t distance = (int32_t)(destination - (int64_t)place);
     memcpy(linker->image.data + place, &distance, sizeof distance);
 }
 
@@ -85,7 +85,7 @@ static void relocate(const struct linker *linker, Elf_Data *entries, size_t star
     }
 }
 
-struct bytes link_image(struct bytes object, const char *entry_name, uint32_t *entry)
+struct bytes x86_link_image(struct bytes object, const char *entry_name, uint32_t *entry)
 {
     elf_version(EV_CURRENT);
     struct linker linker = {elf_memory((char *)object.data, object.size)};

@@ -1,109 +1,55 @@
-/* The host's CPU: a loop over threads around the thread's function. */
-#include "compiler/jit/target/target.h"
-
+/* The x86-64 target. It takes the operations that all SIMD CPUs share from target/cpu, and supplies what they
+ * need to know of the instruction set: the vector extensions, MXCSR and the permutations. */
+#include "compiler/jit/backend.h"
+#include "compiler/jit/target/x86/x86.h"
+#include "compiler/jit/values/integer.h"
+#include "vgpu/engines/jit_abi/x86_mxcsr.h"
 #include <llvm-c/Target.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define ENTRY_NAME "run_threads"
-
-/* The translation has done what most of LLVM's passes would. These tidy up, and hoist what threads share. */
-static const char passes[] =
-    "function(early-cse,adce,simplifycfg),always-inline,globaldce,"
-    "function(jump-threading,instcombine,early-cse,loop-mssa(licm),adce,simplifycfg)";
-
-static const char passes_when_long[] = "function(early-cse,adce,simplifycfg),globaldce";
-
-#define call_number(field) \
-    ir_load_fixed(LLVMInt32Type(), LLVMGetParam(ir.function, 0), offsetof(struct jit_call, field))
-
-static void find_arguments(const struct jit_setup *setup, const struct jit_reply *reply, ir_ref index,
-                           ir_ref *arguments)
+static ir_ref control_word(value_ref round, value_ref flush)
 {
-    ir_ref thread = reply->cooperates ? index : call_number(first_thread);
-    arguments[THREAD_CALL] = LLVMGetParam(ir.function, 0);
-    arguments[THREAD_REPORT] = LLVMGetParam(ir.function, 1);
-    arguments[THREAD_BINDINGS] = LLVMGetParam(ir.function, 2);
-    arguments[THREAD_SHARED_PAYLOAD] = LLVMGetParam(ir.function, 3);
-    arguments[THREAD_OWN_PAYLOAD] =
-        ir_offset(call_pointer(own_payloads), ir_with(LLVMMul, thread, setup->own_regs * EU_REG_BYTES));
-    arguments[THREAD_LOCAL_MEMORY] = call_pointer(local_memory);
-    arguments[THREAD_STATE] = ir_offset(call_pointer(states), ir_with(LLVMMul, thread, reply->state_bytes));
-    arguments[THREAD_LANE_MASK] =
-        ir_load_fixed(LLVMInt32Type(), ir_offset(call_pointer(lane_masks), ir_with(LLVMMul, thread, 4)), 0);
-    for (unsigned i = 0; i < 8; i++)
-        arguments[THREAD_R0 + i] = ir_load_fixed(LLVMInt32Type(), arguments[THREAD_CALL],
-                                                 offsetof(struct jit_call, r0) + sizeof(uint32_t) * i);
-    if (!reply->cooperates)
-        arguments[THREAD_R0 + 1] = ir_add(arguments[THREAD_R0 + 1], ir_mul(index, call_number(group_step)));
-    arguments[THREAD_R0 + 5] = ir_add(arguments[THREAD_R0 + 5], ir_mul(thread, call_number(thread_id_step)));
+    value_ref field = int_and(int_shift_right(value_constant(MXCSR_ROUNDINGS), int_add(round, round, EXACT)),
+                              value_constant(3), 32);
+    value_ref control =
+        value_select(flush, value_constant(MXCSR_DEFAULT | MXCSR_FLUSH), value_constant(MXCSR_DEFAULT), 32);
+    return value_ir(int_or(control, int_shift_left(field, value_constant(MXCSR_ROUNDING_SHIFT), 32), 32), 32,
+                    1);
 }
 
-/* Returns the thread's status. */
-static ir_ref run_thread(struct thread_functions functions, bool parks, ir_ref *arguments)
+static void set_control(ir_ref control)
 {
-    ir_set_attribute(functions.cautious, LLVMAttributeFunctionIndex,
-                     functions.speculating ? "noinline" : "alwaysinline", 0);
-    if (!functions.speculating)
-        return ir_call(functions.cautious, arguments, THREAD_PARAMETER_COUNT);
-
-    ir_set_attribute(functions.speculating, LLVMAttributeFunctionIndex, "alwaysinline", 0);
-    LLVMBasicBlockRef cautiously = ir_new_block(), done = ir_new_block();
-    if (parks)
-        ir_expect(
-            ir_test(LLVMIntULT, ir_load(LLVMInt32Type(), arguments[THREAD_STATE], 4), JIT_RESUME_CAUTIOUSLY),
-            cautiously);
-    ir_ref first = ir_call(functions.speculating, arguments, THREAD_PARAMETER_COUNT);
-    ir_expect(ir_test(LLVMIntNE, first, JIT_RETRY), cautiously);
-    LLVMBasicBlockRef held = ir_here();
-    ir_jump(done);
-    ir_enter(cautiously);
-    ir_ref second = ir_call(functions.cautious, arguments, THREAD_PARAMETER_COUNT);
-    ir_jump(done);
-    ir_enter(done);
-    ir_ref status = ir_phi(LLVMInt32Type());
-    ir_phi_add(status, first, held);
-    ir_phi_add(status, second, cautiously);
-    return status;
+    ir_ref place = ir_scratch();
+    ir_store(control, place, 4);
+    ir_assembly("ldmxcsr ($0)", "r,~{memory}", LLVMVoidType(), &place, 1, true);
 }
 
-/* As jit_entry says. The bindings and the payload are parameters so that LLVM may read them ahead of time. */
-static void build_entry(const struct jit_setup *setup, const struct jit_reply *reply,
-                        struct thread_functions functions)
+/* C code may use SSE instructions, which are slow while the upper halves of the AVX registers are in use. */
+static void clear_upper_halves(void)
 {
-    LLVMTypeRef pointer = ir_pointer_type();
-    ir_begin_function(ENTRY_NAME, LLVMInt32Type(), (LLVMTypeRef[]){pointer, pointer, pointer, pointer}, 4);
-    LLVMSetLinkage(ir.function, LLVMExternalLinkage);
-    ir_set_attribute(ir.function, 1, "dereferenceable", sizeof(struct jit_call));
-    ir_set_attribute(ir.function, 3, "dereferenceable", sizeof(struct unit_bindings));
-    if (setup->shared_regs)
-        ir_set_attribute(ir.function, 4, "dereferenceable", (uint64_t)setup->shared_regs * EU_REG_BYTES);
-    for (int parameter = 1; parameter <= 4; parameter++)
-        LLVMSetParamAlignment(LLVMGetParam(ir.function, parameter - 1), parameter == 4 ? 4 : 8);
+    ir_call_intrinsic("llvm.x86.avx.vzeroupper", NULL, 0);
+}
 
-    LLVMBasicBlockRef before = ir_here(), loop = ir_new_block(), failed = ir_new_block(),
-                      after = ir_new_block();
-    ir_jump(loop);
-    ir_enter(loop);
-    ir_ref index = ir_phi(LLVMInt32Type()), parked = ir_phi(LLVMInt32Type()),
-           arguments[THREAD_PARAMETER_COUNT];
-    ir_phi_add(index, ir_i32(0), before);
-    ir_phi_add(parked, ir_i32(0), before);
-    find_arguments(setup, reply, index, arguments);
-    ir_ref status = run_thread(functions, reply->state_bytes, arguments);
-    ir_expect(ir_test(LLVMIntULE, status, JIT_PARKED), failed);
-    ir_ref next = ir_with(LLVMAdd, index, 1),
-           all_parked = reply->state_bytes ? ir_add(parked, status) : ir_i32(0);
-    ir_phi_add(index, next, ir_here());
-    ir_phi_add(parked, all_parked, ir_here());
-    ir_branch(ir_compare(NE, next, call_number(count)), loop, after);
-
-    ir_enter(after);
-    LLVMBuildRet(ir.builder, all_parked);
-    ir_enter(failed);
-    ir_store(index, ir_at(arguments[THREAD_REPORT], offsetof(struct jit_report, index)), 4);
-    LLVMBuildRet(ir.builder, LLVMBuildNeg(ir.builder, status, ""));
+/* `level` is a level of the x86-64 ABI, or empty for the host's CPU, which has `features`. */
+static struct cpu_isa describe_isa(const char *level, const char *features)
+{
+    bool has_avx = level[0] ? strcmp(level, "x86-64-v3") >= 0 : strstr(features, "+avx,") != NULL;
+    bool has_avx2 = level[0] ? has_avx : strstr(features, "+avx2") != NULL;
+    bool has_avx512 = !strcmp(level, "x86-64-v4") || strstr(features, "+avx512bw");
+    bool has_vbmi = strstr(features, "+avx512vbmi,") != NULL;
+    return (struct cpu_isa){
+        .has_mask_registers = has_avx512,
+        .has_masked_dword_stores = has_avx2,
+        .float_control_word = control_word,
+        .set_float_control = set_control,
+        .before_c_call = has_avx ? clear_upper_halves : NULL,
+        .can_permute = has_avx2 ? x86_can_permute : NULL,
+        .permute = x86_permute,
+        .can_look_up = has_vbmi ? x86_can_look_up : NULL,
+        .look_up = x86_look_up,
+    };
 }
 
 static void describe_functions(const char *features)
@@ -117,7 +63,7 @@ static void describe_functions(const char *features)
             continue;
         LLVMAddTargetDependentFunctionAttr(function, "prefer-vector-width", "512");
         LLVMAddTargetDependentFunctionAttr(function, "min-legal-vector-width", "512");
-        if (ir.denormals == DENORMALS_FLUSHED)
+        if (cpu_flushes_denormals())
             LLVMAddTargetDependentFunctionAttr(function, "denormal-fp-math", "preserve-sign,preserve-sign");
         /* LLVM would clear the vector registers' upper halves after a helper has restored them. */
         if (LLVMGetFunctionCallConv(function) == LLVMPreserveAllCallConv)
@@ -126,8 +72,8 @@ static void describe_functions(const char *features)
     free(without_clearing);
 }
 
-struct bytes compile_for_cpu(const struct jit_request *request, const struct eu_program *program,
-                             struct jit_reply *reply, struct jit_guard **guards)
+static struct bytes compile(const struct jit_request *request, const struct eu_program *program,
+                            struct jit_reply *reply, struct jit_guard **guards)
 {
     LLVMInitializeNativeTarget();
     LLVMInitializeNativeAsmPrinter();
@@ -136,13 +82,10 @@ struct bytes compile_for_cpu(const struct jit_request *request, const struct eu_
     LLVMTargetMachineRef machine =
         backend_open(LLVMGetDefaultTargetTriple(), level[0] ? level : LLVMGetHostCPUName(), features);
     backend_begin_module(machine);
-    ir.has_avx = level[0] ? strcmp(level, "x86-64-v3") >= 0 : strstr(features, "+avx,") != NULL;
-    ir.has_avx2 = level[0] ? ir.has_avx : strstr(features, "+avx2") != NULL;
-    ir.has_mask_registers = !strcmp(level, "x86-64-v4") || strstr(features, "+avx512bw");
-    ir.permutes_bytes = strstr(features, "+avx512vbmi,") != NULL;
-
-    build_entry(&request->setup, reply, translate_kernel(request, program, reply, guards));
+    cpu_isa = describe_isa(level, features);
+    cpu_build_module(request, program, reply, guards);
     describe_functions(features);
-    backend_optimise(machine, program->count > MAX_TUNED_INSTRUCTIONS ? passes_when_long : passes);
-    return link_image(backend_emit(machine, LLVMObjectFile), ENTRY_NAME, &reply->entry);
+    return x86_link_image(cpu_emit_object(machine, program), CPU_ENTRY_NAME, &reply->entry);
 }
+
+const struct target x86_target = {.compile = compile, .stack_alignment = 64, CPU_TARGET_MEMBERS};

@@ -1,0 +1,98 @@
+/* What the targets for SIMD CPUs have in common. One worker thread runs many EU threads in a loop, and an EU
+ * thread's lanes are the lanes of the CPU's vectors.
+ *
+ * The folder for an instruction set describes it in `cpu_isa`, and fills its struct target with
+ * CPU_TARGET_MEMBERS. Nothing in this folder names an instruction of any one CPU. */
+#pragma once
+
+#include "compiler/jit/target/cpu/scattered.h"
+#include "compiler/jit/target/target.h"
+#include <llvm-c/TargetMachine.h>
+
+#define CPU_ENTRY_NAME "run_threads"
+
+/* What this folder needs from the instruction set. It must be set before cpu_build_module(). */
+extern struct cpu_isa {
+    /* Lane masks have registers of their own, and gathers and stores of any element size can take one. */
+    bool has_mask_registers;
+    /* Even without those, a store of dwords or qwords can be masked. */
+    bool has_masked_dword_stores;
+
+    /* Computes the floating-point control register's value for an enum eu_rounding and a boolean that says
+     * whether denormals are flushed; and loads the register with it. */
+    ir_ref (*float_control_word)(value_ref rounding, value_ref flushes);
+    void (*set_float_control)(ir_ref word);
+    /* Optional. Emits what must come between vector code and a call to C. */
+    void (*before_c_call)(void);
+
+    /* Fast paths for scattered reads, each used only if its test is not NULL and accepts the message. The
+     * first is for lanes that probably lie within a vector of each other, the second for a small table of
+     * bytes. */
+    bool (*can_permute)(const struct scattered *s);
+    quick_path *permute;
+    bool (*can_look_up)(const struct scattered *s);
+    quick_path *look_up;
+} cpu_isa;
+
+/* thread_loop.c. The first translates the kernel and adds its entry point, and the second optimises and
+ * compiles the module. In between, the target may set attributes on the functions. */
+void cpu_build_module(const struct jit_request *request, const struct eu_program *program,
+                      struct jit_reply *reply, struct jit_guard **guards);
+struct bytes cpu_emit_object(LLVMTargetMachineRef machine, const struct eu_program *program);
+
+/* float_mode.c. Whether the engine is to run the kernel with denormals flushed. */
+bool cpu_flushes_denormals(void);
+/* media_block.c */
+void cpu_forget_media_reads(void);
+
+/* The members of struct target with the same names. */
+ir_ref cpu_float_operation(const struct float_request *request);
+ir_ref cpu_pack_bits(ir_ref booleans);
+ir_ref cpu_unpack_bits(ir_ref dword, unsigned lanes, bool is_execution_mask);
+ir_ref cpu_gather(unsigned bits, ir_ref pointers, ir_ref enabled, unsigned alignment);
+void cpu_scatter(ir_ref values, ir_ref pointers, ir_ref enabled, unsigned alignment);
+void cpu_fence(void);
+ir_ref cpu_local_memory_bytes(void);
+void cpu_begin_pass(const struct translation *t);
+bool cpu_should_speculate(const struct jit_setup *setup, const struct eu_program *program);
+ir_ref cpu_deoptimise(ir_ref general);
+void cpu_wait_at_barrier(struct translation *t);
+void cpu_poll_stop_flag(const struct translation *t, uint32_t header, LLVMBasicBlockRef stopped);
+bool cpu_lower_scattered(const struct message *m);
+bool cpu_lower_oword_block(const struct message *m);
+bool cpu_lower_media_block(const struct message *m, const struct media_block *shape);
+bool cpu_find_stateless_bounds(const struct message *m, struct window *window);
+void cpu_call_units(const struct message *m);
+void cpu_call_units_dynamic(const struct jit_open_site *site, ir_ref registers, ir_ref lane_mask,
+                            ir_ref descriptor, ir_ref extended);
+
+/* Initialisers for all of struct target but `compile` and `stack_alignment`. */
+// clang-format off
+#define CPU_TARGET_MEMBERS \
+    .narrowest_lane_bits = 8, \
+    .widest_conversion_bits = 128, \
+    .divides_as_doubles = true, \
+    .prefers_vector_accesses = true, \
+    .can_deoptimise_late = true, \
+    .barrier_suspends = true, \
+    .payload_dword = payload_load_dword, \
+    .surface_field = message_load_surface_field, \
+    .float_operation = cpu_float_operation, \
+    .pack_bits = cpu_pack_bits, \
+    .unpack_bits = cpu_unpack_bits, \
+    .gather = cpu_gather, \
+    .scatter = cpu_scatter, \
+    .fence = cpu_fence, \
+    .local_memory_bytes = cpu_local_memory_bytes, \
+    .begin_pass = cpu_begin_pass, \
+    .should_speculate = cpu_should_speculate, \
+    .deoptimise = cpu_deoptimise, \
+    .wait_at_barrier = cpu_wait_at_barrier, \
+    .poll_stop_flag = cpu_poll_stop_flag, \
+    .lower_scattered = cpu_lower_scattered, \
+    .lower_oword_block = cpu_lower_oword_block, \
+    .lower_media_block = cpu_lower_media_block, \
+    .find_stateless_bounds = cpu_find_stateless_bounds, \
+    .call_units = cpu_call_units, \
+    .call_units_dynamic = cpu_call_units_dynamic
+// clang-format on

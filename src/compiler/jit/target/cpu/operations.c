@@ -1,0 +1,115 @@
+/* The members of the target table that are a few lines each on a CPU. They emit LLVM's portable vector IR,
+ * which the back end maps to whatever instructions there are. */
+#include "compiler/jit/messages/oword_block.h"
+#include "compiler/jit/target/cpu/cpu.h"
+
+/* A longer kernel is not worth compiling twice. */
+enum { MAX_SPECULATING_INSTRUCTIONS = 8000 };
+
+struct cpu_isa cpu_isa;
+
+ir_ref cpu_pack_bits(ir_ref booleans)
+{
+    uint64_t packed;
+    if (ir_constant_bits(booleans, &packed))
+        return ir_i32(packed);
+    return ir_resize(ir_bitcast(booleans, LLVMIntType(ir_lanes(booleans))), 32, false);
+}
+
+ir_ref cpu_unpack_bits(ir_ref dword, unsigned lanes, bool is_execution_mask)
+{
+    if (cpu_isa.has_mask_registers)
+        return ir_bitcast(ir_resize(dword, lanes, false), ir_int_type(1, lanes));
+
+    /* Without mask registers LLVM expands that cast lane by lane, so each lane tests its own bit. */
+    uint64_t bits[EU_MAX_LANES] = {0};
+    for (unsigned i = 0; i < lanes; i++)
+        bits[i] = 1u << i;
+    return ir_test(LLVMIntNE, ir_and(ir_splat(dword, lanes), ir_int_vector(32, bits, lanes)), 0);
+}
+
+/* The masked intrinsics take only vectors, if need be of one lane. */
+static ir_ref as_vector(ir_ref value)
+{
+    if (ir_lanes(value) > 1)
+        return value;
+    return LLVMBuildInsertElement(ir.builder, LLVMGetPoison(LLVMVectorType(LLVMTypeOf(value), 1)), value,
+                                  ir_i32(0), "");
+}
+
+static ir_ref enabled_vector(ir_ref enabled, unsigned lanes)
+{
+    return as_vector(ir_splat(enabled ? enabled : ir_int(1, 1), lanes));
+}
+
+ir_ref cpu_gather(unsigned bits, ir_ref pointers, ir_ref enabled, unsigned alignment)
+{
+    unsigned lanes = ir_lanes(pointers);
+
+    if (lanes == 1 && !enabled)
+        return ir_load(LLVMIntType(bits), pointers, alignment);
+    pointers = as_vector(pointers);
+    LLVMTypeRef types[] = {LLVMVectorType(LLVMIntType(bits), lanes), LLVMTypeOf(pointers)};
+    ir_ref arguments[] = {pointers, ir_i32(alignment), enabled_vector(enabled, lanes),
+                          LLVMConstNull(types[0])};
+    ir_ref loaded = ir_call_overloaded("llvm.masked.gather", types, 2, arguments, 4);
+    return ir_bitcast(loaded, ir_int_type(bits, lanes));
+}
+
+void cpu_scatter(ir_ref values, ir_ref pointers, ir_ref enabled, unsigned alignment)
+{
+    unsigned lanes = ir_lanes(pointers);
+
+    if (lanes == 1 && !enabled) {
+        ir_store(values, pointers, alignment);
+        return;
+    }
+    ir_ref arguments[] = {as_vector(ir_splat(values, lanes)), as_vector(pointers), ir_i32(alignment),
+                          enabled_vector(enabled, lanes)};
+    ir_call_overloaded("llvm.masked.scatter",
+                       (LLVMTypeRef[]){LLVMTypeOf(arguments[0]), LLVMTypeOf(arguments[1])}, 2, arguments, 4);
+}
+
+void cpu_fence(void)
+{
+    LLVMBuildFence(ir.builder, LLVMAtomicOrderingAcquireRelease, false, "");
+}
+
+ir_ref cpu_local_memory_bytes(void)
+{
+    return bindings_number(local_bytes);
+}
+
+void cpu_begin_pass(const struct translation *t)
+{
+    cpu_forget_media_reads();
+}
+
+bool cpu_should_speculate(const struct jit_setup *setup, const struct eu_program *program)
+{
+    bool has_something_to_assume = setup->patterned_regs || setup->masks_differ;
+    return has_something_to_assume && program->count <= MAX_SPECULATING_INSTRUCTIONS;
+}
+
+/* The loop over the threads sees this status, and calls the general version. */
+ir_ref cpu_deoptimise(ir_ref general)
+{
+    return ir_i32(JIT_RETRY);
+}
+
+/* The load also keeps LLVM from hoisting others out of a loop that polls memory. */
+void cpu_poll_stop_flag(const struct translation *t, uint32_t header, LLVMBasicBlockRef stopped)
+{
+    ir_ref stop = ir_load(LLVMInt32Type(), call_pointer(stop), 4);
+    LLVMSetOrdering(stop, LLVMAtomicOrderingAcquire);
+    ir_expect(ir_test(LLVMIntEQ, stop, 0), stopped);
+}
+
+bool cpu_lower_oword_block(const struct message *m)
+{
+    struct oword_block block;
+    if (!oword_block_prepare(m, &block))
+        return false;
+    oword_block_move(m, &block, 1);
+    return true;
+}

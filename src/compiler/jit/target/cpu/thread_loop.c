@@ -1,0 +1,117 @@
+/* The entry point of a kernel on a CPU: a loop that calls the thread function for each of a run of threads.
+ * The thread function is inlined into it, so LLVM hoists whatever the threads have in common. A thread that
+ * deoptimises is run again in the general version. */
+#include "compiler/jit/backend.h"
+#include "compiler/jit/target/cpu/cpu.h"
+
+/* The translation has done what most of LLVM's passes would. These tidy up, and hoist what threads share. */
+static const char passes[] =
+    "function(early-cse,adce,simplifycfg),always-inline,globaldce,"
+    "function(jump-threading,instcombine,early-cse,loop-mssa(licm),adce,simplifycfg)";
+
+static const char passes_when_long[] = "function(early-cse,adce,simplifycfg),globaldce";
+
+#define call_number(field) \
+    ir_load_fixed(LLVMInt32Type(), LLVMGetParam(ir.function, 0), offsetof(struct jit_call, field))
+
+static void find_arguments(const struct jit_setup *setup, const struct jit_reply *reply, ir_ref index,
+                           ir_ref *arguments)
+{
+    ir_ref thread = reply->cooperates ? index : call_number(first_thread);
+    arguments[THREAD_CALL] = LLVMGetParam(ir.function, 0);
+    arguments[THREAD_REPORT] = LLVMGetParam(ir.function, 1);
+    arguments[THREAD_BINDINGS] = LLVMGetParam(ir.function, 2);
+    arguments[THREAD_SHARED_PAYLOAD] = LLVMGetParam(ir.function, 3);
+    arguments[THREAD_OWN_PAYLOAD] =
+        ir_offset(call_pointer(own_payloads), ir_with(LLVMMul, thread, setup->own_regs * EU_REG_BYTES));
+    arguments[THREAD_LOCAL_MEMORY] = call_pointer(local_memory);
+    arguments[THREAD_STATE] = ir_offset(call_pointer(states), ir_with(LLVMMul, thread, reply->state_bytes));
+    arguments[THREAD_LANE_MASK] =
+        ir_load_fixed(LLVMInt32Type(), ir_offset(call_pointer(lane_masks), ir_with(LLVMMul, thread, 4)), 0);
+    for (unsigned i = 0; i < 8; i++)
+        arguments[THREAD_R0 + i] = ir_load_fixed(LLVMInt32Type(), arguments[THREAD_CALL],
+                                                 offsetof(struct jit_call, r0) + sizeof(uint32_t) * i);
+    if (!reply->cooperates)
+        arguments[THREAD_R0 + 1] = ir_add(arguments[THREAD_R0 + 1], ir_mul(index, call_number(group_step)));
+    arguments[THREAD_R0 + 5] = ir_add(arguments[THREAD_R0 + 5], ir_mul(thread, call_number(thread_id_step)));
+}
+
+/* Returns the thread's status. */
+static ir_ref run_thread(struct thread_functions functions, bool parks, ir_ref *arguments)
+{
+    ir_set_attribute(functions.cautious, LLVMAttributeFunctionIndex,
+                     functions.speculating ? "noinline" : "alwaysinline", 0);
+    if (!functions.speculating)
+        return ir_call(functions.cautious, arguments, THREAD_PARAMETER_COUNT);
+
+    ir_set_attribute(functions.speculating, LLVMAttributeFunctionIndex, "alwaysinline", 0);
+    LLVMBasicBlockRef cautiously = ir_new_block(), done = ir_new_block();
+    if (parks)
+        ir_expect(
+            ir_test(LLVMIntULT, ir_load(LLVMInt32Type(), arguments[THREAD_STATE], 4), JIT_RESUME_CAUTIOUSLY),
+            cautiously);
+    ir_ref first = ir_call(functions.speculating, arguments, THREAD_PARAMETER_COUNT);
+    ir_expect(ir_test(LLVMIntNE, first, JIT_RETRY), cautiously);
+    LLVMBasicBlockRef held = ir_here();
+    ir_jump(done);
+    ir_enter(cautiously);
+    ir_ref second = ir_call(functions.cautious, arguments, THREAD_PARAMETER_COUNT);
+    ir_jump(done);
+    ir_enter(done);
+    ir_ref status = ir_phi(LLVMInt32Type());
+    ir_phi_add(status, first, held);
+    ir_phi_add(status, second, cautiously);
+    return status;
+}
+
+/* As jit_entry says. The bindings and the payload are parameters so that LLVM may read them ahead of time. */
+static void build_entry(const struct jit_setup *setup, const struct jit_reply *reply,
+                        struct thread_functions functions)
+{
+    LLVMTypeRef pointer = ir_pointer_type();
+    ir_begin_function(CPU_ENTRY_NAME, LLVMInt32Type(), (LLVMTypeRef[]){pointer, pointer, pointer, pointer},
+                      4);
+    LLVMSetLinkage(ir.function, LLVMExternalLinkage);
+    ir_set_attribute(ir.function, 1, "dereferenceable", sizeof(struct jit_call));
+    ir_set_attribute(ir.function, 3, "dereferenceable", sizeof(struct unit_bindings));
+    if (setup->shared_regs)
+        ir_set_attribute(ir.function, 4, "dereferenceable", (uint64_t)setup->shared_regs * EU_REG_BYTES);
+    for (int parameter = 1; parameter <= 4; parameter++)
+        LLVMSetParamAlignment(LLVMGetParam(ir.function, parameter - 1), parameter == 4 ? 4 : 8);
+
+    LLVMBasicBlockRef before = ir_here(), loop = ir_new_block(), failed = ir_new_block(),
+                      after = ir_new_block();
+    ir_jump(loop);
+    ir_enter(loop);
+    ir_ref index = ir_phi(LLVMInt32Type()), parked = ir_phi(LLVMInt32Type()),
+           arguments[THREAD_PARAMETER_COUNT];
+    ir_phi_add(index, ir_i32(0), before);
+    ir_phi_add(parked, ir_i32(0), before);
+    find_arguments(setup, reply, index, arguments);
+    ir_ref status = run_thread(functions, reply->state_bytes, arguments);
+    ir_expect(ir_test(LLVMIntULE, status, JIT_PARKED), failed);
+    ir_ref next = ir_with(LLVMAdd, index, 1),
+           all_parked = reply->state_bytes ? ir_add(parked, status) : ir_i32(0);
+    ir_phi_add(index, next, ir_here());
+    ir_phi_add(parked, all_parked, ir_here());
+    ir_branch(ir_compare(NE, next, call_number(count)), loop, after);
+
+    ir_enter(after);
+    LLVMBuildRet(ir.builder, all_parked);
+    ir_enter(failed);
+    ir_store(index, ir_at(arguments[THREAD_REPORT], offsetof(struct jit_report, index)), 4);
+    LLVMBuildRet(ir.builder, LLVMBuildNeg(ir.builder, status, ""));
+}
+
+void cpu_build_module(const struct jit_request *request, const struct eu_program *program,
+                      struct jit_reply *reply, struct jit_guard **guards)
+{
+    build_entry(&request->setup, reply, translate_kernel(request, program, reply, guards));
+    reply->flushes_denormals = cpu_flushes_denormals();
+}
+
+struct bytes cpu_emit_object(LLVMTargetMachineRef machine, const struct eu_program *program)
+{
+    backend_optimise(machine, program->count > MAX_TUNED_INSTRUCTIONS ? passes_when_long : passes);
+    return backend_emit(machine, LLVMObjectFile);
+}
