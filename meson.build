@@ -29,10 +29,6 @@ private_inc = include_directories('src')
 # Where the virtual GPU, its compiler and the other parts that libcmrt finds beside itself are installed.
 companion_dir = get_option('libdir') / 'cmrt'
 
-# Intel's Media SDK embeds the denoiser and the kernels that the tests run. It is read when needed, never linked.
-libmfx_path = '/usr/lib/@0@-linux-gnu/libmfxhw64.so.1'.format(host_machine.cpu_family())
-libmfx_define = '-DLIBMFX_PATH="@0@"'.format(libmfx_path)
-
 subdir('src')
 if get_option('tests')
   subdir('bench')

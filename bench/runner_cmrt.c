@@ -1,7 +1,7 @@
 #include "runner.h"
 
-#include "filter/denoiser.h"
 #include "util/file.h"
+#include "util/intel_files.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -28,7 +28,8 @@ static void unload(struct cmrt_runner *runner)
 static bool find_intel_kernel(struct cmrt_runner *runner, const char *name, struct error *error)
 {
     struct file library;
-    if (!file_load(denoiser_library(), SIZE_MAX, &library, error))
+    char path[PATH_MAX];
+    if (!intel_find_libmfx(path, error) || !file_load(path, SIZE_MAX, &library, error))
         return false;
     struct cm_binary_info found = {.struct_size = sizeof found};
     while (!runner->kernel &&

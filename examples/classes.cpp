@@ -1,6 +1,6 @@
 /* Denoises a frame through Intel's C++ interface. This file builds against libigfxcmrt too.
  *
- *     cmrt extract /usr/lib/x86_64-linux-gnu/libmfxhw64.so.1 kernels
+ *     cmrt extract libmfxhw64.so.1 kernels
  *     c++ classes.cpp $(pkg-config --cflags --libs libcmrt) && ./a.out kernels/sd_gen9.isa
  */
 #include <cm_rt.h>

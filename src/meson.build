@@ -59,8 +59,12 @@ endif
 
 # Intel's compiler loads its parts with RTLD_DEEPBIND, which the sanitizers refuse.
 igc_helper = executable('cmrt-igc', igc_helper_src, process_src,
-  include_directories: private_inc, override_options: ['b_sanitize=none'],
+  include_directories: private_inc, override_options: ['b_sanitize=none'], export_dynamic: true,
   install: true, install_dir: companion_dir)
+
+foreach script : ['install-intel', 'fetch-debian']
+  import('fs').copyfile('../scripts' / script, install: true, install_dir: companion_dir, install_mode: 'rwxr-xr-x')
+endforeach
 
 install_subdir('../include', install_dir: get_option('includedir') / 'cmrt', strip_directory: true)
 import('pkgconfig').generate(name: 'libcmrt', description: 'C-for-Metal media runtime', subdirs: 'cmrt',

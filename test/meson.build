@@ -28,6 +28,11 @@ foreach companion : companions
     command: ['ln', '-srf', '@INPUT@', '@OUTPUT@'])
 endforeach
 
+# Intel's assembler: the one that `scripts/install-intel compiler` unpacks, else the system's.
+intel_folder = run_command('../scripts/install-intel', '--folder', check: true).stdout().strip()
+iga64 = find_program('iga64', dirs: intel_folder / 'compiler/usr/bin')
+test_env.set('IGA64', iga64.full_path())
+
 subdir('support')
 subdir('kernels')
 subdir('util')

@@ -6,6 +6,8 @@
 enum exit_status { STATUS_DONE, STATUS_FAILED, STATUS_USAGE };
 
 enum option_id {
+    OPTION_OUTPUT,
+    OPTION_PLATFORM,
     OPTION_THREADS,
     OPTION_DEPENDENCY,
     OPTION_GROUPS,
@@ -68,8 +70,8 @@ struct command {
     enum exit_status (*run)(const struct invocation *invocation, struct error *error);
 };
 
-extern const struct command devices_command, extract_command, inspect_command, run_command, filter_command,
-    node_command, selftest_command;
+extern const struct command devices_command, extract_command, inspect_command, build_command, run_command,
+    filter_command, node_command, selftest_command, install_compiler_command, install_libmfx_command;
 
 /* `argv[0]` is the command's name. Free the result after a failure too. */
 bool invocation_parse(const struct command *command, int argc, char **argv, struct invocation *invocation,

@@ -1,5 +1,7 @@
 #include "cli/cli.h"
 #include "cli/json.h"
+#include "isa_loader/compile.h"
+#include "util/intel_files.h"
 
 #include <string.h>
 
@@ -36,6 +38,45 @@ static void print_engine(struct json *json, const char *engine, const char *purp
     json_close(json, '}');
 }
 
+/* One line for each platform. The helper program lies beside libcmrt, not beside this program. */
+static void print_compilers(struct json *json, enum isa_tool tool, const char *input)
+{
+    const struct gen_info *gen;
+    for (unsigned i = 0; (gen = gen_at(i)); i++) {
+        struct isa_compiler_info compiler = {0};
+        struct error error = {""};
+        bool usable = isa_identify_compiler(tool, gen, cm_version(), &compiler, &error);
+        char title[32];
+        snprintf(title, sizeof title, "%s for %s", input, gen->name);
+        if (!json->stream && usable)
+            printf("%-20s %s%s%s\n", title, compiler.library, *compiler.version ? " " : "", compiler.version);
+        else if (!json->stream)
+            printf("%-20s not available: %s\n", title, error.text);
+        json_open(json, NULL, '{');
+        json_text(json, "input", input);
+        json_text(json, "platform", gen->name);
+        json_bool(json, "available", usable);
+        json_text(json, "library", compiler.library);
+        json_text(json, "version", compiler.version);
+        json_text(json, "detail", error.text);
+        json_close(json, '}');
+    }
+}
+
+static void print_libmfx(struct json *json)
+{
+    char path[PATH_MAX];
+    struct error error = {""};
+    bool found = intel_find_libmfx(path, &error);
+    if (!json->stream)
+        printf("%-20s %s%s\n", "libmfx", found ? path : "not available: ", error.text);
+    json_open(json, "libmfx", '{');
+    json_bool(json, "available", found);
+    json_text(json, "library", found ? path : "");
+    json_text(json, "detail", error.text);
+    json_close(json, '}');
+}
+
 static enum exit_status list_devices(const struct invocation *invocation, struct error *error)
 {
     /* The list matters most when the chosen device does not work. */
@@ -56,6 +97,14 @@ static enum exit_status list_devices(const struct invocation *invocation, struct
     print_engine(&json, "interp", "interprets them: the slow reference");
     print_engine(&json, "cuda", NULL); /* the description names the GPU */
     json_close(&json, ']');
+
+    if (!json.stream)
+        puts("\nIntel's compilers and kernels:");
+    json_open(&json, "compilers", '[');
+    print_compilers(&json, ISA_TOOL_OCLOC, "OpenCL C");
+    print_compilers(&json, ISA_TOOL_FINALIZER, "vISA");
+    json_close(&json, ']');
+    print_libmfx(&json);
     json_close(&json, '}');
     return exit_status_of(usable);
 }
@@ -63,11 +112,11 @@ static enum exit_status list_devices(const struct invocation *invocation, struct
 const struct command devices_command = {
     .name = "devices",
     .synopsis = "[OPTION...]",
-    .summary = "list the devices and engines",
-    .help =
-        (const struct help_item[]){{NULL, "Lists the Intel GPUs that can be used, the virtual devices, and "
-                                          "the engines that can run a virtual device on this machine."},
-                                   {0}},
+    .summary = "list the devices, engines and compilers",
+    .help = (const struct help_item[]){{NULL, "Lists the Intel GPUs that can be used, the virtual devices, "
+                                              "the engines that can run a virtual device on this machine, "
+                                              "and which of Intel's compilers serves each platform."},
+                                       {0}},
     .examples = "cmrt devices\ncmrt devices --json\n",
     .options = OPTIONS(DEVICE, CHECK) | OPTION(JSON),
     .run = list_devices,

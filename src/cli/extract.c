@@ -1,6 +1,7 @@
 #include "cli/cli.h"
 #include "cli/json.h"
 #include "util/file.h"
+#include "util/intel_files.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -8,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #define MAX_PROGRAMS 4096
 #define MAX_STEM_BYTES 160
@@ -112,6 +114,12 @@ static enum exit_status extract(const struct invocation *invocation, struct erro
         error_set(error, "the folder's name is %s", *folder ? "too long" : "empty");
         return STATUS_USAGE;
     }
+    char libmfx[PATH_MAX];
+    if (!strcmp(library, INTEL_LIBMFX) && access(library, F_OK)) {
+        if (!intel_find_libmfx(libmfx, error))
+            return STATUS_FAILED;
+        library = libmfx;
+    }
     struct file file;
     if (!file_load(library, (size_t)64 << 30, &file, error))
         return STATUS_FAILED;
@@ -137,8 +145,11 @@ const struct command extract_command = {
     .summary = "write out the CISA programs that a file embeds",
     .help = (const struct help_item[]){{NULL, "Finds the CISA programs in any file and writes each as "
                                               "DIR/NAME_PLATFORM.isa. Identical copies are written once."},
+                                       {NULL, "The name " INTEL_LIBMFX
+                                              " stands for Intel's Media SDK wherever it is installed, "
+                                              "unless the current folder has such a file."},
                                        {0}},
-    .examples = "cmrt extract " LIBMFX_PATH " kernels\n",
+    .examples = "cmrt extract " INTEL_LIBMFX " kernels\n",
     .options = OPTION(JSON),
     .min_operands = 2,
     .max_operands = 2,

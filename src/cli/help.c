@@ -17,7 +17,10 @@ static const struct help_item environment[] = {
     {"CM_CHECK", "1 stands for --check"},
     {"CM_CACHE_DIR", "where compiled kernels are kept (default $XDG_CACHE_HOME/cmrt)"},
     {"CM_CACHE_MB", "how large that cache may grow (default 512; 0 turns it off)"},
-    {"CM_MFX_LIBRARY", "the libmfxhw64 that holds the denoiser, if it is not libmfx1's"},
+    {"CM_INTEL_DIR", "where install-compiler and install-libmfx unpack (default $XDG_DATA_HOME/cmrt/intel)"},
+    {"CM_OCLOC, CM_LIBIGC",
+     "the libocloc that builds OpenCL C and the libigc that compiles vISA, in place of those that are found"},
+    {"CM_MFX_LIBRARY", "the same for the libmfxhw64 that holds the denoiser"},
     {0},
 };
 

@@ -5,8 +5,17 @@
 #include <string.h>
 
 static const struct command *const commands[] = {
-    &devices_command, &extract_command, &inspect_command,  &run_command,
-    &filter_command,  &node_command,    &selftest_command, NULL,
+    &devices_command,
+    &extract_command,
+    &inspect_command,
+    &build_command,
+    &run_command,
+    &filter_command,
+    &node_command,
+    &selftest_command,
+    &install_compiler_command,
+    &install_libmfx_command,
+    NULL,
 };
 
 static const struct command *find_command(const char *name, struct error *error)

@@ -8,11 +8,13 @@ endforeach
 
 cmrt = executable('cmrt', files(
     'argument.c',
+    'build.c',
     'devices.c',
     'extract.c',
     'filter.c',
     'help.c',
     'inspect.c',
+    'install.c',
     'json.c',
     'main.c',
     'node.c',
@@ -22,10 +24,14 @@ cmrt = executable('cmrt', files(
     'selftest.c',
   ),
   have_jit ? files('ptx.c') : [],
-  c_args: libmfx_define, dependencies: [filter, y4m, isa_loader, vgpu, node_tree],
+  dependencies: [filter, y4m, isa_loader, vgpu, node_tree],
   install: true, install_rpath: rpath / get_option('libdir'))
 
 if meson.can_run_host_binaries()
   custom_target(output: 'cmrt.1', command: [cmrt, '--manual'], capture: true,
     install: true, install_dir: get_option('mandir') / 'man1')
 endif
+
+# For the kernels of tests and benchmarks.
+embed_kernels = generator(embed_script, output: '@BASENAME@_program.c', depends: [cmrt, vgpu_module, igc_helper],
+  arguments: ['@INPUT@', '@OUTPUT@', '--build', cmrt.full_path()])

@@ -24,6 +24,8 @@
 #endif
 
 const struct option_info option_infos[OPTION_COUNT] = {
+    [OPTION_OUTPUT] = {"output", "FILE", "the file to write; -o for short"},
+    [OPTION_PLATFORM] = {"platform", "NAME", "bdw, skl, icl or tgl (default: the device's)"},
     [OPTION_THREADS] = {"threads", "WxH", "a thread space, for a CM kernel"},
     [OPTION_DEPENDENCY] = {"dependency", "NAME",
                            "the neighbours that a thread waits for: none, wavefront, wavefront26, vertical, "
@@ -96,6 +98,15 @@ static bool parse_device(struct invocation *invocation, struct error *error)
            parse_count(invocation, OPTION_TIMEOUT, &device->timeout_ms, error);
 }
 
+static enum option_id option_of(int getopt_code)
+{
+    switch (getopt_code) {
+    case 'h': return OPTION_HELP;
+    case 'o': return OPTION_OUTPUT;
+    default: return getopt_code - FIRST_OPTION_CODE;
+    }
+}
+
 static bool read_words(const struct command *command, int argc, char **argv, struct invocation *invocation,
                        struct error *error)
 {
@@ -108,8 +119,11 @@ static bool read_words(const struct command *command, int argc, char **argv, str
                                       option_infos[id].value ? required_argument : no_argument, NULL,
                                       FIRST_OPTION_CODE + id};
     const char **set = invocation->sets;
-    for (int code;
-         (code = getopt_long(argc, argv, command->options_come_first ? "+:h" : "-:h", known, NULL)) != -1;) {
+    /* "+" stops at the first operand, and "-" returns each operand in its place. */
+    char letters[8];
+    snprintf(letters, sizeof letters, "%c:h%s", command->options_come_first ? '+' : '-',
+             accepted & OPTION(OUTPUT) ? "o:" : "");
+    for (int code; (code = getopt_long(argc, argv, letters, known, NULL)) != -1;) {
         if (code == ':')
             return error_set(error, "%s needs a value", argv[optind - 1]);
         if (code == '?' && optopt >= FIRST_OPTION_CODE)
@@ -123,7 +137,7 @@ static bool read_words(const struct command *command, int argc, char **argv, str
         else if (code == FIRST_OPTION_CODE + OPTION_SET)
             *set++ = optarg;
         else
-            invocation->options[code == 'h' ? OPTION_HELP : code - FIRST_OPTION_CODE] = optarg ? optarg : "";
+            invocation->options[option_of(code)] = optarg ? optarg : "";
     }
     while (optind < argc)
         invocation->operands[invocation->operand_count++] = argv[optind++];

@@ -4,10 +4,10 @@
 #include "cli/json.h"
 #include "filter/builtin.h"
 #include "filter/denoiser.h"
+#include "util/intel_files.h"
 
 #include <string.h>
 #include <sys/utsname.h>
-#include <unistd.h>
 
 #define WIDTH 128
 #define HEIGHT 64
@@ -196,12 +196,11 @@ static enum outcome run_check(const struct check *check, const struct cm_device_
                               const struct cm_device_info *info, struct error *reason)
 {
     if (info->generation < check->first_generation || info->generation > check->last_generation)
-        error_set(reason, "Intel ships no kernel for it on %s", info->platform);
-    else if (check->needs_libmfx && access(denoiser_library(), R_OK))
-        error_set(reason, "it needs the package libmfx1");
-    else
-        return compare(check, params, info, reason) ? PASSED : FAILED;
-    return SKIPPED;
+        return error_code(reason, SKIPPED, "Intel ships no kernel for it on %s", info->platform);
+    char libmfx[PATH_MAX];
+    if (check->needs_libmfx && !intel_find_libmfx(libmfx, reason))
+        return SKIPPED;
+    return compare(check, params, info, reason) ? PASSED : FAILED;
 }
 
 static enum exit_status selftest(const struct invocation *invocation, struct error *error)

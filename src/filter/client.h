@@ -32,7 +32,7 @@ bool client_open_device(struct cm_device_params params, cm_device **device, stru
 /* Opens the device for a moment. */
 bool client_describe_device(struct cm_device_params params, struct cm_device_info *info, struct error *error);
 
-/* OpenCL C that the build has compiled in, with scripts/embed-kernels. */
+/* OpenCL C with its zebins, as scripts/embed-kernels writes it. */
 struct embedded_program {
     const char *source;
     struct {
@@ -42,6 +42,7 @@ struct embedded_program {
     } binaries[4];
 };
 
+/* Builds the source only if there is no binary for the device. */
 bool client_load_embedded(cm_device *device, const struct embedded_program *embedded, cm_program **program,
                           struct error *error);
 

@@ -2,18 +2,12 @@
 
 #include "filter/value.h"
 #include "util/file.h"
+#include "util/intel_files.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #define CONTROL_BYTES 96
 #define CONTROL_STRENGTH 70
-
-const char *denoiser_library(void)
-{
-    const char *path = secure_getenv("CM_MFX_LIBRARY");
-    return path && *path ? path : LIBMFX_PATH;
-}
 
 static bool find(const struct file *library, const char *family, const char *platform,
                  struct cm_binary_info *found)
@@ -30,11 +24,10 @@ bool denoiser_load(cm_device *device, const char *family, cm_program **program, 
     struct cm_device_info info = {.struct_size = sizeof info};
     if (!succeeded(cm_device_get_info(device, &info), error))
         return false;
-    const char *path = denoiser_library();
+    char path[PATH_MAX];
     struct file library;
-    if (!file_load(path, SIZE_MAX, &library, error))
-        return error_wrap(error,
-                          "Intel's kernels need the package libmfx1, or CM_MFX_LIBRARY set to a libmfxhw64");
+    if (!intel_find_libmfx(path, error) || !file_load(path, SIZE_MAX, &library, error))
+        return false;
     struct cm_binary_info found;
     bool ok = find(&library, family, info.platform, &found) ||
               error_set(error, "%s has no %s for %s", path, family, info.platform);

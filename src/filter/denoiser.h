@@ -3,9 +3,6 @@
 
 #include "filter/pass.h"
 
-/* $CM_MFX_LIBRARY, else where Debian's libmfx1 puts it. */
-const char *denoiser_library(void);
-
 #define DENOISER_FAMILY "SpatialDenoiser"
 
 /* Loads the program for the device whose first kernel's name begins with `family`. */

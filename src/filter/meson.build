@@ -1,7 +1,14 @@
-embed_kernels = generator(find_program(meson.project_source_root() / 'scripts/embed-kernels'),
-  output: '@BASENAME@_program.c', arguments: ['@INPUT@', '@OUTPUT@'])
+embed_script = find_program(meson.project_source_root() / 'scripts/embed-kernels')
 
-filter_lib = static_library('filter', embed_kernels.process('builtin.cl'), files(
+# The binaries are committed, since most systems have no compiler for them. scripts/build-binaries makes them.
+builtin_binaries = []
+foreach platform : ['bdw', 'skl', 'icl', 'tgl']
+  builtin_binaries += files('binaries/builtin.@0@.zebin'.format(platform))
+endforeach
+builtin_program = custom_target(input: 'builtin.cl', output: 'builtin_program.c', depend_files: builtin_binaries,
+  command: [embed_script, '@INPUT@', '@OUTPUT@', '--binaries', meson.current_source_dir() / 'binaries'])
+
+filter_lib = static_library('filter', builtin_program, files(
     'builtin.c',
     'client.c',
     'denoiser.c',
@@ -10,7 +17,7 @@ filter_lib = static_library('filter', embed_kernels.process('builtin.cl'), files
     'pass.c',
     'value.c',
   ),
-  c_args: libmfx_define, dependencies: [libcmrt_dep, util], pic: true)
+  dependencies: [libcmrt_dep, util], pic: true)
 filter = declare_dependency(link_with: filter_lib, dependencies: [libcmrt_dep, util])
 
 install_data('builtin.cl', install_dir: get_option('datadir') / 'cmrt')

@@ -1,7 +1,6 @@
 #include "isa_loader/build.h"
 
 #include "isa_loader/compile.h"
-#include "util/variable.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -10,10 +9,10 @@
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
-enum { TIMEOUT_MS = 10 * 60 * 1000, MAX_OPTION_BYTES = 64 << 10 };
+enum { MAX_OPTION_BYTES = 64 << 10 };
 
 struct job {
-    const char *library, *device;
+    const struct gen_info *gen;
     char *options;
     struct bytes text;
     bool has_includes;
@@ -51,8 +50,7 @@ static bool name_text(const struct isa_source *source, struct bytes *text)
 static bool prepare(const struct isa_source *source, const struct gen_info *gen, struct job *job)
 {
     const char *options = source->options ? source->options : "";
-    job->library = variable_text("CM_OCLOC", "libocloc.so");
-    job->device = gen->compiler_name;
+    job->gen = gen;
     job->has_includes =
         mentions_include(source->text, source->size) || mentions_include(options, strlen(options));
 
@@ -87,11 +85,6 @@ static enum isa_build_status deliver(const struct isa_verdict *verdict, struct i
                                      struct error *error)
 {
     struct bytes log = verdict->parts[HELPER_LOG], binary = verdict->parts[HELPER_BINARY];
-    if (verdict->status == ISA_BUILD_NO_COMPILER) {
-        error_set(error, "building OpenCL C needs Intel's ocloc: install the package intel-opencl-icd (%.*s)",
-                  (int)log.size, log.data);
-        return ISA_BUILD_NO_COMPILER;
-    }
     if (!(build->log = strndup((const char *)log.data, log.size)))
         return ISA_BUILD_NO_MEMORY;
     if (verdict->status != ISA_BUILD_DONE) {
@@ -107,14 +100,11 @@ static enum isa_build_status deliver(const struct isa_verdict *verdict, struct i
 
 static enum isa_build_status carry_out(const struct job *job, struct isa_build *build, struct error *error)
 {
-    const struct isa_compilation compilation = {.tool = HELPER_OCLOC,
-                                                .name = "Intel's OpenCL compiler",
-                                                .library = job->library,
-                                                .device = job->device,
+    const struct isa_compilation compilation = {.tool = ISA_TOOL_OCLOC,
+                                                .gen = job->gen,
                                                 .options = job->options,
                                                 .input = job->text,
-                                                .cacheable = !job->has_includes,
-                                                .timeout_ms = TIMEOUT_MS};
+                                                .cacheable = !job->has_includes};
     struct isa_verdict verdict;
     enum isa_build_status status =
         isa_compile(&compilation, &verdict, error) ? deliver(&verdict, build, error) : verdict.status;

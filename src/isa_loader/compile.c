@@ -1,104 +1,260 @@
+/* The choice among Intel's compilers, and the cache of their results.
+ *
+ * A machine can have several: since release 24.35 Intel's compute runtime is split into a current half, for
+ * Gen12 and later, and a legacy one, and the private folder may hold Debian 12's, which serves every
+ * platform. Only trying tells whether one works, so the helper is given each candidate until one does not
+ * decline.
+ *
+ * A warm start must not run the helper, yet must notice an upgrade. So the cache has two kinds of entry. The
+ * *choice* says which candidate last served the platform, and which files it loaded. A *build* lies under a
+ * key that includes the present size and time of those files. */
 #include "isa_loader/compile.h"
 
 #include "util/cache.h"
 #include "util/companion.h"
+#include "util/intel_files.h"
 #include "util/process.h"
+#include "util/variable.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define CACHE_FORMAT "helper reply 1"
+#define CACHE_FORMAT "helper reply 2"
 
-static bool parse_reply(struct isa_verdict *verdict)
+enum { MINUTE_MS = 60 * 1000, MAX_SYSTEM_LIBRARIES = 2 };
+
+static const struct tool {
+    const char *helper_name, *title, *purpose;
+    const char *variable; /* names the one library to use */
+    const char *system_libraries[MAX_SYSTEM_LIBRARIES], *private_library;
+    unsigned timeout_ms;
+    const char *smallest_input;
+} tools[] = {
+    /* The legacy half comes first, since the current one would only pass those platforms on to it. */
+    [ISA_TOOL_OCLOC] = {.helper_name = HELPER_OCLOC,
+                        .title = "Intel's OpenCL compiler",
+                        .purpose = "building OpenCL C",
+                        .variable = "CM_OCLOC",
+                        .system_libraries = {"libocloc_legacy1.so", "libocloc.so"},
+                        .private_library = "libocloc.so",
+                        .timeout_ms = 10 * MINUTE_MS,
+                        .smallest_input = "kernel void k(void) {}"},
+    /* No libigc.so.2 is tried: like the last releases of libigc.so.1, it does not export the finalizer. */
+    [ISA_TOOL_FINALIZER] = {.helper_name = HELPER_FINALIZER,
+                            .title = "Intel's finalizer",
+                            .purpose = "compiling vISA",
+                            .variable = "CM_LIBIGC",
+                            .system_libraries = {"libigc.so.1"},
+                            .private_library = "libigc.so.1",
+                            .timeout_ms = 2 * MINUTE_MS,
+                            .smallest_input = ""},
+};
+
+struct candidates {
+    const char *libraries[MAX_SYSTEM_LIBRARIES + 1];
+    unsigned count;
+    bool is_users_choice;
+    char private_path[PATH_MAX];
+};
+
+/* A cache entry: this, and then the HELPER_FILES of that candidate. */
+struct choice {
+    uint8_t candidate;
+};
+
+static void list_candidates(const struct tool *tool, struct candidates *candidates)
 {
-    struct bytes reply = verdict->reply;
-    struct helper_reply header;
-    size_t at = sizeof header;
-    if (reply.size < at)
-        return false;
-    memcpy(&header, reply.data, at);
-    for (int i = 0; i < HELPER_PARTS; at += header.sizes[i++]) {
-        if (header.sizes[i] > reply.size - at)
-            return false;
-        verdict->parts[i] = (struct bytes){reply.data + at, header.sizes[i]};
+    const char *chosen = variable_text(tool->variable, NULL);
+    candidates->count = 0;
+    candidates->is_users_choice = chosen;
+    if (chosen) {
+        candidates->libraries[candidates->count++] = chosen;
+        return;
     }
-    verdict->status = (enum isa_build_status)header.status;
-    return true;
+    for (unsigned i = 0; i < MAX_SYSTEM_LIBRARIES && tool->system_libraries[i]; i++)
+        candidates->libraries[candidates->count++] = tool->system_libraries[i];
+    if (intel_private_path(INTEL_PART_COMPILER, tool->private_library, candidates->private_path))
+        candidates->libraries[candidates->count++] = candidates->private_path;
 }
 
-/* Which compiler a build used is known only once it has run. So a first entry names the compiler's files, and
- * the build lies under a key that includes their state; an upgrade leads to another key without starting the
- * helper. */
-static struct cache_key compiler_key(const struct isa_compilation *job)
+static struct cache_key common_key(const struct isa_compilation *job, const char *kind)
 {
     struct cache_key key = {0};
     cache_key_add_text(&key, CACHE_FORMAT);
-    cache_key_add_text(&key, job->tool);
-    cache_key_add_text(&key, job->library);
-    cache_key_add_text(&key, getenv("LD_LIBRARY_PATH"));
+    cache_key_add_text(&key, kind);
+    cache_key_add_text(&key, tools[job->tool].helper_name);
+    cache_key_add_text(&key, job->gen->compiler_name);
     return key;
 }
 
-static struct cache_key build_key(const struct isa_compilation *job, struct bytes libraries)
+/* Covers what decides which file a candidate's name leads to. ldconfig rewrites its cache whenever a package
+ * of libraries is installed or removed. */
+static struct cache_key choice_key(const struct isa_compilation *job, const struct candidates *candidates)
 {
-    struct cache_key key = compiler_key(job);
-    for (size_t at = 0; at < libraries.size; at += strlen((const char *)libraries.data + at) + 1)
-        cache_key_add_file(&key, (const char *)libraries.data + at);
-    cache_key_add_text(&key, job->device);
+    struct cache_key key = common_key(job, "choice");
+    for (unsigned i = 0; i < candidates->count; i++)
+        cache_key_add_text(&key, candidates->libraries[i]);
+    cache_key_add_text(&key, getenv("LD_LIBRARY_PATH"));
+    cache_key_add_file(&key, "/etc/ld.so.cache");
+    return key;
+}
+
+/* The finalizer's list of kernels follows from its input. */
+static struct cache_key build_key(const struct isa_compilation *job, struct bytes files)
+{
+    struct cache_key key = common_key(job, "build");
+    cache_key_add(&key, files.data, files.size);
+    for (size_t at = 0; at < files.size; at += strlen((const char *)files.data + at) + 1)
+        cache_key_add_file(&key, (const char *)files.data + at);
     cache_key_add_text(&key, job->options);
     cache_key_add(&key, job->input.data, job->input.size);
     return key;
 }
 
-static bool recall(const struct isa_compilation *job, struct bytes *reply)
+/* After a miss, `choice` is still the best candidate to try first, if the cache knows one. */
+static bool recall(const struct isa_compilation *job, const struct candidates *candidates,
+                   struct choice *choice, struct bytes *reply)
 {
-    struct bytes libraries;
-    if (!job->cacheable || !cache_load(compiler_key(job), &libraries))
+    struct bytes entry;
+    if (!cache_load(choice_key(job, candidates), &entry))
         return false;
-    bool found = cache_load(build_key(job, libraries), reply);
-    free(libraries.data);
+    memcpy(choice, entry.data, sizeof *choice);
+    struct bytes files = {entry.data + sizeof *choice, entry.size - sizeof *choice};
+    bool found = job->cacheable && cache_load(build_key(job, files), reply);
+    free(entry.data);
     return found;
 }
 
-static void remember(const struct isa_compilation *job, const struct isa_verdict *verdict)
+static void remember(const struct isa_compilation *job, const struct candidates *candidates,
+                     struct choice choice, const struct isa_verdict *verdict)
 {
-    struct bytes libraries = verdict->parts[HELPER_LIBRARIES];
-    if (!job->cacheable || verdict->status != ISA_BUILD_DONE)
+    struct bytes files = verdict->parts[HELPER_FILES];
+    uint8_t *entry = malloc(sizeof choice + files.size);
+    if (!entry)
         return;
-    cache_store(compiler_key(job), libraries.data, libraries.size);
-    cache_store(build_key(job, libraries), verdict->reply.data, verdict->reply.size);
+    memcpy(entry, &choice, sizeof choice);
+    memcpy(entry + sizeof choice, files.data, files.size);
+    cache_store(choice_key(job, candidates), entry, sizeof choice + files.size);
+    free(entry);
+    if (job->cacheable)
+        cache_store(build_key(job, files), verdict->reply.data, verdict->reply.size);
 }
 
-static bool run_helper(const struct isa_compilation *job, struct isa_verdict *verdict, struct error *error)
+static bool parse_reply(struct isa_verdict *verdict, struct error *error)
 {
+    struct bytes reply = verdict->reply;
+    struct helper_reply header = {0};
+    size_t at = sizeof header;
+    memcpy(&header, reply.data, MIN(at, reply.size));
+    int part = 0;
+    for (; part < HELPER_PARTS && at <= reply.size && header.sizes[part] <= reply.size - at; part++) {
+        verdict->parts[part] = (struct bytes){reply.data + at, header.sizes[part]};
+        at += header.sizes[part];
+    }
+    if (part < HELPER_PARTS || at != reply.size) {
+        verdict->status = ISA_BUILD_NO_COMPILER;
+        return error_set(error, "%s belongs to another release of libcmrt", HELPER_PROGRAM);
+    }
+    verdict->status = (enum isa_build_status)header.status;
+    return true;
+}
+
+static bool run_helper(const struct isa_compilation *job, const char *library, struct isa_verdict *verdict,
+                       struct error *error)
+{
+    const struct tool *tool = &tools[job->tool];
     char helper[PATH_MAX];
-    if (!companion_find(HELPER_PROGRAM, helper, error))
+    free(verdict->reply.data);
+    *verdict = (struct isa_verdict){.status = ISA_BUILD_NO_COMPILER};
+    if (job->installation ? !companion_find_for(job->installation, HELPER_PROGRAM, helper, error)
+                          : !companion_find(HELPER_PROGRAM, helper, error))
         return false;
-    const char *fixed[] = {helper, job->tool, job->library, job->device, job->options};
-    const char **argv = calloc(ARRAY_SIZE(fixed) + job->more_count + 1, sizeof *argv);
+
+    const char *fixed[] = {helper, tool->helper_name, library, job->gen->compiler_name, job->options};
+    const char **argv = calloc(ARRAY_SIZE(fixed) + job->kernel_count + 1, sizeof *argv);
     verdict->status = argv ? ISA_BUILD_FAILED : ISA_BUILD_NO_MEMORY;
     if (!argv)
         return error_set(error, "out of memory");
-    for (size_t i = 0; i < ARRAY_SIZE(fixed) + job->more_count; i++)
-        argv[i] = i < ARRAY_SIZE(fixed) ? fixed[i] : job->more[i - ARRAY_SIZE(fixed)];
+    for (size_t i = 0; i < ARRAY_SIZE(fixed) + job->kernel_count; i++)
+        argv[i] = i < ARRAY_SIZE(fixed) ? fixed[i] : job->kernels[i - ARRAY_SIZE(fixed)];
 
-    const struct process_call call = {job->name, argv, job->input.data, job->input.size, job->timeout_ms};
+    const struct process_call call = {tool->title, argv, job->input.data, job->input.size, tool->timeout_ms};
     bool answered = process_run(&call, &verdict->reply, error);
     free((void *)argv);
-    return answered;
+    return answered && parse_reply(verdict, error);
+}
+
+/* Adds why a candidate declined to the list in `reasons`. One that is not installed gives no reason. */
+static void note_reason(struct error *reasons, struct bytes log)
+{
+    size_t used = strlen(reasons->text);
+    if (log.size)
+        snprintf(reasons->text + used, sizeof reasons->text - used, "%s%.*s", used ? "; " : "", (int)log.size,
+                 log.data);
+}
+
+static bool explain_absence(const struct isa_compilation *job, const struct candidates *candidates,
+                            const char *reasons, struct error *error)
+{
+    const struct tool *tool = &tools[job->tool];
+    if (candidates->is_users_choice)
+        return error_set(error, "%s for %s needs %s: correct or unset %s (%s%s)", tool->purpose,
+                         job->gen->name, tool->title, tool->variable, *reasons ? reasons : "there is no ",
+                         *reasons ? "" : candidates->libraries[0]);
+    error_set(error, "%s for %s needs %s: %s%s%s%s", tool->purpose, job->gen->name, tool->title,
+              intel_cure(INTEL_PART_COMPILER), *reasons ? " (" : "", reasons, *reasons ? ")" : "");
+    return false;
 }
 
 bool isa_compile(const struct isa_compilation *compilation, struct isa_verdict *verdict, struct error *error)
 {
-    *verdict = (struct isa_verdict){.status = ISA_BUILD_NO_COMPILER};
-    bool cached = recall(compilation, &verdict->reply);
-    if (!cached && !run_helper(compilation, verdict, error))
-        return false;
-    if (!parse_reply(verdict)) {
-        verdict->status = ISA_BUILD_NO_COMPILER;
-        return error_set(error, "%s belongs to another release of libcmrt", HELPER_PROGRAM);
+    struct candidates candidates;
+    struct choice first = {0};
+    struct error reasons = {""};
+    *verdict = (struct isa_verdict){0};
+    list_candidates(&tools[compilation->tool], &candidates);
+    if (recall(compilation, &candidates, &first, &verdict->reply))
+        return parse_reply(verdict, error);
+
+    for (unsigned i = 0; i < candidates.count; i++) {
+        struct choice choice = {(uint8_t)((first.candidate + i) % candidates.count)};
+        if (!run_helper(compilation, candidates.libraries[choice.candidate], verdict, error))
+            return false;
+        if (verdict->status == ISA_BUILD_DONE)
+            remember(compilation, &candidates, choice, verdict);
+        if (verdict->status != ISA_BUILD_NO_COMPILER)
+            return true;
+        note_reason(&reasons, verdict->parts[HELPER_LOG]);
     }
-    if (!cached)
-        remember(compilation, verdict);
-    return true;
+    verdict->status = ISA_BUILD_NO_COMPILER;
+    return explain_absence(compilation, &candidates, reasons.text, error);
+}
+
+static void copy_text(char *to, size_t room, struct bytes text)
+{
+    snprintf(to, room, "%.*s", (int)text.size, text.data);
+}
+
+bool isa_identify_compiler(enum isa_tool tool, const struct gen_info *gen, const void *installation,
+                           struct isa_compiler_info *info, struct error *error)
+{
+    const char *input = tools[tool].smallest_input;
+    const struct isa_compilation job = {.tool = tool,
+                                        .gen = gen,
+                                        .options = "",
+                                        .input = {(uint8_t *)input, strlen(input)},
+                                        .cacheable = true,
+                                        .installation = installation};
+    struct isa_verdict verdict;
+    bool works = isa_compile(&job, &verdict, error);
+    if (works) {
+        struct bytes log = verdict.parts[HELPER_LOG];
+        copy_text(info->library, sizeof info->library, verdict.parts[HELPER_FILES]);
+        copy_text(info->version, sizeof info->version, verdict.parts[HELPER_VERSION]);
+        works = verdict.status == ISA_BUILD_DONE ||
+                error_set(error, "%s fails: %.*s", info->library, (int)log.size, log.data);
+    }
+    free(verdict.reply.data);
+    return works;
 }

@@ -3,14 +3,23 @@
 
 #include "isa_loader/helper.h"
 
+#include <limits.h>
+
+enum isa_tool {
+    ISA_TOOL_OCLOC,     /* OpenCL C to zebin */
+    ISA_TOOL_FINALIZER, /* vISA to Gen code */
+};
+
 struct isa_compilation {
-    const char *tool, *name; /* HELPER_OCLOC or HELPER_FINALIZER, and what messages call it */
-    const char *library, *device, *options;
-    const char *const *more; /* further arguments, which must follow from the input */
-    size_t more_count;
+    enum isa_tool tool;
+    const struct gen_info *gen;
+    const char *options;
+    const char *const *kernels; /* for the finalizer: the names of those to compile */
+    size_t kernel_count;
     struct bytes input;
     bool cacheable;
-    unsigned timeout_ms;
+    /* An address in the library beside which the helper lies, or NULL for the file that holds this code. */
+    const void *installation;
 };
 
 struct isa_verdict {
@@ -19,5 +28,15 @@ struct isa_verdict {
     struct bytes reply; /* holds the parts; the caller frees it, also after a failure */
 };
 
-/* False when there is no answer: then only the status is set. */
+/* Takes the first installed compiler that serves the platform. Returns false when none gave a verdict on the
+ * input: then only the status is set, and for ISA_BUILD_NO_COMPILER the error says how to get one. */
 bool isa_compile(const struct isa_compilation *compilation, struct isa_verdict *verdict, struct error *error);
+
+struct isa_compiler_info {
+    char library[PATH_MAX];
+    char version[64]; /* empty if the library does not tell */
+};
+
+/* Finds out which compiler isa_compile() takes, by giving it the smallest of jobs. */
+bool isa_identify_compiler(enum isa_tool tool, const struct gen_info *gen, const void *installation,
+                           struct isa_compiler_info *info, struct error *error);

@@ -2,12 +2,9 @@
 
 #include "isa_loader/compile.h"
 #include "isa_loader/reader.h"
-#include "util/variable.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-enum { TIMEOUT_MS = 2 * 60 * 1000 };
 
 static enum isa_build_status add_code(struct isa_program *program, struct isa_kernel *kernel,
                                       const struct gen_info *gen, struct reader *reply, struct error *error)
@@ -35,10 +32,6 @@ static enum isa_build_status take_verdict(struct isa_program *program, const str
                                           const struct isa_verdict *verdict, struct error *error)
 {
     struct bytes log = verdict->parts[HELPER_LOG], binary = verdict->parts[HELPER_BINARY];
-    if (verdict->status == ISA_BUILD_NO_COMPILER)
-        return error_code(error, verdict->status,
-                          "to make one from its vISA, install the package libigc1 (%.*s)", (int)log.size,
-                          log.data);
     if (verdict->status != ISA_BUILD_DONE)
         return error_code(error, verdict->status, "Intel's finalizer failed: %.*s", (int)log.size, log.data);
 
@@ -53,22 +46,19 @@ static enum isa_build_status take_verdict(struct isa_program *program, const str
 static enum isa_build_status finalize(struct isa_program *program, const struct gen_info *gen,
                                       const char *options, const char **names, struct error *error)
 {
-    struct isa_compilation compilation = {.tool = HELPER_FINALIZER,
-                                          .name = "Intel's finalizer",
-                                          .library = variable_text("CM_LIBIGC", "libigc.so.1"),
-                                          .device = gen->compiler_name,
+    struct isa_compilation compilation = {.tool = ISA_TOOL_FINALIZER,
+                                          .gen = gen,
                                           .options = options ? options : "",
-                                          .more = names,
+                                          .kernels = names,
                                           .input = {(uint8_t *)program->bytes, program->size},
-                                          .cacheable = true,
-                                          .timeout_ms = TIMEOUT_MS};
+                                          .cacheable = true};
     for (const struct isa_kernel *kernel = program->kernels;
          kernel < program->kernels + program->kernel_count; kernel++) {
         if (isa_kernel_code(kernel, gen))
             continue;
         if (!kernel->has_visa)
             return error_code(error, ISA_BUILD_NO_COMPILER, "there is no vISA to make one from");
-        names[compilation.more_count++] = kernel->name;
+        names[compilation.kernel_count++] = kernel->name;
     }
 
     struct isa_verdict verdict;

@@ -1,42 +1,98 @@
+/* main() of cmrt-igc: loads the library that it is given, runs the tool, and replies with the result and the
+ * files that took part. It ends with the reply, so it frees nothing. */
 #include "isa_loader/helper.h"
 
 #include "util/process.h"
 
 #include <dlfcn.h>
 #include <link.h>
+#include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
+
+enum { ARG_TOOL = 1, ARG_LIBRARY, ARG_DEVICE, ARG_OPTIONS, ARG_KERNELS };
 
 static const struct tool {
     const char *name, *entry;
     enum isa_build_status (*run)(struct helper_job *job);
-    const char *loads[5]; /* what it brings in for a build, in its old and new releases */
 } tools[] = {
-    {HELPER_OCLOC,
-     "oclocInvoke",
-     helper_ocloc,
-     {"libigc.so.1", "libigdfcl.so.1", "libigc.so.2", "libigdfcl.so.2"}},
+    {HELPER_OCLOC, "oclocInvoke", helper_ocloc},
     {HELPER_FINALIZER, "JITCompile", helper_finalizer},
 };
 
-static void *load_library(const char *name, FILE *paths)
+/* ocloc loads the compiler proper for one build, under names that depend on its release, and unloads it
+ * before it returns. This stands in for the C library's function, so that the loader's list still shows
+ * afterwards which files made the result. */
+__attribute__((visibility("default"))) int dlclose(void *handle)
 {
-    void *library = dlopen(name, RTLD_LAZY | RTLD_DEEPBIND);
-    const struct link_map *map;
-    if (library && !dlinfo(library, RTLD_DI_LINKMAP, &map))
-        fwrite(map->l_name, strlen(map->l_name) + 1, 1, paths);
-    return library;
+    return 0;
 }
 
-static void *load_tool(const struct tool *tool, const char *name, struct bytes *libraries)
+enum isa_build_status helper_decline(struct helper_job *job, const char *format, ...)
 {
-    FILE *paths = open_memstream((char **)&libraries->data, &libraries->size);
-    if (!paths)
-        return NULL;
-    void *library = load_library(name, paths), *entry = library ? dlsym(library, tool->entry) : NULL;
-    for (size_t i = 0; entry && tool->loads[i]; i++)
-        load_library(tool->loads[i], paths);
-    return fclose(paths) ? NULL : entry;
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    if (length < 0)
+        return ISA_BUILD_NO_MEMORY;
+    job->parts[HELPER_LOG] = (struct bytes){(uint8_t *)text, (size_t)length};
+    return ISA_BUILD_NO_COMPILER;
+}
+
+/* A library that is named by its path must get the libraries beside it, not the system's of another release.
+ * The loader reads LD_LIBRARY_PATH only when a program starts, so this starts the helper again. It returns
+ * true when there is nothing more to do, and false after printing why it failed. */
+static bool search_beside(const char *library, char **argv)
+{
+    const char *slash = strrchr(library, '/'), *old = getenv("LD_LIBRARY_PATH");
+    if (!slash)
+        return true;
+    size_t length = (size_t)(slash + 1 - library);
+    if (strcspn(library, ":;") < length) {
+        fprintf(stderr, "the loader cannot search the folder of %s, which has a colon or semicolon\n",
+                library);
+        return false;
+    }
+    if (old && strcspn(old, ":") == length && !strncmp(old, library, length))
+        return true;
+    char *list;
+    bool has_old = old && *old;
+    if (asprintf(&list, "%.*s%s%s", (int)length, library, has_old ? ":" : "", has_old ? old : "") >= 0 &&
+        !setenv("LD_LIBRARY_PATH", list, true))
+        execv(argv[0], argv);
+    perror("cannot start again");
+    return false;
+}
+
+/* The loader's list is in the order of loading, so what the library brought in follows it. */
+static bool list_files(void *library, struct bytes *files)
+{
+    const struct link_map *map;
+    FILE *stream = open_memstream((char **)&files->data, &files->size);
+    if (!stream || dlinfo(library, RTLD_DI_LINKMAP, &map))
+        return false;
+    for (; map; map = map->l_next)
+        fwrite(map->l_name, strlen(map->l_name) + 1, 1, stream);
+    return !fclose(stream);
+}
+
+static enum isa_build_status run_tool(const struct tool *tool, struct helper_job *job)
+{
+    void *library = dlopen(job->library, RTLD_LAZY);
+    if (!library) {
+        /* The loader's text begins with the file that it missed, which may be one that the library needs. */
+        const char *cause = dlerror();
+        bool is_absent = !strncmp(cause, job->library, strlen(job->library)) && strstr(cause, "No such file");
+        return is_absent ? ISA_BUILD_NO_COMPILER : helper_decline(job, "%s", cause);
+    }
+    if (!(job->entry = dlsym(library, tool->entry)))
+        return helper_decline(job, "%s does not export %s", job->library, tool->entry);
+    enum isa_build_status status = tool->run(job);
+    return list_files(library, &job->parts[HELPER_FILES]) ? status : ISA_BUILD_NO_MEMORY;
 }
 
 static bool reply(enum isa_build_status status, const struct bytes *parts)
@@ -55,24 +111,22 @@ static bool reply(enum isa_build_status status, const struct bytes *parts)
     return !fclose(stream) && process_reply(whole.data, whole.size);
 }
 
-static bool run(const struct tool *tool, char **argv)
+static bool serve(const struct tool *tool, char **argv)
 {
     static struct helper_job job;
-    job = (struct helper_job){.device = argv[3], .options = argv[4], .more = argv + 5};
-    if (!process_read_request(&job.input))
-        return false;
-    if ((job.entry = load_tool(tool, argv[2], &job.parts[HELPER_LIBRARIES])))
-        return reply(tool->run(&job), job.parts);
-    char *cause = dlerror();
-    job.parts[HELPER_LOG] = (struct bytes){(uint8_t *)cause, cause ? strlen(cause) : 0};
-    return reply(ISA_BUILD_NO_COMPILER, job.parts);
+    job = (struct helper_job){.library = argv[ARG_LIBRARY],
+                              .device = argv[ARG_DEVICE],
+                              .options = argv[ARG_OPTIONS],
+                              .kernels = argv + ARG_KERNELS};
+    return search_beside(job.library, argv) && process_read_request(&job.input) &&
+           reply(run_tool(tool, &job), job.parts);
 }
 
 int main(int argc, char **argv)
 {
-    for (size_t i = 0; argc >= 5 && i < ARRAY_SIZE(tools); i++)
-        if (!strcmp(argv[1], tools[i].name))
-            return !run(&tools[i], argv);
+    for (size_t i = 0; argc >= ARG_KERNELS && i < ARRAY_SIZE(tools); i++)
+        if (!strcmp(argv[ARG_TOOL], tools[i].name))
+            return !serve(&tools[i], argv);
     fprintf(stderr, "only libcmrt runs this program\n");
     return 2;
 }

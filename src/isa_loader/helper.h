@@ -1,6 +1,9 @@
-/* The helper program that loads Intel's compilers, which bring an LLVM of their own and crash on some inputs.
- * Its arguments are the tool, its library, the device, the options and what else the tool needs; its request
- * is the input. */
+/* The protocol of cmrt-igc, the helper program that loads one of Intel's compilers and runs it once. They
+ * bring an LLVM of their own and crash on some inputs, so they stay out of the caller's process.
+ *
+ *     cmrt-igc TOOL LIBRARY DEVICE OPTIONS [KERNEL...]
+ *
+ * The request (util/process.h) is the input: OpenCL C for ocloc, a CISA file for the finalizer. */
 #pragma once
 
 #include "isa_loader/build.h"
@@ -11,8 +14,11 @@
 
 enum helper_part {
     HELPER_BINARY,
+    /* The compiler's messages. With ISA_BUILD_NO_COMPILER, why this library cannot serve the device, or
+     * nothing if there is no such library. */
     HELPER_LOG,
-    HELPER_LIBRARIES, /* the paths of the compiler's own files, each with its NUL */
+    HELPER_FILES,   /* the paths of LIBRARY and then of all that it loaded, each with its NUL */
+    HELPER_VERSION, /* empty if the library does not tell */
     HELPER_PARTS,
 };
 
@@ -22,19 +28,23 @@ struct helper_reply {
     uint64_t sizes[HELPER_PARTS];
 };
 
-/* The finalizer takes the names of kernels. Its binary has, for each of them, this and then the code. */
+/* The finalizer's binary has, for each KERNEL, this and then the code. */
 struct helper_kernel {
     uint32_t code_bytes, scratch_bytes;
 };
 
-/* Within the helper. */
+/* The rest is for the helper's own files. */
 struct helper_job {
     void *entry;
-    const char *device;
+    const char *library, *device;
     char *options;
-    char **more; /* ends with NULL */
+    char **kernels; /* ends with NULL */
     struct bytes input;
     struct bytes parts[HELPER_PARTS];
 };
+
+/* Puts the reason into the log, and returns ISA_BUILD_NO_COMPILER. */
+enum isa_build_status helper_decline(struct helper_job *job, const char *format, ...) PRINTF_LIKE(2);
+
 enum isa_build_status helper_ocloc(struct helper_job *job);
 enum isa_build_status helper_finalizer(struct helper_job *job);

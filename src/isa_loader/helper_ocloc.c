@@ -1,11 +1,15 @@
-/* OpenCL C to zebin, in the helper program. */
+/* OpenCL C to zebin, in the helper program. It calls libocloc with the arguments of the ocloc command, and
+ * tells a mistake in the source from a release that cannot serve the device, for which the caller then tries
+ * another. */
 #include "isa_loader/helper.h"
 
+#include <elf.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define SOURCE_NAME "source.cl"
 #define OUTPUT_NAME "program"
+#define VERSION_QUERY "OCL_DRIVER_VERSION"
 
 /* From ocloc_api.h, which is C++ only. */
 typedef int ocloc_invoke(unsigned argc, const char **argv, uint32_t sources, const uint8_t **source,
@@ -13,28 +17,92 @@ typedef int ocloc_invoke(unsigned argc, const char **argv, uint32_t sources, con
                          const uint8_t **header, const uint64_t *header_size, const char **header_name,
                          uint32_t *outputs, uint8_t ***output, uint64_t **output_size, char ***output_name);
 
+enum {
+    OCLOC_OUT_OF_HOST_MEMORY = -6, /* also its result when it cannot load libigc or libigdfcl */
+    OCLOC_INVALID_DEVICE = -33,
+    MACHINE_INTEL_GT = 205,
+};
+
+/* What ocloc would have written to files. */
+struct outputs {
+    uint32_t count;
+    uint8_t **data;
+    uint64_t *sizes;
+    char **names;
+};
+
+static int invoke(const struct helper_job *job, unsigned argc, const char **argv, struct outputs *outputs)
+{
+    const uint8_t *text = job->input.data;
+    const uint64_t size_with_nul = job->input.size + 1;
+    const char *name = SOURCE_NAME;
+    *outputs = (struct outputs){0};
+    return ((ocloc_invoke *)job->entry)(argc, argv, 1, &text, &size_with_nul, &name, 0, NULL, NULL, NULL,
+                                        &outputs->count, &outputs->data, &outputs->sizes, &outputs->names);
+}
+
+static struct bytes find_output(const struct outputs *outputs, const char *name)
+{
+    for (uint32_t i = 0; i < outputs->count; i++)
+        if (!strcmp(outputs->names[i], name))
+            return (struct bytes){outputs->data[i], outputs->sizes[i]};
+    return (struct bytes){0};
+}
+
+/* From release 23.43 on, the name has a suffix despite -output_no_suffix. */
+static struct bytes find_binary(const struct outputs *outputs)
+{
+    struct bytes binary = find_output(outputs, OUTPUT_NAME);
+    return binary.size ? binary : find_output(outputs, OUTPUT_NAME ".bin");
+}
+
+static struct bytes query_version(const struct helper_job *job)
+{
+    const char *argv[] = {"ocloc", "query", VERSION_QUERY};
+    struct outputs outputs;
+    invoke(job, ARRAY_SIZE(argv), argv, &outputs);
+    return find_output(&outputs, VERSION_QUERY);
+}
+
+static bool is_zebin(struct bytes binary)
+{
+    Elf64_Ehdr header;
+    if (binary.size < sizeof header)
+        return false;
+    memcpy(&header, binary.data, sizeof header);
+    return header.e_machine == MACHINE_INTEL_GT;
+}
+
+static bool lacks_compiler_proper(int result, struct bytes log)
+{
+    const char words[] = "library has failed";
+    return result == OCLOC_OUT_OF_HOST_MEMORY && log.size && memmem(log.data, log.size, words, strlen(words));
+}
+
 enum isa_build_status helper_ocloc(struct helper_job *job)
 {
-    ocloc_invoke *invoke = (ocloc_invoke *)job->entry;
-    const struct bytes *source = &job->input;
     const char *argv[] = {
         "ocloc",     "compile", "-q",        "--format", "zebin",     "-exclude_ir",       "-device",
         job->device, "-file",   SOURCE_NAME, "-output",  OUTPUT_NAME, "-output_no_suffix", "-options",
         job->options};
     /* Without optimization, kernels would share the function behind barrier() and call it by address. */
     setenv("IGC_FunctionCloningThreshold", "4096", false);
-    uint32_t count = 0;
-    uint8_t **outputs;
-    uint64_t *sizes;
-    char **names;
-    int result =
-        invoke(ARRAY_SIZE(argv), argv, 1, (const uint8_t *[]){source->data}, &(uint64_t){source->size + 1},
-               (const char *[]){SOURCE_NAME}, 0, NULL, NULL, NULL, &count, &outputs, &sizes, &names);
-    for (uint32_t i = 0; i < count; i++) {
-        if (!strcmp(names[i], OUTPUT_NAME) || !strcmp(names[i], OUTPUT_NAME ".bin"))
-            job->parts[HELPER_BINARY] = (struct bytes){outputs[i], sizes[i]};
-        if (!strcmp(names[i], "stdout.log"))
-            job->parts[HELPER_LOG] = (struct bytes){outputs[i], sizes[i]};
-    }
-    return !result && job->parts[HELPER_BINARY].size ? ISA_BUILD_DONE : ISA_BUILD_FAILED;
+    struct outputs outputs;
+    int result = invoke(job, ARRAY_SIZE(argv), argv, &outputs);
+    struct bytes binary = find_binary(&outputs), log = find_output(&outputs, "stdout.log");
+
+    /* A new release passes Gen8 to Gen11 on to the legacy one, and reports success if that is missing. */
+    if (result == OCLOC_INVALID_DEVICE || (!result && !binary.size))
+        return helper_decline(job, "%s does not know the platform", job->library);
+    if (lacks_compiler_proper(result, log))
+        return helper_decline(job, "%s cannot load its libigc and libigdfcl", job->library);
+    /* For Broadwell, IGC 1.0.17791 writes its older container whatever the options say (supportsZEBin() in
+     * IGC/Compiler/CISACodeGen/Platform.hpp). */
+    if (!result && !is_zebin(binary))
+        return helper_decline(job, "%s writes no zebin for the platform", job->library);
+
+    job->parts[HELPER_BINARY] = binary;
+    job->parts[HELPER_LOG] = log;
+    job->parts[HELPER_VERSION] = query_version(job);
+    return result ? ISA_BUILD_FAILED : ISA_BUILD_DONE;
 }

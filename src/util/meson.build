@@ -3,6 +3,7 @@ util_lib = static_library('util', files(
     'companion.c',
     'error.c',
     'file.c',
+    'intel_files.c',
     'io.c',
     'process.c',
   ),

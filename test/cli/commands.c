@@ -17,13 +17,13 @@ static int set_up(void **state)
 static void extract_kernels(void)
 {
     corpus_require();
-    shell("test -d k || cmrt extract " LIBMFX_PATH " k");
+    shell("test -d k || cmrt extract libmfxhw64.so.1 k");
 }
 
 static void every_command_has_help_with_examples(void **state)
 {
     assert_string_equal(shell("cmrt --version"), "cmrt 2.0.0\n");
-    shell("commands=$(cmrt --help | sed -n '/^Commands:/,/^$/s/^  \\([a-z]*\\) .*/\\1/p');"
+    shell("commands=$(cmrt --help | sed -n '/^Commands:/,/^$/s/^  \\([a-z-]*\\) .*/\\1/p');"
           "test $(wc -w <<< $commands) -ge 5; cmrt --manual > manual;"
           "for c in $commands; do cmrt $c --help > help; grep -A3 Examples: help | grep \"cmrt $c\";"
           "grep \"^.SS $c\" manual; done");
@@ -41,6 +41,10 @@ static void wrong_usage_is_status_2(void **state)
         {"devices --device virtual:xe", "\"virtual:xe\" is not /dev/dri/renderDN"},
         {"devices --check=1", "--check takes no value"},
         {"extract one", "too few arguments"},
+        {"build k.cl", "-o FILE"},
+        {"build k.isa -o k", "must end in .cl"},
+        {"build k.cl -o k --platform xe", "\"xe\" is not one of bdw"},
+        {"inspect p -o k", "no option -o"},
         {"run p k", "give a space"},
         {"run p k --threads 4", "--threads: \"4\""},
         {"run p k --threads 1x1 --groups 1", "cannot go with"},
@@ -74,7 +78,7 @@ static void extract_writes_each_distinct_program(void **state)
 {
     corpus_require();
     assert_string_equal(
-        shell("cmrt extract " LIBMFX_PATH " 'a \"b/c' --json | jq -r '.[].path' | xargs -d'\\n' ls | wc -l"),
+        shell("cmrt extract libmfxhw64.so.1 'a \"b/c' --json | jq -r '.[].path' | xargs -d'\\n' ls | wc -l"),
         "34\n");
     assert_string_equal(shell("stat -c %%s 'a \"b/c/sd_gen9.isa'"), "109275\n");
     shell_fails(1, "no CISA program", "cmrt extract frame none");
@@ -138,7 +142,7 @@ static void run_reads_and_writes_the_standard_streams(void **state)
 
 static void run_shows_what_a_failed_kernel_printed(void **state)
 {
-    shell_require("ocloc");
+    shell_require_compiler();
     shell("echo 'kernel void k(ulong at) { printf(\"at %%lu\\n\", at); *(global int *)at = 1; }' > wild.cl");
     shell_fails(
         1, "in no buffer",
@@ -148,12 +152,25 @@ static void run_shows_what_a_failed_kernel_printed(void **state)
 
 static void run_takes_unoptimized_kernels_that_share_a_function(void **state)
 {
-    shell_require("ocloc");
+    shell_require_compiler();
     assert_string_equal(
         shell("printf 'kernel void k%%d(global char *p) { *p = %%d; barrier(CLK_GLOBAL_MEM_FENCE); }' 1 65 2 "
               "66 > two.cl;"
               "cmrt run two.cl k2 --groups 1 --group-size 1 buffer:1,out=- --options -cl-opt-disable"),
         "B");
+}
+
+static void build_writes_a_zebin_that_runs_without_a_compiler(void **state)
+{
+    shell_require_compiler();
+    shell("echo 'kernel void k(global char *p) { *p = N; }' > 'a b.CL';"
+          "cmrt build 'a b.CL' -o k.bin --platform TGL --options -DN=65");
+    assert_string_equal(shell("CM_OCLOC=missing.so cmrt run k.bin k --groups 1 --group-size 1 buffer:1,out=- "
+                              "--device virtual:tgl"),
+                        "A");
+    shell("cp k.bin before.bin");
+    assert_contains(shell_try("cmrt build 'a b.CL' -o k.bin")->err, "undeclared identifier 'N'");
+    shell("cmp k.bin before.bin");
 }
 
 static void run_picks_the_programs_platform(void **state)
@@ -217,6 +234,7 @@ int main(void)
         cmocka_unit_test(run_reads_and_writes_the_standard_streams),
         cmocka_unit_test(run_shows_what_a_failed_kernel_printed),
         cmocka_unit_test(run_takes_unoptimized_kernels_that_share_a_function),
+        cmocka_unit_test(build_writes_a_zebin_that_runs_without_a_compiler),
         cmocka_unit_test(run_picks_the_programs_platform),
         cmocka_unit_test(run_repeats),
         cmocka_unit_test(a_failed_run_names_the_cause_and_writes_nothing),

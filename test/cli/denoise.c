@@ -21,7 +21,7 @@ static void it_equals_the_kernel_run_directly(void **state)
     corpus_require();
     shell_require("ffmpeg");
     shell(VIDEO
-          "cmrt extract " LIBMFX_PATH " k; clip 64x36 yuv420p noise=alls=10 > in;"
+          "cmrt extract libmfxhw64.so.1 k; clip 64x36 yuv420p noise=alls=10 > in;"
           "nv12() { ff -i - -frames 1 -pix_fmt nv12 -f rawvideo -; }; nv12 < in > in.nv12;"
           "{ head -c 70 /dev/zero; printf '\\x28'; head -c 25 /dev/zero; } > control;"
           "cmrt run k/sd_gen9.isa SpatialDenoiser_8x8_NV12 --threads 8x5 buffer:96,in=control "
@@ -79,7 +79,8 @@ static void bad_streams_are_named(void **state)
 static void other_failures_are_named(void **state)
 {
     corpus_require();
-    shell_fails(1, "package libmfx1", "CM_MFX_LIBRARY=missing cmrt filter denoise");
+    shell_fails(1, "cannot read missing, which CM_MFX_LIBRARY names",
+                "CM_MFX_LIBRARY=missing cmrt filter denoise");
     shell_fails(1, "No space left", "printf '" HEADER "' | cmrt filter denoise > /dev/full");
     shell_fails(2, "strength must be a whole number from 0", "cmrt filter denoise --strength -1");
     shell_fails(2, "(not \"1.5\")", "cmrt filter denoise --set strength=1.5");

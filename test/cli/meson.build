@@ -1,4 +1,4 @@
 foreach name : ['commands', 'denoise']
-  tests += {'name': 'cli/' + name, 'sources': files(name + '.c'), 'c_args': libmfx_define,
+  tests += {'name': 'cli/' + name, 'sources': files(name + '.c'),
     'dependencies': [cisa_writer, corpus, shell], 'depends': cmrt}
 endforeach

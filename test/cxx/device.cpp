@@ -174,14 +174,12 @@ static void a_program_that_is_cut_short_anywhere_is_refused(void **)
     assert_null(program);
 }
 
+extern "C" const char *corpus_library(void); // support/corpus.h is C only
+
 static void without_a_compiler_a_program_needs_code_for_the_platform(void **)
 {
-    Bytes library = file_bytes(LIBMFX_PATH);
+    Bytes library = file_bytes(corpus_library());
     auto found = cm_cxx::sized<cm_binary_info>();
-    if (library.empty()) {
-        print_message("# %s is not installed\n", LIBMFX_PATH);
-        skip();
-    }
     while (strcmp(found.targets, "gen9") != 0)
         assert_ok(cm_binary_find(library.data(), library.size(), found.offset + found.size, &found));
     const BYTE *code = &library[found.offset];
@@ -193,7 +191,7 @@ static void without_a_compiler_a_program_needs_code_for_the_platform(void **)
     assert_refused(tgl.device->LoadProgram(code, found.size, program, "nojitter"), CM_INVALID_GENX_BINARY,
                    "skl");
     assert_refused(tgl.device->LoadProgram(code, found.size, program), CM_JITDLL_LOAD_FAILURE, "skl");
-    assert_contains(cm_last_error(), "libigc1");
+    assert_contains(cm_last_error(), "correct or unset CM_LIBIGC");
     unsetenv("CM_LIBIGC");
 }
 

@@ -8,7 +8,7 @@ foreach which, folder : {
     args: [which, folder, meson.project_source_root(), libcmrt, cpp.cmd_array()])
 endforeach
 
-program_args = [libmfx_define]
+program_args = []
 foreach name, value : {
   'SOURCE_DIR': meson.project_source_root(),
   'BUILD_DIR': meson.project_build_root(),
@@ -25,9 +25,9 @@ tests += {'name': 'install/programs', 'sources': files('programs.c'), 'c_args': 
 
 # The guards leave out x86intrin.h, which would take a third of the time to compile these.
 classes = declare_dependency(dependencies: [libcmrt_dep, libdrm, threads, cisa_writer, test_kernels],
-  compile_args: [libmfx_define, '-std=c++17', '-O1', '-g1', '-D_X86INTRIN_H_INCLUDED', '-D__X86INTRIN_H'])
+  compile_args: ['-std=c++17', '-O1', '-g1', '-D_X86INTRIN_H_INCLUDED', '-D__X86INTRIN_H'])
 foreach name : ['copies', 'device', 'events', 'kernels', 'spaces', 'surfaces', 'tasks']
-  tests += {'name': 'cxx/' + name, 'sources': files(name + '.cpp'), 'dependencies': classes}
+  tests += {'name': 'cxx/' + name, 'sources': files(name + '.cpp'), 'dependencies': [classes, corpus]}
 endforeach
 tests += {'name': 'cxx/imports', 'sources': files('imports.cpp'), 'depends': node_programs,
   'dependencies': [classes, declare_dependency(compile_args: node_args), dependency('libva-drm'), dependency('libdrm_intel')]}

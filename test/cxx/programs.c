@@ -49,7 +49,7 @@ static void the_new_client_runs(void **state)
 static void the_example_lessens_noise(void **state)
 {
     corpus_require();
-    shell("cmrt extract " LIBMFX_PATH " kernels");
+    shell("cmrt extract libmfxhw64.so.1 kernels");
     assert_string_equal(
         shell(BUILD(CXX_COMPILER " -std=c++11",
                     "'" SOURCE_DIR

@@ -20,7 +20,7 @@ static void the_commands_work(void **state)
     const struct page *page = *state;
     corpus_require();
     shell_require("ffmpeg");
-    shell_require("ocloc");
+    shell_require_compiler();
     shell("frames() { test $(ffprobe -v error -count_frames -show_entries stream=nb_read_frames -of csv=p=0 "
           "$1) = 4; };"
           "mkdir %s; cd %s; ffmpeg -v error -f lavfi -i testsrc2=s=320x180 -frames 4 in.mp4;"

@@ -78,7 +78,7 @@ static void every_platform_has_the_filters(void **state)
 
 static void a_users_kernel_gets_its_plane_frame_and_settings(void **state)
 {
-    shell_require("ocloc");
+    shell_require_compiler();
     assert_string_equal(
         shell("echo '" KERNEL("other", "", "p") KERNEL(
             "add", ", int plane, float2 by, uint frame",
@@ -91,7 +91,7 @@ static void a_users_kernel_gets_its_plane_frame_and_settings(void **state)
 
 static void an_unsuitable_kernel_is_explained(void **state)
 {
-    shell_require("ocloc");
+    shell_require_compiler();
     shell("echo '" KERNEL("gain", ", float gain",
                           "p * gain") "kernel void flat(global int *p) { *p = 1; }' > k.cl");
     shell_fails(1, "2 kernels: name one", "cmrt filter k.cl");

@@ -81,7 +81,7 @@ static void the_eight_filters_at_each_simd_size(void **state)
 {
     extern const struct embedded_program filters_program;
     static struct embedded_program programs[3];
-    shell_require("ocloc");
+    shell_require_compiler();
     for (unsigned i = 0; i < ARRAY_SIZE(programs); i++) {
         char *source;
         assert_true(asprintf(&source,

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Compares our batch with that of Intel's driver for the same task, field by field.
 
-    compare.py CMRT KERNELS LIBMFX OURS INTEL_CM INTEL_OPENCL
+    compare.py CMRT KERNELS OURS INTEL_CM INTEL_OPENCL
 
 Both run on the virtual GPU, Intel's under `cmrt node`, and CM_DUMP_BATCH decodes what they submit.
 """
@@ -16,8 +16,8 @@ from pathlib import Path
 
 from known_differences import KNOWN
 
-CMRT, KERNELS, LIBMFX, OURS, INTEL_CM, INTEL_OPENCL = (os.path.abspath(path) for path in sys.argv[1:])
-PLATFORMS = {"bdw": ("gen8", "bdw"), "skl": ("gen9", "skl"), "icl": ("gen11lp", "icllp"), "tgl": ("gen12lp", "tgllp")}
+CMRT, KERNELS, OURS, INTEL_CM, INTEL_OPENCL = (os.path.abspath(path) for path in sys.argv[1:])
+PLATFORMS = {"bdw": "gen8", "skl": "gen9", "icl": "gen11lp", "tgl": "gen12lp"}
 TASKS = ["frames", "groups", *(f"pattern {number}" for number in range(1, 9)), "opencl"]
 LAUNCHES = ("MEDIA_OBJECT", "MEDIA_OBJECT_WALKER", "GPGPU_WALKER")
 OPENCL_ARGUMENTS = ("mixed --groups 2x3 --group-size 10x5 buffer:4096 2d:64x32:rgba sampler:linear,clamp "
@@ -81,16 +81,15 @@ def differences(ours, theirs):
 def commands_for(platform, task):
     node = [CMRT, "node", "--device", f"virtual:{platform}", "--"]
     if task == "opencl":
-        run("ocloc", "compile", "-q", "--format", "zebin", "-device", PLATFORMS[platform][1], "-output", "zebin",
-            "-output_no_suffix", "-file", str(Path(__file__).with_name("same_task.cl")))
+        run(CMRT, "build", str(Path(__file__).with_name("same_task.cl")), "--platform", platform, "-o", "zebin")
         return [CMRT, "run", "--device", f"virtual:{platform}", "zebin", *OPENCL_ARGUMENTS], [*node, INTEL_OPENCL, "zebin"]
-    shutil.copy(f"corpus/fcopy_{PLATFORMS[platform][0]}.isa", "MbCopyFieLd.isa")
+    shutil.copy(f"corpus/fcopy_{PLATFORMS[platform]}.isa", "MbCopyFieLd.isa")
     arguments = ["." if task == "frames" else f"{KERNELS}/{platform}", *task.split()]
     return ["env", f"CM_DEVICE=virtual:{platform}", OURS, *arguments], [*node, INTEL_CM, *arguments]
 
 
 def main():
-    run(CMRT, "extract", LIBMFX, "corpus")
+    run(CMRT, "extract", "libmfxhw64.so.1", "corpus")
     cases = [(platform, task) for platform in PLATFORMS for task in TASKS]
     unused, failed = set(KNOWN), False
     print(f"1..{len(cases) + 1}")

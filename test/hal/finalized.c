@@ -66,7 +66,7 @@ static void nojitter_and_a_missing_libigc_each_have_their_status(void **state)
     assert_int_equal(load(&rig, NULL, &program), CM_JITDLL_LOAD_FAILURE);
     unsetenv("CM_LIBIGC");
     assert_contains(cm_last_error(), "only vISA");
-    assert_contains(cm_last_error(), "libigc1");
+    assert_contains(cm_last_error(), "correct or unset CM_LIBIGC");
     rig_close(&rig);
 }
 

@@ -97,13 +97,13 @@ static void text_with_a_nul_is_refused(void **state)
     assert_contains(error.text, "UTF-8");
 }
 
-static void without_the_compiler_the_message_names_its_package(void **state)
+static void a_missing_compiler_is_named(void **state)
 {
     setenv("CM_OCLOC", "libocloc-missing.so", 1);
     enum isa_build_status status = compile(NULL, KERNEL, "-DVALUE=1");
     unsetenv("CM_OCLOC");
     assert_int_equal(status, ISA_BUILD_NO_COMPILER);
-    assert_contains(error.text, "install the package intel-opencl-icd (libocloc-missing.so");
+    assert_contains(error.text, "correct or unset CM_OCLOC (there is no libocloc-missing.so)");
 }
 
 int main(void)
@@ -115,7 +115,7 @@ int main(void)
         cmocka_unit_test_teardown(options_may_stand_on_several_lines, release),
         cmocka_unit_test_teardown(a_bad_option_is_named, release),
         cmocka_unit_test_teardown(text_with_a_nul_is_refused, release),
-        cmocka_unit_test_teardown(without_the_compiler_the_message_names_its_package, release),
+        cmocka_unit_test_teardown(a_missing_compiler_is_named, release),
     };
     return cmocka_run_group_tests(tests, folder_enter, folder_leave);
 }

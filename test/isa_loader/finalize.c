@@ -60,11 +60,12 @@ static void corrupt_visa_and_unknown_options_are_errors(void **state)
     assert_refused(false, "-nonsense", ISA_BUILD_FAILED, "-nonsense");
 }
 
-static void without_libigc_the_message_names_the_package(void **state)
+static void a_missing_libigc_is_named(void **state)
 {
     corpus_at(0);
     setenv("CM_LIBIGC", "libmissing.so", 1);
-    assert_refused(false, NULL, ISA_BUILD_NO_COMPILER, "install the package libigc1");
+    assert_refused(false, NULL, ISA_BUILD_NO_COMPILER,
+                   "correct or unset CM_LIBIGC (there is no libmissing.so)");
     unsetenv("CM_LIBIGC");
 }
 
@@ -97,7 +98,7 @@ int main(void)
         cmocka_unit_test(every_kernel_gets_code_for_every_platform),
         cmocka_unit_test(a_kernel_that_spills_gets_scratch_memory),
         cmocka_unit_test(corrupt_visa_and_unknown_options_are_errors),
-        cmocka_unit_test(without_libigc_the_message_names_the_package),
+        cmocka_unit_test(a_missing_libigc_is_named),
         cmocka_unit_test(the_second_time_no_helper_runs),
     };
     return cmocka_run_group_tests(tests, use_own_cache, folder_leave);

@@ -1,7 +1,7 @@
 # Kernels in Gen assembly, each built into NAME.isa with code for every platform.
 assemble_kernel = [files('assemble'), '@INPUT@', '@OUTPUT@',
   executable('wrap', 'wrap.c', include_directories: test_inc, dependencies: [cisa_writer, gen]),
-  find_program('iga64'), cc.cmd_array()]
+  iga64, cc.cmd_array()]
 
 kernel_programs = []
 foreach name : [

@@ -13,7 +13,7 @@
 static void a_users_kernel_equals_the_same_run_directly(void **state)
 {
     shell_require("ffmpeg");
-    shell_require("ocloc");
+    shell_require_compiler();
     shell(RGBA
           "echo 'kernel void other(global int *p) { *p = 0; }"
           "kernel void shift(read_only image2d_t src, write_only image2d_t dst, int by) {"

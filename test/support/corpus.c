@@ -3,9 +3,9 @@
 #include "isa_loader/cisa.h"
 #include "support/test.h"
 #include "util/file.h"
+#include "util/intel_files.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 static struct isa_program *programs[64];
 static unsigned program_count;
@@ -21,25 +21,26 @@ static void add_if_new(const uint8_t *bytes, size_t size)
         fail_msg("%s", error.text);
 }
 
-static const char *library_path(void)
+const char *corpus_library(void)
 {
-    const char *path = getenv("CM_MFX_LIBRARY");
-    return path && *path ? path : LIBMFX_PATH;
+    static char path[PATH_MAX];
+    struct error error;
+    if (!intel_find_libmfx(path, &error)) {
+        print_message("# %s\n", error.text);
+        skip();
+    }
+    return path;
 }
 
 void corpus_require(void)
 {
-    if (access(library_path(), R_OK)) {
-        print_message("# %s is missing: install libmfx1\n", library_path());
-        skip();
-    }
+    corpus_library();
 }
 
 static void load(void)
 {
-    corpus_require();
     struct file library;
-    assert_true(file_load(library_path(), SIZE_MAX, &library, &(struct error){0}));
+    assert_true(file_load(corpus_library(), SIZE_MAX, &library, &(struct error){0}));
     for (size_t offset = 0, length; cisa_find(library.bytes, library.size, &offset, &length);
          offset += length)
         add_if_new(library.bytes + offset, length);

@@ -1,5 +1,5 @@
 corpus = declare_dependency(dependencies: isa_loader,
-  link_with: static_library('corpus', 'corpus.c', c_args: libmfx_define, include_directories: test_inc,
+  link_with: static_library('corpus', 'corpus.c', include_directories: test_inc,
     dependencies: [cmocka, isa_loader]))
 cisa_writer = declare_dependency(
   link_with: static_library('cisa_writer', 'cisa_writer.c', include_directories: [test_inc, private_inc]))

@@ -80,6 +80,15 @@ void shell_require(const char *program)
     }
 }
 
+void shell_require_compiler(void)
+{
+    const char *reason = shell("{ cmrt devices || true; } | sed -n 's/^OpenCL C.* not available: //p'");
+    if (*reason) {
+        print_message("# %.*s\n", (int)strcspn(reason, "\n"), reason);
+        skip();
+    }
+}
+
 void shell_allow_foreign_hosts(void)
 {
     Dl_info runtime;

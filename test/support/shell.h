@@ -20,5 +20,8 @@ void shell_fails(int status, const char *message, const char *format, ...) PRINT
 /* Skips the test where the program is not installed. */
 void shell_require(const char *program);
 
+/* Skips the test unless OpenCL C can be built for every platform. */
+void shell_require_compiler(void);
+
 /* Lets programs that were built without a sanitizer load this build's libraries, from now on. */
 void shell_allow_foreign_hosts(void);

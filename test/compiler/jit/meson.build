@@ -6,5 +6,5 @@ tests += {'name': 'jit/shortcuts', 'sources': files('shortcuts.c'), 'dependencie
 
 # It belongs to the suite of what needs NVIDIA's tools.
 tests += {'name': 'cuda/ptx', 'sources': files('ptx.c'), 'dependencies': [corpus, shell], 'depends': cmrt,
-  'c_args': [libmfx_define, '-DASSEMBLE_PATH="@0@"'.format(meson.current_source_dir() / 'assemble'),
+  'c_args': ['-DASSEMBLE_PATH="@0@"'.format(meson.current_source_dir() / 'assemble'),
     '-DADDRESSING_PATH="@0@"'.format(meson.current_source_dir() / 'addressing.cl')], 'timeout': 3600}

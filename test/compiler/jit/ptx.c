@@ -10,7 +10,7 @@
 static void extract_kernels(void)
 {
     corpus_require();
-    shell("test -d k || cmrt extract " LIBMFX_PATH " k");
+    shell("test -d k || cmrt extract libmfxhw64.so.1 k");
 }
 
 static void ptx_is_printed_without_a_gpu(void **state)
@@ -27,7 +27,7 @@ static void ptx_is_printed_without_a_gpu(void **state)
 /* With all its lanes in one CUDA thread, such a kernel is some forty times as slow. */
 static void plain_opencl_spreads_over_cuda_threads(void **state)
 {
-    shell_require("ocloc");
+    shell_require_compiler();
     const char *threads = shell("for platform in bdw skl icl tgl; do for kernel in neighbours divided; do"
                                 "  CM_DEVICE=virtual:$platform cmrt inspect '%s' $kernel --ptx;"
                                 "done; done | grep -cE 'threads for each Gen thread: (8|16)$'",
@@ -39,7 +39,7 @@ static void plain_opencl_spreads_over_cuda_threads(void **state)
 
 static void every_way_of_addressing_compiles(void **state)
 {
-    shell_require("ocloc");
+    shell_require_compiler();
     const char *counts =
         shell("grep -c 'KERNEL([a-z_]*)$' '%s'; cmrt inspect '%s' --ptx | grep -c '\\.entry'",
               ADDRESSING_PATH, ADDRESSING_PATH);

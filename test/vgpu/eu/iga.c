@@ -2,6 +2,7 @@
 
 #include "support/test.h"
 #include "util/file.h"
+#include "util/variable.h"
 
 #include <spawn.h>
 #include <stdlib.h>
@@ -16,11 +17,20 @@ static bool run_iga(const struct gen_info *gen, const void *input, size_t size, 
         fail_msg("%s", error.text);
     char platform[16];
     snprintf(platform, sizeof(platform), "-p=%u%s", gen->ver, gen->ver == 12 ? "p1" : "");
-    char *arguments[] = {"iga64", "-q", mode, platform, option, more, "input", "-o", "output", NULL};
+    char *arguments[] = {(char *)variable_text("IGA64", "iga64"),
+                         "-q",
+                         mode,
+                         platform,
+                         option,
+                         more,
+                         "input",
+                         "-o",
+                         "output",
+                         NULL};
 
     pid_t child;
     if (posix_spawnp(&child, arguments[0], NULL, NULL, arguments, environ)) {
-        print_message("iga64 is not installed (package libigc-tools)\n");
+        print_message("# there is no iga64: run scripts/install-intel compiler\n");
         skip();
     }
     int status;

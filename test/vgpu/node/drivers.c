@@ -137,7 +137,7 @@ static void the_libavfilter_example_inverts_without_a_copy(void **state)
 {
     require_media_driver("ffmpeg");
     require_file(EXAMPLE);
-    shell_require("ocloc");
+    shell_require_compiler();
     const struct shell_result *result = shell_try(
         "source=testsrc2=s=318x178:r=3:d=1; cmrt node -- '" EXAMPLE "' $source > ours.nv12;"
         "ffmpeg -v error -f lavfi -i $source -vf geq=lum=255-p'(X\\,Y)':cb=p'(X\\,Y)':cr=p'(X\\,Y)':i=n "

@@ -56,7 +56,7 @@ static void every_level_gives_the_interpreters_bits(void **state)
     static const struct {
         const char *level, *absent; /* a register that the level lacks */
     } levels[] = {{"x86-64", "ymm"}, {"X86-64-V2", "ymm"}, {"x86-64-v3", "zmm"}};
-    shell_require("ocloc");
+    shell_require_compiler();
     shell_require("objdump");
     shell("cat > mixed.cl <<'END'\n%sEND\nseq 7919 7919 999999 > numbers; head -c 256 numbers > input",
           mixed_source);
@@ -77,7 +77,7 @@ static void every_level_gives_the_interpreters_bits(void **state)
 /* Unoptimised, its 64-bit sums leave zeros in the accumulator that come from before the barriers. */
 static void unoptimised_code_with_barriers(void **state)
 {
-    shell_require("ocloc");
+    shell_require_compiler();
     shell("cat > count.cl <<'END'\n"
           "kernel void count(global const int *in, global uint *out) {\n"
           "    local uint bins[17];\n"
