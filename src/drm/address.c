@@ -1,18 +1,27 @@
-/* The GPU's address space. We choose the addresses (softpin), so batches need no relocations. */
+/* Allocates the GPU's virtual addresses. We choose them ourselves (softpin), so batches need no relocations.
+ *
+ * Addresses are plentiful and cost no memory, so the allocator is a simple one. Each object gets a block
+ * whose size is a power of two: from the free list for that size, or else from the start of the zone's
+ * untouched range. Blocks are never split or joined. */
 #include "drm/private.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
-/* Null pointers reach nothing, and below 2^47 every address is canonical as it stands. */
+/* The first MiB stays empty, so that a kernel's null pointer reaches nothing, even with an offset. */
 #define FIRST_ADDRESS (1ull << 20)
+/* The hardware wants addresses in canonical form, with bit 47 copied to bits 63:48 (Mesa, gen_gem.h,
+ * gen_canonical_address). Below 2^47 they are so already. */
 #define END_OF_ADDRESSES (1ull << 47)
+/* The largest instruction heap that STATE_BASE_ADDRESS can describe. */
 #define END_OF_CODE ((1ull << 32) - GEM_PAGE_BYTES)
 
 void gem_address_init(struct gem_device *device, uint64_t space_bytes)
 {
-    uint64_t end = MIN(space_bytes, END_OF_ADDRESSES), code_end = MIN(end / 16, END_OF_CODE);
+    uint64_t end = MIN(space_bytes, END_OF_ADDRESSES);
+    /* Where the whole address space is small, code gets only a sixteenth of it. */
+    uint64_t code_end = MIN(end / 16, END_OF_CODE);
     device->zones[GEM_ZONE_CODE] = (struct gem_address_zone){.next = FIRST_ADDRESS, .end = code_end};
     device->zones[GEM_ZONE_DATA] = (struct gem_address_zone){.next = code_end + GEM_PAGE_BYTES, .end = end};
 }
@@ -21,31 +30,34 @@ void gem_address_finish(struct gem_device *device)
 {
     for (unsigned zone = 0; zone < GEM_ZONE_COUNT; zone++)
         for (unsigned size_class = 0; size_class < GEM_SIZE_CLASSES; size_class++)
-            for (struct gem_bo *bo = device->zones[zone].unused[size_class], *next; bo; bo = next) {
+            for (struct gem_bo *bo = device->zones[zone].free_lists[size_class], *next; bo; bo = next) {
                 next = bo->next;
                 free(bo);
             }
 }
 
-/* A block is larger than its object, so that an access past the end does not reach a neighbour. */
+/* The smallest n with 2^n > size. A block is thus always larger than its object, so that an access just past
+ * the end does not reach a neighbour. */
 static unsigned size_class_of(uint64_t size)
 {
     return 64 - (unsigned)__builtin_clzll(size);
 }
 
-int gem_address_take(struct gem_device *device, enum gem_zone zone_id, uint64_t size, struct gem_bo **bo,
-                     struct error *error)
+int gem_address_alloc(struct gem_device *device, enum gem_zone zone_id, uint64_t size, struct gem_bo **bo,
+                      struct error *error)
 {
     struct gem_address_zone *zone = &device->zones[zone_id];
     unsigned size_class = size_class_of(size);
-    struct gem_bo *record = size_class < GEM_SIZE_CLASSES ? zone->unused[size_class] : NULL;
+    struct gem_bo *record = size_class < GEM_SIZE_CLASSES ? zone->free_lists[size_class] : NULL;
     if (record) {
-        zone->unused[size_class] = record->next;
+        zone->free_lists[size_class] = record->next;
     } else {
-        if (size_class >= GEM_SIZE_CLASSES || 1ull << size_class > zone->end - zone->next)
+        bool has_room = size_class < GEM_SIZE_CLASSES && (1ull << size_class) <= zone->end - zone->next;
+        if (!has_room)
             return error_code(error, -ENOMEM, "the GPU's address space has no room for %" PRIu64 " bytes",
                               size);
-        if (!(record = malloc(sizeof *record)))
+        record = malloc(sizeof *record);
+        if (!record)
             return error_code(error, -ENOMEM, "out of memory");
         record->address = zone->next;
         zone->next += 1ull << size_class;
@@ -55,11 +67,11 @@ int gem_address_take(struct gem_device *device, enum gem_zone zone_id, uint64_t 
     return 0;
 }
 
-void gem_address_give_back(struct gem_bo *bo)
+void gem_address_free(struct gem_bo *bo)
 {
     struct gem_address_zone *zones = bo->device->zones;
     enum gem_zone zone = bo->address < zones[GEM_ZONE_CODE].end ? GEM_ZONE_CODE : GEM_ZONE_DATA;
-    struct gem_bo **unused = &zones[zone].unused[size_class_of(bo->size)];
-    bo->next = *unused;
-    *unused = bo;
+    struct gem_bo **free_list = &zones[zone].free_lists[size_class_of(bo->size)];
+    bo->next = *free_list;
+    *free_list = bo;
 }

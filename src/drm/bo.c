@@ -1,3 +1,10 @@
+/* Creates, shares, maps and destroys buffer objects.
+ *
+ * Every object that we create is coherent between the CPU and the GPU, so the runtime never flushes the CPU's
+ * caches, and one mapping serves for an object's whole life. Only objects that are shared with other drivers
+ * through dma-buf need the kernel driver's help before the CPU touches them.
+ *
+ * A function whose name ends in _locked needs the device's lock. */
 #include "drm/private.h"
 
 #include <errno.h>
@@ -8,14 +15,14 @@
 
 static void close_handle(struct gem_device *device, uint32_t handle)
 {
-    gem_call(device, DRM_IOCTL_GEM_CLOSE, &(struct drm_gem_close){.handle = handle});
+    gem_ioctl_quiet(device, DRM_IOCTL_GEM_CLOSE, &(struct drm_gem_close){.handle = handle});
 }
 
-/* Takes over the handle, also when it fails. Needs the lock. */
+/* Makes a struct gem_bo for a new handle, or closes the handle if that fails. */
 static int adopt_locked(struct gem_device *device, uint32_t handle, uint64_t size, enum gem_zone zone,
                         struct gem_bo **bo, struct error *error)
 {
-    int result = gem_address_take(device, zone, size, bo, error);
+    int result = gem_address_alloc(device, zone, size, bo, error);
     if (result) {
         close_handle(device, handle);
         return result;
@@ -42,11 +49,14 @@ int gem_bo_create(struct gem_device *device, uint64_t size, enum gem_zone zone, 
     if (result)
         return result == -E2BIG || result == -ENOSPC ? -ENOMEM : result;
 
-    /* A GPU that does not share the CPU's cache can snoop it, which makes the same mappings coherent. */
-    struct drm_i915_gem_caching caching = {.handle = create.handle, .caching = I915_CACHING_CACHED};
-    if (!device->shares_cache && !device->is_discrete &&
-        (result =
-             gem_ioctl(device, DRM_IOCTL_I915_GEM_SET_CACHING, &caching, "make memory coherent", error))) {
+    /* An integrated GPU without the CPU's last-level cache has to snoop the CPU's caches to be coherent. A
+     * discrete one always is, and refuses this ioctl (i915_drm.h, struct drm_i915_gem_caching). */
+    bool needs_snooping = !device->has_llc && !device->is_discrete;
+    if (needs_snooping) {
+        struct drm_i915_gem_caching caching = {.handle = create.handle, .caching = I915_CACHING_CACHED};
+        result = gem_ioctl(device, DRM_IOCTL_I915_GEM_SET_CACHING, &caching, "make memory coherent", error);
+    }
+    if (result) {
         close_handle(device, create.handle);
         return result;
     }
@@ -59,7 +69,9 @@ int gem_bo_wrap(struct gem_device *device, void *memory, uint64_t size, struct g
     struct drm_i915_gem_userptr wrap = {.user_ptr = (uintptr_t)memory,
                                         .user_size = ALIGN_UP(size, GEM_PAGE_BYTES)};
     int result = gem_ioctl(device, DRM_IOCTL_I915_GEM_USERPTR, &wrap, "give user memory to the GPU", error);
-    if (result || (result = adopt(device, wrap.handle, wrap.user_size, GEM_ZONE_DATA, bo, error)))
+    if (!result)
+        result = adopt(device, wrap.handle, wrap.user_size, GEM_ZONE_DATA, bo, error);
+    if (result)
         return result;
     (*bo)->is_user_memory = true;
     atomic_init(&(*bo)->memory, memory);
@@ -74,7 +86,8 @@ static void mark_shared_locked(struct gem_bo *bo)
     }
 }
 
-/* The kernel gives one handle for one piece of memory however often it is imported, and one close ends it. */
+/* The kernel driver gives the same handle each time that a dma-buf is imported, and a single GEM_CLOSE ends
+ * it. So there must be only one struct gem_bo for a handle. */
 static int adopt_shared_locked(struct gem_device *device, uint32_t handle, uint64_t size, struct gem_bo **bo,
                                struct error *error)
 {
@@ -91,6 +104,7 @@ static int adopt_shared_locked(struct gem_device *device, uint32_t handle, uint6
 
 int gem_bo_import(struct gem_device *device, int dma_buf, struct gem_bo **bo, struct error *error)
 {
+    /* A dma-buf tells its size by a seek to its end. */
     off_t size = lseek(dma_buf, 0, SEEK_END);
     if (size <= 0 || size % GEM_PAGE_BYTES)
         return error_code(error, -EINVAL, "descriptor %d is not a dma-buf", dma_buf);
@@ -141,18 +155,20 @@ static void destroy_locked(struct gem_bo *bo)
     if (bo->memory && !bo->is_user_memory)
         gem_unmap(device, bo->memory, bo->size);
     close_handle(device, bo->handle);
-    gem_address_give_back(bo);
+    gem_address_free(bo);
 }
 
 void gem_bo_unref(struct gem_bo *bo)
 {
     if (!bo)
         return;
-    for (unsigned count = bo->references; count > 1;)
+    /* Any reference but the last is dropped without the lock. A failed exchange reloads `count`. */
+    unsigned count = bo->references;
+    while (count > 1)
         if (atomic_compare_exchange_weak(&bo->references, &count, count - 1))
             return;
 
-    /* The last reference goes under the lock, where an import may have found the object meanwhile. */
+    /* An import can find the object and take a new reference until we hold the lock, so count again there. */
     struct gem_device *device = bo->device;
     pthread_mutex_lock(&device->lock);
     if (atomic_fetch_sub(&bo->references, 1) == 1)
@@ -162,20 +178,25 @@ void gem_bo_unref(struct gem_bo *bo)
 
 int gem_bo_map(struct gem_bo *bo, uint8_t **memory, struct error *error)
 {
-    if ((*memory = bo->memory))
+    *memory = bo->memory;
+    if (*memory)
         return 0;
 
     struct gem_device *device = bo->device;
+    /* A GPU with local memory accepts only the FIXED type (i915_drm.h, struct drm_i915_gem_mmap_offset). */
     struct drm_i915_gem_mmap_offset where = {
         .handle = bo->handle, .flags = device->is_discrete ? I915_MMAP_OFFSET_FIXED : I915_MMAP_OFFSET_WB};
     int result = gem_ioctl(device, DRM_IOCTL_I915_GEM_MMAP_OFFSET, &where, "map GPU memory", error);
     if (result)
         return result;
     void *mapping = NULL;
-    if ((result = gem_map(device, &mapping, bo->size, where.offset)))
+    result = gem_map(device, &mapping, bo->size, where.offset);
+    if (result)
         return error_code(error, result, "cannot map %" PRIu64 " bytes of GPU memory: %s", bo->size,
                           strerror(-result));
 
+    /* If another thread has mapped the object meanwhile, the failed exchange puts its mapping in
+     * `*memory`. */
     if (atomic_compare_exchange_strong(&bo->memory, memory, mapping))
         *memory = mapping;
     else
@@ -183,19 +204,23 @@ int gem_bo_map(struct gem_bo *bo, uint8_t **memory, struct error *error)
     return 0;
 }
 
-static int report_access(struct gem_bo *bo, uint64_t offset, uint64_t size, unsigned flags,
-                         struct error *error)
+/* Lets a virtual GPU whose engine keeps a copy of the object, as the CUDA engine does, bring the two in
+ * step. */
+static int report_host_access(struct gem_bo *bo, uint64_t offset, uint64_t size, unsigned flags,
+                              struct error *error)
 {
     _Static_assert((int)GEM_ACCESS_READ == VGPU_ACCESS_READ && (int)GEM_ACCESS_WRITE == VGPU_ACCESS_WRITE,
-                   "");
+                   "enum gem_access is passed on as it is");
     if (!bo->device->reports_host_access)
         return 0;
     struct vgpu_host_access access = {.handle = bo->handle, .flags = flags, .offset = offset, .size = size};
     return gem_ioctl(bo->device, VGPU_IOCTL_HOST_ACCESS, &access, "bring memory to the host", error);
 }
 
-/* Waits for other drivers' work, and flushes the caches if they made the object uncached. */
-static int take_from_other_drivers(struct gem_bo *bo, unsigned access, struct error *error)
+/* Waits for other drivers' work on a shared object, and has i915 flush the CPU's caches if they made it
+ * uncached. A discrete GPU refuses SET_DOMAIN, and needs only the wait (i915_drm.h, struct
+ * drm_i915_gem_set_domain). */
+static int move_to_cpu_domain(struct gem_bo *bo, unsigned access, struct error *error)
 {
     if (bo->device->is_discrete)
         return gem_bo_wait(bo, -1, error);
@@ -209,16 +234,16 @@ static int take_from_other_drivers(struct gem_bo *bo, unsigned access, struct er
 int gem_bo_begin_access(struct gem_bo *bo, uint64_t offset, uint64_t size, unsigned access, uint8_t **memory,
                         struct error *error)
 {
-    int result = bo->is_shared ? take_from_other_drivers(bo, access, error) : 0;
+    int result = bo->is_shared ? move_to_cpu_domain(bo, access, error) : 0;
     if (!result)
-        result = report_access(bo, offset, size, access, error);
+        result = report_host_access(bo, offset, size, access, error);
     return result ? result : gem_bo_map(bo, memory, error);
 }
 
 void gem_bo_end_access(struct gem_bo *bo, uint64_t offset, uint64_t size, unsigned access)
 {
     struct error ignored;
-    report_access(bo, offset, size, access | VGPU_ACCESS_END, &ignored);
+    report_host_access(bo, offset, size, access | VGPU_ACCESS_END, &ignored);
 }
 
 int gem_bo_write(struct gem_bo *bo, uint64_t offset, const void *bytes, uint64_t size, struct error *error)
@@ -234,7 +259,7 @@ int gem_bo_write(struct gem_bo *bo, uint64_t offset, const void *bytes, uint64_t
 
 int gem_bo_wait(struct gem_bo *bo, int64_t timeout_ns, struct error *error)
 {
-    /* The kernel counts the timeout down, so an interrupted wait goes on with what is left. */
+    /* i915 writes the remaining time back, so a wait that is repeated after a signal does not start over. */
     struct drm_i915_gem_wait wait = {.bo_handle = bo->handle, .timeout_ns = timeout_ns};
     return gem_ioctl(bo->device, DRM_IOCTL_I915_GEM_WAIT, &wait, "wait for the GPU", error);
 }

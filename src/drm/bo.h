@@ -1,38 +1,43 @@
-/* Buffer objects. Each keeps one GPU address for life, and is counted: a batch holds those that it uses. */
+/* GEM buffer objects (BOs): the memory that the GPU can reach. Each keeps one GPU address for its whole life,
+ * so that address can be written straight into commands and state. They are reference-counted, and a batch
+ * holds a reference to each one that it uses. */
 #pragma once
 
 #include "drm/device.h"
 
 #include <stdatomic.h>
 
+/* The range of GPU addresses in which an object lies. */
 enum gem_zone {
     GEM_ZONE_DATA,
-    GEM_ZONE_CODE, /* below 4 GiB, so that one instruction base reaches all of it */
+    GEM_ZONE_CODE, /* below 4 GiB, so that an Instruction Base Address of 0 reaches all of it */
     GEM_ZONE_COUNT,
 };
 
 struct gem_bo {
     struct gem_device *device;
-    uint64_t address, size; /* whole pages */
-    uint32_t handle;
+    uint64_t address, size; /* the GPU's virtual address, and bytes; both are multiples of a page */
+    uint32_t handle;        /* GEM's */
 
-    atomic_bool is_shared; /* imported or exported */
+    atomic_bool is_shared; /* imported or exported, so other drivers may be using it */
 
     /* For src/drm only. */
     atomic_uint references;
-    _Atomic(uint8_t *) memory;
-    bool is_user_memory;
-    struct gem_bo *next; /* among the shared objects, or the unused addresses */
+    _Atomic(uint8_t *) memory; /* the CPU's mapping; NULL until it is first needed */
+    bool is_user_memory;       /* `memory` belongs to the application */
+    struct gem_bo *next;       /* in the device's list of shared objects, or in a free list of addresses */
 };
 
-/* Each gives one reference. New memory is zero; user memory starts on a page and outlives the object. */
+/* The four calls that give an object also give the caller one reference to it. New memory is all zero. */
 int gem_bo_create(struct gem_device *device, uint64_t size, enum gem_zone zone, struct gem_bo **bo,
                   struct error *error);
+/* Makes an object of the application's memory (userptr), which must start on a page and outlive the
+ * object. */
 int gem_bo_wrap(struct gem_device *device, void *memory, uint64_t size, struct gem_bo **bo,
                 struct error *error);
-/* The same memory gives the same object again. The caller keeps its descriptor. */
+/* Importing the same memory again gives the same object. The caller keeps its file descriptor. */
 int gem_bo_import(struct gem_device *device, int dma_buf, struct gem_bo **bo, struct error *error);
-/* Takes a name from DRM_IOCTL_GEM_FLINK, which a real render node refuses. */
+/* Imports by a global name from DRM_IOCTL_GEM_FLINK. A real render node refuses that. */
 int gem_bo_import_name(struct gem_device *device, uint32_t name, struct gem_bo **bo, struct error *error);
 /* The caller closes `*dma_buf`. */
 int gem_bo_export(struct gem_bo *bo, int *dma_buf, struct error *error);
@@ -43,21 +48,25 @@ static inline struct gem_bo *gem_bo_ref(struct gem_bo *bo)
     return bo;
 }
 
-/* Accepts NULL. */
+/* The last reference closes the handle and frees the GPU address. Accepts NULL. */
 void gem_bo_unref(struct gem_bo *bo);
 
-/* For objects that no kernel touches. The mapping lasts as long as the object. */
+/* Maps an object for the CPU, for as long as the object lives. On its own, this suits only objects that no
+ * kernel touches, such as batch buffers: an engine on another processor may hold a newer copy of the
+ * others. */
 int gem_bo_map(struct gem_bo *bo, uint8_t **memory, struct error *error);
 
 enum gem_access { GEM_ACCESS_READ = 1 << 0, GEM_ACCESS_WRITE = 1 << 1 };
 
-/* All other host access lies between these two calls, for user memory too. `*memory` is the object's first
- * byte. Our own batches are not waited for; other drivers' work on an imported or exported object is. */
+/* Every other access by the CPU lies between these two calls, for user memory too. `offset` and `size` give
+ * the bytes that it touches, and `access` is a set of enum gem_access. `*memory` is the object's first byte,
+ * whatever the offset. The first call waits for other drivers' work on a shared object, but the caller must
+ * itself have waited for our own batches. */
 int gem_bo_begin_access(struct gem_bo *bo, uint64_t offset, uint64_t size, unsigned access, uint8_t **memory,
                         struct error *error);
 void gem_bo_end_access(struct gem_bo *bo, uint64_t offset, uint64_t size, unsigned access);
-/* One such access. */
+/* Copies bytes into the object, between those two calls. */
 int gem_bo_write(struct gem_bo *bo, uint64_t offset, const void *bytes, uint64_t size, struct error *error);
 
-/* Sleeps until no batch uses the object: -ETIME after `timeout_ns`, which is endless when negative. */
+/* Sleeps until no batch uses the object: gives -ETIME after `timeout_ns`, unless that is negative. */
 int gem_bo_wait(struct gem_bo *bo, int64_t timeout_ns, struct error *error);

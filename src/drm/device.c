@@ -1,3 +1,6 @@
+/* Chooses and opens a device, and routes ioctls and mappings to it. This is the one place where the two kinds
+ * part: a render node gets system calls, and a virtual GPU gets the same requests as calls into
+ * libcmrt-vgpu.so, which is loaded only when it is needed. */
 #include "drm/private.h"
 
 #include "build_config.h"
@@ -16,8 +19,9 @@
 #define VIRTUAL "virtual"
 #define DEFAULT_PLATFORM "skl"
 
-int gem_call(struct gem_device *device, unsigned long request, void *argument)
+int gem_ioctl_quiet(struct gem_device *device, unsigned long request, void *argument)
 {
+    /* drmIoctl() repeats the call after the same two errors. */
     if (!device->file)
         return drmIoctl(device->fd, request, argument) ? -errno : 0;
     int result;
@@ -30,12 +34,14 @@ int gem_call(struct gem_device *device, unsigned long request, void *argument)
 int gem_ioctl(struct gem_device *device, unsigned long request, void *argument, const char *what,
               struct error *error)
 {
-    int result = gem_call(device, request, argument);
+    int result = gem_ioctl_quiet(device, request, argument);
     if (result == -ETIME)
         return error_code(error, result, "timeout: the GPU is still at work");
     if (result) {
-        /* A virtual GPU can say more than the number does. */
-        if (!device->info.is_virtual || gem_call(device, VGPU_IOCTL_LAST_ERROR, error) || !error->text[0])
+        /* A virtual GPU can name the cause more exactly than the errno does. */
+        bool has_cause = device->info.is_virtual &&
+                         gem_ioctl_quiet(device, VGPU_IOCTL_LAST_ERROR, error) == 0 && error->text[0];
+        if (!has_cause)
             error_set(error, "%s", strerror(-result));
         error_wrap(error, "cannot %s", what);
     }
@@ -87,15 +93,21 @@ static int open_virtual(struct gem_device *device, const char *platform, struct 
     char path[PATH_MAX];
     if (!find_virtual_gpu(path, error))
         return -ENOENT;
-    if (!(device->module = dlopen(path, RTLD_NOW | RTLD_LOCAL)) ||
-        !(device->ops = dlsym(device->module, VGPU_OPS_SYMBOL)))
+    device->module = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    if (device->module)
+        device->ops = dlsym(device->module, VGPU_OPS_SYMBOL);
+    if (!device->ops)
         return error_code(error, -ENODEV, "cannot load the virtual GPU: %s", dlerror());
     if (device->ops->version != VGPU_VERSION)
         return error_code(error, -ENODEV, "%s belongs to another version of libcmrt", path);
-    return (device->file = device->ops->open(gen->name, error)) ? 0 : -ENOMEM;
+    device->file = device->ops->open(gen->name, error);
+    return device->file ? 0 : -ENOMEM;
 }
 
-static int open_file(struct gem_device *device, const struct gem_options *options, struct error *error)
+/* Opens the device that the options name, or else CM_DEVICE, or else the first supported render node, or else
+ * a virtual GPU. */
+static int open_node_or_virtual(struct gem_device *device, const struct gem_options *options,
+                                struct error *error)
 {
     char nodes[GEM_MAX_NODES][GEM_NAME_BYTES];
     const char *name = options->name ? options->name : variable_text("CM_DEVICE", NULL);
@@ -111,12 +123,14 @@ static int open_file(struct gem_device *device, const struct gem_options *option
 
     if (!strcasecmp(name, VIRTUAL))
         return open_virtual(device, DEFAULT_PLATFORM, error);
-    if (!strncasecmp(name, VIRTUAL ":", sizeof VIRTUAL))
-        return open_virtual(device, name + sizeof VIRTUAL, error);
+    size_t prefix_length = strlen(VIRTUAL ":");
+    if (!strncasecmp(name, VIRTUAL ":", prefix_length))
+        return open_virtual(device, name + prefix_length, error);
     snprintf(device->info.name, sizeof device->info.name, "%s", name);
     return gem_node_open(name, &device->fd, error);
 }
 
+/* Passes the options to the virtual GPU, which answers with the settings that it really uses. */
 static int set_up_virtual(struct gem_device *device, const struct gem_options *options, struct error *error)
 {
     struct vgpu_setup setup = {.jobs = options->jobs,
@@ -139,25 +153,30 @@ static int set_up_virtual(struct gem_device *device, const struct gem_options *o
     return 0;
 }
 
-static int identify(struct gem_device *device, const struct gem_options *options, struct error *error)
+static int open_and_probe(struct gem_device *device, const struct gem_options *options, struct error *error)
 {
-    int result = open_file(device, options, error);
+    int result = open_node_or_virtual(device, options, error);
     if (result)
         return result;
-    device->info.is_virtual = !gem_call(device, VGPU_IOCTL_COUNTERS, &(struct vgpu_counters){0});
-    if ((result = gem_probe(device, error)))
+    /* Only the virtual GPU knows this ioctl. The name cannot tell, since under `cmrt node` it is a render
+     * node. */
+    device->info.is_virtual = gem_ioctl_quiet(device, VGPU_IOCTL_COUNTERS, &(struct vgpu_counters){0}) == 0;
+    result = gem_probe(device, error);
+    if (result)
         error_wrap(error, "%s", device->info.name);
     return result;
 }
 
-static int start(struct gem_device *device, const struct gem_options *options, struct error *error)
+static int init_device(struct gem_device *device, const struct gem_options *options, struct error *error)
 {
-    int result = identify(device, options, error);
+    int result = open_and_probe(device, options, error);
     if (result || options->only_identify)
         return result;
     if (device->info.is_virtual)
         return set_up_virtual(device, options, error);
-    if (options->engine || options->check || variable_text("CM_ENGINE", NULL) || variable_is_on("CM_CHECK"))
+    bool needs_virtual_gpu =
+        options->engine || options->check || variable_text("CM_ENGINE", NULL) || variable_is_on("CM_CHECK");
+    if (needs_virtual_gpu)
         return error_code(error, -EINVAL,
                           "%s is a real GPU, which has no engines and no checker; " GEM_VIRTUAL_ADVICE,
                           device->info.name);
@@ -170,7 +189,7 @@ int gem_device_open(const struct gem_options *options, struct gem_device **out, 
     if (!device)
         return error_code(error, -ENOMEM, "out of memory");
     *device = (struct gem_device){.fd = -1, .lock = PTHREAD_MUTEX_INITIALIZER};
-    int result = start(device, options, error);
+    int result = init_device(device, options, error);
     if (result)
         gem_device_close(device);
     else

@@ -1,3 +1,6 @@
+/* Contexts and submission. Every buffer object is pinned at the address that address.c chose for it, so an
+ * execbuffer carries no relocations, and the same list can be submitted again unchanged. All work goes to the
+ * render engine, which has the media and GPGPU pipelines. */
 #include "drm/exec.h"
 
 #include "drm/private.h"
@@ -6,11 +9,11 @@
 #include <errno.h>
 #include <stdlib.h>
 
-int gem_list_reserve(struct gem_list *list, uint32_t capacity, struct error *error)
+int gem_exec_list_reserve(struct gem_exec_list *list, uint32_t capacity, struct error *error)
 {
     if (capacity <= list->capacity)
         return 0;
-    gem_list_free(list);
+    gem_exec_list_free(list);
     list->objects = calloc(capacity, sizeof *list->objects);
     list->bos = calloc(capacity, sizeof(struct gem_bo *));
     if (!list->objects || !list->bos)
@@ -19,8 +22,9 @@ int gem_list_reserve(struct gem_list *list, uint32_t capacity, struct error *err
     return 0;
 }
 
-void gem_list_add(struct gem_list *list, struct gem_bo *bo, bool write)
+void gem_exec_list_add(struct gem_exec_list *list, struct gem_bo *bo, bool write)
 {
+    /* The lists are short, so a linear search will do. */
     uint32_t at = 0;
     while (at < list->count && list->bos[at] != bo)
         at++;
@@ -37,18 +41,18 @@ void gem_list_add(struct gem_list *list, struct gem_bo *bo, bool write)
         list->objects[at].flags |= EXEC_OBJECT_WRITE;
 }
 
-void gem_list_clear(struct gem_list *list)
+void gem_exec_list_clear(struct gem_exec_list *list)
 {
     while (list->count)
         gem_bo_unref(list->bos[--list->count]);
 }
 
-void gem_list_free(struct gem_list *list)
+void gem_exec_list_free(struct gem_exec_list *list)
 {
-    gem_list_clear(list);
+    gem_exec_list_clear(list);
     free(list->objects);
     free((void *)list->bos);
-    *list = (struct gem_list){0};
+    *list = (struct gem_exec_list){0};
 }
 
 int gem_context_create(struct gem_device *device, uint32_t *context, struct error *error)
@@ -57,7 +61,9 @@ int gem_context_create(struct gem_device *device, uint32_t *context, struct erro
     int result = gem_ioctl(device, DRM_IOCTL_I915_GEM_CONTEXT_CREATE, &create, "create a GPU context", error);
     if (result)
         return result;
-    /* Else the kernel would skip a hung batch and carry on, with nothing to tell us which ones ran. */
+    /* In a recoverable context, i915 would skip a hung batch and run the next one from the default state
+     * (i915_drm.h, I915_CONTEXT_PARAM_RECOVERABLE). We want it to stop there, so that we can tell which ones
+     * ran. */
     struct drm_i915_gem_context_param recoverable = {
         .ctx_id = create.ctx_id, .param = I915_CONTEXT_PARAM_RECOVERABLE, .value = 0};
     result =
@@ -71,75 +77,88 @@ int gem_context_create(struct gem_device *device, uint32_t *context, struct erro
 
 void gem_context_destroy(struct gem_device *device, uint32_t context)
 {
-    gem_call(device, DRM_IOCTL_I915_GEM_CONTEXT_DESTROY,
-             &(struct drm_i915_gem_context_destroy){.ctx_id = context});
+    gem_ioctl_quiet(device, DRM_IOCTL_I915_GEM_CONTEXT_DESTROY,
+                    &(struct drm_i915_gem_context_destroy){.ctx_id = context});
 }
 
-static int execute(const struct gem_list *list, uint32_t context, uint32_t start, unsigned long request,
-                   const char *what, struct error *error)
+/* Precompiling takes the same argument as a submission; `request` chooses between them. */
+static int execbuffer(const struct gem_exec_list *list, uint32_t context, uint32_t start,
+                      unsigned long request, const char *what, struct error *error)
 {
     struct drm_i915_gem_execbuffer2 exec = {.buffers_ptr = (uintptr_t)list->objects,
                                             .buffer_count = list->count,
                                             .batch_start_offset = start,
                                             .flags =
                                                 I915_EXEC_RENDER | I915_EXEC_NO_RELOC | I915_EXEC_BATCH_FIRST,
-                                            .rsvd1 = context};
+                                            .rsvd1 = context /* despite its name */};
     int result = gem_ioctl(list->bos[0]->device, request, &exec, what, error);
+    /* ENOSPC means that the objects do not all fit, which for our callers is a lack of memory. */
     return result == -ENOSPC ? -ENOMEM : result;
 }
 
-int gem_submit(const struct gem_list *list, uint32_t context, uint32_t start, struct error *error)
+int gem_submit(const struct gem_exec_list *list, uint32_t context, uint32_t start, struct error *error)
 {
-    return execute(list, context, start, DRM_IOCTL_I915_GEM_EXECBUFFER2, "submit the task", error);
+    return execbuffer(list, context, start, DRM_IOCTL_I915_GEM_EXECBUFFER2, "submit the task", error);
 }
 
-int gem_precompile(const struct gem_list *list, uint32_t context, uint32_t start, struct error *error)
+int gem_precompile(const struct gem_exec_list *list, uint32_t context, uint32_t start, struct error *error)
 {
-    return execute(list, context, start, VGPU_IOCTL_PRECOMPILE, "compile the task", error);
+    return execbuffer(list, context, start, VGPU_IOCTL_PRECOMPILE, "compile the task", error);
 }
 
 bool gem_context_explain_reset(struct gem_device *device, uint32_t context, struct error *cause)
 {
     struct drm_i915_reset_stats resets = {.ctx_id = context};
     struct vgpu_last_fault fault = {.context = context};
-    gem_call(device, DRM_IOCTL_I915_GET_RESET_STATS, &resets);
-    if (device->info.is_virtual && !gem_call(device, VGPU_IOCTL_LAST_FAULT, &fault) &&
-        fault.kind != VGPU_RESET_NONE)
+    gem_ioctl_quiet(device, DRM_IOCTL_I915_GET_RESET_STATS, &resets);
+    /* i915 counts the context's batches that were running at a reset, and those that were only queued. */
+    bool is_guilty = resets.batch_active != 0;
+    bool is_innocent = !is_guilty && resets.batch_pending != 0;
+    bool has_fault_message = device->info.is_virtual &&
+                             gem_ioctl_quiet(device, VGPU_IOCTL_LAST_FAULT, &fault) == 0 &&
+                             fault.kind != VGPU_RESET_NONE;
+    if (has_fault_message)
         *cause = fault.message;
+    else if (is_guilty)
+        error_set(cause, "timeout: the GPU hung, and the kernel driver reset it");
+    else if (is_innocent)
+        error_set(cause, "the GPU was reset because of another program");
     else
-        error_set(cause, resets.batch_active    ? "timeout: the GPU hung, and the kernel driver reset it"
-                         : resets.batch_pending ? "the GPU was reset because of another program"
-                                                : "the kernel driver dropped the work");
-    return !resets.batch_active && resets.batch_pending;
+        error_set(cause, "the kernel driver dropped the work");
+    return is_innocent;
 }
 
 /* The lowest `count` bits that are set in `mask`; all of them for 0. */
-static uint64_t first_units(uint64_t mask, uint32_t count)
+static uint64_t keep_lowest_bits(uint64_t mask, uint32_t count)
 {
-    while (count && (uint32_t)__builtin_popcountll(mask) > count)
-        mask &= ~(1ull << (63 - __builtin_clzll(mask)));
+    while (count && (uint32_t)__builtin_popcountll(mask) > count) {
+        int highest = 63 - __builtin_clzll(mask);
+        mask &= ~(1ull << highest);
+    }
     return mask;
 }
 
-void gem_context_limit_units(struct gem_device *device, uint32_t context, uint32_t slices, uint32_t subslices,
-                             uint32_t eus)
+void gem_context_set_sseu(struct gem_device *device, uint32_t context, uint32_t slices, uint32_t subslices,
+                          uint32_t eus)
 {
     /* The default context is never limited, so it tells what the GPU has. */
-    struct drm_i915_gem_context_param_sseu units = {.engine.engine_class = I915_ENGINE_CLASS_RENDER};
-    struct drm_i915_gem_context_param param = {
-        .param = I915_CONTEXT_PARAM_SSEU, .size = sizeof units, .value = (uintptr_t)&units};
-    if (gem_call(device, DRM_IOCTL_I915_GEM_CONTEXT_GETPARAM, &param))
+    struct drm_i915_gem_context_param_sseu sseu = {.engine.engine_class = I915_ENGINE_CLASS_RENDER};
+    struct drm_i915_gem_context_param param = {.ctx_id = GEM_DEFAULT_CONTEXT,
+                                               .param = I915_CONTEXT_PARAM_SSEU,
+                                               .size = sizeof sseu,
+                                               .value = (uintptr_t)&sseu};
+    if (gem_ioctl_quiet(device, DRM_IOCTL_I915_GEM_CONTEXT_GETPARAM, &param))
         return;
-    units.slice_mask = first_units(units.slice_mask, slices);
-    units.subslice_mask = first_units(units.subslice_mask, subslices);
+    sseu.slice_mask = keep_lowest_bits(sseu.slice_mask, slices);
+    sseu.subslice_mask = keep_lowest_bits(sseu.subslice_mask, subslices);
     if (eus)
-        units.min_eus_per_subslice = units.max_eus_per_subslice = (uint16_t)eus;
+        sseu.min_eus_per_subslice = sseu.max_eus_per_subslice = (uint16_t)eus;
     param.ctx_id = context;
-    gem_call(device, DRM_IOCTL_I915_GEM_CONTEXT_SETPARAM, &param);
+    gem_ioctl_quiet(device, DRM_IOCTL_I915_GEM_CONTEXT_SETPARAM, &param);
 }
 
-void gem_name_code(struct gem_bo *bo, const char *kernel, const char *const *bindings, unsigned count,
-                   const struct source_line *lines, unsigned line_count)
+void gem_describe_code(struct gem_bo *bo, const char *kernel, const char *const *bindings, unsigned count,
+                       const struct source_line *lines, unsigned line_count)
 {
     struct vgpu_name name = {.handle = bo->handle,
                              .kernel = kernel,
@@ -148,5 +167,5 @@ void gem_name_code(struct gem_bo *bo, const char *kernel, const char *const *bin
                              .lines = lines,
                              .line_count = line_count};
     if (bo->device->info.is_virtual)
-        gem_call(bo->device, VGPU_IOCTL_NAME, &name);
+        gem_ioctl_quiet(bo->device, VGPU_IOCTL_NAME, &name);
 }

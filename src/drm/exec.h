@@ -1,4 +1,5 @@
-/* Contexts, and submission to them. */
+/* Running batches: i915's contexts, and its execbuffer ioctl with the list of buffer objects that it
+ * takes. */
 #pragma once
 
 #include "drm/bo.h"
@@ -6,36 +7,48 @@
 
 #include <i915_drm.h>
 
-/* The objects that a batch can reach, each once and with a reference. The first holds the commands. */
-struct gem_list {
-    struct drm_i915_gem_exec_object2 *objects;
-    struct gem_bo **bos;
+/* The context that every open device has. We run nothing in it. */
+enum { GEM_DEFAULT_CONTEXT = 0 };
+
+/* The buffer objects that a batch can reach, which i915 makes resident for it. Each is listed once, and the
+ * list holds a reference to it. The first is the batch buffer. A zeroed list is empty. It has no lock. */
+struct gem_exec_list {
+    struct drm_i915_gem_exec_object2 *objects; /* as the execbuffer ioctl takes them */
+    struct gem_bo **bos;                       /* the same objects, in the same order */
     uint32_t count, capacity;
 };
 
-/* Makes room in an empty list. */
-int gem_list_reserve(struct gem_list *list, uint32_t capacity, struct error *error);
-/* `write` makes other drivers' later work on the object wait for ours. */
-void gem_list_add(struct gem_list *list, struct gem_bo *bo, bool write);
-void gem_list_clear(struct gem_list *list);
-void gem_list_free(struct gem_list *list);
+/* Makes room for `capacity` objects in an empty list, so that adding them cannot fail. */
+int gem_exec_list_reserve(struct gem_exec_list *list, uint32_t capacity, struct error *error);
+/* Adds an object, unless it is listed already. `write` says that the batch may write to it, which makes other
+ * drivers' later work on it wait for ours (implicit synchronisation). */
+void gem_exec_list_add(struct gem_exec_list *list, struct gem_bo *bo, bool write);
+/* Both drop the references. The first keeps the room. */
+void gem_exec_list_clear(struct gem_exec_list *list);
+void gem_exec_list_free(struct gem_exec_list *list);
 
-/* After a hang, a context loses its queued batches and refuses others with -EIO. */
+/* A context holds the GPU's state between batches, and runs them in order. Ours are not recoverable: after a
+ * reset, i915 discards the queued batches and refuses new ones with -EIO, and the caller needs a new
+ * context. */
 int gem_context_create(struct gem_device *device, uint32_t *context, struct error *error);
 void gem_context_destroy(struct gem_device *device, uint32_t context);
 
-/* Runs the commands that start at byte `start` of the list's first object. */
-int gem_submit(const struct gem_list *list, uint32_t context, uint32_t start, struct error *error);
-/* On a virtual GPU, compiles the kernels that they use. */
-int gem_precompile(const struct gem_list *list, uint32_t context, uint32_t start, struct error *error);
+/* Queues the commands that begin at byte `start` of the list's first object, a multiple of 8. Does not
+ * wait. */
+int gem_submit(const struct gem_exec_list *list, uint32_t context, uint32_t start, struct error *error);
+/* Has a virtual GPU compile the kernels that those commands use, without running them. */
+int gem_precompile(const struct gem_exec_list *list, uint32_t context, uint32_t start, struct error *error);
 
-/* Says in `cause` why the context lost batches. True when only another context was to blame. */
+/* Says in `cause` why the context lost batches. Returns true when it is innocent: another context hung. */
 bool gem_context_explain_reset(struct gem_device *device, uint32_t context, struct error *cause);
 
-/* Asks that later batches use only so many units (0: all). Few GPUs can, so a refusal is no error. */
-void gem_context_limit_units(struct gem_device *device, uint32_t context, uint32_t slices, uint32_t subslices,
-                             uint32_t eus);
+/* Asks that the context's later batches power only so many slices, subslices in a slice and EUs in a subslice
+ * (SSEU); 0 means all. i915 allows that only on Gen11, and only for a few combinations (i915_gem_context.c,
+ * set_sseu), so a refusal is no error. */
+void gem_context_set_sseu(struct gem_device *device, uint32_t context, uint32_t slices, uint32_t subslices,
+                          uint32_t eus);
 
-/* Tells a virtual GPU the name of the kernel in an object, and of the arguments behind its bindings. */
-void gem_name_code(struct gem_bo *bo, const char *kernel, const char *const *bindings, unsigned count,
-                   const struct source_line *lines, unsigned line_count);
+/* Tells a virtual GPU, for its fault messages, the name of the kernel in `bo`, the name of the argument
+ * behind each of `count` binding table indices, and the source lines. Does nothing on a real GPU. */
+void gem_describe_code(struct gem_bo *bo, const char *kernel, const char *const *bindings, unsigned count,
+                       const struct source_line *lines, unsigned line_count);

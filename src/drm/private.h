@@ -1,4 +1,4 @@
-/* What the files of src/drm share. */
+/* The device behind the handle of device.h, and the calls that the files of src/drm make on each other. */
 #pragma once
 
 #include "drm/bo.h"
@@ -6,48 +6,54 @@
 
 #include <pthread.h>
 
+/* Size class n is blocks of 2^n bytes. GPU addresses have 48 bits. */
 enum { GEM_SIZE_CLASSES = 48 };
 
+/* Ends the messages about a GPU that cannot be used. */
 #define GEM_VIRTUAL_ADVICE "use the device \"virtual\" to run on the CPU"
 
-/* GPU addresses come in blocks of a power of two. A block that is given back waits for the next of its size.
- */
+/* The allocator of one zone of GPU addresses; see address.c. */
 struct gem_address_zone {
-    uint64_t next, end;
-    struct gem_bo *unused[GEM_SIZE_CLASSES];
+    uint64_t next, end;                          /* the addresses that have never been used */
+    struct gem_bo *free_lists[GEM_SIZE_CLASSES]; /* the records of destroyed objects, each with its block */
 };
 
 struct gem_device {
     struct gem_info info;
 
     /* Either a render node, or a virtual GPU in this process. */
-    int fd;
-    void *module;
+    int fd;       /* the render node, or -1 */
+    void *module; /* libcmrt-vgpu.so, from dlopen() */
     const struct vgpu_ops *ops;
-    struct vgpu_file *file;
+    struct vgpu_file *file; /* the virtual GPU's counterpart of `fd`, or NULL */
 
-    bool shares_cache; /* with the CPU */
-    bool is_discrete;
-    bool reports_host_access;
+    bool has_llc;     /* the GPU shares the CPU's last-level cache, so their views of memory are coherent */
+    bool is_discrete; /* it has memory of its own */
+    bool reports_host_access; /* the virtual GPU wants to be told of the CPU's accesses to buffer objects */
 
-    pthread_mutex_t lock; /* for the rest, and for the life of a shared object's handle */
+    /* Guards the members below. It is also held while a handle is imported or closed, so that an import
+     * cannot get a handle that another thread is about to close. */
+    pthread_mutex_t lock;
     struct gem_address_zone zones[GEM_ZONE_COUNT];
-    struct gem_bo *shared;
+    struct gem_bo *shared; /* the imported and exported objects; holds no references */
 };
 
-/* Opens a render node of i915, and says what the file is when it is none. */
+/* Opens a render node of i915, for the caller to close. For any other file, the error says what it is. */
 int gem_node_open(const char *path, int *fd, struct error *error);
-/* Asks the kernel driver which GPU it drives and what it offers. */
+/* Fills in what the kernel driver says of its GPU, and sets up the address zones. -ENODEV if unsupported. */
 int gem_probe(struct gem_device *device, struct error *error);
 
 /* gem_ioctl() without a message. */
-int gem_call(struct gem_device *device, unsigned long request, void *argument);
+int gem_ioctl_quiet(struct gem_device *device, unsigned long request, void *argument);
+/* mmap() and munmap() of the device. `offset` comes from DRM_IOCTL_I915_GEM_MMAP_OFFSET. */
 int gem_map(struct gem_device *device, void **address, size_t size, uint64_t offset);
 void gem_unmap(struct gem_device *device, void *address, size_t size);
 
-/* Gives an object's record, with only its address and size set. These need the lock. */
-int gem_address_take(struct gem_device *device, enum gem_zone zone, uint64_t size, struct gem_bo **bo,
-                     struct error *error);
-void gem_address_give_back(struct gem_bo *bo);
+/* Allocates a struct gem_bo together with its GPU address. Only its device, address and size are set. This
+ * and gem_address_free(), which takes both back, need the device's lock. */
+int gem_address_alloc(struct gem_device *device, enum gem_zone zone, uint64_t size, struct gem_bo **bo,
+                      struct error *error);
+void gem_address_free(struct gem_bo *bo);
+/* When the device opens and closes. `space_bytes` is the size of a context's address space. */
 void gem_address_init(struct gem_device *device, uint64_t space_bytes);
 void gem_address_finish(struct gem_device *device);

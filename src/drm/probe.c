@@ -1,15 +1,19 @@
-/* What the kernel driver says of its GPU. */
+/* Asks the kernel driver which GPU it drives, and refuses one that we do not support. The PCI id gives the
+ * generation. The numbers of slices, subslices and EUs come from i915's topology query, since parts of one
+ * generation differ in them. */
 #include "drm/private.h"
 
 #include <errno.h>
 
-/* 0 for a parameter that the kernel does not know. */
-static int parameter(struct gem_device *device, int name)
+/* The I915_PARAM_MMAP_GTT_VERSION from which there is DRM_IOCTL_I915_GEM_MMAP_OFFSET (i915_gem_mman.c). */
+enum { MMAP_OFFSET_VERSION = 4 };
+
+/* 0 for a parameter that the kernel driver does not know. */
+static int get_param(struct gem_device *device, int name)
 {
     int value = 0;
-    return gem_call(device, DRM_IOCTL_I915_GETPARAM, &(drm_i915_getparam_t){.param = name, .value = &value})
-               ? 0
-               : value;
+    drm_i915_getparam_t request = {.param = name, .value = &value};
+    return gem_ioctl_quiet(device, DRM_IOCTL_I915_GETPARAM, &request) == 0 ? value : 0;
 }
 
 static unsigned count_bits(const uint8_t *mask, unsigned bytes)
@@ -20,6 +24,8 @@ static unsigned count_bits(const uint8_t *mask, unsigned bytes)
     return count;
 }
 
+/* The answer's data starts with a mask of the slices, and has a mask of EUs for each possible subslice
+ * (i915_drm.h, struct drm_i915_query_topology_info). Units that are fused off leave gaps. */
 static void count_units(const struct drm_i915_query_topology_info *topology, struct gem_info *info)
 {
     unsigned last_subslice = 0, last_slice = 0;
@@ -39,6 +45,7 @@ static void count_units(const struct drm_i915_query_topology_info *topology, str
             last_subslice = MAX(last_subslice, (unsigned)subslice);
         }
     info->has_dense_topology = info->subslices == (last_slice + 1) * (last_subslice + 1);
+    /* Thread ids are assigned as if nothing were fused off (Mesa, brw_program.c, brw_alloc_stage_scratch). */
     info->thread_ids = (last_slice + 1) * info->gen->thread_ids_per_slice;
 }
 
@@ -54,6 +61,7 @@ static int probe_topology(struct gem_device *device, struct error *error)
     int result = gem_ioctl(device, DRM_IOCTL_I915_QUERY, &query, "ask for the GPU's units", error);
     if (result)
         return result;
+    /* A query that fails leaves a negative errno in its length. */
     if (item.length > 0)
         count_units(&answer.topology, &device->info);
     if (!device->info.eus || !device->info.slices)
@@ -61,6 +69,7 @@ static int probe_topology(struct gem_device *device, struct error *error)
     return 0;
 }
 
+/* Identifies the GPU by its PCI id. */
 static int probe_part(struct gem_device *device, struct error *error)
 {
     int pci_id = 0;
@@ -76,16 +85,17 @@ static int probe_part(struct gem_device *device, struct error *error)
             part.codename ? part.codename : "unknown model", pci_id);
 
     struct gem_info *info = &device->info;
-    int timestamp_hz = parameter(device, I915_PARAM_CS_TIMESTAMP_FREQUENCY);
+    int timestamp_hz = get_param(device, I915_PARAM_CS_TIMESTAMP_FREQUENCY);
     info->gen = part.gen;
     info->codename = part.codename;
     info->pci_id = (uint16_t)pci_id;
-    info->revision = (uint8_t)parameter(device, I915_PARAM_REVISION);
+    info->revision = (uint8_t)get_param(device, I915_PARAM_REVISION);
     info->threads_per_eu = part.threads_per_eu;
     info->timestamp_hz = timestamp_hz > 0 ? (uint32_t)timestamp_hz : part.gen->timestamp_hz;
-    device->shares_cache = parameter(device, I915_PARAM_HAS_LLC);
-    /* Gen12LP's one card is also its one part without the shared cache. */
-    device->is_discrete = part.gen->ver >= 12 && !device->shares_cache;
+    device->has_llc = get_param(device, I915_PARAM_HAS_LLC);
+    /* DG1 is the only discrete GPU that we support, and the only one of Gen12LP without the last-level
+     * cache. */
+    device->is_discrete = part.gen->ver >= 12 && !device->has_llc;
     return 0;
 }
 
@@ -94,11 +104,15 @@ int gem_probe(struct gem_device *device, struct error *error)
     int result = probe_part(device, error);
     if (result)
         return result;
-    if (!parameter(device, I915_PARAM_HAS_EXEC_SOFTPIN) || parameter(device, I915_PARAM_MMAP_GTT_VERSION) < 4)
+    bool is_recent_enough = get_param(device, I915_PARAM_HAS_EXEC_SOFTPIN) &&
+                            get_param(device, I915_PARAM_MMAP_GTT_VERSION) >= MMAP_OFFSET_VERSION;
+    if (!is_recent_enough)
         return error_code(error, -ENODEV, "the kernel driver is too old: Linux 5.6 or later is needed");
-    if ((result = probe_topology(device, error)))
+    result = probe_topology(device, error);
+    if (result)
         return result;
 
+    /* Every context has an address space of the same size, so the default one is asked. */
     struct drm_i915_gem_context_param space = {.param = I915_CONTEXT_PARAM_GTT_SIZE};
     result =
         gem_ioctl(device, DRM_IOCTL_I915_GEM_CONTEXT_GETPARAM, &space, "ask for the address space", error);

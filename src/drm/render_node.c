@@ -1,4 +1,5 @@
-/* Finding and opening render nodes. */
+/* Finds and opens the render nodes in /dev/dri. Users name these by hand and often name the wrong file, or
+ * lack the right to open it, so each failure says what the file is or what to do. */
 #include "drm/private.h"
 
 #include <dirent.h>
@@ -54,7 +55,8 @@ int gem_node_open(const char *path, int *fd, struct error *error)
     return result;
 }
 
-/* By name rather than through sysfs, which a container may lack or show for nodes that it does not have. */
+/* Tries each possible path instead of reading sysfs. A container may have no sysfs, or one that lists nodes
+ * to which it has no access. */
 unsigned gem_list_nodes(char paths[static GEM_MAX_NODES][GEM_NAME_BYTES])
 {
     unsigned count = 0;
@@ -64,7 +66,8 @@ unsigned gem_list_nodes(char paths[static GEM_MAX_NODES][GEM_NAME_BYTES])
         snprintf(paths[count], GEM_NAME_BYTES, DRM_DIR_NAME "/renderD%u", FIRST_RENDER_MINOR + i);
         if (access(paths[count], F_OK) || gem_node_open(paths[count], &candidate.fd, &ignored))
             continue;
-        count += !gem_probe(&candidate, &ignored);
+        if (gem_probe(&candidate, &ignored) == 0)
+            count++;
         close(candidate.fd);
     }
     return count;
@@ -80,7 +83,9 @@ int gem_node_of(int fd, char path[static GEM_NAME_BYTES], struct error *error)
     return 0;
 }
 
-/* i915 tells them only in sysfs, under the GPU's primary node. glob() would look past `cmrt node`. */
+/* i915 gives the frequencies only in sysfs, in the folder of the GPU's primary node (cardN), which lies
+ * beside the render node's. That is searched by hand, because `cmrt node` cannot intercept the calls inside
+ * glob(). */
 uint32_t gem_node_mhz(const char *path, const char *which)
 {
     struct stat status;
@@ -93,7 +98,7 @@ uint32_t gem_node_mhz(const char *path, const char *which)
     if (!nodes)
         return 0;
     FILE *file = NULL;
-    for (const struct dirent *node; !file && (node = readdir(nodes));) {
+    for (const struct dirent *node = readdir(nodes); node && !file; node = readdir(nodes)) {
         snprintf(name, sizeof name, "%s/%s/gt_%s_freq_mhz", folder, node->d_name, which);
         file = fopen(name, "re");
     }

@@ -1,10 +1,18 @@
-/* Batches are used again and again, so that a task in the steady state allocates nothing. */
+/* The pool of batches. Creating and mapping a batch's two buffer objects takes several ioctls, so a released
+ * batch keeps them and waits here for the next task. Once the pool is warm, getting a batch takes neither an
+ * ioctl nor an allocation. Its memory then still holds the previous task's bytes. */
 #include "hal/private.h"
 
 #include <errno.h>
 #include <stdlib.h>
 
-enum { MIN_BYTES = 16 << 10, MAX_KEPT_BYTES = 1 << 20, MAX_UNUSED = 128 };
+enum {
+    MIN_BATCH_BYTES = 16 << 10, /* enough for most tasks, so that a pooled batch seldom has to grow */
+    /* These two bound the memory that an idle pool holds. */
+    MAX_POOLED_BATCH_BYTES = 1 << 20,
+    MAX_POOLED_BATCHES = 128,
+    OWN_BOS = 2, /* in the exec list: the batch buffer and the timestamps */
+};
 
 static int create_mapped(struct hal *hal, uint64_t bytes, struct gem_bo **bo, uint8_t **memory,
                          struct error *error)
@@ -13,48 +21,55 @@ static int create_mapped(struct hal *hal, uint64_t bytes, struct gem_bo **bo, ui
     return result ? result : gem_bo_map(*bo, memory, error);
 }
 
-static int equip(struct hal_batch *batch, uint64_t bytes, uint32_t objects, struct error *error)
+/* Allocates what a new batch lacks, and replaces what a pooled one has too small. */
+static int reserve_memory(struct hal_batch *batch, uint64_t bytes, uint32_t bo_count, struct error *error)
 {
-    int result;
-    if (!batch->stamps) {
+    if (!batch->timestamps) {
         uint8_t *memory;
-        if ((result = create_mapped(batch->hal, sizeof *batch->stamps, &batch->stamps_bo, &memory, error)))
+        int result =
+            create_mapped(batch->hal, sizeof *batch->timestamps, &batch->timestamps_bo, &memory, error);
+        if (result)
             return result;
-        batch->stamps = (struct hal_stamps *)memory;
+        batch->timestamps = (struct hal_timestamps *)memory;
     }
     if (!batch->bo || batch->bo->size < bytes) {
         gem_bo_unref(batch->bo);
         batch->bo = NULL;
-        if ((result = create_mapped(batch->hal, MAX(bytes, MIN_BYTES), &batch->bo, &batch->memory, error)))
+        int result =
+            create_mapped(batch->hal, MAX(bytes, MIN_BATCH_BYTES), &batch->bo, &batch->memory, error);
+        if (result)
             return result;
     }
-    return gem_list_reserve(&batch->list, objects + 2, error);
+    return gem_exec_list_reserve(&batch->exec_list, bo_count + OWN_BOS, error);
 }
 
-int hal_batch_take(struct hal *hal, uint64_t bytes, uint32_t objects, struct hal_batch **out,
-                   struct error *error)
+int hal_batch_acquire(struct hal *hal, uint64_t bytes, uint32_t bo_count, struct hal_batch **out,
+                      struct error *error)
 {
     pthread_mutex_lock(&hal->lock);
-    struct hal_batch *batch = hal->unused;
+    struct hal_batch *batch = hal->pool;
     if (batch) {
-        hal->unused = batch->next;
-        hal->unused_count--;
+        hal->pool = batch->next;
+        hal->pool_count--;
     }
     pthread_mutex_unlock(&hal->lock);
 
-    if (!batch && !(batch = calloc(1, sizeof *batch)))
+    if (!batch)
+        batch = calloc(1, sizeof *batch);
+    if (!batch)
         return error_code(error, -ENOMEM, "out of memory");
     batch->hal = hal;
-    int result = equip(batch, bytes, objects, error);
+    int result = reserve_memory(batch, bytes, bo_count, error);
     if (result) {
         hal_batch_free(batch);
         return result;
     }
 
-    gem_list_add(&batch->list, batch->bo, false);
-    gem_list_add(&batch->list, batch->stamps_bo, true);
-    atomic_init(&batch->stamps->start, HAL_UNWRITTEN);
-    atomic_init(&batch->stamps->end, HAL_UNWRITTEN);
+    /* The batch buffer must be the list's first object. */
+    gem_exec_list_add(&batch->exec_list, batch->bo, false);
+    gem_exec_list_add(&batch->exec_list, batch->timestamps_bo, true);
+    atomic_init(&batch->timestamps->start, HAL_TIMESTAMP_UNWRITTEN);
+    atomic_init(&batch->timestamps->end, HAL_TIMESTAMP_UNWRITTEN);
     atomic_init(&batch->state, HAL_BATCH_BUILT);
     batch->part_count = 0;
     *out = batch;
@@ -63,9 +78,9 @@ int hal_batch_take(struct hal *hal, uint64_t bytes, uint32_t objects, struct hal
 
 void hal_batch_free(struct hal_batch *batch)
 {
-    gem_list_free(&batch->list);
+    gem_exec_list_free(&batch->exec_list);
     gem_bo_unref(batch->bo);
-    gem_bo_unref(batch->stamps_bo);
+    gem_bo_unref(batch->timestamps_bo);
     free(batch);
 }
 
@@ -77,17 +92,19 @@ void hal_batch_release(struct hal_batch *batch)
     while (batch->state == HAL_BATCH_IN_FLIGHT)
         hal_batch_wait(batch, -1, &ignored);
 
-    gem_list_clear(&batch->list);
-    while (batch->kernel_count)
-        hal_code_destroy(batch->kernels[--batch->kernel_count].code);
+    gem_exec_list_clear(&batch->exec_list);
+    while (batch->kernel_count) {
+        batch->kernel_count--;
+        hal_code_destroy(batch->kernels[batch->kernel_count].code);
+    }
 
     struct hal *hal = batch->hal;
     pthread_mutex_lock(&hal->lock);
-    bool keep = batch->bo->size <= MAX_KEPT_BYTES && hal->unused_count < MAX_UNUSED;
+    bool keep = batch->bo->size <= MAX_POOLED_BATCH_BYTES && hal->pool_count < MAX_POOLED_BATCHES;
     if (keep) {
-        batch->next = hal->unused;
-        hal->unused = batch;
-        hal->unused_count++;
+        batch->next = hal->pool;
+        hal->pool = batch;
+        hal->pool_count++;
     }
     pthread_mutex_unlock(&hal->lock);
     if (!keep)

@@ -1,8 +1,12 @@
+/* Builds a batch from a task, in the steps that builder.h describes: plan it, take a batch of that size from
+ * the pool, write the state, and write the commands. This file also orders the commands of an ordinary task,
+ * whose kernels start one after another and overlap unless a PIPE_CONTROL comes between them. */
 #include "hal/builder.h"
 
 #include <assert.h>
 
-/* All batches share the scratch memory, since they run one after another. */
+/* Scratch space has a slot for each hardware thread id. All batches share it, since they run one after
+ * another. When it has to grow, earlier batches keep the old object alive through their exec lists. */
 static int provide_scratch(struct hal_builder *builder)
 {
     struct hal *hal = builder->hal;
@@ -15,38 +19,42 @@ static int provide_scratch(struct hal_builder *builder)
         result = gem_bo_create(hal->device, bytes, GEM_ZONE_DATA, &hal->scratch, builder->error);
     }
     if (!result) {
-        gem_list_add(&builder->batch->list, hal->scratch, true);
+        gem_exec_list_add(&builder->batch->exec_list, hal->scratch, true);
         builder->scratch_address = hal->scratch->address;
     }
     pthread_mutex_unlock(&hal->lock);
     return result;
 }
 
-/* A kernel with dependencies waits for the earlier ones, whose threads the scoreboard would take for its own.
- */
 static int emit_kernel(struct hal_builder *builder, const struct hal_plan *plan)
 {
     const struct hal_kernel *kernel = plan->kernel;
     const struct hal_vectors *vectors = hal_plan_vectors(plan);
-    if (kernel->condition)
-        hal_emit_condition(builder, kernel->condition);
-    else if (plan != builder->plans && (kernel->sync_before || vectors->count))
-        hal_emit_sync(builder);
-    hal_use_vectors(builder, vectors);
 
-    if (plan->launch == HAL_LAUNCH_OBJECTS)
-        return hal_emit_objects(builder, plan);
-    if (plan->launch == HAL_LAUNCH_WALKER)
+    /* The scoreboard knows a thread only by its position and colour, so it would take an earlier kernel's
+     * threads for this one's neighbours. Intel's runtime also waits before a kernel with dependencies
+     * (media-driver, cm_hal_g9.cpp, SubmitCommands). */
+    bool is_first = plan == builder->plans;
+    bool needs_sync = !is_first && (kernel->sync_before || vectors->count);
+    if (kernel->condition)
+        hal_emit_conditional_end(builder, kernel->condition);
+    else if (needs_sync)
+        hal_emit_sync(builder);
+    hal_ensure_vfe_state(builder, vectors);
+
+    if (plan->launch == HAL_LAUNCH_MEDIA_OBJECTS)
+        return hal_emit_media_objects(builder, plan);
+    if (plan->launch == HAL_LAUNCH_MEDIA_WALKER)
         hal_emit_media_walkers(builder, plan);
     else
         hal_emit_gpgpu_walker(builder, plan);
     return 0;
 }
 
-static int emit_in_turn(struct hal_builder *builder)
+static int emit_kernels_in_order(struct hal_builder *builder)
 {
     hal_begin_part(builder);
-    for (uint32_t i = 0; i < builder->task->kernel_count; i += builder->plans[i].run) {
+    for (uint32_t i = 0; i < builder->task->kernel_count; i += builder->plans[i].merged_count) {
         int result = emit_kernel(builder, &builder->plans[i]);
         if (result)
             return result;
@@ -59,12 +67,15 @@ static int write_batch(struct hal_builder *builder)
 {
     const struct hal_task *task = builder->task;
     struct hal_batch *batch = builder->batch;
-    batch->power = task->kernels[0].groups ? (struct hal_power){0} : task->power;
+    batch->power = hal_task_has_groups(task) ? (struct hal_power){0} : task->power;
+
     int result = builder->scratch_bytes ? provide_scratch(builder) : 0;
-    if (result || (result = hal_write_state(builder)))
+    if (!result)
+        result = hal_write_state_heaps(builder);
+    if (result)
         return result;
     builder->cursor = (uint32_t *)(batch->memory + builder->state_end);
-    return task->hints.interleave ? hal_emit_interleaved(builder) : emit_in_turn(builder);
+    return task->hints.interleave ? hal_emit_interleaved(builder) : emit_kernels_in_order(builder);
 }
 
 int hal_batch_build(struct hal *hal, const struct hal_task *task, struct hal_batch **batch,
@@ -80,12 +91,14 @@ int hal_batch_build(struct hal *hal, const struct hal_task *task, struct hal_bat
     if (result)
         return result;
 
-    uint64_t bytes = builder.table_bytes + builder.curbe_bytes +
+    uint64_t bytes = builder.binding_table_bytes + builder.curbe_bytes +
                      HAL_MAX_KERNELS * GEN_INTERFACE_DESCRIPTOR_BYTES + builder.kernel_state_bytes +
                      builder.command_bytes;
-    if ((result = hal_batch_take(hal, bytes, builder.list_objects, &builder.batch, error)))
+    result = hal_batch_acquire(hal, bytes, builder.bo_count, &builder.batch, error);
+    if (result)
         return result;
-    if ((result = write_batch(&builder))) {
+    result = write_batch(&builder);
+    if (result) {
         hal_batch_release(builder.batch);
         return result;
     }

@@ -1,38 +1,52 @@
-/* The making of a batch. First a plan measures the task, then its state and commands are written.
+/* What the files that write a batch share. A batch is built in three steps, which build.c drives:
  *
- * One object holds it all and is the base of the surface, dynamic and indirect heaps:
+ *  1. plan.c checks the task, chooses the command that starts each kernel's threads, and measures the batch.
+ *  2. state_heaps.c and payload.c write the state.
+ *  3. pipeline.c, walker.c, media_object.c and interleave.c write the commands.
  *
- *     binding tables | CURBE | descriptors | each kernel's surfaces, samplers and indirect data | commands
- */
+ * The writing steps check no bounds: they rely on the plan's sizes. A single buffer object holds everything,
+ * and is the base of the surface state, dynamic state and indirect object heaps. An offset into any of these
+ * heaps is therefore an offset into that object:
+ *
+ *     binding tables | CURBE | interface descriptors | each kernel's surface states, indirect data and
+ *     sampler states | commands
+ *
+ * The binding tables come first because an interface descriptor can point to one only within the first 64 KiB
+ * (Mesa, genxml/gen9.xml, INTERFACE_DESCRIPTOR_DATA). */
 #pragma once
 
 #include "hal/pattern.h"
 #include "hal/private.h"
 
 enum {
+    /* What surface states and sampler states need (media-driver, mhw_state_heap.h). All state gets it. */
     HAL_STATE_ALIGNMENT = 64,
     HAL_SAMPLER_BYTES = GEN_SAMPLER_STATE_BYTES + HAL_STATE_ALIGNMENT, /* with its border colour */
 };
 
-enum hal_launch { HAL_LAUNCH_GROUPS, HAL_LAUNCH_WALKER, HAL_LAUNCH_OBJECTS };
+/* The command that starts a kernel's threads. */
+enum hal_launch { HAL_LAUNCH_GPGPU_WALKER, HAL_LAUNCH_MEDIA_WALKER, HAL_LAUNCH_MEDIA_OBJECTS };
 
+/* How one kernel of the task is launched. */
 struct hal_plan {
     const struct hal_kernel *kernel;
     enum hal_launch launch;
-    const struct hal_space *space; /* the kernel's, or `rows` */
-    struct hal_space rows;         /* that a count of threads fills; the last may be short */
-    uint32_t positions;            /* in the space, less those that the last row lacks */
-    uint32_t objects;
-    uint32_t run; /* kernels from this one on that run as one; 0 for those after the first */
+    const struct hal_space *space;   /* the kernel's, or `implicit_space`; NULL for a kernel with groups */
+    struct hal_space implicit_space; /* the rows that a bare thread count fills; the last may be short */
+    uint32_t positions;              /* width x height, or the bare thread count */
+    uint32_t media_objects;          /* how many MEDIA_OBJECT commands the kernel takes */
+    /* How many kernels, from this one on, are merged in one space (see hal_space.cells). It is 1 for a kernel
+     * on its own, and 0 for the later kernels of a merged set. */
+    uint32_t merged_count;
 
-    /* A thread gets the shared registers and then its own, which are inline data or one of a group's blocks.
-     */
-    uint32_t shared_regs, own_bytes;
-    uint32_t group_threads;
-    uint32_t curbe_offset;
-    uint32_t indirect_offset, indirect_bytes;
+    /* A payload has a cross-thread part, which is the same for all threads, and a per-thread part. The latter
+     * is a MEDIA_OBJECT's inline data, or holds the local ids of one thread of a group. */
+    uint32_t cross_thread_regs, per_thread_bytes;
+    uint32_t group_threads;                   /* hardware threads in a thread group; 1 without groups */
+    uint32_t curbe_offset;                    /* CM: where its payload lies in the task's CURBE, in bytes */
+    uint32_t indirect_offset, indirect_bytes; /* OpenCL: its payload, as GPGPU_WALKER's indirect data */
 
-    uint32_t table_entries; /* of a kernel with a software scoreboard, the last is that */
+    uint32_t binding_table_entries; /* a software scoreboard takes the last one */
 };
 
 struct hal_builder {
@@ -41,27 +55,33 @@ struct hal_builder {
     const struct gen_info *gen;
     struct error *error;
 
-    struct hal_plan plans[HAL_MAX_KERNELS];
-    uint32_t table_bytes, curbe_bytes, kernel_state_bytes;
-    uint64_t command_bytes;
-    uint32_t list_objects;
-    uint32_t urb_entries, urb_entry_regs;
-    uint32_t scratch_bytes; /* per thread: 0 or a power of two */
+    /* Set by hal_plan_task(). */
+    struct hal_plan plans[HAL_MAX_KERNELS]; /* a plan's index is also that of its interface descriptor */
+    uint32_t binding_table_bytes, curbe_bytes;
+    uint32_t kernel_state_bytes; /* at most: surface states, indirect data and sampler states */
+    uint64_t command_bytes;      /* at most */
+    uint32_t bo_count;           /* at most: the buffer objects that the task adds to the exec list */
+    uint32_t urb_entries, urb_entry_regs; /* for MEDIA_VFE_STATE */
+    uint32_t scratch_bytes;               /* per thread: 0, or a power of two from 1 KiB */
     bool uses_local_memory;
 
+    /* Set while the batch is written. Offsets count bytes from the start of its memory. */
     struct hal_batch *batch;
     uint64_t scratch_address;
-    uint32_t state_end, curbe, descriptors; /* offsets */
-    uint32_t *cursor;
-    const struct hal_vectors *vectors; /* that the media pipeline has been given; NULL before its set-up */
+    uint32_t curbe_start, descriptors_start;
+    uint32_t state_end; /* the offset for the next piece of state; in the end, that of the commands */
+    uint32_t *cursor;   /* where the next command goes */
+    /* The dependency vectors of the MEDIA_VFE_STATE in force; NULL when there is none. */
+    const struct hal_vectors *vfe_vectors;
 };
 
+/* Appends a command of gen/commands.h. The further arguments are designated initializers for its fields. */
 #define hal_emit(builder, command, ...) \
     ((builder)->cursor =                \
          gen_pack_##command((builder)->gen->ver, (builder)->cursor, &(struct gen_##command){__VA_ARGS__}))
 
-/* Returns an offset. */
-static inline uint32_t hal_take_state(struct hal_builder *builder, uint32_t bytes)
+/* Reserves room for a piece of state, and returns its offset. The memory is not cleared. */
+static inline uint32_t hal_alloc_state(struct hal_builder *builder, uint32_t bytes)
 {
     uint32_t offset = builder->state_end;
     builder->state_end += ALIGN_UP(bytes, HAL_STATE_ALIGNMENT);
@@ -73,24 +93,49 @@ static inline bool hal_is_opencl(const struct hal_kernel *kernel)
     return kernel->simd_size > 1;
 }
 
+/* A task with groups runs in the GPGPU pipeline, and any other in the media pipeline. */
+static inline bool hal_task_has_groups(const struct hal_task *task)
+{
+    return task->kernels[0].groups != NULL;
+}
+
+static inline uint32_t hal_descriptor_index(const struct hal_builder *builder, const struct hal_plan *plan)
+{
+    return (uint32_t)(plan - builder->plans);
+}
+
+static inline uint32_t hal_binding_table_bytes(const struct hal_plan *plan)
+{
+    return ALIGN_UP(plan->binding_table_entries * (uint32_t)sizeof(uint32_t), HAL_STATE_ALIGNMENT);
+}
+
 static inline uint32_t hal_space_colors(const struct hal_space *space)
 {
     return MAX(space->colors, 1);
 }
 
+/* A position's index when the space is counted row by row. */
+static inline uint32_t hal_position_index(const struct hal_space *space, struct hal_position at)
+{
+    return at.y * space->width + at.x;
+}
+
+/* The kernel's dependency vectors. Never NULL. */
 static inline const struct hal_vectors *hal_plan_vectors(const struct hal_plan *plan)
 {
     static const struct hal_vectors none;
     return plan->space ? hal_space_vectors(plan->space) : &none;
 }
 
-/* Of the `count` kernels from `plans` on, the one that runs a position; NULL for none. */
-static inline const struct hal_plan *hal_plan_at(const struct hal_plan *plans, uint32_t count,
-                                                 uint32_t position)
+/* Which of `count` kernels with the same space has a thread at a position's index; NULL when none has. */
+static inline const struct hal_plan *hal_owner_of(const struct hal_plan *plans, uint32_t count,
+                                                  uint32_t index)
 {
+    if (index >= plans->positions)
+        return NULL;
     const struct hal_cell *cells = plans->space->cells;
-    for (uint32_t i = 0; i < count && position < plans->positions; i++)
-        if (!cells || cells[position].owner == plans[i].kernel->owner)
+    for (uint32_t i = 0; i < count; i++)
+        if (!cells || cells[index].owner == plans[i].kernel->owner)
             return &plans[i];
     return NULL;
 }
@@ -98,39 +143,44 @@ static inline const struct hal_plan *hal_plan_at(const struct hal_plan *plans, u
 /* plan.c */
 int hal_plan_task(struct hal_builder *builder);
 
-/* state.c */
-int hal_write_state(struct hal_builder *builder);
+/* state_heaps.c: writes all state, and adds the buffer objects that it names to the exec list. */
+int hal_write_state_heaps(struct hal_builder *builder);
 
-/* payload.c */
+/* payload.c: writes a kernel's part of the CURBE, or its indirect data, whose offset it stores in `plan`. */
 void hal_write_payload(struct hal_builder *builder, struct hal_plan *plan);
 
-/* scoreboard.c: the software scoreboard of the kernels that run as one from `plans` on, in the batch's list.
- */
-int hal_make_scoreboard(struct hal_builder *builder, const struct hal_plan *plans,
-                        struct hal_binding *binding);
+/* software_scoreboard.c: creates the surface for the merged kernels that begin at `plans`, and describes it
+ * in `binding`. The batch's exec list holds the only reference to it. */
+int hal_create_software_scoreboard(struct hal_builder *builder, const struct hal_plan *plans,
+                                   struct hal_binding *binding);
 
-/* pipeline.c. A part is one submission. */
+/* pipeline.c: the commands that open and close a part of the batch. */
 void hal_begin_part(struct hal_builder *builder);
 void hal_end_part(struct hal_builder *builder, bool is_last);
+/* Waits for all earlier threads, and makes their writes visible to later ones. */
 void hal_emit_sync(struct hal_builder *builder);
-void hal_emit_condition(struct hal_builder *builder, const struct hal_condition *condition);
-/* Sets up the media pipeline, unless it is so already. */
-void hal_use_vectors(struct hal_builder *builder, const struct hal_vectors *vectors);
+/* Waits likewise, and then ends the batch unless the condition holds. */
+void hal_emit_conditional_end(struct hal_builder *builder, const struct hal_condition *condition);
+/* Emits MEDIA_VFE_STATE and loads the CURBE and the interface descriptors, unless that is in force already
+ * with the same vectors. Must precede the commands that start threads. The builder keeps `vectors`. */
+void hal_ensure_vfe_state(struct hal_builder *builder, const struct hal_vectors *vectors);
 
 /* walker.c */
-uint32_t hal_walker_group_threads(unsigned ver, const struct hal_plan *plan);
 void hal_emit_media_walkers(struct hal_builder *builder, const struct hal_plan *plan);
 void hal_emit_gpgpu_walker(struct hal_builder *builder, const struct hal_plan *plan);
+/* The threads in the largest group that the media walker forms with the space's `group_select`. */
+uint32_t hal_walker_group_threads(unsigned ver, const struct hal_plan *plan);
 
-/* objects.c */
-/* The command for a position of the kernel, but for its colour. `thread` chooses the arguments. */
-struct gen_media_object hal_object_at(const struct hal_builder *builder, const struct hal_plan *plan,
-                                      struct hal_position at, uint32_t *thread);
-void hal_emit_object(struct hal_builder *builder, const struct hal_plan *plan,
-                     const struct gen_media_object *object, uint32_t thread);
-int hal_emit_objects(struct hal_builder *builder, const struct hal_plan *plans);
+/* media_object.c: starts every thread of the merged kernels that begin at `plans`. */
+int hal_emit_media_objects(struct hal_builder *builder, const struct hal_plan *plans);
+/* The two steps of that for one thread, between which the caller may change fields. The first gives the
+ * command for the position's first colour, and in `thread` the index of its per-thread arguments. */
+struct gen_media_object hal_media_object_at(const struct hal_builder *builder, const struct hal_plan *plan,
+                                            struct hal_position at, uint32_t *thread);
+void hal_emit_media_object(struct hal_builder *builder, const struct hal_plan *plan,
+                           const struct gen_media_object *object, uint32_t thread);
 
-/* hints.c: all parts of an interleaved task. */
+/* interleave.c: writes all commands of a task whose hints ask for interleaving. */
 int hal_emit_interleaved(struct hal_builder *builder);
 
 /* dump.c */

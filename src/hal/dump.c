@@ -1,15 +1,19 @@
-/* CM_DUMP_BATCH: each batch as text. */
+/* Writes each batch as text to the file that CM_DUMP_BATCH names: its kernels, its exec list, and its
+ * commands with the state that they point to. The text is decoded from the batch's finished bytes by
+ * gen/decode.h, so it shows what the GPU will read. docs/batches.md has an example. */
 #include "hal/builder.h"
 
 #include "gen/decode.h"
 
 #include <inttypes.h>
 
+/* The callbacks of struct gen_decoder; `context` is the builder. All state lies in the batch's own object. */
 static const void *read_batch(void *context, uint64_t address, uint64_t size)
 {
     const struct hal_batch *batch = ((const struct hal_builder *)context)->batch;
     uint64_t offset = address - batch->bo->address;
-    return offset < batch->bo->size && size <= batch->bo->size - offset ? batch->memory + offset : NULL;
+    bool is_inside = offset < batch->bo->size && size <= batch->bo->size - offset;
+    return is_inside ? batch->memory + offset : NULL;
 }
 
 static void print_item(void *context, const struct gen_item *item)
@@ -18,10 +22,11 @@ static void print_item(void *context, const struct gen_item *item)
     gen_dump_item(builder->hal->dump, builder->gen->ver, item);
 }
 
+/* Our interface descriptors leave these counts at 0, so the decoder cannot read them there. */
 static void table_sizes(void *context, unsigned descriptor, unsigned *bindings, unsigned *samplers)
 {
     const struct hal_plan *plan = &((const struct hal_builder *)context)->plans[descriptor];
-    *bindings = plan->table_entries;
+    *bindings = plan->binding_table_entries;
     *samplers = plan->kernel->sampler_count;
 }
 
@@ -31,15 +36,15 @@ void hal_dump_batch(const struct hal_builder *builder)
     const struct gen_decoder decoder = {builder->gen->ver, read_batch, print_item, table_sizes,
                                         (void *)builder};
     FILE *file = builder->hal->dump;
-    flockfile(file);
+    flockfile(file); /* other threads may be dumping too */
     for (uint32_t part = 0; part < batch->part_count; part++) {
         fprintf(file, "batch on %s, part %u of %u\n", builder->hal->info->name, part + 1, batch->part_count);
         for (uint32_t i = 0; i < batch->kernel_count; i++)
             fprintf(file, "kernel %u: %s\n", i, batch->kernels[i].code->name);
-        for (uint32_t i = 0; i < batch->list.count; i++)
-            fprintf(file, "object at 0x%" PRIx64 ": %" PRIu64 " bytes%s\n", batch->list.bos[i]->address,
-                    batch->list.bos[i]->size,
-                    batch->list.objects[i].flags & EXEC_OBJECT_WRITE ? ", written" : "");
+        for (uint32_t i = 0; i < batch->exec_list.count; i++)
+            fprintf(file, "object at 0x%" PRIx64 ": %" PRIu64 " bytes%s\n", batch->exec_list.bos[i]->address,
+                    batch->exec_list.bos[i]->size,
+                    batch->exec_list.objects[i].flags & EXEC_OBJECT_WRITE ? ", written" : "");
         gen_decode_batch(&decoder, batch->bo->address + batch->part_starts[part]);
         fputc('\n', file);
     }

@@ -1,3 +1,5 @@
+/* Creates and destroys the HAL of a device, with the one i915 context that runs all its batches, and derives
+ * the limits of a task from the GPU's generation and topology. */
 #include "hal/private.h"
 
 #include "gen/decode.h"
@@ -10,12 +12,15 @@ static struct hal_limits limits_of(const struct gem_info *info)
 {
     unsigned ver = info->gen->ver;
     return (struct hal_limits){
+        /* What the fields of MEDIA_OBJECT_WALKER can hold. */
         .space_side = (uint32_t)low_bits(gen_amount(ver, GEN_WALKER_SIZE)),
         .colors = 1u << gen_amount(ver, GEN_WALKER_COLOR),
         .group_threads = info->eus_per_subslice * info->threads_per_eu,
         .threads = info->eus * info->threads_per_eu,
-        .power = {info->slices, DIV_ROUND_UP(info->subslices, info->slices),
-                  DIV_ROUND_UP(info->eus, info->subslices)},
+        /* Rounded up, since some subslices or EUs may be fused off. */
+        .power = {.slices = info->slices,
+                  .subslices = DIV_ROUND_UP(info->subslices, info->slices),
+                  .eus = DIV_ROUND_UP(info->eus, info->subslices)},
         .hardware_scoreboard = info->gen->has_scoreboard,
     };
 }
@@ -52,7 +57,7 @@ void hal_destroy(struct hal *hal)
 {
     if (!hal)
         return;
-    for (struct hal_batch *batch = hal->unused, *next; batch; batch = next) {
+    for (struct hal_batch *batch = hal->pool, *next; batch; batch = next) {
         next = batch->next;
         hal_batch_free(batch);
     }

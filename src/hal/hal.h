@@ -1,7 +1,9 @@
-/* Per-kernel parameters in, batches out.
+/* The hardware abstraction layer (HAL) turns a task into a batch buffer, submits it to i915 and waits for it.
+ * It knows no API object: a task arrives as the plain values of params.h.
  *
- * A batch is a snapshot of its task, and holds the code and the buffer objects that it uses. Batches run in
- * the order of their submission, whoever submits them, and each sees the writes of those before it.
+ * A batch is a snapshot of its task, with references to the kernel code and buffer objects that it uses, so
+ * the caller may change or destroy its own as soon as the batch is built. All batches of a HAL go to one i915
+ * context. They therefore run in the order of their submission, and each sees the writes of those before it.
  *
  * Any thread may make any call, except that a batch is built, submitted and released by one thread at a time.
  * Calls that return int give 0, or a negative errno with the cause in `error`. */
@@ -14,59 +16,64 @@ struct hal;
 struct hal_batch;
 
 struct hal_limits {
-    uint32_t space_side;    /* width and height of a thread space */
-    uint32_t colors;        /* of a thread space */
-    uint32_t group_threads; /* in one group */
-    uint32_t threads;       /* that can run at once */
-    struct hal_power power; /* all that the GPU has */
+    uint32_t space_side;    /* the largest width, and the largest height, of a thread space */
+    uint32_t colors;        /* the most colours of a thread space */
+    uint32_t group_threads; /* the most hardware threads in a thread group, which must fit one subslice */
+    uint32_t threads;       /* the hardware threads of all EUs together */
+    struct hal_power power; /* the GPU with nothing switched off */
     bool hardware_scoreboard;
 };
 
-/* The HAL borrows `device`. It dumps each batch to the file that CM_DUMP_BATCH names. */
+/* `device` must outlive the HAL. If CM_DUMP_BATCH names a file, each batch is written to it as text. */
 int hal_create(struct gem_device *device, struct hal **hal, struct error *error);
 /* Every batch must have been released. Accepts NULL. */
 void hal_destroy(struct hal *hal);
+/* Valid as long as the HAL. */
 const struct hal_limits *hal_limits(const struct hal *hal);
-/* The platform's numbered L3 configuration, for hal_task. False when it has none such. */
+/* Looks up one of the platform's L3 configurations, for hal_task.l3_config. False when `number` names
+ * none. */
 bool hal_l3_preset(const struct hal *hal, unsigned number, uint32_t *l3_config);
 
 /* A kernel's instructions in GPU memory. */
 struct hal_code;
 
-/* Copies the bytes, whose relocations have been made, and the name. */
+/* Copies the name and `size` bytes of Gen code, to which the caller has already applied any relocations. */
 int hal_code_create(struct hal *hal, const char *name, const void *bytes, size_t size, struct hal_code **code,
                     struct error *error);
-/* Batches that use the code keep it. Accepts NULL. */
+/* Drops the caller's reference; batches that use the code hold their own. Accepts NULL. */
 void hal_code_destroy(struct hal_code *code);
-/* Tells a virtual GPU which argument is behind each binding table index (NULL for none), and which source
- * line behind each instruction, for its messages. */
+/* Gives a virtual GPU what it needs for its fault messages: the name of the argument behind each binding
+ * table index (NULL for none), and the source line of each instruction. Does nothing on a real GPU. */
 void hal_code_describe(struct hal_code *code, const char *const *names, unsigned count,
                        const struct source_line *lines, unsigned line_count);
 
-/* Writes the commands and state of a task; nothing runs. Fails with -E2BIG past a limit, -ENOTSUP for what
- * the platform or a kernel cannot do, -EINVAL for parameters that contradict each other, or -ENOMEM. */
+/* Writes the commands and state of a task; nothing runs yet. The caller must pass the batch to
+ * hal_batch_release(). Fails with -E2BIG past a limit, -ENOTSUP for what the platform or a kernel cannot do,
+ * -EINVAL for parameters that contradict each other, or -ENOMEM. */
 int hal_batch_build(struct hal *hal, const struct hal_task *task, struct hal_batch **batch,
                     struct error *error);
-/* A virtual GPU compiles a kernel when it first meets it with surfaces of some kind. To keep that time out of
- * the run, compile such a batch before it is submitted. That fails with -ENOEXEC for code that cannot run. */
+/* A virtual GPU compiles a kernel anew for each combination of surface types, formats and tilings. To keep
+ * that time out of the run, compile a batch that needs it before submitting it. That fails with -ENOEXEC for
+ * code that cannot run. No batch needs it on a real GPU. */
 bool hal_batch_needs_compiling(const struct hal_batch *batch);
 int hal_batch_compile(struct hal_batch *batch, struct error *error);
-/* Does not wait. After a failure the batch can only be released. */
+/* Returns without waiting for the batch. After a failure the batch can only be released. */
 int hal_batch_submit(struct hal_batch *batch, struct error *error);
 
-/* Sleeps until a submitted batch is over, at most `timeout_ns`; a negative one is endless. Gives 0 when it
- * finished, -ETIME when it is still to run or running, and -EIO when it hung or faulted. The batches behind
- * such a one still run. Costs one ioctl, and none once the outcome is known. */
+/* Sleeps until a submitted batch has ended, for at most `timeout_ns`, or without limit if that is negative.
+ * Gives 0 when it finished, -ETIME when it is still queued or running, and -EIO when it hung or faulted.
+ * Batches that were queued behind a failed one still run. Costs one ioctl, and none once the outcome is
+ * known. */
 int hal_batch_wait(struct hal_batch *batch, int64_t timeout_ns, struct error *error);
 
-/* Costs no ioctl. */
+/* Whether the GPU has written the batch's start timestamp. Costs no ioctl. */
 bool hal_batch_has_started(const struct hal_batch *batch);
 
-/* Of a finished batch, on CLOCK_MONOTONIC: submit <= start < end. */
+/* When a finished batch was submitted, started and ended, on CLOCK_MONOTONIC: submit <= start < end. */
 struct hal_times {
     uint64_t submit_ns, start_ns, end_ns;
 };
 struct hal_times hal_batch_times(struct hal_batch *batch);
 
-/* Gives the batch back, after waiting for it if it is not known to be over. Accepts NULL. */
+/* Drops the batch's references and recycles it, after waiting for it if it is in flight. Accepts NULL. */
 void hal_batch_release(struct hal_batch *batch);

@@ -1,11 +1,14 @@
-/* Kernels' code, and having a virtual GPU compile it ahead of its run. */
+/* A kernel's Gen code, in a buffer object of its own that all batches share. This file also has a virtual GPU
+ * compile a batch's kernels before the batch is submitted. The JIT's time then falls outside the task's own,
+ * and code that cannot run is an error of the enqueue. */
 #include "hal/private.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* The execution units fetch ahead of the last instruction. */
+/* The EUs prefetch beyond the last instruction. Intel's OpenCL driver pads by as much (compute-runtime,
+ * hw_helper_base.inl, getPaddingForISAAllocation). */
 enum { CODE_PADDING_BYTES = 512 };
 
 int hal_code_create(struct hal *hal, const char *name, const void *bytes, size_t size, struct hal_code **out,
@@ -19,7 +22,9 @@ int hal_code_create(struct hal *hal, const char *name, const void *bytes, size_t
     memcpy(code->name, name, name_bytes);
 
     int result = gem_bo_create(hal->device, size + CODE_PADDING_BYTES, GEM_ZONE_CODE, &code->bo, error);
-    if (result || (result = gem_bo_write(code->bo, 0, bytes, size, error))) {
+    if (!result)
+        result = gem_bo_write(code->bo, 0, bytes, size, error);
+    if (result) {
         hal_code_destroy(code);
         return result;
     }
@@ -39,15 +44,16 @@ void hal_code_destroy(struct hal_code *code)
 void hal_code_describe(struct hal_code *code, const char *const *names, unsigned count,
                        const struct source_line *lines, unsigned line_count)
 {
-    gem_name_code(code->bo, code->name, names, count, lines, line_count);
+    gem_describe_code(code->bo, code->name, names, count, lines, line_count);
 }
 
 bool hal_batch_needs_compiling(const struct hal_batch *batch)
 {
-    if (batch->hal->info->is_virtual)
-        for (uint32_t i = 0; i < batch->kernel_count; i++)
-            if (!(batch->kernels[i].code->compiled & batch->kernels[i].compiled_bit))
-                return true;
+    if (!batch->hal->info->is_virtual)
+        return false;
+    for (uint32_t i = 0; i < batch->kernel_count; i++)
+        if (!(batch->kernels[i].code->compiled_variants & batch->kernels[i].variant_bit))
+            return true;
     return false;
 }
 
@@ -55,13 +61,13 @@ int hal_batch_compile(struct hal_batch *batch, struct error *error)
 {
     if (!hal_batch_needs_compiling(batch))
         return 0;
-    /* In the default context, which no reset replaces. */
+    /* No reset replaces the default context, so this needs no lock, and submissions go on meanwhile. */
     for (uint32_t part = 0; part < batch->part_count; part++) {
-        int result = gem_precompile(&batch->list, 0, batch->part_starts[part], error);
+        int result = gem_precompile(&batch->exec_list, GEM_DEFAULT_CONTEXT, batch->part_starts[part], error);
         if (result)
             return result;
     }
     for (uint32_t i = 0; i < batch->kernel_count; i++)
-        batch->kernels[i].code->compiled |= batch->kernels[i].compiled_bit;
+        batch->kernels[i].code->compiled_variants |= batch->kernels[i].variant_bit;
     return 0;
 }

@@ -1,5 +1,9 @@
-/* What a task tells the HAL: plain values, which it reads only while it builds the batch. Zero is the default
- * throughout. Offsets into a payload count register-file bytes, so 32 is r1.0 and 0 means "none". */
+/* The description of a task that hal_batch_build() takes: its kernels, with their arguments, surfaces and
+ * thread spaces. The caller owns all of it, and the HAL reads it only during that call. A member that is left
+ * zero takes its default.
+ *
+ * An offset into a thread's payload counts bytes from the start of the register file (GRF), so 32 is r1.0.
+ * The hardware fills r0 with the thread's header, which leaves offset 0 free to mean "none". */
 #pragma once
 
 #include "drm/bo.h"
@@ -10,45 +14,47 @@
 
 enum {
     HAL_REG_BYTES = 32,
-    HAL_MAX_KERNELS = 16,
-    HAL_MAX_SAMPLERS = 16,
-    HAL_MAX_VECTORS = 8,
-    HAL_MAX_PARTS = 8,
+    HAL_MAX_KERNELS = 16,  /* in a task: CM_MAX_KERNELS_PER_TASK of media-driver's cm_common.h */
+    HAL_MAX_SAMPLERS = 16, /* of a kernel */
+    HAL_MAX_VECTORS = 8,   /* the dependency vectors that MEDIA_VFE_STATE holds */
+    HAL_MAX_PARTS = 8,     /* see hal_hints.parts */
     HAL_MAX_BINDINGS = 256,
-    HAL_MAX_OBJECTS = 262144, /* threads of a task that are started one by one */
-    HAL_MAX_LOCAL_BYTES = 64 << 10,
-    HAL_MAX_SCRATCH_BYTES = 2 << 20,
-    HAL_WALKER_DWORDS = 12,
-    HAL_ROW_THREADS = 511, /* the width that threads without a space fill */
+    HAL_MAX_OBJECTS = 262144,        /* MEDIA_OBJECT commands in a task: CM_MAX_USER_THREADS of cm_common.h */
+    HAL_MAX_LOCAL_BYTES = 64 << 10,  /* shared local memory (SLM) of a thread group */
+    HAL_MAX_SCRATCH_BYTES = 2 << 20, /* of a thread */
+    HAL_WALKER_DWORDS = 12,          /* see hal_space.walker_dwords */
+    /* A kernel with only a thread count runs in rows of this width, the most that Gen8's walker takes. */
+    HAL_ROW_THREADS = 511,
 };
 
 enum hal_surface_type {
     HAL_SURFACE_NULL,
     HAL_SURFACE_BUFFER,   /* raw; `width` counts bytes */
     HAL_SURFACE_BLOCKS,   /* a 2D plane for media block messages; `width` counts bytes */
-    HAL_SURFACE_IMAGE_1D, /* for the sampler and typed messages; `width` counts pixels */
+    HAL_SURFACE_IMAGE_1D, /* the images are for the sampler and typed messages; `width` counts pixels */
     HAL_SURFACE_IMAGE_2D,
     HAL_SURFACE_IMAGE_3D,
 };
 
-/* One binding table entry. Entries that a kernel does not list are null surfaces. */
+/* One binding table entry, from which the HAL writes a RENDER_SURFACE_STATE. Entries that a kernel does not
+ * list are null surfaces. */
 struct hal_binding {
     struct gem_bo *bo;
-    uint64_t offset;
-    uint32_t width, height, depth; /* a depth makes a 2D image an array, a height a 1D one */
+    uint64_t offset;               /* of the surface in `bo`, in bytes */
+    uint32_t width, height, depth; /* a 2D image with a depth is an array, and so is a 1D one with a height */
     uint32_t pitch_bytes;
-    uint32_t slice_rows; /* from one slice to the next: a multiple of 4 */
-    uint32_t chroma_row; /* of GEN_FORMAT_PLANAR_420_8 */
+    uint32_t slice_rows; /* from one array layer or depth slice to the next (QPitch): a multiple of 4 */
+    uint32_t chroma_row; /* where the UV plane of GEN_FORMAT_PLANAR_420_8 starts */
     uint16_t format;     /* enum gen_format */
-    uint8_t index;
-    uint8_t type;   /* enum hal_surface_type */
-    uint8_t tiling; /* enum gen_tiling */
-    uint8_t field;  /* 0 for every row, 1 for the even rows alone, 2 for the odd ones */
-    bool uncached;
-    bool write;
+    uint8_t index;       /* in the binding table */
+    uint8_t type;        /* enum hal_surface_type */
+    uint8_t tiling;      /* enum gen_tiling */
+    uint8_t field;       /* of interlaced video: 0 for every row, 1 for the even rows alone, 2 for the odd */
+    bool uncached;       /* chooses the platform's uncached MOCS */
+    bool write;          /* the kernel may write to it */
 };
 
-/* Memory that a kernel reaches by its address. */
+/* Memory that a kernel reaches by its address (stateless), and that must therefore be resident too. */
 struct hal_buffer {
     struct gem_bo *bo;
     bool write;
@@ -56,12 +62,15 @@ struct hal_buffer {
 
 struct hal_sampler {
     uint8_t min_filter, mag_filter; /* enum gen_filter */
-    uint8_t address[3];             /* enum gen_address_mode */
-    bool unnormalized;
-    uint32_t border_color[4]; /* the bits of floats, or integers */
+    uint8_t address[3];             /* enum gen_address_mode, for x, y and z */
+    bool unnormalized;              /* coordinates count pixels, instead of running from 0 to 1 */
+    uint32_t border_color[4];       /* RGBA: the bits of floats, or integers */
 };
 
-/* These three have the values of Intel's enumerations. */
+/* The next three enumerations have the values of their counterparts in Intel's CM API.
+ *
+ * A dependency pattern says which neighbours a thread waits for, and implies an order of starting in which it
+ * can. pattern.c defines each. "26" is the wavefront's angle in degrees: two columns for each row. */
 enum hal_dependency {
     HAL_DEPENDENCY_NONE,
     HAL_DEPENDENCY_WAVEFRONT,
@@ -75,6 +84,7 @@ enum hal_dependency {
     HAL_DEPENDENCY_COUNT,
 };
 
+/* A walking pattern is only an order of starting, with no waiting. The default is row by row. */
 enum hal_walk {
     HAL_WALK_DEFAULT,
     HAL_WALK_WAVEFRONT,
@@ -88,14 +98,17 @@ enum hal_walk {
     HAL_WALK_COUNT,
 };
 
+/* 26ZI divides the space into blocks, whose even columns start before their odd ones. This chooses the order
+ * among the blocks of one wave. */
 enum hal_26zi_order {
-    HAL_26ZI_COLUMNS,
-    HAL_26ZI_COLUMNS_THEN_ROWS,
-    HAL_26ZI_BLOCKS_TOGETHER,
-    HAL_26ZI_LINES_TOGETHER,
+    HAL_26ZI_COLUMNS,           /* block by block; the even columns, then the odd columns */
+    HAL_26ZI_COLUMNS_THEN_ROWS, /* the same, but the threads of the odd columns go row by row */
+    HAL_26ZI_BLOCKS_TOGETHER,   /* the even columns of all blocks, then the rest of all blocks row by row */
+    HAL_26ZI_LINES_TOGETHER,    /* the same, but the blocks take turns after each column or row */
     HAL_26ZI_ORDER_COUNT,
 };
 
+/* Dependency vectors, the scoreboard's deltas: the thread at (x, y) waits for the one at (x, y) + at[i]. */
 struct hal_vectors {
     uint32_t count;
     struct hal_vector {
@@ -103,11 +116,11 @@ struct hal_vectors {
     } at[HAL_MAX_VECTORS];
 };
 
-/* The thread at one position of a space. */
+/* The thread that the application has placed at one position of a space. */
 struct hal_cell {
-    uint64_t owner;  /* as in the hal_kernel that runs it */
-    uint32_t thread; /* chooses the per-thread arguments */
-    uint8_t mask;    /* bit i enables vector i */
+    uint64_t owner;  /* equal to hal_kernel.owner of the kernel that runs it */
+    uint32_t thread; /* the index of its per-thread arguments */
+    uint8_t mask;    /* bit i enables dependency vector i */
 };
 
 struct hal_position {
@@ -115,34 +128,40 @@ struct hal_position {
     uint8_t color;
 };
 
+/* A thread space: a grid with a hardware thread at each position. */
 struct hal_space {
-    uint32_t width, height, colors;
+    uint32_t width, height;
+    uint32_t colors; /* how often each position runs; a thread waits only for those of its own colour */
     enum hal_dependency dependency;
-    enum hal_walk walk;
+    enum hal_walk walk; /* ignored when there is a dependency pattern */
     enum hal_26zi_order order_26zi;
     uint32_t block_width_26zi, block_height_26zi; /* 16 x 8 by default */
-    uint32_t group_select;                        /* the walker's loop that forms a thread group */
+    uint32_t group_select; /* the walker's Group ID Loop Select: which loop forms a thread group */
 
     /* Each of these that is set overrides the patterns. */
     const struct hal_vectors *vectors;
     const uint32_t *walker_dwords;    /* HAL_WALKER_DWORDS of MEDIA_OBJECT_WALKER, from its dword 5 on */
-    const struct hal_position *order; /* width x height of them, each inside the space */
-    /* By rows; without it thread y x width + x runs at (x, y). Neighbouring kernels of a task that point to
-     * the same space with cells run as one. */
+    const struct hal_position *order; /* of starting: width x height positions, each inside the space */
+    /* width x height cells, row by row. Without them, the thread at (x, y) has the index y * width + x.
+     * Consecutive kernels of a task that point to the same space with cells are merged: their threads start
+     * together, in the order of that space. */
     const struct hal_cell *cells;
 };
 
+/* A group space: a grid of thread groups, in x, y and z. */
 struct hal_groups {
-    uint32_t count[3]; /* none is 0 */
-    uint32_t size[3];  /* in work items, which for a CM kernel are threads */
+    uint32_t count[3]; /* of groups; each at least 1 */
+    uint32_t size[3];  /* of a group, in work items; a CM kernel's work item is a whole thread */
 };
 
+/* An argument whose value differs from thread to thread. */
 struct hal_thread_arg {
-    uint32_t offset, size;
-    const void *values; /* `size` bytes for each thread */
+    uint32_t offset, size; /* in the payload, in bytes */
+    const void *values;    /* `size` bytes for each thread */
 };
 
-/* The task goes on only if `memory COMPARE value` holds; else it ends, and counts as finished. */
+/* For MI_CONDITIONAL_BATCH_BUFFER_END. The task goes on only if `memory COMPARE value` holds for the dword at
+ * `offset` in `bo`. Otherwise it ends there, and counts as finished. */
 struct hal_condition {
     struct gem_bo *bo;
     uint64_t offset; /* a multiple of 8 */
@@ -157,7 +176,8 @@ struct hal_kernel {
     struct hal_code *code;
     uint64_t owner; /* any number that tells kernels apart in a space's cells */
 
-    /* What all threads get, from r1 on; for an OpenCL kernel, from the register after its local ids. */
+    /* The arguments that all threads get, from r1 on; for an OpenCL kernel, from the register after its local
+     * ids. `payload_bytes` also covers the places of the per-thread arguments and of the inputs below. */
     const void *payload;
     uint32_t payload_bytes;
 
@@ -167,36 +187,40 @@ struct hal_kernel {
     const struct hal_thread_arg *thread_args;
     uint32_t binding_count, buffer_count, sampler_count, thread_arg_count;
 
-    /* Groups, or else a space, or else a count. The kernels of a task all have groups, or none has. */
+    /* The threads to run: the first of these three that is set. Either all kernels of a task have groups, or
+     * none has. */
     const struct hal_groups *groups;
     const struct hal_space *space;
     uint32_t thread_count;
 
-    uint32_t simd_size;       /* OpenCL: 8, 16 or 32. CM: 0 or 1 */
-    bool has_local_ids;       /* OpenCL: per-lane ids from r1 on; without them r1 is unused */
-    uint32_t local_id_offset; /* CM: where the thread's place in its group goes */
-    uint32_t local_bytes;
-    uint32_t scratch_bytes; /* per thread */
-    bool barrier;
+    uint32_t simd_size;       /* work items in a thread. OpenCL: 8, 16 or 32. CM: 0 or 1 */
+    bool has_local_ids;       /* OpenCL: each lane's local id comes from r1 on; without them r1 is unused */
+    uint32_t local_id_offset; /* CM: the payload offset of the thread's x, y and z in its group */
+    uint32_t local_bytes;     /* shared local memory (SLM) of each group */
+    uint32_t scratch_bytes;   /* of each thread */
+    bool barrier;             /* the kernel uses its group's barrier */
 
-    /* The inputs of a kernel that polls a software scoreboard. The HAL fills them, and binds the surface. */
+    /* The payload offsets of the inputs of a kernel that polls a software scoreboard: that surface's binding
+     * table index, the dependency vectors, and their count. The HAL fills them, and binds the surface. */
     uint32_t scoreboard_index_offset, vectors_offset, vector_count_offset;
 
-    bool sync_before;                      /* wait for the earlier kernels, and see their writes */
+    bool sync_before;                      /* wait for the task's earlier kernels, and see their writes */
     const struct hal_condition *condition; /* tested before this kernel, after such a wait */
 };
 
-/* Mixes the threads of the kernels, which all have a space. Syncs are then ignored. */
+/* What Intel's API calls EnqueueWithHints; see interleave.c. */
 struct hal_hints {
-    bool interleave;
-    uint32_t group_starts; /* bit k: kernel k starts a new group */
-    uint32_t parts;        /* submissions that the threads are shared out over */
+    bool interleave;       /* the kernels' threads start in turns. None may have groups; syncs are ignored */
+    uint32_t group_starts; /* bit k: kernel k is the first of a new kernel group */
+    uint32_t parts;        /* the number of submissions that the task is split into */
 };
 
+/* How much of the GPU a task may use; 0 means all. */
 struct hal_power {
-    uint32_t slices, subslices, eus; /* subslices in a slice, EUs in a subslice */
+    uint32_t slices, subslices, eus; /* slices, subslices in a slice, EUs in a subslice */
 };
 
+/* The finest point at which the GPU may switch to another context. */
 enum hal_preemption {
     HAL_PREEMPTION_DEFAULT,
     HAL_PREEMPTION_NONE,
@@ -209,8 +233,8 @@ struct hal_task {
     const struct hal_kernel *kernels;
     uint32_t kernel_count;
     struct hal_hints hints;
-    struct hal_power power;
-    enum hal_preemption preemption;
-    uint32_t max_threads; /* that run at once */
-    uint32_t l3_config;   /* the value of the register that shares out the L3 cache */
+    struct hal_power power;         /* ignored in a task with groups */
+    enum hal_preemption preemption; /* heeded only in a task with groups */
+    uint32_t max_threads;           /* the most hardware threads that run at once */
+    uint32_t l3_config;             /* the value of the register that partitions the L3 cache */
 };

@@ -1,32 +1,43 @@
-/* Dependency and walking patterns: whom a thread waits for, and the order in which threads start. */
+/* Dependency patterns and walking patterns: which neighbours a thread waits for, and the order in which the
+ * threads of a space start. The order comes in two forms, which must agree: as a wavefront, from which
+ * walker.c programs the media walker, and as a sorted list of positions, for MEDIA_OBJECT and the software
+ * scoreboard. */
 #pragma once
 
 #include "hal/params.h"
 
-/* A walk in diagonal waves: from thread to thread x falls by `back` and y rises by `down`. With `down` at 2,
- * the odd rows follow in a second pass. */
-struct hal_slope {
-    uint8_t back, down; /* 0 down: not such a walk */
-    bool from_width;    /* the waves from x = width on go first */
+/* A walk in waves. Each wave starts on the top row, one column to the right of the one before, and runs down
+ * to the left: from thread to thread, x falls by `left` and y rises by `down`. With `down` at 2, a wave
+ * covers the even rows, and then the odd rows in a second pass. */
+struct hal_wavefront {
+    uint8_t left, down;   /* `down` is 0 for a walk that is not of this kind */
+    bool starts_at_width; /* the waves from x = width on go first, and then the corner that they skipped */
 };
 
-/* A position with its rank: threads start in the order of their keys. */
-struct hal_ranked {
+/* A position with its sort key: threads start in the order of their keys. */
+struct hal_ordered_position {
     uint64_t key;
     struct hal_position at;
 };
 
-static inline uint32_t hal_wave_of(const struct hal_ranked *ranked)
+/* A key is the number of the wave, followed by four fields that order the threads within it. */
+enum { HAL_KEY_FIELD_BITS = 12, HAL_KEY_WAVE_SHIFT = 4 * HAL_KEY_FIELD_BITS };
+
+static inline uint32_t hal_wave_of(const struct hal_ordered_position *position)
 {
-    return (uint32_t)(ranked->key >> 48);
+    return (uint32_t)(position->key >> HAL_KEY_WAVE_SHIFT);
 }
 
+/* The space's own dependency vectors, or else those of its pattern. Never NULL. */
 const struct hal_vectors *hal_space_vectors(const struct hal_space *space);
-/* False when no walker gives the space's order. */
+/* False when the media walker cannot produce the space's order. */
 bool hal_space_is_walkable(const struct hal_space *space);
+/* The walk that the space's dependency pattern implies, or else the one that it asks for. */
 enum hal_walk hal_space_walk(const struct hal_space *space);
-struct hal_slope hal_walk_slope(enum hal_walk walk);
-uint32_t hal_slope_waves(struct hal_slope slope, const struct hal_space *space);
+struct hal_wavefront hal_walk_wavefront(enum hal_walk walk);
+/* How many waves cover the space. `wavefront.down` must not be 0. */
+uint32_t hal_wave_count(struct hal_wavefront wavefront, const struct hal_space *space);
 
-/* All positions in the order in which they start, for the caller to free. NULL when out of memory. */
-struct hal_ranked *hal_space_order(const struct hal_space *space);
+/* All width x height positions in the order in which they start, for the caller to free. NULL when out of
+ * memory. */
+struct hal_ordered_position *hal_space_order(const struct hal_space *space);

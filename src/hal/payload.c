@@ -1,17 +1,25 @@
-/* What threads find in their registers: the CURBE of CM kernels, and the indirect data of OpenCL ones. Both
- * hold the shared registers and then a block for each thread of a group. */
+/* Writes a kernel's payload: what its threads find in their registers when they start. A CM kernel's goes
+ * into the task's CURBE, and an OpenCL kernel's into the indirect data of its GPGPU_WALKER, as with Intel's
+ * drivers. Both have the same layout in memory:
+ *
+ *     cross-thread data | per-thread data of the group's thread 0 | of thread 1 | ...
+ *
+ * The cross-thread data is the kernel's arguments, and the per-thread data holds the local ids, which
+ * software has to supply on these generations. Per-thread arguments are added later, by media_object.c. */
 #include "hal/builder.h"
 
 #include <string.h>
 
-static void copy_padded(uint8_t *to, const struct hal_kernel *kernel, uint32_t bytes)
+/* Copies the kernel's arguments, and pads them with zeros to `bytes`. */
+static void copy_arguments(uint8_t *to, const struct hal_kernel *kernel, uint32_t bytes)
 {
     if (kernel->payload_bytes)
         memcpy(to, kernel->payload, kernel->payload_bytes);
     memset(to + kernel->payload_bytes, 0, bytes - kernel->payload_bytes);
 }
 
-/* Cut short where the payload ends, since a kernel may declare less than the whole. */
+/* Stores an input at its register file offset. It is cut short where the payload ends, since a kernel may
+ * declare only a part of it. The offset 0, for none, wraps around and so stores nothing. */
 static void put_input(uint8_t *payload, const struct hal_kernel *kernel, uint32_t offset, const void *value,
                       uint32_t size)
 {
@@ -20,36 +28,51 @@ static void put_input(uint8_t *payload, const struct hal_kernel *kernel, uint32_
         memcpy(payload + start, value, MIN(size, kernel->payload_bytes - start));
 }
 
-static void next_id(uint32_t id[static 3], const uint32_t size[static 3])
+/* Counts through a group like an odometer: x fastest, and back to (0, 0, 0) after the last. */
+static void advance_local_id(uint32_t id[static 3], const uint32_t size[static 3])
 {
-    for (unsigned axis = 0; axis < 3 && ++id[axis] == size[axis]; axis++)
+    for (unsigned axis = 0; axis < 3; axis++) {
+        id[axis]++;
+        if (id[axis] != size[axis])
+            return;
         id[axis] = 0;
-}
-
-/* Each thread has a word for each lane: all x, then all y, then all z. */
-static void write_lane_ids(const struct hal_plan *plan, uint16_t *blocks)
-{
-    const struct hal_kernel *kernel = plan->kernel;
-    size_t axis_words = plan->own_bytes / 3 / sizeof *blocks;
-    uint32_t id[3] = {0};
-    for (uint32_t thread = 0; thread < plan->group_threads; thread++, blocks += 3 * axis_words)
-        for (uint32_t lane = 0; lane < kernel->simd_size; lane++, next_id(id, kernel->groups->size))
-            for (size_t axis = 0; axis < 3; axis++)
-                blocks[axis * axis_words + lane] = (uint16_t)id[axis];
-}
-
-static void write_thread_ids(const struct hal_plan *plan, uint8_t *blocks)
-{
-    const struct hal_kernel *kernel = plan->kernel;
-    uint32_t at = kernel->local_id_offset % HAL_REG_BYTES, id[3] = {0};
-    for (size_t thread = 0; thread < plan->group_threads; thread++, next_id(id, kernel->groups->size)) {
-        uint8_t *block = blocks + thread * plan->own_bytes;
-        if (thread)
-            memcpy(block, blocks, plan->own_bytes);
-        memcpy(block + at, id, MIN(sizeof id, plan->own_bytes - at));
     }
 }
 
+/* Each thread gets a word for each lane: all x, then all y, then all z. */
+static void write_opencl_local_ids(const struct hal_plan *plan, uint16_t *per_thread_data)
+{
+    const struct hal_kernel *kernel = plan->kernel;
+    size_t axis_words = plan->per_thread_bytes / 3 / sizeof *per_thread_data;
+    uint32_t id[3] = {0};
+    for (size_t thread = 0; thread < plan->group_threads; thread++) {
+        uint16_t *words = per_thread_data + thread * 3 * axis_words;
+        for (uint32_t lane = 0; lane < kernel->simd_size; lane++) {
+            for (size_t axis = 0; axis < 3; axis++)
+                words[axis * axis_words + lane] = (uint16_t)id[axis];
+            advance_local_id(id, kernel->groups->size);
+        }
+    }
+}
+
+/* Each thread gets three dwords. Arguments may share their register or follow it; thread 0's data has them
+ * already, and is copied for the others. */
+static void write_cm_local_ids(const struct hal_plan *plan, uint8_t *per_thread_data)
+{
+    const struct hal_kernel *kernel = plan->kernel;
+    uint32_t id_offset = kernel->local_id_offset % HAL_REG_BYTES;
+    uint32_t id[3] = {0};
+    for (size_t thread = 0; thread < plan->group_threads; thread++) {
+        uint8_t *data = per_thread_data + thread * plan->per_thread_bytes;
+        if (thread > 0)
+            memcpy(data, per_thread_data, plan->per_thread_bytes);
+        memcpy(data + id_offset, id, MIN(sizeof id, plan->per_thread_bytes - id_offset));
+        advance_local_id(id, kernel->groups->size);
+    }
+}
+
+/* The vectors are eight bytes of x and then eight of y (media-driver, cm_thread_space_rt.cpp,
+ * ARG_KIND_GENERAL_DEPVEC). */
 static void write_scoreboard_inputs(const struct hal_plan *plan, uint8_t *payload)
 {
     const struct hal_kernel *kernel = plan->kernel;
@@ -59,7 +82,7 @@ static void write_scoreboard_inputs(const struct hal_plan *plan, uint8_t *payloa
         deltas[0][i] = vectors->at[i].x;
         deltas[1][i] = vectors->at[i].y;
     }
-    uint32_t index = plan->table_entries - 1;
+    uint32_t index = plan->binding_table_entries - 1;
     put_input(payload, kernel, kernel->scoreboard_index_offset, &index, sizeof index);
     put_input(payload, kernel, kernel->vectors_offset, deltas, sizeof deltas);
     put_input(payload, kernel, kernel->vector_count_offset, &vectors->count, sizeof vectors->count);
@@ -69,19 +92,20 @@ void hal_write_payload(struct hal_builder *builder, struct hal_plan *plan)
 {
     const struct hal_kernel *kernel = plan->kernel;
     uint8_t *memory = builder->batch->memory;
-    size_t shared_bytes = (size_t)plan->shared_regs * HAL_REG_BYTES;
+    size_t cross_thread_bytes = (size_t)plan->cross_thread_regs * HAL_REG_BYTES;
     if (hal_is_opencl(kernel)) {
-        plan->indirect_offset = hal_take_state(builder, plan->indirect_bytes);
-        copy_padded(memory + plan->indirect_offset, kernel, plan->indirect_bytes);
+        plan->indirect_offset = hal_alloc_state(builder, plan->indirect_bytes);
+        uint8_t *indirect_data = memory + plan->indirect_offset;
+        copy_arguments(indirect_data, kernel, plan->indirect_bytes);
         if (kernel->has_local_ids)
-            write_lane_ids(plan, (uint16_t *)(memory + plan->indirect_offset + shared_bytes));
+            write_opencl_local_ids(plan, (uint16_t *)(indirect_data + cross_thread_bytes));
         return;
     }
 
-    uint8_t *payload = memory + builder->curbe + plan->curbe_offset;
-    copy_padded(payload, kernel, ALIGN_UP(kernel->payload_bytes, HAL_STATE_ALIGNMENT));
+    uint8_t *curbe_data = memory + builder->curbe_start + plan->curbe_offset;
+    copy_arguments(curbe_data, kernel, ALIGN_UP(kernel->payload_bytes, HAL_STATE_ALIGNMENT));
     if (kernel->scoreboard_index_offset || kernel->vectors_offset || kernel->vector_count_offset)
-        write_scoreboard_inputs(plan, payload);
+        write_scoreboard_inputs(plan, curbe_data);
     if (kernel->groups && kernel->local_id_offset)
-        write_thread_ids(plan, payload + shared_bytes);
+        write_cm_local_ids(plan, curbe_data + cross_thread_bytes);
 }

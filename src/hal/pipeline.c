@@ -1,202 +1,292 @@
-/* The commands around the threads: pipeline state, flushes, workarounds and timestamps. Every part of a batch
- * sets all the state that it needs, so it can run in any context. */
+/* The commands around those that start threads: pipeline state, flushes, timestamps and the workarounds that
+ * go with them. Each part of a batch sets all the state that it needs, so it can be submitted again to a new
+ * context after a reset. In outline, a part is:
+ *
+ *     PIPE_CONTROL (start timestamp), L3 partitioning, preemption level, PIPELINE_SELECT, STATE_BASE_ADDRESS
+ *     MEDIA_VFE_STATE, MEDIA_CURBE_LOAD, MEDIA_INTERFACE_DESCRIPTOR_LOAD
+ *     walkers or MEDIA_OBJECTs, with a PIPE_CONTROL wherever a kernel must wait
+ *     PIPE_CONTROL (end timestamp), workarounds, MI_BATCH_BUFFER_END
+ *
+ * That is the order of Intel's CM runtime (media-driver, cm_hal_g9.cpp, SubmitCommands). The virtual GPU
+ * demands these flushes in vgpu/cs/flush_rules.c, and gen/platform.c says which generation needs which
+ * workaround. */
 #include "hal/builder.h"
 
 #include <stddef.h>
 #include <string.h>
 
-#define WHOLE_HEAP 0xfffff000u
+/* The largest size that STATE_BASE_ADDRESS can give a heap: 4 GiB less a page. */
+#define MAX_HEAP_BYTES 0xfffff000u
+
 enum {
-    /* CS_CHICKEN1: the level in bits 2:1, and their write mask. */
+    /* Values of CS_CHICKEN1: the preemption level in bits 2:1, and their write mask in bits 18:17
+     * (media-driver, mhw_mmio.h, MHW_RENDER_ENGINE_*_PREEMPT_VALUE). */
     PREEMPT_THREAD_GROUP = 0x60002,
     PREEMPT_COMMAND = 0x60004,
-    /* The sampler's clock stays on in the media pipeline, which needs it for block messages. */
-    SELECT_MASK = 0x13,
-    ONLY_FIRST_SLICE = 1,
-    DUMMY_URB_ENTRY_REGS = 0x7c0,
+    /* The bits of PIPELINE_SELECT that take effect: the pipeline (1:0), and the media sampler's clock gating
+     * (4), which we turn off. So does Intel's CM runtime (media-driver, mhw_render_g9_X.cpp,
+     * AddPipelineSelectCmd). */
+    PIPELINE_SELECT_MASK = 0x13,
+    /* Of MEDIA_VFE_STATE's Slice Disable (media-driver, mhw_render_hwcmd_g9_X.h). */
+    ONLY_SLICE_0_ENABLED = 1,
+    /* The URB's 2048 registers less 64 for interface descriptors: the default size of a single entry
+     * (media-driver, mhw_render_generic.h, AddMediaVfeCmd). */
+    DUMMY_URB_ENTRY_REGS = 2048 - 64,
+    /* Scratch space lies this far above the general state base, so that its offset in MEDIA_VFE_STATE is not
+     * 0. Intel's OpenCL driver avoids 0 in the same way (compute-runtime,
+     * scratch_space_controller_base.cpp). */
+    SCRATCH_OFFSET = GEM_PAGE_BYTES,
+    BINDLESS_HEAP_DWORDS = 3, /* in STATE_BASE_ADDRESS: a 64-bit base and a size */
 };
 
+/* Two sets of PIPE_CONTROL fields. The first waits for all threads, and flushes the caches that hold their
+ * writes. The second invalidates the read-only caches. */
 #define STALL_AND_FLUSH \
     .stall = true, .data_flush = true, .render_target_flush = true, .wait_post_syncs = true
-#define INVALIDATE                                                                     \
+#define INVALIDATE_READ_CACHES                                                         \
     .state_invalidate = true, .constant_invalidate = true, .texture_invalidate = true, \
     .instruction_invalidate = true
 
-static bool needs(const struct hal_builder *builder, enum gen_workaround workaround)
+static bool needs_workaround(const struct hal_builder *builder, enum gen_workaround workaround)
 {
     return builder->gen->workarounds & workaround;
 }
 
-static void flush(struct hal_builder *builder)
+/* Gen12 has a further bit that flushes the data port (HDC). i915 sets it too (gen8_engine_cs.c,
+ * gen12_emit_flush_rcs). */
+static void emit_flush(struct hal_builder *builder)
 {
     hal_emit(builder, pipe_control, STALL_AND_FLUSH, .hdc_flush = true);
 }
 
-/* Flushes, then writes a timestamp or HAL_UNWRITTEN to a member of struct hal_stamps. */
-static void stamp(struct hal_builder *builder, size_t member, enum gen_post_sync what)
+/* Flushes, and then writes to the member of struct hal_timestamps at `offset`: the time for
+ * GEN_POST_SYNC_TIMESTAMP, and HAL_TIMESTAMP_UNWRITTEN for GEN_POST_SYNC_DATA. */
+static void emit_flush_and_write(struct hal_builder *builder, size_t offset, enum gen_post_sync operation)
 {
-    if (needs(builder, GEN_WA_STALL_BEFORE_POST_SYNC))
+    /* In GPGPU mode, a CS stall must come before a PIPE_CONTROL with a post-sync operation (Skylake PRM vol.
+     * 16, 0673, WaStallBeforePostSyncOpOnGPGPU). We do not know the mode at a batch's start, so we always
+     * stall. */
+    if (needs_workaround(builder, GEN_WA_STALL_BEFORE_POST_SYNC))
         hal_emit(builder, pipe_control, .stall = true);
-    hal_emit(builder, pipe_control, STALL_AND_FLUSH, .hdc_flush = true, .post_sync = what,
-             .address = builder->batch->stamps_bo->address + member,
-             .data = what == GEN_POST_SYNC_DATA ? HAL_UNWRITTEN : 0);
+    hal_emit(builder, pipe_control, STALL_AND_FLUSH, .hdc_flush = true, .post_sync = operation,
+             .address = builder->batch->timestamps_bo->address + offset,
+             .data = operation == GEN_POST_SYNC_DATA ? HAL_TIMESTAMP_UNWRITTEN : 0);
 }
 
-static void select_pipeline(struct hal_builder *builder, enum gen_pipeline pipeline)
+/* PIPELINE_SELECT needs a stalling flush of the write caches, and then a second PIPE_CONTROL that invalidates
+ * the read-only ones (Mesa, iris_state.c, emit_pipeline_select). */
+static void emit_pipeline_select(struct hal_builder *builder, enum gen_pipeline pipeline)
 {
-    flush(builder);
-    hal_emit(builder, pipe_control, INVALIDATE, .wait_post_syncs = true);
-    hal_emit(builder, pipeline_select, .pipeline = pipeline, .mask = SELECT_MASK);
+    emit_flush(builder);
+    hal_emit(builder, pipe_control, INVALIDATE_READ_CACHES, .wait_post_syncs = true);
+    hal_emit(builder, pipeline_select, .pipeline = pipeline, .mask = PIPELINE_SELECT_MASK);
 }
 
-static uint32_t l3_config(const struct hal_builder *builder)
+/* The task's choice, unless it has none or that would leave no room for the SLM that its kernels need. */
+static uint32_t choose_l3_config(const struct hal_builder *builder)
 {
     const struct gen_info *gen = builder->gen;
-    uint32_t wish = builder->task->l3_config,
-             needed = builder->uses_local_memory ? gen->l3_local_memory_bit : 0;
-    return wish && (wish & needed) == needed ? wish : gen->l3_presets[gen->l3_default];
+    uint32_t requested = builder->task->l3_config;
+    uint32_t required_bits = builder->uses_local_memory ? gen->l3_local_memory_bit : 0;
+    bool is_usable = requested && (requested & required_bits) == required_bits;
+    return is_usable ? requested : gen->l3_presets[gen->l3_default];
 }
 
-static void set_base_addresses(struct hal_builder *builder)
+/* The register has only three levels. Mid-thread preemption would need a system routine (STATE_SIP) that
+ * saves a thread's registers, and we have none, so each request gets the nearer of the other two. */
+static uint32_t choose_preemption_level(enum hal_preemption requested)
 {
-    uint64_t heaps = builder->batch->bo->address, heap_bytes = builder->batch->bo->size;
-    uint32_t mocs = builder->gen->mocs_cached, bindless_dwords = 3 * builder->gen->bindless_heaps;
-    /* A scratch offset of 0 would mean none, so the general heap starts a page early. */
-    uint64_t general = builder->scratch_bytes ? builder->scratch_address - GEM_PAGE_BYTES : 0;
+    bool is_coarse = requested == HAL_PREEMPTION_NONE || requested == HAL_PREEMPTION_COMMAND;
+    return is_coarse ? PREEMPT_COMMAND : PREEMPT_THREAD_GROUP;
+}
+
+/* The surface, dynamic and indirect heaps are all the batch's own buffer object. The instruction heap starts
+ * at address 0, so a kernel's offset is its address (see GEM_ZONE_CODE). The general heap holds the scratch
+ * space. */
+static void emit_state_base_address(struct hal_builder *builder)
+{
+    uint64_t heaps = builder->batch->bo->address;
+    uint64_t heap_bytes = builder->batch->bo->size;
+    uint64_t general = builder->scratch_bytes ? builder->scratch_address - SCRATCH_OFFSET : 0;
+    uint32_t mocs = builder->gen->mocs_cached;
+    uint32_t bindless_dwords = BINDLESS_HEAP_DWORDS * builder->gen->bindless_heaps;
+
+    /* Mesa saw hangs without this flush (iris_state.c, flush_before_state_base_change). */
+    emit_flush(builder);
 
 #define HEAP(heap, base) .heap##_modify = true, .heap##_mocs = mocs, .heap##_base = (base)
 #define HEAP_SIZE(heap, bytes) .heap##_size_modify = true, .heap##_size = (bytes)
-    flush(builder);
+    /* The general heap needs a size even without scratch space: with 0, SLM accesses count as out of bounds
+     * (Broadwell PRM vol. 15, "Shared Local Memory (SLM)"). */
     hal_emit(builder, state_base_address, .extra_dwords = bindless_dwords, .stateless_mocs = mocs,
              HEAP(general, general), HEAP(surface, heaps), HEAP(dynamic, heaps), HEAP(indirect, heaps),
-             HEAP(instruction, 0), HEAP_SIZE(general, WHOLE_HEAP), HEAP_SIZE(dynamic, heap_bytes),
-             HEAP_SIZE(indirect, heap_bytes), HEAP_SIZE(instruction, WHOLE_HEAP));
-    while (bindless_dwords--)
-        *builder->cursor++ = 0;
+             HEAP(instruction, 0), HEAP_SIZE(general, MAX_HEAP_BYTES), HEAP_SIZE(dynamic, heap_bytes),
+             HEAP_SIZE(indirect, heap_bytes), HEAP_SIZE(instruction, MAX_HEAP_BYTES));
+    /* We use no bindless heap, and leave their "modify" bits clear. */
+    memset(builder->cursor, 0, bindless_dwords * sizeof *builder->cursor);
+    builder->cursor += bindless_dwords;
 }
 
 void hal_begin_part(struct hal_builder *builder)
 {
     struct hal_batch *batch = builder->batch;
-    bool has_groups = builder->plans[0].launch == HAL_LAUNCH_GROUPS;
+    bool has_groups = hal_task_has_groups(builder->task);
+    bool is_first = batch->part_count == 0;
     batch->part_starts[batch->part_count++] = (uint32_t)((uint8_t *)builder->cursor - batch->memory);
-    builder->vectors = NULL;
+    builder->vfe_vectors = NULL;
 
-    if (batch->part_count == 1)
-        stamp(builder, offsetof(struct hal_stamps, start), GEN_POST_SYNC_TIMESTAMP);
+    /* Either branch drains the pipeline and flushes the caches, which must happen before the L3 is
+     * partitioned anew (Mesa, genX_cmd_buffer.c, cmd_buffer_config_l3). */
+    if (is_first)
+        emit_flush_and_write(builder, offsetof(struct hal_timestamps, start), GEN_POST_SYNC_TIMESTAMP);
     else
-        flush(builder);
-    hal_emit(builder, load_register_imm, .reg = builder->gen->l3_register, .value = l3_config(builder));
+        emit_flush(builder);
+    hal_emit(builder, load_register_imm, .reg = builder->gen->l3_register,
+             .value = choose_l3_config(builder));
 
-    /* Stopping in mid-thread needs a system routine that saves the thread, so a group is as fine as it gets.
-     */
-    enum hal_preemption preemption = builder->task->preemption;
     if (has_groups && builder->gen->has_preemption_control)
         hal_emit(builder, load_register_imm, .reg = GEN_REG_CS_CHICKEN1,
-                 .value = preemption == HAL_PREEMPTION_NONE || preemption == HAL_PREEMPTION_COMMAND
-                              ? PREEMPT_COMMAND
-                              : PREEMPT_THREAD_GROUP);
+                 .value = choose_preemption_level(builder->task->preemption));
 
+    /* On Gen12, STATE_BASE_ADDRESS takes no effect in the media and GPGPU pipelines, so the 3D one is
+     * selected for it (Wa_1607854226; compute-runtime, command_encoder_gen12lp.cpp,
+     * is3DPipelineSelectWARequired). */
     enum gen_pipeline pipeline = has_groups ? GEN_PIPELINE_GPGPU : GEN_PIPELINE_MEDIA;
-    bool detour = needs(builder, GEN_WA_3D_AROUND_BASE_ADDRESS);
-    select_pipeline(builder, detour ? GEN_PIPELINE_3D : pipeline);
-    set_base_addresses(builder);
-    if (detour)
-        select_pipeline(builder, pipeline);
+    bool needs_3d = needs_workaround(builder, GEN_WA_3D_AROUND_BASE_ADDRESS);
+    emit_pipeline_select(builder, needs_3d ? GEN_PIPELINE_3D : pipeline);
+    emit_state_base_address(builder);
+    if (needs_3d)
+        emit_pipeline_select(builder, pipeline);
 }
 
-static uint32_t thread_limit(const struct hal_builder *builder)
+/* MEDIA_VFE_STATE's Maximum Number of Threads: what the task asks for, within the EUs that it may use. */
+static uint32_t max_running_threads(const struct hal_builder *builder)
 {
     const struct hal_limits *limits = &builder->hal->limits;
-    const struct hal_power *wish = &builder->batch->power, *all = &limits->power;
-    uint32_t eus = (wish->slices ? wish->slices : all->slices) *
-                   (wish->subslices ? wish->subslices : all->subslices) * (wish->eus ? wish->eus : all->eus);
-    uint32_t most = builder->task->max_threads ? builder->task->max_threads : limits->threads;
-    /* A group's threads must all run at once. */
+    const struct hal_power *requested = &builder->batch->power;
+    uint32_t slices = requested->slices ? requested->slices : limits->power.slices;
+    uint32_t subslices = requested->subslices ? requested->subslices : limits->power.subslices;
+    uint32_t eus = requested->eus ? requested->eus : limits->power.eus;
+    uint32_t available = slices * subslices * eus * builder->hal->info->threads_per_eu;
+
+    uint32_t wanted = builder->task->max_threads ? builder->task->max_threads : limits->threads;
+    /* A group's threads must all run at once, or they could never meet at a barrier. */
     for (uint32_t i = 0; i < builder->task->kernel_count; i++)
-        most = MAX(most, builder->plans[i].group_threads);
-    return MIN(eus * builder->hal->info->threads_per_eu, most);
+        wanted = MAX(wanted, builder->plans[i].group_threads);
+    return MIN(available, wanted);
 }
 
-static uint64_t pack_vectors(const struct hal_vectors *vectors)
+/* A byte for each vector, with x in its low four bits and y in the high four, both signed. */
+static uint64_t pack_scoreboard_deltas(const struct hal_vectors *vectors)
 {
     uint64_t deltas = 0;
-    for (uint32_t i = 0; i < vectors->count; i++)
-        deltas |= (uint64_t)((vectors->at[i].x & 0xf) | (vectors->at[i].y & 0xf) << 4) << 8 * i;
+    for (uint32_t i = 0; i < vectors->count; i++) {
+        uint64_t x = (uint64_t)(vectors->at[i].x & 0xf);
+        uint64_t y = (uint64_t)(vectors->at[i].y & 0xf);
+        deltas |= (x | y << 4) << (8 * i);
+    }
     return deltas;
 }
 
-void hal_use_vectors(struct hal_builder *builder, const struct hal_vectors *vectors)
+static bool same_vectors(const struct hal_vectors *a, const struct hal_vectors *b)
 {
-    const struct hal_vectors *current = builder->vectors;
-    if (current && current->count == vectors->count && pack_vectors(current) == pack_vectors(vectors))
-        return;
-    builder->vectors = vectors;
-
-    /* The heaps' memory is used again by task after task, so what is cached of it is stale. */
-    if (current)
-        hal_emit(builder, media_state_flush, 0);
-    hal_emit(builder, pipe_control, STALL_AND_FLUSH, INVALIDATE);
-
-    bool is_media = builder->plans[0].launch != HAL_LAUNCH_GROUPS;
-    bool is_cm = !hal_is_opencl(builder->plans[0].kernel);
-    uint32_t scratch = builder->scratch_bytes;
-    hal_emit(builder, vfe_state, .scratch_log2_kib = scratch ? (uint32_t)__builtin_ctz(scratch / 1024) : 0,
-             .scratch_offset = scratch ? GEM_PAGE_BYTES : 0, .unfused_eus = is_cm,
-             .urb_entries = builder->urb_entries, .threads_minus_1 = thread_limit(builder) - 1,
-             .slice_disable =
-                 builder->batch->power.slices == 1 && builder->hal->info->slices > 1 ? ONLY_FIRST_SLICE : 0,
-             .curbe_regs = builder->curbe_bytes / HAL_REG_BYTES, .urb_entry_regs = builder->urb_entry_regs,
-             .scoreboard_mask = (uint32_t)low_bits(vectors->count), .scoreboard_non_stalling = is_media,
-             .scoreboard_enable = is_cm, .scoreboard_deltas = pack_vectors(vectors));
-
-    /* That has shared out the return buffer anew, which held these two. */
-    if (builder->curbe_bytes)
-        hal_emit(builder, curbe_load, .bytes = builder->curbe_bytes, .offset = builder->curbe);
-    hal_emit(builder, descriptor_load, .bytes = builder->task->kernel_count * GEN_INTERFACE_DESCRIPTOR_BYTES,
-             .offset = builder->descriptors);
+    return a->count == b->count && pack_scoreboard_deltas(a) == pack_scoreboard_deltas(b);
 }
 
+/* Intel's CM runtime and its OpenCL driver fill the scoreboard and fused-EU fields differently, and each kind
+ * of kernel gets the values that it was written for. test/hal/compare.py checks them against both. With the
+ * non-stalling scoreboard a thread starts before its neighbours have ended, and waits for them in `sendc`. */
+static void emit_vfe_state(struct hal_builder *builder, const struct hal_vectors *vectors)
+{
+    bool is_cm = !hal_is_opencl(&builder->task->kernels[0]);
+    bool uses_one_of_several_slices = builder->batch->power.slices == 1 && builder->hal->info->slices > 1;
+    uint32_t scratch_kib = builder->scratch_bytes / 1024;
+    hal_emit(builder, vfe_state, .scratch_log2_kib = scratch_kib ? (uint32_t)__builtin_ctz(scratch_kib) : 0,
+             .scratch_offset = scratch_kib ? SCRATCH_OFFSET : 0, .unfused_eus = is_cm,
+             .urb_entries = builder->urb_entries, .threads_minus_1 = max_running_threads(builder) - 1,
+             .slice_disable = uses_one_of_several_slices ? ONLY_SLICE_0_ENABLED : 0,
+             .curbe_regs = builder->curbe_bytes / HAL_REG_BYTES, .urb_entry_regs = builder->urb_entry_regs,
+             .scoreboard_mask = (uint32_t)low_bits(vectors->count),
+             .scoreboard_non_stalling = !hal_task_has_groups(builder->task), .scoreboard_enable = is_cm,
+             .scoreboard_deltas = pack_scoreboard_deltas(vectors));
+}
+
+void hal_ensure_vfe_state(struct hal_builder *builder, const struct hal_vectors *vectors)
+{
+    const struct hal_vectors *current = builder->vfe_vectors;
+    if (current && same_vectors(current, vectors))
+        return;
+    builder->vfe_vectors = vectors;
+
+    /* Earlier threads must have read the CURBE before it is loaded again (Broxton PRM vol. 6, "GPGPU Context
+     * Switch"). */
+    if (current)
+        hal_emit(builder, media_state_flush, 0);
+    /* MEDIA_VFE_STATE needs a stalling PIPE_CONTROL before it (Mesa, iris_state.c,
+     * iris_upload_compute_state). This one also invalidates, since the caches may hold the state of a task
+     * that used the same memory. */
+    hal_emit(builder, pipe_control, STALL_AND_FLUSH, INVALIDATE_READ_CACHES);
+    emit_vfe_state(builder, vectors);
+
+    /* MEDIA_VFE_STATE partitions the URB anew, and the CURBE and the interface descriptors live there, so
+     * both are loaded again. That function of Mesa's also loads them after each one. */
+    if (builder->curbe_bytes)
+        hal_emit(builder, curbe_load, .bytes = builder->curbe_bytes, .offset = builder->curbe_start);
+    hal_emit(builder, descriptor_load, .bytes = builder->task->kernel_count * GEN_INTERFACE_DESCRIPTOR_BYTES,
+             .offset = builder->descriptors_start);
+}
+
+/* The sampler and the constant cache do not see writes through the data port, hence the invalidations. */
 void hal_emit_sync(struct hal_builder *builder)
 {
     hal_emit(builder, pipe_control, STALL_AND_FLUSH, .hdc_flush = true, .texture_invalidate = true,
              .constant_invalidate = true);
 }
 
-static void leave_media_pipeline(struct hal_builder *builder)
+static void emit_batch_end_workarounds(struct hal_builder *builder)
 {
-    if (needs(builder, GEN_WA_CLEAR_MEDIA_STATE))
+    /* Intel's runtime drops the media state and the indirect state pointers against page faults
+     * (media-driver, cm_hal_g9.cpp, SubmitCommands). They point into memory that may be gone when the context
+     * next runs. */
+    if (needs_workaround(builder, GEN_WA_CLEAR_MEDIA_STATE))
         hal_emit(builder, pipe_control, STALL_AND_FLUSH, .media_state_clear = true,
                  .indirect_state_disable = true);
-    if (needs(builder, GEN_WA_DUMMY_VFE_STATE))
+    /* After that, a MEDIA_VFE_STATE with any values must come before a command that can be preempted (Skylake
+     * PRM vol. 16, 0245; media-driver's WaSendDummyVFEafterPipelineSelect). */
+    if (needs_workaround(builder, GEN_WA_DUMMY_VFE_STATE))
         hal_emit(builder, vfe_state, .urb_entries = 1, .threads_minus_1 = builder->hal->limits.threads - 1,
                  .urb_entry_regs = DUMMY_URB_ENTRY_REGS);
-    if (needs(builder, GEN_WA_MEDIA_STATE_FLUSH))
+    /* MEDIA_STATE_FLUSH must come right before MI_BATCH_BUFFER_END (Skylake PRM vol. 16, 0249 and 0750;
+     * media-driver's WaAddMediaStateFlushCmd). */
+    if (needs_workaround(builder, GEN_WA_MEDIA_STATE_FLUSH))
         hal_emit(builder, media_state_flush, 0);
-    builder->vectors = NULL;
+    builder->vfe_vectors = NULL;
 }
 
-/* The batch may end here, so all that its end does comes first, and is taken back if it goes on. */
-void hal_emit_condition(struct hal_builder *builder, const struct hal_condition *condition)
+/* If the condition fails, no later command runs. So the end timestamp and the workarounds for a batch's end
+ * come first. If it holds, the timestamp is erased again: otherwise a later hang would pass for a finished
+ * batch. */
+void hal_emit_conditional_end(struct hal_builder *builder, const struct hal_condition *condition)
 {
-    gem_list_add(&builder->batch->list, condition->bo, false);
+    gem_exec_list_add(&builder->batch->exec_list, condition->bo, false);
     hal_emit(builder, media_state_flush, 0);
-    stamp(builder, offsetof(struct hal_stamps, end), GEN_POST_SYNC_TIMESTAMP);
-    leave_media_pipeline(builder);
+    emit_flush_and_write(builder, offsetof(struct hal_timestamps, end), GEN_POST_SYNC_TIMESTAMP);
+    emit_batch_end_workarounds(builder);
     hal_emit(builder, conditional_end, .compare_enable = true, .compare = condition->compare,
              .masked = condition->masked, .value = condition->value,
              .address = condition->bo->address + condition->offset);
-    stamp(builder, offsetof(struct hal_stamps, end), GEN_POST_SYNC_DATA);
+    emit_flush_and_write(builder, offsetof(struct hal_timestamps, end), GEN_POST_SYNC_DATA);
 }
 
 void hal_end_part(struct hal_builder *builder, bool is_last)
 {
     if (is_last)
-        stamp(builder, offsetof(struct hal_stamps, end), GEN_POST_SYNC_TIMESTAMP);
+        emit_flush_and_write(builder, offsetof(struct hal_timestamps, end), GEN_POST_SYNC_TIMESTAMP);
     else
-        flush(builder);
-    leave_media_pipeline(builder);
+        emit_flush(builder);
+    emit_batch_end_workarounds(builder);
     hal_emit(builder, batch_end, 0);
-    if ((uintptr_t)builder->cursor % 8)
+    /* A batch buffer starts and ends on a qword (Skylake PRM vol. 3, "Instruction Batch Buffers"). */
+    if ((uintptr_t)builder->cursor % sizeof(uint64_t))
         hal_emit(builder, noop, 0);
 }

@@ -1,64 +1,114 @@
-/* Checks a task, chooses how each kernel is launched, and measures the batch. */
+/* The first step in building a batch: checks the task against the hardware's limits, chooses the command that
+ * starts each kernel's threads, and adds up the memory that the batch needs. Nothing is written yet, so a
+ * task that is refused here has cost no allocation.
+ *
+ * A kernel with groups takes GPGPU_WALKER. Any other takes MEDIA_OBJECT_WALKER if it can, since one such
+ * command starts a whole space. But that walker gives all threads the same payload and knows only regular
+ * orders, so the remaining kernels take a MEDIA_OBJECT for each thread. */
 #include "hal/builder.h"
 
 #include <errno.h>
 
 enum {
-    URB_MAX_ENTRIES = 32,
-    REGISTER_FILE_BYTES = 128 * HAL_REG_BYTES,
-    MAX_THREADS_A_SIDE = 64,
-    /* More than the commands around a part take, and more than a kernel's with its sync and condition. */
-    FRAME_BYTES = 1024,
-    PREFETCH_BYTES = 512,
+    /* The depth of the queue of threads that wait for an EU. Intel's runtime has the same cap (media-driver,
+     * renderhal.cpp, RenderHal_SetVfeStateParams). */
+    MAX_URB_ENTRIES = 32,
+    MAX_PAYLOAD_BYTES = 127 * HAL_REG_BYTES, /* r1 to r127 */
+    MAX_THREADS_A_SIDE = 64,  /* GPGPU_WALKER counts a group's threads in 6 bits for each axis */
+    MIN_SCRATCH_BYTES = 1024, /* MEDIA_VFE_STATE takes a thread's scratch size as 2^n KiB */
+
+    /* Generous bounds on the commands that are not counted one by one. */
+    PART_COMMAND_BYTES = 1024,   /* from hal_begin_part() and hal_end_part() */
+    KERNEL_COMMAND_BYTES = 1024, /* a kernel's sync or condition, VFE state and walkers */
+    /* The command streamer fetches beyond MI_BATCH_BUFFER_END (compute-runtime, csr_definitions.h, which
+     * allows a whole page for it as csOverfetchSize). */
+    OVERFETCH_BYTES = 512,
+
+    /* What a kernel needs beside its bindings and buffers. */
+    EXTRA_SURFACE_STATES = 2, /* the null surface and a software scoreboard */
+    EXTRA_BOS = 3,            /* its code, a software scoreboard and its condition's memory */
+
+    /* Indices 254 and 255 mean SLM and stateless access (Mesa, brw_eu_defines.h, GEN7_BTI_SLM). */
+    MAX_BINDING_TABLE_ENTRIES = HAL_MAX_BINDINGS - 2,
 };
 
-static int plan_groups(struct hal_builder *builder, struct hal_plan *plan)
+/* The whole registers of a payload that lie before `offset`. The payload starts at r1. */
+static uint32_t payload_regs_before(uint32_t offset)
+{
+    return offset / HAL_REG_BYTES - 1;
+}
+
+/* An OpenCL thread's local ids are a word for each lane, with x, y and z each in registers of their own. A
+ * kernel that reads none still gets one register (compute-runtime, local_id_gen.h,
+ * getPerThreadSizeLocalIDs). */
+static uint32_t opencl_per_thread_bytes(const struct hal_kernel *kernel)
+{
+    uint32_t axis_bytes = ALIGN_UP(kernel->simd_size * (uint32_t)sizeof(uint16_t), HAL_REG_BYTES);
+    return kernel->has_local_ids ? 3 * axis_bytes : HAL_REG_BYTES;
+}
+
+static int plan_group_space(struct hal_builder *builder, struct hal_plan *plan)
 {
     const struct hal_kernel *kernel = plan->kernel;
     const uint32_t *size = kernel->groups->size;
     uint32_t limit = builder->hal->limits.group_threads;
+    /* The clamps keep the product from overflowing. A size that they change is refused in any case. */
     uint64_t items = (uint64_t)MIN(size[0], UINT16_MAX) * MIN(size[1], UINT16_MAX) * MIN(size[2], UINT16_MAX);
     uint64_t threads = hal_is_opencl(kernel) ? DIV_ROUND_UP(items, kernel->simd_size) : items;
+    /* The threads of an OpenCL group all lie along x; see hal_emit_gpgpu_walker(). */
     uint64_t longest_side = hal_is_opencl(kernel) ? threads : MAX(MAX(size[0], size[1]), size[2]);
     if (!threads || threads > limit || longest_side > MAX_THREADS_A_SIDE)
         return error_code(builder->error, -E2BIG,
                           "a group of %ux%ux%u is beyond the limit of %u threads, %u a side", size[0],
                           size[1], size[2], limit, MAX_THREADS_A_SIDE);
 
-    plan->launch = HAL_LAUNCH_GROUPS;
+    plan->launch = HAL_LAUNCH_GPGPU_WALKER;
     plan->group_threads = (uint32_t)threads;
     uint32_t payload_bytes = ALIGN_UP(kernel->payload_bytes, HAL_REG_BYTES);
     if (hal_is_opencl(kernel)) {
-        plan->own_bytes =
-            kernel->has_local_ids ? 3 * ALIGN_UP(2 * kernel->simd_size, HAL_REG_BYTES) : HAL_REG_BYTES;
+        plan->per_thread_bytes = opencl_per_thread_bytes(kernel);
         plan->indirect_bytes =
-            ALIGN_UP(payload_bytes + plan->group_threads * plan->own_bytes, HAL_STATE_ALIGNMENT);
+            ALIGN_UP(payload_bytes + plan->group_threads * plan->per_thread_bytes, HAL_STATE_ALIGNMENT);
     } else if (kernel->local_id_offset) {
-        plan->shared_regs = kernel->local_id_offset / HAL_REG_BYTES - 1;
-        plan->own_bytes = payload_bytes - plan->shared_regs * HAL_REG_BYTES;
+        /* The per-thread part begins with the register that holds the local id. */
+        plan->cross_thread_regs = payload_regs_before(kernel->local_id_offset);
+        plan->per_thread_bytes = payload_bytes - plan->cross_thread_regs * HAL_REG_BYTES;
     }
     return 0;
 }
 
-/* The registers from the first per-thread argument on travel as inline data, with the constants among them.
- * They then land where the kernel expects them, and its code needs no moves put in front. */
-static void plan_objects(struct hal_plan *plan)
+/* Fewer than the space has when some of its cells belong to other kernels. */
+static uint32_t count_own_positions(const struct hal_plan *plan)
 {
-    const struct hal_kernel *kernel = plan->kernel;
-    plan->launch = HAL_LAUNCH_OBJECTS;
-    for (uint32_t i = 0; i < kernel->thread_arg_count; i++)
-        plan->shared_regs = MIN(plan->shared_regs, kernel->thread_args[i].offset / HAL_REG_BYTES - 1);
-    if (kernel->thread_arg_count)
-        plan->own_bytes = ALIGN_UP(kernel->payload_bytes, 4) - plan->shared_regs * HAL_REG_BYTES;
-
     const struct hal_space *space = plan->space;
-    uint32_t owned = plan->positions;
-    for (uint32_t i = 0; space->cells && i < plan->positions; i++)
-        owned -=
-            !hal_plan_at(plan, 1, space->order ? space->order[i].y * space->width + space->order[i].x : i);
-    plan->objects = owned * hal_space_colors(space);
+    if (!space->cells)
+        return plan->positions;
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < plan->positions; i++) {
+        uint32_t index = space->order ? hal_position_index(space, space->order[i]) : i;
+        if (hal_owner_of(plan, 1, index))
+            count++;
+    }
+    return count;
 }
 
+/* A thread gets its CURBE data and then its MEDIA_OBJECT's inline data. So the CURBE ends before the first
+ * register with a per-thread argument, and all later registers are inline data, constant arguments included.
+ * Every argument then arrives where the kernel expects it. Intel's runtime instead packs the two kinds apart,
+ * and puts moves in front of the kernel's code (media-driver, cm_kernel_rt.cpp, CreateMovInstructions). */
+static void plan_media_objects(struct hal_plan *plan)
+{
+    const struct hal_kernel *kernel = plan->kernel;
+    plan->launch = HAL_LAUNCH_MEDIA_OBJECTS;
+    for (uint32_t i = 0; i < kernel->thread_arg_count; i++)
+        plan->cross_thread_regs =
+            MIN(plan->cross_thread_regs, payload_regs_before(kernel->thread_args[i].offset));
+    if (kernel->thread_arg_count)
+        plan->per_thread_bytes = ALIGN_UP(kernel->payload_bytes, 4) - plan->cross_thread_regs * HAL_REG_BYTES;
+    plan->media_objects = count_own_positions(plan) * hal_space_colors(plan->space);
+}
+
+/* Without a hardware scoreboard, dependencies hold only if the kernel polls a software one. */
 static int check_dependencies(struct hal_builder *builder, const struct hal_plan *plan)
 {
     if (builder->gen->has_scoreboard || !hal_space_vectors(plan->space)->count)
@@ -75,7 +125,8 @@ static int check_dependencies(struct hal_builder *builder, const struct hal_plan
     return 0;
 }
 
-/* A position of the caller's order runs in each colour from its own on. */
+/* Each position of an application's own order names its first colour, and the space's colours count up from
+ * there. */
 static uint32_t colors_needed(const struct hal_space *space)
 {
     uint32_t highest = 0;
@@ -84,18 +135,23 @@ static uint32_t colors_needed(const struct hal_space *space)
     return highest + hal_space_colors(space);
 }
 
-static int plan_threads(struct hal_builder *builder, struct hal_plan *plan)
+static bool is_in_range(uint32_t value, uint32_t lowest, uint32_t highest)
+{
+    return value >= lowest && value <= highest;
+}
+
+static int plan_thread_space(struct hal_builder *builder, struct hal_plan *plan)
 {
     const struct hal_kernel *kernel = plan->kernel;
     const struct hal_limits *limits = &builder->hal->limits;
     const struct hal_space *space = kernel->space;
     if (!space) {
-        plan->rows = (struct hal_space){.width = MIN(kernel->thread_count, HAL_ROW_THREADS),
-                                        .height = (kernel->thread_count - 1) / HAL_ROW_THREADS + 1};
-        space = &plan->rows;
+        plan->implicit_space = (struct hal_space){.width = MIN(kernel->thread_count, HAL_ROW_THREADS),
+                                                  .height = (kernel->thread_count - 1) / HAL_ROW_THREADS + 1};
+        space = &plan->implicit_space;
     }
-    if (space->width - 1 >= limits->space_side || space->height - 1 >= limits->space_side ||
-        space->colors > limits->colors)
+    if (!is_in_range(space->width, 1, limits->space_side) ||
+        !is_in_range(space->height, 1, limits->space_side) || space->colors > limits->colors)
         return error_code(builder->error, -E2BIG,
                           "%ux%u threads in %u colours are beyond the limit of %ux%u in %u", space->width,
                           space->height, hal_space_colors(space), limits->space_side, limits->space_side,
@@ -106,9 +162,10 @@ static int plan_threads(struct hal_builder *builder, struct hal_plan *plan)
     plan->space = space;
     plan->positions = kernel->space ? space->width * space->height : kernel->thread_count;
 
-    if (hal_space_is_walkable(space) && !space->cells && !kernel->thread_arg_count &&
-        !builder->task->hints.interleave) {
-        plan->launch = HAL_LAUNCH_WALKER;
+    bool threads_differ = space->cells || kernel->thread_arg_count;
+    bool can_use_walker = hal_space_is_walkable(space) && !threads_differ && !builder->task->hints.interleave;
+    if (can_use_walker) {
+        plan->launch = HAL_LAUNCH_MEDIA_WALKER;
         if (space->group_select)
             plan->group_threads =
                 MIN(hal_walker_group_threads(builder->gen->ver, plan), limits->group_threads);
@@ -116,7 +173,7 @@ static int plan_threads(struct hal_builder *builder, struct hal_plan *plan)
         return error_code(builder->error, -EINVAL,
                           "walking parameters need the walker, but these threads must be started one by one");
     } else {
-        plan_objects(plan);
+        plan_media_objects(plan);
     }
     return check_dependencies(builder, plan);
 }
@@ -124,23 +181,28 @@ static int plan_threads(struct hal_builder *builder, struct hal_plan *plan)
 static int check_kernel(struct hal_builder *builder, const struct hal_kernel *kernel)
 {
     struct error *error = builder->error;
-    const struct hal_condition *condition = kernel->condition;
-    if (!kernel->groups != !builder->task->kernels[0].groups)
+    bool has_groups = kernel->groups != NULL;
+    bool is_interleaved = builder->task->hints.interleave;
+    if (has_groups != hal_task_has_groups(builder->task))
         return error_code(error, -EINVAL, "a task cannot mix thread spaces and group spaces");
-    if (kernel->groups ? kernel->thread_arg_count || builder->task->hints.interleave : hal_is_opencl(kernel))
-        return error_code(error, -EINVAL,
-                          kernel->groups ? "per-thread arguments and hints need a thread space"
-                                         : "an OpenCL kernel needs a group space");
+    if (has_groups && (kernel->thread_arg_count || is_interleaved))
+        return error_code(error, -EINVAL, "per-thread arguments and hints need a thread space");
+    if (!has_groups && hal_is_opencl(kernel))
+        return error_code(error, -EINVAL, "an OpenCL kernel needs a group space");
+
     if (kernel->local_bytes > HAL_MAX_LOCAL_BYTES)
         return error_code(error, -E2BIG, "%u bytes of local memory are beyond the limit of %u",
                           kernel->local_bytes, HAL_MAX_LOCAL_BYTES);
     if (kernel->scratch_bytes > HAL_MAX_SCRATCH_BYTES)
         return error_code(error, -E2BIG, "%u bytes of scratch memory a thread are beyond the limit of %u",
                           kernel->scratch_bytes, HAL_MAX_SCRATCH_BYTES);
-    if (kernel->payload_bytes > REGISTER_FILE_BYTES - HAL_REG_BYTES ||
-        kernel->sampler_count > HAL_MAX_SAMPLERS)
+    if (kernel->payload_bytes > MAX_PAYLOAD_BYTES || kernel->sampler_count > HAL_MAX_SAMPLERS)
         return error_code(error, -E2BIG, "it has more arguments or samplers than a thread can take");
-    if (condition && builder->task->hints.interleave)
+
+    /* MI_CONDITIONAL_BATCH_BUFFER_END gained its mask mode with Gen9, and its choice of comparisons with
+     * Gen12 (media-driver, mhw_mi_hwcmd_g8_X.h to mhw_mi_hwcmd_g12_X.h). */
+    const struct hal_condition *condition = kernel->condition;
+    if (condition && is_interleaved)
         return error_code(error, -EINVAL, "no condition can come before a kernel whose threads are mixed");
     if (condition && condition->compare != GEN_COMPARE_GREATER && builder->gen->ver < 12)
         return error_code(error, -ENOTSUP, "before Gen12, a conditional end can only test for \"greater\"");
@@ -149,96 +211,123 @@ static int check_kernel(struct hal_builder *builder, const struct hal_kernel *ke
     return 0;
 }
 
+/* A CM kernel's share of the CURBE: the cross-thread part, then a per-thread part for each thread of a group.
+ * With MEDIA_OBJECT there is one such part, from which each command's inline data is copied. */
+static uint32_t kernel_curbe_bytes(const struct hal_plan *plan)
+{
+    if (hal_is_opencl(plan->kernel))
+        return 0;
+    uint32_t threads = plan->launch == HAL_LAUNCH_GPGPU_WALKER ? plan->group_threads : 1;
+    return ALIGN_UP(plan->cross_thread_regs * HAL_REG_BYTES + threads * plan->per_thread_bytes,
+                    HAL_STATE_ALIGNMENT);
+}
+
 static void add_to_totals(struct hal_builder *builder, struct hal_plan *plan)
 {
     const struct hal_kernel *kernel = plan->kernel;
-    uint32_t shared_bytes = plan->shared_regs * HAL_REG_BYTES;
-    uint32_t own_blocks = plan->launch == HAL_LAUNCH_GROUPS ? plan->group_threads : 1;
     plan->curbe_offset = builder->curbe_bytes;
-    if (!hal_is_opencl(kernel))
-        builder->curbe_bytes += ALIGN_UP(shared_bytes + own_blocks * plan->own_bytes, HAL_STATE_ALIGNMENT);
+    builder->curbe_bytes += kernel_curbe_bytes(plan);
 
-    uint32_t entry_bytes = plan->launch == HAL_LAUNCH_OBJECTS ? plan->own_bytes : plan->indirect_bytes;
+    /* A URB entry must hold the inline or indirect data of one command. */
+    uint32_t entry_bytes =
+        plan->launch == HAL_LAUNCH_MEDIA_OBJECTS ? plan->per_thread_bytes : plan->indirect_bytes;
     builder->urb_entry_regs = MAX(builder->urb_entry_regs, DIV_ROUND_UP(entry_bytes, HAL_REG_BYTES));
 
-    /* Two more surface states: the null surface and the scoreboard. */
-    builder->table_bytes += ALIGN_UP(plan->table_entries * 4, HAL_STATE_ALIGNMENT);
-    builder->kernel_state_bytes += (kernel->binding_count + 2) * GEN_SURFACE_STATE_BYTES +
-                                   plan->indirect_bytes +
-                                   ALIGN_UP(kernel->sampler_count * HAL_SAMPLER_BYTES, HAL_STATE_ALIGNMENT);
-    builder->command_bytes += FRAME_BYTES;
-    if (plan->objects)
-        builder->command_bytes +=
-            (uint64_t)plan->objects *
-            (4 * gen_command_fixed_dwords(builder->gen->ver, GEN_MEDIA_OBJECT) + plan->own_bytes);
-    /* Beside its surfaces: its code, scoreboard and condition. */
-    builder->list_objects += kernel->binding_count + kernel->buffer_count + 3;
+    uint32_t surface_bytes = (kernel->binding_count + EXTRA_SURFACE_STATES) * GEN_SURFACE_STATE_BYTES;
+    uint32_t sampler_bytes = ALIGN_UP(kernel->sampler_count * HAL_SAMPLER_BYTES, HAL_STATE_ALIGNMENT);
+    builder->binding_table_bytes += hal_binding_table_bytes(plan);
+    builder->kernel_state_bytes += surface_bytes + plan->indirect_bytes + sampler_bytes;
+
+    builder->command_bytes += KERNEL_COMMAND_BYTES;
+    if (plan->media_objects) {
+        uint32_t fixed_bytes = 4 * gen_command_fixed_dwords(builder->gen->ver, GEN_MEDIA_OBJECT);
+        builder->command_bytes += (uint64_t)plan->media_objects * (fixed_bytes + plan->per_thread_bytes);
+    }
+
+    builder->bo_count += kernel->binding_count + kernel->buffer_count + EXTRA_BOS;
     builder->uses_local_memory |= kernel->local_bytes != 0;
     while (builder->scratch_bytes < kernel->scratch_bytes)
-        builder->scratch_bytes = MAX(builder->scratch_bytes * 2, 1024);
+        builder->scratch_bytes = MAX(builder->scratch_bytes * 2, MIN_SCRATCH_BYTES);
 }
 
 static int plan_kernel(struct hal_builder *builder, const struct hal_kernel *kernel, struct hal_plan *plan)
 {
     *plan = (struct hal_plan){.kernel = kernel,
-                              .run = 1,
-                              .shared_regs = DIV_ROUND_UP(kernel->payload_bytes, HAL_REG_BYTES),
+                              .merged_count = 1,
+                              .cross_thread_regs = DIV_ROUND_UP(kernel->payload_bytes, HAL_REG_BYTES),
                               .group_threads = 1,
-                              .table_entries = 1};
+                              .binding_table_entries = 1};
     int result = check_kernel(builder, kernel);
-    if (result || (result = kernel->groups ? plan_groups(builder, plan) : plan_threads(builder, plan)))
+    if (!result)
+        result = kernel->groups ? plan_group_space(builder, plan) : plan_thread_space(builder, plan);
+    if (result)
         return result;
 
     for (uint32_t i = 0; i < kernel->binding_count; i++)
-        plan->table_entries = MAX(plan->table_entries, kernel->bindings[i].index + 1u);
-    if (kernel->scoreboard_index_offset && ++plan->table_entries > HAL_MAX_BINDINGS - 2)
-        return error_code(builder->error, -E2BIG, "its binding table has no room for the scoreboard");
+        plan->binding_table_entries = MAX(plan->binding_table_entries, kernel->bindings[i].index + 1u);
+    if (kernel->scoreboard_index_offset) {
+        plan->binding_table_entries++;
+        if (plan->binding_table_entries > MAX_BINDING_TABLE_ENTRIES)
+            return error_code(builder->error, -E2BIG, "its binding table has no room for the scoreboard");
+    }
     add_to_totals(builder, plan);
     return 0;
 }
 
-/* Kernels that share out one space start in its order, unless something must come between them. */
-static bool joins_run(const struct hal_plan *run, const struct hal_plan *plan)
+/* Whether `plan` can join the merged kernels from `first` up to itself. Their threads may depend on each
+ * other, so they have to start together, in the order of the space that they divide. A kernel that the task
+ * runs a second time starts a new set. */
+static bool can_merge(const struct hal_plan *first, const struct hal_plan *plan)
 {
     const struct hal_kernel *kernel = plan->kernel;
-    if (!kernel->space || !kernel->space->cells || kernel->space != run->space || kernel->sync_before ||
-        kernel->condition)
+    bool divides_same_space = kernel->space && kernel->space->cells && kernel->space == first->space;
+    bool must_wait = kernel->sync_before || kernel->condition;
+    if (!divides_same_space || must_wait)
         return false;
-    for (; run < plan; run++)
-        if (run->kernel->owner == kernel->owner)
+    for (const struct hal_plan *earlier = first; earlier < plan; earlier++)
+        if (earlier->kernel->owner == kernel->owner)
             return false;
     return true;
 }
 
-/* The unified return buffer holds the CURBE, and an entry of data for each thread about to start. */
+/* Partitions the URB between the CURBE and the URB entries, each of which holds the data of a thread that
+ * waits to start (media-driver, renderhal.cpp, RenderHal_SetVfeStateParams). */
 static int plan_urb(struct hal_builder *builder)
 {
-    uint32_t curbe_regs = builder->curbe_bytes / HAL_REG_BYTES, urb_regs = builder->gen->urb_regs;
+    uint32_t curbe_regs = builder->curbe_bytes / HAL_REG_BYTES;
+    uint32_t urb_regs = builder->gen->urb_regs;
     if (curbe_regs + builder->urb_entry_regs > urb_regs)
         return error_code(builder->error, -E2BIG,
                           "the task's arguments take %u bytes, beyond the limit of %u",
                           (curbe_regs + builder->urb_entry_regs) * HAL_REG_BYTES, urb_regs * HAL_REG_BYTES);
-    /* A group's indirect data goes through one entry, however many threads it feeds. */
-    if (builder->plans[0].launch == HAL_LAUNCH_GROUPS && builder->urb_entry_regs > 1)
-        builder->urb_entry_regs = urb_regs - curbe_regs;
-    builder->urb_entries = MIN((urb_regs - curbe_regs) / builder->urb_entry_regs, URB_MAX_ENTRIES);
+
+    /* For GPGPU_WALKER's indirect data, Intel's OpenCL driver makes one entry of all the space
+     * (compute-runtime, preamble_bdw_and_later.inl). */
+    uint32_t free_regs = urb_regs - curbe_regs;
+    bool has_indirect_data = hal_task_has_groups(builder->task) && builder->urb_entry_regs > 1;
+    if (has_indirect_data)
+        builder->urb_entry_regs = free_regs;
+    builder->urb_entries = MIN(free_regs / builder->urb_entry_regs, MAX_URB_ENTRIES);
     return 0;
 }
 
 int hal_plan_task(struct hal_builder *builder)
 {
     const struct hal_task *task = builder->task;
-    if (task->kernel_count - 1 >= HAL_MAX_KERNELS || task->hints.parts > HAL_MAX_PARTS)
+    if (!is_in_range(task->kernel_count, 1, HAL_MAX_KERNELS) || task->hints.parts > HAL_MAX_PARTS)
         return error_code(builder->error, -E2BIG, "a task takes 1 to %u kernels, in at most %u parts",
                           HAL_MAX_KERNELS, HAL_MAX_PARTS);
-    builder->table_bytes = builder->curbe_bytes = builder->kernel_state_bytes = builder->scratch_bytes = 0;
-    builder->command_bytes = MAX(task->hints.parts, 1) * FRAME_BYTES + PREFETCH_BYTES;
-    builder->list_objects = 1; /* the scratch memory */
+    builder->binding_table_bytes = 0;
+    builder->curbe_bytes = 0;
+    builder->kernel_state_bytes = 0;
+    builder->scratch_bytes = 0;
+    builder->command_bytes = MAX(task->hints.parts, 1) * PART_COMMAND_BYTES + OVERFETCH_BYTES;
+    builder->bo_count = 1; /* the scratch space */
     builder->urb_entry_regs = 1;
     builder->uses_local_memory = false;
 
-    uint64_t objects = 0;
-    struct hal_plan *run = builder->plans;
+    uint64_t media_objects = 0;
+    struct hal_plan *first_merged = builder->plans;
     for (uint32_t i = 0; i < task->kernel_count; i++) {
         struct hal_plan *plan = &builder->plans[i];
         int result = plan_kernel(builder, &task->kernels[i], plan);
@@ -246,17 +335,17 @@ int hal_plan_task(struct hal_builder *builder)
             error_wrap(builder->error, "kernel %s", task->kernels[i].code->name);
             return result;
         }
-        objects += plan->objects;
-        if (i && !task->hints.interleave && joins_run(run, plan)) {
-            plan->run = 0;
-            run->run++;
+        media_objects += plan->media_objects;
+        if (i > 0 && !task->hints.interleave && can_merge(first_merged, plan)) {
+            plan->merged_count = 0;
+            first_merged->merged_count++;
         } else {
-            run = plan;
+            first_merged = plan;
         }
     }
-    if (objects > HAL_MAX_OBJECTS)
+    if (media_objects > HAL_MAX_OBJECTS)
         return error_code(builder->error, -E2BIG,
                           "%llu threads that start one by one are beyond a task's limit of %u",
-                          (unsigned long long)objects, HAL_MAX_OBJECTS);
+                          (unsigned long long)media_objects, HAL_MAX_OBJECTS);
     return plan_urb(builder);
 }

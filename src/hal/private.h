@@ -1,4 +1,8 @@
-/* The HAL's objects. */
+/* The objects behind the handles of hal.h, for the files of src/hal.
+ *
+ * A batch is taken from the pool (batch_pool.c), written (build.c), submitted and waited for (submit.c), and
+ * returned to the pool. Its commands form one or more parts: a part is a complete command sequence up to
+ * MI_BATCH_BUFFER_END, and takes one execbuffer ioctl. Only a task with hints has more than one. */
 #pragma once
 
 #include "drm/exec.h"
@@ -10,15 +14,17 @@
 
 struct hal_code {
     struct gem_bo *bo;
-    atomic_uint references;
-    atomic_uint_fast64_t compiled; /* a bit for each hash of surface kinds that it has been compiled with */
+    atomic_uint references; /* its creator's, and one for each use in a batch */
+    /* The variants that a virtual GPU has compiled, as a set of hal_batch_kernel.variant_bit. */
+    atomic_uint_fast64_t compiled_variants;
     char name[];
 };
 
-#define HAL_UNWRITTEN UINT64_MAX
+#define HAL_TIMESTAMP_UNWRITTEN UINT64_MAX
 
-/* The timestamps that a batch writes. */
-struct hal_stamps {
+/* What the GPU writes at a batch's start and end, in ticks of its clock. Both begin as
+ * HAL_TIMESTAMP_UNWRITTEN, so they also tell how far a batch got before a reset. */
+struct hal_timestamps {
     _Atomic uint64_t start, end;
 };
 
@@ -26,47 +32,57 @@ enum hal_batch_state { HAL_BATCH_BUILT, HAL_BATCH_IN_FLIGHT, HAL_BATCH_FINISHED,
 
 struct hal_batch {
     struct hal *hal;
-    struct hal_batch *previous, *next; /* in flight; `next` also among the unused */
+    struct hal_batch *previous, *next; /* links of the in-flight list; `next` also links the pool */
 
-    /* These are kept from task to task. The GPU may not write to the object that holds its commands. */
-    struct gem_bo *bo, *stamps_bo;
-    uint8_t *memory;
-    struct hal_stamps *stamps;
-    struct gem_list list;
+    /* These stay allocated while the batch is in the pool. The timestamps need an object of their own, since
+     * i915 refuses a batch buffer that is flagged as written (i915_gem_execbuffer.c, "self-modifying batch
+     * buffer"). */
+    struct gem_bo *bo, *timestamps_bo;
+    uint8_t *memory;                   /* the mapping of `bo`; builder.h shows its layout */
+    struct hal_timestamps *timestamps; /* the mapping of `timestamps_bo` */
+    struct gem_exec_list exec_list;
 
-    uint32_t part_count, parts_sent, part_starts[HAL_MAX_PARTS];
+    uint32_t part_count, parts_submitted;
+    uint32_t part_starts[HAL_MAX_PARTS]; /* byte offsets in `bo` */
     uint32_t kernel_count;
     struct hal_batch_kernel {
-        struct hal_code *code;
-        uint64_t compiled_bit;
+        struct hal_code *code; /* with a reference */
+        /* One of 64 bits, chosen by a hash of the kernel's surface types, formats and tilings. If two
+         * variants collide, the second is only compiled later: when it runs. */
+        uint64_t variant_bit;
     } kernels[HAL_MAX_KERNELS];
-    struct hal_power power;
+    struct hal_power power; /* what the context must be set to */
 
+    /* Written under hal->lock once the batch is submitted. `state` comes last, and may be read without it. */
     _Atomic enum hal_batch_state state;
-    uint64_t submit_ns, seen_ns;
-    struct error failure;
+    uint64_t submit_ns, retire_ns; /* on the host's clock: when it was submitted, and found to have ended */
+    struct error failure;          /* the cause of HAL_BATCH_FAILED */
 };
 
 struct hal {
     struct gem_device *device;
     const struct gem_info *info;
     struct hal_limits limits;
-    FILE *dump;
+    FILE *dump; /* CM_DUMP_BATCH, or NULL */
 
-    pthread_mutex_t lock; /* for the rest */
-    uint32_t context;
-    atomic_uint resets;
-    struct hal_power power; /* of the context */
-    struct hal_batch *oldest, *newest;
-    struct hal_batch *unused;
-    uint32_t unused_count;
-    struct gem_bo *scratch;
+    /* Guards the members below. The lock of the gem_device may be taken under it. */
+    pthread_mutex_t lock;
+    uint32_t context;                  /* i915's id; a reset replaces it */
+    atomic_uint resets;                /* counts recoveries; may be read without the lock */
+    struct hal_power power;            /* what the context was last set to */
+    struct hal_batch *oldest, *newest; /* the in-flight list, in the order of submission */
+    struct hal_batch *pool;            /* released batches, for reuse */
+    uint32_t pool_count;
+    struct gem_bo *scratch; /* the scratch space of all batches, or NULL */
 
-    /* One moment on the GPU's clock and on the host's; 0 ns before the first. */
+    /* One moment on both the GPU's clock and the host's (timestamps.c). `anchor_ns` is 0 until there is
+     * one. */
     uint64_t anchor_ticks, anchor_ns;
 };
 
-/* An empty batch with at least `bytes` of memory, whose list has room for `objects` more. */
-int hal_batch_take(struct hal *hal, uint64_t bytes, uint32_t objects, struct hal_batch **batch,
-                   struct error *error);
+/* Gives an empty batch with at least `bytes` of memory. Its exec list holds the batch's own two buffer
+ * objects, and has room for `bo_count` more. */
+int hal_batch_acquire(struct hal *hal, uint64_t bytes, uint32_t bo_count, struct hal_batch **batch,
+                      struct error *error);
+/* Frees a batch that is neither in flight nor in the pool. */
 void hal_batch_free(struct hal_batch *batch);

@@ -1,33 +1,44 @@
-/* The software scoreboard of Gen11 and later: a surface with a dword for each thread, in which bit i says
- * that it must wait for the thread at vector i. A kernel polls its own dword until that is 0, and when it is
- * done clears its bit in those of the threads that depend on it. */
+/* The software scoreboard, which replaces the hardware's from Gen11 on. It is a 2D surface with a dword for
+ * each thread, in which bit i says that the thread must wait for its neighbour at dependency vector i. The
+ * kernel does the rest: a thread polls its own dword until that is 0, and when it is done clears its bit in
+ * the dwords of the threads that depend on it. A run thus uses the surface up, and each batch gets a new one.
+ *
+ * The format is that of Intel's runtime (media-driver, cm_thread_space_rt.cpp, InitSwScoreBoard). */
 #include "hal/builder.h"
 
 #include <errno.h>
 #include <stdlib.h>
 
+/* Only while the surface is being filled: marks the threads that come earlier in the order. */
 #define STARTED (1u << 31)
 enum { PITCH_ALIGNMENT = 64 };
 
-/* A thread waits only for those that start before it, as with the hardware's scoreboard. A walk of the
- * caller's own is trusted to start them all in time. */
-static uint32_t mask_at(const struct hal_space *space, const uint32_t *board, size_t pitch,
-                        struct hal_position at)
+/* Some patterns have vectors to neighbours that start later. Waiting for one could deadlock, so a thread
+ * waits only for those that start before it, as with the hardware's scoreboard. The order of an application's
+ * own walking parameters is not known here, so it is trusted to start all neighbours in time. */
+static uint32_t wait_mask(const struct hal_space *space, const uint32_t *board, size_t pitch_dwords,
+                          struct hal_position at)
 {
     const struct hal_vectors *vectors = hal_space_vectors(space);
     uint32_t mask = 0;
     for (uint32_t i = 0; i < vectors->count; i++) {
-        uint32_t x = (uint32_t)(at.x + vectors->at[i].x), y = (uint32_t)(at.y + vectors->at[i].y);
-        if (x < space->width && y < space->height && (space->walker_dwords || board[y * pitch + x] & STARTED))
+        /* A negative coordinate wraps around, and so lies outside too. */
+        uint32_t x = (uint32_t)(at.x + vectors->at[i].x);
+        uint32_t y = (uint32_t)(at.y + vectors->at[i].y);
+        if (x >= space->width || y >= space->height)
+            continue;
+        if (space->walker_dwords || (board[y * pitch_dwords + x] & STARTED))
             mask |= 1u << i;
     }
-    return space->cells ? mask & space->cells[at.y * space->width + at.x].mask : mask;
+    return space->cells ? mask & space->cells[hal_position_index(space, at)].mask : mask;
 }
 
-static int fill(const struct hal_plan *plans, const struct hal_binding *binding, struct error *error)
+/* Relies on a new buffer object being all zero. */
+static int write_wait_masks(const struct hal_plan *plans, const struct hal_binding *binding,
+                            struct error *error)
 {
     const struct hal_space *space = plans->space;
-    struct hal_ranked *order = hal_space_order(space);
+    struct hal_ordered_position *order = hal_space_order(space);
     if (!order)
         return error_code(error, -ENOMEM, "out of memory");
 
@@ -35,13 +46,13 @@ static int fill(const struct hal_plan *plans, const struct hal_binding *binding,
     int result = gem_bo_begin_access(binding->bo, 0, binding->bo->size, GEM_ACCESS_WRITE, &memory, error);
     if (!result) {
         uint32_t *board = (uint32_t *)memory;
-        size_t pitch = binding->pitch_bytes / sizeof *board;
+        size_t pitch_dwords = binding->pitch_bytes / sizeof *board;
         for (uint32_t i = 0; i < plans->positions; i++) {
             struct hal_position at = order[i].at;
-            if (hal_plan_at(plans, plans->run, at.y * space->width + at.x))
-                board[at.y * pitch + at.x] = mask_at(space, board, pitch, at) | STARTED;
+            if (hal_owner_of(plans, plans->merged_count, hal_position_index(space, at)))
+                board[at.y * pitch_dwords + at.x] = wait_mask(space, board, pitch_dwords, at) | STARTED;
         }
-        for (size_t i = 0; i < pitch * space->height; i++)
+        for (size_t i = 0; i < pitch_dwords * space->height; i++)
             board[i] &= ~STARTED;
         gem_bo_end_access(binding->bo, 0, binding->bo->size, GEM_ACCESS_WRITE);
     }
@@ -49,11 +60,13 @@ static int fill(const struct hal_plan *plans, const struct hal_binding *binding,
     return result;
 }
 
-int hal_make_scoreboard(struct hal_builder *builder, const struct hal_plan *plans,
-                        struct hal_binding *binding)
+int hal_create_software_scoreboard(struct hal_builder *builder, const struct hal_plan *plans,
+                                   struct hal_binding *binding)
 {
+    /* A kernel that polls needs the surface even when it has nothing to wait for, or no thread space. */
     const struct hal_space *space = plans->space;
-    uint32_t width = space ? space->width : 1, height = space ? space->height : 1;
+    uint32_t width = space ? space->width : 1;
+    uint32_t height = space ? space->height : 1;
     *binding = (struct hal_binding){.type = HAL_SURFACE_IMAGE_2D,
                                     .format = GEN_FORMAT_R32_SINT,
                                     .width = width,
@@ -64,7 +77,8 @@ int hal_make_scoreboard(struct hal_builder *builder, const struct hal_plan *plan
                                &binding->bo, builder->error);
     if (result)
         return result;
-    gem_list_add(&builder->batch->list, binding->bo, true);
+    gem_exec_list_add(&builder->batch->exec_list, binding->bo, true);
     gem_bo_unref(binding->bo);
-    return space && hal_plan_vectors(plans)->count ? fill(plans, binding, builder->error) : 0;
+    bool has_dependencies = space && hal_plan_vectors(plans)->count;
+    return has_dependencies ? write_wait_masks(plans, binding, builder->error) : 0;
 }

@@ -1,18 +1,33 @@
-/* Binding tables, surface and sampler states, and interface descriptors. */
+/* Writes the state that a batch's commands point to. A walker or MEDIA_OBJECT names an interface descriptor,
+ * one for each kernel. That points to the kernel's code, its part of the CURBE, its sampler states and its
+ * binding table, whose entries in turn point to surface states. builder.h shows where each lies.
+ *
+ * The batch also takes its references here: to the code, and to every buffer object that the state names. */
 #include "hal/builder.h"
 
 #include <string.h>
 
 enum {
+    /* RENDER_SURFACE_STATE's HALIGN_4 and VALIGN_4. Our surfaces have one mip level, so the smallest will
+     * do. */
     ALIGN_4_PIXELS = 1,
-    LOD_CLAMP_OPENGL = 2,
+    /* SAMPLER_STATE's LOD PreClamp Mode, and its six Address Rounding Enable bits. Mesa also takes this mode,
+     * and rounds only when it filters (iris_state.c, iris_create_sampler_state). */
+    LOD_PRECLAMP_OPENGL = 2,
     ROUND_ALL_ADDRESSES = 0x3f,
 };
 
+/* Fibonacci hashing: multiplying by 2^32 over the golden ratio leaves the top bits best mixed. */
+#define HASH_MULTIPLIER 0x9e3779b1u
+enum { VARIANT_HASH_BITS = 6 }; /* enough to choose one bit of hal_code.compiled_variants */
+
 static void describe_image(const struct hal_binding *binding, struct gen_surface_state *state)
 {
+    /* A surface for media block messages has its width in dwords, whatever its format (media-driver,
+     * renderhal.cpp, bWidthInDword). */
     uint32_t width = binding->type == HAL_SURFACE_BLOCKS ? DIV_ROUND_UP(binding->width, 4) : binding->width;
-    uint32_t height = MAX(binding->height, 1), slices = binding->depth;
+    uint32_t height = MAX(binding->height, 1);
+    uint32_t slices = binding->depth; /* array layers, or the depth of a 3D image; 0 for neither */
     if (binding->type == HAL_SURFACE_IMAGE_1D) {
         state->type = GEN_SURFTYPE_1D;
         slices = height > 1 ? height : 0;
@@ -20,24 +35,37 @@ static void describe_image(const struct hal_binding *binding, struct gen_surface
     } else {
         state->type = binding->type == HAL_SURFACE_IMAGE_3D ? GEN_SURFTYPE_3D : GEN_SURFTYPE_2D;
     }
+    /* A field is every second row, by the Vertical Line Stride. The height then counts the field's rows. */
     if (binding->field) {
+        uint32_t first_row = binding->field - 1u;
         state->line_stride = 1;
-        state->line_stride_offset = binding->field - 1u;
-        height = MAX((height + 2 - binding->field) / 2, 1);
+        state->line_stride_offset = first_row;
+        height = MAX(DIV_ROUND_UP(height - first_row, 2), 1);
     }
     state->array = slices && state->type != GEN_SURFTYPE_3D;
     state->format = binding->format;
     state->tiling = binding->tiling;
     state->width_minus_1 = width - 1;
     state->height_minus_1 = height - 1;
-    state->depth_minus_1 = state->view_extent = MAX(slices, 1) - 1;
+    state->depth_minus_1 = MAX(slices, 1) - 1;
+    state->view_extent = state->depth_minus_1;
     state->pitch_minus_1 = binding->pitch_bytes - 1;
     state->slice_rows_div_4 = binding->slice_rows / 4;
     state->chroma_row = binding->chroma_row;
 }
 
-/* Returns the state's offset. */
-static uint32_t write_surface(struct hal_builder *builder, const struct hal_binding *binding)
+/* A raw buffer's size is rounded up to whole dwords (Mesa, isl_surface_state.c, buffer_fill_state_s). The
+ * checker gets the exact size, so that it can report an access to the padding. */
+static void describe_buffer(const struct hal_binding *binding, bool for_checker,
+                            struct gen_surface_state *state)
+{
+    state->type = GEN_SURFTYPE_BUFFER;
+    state->format = GEN_FORMAT_RAW;
+    gen_set_buffer_elements(state, for_checker ? binding->width : ALIGN_UP((uint64_t)binding->width, 4));
+}
+
+/* Returns the state's offset, which is what a binding table entry holds. */
+static uint32_t write_surface_state(struct hal_builder *builder, const struct hal_binding *binding)
 {
     struct gen_surface_state state = {
         .horizontal_alignment = ALIGN_4_PIXELS,
@@ -49,61 +77,58 @@ static uint32_t write_surface(struct hal_builder *builder, const struct hal_bind
         .select_alpha = GEN_SELECT_ALPHA,
         .address = binding->bo->address + binding->offset,
     };
-    if (binding->type == HAL_SURFACE_BUFFER) {
-        state.type = GEN_SURFTYPE_BUFFER;
-        state.format = GEN_FORMAT_RAW;
-        /* A raw buffer is whole dwords, but the checker wants to know where it really ends. */
-        gen_set_buffer_elements(&state, builder->hal->info->check ? binding->width
-                                                                  : ALIGN_UP((uint64_t)binding->width, 4));
-    } else {
+    if (binding->type == HAL_SURFACE_BUFFER)
+        describe_buffer(binding, builder->hal->info->check, &state);
+    else
         describe_image(binding, &state);
-    }
-    uint32_t offset = hal_take_state(builder, GEN_SURFACE_STATE_BYTES);
+    uint32_t offset = hal_alloc_state(builder, GEN_SURFACE_STATE_BYTES);
     gen_pack_surface_state(builder->gen->ver, builder->batch->memory + offset, &state);
-    gem_list_add(&builder->batch->list, binding->bo, binding->write);
+    gem_exec_list_add(&builder->batch->exec_list, binding->bo, binding->write);
     return offset;
 }
 
-/* Returns a hash of the surfaces' kinds. */
-static uint32_t write_table(struct hal_builder *builder, const struct hal_plan *plan, uint32_t *table)
+/* A null surface must be marked as tiled (Mesa, brw_wm_surface_state.c, quoting the Sandy Bridge PRM; its
+ * isl_surface_state.c does the same on Gen8 and later). */
+static uint32_t write_null_surface_state(struct hal_builder *builder)
 {
-    uint32_t null_surface = hal_take_state(builder, GEN_SURFACE_STATE_BYTES), kinds = 0;
-    gen_pack_surface_state(builder->gen->ver, builder->batch->memory + null_surface,
+    uint32_t offset = hal_alloc_state(builder, GEN_SURFACE_STATE_BYTES);
+    gen_pack_surface_state(builder->gen->ver, builder->batch->memory + offset,
                            &(struct gen_surface_state){.type = GEN_SURFTYPE_NULL,
                                                        .format = GEN_FORMAT_B8G8R8A8_UNORM,
                                                        .tiling = GEN_TILING_Y});
-    for (uint32_t i = 0; i < plan->table_entries; i++)
+    return offset;
+}
+
+static void write_binding_table(struct hal_builder *builder, const struct hal_plan *plan, uint32_t *table)
+{
+    uint32_t null_surface = write_null_surface_state(builder);
+    for (uint32_t i = 0; i < plan->binding_table_entries; i++)
         table[i] = null_surface;
 
     for (uint32_t i = 0; i < plan->kernel->binding_count; i++) {
         const struct hal_binding *binding = &plan->kernel->bindings[i];
-        if (binding->type == HAL_SURFACE_NULL)
-            continue;
-        table[binding->index] = write_surface(builder, binding);
-        kinds = (kinds + ((uint32_t)binding->format << 16 | binding->index << 8 | binding->type << 2 |
-                          binding->tiling)) *
-                0x9e3779b1u;
+        if (binding->type != HAL_SURFACE_NULL)
+            table[binding->index] = write_surface_state(builder, binding);
     }
-    return kinds;
 }
 
-/* Returns the offset of the table. */
-static uint32_t write_samplers(struct hal_builder *builder, const struct hal_kernel *kernel)
+/* Returns the offset of the first SAMPLER_STATE. Each points to a border colour of its own. */
+static uint32_t write_sampler_states(struct hal_builder *builder, const struct hal_kernel *kernel)
 {
     if (!kernel->sampler_count)
         return 0;
     uint8_t *memory = builder->batch->memory;
-    uint32_t table = hal_take_state(builder, kernel->sampler_count * GEN_SAMPLER_STATE_BYTES);
+    uint32_t table = hal_alloc_state(builder, kernel->sampler_count * GEN_SAMPLER_STATE_BYTES);
     for (size_t i = 0; i < kernel->sampler_count; i++) {
         const struct hal_sampler *sampler = &kernel->samplers[i];
-        uint32_t border = hal_take_state(builder, sizeof sampler->border_color);
+        uint32_t border = hal_alloc_state(builder, sizeof sampler->border_color);
         memcpy(memory + border, sampler->border_color, sizeof sampler->border_color);
         bool filters = sampler->min_filter != GEN_FILTER_NEAREST || sampler->mag_filter != GEN_FILTER_NEAREST;
         gen_pack_sampler_state(
             builder->gen->ver, memory + table + i * GEN_SAMPLER_STATE_BYTES,
             &(struct gen_sampler_state){.min_filter = sampler->min_filter,
                                         .mag_filter = sampler->mag_filter,
-                                        .lod_preclamp = LOD_CLAMP_OPENGL,
+                                        .lod_preclamp = LOD_PRECLAMP_OPENGL,
                                         .border_color_offset = border,
                                         .address_x = sampler->address[0],
                                         .address_y = sampler->address[1],
@@ -114,67 +139,89 @@ static uint32_t write_samplers(struct hal_builder *builder, const struct hal_ker
     return table;
 }
 
-static void write_descriptor(struct hal_builder *builder, const struct hal_plan *plan, uint32_t table,
-                             void *out)
+/* The sampler and binding table counts stay 0. They only steer prefetching, which must be off on Gen11
+ * (Wa_1606682166 and WaBTPPrefetchDisable in Mesa's genX_pipeline.c). */
+static void write_interface_descriptor(struct hal_builder *builder, const struct hal_plan *plan,
+                                       uint32_t binding_table_offset, uint32_t sampler_offset)
 {
     const struct hal_kernel *kernel = plan->kernel;
     unsigned ver = builder->gen->ver;
-    bool has_groups = plan->launch == HAL_LAUNCH_GROUPS;
-    uint32_t samplers = write_samplers(builder, kernel);
-    /* The counts that steer prefetching stay 0: on Gen11 it can fetch wrong state. */
-    gen_pack_descriptor(
-        ver, out,
-        &(struct gen_descriptor){
-            .kernel_offset = kernel->code->bo->address,
-            .keep_denormals = hal_is_opencl(kernel),
-            .sampler_offset = samplers,
-            .binding_table_offset = table,
-            .curbe_offset_regs = hal_is_opencl(kernel) ? 0 : plan->curbe_offset / HAL_REG_BYTES,
-            .per_thread_regs = has_groups ? plan->own_bytes / HAL_REG_BYTES : plan->shared_regs,
-            .cross_thread_regs = has_groups ? plan->shared_regs : 0,
-            .group_threads = plan->group_threads,
-            .local_memory = gen_local_memory_field(ver, kernel->local_bytes),
-            .barrier = kernel->barrier && (has_groups || plan->group_threads > 1),
-        });
+    bool has_groups = plan->launch == HAL_LAUNCH_GPGPU_WALKER;
+    struct gen_descriptor descriptor = {
+        .kernel_offset = kernel->code->bo->address,
+        /* As Intel's OpenCL driver sets it (compute-runtime, hardware_commands_helper_base.inl). */
+        .keep_denormals = hal_is_opencl(kernel),
+        .sampler_offset = sampler_offset,
+        .binding_table_offset = binding_table_offset,
+        .curbe_offset_regs = hal_is_opencl(kernel) ? 0 : plan->curbe_offset / HAL_REG_BYTES,
+        /* Only GPGPU_WALKER gives each thread another part of the data. In the media pipeline every thread
+         * reads the same `per_thread_regs` of the CURBE, so that field holds our cross-thread part. */
+        .per_thread_regs = has_groups ? plan->per_thread_bytes / HAL_REG_BYTES : plan->cross_thread_regs,
+        .cross_thread_regs = has_groups ? plan->cross_thread_regs : 0,
+        .group_threads = plan->group_threads,
+        .local_memory = gen_local_memory_field(ver, kernel->local_bytes),
+        .barrier = kernel->barrier && (has_groups || plan->group_threads > 1),
+    };
+    uint32_t offset =
+        builder->descriptors_start + hal_descriptor_index(builder, plan) * GEN_INTERFACE_DESCRIPTOR_BYTES;
+    gen_pack_descriptor(ver, builder->batch->memory + offset, &descriptor);
 }
 
-static void hold_kernel(struct hal_batch *batch, const struct hal_kernel *kernel, uint32_t kinds)
+/* See hal_batch_kernel.variant_bit. */
+static uint64_t variant_bit(const struct hal_kernel *kernel)
+{
+    uint32_t hash = 0;
+    for (uint32_t i = 0; i < kernel->binding_count; i++) {
+        const struct hal_binding *binding = &kernel->bindings[i];
+        if (binding->type == HAL_SURFACE_NULL)
+            continue;
+        uint32_t kind =
+            (uint32_t)binding->format << 16 | binding->index << 8 | binding->type << 2 | binding->tiling;
+        hash = (hash + kind) * HASH_MULTIPLIER;
+    }
+    return 1ull << (hash >> (32 - VARIANT_HASH_BITS));
+}
+
+static void reference_code_and_buffers(struct hal_batch *batch, const struct hal_kernel *kernel)
 {
     atomic_fetch_add_explicit(&kernel->code->references, 1, memory_order_relaxed);
-    batch->kernels[batch->kernel_count++] = (struct hal_batch_kernel){kernel->code, 1ull << (kinds >> 26)};
-    gem_list_add(&batch->list, kernel->code->bo, false);
+    batch->kernels[batch->kernel_count++] = (struct hal_batch_kernel){kernel->code, variant_bit(kernel)};
+    gem_exec_list_add(&batch->exec_list, kernel->code->bo, false);
     for (uint32_t i = 0; i < kernel->buffer_count; i++)
-        gem_list_add(&batch->list, kernel->buffers[i].bo, kernel->buffers[i].write);
+        gem_exec_list_add(&batch->exec_list, kernel->buffers[i].bo, kernel->buffers[i].write);
 }
 
-int hal_write_state(struct hal_builder *builder)
+int hal_write_state_heaps(struct hal_builder *builder)
 {
-    uint8_t *memory = builder->batch->memory;
-    uint32_t count = builder->task->kernel_count, table = 0;
-    builder->state_end = builder->table_bytes;
-    builder->curbe = hal_take_state(builder, builder->curbe_bytes);
-    builder->descriptors = hal_take_state(builder, count * GEN_INTERFACE_DESCRIPTOR_BYTES);
+    uint32_t kernel_count = builder->task->kernel_count;
+    builder->state_end = builder->binding_table_bytes;
+    builder->curbe_start = hal_alloc_state(builder, builder->curbe_bytes);
+    builder->descriptors_start = hal_alloc_state(builder, kernel_count * GEN_INTERFACE_DESCRIPTOR_BYTES);
 
-    const struct hal_plan *run = NULL;
+    /* Merged kernels share one software scoreboard, which the first of them that polls creates. */
+    const struct hal_plan *first_merged = NULL;
     struct hal_binding scoreboard = {0};
-    for (size_t i = 0; i < count; i++) {
+    uint32_t table_offset = 0;
+    for (size_t i = 0; i < kernel_count; i++) {
         struct hal_plan *plan = &builder->plans[i];
-        uint32_t *entries = (uint32_t *)(memory + table);
-        hold_kernel(builder->batch, plan->kernel, write_table(builder, plan, entries));
-        if (plan->run) {
-            run = plan;
+        uint32_t *table = (uint32_t *)(builder->batch->memory + table_offset);
+        write_binding_table(builder, plan, table);
+        reference_code_and_buffers(builder->batch, plan->kernel);
+        if (plan->merged_count) {
+            first_merged = plan;
             scoreboard.bo = NULL;
         }
         if (plan->kernel->scoreboard_index_offset) {
-            int result = scoreboard.bo ? 0 : hal_make_scoreboard(builder, run, &scoreboard);
+            int result =
+                scoreboard.bo ? 0 : hal_create_software_scoreboard(builder, first_merged, &scoreboard);
             if (result)
                 return result;
-            entries[plan->table_entries - 1] = write_surface(builder, &scoreboard);
+            table[plan->binding_table_entries - 1] = write_surface_state(builder, &scoreboard);
         }
         hal_write_payload(builder, plan);
-        write_descriptor(builder, plan, table,
-                         memory + builder->descriptors + i * GEN_INTERFACE_DESCRIPTOR_BYTES);
-        table += ALIGN_UP(plan->table_entries * 4, HAL_STATE_ALIGNMENT);
+        uint32_t sampler_offset = write_sampler_states(builder, plan->kernel);
+        write_interface_descriptor(builder, plan, table_offset, sampler_offset);
+        table_offset += hal_binding_table_bytes(plan);
     }
     return 0;
 }

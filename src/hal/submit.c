@@ -1,4 +1,10 @@
-/* Submitting batches, waiting for them, and going on after a reset. */
+/* Submits batches, waits for them, and recovers from a GPU reset.
+ *
+ * A submitted batch stays in the HAL's in-flight list until a wait retires it. i915's wait does not say
+ * whether a batch succeeded: it also returns for one that a reset has killed. The batch's own timestamps
+ * tell. If the end timestamp is missing, the context has died, and i915 has discarded all that was queued in
+ * it (see gem_context_create()). Whichever thread notices that first recovers for all: it fails the batch
+ * that was running, creates a new context, and submits again the batches that had not started. */
 #include "hal/private.h"
 
 #include <errno.h>
@@ -6,47 +12,71 @@
 
 bool hal_batch_has_started(const struct hal_batch *batch)
 {
-    return batch->stamps->start != HAL_UNWRITTEN;
+    return batch->timestamps->start != HAL_TIMESTAMP_UNWRITTEN;
 }
 
-/* Of a batch that the GPU is done with. */
+/* Meaningful only once the batch is idle: a conditional end writes this timestamp and may erase it again. */
 static bool ran_to_its_end(const struct hal_batch *batch)
 {
-    return batch->stamps->end != HAL_UNWRITTEN;
+    return batch->timestamps->end != HAL_TIMESTAMP_UNWRITTEN;
 }
 
-/* The functions from here to hal_batch_submit() need the lock. */
+/* The static functions from here on need hal->lock. */
 
+static void add_to_in_flight(struct hal_batch *batch)
+{
+    struct hal *hal = batch->hal;
+    batch->state = HAL_BATCH_IN_FLIGHT;
+    batch->previous = hal->newest;
+    batch->next = NULL;
+    if (hal->newest)
+        hal->newest->next = batch;
+    else
+        hal->oldest = batch;
+    hal->newest = batch;
+}
+
+/* Takes a batch off the in-flight list. Its owner may release it as soon as it sees the new state. */
 static void retire(struct hal_batch *batch, enum hal_batch_state state)
 {
     struct hal *hal = batch->hal;
-    *(batch->previous ? &batch->previous->next : &hal->oldest) = batch->next;
-    *(batch->next ? &batch->next->previous : &hal->newest) = batch->previous;
-    batch->seen_ns = clock_now_ns();
+    if (batch->previous)
+        batch->previous->next = batch->next;
+    else
+        hal->oldest = batch->next;
+    if (batch->next)
+        batch->next->previous = batch->previous;
+    else
+        hal->newest = batch->previous;
+    batch->retire_ns = clock_now_ns();
     batch->state = state;
 }
 
-static void fail(struct hal_batch *batch, const struct error *cause)
+static void retire_as_failed(struct hal_batch *batch, const struct error *cause)
 {
     batch->failure = *cause;
+    /* A virtual GPU's message names the kernel already. */
     if (!batch->hal->info->is_virtual)
         error_wrap(&batch->failure, "task of kernel %s", batch->kernels[0].code->name);
     retire(batch, HAL_BATCH_FAILED);
 }
 
-static int send_parts(struct hal_batch *batch, struct error *error)
+/* Gives -EIO when the context is dead. After any failure, the parts that did get in have ended, so the
+ * batch's memory is free to be used again. */
+static int submit_parts(struct hal_batch *batch, struct error *error)
 {
     struct hal *hal = batch->hal;
     if (memcmp(&hal->power, &batch->power, sizeof hal->power) != 0) {
         hal->power = batch->power;
-        gem_context_limit_units(hal->device, hal->context, hal->power.slices, hal->power.subslices,
-                                hal->power.eus);
+        gem_context_set_sseu(hal->device, hal->context, hal->power.slices, hal->power.subslices,
+                             hal->power.eus);
     }
-    for (batch->parts_sent = 0; batch->parts_sent < batch->part_count; batch->parts_sent++) {
-        int result = gem_submit(&batch->list, hal->context, batch->part_starts[batch->parts_sent], error);
+    for (batch->parts_submitted = 0; batch->parts_submitted < batch->part_count; batch->parts_submitted++) {
+        uint32_t start = batch->part_starts[batch->parts_submitted];
+        int result = gem_submit(&batch->exec_list, hal->context, start, error);
         if (result) {
             struct error ignored;
-            if (batch->parts_sent)
+            if (batch->parts_submitted)
                 gem_bo_wait(batch->bo, -1, &ignored);
             return result;
         }
@@ -54,52 +84,58 @@ static int send_parts(struct hal_batch *batch, struct error *error)
     return 0;
 }
 
-/* Settles the batches that a dead context has run, and leaves in flight those that it never began. */
-static void settle_after_reset(struct hal *hal)
+/* Retires the batches that the dead context finished or began. Those that it never began stay in flight. */
+static void retire_after_reset(struct hal *hal)
 {
     struct error cause;
     for (struct hal_batch *batch = hal->oldest; batch; batch = batch->next)
         gem_bo_wait(batch->bo, -1, &cause);
 
-    /* A batch can be refused before its first write, so our own reset is the first unfinished one's doing. */
-    bool blame_next = !gem_context_explain_reset(hal->device, hal->context, &cause);
+    /* A batch can hang or fault before it writes its start timestamp. So if our context caused the reset, the
+     * first unfinished batch fails even without one. Otherwise it would be submitted again for ever. */
+    bool context_is_innocent = gem_context_explain_reset(hal->device, hal->context, &cause);
+    bool culprit_is_missing = !context_is_innocent;
     for (struct hal_batch *batch = hal->oldest, *next; batch; batch = next) {
         next = batch->next;
         if (ran_to_its_end(batch)) {
             retire(batch, HAL_BATCH_FINISHED);
-        } else if (blame_next || hal_batch_has_started(batch)) {
-            fail(batch, &cause);
-            blame_next = false;
+        } else if (culprit_is_missing || hal_batch_has_started(batch)) {
+            retire_as_failed(batch, &cause);
+            culprit_is_missing = false;
         }
     }
 }
 
-/* False when the new context has died too, of one of these batches. */
+/* Submits the batches in flight to a new context, and fails those for which that is impossible. Returns false
+ * when the new context has died in turn, before all were submitted. */
 static bool resubmit_to_new_context(struct hal *hal)
 {
     struct error error;
     uint32_t context;
-    int no_context = gem_context_create(hal->device, &context, &error);
-    if (!no_context) {
-        gem_context_destroy(hal->device, hal->context);
-        hal->context = context;
-        hal->power = (struct hal_power){0};
+    if (gem_context_create(hal->device, &context, &error)) {
+        while (hal->oldest)
+            retire_as_failed(hal->oldest, &error);
+        return true;
     }
+    gem_context_destroy(hal->device, hal->context);
+    hal->context = context;
+    hal->power = (struct hal_power){0};
+
     for (struct hal_batch *batch = hal->oldest, *next; batch; batch = next) {
         next = batch->next;
-        int result = no_context ? no_context : send_parts(batch, &error);
-        if (result == -EIO && !no_context)
+        int result = submit_parts(batch, &error);
+        if (result == -EIO)
             return false;
         if (result)
-            fail(batch, &error);
+            retire_as_failed(batch, &error);
     }
     return true;
 }
 
-static void recover(struct hal *hal)
+static void recover_from_reset(struct hal *hal)
 {
     do
-        settle_after_reset(hal);
+        retire_after_reset(hal);
     while (!resubmit_to_new_context(hal));
     hal->resets++;
 }
@@ -109,20 +145,20 @@ int hal_batch_submit(struct hal_batch *batch, struct error *error)
     struct hal *hal = batch->hal;
     pthread_mutex_lock(&hal->lock);
     batch->submit_ns = clock_now_ns();
-    int result = send_parts(batch, error);
-    if (result == -EIO && !batch->parts_sent) {
-        recover(hal);
-        result = send_parts(batch, error);
+    int result = submit_parts(batch, error);
+    bool context_was_dead = result == -EIO && !batch->parts_submitted;
+    if (context_was_dead) {
+        recover_from_reset(hal);
+        result = submit_parts(batch, error);
     }
-    /* If the context died under this batch, or died again, the recovery settles it with the others. */
-    if (!result || result == -EIO) {
-        batch->state = HAL_BATCH_IN_FLIGHT;
-        batch->previous = hal->newest;
-        batch->next = NULL;
-        *(hal->newest ? &hal->newest->next : &hal->oldest) = batch;
-        hal->newest = batch;
-        if (result)
-            recover(hal);
+
+    /* If the context died between this batch's parts, or died again, the batch counts as submitted. The
+     * recovery then decides its fate with that of the others, and the wait reports it. */
+    bool context_died = result == -EIO;
+    if (!result || context_died)
+        add_to_in_flight(batch);
+    if (context_died) {
+        recover_from_reset(hal);
         result = 0;
     }
     pthread_mutex_unlock(&hal->lock);
@@ -133,19 +169,21 @@ int hal_batch_wait(struct hal_batch *batch, int64_t timeout_ns, struct error *er
 {
     struct hal *hal = batch->hal;
     uint64_t begin_ns = timeout_ns > 0 ? clock_now_ns() : 0;
-    for (int64_t left_ns = timeout_ns; batch->state == HAL_BATCH_IN_FLIGHT;) {
-        unsigned resets = hal->resets;
+    int64_t left_ns = timeout_ns;
+    while (batch->state == HAL_BATCH_IN_FLIGHT) {
+        unsigned resets_before = hal->resets;
         int result = gem_bo_wait(batch->bo, left_ns, error);
         if (result && result != -EIO)
             return result;
 
-        /* If another thread has handled a reset meanwhile, the batch may be running anew. */
+        /* If another thread has recovered from a reset meanwhile, it may have submitted this batch again.
+         * Then the wait above says nothing about it, and is repeated. */
         pthread_mutex_lock(&hal->lock);
-        if (batch->state == HAL_BATCH_IN_FLIGHT && resets == hal->resets) {
+        if (batch->state == HAL_BATCH_IN_FLIGHT && resets_before == hal->resets) {
             if (ran_to_its_end(batch))
                 retire(batch, HAL_BATCH_FINISHED);
             else
-                recover(hal);
+                recover_from_reset(hal);
         }
         pthread_mutex_unlock(&hal->lock);
         if (batch->state == HAL_BATCH_IN_FLIGHT && timeout_ns > 0)

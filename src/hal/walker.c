@@ -1,16 +1,35 @@
-/* The two walkers, which start a whole space of threads with one command. */
+/* Programs the two walkers, each of which starts a whole grid of threads with one command.
+ *
+ * GPGPU_WALKER counts through thread groups in x, y and z. MEDIA_OBJECT_WALKER is a nest of loops over a 2D
+ * space. From the outside in:
+ *
+ *     global outer, global inner    move a block across the space
+ *     local outer                   moves the start of a line across the block
+ *     middle                        repeats that line at an offset
+ *     local inner                   steps along the line, until it leaves the block
+ *     colour                        repeats each position
+ *
+ * Most patterns make the whole space one block, and each of its lines a wave. The values are those of Intel's
+ * runtime (media-driver, cm_hal.cpp, HalCm_SetupMediaWalkerParams). */
 #include "hal/builder.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { CUSTOM_FIRST_DWORD = 5, CM_LANES = 32 };
+enum {
+    FIRST_WALKING_DWORD = 5, /* where hal_space.walker_dwords go in MEDIA_OBJECT_WALKER */
+    /* A CM thread starts as SIMD32 with all lanes on (media-driver, mhw_render_generic.h,
+     * AddGpGpuWalkerStateCmd). */
+    CM_LANES = 32,
+};
 
-enum group_select { GROUP_COLORS = 1, GROUP_INNER_LOOP, GROUP_MIDDLE_LOOP, GROUP_BLOCK };
+/* Values of Group ID Loop Select: one whole run of this loop is a thread group (media-driver,
+ * mhw_render_hwcmd_g9_X.h). */
+enum group_select { GROUP_COLOR_LOOP = 1, GROUP_INNER_LOOP, GROUP_MIDDLE_LOOP, GROUP_OUTER_LOOP };
 
-/* One block, walked in rows. A second pass of the global loop falls outside; Intel's drivers ask for it too.
- */
-static struct gen_media_walker rows_of(uint32_t width, uint32_t height)
+/* One block, walked row by row. The second pass of the global loop lies outside the space and starts nothing;
+ * Intel's runtime asks for it too. */
+static struct gen_media_walker raster_walker(uint32_t width, uint32_t height)
 {
     return (struct gen_media_walker){.local_loops_minus_1 = height - 1,
                                      .global_loops_minus_1 = 1,
@@ -24,99 +43,113 @@ static struct gen_media_walker rows_of(uint32_t width, uint32_t height)
                                      .global_inner_y = (int32_t)height};
 }
 
+/* Decodes an application's own walking parameters, by placing them in an empty command. */
 static struct gen_media_walker custom_walker(unsigned ver, const uint32_t *dwords)
 {
     uint32_t command[GEN_MAX_LAYOUT_DWORDS];
     gen_pack_media_walker(ver, command, &(struct gen_media_walker){0});
-    memcpy(command + CUSTOM_FIRST_DWORD, dwords, HAL_WALKER_DWORDS * sizeof *dwords);
+    memcpy(command + FIRST_WALKING_DWORD, dwords, HAL_WALKER_DWORDS * sizeof *dwords);
     return gen_unpack_media_walker(ver, command);
 }
 
-/* The walker for a whole space, though its count of waves may be more than the command holds. */
-static struct gen_media_walker walker_of(unsigned ver, const struct hal_space *space)
+/* The walker for a whole space. Its count of waves may be more than the command can hold; see
+ * emit_waves(). */
+static struct gen_media_walker walker_for_space(unsigned ver, const struct hal_space *space)
 {
     if (space->walker_dwords)
         return custom_walker(ver, space->walker_dwords);
 
-    struct gen_media_walker walker = rows_of(space->width, space->height);
+    struct gen_media_walker walker = raster_walker(space->width, space->height);
     enum hal_walk walk = hal_space_walk(space);
-    struct hal_slope slope = hal_walk_slope(walk);
-    if (slope.down) {
-        walker.local_loops_minus_1 = hal_slope_waves(slope, space) - 1;
+    struct hal_wavefront wavefront = hal_walk_wavefront(walk);
+    if (wavefront.down) {
+        walker.local_loops_minus_1 = hal_wave_count(wavefront, space) - 1;
         walker.local_outer_x = 1;
         walker.local_outer_y = 0;
-        walker.local_inner_x = -slope.back;
-        walker.local_inner_y = slope.down;
-        walker.middle_y = slope.down - 1;
-        walker.middle_extra_steps = slope.down - 1u;
+        walker.local_inner_x = -wavefront.left;
+        walker.local_inner_y = wavefront.down;
+        /* A wave that takes every second row is repeated one row lower by the middle loop. */
+        walker.middle_y = wavefront.down - 1;
+        walker.middle_extra_steps = wavefront.down - 1u;
     } else if (walk == HAL_WALK_26ZIG) {
-        walker.block_x = walker.block_y = 2;
-        walker.local_loops_minus_1 = 1;
-        walker.global_loops_minus_1 = (space->width - 1) / 2 + (space->height - 1) / 2 * 2;
-        walker.global_outer_x = walker.global_inner_y = 2;
-        walker.global_inner_x = -4;
+        /* Here the global loops make the wavefront, out of 2x2 blocks: two blocks left for one down. */
+        const int32_t side = 2;
+        uint32_t last_block_x = (space->width - 1) / side, last_block_y = (space->height - 1) / side;
+        walker.block_x = side;
+        walker.block_y = side;
+        walker.local_loops_minus_1 = side - 1;
+        walker.global_loops_minus_1 = last_block_x + 2 * last_block_y;
+        walker.global_outer_x = side;
+        walker.global_inner_x = -2 * side;
+        walker.global_inner_y = side;
     }
     walker.colors_minus_1 = hal_space_colors(space) - 1;
     walker.group_select = space->group_select;
     return walker;
 }
 
+/* How many steps fit along one axis. An axis without a step sets no limit. */
 static uint32_t steps_within(uint32_t size, int32_t step)
 {
     return step ? DIV_ROUND_UP(size, (uint32_t)abs(step)) : UINT16_MAX;
 }
 
-/* The most threads that one pass of the chosen loop starts. */
 uint32_t hal_walker_group_threads(unsigned ver, const struct hal_plan *plan)
 {
-    struct gen_media_walker walker = walker_of(ver, plan->space);
+    struct gen_media_walker walker = walker_for_space(ver, plan->space);
     uint32_t colors = walker.colors_minus_1 + 1;
-    uint32_t inner = MIN(steps_within(walker.block_x, walker.local_inner_x),
-                         steps_within(walker.block_y, walker.local_inner_y));
+    uint32_t longest_line = MIN(steps_within(walker.block_x, walker.local_inner_x),
+                                steps_within(walker.block_y, walker.local_inner_y));
     switch (plan->space->group_select) {
-    case GROUP_COLORS: return colors;
-    case GROUP_INNER_LOOP: return colors * inner;
-    case GROUP_MIDDLE_LOOP: return colors * inner * (walker.middle_extra_steps + 1);
-    case GROUP_BLOCK: return colors * walker.block_x * walker.block_y;
+    case GROUP_COLOR_LOOP: return colors;
+    case GROUP_INNER_LOOP: return colors * longest_line;
+    case GROUP_MIDDLE_LOOP: return colors * longest_line * (walker.middle_extra_steps + 1);
+    case GROUP_OUTER_LOOP: return colors * walker.block_x * walker.block_y;
     default: return colors * walker.global_x * walker.global_y;
     }
 }
 
-static void emit(struct hal_builder *builder, const struct hal_plan *plan, struct gen_media_walker *walker)
+static void emit_media_walker(struct hal_builder *builder, const struct hal_plan *plan,
+                              struct gen_media_walker *walker)
 {
-    walker->descriptor = (uint32_t)(plan - builder->plans);
+    walker->descriptor = hal_descriptor_index(builder, plan);
     walker->use_scoreboard = true;
-    walker->scoreboard_mask = (uint32_t)low_bits(builder->vectors->count);
+    walker->scoreboard_mask = (uint32_t)low_bits(builder->vfe_vectors->count);
     builder->cursor = gen_pack_media_walker(builder->gen->ver, builder->cursor, walker);
 }
 
-/* In as many walkers as it takes. A wave that begins too far right for the command is entered lower down. */
+/* Starts the waves from `first` up to `end`, in as many commands as the width of the loop count demands. */
 static void emit_waves(struct hal_builder *builder, const struct hal_plan *plan,
                        struct gen_media_walker *walker, uint32_t first, uint32_t end)
 {
-    uint32_t most = 1u << gen_amount(builder->gen->ver, GEN_WALKER_STEP),
-             side = builder->hal->limits.space_side;
-    uint32_t back = (uint32_t)-walker->local_inner_x;
-    for (; first < end; first += most) {
-        uint32_t skipped = first > side && back ? DIV_ROUND_UP(first - side, back) : 0;
-        walker->local_start_x = first - skipped * back;
-        walker->local_start_y = skipped * (uint32_t)walker->local_inner_y;
-        walker->local_loops_minus_1 = MIN(end - first, most) - 1;
-        emit(builder, plan, walker);
+    uint32_t max_waves = 1u << gen_amount(builder->gen->ver, GEN_WALKER_STEP);
+    uint32_t max_start_x = builder->hal->limits.space_side;
+    uint32_t left = (uint32_t)-walker->local_inner_x;
+    for (uint32_t wave = first; wave < end; wave += max_waves) {
+        /* Wave n starts at (n, 0), which may be too far right for the Local Start X field. Its first steps
+         * lie outside the space then, so the walker can start some steps further down the wave. */
+        uint32_t skipped_steps = wave > max_start_x && left ? DIV_ROUND_UP(wave - max_start_x, left) : 0;
+        walker->local_start_x = wave - skipped_steps * left;
+        walker->local_start_y = skipped_steps * (uint32_t)walker->local_inner_y;
+        walker->local_loops_minus_1 = MIN(end - wave, max_waves) - 1;
+        emit_media_walker(builder, plan, walker);
     }
 }
 
-/* Exactly the kernel's count of threads: the full rows, then what is left. */
-static void emit_rows(struct hal_builder *builder, const struct hal_plan *plan)
+/* Starts exactly the kernel's count of threads: one command for the full rows, and one for a short last
+ * row. */
+static void emit_thread_count(struct hal_builder *builder, const struct hal_plan *plan)
 {
-    uint32_t width = plan->space->width, full_rows = plan->positions / width, rest = plan->positions % width;
-    struct gen_media_walker walker = rows_of(width, full_rows);
-    emit(builder, plan, &walker);
+    uint32_t width = plan->space->width;
+    uint32_t full_rows = plan->positions / width;
+    uint32_t rest = plan->positions % width;
+    struct gen_media_walker walker = raster_walker(width, full_rows);
+    emit_media_walker(builder, plan, &walker);
     if (rest) {
-        walker = rows_of(rest, 1);
+        walker = raster_walker(rest, 1);
         walker.global_start_y = (int32_t)full_rows;
         walker.global_y = full_rows + 1;
-        emit(builder, plan, &walker);
+        emit_media_walker(builder, plan, &walker);
     }
 }
 
@@ -124,38 +157,49 @@ void hal_emit_media_walkers(struct hal_builder *builder, const struct hal_plan *
 {
     const struct hal_space *space = plan->kernel->space;
     if (!space) {
-        emit_rows(builder, plan);
+        emit_thread_count(builder, plan);
         return;
     }
-    struct gen_media_walker walker = walker_of(builder->gen->ver, space);
-    struct hal_slope slope = hal_walk_slope(hal_space_walk(space));
-    if (space->walker_dwords || !slope.down) {
-        emit(builder, plan, &walker);
+    struct gen_media_walker walker = walker_for_space(builder->gen->ver, space);
+    struct hal_wavefront wavefront = hal_walk_wavefront(hal_space_walk(space));
+    if (space->walker_dwords || !wavefront.down) {
+        emit_media_walker(builder, plan, &walker);
         return;
     }
-    uint32_t first = slope.from_width ? space->width : 0;
-    emit_waves(builder, plan, &walker, first, hal_slope_waves(slope, space));
-    emit_waves(builder, plan, &walker, 0, first);
+    uint32_t first_wave = wavefront.starts_at_width ? space->width : 0;
+    emit_waves(builder, plan, &walker, first_wave, hal_wave_count(wavefront, space));
+    emit_waves(builder, plan, &walker, 0, first_wave); /* the corner that was skipped, if any */
 }
 
 void hal_emit_gpgpu_walker(struct hal_builder *builder, const struct hal_plan *plan)
 {
     const struct hal_kernel *kernel = plan->kernel;
     const uint32_t *size = kernel->groups->size, *count = kernel->groups->count;
-    uint32_t lanes = CM_LANES, last_lanes = CM_LANES, threads[3] = {size[0], size[1], size[2]};
+    uint32_t lanes = CM_LANES, last_thread_lanes = CM_LANES;
+    uint32_t threads[3] = {size[0], size[1], size[2]};
+    /* An OpenCL group's work items fill one row of threads, and the Right Execution Mask turns off the last
+     * thread's spare lanes (as in Mesa's iris_state.c, iris_upload_compute_state). */
     if (hal_is_opencl(kernel)) {
+        uint32_t work_items = size[0] * size[1] * size[2];
         lanes = kernel->simd_size;
-        last_lanes = (size[0] * size[1] * size[2] - 1) % lanes + 1;
+        last_thread_lanes = (work_items - 1) % lanes + 1;
         threads[0] = plan->group_threads;
-        threads[1] = threads[2] = 1;
+        threads[1] = 1;
+        threads[2] = 1;
     }
-    uint32_t descriptor = (uint32_t)(plan - builder->plans);
+    uint32_t simd_size_field = lanes / 16; /* 0, 1 and 2 for SIMD8, SIMD16 and SIMD32 */
+    uint32_t descriptor = hal_descriptor_index(builder, plan);
+
+    /* The interface descriptor rounds the size of SLM up to a power of two. The checker learns the exact size
+     * from the tag of an MI_NOOP. */
     if (builder->hal->info->check)
         hal_emit(builder, noop, .tag = kernel->local_bytes);
     hal_emit(builder, gpgpu_walker, .descriptor = descriptor, .indirect_bytes = plan->indirect_bytes,
              .indirect_offset = plan->indirect_offset, .threads_x_minus_1 = threads[0] - 1,
-             .threads_y_minus_1 = threads[1] - 1, .threads_z_minus_1 = threads[2] - 1, .simd = lanes / 16,
-             .end_x = count[0], .end_y = count[1], .end_z = count[2],
-             .right_mask = (uint32_t)low_bits(last_lanes), .bottom_mask = UINT32_MAX);
+             .threads_y_minus_1 = threads[1] - 1, .threads_z_minus_1 = threads[2] - 1,
+             .simd = simd_size_field, .end_x = count[0], .end_y = count[1], .end_z = count[2],
+             .right_mask = (uint32_t)low_bits(last_thread_lanes), .bottom_mask = UINT32_MAX);
+    /* Required after a walker that uses neither SLM nor barriers (Skylake PRM vol. 16, 0243). Like Mesa, we
+     * emit it after every one. */
     hal_emit(builder, media_state_flush, .descriptor = descriptor);
 }

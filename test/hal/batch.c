@@ -76,7 +76,7 @@ static const char *between_walkers(const struct rig *rig, bool sync, int depende
     return first;
 }
 
-static void kernels_overlap_unless_a_sync_or_a_pattern_parts_them(void **state)
+static void kernels_overlap_unless_a_sync_or_a_pattern_separates_them(void **state)
 {
     struct rig rig = rig_open("virtual:skl", "interp", 1);
     const char *flush = "data_flush wait_post_syncs texture_invalidate render_target_flush stall";
@@ -207,7 +207,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_dump_names_kernels_objects_commands_and_state),
-        cmocka_unit_test(kernels_overlap_unless_a_sync_or_a_pattern_parts_them),
+        cmocka_unit_test(kernels_overlap_unless_a_sync_or_a_pattern_separates_them),
         cmocka_unit_test(only_what_is_written_is_flagged_so),
         cmocka_unit_test(a_power_option_limits_the_threads_of_its_task_alone),
         cmocka_unit_test(the_l3_choice_holds_unless_it_leaves_no_local_memory),

@@ -34,7 +34,7 @@ KNOWN = [
     ("opencl", r"STATE_COMPUTE_MODE\..*|registers\.0xe5f4",
      "we keep the kernel driver's coherency mode, as Intel's CM runtime does"),
     ("opencl", r"PIPE_CONTROL before\.depth_flush", "nothing in our context draws"),
-    ("opencl", r"registers\.0x(7034|b134)", "we share out the L3 cache as Intel's CM runtime does"),
+    ("opencl", r"registers\.0x(7034|b134)", "we partition the L3 cache as Intel's CM runtime does"),
 
     # Workarounds
     ("opencl", r"MEDIA_VFE_STATE after\..*|PIPE_CONTROL after\.(indirect_state_disable|media_state_clear)",

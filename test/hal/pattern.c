@@ -8,7 +8,7 @@ static void assert_order(struct pattern pattern)
 {
     int want[MAX_SIDE * MAX_SIDE];
     pattern_order(&pattern, want);
-    struct hal_ranked *got =
+    struct hal_ordered_position *got =
         hal_space_order(&(struct hal_space){.width = (uint32_t)pattern.width,
                                             .height = (uint32_t)pattern.height,
                                             .dependency = (enum hal_dependency)pattern.number,
@@ -25,7 +25,7 @@ static void assert_order(struct pattern pattern)
 static void the_26z_order_is_intels(void **state)
 {
     static const int starts[4][4] = {{0, 1, 5, 6}, {2, 3, 7, 9}, {4, 8, 12, 13}, {10, 11, 14, 15}};
-    struct hal_ranked *order =
+    struct hal_ordered_position *order =
         hal_space_order(&(struct hal_space){.width = 4, .height = 4, .dependency = HAL_DEPENDENCY_26Z});
     for (int i = 0; i < 16; i++)
         assert_int_equal(starts[order[i].at.y][order[i].at.x], i);

@@ -117,7 +117,7 @@ static void per_thread_arguments_land_among_the_constant_ones(void **state)
     }
 }
 
-static void two_kernels_share_out_one_space(void **state)
+static void two_kernels_divide_one_space(void **state)
 {
     enum { WIDTH = 6, HEIGHT = 4, CELLS = WIDTH * HEIGHT };
     cm_surface *out = rig_buffer(&rig, NULL, CELLS);
@@ -194,7 +194,7 @@ int main(void)
         cmocka_unit_test(a_count_without_a_space_is_exact),
         cmocka_unit_test(walking_parameters_are_taken_as_they_are),
         cmocka_unit_test(per_thread_arguments_land_among_the_constant_ones),
-        cmocka_unit_test(two_kernels_share_out_one_space),
+        cmocka_unit_test(two_kernels_divide_one_space),
         cmocka_unit_test(groups_have_local_ids_memory_and_barriers),
         cmocka_unit_test(a_condition_sees_earlier_kernels_and_ends_the_task),
     };
