@@ -82,8 +82,7 @@ static void bind_samplers(const struct vgpu_dispatch *dispatch)
 {
 }
 
-static bool load(struct jit_library *library, struct vgpu_kernel *kernel, const char *name,
-                 struct error *error)
+static bool load(struct jit_cache *cache, struct vgpu_kernel *kernel, const char *name, struct error *error)
 {
     return true;
 }
@@ -109,16 +108,16 @@ char *ptx_compile(const struct isa_kernel *kernel, const struct gen_info *gen, s
     bind_arguments(&sample, kernel);
     form_group(&sample, kernel);
 
-    struct jit_library library = {.installed_with = cm_version(),
-                                  .load = load,
-                                  .target = JIT_TARGET_NVPTX,
-                                  .machine = "sm_90",
-                                  .makes_samples = true};
+    struct jit_cache cache = {.installed_with = cm_version(),
+                              .load = load,
+                              .target = JIT_TARGET_NVPTX,
+                              .machine = "sm_90",
+                              .is_inspecting = true};
     const struct vgpu_kernel *compiled =
-        jit_library_open(&library, error) ? jit_library_find(&library, &sample.dispatch, error) : NULL;
+        jit_cache_open(&cache, error) ? jit_cache_find(&cache, &sample.dispatch, error) : NULL;
     char *ptx = compiled ? strndup((const char *)compiled->image, compiled->reply->image_bytes) : NULL;
     if (compiled && !ptx)
         error_set(error, "out of memory");
-    jit_library_close(&library);
+    jit_cache_close(&cache);
     return ptx;
 }

@@ -2,7 +2,7 @@ tests += {'name': 'jit/addressing', 'sources': [files('addressing.c'), embed_ker
   'dependencies': [corpus, workloads], 'depends': cmrt}
 tests += {'name': 'jit/tiling', 'sources': [files('tiling.c'), embed_kernels.process('tiling.cl')],
   'dependencies': [corpus, workloads], 'depends': cmrt}
-tests += {'name': 'jit/shortcuts', 'sources': files('shortcuts.c'), 'dependencies': [eu_rig, corpus]}
+tests += {'name': 'jit/optimisations', 'sources': files('optimisations.c'), 'dependencies': [eu_rig, corpus]}
 
 # It belongs to the suite of what needs NVIDIA's tools.
 tests += {'name': 'cuda/ptx', 'sources': files('ptx.c'), 'dependencies': [corpus, shell], 'depends': cmrt,

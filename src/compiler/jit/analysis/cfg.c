@@ -6,7 +6,7 @@
 
 /* In a longer kernel a computed jump may reach only what follows a branch or is the target of one, as the
  * entries of a jump table and of functions do. */
-enum { MAX_FREELY_JUMPING_INSTRUCTIONS = 1024 };
+enum { MAX_INSTRUCTIONS_WITH_ANY_JUMP_TARGET = 1024 };
 
 static void list_append(struct block_list *list, uint32_t item)
 {
@@ -43,104 +43,103 @@ static bool *find_leaders(const struct eu_program *program)
         for (size_t j = 0; j < ARRAY_SIZE(targets); j++)
             leads[MAX(targets[j], 0)] = true;
     }
-    for (uint32_t i = 0; computes && program->count <= MAX_FREELY_JUMPING_INSTRUCTIONS && i < program->count;
-         i++)
+    for (uint32_t i = 0;
+         computes && program->count <= MAX_INSTRUCTIONS_WITH_ANY_JUMP_TARGET && i < program->count; i++)
         leads[i] = true;
     return leads;
 }
 
-static void split_blocks(struct graph *graph)
+static void split_blocks(struct cfg *cfg)
 {
-    const struct eu_program *program = graph->program;
+    const struct eu_program *program = cfg->program;
     bool *leads = find_leaders(program);
-    graph->blocks = compiler_alloc(program->count, sizeof *graph->blocks);
-    graph->block_of = compiler_alloc(program->count, sizeof *graph->block_of);
+    cfg->blocks = compiler_alloc(program->count, sizeof *cfg->blocks);
+    cfg->block_of = compiler_alloc(program->count, sizeof *cfg->block_of);
     for (uint32_t i = 0; i < program->count; i++) {
         if (leads[i])
-            graph->blocks[graph->block_count++] =
-                (struct block){.first = i, .rejoin = NO_BLOCK, .slot = NO_SLOT, .rank = NO_BLOCK};
-        graph->block_of[i] = graph->block_count - 1;
-        graph->blocks[graph->block_count - 1].end = i + 1;
+            cfg->blocks[cfg->block_count++] =
+                (struct block){.first = i, .rejoin = NO_BLOCK, .slot = NO_SLOT, .rpo_index = NO_BLOCK};
+        cfg->block_of[i] = cfg->block_count - 1;
+        cfg->blocks[cfg->block_count - 1].end = i + 1;
     }
     free(leads);
 }
 
-uint32_t graph_block_at(const struct graph *graph, int64_t offset)
+uint32_t cfg_block_at(const struct cfg *cfg, int64_t offset)
 {
-    int32_t index = eu_program_find(graph->program, offset);
-    return index >= 0 && graph->blocks[graph->block_of[index]].first == (uint32_t)index
-               ? graph->block_of[index]
-               : NO_BLOCK;
+    int32_t index = eu_program_find(cfg->program, offset);
+    return index >= 0 && cfg->blocks[cfg->block_of[index]].first == (uint32_t)index ? cfg->block_of[index]
+                                                                                    : NO_BLOCK;
 }
 
-uint32_t graph_slot_of(const struct graph *graph, uint32_t block)
+uint32_t cfg_slot_of(const struct cfg *cfg, uint32_t block)
 {
-    return block == NO_BLOCK ? 0 : graph->blocks[block].slot;
+    return block == NO_BLOCK ? 0 : cfg->blocks[block].slot;
 }
 
-static const struct eu_inst *last_of(const struct graph *graph, uint32_t block)
+static const struct eu_inst *last_of(const struct cfg *cfg, uint32_t block)
 {
-    return &graph->program->insts[graph->blocks[block].end - 1];
+    return &cfg->program->insts[cfg->blocks[block].end - 1];
 }
 
-static uint32_t block_after(const struct graph *graph, uint32_t block)
+static uint32_t block_after(const struct cfg *cfg, uint32_t block)
 {
-    return block + 1 < graph->block_count ? block + 1 : NO_BLOCK;
+    return block + 1 < cfg->block_count ? block + 1 : NO_BLOCK;
 }
 
-static void give_slot(struct graph *graph, uint32_t block)
+static void assign_slot(struct cfg *cfg, uint32_t block)
 {
-    if (block == NO_BLOCK || graph->blocks[block].slot != NO_SLOT)
+    if (block == NO_BLOCK || cfg->blocks[block].slot != NO_SLOT)
         return;
-    if (graph->slots.count == MAX_SLOTS)
+    if (cfg->slots.count == MAX_SLOTS)
         compiler_fail("the kernel's lanes rejoin at more places than the limit of %d", MAX_SLOTS);
-    graph->blocks[block].slot = graph->slots.count;
-    list_append(&graph->slots, block);
+    cfg->blocks[block].slot = cfg->slots.count;
+    list_append(&cfg->slots, block);
 }
 
-static void link_block(struct graph *graph, uint32_t index)
+static void link_block(struct cfg *cfg, uint32_t index)
 {
-    struct block *block = &graph->blocks[index];
-    const struct eu_inst *last = last_of(graph, index);
+    struct block *block = &cfg->blocks[index];
+    const struct eu_inst *last = last_of(cfg, index);
     struct eu_branch branch = eu_branch_of(last);
     if (is_computed(last))
-        for (uint32_t target = 0; target < graph->block_count; target++)
+        for (uint32_t target = 0; target < cfg->block_count; target++)
             add_successor(block, target);
     else if (branch.kind && last->op != EU_OP_RET)
-        add_successor(block, graph_block_at(graph, branch.target));
+        add_successor(block, cfg_block_at(cfg, branch.target));
 
     bool leaves_for_good =
         last->op == EU_OP_ILLEGAL || (!last->predicate && !branch.inverted &&
                                       (last->send.end_of_thread || branch.kind == EU_BRANCH_UNIFORM));
     if (!leaves_for_good)
-        add_successor(block, block_after(graph, index));
+        add_successor(block, block_after(cfg, index));
 
     if (branch.kind == EU_BRANCH_LEAVE)
-        block->rejoin = graph_block_at(graph, branch.rejoin);
+        block->rejoin = cfg_block_at(cfg, branch.rejoin);
     else if (branch.kind == EU_BRANCH_ENTER || branch.links)
-        block->rejoin = block_after(graph, index);
-    give_slot(graph, block->rejoin);
+        block->rejoin = block_after(cfg, index);
+    assign_slot(cfg, block->rejoin);
 }
 
 /* Leads each `ret` of the function that `caller` calls back to it. */
-static void link_returns(struct graph *graph, uint32_t caller, uint32_t *visitor)
+static void link_returns(struct cfg *cfg, uint32_t caller, uint32_t *visitor)
 {
     struct block_list pending = {0};
-    const struct eu_inst *call = last_of(graph, caller);
-    list_append(&pending, graph_block_at(graph, eu_branch_of(call).target));
-    for (uint32_t i = 0; is_computed(call) && i < graph->block_count; i++)
+    const struct eu_inst *call = last_of(cfg, caller);
+    list_append(&pending, cfg_block_at(cfg, eu_branch_of(call).target));
+    for (uint32_t i = 0; is_computed(call) && i < cfg->block_count; i++)
         list_append(&pending, i);
     while (pending.count) {
         uint32_t index = pending.items[--pending.count];
         if (index == NO_BLOCK || visitor[index] == caller + 1)
             continue;
         visitor[index] = caller + 1;
-        const struct eu_inst *last = last_of(graph, index);
-        struct block *block = &graph->blocks[index];
+        const struct eu_inst *last = last_of(cfg, index);
+        struct block *block = &cfg->blocks[index];
         if (last->op == EU_OP_RET)
             add_successor(block, caller + 1);
         if (eu_branch_of(last).links || (last->op == EU_OP_RET && last->predicate))
-            list_append(&pending, block_after(graph, index));
+            list_append(&pending, block_after(cfg, index));
         else if (last->op != EU_OP_RET)
             for (uint32_t i = 0; i < block->successors.count; i++)
                 list_append(&pending, block->successors.items[i]);
@@ -148,28 +147,28 @@ static void link_returns(struct graph *graph, uint32_t caller, uint32_t *visitor
     free(pending.items);
 }
 
-static void sort_blocks(struct graph *graph)
+static void sort_reverse_postorder(struct cfg *cfg)
 {
-    uint32_t *stack = compiler_alloc(graph->block_count, sizeof *stack), depth = 1;
-    uint32_t *next_edge = compiler_alloc(graph->block_count, sizeof *next_edge);
-    uint32_t *order = compiler_alloc(graph->block_count, sizeof *order), place = graph->block_count;
-    graph->blocks[0].rank = 0;
+    uint32_t *stack = compiler_alloc(cfg->block_count, sizeof *stack), depth = 1;
+    uint32_t *next_edge = compiler_alloc(cfg->block_count, sizeof *next_edge);
+    uint32_t *order = compiler_alloc(cfg->block_count, sizeof *order), position = cfg->block_count;
+    cfg->blocks[0].rpo_index = 0;
     while (depth) {
         uint32_t index = stack[depth - 1];
-        const struct block_list *successors = &graph->blocks[index].successors;
+        const struct block_list *successors = &cfg->blocks[index].successors;
         if (next_edge[index] == successors->count) {
-            order[--place] = stack[--depth];
+            order[--position] = stack[--depth];
             continue;
         }
         uint32_t successor = successors->items[next_edge[index]++];
-        if (graph->blocks[successor].rank == NO_BLOCK) {
-            graph->blocks[successor].rank = 0;
+        if (cfg->blocks[successor].rpo_index == NO_BLOCK) {
+            cfg->blocks[successor].rpo_index = 0;
             stack[depth++] = successor;
         }
     }
-    graph->order = (struct block_list){order + place, graph->block_count - place};
-    for (uint32_t rank = 0; rank < graph->order.count; rank++)
-        graph->blocks[graph->order.items[rank]].rank = rank;
+    cfg->order = (struct block_list){order + position, cfg->block_count - position};
+    for (uint32_t rpo_index = 0; rpo_index < cfg->order.count; rpo_index++)
+        cfg->blocks[cfg->order.items[rpo_index]].rpo_index = rpo_index;
     free(stack);
     free(next_edge);
 }
@@ -181,57 +180,57 @@ static void set_slot(uint64_t *slots, uint32_t slot)
 }
 
 /* Passes on to a block's successors the slots that may hold lanes after it. */
-static bool spread_waiting(struct graph *graph, uint32_t index, uint64_t *after, uint32_t words)
+static bool spread_waiting(struct cfg *cfg, uint32_t index, uint64_t *after, uint32_t words)
 {
-    const struct block *block = &graph->blocks[index];
-    enum eu_branch_kind kind = eu_branch_of(last_of(graph, index)).kind;
+    const struct block *block = &cfg->blocks[index];
+    enum eu_branch_kind kind = eu_branch_of(last_of(cfg, index)).kind;
     for (uint32_t word = 0; word < words; word++)
         after[word] = block->waiting[word];
     if (kind == EU_BRANCH_LEAVE || kind == EU_BRANCH_ENTER)
-        set_slot(after, graph_slot_of(graph, block->rejoin));
+        set_slot(after, cfg_slot_of(cfg, block->rejoin));
     for (uint32_t i = 0; kind == EU_BRANCH_RETURN && i < block->successors.count; i++)
-        set_slot(after, graph->blocks[block->successors.items[i]].slot);
+        set_slot(after, cfg->blocks[block->successors.items[i]].slot);
 
     bool changed = false;
     for (uint32_t i = 0; i < block->successors.count; i++) {
-        struct block *successor = &graph->blocks[block->successors.items[i]];
+        struct block *successor = &cfg->blocks[block->successors.items[i]];
         for (uint32_t word = 0; word < words; word++) {
             uint64_t own = successor->slot / 64 == word ? 1ull << successor->slot % 64 : 0;
             uint64_t merged = (successor->waiting[word] | after[word]) & ~own;
             changed |= merged != successor->waiting[word];
             successor->waiting[word] = merged;
         }
-        successor->starts_loop |= successor->rank <= block->rank;
+        successor->is_loop_header |= successor->rpo_index <= block->rpo_index;
     }
     return changed;
 }
 
-static void find_waiting(struct graph *graph)
+static void find_waiting(struct cfg *cfg)
 {
-    uint32_t words = DIV_ROUND_UP(graph->slots.count, 64);
+    uint32_t words = DIV_ROUND_UP(cfg->slots.count, 64);
     uint64_t *after = compiler_alloc(words, sizeof *after);
-    for (uint32_t i = 0; i < graph->block_count; i++)
-        graph->blocks[i].waiting = compiler_alloc(words, sizeof *after);
+    for (uint32_t i = 0; i < cfg->block_count; i++)
+        cfg->blocks[i].waiting = compiler_alloc(words, sizeof *after);
     for (bool changed = true; changed;) {
         changed = false;
-        for (uint32_t rank = 0; rank < graph->order.count; rank++)
-            changed |= spread_waiting(graph, graph->order.items[rank], after, words);
+        for (uint32_t rpo_index = 0; rpo_index < cfg->order.count; rpo_index++)
+            changed |= spread_waiting(cfg, cfg->order.items[rpo_index], after, words);
     }
     free(after);
 }
 
-void graph_build(struct graph *graph, const struct eu_program *program)
+void cfg_build(struct cfg *cfg, const struct eu_program *program)
 {
-    *graph = (struct graph){.program = program};
-    list_append(&graph->slots, NO_BLOCK);
-    split_blocks(graph);
-    for (uint32_t i = 0; i < graph->block_count; i++)
-        link_block(graph, i);
-    uint32_t *visitor = compiler_alloc(graph->block_count, sizeof *visitor);
-    for (uint32_t i = 0; i + 1 < graph->block_count; i++)
-        if (eu_branch_of(last_of(graph, i)).links)
-            link_returns(graph, i, visitor);
+    *cfg = (struct cfg){.program = program};
+    list_append(&cfg->slots, NO_BLOCK);
+    split_blocks(cfg);
+    for (uint32_t i = 0; i < cfg->block_count; i++)
+        link_block(cfg, i);
+    uint32_t *visitor = compiler_alloc(cfg->block_count, sizeof *visitor);
+    for (uint32_t i = 0; i + 1 < cfg->block_count; i++)
+        if (eu_branch_of(last_of(cfg, i)).links)
+            link_returns(cfg, i, visitor);
     free(visitor);
-    sort_blocks(graph);
-    find_waiting(graph);
+    sort_reverse_postorder(cfg);
+    find_waiting(cfg);
 }

@@ -13,14 +13,14 @@ struct block_list {
 struct block {
     uint32_t first, end; /* instructions */
     struct block_list successors;
-    uint32_t rejoin; /* where the lanes wait that leave at its end */
-    uint32_t slot;   /* of the mask of the lanes that wait at its start */
-    uint32_t rank;   /* its place in `order` */
-    bool starts_loop;
+    uint32_t rejoin;    /* where the lanes wait that leave at its end */
+    uint32_t slot;      /* of the mask of the lanes that wait at its start */
+    uint32_t rpo_index; /* its place in `order` */
+    bool is_loop_header;
     uint64_t *waiting; /* a bit for each slot that may hold lanes while it runs */
 };
 
-struct graph {
+struct cfg {
     const struct eu_program *program;
     struct block *blocks;
     uint32_t block_count;
@@ -30,11 +30,11 @@ struct graph {
     struct block_list slots;
 };
 
-void graph_build(struct graph *graph, const struct eu_program *program);
+void cfg_build(struct cfg *cfg, const struct eu_program *program);
 /* The block that starts at this offset, or NO_BLOCK. */
-uint32_t graph_block_at(const struct graph *graph, int64_t offset);
+uint32_t cfg_block_at(const struct cfg *cfg, int64_t offset);
 /* The slot of lanes that wait at this block, which may be NO_BLOCK. */
-uint32_t graph_slot_of(const struct graph *graph, uint32_t block);
+uint32_t cfg_slot_of(const struct cfg *cfg, uint32_t block);
 
 static inline bool block_may_wait_in(const struct block *block, uint32_t slot)
 {

@@ -12,31 +12,31 @@
 struct access {
     struct region region;
     bool writes;
-    bool by_lane; /* element i is touched only if lane first_lane + i is enabled */
-    bool partial; /* a write that may leave cells as they are, whatever the mask */
-    bool feeds;   /* a read whose element i goes only into element i of the writes, whatever the mask */
+    bool by_lane;     /* element i is touched only if lane first_lane + i is enabled */
+    bool partial;     /* a write that may leave cells as they are, whatever the mask */
+    bool elementwise; /* a read whose element i goes only into element i of the writes, whatever the mask */
     uint8_t first_lane;
 };
 
 /* What a write must do. */
-enum write_duty { WRITE_NOTHING, WRITE_ANY_LANES, WRITE_ENABLED_LANES };
+enum write_masking { WRITE_DEAD, WRITE_UNMASKED, WRITE_MASKED };
 
-struct demand {
-    const struct graph *graph;
+struct liveness {
+    const struct cfg *cfg;
     unsigned cell_count;
-    uint32_t sure_lanes;          /* those that every thread starts with */
+    uint32_t dispatched_lanes;    /* those that every thread starts with */
     struct footprint *footprints; /* for each instruction */
-    uint8_t **at_start;           /* for each block and cell: who reads it */
-    uint8_t **needed;             /* the same, counting the lanes that wait */
+    uint8_t **live_in;            /* for each block and cell: who reads it */
+    uint8_t **live;               /* the same, counting the lanes that wait */
     bool written[CELL_ACTIVE];    /* by any instruction that names the cell */
     bool solved, outdated;
     bool frozen; /* a translation that knows more, and so touches less, uses the solution as it is */
 };
 
-void demand_init(struct demand *demand, const struct graph *graph, uint32_t sure_lanes);
+void liveness_init(struct liveness *liveness, const struct cfg *cfg, uint32_t dispatched_lanes);
 /* The accesses of an instruction are noted between these two calls. */
-void demand_begin(struct demand *demand, uint32_t inst);
-void demand_end(struct demand *demand, uint32_t inst);
-enum write_duty demand_note(struct demand *demand, uint32_t inst, const struct access *access);
-bool demand_is_written(const struct demand *demand, unsigned first, unsigned count);
-void demand_solve(struct demand *demand);
+void liveness_begin(struct liveness *liveness, uint32_t inst);
+void liveness_end(struct liveness *liveness, uint32_t inst);
+enum write_masking liveness_record(struct liveness *liveness, uint32_t inst, const struct access *access);
+bool liveness_is_written(const struct liveness *liveness, unsigned first, unsigned count);
+void liveness_solve(struct liveness *liveness);

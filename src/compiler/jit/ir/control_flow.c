@@ -76,7 +76,7 @@ LLVMBasicBlockRef ir_new_block(void)
     return LLVMAppendBasicBlock(ir.function, "");
 }
 
-LLVMBasicBlockRef ir_here(void)
+LLVMBasicBlockRef ir_current_block(void)
 {
     return LLVMGetInsertBlock(ir.builder);
 }

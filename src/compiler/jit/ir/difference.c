@@ -44,7 +44,7 @@ bool ir_is_pure(ir_ref instruction)
     case LLVMExtractElement:
     case LLVMGetElementPtr:
     case LLVMShuffleVector: return true;
-    case LLVMLoad: return ir_is_fixed_load(instruction);
+    case LLVMLoad: return ir_is_invariant_load(instruction);
     case LLVMCall:
         return is_plain_intrinsic(LLVMGetCalledValue(instruction)) ||
                (target->is_input_read && target->is_input_read(instruction));

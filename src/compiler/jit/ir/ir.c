@@ -117,14 +117,14 @@ bool ir_constant_lane(ir_ref value, unsigned lane, uint64_t *bits)
     return true;
 }
 
-ir_ref ir_with(LLVMOpcode opcode, ir_ref value, wide_int number)
+ir_ref ir_binary_imm(LLVMOpcode opcode, ir_ref value, wide_int number)
 {
     if (!number && opcode != LLVMAnd && opcode != LLVMMul)
         return value;
     return ir_binary(opcode, value, ir_int_like(value, number));
 }
 
-ir_ref ir_test(LLVMIntPredicate predicate, ir_ref value, wide_int number)
+ir_ref ir_compare_imm(LLVMIntPredicate predicate, ir_ref value, wide_int number)
 {
     return LLVMBuildICmp(ir.builder, predicate, value, ir_int_like(value, number), "");
 }

@@ -20,11 +20,11 @@ extern struct ir {
     ir_ref function, scratch;
     unsigned lane_split; /* the target's threads that will share the lanes; 0 if it never splits them */
 
-    /* For guess.h; NULL in code that does not speculate. `refusal` returns from a thread that must start
-     * again, and `retry` is the same while it still can. `gate` ends the tests that come before the thread
-     * starts. */
-    LLVMBasicBlockRef refusal, retry, gate;
-    unsigned guesses;
+    /* For values/speculation.h; NULL in code that does not speculate. `deopt_exit` returns from a thread that
+     * must start again, and `late_deopt_exit` is the same while it still can. `entry_checks` ends the tests
+     * that come before the thread starts. */
+    LLVMBasicBlockRef deopt_exit, late_deopt_exit, entry_checks;
+    unsigned assumptions;
 } ir;
 
 _Noreturn void compiler_fail(const char *format, ...) PRINTF_LIKE(1);
@@ -65,8 +65,8 @@ bool ir_constant_lane(ir_ref value, unsigned lane, uint64_t *bits);
 #define ir_freeze(value) LLVMBuildFreeze(ir.builder, value, "")
 
 /* With a number that is spread over the lanes of `value`. */
-ir_ref ir_with(LLVMOpcode opcode, ir_ref value, wide_int number);
-ir_ref ir_test(LLVMIntPredicate predicate, ir_ref value, wide_int number);
+ir_ref ir_binary_imm(LLVMOpcode opcode, ir_ref value, wide_int number);
+ir_ref ir_compare_imm(LLVMIntPredicate predicate, ir_ref value, wide_int number);
 
 /* A power of two that divides every lane. */
 unsigned ir_known_alignment(ir_ref number);
@@ -82,12 +82,12 @@ ir_ref ir_vector(const ir_ref *scalars, unsigned lanes);
 ir_ref ir_lane(ir_ref value, unsigned lane);
 ir_ref ir_slice(ir_ref value, unsigned first, unsigned lanes);
 /* Lane i of the result is lane `lanes[i]` of `sources[i]`. */
-ir_ref ir_pick(const ir_ref *sources, const uint8_t *lanes, unsigned count);
-/* Between a vector of truth values and the low bits of a dword. */
-bool ir_constant_bits(ir_ref truths, uint64_t *packed); /* false unless all lanes are constants */
-ir_ref ir_pack_bits(ir_ref truths);
+ir_ref ir_shuffle(const ir_ref *sources, const uint8_t *lanes, unsigned count);
+/* Between a vector of booleans and the low bits of a dword. */
+bool ir_constant_bits(ir_ref booleans, uint64_t *packed); /* false unless all lanes are constants */
+ir_ref ir_pack_bits(ir_ref booleans);
 ir_ref ir_unpack_bits(ir_ref dword, unsigned lanes);
-ir_ref ir_any(ir_ref truths);
+ir_ref ir_any(ir_ref booleans);
 
 /* Calls an intrinsic; one that is overloaded is taken to be so on its first argument. */
 ir_ref ir_call_intrinsic(const char *name, ir_ref *arguments, unsigned count);
@@ -111,12 +111,12 @@ ir_ref ir_load(LLVMTypeRef type, ir_ref pointer, unsigned alignment);
 ir_ref ir_store(ir_ref value, ir_ref pointer, unsigned alignment);
 void ir_store_masked(ir_ref vector, ir_ref pointer, ir_ref enabled);
 /* A field of a structure that does not change while the code runs. */
-ir_ref ir_load_fixed(LLVMTypeRef type, ir_ref pointer, uint64_t offset);
-bool ir_is_fixed_load(ir_ref load);
+ir_ref ir_load_invariant(LLVMTypeRef type, ir_ref pointer, uint64_t offset);
+bool ir_is_invariant_load(ir_ref load);
 
 /* LLVM's degrees of locality: into the second level of the cache, or into the first. */
-enum prefetch_urgency { PREFETCH_FOR_LATER = 2, PREFETCH_FOR_SOON = 3 };
-void ir_prefetch(ir_ref pointer, enum prefetch_urgency urgency);
+enum prefetch_locality { PREFETCH_TO_L2 = 2, PREFETCH_TO_L1 = 3 };
+void ir_prefetch(ir_ref pointer, enum prefetch_locality locality);
 
 ir_ref ir_stack(unsigned bytes);
 ir_ref ir_scratch(void); /* room for one value, shared by the whole function */
@@ -124,7 +124,7 @@ ir_ref ir_constant_data(const void *bytes, size_t size);
 
 /* Control flow. */
 LLVMBasicBlockRef ir_new_block(void);
-LLVMBasicBlockRef ir_here(void);
+LLVMBasicBlockRef ir_current_block(void);
 void ir_enter(LLVMBasicBlockRef block);
 void ir_jump(LLVMBasicBlockRef block);
 void ir_branch(ir_ref condition, LLVMBasicBlockRef if_true, LLVMBasicBlockRef if_false);

@@ -67,7 +67,7 @@ ir_ref ir_slice(ir_ref value, unsigned first, unsigned lanes)
         sources[i] = value;
         from[i] = (uint8_t)(first + i);
     }
-    return ir_pick(sources, from, lanes);
+    return ir_shuffle(sources, from, lanes);
 }
 
 static ir_ref concatenate(ir_ref a, ir_ref b)
@@ -79,7 +79,7 @@ static ir_ref concatenate(ir_ref a, ir_ref b)
     return shuffle(ir_pad(a, common), ir_pad(b, common), indexes, a_lanes + b_lanes);
 }
 
-ir_ref ir_pick(const ir_ref *sources, const uint8_t *lanes, unsigned count)
+ir_ref ir_shuffle(const ir_ref *sources, const uint8_t *lanes, unsigned count)
 {
     if (count <= 1)
         return ir_lane(sources[0], lanes[0]);
@@ -88,8 +88,8 @@ ir_ref ir_pick(const ir_ref *sources, const uint8_t *lanes, unsigned count)
     for (unsigned i = 0; i < count; i++) {
         if (sources[i] != a && b && sources[i] != b) {
             unsigned half = count / 2;
-            ir_ref low = ir_pick(sources, lanes, half);
-            return concatenate(low, ir_pick(sources + half, lanes + half, count - half));
+            ir_ref low = ir_shuffle(sources, lanes, half);
+            return concatenate(low, ir_shuffle(sources + half, lanes + half, count - half));
         }
         if (sources[i] != a)
             b = sources[i];
@@ -106,25 +106,25 @@ ir_ref ir_pick(const ir_ref *sources, const uint8_t *lanes, unsigned count)
     return shuffle(padded, b ? ir_pad(b, common) : NULL, indexes, count);
 }
 
-bool ir_constant_bits(ir_ref truths, uint64_t *packed)
+bool ir_constant_bits(ir_ref booleans, uint64_t *packed)
 {
     *packed = 0;
-    for (unsigned lane = 0; lane < ir_lanes(truths); lane++) {
+    for (unsigned lane = 0; lane < ir_lanes(booleans); lane++) {
         uint64_t bit;
-        if (!ir_constant_lane(truths, lane, &bit))
+        if (!ir_constant_lane(booleans, lane, &bit))
             return false;
         *packed |= bit << lane;
     }
     return true;
 }
 
-ir_ref ir_pack_bits(ir_ref truths)
+ir_ref ir_pack_bits(ir_ref booleans)
 {
-    unsigned lanes = ir_lanes(truths);
+    unsigned lanes = ir_lanes(booleans);
     uint64_t packed;
-    if (ir_constant_bits(truths, &packed) && (!packed || packed == low_bits(lanes)))
+    if (ir_constant_bits(booleans, &packed) && (!packed || packed == low_bits(lanes)))
         return ir_i32(packed);
-    return lanes == 1 ? ir_resize(truths, 32, false) : target->pack_bits(truths);
+    return lanes == 1 ? ir_resize(booleans, 32, false) : target->pack_bits(booleans);
 }
 
 ir_ref ir_unpack_bits(ir_ref dword, unsigned lanes)
@@ -137,7 +137,7 @@ ir_ref ir_unpack_bits(ir_ref dword, unsigned lanes)
     return ir_int_vector(1, bits, lanes);
 }
 
-ir_ref ir_any(ir_ref truths)
+ir_ref ir_any(ir_ref booleans)
 {
-    return ir_lanes(truths) == 1 ? truths : ir_test(LLVMIntNE, ir_pack_bits(truths), 0);
+    return ir_lanes(booleans) == 1 ? booleans : ir_compare_imm(LLVMIntNE, ir_pack_bits(booleans), 0);
 }

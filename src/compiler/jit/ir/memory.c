@@ -40,7 +40,7 @@ void ir_annotate(ir_ref instruction, const char *kind, ir_ref *operands, unsigne
     LLVMSetMetadata(instruction, LLVMGetMDKindID(kind, strlen(kind)), LLVMMDNode(operands, count));
 }
 
-ir_ref ir_load_fixed(LLVMTypeRef type, ir_ref pointer, uint64_t offset)
+ir_ref ir_load_invariant(LLVMTypeRef type, ir_ref pointer, uint64_t offset)
 {
     ir_ref load = LLVMBuildLoad2(ir.builder, type, ir_at(pointer, offset), "");
     if (LLVMGetTypeKind(type) == LLVMVectorTypeKind)
@@ -49,21 +49,21 @@ ir_ref ir_load_fixed(LLVMTypeRef type, ir_ref pointer, uint64_t offset)
     return load;
 }
 
-bool ir_is_fixed_load(ir_ref load)
+bool ir_is_invariant_load(ir_ref load)
 {
     static const char kind[] = "invariant.load";
     return LLVMGetMetadata(load, LLVMGetMDKindID(kind, strlen(kind))) != NULL;
 }
 
-void ir_prefetch(ir_ref pointer, enum prefetch_urgency urgency)
+void ir_prefetch(ir_ref pointer, enum prefetch_locality locality)
 {
     enum { FOR_READING = 0, DATA = 1 };
-    ir_intrinsic("prefetch", pointer, ir_i32(FOR_READING), ir_i32(urgency), ir_i32(DATA));
+    ir_intrinsic("prefetch", pointer, ir_i32(FOR_READING), ir_i32(locality), ir_i32(DATA));
 }
 
 ir_ref ir_stack(unsigned bytes)
 {
-    LLVMBasicBlockRef here = ir_here(), entry = LLVMGetEntryBasicBlock(ir.function);
+    LLVMBasicBlockRef here = ir_current_block(), entry = LLVMGetEntryBasicBlock(ir.function);
     LLVMPositionBuilder(ir.builder, entry, LLVMGetFirstInstruction(entry));
     ir_ref memory = LLVMBuildAlloca(ir.builder, LLVMArrayType(LLVMInt8Type(), bytes), "");
     LLVMSetAlignment(memory, target->stack_alignment);

@@ -15,14 +15,14 @@ value_ref lanes_broadcast(value_ref value, unsigned group, unsigned index)
     }
     return value->lanes == 1
                ? value
-               : value_pick(sources, lanes, value->lanes, value->is_float ? value->bits : EXACT);
+               : value_shuffle(sources, lanes, value->lanes, value->is_float ? value->bits : ALL_BITS);
 }
 
 static value_ref compare(const struct operation *o, enum eu_condition condition, value_ref a, value_ref b)
 {
     static const struct {
         LLVMIntPredicate integer;
-        LLVMRealPredicate real;
+        LLVMRealPredicate floating;
     } predicates[] = {
         [EU_COND_EQ] = {LLVMIntEQ, LLVMRealOEQ},  [EU_COND_NE] = {LLVMIntNE, LLVMRealUNE},
         [EU_COND_GT] = {LLVMIntSGT, LLVMRealOGT}, [EU_COND_GE] = {LLVMIntSGE, LLVMRealOGE},
@@ -32,9 +32,9 @@ static value_ref compare(const struct operation *o, enum eu_condition condition,
     if (!a->is_float && !b->is_float)
         return condition == EU_COND_UNORDERED ? value_constant(0)
                                               : int_compare(predicates[condition].integer, a, b);
-    struct real_mode mode = real_mode_of(o->t, a->is_float ? a->bits : b->bits);
-    ir_ref left = real_operand(mode, a);
-    return truth_from(real_compare(mode, predicates[condition].real, left, real_operand(mode, b)));
+    struct float_mode mode = float_mode_of(o->t, a->is_float ? a->bits : b->bits);
+    ir_ref left = float_operand(mode, a);
+    return bool_from(float_compare(mode, predicates[condition].floating, left, float_operand(mode, b)));
 }
 
 /* `cmpn` and `sel` treat a NaN in the second source as the loser. */
@@ -43,39 +43,39 @@ static value_ref comparison(const struct operation *o, value_ref a, value_ref b)
     value_ref holds = compare(o, o->inst->condition, a, b);
     if (o->inst->op == EU_OP_CMP || !b->is_float || b->nan == NAN_NEVER)
         return holds;
-    value_ref is_nan = truth_from(ir_float_compare(UNO, b->ref, b->ref));
-    return o->inst->condition == EU_COND_NE ? truth_and(holds, truth_not(is_nan)) : truth_or(holds, is_nan);
+    value_ref is_nan = bool_from(ir_float_compare(UNO, b->ref, b->ref));
+    return o->inst->condition == EU_COND_NE ? bool_and(holds, bool_not(is_nan)) : bool_or(holds, is_nan);
 }
 
-static ir_ref saturate_real(struct real_mode mode, ir_ref number)
+static ir_ref saturate_float(struct float_mode mode, ir_ref number)
 {
-    ir_ref zero = real_constant(mode, 0), one = real_constant(mode, 1);
-    ir_ref raised = real_select(real_compare(mode, LLVMRealOGT, number, zero), number, zero);
-    return real_select(real_compare(mode, LLVMRealOLT, raised, one), raised, one);
+    ir_ref zero = float_constant(mode, 0), one = float_constant(mode, 1);
+    ir_ref raised = float_select(float_compare(mode, LLVMRealOGT, number, zero), number, zero);
+    return float_select(float_compare(mode, LLVMRealOLT, raised, one), raised, one);
 }
 
-/* The bits that an operand of this type gets. A float that arithmetic has not flushed is `passed_on`. */
+/* The bits that an operand of this type gets. A float that arithmetic has not flushed is `is_unflushed`. */
 static value_ref convert(const struct operation *o, value_ref value, enum eu_type type, bool saturate,
-                         bool passed_on)
+                         bool is_unflushed)
 {
     unsigned bits = 8 * eu_type_bytes(type);
     if (!eu_type_is_float(type)) {
         if (value->is_float)
-            return real_to_integer(value->ref, bits, eu_type_is_signed(type));
+            return float_to_integer(value->ref, bits, eu_type_is_signed(type));
         return saturate ? int_clamp(value, range_of_type(bits, eu_type_is_signed(type))) : value;
     }
-    struct real_mode to = real_mode_of(o->t, MAX(bits, 32)),
-                     from = {to.cr0, value->is_float ? value->bits : to.bits};
-    ir_ref number = real_operand(from, value);
+    struct float_mode to = float_mode_of(o->t, MAX(bits, 32)),
+                      from = {to.cr0, value->is_float ? value->bits : to.bits};
+    ir_ref number = float_operand(from, value);
     if (saturate)
-        number = saturate_real(from, number);
-    else if (passed_on && value->is_float && from.bits >= bits)
-        number = real_flush(from, number);
+        number = saturate_float(from, number);
+    else if (is_unflushed && value->is_float && from.bits >= bits)
+        number = float_flush(from, number);
     if (type == EU_HF)
-        return real_to_half(to.cr0, number);
+        return float_to_half(to.cr0, number);
     if (from.bits != to.bits)
-        number = from.bits == 32 ? real_compute(from, REAL_TO_DOUBLE, number)
-                                 : real_compute(to, REAL_TO_SINGLE, number);
+        number = from.bits == 32 ? float_compute(from, FLOAT_TO_DOUBLE, number)
+                                 : float_compute(to, FLOAT_TO_SINGLE, number);
     return value_from_float(number, saturate || !value->is_float ? NAN_NEVER : value->nan);
 }
 
@@ -88,7 +88,7 @@ static value_ref condition_holds(const struct operation *o, value_ref result, va
     if (o->inst->condition != EU_COND_OVERFLOW)
         return compare(o, o->inst->condition, stored, value_constant(0));
     if (stored->is_float)
-        return truth_from(
+        return bool_from(
             ir_float_compare(OEQ, ir_intrinsic("fabs", stored->ref), ir_float_like(stored->ref, INFINITY)));
     return result->is_float ? value_constant(0) : int_compare(LLVMIntNE, stored, result);
 }
@@ -97,12 +97,13 @@ struct outcome {
     value_ref dst, other, flag;
 };
 
-static struct outcome conclude(const struct operation *o, value_ref result, value_ref other, bool passed_on)
+static struct outcome finish_result(const struct operation *o, value_ref result, value_ref other,
+                                    bool is_unflushed)
 {
     const struct eu_inst *inst = o->inst;
-    struct outcome outcome = {convert(o, result, inst->dst.type, inst->saturate, passed_on), other};
+    struct outcome outcome = {convert(o, result, inst->dst.type, inst->saturate, is_unflushed), other};
     if (result->is_float && eu_writes_accumulator(inst))
-        outcome.other = convert(o, result, eu_implicit_accumulator(inst).type, false, passed_on);
+        outcome.other = convert(o, result, eu_implicit_accumulator(inst).type, false, is_unflushed);
     if (eu_writes_flags(inst))
         outcome.flag = condition_holds(o, result, outcome.dst);
     return outcome;
@@ -128,15 +129,15 @@ static struct outcome select_source(const struct operation *o, value_ref predica
     bool compares = inst->op == EU_OP_SEL && inst->condition;
     if (compares && !a->is_float && !b->is_float && inst->condition >= EU_COND_GT) {
         value_ref extreme = inst->condition >= EU_COND_LT ? int_min(a, b) : int_max(a, b);
-        return conclude(o, extreme, extreme, true);
+        return finish_result(o, extreme, extreme, true);
     }
     if (compares)
         predicate = comparison(o, a, b);
     if (a->is_float == b->is_float) {
-        value_ref chosen = value_select(predicate, a, b, a->is_float ? a->bits : o->demand);
-        return conclude(o, chosen, chosen, true);
+        value_ref chosen = value_select(predicate, a, b, a->is_float ? a->bits : o->demanded_bits);
+        return finish_result(o, chosen, chosen, true);
     }
-    struct outcome first = conclude(o, a, a, true), second = conclude(o, b, b, true);
+    struct outcome first = finish_result(o, a, a, true), second = finish_result(o, b, b, true);
     return (struct outcome){value_select(predicate, first.dst, second.dst, bits),
                             value_select(predicate, first.other, second.other, 32)};
 }
@@ -158,12 +159,12 @@ static struct outcome compute(const struct operation *o, value_ref predicate)
 {
     const struct eu_inst *inst = o->inst;
     if (inst->op == EU_OP_CMP || inst->op == EU_OP_CMPN) {
-        value_ref holds = truth_from(ir_int(1, 1));
+        value_ref holds = bool_from(ir_int(1, 1));
         if (!always_holds(inst)) {
             value_ref a = operation_read(o, &inst->src[0], false);
             holds = comparison(o, a, operation_read(o, &inst->src[1], false));
         }
-        return (struct outcome){int_negate(holds, EXACT), value_constant(0), holds};
+        return (struct outcome){int_negate(holds, ALL_BITS), value_constant(0), holds};
     }
     if (inst->op == EU_OP_SEL || inst->op == EU_OP_CSEL)
         return select_source(o, predicate);
@@ -173,16 +174,16 @@ static struct outcome compute(const struct operation *o, value_ref predicate)
     }
     if (eu_type_is_float(eu_execution_type(inst))) {
         bool moves = inst->op == EU_OP_MOV || inst->op == EU_OP_MOVI || inst->op == EU_OP_SMOV;
-        return conclude(o, value_from_float(lower_real_operation(o), NAN_PENDING), NULL, moves);
+        return finish_result(o, value_from_float(lower_float_operation(o), NAN_PENDING), NULL, moves);
     }
     value_ref other, result = lower_integer_operation(o, &other);
-    return conclude(o, result, other, false);
+    return finish_result(o, result, other, false);
 }
 
-static unsigned demand_of(const struct eu_inst *inst)
+static unsigned demanded_bits_of(const struct eu_inst *inst)
 {
     if (inst->saturate || inst->condition == EU_COND_OVERFLOW || eu_type_is_float(inst->dst.type))
-        return EXACT;
+        return ALL_BITS;
     struct eu_operand accumulator = eu_implicit_accumulator(inst);
     return MAX(operand_width(&inst->dst), eu_writes_accumulator(inst) ? operand_width(&accumulator) : 0);
 }
@@ -191,8 +192,8 @@ static struct enable enable_of(const struct eu_inst *inst, value_ref predicate)
 {
     uint32_t lanes =
         inst->writemask * 0x11111111u & (inst->op == EU_OP_SMOV ? (uint32_t)inst->src[1].immediate : ~0u);
-    value_ref fixed = truth_from_mask(value_constant(lanes), inst->lanes);
-    value_ref enabled = inst->predicate && inst->op != EU_OP_SEL ? truth_and(fixed, predicate) : fixed;
+    value_ref fixed = bool_from_mask(value_constant(lanes), inst->lanes);
+    value_ref enabled = inst->predicate && inst->op != EU_OP_SEL ? bool_and(fixed, predicate) : fixed;
     return (struct enable){enabled, !inst->no_mask, !value_is(enabled, 1)};
 }
 
@@ -207,7 +208,7 @@ void lower_arithmetic(struct translation *t)
 {
     const struct eu_inst *inst = t->inst;
     value_ref predicate = lanes_predicate(t);
-    struct operation o = {t, inst, enable_of(inst, predicate), demand_of(inst)};
+    struct operation o = {t, inst, enable_of(inst, predicate), demanded_bits_of(inst)};
     if (value_is(o.enable.predicate, 0) || only_waits(inst) || operand_move(t, o.enable))
         return;
 
@@ -221,6 +222,6 @@ void lower_arithmetic(struct translation *t)
     if (eu_writes_flags(inst)) {
         struct region flags =
             region_packed(CELL_FLAGS + 32 * (inst->flag / 2) + eu_flag_shift(inst), inst->lanes, 1);
-        registers_write(t, &flags, truth_from(value_ir(outcome.flag, 1, 1)), o.enable);
+        registers_write(t, &flags, bool_from(value_ir(outcome.flag, 1, 1)), o.enable);
     }
 }

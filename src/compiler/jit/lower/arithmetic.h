@@ -7,7 +7,7 @@ struct operation {
     struct translation *t;
     const struct eu_inst *inst;
     struct enable enable;
-    unsigned demand; /* the low bits of an integer result that anything keeps */
+    unsigned demanded_bits; /* the low bits of an integer result that anything keeps */
 };
 
 static inline value_ref operation_read(const struct operation *o, const struct eu_operand *operand,
@@ -21,6 +21,6 @@ value_ref lanes_broadcast(value_ref value, unsigned group, unsigned index);
 
 /* `other` is what the accumulator gets, or math.idiv's remainder. */
 value_ref lower_integer_operation(const struct operation *o, value_ref *other);
-ir_ref lower_real_operation(const struct operation *o);
+ir_ref lower_float_operation(const struct operation *o);
 /* A float as it is, an integer converted. */
-ir_ref real_operand(struct real_mode mode, value_ref value);
+ir_ref float_operand(struct float_mode mode, value_ref value);

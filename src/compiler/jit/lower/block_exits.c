@@ -11,7 +11,7 @@ static void end_path(struct translation *t)
     t->cells = NULL;
 }
 
-static void report_place(const struct translation *t)
+static void report_offset(const struct translation *t)
 {
     ir_store(ir_i32(t->inst->offset),
              ir_at(thread_parameter(THREAD_REPORT), offsetof(struct jit_report, offset)), 4);
@@ -20,7 +20,7 @@ static void report_place(const struct translation *t)
 static void report_fault(const struct translation *t, unsigned kind, value_ref detail)
 {
     ir_ref report = thread_parameter(THREAD_REPORT);
-    report_place(t);
+    report_offset(t);
     ir_store(ir_i32(kind), ir_at(report, offsetof(struct jit_report, kind)), 4);
     ir_store(value_ir(detail, 64, 1), ir_at(report, offsetof(struct jit_report, detail)), 8);
     LLVMBuildRet(ir.builder, ir_i32(JIT_FAULTED));
@@ -31,8 +31,8 @@ void fault_if(struct translation *t, value_ref condition, unsigned kind, value_r
     if (value_is(condition, 0))
         return;
     LLVMBasicBlockRef failure = ir_new_block();
-    ir_expect(value_ir(truth_not(condition), 1, 1), failure);
-    LLVMBasicBlockRef here = ir_here();
+    ir_expect(value_ir(bool_not(condition), 1, 1), failure);
+    LLVMBasicBlockRef here = ir_current_block();
     ir_enter(failure);
     report_fault(t, kind, detail);
     ir_enter(here);
@@ -71,9 +71,9 @@ static void poll_stop(const struct translation *t, uint32_t successor)
 {
     LLVMBasicBlockRef stopped = ir_new_block();
     target->poll_stop_flag(t, successor, stopped);
-    LLVMBasicBlockRef here = ir_here();
+    LLVMBasicBlockRef here = ir_current_block();
     ir_enter(stopped);
-    report_place(t);
+    report_offset(t);
     LLVMBuildRet(ir.builder, ir_i32(JIT_STOPPED));
     ir_enter(here);
 }
@@ -87,14 +87,14 @@ static void rejoin(struct translation *t, const struct block *block)
     value_ref active = int_or(mask_read(t, CELL_ACTIVE), mask_read(t, cell), 32);
     mask_write(t, cell, value_constant(0));
     bool all_back = true;
-    for (uint32_t slot = 0; slot < t->graph.slots.count && all_back; slot++)
+    for (uint32_t slot = 0; slot < t->cfg.slots.count && all_back; slot++)
         all_back = !block_may_wait_in(block, slot) || value_is(mask_read(t, CELL_WAITING + 4 * slot), 0);
     mask_write(t, CELL_ACTIVE, all_back ? t->lane_mask : active);
 }
 
 static bool is_successor(const struct translation *t, uint32_t successor)
 {
-    const struct block_list *successors = &t->graph.blocks[t->block].successors;
+    const struct block_list *successors = &t->cfg.blocks[t->block].successors;
     for (uint32_t i = 0; i < successors->count; i++)
         if (successors->items[i] == successor)
             return true;
@@ -105,10 +105,10 @@ static bool is_successor(const struct translation *t, uint32_t successor)
  * longer be a constant. */
 static bool passes_through(const struct translation *t, uint32_t successor)
 {
-    const struct block *block = &t->graph.blocks[successor];
-    struct eu_branch branch = eu_branch_of(&t->graph.program->insts[block->first]);
-    return branch.kind > EU_BRANCH_UNIFORM && !branch.distance && !block->starts_loop &&
-           block->rank > t->graph.blocks[t->block].rank && value_is(mask_read(t, CELL_ACTIVE), 0);
+    const struct block *block = &t->cfg.blocks[successor];
+    struct eu_branch branch = eu_branch_of(&t->cfg.program->insts[block->first]);
+    return branch.kind > EU_BRANCH_UNIFORM && !branch.distance && !block->is_loop_header &&
+           block->rpo_index > t->cfg.blocks[t->block].rpo_index && value_is(mask_read(t, CELL_ACTIVE), 0);
 }
 
 static void pass_through(struct translation *t, uint32_t successor)
@@ -116,7 +116,7 @@ static void pass_through(struct translation *t, uint32_t successor)
     uint32_t block = t->block;
     const struct eu_inst *inst = t->inst;
     t->block = successor;
-    t->inst = &t->graph.program->insts[t->graph.blocks[successor].first];
+    t->inst = &t->cfg.program->insts[t->cfg.blocks[successor].first];
     struct eu_branch branch = eu_branch_of(t->inst);
     lower_branch_without_lanes(t, &branch);
     t->block = block;
@@ -125,34 +125,35 @@ static void pass_through(struct translation *t, uint32_t successor)
 
 void go_to(struct translation *t, int64_t offset)
 {
-    ir.retry = NULL;
-    uint32_t successor = graph_block_at(&t->graph, offset);
+    ir.late_deopt_exit = NULL;
+    uint32_t successor = cfg_block_at(&t->cfg, offset);
     if (!is_successor(t, successor)) {
         fault_now(
-            t, eu_program_find(t->graph.program, offset) < 0 ? EU_FAULT_MISSED : JIT_FAULT_UNFORESEEN_TARGET,
+            t, eu_program_find(t->cfg.program, offset) < 0 ? EU_FAULT_MISSED : JIT_FAULT_UNKNOWN_JUMP_TARGET,
             offset);
         return;
     }
     if (offset <= t->inst->offset)
         poll_stop(t, successor);
-    rejoin(t, &t->graph.blocks[successor]);
+    rejoin(t, &t->cfg.blocks[successor]);
 
     struct block_state *state = &t->blocks[successor];
-    bool is_ahead = t->graph.blocks[successor].rank > t->rank;
+    bool is_ahead = t->cfg.blocks[successor].rpo_index > t->rpo_index;
     if (is_ahead && passes_through(t, successor)) {
         pass_through(t, successor);
     } else if (is_ahead) {
-        state->edges = compiler_copy(&(struct edge){t->cells, ir_here(), state->edges}, sizeof(struct edge));
+        state->edges =
+            compiler_copy(&(struct edge){t->cells, ir_current_block(), state->edges}, sizeof(struct edge));
         t->cells = NULL;
     } else if (state->loop.header) {
-        t->holds &= loop_repeat(&state->loop, t->cells, t->demand.needed[successor]);
+        t->is_valid &= loop_add_back_edge(&state->loop, t->cells, t->liveness.live[successor]);
         if (target->close_loop)
             target->close_loop(t, successor);
         end_path(t);
     } else {
-        state->entered_from_behind = true;
-        loop_give_up(&state->loop, t->demand.cell_count);
-        t->holds = false;
+        state->has_only_back_edges = true;
+        loop_keep_in_memory(&state->loop, t->liveness.cell_count);
+        t->is_valid = false;
         thread_return(t, JIT_FAULTED);
     }
 }

@@ -20,7 +20,7 @@ static value_ref is_any(value_ref mask)
 
 static value_ref without(value_ref mask, value_ref lanes)
 {
-    return mask->ref == lanes->ref ? value_constant(0) : int_and(mask, int_not(lanes, EXACT), 32);
+    return mask->ref == lanes->ref ? value_constant(0) : int_and(mask, int_not(lanes, ALL_BITS), 32);
 }
 
 static value_ref enabled_own(const struct translation *t)
@@ -31,13 +31,13 @@ static value_ref enabled_own(const struct translation *t)
 
 static value_ref waiting_at(const struct translation *t, int64_t offset)
 {
-    uint32_t block = graph_block_at(&t->graph, offset), slot = graph_slot_of(&t->graph, block);
+    uint32_t block = cfg_block_at(&t->cfg, offset), slot = cfg_slot_of(&t->cfg, block);
     return block == NO_BLOCK || slot == NO_SLOT ? value_constant(0) : mask_read(t, CELL_WAITING + 4 * slot);
 }
 
 static void defer_lanes(struct translation *t, value_ref lanes, int64_t offset)
 {
-    unsigned cell = CELL_WAITING + 4 * graph_slot_of(&t->graph, graph_block_at(&t->graph, offset));
+    unsigned cell = CELL_WAITING + 4 * cfg_slot_of(&t->cfg, cfg_block_at(&t->cfg, offset));
     mask_write(t, CELL_ACTIVE, without(mask_read(t, CELL_ACTIVE), lanes));
     mask_write(t, cell, int_or(mask_read(t, cell), lanes, 32));
 }
@@ -45,8 +45,8 @@ static void defer_lanes(struct translation *t, value_ref lanes, int64_t offset)
 typedef void path_lowering(struct translation *t, const struct eu_branch *branch, value_ref argument);
 
 /* Lowers one path for either outcome of a scalar condition. */
-static void either_way(struct translation *t, const struct eu_branch *branch, value_ref condition,
-                       path_lowering *if_true, path_lowering *if_false, value_ref argument)
+static void lower_both_paths(struct translation *t, const struct eu_branch *branch, value_ref condition,
+                             path_lowering *if_true, path_lowering *if_false, value_ref argument)
 {
     if (value_is_constant(condition)) {
         (value_is(condition, 1) ? if_true : if_false)(t, branch, argument);
@@ -76,25 +76,25 @@ static void for_each_target(struct translation *t, const struct eu_branch *branc
                             void (*lower)(struct translation *, const struct eu_branch *, int64_t, value_ref),
                             value_ref argument)
 {
-    const struct block_list *successors = &t->graph.blocks[t->block].successors;
+    const struct block_list *successors = &t->cfg.blocks[t->block].successors;
     LLVMBasicBlockRef elsewhere = ir_new_block();
     ir_ref choice = LLVMBuildSwitch(ir.builder, value_ir(destination, 32, 1), elsewhere, 0);
     struct cells *cells = t->cells;
-    bool *done = compiler_alloc(t->graph.block_count, sizeof *done);
+    bool *done = compiler_alloc(t->cfg.block_count, sizeof *done);
     for (uint32_t i = 0; i < successors->count; i++) {
         uint32_t block = successors->items[i];
-        int64_t offset = t->graph.program->insts[t->graph.blocks[block].first].offset;
+        int64_t offset = t->cfg.program->insts[t->cfg.blocks[block].first].offset;
         bool possible = offset >= destination->range.low && offset <= destination->range.high;
         if (done[block] || !possible ||
-            (branch->kind == EU_BRANCH_RETURN && t->graph.blocks[block].slot == NO_SLOT))
+            (branch->kind == EU_BRANCH_RETURN && t->cfg.blocks[block].slot == NO_SLOT))
             continue;
         done[block] = true;
         path_resume(t, (struct edge){cells_copy(cells), ir_new_block()});
-        LLVMAddCase(choice, ir_i32(offset), ir_here());
+        LLVMAddCase(choice, ir_i32(offset), ir_current_block());
         lower(t, branch, offset, argument);
     }
     path_resume(t, (struct edge){cells, elsewhere});
-    fault_if(t, value_constant(1), JIT_FAULT_UNFORESEEN_TARGET, destination);
+    fault_if(t, value_constant(1), JIT_FAULT_UNKNOWN_JUMP_TARGET, destination);
     thread_return(t, JIT_FAULTED);
 }
 
@@ -120,19 +120,20 @@ static void take(struct translation *t, const struct eu_branch *branch, value_re
         for_each_target(t, branch, destination, jump_to, NULL);
 }
 
-static void enter(struct translation *t, const struct eu_branch *branch, value_ref takers)
+static void enter(struct translation *t, const struct eu_branch *branch, value_ref taken_lanes)
 {
-    defer_lanes(t, without(enabled_own(t), takers), next_offset(t));
+    defer_lanes(t, without(enabled_own(t), taken_lanes), next_offset(t));
     take(t, branch, NULL);
 }
 
-static void return_to(struct translation *t, const struct eu_branch *branch, int64_t offset, value_ref takers)
+static void return_to(struct translation *t, const struct eu_branch *branch, int64_t offset,
+                      value_ref taken_lanes)
 {
     struct region saved = region_packed(t->inst->src[0].offset + 4, 1, 4);
     value_ref callers = value_wrap(registers_read(t, &saved, false), 32, false);
-    defer_lanes(t, takers, offset);
+    defer_lanes(t, taken_lanes, offset);
     struct eu_branch back = {.target = (int32_t)offset};
-    either_way(t, &back, is_any(without(callers, waiting_at(t, offset))), fall_through, take, NULL);
+    lower_both_paths(t, &back, is_any(without(callers, waiting_at(t, offset))), fall_through, take, NULL);
 }
 
 /* No lane of the branch's own is left. */
@@ -142,31 +143,31 @@ static void skip(struct translation *t, const struct eu_branch *branch, value_re
     take(t, branch, NULL);
 }
 
-static void lower_for_takers(struct translation *t, const struct eu_branch *branch, value_ref takers)
+static void lower_divergent(struct translation *t, const struct eu_branch *branch, value_ref taken_lanes)
 {
     if (branch->kind == EU_BRANCH_ENTER) {
-        either_way(t, branch, is_any(takers), enter, fall_through, takers);
+        lower_both_paths(t, branch, is_any(taken_lanes), enter, fall_through, taken_lanes);
         return;
     }
     if (branch->kind == EU_BRANCH_RETURN) {
-        for_each_target(t, branch, target_of(t, branch), return_to, takers);
+        for_each_target(t, branch, target_of(t, branch), return_to, taken_lanes);
         return;
     }
     if (branch->kind == EU_BRANCH_LEAVE)
-        defer_lanes(t, takers, branch->rejoin);
+        defer_lanes(t, taken_lanes, branch->rejoin);
     value_ref left = int_or(enabled_own(t), int_and(waiting_at(t, next_offset(t)), own_lanes(t), 32), 32);
-    either_way(t, branch, branch->target == next_offset(t) ? value_constant(1) : is_any(left), fall_through,
-               skip, NULL);
+    lower_both_paths(t, branch, branch->target == next_offset(t) ? value_constant(1) : is_any(left),
+                     fall_through, skip, NULL);
 }
 
 static void all_take(struct translation *t, const struct eu_branch *branch, value_ref unused)
 {
-    lower_for_takers(t, branch, enabled_own(t));
+    lower_divergent(t, branch, enabled_own(t));
 }
 
 static void none_takes(struct translation *t, const struct eu_branch *branch, value_ref unused)
 {
-    lower_for_takers(t, branch, value_constant(0));
+    lower_divergent(t, branch, value_constant(0));
 }
 
 void lower_branch_without_lanes(struct translation *t, const struct eu_branch *branch)
@@ -178,20 +179,21 @@ void lower_branch(struct translation *t, const struct eu_branch *branch)
 {
     value_ref predicate = branch->kind == EU_BRANCH_JOIN ? value_constant(0) : lanes_predicate(t);
     if (branch->inverted)
-        predicate = truth_not(predicate);
-    ir.retry = NULL;
+        predicate = bool_not(predicate);
+    ir.late_deopt_exit = NULL;
     /* A CUDA thread that has one of the branch's lanes goes one way or the other. */
     if (predicate->lanes == ir.lane_split && branch->kind != EU_BRANCH_UNIFORM)
-        predicate = is_any(mask_from_truth(predicate, predicate->lanes));
+        predicate = is_any(mask_from_bool(predicate, predicate->lanes));
     if (branch->kind == EU_BRANCH_UNIFORM) {
-        payload_note_branch(t, predicate);
-        either_way(t, branch, truth_from(ir_lane(value_ir(predicate, 1, 1), 0)), take, fall_through, NULL);
+        payload_count_branch(t, predicate);
+        lower_both_paths(t, branch, bool_from(ir_lane(value_ir(predicate, 1, 1), 0)), take, fall_through,
+                         NULL);
     } else if (predicate->lanes == 1) {
         /* Apart, each path keeps a mask that may be a constant. */
-        either_way(t, branch, predicate, all_take, none_takes, NULL);
+        lower_both_paths(t, branch, predicate, all_take, none_takes, NULL);
     } else {
-        value_ref holding = int_shift_left(mask_from_truth(predicate, t->inst->lanes),
+        value_ref holding = int_shift_left(mask_from_bool(predicate, t->inst->lanes),
                                            value_constant(t->inst->first_lane), 32);
-        lower_for_takers(t, branch, int_and(mask_read(t, CELL_ACTIVE), holding, 32));
+        lower_divergent(t, branch, int_and(mask_read(t, CELL_ACTIVE), holding, 32));
     }
 }

@@ -16,18 +16,18 @@ void mask_write(struct translation *t, unsigned cell, value_ref mask)
     cells_write(t->cells, &region, mask);
 }
 
-value_ref mask_from_truth(value_ref truth, unsigned lanes)
+value_ref mask_from_bool(value_ref boolean, unsigned lanes)
 {
-    if (truth->lanes == 1)
-        return value_select(truth, value_constant(low_bits(lanes)), value_constant(0), 32);
-    return value_new(ir_pack_bits(value_ir(truth, 1, 1)), (struct range){0, low_bits(lanes)});
+    if (boolean->lanes == 1)
+        return value_select(boolean, value_constant(low_bits(lanes)), value_constant(0), 32);
+    return value_new(ir_pack_bits(value_ir(boolean, 1, 1)), (struct range){0, low_bits(lanes)});
 }
 
-value_ref truth_from_mask(value_ref mask, unsigned lanes)
+value_ref bool_from_mask(value_ref mask, unsigned lanes)
 {
     if (lanes > 1 && !value_is_constant(mask))
-        return truth_from(target->unpack_bits(value_ir(mask, 32, 1), lanes, true));
-    return truth_from(ir_unpack_bits(value_ir(mask, 32, 1), lanes));
+        return bool_from(target->unpack_bits(value_ir(mask, 32, 1), lanes, true));
+    return bool_from(ir_unpack_bits(value_ir(mask, 32, 1), lanes));
 }
 
 value_ref lanes_enabled_mask(const struct translation *t)
@@ -41,11 +41,11 @@ value_ref lanes_enabled_mask(const struct translation *t)
 
 static value_ref read_flags(struct translation *t, const struct region *bits, bool by_lane)
 {
-    return truth_from(value_ir(registers_read(t, bits, by_lane), 1, 1));
+    return bool_from(value_ir(registers_read(t, bits, by_lane), 1, 1));
 }
 
 /* Each half of a wide branch has compared for itself, but an ordinary thread's halves agree. */
-static value_ref guess_uniform(struct translation *t, const struct region *bits)
+static value_ref speculate_uniform(struct translation *t, const struct region *bits)
 {
     for (unsigned lane = 0; lane < bits->lanes; lane++) {
         value_ref flag = t->cells->at[bits->at[lane]].value;
@@ -55,7 +55,8 @@ static value_ref guess_uniform(struct translation *t, const struct region *bits)
     value_ref first = t->cells->at[bits->at[0]].value;
     for (unsigned lane = 1; lane < bits->lanes; lane++) {
         value_ref flag = t->cells->at[bits->at[lane]].value;
-        if (flag != t->cells->at[bits->at[lane - 1]].value && !guess(ir_compare(EQ, first->ref, flag->ref)))
+        if (flag != t->cells->at[bits->at[lane - 1]].value &&
+            !speculate(ir_compare(EQ, first->ref, flag->ref)))
             return NULL;
     }
     return first;
@@ -77,26 +78,26 @@ static value_ref predicate_of_groups(struct translation *t, unsigned first_bit)
 {
     const struct eu_inst *inst = t->inst;
     unsigned group = inst->predicate_group;
-    value_ref truths[EU_MAX_LANES] = {NULL};
+    value_ref booleans[EU_MAX_LANES] = {NULL};
     for (unsigned lane = 0; lane < inst->lanes; lane++) {
         unsigned bit = first_bit + lane;
         if (lane && bit % group) {
-            truths[lane] = truths[lane - 1];
+            booleans[lane] = booleans[lane - 1];
             continue;
         }
         struct region bits = region_packed(CELL_FLAGS + bit - bit % group, group, 1);
-        value_ref flags = read_flags(t, &bits, false), mask = mask_from_truth(flags, group);
+        value_ref flags = read_flags(t, &bits, false), mask = mask_from_bool(flags, group);
         if (ir.lane_split > 1 && group >= inst->lanes && asks_whether_any_runs(t, flags))
-            return truth_from(ir_int(1, 1));
+            return bool_from(ir_int(1, 1));
         if (flags->lanes > 1)
-            translation_joins_lanes(t);
-        truths[lane] = inst->predicate == EU_PREDICATE_ANY
-                           ? int_compare(LLVMIntNE, mask, value_constant(0))
-                           : int_compare(LLVMIntEQ, mask, value_constant(low_bits(group)));
+            translation_note_cross_lane(t);
+        booleans[lane] = inst->predicate == EU_PREDICATE_ANY
+                             ? int_compare(LLVMIntNE, mask, value_constant(0))
+                             : int_compare(LLVMIntEQ, mask, value_constant(low_bits(group)));
     }
-    return truths[0] == truths[inst->lanes - 1]
-               ? truths[0]
-               : value_pick(truths, (uint8_t[EU_MAX_LANES]){0}, inst->lanes, 1);
+    return booleans[0] == booleans[inst->lanes - 1]
+               ? booleans[0]
+               : value_shuffle(booleans, (uint8_t[EU_MAX_LANES]){0}, inst->lanes, 1);
 }
 
 static value_ref predicate_holds(struct translation *t)
@@ -112,17 +113,18 @@ static value_ref predicate_holds(struct translation *t)
     case EU_PREDICATE_ALL_FLAGS: {
         struct region other = region_packed(CELL_FLAGS + (first_bit ^ 32), inst->lanes, 1);
         value_ref own = read_flags(t, &bits, false);
-        return (inst->predicate == EU_PREDICATE_ANY_FLAG ? truth_or
-                                                         : truth_and)(own, read_flags(t, &other, false));
+        return (inst->predicate == EU_PREDICATE_ANY_FLAG ? bool_or : bool_and)(own,
+                                                                               read_flags(t, &other, false));
     }
     case EU_PREDICATE_COMPONENT:
         for (unsigned lane = 0; lane < inst->lanes; lane++)
             bits.at[lane] = (uint16_t)(CELL_FLAGS + ((first_bit + lane) & ~3u) + inst->predicate_group);
         return read_flags(t, &bits, false);
     default: {
-        value_ref truth = read_flags(t, &bits, branch != EU_BRANCH_UNIFORM);
-        value_ref uniform = branch && ir.gate && truth->lanes > 1 ? guess_uniform(t, &bits) : NULL;
-        return uniform ? uniform : truth;
+        value_ref boolean = read_flags(t, &bits, branch != EU_BRANCH_UNIFORM);
+        value_ref uniform =
+            branch && ir.entry_checks && boolean->lanes > 1 ? speculate_uniform(t, &bits) : NULL;
+        return uniform ? uniform : boolean;
     }
     }
 }
@@ -130,7 +132,7 @@ static value_ref predicate_holds(struct translation *t)
 value_ref lanes_predicate(struct translation *t)
 {
     if (t->inst->predicate == EU_PREDICATE_NONE)
-        return truth_from(ir_int(1, 1));
+        return bool_from(ir_int(1, 1));
     value_ref holds = predicate_holds(t);
-    return t->inst->predicate_inverted ? truth_not(holds) : holds;
+    return t->inst->predicate_inverted ? bool_not(holds) : holds;
 }

@@ -18,30 +18,30 @@ static ir_ref from_bits(ir_ref bits)
     return ir_bitcast(bits, ir_float_type(32, ir_lanes(bits)));
 }
 
-static ir_ref add(struct real_mode mode, ir_ref a, ir_ref b)
+static ir_ref add(struct float_mode mode, ir_ref a, ir_ref b)
 {
-    return real_compute(mode, REAL_ADD, a, b);
+    return float_compute(mode, FLOAT_ADD, a, b);
 }
 
-static ir_ref multiply(struct real_mode mode, ir_ref a, ir_ref b)
+static ir_ref multiply(struct float_mode mode, ir_ref a, ir_ref b)
 {
-    return real_compute(mode, REAL_MUL, a, b);
+    return float_compute(mode, FLOAT_MUL, a, b);
 }
 
-static ir_ref multiply_add(struct real_mode mode, ir_ref a, ir_ref b, ir_ref addend)
+static ir_ref multiply_add(struct float_mode mode, ir_ref a, ir_ref b, ir_ref addend)
 {
-    return real_compute(mode, REAL_FMA, a, b, addend);
+    return float_compute(mode, FLOAT_FMA, a, b, addend);
 }
 
-static ir_ref round_down(struct real_mode mode, ir_ref a)
+static ir_ref round_down(struct float_mode mode, ir_ref a)
 {
-    return real_compute(mode, REAL_FLOOR, a);
+    return float_compute(mode, FLOAT_FLOOR, a);
 }
 
-#define M_CONTEXT struct real_mode
+#define M_CONTEXT struct float_mode
 #define M_FLOAT ir_ref
 #define M_INT ir_ref
-#define m_float real_constant
+#define m_float float_constant
 #define m_int(c, i) ir_i32(i)
 #define m_add add
 #define m_mul multiply
@@ -49,41 +49,41 @@ static ir_ref round_down(struct real_mode mode, ir_ref a)
 #define m_floor round_down
 #define m_abs(c, a) ir_intrinsic("fabs", a)
 #define m_negate(c, a) LLVMBuildFNeg(ir.builder, a, "")
-#define m_less(c, a, b) real_compare(c, LLVMRealOLT, a, b)
-#define m_equal(c, a, b) real_compare(c, LLVMRealOEQ, a, b)
-#define m_select(c, truth, a, b) real_select(truth, a, b)
+#define m_less(c, a, b) float_compare(c, LLVMRealOLT, a, b)
+#define m_equal(c, a, b) float_compare(c, LLVMRealOEQ, a, b)
+#define m_select(c, boolean, a, b) float_select(boolean, a, b)
 #define m_bits(c, a) bits_of(a)
 #define m_from_bits(c, i) from_bits(i)
 #define m_iadd(c, i, j) integer_step(LLVMAdd, i, j)
 #define m_isub(c, i, j) integer_step(LLVMSub, i, j)
-#define m_shl(c, i, count) ir_with(LLVMShl, i, count)
-#define m_asr(c, i, count) ir_with(LLVMAShr, i, count)
+#define m_shl(c, i, count) ir_binary_imm(LLVMShl, i, count)
+#define m_asr(c, i, count) ir_binary_imm(LLVMAShr, i, count)
 #include "vgpu/eu/transcendental.h"
 
-ir_ref real_operand(struct real_mode mode, value_ref value)
+ir_ref float_operand(struct float_mode mode, value_ref value)
 {
-    return value->is_float ? value->ref : real_from_integer(mode, value);
+    return value->is_float ? value->ref : float_from_integer(mode, value);
 }
 
-static ir_ref read(const struct operation *o, struct real_mode mode, struct eu_operand operand)
+static ir_ref read(const struct operation *o, struct float_mode mode, struct eu_operand operand)
 {
-    return real_operand(mode, operation_read(o, &operand, false));
+    return float_operand(mode, operation_read(o, &operand, false));
 }
 
 /* Over the first `terms` of each group of four lanes. */
-static ir_ref dot_product(const struct operation *o, struct real_mode mode, unsigned terms)
+static ir_ref dot_product(const struct operation *o, struct float_mode mode, unsigned terms)
 {
     value_ref a = operation_read(o, &o->inst->src[0], true), b = operation_read(o, &o->inst->src[1], true);
     ir_ref sum = NULL;
     for (unsigned i = 0; i < terms; i++) {
-        ir_ref x = real_operand(mode, lanes_broadcast(a, 4, i)),
-               y = real_operand(mode, lanes_broadcast(b, 4, i));
+        ir_ref x = float_operand(mode, lanes_broadcast(a, 4, i)),
+               y = float_operand(mode, lanes_broadcast(b, 4, i));
         sum = i ? multiply_add(mode, x, y, sum) : multiply(mode, x, y);
     }
-    return o->inst->op == EU_OP_DPH ? add(mode, sum, real_operand(mode, lanes_broadcast(b, 4, 3))) : sum;
+    return o->inst->op == EU_OP_DPH ? add(mode, sum, float_operand(mode, lanes_broadcast(b, 4, 3))) : sum;
 }
 
-static ir_ref plane(const struct operation *o, struct real_mode mode)
+static ir_ref plane(const struct operation *o, struct float_mode mode)
 {
     const struct eu_inst *inst = o->inst;
     ir_ref sum = read(o, mode, eu_plane_coefficient(inst, 3));
@@ -96,17 +96,17 @@ static ir_ref plane(const struct operation *o, struct real_mode mode)
 }
 
 /* The fraction of a tiny negative number would round to 1. */
-static ir_ref fraction(struct real_mode mode, ir_ref x)
+static ir_ref fraction(struct float_mode mode, ir_ref x)
 {
     ir_ref difference = add(mode, x, m_negate(mode, round_down(mode, x)));
-    return real_select(m_equal(mode, difference, real_constant(mode, 1)), real_constant(mode, 0x1.fffffep-1),
-                       difference);
+    return float_select(m_equal(mode, difference, float_constant(mode, 1)),
+                        float_constant(mode, 0x1.fffffep-1), difference);
 }
 
-static ir_ref of_lanes(const struct operation *o, struct real_mode mode)
+static ir_ref of_lanes(const struct operation *o, struct float_mode mode)
 {
     const struct eu_inst *inst = o->inst;
-    ir_ref sources[3] = {NULL}, one = real_constant(mode, 1);
+    ir_ref sources[3] = {NULL}, one = float_constant(mode, 1);
     for (unsigned i = 0; i < eu_value_sources(inst); i++)
         sources[i] = read(o, mode, inst->src[i]);
     ir_ref a = sources[0], b = sources[1], c = sources[2];
@@ -118,16 +118,16 @@ static ir_ref of_lanes(const struct operation *o, struct real_mode mode)
     case EU_OP_MADM: return multiply_add(mode, b, c, a);
     case EU_OP_LRP: return multiply_add(mode, a, b, multiply(mode, add(mode, one, m_negate(mode, a)), c));
     case EU_OP_FRC: return fraction(mode, a);
-    case EU_OP_RNDU: return real_compute(mode, REAL_CEIL, a);
+    case EU_OP_RNDU: return float_compute(mode, FLOAT_CEIL, a);
     case EU_OP_RNDD: return round_down(mode, a);
-    case EU_OP_RNDE: return real_compute(mode, REAL_NEAREST, a);
-    case EU_OP_RNDZ: return real_compute(mode, REAL_TRUNCATE, a);
-    case EU_OP_INV: return real_compute(mode, REAL_DIV, one, a);
-    case EU_OP_RSQRT: a = real_compute(mode, REAL_SQRT, a); return real_compute(mode, REAL_DIV, one, a);
+    case EU_OP_RNDE: return float_compute(mode, FLOAT_NEAREST, a);
+    case EU_OP_RNDZ: return float_compute(mode, FLOAT_TRUNCATE, a);
+    case EU_OP_INV: return float_compute(mode, FLOAT_DIV, one, a);
+    case EU_OP_RSQRT: a = float_compute(mode, FLOAT_SQRT, a); return float_compute(mode, FLOAT_DIV, one, a);
     case EU_OP_FDIV:
-    case EU_OP_INVM: return real_compute(mode, REAL_DIV, a, b);
+    case EU_OP_INVM: return float_compute(mode, FLOAT_DIV, a, b);
     case EU_OP_SQRT:
-    case EU_OP_RSQRTM: return real_compute(mode, REAL_SQRT, a);
+    case EU_OP_RSQRTM: return float_compute(mode, FLOAT_SQRT, a);
     case EU_OP_EXP: return m_exp2(mode, a);
     case EU_OP_LOG: return m_log2(mode, a);
     case EU_OP_POW: return m_pow(mode, a, b);
@@ -137,9 +137,9 @@ static ir_ref of_lanes(const struct operation *o, struct real_mode mode)
     }
 }
 
-ir_ref lower_real_operation(const struct operation *o)
+ir_ref lower_float_operation(const struct operation *o)
 {
-    struct real_mode mode = real_mode_of(o->t, eu_execution_type(o->inst) == EU_DF ? 64 : 32);
+    struct float_mode mode = float_mode_of(o->t, eu_execution_type(o->inst) == EU_DF ? 64 : 32);
     switch (o->inst->op) {
     case EU_OP_DP2: return dot_product(o, mode, 2);
     case EU_OP_DP3:

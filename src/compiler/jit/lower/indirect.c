@@ -15,9 +15,9 @@ value_ref indirect_addresses(struct translation *t, const struct eu_operand *ope
         distances[lane] = operand->offset + (int)eu_lane_offset(operand, lane);
     }
     /* What a kernel indexes its registers with is no position in a frame. */
-    ir.retry = NULL;
+    ir.late_deopt_exit = NULL;
     return int_add(value_wrap(registers_read(t, &words, false), 16, false), value_constants(distances, lanes),
-                   EXACT);
+                   ALL_BITS);
 }
 
 static struct range inside(unsigned size)
@@ -46,26 +46,27 @@ static struct region store_reach(struct translation *t, value_ref addresses, uns
     return region_packed(first, 1, end - first);
 }
 
-/* Faults if an enabled lane is outside, and returns the truth of those that are inside. */
+/* Faults if an enabled lane is outside, and returns which lanes are inside. */
 static value_ref check(struct translation *t, value_ref addresses, unsigned size, value_ref enabled)
 {
     if (range_within(addresses->range, inside(size)))
         return value_constant(1);
     ir_ref all = value_ir(addresses, 32, 1);
-    value_ref is_inside = truth_from(ir_test(LLVMIntULE, all, inside(size).high));
-    value_ref failing = truth_and(enabled, truth_not(is_inside));
-    ir_ref mask = value_ir(mask_from_truth(failing, failing->lanes), 32, 1), lowest = all;
+    value_ref is_inside = bool_from(ir_compare_imm(LLVMIntULE, all, inside(size).high));
+    value_ref failing = bool_and(enabled, bool_not(is_inside));
+    ir_ref mask = value_ir(mask_from_bool(failing, failing->lanes), 32, 1), lowest = all;
     if (addresses->lanes > 1)
         lowest = LLVMBuildExtractElement(
-            ir.builder, all, ir_with(LLVMAnd, ir_intrinsic("cttz", mask, ir_int(1, 0)), addresses->lanes - 1),
-            "");
-    fault_if(t, truth_from(ir_test(LLVMIntNE, mask, 0)), EU_FAULT_INDIRECT, value_from_bits(lowest, true));
+            ir.builder, all,
+            ir_binary_imm(LLVMAnd, ir_intrinsic("cttz", mask, ir_int(1, 0)), addresses->lanes - 1), "");
+    fault_if(t, bool_from(ir_compare_imm(LLVMIntNE, mask, 0)), EU_FAULT_INDIRECT,
+             value_from_bits(lowest, true));
     return value_is(enabled, 1) ? enabled : is_inside;
 }
 
 static value_ref enabled_lanes(const struct translation *t, struct enable enable, unsigned lanes)
 {
-    return enable.masked ? truth_and(enable.predicate, truth_from_mask(lanes_enabled_mask(t), lanes))
+    return enable.masked ? bool_and(enable.predicate, bool_from_mask(lanes_enabled_mask(t), lanes))
                          : enable.predicate;
 }
 
@@ -81,7 +82,7 @@ value_ref indirect_read(struct translation *t, value_ref addresses, struct sourc
 {
     unsigned size = eu_type_bytes(source.operand->type);
     struct region reach = store_reach(t, addresses, size);
-    registers_note_read(t, &reach, false);
+    registers_record_read(t, &reach, false);
     value_ref is_inside = check(t, addresses, size, enabled_lanes(t, source.enable, source.lanes));
     ir_ref memory = t->cells->memory;
     if (value_is(is_inside, 1) && is_packed(addresses, size))
@@ -98,7 +99,7 @@ static value_ref lane_of(value_ref value, unsigned lane)
 {
     value = value_as_integer(value);
     if (value->base)
-        return affine_pick(value, (uint8_t[]){(uint8_t)lane}, 1);
+        return affine_shuffle(value, (uint8_t[]){(uint8_t)lane}, 1);
     return value_new(ir_lane(value->ref, lane), value->range);
 }
 
@@ -107,7 +108,7 @@ void indirect_write(struct translation *t, value_ref addresses, unsigned size, v
 {
     unsigned lanes = t->inst->lanes;
     struct region reach = store_reach(t, addresses, size);
-    value_ref enabled, possible = mask_from_truth(enable.predicate, lanes);
+    value_ref enabled, possible = mask_from_bool(enable.predicate, lanes);
     /* An element of a private array is written by one instruction for each lane. */
     if (value_is_constant(possible) && __builtin_popcount((uint32_t)possible->range.low) == 1) {
         unsigned lane = __builtin_ctz((uint32_t)possible->range.low);
@@ -120,7 +121,7 @@ void indirect_write(struct translation *t, value_ref addresses, unsigned size, v
         enabled = enabled_lanes(t, enable, lanes);
     }
     check(t, addresses, size, enabled);
-    translation_joins_lanes(t);
+    translation_note_cross_lane(t);
     ir_ref memory = t->cells->memory, data = value_ir(bits, 8 * size, lanes);
     if (value_is(enabled, 1) && is_packed(addresses, size))
         ir_store(data, ir_offset(memory, value_ir(addresses->base, 32, 1)), 1);
@@ -133,6 +134,6 @@ void indirect_write(struct translation *t, value_ref addresses, unsigned size, v
         target->scatter(data, ir_offset(memory, value_ir(addresses, 32, lanes)),
                         value_is(enabled, 1) ? NULL : value_ir(enabled, 1, 1), 1);
     cells_forget(t->cells, reach.at[0], reach.size);
-    if (t->cells->memory_outlives_start)
-        cells_commit(t->cells);
+    if (t->cells->memory_is_spill_area)
+        cells_note_side_effect(t->cells);
 }

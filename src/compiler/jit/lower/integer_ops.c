@@ -11,8 +11,8 @@ static value_ref source(const struct operation *o, unsigned index)
 /* For operations whose low bits depend on the sources' low bits alone. */
 static value_ref low_source(const struct operation *o, unsigned index)
 {
-    return operand_value(o->t,
-                         (struct source){&o->inst->src[index], o->enable, o->inst->lanes, false, o->demand});
+    return operand_value(
+        o->t, (struct source){&o->inst->src[index], o->enable, o->inst->lanes, false, o->demanded_bits});
 }
 
 static value_ref accumulator(const struct operation *o)
@@ -23,7 +23,7 @@ static value_ref accumulator(const struct operation *o)
 
 static value_ref masked(value_ref value, wide_int mask)
 {
-    return int_and(value, value_constant(mask), EXACT);
+    return int_and(value, value_constant(mask), ALL_BITS);
 }
 
 static value_ref dword(value_ref value)
@@ -46,9 +46,9 @@ static value_ref add_sources(const struct operation *o)
     operands[negated].negate = false;
     value_ref values[2];
     for (unsigned i = 0; i < 2; i++)
-        values[i] =
-            operand_value(o->t, (struct source){&operands[i], o->enable, o->inst->lanes, false, o->demand});
-    return (subtracts ? int_sub : int_add)(values[!negated], values[negated], o->demand);
+        values[i] = operand_value(
+            o->t, (struct source){&operands[i], o->enable, o->inst->lanes, false, o->demanded_bits});
+    return (subtracts ? int_sub : int_add)(values[!negated], values[negated], o->demanded_bits);
 }
 
 static value_ref rotate(const struct operation *o, value_ref a, value_ref count)
@@ -70,7 +70,7 @@ static value_ref find_bit(const char *intrinsic, value_ref value)
 {
     value_ref zeros = count_zeros(intrinsic, value);
     return value_select(int_compare(LLVMIntEQ, zeros, value_constant(32)), value_constant(UINT32_MAX), zeros,
-                        EXACT);
+                        ALL_BITS);
 }
 
 static value_ref first_high_bit(const struct operation *o, value_ref value)
@@ -84,9 +84,9 @@ static value_ref extract_field(const struct operation *o, value_ref width, value
 {
     bool is_signed = eu_type_is_signed(o->inst->src[2].type);
     value_ref field = int_shift_right(value_wrap(source(o, 2), 32, is_signed), offset);
-    value_ref spare = masked(int_negate(width, EXACT), 31);
+    value_ref spare = masked(int_negate(width, ALL_BITS), 31);
     field = int_shift_right(value_wrap(int_shift_left(field, spare, 32), 32, is_signed), spare);
-    return value_select(int_compare(LLVMIntEQ, width, value_constant(0)), value_constant(0), field, EXACT);
+    return value_select(int_compare(LLVMIntEQ, width, value_constant(0)), value_constant(0), field, ALL_BITS);
 }
 
 static value_ref insert_field(value_ref mask, value_ref field, value_ref base)
@@ -98,9 +98,9 @@ static value_ref insert_field(value_ref mask, value_ref field, value_ref base)
 static value_ref pair_differences(const struct operation *o)
 {
     value_ref a = operation_read(o, &o->inst->src[0], true);
-    value_ref difference = int_abs(int_sub(a, operation_read(o, &o->inst->src[1], true), EXACT));
+    value_ref difference = int_abs(int_sub(a, operation_read(o, &o->inst->src[1], true), ALL_BITS));
     value_ref even = lanes_broadcast(difference, 2, 0);
-    return int_add(even, lanes_broadcast(difference, 2, 1), EXACT);
+    return int_add(even, lanes_broadcast(difference, 2, 1), ALL_BITS);
 }
 
 static value_ref byte_products(const struct operation *o)
@@ -111,7 +111,7 @@ static value_ref byte_products(const struct operation *o)
         for (unsigned i = 0; i < 2; i++)
             bytes[i] = value_wrap(int_shift_right(factors[i], value_constant(shift)), 8,
                                   eu_type_is_signed(o->inst->src[1 + i].type));
-        sum = int_add(sum, int_mul(bytes[0], bytes[1], EXACT), o->demand);
+        sum = int_add(sum, int_mul(bytes[0], bytes[1], ALL_BITS), o->demanded_bits);
     }
     return sum;
 }
@@ -123,7 +123,7 @@ static ir_ref as_double(value_ref value, unsigned lanes)
 }
 
 /* The divisor is never 0. A CPU has no vector division of integers, but a double holds a dword's quotient. */
-static value_ref quotient(value_ref a, value_ref b, unsigned demand)
+static value_ref quotient(value_ref a, value_ref b, unsigned demanded_bits)
 {
     wide_int largest = MAX(-a->range.low, a->range.high);
     bool is_signed = a->range.low < 0 || b->range.low < 0;
@@ -136,8 +136,8 @@ static value_ref quotient(value_ref a, value_ref b, unsigned demand)
         /* Beside 1.5 * 2^52, a whole number lies in the low bits. */
         ir_ref magic = ir_float_like(whole, 0x1.8p52),
                bits = ir_bitcast(ir_binary(LLVMFAdd, whole, magic), ir_int_type(64, lanes));
-        return value_result(ir_resize(ir_with(LLVMSub, bits, 0x4338000000000000),
-                                      MIN(range_bits(range), demand) > 32 ? 64 : 32, true),
+        return value_result(ir_resize(ir_binary_imm(LLVMSub, bits, 0x4338000000000000),
+                                      MIN(range_bits(range), demanded_bits) > 32 ? 64 : 32, true),
                             range);
     }
     /* Only dividing by -1 can make a number larger. */
@@ -152,16 +152,17 @@ static value_ref quotient(value_ref a, value_ref b, unsigned demand)
 static value_ref divide(const struct operation *o, value_ref *remainder)
 {
     value_ref a = source(o, 0), b = source(o, 1), zero = value_constant(0);
-    ir.retry = NULL;
+    ir.late_deopt_exit = NULL;
     value_ref by_zero = int_compare(LLVMIntEQ, b, zero);
-    value_ref divisor = value_select(by_zero, value_constant(1), b, EXACT),
-              whole = quotient(a, divisor, o->demand);
+    value_ref divisor = value_select(by_zero, value_constant(1), b, ALL_BITS),
+              whole = quotient(a, divisor, o->demanded_bits);
     value_ref largest = value_constant(eu_type_is_signed(o->inst->src[0].type) ? INT32_MAX : UINT32_MAX);
     value_ref limit =
-        value_select(int_compare(LLVMIntSLT, a, zero), value_constant(INT32_MIN), largest, o->demand);
+        value_select(int_compare(LLVMIntSLT, a, zero), value_constant(INT32_MIN), largest, o->demanded_bits);
     *remainder =
-        value_select(by_zero, limit, int_sub(a, int_mul(whole, divisor, o->demand), o->demand), o->demand);
-    return value_select(by_zero, limit, whole, o->demand);
+        value_select(by_zero, limit, int_sub(a, int_mul(whole, divisor, o->demanded_bits), o->demanded_bits),
+                     o->demanded_bits);
+    return value_select(by_zero, limit, whole, o->demanded_bits);
 }
 
 static value_ref bit_operation(const struct operation *o)
@@ -170,11 +171,11 @@ static value_ref bit_operation(const struct operation *o)
     value_ref a = (is_bitwise ? low_source : source)(o, 0), b = (is_bitwise ? low_source : source)(o, 1),
               one = value_constant(1);
     switch (o->inst->op) {
-    case EU_OP_NOT: return int_not(a, o->demand);
-    case EU_OP_AND: return int_and(a, b, o->demand);
-    case EU_OP_OR: return int_or(a, b, o->demand);
-    case EU_OP_XOR: return int_xor(a, b, o->demand);
-    case EU_OP_SHL: return int_shift_left(a, shift_count(o), o->demand);
+    case EU_OP_NOT: return int_not(a, o->demanded_bits);
+    case EU_OP_AND: return int_and(a, b, o->demanded_bits);
+    case EU_OP_OR: return int_or(a, b, o->demanded_bits);
+    case EU_OP_XOR: return int_xor(a, b, o->demanded_bits);
+    case EU_OP_SHL: return int_shift_left(a, shift_count(o), o->demanded_bits);
     case EU_OP_SHR:
         return int_shift_right(value_wrap(a, operand_width(&o->inst->src[0]), false), shift_count(o));
     case EU_OP_ASR: return int_shift_right(a, shift_count(o));
@@ -197,7 +198,7 @@ static value_ref bit_operation(const struct operation *o)
 static value_ref product(const struct operation *o, unsigned first)
 {
     value_ref a = low_source(o, first);
-    return int_mul(a, low_source(o, first + 1), o->demand);
+    return int_mul(a, low_source(o, first + 1), o->demanded_bits);
 }
 
 static value_ref single_result(const struct operation *o)
@@ -207,13 +208,13 @@ static value_ref single_result(const struct operation *o)
     case EU_OP_ADD: return add_sources(o);
     case EU_OP_MUL:
     case EU_OP_MACL: return product(o, 0);
-    case EU_OP_MAC: part = product(o, 0); return int_add(accumulator(o), part, o->demand);
-    case EU_OP_MAD: part = low_source(o, 0); return int_add(part, product(o, 1), o->demand);
+    case EU_OP_MAC: part = product(o, 0); return int_add(accumulator(o), part, o->demanded_bits);
+    case EU_OP_MAD: part = low_source(o, 0); return int_add(part, product(o, 1), o->demanded_bits);
     case EU_OP_AVG:
-        part = int_add(source(o, 0), value_constant(1), EXACT);
-        return int_shift_right(int_add(part, source(o, 1), EXACT), value_constant(1));
+        part = int_add(source(o, 0), value_constant(1), ALL_BITS);
+        return int_shift_right(int_add(part, source(o, 1), ALL_BITS), value_constant(1));
     case EU_OP_SAD2: return pair_differences(o);
-    case EU_OP_SADA2: part = pair_differences(o); return int_add(accumulator(o), part, o->demand);
+    case EU_OP_SADA2: part = pair_differences(o); return int_add(accumulator(o), part, o->demanded_bits);
     case EU_OP_DP4A: return byte_products(o);
     case EU_OP_IQOT: return divide(o, &remainder);
     case EU_OP_IREM: divide(o, &remainder); return remainder;
@@ -231,14 +232,14 @@ value_ref lower_integer_operation(const struct operation *o, value_ref *other)
 
     value_ref a = source(o, 0), b = source(o, 1);
     if (op == EU_OP_MACH) {
-        *other = int_mul(a, b, EXACT);
+        *other = int_mul(a, b, ALL_BITS);
         return int_shift_right(*other, value_constant(32));
     }
     a = dword(a);
     b = dword(b);
     /* The accumulator's width is no reason to make the sum wide, for it gets only the dword's carry. */
-    unsigned demand = o->demand == EXACT ? EXACT : MAX(operand_width(&o->inst->dst), 32);
-    value_ref result = (op == EU_OP_ADDC ? int_add : int_sub)(a, b, demand);
+    unsigned demanded_bits = o->demanded_bits == ALL_BITS ? ALL_BITS : MAX(operand_width(&o->inst->dst), 32);
+    value_ref result = (op == EU_OP_ADDC ? int_add : int_sub)(a, b, demanded_bits);
     *other = op == EU_OP_ADDC ? int_compare(LLVMIntSLT, dword(result), a) : int_compare(LLVMIntSLT, a, b);
     return result;
 }

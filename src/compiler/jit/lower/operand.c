@@ -12,7 +12,7 @@ static bool is_flag_register(const struct eu_operand *operand)
 }
 
 /* Compilers leave the mask out for steps of a longer operation, such as a wide product. */
-static bool only_feeds(const struct eu_inst *inst)
+static bool is_elementwise_without_mask(const struct eu_inst *inst)
 {
     for (size_t i = 0; i < ARRAY_SIZE(inst->src); i++)
         if (inst->src[i].file == EU_FILE_INDIRECT)
@@ -21,36 +21,36 @@ static bool only_feeds(const struct eu_inst *inst)
            inst->dst.file == EU_FILE_DIRECT && !is_flag_register(&inst->dst);
 }
 
-static enum write_duty note(struct translation *t, struct access access)
+static enum write_masking record_access(struct translation *t, struct access access)
 {
     /* A predicate does more: it may keep the write from being noted at all. */
-    access.feeds =
-        access.by_lane && !access.writes && !cell_is_flag(access.region.at[0]) && only_feeds(t->inst);
+    access.elementwise = access.by_lane && !access.writes && !cell_is_flag(access.region.at[0]) &&
+                         is_elementwise_without_mask(t->inst);
     access.by_lane &= !t->inst->no_mask;
     access.first_lane = t->inst->first_lane;
-    return demand_note(&t->demand, (uint32_t)(t->inst - t->graph.program->insts), &access);
+    return liveness_record(&t->liveness, (uint32_t)(t->inst - t->cfg.program->insts), &access);
 }
 
-void registers_note_read(struct translation *t, const struct region *region, bool by_lane)
+void registers_record_read(struct translation *t, const struct region *region, bool by_lane)
 {
-    note(t, (struct access){*region, .by_lane = by_lane});
+    record_access(t, (struct access){*region, .by_lane = by_lane});
 }
 
 value_ref registers_read(struct translation *t, const struct region *region, bool by_lane)
 {
-    registers_note_read(t, region, by_lane);
+    registers_record_read(t, region, by_lane);
     return cells_read(t->cells, region);
 }
 
-value_ref registers_note_write(struct translation *t, const struct region *region, struct enable enable)
+value_ref registers_record_write(struct translation *t, const struct region *region, struct enable enable)
 {
-    enum write_duty duty = note(
+    enum write_masking masking = record_access(
         t, (struct access){*region, .writes = true, .by_lane = enable.masked, .partial = enable.partial});
-    if (duty == WRITE_NOTHING)
+    if (masking == WRITE_DEAD)
         return NULL;
-    if (duty == WRITE_ANY_LANES || !enable.masked)
+    if (masking == WRITE_UNMASKED || !enable.masked)
         return enable.predicate;
-    return truth_and(enable.predicate, truth_from_mask(lanes_enabled_mask(t), region->lanes));
+    return bool_and(enable.predicate, bool_from_mask(lanes_enabled_mask(t), region->lanes));
 }
 
 static void blend(struct cells *cells, const struct region *region, value_ref value, value_ref condition)
@@ -70,7 +70,7 @@ void registers_blend(struct translation *t, const struct region *region, value_r
 void registers_write(struct translation *t, const struct region *region, value_ref value,
                      struct enable enable)
 {
-    registers_blend(t, region, value, registers_note_write(t, region, enable));
+    registers_blend(t, region, value, registers_record_write(t, region, enable));
 }
 
 static struct region direct_region(const struct eu_operand *operand, unsigned lanes)
@@ -139,7 +139,7 @@ static struct region flag_bits(const struct region *bytes, unsigned lane)
 
 static value_ref read_flag_element(struct translation *t, const struct region *bits)
 {
-    value_ref mask = mask_from_truth(truth_from(value_ir(registers_read(t, bits, false), 1, 1)), bits->lanes);
+    value_ref mask = mask_from_bool(bool_from(value_ir(registers_read(t, bits, false), 1, 1)), bits->lanes);
     if (value_is_constant(mask))
         return mask;
     struct value *copy = compiler_copy(mask, sizeof *mask);
@@ -160,19 +160,19 @@ static value_ref read_flag_register(struct translation *t, const struct region *
     }
     return elements[0] == elements[bytes->lanes - 1] && bytes->at[0] == bytes->at[bytes->lanes / 2]
                ? elements[0]
-               : value_pick(elements, (uint8_t[EU_MAX_LANES]){0}, bytes->lanes, 32);
+               : value_shuffle(elements, (uint8_t[EU_MAX_LANES]){0}, bytes->lanes, 32);
 }
 
 static void write_flag_register(struct translation *t, const struct region *bytes, value_ref value,
                                 struct enable enable)
 {
-    value_ref enabled = truth_and(enable.predicate, truth_from_mask(lanes_enabled_mask(t), bytes->lanes));
+    value_ref enabled = bool_and(enable.predicate, bool_from_mask(lanes_enabled_mask(t), bytes->lanes));
     for (unsigned lane = 0; lane < bytes->lanes; lane++) {
         struct region bits = flag_bits(bytes, lane);
         value_ref element = value_from_bits(ir_lane(value_ir(value, 32, 1), lane), false);
-        struct enable whole = {truth_from(ir_lane(value_ir(enabled, 1, 1), lane)),
+        struct enable whole = {bool_from(ir_lane(value_ir(enabled, 1, 1), lane)),
                                .partial = enable.partial || !t->inst->no_mask};
-        registers_write(t, &bits, truth_from(ir_unpack_bits(element->ref, bits.lanes)), whole);
+        registers_write(t, &bits, bool_from(ir_unpack_bits(element->ref, bits.lanes)), whole);
         for (unsigned i = 0;
              value->flags && value_is(whole.predicate, 1) && i < bits.lanes && value->range.high >> i; i++)
             t->cells->at[bits.at[i]] = (struct cell){value->flags[i].value, value->flags[i].lane};
@@ -196,7 +196,7 @@ value_ref operand_bits(struct translation *t, struct source source)
     case EU_FILE_NULL: return value_constant(0);
     case EU_FILE_IMMEDIATE: return immediate(operand, source.lanes);
     case EU_FILE_IP: return value_constant(t->inst->offset);
-    case EU_FILE_CHANNEL_ENABLE: translation_joins_lanes(t); return mask_read(t, CELL_ACTIVE);
+    case EU_FILE_CHANNEL_ENABLE: translation_note_cross_lane(t); return mask_read(t, CELL_ACTIVE);
     case EU_FILE_INDIRECT: {
         value_ref addresses = indirect_addresses(t, operand, source.lanes);
         if (!indirect_region(addresses, source.lanes, eu_type_bytes(operand->type), &region))
@@ -206,14 +206,14 @@ value_ref operand_bits(struct translation *t, struct source source)
     default: region = direct_region(operand, source.lanes); break;
     }
     if (is_dispatch_mask(operand))
-        translation_joins_lanes(t);
+        translation_note_cross_lane(t);
     if (is_flag_register(operand))
         return read_flag_register(t, &region);
     if (!has_high_half(operand))
         return registers_read(t, &region, !source.across);
     struct region high = high_half(region);
-    registers_note_read(t, &region, !source.across);
-    registers_note_read(t, &high, !source.across);
+    registers_record_read(t, &region, !source.across);
+    registers_record_read(t, &high, !source.across);
     return access_accumulator(t, &region, NULL, NULL);
 }
 
@@ -224,7 +224,7 @@ void operand_write(struct translation *t, const struct eu_operand *operand, valu
     struct region region = direct_region(operand, lanes);
     if (operand->file == EU_FILE_INDIRECT) {
         value_ref addresses = indirect_addresses(t, operand, lanes);
-        /* Another walk may know less about the addresses. */
+        /* Another pass may know less about the addresses. */
         enable.partial = true;
         if (indirect_region(addresses, lanes, size, &region))
             registers_write(t, &region, bits, enable);
@@ -234,11 +234,11 @@ void operand_write(struct translation *t, const struct eu_operand *operand, valu
         write_flag_register(t, &region, bits, enable);
     } else if (has_high_half(operand)) {
         struct region high = high_half(region);
-        value_ref low_when = registers_note_write(t, &region, enable),
-                  high_when = registers_note_write(t, &high, enable);
+        value_ref low_when = registers_record_write(t, &region, enable),
+                  high_when = registers_record_write(t, &high, enable);
         if (low_when || high_when)
             access_accumulator(t, &region, bits,
-                               low_when && high_when ? truth_and(low_when, high_when)
+                               low_when && high_when ? bool_and(low_when, high_when)
                                : low_when            ? low_when
                                                      : high_when);
     } else if (operand->file != EU_FILE_NULL) {
@@ -265,8 +265,8 @@ bool operand_move(struct translation *t, struct enable enable)
 
     struct region to = direct_region(&inst->dst, inst->lanes), from = direct_region(source, inst->lanes);
     from.size = to.size;
-    registers_note_read(t, &from, true);
-    value_ref condition = registers_note_write(t, &to, enable);
+    registers_record_read(t, &from, true);
+    value_ref condition = registers_record_write(t, &to, enable);
     if (condition && value_is(condition, 1))
         cells_move(t->cells, &to, &from);
     else if (condition)
@@ -274,16 +274,16 @@ bool operand_move(struct translation *t, struct enable enable)
     return true;
 }
 
-struct real_mode real_mode_of(struct translation *t, unsigned bits)
+struct float_mode float_mode_of(struct translation *t, unsigned bits)
 {
     struct region cr0 = region_packed(EU_CONTROL, 1, 2);
-    return (struct real_mode){value_wrap(registers_read(t, &cr0, false), 16, false), bits};
+    return (struct float_mode){value_wrap(registers_read(t, &cr0, false), 16, false), bits};
 }
 
 value_ref value_of_type(struct translation *t, value_ref bits, enum eu_type type)
 {
     if (type == EU_HF)
-        return value_from_float(real_from_half(real_mode_of(t, 16).cr0, bits), NAN_PENDING);
+        return value_from_float(float_from_half(float_mode_of(t, 16).cr0, bits), NAN_PENDING);
     if (eu_type_is_float(type))
         return value_as_float(bits, 8 * eu_type_bytes(type));
     return value_wrap(bits, 8 * eu_type_bytes(type), eu_type_is_signed(type));
@@ -299,7 +299,8 @@ value_ref operand_value(struct translation *t, struct source source)
         return value_from_float(operand->negate ? LLVMBuildFNeg(ir.builder, ref, "") : ref,
                                 value->nan ? NAN_PENDING : NAN_NEVER);
     }
-    bool is_low = source.demand && source.demand <= operand_width(operand) && !operand->absolute;
+    bool is_low =
+        source.demanded_bits && source.demanded_bits <= operand_width(operand) && !operand->absolute;
     value_ref value = is_low && bits->bits > operand_width(operand)
                           ? value_as_integer(bits)
                           : value_wrap(bits, operand_width(operand), eu_type_is_signed(operand->type));
@@ -307,8 +308,8 @@ value_ref operand_value(struct translation *t, struct source source)
         value = int_abs(value);
     if (operand->negate)
         value = eu_ops[t->inst->op].traits & EU_BITWISE
-                    ? int_not(value, EXACT)
-                    : int_negate(value, source.demand ? source.demand : EXACT);
+                    ? int_not(value, ALL_BITS)
+                    : int_negate(value, source.demanded_bits ? source.demanded_bits : ALL_BITS);
     return value;
 }
 

@@ -6,19 +6,19 @@
 
 /* Which lanes a write has. */
 struct enable {
-    value_ref predicate; /* a truth; all that disables lanes apart from the execution mask */
+    value_ref predicate; /* a boolean; all that disables lanes apart from the execution mask */
     bool masked;         /* the execution mask applies */
     bool partial;        /* the predicate is not 1 in every translation */
 };
 
 /* With `by_lane`, element i matters only if the instruction's lane i is enabled. */
 value_ref registers_read(struct translation *t, const struct region *region, bool by_lane);
-void registers_note_read(struct translation *t, const struct region *region, bool by_lane);
+void registers_record_read(struct translation *t, const struct region *region, bool by_lane);
 void registers_write(struct translation *t, const struct region *region, value_ref value,
                      struct enable enable);
-/* The truth under which a write must take place; NULL if nothing will read it. */
-value_ref registers_note_write(struct translation *t, const struct region *region, struct enable enable);
-/* With the truth that registers_note_write gave. */
+/* The boolean under which a write must take place; NULL if nothing will read it. */
+value_ref registers_record_write(struct translation *t, const struct region *region, struct enable enable);
+/* With the boolean that registers_record_write gave. */
 void registers_blend(struct translation *t, const struct region *region, value_ref value,
                      value_ref condition);
 
@@ -28,7 +28,7 @@ struct source {
     struct enable enable;
     unsigned lanes;
     bool across;
-    unsigned demand; /* the low bits that matter; 0 is EXACT */
+    unsigned demanded_bits; /* the low bits that matter; 0 is ALL_BITS */
 };
 
 value_ref operand_bits(struct translation *t, struct source source);
@@ -42,7 +42,7 @@ void operand_write(struct translation *t, const struct eu_operand *operand, valu
 /* Lowers a plain move by renaming cells. False if it needs more than that. */
 bool operand_move(struct translation *t, struct enable enable);
 
-struct real_mode real_mode_of(struct translation *t, unsigned bits);
+struct float_mode float_mode_of(struct translation *t, unsigned bits);
 value_ref value_of_type(struct translation *t, value_ref bits, enum eu_type type);
 
 /* indirect.c. With constant addresses inside the registers, an indirect operand is a region. */

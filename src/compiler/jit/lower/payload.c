@@ -16,14 +16,14 @@ static void fill(struct cells *cells, unsigned first, unsigned lanes, unsigned s
 
 static value_ref pattern_base(const struct jit_setup *setup, unsigned reg)
 {
-    const struct jit_pattern *pattern = &setup->patterns[reg];
+    const struct jit_id_pattern *pattern = &setup->patterns[reg];
     if (pattern->follows)
-        return int_add(pattern_base(setup, reg - 1), value_constant(pattern->step), EXACT);
+        return int_add(pattern_base(setup, reg - 1), value_constant(pattern->step), ALL_BITS);
     unsigned lowest = 0;
     while (pattern->distances[lowest])
         lowest++;
-    ir_ref word =
-        ir_load_fixed(LLVMInt16Type(), thread_parameter(THREAD_OWN_PAYLOAD), reg * EU_REG_BYTES + 2 * lowest);
+    ir_ref word = ir_load_invariant(LLVMInt16Type(), thread_parameter(THREAD_OWN_PAYLOAD),
+                                    reg * EU_REG_BYTES + 2 * lowest);
     return value_new(ir_resize(word, 32, false), (struct range){pattern->lowest_base, pattern->highest_base});
 }
 
@@ -33,8 +33,8 @@ static void fill_own_register(const struct jit_setup *setup, struct cells *cells
     if (reg >= JIT_PATTERN_REGS || !(setup->patterned_regs >> reg & 1)) {
         /* Local ids are words. */
         unsigned size = setup->own_regs % 3 ? 4 : 2, lanes = EU_REG_BYTES / size;
-        ir_ref loaded = ir_load_fixed(ir_int_type(8 * size, lanes), thread_parameter(THREAD_OWN_PAYLOAD),
-                                      (uint64_t)reg * EU_REG_BYTES);
+        ir_ref loaded = ir_load_invariant(ir_int_type(8 * size, lanes), thread_parameter(THREAD_OWN_PAYLOAD),
+                                          (uint64_t)reg * EU_REG_BYTES);
         fill(cells, first, lanes, size, value_from_bits(loaded, false));
         return;
     }
@@ -47,44 +47,44 @@ static void fill_own_register(const struct jit_setup *setup, struct cells *cells
 
 ir_ref payload_load_dword(unsigned byte)
 {
-    return ir_load_fixed(LLVMInt32Type(), thread_parameter(THREAD_SHARED_PAYLOAD), byte);
+    return ir_load_invariant(LLVMInt32Type(), thread_parameter(THREAD_SHARED_PAYLOAD), byte);
 }
 
 /* An argument that alone decides this many branches is a mode. A short kernel is compiled for each of its few
  * small values, and then has none of the other modes' work. */
-enum { BRANCHES_OF_A_MODE = 3, MAX_INSTRUCTIONS_WITH_MODES = 1000 };
+enum { MIN_SELECTOR_BRANCHES = 3, MAX_SPECIALISED_INSTRUCTIONS = 1000 };
 
-static value_ref mode_or_dword(struct translation *t, unsigned dword)
+static value_ref selector_or_dword(struct translation *t, unsigned dword)
 {
-    struct jit_guard guard = {JIT_GUARD_MODE, 4 * dword};
-    if (t->decided_branches[dword] >= BRANCHES_OF_A_MODE &&
-        t->graph.program->count <= MAX_INSTRUCTIONS_WITH_MODES) {
+    struct jit_guard guard = {JIT_GUARD_SELECTOR, 4 * dword};
+    if (t->decided_branches[dword] >= MIN_SELECTOR_BRANCHES &&
+        t->cfg.program->count <= MAX_SPECIALISED_INSTRUCTIONS) {
         translation_guard(t, guard.kind, guard.index);
         uint64_t mode = jit_guard_value(&guard, t->request->shared_payload, NULL);
-        if (mode < JIT_MODE_COUNT)
+        if (mode < JIT_SELECTOR_VALUES)
             return value_constant(mode);
     }
     return value_from_bits(t->payload_dwords[dword], false);
 }
 
-void payload_note_branch(struct translation *t, value_ref condition)
+void payload_count_branch(struct translation *t, value_ref condition)
 {
     ir_ref ref = condition->ref;
     while ((LLVMIsAICmpInst(ref) || LLVMIsABinaryOperator(ref)) && LLVMIsAConstantInt(LLVMGetOperand(ref, 1)))
         ref = LLVMGetOperand(ref, 0);
-    for (unsigned i = 0; !t->demand.solved && i < t->request->setup.shared_regs * EU_REG_BYTES / 4; i++)
+    for (unsigned i = 0; !t->liveness.solved && i < t->request->setup.shared_regs * EU_REG_BYTES / 4; i++)
         t->decided_branches[i] += t->payload_dwords[i] == ref;
 }
 
 struct cells *payload_cells(struct translation *t, ir_ref memory)
 {
     const struct jit_setup *setup = &t->request->setup;
-    struct cells *cells = cells_create(t->demand.cell_count, memory);
+    struct cells *cells = cells_create(t->liveness.cell_count, memory);
     for (unsigned i = 0; i < 8; i++)
         fill(cells, 4 * i, 1, 4, value_from_bits(thread_parameter(THREAD_R0 + i), false));
     for (unsigned i = 0; i < setup->shared_regs * EU_REG_BYTES / 4; i++) {
         t->payload_dwords[i] = target->payload_dword(4 * i);
-        fill(cells, setup->shared_first * EU_REG_BYTES + 4 * i, 1, 4, mode_or_dword(t, i));
+        fill(cells, setup->shared_first * EU_REG_BYTES + 4 * i, 1, 4, selector_or_dword(t, i));
     }
     for (unsigned reg = 0; reg < setup->own_regs; reg++)
         fill_own_register(setup, cells, reg);
@@ -113,7 +113,7 @@ struct evaluation {
     struct translation *t;
     unsigned budget;
     bool adds_guards;
-    bool is_unsure; /* a dword came through memory, where an indirect write could have changed it */
+    bool may_be_overwritten; /* a dword came through memory, where an indirect write could have changed it */
 };
 
 /* The offset in the registers that a load from their memory reads, or -1. */
@@ -122,9 +122,9 @@ static int64_t home_of(const struct translation *t, ir_ref load)
     uint64_t offset, lane = 0;
     if (LLVMIsAExtractElementInst(load) && ir_constant_lane(LLVMGetOperand(load, 1), 0, &lane))
         load = LLVMGetOperand(load, 0);
-    ir_ref place = LLVMIsALoadInst(load) && ir_bits(load) == 32 ? LLVMGetOperand(load, 0) : NULL;
-    if (!place || !LLVMIsAGetElementPtrInst(place) || LLVMGetOperand(place, 0) != t->cells->memory ||
-        !ir_constant_lane(LLVMGetOperand(place, 1), 0, &offset))
+    ir_ref pointer = LLVMIsALoadInst(load) && ir_bits(load) == 32 ? LLVMGetOperand(load, 0) : NULL;
+    if (!pointer || !LLVMIsAGetElementPtrInst(pointer) || LLVMGetOperand(pointer, 0) != t->cells->memory ||
+        !ir_constant_lane(LLVMGetOperand(pointer, 1), 0, &offset))
         return -1;
     return (int64_t)(offset + 4 * lane);
 }
@@ -140,9 +140,9 @@ static int64_t payload_origin(struct evaluation *e, ir_ref ref)
             return at;
     int64_t home = ir_lanes(ref) == 1 ? home_of(t, ref) : -1,
             at = home - (int64_t)setup->shared_first * EU_REG_BYTES;
-    if (at < 0 || at >= bytes || demand_is_written(&t->demand, (unsigned)home, 4))
+    if (at < 0 || at >= bytes || liveness_is_written(&t->liveness, (unsigned)home, 4))
         return -1;
-    e->is_unsure = true;
+    e->may_be_overwritten = true;
     return at;
 }
 
@@ -178,7 +178,7 @@ value_ref payload_specialise(struct translation *t, value_ref value)
         return value;
     struct evaluation evaluation = {t, MAX_OPERATIONS, .adds_guards = true};
     evaluate(&evaluation, value->ref);
-    if (evaluation.is_unsure)
-        fault_if(t, truth_from(ir_compare(NE, value->ref, folded)), JIT_FAULT_CHANGED_ARGUMENT, value);
+    if (evaluation.may_be_overwritten)
+        fault_if(t, bool_from(ir_compare(NE, value->ref, folded)), JIT_FAULT_CHANGED_ARGUMENT, value);
     return value_new(folded, value->range);
 }

@@ -1,4 +1,4 @@
-/* Walks the blocks, and does so again until the walk finds nothing that it did not count on. */
+/* Translates the blocks, and does so again until a pass finds nothing that it did not count on. */
 #include "compiler/jit/lower/translation.h"
 
 #include "compiler/jit/target/target.h"
@@ -6,8 +6,8 @@
 
 #include <stdlib.h>
 
-/* After so many walks the loops keep everything in memory, which ends the learning. */
-enum { MAX_HOPEFUL_WALKS = 24, MAX_WALKS = 200 };
+/* After so many passes the loops keep everything in memory, which ends the learning. */
+enum { MAX_OPTIMISTIC_PASSES = 24, MAX_PASSES = 200 };
 
 static void lower_instruction(struct translation *t)
 {
@@ -30,34 +30,35 @@ static void lower_instruction(struct translation *t)
     }
 }
 
-static void walk_block(struct translation *t, const struct cells *at_entry)
+static void translate_block(struct translation *t, const struct cells *at_entry)
 {
-    const struct block *block = &t->graph.blocks[t->block];
+    const struct block *block = &t->cfg.blocks[t->block];
     struct block_state *state = &t->blocks[t->block];
-    const uint8_t *needed = t->demand.needed[t->block];
+    const uint8_t *live = t->liveness.live[t->block];
     if (state->edges) {
-        t->cells = merge_edges(state->edges, needed);
-    } else if (state->entered_from_behind) {
+        t->cells = merge_edges(state->edges, live);
+    } else if (state->has_only_back_edges) {
         ir_enter(ir_new_block());
         t->cells = cells_copy(at_entry);
     } else {
         return;
     }
-    if (block->starts_loop && target->enter_loop)
+    if (block->is_loop_header && target->enter_loop)
         target->enter_loop(t);
-    if (block->starts_loop)
-        loop_enter(&state->loop, t->cells, needed);
+    if (block->is_loop_header)
+        loop_enter(&state->loop, t->cells, live);
 
     for (uint32_t i = block->first; i < block->end && t->cells; i++) {
-        t->inst = &t->graph.program->insts[i];
-        ir.retry = target->can_deoptimise_late && !t->cells->committed ? ir.refusal : NULL;
-        demand_begin(&t->demand, i);
+        t->inst = &t->cfg.program->insts[i];
+        ir.late_deopt_exit =
+            target->can_deoptimise_late && !t->cells->has_side_effects ? ir.deopt_exit : NULL;
+        liveness_begin(&t->liveness, i);
         lower_instruction(t);
-        demand_end(&t->demand, i);
+        liveness_end(&t->liveness, i);
     }
     if (t->cells)
         go_to(t, t->inst->offset + t->inst->size);
-    ir.retry = NULL;
+    ir.late_deopt_exit = NULL;
 }
 
 static void begin_function(const struct translation *t)
@@ -65,7 +66,7 @@ static void begin_function(const struct translation *t)
     LLVMTypeRef parameters[THREAD_PARAMETER_COUNT];
     for (unsigned i = 0; i < THREAD_PARAMETER_COUNT; i++)
         parameters[i] = i < THREAD_LANE_MASK ? ir_pointer_type() : LLVMInt32Type();
-    ir_begin_function(t->speculates ? "speculating" : "cautious", LLVMInt32Type(), parameters,
+    ir_begin_function(t->is_speculative ? "speculative" : "general", LLVMInt32Type(), parameters,
                       THREAD_PARAMETER_COUNT);
     const size_t readable[] = {
         [THREAD_CALL] = sizeof(struct jit_call),
@@ -82,98 +83,98 @@ static void begin_function(const struct translation *t)
 static struct cells *build_entry(struct translation *t)
 {
     const struct jit_setup *setup = &t->request->setup;
-    bool parks = t->reply->state_bytes != 0;
+    bool suspends = t->reply->state_bytes != 0;
     ir_ref state = thread_parameter(THREAD_STATE), mask = thread_parameter(THREAD_LANE_MASK);
     t->message = ir_stack(JIT_PAYLOAD_BYTES + JIT_REPLY_BYTES);
     target->begin_pass(t);
-    t->lane_mask = setup->masks_differ && !t->speculates ? value_from_bits(mask, false)
-                                                         : value_constant(setup->lane_mask);
+    t->lane_mask = setup->masks_differ && !t->is_speculative ? value_from_bits(mask, false)
+                                                             : value_constant(setup->lane_mask);
     struct cells *cells =
-        payload_cells(t, parks ? ir_at(state, JIT_STATE_CELLS) : ir_stack(t->demand.cell_count));
-    cells->memory_outlives_start = parks;
+        payload_cells(t, suspends ? ir_at(state, JIT_STATE_CELLS) : ir_stack(t->liveness.cell_count));
+    cells->memory_is_spill_area = suspends;
 
-    LLVMBasicBlockRef gate = ir_new_block();
-    ir_ref resume =
-        parks ? ir_with(LLVMAnd, ir_load(LLVMInt32Type(), state, 4), ~JIT_RESUME_CAUTIOUSLY) : ir_i32(0);
-    t->resume_switch = LLVMBuildSwitch(ir.builder, resume, gate, 0);
-    ir_enter(gate);
-    if (t->speculates) {
-        ir.gate = gate;
-        ir.refusal = ir_new_block();
+    LLVMBasicBlockRef entry_checks = ir_new_block();
+    ir_ref resume = suspends ? ir_binary_imm(LLVMAnd, ir_load(LLVMInt32Type(), state, 4), ~JIT_RESUME_GENERAL)
+                             : ir_i32(0);
+    t->resume_switch = LLVMBuildSwitch(ir.builder, resume, entry_checks, 0);
+    ir_enter(entry_checks);
+    if (t->is_speculative) {
+        ir.entry_checks = entry_checks;
+        ir.deopt_exit = ir_new_block();
         if (setup->masks_differ)
-            guess(ir_test(LLVMIntEQ, mask, setup->lane_mask));
-        ir_enter(ir.refusal);
-        LLVMBuildRet(ir.builder, target->deoptimise(t->cautious));
+            speculate(ir_compare_imm(LLVMIntEQ, mask, setup->lane_mask));
+        ir_enter(ir.deopt_exit);
+        LLVMBuildRet(ir.builder, target->deoptimise(t->general));
         ir_enter(ir_new_block());
     }
     return cells;
 }
 
-/* An earlier walk knew less, and may have taken a message for one that can reach anything. */
-static void forget_reach(struct jit_reply *reply)
+/* An earlier pass knew less, and may have taken a message for one that can reach anything. */
+static void reset_memory_use(struct jit_reply *reply)
 {
     *reply = (struct jit_reply){.guard_count = reply->guard_count,
                                 .state_bytes = reply->state_bytes,
-                                .window_count = reply->window_count,
+                                .range_cache_entries = reply->range_cache_entries,
                                 .lane_split = ir.lane_split};
 }
 
-static void walk(struct translation *t)
+static void translate_pass(struct translation *t)
 {
-    if (!t->speculates)
-        forget_reach(t->reply);
+    if (!t->is_speculative)
+        reset_memory_use(t->reply);
     begin_function(t);
-    t->holds = true;
-    ir.guesses = 0;
+    t->is_valid = true;
+    ir.assumptions = 0;
     struct cells *at_entry = build_entry(t);
-    LLVMBasicBlockRef start = ir_here();
-    for (uint32_t i = 0; i < t->graph.block_count; i++) {
+    LLVMBasicBlockRef start = ir_current_block();
+    for (uint32_t i = 0; i < t->cfg.block_count; i++) {
         t->blocks[i].edges = NULL;
         t->blocks[i].loop.header = NULL;
     }
-    t->blocks[0].edges = &(struct edge){cells_copy(at_entry), ir_here()};
-    for (t->rank = 0; t->rank < t->graph.order.count; t->rank++) {
-        t->block = t->graph.order.items[t->rank];
-        walk_block(t, at_entry);
+    t->blocks[0].edges = &(struct edge){cells_copy(at_entry), ir_current_block()};
+    for (t->rpo_index = 0; t->rpo_index < t->cfg.order.count; t->rpo_index++) {
+        t->block = t->cfg.order.items[t->rpo_index];
+        translate_block(t, at_entry);
     }
-    if (ir.gate) {
+    if (ir.entry_checks) {
         if (target->finish_entry_checks)
             target->finish_entry_checks();
-        ir_enter(ir.gate);
+        ir_enter(ir.entry_checks);
         ir_jump(start);
     }
-    ir.gate = ir.refusal = NULL;
+    ir.entry_checks = ir.deopt_exit = NULL;
     free(at_entry);
 }
 
-static void reset_loops(struct translation *t, bool give_up)
+static void reset_loops(struct translation *t, bool keep_in_memory)
 {
-    for (uint32_t i = 0; i < t->graph.block_count; i++) {
+    for (uint32_t i = 0; i < t->cfg.block_count; i++) {
         struct block_state *state = &t->blocks[i];
         free(state->loop.cells);
         state->loop = (struct loop){0};
-        if (t->graph.blocks[i].starts_loop && (give_up || state->entered_from_behind))
-            loop_give_up(&state->loop, t->demand.cell_count);
+        if (t->cfg.blocks[i].is_loop_header && (keep_in_memory || state->has_only_back_edges))
+            loop_keep_in_memory(&state->loop, t->liveness.cell_count);
     }
 }
 
-/* The speculating function must get by with the solution that the cautious one was built on: NULL if not. */
-static ir_ref build_function(struct translation *t, bool speculates)
+/* The speculative function must get by with the liveness that the general one was built on: NULL if not. */
+static ir_ref build_function(struct translation *t, bool is_speculative)
 {
-    t->speculates = t->demand.frozen = speculates;
+    t->is_speculative = t->liveness.frozen = is_speculative;
     reset_loops(t, false);
-    for (unsigned walks = 1; walks < MAX_WALKS; walks++) {
-        walk(t);
-        if (t->holds && !t->demand.outdated && t->demand.solved)
+    for (unsigned passes = 1; passes < MAX_PASSES; passes++) {
+        translate_pass(t);
+        if (t->is_valid && !t->liveness.outdated && t->liveness.solved)
             return ir.function;
         LLVMDeleteFunction(ir.function);
-        if (speculates && (t->demand.outdated || !ir.guesses))
+        if (is_speculative && (t->liveness.outdated || !ir.assumptions))
             return NULL;
-        /* The first walk took every cell to be needed, and what it learned of loops is too gloomy. */
-        if (!t->demand.solved || walks == MAX_HOPEFUL_WALKS)
-            reset_loops(t, t->demand.solved);
-        if (t->demand.outdated || !t->demand.solved)
-            demand_solve(&t->demand);
+        /* The first pass took every cell to be live, and what it learned of loops is too gloomy. */
+        if (!t->liveness.solved || passes == MAX_OPTIMISTIC_PASSES)
+            reset_loops(t, t->liveness.solved);
+        if (t->liveness.outdated || !t->liveness.solved)
+            liveness_solve(&t->liveness);
     }
     compiler_fail("the analysis of the kernel's loops does not settle");
 }
@@ -192,19 +193,19 @@ struct thread_functions translate_kernel(const struct jit_request *request, cons
     struct translation *t = compiler_alloc(1, sizeof *t);
     t->request = request;
     t->reply = reply;
-    graph_build(&t->graph, program);
-    demand_init(&t->demand, &t->graph, request->setup.masks_differ ? 0 : request->setup.lane_mask);
-    t->blocks = compiler_alloc(t->graph.block_count, sizeof *t->blocks);
+    cfg_build(&t->cfg, program);
+    liveness_init(&t->liveness, &t->cfg, request->setup.masks_differ ? 0 : request->setup.lane_mask);
+    t->blocks = compiler_alloc(t->cfg.block_count, sizeof *t->blocks);
     if (waits(program) && request->setup.has_barrier && target->barrier_suspends)
-        reply->state_bytes = JIT_STATE_CELLS + ALIGN_UP(t->demand.cell_count, 64);
+        reply->state_bytes = JIT_STATE_CELLS + ALIGN_UP(t->liveness.cell_count, 64);
 
-    t->cautious = build_function(t, false);
-    struct thread_functions functions = {t->cautious};
+    t->general = build_function(t, false);
+    struct thread_functions functions = {t->general};
     if (target->should_speculate(&request->setup, program))
-        functions.speculating = build_function(t, true);
-    if (functions.speculating && !ir.guesses) {
-        LLVMDeleteFunction(functions.speculating);
-        functions.speculating = NULL;
+        functions.speculative = build_function(t, true);
+    if (functions.speculative && !ir.assumptions) {
+        LLVMDeleteFunction(functions.speculative);
+        functions.speculative = NULL;
     }
     reply->cooperates = reply->uses_local_memory || (request->setup.has_barrier && waits(program));
     *guards = t->guards;

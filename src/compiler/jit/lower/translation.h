@@ -24,7 +24,7 @@ enum thread_parameter {
 /* A kernel's two functions. The speculative one, if there is one, leaves through the target's
  * `deoptimise` when an assumption fails. */
 struct thread_functions {
-    ir_ref cautious, speculating;
+    ir_ref general, speculative;
 };
 
 /* Fills in the reply, apart from the image. */
@@ -36,29 +36,29 @@ struct thread_functions translate_kernel(const struct jit_request *request, cons
 struct block_state {
     struct edge *edges;
     struct loop loop;
-    bool entered_from_behind; /* a loop that no earlier block leads to */
+    bool has_only_back_edges; /* a loop that no earlier block leads to */
 };
 
 struct translation {
     const struct jit_request *request;
     struct jit_reply *reply;
     struct jit_guard *guards;
-    struct graph graph;
-    struct demand demand;
+    struct cfg cfg;
+    struct liveness liveness;
     struct block_state *blocks;
-    unsigned decided_branches[EU_GRF_BYTES / 4]; /* by each dword of the shared payload, in the first walk */
+    unsigned decided_branches[EU_GRF_BYTES / 4]; /* by each dword of the shared payload, in the first pass */
 
-    ir_ref cautious;
+    ir_ref general;
 
     /* Of the function that is being built. */
-    bool speculates;
-    bool holds; /* nothing that it relies on has turned out wrong */
+    bool is_speculative;
+    bool is_valid; /* nothing that it relies on has turned out wrong */
     ir_ref resume_switch, message;
     value_ref lane_mask;
     ir_ref payload_dwords[EU_GRF_BYTES / 4];
 
     /* Of the instruction that is being lowered. `cells` is NULL once the path has ended. */
-    uint32_t rank, block; /* the rank is that of the last block that the walk has entered */
+    uint32_t rpo_index, block; /* the index is that of the last block that the pass has entered */
     const struct eu_inst *inst;
     struct cells *cells;
 };
@@ -66,13 +66,13 @@ struct translation {
 #define thread_parameter(index) LLVMGetParam(ir.function, index)
 #define FIELD_TYPE(type, field) LLVMIntType(8 * sizeof(((type *)0)->field))
 #define call_pointer(field) \
-    ir_load_fixed(ir_pointer_type(), thread_parameter(THREAD_CALL), offsetof(struct jit_call, field))
-#define bindings_number(field)                                                                \
-    ir_load_fixed(FIELD_TYPE(struct unit_bindings, field), thread_parameter(THREAD_BINDINGS), \
-                  offsetof(struct unit_bindings, field))
+    ir_load_invariant(ir_pointer_type(), thread_parameter(THREAD_CALL), offsetof(struct jit_call, field))
+#define bindings_field(field)                                                                     \
+    ir_load_invariant(FIELD_TYPE(struct unit_bindings, field), thread_parameter(THREAD_BINDINGS), \
+                      offsetof(struct unit_bindings, field))
 
 /* What one lane does depends on the others, so a GPU cannot give them to different threads. */
-static inline void translation_joins_lanes(struct translation *t)
+static inline void translation_note_cross_lane(struct translation *t)
 {
     t->reply->lane_split = MIN(t->reply->lane_split, 1);
 }
@@ -80,12 +80,12 @@ static inline void translation_joins_lanes(struct translation *t)
 /* payload.c */
 struct cells *payload_cells(struct translation *t, ir_ref memory);
 ir_ref payload_load_dword(unsigned byte); /* through the thread function's pointer to the shared payload */
-void payload_note_branch(struct translation *t, value_ref condition);
+void payload_count_branch(struct translation *t, value_ref condition);
 void translation_guard(struct translation *t, enum jit_guard_kind kind, unsigned index);
 /* The value as a constant, under guards, if only the shared payload goes into it. Otherwise the value. */
 value_ref payload_specialise(struct translation *t, value_ref value);
 
-/* exits.c. All but the first end the path. */
+/* block_exits.c. All but the first end the path. */
 void fault_if(struct translation *t, value_ref condition, unsigned kind, value_ref detail);
 void fault_now(struct translation *t, unsigned kind, int64_t detail);
 void thread_return(struct translation *t, enum jit_status status);
@@ -96,11 +96,11 @@ struct edge path_fork(struct translation *t, value_ref condition);
 void path_resume(struct translation *t, struct edge path);
 void lower_wait(struct translation *t);
 
-/* lanes.c. A truth has a lane for each of the instruction's, or is a scalar. */
+/* execution_mask.c. A boolean has a lane for each of the instruction's, or is a scalar. */
 value_ref mask_read(const struct translation *t, unsigned cell);
 void mask_write(struct translation *t, unsigned cell, value_ref mask);
-value_ref mask_from_truth(value_ref truth, unsigned lanes);
-value_ref truth_from_mask(value_ref mask, unsigned lanes);
+value_ref mask_from_bool(value_ref boolean, unsigned lanes);
+value_ref bool_from_mask(value_ref mask, unsigned lanes);
 value_ref lanes_enabled_mask(const struct translation *t); /* with the instruction's first lane in bit 0 */
 value_ref lanes_predicate(struct translation *t);
 

@@ -32,24 +32,24 @@ LLVMAtomicRMWBinOp atomic_operation(const struct unit_request *request)
     return functions[request->function].operation;
 }
 
-ir_ref atomic_update(const struct unit_request *request, ir_ref place, ir_ref operand, bool is_shared)
+ir_ref atomic_update(const struct unit_request *request, ir_ref pointer, ir_ref operand, bool is_shared)
 {
     enum gen_atomic function = request->function;
     if (function == GEN_ATOMIC_INCREMENT || function == GEN_ATOMIC_DECREMENT)
         operand = ir_int_like(operand, 1);
     if (is_shared)
-        return LLVMBuildAtomicRMW(ir.builder, functions[function].operation, place, operand,
+        return LLVMBuildAtomicRMW(ir.builder, functions[function].operation, pointer, operand,
                                   LLVMAtomicOrderingSequentiallyConsistent, false);
-    ir_ref old = ir_load(LLVMTypeOf(operand), place, request->element_bytes), updated = operand;
+    ir_ref old = ir_load(LLVMTypeOf(operand), pointer, request->element_bytes), updated = operand;
     if (functions[function].opcode)
         updated = ir_binary(functions[function].opcode, old, operand);
     else if (functions[function].intrinsic)
         updated = ir_call_intrinsic(functions[function].intrinsic, IR_LIST(old, operand));
-    ir_store(updated, place, request->element_bytes);
+    ir_store(updated, pointer, request->element_bytes);
     return old;
 }
 
-bool message_only_adds(const struct unit_request *r)
+bool message_is_reduction(const struct unit_request *r)
 {
     return r->operation == UNIT_OP_ATOMIC && r->space == UNIT_SPACE_A64 && r->element_bytes == 4 &&
            !r->returns_value &&

@@ -12,14 +12,14 @@ bool image_open(const struct message *m, struct image *image)
         (m->request->writes && !surface->writable))
         return false;
     translation_guard(m->t, JIT_GUARD_FORMAT, m->request->binding);
-    if (!jit_surface_is_compact(surface) || !texel_is_supported(&surface->layout))
+    if (!jit_surface_is_dword_addressable(surface) || !texel_is_supported(&surface->layout))
         return false;
     unsigned lanes = message_lanes(m);
     *image = (struct image){
         m,
         surface,
         lanes,
-        {ir_splat(surface_number(m, width), lanes), ir_splat(surface_number(m, height), lanes)}};
+        {ir_splat(surface_field_of(m, width), lanes), ir_splat(surface_field_of(m, height), lanes)}};
     return true;
 }
 
@@ -33,7 +33,7 @@ value_ref image_parameter(const struct image *image, unsigned index)
     return cells_read(image->m->t->cells, &region);
 }
 
-ir_ref image_holds(const struct image *image, ir_ref x, ir_ref y)
+ir_ref image_contains(const struct image *image, ir_ref x, ir_ref y)
 {
     return ir_and(ir_compare(ULT, x, image->sizes[0]), ir_compare(ULT, y, image->sizes[1]));
 }
@@ -61,18 +61,19 @@ static unsigned element_bytes(const struct image *image)
 
 static ir_ref offsets_of(const struct image *image, ir_ref x, ir_ref y)
 {
-    ir_ref pitch = ir_splat(surface_number(image->m, pitch_bytes), image->lanes);
-    ir_ref across = ir_with(LLVMMul, x, pixel_bytes(image));
+    ir_ref pitch = ir_splat(surface_field_of(image->m, pitch_bytes), image->lanes);
+    ir_ref across = ir_binary_imm(LLVMMul, x, pixel_bytes(image));
     if (!is_tiled(image))
         return ir_add(ir_mul(y, pitch), across);
-    ir_ref down = ir_add(ir_mul(ir_with(LLVMAnd, y, -TILE_ROWS), pitch),
-                         ir_with(LLVMMul, ir_with(LLVMAnd, y, TILE_ROWS - 1), TILE_COLUMN_BYTES));
-    return ir_add(ir_add(down, ir_with(LLVMMul, ir_with(LLVMAnd, across, -TILE_COLUMN_BYTES), TILE_ROWS)),
-                  ir_with(LLVMAnd, across, TILE_COLUMN_BYTES - 1));
+    ir_ref down = ir_add(ir_mul(ir_binary_imm(LLVMAnd, y, -TILE_ROWS), pitch),
+                         ir_binary_imm(LLVMMul, ir_binary_imm(LLVMAnd, y, TILE_ROWS - 1), TILE_COLUMN_BYTES));
+    return ir_add(
+        ir_add(down, ir_binary_imm(LLVMMul, ir_binary_imm(LLVMAnd, across, -TILE_COLUMN_BYTES), TILE_ROWS)),
+        ir_binary_imm(LLVMAnd, across, TILE_COLUMN_BYTES - 1));
 }
 
 /* The offsets are known to be positive, and gather instructions take signed dwords at twice the width. */
-static ir_ref places_of(const struct image *image, ir_ref offsets)
+static ir_ref addresses_of(const struct image *image, ir_ref offsets)
 {
     return ir_offset(surface_base(image->m), ir_resize(offsets, 64, true));
 }
@@ -100,31 +101,31 @@ static LLVMBasicBlockRef branch_on_row(const struct image *image, ir_ref x, ir_r
     ir_ref first = ir_lane(x, 0);
     /* A write cannot be split between two columns. */
     if (image->m->request->writes && is_tiled(image))
-        first = ir_with(LLVMAnd, first, -(int)(run_bytes(image) / pixel_bytes(image)));
-    ir_ref apart = ir_or(
+        first = ir_binary_imm(LLVMAnd, first, -(int)(run_bytes(image) / pixel_bytes(image)));
+    ir_ref not_adjacent = ir_or(
         ir_compare(NE, x, ir_add(ir_splat(first, image->lanes), ir_int_vector(32, steps, image->lanes))),
         ir_compare(NE, y, ir_splat(ir_lane(y, 0), image->lanes)));
     LLVMBasicBlockRef row = ir_new_block(), rest = ir_new_block();
-    ir_branch(ir_any(enabled ? ir_or(apart, ir_not(enabled)) : apart), rest, row);
+    ir_branch(ir_any(enabled ? ir_or(not_adjacent, ir_not(enabled)) : not_adjacent), rest, row);
     ir_enter(row);
     return rest;
 }
 
 static ir_ref first_byte(const struct image *image, ir_ref x)
 {
-    return ir_with(LLVMMul, ir_resize(ir_lane(x, 0), 64, false), pixel_bytes(image));
+    return ir_binary_imm(LLVMMul, ir_resize(ir_lane(x, 0), 64, false), pixel_bytes(image));
 }
 
 /* A row's way through tiles is none that a CPU foresees. */
-static ir_ref first_place(const struct image *image, ir_ref x, ir_ref y)
+static ir_ref first_address(const struct image *image, ir_ref x, ir_ref y)
 {
-    ir_ref place =
-        media_place(image->m, is_tiled(image), first_byte(image, x), ir_resize(ir_lane(y, 0), 64, false));
+    ir_ref pointer =
+        media_address(image->m, is_tiled(image), first_byte(image, x), ir_resize(ir_lane(y, 0), 64, false));
     unsigned bytes = image->lanes * pixel_bytes(image);
     for (unsigned byte = 0; is_tiled(image) && byte < bytes; byte += TILE_COLUMN_BYTES)
-        ir_prefetch(ir_at(place, row_offset(image, byte + 2 * MAX(bytes, TILE_COLUMN_BYTES))),
-                    PREFETCH_FOR_SOON);
-    return place;
+        ir_prefetch(ir_at(pointer, row_offset(image, byte + 2 * MAX(bytes, TILE_COLUMN_BYTES))),
+                    PREFETCH_TO_L1);
+    return pointer;
 }
 
 static struct image_pixel load_row(const struct image *image, ir_ref x, ir_ref y)
@@ -133,12 +134,12 @@ static struct image_pixel load_row(const struct image *image, ir_ref x, ir_ref y
              count = pixel_dwords(image);
     LLVMTypeRef type = ir_int_type(8 * size, per_run);
     ir_ref runs[EU_MAX_LANES] = {NULL}, sources[EU_MAX_LANES];
-    ir_ref first = first_place(image, x, y), byte = first_byte(image, x);
+    ir_ref first = first_address(image, x, y), byte = first_byte(image, x);
     uint8_t lanes[EU_MAX_LANES];
     for (unsigned run = 0; run < image->lanes * count / per_run; run++) {
-        ir_ref place = ir_at(first, row_offset(image, run * run_bytes(image)));
-        runs[run] = is_tiled(image) ? ir_bitcast(media_load_tiled(place, byte, run_bytes(image)), type)
-                                    : ir_load(type, place, 1);
+        ir_ref pointer = ir_at(first, row_offset(image, run * run_bytes(image)));
+        runs[run] = is_tiled(image) ? ir_bitcast(media_load_tiled(pointer, byte, run_bytes(image)), type)
+                                    : ir_load(type, pointer, 1);
     }
     struct image_pixel pixel = {0};
     for (unsigned dword = 0; dword < count; dword++) {
@@ -146,7 +147,7 @@ static struct image_pixel load_row(const struct image *image, ir_ref x, ir_ref y
             sources[lane] = runs[(lane * count + dword) / per_run];
             lanes[lane] = (uint8_t)((lane * count + dword) % per_run);
         }
-        pixel.dwords[dword] = ir_resize(ir_pick(sources, lanes, image->lanes), 32, false);
+        pixel.dwords[dword] = ir_resize(ir_shuffle(sources, lanes, image->lanes), 32, false);
     }
     return pixel;
 }
@@ -161,7 +162,7 @@ static void store_row(const struct image *image, ir_ref first, const ir_ref *ele
         lanes[i] = (uint8_t)(i / count);
     }
     for (unsigned i = 0; i < image->lanes * count; i += per_run)
-        ir_store(ir_pick(sources + i, lanes + i, per_run),
+        ir_store(ir_shuffle(sources + i, lanes + i, per_run),
                  ir_at(first, row_offset(image, i * element_bytes(image))), 1);
 }
 
@@ -172,13 +173,14 @@ static struct image_pixel gather(const struct image *image, ir_ref x, ir_ref y)
     struct image_pixel pixel = {0};
     bool is_small = pixel_bytes(image) < 4;
     for (unsigned dword = 0; dword < pixel_dwords(image); dword++)
-        pixel.dwords[dword] = target->gather(
-            32,
-            places_of(image, is_small ? ir_with(LLVMAnd, offsets, -4) : ir_with(LLVMAdd, offsets, 4 * dword)),
-            NULL, 4);
+        pixel.dwords[dword] =
+            target->gather(32,
+                           addresses_of(image, is_small ? ir_binary_imm(LLVMAnd, offsets, -4)
+                                                        : ir_binary_imm(LLVMAdd, offsets, 4 * dword)),
+                           NULL, 4);
     if (is_small)
-        pixel.dwords[0] =
-            ir_binary(LLVMLShr, pixel.dwords[0], ir_with(LLVMMul, ir_with(LLVMAnd, offsets, 3), 8));
+        pixel.dwords[0] = ir_binary(LLVMLShr, pixel.dwords[0],
+                                    ir_binary_imm(LLVMMul, ir_binary_imm(LLVMAnd, offsets, 3), 8));
     return pixel;
 }
 
@@ -188,8 +190,8 @@ struct image_pixel image_load(const struct image *image, ir_ref x, ir_ref y, boo
     if (!rest)
         return gather(image, x, y);
 
-    struct image_pixel near = load_row(image, x, y);
-    LLVMBasicBlockRef row = ir_here(), both = ir_new_block();
+    struct image_pixel adjacent = load_row(image, x, y);
+    LLVMBasicBlockRef row = ir_current_block(), both = ir_new_block();
     ir_jump(both);
     ir_enter(rest);
     struct image_pixel pixel = gather(image, x, y);
@@ -197,7 +199,7 @@ struct image_pixel image_load(const struct image *image, ir_ref x, ir_ref y, boo
     ir_enter(both);
     for (unsigned dword = 0; dword < pixel_dwords(image); dword++) {
         ir_ref phi = ir_phi(LLVMTypeOf(x));
-        ir_phi_add(phi, near.dwords[dword], row);
+        ir_phi_add(phi, adjacent.dwords[dword], row);
         ir_phi_add(phi, pixel.dwords[dword], rest);
         pixel.dwords[dword] = phi;
     }
@@ -212,14 +214,14 @@ void image_store(const struct image *image, ir_ref x, ir_ref y, const struct ima
         elements[dword] = ir_resize(pixel->dwords[dword], 8 * element_bytes(image), false);
     LLVMBasicBlockRef rest = branch_on_row(image, x, y, enabled), both = rest ? ir_new_block() : NULL;
     if (rest) {
-        store_row(image, first_place(image, x, y), elements);
+        store_row(image, first_address(image, x, y), elements);
         ir_jump(both);
         ir_enter(rest);
     }
     ir_ref offsets = offsets_of(image, x, y);
     for (unsigned dword = 0; dword < pixel_dwords(image); dword++)
-        target->scatter(elements[dword], places_of(image, ir_with(LLVMAdd, offsets, 4 * dword)), enabled,
-                        element_bytes(image));
+        target->scatter(elements[dword], addresses_of(image, ir_binary_imm(LLVMAdd, offsets, 4 * dword)),
+                        enabled, element_bytes(image));
     if (rest) {
         ir_jump(both);
         ir_enter(both);

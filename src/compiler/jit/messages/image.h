@@ -25,7 +25,7 @@ struct image_texel {
 bool image_open(const struct message *m, struct image *image);
 /* The dwords of a parameter, counted from the header on; zeros if the payload ends before it. */
 value_ref image_parameter(const struct image *image, unsigned index);
-ir_ref image_holds(const struct image *image, ir_ref x, ir_ref y);
+ir_ref image_contains(const struct image *image, ir_ref x, ir_ref y);
 /* Every lane's pixel must be inside. */
 struct image_pixel image_load(const struct image *image, ir_ref x, ir_ref y, bool may_be_a_row);
 void image_store(const struct image *image, ir_ref x, ir_ref y, const struct image_pixel *pixel,

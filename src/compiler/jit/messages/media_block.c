@@ -14,32 +14,32 @@ static bool decode_shape(const struct message *m, const struct unit_surface *sur
     return value_is_constant(size) && media_block_decode(&access, surface, shape);
 }
 
-ir_ref media_place(const struct message *m, bool is_tiled, ir_ref x, ir_ref y)
+ir_ref media_address(const struct message *m, bool is_tiled, ir_ref x, ir_ref y)
 {
-    ir_ref pitch = ir_resize(surface_number(m, pitch_bytes), 64, false), base = surface_base(m);
+    ir_ref pitch = ir_resize(surface_field_of(m, pitch_bytes), 64, false), base = surface_base(m);
     if (!is_tiled)
         return ir_offset(base, ir_add(ir_mul(y, pitch), x));
-    ir_ref down = ir_add(ir_mul(ir_with(LLVMAnd, y, -TILE_ROWS), pitch),
-                         ir_with(LLVMMul, ir_with(LLVMAnd, y, TILE_ROWS - 1), TILE_COLUMN_BYTES));
-    ir_ref across = ir_add(ir_with(LLVMMul, ir_with(LLVMAnd, x, -TILE_COLUMN_BYTES), TILE_ROWS),
-                           ir_with(LLVMAnd, x, TILE_COLUMN_BYTES - 1));
+    ir_ref down = ir_add(ir_mul(ir_binary_imm(LLVMAnd, y, -TILE_ROWS), pitch),
+                         ir_binary_imm(LLVMMul, ir_binary_imm(LLVMAnd, y, TILE_ROWS - 1), TILE_COLUMN_BYTES));
+    ir_ref across = ir_add(ir_binary_imm(LLVMMul, ir_binary_imm(LLVMAnd, x, -TILE_COLUMN_BYTES), TILE_ROWS),
+                           ir_binary_imm(LLVMAnd, x, TILE_COLUMN_BYTES - 1));
     return ir_offset(ir_offset(base, across), down);
 }
 
 /* A piece that runs past its column continues in the next, which a second load lines up with the first. */
-ir_ref media_load_tiled(ir_ref place, ir_ref x, unsigned bytes)
+ir_ref media_load_tiled(ir_ref pointer, ir_ref x, unsigned bytes)
 {
     LLVMTypeRef type = ir_int_type(8, bytes);
     uint64_t indexes[TILE_COLUMN_BYTES];
     for (unsigned i = 0; i < bytes; i++)
         indexes[i] = i;
-    ir_ref room = ir_sub(ir_i64(TILE_COLUMN_BYTES), ir_with(LLVMAnd, x, TILE_COLUMN_BYTES - 1));
-    ir_ref onward =
-        ir_select(ir_test(LLVMIntULT, room, bytes), ir_i64((TILE_ROWS - 1) * TILE_COLUMN_BYTES), ir_i64(0));
+    ir_ref room = ir_sub(ir_i64(TILE_COLUMN_BYTES), ir_binary_imm(LLVMAnd, x, TILE_COLUMN_BYTES - 1));
+    ir_ref onward = ir_select(ir_compare_imm(LLVMIntULT, room, bytes),
+                              ir_i64((TILE_ROWS - 1) * TILE_COLUMN_BYTES), ir_i64(0));
     ir_ref in_first =
         ir_compare(SLT, ir_int_vector(8, indexes, bytes), ir_splat(ir_resize(room, 8, false), bytes));
-    ir_ref first = ir_load(type, place, 1);
-    return ir_select(in_first, first, ir_load(type, ir_offset(place, onward), 1));
+    ir_ref first = ir_load(type, pointer, 1);
+    return ir_select(in_first, first, ir_load(type, ir_offset(pointer, onward), 1));
 }
 
 bool lower_media_block(const struct message *m)

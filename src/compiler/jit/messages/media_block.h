@@ -8,7 +8,7 @@
 enum { TILE_COLUMN_BYTES = 16, TILE_ROWS = 32 };
 
 /* Byte x of row y of the message's surface, which is linear or Y-tiled. Both have 64 bits. */
-ir_ref media_place(const struct message *m, bool is_tiled, ir_ref x, ir_ref y);
+ir_ref media_address(const struct message *m, bool is_tiled, ir_ref x, ir_ref y);
 
-/* At most 16 bytes from any `x` on, which lies at `place`. */
-ir_ref media_load_tiled(ir_ref place, ir_ref x, unsigned bytes);
+/* At most 16 bytes from any `x` on, which lies at `pointer`. */
+ir_ref media_load_tiled(ir_ref pointer, ir_ref x, unsigned bytes);

@@ -44,7 +44,7 @@ struct enable message_enable(const struct message *m)
 {
     struct enable enable = {m->predicate, !m->t->inst->no_mask, m->t->inst->predicate != EU_PREDICATE_NONE};
     if (enable.predicate->lanes > message_lanes(m))
-        enable.predicate = truth_from(ir_slice(enable.predicate->ref, 0, message_lanes(m)));
+        enable.predicate = bool_from(ir_slice(enable.predicate->ref, 0, message_lanes(m)));
     return enable;
 }
 
@@ -81,7 +81,7 @@ static unsigned header_dwords(const struct unit_request *r)
     }
 }
 
-void message_note_payload(const struct message *m)
+void message_record_payload(const struct message *m)
 {
     UNIT_FOR_EACH_BIT (dword, header_dwords(m->request))
         message_header(m, dword);
@@ -91,7 +91,7 @@ void message_note_payload(const struct message *m)
         bool by_lane = size >= 4 && byte + size * m->request->slots <= end;
         struct region region = by_lane ? message_region(m, byte, message_lanes(m), size)
                                        : message_region(m, byte, 1, EU_REG_BYTES);
-        registers_note_read(m->t, &region, by_lane);
+        registers_record_read(m->t, &region, by_lane);
         step = by_lane ? size * m->request->slots : EU_REG_BYTES;
     }
 }
@@ -113,59 +113,59 @@ unsigned message_alignment(const struct message *m)
 
 ir_ref message_load_surface_field(const struct message *m, LLVMTypeRef type, size_t offset)
 {
-    return ir_load_fixed(type, thread_parameter(THREAD_BINDINGS),
-                         offsetof(struct unit_bindings, surfaces) +
-                             m->request->binding * sizeof(struct unit_surface) + offset);
+    return ir_load_invariant(type, thread_parameter(THREAD_BINDINGS),
+                             offsetof(struct unit_bindings, surfaces) +
+                                 m->request->binding * sizeof(struct unit_surface) + offset);
 }
 
-bool message_window(const struct message *m, struct window *window)
+bool message_bounds(const struct message *m, struct bounds *bounds)
 {
     const struct unit_request *r = m->request;
     if (r->space == UNIT_SPACE_LOCAL) {
-        *window = (struct window){thread_parameter(THREAD_LOCAL_MEMORY),
+        *bounds = (struct bounds){thread_parameter(THREAD_LOCAL_MEMORY),
                                   ir_resize(target->local_memory_bytes(), 64, false)};
         return true;
     }
     if (r->space < UNIT_SPACE_GENERAL) {
         const struct unit_surface *surface = message_surface(m);
-        *window = (struct window){surface_base(m), surface_number(m, size_bytes)};
-        return (surface->kind == UNIT_SURFACE_BUFFER || m->t->request->setup.is_sample) &&
+        *bounds = (struct bounds){surface_base(m), surface_field_of(m, size_bytes)};
+        return (surface->kind == UNIT_SURFACE_BUFFER || m->t->request->setup.is_for_inspection) &&
                (surface->writable || !r->writes);
     }
     ir_ref origin = ir_i64(0);
     if (r->space != UNIT_SPACE_A64)
-        origin = ir_add(bindings_number(general_base),
+        origin = ir_add(bindings_field(general_base),
                         value_ir(int_and(message_header(m, 5), value_constant(-1024), 32), 64, 1));
-    *window = (struct window){.bias = origin};
-    return target->find_stateless_bounds(m, window);
+    *bounds = (struct bounds){.bias = origin};
+    return target->find_stateless_bounds(m, bounds);
 }
 
-ir_ref window_distance(const struct window *window, ir_ref offsets)
+ir_ref bounds_offset(const struct bounds *bounds, ir_ref offsets)
 {
     offsets = ir_resize(offsets, 64, false);
-    return window->bias ? ir_with(LLVMAnd, ir_add(offsets, ir_splat(window->bias, ir_lanes(offsets))),
-                                  UNIT_ADDRESS_MASK)
+    return bounds->bias ? ir_binary_imm(LLVMAnd, ir_add(offsets, ir_splat(bounds->bias, ir_lanes(offsets))),
+                                        UNIT_ADDRESS_MASK)
                         : offsets;
 }
 
-ir_ref window_limit(const struct window *window, unsigned bits, unsigned bytes)
+ir_ref bounds_limit(const struct bounds *bounds, unsigned bits, unsigned bytes)
 {
-    ir_ref limit = ir_intrinsic("usub.sat", window->size, ir_i64(bytes - 1));
+    ir_ref limit = ir_intrinsic("usub.sat", bounds->size, ir_i64(bytes - 1));
     return bits == 32 ? ir_resize(ir_intrinsic("umin", limit, ir_i64(UINT32_MAX)), 32, false) : limit;
 }
 
-ir_ref window_holds(const struct window *window, ir_ref distances, unsigned bytes)
+ir_ref bounds_contain(const struct bounds *bounds, ir_ref distances, unsigned bytes)
 {
     return ir_compare(ULT, distances,
-                      ir_splat(window_limit(window, ir_bits(distances), bytes), ir_lanes(distances)));
+                      ir_splat(bounds_limit(bounds, ir_bits(distances), bytes), ir_lanes(distances)));
 }
 
-ir_ref window_holds_run(const struct window *window, ir_ref offset, unsigned bytes)
+ir_ref bounds_contain_range(const struct bounds *bounds, ir_ref offset, unsigned bytes)
 {
-    ir_ref holds = window_holds(window, window_distance(window, offset), bytes);
+    ir_ref holds = bounds_contain(bounds, bounds_offset(bounds, offset), bytes);
     /* A surface ends before its 32-bit offsets wrap around; a buffer object need not. */
-    return window->bias && ir_bits(offset) == 32
-               ? ir_and(holds, ir_test(LLVMIntULE, offset, UINT32_MAX - bytes))
+    return bounds->bias && ir_bits(offset) == 32
+               ? ir_and(holds, ir_compare_imm(LLVMIntULE, offset, UINT32_MAX - bytes))
                : holds;
 }
 
@@ -183,9 +183,9 @@ static void copy_out(const struct message *m, struct cells *cells, const struct 
 void message_call_units(const struct message *m)
 {
     struct translation *t = m->t;
-    LLVMBasicBlockRef retry = ir.retry;
+    LLVMBasicBlockRef late_deopt_exit = ir.late_deopt_exit;
     struct cells *cells = cells_copy(t->cells);
-    ir.retry = NULL;
+    ir.late_deopt_exit = NULL;
     UNIT_FOR_EACH_BIT (dword, header_dwords(m->request)) {
         struct region region = message_region(m, 4 * dword, 1, 4);
         copy_out(m, cells, &region, ir_at(t->message, (uint64_t)4 * dword));
@@ -195,31 +195,33 @@ void message_call_units(const struct message *m)
         copy_out(m, cells, &region, ir_at(t->message, (uint64_t)reg * EU_REG_BYTES));
     }
     cells_destroy(cells);
-    ir.retry = retry;
+    ir.late_deopt_exit = late_deopt_exit;
 
     if (m->request->space == UNIT_SPACE_SURFACE)
         translation_guard(t, JIT_GUARD_USES_SURFACE, m->request->binding);
     target->call_units(m);
 }
 
-bool message_is_sure(const struct message *m)
+bool message_has_all_lanes(const struct message *m)
 {
     return value_is(m->mask, low_bits(m->t->inst->lanes));
 }
 
 LLVMBasicBlockRef message_expect(const struct message *m, ir_ref condition)
 {
-    LLVMBasicBlockRef unusual = ir.retry && message_is_sure(m) ? NULL : ir_new_block();
-    ir_ref all = ir_test(LLVMIntEQ, value_ir(m->mask, 32, 1), low_bits(m->t->inst->lanes));
-    ir_expect(message_is_sure(m) ? condition : ir_and(condition, all), unusual ? unusual : ir.retry);
-    return unusual;
+    LLVMBasicBlockRef slow_path = ir.late_deopt_exit && message_has_all_lanes(m) ? NULL : ir_new_block();
+    ir_ref all = ir_compare_imm(LLVMIntEQ, value_ir(m->mask, 32, 1), low_bits(m->t->inst->lanes));
+    ir_expect(message_has_all_lanes(m) ? condition : ir_and(condition, all),
+              slow_path ? slow_path : ir.late_deopt_exit);
+    return slow_path;
 }
 
-bool message_piece_wanted(const struct message *m, const struct piece *piece)
+bool message_piece_is_live(const struct message *m, const struct piece *piece)
 {
     struct region region = reply_region(m, piece->byte, piece->lanes, piece->size);
-    return registers_note_write(m->t, &region,
-                                (struct enable){value_constant(1), .partial = !message_is_sure(m)}) != NULL;
+    return registers_record_write(m->t, &region,
+                                  (struct enable){value_constant(1), .partial = !message_has_all_lanes(m)}) !=
+           NULL;
 }
 
 static void keep_old(const struct message *m, const struct piece *pieces, unsigned count)
@@ -243,25 +245,25 @@ static void write_piece(const struct message *m, const struct piece *piece, ir_r
     cells_write(m->t->cells, &region, value_from_bits(value, false));
 }
 
-void message_finish(const struct message *m, LLVMBasicBlockRef unusual, const struct piece *pieces,
+void message_finish(const struct message *m, LLVMBasicBlockRef slow_path, const struct piece *pieces,
                     unsigned count)
 {
-    if (!unusual) {
+    if (!slow_path) {
         for (unsigned i = 0; i < count; i++)
             write_piece(m, &pieces[i], pieces[i].value);
         return;
     }
-    LLVMBasicBlockRef usual = ir_here(), both = ir_new_block();
+    LLVMBasicBlockRef fast_end = ir_current_block(), both = ir_new_block();
     ir_jump(both);
-    ir_enter(unusual);
-    if (!message_is_sure(m))
+    ir_enter(slow_path);
+    if (!message_has_all_lanes(m))
         keep_old(m, pieces, count);
     message_call_units(m);
-    LLVMBasicBlockRef called = ir_here();
+    LLVMBasicBlockRef called = ir_current_block();
     for (unsigned i = 0; i < count; i++) {
         ir_enter(both);
         ir_ref phi = ir_phi(LLVMTypeOf(pieces[i].value));
-        ir_phi_add(phi, pieces[i].value, usual);
+        ir_phi_add(phi, pieces[i].value, fast_end);
         ir_enter(called);
         ir_phi_add(phi, ir_bitcast(load_piece(m, &pieces[i]), LLVMTypeOf(phi)), called);
         write_piece(m, &pieces[i], phi);
@@ -272,13 +274,13 @@ void message_finish(const struct message *m, LLVMBasicBlockRef unusual, const st
 }
 
 /* The units may leave any part of the reply as it was, so the write is not noted and ends no value's life. */
-void message_lower_plainly(const struct message *m)
+void message_lower_as_call(const struct message *m)
 {
     struct piece pieces[JIT_REPLY_BYTES / EU_REG_BYTES] = {{0}};
     unsigned count = 0, regs = m->request->reply_regs, step = m->request->slots == 16 ? 2 : 1;
     for (unsigned reg = 0; reg < regs; reg += step)
         pieces[count++] = (struct piece){reg * EU_REG_BYTES, 8 * MIN(step, regs - reg), 4};
-    message_note_payload(m);
+    message_record_payload(m);
     keep_old(m, pieces, count);
     message_call_units(m);
     for (unsigned i = 0; i < count; i++)

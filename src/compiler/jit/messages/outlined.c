@@ -1,13 +1,13 @@
 /* Builds outlined functions on their first use, and tests the result of a call to the units. */
 #include "compiler/jit/messages/outlined.h"
 
-void call_helper(const char *name, LLVMCallConv convention, helper_body *body, const void *context,
-                 ir_ref *arguments, unsigned count)
+void call_outlined(const char *name, LLVMCallConv convention, outlined_body *body, const void *context,
+                   ir_ref *arguments, unsigned count)
 {
     ir_ref helper = LLVMGetNamedFunction(ir.module, name);
     if (!helper) {
         struct ir caller = ir;
-        LLVMBasicBlockRef here = ir_here();
+        LLVMBasicBlockRef here = ir_current_block();
         LLVMTypeRef parameters[THREAD_PARAMETER_COUNT];
         for (unsigned i = 0; i < count; i++)
             parameters[i] = LLVMTypeOf(arguments[i]);
@@ -23,14 +23,15 @@ void call_helper(const char *name, LLVMCallConv convention, helper_body *body, c
     ir_call(helper, arguments, count);
 }
 
-void leave_if_faulted(ir_ref instruction_offset)
+void return_if_faulted(ir_ref instruction_offset)
 {
     ir_ref report = thread_parameter(THREAD_REPORT);
     LLVMBasicBlockRef faulted = ir_new_block();
-    ir_expect(
-        ir_test(LLVMIntEQ, ir_load(LLVMInt32Type(), ir_at(report, offsetof(struct jit_report, kind)), 4), 0),
-        faulted);
-    LLVMBasicBlockRef here = ir_here();
+    ir_expect(ir_compare_imm(LLVMIntEQ,
+                             ir_load(LLVMInt32Type(), ir_at(report, offsetof(struct jit_report, kind)), 4),
+                             0),
+              faulted);
+    LLVMBasicBlockRef here = ir_current_block();
     ir_enter(faulted);
     if (instruction_offset)
         ir_store(instruction_offset, ir_at(report, offsetof(struct jit_report, offset)), 4);

@@ -6,15 +6,15 @@
 
 /* Calls the helper of this name. The first call creates it, and has `body` emit its code. It returns nothing,
  * since LLVM 16 allows no result under the preserve_all convention. */
-typedef void helper_body(const void *context);
-void call_helper(const char *name, LLVMCallConv convention, helper_body *body, const void *context,
-                 ir_ref *arguments, unsigned count);
+typedef void outlined_body(const void *context);
+void call_outlined(const char *name, LLVMCallConv convention, outlined_body *body, const void *context,
+                   ir_ref *arguments, unsigned count);
 
 /* An IR_LIST that starts with the three arguments that every function of struct jit_runtime takes. */
-#define SUPPORT_LIST(...)                                                   \
+#define RUNTIME_ARGUMENTS(...)                                              \
     IR_LIST(thread_parameter(THREAD_CALL), thread_parameter(THREAD_REPORT), \
             thread_parameter(THREAD_LOCAL_MEMORY), __VA_ARGS__)
 
 /* After a call to the units: returns from the thread function if they have reported a fault. Unless it is
  * NULL, `instruction_offset` replaces the place in their report. */
-void leave_if_faulted(ir_ref instruction_offset);
+void return_if_faulted(ir_ref instruction_offset);

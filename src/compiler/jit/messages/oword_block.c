@@ -15,23 +15,23 @@ static value_ref block_offset(const struct message *m)
 bool oword_block_prepare(const struct message *m, struct oword_block *block)
 {
     const struct unit_request *r = m->request;
-    if (r->block_bytes > OWORD_BLOCK_MAX_PIECES * EU_REG_BYTES || !message_window(m, &block->window))
+    if (r->block_bytes > OWORD_BLOCK_MAX_PIECES * EU_REG_BYTES || !message_bounds(m, &block->bounds))
         return false;
-    message_note_payload(m);
+    message_record_payload(m);
 
     /* What nothing reads may lie past the end of a surface, as the tail of a small table does. */
     struct piece *pieces = block->pieces;
     unsigned count = 0, step = MIN(r->block_bytes, EU_REG_BYTES),
-             reach = block->window.bias ? r->block_bytes : 4;
+             reach = block->bounds.bias ? r->block_bytes : 4;
     for (unsigned done = 0; done < r->block_bytes; done += step) {
         pieces[count] = (struct piece){r->block_offset + done, step / 4, 4};
-        if (r->writes || message_piece_wanted(m, &pieces[count])) {
+        if (r->writes || message_piece_is_live(m, &pieces[count])) {
             reach = MAX(reach, done + step);
             count++;
         }
     }
 
-    block->distance = window_distance(&block->window, value_ir(block_offset(m), 64, 1));
+    block->distance = bounds_offset(&block->bounds, value_ir(block_offset(m), 64, 1));
     for (unsigned i = 0; r->writes && i < count; i++) {
         struct region data =
             message_region(m, r->data_reg * EU_REG_BYTES + pieces[i].byte, pieces[i].lanes, 4);
@@ -45,14 +45,15 @@ bool oword_block_prepare(const struct message *m, struct oword_block *block)
 void oword_block_move(const struct message *m, struct oword_block *block, unsigned store_alignment)
 {
     const struct unit_request *r = m->request;
-    LLVMBasicBlockRef unusual =
-        message_expect(m, window_holds(&block->window, block->distance, block->reach));
+    LLVMBasicBlockRef slow_path =
+        message_expect(m, bounds_contain(&block->bounds, block->distance, block->reach));
     for (struct piece *piece = block->pieces; piece < block->pieces + block->count; piece++) {
-        ir_ref place = ir_at(ir_offset(block->window.memory, block->distance), piece->byte - r->block_offset);
+        ir_ref pointer =
+            ir_at(ir_offset(block->bounds.memory, block->distance), piece->byte - r->block_offset);
         if (r->writes)
-            ir_store(piece->value, place, store_alignment);
+            ir_store(piece->value, pointer, store_alignment);
         else
-            piece->value = ir_load(ir_int_type(32, piece->lanes), place, 1);
+            piece->value = ir_load(ir_int_type(32, piece->lanes), pointer, 1);
     }
-    message_finish(m, unusual, block->pieces, r->writes ? 0 : block->count);
+    message_finish(m, slow_path, block->pieces, r->writes ? 0 : block->count);
 }

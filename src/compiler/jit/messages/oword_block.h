@@ -7,7 +7,7 @@
 enum { OWORD_BLOCK_MAX_PIECES = 8 };
 
 struct oword_block {
-    struct window window;
+    struct bounds bounds;
     ir_ref distance; /* of the first byte, from the start of the bounds */
     unsigned reach;  /* the bytes from there on that must be in bounds */
     /* A register each, or less. Those of a read that are dead are left out; those of a write hold its data.

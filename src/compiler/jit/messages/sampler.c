@@ -1,4 +1,4 @@
-/* Loads and samples of plain 2D images, step for step as in the units' filter.c. */
+/* Loads and samples of plain 2D images, step for step as in the units' sampler_filter.c. */
 #include "vgpu/units/sampler.h"
 
 #include "compiler/jit/messages/image.h"
@@ -9,7 +9,7 @@ struct sampling {
     struct image image;
     const struct unit_sampler *sampler;
     bool linear;
-    bool is_tame; /* every value lies between 0 and 1, and none is tiny */
+    bool is_unit_range; /* every value lies between 0 and 1, and none is tiny */
 };
 
 struct axis {
@@ -17,7 +17,7 @@ struct axis {
     ir_ref weight;
 };
 
-static ir_ref with_real(LLVMOpcode opcode, ir_ref number, double constant)
+static ir_ref with_float(LLVMOpcode opcode, ir_ref number, double constant)
 {
     return ir_binary(opcode, number, ir_float_like(number, constant));
 }
@@ -43,8 +43,8 @@ static ir_ref fold(enum gen_address_mode mode, ir_ref s)
     if (mode == GEN_ADDRESS_WRAP)
         return ir_binary(LLVMFSub, s, ir_intrinsic("floor", s));
     if (mode == GEN_ADDRESS_MIRROR) {
-        ir_ref periods = ir_intrinsic("floor", with_real(LLVMFAdd, with_real(LLVMFMul, s, 0.5), 0.5));
-        s = ir_binary(LLVMFSub, s, with_real(LLVMFMul, periods, 2));
+        ir_ref periods = ir_intrinsic("floor", with_float(LLVMFAdd, with_float(LLVMFMul, s, 0.5), 0.5));
+        s = ir_binary(LLVMFSub, s, with_float(LLVMFMul, periods, 2));
     }
     return mode == GEN_ADDRESS_MIRROR || mode == GEN_ADDRESS_MIRROR_ONCE ? ir_intrinsic("fabs", s) : s;
 }
@@ -52,10 +52,10 @@ static ir_ref fold(enum gen_address_mode mode, ir_ref s)
 static ir_ref place_index(enum gen_address_mode mode, ir_ref index, ir_ref size)
 {
     if (mode == GEN_ADDRESS_WRAP)
-        index = ir_select(ir_test(LLVMIntSLT, index, 0), ir_add(index, size),
+        index = ir_select(ir_compare_imm(LLVMIntSLT, index, 0), ir_add(index, size),
                           ir_select(ir_compare(SGE, index, size), ir_sub(index, size), index));
     return ir_intrinsic("smin", ir_intrinsic("smax", index, ir_int_like(index, 0)),
-                        ir_with(LLVMSub, size, 1));
+                        ir_binary_imm(LLVMSub, size, 1));
 }
 
 static struct axis place_axis(const struct sampling *s, unsigned number, value_ref coordinate)
@@ -66,11 +66,11 @@ static struct axis place_axis(const struct sampling *s, unsigned number, value_r
     if (s->sampler->normalized)
         x = bound(ir_binary(LLVMFMul, fold(mode, x), ir_cast(LLVMSIToFP, size, LLVMTypeOf(x))));
     if (s->linear)
-        x = with_real(LLVMFSub, x, 0.5);
+        x = with_float(LLVMFSub, x, 0.5);
     ir_ref whole = ir_intrinsic("floor", x), first = ir_cast(LLVMFPToSI, whole, LLVMTypeOf(size));
     struct axis axis = {.weight = ir_binary(LLVMFSub, x, whole)};
     for (unsigned i = 0; i <= s->linear; i++) {
-        ir_ref index = ir_with(LLVMAdd, first, i);
+        ir_ref index = ir_binary_imm(LLVMAdd, first, i);
         axis.index[i] = place_index(mode, index, size);
         axis.inside[i] = mode == GEN_ADDRESS_BORDER ? ir_compare(ULT, index, size) : NULL;
     }
@@ -82,7 +82,7 @@ static ir_ref border_channel(const struct sampling *s, unsigned channel)
     size_t offset = offsetof(struct unit_bindings, samplers) +
                     s->image.m->request->sampler * sizeof(struct unit_sampler) +
                     offsetof(struct unit_sampler, border) + channel * sizeof(uint32_t);
-    return ir_splat(ir_load_fixed(LLVMInt32Type(), thread_parameter(THREAD_BINDINGS), offset),
+    return ir_splat(ir_load_invariant(LLVMInt32Type(), thread_parameter(THREAD_BINDINGS), offset),
                     s->image.lanes);
 }
 
@@ -104,7 +104,7 @@ static struct image_texel read_corner(const struct sampling *s, const struct axi
 
 static ir_ref flush(const struct sampling *s, ir_ref number)
 {
-    return s->is_tame ? number : zero_unless_large(LLVMRealUGE, number);
+    return s->is_unit_range ? number : zero_unless_large(LLVMRealUGE, number);
 }
 
 static struct image_texel blend(const struct sampling *s, struct image_texel first, struct image_texel second,
@@ -115,9 +115,9 @@ static struct image_texel blend(const struct sampling *s, struct image_texel fir
         ir_ref a = flush(s, first.channels[c]), b = flush(s, second.channels[c]);
         ir_ref mix = flush(s, ir_binary(LLVMFAdd, flush(s, ir_binary(LLVMFMul, rest, a)),
                                         flush(s, ir_binary(LLVMFMul, weight, b))));
-        if (!s->is_tame) {
+        if (!s->is_unit_range) {
             mix = ir_select(ir_float_compare(OEQ, weight, ir_float_like(weight, 0)), a, mix);
-            mix = value_settle_nan(value_from_float(mix, NAN_PENDING))->ref;
+            mix = value_canonicalise_nan(value_from_float(mix, NAN_PENDING))->ref;
         }
         first.channels[c] = mix;
     }
@@ -144,26 +144,26 @@ static bool open_sampler(struct sampling *s)
     translation_guard(m->t, JIT_GUARD_SAMPLER, m->request->sampler);
     s->sampler = &m->t->request->bindings.samplers[m->request->sampler];
     s->linear = s->sampler->linear && !texel_is_integer(s->image.surface);
-    s->is_tame &= s->sampler->address_modes[0] != GEN_ADDRESS_BORDER &&
-                  s->sampler->address_modes[1] != GEN_ADDRESS_BORDER;
+    s->is_unit_range &= s->sampler->address_modes[0] != GEN_ADDRESS_BORDER &&
+                        s->sampler->address_modes[1] != GEN_ADDRESS_BORDER;
     return s->sampler->valid;
 }
 
 bool lower_sampler(const struct message *m)
 {
     const struct unit_request *r = m->request;
-    uint32_t ver = m->t->graph.program->gen->ver;
+    uint32_t ver = m->t->cfg.program->gen->ver;
     value_ref header = message_header(m, 2);
     uint32_t control = (uint32_t)header->range.low, pixel_offsets = control & 0xFFF;
     struct sampling s = {0};
     if (r->function == GEN_SAMPLER_SIZE || r->function == GEN_SAMPLER_GATHER4 || r->element_bytes != 4 ||
         r->slot_bytes != 4 || !value_is_constant(header) || pixel_offsets || !image_open(m, &s.image))
         return false;
-    s.is_tame = s.image.surface->layout.type == GEN_CHANNEL_UNORM;
+    s.is_unit_range = s.image.surface->layout.type == GEN_CHANNEL_UNORM;
     if (!sampler_is_load(r->function) && !open_sampler(&s))
         return false;
 
-    message_note_payload(m);
+    message_record_payload(m);
     struct sampler_order order = sampler_order(r->function, ver);
     value_ref u = image_parameter(&s.image, order.coordinates[0]),
               v = image_parameter(&s.image, order.coordinates[1]);
@@ -176,7 +176,7 @@ bool lower_sampler(const struct message *m)
             image_reply(&s.image, (unsigned)byte,
                         select >= GEN_SELECT_RED ? texel.channels[select & 3]
                                                  : texel_constant(&s.image, select == GEN_SELECT_ONE),
-                        !s.is_tame);
+                        !s.is_unit_range);
     }
     return true;
 }

@@ -43,7 +43,7 @@ static void find_offsets(struct scattered *s)
     }
 }
 
-static bool is_ordinary(const struct message *m)
+static bool has_inline_form(const struct message *m)
 {
     const struct unit_request *r = m->request;
     value_ref all = value_constant(low_bits(r->slots));
@@ -57,9 +57,9 @@ bool scattered_lower(const struct message *m, scattered_access *access)
 {
     const struct unit_request *r = m->request;
     struct scattered s = {m, r, .lanes = message_lanes(m)};
-    if (!is_ordinary(m) || !message_window(m, &s.window))
+    if (!has_inline_form(m) || !message_bounds(m, &s.bounds))
         return false;
-    message_note_payload(m);
+    message_record_payload(m);
     find_offsets(&s);
     for (unsigned channel = 0; r->channels >> channel; channel++) {
         if (!(r->channels >> channel & 1))

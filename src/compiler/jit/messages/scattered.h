@@ -15,7 +15,7 @@ struct lane_row {
 struct scattered {
     const struct message *m;
     const struct unit_request *r;
-    struct window window;
+    struct bounds bounds;
     unsigned lanes, channel_count, channels[MAX_CHANNELS];
     value_ref offsets;
     unsigned offset_bits;
@@ -26,7 +26,7 @@ struct scattered {
     value_ref data[MAX_CHANNELS];
 };
 
-static inline bool scattered_is_regular(const struct scattered *s)
+static inline bool scattered_is_affine(const struct scattered *s)
 {
     return s->rows->offsets->base || s->rows->offsets->lanes == 1;
 }
@@ -38,7 +38,7 @@ static inline unsigned scattered_array_bytes(const struct unit_request *request)
 }
 
 /* The bytes from a lane's address to the end of its last element. */
-static inline unsigned scattered_reach(const struct unit_request *request)
+static inline unsigned scattered_extent(const struct unit_request *request)
 {
     return request->element_bytes *
            (request->operation == UNIT_OP_ATOMIC ? 1 : 32 - __builtin_clz(request->channels));
@@ -57,4 +57,4 @@ bool scattered_lower(const struct message *m, scattered_access *access);
 /* atomic.c. The update returns the old value. */
 bool atomic_is_known(const struct unit_request *request);
 LLVMAtomicRMWBinOp atomic_operation(const struct unit_request *request);
-ir_ref atomic_update(const struct unit_request *request, ir_ref place, ir_ref operand, bool is_shared);
+ir_ref atomic_update(const struct unit_request *request, ir_ref pointer, ir_ref operand, bool is_shared);

@@ -39,15 +39,16 @@ static ir_ref divide(const struct image *image, ir_ref integers, uint32_t most)
 static ir_ref from_half(const struct image *image, ir_ref bits)
 {
     ir_ref half = ir_bitcast(ir_resize(bits, 16, false), ir_float_type(16, image->lanes));
-    return value_settle_nan(value_from_float(ir_cast(LLVMFPExt, half, floats(image)), NAN_PENDING))->ref;
+    return value_canonicalise_nan(value_from_float(ir_cast(LLVMFPExt, half, floats(image)), NAN_PENDING))
+        ->ref;
 }
 
 static ir_ref decode_channel(const struct image *image, struct gen_channel channel, ir_ref dword)
 {
     unsigned first = channel.first_bit % 32, spare = 32 - channel.bits;
     uint32_t most = (uint32_t)low_bits(channel.bits);
-    ir_ref plain = ir_with(LLVMAnd, ir_with(LLVMLShr, dword, first), most);
-    ir_ref with_sign = ir_with(LLVMAShr, ir_with(LLVMShl, dword, spare - first), spare);
+    ir_ref plain = ir_binary_imm(LLVMAnd, ir_binary_imm(LLVMLShr, dword, first), most);
+    ir_ref with_sign = ir_binary_imm(LLVMAShr, ir_binary_imm(LLVMShl, dword, spare - first), spare);
     switch (image->surface->layout.type) {
     case GEN_CHANNEL_UINT: return plain;
     case GEN_CHANNEL_SINT: return with_sign;
@@ -76,7 +77,7 @@ struct image_texel texel_fetch(const struct image *image, value_ref x, value_ref
     ir_ref column = value_ir(value_as_integer(x), 32, image->lanes),
            row = value_ir(value_as_integer(y), 32, image->lanes);
     ir_ref zeros = ir_int_like(column, 0);
-    ir_ref inside = ir_and(image_holds(image, column, row),
+    ir_ref inside = ir_and(image_contains(image, column, row),
                            ir_compare(EQ, value_ir(value_as_integer(lod), 32, image->lanes), zeros));
     struct image_pixel pixel =
         image_load(image, ir_select(inside, column, zeros), ir_select(inside, row, zeros), true);
@@ -135,10 +136,10 @@ struct image_pixel texel_encode(const struct image *image, const value_ref chann
             continue;
         ir_ref bits = ir_splat(encode_channel(layout->type, channel.bits, channels[c]), image->lanes);
         ir_ref *dword = &pixel.dwords[channel.first_bit / 32];
-        bits =
-            ir_with(LLVMShl,
-                    layout->type == GEN_CHANNEL_UNORM ? bits : ir_with(LLVMAnd, bits, low_bits(channel.bits)),
-                    channel.first_bit % 32);
+        bits = ir_binary_imm(
+            LLVMShl,
+            layout->type == GEN_CHANNEL_UNORM ? bits : ir_binary_imm(LLVMAnd, bits, low_bits(channel.bits)),
+            channel.first_bit % 32);
         *dword = *dword ? ir_or(*dword, bits) : bits;
     }
     return pixel;

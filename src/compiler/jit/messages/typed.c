@@ -42,8 +42,9 @@ static void lower_write(const struct image *image)
     ir_ref at[LOD + 1];
     for (unsigned i = 0; i <= LOD; i++)
         at[i] = value_ir(value_as_integer(image_parameter(image, i)), 32, image->lanes);
-    ir_ref enabled = ir_and(value_ir(truth_from_mask(m->mask, image->lanes), 1, image->lanes),
-                            ir_and(image_holds(image, at[0], at[1]), ir_test(LLVMIntEQ, at[LOD], 0)));
+    ir_ref enabled =
+        ir_and(value_ir(bool_from_mask(m->mask, image->lanes), 1, image->lanes),
+               ir_and(image_contains(image, at[0], at[1]), ir_compare_imm(LLVMIntEQ, at[LOD], 0)));
     struct image_pixel pixel = texel_encode(image, channels);
     image_store(image, at[0], at[1], &pixel, enabled);
 }
@@ -57,7 +58,7 @@ bool lower_typed(const struct message *m)
         (r->has_header && !value_is(int_and(message_header(m, 7), slots, 32), slots->range.low)) ||
         !image_open(m, &image) || (r->writes && !fills_pixels(&image)))
         return false;
-    message_note_payload(m);
+    message_record_payload(m);
     if (r->writes)
         lower_write(&image);
     else

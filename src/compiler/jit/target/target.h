@@ -15,14 +15,14 @@
 struct eu_program;
 struct float_request;
 struct jit_guard;
-struct jit_open_site;
+struct jit_dynamic_site;
 struct jit_reply;
 struct jit_request;
 struct jit_setup;
 struct media_block;
 struct message;
 struct translation;
-struct window;
+struct bounds;
 
 struct target {
     /* Sets up LLVM, calls translate_kernel(), wraps the thread function in the entry point that the engine
@@ -118,11 +118,11 @@ struct target {
     bool (*lower_media_block)(const struct message *m, const struct media_block *shape);
     /* Completes the bounds of a stateless message, whose `bias` holds the address that its offsets count
      * from. Returns false if only the units can find its memory. */
-    bool (*find_stateless_bounds)(const struct message *m, struct window *window);
+    bool (*find_stateless_bounds)(const struct message *m, struct bounds *bounds);
     /* These call jit_send() and jit_send_dynamic() of jit_abi/call_units.h, and return from the thread
      * function if the message faults. The first finds the payload in the translation's message buffer. */
     void (*call_units)(const struct message *m);
-    void (*call_units_dynamic)(const struct jit_open_site *site, ir_ref registers, ir_ref lane_mask,
+    void (*call_units_dynamic)(const struct jit_dynamic_site *site, ir_ref registers, ir_ref lane_mask,
                                ir_ref descriptor, ir_ref extended);
 };
 

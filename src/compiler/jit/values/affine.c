@@ -56,7 +56,7 @@ value_ref affine_rebase(value_ref model, value_ref base, unsigned bits, struct r
     return affine_make(base, offsets, model->lanes, bits, range);
 }
 
-bool affine_alike(value_ref a, value_ref b)
+bool affine_same_offsets(value_ref a, value_ref b)
 {
     return a->base && b->base && a->lanes == b->lanes && a->bits == b->bits &&
            !memcmp(a->offsets, b->offsets, a->lanes * sizeof *a->offsets);
@@ -77,7 +77,8 @@ static value_ref exact_base(value_ref value)
     if (value->range.high <= room.high && value->range.high - value->range.low < room.high - room.low)
         return value_new(value_ir(base, value->bits, 1), value->range);
     ir_ref ref = value_ir(base, value->bits, 1);
-    if (value_is_constant(base) || !guess(ir_test(is_signed ? LLVMIntSLE : LLVMIntULE, ref, room.high)))
+    if (value_is_constant(base) ||
+        !speculate(ir_compare_imm(is_signed ? LLVMIntSLE : LLVMIntULE, ref, room.high)))
         return NULL;
     return value_new(ref, (struct range){MIN(base->range.low, room.high), room.high});
 }
@@ -88,12 +89,12 @@ static value_ref base_in(value_ref value, unsigned bits)
     return value->base && value->bits < bits ? exact_base(value) : base_of(value);
 }
 
-static unsigned result_bits(struct range range, unsigned demand)
+static unsigned result_bits(struct range range, unsigned demanded_bits)
 {
-    return MAX(MIN(range_bits(range), demand), 32);
+    return MAX(MIN(range_bits(range), demanded_bits), 32);
 }
 
-value_ref affine_pick(value_ref value, const uint8_t *lanes, unsigned count)
+value_ref affine_shuffle(value_ref value, const uint8_t *lanes, unsigned count)
 {
     int64_t offsets[IR_MAX_LANES] = {0};
     for (unsigned i = 0; i < count; i++)
@@ -119,14 +120,14 @@ value_ref affine_join(const value_ref *sources, const uint8_t *lanes, unsigned c
 value_ref affine_select(value_ref condition, value_ref a, value_ref b)
 {
     struct range range = range_union(a->range, b->range);
-    if (!affine_alike(a, b) || range_bits(range) > a->bits)
+    if (!affine_same_offsets(a, b) || range_bits(range) > a->bits)
         return NULL;
     return affine_rebase(a, value_select(condition, a->base, b->base, a->bits), a->bits, range);
 }
 
-value_ref affine_add(value_ref a, int sign, value_ref b, struct range range, unsigned demand)
+value_ref affine_add(value_ref a, int sign, value_ref b, struct range range, unsigned demanded_bits)
 {
-    unsigned bits = result_bits(range, demand), lanes = MAX(a->lanes, b->lanes);
+    unsigned bits = result_bits(range, demanded_bits), lanes = MAX(a->lanes, b->lanes);
     if (lanes == 1 || !base_of(a) || !base_of(b) || bits > 64)
         return NULL;
     value_ref a_base = base_in(a, bits), b_base = base_in(b, bits);
@@ -138,9 +139,9 @@ value_ref affine_add(value_ref a, int sign, value_ref b, struct range range, uns
     return affine_make((sign < 0 ? int_sub : int_add)(a_base, b_base, bits), offsets, lanes, bits, range);
 }
 
-value_ref affine_scale(value_ref value, wide_int factor, struct range range, unsigned demand)
+value_ref affine_scale(value_ref value, wide_int factor, struct range range, unsigned demanded_bits)
 {
-    unsigned bits = result_bits(range, demand);
+    unsigned bits = result_bits(range, demanded_bits);
     value_ref base =
         value->base && bits <= 64 && factor >= -MAX_SPAN && factor <= MAX_SPAN ? base_in(value, bits) : NULL;
     if (!base)
@@ -158,9 +159,9 @@ static bool assume_no_carry(value_ref value, unsigned count)
     uint32_t largest = 0;
     for (unsigned i = 0; i < value->lanes; i++)
         largest = MAX(largest, value->offsets[i] & (uint32_t)mask);
-    value_ref low = int_and(value->base, value_constant(mask), EXACT);
+    value_ref low = int_and(value->base, value_constant(mask), ALL_BITS);
     value_ref fits = int_compare(LLVMIntSLE, low, value_constant(mask - largest));
-    return value_is_constant(fits) ? value_is(fits, 1) : guess(fits->ref);
+    return value_is_constant(fits) ? value_is(fits, 1) : speculate(fits->ref);
 }
 
 value_ref affine_shift_right(value_ref value, unsigned count, struct range range)
@@ -176,10 +177,10 @@ value_ref affine_shift_right(value_ref value, unsigned count, struct range range
 }
 
 /* Handles the masks that keep all bits above a place, or all below it. */
-value_ref affine_and(value_ref value, wide_int mask, struct range range, unsigned demand)
+value_ref affine_and(value_ref value, wide_int mask, struct range range, unsigned demanded_bits)
 {
     uint64_t low = (uint64_t)(mask < 0 ? ~mask : mask);
-    if (!value->base || result_bits(range, demand) > value->bits || low >> 31 || (low & (low + 1)) ||
+    if (!value->base || result_bits(range, demanded_bits) > value->bits || low >> 31 || (low & (low + 1)) ||
         !assume_no_carry(value, __builtin_popcountll(low)))
         return NULL;
     int64_t offsets[IR_MAX_LANES] = {0};
@@ -198,27 +199,27 @@ value_ref affine_or(value_ref value, value_ref bits, struct range range)
     if (!all || all & 1 || bits->lanes > 1 || bits->range.low < 0 || range_bits(range) > value->bits)
         return NULL;
     value_ref fits = int_compare(LLVMIntSLT, bits, value_constant(all & -all));
-    if (value_is_constant(fits) ? value_is(fits, 0) : !guess(fits->ref))
+    if (value_is_constant(fits) ? value_is(fits, 0) : !speculate(fits->ref))
         return NULL;
     return affine_rebase(value, int_or(value->base, bits, value->bits), value->bits, range);
 }
 
-/* Two constants need no guess, and would make one that always fails. */
-static bool may_guess(value_ref value, value_ref other)
+/* Two constants need no assumption, and would make one that always fails. */
+static bool may_speculate(value_ref value, value_ref other)
 {
-    return ir.gate && value->base && other->lanes == 1 &&
+    return ir.entry_checks && value->base && other->lanes == 1 &&
            !(value_is_constant(value->base) && value_is_constant(other));
 }
 
 value_ref affine_clamp(value_ref value, value_ref bound, bool is_upper)
 {
-    value_ref first = may_guess(value, bound) ? exact_base(value) : NULL;
+    value_ref first = may_speculate(value, bound) ? exact_base(value) : NULL;
     if (!first)
         return NULL;
-    value_ref last = int_add(first, value_constant(value->span), EXACT);
+    value_ref last = int_add(first, value_constant(value->span), ALL_BITS);
     value_ref inside =
         is_upper ? int_compare(LLVMIntSLE, last, bound) : int_compare(LLVMIntSGE, first, bound);
-    if (value_is(inside, 0) || !guess(inside->ref))
+    if (value_is(inside, 0) || !speculate(inside->ref))
         return NULL;
     struct range known = first->range;
     if (is_upper)
@@ -231,11 +232,12 @@ value_ref affine_clamp(value_ref value, value_ref bound, bool is_upper)
 value_ref affine_compare(LLVMIntPredicate predicate, value_ref a, value_ref b)
 {
     if (a->base && b->base) {
-        value_ref a_base = affine_alike(a, b) ? exact_base(a) : NULL, b_base = a_base ? exact_base(b) : NULL;
+        value_ref a_base = affine_same_offsets(a, b) ? exact_base(a) : NULL,
+                  b_base = a_base ? exact_base(b) : NULL;
         return b_base ? int_compare(predicate, a_base, b_base) : NULL;
     }
     value_ref vector = a->base ? a : b, bound = a->base ? b : a;
-    value_ref first = may_guess(vector, bound) ? exact_base(vector) : NULL;
+    value_ref first = may_speculate(vector, bound) ? exact_base(vector) : NULL;
     if (!first)
         return NULL;
     /* The lanes disagree only if the bound lies among them. Wrapping around can only widen that stretch. */
@@ -244,7 +246,7 @@ value_ref affine_compare(LLVMIntPredicate predicate, value_ref a, value_ref b)
     value_ref lowest = int_add(first, value_constant(!is_equality && splits_below), vector->bits);
     value_ref distance = value_wrap(int_sub(bound, lowest, vector->bits), vector->bits, false);
     value_ref agree = int_compare(LLVMIntSGE, distance, value_constant(vector->span + is_equality));
-    if (value_is(agree, 0) || !guess(agree->ref))
+    if (value_is(agree, 0) || !speculate(agree->ref))
         return NULL;
     return vector == a ? int_compare(predicate, first, b) : int_compare(predicate, a, first);
 }

@@ -8,17 +8,18 @@
 
 /* Whether the value is there again when the thread's function is entered anew. What is cheap to compute from
  * the payload is made so. */
-static bool survives(value_ref value)
+static bool is_rematerialisable(value_ref value)
 {
     if (!value || LLVMIsConstant(value->ref) || value->from_payload)
         return value != NULL;
-    return (value->lanes == 1 || (value->base && hoist(value->base->ref))) && hoist(value->ref);
+    return (value->lanes == 1 || (value->base && hoist_to_entry(value->base->ref))) &&
+           hoist_to_entry(value->ref);
 }
 
-void cells_park(struct cells *cells, const uint8_t *needed, bool *stored)
+void cells_spill_at_barrier(struct cells *cells, const uint8_t *live, bool *stored)
 {
     for (unsigned i = 0; i < cells->count; i++)
-        stored[i] |= needed[i] && !survives(cells->at[i].value);
+        stored[i] |= live[i] && !is_rematerialisable(cells->at[i].value);
     cells_store_chosen(cells, stored);
 }
 
@@ -35,26 +36,26 @@ static value_ref reload(const struct cells *cells, const struct region *region, 
         value_result(ir_load(LLVMIntType(bits), ir_at(cells->memory, region->at[0]), 1), was->range);
     if (!was->base)
         return first;
-    ir_ref base = ir_with(LLVMSub, value_ir(first, bits, 1), was->offsets[0]);
+    ir_ref base = ir_binary_imm(LLVMSub, value_ir(first, bits, 1), was->offsets[0]);
     return affine_rebase(was, value_result(base, was->base->range), bits, was->range);
 }
 
-void cells_resume(struct cells *cells, const uint8_t *needed, LLVMBasicBlockRef parked_in)
+void cells_reload_after_barrier(struct cells *cells, const uint8_t *live, LLVMBasicBlockRef suspend_block)
 {
-    LLVMBasicBlockRef here = ir_here();
+    LLVMBasicBlockRef here = ir_current_block();
     bool *lost = compiler_alloc(cells->count, sizeof *lost);
-    cells_drop_unneeded(cells, needed);
+    cells_drop_unneeded(cells, live);
     for (unsigned i = 0; i < cells->count; i++) {
-        lost[i] = cells->at[i].value && !survives(cells->at[i].value);
-        cells->at[i].stored = !survives(cells->at[i].value);
+        lost[i] = cells->at[i].value && !is_rematerialisable(cells->at[i].value);
+        cells->at[i].stored = !is_rematerialisable(cells->at[i].value);
     }
     for (unsigned i = 0; i < cells->count; i++) {
         if (!lost[i])
             continue;
-        struct region region = run_from(cells, lost, i);
-        run_mark(lost, &region, false);
+        struct region region = coalesce_region(cells, lost, i);
+        region_mark(lost, &region, false);
         /* Only its form is wanted, and the code that reads it belongs where the old value is. */
-        ir_enter(parked_in);
+        ir_enter(suspend_block);
         value_ref was = cells_read(cells, &region);
         ir_enter(here);
         value_ref value = reload(cells, &region, was);
@@ -66,6 +67,6 @@ void cells_resume(struct cells *cells, const uint8_t *needed, LLVMBasicBlockRef 
                 value ? (struct cell){value, cell->lane, cell->byte, true} : (struct cell){.stored = true};
         }
     }
-    cells->committed = false;
+    cells->has_side_effects = false;
     free(lost);
 }

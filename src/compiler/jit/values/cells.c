@@ -45,10 +45,10 @@ void cells_destroy(struct cells *cells)
     free(cells);
 }
 
-void cells_commit(struct cells *cells)
+void cells_note_side_effect(struct cells *cells)
 {
-    cells->committed = true;
-    ir.retry = NULL;
+    cells->has_side_effects = true;
+    ir.late_deopt_exit = NULL;
 }
 
 void cells_write(struct cells *cells, const struct region *region, value_ref value)
@@ -146,12 +146,12 @@ static value_ref read_fields(const struct cells *cells, const struct region *reg
         sources[i] = element->value;
         lanes[i] = element->lane;
     }
-    value_ref picked =
-        value_pick(sources, lanes, region->lanes,
-                   8 * (byte + region->size <= 1 ? 1 : 1u << (32 - __builtin_clz(byte + region->size - 1))));
+    value_ref picked = value_shuffle(
+        sources, lanes, region->lanes,
+        8 * (byte + region->size <= 1 ? 1 : 1u << (32 - __builtin_clz(byte + region->size - 1))));
     if (!byte && (!picked->is_float || picked->bits == 8u * region->size))
         return picked;
-    /* A guess about a register's upper bytes would be a bad one. */
+    /* An assumption about a register's upper bytes would be a bad one. */
     struct value plain = *value_as_integer(picked);
     plain.base = plain.index = NULL;
     plain.rows = NULL;
@@ -179,8 +179,8 @@ static value_ref read_halves(struct cells *cells, const struct region *region)
         high.at[lane] += high.size;
     unsigned bits = 8 * low.size;
     value_ref upper =
-        int_scale(value_wrap(cells_read(cells, &high), bits, false), (wide_int)1 << bits, EXACT);
-    return int_or(upper, value_wrap(cells_read(cells, &low), bits, false), EXACT);
+        int_scale(value_wrap(cells_read(cells, &high), bits, false), (wide_int)1 << bits, ALL_BITS);
+    return int_or(upper, value_wrap(cells_read(cells, &low), bits, false), ALL_BITS);
 }
 
 static unsigned common_granule(const struct cells *cells, const struct region *region)
@@ -224,7 +224,7 @@ static value_ref read_granules(const struct cells *cells, const struct region *r
             }
     }
     return value_from_bits(
-        ir_bitcast(ir_pick(sources, lanes, count), ir_int_type(8 * region->size, region->lanes)), false);
+        ir_bitcast(ir_shuffle(sources, lanes, count), ir_int_type(8 * region->size, region->lanes)), false);
 }
 
 value_ref cells_read(struct cells *cells, const struct region *region)
@@ -279,8 +279,8 @@ void cells_store(struct cells *cells, unsigned first, unsigned count)
             lanes *= 2;
         struct region region = region_packed(at, lanes, size);
         ir_store(value_ir(cells_read(cells, &region), 8 * size, lanes), ir_at(cells->memory, at), size);
-        if (cells->memory_outlives_start)
-            cells_commit(cells);
+        if (cells->memory_is_spill_area)
+            cells_note_side_effect(cells);
         for (unsigned i = at; i < at + lanes * size; i++)
             cells->at[i].stored = true;
     }

@@ -24,9 +24,9 @@ struct cell {
 struct cells {
     ir_ref memory;
     unsigned count;
-    bool memory_outlives_start; /* it holds what a thread had at its last barrier */
+    bool memory_is_spill_area; /* it holds what a thread had at its last barrier */
     /* The thread has done something that a second start would do twice. */
-    bool committed;
+    bool has_side_effects;
     struct cell at[];
 };
 
@@ -57,7 +57,7 @@ struct cells *cells_create(unsigned count, ir_ref memory); /* all zero */
 struct cells *cells_copy(const struct cells *cells);
 void cells_destroy(struct cells *cells);
 struct cell cell_zero(void);
-void cells_commit(struct cells *cells);
+void cells_note_side_effect(struct cells *cells);
 
 /* The result is right in its low `size` bytes, and may be a float or a scalar. */
 value_ref cells_read(struct cells *cells, const struct region *region);

@@ -15,7 +15,7 @@ static bool holds_element(const struct cells *cells, const bool *wanted, unsigne
     return true;
 }
 
-struct region run_from(const struct cells *cells, const bool *wanted, unsigned first)
+struct region coalesce_region(const struct cells *cells, const bool *wanted, unsigned first)
 {
     struct cell like = cells->at[first];
     unsigned size = 1, best_lanes = 1, best_stride = 0;
@@ -35,9 +35,9 @@ struct region run_from(const struct cells *cells, const bool *wanted, unsigned f
 
 /* A register that was put together from pieces of vectors is one value from here on. Taking it piece by piece
  * would leave smaller pieces at every meeting. */
-struct region run_or_register(const struct cells *cells, const bool *wanted, unsigned first)
+struct region coalesce_region_or_register(const struct cells *cells, const bool *wanted, unsigned first)
 {
-    struct region region = run_from(cells, wanted, first);
+    struct region region = coalesce_region(cells, wanted, first);
     unsigned start = first - first % EU_REG_BYTES, of_vectors = 0, covered = 0;
     if (first >= EU_GRF_BYTES)
         return region;
@@ -50,16 +50,16 @@ struct region run_or_register(const struct cells *cells, const bool *wanted, uns
                : region;
 }
 
-void run_mark(bool *cells, const struct region *region, bool state)
+void region_mark(bool *cells, const struct region *region, bool state)
 {
     for (unsigned lane = 0; lane < region->lanes; lane++)
         memset(cells + region->at[lane], state, region->size);
 }
 
-void cells_drop_unneeded(struct cells *cells, const uint8_t *needed)
+void cells_drop_unneeded(struct cells *cells, const uint8_t *live)
 {
     for (unsigned i = 0; i < cells->count; i++)
-        if (!needed[i])
+        if (!live[i])
             cells->at[i] = cell_zero();
 }
 
@@ -73,12 +73,12 @@ void cells_store_chosen(struct cells *cells, const bool *chosen)
     }
 }
 
-unsigned run_bits(const struct region *region)
+unsigned region_element_bits(const struct region *region)
 {
     return cell_is_flag(region->at[0]) ? 1 : 8 * region->size;
 }
 
-bool run_holds_same(value_ref a, value_ref b, const struct region *region)
+bool region_values_equal(value_ref a, value_ref b, const struct region *region)
 {
     if (value_is_constant(a) && value_is_constant(b))
         return !((a->range.low ^ b->range.low) & low_bits(8 * region->size));

@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-value_ref real_flushes(struct real_mode mode)
+value_ref float_flushes(struct float_mode mode)
 {
     unsigned keep = mode.bits == 16   ? EU_CR0_KEEP_HF_DENORMALS
                     : mode.bits == 32 ? EU_CR0_KEEP_F_DENORMALS
@@ -14,92 +14,92 @@ value_ref real_flushes(struct real_mode mode)
     return int_compare(LLVMIntEQ, int_and(mode.cr0, value_constant(keep), 32), value_constant(0));
 }
 
-value_ref real_rounding(struct real_mode mode, enum real_operation operation)
+value_ref float_rounding(struct float_mode mode, enum float_opcode operation)
 {
-    if (operation >= REAL_TO_DOUBLE)
+    if (operation >= FLOAT_TO_DOUBLE)
         return value_constant(EU_ROUND_NEAREST_EVEN);
     return int_and(int_shift_right(mode.cr0, value_constant(EU_CR0_ROUNDING_SHIFT)), value_constant(3), 32);
 }
 
-ir_ref real_emit(enum real_operation operation, unsigned bits, LLVMRealPredicate predicate, ir_ref *operands,
-                 unsigned count)
+ir_ref float_emit(enum float_opcode operation, unsigned bits, LLVMRealPredicate predicate, ir_ref *operands,
+                  unsigned count)
 {
     static const char *const intrinsics[] = {
-        [REAL_FMA] = "llvm.fma",   [REAL_SQRT] = "llvm.sqrt",    [REAL_FLOOR] = "llvm.floor",
-        [REAL_CEIL] = "llvm.ceil", [REAL_NEAREST] = "llvm.rint", [REAL_TRUNCATE] = "llvm.trunc",
+        [FLOAT_FMA] = "llvm.fma",   [FLOAT_SQRT] = "llvm.sqrt",    [FLOAT_FLOOR] = "llvm.floor",
+        [FLOAT_CEIL] = "llvm.ceil", [FLOAT_NEAREST] = "llvm.rint", [FLOAT_TRUNCATE] = "llvm.trunc",
     };
     ir_ref a = operands[0];
     unsigned lanes = ir_lanes(a);
     switch (operation) {
-    case REAL_ADD: return ir_binary(LLVMFAdd, a, operands[1]);
-    case REAL_MUL: return ir_binary(LLVMFMul, a, operands[1]);
-    case REAL_DIV: return ir_binary(LLVMFDiv, a, operands[1]);
-    case REAL_TO_SINGLE: return ir_cast(LLVMFPTrunc, a, ir_float_type(32, lanes));
-    case REAL_TO_HALF:
+    case FLOAT_ADD: return ir_binary(LLVMFAdd, a, operands[1]);
+    case FLOAT_MUL: return ir_binary(LLVMFMul, a, operands[1]);
+    case FLOAT_DIV: return ir_binary(LLVMFDiv, a, operands[1]);
+    case FLOAT_TO_SINGLE: return ir_cast(LLVMFPTrunc, a, ir_float_type(32, lanes));
+    case FLOAT_TO_HALF:
         return ir_bitcast(ir_cast(LLVMFPTrunc, a, ir_float_type(16, lanes)), ir_int_type(16, lanes));
-    case REAL_TO_DOUBLE: return ir_cast(LLVMFPExt, a, ir_float_type(64, lanes));
-    case REAL_FROM_SIGNED: return ir_cast(LLVMSIToFP, a, ir_float_type(bits, lanes));
-    case REAL_FROM_UNSIGNED: return ir_cast(LLVMUIToFP, a, ir_float_type(bits, lanes));
-    case REAL_COMPARE: return ir_resize(LLVMBuildFCmp(ir.builder, predicate, a, operands[1], ""), 8, false);
+    case FLOAT_TO_DOUBLE: return ir_cast(LLVMFPExt, a, ir_float_type(64, lanes));
+    case FLOAT_FROM_SIGNED: return ir_cast(LLVMSIToFP, a, ir_float_type(bits, lanes));
+    case FLOAT_FROM_UNSIGNED: return ir_cast(LLVMUIToFP, a, ir_float_type(bits, lanes));
+    case FLOAT_COMPARE: return ir_resize(LLVMBuildFCmp(ir.builder, predicate, a, operands[1], ""), 8, false);
     default: return ir_call_intrinsic(intrinsics[operation], operands, count);
     }
 }
 
-ir_ref real_apply(struct real_mode mode, enum real_operation operation, ir_ref *operands, unsigned count)
+ir_ref float_apply(struct float_mode mode, enum float_opcode operation, ir_ref *operands, unsigned count)
 {
     return target->float_operation(
         &(struct float_request){mode, operation, LLVMRealPredicateFalse, operands, count});
 }
 
-ir_ref real_compare(struct real_mode mode, LLVMRealPredicate predicate, ir_ref a, ir_ref b)
+ir_ref float_compare(struct float_mode mode, LLVMRealPredicate predicate, ir_ref a, ir_ref b)
 {
-    struct float_request request = {mode, REAL_COMPARE, predicate, IR_LIST(a, b)};
+    struct float_request request = {mode, FLOAT_COMPARE, predicate, IR_LIST(a, b)};
     return ir_resize(target->float_operation(&request), 1, false);
 }
 
-ir_ref real_select(ir_ref truth, ir_ref a, ir_ref b)
+ir_ref float_select(ir_ref boolean, ir_ref a, ir_ref b)
 {
-    unsigned lanes = MAX(ir_lanes(truth), MAX(ir_lanes(a), ir_lanes(b)));
+    unsigned lanes = MAX(ir_lanes(boolean), MAX(ir_lanes(a), ir_lanes(b)));
     ir_ref if_true = ir_splat(a, lanes);
-    return ir_select(truth, if_true, ir_splat(b, lanes));
+    return ir_select(boolean, if_true, ir_splat(b, lanes));
 }
 
-ir_ref real_constant(struct real_mode mode, double number)
+ir_ref float_constant(struct float_mode mode, double number)
 {
     return LLVMConstReal(ir_float_type(mode.bits, 1), number);
 }
 
-ir_ref real_flush(struct real_mode mode, ir_ref number)
+ir_ref float_flush(struct float_mode mode, ir_ref number)
 {
-    value_ref flush = real_flushes(mode);
+    value_ref flush = float_flushes(mode);
     if (value_is(flush, 0))
         return number;
     unsigned fraction = mode.bits == 16 ? 10 : mode.bits == 32 ? 23 : 52;
     wide_int sign = (wide_int)1 << (mode.bits - 1);
     ir_ref bits = ir_bitcast(number, ir_int_type(mode.bits, ir_lanes(number)));
-    value_ref tiny =
-        truth_from(ir_test(LLVMIntEQ, ir_with(LLVMAnd, bits, sign - ((wide_int)1 << fraction)), 0));
-    ir_ref zero = ir_with(LLVMAnd, bits, sign);
-    return ir_bitcast(ir_select(value_ir(truth_and(flush, tiny), 1, 1), zero, bits), LLVMTypeOf(number));
+    value_ref tiny = bool_from(
+        ir_compare_imm(LLVMIntEQ, ir_binary_imm(LLVMAnd, bits, sign - ((wide_int)1 << fraction)), 0));
+    ir_ref zero = ir_binary_imm(LLVMAnd, bits, sign);
+    return ir_bitcast(ir_select(value_ir(bool_and(flush, tiny), 1, 1), zero, bits), LLVMTypeOf(number));
 }
 
 /* A GPU converts at most 64 bits. Those that are cut off leave a trace in the last, so the rounding is the
  * same. */
-static ir_ref from_128_bits(struct real_mode mode, ir_ref integer, bool is_signed)
+static ir_ref from_128_bits(struct float_mode mode, ir_ref integer, bool is_signed)
 {
-    ir_ref magnitude = is_signed ? ir_xor(integer, ir_with(LLVMAShr, integer, 127)) : integer;
-    ir_ref excess = ir_resize(ir_with(LLVMLShr, magnitude, 64 - is_signed), 64, false);
+    ir_ref magnitude = is_signed ? ir_xor(integer, ir_binary_imm(LLVMAShr, integer, 127)) : integer;
+    ir_ref excess = ir_resize(ir_binary_imm(LLVMLShr, magnitude, 64 - is_signed), 64, false);
     ir_ref cut = ir_sub(ir_int_like(excess, 64), ir_intrinsic("ctlz", excess, ir_int(1, 0)));
     ir_ref count = ir_resize(cut, 128, false),
            kept = ir_binary(is_signed ? LLVMAShr : LLVMLShr, integer, count);
     ir_ref trace = ir_resize(ir_compare(NE, ir_binary(LLVMShl, kept, count), integer), 64, false);
-    ir_ref rounded = real_compute(mode, is_signed ? REAL_FROM_SIGNED : REAL_FROM_UNSIGNED,
-                                  ir_binary(LLVMOr, ir_resize(kept, 64, false), trace));
-    ir_ref exponent = ir_with(LLVMShl, ir_resize(cut, mode.bits, false), mode.bits == 32 ? 23 : 52);
+    ir_ref rounded = float_compute(mode, is_signed ? FLOAT_FROM_SIGNED : FLOAT_FROM_UNSIGNED,
+                                   ir_binary(LLVMOr, ir_resize(kept, 64, false), trace));
+    ir_ref exponent = ir_binary_imm(LLVMShl, ir_resize(cut, mode.bits, false), mode.bits == 32 ? 23 : 52);
     return ir_bitcast(ir_add(ir_bitcast(rounded, LLVMTypeOf(exponent)), exponent), LLVMTypeOf(rounded));
 }
 
-ir_ref real_from_integer(struct real_mode mode, value_ref integer)
+ir_ref float_from_integer(struct float_mode mode, value_ref integer)
 {
     unsigned bits = MAX(range_bits(integer->range), 32);
     bool is_signed = range_within(integer->range, range_of_type(bits, true));
@@ -108,11 +108,11 @@ ir_ref real_from_integer(struct real_mode mode, value_ref integer)
         return ir_cast(LLVMSIToFP, ref, ir_float_type(mode.bits, integer->lanes));
     if (bits > target->widest_conversion_bits)
         return from_128_bits(mode, ref, is_signed);
-    return real_compute(mode, is_signed ? REAL_FROM_SIGNED : REAL_FROM_UNSIGNED, ref);
+    return float_compute(mode, is_signed ? FLOAT_FROM_SIGNED : FLOAT_FROM_UNSIGNED, ref);
 }
 
 /* Denormals truncate to 0 however they compare, so none of this depends on the mode. */
-value_ref real_to_integer(ir_ref number, unsigned bits, bool is_signed)
+value_ref float_to_integer(ir_ref number, unsigned bits, bool is_signed)
 {
     struct range range = range_of_type(bits, is_signed);
     LLVMTypeRef type = ir_int_type(MAX(bits, 32), ir_lanes(number));
@@ -131,16 +131,16 @@ value_ref real_to_integer(ir_ref number, unsigned bits, bool is_signed)
     return value_new(result, range);
 }
 
-ir_ref real_from_half(value_ref cr0, value_ref bits)
+ir_ref float_from_half(value_ref cr0, value_ref bits)
 {
-    ir_ref flushed = real_flush((struct real_mode){cr0, 16}, value_ir(bits, 16, 1));
+    ir_ref flushed = float_flush((struct float_mode){cr0, 16}, value_ir(bits, 16, 1));
     return ir_cast(LLVMFPExt, ir_bitcast(flushed, ir_float_type(16, bits->lanes)),
                    ir_float_type(32, bits->lanes));
 }
 
-value_ref real_to_half(value_ref cr0, ir_ref single)
+value_ref float_to_half(value_ref cr0, ir_ref single)
 {
-    ir_ref bits = real_compute(((struct real_mode){cr0, 32}), REAL_TO_HALF, single);
+    ir_ref bits = float_compute(((struct float_mode){cr0, 32}), FLOAT_TO_HALF, single);
     bits = ir_select(ir_float_compare(UNO, single, single), ir_int_like(bits, 0x7E00), bits);
-    return value_from_bits(real_flush((struct real_mode){cr0, 16}, bits), false);
+    return value_from_bits(float_flush((struct float_mode){cr0, 16}, bits), false);
 }

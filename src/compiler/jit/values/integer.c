@@ -14,12 +14,13 @@ static value_ref compute(LLVMOpcode opcode, value_ref a, value_ref b, struct ran
 }
 
 /* For operations whose low bits depend on the operands' low bits alone. */
-static value_ref compute_low(LLVMOpcode opcode, value_ref a, value_ref b, struct range range, unsigned demand)
+static value_ref compute_low(LLVMOpcode opcode, value_ref a, value_ref b, struct range range,
+                             unsigned demanded_bits)
 {
-    return compute(opcode, a, b, range, value_width(range, demand, (value_ref[]){a, b}, 2));
+    return compute(opcode, a, b, range, value_width(range, demanded_bits, (value_ref[]){a, b}, 2));
 }
 
-static value_ref note_index(value_ref sum, value_ref vector, value_ref scalar)
+static value_ref attach_table_index(value_ref sum, value_ref vector, value_ref scalar)
 {
     bool is_index = vector->range.high - vector->range.low < MAX_TABLE_INDEXES;
     if (sum->bits < 32 || sum->lanes == 1 || scalar->lanes > 1 || !(is_index || vector->index))
@@ -30,30 +31,31 @@ static value_ref note_index(value_ref sum, value_ref vector, value_ref scalar)
     return noted;
 }
 
-value_ref int_add(value_ref a, value_ref b, unsigned demand)
+value_ref int_add(value_ref a, value_ref b, unsigned demanded_bits)
 {
     if (value_is(a, 0) || value_is(b, 0))
         return value_is(a, 0) ? b : a;
     struct range range = {a->range.low + b->range.low, a->range.high + b->range.high};
-    value_ref affine = affine_add(a, 1, b, range, demand);
+    value_ref affine = affine_add(a, 1, b, range, demanded_bits);
     if (affine)
         return affine;
-    value_ref sum = rows_attach(compute_low(LLVMAdd, a, b, range, demand), rows_add(a, 1, b));
-    return a->lanes > 1 ? note_index(sum, a, b) : note_index(sum, b, a);
+    value_ref sum = rows_attach(compute_low(LLVMAdd, a, b, range, demanded_bits), rows_add(a, 1, b));
+    return a->lanes > 1 ? attach_table_index(sum, a, b) : attach_table_index(sum, b, a);
 }
 
-value_ref int_sub(value_ref a, value_ref b, unsigned demand)
+value_ref int_sub(value_ref a, value_ref b, unsigned demanded_bits)
 {
     if (value_is(b, 0))
         return a;
     struct range range = {a->range.low - b->range.high, a->range.high - b->range.low};
-    value_ref affine = affine_add(a, -1, b, range, demand);
-    return affine ? affine : rows_attach(compute_low(LLVMSub, a, b, range, demand), rows_add(a, -1, b));
+    value_ref affine = affine_add(a, -1, b, range, demanded_bits);
+    return affine ? affine
+                  : rows_attach(compute_low(LLVMSub, a, b, range, demanded_bits), rows_add(a, -1, b));
 }
 
-value_ref int_negate(value_ref a, unsigned demand)
+value_ref int_negate(value_ref a, unsigned demanded_bits)
 {
-    return int_sub(value_constant(0), a, demand);
+    return int_sub(value_constant(0), a, demanded_bits);
 }
 
 static struct range range_product(struct range a, struct range b)
@@ -69,29 +71,29 @@ static struct range range_product(struct range a, struct range b)
     return range;
 }
 
-value_ref int_mul(value_ref a, value_ref b, unsigned demand)
+value_ref int_mul(value_ref a, value_ref b, unsigned demanded_bits)
 {
     if (value_is_constant(a) && !value_is_constant(b))
-        return int_mul(b, a, demand);
+        return int_mul(b, a, demanded_bits);
     if (value_is(b, 1))
         return a;
     struct range range = range_product(a->range, b->range);
-    value_ref affine = value_is_constant(b) ? affine_scale(a, b->range.low, range, demand) : NULL;
+    value_ref affine = value_is_constant(b) ? affine_scale(a, b->range.low, range, demanded_bits) : NULL;
     if (affine)
         return affine;
     /* Products are summed. One that nearly fills 16 bits would be widened at once, which costs more. */
-    unsigned bits = value_width(range, demand, (value_ref[]){a, b}, 2);
+    unsigned bits = value_width(range, demanded_bits, (value_ref[]){a, b}, 2);
     bool is_tight =
-        bits == 16 && demand > 16 && range_bits((struct range){4 * range.low, 4 * range.high}) > 16;
+        bits == 16 && demanded_bits > 16 && range_bits((struct range){4 * range.low, 4 * range.high}) > 16;
     return rows_attach(compute(LLVMMul, a, b, range, is_tight ? 32 : bits), rows_multiply(a, b));
 }
 
-value_ref int_scale(value_ref a, wide_int factor, unsigned demand)
+value_ref int_scale(value_ref a, wide_int factor, unsigned demanded_bits)
 {
     value_ref b = value_constant(factor);
     if (a->base || a->rows || factor == 1)
-        return int_mul(a, b, demand);
-    return compute_low(LLVMMul, a, b, range_product(a->range, b->range), demand);
+        return int_mul(a, b, demanded_bits);
+    return compute_low(LLVMMul, a, b, range_product(a->range, b->range), demanded_bits);
 }
 
 value_ref int_abs(value_ref a)
@@ -99,7 +101,7 @@ value_ref int_abs(value_ref a)
     if (a->range.low >= 0)
         return a;
     if (a->range.high <= 0)
-        return int_negate(a, EXACT);
+        return int_negate(a, ALL_BITS);
     /* The most negative number comes out right too, when it is read as unsigned. */
     return value_new(ir_intrinsic("abs", a->ref, ir_int(1, 0)),
                      (struct range){0, MAX(-a->range.low, a->range.high)});
@@ -123,10 +125,11 @@ static struct range range_under_mask(struct range range, wide_int mask)
     return (struct range){common, common + MIN(range.high & varying, mask & varying)};
 }
 
-value_ref int_and(value_ref a, value_ref b, unsigned demand)
+value_ref int_and(value_ref a, value_ref b, unsigned demanded_bits)
 {
     if (value_is_constant(a))
-        return value_is_constant(b) ? value_constant(a->range.low & b->range.low) : int_and(b, a, demand);
+        return value_is_constant(b) ? value_constant(a->range.low & b->range.low)
+                                    : int_and(b, a, demanded_bits);
     struct range range = range_of_bits(a->range, b->range), own = range_of_bits(a->range, a->range);
     if (value_is(b, -1) || (value_is_constant(b) && own.low == 0 && (b->range.low & own.high) == own.high))
         return a;
@@ -136,11 +139,11 @@ value_ref int_and(value_ref a, value_ref b, unsigned demand)
         range = (struct range){0, MIN(range.high, b->range.high)};
     if (a->range.low >= 0 && value_is_constant(b))
         range = range_under_mask(a->range, b->range.low);
-    value_ref affine = value_is_constant(b) ? affine_and(a, b->range.low, range, demand) : NULL;
-    return affine ? affine : compute_low(LLVMAnd, a, b, range, demand);
+    value_ref affine = value_is_constant(b) ? affine_and(a, b->range.low, range, demanded_bits) : NULL;
+    return affine ? affine : compute_low(LLVMAnd, a, b, range, demanded_bits);
 }
 
-value_ref int_or(value_ref a, value_ref b, unsigned demand)
+value_ref int_or(value_ref a, value_ref b, unsigned demanded_bits)
 {
     if (value_is(a, 0) || value_is(b, 0))
         return value_is(a, 0) ? b : a;
@@ -149,24 +152,25 @@ value_ref int_or(value_ref a, value_ref b, unsigned demand)
     /* Compilers add with `or` where no bit is set in both. */
     if (a->lanes > 1 && value_is_constant(b) && a->range.low >= 0 &&
         !(range_of_bits(a->range, a->range).high & b->range.low))
-        return int_add(a, b, demand);
+        return int_add(a, b, demanded_bits);
     struct range range = range_of_bits(a->range, b->range);
     value_ref affine = a->base ? affine_or(a, b, range) : affine_or(b, a, range);
-    return affine ? affine : compute_low(LLVMOr, a, b, range, demand);
+    return affine ? affine : compute_low(LLVMOr, a, b, range, demanded_bits);
 }
 
-value_ref int_xor(value_ref a, value_ref b, unsigned demand)
+value_ref int_xor(value_ref a, value_ref b, unsigned demanded_bits)
 {
     if (value_is_constant(a) && value_is_constant(b))
         return value_constant(a->range.low ^ b->range.low);
-    return compute_low(LLVMXor, a, b, range_of_bits(a->range, b->range), demand);
+    return compute_low(LLVMXor, a, b, range_of_bits(a->range, b->range), demanded_bits);
 }
 
-value_ref int_not(value_ref a, unsigned demand)
+value_ref int_not(value_ref a, unsigned demanded_bits)
 {
     if (a->base)
-        return int_sub(value_constant(-1), a, demand);
-    return compute_low(LLVMXor, a, value_constant(-1), (struct range){~a->range.high, ~a->range.low}, demand);
+        return int_sub(value_constant(-1), a, demanded_bits);
+    return compute_low(LLVMXor, a, value_constant(-1), (struct range){~a->range.high, ~a->range.low},
+                       demanded_bits);
 }
 
 /* LLVM's shifts are undefined from the width on. */
@@ -177,13 +181,13 @@ static unsigned width_for_shift(unsigned bits, value_ref count)
     return bits;
 }
 
-value_ref int_shift_left(value_ref a, value_ref count, unsigned demand)
+value_ref int_shift_left(value_ref a, value_ref count, unsigned demanded_bits)
 {
     struct range factors = {(wide_int)1 << count->range.low, (wide_int)1 << count->range.high};
     if (value_is_constant(count))
-        return int_scale(a, factors.low, demand);
+        return int_scale(a, factors.low, demanded_bits);
     struct range range = range_product(a->range, factors);
-    unsigned bits = width_for_shift(value_width(range, demand, (value_ref[]){a, count}, 2), count);
+    unsigned bits = width_for_shift(value_width(range, demanded_bits, (value_ref[]){a, count}, 2), count);
     if (target->hide_shift_count && bits >= 64)
         count = value_new(target->hide_shift_count(value_ir(count, 32, 1)), count->range);
     return compute(LLVMShl, a, count, range, bits);
@@ -199,7 +203,7 @@ value_ref int_shift_right(value_ref a, value_ref count)
     value_ref affine = value_is_constant(count) && range.low != range.high
                            ? affine_shift_right(a, (unsigned)count->range.low, range)
                            : NULL;
-    unsigned bits = width_for_shift(value_width(a->range, EXACT, (value_ref[]){a, count}, 2), count);
+    unsigned bits = width_for_shift(value_width(a->range, ALL_BITS, (value_ref[]){a, count}, 2), count);
     return affine ? affine : compute(a->range.low < 0 ? LLVMAShr : LLVMLShr, a, count, range, bits);
 }
 
@@ -207,7 +211,7 @@ value_ref int_shift_right(value_ref a, value_ref count)
 static bool widen_both(value_ref a, value_ref b, ir_ref refs[2])
 {
     struct range both = range_union(a->range, b->range);
-    unsigned bits = value_width(both, EXACT, (value_ref[]){a, b}, 2), lanes = MAX(a->lanes, b->lanes);
+    unsigned bits = value_width(both, ALL_BITS, (value_ref[]){a, b}, 2), lanes = MAX(a->lanes, b->lanes);
     refs[0] = value_ir(a, bits, lanes);
     refs[1] = value_ir(b, bits, lanes);
     /* Where either would do, signed is what every vector unit has. */
@@ -263,12 +267,12 @@ value_ref int_compare(LLVMIntPredicate predicate, value_ref a, value_ref b)
                         (a->range.low <= b->range.high && b->range.low <= a->range.high ? EQUAL : 0);
     unsigned holding = possible & predicates[predicate].holds_for;
     if (!holding || holding == possible)
-        return truth_from(ir_int(1, holding != 0));
+        return bool_from(ir_int(1, holding != 0));
     value_ref affine = affine_compare(predicate, a, b);
     if (affine)
         return affine;
     ir_ref refs[2];
     if (!widen_both(a, b, refs))
         predicate = predicates[predicate].without_sign;
-    return truth_from(LLVMBuildICmp(ir.builder, predicate, refs[0], refs[1], ""));
+    return bool_from(LLVMBuildICmp(ir.builder, predicate, refs[0], refs[1], ""));
 }

@@ -1,22 +1,23 @@
 /* Arithmetic on integer values as mathematics has it: nothing overflows, and a negative number has ones in
- * all its upper bits. With a `demand` below EXACT, only that many low bits of the result need be right. */
+ * all its upper bits. With a `demanded_bits` below ALL_BITS, only that many low bits of the result need be
+ * right. */
 #pragma once
 
 #include "compiler/jit/values/value.h"
 
-value_ref int_add(value_ref a, value_ref b, unsigned demand);
-value_ref int_sub(value_ref a, value_ref b, unsigned demand);
-value_ref int_mul(value_ref a, value_ref b, unsigned demand);
-value_ref int_scale(value_ref a, wide_int factor, unsigned demand); /* by a power of two */
-value_ref int_negate(value_ref a, unsigned demand);
+value_ref int_add(value_ref a, value_ref b, unsigned demanded_bits);
+value_ref int_sub(value_ref a, value_ref b, unsigned demanded_bits);
+value_ref int_mul(value_ref a, value_ref b, unsigned demanded_bits);
+value_ref int_scale(value_ref a, wide_int factor, unsigned demanded_bits); /* by a power of two */
+value_ref int_negate(value_ref a, unsigned demanded_bits);
 value_ref int_abs(value_ref a);
 
-value_ref int_and(value_ref a, value_ref b, unsigned demand);
-value_ref int_or(value_ref a, value_ref b, unsigned demand);
-value_ref int_xor(value_ref a, value_ref b, unsigned demand);
-value_ref int_not(value_ref a, unsigned demand);
+value_ref int_and(value_ref a, value_ref b, unsigned demanded_bits);
+value_ref int_or(value_ref a, value_ref b, unsigned demanded_bits);
+value_ref int_xor(value_ref a, value_ref b, unsigned demanded_bits);
+value_ref int_not(value_ref a, unsigned demanded_bits);
 /* Counts lie between 0 and 63. */
-value_ref int_shift_left(value_ref a, value_ref count, unsigned demand);
+value_ref int_shift_left(value_ref a, value_ref count, unsigned demanded_bits);
 value_ref int_shift_right(value_ref a, value_ref count);
 
 value_ref int_min(value_ref a, value_ref b);

@@ -6,49 +6,50 @@
 
 #include <stdlib.h>
 
-struct meeting {
+struct join_point {
     struct edge **edges;
     unsigned count;
     LLVMBasicBlockRef block;
 };
 
-static value_ref join_values(const struct meeting *meeting, const value_ref *values, unsigned demand)
+static value_ref join_values(const struct join_point *join_point, const value_ref *values,
+                             unsigned demanded_bits)
 {
     unsigned lanes = 1;
     bool affine = true;
-    for (unsigned i = 0; i < meeting->count; i++) {
+    for (unsigned i = 0; i < join_point->count; i++) {
         lanes = MAX(lanes, values[i]->lanes);
-        affine &= affine_alike(values[0], values[i]);
+        affine &= affine_same_offsets(values[0], values[i]);
     }
-    struct value form = value_common_form(values, meeting->count, demand, lanes);
+    struct value form = value_common_form(values, join_point->count, demanded_bits, lanes);
     if (affine && form.bits <= values[0]->bits) {
-        value_ref *bases = compiler_alloc(meeting->count, sizeof(value_ref));
-        for (unsigned i = 0; i < meeting->count; i++)
+        value_ref *bases = compiler_alloc(join_point->count, sizeof(value_ref));
+        for (unsigned i = 0; i < join_point->count; i++)
             bases[i] = values[i]->base;
-        value_ref base = join_values(meeting, bases, values[0]->bits);
+        value_ref base = join_values(join_point, bases, values[0]->bits);
         free(bases);
         return affine_rebase(values[0], base, values[0]->bits, form.range);
     }
 
     /* What follows a phi in its block is built after all of them, so they go in front. */
-    LLVMPositionBuilder(ir.builder, meeting->block, LLVMGetFirstInstruction(meeting->block));
+    LLVMPositionBuilder(ir.builder, join_point->block, LLVMGetFirstInstruction(join_point->block));
     ir_ref phi = ir_phi((form.is_float ? ir_float_type : ir_int_type)(form.bits, lanes));
-    for (unsigned i = 0; i < meeting->count; i++) {
-        ir_enter(meeting->edges[i]->from);
-        ir_phi_add(phi, value_in_form(values[i], &form, lanes), meeting->edges[i]->from);
+    for (unsigned i = 0; i < join_point->count; i++) {
+        ir_enter(join_point->edges[i]->from);
+        ir_phi_add(phi, value_in_form(values[i], &form, lanes), join_point->edges[i]->from);
     }
-    ir_enter(meeting->block);
+    ir_enter(join_point->block);
     return value_of_form(&form, phi);
 }
 
 /* Prefers the view of a path that computed something there over one that left a constant. */
-static struct region best_region(const struct meeting *meeting, const bool *differs, unsigned first)
+static struct region best_region(const struct join_point *join_point, const bool *differs, unsigned first)
 {
     struct region best = {0};
     unsigned best_score = 0;
-    for (unsigned i = 0; i < meeting->count; i++) {
-        const struct cells *cells = meeting->edges[i]->cells;
-        struct region region = run_or_register(cells, differs, first);
+    for (unsigned i = 0; i < join_point->count; i++) {
+        const struct cells *cells = join_point->edges[i]->cells;
+        struct region region = coalesce_region_or_register(cells, differs, first);
         unsigned score =
             (unsigned)region.lanes * region.size + (value_is_constant(cells->at[first].value) ? 0 : 1024);
         if (score > best_score) {
@@ -59,30 +60,32 @@ static struct region best_region(const struct meeting *meeting, const bool *diff
     return best;
 }
 
-static void merge_region(const struct meeting *meeting, const struct region *region, struct cells *merged)
+static void merge_region(const struct join_point *join_point, const struct region *region,
+                         struct cells *merged)
 {
-    value_ref *values = compiler_alloc(meeting->count, sizeof(value_ref));
+    value_ref *values = compiler_alloc(join_point->count, sizeof(value_ref));
     bool same = true;
-    for (unsigned i = 0; i < meeting->count; i++) {
-        ir_enter(meeting->edges[i]->from);
-        values[i] = cells_read(meeting->edges[i]->cells, region);
-        same &= run_holds_same(values[0], values[i], region);
+    for (unsigned i = 0; i < join_point->count; i++) {
+        ir_enter(join_point->edges[i]->from);
+        values[i] = cells_read(join_point->edges[i]->cells, region);
+        same &= region_values_equal(values[0], values[i], region);
     }
     bool is_constant = same && LLVMIsConstant(values[0]->ref);
-    cells_write(merged, region, is_constant ? values[0] : join_values(meeting, values, run_bits(region)));
+    cells_write(merged, region,
+                is_constant ? values[0] : join_values(join_point, values, region_element_bits(region)));
     free(values);
 }
 
-static struct cells *merge_several(const struct meeting *meeting, const uint8_t *needed)
+static struct cells *merge_several(const struct join_point *join_point, const uint8_t *live)
 {
-    struct cells *merged = cells_copy(meeting->edges[0]->cells);
+    struct cells *merged = cells_copy(join_point->edges[0]->cells);
     bool *differs = compiler_alloc(merged->count, 2), *in_memory = differs + merged->count;
-    for (unsigned i = 0; i < meeting->count; i++) {
-        const struct cells *cells = meeting->edges[i]->cells;
-        merged->committed |= cells->committed;
+    for (unsigned i = 0; i < join_point->count; i++) {
+        const struct cells *cells = join_point->edges[i]->cells;
+        merged->has_side_effects |= cells->has_side_effects;
         for (unsigned cell = 0; cell < merged->count; cell++) {
-            in_memory[cell] |= needed[cell] && !cells->at[cell].value;
-            differs[cell] = needed[cell] && !in_memory[cell] &&
+            in_memory[cell] |= live[cell] && !cells->at[cell].value;
+            differs[cell] = live[cell] && !in_memory[cell] &&
                             (differs[cell] || !cells_same(cells->at[cell], merged->at[cell]));
             merged->at[cell].stored &= cells->at[cell].stored;
         }
@@ -90,39 +93,39 @@ static struct cells *merge_several(const struct meeting *meeting, const uint8_t 
     for (unsigned cell = 0; cell < merged->count; cell++) {
         if (!differs[cell])
             continue;
-        struct region region = best_region(meeting, differs, cell);
-        run_mark(differs, &region, false);
-        merge_region(meeting, &region, merged);
+        struct region region = best_region(join_point, differs, cell);
+        region_mark(differs, &region, false);
+        merge_region(join_point, &region, merged);
     }
-    for (unsigned i = 0; i < meeting->count; i++) {
-        ir_enter(meeting->edges[i]->from);
-        cells_store_chosen(meeting->edges[i]->cells, in_memory);
-        merged->committed |= meeting->edges[i]->cells->committed;
-        ir_jump(meeting->block);
-        free(meeting->edges[i]->cells);
+    for (unsigned i = 0; i < join_point->count; i++) {
+        ir_enter(join_point->edges[i]->from);
+        cells_store_chosen(join_point->edges[i]->cells, in_memory);
+        merged->has_side_effects |= join_point->edges[i]->cells->has_side_effects;
+        ir_jump(join_point->block);
+        free(join_point->edges[i]->cells);
     }
     for (unsigned cell = 0; cell < merged->count; cell++)
         if (in_memory[cell])
             cells_forget(merged, cell, 1);
     free(differs);
-    ir_enter(meeting->block);
+    ir_enter(join_point->block);
     return merged;
 }
 
-struct cells *merge_edges(struct edge *edges, const uint8_t *needed)
+struct cells *merge_edges(struct edge *edges, const uint8_t *live)
 {
     struct cells *merged = edges->cells;
     ir_enter(edges->from);
     if (edges->next) {
-        struct meeting meeting = {.block = ir_new_block()};
+        struct join_point join_point = {.block = ir_new_block()};
         for (struct edge *edge = edges; edge; edge = edge->next)
-            meeting.count++;
-        meeting.edges = compiler_alloc(meeting.count, sizeof(struct edge *));
-        for (unsigned i = meeting.count; i-- > 0; edges = edges->next)
-            meeting.edges[i] = edges;
-        merged = merge_several(&meeting, needed);
-        free(meeting.edges);
+            join_point.count++;
+        join_point.edges = compiler_alloc(join_point.count, sizeof(struct edge *));
+        for (unsigned i = join_point.count; i-- > 0; edges = edges->next)
+            join_point.edges[i] = edges;
+        merged = merge_several(&join_point, live);
+        free(join_point.edges);
     }
-    cells_drop_unneeded(merged, needed);
+    cells_drop_unneeded(merged, live);
     return merged;
 }

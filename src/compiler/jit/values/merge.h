@@ -1,5 +1,5 @@
-/* Carries cells from one block to another: where paths meet, around loops, and across barriers. `needed` says
- * for each cell whether anything can still read it. */
+/* Carries cells from one block to another: where paths meet, around loops, and across barriers. `live` says
+ * for each cell whether it is live. */
 #pragma once
 
 #include "compiler/jit/values/cells.h"
@@ -12,26 +12,26 @@ struct edge {
 };
 
 /* Goes on in a block where all the paths have met, and takes over their cells. */
-struct cells *merge_edges(struct edge *edges, const uint8_t *needed);
+struct cells *merge_edges(struct edge *edges, const uint8_t *live);
 
 /* A loop is first translated as if nothing changed in it. Each way back to its start corrects the shape, and
  * then the translation must start again. */
 struct loop {
-    struct carried *carried; /* the regions that change */
-    uint8_t *homes;          /* for each cell: enum cell_home */
-    bool committed;
+    struct loop_carried *carried; /* the regions that change */
+    uint8_t *homes;               /* for each cell: enum cell_home */
+    bool has_side_effects;
     /* Of the translation in progress. */
     struct cells *cells;
     LLVMBasicBlockRef header;
 };
 
 /* Keeps all cells in memory, which is a shape that always holds. */
-void loop_give_up(struct loop *loop, unsigned cell_count);
-void loop_enter(struct loop *loop, struct cells *cells, const uint8_t *needed);
+void loop_keep_in_memory(struct loop *loop, unsigned cell_count);
+void loop_enter(struct loop *loop, struct cells *cells, const uint8_t *live);
 /* Ends the current block with a jump to the loop's start. False if the shape had to be corrected. */
-bool loop_repeat(struct loop *loop, struct cells *cells, const uint8_t *needed);
+bool loop_add_back_edge(struct loop *loop, struct cells *cells, const uint8_t *live);
 
 /* Stores the cells that a thread needs after a barrier, and also those set in `stored`, to which it adds. */
-void cells_park(struct cells *cells, const uint8_t *needed, bool *stored);
+void cells_spill_at_barrier(struct cells *cells, const uint8_t *live, bool *stored);
 /* In the block where the thread goes on, takes them up again. */
-void cells_resume(struct cells *cells, const uint8_t *needed, LLVMBasicBlockRef parked_in);
+void cells_reload_after_barrier(struct cells *cells, const uint8_t *live, LLVMBasicBlockRef suspend_block);

@@ -2,7 +2,7 @@
 
 enum { MAX_HOISTED_OPERATIONS = 256 };
 
-static bool is_at_start(ir_ref value)
+static bool is_in_entry_block(ir_ref value)
 {
     return !LLVMIsAInstruction(value) ||
            LLVMGetInstructionParent(value) == LLVMGetEntryBasicBlock(ir.function);
@@ -10,7 +10,7 @@ static bool is_at_start(ir_ref value)
 
 static bool can_hoist(ir_ref value, unsigned *budget)
 {
-    if (is_at_start(value))
+    if (is_in_entry_block(value))
         return true;
     if (!*budget || !ir_is_pure(value))
         return false;
@@ -21,40 +21,40 @@ static bool can_hoist(ir_ref value, unsigned *budget)
     return true;
 }
 
-static void move_to_start(ir_ref value)
+static void move_to_entry_block(ir_ref value)
 {
-    if (is_at_start(value))
+    if (is_in_entry_block(value))
         return;
     for (int i = 0; i < LLVMGetNumOperands(value); i++)
-        move_to_start(LLVMGetOperand(value, i));
+        move_to_entry_block(LLVMGetOperand(value, i));
     LLVMInstructionRemoveFromParent(value);
     LLVMPositionBuilderBefore(ir.builder, LLVMGetBasicBlockTerminator(LLVMGetEntryBasicBlock(ir.function)));
     LLVMInsertIntoBuilder(ir.builder, value);
 }
 
-bool hoist(ir_ref value)
+bool hoist_to_entry(ir_ref value)
 {
     if (!can_hoist(value, &(unsigned){MAX_HOISTED_OPERATIONS}))
         return false;
-    LLVMBasicBlockRef here = ir_here();
-    move_to_start(value);
+    LLVMBasicBlockRef here = ir_current_block();
+    move_to_entry_block(value);
     ir_enter(here);
     return true;
 }
 
-bool guess(ir_ref condition)
+bool speculate(ir_ref condition)
 {
-    if (ir.retry) {
-        ir_expect(condition, ir.retry);
-    } else if (ir.gate && hoist(condition)) {
-        LLVMBasicBlockRef here = ir_here();
-        ir_enter(ir.gate);
-        ir_expect(condition, ir.refusal);
-        ir.gate = ir_here();
+    if (ir.late_deopt_exit) {
+        ir_expect(condition, ir.late_deopt_exit);
+    } else if (ir.entry_checks && hoist_to_entry(condition)) {
+        LLVMBasicBlockRef here = ir_current_block();
+        ir_enter(ir.entry_checks);
+        ir_expect(condition, ir.deopt_exit);
+        ir.entry_checks = ir_current_block();
         ir_enter(here);
     } else {
         return false;
     }
-    ir.guesses++;
+    ir.assumptions++;
     return true;
 }

@@ -5,7 +5,7 @@
 
 #include "compiler/jit/ir/ir.h"
 
-/* False if the condition cannot be guessed here. */
-bool guess(ir_ref condition);
+/* False if the condition cannot be assumed here. */
+bool speculate(ir_ref condition);
 /* Moves the computation of a value to the start of the function, if nothing but the payload goes into it. */
-bool hoist(ir_ref value);
+bool hoist_to_entry(ir_ref value);

@@ -125,12 +125,12 @@ static unsigned widest_held(const value_ref *values, unsigned count)
     return bits;
 }
 
-unsigned value_width(struct range range, unsigned demand, const value_ref *operands, unsigned count)
+unsigned value_width(struct range range, unsigned demanded_bits, const value_ref *operands, unsigned count)
 {
     unsigned lanes = 1;
     for (unsigned i = 0; i < count; i++)
         lanes = MAX(lanes, operands[i]->lanes);
-    unsigned needed = MIN(range_bits(range), demand), held = widest_held(operands, count);
+    unsigned needed = MIN(range_bits(range), demanded_bits), held = widest_held(operands, count);
     return MAX(MAX(needed, held), narrowest_useful(lanes));
 }
 
@@ -148,7 +148,7 @@ ir_ref value_ir(value_ref value, unsigned bits, unsigned lanes)
     return ir_splat(ir_resize(value->ref, bits, value->range.low < 0), lanes);
 }
 
-value_ref value_settle_nan(value_ref value)
+value_ref value_canonicalise_nan(value_ref value)
 {
     if (value->nan != NAN_PENDING)
         return value;
@@ -164,8 +164,8 @@ value_ref value_as_integer(value_ref value)
 {
     if (!value->is_float)
         return value;
-    return value_from_bits(ir_bitcast(value_settle_nan(value)->ref, ir_int_type(value->bits, value->lanes)),
-                           false);
+    return value_from_bits(
+        ir_bitcast(value_canonicalise_nan(value)->ref, ir_int_type(value->bits, value->lanes)), false);
 }
 
 value_ref value_as_float(value_ref value, unsigned bits)
@@ -188,9 +188,9 @@ value_ref value_wrap(value_ref value, unsigned bits, bool is_signed)
     unsigned held = MAX(bits, MIN(value->bits, 32));
     ir_ref ref = value_ir(value, held, 1);
     if (held > bits && is_signed)
-        ref = ir_with(LLVMAShr, ir_with(LLVMShl, ref, held - bits), held - bits);
+        ref = ir_binary_imm(LLVMAShr, ir_binary_imm(LLVMShl, ref, held - bits), held - bits);
     else if (held > bits)
-        ref = ir_with(LLVMAnd, ref, low_bits(bits));
+        ref = ir_binary_imm(LLVMAnd, ref, low_bits(bits));
     struct value *wrapped = value_new(ref, type);
     if (bits >= 32 && wrapped->lanes > 1) {
         wrapped->rows = value->rows;
@@ -216,22 +216,23 @@ static bool mix_is_float(const value_ref *values, unsigned count, unsigned bits)
     return any;
 }
 
-struct value value_common_form(const value_ref *values, unsigned count, unsigned demand, unsigned lanes)
+struct value value_common_form(const value_ref *values, unsigned count, unsigned demanded_bits,
+                               unsigned lanes)
 {
     struct value form = {.lanes = lanes};
-    if (mix_is_float(values, count, demand)) {
+    if (mix_is_float(values, count, demanded_bits)) {
         form.is_float = true;
-        form.bits = demand;
+        form.bits = demanded_bits;
         for (unsigned i = 0; i < count; i++)
-            form.nan = MAX(form.nan, value_as_float(values[i], demand)->nan);
+            form.nan = MAX(form.nan, value_as_float(values[i], demanded_bits)->nan);
         return form;
     }
     for (unsigned i = 0; i < count; i++) {
         struct range range = values[i]->is_float ? range_of_type(values[i]->bits, false) : values[i]->range;
         form.range = i ? range_union(form.range, range) : range;
     }
-    unsigned needed = MIN(range_bits(form.range), demand), held = widest_held(values, count);
-    /* Truth values stay bits, but there is no mixing them with anything wider. */
+    unsigned needed = MIN(range_bits(form.range), demanded_bits), held = widest_held(values, count);
+    /* Booleans stay bits, but there is no mixing them with anything wider. */
     form.bits = needed == 1 && held <= 1 ? 1 : MAX(needed, held ? held : narrowest_useful(lanes));
     if (form.bits > 1 && lanes == 1)
         form.bits = MAX(form.bits, target->narrowest_lane_bits);
@@ -245,7 +246,7 @@ ir_ref value_in_form(value_ref value, const struct value *form, unsigned lanes)
     if (!form->is_float)
         return value_ir(value, form->bits, lanes);
     value = value_as_float(value, form->bits);
-    return ir_splat((form->nan == NAN_FINAL ? value_settle_nan(value) : value)->ref, lanes);
+    return ir_splat((form->nan == NAN_FINAL ? value_canonicalise_nan(value) : value)->ref, lanes);
 }
 
 value_ref value_of_form(const struct value *form, ir_ref ref)
@@ -254,18 +255,19 @@ value_ref value_of_form(const struct value *form, ir_ref ref)
 }
 
 /* Positions that were compared in parts, as 64-bit ones are, lie on one side of a bound in most threads. */
-static bool guess_agreement(const value_ref *truths, unsigned count)
+static bool speculate_uniform_comparison(const value_ref *booleans, unsigned count)
 {
     for (unsigned i = 0; i < count; i++)
-        if (!ir.gate || truths[i]->lanes > 1 || LLVMGetICmpPredicate(truths[i]->ref) <= LLVMIntNE)
+        if (!ir.entry_checks || booleans[i]->lanes > 1 || LLVMGetICmpPredicate(booleans[i]->ref) <= LLVMIntNE)
             return false;
     ir_ref agree = ir_int(1, 1);
     for (unsigned i = 1; i < count; i++)
-        agree = ir_and(ir_compare(EQ, truths[i]->ref, truths[0]->ref), agree);
-    return guess(agree);
+        agree = ir_and(ir_compare(EQ, booleans[i]->ref, booleans[0]->ref), agree);
+    return speculate(agree);
 }
 
-value_ref value_pick(const value_ref *sources, const uint8_t *lanes, unsigned count, unsigned demand)
+value_ref value_shuffle(const value_ref *sources, const uint8_t *lanes, unsigned count,
+                        unsigned demanded_bits)
 {
     value_ref distinct[IR_MAX_LANES] = {sources[0]};
     unsigned which[IR_MAX_LANES], distinct_count = 1;
@@ -280,13 +282,13 @@ value_ref value_pick(const value_ref *sources, const uint8_t *lanes, unsigned co
     if (in_place)
         return sources[0];
     if (distinct_count == 1 && sources[0]->base)
-        return affine_pick(sources[0], lanes, count);
+        return affine_shuffle(sources[0], lanes, count);
 
-    if (count >= 8 && distinct_count > 1 && guess_agreement(distinct, distinct_count))
+    if (count >= 8 && distinct_count > 1 && speculate_uniform_comparison(distinct, distinct_count))
         return sources[0];
 
-    struct value form = value_common_form(distinct, distinct_count, demand, count);
-    bool is_dword = demand == 32 || (demand > 32 && range_bits(form.range) <= 32);
+    struct value form = value_common_form(distinct, distinct_count, demanded_bits, count);
+    bool is_dword = demanded_bits == 32 || (demanded_bits > 32 && range_bits(form.range) <= 32);
     value_ref joined = is_dword && count >= 8 ? affine_join(sources, lanes, count, form.range) : NULL;
     if (joined)
         return joined;
@@ -295,7 +297,7 @@ value_ref value_pick(const value_ref *sources, const uint8_t *lanes, unsigned co
         converted[i] = value_in_form(distinct[i], &form, 1);
     for (unsigned i = 0; i < count; i++)
         refs[i] = converted[which[i]];
-    value_ref picked = value_of_form(&form, ir_pick(refs, lanes, count));
+    value_ref picked = value_of_form(&form, ir_shuffle(refs, lanes, count));
     return is_dword && distinct_count == 2 ? rows_attach(picked, rows_join(distinct, which, lanes, count))
                                            : picked;
 }
@@ -310,43 +312,43 @@ static bool is_opposite(ir_ref a, ir_ref b)
     return ir_constant_lane(other, 0, &bit) && other == ir_int_like(other, 1);
 }
 
-value_ref value_select(value_ref condition, value_ref a, value_ref b, unsigned demand)
+value_ref value_select(value_ref condition, value_ref a, value_ref b, unsigned demanded_bits)
 {
     if (value_is_constant(condition) || a == b)
         return value_is(condition, 0) ? b : a;
-    if (demand == 1 && value_is(a, 1) && value_is(b, 0))
+    if (demanded_bits == 1 && value_is(a, 1) && value_is(b, 0))
         return condition;
     value_ref affine = condition->lanes == 1 ? affine_select(condition, a, b) : NULL;
     if (affine)
         return affine;
     unsigned lanes = MAX(condition->lanes, MAX(a->lanes, b->lanes));
-    struct value form = value_common_form((value_ref[]){a, b}, 2, demand, lanes);
+    struct value form = value_common_form((value_ref[]){a, b}, 2, demanded_bits, lanes);
     ir_ref test = value_ir(condition, 1, 1), if_true = value_in_form(a, &form, lanes);
     return value_of_form(&form, ir_select(test, if_true, value_in_form(b, &form, lanes)));
 }
 
-value_ref value_blend(value_ref condition, value_ref written, value_ref old, unsigned demand)
+value_ref value_blend(value_ref condition, value_ref written, value_ref old, unsigned demanded_bits)
 {
     if (is_opposite(condition->ref, old->chosen_if) || is_opposite(old->chosen_if, condition->ref))
         old = old->chosen;
-    struct value *blend = compiler_copy(value_select(condition, written, old, demand), sizeof *blend);
+    struct value *blend = compiler_copy(value_select(condition, written, old, demanded_bits), sizeof *blend);
     blend->from_payload = false;
     blend->chosen_if = condition->ref;
     blend->chosen = written;
     return blend;
 }
 
-value_ref truth_from(ir_ref ref)
+value_ref bool_from(ir_ref ref)
 {
     return value_new(ref, (struct range){0, 1});
 }
 
-value_ref truth_not(value_ref truth)
+value_ref bool_not(value_ref boolean)
 {
-    return truth_from(ir_not(value_ir(truth, 1, 1)));
+    return bool_from(ir_not(value_ir(boolean, 1, 1)));
 }
 
-static value_ref combine_truths(LLVMOpcode opcode, int neutral, value_ref a, value_ref b)
+static value_ref combine_booleans(LLVMOpcode opcode, int neutral, value_ref a, value_ref b)
 {
     if (value_is_constant(a))
         return value_is(a, neutral) ? b : a;
@@ -354,15 +356,15 @@ static value_ref combine_truths(LLVMOpcode opcode, int neutral, value_ref a, val
         return value_is(b, neutral) ? a : b;
     unsigned lanes = MAX(a->lanes, b->lanes);
     ir_ref first = value_ir(a, 1, lanes);
-    return truth_from(ir_binary(opcode, first, value_ir(b, 1, lanes)));
+    return bool_from(ir_binary(opcode, first, value_ir(b, 1, lanes)));
 }
 
-value_ref truth_and(value_ref a, value_ref b)
+value_ref bool_and(value_ref a, value_ref b)
 {
-    return combine_truths(LLVMAnd, 1, a, b);
+    return combine_booleans(LLVMAnd, 1, a, b);
 }
 
-value_ref truth_or(value_ref a, value_ref b)
+value_ref bool_or(value_ref a, value_ref b)
 {
-    return combine_truths(LLVMOr, 0, a, b);
+    return combine_booleans(LLVMOr, 0, a, b);
 }

@@ -43,8 +43,8 @@ struct value {
 
 typedef const struct value *value_ref;
 
-/* As a `demand`: all bits matter. Otherwise a result is right in its low `demand` bits only. */
-enum { EXACT = 128 };
+/* As a `demanded_bits`: all bits matter. Otherwise a result is right in its low `demanded_bits` bits only. */
+enum { ALL_BITS = 128 };
 
 enum { MAX_TABLE_INDEXES = 256 };
 
@@ -72,33 +72,35 @@ static inline bool value_is(value_ref value, wide_int number)
 }
 
 /* The width in which to compute a result, given the operands that it comes from. */
-unsigned value_width(struct range range, unsigned demand, const value_ref *operands, unsigned count);
+unsigned value_width(struct range range, unsigned demanded_bits, const value_ref *operands, unsigned count);
 /* A result that was computed in a width that may be too narrow for its range. */
 struct value *value_result(ir_ref ref, struct range range);
 /* The integers as LLVM's, truncated or extended, and spread if they are a scalar. */
 ir_ref value_ir(value_ref value, unsigned bits, unsigned lanes);
 
-value_ref value_settle_nan(value_ref value);
+value_ref value_canonicalise_nan(value_ref value);
 value_ref value_as_integer(value_ref value); /* a float's bits */
 value_ref value_as_float(value_ref value, unsigned bits);
 /* The low `bits` bits, taken as a number of that type. */
 value_ref value_wrap(value_ref value, unsigned bits, bool is_signed);
 
 /* Brings values that are about to be mixed to one kind and width, and returns what the mix is but for its
- * `ref`. They stay floats if all that are not constants are floats of `demand` bits. */
-struct value value_common_form(const value_ref *values, unsigned count, unsigned demand, unsigned lanes);
+ * `ref`. They stay floats if all that are not constants are floats of `demanded_bits` bits. */
+struct value value_common_form(const value_ref *values, unsigned count, unsigned demanded_bits,
+                               unsigned lanes);
 ir_ref value_in_form(value_ref value, const struct value *form, unsigned lanes);
 value_ref value_of_form(const struct value *form, ir_ref ref);
 
 /* Lane i of the result is lane `lanes[i]` of `sources[i]`. */
-value_ref value_pick(const value_ref *sources, const uint8_t *lanes, unsigned count, unsigned demand);
-value_ref value_select(value_ref condition, value_ref a, value_ref b, unsigned demand);
+value_ref value_shuffle(const value_ref *sources, const uint8_t *lanes, unsigned count,
+                        unsigned demanded_bits);
+value_ref value_select(value_ref condition, value_ref a, value_ref b, unsigned demanded_bits);
 /* A select for a register. After a write under a predicate and one under its inverse, nothing older is left.
  */
-value_ref value_blend(value_ref condition, value_ref written, value_ref old, unsigned demand);
+value_ref value_blend(value_ref condition, value_ref written, value_ref old, unsigned demanded_bits);
 
-/* Truth values are integers of one bit. */
-value_ref truth_from(ir_ref ref);
-value_ref truth_not(value_ref truth);
-value_ref truth_and(value_ref a, value_ref b);
-value_ref truth_or(value_ref a, value_ref b);
+/* Booleans are integers of one bit. */
+value_ref bool_from(ir_ref ref);
+value_ref bool_not(value_ref boolean);
+value_ref bool_and(value_ref a, value_ref b);
+value_ref bool_or(value_ref a, value_ref b);

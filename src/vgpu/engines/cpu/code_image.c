@@ -29,8 +29,7 @@ static void tell_profiler(const struct vgpu_kernel *kernel, const char *name)
     fclose(map);
 }
 
-static bool load(struct jit_library *library, struct vgpu_kernel *kernel, const char *name,
-                 struct error *error)
+static bool load(struct jit_cache *cache, struct vgpu_kernel *kernel, const char *name, struct error *error)
 {
 #define IMPORT_ADDRESS(function) (void (*)(void))(function),
     void (*const imports[])(void) = {JIT_IMPORTS(IMPORT_ADDRESS)};
@@ -50,16 +49,16 @@ static bool load(struct jit_library *library, struct vgpu_kernel *kernel, const 
     return true;
 }
 
-static void unload(struct jit_library *library, struct vgpu_kernel *kernel)
+static void unload(struct jit_cache *cache, struct vgpu_kernel *kernel)
 {
     munmap(kernel->loaded, kernel->reply->image_bytes);
 }
 
-bool cpu_image_configure(struct jit_library *library, struct error *error)
+bool code_image_configure(struct jit_cache *cache, struct error *error)
 {
     const char *wanted = getenv("CM_CPU");
     bool is_native = !wanted || !wanted[0] || !strcasecmp(wanted, "native");
-    library->load = load;
-    library->unload = unload;
-    return host_choose_target(library, is_native ? NULL : wanted, error);
+    cache->load = load;
+    cache->unload = unload;
+    return host_choose_target(cache, is_native ? NULL : wanted, error);
 }

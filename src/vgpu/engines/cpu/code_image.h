@@ -3,5 +3,5 @@
 
 #include "vgpu/engines/jit_client/kernel_cache.h"
 
-/* Fills in the library's target, as CM_CPU chooses it, and its way to load. */
-bool cpu_image_configure(struct jit_library *library, struct error *error);
+/* Fills in the cache's target, as CM_CPU chooses it, and its way to load. */
+bool code_image_configure(struct jit_cache *cache, struct error *error);

@@ -1,7 +1,7 @@
 /* The engine that runs compiled kernels on the CPU. */
 #include "vgpu/engines/cpu/code_image.h"
 #include "vgpu/engines/cpu/host.h"
-#include "vgpu/engines/cpu/private_sums.h"
+#include "vgpu/engines/cpu/reduction.h"
 #include "vgpu/engines/jit_abi/call_units.h"
 #include "vgpu/eu/faults.h"
 
@@ -10,12 +10,12 @@
 
 struct cpu_engine {
     struct vgpu_engine base;
-    struct jit_library library;
+    struct jit_cache cache;
 };
 
 struct worker_memory {
-    struct unit_range windows[JIT_WINDOW_COUNT];
-    struct jit_sums sums;
+    struct unit_range range_cache[JIT_RANGE_CACHE_ENTRIES];
+    struct reductions reductions;
     _Alignas(64) uint8_t states[VGPU_MAX_GROUP_THREADS * JIT_MAX_STATE_BYTES];
 };
 
@@ -28,12 +28,13 @@ struct span_run {
 
 static void send_message(const struct jit_call *call, struct jit_report *report, uint8_t *local_memory,
                          const struct jit_site *site, uint8_t *memory, uint32_t lane_mask,
-                         struct unit_range *window)
+                         struct unit_range *cached_range)
 {
     const struct span_run *run = (const void *)((const char *)call - offsetof(struct span_run, call));
-    jit_send(call, report, local_memory, site, memory, lane_mask, window);
-    if (window)
-        jit_sums_redirect((struct jit_sums *)call->sums, run->kernel, call->bindings, window);
+    jit_send(call, report, local_memory, site, memory, lane_mask, cached_range);
+    if (cached_range)
+        reductions_privatise((struct reductions *)call->reductions, run->kernel, call->bindings,
+                             cached_range);
 }
 
 static int run_threads(struct span_run *run)
@@ -70,17 +71,17 @@ static int run_group(struct span_run *run)
     uint32_t threads = run->call.count;
     for (uint32_t thread = 0; run->kernel->reply->state_bytes && thread < threads; thread++)
         *resume_word(run, thread) = 0;
-    int parked;
+    int suspended;
     do
-        parked = run_threads(run);
-    while (parked == (int)threads);
-    if (parked <= 0)
-        return parked;
+        suspended = run_threads(run);
+    while (suspended == (int)threads);
+    if (suspended <= 0)
+        return suspended;
 
     for (run->report.index = 0; *resume_word(run, run->report.index) == JIT_RESUME_ENDED;)
         run->report.index++;
     run->report.kind = EU_FAULT_BARRIER_MISSED;
-    run->report.offset = (*resume_word(run, run->report.index) & ~JIT_RESUME_CAUTIOUSLY) - 1;
+    run->report.offset = (*resume_word(run, run->report.index) & ~JIT_RESUME_GENERAL) - 1;
     return -JIT_FAULTED;
 }
 
@@ -114,21 +115,21 @@ static enum vgpu_outcome run_span(const struct vgpu_kernel *kernel, const struct
                                .stop = (const uint32_t *)dispatch->stop,
                                .local_memory = worker->local_memory,
                                .states = memory->states,
-                               .sums = (uint8_t *)&memory->sums,
-                               .windows = memory->windows,
-                               .support = {send_message, jit_send_open},
+                               .reductions = (uint8_t *)&memory->reductions,
+                               .range_cache = memory->range_cache,
+                               .runtime = {send_message, jit_send_dynamic},
                                .thread_id_step = dispatch->thread_id_step,
                                .has_barrier = dispatch->has_barrier,
                            }};
     if (!span->count)
         return VGPU_DONE;
     memcpy(run.call.r0, span->r0, sizeof span->r0);
-    memset(memory->windows, 0, reply->window_count * sizeof *memory->windows);
+    memset(memory->range_cache, 0, reply->range_cache_entries * sizeof *memory->range_cache);
 
     uint32_t saved_mode = host_set_float_mode(reply->flushes_denormals);
     int result = (reply->cooperates ? run_group_by_group : run_across_groups)(&run, span, fault);
     host_restore_float_mode(saved_mode);
-    jit_sums_hand_in(&memory->sums);
+    reductions_merge(&memory->reductions);
     if (!result)
         return VGPU_DONE;
     jit_report_describe(&run.report, dispatch, fault);
@@ -138,12 +139,12 @@ static enum vgpu_outcome run_span(const struct vgpu_kernel *kernel, const struct
 static const struct vgpu_kernel *prepare(struct vgpu_engine *base, const struct vgpu_dispatch *dispatch,
                                          struct error *error)
 {
-    return jit_library_find(&((struct cpu_engine *)base)->library, dispatch, error);
+    return jit_cache_find(&((struct cpu_engine *)base)->cache, dispatch, error);
 }
 
 static void destroy(struct vgpu_engine *base)
 {
-    jit_library_close(&((struct cpu_engine *)base)->library);
+    jit_cache_close(&((struct cpu_engine *)base)->cache);
     free(base);
 }
 
@@ -156,7 +157,7 @@ struct vgpu_engine *jit_engine_create(struct error *error)
         return NULL;
     }
     engine->base.ops = &ops;
-    if (cpu_image_configure(&engine->library, error) && jit_library_open(&engine->library, error))
+    if (code_image_configure(&engine->cache, error) && jit_cache_open(&engine->cache, error))
         return &engine->base;
     free(engine);
     return NULL;

@@ -6,7 +6,7 @@
 
 /* Sets the target and the machine to compile for. `wanted` is the value of CM_CPU, or NULL for the host's own
  * model, which then goes into the cache key. Fails if the host cannot run such code. */
-bool host_choose_target(struct jit_library *library, const char *wanted, struct error *error);
+bool host_choose_target(struct jit_cache *cache, const char *wanted, struct error *error);
 
 /* Puts the calling thread into the floating-point mode that compiled code expects, which rounds to nearest.
  * Returns the old mode, for host_restore_float_mode(). */

@@ -30,18 +30,18 @@ static void add_host_cpu(struct cache_key *key)
     cache_key_add(key, words, sizeof words);
 }
 
-bool host_choose_target(struct jit_library *library, const char *wanted, struct error *error)
+bool host_choose_target(struct jit_cache *cache, const char *wanted, struct error *error)
 {
     static const char *const levels[] = {"x86-64", "x86-64-v2", "x86-64-v3", "x86-64-v4"};
-    library->target = JIT_TARGET_X86_64;
+    cache->target = JIT_TARGET_X86_64;
     if (!wanted) {
-        add_host_cpu(&library->key);
+        add_host_cpu(&cache->key);
         return true;
     }
     for (unsigned i = 0; i < ARRAY_SIZE(levels); i++) {
         if (strcasecmp(wanted, levels[i]) != 0)
             continue;
-        snprintf(library->machine, sizeof library->machine, "%s", levels[i]);
+        snprintf(cache->machine, sizeof cache->machine, "%s", levels[i]);
         return i < host_level() || error_set(error, "CM_CPU is %s, but this CPU has only %s", levels[i],
                                              levels[host_level() - 1]);
     }

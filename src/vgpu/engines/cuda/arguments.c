@@ -5,7 +5,7 @@
 
 enum { COMPARED_BYTES = 256 };
 
-static bool refuse_memory(struct error *error)
+static bool fail_out_of_memory(struct error *error)
 {
     return error_set(error, "out of memory for a kernel's arguments");
 }
@@ -23,7 +23,7 @@ static bool grow_table(struct cuda_table *table, size_t size, cuda_stream stream
     size_t capacity = MAX(size, 2 * table->capacity);
     empty_table(table, stream);
     if (!(table->copy = malloc(capacity)))
-        return refuse_memory(error);
+        return fail_out_of_memory(error);
     if (!CUDA_CALL(error, cuMemAllocAsync, &table->gpu_memory, capacity, stream))
         return error_wrap(error, "cannot allocate a kernel's arguments on the %s", cuda.gpu_name);
     table->capacity = capacity;
@@ -31,11 +31,11 @@ static bool grow_table(struct cuda_table *table, size_t size, cuda_stream stream
 }
 
 /* NULL on failure. `size` is above 0. */
-static const void *put(struct cuda_arguments *arguments, unsigned which, const void *data, size_t size,
-                       struct error *error)
+static const void *upload_table(struct cuda_arguments *arguments, unsigned which, const void *data,
+                                size_t size, struct error *error)
 {
     struct cuda_table *table = &arguments->tables[which];
-    if (arguments->must_not_wait && (size > table->capacity || size > CUDA_PROMPT_COPY_BYTES))
+    if (arguments->must_not_wait && (size > table->capacity || size > CUDA_NONBLOCKING_COPY_BYTES))
         return NULL;
     if (size > table->capacity && !grow_table(table, size, arguments->stream, error))
         return NULL;
@@ -78,11 +78,11 @@ static uint64_t offset_of(const struct cs_offload_job *job, const struct unit_su
     return (uint64_t)(surface->base - job->dispatch->bindings->ranges[surface->range].memory);
 }
 
-static uint8_t *provide(const struct cuda_arguments *arguments, struct cs_mirror *mirror, uint64_t offset,
-                        uint64_t size, struct error *error)
+static uint8_t *make_resident(const struct cuda_arguments *arguments, struct cs_mirror *mirror,
+                              uint64_t offset, uint64_t size, struct error *error)
 {
-    return !arguments->must_not_wait || cuda_mirror_is_at_hand(mirror, offset, size)
-               ? cuda_mirror_provide(mirror, offset, size, error)
+    return !arguments->must_not_wait || device_copy_is_ready(mirror, offset, size)
+               ? device_copy_make_resident(mirror, offset, size, error)
                : NULL;
 }
 
@@ -96,7 +96,7 @@ static bool put_surface(struct cuda_arguments *arguments, const struct cs_offloa
     struct cs_mirror *mirror = job->mirrors[surface->range];
     if (mirror)
         return (surface->base =
-                    provide(arguments, mirror, offset_of(job, surface), surface->size_bytes, error));
+                    make_resident(arguments, mirror, offset_of(job, surface), surface->size_bytes, error));
     *surface = (struct unit_surface){.problem = UNIT_FAULT_SURFACE_MEMORY};
     return !is_guarded(job->kernel, index) ||
            error_set(error, "binding %u lies in memory that was mapped without VGPU_IOCTL_HOST_ACCESS",
@@ -117,10 +117,10 @@ static bool put_surfaces(struct cuda_arguments *arguments, const struct cs_offlo
             return false;
         if (guard->kind == JIT_GUARD_SURFACE && count < CUDA_LAUNCH_SURFACES) {
             const struct unit_surface *surface = &arguments->bindings.surfaces[guard->index];
-            struct cuda_surface brief = {surface->base,   surface->size_bytes, surface->width,
-                                         surface->height, surface->row_bytes,  surface->pitch_bytes};
-            memcpy((uint8_t *)launch + cuda_surface_offset(job->dispatch->shared.regs, count++), &brief,
-                   sizeof brief);
+            struct cuda_surface summary = {surface->base,   surface->size_bytes, surface->width,
+                                           surface->height, surface->row_bytes,  surface->pitch_bytes};
+            memcpy((uint8_t *)launch + cuda_surface_offset(job->dispatch->shared.regs, count++), &summary,
+                   sizeof summary);
         }
     }
     return true;
@@ -133,17 +133,18 @@ static bool put_ranges(struct cuda_arguments *arguments, const struct cs_offload
     const struct unit_bindings *host = job->dispatch->bindings;
     uint32_t count = 0;
     if (!ARRAY_RESERVE(arguments->ranges, arguments->range_capacity, host->range_count))
-        return refuse_memory(error);
-    for (uint32_t i = 0; job->kernel->reply->uses_addresses && i < host->range_count; i++) {
+        return fail_out_of_memory(error);
+    for (uint32_t i = 0; job->kernel->reply->uses_stateless && i < host->range_count; i++) {
         if (!job->mirrors[i])
             continue;
         struct unit_range *range = memcpy(&arguments->ranges[count++], &host->ranges[i], sizeof *range);
-        if (!(range->memory = provide(arguments, job->mirrors[i], 0, range->size_bytes, error)))
+        if (!(range->memory = make_resident(arguments, job->mirrors[i], 0, range->size_bytes, error)))
             return false;
     }
     arguments->bindings.range_count = count;
-    return !count || (arguments->bindings.ranges = put(arguments, CUDA_TABLE_RANGES, arguments->ranges,
-                                                       count * sizeof *host->ranges, error));
+    return !count ||
+           (arguments->bindings.ranges = upload_table(arguments, CUDA_TABLE_RANGES, arguments->ranges,
+                                                      count * sizeof *host->ranges, error));
 }
 
 static bool put_bindings(struct cuda_arguments *arguments, const struct cs_offload_job *job,
@@ -160,14 +161,14 @@ static bool put_bindings(struct cuda_arguments *arguments, const struct cs_offlo
         return false;
     if (!job->kernel->reply->uses_bindings)
         return true;
-    if (!(launch->bindings = put(arguments, CUDA_TABLE_BINDINGS, bindings, sizeof *bindings, error)))
+    if (!(launch->bindings = upload_table(arguments, CUDA_TABLE_BINDINGS, bindings, sizeof *bindings, error)))
         return false;
 
     struct jit_call call;
     memset(&call, 0, sizeof call);
     call.bindings = launch->bindings;
     call.has_barrier = job->dispatch->has_barrier;
-    return (launch->call = put(arguments, CUDA_TABLE_CALL, &call, sizeof call, error));
+    return (launch->call = upload_table(arguments, CUDA_TABLE_CALL, &call, sizeof call, error));
 }
 
 static bool put_payloads(struct cuda_arguments *arguments, const struct cs_offload_job *job,
@@ -182,10 +183,11 @@ static bool put_payloads(struct cuda_arguments *arguments, const struct cs_offlo
     if (shared_bytes)
         memcpy(launch->rest, dispatch->shared.data, MIN(shared_bytes, CUDA_LAUNCH_PAYLOAD_BYTES));
     return (shared_bytes <= CUDA_LAUNCH_PAYLOAD_BYTES ||
-            (launch->shared_payload =
-                 put(arguments, CUDA_TABLE_SHARED_PAYLOAD, dispatch->shared.data, shared_bytes, error))) &&
-           (!own_bytes || (launch->own_payloads = put(arguments, CUDA_TABLE_OWN_PAYLOADS, schedule->own_data,
-                                                      last_own + own_bytes, error)));
+            (launch->shared_payload = upload_table(arguments, CUDA_TABLE_SHARED_PAYLOAD,
+                                                   dispatch->shared.data, shared_bytes, error))) &&
+           (!own_bytes ||
+            (launch->own_payloads = upload_table(arguments, CUDA_TABLE_OWN_PAYLOADS, schedule->own_data,
+                                                 last_own + own_bytes, error)));
 }
 
 static bool put_lines(struct cuda_arguments *arguments, const struct cs_schedule *schedule,
@@ -195,15 +197,15 @@ static bool put_lines(struct cuda_arguments *arguments, const struct cs_schedule
     if (count == 1)
         return true;
     if (!ARRAY_RESERVE(arguments->lines, arguments->line_capacity, count))
-        return refuse_memory(error);
+        return fail_out_of_memory(error);
     for (size_t i = 0; i < count; i++) {
         const struct cs_line *line = &schedule->lines[i];
         arguments->lines[i] =
             (struct cuda_line){line->first, line->position, line->step, line->own_offset, line->color};
     }
     launch->line_count = (uint32_t)count;
-    return (launch->lines =
-                put(arguments, CUDA_TABLE_LINES, arguments->lines, count * sizeof *launch->lines, error));
+    return (launch->lines = upload_table(arguments, CUDA_TABLE_LINES, arguments->lines,
+                                         count * sizeof *launch->lines, error));
 }
 
 bool cuda_arguments_put(struct cuda_arguments *arguments, const struct cs_offload_job *job,
@@ -214,8 +216,8 @@ bool cuda_arguments_put(struct cuda_arguments *arguments, const struct cs_offloa
     launch->thread_id_step = dispatch->thread_id_step;
     return put_bindings(arguments, job, launch, error) && put_payloads(arguments, job, launch, error) &&
            put_lines(arguments, job->schedule, launch, error) &&
-           (launch->lane_masks = put(arguments, CUDA_TABLE_LANE_MASKS, dispatch->lane_masks,
-                                     dispatch->group_threads * sizeof *dispatch->lane_masks, error));
+           (launch->lane_masks = upload_table(arguments, CUDA_TABLE_LANE_MASKS, dispatch->lane_masks,
+                                              dispatch->group_threads * sizeof *dispatch->lane_masks, error));
 }
 
 bool cuda_list_writes(const struct cs_offload_job *job, struct cuda_writes *writes, struct error *error)
@@ -224,7 +226,7 @@ bool cuda_list_writes(const struct cs_offload_job *job, struct cuda_writes *writ
     bool writes_anywhere = may_write(job, UNIT_BINDING_STATELESS);
     writes->count = 0;
     if (!ARRAY_RESERVE(writes->items, writes->capacity, MAX(host->range_count, UNIT_BINDING_INCOHERENT)))
-        return refuse_memory(error);
+        return fail_out_of_memory(error);
     for (uint32_t i = 0; writes_anywhere && i < host->range_count; i++)
         if (job->mirrors[i] && host->ranges[i].writable)
             writes->items[writes->count++] =

@@ -1,10 +1,10 @@
 /* Puts on the GPU all that a dispatch's threads read: its surfaces, bindings, payloads and lines. */
 #pragma once
 
-#include "vgpu/engines/cuda/mirror.h"
+#include "vgpu/engines/cuda/device_copy.h"
 #include "vgpu/engines/jit_abi/cuda_launch.h"
 
-/* Memory on the GPU with a copy here, so that only changes travel. */
+/* Memory on the GPU with a copy here, so that only changes are uploaded. */
 struct cuda_table {
     uint8_t *gpu_memory, *copy;
     size_t size, capacity;

@@ -29,7 +29,7 @@ enum {
 };
 
 /* From memory that is not pinned, the driver takes so much at once. For more, it may wait for the stream. */
-enum { CUDA_PROMPT_COPY_BYTES = 64 << 10 };
+enum { CUDA_NONBLOCKING_COPY_BYTES = 64 << 10 };
 
 /* The name, what the library adds to it, and the parameters. */
 #define CUDA_FUNCTIONS(X)                                                                            \

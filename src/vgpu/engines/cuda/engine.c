@@ -16,7 +16,7 @@ enum {
 };
 
 /* A job between its start and its finish. */
-struct flight {
+struct pending_job {
     cuda_event started, ended;
     struct cuda_writes writes;
     struct vgpu_dispatch dispatch; /* for its code */
@@ -24,10 +24,10 @@ struct flight {
 
 struct cuda_engine {
     struct vgpu_engine base;
-    struct jit_library library;
+    struct jit_cache cache;
     cuda_stream streams[CUDA_STREAM_COUNT];
     struct cuda_arguments arguments;
-    struct flight flights[CS_MAX_IN_FLIGHT];
+    struct pending_job pending[CS_MAX_IN_FLIGHT];
     unsigned starts, finishes;
 
     struct cuda_failure *failures; /* pinned; one for each flight */
@@ -38,8 +38,7 @@ struct cuda_engine {
 };
 
 /* The driver keeps the machine code that it makes of PTX in a disk cache of its own. */
-static bool load(struct jit_library *library, struct vgpu_kernel *kernel, const char *name,
-                 struct error *error)
+static bool load(struct jit_cache *cache, struct vgpu_kernel *kernel, const char *name, struct error *error)
 {
     char log[sizeof error->text / 2] = "",
                                   *ptx = strndup((const char *)kernel->image, kernel->reply->image_bytes);
@@ -60,7 +59,7 @@ static bool load(struct jit_library *library, struct vgpu_kernel *kernel, const 
                             (int)strcspn(log, "\n"), log);
 }
 
-static void unload(struct jit_library *library, struct vgpu_kernel *kernel)
+static void unload(struct jit_cache *cache, struct vgpu_kernel *kernel)
 {
     CUDA_ENTER();
     cuda.cuModuleUnload(kernel->loaded);
@@ -69,7 +68,7 @@ static void unload(struct jit_library *library, struct vgpu_kernel *kernel)
 static const struct vgpu_kernel *prepare(struct vgpu_engine *base, const struct vgpu_dispatch *dispatch,
                                          struct error *error)
 {
-    return jit_library_find(&((struct cuda_engine *)base)->library, dispatch, error);
+    return jit_cache_find(&((struct cuda_engine *)base)->cache, dispatch, error);
 }
 
 static bool clean_control(struct cuda_engine *engine, const atomic_uint *stop, struct error *error)
@@ -95,8 +94,8 @@ static bool launch_grid(const struct cuda_engine *engine, const struct cs_offloa
                         struct cuda_launch launch, const struct cuda_grid *grid, struct error *error)
 {
     const struct jit_reply *reply = job->kernel->reply;
-    uint32_t threads = cuda_threads_of_group(job) * reply->groups_abreast,
-             width = DIV_ROUND_UP(grid->width, reply->groups_abreast);
+    uint32_t threads = cuda_threads_of_group(job) * reply->groups_per_warp,
+             width = DIV_ROUND_UP(grid->width, reply->groups_per_warp);
     uint32_t packed = reply->cooperates ? 1 : CLAMP(CUDA_PACKED_BLOCK_THREADS / threads, 1, width);
     launch.own_payloads = launch.own_payloads ? launch.own_payloads + grid->own_offset : NULL;
     launch.lines = grid->uses_lines ? launch.lines : NULL;
@@ -138,13 +137,13 @@ static bool launch_all(const struct cuda_engine *engine, unsigned slot, const st
         !CUDA_CALL(error, cuFuncSetAttribute, job->kernel->entry,
                    CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, (int)launch->local_bytes))
         return false;
-    bool ok = CUDA_CALL(error, cuEventRecord, engine->flights[slot].started, stream);
+    bool ok = CUDA_CALL(error, cuEventRecord, engine->pending[slot].started, stream);
     for (struct cuda_grid grid; ok && cuda_next_grid(&cursor, &grid); launch->first_group = cursor.group) {
         ok = launch_grid(engine, job, *launch, &grid, error);
         if (*job->dispatch->stop || has_failed(&engine->failures[slot]))
             break;
     }
-    return (ok && CUDA_CALL(error, cuEventRecord, engine->flights[slot].ended, stream)) ||
+    return (ok && CUDA_CALL(error, cuEventRecord, engine->pending[slot].ended, stream)) ||
            error_wrap(error, "the %s cannot run it", cuda.gpu_name);
 }
 
@@ -152,7 +151,7 @@ static bool end_writes(const struct cuda_writes *writes, struct error *error)
 {
     bool ok = true;
     for (const struct cuda_write *write = writes->items; write < writes->items + writes->count; write++)
-        ok &= cuda_mirror_end_write(write->mirror, write->offset, write->size, error);
+        ok &= device_copy_end_write(write->mirror, write->offset, write->size, error);
     return ok;
 }
 
@@ -160,8 +159,8 @@ static bool start(struct vgpu_engine *base, const struct cs_offload_job *job, st
 {
     struct cuda_engine *engine = (struct cuda_engine *)base;
     unsigned slot = engine->starts % CS_MAX_IN_FLIGHT;
-    struct flight *flight = &engine->flights[slot];
-    struct cuda_writes *writes = &flight->writes;
+    struct pending_job *pending_job = &engine->pending[slot];
+    struct cuda_writes *writes = &pending_job->writes;
     struct cuda_launch launch = {.control = (struct cuda_control *)engine->control,
                                  .failure = &engine->failures_on_gpu[slot]};
     CUDA_ENTER();
@@ -173,10 +172,10 @@ static bool start(struct vgpu_engine *base, const struct cs_offload_job *job, st
         return false;
 
     for (const struct cuda_write *write = writes->items; write < writes->items + writes->count; write++)
-        cuda_mirror_begin_write(write->mirror, write->offset, write->size);
+        device_copy_begin_write(write->mirror, write->offset, write->size);
     engine->failures[slot].status = JIT_ENDED;
     if (launch_all(engine, slot, job, &launch, error)) {
-        flight->dispatch = *job->dispatch;
+        pending_job->dispatch = *job->dispatch;
         ((struct vgpu_kernel *)job->kernel)->has_run = true;
         engine->starts++;
         return true;
@@ -192,7 +191,7 @@ static bool has_ended(struct vgpu_engine *base)
 {
     const struct cuda_engine *engine = (struct cuda_engine *)base;
     CUDA_ENTER();
-    return cuda.cuEventQuery(engine->flights[engine->finishes % CS_MAX_IN_FLIGHT].ended) !=
+    return cuda.cuEventQuery(engine->pending[engine->finishes % CS_MAX_IN_FLIGHT].ended) !=
            CUDA_ERROR_NOT_READY;
 }
 
@@ -201,14 +200,14 @@ static bool finish(struct vgpu_engine *base, struct cs_failure *failure, uint64_
 {
     struct cuda_engine *engine = (struct cuda_engine *)base;
     unsigned slot = engine->finishes++ % CS_MAX_IN_FLIGHT;
-    const struct flight *flight = &engine->flights[slot];
+    const struct pending_job *pending_job = &engine->pending[slot];
     const struct cuda_failure *reported = &engine->failures[slot];
     float ms = 0;
     CUDA_ENTER();
-    bool ok = (CUDA_CALL(error, cuEventSynchronize, flight->ended) &&
-               CUDA_CALL(error, cuEventElapsedTime, &ms, flight->started, flight->ended)) ||
+    bool ok = (CUDA_CALL(error, cuEventSynchronize, pending_job->ended) &&
+               CUDA_CALL(error, cuEventElapsedTime, &ms, pending_job->started, pending_job->ended)) ||
               error_wrap(error, "the %s has failed", cuda.gpu_name);
-    ok &= end_writes(&flight->writes, ok ? error : &(struct error){0});
+    ok &= end_writes(&pending_job->writes, ok ? error : &(struct error){0});
     *run_ns = (uint64_t)(ms * (double)NS_PER_MS);
     failure->outcome = VGPU_DONE;
     if (has_failed(reported)) {
@@ -216,21 +215,21 @@ static bool finish(struct vgpu_engine *base, struct cs_failure *failure, uint64_
         failure->outcome = reported->status == JIT_STOPPED ? VGPU_STOPPED : VGPU_FAULTED;
         failure->group = reported->group;
         failure->fault.thread = reported->thread;
-        jit_report_describe(&reported->report, &flight->dispatch, &failure->fault);
+        jit_report_describe(&reported->report, &pending_job->dispatch, &failure->fault);
     }
     return ok;
 }
 
 static struct cs_mirror *create_mirror(struct vgpu_engine *base, const struct cs_mirror_params *params)
 {
-    return cuda_mirror_create(base->offload, ((struct cuda_engine *)base)->streams, params);
+    return device_copy_create(base->offload, ((struct cuda_engine *)base)->streams, params);
 }
 
 static void destroy(struct vgpu_engine *base)
 {
     struct cuda_engine *engine = (struct cuda_engine *)base;
     CUDA_ENTER();
-    jit_library_close(&engine->library);
+    jit_cache_close(&engine->cache);
     cuda_arguments_finish(&engine->arguments);
     if (engine->control)
         cuda.cuMemFreeAsync(engine->control, engine->streams[CUDA_KERNELS]);
@@ -238,13 +237,13 @@ static void destroy(struct vgpu_engine *base)
         cuda.cuMemHostUnregister(engine->pinned_stop);
     if (engine->failures)
         cuda.cuMemFreeHost(engine->failures);
-    for (const struct flight *flight = engine->flights; flight < engine->flights + CS_MAX_IN_FLIGHT;
-         flight++) {
-        if (flight->started)
-            cuda.cuEventDestroy(flight->started);
-        if (flight->ended)
-            cuda.cuEventDestroy(flight->ended);
-        free(flight->writes.items);
+    for (const struct pending_job *pending_job = engine->pending;
+         pending_job < engine->pending + CS_MAX_IN_FLIGHT; pending_job++) {
+        if (pending_job->started)
+            cuda.cuEventDestroy(pending_job->started);
+        if (pending_job->ended)
+            cuda.cuEventDestroy(pending_job->ended);
+        free(pending_job->writes.items);
     }
     for (unsigned i = 0; i < CUDA_STREAM_COUNT && engine->streams[i]; i++) {
         cuda.cuStreamSynchronize(engine->streams[i]);
@@ -253,16 +252,17 @@ static void destroy(struct vgpu_engine *base)
     free(engine);
 }
 
-static bool equip(struct cuda_engine *engine, struct error *error)
+static bool create_resources(struct cuda_engine *engine, struct error *error)
 {
     CUDA_ENTER();
     for (unsigned i = 0; i < CUDA_STREAM_COUNT; i++)
         if (!CUDA_CALL(error, cuStreamCreate, &engine->streams[i], CU_STREAM_NON_BLOCKING))
             return false;
     engine->arguments.stream = engine->streams[CUDA_KERNELS];
-    for (struct flight *flight = engine->flights; flight < engine->flights + CS_MAX_IN_FLIGHT; flight++)
-        if (!CUDA_CALL(error, cuEventCreate, &flight->started, 0) ||
-            !CUDA_CALL(error, cuEventCreate, &flight->ended, 0))
+    for (struct pending_job *pending_job = engine->pending; pending_job < engine->pending + CS_MAX_IN_FLIGHT;
+         pending_job++)
+        if (!CUDA_CALL(error, cuEventCreate, &pending_job->started, 0) ||
+            !CUDA_CALL(error, cuEventCreate, &pending_job->ended, 0))
             return false;
     return CUDA_CALL(error, cuMemHostAlloc, (void **)&engine->failures,
                      CS_MAX_IN_FLIGHT * sizeof *engine->failures, CU_MEMHOSTALLOC_DEVICEMAP) &&
@@ -289,9 +289,9 @@ struct vgpu_engine *cuda_engine_create(struct error *error)
                                                   has_ended,
                                                   finish,
                                                   create_mirror,
-                                                  cuda_mirror_destroy,
-                                                  cuda_mirror_access,
-                                                  cuda_mirror_stop_announcing};
+                                                  device_copy_destroy,
+                                                  device_copy_access,
+                                                  device_copy_stop_announcing};
     if (!cuda_start(error))
         return NULL;
     struct cuda_engine *engine = calloc(1, sizeof *engine);
@@ -300,10 +300,10 @@ struct vgpu_engine *cuda_engine_create(struct error *error)
         return NULL;
     }
     engine->base = (struct vgpu_engine){&ops, &offload, cuda.gpu_name};
-    engine->library = (struct jit_library){load, unload, JIT_TARGET_NVPTX};
-    snprintf(engine->library.machine, sizeof engine->library.machine, "sm_%u", choose_capability());
-    if (jit_library_open(&engine->library, error) &&
-        (equip(engine, error) || error_wrap(error, "cannot use the %s", cuda.gpu_name)))
+    engine->cache = (struct jit_cache){load, unload, JIT_TARGET_NVPTX};
+    snprintf(engine->cache.machine, sizeof engine->cache.machine, "sm_%u", choose_capability());
+    if (jit_cache_open(&engine->cache, error) &&
+        (create_resources(engine, error) || error_wrap(error, "cannot use the %s", cuda.gpu_name)))
         return &engine->base;
     destroy(&engine->base);
     return NULL;

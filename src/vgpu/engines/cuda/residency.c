@@ -16,7 +16,7 @@ bool residency_init(struct residency *residency, uint64_t size_bytes)
 
 void residency_finish(struct residency *residency)
 {
-    free(residency->lacks[0]);
+    free(residency->stale[0]);
 }
 
 struct residency_pages residency_touched(uint64_t offset, uint64_t size)
@@ -57,27 +57,27 @@ static uint64_t find(const uint64_t *bits, uint64_t first, uint64_t end, bool va
 
 void residency_note_write(struct residency *residency, enum residency_side side, struct residency_pages pages)
 {
-    assign(residency->lacks[side], pages, false);
-    assign(residency->lacks[!side], pages, true);
+    assign(residency->stale[side], pages, false);
+    assign(residency->stale[!side], pages, true);
 }
 
 void residency_note_transfer(struct residency *residency, struct residency_pages pages)
 {
-    assign(residency->lacks[RESIDENCY_HOST], pages, false);
-    assign(residency->lacks[RESIDENCY_GPU], pages, false);
+    assign(residency->stale[RESIDENCY_HOST], pages, false);
+    assign(residency->stale[RESIDENCY_GPU], pages, false);
 }
 
 bool residency_next_transfer(const struct residency *residency, enum residency_side to,
                              struct residency_pages *wanted, struct residency_pages *transfer)
 {
-    const uint64_t *lacks = residency->lacks[to];
+    const uint64_t *stale = residency->stale[to];
     uint64_t max_gap = to == RESIDENCY_GPU ? RESIDENCY_MAX_GAP_PAGES : 0;
-    uint64_t next = transfer->first = find(lacks, wanted->first, wanted->end, true), horizon;
+    uint64_t next = transfer->first = find(stale, wanted->first, wanted->end, true), horizon;
     do {
-        transfer->end = find(lacks, next, wanted->end, false);
+        transfer->end = find(stale, next, wanted->end, false);
         horizon = MIN(transfer->end + max_gap + 1, wanted->end);
-        horizon = find(residency->lacks[!to], transfer->end, horizon, true);
-        next = find(lacks, transfer->end, horizon, true);
+        horizon = find(residency->stale[!to], transfer->end, horizon, true);
+        next = find(stale, transfer->end, horizon, true);
     } while (next < horizon);
     wanted->first = transfer->end;
     return transfer->first < transfer->end;

@@ -18,7 +18,7 @@ struct residency_pages {
 };
 
 struct residency {
-    uint64_t *lacks[2]; /* for each side, a bit for each page; never both for one page */
+    uint64_t *stale[2]; /* for each side, a bit for each page; never both for one page */
 };
 
 /* At first both sides have all pages. False when memory is out. */

@@ -10,7 +10,7 @@ static void fail(struct jit_report *report, uint32_t kind, uint32_t offset, int6
     report->detail = detail;
 }
 
-static void remember_range(const struct unit_access *a, struct unit_range *window)
+static void remember_range(const struct unit_access *a, struct unit_range *cached_range)
 {
     uint64_t address;
     if (a->request->operation == UNIT_OP_BLOCK_READ || a->request->operation == UNIT_OP_BLOCK_WRITE)
@@ -21,24 +21,25 @@ static void remember_range(const struct unit_access *a, struct unit_range *windo
         return;
     const struct unit_range *range = unit_find_range(a->bindings, address);
     if (range && (range->writable || !a->request->writes))
-        *window = *range;
+        *cached_range = *range;
 }
 
 void jit_send(const struct jit_call *call, struct jit_report *report, uint8_t *local_memory,
-              const struct jit_site *site, uint8_t *memory, uint32_t lane_mask, struct unit_range *window)
+              const struct jit_site *site, uint8_t *memory, uint32_t lane_mask,
+              struct unit_range *cached_range)
 {
     struct unit_message message = {
         site->sfid, site->descriptor,           site->extended, lane_mask, site->lanes,
         memory,     memory + JIT_PAYLOAD_BYTES, local_memory};
-    if (window)
-        remember_range(&(struct unit_access){call->bindings, &site->request, &message}, window);
+    if (cached_range)
+        remember_range(&(struct unit_access){call->bindings, &site->request, &message}, cached_range);
     if (!unit_execute(call->bindings, &site->request, &message, &report->unit))
         fail(report, JIT_FAULT_UNIT, site->offset, 0);
 }
 
-void jit_send_open(const struct jit_call *call, struct jit_report *report, uint8_t *local_memory,
-                   const struct jit_open_site *site, uint8_t *registers, uint32_t lane_mask,
-                   uint32_t descriptor, uint32_t extended)
+void jit_send_dynamic(const struct jit_call *call, struct jit_report *report, uint8_t *local_memory,
+                      const struct jit_dynamic_site *site, uint8_t *registers, uint32_t lane_mask,
+                      uint32_t descriptor, uint32_t extended)
 {
     const int32_t starts[] = {site->first, site->second, site->reply};
     uint32_t bytes[] = {descriptor >> 25 & 0xF, extended >> 6 & 0x1F, descriptor >> 20 & 0x1F};

@@ -4,4 +4,4 @@
 #include "vgpu/engines/jit_abi/call.h"
 
 jit_send_function jit_send;
-jit_send_open_function jit_send_open;
+jit_send_dynamic_function jit_send_dynamic;

@@ -1,11 +1,11 @@
 /* What a kernel on an NVIDIA GPU and the engine that launches it agree on. Freestanding, and all pointers are
  * the GPU's.
  *
- * A block is (lane_split * groups_abreast * group_threads, n) CUDA threads, and holds groups_abreast * n
+ * A block is (lane_split * groups_per_warp * group_threads, n) CUDA threads, and holds groups_per_warp * n
  * groups. A kernel that `cooperates` gets one group in a block, and `local_bytes` of dynamic shared memory. A
  * group's place in the grid is
  *
- *     x = (blockIdx.x * n + threadIdx.y) * groups_abreast + threadIdx.x / lane_split % groups_abreast
+ *     x = (blockIdx.x * n + threadIdx.y) * groups_per_warp + threadIdx.x / lane_split % groups_per_warp
  *     y = blockIdx.y,  z = blockIdx.z
  *
  * and those with x >= `width` do nothing. Its index in the launch is (z * gridDim.y + y) * width + x. */
@@ -35,7 +35,7 @@ struct cuda_failure {
 };
 
 struct cuda_control {
-    uint32_t stop, last_look;
+    uint32_t stop, last_poll;
     uint32_t has_failed; /* then no thread starts, of this launch or a later one */
     const uint32_t *host_stop;
 };
@@ -88,7 +88,7 @@ static inline size_t cuda_surface_offset(uint32_t shared_regs, size_t index)
            index * sizeof(struct cuda_surface);
 }
 
-/* These are in the support code, with jit_send() and jit_send_open(). */
+/* These are in the device runtime, with jit_send() and jit_send_dynamic(). */
 const struct cuda_line *cuda_find_line(const struct cuda_line *lines, uint32_t count, uint64_t group);
 /* NULL where no buffer object allows the access. */
 uint8_t *cuda_locate(const struct unit_bindings *bindings, uint64_t address, uint32_t bytes, uint32_t writes);

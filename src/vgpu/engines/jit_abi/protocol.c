@@ -13,7 +13,8 @@ static uint64_t surface_format(const struct unit_surface *surface)
 {
     uint32_t swizzle;
     memcpy(&swizzle, surface->swizzle, sizeof swizzle);
-    return (uint64_t)jit_surface_is_compact(surface) << 48 | (uint64_t)swizzle << 16 | surface->format;
+    return (uint64_t)jit_surface_is_dword_addressable(surface) << 48 | (uint64_t)swizzle << 16 |
+           surface->format;
 }
 
 static uint64_t surface_alignment(const struct unit_surface *surface)
@@ -36,9 +37,9 @@ uint64_t jit_guard_value(const struct jit_guard *guard, const uint8_t *shared_pa
     uint32_t dword;
     switch ((enum jit_guard_kind)guard->kind) {
     case JIT_GUARD_PAYLOAD:
-    case JIT_GUARD_MODE:
+    case JIT_GUARD_SELECTOR:
         memcpy(&dword, shared_payload + guard->index, sizeof dword);
-        return guard->kind == JIT_GUARD_MODE ? MIN(dword, JIT_MODE_COUNT) : dword;
+        return guard->kind == JIT_GUARD_SELECTOR ? MIN(dword, JIT_SELECTOR_VALUES) : dword;
     case JIT_GUARD_SURFACE: return surface_layout(&bindings->surfaces[guard->index]);
     case JIT_GUARD_FORMAT: return surface_format(&bindings->surfaces[guard->index]);
     case JIT_GUARD_ALIGNMENT: return surface_alignment(&bindings->surfaces[guard->index]);

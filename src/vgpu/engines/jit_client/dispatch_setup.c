@@ -22,9 +22,9 @@ static int find_distances(const uint8_t *reg, uint16_t distances[JIT_PATTERN_LAN
 
 /* `bases` holds each thread's base of the register before, if that `may_follow`, and gets this one's. */
 static bool find_pattern(const struct vgpu_dispatch *dispatch, unsigned reg, int *bases, bool may_follow,
-                         struct jit_pattern *found)
+                         struct jit_id_pattern *found)
 {
-    struct jit_pattern pattern = {.lowest_base = JIT_PATTERN_MAX, .follows = may_follow};
+    struct jit_id_pattern pattern = {.lowest_base = JIT_PATTERN_MAX, .follows = may_follow};
     for (size_t thread = 0; thread < dispatch->group_threads; thread++) {
         uint16_t distances[JIT_PATTERN_LANES];
         int base = find_distances(dispatch->own.data + (thread * dispatch->own.regs + reg) * EU_REG_BYTES,
@@ -79,7 +79,7 @@ void jit_report_describe(const struct jit_report *report, const struct vgpu_disp
     fault->offset = report->offset;
     if (report->kind == JIT_FAULT_UNIT)
         unit_fault_describe(&report->unit, fault->cause.text, sizeof fault->cause.text);
-    else if (report->kind == JIT_FAULT_UNFORESEEN_TARGET)
+    else if (report->kind == JIT_FAULT_UNKNOWN_JUMP_TARGET)
         error_set(&fault->cause,
                   "execution goes on at offset %" PRId64
                   ", where no call returns and no function or jump table starts; compiled code does not "

@@ -12,40 +12,40 @@ enum { MAX_LOADED_KERNELS = 512, CACHED_VARIANTS = 32 };
 /* Compiling takes about a millisecond for each instruction, on a machine that may be busy. */
 enum { COMPILE_BASE_MS = 120000, COMPILE_MS_PER_BYTE = 2 };
 
-bool jit_library_open(struct jit_library *library, struct error *error)
+bool jit_cache_open(struct jit_cache *cache, struct error *error)
 {
-    if (!companion_find_for(library->installed_with ? library->installed_with : (const void *)JIT_COMPILER,
-                            JIT_COMPILER, library->compiler, error))
+    if (!companion_find_for(cache->installed_with ? cache->installed_with : (const void *)JIT_COMPILER,
+                            JIT_COMPILER, cache->compiler, error))
         return false;
-    cache_key_add_file(&library->key, library->compiler);
-    cache_key_add_text(&library->key, JIT_LLVM_VERSION);
+    cache_key_add_file(&cache->key, cache->compiler);
+    cache_key_add_text(&cache->key, JIT_LLVM_VERSION);
     return true;
 }
 
-static void destroy_kernel(struct jit_library *library, struct vgpu_kernel *kernel)
+static void destroy_kernel(struct jit_cache *cache, struct vgpu_kernel *kernel)
 {
     if (kernel->loaded)
-        library->unload(library, kernel);
+        cache->unload(cache, kernel);
     free(kernel->code.data);
     free(kernel->compiled.data);
     free(kernel);
 }
 
-static void keep_first(struct jit_library *library, unsigned count)
+static void keep_first(struct jit_cache *cache, unsigned count)
 {
-    struct vgpu_kernel **link = &library->kernels;
+    struct vgpu_kernel **link = &cache->kernels;
     for (; *link && count; count--)
         link = &(*link)->next;
     while (*link) {
         struct vgpu_kernel *kernel = *link;
         *link = kernel->next;
-        destroy_kernel(library, kernel);
+        destroy_kernel(cache, kernel);
     }
 }
 
-void jit_library_close(struct jit_library *library)
+void jit_cache_close(struct jit_cache *cache)
 {
-    keep_first(library, 0);
+    keep_first(cache, 0);
 }
 
 static void bind_all(const struct vgpu_dispatch *dispatch)
@@ -87,7 +87,7 @@ static bool parse_reply(struct vgpu_kernel *kernel)
     return true;
 }
 
-static bool compile(const struct jit_library *library, struct vgpu_kernel *kernel,
+static bool compile(const struct jit_cache *cache, struct vgpu_kernel *kernel,
                     const struct vgpu_dispatch *dispatch, struct error *error)
 {
     size_t size = sizeof(struct jit_request) + kernel->code.size;
@@ -102,18 +102,18 @@ static bool compile(const struct jit_library *library, struct vgpu_kernel *kerne
         memcpy(request->shared_payload, dispatch->shared.data, (size_t)dispatch->shared.regs * EU_REG_BYTES);
     memcpy(request + 1, kernel->code.data, kernel->code.size);
 
-    struct process_call call = {"the kernel compiler", (const char *[]){library->compiler, NULL}, request,
-                                size, COMPILE_BASE_MS + COMPILE_MS_PER_BYTE * request->code_bytes};
+    struct process_call call = {"the kernel compiler", (const char *[]){cache->compiler, NULL}, request, size,
+                                COMPILE_BASE_MS + COMPILE_MS_PER_BYTE * request->code_bytes};
     bool replied = process_run(&call, &kernel->compiled, error);
     free(request);
     return replied && (parse_reply(kernel) || error_set(error, "the kernel compiler is from another build"));
 }
 
 /* A kernel's variants lie under numbered keys. When all are taken, a new one replaces the last. */
-static bool fetch_or_compile(const struct jit_library *library, struct vgpu_kernel *kernel,
+static bool fetch_or_compile(const struct jit_cache *cache, struct vgpu_kernel *kernel,
                              const struct vgpu_dispatch *dispatch, struct error *error)
 {
-    struct cache_key key = library->key;
+    struct cache_key key = cache->key;
     cache_key_add(&key, &kernel->setup, sizeof kernel->setup);
     cache_key_add(&key, kernel->code.data, kernel->code.size);
     for (unsigned variant = 0; variant < CACHED_VARIANTS; variant++) {
@@ -125,7 +125,7 @@ static bool fetch_or_compile(const struct jit_library *library, struct vgpu_kern
         free(kernel->compiled.data);
         kernel->compiled = (struct bytes){0};
     }
-    if (!compile(library, kernel, dispatch, error))
+    if (!compile(cache, kernel, dispatch, error))
         return false;
     cache_store(key, kernel->compiled.data, kernel->compiled.size);
     return true;
@@ -144,7 +144,7 @@ static bool copy_code(struct vgpu_kernel *kernel, const struct vgpu_dispatch *di
     return true;
 }
 
-static struct vgpu_kernel *create_kernel(struct jit_library *library, const struct jit_setup *setup,
+static struct vgpu_kernel *create_kernel(struct jit_cache *cache, const struct jit_setup *setup,
                                          const struct vgpu_dispatch *dispatch, struct error *error)
 {
     struct vgpu_kernel *kernel = calloc(1, sizeof *kernel);
@@ -153,11 +153,11 @@ static struct vgpu_kernel *create_kernel(struct jit_library *library, const stru
         return NULL;
     }
     kernel->setup = *setup;
-    keep_first(library, MAX_LOADED_KERNELS - 1);
-    if (copy_code(kernel, dispatch, error) && fetch_or_compile(library, kernel, dispatch, error) &&
-        library->load(library, kernel, dispatch->name, error))
+    keep_first(cache, MAX_LOADED_KERNELS - 1);
+    if (copy_code(kernel, dispatch, error) && fetch_or_compile(cache, kernel, dispatch, error) &&
+        cache->load(cache, kernel, dispatch->name, error))
         return kernel;
-    destroy_kernel(library, kernel);
+    destroy_kernel(cache, kernel);
     return NULL;
 }
 
@@ -168,20 +168,20 @@ static bool fits(const struct vgpu_kernel *kernel, const struct jit_setup *setup
            !memcmp(kernel->code.data, dispatch->code, kernel->code.size) && guards_hold(kernel, dispatch);
 }
 
-const struct vgpu_kernel *jit_library_find(struct jit_library *library, const struct vgpu_dispatch *dispatch,
-                                           struct error *error)
+const struct vgpu_kernel *jit_cache_find(struct jit_cache *cache, const struct vgpu_dispatch *dispatch,
+                                         struct error *error)
 {
-    struct jit_setup setup = {.target = library->target, .is_sample = library->makes_samples};
-    memcpy(setup.machine, library->machine, sizeof setup.machine);
+    struct jit_setup setup = {.target = cache->target, .is_for_inspection = cache->is_inspecting};
+    memcpy(setup.machine, cache->machine, sizeof setup.machine);
     jit_setup_from(&setup, dispatch);
 
-    struct vgpu_kernel **link = &library->kernels, *kernel;
+    struct vgpu_kernel **link = &cache->kernels, *kernel;
     while (*link && !fits(*link, &setup, dispatch))
         link = &(*link)->next;
     if ((kernel = *link))
         *link = kernel->next;
-    else if (dispatch->is_run_ahead || !(kernel = create_kernel(library, &setup, dispatch, error)))
+    else if (dispatch->is_run_ahead || !(kernel = create_kernel(cache, &setup, dispatch, error)))
         return NULL;
-    kernel->next = library->kernels;
-    return library->kernels = kernel;
+    kernel->next = cache->kernels;
+    return cache->kernels = kernel;
 }

@@ -20,13 +20,12 @@ struct vgpu_kernel {
     struct vgpu_kernel *next;
 };
 
-struct jit_library {
+struct jit_cache {
     /* The engine sets these. */
-    bool (*load)(struct jit_library *library, struct vgpu_kernel *kernel, const char *name,
-                 struct error *error);
-    void (*unload)(struct jit_library *library, struct vgpu_kernel *kernel);
+    bool (*load)(struct jit_cache *cache, struct vgpu_kernel *kernel, const char *name, struct error *error);
+    void (*unload)(struct jit_cache *cache, struct vgpu_kernel *kernel);
     enum jit_target target;
-    bool makes_samples; /* see struct jit_setup */
+    bool is_inspecting; /* see struct jit_setup */
     char machine[JIT_MACHINE_BYTES];
     struct cache_key key; /* whatever else the code depends on */
 
@@ -36,13 +35,13 @@ struct jit_library {
     struct vgpu_kernel *kernels; /* the one that was used last comes first */
 };
 
-bool jit_library_open(struct jit_library *library, struct error *error);
-void jit_library_close(struct jit_library *library);
+bool jit_cache_open(struct jit_cache *cache, struct error *error);
+void jit_cache_close(struct jit_cache *cache);
 /* As an engine's `prepare`. */
-const struct vgpu_kernel *jit_library_find(struct jit_library *library, const struct vgpu_dispatch *dispatch,
-                                           struct error *error);
+const struct vgpu_kernel *jit_cache_find(struct jit_cache *cache, const struct vgpu_dispatch *dispatch,
+                                         struct error *error);
 
-/* setup.c */
+/* dispatch_setup.c */
 void jit_setup_from(struct jit_setup *setup, const struct vgpu_dispatch *dispatch);
 /* Puts into words what compiled code has reported. */
 struct jit_report;

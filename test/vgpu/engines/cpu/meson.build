@@ -1,2 +1,2 @@
 tests += {'name': 'cpu/engine', 'sources': files('engine.c'), 'dependencies': [shell, test_kernels], 'depends': cmrt}
-tests += {'name': 'cpu/private_sums', 'sources': files('private_sums.c'), 'dependencies': [rig, libcmrt_dep, util]}
+tests += {'name': 'cpu/reduction', 'sources': files('reduction.c'), 'dependencies': [rig, libcmrt_dep, util]}

@@ -1,4 +1,4 @@
-foreach name : ['grid', 'mirror', 'residency']
+foreach name : ['device_copy', 'grid', 'residency']
   tests += {'name': 'cuda' / name, 'sources': files(name + '.c'), 'dependencies': [vgpu]}
 endforeach
 

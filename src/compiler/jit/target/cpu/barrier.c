@@ -10,22 +10,23 @@ static bool **spilled_cells;
 void cpu_wait_at_barrier(struct translation *t)
 {
     if (!spilled_cells)
-        spilled_cells = compiler_alloc(t->graph.block_count, sizeof *spilled_cells);
-    uint32_t next = graph_block_at(&t->graph, t->inst->offset + t->inst->size);
-    const uint8_t *needed = t->demand.needed[next == NO_BLOCK ? t->block : next];
-    bool **parked = &spilled_cells[t->block];
-    if (!*parked || !t->speculates)
-        *parked = compiler_alloc(t->demand.cell_count, sizeof **parked);
-    ir.retry = NULL;
-    cells_park(t->cells, needed, *parked);
+        spilled_cells = compiler_alloc(t->cfg.block_count, sizeof *spilled_cells);
+    uint32_t next = cfg_block_at(&t->cfg, t->inst->offset + t->inst->size);
+    const uint8_t *live = t->liveness.live[next == NO_BLOCK ? t->block : next];
+    bool **spilled = &spilled_cells[t->block];
+    if (!*spilled || !t->is_speculative)
+        *spilled = compiler_alloc(t->liveness.cell_count, sizeof **spilled);
+    ir.late_deopt_exit = NULL;
+    cells_spill_at_barrier(t->cells, live, *spilled);
 
-    LLVMBasicBlockRef parked_in = ir_here(), resumed = ir_new_block();
-    uint32_t place = t->inst->offset + 1;
+    LLVMBasicBlockRef suspend_block = ir_current_block(), resumed = ir_new_block();
+    uint32_t resume_point = t->inst->offset + 1;
     ir_enter(resumed);
-    cells_resume(t->cells, needed, parked_in);
-    ir_enter(parked_in);
-    ir_store(ir_i32(place | (t->speculates ? 0 : JIT_RESUME_CAUTIOUSLY)), thread_parameter(THREAD_STATE), 4);
-    LLVMBuildRet(ir.builder, ir_i32(JIT_PARKED));
-    LLVMAddCase(t->resume_switch, ir_i32(place), resumed);
+    cells_reload_after_barrier(t->cells, live, suspend_block);
+    ir_enter(suspend_block);
+    ir_store(ir_i32(resume_point | (t->is_speculative ? 0 : JIT_RESUME_GENERAL)),
+             thread_parameter(THREAD_STATE), 4);
+    LLVMBuildRet(ir.builder, ir_i32(JIT_SUSPENDED));
+    LLVMAddCase(t->resume_switch, ir_i32(resume_point), resumed);
     ir_enter(resumed);
 }

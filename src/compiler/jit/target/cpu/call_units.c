@@ -15,35 +15,36 @@ static ir_ref cached_range(const struct message *m)
 {
     struct translation *t = m->t;
     if (!cache_slots)
-        cache_slots = compiler_alloc(t->graph.program->count, 1);
-    uint8_t *slot = &cache_slots[t->inst - t->graph.program->insts];
+        cache_slots = compiler_alloc(t->cfg.program->count, 1);
+    uint8_t *slot = &cache_slots[t->inst - t->cfg.program->insts];
     if (!*slot) {
-        *slot = (uint8_t)(1 + slots_assigned++ % (JIT_WINDOW_COUNT / 2));
-        t->reply->window_count = MAX(t->reply->window_count, 2u * *slot);
+        *slot = (uint8_t)(1 + slots_assigned++ % (JIT_RANGE_CACHE_ENTRIES / 2));
+        t->reply->range_cache_entries = MAX(t->reply->range_cache_entries, 2u * *slot);
     }
-    return ir_at(call_pointer(windows), (2 * (*slot - 1u) + m->request->writes) * sizeof(struct unit_range));
+    return ir_at(call_pointer(range_cache),
+                 (2 * (*slot - 1u) + m->request->writes) * sizeof(struct unit_range));
 }
 
-bool cpu_find_stateless_bounds(const struct message *m, struct window *window)
+bool cpu_find_stateless_bounds(const struct message *m, struct bounds *bounds)
 {
     ir_ref range = cached_range(m);
-    window->memory = ir_load(ir_pointer_type(), ir_at(range, offsetof(struct unit_range, memory)), 8);
-    window->size = ir_load(LLVMInt64Type(), ir_at(range, offsetof(struct unit_range, size_bytes)), 8);
-    window->bias =
-        ir_sub(window->bias, ir_load(LLVMInt64Type(), ir_at(range, offsetof(struct unit_range, address)), 8));
+    bounds->memory = ir_load(ir_pointer_type(), ir_at(range, offsetof(struct unit_range, memory)), 8);
+    bounds->size = ir_load(LLVMInt64Type(), ir_at(range, offsetof(struct unit_range, size_bytes)), 8);
+    bounds->bias =
+        ir_sub(bounds->bias, ir_load(LLVMInt64Type(), ir_at(range, offsetof(struct unit_range, address)), 8));
     return true;
 }
 
 /* The body of a helper. `context` points to the offset of the function in struct jit_runtime. */
-static void forward_to_support(const void *context)
+static void forward_to_runtime(const void *context)
 {
     ir_ref arguments[THREAD_PARAMETER_COUNT] = {NULL};
     LLVMTypeRef parameters[THREAD_PARAMETER_COUNT];
     unsigned count = LLVMCountParams(ir.function);
     LLVMGetParams(ir.function, arguments);
     LLVMGetParamTypes(LLVMGlobalGetValueType(ir.function), parameters);
-    ir_ref function = ir_load_fixed(ir_pointer_type(), arguments[0],
-                                    offsetof(struct jit_call, support) + *(const size_t *)context);
+    ir_ref function = ir_load_invariant(ir_pointer_type(), arguments[0],
+                                        offsetof(struct jit_call, runtime) + *(const size_t *)context);
     if (cpu_isa.before_c_call)
         cpu_isa.before_c_call();
     LLVMBuildCall2(ir.builder, LLVMFunctionType(LLVMVoidType(), parameters, count, false), function,
@@ -55,18 +56,18 @@ void cpu_call_units(const struct message *m)
     bool is_stateless = m->request->space >= UNIT_SPACE_GENERAL;
     ir_ref range = is_stateless ? cached_range(m) : LLVMConstNull(ir_pointer_type());
     ir_ref lane_mask = value_ir(m->mask, 32, 1), site = ir_constant_data(&m->site, sizeof m->site);
-    call_helper("send", LLVMPreserveAllCallConv, forward_to_support,
-                &(size_t){offsetof(struct jit_support, send)},
-                SUPPORT_LIST(site, m->t->message, lane_mask, range));
-    leave_if_faulted(NULL);
+    call_outlined("send", LLVMPreserveAllCallConv, forward_to_runtime,
+                  &(size_t){offsetof(struct jit_runtime, send)},
+                  RUNTIME_ARGUMENTS(site, m->t->message, lane_mask, range));
+    return_if_faulted(NULL);
 }
 
-void cpu_call_units_dynamic(const struct jit_open_site *site, ir_ref registers, ir_ref lane_mask,
+void cpu_call_units_dynamic(const struct jit_dynamic_site *site, ir_ref registers, ir_ref lane_mask,
                             ir_ref descriptor, ir_ref extended)
 {
     ir_ref data = ir_constant_data(site, sizeof *site);
-    call_helper("send_open", LLVMPreserveAllCallConv, forward_to_support,
-                &(size_t){offsetof(struct jit_support, send_open)},
-                SUPPORT_LIST(data, registers, lane_mask, descriptor, extended));
-    leave_if_faulted(NULL);
+    call_outlined("send_dynamic", LLVMPreserveAllCallConv, forward_to_runtime,
+                  &(size_t){offsetof(struct jit_runtime, send_dynamic)},
+                  RUNTIME_ARGUMENTS(data, registers, lane_mask, descriptor, extended));
+    return_if_faulted(NULL);
 }

@@ -29,9 +29,9 @@ extern struct cpu_isa {
      * first is for lanes that probably lie within a vector of each other, the second for a small table of
      * bytes. */
     bool (*can_permute)(const struct scattered *s);
-    quick_path *permute;
+    fast_path *permute;
     bool (*can_look_up)(const struct scattered *s);
-    quick_path *look_up;
+    fast_path *look_up;
 } cpu_isa;
 
 /* thread_loop.c. The first translates the kernel and adds its entry point, and the second optimises and
@@ -61,9 +61,9 @@ void cpu_poll_stop_flag(const struct translation *t, uint32_t header, LLVMBasicB
 bool cpu_lower_scattered(const struct message *m);
 bool cpu_lower_oword_block(const struct message *m);
 bool cpu_lower_media_block(const struct message *m, const struct media_block *shape);
-bool cpu_find_stateless_bounds(const struct message *m, struct window *window);
+bool cpu_find_stateless_bounds(const struct message *m, struct bounds *bounds);
 void cpu_call_units(const struct message *m);
-void cpu_call_units_dynamic(const struct jit_open_site *site, ir_ref registers, ir_ref lane_mask,
+void cpu_call_units_dynamic(const struct jit_dynamic_site *site, ir_ref registers, ir_ref lane_mask,
                             ir_ref descriptor, ir_ref extended);
 
 /* Initialisers for all of struct target but `compile` and `stack_alignment`. */

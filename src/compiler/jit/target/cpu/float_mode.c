@@ -15,7 +15,7 @@ bool cpu_flushes_denormals(void)
 }
 
 /* A constant that LLVM's own folding treats as the hardware does, with a number that is not constant. */
-static bool is_harmless(ir_ref number)
+static bool is_safe_to_fold(ir_ref number)
 {
     unsigned bits = ir_bits(number), fraction = bits == 32 ? 23 : 52;
     for (unsigned lane = 0; lane < ir_lanes(number); lane++) {
@@ -31,29 +31,29 @@ static bool is_harmless(ir_ref number)
 
 /* LLVM would fold x * 1 to x, and constants to a denormal, where the hardware flushes. Any operand may turn
  * out to be a constant. */
-static void hide_constants(enum real_operation operation, ir_ref *operands, unsigned count)
+static void hide_constants(enum float_opcode operation, ir_ref *operands, unsigned count)
 {
     bool all = true;
     for (unsigned i = 0; i < count; i++)
         all &= LLVMIsConstant(operands[i]) != 0;
-    for (unsigned i = 0; i < count && operation != REAL_FROM_SIGNED && operation != REAL_FROM_UNSIGNED; i++)
-        if (all || !is_harmless(operands[i]))
+    for (unsigned i = 0; i < count && operation != FLOAT_FROM_SIGNED && operation != FLOAT_FROM_UNSIGNED; i++)
+        if (all || !is_safe_to_fold(operands[i]))
             operands[i] = ir_intrinsic("arithmetic.fence", operands[i]);
 }
 
 /* A trip through memory, which LLVM keeps in order with the changes of the control register. */
-static ir_ref pin(ir_ref value)
+static ir_ref order_through_memory(ir_ref value)
 {
-    ir_ref place = ir_scratch();
-    LLVMSetVolatile(ir_store(value, place, 8), true);
-    ir_ref loaded = ir_load(LLVMTypeOf(value), place, 8);
+    ir_ref pointer = ir_scratch();
+    LLVMSetVolatile(ir_store(value, pointer, 8), true);
+    ir_ref loaded = ir_load(LLVMTypeOf(value), pointer, 8);
     LLVMSetVolatile(loaded, true);
     return loaded;
 }
 
 /* An operation in another mode is a function of its own, or LLVM would move other arithmetic in between the
  * two changes. It takes the operands and then the control word. */
-static ir_ref function_in_mode(enum real_operation operation, unsigned bits, LLVMRealPredicate predicate,
+static ir_ref function_in_mode(enum float_opcode operation, unsigned bits, LLVMRealPredicate predicate,
                                ir_ref *arguments, unsigned count)
 {
     char name[64];
@@ -64,16 +64,16 @@ static ir_ref function_in_mode(enum real_operation operation, unsigned bits, LLV
         return function;
 
     struct ir caller = ir;
-    LLVMBasicBlockRef here = ir_here();
+    LLVMBasicBlockRef here = ir_current_block();
     LLVMTypeRef types[MAX_OPERANDS + 1];
     for (unsigned i = 0; i <= count; i++)
         types[i] = LLVMTypeOf(arguments[i]);
     unsigned lanes = ir_lanes(arguments[0]);
     ir_begin_function(name,
-                      operation == REAL_COMPARE ? ir_int_type(8, lanes)
-                      : operation == REAL_TO_HALF
+                      operation == FLOAT_COMPARE ? ir_int_type(8, lanes)
+                      : operation == FLOAT_TO_HALF
                           ? ir_int_type(16, lanes)
-                          : ir_float_type(operation == REAL_TO_DOUBLE ? 64 : bits, lanes),
+                          : ir_float_type(operation == FLOAT_TO_DOUBLE ? 64 : bits, lanes),
                       types, count + 1);
     function = ir.function;
     ir_set_attribute(function, LLVMAttributeFunctionIndex, "noinline", 0);
@@ -81,10 +81,10 @@ static ir_ref function_in_mode(enum real_operation operation, unsigned bits, LLV
     ir_ref operands[MAX_OPERANDS] = {NULL};
     cpu_isa.set_float_control(LLVMGetParam(function, count));
     for (unsigned i = 0; i < count; i++)
-        operands[i] = pin(LLVMGetParam(function, i));
-    ir_ref result = real_emit(operation, bits, predicate, operands, count);
+        operands[i] = order_through_memory(LLVMGetParam(function, i));
+    ir_ref result = float_emit(operation, bits, predicate, operands, count);
     /* LLVM may convert unsigned numbers by a subtraction, which gives -0 when it rounds down. */
-    result = pin(operation == REAL_FROM_UNSIGNED ? ir_intrinsic("fabs", result) : result);
+    result = order_through_memory(operation == FLOAT_FROM_UNSIGNED ? ir_intrinsic("fabs", result) : result);
     cpu_isa.set_float_control(cpu_isa.float_control_word(value_constant(EU_ROUND_NEAREST_EVEN),
                                                          value_constant(cpu_flushes_denormals())));
     LLVMBuildRet(ir.builder, result);
@@ -95,24 +95,24 @@ static ir_ref function_in_mode(enum real_operation operation, unsigned bits, LLV
 
 ir_ref cpu_float_operation(const struct float_request *request)
 {
-    struct real_mode mode = request->mode;
-    enum real_operation operation = request->operation;
+    struct float_mode mode = request->mode;
+    enum float_opcode operation = request->operation;
     ir_ref *operands = request->operands;
     unsigned count = request->count, lanes = 1;
     for (unsigned i = 0; i < count; i++)
         lanes = MAX(lanes, ir_lanes(operands[i]));
-    value_ref flush = real_flushes(mode), round = real_rounding(mode, operation);
+    value_ref flush = float_flushes(mode), round = float_rounding(mode, operation);
     if (!denormals)
         denormals = value_is(flush, 1) ? DENORMALS_FLUSHED : DENORMALS_KEPT;
     bool host_flushes = denormals == DENORMALS_FLUSHED;
-    bool is_usual = value_is(flush, host_flushes) && value_is(round, EU_ROUND_NEAREST_EVEN);
-    if (is_usual && host_flushes)
+    bool is_default_mode = value_is(flush, host_flushes) && value_is(round, EU_ROUND_NEAREST_EVEN);
+    if (is_default_mode && host_flushes)
         hide_constants(operation, operands, count);
     ir_ref arguments[MAX_OPERANDS + 1] = {NULL};
     for (unsigned i = 0; i < count; i++)
         arguments[i] = ir_splat(operands[i], lanes);
-    if (is_usual)
-        return real_emit(operation, mode.bits, request->predicate, arguments, count);
+    if (is_default_mode)
+        return float_emit(operation, mode.bits, request->predicate, arguments, count);
 
     arguments[count] = cpu_isa.float_control_word(round, flush);
     ir_ref result = ir_call(function_in_mode(operation, mode.bits, request->predicate, arguments, count),

@@ -18,7 +18,7 @@ struct placed_block {
     struct piece pieces[MAX_PIECES];
     struct {
         unsigned row, byte;
-    } places[MAX_PIECES];
+    } positions[MAX_PIECES];
     unsigned count;
 };
 
@@ -39,9 +39,9 @@ static void cut_pieces(struct placed_block *block)
                 bytes /= 2;
             unsigned size = writes ? MIN(bytes, 4) : 1;
             struct piece piece = {shape->first_byte + row * shape->row_step + byte, bytes / size, size};
-            if (writes || message_piece_wanted(block->m, &piece)) {
-                block->places[block->count].row = row;
-                block->places[block->count].byte = byte;
+            if (writes || message_piece_is_live(block->m, &piece)) {
+                block->positions[block->count].row = row;
+                block->positions[block->count].byte = byte;
                 block->pieces[block->count++] = piece;
             }
         }
@@ -54,42 +54,42 @@ static ir_ref wide_field(ir_ref field)
 
 static ir_ref row_of(const struct placed_block *block, unsigned row)
 {
-    return ir_with(LLVMAdd, block->y, row << block->shape.is_field);
+    return ir_binary_imm(LLVMAdd, block->y, row << block->shape.is_field);
 }
 
 /* A negative x or y was taken as unsigned, so it fails here too. */
 static ir_ref is_inside(const struct placed_block *block)
 {
     const struct message *m = block->m;
-    ir_ref across = ir_compare(ULE, ir_with(LLVMAdd, block->x, block->shape.width_bytes),
-                               wide_field(surface_number(m, row_bytes)));
-    ir_ref inside = ir_and(
-        across, ir_compare(ULT, row_of(block, block->shape.rows - 1), wide_field(surface_number(m, height))));
+    ir_ref across = ir_compare(ULE, ir_binary_imm(LLVMAdd, block->x, block->shape.width_bytes),
+                               wide_field(surface_field_of(m, row_bytes)));
+    ir_ref inside = ir_and(across, ir_compare(ULT, row_of(block, block->shape.rows - 1),
+                                              wide_field(surface_field_of(m, height))));
     if (!m->request->writes)
         return inside;
     /* No piece of a write may lie in two of a tile's columns. */
     unsigned alignment = block->is_tiled ? MAX(piece_bytes(&block->pieces[0]), 4) : 4;
-    return ir_and(inside, ir_test(LLVMIntEQ, ir_with(LLVMAnd, block->x, alignment - 1), 0));
+    return ir_and(inside, ir_compare_imm(LLVMIntEQ, ir_binary_imm(LLVMAnd, block->x, alignment - 1), 0));
 }
 
-static ir_ref tiled_place(const struct placed_block *block, unsigned row, unsigned byte)
+static ir_ref tiled_address(const struct placed_block *block, unsigned row, unsigned byte)
 {
     /* So many rows surely lie in one tile. */
     unsigned together = MIN(ir_known_alignment(block->y), TILE_ROWS), down = row << block->shape.is_field;
-    ir_ref first = media_place(block->m, true, ir_with(LLVMAdd, block->x, byte),
-                               ir_with(LLVMAdd, block->y, down - down % together));
+    ir_ref first = media_address(block->m, true, ir_binary_imm(LLVMAdd, block->x, byte),
+                                 ir_binary_imm(LLVMAdd, block->y, down - down % together));
     return ir_at(first, (uint64_t)(down % together) * TILE_COLUMN_BYTES);
 }
 
 /* It steps down a few rows at a time, since there are not the registers for a distance to every row. */
-static ir_ref linear_place(const struct placed_block *block, unsigned row, unsigned byte)
+static ir_ref linear_address(const struct placed_block *block, unsigned row, unsigned byte)
 {
     enum { STEP_ROWS = 4 };
-    ir_ref pitch = wide_field(surface_number(block->m, pitch_bytes)),
-           place = media_place(block->m, false, block->x, block->y);
+    ir_ref pitch = wide_field(surface_field_of(block->m, pitch_bytes)),
+           pointer = media_address(block->m, false, block->x, block->y);
     for (unsigned step; (step = MIN(row, STEP_ROWS)); row -= step)
-        place = ir_offset(place, ir_with(LLVMMul, pitch, step << block->shape.is_field));
-    return ir_at(place, byte);
+        pointer = ir_offset(pointer, ir_binary_imm(LLVMMul, pitch, step << block->shape.is_field));
+    return ir_at(pointer, byte);
 }
 
 static void move_pieces(struct placed_block *block)
@@ -97,14 +97,15 @@ static void move_pieces(struct placed_block *block)
     unsigned alignment = ir_known_alignment(block->x);
     for (unsigned i = 0; i < block->count; i++) {
         struct piece *piece = &block->pieces[i];
-        unsigned byte = block->places[i].byte;
-        ir_ref place = (block->is_tiled ? tiled_place : linear_place)(block, block->places[i].row, byte);
+        unsigned byte = block->positions[i].byte;
+        ir_ref pointer =
+            (block->is_tiled ? tiled_address : linear_address)(block, block->positions[i].row, byte);
         if (block->m->request->writes)
-            ir_store(piece->value, place, 1);
+            ir_store(piece->value, pointer, 1);
         else if (block->is_tiled && alignment < piece->lanes)
-            piece->value = media_load_tiled(place, ir_with(LLVMAdd, block->x, byte), piece->lanes);
+            piece->value = media_load_tiled(pointer, ir_binary_imm(LLVMAdd, block->x, byte), piece->lanes);
         else
-            piece->value = ir_load(ir_int_type(8, piece->lanes), place, 1);
+            piece->value = ir_load(ir_int_type(8, piece->lanes), pointer, 1);
     }
 }
 
@@ -123,20 +124,20 @@ static bool was_read(const struct placed_block *block)
 static void prefetch_next_band(const struct placed_block *block)
 {
     unsigned rows = block->shape.rows << block->shape.is_field;
-    ir_ref share =
-        media_place(block->m, false, ir_with(LLVMMul, block->x, rows), ir_with(LLVMAdd, block->y, rows));
+    ir_ref share = media_address(block->m, false, ir_binary_imm(LLVMMul, block->x, rows),
+                                 ir_binary_imm(LLVMAdd, block->y, rows));
     for (unsigned byte = 0; byte < rows * block->shape.width_bytes; byte += CACHE_LINE_BYTES)
-        ir_prefetch(ir_at(share, byte), PREFETCH_FOR_LATER);
+        ir_prefetch(ir_at(share, byte), PREFETCH_TO_L2);
 }
 
 /* A tile's cache lines hold four rows of a column. */
 static void prefetch_next_tile(const struct placed_block *block)
 {
     for (unsigned i = 0; i < block->count; i++) {
-        unsigned row = block->places[i].row, byte = block->places[i].byte;
+        unsigned row = block->positions[i].row, byte = block->positions[i].byte;
         if ((row << block->shape.is_field) % (CACHE_LINE_BYTES / TILE_COLUMN_BYTES) == 0 &&
             byte % TILE_COLUMN_BYTES == 0)
-            ir_prefetch(ir_at(tiled_place(block, row, byte), TILE_BYTES), PREFETCH_FOR_SOON);
+            ir_prefetch(ir_at(tiled_address(block, row, byte), TILE_BYTES), PREFETCH_TO_L1);
     }
 }
 
@@ -163,15 +164,15 @@ bool cpu_lower_media_block(const struct message *m, const struct media_block *sh
     block.x = value_ir(message_header(m, 0), 64, 1);
     block.y = value_ir(message_header(m, 1), 64, 1);
     if (block.shape.is_field)
-        block.y = ir_with(LLVMAdd, ir_with(LLVMMul, block.y, 2), block.shape.bottom_field);
+        block.y = ir_binary_imm(LLVMAdd, ir_binary_imm(LLVMMul, block.y, 2), block.shape.bottom_field);
     cut_pieces(&block);
     if (writes)
         read_data(&block);
-    LLVMBasicBlockRef unusual = message_expect(m, is_inside(&block));
+    LLVMBasicBlockRef slow_path = message_expect(m, is_inside(&block));
 
     if (block.shape.rows >= 4 && !was_read(&block))
         (block.is_tiled ? prefetch_next_tile : prefetch_next_band)(&block);
     move_pieces(&block);
-    message_finish(m, unusual, block.pieces, writes ? 0 : block.count);
+    message_finish(m, slow_path, block.pieces, writes ? 0 : block.count);
     return true;
 }

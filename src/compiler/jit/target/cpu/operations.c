@@ -4,7 +4,7 @@
 #include "compiler/jit/target/cpu/cpu.h"
 
 /* A longer kernel is not worth compiling twice. */
-enum { MAX_SPECULATING_INSTRUCTIONS = 8000 };
+enum { MAX_SPECULATIVE_INSTRUCTIONS = 8000 };
 
 struct cpu_isa cpu_isa;
 
@@ -25,7 +25,7 @@ ir_ref cpu_unpack_bits(ir_ref dword, unsigned lanes, bool is_execution_mask)
     uint64_t bits[EU_MAX_LANES] = {0};
     for (unsigned i = 0; i < lanes; i++)
         bits[i] = 1u << i;
-    return ir_test(LLVMIntNE, ir_and(ir_splat(dword, lanes), ir_int_vector(32, bits, lanes)), 0);
+    return ir_compare_imm(LLVMIntNE, ir_and(ir_splat(dword, lanes), ir_int_vector(32, bits, lanes)), 0);
 }
 
 /* The masked intrinsics take only vectors, if need be of one lane. */
@@ -77,7 +77,7 @@ void cpu_fence(void)
 
 ir_ref cpu_local_memory_bytes(void)
 {
-    return bindings_number(local_bytes);
+    return bindings_field(local_bytes);
 }
 
 void cpu_begin_pass(const struct translation *t)
@@ -88,13 +88,13 @@ void cpu_begin_pass(const struct translation *t)
 bool cpu_should_speculate(const struct jit_setup *setup, const struct eu_program *program)
 {
     bool has_something_to_assume = setup->patterned_regs || setup->masks_differ;
-    return has_something_to_assume && program->count <= MAX_SPECULATING_INSTRUCTIONS;
+    return has_something_to_assume && program->count <= MAX_SPECULATIVE_INSTRUCTIONS;
 }
 
 /* The loop over the threads sees this status, and calls the general version. */
 ir_ref cpu_deoptimise(ir_ref general)
 {
-    return ir_i32(JIT_RETRY);
+    return ir_i32(JIT_DEOPTIMISED);
 }
 
 /* The load also keeps LLVM from hoisting others out of a loop that polls memory. */
@@ -102,7 +102,7 @@ void cpu_poll_stop_flag(const struct translation *t, uint32_t header, LLVMBasicB
 {
     ir_ref stop = ir_load(LLVMInt32Type(), call_pointer(stop), 4);
     LLVMSetOrdering(stop, LLVMAtomicOrderingAcquire);
-    ir_expect(ir_test(LLVMIntEQ, stop, 0), stopped);
+    ir_expect(ir_compare_imm(LLVMIntEQ, stop, 0), stopped);
 }
 
 bool cpu_lower_oword_block(const struct message *m)

@@ -30,41 +30,41 @@ static bool depends_on_data(ir_ref offsets)
 static ir_ref first_enabled(const struct scattered *s, ir_ref elements)
 {
     ir_ref lane =
-        ir_with(LLVMAnd, ir_intrinsic("cttz", value_ir(s->m->mask, 32, 1), ir_int(1, 0)), s->lanes - 1);
+        ir_binary_imm(LLVMAnd, ir_intrinsic("cttz", value_ir(s->m->mask, 32, 1), ir_int(1, 0)), s->lanes - 1);
     return LLVMBuildExtractElement(ir.builder, elements, lane, "");
 }
 
 /* Tries the paths of a list that ends with NULL, in turn. */
-static void lower_paths(const struct scattered *s, quick_path *const *paths, ir_ref *replies)
+static void lower_paths(const struct scattered *s, fast_path *const *paths, ir_ref *replies)
 {
     if (!*paths) {
-        scattered_apart(s, replies);
+        scattered_per_lane(s, replies);
         return;
     }
     LLVMBasicBlockRef rest = (*paths)(s, replies);
     if (!rest)
         return;
-    LLVMBasicBlockRef quick = ir_here(), both = ir_new_block();
+    LLVMBasicBlockRef fast_end = ir_current_block(), both = ir_new_block();
     ir_ref others[MAX_CHANNELS] = {NULL};
     ir_jump(both);
     ir_enter(rest);
     lower_paths(s, paths + 1, others);
     for (unsigned i = 0; i < scattered_reply_count(s); i++)
         others[i] = ir_lanes(replies[i]) < s->lanes ? first_enabled(s, others[i]) : others[i];
-    rest = ir_here();
+    rest = ir_current_block();
     ir_jump(both);
     ir_enter(both);
     for (unsigned i = 0; i < scattered_reply_count(s); i++) {
         ir_ref phi = ir_phi(LLVMTypeOf(replies[i]));
-        ir_phi_add(phi, replies[i], quick);
+        ir_phi_add(phi, replies[i], fast_end);
         ir_phi_add(phi, others[i], rest);
         replies[i] = phi;
     }
 }
 
-static void choose_paths(const struct scattered *s, quick_path **paths)
+static void choose_paths(const struct scattered *s, fast_path **paths)
 {
-    bool is_irregular = !scattered_is_regular(s) && (s->has_stride || depends_on_data(s->offsets->ref));
+    bool is_irregular = !scattered_is_affine(s) && (s->has_stride || depends_on_data(s->offsets->ref));
     bool is_spread =
         is_irregular && (s->has_stride || s->offsets->range.high <= UINT16_MAX); /* as in a table */
     bool is_whole = value_is(s->m->mask, low_bits(s->m->t->inst->lanes));
@@ -73,26 +73,26 @@ static void choose_paths(const struct scattered *s, quick_path **paths)
          */
         if (is_whole && s->r->space == UNIT_SPACE_LOCAL && s->r->alignment >= s->r->element_bytes)
             *paths = scattered_unrolled;
-        else if (message_only_adds(s->r) && !is_irregular && s->lanes > 1)
-            *paths = scattered_sum_row;
+        else if (message_is_reduction(s->r) && !is_irregular && s->lanes > 1)
+            *paths = scattered_reduction;
         return;
     }
     if (is_irregular && cpu_isa.can_look_up && cpu_isa.can_look_up(s))
         *paths++ = cpu_isa.look_up;
-    else if (!scattered_is_regular(s) && !s->r->writes && !is_spread && cpu_isa.can_permute &&
+    else if (!scattered_is_affine(s) && !s->r->writes && !is_spread && cpu_isa.can_permute &&
              cpu_isa.can_permute(s))
         *paths++ = cpu_isa.permute;
     else if (!is_irregular)
-        *paths++ = scattered_near;
+        *paths++ = scattered_affine;
     if (is_irregular && (is_whole || !s->r->writes))
         *paths = scattered_unrolled;
-    else if (!scattered_is_regular(s) && scattered_can_gather(s))
+    else if (!scattered_is_affine(s) && scattered_can_gather(s))
         *paths = scattered_gather;
 }
 
 static void access_lanes(const struct scattered *s, ir_ref *replies)
 {
-    quick_path *paths[3] = {NULL};
+    fast_path *paths[3] = {NULL};
     choose_paths(s, paths);
     lower_paths(s, paths, replies);
 }

@@ -5,21 +5,21 @@
 
 #include "compiler/jit/messages/scattered.h"
 
-typedef LLVMBasicBlockRef quick_path(const struct scattered *s, ir_ref *replies);
+typedef LLVMBasicBlockRef fast_path(const struct scattered *s, ir_ref *replies);
 
 /* scattered_affine.c: lanes at known distances from each other, or else found to be adjacent. */
-quick_path scattered_near;
+fast_path scattered_affine;
 
 /* scattered_gather.c: reads through the CPU's gather instruction, and one scalar access for each lane. For
  * the second, all lanes of a write must be enabled. */
 bool scattered_can_gather(const struct scattered *s);
-quick_path scattered_gather, scattered_unrolled;
+fast_path scattered_gather, scattered_unrolled;
 /* Combines the halves of a vector with a binary intrinsic, or with `or` if that is NULL, until 256 bits are
  * left. One register is much cheaper to test than many. */
 ir_ref scattered_fold_halves(ir_ref lanes, const char *intrinsic);
 
-/* private_sum.c: an atomic addition to adjacent dwords of a worker's private copy. */
-quick_path scattered_sum_row;
+/* scattered_reduction.c: an atomic addition to adjacent dwords of a worker's private copy. */
+fast_path scattered_reduction;
 
 /* scattered_per_lane.c: the general case, a loop over the enabled lanes. */
-void scattered_apart(const struct scattered *s, ir_ref *replies);
+void scattered_per_lane(const struct scattered *s, ir_ref *replies);

@@ -6,7 +6,7 @@
 #include "compiler/jit/values/speculation.h"
 #include "vgpu/units/access.h"
 
-enum { MAX_NEAR_ELEMENTS = 128 };
+enum { MAX_AFFINE_ELEMENTS = 128 };
 
 /* Where the lanes' elements lie, in bytes from the lowest. */
 struct pattern {
@@ -19,8 +19,8 @@ struct pattern {
 static void find_pattern(const struct scattered *s, const struct lane_row *row, struct pattern *pattern)
 {
     value_ref offsets = row->offsets, mask = s->m->mask;
-    unsigned reach = scattered_reach(s->r), bits = s->offset_bits;
-    bool is_known = scattered_is_regular(s);
+    unsigned reach = scattered_extent(s->r), bits = s->offset_bits;
+    bool is_known = scattered_is_affine(s);
     uint64_t distances[EU_MAX_LANES] = {0}, lowest = UINT64_MAX;
     *pattern = (struct pattern){row->lanes, .applies = ir_int(1, 1)};
     if (is_known && value_is_constant(mask) && mask->range.low & pattern->lanes)
@@ -35,8 +35,9 @@ static void find_pattern(const struct scattered *s, const struct lane_row *row, 
     }
 
     if (offsets->base) {
-        pattern->first = ir_resize(
-            ir_with(LLVMAdd, value_ir(offsets->base, MIN(offsets->bits, bits), 1), lowest), bits, false);
+        pattern->first =
+            ir_resize(ir_binary_imm(LLVMAdd, value_ir(offsets->base, MIN(offsets->bits, bits), 1), lowest),
+                      bits, false);
         return;
     }
     ir_ref all = value_ir(offsets, bits, 1);
@@ -59,28 +60,29 @@ static unsigned granule_of(const struct scattered *s, const struct pattern *patt
 static unsigned covering_bytes(const struct scattered *s, const struct pattern *pattern)
 {
     unsigned granule = granule_of(s, pattern), bytes = granule;
-    while (bytes < pattern->extent && bytes <= MAX_NEAR_ELEMENTS * granule)
+    while (bytes < pattern->extent && bytes <= MAX_AFFINE_ELEMENTS * granule)
         bytes *= 2;
-    return bytes <= granule * MIN(MAX_NEAR_ELEMENTS, 8 * s->lanes * s->channel_count) &&
+    return bytes <= granule * MIN(MAX_AFFINE_ELEMENTS, 8 * s->lanes * s->channel_count) &&
                    bytes <= 16 * s->lanes
                ? bytes
                : 0;
 }
 
-static void read_near(const struct scattered *s, const struct pattern *pattern, ir_ref place, ir_ref *replies)
+static void read_affine(const struct scattered *s, const struct pattern *pattern, ir_ref pointer,
+                        ir_ref *replies)
 {
     unsigned size = s->r->element_bytes, bytes = covering_bytes(s, pattern), lanes = s->offsets->lanes;
     unsigned granule = bytes ? granule_of(s, pattern) : size, parts = size / granule;
     ir_ref sources[IR_MAX_LANES] = {NULL},
-           all = bytes ? ir_load(ir_int_type(8 * granule, bytes / granule), place, 1) : NULL;
+           all = bytes ? ir_load(ir_int_type(8 * granule, bytes / granule), pointer, 1) : NULL;
     uint8_t from[IR_MAX_LANES] = {0};
     for (unsigned i = 0; i < s->channel_count; i++) {
         for (unsigned part = 0; part < lanes * parts; part++) {
             unsigned at = pattern->at[part / parts] + s->channels[i] * size + part % parts * granule;
-            sources[part] = all ? all : ir_load(LLVMIntType(8 * size), ir_at(place, at), 1);
+            sources[part] = all ? all : ir_load(LLVMIntType(8 * size), ir_at(pointer, at), 1);
             from[part] = (uint8_t)(at / granule);
         }
-        replies[i] = all ? ir_bitcast(ir_pick(sources, from, lanes * parts), ir_int_type(8 * size, lanes))
+        replies[i] = all ? ir_bitcast(ir_shuffle(sources, from, lanes * parts), ir_int_type(8 * size, lanes))
                          : ir_vector(sources, lanes);
     }
 }
@@ -92,7 +94,7 @@ struct layout {
     struct {
         uint8_t channel, lane, part;
         bool is_written;
-    } at[MAX_NEAR_ELEMENTS];
+    } at[MAX_AFFINE_ELEMENTS];
 };
 
 static void lay_out(const struct scattered *s, const struct pattern *pattern, struct layout *layout)
@@ -119,32 +121,32 @@ static bool can_mask(const struct layout *layout)
 }
 
 static void write_at_once(const struct scattered *s, const struct layout *layout, bool all_enabled,
-                          ir_ref place)
+                          ir_ref pointer)
 {
     unsigned size = s->r->element_bytes, parts = size / layout->granule;
     bool is_whole = all_enabled && layout->filled == layout->count;
     unsigned count = is_whole ? layout->count : 1u << (32 - __builtin_clz(layout->count - 1));
-    ir_ref data[MAX_CHANNELS] = {NULL}, sources[MAX_NEAR_ELEMENTS] = {NULL},
-           truths[MAX_NEAR_ELEMENTS] = {NULL};
+    ir_ref data[MAX_CHANNELS] = {NULL}, sources[MAX_AFFINE_ELEMENTS] = {NULL},
+           booleans[MAX_AFFINE_ELEMENTS] = {NULL};
     ir_ref enabled = all_enabled ? ir_int(1, 1) : ir_unpack_bits(value_ir(s->m->mask, 32, 1), s->lanes);
-    uint8_t from[MAX_NEAR_ELEMENTS] = {0}, lanes[MAX_NEAR_ELEMENTS] = {0};
+    uint8_t from[MAX_AFFINE_ELEMENTS] = {0}, lanes[MAX_AFFINE_ELEMENTS] = {0};
     for (unsigned i = 0; i < s->channel_count; i++)
         data[i] = ir_bitcast(value_ir(s->data[i], 8 * size, s->lanes),
                              ir_int_type(8 * layout->granule, s->lanes * parts));
     for (unsigned i = 0; i < count; i++) {
         sources[i] = data[layout->at[i].channel];
         from[i] = (uint8_t)(layout->at[i].lane * parts + layout->at[i].part);
-        truths[i] = layout->at[i].is_written ? enabled : ir_int(1, 0);
-        lanes[i] = ir_lanes(truths[i]) > 1 ? layout->at[i].lane : 0;
+        booleans[i] = layout->at[i].is_written ? enabled : ir_int(1, 0);
+        lanes[i] = ir_lanes(booleans[i]) > 1 ? layout->at[i].lane : 0;
     }
-    ir_ref elements = ir_pick(sources, from, count);
+    ir_ref elements = ir_shuffle(sources, from, count);
     if (is_whole)
-        ir_store(elements, place, 1);
+        ir_store(elements, pointer, 1);
     else
-        ir_store_masked(elements, place, ir_pick(truths, lanes, count));
+        ir_store_masked(elements, pointer, ir_shuffle(booleans, lanes, count));
 }
 
-static void write_each(const struct scattered *s, const struct pattern *pattern, ir_ref place)
+static void write_each(const struct scattered *s, const struct pattern *pattern, ir_ref pointer)
 {
     unsigned size = s->r->element_bytes;
     ir_ref data[MAX_CHANNELS] = {NULL};
@@ -152,7 +154,7 @@ static void write_each(const struct scattered *s, const struct pattern *pattern,
         data[i] = value_ir(s->data[i], 8 * size, s->lanes);
     UNIT_FOR_EACH_BIT (lane, pattern->lanes)
         for (unsigned i = 0; i < s->channel_count; i++)
-            ir_store(ir_lane(data[i], lane), ir_at(place, pattern->at[lane] + s->channels[i] * size), 1);
+            ir_store(ir_lane(data[i], lane), ir_at(pointer, pattern->at[lane] + s->channels[i] * size), 1);
 }
 
 /* One row's share of a message. */
@@ -168,7 +170,7 @@ static ir_ref plan(const struct scattered *s, const struct lane_row *row, struct
     struct pattern *pattern = &access->pattern;
     find_pattern(s, row, pattern);
     unsigned bytes = MAX(pattern->extent, s->r->writes ? 0 : covering_bytes(s, pattern));
-    ir_ref fits = ir_and(window_holds_run(&s->window, pattern->first, bytes), pattern->applies);
+    ir_ref fits = ir_and(bounds_contain_range(&s->bounds, pattern->first, bytes), pattern->applies);
     access->all_enabled = int_compare(LLVMIntEQ, int_and(s->m->mask, value_constant(pattern->lanes), 32),
                                       value_constant(pattern->lanes));
     if (!s->r->writes)
@@ -180,18 +182,18 @@ static ir_ref plan(const struct scattered *s, const struct lane_row *row, struct
 static void move(const struct scattered *s, const struct row_access *access, ir_ref *replies)
 {
     const struct layout *layout = &access->layout;
-    ir_ref place = ir_offset(s->window.memory, window_distance(&s->window, access->pattern.first));
+    ir_ref pointer = ir_offset(s->bounds.memory, bounds_offset(&s->bounds, access->pattern.first));
     /* The threads that follow go on along the same rows, of which a group has more than a CPU foresees. */
     if (s->r->space != UNIT_SPACE_LOCAL && access->pattern.extent >= CACHE_LINE_BYTES) {
         bool descends = access->pattern.at[0] > access->pattern.at[s->lanes - 1] && s->row_count == 1;
-        ir_prefetch(ir_at(place, (uint64_t)(descends ? -8 : 8) * CACHE_LINE_BYTES), PREFETCH_FOR_SOON);
+        ir_prefetch(ir_at(pointer, (uint64_t)(descends ? -8 : 8) * CACHE_LINE_BYTES), PREFETCH_TO_L1);
     }
     if (!s->r->writes)
-        read_near(s, &access->pattern, place, replies);
+        read_affine(s, &access->pattern, pointer, replies);
     else if (can_mask(layout) || layout->filled == layout->count)
-        write_at_once(s, layout, !can_mask(layout) || value_is(access->all_enabled, 1), place);
+        write_at_once(s, layout, !can_mask(layout) || value_is(access->all_enabled, 1), pointer);
     else
-        write_each(s, &access->pattern, place);
+        write_each(s, &access->pattern, pointer);
 }
 
 static ir_ref join_rows(const struct scattered *s, ir_ref replies[][MAX_CHANNELS], unsigned channel)
@@ -203,7 +205,7 @@ static ir_ref join_rows(const struct scattered *s, ir_ref replies[][MAX_CHANNELS
             sources[lane] = replies[row][channel];
             lanes[lane] = (uint8_t)lane;
         }
-    return ir_pick(sources, lanes, s->offsets->lanes);
+    return ir_shuffle(sources, lanes, s->offsets->lanes);
 }
 
 /* Rows that overlap must be written in the order of their lanes. */
@@ -215,16 +217,16 @@ static bool keeps_order(const struct scattered *s)
     return true;
 }
 
-LLVMBasicBlockRef scattered_near(const struct scattered *s, ir_ref *replies)
+LLVMBasicBlockRef scattered_affine(const struct scattered *s, ir_ref *replies)
 {
     struct row_access accesses[MAX_LANE_ROWS] = {0};
     ir_ref fits = ir_int(1, !s->r->writes || keeps_order(s)), of_rows[MAX_LANE_ROWS][MAX_CHANNELS] = {{NULL}};
-    bool is_usual = scattered_is_regular(s);
+    bool may_speculate = scattered_is_affine(s);
     for (unsigned row = 0; row < s->row_count; row++) {
         fits = ir_and(plan(s, &s->rows[row], &accesses[row]), fits);
-        is_usual &= value_is(accesses[row].all_enabled, 1);
+        may_speculate &= value_is(accesses[row].all_enabled, 1);
     }
-    LLVMBasicBlockRef rest = is_usual && guess(fits) ? NULL : ir_new_block();
+    LLVMBasicBlockRef rest = may_speculate && speculate(fits) ? NULL : ir_new_block();
     if (rest)
         ir_expect(fits, rest);
     for (unsigned row = 0; row < s->row_count; row++)

@@ -15,7 +15,7 @@ ir_ref scattered_fold_halves(ir_ref lanes, const char *intrinsic)
 
 bool scattered_can_gather(const struct scattered *s)
 {
-    return cpu_isa.has_mask_registers && !s->r->writes && s->r->element_bytes <= 4 && !s->window.bias &&
+    return cpu_isa.has_mask_registers && !s->r->writes && s->r->element_bytes <= 4 && !s->bounds.bias &&
            s->offset_bits == 32 && s->lanes >= 8;
 }
 
@@ -25,15 +25,15 @@ LLVMBasicBlockRef scattered_gather(const struct scattered *s, ir_ref *replies)
     unsigned size = s->r->element_bytes;
     ir_ref offsets = value_ir(s->offsets, 32, s->lanes),
            enabled = ir_unpack_bits(value_ir(s->m->mask, 32, 1), s->lanes);
-    ir_ref limit = ir_intrinsic("umin", window_limit(&s->window, 32, scattered_reach(s->r) - size + 4),
+    ir_ref limit = ir_intrinsic("umin", bounds_limit(&s->bounds, 32, scattered_extent(s->r) - size + 4),
                                 ir_i32(INT32_MAX));
     LLVMBasicBlockRef rest = ir_new_block();
     ir_expect(ir_not(ir_any(ir_and(ir_compare(UGE, offsets, ir_splat(limit, s->lanes)), enabled))), rest);
     for (unsigned i = 0; i < s->channel_count; i++) {
-        ir_ref places =
+        ir_ref pointers =
             LLVMBuildGEP2(ir.builder, LLVMInt8Type(),
-                          ir_at(s->window.memory, (uint64_t)s->channels[i] * size), &offsets, 1, "");
-        replies[i] = ir_resize(cpu_gather(32, places, enabled, 1), 8 * size, false);
+                          ir_at(s->bounds.memory, (uint64_t)s->channels[i] * size), &offsets, 1, "");
+        replies[i] = ir_resize(cpu_gather(32, pointers, enabled, 1), 8 * size, false);
     }
     return rest;
 }
@@ -73,11 +73,11 @@ static void write_lanes(const struct scattered *s, ir_ref distances, ir_ref *rep
         data[i] = value_ir(s->data[i], 8 * size, 1);
     spill_vector(distances);
     for (unsigned lane = 0; lane < s->lanes; lane++) {
-        ir_ref place = ir_offset(s->window.memory, spilled_lane(distances, lane));
+        ir_ref pointer = ir_offset(s->bounds.memory, spilled_lane(distances, lane));
         if (s->r->operation == UNIT_OP_ATOMIC)
-            old[lane] = atomic_update(s->r, place, ir_lane(data[0], lane), false);
+            old[lane] = atomic_update(s->r, pointer, ir_lane(data[0], lane), false);
         for (unsigned i = 0; s->r->operation == UNIT_OP_SCATTER && i < s->channel_count; i++)
-            ir_store(ir_lane(data[i], lane), ir_at(place, (uint64_t)s->channels[i] * size), 1);
+            ir_store(ir_lane(data[i], lane), ir_at(pointer, (uint64_t)s->channels[i] * size), 1);
     }
     if (s->r->returns_value)
         replies[0] = ir_vector(old, s->lanes);
@@ -85,27 +85,27 @@ static void write_lanes(const struct scattered *s, ir_ref distances, ir_ref *rep
 
 LLVMBasicBlockRef scattered_unrolled(const struct scattered *s, ir_ref *replies)
 {
-    unsigned reach = scattered_reach(s->r);
+    unsigned reach = scattered_extent(s->r);
     ir_ref distances = value_ir(s->offsets, s->offset_bits, s->lanes);
-    if (s->window.bias)
-        distances = window_distance(&s->window, distances);
+    if (s->bounds.bias)
+        distances = bounds_offset(&s->bounds, distances);
     LLVMBasicBlockRef rest = ir_new_block(), inside = ir_new_block();
     /* An index into a small table is often bounded by its type, and then one comparison does. */
-    if (!s->window.bias && s->offsets->range.high <= UINT16_MAX) {
-        LLVMBasicBlockRef unsure = ir_new_block();
-        ir_expect(window_holds(&s->window, ir_i64(s->offsets->range.high), reach), unsure);
+    if (!s->bounds.bias && s->offsets->range.high <= UINT16_MAX) {
+        LLVMBasicBlockRef test_each_lane = ir_new_block();
+        ir_expect(bounds_contain(&s->bounds, ir_i64(s->offsets->range.high), reach), test_each_lane);
         ir_jump(inside);
-        ir_enter(unsure);
+        ir_enter(test_each_lane);
     }
     ir_ref furthest = ir_bits(distances) == 32 ? scattered_fold_halves(distances, "llvm.umax") : distances;
-    ir_expect(ir_not(ir_any(ir_not(window_holds(&s->window, furthest, reach)))), rest);
+    ir_expect(ir_not(ir_any(ir_not(bounds_contain(&s->bounds, furthest, reach)))), rest);
     ir_jump(inside);
     ir_enter(inside);
     if (s->r->writes)
         write_lanes(s, distances, replies);
     for (unsigned i = 0; !s->r->writes && i < s->channel_count; i++)
         replies[i] = load_each_lane(8 * s->r->element_bytes,
-                                    ir_at(s->window.memory, (uint64_t)s->channels[i] * s->r->element_bytes),
+                                    ir_at(s->bounds.memory, (uint64_t)s->channels[i] * s->r->element_bytes),
                                     distances);
     return rest;
 }

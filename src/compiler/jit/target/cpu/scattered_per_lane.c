@@ -1,5 +1,5 @@
 /* Scattered lanes, one at a time, in a loop that all messages of one shape share. From the first lane that is
- * outside its window or misaligned on, the units take over. */
+ * out of bounds or misaligned on, the units take over. */
 #include "compiler/jit/messages/outlined.h"
 #include "compiler/jit/target/cpu/scattered.h"
 
@@ -8,7 +8,7 @@
 /* In the message's memory. The reply is laid out as the units do it. */
 enum { OFFSETS = 0, DATA = 256, LANES_LEFT = JIT_PAYLOAD_BYTES - 4 };
 
-enum { MESSAGE, LANE_MASK, WINDOW_MEMORY, WINDOW_SIZE, WINDOW_BIAS };
+enum { MESSAGE, LANE_MASK, BOUNDS_MEMORY, BOUNDS_SIZE, BOUNDS_BIAS };
 
 static ir_ref parameter(unsigned index)
 {
@@ -16,33 +16,34 @@ static ir_ref parameter(unsigned index)
 }
 
 /* Element `index` of this lane, in the arrays that start at `byte` of the message. */
-static ir_ref slot_place(const struct unit_request *r, unsigned byte, unsigned index, ir_ref lane)
+static ir_ref slot_address(const struct unit_request *r, unsigned byte, unsigned index, ir_ref lane)
 {
     return ir_offset(ir_at(parameter(MESSAGE), byte + index * scattered_array_bytes(r)),
-                     ir_with(LLVMMul, lane, r->slot_bytes));
+                     ir_binary_imm(LLVMMul, lane, r->slot_bytes));
 }
 
 static void reply(const struct unit_request *r, unsigned index, ir_ref lane, ir_ref element)
 {
-    ir_store(ir_resize(element, 8 * r->slot_bytes, false), slot_place(r, JIT_PAYLOAD_BYTES, index, lane), 4);
+    ir_store(ir_resize(element, 8 * r->slot_bytes, false), slot_address(r, JIT_PAYLOAD_BYTES, index, lane),
+             4);
 }
 
-static void move_lane(const struct scattered *s, ir_ref lane, ir_ref place)
+static void move_lane(const struct scattered *s, ir_ref lane, ir_ref pointer)
 {
     const struct unit_request *r = s->r;
     LLVMTypeRef type = LLVMIntType(8 * r->element_bytes);
     if (r->operation == UNIT_OP_ATOMIC) {
-        ir_ref operand = r->channels ? ir_load(type, slot_place(r, DATA, 0, lane), 4) : LLVMConstNull(type);
+        ir_ref operand = r->channels ? ir_load(type, slot_address(r, DATA, 0, lane), 4) : LLVMConstNull(type);
         /* One worker runs all threads of a group, so local memory needs no locks. */
-        ir_ref old = atomic_update(r, place, operand, r->space != UNIT_SPACE_LOCAL);
+        ir_ref old = atomic_update(r, pointer, operand, r->space != UNIT_SPACE_LOCAL);
         if (r->returns_value)
             reply(r, 0, lane, old);
         return;
     }
     for (unsigned i = 0; i < s->channel_count; i++) {
-        ir_ref element = ir_at(place, (uint64_t)s->channels[i] * r->element_bytes);
+        ir_ref element = ir_at(pointer, (uint64_t)s->channels[i] * r->element_bytes);
         if (r->writes)
-            ir_store(ir_load(type, slot_place(r, DATA, i, lane), 4), element, 1);
+            ir_store(ir_load(type, slot_address(r, DATA, i, lane), 4), element, 1);
         else
             reply(r, i, lane, ir_load(type, element, 1));
     }
@@ -51,33 +52,33 @@ static void move_lane(const struct scattered *s, ir_ref lane, ir_ref place)
 static void loop_over_lanes(const void *context)
 {
     const struct scattered *s = context;
-    struct window window = {parameter(WINDOW_MEMORY), parameter(WINDOW_SIZE),
-                            s->window.bias ? parameter(WINDOW_BIAS) : NULL};
-    LLVMBasicBlockRef before = ir_here(), loop = ir_new_block(), body = ir_new_block(),
+    struct bounds bounds = {parameter(BOUNDS_MEMORY), parameter(BOUNDS_SIZE),
+                            s->bounds.bias ? parameter(BOUNDS_BIAS) : NULL};
+    LLVMBasicBlockRef before = ir_current_block(), loop = ir_new_block(), body = ir_new_block(),
                       after = ir_new_block();
     ir_jump(loop);
     ir_enter(loop);
     ir_ref left = ir_phi(LLVMInt32Type());
     ir_phi_add(left, parameter(LANE_MASK), before);
-    ir_branch(ir_test(LLVMIntNE, left, 0), body, after);
+    ir_branch(ir_compare_imm(LLVMIntNE, left, 0), body, after);
 
     ir_enter(body);
     unsigned bytes = s->offset_bits / 8;
     ir_ref lane = ir_intrinsic("cttz", left, ir_int(1, 1));
     ir_ref offset =
         ir_load(LLVMIntType(s->offset_bits),
-                ir_offset(ir_at(parameter(MESSAGE), OFFSETS), ir_with(LLVMMul, lane, bytes)), bytes);
-    ir_ref distance = window_distance(&window, offset), place = ir_offset(window.memory, distance);
-    ir_expect(window_holds(&window, distance, scattered_reach(s->r)), after);
+                ir_offset(ir_at(parameter(MESSAGE), OFFSETS), ir_binary_imm(LLVMMul, lane, bytes)), bytes);
+    ir_ref distance = bounds_offset(&bounds, offset), pointer = ir_offset(bounds.memory, distance);
+    ir_expect(bounds_contain(&bounds, distance, scattered_extent(s->r)), after);
     if (s->r->operation == UNIT_OP_ATOMIC &&
         (s->r->space != UNIT_SPACE_LOCAL || s->r->alignment < s->r->element_bytes))
-        ir_expect(
-            ir_test(LLVMIntEQ,
-                    ir_with(LLVMAnd, ir_cast(LLVMPtrToInt, place, LLVMInt64Type()), s->r->element_bytes - 1),
-                    0),
-            after);
-    move_lane(s, lane, place);
-    ir_phi_add(left, ir_and(left, ir_with(LLVMSub, left, 1)), ir_here());
+        ir_expect(ir_compare_imm(LLVMIntEQ,
+                                 ir_binary_imm(LLVMAnd, ir_cast(LLVMPtrToInt, pointer, LLVMInt64Type()),
+                                               s->r->element_bytes - 1),
+                                 0),
+                  after);
+    move_lane(s, lane, pointer);
+    ir_phi_add(left, ir_and(left, ir_binary_imm(LLVMSub, left, 1)), ir_current_block());
     ir_jump(loop);
 
     ir_enter(after);
@@ -98,21 +99,21 @@ static ir_ref call_loop(const struct scattered *s)
     snprintf(name, sizeof name, "lanes_%u_%u_%u_%u_%u_%u_%u_%u_%u_%u", r->operation, r->space, r->function,
              r->returns_value, r->slots, r->channels, r->element_bytes, r->slot_bytes, r->alignment,
              s->offset_bits);
-    ir_ref arguments[] = {message, ir_with(LLVMAnd, value_ir(s->m->mask, 32, 1), low_bits(s->lanes)),
-                          s->window.memory, s->window.size, s->window.bias};
-    call_helper(name, LLVMPreserveAllCallConv, loop_over_lanes, s, arguments,
-                ARRAY_SIZE(arguments) - !s->window.bias);
+    ir_ref arguments[] = {message, ir_binary_imm(LLVMAnd, value_ir(s->m->mask, 32, 1), low_bits(s->lanes)),
+                          s->bounds.memory, s->bounds.size, s->bounds.bias};
+    call_outlined(name, LLVMPreserveAllCallConv, loop_over_lanes, s, arguments,
+                  ARRAY_SIZE(arguments) - !s->bounds.bias);
     return ir_load(LLVMInt32Type(), ir_at(message, LANES_LEFT), 4);
 }
 
-void scattered_apart(const struct scattered *s, ir_ref *replies)
+void scattered_per_lane(const struct scattered *s, ir_ref *replies)
 {
     const struct unit_request *r = s->r;
     struct message rest = *s->m;
     rest.mask = value_from_bits(call_loop(s), false);
     LLVMBasicBlockRef outside = ir_new_block();
-    ir_expect(ir_test(LLVMIntEQ, rest.mask->ref, 0), outside);
-    LLVMBasicBlockRef done = ir_here();
+    ir_expect(ir_compare_imm(LLVMIntEQ, rest.mask->ref, 0), outside);
+    LLVMBasicBlockRef done = ir_current_block();
     ir_enter(outside);
     message_call_units(&rest);
     ir_jump(done);

@@ -11,56 +11,57 @@ static const char passes[] =
 
 static const char passes_when_long[] = "function(early-cse,adce,simplifycfg),globaldce";
 
-#define call_number(field) \
-    ir_load_fixed(LLVMInt32Type(), LLVMGetParam(ir.function, 0), offsetof(struct jit_call, field))
+#define call_field(field) \
+    ir_load_invariant(LLVMInt32Type(), LLVMGetParam(ir.function, 0), offsetof(struct jit_call, field))
 
 static void find_arguments(const struct jit_setup *setup, const struct jit_reply *reply, ir_ref index,
                            ir_ref *arguments)
 {
-    ir_ref thread = reply->cooperates ? index : call_number(first_thread);
+    ir_ref thread = reply->cooperates ? index : call_field(first_thread);
     arguments[THREAD_CALL] = LLVMGetParam(ir.function, 0);
     arguments[THREAD_REPORT] = LLVMGetParam(ir.function, 1);
     arguments[THREAD_BINDINGS] = LLVMGetParam(ir.function, 2);
     arguments[THREAD_SHARED_PAYLOAD] = LLVMGetParam(ir.function, 3);
     arguments[THREAD_OWN_PAYLOAD] =
-        ir_offset(call_pointer(own_payloads), ir_with(LLVMMul, thread, setup->own_regs * EU_REG_BYTES));
+        ir_offset(call_pointer(own_payloads), ir_binary_imm(LLVMMul, thread, setup->own_regs * EU_REG_BYTES));
     arguments[THREAD_LOCAL_MEMORY] = call_pointer(local_memory);
-    arguments[THREAD_STATE] = ir_offset(call_pointer(states), ir_with(LLVMMul, thread, reply->state_bytes));
-    arguments[THREAD_LANE_MASK] =
-        ir_load_fixed(LLVMInt32Type(), ir_offset(call_pointer(lane_masks), ir_with(LLVMMul, thread, 4)), 0);
+    arguments[THREAD_STATE] =
+        ir_offset(call_pointer(states), ir_binary_imm(LLVMMul, thread, reply->state_bytes));
+    arguments[THREAD_LANE_MASK] = ir_load_invariant(
+        LLVMInt32Type(), ir_offset(call_pointer(lane_masks), ir_binary_imm(LLVMMul, thread, 4)), 0);
     for (unsigned i = 0; i < 8; i++)
-        arguments[THREAD_R0 + i] = ir_load_fixed(LLVMInt32Type(), arguments[THREAD_CALL],
-                                                 offsetof(struct jit_call, r0) + sizeof(uint32_t) * i);
+        arguments[THREAD_R0 + i] = ir_load_invariant(LLVMInt32Type(), arguments[THREAD_CALL],
+                                                     offsetof(struct jit_call, r0) + sizeof(uint32_t) * i);
     if (!reply->cooperates)
-        arguments[THREAD_R0 + 1] = ir_add(arguments[THREAD_R0 + 1], ir_mul(index, call_number(group_step)));
-    arguments[THREAD_R0 + 5] = ir_add(arguments[THREAD_R0 + 5], ir_mul(thread, call_number(thread_id_step)));
+        arguments[THREAD_R0 + 1] = ir_add(arguments[THREAD_R0 + 1], ir_mul(index, call_field(group_step)));
+    arguments[THREAD_R0 + 5] = ir_add(arguments[THREAD_R0 + 5], ir_mul(thread, call_field(thread_id_step)));
 }
 
 /* Returns the thread's status. */
-static ir_ref run_thread(struct thread_functions functions, bool parks, ir_ref *arguments)
+static ir_ref run_thread(struct thread_functions functions, bool suspends, ir_ref *arguments)
 {
-    ir_set_attribute(functions.cautious, LLVMAttributeFunctionIndex,
-                     functions.speculating ? "noinline" : "alwaysinline", 0);
-    if (!functions.speculating)
-        return ir_call(functions.cautious, arguments, THREAD_PARAMETER_COUNT);
+    ir_set_attribute(functions.general, LLVMAttributeFunctionIndex,
+                     functions.speculative ? "noinline" : "alwaysinline", 0);
+    if (!functions.speculative)
+        return ir_call(functions.general, arguments, THREAD_PARAMETER_COUNT);
 
-    ir_set_attribute(functions.speculating, LLVMAttributeFunctionIndex, "alwaysinline", 0);
-    LLVMBasicBlockRef cautiously = ir_new_block(), done = ir_new_block();
-    if (parks)
-        ir_expect(
-            ir_test(LLVMIntULT, ir_load(LLVMInt32Type(), arguments[THREAD_STATE], 4), JIT_RESUME_CAUTIOUSLY),
-            cautiously);
-    ir_ref first = ir_call(functions.speculating, arguments, THREAD_PARAMETER_COUNT);
-    ir_expect(ir_test(LLVMIntNE, first, JIT_RETRY), cautiously);
-    LLVMBasicBlockRef held = ir_here();
+    ir_set_attribute(functions.speculative, LLVMAttributeFunctionIndex, "alwaysinline", 0);
+    LLVMBasicBlockRef fallback = ir_new_block(), done = ir_new_block();
+    if (suspends)
+        ir_expect(ir_compare_imm(LLVMIntULT, ir_load(LLVMInt32Type(), arguments[THREAD_STATE], 4),
+                                 JIT_RESUME_GENERAL),
+                  fallback);
+    ir_ref first = ir_call(functions.speculative, arguments, THREAD_PARAMETER_COUNT);
+    ir_expect(ir_compare_imm(LLVMIntNE, first, JIT_DEOPTIMISED), fallback);
+    LLVMBasicBlockRef held = ir_current_block();
     ir_jump(done);
-    ir_enter(cautiously);
-    ir_ref second = ir_call(functions.cautious, arguments, THREAD_PARAMETER_COUNT);
+    ir_enter(fallback);
+    ir_ref second = ir_call(functions.general, arguments, THREAD_PARAMETER_COUNT);
     ir_jump(done);
     ir_enter(done);
     ir_ref status = ir_phi(LLVMInt32Type());
     ir_phi_add(status, first, held);
-    ir_phi_add(status, second, cautiously);
+    ir_phi_add(status, second, fallback);
     return status;
 }
 
@@ -79,25 +80,25 @@ static void build_entry(const struct jit_setup *setup, const struct jit_reply *r
     for (int parameter = 1; parameter <= 4; parameter++)
         LLVMSetParamAlignment(LLVMGetParam(ir.function, parameter - 1), parameter == 4 ? 4 : 8);
 
-    LLVMBasicBlockRef before = ir_here(), loop = ir_new_block(), failed = ir_new_block(),
+    LLVMBasicBlockRef before = ir_current_block(), loop = ir_new_block(), failed = ir_new_block(),
                       after = ir_new_block();
     ir_jump(loop);
     ir_enter(loop);
-    ir_ref index = ir_phi(LLVMInt32Type()), parked = ir_phi(LLVMInt32Type()),
+    ir_ref index = ir_phi(LLVMInt32Type()), suspended = ir_phi(LLVMInt32Type()),
            arguments[THREAD_PARAMETER_COUNT];
     ir_phi_add(index, ir_i32(0), before);
-    ir_phi_add(parked, ir_i32(0), before);
+    ir_phi_add(suspended, ir_i32(0), before);
     find_arguments(setup, reply, index, arguments);
     ir_ref status = run_thread(functions, reply->state_bytes, arguments);
-    ir_expect(ir_test(LLVMIntULE, status, JIT_PARKED), failed);
-    ir_ref next = ir_with(LLVMAdd, index, 1),
-           all_parked = reply->state_bytes ? ir_add(parked, status) : ir_i32(0);
-    ir_phi_add(index, next, ir_here());
-    ir_phi_add(parked, all_parked, ir_here());
-    ir_branch(ir_compare(NE, next, call_number(count)), loop, after);
+    ir_expect(ir_compare_imm(LLVMIntULE, status, JIT_SUSPENDED), failed);
+    ir_ref next = ir_binary_imm(LLVMAdd, index, 1),
+           all_suspended = reply->state_bytes ? ir_add(suspended, status) : ir_i32(0);
+    ir_phi_add(index, next, ir_current_block());
+    ir_phi_add(suspended, all_suspended, ir_current_block());
+    ir_branch(ir_compare(NE, next, call_field(count)), loop, after);
 
     ir_enter(after);
-    LLVMBuildRet(ir.builder, all_parked);
+    LLVMBuildRet(ir.builder, all_suspended);
     ir_enter(failed);
     ir_store(index, ir_at(arguments[THREAD_REPORT], offsetof(struct jit_report, index)), 4);
     LLVMBuildRet(ir.builder, LLVMBuildNeg(ir.builder, status, ""));

@@ -1,26 +1,26 @@
 #include "compiler/jit/target/nvptx/access_groups.h"
 
 #include "compiler/jit/messages/scattered.h"
-#include "compiler/jit/target/nvptx/nvptx.h"
 #include "compiler/jit/target/nvptx/operations.h"
+#include "compiler/jit/target/nvptx/primitives.h"
 #include "compiler/jit/values/speculation.h"
 #include "vgpu/units/access.h"
 
 enum { MAX_DISTANCE_BYTES = 1 << 16 };
 
-enum { GPU_MAX_RUNS = 32 };
+enum { MAX_ACCESS_GROUPS = 32 };
 
-struct gpu_run {
+struct access_group {
     unsigned binding;
-    /* For addresses there is no size, and `memory` stands for the place of `first` until the gate has found
-     * it. */
+    /* For addresses there is no size, and `memory` stands for the address of `first` until the entry checks
+     * have found it. */
     ir_ref memory, size, first;
     int32_t low, high; /* the bytes that are reached, from `first` */
     bool writes;
 };
 
 /* Those of the current pass, whose entry checks are still to be emitted. */
-static struct gpu_run groups[GPU_MAX_RUNS];
+static struct access_group groups[MAX_ACCESS_GROUPS];
 static unsigned group_count;
 
 static unsigned binding_of(const struct unit_request *request)
@@ -31,27 +31,29 @@ static unsigned binding_of(const struct unit_request *request)
 }
 
 /* The distance is known in the low dword only. */
-static bool lies_near(const struct gpu_run *group, ir_ref first, int32_t *distance)
+static bool lies_near(const struct access_group *group, ir_ref first, int32_t *distance)
 {
     return ir_dword_difference(first, group->first, distance) && *distance > -MAX_DISTANCE_BYTES &&
            *distance < MAX_DISTANCE_BYTES &&
-           (ir_bits(first) == 32 || guess(ir_compare(EQ, first, ir_with(LLVMAdd, group->first, *distance))));
+           (ir_bits(first) == 32 ||
+            speculate(ir_compare(EQ, first, ir_binary_imm(LLVMAdd, group->first, *distance))));
 }
 
-static struct gpu_run *find_or_add(const struct scattered *s, ir_ref first, int32_t *distance)
+static struct access_group *find_or_add(const struct scattered *s, ir_ref first, int32_t *distance)
 {
     unsigned binding = binding_of(s->r);
-    struct gpu_run *group = groups;
+    struct access_group *group = groups;
     for (; group < groups + group_count; group++)
         if (group->binding == binding && lies_near(group, first, distance))
             return group;
-    if (group_count == GPU_MAX_RUNS || !hoist(first) ||
-        (binding != UNIT_BINDING_STATELESS && (!hoist(s->window.memory) || !hoist(s->window.size))))
+    if (group_count == MAX_ACCESS_GROUPS || !hoist_to_entry(first) ||
+        (binding != UNIT_BINDING_STATELESS &&
+         (!hoist_to_entry(s->bounds.memory) || !hoist_to_entry(s->bounds.size))))
         return NULL;
     group_count++;
-    *group = (struct gpu_run){binding, s->window.memory, s->window.size, first};
+    *group = (struct access_group){binding, s->bounds.memory, s->bounds.size, first};
     if (binding == UNIT_BINDING_STATELESS) {
-        LLVMBasicBlockRef here = ir_here();
+        LLVMBasicBlockRef here = ir_current_block();
         LLVMPositionBuilderBefore(ir.builder,
                                   LLVMGetBasicBlockTerminator(LLVMGetEntryBasicBlock(ir.function)));
         group->memory = ir_freeze(LLVMGetUndef(ir_pointer_type()));
@@ -61,55 +63,56 @@ static struct gpu_run *find_or_add(const struct scattered *s, ir_ref first, int3
     return group;
 }
 
-ir_ref gpu_runs_add(const struct scattered *s)
+ir_ref access_groups_add(const struct scattered *s)
 {
     value_ref offsets = s->offsets;
     bool has_addresses = s->r->space == UNIT_SPACE_A64;
-    if (!ir.gate || !offsets->base ||
+    if (!ir.entry_checks || !offsets->base ||
         !(has_addresses ? offsets->bits == 64 : s->offset_bits == 32 && s->r->space < UNIT_SPACE_GENERAL))
         return NULL;
     int32_t distance;
-    struct gpu_run *group = find_or_add(s, value_ir(offsets->base, s->offset_bits, 1), &distance);
+    struct access_group *group = find_or_add(s, value_ir(offsets->base, s->offset_bits, 1), &distance);
     if (!group)
         return NULL;
     group->low = MIN(group->low, distance);
-    group->high = MAX(group->high, distance + (int32_t)(offsets->span + scattered_reach(s->r)));
+    group->high = MAX(group->high, distance + (int32_t)(offsets->span + scattered_extent(s->r)));
     group->writes |= s->r->writes;
-    ir.guesses++;
+    ir.assumptions++;
 
     uint64_t lanes[EU_MAX_LANES];
     for (unsigned lane = 0; lane < offsets->lanes; lane++)
         lanes[lane] = offsets->offsets[lane];
     /* In this order, LLVM sees what the accesses have in common, and the distance costs no instruction. */
-    ir_ref places = ir_offset(group->memory, ir_int_vector(32, lanes, offsets->lanes));
-    return ir_at(has_addresses ? places : ir_offset(places, ir_splat(group->first, offsets->lanes)),
+    ir_ref pointers = ir_offset(group->memory, ir_int_vector(32, lanes, offsets->lanes));
+    return ir_at(has_addresses ? pointers : ir_offset(pointers, ir_splat(group->first, offsets->lanes)),
                  (uint64_t)distance);
 }
 
-/* The size's low dword is enough: what it leaves out runs cautiously. */
-static ir_ref lies_in_window(const struct gpu_run *group)
+/* The size's low dword is enough: what it leaves out runs in the general version. */
+static ir_ref lies_in_bounds(const struct access_group *group)
 {
-    ir_ref room = ir_with(LLVMSub, ir_resize(group->size, 32, false), group->high - group->low - 1);
-    return ir_compare(ULT, ir_with(LLVMAdd, group->first, group->low), ir_intrinsic("smax", room, ir_i32(0)));
+    ir_ref room = ir_binary_imm(LLVMSub, ir_resize(group->size, 32, false), group->high - group->low - 1);
+    return ir_compare(ULT, ir_binary_imm(LLVMAdd, group->first, group->low),
+                      ir_intrinsic("smax", room, ir_i32(0)));
 }
 
-static ir_ref lies_in_object(const struct gpu_run *group)
+static ir_ref lies_in_object(const struct access_group *group)
 {
-    ir_ref lowest =
-        gpu_locate(thread_parameter(THREAD_BINDINGS),
-                   ir_with(LLVMAnd, ir_with(LLVMAdd, group->first, group->low), UNIT_ADDRESS_MASK),
-                   (unsigned)(group->high - group->low), group->writes);
+    ir_ref lowest = nvptx_locate(
+        thread_parameter(THREAD_BINDINGS),
+        ir_binary_imm(LLVMAnd, ir_binary_imm(LLVMAdd, group->first, group->low), UNIT_ADDRESS_MASK),
+        (unsigned)(group->high - group->low), group->writes);
     LLVMReplaceAllUsesWith(group->memory, ir_at(lowest, (uint64_t)-group->low));
     return ir_compare(NE, lowest, LLVMConstNull(ir_pointer_type()));
 }
 
 void nvptx_finish_entry_checks(void)
 {
-    for (const struct gpu_run *group = groups; group < groups + group_count; group++) {
-        ir_enter(ir.gate);
-        ir_expect(group->binding == UNIT_BINDING_STATELESS ? lies_in_object(group) : lies_in_window(group),
-                  ir.refusal);
-        ir.gate = ir_here();
+    for (const struct access_group *group = groups; group < groups + group_count; group++) {
+        ir_enter(ir.entry_checks);
+        ir_expect(group->binding == UNIT_BINDING_STATELESS ? lies_in_object(group) : lies_in_bounds(group),
+                  ir.deopt_exit);
+        ir.entry_checks = ir_current_block();
     }
     group_count = 0;
 }

@@ -4,6 +4,6 @@
 
 #include "compiler/jit/ir/ir.h"
 
-/* The places of the lanes' first channel, which the gate will find to be in bounds; NULL if it cannot. */
+/* Pointers to the lanes' first channel, whose bounds the entry checks will test; NULL if they cannot. */
 struct scattered;
-ir_ref gpu_runs_add(const struct scattered *s);
+ir_ref access_groups_add(const struct scattered *s);

@@ -1,4 +1,5 @@
-/* The units, support.c and device_support.c as LLVM bitcode for NVPTX. Empty in a build without clang. */
+/* The units, jit_abi/call_units.c and device_runtime.c as LLVM bitcode for NVPTX. Empty in a build without
+ * clang. */
 #pragma once
 
 #include <stddef.h>

@@ -1,8 +1,8 @@
 /* How code on a GPU reaches the units. They are compiled to bitcode and linked into the kernel, so the calls
  * are direct. */
 #include "compiler/jit/messages/outlined.h"
-#include "compiler/jit/target/nvptx/nvptx.h"
 #include "compiler/jit/target/nvptx/operations.h"
+#include "compiler/jit/target/nvptx/primitives.h"
 #include <stdio.h>
 
 /* With the site in view, LLVM keeps only the unit that this kind of message needs. */
@@ -10,10 +10,10 @@ static void call_send(const void *site)
 {
     ir_ref parameters[5];
     LLVMGetParams(ir.function, parameters);
-    gpu_support("jit_send", LLVMVoidType(),
-                IR_LIST(parameters[0], parameters[1], parameters[2],
-                        ir_constant_data(site, sizeof(struct jit_site)), parameters[3], parameters[4],
-                        LLVMConstNull(ir_pointer_type())));
+    nvptx_call_runtime("jit_send", LLVMVoidType(),
+                       IR_LIST(parameters[0], parameters[1], parameters[2],
+                               ir_constant_data(site, sizeof(struct jit_site)), parameters[3], parameters[4],
+                               LLVMConstNull(ir_pointer_type())));
 }
 
 /* Messages with equal descriptors share a helper, whose site is that of the first. So a fault's place is
@@ -25,15 +25,15 @@ void nvptx_call_units(const struct message *m)
     snprintf(name, sizeof name, "send_%x_%x_%x_%u", site->sfid, site->descriptor, site->extended,
              site->lanes);
     ir_ref lane_mask = value_ir(m->mask, 32, 1);
-    call_helper(name, LLVMCCallConv, call_send, site, SUPPORT_LIST(m->t->message, lane_mask));
-    leave_if_faulted(ir_i32(site->offset));
+    call_outlined(name, LLVMCCallConv, call_send, site, RUNTIME_ARGUMENTS(m->t->message, lane_mask));
+    return_if_faulted(ir_i32(site->offset));
 }
 
-void nvptx_call_units_dynamic(const struct jit_open_site *site, ir_ref registers, ir_ref lane_mask,
+void nvptx_call_units_dynamic(const struct jit_dynamic_site *site, ir_ref registers, ir_ref lane_mask,
                               ir_ref descriptor, ir_ref extended)
 {
     ir_ref data = ir_constant_data(site, sizeof *site);
-    gpu_support("jit_send_open", LLVMVoidType(),
-                SUPPORT_LIST(data, registers, lane_mask, descriptor, extended));
-    leave_if_faulted(ir_i32(site->offset));
+    nvptx_call_runtime("jit_send_dynamic", LLVMVoidType(),
+                       RUNTIME_ARGUMENTS(data, registers, lane_mask, descriptor, extended));
+    return_if_faulted(ir_i32(site->offset));
 }

@@ -2,7 +2,7 @@
 #include "vgpu/engines/jit_abi/cuda_launch.h"
 #include "vgpu/units/access.h"
 
-enum { LOOK_INTERVAL_LOG2_NS = 20 };
+enum { POLL_INTERVAL_LOG2_NS = 20 };
 
 const struct cuda_line *cuda_find_line(const struct cuda_line *lines, uint32_t count, uint64_t group)
 {
@@ -33,7 +33,7 @@ void cuda_lane_fault(struct jit_report *report, uint32_t fails, const struct jit
         .offset = site->offset, JIT_FAULT_UNIT, .unit = {kind, site->sfid, site->descriptor, detail}};
 }
 
-static uint32_t read_afresh(const uint32_t *word)
+static uint32_t read_volatile(const uint32_t *word)
 {
     return *(const volatile uint32_t *)word;
 }
@@ -47,13 +47,13 @@ static void stop_all(struct cuda_control *control)
  * kernel. The bus is slow, though: one thread a millisecond looks, and tells the others. */
 uint32_t cuda_should_stop(struct cuda_control *control)
 {
-    if (read_afresh(&control->stop))
+    if (read_volatile(&control->stop))
         return true;
     uint64_t ns;
     __asm__ volatile("mov.u64 %0, %%globaltimer;" : "=l"(ns));
-    uint32_t now = (uint32_t)(ns >> LOOK_INTERVAL_LOG2_NS);
-    if (read_afresh(&control->last_look) == now ||
-        __sync_lock_test_and_set(&control->last_look, now) == now || !read_afresh(control->host_stop))
+    uint32_t now = (uint32_t)(ns >> POLL_INTERVAL_LOG2_NS);
+    if (read_volatile(&control->last_poll) == now ||
+        __sync_lock_test_and_set(&control->last_poll, now) == now || !read_volatile(control->host_stop))
         return false;
     stop_all(control);
     return true;
@@ -62,7 +62,7 @@ uint32_t cuda_should_stop(struct cuda_control *control)
 void cuda_fail(struct cuda_control *control, struct cuda_failure *failure, uint32_t status, uint64_t group,
                uint32_t thread, const struct jit_report *report)
 {
-    if (read_afresh(&control->has_failed) || __sync_lock_test_and_set(&control->has_failed, 1))
+    if (read_volatile(&control->has_failed) || __sync_lock_test_and_set(&control->has_failed, 1))
         return;
     *failure = (struct cuda_failure){status, thread, group, *report};
     stop_all(control);

@@ -1,14 +1,14 @@
 /* Rounding and denormal modes in PTX, where each instruction names its own. If cr0 is not known while
  * compiling, the operation is computed in every mode that is possible, and the right result is selected. */
-#include "compiler/jit/target/nvptx/nvptx.h"
 #include "compiler/jit/target/nvptx/operations.h"
+#include "compiler/jit/target/nvptx/primitives.h"
 #include "compiler/jit/values/integer.h"
 #include "vgpu/eu/registers.h"
 
 ir_ref nvptx_float_operation(const struct float_request *request)
 {
-    struct real_mode mode = request->mode;
-    enum real_operation operation = request->operation;
+    struct float_mode mode = request->mode;
+    enum float_opcode operation = request->operation;
     ir_ref *operands = request->operands;
     unsigned count = request->count, lanes = 1;
     for (unsigned i = 0; i < count; i++)
@@ -16,22 +16,22 @@ ir_ref nvptx_float_operation(const struct float_request *request)
     for (unsigned i = 0; i < count; i++)
         operands[i] = ir_splat(operands[i], lanes);
 
-    value_ref flush = real_flushes(mode), round = real_rounding(mode, operation);
-    bool has_flushing_form = mode.bits == 32 && operation < REAL_TO_HALF,
-         is_integer = operation == REAL_FROM_SIGNED || operation == REAL_FROM_UNSIGNED;
+    value_ref flush = float_flushes(mode), round = float_rounding(mode, operation);
+    bool has_flushing_form = mode.bits == 32 && operation < FLOAT_TO_HALF,
+         is_integer = operation == FLOAT_FROM_SIGNED || operation == FLOAT_FROM_UNSIGNED;
     for (unsigned i = 0; i < count && !has_flushing_form && !is_integer; i++)
-        operands[i] = real_flush(mode, operands[i]);
-    if (operation >= REAL_TO_DOUBLE || (value_is(flush, 0) && value_is(round, EU_ROUND_NEAREST_EVEN)))
-        return real_emit(operation, mode.bits, request->predicate, operands, count);
+        operands[i] = float_flush(mode, operands[i]);
+    if (operation >= FLOAT_TO_DOUBLE || (value_is(flush, 0) && value_is(round, EU_ROUND_NEAREST_EVEN)))
+        return float_emit(operation, mode.bits, request->predicate, operands, count);
 
     ir_ref result = NULL;
     for (wide_int each_round = round->range.low; each_round <= round->range.high; each_round++)
         for (wide_int each_flush = flush->range.low; each_flush <= flush->range.high; each_flush++) {
-            value_ref applies = truth_and(int_compare(LLVMIntEQ, round, value_constant(each_round)),
-                                          int_compare(LLVMIntEQ, flush, value_constant(each_flush)));
-            ir_ref rounded =
-                gpu_round(operation, mode.bits, (unsigned)each_round, each_flush, operands, count);
+            value_ref applies = bool_and(int_compare(LLVMIntEQ, round, value_constant(each_round)),
+                                         int_compare(LLVMIntEQ, flush, value_constant(each_flush)));
+            ir_ref rounded = nvptx_rounded_operation(operation, mode.bits, (unsigned)each_round, each_flush,
+                                                     operands, count);
             result = result ? ir_select(value_ir(applies, 1, 1), rounded, result) : rounded;
         }
-    return mode.bits == 64 ? real_flush(mode, result) : result;
+    return mode.bits == 64 ? float_flush(mode, result) : result;
 }

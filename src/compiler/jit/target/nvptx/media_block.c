@@ -1,13 +1,13 @@
 /* Media blocks on a GPU, edges included: a thread that called the units would keep the whole launch waiting.
  * A GPU moves only what is aligned, so a row is a list of dwords. */
 #include "compiler/jit/messages/media_block.h"
-#include "compiler/jit/target/nvptx/nvptx.h"
 #include "compiler/jit/target/nvptx/operations.h"
+#include "compiler/jit/target/nvptx/primitives.h"
 #include "compiler/jit/values/integer.h"
 
 enum { MAX_ROWS = 64, MAX_DWORDS = 64 / 4, WIDEST_ACCESS = 16 };
 
-struct gpu_block {
+struct placed_block {
     const struct message *m;
     const struct unit_surface *surface;
     struct media_block shape;
@@ -23,39 +23,40 @@ static ir_ref clamp(ir_ref number, ir_ref highest)
     return ir_intrinsic("smin", ir_intrinsic("smax", number, ir_i64(0)), highest);
 }
 
-static ir_ref frame_row(const struct gpu_block *block, unsigned row)
+static ir_ref frame_row(const struct placed_block *block, unsigned row)
 {
-    return ir_with(LLVMAdd, block->y, row << block->shape.is_field);
+    return ir_binary_imm(LLVMAdd, block->y, row << block->shape.is_field);
 }
 
-static ir_ref nearest_row(const struct gpu_block *block, unsigned row)
+static ir_ref nearest_row(const struct placed_block *block, unsigned row)
 {
-    ir_ref y = frame_row(block, row), last = ir_with(LLVMSub, block->height, 1);
+    ir_ref y = frame_row(block, row), last = ir_binary_imm(LLVMSub, block->height, 1);
     if (media_keeps_field(block->surface, &block->shape)) {
         ir_ref below =
-            ir_select(ir_compare(SGT, y, last), ir_sub(last, ir_with(LLVMAnd, ir_sub(y, last), 1)), y);
-        y = ir_select(ir_test(LLVMIntSLT, y, 0), ir_with(LLVMAnd, y, 1), below);
+            ir_select(ir_compare(SGT, y, last), ir_sub(last, ir_binary_imm(LLVMAnd, ir_sub(y, last), 1)), y);
+        y = ir_select(ir_compare_imm(LLVMIntSLT, y, 0), ir_binary_imm(LLVMAnd, y, 1), below);
     }
     return clamp(y, last);
 }
 
-static ir_ref place_at(const struct gpu_block *block, ir_ref x, ir_ref y)
+static ir_ref address_at(const struct placed_block *block, ir_ref x, ir_ref y)
 {
-    return media_place(block->m, block->surface->tiling == GEN_TILING_Y, x, y);
+    return media_address(block->m, block->surface->tiling == GEN_TILING_Y, x, y);
 }
 
-static ir_ref lies_across(const struct gpu_block *block)
+static ir_ref lies_across(const struct placed_block *block)
 {
-    return ir_and(ir_test(LLVMIntSGE, block->x, 0),
-                  ir_compare(SLE, ir_with(LLVMAdd, block->x, 4 * (wide_int)block->dwords), block->row_bytes));
+    return ir_and(
+        ir_compare_imm(LLVMIntSGE, block->x, 0),
+        ir_compare(SLE, ir_binary_imm(LLVMAdd, block->x, 4 * (wide_int)block->dwords), block->row_bytes));
 }
 
 /* The place of a dword of a block that lies inside. Neighbours are told to be so, and become one access. */
-static ir_ref place_inside(const struct gpu_block *block, unsigned dword, ir_ref y, unsigned *alignment)
+static ir_ref address_inside(const struct placed_block *block, unsigned dword, ir_ref y, unsigned *alignment)
 {
     unsigned within = 4 * dword % block->alignment, known = within | block->alignment;
     *alignment = known & -known;
-    return ir_at(place_at(block, ir_with(LLVMAdd, block->x, 4 * dword - within), y), within);
+    return ir_at(address_at(block, ir_binary_imm(LLVMAdd, block->x, 4 * dword - within), y), within);
 }
 
 /* For `prmt`: which bytes of the row's first or last dword stand in for those beyond it. */
@@ -68,18 +69,19 @@ static uint32_t edge_selector(const struct unit_surface *surface, bool is_left)
     return selector;
 }
 
-static void read_anywhere(const struct gpu_block *block, block_dwords dwords)
+static void read_anywhere(const struct placed_block *block, block_dwords dwords)
 {
     bool is_aligned = block->alignment >= 4;
-    ir_ref shift = ir_resize(ir_with(LLVMMul, block->x, 8), 32, false), before[MAX_ROWS] = {NULL};
+    ir_ref shift = ir_resize(ir_binary_imm(LLVMMul, block->x, 8), 32, false), before[MAX_ROWS] = {NULL};
     for (unsigned i = 0; i < block->dwords + !is_aligned; i++) {
-        ir_ref x = ir_with(LLVMAdd, ir_with(LLVMAnd, block->x, -4), 4 * (wide_int)i),
-               column = clamp(x, ir_with(LLVMSub, block->row_bytes, 4));
-        ir_ref beyond = ir_select(ir_test(LLVMIntSLT, x, 0), ir_i32(edge_selector(block->surface, true)),
-                                  ir_i32(edge_selector(block->surface, false)));
+        ir_ref x = ir_binary_imm(LLVMAdd, ir_binary_imm(LLVMAnd, block->x, -4), 4 * (wide_int)i),
+               column = clamp(x, ir_binary_imm(LLVMSub, block->row_bytes, 4));
+        ir_ref beyond =
+            ir_select(ir_compare_imm(LLVMIntSLT, x, 0), ir_i32(edge_selector(block->surface, true)),
+                      ir_i32(edge_selector(block->surface, false)));
         ir_ref selector = ir_select(ir_compare(EQ, x, column), ir_i32(0x3210), beyond);
         for (unsigned row = 0; row < block->shape.rows; row++) {
-            ir_ref loaded = ir_load(LLVMInt32Type(), place_at(block, column, nearest_row(block, row)), 4);
+            ir_ref loaded = ir_load(LLVMInt32Type(), address_at(block, column, nearest_row(block, row)), 4);
             loaded = ir_intrinsic("nvvm.prmt", loaded, ir_i32(0), selector);
             if (is_aligned)
                 dwords[row][i] = loaded;
@@ -91,7 +93,7 @@ static void read_anywhere(const struct gpu_block *block, block_dwords dwords)
 }
 
 /* Wider loads are worth a branch. */
-static void read_block(const struct gpu_block *block, block_dwords dwords)
+static void read_block(const struct placed_block *block, block_dwords dwords)
 {
     if (block->alignment <= 4) {
         read_anywhere(block, dwords);
@@ -99,14 +101,14 @@ static void read_block(const struct gpu_block *block, block_dwords dwords)
     }
     LLVMBasicBlockRef edge = ir_new_block(), both = ir_new_block();
     ir_expect(lies_across(block), edge);
-    LLVMBasicBlockRef inside = ir_here();
+    LLVMBasicBlockRef inside = ir_current_block();
     ir_enter(edge);
     read_anywhere(block, dwords);
     for (unsigned row = 0; row < block->shape.rows; row++)
         for (unsigned i = 0, alignment; i < block->dwords; i++) {
             ir_enter(inside);
-            ir_ref place = place_inside(block, i, nearest_row(block, row), &alignment);
-            ir_ref loaded = ir_load(LLVMInt32Type(), place, alignment);
+            ir_ref pointer = address_inside(block, i, nearest_row(block, row), &alignment);
+            ir_ref loaded = ir_load(LLVMInt32Type(), pointer, alignment);
             ir_enter(both);
             ir_ref phi = ir_phi(LLVMInt32Type());
             ir_phi_add(phi, loaded, inside);
@@ -120,7 +122,7 @@ static void read_block(const struct gpu_block *block, block_dwords dwords)
     ir_enter(both);
 }
 
-static void lower_read(const struct gpu_block *block)
+static void lower_read(const struct placed_block *block)
 {
     static block_dwords dwords;
     const struct media_block *shape = &block->shape;
@@ -134,7 +136,7 @@ static void lower_read(const struct gpu_block *block)
         }
 }
 
-static void lower_write(const struct gpu_block *block)
+static void lower_write(const struct placed_block *block)
 {
     static block_dwords dwords;
     const struct message *m = block->m;
@@ -147,22 +149,22 @@ static void lower_write(const struct gpu_block *block)
         }
 
     LLVMBasicBlockRef edge = ir_new_block(), both = ir_new_block();
-    ir_ref lies_down = ir_and(ir_test(LLVMIntSGE, block->y, 0),
+    ir_ref lies_down = ir_and(ir_compare_imm(LLVMIntSGE, block->y, 0),
                               ir_compare(SLT, frame_row(block, shape->rows - 1), block->height));
     ir_expect(ir_and(lies_across(block), lies_down), edge);
     for (unsigned row = 0; row < shape->rows; row++)
         for (unsigned i = 0, alignment; i < block->dwords; i++) {
-            ir_ref place = place_inside(block, i, frame_row(block, row), &alignment);
-            ir_store(dwords[row][i], place, alignment);
+            ir_ref pointer = address_inside(block, i, frame_row(block, row), &alignment);
+            ir_store(dwords[row][i], pointer, alignment);
         }
     ir_jump(both);
     ir_enter(edge);
     for (unsigned row = 0; row < shape->rows; row++)
         for (unsigned i = 0; i < block->dwords; i++) {
-            ir_ref x = ir_with(LLVMAdd, block->x, 4 * (wide_int)i), y = frame_row(block, row);
+            ir_ref x = ir_binary_imm(LLVMAdd, block->x, 4 * (wide_int)i), y = frame_row(block, row);
             ir_ref is_inside =
                 ir_and(ir_compare(ULT, x, block->row_bytes), ir_compare(ULT, y, block->height));
-            gpu_store(dwords[row][i], place_at(block, x, y), is_inside, 4);
+            nvptx_store(dwords[row][i], address_at(block, x, y), is_inside, 4);
         }
     ir_jump(both);
     ir_enter(both);
@@ -170,25 +172,27 @@ static void lower_write(const struct gpu_block *block)
 
 bool nvptx_lower_media_block(const struct message *m, const struct media_block *shape)
 {
-    struct gpu_block block = {m, message_surface(m), *shape, .dwords = DIV_ROUND_UP(shape->width_bytes, 4)};
+    struct placed_block block = {m, message_surface(m), *shape,
+                                 .dwords = DIV_ROUND_UP(shape->width_bytes, 4)};
     block.x = value_ir(value_wrap(message_header(m, 0), 32, true), 64, 1);
     block.y = value_ir(value_wrap(message_header(m, 1), 32, true), 64, 1);
     block.alignment = MIN(ir_known_alignment(block.x), WIDEST_ACCESS);
     if (!m->request->writes)
         translation_guard(m->t, JIT_GUARD_FORMAT, m->request->binding);
     bool suits = m->request->writes ? shape->width_bytes % 4 == 0 : block.surface->layout.pixel_bytes <= 4;
-    if (!suits || !message_is_sure(m) || message_alignment(m) < WIDEST_ACCESS || block.surface->row_bytes % 4)
+    if (!suits || !message_has_all_lanes(m) || message_alignment(m) < WIDEST_ACCESS ||
+        block.surface->row_bytes % 4)
         return false;
 
     if (m->request->writes && block.alignment < 4) {
-        message_fault_on_gpu(m, truth_from(ir_test(LLVMIntNE, ir_with(LLVMAnd, block.x, 3), 0)), block.x,
-                             UNIT_FAULT_UNALIGNED);
+        nvptx_fault_lanes(m, bool_from(ir_compare_imm(LLVMIntNE, ir_binary_imm(LLVMAnd, block.x, 3), 0)),
+                          block.x, UNIT_FAULT_UNALIGNED);
         block.alignment = 4;
     }
     if (shape->is_field)
-        block.y = ir_with(LLVMAdd, ir_with(LLVMMul, block.y, 2), shape->bottom_field);
-    block.row_bytes = ir_resize(surface_number(m, row_bytes), 64, false);
-    block.height = ir_resize(surface_number(m, height), 64, false);
+        block.y = ir_binary_imm(LLVMAdd, ir_binary_imm(LLVMMul, block.y, 2), shape->bottom_field);
+    block.row_bytes = ir_resize(surface_field_of(m, row_bytes), 64, false);
+    block.height = ir_resize(surface_field_of(m, height), 64, false);
     (m->request->writes ? lower_write : lower_read)(&block);
     return true;
 }

@@ -2,30 +2,30 @@
  * calls, which scalarize.c resolves once it knows which lanes a CUDA thread owns. Inputs come from the
  * kernel's parameter, struct cuda_launch, wherever that has a copy of them. */
 #include "compiler/jit/target/nvptx/operations.h"
-#include "compiler/jit/target/nvptx/nvptx.h"
+#include "compiler/jit/target/nvptx/primitives.h"
 #include "vgpu/engines/jit_abi/cuda_launch.h"
 
 /* A longer kernel is not worth compiling twice. */
-enum { MAX_SPECULATING_INSTRUCTIONS = 1500 };
+enum { MAX_SPECULATIVE_INSTRUCTIONS = 1500 };
 
 ir_ref nvptx_pack_bits(ir_ref booleans)
 {
-    return gpu_marker(GPU_PACK, LLVMInt32Type(), booleans);
+    return nvptx_marker(NVPTX_PACK, LLVMInt32Type(), booleans);
 }
 
 ir_ref nvptx_unpack_bits(ir_ref dword, unsigned lanes, bool is_execution_mask)
 {
-    return gpu_marker(is_execution_mask ? GPU_UNPACK_MASK : GPU_UNPACK, ir_int_type(1, lanes), dword);
+    return nvptx_marker(is_execution_mask ? NVPTX_UNPACK_MASK : NVPTX_UNPACK, ir_int_type(1, lanes), dword);
 }
 
 ir_ref nvptx_tag_flag_register(ir_ref dword)
 {
-    return gpu_marker(GPU_FLAGS, LLVMInt32Type(), dword);
+    return nvptx_marker(NVPTX_FLAGS, LLVMInt32Type(), dword);
 }
 
 ir_ref nvptx_execution_mask_behind(ir_ref booleans)
 {
-    return gpu_is_call_of(booleans, GPU_UNPACK_MASK) ? LLVMGetOperand(booleans, 0) : NULL;
+    return nvptx_is_call_of(booleans, NVPTX_UNPACK_MASK) ? LLVMGetOperand(booleans, 0) : NULL;
 }
 
 void nvptx_fence(void)
@@ -37,7 +37,7 @@ ir_ref nvptx_payload_dword(unsigned byte)
 {
     if (byte >= CUDA_LAUNCH_PAYLOAD_BYTES)
         return payload_load_dword(byte);
-    return gpu_launch_field(LLVMInt32Type(), offsetof(struct cuda_launch, rest) + byte);
+    return nvptx_launch_field(LLVMInt32Type(), offsetof(struct cuda_launch, rest) + byte);
 }
 
 /* Where a GPU's launch has this field of the surface; -1 if it has not. */
@@ -49,20 +49,21 @@ static ptrdiff_t launch_surface_field(const struct message *m, size_t offset)
     }
     static const size_t fields[][2] = {FIELD(base),   FIELD(size_bytes), FIELD(width),
                                        FIELD(height), FIELD(row_bytes),  FIELD(pitch_bytes)};
-    size_t place = 0;
+    size_t position = 0;
     for (const struct jit_guard *guard = m->t->guards;
          guard->kind != JIT_GUARD_SURFACE || guard->index != m->request->binding; guard++)
-        place += guard->kind == JIT_GUARD_SURFACE;
-    for (size_t i = 0; i < ARRAY_SIZE(fields) && place < CUDA_LAUNCH_SURFACES; i++)
+        position += guard->kind == JIT_GUARD_SURFACE;
+    for (size_t i = 0; i < ARRAY_SIZE(fields) && position < CUDA_LAUNCH_SURFACES; i++)
         if (fields[i][0] == offset)
-            return (ptrdiff_t)(cuda_surface_offset(m->t->request->setup.shared_regs, place) + fields[i][1]);
+            return (ptrdiff_t)(cuda_surface_offset(m->t->request->setup.shared_regs, position) +
+                               fields[i][1]);
     return -1;
 }
 
 ir_ref nvptx_surface_field(const struct message *m, LLVMTypeRef type, size_t offset)
 {
     ptrdiff_t in_launch = launch_surface_field(m, offset);
-    return in_launch >= 0 ? gpu_launch_field(type, in_launch) : message_load_surface_field(m, type, offset);
+    return in_launch >= 0 ? nvptx_launch_field(type, in_launch) : message_load_surface_field(m, type, offset);
 }
 
 ir_ref nvptx_local_memory_bytes(void)
@@ -72,7 +73,7 @@ ir_ref nvptx_local_memory_bytes(void)
 
 bool nvptx_should_speculate(const struct jit_setup *setup, const struct eu_program *program)
 {
-    return program->count <= MAX_SPECULATING_INSTRUCTIONS && setup->patterned_regs && ir.lane_split > 1;
+    return program->count <= MAX_SPECULATIVE_INSTRUCTIONS && setup->patterned_regs && ir.lane_split > 1;
 }
 
 /* Only the entry checks lead here, so the thread has done nothing yet and simply runs the general version. */

@@ -23,14 +23,13 @@ void nvptx_close_loop(const struct translation *t, uint32_t header);
 bool nvptx_lower_scattered(const struct message *m);
 bool nvptx_lower_oword_block(const struct message *m);
 bool nvptx_lower_media_block(const struct message *m, const struct media_block *shape);
-bool nvptx_find_stateless_bounds(const struct message *m, struct window *window);
+bool nvptx_find_stateless_bounds(const struct message *m, struct bounds *bounds);
 void nvptx_call_units(const struct message *m);
-void nvptx_call_units_dynamic(const struct jit_open_site *site, ir_ref registers, ir_ref lane_mask,
+void nvptx_call_units_dynamic(const struct jit_dynamic_site *site, ir_ref registers, ir_ref lane_mask,
                               ir_ref descriptor, ir_ref extended);
 
 /* stop_polling.c. Creates the counter of backward branches, at the start of a pass. */
 void nvptx_begin_pass(const struct translation *t);
 
 /* A fault of the units, raised by the failing lanes themselves. */
-void message_fault_on_gpu(const struct message *m, value_ref failing, ir_ref details,
-                          enum unit_fault_kind kind);
+void nvptx_fault_lanes(const struct message *m, value_ref failing, ir_ref details, enum unit_fault_kind kind);

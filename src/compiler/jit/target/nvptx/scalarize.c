@@ -1,7 +1,7 @@
 /* Takes a function's vectors apart. A vector whose length is a multiple of the width becomes the scalars that
  * one CUDA thread owns; a shorter one becomes all its scalars, the same in every thread. Shuffles emit
  * nothing: what uses one looks through it, and finds either its own lanes there or that lanes meet. */
-#include "compiler/jit/target/nvptx/nvptx.h"
+#include "compiler/jit/target/nvptx/primitives.h"
 
 #include <search.h>
 #include <stdlib.h>
@@ -14,12 +14,12 @@ struct parts {
     ir_ref scalars[];
 };
 
-struct splitter {
+struct scalarizer {
     unsigned width;
     ir_ref lane;   /* the thread's own, below the width */
     void *done;    /* a tree of struct parts */
     ir_ref cursor; /* the builder stands before it */
-    bool lanes_meet;
+    bool has_cross_lane_use;
 };
 
 static int compare_vectors(const void *a, const void *b)
@@ -28,7 +28,7 @@ static int compare_vectors(const void *a, const void *b)
     return (left > right) - (left < right);
 }
 
-static void stand_before(struct splitter *s, ir_ref instruction)
+static void stand_before(struct scalarizer *s, ir_ref instruction)
 {
     s->cursor = instruction;
     LLVMPositionBuilderBefore(ir.builder, instruction);
@@ -40,12 +40,12 @@ static bool is_vector(ir_ref value)
 }
 
 /* The lanes that one scalar of the vector stands for. */
-static unsigned step_of(const struct splitter *s, unsigned lanes)
+static unsigned step_of(const struct scalarizer *s, unsigned lanes)
 {
     return lanes % s->width ? 1 : s->width;
 }
 
-static const struct parts *parts_of(struct splitter *s, ir_ref instruction);
+static const struct parts *parts_of(struct scalarizer *s, ir_ref instruction);
 
 /* Follows shuffles to a scalar, or to a vector that something computed and its lane there. */
 static ir_ref origin_of(ir_ref vector, unsigned *lane)
@@ -72,7 +72,7 @@ static ir_ref origin_of(ir_ref vector, unsigned *lane)
 
 /* The thread's own among scalars that differ: computed if they are constants that step evenly, else chosen.
  */
-static ir_ref own_scalar(const struct splitter *s, ir_ref *scalars)
+static ir_ref own_scalar(const struct scalarizer *s, ir_ref *scalars)
 {
     LLVMTypeRef type = LLVMTypeOf(scalars[0]);
     uint64_t numbers[IR_MAX_LANES] = {0};
@@ -82,19 +82,20 @@ static ir_ref own_scalar(const struct splitter *s, ir_ref *scalars)
         is_even = ir_constant_lane(scalars[i], 0, &numbers[i]) &&
                   !((numbers[i] - numbers[0] - i * (numbers[1] - numbers[0])) & low_bits(bits));
     if (is_even)
-        return ir_bitcast(ir_with(LLVMAdd,
-                                  ir_with(LLVMMul, ir_resize(s->lane, bits, false), numbers[1] - numbers[0]),
-                                  numbers[0]),
-                          type);
+        return ir_bitcast(
+            ir_binary_imm(LLVMAdd,
+                          ir_binary_imm(LLVMMul, ir_resize(s->lane, bits, false), numbers[1] - numbers[0]),
+                          numbers[0]),
+            type);
     ir_ref own = scalars[0];
     for (unsigned i = 1; i < s->width; i++)
         if (scalars[i] != scalars[i - 1])
-            own = ir_select(ir_test(LLVMIntUGE, s->lane, i), scalars[i], own);
+            own = ir_select(ir_compare_imm(LLVMIntUGE, s->lane, i), scalars[i], own);
     return own;
 }
 
 /* The scalar for `count` lanes of a vector, from `first` on; `count` is 1 or the width. */
-static ir_ref part(struct splitter *s, ir_ref vector, unsigned first, unsigned count)
+static ir_ref part(struct scalarizer *s, ir_ref vector, unsigned first, unsigned count)
 {
     ir_ref scalars[IR_MAX_LANES] = {NULL};
     bool same = true;
@@ -103,7 +104,7 @@ static ir_ref part(struct splitter *s, ir_ref vector, unsigned first, unsigned c
         ir_ref origin = origin_of(vector, &lane);
         unsigned step = step_of(s, ir_lanes(origin));
         if (is_vector(origin) && step > 1 && (count != step || lane % step != i)) {
-            s->lanes_meet = true;
+            s->has_cross_lane_use = true;
             return LLVMGetUndef(ir_element_type(vector));
         }
         scalars[i] = is_vector(origin) ? parts_of(s, origin)->scalars[lane / step] : origin;
@@ -113,15 +114,16 @@ static ir_ref part(struct splitter *s, ir_ref vector, unsigned first, unsigned c
 }
 
 /* Part `index` of a cast between vectors of different lengths, or between one and a scalar. */
-static ir_ref regroup(struct splitter *s, ir_ref cast, unsigned index)
+static ir_ref regroup(struct scalarizer *s, ir_ref cast, unsigned index)
 {
     ir_ref from = LLVMGetOperand(cast, 0), result = NULL;
     unsigned bits = ir_bits(cast), from_bits = ir_bits(from), start = index * bits;
-    s->lanes_meet |= step_of(s, ir_lanes(cast)) > 1;
+    s->has_cross_lane_use |= step_of(s, ir_lanes(cast)) > 1;
     for (unsigned lane = start / from_bits; lane * from_bits < start + bits; lane++) {
         ir_ref piece = ir_bitcast(part(s, from, lane, 1), LLVMIntType(from_bits));
-        piece = from_bits > bits ? ir_resize(ir_with(LLVMLShr, piece, start % from_bits), bits, false)
-                                 : ir_with(LLVMShl, ir_resize(piece, bits, false), lane * from_bits - start);
+        piece = from_bits > bits
+                    ? ir_resize(ir_binary_imm(LLVMLShr, piece, start % from_bits), bits, false)
+                    : ir_binary_imm(LLVMShl, ir_resize(piece, bits, false), lane * from_bits - start);
         result = result ? ir_or(result, piece) : piece;
     }
     return ir_bitcast(result, ir_element_type(cast));
@@ -135,7 +137,7 @@ static ir_ref call_for_lane(ir_ref call, ir_ref *arguments, unsigned count)
         LLVMTypeRef type = LLVMTypeOf(arguments[0]);
         return ir_call(LLVMGetIntrinsicDeclaration(ir.module, intrinsic, &type, 1), arguments, count);
     }
-    char *name = strdup(LLVMGetValueName2(callee, &(size_t){0}) + strlen(GPU_EACH_PREFIX));
+    char *name = strdup(LLVMGetValueName2(callee, &(size_t){0}) + strlen(NVPTX_PER_LANE_PREFIX));
     if (!name)
         compiler_fail("out of memory");
     *strrchr(name, ':') = '\0';
@@ -145,7 +147,7 @@ static ir_ref call_for_lane(ir_ref call, ir_ref *arguments, unsigned count)
 }
 
 /* The instruction again, for the lanes from `first` on. */
-static ir_ref for_lanes(struct splitter *s, ir_ref instruction, unsigned first, unsigned step)
+static ir_ref for_lanes(struct scalarizer *s, ir_ref instruction, unsigned first, unsigned step)
 {
     ir_ref operands[MAX_OPERANDS] = {NULL};
     LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
@@ -156,9 +158,9 @@ static ir_ref for_lanes(struct splitter *s, ir_ref instruction, unsigned first, 
     for (unsigned i = 0; i < count; i++)
         operands[i] = part(s, LLVMGetOperand(instruction, i), first, step);
 
-    if (gpu_is_call_of(instruction, GPU_UNPACK)) {
-        ir_ref bits = ir_with(LLVMLShr, operands[0], first);
-        bool is_mask = gpu_is_call_of(instruction, GPU_UNPACK_MASK);
+    if (nvptx_is_call_of(instruction, NVPTX_UNPACK)) {
+        ir_ref bits = ir_binary_imm(LLVMLShr, operands[0], first);
+        bool is_mask = nvptx_is_call_of(instruction, NVPTX_UNPACK_MASK);
         return ir_resize(is_mask || step == 1 ? bits : ir_binary(LLVMLShr, bits, s->lane), 1, false);
     }
     switch (opcode) {
@@ -178,37 +180,37 @@ static ir_ref for_lanes(struct splitter *s, ir_ref instruction, unsigned first, 
 }
 
 /* That of a fixed place on the stack; 1 for any other. Only aligned neighbours become one access. */
-static unsigned stack_alignment(ir_ref place)
+static unsigned stack_alignment(ir_ref pointer)
 {
     uint64_t offsets = 0, offset;
-    for (; LLVMIsAGetElementPtrInst(place) && ir_constant_lane(LLVMGetOperand(place, 1), 0, &offset);
-         place = LLVMGetOperand(place, 0))
+    for (; LLVMIsAGetElementPtrInst(pointer) && ir_constant_lane(LLVMGetOperand(pointer, 1), 0, &offset);
+         pointer = LLVMGetOperand(pointer, 0))
         offsets += offset;
-    offsets |= LLVMIsAAllocaInst(place) ? LLVMGetAlignment(place) : 1;
+    offsets |= LLVMIsAAllocaInst(pointer) ? LLVMGetAlignment(pointer) : 1;
     return (unsigned)(offsets & -offsets);
 }
 
 /* The place of a vector's element in memory, and what is known of its alignment. */
-static ir_ref element_place(ir_ref access, ir_ref vector, ir_ref index, unsigned lane, unsigned *alignment)
+static ir_ref element_address(ir_ref access, ir_ref vector, ir_ref index, unsigned lane, unsigned *alignment)
 {
     ir_ref start = LLVMGetOperand(access, LLVMIsAStoreInst(access) != NULL);
     unsigned bytes = ir_bits(vector) / 8,
              known = MAX(LLVMGetAlignment(access), stack_alignment(start)) | lane * bytes;
     *alignment = known & -known;
-    return ir_offset(start, ir_with(LLVMMul, index, bytes));
+    return ir_offset(start, ir_binary_imm(LLVMMul, index, bytes));
 }
 
 /* Only the payload is known to hold the same for every thread. */
-static ir_ref load_lanes(struct splitter *s, ir_ref load, unsigned first, unsigned step)
+static ir_ref load_lanes(struct scalarizer *s, ir_ref load, unsigned first, unsigned step)
 {
     unsigned alignment;
-    s->lanes_meet |= step > 1 && !ir_is_fixed_load(load);
-    ir_ref index = step > 1 ? ir_with(LLVMAdd, s->lane, first) : ir_i32(first);
-    ir_ref place = element_place(load, load, index, step > 1 ? 1 : first, &alignment);
-    return ir_load(ir_element_type(load), place, alignment);
+    s->has_cross_lane_use |= step > 1 && !ir_is_invariant_load(load);
+    ir_ref index = step > 1 ? ir_binary_imm(LLVMAdd, s->lane, first) : ir_i32(first);
+    ir_ref pointer = element_address(load, load, index, step > 1 ? 1 : first, &alignment);
+    return ir_load(ir_element_type(load), pointer, alignment);
 }
 
-static const struct parts *parts_of(struct splitter *s, ir_ref instruction)
+static const struct parts *parts_of(struct scalarizer *s, ir_ref instruction)
 {
     struct parts **found = tfind(&instruction, &s->done, compare_vectors);
     if (found)
@@ -231,7 +233,7 @@ static const struct parts *parts_of(struct splitter *s, ir_ref instruction)
     return parts;
 }
 
-static void fill_phi(struct splitter *s, ir_ref phi)
+static void fill_phi(struct scalarizer *s, ir_ref phi)
 {
     const struct parts *parts = parts_of(s, phi);
     unsigned step = step_of(s, ir_lanes(phi));
@@ -252,24 +254,25 @@ static void fill_phi(struct splitter *s, ir_ref phi)
     }
 }
 
-static ir_ref pack(struct splitter *s, ir_ref truths)
+static ir_ref pack(struct scalarizer *s, ir_ref booleans)
 {
-    unsigned step = step_of(s, ir_lanes(truths));
+    unsigned step = step_of(s, ir_lanes(booleans));
     ir_ref bits = ir_i32(0);
-    for (unsigned first = 0; first < ir_lanes(truths); first += step)
-        bits =
-            ir_or(ir_select(part(s, truths, first, step), ir_i32(low_bits(step) << first), ir_i32(0)), bits);
+    for (unsigned first = 0; first < ir_lanes(booleans); first += step)
+        bits = ir_or(ir_select(part(s, booleans, first, step), ir_i32(low_bits(step) << first), ir_i32(0)),
+                     bits);
     return bits;
 }
 
-static ir_ref extract(struct splitter *s, ir_ref vector, ir_ref index)
+static ir_ref extract(struct scalarizer *s, ir_ref vector, ir_ref index)
 {
     uint64_t lane;
     if (ir_constant_lane(index, 0, &lane))
         return part(s, vector, (unsigned)lane, 1);
     ir_ref chosen = part(s, vector, 0, 1);
     for (lane = 1; lane < ir_lanes(vector); lane++)
-        chosen = ir_select(ir_test(LLVMIntEQ, index, lane), part(s, vector, (unsigned)lane, 1), chosen);
+        chosen =
+            ir_select(ir_compare_imm(LLVMIntEQ, index, lane), part(s, vector, (unsigned)lane, 1), chosen);
     return chosen;
 }
 
@@ -281,19 +284,19 @@ static bool keeps_lanes(ir_ref bits, unsigned depth)
         LLVMOpcode opcode = LLVMGetInstructionOpcode(user);
         bool passes = opcode == LLVMAnd || opcode == LLVMOr || opcode == LLVMXor || opcode == LLVMTrunc ||
                       opcode == LLVMZExt || opcode == LLVMPHI || opcode == LLVMSelect;
-        if (!gpu_is_call_of(user, GPU_UNPACK) && !(passes && depth && keeps_lanes(user, depth - 1)))
+        if (!nvptx_is_call_of(user, NVPTX_UNPACK) && !(passes && depth && keeps_lanes(user, depth - 1)))
             return false;
     }
     return true;
 }
 
 /* What replaces an instruction that takes a vector and gives a scalar; NULL for all others. */
-static ir_ref reduce(struct splitter *s, ir_ref instruction)
+static ir_ref reduce(struct scalarizer *s, ir_ref instruction)
 {
     ir_ref first = LLVMGetNumOperands(instruction) ? LLVMGetOperand(instruction, 0) : NULL;
-    if (gpu_is_call_of(instruction, GPU_FLAGS))
+    if (nvptx_is_call_of(instruction, NVPTX_FLAGS))
         return first;
-    if (gpu_is_call_of(instruction, GPU_PACK))
+    if (nvptx_is_call_of(instruction, NVPTX_PACK))
         return pack(s, first);
     if (LLVMIsAExtractElementInst(instruction))
         return extract(s, first, LLVMGetOperand(instruction, 1));
@@ -302,17 +305,17 @@ static ir_ref reduce(struct splitter *s, ir_ref instruction)
                : NULL;
 }
 
-static void store_lanes(struct splitter *s, ir_ref store)
+static void store_lanes(struct scalarizer *s, ir_ref store)
 {
     ir_ref vector = LLVMGetOperand(store, 0);
     for (unsigned lane = 0, alignment; lane < ir_lanes(vector); lane++) {
-        ir_ref place = element_place(store, vector, ir_i32(lane), lane, &alignment);
-        ir_store(part(s, vector, lane, 1), place, alignment);
+        ir_ref pointer = element_address(store, vector, ir_i32(lane), lane, &alignment);
+        ir_store(part(s, vector, lane, 1), pointer, alignment);
     }
 }
 
 /* Returns whether the instruction has been replaced. */
-static bool split_instruction(struct splitter *s, ir_ref instruction)
+static bool scalarize_instruction(struct scalarizer *s, ir_ref instruction)
 {
     stand_before(s, instruction);
     if (LLVMIsAShuffleVectorInst(instruction) || LLVMIsAInsertElementInst(instruction))
@@ -321,16 +324,16 @@ static bool split_instruction(struct splitter *s, ir_ref instruction)
         fill_phi(s, instruction);
     } else if (LLVMIsAStoreInst(instruction) && is_vector(LLVMGetOperand(instruction, 0))) {
         store_lanes(s, instruction);
-    } else if (is_vector(instruction) || gpu_is_call_of(instruction, GPU_EACH_PREFIX)) {
+    } else if (is_vector(instruction) || nvptx_is_call_of(instruction, NVPTX_PER_LANE_PREFIX)) {
         parts_of(s, instruction);
     } else {
-        s->lanes_meet |= s->width > 1 && gpu_is_call_of(instruction, "jit_send");
+        s->has_cross_lane_use |= s->width > 1 && nvptx_is_call_of(instruction, "jit_send");
         return false;
     }
     return true;
 }
 
-bool split_lanes(ir_ref function, unsigned width)
+bool scalarize_function(ir_ref function, unsigned width)
 {
     size_t count = 0;
     for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
@@ -345,19 +348,19 @@ bool split_lanes(ir_ref function, unsigned width)
             old[count++] = next;
 
     LLVMPositionBuilderBefore(ir.builder, old[0]);
-    struct splitter s = {width, ir_with(LLVMAnd, gpu_register("tid.x"), width - 1)};
+    struct scalarizer s = {width, ir_binary_imm(LLVMAnd, nvptx_special_register("tid.x"), width - 1)};
     for (size_t i = 0; i < count && width > 1; i++)
-        s.lanes_meet |= gpu_is_call_of(old[i], GPU_FLAGS) && !keeps_lanes(old[i], 6);
-    for (size_t i = 0; i < count && !s.lanes_meet; i++) {
+        s.has_cross_lane_use |= nvptx_is_call_of(old[i], NVPTX_FLAGS) && !keeps_lanes(old[i], 6);
+    for (size_t i = 0; i < count && !s.has_cross_lane_use; i++) {
         stand_before(&s, old[i]);
         ir_ref scalar = reduce(&s, old[i]);
         /* The freeze is a user, through which a replacement that is itself replaced later follows along. */
         if (scalar)
             replacements[i] = ir_freeze(scalar);
-        else if (split_instruction(&s, old[i]))
+        else if (scalarize_instruction(&s, old[i]))
             replacements[i] = LLVMGetUndef(LLVMTypeOf(old[i]));
     }
-    for (size_t i = 0; i < count && !s.lanes_meet; i++) {
+    for (size_t i = 0; i < count && !s.has_cross_lane_use; i++) {
         if (!replacements[i])
             continue;
         bool is_held = LLVMIsAInstruction(replacements[i]);
@@ -367,5 +370,5 @@ bool split_lanes(ir_ref function, unsigned width)
     }
     tdestroy(s.done, free);
     free(old);
-    return !s.lanes_meet;
+    return !s.has_cross_lane_use;
 }

@@ -3,13 +3,13 @@
  * count in several iterations. */
 #include "compiler/jit/target/nvptx/operations.h"
 
-#include "compiler/jit/target/nvptx/nvptx.h"
+#include "compiler/jit/target/nvptx/primitives.h"
 #include "vgpu/engines/jit_abi/cuda_launch.h"
 
 #include <llvm-c/DebugInfo.h>
 #include <stdlib.h>
 
-enum { MAX_TIGHT_INSTRUCTIONS = 32, UNROLLED_TURNS = 4 };
+enum { MAX_TIGHT_INSTRUCTIONS = 32, UNROLL_COUNT = 4 };
 
 /* The branch back of a short loop that holds no other; else NULL. A thread that takes only such branches ends
  * up in one loop, so it does no harm to start their counts anew. */
@@ -41,13 +41,13 @@ static ir_ref new_counter(void)
 void nvptx_begin_pass(const struct translation *t)
 {
     free(tight_loops);
-    tight_loops = compiler_alloc(t->graph.block_count, sizeof *tight_loops);
+    tight_loops = compiler_alloc(t->cfg.block_count, sizeof *tight_loops);
     branch_count = new_counter();
 }
 
 void nvptx_enter_loop(const struct translation *t)
 {
-    const struct eu_inst *end = tight_end(t->graph.program, t->graph.blocks[t->block].first);
+    const struct eu_inst *end = tight_end(t->cfg.program, t->cfg.blocks[t->block].first);
     if (end && ir.lane_split != 1)
         tight_loops[t->block] = (struct tight_loop){end, new_counter()};
 }
@@ -56,34 +56,37 @@ void nvptx_enter_loop(const struct translation *t)
 void nvptx_poll_stop_flag(const struct translation *t, uint32_t header, LLVMBasicBlockRef stopped)
 {
     ir_ref counter = tight_loops[header].end == t->inst ? tight_loops[header].count : branch_count;
-    ir_ref count = ir_with(LLVMAdd, ir_load(LLVMInt32Type(), counter, 4), 1);
+    ir_ref count = ir_binary_imm(LLVMAdd, ir_load(LLVMInt32Type(), counter, 4), 1);
     ir_store(count, counter, 4);
-    LLVMBasicBlockRef look = ir_new_block();
-    ir_expect(ir_test(LLVMIntNE, ir_with(LLVMAnd, count, CUDA_BRANCHES_BETWEEN_POLLS - 1), 0), look);
-    LLVMBasicBlockRef onward = ir_here();
-    ir_enter(look);
+    LLVMBasicBlockRef poll = ir_new_block();
+    ir_expect(ir_compare_imm(LLVMIntNE, ir_binary_imm(LLVMAnd, count, CUDA_BRANCHES_BETWEEN_POLLS - 1), 0),
+              poll);
+    LLVMBasicBlockRef onward = ir_current_block();
+    ir_enter(poll);
     nvptx_fence();
-    ir_branch(ir_test(LLVMIntEQ,
-                      gpu_support("cuda_should_stop", LLVMInt32Type(), IR_LIST(launch_pointer(control))), 0),
+    ir_branch(ir_compare_imm(
+                  LLVMIntEQ,
+                  nvptx_call_runtime("cuda_should_stop", LLVMInt32Type(), IR_LIST(launch_pointer(control))),
+                  0),
               onward, stopped);
     ir_enter(onward);
 }
 
 /* A loop's metadata names itself first. */
-static void request_unrolling(ir_ref way_back)
+static void request_unrolling(ir_ref back_edge)
 {
-    static const char wish[] = "llvm.loop.unroll.count";
+    static const char hint[] = "llvm.loop.unroll.count";
     LLVMContextRef context = LLVMGetGlobalContext();
-    LLVMMetadataRef parts[] = {LLVMTemporaryMDNode(context, NULL, 0),
-                               LLVMValueAsMetadata(LLVMMDNode(
-                                   IR_LIST(LLVMMDString(wish, sizeof wish - 1), ir_i32(UNROLLED_TURNS))))};
+    LLVMMetadataRef parts[] = {
+        LLVMTemporaryMDNode(context, NULL, 0),
+        LLVMValueAsMetadata(LLVMMDNode(IR_LIST(LLVMMDString(hint, sizeof hint - 1), ir_i32(UNROLL_COUNT))))};
     LLVMMetadataRef loop = LLVMMDNodeInContext2(context, parts, ARRAY_SIZE(parts));
     LLVMMetadataReplaceAllUsesWith(parts[0], loop);
-    LLVMSetMetadata(way_back, LLVMGetMDKindID("llvm.loop", 9), LLVMMetadataAsValue(context, loop));
+    LLVMSetMetadata(back_edge, LLVMGetMDKindID("llvm.loop", 9), LLVMMetadataAsValue(context, loop));
 }
 
 void nvptx_close_loop(const struct translation *t, uint32_t header)
 {
     if (tight_loops[header].end == t->inst)
-        request_unrolling(LLVMGetBasicBlockTerminator(ir_here()));
+        request_unrolling(LLVMGetBasicBlockTerminator(ir_current_block()));
 }

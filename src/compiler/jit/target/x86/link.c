@@ -44,10 +44,10 @@ static void place_sections(struct linker *linker)
                    elf_getdata(section, NULL)->d_buf, header_of(section).sh_size);
 }
 
-static void write_distance(const struct linker *linker, size_t place, int64_t destination)
+static void write_distance(const struct linker *linker, size_t position, int64_t destination)
 {
-    int32_t distance = (int32_t)(destination - (int64_t)place);
-    memcpy(linker->image.data + place, &distance, sizeof distance);
+    int32_t distance = (int32_t)(destination - (int64_t)position);
+    memcpy(linker->image.data + position, &distance, sizeof distance);
 }
 
 static size_t jump_to_import(const struct linker *linker, const char *name)

@@ -11,8 +11,9 @@
 
 static ir_ref control_word(value_ref round, value_ref flush)
 {
-    value_ref field = int_and(int_shift_right(value_constant(MXCSR_ROUNDINGS), int_add(round, round, EXACT)),
-                              value_constant(3), 32);
+    value_ref field =
+        int_and(int_shift_right(value_constant(MXCSR_ROUNDINGS), int_add(round, round, ALL_BITS)),
+                value_constant(3), 32);
     value_ref control =
         value_select(flush, value_constant(MXCSR_DEFAULT | MXCSR_FLUSH), value_constant(MXCSR_DEFAULT), 32);
     return value_ir(int_or(control, int_shift_left(field, value_constant(MXCSR_ROUNDING_SHIFT), 32), 32), 32,
@@ -21,9 +22,9 @@ static ir_ref control_word(value_ref round, value_ref flush)
 
 static void set_control(ir_ref control)
 {
-    ir_ref place = ir_scratch();
-    ir_store(control, place, 4);
-    ir_assembly("ldmxcsr ($0)", "r,~{memory}", LLVMVoidType(), &place, 1, true);
+    ir_ref pointer = ir_scratch();
+    ir_store(control, pointer, 4);
+    ir_assembly("ldmxcsr ($0)", "r,~{memory}", LLVMVoidType(), &pointer, 1, true);
 }
 
 /* C code may use SSE instructions, which are slow while the upper halves of the AVX registers are in use. */

@@ -5,9 +5,9 @@
 
 /* permute.c, for the members of struct cpu_isa. The first pair needs AVX2, and the second AVX-512 VBMI. */
 bool x86_can_permute(const struct scattered *s);
-quick_path x86_permute;
+fast_path x86_permute;
 bool x86_can_look_up(const struct scattered *s);
-quick_path x86_look_up;
+fast_path x86_look_up;
 
 /* link.c. Lays out an object file as struct jit_reply describes, and gives the offset of the named function.
  */

@@ -1,6 +1,6 @@
 /* Mirrors over a driver that keeps "GPU" memory on the host. The model is one plain array, which the host and
  * the kernels must both see. */
-#include "vgpu/engines/cuda/mirror.h"
+#include "vgpu/engines/cuda/device_copy.h"
 
 #include "support/random.h"
 #include "support/test.h"
@@ -95,13 +95,13 @@ static struct cs_mirror *start(bool is_user_memory, bool is_announced)
     if (is_user_memory || !is_announced)
         random_fill(&seed, host, SIZE);
     memcpy(model, host, SIZE);
-    return cuda_mirror_create(NULL, streams,
+    return device_copy_create(NULL, streams,
                               &(struct cs_mirror_params){host, SIZE, is_user_memory, is_announced, &traffic});
 }
 
 static void finish(struct cs_mirror *mirror)
 {
-    cuda_mirror_destroy(mirror);
+    device_copy_destroy(mirror);
     assert_int_equal(pins, 0);
 }
 
@@ -116,20 +116,20 @@ static void touch(uint8_t *memory, uint32_t offset, uint32_t size, unsigned flag
 
 static void use_on_host(struct cs_mirror *mirror, uint32_t offset, uint32_t size, unsigned flags)
 {
-    assert_true(cuda_mirror_access(mirror, offset, size, flags, &error));
+    assert_true(device_copy_access(mirror, offset, size, flags, &error));
     touch(host + offset, offset, size, flags);
-    assert_true(cuda_mirror_access(mirror, offset, size, flags | VGPU_ACCESS_END, &error));
+    assert_true(device_copy_access(mirror, offset, size, flags | VGPU_ACCESS_END, &error));
 }
 
 static void use_in_kernel(struct cs_mirror *mirror, uint32_t offset, uint32_t size, unsigned flags)
 {
-    uint8_t *memory = cuda_mirror_provide(mirror, offset, size, &error);
+    uint8_t *memory = device_copy_make_resident(mirror, offset, size, &error);
     assert_non_null(memory);
     if (flags & VGPU_ACCESS_WRITE)
-        cuda_mirror_begin_write(mirror, offset, size);
+        device_copy_begin_write(mirror, offset, size);
     touch(memory, offset, size, flags);
     if (flags & VGPU_ACCESS_WRITE)
-        assert_true(cuda_mirror_end_write(mirror, offset, size, &error));
+        assert_true(device_copy_end_write(mirror, offset, size, &error));
 }
 
 static void use_at_random(struct cs_mirror *mirror, bool is_announced)
@@ -155,7 +155,7 @@ static void both_sides_see_one_memory(void **state)
         use_on_host(mirror, 0, SIZE, VGPU_ACCESS_READ);
         use_at_random(mirror, is_announced);
         assert_int_equal(pins, is_announced && !pin_result);
-        assert_true(cuda_mirror_stop_announcing(mirror, &error));
+        assert_true(device_copy_stop_announcing(mirror, &error));
         assert_int_equal(pins, 0);
         assert_memory_equal(host, model, SIZE);
         use_at_random(mirror, false);
@@ -192,25 +192,25 @@ static void only_what_is_missing_moves(void **state)
 static void what_comes_down_during_a_kernel_does_not_last(void **state)
 {
     struct cs_mirror *mirror = start(false, true);
-    uint8_t *memory = cuda_mirror_provide(mirror, 0, SIZE, &error);
-    cuda_mirror_begin_write(mirror, 0, SIZE);
+    uint8_t *memory = device_copy_make_resident(mirror, 0, SIZE, &error);
+    device_copy_begin_write(mirror, 0, SIZE);
     use_on_host(mirror, 0, SIZE, VGPU_ACCESS_READ);
     touch(memory, 0, SIZE, VGPU_ACCESS_WRITE);
-    assert_true(cuda_mirror_end_write(mirror, 0, SIZE, &error));
+    assert_true(device_copy_end_write(mirror, 0, SIZE, &error));
     use_on_host(mirror, 0, SIZE, VGPU_ACCESS_READ);
     assert_moved(0, 2 * SIZE);
     finish(mirror);
 }
 
-static void a_new_or_unpinned_object_is_not_at_hand(void **state)
+static void a_new_or_unpinned_object_is_not_ready(void **state)
 {
     for (pin_result = 0; pin_result < 2; pin_result++) {
         struct cs_mirror *mirror = start(false, true);
-        assert_false(cuda_mirror_is_at_hand(mirror, 0, PAGE));
+        assert_false(device_copy_is_ready(mirror, 0, PAGE));
         use_in_kernel(mirror, 0, SIZE, VGPU_ACCESS_READ);
         use_on_host(mirror, 0, SIZE, VGPU_ACCESS_WRITE);
-        assert_true(cuda_mirror_is_at_hand(mirror, 0, PAGE));
-        assert_int_equal(cuda_mirror_is_at_hand(mirror, 0, SIZE), !pin_result);
+        assert_true(device_copy_is_ready(mirror, 0, PAGE));
+        assert_int_equal(device_copy_is_ready(mirror, 0, SIZE), !pin_result);
         finish(mirror);
     }
     pin_result = 0;
@@ -222,10 +222,10 @@ static void what_lies_behind_user_memory_survives(void **state)
     for (int is_announced = 0; is_announced < 2; is_announced++) {
         struct cs_mirror *mirror = start(true, is_announced);
         use_on_host(mirror, 0, SIZE - TAIL, VGPU_ACCESS_READ | VGPU_ACCESS_WRITE);
-        touch(cuda_mirror_provide(mirror, 0, SIZE, &error), 0, SIZE - TAIL, VGPU_ACCESS_WRITE);
+        touch(device_copy_make_resident(mirror, 0, SIZE, &error), 0, SIZE - TAIL, VGPU_ACCESS_WRITE);
         touch(host + SIZE - TAIL, SIZE - TAIL, TAIL, VGPU_ACCESS_WRITE);
-        cuda_mirror_begin_write(mirror, 0, SIZE);
-        assert_true(cuda_mirror_end_write(mirror, 0, SIZE, &error));
+        device_copy_begin_write(mirror, 0, SIZE);
+        assert_true(device_copy_end_write(mirror, 0, SIZE, &error));
         use_on_host(mirror, 0, SIZE - TAIL, VGPU_ACCESS_READ);
         assert_memory_equal(host, model, SIZE);
         finish(mirror);
@@ -237,7 +237,7 @@ static void a_full_gpu_is_an_error_and_loses_nothing(void **state)
     struct cs_mirror *mirror = start(false, true);
     use_on_host(mirror, 0, SIZE, VGPU_ACCESS_WRITE);
     allocation_result = OUT_OF_MEMORY;
-    assert_null(cuda_mirror_provide(mirror, 0, SIZE, &error));
+    assert_null(device_copy_make_resident(mirror, 0, SIZE, &error));
     assert_contains(error.text, "cannot allocate 327680 bytes on the model GPU");
     allocation_result = 0;
     use_in_kernel(mirror, 0, SIZE, VGPU_ACCESS_READ);
@@ -250,7 +250,7 @@ int main(void)
         cmocka_unit_test(both_sides_see_one_memory),
         cmocka_unit_test(only_what_is_missing_moves),
         cmocka_unit_test(what_comes_down_during_a_kernel_does_not_last),
-        cmocka_unit_test(a_new_or_unpinned_object_is_not_at_hand),
+        cmocka_unit_test(a_new_or_unpinned_object_is_not_ready),
         cmocka_unit_test(what_lies_behind_user_memory_survives),
         cmocka_unit_test(a_full_gpu_is_an_error_and_loses_nothing),
     };

@@ -1,4 +1,4 @@
-#include "compiler/jit/target/nvptx/nvptx.h"
+#include "compiler/jit/target/nvptx/primitives.h"
 
 #include "vgpu/engines/jit_abi/cuda_launch.h"
 
@@ -20,33 +20,33 @@ static ir_ref declare(const char *name, LLVMTypeRef result, ir_ref *arguments, u
                     : LLVMAddFunction(ir.module, name, LLVMFunctionType(result, parameters, count, false));
 }
 
-ir_ref gpu_declare(const char *name, LLVMTypeRef result, ir_ref *arguments, unsigned count)
+ir_ref nvptx_declare(const char *name, LLVMTypeRef result, ir_ref *arguments, unsigned count)
 {
     return declare(name, result, arguments, count, ir_element_type);
 }
 
-ir_ref gpu_support(const char *name, LLVMTypeRef result, ir_ref *arguments, unsigned count)
+ir_ref nvptx_call_runtime(const char *name, LLVMTypeRef result, ir_ref *arguments, unsigned count)
 {
     return ir_call(declare(name, result, arguments, count, LLVMTypeOf), arguments, count);
 }
 
-ir_ref gpu_marker(const char *name, LLVMTypeRef result, ir_ref argument)
+ir_ref nvptx_marker(const char *name, LLVMTypeRef result, ir_ref argument)
 {
     char full[NAME_BYTES];
     snprintf(full, sizeof full, "%s:%u", name,
              LLVMGetTypeKind(result) == LLVMVectorTypeKind ? LLVMGetVectorSize(result) : ir_lanes(argument));
-    ir_ref call = gpu_support(full, result, &argument, 1);
+    ir_ref call = nvptx_call_runtime(full, result, &argument, 1);
     ir_mark_pure(call);
     return call;
 }
 
-bool gpu_is_call_of(ir_ref value, const char *prefix)
+bool nvptx_is_call_of(ir_ref value, const char *prefix)
 {
     return LLVMIsACallInst(value) &&
            !strncmp(LLVMGetValueName2(LLVMGetCalledValue(value), &(size_t){0}), prefix, strlen(prefix));
 }
 
-ir_ref gpu_each(ir_ref function, ir_ref *arguments, unsigned count, bool has_effects)
+ir_ref nvptx_call_per_lane(ir_ref function, ir_ref *arguments, unsigned count, bool has_effects)
 {
     unsigned lanes = 1;
     for (unsigned i = 0; i < count; i++)
@@ -54,7 +54,7 @@ ir_ref gpu_each(ir_ref function, ir_ref *arguments, unsigned count, bool has_eff
     if (lanes > 1) {
         char name[NAME_BYTES];
         LLVMTypeRef result = LLVMGetReturnType(LLVMGlobalGetValueType(function));
-        snprintf(name, sizeof name, GPU_EACH_PREFIX "%s:%u", LLVMGetValueName2(function, &(size_t){0}),
+        snprintf(name, sizeof name, NVPTX_PER_LANE_PREFIX "%s:%u", LLVMGetValueName2(function, &(size_t){0}),
                  lanes);
         for (unsigned i = 0; i < count; i++)
             arguments[i] = ir_splat(arguments[i], lanes);
@@ -68,7 +68,7 @@ ir_ref gpu_each(ir_ref function, ir_ref *arguments, unsigned count, bool has_eff
 }
 
 /* Read by name, because LLVM copies a parameter to the stack as soon as its address takes two paths. */
-ir_ref gpu_launch_field(LLVMTypeRef type, size_t offset)
+ir_ref nvptx_launch_field(LLVMTypeRef type, size_t offset)
 {
     bool is_pointer = type == ir_pointer_type();
     unsigned bits = is_pointer ? 64 : LLVMGetIntTypeWidth(type);
@@ -80,16 +80,16 @@ ir_ref gpu_launch_field(LLVMTypeRef type, size_t offset)
         return field;
     return ir_cast(
         LLVMAddrSpaceCast,
-        ir_cast(LLVMIntToPtr, field, LLVMPointerTypeInContext(LLVMGetGlobalContext(), GPU_GLOBAL_SPACE)),
+        ir_cast(LLVMIntToPtr, field, LLVMPointerTypeInContext(LLVMGetGlobalContext(), NVPTX_GLOBAL_SPACE)),
         type);
 }
 
-bool gpu_is_launch_field(ir_ref call)
+bool nvptx_is_launch_field(ir_ref call)
 {
     return LLVMGetMetadata(call, LLVMGetMDKindID(LAUNCH_FIELD, sizeof LAUNCH_FIELD - 1)) != NULL;
 }
 
-ir_ref gpu_register(const char *name)
+ir_ref nvptx_special_register(const char *name)
 {
     char intrinsic[NAME_BYTES];
     snprintf(intrinsic, sizeof intrinsic, "llvm.nvvm.read.ptx.sreg.%s", name);
@@ -97,31 +97,31 @@ ir_ref gpu_register(const char *name)
 }
 
 /* A scalar function that is built on first use, and inlined once the lanes are apart. */
-struct small_function {
+struct lane_function {
     char name[NAME_BYTES];
     LLVMTypeRef result;
-    ir_ref (*body)(const struct small_function *, ir_ref *parameters); /* returns NULL for void */
+    ir_ref (*body)(const struct lane_function *, ir_ref *parameters); /* returns NULL for void */
     unsigned alignment;
     LLVMAtomicRMWBinOp operation;
     bool is_shared;
 };
 
-static ir_ref call_small(const struct small_function *small, ir_ref *arguments, unsigned count,
-                         bool has_effects)
+static ir_ref call_lane_function(const struct lane_function *spec, ir_ref *arguments, unsigned count,
+                                 bool has_effects)
 {
-    ir_ref function = LLVMGetNamedFunction(ir.module, small->name);
+    ir_ref function = LLVMGetNamedFunction(ir.module, spec->name);
     if (!function) {
         struct ir caller = ir;
-        LLVMBasicBlockRef here = ir_here();
+        LLVMBasicBlockRef here = ir_current_block();
         LLVMTypeRef types[MAX_ARGUMENTS];
         ir_ref parameters[MAX_ARGUMENTS] = {NULL};
         for (unsigned i = 0; i < count; i++)
             types[i] = ir_element_type(arguments[i]);
-        ir_begin_function(small->name, small->result, types, count);
+        ir_begin_function(spec->name, spec->result, types, count);
         function = ir.function;
         ir_set_attribute(function, LLVMAttributeFunctionIndex, "alwaysinline", 0);
         LLVMGetParams(function, parameters);
-        ir_ref result = small->body(small, parameters);
+        ir_ref result = spec->body(spec, parameters);
         if (result)
             LLVMBuildRet(ir.builder, result);
         else
@@ -129,33 +129,34 @@ static ir_ref call_small(const struct small_function *small, ir_ref *arguments, 
         ir = caller;
         ir_enter(here);
     }
-    return gpu_each(function, arguments, count, has_effects);
+    return nvptx_call_per_lane(function, arguments, count, has_effects);
 }
 
 /* Returns 0 from the function unless `condition` holds. Were LLVM to see that 0, it would move the uses of a
  * load into its branch, and each load would wait for the one before. */
-static void go_on_if(const struct small_function *small, ir_ref condition)
+static void return_unless(const struct lane_function *spec, ir_ref condition)
 {
     LLVMBasicBlockRef yes = ir_new_block(), no = ir_new_block();
     ir_branch(condition, yes, no);
     ir_enter(no);
-    if (small->result == LLVMVoidType())
+    if (spec->result == LLVMVoidType())
         LLVMBuildRetVoid(ir.builder);
     else
         LLVMBuildRet(ir.builder,
                      ir_resize(ir_assembly("mov.b32 $0, 0;", "=r", LLVMInt32Type(), NULL, 0, false),
-                               LLVMGetIntTypeWidth(small->result), false));
+                               LLVMGetIntTypeWidth(spec->result), false));
     ir_enter(yes);
 }
 
 /* A GPU dies of a misaligned access. Where one may happen, it goes on in a block that moves bytes. */
-static LLVMBasicBlockRef test_alignment(const struct small_function *small, ir_ref place, unsigned bytes)
+static LLVMBasicBlockRef test_alignment(const struct lane_function *spec, ir_ref address, unsigned bytes)
 {
-    if (small->alignment >= bytes)
+    if (spec->alignment >= bytes)
         return NULL;
     LLVMBasicBlockRef misaligned = ir_new_block();
     ir_expect(
-        ir_test(LLVMIntEQ, ir_with(LLVMAnd, ir_cast(LLVMPtrToInt, place, LLVMInt64Type()), bytes - 1), 0),
+        ir_compare_imm(LLVMIntEQ,
+                       ir_binary_imm(LLVMAnd, ir_cast(LLVMPtrToInt, address, LLVMInt64Type()), bytes - 1), 0),
         misaligned);
     return misaligned;
 }
@@ -163,40 +164,40 @@ static LLVMBasicBlockRef test_alignment(const struct small_function *small, ir_r
 /* From the one or two aligned dwords that hold it. Their other bytes lie in the same page, and are dropped.
  * The skew is hidden because LLVM 16 aborts on a constant address in local memory that has itself in its
  * index. */
-static ir_ref load_dword_anywhere(ir_ref place)
+static ir_ref load_dword_anywhere(ir_ref address)
 {
-    ir_ref skew = gpu_hide(ir_with(LLVMAnd, ir_cast(LLVMPtrToInt, place, LLVMInt32Type()), 3));
-    ir_ref start = ir_offset(place, LLVMBuildNeg(ir.builder, ir_resize(skew, 64, false), ""));
-    ir_ref low = ir_load(LLVMInt32Type(), start, 4), shift = ir_with(LLVMShl, skew, 3);
-    ir_ref next = ir_select(ir_test(LLVMIntEQ, shift, 0), ir_i32(0), ir_i32(4));
+    ir_ref skew = nvptx_opaque(ir_binary_imm(LLVMAnd, ir_cast(LLVMPtrToInt, address, LLVMInt32Type()), 3));
+    ir_ref start = ir_offset(address, LLVMBuildNeg(ir.builder, ir_resize(skew, 64, false), ""));
+    ir_ref low = ir_load(LLVMInt32Type(), start, 4), shift = ir_binary_imm(LLVMShl, skew, 3);
+    ir_ref next = ir_select(ir_compare_imm(LLVMIntEQ, shift, 0), ir_i32(0), ir_i32(4));
     return ir_intrinsic("fshr", ir_load(LLVMInt32Type(), ir_offset(start, next), 4), low, shift);
 }
 
 /* Volatile, so that LLVM does not merge the two accesses to the less aligned. */
-static ir_ref load_body(const struct small_function *small, ir_ref *parameters)
+static ir_ref load_body(const struct lane_function *spec, ir_ref *parameters)
 {
-    unsigned bytes = LLVMGetIntTypeWidth(small->result) / 8;
-    go_on_if(small, parameters[1]);
-    if (bytes == 4 && small->alignment < bytes)
+    unsigned bytes = LLVMGetIntTypeWidth(spec->result) / 8;
+    return_unless(spec, parameters[1]);
+    if (bytes == 4 && spec->alignment < bytes)
         return load_dword_anywhere(parameters[0]);
     if (bytes == 2)
-        return ir_load(small->result, parameters[0], MIN(small->alignment, bytes));
-    LLVMBasicBlockRef misaligned = test_alignment(small, parameters[0], bytes);
-    ir_ref loaded = ir_load(small->result, parameters[0], bytes);
+        return ir_load(spec->result, parameters[0], MIN(spec->alignment, bytes));
+    LLVMBasicBlockRef misaligned = test_alignment(spec, parameters[0], bytes);
+    ir_ref loaded = ir_load(spec->result, parameters[0], bytes);
     if (!misaligned)
         return loaded;
     LLVMBuildRet(ir.builder, loaded);
     ir_enter(misaligned);
-    loaded = ir_load(small->result, parameters[0], 1);
+    loaded = ir_load(spec->result, parameters[0], 1);
     LLVMSetVolatile(loaded, true);
     return loaded;
 }
 
-static ir_ref store_body(const struct small_function *small, ir_ref *parameters)
+static ir_ref store_body(const struct lane_function *spec, ir_ref *parameters)
 {
     unsigned bytes = ir_bits(parameters[2]) / 8;
-    go_on_if(small, parameters[1]);
-    LLVMBasicBlockRef misaligned = test_alignment(small, parameters[0], bytes);
+    return_unless(spec, parameters[1]);
+    LLVMBasicBlockRef misaligned = test_alignment(spec, parameters[0], bytes);
     ir_store(parameters[2], parameters[0], bytes);
     if (misaligned) {
         LLVMBuildRetVoid(ir.builder);
@@ -206,24 +207,24 @@ static ir_ref store_body(const struct small_function *small, ir_ref *parameters)
     return NULL;
 }
 
-static ir_ref atomic_body(const struct small_function *small, ir_ref *parameters)
+static ir_ref atomic_body(const struct lane_function *spec, ir_ref *parameters)
 {
-    go_on_if(small, parameters[1]);
-    return LLVMBuildAtomicRMW(ir.builder, small->operation, parameters[0], parameters[2],
+    return_unless(spec, parameters[1]);
+    return LLVMBuildAtomicRMW(ir.builder, spec->operation, parameters[0], parameters[2],
                               LLVMAtomicOrderingMonotonic, false);
 }
 
 /* One predicated instruction, where LLVM would branch. */
-static ir_ref load_below_body(const struct small_function *small, ir_ref *parameters)
+static ir_ref load_bounded_body(const struct lane_function *spec, ir_ref *parameters)
 {
-    unsigned bytes = small->alignment;
+    unsigned bytes = spec->alignment;
     char text[3 * NAME_BYTES];
     snprintf(text, sizeof text,
              "{ .reg .pred inside; .reg .u64 place; setp.lt.u32 inside, $2, $3; cvt.u64.u32 place, $2; "
              "add.u64 place, place, $1; mov.b32 $0, 0; @inside ld.%s.u%u $0, [place]; }",
-             small->is_shared ? "shared" : "global", 8 * bytes);
+             spec->is_shared ? "shared" : "global", 8 * bytes);
     LLVMTypeRef pointer = LLVMPointerTypeInContext(LLVMGetGlobalContext(),
-                                                   small->is_shared ? GPU_SHARED_SPACE : GPU_GLOBAL_SPACE);
+                                                   spec->is_shared ? NVPTX_SHARED_SPACE : NVPTX_GLOBAL_SPACE);
     parameters[0] =
         ir_cast(LLVMPtrToInt, ir_cast(LLVMAddrSpaceCast, parameters[0], pointer), LLVMInt64Type());
     ir_ref loaded = ir_assembly(text, "=r,l,r,r", LLVMInt32Type(), parameters, 3, true);
@@ -232,80 +233,80 @@ static ir_ref load_below_body(const struct small_function *small, ir_ref *parame
     return loaded;
 }
 
-ir_ref gpu_load_below(unsigned bytes, bool is_shared, ir_ref start, ir_ref offsets, ir_ref limit)
+ir_ref nvptx_load_bounded(unsigned bytes, bool is_shared, ir_ref start, ir_ref offsets, ir_ref limit)
 {
-    struct small_function small = {"", LLVMInt32Type(), load_below_body, bytes, .is_shared = is_shared};
-    snprintf(small.name, sizeof small.name, "load_below_%u_%d", bytes, is_shared);
-    return call_small(&small, IR_LIST(start, offsets, limit), true);
+    struct lane_function spec = {"", LLVMInt32Type(), load_bounded_body, bytes, .is_shared = is_shared};
+    snprintf(spec.name, sizeof spec.name, "load_below_%u_%d", bytes, is_shared);
+    return call_lane_function(&spec, IR_LIST(start, offsets, limit), true);
 }
 
-ir_ref gpu_load(unsigned bits, ir_ref places, ir_ref enabled, unsigned alignment)
+ir_ref nvptx_load(unsigned bits, ir_ref pointers, ir_ref enabled, unsigned alignment)
 {
-    struct small_function small = {"", LLVMIntType(bits), load_body, alignment};
-    snprintf(small.name, sizeof small.name, "load_%u_%u", bits, alignment);
-    return call_small(&small, IR_LIST(places, enabled ? enabled : ir_int(1, 1)), true);
+    struct lane_function spec = {"", LLVMIntType(bits), load_body, alignment};
+    snprintf(spec.name, sizeof spec.name, "load_%u_%u", bits, alignment);
+    return call_lane_function(&spec, IR_LIST(pointers, enabled ? enabled : ir_int(1, 1)), true);
 }
 
-void gpu_store(ir_ref values, ir_ref places, ir_ref enabled, unsigned alignment)
+void nvptx_store(ir_ref values, ir_ref pointers, ir_ref enabled, unsigned alignment)
 {
-    struct small_function small = {"", LLVMVoidType(), store_body, alignment};
-    snprintf(small.name, sizeof small.name, "store_%u_%u", ir_bits(values), alignment);
-    call_small(&small, IR_LIST(places, enabled ? enabled : ir_int(1, 1), values), true);
+    struct lane_function spec = {"", LLVMVoidType(), store_body, alignment};
+    snprintf(spec.name, sizeof spec.name, "store_%u_%u", ir_bits(values), alignment);
+    call_lane_function(&spec, IR_LIST(pointers, enabled ? enabled : ir_int(1, 1), values), true);
 }
 
-ir_ref gpu_atomic(LLVMAtomicRMWBinOp operation, ir_ref operands, ir_ref places, ir_ref enabled)
+ir_ref nvptx_atomic(LLVMAtomicRMWBinOp operation, ir_ref operands, ir_ref pointers, ir_ref enabled)
 {
-    struct small_function small = {"", ir_element_type(operands), atomic_body, .operation = operation};
-    snprintf(small.name, sizeof small.name, "atomic_%u_%u", ir_bits(operands), operation);
-    return call_small(&small, IR_LIST(places, enabled, operands), true);
+    struct lane_function spec = {"", ir_element_type(operands), atomic_body, .operation = operation};
+    snprintf(spec.name, sizeof spec.name, "atomic_%u_%u", ir_bits(operands), operation);
+    return call_lane_function(&spec, IR_LIST(pointers, enabled, operands), true);
 }
 
-ir_ref gpu_locate(ir_ref bindings, ir_ref addresses, unsigned bytes, bool writes)
+ir_ref nvptx_locate(ir_ref bindings, ir_ref addresses, unsigned bytes, bool writes)
 {
     ir_ref arguments[] = {bindings, addresses, ir_i32(bytes), ir_i32(writes)};
-    ir_ref function = gpu_declare("cuda_locate", ir_pointer_type(), arguments, ARRAY_SIZE(arguments));
+    ir_ref function = nvptx_declare("cuda_locate", ir_pointer_type(), arguments, ARRAY_SIZE(arguments));
 
-    return gpu_each(function, arguments, ARRAY_SIZE(arguments), false);
+    return nvptx_call_per_lane(function, arguments, ARRAY_SIZE(arguments), false);
 }
 
 /* The function is named after its one instruction. */
-static ir_ref instruction_body(const struct small_function *small, ir_ref *parameters)
+static ir_ref instruction_body(const struct lane_function *spec, ir_ref *parameters)
 {
     static const char *const operand_lists[] = {"", "$0, $1", "$0, $1, $2", "$0, $1, $2, $3"};
     unsigned count = MIN(LLVMCountParams(ir.function), 3);
     char text[2 * NAME_BYTES], constraints[16] = "=?,?,?,?";
-    snprintf(text, sizeof text, "%s %s;", small->name, operand_lists[count]);
+    snprintf(text, sizeof text, "%s %s;", spec->name, operand_lists[count]);
     for (size_t i = 0; i <= count; i++) {
-        ir_ref model = i ? parameters[i - 1] : LLVMGetUndef(small->result);
+        ir_ref model = i ? parameters[i - 1] : LLVMGetUndef(spec->result);
         bool is_integer = LLVMGetTypeKind(LLVMTypeOf(model)) == LLVMIntegerTypeKind;
         constraints[2 * i + 1] = (is_integer ? "hrl" : "hfd")[ir_bits(model) / 32];
     }
     constraints[2 * count + 2] = '\0';
-    return ir_assembly(text, constraints, small->result, parameters, count, false);
+    return ir_assembly(text, constraints, spec->result, parameters, count, false);
 }
 
-ir_ref gpu_hide(ir_ref dwords)
+ir_ref nvptx_opaque(ir_ref dwords)
 {
-    return call_small(&(struct small_function){"mov.b32", LLVMInt32Type(), instruction_body}, &dwords, 1,
-                      false);
+    return call_lane_function(&(struct lane_function){"mov.b32", LLVMInt32Type(), instruction_body}, &dwords,
+                              1, false);
 }
 
-ir_ref gpu_round(enum real_operation operation, unsigned bits, unsigned rounding, bool flushes,
-                 ir_ref *operands, unsigned count)
+ir_ref nvptx_rounded_operation(enum float_opcode operation, unsigned bits, unsigned rounding, bool flushes,
+                               ir_ref *operands, unsigned count)
 {
     static const char *const roundings[] = {"rn", "rp", "rm", "rz"};
     static const char *const mnemonics[] = {"add", "mul", "fma", "div", "sqrt", "cvt", "cvt", "cvt", "cvt"};
-    bool is_conversion = operation >= REAL_TO_SINGLE;
-    unsigned to = operation == REAL_TO_HALF ? 16 : bits;
-    struct small_function small = {"", to == 16 ? LLVMInt16Type() : ir_float_type(to, 1), instruction_body};
+    bool is_conversion = operation >= FLOAT_TO_SINGLE;
+    unsigned to = operation == FLOAT_TO_HALF ? 16 : bits;
+    struct lane_function spec = {"", to == 16 ? LLVMInt16Type() : ir_float_type(to, 1), instruction_body};
     int length =
-        snprintf(small.name, sizeof small.name, "%s.%s%s.f%u", mnemonics[operation], roundings[rounding],
-                 flushes && to == 32 && operation < REAL_FROM_SIGNED ? ".ftz" : "", to);
+        snprintf(spec.name, sizeof spec.name, "%s.%s%s.f%u", mnemonics[operation], roundings[rounding],
+                 flushes && to == 32 && operation < FLOAT_FROM_SIGNED ? ".ftz" : "", to);
     if (is_conversion)
-        snprintf(small.name + length, sizeof small.name - length, ".%c%u",
-                 operation == REAL_FROM_SIGNED     ? 's'
-                 : operation == REAL_FROM_UNSIGNED ? 'u'
-                                                   : 'f',
+        snprintf(spec.name + length, sizeof spec.name - length, ".%c%u",
+                 operation == FLOAT_FROM_SIGNED     ? 's'
+                 : operation == FLOAT_FROM_UNSIGNED ? 'u'
+                                                    : 'f',
                  ir_bits(operands[0]));
-    return call_small(&small, operands, count, false);
+    return call_lane_function(&spec, operands, count, false);
 }
