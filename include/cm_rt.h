@@ -3,11 +3,11 @@
  * Errors. A call that fails returns a negative cm_status, leaves its cause in cm_last_error(), and changes
  * nothing, not even its outputs.
  *
- * Handles. A handle is a number dressed as a pointer: never dereference one. One that was destroyed, is of
- * another kind or belongs to another device gives CM_INVALID_HANDLE. Every handle may be used from any
- * thread. Objects keep alive what they need, so they may be destroyed in any order, and cm_device_destroy()
- * frees whatever is left. Each cm_*_destroy() clears the caller's handle; given an empty one it returns
- * CM_FAILURE and keeps the last message, so clean-up code may call it blindly.
+ * Handles. A handle has a pointer's type, but is only a number: never dereference one. One that was
+ * destroyed, is of another kind or belongs to another device gives CM_INVALID_HANDLE. Every handle may be
+ * used from any thread. Objects keep alive what they need, so they may be destroyed in any order, and
+ * cm_device_destroy() frees whatever is left. Each cm_*_destroy() sets the caller's handle to NULL. Given a
+ * NULL handle it returns CM_FAILURE and leaves cm_last_error() as it was, so clean-up code need not check.
  *
  * Structs. Each begins with its own size, so that later versions can add members. In parameters zero means
  * the default, and NULL means all defaults. In C a macro of the struct's name fills in the size:
@@ -16,6 +16,8 @@
  *
  *     struct cm_surface_info info = {.struct_size = sizeof info};
  *     cm_surface_get_info(surface, &info);
+ *
+ * The manual's glossary explains the terms: thread, group, walker, CISA, zebin and so on.
  */
 #ifndef CM_RT_H
 #define CM_RT_H
@@ -46,7 +48,7 @@ extern "C" {
 #define CM_API __attribute__((visibility("default")))
 
 typedef struct cm_device cm_device;   /* a GPU; devices share nothing */
-typedef struct cm_program cm_program; /* kernels' code */
+typedef struct cm_program cm_program; /* a loaded CISA file or zebin: the code of some kernels */
 typedef struct cm_kernel cm_kernel;   /* one kernel of a program, with its arguments */
 typedef struct cm_surface cm_surface; /* a buffer, a 2D or 3D image, or an alias of one */
 typedef struct cm_sampler cm_sampler; /* how a kernel filters and addresses an image */
@@ -75,7 +77,7 @@ CM_API const char *cm_status_name(int status);
 /* The clock of events' times: nanoseconds of CLOCK_MONOTONIC. */
 CM_API uint64_t cm_clock_ns(void);
 
-/* A timeout that never runs out. A timeout of 0 only looks. */
+/* A timeout that never expires. With a timeout of 0 a call checks once and returns at once. */
 #define CM_FOREVER UINT32_MAX
 
 /* ---- Devices ---- */
@@ -84,8 +86,9 @@ enum cm_log_level { CM_LOG_ERROR, CM_LOG_WARNING, CM_LOG_INFO };
 
 struct cm_device_params {
     size_t struct_size;
-    /* "/dev/dri/renderDN", "virtual", or "virtual:" and bdw, skl, icl or tgl. The default is $CM_DEVICE, else
-     * the first supported Intel GPU, else a virtual one. A named device that cannot be used is an error. */
+    /* "/dev/dri/renderDN", "virtual", or one of "virtual:bdw", "virtual:skl", "virtual:icl" and
+     * "virtual:tgl". The default is $CM_DEVICE, else the first supported Intel GPU, else a virtual one. A
+     * named device that cannot be used is an error. */
     const char *name;
     /* The virtual platform, such as "tgl", to take when nothing is named and there is no Intel GPU. */
     const char *fallback_platform;
@@ -94,14 +97,18 @@ struct cm_device_params {
     const char *engine;  /* "interp", "jit" or "cuda" */
     uint32_t jobs;       /* worker threads */
     uint32_t timeout_ms; /* how long one task may run before it is ended as hung */
-    bool check;          /* fail tasks that go out of bounds or race */
+    bool check;          /* run the checker: a task fails if it goes out of bounds or has a data race */
 
-    bool reuse_surfaces;      /* keep destroyed 2D surfaces' memory for later ones of about their size */
-    uint32_t tasks_in_flight; /* handed to the driver at once: 4 by default, at most 64; more are queued */
+    /* Keeps the memory of destroyed 2D surfaces, and gives it to later ones of the same format and about the
+     * same size. Such a surface does not start as zeros. */
+    bool reuse_surfaces;
+    /* How many tasks the kernel driver is given at a time: 4 by default, at most 64. Further tasks wait in
+     * their queues. */
+    uint32_t tasks_in_flight;
 
-    /* Told which GPU was opened, and of tasks that fail, whether or not they have an event. It may be called
-     * on any thread, and must not call this library. Without it, $CM_LOG=1 sends the messages to standard
-     * error. */
+    /* Receives a message that says which GPU was opened, and one for each task that fails, whether or not
+     * that has an event. It may be called on any thread, and must not call this library. Without it,
+     * $CM_LOG=1 sends the messages to standard error. */
     void (*log)(void *log_context, enum cm_log_level level, const char *message);
     void *log_context;
 
@@ -113,64 +120,79 @@ struct cm_device_info {
     size_t struct_size;
     char name[64];         /* what cm_device_params.name takes */
     char platform[16];     /* "skl" */
-    char description[128]; /* for people; of an open virtual device, it names the processor too */
+    char description[128]; /* for display; an open virtual device also names its CPU or NVIDIA GPU */
     uint32_t generation;   /* 8, 9, 11 or 12 */
     uint32_t pci_id;
     bool is_virtual;
-    /* The settings in force: set only for an open virtual device. */
+    /* The settings of cm_device_params that are in effect. Set only for an open virtual device. */
     bool check;
     char engine[16];
     uint32_t jobs, timeout_ms;
 };
 
-/* Counts since the device was created, but for `surfaces_live`. */
+/* Totals since the device was created, except `surfaces_live`, which is the present number. */
 struct cm_device_stats {
     size_t struct_size;
-    uint64_t surfaces_created;   /* with new memory */
-    uint64_t surfaces_reused;    /* with the memory of a destroyed one */
-    uint64_t surfaces_collected; /* destroyed ones that were freed to make room in a full table */
-    uint64_t surfaces_live;      /* that take a slot now, destroyed ones in use and kept ones included */
+    uint64_t surfaces_created; /* with new memory */
+    uint64_t surfaces_reused;  /* with the memory of a destroyed one */
+    /* Destroyed ones that were freed because the limit on surfaces was reached. */
+    uint64_t surfaces_collected;
+    /* Surfaces that count against the device's limits. That includes destroyed ones that a task still uses,
+     * or that are kept for reuse. */
+    uint64_t surfaces_live;
     uint64_t tasks_submitted, tasks_failed;
     uint64_t copies, copied_bytes; /* reads, writes and copies of surfaces that this library made */
     /* Transfers to and from the memory of an engine that has its own (cuda). */
     uint64_t uploaded_bytes, downloaded_bytes;
 };
 
-/* Each is a uint32_t unless it says otherwise. What is reported can really be had. */
+/* What cm_device_get_cap() reports. Each value is one uint32_t, unless it says otherwise. A limit is what a
+ * program can really use: the library's own objects do not count against it. */
 enum cm_cap {
     CM_CAP_KERNELS_PER_TASK = 0,
-    CM_CAP_KERNEL_CODE_BYTES = 1,
-    CM_CAP_SAMPLERS = 2,
+    CM_CAP_KERNEL_CODE_BYTES = 1, /* of one kernel */
+    CM_CAP_SAMPLERS = 2,          /* that a device can have at a time */
     CM_CAP_SAMPLERS_PER_KERNEL = 3,
-    CM_CAP_BUFFERS = 4,
+    CM_CAP_BUFFERS = 4, /* that a device can have at a time, as with the next two */
     CM_CAP_2D_SURFACES = 5,
     CM_CAP_3D_SURFACES = 6,
-    CM_CAP_SURFACES_PER_KERNEL = 7,
+    CM_CAP_SURFACES_PER_KERNEL = 7, /* of a CM kernel; each plane of an image counts as one */
     CM_CAP_ARGS_PER_KERNEL = 8,
-    CM_CAP_ARG_BYTES_PER_KERNEL = 9,
-    CM_CAP_THREADS_WITH_OWN_ARGS = 10, /* in a task */
-    CM_CAP_HARDWARE_THREADS = 11,
+    CM_CAP_ARG_BYTES_PER_KERNEL = 9,   /* all arguments of a CM kernel together */
+    CM_CAP_THREADS_WITH_OWN_ARGS = 10, /* in a task that uses cm_kernel_set_thread_arg() */
+    CM_CAP_HARDWARE_THREADS = 11,      /* that the GPU can run at the same time */
     CM_CAP_2D_FORMAT_COUNT = 12,
-    CM_CAP_2D_FORMATS = 13, /* that many uint32_t, each an enum cm_format */
+    CM_CAP_2D_FORMATS = 13, /* an array of CM_CAP_2D_FORMAT_COUNT uint32_t, each an enum cm_format */
     CM_CAP_3D_FORMAT_COUNT = 14,
-    CM_CAP_3D_FORMATS = 15,
-    CM_CAP_VME_STATES = 16,
-    CM_CAP_PLATFORM = 17, /* bdw 4, skl 7, icl 13, tgl 15 */
-    CM_CAP_GT_LEVEL = 18,
-    CM_CAP_MIN_MHZ = 19, /* the three frequencies are 0 where the driver tells none */
+    CM_CAP_3D_FORMATS = 15, /* the same for 3D surfaces */
+    CM_CAP_VME_STATES = 16, /* always 0: motion estimation is not supported */
+    CM_CAP_PLATFORM = 17,   /* Intel's GPU_PLATFORM number: 4 for bdw, 7 for skl, 13 for icl, 15 for tgl */
+    CM_CAP_GT_LEVEL = 18,   /* the GPU's size class, 2 for a GT2, as its numbers of EUs and slices suggest */
+    /* The GPU's lowest and highest clock frequency. Like CM_CAP_CURRENT_MHZ, they are 0 if the kernel driver
+     * does not report them. */
+    CM_CAP_MIN_MHZ = 19,
     CM_CAP_MAX_MHZ = 20,
-    CM_CAP_L3_CONFIG = 21, /* uint32_t[4]: the register as set, last until Gen9 and then first; else zeros */
+    /* The L3 cache configuration that was chosen with cm_device_set_l3_preset() or cm_device_set_l3_config(),
+     * as a uint32_t[4] in the layout of Intel's L3ConfigRegisterValues. The register's value is element 3 on
+     * Gen8 and Gen9, and element 0 from Gen11. The other elements are 0, and all four are until a
+     * configuration is chosen. */
+    CM_CAP_L3_CONFIG = 21,
     CM_CAP_CURRENT_MHZ = 22,
-    CM_CAP_THREADS_WITHOUT_OWN_ARGS = 23, /* in a task that the walker cannot run */
-    CM_CAP_THREADS_PER_WALKER = 24,
-    CM_CAP_THREADS_PER_GROUP = 25,
-    CM_CAP_2D_USER_SURFACES = 26,
-    CM_CAP_TOPOLOGY = 27, /* uint32_t[5]: slices, subslices, EUs a subslice, threads an EU, EUs a pool */
-    CM_CAP_BUFFER_BYTES = 28,
-    CM_CAP_SUBDEVICES = 29
+    /* The threads in a task that has no per-thread arguments, but must still start its threads one by one,
+     * because the media walker cannot produce their order. */
+    CM_CAP_THREADS_WITHOUT_OWN_ARGS = 23,
+    CM_CAP_THREADS_PER_WALKER = 24, /* in the largest thread space, with all its colours */
+    CM_CAP_THREADS_PER_GROUP = 25,  /* hardware threads; each runs 8 to 32 work items of an OpenCL kernel */
+    CM_CAP_2D_USER_SURFACES = 26,   /* 2D surfaces in the caller's memory, which have a limit of their own */
+    /* A uint32_t[5]: the slices, the subslices, the EUs in a subslice, the threads in an EU, and the EUs in a
+     * pool, which is always 0. */
+    CM_CAP_TOPOLOGY = 27,
+    CM_CAP_BUFFER_BYTES = 28, /* the size of the largest buffer */
+    CM_CAP_SUBDEVICES = 29    /* always 1 */
 };
 
-/* Describes the usable devices in turn from 0, Intel GPUs first; CM_INVALID_ARG_INDEX after the last. */
+/* Describes usable device number `index`, counted from 0 with Intel GPUs first. Returns CM_INVALID_ARG_INDEX
+ * past the last one. */
 CM_API cm_status cm_device_enumerate(uint32_t index, struct cm_device_info *info);
 
 CM_API cm_status cm_device_create(const struct cm_device_params *params, cm_device **device);
@@ -182,19 +204,23 @@ CM_API cm_status cm_device_destroy(cm_device **device);
 CM_API cm_status cm_device_get_info(cm_device *device, struct cm_device_info *info);
 CM_API cm_status cm_device_get_stats(cm_device *device, struct cm_device_stats *stats);
 
-/* `*size` is the room at `value`, and becomes the bytes written. Too little room is CM_FAILURE. */
+/* On entry `*size` is the size of the memory at `value`, and on success the bytes written there. Returns
+ * CM_FAILURE if that memory is too small. */
 CM_API cm_status cm_device_get_cap(cm_device *device, enum cm_cap cap, size_t *size, void *value);
 
-/* How the L3 cache is shared out for later tasks: one of the platform's numbered configurations (0 is the
- * default), or the register's value. CM_INVALIDE_L3_CONFIGURATION if there is no such number. */
+/* Choose how the GPU's L3 cache is partitioned for later tasks, which can change their speed on an Intel GPU.
+ * A preset is one of the platform's configurations, numbered from 0 as in Intel's L3_SUGGEST_CONFIG;
+ * CM_INVALIDE_L3_CONFIGURATION if there is no such number. A config is the raw value of the register
+ * L3CNTLREG (L3ALLOC on Gen12), or 0 for the library's own choice. On Gen8 and Gen9, a task that needs shared
+ * local memory also gets the library's choice if this one leaves it none. */
 CM_API cm_status cm_device_set_l3_preset(cm_device *device, uint32_t number);
 CM_API cm_status cm_device_set_l3_config(cm_device *device, uint32_t value);
 
 /* Lets later tasks run only this many threads at once: from 1 to CM_CAP_HARDWARE_THREADS. */
 CM_API cm_status cm_device_set_max_threads(cm_device *device, uint32_t count);
 
-/* Gives CM kernels that are enqueued from now on a buffer to print to, as their static buffer 1. A `size` of
- * 0 is 1 MiB. OpenCL kernels need no such call. */
+/* Lets CM kernels that are enqueued from now on call printf(). Their text collects in a buffer of `size`
+ * bytes, or of 1 MiB if that is 0, which they see as static buffer 1. OpenCL kernels need no such call. */
 CM_API cm_status cm_device_enable_print(cm_device *device, size_t size);
 
 /* Waits for the tasks that print, writes out their text, and empties the buffers. */
@@ -210,15 +236,15 @@ struct cm_binary_info {
     enum cm_binary_kind kind;
     uint32_t kernel_count;
     char first_kernel[256];
-    char targets[64];  /* the code that it holds, such as "gen9" or "gen8+gen11lp"; empty for vISA alone */
+    char targets[64];  /* the generations that it has code for, as "gen8+gen11lp"; empty for vISA alone */
     char platform[16]; /* a platform that runs that code, such as "skl"; empty if there is none */
 };
 
 /* Describes a CISA file or zebin. No device is needed. */
 CM_API cm_status cm_binary_inspect(const void *data, size_t size, struct cm_binary_info *info);
 
-/* Finds the first CISA program at or after `start` in any bytes, such as a library's. CM_FAILURE if there is
- * none. */
+/* Searches `data`, such as the contents of a shared library, for the first CISA program that begins at or
+ * after the offset `start`. Returns CM_FAILURE if there is none. */
 CM_API cm_status cm_binary_find(const void *data, size_t size, size_t start, struct cm_binary_info *info);
 
 /* Set one of `path`, `data` and `source`. All are copied. */
@@ -228,10 +254,11 @@ struct cm_program_params {
     const void *data; /* a CISA program or zebin of `size` bytes */
     size_t size;
     const char *source; /* OpenCL C, which needs Intel's ocloc */
-    /* For source, the compiler's options. For CISA, "nojitter" forbids finalising its vISA when it holds no
-     * code for the device. */
+    /* For source, the compiler's options. A CISA file with no Gen code for the device has its vISA compiled
+     * when it is loaded; the option "nojitter" makes that an error instead. */
     const char *options;
-    /* Receives the compiler's messages, also when the build fails, or NULL. Release them with free(). */
+    /* If not NULL, `*build_log` receives the compiler's messages, also when the build fails, or NULL if there
+     * are none to give. Release them with free(). */
     char **build_log;
 };
 
@@ -240,14 +267,15 @@ struct cm_program_info {
     size_t struct_size;
     enum cm_binary_kind kind;
     uint32_t kernel_count;
-    const void
-        *binary; /* as it was given, or built from source: then it can be saved, to spare the compiler */
+    /* The binary that was loaded, or built from source. Save it, and a later run needs no compiler. */
+    const void *binary;
     size_t binary_size;
     const char *build_log; /* empty if nothing was compiled, or the compiler said nothing */
 };
 
-/* CM_INVALID_COMMON_ISA: not a sound program. CM_INVALID_GENX_BINARY: no code for this device.
- * CM_JIT_COMPILE_FAILURE: the source has errors. CM_JITDLL_LOAD_FAILURE: the compiler is not installed. */
+/* Fails with CM_INVALID_COMMON_ISA if the binary is malformed, CM_INVALID_GENX_BINARY if it has no code for
+ * this device, CM_JIT_COMPILE_FAILURE if the source has errors, and CM_JITDLL_LOAD_FAILURE if a compiler is
+ * needed and not installed. */
 CM_API cm_status cm_program_create(cm_device *device, const struct cm_program_params *params,
                                    cm_program **program);
 CM_API cm_status cm_program_destroy(cm_program **program);
@@ -256,8 +284,8 @@ CM_API cm_status cm_program_get_info(cm_program *program, struct cm_program_info
 /* The name is valid until the program is destroyed. */
 CM_API cm_status cm_program_get_kernel_name(cm_program *program, uint32_t index, const char **name);
 
-/* Creates every kernel, in the program's order, or none. `capacity` is at least the program's kernel_count.
- */
+/* Creates all of the program's kernels, in its order, or on failure none. `kernels` has room for `capacity`
+ * handles, which must be at least the program's kernel_count. */
 CM_API cm_status cm_program_create_kernels(cm_program *program, uint32_t capacity, cm_kernel **kernels);
 
 /* ---- Surfaces ---- */
@@ -273,7 +301,7 @@ enum cm_format {
     CM_FORMAT_L8 = 50,
     CM_FORMAT_P8 = 41,
     CM_FORMAT_IA44 = 112,
-    CM_FORMAT_AI44 = CM_FOURCC('I', 'A', '4', '4'), /* as libva has it */
+    CM_FORMAT_AI44 = CM_FOURCC('I', 'A', '4', '4'), /* the code is libva's, despite its order */
     CM_FORMAT_Y8 = CM_FOURCC('Y', '8', 'U', 'N'),
     CM_FORMAT_400P = CM_FOURCC('4', '0', '0', 'P'),
     CM_FORMAT_L16 = 81,
@@ -352,7 +380,8 @@ enum cm_format {
 /* The enumerator's name in lower case, as "nv12", or NULL. */
 CM_API const char *cm_format_name(enum cm_format format);
 
-/* Takes those names in any letter case, and "rgba", "bgra" and "bgrx". CM_FORMAT_NONE if there is none. */
+/* The format with such a name, in any letter case; "rgba", "bgra" and "bgrx" are accepted too. Returns
+ * CM_FORMAT_NONE for any other name. */
 CM_API enum cm_format cm_format_find(const char *name);
 
 enum cm_surface_type { CM_SURFACE_2D, CM_SURFACE_BUFFER, CM_SURFACE_3D };
@@ -361,27 +390,29 @@ enum cm_access { CM_ACCESS_READ = 1, CM_ACCESS_WRITE = 2, CM_ACCESS_READ_WRITE =
 
 #define CM_MAX_PLANES 3
 
-/* A buffer ignores the members for images, and an image `size`. */
+/* For a buffer only `type`, `size` and `memory` count. An image ignores `size`. */
 struct cm_surface_params {
     size_t struct_size;
     enum cm_surface_type type;
     size_t size; /* of a buffer: at most 2 GiB */
-    uint32_t width, height,
-        depth; /* of an image: at most 16384 a side, or 2048 in 3D, where depth is from 2 */
+    /* In pixels: at most 16384 each for a 2D surface, and 2048 for a 3D one, whose depth is at least 2. */
+    uint32_t width, height, depth;
     enum cm_format format;
     enum cm_tiling tiling;
-    /* The caller's memory, to be used in place: a buffer (a multiple of 4 bytes long) or a linear 2D surface,
-     * laid out as cm_surface_describe() says. It starts on a multiple of 4096, and stays valid until the
-     * surface is destroyed and its tasks have ended. A task's results are there when its event finishes. */
+    /* If not NULL, the surface uses this memory of the caller's, with no copy. It can be a buffer whose size
+     * is a multiple of 4, or a linear 2D surface laid out as cm_surface_describe() says. The address must be
+     * a multiple of 4096, and the memory must stay valid until the surface is destroyed and its tasks have
+     * ended. A task's results are there when its event finishes. */
     void *memory;
-    uint32_t
-        pitch; /* of an image's first plane, in bytes: a multiple of 4 and of a pixel, or if tiled of 128 */
+    /* The bytes from one row of the first plane to the next: a multiple of 4 and of the pixel's size, or of
+     * 128 for a tiled surface. */
+    uint32_t pitch;
 };
 
 struct cm_plane {
     size_t offset;            /* from the start of the memory */
     uint32_t pitch;           /* bytes from one row to the next */
-    uint32_t row_bytes, rows; /* of the picture; in 3D, of one slice */
+    uint32_t row_bytes, rows; /* without padding; in a 3D surface, of one slice */
 };
 
 struct cm_surface_info {
@@ -393,24 +424,26 @@ struct cm_surface_info {
     uint32_t pixel_bytes;          /* in the first plane */
     uint32_t plane_count;
     struct cm_plane planes[CM_MAX_PLANES];
-    size_t slice_pitch;
+    size_t slice_pitch; /* bytes from one slice of a 3D surface to the next */
     size_t memory_size; /* with all padding */
-    size_t packed_size; /* with none: what a whole read or write moves */
-    uint32_t readers,
-        writers; /* the unfinished tasks, copies and mappings that only read it; that write it */
+    size_t packed_size; /* without padding: the bytes of a whole read or write */
+    /* How many unfinished tasks, copies and mappings only read the surface, and how many write it. */
+    uint32_t readers, writers;
     bool in_user_memory;
 };
 
-/* A new surface holds zeros, unless it reuses memory or is in the caller's. A device has room for 256
- * buffers, 256 2D surfaces, 512 2D surfaces in the caller's memory, and 64 3D ones. When a table is full,
- * this waits for tasks that hold destroyed surfaces, and only then returns CM_EXCEED_SURFACE_AMOUNT. */
+/* A new surface holds zeros, unless it reuses memory or is in the caller's. A device can have 256 buffers,
+ * 256 2D surfaces, 512 2D surfaces in the caller's memory, and 64 3D surfaces. At such a limit, this call
+ * waits for the tasks that still use destroyed surfaces, and returns CM_EXCEED_SURFACE_AMOUNT only if that
+ * frees none. */
 CM_API cm_status cm_surface_create(cm_device *device, const struct cm_surface_params *params,
                                    cm_surface **surface);
 
 /* Short for a surface of type CM_SURFACE_BUFFER. */
 CM_API cm_status cm_buffer_create(cm_device *device, size_t size, cm_surface **surface);
 
-/* Returns at once; the memory goes when the last task that uses it ends. Its aliases are destroyed too. */
+/* Returns at once; the memory is freed when the last task that uses it ends. The surface's aliases are
+ * destroyed with it. */
 CM_API cm_status cm_surface_destroy(cm_surface **surface);
 
 CM_API cm_status cm_surface_get_info(cm_surface *surface, struct cm_surface_info *info);
@@ -418,34 +451,40 @@ CM_API cm_status cm_surface_get_info(cm_surface *surface, struct cm_surface_info
 /* The layout that a surface would have, without creating it. `params->memory` is not looked at. */
 CM_API cm_status cm_surface_describe(const struct cm_surface_params *params, struct cm_surface_info *info);
 
+/* The rows of an interlaced frame: all of them, the even ones (from row 0), or the odd ones. */
 enum cm_field { CM_FIELD_BOTH, CM_FIELD_TOP, CM_FIELD_BOTTOM };
 
-/* What kernels see of a buffer or 2D surface. Reads, writes and copies always see all of it. */
+/* A view narrows or reinterprets what kernels see of a buffer or 2D surface. Reads, writes and copies ignore
+ * it, and always see the whole surface. */
 struct cm_view_params {
     size_t struct_size;
     size_t offset, size; /* a part of a buffer; the offset is a multiple of 16 */
-    /* Only this plane, counted from 1, as a surface of its own: R8 or RG8 for NV12, R16 or RG16 for P010. */
+    /* If not 0, kernels see only this plane, counted from 1, as a surface of its own. The planes of NV12 are
+     * R8 and RG8, and those of P010 are R16 and RG16. */
     uint32_t plane;
-    enum cm_format format; /* another reading of the same bytes */
-    uint32_t pitch;
-    /* A part of a 2D surface, in pixels of the view's format. In a tiled one it starts on a tile. */
+    enum cm_format format; /* reinterprets the same bytes in this format */
+    uint32_t pitch;        /* in bytes, in place of the surface's own */
+    /* A rectangle of a 2D surface, in pixels of the view's format. In a tiled surface it must start at the
+     * corner of a tile. */
     uint32_t x, y, width, height;
     enum cm_field field; /* every other row */
     bool sampled;        /* a CM kernel reads it through a sampler, rather than in blocks */
-    bool uncached;       /* past the GPU's caches; it never changes results */
+    bool uncached;       /* accesses bypass the GPU's caches, which never changes results */
 };
 
 /* Replaces the view, for tasks that are enqueued from now on. */
 CM_API cm_status cm_surface_set_view(cm_surface *surface, const struct cm_view_params *params);
 CM_API cm_status cm_surface_get_view(cm_surface *surface, struct cm_view_params *params);
 
-/* Another handle to the same memory, with a view of its own. A surface may have 10 aliases, and any number
- * that are `sampled`; they take no room in its table. */
+/* Creates another handle to the same memory, with a view of its own. A surface can have 10 aliases, not
+ * counting those that are `sampled`. Aliases do not count against the device's limits on buffers and
+ * images. */
 CM_API cm_status cm_surface_create_alias(cm_surface *surface, const struct cm_view_params *params,
                                          cm_surface **alias);
 
-/* How a CM kernel's arguments name surfaces and samplers, laid out as Intel's SurfaceIndex. A copy of one
- * that this library gave out names that very object; with another `value`, whatever has that number now. */
+/* The value by which a CM kernel's argument refers to a surface or a sampler, with the layout of Intel's
+ * SurfaceIndex. An unchanged copy of an index that this library gave out always refers to the same object. If
+ * the caller changes `value`, it refers to whichever object has that number when it is used. */
 struct cm_index {
     void *reserved;
     uint32_t value; /* 0 and CM_INDEX_NULL name nothing */
@@ -453,34 +492,37 @@ struct cm_index {
 };
 #define CM_INDEX_NULL 0xFFFF
 
-/* The device owns `*index`, which names the surface until that is destroyed. */
+/* From a surface to its index, and back. The device owns `*index`, which is valid until the surface is
+ * destroyed. */
 CM_API cm_status cm_surface_get_index(cm_surface *surface, struct cm_index **index);
 CM_API cm_status cm_device_find_surface(cm_device *device, const struct cm_index *index,
                                         cm_surface **surface);
 
-/* Which bytes a read, write, copy or fill moves, and how they lie in host memory: by default the whole
- * surface, as its planes in turn with no padding. Host bytes between the rows are never touched. */
+/* Which part of a surface a read, write, copy or fill transfers, and how that lies in host memory. The
+ * default is the whole surface, with its planes one after the other and no padding. Padding between the
+ * host's rows is never touched. */
 struct cm_transfer_params {
     size_t struct_size;
-    size_t offset;                 /* in a buffer, where `width` counts bytes */
-    uint32_t x, y, z;              /* a box in an image, in pixels... */
-    uint32_t width, height, depth; /* ...which by default reaches the far edge */
-    uint32_t planes;               /* a mask of the planes that move, and that the host memory holds */
-    /* Host bytes from row to row of the first plane that moves, and host rows from it to the next plane or
-     * slice. Chroma planes have as much less as in the surface. Values below the picture's move only what
-     * fits. */
+    size_t offset;                 /* the first byte of a buffer; `width` is then the number of bytes */
+    uint32_t x, y, z;              /* the corner of a box in an image, in pixels */
+    uint32_t width, height, depth; /* the box's size; 0 reaches to the image's edge */
+    uint32_t planes;               /* bit i selects plane i, and 0 all; host memory holds only those */
+    /* The layout of host memory, for the first selected plane. `stride` is the bytes from one row to the
+     * next, and `plane_rows` the rows from the start of that plane to the next plane or slice. For chroma
+     * planes both shrink by the format's subsampling. If either is less than the box needs, only what fits is
+     * transferred. */
     size_t stride;
     uint32_t plane_rows;
-    uint32_t wait_count; /* events that must finish first; if one fails, so does this */
+    uint32_t wait_count; /* events that must finish first; if one fails, so does the transfer */
     cm_event *const *wait_list;
 };
 
-/* For `size`: the host memory is as large as the transfer needs. */
+/* A `size` which promises that the host memory is as large as the transfer needs. */
 #define CM_WHOLE_SIZE SIZE_MAX
 
-/* A read first waits for everything enqueued that writes the surface; a write or fill, for everything that
- * uses it. `size` is the room at `data`: it limits a buffer's transfer, and too little for an image is
- * CM_INVALID_ARG_VALUE. */
+/* A read first waits for all enqueued work that writes the surface, and a write or fill for all that uses it.
+ * `size` is the size of the memory at `data`. A buffer's transfer stops after that many bytes; an image's
+ * fails with CM_INVALID_ARG_VALUE if it needs more. */
 CM_API cm_status cm_surface_read(cm_surface *surface, void *data, size_t size,
                                  const struct cm_transfer_params *params);
 CM_API cm_status cm_surface_write(cm_surface *surface, const void *data, size_t size,
@@ -490,8 +532,9 @@ CM_API cm_status cm_surface_write(cm_surface *surface, const void *data, size_t 
 CM_API cm_status cm_surface_fill(cm_surface *surface, uint32_t pattern,
                                  const struct cm_transfer_params *params);
 
-/* Waits as a read or write would, and gives the surface's own memory, laid out as cm_surface_get_info() says.
- * Whatever would conflict with the mapping waits until cm_surface_unmap(). One mapping at a time. */
+/* Gives direct access to the surface's memory, laid out as cm_surface_get_info() says. It first waits as a
+ * read or a write would, according to `access`. Work that conflicts with that access waits until
+ * cm_surface_unmap(). A surface can have one mapping at a time. */
 CM_API cm_status cm_surface_map(cm_surface *surface, enum cm_access access, void **memory);
 CM_API cm_status cm_surface_unmap(cm_surface *surface);
 
@@ -506,20 +549,22 @@ struct cm_dmabuf {
     size_t struct_size;
     int fd;
     uint32_t global_name; /* for an import, a name from DRM_IOCTL_GEM_FLINK in place of `fd` */
-    /* An import sets one of these two for an image, or neither for a buffer. An export sets both, but
-     * `drm_format` is 0 for a format that DRM does not have. */
+    /* To import an image, set either `format` or `drm_format`; to import a buffer, neither. An export sets
+     * both, but `drm_format` is 0 for a format that DRM does not have. */
     enum cm_format format;
     uint32_t drm_format; /* DRM_FORMAT_* */
     uint32_t width, height;
     uint64_t modifier; /* DRM_FORMAT_MOD_LINEAR, which is 0, or I915_FORMAT_MOD_Y_TILED */
-    /* In bytes. If only the first pitch is given, the other planes follow as in a surface of ours. */
+    /* Of each plane, in bytes. If only the first pitch is given, the other planes are taken to follow as
+     * cm_surface_describe() lays them out. */
     size_t offsets[CM_MAX_PLANES];
     uint32_t pitches[CM_MAX_PLANES];
-    size_t
-        size; /* of a buffer, where 0 imports all that lies behind its offset; an exported image's memory */
+    /* The bytes of a buffer; in an import, 0 means everything from offsets[0] to the end. The export of an
+     * image gives the size of its memory here. */
+    size_t size;
 };
 
-/* The caller keeps its descriptor, and may close it at once. Another format or modifier is
+/* The caller keeps its file descriptor, and may close it at once. An unsupported format or modifier gives
  * CM_SURFACE_FORMAT_NOT_SUPPORTED. */
 CM_API cm_status cm_surface_import_dmabuf(cm_device *device, const struct cm_dmabuf *dmabuf,
                                           cm_surface **surface);
@@ -528,39 +573,41 @@ CM_API cm_status cm_surface_import_dmabuf(cm_device *device, const struct cm_dma
  * keeps the memory alive until then. */
 CM_API cm_status cm_surface_export_dmabuf(cm_surface *surface, struct cm_dmabuf *dmabuf);
 
-/* The VADisplay that the device was created with. A device on a render node that has none opens one, and
- * closes it when it is destroyed. CM_INVALID_LIBVA_INITIALIZE without libva or a driver, or on a virtual
- * device that is not behind `cmrt node`. */
+/* Gives the VADisplay that the device was created with. If there was none, a device on a render node opens
+ * one, and closes it when it is destroyed. Returns CM_INVALID_LIBVA_INITIALIZE if libva or its driver is
+ * missing, or if the device is virtual and the program does not run under `cmrt node`. */
 CM_API cm_status cm_device_get_va_display(cm_device *device, void **va_display);
 
-/* A 2D surface in the memory of a VASurfaceID, which may be destroyed afterwards. `va_display` is the display
- * that the id belongs to, or NULL for the device's. CM_INVALID_LIBVA_SURFACE for another display or an
- * unknown id. An odd side is rounded up where the format needs an even one. */
+/* Creates a 2D surface that shares the memory of a VASurfaceID. The VA surface may be destroyed afterwards.
+ * `va_display` is the display that the id belongs to, or NULL for the device's. Another display, or an
+ * unknown id, gives CM_INVALID_LIBVA_SURFACE. An odd width or height is rounded up if the format needs an
+ * even one. */
 CM_API cm_status cm_surface_import_va(cm_device *device, void *va_display, uint32_t va_surface,
                                       cm_surface **surface);
 
-/* A VASurfaceID of the device's display for a 2D surface: the one that it was imported from, or else one that
- * the surface owns and destroys. CM_VA_SURFACE_NOT_SUPPORTED if the driver cannot take the memory as it is.
- */
+/* Gives a VASurfaceID, of the device's display, that shares a 2D surface's memory. For an imported surface
+ * that is the id that it came from. Otherwise it is a new one, which is destroyed with the surface. Returns
+ * CM_VA_SURFACE_NOT_SUPPORTED if the VA-API driver cannot use the memory's layout. */
 CM_API cm_status cm_surface_export_va(cm_surface *surface, uint32_t *va_surface);
 
 /* ---- Samplers ---- */
 
 enum cm_filter { CM_FILTER_NEAREST, CM_FILTER_LINEAR };
+
+/* What a sampler gives for coordinates outside the image. */
 enum cm_address {
-    CM_ADDRESS_EDGE,
-    CM_ADDRESS_BORDER,
-    CM_ADDRESS_REPEAT,
-    CM_ADDRESS_MIRROR,
-    CM_ADDRESS_MIRROR_ONCE
+    CM_ADDRESS_EDGE,       /* the nearest pixel */
+    CM_ADDRESS_BORDER,     /* the border colour */
+    CM_ADDRESS_REPEAT,     /* the image again */
+    CM_ADDRESS_MIRROR,     /* the image again, mirrored every other time */
+    CM_ADDRESS_MIRROR_ONCE /* one mirror image below 0, and beyond that the nearest pixel */
 };
 
 struct cm_sampler_params {
     size_t struct_size;
     enum cm_filter filter;
-    enum cm_address
-        address[3];  /* outside the image, along x, y and z; OpenCL kernels use the first for all */
-    bool normalized; /* coordinates run from 0 to 1, rather than in pixels */
+    enum cm_address address[3]; /* along x, y and z; OpenCL kernels use the first for all three */
+    bool normalized;            /* coordinates run from 0 to 1, rather than in pixels */
     union cm_color {
         float f[4];
         uint32_t u[4]; /* for integer formats */
@@ -572,7 +619,8 @@ CM_API cm_status cm_sampler_create(cm_device *device, const struct cm_sampler_pa
                                    cm_sampler **sampler);
 CM_API cm_status cm_sampler_destroy(cm_sampler **sampler);
 
-/* The device owns `*index`, which names the sampler until that is destroyed. */
+/* From a sampler to its index, and back. The device owns `*index`, which is valid until the sampler is
+ * destroyed. */
 CM_API cm_status cm_sampler_get_index(cm_sampler *sampler, struct cm_index **index);
 CM_API cm_status cm_device_find_sampler(cm_device *device, const struct cm_index *index,
                                         cm_sampler **sampler);
@@ -585,14 +633,15 @@ struct cm_kernel_info {
     const char *name;
     enum cm_binary_kind kind;
     uint32_t arg_count;
-    uint32_t constant_sampler_count; /* different ones; they are bound without the caller's help */
+    uint32_t constant_sampler_count; /* distinct samplers declared in the source; the library binds them */
     uint32_t simd_size;              /* work items in a hardware thread: 1 for a CM kernel */
     uint32_t max_group_size;         /* in work items */
     uint32_t required_group_size[3]; /* zeros if any will do */
-    uint32_t local_bytes;            /* shared local memory, without that of arguments */
-    uint32_t scratch_bytes;          /* of each thread */
-    uint32_t private_bytes;          /* of each work item */
-    cm_space *space;                 /* its own, or NULL; that may have been destroyed */
+    uint32_t local_bytes;            /* shared local memory, not counting CM_ARG_LOCAL arguments */
+    uint32_t scratch_bytes;          /* memory for spilled registers, for each thread */
+    uint32_t private_bytes;          /* private memory, for each work item */
+    /* As set by cm_kernel_set_space(), or NULL; it may have been destroyed. */
+    cm_space *space;
 };
 
 enum cm_arg_kind {
@@ -601,8 +650,8 @@ enum cm_arg_kind {
     CM_ARG_BUFFER,  /* OpenCL: a global or constant pointer */
     CM_ARG_IMAGE,
     CM_ARG_SAMPLER,
-    CM_ARG_LOCAL,
-    CM_ARG_VME /* cannot be set: motion estimation is not supported */
+    CM_ARG_LOCAL, /* OpenCL: a local pointer, which is set to a size */
+    CM_ARG_VME    /* cannot be set: motion estimation is not supported */
 };
 
 /* The strings are empty if the program does not have them, and valid until the kernel is destroyed. */
@@ -612,9 +661,11 @@ struct cm_arg_info {
     enum cm_arg_kind kind;
     enum cm_access access;
     size_t size;    /* of a value */
-    uint32_t count; /* of surfaces or samplers */
+    uint32_t count; /* of surfaces or samplers; above 1 for an array */
     bool is_set;
-    cm_surface *surface; /* the first that is set for the whole kernel, or NULL; it may have been destroyed */
+    /* The surface that is set, or the first of an array. NULL if there is none, or if the argument is set per
+     * thread. It may have been destroyed since. */
+    cm_surface *surface;
 };
 
 /* An unknown name is CM_FAILURE. */
@@ -632,14 +683,16 @@ CM_API cm_status cm_kernel_get_constant_sampler(cm_kernel *kernel, uint32_t inde
  * set this way too, as one struct cm_index each. */
 CM_API cm_status cm_kernel_set_arg(cm_kernel *kernel, uint32_t index, size_t size, const void *value);
 
-/* An OpenCL image1d_t or image1d_array_t takes a 2D surface, whose rows are the layers, and an
- * image2d_array_t a 3D one. NULL binds nothing. The kernel does not keep the surface alive: to enqueue it
- * after that is destroyed is an error. */
+/* Set an argument to a surface, a sampler, or `size` bytes of shared local memory. A NULL surface binds
+ * nothing. An OpenCL image1d_t or image1d_array_t takes a 2D surface, whose rows are the layers, and an
+ * image2d_array_t takes a 3D one. The kernel does not keep a surface alive: enqueueing it after the surface
+ * is destroyed is an error. */
 CM_API cm_status cm_kernel_set_surface(cm_kernel *kernel, uint32_t index, cm_surface *surface);
 CM_API cm_status cm_kernel_set_sampler(cm_kernel *kernel, uint32_t index, cm_sampler *sampler);
 CM_API cm_status cm_kernel_set_local(cm_kernel *kernel, uint32_t index, size_t size);
 
-/* The same, at a cursor that starts at argument 0 and advances when a put succeeds. */
+/* Set the arguments in order, without indexes. Each put sets the argument at the kernel's cursor and, if it
+ * succeeds, advances the cursor. That starts at argument 0, and cm_kernel_rewind() takes it back there. */
 CM_API cm_status cm_kernel_put_arg(cm_kernel *kernel, size_t size, const void *value);
 CM_API cm_status cm_kernel_put_surface(cm_kernel *kernel, cm_surface *surface);
 CM_API cm_status cm_kernel_put_sampler(cm_kernel *kernel, cm_sampler *sampler);
@@ -647,39 +700,44 @@ CM_API cm_status cm_kernel_put_local(cm_kernel *kernel, size_t size);
 CM_API cm_status cm_kernel_get_position(cm_kernel *kernel, uint32_t *index);
 CM_API cm_status cm_kernel_rewind(cm_kernel *kernel);
 
-/* A kernel counts as writing a surface unless its program, or this call, says that it only reads it. Readers
- * do not wait for each other. */
+/* Promises that the kernel only reads the surface of argument `index`, so that it need not wait for other
+ * readers. Without this, a kernel counts as writing a surface unless its binary says otherwise. */
 CM_API cm_status cm_kernel_set_read_only(cm_kernel *kernel, uint32_t index, bool read_only);
 
-/* The space to run in when the enqueue names none; NULL for none again. A thread space sets the thread count
- * too. One kind of space cannot replace the other directly (CM_INVALID_KERNEL_THREADSPACE,
- * CM_INVALID_KERNEL_THREADGROUPSPACE). */
+/* Sets the space that the kernel runs in when the enqueue names none; NULL removes it. A thread space also
+ * sets the thread count. To change between a thread space and a group space, set NULL first: otherwise the
+ * call fails with CM_INVALID_KERNEL_THREADSPACE or CM_INVALID_KERNEL_THREADGROUPSPACE. */
 CM_API cm_status cm_kernel_set_space(cm_kernel *kernel, cm_space *space);
 
-/* The rest is for CM kernels. */
+/* The remaining kernel calls are for CM kernels only. */
 
-/* Without a space, threads fill rows of 511. A new count forgets the per-thread arguments. */
+/* Sets how many threads run the kernel. Without a thread space they get their (x, y) row by row, 511 to a
+ * row. Changing the count discards the per-thread arguments. */
 CM_API cm_status cm_kernel_set_thread_count(cm_kernel *kernel, uint32_t count);
 
-/* As cm_kernel_set_arg(), for one thread. It needs the thread count, and must be called for every thread. An
- * argument cannot be both per kernel and per thread. */
+/* As cm_kernel_set_arg(), for one thread. Set the thread count first, and then the argument for every thread.
+ * An argument cannot be set both for the kernel and per thread. */
 CM_API cm_status cm_kernel_set_thread_arg(cm_kernel *kernel, uint32_t thread, uint32_t index, size_t size,
                                           const void *value);
 
-/* Binds a buffer as the kernel's static buffer 0 to 3; NULL unbinds. */
+/* Binds a buffer as static buffer `slot`, from 0 to 3, which CM code reaches without an argument. NULL
+ * unbinds. */
 CM_API cm_status cm_kernel_set_static_buffer(cm_kernel *kernel, uint32_t slot, cm_surface *buffer);
 
-/* For code that has a binding table index, or a sampler's index, built in. NULL unbinds. */
+/* Put a surface at a fixed binding table index, or a sampler at a fixed sampler index, for code that has that
+ * number built in. NULL unbinds. */
 CM_API cm_status cm_kernel_bind_surface(cm_kernel *kernel, uint32_t binding, cm_surface *surface);
 CM_API cm_status cm_kernel_bind_sampler(cm_kernel *kernel, uint32_t binding, cm_sampler *sampler);
 
 /* ---- Spaces ---- */
 
-/* The neighbours (dx, dy) that a thread waits for, if they are inside the space and start before it. */
+/* Dependency patterns. Each lists the neighbours (dx, dy) that must end before a thread starts. A neighbour
+ * counts only if it is inside the space and comes earlier in the pattern's order. The 26 is the angle of the
+ * wavefront, in degrees. */
 enum cm_dependency {
     CM_DEPEND_NONE = 0,
     CM_DEPEND_WAVEFRONT = 1,      /* (-1,0) (-1,-1) (0,-1) */
-    CM_DEPEND_WAVEFRONT26 = 2,    /* those and (1,-1) */
+    CM_DEPEND_WAVEFRONT26 = 2,    /* (-1,0) (-1,-1) (0,-1) (1,-1) */
     CM_DEPEND_VERTICAL = 3,       /* (-1,0) */
     CM_DEPEND_HORIZONTAL = 4,     /* (0,-1) */
     CM_DEPEND_WAVEFRONT26Z = 5,   /* (-1,1) (-1,0) (-1,-1) (0,-1) (1,-1); the sides must be even */
@@ -688,7 +746,7 @@ enum cm_dependency {
     CM_DEPEND_WAVEFRONT26ZI = 8   /* (-1,1) (-2,0) (-1,0) (-1,-1) (0,-1) (1,-1) (1,0), in larger blocks */
 };
 
-/* An order to start threads in, with no waiting. */
+/* Walking patterns: the order in which threads start, without any thread waiting for another. */
 enum cm_walk {
     CM_ORDER_DEFAULT = 0,
     CM_ORDER_WAVEFRONT = 1,
@@ -702,21 +760,22 @@ enum cm_walk {
 };
 
 enum cm_space_kind {
-    CM_SPACE_AUTO,         /* groups if any member for groups is set */
+    CM_SPACE_AUTO,         /* groups if any of the members from `dimensions` on is set, else threads */
     CM_SPACE_THREADS,      /* for CM kernels: a rectangle of threads, which the media walker starts */
     CM_SPACE_GROUPS,       /* groups that have local memory and barriers, which the GPGPU walker starts */
-    CM_SPACE_THREAD_GROUPS /* the same for CM kernels alone, so that a group's size can be checked at once */
+    CM_SPACE_THREAD_GROUPS /* groups for CM kernels only, whose size is checked at creation */
 };
 
 struct cm_space_params {
     size_t struct_size;
     enum cm_space_kind kind;
 
-    uint32_t width, height; /* in threads: at most 2047 a side, or 511 on Gen8 */
-    enum cm_dependency dependency;
+    uint32_t width, height;        /* in threads: at most 2047 a side, or 511 on Gen8 */
+    enum cm_dependency dependency; /* of a thread space */
 
-    /* The work has `dimensions` dimensions, by default as many as `groups` has numbers above 0. A group's
-     * size counts an OpenCL kernel's work items, or a CM kernel's threads. */
+    /* For a group space. `groups` is the number of groups along x, y and z. `group_size` counts an OpenCL
+     * kernel's work items, or a CM kernel's threads. `dimensions` is from 1 to 3, and by default the number
+     * of entries of `groups` that are not 0. */
     uint32_t dimensions;
     uint32_t groups[3], group_size[3];
     uint32_t offset[3]; /* added to OpenCL's global ids */
@@ -728,7 +787,7 @@ struct cm_point {
 
 struct cm_thread_position {
     int32_t x, y;
-    uint8_t color;           /* the first of its colours */
+    uint8_t color;           /* the first colour that it runs with: see cm_space_set_colors() */
     uint8_t slice, subslice; /* Intel's struct has these; they are ignored */
 };
 
@@ -739,34 +798,50 @@ CM_API cm_status cm_space_destroy(cm_space **space);
 /* Gives back the parameters, with the defaults filled in. */
 CM_API cm_status cm_space_get_params(cm_space *space, struct cm_space_params *params);
 
-/* The rest is for thread spaces. A space has a dependency pattern or a walk, never both. */
+/* The remaining space calls are for thread spaces only. A space can have a dependency pattern or a walking
+ * pattern, but not both. */
 CM_API cm_status cm_space_set_dependency(cm_space *space, enum cm_dependency dependency);
 CM_API cm_status cm_space_set_walk(cm_space *space, enum cm_walk walk);
 
-/* For CM_DEPEND_WAVEFRONT26ZI: the order within a block (0 to 3), and the block's size (16x8 at first). */
+/* CM_DEPEND_WAVEFRONT26ZI runs blocks of threads, 16x8 by default, as a wavefront. Within a block the threads
+ * of even columns start before those of odd columns. `order` settles the rest:
+ *
+ *   0  block by block; all columns from top to bottom
+ *   1  block by block; even columns from top to bottom, then the odd columns' threads row by row
+ *   2  as 1, but the even columns of all blocks of a wave come before any odd column
+ *   3  as 2, and the blocks of a wave take turns after each column or row */
 CM_API cm_status cm_space_set_26zi_order(cm_space *space, uint32_t order);
 CM_API cm_status cm_space_set_26zi_block(cm_space *space, uint32_t width, uint32_t height);
 
-/* Runs each position `count` times: at most 16, or 256 from Gen11. Colours do not wait for each other. */
+/* Starts `count` threads at each position, told apart by a number that is called their colour. The limit is
+ * 16, or 256 from Gen11. A thread waits only for neighbours of its own colour. */
 CM_API cm_status cm_space_set_colors(cm_space *space, uint32_t count);
 
-/* These three override the patterns: up to 8 neighbours, each from -8 to 7; the loops of MEDIA_OBJECT_WALKER
- * as Intel's CM_WALKING_PARAMETERS has them; and the order of all width x height threads. */
+/* The next three calls override the space's patterns. This one gives the neighbours that a thread waits for:
+ * up to 8 offsets, with x and y from -8 to 7. */
 CM_API cm_status cm_space_set_vectors(cm_space *space, uint32_t count, const struct cm_point *vectors);
+
+/* Programs the loops of the MEDIA_OBJECT_WALKER command directly, as Intel's CM_WALKING_PARAMETERS does. */
 CM_API cm_status cm_space_set_walker(cm_space *space, const uint32_t dwords[16]);
+
+/* Lists all width x height positions, in the order in which their threads start. */
 CM_API cm_status cm_space_set_order(cm_space *space, uint32_t count,
                                     const struct cm_thread_position *positions);
 
-/* The loop of the walker (1 to 5, from the innermost; 0 for none) whose threads form a group. */
+/* Makes a group of the threads that one run of a media walker's loop starts. `loop` is 1 for the colours of a
+ * position, 2 for the inner local loop, 3 for the middle one, 4 for a block and 5 for the whole space. 0
+ * makes no groups. */
 CM_API cm_status cm_space_set_group_loop(cm_space *space, uint32_t loop);
 
-/* Puts a kernel's thread at (x, y), rather than thread y * width + x. Bit i of `dependency_mask` lets it wait
- * for neighbour i. Once this is used, every position and every thread must be placed. */
+/* Runs thread number `thread` of a kernel at (x, y), where by default thread y * width + x runs. It waits for
+ * neighbour i of the dependency pattern only if bit i of `dependency_mask` is set. Once this call is used,
+ * every position and every thread must be placed with it. */
 CM_API cm_status cm_space_place_thread(cm_space *space, uint32_t x, uint32_t y, cm_kernel *kernel,
                                        uint32_t thread, uint8_t dependency_mask);
 
 /* ---- Tasks ---- */
 
+/* Where the GPU may interrupt a task to run another program's work. */
 enum cm_preemption {
     CM_PREEMPT_DEFAULT,
     CM_PREEMPT_NEVER,
@@ -784,37 +859,42 @@ enum cm_compare {
     CM_COMPARE_NOT_EQUAL
 };
 
-/* Holds when `dword compare value` does. Before Gen12 the hardware has only CM_COMPARE_GREATER. */
+/* A condition compares a dword in `buffer` with `value`: CM_COMPARE_GREATER holds if the dword is the
+ * greater. Before Gen12 the hardware has only that comparison. */
 struct cm_condition_params {
     size_t struct_size;
     cm_surface *buffer;
-    size_t offset; /* of the dword in the whole buffer, whatever its view: a multiple of 8 */
+    size_t offset; /* a multiple of 8, from the start of the buffer and not of its view */
     enum cm_compare compare;
     uint32_t value;
-    bool masked; /* the buffer holds a mask and then the dword, which is ANDed with it */
+    bool masked; /* `offset` leads to a mask, followed by the dword, which is ANDed with it */
 };
 
 CM_API cm_status cm_task_create(cm_device *device, cm_task **task);
 CM_API cm_status cm_task_destroy(cm_task **task);
 
-/* A task holds up to 16 kernels, and keeps them alive. Their arguments are read when it is enqueued. They may
- * overlap, unless a sync lies between them or the later one has a dependency pattern. */
+/* A task holds up to 16 kernels, and keeps them alive. Their arguments are read when the task is enqueued.
+ * Kernels may run at the same time, unless the later one has a dependency pattern or there is a sync between
+ * them: a sync waits for all kernels before it. */
 CM_API cm_status cm_task_add_kernel(cm_task *task, cm_kernel *kernel);
 CM_API cm_status cm_task_add_sync(cm_task *task);
 
-/* A sync after which the task goes on only if the condition holds. Its event finishes either way. */
+/* Adds a sync, after which the rest of the task runs only if the condition holds. The task's event finishes
+ * either way. */
 CM_API cm_status cm_task_add_condition(cm_task *task, const struct cm_condition_params *params);
 
 /* Removes the kernels, syncs and conditions. */
 CM_API cm_status cm_task_reset(cm_task *task);
 
-/* Asks for only a part of the GPU, 0 meaning all. It never changes results. */
+/* Asks that the task use only this many slices, subslices in each slice, and EUs in each subslice, to save
+ * power. 0 means all. It never changes results. */
 CM_API cm_status cm_task_set_power(cm_task *task, uint32_t slices, uint32_t subslices, uint32_t eus);
 
-/* For group tasks. */
+/* Has an effect only on tasks whose kernels run in group spaces. */
 CM_API cm_status cm_task_set_preemption(cm_task *task, enum cm_preemption preemption);
 
-/* Wishes that i915 offers no way to meet. A task only remembers them. */
+/* Options of Intel's runtimes for which i915 has no interface. A task stores them, and they have no
+ * effect. */
 #define CM_TASK_TURBO_BOOST 1u
 #define CM_TASK_FUSED_EUS 2u
 CM_API cm_status cm_task_set_flags(cm_task *task, uint32_t flags);
@@ -823,53 +903,61 @@ CM_API cm_status cm_task_get_flags(cm_task *task, uint32_t *flags);
 /* ---- Queues ---- */
 
 enum cm_task_kind {
-    CM_TASK_AUTO,    /* group if its spaces are group spaces, else general */
-    CM_TASK_GENERAL, /* thread spaces, or thread counts */
-    CM_TASK_GROUP,
-    CM_TASK_HINTS /* two or more kernels, each with its own thread space, whose threads are mixed */
+    CM_TASK_AUTO,    /* CM_TASK_GROUP if its kernels have group spaces, else CM_TASK_GENERAL */
+    CM_TASK_GENERAL, /* its kernels have thread spaces or thread counts */
+    CM_TASK_GROUP,   /* its kernels have group spaces */
+    CM_TASK_HINTS    /* two or more kernels, each with its own thread space; see CM_HINT_MIX */
 };
 
-/* Without this a hints task runs as a general one. With it, syncs are ignored and conditions refused. */
+/* Interleaves the threads of the task's kernels. Syncs are then ignored, and conditions are an error. Without
+ * this hint, a CM_TASK_HINTS task runs as a general one. */
 #define CM_HINT_MIX 1u
-/* Kernel 1, 2 or 3 starts a group. Groups run side by side. */
+/* Begins a new group of kernels at kernel 1, 2 or 3, counted from 0. These groups run side by side; they have
+ * nothing to do with groups of threads. */
 #define CM_HINT_GROUP_AT(kernel) (1u << (kernel))
-/* Submits the task in up to 7 parts, under one event. */
+/* Splits the task into `count` submissions, at most 7. It still has one event. */
 #define CM_HINT_PARTS(count) ((count) << 4)
+/* The bits that hints may have. */
 #define CM_HINT_ALL 0x7Fu
 
 struct cm_enqueue_params {
     size_t struct_size;
-    cm_space *space; /* for every kernel, rather than their own */
+    cm_space *space; /* if not NULL, every kernel runs in this space rather than its own */
     enum cm_task_kind kind;
-    uint32_t hints;
-    uint32_t wait_count; /* events of any queue that must finish first; if one fails, so does this */
+    uint32_t hints; /* CM_HINT_*, for the kind CM_TASK_HINTS */
+    /* Events, from any queue, that must finish before the task starts. If one fails, so does the task. */
+    uint32_t wait_count;
     cm_event *const *wait_list;
 };
 
-/* What is in one queue runs in order. Between queues, work that touches the same surface keeps the order in
- * which it was enqueued, unless both only read it. Queues advance without being polled. */
+/* The work in one queue runs in order. Work in different queues that uses the same surface runs in the order
+ * in which it was enqueued, unless both only read it. Queues make progress without being polled. */
 CM_API cm_status cm_queue_create(cm_device *device, cm_queue **queue);
 
-/* One of 512 queues that the device creates when they are first asked for, so that callers can share them. */
+/* Gives the device's shared queue `number`, from 0 to 511, and creates it on first use. Parts of a program
+ * can thus share a queue without passing its handle around. */
 CM_API cm_status cm_device_get_queue(cm_device *device, uint32_t number, cm_queue **queue);
 
-/* What is queued still runs. */
+/* Work that is already in the queue still runs. */
 CM_API cm_status cm_queue_destroy(cm_queue **queue);
 
-/* Takes a snapshot of the task, with its kernels' arguments and spaces, and does not wait for it to run.
- * After that the caller may change or destroy any of them, and the surfaces. On a virtual device it may block
- * while a kernel is first compiled. A caller that is dozens of tasks ahead of the GPU is slowed to its
- * pace.
+/* Enqueues the task, and does not wait for it to run. The task is copied, with its kernels' arguments and
+ * spaces, so afterwards the caller may change or destroy any of them, and destroy the surfaces. The call can
+ * block in two cases: on a virtual device while a kernel is first compiled, and when the caller is dozens of
+ * tasks ahead of the GPU.
  *
- * Here and below, `event` may be NULL; otherwise the caller owns `*event`. */
+ * Here and below, `event` may be NULL. Otherwise the caller owns `*event`, and frees it with
+ * cm_event_destroy(). */
 CM_API cm_status cm_queue_enqueue(cm_queue *queue, cm_task *task, const struct cm_enqueue_params *params,
                                   cm_event **event);
 
-/* Short for enqueueing a task of one kernel in a new space; NULL for the kernel's own. */
+/* Short for enqueueing a task of one kernel, in a space with these parameters. If `space` is NULL, the kernel
+ * runs in its own space. */
 CM_API cm_status cm_queue_launch(cm_queue *queue, cm_kernel *kernel, const struct cm_space_params *space,
                                  cm_event **event);
 
-/* As cm_surface_read(), _write() and _fill(), in the queue's order. `data` stays valid until they finish. */
+/* As cm_surface_read(), _write() and _fill(), but in the queue's order and without waiting. The caller must
+ * keep `data` valid until the transfer has finished. */
 CM_API cm_status cm_queue_read(cm_queue *queue, cm_surface *surface, void *data, size_t size,
                                const struct cm_transfer_params *params, cm_event **event);
 CM_API cm_status cm_queue_write(cm_queue *queue, cm_surface *surface, const void *data, size_t size,
@@ -877,8 +965,9 @@ CM_API cm_status cm_queue_write(cm_queue *queue, cm_surface *surface, const void
 CM_API cm_status cm_queue_fill(cm_queue *queue, cm_surface *surface, uint32_t pattern,
                                const struct cm_transfer_params *params, cm_event **event);
 
-/* Copies all of `from`, or the part that `params` names, to the same place in `to`, which has the same type,
- * format and width, and is at least as high and deep; or is a buffer at least as large. */
+/* Copies all of `from`, or the part that `params` selects, to the same position in `to`. Two images must have
+ * the same type, format and width, and `to` must be at least as high and as deep. Of two buffers, `to` must
+ * be at least as large. */
 CM_API cm_status cm_queue_copy(cm_queue *queue, cm_surface *to, cm_surface *from,
                                const struct cm_transfer_params *params, cm_event **event);
 
@@ -886,12 +975,13 @@ CM_API cm_status cm_queue_copy(cm_queue *queue, cm_surface *to, cm_surface *from
 CM_API cm_status cm_queue_copy_memory(cm_queue *queue, void *to, const void *from, size_t size,
                                       const struct cm_transfer_params *params, cm_event **event);
 
-/* Waits for all that was enqueued, and returns the first failure in the queue that it has not returned yet.
- */
+/* Waits for all work in the queue. If any has failed since the last such call, returns the first failure. */
 CM_API cm_status cm_queue_finish(cm_queue *queue, uint32_t timeout_ms);
 
 /* ---- Events ---- */
 
+/* An event goes through these states from top to bottom, and ends in one of the last two. SUBMITTED means
+ * that the kernel driver has the task. */
 enum cm_event_state {
     CM_EVENT_QUEUED = 0,
     CM_EVENT_SUBMITTED = 1,
@@ -903,9 +993,10 @@ enum cm_event_state {
 struct cm_event_info {
     size_t struct_size;
     enum cm_event_state state;
-    cm_status result;      /* what a wait returns, once it has ended */
-    uint32_t kernel_count; /* 0 unless it is a task's */
-    /* By cm_clock_ns(), in this order. All but the first are 0 until it has ended. */
+    cm_status result;      /* once the event has ended, what cm_event_wait() returns */
+    uint32_t kernel_count; /* the task's kernels; 0 for other events */
+    /* When the work was enqueued, when it started and ended, and when the library completed the event, on the
+     * clock of cm_clock_ns(). All but the first are 0 until the event has ended. */
     uint64_t enqueued_ns, started_ns, ended_ns, completed_ns;
     uint64_t gpu_ticks; /* from start to end, by the GPU's own clock */
 };
@@ -913,7 +1004,8 @@ struct cm_event_info {
 struct cm_event_kernel_info {
     size_t struct_size;
     const char *name; /* valid until the event is destroyed */
-    /* A group's size, and that times the groups. A thread space is one group. */
+    /* The size of one group, and of all groups together, along x, y and z. A thread space counts as one
+     * group. */
     uint32_t local_size[3], global_size[3];
 };
 
@@ -930,11 +1022,13 @@ struct cm_binding_info {
     size_t offset; /* from the start of the surface's memory */
 };
 
-/* Sleeps until the event ends. CM_EXCEED_MAX_TIMEOUT leaves the work running, to be waited for again.
- * CM_TASK_MEDIA_RESET says that a kernel faulted or hung; the device stays usable. */
+/* Sleeps until the event ends, and returns its result. After CM_EXCEED_MAX_TIMEOUT the work is still running,
+ * and can be waited for again. CM_TASK_MEDIA_RESET says that a kernel faulted or hung; the device stays
+ * usable. */
 CM_API cm_status cm_event_wait(cm_event *event, uint32_t timeout_ms);
 
-/* May come before the end, and cancels nothing. A user event that was never set fails with CM_CANCELLED. */
+/* An event may be destroyed before it ends; its work still runs. Destroying a user event whose result was
+ * never set fails it with CM_CANCELLED. */
 CM_API cm_status cm_event_destroy(cm_event **event);
 
 CM_API cm_status cm_event_get_info(cm_event *event, struct cm_event_info *info);
@@ -943,10 +1037,12 @@ CM_API cm_status cm_event_get_kernel_info(cm_event *event, uint32_t kernel,
 CM_API cm_status cm_event_get_binding_info(cm_event *event, uint32_t kernel, uint32_t binding,
                                            struct cm_binding_info *info);
 
-/* A new descriptor, which becomes readable when the event ends. The caller closes it. */
+/* Gives a new file descriptor for poll(), which becomes readable when the event ends. The caller closes
+ * it. */
 CM_API cm_status cm_event_create_fd(cm_event *event, int *fd);
 
-/* An event for wait lists that the caller ends, once, with CM_SUCCESS or a failure. */
+/* A user event lets the caller hold work back: put it in a wait list, and later end it with
+ * cm_event_set_result(), once, giving CM_SUCCESS or a failure. */
 CM_API cm_status cm_event_create_user(cm_device *device, cm_event **event);
 CM_API cm_status cm_event_set_result(cm_event *event, cm_status result);
 

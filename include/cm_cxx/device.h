@@ -1,3 +1,5 @@
+/* CmDevice, from which a program creates all other objects. This file adds queues, programs, kernels, spaces,
+ * tasks and settings to the surface methods of device_surfaces.h. */
 #ifndef CM_CXX_DEVICE_H
 #define CM_CXX_DEVICE_H
 
@@ -21,7 +23,7 @@ public:
         return CreateQueueEx(queue);
     }
 
-    /* Queues advance by themselves. */
+    /* There is nothing to do: queues make progress without being polled. */
     INT DispatchTask()
     {
         return cm_cxx::check_alive(this);
@@ -51,7 +53,7 @@ public:
         return failure ? failure : cm_kernel_create(cm_handle(program), name, cm_cxx::out(kernel));
     }
 
-    /* The function is for Intel's emulator, which runs a kernel's source. */
+    /* `function` is ignored. It is for Intel's emulator, which runs a kernel's source on the CPU. */
     INT CreateKernel(CmProgram *program, const char *name, const void * /* function */, CmKernel *&kernel,
                      const char *options = NULL)
     {
@@ -142,7 +144,8 @@ public:
         return cm_device_set_max_threads(cm_handle(this), *static_cast<const UINT *>(value));
     }
 
-    /* The register that shares out the cache is the last of the four until Gen10, and then the first. */
+    /* Only the register that partitions the L3 cache is used. Intel's tables keep it in config_register3 up
+     * to Gen10, and in config_register0 from Gen11. */
     INT SetL3Config(const L3ConfigRegisterValues *values)
     {
         if (!values)

@@ -155,7 +155,7 @@ public:
         return import_resource(cm_handle(this), resource, false, out(buffer));
     }
 
-    /* ---- Aliases. They go with their surface. ---- */
+    /* ---- Aliases, which are destroyed with their surface ---- */
 
     INT CreateBufferAlias(CmBuffer *buffer, SurfaceIndex *&index)
     {
@@ -198,7 +198,7 @@ public:
             return failure;
         if (cm_status failure = check_alive(this))
             return failure;
-        /* It may have gone with its surface. */
+        /* It may have been destroyed with its surface. */
         if (!find(this, index, cm_device_find_surface, &alias)) {
             if (cm_surface_get_view(alias, &view) || !view.sampled)
                 return cm_set_error(CM_INVALID_ARG_VALUE, "the index is not that of a sampler surface");

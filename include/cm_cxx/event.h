@@ -1,3 +1,4 @@
+/* CmEvent: the status, times and profiling data of something that was enqueued. */
 #ifndef CM_CXX_EVENT_H
 #define CM_CXX_EVENT_H
 
@@ -21,7 +22,8 @@ public:
         return CM_SUCCESS;
     }
 
-    /* The two runtimes disagree on what a UINT64 is. */
+    /* Two overloads, because UINT64 is unsigned long in one of Intel's runtimes and unsigned long long in the
+     * other. */
     INT GetExecutionTime(UINT64 &ns)
     {
         return get_duration(ns);

@@ -1,4 +1,7 @@
-/* The numbered ways to share out the L3 cache, and the values of its registers for each. */
+/* Intel's names for the configurations of the L3 cache, which its headers call planes, and the register
+ * values of each. Programs pass them to SetSuggestedL3Config() and SetL3Config(). The values are those of
+ * media-driver's cmrtlib (cm_rt_g9.h and its siblings). Platforms that libcmrt does not support are here only
+ * so that source compiles. */
 #ifndef CM_CXX_L3_H
 #define CM_CXX_L3_H
 

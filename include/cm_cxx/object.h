@@ -50,7 +50,7 @@ inline cm_status require(const void *pointer, const char *message, cm_status sta
     return pointer ? CM_SUCCESS : cm_set_error(status, message);
 }
 
-/* For calls that have nothing to do. */
+/* For methods with no effect here: they only check that the handle is valid. */
 inline cm_status check_alive(const void *handle)
 {
     cm_device *device;

@@ -1,3 +1,4 @@
+/* CmQueue: enqueueing tasks, and copies between surfaces and host memory. */
 #ifndef CM_CXX_QUEUE_H
 #define CM_CXX_QUEUE_H
 
@@ -156,8 +157,8 @@ public:
         return done.deliver(cm_queue_fill(cm_handle(this), cm_handle(surface), pattern, NULL, done.slot()));
     }
 
-    /* It writes to `memory`, which is const only because Intel declares it so. In these two, `option` chooses
-     * between Intel's ways to copy, and never blocks. */
+    /* This writes to `memory`, which is const only because Intel declares it so. Here and in the next method
+     * `option` is ignored: it chooses between Intel's ways to copy, and never makes the call block. */
     INT EnqueueReadBuffer(CmBuffer *buffer, size_t offset, const unsigned char *memory, uint64_t size,
                           CmEvent *wait, CmEvent *&event, UINT /* option */)
     {

@@ -8,7 +8,8 @@
 namespace cm_cxx
 {
 
-/* Null unless the program uses libdrm_intel, as any does that has one of its objects. */
+/* A weak reference, so that libdrm_intel is no dependency. A program that passes one of that library's buffer
+ * objects has it linked; in any other this is null. */
 static int export_drm_object(_drm_intel_bo *, int *)
     __attribute__((weakref("drm_intel_bo_gem_export_to_prime")));
 
@@ -22,8 +23,8 @@ inline cm_status import_resource(cm_device *device, const CmOsResource *resource
 
     cm_dmabuf shared = sized<cm_dmabuf>();
     if (is_image) {
-        const uint64_t intel_modifier = static_cast<uint64_t>(1)
-                                        << 56; /* those for X and Y follow I915_TILING_* */
+        /* Intel's vendor code. Below it, the DRM modifiers of X and Y tiling equal I915_TILING_X and _Y. */
+        const uint64_t intel_modifier = static_cast<uint64_t>(1) << 56;
         shared.format = static_cast<cm_format>(resource->format);
         shared.width = static_cast<uint32_t>(resource->aligned_width);
         shared.height = static_cast<uint32_t>(resource->aligned_height);
@@ -46,7 +47,8 @@ inline cm_status import_resource(cm_device *device, const CmOsResource *resource
     return status;
 }
 
-/* GetVaDpy() gives a pointer, but there is no object to point into. Each display gets a cell for good. */
+/* GetVaDpy() returns a pointer to a VADisplay, but a CmDevice is only a handle, with no memory to point into.
+ * So each display is stored once in a list that is never freed. */
 inline VADisplay *lasting_copy(VADisplay display)
 {
     static struct cell {

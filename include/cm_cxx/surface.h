@@ -1,3 +1,5 @@
+/* The classes of buffers and of 2D and 3D surfaces: reading and writing them, their indexes and their
+ * views. */
 #ifndef CM_CXX_SURFACE_H
 #define CM_CXX_SURFACE_H
 
@@ -45,7 +47,7 @@ public:
     }
 
 protected:
-    /* The runtime has only these two settings; none changes results. */
+    /* Intel's cache policies are reduced to two, cached and uncached. No policy changes results. */
     static bool is_uncached(int setting)
     {
         return setting == MEMORY_OBJECT_CONTROL_NO_CACHE;

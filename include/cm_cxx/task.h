@@ -1,4 +1,4 @@
-/* Programs, kernels, spaces and tasks. */
+/* The classes that describe work: CmProgram, CmKernel, CmThreadSpace, CmThreadGroupSpace and CmTask. */
 #ifndef CM_CXX_TASK_H
 #define CM_CXX_TASK_H
 
