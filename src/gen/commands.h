@@ -1,16 +1,22 @@
-/* The render engine's commands. For each row `name` of GEN_COMMANDS there are
+/* The layouts of the render engine's commands that media and GPGPU work needs. The HAL packs commands with
+ * them, and the virtual GPU's command streamer and the batch dumper parse them. packing.h explains the
+ * notation. For each row `name` of GEN_COMMANDS there are
  *
  *     struct gen_name                              its fields, and `extra_dwords` that follow the fixed part
  *     uint32_t *gen_pack_name(ver, out, &fields)   writes the fixed part and returns its end
  *     struct gen_name gen_unpack_name(ver, dw)     `dw` must hold as many dwords as its header claims
- */
+ *
+ * Commands have the names of Intel's manuals, and fields shorter ones. The full layouts are in Mesa's
+ * genxml/gen8.xml to gen12.xml. For STATE_COMPUTE_MODE see compute-runtime's hw_cmds_generated_gen12lp.inl,
+ * and for Gen12's MI_CONDITIONAL_BATCH_BUFFER_END media-driver's mhw_mi_hwcmd_g12_X.h. */
 #pragma once
 
 #include "gen/packing.h"
 
 /* clang-format off */
 
-/* name, NAME, header, bits of the length field, dwords */
+/* Our name, Intel's name, the opcode bits of the header dword, the width of its DWord Length field (0 if it
+ * has none), and the dwords of the fixed part. */
 #define GEN_COMMANDS(C) \
     C(noop,                 MI_NOOP,                         0x00000000,  0,  1) \
     C(batch_end,            MI_BATCH_BUFFER_END,             0x05000000,  0,  1) \
@@ -33,13 +39,15 @@
     C(gpgpu_walker,         GPGPU_WALKER,                    0x71050000,  8, 15) \
     C(pipe_control,         PIPE_CONTROL,                    0x7a000000,  8,  6)
 
-/* The hardware ignores the tag. For the checker, ours puts there the exact size of the next groups' local memory. */
+/* `tag` is the Identification Number, which has no effect while its write enable (bit 22) is clear. Our HAL
+ * uses it to tell the checker the exact bytes of shared local memory of the groups that follow, which an
+ * interface descriptor rounds up to a power of two. */
 #define GEN_FIELDS_MI_NOOP(F) \
     F(tag,                       0,  0, 22, UINT)
 
 #define GEN_FIELDS_MI_BATCH_BUFFER_END(F)
 
-/* The high half of a qword is an extra dword. */
+/* With `store_qword`, the upper half of the data follows as an extra dword. */
 #define GEN_FIELDS_MI_STORE_DATA_IMM(F) \
     F(store_qword,               0, 21,  1, UINT) \
     F(global_gtt,                0, 22,  1, UINT) \
@@ -66,7 +74,9 @@
     F(second_level,              0, 22,  1, UINT) \
     F(address,                   1,  2, 46, ADDR)
 
-/* The batch goes on if `memory COMPARE value` holds. With `masked`, the qword is a mask and then the data. */
+/* The batch continues if the dword at `address` stands in the relation `compare` (enum gen_compare) to
+ * `value`, and ends otherwise. With `masked`, memory holds a mask and then the dword, which is ANDed with
+ * it. */
 #define GEN_FIELDS_MI_CONDITIONAL_BATCH_BUFFER_END(F) \
     F(compare,                   0, 12, GEN_SINCE(12, 3), UINT) \
     F(end_current_level,         0, 18, GEN_SINCE(12, 1), UINT) \
@@ -76,6 +86,7 @@
     F(value,                     1,  0, 32, UINT) \
     F(address,                   2,  3, 45, ADDR)
 
+/* A heap's base address, and its size. Each takes effect only if its Modify Enable bit is set. */
 #define GEN_HEAP_FIELDS(F, heap, dword) \
     F(heap##_modify,         dword,  0,  1, UINT) \
     F(heap##_mocs,           dword,  4,  7, UINT) \
@@ -97,9 +108,11 @@
     GEN_HEAP_SIZE_FIELDS(F, indirect,    14) \
     GEN_HEAP_SIZE_FIELDS(F, instruction, 15)
 
+/* The System Instruction Pointer: the routine that handles exceptions and mid-thread preemption. */
 #define GEN_FIELDS_STATE_SIP(F) \
     F(offset,                    1,  4, 44, ADDR)
 
+/* Where mid-thread preemption saves and restores the threads' context. */
 #define GEN_FIELDS_GPGPU_CSR_BASE_ADDRESS(F) \
     F(address,                   1, 12, 36, ADDR)
 
@@ -107,14 +120,16 @@
     F(mode,                      1,  0, 16, UINT) \
     F(mask,                      1, 16, 16, UINT)
 
-/* From Gen9, only the bits of the low byte that `mask` names take effect. */
+/* `pipeline` is an enum gen_pipeline. From Gen9, `mask` is a write mask for bits 7:0. */
 #define GEN_FIELDS_PIPELINE_SELECT(F) \
     F(pipeline,                  0,  0,  2, UINT) \
     F(sampler_clock_gating,      0,  4, GEN_SINCE(9, 1), UINT) \
     F(force_media_awake,         0,  5, GEN_SINCE(9, 1), UINT) \
     F(mask,                      0,  8, GEN_SINCE(9, 8), UINT)
 
-/* Sizes count registers. A dependency is a byte: signed x in the low nibble, y in the high. */
+/* Sets up the video front end (VFE), which dispatches threads: their scratch space, how many may run, how the
+ * URB is divided, and the hardware scoreboard. Sizes in `_regs` count 32-byte registers. `scoreboard_deltas`
+ * holds eight dependencies of one byte each, with a signed x in the low nibble and y in the high. */
 #define GEN_FIELDS_MEDIA_VFE_STATE(F) \
     F(scratch_log2_kib,          1,  0,  4, UINT) \
     F(stack_size,                1,  4,  4, UINT) \
@@ -132,6 +147,7 @@
     F(scoreboard_enable,         6, 31, GEN_BEFORE(11, 1), UINT) \
     F(scoreboard_deltas,         7,  0, GEN_BEFORE(11, 64), ADDR)
 
+/* This command and the next load from `offset` in the dynamic state heap. */
 #define GEN_FIELDS_MEDIA_CURBE_LOAD(F) \
     F(bytes,                     2,  0, 17, UINT) \
     F(offset,                    3,  0, 32, ADDR)
@@ -143,7 +159,7 @@
     F(watermark,                 1,  6, GEN_BEFORE(11, 1), UINT) \
     F(flush_to_go,               1,  7,  1, UINT)
 
-/* Extra dwords are the thread's inline data. */
+/* Starts one thread. Extra dwords are its inline data, which it finds in its registers. */
 #define GEN_FIELDS_MEDIA_OBJECT(F) \
     F(descriptor,                1,  0,  6, UINT) \
     F(indirect_bytes,            2,  0, 17, UINT) \
@@ -159,6 +175,9 @@
     F(scoreboard_mask,           5,  0, GEN_BEFORE(11, 8), UINT) \
     F(color,                     5, 16, GEN_WALKER_COLOR, UINT)
 
+/* The widths of the media walker's fields: coordinates and sizes; signed strides and loop counts; colours.
+ * They set the limits of a thread space: 511 threads a side on Gen8 and 2047 later, and 16 colours or, from
+ * Gen11, 256. */
 #define GEN_WALKER_SIZE GEN_CHANGES(9, 9, 11)
 #define GEN_WALKER_STEP GEN_CHANGES(9, 10, 12)
 #define GEN_WALKER_COLOR GEN_CHANGES(11, 4, 8)
@@ -166,7 +185,9 @@
     F(name##_x,              dword,  0, bits, kind) \
     F(name##_y,              dword, 16, bits, kind)
 
-/* Extra dwords are inline data for every thread. */
+/* Starts a grid of threads by nested loops. The global loops (outer and inner) step from block to block, and
+ * the local loops (outer, middle and inner) through the threads of a block. Each position is started once for
+ * each colour. Extra dwords are inline data for every thread. */
 #define GEN_FIELDS_MEDIA_OBJECT_WALKER(F) \
     F(descriptor,                1,  0,  6, UINT) \
     F(indirect_bytes,            2,  0, 17, UINT) \
@@ -191,7 +212,8 @@
     GEN_XY_FIELDS(F, global_outer, 15, GEN_WALKER_STEP, SINT) \
     GEN_XY_FIELDS(F, global_inner, 16, GEN_WALKER_STEP, SINT)
 
-/* `simd` is log2(lanes / 8). The masks are those of a group's last thread in x and in y. */
+/* Starts the thread groups from `start` up to, but not including, `end`. `simd` is log2(lanes / 8).
+ * `right_mask` and `bottom_mask` are the execution masks of a group's last thread in x and in y. */
 #define GEN_FIELDS_GPGPU_WALKER(F) \
     F(predicated,                0,  8,  1, UINT) \
     F(indirect_parameters,       0, 10,  1, UINT) \
@@ -211,6 +233,9 @@
     F(right_mask,               13,  0, 32, UINT) \
     F(bottom_mask,              14,  0, 32, UINT)
 
+/* Flushes and invalidates caches. `stall` is Command Streamer Stall Enable, `data_flush` DC Flush Enable, and
+ * `wait_post_syncs` Pipe Control Flush Enable. `post_sync` (enum gen_post_sync) is what is written to
+ * `address` afterwards. */
 #define GEN_FIELDS_PIPE_CONTROL(F) \
     F(hdc_flush,                 0,  9, GEN_SINCE(12, 1), UINT) \
     F(depth_flush,               1,  0,  1, UINT) \
@@ -256,17 +281,18 @@ enum gen_compare {
     GEN_COMPARE_NOT_EQUAL,
 };
 
+/* MMIO offsets (Mesa's genxml; compute-runtime, register_offsets.h). */
 enum gen_register {
     GEN_REG_TIMESTAMP = 0x2358,
-    GEN_REG_CS_CHICKEN1 = 0x2580, /* preemption */
-    GEN_REG_L3_CONTROL = 0x7034,
-    GEN_REG_L3_ALLOCATION = 0xb134, /* Gen12 */
+    GEN_REG_CS_CHICKEN1 = 0x2580,   /* holds the granularity of preemption */
+    GEN_REG_L3_CONTROL = 0x7034,    /* L3CNTLREG, until Gen11 */
+    GEN_REG_L3_ALLOCATION = 0xb134, /* L3ALLOC, which replaces it on Gen12 */
 };
 
 #define GEN_COMMAND_ID(name, NAME, ...) GEN_##NAME,
 enum gen_command { GEN_COMMANDS(GEN_COMMAND_ID) GEN_UNKNOWN_COMMAND };
 
-/* A length field counts the dwords after the second. */
+/* DWord Length is the command's length less 2. A command without that field is one dword. */
 GEN_INLINE unsigned gen_header_dwords(uint32_t header, unsigned length_bits)
 {
     return length_bits ? (header & (uint32_t)low_bits(length_bits)) + 2 : 1;
@@ -292,7 +318,7 @@ GEN_INLINE unsigned gen_header_dwords(uint32_t header, unsigned length_bits)
     }
 GEN_COMMANDS(GEN_DEFINE_COMMAND)
 
-/* GEN_UNKNOWN_COMMAND also for a command that generation `ver` lacks. */
+/* The command that starts with this dword. GEN_UNKNOWN_COMMAND also for one that generation `ver` lacks. */
 enum gen_command gen_command_identify(unsigned ver, uint32_t header);
 /* These three take a known command. The first gives the length that its header claims. */
 unsigned gen_command_dwords(enum gen_command command, uint32_t header);

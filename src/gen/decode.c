@@ -1,3 +1,7 @@
+/* Walks a batch as the command streamer would, but only to report what it holds. It tracks
+ * STATE_BASE_ADDRESS, because commands give their state as offsets into heaps, and follows
+ * MI_BATCH_BUFFER_START into chained and second-level batches. The batch may be anyone's, so all memory is
+ * read through the caller's checked `read`. */
 #include "gen/decode.h"
 
 #include "gen/commands.h"
@@ -13,26 +17,42 @@ FIELDS(sampler_state, SAMPLER_STATE, )
 #define FIELDS_OF(name, ...) name##_fields,
 static const struct gen_named_field *const command_fields[] = {GEN_COMMANDS(FIELDS_OF)};
 
-enum { MAX_COMMANDS = 1 << 24 };
+enum {
+    MAX_COMMANDS = 1 << 24, /* ends the walk of a batch that jumps back into itself */
+    SAMPLERS_PER_COUNT = 4, /* the unit of an interface descriptor's Sampler Count */
+};
 
 struct walk {
     const struct gen_decoder *decoder;
     struct gen_bases bases;
 };
 
-/* Returns the dwords, or NULL when they are not there. */
+/* Reports one structure, or plain data if `fields` is NULL. Returns its dwords, or NULL if they cannot be
+ * read. */
 static const uint32_t *visit_state(const struct walk *walk, const char *name,
                                    const struct gen_named_field *fields, int index, uint64_t address,
                                    unsigned bytes)
 {
     const struct gen_decoder *decoder = walk->decoder;
-    const uint32_t *dw = bytes && address % 4 == 0 ? decoder->read(decoder->context, address, bytes) : NULL;
-    if (dw)
-        decoder->visit(decoder->context, &(struct gen_item){name, fields, index, address, dw, bytes / 4,
-                                                            fields ? bytes / 4 : 0});
+    if (!bytes || address % 4)
+        return NULL;
+    const uint32_t *dw = decoder->read(decoder->context, address, bytes);
+    if (!dw)
+        return NULL;
+    const struct gen_item item = {
+        .name = name,
+        .fields = fields,
+        .index = index,
+        .address = address,
+        .dw = dw,
+        .dwords = bytes / 4,
+        .fixed_dwords = fields ? bytes / 4 : 0,
+    };
+    decoder->visit(decoder->context, &item);
     return dw;
 }
 
+/* Reports an interface descriptor, the surface states of its binding table, and its samplers. */
 static void visit_descriptor(const struct walk *walk, unsigned index, uint64_t address)
 {
     const struct gen_decoder *decoder = walk->decoder;
@@ -41,7 +61,8 @@ static void visit_descriptor(const struct walk *walk, unsigned index, uint64_t a
     if (!dw)
         return;
     struct gen_descriptor descriptor = gen_unpack_descriptor(decoder->ver, dw);
-    unsigned bindings = descriptor.binding_count, samplers = descriptor.sampler_count * 4;
+    unsigned bindings = descriptor.binding_count;
+    unsigned samplers = descriptor.sampler_count * SAMPLERS_PER_COUNT;
     if (decoder->table_sizes)
         decoder->table_sizes(decoder->context, index, &bindings, &samplers);
 
@@ -82,7 +103,7 @@ static void follow_state(struct walk *walk, enum gen_command command, const uint
 bool gen_decode_batch(const struct gen_decoder *decoder, uint64_t address)
 {
     struct walk walk = {decoder, decoder->bases};
-    uint64_t return_address = 0;
+    uint64_t return_address = 0; /* not 0 inside a second-level batch */
     for (unsigned count = 0; count < MAX_COMMANDS; count++) {
         const uint32_t *dw = decoder->read(decoder->context, address, sizeof *dw);
         enum gen_command command = dw ? gen_command_identify(decoder->ver, *dw) : GEN_UNKNOWN_COMMAND;
@@ -91,15 +112,23 @@ bool gen_decode_batch(const struct gen_decoder *decoder, uint64_t address)
         unsigned dwords = gen_command_dwords(command, *dw);
         if (!decoder->read(decoder->context, address, dwords * sizeof *dw))
             return false;
-        decoder->visit(decoder->context,
-                       &(struct gen_item){gen_command_name(command), command_fields[command], -1, address, dw,
-                                          dwords, gen_command_fixed_dwords(decoder->ver, command)});
+        const struct gen_item item = {
+            .name = gen_command_name(command),
+            .fields = command_fields[command],
+            .index = -1,
+            .address = address,
+            .dw = dw,
+            .dwords = dwords,
+            .fixed_dwords = gen_command_fixed_dwords(decoder->ver, command),
+        };
+        decoder->visit(decoder->context, &item);
         follow_state(&walk, command, dw);
         address += dwords * sizeof *dw;
 
         if (command == GEN_MI_BATCH_BUFFER_START) {
             struct gen_batch_start start = gen_unpack_batch_start(decoder->ver, dw);
-            return_address = start.second_level ? address : return_address;
+            if (start.second_level)
+                return_address = address;
             address = start.address;
         } else if (command == GEN_MI_BATCH_BUFFER_END) {
             if (!return_address)

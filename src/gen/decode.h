@@ -1,4 +1,6 @@
-/* Reads a batch for people and tests: its commands, and the state that they lead to, field by field. */
+/* The batch decoder, behind CM_DUMP_BATCH and the tests that compare batches. It follows a batch without
+ * running it, and hands a callback each command and each piece of indirect state that a command points to,
+ * with named fields. The virtual GPU executes batches with a parser of its own, in vgpu/cs. */
 #pragma once
 
 #include "gen/packing.h"
@@ -16,12 +18,12 @@ struct gen_named_field {
 /* A command, a state structure, or plain data (which has no fields). */
 struct gen_item {
     const char *name;
-    const struct gen_named_field *fields; /* until one without a name */
+    const struct gen_named_field *fields; /* ends with an entry whose name is NULL */
     int index;                            /* in its table, or -1 */
     uint64_t address;
     const uint32_t *dw;
     unsigned dwords;
-    unsigned fixed_dwords; /* those after them are data */
+    unsigned fixed_dwords; /* the dwords after these are data without fields */
 };
 
 struct gen_decoder {
@@ -29,16 +31,18 @@ struct gen_decoder {
     /* The memory at a GPU address, or NULL unless all `size` bytes are there. */
     const void *(*read)(void *context, uint64_t address, uint64_t size);
     void (*visit)(void *context, const struct gen_item *item);
-    /* Tables do not say where they end: optionally, the entries behind a descriptor. Else its hints count. */
+    /* Optional. A binding table or sampler table does not record its length, so a caller that knows the
+     * lengths for an interface descriptor gives them here. Otherwise the descriptor's prefetch counts are
+     * used. */
     void (*table_sizes)(void *context, unsigned descriptor, unsigned *bindings, unsigned *samplers);
     void *context;
     struct gen_bases {
         uint64_t surface, dynamic, indirect;
-    } bases; /* that earlier batches left */
+    } bases; /* the heaps' addresses until the batch's first STATE_BASE_ADDRESS */
 };
 
-/* Follows the batch to its end. False when it leaves the memory, does not end, or holds an unknown command.
- */
+/* Follows the batch at `address` to its end. Returns false if it runs out of readable memory, holds an
+ * unknown command, or does not end. */
 bool gen_decode_batch(const struct gen_decoder *decoder, uint64_t address);
 
 static inline uint64_t gen_item_value(const struct gen_item *item, unsigned ver, struct gen_field field)

@@ -1,3 +1,5 @@
+/* Prints what the batch decoder finds, for CM_DUMP_BATCH: one line for each command or state, with the fields
+ * that are not 0, and then its data in hexadecimal. */
 #include "gen/decode.h"
 #include "util/variable.h"
 
@@ -25,9 +27,10 @@ void gen_dump_item(FILE *file, unsigned ver, const struct gen_item *item)
             fprintf(file, " %s=%" PRId64, named->name, (int64_t)value);
     }
 
-    for (unsigned i = item->fixed_dwords; i < item->dwords; i++)
-        fprintf(file, "%s%08x", (i - item->fixed_dwords) % DWORDS_PER_LINE ? " " : "\n               ",
-                item->dw[i]);
+    for (unsigned i = item->fixed_dwords; i < item->dwords; i++) {
+        bool starts_line = (i - item->fixed_dwords) % DWORDS_PER_LINE == 0;
+        fprintf(file, "%s%08x", starts_line ? "\n               " : " ", item->dw[i]);
+    }
     fputc('\n', file);
 }
 

@@ -1,5 +1,9 @@
-/* The 64-bit form of instructions, which replaces groups of fields with indexes into the hardware's tables.
- */
+/* Expands compacted EU instructions. The compacted form is 64 bits in place of 128: it replaces groups of
+ * fields (controls, types, subregisters, regions) with indexes into tables of common values that are fixed in
+ * the hardware. Expanding first means that the decoder knows only the native form.
+ *
+ * The tables equal, entry for entry, those of Mesa's compiler/brw_eu_compact.c. An entry is the bits of
+ * several fields side by side, and the expansion steps below say where they go. */
 #include "gen/eu_encoding.h"
 
 #include <stddef.h>
@@ -73,6 +77,7 @@ static const uint64_t gen12_ternary_subregs[] = {
 
 // clang-format off
 #define R EU_RUN
+/* A step without a table: bits high:low of the compacted form go to the native form from bit `to` up. */
 #define COPY(high, low, to) {EU_BITS(high, low), NULL, EU_BITS((to) + (high) - (low), to)}
 
 static const struct eu_expansion gen8_common[] = {
@@ -141,16 +146,24 @@ static void expand_steps(const struct eu_expansion *steps, uint64_t compacted, e
         expand_step(steps, compacted, bits);
 }
 
-/* Before Gen12 an immediate keeps its low 13 bits. Gen12 keeps 12, and of a float the top ones. */
+static uint32_t sign_extend(uint32_t value, unsigned bits)
+{
+    uint32_t sign = 1u << (bits - 1);
+    return (value ^ sign) - sign;
+}
+
+/* Before Gen12 a compacted immediate is its low 13 bits, sign-extended. Gen12 keeps 12 bits: the low ones of
+ * an integer, and the high ones of a float (Mesa, uncompact_immediate()). */
 static uint32_t expand_immediate(unsigned ver, enum eu_type type, uint32_t kept)
 {
+    enum { GEN8_KEPT_BITS = 13, GEN12_KEPT_BITS = 12 };
     if (ver < 12)
-        return (kept ^ 0x1000) - 0x1000;
+        return sign_extend(kept, GEN8_KEPT_BITS);
     switch (type) {
-    case EU_F: return kept << 20;
-    case EU_HF: return kept << 4;
+    case EU_F: return kept << (32 - GEN12_KEPT_BITS);
+    case EU_HF: return kept << (16 - GEN12_KEPT_BITS);
     case EU_D:
-    case EU_W: return (kept ^ 0x800) - 0x800;
+    case EU_W: return sign_extend(kept, GEN12_KEPT_BITS);
     default: return kept;
     }
 }
@@ -161,14 +174,17 @@ bool eu_expand(const struct eu_encoding *encoding, uint64_t compacted, eu_bits *
     const struct eu_operand_layout *layout = &encoding->forms[EU_FORM_ALIGN1];
     *bits = compacted & EU_OPCODE_MASK;
 
-    if (eu_ops[eu_op_find(encoding->ver, compacted & EU_OPCODE_MASK, false)].sources == 3) {
-        if (compaction->ternary)
-            expand_steps(compaction->ternary, compacted, bits);
-        return compaction->ternary != NULL;
+    enum eu_op op = eu_op_find(encoding->ver, compacted & EU_OPCODE_MASK, false);
+    if (eu_ops[op].sources == 3) {
+        if (!compaction->ternary)
+            return false;
+        expand_steps(compaction->ternary, compacted, bits);
+        return true;
     }
 
     expand_steps(compaction->common, compacted, bits);
     expand_step(&compaction->types, compacted, bits);
+    /* An immediate takes the bits that would otherwise describe the second source. */
     for (const struct eu_operand_fields *source = &layout->operands[1]; source <= &layout->operands[2];
          source++) {
         if (eu_field_get(*bits, source->is_immediate)) {

@@ -1,3 +1,9 @@
+/* Where each generation keeps each field of an EU instruction. Gen8, Gen9 and Gen11 share one layout: Gen9
+ * adds split sends, and Gen11 renumbers the types and has Align1 for three-source instructions. Gen12
+ * rearranges nearly everything.
+ *
+ * Mesa's compiler/brw_inst.h has the same bit positions, and brw_reg_type.c the type codes. The test
+ * eu/decode compares what we decode with the output of Intel's disassembler, iga64. */
 #include "gen/eu_encoding.h"
 
 #include "util/macros.h"
@@ -24,6 +30,7 @@ void eu_field_set(eu_bits *bits, eu_field field, uint64_t value)
 
 // clang-format off
 #define NONE EU_NO_TYPE
+/* The type that each value of a type field stands for. Immediates have codes of their own. */
 static const uint8_t gen8_register_types[16] =
     {EU_UD, EU_D, EU_UW, EU_W, EU_UB, EU_B, EU_DF, EU_F, EU_UQ, EU_Q, EU_HF, NONE, NONE, NONE, NONE, NONE};
 static const uint8_t gen8_immediate_types[16] =
@@ -53,7 +60,9 @@ static const struct eu_control_fields gen12_control = {
     .jip = EU_BITS(127, 96), .uip = EU_BITS(95, 64),
 };
 
-/* A register's number, from bit `at`, and its address in a0. Align16 has only the upper bits of both. */
+/* The bits from `at` hold a direct operand's subregister and register, or an indirect operand's offset and
+ * subregister of a0. The offset's sign is apart, in bit `sign`. Offsets count bytes in Align1 (`unit_log2` is
+ * 0) and units of 16 bytes in Align16 (4). */
 #define GEN8_REGISTER(at, sign, unit_log2)                                                                   \
     .reg = EU_BITS((at) + 12, (at) + 5), .macro = EU_BITS((at) + 3, at), .is_indirect = EU_BIT((at) + 15),   \
     .address_index = EU_BITS((at) + 12, (at) + 9), GEN8_OFFSETS_##unit_log2(at, sign)
@@ -62,9 +71,9 @@ static const struct eu_control_fields gen12_control = {
 #define GEN8_OFFSETS_4(at, sign)                                                                             \
     .subreg_bytes = EU_FIELD(EU_ZEROS(4), EU_RUN((at) + 4, (at) + 4)),                                       \
     .address_offset = EU_FIELD(EU_ZEROS(4), EU_RUN((at) + 8, (at) + 4), EU_RUN(sign, sign))
-#define GEN8_DST(unit_log2) .is_general = EU_BIT(35), .type = EU_BITS(40, 37), GEN8_REGISTER(48, 47, unit_log2)
+#define GEN8_DST(unit_log2) .is_grf = EU_BIT(35), .type = EU_BITS(40, 37), GEN8_REGISTER(48, 47, unit_log2)
 #define GEN8_SOURCE(file, at, sign, unit_log2)                                                               \
-    .is_general = EU_BIT(file), .is_immediate = EU_BIT((file) + 1), .type = EU_BITS((file) + 5, (file) + 2), \
+    .is_grf = EU_BIT(file), .is_immediate = EU_BIT((file) + 1), .type = EU_BITS((file) + 5, (file) + 2), \
     GEN8_REGISTER(at, sign, unit_log2), .absolute = EU_BIT((at) + 13), .negate = EU_BIT((at) + 14),          \
     .vstride = EU_BITS((at) + 24, (at) + 21), .immediate = EU_BITS(127, 96)
 
@@ -96,7 +105,8 @@ static const struct eu_operand_fields gen8_ternary16[] = {
     {GEN8_TERNARY_SOURCE(106, 41), .is_half = EU_BIT(35)},
 };
 
-/* The top bit of a three-source type, which says float, is shared by all operands. */
+/* A three-source operand has 3 bits of type. The fourth, which says whether it is a float, is shared by all
+ * operands of the instruction. */
 #define TERNARY_TYPE(at, is_float) EU_FIELD(EU_RUN((at) + 2, at), EU_RUN(is_float, is_float))
 #define GEN11_TERNARY_SOURCE(at, modifiers)                                                                  \
     .type = TERNARY_TYPE(at, 35), .absolute = EU_BIT(modifiers), .negate = EU_BIT((modifiers) + 1),          \
@@ -104,16 +114,16 @@ static const struct eu_operand_fields gen8_ternary16[] = {
     .macro = EU_BITS((at) + 11, (at) + 8), .reg = EU_BITS((at) + 19, (at) + 12)
 
 static const struct eu_operand_fields gen11_ternary1[] = {
-    {.is_special = EU_BIT(36), .type = TERNARY_TYPE(46, 35), .hstride = EU_BIT(49), .reg = EU_BITS(63, 56),
+    {.is_arf = EU_BIT(36), .type = TERNARY_TYPE(46, 35), .hstride = EU_BIT(49), .reg = EU_BITS(63, 56),
      .subreg_bytes = EU_FIELD(EU_ZEROS(3), EU_RUN(55, 54)), .macro = EU_BITS(55, 52)},
     {GEN11_TERNARY_SOURCE(64, 37), .vstride = EU_BITS(68, 67), .is_immediate = EU_BIT(43),
      .immediate = EU_BITS(82, 67)},
-    {GEN11_TERNARY_SOURCE(85, 39), .vstride = EU_BITS(89, 88), .is_special = EU_BIT(44)},
+    {GEN11_TERNARY_SOURCE(85, 39), .vstride = EU_BITS(89, 88), .is_arf = EU_BIT(44)},
     {GEN11_TERNARY_SOURCE(106, 41), .is_immediate = EU_BIT(45), .immediate = EU_BITS(124, 109)},
 };
 
-/* Every Gen12 operand starts with the same 16 bits. */
-#define GEN12_REGISTER(at) .is_general = EU_BIT((at) + 2), .reg = EU_BITS((at) + 15, (at) + 8)
+/* On Gen12 all operands keep their register in the same layout of 16 bits, which starts at bit `at`. */
+#define GEN12_REGISTER(at) .is_grf = EU_BIT((at) + 2), .reg = EU_BITS((at) + 15, (at) + 8)
 #define GEN12_DIRECT(at) GEN12_REGISTER(at), .subreg_bytes = EU_BITS((at) + 7, (at) + 3)
 #define GEN12_OPERAND(at, indirect)                                                                          \
     GEN12_DIRECT(at), .hstride = EU_BITS((at) + 1, at), .macro = EU_BITS((at) + 6, (at) + 3),                \
@@ -141,23 +151,23 @@ static const struct eu_operand_fields gen12_ternary1[] = {
 };
 
 #define GEN8_SEND                                                                                            \
-    .dst = {.is_general = EU_BIT(35), .type = EU_BITS(40, 37), .reg = EU_BITS(60, 53), .is_indirect = EU_BIT(63)}, \
+    .dst = {.is_grf = EU_BIT(35), .type = EU_BITS(40, 37), .reg = EU_BITS(60, 53), .is_indirect = EU_BIT(63)}, \
     .sfid = EU_BITS(27, 24), .end_of_thread = EU_BIT(127), .descriptor = EU_BITS(126, 96)
 #define GEN8_PAYLOAD .reg = EU_BITS(76, 69), .is_indirect = EU_BIT(79)
 
 static const struct eu_send_fields gen8_send = {
-    GEN8_SEND, .src = {{GEN8_PAYLOAD, .is_general = EU_BIT(41), .type = EU_BITS(46, 43)}},
+    GEN8_SEND, .src = {{GEN8_PAYLOAD, .is_grf = EU_BIT(41), .type = EU_BITS(46, 43)}},
     .descriptor_is_immediate = EU_BIT(90),
 };
 
 static const struct eu_send_fields gen9_send = {
-    GEN8_SEND, .src = {{GEN8_PAYLOAD, .is_general = EU_BIT(41), .type = EU_BITS(46, 43)}},
+    GEN8_SEND, .src = {{GEN8_PAYLOAD, .is_grf = EU_BIT(41), .type = EU_BITS(46, 43)}},
     .descriptor_is_immediate = EU_BIT(90),
     .extended = EU_FIELD(EU_ZEROS(16), EU_RUN(67, 64), EU_RUN(83, 80), EU_RUN(88, 85), EU_RUN(94, 91)),
 };
 
 static const struct eu_send_fields gen9_split_send = {
-    GEN8_SEND, .src = {{GEN8_PAYLOAD}, {.is_general = EU_BIT(36), .reg = EU_BITS(51, 44)}},
+    GEN8_SEND, .src = {{GEN8_PAYLOAD}, {.is_grf = EU_BIT(36), .reg = EU_BITS(51, 44)}},
     .descriptor_in_a0 = EU_BIT(77), .extended_in_a0 = EU_BIT(61), .extended_dword = EU_BITS(82, 80),
     .extended = EU_FIELD(EU_ZEROS(6), EU_RUN(67, 64), EU_ZEROS(6), EU_RUN(95, 80)),
 };

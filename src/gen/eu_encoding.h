@@ -1,4 +1,6 @@
-/* Where each generation keeps the fields of an EU instruction. */
+/* The binary encoding of EU instructions, as data. An instruction is 128 bits, or 64 when compacted, and the
+ * generations keep the same fields in different bits. A struct eu_encoding says where, so that one decoder
+ * (vgpu/eu) serves them all, and the tests can assemble instructions from the same tables. */
 #pragma once
 
 #include "gen/eu_ops.h"
@@ -6,14 +8,18 @@
 
 typedef unsigned __int128 eu_bits;
 
-/* A field is a list of runs of bits, the least significant first. One that an encoding lacks is NULL and
- * reads 0. */
+/* A field may be scattered over the instruction, so it is a list of runs of bits, the least significant
+ * first, ended by a run of width 0. EU_ZEROS stands for bits that are not stored and are always 0. A field
+ * that an encoding lacks is NULL, and reads as 0. */
 struct eu_run {
     uint8_t low, width;
 };
 typedef const struct eu_run *eu_field;
 
-enum { EU_RUN_ZEROS = 255, EU_COMPACTED_BIT = 29, EU_OPCODE_MASK = 0x7F };
+enum { EU_RUN_ZEROS = 255 };
+
+/* The opcode and the compaction control (CmptCtrl) are in the same bits in every form. */
+enum { EU_COMPACTED_BIT = 29, EU_OPCODE_MASK = 0x7F };
 
 // clang-format off
 #define EU_RUN(high, low) {low, (high) - (low) + 1}
@@ -28,42 +34,50 @@ void eu_field_set(eu_bits *bits, eu_field field, uint64_t value);
 
 struct eu_operand_fields {
     eu_field is_immediate;
-    eu_field is_general, is_special; /* at most one of them; with neither, the register is a general one */
-    eu_field type, is_half;
+    /* The register file, in either polarity. With neither field, the operand is always in the GRF. */
+    eu_field is_grf, is_arf;
+    eu_field type;
+    eu_field is_half; /* three-source Align16: the sources share `type`, but this one may be a half float */
     eu_field negate, absolute;
-    eu_field reg, subreg_bytes, macro;
-    eu_field is_indirect, address_index, address_offset;
-    eu_field vstride, width, hstride;
-    eu_field swizzle, replicate; /* a destination's swizzle is its writemask */
+    eu_field reg, subreg_bytes;
+    eu_field macro; /* the math macro register, which such instructions have in place of a subregister */
+    eu_field is_indirect, address_index, address_offset; /* r[a0.index, offset] */
+    eu_field vstride, width, hstride;                    /* the region */
+    eu_field swizzle, replicate; /* Align16; a destination's swizzle is its write mask */
     eu_field immediate, immediate64;
 };
 
+/* The layouts of operands. The access mode Align1 picks elements by regions, and Align16 by swizzles within
+ * groups of four. Three-source (ternary) instructions have a layout of their own in each mode. */
 enum eu_form { EU_FORM_ALIGN1, EU_FORM_ALIGN16, EU_FORM_TERNARY1, EU_FORM_TERNARY16, EU_FORM_COUNT };
 
 struct eu_operand_layout {
     const struct eu_operand_fields *operands; /* the destination, then the sources; NULL for no such form */
     const uint8_t *register_types, *immediate_types; /* enum eu_type, by the type field */
-    uint8_t vstrides[4];                             /* of three-source Align1 */
+    /* Three-source Align1: the vertical stride that each code stands for. */
+    uint8_t vstrides[4];
 };
 
 struct eu_send_fields {
     struct eu_operand_fields dst, src[2];
     eu_field sfid, end_of_thread;
+    /* A descriptor is an immediate, or lies in a0. An encoding has one of the two flags that say which. */
     eu_field descriptor, descriptor_is_immediate, descriptor_in_a0;
-    eu_field extended, extended_in_a0, extended_dword;
+    eu_field extended, extended_in_a0, extended_dword; /* the extended descriptor, or its dword of a0 */
 };
 
 struct eu_control_fields {
-    eu_field align16, lanes_log2, first_lane, no_mask;
+    eu_field align16, lanes_log2, first_lane,
+        no_mask; /* AccessMode, ExecSize, QtrCtrl and NibCtrl, MaskCtrl */
     eu_field predicate, predicate_inverted, flag;
-    eu_field condition; /* also the function of `math` and `sync` */
+    eu_field condition; /* the conditional modifier; also the function of `math` and `sync` */
     eu_field saturate;
-    eu_field writes_accumulator; /* also a branch's control bit */
+    eu_field writes_accumulator; /* AccWrCtrl; in a branch, BranchCtrl */
     eu_field jip, uip;
 };
 
-/* One step of expanding a compacted instruction: a field, looked up if there is a table, is stored in
- * another. */
+/* One step of expanding a compacted instruction. The field `from` of the compacted form is an index into
+ * `table`, or without a table the value itself. The value goes to the field `to` of the native form. */
 struct eu_expansion {
     eu_field from;
     const uint64_t *table;
@@ -89,5 +103,5 @@ extern const struct eu_compaction eu_compaction_gen8, eu_compaction_gen11, eu_co
 
 const struct eu_encoding *eu_encoding_of(const struct gen_info *gen);
 
-/* The full form of a compacted instruction. False if its opcode has no compacted form. */
+/* Gives the native 128-bit form of a compacted instruction. False if its opcode has no compacted form. */
 bool eu_expand(const struct eu_encoding *encoding, uint64_t compacted, eu_bits *bits);

@@ -1,9 +1,16 @@
-/* The EU's operations and data types, for all generations. */
+/* The EU's instruction set as a table: each operation's opcode, the generations that have it, and the
+ * operands that it takes. The decoder, the validator, the disassembler and the random tests all work from
+ * these rows.
+ *
+ * The opcodes and math functions of Gen8 and Gen9 are in SKL PRM vol. 2b, "EU_OPCODE" and "FC". Gen12
+ * renumbers the moves and the logic operations; Mesa's compiler/brw_eu.cpp lists the opcodes by
+ * generation. */
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
 
+/* The EU_ON_* traits are the types of source that an operation accepts. */
 enum eu_op_traits {
     EU_ON_INTEGERS = 1 << 0,
     EU_ON_FLOATS = 1 << 1, /* half and single */
@@ -13,8 +20,8 @@ enum eu_op_traits {
     EU_BITWISE = 1 << 5,     /* negating a source inverts its bits */
     EU_MATH = 1 << 6,        /* a function of the `math` opcode */
     EU_MACRO = 1 << 7,       /* operands name a math macro register instead of a subregister */
-    EU_JIP = 1 << 8,
-    EU_UIP = 1 << 9,
+    EU_JIP = 1 << 8,         /* a branch with a JIP: where the thread goes when it jumps */
+    EU_UIP = 1 << 9,         /* and with a UIP: where the lanes that take the branch are enabled again */
 
     EU_ON_ANY_INTEGER = EU_ON_INTEGERS | EU_ON_QWORDS,
     EU_ON_ANY_FLOAT = EU_ON_FLOATS | EU_ON_DOUBLES,
@@ -115,9 +122,11 @@ enum eu_op_traits {
 #define EU_OP_ENUMERATOR(name, ...) EU_OP_##name,
 enum eu_op { EU_OPS(EU_OP_ENUMERATOR) EU_OP_COUNT };
 
-/* Opcodes that are no row of their own. */
+/* Opcodes without a row of their own: the conditional and split forms of `send` decode to EU_OP_SEND, and
+ * `math` to the row of its function. */
 enum { EU_OPCODE_SENDC = 0x32, EU_OPCODE_SENDS = 0x33, EU_OPCODE_SENDSC = 0x34, EU_OPCODE_MATH = 0x38 };
 
+/* The functions of Gen12's `sync`: nop, allrd, allwr and bar. */
 enum eu_sync { EU_SYNC_NOP, EU_SYNC_ALL_READS = 2, EU_SYNC_ALL_WRITES, EU_SYNC_BARRIER = 14 };
 
 struct eu_op_info {
@@ -133,7 +142,8 @@ extern const struct eu_op_info eu_ops[EU_OP_COUNT];
 /* The operation with this opcode or math function on generation `ver`; EU_OP_ILLEGAL if there is none. */
 enum eu_op eu_op_find(unsigned ver, unsigned code, bool math);
 
-/* UV, V and VF are the packed immediates. */
+/* The data types, by their suffixes in assembly: unsigned and signed byte, word, dword and qword; half,
+ * single and double float. UV, V and VF are vector immediates: eight 4-bit integers, or four 8-bit floats. */
 enum eu_type {
     EU_UB,
     EU_B,

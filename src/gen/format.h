@@ -1,4 +1,7 @@
-/* The hardware's surface formats. Freestanding, but for the look-ups at the end. */
+/* The hardware's surface formats: the number that a surface state holds, and where each channel lies in a
+ * pixel. The runtime takes the numbers from here, and the sampler and typed messages convert pixels by the
+ * layouts. Names and numbers are those of SURFACE_FORMAT in SKL PRM vol. 2b and of Mesa's isl/isl.h. This
+ * header needs no libc. */
 #pragma once
 
 #include <stdint.h>
@@ -105,7 +108,7 @@ enum gen_channel_type {
     GEN_CHANNEL_FLOAT,
     GEN_CHANNEL_SRGB, /* alpha is plain UNORM */
     GEN_CHANNEL_YUYV, /* UNORM, two pixels to a dword, in any order of the bytes */
-    GEN_CHANNEL_NV12, /* UNORM; red and blue lie below the luma, as U,V pairs or in a plane each */
+    GEN_CHANNEL_NV12, /* UNORM; a luma plane, then V (red) and U (blue), interleaved or in a plane each */
 };
 
 struct gen_format_layout {
@@ -116,6 +119,7 @@ struct gen_format_layout {
     } channels[4];
 };
 
-/* These return NULL for a number that is not in the table. A media surface state has numbers of its own. */
+/* Both return NULL for a number that is not in the table. MEDIA_SURFACE_STATE numbers its formats differently
+ * from a surface state, and has its own look-up. */
 const struct gen_format_layout *gen_media_format_layout(unsigned media_format);
 const struct gen_format_layout *gen_format_layout(unsigned format);

@@ -1,4 +1,10 @@
-/* The descriptors of `send`: which unit, which message, and its fields. Freestanding. */
+/* The encoding of the messages that `send` passes to the shared functions. A shared function id (SFID) names
+ * the receiver, and a 32-bit message descriptor gives the lengths of the payload and the reply, the message
+ * type, and controls that depend on that type. vgpu/units/decode.c gives the fields their meaning.
+ *
+ * The SFIDs are those of SKL PRM vol. 2b, "SFID". The message types and fields are as Mesa encodes them
+ * (compiler/brw_eu.h and brw_eu_defines.h) and as IGC's assembler decodes them (MessageDecoderHDC.cpp and
+ * MessageDecoderOther.cpp). This header needs no libc. */
 #pragma once
 
 #include <stdint.h>
@@ -7,20 +13,22 @@ enum gen_sfid {
     GEN_SFID_NULL = 0x0,
     GEN_SFID_SAMPLER = 0x2,
     GEN_SFID_GATEWAY = 0x3,
-    GEN_SFID_SAMPLER_CACHE = 0x4, /* Gen8; later the scaled data port */
+    GEN_SFID_SAMPLER_CACHE = 0x4, /* on Gen8; from Gen9 it is data port 2 */
     GEN_SFID_RENDER_CACHE = 0x5,
     GEN_SFID_URB = 0x6,
     GEN_SFID_SPAWNER = 0x7,
     GEN_SFID_VME = 0x8,
     GEN_SFID_CONSTANT_CACHE = 0x9,
-    GEN_SFID_DATA0 = 0xA,
+    GEN_SFID_DATA0 = 0xA, /* the data cache's data port 0, DC0 */
     GEN_SFID_PIXEL_INTERPOLATOR = 0xB,
-    GEN_SFID_DATA1 = 0xC,
-    GEN_SFID_VME_REFINE = 0xD,
+    GEN_SFID_DATA1 = 0xC,      /* DC1, which extends it with more message types */
+    GEN_SFID_VME_REFINE = 0xD, /* the check and refinement engine, CRE */
     GEN_SFID_COUNT = 16,
 };
 
-/* Name, first bit, width. Fields of different messages overlap. */
+/* Name, first bit and width; each becomes a function gen_descriptor_NAME(). The first three are the Message
+ * Length, Response Length and Header Present of every message, and `binding` is the binding table index. The
+ * rest belong to one family of messages each, so they overlap. */
 /* clang-format off */
 #define GEN_DESCRIPTOR_FIELDS(F) \
     F(payload_regs, 25, 4)     F(reply_regs, 20, 5)        F(header, 19, 1)          F(binding, 0, 8) \
@@ -45,13 +53,13 @@ enum gen_sfid {
 GEN_DESCRIPTOR_FIELDS(F)
 #undef F
 
-/* The length of a split send's second payload. */
+/* The length of a split send's second payload, from the extended descriptor. */
 static inline uint32_t gen_extended_payload_regs(uint32_t extended)
 {
     return extended >> 6 & 0x1F;
 }
 
-/* The constant cache and the sampler cache offer the reads of this list. */
+/* The message types of data port 0. The constant cache and the sampler cache take some of the reads too. */
 enum gen_data0_type {
     GEN_DATA0_OWORD_READ = 0x0,
     GEN_DATA0_UNALIGNED_OWORD_READ = 0x1,
@@ -63,6 +71,8 @@ enum gen_data0_type {
     GEN_DATA0_BYTE_SCATTER = 0xC,
 };
 
+/* The message types of data port 1. Untyped messages move dwords at byte addresses, and typed ones pixels at
+ * coordinates. A64 messages are stateless, with 64-bit addresses. */
 enum gen_data1_type {
     GEN_DATA1_UNTYPED_READ = 0x01,
     GEN_DATA1_ATOMIC = 0x02,
@@ -87,6 +97,7 @@ enum gen_data1_type {
     GEN_DATA1_A64_HALF_ATOMIC = 0x1E,
 };
 
+/* The Atomic Operation Type (BRW_AOP_* in Mesa). */
 enum gen_atomic {
     GEN_ATOMIC_COMPARE_EXCHANGE_8B = 0,
     GEN_ATOMIC_AND,
@@ -104,13 +115,15 @@ enum gen_atomic {
     GEN_ATOMIC_UNSIGNED_MIN,
     GEN_ATOMIC_COMPARE_EXCHANGE, /* the first operand is compared, the second stored */
     GEN_ATOMIC_PREDECREMENT,     /* the only one that returns the new value */
-    /* The float messages count from here. */
+    /* Float atomics have a numbering of their own, from 1. It is added to this value, so that one enum holds
+     * both. */
     GEN_ATOMIC_FLOAT,
     GEN_ATOMIC_FLOAT_MAX,
     GEN_ATOMIC_FLOAT_MIN,
     GEN_ATOMIC_FLOAT_COMPARE_EXCHANGE,
 };
 
+/* The sampler's message types. In assembly LOAD is `ld`, SIZE is `resinfo` and SCALE_8X8 is `sample_8x8`. */
 enum gen_sampler_type {
     GEN_SAMPLER_SAMPLE = 0x00,
     GEN_SAMPLER_SAMPLE_BIAS = 0x01,

@@ -1,14 +1,20 @@
-/* Turns the description of a command or state structure into a C struct, a packer and a parser.
+/* Turns the description of a command or state structure into a C struct, a packer and a parser. The runtime
+ * packs and the virtual GPU parses with the same description, so a layout is written only once. Mesa
+ * generates such code from genxml; here the preprocessor does it.
  *
  * A description is a list of F(name, dword, first bit, bits, kind). `bits` and a structure's length may
- * change with the generation; a field of 0 bits does not exist there, so packing leaves it out and parsing
- * gives 0. Freestanding: code built for a GPU includes this too. */
+ * depend on the generation. A field of 0 bits does not exist in that generation: packing leaves it out, and
+ * parsing gives 0.
+ *
+ * This header needs no libc, because the units include it when they are built for an NVIDIA GPU. */
 #pragma once
 
 #include "util/macros.h"
 
 #include <stdint.h>
 
+/* A width or length that is `before` until generation `ver` and `after` from then on, packed into one integer
+ * constant for gen_amount(). A plain number below 256 reads as "from generation 0 on". */
 #define GEN_CHANGES(ver, before, after) ((ver) << 16 | (before) << 8 | (after))
 #define GEN_SINCE(ver, amount) GEN_CHANGES(ver, 0, amount)
 #define GEN_BEFORE(ver, amount) GEN_CHANGES(ver, amount, 0)
@@ -19,7 +25,9 @@
 enum gen_kind {
     GEN_UINT,
     GEN_SINT,
-    GEN_ADDR, /* stays in place, so that its low bits are an alignment; may go on into the next dword */
+    /* An address, offset or 64-bit value. It is masked but not shifted, so a field that starts at bit 6 holds
+     * multiples of 64. It may continue in the next dword. */
+    GEN_ADDR,
 };
 #define GEN_TYPE_UINT uint32_t
 #define GEN_TYPE_SINT int32_t
@@ -27,15 +35,19 @@ enum gen_kind {
 
 struct gen_field {
     uint8_t dword, first_bit, kind;
-    uint32_t bits;
+    uint32_t bits; /* for gen_amount() */
 };
 
-/* A plain number, or one of GEN_CHANGES, as it is on generation `ver`. */
+/* The value on generation `ver` of a plain number, or of a GEN_CHANGES, GEN_SINCE or GEN_BEFORE. */
 GEN_INLINE unsigned gen_amount(unsigned ver, uint32_t amount)
 {
-    return (ver >= amount >> 16 ? amount : amount >> 8) & 0xff;
+    unsigned changes_at = amount >> 16;
+    unsigned before = amount >> 8 & 0xff;
+    unsigned after = amount & 0xff;
+    return ver >= changes_at ? after : before;
 }
 
+/* ORs the field into `dw`, which starts as zeros. Bits of `value` that do not fit are dropped. */
 GEN_INLINE void gen_field_put(struct gen_field field, unsigned ver, uint32_t *dw, uint64_t value)
 {
     unsigned bits = gen_amount(ver, field.bits);
@@ -46,7 +58,7 @@ GEN_INLINE void gen_field_put(struct gen_field field, unsigned ver, uint32_t *dw
         dw[field.dword + 1] |= (uint32_t)(placed >> 32);
 }
 
-/* What lies beyond `dwords` reads as 0: drivers send short forms of some commands. */
+/* A field beyond the first `dwords` reads as 0, because drivers send short forms of some commands. */
 GEN_INLINE uint64_t gen_field_get(struct gen_field field, unsigned ver, const uint32_t *dw, unsigned dwords)
 {
     unsigned bits = gen_amount(ver, field.bits);
@@ -63,6 +75,8 @@ GEN_INLINE uint64_t gen_field_get(struct gen_field field, unsigned ver, const ui
 
 enum { GEN_MAX_LAYOUT_DWORDS = 18 };
 
+/* What a description is expanded with, as its F: a member of the struct, a statement of the packer, and an
+ * initializer of the parser. They use the variables of the functions in commands.h and state.h. */
 #define GEN_FIELD(dword, first_bit, bits, kind) ((struct gen_field){dword, first_bit, GEN_##kind, bits})
 #define GEN_MEMBER(name, dword, first_bit, bits, kind) GEN_TYPE_##kind name;
 #define GEN_PUT(name, ...) gen_field_put(GEN_FIELD(__VA_ARGS__), ver, dw, (uint64_t)values->name);

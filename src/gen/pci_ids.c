@@ -1,12 +1,16 @@
-/* Intel's GPUs by PCI device id. */
+/* Finds the platform of a real GPU from its PCI device id, which is all that i915 tells of its generation.
+ * GPUs that we cannot drive are listed too, so that the error can name them. */
 #include "gen/platform.h"
 
 #include "util/macros.h"
 
 #include <stddef.h>
 
+/* A list that ends with 0. */
 #define IDS(...) ((const uint16_t[]){__VA_ARGS__, 0})
 
+/* The ids are those of Linux (include/drm/intel/pciids.h), Mesa (include/pci_ids) and Intel's two drivers.
+ * The EUs of Apollo Lake and Gemini Lake have 6 threads (Mesa, dev/gen_device_info.c, GEN9_LP_FEATURES). */
 static const struct {
     const char *codename, *platform;
     uint8_t threads_per_eu;
@@ -51,11 +55,11 @@ static const struct {
          0xa7a8, 0xa7a9, 0xa7aa, 0xa7ab, 0xa7ac, 0xa7ad)},
 };
 
-/* Only to name what is refused, so ranges will do. */
+/* These only put a name in an error message, so approximate ranges will do. */
 static const struct {
     const char *codename;
     uint16_t first, last;
-} others[] = {
+} unsupported[] = {
     {"Sandy Bridge", 0x0102, 0x0126},
     {"Ivy Bridge", 0x0152, 0x016a},
     {"Haswell", 0x0402, 0x042e},
@@ -77,8 +81,8 @@ struct gen_part gen_identify_part(uint16_t pci_id)
             if (*id == pci_id)
                 return (struct gen_part){supported[i].codename, gen_find(supported[i].platform),
                                          supported[i].threads_per_eu};
-    for (size_t i = 0; i < ARRAY_SIZE(others); i++)
-        if (pci_id >= others[i].first && pci_id <= others[i].last)
-            return (struct gen_part){.codename = others[i].codename};
+    for (size_t i = 0; i < ARRAY_SIZE(unsupported); i++)
+        if (pci_id >= unsupported[i].first && pci_id <= unsupported[i].last)
+            return (struct gen_part){.codename = unsupported[i].codename};
     return (struct gen_part){0};
 }

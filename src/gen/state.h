@@ -1,9 +1,14 @@
-/* The state that commands point to. For each row `name` of GEN_STATES there are
+/* The layouts of the indirect state: the structures in the heaps that commands point to, which describe
+ * kernels, surfaces and samplers. packing.h explains the notation. For each row `name` of GEN_STATES there
+ * are
  *
  *     struct gen_name, GEN_NAME_BYTES
  *     void gen_pack_name(ver, out, &fields)
  *     struct gen_name gen_unpack_name(ver, dw)
- */
+ *
+ * Intel's names are INTERFACE_DESCRIPTOR_DATA, RENDER_SURFACE_STATE, MEDIA_SURFACE_STATE and SAMPLER_STATE.
+ * BXT PRM vol. 2c describes their Gen9 forms under those names; for other generations see Mesa's genxml and
+ * media-driver's mhw_state_heap_hwcmd_g*_X.h. */
 #pragma once
 
 #include "gen/packing.h"
@@ -17,7 +22,9 @@
     S(media_surface_state, MEDIA_SURFACE_STATE,   8) \
     S(sampler_state,       SAMPLER_STATE,         4)
 
-/* The counts of samplers and bindings only steer prefetching: they are not bounds. */
+/* Describes a kernel. `binding_count` and `sampler_count` (in fours) only say how much to prefetch, so a
+ * kernel may use more. The CURBE holds `cross_thread_regs` for all threads, then `per_thread_regs` for each
+ * thread of a group. For `local_memory` see gen_local_memory_bytes(). */
 #define GEN_FIELDS_INTERFACE_DESCRIPTOR(F) \
     F(kernel_offset,             0,  6, 42, ADDR) \
     F(software_exceptions,       2,  7,  1, UINT) \
@@ -41,7 +48,9 @@
     F(rounding,                  6, 22,  2, UINT) \
     F(cross_thread_regs,         7,  0,  8, UINT)
 
-/* `slice_rows_div_4` is the distance between the slices of a 3D surface or an array. */
+/* Describes a buffer or an image. `slice_rows_div_4` is Surface QPitch, the distance between the slices of a
+ * 3D surface or an array. `line_stride` and `line_stride_offset` select one field of an interlaced frame. The
+ * `select_` fields are the Shader Channel Selects (enum gen_select). */
 #define GEN_FIELDS_SURFACE_STATE(F) \
     F(boundary_pixel_mode,       0,  6,  2, UINT) \
     F(render_cache_read_write,   0,  8,  1, UINT) \
@@ -84,7 +93,8 @@
     F(v_row,                    11,  0, GEN_SINCE(9, 14), UINT) \
     F(v_column,                 11, 16, GEN_SINCE(9, 14), UINT)
 
-/* What the video scaler and motion estimation read at a binding table entry. */
+/* What a binding table entry points to in place of a surface state, for the adaptive video scaler
+ * (sample_8x8) and for motion estimation. */
 #define GEN_FIELDS_MEDIA_SURFACE_STATE(F) \
     F(y_offset_div_4,            0, 16, GEN_SINCE(9, 4), UINT) \
     F(x_offset_div_4,            0, 20, GEN_SINCE(9, 7), UINT) \
@@ -111,7 +121,8 @@
     F(line_stride,               5, 31,  1, UINT) \
     F(address,                   6,  0, 48, ADDR)
 
-/* The border colour is four floats or integers, at an offset from the dynamic base. */
+/* `border_color_offset` leads from the dynamic state base to four floats or integers. The `address_` fields
+ * of the three axes are Texture Coordinate Modes (enum gen_address_mode). */
 #define GEN_FIELDS_SAMPLER_STATE(F) \
     F(lod_bias,                  0,  1, 13, SINT) \
     F(min_filter,                0, 14,  3, UINT) \
@@ -180,27 +191,39 @@ enum gen_address_mode {
     }
 GEN_STATES(GEN_DEFINE_STATE)
 
-/* A buffer's element count, less one, is spread over width, height and depth. */
+/* A buffer's element count, less one, is spread over three fields: bits 6:0 in Width, 20:7 in Height and the
+ * rest in Depth (Mesa, isl/isl_surface_state.c). */
+enum { GEN_BUFFER_HEIGHT_SHIFT = 7, GEN_BUFFER_DEPTH_SHIFT = 21 };
+enum { GEN_BUFFER_WIDTH_MASK = 0x7f, GEN_BUFFER_HEIGHT_MASK = 0x3fff };
+
 GEN_INLINE void gen_set_buffer_elements(struct gen_surface_state *state, uint64_t elements)
 {
-    state->width_minus_1 = (elements - 1) & 0x7f;
-    state->height_minus_1 = (elements - 1) >> 7 & 0x3fff;
-    state->depth_minus_1 = (uint32_t)((elements - 1) >> 21);
+    uint64_t last = elements - 1;
+    state->width_minus_1 = last & GEN_BUFFER_WIDTH_MASK;
+    state->height_minus_1 = last >> GEN_BUFFER_HEIGHT_SHIFT & GEN_BUFFER_HEIGHT_MASK;
+    state->depth_minus_1 = (uint32_t)(last >> GEN_BUFFER_DEPTH_SHIFT);
 }
 
 GEN_INLINE uint64_t gen_buffer_elements(const struct gen_surface_state *state)
 {
-    return ((uint64_t)state->depth_minus_1 << 21 | state->height_minus_1 << 7 |
-            (state->width_minus_1 & 0x7f)) +
-           1;
+    uint64_t last = state->width_minus_1 & GEN_BUFFER_WIDTH_MASK;
+    last |= state->height_minus_1 << GEN_BUFFER_HEIGHT_SHIFT;
+    last |= (uint64_t)state->depth_minus_1 << GEN_BUFFER_DEPTH_SHIFT;
+    return last + 1;
 }
 
-/* A descriptor's `local_memory` counts 4 KiB on Gen8, and is a logarithm later. Sizes are powers of two. */
+/* Decodes an interface descriptor's Shared Local Memory Size, which is always a power of two. Gen8 counts it
+ * in units of 4 KiB. From Gen9, 1 is 1 KiB and each step doubles it (Mesa, encode_slm_size() in
+ * compiler/brw_compiler.h). */
 GEN_INLINE uint32_t gen_local_memory_bytes(unsigned ver, uint32_t field)
 {
-    return ver < 9 || !field ? field * 4096 : 512u << MIN(field, 22);
+    const uint32_t largest_shift = 22; /* keeps the result of a reserved value within 32 bits */
+    if (ver < 9)
+        return field * 4096;
+    return field ? 512u << MIN(field, largest_shift) : 0;
 }
 
+/* The smallest encoding that gives at least `bytes`. */
 GEN_INLINE uint32_t gen_local_memory_field(unsigned ver, uint32_t bytes)
 {
     uint32_t field = 0;

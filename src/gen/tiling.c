@@ -1,17 +1,17 @@
+/* Copies a rectangle between a surface and linear host memory, tiling or detiling it on the CPU. Each row is
+ * moved in the longest runs that are contiguous in the surface. */
 #include "gen/tiling.h"
 
 #include <stdbool.h>
 #include <string.h>
 
-enum { Y_COLUMN_BYTES = 16 };
-
-static inline void copy_run(uint8_t *tiled, uint8_t *plain, size_t bytes, bool to_tiled)
+static inline void copy_run(uint8_t *tiled, uint8_t *linear, size_t bytes, bool to_tiled)
 {
-    uint8_t *to = to_tiled ? tiled : plain;
-    const uint8_t *from = to_tiled ? plain : tiled;
+    uint8_t *to = to_tiled ? tiled : linear;
+    const uint8_t *from = to_tiled ? linear : tiled;
     /* With a constant size the copy is one vector move. */
-    if (bytes == Y_COLUMN_BYTES)
-        memcpy(to, from, Y_COLUMN_BYTES);
+    if (bytes == GEN_Y_COLUMN_WIDTH_BYTES)
+        memcpy(to, from, GEN_Y_COLUMN_WIDTH_BYTES);
     else
         memcpy(to, from, bytes);
 }
@@ -20,8 +20,9 @@ static inline void copy_rect(const struct gen_tiled_rect rect, uint8_t *rows, si
                              bool to_tiled)
 {
     uint8_t *base = rect.base;
-    if (rect.tiling == GEN_TILING_LINEAR && rect.width_bytes == rect.pitch_bytes &&
-        stride_bytes == rect.pitch_bytes) {
+    bool is_contiguous = rect.tiling == GEN_TILING_LINEAR && rect.width_bytes == rect.pitch_bytes &&
+                         stride_bytes == rect.pitch_bytes;
+    if (is_contiguous) {
         copy_run(base + rect.y * stride_bytes + rect.x_bytes, rows, rect.rows * stride_bytes, to_tiled);
         return;
     }

@@ -1,4 +1,7 @@
-/* From the bits of any generation to struct eu_inst. */
+/* Decodes one EU instruction to struct eu_inst. It expands a compacted instruction, finds the operation, and
+ * reads the fields through the generation's tables in gen/eu_encoding.c. Operands are left to
+ * decode_operand.c. The codes of predicates and conditional modifiers are in SKL PRM vol. 2b, "PredCtrl" and
+ * "CondModifier". */
 #include "vgpu/eu/decoder.h"
 
 #include <string.h>
@@ -106,6 +109,8 @@ static bool decode_branch(struct decoder *d)
     if (is_call && !decode_branch_operand(d, &operands[0], &inst->dst))
         return false;
 
+    /* `calla` is absolute. Other branches are relative to themselves, except that before Gen12 `jmpi` is
+     * relative to the next instruction. */
     uint32_t base = inst->op == EU_OP_CALLA ? 0 : inst->offset + (is_jump && before_gen12 ? inst->size : 0);
     const struct eu_operand_fields *target = &operands[(is_call || is_jump) && before_gen12 ? 2 : 1];
     if ((is_call || is_jump) && !get(d, target->is_immediate)) {

@@ -1,34 +1,38 @@
-/* Registers, immediates, types and regions. */
+/* Decodes an instruction's operands: the register or immediate, its type, and its region. Every way of
+ * encoding a region (Align1, Align16 and the three-source forms) becomes one <vstride;width,hstride> with a
+ * swizzle, so that eu_lane_offset() serves them all. */
 #include "vgpu/eu/decoder.h"
 
-enum { SPECIAL_NULL = 0x00, SPECIAL_ACCUMULATOR = 0x20, SPECIAL_CHANNEL_ENABLE = 0x40, SPECIAL_IP = 0xA0 };
+/* ARF register numbers. The upper 4 bits give the kind of register. */
+enum { ARF_NULL = 0x00, ARF_ACCUMULATOR = 0x20, ARF_CHANNEL_ENABLE = 0x40, ARF_IP = 0xA0 };
 enum { VSTRIDE_PER_ROW = 15, MACRO_NONE = 8 };
 
+/* Strides are encoded as 0 for 0, and n for 2^(n-1). */
 static unsigned stride(unsigned code)
 {
     return code ? 1u << (code - 1) : 0;
 }
 
-static bool decode_special(struct decoder *d, unsigned number, unsigned subreg, struct eu_operand *operand)
+static bool decode_arf(struct decoder *d, unsigned number, unsigned subreg, struct eu_operand *operand)
 {
     const struct eu_inst *inst = d->inst;
-    bool is_accumulator = number >> 4 == SPECIAL_ACCUMULATOR >> 4;
+    bool is_accumulator = number >> 4 == ARF_ACCUMULATOR >> 4;
     if (operand == &inst->src[1] && inst->op != EU_OP_SEND &&
         !(is_accumulator && (d->gen->ver >= 12 || inst->source_count == 3)))
         return error_set(d->error, "its second source cannot be this architecture register");
 
     operand->offset = (int16_t)subreg;
     switch (number) {
-    case SPECIAL_NULL: operand->file = EU_FILE_NULL; return true;
-    case SPECIAL_CHANNEL_ENABLE: operand->file = EU_FILE_CHANNEL_ENABLE; return true;
-    case SPECIAL_IP: operand->file = EU_FILE_IP; return true;
+    case ARF_NULL: operand->file = EU_FILE_NULL; return true;
+    case ARF_CHANNEL_ENABLE: operand->file = EU_FILE_CHANNEL_ENABLE; return true;
+    case ARF_IP: operand->file = EU_FILE_IP; return true;
     default: break;
     }
-    const struct eu_special_register *special = eu_special_by_number(number);
-    if (!special || subreg >= special->bytes_each)
+    const struct eu_arf_register *arf = eu_arf_by_number(number);
+    if (!arf || subreg >= arf->bytes_each)
         return error_set(d->error, "unknown architecture register 0x%02x, byte %u", number, subreg);
     operand->file = EU_FILE_DIRECT;
-    operand->offset = (int16_t)(special->offset + (number - special->number) * special->bytes_each + subreg);
+    operand->offset = (int16_t)(arf->offset + (number - arf->number) * arf->bytes_each + subreg);
     return true;
 }
 
@@ -37,13 +41,15 @@ bool decode_register(struct decoder *d, const struct eu_operand_fields *fields, 
     if (get(d, fields->is_indirect)) {
         operand->file = EU_FILE_INDIRECT;
         operand->address_index = get(d, fields->address_index);
-        operand->offset = (int16_t)((get(d, fields->address_offset) ^ 0x200) - 0x200);
+        const unsigned sign = 1 << 9; /* the offset is a signed 10-bit number */
+        operand->offset = (int16_t)((get(d, fields->address_offset) ^ sign) - sign);
         return true;
     }
     unsigned number = get(d, fields->reg);
     unsigned subreg = eu_ops[d->inst->op].traits & EU_MACRO ? 0 : get(d, fields->subreg_bytes);
-    if (fields->is_general ? !get(d, fields->is_general) : get(d, fields->is_special))
-        return decode_special(d, number, subreg, operand);
+    bool is_arf = fields->is_grf ? !get(d, fields->is_grf) : get(d, fields->is_arf);
+    if (is_arf)
+        return decode_arf(d, number, subreg, operand);
     if (number >= EU_GRF_COUNT)
         return error_set(d->error, "there is no register r%u", number);
     operand->file = EU_FILE_DIRECT;

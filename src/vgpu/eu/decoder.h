@@ -1,4 +1,5 @@
-/* Shared by the parts of the decoder. All of them set the error when they fail. */
+/* What the files of the instruction decoder share: decode.c reads the control fields, decode_operand.c the
+ * operands, and validate.c checks the result. Every function that returns false has set the error. */
 #pragma once
 
 #include "gen/eu_encoding.h"
@@ -17,7 +18,8 @@ static inline uint64_t get(const struct decoder *d, eu_field field)
     return eu_field_get(d->bits, field);
 }
 
-/* decode_operand.c: only where the operand lies; and all of it, with operand 0 being the destination. */
+/* decode_operand.c. decode_register() reads only an operand's file and position. decode_operand() adds its
+ * type, modifiers and region; index 0 is the destination, and the sources follow. */
 bool decode_register(struct decoder *d, const struct eu_operand_fields *fields, struct eu_operand *operand);
 bool decode_operand(struct decoder *d, enum eu_form form, unsigned index);
 

@@ -1,4 +1,5 @@
-/* The disassembler. It writes iga64's syntax, less the hints that change no result. */
+/* The disassembler. It writes the syntax of Intel's iga64, so that the two can be compared, but leaves out
+ * the scheduling and dependency hints, which change no result. */
 #include "vgpu/eu/execution_rules.h"
 
 #include <inttypes.h>
@@ -53,11 +54,11 @@ static void put_register(struct line *line, const struct eu_operand *operand, bo
         return;
     default: break;
     }
-    const struct eu_special_register *special = eu_special_by_offset(operand->offset);
-    unsigned offset = operand->offset - (special ? special->offset : 0);
-    unsigned size = special ? special->bytes_each : EU_REG_BYTES;
-    put(line, "%s", special ? special->name : "r");
-    if (!special || !special->unnumbered)
+    const struct eu_arf_register *arf = eu_arf_by_offset(operand->offset);
+    unsigned offset = operand->offset - (arf ? arf->offset : 0);
+    unsigned size = arf ? arf->bytes_each : EU_REG_BYTES;
+    put(line, "%s", arf ? arf->name : "r");
+    if (!arf || !arf->unnumbered)
         put(line, "%u", offset / size);
     if (with_subregister)
         put(line, ".%u", offset % size / eu_type_bytes(operand->type));

@@ -1,4 +1,8 @@
+/* Derives from a decoded instruction what its fields only imply: the execution type, the elements of vector
+ * immediates, the implicit accumulator, and the kind of a branch. See execution_rules.h. */
 #include "vgpu/eu/execution_rules.h"
+
+#include "gen/message.h"
 
 unsigned eu_value_sources(const struct eu_inst *inst)
 {
@@ -48,7 +52,7 @@ uint64_t eu_immediate_element(const struct eu_operand *operand, unsigned lane)
     switch (operand->type) {
     case EU_UV: return nibble;
     case EU_V: return (uint16_t)((nibble ^ 8) - 8);
-    /* A sign, 3 bits of exponent with a bias of 3, and 4 of fraction. */
+    /* A sign, 3 bits of exponent with a bias of 3, and 4 of fraction (Mesa, compiler/brw_packed_float.c). */
     case EU_VF: return (byte & 0x80) << 24 | (byte & 0x7F ? ((byte & 0x7F) + (124 << 4)) << 19 : 0);
     default: return operand->immediate;
     }
@@ -64,7 +68,8 @@ bool eu_writes_accumulator(const struct eu_inst *inst)
     return inst->writes_accumulator || inst->op == EU_OP_ADDC || inst->op == EU_OP_SUBB;
 }
 
-/* It is packed, and starts where the destination does within its register. */
+/* The implicit accumulator has a stride of 1, and starts at the same byte of its register as the
+ * destination. */
 struct eu_operand eu_implicit_accumulator(const struct eu_inst *inst)
 {
     enum eu_type type = eu_execution_type(inst), dst = inst->dst.type;
@@ -165,9 +170,9 @@ struct eu_message_lengths eu_message_lengths(const struct eu_inst *inst, uint32_
                                              uint32_t extended)
 {
     return (struct eu_message_lengths){
-        .first = inst->src[0].file == EU_FILE_NULL ? 0 : descriptor >> 25 & 0xF,
-        .second = inst->src[1].file == EU_FILE_NULL ? 0 : extended >> 6 & 0x1F,
-        .reply = inst->dst.file == EU_FILE_NULL ? 0 : descriptor >> 20 & 0x1F,
+        .first = inst->src[0].file == EU_FILE_NULL ? 0 : gen_descriptor_payload_regs(descriptor),
+        .second = inst->src[1].file == EU_FILE_NULL ? 0 : gen_extended_payload_regs(extended),
+        .reply = inst->dst.file == EU_FILE_NULL ? 0 : gen_descriptor_reply_regs(descriptor),
     };
 }
 

@@ -1,4 +1,7 @@
-/* What both engines must agree on about an instruction, apart from its arithmetic. */
+/* The parts of an instruction's semantics that the interpreter and the JIT take from one place, so that they
+ * cannot disagree: its execution type, its implicit operands, the flag bits that it uses, and what a branch
+ * does to the execution mask. The arithmetic is deliberately not shared, so that comparing the engines tests
+ * it. */
 #pragma once
 
 #include "vgpu/eu/inst.h"
@@ -52,8 +55,10 @@ static inline unsigned eu_flag_shift(const struct eu_inst *inst)
     return 16 * (inst->flag % 2) + inst->first_lane;
 }
 
-/* Lanes are enabled or they wait at an instruction, and come back just before it runs. A branch acts on the
- * enabled lanes among its own; those for which its predicate holds take it. */
+/* SIMD control flow. A lane is either enabled in the execution mask, or disabled and waiting at some
+ * instruction; it is enabled again when the thread reaches that instruction. A branch acts on the enabled
+ * lanes within its execution size. Those for which its predicate holds take it, and are called the takers
+ * below. */
 enum eu_branch_kind {
     EU_BRANCH_NONE,
     /* The thread as a whole goes to `target` if the first lane's predicate holds. No lane changes. */
@@ -94,7 +99,7 @@ struct eu_message_lengths eu_message_lengths(const struct eu_inst *inst, uint32_
 /* Whether all three parts lie in the general registers. */
 bool eu_message_fits(const struct eu_inst *inst, struct eu_message_lengths lengths);
 
-/* To a place that the instruction itself names. */
+/* Whether this is a backward branch whose target is a constant. */
 static inline bool eu_goes_back(const struct eu_inst *inst)
 {
     struct eu_branch branch = eu_branch_of(inst);

@@ -1,3 +1,5 @@
+/* Turns a thread's fault into the text that the user sees. An illegal instruction is decoded again here,
+ * because a decoded program does not keep the decoder's errors. */
 #include "vgpu/eu/faults.h"
 
 #include "vgpu/eu/inst.h"

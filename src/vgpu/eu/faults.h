@@ -1,5 +1,5 @@
-/* The ways in which a thread fails outside the units, and their wording, which is the same on every engine.
- */
+/* The faults that a thread can cause by itself, as opposed to those of a message (vgpu/units). Compiled code
+ * reports a fault as a kind and a number, so that every engine gives the same text. */
 #pragma once
 
 #include "vgpu/engine.h"

@@ -1,4 +1,6 @@
-/* The one form that every generation's instructions are decoded to. The engines see nothing else. */
+/* The decoded form of an EU instruction, which is the same for every generation. The interpreter and the JIT
+ * see only this form, so all knowledge of encodings stays in the decoder and in gen/eu_encoding.c. The
+ * decoder also validates each instruction, so the engines need not check what can be known before it runs. */
 #pragma once
 
 #include "gen/eu_ops.h"
@@ -10,8 +12,8 @@
 
 enum eu_file {
     EU_FILE_NULL,
-    EU_FILE_DIRECT,   /* anything in struct eu_registers */
-    EU_FILE_INDIRECT, /* the general registers, through a0 */
+    EU_FILE_DIRECT,   /* a GRF or ARF register that struct eu_registers holds */
+    EU_FILE_INDIRECT, /* the GRF, at an address in a0 */
     EU_FILE_IMMEDIATE,
     EU_FILE_IP,
     EU_FILE_CHANNEL_ENABLE, /* ce0 */
@@ -25,7 +27,8 @@ struct eu_operand {
     int16_t offset;
     uint8_t address_index; /* indirect: the first word of a0 */
     bool address_per_row;  /* indirect: each row takes the next word of a0, and vstride is 0 */
-    /* In elements. A destination is one row as wide as the instruction. */
+    /* The region <vstride;width,hstride>, in elements. A destination is one row as wide as the
+     * instruction. */
     uint8_t vstride, width, hstride;
     uint8_t swizzle; /* sources: 2 bits for each lane of four; EU_SWIZZLE_NONE outside Align16 */
     uint8_t macro;   /* math macros: which of their registers holds the extra bits, from 1; 0 for none */
@@ -54,6 +57,7 @@ enum eu_condition {
     EU_COND_LE,
     EU_COND_OVERFLOW,
     EU_COND_UNORDERED,
+    /* Set by math.invm and math.rsqtm when the result needs no refinement. */
     EU_COND_EARLY_OUT
 };
 
@@ -90,7 +94,7 @@ struct eu_inst {
     int32_t jip, uip;
     int32_t after_uip; /* the instruction that follows the one at uip */
     bool branch_control;
-    bool leaves_if_false; /* `if`, and before Gen11 a forward `goto` */
+    bool leaves_if_false; /* the lanes whose predicate fails branch: `if`, and `goto` before Gen11 */
     uint8_t sync;         /* enum eu_sync */
     struct eu_send send;
 };

@@ -1,4 +1,6 @@
-/* Finding where a kernel ends, which the hardware is never told. */
+/* Decodes a whole kernel. An interface descriptor gives only a kernel's entry point, and other kernels or
+ * data may follow it in the instruction heap. So the end is found by a linear sweep, which stops once it is
+ * past every branch target seen and the last instruction cannot fall through. */
 #include "util/array.h"
 #include "vgpu/eu/execution_rules.h"
 

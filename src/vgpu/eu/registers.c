@@ -1,10 +1,13 @@
+/* The architecture registers (ARF): the name of each in assembly, its number in an instruction, and its place
+ * in struct eu_registers. The decoder looks them up by number, and the validator and disassembler by
+ * place. */
 #include "vgpu/eu/registers.h"
 
 #include "util/macros.h"
 
 #include <stddef.h>
 
-static const struct eu_special_register specials[] = {
+static const struct eu_arf_register arf_registers[] = {
     {"a", 0x10, 1, EU_REG_BYTES, EU_ADDRESS},
     {"acc", 0x20, 2, EU_REG_BYTES, EU_ACC},
     {"mme", 0x22, 8, EU_REG_BYTES, EU_ACC + 2 * EU_REG_BYTES},
@@ -19,18 +22,18 @@ static const struct eu_special_register specials[] = {
     {"dbg", 0xF0, 1, 8, EU_MISC + 80},
 };
 
-const struct eu_special_register *eu_special_by_number(unsigned number)
+const struct eu_arf_register *eu_arf_by_number(unsigned number)
 {
-    for (size_t i = 0; i < ARRAY_SIZE(specials); i++)
-        if (number - specials[i].number < specials[i].count)
-            return &specials[i];
+    for (size_t i = 0; i < ARRAY_SIZE(arf_registers); i++)
+        if (number - arf_registers[i].number < arf_registers[i].count)
+            return &arf_registers[i];
     return NULL;
 }
 
-const struct eu_special_register *eu_special_by_offset(unsigned offset)
+const struct eu_arf_register *eu_arf_by_offset(unsigned offset)
 {
-    for (size_t i = 0; i < ARRAY_SIZE(specials); i++)
-        if (offset - specials[i].offset < (unsigned)specials[i].count * specials[i].bytes_each)
-            return &specials[i];
+    for (size_t i = 0; i < ARRAY_SIZE(arf_registers); i++)
+        if (offset - arf_registers[i].offset < (unsigned)arf_registers[i].count * arf_registers[i].bytes_each)
+            return &arf_registers[i];
     return NULL;
 }

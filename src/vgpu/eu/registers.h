@@ -1,4 +1,6 @@
-/* A hardware thread's registers as one array of bytes, so that every operand is an offset into it. */
+/* A hardware thread's registers, laid out as one array of bytes: the general register file (GRF) first, then
+ * the architecture registers (ARF). Every direct operand is thus an offset into the array. The layout is
+ * ours; the hardware has no such address space. */
 #pragma once
 
 #include <stdbool.h>
@@ -23,7 +25,7 @@ enum {
     EU_REGISTER_BYTES = EU_MISC + 4 * EU_REG_BYTES,
 };
 
-/* Bits of cr0.0. */
+/* The floating-point modes in cr0.0 (BRW_CR0_* in Mesa's compiler/brw_eu_defines.h). */
 enum {
     EU_CR0_ROUNDING_SHIFT = 4,
     EU_CR0_KEEP_DF_DENORMALS = 1 << 6,
@@ -38,7 +40,7 @@ struct eu_registers {
 };
 
 /* An architecture register, or a run of them with one name. */
-struct eu_special_register {
+struct eu_arf_register {
     const char *name;
     uint8_t number, count; /* as instructions encode them */
     uint8_t bytes_each;
@@ -47,5 +49,5 @@ struct eu_special_register {
 };
 
 /* Both return NULL when there is no such register. */
-const struct eu_special_register *eu_special_by_number(unsigned number);
-const struct eu_special_register *eu_special_by_offset(unsigned offset);
+const struct eu_arf_register *eu_arf_by_number(unsigned number);
+const struct eu_arf_register *eu_arf_by_offset(unsigned offset);

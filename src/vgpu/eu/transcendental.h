@@ -55,6 +55,7 @@ static inline M_FLOAT m_polynomial(M_CONTEXT c, M_FLOAT x, const float *coeffici
     return sum;
 }
 
+/* Range reduction: 2^x = 2^n * 2^f, with n the nearest integer and a polynomial for f. */
 static inline M_FLOAT m_exp2(M_CONTEXT c, M_FLOAT x)
 {
     static const float series[] = {0x1.44138ap-13f,

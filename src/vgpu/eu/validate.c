@@ -1,4 +1,9 @@
-/* Which instructions are illegal, though each of their fields is not. */
+/* Refuses instructions whose fields are each valid but whose combination is not: wrong types, regions that
+ * leave their register file, and the like. The engines rely on these checks, and access direct operands
+ * without checking bounds.
+ *
+ * Mesa's compiler/brw_eu_validate.c quotes the manuals' restrictions on regions, such as the limit of two
+ * registers for an operand. Not all of them are enforced here. */
 #include "vgpu/eu/decoder.h"
 #include "vgpu/eu/execution_rules.h"
 
@@ -12,18 +17,17 @@ static unsigned region_end(const struct eu_operand *operand, unsigned lanes)
     return last + eu_type_bytes(operand->type);
 }
 
-static bool is_general(const struct eu_operand *operand)
+static bool is_grf(const struct eu_operand *operand)
 {
     return operand->file == EU_FILE_DIRECT && operand->offset < EU_GRF_BYTES;
 }
 
 static bool check_extent(const struct eu_operand *operand, unsigned bytes, struct error *error)
 {
-    const struct eu_special_register *special = eu_special_by_offset(operand->offset);
-    unsigned end = special ? special->offset + special->count * special->bytes_each : EU_GRF_BYTES;
+    const struct eu_arf_register *arf = eu_arf_by_offset(operand->offset);
+    unsigned end = arf ? arf->offset + arf->count * arf->bytes_each : EU_GRF_BYTES;
     if (operand->offset + bytes > end)
-        return error_set(error, "an operand reaches past the last `%s` register",
-                         special ? special->name : "r");
+        return error_set(error, "an operand reaches past the last `%s` register", arf ? arf->name : "r");
     return true;
 }
 
@@ -67,7 +71,7 @@ static bool is_comparison(const struct eu_inst *inst)
     return inst->op == EU_OP_CMP || inst->op == EU_OP_CMPN;
 }
 
-/* `kinds` has the traits that the sources' types ask for. */
+/* Which types may meet in one instruction. `kinds` has the EU_ON_* trait of each source's type. */
 static bool check_mix(const struct eu_inst *inst, unsigned kinds, struct error *error)
 {
     bool selects = inst->op == EU_OP_SEL || inst->op == EU_OP_CSEL;
@@ -147,7 +151,7 @@ static bool check_neighbours(const struct eu_inst *inst, struct error *error)
     case EU_OP_LINE:
     case EU_OP_PLN:
         for (unsigned i = 0; i < (inst->op == EU_OP_PLN ? 2u : 1u); i++)
-            if (!is_general(&inst->src[i]) || inst->src[i].type != EU_F)
+            if (!is_grf(&inst->src[i]) || inst->src[i].type != EU_F)
                 return error_set(error, "it needs floats in the general registers");
         struct eu_operand y = eu_plane_coordinate(inst, 1);
         return check_extent(&inst->src[0], 16, error) &&
@@ -155,7 +159,7 @@ static bool check_neighbours(const struct eu_inst *inst, struct error *error)
                 check_extent(&inst->src[1], EU_REG_BYTES + region_end(&y, inst->lanes), error));
     case EU_OP_IDIV: {
         struct eu_operand remainder = eu_remainder_destination(inst);
-        if (!is_general(&inst->dst) || !is_general(&remainder))
+        if (!is_grf(&inst->dst) || !is_grf(&remainder))
             return error_set(error, "its two results must lie in the general registers");
         return check_region(&remainder, inst->lanes, error);
     }
@@ -192,7 +196,7 @@ static bool check_send(const struct eu_inst *inst, struct error *error)
 {
     const struct eu_operand *operands[] = {&inst->dst, &inst->src[0], &inst->src[1]};
     for (size_t i = 0; i < ARRAY_SIZE(operands); i++)
-        if (operands[i]->file != EU_FILE_NULL && !is_general(operands[i]))
+        if (operands[i]->file != EU_FILE_NULL && !is_grf(operands[i]))
             return error_set(error, "a message's registers must be general ones, named directly");
     return true;
 }
@@ -200,7 +204,7 @@ static bool check_send(const struct eu_inst *inst, struct error *error)
 /* A call stores its return address and its lanes in two dwords. */
 static bool check_link(const struct eu_operand *link, struct error *error)
 {
-    if (!is_general(link) || link->offset % 4)
+    if (!is_grf(link) || link->offset % 4)
         return error_set(error, "the return address must lie in a general register");
     return check_extent(link, 8, error);
 }

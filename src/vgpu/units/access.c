@@ -1,3 +1,6 @@
+/* Finds the memory that a message may reach: the surface at its binding table index, shared local memory, or
+ * for a stateless address the buffer object that holds it. A wrong kind of surface, a write to read-only
+ * memory and an unmapped address become faults here. */
 #include "vgpu/units/access.h"
 
 const struct unit_range *unit_find_range(const struct unit_bindings *bindings, uint64_t address)

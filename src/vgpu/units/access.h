@@ -1,4 +1,7 @@
-/* What the units share: the parts of a message, and the only two ways from a kernel's numbers to memory. */
+/* What the files of the units share: reading a message's header, addresses and data, and turning a kernel's
+ * addresses into host pointers. Kernels are untrusted, so there are only two ways to do that: unit_locate()
+ * for byte addresses, and unit_surface_byte() for coordinates in a surface that was checked when it was
+ * bound. */
 #pragma once
 
 #include "gen/tiling.h"
@@ -86,7 +89,9 @@ static inline uint8_t *unit_surface_byte(const struct unit_surface *surface, uin
            gen_tiled_offset(surface->tiling, surface->pitch_bytes, surface->x_bytes + x, surface->y + y);
 }
 
-/* The memory that a message with byte addresses can reach. A stateless one moves between buffer objects. */
+/* The range of addresses against which a message's accesses are bounds-checked: a buffer, or shared local
+ * memory. For a stateless message it is the buffer object that was last hit, and moves when an address falls
+ * outside it. */
 struct unit_window {
     uint8_t *memory;
     uint64_t first_address, size_bytes;

@@ -1,4 +1,6 @@
-/* Atomics of 2, 4 and 8 bytes. */
+/* The data port's atomic operations, on integers of 2, 4 and 8 bytes and on half and single floats. GPU
+ * threads run on many host threads at once, so each slot is a real atomic operation of the host: a
+ * compare-and-swap loop, or a fetch-and-add where that will do. */
 #include "vgpu/units/access.h"
 
 static int64_t sign_extend(uint64_t value, unsigned bytes)

@@ -1,3 +1,6 @@
+/* Decodes RENDER_SURFACE_STATE, MEDIA_SURFACE_STATE and SAMPLER_STATE for the units. This is where a surface
+ * is checked against the buffer object that holds it. Afterwards a message only has to check its coordinates
+ * against the surface's size. */
 #include "vgpu/units/bind.h"
 
 #include "gen/state.h"
@@ -29,7 +32,7 @@ static bool find_memory(const struct unit_bindings *bindings, uint64_t address, 
     return true;
 }
 
-static enum unit_fault_kind shape_buffer(const struct gen_surface_state *state, struct unit_surface *surface)
+static enum unit_fault_kind decode_buffer(const struct gen_surface_state *state, struct unit_surface *surface)
 {
     uint64_t elements = gen_buffer_elements(state), bytes = elements * surface->pitch_bytes;
     if (state->format == GEN_FORMAT_RAW) /* it is whole dwords; `width` keeps what the state said */
@@ -48,7 +51,7 @@ static enum unit_fault_kind shape_buffer(const struct gen_surface_state *state, 
 
 /* The state's width counts pixels for some messages and dwords for others, and the state does not say which
  * will come. The narrower reading must fit the memory; the wider one is cut to what does. */
-static enum unit_fault_kind fit_rows(struct unit_surface *surface)
+static enum unit_fault_kind fit_to_memory(struct unit_surface *surface)
 {
     bool has_pairs = surface->layout.type >= GEN_CHANNEL_YUYV;
     bool is_half_pitch = surface->chroma_pitch_bytes && surface->chroma_pitch_bytes < surface->pitch_bytes;
@@ -98,8 +101,8 @@ static bool place_chroma(struct chroma_planes planes, struct unit_surface *surfa
            !(planes.half_pitch && surface->tiling != GEN_TILING_LINEAR);
 }
 
-static enum unit_fault_kind shape_image(uint32_t ver, const struct gen_surface_state *state,
-                                        struct unit_surface *surface)
+static enum unit_fault_kind decode_image(uint32_t ver, const struct gen_surface_state *state,
+                                         struct unit_surface *surface)
 {
     bool is_planar = surface->layout.type == GEN_CHANNEL_NV12, is_1d = state->type == GEN_SURFTYPE_1D;
     if (state->mip_count || state->min_lod || state->multisamples || state->first_array_element ||
@@ -130,7 +133,7 @@ static enum unit_fault_kind shape_image(uint32_t ver, const struct gen_surface_s
         surface->tiling = GEN_TILING_LINEAR;
         surface->layer_rows = 1;
     }
-    /* Tiles keep only 16 bytes together. */
+    /* Only 16 bytes of a row are contiguous in a Y tile, and a pixel must not straddle them. */
     if (surface->tiling != GEN_TILING_LINEAR && surface->layout.pixel_bytes &&
         16 % surface->layout.pixel_bytes)
         return UNIT_FAULT_SURFACE_STATE;
@@ -138,12 +141,12 @@ static enum unit_fault_kind shape_image(uint32_t ver, const struct gen_surface_s
                                          state->half_pitch_chroma, state->chroma_column || state->v_column};
     if (!place_chroma(planes, surface))
         return UNIT_FAULT_SURFACE_FEATURE;
-    enum unit_fault_kind problem = fit_rows(surface);
+    enum unit_fault_kind problem = fit_to_memory(surface);
     if (problem != UNIT_FAULT_SURFACE_MEMORY || !surface->is_field || surface->bottom_field)
         return problem;
     /* The frame may end with a row of the top field. */
     surface->height--;
-    return fit_rows(surface);
+    return fit_to_memory(surface);
 }
 
 static enum unit_fault_kind decode_surface(const struct unit_bindings *bindings, const uint32_t *dwords,
@@ -165,8 +168,8 @@ static enum unit_fault_kind decode_surface(const struct unit_bindings *bindings,
     if (!find_memory(bindings, state.address, surface))
         return state.address ? UNIT_FAULT_SURFACE_MEMORY : UNIT_FAULT_UNBOUND;
     if (state.type == GEN_SURFTYPE_BUFFER)
-        return shape_buffer(&state, surface);
-    return state.type <= GEN_SURFTYPE_3D ? shape_image(bindings->ver, &state, surface)
+        return decode_buffer(&state, surface);
+    return state.type <= GEN_SURFTYPE_3D ? decode_image(bindings->ver, &state, surface)
                                          : UNIT_FAULT_SURFACE_FEATURE;
 }
 
@@ -197,13 +200,13 @@ static enum unit_fault_kind decode_video_surface(const struct unit_bindings *bin
     surface->x_bytes = state.x_offset_div_4 * 4 * layout->pixel_bytes;
     const struct chroma_planes planes = {state.u_row, state.v_row, !state.interleaved_chroma,
                                          state.half_pitch_chroma, state.u_column || state.v_column};
-    return place_chroma(planes, surface) ? fit_rows(surface) : UNIT_FAULT_SURFACE_FEATURE;
+    return place_chroma(planes, surface) ? fit_to_memory(surface) : UNIT_FAULT_SURFACE_FEATURE;
 }
 
 /* Only the message tells the two kinds of state apart. They keep their addresses in different dwords, though,
  * so a state leads to memory as one kind only. */
-static enum unit_fault_kind decode_either(const struct unit_bindings *bindings, const uint32_t *dwords,
-                                          struct unit_surface *surface)
+static enum unit_fault_kind decode_any_surface(const struct unit_bindings *bindings, const uint32_t *dwords,
+                                               struct unit_surface *surface)
 {
     enum unit_fault_kind problem = decode_surface(bindings, dwords, surface);
     if (!problem)
@@ -217,7 +220,7 @@ void unit_bind_surface(struct unit_bindings *bindings, unsigned index, uint64_t 
     struct unit_surface *surface = &bindings->surfaces[index];
     uint32_t dwords[GEN_SURFACE_STATE_BYTES / 4];
     enum unit_fault_kind problem = read_memory(bindings, state_address, dwords, sizeof dwords)
-                                       ? decode_either(bindings, dwords, surface)
+                                       ? decode_any_surface(bindings, dwords, surface)
                                        : UNIT_FAULT_UNBOUND;
     if (problem)
         *surface = (struct unit_surface){.problem = problem};

@@ -1,6 +1,8 @@
-/* Turns surface and sampler states into what the units read. Host only. `ver` and the ranges of `bindings`
- * must be set. Binding never fails, because tables hold stale entries: a bad state is a fault of the message
- * that uses it. */
+/* Decodes surface and sampler states into struct unit_bindings, before a dispatch runs. It runs only on the
+ * host. The caller has set `ver` and the ranges of `bindings`.
+ *
+ * Binding never fails, because a binding table may hold stale entries that the kernel does not use. A bad
+ * state is recorded, and becomes the fault of a message that uses it. */
 #pragma once
 
 #include "vgpu/units/units.h"

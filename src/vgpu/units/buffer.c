@@ -1,4 +1,7 @@
-/* Scattered and block messages: buffers, local memory and stateless memory, by byte address. */
+/* The data port's messages that take byte addresses: scattered and untyped reads and writes, with an address
+ * for each lane, and oword and scratch blocks, with one address. They reach buffers, shared local memory and
+ * stateless memory. Out of bounds, a read gives zeros and a write is dropped (IGC's vISA specification,
+ * GATHER_SCALED, SCATTER_SCALED and OWORD_LD). */
 #include "vgpu/units/access.h"
 
 /* Inlined once for each element size and direction, which leaves plain moves in the loop. */
@@ -30,8 +33,8 @@ static inline __attribute__((always_inline)) bool move_elements(const struct uni
 
 bool unit_scattered(const struct unit_access *shared)
 {
-    /* Stores through byte pointers could change the originals, so their fields would be read again and again.
-     */
+    /* Local copies: a store through a byte pointer may alias the originals, so the compiler would have to
+     * reload their fields after each one. */
     const struct unit_request request = *shared->request;
     const struct unit_message message = *shared->message;
     const struct unit_access a = {shared->bindings, &request, &message, shared->fault};

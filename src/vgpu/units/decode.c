@@ -1,4 +1,6 @@
-/* Descriptors to requests. Each family fills in the request and counts the registers that it needs. */
+/* Decodes a message descriptor to a struct unit_request. There is one function for each family of messages.
+ * It fills in the request and counts the registers that the message needs, which are then checked against the
+ * lengths in the descriptor. gen/message.h has the fields and their sources. */
 #include "vgpu/units/request.h"
 
 #include "util/macros.h"

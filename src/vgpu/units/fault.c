@@ -1,4 +1,5 @@
-/* Faults in words. */
+/* Turns a message's fault into the text that the user sees. The units record only numbers, because they also
+ * run on an NVIDIA GPU; this file runs on the host. */
 #include "vgpu/units/request.h"
 
 #include "util/error.h"

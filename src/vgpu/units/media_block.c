@@ -1,5 +1,6 @@
-/* Media block messages. A read repeats the nearest pixel outside the surface; a write drops what falls there.
- */
+/* Media block read and write, which move a rectangle of bytes between a 2D surface and the registers, with no
+ * format conversion. They are how CM kernels reach images. Outside the surface a read replicates the nearest
+ * edge pixel, and a write is dropped. */
 #include "vgpu/units/media_block.h"
 
 enum { MIN_ROW_STEP = 4 };
@@ -95,8 +96,8 @@ uint32_t media_nearest_column(const struct unit_surface *surface, int64_t x)
 }
 
 /* Most blocks that compiled code leaves to the units only hang over the bottom of a linear surface. */
-static bool move_plain_block(const struct unit_access *a, const struct unit_surface *surface,
-                             const struct media_block *block)
+static bool try_linear_fast_path(const struct unit_access *a, const struct unit_surface *surface,
+                                 const struct media_block *block)
 {
     if (surface->kind == UNIT_SURFACE_NULL || surface->tiling != GEN_TILING_LINEAR ||
         block->width_bytes % 16 || block->is_field || media_keeps_field(surface, block) || block->x < 0 ||
@@ -148,7 +149,7 @@ bool unit_media_block(const struct unit_access *a)
     if (!bound || !media_block_decode(a, bound, &block))
         return false;
 
-    if (move_plain_block(a, bound, &block))
+    if (try_linear_fast_path(a, bound, &block))
         return true;
 
     /* A copy, which the stores of bytes cannot alias. */

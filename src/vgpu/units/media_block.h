@@ -1,4 +1,5 @@
-/* The rectangle of a media block message. */
+/* The geometry of a media block message: the rectangle that its header names, and how its rows lie in the
+ * registers and in an interlaced frame. It is a header because the checker needs the same geometry. */
 #pragma once
 
 #include "vgpu/units/access.h"

@@ -1,3 +1,5 @@
+/* Converts between a surface's pixels and texels, by the layouts in gen/format.h. It uses no math library and
+ * does not depend on the host's denormal mode, so that a CPU and an NVIDIA GPU give the same bits. */
 #include "vgpu/units/pixel.h"
 
 #include "gen/state.h"

@@ -1,5 +1,5 @@
-/* Pixels of a surface, to and from the four dwords that a kernel sees: floats, or integers for an integer
- * format. */
+/* Texel access for the sampler and the typed messages. A texel is a pixel as a kernel sees it: red, green,
+ * blue and alpha as four dwords, which are floats, or integers for an integer format. */
 #pragma once
 
 #include "vgpu/units/access.h"

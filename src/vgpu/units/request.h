@@ -1,4 +1,8 @@
-/* A message descriptor, decoded. The units act on this, and a compiler can use it to inline a message. */
+/* A message descriptor, decoded. The hardware has dozens of message types, but most are one of a few
+ * operations with different sizes and address spaces. The units execute this form, and the JIT reads it to
+ * emit common messages inline.
+ *
+ * A slot is one lane's share of a message: its address, and its elements of the data or the reply. */
 #pragma once
 
 #include "gen/message.h"

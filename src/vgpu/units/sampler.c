@@ -1,5 +1,6 @@
-/* The sampler's SIMD8 and SIMD16 messages: their parameters and their replies. Surfaces have one level of
- * detail. */
+/* The sampler's SIMD8 and SIMD16 messages: sample, ld, gather4 and resinfo. This file reads each lane's
+ * parameters and writes its reply; sampler_filter.c does the filtering. Surfaces have only one level of
+ * detail, so there is no mipmap selection. */
 #include "vgpu/units/sampler.h"
 
 #include "gen/state.h"
@@ -23,6 +24,7 @@ static uint32_t parameter(const struct unit_access *a, unsigned index, unsigned 
     return needs_state(r->function) ? texel_from_half(value) : (uint32_t)(int16_t)value;
 }
 
+/* Dword 2 of the header has signed 4-bit texel offsets: u in bits 11:8, v in 7:4 and r in 3:0. */
 static int32_t header_offset(const struct unit_access *a, unsigned axis)
 {
     return (int32_t)(unit_header_dword(a, 2) << (20 + 4 * axis)) >> 28;

@@ -1,11 +1,13 @@
-/* Where the sampler's SIMD8 and SIMD16 messages keep their parameters and their replies. */
+/* The layout of the sampler's SIMD8 and SIMD16 messages: which parameter of the payload is which, and where
+ * each channel of the reply goes. It is a header because the JIT's inline sampling needs the same layout. */
 #pragma once
 
 #include "vgpu/units/access.h"
 
 enum { SAMPLER_ABSENT = 0xFF };
 
-/* Indexes among a message's parameters. */
+/* The positions of u, v, r and the level of detail among a message's parameters. Those of `ld` are u, lod, v,
+ * r on Gen8, and u, v, lod, r later (Mesa, compiler/brw_fs.cpp). */
 struct sampler_order {
     uint8_t coordinates[3], lod;
 };

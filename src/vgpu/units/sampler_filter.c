@@ -1,3 +1,6 @@
+/* From a sampler's coordinates to a filtered texel. Along each axis the address mode (clamp, border, wrap or
+ * mirror) gives the two neighbouring texels and a weight. Nearest filtering reads one texel, and linear
+ * filtering blends 2, 4 or 8. */
 #include "vgpu/units/sampler_filter.h"
 
 #include "gen/state.h"
@@ -9,14 +12,14 @@ struct axis {
     float weight;
 };
 
-static float flush(float value)
+static float flush_to_zero(float value)
 {
     return texel_bits(value) << 1 < texel_bits(FILTER_SMALLEST) << 1 ? 0.0f : value;
 }
 
 static float bound(float value)
 {
-    return __builtin_isnan(value) ? 0.0f : CLAMP(flush(value), -FILTER_FARTHEST, FILTER_FARTHEST);
+    return __builtin_isnan(value) ? 0.0f : CLAMP(flush_to_zero(value), -FILTER_FARTHEST, FILTER_FARTHEST);
 }
 
 static int32_t round_down(float value)
@@ -26,7 +29,7 @@ static int32_t round_down(float value)
 }
 
 /* Brings a normalized coordinate into the first copy of a repeated or mirrored image. */
-static float fold(enum gen_address_mode mode, float s)
+static float wrap_coordinate(enum gen_address_mode mode, float s)
 {
     switch (mode) {
     case GEN_ADDRESS_WRAP: return s - (float)round_down(s);
@@ -36,31 +39,30 @@ static float fold(enum gen_address_mode mode, float s)
     }
 }
 
-static uint32_t place_index(enum gen_address_mode mode, int32_t index, int32_t size)
+static uint32_t wrap_index(enum gen_address_mode mode, int32_t index, int32_t size)
 {
     if (mode == GEN_ADDRESS_WRAP)
         return (uint32_t)(index < 0 ? index + size : index >= size ? index - size : index);
     return (uint32_t)(mode == GEN_ADDRESS_BORDER ? index : CLAMP(index, 0, size - 1));
 }
 
-static struct axis place_axis(const struct filter_input *input, unsigned axis, uint32_t size, bool linear)
+static struct axis address_axis(const struct filter_input *input, unsigned axis, uint32_t size, bool linear)
 {
     enum gen_address_mode mode = input->sampler->address_modes[axis];
     float x = bound(input->coordinates[axis]), offset = (float)input->offsets[axis];
     /* The hardware repeats and mirrors only normalized coordinates. */
     if (input->sampler->normalized)
-        x = bound(fold(mode, x + offset / (float)size) * (float)size);
+        x = bound(wrap_coordinate(mode, x + offset / (float)size) * (float)size);
     else
         x += offset;
     if (linear)
         x -= 0.5f;
     int32_t first = round_down(x);
-    return (struct axis){
-        {place_index(mode, first, (int32_t)size), place_index(mode, first + 1, (int32_t)size)},
-        x - (float)first};
+    return (struct axis){{wrap_index(mode, first, (int32_t)size), wrap_index(mode, first + 1, (int32_t)size)},
+                         x - (float)first};
 }
 
-static struct axis place_layer(const struct filter_input *input, unsigned axis)
+static struct axis address_layer(const struct filter_input *input, unsigned axis)
 {
     const float shift = 0x1.8p23f;
     float layer = CLAMP(bound(input->coordinates[axis]), 0.0f, (float)(input->surface->depth - 1));
@@ -68,13 +70,13 @@ static struct axis place_layer(const struct filter_input *input, unsigned axis)
 }
 
 /* Returns how many of the axes have two neighbours. */
-static unsigned place_axes(const struct filter_input *input, bool linear, struct axis axes[3])
+static unsigned address_axes(const struct filter_input *input, bool linear, struct axis axes[3])
 {
     const struct unit_surface *surface = input->surface;
     unsigned count = surface->kind == UNIT_SURFACE_3D ? 3 : surface->kind == UNIT_SURFACE_2D ? 2 : 1;
-    axes[0] = place_axis(input, 0, surface->width, linear);
-    axes[1] = count > 1 ? place_axis(input, 1, texel_rows(surface), linear) : (struct axis){0};
-    axes[2] = count > 2 ? place_axis(input, 2, surface->depth, linear) : place_layer(input, count);
+    axes[0] = address_axis(input, 0, surface->width, linear);
+    axes[1] = count > 1 ? address_axis(input, 1, texel_rows(surface), linear) : (struct axis){0};
+    axes[2] = count > 2 ? address_axis(input, 2, surface->depth, linear) : address_layer(input, count);
     return count;
 }
 
@@ -89,8 +91,11 @@ static struct texel read_corner(const struct filter_input *input, const struct a
 static void blend(struct texel *first, const struct texel *second, float weight)
 {
     for (unsigned c = 0; c < 4; c++) {
-        float a = flush(texel_float(first->channels[c])), b = flush(texel_float(second->channels[c]));
-        float mix = weight == 0.0f ? a : flush(flush((1.0f - weight) * a) + flush(weight * b));
+        float a = flush_to_zero(texel_float(first->channels[c])),
+              b = flush_to_zero(texel_float(second->channels[c]));
+        float mix = weight == 0.0f
+                        ? a
+                        : flush_to_zero(flush_to_zero((1.0f - weight) * a) + flush_to_zero(weight * b));
         first->channels[c] = __builtin_isnan(mix) ? TEXEL_NAN : texel_bits(mix);
     }
 }
@@ -99,7 +104,7 @@ struct texel filter_sample(const struct filter_input *input)
 {
     bool linear = input->sampler->linear && !texel_is_integer(input->surface);
     struct axis axes[3];
-    unsigned count = place_axes(input, linear, axes);
+    unsigned count = address_axes(input, linear, axes);
     if (!linear)
         return read_corner(input, axes, 0);
 
@@ -115,7 +120,7 @@ struct texel filter_sample(const struct filter_input *input)
 struct texel filter_gather(const struct filter_input *input, unsigned channel)
 {
     struct axis axes[3];
-    place_axes(input, true, axes);
+    address_axes(input, true, axes);
     /* Counter-clockwise from the lower left. */
     return (struct texel){
         {read_corner(input, axes, 2).channels[channel], read_corner(input, axes, 3).channels[channel],

@@ -1,6 +1,7 @@
-/* The sampler's messages for a block of evenly spaced pixels. sample_8x8 is the video scaler, a polyphase
- * filter whose taps the driver supplies; its adaptive sharpening is not modelled. sample_unorm uses an
- * ordinary sampler state. */
+/* The sampler's messages that return a block of evenly spaced pixels. sample_8x8 is the adaptive video scaler
+ * (AVS): a separable polyphase filter, whose coefficients the driver supplies in a SAMPLER_STATE_8x8_AVS
+ * (media-driver, mhw_state_heap_hwcmd_g9_X.h). Its adaptive sharpening is not modelled. sample_unorm filters
+ * with an ordinary sampler state. */
 #include "vgpu/units/sampler_filter.h"
 
 enum {

@@ -1,3 +1,5 @@
+/* The entry point of the units: passes a decoded message to the code for its operation, and adds the
+ * message's SFID and descriptor to any fault. */
 #include "vgpu/units/access.h"
 
 static void fence(void)
@@ -9,7 +11,7 @@ static void fence(void)
 #endif
 }
 
-static bool carry_out(const struct unit_access *a)
+static bool execute_operation(const struct unit_access *a)
 {
     switch ((enum unit_operation)a->request->operation) {
     case UNIT_OP_GATHER:
@@ -36,7 +38,7 @@ static bool carry_out(const struct unit_access *a)
 bool unit_execute(const struct unit_bindings *bindings, const struct unit_request *request,
                   const struct unit_message *message, struct unit_fault *fault)
 {
-    if (!message->lane_mask || carry_out(&(struct unit_access){bindings, request, message, fault}))
+    if (!message->lane_mask || execute_operation(&(struct unit_access){bindings, request, message, fault}))
         return true;
     fault->sfid = message->sfid;
     fault->descriptor = message->descriptor;

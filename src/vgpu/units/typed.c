@@ -1,4 +1,6 @@
-/* Typed reads, writes and atomics: pixels by their integer coordinates, converted by the surface's format. */
+/* The data port's typed messages: reads, writes and atomics that address a pixel by integer coordinates, one
+ * for each lane. Reads and writes convert by the surface's format. OpenCL's write_image functions compile to
+ * these. */
 #include "vgpu/units/pixel.h"
 
 static uint32_t coordinate(const struct unit_access *a, unsigned index, unsigned slot)

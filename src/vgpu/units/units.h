@@ -1,5 +1,9 @@
-/* What `send` reaches. The units are freestanding C over plain data, so that one source serves the
- * interpreter, the CPU's compiled kernels and a GPU's. */
+/* The shared functions, or units: the data port and the sampler, which a thread reaches with `send`. This
+ * header has their interface, and the decoded surface and sampler states that they work on.
+ *
+ * A message is decoded to a struct unit_request (decode.c) and then executed (send.c). The code is
+ * freestanding C over plain data, so that one source serves the interpreter, kernels compiled for the CPU,
+ * and kernels compiled for an NVIDIA GPU. */
 #pragma once
 
 #include "gen/format.h"
@@ -12,7 +16,9 @@ enum {
     UNIT_MAX_BLOCK_BYTES = 256,
     UNIT_BINDING_COUNT = 256,
     UNIT_SAMPLER_COUNT = 16,
-    UNIT_BINDING_INCOHERENT = 253, /* stateless too */
+    /* Binding table indexes that name no surface: shared local memory, and two kinds of stateless access
+     * (GEN7_BTI_SLM and GEN8_BTI_STATELESS_* in Mesa's compiler/brw_eu_defines.h). */
+    UNIT_BINDING_INCOHERENT = 253,
     UNIT_BINDING_LOCAL = 254,
     UNIT_BINDING_STATELESS = 255
 };
@@ -50,10 +56,11 @@ struct unit_surface {
     uint32_t chroma_row;   /* where a planar format's second plane starts */
     uint32_t v_row; /* and its third; then both count rows of `chroma_pitch_bytes`, which is otherwise 0 */
     uint32_t chroma_pitch_bytes;
-    uint8_t
-        chroma_quarters[2]; /* how far right of and below its first pixel the scaler takes chroma to lie */
-    uint32_t x_bytes, y;    /* where the surface starts within its first tile */
-    uint32_t range;         /* which of the bindings' ranges holds it */
+    /* Chroma siting, for the scaler: the x and y of a chroma sample from its first pixel, in quarter pixels.
+     */
+    uint8_t chroma_quarters[2];
+    uint32_t x_bytes, y; /* where the surface starts within its first tile */
+    uint32_t range;      /* which of the bindings' ranges holds it */
 };
 
 enum unit_boundary_mode {
@@ -94,7 +101,8 @@ struct unit_message {
     uint32_t lane_mask;
     uint32_t lanes;
     const uint8_t *payload; /* both parts, one after the other */
-    uint8_t *reply; /* holds the destination's old bytes, which disabled slots keep; apart from the payload */
+    /* Must not overlap the payload. It comes with the destination's old bytes, which disabled slots keep. */
+    uint8_t *reply;
     uint8_t *local_memory;
 };
 

@@ -34,8 +34,7 @@ static void set_operand(eu_bits *bits, const struct eu_operand_layout *layout, u
         bool wide = eu_type_bytes(operand->type) == 8 && fields->immediate64;
         bool repeated = eu_type_bytes(operand->type) == 2 && operand->type < EU_UV;
         eu_field_set(bits, fields->is_immediate, 1);
-        eu_field_set(bits, fields->is_general,
-                     layout->immediate_types[0] == EU_UD); /* both bits, before Gen12 */
+        eu_field_set(bits, fields->is_grf, layout->immediate_types[0] == EU_UD); /* both bits, before Gen12 */
         set_type(bits, fields->type, layout->immediate_types, operand->type);
         eu_field_set(bits, wide ? fields->immediate64 : fields->immediate,
                      repeated ? (operand->immediate & 0xFFFF) * 0x10001 : operand->immediate);
@@ -43,8 +42,8 @@ static void set_operand(eu_bits *bits, const struct eu_operand_layout *layout, u
     }
     set_type(bits, fields->type, layout->register_types, operand->type);
     eu_field_set(bits, fields->is_half, operand->type == EU_HF);
-    eu_field_set(bits, fields->is_general, operand->file != EMIT_SPECIAL);
-    eu_field_set(bits, fields->is_special, operand->file == EMIT_SPECIAL);
+    eu_field_set(bits, fields->is_grf, operand->file != EMIT_SPECIAL);
+    eu_field_set(bits, fields->is_arf, operand->file == EMIT_SPECIAL);
     eu_field_set(bits, fields->reg, operand->reg);
     eu_field_set(bits, fields->subreg_bytes, operand->subreg_bytes);
     if (operand->file == EMIT_INDIRECT) {
@@ -139,11 +138,11 @@ void emit_send(struct code *code, const struct emit_inst *control, struct emit_m
     }
     eu_field_set(&bits, fields->sfid, message.sfid);
     eu_field_set(&bits, fields->end_of_thread, message.end_of_thread);
-    eu_field_set(&bits, fields->dst.is_general, message.reply_reg != 0);
+    eu_field_set(&bits, fields->dst.is_grf, message.reply_reg != 0);
     eu_field_set(&bits, fields->dst.reg, message.reply_reg);
-    eu_field_set(&bits, fields->src[0].is_general, 1);
+    eu_field_set(&bits, fields->src[0].is_grf, 1);
     eu_field_set(&bits, fields->src[0].reg, message.first_reg);
-    eu_field_set(&bits, fields->src[1].is_general, message.second_reg != 0);
+    eu_field_set(&bits, fields->src[1].is_grf, message.second_reg != 0);
     eu_field_set(&bits, fields->src[1].reg, message.second_reg);
     eu_field_set(&bits, fields->descriptor_is_immediate, 1);
     eu_field_set(&bits, fields->descriptor, message.descriptor);

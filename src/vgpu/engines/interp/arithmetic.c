@@ -1,4 +1,6 @@
-/* An instruction that computes: every lane reads its sources before any lane writes. */
+/* Executes an ALU instruction in the interpreter. All lanes are computed before any is stored, because the
+ * destination may overlap a source. Then the results go to the destination, the accumulator and the flags.
+ * The operations themselves are in integer_ops.c and float_ops.c. */
 #include "vgpu/engines/interp/ieee.h"
 #include "vgpu/engines/interp/thread.h"
 
@@ -15,7 +17,7 @@ static const struct eu_value zero;
 
 static bool is_nan(struct eu_value value)
 {
-    return value.is_real && isnan(value.real);
+    return value.is_float && isnan(value.floating);
 }
 
 static struct eu_value source(const struct eu_thread *thread, unsigned index, unsigned lane)
@@ -53,7 +55,8 @@ static bool condition_holds(const struct eu_thread *thread, struct eu_value resu
     case EU_COND_NONE: return false;
     case EU_COND_EARLY_OUT: return true;
     case EU_COND_OVERFLOW:
-        return stored.is_real ? isinf(stored.real) : !result.is_real && stored.integer != result.integer;
+        return stored.is_float ? isinf(stored.floating)
+                               : !result.is_float && stored.integer != result.integer;
     default: return values_compare(thread, inst->condition, stored, zero);
     }
 }
@@ -72,20 +75,20 @@ static struct outcome compute(const struct eu_thread *thread, unsigned lane, uin
         return (struct outcome){bits, bits, condition_holds(thread, zero, bits)};
     }
 
-    struct eu_value result = {.is_real = eu_type_is_float(eu_execution_type(inst))};
+    struct eu_value result = {.is_float = eu_type_is_float(eu_execution_type(inst))};
     struct outcome outcome = {0};
     if (inst->op == EU_OP_SEL || inst->op == EU_OP_CSEL) {
         result = source(thread, chosen, lane);
         outcome.other = result.integer;
-    } else if (result.is_real) {
-        result.real = real_operation(thread, lane);
+    } else if (result.is_float) {
+        result.floating = floating_operation(thread, lane);
     } else {
         struct integer_result results = integer_operation(thread, lane);
         result.integer = results.value;
         outcome.other = results.other;
     }
     /* The accumulator gets the result before it is saturated. */
-    if (result.is_real && eu_writes_accumulator(inst))
+    if (result.is_float && eu_writes_accumulator(inst))
         outcome.other = value_to_bits(cr0, result, eu_implicit_accumulator(inst).type, false);
     outcome.dst = value_to_bits(cr0, result, inst->dst.type, inst->saturate);
     outcome.flag = condition_holds(thread, result, outcome.dst);

@@ -1,7 +1,8 @@
-/* Control flow, as enum eu_branch_kind describes it. Masks here are of the thread's 32 lanes. */
+/* SIMD control flow in the interpreter: branches disable lanes and record where each is enabled again, as
+ * enum eu_branch_kind describes. Masks in this file cover all 32 lanes of the thread. */
 #include "vgpu/engines/interp/thread.h"
 
-static void park(struct eu_thread *thread, uint32_t lanes, int32_t offset)
+static void disable_until(struct eu_thread *thread, uint32_t lanes, int32_t offset)
 {
     thread->enabled &= ~lanes;
     thread->waiting |= lanes;
@@ -49,17 +50,17 @@ int32_t thread_branch(struct eu_thread *thread, const struct eu_branch *branch)
     case EU_BRANCH_ENTER:
         if (!takers)
             return next;
-        park(thread, thread->enabled & own_lanes & ~takers, next);
+        disable_until(thread, thread->enabled & own_lanes & ~takers, next);
         return take(thread, branch, own_lanes);
     case EU_BRANCH_RETURN: {
         int32_t target = target_of(thread, branch);
         uint32_t callers = thread_load(thread, inst->src[0].offset + 4, 4);
-        park(thread, takers, target);
+        disable_until(thread, takers, target);
         return callers & ~thread_lanes_waiting_at(thread, target) ? next : target;
     }
     default:
         if (branch->kind == EU_BRANCH_LEAVE)
-            park(thread, takers, branch->rejoin);
+            disable_until(thread, takers, branch->rejoin);
         return (thread->enabled | thread_lanes_waiting_at(thread, next)) & own_lanes ? next : branch->target;
     }
 }

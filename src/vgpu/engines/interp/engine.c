@@ -1,4 +1,6 @@
-/* The interpreter as an engine: it starts the threads of a group and gives each its turn. */
+/* The interpreter as an engine of the virtual GPU. It sets up each thread's registers as the hardware's
+ * dispatch would, and runs the threads of a group round-robin on one worker, which is how barriers work
+ * without host threads. The checker is this engine with its hooks turned on. */
 #include "vgpu/engines/checker/checker.h"
 #include "vgpu/engines/interp/thread.h"
 
@@ -45,7 +47,7 @@ static void start_thread(struct eu_thread *thread, const struct eu_group *group,
 static struct eu_thread *run_group(struct eu_thread *threads, uint32_t count)
 {
     for (bool release = false;;) {
-        struct eu_thread *parked = NULL;
+        struct eu_thread *at_barrier = NULL;
         uint32_t ended = 0, yielded = 0;
         for (struct eu_thread *thread = threads; thread < threads + count; thread++) {
             if (thread->state != EU_THREAD_ENDED && (release || thread->state != EU_THREAD_AT_BARRIER))
@@ -54,19 +56,22 @@ static struct eu_thread *run_group(struct eu_thread *threads, uint32_t count)
                 return thread;
             ended += thread->state == EU_THREAD_ENDED;
             yielded += thread->state == EU_THREAD_YIELDED;
-            if (!parked && thread->state == EU_THREAD_AT_BARRIER)
-                parked = thread;
+            if (!at_barrier && thread->state == EU_THREAD_AT_BARRIER)
+                at_barrier = thread;
         }
         if (ended == count)
             return NULL;
         release = !yielded;
         if (release && ended) {
-            thread_fault(parked, EU_FAULT_BARRIER_MISSED, 0);
-            return parked;
+            thread_fault(at_barrier, EU_FAULT_BARRIER_MISSED, 0);
+            return at_barrier;
         }
         struct checker *checker = threads->group->checker;
-        if (release && checker && (parked = checker_pass_barrier(checker, threads, count)))
-            return parked;
+        if (release && checker) {
+            struct eu_thread *faulted = checker_pass_barrier(checker, threads, count);
+            if (faulted)
+                return faulted;
+        }
     }
 }
 

@@ -1,4 +1,5 @@
-/* The float operations. Each step is rounded to the execution type, and storing the result converts it. */
+/* The interpreter's floating-point operations, for one lane. Each step is rounded to the execution type, and
+ * the result is converted to the destination's type when it is stored. */
 #include "vgpu/engines/interp/ieee.h"
 #include "vgpu/engines/interp/thread.h"
 
@@ -42,14 +43,14 @@ static struct float_mode execution_mode(const struct eu_thread *thread)
     return float_mode_of(thread_cr0(thread), eu_execution_type(thread->inst));
 }
 
-static double as_real(struct float_mode mode, struct eu_value value)
+static double as_float(struct float_mode mode, struct eu_value value)
 {
-    return value.is_real ? value.real : float_from_integer(mode, value.integer);
+    return value.is_float ? value.floating : float_from_integer(mode, value.integer);
 }
 
 static double read(struct lane lane, struct eu_operand operand)
 {
-    return as_real(lane.mode, operand_read(lane.thread, &operand, lane.index));
+    return as_float(lane.mode, operand_read(lane.thread, &operand, lane.index));
 }
 
 static double source(struct lane lane, unsigned index)
@@ -60,9 +61,11 @@ static double source(struct lane lane, unsigned index)
 bool values_compare(const struct eu_thread *thread, enum eu_condition condition, struct eu_value a,
                     struct eu_value b)
 {
-    bool less = a.integer<b.integer, equal = a.integer == b.integer, greater = a.integer> b.integer;
-    if (a.is_real || b.is_real) {
-        double x = as_real(execution_mode(thread), a), y = as_real(execution_mode(thread), b);
+    bool less = a.integer < b.integer;
+    bool equal = a.integer == b.integer;
+    bool greater = a.integer > b.integer;
+    if (a.is_float || b.is_float) {
+        double x = as_float(execution_mode(thread), a), y = as_float(execution_mode(thread), b);
         less = x < y;
         equal = x == y;
         greater = x > y;
@@ -119,7 +122,7 @@ static double root(struct float_mode mode, double a)
     return float_compute(mode, FLOAT_SQRT, a, 0, 0);
 }
 
-double real_operation(const struct eu_thread *thread, unsigned index)
+double floating_operation(const struct eu_thread *thread, unsigned index)
 {
     struct float_mode mode = execution_mode(thread);
     struct lane lane = {thread, mode, index}, last_of_four = {thread, mode, index | 3};

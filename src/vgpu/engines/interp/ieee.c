@@ -1,3 +1,5 @@
+/* Implements ieee.h with the host's floating-point unit. Halves are converted in software, because the host
+ * may have no such type. */
 #include "vgpu/engines/interp/ieee.h"
 
 #include <fenv.h>

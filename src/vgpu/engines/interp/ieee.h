@@ -1,5 +1,6 @@
-/* IEEE arithmetic with the EU's denormal modes. Values travel as doubles, and the host's rounding mode is the
- * thread's. */
+/* IEEE 754 arithmetic under the rounding and denormal modes of the EU's cr0. Values of every float type are
+ * held in doubles, which represent them exactly. The host's rounding mode is set to the thread's, and
+ * flushing denormals is done in software. */
 #pragma once
 
 #include "vgpu/eu/inst.h"

@@ -1,4 +1,5 @@
-/* The integer operations, computed exactly. Storing the result saturates or truncates it. */
+/* The interpreter's integer operations, for one lane. They are computed in 128 bits, so nothing overflows;
+ * saturation or truncation happens when the result is stored. */
 #include "vgpu/engines/interp/thread.h"
 
 static exact_int source(const struct eu_thread *thread, unsigned index, unsigned lane)

@@ -1,4 +1,5 @@
-/* Regions, types and conversions. */
+/* Reads and writes one lane of an operand in the interpreter: its address by the region, direct or through
+ * a0, the source modifiers, and the conversion and saturation of a result to the destination's type. */
 #include "vgpu/engines/interp/ieee.h"
 #include "vgpu/engines/interp/thread.h"
 
@@ -84,7 +85,8 @@ void operand_write_bits(struct eu_thread *thread, const struct eu_operand *opera
 struct eu_value value_from_bits(uint32_t cr0, uint64_t bits, enum eu_type type)
 {
     if (eu_type_is_float(type))
-        return (struct eu_value){.is_real = true, .real = float_from_bits(float_mode_of(cr0, type), bits)};
+        return (struct eu_value){.is_float = true,
+                                 .floating = float_from_bits(float_mode_of(cr0, type), bits)};
     return (struct eu_value){.integer = integer_wrap(bits, 8 * eu_type_bytes(type), eu_type_is_signed(type))};
 }
 
@@ -93,8 +95,8 @@ struct eu_value operand_read(const struct eu_thread *thread, const struct eu_ope
     uint64_t bits = operand_read_bits(thread, operand, lane);
     if (eu_type_is_float(operand->type)) {
         struct eu_value value = value_from_bits(thread_cr0(thread), bits, eu_element_type(operand->type));
-        value.real = operand->absolute ? fabs(value.real) : value.real;
-        value.real = operand->negate ? -value.real : value.real;
+        value.floating = operand->absolute ? fabs(value.floating) : value.floating;
+        value.floating = operand->negate ? -value.floating : value.floating;
         return value;
     }
     exact_int value = integer_wrap(bits, operand_bits(operand), eu_type_is_signed(operand->type));
@@ -109,9 +111,9 @@ static exact_int to_integer(struct eu_value value, enum eu_type type, bool satur
 {
     unsigned bits = 8 * eu_type_bytes(type) - eu_type_is_signed(type);
     exact_int high = low_bits(bits), low = eu_type_is_signed(type) ? ~high : 0;
-    if (value.is_real)
-        value.integer = isnan(value.real) ? 0 : (exact_int)CLAMP(value.real, -0x1p64, 0x1p64);
-    return saturate || value.is_real ? CLAMP(value.integer, low, high) : value.integer;
+    if (value.is_float)
+        value.integer = isnan(value.floating) ? 0 : (exact_int)CLAMP(value.floating, -0x1p64, 0x1p64);
+    return saturate || value.is_float ? CLAMP(value.integer, low, high) : value.integer;
 }
 
 exact_int value_to_bits(uint32_t cr0, struct eu_value value, enum eu_type type, bool saturate)
@@ -119,9 +121,9 @@ exact_int value_to_bits(uint32_t cr0, struct eu_value value, enum eu_type type, 
     if (!eu_type_is_float(type))
         return to_integer(value, type, saturate);
     struct float_mode mode = float_mode_of(cr0, type);
-    double real = value.is_real ? value.real : float_from_integer(mode, value.integer);
+    double floating = value.is_float ? value.floating : float_from_integer(mode, value.integer);
     /* NaN and -0 saturate to 0. */
     if (saturate)
-        real = real > 0 ? MIN(real, 1) : 0;
-    return float_to_bits(mode, real);
+        floating = floating > 0 ? MIN(floating, 1) : 0;
+    return float_to_bits(mode, floating);
 }

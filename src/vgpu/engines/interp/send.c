@@ -1,4 +1,6 @@
-/* Hands a message to the units, and acts on those that concern the thread itself. */
+/* The interpreter's `send`. It gathers the payload from the registers, passes the message to the units, and
+ * copies the reply back. Barriers, event waits and the end of a thread change the thread's own state, so they
+ * are handled here. */
 #include "vgpu/engines/checker/checker.h"
 #include "vgpu/engines/interp/ieee.h"
 #include "vgpu/engines/interp/thread.h"

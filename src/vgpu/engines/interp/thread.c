@@ -1,4 +1,6 @@
-/* The instruction loop, and which lanes an instruction has. */
+/* The interpreter's main loop, and the execution mask and predicate of an instruction. A thread runs until it
+ * ends, faults, reaches a barrier or yields. Backward branches are where it checks whether the task is being
+ * stopped, so that an endless loop can be ended. */
 #include "vgpu/engines/interp/thread.h"
 
 #include "vgpu/engines/interp/ieee.h"

@@ -1,4 +1,6 @@
-/* The reference interpreter: one thread, one instruction and one lane at a time. */
+/* The reference interpreter. It runs one thread, one instruction and one lane at a time, and defines what
+ * every instruction does: the JIT's code must give the same bits. So it is written to be obviously right
+ * rather than fast. This header has a thread's state, and the functions that its files share. */
 #pragma once
 
 #include "vgpu/eu/execution_rules.h"
@@ -11,9 +13,9 @@ typedef __int128 exact_int;
 
 /* A source or a result. A double holds every half and single exactly. */
 struct eu_value {
-    bool is_real;
+    bool is_float;
     exact_int integer;
-    double real;
+    double floating;
 };
 
 enum eu_thread_state {
@@ -39,8 +41,9 @@ struct eu_thread {
     const struct eu_group *group;
     const struct eu_inst *inst; /* the one that runs, or that the thread stopped at */
     enum eu_thread_state state;
-    uint32_t enabled, waiting; /* lanes */
-    int32_t waits_at[EU_MAX_LANES];
+    uint32_t enabled;               /* the execution mask */
+    uint32_t waiting;               /* the lanes that a branch has disabled */
+    int32_t waits_at[EU_MAX_LANES]; /* for each of those, the instruction that enables it again */
     uint32_t backward_branches;
     bool signalled_barrier;
 };
@@ -92,13 +95,13 @@ struct eu_value value_from_bits(uint32_t cr0, uint64_t bits, enum eu_type type);
 unsigned operand_bits(const struct eu_operand *operand);
 exact_int integer_wrap(exact_int value, unsigned bits, bool is_signed);
 
-/* integer.c and real.c: the result of an operation for one lane. */
+/* integer_ops.c and float_ops.c: the result of an operation for one lane. */
 struct integer_result {
     exact_int value;
     exact_int other; /* what the accumulator gets, or math.idiv's remainder */
 };
 struct integer_result integer_operation(const struct eu_thread *thread, unsigned lane);
-double real_operation(const struct eu_thread *thread, unsigned index);
+double floating_operation(const struct eu_thread *thread, unsigned index);
 /* Whether `condition` holds between two values, compared as the instruction's execution type. */
 bool values_compare(const struct eu_thread *thread, enum eu_condition condition, struct eu_value a,
                     struct eu_value b);
