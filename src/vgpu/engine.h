@@ -1,4 +1,11 @@
-/* What the command streamer asks of an engine. An engine knows threads and their payloads, not walkers. */
+/* The interface between the command streamer and an engine, which is whatever runs a kernel's threads: the
+ * interpreter, the checker, or compiled code on the CPU or on an NVIDIA GPU. The streamer turns commands into
+ * dispatches. An engine knows only threads and their payloads, not commands or walkers.
+ *
+ * A thread is a hardware thread of an execution unit (EU), which runs up to 32 SIMD lanes. A group is a set
+ * of threads that share local memory and a barrier. A thread's payload is what its registers hold when it
+ * starts: the header in r0, which says which thread it is, followed by the kernel's arguments. r0.1 means
+ * dword 1 of r0. */
 #pragma once
 
 #include "gen/platform.h"
@@ -12,50 +19,58 @@
 enum { VGPU_MAX_GROUP_THREADS = 128, VGPU_MAX_LOCAL_BYTES = 64 << 10 };
 enum { VGPU_BINDING_NAME_BYTES = 256, VGPU_THREAD_NAME_BYTES = 64 };
 
-/* Registers that a thread starts with. Those that no payload covers start as zero. */
+/* A part of the payload: `regs` registers, starting at `first_reg`. Registers that no part covers start as
+ * zero. */
 struct vgpu_payload {
     uint32_t first_reg, regs;
     const uint8_t *data;
 };
 
-/* One walker, or one run of media objects with the same descriptor. A media thread is a group of one. */
+/* One launch of a kernel: a walker command, or consecutive MEDIA_OBJECT commands with the same interface
+ * descriptor. A media thread counts as a group of one. */
 struct vgpu_dispatch {
     const struct gen_info *gen;
     const uint8_t *code;
     size_t code_limit; /* readable bytes from `code`; the hardware is not told where a kernel ends */
     const char *name;  /* "" when unknown */
-    bool is_run_ahead; /* earlier dispatches are under way: an engine fails rather than take long, and is
-                     asked again */
+    /* Earlier dispatches are still in flight (see cs/run_ahead.h). The engine should fail rather than do
+     * anything slow, such as compile; it is asked again once they have ended. */
+    bool is_run_ahead;
 
-    uint32_t cr0;
+    uint32_t cr0; /* the control register's first value: rounding and denormal modes */
     uint32_t group_threads;
     bool has_barrier;
     uint32_t thread_id_step;                     /* added to r0.5 from one thread of a group to the next */
     uint32_t lane_masks[VGPU_MAX_GROUP_THREADS]; /* the dispatch mask of each thread of a group */
+    /* The cross-thread data, which is the same for all threads. */
     struct vgpu_payload shared;
-    struct vgpu_payload own; /* a block for each thread of a group; no data if each span brings its own */
+    /* The per-thread data, as one block for each thread of a group. `data` is NULL if the spans supply it. */
+    struct vgpu_payload own;
 
-    /* Decoding every binding would cost more than a small task, so an engine asks for those it needs. */
+    /* The surfaces and samplers that messages reach. Decoding a whole binding table would cost more than a
+     * small task, so an engine calls these functions for the entries that its kernel uses. */
     struct unit_bindings *bindings;
     void (*bind_surface)(const struct vgpu_dispatch *dispatch, unsigned index);
     void (*bind_samplers)(const struct vgpu_dispatch *dispatch);
 
-    /* For the checker. The name is "" for a binding that is no argument. */
+    /* Names for the checker's reports. The name is "" for a binding that is not a kernel argument. */
     void (*name_binding)(const struct vgpu_dispatch *dispatch, unsigned index,
                          char name[VGPU_BINDING_NAME_BYTES]);
     void (*name_thread)(const struct vgpu_dispatch *dispatch, const uint32_t r0[8], unsigned thread,
                         char name[VGPU_THREAD_NAME_BYTES]);
-    uint32_t dependency_steps[8]; /* from a thread's r0.1 to that of each neighbour on the scoreboard */
+    /* For each scoreboard dependency, what to add to a thread's r0.1 to get its neighbour's. */
+    uint32_t dependency_steps[8];
 
     const atomic_uint *stop; /* once it is not 0, running threads end at their next backward branch */
 };
 
-/* Groups that one worker runs one after another. From each to the next, `step` is added to r0.1. */
+/* `count` groups that one worker runs one after another. `r0` is the first group's header, and `step` is
+ * added to r0.1 from each group to the next. */
 struct vgpu_span {
     uint32_t r0[8];
     uint32_t step, count;
-    const uint8_t *own_data;
-    uint32_t dependencies; /* a bit for each neighbour that the groups wait for */
+    const uint8_t *own_data; /* if not NULL, the per-thread data, in place of the dispatch's */
+    uint32_t dependencies; /* a bit for each of the dispatch's `dependency_steps` that the groups wait for */
 };
 
 /* A worker thread's own memory. */
@@ -64,6 +79,7 @@ struct vgpu_worker {
     void *engine_memory;   /* the engine's `worker_bytes`, aligned to 64, and 0 at first */
 };
 
+/* How a span ended, in rising order of severity. VGPU_STOPPED means that it saw the dispatch's stop flag. */
 enum vgpu_outcome { VGPU_DONE, VGPU_STOPPED, VGPU_FAULTED };
 
 /* Where a span was stopped or faulted, and for a fault why. */
@@ -75,16 +91,16 @@ struct vgpu_fault {
 };
 
 struct vgpu_engine;
-struct vgpu_kernel;
+struct vgpu_kernel; /* a kernel that is ready to run; each engine has its own definition */
 
 struct vgpu_engine_ops {
-    size_t worker_bytes;
+    size_t worker_bytes; /* the size of each worker's `engine_memory` */
     void (*destroy)(struct vgpu_engine *engine);
     /* Finds or compiles the code for this dispatch and binds what it uses; NULL on failure. One thread at a
      * time calls this, and the result holds until its next call. */
     const struct vgpu_kernel *(*prepare)(struct vgpu_engine *engine, const struct vgpu_dispatch *dispatch,
                                          struct error *error);
-    /* Called by any number of workers at once. */
+    /* Runs the groups of a span. Any number of workers call this at once. */
     enum vgpu_outcome (*run)(const struct vgpu_kernel *kernel, const struct vgpu_dispatch *dispatch,
                              const struct vgpu_span *span, struct vgpu_worker *worker,
                              struct vgpu_fault *fault);
@@ -94,9 +110,10 @@ struct vgpu_engine {
     const struct vgpu_engine_ops *ops;
     /* For an engine that does not run on the host's threads, and so has no `run`. */
     const struct cs_offload_ops *offload;
-    const char *processor;
+    const char *processor; /* the name of the device that an offloading engine uses */
 };
 
+/* These return NULL on failure. The caller frees an engine with its `destroy`. */
 struct vgpu_engine *interp_engine_create(struct error *error);
 /* The interpreter, which also faults on a kernel's mistakes. It takes one worker. */
 struct vgpu_engine *check_engine_create(struct error *error);

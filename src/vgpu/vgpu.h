@@ -1,5 +1,7 @@
-/* All that a client sees of the virtual GPU: a table that stands in for a render node's system calls, and a
- * few optional ioctls beside i915's. Those carry no work, and a kernel driver answers them with EINVAL. */
+/* The virtual GPU's whole interface to its two clients, the runtime and the preloaded render node. It is a
+ * table of functions that stand in for the system calls on an i915 render node, and a few private ioctls
+ * beside i915's. The private ioctls are optional and submit no work. A real kernel driver answers them with
+ * EINVAL. */
 #pragma once
 
 #include "util/error.h"
@@ -46,9 +48,11 @@ enum {
 
 enum {
     VGPU_SETUP_CHECK = 1 << 0, /* report out-of-bounds accesses and races */
-    /* Enforce every rule of the hardware and of i915, also those that Intel's drivers bend. */
+    /* Enforce every rule of the hardware and of i915, including those that Intel's drivers do not always
+     * follow. */
     VGPU_SETUP_STRICT = 1 << 1,
-    /* In: the client brackets its accesses with HOST_ACCESS. Out: still set if the engine needs that. */
+    /* On input, the client offers to bracket its accesses to buffer objects with VGPU_IOCTL_HOST_ACCESS. On
+     * output, the flag is still set if the engine needs that. */
     VGPU_SETUP_HOST_ACCESS = 1 << 2,
     VGPU_SETUP_PRINT = 1 << 3, /* faults go to standard error too, for a client that cannot ask for them */
 };
@@ -70,8 +74,9 @@ struct vgpu_name {
     uint32_t binding_count;
     uint64_t offset;
     const char *kernel;
-    /* The argument behind each of the 256 binding table indexes, or NULL; and after those, behind the index
-     * that each dword of a thread's first registers holds. */
+    /* The names of the kernel's arguments, or NULL where there is none. The first 256 entries are by binding
+     * table index. The rest are by dword of the payload, for a kernel that is passed its binding table
+     * indexes as arguments: each names the surface whose index that dword holds. */
     const char *const *bindings;
     const struct source_line *lines;
     uint32_t line_count;
@@ -95,10 +100,13 @@ struct vgpu_last_fault {
 
 enum { VGPU_ACCESS_READ = 1 << 0, VGPU_ACCESS_WRITE = 1 << 1, VGPU_ACCESS_END = 1 << 2 };
 
-/* The begin or end of the host's access to part of an object. It does not wait for the GPU. A write without
- * READ fills its range. The first access comes before the mapping: an object that is mapped without one is
- * for commands and state, and kernels do not reach it. Of user memory, the first access says where the user's
- * bytes end. */
+/* Announces the start or, with VGPU_ACCESS_END, the end of the host's access to part of an object, so that an
+ * engine with memory of its own can copy it. The call does not wait for the GPU.
+ *
+ * A write without VGPU_ACCESS_READ promises to overwrite its whole range. The first access must be announced
+ * before the object is mapped: an object that is mapped without one is taken to hold only commands and state,
+ * and kernels cannot reach it. For user memory, the first access also tells where the user's bytes end within
+ * the last page. */
 struct vgpu_host_access {
     uint32_t handle;
     uint32_t flags;
@@ -112,8 +120,8 @@ struct vgpu_counters {
     uint64_t uploaded_bytes, downloaded_bytes; /* by an engine with memory of its own */
 };
 
-/* For tests. After `skip` more calls of `request` on any file of the GPU, `count` of them fail with `error`.
- * With `error` 0, that many submissions are reset as if they had hung. */
+/* Fault injection, for tests. After `skip` more calls of `request` on any file of the GPU, `count` of them
+ * fail with `error`. If `error` is 0, that many submissions are reset as if they had hung. */
 struct vgpu_inject {
     uint64_t request; /* 0 for every i915 ioctl */
     uint32_t skip, count;

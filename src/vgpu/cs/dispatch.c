@@ -1,23 +1,36 @@
-/* From an interface descriptor and a schedule to running threads. */
+/* The steps that the three thread-starting commands have in common. cs_dispatch_begin() reads the interface
+ * descriptor, finds the kernel's code and builds the r0 header. cs_dispatch_run() has the engine prepare the
+ * kernel, and runs the schedule on the worker pool or hands it to an offloading engine.
+ *
+ * The descriptor's fields, and the heap that each of its pointers is relative to, are in the Broxton PRM,
+ * volume 2c, INTERFACE_DESCRIPTOR_DATA. */
 #include "vgpu/cs/private.h"
 #include "vgpu/units/access.h"
 #include "vgpu/units/bind.h"
 
 #include <string.h>
 
-enum { R0_DESCRIPTOR_SHIFT = 4, SCRATCH_UNIT_BYTES = 1024, SURFACE_STATE_ALIGNMENT = 64 };
-enum { MAX_PLANES = 3 };
+enum {
+    R0_DESCRIPTOR_SHIFT = 4,
+    SCRATCH_UNIT_BYTES = 1024,
+    /* A binding table entry holds bits 31:6 of an offset (BINDING_TABLE_STATE in Mesa's gen9.xml). */
+    SURFACE_STATE_ALIGNMENT = 64,
+    MAX_PLANES = 3, /* of a YUV image */
+};
 
+/* The dispatch that an engine's callbacks get is always the member of a struct cs. */
 static struct cs *streamer_of(const struct vgpu_dispatch *dispatch)
 {
     return (struct cs *)((const char *)dispatch - offsetof(struct cs, dispatch));
 }
 
+/* Follows one entry of the binding table to its surface state. An entry outside the submission's memory
+ * leaves the index unbound, which is a fault only if a thread uses it. */
 static void bind_surface(const struct vgpu_dispatch *dispatch, unsigned index)
 {
     struct cs *cs = streamer_of(dispatch);
-    uint64_t base = cs->state->surface.base,
-             address = base + cs->descriptor.binding_table_offset + index * 4ull;
+    uint64_t base = cs->state->surface.base;
+    uint64_t address = base + cs->descriptor.binding_table_offset + index * 4ull;
     const struct unit_range *range = unit_find_range(&cs->bindings, address);
     if (!range) {
         unit_unbind_surface(&cs->bindings, index);
@@ -46,11 +59,15 @@ static void name_binding(const struct vgpu_dispatch *dispatch, unsigned index,
     const struct vgpu_payload *payload = &dispatch->shared;
     const struct cs *cs = streamer_of(dispatch);
     ask_name(cs, (int)index, name);
-    /* The planes of an image take the indexes after its own. */
-    for (unsigned plane = 0; plane < MAX_PLANES; plane++)
-        for (unsigned at = 0; !name[0] && at < payload->regs * EU_REG_BYTES; at += 4)
+    /* A CM kernel gets its binding table indexes as arguments, so look for a dword of the payload that holds
+     * this one, and ask for that dword's name. The planes of an image take the indexes after its own. */
+    for (unsigned plane = 0; plane < MAX_PLANES; plane++) {
+        for (unsigned at = 0; !name[0] && at < payload->regs * EU_REG_BYTES; at += 4) {
+            unsigned dword = (payload->first_reg * EU_REG_BYTES + at) / 4;
             if (unit_load(payload->data + at, 4) + plane == index)
-                ask_name(cs, (int)(UNIT_BINDING_COUNT + (payload->first_reg * EU_REG_BYTES + at) / 4), name);
+                ask_name(cs, (int)(UNIT_BINDING_COUNT + dword), name);
+        }
+    }
 }
 
 static void name_thread(const struct vgpu_dispatch *dispatch, const uint32_t r0[8], unsigned thread,
@@ -59,26 +76,32 @@ static void name_thread(const struct vgpu_dispatch *dispatch, const uint32_t r0[
     cs_name_thread(&streamer_of(dispatch)->location, r0, thread, name);
 }
 
+/* A descriptor says only where its kernel starts, so the code may extend to the end of the heap or of its
+ * buffer object, whichever comes first. */
 static bool find_code(struct cs *cs)
 {
     const struct cs_heap *heap = &cs->state->instruction;
     uint64_t offset = cs->descriptor.kernel_offset;
-    if (!(cs->dispatch.code = cs_read_heap(cs, heap, offset, 1, "the kernel")))
+    cs->dispatch.code = cs_read_heap(cs, heap, offset, 1, "the kernel");
+    if (!cs->dispatch.code)
         return false;
     const struct unit_range *range = unit_find_range(&cs->bindings, heap->base + offset);
-    cs->dispatch.code_limit =
-        MIN(heap->size_bytes - offset, (uint64_t)(range->memory + range->size_bytes - cs->dispatch.code));
-    cs->location = (struct cs_location){cs->batch,
-                                        cs->gen->ver,
-                                        cs->state->pipeline,
-                                        (uint32_t)(range - cs->batch->ranges),
-                                        (uint64_t)(cs->dispatch.code - range->memory),
-                                        heap->base + offset};
+    uint64_t offset_in_range = (uint64_t)(cs->dispatch.code - range->memory);
+    cs->dispatch.code_limit = MIN(heap->size_bytes - offset, range->size_bytes - offset_in_range);
+    cs->location = (struct cs_location){
+        .batch = cs->batch,
+        .ver = cs->gen->ver,
+        .pipeline = cs->state->pipeline,
+        .range = (uint32_t)(range - cs->batch->ranges),
+        .offset = offset_in_range,
+        .address = heap->base + offset,
+    };
     ask_name(cs, CS_NAME_KERNEL, cs->location.name);
     return true;
 }
 
-/* A kernel may have written code or state, which the engine reads without asking. */
+/* An earlier kernel may have written code or state on another device. The engine reads both straight from the
+ * host's memory, so they are copied back first. */
 static bool sync_state_to_host(struct cs *cs)
 {
     const struct cs_state *state = cs->state;
@@ -87,7 +110,8 @@ static bool sync_state_to_host(struct cs *cs)
            cs_sync_to_host(cs, state->dynamic.base, state->dynamic.size_bytes);
 }
 
-/* The descriptor's denormal mode is about single floats only. */
+/* The descriptor's Denorm Mode applies to single-precision floats only. Half and double precision always
+ * start with denormals kept (INTERFACE_DESCRIPTOR_DATA, "Denorm Mode"). */
 static uint32_t initial_cr0(const struct gen_descriptor *descriptor)
 {
     return EU_CR0_KEEP_DF_DENORMALS | EU_CR0_KEEP_HF_DENORMALS |
@@ -115,6 +139,7 @@ bool cs_dispatch_begin(struct cs *cs, enum gen_pipeline pipeline, uint32_t index
         .is_run_ahead = cs_is_ahead(cs),
         .cr0 = initial_cr0(&cs->descriptor),
         .group_threads = 1,
+        /* From one thread to the next, both fields of r0.5 advance: the scratch offset and the id. */
         .thread_id_step = (SCRATCH_UNIT_BYTES << state->vfe.scratch_log2_kib) + 1,
         .lane_masks = {UINT32_MAX},
         .bindings = &cs->bindings,
@@ -128,6 +153,16 @@ bool cs_dispatch_begin(struct cs *cs, enum gen_pipeline pipeline, uint32_t index
     cs->bindings.local_bytes = 0;
     cs_lines_clear(&cs->lines);
     cs->own_bytes = 0;
+    /* The r0 header, as far as all threads share it:
+     *
+     *   r0.2  the index of the interface descriptor
+     *   r0.3  the offset of the sampler states, and the size of a thread's scratch space
+     *   r0.4  the offset of the binding table
+     *   r0.5  the offset of the thread's scratch space in bits 31:10, and the thread's id (FFTID) below
+     *
+     * The schedule adds the position in r0.1, r0.6 and r0.7. Intel's compiler relies on the samplers' offset
+     * and on both parts of r0.5 (IGC's visa/BuildIRImpl.cpp and TranslateSendLdStLegacy.cpp). The other
+     * fields have not been checked against a source. */
     *schedule = (struct cs_schedule){
         .r0 = {[2] = index << R0_DESCRIPTOR_SHIFT,
                [3] = (uint32_t)cs->descriptor.sampler_offset | state->vfe.scratch_log2_kib,
@@ -149,18 +184,21 @@ const uint8_t *cs_curbe(struct cs *cs, uint32_t regs)
     return NULL;
 }
 
-/* Scratch space and private memory are sized by the hardware's threads, so no more can be alive here. */
+/* How many threads may be alive at once. Drivers size scratch space and private memory by the hardware's
+ * number of threads, and kernels index both by thread id, so a higher id would reach past their ends. */
 static uint32_t thread_ids(const struct cs *cs)
 {
     return MIN(cs->state->vfe.threads_minus_1 + 1, cs->gen->thread_ids_per_slice);
 }
 
+/* Gives each worker a range of thread ids of its own, and lowers the number of workers if the ids run out. */
 static void assign_thread_ids(struct cs *cs, struct cs_job *job)
 {
     struct vgpu_dispatch *dispatch = &cs->dispatch;
-    uint32_t ids = thread_ids(cs), ids_per_worker = dispatch->group_threads;
+    uint32_t ids = thread_ids(cs);
+    uint32_t ids_per_worker = dispatch->group_threads;
     job->worker_id_step = dispatch->thread_id_step;
-    /* Without a barrier the threads of a group run one after another, and can do with one number. */
+    /* Without a barrier the threads of a group run one after another, so they can share one id. */
     if (!dispatch->has_barrier && job->workers * ids_per_worker > ids) {
         ids_per_worker = 1;
         dispatch->thread_id_step = 0;
@@ -169,13 +207,16 @@ static void assign_thread_ids(struct cs *cs, struct cs_job *job)
     job->workers = CLAMP(ids / ids_per_worker, 1, job->workers);
 }
 
-/* The clock of the timeout stands still meanwhile. */
+/* Has the engine find or compile the kernel. Compiling does not count toward the batch's timeout, so the
+ * deadline moves back by the time it takes. During run-ahead the watchdog keeps running, for the dispatches
+ * in flight. */
 static const struct vgpu_kernel *prepare(struct cs *cs)
 {
     struct vgpu_engine *engine = cs->batch->engine;
     if (cs_only_compiles(cs) || cs_is_ahead(cs))
         return engine->ops->prepare(engine, &cs->dispatch, cs->error);
-    uint64_t start = clock_now_ns(), deadline = cs_watchdog_set(&cs->watchdog, CLOCK_NEVER);
+    uint64_t start = clock_now_ns();
+    uint64_t deadline = cs_watchdog_set(&cs->watchdog, CLOCK_NEVER);
     const struct vgpu_kernel *kernel = engine->ops->prepare(engine, &cs->dispatch, cs->error);
     if (deadline != CLOCK_NEVER)
         cs_watchdog_set(&cs->watchdog, deadline + (clock_now_ns() - start));
@@ -187,7 +228,9 @@ static bool offload(struct cs *cs, const struct cs_job *job)
     const struct cs_offload_job whole = {job->kernel, job->dispatch, job->schedule, cs->batch->mirrors,
                                          thread_ids(cs)};
     cs->fetch_range = NULL; /* the kernel may write commands */
-    return cs_run_ahead_start(cs, &whole) || cs_fault_in_kernel(&cs->location, "", cs->fault);
+    if (!cs_run_ahead_start(cs, &whole))
+        return cs_fault_in_kernel(&cs->location, "", cs->fault);
+    return true;
 }
 
 bool cs_dispatch_run(struct cs *cs, struct cs_schedule *schedule)
@@ -197,7 +240,8 @@ bool cs_dispatch_run(struct cs *cs, struct cs_schedule *schedule)
         return error_set(cs->error, "a thread's payload of %u registers does not fit behind r0",
                          dispatch->shared.regs + dispatch->own.regs);
 
-    /* The stop may have cut the schedule short, and may be an earlier batch's. */
+    /* The stop flag may have cut the walker's loops short, and it may be meant for an earlier batch. Fail, so
+     * that the command is tried again when it is no longer ahead. */
     if (cs_is_ahead(cs) && cs->status->stop)
         return false;
 
@@ -208,7 +252,8 @@ bool cs_dispatch_run(struct cs *cs, struct cs_schedule *schedule)
                          .workers = cs->batch->jobs};
     if (!job.engine->offload)
         assign_thread_ids(cs, &job);
-    if (!(job.kernel = prepare(cs)))
+    job.kernel = prepare(cs);
+    if (!job.kernel)
         return cs_fault_in_kernel(&cs->location, "", cs->fault);
     if (cs_only_compiles(cs) || !schedule->groups)
         return true;

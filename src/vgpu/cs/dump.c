@@ -1,8 +1,11 @@
-/* CM_DUMP_BATCH for the batches of other drivers. libcmrt prints its own, since it knows more about them. */
+/* Prints the batches of other drivers that run on the virtual GPU, if CM_DUMP_BATCH asks for that. The
+ * decoder is gen/decode.h; this file gives it access to the submission's memory. libcmrt's runtime prints its
+ * own batches, because it knows how long their tables are. */
 #include "gen/decode.h"
 #include "vgpu/cs/private.h"
 
-/* Nothing says where a driver's tables end. */
+/* How many entries to print when a descriptor's count is 0. The counts only control prefetching, so 0 does
+ * not mean that a table is empty (Broxton PRM, volume 2c, INTERFACE_DESCRIPTOR_DATA). */
 enum { SHOWN_BINDINGS = 32, SHOWN_SAMPLERS = 1 };
 
 struct dump {

@@ -1,3 +1,5 @@
+/* Formats the location of a fault. A thread's position is recovered from the schedule, and the names of
+ * kernels and source lines come from the batch's callbacks. */
 #include "vgpu/cs/fault_location.h"
 
 #include <inttypes.h>
@@ -30,7 +32,9 @@ bool cs_fault_in_thread(const struct cs_location *location, const struct cs_sche
                         const struct cs_failure *failure, struct vgpu_last_fault *fault)
 {
     struct vgpu_span span;
-    char thread[VGPU_THREAD_NAME_BYTES], line[192], place[sizeof thread + sizeof line + 32];
+    char thread[VGPU_THREAD_NAME_BYTES];
+    char line[192];
+    char place[sizeof thread + sizeof line + 32];
     uint32_t instruction = failure->fault.offset;
     cs_schedule_span(schedule, failure->group, 1, &(size_t){0}, &span);
     cs_name_thread(location, span.r0, failure->fault.thread, thread);

@@ -1,3 +1,5 @@
+/* Signals are built on Linux futexes, with adaptive spinning in front. This file also counts the usable
+ * cores, and starts threads in a known state whatever the application has set up. */
 #include "vgpu/cs/host_threads.h"
 
 #include <errno.h>
@@ -17,7 +19,8 @@ enum { SPINS_PER_CLOCK_READ = 16, MAX_FAILED_SPINS = 6, STACK_BYTES = 8 << 20 };
 static pthread_once_t cores_once = PTHREAD_ONCE_INIT;
 static unsigned cores;
 
-/* A container is often limited by a share of time, while it sees all of the host's cores. */
+/* A container is often limited to a share of CPU time, while it still sees all of the host's cores. cpu.max
+ * holds that share as "quota period". Without a limit the quota is "max", which reads as 0 here. */
 static unsigned cores_in_quota(void)
 {
     char line[64] = "", *rest;
@@ -33,8 +36,8 @@ static unsigned cores_in_quota(void)
 static void count_cores(void)
 {
     cpu_set_t allowed;
-    long count =
-        sched_getaffinity(0, sizeof allowed, &allowed) ? sysconf(_SC_NPROCESSORS_ONLN) : CPU_COUNT(&allowed);
+    bool has_mask = sched_getaffinity(0, sizeof allowed, &allowed) == 0;
+    long count = has_mask ? CPU_COUNT(&allowed) : sysconf(_SC_NPROCESSORS_ONLN);
     unsigned quota = cores_in_quota();
     cores = (unsigned)CLAMP(count, 1, (long)quota);
 }
@@ -61,6 +64,7 @@ static void relax(void)
 #endif
 }
 
+/* Returns whether the value changed while it spun. */
 static bool spin(const struct cs_signal *signal, unsigned seen, const struct cs_wait_policy *policy)
 {
     uint64_t end = clock_now_ns() + policy->spin_ns;
@@ -76,11 +80,12 @@ static bool spin(const struct cs_signal *signal, unsigned seen, const struct cs_
     return false;
 }
 
-/* On a busy host the thread that we wait for may need this very core, so each failure doubles the rest from
- * spinning. */
+/* On a busy host, the thread that we wait for may need this very core, and spinning only delays it. So
+ * spinning backs off exponentially: each failure doubles the number of waits that skip it. */
 static bool spin_with_backoff(struct cs_signal *signal, unsigned seen, const struct cs_wait_policy *policy)
 {
-    unsigned spins_to_skip = signal->spins_to_skip, failures = signal->failed_spins;
+    unsigned spins_to_skip = signal->spins_to_skip;
+    unsigned failures = signal->failed_spins;
     if (spins_to_skip) {
         signal->spins_to_skip = spins_to_skip - 1;
         return false;
@@ -97,16 +102,19 @@ static bool spin_with_backoff(struct cs_signal *signal, unsigned seen, const str
 
 bool cs_signal_wait(struct cs_signal *signal, unsigned seen, const struct cs_wait_policy *policy)
 {
-    if (policy->spin_ns && cs_core_count() > 1 && spin_with_backoff(signal, seen, policy))
+    bool may_spin = policy->spin_ns && cs_core_count() > 1;
+    if (may_spin && spin_with_backoff(signal, seen, policy))
         return true;
 
     struct timespec deadline = clock_timespec(policy->deadline_ns);
     bool late = false;
     signal->sleepers++;
-    while (signal->value == seen && !late)
-        late = syscall(SYS_futex, &signal->value, FUTEX_WAIT_BITSET_PRIVATE, seen,
-                       policy->deadline_ns ? &deadline : NULL, NULL, FUTEX_BITSET_MATCH_ANY) &&
-               errno == ETIMEDOUT;
+    while (signal->value == seen && !late) {
+        /* Unlike FUTEX_WAIT, this operation takes an absolute time. */
+        long result = syscall(SYS_futex, &signal->value, FUTEX_WAIT_BITSET_PRIVATE, seen,
+                              policy->deadline_ns ? &deadline : NULL, NULL, FUTEX_BITSET_MATCH_ANY);
+        late = result != 0 && errno == ETIMEDOUT;
+    }
     signal->sleepers--;
     return !late;
 }
@@ -114,7 +122,9 @@ bool cs_signal_wait(struct cs_signal *signal, unsigned seen, const struct cs_wai
 bool cs_host_thread_start(pthread_t *thread, const char *name, void *(*body)(void *), void *argument,
                           struct error *error)
 {
-    /* A thread inherits both the signal mask and the floating-point modes. */
+    /* A thread inherits the signal mask and the floating-point modes, so the caller's are changed while it is
+     * created. The signals of a bad memory access stay unblocked, so that a crash reaches the application's
+     * handler. */
     sigset_t blocked, old_mask;
     fenv_t old_modes;
     sigfillset(&blocked);

@@ -1,10 +1,16 @@
-/* MEDIA_OBJECT_WALKER and MEDIA_OBJECT. A thread gets the CURBE, then its inline data, then its indirect
- * data. */
+/* The two commands that start media threads, each of which handles one block of a frame. MEDIA_OBJECT starts
+ * one thread, at a position that the command gives. MEDIA_OBJECT_WALKER starts a thread at every position
+ * that its loops visit. Either can make its threads wait for their neighbours through the scoreboard (Broxton
+ * PRM, volume 6, "Media State and Primitive Commands").
+ *
+ * Behind r0 a thread's registers get the CURBE, then the inline data, which follows the command in the batch,
+ * and then the indirect data, which lies in a heap. Each part starts at a new register. Consecutive
+ * MEDIA_OBJECTs are merged into one dispatch, so that their threads can run in parallel. */
 #include "util/array.h"
 #include "vgpu/cs/media_walker_loops.h"
 #include "vgpu/cs/private.h"
 
-/* A command's own payload. */
+/* The part of the payload that comes with a command, as opposed to the CURBE. */
 struct own_data {
     uint32_t inline_dwords, indirect_bytes;
     uint64_t indirect_offset;
@@ -24,15 +30,21 @@ static bool begin(struct cs *cs, uint32_t descriptor, const struct own_data *own
     uint32_t regs = cs->descriptor.cross_thread_regs + cs->descriptor.per_thread_regs;
     cs->dispatch.shared = (struct vgpu_payload){1, regs, cs_curbe(cs, regs)};
     cs->dispatch.own = (struct vgpu_payload){1 + regs, own_regs(own)};
+    /* On hardware a command's data waits for its thread in a URB entry, whose size MEDIA_VFE_STATE sets.
+     * Intel's CM runtime sizes the entries for its largest inline or indirect data (`urbEntrySize` in the
+     * media driver's cm_hal.cpp). */
     if (cs_is_strict(cs) && own_regs(own) > cs->state->vfe.urb_entry_regs)
         return error_set(cs->error, "%u registers of data do not fit the URB entries of MEDIA_VFE_STATE",
                          own_regs(own));
     return cs->dispatch.shared.data;
 }
 
+/* Appends the command's inline and indirect data to `cs->own_data`, each padded with zeros to whole
+ * registers. */
 static bool gather_own_data(struct cs *cs, const struct cs_command *command, const struct own_data *own)
 {
-    size_t bytes = (size_t)own_regs(own) * EU_REG_BYTES, inline_bytes = own->inline_dwords * sizeof(uint32_t);
+    size_t bytes = (size_t)own_regs(own) * EU_REG_BYTES;
+    size_t inline_bytes = own->inline_dwords * sizeof(uint32_t);
     if (!bytes)
         return true;
     if (cs->own_bytes + bytes > UINT32_MAX ||
@@ -57,9 +69,10 @@ static bool run(struct cs *cs, struct cs_schedule *schedule, bool may_use_rows)
     schedule->line_count = cs->lines.count;
     schedule->groups = cs->lines.groups;
     cs_scoreboard_steps(cs->gen->ver, &cs->state->vfe, cs->dispatch.dependency_steps);
-    return cs_scoreboard_apply(&cs->scoreboard, cs->gen->ver, &cs->state->vfe, may_use_rows, schedule,
-                               cs->error) &&
-           cs_dispatch_run(cs, schedule);
+    if (!cs_scoreboard_apply(&cs->scoreboard, cs->gen->ver, &cs->state->vfe, may_use_rows, schedule,
+                             cs->error))
+        return false;
+    return cs_dispatch_run(cs, schedule);
 }
 
 bool cs_media_walker(struct cs *cs, const struct cs_command *command)
@@ -74,11 +87,14 @@ bool cs_media_walker(struct cs *cs, const struct cs_command *command)
     if (!cs_only_compiles(cs) &&
         !cs_walk_loops(cs->gen->ver, &walker, &cs->status->stop, &cs->lines, cs->error))
         return false;
-    /* Nobody walks across the rows for nothing: with no scoreboard, such threads poll for their neighbours.
-     */
-    if (!cs->gen->has_scoreboard && walker.local_inner_y)
+    /* Without a hardware scoreboard, threads that depend on each other poll memory instead. An inner loop
+     * that moves in y, as a diagonal wavefront does, is the sign of that. If this heuristic is wrong, it only
+     * costs time. */
+    bool probably_polls = !cs->gen->has_scoreboard && walker.local_inner_y;
+    if (probably_polls)
         schedule.order = CS_ORDER_LINES;
-    return run(cs, &schedule, cs_walk_never_repeats(&walker) && !cs->batch->engine->offload);
+    bool may_use_rows = cs_walk_never_repeats(&walker) && !cs->batch->engine->offload;
+    return run(cs, &schedule, may_use_rows);
 }
 
 static struct own_data object_data(const struct gen_media_object *object)
@@ -98,8 +114,8 @@ static bool add_object(struct cs *cs, const struct cs_command *command, const st
     return gather_own_data(cs, command, &own) && cs_lines_add(&cs->lines, line, cs->error);
 }
 
-/* Takes the next command if it is an object that can join the dispatch. If it is faulty, the streamer says
- * so. */
+/* Consumes the next command if it is a MEDIA_OBJECT that can join the dispatch: one with the same descriptor
+ * and as much data. A malformed command is left for the main loop to report. */
 static bool take_next_object(struct cs *cs, struct cs_command *command, struct gen_media_object *object)
 {
     uint32_t descriptor = object->descriptor;
@@ -126,6 +142,7 @@ bool cs_media_object(struct cs *cs, const struct cs_command *first)
         if (!add_object(cs, &command, &object))
             return false;
     } while (take_next_object(cs, &command, &object));
+    /* Without a hardware scoreboard, any thread may be polling for an earlier one. */
     if (!cs->gen->has_scoreboard)
         schedule.order = CS_ORDER_LINES;
     return run(cs, &schedule, false);

@@ -1,10 +1,17 @@
+/* Runs the media walker's loops. The inner loops are not stepped through: each is clipped to its rectangle by
+ * arithmetic, so the cost is per line and not per thread.
+ *
+ * The fields are those that the media driver programs (AddMediaObjectWalkerCmd() in mhw_render_generic.h).
+ * The loops' behaviour has not been checked against a manual. The evidence for it is that Intel's CM runtime
+ * runs its walking patterns on this code; see test/hal/compare.py. */
 #include "vgpu/cs/media_walker_loops.h"
 
 struct point {
     int32_t x, y;
 };
 
-/* The turns of an inner loop that lie inside its rectangle. */
+/* The iterations of an inner loop that lie inside its rectangle: from `first` up to, but not including,
+ * `end`. */
 struct iterations {
     int32_t first, end;
 };
@@ -22,6 +29,8 @@ static struct point advance(struct point from, struct point step, int32_t times)
     return (struct point){from.x + step.x * times, from.y + step.y * times};
 }
 
+/* Narrows the iterations to those for which `start + i * step` lies in [0, size). A negative step is mirrored
+ * into a positive one. */
 static void clip_axis(struct iterations *iterations, int32_t start, int32_t step, int32_t size)
 {
     if (step < 0) {
@@ -37,7 +46,8 @@ static void clip_axis(struct iterations *iterations, int32_t start, int32_t step
     }
 }
 
-/* A loop may begin outside and enter later. False when it never leaves. */
+/* Clips an inner loop to a rectangle at the origin. The loop may begin outside and enter later. Returns false
+ * if it would never leave. */
 static bool clip(struct point start, struct point step, struct point size, struct iterations *iterations)
 {
     *iterations = (struct iterations){0, INT32_MAX};
@@ -46,6 +56,7 @@ static bool clip(struct point start, struct point step, struct point size, struc
     return iterations->end != INT32_MAX;
 }
 
+/* The colour and local inner loops, in the block at `origin`. `start` is relative to the block. */
 static bool walk_line(const struct walk *walk, struct point origin, struct point size, struct point start)
 {
     const struct gen_media_walker *w = walk->walker;
@@ -68,13 +79,15 @@ static bool walk_line(const struct walk *walk, struct point origin, struct point
     return true;
 }
 
+/* The local outer and middle loops. A block at the right or bottom edge is cut to the thread space. */
 static bool walk_block(const struct walk *walk, struct point origin)
 {
     const struct gen_media_walker *w = walk->walker;
     struct point size = {MIN((int32_t)w->block_x, (int32_t)w->global_x - origin.x),
                          MIN((int32_t)w->block_y, (int32_t)w->global_y - origin.y)};
     struct point start = {(int32_t)w->local_start_x, (int32_t)w->local_start_y};
-    struct point outer = {w->local_outer_x, w->local_outer_y}, middle = {w->middle_x, w->middle_y};
+    struct point outer = {w->local_outer_x, w->local_outer_y};
+    struct point middle = {w->middle_x, w->middle_y};
     for (int32_t i = 0; i <= (int32_t)w->local_loops_minus_1 && !*walk->stop; i++)
         for (int32_t m = 0; m <= (int32_t)w->middle_extra_steps; m++)
             if (!walk_line(walk, origin, size, advance(advance(start, outer, i), middle, m)))
@@ -87,8 +100,8 @@ bool cs_walk_loops(unsigned ver, const struct gen_media_walker *w, const atomic_
 {
     const struct walk walk = {ver, w, stop, lines, error};
     struct point size = {(int32_t)w->global_x, (int32_t)w->global_y};
-    struct point outer = {w->global_outer_x, w->global_outer_y},
-                 inner = {w->global_inner_x, w->global_inner_y};
+    struct point outer = {w->global_outer_x, w->global_outer_y};
+    struct point inner = {w->global_inner_x, w->global_inner_y};
     for (int32_t i = 0; i <= (int32_t)w->global_loops_minus_1; i++) {
         struct point start = advance((struct point){w->global_start_x, w->global_start_y}, outer, i);
         struct iterations iterations;
@@ -103,11 +116,12 @@ bool cs_walk_loops(unsigned ver, const struct gen_media_walker *w, const atomic_
 
 bool cs_walk_never_repeats(const struct gen_media_walker *w)
 {
+    /* The global loops visit one block if each of them leaves the thread space with its first step. */
     bool starts_in_corner = !w->global_start_x && !w->global_start_y;
-    bool leaves_outward = w->global_outer_x < 0 || w->global_outer_x >= (int32_t)w->global_x;
-    bool leaves_inward = w->global_inner_y >= (int32_t)w->global_y;
-    bool one_block = starts_in_corner && leaves_inward && !w->global_inner_x &&
-                     (!w->global_loops_minus_1 || leaves_outward);
-    return one_block && !w->middle_extra_steps &&
-           w->local_outer_x * w->local_inner_y != w->local_outer_y * w->local_inner_x;
+    bool outer_step_leaves = w->global_outer_x < 0 || w->global_outer_x >= (int32_t)w->global_x;
+    bool inner_step_leaves = !w->global_inner_x && w->global_inner_y >= (int32_t)w->global_y;
+    bool one_block = starts_in_corner && inner_step_leaves && (!w->global_loops_minus_1 || outer_step_leaves);
+    /* Within the block, two lines can overlap only if the outer step is parallel to them. */
+    bool steps_are_parallel = w->local_outer_x * w->local_inner_y == w->local_outer_y * w->local_inner_x;
+    return one_block && !w->middle_extra_steps && !steps_are_parallel;
 }

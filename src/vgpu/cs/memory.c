@@ -1,3 +1,9 @@
+/* The streamer's own accesses to memory: fetching commands, reading state, and writing results such as
+ * timestamps. There are no page tables. A GPU address is looked up among the buffer objects of the
+ * submission, and an access outside them is an error.
+ *
+ * The streamer runs on the host, so with an offloading engine each access is announced to the object's mirror
+ * (see offload.h), like any other access by the host. */
 #include "vgpu/cs/private.h"
 #include "vgpu/units/access.h"
 
@@ -20,7 +26,9 @@ static const struct unit_range *find(struct cs *cs, uint64_t address, uint64_t s
     return NULL;
 }
 
-/* Whether the backlog may still change what the streamer would find there, or depend on it. */
+/* Whether an access must wait until the run-ahead queue is empty. A read must wait if a dispatch in flight or
+ * a queued write may still change the object. A write can be queued, unless kernels can reach the object or
+ * commands are being fetched from it, since those would miss the new value. */
 static bool conflicts_with_run_ahead(const struct cs *cs, const struct unit_range *range, unsigned flags)
 {
     const struct cs_mirror *mirror = cs->batch->mirrors[range - cs->batch->ranges];
@@ -29,14 +37,17 @@ static bool conflicts_with_run_ahead(const struct cs *cs, const struct unit_rang
     return mirror ? mirror->writers : cs_run_ahead_writes_to(&cs->run_ahead, range);
 }
 
+/* Fails without a message if the access conflicts with run-ahead; the command is then retried later. */
 static bool announce_access(struct cs *cs, const struct unit_range *range, uint64_t address, uint64_t size,
                             unsigned flags)
 {
     uint64_t offset = address - range->address;
     if (cs_is_ahead(cs) && conflicts_with_run_ahead(cs, range, flags))
         return false;
-    return !cs->batch->mirrors || cs_mirror_access(cs->batch->mirrors[range - cs->batch->ranges], offset,
-                                                   MIN(size, range->size_bytes - offset), flags, cs->error);
+    if (!cs->batch->mirrors)
+        return true;
+    struct cs_mirror *mirror = cs->batch->mirrors[range - cs->batch->ranges];
+    return cs_mirror_access(mirror, offset, MIN(size, range->size_bytes - offset), flags, cs->error);
 }
 
 bool cs_sync_to_host(struct cs *cs, uint64_t address, uint64_t size)
@@ -48,9 +59,9 @@ bool cs_sync_to_host(struct cs *cs, uint64_t address, uint64_t size)
 const void *cs_read(struct cs *cs, uint64_t address, uint64_t size, const char *what)
 {
     const struct unit_range *range = find(cs, address, size, what);
-    return range && announce_access(cs, range, address, size, VGPU_ACCESS_READ)
-               ? range->memory + (address - range->address)
-               : NULL;
+    if (!range || !announce_access(cs, range, address, size, VGPU_ACCESS_READ))
+        return NULL;
+    return range->memory + (address - range->address);
 }
 
 const void *cs_read_heap(struct cs *cs, const struct cs_heap *heap, uint64_t offset, uint64_t size,
@@ -68,13 +79,15 @@ void cs_commit(const struct cs *cs, const struct cs_write *write)
 {
     uint64_t value = write->is_timestamp ? cs_batch_timestamp(cs) >> write->value : write->value;
     void *memory = write->range->memory + (write->address - write->range->address);
-    /* The host may be polling this, and then goes on to read the results. */
+    /* A release store, because the host may be polling this value, and reads the kernels' results once it
+     * changes. */
     if (write->size == sizeof value)
         __atomic_store_n((uint64_t *)memory, value, __ATOMIC_RELEASE);
     else
         __atomic_store_n((uint32_t *)memory, (uint32_t)value, __ATOMIC_RELEASE);
 }
 
+/* Checks a write, and performs it now or queues it behind the dispatches in flight. */
 static bool write_in_order(struct cs *cs, uint64_t address, unsigned size, uint64_t value, bool is_timestamp)
 {
     if (address % size)
@@ -123,6 +136,7 @@ bool cs_peek(struct cs *cs, struct cs_command *command)
     const struct unit_range *range = cs->fetch_range;
     command->address = cs->next;
     command->memory = (const uint32_t *)(range->memory + (cs->next - range->address));
+    /* The header is read once, so the length that is checked is the length that is used. */
     uint32_t header = __atomic_load_n(command->memory, __ATOMIC_ACQUIRE);
     command->id = gen_command_identify(cs->gen->ver, header);
     if (command->id == GEN_UNKNOWN_COMMAND)

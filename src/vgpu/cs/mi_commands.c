@@ -1,20 +1,37 @@
-/* The commands that steer the streamer, and those that reach registers and memory. */
+/* The memory interface (MI) commands, which steer the streamer and reach registers and memory, and
+ * PIPE_CONTROL.
+ *
+ * A user's batch is non-privileged. The hardware drops a command of such a batch that uses the global GTT,
+ * which is the kernel driver's address space, or that writes a privileged register (Skylake PRM, volume 6,
+ * "User Mode Privileged Commands"). Here the former is always an error, and the latter is one in a strict
+ * batch. */
 #include "vgpu/cs/private.h"
 
-enum { REG_CONTEXT_TIMESTAMP = 0x23a8, RENDER_ENGINE_REGISTERS = 0x2000 };
+/* The base of the render engine's registers, for commands that give an offset relative to their engine. */
+enum { RENDER_ENGINE_REGISTERS = 0x2000 };
 
-/* They tune caches, preemption and the watchdog, and change no result. */
+/* Register offsets. "The OpenCL driver" is Intel's compute-runtime; its Gen8 to Gen11 files are of 2022. */
+enum {
+    REG_WATCHDOG_CONTROL = 0x2178,   /* the media driver's mhw_mmio_g11.h */
+    REG_WATCHDOG_THRESHOLD = 0x217c, /* the same */
+    REG_GEN8_PREEMPTION = 0x2248,    /* the OpenCL driver's preemption_gen8.cpp */
+    REG_CONTEXT_TIMESTAMP = 0x23a8,  /* the OpenCL driver's register_offsets.h */
+    REG_GEN12_TC_CONTROL = 0xb138,   /* TCCNTLREG in the media driver's mhw_mmio_g12.h */
+    REG_TD_CTL2 = 0xe404,            /* thread arbitration on Gen9: the OpenCL driver's gen9/reg_configs.h */
+    REG_ROW_CHICKEN4 = 0xe48c,       /* thread arbitration later: its reg_configs_common.h */
+    REG_GEN11_HDC_MODE = 0xe5f4,     /* data port coherency: its gen11/reg_configs.h */
+};
+
+/* The registers that libcmrt and Intel's drivers write. They tune caches, preemption, thread arbitration and
+ * the hardware's watchdog, so their values are stored but change no result.
+ *
+ * This is one list for all generations, not the hardware's whitelist. That is the table "User Mode
+ * Non-Privileged Registers" (Skylake PRM, volume 6), which has L3_CONTROL and TD_CTL2, plus what i915 adds,
+ * such as CS_CHICKEN1 (gen9_whitelist_build() in gt/intel_workarounds.c). */
 static const uint32_t known_registers[] = {
-    GEN_REG_L3_CONTROL,
-    GEN_REG_L3_ALLOCATION,
-    0xb138,
-    GEN_REG_CS_CHICKEN1,
-    0x2248,
-    0x2178,
-    0x217c,
-    0xe404,
-    0xe48c,
-    0xe5f4,
+    GEN_REG_L3_CONTROL,  GEN_REG_L3_ALLOCATION, REG_GEN12_TC_CONTROL,   GEN_REG_CS_CHICKEN1,
+    REG_GEN8_PREEMPTION, REG_WATCHDOG_CONTROL,  REG_WATCHDOG_THRESHOLD, REG_TD_CTL2,
+    REG_ROW_CHICKEN4,    REG_GEN11_HDC_MODE,
 };
 _Static_assert(ARRAY_SIZE(known_registers) <= CS_REGISTER_COUNT, "");
 
@@ -42,6 +59,7 @@ static bool fail_predicated(struct cs *cs)
     return error_set(cs->error, "predication is not implemented");
 }
 
+/* MI_BATCH_BUFFER_END returns from a second-level batch, and ends a first-level one. */
 bool cs_batch_end(struct cs *cs, const struct cs_command *command)
 {
     cs->has_ended = !cs->in_second_level;
@@ -50,6 +68,7 @@ bool cs_batch_end(struct cs *cs, const struct cs_command *command)
     return true;
 }
 
+/* MI_BATCH_BUFFER_START is a jump, or with `second_level` a call. */
 bool cs_batch_start(struct cs *cs, const struct cs_command *command)
 {
     struct gen_batch_start start = gen_unpack_batch_start(cs->gen->ver, command->dw);
@@ -57,7 +76,8 @@ bool cs_batch_start(struct cs *cs, const struct cs_command *command)
         return fail_predicated(cs);
     if (!start.ppgtt)
         return fail_global_gtt(cs);
-    /* Within a second-level batch, another one is a jump. */
+    /* The hardware has one return address and no stack, so within a second-level batch another call is a jump
+     * (the media driver's command descriptions, SECOND_LEVEL_BATCH_BUFFER). */
     if (start.second_level && !cs->in_second_level) {
         cs->in_second_level = true;
         cs->return_address = cs->next;
@@ -66,6 +86,9 @@ bool cs_batch_start(struct cs *cs, const struct cs_command *command)
     return true;
 }
 
+/* MI_CONDITIONAL_BATCH_BUFFER_END compares a dword in memory with one in the command. The batch goes on if
+ * the comparison holds. Otherwise all levels end, or only the current one if the command says so (the media
+ * driver's command descriptions for Gen12, COMPARE_OPERATION and END_CURRENT_BATCH_BUFFER_LEVEL). */
 bool cs_conditional_end(struct cs *cs, const struct cs_command *command)
 {
     struct gen_conditional_end end = gen_unpack_conditional_end(cs->gen->ver, command->dw);
@@ -89,7 +112,8 @@ bool cs_conditional_end(struct cs *cs, const struct cs_command *command)
     };
     if (holds[end.compare])
         return true;
-    cs->in_second_level &= end.end_current_level;
+    if (!end.end_current_level)
+        cs->in_second_level = false;
     return cs_batch_end(cs, command);
 }
 
@@ -102,9 +126,12 @@ bool cs_store_data(struct cs *cs, const struct cs_command *command)
         return error_set(cs->error, "its length does not fit a %s", store.store_qword ? "qword" : "dword");
     if (!store.store_qword)
         return cs_write(cs, store.address, store.data, 4);
-    return cs_write(cs, store.address, store.data | (uint64_t)command->dw[command->dwords - 1] << 32, 8);
+    uint64_t high_dword = command->dw[command->dwords - 1];
+    return cs_write(cs, store.address, store.data | high_dword << 32, 8);
 }
 
+/* MI_LOAD_REGISTER_IMM is a header followed by any number of pairs of register and value. Each pair is
+ * unpacked as if it were a command of its own. */
 bool cs_load_register(struct cs *cs, const struct cs_command *command)
 {
     if (command->dwords % 2 == 0)
@@ -141,7 +168,9 @@ bool cs_store_register(struct cs *cs, const struct cs_command *command)
                  : error_set(cs->error, "register 0x%x is not implemented", (unsigned)offset);
 }
 
-/* Commands take effect in order and there are no caches, so only the write is left to do. */
+/* PIPE_CONTROL stalls, flushes and invalidates caches, and then performs its post-sync operation: a write of
+ * a constant or a timestamp, which tells the host that the earlier work is done. Here commands take effect in
+ * order and there are no caches, so only that write is left to do. flush_rules.c checks the other bits. */
 bool cs_pipe_control(struct cs *cs, const struct cs_command *command)
 {
     struct gen_pipe_control control = gen_unpack_pipe_control(cs->gen->ver, command->dw);

@@ -1,18 +1,24 @@
-/* An engine on another processor, with memory of its own. It takes a dispatch whole, and keeps a mirror of
- * each buffer object. */
+/* The interface of an offloading engine: one that runs kernels on another device with memory of its own, as
+ * the CUDA engine does. It takes a whole dispatch as one job, and runs it asynchronously.
+ *
+ * The engine keeps a mirror of each buffer object: a copy in the device's memory, with a record of which side
+ * is up to date. To avoid needless transfers, the host can announce each of its own accesses to an object,
+ * with VGPU_IOCTL_HOST_ACCESS. Such an object is called announced. */
 #pragma once
 
 #include "vgpu/cs/schedule.h"
 #include "vgpu/vgpu.h"
 
+/* How many jobs may be started and not yet finished. */
 enum { CS_MAX_IN_FLIGHT = 4 };
 
+/* Running totals of the bytes copied to and from the device. */
 struct cs_traffic {
     _Atomic uint64_t uploaded_bytes, downloaded_bytes;
 };
 
 struct cs_mirror_params {
-    uint8_t *memory;
+    uint8_t *memory; /* the host's copy */
     uint64_t size_bytes;
     bool is_user_memory;
     /* The host announces its accesses. Otherwise the memory may change at any time, and must be up to date
@@ -21,39 +27,44 @@ struct cs_mirror_params {
     struct cs_traffic *traffic;
 };
 
+/* The start of an engine's own, larger structure. */
 struct cs_mirror {
     const struct cs_offload_ops *ops;
-    unsigned writers; /* among the unfinished jobs; only their thread changes it */
+    unsigned writers; /* how many unfinished jobs may write the object; only the streamer changes it */
 };
 
 struct cs_offload_job {
     const struct vgpu_kernel *kernel;
     const struct vgpu_dispatch *dispatch;
     const struct cs_schedule *schedule; /* never CS_ORDER_ROWS */
-    struct cs_mirror *const
-        *mirrors;        /* for each range of the bindings; NULL where kernels have no business */
-    uint32_t thread_ids; /* that scratch space and private memory have room for */
+    /* One for each range of the bindings. NULL for a range that holds only commands and state. */
+    struct cs_mirror *const *mirrors;
+    uint32_t thread_ids; /* how many threads the scratch space and private memory have room for */
 };
 
 struct cs_offload_ops {
-    /* Jobs run in the order of their start, with at most CS_MAX_IN_FLIGHT not yet finished. Once one has
-     * failed, those that were started before its finish do nothing. The job need not outlive the call, and
-     * one that `is_run_ahead` has done nothing if the call fails. */
+    /* Starts a job; `job` need not outlive the call. Jobs run in the order in which they were started. When
+     * one fails, all jobs that were started before its finish() do nothing. If the call fails for a dispatch
+     * that has `is_run_ahead` set, it must have had no effect. */
     bool (*start)(struct vgpu_engine *engine, const struct cs_offload_job *job, struct error *error);
-    /* These two are about the oldest job. The second waits, and is then as cs_worker_pool_run(). `*run_ns` is
-     * the time that the threads took, without transfers. */
+    /* Whether the oldest unfinished job has ended. This does not wait. */
     bool (*has_ended)(struct vgpu_engine *engine);
+    /* Waits for the oldest unfinished job. Returns false if the device failed; otherwise `*failure` says how
+     * the threads ended. `*run_ns` is the time that they took, without transfers. */
     bool (*finish)(struct vgpu_engine *engine, struct cs_failure *failure, uint64_t *run_ns,
                    struct error *error);
 
-    /* Any thread may call these. A mirror costs little until a kernel needs it, and ends before its engine.
-     * Announced memory that is not the user's must hold zeros. NULL when memory is out. */
+    /* Any thread may call the functions from here on. A mirror costs little until a kernel needs it, and must
+     * be destroyed before its engine. Announced memory that is not user memory must hold zeros when its
+     * mirror is created. Returns NULL when out of memory. */
     struct cs_mirror *(*create_mirror)(struct vgpu_engine *engine, const struct cs_mirror_params *params);
     void (*destroy_mirror)(struct cs_mirror *mirror);
-    /* `flags` are VGPU_ACCESS_*. A read needs no end, and an end cannot fail. */
+    /* Announces the start or end of an access by the host; `flags` are VGPU_ACCESS_*. A read need not be
+     * ended, and ending an access cannot fail. */
     bool (*access)(struct cs_mirror *mirror, uint64_t offset, uint64_t size, unsigned flags,
                    struct error *error);
-    /* Brings everything home, and lets go of the host's pages. No batch may be using the object. */
+    /* Makes an announced object an unannounced one: copies all newer data back to the host, and unpins the
+     * host's pages. No batch may be using the object. */
     bool (*stop_announcing)(struct cs_mirror *mirror, struct error *error);
 };
 

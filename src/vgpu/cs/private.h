@@ -1,4 +1,20 @@
-/* Shared by the parts of the command streamer. */
+/* The command streamer's own state, and the functions that its files share. A command passes through them in
+ * this order:
+ *
+ *   streamer.c            the main loop: fetches each command and calls its handler
+ *   memory.c              bounds-checked reads and writes of GPU addresses
+ *   flush_rules.c         checks that the flushes which real hardware needs came first
+ *   mi_commands.c         handlers for jumps, registers, stores and PIPE_CONTROL
+ *   state_commands.c      handlers for heaps, the VFE, the CURBE and interface descriptors
+ *   media_commands.c      handlers that start media threads (media_walker_loops.c, scoreboard.c)
+ *   gpgpu_walker.c        the handler that starts groups of GPGPU threads
+ *   dispatch.c            hands the kernel and a schedule (schedule.c) to an engine
+ *
+ * The threads then run on the host (worker_pool.c, work_sharing.c) or on another device (offload.h,
+ * run_ahead.c).
+ *
+ * Comments in this folder cite Intel's Programmer's Reference Manuals as "PRM". "The media driver's command
+ * descriptions" are the texts in its mhw_*_hwcmd_*.h headers. */
 #pragma once
 
 #include "vgpu/cs/run_ahead.h"
@@ -12,8 +28,8 @@ struct cs_command {
     enum gen_command id;
     uint64_t address;
     uint32_t dwords;
-    uint32_t dw[GEN_MAX_LAYOUT_DWORDS]; /* a copy of its start, which the host cannot change under us */
-    const uint32_t *memory;
+    uint32_t dw[GEN_MAX_LAYOUT_DWORDS]; /* a copy of its start, safe from changes by the host */
+    const uint32_t *memory;             /* the whole command in place, for inline data beyond `dw` */
 };
 
 struct cs {
@@ -26,14 +42,15 @@ struct cs {
     const struct cs_batch *batch;
     struct cs_state *state;
     struct vgpu_last_fault *fault;
-    struct error *error; /* the fault's message */
-    uint64_t next, return_address;
+    struct error *error;     /* the fault's message */
+    uint64_t next;           /* the GPU address of the next command */
+    uint64_t return_address; /* where a second-level batch returns to */
     bool in_second_level, has_ended;
-    const struct unit_range *fetch_range;
+    const struct unit_range *fetch_range; /* the buffer object that commands come from; NULL to look it up */
     /* With an offloading engine the clock moves only while threads run, so timestamps leave out transfers. */
     uint64_t offload_clock_ns;
-    unsigned flush_needs;       /* enum cs_flush_need */
-    uint32_t exact_local_bytes; /* of the next GPGPU_WALKER; 0 if unknown */
+    unsigned flush_needs;       /* a mask of enum cs_flush_need, in flush_rules.c */
+    uint32_t exact_local_bytes; /* for the checker: see cs_noop(); 0 if unknown */
 
     /* The dispatch in progress. */
     struct vgpu_dispatch dispatch;
@@ -41,16 +58,17 @@ struct cs {
     struct cs_location location;
     struct cs_lines lines;
     struct cs_scoreboard scoreboard;
-    uint8_t *own_data;
+    uint8_t *own_data; /* the inline and indirect data of its media commands, one after another */
     size_t own_bytes, own_capacity;
     struct unit_bindings bindings;
 
     struct cs_run_ahead run_ahead;
-    bool is_stalled;     /* the next command must wait until the backlog is empty */
-    bool has_begun_next; /* the batch that comes after the last one to end */
+    bool is_stalled;     /* the next command must wait until the run-ahead queue is empty */
+    bool has_begun_next; /* see cs_has_begun_next() */
 };
 
-/* A command that fails then has done nothing, and is tried again once the backlog is empty. */
+/* Whether earlier commands have yet to take effect. A command that fails in this state must have changed
+ * nothing, because it is tried again once the run-ahead queue is empty. */
 static inline bool cs_is_ahead(const struct cs *cs)
 {
     return cs->run_ahead.effect_count;
@@ -61,6 +79,7 @@ static inline bool cs_only_compiles(const struct cs *cs)
     return !cs->pool;
 }
 
+/* libcmrt's own batches are strict: they are also held to rules that Intel's drivers do not always follow. */
 static inline bool cs_is_strict(const struct cs *cs)
 {
     return cs->batch->flags & VGPU_SETUP_STRICT;
@@ -68,20 +87,22 @@ static inline bool cs_is_strict(const struct cs *cs)
 
 /* All of these set `cs->error` when they fail. */
 
-/* memory.c. The first gets back what an offloading engine may have written at an address, as far as its
- * object goes. */
+/* memory.c. `what` names the data in the error message.
+ *
+ * Copies back what an offloading engine may have written in a range. `size` is cut to the buffer object. */
 bool cs_sync_to_host(struct cs *cs, uint64_t address, uint64_t size);
 const void *cs_read(struct cs *cs, uint64_t address, uint64_t size, const char *what);
 const void *cs_read_heap(struct cs *cs, const struct cs_heap *heap, uint64_t offset, uint64_t size,
                          const char *what);
 bool cs_write(struct cs *cs, uint64_t address, uint64_t value, unsigned size);
+/* Writes the TIMESTAMP register, shifted right by `shift` bits. */
 bool cs_write_timestamp(struct cs *cs, uint64_t address, unsigned shift, unsigned size);
-/* Makes a write whose turn has come. This cannot fail. */
+/* Performs a write that has been checked, once all earlier commands have taken effect. This cannot fail. */
 void cs_commit(const struct cs *cs, const struct cs_write *write);
-/* Reads the command at `cs->next`, and leaves that as it is. */
+/* Reads the command at `cs->next`, without advancing. */
 bool cs_peek(struct cs *cs, struct cs_command *command);
 
-/* The commands, in control.c, state.c, media.c and gpgpu.c. */
+/* The commands' handlers. When one is called, `cs->next` already points behind its command. */
 typedef bool cs_handler(struct cs *cs, const struct cs_command *command);
 cs_handler cs_batch_end, cs_batch_start, cs_conditional_end, cs_store_data, cs_load_register,
     cs_store_register, cs_pipe_control;
@@ -93,13 +114,15 @@ uint64_t cs_batch_timestamp(const struct cs *cs);
 /* The last value loaded into a register that the streamer knows. */
 uint32_t cs_register(const struct cs *cs, uint32_t offset);
 
-/* dispatch.c: the first fills in what the descriptor decides, and the schedule's r0. */
+/* dispatch.c. Starts `cs->dispatch` and the schedule from the interface descriptor with this index. The
+ * caller adds the payload and the schedule's lines, and calls cs_dispatch_run(). */
 bool cs_dispatch_begin(struct cs *cs, enum gen_pipeline pipeline, uint32_t descriptor,
                        struct cs_schedule *schedule);
+/* The `regs` registers of the CURBE that the descriptor's threads read. NULL if they have not been loaded. */
 const uint8_t *cs_curbe(struct cs *cs, uint32_t regs);
 bool cs_dispatch_run(struct cs *cs, struct cs_schedule *schedule);
 
-/* rules.c: the flushes that our own batches are held to. */
+/* flush_rules.c. The second function must see every command of a strict batch before it is executed. */
 void cs_flush_rules_begin(struct cs *cs);
 bool cs_flush_rules_check(struct cs *cs, const struct cs_command *command);
 

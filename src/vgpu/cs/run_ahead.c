@@ -1,3 +1,5 @@
+/* The queue of effects that run-ahead has yet to retire. The loop that fills and drains it is stream() in
+ * streamer.c, and memory.c decides which accesses must stall. */
 #include "util/array.h"
 #include "vgpu/cs/private.h"
 
@@ -42,6 +44,7 @@ bool cs_run_ahead_start(struct cs *cs, const struct cs_offload_job *job)
     return true;
 }
 
+/* Waits for the oldest dispatch, and reports its fault or adds it to the counters. */
 static bool finish_dispatch(struct cs *cs, const struct cs_started_dispatch *started)
 {
     struct vgpu_engine *engine = cs->batch->engine;
@@ -51,7 +54,8 @@ static bool finish_dispatch(struct cs *cs, const struct cs_started_dispatch *sta
         return cs_fault_in_kernel(&started->location, "", cs->fault);
     if (failure.outcome != VGPU_DONE)
         return cs_fault_in_thread(&started->location, &started->schedule, &failure, cs->fault);
-    /* Once a later dispatch has run, it is too late to take this one back. */
+    /* A stop is reported as this dispatch's timeout only if no later one is in flight. A later one may
+     * already have written memory, which a failed batch must not do. */
     if (cs->status->stop && !cs->run_ahead.in_flight)
         return cs_fault_timeout(&started->location, cs->fault);
     cs->offload_clock_ns += run_ns;
@@ -72,6 +76,7 @@ bool cs_run_ahead_retire(struct cs *cs, struct cs_effect *effect)
         return true;
 
     struct vgpu_engine *engine = cs->batch->engine;
+    /* The later jobs have done nothing (see offload.h), but the engine still expects a finish() for each. */
     for (; run_ahead->in_flight; run_ahead->in_flight--)
         engine->offload->finish(engine, &(struct cs_failure){0}, &(uint64_t){0}, &(struct error){0});
     run_ahead->effect_count = 0;

@@ -1,8 +1,10 @@
+/* Finds a group's line and r0 header in a schedule, and packs media threads' positions into that header. */
 #include "vgpu/cs/schedule.h"
 
 #include "util/array.h"
 
-/* Enough for the most splintered of Intel's patterns, in the largest space and with all colours. */
+/* In the worst case each thread is a line of its own. This allows for 2047 x 2047 threads in 16 colours, the
+ * limits of Intel's CM runtime on Gen9 (the media driver's cm_def.h and cm_hal.h). */
 enum { MAX_LINES = 1 << 26 };
 
 static bool line_holds(const struct cs_schedule *schedule, size_t line, uint64_t group)
@@ -10,6 +12,7 @@ static bool line_holds(const struct cs_schedule *schedule, size_t line, uint64_t
     return line < schedule->line_count && group - schedule->lines[line].first < schedule->lines[line].count;
 }
 
+/* Callers mostly move forward, so the last line and its successor are tried before a binary search. */
 static size_t find_line(const struct cs_schedule *schedule, uint64_t group, size_t last)
 {
     if (line_holds(schedule, last, group))
@@ -19,7 +22,10 @@ static size_t find_line(const struct cs_schedule *schedule, uint64_t group, size
     size_t low = 0, high = schedule->line_count;
     while (high - low > 1) {
         size_t middle = low + (high - low) / 2;
-        *(schedule->lines[middle].first <= group ? &low : &high) = middle;
+        if (schedule->lines[middle].first <= group)
+            low = middle;
+        else
+            high = middle;
     }
     return low;
 }
@@ -58,7 +64,9 @@ bool cs_lines_add(struct cs_lines *lines, struct cs_line line, struct error *err
     return true;
 }
 
-/* Gen11 packs x, y and the colour into r0.1. Before, x and y take a word each and the colour is in r0.2. */
+/* From Gen11 on, r0.1 holds x in bits 11:0, y in bits 23:12 and the colour in bits 31:24. Before that, x and
+ * y take 16 bits each, and the colour is in bits 3:0 of r0.2. Intel's compiler reads them there
+ * (expandPredefinedVars() in IGC's visa/BuildIRImpl.cpp). */
 static unsigned y_shift(unsigned ver)
 {
     return ver >= 11 ? 12 : 16;
@@ -79,7 +87,9 @@ struct cs_line cs_media_line(unsigned ver, struct cs_coords start, int32_t dx, i
 struct cs_coords cs_media_coords(unsigned ver, uint32_t position, uint32_t color)
 {
     uint32_t mask = (uint32_t)low_bits(y_shift(ver));
-    return (struct cs_coords){position & mask, position >> y_shift(ver) & mask,
-                              ver >= 11 ? position >> COLOR_SHIFT
-                                        : color & (uint32_t)low_bits(OLD_COLOR_BITS)};
+    return (struct cs_coords){
+        .x = position & mask,
+        .y = position >> y_shift(ver) & mask,
+        .color = ver >= 11 ? position >> COLOR_SHIFT : color & (uint32_t)low_bits(OLD_COLOR_BITS),
+    };
 }

@@ -1,29 +1,37 @@
-/* All groups of a dispatch, numbered in the order in which they start, and the order in which they must end.
- * It says nothing of who runs them. */
+/* A schedule lists all thread groups of a dispatch, and says which of them must wait for which. It is the
+ * common form of the walkers and of MEDIA_OBJECT, and says nothing about who runs the groups. A media thread
+ * counts as a group of one.
+ *
+ * The groups are numbered in the order in which they start. A frame has many thousands, so they are stored as
+ * lines: runs of groups whose position, which the kernel reads from r0.1, advances by a constant step. */
 #pragma once
 
 #include "vgpu/engine.h"
 
+/* The scoreboard has eight dependencies (Broxton PRM, volume 6, "Media State and Primitive Commands"). */
 enum { CS_MAX_DEPENDENCIES = 8 };
 
 /* Groups whose r0.1 goes up by a constant step. */
 struct cs_line {
-    uint64_t first; /* the number of its first group */
-    uint32_t position, step, count;
+    uint64_t first;    /* the number of its first group */
+    uint32_t position; /* the first group's r0.1 */
+    uint32_t step, count;
     uint32_t own_offset;      /* of its payload in the schedule's `own_data` */
     uint32_t color;           /* added to r0.2 */
     uint32_t scoreboard_mask; /* the dependencies that it waits for */
 };
 
 enum cs_order {
-    /* A group may poll for any earlier one, so the earliest unfinished group must always be running. */
+    /* No dependencies are declared. A group may still poll for an earlier one, so the earliest unfinished
+     * group must always be running. */
     CS_ORDER_START,
-    /* The same, and it is likely that groups do poll for those of earlier lines. */
+    /* The same guarantee, where groups probably do poll for those of earlier lines. */
     CS_ORDER_LINES,
-    /* The groups of a wave are independent, and need all earlier waves. */
+    /* The groups form wavefronts. Those of one wave are independent of each other, and wait for all earlier
+     * waves. */
     CS_ORDER_WAVES,
-    /* The lines are equal rows. A group needs those to its left, and the row above up to `reach` to its
-       right. */
+    /* The lines are rows of equal length. A group waits for those to its left, and for the row above as far
+     * as `reach` groups to its right. */
     CS_ORDER_ROWS,
 };
 
@@ -34,9 +42,10 @@ struct cs_schedule {
 
     const struct cs_line *lines;
     size_t line_count;
-    /* The lines repeat for each value of r0.6, and those for each of r0.7. Above 1 only for a single line. */
+    /* For GPGPU_WALKER, which has a single line: the line repeats for `rows` values of r0.6, and all of that
+     * for `layers` values of r0.7. Otherwise both are 1. */
     uint32_t rows, layers;
-    uint64_t groups;
+    uint64_t groups; /* in all */
 
     const uint64_t *wave_ends; /* CS_ORDER_WAVES: the number of each wave's last group, plus one */
     size_t wave_count;
@@ -50,12 +59,12 @@ struct cs_failure {
     struct vgpu_fault fault;
 };
 
-/* The span that starts at a group and has at most `limit` of them. `*line` remembers where the last call was,
- * and may start as 0. */
+/* Gives the span that starts at `group` and ends after `limit` groups or with its line. `*line` is a hint
+ * that speeds up the search. It may start as 0, and is updated for the next call. */
 void cs_schedule_span(const struct cs_schedule *schedule, uint64_t group, uint64_t limit, size_t *line,
                       struct vgpu_span *span);
 
-/* Lines in the making. The memory is kept from one dispatch to the next. */
+/* A growing array of lines. Its memory is kept from one dispatch to the next. */
 struct cs_lines {
     struct cs_line *items;
     size_t count, capacity;
@@ -67,14 +76,16 @@ static inline void cs_lines_clear(struct cs_lines *lines)
     lines->count = lines->groups = 0;
 }
 
-/* Sets the line's `first`. */
+/* Appends a line, and sets its `first`. */
 bool cs_lines_add(struct cs_lines *lines, struct cs_line line, struct error *error);
 
-/* Where a media thread finds its place in r0. */
+/* A media thread's position in the thread space. The colour separates sets of threads that have the same
+ * positions but do not depend on each other. */
 struct cs_coords {
     uint32_t x, y, color;
 };
 
-/* A line of `count` media threads. */
+/* A line of `count` media threads, with their positions packed as generation `ver` has them in r0. */
 struct cs_line cs_media_line(unsigned ver, struct cs_coords start, int32_t dx, int32_t dy, uint32_t count);
+/* The reverse: unpacks r0.1 and r0.2. */
 struct cs_coords cs_media_coords(unsigned ver, uint32_t position, uint32_t color);

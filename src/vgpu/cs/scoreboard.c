@@ -1,22 +1,31 @@
+/* Orders a schedule by the scoreboard's dependencies, in one of two ways.
+ *
+ * Rows: if the threads fill a rectangle and wait only for neighbours above or to the left, raster order
+ * satisfies them all. That suits a CPU's caches far better than the walker's diagonals.
+ *
+ * Wavefronts: otherwise each thread gets a wave number, one higher than the highest among its neighbours,
+ * which is its level in the dependency graph. The lines are cut into pieces of one wave each, and the pieces
+ * are sorted by wave. */
 #include "vgpu/cs/scoreboard.h"
 
 #include "util/array.h"
 
 #include <xxhash.h>
 
-/* The largest space with all its colours. */
+/* 2047 x 2047 threads in 16 colours; see MAX_LINES in schedule.c. */
 enum { MAX_THREADS = 1 << 26 };
 
 struct delta {
     int32_t x, y;
 };
 
+/* The input: the threads and their dependencies. */
 struct pattern {
     unsigned ver;
     const struct cs_schedule *schedule;
     uint32_t mask; /* the dependencies that some thread has */
     struct delta deltas[CS_MAX_DEPENDENCIES];
-    struct cs_coords low, size; /* of the box around all threads */
+    struct cs_coords low, size; /* of the threads' bounding box in x, y and colour */
 };
 
 static int32_t signed_nibble(uint64_t bits)
@@ -24,6 +33,8 @@ static int32_t signed_nibble(uint64_t bits)
     return (int32_t)((bits & 15) ^ 8) - 8;
 }
 
+/* A delta is one byte, with x in its low four bits and y in its high four, both signed (MEDIA_VFE_STATE,
+ * dwords 7 and 8, in the media driver's command descriptions). */
 static struct delta delta_of(const struct gen_vfe_state *vfe, unsigned index)
 {
     uint64_t bits = vfe->scoreboard_deltas >> 8 * index;
@@ -33,8 +44,8 @@ static struct delta delta_of(const struct gen_vfe_state *vfe, unsigned index)
 void cs_scoreboard_steps(unsigned ver, const struct gen_vfe_state *vfe, uint32_t steps[CS_MAX_DEPENDENCIES])
 {
     for (unsigned i = 0; i < CS_MAX_DEPENDENCIES; i++) {
-        struct delta delta =
-            vfe->scoreboard_enable && vfe->scoreboard_mask >> i & 1 ? delta_of(vfe, i) : (struct delta){0};
+        bool is_enabled = vfe->scoreboard_enable && vfe->scoreboard_mask >> i & 1;
+        struct delta delta = is_enabled ? delta_of(vfe, i) : (struct delta){0};
         steps[i] = cs_media_line(ver, (struct cs_coords){0}, delta.x, delta.y, 1).step;
     }
 }
@@ -44,6 +55,7 @@ static struct cs_coords coords_in_line(unsigned ver, const struct cs_line *line,
     return cs_media_coords(ver, line->position + index * line->step, line->color);
 }
 
+/* Lines are straight, so it is enough to look at both ends of each. */
 static void find_box(struct pattern *pattern)
 {
     struct cs_coords low = {UINT32_MAX, UINT32_MAX, UINT32_MAX}, high = {0};
@@ -62,13 +74,13 @@ static size_t box_cells(const struct pattern *pattern)
     return (size_t)pattern->size.x * pattern->size.y * pattern->size.color;
 }
 
-/* Rows suit the caches far better than diagonals, and serve whenever all dependencies lie above or to the
- * left. */
+/* No position occurs twice, so the threads fill their bounding box exactly if the counts are equal. */
 static bool can_order_in_rows(const struct pattern *pattern)
 {
     for (unsigned i = 0; i < CS_MAX_DEPENDENCIES; i++) {
         struct delta delta = pattern->deltas[i];
-        if (pattern->mask >> i & 1 && (delta.y > 0 || (delta.y == 0 && delta.x > 0)))
+        bool is_later_in_raster = delta.y > 0 || (delta.y == 0 && delta.x > 0);
+        if (pattern->mask >> i & 1 && is_later_in_raster)
             return false;
     }
     return pattern->schedule->groups == box_cells(pattern);
@@ -93,15 +105,19 @@ static bool order_in_rows(struct cs_scoreboard *result, const struct pattern *pa
     return true;
 }
 
-/* Enters a thread in the map, one wave behind the neighbours that are there already. Waves count from 1. */
+/* Returns a thread's wave, and records it in `waves`, which has a cell for each position of the bounding box.
+ * Waves count from 1, so the 0 of a neighbour that has not been dispatched delays nothing. */
 static uint32_t enter_thread(const struct pattern *pattern, uint32_t *waves, struct cs_coords coords,
                              uint32_t mask)
 {
     uint32_t *plane = waves + (size_t)(coords.color - pattern->low.color) * pattern->size.x * pattern->size.y;
-    uint32_t x = coords.x - pattern->low.x, y = coords.y - pattern->low.y, wave = 0;
+    uint32_t x = coords.x - pattern->low.x;
+    uint32_t y = coords.y - pattern->low.y;
+    uint32_t wave = 0;
     for (uint32_t left = mask & pattern->mask; left; left &= left - 1) {
         struct delta delta = pattern->deltas[__builtin_ctz(left)];
         uint32_t nx = x + (uint32_t)delta.x, ny = y + (uint32_t)delta.y;
+        /* A negative coordinate has wrapped around, and fails this test too. */
         if (nx < pattern->size.x && ny < pattern->size.y)
             wave = MAX(wave, plane[ny * pattern->size.x + nx]);
     }
@@ -110,7 +126,9 @@ static uint32_t enter_thread(const struct pattern *pattern, uint32_t *waves, str
     return wave + 1;
 }
 
-/* Cuts the lines where the wave changes. Until they are sorted, a piece's `first` has its wave on top. */
+/* Cuts the lines wherever the wave changes. Until the pieces are sorted, `first` holds a sort key: the wave
+ * in its upper half, and the piece's number in its lower half, which keeps the walker's order within a
+ * wave. */
 static bool cut_into_pieces(struct cs_lines *pieces, const struct pattern *pattern, uint32_t *waves,
                             struct error *error)
 {
@@ -147,8 +165,9 @@ static bool order_in_waves(struct cs_scoreboard *result, const struct pattern *p
         return error_set(error, "the scoreboard takes at most %d threads", MAX_THREADS);
     struct cs_lines *pieces = &result->lines;
     uint32_t *waves = calloc(box_cells(pattern), sizeof *waves);
-    bool done = waves ? cut_into_pieces(pieces, pattern, waves, error)
-                      : error_set(error, "out of memory for the scoreboard");
+    if (!waves)
+        return error_set(error, "out of memory for the scoreboard");
+    bool done = cut_into_pieces(pieces, pattern, waves, error);
     free(waves);
     if (!done)
         return false;
@@ -158,6 +177,7 @@ static bool order_in_waves(struct cs_scoreboard *result, const struct pattern *p
     result->wave_count = pieces->items[pieces->count - 1].first >> 32;
     if (!ARRAY_RESERVE(result->wave_ends, result->wave_capacity, result->wave_count))
         return error_set(error, "out of memory for the scoreboard");
+    /* Replace the sort keys by group numbers. The last piece of each wave leaves that wave's end. */
     for (struct cs_line *piece = pieces->items; piece < pieces->items + pieces->count; piece++) {
         size_t wave = piece->first >> 32;
         piece->first = pieces->groups;
@@ -185,8 +205,10 @@ bool cs_scoreboard_apply(struct cs_scoreboard *scoreboard, unsigned ver, const s
         find_box(&pattern);
         scoreboard->key = 0;
         cs_lines_clear(&scoreboard->lines);
-        if (!(may_use_rows && can_order_in_rows(&pattern) ? order_in_rows : order_in_waves)(scoreboard,
-                                                                                            &pattern, error))
+        bool use_rows = may_use_rows && can_order_in_rows(&pattern);
+        bool ordered = use_rows ? order_in_rows(scoreboard, &pattern, error)
+                                : order_in_waves(scoreboard, &pattern, error);
+        if (!ordered)
             return false;
         scoreboard->key = key;
     }

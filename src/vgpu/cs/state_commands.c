@@ -1,13 +1,38 @@
-/* The commands that set the pipeline's state. */
+/* The commands that set up the media and GPGPU pipelines before threads start. A batch sends them in this
+ * order:
+ *
+ *   PIPELINE_SELECT      chooses the 3D, media or GPGPU pipeline.
+ *   STATE_BASE_ADDRESS   places the heaps that later offsets refer to.
+ *   MEDIA_VFE_STATE      configures the video front end (VFE), the unit that generates threads: their
+ *                        number, scratch space and scoreboard. It also partitions the unified return
+ *                        buffer (URB), the on-chip memory in which payloads wait for their threads.
+ *   MEDIA_CURBE_LOAD     fills the constant URB entry (CURBE), which holds the kernels' arguments.
+ *   MEDIA_INTERFACE_DESCRIPTOR_LOAD
+ *                        loads the interface descriptors. Each gives one kernel's code, binding table,
+ *                        samplers and part of the CURBE. */
 #include "vgpu/cs/private.h"
 
 #include <string.h>
 
-enum { MAX_SCRATCH_LOG2_KIB = 11, PIPELINE_BITS = 3, BINDLESS_HEAP_DWORDS = 3 };
+enum {
+    /* Scratch space ranges from 1 KiB to 2 MiB (PerThreadScratchSpace in Mesa's genX_pipeline.c). */
+    MAX_SCRATCH_LOG2_KIB = 11,
+    /* The bits of PIPELINE_SELECT that choose the pipeline. */
+    PIPELINE_BITS = 3,
+    /* What each bindless heap adds to STATE_BASE_ADDRESS: a 64-bit address and a size (Mesa's gen11.xml). */
+    BINDLESS_HEAP_DWORDS = 3,
+    /* Mesa rounds the CURBE's size and offset to this (iris_upload_compute_state() in iris_state.c). */
+    CURBE_ALIGNMENT = 64,
+};
+
+/* The surface state heap has no size field. Its 32-bit offsets are the only limit. */
+#define SURFACE_HEAP_BYTES (1ull << 32)
 
 bool cs_pipeline_select(struct cs *cs, const struct cs_command *command)
 {
     struct gen_pipeline_select select = gen_unpack_pipeline_select(cs->gen->ver, command->dw);
+    /* From Gen9 on, a bit changes only if its mask bit is set (emit_pipeline_select() in Mesa's
+     * iris_state.c). */
     uint32_t mask = cs->gen->ver >= 9 ? select.mask & PIPELINE_BITS : PIPELINE_BITS;
     uint32_t pipeline = (cs->state->pipeline & ~mask) | (select.pipeline & mask);
     if (pipeline > GEN_PIPELINE_GPGPU)
@@ -16,6 +41,7 @@ bool cs_pipeline_select(struct cs *cs, const struct cs_command *command)
     return true;
 }
 
+/* Each base and each size has a "modify enable" bit. Without it, the old value stays. */
 static void set_heap(struct cs_heap *heap, bool new_base, uint64_t base, bool new_size, uint64_t size_bytes)
 {
     if (new_base)
@@ -28,7 +54,9 @@ bool cs_base_address(struct cs *cs, const struct cs_command *command)
 {
     struct gen_state_base_address new = gen_unpack_state_base_address(cs->gen->ver, command->dw);
     uint32_t bindless = cs->gen->bindless_heaps * BINDLESS_HEAP_DWORDS;
-    if (new.extra_dwords > bindless || (new.extra_dwords < bindless &&cs_is_strict(cs)))
+    /* The bindless heaps are not used here, so other drivers may leave their dwords out. */
+    bool is_too_short = cs_is_strict(cs) && new.extra_dwords < bindless;
+    if (new.extra_dwords > bindless || is_too_short)
         return error_set(cs->error, "it has %u dwords, not %u", command->dwords,
                          command->dwords - new.extra_dwords + bindless);
 
@@ -38,7 +66,8 @@ bool cs_base_address(struct cs *cs, const struct cs_command *command)
     SET_HEAP(dynamic);
     SET_HEAP(indirect);
     SET_HEAP(instruction);
-    set_heap(&cs->state->surface, new.surface_modify, new.surface_base, new.surface_modify, 1ull << 32);
+    set_heap(&cs->state->surface, new.surface_modify, new.surface_base, new.surface_modify,
+             SURFACE_HEAP_BYTES);
     return true;
 }
 
@@ -62,7 +91,8 @@ bool cs_vfe_state(struct cs *cs, const struct cs_command *command)
     return true;
 }
 
-/* Both loads copy at once, so the heap may be reused behind them. */
+/* Copies the CURBE or the interface descriptors from the dynamic state heap into the context, in whole
+ * registers. The copy is made at once, so later changes to the heap do not affect it. */
 static bool load(struct cs *cs, uint64_t offset, uint32_t bytes, void *to, uint32_t room, const char *what)
 {
     if (!require_media_pipeline(cs))
@@ -73,16 +103,20 @@ static bool load(struct cs *cs, uint64_t offset, uint32_t bytes, void *to, uint3
         return error_set(cs->error, "the size and offset must be multiples of %d", EU_REG_BYTES);
     if (bytes > room)
         return error_set(cs->error, "%u bytes do not fit the %u that there are for %s", bytes, room, what);
-    const void *from = bytes ? cs_read_heap(cs, &cs->state->dynamic, offset, bytes, what) : to;
-    if (from)
-        memmove(to, from, bytes);
-    return from;
+    if (!bytes)
+        return true;
+    const void *from = cs_read_heap(cs, &cs->state->dynamic, offset, bytes, what);
+    if (!from)
+        return false;
+    memmove(to, from, bytes);
+    return true;
 }
 
 bool cs_curbe_load(struct cs *cs, const struct cs_command *command)
 {
     struct gen_curbe_load curbe = gen_unpack_curbe_load(cs->gen->ver, command->dw);
-    if (cs_is_strict(cs) && (!curbe.bytes || curbe.bytes % 64 || curbe.offset % 64))
+    bool is_aligned = curbe.bytes % CURBE_ALIGNMENT == 0 && curbe.offset % CURBE_ALIGNMENT == 0;
+    if (cs_is_strict(cs) && (!curbe.bytes || !is_aligned))
         return error_set(cs->error, "the size must be above 0, and it and the offset multiples of 64");
     if (!load(cs, curbe.offset, curbe.bytes, cs->batch->context->curbe,
               cs->state->vfe.curbe_regs * EU_REG_BYTES, "the CURBE"))

@@ -1,3 +1,7 @@
+/* The command streamer's main loop. step() fetches one command, checks its length and calls its handler.
+ * stream() repeats that until the batch ends, and interleaves it with run-ahead when the engine offloads (see
+ * run_ahead.h). cs_run() adds the timeout, and cs_precompile() runs the same handlers with all effects left
+ * out. */
 #include "vgpu/cs/private.h"
 
 #include <inttypes.h>
@@ -5,12 +9,13 @@
 
 /* No watchdog guards a batch that is only compiled. */
 enum { MAX_PRECOMPILED_COMMANDS = 1 << 22 };
-/* For an offloading engine, whose driver's own wait would keep a core busy for as long as a kernel runs. */
+/* The streamer polls an offloading engine itself, because the wait of the engine's driver would keep a core
+ * busy for as long as a kernel runs. It polls without pause for SPIN_NS, and then sleeps between polls. */
 enum { COMMANDS_BETWEEN_POLLS = 64, SPIN_NS = 2 * NS_PER_MS, SLEEP_NS = 100 * NS_PER_US };
 
 static const struct {
     cs_handler *handler; /* none for a command that changes nothing here */
-    bool may_be_longer;
+    bool may_be_longer;  /* than its fixed part; the handler checks the rest */
 } commands[GEN_UNKNOWN_COMMAND] = {
     [GEN_MI_NOOP] = {cs_noop},
     [GEN_MI_BATCH_BUFFER_END] = {cs_batch_end},
@@ -30,6 +35,7 @@ static const struct {
     [GEN_GPGPU_WALKER] = {cs_gpgpu_walker},
 };
 
+/* Whole seconds are converted apart from the rest, so that the product cannot overflow. */
 static uint64_t ticks_of(const struct gen_info *gen, uint64_t ns)
 {
     return ns / NS_PER_S * gen->timestamp_hz + ns % NS_PER_S * gen->timestamp_hz / NS_PER_S;
@@ -70,7 +76,8 @@ struct cs *cs_create(const struct gen_info *gen, struct cs_status *status, struc
     struct cs *cs = allocate(gen, status, error);
     if (!cs)
         return NULL;
-    if (!(cs->pool = cs_worker_pool_create(&status->workers_busy)))
+    cs->pool = cs_worker_pool_create(&status->workers_busy);
+    if (!cs->pool)
         error_set(error, "out of memory for the workers");
     else if (cs_watchdog_start(&cs->watchdog, &status->stop, error))
         return cs;
@@ -94,9 +101,12 @@ static bool execute(struct cs *cs, const struct cs_command *command)
     if (cs_is_strict(cs) && !cs_flush_rules_check(cs, command))
         return false;
     cs->next += command->dwords * 4ull;
-    return !commands[command->id].handler || commands[command->id].handler(cs, command);
+    cs_handler *handler = commands[command->id].handler;
+    return !handler || handler(cs, command);
 }
 
+/* Directs errors to `fault`. A failure counts as the batch's unless the code that finds it sets another
+ * kind. */
 static void clear_fault(struct cs *cs, struct vgpu_last_fault *fault)
 {
     cs->fault = fault;
@@ -111,7 +121,9 @@ static void begin(struct cs *cs, const struct cs_batch *batch)
     cs->batch = batch;
     cs->state = &batch->context->state;
     cs->next = batch->start;
-    cs->in_second_level = cs->has_ended = cs->is_stalled = false;
+    cs->in_second_level = false;
+    cs->has_ended = false;
+    cs->is_stalled = false;
     cs->fetch_range = NULL;
     cs->exact_local_bytes = 0;
     cs->bindings.ranges = batch->ranges;
@@ -121,6 +133,7 @@ static void begin(struct cs *cs, const struct cs_batch *batch)
         cs_dump_batch(cs);
 }
 
+/* Fetches and executes one command. */
 static bool step(struct cs *cs)
 {
     struct cs_command command;
@@ -130,12 +143,17 @@ static bool step(struct cs *cs)
     }
     if (!cs_peek(cs, &command))
         return false;
-    return execute(cs, &command) ||
-           (!cs->fault->kernel[0] &&
-            error_wrap(cs->error, "%s at 0x%" PRIx64, gen_command_name(command.id), command.address));
+    if (execute(cs, &command))
+        return true;
+    /* A fault that names its kernel is precise enough. Any other gets the command's name and address. */
+    if (!cs->fault->kernel[0])
+        error_wrap(cs->error, "%s at 0x%" PRIx64, gen_command_name(command.id), command.address);
+    return false;
 }
 
-/* False if there is nothing to do but wait. */
+/* Executes one command, or enters the next batch, while a dispatch is in flight. Returns false if there is
+ * nothing to do but wait. A command that fails is rolled back and its error dropped: it may only have needed
+ * an earlier result, and a real error shows again when the command is retried. */
 static bool step_ahead(struct cs *cs)
 {
     if (!cs->batch->next_batch || cs->is_stalled || !cs_run_ahead_has_room(&cs->run_ahead))
@@ -160,6 +178,8 @@ static bool step_ahead(struct cs *cs)
     return !cs->is_stalled;
 }
 
+/* Returns once the oldest dispatch in flight has ended. The engine is polled after every dispatch that is
+ * started, and after every COMMANDS_BETWEEN_POLLS commands. */
 static void run_ahead_of_oldest_dispatch(struct cs *cs)
 {
     struct vgpu_engine *engine = cs->batch->engine;
@@ -173,10 +193,12 @@ static void run_ahead_of_oldest_dispatch(struct cs *cs)
     } while (!engine->offload->has_ended(engine));
 }
 
-/* Returns at the end of the oldest batch, which need not be the one that the streamer has come to. */
+/* Runs until the oldest unfinished batch has taken full effect. By then the streamer may be inside a later
+ * one. */
 static bool stream(struct cs *cs)
 {
-    for (cs->has_begun_next = false; cs_is_ahead(cs) || !cs->has_ended;) {
+    cs->has_begun_next = false;
+    while (cs_is_ahead(cs) || !cs->has_ended) {
         if (!cs_is_ahead(cs)) {
             cs->is_stalled = false;
             if (!step(cs))
@@ -192,7 +214,8 @@ static bool stream(struct cs *cs)
             cs_commit(cs, &effect.write);
         if (effect.kind == CS_EFFECT_NEXT_BATCH) {
             cs->offload_clock_ns = MAX(cs->offload_clock_ns, effect.begin_ns);
-            return cs->has_begun_next = true;
+            cs->has_begun_next = true;
+            return true;
         }
     }
     return true;
@@ -213,7 +236,8 @@ bool cs_run(struct cs *cs, const struct cs_batch *batch, struct vgpu_last_fault 
     }
     bool done = stream(cs);
     if (cs->has_begun_next) {
-        /* The follower's time begins now, and the end of this batch's is not held against it. */
+        /* The next batch's time limit starts now. If this batch's ran out just as it ended, that must not
+         * stop the next one. */
         start_timeout(cs, cs->batch);
         atomic_compare_exchange_strong(&cs->status->stop, &(unsigned){CS_STOP_TIMEOUT}, CS_RUNNING);
         return true;
@@ -242,10 +266,12 @@ bool cs_precompile(const struct gen_info *gen, const struct cs_batch *batch, str
     clear_fault(cs, &fault);
     begin(cs, batch);
     bool done = true;
-    for (unsigned count = 0; done && !cs->has_ended; count++)
-        done = count < MAX_PRECOMPILED_COMMANDS
-                   ? step(cs)
-                   : error_set(cs->error, "the batch has more than %d commands", MAX_PRECOMPILED_COMMANDS);
+    for (unsigned count = 0; done && !cs->has_ended; count++) {
+        if (count < MAX_PRECOMPILED_COMMANDS)
+            done = step(cs);
+        else
+            done = error_set(cs->error, "the batch has more than %d commands", MAX_PRECOMPILED_COMMANDS);
+    }
     if (!done)
         *error = fault.message;
     release(cs);

@@ -1,4 +1,8 @@
-/* The render engine's command streamer. What would hang or upset the hardware is an error here. */
+/* The command streamer: the part of the GPU's render engine that fetches a batch buffer's commands and
+ * executes them. This is its interface to the virtual i915 driver. private.h has a map of the folder.
+ *
+ * The streamer has no caches and no pipelining, so each command takes full effect before the next. Whatever
+ * would hang real hardware, or be dropped by it in silence, is an error with a message here. */
 #pragma once
 
 #include "gen/commands.h"
@@ -8,9 +12,13 @@
 #include "vgpu/engine.h"
 #include "vgpu/vgpu.h"
 
-enum { CS_MAX_DESCRIPTORS = 64, CS_MAX_CURBE_BYTES = 64 << 10, CS_REGISTER_COUNT = 16 };
-enum { CS_PAGE_BYTES = 4096 };
+/* The hardware keeps the CURBE and 64 interface descriptors together in a store of 64 KiB (Broxton PRM,
+ * volume 2c, INTERFACE_DESCRIPTOR_DATA, "Constant URB Entry Read Offset"). Here the CURBE alone may take that
+ * much. state_commands.c explains both terms. */
+enum { CS_MAX_DESCRIPTORS = 64, CS_MAX_CURBE_BYTES = 64 << 10 };
+enum { CS_REGISTER_COUNT = 16, CS_PAGE_BYTES = 4096 };
 
+/* A range of GPU addresses that STATE_BASE_ADDRESS sets. Commands and state refer to it by offsets. */
 struct cs_heap {
     uint64_t base, size_bytes;
 };
@@ -21,32 +29,38 @@ struct cs_state {
     struct cs_heap general, surface, dynamic, indirect, instruction;
     bool has_vfe;
     struct gen_vfe_state vfe;
-    uint32_t registers[CS_REGISTER_COUNT];
-    uint32_t descriptor_count, curbe_bytes;
+    uint32_t registers[CS_REGISTER_COUNT];  /* in the order of `known_registers` in mi_commands.c */
+    uint32_t descriptor_count, curbe_bytes; /* how much the last loads brought in */
     uint32_t descriptors[CS_MAX_DESCRIPTORS][GEN_INTERFACE_DESCRIPTOR_BYTES / 4];
 };
 
+/* The counterpart of the hardware's context image. A reset clears only `state`, which invalidates the
+ * CURBE. */
 struct cs_context {
     struct cs_state state;
     uint8_t curbe[CS_MAX_CURBE_BYTES];
 };
 
+/* In place of a binding table index, asks `name` below for the kernel's own name. */
 enum { CS_NAME_KERNEL = -1 };
 
+/* One submission: a batch buffer, the memory that it may use, and how to run its kernels. */
 struct cs_batch {
     const struct unit_range *ranges; /* all that it may reach, sorted by address */
     uint32_t range_count;
-    struct cs_mirror *const
-        *mirrors; /* one for each range, if the engine has memory of its own and is to run */
-    uint64_t start;
+    /* One for each range (see offload.h). NULL if the engine uses the host's memory, or only compiles. */
+    struct cs_mirror *const *mirrors;
+    uint64_t start; /* the GPU address of the first command */
     struct cs_context *context;
 
     struct vgpu_engine *engine;
-    uint32_t jobs, timeout_ms;
+    uint32_t jobs; /* the most worker threads to use */
+    uint32_t timeout_ms;
     uint32_t flags; /* VGPU_SETUP_* */
 
-    /* For an offloading engine, if the host announces all its accesses to the ranges: gives the batch that
-     * will be run next, if that is known, is of the same kind and has the same context. Otherwise NULL. */
+    /* Set only if the streamer may run ahead (see run_ahead.h): the engine offloads, and the host announces
+     * all its accesses to the ranges. It returns the batch that will run next, if that is already queued,
+     * allows run-ahead too and has the same context. Otherwise it returns NULL. */
     const struct cs_batch *(*next_batch)(const struct cs_batch *batch);
     /* Names the kernel at `offset` of a range, or one of its bindings; "" when unknown. */
     void (*name)(const struct cs_batch *batch, uint32_t range, uint64_t offset, int binding,
@@ -58,24 +72,29 @@ struct cs_batch {
 
 /* What other threads may see of a streamer. */
 struct cs_status {
-    /* enum cs_stop; the caller clears it before a batch. Another processor may pin its page to read it. */
+    /* An enum cs_stop, which the caller clears before a batch. It starts a page so that an offloading engine
+     * can pin that page and let its device poll the flag. */
     _Alignas(CS_PAGE_BYTES) atomic_uint stop;
-    _Alignas(CS_CACHE_LINE) atomic_bool workers_busy;
-    _Alignas(CS_CACHE_LINE) _Atomic uint64_t dispatches, threads;
+    _Alignas(CS_CACHE_LINE) atomic_bool workers_busy; /* waiters should stop spinning, to free their cores */
+    _Alignas(CS_CACHE_LINE) _Atomic uint64_t dispatches, threads; /* how many have run to their end */
 };
 
 struct cs;
 
+/* Starts a streamer and its watchdog thread; NULL on failure. `status` must outlive it. Only one thread at a
+ * time may use a streamer. */
 struct cs *cs_create(const struct gen_info *gen, struct cs_status *status, struct error *error);
 void cs_destroy(struct cs *cs);
 
 /* Runs a batch to its end. On failure nothing more of it takes effect, and `fault` says why. */
 bool cs_run(struct cs *cs, const struct cs_batch *batch, struct vgpu_last_fault *fault);
-/* Whether the last batch's follower is under way. It must then be run, even if only to be stopped, the engine
- * stays in use, and the stop flag is not to be cleared. */
+/* Whether the streamer ran ahead into the next batch during the last cs_run(). If so, the caller must pass
+ * that batch to cs_run() next, even if only to stop it. Until then the engine stays in use, and the stop flag
+ * must not be cleared. */
 bool cs_has_begun_next(const struct cs *cs);
 
-/* Has the engine prepare each dispatch, but runs and writes nothing. */
+/* Has the engine prepare each dispatch, but runs and writes nothing. It uses a temporary streamer, so any
+ * thread may call it that has the batch's engine and context to itself. */
 bool cs_precompile(const struct gen_info *gen, const struct cs_batch *batch, struct error *error);
 
 /* The value of the TIMESTAMP register. */

@@ -1,7 +1,8 @@
+/* The watchdog's thread sleeps until the deadline that it last saw, and then looks whether that still holds.
+ * It is woken early only for a deadline that is sooner. In a stream of batches each deadline is later than
+ * the last, so the thread wakes once per timeout period rather than once per batch. */
 #include "vgpu/cs/watchdog.h"
 
-/* Deadlines only move later in a stream of batches, so the thread wakes once in each timeout, not for each
- * batch. */
 static void *watch(void *argument)
 {
     struct cs_watchdog *watchdog = argument;
@@ -11,7 +12,8 @@ static void *watch(void *argument)
             cs_stop(watchdog->stop, CS_STOP_TIMEOUT);
             watchdog->deadline_ns = CLOCK_NEVER;
         }
-        uint64_t wake_ns = watchdog->wake_ns = watchdog->deadline_ns;
+        uint64_t wake_ns = watchdog->deadline_ns;
+        watchdog->wake_ns = wake_ns;
         unsigned seen = watchdog->wake_up.value;
         pthread_mutex_unlock(&watchdog->lock);
         cs_signal_wait(&watchdog->wake_up, seen,

@@ -1,4 +1,6 @@
-/* Sets the stop flag when a batch has used up its time. */
+/* The stop flag, and the watchdog thread that sets it when a batch has used up its time. It stands in for
+ * i915's detection of a hung GPU. Nothing is interrupted by force: the streamer, the workers and the kernels'
+ * loops all poll the flag. */
 #pragma once
 
 #include "vgpu/cs/host_threads.h"
@@ -6,7 +8,7 @@
 /* The values of the stop flag. */
 enum cs_stop { CS_RUNNING, CS_STOP_FAULT, CS_STOP_TIMEOUT, CS_STOP_CANCELLED };
 
-/* The first reason counts. */
+/* Sets the flag, unless it already holds an earlier reason. */
 static inline void cs_stop(atomic_uint *flag, enum cs_stop reason)
 {
     atomic_compare_exchange_strong(flag, &(unsigned){CS_RUNNING}, reason);
@@ -14,10 +16,11 @@ static inline void cs_stop(atomic_uint *flag, enum cs_stop reason)
 
 struct cs_watchdog {
     struct cs_signal wake_up;
-    pthread_mutex_t lock;
+    pthread_mutex_t lock; /* guards the two times and `closing` */
     pthread_t thread;
     atomic_uint *stop;
-    uint64_t deadline_ns, wake_ns;
+    uint64_t deadline_ns;
+    uint64_t wake_ns; /* when the thread will next wake by itself */
     bool closing;
 };
 

@@ -1,3 +1,6 @@
+/* A job is run by fork and join. The caller offers a number of slots, wakes the helpers and starts to work.
+ * Each helper that arrives in time takes a slot, which gives it an index and a worker's memory. When the work
+ * runs out, the caller withdraws the free slots and waits only for the helpers that took one. */
 #include "vgpu/cs/worker_pool.h"
 
 #include "vgpu/vgpu.h"
@@ -7,9 +10,9 @@
 #include <sys/mman.h>
 
 enum {
-    /* Less work than this is over before a helper has woken. */
+    /* A dispatch that is shorter than this is over before a helper has woken. */
     SHORT_DISPATCH_NS = 20 * NS_PER_US,
-    SHORT_DISPATCH_ENTRIES = 61,
+    SHORT_DISPATCH_ENTRIES = 61, /* a prime, because the keys are aligned addresses */
 };
 
 static const struct cs_wait_policy idle_wait = {.spin_ns = 30 * NS_PER_US};
@@ -21,14 +24,15 @@ struct cs_worker_pool {
     atomic_int free_slots;
     atomic_bool closing, *working;
 
-    /* The calling thread has seat 0, and the helpers take the others as they come. */
+    /* The calling thread has slot 0, and the helpers take the others as they arrive. */
     unsigned slot_count, helper_count;
     size_t engine_bytes;
     struct vgpu_worker slots[VGPU_MAX_JOBS];
     pthread_t helpers[VGPU_MAX_JOBS];
     struct cs_signal row_progress[VGPU_MAX_JOBS + 1];
 
-    uint64_t short_dispatches[SHORT_DISPATCH_ENTRIES]; /* dispatches that were brief when they last ran */
+    /* A direct-mapped table of the dispatches that were short the last time. */
+    uint64_t short_dispatches[SHORT_DISPATCH_ENTRIES];
 };
 
 /* Mapped memory is aligned and zero, and costs nothing until it is used. */
@@ -68,7 +72,7 @@ void cs_worker_pool_destroy(struct cs_worker_pool *pool)
     munmap(pool, sizeof *pool);
 }
 
-/* 0 when none is free. */
+/* Returns a slot's index, or 0 if none is free. */
 static unsigned take_slot(struct cs_worker_pool *pool)
 {
     int slot = pool->free_slots;
@@ -93,6 +97,8 @@ static void *helper_main(void *argument)
     }
 }
 
+/* Makes sure that there are slots and threads for this many workers, each with enough memory for the
+ * engine. */
 static bool provide_workers(struct cs_worker_pool *pool, unsigned workers, size_t engine_bytes,
                             struct error *error)
 {
@@ -122,22 +128,22 @@ static uint64_t work_with_helpers(struct cs_worker_pool *pool, unsigned helpers)
     cs_signal_add(&pool->jobs_posted, 1);
     uint64_t own = cs_sharing_work(&pool->sharing, 0, &pool->slots[0]);
     unsigned joined = helpers - (unsigned)atomic_exchange(&pool->free_slots, 0);
-    for (unsigned seen; (seen = pool->helpers_done.value) != joined;)
+    for (unsigned seen = pool->helpers_done.value; seen != joined; seen = pool->helpers_done.value)
         cs_signal_wait(&pool->helpers_done, seen, &join_wait);
     *pool->working = false;
     return own;
 }
 
-/* Who runs a dispatch is decided by how long the same code took on as many groups. A wrong guess costs one
- * run. */
+/* A dispatch runs without helpers if the same code on the same number of groups was short the last time. A
+ * wrong prediction slows down one run, and is then corrected. */
 bool cs_worker_pool_run(struct cs_worker_pool *pool, const struct cs_job *wanted,
                         const struct cs_failure **failure, struct error *error)
 {
     uint64_t groups = wanted->schedule->groups;
     uint64_t key = (uintptr_t)wanted->dispatch->code ^ groups << 32;
-    uint64_t *short_dispatches = &pool->short_dispatches[key % SHORT_DISPATCH_ENTRIES];
+    uint64_t *entry = &pool->short_dispatches[key % SHORT_DISPATCH_ENTRIES];
     struct cs_job job = *wanted;
-    job.workers = *short_dispatches == key ? 1 : (unsigned)MIN(job.workers, groups);
+    job.workers = *entry == key ? 1 : (unsigned)MIN(job.workers, groups);
     if (!provide_workers(pool, job.workers, job.engine->ops->worker_bytes, error))
         return false;
 
@@ -145,8 +151,9 @@ bool cs_worker_pool_run(struct cs_worker_pool *pool, const struct cs_job *wanted
     uint64_t start = clock_now_ns();
     uint64_t own = job.workers > 1 ? work_with_helpers(pool, job.workers - 1)
                                    : cs_sharing_work(&pool->sharing, 0, &pool->slots[0]);
+    /* Estimate from the caller's own part how long it would have taken alone. */
     double alone_ns = (double)(clock_now_ns() - start) * (double)groups / (double)MAX(own, 1);
-    *short_dispatches = alone_ns < SHORT_DISPATCH_NS ? key : 0;
+    *entry = alone_ns < SHORT_DISPATCH_NS ? key : 0;
     *failure = &pool->sharing.failure;
     return true;
 }

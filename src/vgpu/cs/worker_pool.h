@@ -1,4 +1,6 @@
-/* The worker threads. They start when a dispatch first needs them. */
+/* The pool of host threads that run a dispatch's groups, for engines that do not offload. The streamer's own
+ * thread is the first worker. The others, called helpers, are started when a dispatch first needs them, and
+ * sleep between dispatches. work_sharing.h divides the groups among them. */
 #pragma once
 
 #include "vgpu/cs/work_sharing.h"
@@ -9,7 +11,8 @@ struct cs_worker_pool;
 struct cs_worker_pool *cs_worker_pool_create(atomic_bool *working);
 void cs_worker_pool_destroy(struct cs_worker_pool *pool);
 
-/* Runs the job on the calling thread and up to `job->workers` - 1 others. One thread at a time calls this.
- * False when it could not start; else `*failure` says how it ended, until the next call. */
+/* Runs the job on the calling thread and up to `job->workers` - 1 helpers. Only one thread at a time may call
+ * this. Returns false if the job could not start. Otherwise `*failure` says how it ended, and is valid until
+ * the next call. */
 bool cs_worker_pool_run(struct cs_worker_pool *pool, const struct cs_job *job,
                         const struct cs_failure **failure, struct error *error);
