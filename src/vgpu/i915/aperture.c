@@ -1,6 +1,8 @@
-/* Through the aperture the host sees a tiled object as plain rows. Here that is a copy, which takes over when
- * the client moves the object to the GTT domain, and is written back before anything else looks at the
- * object. */
+/* GTT mappings of tiled objects. On hardware, a fence register detiles the host's accesses through the
+ * aperture, so that the host sees plain rows ("buffer object tiling" in i915_gem_tiling.c).
+ *
+ * Here such a mapping is a second, linear copy of the object. It is filled when the client moves the object
+ * to the GTT domain, and is tiled back before anything else uses the object. */
 #include "vgpu/i915/gpu.h"
 
 static struct gen_tiled_rect whole_tiles(const struct i915_object *object)

@@ -1,4 +1,9 @@
-/* Buffer objects under an engine with memory of its own, which must know when the host uses them. */
+/* Keeps buffer objects coherent with an offloading engine, which has a mirror of each in its device's memory
+ * (see cs/offload.h).
+ *
+ * libcmrt's runtime announces each of its accesses with VGPU_IOCTL_HOST_ACCESS, so that data is copied only
+ * when the other side needs it. An object that the host can reach in any other way, such as by pwrite or
+ * through a dma-buf, becomes unannounced for good, and is then copied around every dispatch. */
 #include "vgpu/i915/ioctls.h"
 
 static bool is_announced(const struct vgpu_file *file, const struct i915_object *object)
@@ -24,6 +29,8 @@ int i915_mirror_uses(struct vgpu_file *file, struct i915_request *request)
     request->batch.next_batch = request->batch.mirrors ? i915_ring_next_batch : NULL;
     for (uint32_t i = 0; request->batch.mirrors && i < request->batch.range_count; i++) {
         struct i915_object *object = request->uses[i].object;
+        /* An object that was mapped before any announcement holds only commands and state (see struct
+         * vgpu_host_access), and gets no mirror. */
         bool is_for_streamer = object->was_mapped && is_announced(file, object);
         int result = is_for_streamer ? 0 : create_mirror(file, object);
         if (result)
@@ -43,6 +50,7 @@ int i915_mirror_access(struct vgpu_file *file, struct i915_object *object,
     int result = create_mirror(file, object);
     if (result)
         return result;
+    /* The access may copy a whole frame, so it runs without the lock. */
     object->references++;
     pthread_mutex_unlock(&file->gpu->lock);
     bool ok = cs_mirror_access(object->mirror, access->offset, access->size, access->flags, i915_error());

@@ -1,19 +1,24 @@
-/* Contexts and address spaces. A request carries the addresses of its own objects, so an address space is no
- * more than its number. */
+/* GEM contexts and address spaces (VMs). A context holds the GPU's state between batches, its parameters, and
+ * its record of resets. i915_drm.h describes each parameter.
+ *
+ * A request carries the addresses of its own objects, so an address space needs no page tables and is only a
+ * handle. Priorities are stored but have no effect, since requests run in the order of submission. */
 #include "vgpu/i915/ioctls.h"
 
 #include <stdlib.h>
 
-#define NUMBER_PARAMETERS                                                            \
+/* The parameters whose value is a plain number, and not a pointer or a handle. */
+#define SCALAR_PARAMETERS                                                            \
     (1u << I915_CONTEXT_PARAM_NO_ERROR_CAPTURE | 1u << I915_CONTEXT_PARAM_BANNABLE | \
      1u << I915_CONTEXT_PARAM_PRIORITY | 1u << I915_CONTEXT_PARAM_RECOVERABLE |      \
      1u << I915_CONTEXT_PARAM_PERSISTENCE)
 
-static bool is_number(uint64_t parameter)
+static bool is_scalar(uint64_t parameter)
 {
-    return parameter < 32 && NUMBER_PARAMETERS >> parameter & 1;
+    return parameter < 32 && SCALAR_PARAMETERS >> parameter & 1;
 }
 
+/* SSEU stands for slices, subslices and EUs: which parts of the GPU a context has powered. */
 static struct drm_i915_gem_context_param_sseu full_sseu(const struct gen_info *gen)
 {
     return (struct drm_i915_gem_context_param_sseu){.slice_mask = 1,
@@ -72,6 +77,7 @@ static int balance_load(void *target, const struct i915_user_extension *extensio
     return 0;
 }
 
+/* An engine map lists the engines that the context's execbuffers can select by index. */
 static int set_engines(struct i915_context *context, const struct drm_i915_gem_context_param *parameter)
 {
     const struct i915_context_param_engines *map = user_pointer(parameter->value);
@@ -90,6 +96,8 @@ static int set_engines(struct i915_context *context, const struct drm_i915_gem_c
     return i915_apply_extensions(map->extensions, balance_load, context);
 }
 
+/* i915 allows this only on Gen11, and keeps the number of EUs in a subslice fixed (set_sseu() in
+ * i915_gem_context.c). It takes all or half of a slice's subslices, where any are accepted here. */
 static int set_sseu(struct i915_context *context, const struct drm_i915_gem_context_param *parameter)
 {
     const struct gen_info *gen = context->file->gpu->gen;
@@ -115,7 +123,7 @@ static int set(struct i915_context *context, const struct drm_i915_gem_context_p
         return handles_get(&context->file->address_spaces, parameter->value)
                    ? 0
                    : errno_with_message(ENOENT, "there is no address space %llu", parameter->value);
-    if (!is_number(parameter->param) || parameter->size)
+    if (!is_scalar(parameter->param) || parameter->size)
         return errno_with_message(EINVAL, "context parameter 0x%llx cannot be set, or not with that size",
                                   parameter->param);
     int64_t value = (int64_t)parameter->value;
@@ -198,7 +206,7 @@ int ioctl_context_get(struct vgpu_file *file, void *argument)
         return get_sseu(context, parameter);
 
     parameter->size = 0;
-    if (is_number(parameter->param))
+    if (is_scalar(parameter->param))
         parameter->value = context->parameters[parameter->param];
     else if (parameter->param == I915_CONTEXT_PARAM_GTT_SIZE)
         parameter->value = 1ull << I915_ADDRESS_BITS;

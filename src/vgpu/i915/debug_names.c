@@ -1,4 +1,6 @@
-/* The names of kernels, of their bindings and of their source lines, for messages. */
+/* The names of kernels, of their arguments and of their source lines. A batch holds only addresses, so the
+ * runtime passes the names with VGPU_IOCTL_NAME, for fault messages and the checker's reports. They are kept
+ * with the buffer object that holds the code, by the code's offset. */
 #include "vgpu/i915/ioctls.h"
 
 #include <stdio.h>
@@ -33,6 +35,7 @@ static bool starts_file(const struct source_line *lines, uint32_t index)
     return !index || lines[index].file != lines[index - 1].file;
 }
 
+/* Copies the table and its file names into one allocation. Consecutive lines of a file share its name. */
 static struct source_line *copy_lines(const struct source_line *lines, uint32_t count)
 {
     size_t bytes = count * sizeof *lines;

@@ -1,10 +1,19 @@
-/* From the arguments of EXECBUFFER2 to a request. */
+/* The EXECBUFFER2 ioctl, which submits a batch. It validates the arguments and the list of objects, has
+ * relocation.c give each object an address and patch the references to it, and queues the result as a request
+ * in ring.c. VGPU_IOCTL_PRECOMPILE builds the same request, but only compiles its kernels.
+ *
+ * The checks and their error codes are modelled on i915_gem_execbuffer.c, and each adds a message. */
 #include "vgpu/i915/ioctls.h"
 
 #include <stdlib.h>
 
-enum { MAX_OBJECTS = 1 << 20, MAX_UNFINISHED_REQUESTS = 4096 };
+enum {
+    MAX_OBJECTS = 1 << 20,
+    MAX_UNFINISHED_REQUESTS = 4096, /* beyond this, a submission waits */
+};
 
+/* The flags select an engine from the context's engine map if it has one, and else by the legacy ring
+ * numbers. Only the render engine is modelled. */
 static int check_engine(const struct i915_context *context, uint64_t flags)
 {
     static const uint16_t rings[] = {[I915_EXEC_DEFAULT] = I915_ENGINE_CLASS_RENDER,
@@ -25,6 +34,8 @@ static int check_engine(const struct i915_context *context, uint64_t flags)
                : 0;
 }
 
+/* Compare i915_gem_check_execbuffer(). With I915_EXEC_FENCE_ARRAY, the fields for clip rectangles hold the
+ * array of fences. */
 static int check_arguments(const struct drm_i915_gem_execbuffer2 *exec)
 {
     const uint64_t retired = I915_EXEC_CONSTANTS_MASK | I915_EXEC_RESOURCE_STREAMER | I915_EXEC_SECURE;
@@ -46,6 +57,7 @@ static int check_arguments(const struct drm_i915_gem_execbuffer2 *exec)
     return 0;
 }
 
+/* Compare eb_validate_vma(). */
 static int check_entry(const struct drm_i915_gem_exec_object2 *entry, uint32_t index)
 {
     if (entry->flags & ((uint64_t)__EXEC_OBJECT_UNKNOWN_FLAGS | EXEC_OBJECT_NEEDS_GTT))
@@ -88,6 +100,8 @@ static int add_use(struct vgpu_file *file, struct i915_request *request,
         .size_bytes =
             MAX(object->size_bytes, entry->flags & EXEC_OBJECT_PAD_TO_SIZE ? entry->pad_to_size : 0),
         .alignment = MAX(entry->alignment, I915_PAGE_BYTES),
+        /* Without the flag an object stays in the first 4 GiB (Wa32bitGeneralStateOffset and
+         * Wa32bitInstructionBaseOffset; see eb_pin_flags()). */
         .limit = 1ull << (entry->flags & EXEC_OBJECT_SUPPORTS_48B_ADDRESS ? I915_ADDRESS_BITS : 32),
         .index = index,
         .is_pinned = entry->flags & EXEC_OBJECT_PINNED,
@@ -97,6 +111,8 @@ static int add_use(struct vgpu_file *file, struct i915_request *request,
     return 0;
 }
 
+/* The batch is the list's last object, or its first. i915 refuses one that may modify itself
+ * (eb_add_vma()). */
 static int find_start(struct vgpu_file *file, const struct drm_i915_gem_execbuffer2 *exec, uint64_t *start)
 {
     const struct drm_i915_gem_exec_object2 *list = user_pointer(exec->buffers_ptr);
@@ -111,6 +127,8 @@ static int find_start(struct vgpu_file *file, const struct drm_i915_gem_execbuff
     return 0;
 }
 
+/* With I915_EXEC_NO_RELOC the caller promises that its relocations are right if no object has moved. The new
+ * addresses are written back to its list, for the next submission. */
 static int relocate(struct vgpu_file *file, const struct drm_i915_gem_execbuffer2 *exec,
                     const struct i915_request *request)
 {
@@ -178,7 +196,8 @@ static int try_build(struct vgpu_file *file, const struct drm_i915_gem_execbuffe
     return result;
 }
 
-/* Anything may change while we wait for an object that needs relocating, so then we start over. */
+/* An object must be idle to be relocated. Waiting for that releases the lock, and anything may change
+ * meanwhile, so the request is then built afresh. */
 static int build(struct vgpu_file *file, const struct drm_i915_gem_execbuffer2 *exec,
                  struct i915_request **request)
 {
@@ -215,7 +234,8 @@ int ioctl_execbuffer(struct vgpu_file *file, void *argument)
     return 0;
 }
 
-/* Returns a locked executor. A batch may run for long, so if one holds the first, the second is used. */
+/* Releases the GPU's lock, and on success returns a locked executor. A batch may run for long, so if one
+ * holds the first executor, the second is used. */
 static int lock_idle_executor(struct vgpu_file *file, struct i915_executor **executor)
 {
     struct i915_executor *pair = file->executors;

@@ -1,9 +1,21 @@
-/* The ioctls on single buffer objects. */
+/* The GEM ioctls on a single buffer object: creating and closing it, reading and writing it, waiting for it,
+ * and its tiling and caching modes. object.c provides the memory.
+ *
+ * The host and the virtual GPU see the same memory with no cache between them. So a change of domain mostly
+ * just waits for the GPU, and the caching mode is only stored. */
 #include "vgpu/i915/ioctls.h"
 
 #include <string.h>
 
-enum { MAX_FENCE_PITCH = 256 << 10, BUSY_READING = 1 << 16, BUSY_WRITING = I915_ENGINE_CLASS_RENDER + 1 };
+enum {
+    /* A fence register holds a pitch of up to 2048 units of 128 bytes (i915_tiling_ok() in
+     * i915_gem_tiling.c). */
+    MAX_FENCE_PITCH = 256 << 10,
+    /* GEM_BUSY answers with a mask of the reading engine classes in its high word, and the writing class
+     * plus 1 in its low word (struct drm_i915_gem_busy in i915_drm.h). */
+    BUSY_READING = 1 << 16,
+    BUSY_WRITING = I915_ENGINE_CLASS_RENDER + 1,
+};
 
 static int create(struct vgpu_file *file, __u64 *size, uint32_t *handle)
 {
@@ -72,7 +84,7 @@ int ioctl_gem_close(struct vgpu_file *file, void *argument)
     struct i915_object *object = handles_remove(&file->objects, closing->handle);
     if (!object)
         return errno_with_message(EINVAL, "there is no buffer object %u", closing->handle);
-    /* The caller may unmap its memory next, and no pin keeps the pages. */
+    /* The caller may unmap its memory next, and unlike i915 this driver cannot pin the pages. */
     if (object->is_user_memory)
         i915_ring_wait(file->gpu, object->last_use, CLOCK_NEVER);
     i915_object_release(object);
@@ -88,7 +100,8 @@ static int find_part(struct vgpu_file *file, uint32_t handle, uint64_t offset, u
     return result;
 }
 
-/* Gives the caller a reference, since the handle may be closed meanwhile. */
+/* A read waits for the GPU's writes, and a write for its reads too. The caller gets a reference, since
+ * another thread may close the handle during the wait. */
 static void await_host_access(struct i915_object *object, bool writes)
 {
     object->references++;
@@ -219,6 +232,7 @@ int ioctl_gem_get_caching(struct vgpu_file *file, void *argument)
     return result;
 }
 
+/* Memory is never purged, so an object is always retained. */
 int ioctl_gem_madvise(struct vgpu_file *file, void *argument)
 {
     struct drm_i915_gem_madvise *advice = argument;
@@ -241,6 +255,7 @@ int ioctl_gem_busy(struct vgpu_file *file, void *argument)
     return result;
 }
 
+/* A negative timeout waits for ever, and 0 only polls. The time that is left is written back. */
 int ioctl_gem_wait(struct vgpu_file *file, void *argument)
 {
     struct drm_i915_gem_wait *wait = argument;

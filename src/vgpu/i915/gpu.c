@@ -1,8 +1,10 @@
-/* The table of operations, and the lives of GPUs and their files. */
+/* The module's entry points (struct vgpu_ops), which stand in for open(), close(), mmap() and munmap() on a
+ * render node. A GPU is created with its first file and destroyed with its last. */
 #include "vgpu/i915/gpu.h"
 
 #include <stdlib.h>
 
+/* How many fork()s lie between the process that loaded this module and this one. */
 static unsigned forks;
 
 static void count_fork(void)
@@ -15,7 +17,7 @@ __attribute__((constructor)) static void watch_forks(void)
     pthread_atfork(NULL, NULL, count_fork);
 }
 
-/* A child has none of the GPU's threads, and its locks may be held for ever. */
+/* A child of fork() has none of the GPU's threads, and may have inherited its locks in a locked state. */
 bool i915_is_inherited(const struct i915_gpu *gpu)
 {
     return gpu->forks != forks;
@@ -26,7 +28,8 @@ static struct i915_gpu *create_gpu(const struct gen_info *gen)
     struct i915_gpu *gpu = aligned_alloc(_Alignof(struct i915_gpu), sizeof *gpu);
     if (!gpu)
         return NULL;
-    /* The lock changes hands twice in every submission, far sooner than a sleeper would wake. */
+    /* The lock changes hands twice in every submission, far sooner than a sleeping thread would wake. An
+     * adaptive mutex spins briefly first. */
     *gpu = (struct i915_gpu){.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
                              .map_lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP,
                              .gen = gen,

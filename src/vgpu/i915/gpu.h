@@ -1,5 +1,16 @@
-/* The kernel driver's side of the virtual GPU. One lock guards all of it, and every function here expects
- * that lock unless it says otherwise. Those that return int give 0 or, through `refuse`, a negative errno. */
+/* The kernel driver's side of the virtual GPU: the structures of an i915 that lives in the caller's process.
+ * It implements i915's uAPI (i915_drm.h) closely enough for libcmrt and for Intel's own drivers.
+ *
+ *   gpu.c, ioctl.c, settings.c, query.c   opening a GPU, dispatching ioctls, and describing the GPU
+ *   object.c, gem.c, mmap.c, aperture.c   buffer objects (GEM) and the host's access to them
+ *   prime.c, coherency.c                  objects shared with other processes, or with another device
+ *   context.c, syncobj.c                  contexts and sync objects
+ *   execbuffer.c, relocation.c, ring.c    from a submission to a request, which the command streamer runs
+ *
+ * Files that comments cite without an owner, such as i915_gem_execbuffer.c, are those of Linux's driver.
+ *
+ * `i915_gpu.lock` guards everything here, and every function expects it to be held unless it says otherwise.
+ * Functions that return int give 0 or a negative errno, and explain a failure in i915_error(). */
 #pragma once
 
 #include "gen/tiling.h"
@@ -12,46 +23,52 @@
 enum {
     I915_PAGE_BYTES = 4096,
     I915_ADDRESS_BITS = 48,
-    I915_MAX_ENGINE_MAP = I915_EXEC_RING_MASK + 1,
-    I915_MAX_ENGINE_KINDS = 4
+    I915_MAX_ENGINE_MAP = I915_EXEC_RING_MASK + 1, /* an execbuffer's flags index the engine map */
+    I915_MAX_ENGINE_KINDS = 4                      /* the rows of `engines` in settings.c */
 };
 
+/* A GEM buffer object. Handles, mappings and unfinished requests each hold a reference. */
 struct i915_object {
     struct i915_gpu *gpu;
-    unsigned references, mappings; /* each mapping holds a reference */
+    unsigned references;
+    unsigned mappings; /* guarded by the GPU's `map_lock` */
     uint8_t *memory;
     uint64_t size_bytes;
-    uint64_t mapped_bytes; /* by us: 0 for user memory */
-    bool is_user_memory, is_read_only, is_probed;
+    uint64_t mapped_bytes; /* how much to munmap() in the end; 0 for user memory */
+    bool is_user_memory, is_read_only;
+    bool is_probed; /* user memory: its access rights have been checked */
 
-    /* Once shared, the memory is that of a file, and the object is in the GPU's list. */
+    /* Once the object is shared, its memory is a mapping of this file, and it is in the GPU's `shared` list.
+     * Until then `fd` is -1. */
     int fd;
     dev_t device;
     ino_t inode;
     struct i915_object *next_shared;
-    uint32_t global_name;
+    uint32_t global_name; /* from GEM_FLINK, or 0 */
 
     uint32_t tiling, stride, caching;
-    struct i915_object *aperture; /* its rows without the tiling, once they were asked for */
-    bool is_in_aperture;
-    struct i915_name *names;
+    struct i915_object *aperture; /* the linear copy behind GTT mappings, or NULL; see aperture.c */
+    bool is_in_aperture;          /* that copy is the current one */
+    struct i915_name *names;      /* of the kernels in it; see debug_names.c */
 
-    struct cs_mirror *mirror; /* once an offloading engine has heard of it */
+    /* For an offloading engine; see coherency.c. */
+    struct cs_mirror *mirror; /* NULL until it is needed */
     bool was_mapped;
-    bool is_unannounced; /* the host reaches it without HOST_ACCESS */
+    bool is_unannounced; /* the host may reach it without VGPU_IOCTL_HOST_ACCESS */
 
-    uint64_t last_use, last_write; /* numbers of requests */
-    uint64_t address;              /* where it lay last; 0 for nowhere */
-    uint64_t last_execbuffer;      /* the execbuffer that listed it last */
-    struct i915_use *use;          /* during that execbuffer */
+    uint64_t last_use, last_write; /* the latest requests that use and that write it, by number */
+    uint64_t address;              /* its GPU address in the latest submission; 0 for none */
+    uint64_t last_execbuffer;      /* the GPU's `execbuffer_count` when it was last listed */
+    struct i915_use *use;          /* its entry in that list; valid only during that call */
 };
 
+/* A GEM context. Its handle and its unfinished requests each hold a reference. */
 struct i915_context {
     struct vgpu_file *file;
     unsigned references;
-    bool is_banned;
-    uint64_t parameters[I915_CONTEXT_PARAM_PERSISTENCE + 1]; /* those that are plain numbers */
-    struct drm_i915_gem_context_param_sseu sseu;
+    bool is_banned; /* its queued requests are dropped, and new ones fail with EIO */
+    uint64_t parameters[I915_CONTEXT_PARAM_PERSISTENCE + 1]; /* by I915_CONTEXT_PARAM_*, scalars only */
+    struct drm_i915_gem_context_param_sseu sseu;             /* the enabled slices, subslices and EUs */
     bool has_engine_map;
     uint32_t engine_count;
     struct i915_engine_class_instance engine_map[I915_MAX_ENGINE_MAP];
@@ -60,41 +77,50 @@ struct i915_context {
     struct cs_context hardware;
 };
 
-/* An engine of the virtual GPU, as opposed to the hardware's engines above. */
+/* What runs kernels (see engine.h), with its lock. The other name avoids confusion with i915's engines, which
+ * are the GPU's command streamers. */
 struct i915_executor {
-    pthread_mutex_t lock; /* held for a batch; never taken under the GPU's lock */
-    struct vgpu_engine *engine;
+    pthread_mutex_t lock;       /* held for a whole batch; never waited for under the GPU's lock */
+    struct vgpu_engine *engine; /* NULL until it is first needed */
 };
 
+/* One entry of an execbuffer's list: an object, and where it lies for this request. */
 struct i915_use {
     struct i915_object *object;
-    uint64_t address, size_bytes, alignment, limit;
+    uint64_t address;
+    uint64_t size_bytes; /* with any padding that was asked for */
+    uint64_t alignment;
+    uint64_t limit; /* it must end at or below this address */
     uint32_t index; /* in the caller's list */
-    bool is_pinned, is_written;
+    bool is_pinned; /* softpin: the caller chose the address */
+    bool is_written;
 };
 
-/* A submission. It keeps the addresses that it was given, so no later one has to wait for a place. */
+/* A submitted batch. It has its own copy of its objects' addresses, so a later submission can move an object
+ * without waiting for it. */
 struct i915_request {
-    struct cs_batch batch;
+    struct cs_batch batch; /* first, so that the batch's callbacks can cast it back */
     struct i915_gpu *gpu;
     struct i915_request *_Atomic next; /* the streamer looks at it without the lock */
     struct i915_context *context;
     struct i915_executor *executor;
-    bool hangs;            /* by injection */
+    bool hangs;            /* VGPU_IOCTL_INJECT asked for a reset in its place */
     struct i915_use *uses; /* one for each range, in the same order */
     struct unit_range *ranges;
     struct cs_mirror **mirrors;
     size_t use_capacity, range_capacity, mirror_capacity;
 };
 
-/* Requests run one at a time in the order of their submission, which satisfies every fence. They count
- * from 1. */
+/* The queue of requests. They run one at a time in the order of submission, which satisfies every fence. They
+ * are numbered from 1 in that order, so request n has ended once `completed` is at least n. */
 struct i915_ring {
     struct cs_status status;
-    struct cs_signal doorbell, progress;
+    struct cs_signal doorbell; /* wakes the ring's thread */
+    struct cs_signal progress; /* wakes waiters: a request has ended or a sync object has changed */
     _Atomic uint64_t completed;
     uint64_t submitted;
-    struct i915_request *first, *last, *spares; /* the first one is running */
+    struct i915_request *first, *last; /* the first one is running */
+    struct i915_request *spares;       /* finished ones, kept so that a submission need not allocate */
     unsigned spare_count;
     struct cs *cs; /* NULL until the thread has started */
     pthread_t thread;
@@ -105,33 +131,36 @@ struct i915_gpu {
     struct i915_ring ring;
     pthread_mutex_t lock;
     const struct gen_info *gen;
-    unsigned files, forks;
-    /* The second of each kind compiles ahead while the first is running a batch. */
+    unsigned files; /* how many are open */
+    unsigned forks; /* see i915_is_inherited() */
+    /* A pair for each kind of engine. The second precompiles while the first is busy with a batch. */
     struct i915_executor executors[I915_MAX_ENGINE_KINDS][2];
 
-    struct i915_object *shared;
+    struct i915_object *shared; /* the list of objects that have a file */
     struct handles global_names;
-    /* A tsearch() tree of objects. The node asks about every munmap() of the process, ours too, so the tree
-     * and the objects' counts of mappings have a lock of their own. */
+    /* A tsearch() tree of the mapped objects, by host address. The node asks about every munmap() of the
+     * process, even those made here under `lock`, so the tree has a lock of its own. */
     void *mapped;
     pthread_mutex_t map_lock;
-    uint64_t execbuffer_count, free_address;
+    uint64_t execbuffer_count;
+    uint64_t free_address; /* where the search for a free GPU address starts */
     struct vgpu_counters counters;
     struct cs_traffic traffic;
     struct vgpu_inject inject;
 };
 
+/* One open of the device, with its own name spaces of handles. */
 struct vgpu_file {
     struct i915_gpu *gpu;
     struct handles objects, contexts, address_spaces, syncs;
     struct i915_context *default_context;
     struct vgpu_setup setup;
-    struct i915_executor *executors; /* NULL until it is set up */
+    struct i915_executor *executors; /* the pair that `setup` chose; NULL until then */
     uint64_t last_request;
 };
 
 /* ioctl.c */
-struct error *i915_error(void); /* this thread's */
+struct error *i915_error(void); /* the calling thread's last error */
 #define errno_with_message(code, ...) error_code(i915_error(), -(code), __VA_ARGS__)
 #define errno_no_memory() errno_with_message(ENOMEM, "the virtual GPU is out of memory")
 #define errno_after_fork() \
@@ -139,7 +168,7 @@ struct error *i915_error(void); /* this thread's */
 int i915_ioctl(struct vgpu_file *file, unsigned long request, void *argument); /* takes the lock itself */
 /* Whether this call is one that VGPU_IOCTL_INJECT asked for, with an error or with a reset. */
 bool i915_injection_due(struct i915_gpu *gpu, unsigned long request, bool with_error);
-/* Walks a chain of i915_user_extension. */
+/* Calls `apply` for each link of a chain of i915_user_extension, until one fails. */
 int i915_apply_extensions(uint64_t chain, int (*apply)(void *target, const struct i915_user_extension *),
                           void *target);
 
@@ -151,20 +180,22 @@ static inline void *user_pointer(uint64_t value)
 /* gpu.c */
 bool i915_is_inherited(const struct i915_gpu *gpu); /* through fork(); needs no lock */
 
-/* object.c */
+/* object.c. The first two give the caller one reference. The second takes memory that already exists. */
 int i915_object_create(struct i915_gpu *gpu, uint64_t size, struct i915_object **object);
 int i915_object_wrap(struct i915_gpu *gpu, void *memory, uint64_t size, struct i915_object **object);
 void i915_object_release(void *object);
-/* Takes over the reference, also on failure. */
+/* Takes over the caller's reference, also on failure. */
 int i915_object_add_handle(struct vgpu_file *file, struct i915_object *object, uint32_t *handle);
+/* Adds no reference, so the object is valid only while the lock is held. */
 int i915_object_find(struct vgpu_file *file, uint64_t handle, struct i915_object **object);
+/* Checks that the pages of user memory are still mapped. */
 int i915_object_probe(struct i915_object *object);
 
-/* share.c: moves the memory into a file. May let go of the lock, so the caller must hold a reference. */
+/* prime.c. Moves the memory into a file. May release the lock, so the caller must hold a reference. */
 int i915_object_share(struct i915_object *object);
 void i915_object_unshare(struct i915_object *object);
 
-/* aperture.c */
+/* aperture.c. The first makes the linear copy current, and the second the object's own memory. */
 void i915_aperture_enter(struct i915_object *object);
 void i915_aperture_leave(struct i915_object *object);
 
@@ -173,20 +204,20 @@ static inline enum gen_tiling i915_tiling(uint32_t mode)
     return mode == I915_TILING_X ? GEN_TILING_X : mode == I915_TILING_Y ? GEN_TILING_Y : GEN_TILING_LINEAR;
 }
 
-/* map.c */
+/* mmap.c */
 int i915_map(struct vgpu_file *file, void **address, size_t size, uint64_t offset);
 /* These two take the lock themselves. */
 int i915_unmap(struct i915_gpu *gpu, void *address);
 void i915_unmap_all(struct i915_gpu *gpu);
 
-/* mirror.c */
+/* coherency.c. Gives the request the mirrors of its objects, and decides whether it allows run-ahead. */
 int i915_mirror_uses(struct vgpu_file *file, struct i915_request *request);
-/* These two may let go of the lock. The second needs a reference, unless the object is idle. */
+/* These two may release the lock. The second needs a reference, unless the object is idle. */
 int i915_mirror_access(struct vgpu_file *file, struct i915_object *object,
                        const struct vgpu_host_access *access);
 int i915_mirror_stop_announcing(struct i915_object *object);
 
-/* names.c: the first two are the batch's callbacks, and take the lock themselves. */
+/* debug_names.c. The first two are the batch's callbacks, and take the lock themselves. */
 void i915_name_code(const struct cs_batch *batch, uint32_t range, uint64_t offset, int binding,
                     char name[static VGPU_KERNEL_NAME_BYTES]);
 void i915_name_line(const struct cs_batch *batch, uint32_t range, uint64_t offset, uint32_t instruction,
@@ -201,35 +232,35 @@ int i915_context_find(struct vgpu_file *file, uint32_t id, struct i915_context *
 /* query.c */
 bool i915_has_engine(struct i915_engine_class_instance engine);
 
-/* setup.c */
+/* settings.c */
 int i915_setup_by_default(struct vgpu_file *file);
 int i915_executor_start(struct vgpu_file *file, struct i915_executor *executor);
 
-/* place.c: gives each use an address, sorts them by it and points their objects at them. */
+/* relocation.c. Gives each use an address, sorts the uses by it, and sets each object's `use`. */
 int i915_assign_addresses(struct i915_gpu *gpu, struct i915_use *uses, uint32_t count);
-/* Applies the relocations of a listed object. -EAGAIN, with no message, if they must wait until it is idle.
- */
+/* Applies a listed object's relocations. -EAGAIN, with no message, if it must be idle first. */
 int i915_relocate(struct vgpu_file *file, const struct drm_i915_gem_execbuffer2 *exec,
                   const struct i915_use *use);
 
+/* The uAPI passes GPU addresses in canonical form: with bit 47 copied into all higher bits. */
 static inline uint64_t canonical_address(uint64_t address)
 {
     return (uint64_t)((int64_t)(address << (64 - I915_ADDRESS_BITS)) >> (64 - I915_ADDRESS_BITS));
 }
 
-/* sync.c: the fence array of an execbuffer. */
+/* syncobj.c. The fence array of an execbuffer. */
 int i915_fences_check(struct vgpu_file *file, const struct drm_i915_gem_execbuffer2 *exec);
 void i915_fences_signal(struct vgpu_file *file, const struct drm_i915_gem_execbuffer2 *exec,
                         uint64_t request);
 
-/* ring.c */
+/* ring.c. Returns a request with room for this many uses, or NULL when out of memory. */
 struct i915_request *i915_request_take(struct i915_gpu *gpu, uint32_t uses);
 void i915_request_release(struct i915_request *request);
 int i915_ring_start(struct i915_gpu *gpu);
 const struct cs_batch *i915_ring_next_batch(const struct cs_batch *batch); /* needs no lock */
-/* Returns the request's number. The doorbell is rung once the lock is free. */
+/* Queues the request and returns its number. i915_ioctl() wakes the ring's thread after it has unlocked. */
 uint64_t i915_ring_add(struct i915_request *request);
-/* These two let go of the lock meanwhile. The deadline may be CLOCK_NEVER; false when it has passed. */
+/* These two release the lock while they wait. The deadline may be CLOCK_NEVER; false when it has passed. */
 bool i915_ring_wait(struct i915_gpu *gpu, uint64_t request, uint64_t deadline_ns);
 bool i915_ring_wait_progress(struct i915_gpu *gpu, unsigned seen, uint64_t deadline_ns);
 /* Drops the unfinished work of a context, or with NULL of all contexts of the file. */

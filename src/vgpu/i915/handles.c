@@ -1,3 +1,5 @@
+/* A table of handles is an array indexed by the handle minus 1. Its free slots form a linked list, so adding
+ * and removing take constant time. */
 #include "vgpu/i915/handles.h"
 
 #include "util/array.h"

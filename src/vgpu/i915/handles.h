@@ -1,4 +1,5 @@
-/* Small numbers that stand for objects, as DRM gives them out: from 1, and reused. */
+/* Handles: the small numbers by which a client refers to objects. As in DRM, they start at 1 and are reused.
+ * A zeroed table is empty. The caller provides any locking. */
 #pragma once
 
 #include <stddef.h>

@@ -1,9 +1,14 @@
-/* The way into the ioctls, and the few that are about the calls themselves. */
+/* Dispatches an ioctl: finds its handler in the table of ioctls.h, copies the argument in and out as the
+ * kernel does, and calls the handler under the GPU's lock. The private ioctls for errors, counters and fault
+ * injection are here too. */
 #include "vgpu/i915/ioctls.h"
 
 #include <string.h>
 
-enum { MAX_ARGUMENT_BYTES = 1024, MAX_EXTENSIONS = 512 };
+enum {
+    MAX_ARGUMENT_BYTES = 1024,
+    MAX_EXTENSIONS = 512, /* i915's limit on a chain (i915_user_extensions.c) */
+};
 
 #define ROW(request, name) [_IOC_NR(request)] = {ioctl_##name, _IOC_SIZE(request)},
 static const struct {
@@ -28,8 +33,8 @@ static bool is_private(unsigned long request)
 bool i915_injection_due(struct i915_gpu *gpu, unsigned long request, bool with_error)
 {
     struct vgpu_inject *inject = &gpu->inject;
-    if (!inject->count || with_error != (inject->error != 0) ||
-        (inject->request ? _IOC_NR(inject->request) != _IOC_NR(request) : is_private(request)))
+    bool is_target = inject->request ? _IOC_NR(inject->request) == _IOC_NR(request) : !is_private(request);
+    if (!inject->count || with_error != (inject->error != 0) || !is_target)
         return false;
     if (inject->skip) {
         inject->skip--;
@@ -53,7 +58,8 @@ static int call(struct vgpu_file *file, unsigned long request, void *argument)
     return result;
 }
 
-/* As in the kernel, the number picks the ioctl, and an argument that is too short is padded with zeros. */
+/* Only the request's number selects the handler, and an argument that is too short is padded with zeros, as
+ * in Linux's drm_ioctl.c. That lets one handler serve the old and the extended form of an ioctl. */
 int i915_ioctl(struct vgpu_file *file, unsigned long request, void *argument)
 {
     size_t known = ioctls[_IOC_NR(request)].size, given = MIN(_IOC_SIZE(request), known);

@@ -1,4 +1,5 @@
-/* Every ioctl of the virtual GPU. Where a request has several forms, the row has the longest. */
+/* Every ioctl of the virtual GPU, and the name of its handler. Where one number has several forms, the row
+ * has the one with the longest argument. A handler runs under the GPU's lock, on a copy of the argument. */
 #pragma once
 
 #include "vgpu/i915/gpu.h"

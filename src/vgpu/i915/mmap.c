@@ -1,12 +1,14 @@
-/* The host's mappings of buffer objects. The GPU lives in the same process, so a mapping is the object's own
- * memory, and only one at a fixed address is a second view of it. */
+/* The host's mappings of buffer objects, through GEM_MMAP or through GEM_MMAP_OFFSET and mmap().
+ *
+ * The GPU lives in the same process, so mapping an object just returns the address of its memory and counts a
+ * reference. Only MAP_FIXED needs a real second mapping, for which the object is first moved into a file. */
 #include "vgpu/i915/ioctls.h"
 
 #include <search.h>
 #include <string.h>
 #include <sys/mman.h>
 
-/* The offset that stands for an object is its handle, in these units, and a flag for the aperture. */
+/* The fake offset that GEM_MMAP_OFFSET returns is the handle in these units, plus a flag for the aperture. */
 #define OFFSET_UNIT (1ull << 32)
 #define OFFSET_APERTURE (1ull << 31)
 

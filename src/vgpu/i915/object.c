@@ -1,5 +1,6 @@
-/* The memory of buffer objects. It is private and anonymous until it must be shared, since only such memory
- * gets huge pages on most hosts, and it costs no descriptor. */
+/* The memory and the reference counts of buffer objects. An object's memory is private and anonymous until it
+ * must be shared (see prime.c), since on most hosts only such memory gets transparent huge pages, and it
+ * costs no file descriptor. A userptr object wraps the caller's own memory instead. */
 #include "vgpu/i915/gpu.h"
 
 #include <inttypes.h>
@@ -18,6 +19,7 @@ static uint64_t mapped_bytes(uint64_t size)
                : ALIGN_UP(size, (uint64_t)getpagesize());
 }
 
+/* A huge page must be aligned to its size, so a large object is mapped with slack that is then trimmed. */
 static uint8_t *allocate(uint64_t size)
 {
     uint64_t slack = size >= HUGE_PAGE_BYTES ? HUGE_PAGE_BYTES : 0;
@@ -102,7 +104,9 @@ int i915_object_find(struct vgpu_file *file, uint64_t handle, struct i915_object
     return *object ? 0 : errno_with_message(ENOENT, "there is no buffer object %" PRIu64, handle);
 }
 
-/* The kernel driver would pin the pages. We cannot, so each submission asks whether they are still there. */
+/* i915 would pin the pages of user memory. A process cannot, so each submission checks that they are still
+ * there: msync() fails on a range with a hole. The first one also populates them, which checks the access
+ * rights. */
 int i915_object_probe(struct i915_object *object)
 {
     int advice = object->is_read_only ? MADV_POPULATE_READ : MADV_POPULATE_WRITE;
@@ -111,7 +115,8 @@ int i915_object_probe(struct i915_object *object)
     uint8_t *start = object->memory - lead_bytes;
     size_t size = lead_bytes + object->size_bytes;
     bool usable = !msync(start, size, MS_ASYNC);
-    /* A host before Linux 5.14 refuses the advice for an empty range too. */
+    /* Before Linux 5.14 the advice is unknown. It then fails for an empty range too, and the check is
+     * skipped. */
     if (usable && !object->is_probed)
         usable = !madvise(start, size, advice) || madvise(start, 0, advice);
     object->is_probed = usable;

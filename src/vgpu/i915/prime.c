@@ -1,4 +1,8 @@
-/* Objects that several files or processes know. A memfd stands in for a dma-buf. */
+/* Sharing buffer objects: between processes as dma-bufs (PRIME), and between the files of one GPU by global
+ * names (flink).
+ *
+ * Only a kernel driver can make a real dma-buf, so a sealed memfd stands in for one. An import recognises the
+ * GPU's own objects by their inode, and maps any other file into the host's memory. */
 #include "util/io.h"
 #include "vgpu/i915/ioctls.h"
 

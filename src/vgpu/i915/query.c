@@ -1,4 +1,6 @@
-/* What the driver says of itself and of the GPU. */
+/* The ioctls by which a client learns about the driver and the GPU: the version, DRM's capabilities,
+ * GETPARAM, QUERY and the timestamp register. The answers come from the platform's row in gen/platform.c, and
+ * always describe one slice with all its EUs enabled. i915_getparam.c shows what each parameter means. */
 #include "vgpu/i915/ioctls.h"
 
 #include <string.h>
@@ -10,7 +12,8 @@ enum { MAX_ANSWER_BYTES = 512, GLOBAL_ADDRESS_BITS = 32 };
 static const uint16_t engine_classes[] = {I915_ENGINE_CLASS_RENDER, I915_ENGINE_CLASS_COPY,
                                           I915_ENGINE_CLASS_VIDEO, I915_ENGINE_CLASS_VIDEO_ENHANCE};
 
-/* Denying the video engines here makes the media driver offer no codecs, and process video on the EUs. */
+/* The parameters that are the same on every platform. Denying the video engines here makes the media driver
+ * offer no codecs, and process video on the EUs. */
 static const struct {
     int parameter, value;
 } constants[] = {
@@ -39,7 +42,7 @@ static const struct {
     {I915_PARAM_HAS_USERPTR_PROBE, 1},
     {I915_PARAM_MMAP_VERSION, 1},
     {I915_PARAM_SLICE_MASK, 1},
-    {I915_PARAM_HAS_GPU_RESET, 2},
+    {I915_PARAM_HAS_GPU_RESET, 2}, /* single engines can be reset */
     {I915_PARAM_HAS_ALIASING_PPGTT, I915_GEM_PPGTT_FULL},
     {I915_PARAM_MMAP_GTT_VERSION, 4},
     {I915_PARAM_NUM_FENCES_AVAIL, 32},
@@ -52,7 +55,7 @@ bool i915_has_engine(struct i915_engine_class_instance engine)
     return engine.engine_class < ARRAY_SIZE(engine_classes) && !engine.engine_instance;
 }
 
-static void give_text(char *buffer, __kernel_size_t *length, const char *text)
+static void copy_text_out(char *buffer, __kernel_size_t *length, const char *text)
 {
     if (buffer)
         memcpy(buffer, text, strnlen(text, *length));
@@ -65,9 +68,9 @@ int ioctl_version(struct vgpu_file *file, void *argument)
     version->version_major = 1;
     version->version_minor = 6;
     version->version_patchlevel = 0;
-    give_text(version->name, &version->name_len, "i915");
-    give_text(version->date, &version->date_len, "20201103");
-    give_text(version->desc, &version->desc_len, "libcmrt's virtual Intel GPU");
+    copy_text_out(version->name, &version->name_len, "i915");
+    copy_text_out(version->date, &version->date_len, "20201103");
+    copy_text_out(version->desc, &version->desc_len, "libcmrt's virtual Intel GPU");
     return 0;
 }
 
@@ -133,7 +136,7 @@ static size_t describe_engines(struct drm_i915_query_engine_info *info)
     info->num_engines = ARRAY_SIZE(engine_classes);
     for (size_t i = 0; i < ARRAY_SIZE(engine_classes); i++)
         info->engines[i].engine.engine_class = engine_classes[i];
-    /* The media driver looks for one with a scaler, and crashes on tgl if there is none. */
+    /* The media driver looks for one with a scaler (SFC), and crashes on tgl if there is none. */
     info->engines[I915_ENGINE_CLASS_VIDEO_ENHANCE].capabilities = I915_VIDEO_AND_ENHANCE_CLASS_CAPABILITY_SFC;
     return sizeof *info + info->num_engines * sizeof *info->engines;
 }
@@ -146,7 +149,8 @@ static size_t describe_memory(struct drm_i915_query_memory_regions *info)
     return sizeof *info + sizeof *info->regions;
 }
 
-/* Returns the item's new length, which carries its error too. */
+/* Returns the item's new length, or a negative errno, which the uAPI passes in the same field. A length of 0
+ * asks only for the size (struct drm_i915_query_item in i915_drm.h). */
 static int answer(const struct gen_info *gen, const struct drm_i915_query_item *item)
 {
     _Alignas(uint64_t) uint8_t memory[MAX_ANSWER_BYTES] = {0};

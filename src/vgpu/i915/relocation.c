@@ -1,4 +1,9 @@
-/* Addresses for the objects of a submission, and the relocations that follow from them. */
+/* Gives the objects of a submission their GPU addresses, and applies relocations: patches of those addresses
+ * into the batch and its state.
+ *
+ * A softpinned object lies where the caller says. Any other keeps its last address if that is still free,
+ * because then its relocations are already right, and otherwise goes into a gap. Only the objects of one
+ * submission must not overlap, since each request has its own map of addresses. */
 #include "vgpu/i915/gpu.h"
 
 #include <inttypes.h>
@@ -21,7 +26,7 @@ static bool fits(const struct i915_use *use, uint64_t address)
     return address % use->alignment == 0 && address <= use->limit && use->size_bytes <= use->limit - address;
 }
 
-/* Among overlapping objects, the one that is not pinned loses its place. */
+/* Takes uses that are sorted by address. Of two that overlap, one that is not pinned becomes UNPLACED. */
 static int evict_overlaps(struct i915_use *uses, uint32_t count)
 {
     struct i915_use *kept = NULL;
@@ -31,7 +36,8 @@ static int evict_overlaps(struct i915_use *uses, uint32_t count)
                 return errno_with_message(EINVAL,
                                           "objects %u and %u of the list are both pinned at 0x%" PRIx64,
                                           kept->index, use->index, use->address);
-            (use->is_pinned ? kept : use)->address = UNPLACED;
+            struct i915_use *evicted = use->is_pinned ? kept : use;
+            evicted->address = UNPLACED;
         }
         if (use->address != UNPLACED)
             kept = use;
@@ -55,7 +61,9 @@ static bool fill_gaps(struct i915_use *uses, uint32_t placed, uint32_t count, ui
     return true;
 }
 
-/* Addresses are given out in a circle, so that objects seldom meet and have to move again. */
+/* Next-fit allocation: the search goes on from where the last one ended, and wraps at 4 GiB. So objects of
+ * different submissions seldom get the same address, which would make one move when they are used
+ * together. */
 static int place_the_rest(struct i915_gpu *gpu, struct i915_use *uses, uint32_t count)
 {
     qsort(uses, count, sizeof *uses, compare_addresses);
@@ -96,6 +104,8 @@ int i915_assign_addresses(struct i915_gpu *gpu, struct i915_use *uses, uint32_t 
     return result;
 }
 
+/* With I915_EXEC_HANDLE_LUT, a relocation names its target by its index in the list, and not by its
+ * handle. */
 static struct i915_use *find_target(struct vgpu_file *file, const struct drm_i915_gem_execbuffer2 *exec,
                                     uint32_t target)
 {

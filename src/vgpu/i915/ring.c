@@ -1,7 +1,8 @@
-/* The queue of requests, and the thread that runs them.
+/* The queue of requests, and the thread that passes them to the command streamer one by one. It stands in for
+ * i915's scheduler and the render engine's ring buffer, and resets a context whose batch fails.
  *
- * A caller never runs a kernel itself, since it could not leave one when its wait runs out. A short round
- * trip comes from both sides spinning for a moment before they sleep. */
+ * A waiting caller never runs a kernel itself, since it could not leave the kernel when its own timeout
+ * expires. To keep the round trip of a small task short, both sides spin for a moment before they sleep. */
 #include "util/array.h"
 #include "vgpu/cs/watchdog.h"
 #include "vgpu/i915/gpu.h"
@@ -62,12 +63,14 @@ void i915_request_release(struct i915_request *request)
 const struct cs_batch *i915_ring_next_batch(const struct cs_batch *batch)
 {
     const struct i915_request *request = (const struct i915_request *)batch, *next = request->next;
-    return next && next->batch.next_batch && next->context == request->context &&
-                   next->executor == request->executor && !next->hangs
-               ? &next->batch
-               : NULL;
+    if (!next || !next->batch.next_batch || next->hangs)
+        return NULL;
+    bool is_same_stream = next->context == request->context && next->executor == request->executor;
+    return is_same_stream ? &next->batch : NULL;
 }
 
+/* Called without the GPU's lock. While the streamer runs ahead from one batch into the next, the executor
+ * stays locked. */
 static bool run(struct i915_ring *ring, const struct i915_request *request, struct vgpu_last_fault *fault)
 {
     if (request->hangs) {
@@ -84,7 +87,8 @@ static bool run(struct i915_ring *ring, const struct i915_request *request, stru
     return done;
 }
 
-/* As i915 does, either the context goes on from the default state, or all its later work is dropped. */
+/* A recoverable context goes on from the default state. Any other is banned, and its later work is dropped
+ * (I915_CONTEXT_PARAM_RECOVERABLE in i915_drm.h). */
 static void reset(struct i915_gpu *gpu, struct i915_context *context, const struct vgpu_last_fault *fault)
 {
     gpu->counters.resets++;
@@ -94,6 +98,8 @@ static void reset(struct i915_gpu *gpu, struct i915_context *context, const stru
     context->is_banned |= !context->parameters[I915_CONTEXT_PARAM_RECOVERABLE];
 }
 
+/* Runs and retires the oldest request. A banned context's request is skipped, unless the streamer has already
+ * run ahead into it; then it is run with the stop flag set. */
 static void run_first(struct i915_gpu *gpu)
 {
     struct i915_ring *ring = &gpu->ring;
@@ -210,7 +216,8 @@ bool i915_ring_wait(struct i915_gpu *gpu, uint64_t request, uint64_t deadline_ns
     for (bool in_time = true; in_time;) {
         unsigned seen = ring->progress.value;
         uint64_t completed = ring->completed;
-        in_time = completed < request && await_progress(ring, seen, deadline_ns, request - completed == 1);
+        bool is_running = request - completed == 1; /* only then is spinning likely to pay */
+        in_time = completed < request && await_progress(ring, seen, deadline_ns, is_running);
     }
     pthread_mutex_lock(&gpu->lock);
     return ring->completed >= request;

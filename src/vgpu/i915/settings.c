@@ -1,4 +1,6 @@
-/* A file's settings, and the engines that they choose. */
+/* VGPU_IOCTL_SETUP: a file's engine, number of workers, timeout and flags. Each comes from the ioctl, or else
+ * from the environment, or else is the default. An engine is created when a file first chooses it, and is
+ * then shared by all files of the GPU. */
 #include "vgpu/i915/ioctls.h"
 
 #include "build_config.h"
@@ -25,7 +27,7 @@ static const struct {
 };
 _Static_assert(ARRAY_SIZE(engines) <= I915_MAX_ENGINE_KINDS, "");
 
-/* A variable without the white space around it. */
+/* The value of an environment variable, without the white space around it. */
 struct word {
     const char *text;
     int length;
@@ -44,7 +46,7 @@ static struct word read_variable(const char *name)
     return (struct word){text, (int)length};
 }
 
-/* Leaves a value that is not 0, and one whose variable is unset or empty. */
+/* Sets `*value` from a variable, unless it is already non-zero or the variable is unset or empty. */
 static int read_number(const char *name, uint32_t low, uint32_t high, uint32_t *value)
 {
     struct word word = read_variable(name);
@@ -60,6 +62,7 @@ static int read_number(const char *name, uint32_t low, uint32_t high, uint32_t *
     return 0;
 }
 
+/* Returns an index into `engines`, or a negative errno. */
 static int choose_engine(const struct vgpu_setup *setup)
 {
     struct word word = {setup->engine, (int)strnlen(setup->engine, sizeof setup->engine)};
@@ -86,9 +89,10 @@ int i915_executor_start(struct vgpu_file *file, struct i915_executor *executor)
                         executor);
 }
 
-/* What the host has done to objects so far is known only if it was announced all along. */
-static int settle_host_access(const struct vgpu_file *file, const struct vgpu_engine *engine,
-                              struct vgpu_setup *setup)
+/* Decides whether the file announces its accesses (see coherency.c). That cannot change once the file has
+ * objects: earlier accesses would be unknown, or the only current copy might be on the device. */
+static int negotiate_host_access(const struct vgpu_file *file, const struct vgpu_engine *engine,
+                                 struct vgpu_setup *setup)
 {
     bool was_announcing = file->setup.flags & VGPU_SETUP_HOST_ACCESS;
     if (!engine->offload || (file->objects.count && !was_announcing))
@@ -130,7 +134,7 @@ int ioctl_setup(struct vgpu_file *file, void *argument)
         setup.timeout_ms = engines[kind].timeout_ms;
     const struct vgpu_engine *engine = file->gpu->executors[kind]->engine;
     snprintf(setup.processor, sizeof setup.processor, "%s", engine->offload ? engine->processor : "");
-    if ((result = settle_host_access(file, engine, &setup)))
+    if ((result = negotiate_host_access(file, engine, &setup)))
         return result;
     file->executors = file->gpu->executors[kind];
     *(struct vgpu_setup *)argument = file->setup = setup;

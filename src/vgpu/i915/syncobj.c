@@ -1,4 +1,7 @@
-/* Binary sync objects. A fence is the number of a request, and 0 has always passed. */
+/* DRM's binary sync objects, and the array of them that an execbuffer can wait for and signal.
+ *
+ * A sync object holds a fence, or none. Requests end in order, so a fence is just the number of a request,
+ * and is signalled once the ring has completed that many. The fence 0 is always signalled. */
 #include "vgpu/i915/ioctls.h"
 
 #include <stdlib.h>
@@ -79,8 +82,11 @@ static int poll_list(struct vgpu_file *file, struct drm_syncobj_wait *wait)
         uint64_t fence = *fence_of(file, handles[i]);
         if (fence == NO_FENCE && !(wait->flags & DRM_SYNCOBJ_WAIT_FLAGS_WAIT_FOR_SUBMIT))
             return errno_with_message(EINVAL, "sync object %u has no fence", handles[i]);
-        if (fence <= file->gpu->ring.completed && !passed++)
+        if (fence > file->gpu->ring.completed)
+            continue;
+        if (!passed)
             wait->first_signaled = i;
+        passed++;
     }
     if (!result && passed < (wait->flags & DRM_SYNCOBJ_WAIT_FLAGS_WAIT_ALL ? wait->count_handles : 1))
         return errno_with_message(ETIME, "the GPU is still at work");

@@ -1,4 +1,6 @@
-/* The open files of the node. Each is an empty memfd, known by its inode, which survives dup(). */
+/* The open files of the node. A program needs a real descriptor, so each open() returns an empty memfd, and
+ * this file maps its inode to a file of the virtual GPU. The inode is used because it stays the same through
+ * dup(). The virtual GPU's module is loaded with the first open(). */
 #include "util/companion.h"
 #include "vgpu/node/node.h"
 #include "vgpu/vgpu.h"
@@ -22,11 +24,12 @@ struct node_file {
     struct vgpu_file *file;
     atomic_uint references;
     atomic_bool reads_errors_itself; /* it uses the private ioctls, so it is our runtime's */
-    bool is_open;
+    bool is_open;                    /* the mark of collect_closed() */
 };
 
 static const struct vgpu_ops *ops;
-/* It keeps the process's GPU alive, and with it the mappings, which outlive their files. */
+/* A file that is never closed. It keeps the process's GPU alive, and with it the mappings, which must outlive
+ * the files that made them. */
 static struct vgpu_file *_Atomic anchor;
 static struct node_file *_Atomic files;
 static bool logs_failures;
@@ -116,6 +119,7 @@ static struct node_file *find_locked(const struct stat *status)
     return file;
 }
 
+/* A memfd of ours is an empty regular file without a name. This spares other files the lock. */
 static bool may_be_ours(const struct stat *status)
 {
     return files && S_ISREG(status->st_mode) && !status->st_size && !status->st_nlink;
@@ -132,6 +136,7 @@ int node_minor_of_file(const struct stat *status)
     return minor;
 }
 
+/* Returns the file behind a descriptor with a reference for the caller, or NULL if it is not a node. */
 static struct node_file *acquire(int fd)
 {
     struct stat status;
@@ -160,17 +165,20 @@ static int as_libc(int result)
     return result ? -1 : 0;
 }
 
-/* Another driver would pass on a bare error code, or none. Failed probes are normal, and stay quiet. */
+/* Another driver would pass on a bare error code, or none, so a failed submission is explained on standard
+ * error. Other ioctls often fail as probes, and are printed only with CM_NODE_LOG=1. */
 static void print_failure(const struct node_file *file, unsigned long request, int result)
 {
     struct error error;
     bool carries_work = _IOC_NR(request) == _IOC_NR(DRM_IOCTL_I915_GEM_EXECBUFFER2);
-    if ((logs_failures || (carries_work && !file->reads_errors_itself)) && result != -EINTR &&
-        result != -EAGAIN && result != -ETIME && !ops->ioctl(file->file, VGPU_IOCTL_LAST_ERROR, &error))
+    bool is_wanted = logs_failures || (carries_work && !file->reads_errors_itself);
+    bool is_transient = result == -EINTR || result == -EAGAIN || result == -ETIME;
+    if (is_wanted && !is_transient && !ops->ioctl(file->file, VGPU_IOCTL_LAST_ERROR, &error))
         fprintf(stderr, "cmrt: ioctl 0x%02lx failed: %s\n", _IOC_NR(request), error.text);
 }
 
-/* A memfd has no fences of its own, so we wait for the object behind it. */
+/* DMA_BUF_IOCTL_SYNC on a memfd that stands in for a dma-buf. A memfd has no fences, so this imports it into
+ * a temporary file and waits for the object behind it. Returns false for any other descriptor. */
 static bool sync_dma_buf(int fd, const struct dma_buf_sync *sync)
 {
     struct error ignored;
@@ -226,7 +234,7 @@ bool node_munmap(void *address, size_t size)
     return anchor && !ops->munmap(anchor, address, size);
 }
 
-/* Takes out of the list the files that no descriptor refers to, and returns them. */
+/* Mark and sweep: takes the files that no descriptor refers to out of the list, and returns them. */
 static struct node_file *collect_closed(DIR *descriptors)
 {
     struct node_file *closed = NULL, *open = NULL;
@@ -250,7 +258,8 @@ static struct node_file *collect_closed(DIR *descriptors)
     return closed;
 }
 
-/* Descriptors are copied and closed in too many ways to count them all, so we look at which are left. */
+/* A file ends with its last descriptor. Descriptors are copied and closed in too many ways to count them, so
+ * each close() of a node looks in /proc/self/fd for those that are left. */
 int node_close(int fd)
 {
     struct node_file *file = acquire(fd);

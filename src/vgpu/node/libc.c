@@ -1,4 +1,7 @@
-/* The functions of libc that the node replaces. Their 64-bit names are aliases, made by the linker. */
+/* The functions of libc that the node interposes. Most only redirect their path into the tree and call the
+ * real function. Those that return a file's status also make the tree's plain files look like character
+ * devices, which libdrm and libudev expect. meson.build adds the 64-bit names, such as open64(), as
+ * aliases. */
 #include "vgpu/node/node.h"
 
 #include <dirent.h>
@@ -38,6 +41,7 @@ static int open_at(int folder, const char *path, int flags, mode_t mode)
     return node_open((unsigned)minor, flags);
 }
 
+/* open() has a third argument only when it may create a file. */
 #define MODE_AFTER(flags)                                                                                  \
     ({                                                                                                     \
         va_list arguments;                                                                                 \
@@ -196,7 +200,7 @@ EXPORT int ioctl(int fd, unsigned long request, ...)
     va_start(arguments, request);
     void *argument = va_arg(arguments, void *);
     va_end(arguments);
-    /* The kernel takes 32 bits, so callers that hold the request in an int get away with its sign. */
+    /* The kernel reads only 32 bits of the request, so a caller may pass it sign-extended from an int. */
     int result;
     return node_ioctl(fd, (uint32_t)request, argument, &result) ? result : REAL(ioctl)(fd, request, argument);
 }

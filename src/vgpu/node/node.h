@@ -1,4 +1,11 @@
-/* The parts of the preloaded library. Only libc.c is seen from outside. */
+/* libcmrt-node.so, which `cmrt node` puts in LD_PRELOAD so that an unmodified program finds the virtual GPU
+ * as /dev/dri/renderD128. It needs no privileges and no kernel module.
+ *
+ *   libc.c     interposes libc's file functions; the only symbols that are exported
+ *   path.c     redirects paths under /dev/dri and /sys into a private folder, the tree (tree.h)
+ *   device.c   passes ioctl() and mmap() on an open node to the virtual GPU (vgpu.h)
+ *
+ * Any thread may call these functions. */
 #pragma once
 
 #include "vgpu/node/tree.h"
@@ -7,7 +14,7 @@
 #include <stdatomic.h>
 #include <sys/stat.h>
 
-/* The function that we hide: libc's, or that of the next preloaded library. */
+/* The function that an interposed one hides: libc's, or that of the next preloaded library. */
 #define REAL(name)                                 \
     ({                                             \
         static void *_Atomic hidden;               \
@@ -17,11 +24,12 @@
     })
 
 /* path.c */
-/* The path in the tree, written to `buffer`, if the node owns this one; else `path` itself. */
+/* If the node owns this path, returns its counterpart in the tree, written to `buffer`. Otherwise returns
+ * `path`. A relative path starts at the descriptor `folder`. */
 const char *node_path(int folder, const char *path, char buffer[static PATH_MAX]);
 /* The same for a folder that is about to be listed. */
 const char *node_listing_path(const char *path, char buffer[static PATH_MAX]);
-/* Turns a path in the tree back, in place. Accepts NULL. */
+/* The reverse of node_path(), in place: strips the tree's root from a path. Accepts NULL. */
 char *node_path_back(char *path);
 /* The minor number of the node that a file of the tree stands for, or -1. */
 int node_minor_in_tree(const struct stat *status);

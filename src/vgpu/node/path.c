@@ -1,4 +1,5 @@
-/* Which paths lead into the tree. */
+/* Decides which paths the node owns, and redirects them into the tree (see tree.h). These are the entries in
+ * /dev and /sys by which libdrm, libudev and Intel's drivers find a GPU. All other paths stay the host's. */
 #include "vgpu/node/node.h"
 
 #include <errno.h>
@@ -9,7 +10,8 @@
 #include <string.h>
 #include <unistd.h>
 
-/* A final * stands for the rest of a name. Run as root, Intel's media driver writes its settings to /etc. */
+/* Each of these is owned with all that lies below it; a final * stands for the rest of a name. The last is
+ * there because Intel's media driver, when run as root, writes its settings to /etc. */
 static const char *const owned[] = {
     "/dev/dri",    "/sys/dev/char/226:*", NODE_PCI_PATH,
     NODE_BUS_PATH, "/sys/class/drm",      "/etc/igfx_user_feature*",
@@ -60,8 +62,8 @@ static const char *redirect(const char *path, char buffer[static PATH_MAX])
     return NULL;
 }
 
-/* libudev walks a path one name at a time. Only the names that end an owned path are worth a look at the
- * folder. */
+/* libudev walks a path one name at a time, with openat(). Finding the folder's own path costs a system call,
+ * so that is done only for a name that could end an owned path. */
 static const char *redirect_relative(int folder, const char *name, char buffer[static PATH_MAX])
 {
     bool may_be_owned = false;

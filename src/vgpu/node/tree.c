@@ -1,3 +1,8 @@
+/* Builds the tree: the files and links that sysfs and /dev have for an Intel GPU at PCI address 00:02.0, as
+ * far as libdrm, libudev and Intel's drivers read them. The device nodes are empty plain files, since making
+ * real ones needs privileges.
+ *
+ * The helper functions record the first error and carry on, so that the layout reads as a plain list. */
 #include "vgpu/node/tree.h"
 
 #include "util/io.h"
@@ -23,7 +28,7 @@ struct tree {
     char path[MAX_TEXT]; /* of the entry in the making */
 };
 
-static void note(struct tree *tree, bool failed)
+static void record_error(struct tree *tree, bool failed)
 {
     if (failed && !tree->failure)
         tree->failure = errno;
@@ -38,7 +43,7 @@ PRINTF_LIKE(2) static struct tree *at(struct tree *tree, const char *format, ...
     va_end(arguments);
     for (char *slash = tree->path; (slash = strchr(slash + 1, '/')); *slash = '/') {
         *slash = '\0';
-        note(tree, mkdirat(tree->root, tree->path + 1, 0755) && errno != EEXIST);
+        record_error(tree, mkdirat(tree->root, tree->path + 1, 0755) && errno != EEXIST);
     }
     return tree;
 }
@@ -46,7 +51,7 @@ PRINTF_LIKE(2) static struct tree *at(struct tree *tree, const char *format, ...
 static void put_bytes(struct tree *tree, const void *bytes, size_t size)
 {
     int fd = openat(tree->root, tree->path + 1, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
-    note(tree, fd < 0 || !io_write_all(fd, bytes, size));
+    record_error(tree, fd < 0 || !io_write_all(fd, bytes, size));
     if (fd >= 0)
         close(fd);
 }
@@ -66,6 +71,7 @@ static void put_link(struct tree *tree, const char *target)
 {
     char relative[2 * MAX_TEXT], *end = relative;
     const char *path = tree->path;
+    /* Skip the folders that both paths share, and then climb out of those that are left. */
     for (size_t length; !strncmp(path, target, (length = strcspn(path + 1, "/") + 1) + 1) && path[length];) {
         path += length;
         target += length;
@@ -73,12 +79,14 @@ static void put_link(struct tree *tree, const char *target)
     while ((path = strchr(path + 1, '/')))
         end = stpcpy(end, "../");
     stpcpy(end, target + 1);
-    note(tree, symlinkat(relative, tree->root, tree->path + 1));
+    record_error(tree, symlinkat(relative, tree->root, tree->path + 1));
 }
 
 static void put_pci_device(struct tree *tree, const struct gen_info *gen)
 {
     const uint32_t id = INTEL_VENDOR | (uint32_t)gen->pci_id << 16;
+    /* The header of PCI configuration space, in dwords: vendor and device, class and revision, and the
+     * subsystem's ids. */
     const uint32_t config[16] = {[0] = id, [2] = DISPLAY_CLASS << 8 | gen->revision, [11] = id};
     put_bytes(at(tree, PCI "/config"), config, sizeof config);
     put_text(at(tree, PCI "/vendor"), "0x%04x\n", INTEL_VENDOR);
@@ -134,7 +142,7 @@ bool node_tree_create(const struct gen_info *gen, char root[static PATH_MAX], st
         return error_set(error, "cannot make a folder in %s: %s; set TMPDIR", home, strerror(errno));
 
     struct tree tree = {.root = realpath(name, root) ? open(root, O_DIRECTORY | O_CLOEXEC) : -1};
-    note(&tree, tree.root < 0);
+    record_error(&tree, tree.root < 0);
     if (!tree.failure) {
         at(&tree, "/etc/");
         put_host_classes(&tree);

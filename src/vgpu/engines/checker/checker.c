@@ -1,3 +1,6 @@
+/* Checks each message of a thread, and words the reports. For a message it lists the bytes that are touched
+ * (footprint.h), saves their old values, lets the message run, and then checks each byte's bounds and passes
+ * it to the race detector (races.h). The old values tell whether a write changed anything. */
 #include "vgpu/engines/checker/checker.h"
 
 #include "vgpu/engines/checker/footprint.h"
@@ -86,8 +89,9 @@ static void find_buffers(struct checker *checker, const struct vgpu_dispatch *di
     }
 }
 
-/* Turns an address into an offset in an argument: the one that holds it, or else one in the same buffer
- * object, whose padding it has reached. Other memory is the thread's own or the program's. */
+/* For an A64 message, finds the argument that an address belongs to, and turns the extent's address into an
+ * offset in it. An address that is in an argument's buffer object but outside the argument is marked as out
+ * of bounds. Any other memory is private or program-scope, and gives NO_BINDING. */
 static int attribute_address(struct inspection *in, struct extent *extent)
 {
     const struct unit_bindings *bindings = in->dispatch->bindings;
@@ -156,7 +160,7 @@ static void warn_once(const struct inspection *in, const char *place, uint64_t s
         in->dispatch->name, thread, instruction, place, size);
 }
 
-/* Without the padding to whole dwords. */
+/* The size in bytes that the user asked for, without the padding to whole dwords. */
 static uint64_t exact_size(const struct inspection *in, int binding)
 {
     const struct unit_bindings *bindings = in->dispatch->bindings;
@@ -174,13 +178,14 @@ static bool is_inside(const struct inspection *in, int binding, const struct ext
     return extent->memory && (in->footprint.in_rows || last < exact_size(in, binding));
 }
 
-/* Returns whether it is only a warning. */
+/* Returns whether checking may go on. A block read that starts inside its buffer is only a warning. */
 static bool report_out_of_bounds(const struct inspection *in, int binding, const struct extent *extent)
 {
     uint64_t size = exact_size(in, binding);
     char place[PLACE_BYTES];
     name_place(in, binding, extent, place);
-    if (in->request->operation == UNIT_OP_BLOCK_READ && extent != in->footprint.items) {
+    bool started_inside = extent != in->footprint.items;
+    if (in->request->operation == UNIT_OP_BLOCK_READ && started_inside) {
         warn_once(in, place, size);
         return true;
     }
@@ -216,6 +221,7 @@ static bool inspect_bytes(const struct inspection *in, int binding, struct exten
                       (in->kind == ACCESS_ATOMIC && in->request->function == GEN_ATOMIC_EXCHANGE);
     bool changes = in->kind != ACCESS_READ && memcmp(old, extent.memory, extent.bytes) != 0;
     for (const uint8_t *byte = extent.memory; byte < extent.memory + extent.bytes; byte++, extent.offset++) {
+        /* Groups reuse the same local memory, so what an earlier group did to a byte does not count. */
         if (binding == UNIT_BINDING_LOCAL && !races_group_has_written(races, byte)) {
             if (!overwrites)
                 return report_unwritten(in, &extent);
@@ -228,6 +234,15 @@ static bool inspect_bytes(const struct inspection *in, int binding, struct exten
     return true;
 }
 
+/* The binding table index of the memory that an extent lies in, or NO_BINDING if it is not watched. */
+static int find_binding(struct inspection *in, struct extent *extent)
+{
+    if (in->request->space == UNIT_SPACE_A64)
+        return attribute_address(in, extent);
+    return in->request->space == UNIT_SPACE_LOCAL ? UNIT_BINDING_LOCAL : in->request->binding;
+}
+
+/* `old` holds what the extents held before the message, one after another. */
 static void inspect(struct inspection *in, const uint8_t *old)
 {
     struct checker *checker = in->checker;
@@ -236,12 +251,12 @@ static void inspect(struct inspection *in, const uint8_t *old)
     for (struct extent *extent = in->footprint.items;
          has_memory(checker, in->thread) && extent < in->footprint.items + in->footprint.count;
          old += extent->bytes, extent++) {
-        int binding = in->request->space == UNIT_SPACE_A64     ? attribute_address(in, extent)
-                      : in->request->space == UNIT_SPACE_LOCAL ? UNIT_BINDING_LOCAL
-                                                               : in->request->binding;
-        if (binding != NO_BINDING &&
-            !(is_inside(in, binding, extent) ? inspect_bytes(in, binding, *extent, old)
-                                             : report_out_of_bounds(in, binding, extent)))
+        int binding = find_binding(in, extent);
+        if (binding == NO_BINDING)
+            continue;
+        bool may_go_on = is_inside(in, binding, extent) ? inspect_bytes(in, binding, *extent, old)
+                                                        : report_out_of_bounds(in, binding, extent);
+        if (!may_go_on)
             return;
     }
 }
@@ -258,10 +273,12 @@ bool checker_execute(struct eu_thread *thread, const struct unit_request *reques
     footprint_list(&(struct unit_access){in.dispatch->bindings, request, message, fault}, &in.footprint);
 
     uint8_t old[MAX_FOOTPRINT_BYTES], *end = old;
-    for (const struct extent *extent = in.footprint.items; extent < in.footprint.items + in.footprint.count;
-         end += extent++->bytes)
+    for (unsigned i = 0; i < in.footprint.count; i++) {
+        const struct extent *extent = &in.footprint.items[i];
         if (extent->memory)
             memcpy(end, extent->memory, extent->bytes);
+        end += extent->bytes;
+    }
 
     if (!unit_execute(in.dispatch->bindings, request, message, fault))
         return false;

@@ -1,20 +1,28 @@
-/* Watches the interpreter for a kernel's mistakes. Its findings are faults of the thread. It expects one
- * worker. */
+/* The kernel checker: hooks that the interpreter calls to find out-of-bounds accesses, reads of unwritten
+ * local memory, divergent barriers and data races (see docs/checker.md). A finding faults the thread that
+ * made the mistake.
+ *
+ * It is not thread-safe, and expects the groups of a dispatch to run one after another on one worker. */
 #pragma once
 
 #include "vgpu/engines/interp/thread.h"
 #include "vgpu/units/request.h"
 
+/* NULL when out of memory. */
 struct checker *checker_create(void);
 void checker_destroy(struct checker *checker);
 
+/* Forgets the accesses of the previous dispatch. */
 void checker_start_dispatch(struct checker *checker);
-/* `first` is the group's first thread, with its registers loaded. */
+/* `first` is the group's first thread, with its registers loaded. `dependencies` is as in struct
+ * vgpu_span. */
 void checker_start_group(struct checker *checker, struct eu_thread *first, uint32_t dependencies);
 
-/* Carries out a message, as unit_execute() does. */
+/* Carries out a message, as unit_execute() does, and then checks it. A finding faults the thread but does not
+ * make this return false. */
 bool checker_execute(struct eu_thread *thread, const struct unit_request *request,
                      const struct unit_message *message, struct unit_fault *fault);
 
-/* All threads of the group wait at a barrier. Returns one that it finds fault with, or NULL. */
+/* Called when all threads of the group wait at a barrier. If it is divergent, faults a thread and returns it.
+ * Otherwise returns NULL. */
 struct eu_thread *checker_pass_barrier(struct checker *checker, struct eu_thread *threads, uint32_t count);

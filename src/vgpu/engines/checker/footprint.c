@@ -1,3 +1,5 @@
+/* Lists a message's footprint without carrying it out. Addresses are decoded by the same functions that the
+ * data port uses (vgpu/units), so the two agree on every byte. */
 #include "vgpu/engines/checker/footprint.h"
 
 #include "vgpu/units/media_block.h"
@@ -36,6 +38,7 @@ static void list_by_address(const struct unit_access *a, struct footprint *footp
                       request->element_bytes, footprint);
 }
 
+/* A media block, clipped to its image. Tiling breaks a row into several extents. */
 static void list_block(const struct unit_access *a, struct footprint *footprint)
 {
     const struct unit_surface *surface = unit_open_surface(a, 1 << UNIT_SURFACE_1D | 1 << UNIT_SURFACE_2D);

@@ -1,4 +1,5 @@
-/* The bytes that a message reads or writes. */
+/* A message's footprint: the bytes that it reads or writes, as a list of contiguous extents. This gives the
+ * checker one form for block, scattered, media block and typed messages. */
 #pragma once
 
 #include "vgpu/units/access.h"

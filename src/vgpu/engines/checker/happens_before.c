@@ -1,7 +1,10 @@
+/* Answers queries by a breadth-first search from the running group through its predecessors. The search is
+ * lazy, and each query resumes it, so a group visits each predecessor at most once. */
 #include "vgpu/engines/checker/happens_before.h"
 
 #include "util/array.h"
 
+/* The colour's bits in r0.2, before Gen11; see cs/schedule.c. */
 enum { COLOR_MASK = 0xF };
 
 void happens_before_reset(struct happens_before *graph)

@@ -1,6 +1,8 @@
-/* Which earlier groups of a dispatch are sure to have ended before the running one: a graph of the
- * scoreboard's dependencies and of the signals that the groups were seen to pass. Groups are numbered from 1
- * as they start. */
+/* The happens-before relation between the groups of a dispatch: which earlier groups are sure to have ended
+ * before the running one, however the hardware schedules them.
+ *
+ * It is a directed acyclic graph. A group has an edge to each neighbour that the scoreboard makes it wait
+ * for, and to each group whose signal it has seen (see races.h). Groups are numbered from 1 as they start. */
 #pragma once
 
 #include "vgpu/engine.h"
@@ -8,22 +10,22 @@
 
 struct happens_before_node {
     uint32_t r0[8];
-    size_t first_edge;
-    uint32_t seen_by,
-        has_edge_from; /* the last group whose search reached this one, and that has a link to it */
+    size_t first_edge;      /* its edges end where those of the next group begin */
+    uint32_t seen_by;       /* the last group whose search reached this one */
+    uint32_t has_edge_from; /* the last group that got an edge to this one */
 };
 
 struct happens_before {
-    uint32_t current;
+    uint32_t current; /* the running group */
     struct happens_before_node *groups;
     /* Each group's direct predecessors, one group after another. */
     uint32_t *edges;
     size_t edge_count;
-    /* The running group's search backward, which goes only as far as a question needs. */
+    /* The running group's breadth-first search, which goes only as far as each query needs. */
     uint32_t *queue;
     size_t queue_head, queue_count;
     size_t group_capacity, edge_capacity, queue_capacity;
-    struct sparse_array by_position;
+    struct sparse_array by_position; /* a group's number, by its colour and r0.1 */
     bool out_of_memory;
 };
 
@@ -34,4 +36,5 @@ void happens_before_start_group(struct happens_before *graph, const struct vgpu_
                                 const uint32_t r0[8], uint32_t dependencies);
 /* Puts an earlier group before the running one. */
 void happens_before_add_edge(struct happens_before *graph, uint32_t group);
+/* Whether an earlier group happens before the running one. */
 bool happens_before_current(struct happens_before *graph, uint32_t group);

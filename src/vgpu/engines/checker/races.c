@@ -1,8 +1,11 @@
+/* The shadow memory and the rules for a race. Each message is stored once, and a byte's history refers to it
+ * by index. A history keeps only the last write and two reads, so a race with an older read can be missed. */
 #include "vgpu/engines/checker/races.h"
 
 #include "util/array.h"
 
-/* Indexes of accesses. A write could follow one reader in the same thread, so two are kept. */
+/* Indexes into `accesses`, or 0. The last reader may be the thread that writes next, which would hide a race
+ * with an earlier reader, so a read by another thread is kept too. */
 struct history {
     uint32_t write, read, other_read;
 };
@@ -68,11 +71,13 @@ static bool is_ordered(struct races *races, const struct access *earlier)
 static void receive_signal(struct races *races, const struct access *signal)
 {
     const struct access *now = current_access(races);
-    if (signal->group != now->group)
+    if (signal->group != now->group) {
         happens_before_add_edge(&races->happens_before, signal->group);
-    else
-        races->signalled_by[now->thread] |= races->signalled_by[signal->thread] | (unsigned __int128)1
-                                                                                      << signal->thread;
+        return;
+    }
+    /* The order is transitive: the receiver also comes after all that the sender came after. */
+    unsigned __int128 sender = (unsigned __int128)1 << signal->thread;
+    races->signalled_by[now->thread] |= sender | races->signalled_by[signal->thread];
 }
 
 /* Both return the index if that access races with the current one, and else 0. */
@@ -111,9 +116,12 @@ const struct access *races_access_byte(struct races *races, const uint8_t *byte,
             history->other_read = history->read;
         history->read = races->access_count - 1;
     } else {
-        /* Plain reads may be polling for a signal. */
-        if (!conflict && !now->signals && !(conflict = unordered(races, history->read)))
-            conflict = unordered(races, history->other_read);
+        /* A signal does not race with earlier reads, which may have been polling for it. */
+        if (!conflict && !now->signals) {
+            conflict = unordered(races, history->read);
+            if (!conflict)
+                conflict = unordered(races, history->other_read);
+        }
         *history = (struct history){.write = races->access_count - 1};
     }
     return conflict ? &races->accesses[conflict] : NULL;

@@ -1,3 +1,5 @@
+/* A radix tree, like a page table: three levels of pointers and one of items, each indexed by 12 bits. Nodes
+ * are allocated on first use. */
 #include "vgpu/engines/checker/sparse_array.h"
 
 #include <stdlib.h>
