@@ -40,7 +40,7 @@ LLVMTargetMachineRef backend_open(const char *triple, const char *cpu, const cha
 
 void backend_begin_module(LLVMTargetMachineRef machine)
 {
-    ir.module = LLVMModuleCreateWithName("kernel");
+    ir.module = LLVMModuleCreateWithNameInContext("kernel", ir.context);
     LLVMSetTarget(ir.module, LLVMGetTargetMachineTriple(machine));
     LLVMSetModuleDataLayout(ir.module, LLVMCreateTargetDataLayout(machine));
 }
@@ -59,7 +59,7 @@ void backend_optimise(LLVMTargetMachineRef machine, const char *passes)
 
 static bool may_be_byte_of_vector(ir_ref value)
 {
-    return LLVMTypeOf(value) == LLVMInt8Type() &&
+    return LLVMTypeOf(value) == ir_i8_type() &&
            (LLVMIsAExtractElementInst(value) || (target->vectorises_loads && LLVMIsALoadInst(value)));
 }
 

@@ -44,7 +44,8 @@ int main(void)
     if (!eu_program_decode(gen, input.data + sizeof *request, request->code_bytes, &program, &error))
         compiler_fail("%s", error.text);
 
-    ir.builder = LLVMCreateBuilder();
+    ir.context = LLVMContextCreate();
+    ir.builder = LLVMCreateBuilderInContext(ir.context);
     struct jit_reply reply = {0};
     struct jit_guard *guards = NULL;
     target = targets[request->setup.target];

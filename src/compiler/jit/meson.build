@@ -7,6 +7,7 @@ compiler_src = files(
   'ir/ir.c',
   'ir/lanes.c',
   'ir/memory.c',
+  'ir/metadata.c',
   'lower/arithmetic.c',
   'lower/block_exits.c',
   'lower/branch.c',

@@ -30,8 +30,7 @@ ir_ref ir_call(ir_ref function, ir_ref *arguments, unsigned count)
 
 static LLVMAttributeRef attribute(const char *name, uint64_t value)
 {
-    return LLVMCreateEnumAttribute(LLVMGetGlobalContext(),
-                                   LLVMGetEnumAttributeKindForName(name, strlen(name)), value);
+    return LLVMCreateEnumAttribute(ir.context, LLVMGetEnumAttributeKindForName(name, strlen(name)), value);
 }
 
 void ir_set_attribute(ir_ref function, int index, const char *name, uint64_t value)
@@ -73,7 +72,7 @@ void ir_begin_function(const char *name, LLVMTypeRef result, LLVMTypeRef *parame
 
 LLVMBasicBlockRef ir_new_block(void)
 {
-    return LLVMAppendBasicBlock(ir.function, "");
+    return LLVMAppendBasicBlockInContext(ir.context, ir.function, "");
 }
 
 LLVMBasicBlockRef ir_current_block(void)
@@ -103,7 +102,7 @@ void ir_expect(ir_ref condition, LLVMBasicBlockRef otherwise)
         return;
     LLVMBasicBlockRef next = ir_new_block();
     ir_annotate(LLVMBuildCondBr(ir.builder, condition, next, otherwise), "prof",
-                IR_LIST(LLVMMDString("branch_weights", 14), ir_i32(4000), ir_i32(1)));
+                IR_LIST(ir_metadata_string("branch_weights"), ir_i32(4000), ir_i32(1)));
     ir_enter(next);
 }
 

@@ -47,20 +47,20 @@ LLVMTypeRef ir_element_type(ir_ref value)
 
 LLVMTypeRef ir_int_type(unsigned bits, unsigned lanes)
 {
-    return ir_vector_type(LLVMIntType(bits), lanes);
+    return ir_vector_type(LLVMIntTypeInContext(ir.context, bits), lanes);
 }
 
 LLVMTypeRef ir_float_type(unsigned bits, unsigned lanes)
 {
-    return ir_vector_type(bits == 16   ? LLVMHalfType()
-                          : bits == 32 ? LLVMFloatType()
-                                       : LLVMDoubleType(),
+    return ir_vector_type(bits == 16   ? LLVMHalfTypeInContext(ir.context)
+                          : bits == 32 ? LLVMFloatTypeInContext(ir.context)
+                                       : LLVMDoubleTypeInContext(ir.context),
                           lanes);
 }
 
 LLVMTypeRef ir_pointer_type(void)
 {
-    return LLVMPointerTypeInContext(LLVMGetGlobalContext(), 0);
+    return LLVMPointerTypeInContext(ir.context, 0);
 }
 
 unsigned ir_lanes(ir_ref value)
@@ -83,7 +83,7 @@ unsigned ir_bits(ir_ref value)
 ir_ref ir_int(unsigned bits, wide_int number)
 {
     const uint64_t words[] = {(uint64_t)number, (uint64_t)(number >> 64)};
-    return LLVMConstIntOfArbitraryPrecision(LLVMIntType(bits), 2, words);
+    return LLVMConstIntOfArbitraryPrecision(ir_int_type(bits, 1), 2, words);
 }
 
 ir_ref ir_int_like(ir_ref model, wide_int number)
@@ -110,7 +110,7 @@ bool ir_constant_lane(ir_ref value, unsigned lane, uint64_t *bits)
         return false;
     ir_ref element = ir_lanes(value) == 1 ? value : LLVMGetAggregateElement(value, lane);
     if (element && LLVMIsAConstantFP(element))
-        element = LLVMConstBitCast(element, LLVMIntType(ir_bits(element)));
+        element = LLVMConstBitCast(element, ir_int_type(ir_bits(element), 1));
     if (!element || !LLVMIsAConstantInt(element) || ir_bits(element) > 64)
         return false;
     *bits = LLVMConstIntGetZExtValue(element);

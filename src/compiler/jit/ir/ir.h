@@ -15,6 +15,7 @@ typedef __int128 wide_int;
 enum { IR_MAX_LANES = 256, CACHE_LINE_BYTES = 64 };
 
 extern struct ir {
+    LLVMContextRef context;
     LLVMModuleRef module;
     LLVMBuilderRef builder;
     ir_ref function, scratch;
@@ -36,6 +37,11 @@ LLVMTypeRef ir_vector_type(LLVMTypeRef element, unsigned lanes);
 LLVMTypeRef ir_int_type(unsigned bits, unsigned lanes);
 LLVMTypeRef ir_float_type(unsigned bits, unsigned lanes);
 LLVMTypeRef ir_pointer_type(void);
+#define ir_i8_type() ir_int_type(8, 1)
+#define ir_i16_type() ir_int_type(16, 1)
+#define ir_i32_type() ir_int_type(32, 1)
+#define ir_i64_type() ir_int_type(64, 1)
+#define ir_void_type() LLVMVoidTypeInContext(ir.context)
 LLVMTypeRef ir_element_type(ir_ref value);
 unsigned ir_lanes(ir_ref value);
 unsigned ir_bits(ir_ref value); /* of one lane */
@@ -95,7 +101,6 @@ ir_ref ir_call_intrinsic(const char *name, ir_ref *arguments, unsigned count);
 #define ir_intrinsic(name, ...) ir_call_intrinsic("llvm." name, IR_LIST(__VA_ARGS__))
 ir_ref ir_call_overloaded(const char *name, LLVMTypeRef *types, unsigned type_count, ir_ref *arguments,
                           unsigned count);
-void ir_annotate(ir_ref instruction, const char *kind, ir_ref *operands, unsigned count);
 ir_ref ir_call(ir_ref function, ir_ref *arguments, unsigned count);
 ir_ref ir_assembly(const char *text, const char *constraints, LLVMTypeRef result, ir_ref *arguments,
                    unsigned count, bool has_effects);
@@ -121,6 +126,13 @@ void ir_prefetch(ir_ref pointer, enum prefetch_locality locality);
 ir_ref ir_stack(unsigned bytes);
 ir_ref ir_scratch(void); /* room for one value, shared by the whole function */
 ir_ref ir_constant_data(const void *bytes, size_t size);
+
+/* Metadata. */
+ir_ref ir_metadata_string(const char *text);
+ir_ref ir_metadata_node(ir_ref *operands, unsigned count);
+unsigned ir_metadata_kind(const char *name);
+void ir_annotate(ir_ref instruction, const char *kind, ir_ref *operands, unsigned count);
+bool ir_is_annotated(ir_ref instruction, const char *kind);
 
 /* Control flow. */
 LLVMBasicBlockRef ir_new_block(void);

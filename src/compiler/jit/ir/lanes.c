@@ -8,7 +8,7 @@ static ir_ref shuffle(ir_ref a, ir_ref b, const int *indexes, unsigned count)
     ir_ref mask[IR_MAX_LANES];
     for (unsigned i = 0; i < count; i++)
         mask[i] =
-            indexes[i] < 0 ? LLVMGetUndef(LLVMInt32Type()) : LLVMConstInt(LLVMInt32Type(), indexes[i], false);
+            indexes[i] < 0 ? LLVMGetUndef(ir_i32_type()) : LLVMConstInt(ir_i32_type(), indexes[i], false);
     return LLVMBuildShuffleVector(ir.builder, a, b ? b : LLVMGetPoison(LLVMTypeOf(a)),
                                   LLVMConstVector(mask, count), "");
 }

@@ -2,12 +2,10 @@
 #include "compiler/jit/ir/ir.h"
 #include "compiler/jit/target/target.h"
 
-#include <string.h>
-
 ir_ref ir_offset(ir_ref pointer, ir_ref bytes)
 {
     ir_ref index = ir_resize(bytes, 64, false);
-    return LLVMBuildGEP2(ir.builder, LLVMInt8Type(), pointer, &index, 1, "");
+    return LLVMBuildGEP2(ir.builder, ir_i8_type(), pointer, &index, 1, "");
 }
 
 ir_ref ir_at(ir_ref pointer, uint64_t bytes)
@@ -35,11 +33,6 @@ void ir_store_masked(ir_ref vector, ir_ref pointer, ir_ref enabled)
                        IR_LIST(vector, pointer, ir_i32(1), enabled));
 }
 
-void ir_annotate(ir_ref instruction, const char *kind, ir_ref *operands, unsigned count)
-{
-    LLVMSetMetadata(instruction, LLVMGetMDKindID(kind, strlen(kind)), LLVMMDNode(operands, count));
-}
-
 ir_ref ir_load_invariant(LLVMTypeRef type, ir_ref pointer, uint64_t offset)
 {
     ir_ref load = LLVMBuildLoad2(ir.builder, type, ir_at(pointer, offset), "");
@@ -51,8 +44,7 @@ ir_ref ir_load_invariant(LLVMTypeRef type, ir_ref pointer, uint64_t offset)
 
 bool ir_is_invariant_load(ir_ref load)
 {
-    static const char kind[] = "invariant.load";
-    return LLVMGetMetadata(load, LLVMGetMDKindID(kind, strlen(kind))) != NULL;
+    return ir_is_annotated(load, "invariant.load");
 }
 
 void ir_prefetch(ir_ref pointer, enum prefetch_locality locality)
@@ -65,7 +57,7 @@ ir_ref ir_stack(unsigned bytes)
 {
     LLVMBasicBlockRef here = ir_current_block(), entry = LLVMGetEntryBasicBlock(ir.function);
     LLVMPositionBuilder(ir.builder, entry, LLVMGetFirstInstruction(entry));
-    ir_ref memory = LLVMBuildAlloca(ir.builder, LLVMArrayType(LLVMInt8Type(), bytes), "");
+    ir_ref memory = LLVMBuildAlloca(ir.builder, LLVMArrayType(ir_i8_type(), bytes), "");
     LLVMSetAlignment(memory, target->stack_alignment);
     ir_enter(here);
     return memory;
@@ -80,7 +72,7 @@ ir_ref ir_scratch(void)
 
 ir_ref ir_constant_data(const void *bytes, size_t size)
 {
-    ir_ref contents = LLVMConstString(bytes, size, true),
+    ir_ref contents = LLVMConstStringInContext(ir.context, bytes, size, true),
            data = LLVMAddGlobal(ir.module, LLVMTypeOf(contents), "data");
     LLVMSetInitializer(data, contents);
     LLVMSetGlobalConstant(data, true);

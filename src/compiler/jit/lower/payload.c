@@ -22,7 +22,7 @@ static value_ref pattern_base(const struct jit_setup *setup, unsigned reg)
     unsigned lowest = 0;
     while (pattern->distances[lowest])
         lowest++;
-    ir_ref word = ir_load_invariant(LLVMInt16Type(), thread_parameter(THREAD_OWN_PAYLOAD),
+    ir_ref word = ir_load_invariant(ir_i16_type(), thread_parameter(THREAD_OWN_PAYLOAD),
                                     reg * EU_REG_BYTES + 2 * lowest);
     return value_new(ir_resize(word, 32, false), (struct range){pattern->lowest_base, pattern->highest_base});
 }
@@ -47,7 +47,7 @@ static void fill_own_register(const struct jit_setup *setup, struct cells *cells
 
 ir_ref payload_load_dword(unsigned byte)
 {
-    return ir_load_invariant(LLVMInt32Type(), thread_parameter(THREAD_SHARED_PAYLOAD), byte);
+    return ir_load_invariant(ir_i32_type(), thread_parameter(THREAD_SHARED_PAYLOAD), byte);
 }
 
 /* An argument that alone decides this many branches is a mode. A short kernel is compiled for each of its few

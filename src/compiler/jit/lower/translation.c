@@ -65,8 +65,8 @@ static void begin_function(const struct translation *t)
 {
     LLVMTypeRef parameters[THREAD_PARAMETER_COUNT];
     for (unsigned i = 0; i < THREAD_PARAMETER_COUNT; i++)
-        parameters[i] = i < THREAD_LANE_MASK ? ir_pointer_type() : LLVMInt32Type();
-    ir_begin_function(t->is_speculative ? "speculative" : "general", LLVMInt32Type(), parameters,
+        parameters[i] = i < THREAD_LANE_MASK ? ir_pointer_type() : ir_i32_type();
+    ir_begin_function(t->is_speculative ? "speculative" : "general", ir_i32_type(), parameters,
                       THREAD_PARAMETER_COUNT);
     const size_t readable[] = {
         [THREAD_CALL] = sizeof(struct jit_call),
@@ -94,8 +94,8 @@ static struct cells *build_entry(struct translation *t)
     cells->memory_is_spill_area = suspends;
 
     LLVMBasicBlockRef entry_checks = ir_new_block();
-    ir_ref resume = suspends ? ir_binary_imm(LLVMAnd, ir_load(LLVMInt32Type(), state, 4), ~JIT_RESUME_GENERAL)
-                             : ir_i32(0);
+    ir_ref resume =
+        suspends ? ir_binary_imm(LLVMAnd, ir_load(ir_i32_type(), state, 4), ~JIT_RESUME_GENERAL) : ir_i32(0);
     t->resume_switch = LLVMBuildSwitch(ir.builder, resume, entry_checks, 0);
     ir_enter(entry_checks);
     if (t->is_speculative) {

@@ -64,7 +64,7 @@ struct translation {
 };
 
 #define thread_parameter(index) LLVMGetParam(ir.function, index)
-#define FIELD_TYPE(type, field) LLVMIntType(8 * sizeof(((type *)0)->field))
+#define FIELD_TYPE(type, field) ir_int_type(8 * sizeof(((type *)0)->field), 1)
 #define call_pointer(field) \
     ir_load_invariant(ir_pointer_type(), thread_parameter(THREAD_CALL), offsetof(struct jit_call, field))
 #define bindings_field(field)                                                                     \

@@ -11,7 +11,7 @@ void call_outlined(const char *name, LLVMCallConv convention, outlined_body *bod
         LLVMTypeRef parameters[THREAD_PARAMETER_COUNT];
         for (unsigned i = 0; i < count; i++)
             parameters[i] = LLVMTypeOf(arguments[i]);
-        ir_begin_function(name, LLVMVoidType(), parameters, count);
+        ir_begin_function(name, ir_void_type(), parameters, count);
         helper = ir.function;
         LLVMSetFunctionCallConv(helper, convention);
         ir_set_attribute(helper, LLVMAttributeFunctionIndex, "noinline", 0);
@@ -28,8 +28,7 @@ void return_if_faulted(ir_ref instruction_offset)
     ir_ref report = thread_parameter(THREAD_REPORT);
     LLVMBasicBlockRef faulted = ir_new_block();
     ir_expect(ir_compare_imm(LLVMIntEQ,
-                             ir_load(LLVMInt32Type(), ir_at(report, offsetof(struct jit_report, kind)), 4),
-                             0),
+                             ir_load(ir_i32_type(), ir_at(report, offsetof(struct jit_report, kind)), 4), 0),
               faulted);
     LLVMBasicBlockRef here = ir_current_block();
     ir_enter(faulted);

@@ -82,7 +82,7 @@ static ir_ref border_channel(const struct sampling *s, unsigned channel)
     size_t offset = offsetof(struct unit_bindings, samplers) +
                     s->image.m->request->sampler * sizeof(struct unit_sampler) +
                     offsetof(struct unit_sampler, border) + channel * sizeof(uint32_t);
-    return ir_splat(ir_load_invariant(LLVMInt32Type(), thread_parameter(THREAD_BINDINGS), offset),
+    return ir_splat(ir_load_invariant(ir_i32_type(), thread_parameter(THREAD_BINDINGS), offset),
                     s->image.lanes);
 }
 

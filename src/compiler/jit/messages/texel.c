@@ -22,7 +22,7 @@ static LLVMTypeRef floats(const struct image *image)
 ir_ref texel_constant(const struct image *image, int number)
 {
     return ir_splat(texel_is_integer(image->surface) ? ir_i32(number)
-                                                     : LLVMConstReal(LLVMFloatType(), number),
+                                                     : LLVMConstReal(ir_float_type(32, 1), number),
                     image->lanes);
 }
 

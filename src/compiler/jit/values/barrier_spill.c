@@ -30,10 +30,10 @@ static value_ref reload(const struct cells *cells, const struct region *region, 
     if (was->is_float || (was->lanes > 1 && (!was->base || bits != was->bits)))
         return was->lanes > 1
                    ? NULL
-                   : value_from_bits(ir_load(LLVMIntType(bits), ir_at(cells->memory, region->at[0]), 1),
+                   : value_from_bits(ir_load(ir_int_type(bits, 1), ir_at(cells->memory, region->at[0]), 1),
                                      false);
     value_ref first =
-        value_result(ir_load(LLVMIntType(bits), ir_at(cells->memory, region->at[0]), 1), was->range);
+        value_result(ir_load(ir_int_type(bits, 1), ir_at(cells->memory, region->at[0]), 1), was->range);
     if (!was->base)
         return first;
     ir_ref base = ir_binary_imm(LLVMSub, value_ir(first, bits, 1), was->offsets[0]);

@@ -29,9 +29,9 @@ bool cpu_find_stateless_bounds(const struct message *m, struct bounds *bounds)
 {
     ir_ref range = cached_range(m);
     bounds->memory = ir_load(ir_pointer_type(), ir_at(range, offsetof(struct unit_range, memory)), 8);
-    bounds->size = ir_load(LLVMInt64Type(), ir_at(range, offsetof(struct unit_range, size_bytes)), 8);
+    bounds->size = ir_load(ir_i64_type(), ir_at(range, offsetof(struct unit_range, size_bytes)), 8);
     bounds->bias =
-        ir_sub(bounds->bias, ir_load(LLVMInt64Type(), ir_at(range, offsetof(struct unit_range, address)), 8));
+        ir_sub(bounds->bias, ir_load(ir_i64_type(), ir_at(range, offsetof(struct unit_range, address)), 8));
     return true;
 }
 
@@ -47,7 +47,7 @@ static void forward_to_runtime(const void *context)
                                         offsetof(struct jit_call, runtime) + *(const size_t *)context);
     if (cpu_isa.before_c_call)
         cpu_isa.before_c_call();
-    LLVMBuildCall2(ir.builder, LLVMFunctionType(LLVMVoidType(), parameters, count, false), function,
+    LLVMBuildCall2(ir.builder, LLVMFunctionType(ir_void_type(), parameters, count, false), function,
                    arguments, count, "");
 }
 

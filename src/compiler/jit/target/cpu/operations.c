@@ -13,7 +13,7 @@ ir_ref cpu_pack_bits(ir_ref booleans)
     uint64_t packed;
     if (ir_constant_bits(booleans, &packed))
         return ir_i32(packed);
-    return ir_resize(ir_bitcast(booleans, LLVMIntType(ir_lanes(booleans))), 32, false);
+    return ir_resize(ir_bitcast(booleans, ir_int_type(ir_lanes(booleans), 1)), 32, false);
 }
 
 ir_ref cpu_unpack_bits(ir_ref dword, unsigned lanes, bool is_execution_mask)
@@ -47,9 +47,9 @@ ir_ref cpu_gather(unsigned bits, ir_ref pointers, ir_ref enabled, unsigned align
     unsigned lanes = ir_lanes(pointers);
 
     if (lanes == 1 && !enabled)
-        return ir_load(LLVMIntType(bits), pointers, alignment);
+        return ir_load(ir_int_type(bits, 1), pointers, alignment);
     pointers = as_vector(pointers);
-    LLVMTypeRef types[] = {LLVMVectorType(LLVMIntType(bits), lanes), LLVMTypeOf(pointers)};
+    LLVMTypeRef types[] = {LLVMVectorType(ir_int_type(bits, 1), lanes), LLVMTypeOf(pointers)};
     ir_ref arguments[] = {pointers, ir_i32(alignment), enabled_vector(enabled, lanes),
                           LLVMConstNull(types[0])};
     ir_ref loaded = ir_call_overloaded("llvm.masked.gather", types, 2, arguments, 4);
@@ -100,7 +100,7 @@ ir_ref cpu_deoptimise(ir_ref general)
 /* The load also keeps LLVM from hoisting others out of a loop that polls memory. */
 void cpu_poll_stop_flag(const struct translation *t, uint32_t header, LLVMBasicBlockRef stopped)
 {
-    ir_ref stop = ir_load(LLVMInt32Type(), call_pointer(stop), 4);
+    ir_ref stop = ir_load(ir_i32_type(), call_pointer(stop), 4);
     LLVMSetOrdering(stop, LLVMAtomicOrderingAcquire);
     ir_expect(ir_compare_imm(LLVMIntEQ, stop, 0), stopped);
 }

@@ -79,7 +79,7 @@ static void read_affine(const struct scattered *s, const struct pattern *pattern
     for (unsigned i = 0; i < s->channel_count; i++) {
         for (unsigned part = 0; part < lanes * parts; part++) {
             unsigned at = pattern->at[part / parts] + s->channels[i] * size + part % parts * granule;
-            sources[part] = all ? all : ir_load(LLVMIntType(8 * size), ir_at(pointer, at), 1);
+            sources[part] = all ? all : ir_load(ir_int_type(8 * size, 1), ir_at(pointer, at), 1);
             from[part] = (uint8_t)(at / granule);
         }
         replies[i] = all ? ir_bitcast(ir_shuffle(sources, from, lanes * parts), ir_int_type(8 * size, lanes))

@@ -31,8 +31,8 @@ LLVMBasicBlockRef scattered_gather(const struct scattered *s, ir_ref *replies)
     ir_expect(ir_not(ir_any(ir_and(ir_compare(UGE, offsets, ir_splat(limit, s->lanes)), enabled))), rest);
     for (unsigned i = 0; i < s->channel_count; i++) {
         ir_ref pointers =
-            LLVMBuildGEP2(ir.builder, LLVMInt8Type(),
-                          ir_at(s->bounds.memory, (uint64_t)s->channels[i] * size), &offsets, 1, "");
+            LLVMBuildGEP2(ir.builder, ir_i8_type(), ir_at(s->bounds.memory, (uint64_t)s->channels[i] * size),
+                          &offsets, 1, "");
         replies[i] = ir_resize(cpu_gather(32, pointers, enabled, 1), 8 * size, false);
     }
     return rest;
@@ -61,7 +61,7 @@ static ir_ref load_each_lane(unsigned bits, ir_ref start, ir_ref distances)
     ir_ref elements[IR_MAX_LANES] = {NULL};
     spill_vector(distances);
     for (unsigned lane = 0; lane < lanes; lane++)
-        elements[lane] = ir_load(LLVMIntType(bits), ir_offset(start, spilled_lane(distances, lane)), 1);
+        elements[lane] = ir_load(ir_int_type(bits, 1), ir_offset(start, spilled_lane(distances, lane)), 1);
     return ir_vector(elements, lanes);
 }
 

@@ -31,7 +31,7 @@ static void reply(const struct unit_request *r, unsigned index, ir_ref lane, ir_
 static void move_lane(const struct scattered *s, ir_ref lane, ir_ref pointer)
 {
     const struct unit_request *r = s->r;
-    LLVMTypeRef type = LLVMIntType(8 * r->element_bytes);
+    LLVMTypeRef type = ir_int_type(8 * r->element_bytes, 1);
     if (r->operation == UNIT_OP_ATOMIC) {
         ir_ref operand = r->channels ? ir_load(type, slot_address(r, DATA, 0, lane), 4) : LLVMConstNull(type);
         /* One worker runs all threads of a group, so local memory needs no locks. */
@@ -58,7 +58,7 @@ static void loop_over_lanes(const void *context)
                       after = ir_new_block();
     ir_jump(loop);
     ir_enter(loop);
-    ir_ref left = ir_phi(LLVMInt32Type());
+    ir_ref left = ir_phi(ir_i32_type());
     ir_phi_add(left, parameter(LANE_MASK), before);
     ir_branch(ir_compare_imm(LLVMIntNE, left, 0), body, after);
 
@@ -66,14 +66,14 @@ static void loop_over_lanes(const void *context)
     unsigned bytes = s->offset_bits / 8;
     ir_ref lane = ir_intrinsic("cttz", left, ir_int(1, 1));
     ir_ref offset =
-        ir_load(LLVMIntType(s->offset_bits),
+        ir_load(ir_int_type(s->offset_bits, 1),
                 ir_offset(ir_at(parameter(MESSAGE), OFFSETS), ir_binary_imm(LLVMMul, lane, bytes)), bytes);
     ir_ref distance = bounds_offset(&bounds, offset), pointer = ir_offset(bounds.memory, distance);
     ir_expect(bounds_contain(&bounds, distance, scattered_extent(s->r)), after);
     if (s->r->operation == UNIT_OP_ATOMIC &&
         (s->r->space != UNIT_SPACE_LOCAL || s->r->alignment < s->r->element_bytes))
         ir_expect(ir_compare_imm(LLVMIntEQ,
-                                 ir_binary_imm(LLVMAnd, ir_cast(LLVMPtrToInt, pointer, LLVMInt64Type()),
+                                 ir_binary_imm(LLVMAnd, ir_cast(LLVMPtrToInt, pointer, ir_i64_type()),
                                                s->r->element_bytes - 1),
                                  0),
                   after);
@@ -103,7 +103,7 @@ static ir_ref call_loop(const struct scattered *s)
                           s->bounds.memory, s->bounds.size, s->bounds.bias};
     call_outlined(name, LLVMPreserveAllCallConv, loop_over_lanes, s, arguments,
                   ARRAY_SIZE(arguments) - !s->bounds.bias);
-    return ir_load(LLVMInt32Type(), ir_at(message, LANES_LEFT), 4);
+    return ir_load(ir_i32_type(), ir_at(message, LANES_LEFT), 4);
 }
 
 void scattered_per_lane(const struct scattered *s, ir_ref *replies)

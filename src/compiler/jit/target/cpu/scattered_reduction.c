@@ -9,8 +9,8 @@ static bool subtracts(const struct unit_request *r)
 
 static ir_ref is_private_copy(ir_ref memory)
 {
-    ir_ref distance = ir_sub(ir_cast(LLVMPtrToInt, memory, LLVMInt64Type()),
-                             ir_cast(LLVMPtrToInt, call_pointer(reductions), LLVMInt64Type()));
+    ir_ref distance = ir_sub(ir_cast(LLVMPtrToInt, memory, ir_i64_type()),
+                             ir_cast(LLVMPtrToInt, call_pointer(reductions), ir_i64_type()));
     return ir_compare_imm(LLVMIntULT, distance, JIT_REDUCTION_COUNT * JIT_REDUCTION_BYTES);
 }
 

@@ -12,7 +12,7 @@ static const char passes[] =
 static const char passes_when_long[] = "function(early-cse,adce,simplifycfg),globaldce";
 
 #define call_field(field) \
-    ir_load_invariant(LLVMInt32Type(), LLVMGetParam(ir.function, 0), offsetof(struct jit_call, field))
+    ir_load_invariant(ir_i32_type(), LLVMGetParam(ir.function, 0), offsetof(struct jit_call, field))
 
 static void find_arguments(const struct jit_setup *setup, const struct jit_reply *reply, ir_ref index,
                            ir_ref *arguments)
@@ -28,9 +28,9 @@ static void find_arguments(const struct jit_setup *setup, const struct jit_reply
     arguments[THREAD_STATE] =
         ir_offset(call_pointer(states), ir_binary_imm(LLVMMul, thread, reply->state_bytes));
     arguments[THREAD_LANE_MASK] = ir_load_invariant(
-        LLVMInt32Type(), ir_offset(call_pointer(lane_masks), ir_binary_imm(LLVMMul, thread, 4)), 0);
+        ir_i32_type(), ir_offset(call_pointer(lane_masks), ir_binary_imm(LLVMMul, thread, 4)), 0);
     for (unsigned i = 0; i < 8; i++)
-        arguments[THREAD_R0 + i] = ir_load_invariant(LLVMInt32Type(), arguments[THREAD_CALL],
+        arguments[THREAD_R0 + i] = ir_load_invariant(ir_i32_type(), arguments[THREAD_CALL],
                                                      offsetof(struct jit_call, r0) + sizeof(uint32_t) * i);
     if (!reply->cooperates)
         arguments[THREAD_R0 + 1] = ir_add(arguments[THREAD_R0 + 1], ir_mul(index, call_field(group_step)));
@@ -48,7 +48,7 @@ static ir_ref run_thread(struct thread_functions functions, bool suspends, ir_re
     ir_set_attribute(functions.speculative, LLVMAttributeFunctionIndex, "alwaysinline", 0);
     LLVMBasicBlockRef fallback = ir_new_block(), done = ir_new_block();
     if (suspends)
-        ir_expect(ir_compare_imm(LLVMIntULT, ir_load(LLVMInt32Type(), arguments[THREAD_STATE], 4),
+        ir_expect(ir_compare_imm(LLVMIntULT, ir_load(ir_i32_type(), arguments[THREAD_STATE], 4),
                                  JIT_RESUME_GENERAL),
                   fallback);
     ir_ref first = ir_call(functions.speculative, arguments, THREAD_PARAMETER_COUNT);
@@ -59,7 +59,7 @@ static ir_ref run_thread(struct thread_functions functions, bool suspends, ir_re
     ir_ref second = ir_call(functions.general, arguments, THREAD_PARAMETER_COUNT);
     ir_jump(done);
     ir_enter(done);
-    ir_ref status = ir_phi(LLVMInt32Type());
+    ir_ref status = ir_phi(ir_i32_type());
     ir_phi_add(status, first, held);
     ir_phi_add(status, second, fallback);
     return status;
@@ -70,8 +70,7 @@ static void build_entry(const struct jit_setup *setup, const struct jit_reply *r
                         struct thread_functions functions)
 {
     LLVMTypeRef pointer = ir_pointer_type();
-    ir_begin_function(CPU_ENTRY_NAME, LLVMInt32Type(), (LLVMTypeRef[]){pointer, pointer, pointer, pointer},
-                      4);
+    ir_begin_function(CPU_ENTRY_NAME, ir_i32_type(), (LLVMTypeRef[]){pointer, pointer, pointer, pointer}, 4);
     LLVMSetLinkage(ir.function, LLVMExternalLinkage);
     ir_set_attribute(ir.function, 1, "dereferenceable", sizeof(struct jit_call));
     ir_set_attribute(ir.function, 3, "dereferenceable", sizeof(struct unit_bindings));
@@ -84,7 +83,7 @@ static void build_entry(const struct jit_setup *setup, const struct jit_reply *r
                       after = ir_new_block();
     ir_jump(loop);
     ir_enter(loop);
-    ir_ref index = ir_phi(LLVMInt32Type()), suspended = ir_phi(LLVMInt32Type()),
+    ir_ref index = ir_phi(ir_i32_type()), suspended = ir_phi(ir_i32_type()),
            arguments[THREAD_PARAMETER_COUNT];
     ir_phi_add(index, ir_i32(0), before);
     ir_phi_add(suspended, ir_i32(0), before);

@@ -10,7 +10,7 @@ static void call_send(const void *site)
 {
     ir_ref parameters[5];
     LLVMGetParams(ir.function, parameters);
-    nvptx_call_runtime("jit_send", LLVMVoidType(),
+    nvptx_call_runtime("jit_send", ir_void_type(),
                        IR_LIST(parameters[0], parameters[1], parameters[2],
                                ir_constant_data(site, sizeof(struct jit_site)), parameters[3], parameters[4],
                                LLVMConstNull(ir_pointer_type())));
@@ -33,7 +33,7 @@ void nvptx_call_units_dynamic(const struct jit_dynamic_site *site, ir_ref regist
                               ir_ref descriptor, ir_ref extended)
 {
     ir_ref data = ir_constant_data(site, sizeof *site);
-    nvptx_call_runtime("jit_send_dynamic", LLVMVoidType(),
+    nvptx_call_runtime("jit_send_dynamic", ir_void_type(),
                        RUNTIME_ARGUMENTS(data, registers, lane_mask, descriptor, extended));
     return_if_faulted(ir_i32(site->offset));
 }

@@ -81,7 +81,7 @@ static void read_anywhere(const struct placed_block *block, block_dwords dwords)
                       ir_i32(edge_selector(block->surface, false)));
         ir_ref selector = ir_select(ir_compare(EQ, x, column), ir_i32(0x3210), beyond);
         for (unsigned row = 0; row < block->shape.rows; row++) {
-            ir_ref loaded = ir_load(LLVMInt32Type(), address_at(block, column, nearest_row(block, row)), 4);
+            ir_ref loaded = ir_load(ir_i32_type(), address_at(block, column, nearest_row(block, row)), 4);
             loaded = ir_intrinsic("nvvm.prmt", loaded, ir_i32(0), selector);
             if (is_aligned)
                 dwords[row][i] = loaded;
@@ -108,9 +108,9 @@ static void read_block(const struct placed_block *block, block_dwords dwords)
         for (unsigned i = 0, alignment; i < block->dwords; i++) {
             ir_enter(inside);
             ir_ref pointer = address_inside(block, i, nearest_row(block, row), &alignment);
-            ir_ref loaded = ir_load(LLVMInt32Type(), pointer, alignment);
+            ir_ref loaded = ir_load(ir_i32_type(), pointer, alignment);
             ir_enter(both);
-            ir_ref phi = ir_phi(LLVMInt32Type());
+            ir_ref phi = ir_phi(ir_i32_type());
             ir_phi_add(phi, loaded, inside);
             ir_phi_add(phi, dwords[row][i], edge);
             dwords[row][i] = phi;

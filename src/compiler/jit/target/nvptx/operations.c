@@ -10,7 +10,7 @@ enum { MAX_SPECULATIVE_INSTRUCTIONS = 1500 };
 
 ir_ref nvptx_pack_bits(ir_ref booleans)
 {
-    return nvptx_marker(NVPTX_PACK, LLVMInt32Type(), booleans);
+    return nvptx_marker(NVPTX_PACK, ir_i32_type(), booleans);
 }
 
 ir_ref nvptx_unpack_bits(ir_ref dword, unsigned lanes, bool is_execution_mask)
@@ -20,7 +20,7 @@ ir_ref nvptx_unpack_bits(ir_ref dword, unsigned lanes, bool is_execution_mask)
 
 ir_ref nvptx_tag_flag_register(ir_ref dword)
 {
-    return nvptx_marker(NVPTX_FLAGS, LLVMInt32Type(), dword);
+    return nvptx_marker(NVPTX_FLAGS, ir_i32_type(), dword);
 }
 
 ir_ref nvptx_execution_mask_behind(ir_ref booleans)
@@ -37,7 +37,7 @@ ir_ref nvptx_payload_dword(unsigned byte)
 {
     if (byte >= CUDA_LAUNCH_PAYLOAD_BYTES)
         return payload_load_dword(byte);
-    return nvptx_launch_field(LLVMInt32Type(), offsetof(struct cuda_launch, rest) + byte);
+    return nvptx_launch_field(ir_i32_type(), offsetof(struct cuda_launch, rest) + byte);
 }
 
 /* Where a GPU's launch has this field of the surface; -1 if it has not. */

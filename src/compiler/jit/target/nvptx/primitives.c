@@ -58,7 +58,7 @@ ir_ref nvptx_call_per_lane(ir_ref function, ir_ref *arguments, unsigned count, b
                  lanes);
         for (unsigned i = 0; i < count; i++)
             arguments[i] = ir_splat(arguments[i], lanes);
-        function = declare(name, result == LLVMVoidType() ? result : LLVMVectorType(result, lanes), arguments,
+        function = declare(name, result == ir_void_type() ? result : LLVMVectorType(result, lanes), arguments,
                            count, LLVMTypeOf);
     }
     ir_ref call = ir_call(function, arguments, count);
@@ -74,19 +74,18 @@ ir_ref nvptx_launch_field(LLVMTypeRef type, size_t offset)
     unsigned bits = is_pointer ? 64 : LLVMGetIntTypeWidth(type);
     char text[NAME_BYTES];
     snprintf(text, sizeof text, "ld.param.u%u $0, [" CUDA_ENTRY "_param_0+%zu];", bits, offset);
-    ir_ref field = ir_assembly(text, bits == 64 ? "=l" : "=r", LLVMIntType(bits), NULL, 0, false);
+    ir_ref field = ir_assembly(text, bits == 64 ? "=l" : "=r", ir_int_type(bits, 1), NULL, 0, false);
     ir_annotate(field, LAUNCH_FIELD, NULL, 0);
     if (!is_pointer)
         return field;
-    return ir_cast(
-        LLVMAddrSpaceCast,
-        ir_cast(LLVMIntToPtr, field, LLVMPointerTypeInContext(LLVMGetGlobalContext(), NVPTX_GLOBAL_SPACE)),
-        type);
+    return ir_cast(LLVMAddrSpaceCast,
+                   ir_cast(LLVMIntToPtr, field, LLVMPointerTypeInContext(ir.context, NVPTX_GLOBAL_SPACE)),
+                   type);
 }
 
 bool nvptx_is_launch_field(ir_ref call)
 {
-    return LLVMGetMetadata(call, LLVMGetMDKindID(LAUNCH_FIELD, sizeof LAUNCH_FIELD - 1)) != NULL;
+    return ir_is_annotated(call, LAUNCH_FIELD);
 }
 
 ir_ref nvptx_special_register(const char *name)
@@ -139,12 +138,11 @@ static void return_unless(const struct lane_function *spec, ir_ref condition)
     LLVMBasicBlockRef yes = ir_new_block(), no = ir_new_block();
     ir_branch(condition, yes, no);
     ir_enter(no);
-    if (spec->result == LLVMVoidType())
+    if (spec->result == ir_void_type())
         LLVMBuildRetVoid(ir.builder);
     else
-        LLVMBuildRet(ir.builder,
-                     ir_resize(ir_assembly("mov.b32 $0, 0;", "=r", LLVMInt32Type(), NULL, 0, false),
-                               LLVMGetIntTypeWidth(spec->result), false));
+        LLVMBuildRet(ir.builder, ir_resize(ir_assembly("mov.b32 $0, 0;", "=r", ir_i32_type(), NULL, 0, false),
+                                           LLVMGetIntTypeWidth(spec->result), false));
     ir_enter(yes);
 }
 
@@ -154,10 +152,10 @@ static LLVMBasicBlockRef test_alignment(const struct lane_function *spec, ir_ref
     if (spec->alignment >= bytes)
         return NULL;
     LLVMBasicBlockRef misaligned = ir_new_block();
-    ir_expect(
-        ir_compare_imm(LLVMIntEQ,
-                       ir_binary_imm(LLVMAnd, ir_cast(LLVMPtrToInt, address, LLVMInt64Type()), bytes - 1), 0),
-        misaligned);
+    ir_expect(ir_compare_imm(LLVMIntEQ,
+                             ir_binary_imm(LLVMAnd, ir_cast(LLVMPtrToInt, address, ir_i64_type()), bytes - 1),
+                             0),
+              misaligned);
     return misaligned;
 }
 
@@ -166,11 +164,11 @@ static LLVMBasicBlockRef test_alignment(const struct lane_function *spec, ir_ref
  * index. */
 static ir_ref load_dword_anywhere(ir_ref address)
 {
-    ir_ref skew = nvptx_opaque(ir_binary_imm(LLVMAnd, ir_cast(LLVMPtrToInt, address, LLVMInt32Type()), 3));
+    ir_ref skew = nvptx_opaque(ir_binary_imm(LLVMAnd, ir_cast(LLVMPtrToInt, address, ir_i32_type()), 3));
     ir_ref start = ir_offset(address, LLVMBuildNeg(ir.builder, ir_resize(skew, 64, false), ""));
-    ir_ref low = ir_load(LLVMInt32Type(), start, 4), shift = ir_binary_imm(LLVMShl, skew, 3);
+    ir_ref low = ir_load(ir_i32_type(), start, 4), shift = ir_binary_imm(LLVMShl, skew, 3);
     ir_ref next = ir_select(ir_compare_imm(LLVMIntEQ, shift, 0), ir_i32(0), ir_i32(4));
-    return ir_intrinsic("fshr", ir_load(LLVMInt32Type(), ir_offset(start, next), 4), low, shift);
+    return ir_intrinsic("fshr", ir_load(ir_i32_type(), ir_offset(start, next), 4), low, shift);
 }
 
 /* Volatile, so that LLVM does not merge the two accesses to the less aligned. */
@@ -223,11 +221,10 @@ static ir_ref load_bounded_body(const struct lane_function *spec, ir_ref *parame
              "{ .reg .pred inside; .reg .u64 place; setp.lt.u32 inside, $2, $3; cvt.u64.u32 place, $2; "
              "add.u64 place, place, $1; mov.b32 $0, 0; @inside ld.%s.u%u $0, [place]; }",
              spec->is_shared ? "shared" : "global", 8 * bytes);
-    LLVMTypeRef pointer = LLVMPointerTypeInContext(LLVMGetGlobalContext(),
-                                                   spec->is_shared ? NVPTX_SHARED_SPACE : NVPTX_GLOBAL_SPACE);
-    parameters[0] =
-        ir_cast(LLVMPtrToInt, ir_cast(LLVMAddrSpaceCast, parameters[0], pointer), LLVMInt64Type());
-    ir_ref loaded = ir_assembly(text, "=r,l,r,r", LLVMInt32Type(), parameters, 3, true);
+    LLVMTypeRef pointer =
+        LLVMPointerTypeInContext(ir.context, spec->is_shared ? NVPTX_SHARED_SPACE : NVPTX_GLOBAL_SPACE);
+    parameters[0] = ir_cast(LLVMPtrToInt, ir_cast(LLVMAddrSpaceCast, parameters[0], pointer), ir_i64_type());
+    ir_ref loaded = ir_assembly(text, "=r,l,r,r", ir_i32_type(), parameters, 3, true);
     if (bytes < 4)
         ir_annotate(loaded, "range", IR_LIST(ir_i32(0), ir_i32(1 << 8 * bytes)));
     return loaded;
@@ -235,21 +232,21 @@ static ir_ref load_bounded_body(const struct lane_function *spec, ir_ref *parame
 
 ir_ref nvptx_load_bounded(unsigned bytes, bool is_shared, ir_ref start, ir_ref offsets, ir_ref limit)
 {
-    struct lane_function spec = {"", LLVMInt32Type(), load_bounded_body, bytes, .is_shared = is_shared};
+    struct lane_function spec = {"", ir_i32_type(), load_bounded_body, bytes, .is_shared = is_shared};
     snprintf(spec.name, sizeof spec.name, "load_below_%u_%d", bytes, is_shared);
     return call_lane_function(&spec, IR_LIST(start, offsets, limit), true);
 }
 
 ir_ref nvptx_load(unsigned bits, ir_ref pointers, ir_ref enabled, unsigned alignment)
 {
-    struct lane_function spec = {"", LLVMIntType(bits), load_body, alignment};
+    struct lane_function spec = {"", ir_int_type(bits, 1), load_body, alignment};
     snprintf(spec.name, sizeof spec.name, "load_%u_%u", bits, alignment);
     return call_lane_function(&spec, IR_LIST(pointers, enabled ? enabled : ir_int(1, 1)), true);
 }
 
 void nvptx_store(ir_ref values, ir_ref pointers, ir_ref enabled, unsigned alignment)
 {
-    struct lane_function spec = {"", LLVMVoidType(), store_body, alignment};
+    struct lane_function spec = {"", ir_void_type(), store_body, alignment};
     snprintf(spec.name, sizeof spec.name, "store_%u_%u", ir_bits(values), alignment);
     call_lane_function(&spec, IR_LIST(pointers, enabled ? enabled : ir_int(1, 1), values), true);
 }
@@ -287,8 +284,8 @@ static ir_ref instruction_body(const struct lane_function *spec, ir_ref *paramet
 
 ir_ref nvptx_opaque(ir_ref dwords)
 {
-    return call_lane_function(&(struct lane_function){"mov.b32", LLVMInt32Type(), instruction_body}, &dwords,
-                              1, false);
+    return call_lane_function(&(struct lane_function){"mov.b32", ir_i32_type(), instruction_body}, &dwords, 1,
+                              false);
 }
 
 ir_ref nvptx_rounded_operation(enum float_opcode operation, unsigned bits, unsigned rounding, bool flushes,
@@ -298,7 +295,7 @@ ir_ref nvptx_rounded_operation(enum float_opcode operation, unsigned bits, unsig
     static const char *const mnemonics[] = {"add", "mul", "fma", "div", "sqrt", "cvt", "cvt", "cvt", "cvt"};
     bool is_conversion = operation >= FLOAT_TO_SINGLE;
     unsigned to = operation == FLOAT_TO_HALF ? 16 : bits;
-    struct lane_function spec = {"", to == 16 ? LLVMInt16Type() : ir_float_type(to, 1), instruction_body};
+    struct lane_function spec = {"", to == 16 ? ir_i16_type() : ir_float_type(to, 1), instruction_body};
     int length =
         snprintf(spec.name, sizeof spec.name, "%s.%s%s.f%u", mnemonics[operation], roundings[rounding],
                  flushes && to == 32 && operation < FLOAT_FROM_SIGNED ? ".ftz" : "", to);

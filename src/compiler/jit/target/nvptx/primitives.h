@@ -25,7 +25,7 @@ ir_ref nvptx_call_per_lane(ir_ref function, ir_ref *arguments, unsigned count, b
 ir_ref nvptx_launch_field(LLVMTypeRef type, size_t offset);
 bool nvptx_is_launch_field(ir_ref call);
 #define launch_pointer(field) nvptx_launch_field(ir_pointer_type(), offsetof(struct cuda_launch, field))
-#define launch_dword(field) nvptx_launch_field(LLVMInt32Type(), offsetof(struct cuda_launch, field))
+#define launch_dword(field) nvptx_launch_field(ir_i32_type(), offsetof(struct cuda_launch, field))
 ir_ref nvptx_special_register(const char *name); /* "tid.x" */
 /* A function of the device runtime, which is linked in later. */
 ir_ref nvptx_declare(const char *name, LLVMTypeRef result, ir_ref *arguments,

@@ -120,7 +120,7 @@ static ir_ref regroup(struct scalarizer *s, ir_ref cast, unsigned index)
     unsigned bits = ir_bits(cast), from_bits = ir_bits(from), start = index * bits;
     s->has_cross_lane_use |= step_of(s, ir_lanes(cast)) > 1;
     for (unsigned lane = start / from_bits; lane * from_bits < start + bits; lane++) {
-        ir_ref piece = ir_bitcast(part(s, from, lane, 1), LLVMIntType(from_bits));
+        ir_ref piece = ir_bitcast(part(s, from, lane, 1), ir_int_type(from_bits, 1));
         piece = from_bits > bits
                     ? ir_resize(ir_binary_imm(LLVMLShr, piece, start % from_bits), bits, false)
                     : ir_binary_imm(LLVMShl, ir_resize(piece, bits, false), lane * from_bits - start);

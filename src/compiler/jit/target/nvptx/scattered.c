@@ -20,7 +20,7 @@ void nvptx_fault_lanes(const struct message *m, value_ref failing, ir_ref detail
     ir_expect(value_ir(bool_not(any), 1, 1), failure);
     LLVMBasicBlockRef here = ir_current_block();
     ir_enter(failure);
-    nvptx_call_per_lane(nvptx_declare("cuda_lane_fault", LLVMVoidType(), arguments, ARRAY_SIZE(arguments)),
+    nvptx_call_per_lane(nvptx_declare("cuda_lane_fault", ir_void_type(), arguments, ARRAY_SIZE(arguments)),
                         arguments, ARRAY_SIZE(arguments), true);
     LLVMBuildRet(ir.builder, ir_i32(JIT_FAULTED));
     ir_enter(here);

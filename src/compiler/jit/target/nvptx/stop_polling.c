@@ -56,7 +56,7 @@ void nvptx_enter_loop(const struct translation *t)
 void nvptx_poll_stop_flag(const struct translation *t, uint32_t header, LLVMBasicBlockRef stopped)
 {
     ir_ref counter = tight_loops[header].end == t->inst ? tight_loops[header].count : branch_count;
-    ir_ref count = ir_binary_imm(LLVMAdd, ir_load(LLVMInt32Type(), counter, 4), 1);
+    ir_ref count = ir_binary_imm(LLVMAdd, ir_load(ir_i32_type(), counter, 4), 1);
     ir_store(count, counter, 4);
     LLVMBasicBlockRef poll = ir_new_block();
     ir_expect(ir_compare_imm(LLVMIntNE, ir_binary_imm(LLVMAnd, count, CUDA_BRANCHES_BETWEEN_POLLS - 1), 0),
@@ -66,8 +66,7 @@ void nvptx_poll_stop_flag(const struct translation *t, uint32_t header, LLVMBasi
     nvptx_fence();
     ir_branch(ir_compare_imm(
                   LLVMIntEQ,
-                  nvptx_call_runtime("cuda_should_stop", LLVMInt32Type(), IR_LIST(launch_pointer(control))),
-                  0),
+                  nvptx_call_runtime("cuda_should_stop", ir_i32_type(), IR_LIST(launch_pointer(control))), 0),
               onward, stopped);
     ir_enter(onward);
 }
@@ -75,14 +74,12 @@ void nvptx_poll_stop_flag(const struct translation *t, uint32_t header, LLVMBasi
 /* A loop's metadata names itself first. */
 static void request_unrolling(ir_ref back_edge)
 {
-    static const char hint[] = "llvm.loop.unroll.count";
-    LLVMContextRef context = LLVMGetGlobalContext();
-    LLVMMetadataRef parts[] = {
-        LLVMTemporaryMDNode(context, NULL, 0),
-        LLVMValueAsMetadata(LLVMMDNode(IR_LIST(LLVMMDString(hint, sizeof hint - 1), ir_i32(UNROLL_COUNT))))};
-    LLVMMetadataRef loop = LLVMMDNodeInContext2(context, parts, ARRAY_SIZE(parts));
+    ir_ref hint =
+        ir_metadata_node(IR_LIST(ir_metadata_string("llvm.loop.unroll.count"), ir_i32(UNROLL_COUNT)));
+    LLVMMetadataRef parts[] = {LLVMTemporaryMDNode(ir.context, NULL, 0), LLVMValueAsMetadata(hint)};
+    LLVMMetadataRef loop = LLVMMDNodeInContext2(ir.context, parts, ARRAY_SIZE(parts));
     LLVMMetadataReplaceAllUsesWith(parts[0], loop);
-    LLVMSetMetadata(back_edge, LLVMGetMDKindID("llvm.loop", 9), LLVMMetadataAsValue(context, loop));
+    LLVMSetMetadata(back_edge, ir_metadata_kind("llvm.loop"), LLVMMetadataAsValue(ir.context, loop));
 }
 
 void nvptx_close_loop(const struct translation *t, uint32_t header)

@@ -107,7 +107,7 @@ static ir_ref own_mask(ir_ref mask, unsigned width)
 
 static ir_ref shared_memory(void)
 {
-    ir_ref memory = LLVMAddGlobalInAddressSpace(ir.module, LLVMArrayType(LLVMInt8Type(), 0), "local_memory",
+    ir_ref memory = LLVMAddGlobalInAddressSpace(ir.module, LLVMArrayType(ir_i8_type(), 0), "local_memory",
                                                 NVPTX_SHARED_SPACE);
     LLVMSetAlignment(memory, 16);
     return LLVMConstAddrSpaceCast(memory, ir_pointer_type());
@@ -122,9 +122,9 @@ static void follow_lines(ir_ref group, ir_ref *arguments)
     static const unsigned changed[] = {THREAD_R0 + 1, THREAD_R0 + 2, THREAD_OWN_PAYLOAD};
     LLVMBasicBlockRef irregular = ir_new_block();
     ir_ref count = launch_dword(line_count);
-    ir_expect(ir_compare_imm(LLVMIntEQ,
-                             nvptx_launch_field(LLVMInt64Type(), offsetof(struct cuda_launch, lines)), 0),
-              irregular);
+    ir_expect(
+        ir_compare_imm(LLVMIntEQ, nvptx_launch_field(ir_i64_type(), offsetof(struct cuda_launch, lines)), 0),
+        irregular);
     LLVMBasicBlockRef regular = ir_current_block(), both = ir_new_block();
     ir_jump(both);
     ir_enter(irregular);
@@ -149,7 +149,7 @@ static void find_arguments(const struct jit_setup *setup, unsigned width, ir_ref
 {
     ir_ref y = nvptx_special_register("ctaid.y"),
            mask = ir_load_invariant(
-               LLVMInt32Type(), ir_offset(launch_pointer(lane_masks), ir_binary_imm(LLVMMul, thread, 4)), 0);
+               ir_i32_type(), ir_offset(launch_pointer(lane_masks), ir_binary_imm(LLVMMul, thread, 4)), 0);
     arguments[THREAD_CALL] = launch_pointer(call);
     arguments[THREAD_REPORT] = ir_stack(sizeof(struct jit_report));
     arguments[THREAD_BINDINGS] = launch_pointer(bindings);
@@ -161,7 +161,7 @@ static void find_arguments(const struct jit_setup *setup, unsigned width, ir_ref
     arguments[THREAD_LANE_MASK] = own_mask(mask, width);
     ir_ref *r0 = arguments + THREAD_R0;
     for (size_t i = 0; i < 8; i++)
-        r0[i] = nvptx_launch_field(LLVMInt32Type(), offsetof(struct cuda_launch, r0) + 4 * i);
+        r0[i] = nvptx_launch_field(ir_i32_type(), offsetof(struct cuda_launch, r0) + 4 * i);
     r0[1] = ir_add(ir_add(r0[1], ir_mul(x, launch_dword(x_step))), ir_mul(y, launch_dword(y_step)));
     r0[5] = ir_add(
         r0[5],
@@ -175,7 +175,7 @@ static void annotate_entry(const char *name, unsigned value)
 {
     LLVMAddNamedMetadataOperand(
         ir.module, "nvvm.annotations",
-        LLVMMDNode(IR_LIST(ir.function, LLVMMDString(name, strlen(name)), ir_i32(value))));
+        ir_metadata_node(IR_LIST(ir.function, ir_metadata_string(name), ir_i32(value))));
 }
 
 static size_t launch_bytes(const struct jit_setup *setup, const struct jit_reply *reply,
@@ -189,12 +189,12 @@ static size_t launch_bytes(const struct jit_setup *setup, const struct jit_reply
 
 static void begin_entry(size_t parameter_bytes, unsigned block_threads)
 {
-    ir_begin_function(CUDA_ENTRY, LLVMVoidType(), (LLVMTypeRef[]){ir_pointer_type()}, 1);
+    ir_begin_function(CUDA_ENTRY, ir_void_type(), (LLVMTypeRef[]){ir_pointer_type()}, 1);
     LLVMSetLinkage(ir.function, LLVMExternalLinkage);
-    LLVMTypeRef launch = LLVMArrayType(LLVMInt8Type(), parameter_bytes);
+    LLVMTypeRef launch = LLVMArrayType(ir_i8_type(), parameter_bytes);
     LLVMAddAttributeAtIndex(
         ir.function, 1,
-        LLVMCreateTypeAttribute(LLVMGetGlobalContext(), LLVMGetEnumAttributeKindForName("byval", 5), launch));
+        LLVMCreateTypeAttribute(ir.context, LLVMGetEnumAttributeKindForName("byval", 5), launch));
     LLVMSetParamAlignment(LLVMGetParam(ir.function, 0), _Alignof(struct cuda_launch));
     annotate_entry("kernel", 1);
     annotate_entry("maxntidx", MAX(block_threads, CUDA_PACKED_BLOCK_THREADS));
@@ -221,10 +221,10 @@ static void build_entry(const struct jit_setup *setup, const struct jit_reply *r
     LLVMBasicBlockRef end = ir_new_block(), failed = ir_new_block();
     ir_ref x = nvptx_special_register("ctaid.x"), width = launch_dword(width);
     ir_ref slot = ir_binary_imm(LLVMUDiv, nvptx_special_register("tid.x"), reply->lane_split);
-    ir_ref runs = ir_compare_imm(LLVMIntEQ,
-                                 ir_load_invariant(LLVMInt32Type(), launch_pointer(control),
-                                                   offsetof(struct cuda_control, has_failed)),
-                                 0);
+    ir_ref runs = ir_compare_imm(
+        LLVMIntEQ,
+        ir_load_invariant(ir_i32_type(), launch_pointer(control), offsetof(struct cuda_control, has_failed)),
+        0);
     if (!reply->cooperates) {
         x = ir_add(ir_mul(x, nvptx_special_register("ntid.y")), nvptx_special_register("tid.y"));
         x = ir_add(ir_binary_imm(LLVMMul, x, reply->groups_per_warp),
@@ -237,7 +237,7 @@ static void build_entry(const struct jit_setup *setup, const struct jit_reply *r
     ir_ref index =
         ir_add(ir_mul(ir_resize(row, 64, false), ir_resize(width, 64, false)), ir_resize(x, 64, false));
     ir_ref group =
-        ir_add(index, nvptx_launch_field(LLVMInt64Type(), offsetof(struct cuda_launch, first_group)));
+        ir_add(index, nvptx_launch_field(ir_i64_type(), offsetof(struct cuda_launch, first_group)));
     ir_ref thread = ir_binary_imm(LLVMUDiv, slot, reply->groups_per_warp), arguments[THREAD_PARAMETER_COUNT];
     find_arguments(setup, reply->lane_split, x, index, thread, arguments);
     /* Code counts on a thread having a lane: without one, the last `join` jumps to itself forever. */
@@ -253,7 +253,7 @@ static void build_entry(const struct jit_setup *setup, const struct jit_reply *r
     ir_expect(ir_compare_imm(LLVMIntEQ, status, JIT_ENDED), failed);
     ir_jump(end);
     ir_enter(failed);
-    nvptx_call_runtime("cuda_fail", LLVMVoidType(),
+    nvptx_call_runtime("cuda_fail", ir_void_type(),
                        IR_LIST(launch_pointer(control), launch_pointer(failure), status, group, thread,
                                arguments[THREAD_REPORT]));
     ir_jump(end);
@@ -272,10 +272,9 @@ static bool is_inlined(const char *name)
 static void link_device_runtime(void)
 {
     LLVMModuleRef runtime;
-    if (LLVMParseBitcode2(LLVMCreateMemoryBufferWithMemoryRange((const char *)cuda_bitcode,
-                                                                cuda_bitcode_bytes, "support", false),
-                          &runtime) ||
-        LLVMLinkModules2(ir.module, runtime))
+    LLVMMemoryBufferRef bitcode = LLVMCreateMemoryBufferWithMemoryRange((const char *)cuda_bitcode,
+                                                                        cuda_bitcode_bytes, "support", false);
+    if (LLVMParseBitcodeInContext2(ir.context, bitcode, &runtime) || LLVMLinkModules2(ir.module, runtime))
         compiler_fail("the support code for CUDA cannot be linked");
     for (ir_ref function = LLVMGetFirstFunction(ir.module); function;
          function = LLVMGetNextFunction(function)) {

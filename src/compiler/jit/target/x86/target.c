@@ -24,7 +24,7 @@ static void set_control(ir_ref control)
 {
     ir_ref pointer = ir_scratch();
     ir_store(control, pointer, 4);
-    ir_assembly("ldmxcsr ($0)", "r,~{memory}", LLVMVoidType(), &pointer, 1, true);
+    ir_assembly("ldmxcsr ($0)", "r,~{memory}", ir_void_type(), &pointer, 1, true);
 }
 
 /* C code may use SSE instructions, which are slow while the upper halves of the AVX registers are in use. */
