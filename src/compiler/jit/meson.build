@@ -8,6 +8,7 @@ compiler_src = files(
   'ir/lanes.c',
   'ir/memory.c',
   'ir/metadata.c',
+  'llvm_versions.c',
   'lower/arithmetic.c',
   'lower/block_exits.c',
   'lower/branch.c',

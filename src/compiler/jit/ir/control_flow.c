@@ -28,14 +28,14 @@ ir_ref ir_call(ir_ref function, ir_ref *arguments, unsigned count)
     return call;
 }
 
-static LLVMAttributeRef attribute(const char *name, uint64_t value)
+LLVMAttributeRef ir_attribute(const char *name, uint64_t value)
 {
     return LLVMCreateEnumAttribute(ir.context, LLVMGetEnumAttributeKindForName(name, strlen(name)), value);
 }
 
 void ir_set_attribute(ir_ref function, int index, const char *name, uint64_t value)
 {
-    LLVMAddAttributeAtIndex(function, index, attribute(name, value));
+    LLVMAddAttributeAtIndex(function, index, ir_attribute(name, value));
 }
 
 ir_ref ir_assembly(const char *text, const char *constraints, LLVMTypeRef result, ir_ref *arguments,
@@ -58,7 +58,7 @@ void ir_mark_pure(ir_ref call)
 {
     static const char *const names[] = {"memory", "nounwind", "willreturn"};
     for (size_t i = 0; i < ARRAY_SIZE(names); i++)
-        LLVMAddCallSiteAttribute(call, LLVMAttributeFunctionIndex, attribute(names[i], 0));
+        LLVMAddCallSiteAttribute(call, LLVMAttributeFunctionIndex, ir_attribute(names[i], 0));
 }
 
 void ir_begin_function(const char *name, LLVMTypeRef result, LLVMTypeRef *parameters, unsigned count)

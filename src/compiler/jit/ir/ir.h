@@ -107,6 +107,7 @@ ir_ref ir_assembly(const char *text, const char *constraints, LLVMTypeRef result
 void ir_mark_pure(ir_ref call);
 /* Makes an internal function the one that is being built, and enters its first block. */
 void ir_begin_function(const char *name, LLVMTypeRef result, LLVMTypeRef *parameters, unsigned count);
+LLVMAttributeRef ir_attribute(const char *name, uint64_t value);
 void ir_set_attribute(ir_ref function, int index, const char *name, uint64_t value);
 
 /* Memory. No access assumes alignment, unless it is told. */

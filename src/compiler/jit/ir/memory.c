@@ -1,5 +1,6 @@
 /* Loads, stores, and where they go. */
 #include "compiler/jit/ir/ir.h"
+#include "compiler/jit/llvm_versions.h"
 #include "compiler/jit/target/target.h"
 
 ir_ref ir_offset(ir_ref pointer, ir_ref bytes)
@@ -29,8 +30,7 @@ ir_ref ir_store(ir_ref value, ir_ref pointer, unsigned alignment)
 
 void ir_store_masked(ir_ref vector, ir_ref pointer, ir_ref enabled)
 {
-    ir_call_overloaded("llvm.masked.store", (LLVMTypeRef[]){LLVMTypeOf(vector), ir_pointer_type()}, 2,
-                       IR_LIST(vector, pointer, ir_i32(1), enabled));
+    llvm_masked_store(vector, pointer, 1, enabled);
 }
 
 ir_ref ir_load_invariant(LLVMTypeRef type, ir_ref pointer, uint64_t offset)

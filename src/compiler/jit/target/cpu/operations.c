@@ -1,5 +1,6 @@
 /* The members of the target table that are a few lines each on a CPU. They emit LLVM's portable vector IR,
  * which the back end maps to whatever instructions there are. */
+#include "compiler/jit/llvm_versions.h"
 #include "compiler/jit/messages/oword_block.h"
 #include "compiler/jit/target/cpu/cpu.h"
 
@@ -48,11 +49,8 @@ ir_ref cpu_gather(unsigned bits, ir_ref pointers, ir_ref enabled, unsigned align
 
     if (lanes == 1 && !enabled)
         return ir_load(ir_int_type(bits, 1), pointers, alignment);
-    pointers = as_vector(pointers);
-    LLVMTypeRef types[] = {LLVMVectorType(ir_int_type(bits, 1), lanes), LLVMTypeOf(pointers)};
-    ir_ref arguments[] = {pointers, ir_i32(alignment), enabled_vector(enabled, lanes),
-                          LLVMConstNull(types[0])};
-    ir_ref loaded = ir_call_overloaded("llvm.masked.gather", types, 2, arguments, 4);
+    LLVMTypeRef type = LLVMVectorType(ir_int_type(bits, 1), lanes);
+    ir_ref loaded = llvm_masked_gather(type, as_vector(pointers), alignment, enabled_vector(enabled, lanes));
     return ir_bitcast(loaded, ir_int_type(bits, lanes));
 }
 
@@ -64,10 +62,8 @@ void cpu_scatter(ir_ref values, ir_ref pointers, ir_ref enabled, unsigned alignm
         ir_store(values, pointers, alignment);
         return;
     }
-    ir_ref arguments[] = {as_vector(ir_splat(values, lanes)), as_vector(pointers), ir_i32(alignment),
-                          enabled_vector(enabled, lanes)};
-    ir_call_overloaded("llvm.masked.scatter",
-                       (LLVMTypeRef[]){LLVMTypeOf(arguments[0]), LLVMTypeOf(arguments[1])}, 2, arguments, 4);
+    llvm_masked_store(as_vector(ir_splat(values, lanes)), as_vector(pointers), alignment,
+                      enabled_vector(enabled, lanes));
 }
 
 void cpu_fence(void)

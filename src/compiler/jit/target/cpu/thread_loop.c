@@ -2,12 +2,13 @@
  * The thread function is inlined into it, so LLVM hoists whatever the threads have in common. A thread that
  * deoptimises is run again in the general version. */
 #include "compiler/jit/backend.h"
+#include "compiler/jit/llvm_versions.h"
 #include "compiler/jit/target/cpu/cpu.h"
 
 /* The translation has done what most of LLVM's passes would. These tidy up, and hoist what threads share. */
 static const char passes[] =
     "function(early-cse,adce,simplifycfg),always-inline,globaldce,"
-    "function(jump-threading,instcombine,early-cse,loop-mssa(licm),adce,simplifycfg)";
+    "function(jump-threading," INSTCOMBINE ",early-cse,loop-mssa(licm),adce,simplifycfg)";
 
 static const char passes_when_long[] = "function(early-cse,adce,simplifycfg),globaldce";
 

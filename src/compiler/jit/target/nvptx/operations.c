@@ -2,6 +2,7 @@
  * calls, which scalarize.c resolves once it knows which lanes a CUDA thread owns. Inputs come from the
  * kernel's parameter, struct cuda_launch, wherever that has a copy of them. */
 #include "compiler/jit/target/nvptx/operations.h"
+#include "compiler/jit/llvm_versions.h"
 #include "compiler/jit/target/nvptx/primitives.h"
 #include "vgpu/engines/jit_abi/cuda_launch.h"
 
@@ -86,5 +87,5 @@ ir_ref nvptx_deoptimise(ir_ref general)
 
 void nvptx_wait_at_barrier(struct translation *t)
 {
-    ir_intrinsic("nvvm.barrier.sync", ir_i32(0));
+    ir_intrinsic(NVVM_BARRIER_SYNC, ir_i32(0));
 }

@@ -1,6 +1,7 @@
 /* An NVIDIA GPU: the kernel that jit_abi/cuda_launch.h describes, around the thread's function. */
 #include "compiler/jit/target/target.h"
 #include "compiler/jit/backend.h"
+#include "compiler/jit/llvm_versions.h"
 #include "compiler/jit/target/nvptx/bitcode.h"
 #include "compiler/jit/target/nvptx/operations.h"
 #include "compiler/jit/target/nvptx/primitives.h"
@@ -20,8 +21,10 @@ enum { MAX_INTERLEAVED_BLOCK_THREADS = 256 };
 
 /* Masks that now stand for one or two lanes fold into branches. ptxas does the rest. */
 static const char passes[] =
-    "always-inline,globaldce,function(sroa,early-cse,simplifycfg,instcombine,jump-threading,correlated-"
-    "propagation,early-cse,instcombine," UNROLL_WHERE_HINTED ",instcombine,adce,simplifycfg),globaldce";
+    "always-inline,globaldce,function(sroa,early-cse,simplifycfg," INSTCOMBINE ",jump-threading,"
+    "correlated-propagation,early-cse," INSTCOMBINE "," UNROLL_WHERE_HINTED "," INSTCOMBINE
+    ",adce,simplifycfg),"
+    "globaldce";
 static const char passes_when_long[] =
     "always-inline,globaldce,function(sroa,early-cse,adce,simplifycfg),globaldce";
 
@@ -171,13 +174,6 @@ static void find_arguments(const struct jit_setup *setup, unsigned width, ir_ref
     r0[7] = ir_add(r0[7], nvptx_special_register("ctaid.z"));
 }
 
-static void annotate_entry(const char *name, unsigned value)
-{
-    LLVMAddNamedMetadataOperand(
-        ir.module, "nvvm.annotations",
-        ir_metadata_node(IR_LIST(ir.function, ir_metadata_string(name), ir_i32(value))));
-}
-
 static size_t launch_bytes(const struct jit_setup *setup, const struct jit_reply *reply,
                            const struct jit_guard *guards)
 {
@@ -196,8 +192,8 @@ static void begin_entry(size_t parameter_bytes, unsigned block_threads)
         ir.function, 1,
         LLVMCreateTypeAttribute(ir.context, LLVMGetEnumAttributeKindForName("byval", 5), launch));
     LLVMSetParamAlignment(LLVMGetParam(ir.function, 0), _Alignof(struct cuda_launch));
-    annotate_entry("kernel", 1);
-    annotate_entry("maxntidx", MAX(block_threads, CUDA_PACKED_BLOCK_THREADS));
+    LLVMSetFunctionCallConv(ir.function, LLVMPTXKernelCallConv);
+    llvm_limit_block_threads(ir.function, MAX(block_threads, CUDA_PACKED_BLOCK_THREADS));
 }
 
 /* Where a group's threads lie below each other, a warp takes the same one of neighbouring groups. Its

@@ -1,6 +1,7 @@
 /* The x86-64 target. It takes the operations that all SIMD CPUs share from target/cpu, and supplies what they
  * need to know of the instruction set: the vector extensions, MXCSR and the permutations. */
 #include "compiler/jit/backend.h"
+#include "compiler/jit/llvm_versions.h"
 #include "compiler/jit/target/x86/x86.h"
 #include "compiler/jit/values/integer.h"
 #include "vgpu/engines/jit_abi/x86_mxcsr.h"
@@ -65,7 +66,7 @@ static void describe_functions(const char *features)
         LLVMAddTargetDependentFunctionAttr(function, "prefer-vector-width", "512");
         LLVMAddTargetDependentFunctionAttr(function, "min-legal-vector-width", "512");
         if (cpu_flushes_denormals())
-            LLVMAddTargetDependentFunctionAttr(function, "denormal-fp-math", "preserve-sign,preserve-sign");
+            llvm_assume_flushed_denormals(function);
         /* LLVM would clear the vector registers' upper halves after a helper has restored them. */
         if (LLVMGetFunctionCallConv(function) == LLVMPreserveAllCallConv)
             LLVMAddTargetDependentFunctionAttr(function, "target-features", without_clearing);

@@ -1,0 +1,62 @@
+/* Each function here has one branch for each way in which LLVM has spelt the same thing. */
+#include "compiler/jit/llvm_versions.h"
+
+#include <stdio.h>
+
+#if LLVM_VERSION_MAJOR >= 22
+/* The masked intrinsics take their alignment as an attribute of the pointer. Before, it was an argument. */
+static void align_argument(ir_ref call, unsigned index, unsigned alignment)
+{
+    LLVMAddCallSiteAttribute(call, index + 1, ir_attribute("align", alignment));
+}
+#endif
+
+ir_ref llvm_masked_gather(LLVMTypeRef result, ir_ref pointers, unsigned alignment, ir_ref enabled)
+{
+    static const char name[] = "llvm.masked.gather";
+    LLVMTypeRef types[] = {result, LLVMTypeOf(pointers)};
+    ir_ref zeros = LLVMConstNull(result);
+#if LLVM_VERSION_MAJOR >= 22
+    ir_ref call = ir_call_overloaded(name, types, 2, IR_LIST(pointers, enabled, zeros));
+    align_argument(call, 0, alignment);
+    return call;
+#else
+    return ir_call_overloaded(name, types, 2, IR_LIST(pointers, ir_i32(alignment), enabled, zeros));
+#endif
+}
+
+void llvm_masked_store(ir_ref values, ir_ref pointers, unsigned alignment, ir_ref enabled)
+{
+    LLVMTypeRef types[] = {LLVMTypeOf(values), LLVMTypeOf(pointers)};
+    const char *name = types[1] == ir_pointer_type() ? "llvm.masked.store" : "llvm.masked.scatter";
+#if LLVM_VERSION_MAJOR >= 22
+    align_argument(ir_call_overloaded(name, types, 2, IR_LIST(values, pointers, enabled)), 1, alignment);
+#else
+    ir_call_overloaded(name, types, 2, IR_LIST(values, pointers, ir_i32(alignment), enabled));
+#endif
+}
+
+/* LLVM 23 ignores the old string attribute without a word. */
+void llvm_assume_flushed_denormals(ir_ref function)
+{
+#if LLVM_VERSION_MAJOR >= 23
+    const LLVMDenormalModeKind flush = LLVMDenormalModeKindPreserveSign;
+    LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex,
+                            LLVMCreateDenormalFPEnvAttribute(ir.context, flush, flush, flush, flush));
+#else
+    LLVMAddTargetDependentFunctionAttr(function, "denormal-fp-math", "preserve-sign,preserve-sign");
+#endif
+}
+
+void llvm_limit_block_threads(ir_ref kernel, unsigned threads)
+{
+#if LLVM_VERSION_MAJOR >= 21
+    char number[16];
+    snprintf(number, sizeof number, "%u", threads);
+    LLVMAddTargetDependentFunctionAttr(kernel, "nvvm.maxntid", number);
+#else
+    LLVMAddNamedMetadataOperand(
+        ir.module, "nvvm.annotations",
+        ir_metadata_node(IR_LIST(kernel, ir_metadata_string("maxntidx"), ir_i32(threads))));
+#endif
+}
