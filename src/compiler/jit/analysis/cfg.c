@@ -1,16 +1,25 @@
+/* Builds the control-flow graph of cfg.h. The code is split at its leaders, branches and then returns get
+ * their edges, a depth-first search orders the blocks, and a forward dataflow analysis finds the slots
+ * that may hold lanes in each block.
+ *
+ * The graph over-approximates: a computed jump gets an edge to every block. Malformed code is no error
+ * here. A branch to where no instruction starts gets no edge, and the lowering makes it a run-time fault. */
 #include "compiler/jit/analysis/cfg.h"
 
 #include "compiler/jit/ir/ir.h"
 
 #include <stdlib.h>
 
-/* In a longer kernel a computed jump may reach only what follows a branch or is the target of one, as the
- * entries of a jump table and of functions do. */
+/* In a kernel with a computed jump, every instruction starts a block, so that the jump can go anywhere.
+ * Above this size that costs too much, and the jump may reach only the ordinary leaders. Those include the
+ * entries of jump tables and of functions. */
 enum { MAX_INSTRUCTIONS_WITH_ANY_JUMP_TARGET = 1024 };
 
 static void list_append(struct block_list *list, uint32_t item)
 {
-    if (!(list->count & (list->count - 1))) {
+    /* The capacity is not stored: it is the count rounded up to a power of two. */
+    bool is_full = (list->count & (list->count - 1)) == 0;
+    if (is_full) {
         list->items = reallocarray(list->items, MAX(2 * list->count, 1), sizeof *list->items);
         if (!list->items)
             compiler_fail("out of memory");
@@ -24,52 +33,61 @@ static void add_successor(struct block *block, uint32_t successor)
         list_append(&block->successors, successor);
 }
 
-static bool is_computed(const struct eu_inst *inst)
+/* A jump or call whose target is in a register. So is that of `ret`, but link_returns() can bound it. */
+static bool is_computed_jump(const struct eu_inst *inst)
 {
     return eu_branch_of(inst).distance && inst->op != EU_OP_RET;
 }
 
+/* Says for each instruction whether it is a leader, the first of a basic block. The caller frees the
+ * array. */
 static bool *find_leaders(const struct eu_program *program)
 {
-    bool *leads = compiler_alloc(program->count + 1, sizeof *leads), computes = false;
+    bool *is_leader = compiler_alloc(program->count + 1, sizeof *is_leader);
+    bool has_computed_jump = false;
     for (uint32_t i = 0; i < program->count; i++) {
         const struct eu_inst *inst = &program->insts[i];
         struct eu_branch branch = eu_branch_of(inst);
-        leads[i + 1] |=
+        /* `wait` ends a block because a thread may suspend there, and resumes at the start of a block. */
+        bool ends_block =
             branch.kind || inst->send.end_of_thread || inst->op == EU_OP_WAIT || inst->op == EU_OP_ILLEGAL;
-        computes |= is_computed(inst);
+        is_leader[i + 1] |= ends_block;
+        has_computed_jump |= is_computed_jump(inst);
         const int32_t targets[] = {eu_program_find(program, branch.target),
                                    eu_program_find(program, branch.rejoin)};
+        /* A target that is not found marks instruction 0, which is a leader anyway. */
         for (size_t j = 0; j < ARRAY_SIZE(targets); j++)
-            leads[MAX(targets[j], 0)] = true;
+            is_leader[MAX(targets[j], 0)] = true;
     }
-    for (uint32_t i = 0;
-         computes && program->count <= MAX_INSTRUCTIONS_WITH_ANY_JUMP_TARGET && i < program->count; i++)
-        leads[i] = true;
-    return leads;
+    if (has_computed_jump && program->count <= MAX_INSTRUCTIONS_WITH_ANY_JUMP_TARGET)
+        for (uint32_t i = 0; i < program->count; i++)
+            is_leader[i] = true;
+    return is_leader;
 }
 
 static void split_blocks(struct cfg *cfg)
 {
     const struct eu_program *program = cfg->program;
-    bool *leads = find_leaders(program);
+    bool *is_leader = find_leaders(program);
     cfg->blocks = compiler_alloc(program->count, sizeof *cfg->blocks);
     cfg->block_of = compiler_alloc(program->count, sizeof *cfg->block_of);
     for (uint32_t i = 0; i < program->count; i++) {
-        if (leads[i])
+        if (is_leader[i])
             cfg->blocks[cfg->block_count++] =
                 (struct block){.first = i, .rejoin = NO_BLOCK, .slot = NO_SLOT, .rpo_index = NO_BLOCK};
         cfg->block_of[i] = cfg->block_count - 1;
         cfg->blocks[cfg->block_count - 1].end = i + 1;
     }
-    free(leads);
+    free(is_leader);
 }
 
 uint32_t cfg_block_at(const struct cfg *cfg, int64_t offset)
 {
-    int32_t index = eu_program_find(cfg->program, offset);
-    return index >= 0 && cfg->blocks[cfg->block_of[index]].first == (uint32_t)index ? cfg->block_of[index]
-                                                                                    : NO_BLOCK;
+    int32_t inst = eu_program_find(cfg->program, offset);
+    if (inst < 0)
+        return NO_BLOCK;
+    uint32_t block = cfg->block_of[inst];
+    return cfg->blocks[block].first == (uint32_t)inst ? block : NO_BLOCK;
 }
 
 uint32_t cfg_slot_of(const struct cfg *cfg, uint32_t block)
@@ -77,7 +95,7 @@ uint32_t cfg_slot_of(const struct cfg *cfg, uint32_t block)
     return block == NO_BLOCK ? 0 : cfg->blocks[block].slot;
 }
 
-static const struct eu_inst *last_of(const struct cfg *cfg, uint32_t block)
+static const struct eu_inst *last_instruction(const struct cfg *cfg, uint32_t block)
 {
     return &cfg->program->insts[cfg->blocks[block].end - 1];
 }
@@ -97,21 +115,22 @@ static void assign_slot(struct cfg *cfg, uint32_t block)
     list_append(&cfg->slots, block);
 }
 
+/* Adds a block's outgoing edges, except those of `ret`, and finds its reconvergence point. */
 static void link_block(struct cfg *cfg, uint32_t index)
 {
     struct block *block = &cfg->blocks[index];
-    const struct eu_inst *last = last_of(cfg, index);
+    const struct eu_inst *last = last_instruction(cfg, index);
     struct eu_branch branch = eu_branch_of(last);
-    if (is_computed(last))
+    if (is_computed_jump(last))
         for (uint32_t target = 0; target < cfg->block_count; target++)
             add_successor(block, target);
     else if (branch.kind && last->op != EU_OP_RET)
         add_successor(block, cfg_block_at(cfg, branch.target));
 
-    bool leaves_for_good =
-        last->op == EU_OP_ILLEGAL || (!last->predicate && !branch.inverted &&
-                                      (last->send.end_of_thread || branch.kind == EU_BRANCH_UNIFORM));
-    if (!leaves_for_good)
+    /* A divergent branch can fall through even without a predicate: that depends on the execution mask. */
+    bool is_unconditional = !last->predicate && !branch.inverted;
+    bool always_leaves = is_unconditional && (last->send.end_of_thread || branch.kind == EU_BRANCH_UNIFORM);
+    if (!always_leaves && last->op != EU_OP_ILLEGAL)
         add_successor(block, block_after(cfg, index));
 
     if (branch.kind == EU_BRANCH_LEAVE)
@@ -121,20 +140,22 @@ static void link_block(struct cfg *cfg, uint32_t index)
     assign_slot(cfg, block->rejoin);
 }
 
-/* Leads each `ret` of the function that `caller` calls back to it. */
-static void link_returns(struct cfg *cfg, uint32_t caller, uint32_t *visitor)
+/* Block `caller` ends in a call. This walks the callee, stepping over the calls that it makes itself, and
+ * gives each `ret` an edge to the block after `caller`. Visited blocks are stamped with caller + 1 in
+ * `visited_by`, which therefore needs no clearing between calls. */
+static void link_returns(struct cfg *cfg, uint32_t caller, uint32_t *visited_by)
 {
     struct block_list pending = {0};
-    const struct eu_inst *call = last_of(cfg, caller);
+    const struct eu_inst *call = last_instruction(cfg, caller);
     list_append(&pending, cfg_block_at(cfg, eu_branch_of(call).target));
-    for (uint32_t i = 0; is_computed(call) && i < cfg->block_count; i++)
+    for (uint32_t i = 0; is_computed_jump(call) && i < cfg->block_count; i++)
         list_append(&pending, i);
     while (pending.count) {
         uint32_t index = pending.items[--pending.count];
-        if (index == NO_BLOCK || visitor[index] == caller + 1)
+        if (index == NO_BLOCK || visited_by[index] == caller + 1)
             continue;
-        visitor[index] = caller + 1;
-        const struct eu_inst *last = last_of(cfg, index);
+        visited_by[index] = caller + 1;
+        const struct eu_inst *last = last_instruction(cfg, index);
         struct block *block = &cfg->blocks[index];
         if (last->op == EU_OP_RET)
             add_successor(block, caller + 1);
@@ -147,6 +168,8 @@ static void link_returns(struct cfg *cfg, uint32_t caller, uint32_t *visitor)
     free(pending.items);
 }
 
+/* A depth-first search from block 0. Its stack is explicit, since a path can be as long as the kernel.
+ * During the search, an rpo_index of 0 only means "visited". */
 static void sort_reverse_postorder(struct cfg *cfg)
 {
     uint32_t *stack = compiler_alloc(cfg->block_count, sizeof *stack), depth = 1;
@@ -179,11 +202,13 @@ static void set_slot(uint64_t *slots, uint32_t slot)
         slots[slot / 64] |= 1ull << slot % 64;
 }
 
-/* Passes on to a block's successors the slots that may hold lanes after it. */
+/* The transfer function: passes on to a block's successors the slots that may hold lanes at its end. A
+ * successor's own slot is left out, since entering it enables those lanes. As it visits every edge, this
+ * also marks the loop headers. `after` is scratch space of `words` words. Returns whether a set grew. */
 static bool spread_waiting(struct cfg *cfg, uint32_t index, uint64_t *after, uint32_t words)
 {
     const struct block *block = &cfg->blocks[index];
-    enum eu_branch_kind kind = eu_branch_of(last_of(cfg, index)).kind;
+    enum eu_branch_kind kind = eu_branch_of(last_instruction(cfg, index)).kind;
     for (uint32_t word = 0; word < words; word++)
         after[word] = block->waiting[word];
     if (kind == EU_BRANCH_LEAVE || kind == EU_BRANCH_ENTER)
@@ -205,6 +230,7 @@ static bool spread_waiting(struct cfg *cfg, uint32_t index, uint64_t *after, uin
     return changed;
 }
 
+/* Iterates block.waiting to its least fixpoint. */
 static void find_waiting(struct cfg *cfg)
 {
     uint32_t words = DIV_ROUND_UP(cfg->slots.count, 64);
@@ -226,11 +252,11 @@ void cfg_build(struct cfg *cfg, const struct eu_program *program)
     split_blocks(cfg);
     for (uint32_t i = 0; i < cfg->block_count; i++)
         link_block(cfg, i);
-    uint32_t *visitor = compiler_alloc(cfg->block_count, sizeof *visitor);
+    uint32_t *visited_by = compiler_alloc(cfg->block_count, sizeof *visited_by);
     for (uint32_t i = 0; i + 1 < cfg->block_count; i++)
-        if (eu_branch_of(last_of(cfg, i)).links)
-            link_returns(cfg, i, visitor);
-    free(visitor);
+        if (eu_branch_of(last_instruction(cfg, i)).links)
+            link_returns(cfg, i, visited_by);
+    free(visited_by);
     sort_reverse_postorder(cfg);
     find_waiting(cfg);
 }

@@ -1,41 +1,59 @@
-/* A kernel's blocks, the ways that a thread can take between them, and where its lanes can wait. */
+/* The control-flow graph (CFG) of a kernel: its basic blocks, their reverse postorder, and where lanes
+ * that have diverged can be waiting.
+ *
+ * An EU thread has one instruction pointer for all its lanes, and the edges here are the moves of that
+ * pointer. A divergent branch also disables some lanes, which then wait at a later block, their
+ * reconvergence point (see enum eu_branch_kind). Each such block has a "slot": the number of a mask
+ * variable that holds the lanes waiting there.
+ *
+ *     A: (f0) if     lanes whose predicate fails wait at C
+ *     B: add ...     C's slot may hold lanes here
+ *     C: endif       they are enabled again, and the slot is empty
+ *
+ * Where no slot can hold lanes, the execution mask is the one that the thread was dispatched with. */
 #pragma once
 
 #include "vgpu/eu/execution_rules.h"
 
-enum { NO_BLOCK = UINT32_MAX, NO_SLOT = UINT32_MAX, MAX_SLOTS = 14000 };
+enum { NO_BLOCK = UINT32_MAX, NO_SLOT = UINT32_MAX };
 
+/* Each slot takes four cells, and a cell's number must fit the 16 bits that struct region has for it. */
+enum { MAX_SLOTS = 14000 };
+
+/* A growable array of indexes into cfg.blocks. */
 struct block_list {
     uint32_t *items;
     uint32_t count;
 };
 
 struct block {
-    uint32_t first, end; /* instructions */
+    uint32_t first, end; /* it has the instructions with indexes first to end - 1 */
     struct block_list successors;
-    uint32_t rejoin;    /* where the lanes wait that leave at its end */
-    uint32_t slot;      /* of the mask of the lanes that wait at its start */
-    uint32_t rpo_index; /* its place in `order` */
-    bool is_loop_header;
-    uint64_t *waiting; /* a bit for each slot that may hold lanes while it runs */
+    uint32_t rejoin;     /* the block where the lanes wait that its last instruction disables, or NO_BLOCK */
+    uint32_t slot;       /* of the lanes that wait at its start, or NO_SLOT if none ever do */
+    uint32_t rpo_index;  /* its place in cfg.order, or NO_BLOCK if it is unreachable */
+    bool is_loop_header; /* an edge leads to it from itself or from a block later in cfg.order */
+    uint64_t *waiting;   /* bit set of the slots that may hold lanes while it runs */
 };
 
 struct cfg {
     const struct eu_program *program;
-    struct block *blocks;
+    struct block *blocks; /* in address order; block 0 is the entry */
     uint32_t block_count;
     uint32_t *block_of;      /* for each instruction */
-    struct block_list order; /* the reachable blocks, each after all that lead to it, but for loops */
-    /* The block of each slot. Slot 0 has none: it takes lanes that wait where no instruction is. */
+    struct block_list order; /* the reachable blocks in reverse postorder */
+    /* The block of each slot. Slot 0 has none: it takes the lanes that are sent to an address where no
+     * instruction starts, and so never come back. */
     struct block_list slots;
 };
 
 void cfg_build(struct cfg *cfg, const struct eu_program *program);
-/* The block that starts at this offset, or NO_BLOCK. */
+/* The block that starts at this byte offset of the kernel, or NO_BLOCK. */
 uint32_t cfg_block_at(const struct cfg *cfg, int64_t offset);
-/* The slot of lanes that wait at this block, which may be NO_BLOCK. */
+/* The slot of the lanes that wait at this block. NO_BLOCK gives slot 0. */
 uint32_t cfg_slot_of(const struct cfg *cfg, uint32_t block);
 
+/* Whether lanes may be waiting in this slot while the block runs. */
 static inline bool block_may_wait_in(const struct block *block, uint32_t slot)
 {
     return block->waiting[slot / 64] >> slot % 64 & 1;

@@ -1,24 +1,40 @@
+/* The backward dataflow analysis behind liveness.h. Where classic liveness has a bit for each variable,
+ * this has a "reader" for each cell, from a lattice of three levels:
+ *
+ *     DEAD  <  read only by lane L, while L is enabled  <  LIVE_IN_ANY_LANE
+ *
+ * The middle level is what lets a masked write kill a cell: if lane L is enabled the write defines the
+ * cell, and if it is not, the read does not happen either. Lanes that are enabled again in between are
+ * accounted for by the live-in sets of the blocks where they wait. */
 #include "compiler/jit/analysis/liveness.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* Who reads a cell; 1 + L stands for lane L, while it is enabled. */
+/* A cell's reader. Between these two, 1 + L stands for lane L. */
 enum { DEAD = 0, LIVE_IN_ANY_LANE = 0xFF };
 
 struct recorded_access {
     struct access access;
-    enum write_masking masking;
-    uint8_t result_readers[EU_MAX_LANES]; /* the readers of what it feeds */
-    uint32_t last_visit;
-    bool is_conditional; /* one translation made it and another did not */
+    enum write_masking masking;           /* of a write: the verdict of the last solution */
+    uint8_t result_readers[EU_MAX_LANES]; /* of an elementwise read: who reads each element's result */
+    uint32_t last_visit;                  /* footprint.visits when it was last recorded */
+    bool is_conditional;                  /* some pass did not record it, so as a write it kills nothing */
     struct recorded_access *next;
 };
 
+/* All accesses that any pass has recorded for one instruction. The list only grows, so the passes
+ * converge. */
 struct footprint {
     struct recorded_access *accesses;
-    uint32_t visits;
+    uint32_t visits; /* how often the instruction has been translated */
 };
+
+/* Whether it is a definition that ends the live range of what the cells held before. */
+static bool kills(const struct recorded_access *recorded)
+{
+    return recorded->access.writes && !recorded->access.partial && !recorded->is_conditional;
+}
 
 void liveness_init(struct liveness *liveness, const struct cfg *cfg, uint32_t dispatched_lanes)
 {
@@ -42,14 +58,19 @@ void liveness_begin(struct liveness *liveness, uint32_t inst)
     liveness->footprints[inst].visits++;
 }
 
+/* A killing write that this pass did not repeat, say because its predicate is now known to be false,
+ * cannot be relied on any longer. */
 void liveness_end(struct liveness *liveness, uint32_t inst)
 {
+    if (liveness->frozen)
+        return;
     const struct footprint *footprint = &liveness->footprints[inst];
-    for (struct recorded_access *recorded = footprint->accesses; recorded && !liveness->frozen;
-         recorded = recorded->next)
-        if (recorded->access.writes && !recorded->access.partial && !recorded->is_conditional &&
-            recorded->last_visit != footprint->visits)
-            recorded->is_conditional = liveness->outdated = true;
+    for (struct recorded_access *recorded = footprint->accesses; recorded; recorded = recorded->next) {
+        if (kills(recorded) && recorded->last_visit != footprint->visits) {
+            recorded->is_conditional = true;
+            liveness->outdated = true;
+        }
+    }
 }
 
 bool liveness_is_written(const struct liveness *liveness, unsigned first, unsigned count)
@@ -84,12 +105,15 @@ enum write_masking liveness_record(struct liveness *liveness, uint32_t inst, con
             liveness->outdated |= !liveness_is_written(liveness, access->region.at[i], access->region.size);
             memset(liveness->written + access->region.at[i], true, access->region.size);
         }
+        /* A new use or kill changes the equations. A conditional write does not, and is safe as it is
+         * masked. */
         liveness->outdated |= !access->writes || !recorded->is_conditional;
     }
     recorded->last_visit = footprint->visits;
     return recorded->masking;
 }
 
+/* Combines two readers into the least one that covers both. */
 static uint8_t meet(uint8_t a, uint8_t b)
 {
     return a == DEAD ? b : b == DEAD || a == b ? a : LIVE_IN_ANY_LANE;
@@ -106,10 +130,10 @@ static uint8_t reader_of(const struct access *access, unsigned element)
     return access->by_lane ? (uint8_t)(1 + access->first_lane + element) : LIVE_IN_ANY_LANE;
 }
 
-/* What is known inside one block. */
+/* What is known of the execution mask throughout one block. */
 struct block_context {
-    uint8_t by_waiting_lanes[CELL_ACTIVE];
-    uint32_t enabled_lanes; /* for sure */
+    uint8_t by_waiting_lanes[CELL_ACTIVE]; /* the readers at the blocks where lanes may be waiting */
+    uint32_t enabled_lanes;                /* those that are certainly enabled */
 };
 
 static void find_context(const struct liveness *liveness, const struct block *block,
@@ -126,23 +150,30 @@ static void find_context(const struct liveness *liveness, const struct block *bl
     }
 }
 
+/* `readers` are those after the write. It may ignore the mask if each element is read by its own lane
+ * alone, and no waiting lane needs the old contents. */
 static enum write_masking masking_of(const struct access *write, const uint8_t *readers,
                                      const struct block_context *context)
 {
     enum write_masking masking = WRITE_DEAD;
-    for (unsigned i = 0; i < write->region.lanes; i++)
-        for (unsigned cell = write->region.at[i]; cell < write->region.at[i] + (unsigned)write->region.size;
-             cell++) {
-            if (context->by_waiting_lanes[cell] || readers[cell] == LIVE_IN_ANY_LANE ||
-                (readers[cell] && readers[cell] != reader_of(write, i)))
+    for (unsigned i = 0; i < write->region.lanes; i++) {
+        unsigned first = write->region.at[i];
+        for (unsigned cell = first; cell < first + write->region.size; cell++) {
+            bool is_live = readers[cell] != DEAD;
+            bool is_read_by_others =
+                readers[cell] == LIVE_IN_ANY_LANE || (is_live && readers[cell] != reader_of(write, i));
+            if (is_read_by_others || context->by_waiting_lanes[cell] != DEAD)
                 return WRITE_MASKED;
-            if (readers[cell])
+            if (is_live)
                 masking = WRITE_UNMASKED;
         }
+    }
     return masking;
 }
 
-/* Who reads the result that an element of a read goes into. */
+/* Who reads the result that one element of an elementwise read goes into. An instruction that ignores the
+ * execution mask would make its sources live in any lane. If it works element by element, a source element
+ * matters only to the readers of its result, so it inherits those. */
 static uint8_t reader_of_result(const struct footprint *footprint, const struct access *read,
                                 unsigned element, const uint8_t *readers, const struct block_context *context)
 {
@@ -159,23 +190,25 @@ static uint8_t reader_of_result(const struct footprint *footprint, const struct 
     return reader;
 }
 
+/* Applies a use (gen) or a killing definition (kill) to `readers`. */
 static void transfer_access(const struct access *access, const uint8_t *result_readers, uint8_t *readers,
                             const struct block_context *context)
 {
     for (unsigned i = 0; i < access->region.lanes; i++) {
-        uint8_t lane = access->elementwise ? result_readers[i] : reader_of(access, i),
-                *cells = readers + access->region.at[i];
-        bool certain =
+        uint8_t lane = access->elementwise ? result_readers[i] : reader_of(access, i);
+        uint8_t *cells = readers + access->region.at[i];
+        bool is_always_written =
             access->writes && (lane == LIVE_IN_ANY_LANE || context->enabled_lanes >> (lane - 1) & 1);
         for (unsigned byte = 0; byte < access->region.size; byte++)
             if (!access->writes)
                 cells[byte] = meet(cells[byte], lane);
-            else if (certain || cells[byte] == lane)
+            else if (is_always_written || cells[byte] == lane)
                 cells[byte] = DEAD;
     }
 }
 
-/* Goes from the readers after an instruction to those before it. */
+/* Turns the readers after an instruction into those before it. The order of the four steps matters: the
+ * first two need the readers after it, and kills precede uses since a source may also be the destination. */
 static void transfer_instruction(const struct footprint *footprint, uint8_t *readers,
                                  const struct block_context *context)
 {
@@ -186,19 +219,21 @@ static void transfer_instruction(const struct footprint *footprint, uint8_t *rea
         for (unsigned i = 0; recorded->access.elementwise && i < recorded->access.region.lanes; i++)
             recorded->result_readers[i] = reader_of_result(footprint, &recorded->access, i, readers, context);
     for (struct recorded_access *recorded = footprint->accesses; recorded; recorded = recorded->next)
-        if (recorded->access.writes && !recorded->access.partial && !recorded->is_conditional)
+        if (kills(recorded))
             transfer_access(&recorded->access, recorded->result_readers, readers, context);
     for (struct recorded_access *recorded = footprint->accesses; recorded; recorded = recorded->next)
         if (!recorded->access.writes)
             transfer_access(&recorded->access, recorded->result_readers, readers, context);
 }
 
+/* Recomputes a block's live-in set from its successors', and returns whether it grew. */
 static bool solve_block(struct liveness *liveness, uint32_t index)
 {
     const struct block *block = &liveness->cfg->blocks[index];
     uint8_t readers[CELL_ACTIVE] = {DEAD};
     for (uint32_t i = 0; i < block->successors.count; i++)
         meet_all(readers, liveness->live_in[block->successors.items[i]]);
+    /* For the lanes that the branch disables, the next block is the one where they wait. */
     if (block->rejoin != NO_BLOCK &&
         eu_branch_of(&liveness->cfg->program->insts[block->end - 1]).kind != EU_BRANCH_UNIFORM)
         meet_all(readers, liveness->live_in[block->rejoin]);

@@ -1,14 +1,28 @@
-/* Which cells can still be read, and by which lane. A write under a mask must keep the old bytes of its
- * disabled lanes only if one of those lanes, once it is back, or any other lane can read them. For the
- * temporaries of compiled code that is not so, and the write needs no mask.
+/* Liveness of the registers, by byte (a "cell", see values/cells.h) and by lane. It finds dead writes,
+ * keeps dead cells out of phis and spills, and above all removes masking.
  *
- * What an instruction touches is not derived here: the translation notes it, and starts again when it finds
- * something that the last solution did not count on. */
+ * A write under the execution mask leaves the elements of disabled lanes as they were, which costs a
+ * select and keeps the old value alive. That is needed only if the old bytes can still be read: by the
+ * disabled lane once it is enabled again, or by another lane. In
+ *
+ *     (f0) if
+ *          mul r10 r2 r3
+ *          add r4  r4 r10
+ *          endif
+ *
+ * r10 is a temporary that each lane reads only while it is enabled, so `mul` may write all lanes. r4 is
+ * read after the `endif`, so `add` must be masked.
+ *
+ * Uses and definitions are not derived from the instructions here. They depend on constant propagation, as
+ * with an indirect operand or a message descriptor in a register, so the translation records them as it
+ * goes. When it records one that the current solution did not include, the solution is `outdated`: it is
+ * solved again, and the translation starts another pass. */
 #pragma once
 
 #include "compiler/jit/analysis/cfg.h"
 #include "compiler/jit/values/cells.h"
 
+/* One use or definition by an instruction. */
 struct access {
     struct region region;
     bool writes;
@@ -18,25 +32,38 @@ struct access {
     uint8_t first_lane;
 };
 
-/* What a write must do. */
-enum write_masking { WRITE_DEAD, WRITE_UNMASKED, WRITE_MASKED };
+enum write_masking {
+    WRITE_DEAD,     /* nothing reads the result */
+    WRITE_UNMASKED, /* the elements of disabled lanes may be overwritten too */
+    WRITE_MASKED,   /* they must be preserved */
+};
 
 struct liveness {
     const struct cfg *cfg;
     unsigned cell_count;
     uint32_t dispatched_lanes;    /* those that every thread starts with */
     struct footprint *footprints; /* for each instruction */
-    uint8_t **live_in;            /* for each block and cell: who reads it */
-    uint8_t **live;               /* the same, counting the lanes that wait */
-    bool written[CELL_ACTIVE];    /* by any instruction that names the cell */
-    bool solved, outdated;
-    bool frozen; /* a translation that knows more, and so touches less, uses the solution as it is */
+    /* By block and cell: who may read the cell from the block's start on, or 0 if it is dead. Only the
+     * cells below CELL_ACTIVE are analysed. */
+    uint8_t **live_in;
+    /* The same for all `cell_count` cells, including what the lanes that wait elsewhere will read. The
+     * cells of the control-flow masks are always live, and so is every cell before the first solution. */
+    uint8_t **live;
+    bool written[CELL_ACTIVE]; /* some recorded write covers the cell */
+    bool solved;               /* there is a solution */
+    bool outdated;             /* but it lacks something that was recorded since */
+    /* Nothing more is recorded. The speculative version knows more than the general one and so touches
+     * less, and must use the same solution. A read that is new still sets `outdated`. */
+    bool frozen;
 };
 
 void liveness_init(struct liveness *liveness, const struct cfg *cfg, uint32_t dispatched_lanes);
-/* The accesses of an instruction are noted between these two calls. */
+/* Each time that instruction number `inst` is translated, its accesses are recorded between these two
+ * calls. */
 void liveness_begin(struct liveness *liveness, uint32_t inst);
 void liveness_end(struct liveness *liveness, uint32_t inst);
+/* For a write, returns what the current solution allows. One that it does not cover must be masked. */
 enum write_masking liveness_record(struct liveness *liveness, uint32_t inst, const struct access *access);
 bool liveness_is_written(const struct liveness *liveness, unsigned first, unsigned count);
+/* Solves the dataflow equations afresh, for all accesses recorded so far. */
 void liveness_solve(struct liveness *liveness);

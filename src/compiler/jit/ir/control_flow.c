@@ -1,4 +1,6 @@
-/* Functions, calls and blocks. */
+/* The part of ir.h that builds functions, calls, basic blocks, branches and phis. A block is "entered" by
+ * moving the builder to its end, so a caller can leave a block without a terminator and come back to it
+ * later. */
 #include "compiler/jit/ir/ir.h"
 
 #include <string.h>
@@ -95,6 +97,7 @@ void ir_branch(ir_ref condition, LLVMBasicBlockRef if_true, LLVMBasicBlockRef if
     LLVMBuildCondBr(ir.builder, condition, if_true, if_false);
 }
 
+/* The branch weights make LLVM lay out the expected path as the fall-through, and the other out of line. */
 void ir_expect(ir_ref condition, LLVMBasicBlockRef otherwise)
 {
     uint64_t known;

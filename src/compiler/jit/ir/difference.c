@@ -1,9 +1,20 @@
-/* Finds out that two scalars differ by a constant, by comparing how they were computed. */
+/* Proves that two scalars differ by a constant, by symbolic evaluation of the IR that computes them.
+ * Intel's compiler splits a wide operation into several instructions, whose results are unrelated SSA
+ * values here:
+ *
+ *     a = (x + 8) * 4 + base
+ *     b = x * 4 + base
+ *
+ * a - b is written as a linear combination of opaque terms. If all the terms cancel, as x and base do, the
+ * constant that remains (32) is the difference, and the two halves can be one affine value again. LLVM
+ * would find the same, but only after the translation has had to choose between a load and a gather. */
 #include "compiler/jit/ir/ir.h"
 #include "compiler/jit/target/target.h"
 
 #include <string.h>
 
+/* Expressions are DAGs that are walked as trees, so each walk has a budget. Running out only loses a
+ * proof. */
 enum { MAX_VISITS = 200, MAX_TERMS = 32 };
 
 static bool is_constant(ir_ref value, uint64_t *number)
@@ -11,7 +22,8 @@ static bool is_constant(ir_ref value, uint64_t *number)
     return LLVMIsAConstantInt(value) && ir_bits(value) <= 64 && ir_constant_lane(value, 0, number);
 }
 
-static bool is_plain_intrinsic(ir_ref function)
+/* The prefixes stand for smin, smax, umin and umax, of any type. */
+static bool is_pure_intrinsic(ir_ref function)
 {
     const char *name = LLVMGetValueName2(function, &(size_t){0});
     return !strncmp(name, "llvm.sm", 7) || !strncmp(name, "llvm.um", 7) ||
@@ -46,14 +58,15 @@ bool ir_is_pure(ir_ref instruction)
     case LLVMShuffleVector: return true;
     case LLVMLoad: return ir_is_invariant_load(instruction);
     case LLVMCall:
-        return is_plain_intrinsic(LLVMGetCalledValue(instruction)) ||
+        return is_pure_intrinsic(LLVMGetCalledValue(instruction)) ||
                (target->is_input_read && target->is_input_read(instruction));
     default: return false;
     }
 }
 
-/* The same arithmetic on the same numbers. */
-static bool is_same(ir_ref a, ir_ref b, unsigned *budget)
+/* Whether both apply the same pure operations to the same values, as in value numbering. Shuffles are left
+ * out because their mask is not among their operands. */
+static bool is_congruent(ir_ref a, ir_ref b, unsigned *budget)
 {
     if (a == b)
         return true;
@@ -64,12 +77,12 @@ static bool is_same(ir_ref a, ir_ref b, unsigned *budget)
         return false;
     --*budget;
     for (int i = 0; i < LLVMGetNumOperands(a); i++)
-        if (!is_same(LLVMGetOperand(a, i), LLVMGetOperand(b, i), budget))
+        if (!is_congruent(LLVMGetOperand(a, i), LLVMGetOperand(b, i), budget))
             return false;
     return true;
 }
 
-/* A number's low dword, as a constant plus multiples of numbers that are not understood. */
+/* A linear combination modulo 2^32: `constant` plus each term's `factor` times its opaque `number`. */
 struct sum {
     struct term {
         ir_ref number;
@@ -79,10 +92,11 @@ struct sum {
     uint32_t constant;
 };
 
+/* Adds factor * number as an opaque term, merged with a congruent one. False if there is no room. */
 static bool add_term(struct sum *sum, ir_ref number, uint32_t factor)
 {
     struct term *term = sum->terms;
-    while (term < sum->terms + sum->count && !is_same(term->number, number, &(unsigned){MAX_VISITS}))
+    while (term < sum->terms + sum->count && !is_congruent(term->number, number, &(unsigned){MAX_VISITS}))
         term++;
     if (term == sum->terms + MAX_TERMS)
         return false;
@@ -92,6 +106,8 @@ static bool add_term(struct sum *sum, ir_ref number, uint32_t factor)
     return true;
 }
 
+/* Adds factor * value, expanding sums, differences and products with a constant. Casts between types of 32
+ * bits or more keep the low dword, and so are looked through. */
 static bool add_multiple(struct sum *sum, ir_ref value, uint32_t factor)
 {
     uint64_t number;
@@ -120,8 +136,9 @@ static bool add_multiple(struct sum *sum, ir_ref value, uint32_t factor)
 bool ir_dword_difference(ir_ref a, ir_ref b, int32_t *difference)
 {
     struct sum sum = {.budget = MAX_VISITS};
-    bool is_known =
-        ir_bits(a) >= 32 && ir_bits(b) >= 32 && add_multiple(&sum, a, 1) && add_multiple(&sum, b, UINT32_MAX);
+    const uint32_t minus_one = UINT32_MAX;
+    bool have_dwords = ir_bits(a) >= 32 && ir_bits(b) >= 32;
+    bool is_known = have_dwords && add_multiple(&sum, a, 1) && add_multiple(&sum, b, minus_one);
     for (unsigned i = 0; i < sum.count; i++)
         is_known &= !sum.terms[i].factor;
     *difference = (int32_t)sum.constant;

@@ -1,4 +1,5 @@
-/* Types, constants and scalar arithmetic. */
+/* The basics of ir.h: failure and allocation, types, constants, operations with an immediate, and a small
+ * known-bits analysis that finds the alignment of an address. */
 #include "compiler/jit/ir/ir.h"
 
 #include <stdarg.h>
@@ -129,34 +130,49 @@ ir_ref ir_compare_imm(LLVMIntPredicate predicate, ir_ref value, wide_int number)
     return LLVMBuildICmp(ir.builder, predicate, value, ir_int_like(value, number), "");
 }
 
+/* The analysis below reports alignments up to 2^16, and looks through this many levels of arithmetic. */
+enum { MAX_TRAILING_ZEROS = 16, MAX_ALIGNMENT_DEPTH = 6 };
+
+static unsigned constant_trailing_zeros(ir_ref constant)
+{
+    uint64_t set_in_any_lane = 1 << MAX_TRAILING_ZEROS;
+    for (unsigned lane = 0; lane < ir_lanes(constant); lane++) {
+        uint64_t bits;
+        set_in_any_lane |= ir_constant_lane(constant, lane, &bits) ? bits : 1;
+    }
+    return __builtin_ctzll(set_in_any_lane);
+}
+
+/* How many low bits are known to be zero in every lane. LLVM's C API does not expose its own analysis. */
 static unsigned trailing_zeros(ir_ref number, unsigned depth)
 {
-    uint64_t bits, all = 1 << 16;
-    for (unsigned lane = 0; lane < ir_lanes(number) && LLVMIsConstant(number); lane++)
-        all |= ir_constant_lane(number, lane, &bits) ? bits : 1;
+    if (LLVMIsConstant(number))
+        return constant_trailing_zeros(number);
     if (!LLVMIsAInstruction(number) || !depth)
-        return LLVMIsConstant(number) ? __builtin_ctzll(all) : 0;
-    if (ir_is_splat(number) && LLVMIsAInsertElementInst(LLVMGetOperand(number, 0)))
-        return trailing_zeros(LLVMGetOperand(LLVMGetOperand(number, 0), 1), depth);
+        return 0;
+    if (ir_is_splat(number) && LLVMIsAInsertElementInst(LLVMGetOperand(number, 0))) {
+        ir_ref scalar = LLVMGetOperand(LLVMGetOperand(number, 0), 1);
+        return trailing_zeros(scalar, depth);
+    }
     if (LLVMIsAZExtInst(number) || LLVMIsASExtInst(number) || LLVMIsATruncInst(number))
         return trailing_zeros(LLVMGetOperand(number, 0), depth);
     if (!LLVMIsABinaryOperator(number))
         return 0;
-    unsigned a = trailing_zeros(LLVMGetOperand(number, 0), depth - 1),
-             b = trailing_zeros(LLVMGetOperand(number, 1), depth - 1);
+    unsigned a = trailing_zeros(LLVMGetOperand(number, 0), depth - 1);
+    unsigned b = trailing_zeros(LLVMGetOperand(number, 1), depth - 1);
     switch (LLVMGetInstructionOpcode(number)) {
     case LLVMAdd:
     case LLVMSub:
     case LLVMOr: return MIN(a, b);
     case LLVMAnd: return MAX(a, b);
-    case LLVMMul: return MIN(a + b, 16);
-    default: return 0;
+    case LLVMMul: return MIN(a + b, MAX_TRAILING_ZEROS);
+    default: return 0; /* shifts left by a constant are emitted as products: see int_shift_left() */
     }
 }
 
 unsigned ir_known_alignment(ir_ref number)
 {
-    return 1u << trailing_zeros(number, 6);
+    return 1u << trailing_zeros(number, MAX_ALIGNMENT_DEPTH);
 }
 
 ir_ref ir_resize(ir_ref value, unsigned bits, bool is_signed)

@@ -1,5 +1,11 @@
-/* A short vocabulary over LLVM's builder. The compiler is a process that builds one module and exits, so the
- * builder is global, nothing is freed, and a failure ends the process with its message. */
+/* A thin layer over LLVM's C API, with which the rest of the JIT builds IR. It knows nothing of Gen code.
+ *
+ * A value of one lane is always an LLVM scalar, never a vector of one, and most functions here take
+ * either. LLVM's builder folds operations on constants, so any result may be a constant rather than an
+ * instruction; the JIT's constant propagation relies on that.
+ *
+ * The compiler is a process that builds one module and exits. So the builder is global, little is freed,
+ * and a failure ends the process with its message. */
 #pragma once
 
 #include "util/macros.h"
@@ -10,29 +16,31 @@
 #include <stdint.h>
 
 typedef LLVMValueRef ir_ref;
-typedef __int128 wide_int;
+typedef __int128 wide_int; /* holds any 64-bit operand, signed or unsigned, with room to spare */
 
+/* The longest vector is an operand of 32 qwords, seen as bytes. */
 enum { IR_MAX_LANES = 256, CACHE_LINE_BYTES = 64 };
 
 extern struct ir {
     LLVMContextRef context;
     LLVMModuleRef module;
     LLVMBuilderRef builder;
-    ir_ref function, scratch;
+    ir_ref function;     /* the one being built */
+    ir_ref scratch;      /* its ir_scratch(), once that has been asked for */
     unsigned lane_split; /* the target's threads that will share the lanes; 0 if it never splits them */
 
-    /* For values/speculation.h; NULL in code that does not speculate. `deopt_exit` returns from a thread that
-     * must start again, and `late_deopt_exit` is the same while it still can. `entry_checks` ends the tests
-     * that come before the thread starts. */
-    LLVMBasicBlockRef deopt_exit, late_deopt_exit, entry_checks;
-    unsigned assumptions;
+    /* The state of values/speculation.h. The blocks are NULL in a function that does not speculate. */
+    LLVMBasicBlockRef deopt_exit;      /* abandons the thread, for the general version to run it */
+    LLVMBasicBlockRef late_deopt_exit; /* the same block where the current code may go there, else NULL */
+    LLVMBasicBlockRef entry_checks;    /* the open end of the tests that precede the thread's code */
+    unsigned assumptions;              /* how many this pass has made */
 } ir;
 
 _Noreturn void compiler_fail(const char *format, ...) PRINTF_LIKE(1);
 void *compiler_alloc(size_t count, size_t size); /* zeroed */
 void *compiler_copy(const void *memory, size_t size);
 
-/* One lane is a scalar. */
+/* Types. One lane gives a scalar type. */
 LLVMTypeRef ir_vector_type(LLVMTypeRef element, unsigned lanes);
 LLVMTypeRef ir_int_type(unsigned bits, unsigned lanes);
 LLVMTypeRef ir_float_type(unsigned bits, unsigned lanes);
@@ -46,11 +54,12 @@ LLVMTypeRef ir_element_type(ir_ref value);
 unsigned ir_lanes(ir_ref value);
 unsigned ir_bits(ir_ref value); /* of one lane */
 
+/* Constants. The `_like` ones have the type of `model`, with the number in every lane. */
 ir_ref ir_int(unsigned bits, wide_int number);
 ir_ref ir_int_like(ir_ref model, wide_int number);
 ir_ref ir_float_like(ir_ref model, double number);
 ir_ref ir_int_vector(unsigned bits, const uint64_t *numbers, unsigned lanes);
-/* The bits of a lane, if they are known now. */
+/* The bits of a lane, zero-extended. False unless it is a constant of at most 64 bits. */
 bool ir_constant_lane(ir_ref value, unsigned lane, uint64_t *bits);
 
 #define ir_i32(number) ir_int(32, number)
@@ -70,16 +79,19 @@ bool ir_constant_lane(ir_ref value, unsigned lane, uint64_t *bits);
 #define ir_bitcast(value, type) ir_cast(LLVMBitCast, value, type)
 #define ir_freeze(value) LLVMBuildFreeze(ir.builder, value, "")
 
-/* With a number that is spread over the lanes of `value`. */
+/* The second operand is `number` in every lane. A 0 is taken to be the identity, except for `and` and
+ * `mul`. */
 ir_ref ir_binary_imm(LLVMOpcode opcode, ir_ref value, wide_int number);
 ir_ref ir_compare_imm(LLVMIntPredicate predicate, ir_ref value, wide_int number);
 
 /* A power of two that divides every lane. */
 unsigned ir_known_alignment(ir_ref number);
-/* An instruction that can run anywhere, and gives the same wherever it does. */
+/* Whether an instruction has no side effect, cannot trap and depends on its operands alone, so that it may
+ * be hoisted. Only the kinds that occur in address arithmetic are recognised. */
 bool ir_is_pure(ir_ref instruction);
-/* a - b in their low 32 bits, if that is a constant. */
+/* Proves that the scalars a and b differ by a constant modulo 2^32, and gives a - b. False if it cannot. */
 bool ir_dword_difference(ir_ref a, ir_ref b, int32_t *difference);
+/* Truncates or extends each lane to `bits` bits. */
 ir_ref ir_resize(ir_ref value, unsigned bits, bool is_signed);
 ir_ref ir_splat(ir_ref value, unsigned lanes); /* a vector stays as it is */
 ir_ref ir_pad(ir_ref value, unsigned lanes);   /* adds undefined lanes */
@@ -89,21 +101,25 @@ ir_ref ir_lane(ir_ref value, unsigned lane);
 ir_ref ir_slice(ir_ref value, unsigned first, unsigned lanes);
 /* Lane i of the result is lane `lanes[i]` of `sources[i]`. */
 ir_ref ir_shuffle(const ir_ref *sources, const uint8_t *lanes, unsigned count);
-/* Between a vector of booleans and the low bits of a dword. */
+
+/* Lane masks: between a vector of booleans and a dword that has lane i in bit i. */
 bool ir_constant_bits(ir_ref booleans, uint64_t *packed); /* false unless all lanes are constants */
 ir_ref ir_pack_bits(ir_ref booleans);
 ir_ref ir_unpack_bits(ir_ref dword, unsigned lanes);
 ir_ref ir_any(ir_ref booleans);
 
-/* Calls an intrinsic; one that is overloaded is taken to be so on its first argument. */
+/* Calls an intrinsic. If it is overloaded, the type of the first argument selects the overload. */
 ir_ref ir_call_intrinsic(const char *name, ir_ref *arguments, unsigned count);
+/* Expands to two arguments: an array of the values, and their count. */
 #define IR_LIST(...) (ir_ref[]){__VA_ARGS__}, ARRAY_SIZE(((ir_ref[]){__VA_ARGS__}))
 #define ir_intrinsic(name, ...) ir_call_intrinsic("llvm." name, IR_LIST(__VA_ARGS__))
 ir_ref ir_call_overloaded(const char *name, LLVMTypeRef *types, unsigned type_count, ir_ref *arguments,
                           unsigned count);
 ir_ref ir_call(ir_ref function, ir_ref *arguments, unsigned count);
+/* Calls inline assembly, with at most four arguments. Without `has_effects` the call is marked pure. */
 ir_ref ir_assembly(const char *text, const char *constraints, LLVMTypeRef result, ir_ref *arguments,
                    unsigned count, bool has_effects);
+/* Tells LLVM that a call touches no memory and always returns, so that it may be merged, moved or dropped. */
 void ir_mark_pure(ir_ref call);
 /* Makes an internal function the one that is being built, and enters its first block. */
 void ir_begin_function(const char *name, LLVMTypeRef result, LLVMTypeRef *parameters, unsigned count);
@@ -116,14 +132,16 @@ ir_ref ir_at(ir_ref pointer, uint64_t bytes);
 ir_ref ir_load(LLVMTypeRef type, ir_ref pointer, unsigned alignment);
 ir_ref ir_store(ir_ref value, ir_ref pointer, unsigned alignment);
 void ir_store_masked(ir_ref vector, ir_ref pointer, ir_ref enabled);
-/* A field of a structure that does not change while the code runs. */
+/* Loads a field of a structure that does not change while the code runs. It must be naturally aligned, or
+ * to four bytes if it is a vector. */
 ir_ref ir_load_invariant(LLVMTypeRef type, ir_ref pointer, uint64_t offset);
 bool ir_is_invariant_load(ir_ref load);
 
-/* LLVM's degrees of locality: into the second level of the cache, or into the first. */
+/* Values of llvm.prefetch's locality argument, named for the cache level that they fill. */
 enum prefetch_locality { PREFETCH_TO_L2 = 2, PREFETCH_TO_L1 = 3 };
 void ir_prefetch(ir_ref pointer, enum prefetch_locality locality);
 
+/* A stack slot that lasts for the whole function. Leaves the builder at the end of the current block. */
 ir_ref ir_stack(unsigned bytes);
 ir_ref ir_scratch(void); /* room for one value, shared by the whole function */
 ir_ref ir_constant_data(const void *bytes, size_t size);
@@ -141,7 +159,8 @@ LLVMBasicBlockRef ir_current_block(void);
 void ir_enter(LLVMBasicBlockRef block);
 void ir_jump(LLVMBasicBlockRef block);
 void ir_branch(ir_ref condition, LLVMBasicBlockRef if_true, LLVMBasicBlockRef if_false);
-/* Goes on in a new block if `condition` holds, as it almost always does. */
+/* Branches to `otherwise`, marked as cold, if the scalar `condition` is false. Building continues in a new
+ * block for the true case. */
 void ir_expect(ir_ref condition, LLVMBasicBlockRef otherwise);
 ir_ref ir_phi(LLVMTypeRef type);
 void ir_phi_add(ir_ref phi, ir_ref value, LLVMBasicBlockRef from);

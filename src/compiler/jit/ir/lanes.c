@@ -1,8 +1,14 @@
-/* Moving lanes about. */
+/* The part of ir.h that rearranges lanes: splats, slices, shuffles, and conversions between boolean
+ * vectors and bit masks.
+ *
+ * A Gen region can gather its lanes from any number of earlier results, of any lengths. LLVM's
+ * shufflevector takes exactly two vectors of one type, so ir_shuffle() pads the shorter source and builds
+ * a tree of shuffles when there are more than two. */
 #include "compiler/jit/ir/ir.h"
 #include "compiler/jit/target/target.h"
 
-/* A negative index leaves its lane undefined. */
+/* One shufflevector. The lanes of `b`, which may be NULL, are numbered after those of `a`. A negative
+ * index leaves its lane undefined. */
 static ir_ref shuffle(ir_ref a, ir_ref b, const int *indexes, unsigned count)
 {
     ir_ref mask[IR_MAX_LANES];
@@ -72,11 +78,11 @@ ir_ref ir_slice(ir_ref value, unsigned first, unsigned lanes)
 
 static ir_ref concatenate(ir_ref a, ir_ref b)
 {
-    unsigned a_lanes = ir_lanes(a), b_lanes = ir_lanes(b), common = MAX(MAX(a_lanes, b_lanes), 2);
+    unsigned a_lanes = ir_lanes(a), b_lanes = ir_lanes(b), padded_lanes = MAX(MAX(a_lanes, b_lanes), 2);
     int indexes[IR_MAX_LANES];
     for (unsigned i = 0; i < a_lanes + b_lanes; i++)
-        indexes[i] = (int)(i < a_lanes ? i : common + i - a_lanes);
-    return shuffle(ir_pad(a, common), ir_pad(b, common), indexes, a_lanes + b_lanes);
+        indexes[i] = (int)(i < a_lanes ? i : padded_lanes + i - a_lanes);
+    return shuffle(ir_pad(a, padded_lanes), ir_pad(b, padded_lanes), indexes, a_lanes + b_lanes);
 }
 
 ir_ref ir_shuffle(const ir_ref *sources, const uint8_t *lanes, unsigned count)
@@ -84,8 +90,9 @@ ir_ref ir_shuffle(const ir_ref *sources, const uint8_t *lanes, unsigned count)
     if (count <= 1)
         return ir_lane(sources[0], lanes[0]);
     ir_ref a = sources[0], b = NULL;
-    bool in_place = ir_lanes(a) == count;
+    bool is_identity = ir_lanes(a) == count;
     for (unsigned i = 0; i < count; i++) {
+        /* A third source: build each half of the result by itself. */
         if (sources[i] != a && b && sources[i] != b) {
             unsigned half = count / 2;
             ir_ref low = ir_shuffle(sources, lanes, half);
@@ -93,17 +100,17 @@ ir_ref ir_shuffle(const ir_ref *sources, const uint8_t *lanes, unsigned count)
         }
         if (sources[i] != a)
             b = sources[i];
-        in_place &= sources[i] == a && lanes[i] == i;
+        is_identity &= sources[i] == a && lanes[i] == i;
     }
-    if (in_place)
+    if (is_identity)
         return a;
 
-    unsigned common = MAX(MAX(ir_lanes(a), b ? ir_lanes(b) : 1), 2);
+    unsigned padded_lanes = MAX(MAX(ir_lanes(a), b ? ir_lanes(b) : 1), 2);
     int indexes[IR_MAX_LANES];
     for (unsigned i = 0; i < count; i++)
-        indexes[i] = (int)(lanes[i] + (sources[i] == a ? 0 : common));
-    ir_ref padded = ir_pad(a, common);
-    return shuffle(padded, b ? ir_pad(b, common) : NULL, indexes, count);
+        indexes[i] = (int)(lanes[i] + (sources[i] == a ? 0 : padded_lanes));
+    ir_ref padded = ir_pad(a, padded_lanes);
+    return shuffle(padded, b ? ir_pad(b, padded_lanes) : NULL, indexes, count);
 }
 
 bool ir_constant_bits(ir_ref booleans, uint64_t *packed)
@@ -118,6 +125,8 @@ bool ir_constant_bits(ir_ref booleans, uint64_t *packed)
     return true;
 }
 
+/* Only all-false and all-true are folded here. A target that spreads the lanes over its own threads
+ * represents other masks in its own way, even constant ones. */
 ir_ref ir_pack_bits(ir_ref booleans)
 {
     unsigned lanes = ir_lanes(booleans);

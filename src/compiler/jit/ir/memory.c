@@ -1,4 +1,5 @@
-/* Loads, stores, and where they go. */
+/* The part of ir.h that addresses and accesses memory: loads and stores, stack slots and constant data.
+ * Pointers are opaque, and all address arithmetic is in bytes. */
 #include "compiler/jit/ir/ir.h"
 #include "compiler/jit/llvm_versions.h"
 #include "compiler/jit/target/target.h"
@@ -53,6 +54,8 @@ void ir_prefetch(ir_ref pointer, enum prefetch_locality locality)
     ir_intrinsic("prefetch", pointer, ir_i32(FOR_READING), ir_i32(locality), ir_i32(DATA));
 }
 
+/* The alloca goes into the entry block. Only there is it a fixed part of the frame, which LLVM can promote
+ * to registers; in a loop it would grow the stack on every iteration. */
 ir_ref ir_stack(unsigned bytes)
 {
     LLVMBasicBlockRef here = ir_current_block(), entry = LLVMGetEntryBasicBlock(ir.function);
@@ -65,8 +68,9 @@ ir_ref ir_stack(unsigned bytes)
 
 ir_ref ir_scratch(void)
 {
+    enum { LARGEST_VALUE_BYTES = 32 * sizeof(wide_int) }; /* SIMD32 of 128-bit intermediates */
     if (!ir.scratch)
-        ir.scratch = ir_stack(32 * sizeof(wide_int));
+        ir.scratch = ir_stack(LARGEST_VALUE_BYTES);
     return ir.scratch;
 }
 

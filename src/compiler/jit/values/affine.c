@@ -1,3 +1,9 @@
+/* The operations of affine.h. Each applies itself to the base at run time and to the offsets at compile
+ * time.
+ *
+ * The difficulty is wraparound. The form only says that a lane is base + offset modulo 2^bits. That is
+ * enough for sums and products in the same width. Widening, shifting right and comparing need the true
+ * sum, which exact_base() proves or speculates to be the same. */
 #include "compiler/jit/values/affine.h"
 
 #include "compiler/jit/values/integer.h"
@@ -5,8 +11,10 @@
 
 #include <string.h>
 
+/* The largest offset and the largest factor that are tracked. Their product is far from overflowing. */
 enum { MAX_SPAN = 1 << 24 };
 
+/* These two treat a scalar as an affine value whose offsets are all 0. Other vectors have no base. */
 static value_ref base_of(value_ref value)
 {
     return value->lanes == 1 ? value : value->base;
@@ -26,23 +34,26 @@ value_ref affine_make(value_ref base, const int64_t *offsets, unsigned lanes, un
     if (reach.high - reach.low > MAX_SPAN || bits > 64)
         return NULL;
     uint32_t span = (uint32_t)(reach.high - reach.low);
+    /* Normalise, so that the smallest offset is 0. */
     base = int_add(base, value_constant(reach.low), bits);
 
     struct range exact = {base->range.low, base->range.high + span};
-    if (range_bits(exact) <= bits && (range_bits(range) > bits || range_within(exact, range)))
+    bool cannot_wrap = range_bits(exact) <= bits;
+    bool is_tighter = range_bits(range) > bits || range_within(exact, range);
+    if (cannot_wrap && is_tighter)
         range = exact;
     if (!span)
         return value_result(value_ir(base, bits, 1), range);
 
-    uint32_t *kept = compiler_alloc(lanes, sizeof *kept);
+    uint32_t *normalised = compiler_alloc(lanes, sizeof *normalised);
     uint64_t numbers[IR_MAX_LANES];
     for (unsigned i = 0; i < lanes; i++)
-        numbers[i] = kept[i] = (uint32_t)(offsets[i] - reach.low);
+        numbers[i] = normalised[i] = (uint32_t)(offsets[i] - reach.low);
     struct value *value =
         value_result(ir_add(value_ir(base, bits, lanes), ir_int_vector(bits, numbers, lanes)), range);
     if (value->lanes > 1) {
         value->base = base;
-        value->offsets = kept;
+        value->offsets = normalised;
         value->span = span;
     }
     return value;
@@ -62,33 +73,36 @@ bool affine_same_offsets(value_ref a, value_ref b)
            !memcmp(a->offsets, b->offsets, a->lanes * sizeof *a->offsets);
 }
 
-/* The base as a number to which the offsets add without wrapping around. */
+/* The base as a number to which the offsets add without wrapping around, so that it is the smallest lane.
+ * NULL if that can be neither proved nor speculated. */
 static value_ref exact_base(value_ref value)
 {
     if (!value->base)
         return base_of(value);
     bool is_signed = value->range.low < 0;
-    struct range room = range_of_type(value->bits, is_signed);
-    room.high -= value->span;
+    struct range safe_bases = range_of_type(value->bits, is_signed);
+    safe_bases.high -= value->span;
     value_ref base = value_wrap(value->base, value->bits, is_signed);
-    if (range_within(base->range, room))
+    if (range_within(base->range, safe_bases))
         return base;
-    /* No lane above the value's own bound means no lane that wrapped. */
-    if (value->range.high <= room.high && value->range.high - value->range.low < room.high - room.low)
+    /* The base is itself a lane, the one with offset 0, so the value's own range bounds it too. */
+    if (value->range.high <= safe_bases.high &&
+        value->range.high - value->range.low < safe_bases.high - safe_bases.low)
         return value_new(value_ir(base, value->bits, 1), value->range);
     ir_ref ref = value_ir(base, value->bits, 1);
     if (value_is_constant(base) ||
-        !speculate(ir_compare_imm(is_signed ? LLVMIntSLE : LLVMIntULE, ref, room.high)))
+        !speculate(ir_compare_imm(is_signed ? LLVMIntSLE : LLVMIntULE, ref, safe_bases.high)))
         return NULL;
-    return value_new(ref, (struct range){MIN(base->range.low, room.high), room.high});
+    return value_new(ref, (struct range){MIN(base->range.low, safe_bases.high), safe_bases.high});
 }
 
-/* A base that is right in `bits` bits. */
+/* A base for use in arithmetic of `bits` bits. Only widening needs the exact one. */
 static value_ref base_in(value_ref value, unsigned bits)
 {
     return value->base && value->bits < bits ? exact_base(value) : base_of(value);
 }
 
+/* A base is a scalar, for which less than 32 bits would gain nothing. */
 static unsigned result_bits(struct range range, unsigned demanded_bits)
 {
     return MAX(MIN(range_bits(range), demanded_bits), 32);
@@ -108,9 +122,11 @@ value_ref affine_join(const value_ref *sources, const uint8_t *lanes, unsigned c
     int32_t difference = 0;
     for (unsigned i = 0; i < count; i++) {
         value_ref source = sources[i];
-        if (source->is_float || !base_of(source) || (source->base && source->bits < 32) ||
-            (i && source != sources[i - 1] &&
-             !ir_dword_difference(base_of(source)->ref, base_of(*sources)->ref, &difference)))
+        bool wraps_below_dword = source->base && source->bits < 32;
+        if (source->is_float || !base_of(source) || wraps_below_dword)
+            return NULL;
+        bool is_new_source = i && source != sources[i - 1];
+        if (is_new_source && !ir_dword_difference(base_of(source)->ref, base_of(*sources)->ref, &difference))
             return NULL;
         offsets[i] = difference + offset_of(source, lanes[i]);
     }
@@ -142,8 +158,9 @@ value_ref affine_add(value_ref a, int sign, value_ref b, struct range range, uns
 value_ref affine_scale(value_ref value, wide_int factor, struct range range, unsigned demanded_bits)
 {
     unsigned bits = result_bits(range, demanded_bits);
-    value_ref base =
-        value->base && bits <= 64 && factor >= -MAX_SPAN && factor <= MAX_SPAN ? base_in(value, bits) : NULL;
+    if (!value->base || bits > 64 || factor < -MAX_SPAN || factor > MAX_SPAN)
+        return NULL;
+    value_ref base = base_in(value, bits);
     if (!base)
         return NULL;
     int64_t offsets[IR_MAX_LANES] = {0};
@@ -152,7 +169,9 @@ value_ref affine_scale(value_ref value, wide_int factor, struct range range, uns
     return affine_make(int_mul(base, value_constant(factor), bits), offsets, value->lanes, bits, range);
 }
 
-/* Makes sure that adding an offset to the base never carries out of the low `count` bits. */
+/* Proves or speculates that adding an offset to the base never carries out of the low `count` bits. The
+ * bits below and above that place can then be computed apart: (base + offset) >> count, for one, is (base
+ * >> count) + (offset >> count). */
 static bool assume_no_carry(value_ref value, unsigned count)
 {
     wide_int mask = low_bits(count);
@@ -176,12 +195,14 @@ value_ref affine_shift_right(value_ref value, unsigned count, struct range range
                        range);
 }
 
-/* Handles the masks that keep all bits above a place, or all below it. */
+/* Handles the masks that keep all bits below a place, such as 15, or all from a place up, such as ~15. */
 value_ref affine_and(value_ref value, wide_int mask, struct range range, unsigned demanded_bits)
 {
     uint64_t low = (uint64_t)(mask < 0 ? ~mask : mask);
-    if (!value->base || result_bits(range, demanded_bits) > value->bits || low >> 31 || (low & (low + 1)) ||
-        !assume_no_carry(value, __builtin_popcountll(low)))
+    bool splits_dword = low >> 31 == 0 && (low & (low + 1)) == 0; /* low is 2^n - 1, with n below 32 */
+    if (!value->base || result_bits(range, demanded_bits) > value->bits || !splits_dword)
+        return NULL;
+    if (!assume_no_carry(value, __builtin_popcountll(low)))
         return NULL;
     int64_t offsets[IR_MAX_LANES] = {0};
     for (unsigned i = 0; i < value->lanes; i++)
@@ -190,21 +211,24 @@ value_ref affine_and(value_ref value, wide_int mask, struct range range, unsigne
                        value->bits, range);
 }
 
-/* Compilers add with `or` what is smaller than the lanes' alignment. */
+/* Compilers use `or` to add a small number to an aligned one, as in 4 * x | 1. If the uniform `bits` lie
+ * below every bit that an offset has, they affect the base alone. */
 value_ref affine_or(value_ref value, value_ref bits, struct range range)
 {
-    uint32_t all = 0;
+    uint32_t offset_bits = 0;
     for (unsigned i = 0; value->base && i < value->lanes; i++)
-        all |= value->offsets[i];
-    if (!all || all & 1 || bits->lanes > 1 || bits->range.low < 0 || range_bits(range) > value->bits)
+        offset_bits |= value->offsets[i];
+    uint32_t alignment = offset_bits & -offset_bits; /* the lowest set bit; 0 if the value is not affine */
+    if (alignment < 2 || bits->lanes > 1 || bits->range.low < 0 || range_bits(range) > value->bits)
         return NULL;
-    value_ref fits = int_compare(LLVMIntSLT, bits, value_constant(all & -all));
+    value_ref fits = int_compare(LLVMIntSLT, bits, value_constant(alignment));
     if (value_is_constant(fits) ? value_is(fits, 0) : !speculate(fits->ref))
         return NULL;
     return affine_rebase(value, int_or(value->base, bits, value->bits), value->bits, range);
 }
 
-/* Two constants need no assumption, and would make one that always fails. */
+/* Whether to speculate that all lanes of `value` lie on one side of the uniform `other`. Not if both are
+ * constants: had the lanes been on one side, the ranges would have shown it, so every thread would fail. */
 static bool may_speculate(value_ref value, value_ref other)
 {
     return ir.entry_checks && value->base && other->lanes == 1 &&
@@ -231,6 +255,7 @@ value_ref affine_clamp(value_ref value, value_ref bound, bool is_upper)
 
 value_ref affine_compare(LLVMIntPredicate predicate, value_ref a, value_ref b)
 {
+    /* Equal offsets cancel, and only the bases are compared. */
     if (a->base && b->base) {
         value_ref a_base = affine_same_offsets(a, b) ? exact_base(a) : NULL,
                   b_base = a_base ? exact_base(b) : NULL;
@@ -240,10 +265,18 @@ value_ref affine_compare(LLVMIntPredicate predicate, value_ref a, value_ref b)
     value_ref first = may_speculate(vector, bound) ? exact_base(vector) : NULL;
     if (!first)
         return NULL;
-    /* The lanes disagree only if the bound lies among them. Wrapping around can only widen that stretch. */
+    /* Speculate that all lanes agree with the first. They lie in [first, first + span], so they can
+     * disagree only if the bound lies in:
+     *
+     *     [first, first + span]        for == and !=
+     *     [first + 1, first + span]    for lane < bound and lane >= bound
+     *     [first, first + span - 1]    for lane <= bound and lane > bound
+     *
+     * One unsigned comparison tests that. If its subtraction wraps around, the test can only fail
+     * needlessly. */
     bool is_equality = predicate == LLVMIntEQ || predicate == LLVMIntNE;
-    bool splits_below = (predicate == LLVMIntSLT || predicate == LLVMIntSGE) == (vector == a);
-    value_ref lowest = int_add(first, value_constant(!is_equality && splits_below), vector->bits);
+    bool is_lane_below_bound = (predicate == LLVMIntSLT || predicate == LLVMIntSGE) == (vector == a);
+    value_ref lowest = int_add(first, value_constant(!is_equality && is_lane_below_bound), vector->bits);
     value_ref distance = value_wrap(int_sub(bound, lowest, vector->bits), vector->bits, false);
     value_ref agree = int_compare(LLVMIntSGE, distance, value_constant(vector->span + is_equality));
     if (value_is(agree, 0) || !speculate(agree->ref))

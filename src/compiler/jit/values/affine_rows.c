@@ -1,3 +1,6 @@
+/* Tracks the row form of affine_rows.h through arithmetic. It arises when an affine value is multiplied by
+ * a uniform one, or when two affine values are shuffled together. It is kept only on targets where a load
+ * for each row beats a gather. */
 #include "compiler/jit/values/affine_rows.h"
 
 #include "compiler/jit/target/target.h"
@@ -11,16 +14,17 @@ static bool is_flat(value_ref value)
     return value->lanes == 1 || value->base;
 }
 
-/* The operands may be wider, and an affine value keeps its form only in its own width. */
-static value_ref dword(value_ref value)
+/* Truncating makes the affine form of a wider operand hold modulo 2^32, as struct rows needs. */
+static value_ref low_dword(value_ref value)
 {
     return value_wrap(value, 32, value->range.low < 0);
 }
 
-static const struct rows *keep(struct rows *rows, value_ref flat, value_ref stride)
+/* Completes `rows` and returns a lasting copy, or NULL if `flat` has lost its form. */
+static const struct rows *finish_rows(struct rows *rows, value_ref flat, value_ref stride)
 {
-    rows->flat = dword(flat);
-    rows->stride = dword(stride);
+    rows->flat = low_dword(flat);
+    rows->stride = low_dword(stride);
     return is_flat(rows->flat) ? compiler_copy(rows, sizeof *rows) : NULL;
 }
 
@@ -30,9 +34,11 @@ const struct rows *rows_add(value_ref a, int sign, value_ref b)
         return b->rows && sign > 0 ? rows_add(b, sign, a) : NULL;
     struct rows sum = *a->rows;
     value_ref (*combine)(value_ref, value_ref, unsigned) = sign < 0 ? int_sub : int_add;
+    /* Two row forms combine only if each lane is in the same row of both. */
     if (b->rows && !memcmp(sum.row, b->rows->row, sizeof sum.row))
-        return keep(&sum, combine(sum.flat, b->rows->flat, 32), combine(sum.stride, b->rows->stride, 32));
-    return is_flat(b) ? keep(&sum, combine(sum.flat, b, 32), sum.stride) : NULL;
+        return finish_rows(&sum, combine(sum.flat, b->rows->flat, 32),
+                           combine(sum.stride, b->rows->stride, 32));
+    return is_flat(b) ? finish_rows(&sum, combine(sum.flat, b, 32), sum.stride) : NULL;
 }
 
 const struct rows *rows_multiply(value_ref a, value_ref b)
@@ -44,13 +50,14 @@ const struct rows *rows_multiply(value_ref a, value_ref b)
     struct rows product = {0};
     if (a->rows && (value_is_constant(b) || a->rows->flat->lanes == 1)) {
         product = *a->rows;
-        return keep(&product, int_mul(product.flat, b, 32), int_mul(product.stride, b, 32));
+        return finish_rows(&product, int_mul(product.flat, b, 32), int_mul(product.stride, b, 32));
     }
+    /* (base + offset) * b is base * b + offset * b: the offsets become the rows, and b the stride. */
     if (!a->base || a->span > UINT8_MAX || a->lanes > ROWS_MAX_LANES)
         return NULL;
     for (unsigned lane = 0; lane < a->lanes; lane++)
         product.row[lane] = (uint8_t)a->offsets[lane];
-    return keep(&product, int_mul(a->base, b, 32), b);
+    return finish_rows(&product, int_mul(a->base, b, 32), b);
 }
 
 const struct rows *rows_join(const value_ref sources[2], const unsigned *which, const uint8_t *lanes,
@@ -65,7 +72,7 @@ const struct rows *rows_join(const value_ref sources[2], const unsigned *which, 
         offsets[i] = sources[which[i]]->offsets[lanes[i]];
     }
     value_ref flat = affine_make(sources[0]->base, offsets, count, 32, range_of_type(32, false));
-    return flat ? keep(&joined, flat, int_sub(sources[1]->base, sources[0]->base, 32)) : NULL;
+    return flat ? finish_rows(&joined, flat, int_sub(sources[1]->base, sources[0]->base, 32)) : NULL;
 }
 
 value_ref rows_attach(value_ref value, const struct rows *rows)

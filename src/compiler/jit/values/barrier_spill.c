@@ -1,4 +1,11 @@
-/* Across a barrier. */
+/* Spills and reloads the cells around a barrier, for targets on which the thread function returns there
+ * and is called again (target/cpu/barrier.c). The second call runs the entry block and then jumps to the
+ * resume point, so the only SSA values that dominate that point are constants and those of the entry
+ * block.
+ *
+ * Cheap values that depend on the payload alone are rematerialised, by hoisting them into the entry block.
+ * All other live cells are spilled to their homes. Uniform and affine values are reloaded at once, since a
+ * later load of the whole vector would not know their form. */
 #include "compiler/jit/values/affine.h"
 #include "compiler/jit/values/coalesce.h"
 #include "compiler/jit/values/merge.h"
@@ -6,14 +13,17 @@
 
 #include <stdlib.h>
 
-/* Whether the value is there again when the thread's function is entered anew. What is cheap to compute from
- * the payload is made so. */
+/* Whether the value is available again when the function is re-entered. As a side effect, this hoists a
+ * uniform or affine value into the entry block if it can. */
 static bool is_rematerialisable(value_ref value)
 {
-    if (!value || LLVMIsConstant(value->ref) || value->from_payload)
-        return value != NULL;
-    return (value->lanes == 1 || (value->base && hoist_to_entry(value->base->ref))) &&
-           hoist_to_entry(value->ref);
+    if (!value)
+        return false;
+    if (LLVMIsConstant(value->ref) || value->from_payload)
+        return true;
+    if (value->lanes == 1)
+        return hoist_to_entry(value->ref);
+    return value->base && hoist_to_entry(value->base->ref) && hoist_to_entry(value->ref);
 }
 
 void cells_spill_at_barrier(struct cells *cells, const uint8_t *live, bool *stored)
@@ -23,17 +33,18 @@ void cells_spill_at_barrier(struct cells *cells, const uint8_t *live, bool *stor
     cells_store_chosen(cells, stored);
 }
 
-/* A scalar or an affine value comes back from its first lane. */
+/* Rebuilds a uniform or affine value from its first lane in memory. `was` is what the region held before
+ * the barrier. NULL for any other vector, which stays in memory until it is read. */
 static value_ref reload(const struct cells *cells, const struct region *region, value_ref was)
 {
     unsigned bits = 8 * region->size;
-    if (was->is_float || (was->lanes > 1 && (!was->base || bits != was->bits)))
-        return was->lanes > 1
-                   ? NULL
-                   : value_from_bits(ir_load(ir_int_type(bits, 1), ir_at(cells->memory, region->at[0]), 1),
-                                     false);
-    value_ref first =
-        value_result(ir_load(ir_int_type(bits, 1), ir_at(cells->memory, region->at[0]), 1), was->range);
+    bool is_affine = was->base && bits == was->bits;
+    if (was->lanes > 1 && !is_affine)
+        return NULL;
+    ir_ref loaded = ir_load(ir_int_type(bits, 1), ir_at(cells->memory, region->at[0]), 1);
+    if (was->is_float)
+        return value_from_bits(loaded, false);
+    value_ref first = value_result(loaded, was->range);
     if (!was->base)
         return first;
     ir_ref base = ir_binary_imm(LLVMSub, value_ir(first, bits, 1), was->offsets[0]);
@@ -54,19 +65,23 @@ void cells_reload_after_barrier(struct cells *cells, const uint8_t *live, LLVMBa
             continue;
         struct region region = coalesce_region(cells, lost, i);
         region_mark(lost, &region, false);
-        /* Only its form is wanted, and the code that reads it belongs where the old value is. */
+        /* Only the old value's form is wanted. Reading it may emit code, which must go where that value is
+         * still available. */
         ir_enter(suspend_block);
         value_ref was = cells_read(cells, &region);
         ir_enter(here);
         value_ref value = reload(cells, &region, was);
         if (value)
             cells_write(cells, &region, value);
-        for (unsigned j = 0; j < (unsigned)region.lanes * region.size; j++) {
-            struct cell *cell = &cells->at[region.at[j / region.size] + j % region.size];
-            *cell =
-                value ? (struct cell){value, cell->lane, cell->byte, true} : (struct cell){.stored = true};
+        for (unsigned j = 0; j < region_cell_count(&region); j++) {
+            unsigned cell = region_cell(&region, j);
+            if (value)
+                cells->at[cell].stored = true;
+            else
+                cells_forget(cells, cell, 1);
         }
     }
+    /* A thread that is deoptimised from here on restarts at this barrier. */
     cells->has_side_effects = false;
     free(lost);
 }

@@ -1,3 +1,12 @@
+/* Reads and writes the cells of cells.h, and moves them to and from their homes.
+ *
+ * Most of this file serves cells_read(), which turns a region into IR. It tries four ways, starting with
+ * those that keep the most knowledge of the value:
+ *
+ *     read_constants   every byte is known
+ *     read_fields      each element is the same bytes of some lane: a shuffle, and perhaps a shift
+ *     read_halves      each element is packed from narrower results: shifts and ors
+ *     read_granules    anything else: bit casts around a shuffle */
 #include "compiler/jit/values/cells.h"
 
 #include "compiler/jit/values/integer.h"
@@ -59,6 +68,7 @@ void cells_write(struct cells *cells, const struct region *region, value_ref val
                 (struct cell){value, (uint8_t)(value->lanes == 1 ? 0 : lane), (uint8_t)byte};
 }
 
+/* Whether all these cells exist and have no value. */
 static bool only_in_memory(const struct cells *cells, unsigned first, unsigned count)
 {
     for (unsigned i = first; i < first + count; i++)
@@ -72,10 +82,13 @@ void cells_fetch(struct cells *cells, const struct region *region)
     unsigned end = 0;
     for (unsigned lane = 0; lane < region->lanes; lane++)
         end = MAX(end, region->at[lane] + (unsigned)region->size);
-    for (unsigned i = 0; i < (unsigned)region->lanes * region->size; i++) {
-        unsigned first = region->at[i / region->size] + i % region->size, size = region->size, lanes = 1;
+    for (unsigned i = 0; i < region_cell_count(region); i++) {
+        unsigned first = region_cell(region, i);
         if (cells->at[first].value)
             continue;
+        /* The widest aligned element, and then the longest vector of those, that covers no cell with a
+         * value. The gaps of a strided region are loaded with it. */
+        unsigned size = region->size, lanes = 1;
         while (first % size || !only_in_memory(cells, first, size))
             size /= 2;
         while (lanes < EU_MAX_LANES && first + lanes * size < end &&
@@ -89,6 +102,7 @@ void cells_fetch(struct cells *cells, const struct region *region)
     }
 }
 
+/* The little-endian number in `size` cells, if all are constants. */
 static bool known_element(const struct cell *element, unsigned size, uint64_t *number)
 {
     *number = 0;
@@ -101,7 +115,7 @@ static bool known_element(const struct cell *element, unsigned size, uint64_t *n
     return true;
 }
 
-/* Whether these cells are neighbouring bytes of one lane of one value. */
+/* Whether these cells are consecutive bytes of one lane of one value. */
 static bool is_whole(const struct cell *element, unsigned size)
 {
     for (unsigned i = 1; i < size; i++)
@@ -111,6 +125,8 @@ static bool is_whole(const struct cell *element, unsigned size)
     return true;
 }
 
+/* NULL unless all elements are constants. They are sign-extended, which keeps the range of small negative
+ * numbers small. */
 static value_ref read_constants(const struct cells *cells, const struct region *region)
 {
     int64_t numbers[EU_MAX_LANES] = {0};
@@ -133,7 +149,13 @@ static bool is_uniform(const struct cells *cells, const struct region *region)
     return true;
 }
 
-/* Each element is the same field of some value's lane: choose the lanes, then shift. */
+static unsigned round_up_to_power_of_two(unsigned number)
+{
+    return number <= 1 ? 1 : 1u << (32 - __builtin_clz(number - 1));
+}
+
+/* NULL unless every element is the same byte range of some value's lane. This is the usual case, and a
+ * region that reads back just what one instruction wrote gives that very value. */
 static value_ref read_fields(const struct cells *cells, const struct region *region)
 {
     value_ref sources[EU_MAX_LANES] = {NULL};
@@ -146,12 +168,12 @@ static value_ref read_fields(const struct cells *cells, const struct region *reg
         sources[i] = element->value;
         lanes[i] = element->lane;
     }
-    value_ref picked = value_shuffle(
-        sources, lanes, region->lanes,
-        8 * (byte + region->size <= 1 ? 1 : 1u << (32 - __builtin_clz(byte + region->size - 1))));
+    unsigned demanded_bits = 8 * round_up_to_power_of_two(byte + region->size);
+    value_ref picked = value_shuffle(sources, lanes, region->lanes, demanded_bits);
     if (!byte && (!picked->is_float || picked->bits == 8u * region->size))
         return picked;
-    /* An assumption about a register's upper bytes would be a bad one. */
+    /* The annotations are dropped, or the shift would speculate that no lane carries into the field. That
+     * suits a position that the kernel shifts, but not the upper bytes of an arbitrary register. */
     struct value plain = *value_as_integer(picked);
     plain.base = plain.index = NULL;
     plain.rows = NULL;
@@ -170,7 +192,8 @@ static bool joins_lanes(const struct cells *cells, const struct region *region)
     return false;
 }
 
-/* Each element was put together from parts, as a pixel is from its channels: shift and combine. */
+/* For elements that were put together from parts, as a pixel is from its channels. Each half is read by
+ * itself, recursively, and the two are combined lane by lane. */
 static value_ref read_halves(struct cells *cells, const struct region *region)
 {
     struct region low = *region, high = *region;
@@ -178,11 +201,14 @@ static value_ref read_halves(struct cells *cells, const struct region *region)
     for (unsigned lane = 0; lane < region->lanes; lane++)
         high.at[lane] += high.size;
     unsigned bits = 8 * low.size;
-    value_ref upper =
-        int_scale(value_wrap(cells_read(cells, &high), bits, false), (wide_int)1 << bits, ALL_BITS);
-    return int_or(upper, value_wrap(cells_read(cells, &low), bits, false), ALL_BITS);
+    value_ref upper = value_wrap(cells_read(cells, &high), bits, false);
+    value_ref shifted = int_scale(upper, (wide_int)1 << bits, ALL_BITS);
+    value_ref lower = value_wrap(cells_read(cells, &low), bits, false);
+    return int_or(shifted, lower, ALL_BITS);
 }
 
+/* The granule of a region: the largest size in bytes such that its elements divide into pieces of that
+ * size, each an aligned part of one lane of one value. */
 static unsigned common_granule(const struct cells *cells, const struct region *region)
 {
     unsigned granule = region->size;
@@ -195,7 +221,8 @@ static unsigned common_granule(const struct cells *cells, const struct region *r
     return granule;
 }
 
-/* The general case: view every source as equal granules, and shuffle those. */
+/* The general case. Every source is cast to a vector of granules, one shuffle picks from those, and its
+ * result is cast to the region's type. */
 static value_ref read_granules(const struct cells *cells, const struct region *region)
 {
     unsigned granule = common_granule(cells, region), per_element = region->size / granule;
@@ -210,6 +237,7 @@ static value_ref read_granules(const struct cells *cells, const struct region *r
         value_ref value = parts[i]->value;
         if (sources[i])
             continue;
+        /* The value may be held in fewer bytes than were written. Extend it to cover all that are read. */
         unsigned width = MAX(value->bits / 8, granule);
         for (unsigned j = i; j < count; j++)
             while (parts[j]->value == value && parts[j]->byte >= width)
@@ -269,12 +297,16 @@ static bool any_unstored(const struct cells *cells, unsigned first, unsigned cou
 
 void cells_store(struct cells *cells, unsigned first, unsigned count)
 {
+    enum { MAX_STORE_LANES = 16 }; /* as dwords, a 512-bit vector */
+    /* Each store is an aligned vector of dwords, or of bytes for flags. It doubles in length for as long
+     * as its last element would still need storing. */
     for (unsigned at = first; at < first + count; at++) {
         if (cells->at[at].stored)
             continue;
         unsigned size = cell_is_flag(at) ? 1 : 4, lanes = 1;
         at -= at % size;
-        while (lanes < 16 && at % (2 * lanes * size) == 0 && at + 2 * lanes * size <= first + count &&
+        while (lanes < MAX_STORE_LANES && at % (2 * lanes * size) == 0 &&
+               at + 2 * lanes * size <= first + count &&
                any_unstored(cells, at + (2 * lanes - 1) * size, size))
             lanes *= 2;
         struct region region = region_packed(at, lanes, size);

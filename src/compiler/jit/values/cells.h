@@ -1,36 +1,55 @@
-/* A thread's registers while compiling: each byte, a cell, says which byte of which value it holds. Moves and
- * regions then cost no code until something computes with the result. A cell has a home in memory too, which
- * is used for indirect addressing and across barriers. */
+/* The register file at compile time, which is how the JIT builds SSA form.
+ *
+ * Gen registers are untyped, and a region may read any bytes of the GRF as any type, whatever wrote them.
+ * So the variable of SSA construction is a single byte, called a cell, and it records which byte of which
+ * lane of which value it holds. After
+ *
+ *     add (8) r2.0<1>:d ...                  computes the value v
+ *     mov (8) r3.0<1>:w r2.1<16;8,2>:w       takes the upper word of each dword
+ *
+ * the first four cells of r3 are bytes 2 and 3 of v's lane 0, then of its lane 1. The move emits no IR.
+ * Code appears only when an instruction computes with a region, and cells_read() assembles a value from
+ * it.
+ *
+ * Each cell also has a home: the byte at the same offset in a block of memory. Homes are used only where
+ * SSA values cannot serve, mainly for indirect addressing and across barriers. */
 #pragma once
 
 #include "compiler/jit/values/value.h"
 #include "vgpu/eu/registers.h"
 
-/* After the registers: a cell for each flag bit, then dwords for the masks of control flow. */
+/* Cells are numbered like the bytes in vgpu/eu/registers.h, and these follow. A flag has a cell for each
+ * bit, so that a comparison's result stays a boolean vector. */
 enum {
     CELL_FLAGS = EU_REGISTER_BYTES,
     CELL_FLAG_COUNT = 64,
-    CELL_ACTIVE = CELL_FLAGS + CELL_FLAG_COUNT,
-    CELL_SIGNALLED = CELL_ACTIVE + 4, /* 1 between a barrier message and the wait */
-    CELL_WAITING = CELL_SIGNALLED + 4,
+    CELL_ACTIVE = CELL_FLAGS + CELL_FLAG_COUNT, /* a dword: the execution mask */
+    CELL_SIGNALLED = CELL_ACTIVE + 4,           /* a dword: 1 between a barrier message and its `wait` */
+    CELL_WAITING = CELL_SIGNALLED + 4,          /* a dword for each slot of analysis/cfg.h: its lanes */
 };
 
+/* A cell has a value, is stored, or both. */
 struct cell {
-    value_ref value; /* NULL: it is only in memory */
-    uint8_t lane, byte;
-    bool stored;
+    value_ref value; /* NULL if the byte is only in its home */
+    uint8_t lane;    /* 0 if the value is a scalar */
+    uint8_t byte;    /* of that lane; beyond the value's width, it is a byte of the sign or zero extension */
+    bool stored;     /* the home is up to date */
 };
 
+/* The state of a thread at one point of one path through the kernel. Each path has its own copy. */
 struct cells {
-    ir_ref memory;
+    ir_ref memory; /* the homes */
     unsigned count;
-    bool memory_is_spill_area; /* it holds what a thread had at its last barrier */
-    /* The thread has done something that a second start would do twice. */
+    /* The homes hold what the thread spilled at its last barrier, which is where it restarts if it is
+     * deoptimised. Overwriting one is then a side effect. */
+    bool memory_is_spill_area;
+    /* The thread has done something since its start or its last barrier that rules out a restart. */
     bool has_side_effects;
     struct cell at[];
 };
 
-/* Elements of `size` cells each. */
+/* A Gen region with its strides worked out: `lanes` elements, of which element i is the `size` cells from
+ * at[i] on. */
 struct region {
     uint16_t lanes, size;
     uint16_t at[EU_MAX_LANES];
@@ -41,6 +60,17 @@ struct region region_strided(unsigned first, unsigned lanes, unsigned size, unsi
 static inline struct region region_packed(unsigned first, unsigned lanes, unsigned size)
 {
     return region_strided(first, lanes, size, size);
+}
+
+static inline unsigned region_cell_count(const struct region *region)
+{
+    return (unsigned)region->lanes * region->size;
+}
+
+/* The number of the region's cell `i`, counting through the bytes of one element after another. */
+static inline unsigned region_cell(const struct region *region, unsigned i)
+{
+    return region->at[i / region->size] + i % region->size;
 }
 
 static inline bool cell_is_flag(unsigned cell)
@@ -57,14 +87,19 @@ struct cells *cells_create(unsigned count, ir_ref memory); /* all zero */
 struct cells *cells_copy(const struct cells *cells);
 void cells_destroy(struct cells *cells);
 struct cell cell_zero(void);
+/* Forbids deoptimisation from here on, along this path. */
 void cells_note_side_effect(struct cells *cells);
 
-/* The result is right in its low `size` bytes, and may be a float or a scalar. */
+/* Assembles a value from a region. Only the low `size` bytes of each lane are meaningful. The result may
+ * be a float, and is a scalar if the region is uniform. */
 value_ref cells_read(struct cells *cells, const struct region *region);
+/* Writes all lanes, and emits no code. Masking is the caller's job. */
 void cells_write(struct cells *cells, const struct region *region, value_ref value);
-/* Loads what is only in memory, in as few pieces as its neighbours allow. */
+/* Gives a value to each cell of the region that is only in its home, with as few loads as it can. */
 void cells_fetch(struct cells *cells, const struct region *region);
+/* Copies cells without assembling a value. The regions may overlap. */
 void cells_move(struct cells *cells, const struct region *to, const struct region *from);
-/* Brings the memory of these cells up to date; and takes it as their only copy. */
+/* Brings the homes of these cells up to date. It stores whole dwords, so neighbours may be stored too. */
 void cells_store(struct cells *cells, unsigned first, unsigned count);
+/* Drops the cells' values, so that the next read loads from their homes, which must be up to date. */
 void cells_forget(struct cells *cells, unsigned first, unsigned count);

@@ -1,3 +1,6 @@
+/* The target-independent part of floating.h: decodes cr0 (its bits are in vgpu/eu/registers.h), maps
+ * operations to LLVM's, and builds the conversions for which LLVM's own differ from the EU's in range,
+ * NaNs or denormals. */
 #include "compiler/jit/values/floating.h"
 
 #include "compiler/jit/target/target.h"
@@ -5,6 +8,14 @@
 #include "vgpu/eu/registers.h"
 
 #include <math.h>
+
+enum { CANONICAL_NAN_HALF = 0x7E00 };
+
+/* The width of the fraction field in IEEE 754's format of `bits` bits. */
+static unsigned fraction_bits(unsigned bits)
+{
+    return bits == 16 ? 10 : bits == 32 ? 23 : 52;
+}
 
 value_ref float_flushes(struct float_mode mode)
 {
@@ -16,9 +27,12 @@ value_ref float_flushes(struct float_mode mode)
 
 value_ref float_rounding(struct float_mode mode, enum float_opcode operation)
 {
-    if (operation >= FLOAT_TO_DOUBLE)
+    bool is_exact = operation >= FLOAT_TO_DOUBLE;
+    if (is_exact)
         return value_constant(EU_ROUND_NEAREST_EVEN);
-    return int_and(int_shift_right(mode.cr0, value_constant(EU_CR0_ROUNDING_SHIFT)), value_constant(3), 32);
+    enum { ROUNDING_FIELD_MASK = 3 };
+    value_ref shifted = int_shift_right(mode.cr0, value_constant(EU_CR0_ROUNDING_SHIFT));
+    return int_and(shifted, value_constant(ROUNDING_FIELD_MASK), 32);
 }
 
 ir_ref float_emit(enum float_opcode operation, unsigned bits, LLVMRealPredicate predicate, ir_ref *operands,
@@ -74,28 +88,31 @@ ir_ref float_flush(struct float_mode mode, ir_ref number)
     value_ref flush = float_flushes(mode);
     if (value_is(flush, 0))
         return number;
-    unsigned fraction = mode.bits == 16 ? 10 : mode.bits == 32 ? 23 : 52;
-    wide_int sign = (wide_int)1 << (mode.bits - 1);
+    wide_int sign_mask = (wide_int)1 << (mode.bits - 1);
+    wide_int exponent_mask = sign_mask - ((wide_int)1 << fraction_bits(mode.bits));
     ir_ref bits = ir_bitcast(number, ir_int_type(mode.bits, ir_lanes(number)));
-    value_ref tiny = bool_from(
-        ir_compare_imm(LLVMIntEQ, ir_binary_imm(LLVMAnd, bits, sign - ((wide_int)1 << fraction)), 0));
-    ir_ref zero = ir_binary_imm(LLVMAnd, bits, sign);
-    return ir_bitcast(ir_select(value_ir(bool_and(flush, tiny), 1, 1), zero, bits), LLVMTypeOf(number));
+    ir_ref exponent = ir_binary_imm(LLVMAnd, bits, exponent_mask);
+    value_ref is_denormal_or_zero = bool_from(ir_compare_imm(LLVMIntEQ, exponent, 0));
+    ir_ref signed_zero = ir_binary_imm(LLVMAnd, bits, sign_mask);
+    ir_ref is_flushed = value_ir(bool_and(flush, is_denormal_or_zero), 1, 1);
+    return ir_bitcast(ir_select(is_flushed, signed_zero, bits), LLVMTypeOf(number));
 }
 
-/* A GPU converts at most 64 bits. Those that are cut off leave a trace in the last, so the rounding is the
- * same. */
+/* Converts on a target that can convert at most 64 bits. The integer is shifted right until it fits, and
+ * the shift is added to the result's exponent. If any bit that was shifted out is set, so is the lowest
+ * one that is kept. This sticky bit makes the number round as the whole one would. */
 static ir_ref from_128_bits(struct float_mode mode, ir_ref integer, bool is_signed)
 {
     ir_ref magnitude = is_signed ? ir_xor(integer, ir_binary_imm(LLVMAShr, integer, 127)) : integer;
     ir_ref excess = ir_resize(ir_binary_imm(LLVMLShr, magnitude, 64 - is_signed), 64, false);
-    ir_ref cut = ir_sub(ir_int_like(excess, 64), ir_intrinsic("ctlz", excess, ir_int(1, 0)));
-    ir_ref count = ir_resize(cut, 128, false),
-           kept = ir_binary(is_signed ? LLVMAShr : LLVMLShr, integer, count);
-    ir_ref trace = ir_resize(ir_compare(NE, ir_binary(LLVMShl, kept, count), integer), 64, false);
-    ir_ref rounded = float_compute(mode, is_signed ? FLOAT_FROM_SIGNED : FLOAT_FROM_UNSIGNED,
-                                   ir_binary(LLVMOr, ir_resize(kept, 64, false), trace));
-    ir_ref exponent = ir_binary_imm(LLVMShl, ir_resize(cut, mode.bits, false), mode.bits == 32 ? 23 : 52);
+    ir_ref shift = ir_sub(ir_int_like(excess, 64), ir_intrinsic("ctlz", excess, ir_int(1, 0)));
+    ir_ref wide_shift = ir_resize(shift, 128, false);
+    ir_ref kept = ir_binary(is_signed ? LLVMAShr : LLVMLShr, integer, wide_shift);
+    ir_ref is_inexact = ir_compare(NE, ir_binary(LLVMShl, kept, wide_shift), integer);
+    ir_ref sticky = ir_resize(is_inexact, 64, false);
+    ir_ref narrowed = ir_binary(LLVMOr, ir_resize(kept, 64, false), sticky);
+    ir_ref rounded = float_compute(mode, is_signed ? FLOAT_FROM_SIGNED : FLOAT_FROM_UNSIGNED, narrowed);
+    ir_ref exponent = ir_binary_imm(LLVMShl, ir_resize(shift, mode.bits, false), fraction_bits(mode.bits));
     return ir_bitcast(ir_add(ir_bitcast(rounded, LLVMTypeOf(exponent)), exponent), LLVMTypeOf(rounded));
 }
 
@@ -104,14 +121,18 @@ ir_ref float_from_integer(struct float_mode mode, value_ref integer)
     unsigned bits = MAX(range_bits(integer->range), 32);
     bool is_signed = range_within(integer->range, range_of_type(bits, true));
     ir_ref ref = value_ir(integer, bits, 1);
-    if (range_within(integer->range, range_of_type(mode.bits == 32 ? 25 : 32, true)))
+    /* An exact conversion needs no mode. A single holds a sign and 24 bits, and a double any dword. */
+    unsigned exact_bits = mode.bits == 32 ? 25 : 32;
+    if (range_within(integer->range, range_of_type(exact_bits, true)))
         return ir_cast(LLVMSIToFP, ref, ir_float_type(mode.bits, integer->lanes));
     if (bits > target->widest_conversion_bits)
         return from_128_bits(mode, ref, is_signed);
     return float_compute(mode, is_signed ? FLOAT_FROM_SIGNED : FLOAT_FROM_UNSIGNED, ref);
 }
 
-/* Denormals truncate to 0 however they compare, so none of this depends on the mode. */
+/* LLVM's conversions give poison for a number out of range, so this clamps. The lower clamp also replaces
+ * a NaN, which for an unsigned type already gives 0. Denormals truncate to 0 whether they are flushed or
+ * not, so nothing here depends on the mode. */
 value_ref float_to_integer(ir_ref number, unsigned bits, bool is_signed)
 {
     struct range range = range_of_type(bits, is_signed);
@@ -122,6 +143,7 @@ value_ref float_to_integer(ir_ref number, unsigned bits, bool is_signed)
         ir_ref high = ir_float_like(number, (double)range.high);
         result = ir_cast(LLVMFPToSI, ir_select(ir_float_compare(OLT, raised, high), raised, high), type);
     } else {
+        /* A float may not hold the type's largest number, but it does hold the power of two after it. */
         ir_ref too_large = ir_float_compare(OGE, number, ir_float_like(number, (double)(range.high + 1)));
         result = ir_cast(is_signed ? LLVMFPToSI : LLVMFPToUI, raised, type);
         result = ir_select(too_large, ir_int_like(result, range.high), result);
@@ -141,6 +163,6 @@ ir_ref float_from_half(value_ref cr0, value_ref bits)
 value_ref float_to_half(value_ref cr0, ir_ref single)
 {
     ir_ref bits = float_compute(((struct float_mode){cr0, 32}), FLOAT_TO_HALF, single);
-    bits = ir_select(ir_float_compare(UNO, single, single), ir_int_like(bits, 0x7E00), bits);
+    bits = ir_select(ir_float_compare(UNO, single, single), ir_int_like(bits, CANONICAL_NAN_HALF), bits);
     return value_from_bits(float_flush((struct float_mode){cr0, 16}, bits), false);
 }

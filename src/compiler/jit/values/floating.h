@@ -1,9 +1,14 @@
-/* Floating point as the EU rounds and flushes it. Operands of one operation may mix scalars and vectors. */
+/* Floating-point arithmetic in the modes that the EU's control register cr0 selects: a rounding direction,
+ * and for each precision whether denormals are flushed to zero.
+ *
+ * A kernel can write cr0, so it is a value like any register, though nearly always a constant. LLVM's
+ * plain operations assume the default mode, so each one that depends on the mode goes through the target.
+ * Operands of one operation may mix scalars and vectors. */
 #pragma once
 
 #include "compiler/jit/values/value.h"
 
-/* Whose bit of cr0 says what becomes of denormals. */
+/* cr0, and the precision (16, 32 or 64 bits) whose denormal bit in it applies. */
 struct float_mode {
     value_ref cr0;
     unsigned bits;
@@ -19,7 +24,7 @@ enum float_opcode {
     FLOAT_TO_HALF,
     FLOAT_FROM_SIGNED,
     FLOAT_FROM_UNSIGNED,
-    /* These are exact. */
+    /* From here on the results are exact, so the rounding mode does not matter. */
     FLOAT_TO_DOUBLE,
     FLOAT_FLOOR,
     FLOAT_CEIL,
@@ -34,15 +39,17 @@ ir_ref float_compare(struct float_mode mode, LLVMRealPredicate predicate, ir_ref
 ir_ref float_select(ir_ref boolean, ir_ref a, ir_ref b);
 ir_ref float_constant(struct float_mode mode, double number);
 
-/* Arithmetic flushes by itself; this is for a number that is only passed on. It also takes a half's bits. */
+/* Flushes a denormal to a zero of its sign, if the mode says so. Arithmetic does that by itself; this is
+ * for a number that is only passed on. `number` may also be the bits of a half. */
 ir_ref float_flush(struct float_mode mode, ir_ref number);
 ir_ref float_from_integer(struct float_mode mode, value_ref integer);
-/* Truncates and saturates; NaN gives 0. */
+/* Rounds toward zero and saturates to the integer type. A NaN gives 0. */
 value_ref float_to_integer(ir_ref number, unsigned bits, bool is_signed);
+/* Halves are held as 16-bit integers, and computed with as singles. */
 ir_ref float_from_half(value_ref cr0, value_ref bits);
 value_ref float_to_half(value_ref cr0, ir_ref single);
 
-/* The rest is for the targets, which are asked for each operation with this. */
+/* The rest is for the targets. This is the argument of their `float_operation`. */
 struct float_request {
     struct float_mode mode;
     enum float_opcode operation;

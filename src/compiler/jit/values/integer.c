@@ -1,9 +1,16 @@
+/* Integer arithmetic with value range propagation. Most operations take the same steps: fold identities
+ * and constants, work out the result's range by interval arithmetic, try to keep the affine form
+ * (affine.c), and otherwise emit one LLVM operation in the narrowest useful width.
+ *
+ * LLVM could not do this afterwards. The ranges decide, during the translation, which registers an
+ * indirect operand can reach and which form a memory access takes. */
 #include "compiler/jit/values/integer.h"
 
 #include "compiler/jit/target/target.h"
 #include "compiler/jit/values/affine.h"
 #include "compiler/jit/values/affine_rows.h"
 
+/* Emits the operation in `bits` bits, unless the range leaves only one result. */
 static value_ref compute(LLVMOpcode opcode, value_ref a, value_ref b, struct range range, unsigned bits)
 {
     if (range.low == range.high)
@@ -13,13 +20,16 @@ static value_ref compute(LLVMOpcode opcode, value_ref a, value_ref b, struct ran
     return value_result(ir_binary(opcode, left, value_ir(b, bits, lanes)), range);
 }
 
-/* For operations whose low bits depend on the operands' low bits alone. */
+/* For operations whose low bits depend on the operands' low bits alone, and which may therefore be done in
+ * no more bits than are demanded. */
 static value_ref compute_low(LLVMOpcode opcode, value_ref a, value_ref b, struct range range,
                              unsigned demanded_bits)
 {
     return compute(opcode, a, b, range, value_width(range, demanded_bits, (value_ref[]){a, b}, 2));
 }
 
+/* Gives `sum`, which is vector + scalar, the table form of struct value: either the vector has few enough
+ * possible numbers to be the index, or it has that form already and its origin moves. */
 static value_ref attach_table_index(value_ref sum, value_ref vector, value_ref scalar)
 {
     bool is_index = vector->range.high - vector->range.low < MAX_TABLE_INDEXES;
@@ -58,6 +68,8 @@ value_ref int_negate(value_ref a, unsigned demanded_bits)
     return int_sub(value_constant(0), a, demanded_bits);
 }
 
+/* The extremes of a product are among those of the bounds. A product that could overflow wide_int is
+ * detected in floating point first. */
 static struct range range_product(struct range a, struct range b)
 {
     const wide_int left[] = {a.low, a.low, a.high, a.high}, right[] = {b.low, b.high, b.low, b.high};
@@ -81,13 +93,17 @@ value_ref int_mul(value_ref a, value_ref b, unsigned demanded_bits)
     value_ref affine = value_is_constant(b) ? affine_scale(a, b->range.low, range, demanded_bits) : NULL;
     if (affine)
         return affine;
-    /* Products are summed. One that nearly fills 16 bits would be widened at once, which costs more. */
+    /* Products are usually summed, as in a filter. If 16 bits cannot hold a sum of a few, each would be
+     * widened straight away, which costs more than multiplying in 32 bits. */
+    enum { SUMMED_PRODUCTS = 4 };
     unsigned bits = value_width(range, demanded_bits, (value_ref[]){a, b}, 2);
-    bool is_tight =
-        bits == 16 && demanded_bits > 16 && range_bits((struct range){4 * range.low, 4 * range.high}) > 16;
-    return rows_attach(compute(LLVMMul, a, b, range, is_tight ? 32 : bits), rows_multiply(a, b));
+    struct range sum = {SUMMED_PRODUCTS * range.low, SUMMED_PRODUCTS * range.high};
+    if (bits == 16 && demanded_bits > 16 && range_bits(sum) > 16)
+        bits = 32;
+    return rows_attach(compute(LLVMMul, a, b, range, bits), rows_multiply(a, b));
 }
 
+/* Unlike int_mul(), this leaves no headroom for a sum: it serves shifts and the packing of fields. */
 value_ref int_scale(value_ref a, wide_int factor, unsigned demanded_bits)
 {
     value_ref b = value_constant(factor);
@@ -107,7 +123,8 @@ value_ref int_abs(value_ref a)
                      (struct range){0, MAX(-a->range.low, a->range.high)});
 }
 
-/* All numbers that have no more significant bits than some in the ranges. */
+/* The smallest range [0, 2^n - 1] or [-2^n, 2^n - 1] that contains both. No bitwise operation on their
+ * numbers can leave it. */
 static struct range range_of_bits(struct range a, struct range b)
 {
     struct range both = range_union(a, b);
@@ -117,7 +134,8 @@ static struct range range_of_bits(struct range a, struct range b)
     return (struct range){both.low < 0 ? ~ones : 0, ones};
 }
 
-/* The high bits that all numbers of a range have in common stay common. */
+/* The range of x & mask, for x in a range that is not negative. The high bits on which both bounds agree
+ * are the same for every x, and only those below vary. */
 static struct range range_under_mask(struct range range, wide_int mask)
 {
     wide_int varying = range_of_bits((struct range){0}, (struct range){0, range.low ^ range.high}).high;
@@ -131,7 +149,9 @@ value_ref int_and(value_ref a, value_ref b, unsigned demanded_bits)
         return value_is_constant(b) ? value_constant(a->range.low & b->range.low)
                                     : int_and(b, a, demanded_bits);
     struct range range = range_of_bits(a->range, b->range), own = range_of_bits(a->range, a->range);
-    if (value_is(b, -1) || (value_is_constant(b) && own.low == 0 && (b->range.low & own.high) == own.high))
+    bool keeps_all_bits =
+        value_is(b, -1) || (value_is_constant(b) && own.low == 0 && (b->range.low & own.high) == own.high);
+    if (keeps_all_bits)
         return a;
     if (a->range.low >= 0)
         range = (struct range){0, a->range.high};
@@ -149,7 +169,7 @@ value_ref int_or(value_ref a, value_ref b, unsigned demanded_bits)
         return value_is(a, 0) ? b : a;
     if (value_is_constant(a) && value_is_constant(b))
         return value_constant(a->range.low | b->range.low);
-    /* Compilers add with `or` where no bit is set in both. */
+    /* Where no bit can be set in both, `or` is an addition, which keeps more of the operand's form. */
     if (a->lanes > 1 && value_is_constant(b) && a->range.low >= 0 &&
         !(range_of_bits(a->range, a->range).high & b->range.low))
         return int_add(a, b, demanded_bits);
@@ -167,13 +187,14 @@ value_ref int_xor(value_ref a, value_ref b, unsigned demanded_bits)
 
 value_ref int_not(value_ref a, unsigned demanded_bits)
 {
+    /* ~a is -1 - a, which stays affine. */
     if (a->base)
         return int_sub(value_constant(-1), a, demanded_bits);
     return compute_low(LLVMXor, a, value_constant(-1), (struct range){~a->range.high, ~a->range.low},
                        demanded_bits);
 }
 
-/* LLVM's shifts are undefined from the width on. */
+/* An LLVM shift by the operand's width or more gives poison, so the width must exceed every count. */
 static unsigned width_for_shift(unsigned bits, value_ref count)
 {
     while (bits <= count->range.high)
@@ -207,18 +228,18 @@ value_ref int_shift_right(value_ref a, value_ref count)
     return affine ? affine : compute(a->range.low < 0 ? LLVMAShr : LLVMLShr, a, count, range, bits);
 }
 
-/* Both operands in one width that holds either. Returns whether they are signed in it. */
+/* Converts both operands to one width that holds either. Returns whether to compare them as signed. */
 static bool widen_both(value_ref a, value_ref b, ir_ref refs[2])
 {
     struct range both = range_union(a->range, b->range);
     unsigned bits = value_width(both, ALL_BITS, (value_ref[]){a, b}, 2), lanes = MAX(a->lanes, b->lanes);
     refs[0] = value_ir(a, bits, lanes);
     refs[1] = value_ir(b, bits, lanes);
-    /* Where either would do, signed is what every vector unit has. */
+    /* Signed is preferred where either would do: before AVX-512, x86 has only signed vector comparisons. */
     return range_within(both, range_of_type(bits, true));
 }
 
-static value_ref choose_extreme(value_ref a, value_ref b, bool smaller)
+static value_ref min_or_max(value_ref a, value_ref b, bool smaller)
 {
     if (a->range.high <= b->range.low)
         return smaller ? a : b;
@@ -238,12 +259,12 @@ static value_ref choose_extreme(value_ref a, value_ref b, bool smaller)
 
 value_ref int_min(value_ref a, value_ref b)
 {
-    return choose_extreme(a, b, true);
+    return min_or_max(a, b, true);
 }
 
 value_ref int_max(value_ref a, value_ref b)
 {
-    return choose_extreme(a, b, false);
+    return min_or_max(a, b, false);
 }
 
 value_ref int_clamp(value_ref a, struct range limits)
@@ -262,6 +283,7 @@ value_ref int_compare(LLVMIntPredicate predicate, value_ref a, value_ref b)
         [LLVMIntSGT] = {GREATER, LLVMIntUGT}, [LLVMIntSGE] = {GREATER | EQUAL, LLVMIntUGE},
         [LLVMIntSLT] = {LESS, LLVMIntULT},    [LLVMIntSLE] = {LESS | EQUAL, LLVMIntULE},
     };
+    /* The ranges say which orderings can occur. If the predicate holds for all or none, it is a constant. */
     unsigned possible = (a->range.low < b->range.high ? LESS : 0) |
                         (a->range.high > b->range.low ? GREATER : 0) |
                         (a->range.low <= b->range.high && b->range.low <= a->range.high ? EQUAL : 0);

@@ -1,37 +1,50 @@
-/* Carries cells from one block to another: where paths meet, around loops, and across barriers. `live` says
- * for each cell whether it is live. */
+/* SSA construction across basic blocks: carries the cells over joins (merge.c), around loops
+ * (merge_loop.c) and across barriers (barrier_spill.c). Blocks are translated in reverse postorder, so all
+ * forward edges into a block are known when it is reached. Only back edges come later.
+ *
+ * Throughout, `live` has an entry for each cell, which is not 0 if the cell is live into the block in
+ * question. Dead cells get no phi and no spill. */
 #pragma once
 
 #include "compiler/jit/values/cells.h"
 
-/* A path to a block. Its last block has no terminator yet. */
+/* A forward edge into a block, with the cells at its source. `from` has no terminator yet, so that the
+ * merge can add conversions and stores to it. */
 struct edge {
     struct cells *cells;
     LLVMBasicBlockRef from;
     struct edge *next;
 };
 
-/* Goes on in a block where all the paths have met, and takes over their cells. */
+/* Joins the edges, with phis for the cells that differ, and leaves the builder after the join. Consumes
+ * the edges' cells, and returns the merged ones. */
 struct cells *merge_edges(struct edge *edges, const uint8_t *live);
 
-/* A loop is first translated as if nothing changed in it. Each way back to its start corrects the shape, and
- * then the translation must start again. */
+/* What is assumed at a loop's header: which cells get a phi and of what form, and which go through memory.
+ * The assumptions start optimistic, with nothing changing in the loop. A back edge that contradicts them
+ * weakens them, and the translation makes another pass. A zeroed struct is the initial state. */
 struct loop {
-    struct loop_carried *carried; /* the regions that change */
+    /* These last from one pass to the next. */
+    struct loop_carried *carried; /* the regions that get a phi */
     uint8_t *homes;               /* for each cell: enum cell_home */
-    bool has_side_effects;
-    /* Of the translation in progress. */
-    struct cells *cells;
+    bool has_side_effects;        /* an earlier iteration may have had one */
+
+    /* These belong to the current pass. */
+    struct cells *cells; /* at the header, after its phis */
     LLVMBasicBlockRef header;
 };
 
-/* Keeps all cells in memory, which is a shape that always holds. */
+/* Gives up: all cells go around the loop in their homes, which no back edge can contradict. */
 void loop_keep_in_memory(struct loop *loop, unsigned cell_count);
+/* Emits the header with its phis, continues there, and updates `cells` to match. */
 void loop_enter(struct loop *loop, struct cells *cells, const uint8_t *live);
-/* Ends the current block with a jump to the loop's start. False if the shape had to be corrected. */
+/* Ends the current block with a jump to the header. False if the assumptions had to be weakened; the
+ * function's IR is then invalid, and must be built again. */
 bool loop_add_back_edge(struct loop *loop, struct cells *cells, const uint8_t *live);
 
-/* Stores the cells that a thread needs after a barrier, and also those set in `stored`, to which it adds. */
+/* Spills the live cells that cannot be rematerialised, and adds them to `stored`. Cells that are already
+ * set there are spilled too. */
 void cells_spill_at_barrier(struct cells *cells, const uint8_t *live, bool *stored);
-/* In the block where the thread goes on, takes them up again. */
+/* Makes the cells valid in the current block, where the thread resumes. `suspend_block` is where they were
+ * spilled, and must not have its terminator yet. */
 void cells_reload_after_barrier(struct cells *cells, const uint8_t *live, LLVMBasicBlockRef suspend_block);

@@ -1,4 +1,16 @@
-/* Around a loop. */
+/* Places the phis of a loop header, by optimistic iteration to a fixpoint.
+ *
+ * The header is translated before its back edges, when it is not yet known what the body changes. A vector
+ * phi for every live cell would be safe, but would lose the constants, uniform values and affine addresses
+ * that the body's code depends on. So the first pass assumes that nothing changes, and each back edge
+ * weakens what turns out wrong. A region only ever moves to the right in each of these chains, which
+ * bounds the passes:
+ *
+ *     invariant  ->  scalar or affine phi  ->  vector phi
+ *     integer  ->  float with NAN_PENDING  ->  float with NAN_FINAL
+ *     HOME_VALUE  ->  HOME_BOTH  ->  HOME_MEMORY
+ *
+ * Ranges are not iterated: a phi has the whole range of its type at once. */
 #include "compiler/jit/values/affine.h"
 #include "compiler/jit/values/coalesce.h"
 #include "compiler/jit/values/merge.h"
@@ -6,8 +18,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum cell_home { HOME_VALUE, HOME_BOTH, HOME_MEMORY };
+/* Where a cell is kept at the header. */
+enum cell_home {
+    HOME_VALUE,  /* in an SSA value */
+    HOME_BOTH,   /* also in memory: it is invariant and the body stores it, so that store is hoisted */
+    HOME_MEMORY, /* only in memory, as after an indirect write in the body */
+};
 
+/* A region that the loop changes. The phi of an affine form is that of its base. */
 struct loop_carried {
     struct region region;
     struct value form; /* a scalar, an affine value or a vector */
@@ -15,22 +33,26 @@ struct loop_carried {
     struct loop_carried *next;
 };
 
+/* The integer form that can hold any contents of the region. */
 static struct value widest_form(const struct region *region, unsigned lanes, bool is_signed)
 {
-    unsigned demanded_bits = region_element_bits(region);
-    unsigned bits = demanded_bits == 1
-                        ? 1
-                        : value_width(range_of_type(demanded_bits, false), demanded_bits,
-                                      (value_ref[]){&(struct value){.lanes = lanes, .ref = ir_i32(0)}}, 1);
+    unsigned bits = region_element_bits(region);
+    if (bits > 1) {
+        /* As a constant, this operand gives value_width() the number of lanes and nothing else. */
+        value_ref operand = &(struct value){.lanes = lanes, .ref = ir_i32(0)};
+        bits = value_width(range_of_type(bits, false), bits, &operand, 1);
+    }
     return (struct value){.bits = bits, .lanes = lanes, .range = range_of_type(bits, is_signed && bits > 1)};
 }
 
-/* Widens the form until it holds the value, and returns whether it did so already. */
+/* Weakens the form until it can represent the value. Returns true if it needed no change. */
 static bool widen_to_hold(struct loop_carried *carried, value_ref value)
 {
     struct value *form = &carried->form;
     bool holds = true;
-    if ((form->lanes == 1 && value->lanes > 1) || (form->base && !affine_same_offsets(form, value))) {
+    bool stops_being_uniform = form->lanes == 1 && value->lanes > 1;
+    bool stops_being_affine = form->base && !affine_same_offsets(form, value);
+    if (stops_being_uniform || stops_being_affine) {
         struct value vector = widest_form(&carried->region, carried->region.lanes, form->range.low < 0);
         vector.is_float = form->is_float;
         vector.nan = form->nan;
@@ -49,12 +71,13 @@ static bool widen_to_hold(struct loop_carried *carried, value_ref value)
     return holds;
 }
 
-static void carry(struct loop *loop, const struct region *region, value_ref value)
+/* Gives the region a phi from the next pass on, in the most specific form that fits `value`. */
+static void add_loop_carried(struct loop *loop, const struct region *region, value_ref value)
 {
     struct loop_carried *carried = compiler_alloc(1, sizeof *carried);
+    unsigned lanes = value->lanes == 1 ? 1 : region->lanes;
     *carried = (struct loop_carried){
-        *region, widest_form(region, value->lanes == 1 ? 1 : region->lanes, value->range.low < 0),
-        .next = loop->carried};
+        .region = *region, .form = widest_form(region, lanes, value->range.low < 0), .next = loop->carried};
     if (value->base && value->bits == region_element_bits(region)) {
         carried->form.base = value->base;
         carried->form.offsets = value->offsets;
@@ -69,6 +92,7 @@ static ir_ref phi_operand(const struct loop_carried *carried, value_ref value)
     return form->base ? value_ir(value->base, form->bits, 1) : value_in_form(value, form, form->lanes);
 }
 
+/* On an edge into the header, stores the live cells whose homes the body takes to be up to date. */
 static void store_homes(const struct loop *loop, struct cells *cells, const uint8_t *live)
 {
     bool *chosen = compiler_alloc(cells->count, sizeof *chosen);
@@ -94,6 +118,7 @@ void loop_enter(struct loop *loop, struct cells *cells, const uint8_t *live)
     for (struct loop_carried *carried = loop->carried; carried; carried = carried->next) {
         value_ref value = cells_read(cells, &carried->region);
         widen_to_hold(carried, value);
+        /* Until the header exists, `phi` holds the operand for the entry edge. */
         carried->phi = phi_operand(carried, value);
     }
 
@@ -119,46 +144,59 @@ void loop_enter(struct loop *loop, struct cells *cells, const uint8_t *live)
     loop->cells = cells_copy(cells);
 }
 
-/* A barrier in the loop is a way into it on which no earlier value exists, even one that reads as 0. */
+/* Whether the header's cells of this region are valid on every path around the loop. Resuming from a
+ * barrier in the body enters the loop from the side, so no instruction before the loop dominates the
+ * header. That holds even for one of which the region has only bytes that are known to be 0. */
 static bool outlasts_barriers(const struct cells *cells, const struct region *region)
 {
-    for (unsigned i = 0; cells->memory_is_spill_area && i < (unsigned)region->lanes * region->size; i++)
-        if (!LLVMIsConstant(cells->at[region->at[i / region->size] + i % region->size].value->ref))
+    if (!cells->memory_is_spill_area)
+        return true;
+    for (unsigned i = 0; i < region_cell_count(region); i++)
+        if (!LLVMIsConstant(cells->at[region_cell(region, i)].value->ref))
             return false;
     return true;
 }
 
-/* Finds the cells that differ from what the loop's start has, or are better kept in memory. */
+/* Compares the cells on a back edge with those at the header, and adds the phis and homes that are
+ * missing. Returns true if none were. */
 static bool find_loop_carried(struct loop *loop, struct cells *cells, const uint8_t *live)
 {
-    bool *changed = compiler_alloc(cells->count, 2), *is_carried = changed + cells->count, holds = true;
+    bool *changed = compiler_alloc(cells->count, sizeof *changed);
+    bool *is_carried = compiler_alloc(cells->count, sizeof *is_carried);
+    bool holds = true;
     for (struct loop_carried *carried = loop->carried; carried; carried = carried->next)
         region_mark(is_carried, &carried->region, true);
     for (unsigned i = 0; i < cells->count; i++) {
-        struct cell now = cells->at[i], then = loop->cells->at[i];
-        if (!live[i] || !then.value)
+        struct cell at_end = cells->at[i], at_header = loop->cells->at[i];
+        if (!live[i] || !at_header.value)
             continue;
-        bool same = cells_same(now, then);
-        enum cell_home home = !now.value                                             ? HOME_MEMORY
-                              : same && !is_carried[i] && now.stored && !then.stored ? HOME_BOTH
-                                                                                     : HOME_VALUE;
+        bool same = cells_same(at_end, at_header);
+        enum cell_home home = HOME_VALUE;
+        if (!at_end.value)
+            home = HOME_MEMORY;
+        else if (same && !is_carried[i] && at_end.stored && !at_header.stored)
+            home = HOME_BOTH;
         holds &= home <= loop->homes[i];
         loop->homes[i] = (uint8_t)MAX(loop->homes[i], home);
-        changed[i] = now.value && !same && !is_carried[i];
+        changed[i] = at_end.value && !same && !is_carried[i];
     }
     for (unsigned i = 0; i < cells->count; i++) {
         if (!changed[i])
             continue;
         struct region region = coalesce_region_or_register(cells, changed, i);
         region_mark(changed, &region, false);
-        value_ref now = cells_read(cells, &region), then = cells_read(loop->cells, &region);
-        if (!LLVMIsConstant(now->ref) || !region_values_equal(now, then, &region) ||
-            !outlasts_barriers(loop->cells, &region)) {
-            carry(loop, &region, now);
+        value_ref at_end = cells_read(cells, &region);
+        value_ref at_header = cells_read(loop->cells, &region);
+        /* Writing the same constant again changes the cells, but not their contents. */
+        bool is_invariant = LLVMIsConstant(at_end->ref) && region_values_equal(at_end, at_header, &region) &&
+                            outlasts_barriers(loop->cells, &region);
+        if (!is_invariant) {
+            add_loop_carried(loop, &region, at_end);
             holds = false;
         }
     }
     free(changed);
+    free(is_carried);
     return holds;
 }
 
@@ -168,10 +206,13 @@ bool loop_add_back_edge(struct loop *loop, struct cells *cells, const uint8_t *l
     for (struct loop_carried *carried = loop->carried; carried; carried = carried->next) {
         value_ref value = cells_read(cells, &carried->region);
         holds &= widen_to_hold(carried, value);
+        /* An earlier back edge of this pass may have added the region or changed its form. The pass will
+         * be discarded then, but LLVM must not be given an operand of the wrong type. */
         if (holds && carried->phi && LLVMTypeOf(carried->phi) == LLVMTypeOf(phi_operand(carried, value)))
             ir_phi_add(carried->phi, phi_operand(carried, value), ir_current_block());
     }
     store_homes(loop, cells, live);
+    /* The body must not deoptimise if the iteration before can have had a side effect. */
     holds &= !cells->has_side_effects || loop->cells->has_side_effects;
     loop->has_side_effects |= cells->has_side_effects;
     ir_jump(loop->header);

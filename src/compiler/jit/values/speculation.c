@@ -1,7 +1,11 @@
+/* Places the tests of assumptions (see speculation.h): in line where the thread can still be deoptimised,
+ * and otherwise among the entry checks, by hoisting the expression that they test. */
 #include "compiler/jit/values/speculation.h"
 
+/* Bounds the walk over an expression, which visits a shared operand once for each use. */
 enum { MAX_HOISTED_OPERATIONS = 256 };
 
+/* Constants and parameters count as being there. */
 static bool is_in_entry_block(ir_ref value)
 {
     return !LLVMIsAInstruction(value) ||
@@ -21,6 +25,7 @@ static bool can_hoist(ir_ref value, unsigned *budget)
     return true;
 }
 
+/* Operands go first, so that each definition still precedes its uses. */
 static void move_to_entry_block(ir_ref value)
 {
     if (is_in_entry_block(value))

@@ -1,3 +1,6 @@
+/* Creates the values of value.h, chooses their widths, and implements the operations that only move data:
+ * reinterpretation, truncation, shuffles and selects. Each keeps the range, uniformity and affine form of
+ * its operands where it can. Arithmetic is in integer.c and floating.c. */
 #include "compiler/jit/values/value.h"
 
 #include "compiler/jit/target/target.h"
@@ -6,6 +9,13 @@
 #include "compiler/jit/values/speculation.h"
 
 #include <math.h>
+
+/* The canonical NaNs: quiet, positive and without a payload. */
+#define CANONICAL_NAN_SINGLE 0x7FC00000
+#define CANONICAL_NAN_DOUBLE 0x7FF8000000000000
+
+/* A shuffle of fewer lanes is not taken for the halves of a split SIMD operation. */
+enum { MIN_JOINED_LANES = 8 };
 
 struct range range_of_type(unsigned bits, bool is_signed)
 {
@@ -42,7 +52,8 @@ static wide_int extend(uint64_t bits, unsigned width, bool is_signed)
     return is_signed && bits >> (width - 1) ? (wide_int)bits - ((wide_int)1 << width) : bits;
 }
 
-/* The range of a constant, whose lanes are signed if `range` says that they may be. */
+/* If `ref` is a constant, tightens `range` to its lanes. They are signed if the given range reaches below
+ * zero. */
 static bool measure_constant(ir_ref ref, struct range *range)
 {
     struct range found = {0};
@@ -108,14 +119,16 @@ bool value_known_lane(value_ref value, unsigned lane, uint64_t *bits)
     return true;
 }
 
-/* Below 128 bits in all, narrower lanes save a CPU nothing and cost conversions. */
+/* The narrowest lane worth using. Once the vector fits a 128-bit register, narrower lanes save a CPU
+ * nothing and cost conversions. */
 static unsigned narrowest_useful(unsigned lanes)
 {
     unsigned filling_128_bits = lanes >= 16 ? 8 : lanes >= 8 ? 16 : 32;
     return MAX(filling_128_bits, target->narrowest_lane_bits);
 }
 
-/* Narrowing costs as much as the operation that it would speed up, so only constants are narrowed. */
+/* The widest lane among the operands that are run-time vectors, up to 32 bits. Narrowing those would cost
+ * as much as the operation that it speeds up. Constants and scalars narrow for free. */
 static unsigned widest_held(const value_ref *values, unsigned count)
 {
     unsigned bits = 0;
@@ -142,7 +155,7 @@ struct value *value_result(ir_ref ref, struct range range)
 
 ir_ref value_ir(value_ref value, unsigned bits, unsigned lanes)
 {
-    /* The bits of constant floats can turn out to be one scalar. */
+    /* Taken first: the bits of a constant float vector become a scalar if its lanes are equal. */
     lanes = MAX(lanes, value->lanes);
     value = value_as_integer(value);
     return ir_splat(ir_resize(value->ref, bits, value->range.low < 0), lanes);
@@ -153,9 +166,10 @@ value_ref value_canonicalise_nan(value_ref value)
     if (value->nan != NAN_PENDING)
         return value;
     ir_ref is_nan = ir_float_compare(UNO, value->ref, value->ref);
-    /* Chosen as integers: LLVM takes any NaN to be as good as another. */
+    /* The select is on integers. LLVM does not promise to keep a NaN's payload, so on floats it would be
+     * free to drop the select. */
     ir_ref bits = ir_bitcast(value->ref, ir_int_type(value->bits, value->lanes));
-    ir_ref canonical = ir_int_like(bits, value->bits == 32 ? 0x7FC00000 : 0x7FF8000000000000);
+    ir_ref canonical = ir_int_like(bits, value->bits == 32 ? CANONICAL_NAN_SINGLE : CANONICAL_NAN_DOUBLE);
     return value_from_float(ir_bitcast(ir_select(is_nan, canonical, bits), LLVMTypeOf(value->ref)),
                             NAN_FINAL);
 }
@@ -185,6 +199,7 @@ value_ref value_wrap(value_ref value, unsigned bits, bool is_signed)
     if (value_is_constant(value))
         return value_constant(extend((uint64_t)value->range.low, bits, is_signed));
 
+    /* Lanes of up to 32 bits keep their width, and are sign- or zero-extended in place. */
     unsigned held = MAX(bits, MIN(value->bits, 32));
     ir_ref ref = value_ir(value, held, 1);
     if (held > bits && is_signed)
@@ -192,6 +207,8 @@ value_ref value_wrap(value_ref value, unsigned bits, bool is_signed)
     else if (held > bits)
         ref = ir_binary_imm(LLVMAnd, ref, low_bits(bits));
     struct value *wrapped = value_new(ref, type);
+    /* The row and table forms hold modulo 2^32, and the affine form modulo 2^(the value's width). Each
+     * survives a truncation to a modulus that it still determines. */
     if (bits >= 32 && wrapped->lanes > 1) {
         wrapped->rows = value->rows;
         wrapped->origin = value->origin;
@@ -205,7 +222,7 @@ value_ref value_wrap(value_ref value, unsigned bits, bool is_signed)
     return wrapped;
 }
 
-static bool mix_is_float(const value_ref *values, unsigned count, unsigned bits)
+static bool common_form_is_float(const value_ref *values, unsigned count, unsigned bits)
 {
     bool any = false;
     for (unsigned i = 0; i < count; i++) {
@@ -220,7 +237,7 @@ struct value value_common_form(const value_ref *values, unsigned count, unsigned
                                unsigned lanes)
 {
     struct value form = {.lanes = lanes};
-    if (mix_is_float(values, count, demanded_bits)) {
+    if (common_form_is_float(values, count, demanded_bits)) {
         form.is_float = true;
         form.bits = demanded_bits;
         for (unsigned i = 0; i < count; i++)
@@ -232,8 +249,9 @@ struct value value_common_form(const value_ref *values, unsigned count, unsigned
         form.range = i ? range_union(form.range, range) : range;
     }
     unsigned needed = MIN(range_bits(form.range), demanded_bits), held = widest_held(values, count);
-    /* Booleans stay bits, but there is no mixing them with anything wider. */
-    form.bits = needed == 1 && held <= 1 ? 1 : MAX(needed, held ? held : narrowest_useful(lanes));
+    bool are_booleans = needed == 1 && held <= 1;
+    unsigned preferred = held ? held : narrowest_useful(lanes);
+    form.bits = are_booleans ? 1 : MAX(needed, preferred);
     if (form.bits > 1 && lanes == 1)
         form.bits = MAX(form.bits, target->narrowest_lane_bits);
     if (range_bits(form.range) > form.bits)
@@ -254,11 +272,20 @@ value_ref value_of_form(const struct value *form, ir_ref ref)
     return form->is_float ? value_from_float(ref, form->nan) : value_new(ref, form->range);
 }
 
-/* Positions that were compared in parts, as 64-bit ones are, lie on one side of a bound in most threads. */
+/* Whether it is an integer <, <=, > or >=. LLVM numbers those after == and !=, and gives 0 for anything
+ * that is no comparison. */
+static bool is_ordering_comparison(ir_ref ref)
+{
+    return LLVMGetICmpPredicate(ref) > LLVMIntNE;
+}
+
+/* A comparison that the kernel makes in several instructions, as it does for 64-bit positions, leaves a
+ * uniform boolean for each group of lanes. In most threads all groups lie on the same side of the bound,
+ * so this speculates that the booleans agree. Returns whether it did. */
 static bool speculate_uniform_comparison(const value_ref *booleans, unsigned count)
 {
     for (unsigned i = 0; i < count; i++)
-        if (!ir.entry_checks || booleans[i]->lanes > 1 || LLVMGetICmpPredicate(booleans[i]->ref) <= LLVMIntNE)
+        if (!ir.entry_checks || booleans[i]->lanes > 1 || !is_ordering_comparison(booleans[i]->ref))
             return false;
     ir_ref agree = ir_int(1, 1);
     for (unsigned i = 1; i < count; i++)
@@ -269,27 +296,31 @@ static bool speculate_uniform_comparison(const value_ref *booleans, unsigned cou
 value_ref value_shuffle(const value_ref *sources, const uint8_t *lanes, unsigned count,
                         unsigned demanded_bits)
 {
+    /* Each source is converted only once: sources[i] is distinct[which[i]]. */
     value_ref distinct[IR_MAX_LANES] = {sources[0]};
     unsigned which[IR_MAX_LANES], distinct_count = 1;
-    bool in_place = sources[0]->lanes == count;
+    bool is_identity = sources[0]->lanes == count;
     for (unsigned i = 0; i < count; i++) {
         for (which[i] = 0; which[i] < distinct_count && distinct[which[i]] != sources[i];)
             which[i]++;
         if (which[i] == distinct_count)
             distinct[distinct_count++] = sources[i];
-        in_place &= !which[i] && lanes[i] == i;
+        is_identity &= !which[i] && lanes[i] == i;
     }
-    if (in_place)
+    if (is_identity)
         return sources[0];
     if (distinct_count == 1 && sources[0]->base)
         return affine_shuffle(sources[0], lanes, count);
 
-    if (count >= 8 && distinct_count > 1 && speculate_uniform_comparison(distinct, distinct_count))
+    if (count >= MIN_JOINED_LANES && distinct_count > 1 &&
+        speculate_uniform_comparison(distinct, distinct_count))
         return sources[0];
 
     struct value form = value_common_form(distinct, distinct_count, demanded_bits, count);
+    /* Dwords may be addresses, whose affine or row form is worth recovering from the parts. */
     bool is_dword = demanded_bits == 32 || (demanded_bits > 32 && range_bits(form.range) <= 32);
-    value_ref joined = is_dword && count >= 8 ? affine_join(sources, lanes, count, form.range) : NULL;
+    value_ref joined =
+        is_dword && count >= MIN_JOINED_LANES ? affine_join(sources, lanes, count, form.range) : NULL;
     if (joined)
         return joined;
     ir_ref converted[IR_MAX_LANES], refs[IR_MAX_LANES];
@@ -302,7 +333,8 @@ value_ref value_shuffle(const value_ref *sources, const uint8_t *lanes, unsigned
                                            : picked;
 }
 
-static bool is_opposite(ir_ref a, ir_ref b)
+/* Whether `a` is the instruction `xor b, true`, which is how LLVM writes "not b". Either may be NULL. */
+static bool is_negation_of(ir_ref a, ir_ref b)
 {
     uint64_t bit;
     if (!a || !b || !LLVMIsAInstruction(a) || LLVMGetInstructionOpcode(a) != LLVMXor ||
@@ -329,7 +361,7 @@ value_ref value_select(value_ref condition, value_ref a, value_ref b, unsigned d
 
 value_ref value_blend(value_ref condition, value_ref written, value_ref old, unsigned demanded_bits)
 {
-    if (is_opposite(condition->ref, old->chosen_if) || is_opposite(old->chosen_if, condition->ref))
+    if (is_negation_of(condition->ref, old->chosen_if) || is_negation_of(old->chosen_if, condition->ref))
         old = old->chosen;
     struct value *blend = compiler_copy(value_select(condition, written, old, demanded_bits), sizeof *blend);
     blend->from_payload = false;
@@ -348,6 +380,7 @@ value_ref bool_not(value_ref boolean)
     return bool_from(ir_not(value_ir(boolean, 1, 1)));
 }
 
+/* `neutral` is the operation's identity element. The other constant decides the result by itself. */
 static value_ref combine_booleans(LLVMOpcode opcode, int neutral, value_ref a, value_ref b)
 {
     if (value_is_constant(a))
