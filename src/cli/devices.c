@@ -1,3 +1,5 @@
+/* cmrt devices: what works on this machine. It tries each engine and each of Intel's compilers, so that one
+ * which is installed but broken is listed with the cause. */
 #include "cli/cli.h"
 #include "cli/json.h"
 #include "isa_loader/compile.h"

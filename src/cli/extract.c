@@ -1,3 +1,4 @@
+/* cmrt extract: writes each different CISA program that a file embeds to a file of its own. */
 #include "cli/cli.h"
 #include "cli/json.h"
 #include "util/file.h"

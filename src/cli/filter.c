@@ -1,3 +1,4 @@
+/* cmrt filter: runs a filter over a y4m stream, from standard input to standard output. */
 #include "filter/filter.h"
 #include "cli/cli.h"
 #include "cli/json.h"

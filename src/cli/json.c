@@ -1,3 +1,5 @@
+/* The writer behind --json: it places the commas, and escapes text so that any name or path gives valid JSON.
+ */
 #include "cli/json.h"
 
 #include <math.h>

@@ -1,3 +1,4 @@
+/* main() of cmrt: finds the command, runs it, and turns its failure into one line and an exit status. */
 #include "cli/cli.h"
 
 #include <ctype.h>

@@ -1,3 +1,5 @@
+/* cmrt node: builds the files of a virtual render node, runs a command with libcmrt-node.so preloaded, and
+ * then ends as that command ended. */
 #include "cli/cli.h"
 #include "util/companion.h"
 #include "vgpu/node/tree.h"

@@ -1,3 +1,5 @@
+/* The one table of all commands' options, and the parser that turns a command line into a struct invocation.
+ */
 #include "cli/cli.h"
 
 #include "build_config.h"

@@ -1,3 +1,4 @@
+/* Decides when the count of frames is shown, and computes its rate. */
 #include "cli/progress.h"
 
 #include "cm_rt.h"

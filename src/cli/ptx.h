@@ -1,3 +1,4 @@
+/* For `cmrt inspect --ptx`. */
 #pragma once
 
 #include "isa_loader/program.h"

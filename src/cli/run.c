@@ -1,3 +1,5 @@
+/* cmrt run: launches one kernel in the space and with the arguments that the command line gives, and times
+ * it. */
 #include "cli/argument.h"
 #include "cli/cli.h"
 #include "cli/json.h"

@@ -1,3 +1,5 @@
+/* Reads and writes the header lines of a YUV4MPEG2 stream, and maps its colour space tags to layouts of
+ * planes. */
 #include "cli/y4m.h"
 
 #include "filter/value.h"

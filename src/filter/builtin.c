@@ -1,3 +1,4 @@
+/* The table of the built-in filters with their settings, and the check of a setting's value. */
 #include "filter/builtin.h"
 
 #include "filter/value.h"

@@ -1,3 +1,4 @@
+/* Opens devices and programs for the command and the plugins, and turns the API's statuses into messages. */
 #include "filter/client.h"
 
 #include "util/file.h"

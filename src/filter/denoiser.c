@@ -1,3 +1,5 @@
+/* Finds the denoiser's program for a platform in libmfx, and gives its kernel the control buffer that it
+ * expects. */
 #include "filter/denoiser.h"
 
 #include "filter/value.h"

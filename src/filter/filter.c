@@ -1,3 +1,5 @@
+/* A filter's life: it opens the device and the program, applies the settings, and enqueues the passes of each
+ * frame. */
 #include "filter/filter.h"
 
 #include "filter/builtin.h"

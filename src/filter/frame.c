@@ -1,3 +1,5 @@
+/* Lays a picture in host memory out as surfaces, and copies between the two, interleaving or splitting the
+ * chroma planes where their layouts differ. */
 #include "filter/frame.h"
 
 #include <string.h>

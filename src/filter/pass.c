@@ -1,3 +1,5 @@
+/* Gives each argument of a filter's kernel a role, by its type and name, and launches the kernel for a frame.
+ */
 #include "filter/pass.h"
 
 #include "filter/value.h"

@@ -1,3 +1,4 @@
+/* Parses scalars, vectors, counts and sizes, and refuses a number that does not fit its type. */
 #include "filter/value.h"
 
 #include <ctype.h>

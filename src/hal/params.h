@@ -200,6 +200,11 @@ struct hal_kernel {
     uint32_t scratch_bytes;   /* of each thread */
     bool barrier;             /* the kernel uses its group's barrier */
 
+    /* OpenCL: a block that the HAL copies into the batch's memory, and the place in `payload` that gets its
+     * 64-bit address. */
+    const void *implicit_args;
+    uint32_t implicit_args_bytes, implicit_args_address_at;
+
     /* The payload offsets of the inputs of a kernel that polls a software scoreboard: that surface's binding
      * table index, the dependency vectors, and their count. The HAL fills them, and binds the surface. */
     uint32_t scoreboard_index_offset, vectors_offset, vector_count_offset;

@@ -88,6 +88,15 @@ static void write_scoreboard_inputs(const struct hal_plan *plan, uint8_t *payloa
     put_input(payload, kernel, kernel->vector_count_offset, &vectors->count, sizeof vectors->count);
 }
 
+static void write_implicit_args(struct hal_builder *builder, const struct hal_kernel *kernel,
+                                uint8_t *payload)
+{
+    uint32_t offset = hal_alloc_state(builder, kernel->implicit_args_bytes);
+    uint64_t address = builder->batch->bo->address + offset;
+    memcpy(builder->batch->memory + offset, kernel->implicit_args, kernel->implicit_args_bytes);
+    memcpy(payload + kernel->implicit_args_address_at, &address, sizeof address);
+}
+
 void hal_write_payload(struct hal_builder *builder, struct hal_plan *plan)
 {
     const struct hal_kernel *kernel = plan->kernel;
@@ -97,6 +106,8 @@ void hal_write_payload(struct hal_builder *builder, struct hal_plan *plan)
         plan->indirect_offset = hal_alloc_state(builder, plan->indirect_bytes);
         uint8_t *indirect_data = memory + plan->indirect_offset;
         copy_arguments(indirect_data, kernel, plan->indirect_bytes);
+        if (kernel->implicit_args)
+            write_implicit_args(builder, kernel, indirect_data);
         if (kernel->has_local_ids)
             write_opencl_local_ids(plan, (uint16_t *)(indirect_data + cross_thread_bytes));
         return;

@@ -237,6 +237,7 @@ static void add_to_totals(struct hal_builder *builder, struct hal_plan *plan)
     uint32_t sampler_bytes = ALIGN_UP(kernel->sampler_count * HAL_SAMPLER_BYTES, HAL_STATE_ALIGNMENT);
     builder->binding_table_bytes += hal_binding_table_bytes(plan);
     builder->kernel_state_bytes += surface_bytes + plan->indirect_bytes + sampler_bytes;
+    builder->kernel_state_bytes += ALIGN_UP(kernel->implicit_args_bytes, HAL_STATE_ALIGNMENT);
 
     builder->command_bytes += KERNEL_COMMAND_BYTES;
     if (plan->media_objects) {

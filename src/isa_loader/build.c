@@ -1,3 +1,5 @@
+/* Prepares OpenCL C for Intel's compiler, so that its messages name the user's file and headers are found
+ * beside it, and turns the verdict into a zebin and a log. compile.c chooses and runs the compiler. */
 #include "isa_loader/build.h"
 
 #include "isa_loader/compile.h"

@@ -20,7 +20,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define CACHE_FORMAT "helper reply 2"
+#define CACHE_FORMAT "helper reply 3"
 
 enum { MINUTE_MS = 60 * 1000, MAX_SYSTEM_LIBRARIES = 2 };
 

@@ -1,3 +1,5 @@
+/* Runs a zebin's DWARF line programs, and gives each kernel's code its rows of address, file and line. Each
+ * program runs twice: once to count the rows and once to store them. */
 #include "isa_loader/dwarf_lines.h"
 
 #include "isa_loader/reader.h"

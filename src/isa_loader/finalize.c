@@ -1,3 +1,5 @@
+/* Completes a CISA program for a platform that it has no binary for: the finalizer compiles each such
+ * kernel's vISA, and the code joins the program as if the file had held it. */
 #include "isa_loader/finalize.h"
 
 #include "isa_loader/compile.h"

@@ -1,4 +1,5 @@
-/* vISA to Gen code, in the helper program. */
+/* vISA to Gen code, in the helper program. It calls JITCompile, the entry point of libigc that Intel's CM
+ * runtime uses, once for each kernel. */
 #include "isa_loader/helper.h"
 
 #include <ctype.h>

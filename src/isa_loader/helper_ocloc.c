@@ -4,6 +4,7 @@
 #include "isa_loader/helper.h"
 
 #include <elf.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -79,12 +80,45 @@ static bool lacks_compiler_proper(int result, struct bytes log)
     return result == OCLOC_OUT_OF_HOST_MEMORY && log.size && memmem(log.data, log.size, words, strlen(words));
 }
 
+static bool has_word(const char *options, const char *word)
+{
+    size_t length = strlen(word);
+    for (const char *at = options; (at = strstr(at, word)); at += length)
+        if ((at == options || at[-1] == ' ') && (!at[length] || at[length] == ' '))
+            return true;
+    return false;
+}
+
+/* With -g and no -s, the newest releases leave a copy of the source in the current folder (compute-runtime,
+ * createTempSourceFileForDebug() in shared/offline_compiler/source/offline_compiler.cpp). */
+static const char *complete_options(const char *options)
+{
+    char *completed;
+    if (!has_word(options, "-g") || has_word(options, "-s"))
+        return options;
+    return asprintf(&completed, "%s -s " SOURCE_NAME, options) < 0 ? NULL : completed;
+}
+
+/* The option -q would leave this line out, but newer releases then drop every log that holds a warning. */
+static struct bytes without_success_line(struct bytes log)
+{
+    const char line[] = "Build succeeded.\n";
+    size_t length = strlen(line);
+    log.size = log.size ? strnlen((const char *)log.data, log.size) : 0; /* newer releases count a NUL */
+    if (log.size < length || memcmp(log.data + log.size - length, line, length) != 0)
+        return log;
+    log.size -= length;
+    return log;
+}
+
 enum isa_build_status helper_ocloc(struct helper_job *job)
 {
-    const char *argv[] = {
-        "ocloc",     "compile", "-q",        "--format", "zebin",     "-exclude_ir",       "-device",
-        job->device, "-file",   SOURCE_NAME, "-output",  OUTPUT_NAME, "-output_no_suffix", "-options",
-        job->options};
+    const char *options = complete_options(job->options);
+    if (!options)
+        return ISA_BUILD_NO_MEMORY;
+    const char *argv[] = {"ocloc",     "compile",           "--format", "zebin",     "-exclude_ir",
+                          "-device",   job->device,         "-file",    SOURCE_NAME, "-output",
+                          OUTPUT_NAME, "-output_no_suffix", "-options", options};
     /* Without optimization, kernels would share the function behind barrier() and call it by address. */
     setenv("IGC_FunctionCloningThreshold", "4096", false);
     struct outputs outputs;
@@ -102,7 +136,7 @@ enum isa_build_status helper_ocloc(struct helper_job *job)
         return helper_decline(job, "%s writes no zebin for the platform", job->library);
 
     job->parts[HELPER_BINARY] = binary;
-    job->parts[HELPER_LOG] = log;
+    job->parts[HELPER_LOG] = without_success_line(log);
     job->parts[HELPER_VERSION] = query_version(job);
     return result ? ISA_BUILD_FAILED : ISA_BUILD_DONE;
 }

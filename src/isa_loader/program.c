@@ -1,3 +1,5 @@
+/* Tells the container by its first bytes and hands it to its loader. All that a loader allocates is chained
+ * to the program, and is freed with it. */
 #include "isa_loader/program.h"
 
 #include "isa_loader/cisa.h"
@@ -145,4 +147,19 @@ const struct isa_field *isa_kernel_find_field(const struct isa_kernel *kernel, e
         if (kernel->fields[i].kind == kind)
             return &kernel->fields[i];
     return NULL;
+}
+
+int32_t isa_program_find_segment(const struct isa_program *program, enum isa_segment_kind kind)
+{
+    for (uint32_t i = 0; i < program->segment_count; i++)
+        if (program->segments[i].kind == kind)
+            return (int32_t)i;
+    return ISA_NO_INDEX;
+}
+
+/* A function that is not inlined finds the buffer in the block of implicit arguments. */
+bool isa_kernel_may_print(const struct isa_kernel *kernel)
+{
+    return isa_kernel_find_field(kernel, ISA_FIELD_PRINTF_ADDRESS) ||
+           isa_kernel_find_field(kernel, ISA_FIELD_IMPLICIT_ARGS_ADDRESS);
 }

@@ -50,6 +50,7 @@ enum isa_field_kind {
     ISA_FIELD_SAMPLER_INDEX, /* the same for samplers */
     ISA_FIELD_BUFFER_ADDRESS,
     ISA_FIELD_BUFFER_OFFSET,
+    ISA_FIELD_BUFFER_SIZE,
     ISA_FIELD_LOCAL_OFFSET, /* counted from the end of the kernel's `slm_bytes` */
     ISA_FIELD_IMAGE_WIDTH,
     ISA_FIELD_IMAGE_HEIGHT,
@@ -72,7 +73,10 @@ enum isa_field_kind {
     /* Made by the runtime. */
     ISA_FIELD_PRIVATE_ADDRESS,
     ISA_FIELD_PRINTF_ADDRESS,
-    ISA_FIELD_SCOREBOARD_INDEX, /* binding table entry of the software scoreboard */
+    ISA_FIELD_CONSTANTS_ADDRESS,     /* of the program's ISA_SEGMENT_CONSTANT; 0 if it has none */
+    ISA_FIELD_GLOBALS_ADDRESS,       /* the same for ISA_SEGMENT_GLOBAL */
+    ISA_FIELD_IMPLICIT_ARGS_ADDRESS, /* see task/implicit_args.h */
+    ISA_FIELD_SCOREBOARD_INDEX,      /* binding table entry of the software scoreboard */
     ISA_FIELD_DEPENDENCY_VECTORS,
     ISA_FIELD_DEPENDENCY_COUNT,
 };
@@ -133,6 +137,18 @@ enum isa_segment_kind {
 struct isa_segment {
     enum isa_segment_kind kind;
     struct isa_blob contents;
+    uint32_t zero_bytes; /* follow the contents */
+};
+
+static inline uint32_t isa_segment_size(const struct isa_segment *segment)
+{
+    return segment->contents.size + segment->zero_bytes;
+}
+
+/* A binding table entry through which a kernel's code reaches a segment. */
+struct isa_segment_binding {
+    enum isa_segment_kind kind;
+    uint32_t index;
 };
 
 struct isa_binary {
@@ -146,7 +162,8 @@ struct isa_kernel {
     struct isa_arg *args;
     struct isa_field *fields;
     struct isa_sampler *samplers;
-    uint32_t binary_count, arg_count, field_count, sampler_count;
+    struct isa_segment_binding segment_bindings[2]; /* at most the constants and the globals */
+    uint32_t binary_count, arg_count, field_count, sampler_count, segment_binding_count;
 
     uint32_t simd_size;              /* work items in a thread: 1 for a CM kernel */
     uint32_t local_id_bytes;         /* OpenCL: per-lane ids at r1 (x, y, z: a third each); 0 for none */
@@ -188,6 +205,11 @@ const char *isa_platform_name(uint8_t id, char buffer[static ISA_PLATFORM_NAME_B
 const struct isa_kernel *isa_program_find_kernel(const struct isa_program *program, const char *name);
 const struct isa_blob *isa_kernel_code(const struct isa_kernel *kernel, const struct gen_info *gen);
 const struct isa_field *isa_kernel_find_field(const struct isa_kernel *kernel, enum isa_field_kind kind);
+
+bool isa_kernel_may_print(const struct isa_kernel *kernel);
+
+/* The index of the program's first segment of that kind, or ISA_NO_INDEX. */
+int32_t isa_program_find_segment(const struct isa_program *program, enum isa_segment_kind kind);
 
 /* For the loaders: zeroed memory and strings that live as long as the program. NULL sets `error`. */
 void *isa_program_allocate(struct isa_program *program, size_t count, size_t size, struct error *error);

@@ -1,3 +1,5 @@
+/* Reads YAML with libyaml. A first pass over the tokens refuses what would make a small, hostile text costly
+ * to load; the rest looks up typed values in the tree, and reports mistakes with their line. */
 #include "isa_loader/yaml_reader.h"
 
 #include <errno.h>

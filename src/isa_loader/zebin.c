@@ -14,8 +14,10 @@ enum {
     TYPE_LEGACY_OPENCL = 0xff04,
     NOTE_PRODUCT = 1,
     NOTE_IP_VERSION = 6,
+    LAST_LP_MINOR_VERSION = 10, /* DG1 is 12.10 */
     MAX_SECTIONS = 4 * ISA_MAX_KERNELS + 64,
     INSTRUCTION_UNIT_BYTES = 8,
+    MAX_ALIGNMENT = 4096, /* a segment starts on a page */
     NO_SEGMENT = -1,
 };
 
@@ -24,13 +26,17 @@ static const struct {
     uint32_t first, last, ver;
 } products[] = {{16, 16, 8}, {18, 23, 9}, {26, 28, 11}, {29, 33, 12}, {1210, 1210, 12}};
 
-static const struct {
-    const char *name;
+/* A segment is a section of data and then one of zeros, either of which may be absent. They must lie
+ * together: the code counts from const_base or global_base into both, and IGC 1.0.17791 gives a zeroed
+ * variable's symbol the first section and an offset beyond its end. Intel's runtime lays them out so too
+ * (compute-runtime, shared/source/compiler_interface/linker.cpp). */
+static const struct segment_sections {
     enum isa_segment_kind kind;
-} data_sections[] = {
-    {".data.const", ISA_SEGMENT_CONSTANT},       {".bss.const", ISA_SEGMENT_CONSTANT},
-    {".data.global", ISA_SEGMENT_GLOBAL},        {".bss.global", ISA_SEGMENT_GLOBAL},
-    {".data.const.string", ISA_SEGMENT_STRINGS},
+    const char *data, *zeros;
+} segment_sections[] = {
+    {ISA_SEGMENT_CONSTANT, ".data.const", ".bss.const"},
+    {ISA_SEGMENT_GLOBAL, ".data.global", ".bss.global"},
+    {ISA_SEGMENT_STRINGS, ".data.const.string", NULL},
 };
 
 struct section {
@@ -39,6 +45,7 @@ struct section {
     const char *name;
     struct isa_blob *blob; /* where it went, if it goes to the GPU */
     int32_t segment;
+    uint32_t segment_offset;
     uint64_t code_end; /* of its last function; zeros follow */
 };
 
@@ -51,6 +58,7 @@ struct zebin {
     Elf_Data *symbols;
     size_t symbol_names;
     struct isa_kernel **by_name;
+    struct isa_blob no_bytes; /* the blob of every section of zeros, which a relocation cannot patch */
 };
 
 static bool elf_failed(struct zebin *z)
@@ -135,7 +143,9 @@ static uint32_t read_note(const struct zebin *z, uint32_t type)
 static const struct gen_info *find_platform(struct zebin *z)
 {
     uint32_t product = read_note(z, NOTE_PRODUCT), ip_version = read_note(z, NOTE_IP_VERSION);
-    uint32_t major = ip_version >> 22, minor = ip_version >> 14 & 0xFF, ver = minor <= 10 ? major : 0;
+    /* Without a product, the IP version tells. Xe-HP and Arc have the major version of Gen12LP too. */
+    uint32_t major = ip_version >> 22, minor = ip_version >> 14 & 0xFF;
+    uint32_t ver = !product && minor <= LAST_LP_MINOR_VERSION ? major : 0;
     for (size_t i = 0; i < ARRAY_SIZE(products); i++)
         if (product >= products[i].first && product <= products[i].last)
             ver = products[i].ver;
@@ -171,12 +181,61 @@ static bool read_symbols(struct zebin *z)
     return true;
 }
 
-static void add_segment(struct zebin *z, struct section *section, enum isa_segment_kind kind)
+/* Leaves `*found` NULL if the section is absent or empty. */
+static bool find_data_section(struct zebin *z, const char *name, struct section **found)
 {
-    section->segment = (int32_t)z->program->segment_count;
+    *found = NULL;
+    for (struct section *section = z->sections; name && section < z->sections + z->section_count; section++) {
+        if (strcmp(section->name, name) != 0 || !section->header.sh_size)
+            continue;
+        if (*found)
+            return error_set(z->error, "section %s is repeated", name);
+        *found = section;
+    }
+    return true;
+}
+
+static bool append_zeros(struct zebin *z, struct section *zeros, struct isa_segment *segment)
+{
+    uint64_t alignment = MAX(zeros->header.sh_addralign, 1);
+    if (zeros->header.sh_type != SHT_NOBITS || alignment > MAX_ALIGNMENT)
+        return error_set(z->error, "section %s holds data, or is aligned to more than %d bytes", zeros->name,
+                         MAX_ALIGNMENT);
+    uint32_t start = (uint32_t)(DIV_ROUND_UP(segment->contents.size, alignment) * alignment);
+    zeros->segment = (int32_t)(segment - z->program->segments);
+    zeros->segment_offset = start;
+    zeros->blob = &z->no_bytes;
+    segment->zero_bytes = start - segment->contents.size + (uint32_t)zeros->header.sh_size;
+    return true;
+}
+
+static bool add_segment(struct zebin *z, const struct segment_sections *names)
+{
+    struct section *data, *zeros;
+    if (!find_data_section(z, names->data, &data) || !find_data_section(z, names->zeros, &zeros))
+        return false;
+    if (!data && !zeros)
+        return true;
     struct isa_segment *segment = &z->program->segments[z->program->segment_count++];
-    *segment = (struct isa_segment){kind, contents(z, section)};
-    section->blob = &segment->contents;
+    segment->kind = names->kind;
+    if (data) {
+        segment->contents = contents(z, data);
+        data->segment = (int32_t)(segment - z->program->segments);
+        data->blob = &segment->contents;
+    }
+    return !zeros || append_zeros(z, zeros, segment);
+}
+
+static bool place_data(struct zebin *z)
+{
+    struct isa_program *program = z->program;
+    if (!(program->segments = isa_program_allocate(program, ARRAY_SIZE(segment_sections),
+                                                   sizeof *program->segments, z->error)))
+        return false;
+    for (size_t i = 0; i < ARRAY_SIZE(segment_sections); i++)
+        if (!add_segment(z, &segment_sections[i]))
+            return false;
+    return true;
 }
 
 static bool attach_code(struct zebin *z, struct section *section, struct isa_kernel *kernel,
@@ -202,23 +261,13 @@ static struct isa_kernel *kernel_of_section(const struct zebin *z, const char *n
                                               : zeinfo_find_kernel(z->program, z->by_name, name + length);
 }
 
-static bool place_sections(struct zebin *z, const struct gen_info *gen)
+static bool place_code(struct zebin *z, const struct gen_info *gen)
 {
-    struct isa_program *program = z->program;
-    if (!(program->segments =
-              isa_program_allocate(program, ARRAY_SIZE(data_sections), sizeof *program->segments, z->error)))
-        return false;
+    const struct isa_program *program = z->program;
     for (struct section *section = z->sections; section < z->sections + z->section_count; section++) {
         struct isa_kernel *kernel = kernel_of_section(z, section->name);
         if (kernel && !attach_code(z, section, kernel, gen))
             return false;
-        for (size_t i = 0; i < ARRAY_SIZE(data_sections); i++) {
-            if (strcmp(section->name, data_sections[i].name) != 0 || !section->header.sh_size)
-                continue;
-            if (program->segment_count == ARRAY_SIZE(data_sections))
-                return error_set(z->error, "section %s is repeated", section->name);
-            add_segment(z, section, data_sections[i].kind);
-        }
     }
     for (uint32_t i = 0; i < program->kernel_count; i++)
         if (!program->kernels[i].binary_count)
@@ -252,7 +301,7 @@ static bool read_relocation(struct zebin *z, const GElf_Rela *entry, bool addend
                             : ISA_RELOCATION_HIGH_32,
         .offset = (uint32_t)entry->r_offset,
         .segment = (uint32_t)z->sections[symbol.st_shndx].segment,
-        .addend = symbol.st_value + addend,
+        .addend = z->sections[symbol.st_shndx].segment_offset + symbol.st_value + addend,
     };
     return true;
 }
@@ -322,7 +371,7 @@ static bool load(struct zebin *z)
         return error_set(z->error, "it has no .ze_info section, and so no kernel");
     if (!zeinfo_load(z->program, contents(z, info).bytes, info->header.sh_size, &z->by_name, z->error))
         return error_wrap(z->error, ".ze_info");
-    if (!place_sections(z, gen))
+    if (!place_code(z, gen) || !place_data(z))
         return false;
     for (size_t i = 0; i < z->section_count; i++) {
         const GElf_Shdr *header = &z->sections[i].header;

@@ -1,3 +1,5 @@
+/* Reads the list of kernels in .ze_info, and for each its execution environment, private memory and constant
+ * samplers. The format is specified in IGC's IGC/ZEBinWriter/zebin/spec/zeinfo.md. */
 #include "isa_loader/zeinfo.h"
 
 #include "isa_loader/zeinfo_args.h"

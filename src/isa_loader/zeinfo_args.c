@@ -1,3 +1,6 @@
+/* Joins three lists of .ze_info into a kernel's arguments and payload fields: args_info has the declarations,
+ * payload_arguments says what the code expects in which registers, and binding_table_indices where it expects
+ * its surfaces. */
 #include "isa_loader/zeinfo_args.h"
 
 #include <stdlib.h>
@@ -25,9 +28,13 @@ static const struct field_type {
     {"work_dimensions", ISA_FIELD_WORK_DIMENSIONS, NO_ARG, 4},
     {"private_base_stateless", ISA_FIELD_PRIVATE_ADDRESS, NO_ARG, 8},
     {"printf_buffer", ISA_FIELD_PRINTF_ADDRESS, NO_ARG, 8},
+    {"const_base", ISA_FIELD_CONSTANTS_ADDRESS, NO_ARG, 8},
+    {"global_base", ISA_FIELD_GLOBALS_ADDRESS, NO_ARG, 8},
+    {"implicit_arg_buffer", ISA_FIELD_IMPLICIT_ARGS_ADDRESS, NO_ARG, 8},
     {"arg_byvalue", ISA_FIELD_VALUE, ISA_ARG_VALUE, ISA_REGISTER_FILE_BYTES},
     {"buffer_address", ISA_FIELD_BUFFER_ADDRESS, ISA_ARG_BUFFER, 8},
     {"buffer_offset", ISA_FIELD_BUFFER_OFFSET, ISA_ARG_BUFFER, 4},
+    {"buffer_size", ISA_FIELD_BUFFER_SIZE, ISA_ARG_BUFFER, 8},
     {"image_width", ISA_FIELD_IMAGE_WIDTH, ISA_ARG_IMAGE, 4},
     {"image_height", ISA_FIELD_IMAGE_HEIGHT, ISA_ARG_IMAGE, 4},
     {"image_depth", ISA_FIELD_IMAGE_DEPTH, ISA_ARG_IMAGE, 4},
@@ -173,12 +180,25 @@ static bool attach_arg(struct reader *reader, const yaml_node_t *node, enum isa_
                          field->arg);
 }
 
+/* Beside a segment's address, or in place of it, the code may use a surface that covers the segment. */
+static bool read_segment_binding(struct reader *reader, const yaml_node_t *node, enum isa_segment_kind kind)
+{
+    struct isa_kernel *kernel = reader->kernel;
+    if (!document_find(reader->document, node, "bti_value"))
+        return true;
+    if (kernel->segment_binding_count == ARRAY_SIZE(kernel->segment_bindings))
+        return document_fail(reader->document, node, "the program's data is bound more than twice");
+    kernel->segment_bindings[kernel->segment_binding_count++] =
+        (struct isa_segment_binding){kind, document_number(reader->document, node, "bti_value", MAX_BINDING)};
+    return true;
+}
+
 static bool read_field(struct reader *reader, const yaml_node_t *node)
 {
     struct document *document = reader->document;
     struct isa_kernel *kernel = reader->kernel;
     const char *name = document_text(document, node, "arg_type");
-    if (!strcmp(name, "arg_bypointer"))
+    if (!strcmp(name, "arg_bypointer") || document_is(document, node, "addrmode", "bindless"))
         name = document_text(document, node, "addrmode");
     if (!strcmp(name, "stateful"))
         return read_stateful(reader, node);
@@ -197,7 +217,13 @@ static bool read_field(struct reader *reader, const yaml_node_t *node)
     };
     if (field->offset + field->size > ISA_REGISTER_FILE_BYTES)
         return document_fail(document, node, "%s lies beyond the register file", name);
+    if (type->kind == ISA_FIELD_IMPLICIT_ARGS_ADDRESS && field->size != sizeof(uint64_t))
+        return document_fail(document, node, "%s must have 8 bytes", name);
     kernel->payload_end = MAX(kernel->payload_end, ALIGN_UP(field->offset + field->size, ISA_GRF_BYTES));
+    if (type->kind == ISA_FIELD_CONSTANTS_ADDRESS)
+        return read_segment_binding(reader, node, ISA_SEGMENT_CONSTANT);
+    if (type->kind == ISA_FIELD_GLOBALS_ADDRESS)
+        return read_segment_binding(reader, node, ISA_SEGMENT_GLOBAL);
     return type->arg_kind == NO_ARG || attach_arg(reader, node, type->arg_kind, field);
 }
 

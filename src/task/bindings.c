@@ -211,6 +211,29 @@ bool bindings_bind_argument(struct bindings *bindings, const struct isa_arg *arg
     return bind_at(bindings, arg->fixed_index, surface, arg, write);
 }
 
+/* Newer compilers may read a program's own data through the binding table. */
+static bool bind_segment(struct bindings *bindings, struct isa_segment_binding wanted)
+{
+    const struct program *program = bindings->kernel->program;
+    int32_t segment = isa_program_find_segment(program->isa, wanted.kind);
+    if (segment == ISA_NO_INDEX)
+        return true;
+    if (!are_free(bindings, wanted.index, 1))
+        return fail_with(CM_KERNELPAYLOAD_SURFACE_INVALID_BTINDEX,
+                         "binding %u is taken, or outside the table", wanted.index);
+    bindings->taken[wanted.index / 64] |= UINT64_C(1) << wanted.index % 64;
+    bindings->surfaces[bindings->binding_count] = NULL;
+    bindings->entries[bindings->binding_count++] = (struct hal_binding){
+        .bo = program->segments[segment],
+        .width = isa_segment_size(&program->isa->segments[segment]),
+        .format = GEN_FORMAT_RAW,
+        .index = (uint8_t)wanted.index,
+        .type = HAL_SURFACE_BUFFER,
+        .write = wanted.kind == ISA_SEGMENT_GLOBAL,
+    };
+    return true;
+}
+
 static bool begin_opencl(struct bindings *bindings)
 {
     const struct kernel *kernel = bindings->kernel;
@@ -221,6 +244,9 @@ static bool begin_opencl(struct bindings *bindings)
         return false;
     for (uint32_t i = 0; i < program->isa->segment_count; i++)
         add_buffer(bindings, program->segments[i], program->isa->segments[i].kind == ISA_SEGMENT_GLOBAL);
+    for (uint32_t i = 0; i < kernel->isa->segment_binding_count; i++)
+        if (!bind_segment(bindings, kernel->isa->segment_bindings[i]))
+            return false;
     if (kernel->entry->private_memory)
         add_buffer(bindings, kernel->entry->private_memory, true);
     for (uint32_t i = 0; i < kernel->isa->sampler_count; i++) {
@@ -229,7 +255,7 @@ static bool begin_opencl(struct bindings *bindings)
         if (!bindings_bind_sampler(bindings, kernel->isa->samplers[i].index, &state))
             return false;
     }
-    return !program->print_buffer || !isa_kernel_find_field(kernel->isa, ISA_FIELD_PRINTF_ADDRESS) ||
+    return !program->print_buffer || !isa_kernel_may_print(kernel->isa) ||
            add_addressed(bindings, program->print_buffer, true);
 }
 

@@ -6,6 +6,7 @@
 
 #include "device/device.h"
 #include "task/bindings.h"
+#include "task/implicit_args.h"
 
 #include <string.h>
 
@@ -90,6 +91,7 @@ static uint64_t describe_surface(enum isa_field_kind kind, const struct isa_arg 
                           : view->height;
     switch (kind) {
     case ISA_FIELD_BUFFER_ADDRESS: return surface->owner->bo->address + view->planes[0].offset;
+    case ISA_FIELD_BUFFER_SIZE: return view->planes[0].row_bytes;
     case ISA_FIELD_IMAGE_WIDTH: return view->width;
     case ISA_FIELD_IMAGE_HEIGHT: return height;
     case ISA_FIELD_IMAGE_DEPTH: return view->depth;
@@ -177,6 +179,14 @@ static void write_address(const struct isa_field *field, uint8_t *to, const stru
         write_bytes(field, to, &bo->address, sizeof bo->address);
 }
 
+static void write_segment_address(const struct isa_field *field, uint8_t *to, const struct program *program,
+                                  enum isa_segment_kind kind)
+{
+    int32_t segment = isa_program_find_segment(program->isa, kind);
+    if (segment != ISA_NO_INDEX)
+        write_address(field, to, program->segments[segment]);
+}
+
 static void write_implicit(struct payload *payload, const struct isa_field *field, uint8_t *to)
 {
     const struct cm_space_params *extent = payload->extent;
@@ -193,12 +203,39 @@ static void write_implicit(struct payload *payload, const struct isa_field *fiel
         break;
     case ISA_FIELD_PRIVATE_ADDRESS: write_address(field, to, kernel->entry->private_memory); break;
     case ISA_FIELD_PRINTF_ADDRESS: write_address(field, to, kernel->program->print_buffer->bo); break;
+    case ISA_FIELD_CONSTANTS_ADDRESS:
+        write_segment_address(field, to, kernel->program, ISA_SEGMENT_CONSTANT);
+        break;
+    case ISA_FIELD_GLOBALS_ADDRESS:
+        write_segment_address(field, to, kernel->program, ISA_SEGMENT_GLOBAL);
+        break;
     case ISA_FIELD_LOCAL_ID: out->local_id_offset = field->offset; break;
     case ISA_FIELD_SCOREBOARD_INDEX: out->scoreboard_index_offset = field->offset; break;
     case ISA_FIELD_DEPENDENCY_VECTORS: out->vectors_offset = field->offset; break;
     case ISA_FIELD_DEPENDENCY_COUNT: out->vector_count_offset = field->offset; break;
     default: break;
     }
+}
+
+static bool make_implicit_args(struct payload *payload, const struct isa_field *field)
+{
+    const struct cm_space_params *extent = payload->extent;
+    const struct kernel *kernel = payload->kernel;
+    const struct surface *print_buffer = kernel->program->print_buffer;
+    struct implicit_args args = {.struct_size = sizeof args,
+                                 .dimensions = (uint8_t)extent->dimensions,
+                                 .simd_size = (uint8_t)kernel->isa->simd_size,
+                                 .print_buffer = print_buffer ? print_buffer->bo->address : 0};
+    for (unsigned axis = 0; axis < 3; axis++) {
+        args.group_size[axis] = extent->group_size[axis];
+        args.global_size[axis] = payload->bindings.record->global_size[axis];
+        args.global_offset[axis] = extent->offset[axis];
+        args.groups[axis] = extent->groups[axis];
+    }
+    struct hal_kernel *out = payload->out;
+    out->implicit_args_bytes = sizeof args;
+    out->implicit_args_address_at = field->offset - kernel->isa->payload_start;
+    return (out->implicit_args = arena_copy(payload->bindings.snapshot->scratch, &args, 1, sizeof args));
 }
 
 static bool write_fields(struct payload *payload)
@@ -213,6 +250,8 @@ static bool write_fields(struct payload *payload)
     for (const struct isa_field *field = isa->fields; field < isa->fields + isa->field_count; field++) {
         uint8_t *to = image + (field->offset - isa->payload_start);
         const struct argument *argument = field->arg == ISA_NO_INDEX ? NULL : &kernel->args[field->arg];
+        if (field->kind == ISA_FIELD_IMPLICIT_ARGS_ADDRESS && !make_implicit_args(payload, field))
+            return false;
         if (!argument)
             write_implicit(payload, field, to);
         else if (argument->thread_values

@@ -69,7 +69,7 @@ static bool upload_segments(struct program *program)
     const struct isa_program *isa = program->isa;
     for (uint32_t i = 0; i < isa->segment_count; i++) {
         enum gem_zone zone = isa->segments[i].kind == ISA_SEGMENT_CODE ? GEM_ZONE_CODE : GEM_ZONE_DATA;
-        if (!create_memory(program->object.device, isa->segments[i].contents.size, zone,
+        if (!create_memory(program->object.device, isa_segment_size(&isa->segments[i]), zone,
                            &program->segments[i]))
             return false;
     }
@@ -128,7 +128,7 @@ const struct program_entry *program_prepare(struct program *program, const struc
     if (private_bytes && !entry->private_memory &&
         !create_memory(device, private_bytes, GEM_ZONE_DATA, &entry->private_memory))
         return NULL;
-    if (!program->print_buffer && isa_kernel_find_field(kernel, ISA_FIELD_PRINTF_ADDRESS) &&
+    if (!program->print_buffer && isa_kernel_may_print(kernel) &&
         !(program->print_buffer = print_buffer_create(device, &print_layout_opencl, OPENCL_PRINT_BYTES)))
         return NULL;
     return entry->code || upload_code(program, kernel, &entry->code) ? entry : NULL;

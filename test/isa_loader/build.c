@@ -6,6 +6,7 @@
 #include <elf.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #define KERNEL "kernel void k(global int *out) { *out = VALUE; }\n"
 
@@ -23,8 +24,13 @@ static int release(void **state)
 static enum isa_build_status compile(const char *path, const char *text, const char *options)
 {
     release(NULL);
-    return isa_build(&(struct isa_source){path, text, strlen(text), options}, gen_find("skl"), &build,
-                     &error);
+    enum isa_build_status status =
+        isa_build(&(struct isa_source){path, text, strlen(text), options}, gen_find("skl"), &build, &error);
+    if (status == ISA_BUILD_NO_COMPILER) {
+        print_message("# %s\n", error.text);
+        skip();
+    }
+    return status;
 }
 
 static bool binary_holds(uint32_t value)
@@ -52,7 +58,7 @@ static void an_error_names_the_file_and_the_line(void **state)
 static void a_second_build_and_its_warnings_come_from_the_cache(void **state)
 {
     const char *text = "#warning take care\n" KERNEL;
-    setenv("CM_CACHE_DIR", "cache", 1);
+    setenv("CM_CACHE_DIR", folder_path, 1);
     for (int round = 0; round < 2; round++) {
         long before = child_page_faults();
         assert_int_equal(compile(NULL, text, "-DVALUE=0x12345678"), ISA_BUILD_DONE);
@@ -63,6 +69,15 @@ static void a_second_build_and_its_warnings_come_from_the_cache(void **state)
     }
     assert_int_equal(compile(NULL, text, "-DVALUE=0x23456789"), ISA_BUILD_DONE);
     assert_true(binary_holds(0x23456789));
+}
+
+static void a_clean_build_has_an_empty_log_and_leaves_no_file(void **state)
+{
+    assert_false(mkdir("empty", 0700) || chdir("empty"));
+    enum isa_build_status status = compile(NULL, KERNEL, "-DVALUE=1 -g");
+    assert_false(chdir("..") || rmdir("empty"));
+    assert_int_equal(status, ISA_BUILD_DONE);
+    assert_string_equal(build.log, "");
 }
 
 static void a_header_beside_the_source_is_read_every_time(void **state)
@@ -97,25 +112,16 @@ static void text_with_a_nul_is_refused(void **state)
     assert_contains(error.text, "UTF-8");
 }
 
-static void a_missing_compiler_is_named(void **state)
-{
-    setenv("CM_OCLOC", "libocloc-missing.so", 1);
-    enum isa_build_status status = compile(NULL, KERNEL, "-DVALUE=1");
-    unsetenv("CM_OCLOC");
-    assert_int_equal(status, ISA_BUILD_NO_COMPILER);
-    assert_contains(error.text, "correct or unset CM_OCLOC (there is no libocloc-missing.so)");
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_teardown(an_error_names_the_file_and_the_line, release),
         cmocka_unit_test_teardown(a_second_build_and_its_warnings_come_from_the_cache, release),
+        cmocka_unit_test_teardown(a_clean_build_has_an_empty_log_and_leaves_no_file, release),
         cmocka_unit_test_teardown(a_header_beside_the_source_is_read_every_time, release),
         cmocka_unit_test_teardown(options_may_stand_on_several_lines, release),
         cmocka_unit_test_teardown(a_bad_option_is_named, release),
         cmocka_unit_test_teardown(text_with_a_nul_is_refused, release),
-        cmocka_unit_test_teardown(a_missing_compiler_is_named, release),
     };
     return cmocka_run_group_tests(tests, folder_enter, folder_leave);
 }

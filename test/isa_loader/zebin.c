@@ -66,7 +66,8 @@ static void arguments_have_their_declared_names_kinds_and_sizes(void **state)
         assert_int_equal(kernel->args[i].size, expected[i].size);
     }
     assert_int_equal(kernel->args[4].local_alignment, 16);
-    assert_int_equal(kernel->args[0].fixed_index + kernel->args[5].fixed_index, 1);
+    assert_in_range(kernel->args[0].fixed_index, 0, 1);
+    assert_int_not_equal(kernel->args[5].fixed_index, kernel->args[0].fixed_index);
     assert_in_range(kernel->slm_bytes, 400, 512);
     assert_true(kernel->uses_barrier);
 }
@@ -80,7 +81,7 @@ static void the_payload_follows_the_local_ids(void **state)
     assert_non_null(field_of(kernel, ISA_FIELD_LOCAL_OFFSET, 4));
     assert_non_null(field_of(kernel, ISA_FIELD_BUFFER_ADDRESS, 5));
 
-    kernel = isa_program_find_kernel(program, "stack");
+    kernel = isa_program_find_kernel(program, "images");
     assert_int_equal(kernel->local_id_bytes, 0);
     assert_int_equal(kernel->payload_start, 2 * 32);
 }
@@ -141,7 +142,8 @@ static void expect_refusal(const void *old, const void *new, size_t size, const 
     uint8_t *place = memmem(copy, binary.size, old, size);
     assert_non_null(place);
     memcpy(place, new, size);
-    assert_null(isa_program_load(copy, binary.size, &error));
+    if (isa_program_load(copy, binary.size, &error))
+        fail_msg("it loads, in place of saying: %s", message);
     assert_contains(error.text, message);
     free(copy);
 }

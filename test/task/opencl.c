@@ -1,6 +1,7 @@
 /* Programs from source, and what their kernels need of the runtime. */
 #include "support/folder.h"
 #include "support/rig.h"
+#include "util/macros.h"
 
 #define one_item cm_space_params(.groups = {1}, .group_size = {1})
 
@@ -150,6 +151,108 @@ static void programs_have_data_and_items_private_memory(void **state)
     }
 }
 
+/* Newer compilers put the zeroed array into a section of its own, after the other data. */
+static void zeroed_variables_lie_apart_from_the_others(void **state)
+{
+    static const char source[] = "global int first = 7, zeros[3000];"
+                                 "kernel void k(global int *out, int i) {"
+                                 "  out[0] += zeros[i] + zeros[0]; zeros[i] = 100; out[1] = first++; }";
+    for (const char *const *name = (const char *[]){"virtual:skl", "virtual:tgl", NULL}; *name; name++) {
+        rig_open(cm_device_params(.name = *name));
+        cm_program *program;
+        cm_kernel *kernel;
+        cm_surface *out = rig_buffer(8);
+        assert_ok(cm_program_create(device, cm_program_params(.source = source, .options = "-cl-std=CL2.0"),
+                                    &program) ||
+                  cm_kernel_create(program, "k", &kernel) || cm_kernel_put_surface(kernel, out));
+        rig_put(kernel, 2999);
+        rig_run(kernel, one_item);
+        rig_run(kernel, one_item);
+        expect_dwords(out, (uint32_t[]){100, 8}, 2);
+    }
+}
+
+/* Builds `source`, whose kernel k takes a buffer and a ulong, and has the loader take the ulong for an
+ * implicit argument of that type. That shows what only newer compilers ask for, with any compiler. */
+static cm_kernel *kernel_with_implicit_argument(const char *source, const char *type, cm_surface *out)
+{
+    static const char old[] = "arg_type:        arg_byvalue\n        offset:    ";
+    char new[sizeof old + 32];
+    int length = snprintf(new, sizeof new, "arg_type: %s\n        offset:", type);
+    memset(new + length, ' ', sizeof new - (size_t)length);
+
+    cm_program *program;
+    cm_kernel *kernel;
+    struct cm_program_info info = {.struct_size = sizeof info};
+    assert_ok(cm_program_create(device, cm_program_params(.source = source, .options = "-cl-std=CL2.0"),
+                                &program) ||
+              cm_program_get_info(program, &info));
+    uint8_t *bytes = memcpy(test_malloc(info.binary_size), info.binary, info.binary_size);
+    uint8_t *place = memmem(bytes, info.binary_size, old, strlen(old));
+    assert_non_null(place);
+    memcpy(place, new, strlen(old));
+    assert_ok(
+        cm_program_create(device, cm_program_params(.data = bytes, .size = info.binary_size), &program) ||
+        cm_kernel_create(program, "k", &kernel) || cm_kernel_put_surface(kernel, out) ||
+        cm_kernel_put_arg(kernel, sizeof(uint64_t), &(uint64_t){0}));
+    test_free(bytes);
+    return kernel;
+}
+
+static void the_payload_points_to_the_programs_data(void **state)
+{
+    static const char source[] =
+        "constant int constants[] = {11, 12}; global int globals[] = {21, 22};"
+        "kernel void k(global int *out, ulong base) {"
+        "  out[1] = constants[out[1]] + globals[out[1]]++; out[0] = ((global int *)base)[1]; }";
+    cm_surface *out = rig_buffer(8);
+    rig_run(kernel_with_implicit_argument(source, "const_base", out), one_item);
+    expect_dwords(out, (uint32_t[]){12, 32}, 2);
+    out = rig_buffer(8);
+    rig_run(kernel_with_implicit_argument(source, "global_base", out), one_item);
+    expect_dwords(out, (uint32_t[]){22, 32}, 2);
+}
+
+/* The expected dwords follow Intel's ImplicitArgsV0. Dwords 10 and 11 hold an address, and are left out. */
+static void the_block_of_implicit_arguments_describes_the_space(void **state)
+{
+    static const char source[] = "kernel __attribute__((intel_reqd_sub_group_size(16)))"
+                                 "void k(global int *out, ulong block) {"
+                                 "  if (!get_global_linear_id()) for (int i = 0; i < 23; i++) if (i / 2 != "
+                                 "5) out[i] = ((global int *)block)[i]; }";
+    cm_surface *out = rig_buffer(23 * 4);
+    rig_run(kernel_with_implicit_argument(source, "implicit_arg_buffer", out),
+            cm_space_params(.groups = {2, 3}, .group_size = {4, 5}, .offset = {6, 7}));
+    const uint32_t expected[] = {
+        112 | 2 << 16 | 16 << 24, 4, 5, 1, [4] = 8, [6] = 15, [8] = 1, [12] = 6, [14] = 7, [20] = 2, 3, 1};
+    expect_dwords(out, expected, ARRAY_SIZE(expected));
+}
+
+static void a_recursive_function_knows_its_work_item(void **state)
+{
+    static const char source[] =
+        "uint place(int n) { return n < 2 ? get_global_id(1) * 100 + get_global_size(0) * 10 + "
+        "get_local_id(0)"
+        "                                 : max(place(n - 1), place(n - 2)); }"
+        "kernel void k(global uint *out, int n) { out[get_global_linear_id()] = place(n); }";
+    for (const char *const *name = (const char *[]){"virtual:skl", "virtual:tgl", NULL}; *name; name++) {
+        rig_open(cm_device_params(.name = *name));
+        cm_program *program;
+        cm_kernel *kernel;
+        cm_surface *out = rig_buffer(32);
+        cm_status status = cm_program_create(
+            device, cm_program_params(.source = source, .options = "-cl-std=CL2.0"), &program);
+        if (status == CM_JIT_COMPILE_FAILURE && strstr(cm_last_error(), "compiler crashed")) {
+            print_message("# this compiler cannot build it, as ocloc 22.43 cannot: %s\n", cm_last_error());
+            skip();
+        }
+        assert_ok(status || cm_kernel_create(program, "k", &kernel) || cm_kernel_put_surface(kernel, out));
+        rig_put(kernel, 3);
+        rig_run(kernel, cm_space_params(.groups = {2, 2}, .group_size = {2, 1}, .offset = {0, 5}));
+        expect_dwords(out, (uint32_t[]){540, 541, 540, 541, 640, 641, 640, 641}, 8);
+    }
+}
+
 static void samplers_are_arguments_or_constants(void **state)
 {
     cm_kernel *kernel = rig_opencl_kernel(
@@ -252,6 +355,10 @@ int main(void)
         rig_test(arguments_are_described_and_checked),
         rig_test(kernels_know_their_space),
         rig_test(programs_have_data_and_items_private_memory),
+        rig_test(zeroed_variables_lie_apart_from_the_others),
+        rig_test(the_payload_points_to_the_programs_data),
+        rig_test(the_block_of_implicit_arguments_describes_the_space),
+        rig_test(a_recursive_function_knows_its_work_item),
         rig_test(samplers_are_arguments_or_constants),
         rig_test(the_table_of_samplers_is_fixed),
         rig_test(images_come_in_every_shape),
