@@ -1,4 +1,10 @@
-/* An instruction that computes: comparisons, selections, conversion to the destination, and flags. */
+/* Lowers an ALU instruction: computes its result, saturates and converts it to the destination's type,
+ * evaluates the conditional modifier, and writes the destination, the accumulator and the flags. Comparisons
+ * and selections are done here, and the other opcodes in integer_ops.c and float_ops.c.
+ *
+ * The interpreter's arithmetic.c defines these rules for one lane, in functions of mostly the same names.
+ * Here all lanes are computed, enabled or not, and the writes apply the mask and the predicate
+ * (if-conversion). */
 #include "compiler/jit/lower/arithmetic.h"
 
 #include "compiler/jit/values/integer.h"
@@ -18,6 +24,8 @@ value_ref lanes_broadcast(value_ref value, unsigned group, unsigned index)
                : value_shuffle(sources, lanes, value->lanes, value->is_float ? value->bits : ALL_BITS);
 }
 
+/* With a NaN, only "not equal" and "unordered" hold. Integers are mathematical values here, so the signed
+ * predicates are right for unsigned types too. */
 static value_ref compare(const struct operation *o, enum eu_condition condition, value_ref a, value_ref b)
 {
     static const struct {
@@ -37,7 +45,8 @@ static value_ref compare(const struct operation *o, enum eu_condition condition,
     return bool_from(float_compare(mode, predicates[condition].floating, left, float_operand(mode, b)));
 }
 
-/* `cmpn` and `sel` treat a NaN in the second source as the loser. */
+/* The instruction's own condition on two sources. `cmpn` and `sel` prefer the first source to a NaN in the
+ * second, so that a minimum or maximum ignores the NaN. */
 static value_ref comparison(const struct operation *o, value_ref a, value_ref b)
 {
     value_ref holds = compare(o, o->inst->condition, a, b);
@@ -47,6 +56,7 @@ static value_ref comparison(const struct operation *o, value_ref a, value_ref b)
     return o->inst->condition == EU_COND_NE ? bool_and(holds, bool_not(is_nan)) : bool_or(holds, is_nan);
 }
 
+/* Clamps to [0, 1]. NaN and -0 fail the first comparison, and become +0. */
 static ir_ref saturate_float(struct float_mode mode, ir_ref number)
 {
     ir_ref zero = float_constant(mode, 0), one = float_constant(mode, 1);
@@ -54,7 +64,8 @@ static ir_ref saturate_float(struct float_mode mode, ir_ref number)
     return float_select(float_compare(mode, LLVMRealOLT, raised, one), raised, one);
 }
 
-/* The bits that an operand of this type gets. A float that arithmetic has not flushed is `is_unflushed`. */
+/* The bits that an operand of this type gets, as in the interpreter's value_to_bits(). Arithmetic flushes
+ * denormals by itself. A float that was only moved or selected `is_unflushed`, and is flushed here. */
 static value_ref convert(const struct operation *o, value_ref value, enum eu_type type, bool saturate,
                          bool is_unflushed)
 {
@@ -64,8 +75,9 @@ static value_ref convert(const struct operation *o, value_ref value, enum eu_typ
             return float_to_integer(value->ref, bits, eu_type_is_signed(type));
         return saturate ? int_clamp(value, range_of_type(bits, eu_type_is_signed(type))) : value;
     }
-    struct float_mode to = float_mode_of(o->t, MAX(bits, 32)),
-                      from = {to.cr0, value->is_float ? value->bits : to.bits};
+    /* Halves are computed as singles. */
+    struct float_mode to = float_mode_of(o->t, MAX(bits, 32));
+    struct float_mode from = {to.cr0, value->is_float ? value->bits : to.bits};
     ir_ref number = float_operand(from, value);
     if (saturate)
         number = saturate_float(from, number);
@@ -79,24 +91,30 @@ static value_ref convert(const struct operation *o, value_ref value, enum eu_typ
     return value_from_float(number, saturate || !value->is_float ? NAN_NEVER : value->nan);
 }
 
-/* A condition tests the result as it is stored, after saturation and conversion. */
+/* The conditional modifier, which tests the result as it is stored, after saturation and conversion. */
 static value_ref condition_holds(const struct operation *o, value_ref result, value_ref stored_bits)
 {
+    /* math.invm and math.rsqtm give the final result at once, so it never needs refining. */
     if (o->inst->condition == EU_COND_EARLY_OUT)
         return value_constant(1);
     value_ref stored = value_of_type(o->t, stored_bits, o->inst->dst.type);
     if (o->inst->condition != EU_COND_OVERFLOW)
         return compare(o, o->inst->condition, stored, value_constant(0));
+    /* Overflow: a float became infinite, or an integer did not fit. */
     if (stored->is_float)
         return bool_from(
             ir_float_compare(OEQ, ir_intrinsic("fabs", stored->ref), ir_float_like(stored->ref, INFINITY)));
     return result->is_float ? value_constant(0) : int_compare(LLVMIntNE, stored, result);
 }
 
+/* What an instruction stores. */
 struct outcome {
-    value_ref dst, other, flag;
+    value_ref dst;   /* the destination's bits */
+    value_ref other; /* the implicit accumulator's, or the remainder of math.idiv */
+    value_ref flag;  /* a boolean, if it writes flags */
 };
 
+/* Derives all that is stored from the raw result. The accumulator gets a float before saturation. */
 static struct outcome finish_result(const struct operation *o, value_ref result, value_ref other,
                                     bool is_unflushed)
 {
@@ -114,6 +132,8 @@ static value_ref source_bits(const struct operation *o, unsigned index)
     return operand_bits(o->t, (struct source){&o->inst->src[index], o->enable, o->inst->lanes});
 }
 
+/* `sel` chooses between two sources by its predicate or, with a conditional modifier, by comparing them.
+ * `csel` chooses by comparing its third source with zero. */
 static struct outcome select_source(const struct operation *o, value_ref predicate)
 {
     const struct eu_inst *inst = o->inst;
@@ -121,13 +141,16 @@ static struct outcome select_source(const struct operation *o, value_ref predica
     if (inst->op == EU_OP_CSEL)
         predicate = compare(o, inst->condition, operation_read(o, &inst->src[2], false), value_constant(0));
     if (eu_copies_bits(inst)) {
-        value_ref first = source_bits(o, 0), chosen = value_select(predicate, first, source_bits(o, 1), bits);
+        value_ref first = source_bits(o, 0);
+        value_ref chosen = value_select(predicate, first, source_bits(o, 1), bits);
         return (struct outcome){chosen, chosen};
     }
 
     value_ref a = operation_read(o, &inst->src[0], false), b = operation_read(o, &inst->src[1], false);
     bool compares = inst->op == EU_OP_SEL && inst->condition;
-    if (compares && !a->is_float && !b->is_float && inst->condition >= EU_COND_GT) {
+    /* As a minimum or maximum, the result has a tighter range than a select would give it. */
+    bool is_integer_extreme = compares && !a->is_float && !b->is_float && inst->condition >= EU_COND_GT;
+    if (is_integer_extreme) {
         value_ref extreme = inst->condition >= EU_COND_LT ? int_min(a, b) : int_max(a, b);
         return finish_result(o, extreme, extreme, true);
     }
@@ -137,21 +160,23 @@ static struct outcome select_source(const struct operation *o, value_ref predica
         value_ref chosen = value_select(predicate, a, b, a->is_float ? a->bits : o->demanded_bits);
         return finish_result(o, chosen, chosen, true);
     }
+    /* An integer and a float have no common type, so each is converted before the choice. */
     struct outcome first = finish_result(o, a, a, true), second = finish_result(o, b, b, true);
     return (struct outcome){value_select(predicate, first.dst, second.dst, bits),
                             value_select(predicate, first.other, second.other, 32)};
 }
 
-static bool is_plain_word(const struct eu_operand *operand)
+static bool is_scalar_word(const struct eu_operand *operand)
 {
     return operand->file == EU_FILE_DIRECT && operand->type == EU_UW && !operand->negate &&
            !operand->vstride && !operand->hstride && operand->swizzle == EU_SWIZZLE_NONE;
 }
 
-/* Compilers copy the execution mask to a flag by comparing any word with itself. */
+/* Compilers copy the execution mask to a flag by comparing any word with itself. Folding that also keeps the
+ * word, which may hold anything, from being live. */
 static bool always_holds(const struct eu_inst *inst)
 {
-    return inst->condition == EU_COND_EQ && is_plain_word(&inst->src[0]) && is_plain_word(&inst->src[1]) &&
+    return inst->condition == EU_COND_EQ && is_scalar_word(&inst->src[0]) && is_scalar_word(&inst->src[1]) &&
            inst->src[0].offset == inst->src[1].offset;
 }
 
@@ -164,6 +189,7 @@ static struct outcome compute(const struct operation *o, value_ref predicate)
             value_ref a = operation_read(o, &inst->src[0], false);
             holds = comparison(o, a, operation_read(o, &inst->src[1], false));
         }
+        /* The destination gets all ones where the comparison holds. */
         return (struct outcome){int_negate(holds, ALL_BITS), value_constant(0), holds};
     }
     if (inst->op == EU_OP_SEL || inst->op == EU_OP_CSEL)
@@ -180,6 +206,8 @@ static struct outcome compute(const struct operation *o, value_ref predicate)
     return finish_result(o, result, other, false);
 }
 
+/* How many low bits of an integer result can be observed. Saturation, the overflow condition and a conversion
+ * to float depend on all of them. */
 static unsigned demanded_bits_of(const struct eu_inst *inst)
 {
     if (inst->saturate || inst->condition == EU_COND_OVERFLOW || eu_type_is_float(inst->dst.type))
@@ -188,16 +216,20 @@ static unsigned demanded_bits_of(const struct eu_inst *inst)
     return MAX(operand_width(&inst->dst), eu_writes_accumulator(inst) ? operand_width(&accumulator) : 0);
 }
 
+/* The lanes that the instruction writes. The predicate of `sel` chooses a source, and disables no lane. */
 static struct enable enable_of(const struct eu_inst *inst, value_ref predicate)
 {
-    uint32_t lanes =
-        inst->writemask * 0x11111111u & (inst->op == EU_OP_SMOV ? (uint32_t)inst->src[1].immediate : ~0u);
+    /* The Align16 writemask has four bits, which repeat for each four lanes. */
+    uint32_t lanes = inst->writemask * 0x11111111u;
+    if (inst->op == EU_OP_SMOV)
+        lanes &= (uint32_t)inst->src[1].immediate;
     value_ref fixed = bool_from_mask(value_constant(lanes), inst->lanes);
     value_ref enabled = inst->predicate && inst->op != EU_OP_SEL ? bool_and(fixed, predicate) : fixed;
     return (struct enable){enabled, !inst->no_mask, !value_is(enabled, 1)};
 }
 
-/* Compilers wait for a message with a move to nowhere. It must not keep the register's old contents alive. */
+/* Compilers wait for a message's reply by moving its register to null. Messages are synchronous here, and
+ * counting the move as a read would only keep the register live. */
 static bool only_waits(const struct eu_inst *inst)
 {
     return inst->op == EU_OP_MOV && inst->dst.file == EU_FILE_NULL && inst->src[0].file == EU_FILE_DIRECT &&
@@ -209,7 +241,9 @@ void lower_arithmetic(struct translation *t)
     const struct eu_inst *inst = t->inst;
     value_ref predicate = lanes_predicate(t);
     struct operation o = {t, inst, enable_of(inst, predicate), demanded_bits_of(inst)};
-    if (value_is(o.enable.predicate, 0) || only_waits(inst) || operand_move(t, o.enable))
+    if (value_is(o.enable.predicate, 0) || only_waits(inst))
+        return;
+    if (operand_move(t, o.enable))
         return;
 
     struct outcome outcome = compute(&o, predicate);
@@ -220,8 +254,7 @@ void lower_arithmetic(struct translation *t)
     }
     operand_write(t, &inst->dst, outcome.dst, o.enable);
     if (eu_writes_flags(inst)) {
-        struct region flags =
-            region_packed(CELL_FLAGS + 32 * (inst->flag / 2) + eu_flag_shift(inst), inst->lanes, 1);
+        struct region flags = region_packed(CELL_FLAGS + first_flag_bit(inst), inst->lanes, 1);
         registers_write(t, &flags, bool_from(value_ir(outcome.flag, 1, 1)), o.enable);
     }
 }

@@ -1,4 +1,8 @@
-/* The ways in which a path leaves a block: to another, to a barrier, or out of the thread's function. */
+/* The ways in which a path leaves a basic block: over an edge to another block, at a barrier, or by returning
+ * from the thread function with a status or a fault.
+ *
+ * Every edge goes through go_to(), which is therefore where lanes reconverge, where loops poll the watchdog's
+ * stop flag, and where a back edge is checked against what its loop's header assumed. */
 #include "compiler/jit/lower/translation.h"
 #include "compiler/jit/target/target.h"
 #include "compiler/jit/values/integer.h"
@@ -11,6 +15,7 @@ static void end_path(struct translation *t)
     t->cells = NULL;
 }
 
+/* Tells the engine at which instruction the thread stopped or faulted. */
 static void report_offset(const struct translation *t)
 {
     ir_store(ir_i32(t->inst->offset),
@@ -46,6 +51,8 @@ void fault_now(struct translation *t, unsigned kind, int64_t detail)
 
 void thread_return(struct translation *t, enum jit_status status)
 {
+    /* The engine calls all threads of the group again while any is suspended. The marker tells that this one
+     * has ended. */
     if (t->reply->state_bytes)
         ir_store(ir_i32(JIT_RESUME_ENDED), thread_parameter(THREAD_STATE), 4);
     LLVMBuildRet(ir.builder, ir_i32(status));
@@ -67,6 +74,8 @@ void path_resume(struct translation *t, struct edge path)
     t->cells = path.cells;
 }
 
+/* Lets the watchdog end an endless loop. Every cycle has a jump to an offset that is not higher, so it is
+ * enough to poll on those. */
 static void poll_stop(const struct translation *t, uint32_t successor)
 {
     LLVMBasicBlockRef stopped = ir_new_block();
@@ -78,17 +87,19 @@ static void poll_stop(const struct translation *t, uint32_t successor)
     ir_enter(here);
 }
 
-/* Brings back the lanes that wait at a block. Once none waits elsewhere, they are the thread's own. */
-static void rejoin(struct translation *t, const struct block *block)
+/* Reconvergence: enables the lanes that wait at the block. If no lane can be waiting elsewhere, the execution
+ * mask is set to the dispatch mask, which it then equals. That is often a constant, so the code after an
+ * `endif` needs no masking. */
+static void reconverge(struct translation *t, const struct block *block)
 {
     if (block->slot == NO_SLOT)
         return;
-    unsigned cell = CELL_WAITING + 4 * block->slot;
+    unsigned cell = waiting_cell(block->slot);
     value_ref active = int_or(mask_read(t, CELL_ACTIVE), mask_read(t, cell), 32);
     mask_write(t, cell, value_constant(0));
     bool all_back = true;
     for (uint32_t slot = 0; slot < t->cfg.slots.count && all_back; slot++)
-        all_back = !block_may_wait_in(block, slot) || value_is(mask_read(t, CELL_WAITING + 4 * slot), 0);
+        all_back = !block_may_wait_in(block, slot) || value_is(mask_read(t, waiting_cell(slot)), 0);
     mask_write(t, CELL_ACTIVE, all_back ? t->lane_mask : active);
 }
 
@@ -101,17 +112,19 @@ static bool is_successor(const struct translation *t, uint32_t successor)
     return false;
 }
 
-/* A path with no lanes left goes from branch to branch on its own. If it met the others, their mask would no
- * longer be a constant. */
-static bool passes_through(const struct translation *t, uint32_t successor)
+/* Jump threading. A path whose execution mask is empty only hops from one divergent branch to the next, until
+ * it finds waiting lanes. Such a branch is lowered again for this path alone. If the path were merged with
+ * the others, their mask would become a phi and no longer be a constant. */
+static bool can_thread_jump(const struct translation *t, uint32_t successor)
 {
     const struct block *block = &t->cfg.blocks[successor];
     struct eu_branch branch = eu_branch_of(&t->cfg.program->insts[block->first]);
-    return branch.kind > EU_BRANCH_UNIFORM && !branch.distance && !block->is_loop_header &&
-           block->rpo_index > t->cfg.blocks[t->block].rpo_index && value_is(mask_read(t, CELL_ACTIVE), 0);
+    bool is_direct_divergent_branch = branch.kind > EU_BRANCH_UNIFORM && !branch.distance;
+    bool is_forward = !block->is_loop_header && block->rpo_index > t->cfg.blocks[t->block].rpo_index;
+    return is_direct_divergent_branch && is_forward && value_is(mask_read(t, CELL_ACTIVE), 0);
 }
 
-static void pass_through(struct translation *t, uint32_t successor)
+static void thread_jump(struct translation *t, uint32_t successor)
 {
     uint32_t block = t->block;
     const struct eu_inst *inst = t->inst;
@@ -128,29 +141,32 @@ void go_to(struct translation *t, int64_t offset)
     ir.late_deopt_exit = NULL;
     uint32_t successor = cfg_block_at(&t->cfg, offset);
     if (!is_successor(t, successor)) {
-        fault_now(
-            t, eu_program_find(t->cfg.program, offset) < 0 ? EU_FAULT_MISSED : JIT_FAULT_UNKNOWN_JUMP_TARGET,
-            offset);
+        bool is_instruction = eu_program_find(t->cfg.program, offset) >= 0;
+        fault_now(t, is_instruction ? JIT_FAULT_UNKNOWN_JUMP_TARGET : EU_FAULT_MISSED, offset);
         return;
     }
     if (offset <= t->inst->offset)
         poll_stop(t, successor);
-    rejoin(t, &t->cfg.blocks[successor]);
+    reconverge(t, &t->cfg.blocks[successor]);
 
     struct block_state *state = &t->blocks[successor];
     bool is_ahead = t->cfg.blocks[successor].rpo_index > t->rpo_index;
-    if (is_ahead && passes_through(t, successor)) {
-        pass_through(t, successor);
+    if (is_ahead && can_thread_jump(t, successor)) {
+        thread_jump(t, successor);
     } else if (is_ahead) {
+        /* A forward edge. The path stays open until its block merges all that reach it. */
         state->edges =
             compiler_copy(&(struct edge){t->cells, ir_current_block(), state->edges}, sizeof(struct edge));
         t->cells = NULL;
     } else if (state->loop.header) {
+        /* A back edge, to a header that this pass has translated. */
         t->is_valid &= loop_add_back_edge(&state->loop, t->cells, t->liveness.live[successor]);
         if (target->close_loop)
             target->close_loop(t, successor);
         end_path(t);
     } else {
+        /* A back edge to a header that this pass skipped as unreachable. The next pass will translate it.
+         * This one is discarded, and the return only terminates the LLVM block. */
         state->has_only_back_edges = true;
         loop_keep_in_memory(&state->loop, t->liveness.cell_count);
         t->is_valid = false;
@@ -158,6 +174,9 @@ void go_to(struct translation *t, int64_t offset)
     }
 }
 
+/* A barrier has two halves: a message to the gateway signals it (messages/send.c), and `wait` blocks. A
+ * `wait` with no signal before it would never end, and is a fault, as in the interpreter's
+ * wait_at_barrier(). */
 void lower_wait(struct translation *t)
 {
     value_ref signalled = mask_read(t, CELL_SIGNALLED);

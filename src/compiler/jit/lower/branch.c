@@ -1,4 +1,17 @@
-/* Control flow, as enum eu_branch_kind describes it. Masks here are of the thread's 32 lanes. */
+/* Lowers branches. enum eu_branch_kind defines their semantics, and thread_branch() in the interpreter's
+ * branch.c is the same logic on concrete masks.
+ *
+ * The lanes of a thread share one instruction pointer. A divergent branch moves lanes from the execution mask
+ * (CELL_ACTIVE) to the mask of those that wait at a reconvergence point, and go_to() moves them back when the
+ * thread gets there. The thread itself jumps only to skip code for which no lane is left, or to repeat a
+ * loop:
+ *
+ *     (f0.0) if    lanes whose predicate fails wait at the endif; jump there if no lane is left
+ *            ...   runs under the reduced mask
+ *            endif the waiting lanes are enabled again
+ *
+ * Masks in this file cover all 32 lanes of the thread. A branch's "own" lanes are those within its execution
+ * size, and its "takers" are the enabled ones among them whose predicate holds. */
 #include "compiler/jit/lower/operand.h"
 #include "compiler/jit/target/target.h"
 #include "compiler/jit/values/integer.h"
@@ -18,33 +31,39 @@ static value_ref is_any(value_ref mask)
     return int_compare(LLVMIntNE, mask, value_constant(0));
 }
 
-static value_ref without(value_ref mask, value_ref lanes)
+/* mask & ~lanes. It folds x & ~x itself, since later decisions depend on knowing that a mask is empty. */
+static value_ref mask_without(value_ref mask, value_ref lanes)
 {
     return mask->ref == lanes->ref ? value_constant(0) : int_and(mask, int_not(lanes, ALL_BITS), 32);
 }
 
-static value_ref enabled_own(const struct translation *t)
+/* The branch's own lanes that are enabled. A branch that covers the dispatch mask gets the execution mask
+ * itself, which mask_without() can then recognise. */
+static value_ref enabled_own_lanes(const struct translation *t)
 {
     value_ref active = mask_read(t, CELL_ACTIVE), own = own_lanes(t);
-    return value_is(without(t->lane_mask, own), 0) ? active : int_and(active, own, 32);
+    return value_is(mask_without(t->lane_mask, own), 0) ? active : int_and(active, own, 32);
 }
 
 static value_ref waiting_at(const struct translation *t, int64_t offset)
 {
     uint32_t block = cfg_block_at(&t->cfg, offset), slot = cfg_slot_of(&t->cfg, block);
-    return block == NO_BLOCK || slot == NO_SLOT ? value_constant(0) : mask_read(t, CELL_WAITING + 4 * slot);
+    return block == NO_BLOCK || slot == NO_SLOT ? value_constant(0) : mask_read(t, waiting_cell(slot));
 }
 
+/* Disables the lanes until the thread reaches `offset`. */
 static void defer_lanes(struct translation *t, value_ref lanes, int64_t offset)
 {
-    unsigned cell = CELL_WAITING + 4 * cfg_slot_of(&t->cfg, cfg_block_at(&t->cfg, offset));
-    mask_write(t, CELL_ACTIVE, without(mask_read(t, CELL_ACTIVE), lanes));
+    unsigned cell = waiting_cell(cfg_slot_of(&t->cfg, cfg_block_at(&t->cfg, offset)));
+    mask_write(t, CELL_ACTIVE, mask_without(mask_read(t, CELL_ACTIVE), lanes));
     mask_write(t, cell, int_or(mask_read(t, cell), lanes, 32));
 }
 
+/* Lowers the rest of a branch on one path, and ends that path. `argument` is the mask of the takers, for
+ * those that need it. */
 typedef void path_lowering(struct translation *t, const struct eu_branch *branch, value_ref argument);
 
-/* Lowers one path for either outcome of a scalar condition. */
+/* Forks the path on a scalar condition, and lowers each side. A constant condition needs only one. */
 static void lower_both_paths(struct translation *t, const struct eu_branch *branch, value_ref condition,
                              path_lowering *if_true, path_lowering *if_false, value_ref argument)
 {
@@ -71,7 +90,8 @@ static value_ref target_of(struct translation *t, const struct eu_branch *branch
                : destination;
 }
 
-/* Lowers a path for each place that a computed target can be. */
+/* Lowers an indirect jump as a switch, with a case for each successor in the CFG that lies in the range of
+ * `destination`. Any other destination is a fault. */
 static void for_each_target(struct translation *t, const struct eu_branch *branch, value_ref destination,
                             void (*lower)(struct translation *, const struct eu_branch *, int64_t, value_ref),
                             value_ref argument)
@@ -85,8 +105,9 @@ static void for_each_target(struct translation *t, const struct eu_branch *branc
         uint32_t block = successors->items[i];
         int64_t offset = t->cfg.program->insts[t->cfg.blocks[block].first].offset;
         bool possible = offset >= destination->range.low && offset <= destination->range.high;
-        if (done[block] || !possible ||
-            (branch->kind == EU_BRANCH_RETURN && t->cfg.blocks[block].slot == NO_SLOT))
+        /* The lanes that return must have a slot to wait in. */
+        bool lacks_slot = branch->kind == EU_BRANCH_RETURN && t->cfg.blocks[block].slot == NO_SLOT;
+        if (done[block] || !possible || lacks_slot)
             continue;
         done[block] = true;
         path_resume(t, (struct edge){cells_copy(cells), ir_new_block()});
@@ -103,16 +124,20 @@ static void jump_to(struct translation *t, const struct eu_branch *branch, int64
     go_to(t, offset);
 }
 
+/* The thread jumps. A call first saves two dwords in its destination: the return address, and the lanes that
+ * made the call. */
 static void take(struct translation *t, const struct eu_branch *branch, value_ref unused)
 {
     value_ref destination = target_of(t, branch);
     if (branch->links) {
         struct region address = region_packed(t->inst->dst.offset, 1, 4),
                       lanes = region_packed(t->inst->dst.offset + 4, 1, 4);
+        /* Liveness is per instruction, and not per path: if the call may fall through, the write must not
+         * count as killing the old value. */
         struct enable when_taken = {.predicate = value_constant(1),
                                     .partial = t->inst->predicate || branch->kind != EU_BRANCH_UNIFORM};
         registers_write(t, &address, value_constant(next_offset(t)), when_taken);
-        registers_write(t, &lanes, enabled_own(t), when_taken);
+        registers_write(t, &lanes, enabled_own_lanes(t), when_taken);
     }
     if (value_is_constant(destination))
         go_to(t, (int64_t)destination->range.low);
@@ -120,12 +145,16 @@ static void take(struct translation *t, const struct eu_branch *branch, value_re
         for_each_target(t, branch, destination, jump_to, NULL);
 }
 
-static void enter(struct translation *t, const struct eu_branch *branch, value_ref taken_lanes)
+/* EU_BRANCH_ENTER with takers, such as a `while` that repeats. The other lanes wait at the next
+ * instruction. */
+static void enter_with_takers(struct translation *t, const struct eu_branch *branch, value_ref taken_lanes)
 {
-    defer_lanes(t, without(enabled_own(t), taken_lanes), next_offset(t));
+    defer_lanes(t, mask_without(enabled_own_lanes(t), taken_lanes), next_offset(t));
     take(t, branch, NULL);
 }
 
+/* EU_BRANCH_RETURN to one address. The takers wait there, and the thread follows once all the lanes that made
+ * the call have returned. */
 static void return_to(struct translation *t, const struct eu_branch *branch, int64_t offset,
                       value_ref taken_lanes)
 {
@@ -133,20 +162,22 @@ static void return_to(struct translation *t, const struct eu_branch *branch, int
     value_ref callers = value_wrap(registers_read(t, &saved, false), 32, false);
     defer_lanes(t, taken_lanes, offset);
     struct eu_branch back = {.target = (int32_t)offset};
-    lower_both_paths(t, &back, is_any(without(callers, waiting_at(t, offset))), fall_through, take, NULL);
+    value_ref still_in_callee = mask_without(callers, waiting_at(t, offset));
+    lower_both_paths(t, &back, is_any(still_in_callee), fall_through, take, NULL);
 }
 
-/* No lane of the branch's own is left. */
+/* Jumps over code for which none of the branch's own lanes is left. Clearing them changes nothing at run
+ * time, but makes the mask a known zero on this path. */
 static void skip(struct translation *t, const struct eu_branch *branch, value_ref unused)
 {
-    mask_write(t, CELL_ACTIVE, without(mask_read(t, CELL_ACTIVE), enabled_own(t)));
+    mask_write(t, CELL_ACTIVE, mask_without(mask_read(t, CELL_ACTIVE), enabled_own_lanes(t)));
     take(t, branch, NULL);
 }
 
 static void lower_divergent(struct translation *t, const struct eu_branch *branch, value_ref taken_lanes)
 {
     if (branch->kind == EU_BRANCH_ENTER) {
-        lower_both_paths(t, branch, is_any(taken_lanes), enter, fall_through, taken_lanes);
+        lower_both_paths(t, branch, is_any(taken_lanes), enter_with_takers, fall_through, taken_lanes);
         return;
     }
     if (branch->kind == EU_BRANCH_RETURN) {
@@ -155,14 +186,16 @@ static void lower_divergent(struct translation *t, const struct eu_branch *branc
     }
     if (branch->kind == EU_BRANCH_LEAVE)
         defer_lanes(t, taken_lanes, branch->rejoin);
-    value_ref left = int_or(enabled_own(t), int_and(waiting_at(t, next_offset(t)), own_lanes(t), 32), 32);
-    lower_both_paths(t, branch, branch->target == next_offset(t) ? value_constant(1) : is_any(left),
-                     fall_through, skip, NULL);
+    /* EU_BRANCH_LEAVE and EU_BRANCH_JOIN: go on if any lane would run the next instruction. */
+    value_ref waiting_next = int_and(waiting_at(t, next_offset(t)), own_lanes(t), 32);
+    value_ref remaining = int_or(enabled_own_lanes(t), waiting_next, 32);
+    value_ref falls_through = branch->target == next_offset(t) ? value_constant(1) : is_any(remaining);
+    lower_both_paths(t, branch, falls_through, fall_through, skip, NULL);
 }
 
 static void all_take(struct translation *t, const struct eu_branch *branch, value_ref unused)
 {
-    lower_divergent(t, branch, enabled_own(t));
+    lower_divergent(t, branch, enabled_own_lanes(t));
 }
 
 static void none_takes(struct translation *t, const struct eu_branch *branch, value_ref unused)
@@ -181,15 +214,17 @@ void lower_branch(struct translation *t, const struct eu_branch *branch)
     if (branch->inverted)
         predicate = bool_not(predicate);
     ir.late_deopt_exit = NULL;
-    /* A CUDA thread that has one of the branch's lanes goes one way or the other. */
+    /* Under a lane split, each CUDA thread holds one of the branch's lanes, so for it the predicate is a
+     * scalar, and the branch a real one. */
     if (predicate->lanes == ir.lane_split && branch->kind != EU_BRANCH_UNIFORM)
         predicate = is_any(mask_from_bool(predicate, predicate->lanes));
     if (branch->kind == EU_BRANCH_UNIFORM) {
         payload_count_branch(t, predicate);
-        lower_both_paths(t, branch, bool_from(ir_lane(value_ir(predicate, 1, 1), 0)), take, fall_through,
-                         NULL);
+        value_ref of_first_lane = bool_from(ir_lane(value_ir(predicate, 1, 1), 0));
+        lower_both_paths(t, branch, of_first_lane, take, fall_through, NULL);
     } else if (predicate->lanes == 1) {
-        /* Apart, each path keeps a mask that may be a constant. */
+        /* All lanes agree. On separate paths the masks may stay constants, which a mask computed from the
+         * predicate would not. */
         lower_both_paths(t, branch, predicate, all_take, none_takes, NULL);
     } else {
         value_ref holding = int_shift_left(mask_from_bool(predicate, t->inst->lanes),

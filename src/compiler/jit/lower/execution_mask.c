@@ -1,4 +1,10 @@
-/* Which of an instruction's lanes run: the execution mask, and predicates. */
+/* Which of an instruction's lanes run: the execution mask, which control flow maintains, and the predicate,
+ * which comes from a flag register. thread_enabled_lanes() and predicate_holds() in the interpreter's
+ * thread.c define both.
+ *
+ * The execution mask is kept as a dword, because branches combine and test it as a whole. Flags have a cell
+ * for each bit, so the vector of booleans from a `cmp` reaches the instruction that it predicates without
+ * being packed into bits and unpacked again. */
 #include "compiler/jit/lower/operand.h"
 #include "compiler/jit/target/target.h"
 #include "compiler/jit/values/integer.h"
@@ -44,7 +50,8 @@ static value_ref read_flags(struct translation *t, const struct region *bits, bo
     return bool_from(value_ir(registers_read(t, bits, by_lane), 1, 1));
 }
 
-/* Each half of a wide branch has compared for itself, but an ordinary thread's halves agree. */
+/* A SIMD32 comparison is often two SIMD16 instructions. If each gave a scalar, this speculates that the
+ * scalars are equal, so that the branch on them does not diverge. Returns that scalar, or NULL. */
 static value_ref speculate_uniform(struct translation *t, const struct region *bits)
 {
     for (unsigned lane = 0; lane < bits->lanes; lane++) {
@@ -62,8 +69,10 @@ static value_ref speculate_uniform(struct translation *t, const struct region *b
     return first;
 }
 
-/* Gen12 pairs its threads, so compiled code copies the execution mask to a flag, and asks whether any lane
- * runs or only the other thread's do. Here a thread without lanes skips the block. */
+/* Recognises `any` over a copy of the execution mask. With Gen12's fused EUs, a thread can run the NoMask
+ * instructions of a block for which only its partner has lanes, so compilers predicate them on this test
+ * ("NoMask WA" in IGC's visa/SWWA.cpp). Here a thread without lanes skips the block, so the answer is always
+ * yes. Knowing that keeps the test from being a cross-lane operation, which would rule out a lane split. */
 static bool asks_whether_any_runs(const struct translation *t, value_ref flags)
 {
     int32_t difference;
@@ -74,6 +83,8 @@ static bool asks_whether_any_runs(const struct translation *t, value_ref flags)
     return ir_dword_difference(mask, value_ir(running, 32, 1), &difference) && !difference;
 }
 
+/* The horizontal predicates, such as `any4h` and `all16h`: each lane gets the OR or the AND of the aligned
+ * group of flag bits that holds its own. */
 static value_ref predicate_of_groups(struct translation *t, unsigned first_bit)
 {
     const struct eu_inst *inst = t->inst;
@@ -104,26 +115,28 @@ static value_ref predicate_holds(struct translation *t)
 {
     const struct eu_inst *inst = t->inst;
     enum eu_branch_kind branch = eu_branch_of(inst).kind;
-    unsigned first_bit = 32 * (inst->flag / 2) + eu_flag_shift(inst);
+    unsigned first_bit = first_flag_bit(inst);
     struct region bits = region_packed(CELL_FLAGS + first_bit, inst->lanes, 1);
     switch (inst->predicate) {
     case EU_PREDICATE_ANY:
     case EU_PREDICATE_ALL: return predicate_of_groups(t, first_bit);
     case EU_PREDICATE_ANY_FLAG:
     case EU_PREDICATE_ALL_FLAGS: {
+        /* The vertical predicates combine a lane's bits in f0 and f1, which are 32 cells apart. */
         struct region other = region_packed(CELL_FLAGS + (first_bit ^ 32), inst->lanes, 1);
         value_ref own = read_flags(t, &bits, false);
-        return (inst->predicate == EU_PREDICATE_ANY_FLAG ? bool_or : bool_and)(own,
-                                                                               read_flags(t, &other, false));
+        value_ref in_other = read_flags(t, &other, false);
+        return inst->predicate == EU_PREDICATE_ANY_FLAG ? bool_or(own, in_other) : bool_and(own, in_other);
     }
     case EU_PREDICATE_COMPONENT:
         for (unsigned lane = 0; lane < inst->lanes; lane++)
             bits.at[lane] = (uint16_t)(CELL_FLAGS + ((first_bit + lane) & ~3u) + inst->predicate_group);
         return read_flags(t, &bits, false);
     default: {
+        /* A uniform branch reads its flag whether or not that lane is enabled. */
         value_ref boolean = read_flags(t, &bits, branch != EU_BRANCH_UNIFORM);
-        value_ref uniform =
-            branch && ir.entry_checks && boolean->lanes > 1 ? speculate_uniform(t, &bits) : NULL;
+        bool may_speculate = branch != EU_BRANCH_NONE && ir.entry_checks && boolean->lanes > 1;
+        value_ref uniform = may_speculate ? speculate_uniform(t, &bits) : NULL;
         return uniform ? uniform : boolean;
     }
     }

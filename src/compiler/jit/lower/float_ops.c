@@ -1,7 +1,10 @@
-/* The float operations. Each step is rounded to the execution type. */
+/* The result of each floating-point opcode, for all lanes at once. floating_operation() in the interpreter's
+ * float_ops.c defines them. To give the same bits, this file takes the same steps in the same order, each
+ * rounded to the execution type under cr0's rounding and denormal modes (values/floating.h). */
 #include "compiler/jit/lower/arithmetic.h"
 
-static ir_ref integer_step(LLVMOpcode opcode, ir_ref a, ir_ref b)
+/* An integer operation whose operands may each be a scalar or a vector. */
+static ir_ref integer_binary(LLVMOpcode opcode, ir_ref a, ir_ref b)
 {
     unsigned lanes = MAX(ir_lanes(a), ir_lanes(b));
     ir_ref left = ir_splat(a, lanes);
@@ -38,6 +41,8 @@ static ir_ref round_down(struct float_mode mode, ir_ref a)
     return float_compute(mode, FLOAT_FLOOR, a);
 }
 
+/* The transcendental functions are written once, over these macros. The interpreter defines them to compute,
+ * and this file to emit IR, so both evaluate the same polynomials. */
 #define M_CONTEXT struct float_mode
 #define M_FLOAT ir_ref
 #define M_INT ir_ref
@@ -54,8 +59,8 @@ static ir_ref round_down(struct float_mode mode, ir_ref a)
 #define m_select(c, boolean, a, b) float_select(boolean, a, b)
 #define m_bits(c, a) bits_of(a)
 #define m_from_bits(c, i) from_bits(i)
-#define m_iadd(c, i, j) integer_step(LLVMAdd, i, j)
-#define m_isub(c, i, j) integer_step(LLVMSub, i, j)
+#define m_iadd(c, i, j) integer_binary(LLVMAdd, i, j)
+#define m_isub(c, i, j) integer_binary(LLVMSub, i, j)
 #define m_shl(c, i, count) ir_binary_imm(LLVMShl, i, count)
 #define m_asr(c, i, count) ir_binary_imm(LLVMAShr, i, count)
 #include "vgpu/eu/transcendental.h"
@@ -65,12 +70,13 @@ ir_ref float_operand(struct float_mode mode, value_ref value)
     return value->is_float ? value->ref : float_from_integer(mode, value);
 }
 
-static ir_ref read(const struct operation *o, struct float_mode mode, struct eu_operand operand)
+static ir_ref read_float(const struct operation *o, struct float_mode mode, struct eu_operand operand)
 {
     return float_operand(mode, operation_read(o, &operand, false));
 }
 
-/* Over the first `terms` of each group of four lanes. */
+/* dp2, dp3, dp4 and dph: every lane of a group of four gets the sum of the group's first `terms` products.
+ * dph then adds the second source's fourth element. */
 static ir_ref dot_product(const struct operation *o, struct float_mode mode, unsigned terms)
 {
     value_ref a = operation_read(o, &o->inst->src[0], true), b = operation_read(o, &o->inst->src[1], true);
@@ -83,19 +89,21 @@ static ir_ref dot_product(const struct operation *o, struct float_mode mode, uns
     return o->inst->op == EU_OP_DPH ? add(mode, sum, float_operand(mode, lanes_broadcast(b, 4, 3))) : sum;
 }
 
+/* `line` is p * x + r, and `pln` is p * x + q * y + r. The coefficients p, q and r are elements 0, 1 and 3 of
+ * the first source. */
 static ir_ref plane(const struct operation *o, struct float_mode mode)
 {
     const struct eu_inst *inst = o->inst;
-    ir_ref sum = read(o, mode, eu_plane_coefficient(inst, 3));
+    ir_ref sum = read_float(o, mode, eu_plane_coefficient(inst, 3));
     for (unsigned i = 0; i < (inst->op == EU_OP_LINE ? 1u : 2u); i++) {
         ir_ref coordinate =
-            read(o, mode, inst->op == EU_OP_LINE ? inst->src[1] : eu_plane_coordinate(inst, i));
-        sum = multiply_add(mode, read(o, mode, eu_plane_coefficient(inst, i)), coordinate, sum);
+            read_float(o, mode, inst->op == EU_OP_LINE ? inst->src[1] : eu_plane_coordinate(inst, i));
+        sum = multiply_add(mode, read_float(o, mode, eu_plane_coefficient(inst, i)), coordinate, sum);
     }
     return sum;
 }
 
-/* The fraction of a tiny negative number would round to 1. */
+/* x - floor(x). For a tiny negative x that rounds to 1, and is replaced by the largest single below 1. */
 static ir_ref fraction(struct float_mode mode, ir_ref x)
 {
     ir_ref difference = add(mode, x, m_negate(mode, round_down(mode, x)));
@@ -103,17 +111,18 @@ static ir_ref fraction(struct float_mode mode, ir_ref x)
                         float_constant(mode, 0x1.fffffep-1), difference);
 }
 
-static ir_ref of_lanes(const struct operation *o, struct float_mode mode)
+/* The opcodes in which a lane's result depends on that lane's sources alone. */
+static ir_ref elementwise_operation(const struct operation *o, struct float_mode mode)
 {
     const struct eu_inst *inst = o->inst;
     ir_ref sources[3] = {NULL}, one = float_constant(mode, 1);
     for (unsigned i = 0; i < eu_value_sources(inst); i++)
-        sources[i] = read(o, mode, inst->src[i]);
+        sources[i] = read_float(o, mode, inst->src[i]);
     ir_ref a = sources[0], b = sources[1], c = sources[2];
     switch (inst->op) {
     case EU_OP_ADD: return add(mode, a, b);
     case EU_OP_MUL: return multiply(mode, a, b);
-    case EU_OP_MAC: return multiply_add(mode, a, b, read(o, mode, eu_implicit_accumulator(inst)));
+    case EU_OP_MAC: return multiply_add(mode, a, b, read_float(o, mode, eu_implicit_accumulator(inst)));
     case EU_OP_MAD:
     case EU_OP_MADM: return multiply_add(mode, b, c, a);
     case EU_OP_LRP: return multiply_add(mode, a, b, multiply(mode, add(mode, one, m_negate(mode, a)), c));
@@ -123,7 +132,7 @@ static ir_ref of_lanes(const struct operation *o, struct float_mode mode)
     case EU_OP_RNDE: return float_compute(mode, FLOAT_NEAREST, a);
     case EU_OP_RNDZ: return float_compute(mode, FLOAT_TRUNCATE, a);
     case EU_OP_INV: return float_compute(mode, FLOAT_DIV, one, a);
-    case EU_OP_RSQRT: a = float_compute(mode, FLOAT_SQRT, a); return float_compute(mode, FLOAT_DIV, one, a);
+    case EU_OP_RSQRT: return float_compute(mode, FLOAT_DIV, one, float_compute(mode, FLOAT_SQRT, a));
     case EU_OP_FDIV:
     case EU_OP_INVM: return float_compute(mode, FLOAT_DIV, a, b);
     case EU_OP_SQRT:
@@ -147,6 +156,6 @@ ir_ref lower_float_operation(const struct operation *o)
     case EU_OP_DP4: return dot_product(o, mode, 4);
     case EU_OP_LINE:
     case EU_OP_PLN: return plane(o, mode);
-    default: return of_lanes(o, mode);
+    default: return elementwise_operation(o, mode);
     }
 }

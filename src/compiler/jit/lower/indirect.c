@@ -1,4 +1,9 @@
-/* Operands that a0 addresses. The registers that the addresses can reach go through memory. */
+/* Register-indirect operands, such as r[a0.2, 16], whose place in the GRF comes from the address register.
+ *
+ * SSA values cannot be indexed at run time. So the cells that the addresses can reach, going by their range,
+ * are spilled to the registers' home in memory, and the access becomes a load, store, gather or scatter
+ * there. After a write, those cells are only in memory until something reloads them. The interpreter's
+ * element_address() and operand_check() define the addresses and the fault. */
 #include "compiler/jit/lower/operand.h"
 #include "compiler/jit/target/target.h"
 #include "compiler/jit/values/affine.h"
@@ -9,18 +14,18 @@ value_ref indirect_addresses(struct translation *t, const struct eu_operand *ope
     struct region words = {.lanes = (uint16_t)lanes, .size = 2};
     int64_t distances[EU_MAX_LANES] = {0};
     for (unsigned lane = 0; lane < lanes; lane++) {
-        words.at[lane] =
-            (uint16_t)(EU_ADDRESS +
-                       2 * (operand->address_index + (operand->address_per_row ? lane / operand->width : 0)));
+        unsigned word = operand->address_index + (operand->address_per_row ? lane / operand->width : 0);
+        words.at[lane] = (uint16_t)(EU_ADDRESS + 2 * word);
         distances[lane] = operand->offset + (int)eu_lane_offset(operand, lane);
     }
-    /* What a kernel indexes its registers with is no position in a frame. */
+    /* Speculation is tuned to positions in a frame. On register indexes its assumptions would often fail. */
     ir.late_deopt_exit = NULL;
     return int_add(value_wrap(registers_read(t, &words, false), 16, false), value_constants(distances, lanes),
                    ALL_BITS);
 }
 
-static struct range inside(unsigned size)
+/* The addresses at which an element of this size lies wholly in the GRF. */
+static struct range valid_addresses(unsigned size)
 {
     return (struct range){0, EU_GRF_BYTES - size};
 }
@@ -37,30 +42,34 @@ bool indirect_region(value_ref addresses, unsigned lanes, unsigned size, struct 
     return true;
 }
 
-/* The registers that can be reached, as one element. They are in memory afterwards. */
-static struct region store_reach(struct translation *t, value_ref addresses, unsigned size)
+/* Spills the cells that the addresses can reach, and returns them as a region of one element. */
+static struct region spill_reachable(struct translation *t, value_ref addresses, unsigned size)
 {
-    unsigned first = (unsigned)CLAMP(addresses->range.low, 0, inside(size).high);
-    unsigned end = (unsigned)CLAMP(addresses->range.high, first, inside(size).high) + size;
+    unsigned first = (unsigned)CLAMP(addresses->range.low, 0, valid_addresses(size).high);
+    unsigned end = (unsigned)CLAMP(addresses->range.high, first, valid_addresses(size).high) + size;
     cells_store(t->cells, first, end - first);
     return region_packed(first, 1, end - first);
 }
 
-/* Faults if an enabled lane is outside, and returns which lanes are inside. */
-static value_ref check(struct translation *t, value_ref addresses, unsigned size, value_ref enabled)
+/* Faults if an enabled lane's address is outside the GRF. Returns the boolean of the lanes that are inside,
+ * which is the constant 1 if all must be by then. */
+static value_ref check_addresses(struct translation *t, value_ref addresses, unsigned size, value_ref enabled)
 {
-    if (range_within(addresses->range, inside(size)))
+    if (range_within(addresses->range, valid_addresses(size)))
         return value_constant(1);
     ir_ref all = value_ir(addresses, 32, 1);
-    value_ref is_inside = bool_from(ir_compare_imm(LLVMIntULE, all, inside(size).high));
+    value_ref is_inside = bool_from(ir_compare_imm(LLVMIntULE, all, valid_addresses(size).high));
     value_ref failing = bool_and(enabled, bool_not(is_inside));
-    ir_ref mask = value_ir(mask_from_bool(failing, failing->lanes), 32, 1), lowest = all;
-    if (addresses->lanes > 1)
-        lowest = LLVMBuildExtractElement(
-            ir.builder, all,
-            ir_binary_imm(LLVMAnd, ir_intrinsic("cttz", mask, ir_int(1, 0)), addresses->lanes - 1), "");
+    ir_ref mask = value_ir(mask_from_bool(failing, failing->lanes), 32, 1);
+    /* The fault reports the address of the first lane that fails. */
+    ir_ref reported = all;
+    if (addresses->lanes > 1) {
+        ir_ref first_failing = ir_intrinsic("cttz", mask, ir_int(1, 0));
+        ir_ref lane = ir_binary_imm(LLVMAnd, first_failing, addresses->lanes - 1);
+        reported = LLVMBuildExtractElement(ir.builder, all, lane, "");
+    }
     fault_if(t, bool_from(ir_compare_imm(LLVMIntNE, mask, 0)), EU_FAULT_INDIRECT,
-             value_from_bits(lowest, true));
+             value_from_bits(reported, true));
     return value_is(enabled, 1) ? enabled : is_inside;
 }
 
@@ -70,6 +79,7 @@ static value_ref enabled_lanes(const struct translation *t, struct enable enable
                          : enable.predicate;
 }
 
+/* Whether the lanes' elements are known to be consecutive, so that one vector access moves all. */
 static bool is_packed(value_ref addresses, unsigned size)
 {
     for (unsigned lane = 0; addresses->base && lane < addresses->lanes; lane++)
@@ -81,14 +91,15 @@ static bool is_packed(value_ref addresses, unsigned size)
 value_ref indirect_read(struct translation *t, value_ref addresses, struct source source)
 {
     unsigned size = eu_type_bytes(source.operand->type);
-    struct region reach = store_reach(t, addresses, size);
+    struct region reach = spill_reachable(t, addresses, size);
     registers_record_read(t, &reach, false);
-    value_ref is_inside = check(t, addresses, size, enabled_lanes(t, source.enable, source.lanes));
+    value_ref is_inside = check_addresses(t, addresses, size, enabled_lanes(t, source.enable, source.lanes));
     ir_ref memory = t->cells->memory;
     if (value_is(is_inside, 1) && is_packed(addresses, size))
         return value_from_bits(ir_load(ir_int_type(8 * size, addresses->lanes),
                                        ir_offset(memory, value_ir(addresses->base, 32, 1)), 1),
                                false);
+    /* A disabled lane may have any address. One that is outside loads from a safe place, and reads 0. */
     value_ref safe = value_select(is_inside, addresses, value_constant(reach.at[0]), 32);
     value_ref loaded =
         value_from_bits(target->gather(8 * size, ir_offset(memory, value_ir(safe, 32, 1)), NULL, 1), false);
@@ -107,9 +118,10 @@ void indirect_write(struct translation *t, value_ref addresses, unsigned size, v
                     struct enable enable)
 {
     unsigned lanes = t->inst->lanes;
-    struct region reach = store_reach(t, addresses, size);
+    struct region reach = spill_reachable(t, addresses, size);
     value_ref enabled, possible = mask_from_bool(enable.predicate, lanes);
-    /* An element of a private array is written by one instruction for each lane. */
+    /* Compilers write an element of a private array with one instruction for each lane, under a constant
+     * predicate. That is a scalar store, and needs no scatter. */
     if (value_is_constant(possible) && __builtin_popcount((uint32_t)possible->range.low) == 1) {
         unsigned lane = __builtin_ctz((uint32_t)possible->range.low);
         value_ref mask = enable.masked ? int_and(lanes_enabled_mask(t), possible, 32) : possible;
@@ -120,20 +132,23 @@ void indirect_write(struct translation *t, value_ref addresses, unsigned size, v
     } else {
         enabled = enabled_lanes(t, enable, lanes);
     }
-    check(t, addresses, size, enabled);
+    check_addresses(t, addresses, size, enabled);
     translation_note_cross_lane(t);
     ir_ref memory = t->cells->memory, data = value_ir(bits, 8 * size, lanes);
-    if (value_is(enabled, 1) && is_packed(addresses, size))
+    if (value_is(enabled, 1) && is_packed(addresses, size)) {
         ir_store(data, ir_offset(memory, value_ir(addresses->base, 32, 1)), 1);
-    else if (lanes == 1)
-        ir_store(
-            data,
-            ir_select(value_ir(enabled, 1, 1), ir_offset(memory, value_ir(addresses, 32, 1)), ir_scratch()),
-            1);
-    else
-        target->scatter(data, ir_offset(memory, value_ir(addresses, 32, lanes)),
-                        value_is(enabled, 1) ? NULL : value_ir(enabled, 1, 1), 1);
+    } else if (lanes == 1) {
+        /* A disabled lane stores to a dummy slot, which saves a branch. */
+        ir_ref dummy = ir_scratch();
+        ir_ref pointer = ir_offset(memory, value_ir(addresses, 32, 1));
+        ir_store(data, ir_select(value_ir(enabled, 1, 1), pointer, dummy), 1);
+    } else {
+        ir_ref mask = value_is(enabled, 1) ? NULL : value_ir(enabled, 1, 1);
+        target->scatter(data, ir_offset(memory, value_ir(addresses, 32, lanes)), mask, 1);
+    }
     cells_forget(t->cells, reach.at[0], reach.size);
+    /* A thread that deoptimises restarts from its last barrier, whose spilled registers this write may have
+     * changed. */
     if (t->cells->memory_is_spill_area)
         cells_note_side_effect(t->cells);
 }

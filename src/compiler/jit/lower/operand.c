@@ -1,3 +1,11 @@
+/* Maps operands to cells (values/cells.h). For most, the Gen region gives each lane's offset in the
+ * registers, as in element_address() of the interpreter's operand.c. Three kinds need more:
+ *
+ *     - An integer in an accumulator is twice as wide as its type, and its halves lie EU_ACC_BYTES apart.
+ *     - A flag register has a cell for each bit, so as an integer operand it is packed and unpacked.
+ *     - An indirect operand has its addresses in a0, and is left to indirect.c.
+ *
+ * Source modifiers and the interpretation of bits as a type are at the end of the file. */
 #include "compiler/jit/lower/operand.h"
 
 #include "compiler/jit/target/target.h"
@@ -11,7 +19,9 @@ static bool is_flag_register(const struct eu_operand *operand)
            operand->offset < EU_FLAGS + CELL_FLAG_COUNT / 8;
 }
 
-/* Compilers leave the mask out for steps of a longer operation, such as a wide product. */
+/* A NoMask ALU instruction whose element i goes only into element i of its result. Compilers emit these as
+ * steps of a longer operation, such as a wide product. Liveness looks through them to whoever reads the
+ * result; otherwise their sources would count as read in all lanes, and need masked writes. */
 static bool is_elementwise_without_mask(const struct eu_inst *inst)
 {
     for (size_t i = 0; i < ARRAY_SIZE(inst->src); i++)
@@ -21,9 +31,10 @@ static bool is_elementwise_without_mask(const struct eu_inst *inst)
            inst->dst.file == EU_FILE_DIRECT && !is_flag_register(&inst->dst);
 }
 
+/* Records an access of the current instruction, and returns what a write must do. */
 static enum write_masking record_access(struct translation *t, struct access access)
 {
-    /* A predicate does more: it may keep the write from being noted at all. */
+    /* A read of flags is never elementwise: a predicate also decides whether the write is recorded at all. */
     access.elementwise = access.by_lane && !access.writes && !cell_is_flag(access.region.at[0]) &&
                          is_elementwise_without_mask(t->inst);
     access.by_lane &= !t->inst->no_mask;
@@ -88,7 +99,7 @@ static bool has_high_half(const struct eu_operand *operand)
 
 static bool is_dispatch_mask(const struct eu_operand *operand)
 {
-    return operand->file == EU_FILE_DIRECT && operand->offset / 4 == EU_STATE / 4 + 2;
+    return operand->file == EU_FILE_DIRECT && operand->offset / 4 == DISPATCH_MASK_CELL / 4;
 }
 
 unsigned operand_width(const struct eu_operand *operand)
@@ -103,17 +114,22 @@ static struct region high_half(struct region region)
     return region;
 }
 
-/* Exchanges cells between an accumulator and a copy in which each element's halves lie side by side. */
+/* Copies cells from an accumulator to `paired`, in which each element's two halves lie side by side, or
+ * `back` from there. */
 static void pair_halves(struct cells *cells, const struct region *low, struct cells *paired, bool back)
 {
     for (unsigned i = 0; i < 2u * low->lanes * low->size; i++) {
         unsigned half = i / low->size;
         struct cell *cell = &cells->at[low->at[half / 2] + half % 2 * EU_ACC_BYTES + i % low->size];
-        *(back ? cell : &paired->at[i]) = back ? paired->at[i] : *cell;
+        if (back)
+            *cell = paired->at[i];
+        else
+            paired->at[i] = *cell;
     }
 }
 
-/* Reads an accumulator's wide elements or, given a condition, writes them. */
+/* Reads an accumulator's double-width elements or, given a condition, writes `value` to them. Going through
+ * the paired copy keeps an element one value, instead of two halves that each read would have to join. */
 static value_ref access_accumulator(struct translation *t, const struct region *low, value_ref value,
                                     value_ref condition)
 {
@@ -132,11 +148,14 @@ static value_ref access_accumulator(struct translation *t, const struct region *
     return value;
 }
 
+/* The flag cells behind one element of an operand that names a flag register. */
 static struct region flag_bits(const struct region *bytes, unsigned lane)
 {
     return region_packed(CELL_FLAGS + 8 * (bytes->at[lane] - EU_FLAGS), 8 * bytes->size, 1);
 }
 
+/* Packs flag bits into an integer. The value remembers the cells that it came from, so that a kernel which
+ * saves a flag register and restores it gets the original booleans back. */
 static value_ref read_flag_element(struct translation *t, const struct region *bits)
 {
     value_ref mask = mask_from_bool(bool_from(value_ir(registers_read(t, bits, false), 1, 1)), bits->lanes);
@@ -158,11 +177,12 @@ static value_ref read_flag_register(struct translation *t, const struct region *
         bool repeats = lane && bytes->at[lane] == bytes->at[lane - 1];
         elements[lane] = repeats ? elements[lane - 1] : read_flag_element(t, &bits);
     }
-    return elements[0] == elements[bytes->lanes - 1] && bytes->at[0] == bytes->at[bytes->lanes / 2]
-               ? elements[0]
-               : value_shuffle(elements, (uint8_t[EU_MAX_LANES]){0}, bytes->lanes, 32);
+    bool is_scalar = elements[0] == elements[bytes->lanes - 1] && bytes->at[0] == bytes->at[bytes->lanes / 2];
+    return is_scalar ? elements[0] : value_shuffle(elements, (uint8_t[EU_MAX_LANES]){0}, bytes->lanes, 32);
 }
 
+/* Each lane of the instruction writes a whole element, which is 8 to 32 flag cells. These are not the
+ * instruction's lanes, so the execution mask is applied here, as part of the predicate. */
 static void write_flag_register(struct translation *t, const struct region *bytes, value_ref value,
                                 struct enable enable)
 {
@@ -173,12 +193,14 @@ static void write_flag_register(struct translation *t, const struct region *byte
         struct enable whole = {bool_from(ir_lane(value_ir(enabled, 1, 1), lane)),
                                .partial = enable.partial || !t->inst->no_mask};
         registers_write(t, &bits, bool_from(ir_unpack_bits(element->ref, bits.lanes)), whole);
-        for (unsigned i = 0;
-             value->flags && value_is(whole.predicate, 1) && i < bits.lanes && value->range.high >> i; i++)
+        /* Restores the cells that read_flag_element() remembered, as many as the value has bits. */
+        bool restores_flags = value->flags && value_is(whole.predicate, 1);
+        for (unsigned i = 0; restores_flags && i < bits.lanes && value->range.high >> i; i++)
             t->cells->at[bits.at[i]] = (struct cell){value->flags[i].value, value->flags[i].lane};
     }
 }
 
+/* The elements are sign-extended whatever their type, since only their low bits count. */
 static value_ref immediate(const struct eu_operand *operand, unsigned lanes)
 {
     int64_t elements[EU_MAX_LANES] = {0};
@@ -195,7 +217,9 @@ value_ref operand_bits(struct translation *t, struct source source)
     switch (operand->file) {
     case EU_FILE_NULL: return value_constant(0);
     case EU_FILE_IMMEDIATE: return immediate(operand, source.lanes);
-    case EU_FILE_IP: return value_constant(t->inst->offset);
+    case EU_FILE_IP:
+        return value_constant(t->inst->offset);
+        /* ce0 and the dispatch mask show each lane the bits of all the others. */
     case EU_FILE_CHANNEL_ENABLE: translation_note_cross_lane(t); return mask_read(t, CELL_ACTIVE);
     case EU_FILE_INDIRECT: {
         value_ref addresses = indirect_addresses(t, operand, source.lanes);
@@ -224,7 +248,7 @@ void operand_write(struct translation *t, const struct eu_operand *operand, valu
     struct region region = direct_region(operand, lanes);
     if (operand->file == EU_FILE_INDIRECT) {
         value_ref addresses = indirect_addresses(t, operand, lanes);
-        /* Another pass may know less about the addresses. */
+        /* Another pass may know less about the addresses, so liveness must not count on this write. */
         enable.partial = true;
         if (indirect_region(addresses, lanes, size, &region))
             registers_write(t, &region, bits, enable);
@@ -234,18 +258,21 @@ void operand_write(struct translation *t, const struct eu_operand *operand, valu
         write_flag_register(t, &region, bits, enable);
     } else if (has_high_half(operand)) {
         struct region high = high_half(region);
-        value_ref low_when = registers_record_write(t, &region, enable),
-                  high_when = registers_record_write(t, &high, enable);
-        if (low_when || high_when)
-            access_accumulator(t, &region, bits,
-                               low_when && high_when ? bool_and(low_when, high_when)
-                               : low_when            ? low_when
-                                                     : high_when);
+        /* The halves are written together, unless both are dead. If either needs no mask, or is dead, the
+         * other's condition decides. */
+        value_ref low_when = registers_record_write(t, &region, enable);
+        value_ref high_when = registers_record_write(t, &high, enable);
+        value_ref when = low_when ? low_when : high_when;
+        if (low_when && high_when)
+            when = bool_and(low_when, high_when);
+        if (when)
+            access_accumulator(t, &region, bits, when);
     } else if (operand->file != EU_FILE_NULL) {
         registers_write(t, &region, bits, enable);
     }
 }
 
+/* An operand whose bytes are ordinary cells. */
 static bool is_plain(const struct eu_operand *operand)
 {
     return operand->file == EU_FILE_DIRECT && !has_high_half(operand) && !is_flag_register(operand) &&
@@ -259,12 +286,13 @@ bool operand_move(struct translation *t, struct enable enable)
     bool truncates = !eu_type_is_float(source->type) && !eu_type_is_float(inst->dst.type) &&
                      eu_type_bytes(inst->dst.type) <= eu_type_bytes(source->type) && !source->negate &&
                      !source->absolute && !inst->saturate;
-    if (inst->op != EU_OP_MOV || inst->condition || eu_writes_accumulator(inst) || !is_plain(source) ||
-        !is_plain(&inst->dst) || !(truncates || eu_copies_bits(inst)))
+    bool only_moves = inst->op == EU_OP_MOV && !inst->condition && !eu_writes_accumulator(inst);
+    bool keeps_bytes = truncates || eu_copies_bits(inst);
+    if (!only_moves || !keeps_bytes || !is_plain(source) || !is_plain(&inst->dst))
         return false;
 
     struct region to = direct_region(&inst->dst, inst->lanes), from = direct_region(source, inst->lanes);
-    from.size = to.size;
+    from.size = to.size; /* a truncation takes each element's low bytes */
     registers_record_read(t, &from, true);
     value_ref condition = registers_record_write(t, &to, enable);
     if (condition && value_is(condition, 1))
@@ -299,13 +327,15 @@ value_ref operand_value(struct translation *t, struct source source)
         return value_from_float(operand->negate ? LLVMBuildFNeg(ir.builder, ref, "") : ref,
                                 value->nan ? NAN_PENDING : NAN_NEVER);
     }
-    bool is_low =
+    /* If nothing above the operand's width is demanded, what the value has there need not be cleared. */
+    bool ignores_high_bits =
         source.demanded_bits && source.demanded_bits <= operand_width(operand) && !operand->absolute;
-    value_ref value = is_low && bits->bits > operand_width(operand)
+    value_ref value = ignores_high_bits && bits->bits > operand_width(operand)
                           ? value_as_integer(bits)
                           : value_wrap(bits, operand_width(operand), eu_type_is_signed(operand->type));
     if (operand->absolute)
         value = int_abs(value);
+    /* On a logic instruction, the negate modifier is a bitwise NOT. */
     if (operand->negate)
         value = eu_ops[t->inst->op].traits & EU_BITWISE
                     ? int_not(value, ALL_BITS)

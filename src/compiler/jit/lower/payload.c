@@ -1,4 +1,9 @@
-/* The registers that a thread starts with, and building on the values that they have in this dispatch. */
+/* The thread payload, which is what the registers hold when a thread starts, and specialisation on it.
+ *
+ * The payload has three parts: r0, the registers that all threads share (the kernel's arguments), and each
+ * thread's own (its local ids). Arguments are normally read at run time, so that one compilation serves any
+ * values. Two kinds become constants: those that go into a message descriptor, and those that select a mode.
+ * Each then gets a guard, which makes the engine compile another variant when the value differs. */
 #include "compiler/jit/lower/translation.h"
 #include "compiler/jit/target/target.h"
 #include "compiler/jit/values/affine.h"
@@ -6,6 +11,8 @@
 
 #include <stdlib.h>
 
+/* Puts an initial value into cells. It is marked as coming from the entry block, so that it need not be
+ * spilled at a barrier. */
 static void fill(struct cells *cells, unsigned first, unsigned lanes, unsigned size, value_ref value)
 {
     struct value *kept = compiler_copy(value, sizeof *kept);
@@ -14,6 +21,8 @@ static void fill(struct cells *cells, unsigned first, unsigned lanes, unsigned s
     cells_write(cells, &region, kept);
 }
 
+/* The smallest of the local ids in a register that has a struct jit_id_pattern. It is loaded from the lane
+ * whose distance is 0, or derived from the register before. */
 static value_ref pattern_base(const struct jit_setup *setup, unsigned reg)
 {
     const struct jit_id_pattern *pattern = &setup->patterns[reg];
@@ -27,11 +36,14 @@ static value_ref pattern_base(const struct jit_setup *setup, unsigned reg)
     return value_new(ir_resize(word, 32, false), (struct range){pattern->lowest_base, pattern->highest_base});
 }
 
+/* A register with a pattern becomes an affine value: a scalar base plus a constant for each lane. Addresses
+ * that are computed from it keep that form, which is what turns gathers into vector loads. */
 static void fill_own_register(const struct jit_setup *setup, struct cells *cells, unsigned reg)
 {
     unsigned first = (setup->own_first + reg) * EU_REG_BYTES;
     if (reg >= JIT_PATTERN_REGS || !(setup->patterned_regs >> reg & 1)) {
-        /* Local ids are words. */
+        /* Local ids are words, in equally many registers for x, y and z. The element size is only a guess at
+         * how the kernel will read them: either gives the same bytes. */
         unsigned size = setup->own_regs % 3 ? 4 : 2, lanes = EU_REG_BYTES / size;
         ir_ref loaded = ir_load_invariant(ir_int_type(8 * size, lanes), thread_parameter(THREAD_OWN_PAYLOAD),
                                           (uint64_t)reg * EU_REG_BYTES);
@@ -50,10 +62,12 @@ ir_ref payload_load_dword(unsigned byte)
     return ir_load_invariant(ir_i32_type(), thread_parameter(THREAD_SHARED_PAYLOAD), byte);
 }
 
-/* An argument that alone decides this many branches is a mode. A short kernel is compiled for each of its few
- * small values, and then has none of the other modes' work. */
+/* A selector is an argument that alone decides this many branches, and so probably chooses a mode. A short
+ * kernel is compiled for each of its values below JIT_SELECTOR_VALUES, and the other modes' code then folds
+ * away. */
 enum { MIN_SELECTOR_BRANCHES = 3, MAX_SPECIALISED_INSTRUCTIONS = 1000 };
 
+/* The initial value of a dword of the shared payload. */
 static value_ref selector_or_dword(struct translation *t, unsigned dword)
 {
     struct jit_guard guard = {JIT_GUARD_SELECTOR, 4 * dword};
@@ -70,8 +84,10 @@ static value_ref selector_or_dword(struct translation *t, unsigned dword)
 void payload_count_branch(struct translation *t, value_ref condition)
 {
     ir_ref ref = condition->ref;
+    /* Looks through operations with a constant, as in (argument & 4) != 0. */
     while ((LLVMIsAICmpInst(ref) || LLVMIsABinaryOperator(ref)) && LLVMIsAConstantInt(LLVMGetOperand(ref, 1)))
         ref = LLVMGetOperand(ref, 0);
+    /* Only the first pass counts, which is the one before liveness is solved. */
     for (unsigned i = 0; !t->liveness.solved && i < t->request->setup.shared_regs * EU_REG_BYTES / 4; i++)
         t->decided_branches[i] += t->payload_dwords[i] == ref;
 }
@@ -89,7 +105,7 @@ struct cells *payload_cells(struct translation *t, ir_ref memory)
     for (unsigned reg = 0; reg < setup->own_regs; reg++)
         fill_own_register(setup, cells, reg);
     fill(cells, EU_CONTROL, 1, 4, value_constant(setup->cr0));
-    fill(cells, EU_STATE + 2 * 4, 1, 4, t->lane_mask);
+    fill(cells, DISPATCH_MASK_CELL, 1, 4, t->lane_mask);
     fill(cells, CELL_ACTIVE, 1, 4, t->lane_mask);
     return cells;
 }
@@ -109,14 +125,16 @@ void translation_guard(struct translation *t, enum jit_guard_kind kind, unsigned
     t->reply->guard_count++;
 }
 
+/* The state of constant-folding one expression with this dispatch's arguments. */
 struct evaluation {
     struct translation *t;
-    unsigned budget;
-    bool adds_guards;
+    unsigned budget;         /* the instructions that it may still visit */
+    bool adds_guards;        /* for each argument that it uses */
     bool may_be_overwritten; /* a dword came through memory, where an indirect write could have changed it */
 };
 
-/* The offset in the registers that a load from their memory reads, or -1. */
+/* If the dword is a reload from the registers' home in memory, or a lane of one, returns its offset in the
+ * registers. Otherwise -1. */
 static int64_t home_of(const struct translation *t, ir_ref load)
 {
     uint64_t offset, lane = 0;
@@ -129,7 +147,8 @@ static int64_t home_of(const struct translation *t, ir_ref load)
     return (int64_t)(offset + 4 * lane);
 }
 
-/* The byte of the shared payload where this dword comes from, or -1. */
+/* The byte of the shared payload that this dword comes from, or -1. It is either the original read, or a
+ * reload of an argument's register that no instruction names as its destination. */
 static int64_t payload_origin(struct evaluation *e, ir_ref ref)
 {
     const struct translation *t = e->t;
@@ -138,15 +157,16 @@ static int64_t payload_origin(struct evaluation *e, ir_ref ref)
     for (int64_t at = 0; (LLVMIsALoadInst(ref) || LLVMIsACallInst(ref)) && at < bytes; at += 4)
         if (t->payload_dwords[at / 4] == ref)
             return at;
-    int64_t home = ir_lanes(ref) == 1 ? home_of(t, ref) : -1,
-            at = home - (int64_t)setup->shared_first * EU_REG_BYTES;
+    int64_t home = ir_lanes(ref) == 1 ? home_of(t, ref) : -1;
+    int64_t at = home - (int64_t)setup->shared_first * EU_REG_BYTES;
     if (at < 0 || at >= bytes || liveness_is_written(&t->liveness, (unsigned)home, 4))
         return -1;
     e->may_be_overwritten = true;
     return at;
 }
 
-/* Folds an expression with the payload's dwords put in. NULL if anything else goes into it. */
+/* Rebuilds an expression with the arguments' values put in, which LLVM's builder folds to a constant. Returns
+ * NULL if anything else goes into it. */
 static ir_ref evaluate(struct evaluation *e, ir_ref ref)
 {
     if (LLVMIsAConstantInt(ref))
@@ -173,11 +193,14 @@ static ir_ref evaluate(struct evaluation *e, ir_ref ref)
 value_ref payload_specialise(struct translation *t, value_ref value)
 {
     enum { MAX_OPERATIONS = 32 };
+    /* A dry run comes first, so that an expression which does not fold leaves no guards behind. */
     ir_ref folded = evaluate(&(struct evaluation){t, MAX_OPERATIONS}, value->ref);
     if (!folded || !LLVMIsAConstantInt(folded))
         return value;
     struct evaluation evaluation = {t, MAX_OPERATIONS, .adds_guards = true};
     evaluate(&evaluation, value->ref);
+    /* An indirect write is unlikely to hit an argument, but cannot be ruled out. If one did, the thread
+     * faults rather than use the wrong constant. */
     if (evaluation.may_be_overwritten)
         fault_if(t, bool_from(ir_compare(NE, value->ref, folded)), JIT_FAULT_CHANGED_ARGUMENT, value);
     return value_new(folded, value->range);

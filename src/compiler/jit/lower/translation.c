@@ -1,4 +1,12 @@
-/* Translates the blocks, and does so again until a pass finds nothing that it did not count on. */
+/* The driver of the lowering: builds the thread function's entry, walks the blocks, and iterates to a
+ * fixpoint.
+ *
+ * A pass depends on two analyses, and is also what feeds them. Liveness says which writes need a mask and
+ * which registers need a phi, but learns what an instruction touches only from the accesses that a pass
+ * records: an indirect operand or a message length is known only after constant propagation. Each loop header
+ * optimistically assumes that nothing changes in its loop, until a back edge shows otherwise. So a pass that
+ * has learnt something new is thrown away, and the result is the first one that confirms all its
+ * assumptions. */
 #include "compiler/jit/lower/translation.h"
 
 #include "compiler/jit/target/target.h"
@@ -6,15 +14,19 @@
 
 #include <stdlib.h>
 
-/* After so many passes the loops keep everything in memory, which ends the learning. */
+/* After MAX_OPTIMISTIC_PASSES, loops keep all registers in memory, which no back edge can contradict.
+ * MAX_PASSES turns a failure to converge into an error. */
 enum { MAX_OPTIMISTIC_PASSES = 24, MAX_PASSES = 200 };
 
 static void lower_instruction(struct translation *t)
 {
     struct eu_branch branch = eu_branch_of(t->inst);
-    bool has_lanes = eu_ops[t->inst->op].traits & EU_ON_ANY || t->inst->op == EU_OP_SEND ||
-                     branch.kind > EU_BRANCH_UNIFORM;
-    if (has_lanes && !t->inst->no_mask && !t->inst->send.end_of_thread)
+    bool is_divergent_branch = branch.kind > EU_BRANCH_UNIFORM;
+    bool has_lanes =
+        eu_ops[t->inst->op].traits & EU_ON_ANY || t->inst->op == EU_OP_SEND || is_divergent_branch;
+    bool obeys_mask = has_lanes && !t->inst->no_mask && !t->inst->send.end_of_thread;
+    /* A lane split can be no wider than the narrowest instruction that obeys the execution mask. */
+    if (obeys_mask)
         t->reply->lane_split = MIN(t->reply->lane_split, t->inst->lanes);
     if (branch.kind != EU_BRANCH_NONE) {
         lower_branch(t, &branch);
@@ -30,6 +42,8 @@ static void lower_instruction(struct translation *t)
     }
 }
 
+/* Merges the paths that have reached t->block, and lowers its instructions. A block that none has reached is
+ * dead code, and is skipped. */
 static void translate_block(struct translation *t, const struct cells *at_entry)
 {
     const struct block *block = &t->cfg.blocks[t->block];
@@ -38,6 +52,8 @@ static void translate_block(struct translation *t, const struct cells *at_entry)
     if (state->edges) {
         t->cells = merge_edges(state->edges, live);
     } else if (state->has_only_back_edges) {
+        /* The header needs some state to start from. This block has no predecessor, so its values never
+         * arrive. */
         ir_enter(ir_new_block());
         t->cells = cells_copy(at_entry);
     } else {
@@ -50,8 +66,9 @@ static void translate_block(struct translation *t, const struct cells *at_entry)
 
     for (uint32_t i = block->first; i < block->end && t->cells; i++) {
         t->inst = &t->cfg.program->insts[i];
-        ir.late_deopt_exit =
-            target->can_deoptimise_late && !t->cells->has_side_effects ? ir.deopt_exit : NULL;
+        /* Deoptimising runs the thread again from its start, which would repeat any side effect. */
+        bool can_restart = target->can_deoptimise_late && !t->cells->has_side_effects;
+        ir.late_deopt_exit = can_restart ? ir.deopt_exit : NULL;
         liveness_begin(&t->liveness, i);
         lower_instruction(t);
         liveness_end(&t->liveness, i);
@@ -68,6 +85,8 @@ static void begin_function(const struct translation *t)
         parameters[i] = i < THREAD_LANE_MASK ? ir_pointer_type() : ir_i32_type();
     ir_begin_function(t->is_speculative ? "speculative" : "general", ir_i32_type(), parameters,
                       THREAD_PARAMETER_COUNT);
+    /* `dereferenceable` lets LLVM hoist loads from these parameters out of branches and loops. Attributes
+     * number the parameters from 1. */
     const size_t readable[] = {
         [THREAD_CALL] = sizeof(struct jit_call),
         [THREAD_BINDINGS] = sizeof(struct unit_bindings),
@@ -79,7 +98,15 @@ static void begin_function(const struct translation *t)
             ir_set_attribute(ir.function, (int)i + 1, "dereferenceable", readable[i]);
 }
 
-/* Returns the cells that a thread starts with, in the block where it does. */
+/* Builds the prologue, and returns the initial registers with the builder in the block where the kernel's
+ * code starts:
+ *
+ *     entry:         read the payload; switch on the resume point, if the thread has suspended before
+ *     entry checks:  test the assumptions of a speculative function, or go to the deoptimisation exit
+ *     start:         the kernel's first instruction
+ *
+ * The entry checks of a speculative function grow during the pass, so translate_pass() links them to the
+ * start. */
 static struct cells *build_entry(struct translation *t)
 {
     const struct jit_setup *setup = &t->request->setup;
@@ -89,8 +116,8 @@ static struct cells *build_entry(struct translation *t)
     target->begin_pass(t);
     t->lane_mask = setup->masks_differ && !t->is_speculative ? value_from_bits(mask, false)
                                                              : value_constant(setup->lane_mask);
-    struct cells *cells =
-        payload_cells(t, suspends ? ir_at(state, JIT_STATE_CELLS) : ir_stack(t->liveness.cell_count));
+    ir_ref home = suspends ? ir_at(state, JIT_STATE_CELLS) : ir_stack(t->liveness.cell_count);
+    struct cells *cells = payload_cells(t, home);
     cells->memory_is_spill_area = suspends;
 
     LLVMBasicBlockRef entry_checks = ir_new_block();
@@ -110,7 +137,8 @@ static struct cells *build_entry(struct translation *t)
     return cells;
 }
 
-/* An earlier pass knew less, and may have taken a message for one that can reach anything. */
+/* Forgets which memory the kernel uses. An earlier pass may not have known a descriptor, and so have assumed
+ * that its message can reach anything. */
 static void reset_memory_use(struct jit_reply *reply)
 {
     *reply = (struct jit_reply){.guard_count = reply->guard_count,
@@ -119,6 +147,8 @@ static void reset_memory_use(struct jit_reply *reply)
                                 .lane_split = ir.lane_split};
 }
 
+/* Builds one candidate for the function. In reverse postorder, all forward edges to a block are known by the
+ * time that it is translated. */
 static void translate_pass(struct translation *t)
 {
     if (!t->is_speculative)
@@ -147,6 +177,8 @@ static void translate_pass(struct translation *t)
     free(at_entry);
 }
 
+/* Forgets what the passes have learnt about loops. Each starts again from the most optimistic shape or, with
+ * `keep_in_memory`, from the most pessimistic. */
 static void reset_loops(struct translation *t, bool keep_in_memory)
 {
     for (uint32_t i = 0; i < t->cfg.block_count; i++) {
@@ -158,28 +190,33 @@ static void reset_loops(struct translation *t, bool keep_in_memory)
     }
 }
 
-/* The speculative function must get by with the liveness that the general one was built on: NULL if not. */
+/* Runs passes until one confirms its assumptions. The speculative function must make do with the general
+ * one's liveness, because a thread can move from one to the other at a barrier. Returns NULL if it cannot, or
+ * if a failed pass found nothing to speculate on. */
 static ir_ref build_function(struct translation *t, bool is_speculative)
 {
     t->is_speculative = t->liveness.frozen = is_speculative;
     reset_loops(t, false);
     for (unsigned passes = 1; passes < MAX_PASSES; passes++) {
         translate_pass(t);
-        if (t->is_valid && !t->liveness.outdated && t->liveness.solved)
+        bool is_fixpoint = t->is_valid && !t->liveness.outdated && t->liveness.solved;
+        if (is_fixpoint)
             return ir.function;
         LLVMDeleteFunction(ir.function);
         if (is_speculative && (t->liveness.outdated || !ir.assumptions))
             return NULL;
-        /* The first pass took every cell to be live, and what it learned of loops is too gloomy. */
-        if (!t->liveness.solved || passes == MAX_OPTIMISTIC_PASSES)
-            reset_loops(t, t->liveness.solved);
+        /* The first pass took every cell to be live, so its loops carry more than they need. */
+        if (!t->liveness.solved)
+            reset_loops(t, false);
+        else if (passes == MAX_OPTIMISTIC_PASSES)
+            reset_loops(t, true);
         if (t->liveness.outdated || !t->liveness.solved)
             liveness_solve(&t->liveness);
     }
     compiler_fail("the analysis of the kernel's loops does not settle");
 }
 
-static bool waits(const struct eu_program *program)
+static bool has_wait(const struct eu_program *program)
 {
     for (uint32_t i = 0; i < program->count; i++)
         if (program->insts[i].op == EU_OP_WAIT)
@@ -194,20 +231,23 @@ struct thread_functions translate_kernel(const struct jit_request *request, cons
     t->request = request;
     t->reply = reply;
     cfg_build(&t->cfg, program);
-    liveness_init(&t->liveness, &t->cfg, request->setup.masks_differ ? 0 : request->setup.lane_mask);
+    uint32_t lanes_of_every_thread = request->setup.masks_differ ? 0 : request->setup.lane_mask;
+    liveness_init(&t->liveness, &t->cfg, lanes_of_every_thread);
     t->blocks = compiler_alloc(t->cfg.block_count, sizeof *t->blocks);
-    if (waits(program) && request->setup.has_barrier && target->barrier_suspends)
+    bool waits_at_barrier = request->setup.has_barrier && has_wait(program);
+    if (waits_at_barrier && target->barrier_suspends)
         reply->state_bytes = JIT_STATE_CELLS + ALIGN_UP(t->liveness.cell_count, 64);
 
     t->general = build_function(t, false);
     struct thread_functions functions = {t->general};
     if (target->should_speculate(&request->setup, program))
         functions.speculative = build_function(t, true);
+    /* Without an assumption it would only duplicate the general one. */
     if (functions.speculative && !ir.assumptions) {
         LLVMDeleteFunction(functions.speculative);
         functions.speculative = NULL;
     }
-    reply->cooperates = reply->uses_local_memory || (request->setup.has_barrier && waits(program));
+    reply->cooperates = reply->uses_local_memory || waits_at_barrier;
     *guards = t->guards;
     return functions;
 }

@@ -1,4 +1,18 @@
-/* Turns a kernel into a function that runs one hardware thread. */
+/* Lowering: translates a decoded kernel into the "thread function", an LLVM function that runs one hardware
+ * thread with its SIMD lanes as vectors.
+ *
+ * The translation is symbolic execution that builds SSA form as it goes. It visits the basic blocks in
+ * reverse postorder, carrying a struct cells that maps each byte of the thread's registers to an SSA value.
+ * The execution mask is one more such value, so LLVM's control flow follows the thread's single instruction
+ * pointer, and divergence between lanes becomes selects under the mask.
+ *
+ * A "path" is an LLVM insertion point with the cells that hold there. A branch forks it, a jump hands it to
+ * the next block, where phis merge it with others, and a return or a fault ends it. A "pass" is one
+ * translation of the whole kernel; translation.c says why there are several. The "units" are the C model of
+ * the data port and the sampler in vgpu/units.
+ *
+ * The interpreter in vgpu/engines/interp defines what each instruction does, and the code built here must
+ * give the same bits. */
 #pragma once
 
 #include "compiler/jit/analysis/liveness.h"
@@ -7,63 +21,72 @@
 #include "vgpu/engines/jit_abi/protocol.h"
 #include "vgpu/eu/faults.h"
 
-/* The parameters of that function, which returns an enum jit_status. */
+/* The parameters of the thread function, which returns an enum jit_status. Those before THREAD_LANE_MASK are
+ * pointers, and the rest dwords. */
 enum thread_parameter {
-    THREAD_CALL,
-    THREAD_REPORT,
-    THREAD_BINDINGS,
-    THREAD_SHARED_PAYLOAD,
-    THREAD_OWN_PAYLOAD,
-    THREAD_LOCAL_MEMORY,
-    THREAD_STATE,
-    THREAD_LANE_MASK,
-    THREAD_R0,
+    THREAD_CALL,           /* struct jit_call */
+    THREAD_REPORT,         /* struct jit_report, which a fault fills in */
+    THREAD_BINDINGS,       /* struct unit_bindings: the surfaces and samplers */
+    THREAD_SHARED_PAYLOAD, /* the initial registers that all threads share, such as the arguments */
+    THREAD_OWN_PAYLOAD,    /* those of this thread alone, such as its local ids */
+    THREAD_LOCAL_MEMORY,   /* the group's SLM */
+    THREAD_STATE,          /* the resume point and the spill area of a thread that suspends at barriers */
+    THREAD_LANE_MASK,      /* the dispatch mask: the lanes that the thread starts with */
+    THREAD_R0,             /* the first of r0's eight dwords */
     THREAD_PARAMETER_COUNT = THREAD_R0 + 8,
 };
 
-/* A kernel's two functions. The speculative one, if there is one, leaves through the target's
+/* The two versions of the thread function. The general one is right for every thread. The speculative one,
+ * which may be NULL, assumes the common case (values/speculation.h), and leaves through the target's
  * `deoptimise` when an assumption fails. */
 struct thread_functions {
     ir_ref general, speculative;
 };
 
-/* Fills in the reply, apart from the image. */
+/* Builds the thread functions in the current module, and fills in what the reply says about the kernel's
+ * behaviour. `*guards` gets the reply's `guard_count` facts about the dispatch that the code relies on. */
 struct thread_functions translate_kernel(const struct jit_request *request, const struct eu_program *program,
                                          struct jit_reply *reply, struct jit_guard **guards);
 
 /* The rest is shared by the files that lower instructions. */
 
+/* What the translation keeps for each basic block. */
 struct block_state {
-    struct edge *edges;
-    struct loop loop;
-    bool has_only_back_edges; /* a loop that no earlier block leads to */
+    struct edge *edges;       /* the paths that have reached it over forward edges in this pass */
+    struct loop loop;         /* of a loop header; its shape is kept from pass to pass */
+    bool has_only_back_edges; /* no forward edge reached it, as can happen in irreducible control flow */
 };
 
 struct translation {
+    /* Of the kernel. These last through all passes. */
     const struct jit_request *request;
     struct jit_reply *reply;
     struct jit_guard *guards;
     struct cfg cfg;
     struct liveness liveness;
     struct block_state *blocks;
-    unsigned decided_branches[EU_GRF_BYTES / 4]; /* by each dword of the shared payload, in the first pass */
+    /* For each dword of the shared payload, how many branches it alone decided in the first pass. */
+    unsigned decided_branches[EU_GRF_BYTES / 4];
+    ir_ref general; /* the general function, once it is finished */
 
-    ir_ref general;
-
-    /* Of the function that is being built. */
+    /* Of the pass in progress. */
     bool is_speculative;
-    bool is_valid; /* nothing that it relies on has turned out wrong */
-    ir_ref resume_switch, message;
-    value_ref lane_mask;
-    ir_ref payload_dwords[EU_GRF_BYTES / 4];
+    bool is_valid;        /* no back edge has contradicted what its loop's header assumed */
+    ir_ref resume_switch; /* in the entry block; each barrier that suspends adds a case */
+    ir_ref message;       /* stack memory for a call to the units: the payload, then the reply */
+    value_ref lane_mask;  /* the dispatch mask */
+    ir_ref payload_dwords[EU_GRF_BYTES / 4]; /* the value that reads each dword of the shared payload */
 
-    /* Of the instruction that is being lowered. `cells` is NULL once the path has ended. */
-    uint32_t rpo_index, block; /* the index is that of the last block that the pass has entered */
+    /* Of the instruction that is being lowered. */
+    uint32_t rpo_index; /* how far the pass has come in reverse postorder */
+    uint32_t block;     /* the block of `inst`; ahead of `rpo_index` while a jump is being threaded */
     const struct eu_inst *inst;
-    struct cells *cells;
+    struct cells *cells; /* the registers on the current path; NULL once it has ended */
 };
 
 #define thread_parameter(index) LLVMGetParam(ir.function, index)
+/* Loads of a field of the struct jit_call or the struct unit_bindings. Neither changes while the thread
+ * runs. */
 #define FIELD_TYPE(type, field) ir_int_type(8 * sizeof(((type *)0)->field), 1)
 #define call_pointer(field) \
     ir_load_invariant(ir_pointer_type(), thread_parameter(THREAD_CALL), offsetof(struct jit_call, field))
@@ -71,41 +94,74 @@ struct translation {
     ir_load_invariant(FIELD_TYPE(struct unit_bindings, field), thread_parameter(THREAD_BINDINGS), \
                       offsetof(struct unit_bindings, field))
 
-/* What one lane does depends on the others, so a GPU cannot give them to different threads. */
+/* Notes that one lane's result depends on other lanes. The NVPTX target, which would give each lane to a CUDA
+ * thread of its own (a "lane split"), then translates again without splitting. */
 static inline void translation_note_cross_lane(struct translation *t)
 {
     t->reply->lane_split = MIN(t->reply->lane_split, 1);
 }
 
-/* payload.c */
+/* sr0.2, where a kernel can read its dispatch mask. */
+enum { DISPATCH_MASK_CELL = EU_STATE + 2 * 4 };
+
+/* The first bit of the instruction's flags, counted through f0 and f1 as the flag cells are. */
+static inline unsigned first_flag_bit(const struct eu_inst *inst)
+{
+    return 32 * (inst->flag / 2) + eu_flag_shift(inst);
+}
+
+/* The first cell of the mask of the lanes that wait at the reconvergence point with this slot. */
+static inline unsigned waiting_cell(uint32_t slot)
+{
+    return CELL_WAITING + 4 * slot;
+}
+
+/* ---- payload.c ---- */
+
+/* The registers that a thread starts with. `memory` is their home, for cells that must be stored. */
 struct cells *payload_cells(struct translation *t, ir_ref memory);
-ir_ref payload_load_dword(unsigned byte); /* through the thread function's pointer to the shared payload */
+/* Loads through the thread function's pointer to the shared payload. */
+ir_ref payload_load_dword(unsigned byte);
+/* Counts a uniform branch for the argument, if there is one, that alone decides `condition`. */
 void payload_count_branch(struct translation *t, value_ref condition);
+/* Lets the code rely on one fact about this dispatch. The engine tests it before it reuses the code. */
 void translation_guard(struct translation *t, enum jit_guard_kind kind, unsigned index);
-/* The value as a constant, under guards, if only the shared payload goes into it. Otherwise the value. */
+/* Returns the value as a constant, under guards, if it depends on the shared payload alone. Otherwise returns
+ * it unchanged. */
 value_ref payload_specialise(struct translation *t, value_ref value);
 
-/* block_exits.c. All but the first end the path. */
+/* ---- block_exits.c ---- */
+
+/* Faults where the scalar `condition` holds; the path goes on where it does not. `kind` is an enum
+ * eu_fault_kind or a JIT_FAULT_ constant, and `detail` is the number that its message shows. */
 void fault_if(struct translation *t, value_ref condition, unsigned kind, value_ref detail);
+/* These three end the path. The last jumps to the instruction at `offset`. */
 void fault_now(struct translation *t, unsigned kind, int64_t detail);
 void thread_return(struct translation *t, enum jit_status status);
-/* Ends the path with a jump. */
 void go_to(struct translation *t, int64_t offset);
-/* Goes on where `condition` holds, and returns the other path; and takes that one up. */
+/* Continues on the path where the scalar `condition` holds, and returns the other one. */
 struct edge path_fork(struct translation *t, value_ref condition);
+/* Continues on `path`, after the current one has ended. */
 void path_resume(struct translation *t, struct edge path);
+/* The `wait` that completes a barrier. */
 void lower_wait(struct translation *t);
 
-/* execution_mask.c. A boolean has a lane for each of the instruction's, or is a scalar. */
+/* ---- execution_mask.c ---- */
+
+/* A mask is a dword with a bit for each lane. A boolean has a one-bit element for each lane, or is a scalar
+ * that holds for all. The first two functions take the cells from CELL_ACTIVE on, which are always live. */
 value_ref mask_read(const struct translation *t, unsigned cell);
 void mask_write(struct translation *t, unsigned cell, value_ref mask);
 value_ref mask_from_bool(value_ref boolean, unsigned lanes);
 value_ref bool_from_mask(value_ref mask, unsigned lanes);
-value_ref lanes_enabled_mask(const struct translation *t); /* with the instruction's first lane in bit 0 */
+/* The instruction's part of the execution mask, with its first lane in bit 0. All ones under NoMask. */
+value_ref lanes_enabled_mask(const struct translation *t);
+/* The instruction's predicate as a boolean, which is true if it has none. */
 value_ref lanes_predicate(struct translation *t);
 
-/* Each lowers t->inst. */
+/* ---- arithmetic.c, branch.c and messages/send.c: each lowers t->inst ---- */
 void lower_arithmetic(struct translation *t);
 void lower_branch(struct translation *t, const struct eu_branch *branch);
+/* For a divergent branch on a path whose execution mask is known to be empty. */
 void lower_branch_without_lanes(struct translation *t, const struct eu_branch *branch);
 void lower_send(struct translation *t);

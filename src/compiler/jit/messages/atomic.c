@@ -1,11 +1,14 @@
-/* One lane of an atomic message. */
+/* The data port's atomic operations that map to LLVM's `atomicrmw`: integer ones on dwords and qwords. The
+ * target calls this for one lane at a time. All others, such as compare-and-swap and the float operations, go
+ * to the units, whose atomic.c defines them all. */
 #include "compiler/jit/messages/scattered.h"
 
 static const struct {
     bool known;
     LLVMAtomicRMWBinOp operation;
-    LLVMOpcode opcode;     /* the same without a lock... */
-    const char *intrinsic; /* ...or this; an exchange has neither */
+    /* The same operation without atomicity is an opcode or an intrinsic. An exchange needs neither. */
+    LLVMOpcode opcode;
+    const char *intrinsic;
 } functions[] = {
     [GEN_ATOMIC_AND] = {true, LLVMAtomicRMWBinOpAnd, LLVMAnd},
     [GEN_ATOMIC_OR] = {true, LLVMAtomicRMWBinOpOr, LLVMOr},

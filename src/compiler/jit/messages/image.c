@@ -1,3 +1,8 @@
+/* Loads and stores one pixel for each lane, in a linear or Y-tiled image (see media_block.h for the tiling).
+ *
+ * In general that is a gather or a scatter. But most kernels give neighbouring pixels to neighbouring lanes,
+ * so on a CPU the code tests for that at run time, and then moves the row as whole vectors. Tiling cuts such
+ * a row into "runs": pieces that are contiguous in memory, of at most one column's width. */
 #include "compiler/jit/messages/image.h"
 
 #include "compiler/jit/messages/media_block.h"
@@ -7,9 +12,9 @@
 bool image_open(const struct message *m, struct image *image)
 {
     const struct unit_surface *surface = message_surface(m);
-    if (surface->kind != UNIT_SURFACE_2D || surface->is_array || surface->is_field ||
-        surface->tiling == GEN_TILING_X || surface->x_bytes || surface->y ||
-        (m->request->writes && !surface->writable))
+    bool is_plain_2d = surface->kind == UNIT_SURFACE_2D && !surface->is_array && !surface->is_field;
+    bool has_simple_layout = surface->tiling != GEN_TILING_X && !surface->x_bytes && !surface->y;
+    if (!is_plain_2d || !has_simple_layout || (m->request->writes && !surface->writable))
         return false;
     translation_guard(m->t, JIT_GUARD_FORMAT, m->request->binding);
     if (!jit_surface_is_dword_addressable(surface) || !texel_is_supported(&surface->layout))
@@ -59,6 +64,8 @@ static unsigned element_bytes(const struct image *image)
     return MIN(pixel_bytes(image), 4);
 }
 
+/* The byte offset of each lane's pixel. It is media_address() on vectors of dwords, which image_open() has
+ * found to be wide enough. */
 static ir_ref offsets_of(const struct image *image, ir_ref x, ir_ref y)
 {
     ir_ref pitch = ir_splat(surface_field_of(image->m, pitch_bytes), image->lanes);
@@ -72,25 +79,28 @@ static ir_ref offsets_of(const struct image *image, ir_ref x, ir_ref y)
         ir_binary_imm(LLVMAnd, across, TILE_COLUMN_BYTES - 1));
 }
 
-/* The offsets are known to be positive, and gather instructions take signed dwords at twice the width. */
+/* The offsets are below 2^31, so either extension is right. Sign extension lets x86 use its gather with dword
+ * indexes, which takes twice as many lanes as that with qwords. */
 static ir_ref addresses_of(const struct image *image, ir_ref offsets)
 {
     return ir_offset(surface_base(image->m), ir_resize(offsets, 64, true));
 }
 
+/* How far byte `byte` of a row lies in memory from the row's start. */
 static uint64_t row_offset(const struct image *image, unsigned byte)
 {
     return gen_tiled_offset(image->surface->tiling, 0, byte, 0);
 }
 
-/* The bytes of a row of lanes that lie side by side. */
+/* The size of a run, for a row that starts at a column's edge. */
 static unsigned run_bytes(const struct image *image)
 {
     return gen_tiled_run(image->surface->tiling, 0, image->lanes * pixel_bytes(image));
 }
 
-/* Goes on where the lanes are neighbours in a row, and returns the block for the rest. A GPU's threads have
- * no use for the case: their accesses merge by themselves. */
+/* Continues on the path where lane i is at (x[0] + i, y[0]) and all are `enabled`, which may be NULL. Returns
+ * the block for the other case. Returns NULL, and emits nothing, if the test would not pay: a GPU coalesces
+ * its threads' accesses by itself. */
 static LLVMBasicBlockRef branch_on_row(const struct image *image, ir_ref x, ir_ref y, ir_ref enabled)
 {
     if (!target->prefers_vector_accesses || image->lanes == 1)
@@ -99,24 +109,28 @@ static LLVMBasicBlockRef branch_on_row(const struct image *image, ir_ref x, ir_r
     for (unsigned lane = 0; lane < image->lanes; lane++)
         steps[lane] = lane;
     ir_ref first = ir_lane(x, 0);
-    /* A write cannot be split between two columns. */
+    /* store_row() cannot split a run between two columns. Rounding down makes the test fail for a row that is
+     * not aligned to a run. */
     if (image->m->request->writes && is_tiled(image))
         first = ir_binary_imm(LLVMAnd, first, -(int)(run_bytes(image) / pixel_bytes(image)));
-    ir_ref not_adjacent = ir_or(
-        ir_compare(NE, x, ir_add(ir_splat(first, image->lanes), ir_int_vector(32, steps, image->lanes))),
-        ir_compare(NE, y, ir_splat(ir_lane(y, 0), image->lanes)));
-    LLVMBasicBlockRef row = ir_new_block(), rest = ir_new_block();
-    ir_branch(ir_any(enabled ? ir_or(not_adjacent, ir_not(enabled)) : not_adjacent), rest, row);
+    ir_ref in_other_row = ir_compare(NE, y, ir_splat(ir_lane(y, 0), image->lanes));
+    ir_ref expected_x = ir_add(ir_splat(first, image->lanes), ir_int_vector(32, steps, image->lanes));
+    ir_ref not_adjacent = ir_or(ir_compare(NE, x, expected_x), in_other_row);
+    LLVMBasicBlockRef row = ir_new_block(), not_a_row = ir_new_block();
+    ir_branch(ir_any(enabled ? ir_or(not_adjacent, ir_not(enabled)) : not_adjacent), not_a_row, row);
     ir_enter(row);
-    return rest;
+    return not_a_row;
 }
 
+/* The x of the first lane, in bytes. */
 static ir_ref first_byte(const struct image *image, ir_ref x)
 {
     return ir_binary_imm(LLVMMul, ir_resize(ir_lane(x, 0), 64, false), pixel_bytes(image));
 }
 
-/* A row's way through tiles is none that a CPU foresees. */
+/* The address of the first lane's pixel. In a tiled image it also prefetches the columns that the thread
+ * after the next will probably use, since a row jumps through memory in a way that the CPU's own prefetcher
+ * does not follow. */
 static ir_ref first_address(const struct image *image, ir_ref x, ir_ref y)
 {
     ir_ref pointer =
@@ -128,6 +142,7 @@ static ir_ref first_address(const struct image *image, ir_ref x, ir_ref y)
     return pointer;
 }
 
+/* Loads the row run by run, then deinterleaves it into a vector for each dword of a pixel. */
 static struct image_pixel load_row(const struct image *image, ir_ref x, ir_ref y)
 {
     unsigned size = element_bytes(image), per_run = MAX(run_bytes(image) / size, 1),
@@ -152,6 +167,7 @@ static struct image_pixel load_row(const struct image *image, ir_ref x, ir_ref y
     return pixel;
 }
 
+/* The reverse: interleaves the pixels' elements, and stores them run by run. */
 static void store_row(const struct image *image, ir_ref first, const ir_ref *elements)
 {
     unsigned per_run = run_bytes(image) / element_bytes(image), count = pixel_dwords(image);
@@ -166,41 +182,42 @@ static void store_row(const struct image *image, ir_ref first, const ir_ref *ele
                  ir_at(first, row_offset(image, i * element_bytes(image))), 1);
 }
 
-/* Only dwords can be gathered, so a smaller pixel comes with its neighbours. */
+/* Gathers take dwords, so a smaller pixel is shifted down from the aligned dword that holds it. Its
+ * neighbours stay in the upper bits. */
 static struct image_pixel gather(const struct image *image, ir_ref x, ir_ref y)
 {
     ir_ref offsets = offsets_of(image, x, y);
     struct image_pixel pixel = {0};
     bool is_small = pixel_bytes(image) < 4;
-    for (unsigned dword = 0; dword < pixel_dwords(image); dword++)
-        pixel.dwords[dword] =
-            target->gather(32,
-                           addresses_of(image, is_small ? ir_binary_imm(LLVMAnd, offsets, -4)
-                                                        : ir_binary_imm(LLVMAdd, offsets, 4 * dword)),
-                           NULL, 4);
-    if (is_small)
-        pixel.dwords[0] = ir_binary(LLVMLShr, pixel.dwords[0],
-                                    ir_binary_imm(LLVMMul, ir_binary_imm(LLVMAnd, offsets, 3), 8));
+    for (unsigned dword = 0; dword < pixel_dwords(image); dword++) {
+        ir_ref at =
+            is_small ? ir_binary_imm(LLVMAnd, offsets, -4) : ir_binary_imm(LLVMAdd, offsets, 4 * dword);
+        pixel.dwords[dword] = target->gather(32, addresses_of(image, at), NULL, 4);
+    }
+    if (is_small) {
+        ir_ref first_bit = ir_binary_imm(LLVMMul, ir_binary_imm(LLVMAnd, offsets, 3), 8);
+        pixel.dwords[0] = ir_binary(LLVMLShr, pixel.dwords[0], first_bit);
+    }
     return pixel;
 }
 
 struct image_pixel image_load(const struct image *image, ir_ref x, ir_ref y, bool may_be_a_row)
 {
-    LLVMBasicBlockRef rest = may_be_a_row ? branch_on_row(image, x, y, NULL) : NULL;
-    if (!rest)
+    LLVMBasicBlockRef not_a_row = may_be_a_row ? branch_on_row(image, x, y, NULL) : NULL;
+    if (!not_a_row)
         return gather(image, x, y);
 
     struct image_pixel adjacent = load_row(image, x, y);
-    LLVMBasicBlockRef row = ir_current_block(), both = ir_new_block();
-    ir_jump(both);
-    ir_enter(rest);
+    LLVMBasicBlockRef row = ir_current_block(), join = ir_new_block();
+    ir_jump(join);
+    ir_enter(not_a_row);
     struct image_pixel pixel = gather(image, x, y);
-    ir_jump(both);
-    ir_enter(both);
+    ir_jump(join);
+    ir_enter(join);
     for (unsigned dword = 0; dword < pixel_dwords(image); dword++) {
         ir_ref phi = ir_phi(LLVMTypeOf(x));
         ir_phi_add(phi, adjacent.dwords[dword], row);
-        ir_phi_add(phi, pixel.dwords[dword], rest);
+        ir_phi_add(phi, pixel.dwords[dword], not_a_row);
         pixel.dwords[dword] = phi;
     }
     return pixel;
@@ -212,19 +229,20 @@ void image_store(const struct image *image, ir_ref x, ir_ref y, const struct ima
     ir_ref elements[4] = {NULL};
     for (unsigned dword = 0; dword < pixel_dwords(image); dword++)
         elements[dword] = ir_resize(pixel->dwords[dword], 8 * element_bytes(image), false);
-    LLVMBasicBlockRef rest = branch_on_row(image, x, y, enabled), both = rest ? ir_new_block() : NULL;
-    if (rest) {
+    LLVMBasicBlockRef not_a_row = branch_on_row(image, x, y, enabled),
+                      join = not_a_row ? ir_new_block() : NULL;
+    if (not_a_row) {
         store_row(image, first_address(image, x, y), elements);
-        ir_jump(both);
-        ir_enter(rest);
+        ir_jump(join);
+        ir_enter(not_a_row);
     }
     ir_ref offsets = offsets_of(image, x, y);
     for (unsigned dword = 0; dword < pixel_dwords(image); dword++)
         target->scatter(elements[dword], addresses_of(image, ir_binary_imm(LLVMAdd, offsets, 4 * dword)),
                         enabled, element_bytes(image));
-    if (rest) {
-        ir_jump(both);
-        ir_enter(both);
+    if (not_a_row) {
+        ir_jump(join);
+        ir_enter(join);
     }
 }
 

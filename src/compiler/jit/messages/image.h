@@ -1,5 +1,9 @@
-/* Plain 2D images for sampler and typed messages, a pixel to a lane. The results are those of the units, bit
- * for bit. Nothing here can fault, so there is no slow path. */
+/* Inline access to images, for sampler and typed messages, with one pixel for each lane. image.c moves pixels
+ * between memory and vectors, and texel.c converts between a pixel's bits and its four channels.
+ *
+ * Only plain 2D surfaces qualify: linear or Y-tiled, not arrays or fields, and in a simple format. The code
+ * is specialised on that format. Out-of-range coordinates are clamped or masked, so nothing can fault and
+ * there is no slow path. The results are those of the units, bit for bit. */
 #pragma once
 
 #include "compiler/jit/messages/message.h"
@@ -11,32 +15,43 @@ struct image {
     ir_ref sizes[2]; /* the width and the height, in each lane */
 };
 
-/* A pixel as it lies in memory: up to four dwords, or the low bits of one. */
+/* Each lane's pixel as it lies in memory: up to four dwords, or the low bits of one. */
 struct image_pixel {
     ir_ref dwords[4];
 };
 
-/* Floats or, in an integer format, dwords. */
+/* Each lane's pixel as the kernel sees it: red, green, blue and alpha as floats or, in an integer format, as
+ * dwords. */
 struct image_texel {
     ir_ref channels[4];
 };
 
-/* image.c. False for any other surface. */
+/* ---- image.c ---- */
+
+/* Guards the layout and the format of the message's surface. Returns false if it does not qualify. */
 bool image_open(const struct message *m, struct image *image);
-/* The dwords of a parameter, counted from the header on; zeros if the payload ends before it. */
+/* Parameter `index` of each lane, such as a coordinate. It is 0 if the payload ends before it. */
 value_ref image_parameter(const struct image *image, unsigned index);
+/* For each lane, whether (x, y) is inside. A negative coordinate is not. */
 ir_ref image_contains(const struct image *image, ir_ref x, ir_ref y);
-/* Every lane's pixel must be inside. */
+/* The pixel of every lane, enabled or not, must be inside. With `may_be_a_row`, the code tests whether the
+ * lanes are neighbours, and then loads vectors instead of gathering. */
 struct image_pixel image_load(const struct image *image, ir_ref x, ir_ref y, bool may_be_a_row);
+/* The pixels of the `enabled` lanes must be inside. */
 void image_store(const struct image *image, ir_ref x, ir_ref y, const struct image_pixel *pixel,
                  ir_ref enabled);
+/* Writes one channel to the reply at `byte`, for the enabled lanes. */
 void image_reply(const struct image *image, unsigned byte, ir_ref channel, bool may_be_nan);
 
-/* texel.c */
+/* ---- texel.c ---- */
+
+/* Whether the format has inline conversions. */
 bool texel_is_supported(const struct gen_format_layout *layout);
 /* Channels that the format lacks are 0, and alpha 1. */
 struct image_texel texel_decode(const struct image *image, const struct image_pixel *pixel);
 struct image_pixel texel_encode(const struct image *image, const value_ref channels[4]);
+/* `number` in every lane, as a float or an integer, whichever the format's channels are. */
 ir_ref texel_constant(const struct image *image, int number);
-/* A read by integer coordinates, which gives zeros outside, and where `lod` is not 0. */
+/* A read by integer coordinates. Outside the image, and at any level of detail but 0, the pixel's bits are
+ * all zero. */
 struct image_texel texel_fetch(const struct image *image, value_ref x, value_ref y, value_ref lod);

@@ -4,6 +4,8 @@
 #include "compiler/jit/messages/media_block.h"
 #include "compiler/jit/target/target.h"
 
+/* The block's width and height are in dword 2 of the header. If that is a constant, the units' own decoder is
+ * run on a header that has nothing else. Returns false if it is not, or the size is invalid. */
 static bool decode_shape(const struct message *m, const struct unit_surface *surface,
                          struct media_block *shape)
 {
@@ -26,20 +28,23 @@ ir_ref media_address(const struct message *m, bool is_tiled, ir_ref x, ir_ref y)
     return ir_offset(ir_offset(base, across), down);
 }
 
-/* A piece that runs past its column continues in the next, which a second load lines up with the first. */
+/* The same row of the next column starts 32 * 16 bytes after this one's. A second load, 31 * 16 bytes after
+ * the first, therefore has the remaining bytes in just the lanes where they belong, and a select joins the
+ * two. If all fit in the first column, the second load repeats the first, and so stays in the surface. */
 ir_ref media_load_tiled(ir_ref pointer, ir_ref x, unsigned bytes)
 {
     LLVMTypeRef type = ir_int_type(8, bytes);
     uint64_t indexes[TILE_COLUMN_BYTES];
     for (unsigned i = 0; i < bytes; i++)
         indexes[i] = i;
-    ir_ref room = ir_sub(ir_i64(TILE_COLUMN_BYTES), ir_binary_imm(LLVMAnd, x, TILE_COLUMN_BYTES - 1));
-    ir_ref onward = ir_select(ir_compare_imm(LLVMIntULT, room, bytes),
-                              ir_i64((TILE_ROWS - 1) * TILE_COLUMN_BYTES), ir_i64(0));
-    ir_ref in_first =
-        ir_compare(SLT, ir_int_vector(8, indexes, bytes), ir_splat(ir_resize(room, 8, false), bytes));
+    ir_ref left_in_column =
+        ir_sub(ir_i64(TILE_COLUMN_BYTES), ir_binary_imm(LLVMAnd, x, TILE_COLUMN_BYTES - 1));
+    ir_ref to_next_column = ir_select(ir_compare_imm(LLVMIntULT, left_in_column, bytes),
+                                      ir_i64((TILE_ROWS - 1) * TILE_COLUMN_BYTES), ir_i64(0));
+    ir_ref is_in_first_column = ir_compare(SLT, ir_int_vector(8, indexes, bytes),
+                                           ir_splat(ir_resize(left_in_column, 8, false), bytes));
     ir_ref first = ir_load(type, pointer, 1);
-    return ir_select(in_first, first, ir_load(type, ir_offset(pointer, onward), 1));
+    return ir_select(is_in_first_column, first, ir_load(type, ir_offset(pointer, to_next_column), 1));
 }
 
 bool lower_media_block(const struct message *m)

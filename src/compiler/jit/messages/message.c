@@ -1,3 +1,6 @@
+/* The parts of lowering a message that do not depend on its kind; message.h shows how they fit together. The
+ * layout of payloads and the meaning of addresses are those of vgpu/units/access.h, which this file follows
+ * in IR. */
 #include "compiler/jit/messages/message.h"
 
 #include "compiler/jit/target/target.h"
@@ -48,7 +51,8 @@ struct enable message_enable(const struct message *m)
     return enable;
 }
 
-/* The bytes of each slot in the arrays that start at this byte; 0 where the payload is not one of slots. */
+/* If the payload has an array with an element for each slot at this byte, returns the element's size. Returns
+ * 0 if the data there does not belong to single lanes. */
 static unsigned slot_size_at(const struct unit_request *r, unsigned byte)
 {
     if (r->high_slots || r->slots < 8)
@@ -57,9 +61,9 @@ static unsigned slot_size_at(const struct unit_request *r, unsigned byte)
     case UNIT_OP_GATHER:
     case UNIT_OP_SCATTER:
     case UNIT_OP_ATOMIC:
-        return byte >= r->data_reg * (unsigned)EU_REG_BYTES ? r->slot_bytes
-               : r->space == UNIT_SPACE_A64                 ? 8
-                                                            : 4;
+        if (byte >= r->data_reg * (unsigned)EU_REG_BYTES)
+            return r->slot_bytes;
+        return r->space == UNIT_SPACE_A64 ? 8 : 4; /* an address */
     case UNIT_OP_TYPED_READ:
     case UNIT_OP_TYPED_WRITE: return 4;
     case UNIT_OP_SAMPLER: return r->element_bytes == 4 ? 4 : 0;
@@ -67,20 +71,27 @@ static unsigned slot_size_at(const struct unit_request *r, unsigned byte)
     }
 }
 
-/* A bit for each dword of the header that the units read. Kernels leave anything in the others. */
+/* A bit for each dword of the header that the units read. Kernels leave old values in the others, which must
+ * not be kept live. */
 static unsigned header_dwords(const struct unit_request *r)
 {
-    unsigned scratch = r->space == UNIT_SPACE_GENERAL || r->space == UNIT_SPACE_SCRATCH ? 1 << 5 : 0;
+    bool has_base = r->space == UNIT_SPACE_GENERAL || r->space == UNIT_SPACE_SCRATCH;
+    unsigned base = has_base ? 1 << HEADER_STATELESS_BASE : 0;
     switch (r->has_header ? r->operation : UNIT_OP_NOTHING) {
     case UNIT_OP_NOTHING: return 0;
     case UNIT_OP_BLOCK_READ:
-    case UNIT_OP_BLOCK_WRITE: return r->space == UNIT_SPACE_A64 ? 0x3 : 1 << 2 | scratch;
+    case UNIT_OP_BLOCK_WRITE:
+        if (r->space == UNIT_SPACE_A64)
+            return 0x3; /* a qword address */
+        return 1 << HEADER_OFFSET | base;
     case UNIT_OP_MEDIA_READ:
-    case UNIT_OP_MEDIA_WRITE: return 0x7;
+    case UNIT_OP_MEDIA_WRITE: return 0x7; /* x, y and the block's size */
     default: return 0xFF;
     }
 }
 
+/* Arrays of slots are recorded as read by lane, so the instructions that fill them need no mask. Any other
+ * register is read whole. */
 void message_record_payload(const struct message *m)
 {
     UNIT_FOR_EACH_BIT (dword, header_dwords(m->request))
@@ -132,10 +143,14 @@ bool message_bounds(const struct message *m, struct bounds *bounds)
         return (surface->kind == UNIT_SURFACE_BUFFER || m->t->request->setup.is_for_inspection) &&
                (surface->writable || !r->writes);
     }
+    /* Stateless. A 32-bit offset counts from the general state base, plus bits 31:10 of a dword of the
+     * header. */
     ir_ref origin = ir_i64(0);
-    if (r->space != UNIT_SPACE_A64)
-        origin = ir_add(bindings_field(general_base),
-                        value_ir(int_and(message_header(m, 5), value_constant(-1024), 32), 64, 1));
+    if (r->space != UNIT_SPACE_A64) {
+        value_ref base = int_and(message_header(m, HEADER_STATELESS_BASE), value_constant(-1024), 32);
+        ir_ref from_header = value_ir(base, 64, 1);
+        origin = ir_add(bindings_field(general_base), from_header);
+    }
     *bounds = (struct bounds){.bias = origin};
     return target->find_stateless_bounds(m, bounds);
 }
@@ -174,7 +189,8 @@ ir_ref message_reply(const struct message *m, unsigned byte)
     return ir_at(m->t->message, JIT_PAYLOAD_BYTES + byte);
 }
 
-/* On a copy of the cells, because what a read loads on one path is not there on the other. */
+/* Stores a region at `to`. Callers pass a copy of the cells: reading can reload a spilled cell, and a value
+ * that was loaded on the slow path does not dominate the code after it. */
 static void copy_out(const struct message *m, struct cells *cells, const struct region *region, ir_ref to)
 {
     ir_store(value_ir(cells_read(cells, region), 8 * region->size, region->lanes), to, region->size);
@@ -185,6 +201,7 @@ void message_call_units(const struct message *m)
     struct translation *t = m->t;
     LLVMBasicBlockRef late_deopt_exit = ir.late_deopt_exit;
     struct cells *cells = cells_copy(t->cells);
+    /* Reading the payload for the units is no reason to speculate. */
     ir.late_deopt_exit = NULL;
     UNIT_FOR_EACH_BIT (dword, header_dwords(m->request)) {
         struct region region = message_region(m, 4 * dword, 1, 4);
@@ -197,6 +214,7 @@ void message_call_units(const struct message *m)
     cells_destroy(cells);
     ir.late_deopt_exit = late_deopt_exit;
 
+    /* This guard always holds. It tells the engine to bind the surface. */
     if (m->request->space == UNIT_SPACE_SURFACE)
         translation_guard(t, JIT_GUARD_USES_SURFACE, m->request->binding);
     target->call_units(m);
@@ -224,7 +242,9 @@ bool message_piece_is_live(const struct message *m, const struct piece *piece)
            NULL;
 }
 
-static void keep_old(const struct message *m, const struct piece *pieces, unsigned count)
+/* Fills the reply's buffer with the destination's old contents, which the units leave in place for disabled
+ * lanes. */
+static void prefill_reply(const struct message *m, const struct piece *pieces, unsigned count)
 {
     struct cells *cells = cells_copy(m->t->cells);
     for (unsigned i = 0; i < count; i++) {
@@ -253,15 +273,16 @@ void message_finish(const struct message *m, LLVMBasicBlockRef slow_path, const 
             write_piece(m, &pieces[i], pieces[i].value);
         return;
     }
-    LLVMBasicBlockRef fast_end = ir_current_block(), both = ir_new_block();
-    ir_jump(both);
+    LLVMBasicBlockRef fast_end = ir_current_block(), join = ir_new_block();
+    ir_jump(join);
     ir_enter(slow_path);
     if (!message_has_all_lanes(m))
-        keep_old(m, pieces, count);
+        prefill_reply(m, pieces, count);
     message_call_units(m);
     LLVMBasicBlockRef called = ir_current_block();
+    /* Each phi goes into the join block, and its load of the units' reply to the end of the slow path. */
     for (unsigned i = 0; i < count; i++) {
-        ir_enter(both);
+        ir_enter(join);
         ir_ref phi = ir_phi(LLVMTypeOf(pieces[i].value));
         ir_phi_add(phi, pieces[i].value, fast_end);
         ir_enter(called);
@@ -269,19 +290,22 @@ void message_finish(const struct message *m, LLVMBasicBlockRef slow_path, const 
         write_piece(m, &pieces[i], phi);
     }
     ir_enter(called);
-    ir_jump(both);
-    ir_enter(both);
+    ir_jump(join);
+    ir_enter(join);
 }
 
-/* The units may leave any part of the reply as it was, so the write is not noted and ends no value's life. */
+/* The units may leave any part of the reply as it was, so the write is not recorded and kills no live
+ * value. */
 void message_lower_as_call(const struct message *m)
 {
     struct piece pieces[JIT_REPLY_BYTES / EU_REG_BYTES] = {{0}};
-    unsigned count = 0, regs = m->request->reply_regs, step = m->request->slots == 16 ? 2 : 1;
+    unsigned count = 0, regs = m->request->reply_regs;
+    /* A piece has a dword for each slot, which is how the kernel will probably read it. */
+    unsigned step = m->request->slots == 16 ? 2 : 1;
     for (unsigned reg = 0; reg < regs; reg += step)
         pieces[count++] = (struct piece){reg * EU_REG_BYTES, 8 * MIN(step, regs - reg), 4};
     message_record_payload(m);
-    keep_old(m, pieces, count);
+    prefill_reply(m, pieces, count);
     message_call_units(m);
     for (unsigned i = 0; i < count; i++)
         write_piece(m, &pieces[i], load_piece(m, &pieces[i]));

@@ -1,4 +1,5 @@
-/* Builds outlined functions on their first use, and tests the result of a call to the units. */
+/* The plumbing of calls from compiled code to the units: builds an outlined helper on its first use, and
+ * tests the report for a fault afterwards. outlined.h says why the calls are outlined. */
 #include "compiler/jit/messages/outlined.h"
 
 void call_outlined(const char *name, LLVMCallConv convention, outlined_body *body, const void *context,
@@ -6,6 +7,7 @@ void call_outlined(const char *name, LLVMCallConv convention, outlined_body *bod
 {
     ir_ref helper = LLVMGetNamedFunction(ir.module, name);
     if (!helper) {
+        /* The builder's state is global, so the caller's is saved while the helper is built. */
         struct ir caller = ir;
         LLVMBasicBlockRef here = ir_current_block();
         LLVMTypeRef parameters[THREAD_PARAMETER_COUNT];
@@ -27,9 +29,8 @@ void return_if_faulted(ir_ref instruction_offset)
 {
     ir_ref report = thread_parameter(THREAD_REPORT);
     LLVMBasicBlockRef faulted = ir_new_block();
-    ir_expect(ir_compare_imm(LLVMIntEQ,
-                             ir_load(ir_i32_type(), ir_at(report, offsetof(struct jit_report, kind)), 4), 0),
-              faulted);
+    ir_ref fault_kind = ir_load(ir_i32_type(), ir_at(report, offsetof(struct jit_report, kind)), 4);
+    ir_expect(ir_compare_imm(LLVMIntEQ, fault_kind, 0), faulted);
     LLVMBasicBlockRef here = ir_current_block();
     ir_enter(faulted);
     if (instruction_offset)

@@ -1,15 +1,21 @@
-/* Messages that move consecutive bytes of a buffer. */
+/* Inline code for the data port's oword block and scratch messages, which move consecutive bytes of a buffer
+ * from one address. The fast path is one bounds test, and a vector load or store for each register.
+ * unit_block() in vgpu/units/buffer.c defines them, and takes blocks that are masked or partly out of
+ * bounds. */
 #include "compiler/jit/messages/oword_block.h"
 #include "compiler/jit/values/integer.h"
 
+/* The block's address in bytes, as in unit_block_address(). */
 static value_ref block_offset(const struct message *m)
 {
     const struct unit_request *r = m->request;
-    struct region address = message_region(m, 0, 1, 8);
-    value_ref offset = r->space == UNIT_SPACE_A64 ? value_wrap(cells_read(m->t->cells, &address), 64, false)
-                       : r->space == UNIT_SPACE_SCRATCH ? value_constant(r->scratch_offset)
-                                                        : message_header(m, 2);
-    return message_address(m, offset);
+    if (r->space == UNIT_SPACE_A64) {
+        struct region address = message_region(m, 0, 1, 8);
+        return message_address(m, value_wrap(cells_read(m->t->cells, &address), 64, false));
+    }
+    if (r->space == UNIT_SPACE_SCRATCH)
+        return message_address(m, value_constant(r->scratch_offset));
+    return message_address(m, message_header(m, HEADER_OFFSET));
 }
 
 bool oword_block_prepare(const struct message *m, struct oword_block *block)
@@ -19,10 +25,12 @@ bool oword_block_prepare(const struct message *m, struct oword_block *block)
         return false;
     message_record_payload(m);
 
-    /* What nothing reads may lie past the end of a surface, as the tail of a small table does. */
+    /* Dead pieces of a read are neither loaded nor tested, so a block that overhangs a small table stays on
+     * the fast path. A stateless block is tested whole, because there an unmapped address is a fault. */
+    bool is_stateless = block->bounds.bias != NULL;
+    unsigned reach = is_stateless ? r->block_bytes : 4;
     struct piece *pieces = block->pieces;
-    unsigned count = 0, step = MIN(r->block_bytes, EU_REG_BYTES),
-             reach = block->bounds.bias ? r->block_bytes : 4;
+    unsigned count = 0, step = MIN(r->block_bytes, EU_REG_BYTES);
     for (unsigned done = 0; done < r->block_bytes; done += step) {
         pieces[count] = (struct piece){r->block_offset + done, step / 4, 4};
         if (r->writes || message_piece_is_live(m, &pieces[count])) {

@@ -10,13 +10,12 @@ struct oword_block {
     struct bounds bounds;
     ir_ref distance; /* of the first byte, from the start of the bounds */
     unsigned reach;  /* the bytes from there on that must be in bounds */
-    /* A register each, or less. Those of a read that are dead are left out; those of a write hold its data.
-     */
+    /* Each is a register or less. A read leaves out the dead ones; those of a write hold its data. */
     struct piece pieces[OWORD_BLOCK_MAX_PIECES];
     unsigned count;
 };
 
-/* Returns false if the message must go to the units. */
+/* Finds the bounds, the address and the pieces. Returns false if the message must go to the units. */
 bool oword_block_prepare(const struct message *m, struct oword_block *block);
 /* Tests the bounds once and moves each piece as a vector. The units take a block that fails the test. */
 void oword_block_move(const struct message *m, struct oword_block *block, unsigned store_alignment);

@@ -1,4 +1,10 @@
-/* Loads and samples of plain 2D images, step for step as in the units' sampler_filter.c. */
+/* Inline code for the sampler's `sample` and `ld` messages on plain 2D images, specialised on the sampler
+ * state.
+ *
+ * `ld` reads the texel at integer coordinates. `sample` takes floats: along each axis the address mode
+ * (clamp, border, wrap or mirror) gives the neighbouring texels and a weight, and then the nearest texel is
+ * read, or four are blended. vgpu/units/sampler_filter.c defines the arithmetic. To give the same bits, this
+ * file takes the same steps in the same order, in functions of mostly the same names. */
 #include "vgpu/units/sampler.h"
 
 #include "compiler/jit/messages/image.h"
@@ -7,22 +13,30 @@
 
 struct sampling {
     struct image image;
-    const struct unit_sampler *sampler;
-    bool linear;
-    bool is_unit_range; /* every value lies between 0 and 1, and none is tiny */
+    const struct unit_sampler *sampler; /* NULL for `ld` */
+    bool linear;                        /* the filter is bilinear, and not nearest */
+    /* Every channel lies between 0 and 1 and none is tiny, so blending needs no care for denormals and NaNs.
+     */
+    bool is_unit_range;
 };
 
+/* The two neighbouring texels along one axis. Nearest filtering has only the first. */
 struct axis {
-    ir_ref index[2], inside[2]; /* `inside` is NULL unless there is a border */
-    ir_ref weight;
+    ir_ref index[2];  /* always inside the image, so that loading is safe */
+    ir_ref inside[2]; /* false where the border colour replaces the texel; NULL in other address modes */
+    ir_ref weight;    /* of the second */
 };
 
-static ir_ref with_float(LLVMOpcode opcode, ir_ref number, double constant)
+/* Dword 2 of the header has the texel offsets in its low 12 bits, and above them a mask of channels. */
+enum { HEADER_CONTROL = 2, TEXEL_OFFSET_BITS = 0xFFF };
+
+static ir_ref float_binary_imm(LLVMOpcode opcode, ir_ref number, double constant)
 {
     return ir_binary(opcode, number, ir_float_like(number, constant));
 }
 
-/* With LLVMRealOGE, a NaN becomes zero too. */
+/* Replaces magnitudes below FILTER_SMALLEST with zero, so that the result does not depend on the processor's
+ * denormal mode. With LLVMRealOGE a NaN becomes zero too, and with LLVMRealUGE it stays. */
 static ir_ref zero_unless_large(LLVMRealPredicate predicate, ir_ref number)
 {
     ir_ref is_large = LLVMBuildFCmp(ir.builder, predicate, ir_intrinsic("fabs", number),
@@ -30,6 +44,7 @@ static ir_ref zero_unless_large(LLVMRealPredicate predicate, ir_ref number)
     return ir_select(is_large, number, ir_float_like(number, 0));
 }
 
+/* Makes a coordinate safe to convert to an integer: not NaN, and within FILTER_FARTHEST. */
 static ir_ref bound(ir_ref number)
 {
     ir_ref low = ir_float_like(number, -FILTER_FARTHEST), high = ir_float_like(number, FILTER_FARTHEST);
@@ -38,18 +53,22 @@ static ir_ref bound(ir_ref number)
     return ir_select(ir_float_compare(OLT, number, high), number, high);
 }
 
-static ir_ref fold(enum gen_address_mode mode, ir_ref s)
+/* Brings a normalized coordinate into the first copy of a repeated or mirrored image. */
+static ir_ref wrap_coordinate(enum gen_address_mode mode, ir_ref s)
 {
     if (mode == GEN_ADDRESS_WRAP)
         return ir_binary(LLVMFSub, s, ir_intrinsic("floor", s));
     if (mode == GEN_ADDRESS_MIRROR) {
-        ir_ref periods = ir_intrinsic("floor", with_float(LLVMFAdd, with_float(LLVMFMul, s, 0.5), 0.5));
-        s = ir_binary(LLVMFSub, s, with_float(LLVMFMul, periods, 2));
+        ir_ref periods =
+            ir_intrinsic("floor", float_binary_imm(LLVMFAdd, float_binary_imm(LLVMFMul, s, 0.5), 0.5));
+        s = ir_binary(LLVMFSub, s, float_binary_imm(LLVMFMul, periods, 2));
     }
     return mode == GEN_ADDRESS_MIRROR || mode == GEN_ADDRESS_MIRROR_ONCE ? ir_intrinsic("fabs", s) : s;
 }
 
-static ir_ref place_index(enum gen_address_mode mode, ir_ref index, ir_ref size)
+/* Brings a texel's index into the image. Unlike the units' function it clamps in every mode, because the
+ * texel is loaded even where the border replaces it. */
+static ir_ref wrap_index(enum gen_address_mode mode, ir_ref index, ir_ref size)
 {
     if (mode == GEN_ADDRESS_WRAP)
         index = ir_select(ir_compare_imm(LLVMIntSLT, index, 0), ir_add(index, size),
@@ -58,25 +77,28 @@ static ir_ref place_index(enum gen_address_mode mode, ir_ref index, ir_ref size)
                         ir_binary_imm(LLVMSub, size, 1));
 }
 
-static struct axis place_axis(const struct sampling *s, unsigned number, value_ref coordinate)
+/* The texels around `coordinate` along axis `number`, which is 0 for x and 1 for y. */
+static struct axis address_axis(const struct sampling *s, unsigned number, value_ref coordinate)
 {
     enum gen_address_mode mode = s->sampler->address_modes[number];
-    ir_ref size = s->image.sizes[number],
-           x = bound(ir_splat(value_as_float(coordinate, 32)->ref, s->image.lanes));
+    ir_ref size = s->image.sizes[number];
+    ir_ref x = bound(ir_splat(value_as_float(coordinate, 32)->ref, s->image.lanes));
     if (s->sampler->normalized)
-        x = bound(ir_binary(LLVMFMul, fold(mode, x), ir_cast(LLVMSIToFP, size, LLVMTypeOf(x))));
+        x = bound(ir_binary(LLVMFMul, wrap_coordinate(mode, x), ir_cast(LLVMSIToFP, size, LLVMTypeOf(x))));
+    /* Texel centres lie at whole numbers plus one half. */
     if (s->linear)
-        x = with_float(LLVMFSub, x, 0.5);
+        x = float_binary_imm(LLVMFSub, x, 0.5);
     ir_ref whole = ir_intrinsic("floor", x), first = ir_cast(LLVMFPToSI, whole, LLVMTypeOf(size));
     struct axis axis = {.weight = ir_binary(LLVMFSub, x, whole)};
     for (unsigned i = 0; i <= s->linear; i++) {
         ir_ref index = ir_binary_imm(LLVMAdd, first, i);
-        axis.index[i] = place_index(mode, index, size);
+        axis.index[i] = wrap_index(mode, index, size);
         axis.inside[i] = mode == GEN_ADDRESS_BORDER ? ir_compare(ULT, index, size) : NULL;
     }
     return axis;
 }
 
+/* The border colour is read at run time, so changing it needs no other variant. */
 static ir_ref border_channel(const struct sampling *s, unsigned channel)
 {
     size_t offset = offsetof(struct unit_bindings, samplers) +
@@ -86,6 +108,8 @@ static ir_ref border_channel(const struct sampling *s, unsigned channel)
                     s->image.lanes);
 }
 
+/* Reads one of the four neighbours. Outside the image, the channels that the format has take the border
+ * colour. */
 static struct image_texel read_corner(const struct sampling *s, const struct axis axes[2], unsigned column,
                                       unsigned row)
 {
@@ -102,20 +126,22 @@ static struct image_texel read_corner(const struct sampling *s, const struct axi
     return texel;
 }
 
-static ir_ref flush(const struct sampling *s, ir_ref number)
+static ir_ref flush_to_zero(const struct sampling *s, ir_ref number)
 {
     return s->is_unit_range ? number : zero_unless_large(LLVMRealUGE, number);
 }
 
+/* (1 - weight) * first + weight * second, for each channel. */
 static struct image_texel blend(const struct sampling *s, struct image_texel first, struct image_texel second,
                                 ir_ref weight)
 {
     ir_ref rest = ir_binary(LLVMFSub, ir_float_like(weight, 1), weight);
     for (unsigned c = 0; c < 4; c++) {
-        ir_ref a = flush(s, first.channels[c]), b = flush(s, second.channels[c]);
-        ir_ref mix = flush(s, ir_binary(LLVMFAdd, flush(s, ir_binary(LLVMFMul, rest, a)),
-                                        flush(s, ir_binary(LLVMFMul, weight, b))));
+        ir_ref a = flush_to_zero(s, first.channels[c]), b = flush_to_zero(s, second.channels[c]);
+        ir_ref mix = flush_to_zero(s, ir_binary(LLVMFAdd, flush_to_zero(s, ir_binary(LLVMFMul, rest, a)),
+                                                flush_to_zero(s, ir_binary(LLVMFMul, weight, b))));
         if (!s->is_unit_range) {
+            /* A texel of weight 0 must not count, even if it is infinite or NaN. */
             mix = ir_select(ir_float_compare(OEQ, weight, ir_float_like(weight, 0)), a, mix);
             mix = value_canonicalise_nan(value_from_float(mix, NAN_PENDING))->ref;
         }
@@ -127,8 +153,8 @@ static struct image_texel blend(const struct sampling *s, struct image_texel fir
 static struct image_texel sample(const struct sampling *s, value_ref u, value_ref v)
 {
     struct axis axes[2];
-    axes[0] = place_axis(s, 0, u);
-    axes[1] = place_axis(s, 1, v);
+    axes[0] = address_axis(s, 0, u);
+    axes[1] = address_axis(s, 1, v);
     struct image_texel rows[2];
     for (unsigned row = 0; row <= s->linear; row++) {
         rows[row] = read_corner(s, axes, 0, row);
@@ -138,12 +164,15 @@ static struct image_texel sample(const struct sampling *s, value_ref u, value_re
     return s->linear ? blend(s, rows[0], rows[1], axes[1].weight) : rows[0];
 }
 
+/* Specialises on the sampler state, under a guard. Returns false if the state is invalid, which the units
+ * report. */
 static bool open_sampler(struct sampling *s)
 {
     const struct message *m = s->image.m;
     translation_guard(m->t, JIT_GUARD_SAMPLER, m->request->sampler);
     s->sampler = &m->t->request->bindings.samplers[m->request->sampler];
     s->linear = s->sampler->linear && !texel_is_integer(s->image.surface);
+    /* A border colour can be any float. */
     s->is_unit_range &= s->sampler->address_modes[0] != GEN_ADDRESS_BORDER &&
                         s->sampler->address_modes[1] != GEN_ADDRESS_BORDER;
     return s->sampler->valid;
@@ -153,11 +182,13 @@ bool lower_sampler(const struct message *m)
 {
     const struct unit_request *r = m->request;
     uint32_t ver = m->t->cfg.program->gen->ver;
-    value_ref header = message_header(m, 2);
-    uint32_t control = (uint32_t)header->range.low, pixel_offsets = control & 0xFFF;
+    value_ref header = message_header(m, HEADER_CONTROL);
+    uint32_t control = (uint32_t)header->range.low;
+    bool returns_one_texel = r->function != GEN_SAMPLER_SIZE && r->function != GEN_SAMPLER_GATHER4;
+    bool has_dword_elements = r->element_bytes == 4 && r->slot_bytes == 4;
+    bool has_plain_header = value_is_constant(header) && !(control & TEXEL_OFFSET_BITS);
     struct sampling s = {0};
-    if (r->function == GEN_SAMPLER_SIZE || r->function == GEN_SAMPLER_GATHER4 || r->element_bytes != 4 ||
-        r->slot_bytes != 4 || !value_is_constant(header) || pixel_offsets || !image_open(m, &s.image))
+    if (!returns_one_texel || !has_dword_elements || !has_plain_header || !image_open(m, &s.image))
         return false;
     s.is_unit_range = s.image.surface->layout.type == GEN_CHANNEL_UNORM;
     if (!sampler_is_load(r->function) && !open_sampler(&s))
@@ -170,13 +201,14 @@ bool lower_sampler(const struct message *m)
     struct image_texel texel =
         s.sampler ? sample(&s, u, v) : texel_fetch(&s.image, u, v, image_parameter(&s.image, order.lod));
     for (unsigned c = 0; c < 4; c++) {
-        enum gen_select select = s.image.surface->swizzle[c];
         int byte = sampler_reply_byte(r, ver, control, c);
-        if (byte >= 0)
-            image_reply(&s.image, (unsigned)byte,
-                        select >= GEN_SELECT_RED ? texel.channels[select & 3]
-                                                 : texel_constant(&s.image, select == GEN_SELECT_ONE),
-                        !s.is_unit_range);
+        if (byte < 0)
+            continue;
+        /* The surface's channel selects, as in texel_swizzle(). */
+        enum gen_select select = s.image.surface->swizzle[c];
+        ir_ref channel = select >= GEN_SELECT_RED ? texel.channels[select & 3]
+                                                  : texel_constant(&s.image, select == GEN_SELECT_ONE);
+        image_reply(&s.image, (unsigned)byte, channel, !s.is_unit_range);
     }
     return true;
 }

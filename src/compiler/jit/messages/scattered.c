@@ -1,23 +1,30 @@
+/* The target-independent half of gathers, scatters and atomics. It reads the addresses and the data from the
+ * payload, finds what structure the addresses have, lets the target emit the accesses, and writes the reply.
+ * The comment on UNIT_OP_GATHER in vgpu/units/request.h defines the layout and the semantics. */
 #include "compiler/jit/messages/scattered.h"
 
 #include "compiler/jit/values/affine_rows.h"
 #include "compiler/jit/values/integer.h"
 
-static value_ref lane_numbers(const struct message *m, unsigned lanes)
+/* Each lane's address before it is scaled to bytes, as in unit_slot_address(). */
+static value_ref unscaled_addresses(const struct message *m, unsigned lanes)
 {
     const struct unit_request *r = m->request;
     unsigned size = r->space == UNIT_SPACE_A64 ? 8 : 4;
     struct region region = message_region(m, r->has_header * EU_REG_BYTES, lanes, size);
     value_ref offsets = value_as_integer(cells_read(m->t->cells, &region));
     if (r->header_has_offset && size == 4)
-        offsets = int_add(offsets, message_header(m, 2), 32);
+        offsets = int_add(offsets, message_header(m, HEADER_OFFSET), 32);
     return value_wrap(offsets, 8 * size, false);
 }
 
+/* Partitions the lanes by their row. Returns false if there are too many rows, or if one is no longer affine
+ * once it is scaled and aligned. */
 static bool find_rows(struct scattered *s, const struct rows *rows)
 {
     s->row_count = 0;
-    for (uint32_t left = (uint32_t)low_bits(s->lanes); left; left &= ~s->rows[s->row_count++].lanes) {
+    uint32_t left = (uint32_t)low_bits(s->lanes);
+    while (left) {
         if (s->row_count == MAX_LANE_ROWS)
             return false;
         unsigned number = rows->row[__builtin_ctz(left)];
@@ -27,28 +34,31 @@ static bool find_rows(struct scattered *s, const struct rows *rows)
             return false;
         for (unsigned lane = 0; lane < s->lanes; lane++)
             row->lanes |= (uint32_t)(rows->row[lane] == number) << lane;
+        left &= ~row->lanes;
+        s->row_count++;
     }
     return true;
 }
 
 static void find_offsets(struct scattered *s)
 {
-    value_ref numbers = lane_numbers(s->m, s->lanes);
-    s->offsets = message_address(s->m, numbers);
+    value_ref unscaled = unscaled_addresses(s->m, s->lanes);
+    s->offsets = message_address(s->m, unscaled);
     s->offset_bits = range_bits(s->offsets->range) > 32 || s->r->space == UNIT_SPACE_A64 ? 64 : 32;
-    s->has_stride = numbers->rows && s->r->space != UNIT_SPACE_A64;
-    if (!s->has_stride || !find_rows(s, numbers->rows)) {
+    s->has_stride = unscaled->rows && s->r->space != UNIT_SPACE_A64;
+    if (!s->has_stride || !find_rows(s, unscaled->rows)) {
         s->rows[0] = (struct lane_row){(uint32_t)low_bits(s->lanes), s->offsets};
         s->row_count = 1;
     }
 }
 
+/* Inline code ignores the header's slot mask, so that must be known to enable all slots. */
 static bool has_inline_form(const struct message *m)
 {
     const struct unit_request *r = m->request;
     value_ref all = value_constant(low_bits(r->slots));
-    if (r->has_header && !r->header_has_offset &&
-        !value_is(int_and(message_header(m, 7), all, 32), all->range.low))
+    bool has_slot_mask = r->has_header && !r->header_has_offset;
+    if (has_slot_mask && !value_is(int_and(message_header(m, HEADER_SLOT_MASK), all, 32), all->range.low))
         return false;
     return r->operation == UNIT_OP_ATOMIC ? atomic_is_known(r) : r->channels != 0;
 }
@@ -68,7 +78,7 @@ bool scattered_lower(const struct message *m, scattered_access *access)
             struct region data =
                 message_region(m, r->data_reg * EU_REG_BYTES + s.channel_count * scattered_array_bytes(r),
                                s.lanes, r->slot_bytes);
-            data.size = r->element_bytes;
+            data.size = r->element_bytes; /* a byte or a word lies in the low end of its slot */
             s.data[s.channel_count] = cells_read(m->t->cells, &data);
         }
         s.channels[s.channel_count++] = channel;

@@ -4,28 +4,34 @@
 
 #include "compiler/jit/messages/message.h"
 
+/* A channel is one of the consecutive elements that each lane moves, such as R, G, B and A. */
 enum { MAX_CHANNELS = 8, MAX_LANE_ROWS = 4 };
 
-/* Some of the lanes, and offsets that are right for them. */
+/* A subset of the lanes whose addresses are affine: a scalar base plus a constant for each lane. In a group
+ * that is 8 work items wide, a SIMD16 thread covers two rows of a picture. The pitch between them is known
+ * only at run time, but within each row the distances are constants. */
 struct lane_row {
-    uint32_t lanes;
-    value_ref offsets;
+    uint32_t lanes;    /* a mask */
+    value_ref offsets; /* right for those lanes only */
 };
 
+/* A scattered message, as the target gets it. */
 struct scattered {
     const struct message *m;
     const struct unit_request *r;
     struct bounds bounds;
-    unsigned lanes, channel_count, channels[MAX_CHANNELS];
-    value_ref offsets;
-    unsigned offset_bits;
-    /* Rows in which the lanes lie at known distances. Failing that, one row with all of them. */
+    unsigned lanes;
+    unsigned channel_count, channels[MAX_CHANNELS]; /* the numbers of the enabled channels, in order */
+    value_ref offsets;                              /* each lane's address in bytes */
+    unsigned offset_bits;                           /* 32 or 64: enough to hold them */
+    /* The lanes as affine rows. Failing that, one row with all lanes and `offsets`. */
     struct lane_row rows[MAX_LANE_ROWS];
     unsigned row_count;
-    bool has_stride; /* the lanes lie in several rows, perhaps too many */
-    value_ref data[MAX_CHANNELS];
+    bool has_stride;              /* the lanes lie in several rows, perhaps too many */
+    value_ref data[MAX_CHANNELS]; /* for each enabled channel: what is written, or an atomic's operand */
 };
 
+/* Whether the lanes of each row lie at constant distances from each other. */
 static inline bool scattered_is_affine(const struct scattered *s)
 {
     return s->rows->offsets->base || s->rows->offsets->lanes == 1;
@@ -44,6 +50,7 @@ static inline unsigned scattered_extent(const struct unit_request *request)
            (request->operation == UNIT_OP_ATOMIC ? 1 : 32 - __builtin_clz(request->channels));
 }
 
+/* The arrays in the reply: one for each channel of a gather, or an atomic's old values. */
 static inline unsigned scattered_reply_count(const struct scattered *s)
 {
     return s->r->operation == UNIT_OP_GATHER ? s->channel_count : s->r->returns_value;
@@ -54,7 +61,11 @@ typedef void scattered_access(const struct scattered *s, ir_ref *replies);
 /* Returns false if the message must go to the units. */
 bool scattered_lower(const struct message *m, scattered_access *access);
 
-/* atomic.c. The update returns the old value. */
+/* ---- atomic.c ---- */
+
+/* Whether the atomic has inline code. The other two functions need that. */
 bool atomic_is_known(const struct unit_request *request);
 LLVMAtomicRMWBinOp atomic_operation(const struct unit_request *request);
+/* Updates one element, and returns its old value. Unless the memory `is_shared` with code that runs at the
+ * same time, a plain load and store do. */
 ir_ref atomic_update(const struct unit_request *request, ir_ref pointer, ir_ref operand, bool is_shared);

@@ -1,4 +1,13 @@
-/* The `send` instruction: its descriptor, and the messages that concern the thread itself. */
+/* Lowers `send`, by which a thread passes a message to a shared function such as the data port or the
+ * sampler. The message descriptor says what is to be done, and how much of it is known at compile time
+ * decides how:
+ *
+ *     - A known descriptor of a common message gets inline code, from the target or from this folder.
+ *     - Any other known descriptor is decoded now, and the code calls the units with the result.
+ *     - An unknown or invalid one is decoded by the units each time that it is sent.
+ *
+ * Barriers, fences and the end of the thread are handled here. thread_send() in the interpreter's send.c is
+ * the reference. */
 #include "compiler/jit/messages/message.h"
 #include "compiler/jit/target/target.h"
 #include "compiler/jit/values/integer.h"
@@ -10,8 +19,8 @@ static int32_t operand_start(const struct eu_operand *operand)
     return operand->file == EU_FILE_NULL ? -1 : operand->offset;
 }
 
-/* The registers that any descriptor could make of an operand. They are in memory afterwards. */
-static struct region store_operand(struct translation *t, const struct eu_operand *operand, unsigned regs)
+/* Spills up to `regs` registers from the operand on, and returns them as a region of one element. */
+static struct region spill_operand(struct translation *t, const struct eu_operand *operand, unsigned regs)
 {
     struct region region = region_packed(
         operand->offset, 1, MIN(regs * EU_REG_BYTES, (unsigned)(EU_GRF_BYTES - operand->offset)));
@@ -20,7 +29,9 @@ static struct region store_operand(struct translation *t, const struct eu_operan
     return region;
 }
 
-/* Everything happens when the message is sent, on the registers in memory. */
+/* A message that is decoded at run time. The units work on the registers' home in memory, so all that the
+ * message could read or write is spilled. That includes the destination, parts of which may keep their
+ * values. */
 static void lower_dynamic(struct translation *t, value_ref mask, value_ref descriptor, value_ref extended)
 {
     const struct eu_inst *inst = t->inst;
@@ -30,16 +41,18 @@ static void lower_dynamic(struct translation *t, value_ref mask, value_ref descr
                                     operand_start(&inst->src[0]),
                                     operand_start(&inst->src[1]),
                                     operand_start(&inst->dst)};
+    /* A descriptor of all ones has the longest lengths that its fields can hold. */
     struct eu_message_lengths most =
         eu_message_lengths(inst, value_is_constant(descriptor) ? (uint32_t)descriptor->range.low : ~0u,
                            value_is_constant(extended) ? (uint32_t)extended->range.low : ~0u);
-    store_operand(t, &inst->src[0], most.first);
-    store_operand(t, &inst->src[1], most.second);
-    struct region reply = store_operand(t, &inst->dst, most.reply);
+    spill_operand(t, &inst->src[0], most.first);
+    spill_operand(t, &inst->src[1], most.second);
+    struct region reply = spill_operand(t, &inst->dst, most.reply);
     cells_note_side_effect(t->cells);
     target->call_units_dynamic(&site, t->cells->memory, value_ir(mask, 32, 1), value_ir(descriptor, 32, 1),
                                value_ir(extended, 32, 1));
     cells_forget(t->cells, reply.at[0], reply.size);
+    /* Assume the worst: it may have signalled a barrier, and may reach any memory. */
     if (inst->send.sfid == GEN_SFID_GATEWAY)
         mask_write(t, CELL_SIGNALLED, value_constant(1));
     t->reply->uses_any_surface = t->reply->uses_samplers = t->reply->uses_local_memory = true;
@@ -47,6 +60,7 @@ static void lower_dynamic(struct translation *t, value_ref mask, value_ref descr
     memset(t->reply->written_bindings, UINT8_MAX, sizeof t->reply->written_bindings);
 }
 
+/* The first half of a barrier only notes the signal. The thread blocks in lower_wait(). */
 static void signal_barrier(const struct message *m)
 {
     value_ref is_sent = int_compare(LLVMIntNE, m->mask, value_constant(0));
@@ -55,7 +69,8 @@ static void signal_barrier(const struct message *m)
     mask_write(m->t, CELL_SIGNALLED, int_or(mask_read(m->t, CELL_SIGNALLED), is_sent, 32));
 }
 
-/* An engine with memory of its own moves only what the messages can reach. */
+/* Tells the engine which memory the kernel can read and write. One with memory of its own, as CUDA has,
+ * copies only that. */
 static void record_memory_use(struct jit_reply *reply, const struct unit_request *request)
 {
     bool by_address = request->space >= UNIT_SPACE_GENERAL;
@@ -69,6 +84,7 @@ static void record_memory_use(struct jit_reply *reply, const struct unit_request
         reply->written_bindings[binding / 64] |= 1ull << binding % 64;
 }
 
+/* Lowers a message whose descriptor is known. */
 static void lower_message(const struct message *m)
 {
     bool is_done = false;
@@ -96,22 +112,26 @@ static void lower_message(const struct message *m)
     if (!is_done)
         message_lower_as_call(m);
     record_memory_use(m->t->reply, m->request);
-    /* Threads that each ran it for the same lanes would add more than once, or not at all. */
-    if (m->t->inst->no_mask && m->request->writes &&
-        (m->request->operation != UNIT_OP_SCATTER || m->t->inst->lanes > 1))
+    /* Under a lane split, every CUDA thread would send a NoMask message, and an atomic would take effect
+     * several times or not at all. Only the store of one scalar is harmless to repeat. */
+    bool is_scalar_store = m->request->operation == UNIT_OP_SCATTER && m->t->inst->lanes <= 1;
+    if (m->t->inst->no_mask && m->request->writes && !is_scalar_store)
         translation_note_cross_lane(m->t);
     if (m->request->writes)
         cells_note_side_effect(m->t->cells);
 }
 
+/* A descriptor is an immediate or a dword of a0. Kernels often compute it from a surface argument, which
+ * holds a binding table index, so this specialises on the arguments to make it a constant. */
 static value_ref descriptor_of(struct translation *t, const struct eu_operand *operand)
 {
-    return value_wrap(payload_specialise(t, value_as_integer(operand_bits(
-                                                t, (struct source){operand, {value_constant(1)}, 1, true}))),
-                      32, false);
+    value_ref bits = operand_bits(t, (struct source){operand, {value_constant(1)}, 1, true});
+    return value_wrap(payload_specialise(t, value_as_integer(bits)), 32, false);
 }
 
-/* False also where the message is a fault, which is then raised when it is sent. */
+/* Decodes the descriptors into `m`. Returns false if they are not constants, and also if the message is
+ * invalid: that is a fault only if it is sent, so it is left to lower_dynamic(). So is a message with a null
+ * operand in place of registers that its descriptor counts. */
 static bool decode(struct message *m, value_ref descriptor, value_ref extended)
 {
     const struct eu_inst *inst = m->t->inst;
@@ -140,6 +160,7 @@ void lower_send(struct translation *t)
     m.mask = int_and(lanes_enabled_mask(t), mask_from_bool(m.predicate, inst->lanes), 32);
     value_ref descriptor = descriptor_of(t, &inst->send.descriptor),
               extended = descriptor_of(t, &inst->send.extended);
+    /* With no lane enabled nothing is sent, but the thread still ends if it is told to. */
     if (!value_is(m.mask, 0)) {
         if (decode(&m, descriptor, extended))
             lower_message(&m);

@@ -1,4 +1,7 @@
-/* Conversions between pixels and channels, as in the units' pixel.c. */
+/* Format conversion: between a pixel's bits in memory and the four channels that a kernel sees. It follows
+ * decode_channel() and encode_channel() in vgpu/units/pixel.c, on vectors and for a format that is known at
+ * compile time. An n-bit UNORM channel stands for 0 to 1, as value / (2^n - 1), and an SNORM channel for -1
+ * to 1, as value / (2^(n-1) - 1). */
 #include "compiler/jit/messages/image.h"
 
 #include "compiler/jit/values/integer.h"
@@ -6,6 +9,8 @@
 
 enum { ALPHA = 3 };
 
+/* sRGB and video formats, pixels whose size is no power of two, and floats other than halves and singles are
+ * left to the units. */
 bool texel_is_supported(const struct gen_format_layout *layout)
 {
     if (layout->type < GEN_CHANNEL_UNORM || layout->type > GEN_CHANNEL_FLOAT ||
@@ -14,7 +19,7 @@ bool texel_is_supported(const struct gen_format_layout *layout)
     return layout->type != GEN_CHANNEL_FLOAT || layout->channels[0].bits % 16 == 0;
 }
 
-static LLVMTypeRef floats(const struct image *image)
+static LLVMTypeRef float_vector_type(const struct image *image)
 {
     return ir_float_type(32, image->lanes);
 }
@@ -26,12 +31,14 @@ ir_ref texel_constant(const struct image *image, int number)
                     image->lanes);
 }
 
-static ir_ref divide(const struct image *image, ir_ref integers, uint32_t most)
+/* integers / largest, as correctly rounded floats. */
+static ir_ref divide(const struct image *image, ir_ref integers, uint32_t largest)
 {
-    ir_ref number = ir_cast(LLVMSIToFP, integers, floats(image));
-    if (most != 0xFF)
-        return ir_binary(LLVMFDiv, number, ir_float_like(number, most));
-    /* For every byte this rounds as the division does, which a product with 1/255 would not. */
+    ir_ref number = ir_cast(LLVMSIToFP, integers, float_vector_type(image));
+    if (largest != 0xFF)
+        return ir_binary(LLVMFDiv, number, ir_float_like(number, largest));
+    /* Bytes are the common case, and a division is slow. For each of the 256 values, x * 3 * (1 / 765) rounds
+     * as x / 255 does, which x * (1 / 255) would not. */
     return ir_binary(LLVMFMul, ir_binary(LLVMFMul, number, ir_float_like(number, 3)),
                      ir_float_like(number, 1.0f / 765));
 }
@@ -39,24 +46,28 @@ static ir_ref divide(const struct image *image, ir_ref integers, uint32_t most)
 static ir_ref from_half(const struct image *image, ir_ref bits)
 {
     ir_ref half = ir_bitcast(ir_resize(bits, 16, false), ir_float_type(16, image->lanes));
-    return value_canonicalise_nan(value_from_float(ir_cast(LLVMFPExt, half, floats(image)), NAN_PENDING))
+    return value_canonicalise_nan(
+               value_from_float(ir_cast(LLVMFPExt, half, float_vector_type(image)), NAN_PENDING))
         ->ref;
 }
 
+/* Extracts and converts a channel from the dword of the pixel that holds it. */
 static ir_ref decode_channel(const struct image *image, struct gen_channel channel, ir_ref dword)
 {
     unsigned first = channel.first_bit % 32, spare = 32 - channel.bits;
-    uint32_t most = (uint32_t)low_bits(channel.bits);
-    ir_ref plain = ir_binary_imm(LLVMAnd, ir_binary_imm(LLVMLShr, dword, first), most);
-    ir_ref with_sign = ir_binary_imm(LLVMAShr, ir_binary_imm(LLVMShl, dword, spare - first), spare);
+    uint32_t largest = (uint32_t)low_bits(channel.bits);
+    ir_ref zero_extended = ir_binary_imm(LLVMAnd, ir_binary_imm(LLVMLShr, dword, first), largest);
+    ir_ref sign_extended = ir_binary_imm(LLVMAShr, ir_binary_imm(LLVMShl, dword, spare - first), spare);
     switch (image->surface->layout.type) {
-    case GEN_CHANNEL_UINT: return plain;
-    case GEN_CHANNEL_SINT: return with_sign;
+    case GEN_CHANNEL_UINT: return zero_extended;
+    case GEN_CHANNEL_SINT: return sign_extended;
     case GEN_CHANNEL_SNORM:
-        return divide(image, ir_intrinsic("smax", with_sign, ir_int_like(dword, -(int32_t)(most / 2))),
-                      most / 2);
-    case GEN_CHANNEL_FLOAT: return spare ? from_half(image, plain) : ir_bitcast(dword, floats(image));
-    default: return divide(image, plain, most);
+        /* The most negative value means -1, like the one above it. */
+        return divide(image, ir_intrinsic("smax", sign_extended, ir_int_like(dword, -(int32_t)(largest / 2))),
+                      largest / 2);
+    case GEN_CHANNEL_FLOAT:
+        return spare ? from_half(image, zero_extended) : ir_bitcast(dword, float_vector_type(image));
+    default: return divide(image, zero_extended, largest);
     }
 }
 
@@ -79,6 +90,7 @@ struct image_texel texel_fetch(const struct image *image, value_ref x, value_ref
     ir_ref zeros = ir_int_like(column, 0);
     ir_ref inside = ir_and(image_contains(image, column, row),
                            ir_compare(EQ, value_ir(value_as_integer(lod), 32, image->lanes), zeros));
+    /* Lanes that are outside load pixel (0, 0), and then drop it. */
     struct image_pixel pixel =
         image_load(image, ir_select(inside, column, zeros), ir_select(inside, row, zeros), true);
     for (unsigned dword = 0; dword < 4 && pixel.dwords[dword]; dword++)
@@ -86,6 +98,8 @@ struct image_texel texel_fetch(const struct image *image, value_ref x, value_ref
     return texel_decode(image, &pixel);
 }
 
+/* A float to UNORM or SNORM: clamps it to [lowest, 1], scales it and rounds to nearest even. NaN gives 0,
+ * which the clamp does by itself if `lowest` is 0. */
 static ir_ref normalize(ir_ref number, double lowest, uint32_t scale)
 {
     ir_ref low = ir_float_like(number, lowest), one = ir_float_like(number, 1);
@@ -112,7 +126,7 @@ static ir_ref saturate(value_ref value, unsigned bits, bool is_signed)
         int_clamp(value_wrap(value_as_integer(value), 32, is_signed), range_of_type(bits, is_signed)), 32, 1);
 }
 
-/* Right in its low bits only. */
+/* Converts a channel to `bits` bits. A negative result has its sign in the bits above. */
 static ir_ref encode_channel(enum gen_channel_type type, unsigned bits, value_ref value)
 {
     if (bits == 32)
@@ -136,10 +150,9 @@ struct image_pixel texel_encode(const struct image *image, const value_ref chann
             continue;
         ir_ref bits = ir_splat(encode_channel(layout->type, channel.bits, channels[c]), image->lanes);
         ir_ref *dword = &pixel.dwords[channel.first_bit / 32];
-        bits = ir_binary_imm(
-            LLVMShl,
-            layout->type == GEN_CHANNEL_UNORM ? bits : ir_binary_imm(LLVMAnd, bits, low_bits(channel.bits)),
-            channel.first_bit % 32);
+        if (layout->type != GEN_CHANNEL_UNORM)
+            bits = ir_binary_imm(LLVMAnd, bits, low_bits(channel.bits));
+        bits = ir_binary_imm(LLVMShl, bits, channel.first_bit % 32);
         *dword = *dword ? ir_or(*dword, bits) : bits;
     }
     return pixel;

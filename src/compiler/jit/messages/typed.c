@@ -1,11 +1,18 @@
-/* Typed reads and writes of plain 2D images. */
+/* Inline code for the data port's typed reads and writes, which address an image by integer coordinates and
+ * convert by its format. OpenCL's write_image functions compile to these. unit_typed() in vgpu/units/typed.c
+ * defines them.
+ *
+ * A message has eight slots. Its parameters are u, v, r and the level of detail, and its data or its reply
+ * has a register for each enabled channel. */
 #include "compiler/jit/messages/image.h"
 
 #include "compiler/jit/values/integer.h"
 
+/* The level of detail's place among the parameters. Surfaces have only level 0. */
 enum { LOD = 3 };
 
-/* Whether the message gives every bit of a pixel, and each once. */
+/* Whether a write gives every bit of a pixel, and each once. Otherwise it would have to read the pixel and
+ * merge, which is left to the units. */
 static bool fills_pixels(const struct image *image)
 {
     const struct gen_format_layout *layout = &image->surface->layout;
@@ -42,9 +49,10 @@ static void lower_write(const struct image *image)
     ir_ref at[LOD + 1];
     for (unsigned i = 0; i <= LOD; i++)
         at[i] = value_ir(value_as_integer(image_parameter(image, i)), 32, image->lanes);
-    ir_ref enabled =
-        ir_and(value_ir(bool_from_mask(m->mask, image->lanes), 1, image->lanes),
-               ir_and(image_contains(image, at[0], at[1]), ir_compare_imm(LLVMIntEQ, at[LOD], 0)));
+    /* A write outside the image is dropped. */
+    ir_ref is_level_0 = ir_compare_imm(LLVMIntEQ, at[LOD], 0);
+    ir_ref is_inside = ir_and(image_contains(image, at[0], at[1]), is_level_0);
+    ir_ref enabled = ir_and(value_ir(bool_from_mask(m->mask, image->lanes), 1, image->lanes), is_inside);
     struct image_pixel pixel = texel_encode(image, channels);
     image_store(image, at[0], at[1], &pixel, enabled);
 }
@@ -52,11 +60,15 @@ static void lower_write(const struct image *image)
 bool lower_typed(const struct message *m)
 {
     const struct unit_request *r = m->request;
+    /* Inline code takes slot i to be the instruction's lane i. */
+    if (r->high_slots && m->t->inst->lanes > 8)
+        return false;
+    /* It also ignores the header's slot mask, so that must be known to enable all eight. */
     value_ref slots = value_constant(r->high_slots ? 0xFF00 : 0xFF);
+    if (r->has_header && !value_is(int_and(message_header(m, HEADER_SLOT_MASK), slots, 32), slots->range.low))
+        return false;
     struct image image;
-    if ((r->high_slots && m->t->inst->lanes > 8) ||
-        (r->has_header && !value_is(int_and(message_header(m, 7), slots, 32), slots->range.low)) ||
-        !image_open(m, &image) || (r->writes && !fills_pixels(&image)))
+    if (!image_open(m, &image) || (r->writes && !fills_pixels(&image)))
         return false;
     message_record_payload(m);
     if (r->writes)
