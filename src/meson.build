@@ -62,8 +62,10 @@ igc_helper = executable('cmrt-igc', igc_helper_src, process_src,
   include_directories: private_inc, override_options: ['b_sanitize=none'], export_dynamic: true,
   install: true, install_dir: companion_dir)
 
+install_scripts = []
 foreach script : ['install-intel', 'fetch-debian']
-  import('fs').copyfile('../scripts' / script, install: true, install_dir: companion_dir, install_mode: 'rwxr-xr-x')
+  install_scripts += import('fs').copyfile('../scripts' / script,
+    install: true, install_dir: companion_dir, install_mode: 'rwxr-xr-x')
 endforeach
 
 install_subdir('../include', install_dir: get_option('includedir') / 'cmrt', strip_directory: true)

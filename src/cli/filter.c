@@ -205,7 +205,7 @@ static const struct help_item help[] = {
     {NULL,
      "Filters a y4m stream from standard input to standard output, and keeps its header and frame count. "
      "Progress and the summary go to standard error. NAME is one of:"},
-    {"denoise", "Intel's spatial denoiser, from the package libmfx1; takes 8-bit 4:2:0"},
+    {"denoise", "Intel's spatial denoiser, from its Media SDK (see install-libmfx); takes 8-bit 4:2:0"},
     {"scale", "resize to --size, without aliasing"},
     {"sharpen", "unsharp mask"},
     {"blur", "blur with a triangular window"},

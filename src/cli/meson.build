@@ -6,6 +6,13 @@ foreach folder : get_option('bindir').split('/')
   rpath = rpath / '..'
 endforeach
 
+selftest_programs = []
+foreach name : ['chain', 'rotate']
+  selftest_programs += custom_target(input: 'kernels' / name + '.asm', output: name + '_program.c',
+    depend_files: binaries_dir / name + '.isa',
+    command: [embed_script, '@INPUT@', '@OUTPUT@', '--binaries', binaries_dir])
+endforeach
+
 cmrt = executable('cmrt', files(
     'argument.c',
     'build.c',
@@ -22,7 +29,9 @@ cmrt = executable('cmrt', files(
     'progress.c',
     'run.c',
     'selftest.c',
+    'selftest_tasks.c',
   ),
+  selftest_programs,
   have_jit ? files('ptx.c') : [],
   dependencies: [filter, y4m, isa_loader, vgpu, node_tree],
   install: true, install_rpath: rpath / get_option('libdir'))

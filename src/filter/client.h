@@ -32,9 +32,9 @@ bool client_open_device(struct cm_device_params params, cm_device **device, stru
 /* Opens the device for a moment. */
 bool client_describe_device(struct cm_device_params params, struct cm_device_info *info, struct error *error);
 
-/* OpenCL C with its zebins, as scripts/embed-kernels writes it. */
+/* A program with its binaries, as scripts/embed-kernels writes it. */
 struct embedded_program {
-    const char *source;
+    const char *source; /* OpenCL C; NULL for a program in assembly */
     struct {
         const char *platform;
         const unsigned char *bytes;

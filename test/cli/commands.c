@@ -215,8 +215,8 @@ static void selftest_passes_on_each_platform(void **state)
     corpus_require();
     assert_string_equal(shell("for p in skl bdw icl tgl; do cmrt selftest --device virtual:$p --json |"
                               "jq '[.checks[] | select(.result == \"passed\")] | length'; done"),
-                        "6\n5\n5\n5\n");
-    assert_contains(shell("CM_MFX_LIBRARY=missing cmrt selftest"), "1 passed, 0 failed, 5 skipped");
+                        "11\n10\n10\n10\n");
+    assert_contains(shell("CM_MFX_LIBRARY=missing cmrt selftest"), "6 passed, 0 failed, 5 skipped");
     shell_fails(1, "self-test failed", "CM_MFX_LIBRARY=frame cmrt selftest");
 }
 

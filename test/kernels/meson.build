@@ -3,22 +3,23 @@ assemble_kernel = [files('assemble'), '@INPUT@', '@OUTPUT@',
   executable('wrap', 'wrap.c', include_directories: test_inc, dependencies: [cisa_writer, gen]),
   iga64, cc.cmd_array()]
 
+gen_macros = files('../../src/cli/kernels/gen.inc')
 kernel_programs = []
 foreach name : [
   'await',
   'blocks',
   'bound',
-  'chain',
+  '../../src/cli/kernels/chain',
   'copy_to',
   'count',
   'fill',
   'idle',
-  'rotate',
+  '../../src/cli/kernels/rotate',
   'sample',
   'scale',
   'spin',
 ]
-  kernel_programs += custom_target(input: name + '.asm', output: '@BASENAME@.isa', depend_files: 'gen.inc',
+  kernel_programs += custom_target(input: name + '.asm', output: '@BASENAME@.isa', depend_files: gen_macros,
     command: assemble_kernel)
 endforeach
 

@@ -1,0 +1,56 @@
+/* The committed Gen binaries are what their sources give, and need nothing of Intel's to run. */
+#include "support/folder.h"
+#include "support/shell.h"
+#include "support/test.h"
+
+#define BINARIES "'" SOURCE_DIR "/src/binaries'"
+
+static void they_were_built_from_the_present_sources(void **state)
+{
+    if (shell_try("cd " BINARIES "/..; grep -v ' by ' binaries/origin | sha256sum --check")->status)
+        fail_msg("a source has changed since its binaries were built: run scripts/build-binaries");
+}
+
+static void the_same_tool_gives_the_same_bytes(void **state)
+{
+    const char *name = *state;
+    shell_require_compiler();
+    shell("test -d rebuilt || '" SOURCE_DIR "/scripts/build-binaries' '" BUILD_DIR "' rebuilt");
+    if (!shell_try("cmp rebuilt/%s " BINARIES "/%s", name, name)->status)
+        return;
+    if (!shell_try("grep '^%s by ' rebuilt/origin | grep -xFf - " BINARIES "/origin", name)->status)
+        fail_msg("%s is not what its source gives: run scripts/build-binaries", name);
+    print_message("# this machine has another tool than the one that made it: %s",
+                  shell("grep '^%s by ' rebuilt/origin", name));
+    skip();
+}
+
+static void they_run_without_intels_software(void **state)
+{
+    assert_string_equal(
+        shell("export CM_OCLOC=missing CM_LIBIGC=missing CM_MFX_LIBRARY=missing;"
+              "for p in bdw skl icl tgl; do printf 'YUV4MPEG2 W1 H1 Cmono\\nFRAME\\nA' |"
+              "cmrt filter scale --size 2x1 --device virtual:$p | tail -1;"
+              "cmrt selftest --device virtual:$p | tail -1 | cut -d, -f1,2; done | uniq -c | xargs"),
+        "4 AA6 passed, 0 failed\n");
+}
+
+#define SAME_BYTES(name)                                                                         \
+    {                                                                                            \
+        "the_same_tool_gives_" name, the_same_tool_gives_the_same_bytes, .initial_state = (name) \
+    }
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(they_were_built_from_the_present_sources),
+        SAME_BYTES("builtin.bdw.zebin"),
+        SAME_BYTES("builtin.skl.zebin"),
+        SAME_BYTES("builtin.icl.zebin"),
+        SAME_BYTES("builtin.tgl.zebin"),
+        SAME_BYTES("chain.isa"),
+        SAME_BYTES("rotate.isa"),
+        cmocka_unit_test(they_run_without_intels_software),
+    };
+    return cmocka_run_group_tests(tests, folder_enter, folder_leave);
+}
