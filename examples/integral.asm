@@ -1,5 +1,5 @@
 // integral(cells, row_cells): thread (x, y) adds to the dword at (x + 1, y + 1) the two before it, and takes
-// away the one between those. The macros are those of test/kernels/gen.inc.
+// away the one between those. The macros are those of src/cli/kernels/gen.inc.
 // input: surface 32 4
 // input: value 36 4
 // input: scoreboard 40 4

@@ -253,7 +253,7 @@ struct cm_program_params {
     const char *path; /* a CISA file or zebin, or OpenCL C if the name ends in ".cl" */
     const void *data; /* a CISA program or zebin of `size` bytes */
     size_t size;
-    const char *source; /* OpenCL C, which needs Intel's ocloc */
+    const char *source; /* OpenCL C, which needs Intel's compiler (docs/opencl.md) */
     /* For source, the compiler's options. A CISA file with no Gen code for the device has its vISA compiled
      * when it is loaded; the option "nojitter" makes that an error instead. */
     const char *options;
