@@ -8,13 +8,13 @@ if cc.has_header('frei0r.h', required: get_option('frei0r'))
     install: true, install_dir: 'lib/frei0r-1', install_rpath: '$ORIGIN/../..' / get_option('libdir'))
 endif
 
-# The va library has no stable API, and 1.24 changed both it and the caps of dma-bufs.
+# The va library, which promises no stable API, is public from 1.22 on.
 gstreamer = []
 foreach part : ['allocators', 'base', 'va', 'video']
-  gstreamer += dependency('gstreamer-@0@-1.0'.format(part), version: ['>= 1.22', '< 1.24'],
+  gstreamer += dependency('gstreamer-@0@-1.0'.format(part), version: '>= 1.22',
     required: get_option('gstreamer'), include_type: 'system', disabler: true)
 endforeach
-gstreamer_plugin = shared_module('gstcmrt', 'gstreamer/element.c', 'gstreamer/memory.c',
+gstreamer_plugin = shared_module('gstcmrt', 'gstreamer/caps.c', 'gstreamer/element.c', 'gstreamer/memory.c',
   c_args: ['-DGST_USE_UNSTABLE_API', '-DCMRT_VERSION="@0@"'.format(meson.project_version())],
   dependencies: [filter, gstreamer, libdrm.partial_dependency(compile_args: true, includes: true)],
   install: true, install_dir: get_option('libdir') / 'gstreamer-1.0', install_rpath: '$ORIGIN/..')

@@ -7,17 +7,23 @@
 
 /*   launch FILE FORMAT ELEMENT...   takes a y4m file through the elements, to raw frames in `out`
  *   raw FORMAT                      y4m to raw frames */
-#define GSTREAMER                                                                                           \
-    VIDEO "raw() { ff -i - -pix_fmt $1 -f rawvideo -; };"                                                   \
-          "launch() { size=$(head -1 $1 | sed 's/.* W\\([0-9]*\\) H\\([0-9]*\\).*/width=\\1 height=\\2/');" \
-          "  raw ${2/i420/yuv420p} < $1 > in.raw; $node timeout 60 gst-launch-1.0 -v filesrc "              \
-          "location=in.raw !"                                                                               \
-          "  rawvideoparse format=$2 $size ! \"${@:3}\" ! filesink location=out > log; };"                  \
-          "on_node() { node='cmrt node --device virtual:tgl --'; export GST_REGISTRY=node-registry; };"     \
-          "clip 96x64 yuv420p noise=alls=10 > in;"
+#define GSTREAMER                                                                                       \
+    VIDEO                                                                                               \
+    "raw() { ff -i - -pix_fmt $1 -f rawvideo -; };"                                                     \
+    "launch() { size=$(head -1 $1 | sed 's/.* W\\([0-9]*\\) H\\([0-9]*\\).*/width=\\1 height=\\2/');"   \
+    "  raw ${2/i420/yuv420p} < $1 > in.raw; $node timeout 60 gst-launch-1.0 -v filesrc "                \
+    "location=in.raw !"                                                                                 \
+    "  rawvideoparse format=${2/p010le/p010-10le} $size ! \"${@:3}\" ! filesink location=out > log; };" \
+    "on_node() { node='cmrt node --device virtual:tgl --'; export GST_REGISTRY=node-registry; };"       \
+    "clip 96x64 yuv420p noise=alls=10 > in;"
 
 #define VA "'video/x-raw(memory:VAMemory),format=NV12'"
-#define DMABUF "'video/x-raw(memory:DMABuf),format=NV12'"
+#define DMABUF "'video/x-raw(memory:DMABuf)'"
+
+/*   linear FOURCC, tiled FOURCC   caps of dma-bufs in the form of GStreamer 1.24; the modifier is Y_TILED */
+#define DMA_DRM                                                                       \
+    "linear() { echo \"video/x-raw(memory:DMABuf),format=DMA_DRM,drm-format=$1\"; };" \
+    "tiled() { linear $1:0x0100000000000002; };"
 
 static void need_programs(void)
 {
@@ -93,12 +99,69 @@ static void dmabuf_memory_is_not_copied(void **state)
           "test $(grep -c 'copies = 0' log) = 2; through median,median < in | raw nv12 | cmp - out");
 }
 
+static void need_dma_drm_caps(void)
+{
+    need_programs();
+    if (shell_try("pkg-config --atleast-version=1.24 gstreamer-1.0")->status) {
+        print_message("# GStreamer has DMA_DRM caps from 1.24 on\n");
+        skip();
+    }
+}
+
+/* The driver reads our frames with the tiling that the caps name, so another would scramble the picture. */
+static void the_modifier_may_change_from_pad_to_pad(void **state)
+{
+    need_dma_drm_caps();
+    shell(GSTREAMER DMA_DRM
+          "on_node; launch in nv12 vapostproc ! $(tiled NV12) ! cmfilter program=median ! $(linear NV12) !"
+          "  cmfilter ! $(tiled NV12) ! vapostproc ! video/x-raw,format=NV12;"
+          "test $(grep -c 'copies = 0' log) = 2;"
+          "through median < in | cmrt filter denoise --device virtual:tgl | raw nv12 | cmp - out");
+}
+
+/* At this size the planes have no padding, so the file holds the dma-buf's bytes as they lie. */
+static void a_linear_dmabuf_is_linear(void **state)
+{
+    need_dma_drm_caps();
+    shell(GSTREAMER DMA_DRM
+          "on_node; clip 128x64 yuv420p noise=alls=10 > wide;"
+          "launch wide nv12 vapostproc ! $(tiled NV12) ! cmfilter program=median ! $(linear NV12);"
+          "through median < wide | raw nv12 | cmp - out");
+}
+
+/* The kernel changes the first channel alone, so it shows a wrong order of them. */
+static void each_drm_format_equals_system_memory(void **state)
+{
+    need_dma_drm_caps();
+    shell_require_compiler();
+    static const struct {
+        const char *ffmpeg, *gstreamer, *drm;
+    } formats[] = {{"p010le", "P010_10LE", "P010"}, {"rgba", "RGBA", "AB24"}, {"bgra", "BGRA", "AR24"}};
+    shell("echo 'kernel void no_red(read_only image2d_t src, write_only image2d_t dst) {"
+          "int2 at = (int2)(get_global_id(0), get_global_id(1));"
+          "if (all(at < get_image_dim(dst))) write_imagef(dst, at, (float4)(0, read_imagef(src, at).yzw)); }'"
+          "> no_red.cl");
+    for (size_t i = 0; i < ARRAY_SIZE(formats); i++)
+        shell(GSTREAMER DMA_DRM
+              "on_node; format=%s; launch in $format cmfilter program=no_red.cl; mv out expected;"
+              "launch in $format vapostproc ! $(tiled %s) ! cmfilter program=no_red.cl ! vapostproc !"
+              "  video/x-raw,format=%s;"
+              "grep 'copies = 0' log; cmp expected out; ! cmp -s in.raw out",
+              formats[i].ffmpeg, formats[i].drm, formats[i].gstreamer);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(system_memory_equals_the_command),  cmocka_unit_test(it_negotiates_another_size),
-        cmocka_unit_test(the_size_may_change_in_mid_stream), cmocka_unit_test(a_failure_is_posted_on_the_bus),
-        cmocka_unit_test(va_memory_is_not_copied),           cmocka_unit_test(dmabuf_memory_is_not_copied),
+        cmocka_unit_test(system_memory_equals_the_command),
+        cmocka_unit_test(it_negotiates_another_size),
+        cmocka_unit_test(the_size_may_change_in_mid_stream),
+        cmocka_unit_test(a_failure_is_posted_on_the_bus),
+        cmocka_unit_test(va_memory_is_not_copied),
+        cmocka_unit_test(dmabuf_memory_is_not_copied),
+        cmocka_unit_test(the_modifier_may_change_from_pad_to_pad),
+        cmocka_unit_test(a_linear_dmabuf_is_linear),
+        cmocka_unit_test(each_drm_format_equals_system_memory),
     };
     shell_allow_foreign_hosts();
     return cmocka_run_group_tests(tests, folder_enter, folder_leave);

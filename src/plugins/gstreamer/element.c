@@ -1,4 +1,8 @@
-/* The element cmfilter. Frames leave it in the kind of memory that they came in. */
+/* The element cmfilter, a GstBaseTransform that runs one of the filter library's filters on each frame.
+ *
+ * Frames leave it in the kind of memory that they came in. The filter is created for the first frame and not
+ * when the caps are set, because a VA frame must be filtered on the GPU of its display, which only a buffer
+ * tells. */
 #include "plugins/gstreamer/memory.h"
 
 #include "filter/builtin.h"
@@ -6,15 +10,7 @@
 
 #include <gst/base/gstbasetransform.h>
 
-#define FORMATS_FOR_CM "NV12, I420, YV12, RGBA, BGRA, RGBx, BGRx"
-#define SHARED_FORMATS "{ NV12, P010_10LE, RGBA, BGRA }"
-#define ALL_CAPS                                                                                                  \
-    GST_VIDEO_CAPS_MAKE_WITH_FEATURES(GST_CAPS_FEATURE_MEMORY_VA, SHARED_FORMATS)                                 \
-    ";" GST_VIDEO_CAPS_MAKE(                                                                                      \
-        "{ " FORMATS_FOR_CM                                                                                       \
-        ", Y42B, Y444, GRAY8, P010_10LE }") ";" GST_VIDEO_CAPS_MAKE_WITH_FEATURES(GST_CAPS_FEATURE_MEMORY_DMABUF, \
-                                                                                  SHARED_FORMATS)
-
+/* Those before COPIES are strings. */
 enum property { PROGRAM = 1, KERNEL, ARGUMENTS, OPTIONS, DEVICE, COPIES };
 
 G_DECLARE_FINAL_TYPE(GstCmFilter, gst_cm_filter, GST, CM_FILTER, GstBaseTransform)
@@ -24,12 +20,11 @@ struct _GstCmFilter {
 
     /* Under the object's lock. */
     char *texts[COPIES];
-    bool changed;
+    bool changed; /* a property has, since the filter was created */
     guint64 copies;
 
-    /* The streaming thread's. The filter is made for the first frame, which tells the VA display. */
-    GstVideoInfo in, out;
-    enum memory_kind memory;
+    /* Only the streaming thread uses the rest. */
+    struct video_layout in, out;
     GstVaDisplay *display;
     struct filter *filter;
     bool prepared;         /* for the caps, with one of these two: */
@@ -86,21 +81,21 @@ static bool create_filter(GstCmFilter *self, GstVaDisplay *display, struct error
 
 static bool prepare(GstCmFilter *self, struct error *error)
 {
-    struct picture picture = memory_picture(&self->in, NULL), output = picture;
+    struct picture picture = memory_picture(&self->in.info, NULL), output = picture;
     if (!filter_accepts(self->filter, &picture))
         return error_set(error, "the filter cannot take %s: convert it to NV12",
-                         GST_VIDEO_INFO_NAME(&self->in));
+                         GST_VIDEO_INFO_NAME(&self->in.info));
     filter_resize(self->filter, &output.width, &output.height);
-    if ((int)output.width != self->out.width || (int)output.height != self->out.height)
+    if ((int)output.width != self->out.info.width || (int)output.height != self->out.info.height)
         return error_set(error, "the filter makes %ux%u, which was not negotiated", output.width,
                          output.height);
-    if (self->memory == MEMORY_SYSTEM)
+    if (self->in.memory == MEMORY_SYSTEM)
         return filter_prepare(self->filter, &picture, &self->job, error);
     GstCaps *caps = gst_pad_get_current_caps(self->parent.srcpad);
-    self->pool = memory_create_pool(self->memory == MEMORY_VA ? self->display : NULL,
-                                    filter_device(self->filter), caps, &self->out);
+    self->pool = memory_create_pool(self->display, filter_device(self->filter), caps, &self->out);
     gst_caps_unref(caps);
-    return self->pool || error_set(error, "cannot allocate frames of %s", GST_VIDEO_INFO_NAME(&self->out));
+    return self->pool ||
+           error_set(error, "cannot allocate frames of %s", GST_VIDEO_INFO_NAME(&self->out.info));
 }
 
 static GstFlowReturn post_failure(GstCmFilter *self, const struct error *error)
@@ -126,20 +121,23 @@ static gboolean start(GstBaseTransform *base)
 static GstFlowReturn prepare_output_buffer(GstBaseTransform *base, GstBuffer *input, GstBuffer **output)
 {
     GstCmFilter *self = GST_CM_FILTER(base);
-    GstVaDisplay *display = self->memory == MEMORY_SYSTEM ? NULL : gst_va_buffer_peek_display(input);
+    GstVaDisplay *display = self->in.memory == MEMORY_SYSTEM ? NULL : gst_va_buffer_peek_display(input);
     GST_OBJECT_LOCK(self);
     bool stale = self->changed || !self->filter || display != self->display;
     GST_OBJECT_UNLOCK(self);
 
     struct error error;
-    if ((stale && !create_filter(self, display, &error)) ||
-        !(self->prepared = self->prepared || prepare(self, &error)))
+    if (stale && !create_filter(self, display, &error))
         return post_failure(self, &error);
+    if (!self->prepared && !prepare(self, &error))
+        return post_failure(self, &error);
+    self->prepared = true;
+
     GstBaseTransformClass *parent = GST_BASE_TRANSFORM_CLASS(gst_cm_filter_parent_class);
     if (!self->pool)
         return parent->prepare_output_buffer(base, input, output);
     if (gst_buffer_pool_acquire_buffer(self->pool, output, NULL) != GST_FLOW_OK) {
-        error_set(&error, "cannot allocate a frame of %s", GST_VIDEO_INFO_NAME(&self->out));
+        error_set(&error, "cannot allocate a frame of %s", GST_VIDEO_INFO_NAME(&self->out.info));
         return post_failure(self, &error);
     }
     parent->copy_metadata(base, input, *output);
@@ -160,16 +158,16 @@ static bool filter_shared(GstCmFilter *self, GstBuffer *input, GstBuffer *output
 static bool filter_by_copying(GstCmFilter *self, GstBuffer *input, GstBuffer *output, struct error *error)
 {
     GstVideoFrame from, to;
-    if (!gst_video_frame_map(&from, &self->in, input, GST_MAP_READ))
+    if (!gst_video_frame_map(&from, &self->in.info, input, GST_MAP_READ))
         return error_set(error, "cannot map the input frame");
-    struct picture picture = memory_picture(&self->in, &from);
+    struct picture picture = memory_picture(&self->in.info, &from);
     bool ok = filter_submit(self->filter, &self->job, &picture, error);
     gst_video_frame_unmap(&from);
     if (!ok)
         return false;
-    if (!gst_video_frame_map(&to, &self->out, output, GST_MAP_WRITE))
+    if (!gst_video_frame_map(&to, &self->out.info, output, GST_MAP_WRITE))
         return error_set(error, "cannot map the output frame");
-    picture = memory_picture(&self->out, &to);
+    picture = memory_picture(&self->out.info, &to);
     ok = filter_collect(&self->job, &picture, error);
     gst_video_frame_unmap(&to);
     return ok;
@@ -202,6 +200,8 @@ static void intersect(GstCaps **caps, GstCaps *with)
     gst_caps_take(caps, common);
 }
 
+/* What the other pad may carry, given this pad's caps: the same format and memory, in the filter's output
+ * size. */
 static GstCaps *transform_caps(GstBaseTransform *base, GstPadDirection direction, GstCaps *caps,
                                GstCaps *filter)
 {
@@ -213,7 +213,7 @@ static GstCaps *transform_caps(GstBaseTransform *base, GstPadDirection direction
     bool resizes = filter_find_size(self->texts[ARGUMENTS], "size", size);
     GST_OBJECT_UNLOCK(self);
 
-    GstCaps *other = gst_caps_copy(caps);
+    GstCaps *other = caps_with_any_modifier(caps);
     if (resizes && direction == GST_PAD_SINK)
         gst_caps_set_simple(other, "width", G_TYPE_INT, (int)MIN(size[0], G_MAXINT), "height", G_TYPE_INT,
                             (int)MIN(size[1], G_MAXINT), NULL);
@@ -221,7 +221,7 @@ static GstCaps *transform_caps(GstBaseTransform *base, GstPadDirection direction
         gst_caps_set_simple(other, "width", GST_TYPE_INT_RANGE, 1, G_MAXINT, "height", GST_TYPE_INT_RANGE, 1,
                             G_MAXINT, NULL);
     if (is_cm) {
-        GstCaps *formats = gst_caps_from_string("video/x-raw(ANY), format={ " FORMATS_FOR_CM " }");
+        GstCaps *formats = caps_for_cm_kernels();
         intersect(&other, formats);
         gst_caps_unref(formats);
     }
@@ -238,20 +238,20 @@ static gboolean set_caps(GstBaseTransform *base, GstCaps *in, GstCaps *out)
 {
     GstCmFilter *self = GST_CM_FILTER(base);
     unprepare(self);
-    self->memory = memory_kind_of(in);
-    return gst_video_info_from_caps(&self->in, in) && gst_video_info_from_caps(&self->out, out);
+    return caps_parse(in, &self->in) && caps_parse(out, &self->out);
 }
 
 static gboolean transform_size(GstBaseTransform *base, GstPadDirection direction, GstCaps *caps, gsize size,
                                GstCaps *other_caps, gsize *other_size)
 {
-    GstVideoInfo info;
-    if (!gst_video_info_from_caps(&info, other_caps))
+    struct video_layout layout;
+    if (!caps_parse(other_caps, &layout))
         return FALSE;
-    *other_size = info.size;
+    *other_size = layout.info.size;
     return TRUE;
 }
 
+/* We honour any pitches and offsets. Upstream needs to know that before it may send DMA_DRM frames. */
 static gboolean propose_allocation(GstBaseTransform *base, GstQuery *decided, GstQuery *query)
 {
     gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, NULL);
@@ -261,7 +261,7 @@ static gboolean propose_allocation(GstBaseTransform *base, GstQuery *decided, Gs
 /* With VA and dma-buf memory the output comes from our own pool. */
 static gboolean decide_allocation(GstBaseTransform *base, GstQuery *query)
 {
-    while (GST_CM_FILTER(base)->memory != MEMORY_SYSTEM && gst_query_get_n_allocation_pools(query))
+    while (GST_CM_FILTER(base)->in.memory != MEMORY_SYSTEM && gst_query_get_n_allocation_pools(query))
         gst_query_remove_nth_allocation_pool(query, 0);
     return GST_BASE_TRANSFORM_CLASS(gst_cm_filter_parent_class)->decide_allocation(base, query);
 }
@@ -334,7 +334,7 @@ static void gst_cm_filter_class_init(GstCmFilterClass *class)
     install_properties(G_OBJECT_CLASS(class));
 
     GstElementClass *element = GST_ELEMENT_CLASS(class);
-    GstCaps *caps = gst_caps_from_string(ALL_CAPS);
+    GstCaps *caps = caps_for_pads();
     gst_element_class_set_static_metadata(element, "C-for-Metal filter", "Filter/Effect/Video",
                                           "Runs a C-for-Metal or OpenCL kernel on each frame",
                                           "The libcmrt authors");

@@ -1,15 +1,9 @@
+/* Imports buffers through libcmrt's VA-API and dma-buf calls, and allocates the output: VA surfaces with the
+ * pool of GStreamer's va library, and dma-bufs with a pool that exports surfaces of the device. */
 #include "plugins/gstreamer/memory.h"
 
 #include <drm_fourcc.h>
 #include <sys/stat.h>
-
-enum memory_kind memory_kind_of(const GstCaps *caps)
-{
-    const GstCapsFeatures *features = gst_caps_get_features(caps, 0);
-    return gst_caps_features_contains(features, GST_CAPS_FEATURE_MEMORY_VA)       ? MEMORY_VA
-           : gst_caps_features_contains(features, GST_CAPS_FEATURE_MEMORY_DMABUF) ? MEMORY_DMABUF
-                                                                                  : MEMORY_SYSTEM;
-}
 
 static enum cm_format first_plane_format(const GstVideoInfo *info)
 {
@@ -18,10 +12,15 @@ static enum cm_format first_plane_format(const GstVideoInfo *info)
     return GST_VIDEO_INFO_COMP_DEPTH(info, 0) > 8 ? CM_FORMAT_R16 : CM_FORMAT_R8;
 }
 
+/* For shared memory, where the only YUV formats are the two with interleaved chroma. */
 static enum cm_format surface_format(const GstVideoInfo *info)
 {
     enum cm_format format = first_plane_format(info);
-    return format == CM_FORMAT_R8 ? CM_FORMAT_NV12 : format == CM_FORMAT_R16 ? CM_FORMAT_P010 : format;
+    switch (format) {
+    case CM_FORMAT_R8: return CM_FORMAT_NV12;
+    case CM_FORMAT_R16: return CM_FORMAT_P010;
+    default: return format;
+    }
 }
 
 struct picture memory_picture(const GstVideoInfo *info, const GstVideoFrame *mapped)
@@ -50,11 +49,12 @@ static bool is_same_file(int a, int b)
            first.st_ino == second.st_ino;
 }
 
-/* These caps cannot name a modifier, and so stand for linear memory. */
-static bool describe_dmabuf(GstBuffer *buffer, const GstVideoInfo *info, struct cm_dmabuf *dmabuf,
+/* The video meta, if there is one, overrides the caps' default pitches and offsets. */
+static bool describe_dmabuf(GstBuffer *buffer, const struct video_layout *layout, struct cm_dmabuf *dmabuf,
                             struct error *error)
 {
-    *dmabuf = *cm_dmabuf(.fd = -1, .format = surface_format(info), .modifier = DRM_FORMAT_MOD_LINEAR,
+    const GstVideoInfo *info = &layout->info;
+    *dmabuf = *cm_dmabuf(.fd = -1, .format = surface_format(info), .modifier = layout->modifier,
                          .width = ALIGN_UP((uint32_t)info->width, info->finfo->n_planes),
                          .height = (uint32_t)info->height);
     const GstVideoMeta *meta = gst_buffer_get_video_meta(buffer);
@@ -76,19 +76,28 @@ static bool describe_dmabuf(GstBuffer *buffer, const GstVideoInfo *info, struct 
     return true;
 }
 
-bool memory_import(cm_device *device, GstBuffer *buffer, const GstVideoInfo *info, struct frame *frame,
-                   struct error *error)
+static bool import_surface(cm_device *device, GstBuffer *buffer, const struct video_layout *layout,
+                           cm_surface **surface, struct error *error)
 {
-    /* A dma-buf of the va plugin may be tiled, which only its VA surface tells. */
+    /* A dma-buf of the va plugin is imported as its VA surface too. That waits for the driver's work on it,
+     * and tells its tiling where the caps cannot. */
     GstVaDisplay *display = gst_va_buffer_peek_display(buffer);
+    if (display)
+        return succeeded(cm_surface_import_va(device, gst_va_display_get_va_dpy(display),
+                                              gst_va_buffer_get_surface(buffer), surface),
+                         error);
     struct cm_dmabuf dmabuf;
+    return describe_dmabuf(buffer, layout, &dmabuf, error) &&
+           succeeded(cm_surface_import_dmabuf(device, &dmabuf, surface), error);
+}
+
+bool memory_import(cm_device *device, GstBuffer *buffer, const struct video_layout *layout,
+                   struct frame *frame, struct error *error)
+{
+    const GstVideoInfo *info = &layout->info;
     cm_surface *surface;
-    bool ok = display ? succeeded(cm_surface_import_va(device, gst_va_display_get_va_dpy(display),
-                                                       gst_va_buffer_get_surface(buffer), &surface),
-                                  error)
-                      : describe_dmabuf(buffer, info, &dmabuf, error) &&
-                            succeeded(cm_surface_import_dmabuf(device, &dmabuf, &surface), error);
-    ok = ok && frame_adopt(surface, (uint32_t)info->width, (uint32_t)info->height, frame, error);
+    bool ok = import_surface(device, buffer, layout, &surface, error) &&
+              frame_adopt(surface, (uint32_t)info->width, (uint32_t)info->height, frame, error);
     frame->full_range = memory_picture(info, NULL).full_range;
     return ok;
 }
@@ -140,14 +149,16 @@ static void cm_dmabuf_pool_init(CmDmabufPool *pool)
 {
 }
 
-static GstBufferPool *create_dmabuf_pool(cm_device *device, GstCaps *caps, const GstVideoInfo *info)
+static GstBufferPool *create_dmabuf_pool(cm_device *device, GstCaps *caps, const struct video_layout *layout)
 {
+    const GstVideoInfo *info = &layout->info;
+    enum cm_tiling tiling = layout->modifier == I915_FORMAT_MOD_Y_TILED ? CM_TILING_Y : CM_TILING_LINEAR;
     CmDmabufPool *pool = gst_object_ref_sink(g_object_new(cm_dmabuf_pool_get_type(), NULL));
     pool->device = device;
     pool->info = *info;
     pool->params = *cm_surface_params(.width = ALIGN_UP((uint32_t)info->width, info->finfo->n_planes),
                                       .height = ALIGN_UP((uint32_t)info->height, info->finfo->n_planes),
-                                      .format = surface_format(info));
+                                      .format = surface_format(info), .tiling = tiling);
     pool->layout.struct_size = sizeof pool->layout;
     cm_surface_describe(&pool->params, &pool->layout); /* a failure shows when a buffer is allocated */
     GstStructure *config = gst_buffer_pool_get_config(&pool->parent);
@@ -156,23 +167,31 @@ static GstBufferPool *create_dmabuf_pool(cm_device *device, GstCaps *caps, const
     return &pool->parent;
 }
 
+/* gst_va_pool_new_with_config() would be shorter, but its parameters differ between GStreamer's versions. */
 static GstBufferPool *create_va_pool(GstVaDisplay *display, GstCaps *caps, const GstVideoInfo *info)
 {
     GArray *formats = g_array_new(FALSE, FALSE, sizeof(GstVideoFormat));
     g_array_append_val(formats, info->finfo->format);
     GstAllocator *allocator = gst_va_allocator_new(display, formats);
-    GstBufferPool *pool =
-        gst_va_pool_new_with_config(caps, (guint)info->size, 0, 0, VA_SURFACE_ATTRIB_USAGE_HINT_GENERIC,
-                                    GST_VA_FEATURE_AUTO, allocator, &(GstAllocationParams){0});
+
+    GstBufferPool *pool = gst_va_pool_new();
+    GstStructure *config = gst_buffer_pool_get_config(pool);
+    gst_buffer_pool_config_set_params(config, caps, (guint)info->size, 0, 0);
+    gst_buffer_pool_config_set_allocator(config, allocator, &(GstAllocationParams){0});
+    gst_buffer_pool_config_set_va_allocation_params(config, VA_SURFACE_ATTRIB_USAGE_HINT_GENERIC,
+                                                    GST_VA_FEATURE_AUTO);
+    gst_buffer_pool_config_add_option(config, GST_BUFFER_POOL_OPTION_VIDEO_META);
     gst_object_unref(allocator);
+    if (!gst_buffer_pool_set_config(pool, config))
+        gst_clear_object(&pool);
     return pool;
 }
 
 GstBufferPool *memory_create_pool(GstVaDisplay *display, cm_device *device, GstCaps *caps,
-                                  const GstVideoInfo *info)
+                                  const struct video_layout *layout)
 {
-    GstBufferPool *pool =
-        display ? create_va_pool(display, caps, info) : create_dmabuf_pool(device, caps, info);
+    GstBufferPool *pool = layout->memory == MEMORY_VA ? create_va_pool(display, caps, &layout->info)
+                                                      : create_dmabuf_pool(device, caps, layout);
     if (pool && !gst_buffer_pool_set_active(pool, TRUE))
         gst_clear_object(&pool);
     return pool;
