@@ -1,4 +1,8 @@
-/* The filters as a frei0r plugin, which a stock FFmpeg can load. */
+/* The filter library as a frei0r plugin, which a stock FFmpeg can load.
+ *
+ * frei0r is a minimal interface: the host passes unpadded RGBA frames of one size, sets parameters by index,
+ * and gets no status back. So the filter is created for the first frame after a change of parameters, and a
+ * failure is printed and then shown in the frames. */
 #pragma GCC visibility push(default)
 #include <frei0r.h>
 #pragma GCC visibility pop
@@ -10,6 +14,7 @@
 #include <string.h>
 
 #define FFMPEG_ROW_PIXELS 16
+#define AVFILTER_MAJOR_OF_FFMPEG_7 10
 #define BLACK 0xFF000000u
 #define MAGENTA 0xFFFF00FFu
 
@@ -114,14 +119,20 @@ void f0r_set_param_value(f0r_instance_t instance, f0r_param_t param, int param_i
         fail(self, "out of memory");
 }
 
-/* FFmpeg 5 pads such rows, and frei0r has no way to tell a plugin. */
+/* FFmpeg 5 pads its rows, and frei0r has no way to tell a plugin. FFmpeg 7 copies the frame to an unpadded
+ * one (filter_frame() in libavfilter/vf_frei0r.c). */
+static bool host_may_pad_rows(void)
+{
+    unsigned (*avfilter_version)(void) = dlsym(RTLD_DEFAULT, "avfilter_version");
+    return avfilter_version && avfilter_version() >> 16 < AVFILTER_MAJOR_OF_FFMPEG_7;
+}
+
 static void warn_of_padded_rows(uint32_t width)
 {
-    if (width % FFMPEG_ROW_PIXELS && dlsym(RTLD_DEFAULT, "avfilter_version"))
+    if (width % FFMPEG_ROW_PIXELS && host_may_pad_rows())
         fprintf(stderr,
-                "cmrt (frei0r): warning: some FFmpeg versions garble frames whose width, %u, is no multiple "
-                "of %d: "
-                "use -vf pad=%u:ih,frei0r=...,crop=%u:ih:0:0\n",
+                "cmrt (frei0r): warning: FFmpeg before version 7 may garble frames whose width, %u, is no "
+                "multiple of %d: use -vf pad=%u:ih,frei0r=...,crop=%u:ih:0:0\n",
                 width, FFMPEG_ROW_PIXELS, ALIGN_UP(width, FFMPEG_ROW_PIXELS), width);
 }
 

@@ -58,12 +58,14 @@ static void a_failure_is_told_and_shown(void **state)
     assert_contains(result->err, "radius must be a whole number from 1 to 16");
 }
 
-static void a_width_that_ffmpeg_pads_is_told_with_its_cure(void **state)
+/* Old versions of FFmpeg pad the rows of this width, and new ones do not. */
+static void any_width_is_right_or_told_with_its_cure(void **state)
 {
     shell_require("ffmpeg");
-    shell(RGBA "rgba crop=40:36,frei0r=cmrt:sharpen 2> warning > /dev/null;"
-               "cure=$(sed -n 's/.*use -vf //; s/\\.\\.\\./cmrt:sharpen|amount=0/p' warning); test $cure;"
-               "rgba crop=40:36,$cure 2> warning | cmp - <(rgba crop=40:36); test ! -s warning");
+    shell(RGBA "rgba 'crop=40:36,frei0r=cmrt:sharpen|amount=0' 2> warning > out;"
+               "cure=$(sed -n 's/.*use -vf //; s/\\.\\.\\./cmrt:sharpen|amount=0/p' warning);"
+               "if [[ $cure ]]; then rgba crop=40:36,$cure 2> warning > out; fi;"
+               "rgba crop=40:36 | cmp - out; test ! -s warning");
 }
 
 int main(void)
@@ -74,7 +76,7 @@ int main(void)
         cmocka_unit_test(the_denoiser_takes_rgb),
         cmocka_unit_test(a_smaller_result_lies_in_the_corner),
         cmocka_unit_test(a_failure_is_told_and_shown),
-        cmocka_unit_test(a_width_that_ffmpeg_pads_is_told_with_its_cure),
+        cmocka_unit_test(any_width_is_right_or_told_with_its_cure),
     };
     shell_allow_foreign_hosts();
     return cmocka_run_group_tests(tests, folder_enter, folder_leave);
