@@ -143,8 +143,7 @@ static void close_runner(struct runner *base)
 static cl_platform_id find_platform(const char *library, struct error *error)
 {
     void *handle = dlopen(library, RTLD_NOW | RTLD_LOCAL);
-    cl_api_clGetExtensionFunctionAddress find =
-        handle ? dlsym(handle, "clGetExtensionFunctionAddress") : NULL;
+    void *(*find)(const char *name) = handle ? dlsym(handle, "clGetExtensionFunctionAddress") : NULL;
     clIcdGetPlatformIDsKHR_fn list = find ? find("clIcdGetPlatformIDsKHR") : NULL;
     cl_platform_id platform = NULL;
     if (!list || list(1, &platform, NULL) != CL_SUCCESS)

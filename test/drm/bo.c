@@ -76,7 +76,7 @@ static void one_dma_buf_is_one_object_however_often_it_is_imported(void **state)
     gem_bo_unref(first);
     uint8_t *memory;
     assert_int_equal(gem_bo_begin_access(second, 4096, 6, GEM_ACCESS_READ, &memory, &error), 0);
-    assert_string_equal(memory + 4096, "frame");
+    assert_string_equal((const char *)memory + 4096, "frame");
     gem_bo_end_access(second, 4096, 6, GEM_ACCESS_READ);
     gem_bo_unref(second);
 

@@ -7,7 +7,7 @@
 static char dump[1 << 18];
 
 /* Runs the task, and gives the text of its batches. */
-static const char *dump_of(const struct rig *rig, cm_task *task, const struct cm_enqueue_params *params)
+static char *dump_of(const struct rig *rig, cm_task *task, const struct cm_enqueue_params *params)
 {
     assert_int_equal(truncate(DUMP, 0), 0);
     rig_run(rig, task, params);

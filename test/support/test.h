@@ -7,6 +7,8 @@
 #include <stdint.h>
 #include <string.h>
 
+/* cmocka 2 deprecates assert_in_range() for names that cmocka 1.1 lacks. */
+#define CMOCKA_DISABLE_DEPRECATION_WARNINGS
 #include <cmocka.h>
 
 #define assert_contains(text, part)                                   \
