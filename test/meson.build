@@ -33,6 +33,12 @@ intel_folder = run_command('../scripts/install-intel', '--folder', check: true).
 iga64 = find_program('iga64', dirs: intel_folder / 'compiler/usr/bin')
 test_env.set('IGA64', iga64.full_path())
 
+# Where the system's packages put Intel's drivers.
+system_libdir = dependency('libva').get_variable('libdir')
+
+# Intel's first CM runtime, as scripts/test unpacks it.
+old_runtime_root = meson.project_source_root() / 'unpacked/bookworm/libcmrt1'
+
 subdir('support')
 subdir('kernels')
 subdir('util')

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Holds our C++ headers against one of Intel's. Every name is taken from that header by clang, not from a list.
 
-    intel_headers.py old|new INTEL_INCLUDE SOURCE_DIR LIBCMRT COMPILER...
+    intel_headers.py old|new INTEL_INCLUDE SOURCE_DIR LIBCMRT CLANG COMPILER...
 """
 import json
 import re
@@ -10,10 +10,10 @@ import sys
 import tempfile
 from pathlib import Path
 
-WHICH, INTEL, SOURCE, LIBRARY, COMPILER = sys.argv[1], Path(sys.argv[2]), Path(sys.argv[3]), sys.argv[4], sys.argv[5:]
+WHICH, INTEL, SOURCE, LIBRARY, COMPILER = sys.argv[1], Path(sys.argv[2]), Path(sys.argv[3]), sys.argv[4], sys.argv[6:]
 FLAGS = subprocess.check_output(["pkg-config", "--cflags", "libdrm"], text=True).split()
 FLAGS += ["-D_X86INTRIN_H_INCLUDED", "-D__X86INTRIN_H"]  # that header would take half of the time
-CLANG = ["clang++-16", "-std=c++17", "-w", "-xc++", f"-I{INTEL}", *FLAGS]
+CLANG = [sys.argv[5], "-std=c++17", "-w", "-xc++", f"-I{INTEL}", *FLAGS]
 
 # Include guards, helpers of Intel's own macros, and the hardware state of VEBOX, which no call takes.
 LEFT_OUT = re.compile(r"_H_+$|_DEFINED__$|^SURFACE_INDEX$|^_NAME_|^__CODEGEN|^[P_]?VEBOX_|CM_VEBOX_PARAM_|"

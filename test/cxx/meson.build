@@ -1,11 +1,13 @@
 cpp = meson.get_compiler('cpp')
+clang = find_program('clang++', 'clang++-16', required: false)
+clang_name = clang.found() ? clang.full_path() : 'clang++'
 
 foreach which, folder : {
-  'old': meson.project_source_root() / 'unpacked/libcmrt-dev/usr/include',
+  'old': old_runtime_root / 'usr/include',
   'new': '/usr/include/igfxcmrt',
 }
   test('cxx/' + which + '_header', find_program('intel_headers.py'), suite: 'install', timeout: 300,
-    args: [which, folder, meson.project_source_root(), libcmrt, cpp.cmd_array()])
+    args: [which, folder, meson.project_source_root(), libcmrt, clang_name, cpp.cmd_array()])
 endforeach
 
 program_args = []
@@ -16,6 +18,7 @@ foreach name, value : {
   'LIBDIR': get_option('libdir'),
   'C_COMPILER': ' '.join(cc.cmd_array()),
   'CXX_COMPILER': ' '.join(cpp.cmd_array()),
+  'CLANG': clang_name,
   'SANITIZE': get_option('b_sanitize') == 'none' ? '' : '-fsanitize=' + get_option('b_sanitize'),
 }
   program_args += '-D@0@="@1@"'.format(name, value)

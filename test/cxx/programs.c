@@ -66,9 +66,9 @@ static void a_first_program_needs_no_gpu_display_or_compiler(void **state)
 
 static void clang_has_no_warning(void **state)
 {
-    shell_require("clang++-16");
+    shell_require(CLANG);
     shell(SETTINGS "eval \"flags=($(pkg-config --cflags libcmrt))\"; cd '" SOURCE_DIR "/test/cxx';"
-                   "check() { clang++-16 -fsyntax-only " WARNINGS " \"${flags[@]}\" \"$@\"; };"
+                   "check() { " CLANG " -fsyntax-only " WARNINGS " \"${flags[@]}\" \"$@\"; };"
                    "check -std=c++98 old_client.cpp; check -std=c++20 new_client.cpp");
 }
 

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Compares our batch with that of Intel's driver for the same task, field by field.
 
-    compare.py CMRT KERNELS OURS INTEL_CM INTEL_OPENCL
+    compare.py CMRT KERNELS SYSTEM_LIBDIR OURS INTEL_CM INTEL_OPENCL
 
 Both run on the virtual GPU, Intel's under `cmrt node`, and CM_DUMP_BATCH decodes what they submit.
 """
@@ -14,16 +14,16 @@ import tempfile
 from collections import defaultdict
 from pathlib import Path
 
-from known_differences import KNOWN
+from known_differences import KNOWN, KNOWN_IN_LATER_DRIVERS
 
-CMRT, KERNELS, OURS, INTEL_CM, INTEL_OPENCL = (os.path.abspath(path) for path in sys.argv[1:])
+CMRT, KERNELS, SYSTEM_LIBDIR, OURS, INTEL_CM, INTEL_OPENCL = (os.path.abspath(path) for path in sys.argv[1:])
 PLATFORMS = {"bdw": "gen8", "skl": "gen9", "icl": "gen11lp", "tgl": "gen12lp"}
 TASKS = ["frames", "groups", *(f"pattern {number}" for number in range(1, 9)), "opencl"]
 LAUNCHES = ("MEDIA_OBJECT", "MEDIA_OBJECT_WALKER", "GPGPU_WALKER")
 OPENCL_ARGUMENTS = ("mixed --groups 2x3 --group-size 10x5 buffer:4096 2d:64x32:rgba sampler:linear,clamp "
                     "local:5000 i32:7").split()
-ENVIRONMENT = {**os.environ, "CM_ENGINE": "interp", "CM_JOBS": "1", "CM_DUMP_BATCH": "dump", "LIBVA_DRIVER_NAME": "iHD",
-               "OCL_ICD_VENDORS": "/etc/OpenCL/vendors/intel.icd"}
+ENVIRONMENT = {**os.environ, "CM_ENGINE": "interp", "CM_JOBS": "1", "CM_DUMP_BATCH": "dump", "LIBVA_DRIVER_NAME": "iHD"}
+WITH_INTEL_OPENCL = str(Path(__file__).absolute().parents[1] / "support/with-intel-opencl")
 
 
 def run(*command):
@@ -82,7 +82,8 @@ def commands_for(platform, task):
     node = [CMRT, "node", "--device", f"virtual:{platform}", "--"]
     if task == "opencl":
         run(CMRT, "build", str(Path(__file__).with_name("same_task.cl")), "--platform", platform, "-o", "zebin")
-        return [CMRT, "run", "--device", f"virtual:{platform}", "zebin", *OPENCL_ARGUMENTS], [*node, INTEL_OPENCL, "zebin"]
+        return ([CMRT, "run", "--device", f"virtual:{platform}", "zebin", *OPENCL_ARGUMENTS],
+                [WITH_INTEL_OPENCL, platform, SYSTEM_LIBDIR, *node, INTEL_OPENCL, "zebin"])
     shutil.copy(f"corpus/fcopy_{PLATFORMS[platform]}.isa", "MbCopyFieLd.isa")
     arguments = ["." if task == "frames" else f"{KERNELS}/{platform}", *task.split()]
     return ["env", f"CM_DEVICE=virtual:{platform}", OURS, *arguments], [*node, INTEL_CM, *arguments]
@@ -97,7 +98,8 @@ def main():
         found, compared = differences(*(effect_of(items_of(*command)) for command in commands_for(platform, task)))
         unknown = []
         for field, ours, theirs in found:
-            reasons = {known for known in KNOWN if re.search(known[0], f"{platform} {task}") and re.fullmatch(known[1], field)}
+            reasons = {known for known in KNOWN + KNOWN_IN_LATER_DRIVERS
+                       if re.search(known[0], f"{platform} {task}") and re.fullmatch(known[1], field)}
             unused -= reasons
             if not reasons:
                 unknown.append(f"# {field}: ours {ours:#x}, Intel's {theirs:#x}")

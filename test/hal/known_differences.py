@@ -64,3 +64,9 @@ KNOWN = [
     ("opencl", r"MEDIA_VFE_STATE\.stack_size", "no kernel uses the hardware's stack; calls keep theirs in private memory"),
     ("opencl", r"STATE_BASE_ADDRESS\.dword[0-3]", "we have no bindless surfaces or samplers"),
 ]
+
+# These occur only with later drivers than Debian 12's.
+KNOWN_IN_LATER_DRIVERS = [
+    ("opencl", rf"{DESCRIPTOR}\.keep_denormals",
+     "the kernel sets the mode in cr0 itself, so Intel's driver stopped doing it (compute-runtime, commit 2d01bdec81)"),
+]

@@ -13,7 +13,7 @@ elif not intel_runtime.found()
 else
   test('hal/compare', find_program('compare.py'), suite: 'hal', timeout: 300,
     env: {'PYTHONDONTWRITEBYTECODE': '1'}, depends: [test_companions, kernel_programs],
-    args: [cmrt, kernel_dir,
+    args: [cmrt, kernel_dir, system_libdir,
       executable('same_task', 'same_task.cpp', dependencies: libcmrt_dep),
       # These two load Intel's drivers, which the sanitizers refuse.
       executable('same_task_intel', 'same_task.cpp', cpp_args: '-DEXPECT_INTELS_HEADER',

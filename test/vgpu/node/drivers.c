@@ -10,7 +10,9 @@
 #include "util/file.h"
 
 #define IHD SYSTEM_LIBRARIES "/dri/iHD_drv_video.so"
-#define NEO SYSTEM_LIBRARIES "/intel-opencl/libigdrcl.so"
+
+/* Takes a platform, and is followed by the command. */
+#define WITH_INTEL_OPENCL "'" SOURCE_DIR "/test/support/with-intel-opencl' %s " SYSTEM_LIBRARIES
 
 /*   va PLATFORM FILTERS   y4m through FFmpeg's VA-API filters */
 #define VA                                                                                                 \
@@ -105,7 +107,7 @@ static void the_old_libcmrt_runs_a_kernel(void **state)
 static bool compare_filters(struct error *error)
 {
     struct runner *pocl = runner_open_opencl("PoCL", "libpocl.so.2", error);
-    struct runner *intel = pocl ? runner_open_opencl("Intel", NEO, error) : NULL;
+    struct runner *intel = pocl ? runner_open_opencl("Intel", getenv("OCL_ICD_VENDORS"), error) : NULL;
     bool agree = intel;
     for (const struct workload_recipe *recipe = filter_recipes; agree && recipe->kernel; recipe++) {
         struct workload work;
@@ -125,12 +127,20 @@ static bool compare_filters(struct error *error)
 static void the_opencl_driver_runs_the_eight_filters(void **state)
 {
     skip_if_sanitized();
-    require_file(NEO);
     require_file(SYSTEM_LIBRARIES "/libpocl.so.2");
-    for (unsigned i = 0; gen_at(i); i++)
-        assert_string_equal(shell("cmrt node --device virtual:%s --engine %s -- '%s' filters | wc -l",
-                                  gen_at(i)->name, getenv("CM_TEST_FULL") ? "jit" : "interp", own_program),
+    const char *engine = getenv("CM_TEST_FULL") ? "jit" : "interp";
+    for (unsigned i = 0; gen_at(i); i++) {
+        const char *platform = gen_at(i)->name;
+        const struct shell_result *probe = shell_try(WITH_INTEL_OPENCL " true", platform);
+        if (probe->status) {
+            print_message("# %s", probe->err);
+            skip();
+        }
+        assert_string_equal(shell(WITH_INTEL_OPENCL
+                                  " cmrt node --device virtual:%s --engine %s -- '%s' filters | wc -l",
+                                  platform, platform, engine, own_program),
                             "8\n");
+    }
 }
 
 static void the_libavfilter_example_inverts_without_a_copy(void **state)

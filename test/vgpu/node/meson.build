@@ -1,5 +1,5 @@
 node_programs = [cmrt, node_module]
-node_args = ['-DSYSTEM_LIBRARIES="@0@"'.format(dependency('libva').get_variable('libdir'))]
+node_args = ['-DSYSTEM_LIBRARIES="@0@"'.format(system_libdir)]
 if get_option('b_sanitize') != 'none'
   node_args += '-DSANITIZED'
 endif
@@ -7,25 +7,24 @@ endif
 # Programs that need more than the project does. A test is skipped where one of them could not be built.
 optional = {}
 igfxcmrt = dependency('igfxcmrt', required: false, include_type: 'system')
-old_root = meson.project_source_root() / 'unpacked'
-old_library = old_root / 'libcmrt1' / dependency('libva').get_variable('libdir').substring(1) / 'libcmrt.so.1'
+old_library = old_runtime_root / system_libdir.substring(1) / 'libcmrt.so.1'
 intel_runtimes = {'NEW_CLIENT': igfxcmrt}
-if import('fs').exists(old_library) and import('fs').exists(old_root / 'libcmrt-dev')
+if import('fs').exists(old_library)
   intel_runtimes += {'OLD_CLIENT': declare_dependency(
-    compile_args: ['-isystem', old_root / 'libcmrt-dev/usr/include'],
+    compile_args: ['-isystem', old_runtime_root / 'usr/include'],
     link_args: [old_library, '-Wl,-rpath,' + import('fs').parent(old_library)],
     dependencies: dependency('libdrm_intel', include_type: 'system'))}
 endif
 foreach name, intel_runtime : intel_runtimes
   if intel_runtime.found()
     optional += {name: executable(name.to_lower(), 'intel_client.cpp', cpp_args: '-DEXPECT_INTELS_HEADER',
-      include_directories: test_inc, dependencies: [intel_runtime, dependency('libva')], build_by_default: false)}
+      include_directories: test_inc, dependencies: [intel_runtime, dependency('libva')])}
   endif
 endforeach
 libavfilter = dependency('libavfilter', required: false)
 if libavfilter.found()
   optional += {'EXAMPLE': executable('libavfilter_example', meson.project_source_root() / 'examples/libavfilter.c',
-    dependencies: [libcmrt_dep, libavfilter, dependency('libavutil')], build_by_default: false)}
+    dependencies: [libcmrt_dep, libavfilter, dependency('libavutil')])}
 endif
 
 driver_args = node_args + ['-DSOURCE_DIR="@0@"'.format(meson.project_source_root()),
