@@ -60,3 +60,19 @@ void llvm_limit_block_threads(ir_ref kernel, unsigned threads)
         ir_metadata_node(IR_LIST(kernel, ir_metadata_string("maxntidx"), ir_i32(threads))));
 #endif
 }
+
+/* Older versions emit PTX's plain `atom`, which has that scope. From 22 on some become `atom.sys`. */
+void llvm_scope_atomics_to_gpu(void)
+{
+#if LLVM_VERSION_MAJOR >= 22
+    static const char name[] = "device";
+    unsigned scope = LLVMGetSyncScopeID(ir.context, name, sizeof name - 1);
+    for (ir_ref function = LLVMGetFirstFunction(ir.module); function;
+         function = LLVMGetNextFunction(function))
+        for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
+             block = LLVMGetNextBasicBlock(block))
+            for (ir_ref next = LLVMGetFirstInstruction(block); next; next = LLVMGetNextInstruction(next))
+                if (LLVMIsAAtomicRMWInst(next) || LLVMIsAAtomicCmpXchgInst(next))
+                    LLVMSetAtomicSyncScopeID(next, scope);
+#endif
+}

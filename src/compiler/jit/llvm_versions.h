@@ -31,3 +31,6 @@ void llvm_assume_flushed_denormals(ir_ref function);
 
 /* PTX's .maxntid for a kernel: its blocks have at most this many threads. */
 void llvm_limit_block_threads(ir_ref kernel, unsigned threads);
+
+/* Makes the module's atomic operations atomic within the GPU, and not also towards the host. */
+void llvm_scope_atomics_to_gpu(void);

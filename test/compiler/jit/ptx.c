@@ -37,6 +37,32 @@ static void plain_opencl_spreads_over_cuda_threads(void **state)
                     "threads for each Gen thread: 1\n");
 }
 
+/* PTX would assemble without any of these, and versions of LLVM differ in how they are asked for. */
+static void ptx_keeps_its_promises_with_any_llvm(void **state)
+{
+    shell_require_compiler();
+    shell("cat > mixed.cl << 'END'\n"
+          "#pragma OPENCL FP_CONTRACT OFF\n"
+          "kernel void mixed(global float *x, global int *count) {\n"
+          "    size_t i = get_global_id(0);\n"
+          "    x[i] = x[i] * x[i + 64] + x[i + 128];\n"
+          "    barrier(CLK_GLOBAL_MEM_FENCE);\n"
+          "    atomic_add(count, native_sqrt(x[i ^ 1]));\n"
+          "}\n"
+          "END\n"
+          "cmrt inspect mixed.cl --ptx > mixed.ptx");
+    /* A later version would need a later driver. */
+    assert_string_equal(shell("grep '^.version' mixed.ptx"), ".version 7.8\n");
+    /* Without the limit, the driver may give a thread more registers than a whole block can have. */
+    shell("grep -q '^.maxntid' mixed.ptx");
+    /* The threads of a warp may reach a barrier at different times, which the aligned forms forbid. */
+    shell("grep -qE 'barrier(.cta)?.sync\\s' mixed.ptx");
+    /* The driver may fuse a multiplication and an addition unless they name their rounding. */
+    shell("grep -q 'mul.rn.*f32' mixed.ptx && ! grep -E '(add|sub|mul)(.ftz)?.f32|.approx|.full' mixed.ptx");
+    /* Only threads of the GPU share an atomic. */
+    shell("grep -q 'atom.*add' mixed.ptx && ! grep 'atom.*\\.sys' mixed.ptx");
+}
+
 static void every_way_of_addressing_compiles(void **state)
 {
     shell_require_compiler();
@@ -66,6 +92,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(ptx_is_printed_without_a_gpu),
         cmocka_unit_test(plain_opencl_spreads_over_cuda_threads),
+        cmocka_unit_test(ptx_keeps_its_promises_with_any_llvm),
         cmocka_unit_test(every_way_of_addressing_compiles),
         cmocka_unit_test(every_corpus_kernel_assembles),
     };

@@ -310,6 +310,7 @@ static struct bytes compile(const struct jit_request *request, const struct eu_p
     build_entry(&request->setup, reply, *guards, thread_function);
     describe_split(reply->lane_split);
     link_device_runtime();
+    llvm_scope_atomics_to_gpu();
     backend_optimise(machine, program->count > MAX_TUNED_INSTRUCTIONS ? passes_when_long : passes);
     return backend_emit(machine, LLVMAssemblyFile);
 }
