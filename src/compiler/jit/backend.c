@@ -1,5 +1,6 @@
-/* LLVM's passes and code generators. With CM_JIT_DUMP set to a path, the module is written beside it before
- * and after the passes, and so is what is generated. */
+/* Runs LLVM's verifier, passes and code generator on the module. With CM_JIT_DUMP=PREFIX, it writes the
+ * module to PREFIX.built.ll before the passes and to PREFIX.ll after them, and the result to PREFIX.o or
+ * PREFIX.ptx. */
 #include "compiler/jit/backend.h"
 #include "compiler/jit/target/target.h"
 #include "util/file.h"
@@ -63,8 +64,9 @@ static bool may_be_byte_of_vector(ir_ref value)
            (LLVMIsAExtractElementInst(value) || (target->vectorises_loads && LLVMIsALoadInst(value)));
 }
 
-/* LLVM 16 turns a word that is put together from bytes of loaded vectors into one load, and reads it from the
- * wrong address if the bytes are in reverse order. It does not look through a `freeze`. */
+/* Works around a miscompilation in LLVM 16. Its code generator combines bytes of loaded vectors that are
+ * assembled into a word into one load, and uses the wrong address if the bytes are in reverse order. It does
+ * not look through a `freeze`, so each such byte gets one, after the passes that would remove it. */
 static void hide_origin_of_bytes(ir_ref function)
 {
     for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
@@ -75,6 +77,7 @@ static void hide_origin_of_bytes(ir_ref function)
             LLVMPositionBuilderBefore(ir.builder, LLVMGetNextInstruction(byte));
             ir_ref frozen = ir_freeze(byte);
             LLVMReplaceAllUsesWith(byte, frozen);
+            /* That has replaced the freeze's own operand too. */
             LLVMSetOperand(frozen, 0, byte);
         }
 }

@@ -6,10 +6,13 @@
 #include "util/io.h"
 #include <llvm-c/TargetMachine.h>
 
-/* On a longer kernel LLVM's finer passes take more than linear time, and gain less. */
+/* A kernel with more Gen instructions gets a shorter pipeline. On such kernels, passes like InstCombine take
+ * more than linear time and gain little. */
 enum { MAX_TUNED_INSTRUCTIONS = 2000 };
 
 LLVMTargetMachineRef backend_open(const char *triple, const char *cpu, const char *features);
+/* Makes a new, empty module the current one. */
 void backend_begin_module(LLVMTargetMachineRef machine);
+/* Verifies the module and runs a pipeline, given in the syntax of `opt -passes`. */
 void backend_optimise(LLVMTargetMachineRef machine, const char *passes);
 struct bytes backend_emit(LLVMTargetMachineRef machine, LLVMCodeGenFileType type);

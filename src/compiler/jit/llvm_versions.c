@@ -1,4 +1,5 @@
-/* Each function here has one branch for each way in which LLVM has spelt the same thing. */
+/* The functions of llvm_versions.h. Each has one branch for each form that LLVM has required, under the
+ * number of the first version with that form. */
 #include "compiler/jit/llvm_versions.h"
 
 #include <stdio.h>
@@ -36,7 +37,7 @@ void llvm_masked_store(ir_ref values, ir_ref pointers, unsigned alignment, ir_re
 #endif
 }
 
-/* LLVM 23 ignores the old string attribute without a word. */
+/* LLVM 23 silently ignores the old string attribute. */
 void llvm_assume_flushed_denormals(ir_ref function)
 {
 #if LLVM_VERSION_MAJOR >= 23

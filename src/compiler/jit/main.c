@@ -1,5 +1,10 @@
-/* cmrt-compiler: reads one request, and replies with the kernel's code for the CPU or for CUDA. LLVM aborts
- * on errors and may clash with an LLVM that the host has loaded, so it runs here and nowhere else. */
+/* cmrt-compiler, the JIT's program. It reads one request, compiles the kernel for the CPU or for CUDA,
+ * replies and exits; vgpu/engines/jit_abi/protocol.h defines the messages. It is a process of its own because
+ * LLVM aborts on errors, and may clash with another LLVM that the application has loaded.
+ *
+ * The target drives the compilation: it calls translate_kernel() in lower/ to get LLVM IR, adds an entry
+ * point, and has backend.h optimise it and generate code. docs/jit.md has an overview, and
+ * docs/walkthrough.md an example. */
 #include "compiler/jit/target/target.h"
 #include "util/process.h"
 #include "vgpu/engines/jit_abi/protocol.h"
@@ -24,7 +29,7 @@ static void reply_with(const struct jit_reply *reply, const struct jit_guard *gu
     if (guard_bytes)
         memcpy(all + sizeof *reply, guards, guard_bytes);
     memcpy(all + sizeof *reply + guard_bytes, image.data, image.size);
-    /* Nothing needs to be torn down, and LLVM would take its time about it. */
+    /* _exit() skips LLVM's destructors, which would only delay the caller. */
     _exit(process_reply(all, size) ? EXIT_SUCCESS : EXIT_FAILURE);
 }
 

@@ -225,7 +225,7 @@ static const struct vgpu_kernel *prepare(struct cs *cs)
 
 static bool offload(struct cs *cs, const struct cs_job *job)
 {
-    const struct cs_offload_job whole = {job->kernel, job->dispatch, job->schedule, cs->batch->mirrors,
+    const struct cs_offload_job whole = {job->kernel, job->dispatch, job->schedule, cs->batch->device_copies,
                                          thread_ids(cs)};
     cs->fetch_range = NULL; /* the kernel may write commands */
     if (!cs_run_ahead_start(cs, &whole))

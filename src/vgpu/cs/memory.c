@@ -2,8 +2,8 @@
  * timestamps. There are no page tables. A GPU address is looked up among the buffer objects of the
  * submission, and an access outside them is an error.
  *
- * The streamer runs on the host, so with an offloading engine each access is announced to the object's mirror
- * (see offload.h), like any other access by the host. */
+ * The streamer runs on the host, so with an offloading engine each access is announced to the object's device
+ * copy (see offload.h), like any other access by the host. */
 #include "vgpu/cs/private.h"
 #include "vgpu/units/access.h"
 
@@ -31,10 +31,10 @@ static const struct unit_range *find(struct cs *cs, uint64_t address, uint64_t s
  * commands are being fetched from it, since those would miss the new value. */
 static bool conflicts_with_run_ahead(const struct cs *cs, const struct unit_range *range, unsigned flags)
 {
-    const struct cs_mirror *mirror = cs->batch->mirrors[range - cs->batch->ranges];
+    const struct cs_device_copy *device_copy = cs->batch->device_copies[range - cs->batch->ranges];
     if (flags & VGPU_ACCESS_WRITE)
-        return mirror || range == cs->fetch_range;
-    return mirror ? mirror->writers : cs_run_ahead_writes_to(&cs->run_ahead, range);
+        return device_copy || range == cs->fetch_range;
+    return device_copy ? device_copy->writers : cs_run_ahead_writes_to(&cs->run_ahead, range);
 }
 
 /* Fails without a message if the access conflicts with run-ahead; the command is then retried later. */
@@ -44,15 +44,17 @@ static bool announce_access(struct cs *cs, const struct unit_range *range, uint6
     uint64_t offset = address - range->address;
     if (cs_is_ahead(cs) && conflicts_with_run_ahead(cs, range, flags))
         return false;
-    if (!cs->batch->mirrors)
+    if (!cs->batch->device_copies)
         return true;
-    struct cs_mirror *mirror = cs->batch->mirrors[range - cs->batch->ranges];
-    return cs_mirror_access(mirror, offset, MIN(size, range->size_bytes - offset), flags, cs->error);
+    struct cs_device_copy *device_copy = cs->batch->device_copies[range - cs->batch->ranges];
+    return cs_device_copy_access(device_copy, offset, MIN(size, range->size_bytes - offset), flags,
+                                 cs->error);
 }
 
 bool cs_sync_to_host(struct cs *cs, uint64_t address, uint64_t size)
 {
-    const struct unit_range *range = cs->batch->mirrors ? unit_find_range(&cs->bindings, address) : NULL;
+    const struct unit_range *range =
+        cs->batch->device_copies ? unit_find_range(&cs->bindings, address) : NULL;
     return !range || announce_access(cs, range, address, size, VGPU_ACCESS_READ);
 }
 

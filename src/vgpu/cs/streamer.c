@@ -48,7 +48,7 @@ uint64_t cs_timestamp(const struct gen_info *gen)
 
 uint64_t cs_batch_timestamp(const struct cs *cs)
 {
-    return ticks_of(cs->gen, cs->batch->mirrors ? cs->offload_clock_ns : clock_now_ns());
+    return ticks_of(cs->gen, cs->batch->device_copies ? cs->offload_clock_ns : clock_now_ns());
 }
 
 static struct cs *allocate(const struct gen_info *gen, struct cs_status *status, struct error *error)

@@ -49,7 +49,7 @@ struct cs_batch {
     const struct unit_range *ranges; /* all that it may reach, sorted by address */
     uint32_t range_count;
     /* One for each range (see offload.h). NULL if the engine uses the host's memory, or only compiles. */
-    struct cs_mirror *const *mirrors;
+    struct cs_device_copy *const *device_copies;
     uint64_t start; /* the GPU address of the first command */
     struct cs_context *context;
 

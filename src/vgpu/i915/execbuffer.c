@@ -220,7 +220,7 @@ int ioctl_execbuffer(struct vgpu_file *file, void *argument)
         return result;
     result = request->context->is_banned
                  ? errno_with_message(EIO, "the context was reset and is not recoverable")
-                 : i915_mirror_uses(file, request);
+                 : i915_attach_device_copies(file, request);
     if (result) {
         i915_request_release(request);
         return result;

@@ -120,7 +120,7 @@ static int copy(struct vgpu_file *file, const struct drm_i915_gem_pread *part, b
         return errno_with_message(EFAULT, "there is no memory to copy");
 
     await_host_access(object, writes);
-    if (!(result = i915_mirror_stop_announcing(object))) {
+    if (!(result = i915_device_copy_stop_announcing(object))) {
         i915_aperture_leave(object);
         void *own = object->memory + part->offset, *user = user_pointer(part->data_ptr);
         memmove(writes ? own : user, writes ? user : own, part->size);
@@ -145,7 +145,7 @@ int ioctl_host_access(struct vgpu_file *file, void *argument)
     const struct vgpu_host_access *access = argument;
     struct i915_object *object;
     int result = find_part(file, access->handle, access->offset, access->size, &object);
-    return result ? result : i915_mirror_access(file, object, access);
+    return result ? result : i915_device_copy_access(file, object, access);
 }
 
 int ioctl_gem_set_domain(struct vgpu_file *file, void *argument)
@@ -164,7 +164,7 @@ int ioctl_gem_set_domain(struct vgpu_file *file, void *argument)
     await_host_access(object, domain->write_domain);
     if (domain->read_domains != I915_GEM_DOMAIN_GTT)
         i915_aperture_leave(object);
-    else if (!(result = i915_mirror_stop_announcing(object)))
+    else if (!(result = i915_device_copy_stop_announcing(object)))
         i915_aperture_enter(object);
     i915_object_release(object);
     return result;

@@ -52,7 +52,7 @@ struct i915_object {
     struct i915_name *names;      /* of the kernels in it; see debug_names.c */
 
     /* For an offloading engine; see coherency.c. */
-    struct cs_mirror *mirror; /* NULL until it is needed */
+    struct cs_device_copy *device_copy; /* NULL until it is needed */
     bool was_mapped;
     bool is_unannounced; /* the host may reach it without VGPU_IOCTL_HOST_ACCESS */
 
@@ -107,8 +107,8 @@ struct i915_request {
     bool hangs;            /* VGPU_IOCTL_INJECT asked for a reset in its place */
     struct i915_use *uses; /* one for each range, in the same order */
     struct unit_range *ranges;
-    struct cs_mirror **mirrors;
-    size_t use_capacity, range_capacity, mirror_capacity;
+    struct cs_device_copy **device_copies;
+    size_t use_capacity, range_capacity, device_copy_capacity;
 };
 
 /* The queue of requests. They run one at a time in the order of submission, which satisfies every fence. They
@@ -210,12 +210,12 @@ int i915_map(struct vgpu_file *file, void **address, size_t size, uint64_t offse
 int i915_unmap(struct i915_gpu *gpu, void *address);
 void i915_unmap_all(struct i915_gpu *gpu);
 
-/* coherency.c. Gives the request the mirrors of its objects, and decides whether it allows run-ahead. */
-int i915_mirror_uses(struct vgpu_file *file, struct i915_request *request);
+/* coherency.c. Gives the request its objects' device copies, and decides whether it allows run-ahead. */
+int i915_attach_device_copies(struct vgpu_file *file, struct i915_request *request);
 /* These two may release the lock. The second needs a reference, unless the object is idle. */
-int i915_mirror_access(struct vgpu_file *file, struct i915_object *object,
-                       const struct vgpu_host_access *access);
-int i915_mirror_stop_announcing(struct i915_object *object);
+int i915_device_copy_access(struct vgpu_file *file, struct i915_object *object,
+                            const struct vgpu_host_access *access);
+int i915_device_copy_stop_announcing(struct i915_object *object);
 
 /* debug_names.c. The first two are the batch's callbacks, and take the lock themselves. */
 void i915_name_code(const struct cs_batch *batch, uint32_t range, uint64_t offset, int binding,

@@ -81,8 +81,8 @@ void i915_object_release(void *item)
     gpu->counters.object_bytes -= object->size_bytes;
     i915_object_unshare(object);
     i915_names_free(object);
-    if (object->mirror)
-        object->mirror->ops->destroy_mirror(object->mirror);
+    if (object->device_copy)
+        object->device_copy->ops->destroy_device_copy(object->device_copy);
     if (object->aperture)
         i915_object_release(object->aperture);
     if (object->mapped_bytes)

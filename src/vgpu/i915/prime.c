@@ -53,7 +53,7 @@ int i915_object_share(struct i915_object *object)
         return errno_with_message(EFBIG,
                                   "cannot share the object: it is larger than the process's limit on files");
 
-    int result = i915_mirror_stop_announcing(object);
+    int result = i915_device_copy_stop_announcing(object);
     if (result)
         return result;
 
@@ -147,7 +147,7 @@ int ioctl_gem_flink(struct vgpu_file *file, void *argument)
     if (result)
         return result;
     object->references++;
-    if (!(result = i915_mirror_stop_announcing(object)) && !object->global_name &&
+    if (!(result = i915_device_copy_stop_announcing(object)) && !object->global_name &&
         !(object->global_name = handles_add(&file->gpu->global_names, object)))
         result = errno_no_memory();
     flink->name = object->global_name;

@@ -143,7 +143,7 @@ int i915_relocate(struct vgpu_file *file, const struct drm_i915_gem_execbuffer2 
                                       use->index);
         if (object->last_use > file->gpu->ring.completed)
             return -EAGAIN;
-        int result = i915_mirror_stop_announcing(object);
+        int result = i915_device_copy_stop_announcing(object);
         if (result)
             return result;
         memcpy(object->memory + relocation->offset, &value, sizeof value);

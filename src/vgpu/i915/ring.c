@@ -19,7 +19,7 @@ static void free_request(struct i915_request *request)
 {
     free(request->uses);
     free(request->ranges);
-    free(request->mirrors);
+    free(request->device_copies);
     free(request);
 }
 
@@ -34,14 +34,14 @@ struct i915_request *i915_request_take(struct i915_gpu *gpu, uint32_t uses)
     }
     if (!ARRAY_RESERVE(request->uses, request->use_capacity, uses) ||
         !ARRAY_RESERVE(request->ranges, request->range_capacity, uses) ||
-        !ARRAY_RESERVE(request->mirrors, request->mirror_capacity, uses)) {
+        !ARRAY_RESERVE(request->device_copies, request->device_copy_capacity, uses)) {
         free_request(request);
         return NULL;
     }
     request->gpu = gpu;
     request->next = NULL;
     request->batch.range_count = 0;
-    request->batch.mirrors = NULL;
+    request->batch.device_copies = NULL;
     return request;
 }
 

@@ -31,7 +31,7 @@ static _Alignas(PAGE) uint32_t pages[PLACES][PAGE / 4];
 static _Alignas(PAGE) uint8_t commands[BATCHES][BATCH_BYTES];
 static struct cs_batch batches[BATCHES];
 static struct cs_status status;
-static struct cs_mirror cell_mirror;
+static struct cs_device_copy cell_device_copy;
 /* If not 0, the step that is a media walker. The GPU stands still until it is read, and then the time is up.
  */
 static uint32_t late_walker;
@@ -62,7 +62,7 @@ static bool start(struct vgpu_engine *engine, const struct cs_offload_job *job, 
     assert_int_equal(job->dispatch->is_run_ahead && gpu.started == gpu.finished, false);
     if (steps[id] == NOT_LOADED && job->dispatch->is_run_ahead)
         return false;
-    cell_mirror.writers += steps[id] == WRITER;
+    cell_device_copy.writers += steps[id] == WRITER;
     gpu.ids[gpu.started++] = id;
     gpu.most_flights = MAX(gpu.most_flights, gpu.started - gpu.finished);
     return true;
@@ -99,7 +99,7 @@ static bool finish(struct vgpu_engine *engine, struct cs_failure *failure, uint6
 {
     while (!has_ended(engine))
         continue;
-    cell_mirror.writers -= steps[gpu.ids[gpu.finished]] == WRITER;
+    cell_device_copy.writers -= steps[gpu.ids[gpu.finished]] == WRITER;
     *failure = (struct cs_failure){gpu.outcomes[gpu.finished++], .fault.cause = {"planted"}};
     if (failure->outcome != VGPU_DONE)
         gpu.skips_until = gpu.started;
@@ -107,8 +107,8 @@ static bool finish(struct vgpu_engine *engine, struct cs_failure *failure, uint6
     return true;
 }
 
-static bool access_mirror(struct cs_mirror *mirror, uint64_t offset, uint64_t size, unsigned flags,
-                          struct error *error)
+static bool access_device_copy(struct cs_device_copy *device_copy, uint64_t offset, uint64_t size,
+                               unsigned flags, struct error *error)
 {
     return true;
 }
@@ -157,11 +157,11 @@ static void emit_step(struct batch *batch, uint32_t id)
 static void build_batches(struct cs_context *context, uint32_t timeout_ms)
 {
     static const struct vgpu_engine_ops ops = {.prepare = probe_prepare};
-    static const struct cs_offload_ops offload = {start, has_ended, finish, .access = access_mirror};
+    static const struct cs_offload_ops offload = {start, has_ended, finish, .access = access_device_copy};
     static struct vgpu_engine engine = {&ops, &offload};
-    static struct cs_mirror *const mirrors[] = {NULL, NULL, &cell_mirror};
-    static struct unit_range ranges[BATCHES][ARRAY_SIZE(mirrors)];
-    cell_mirror = (struct cs_mirror){&offload};
+    static struct cs_device_copy *const device_copies[] = {NULL, NULL, &cell_device_copy};
+    static struct unit_range ranges[BATCHES][ARRAY_SIZE(device_copies)];
+    cell_device_copy = (struct cs_device_copy){&offload};
     for (uint32_t i = 0; i < BATCHES; i++) {
         struct batch batch = batch_begin(gen_find("skl"), commands[i]);
         batch_set_state(&batch, GEN_PIPELINE_GPGPU, (struct gen_vfe_state){0},
@@ -174,8 +174,8 @@ static void build_batches(struct cs_context *context, uint32_t timeout_ms)
             ranges[i][1 + place] =
                 (struct unit_range){CELLS_ADDRESS + place * PAGE, PAGE, (uint8_t *)pages[place], true};
         batches[i] = (struct cs_batch){ranges[i],
-                                       ARRAY_SIZE(mirrors),
-                                       mirrors,
+                                       ARRAY_SIZE(device_copies),
+                                       device_copies,
                                        BATCH_ADDRESS,
                                        context,
                                        &engine,

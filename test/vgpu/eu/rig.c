@@ -138,23 +138,24 @@ static void offload(struct vgpu_engine *engine, const struct vgpu_kernel *kernel
     bindings->surfaces[RIG_LINEAR_IMAGE].range = bindings->surfaces[RIG_TILED_IMAGE].range = 2;
 
     struct cs_traffic traffic = {0};
-    struct cs_mirror *mirrors[ARRAY_SIZE(ranges)];
+    struct cs_device_copy *device_copies[ARRAY_SIZE(ranges)];
     for (size_t i = 0; i < ARRAY_SIZE(ranges); i++)
-        mirrors[i] = engine->offload->create_mirror(
-            engine, &(struct cs_mirror_params){ranges[i].memory, ranges[i].size_bytes, .traffic = &traffic});
+        device_copies[i] = engine->offload->create_device_copy(
+            engine,
+            &(struct cs_device_copy_params){ranges[i].memory, ranges[i].size_bytes, .traffic = &traffic});
     const struct cs_schedule schedule = {
         CS_ORDER_START, {0}, dispatch->own.data, &(struct cs_line){.count = 1}, 1, 1, 1, 1};
     struct cs_failure failure = {0};
     struct error error;
     if (!engine->offload->start(
-            engine, &(struct cs_offload_job){kernel, dispatch, &schedule, mirrors, RIG_MAX_THREADS},
+            engine, &(struct cs_offload_job){kernel, dispatch, &schedule, device_copies, RIG_MAX_THREADS},
             &error) ||
         !engine->offload->finish(engine, &failure, &(uint64_t){0}, &error))
         fail_msg("%s", error.text);
     result->outcome = failure.outcome;
     result->fault = failure.fault;
     for (size_t i = 0; i < ARRAY_SIZE(ranges); i++)
-        engine->offload->destroy_mirror(mirrors[i]);
+        engine->offload->destroy_device_copy(device_copies[i]);
     bindings->ranges = NULL;
 }
 

@@ -1,3 +1,6 @@
+/* The loader for compiled kernels. The compiler has already linked the code into a position-independent
+ * image, so loading is a copy into fresh pages and filling in the table of imports. The pages are never
+ * writable and executable at the same time. */
 #include "vgpu/engines/cpu/code_image.h"
 
 #include "vgpu/engines/cpu/host.h"
@@ -11,12 +14,12 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* The compiler's own runtime has these. Only their addresses are used. */
+/* These are in libgcc or compiler-rt, which have no header. Only their addresses are used. */
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
 void __floattisf(void), __floattidf(void), __divti3(void), __extendhfsf2(void), __truncsfhf2(void);
 // NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
 
-/* perf looks here for the names of code that has no file. */
+/* Linux's perf reads the symbols of generated code from this file, as lines of address, size and name. */
 static void tell_profiler(const struct vgpu_kernel *kernel, const char *name)
 {
     char path[64];

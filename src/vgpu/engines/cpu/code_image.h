@@ -1,7 +1,7 @@
-/* Machine code from the compiler, mapped into this process. */
+/* Loads the compiler's machine code into this process, for the CPU engine's kernel cache. */
 #pragma once
 
 #include "vgpu/engines/jit_client/kernel_cache.h"
 
-/* Fills in the cache's target, as CM_CPU chooses it, and its way to load. */
+/* Sets the cache's `load` and `unload`, and its target as CM_CPU chooses it. */
 bool code_image_configure(struct jit_cache *cache, struct error *error);

@@ -1,4 +1,9 @@
-/* The engine that runs compiled kernels on the CPU. */
+/* The default engine, which runs compiled kernels on the host's worker threads. The loop over threads is part
+ * of the compiled code, so this file only sets up a struct jit_call for each span and decides the order.
+ *
+ * One worker runs all threads of a group, one after another. If they meet at barriers, each is a coroutine
+ * that suspends there, and the group is run in rounds. Workers share nothing but the kernel's own memory, so
+ * there are no locks. */
 #include "vgpu/engines/cpu/code_image.h"
 #include "vgpu/engines/cpu/host.h"
 #include "vgpu/engines/cpu/reduction.h"
@@ -13,6 +18,8 @@ struct cpu_engine {
     struct jit_cache cache;
 };
 
+/* The engine's part of each worker's memory. `states` has room for the largest group of the largest
+ * kernel. */
 struct worker_memory {
     struct unit_range range_cache[JIT_RANGE_CACHE_ENTRIES];
     struct reductions reductions;
@@ -26,6 +33,7 @@ struct span_run {
     struct jit_report report;
 };
 
+/* jit_send(), after which a buffer that the message has just cached may be replaced by a private copy. */
 static void send_message(const struct jit_call *call, struct jit_report *report, uint8_t *local_memory,
                          const struct jit_site *site, uint8_t *memory, uint32_t lane_mask,
                          struct unit_range *cached_range)
@@ -48,7 +56,9 @@ static uint32_t *resume_word(const struct span_run *run, uint32_t thread)
     return (uint32_t *)(run->call.states + (size_t)thread * run->kernel->reply->state_bytes);
 }
 
-/* Threads that share nothing run in the order of a frame's rows: the same thread of each group in turn. */
+/* For threads that share nothing: runs thread 0 of every group, then thread 1, and so on. A group's threads
+ * usually cover different rows of a frame, so this order goes through memory row by row. Like the other run
+ * functions, it returns 0, -JIT_STOPPED or -JIT_FAULTED. */
 static int run_across_groups(struct span_run *run, const struct vgpu_span *span, struct vgpu_fault *fault)
 {
     run->call.count = span->count;
@@ -65,7 +75,7 @@ static int run_across_groups(struct span_run *run, const struct vgpu_span *span,
     return 0;
 }
 
-/* Each call takes all threads of the group to their next barrier. */
+/* Each round takes all threads of the group to their next barrier, or to their end. */
 static int run_group(struct span_run *run)
 {
     uint32_t threads = run->call.count;
@@ -78,10 +88,13 @@ static int run_group(struct span_run *run)
     if (suspended <= 0)
         return suspended;
 
-    for (run->report.index = 0; *resume_word(run, run->report.index) == JIT_RESUME_ENDED;)
-        run->report.index++;
+    /* Some threads have ended while others wait for them. The first that waits is reported. */
+    uint32_t waiting = 0;
+    while (*resume_word(run, waiting) == JIT_RESUME_ENDED)
+        waiting++;
+    run->report.index = waiting;
     run->report.kind = EU_FAULT_BARRIER_MISSED;
-    run->report.offset = (*resume_word(run, run->report.index) & ~JIT_RESUME_GENERAL) - 1;
+    run->report.offset = (*resume_word(run, waiting) & ~JIT_RESUME_GENERAL) - 1;
     return -JIT_FAULTED;
 }
 
@@ -124,6 +137,7 @@ static enum vgpu_outcome run_span(const struct vgpu_kernel *kernel, const struct
     if (!span->count)
         return VGPU_DONE;
     memcpy(run.call.r0, span->r0, sizeof span->r0);
+    /* The cached ranges may be of another dispatch, or point to private copies that have been merged. */
     memset(memory->range_cache, 0, reply->range_cache_entries * sizeof *memory->range_cache);
 
     uint32_t saved_mode = host_set_float_mode(reply->flushes_denormals);

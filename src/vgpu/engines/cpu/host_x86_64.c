@@ -1,4 +1,6 @@
-/* The CPU engine on x86-64: the levels of the ABI that CM_CPU may name, and MXCSR. */
+/* host.h for x86-64. It chooses the CPU to compile for, which is the host's own model or the
+ * microarchitecture level of the x86-64 psABI that CM_CPU names, and it sets MXCSR around a span of
+ * threads. */
 #include "vgpu/engines/cpu/host.h"
 #include "vgpu/engines/jit_abi/x86_mxcsr.h"
 
@@ -19,7 +21,8 @@ static unsigned host_level(void)
                : 3;
 }
 
-/* The model and the feature bits, without what tells one core from another. */
+/* Adds the model and the feature bits from CPUID, so that machines which share a cache folder do not run each
+ * other's code. EBX of leaf 1 is left out, because it holds the number of the current core. */
 static void add_host_cpu(struct cache_key *key)
 {
     unsigned words[13] = {host_level()}, ignored;

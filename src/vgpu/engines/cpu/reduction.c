@@ -1,3 +1,6 @@
+/* Decides which buffers get a private copy (see reduction.h), and merges the copies. The compiler can tell
+ * that all stateless messages are reductions, but only a dispatch shows whether the same memory is also bound
+ * as a surface. */
 #include "vgpu/engines/cpu/reduction.h"
 
 static bool overlap(const struct unit_surface *surface, const struct unit_range *buffer)
@@ -6,7 +9,8 @@ static bool overlap(const struct unit_surface *surface, const struct unit_range 
     return a - b < buffer->size_bytes || b - a < surface->size_bytes;
 }
 
-/* Each surface that a message reaches has a guard. */
+/* Whether some message other than a reduction may reach the buffer. The guards name every surface that the
+ * kernel uses. */
 static bool is_observable(const struct unit_range *buffer, const struct vgpu_kernel *kernel,
                           const struct unit_bindings *bindings)
 {

@@ -1,8 +1,12 @@
+/* Builds a job's struct cuda_launch and the tables that it points to (see arguments.h). The compiler's reply
+ * says what the kernel can reach, and only that is uploaded. A repeated task usually changes no table at
+ * all. */
 #include "vgpu/engines/cuda/arguments.h"
 
 #include "util/array.h"
 #include "vgpu/engines/jit_client/kernel_cache.h"
 
+/* The granularity at which a table is compared with its shadow copy. */
 enum { COMPARED_BYTES = 256 };
 
 static bool fail_out_of_memory(struct error *error)
@@ -30,7 +34,8 @@ static bool grow_table(struct cuda_table *table, size_t size, cuda_stream stream
     return true;
 }
 
-/* NULL on failure. `size` is above 0. */
+/* Makes a table hold `data`, with one transfer from the first change to the last. Returns its device pointer,
+ * or NULL on failure. `size` must not be 0. */
 static const void *upload_table(struct cuda_arguments *arguments, unsigned which, const void *data,
                                 size_t size, struct error *error)
 {
@@ -78,14 +83,17 @@ static uint64_t offset_of(const struct cs_offload_job *job, const struct unit_su
     return (uint64_t)(surface->base - job->dispatch->bindings->ranges[surface->range].memory);
 }
 
-static uint8_t *make_resident(const struct cuda_arguments *arguments, struct cs_mirror *mirror,
+static uint8_t *make_resident(const struct cuda_arguments *arguments, struct cs_device_copy *device_copy,
                               uint64_t offset, uint64_t size, struct error *error)
 {
-    return !arguments->must_not_wait || device_copy_is_ready(mirror, offset, size)
-               ? device_copy_make_resident(mirror, offset, size, error)
+    return !arguments->must_not_wait || device_copy_is_ready(device_copy, offset, size)
+               ? device_copy_make_resident(device_copy, offset, size, error)
                : NULL;
 }
 
+/* Copies a binding, with a device pointer as its base. A surface in an object that has no device copy becomes
+ * one that faults if a message reaches it. Inline code makes no such test, so for a surface that has a guard
+ * this is an error at once. */
 static bool put_surface(struct cuda_arguments *arguments, const struct cs_offload_job *job, unsigned index,
                         struct error *error)
 {
@@ -93,16 +101,19 @@ static bool put_surface(struct cuda_arguments *arguments, const struct cs_offloa
                                           &job->dispatch->bindings->surfaces[index], sizeof *surface);
     if (!surface->base)
         return true;
-    struct cs_mirror *mirror = job->mirrors[surface->range];
-    if (mirror)
-        return (surface->base =
-                    make_resident(arguments, mirror, offset_of(job, surface), surface->size_bytes, error));
+    struct cs_device_copy *device_copy = job->device_copies[surface->range];
+    if (device_copy) {
+        surface->base =
+            make_resident(arguments, device_copy, offset_of(job, surface), surface->size_bytes, error);
+        return surface->base != NULL;
+    }
     *surface = (struct unit_surface){.problem = UNIT_FAULT_SURFACE_MEMORY};
     return !is_guarded(job->kernel, index) ||
            error_set(error, "binding %u lies in memory that was mapped without VGPU_IOCTL_HOST_ACCESS",
                      index);
 }
 
+/* The summaries in the launch follow the order of the guards, which is how the compiler numbers them. */
 static bool put_surfaces(struct cuda_arguments *arguments, const struct cs_offload_job *job,
                          struct cuda_launch *launch, struct error *error)
 {
@@ -126,7 +137,7 @@ static bool put_surfaces(struct cuda_arguments *arguments, const struct cs_offlo
     return true;
 }
 
-/* A stateless message may go to any object of the submission. */
+/* A stateless message may reach any buffer object of the submission, so all must be resident. */
 static bool put_ranges(struct cuda_arguments *arguments, const struct cs_offload_job *job,
                        struct error *error)
 {
@@ -135,16 +146,18 @@ static bool put_ranges(struct cuda_arguments *arguments, const struct cs_offload
     if (!ARRAY_RESERVE(arguments->ranges, arguments->range_capacity, host->range_count))
         return fail_out_of_memory(error);
     for (uint32_t i = 0; job->kernel->reply->uses_stateless && i < host->range_count; i++) {
-        if (!job->mirrors[i])
+        if (!job->device_copies[i])
             continue;
         struct unit_range *range = memcpy(&arguments->ranges[count++], &host->ranges[i], sizeof *range);
-        if (!(range->memory = make_resident(arguments, job->mirrors[i], 0, range->size_bytes, error)))
+        if (!(range->memory = make_resident(arguments, job->device_copies[i], 0, range->size_bytes, error)))
             return false;
     }
     arguments->bindings.range_count = count;
-    return !count ||
-           (arguments->bindings.ranges = upload_table(arguments, CUDA_TABLE_RANGES, arguments->ranges,
-                                                      count * sizeof *host->ranges, error));
+    if (!count)
+        return true;
+    arguments->bindings.ranges =
+        upload_table(arguments, CUDA_TABLE_RANGES, arguments->ranges, count * sizeof *host->ranges, error);
+    return arguments->bindings.ranges != NULL;
 }
 
 static bool put_bindings(struct cuda_arguments *arguments, const struct cs_offload_job *job,
@@ -164,6 +177,7 @@ static bool put_bindings(struct cuda_arguments *arguments, const struct cs_offlo
     if (!(launch->bindings = upload_table(arguments, CUDA_TABLE_BINDINGS, bindings, sizeof *bindings, error)))
         return false;
 
+    /* The padding is cleared too, since the table is compared as bytes. */
     struct jit_call call;
     memset(&call, 0, sizeof call);
     call.bindings = launch->bindings;
@@ -182,14 +196,20 @@ static bool put_payloads(struct cuda_arguments *arguments, const struct cs_offlo
         last_own = MAX(last_own, schedule->lines[i].own_offset);
     if (shared_bytes)
         memcpy(launch->rest, dispatch->shared.data, MIN(shared_bytes, CUDA_LAUNCH_PAYLOAD_BYTES));
-    return (shared_bytes <= CUDA_LAUNCH_PAYLOAD_BYTES ||
-            (launch->shared_payload = upload_table(arguments, CUDA_TABLE_SHARED_PAYLOAD,
-                                                   dispatch->shared.data, shared_bytes, error))) &&
-           (!own_bytes ||
-            (launch->own_payloads = upload_table(arguments, CUDA_TABLE_OWN_PAYLOADS, schedule->own_data,
-                                                 last_own + own_bytes, error)));
+    if (shared_bytes > CUDA_LAUNCH_PAYLOAD_BYTES) {
+        launch->shared_payload =
+            upload_table(arguments, CUDA_TABLE_SHARED_PAYLOAD, dispatch->shared.data, shared_bytes, error);
+        if (!launch->shared_payload)
+            return false;
+    }
+    if (!own_bytes)
+        return true;
+    launch->own_payloads =
+        upload_table(arguments, CUDA_TABLE_OWN_PAYLOADS, schedule->own_data, last_own + own_bytes, error);
+    return launch->own_payloads != NULL;
 }
 
+/* A schedule of one line is always a regular grid, and needs no table. */
 static bool put_lines(struct cuda_arguments *arguments, const struct cs_schedule *schedule,
                       struct cuda_launch *launch, struct error *error)
 {
@@ -214,10 +234,12 @@ bool cuda_arguments_put(struct cuda_arguments *arguments, const struct cs_offloa
     const struct vgpu_dispatch *dispatch = job->dispatch;
     arguments->must_not_wait = dispatch->is_run_ahead;
     launch->thread_id_step = dispatch->thread_id_step;
-    return put_bindings(arguments, job, launch, error) && put_payloads(arguments, job, launch, error) &&
-           put_lines(arguments, job->schedule, launch, error) &&
-           (launch->lane_masks = upload_table(arguments, CUDA_TABLE_LANE_MASKS, dispatch->lane_masks,
-                                              dispatch->group_threads * sizeof *dispatch->lane_masks, error));
+    if (!put_bindings(arguments, job, launch, error) || !put_payloads(arguments, job, launch, error) ||
+        !put_lines(arguments, job->schedule, launch, error))
+        return false;
+    launch->lane_masks = upload_table(arguments, CUDA_TABLE_LANE_MASKS, dispatch->lane_masks,
+                                      dispatch->group_threads * sizeof *dispatch->lane_masks, error);
+    return launch->lane_masks != NULL;
 }
 
 bool cuda_list_writes(const struct cs_offload_job *job, struct cuda_writes *writes, struct error *error)
@@ -228,14 +250,14 @@ bool cuda_list_writes(const struct cs_offload_job *job, struct cuda_writes *writ
     if (!ARRAY_RESERVE(writes->items, writes->capacity, MAX(host->range_count, UNIT_BINDING_INCOHERENT)))
         return fail_out_of_memory(error);
     for (uint32_t i = 0; writes_anywhere && i < host->range_count; i++)
-        if (job->mirrors[i] && host->ranges[i].writable)
+        if (job->device_copies[i] && host->ranges[i].writable)
             writes->items[writes->count++] =
-                (struct cuda_write){job->mirrors[i], 0, host->ranges[i].size_bytes};
+                (struct cuda_write){job->device_copies[i], 0, host->ranges[i].size_bytes};
     for (unsigned index = 0; !writes_anywhere && index < UNIT_BINDING_INCOHERENT; index++) {
         const struct unit_surface *surface = &host->surfaces[index];
-        if (may_write(job, index) && surface->writable && job->mirrors[surface->range])
+        if (may_write(job, index) && surface->writable && job->device_copies[surface->range])
             writes->items[writes->count++] = (struct cuda_write){
-                job->mirrors[surface->range], offset_of(job, surface), surface->size_bytes};
+                job->device_copies[surface->range], offset_of(job, surface), surface->size_bytes};
     }
     return true;
 }

@@ -1,3 +1,13 @@
+/* Software coherence between a buffer object and its copy on the GPU, page by page. residency.h records which
+ * side has the current version of each page, and a page is transferred only when the other side needs it.
+ *
+ * If the object is announced, the host reports each access, which is when pages are downloaded or marked as
+ * changed. Otherwise the host may write at any time, and a snapshot of its memory stands in for the reports:
+ * before a kernel, the pages that differ from it are uploaded, and after the kernel, the bytes that differ
+ * from it are written back.
+ *
+ * Pinned (page-locked) memory is transferred directly, and asynchronously. All other memory goes through a
+ * bounce buffer. */
 #include "vgpu/engines/cuda/device_copy.h"
 
 #include "vgpu/engines/cuda/residency.h"
@@ -13,20 +23,20 @@ enum {
 };
 
 struct device_copy {
-    struct cs_mirror base;
-    struct cs_mirror_params host;
+    struct cs_device_copy base;
+    struct cs_device_copy_params host;
     const cuda_stream *streams;
 
     pthread_mutex_t lock;
     struct residency residency;
     uint8_t *gpu_memory; /* NULL until a kernel needs it */
     enum { PIN_UNTRIED, PIN_HELD, PIN_REFUSED } pin;
-    cuda_event early_upload;
-    bool is_uploading; /* and the kernels' stream has not been told to wait for it */
-    /* The last page of user memory may hold other data. Only what the host has asked for is written. */
+    cuda_event early_upload; /* the end of the last upload on the uploads' stream */
+    bool is_uploading;       /* the kernels' stream has yet to be told to wait for `early_upload` */
+    /* Downloads stop here. The last page of user memory may also hold other data of the application, so only
+     * as much of it is written as the host has ever asked for. */
     uint64_t own_bytes;
-    /* Without announcements, what the host's memory held when it was last looked at. The difference is what
-     * either side has written, so neither undoes the other's work on neighbouring bytes. */
+    /* For an unannounced object, its contents when the two sides were last compared; otherwise NULL. */
     uint8_t *snapshot;
 };
 
@@ -35,6 +45,8 @@ static uint64_t bytes_of(uint64_t pages)
     return pages * RESIDENCY_PAGE_BYTES;
 }
 
+/* Returns whether the host's memory is pinned. Pinning is slow, so it waits for the first large transfer. It
+ * is tried only once. */
 static bool pin(struct device_copy *copy, uint64_t transfer_bytes)
 {
     if (copy->pin == PIN_UNTRIED && copy->host.is_announced && transfer_bytes >= LARGE_BYTES)
@@ -44,6 +56,8 @@ static bool pin(struct device_copy *copy, uint64_t transfer_bytes)
     return copy->pin == PIN_HELD;
 }
 
+/* A three-way merge: writes to the host only the bytes that the GPU has changed, and so keeps what the host
+ * has meanwhile written beside them. */
 static void merge_changes(uint8_t *host, uint8_t *snapshot, const uint8_t *fresh, size_t size)
 {
     for (size_t page = 0; page < size; page += RESIDENCY_PAGE_BYTES) {
@@ -78,8 +92,9 @@ static bool bounce_piece(struct device_copy *copy, enum residency_side to, uint8
     return true;
 }
 
-/* The driver refuses memory of which someone else has pinned a part, so it never sees the object's own. It is
- * done with a buffer that is not pinned when the call returns. */
+/* Transfers memory that is not pinned. The driver refuses a range of which someone else has pinned a part, as
+ * can happen to user memory, so it is given a buffer of ours. That can be reused as soon as the call returns,
+ * since the driver stages pageable memory (CUDA Driver API, "API synchronization behavior"). */
 static bool bounce(struct device_copy *copy, enum residency_side to, uint64_t offset, uint64_t size,
                    cuda_stream stream, struct error *error)
 {
@@ -93,7 +108,7 @@ static bool bounce(struct device_copy *copy, enum residency_side to, uint64_t of
     return ok;
 }
 
-/* A download has arrived when this returns; an upload is on its way. */
+/* When this returns, a download is complete, but an upload may only have been queued. */
 static bool transfer(struct device_copy *copy, enum residency_side to, uint64_t offset, uint64_t size,
                      cuda_stream stream, struct error *error)
 {
@@ -105,6 +120,7 @@ static bool transfer(struct device_copy *copy, enum residency_side to, uint64_t 
                : copy_to_host(copy, host, offset, size, stream, error);
 }
 
+/* Brings one side up to date for the wanted pages. */
 static bool synchronise(struct device_copy *copy, enum residency_side to, struct residency_pages wanted,
                         cuda_stream stream, struct error *error)
 {
@@ -115,7 +131,7 @@ static bool synchronise(struct device_copy *copy, enum residency_side to, struct
         if (!transfer(copy, to, offset, size, stream, error))
             return error_wrap(error, "cannot copy %" PRIu64 " bytes %s the %s", size,
                               to == RESIDENCY_GPU ? "to" : "from", cuda.gpu_name);
-        /* A kernel that is under way may outdate what has come down. */
+        /* A kernel in flight may still write what was downloaded, so those pages stay stale on the host. */
         if (to == RESIDENCY_GPU || !copy->base.writers)
             residency_note_transfer(&copy->residency, pages);
         *(to == RESIDENCY_GPU ? &traffic->uploaded_bytes : &traffic->downloaded_bytes) += size;
@@ -128,9 +144,8 @@ static bool download(struct device_copy *copy, struct residency_pages pages, str
     return synchronise(copy, RESIDENCY_HOST, pages, copy->streams[CUDA_DOWNLOADS], error);
 }
 
-/* The next frame is uploaded while the kernels work on this one. What fails here is tried again for the
- * kernel.
- */
+/* Starts an upload as soon as the host has written, so that it overlaps with the kernels of the previous
+ * frame. Errors are ignored: the pages then stay stale, and are uploaded when a kernel needs them. */
 static void upload_early(struct device_copy *copy, struct residency_pages pages)
 {
     cuda_stream stream = copy->streams[CUDA_UPLOADS];
@@ -142,6 +157,7 @@ static void upload_early(struct device_copy *copy, struct residency_pages pages)
         cuda.cuStreamSynchronize(stream);
 }
 
+/* A read needs all the pages that it touches. A write needs only those that it fills in part. */
 static bool begin_access(struct device_copy *copy, uint64_t offset, uint64_t size, unsigned flags,
                          struct error *error)
 {
@@ -160,7 +176,7 @@ static void end_write(struct device_copy *copy, uint64_t offset, uint64_t size)
         upload_early(copy, residency_touched(offset, size));
 }
 
-bool device_copy_access(struct cs_mirror *base, uint64_t offset, uint64_t size, unsigned flags,
+bool device_copy_access(struct cs_device_copy *base, uint64_t offset, uint64_t size, unsigned flags,
                         struct error *error)
 {
     struct device_copy *copy = (struct device_copy *)base;
@@ -175,8 +191,8 @@ bool device_copy_access(struct cs_mirror *base, uint64_t offset, uint64_t size, 
     return ok;
 }
 
-/* Both the GPU's memory and the snapshot start as zeros, as a new object does, so a new object moves nothing.
- */
+/* The device memory and the snapshot start as zeros, as a new buffer object does, so pages that the host has
+ * never written need no upload. */
 static bool allocate(struct device_copy *copy, struct error *error)
 {
     cuda_stream stream = copy->streams[CUDA_KERNELS];
@@ -195,6 +211,7 @@ static bool allocate(struct device_copy *copy, struct error *error)
     return true;
 }
 
+/* For an unannounced object: notes the pages that the host has written, and updates the snapshot. */
 static void find_changes(struct device_copy *copy, struct residency_pages pages)
 {
     for (uint64_t page = pages.first; page < pages.end; page++) {
@@ -209,8 +226,9 @@ static void find_changes(struct device_copy *copy, struct residency_pages pages)
 static bool make_resident(struct device_copy *copy, struct residency_pages pages, struct error *error)
 {
     cuda_stream stream = copy->streams[CUDA_KERNELS];
-    if ((!copy->gpu_memory && !allocate(copy, error)) ||
-        (copy->is_uploading && !CUDA_CALL(error, cuStreamWaitEvent, stream, copy->early_upload, 0)))
+    if (!copy->gpu_memory && !allocate(copy, error))
+        return false;
+    if (copy->is_uploading && !CUDA_CALL(error, cuStreamWaitEvent, stream, copy->early_upload, 0))
         return false;
     copy->is_uploading = false;
     if (copy->snapshot)
@@ -218,7 +236,7 @@ static bool make_resident(struct device_copy *copy, struct residency_pages pages
     return synchronise(copy, RESIDENCY_GPU, pages, stream, error);
 }
 
-bool device_copy_is_ready(struct cs_mirror *base, uint64_t offset, uint64_t size)
+bool device_copy_is_ready(struct cs_device_copy *base, uint64_t offset, uint64_t size)
 {
     struct device_copy *copy = (struct device_copy *)base;
     struct residency_pages wanted = residency_touched(offset, size), missing;
@@ -232,7 +250,7 @@ bool device_copy_is_ready(struct cs_mirror *base, uint64_t offset, uint64_t size
     return is_ready;
 }
 
-uint8_t *device_copy_make_resident(struct cs_mirror *base, uint64_t offset, uint64_t size,
+uint8_t *device_copy_make_resident(struct cs_device_copy *base, uint64_t offset, uint64_t size,
                                    struct error *error)
 {
     struct device_copy *copy = (struct device_copy *)base;
@@ -243,7 +261,7 @@ uint8_t *device_copy_make_resident(struct cs_mirror *base, uint64_t offset, uint
     return pointer;
 }
 
-void device_copy_begin_write(struct cs_mirror *base, uint64_t offset, uint64_t size)
+void device_copy_begin_write(struct cs_device_copy *base, uint64_t offset, uint64_t size)
 {
     struct device_copy *copy = (struct device_copy *)base;
     pthread_mutex_lock(&copy->lock);
@@ -252,7 +270,7 @@ void device_copy_begin_write(struct cs_mirror *base, uint64_t offset, uint64_t s
     pthread_mutex_unlock(&copy->lock);
 }
 
-bool device_copy_end_write(struct cs_mirror *base, uint64_t offset, uint64_t size, struct error *error)
+bool device_copy_end_write(struct cs_device_copy *base, uint64_t offset, uint64_t size, struct error *error)
 {
     struct device_copy *copy = (struct device_copy *)base;
     pthread_mutex_lock(&copy->lock);
@@ -278,7 +296,7 @@ static void release_device_memory(struct device_copy *copy)
     copy->pin = PIN_UNTRIED;
 }
 
-bool device_copy_stop_announcing(struct cs_mirror *base, struct error *error)
+bool device_copy_stop_announcing(struct cs_device_copy *base, struct error *error)
 {
     struct device_copy *copy = (struct device_copy *)base;
     struct residency_pages all = residency_touched(0, copy->host.size_bytes);
@@ -287,6 +305,7 @@ bool device_copy_stop_announcing(struct cs_mirror *base, struct error *error)
     copy->own_bytes = copy->host.size_bytes;
     bool ok = download(copy, all, error);
     if (ok && copy->host.is_announced) {
+        /* Start again as a new object, whose snapshot of zeros will reveal the host's contents. */
         release_device_memory(copy);
         residency_note_transfer(&copy->residency, all);
         copy->host.is_announced = false;
@@ -295,9 +314,9 @@ bool device_copy_stop_announcing(struct cs_mirror *base, struct error *error)
     return ok;
 }
 
-struct cs_mirror *device_copy_create(const struct cs_offload_ops *ops,
-                                     const cuda_stream streams[CUDA_STREAM_COUNT],
-                                     const struct cs_mirror_params *params)
+struct cs_device_copy *device_copy_create(const struct cs_offload_ops *ops,
+                                          const cuda_stream streams[CUDA_STREAM_COUNT],
+                                          const struct cs_device_copy_params *params)
 {
     struct device_copy *copy = malloc(sizeof *copy);
     if (!copy)
@@ -308,6 +327,7 @@ struct cs_mirror *device_copy_create(const struct cs_offload_ops *ops,
         free(copy);
         return NULL;
     }
+    /* User memory already has contents, which nobody will announce. */
     if (params->is_user_memory && params->is_announced) {
         residency_note_write(&copy->residency, RESIDENCY_HOST, residency_touched(0, params->size_bytes));
         copy->own_bytes -= RESIDENCY_PAGE_BYTES;
@@ -315,7 +335,7 @@ struct cs_mirror *device_copy_create(const struct cs_offload_ops *ops,
     return &copy->base;
 }
 
-void device_copy_destroy(struct cs_mirror *base)
+void device_copy_destroy(struct cs_device_copy *base)
 {
     struct device_copy *copy = (struct device_copy *)base;
     CUDA_ENTER();

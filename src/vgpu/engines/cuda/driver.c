@@ -1,3 +1,5 @@
+/* Loads NVIDIA's driver with dlopen() and opens the first GPU, once in a process. A failure is not
+ * remembered, so each attempt gets its own message. */
 #include "vgpu/engines/cuda/driver.h"
 
 #include <dlfcn.h>
@@ -6,7 +8,8 @@
 
 #define LIBRARY "libcuda.so.1"
 
-/* From Volta on, the threads of a warp can wait for each other. */
+/* Volta introduced independent thread scheduling, without which a thread that waits for another of its warp
+ * may wait forever. */
 enum { MIN_CAPABILITY = 70 };
 
 struct cuda_driver cuda;
@@ -52,7 +55,9 @@ bool cuda_start(struct error *error)
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static bool has_started;
     pthread_mutex_lock(&lock);
-    bool started = has_started = has_started || (find_functions(error) && open_gpu(error));
+    if (!has_started)
+        has_started = find_functions(error) && open_gpu(error);
+    bool started = has_started;
     pthread_mutex_unlock(&lock);
     return started;
 }
@@ -66,7 +71,7 @@ bool cuda_check(int result, const char *function, struct error *error)
     return error_set(error, "%s (CUDA error %d in %s)", text ? text : "unknown error", result, function);
 }
 
-/* If the entry failed, so have the calls after it, and they have said why. */
+/* If the push failed, there is nothing to pop. The calls in the block have then reported the error. */
 void cuda_leave(const int *entry)
 {
     if (*entry == CUDA_SUCCESS)

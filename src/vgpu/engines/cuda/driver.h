@@ -1,5 +1,6 @@
-/* The part of the CUDA driver API that the engine uses, found at run time. A CUdeviceptr is a pointer here.
- */
+/* The part of the CUDA driver API that the engine uses. It is declared here and loaded at run time, so that
+ * neither building nor running needs a CUDA toolkit. The constants and prototypes are those of NVIDIA's
+ * cuda.h, except that a CUdeviceptr is written as a pointer. */
 #pragma once
 
 #include "util/error.h"
@@ -28,10 +29,11 @@ enum {
     CU_MEMHOSTREGISTER_DEVICEMAP = 2,
 };
 
-/* From memory that is not pinned, the driver takes so much at once. For more, it may wait for the stream. */
+/* An upload of up to this size returns without waiting for the stream, even from pageable memory (CUDA C++
+ * Programming Guide, "Concurrent Execution between Host and Device"). */
 enum { CUDA_NONBLOCKING_COPY_BYTES = 64 << 10 };
 
-/* The name, what the library adds to it, and the parameters. */
+/* Each function's name, the version suffix that cuda.h adds to get its symbol, and its parameters. */
 #define CUDA_FUNCTIONS(X)                                                                            \
     X(cuInit, "", unsigned)                                                                          \
     X(cuGetErrorString, "", int, const char **)                                                      \
@@ -78,15 +80,19 @@ struct cuda_driver {
     unsigned capability; /* 90 for 9.0 */
 };
 
+/* One for the process. It does not change once cuda_start() has succeeded. */
 extern struct cuda_driver cuda;
 
-/* Fills in `cuda` for the first GPU. Starting a context is slow, so it is kept until the process ends. */
+/* Loads the driver and fills in `cuda` for the first GPU. Thread-safe. Creating a context is slow, so the
+ * primary context is retained until the process ends. */
 bool cuda_start(struct error *error);
 
+/* True for CUDA_SUCCESS. Otherwise it sets an error with the driver's text and the function's name. */
 bool cuda_check(int result, const char *function, struct error *error);
 #define CUDA_CALL(error, function, ...) cuda_check(cuda.function(__VA_ARGS__), #function, error)
 
-/* Makes our context the thread's until the end of the block. The application may have one of its own. */
+/* Makes our context current on this thread until the end of the enclosing block. It is pushed and popped,
+ * because the application may have a current context of its own. */
 #define CUDA_ENTER() \
     __attribute__((cleanup(cuda_leave), unused)) int cuda_entry = cuda.cuCtxPushCurrent(cuda.context)
 void cuda_leave(const int *entry);

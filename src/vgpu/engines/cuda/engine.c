@@ -1,4 +1,10 @@
-/* The engine that runs compiled kernels on an NVIDIA GPU. */
+/* The engine that runs compiled kernels on an NVIDIA GPU, as an offloading engine (cs/offload.h). Starting a
+ * job uploads its inputs (arguments.h), cuts its schedule into grids (grid.h), and queues a launch for each.
+ * All kernels use one stream, so they run in order. Two events around a job's launches give its end and its
+ * duration.
+ *
+ * The engine has no lock: its callers hold the executor lock. Only the device copies are used by other
+ * threads too, and they have locks of their own (docs/locks.md). */
 #include "util/clock.h"
 #include "vgpu/engines/cuda/arguments.h"
 #include "vgpu/engines/cuda/grid.h"
@@ -9,17 +15,21 @@
 #include <string.h>
 
 enum {
-    /* A kernel without loops never looks at the stop flag, so it is read between launches of this size. */
+    /* A kernel without loops never polls the stop flag. Launches are therefore limited to this many CUDA
+     * threads, and the host tests the flag between them. */
     MAX_LAUNCH_THREADS = 1 << 26,
-    PLAIN_SHARED_BYTES = 32 << 10,     /* a block gets much more only on request */
-    MAX_OPTIMISED_PTX_BYTES = 1 << 20, /* the driver's optimiser takes minutes over a few times as much */
+    /* More than 48 KiB of shared memory needs an opt-in (CUDA C++ Programming Guide, "Compute
+     * Capabilities"). SLM comes in powers of two, and this is the last below that. */
+    PLAIN_SHARED_BYTES = 32 << 10,
+    /* Larger PTX is assembled without optimising, which would take the driver minutes. */
+    MAX_OPTIMISED_PTX_BYTES = 1 << 20,
 };
 
 /* A job between its start and its finish. */
 struct pending_job {
     cuda_event started, ended;
     struct cuda_writes writes;
-    struct vgpu_dispatch dispatch; /* for its code */
+    struct vgpu_dispatch dispatch; /* kept to describe a fault */
 };
 
 struct cuda_engine {
@@ -28,20 +38,20 @@ struct cuda_engine {
     cuda_stream streams[CUDA_STREAM_COUNT];
     struct cuda_arguments arguments;
     struct pending_job pending[CS_MAX_IN_FLIGHT];
-    unsigned starts, finishes;
+    unsigned starts, finishes; /* counts of jobs, which index `pending` as a ring */
 
-    struct cuda_failure *failures; /* pinned; one for each flight */
-    struct cuda_failure *failures_on_gpu;
-    void *pinned_stop; /* the streamer's flag, which is the same for the engine's life */
-    uint8_t *control;
-    bool is_control_clean;
+    struct cuda_failure *failures;        /* in pinned host memory; one for each slot of `pending` */
+    struct cuda_failure *failures_on_gpu; /* the device pointer to the same */
+    void *pinned_stop;                    /* the streamer's flag, which is the same for the engine's life */
+    uint8_t *control;                     /* a struct cuda_control in device memory */
+    bool is_control_clean;                /* it has been initialised, and no job has failed since */
 };
 
 /* The driver keeps the machine code that it makes of PTX in a disk cache of its own. */
 static bool load(struct jit_cache *cache, struct vgpu_kernel *kernel, const char *name, struct error *error)
 {
-    char log[sizeof error->text / 2] = "",
-                                  *ptx = strndup((const char *)kernel->image, kernel->reply->image_bytes);
+    char log[sizeof error->text / 2] = "";
+    char *ptx = strndup((const char *)kernel->image, kernel->reply->image_bytes);
     if (!ptx)
         return error_set(error, "out of memory for the kernel's PTX");
     int options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, CU_JIT_OPTIMIZATION_LEVEL};
@@ -71,6 +81,7 @@ static const struct vgpu_kernel *prepare(struct vgpu_engine *base, const struct 
     return jit_cache_find(&((struct cuda_engine *)base)->cache, dispatch, error);
 }
 
+/* Resets the flags on the GPU. The first call also maps the watchdog's flag for the GPU to read. */
 static bool clean_control(struct cuda_engine *engine, const atomic_uint *stop, struct error *error)
 {
     void *host_stop;
@@ -78,11 +89,11 @@ static bool clean_control(struct cuda_engine *engine, const atomic_uint *stop, s
         !CUDA_CALL(error, cuMemHostRegister, (void *)stop, sizeof *stop, CU_MEMHOSTREGISTER_DEVICEMAP))
         return false;
     engine->pinned_stop = (void *)stop;
-    return engine->is_control_clean =
-               CUDA_CALL(error, cuMemHostGetDevicePointer, &host_stop, engine->pinned_stop, 0) &&
-               CUDA_CALL(error, cuMemcpyHtoDAsync, engine->control,
-                         &(struct cuda_control){.host_stop = host_stop}, sizeof(struct cuda_control),
-                         engine->streams[CUDA_KERNELS]);
+    engine->is_control_clean =
+        CUDA_CALL(error, cuMemHostGetDevicePointer, &host_stop, engine->pinned_stop, 0) &&
+        CUDA_CALL(error, cuMemcpyHtoDAsync, engine->control, &(struct cuda_control){.host_stop = host_stop},
+                  sizeof(struct cuda_control), engine->streams[CUDA_KERNELS]);
+    return engine->is_control_clean;
 }
 
 static uint32_t cuda_threads_of_group(const struct cs_offload_job *job)
@@ -90,6 +101,7 @@ static uint32_t cuda_threads_of_group(const struct cs_offload_job *job)
     return job->kernel->reply->lane_split * job->dispatch->group_threads;
 }
 
+/* jit_abi/cuda_launch.h describes the shape of a block; `packed` is its n. */
 static bool launch_grid(const struct cuda_engine *engine, const struct cs_offload_job *job,
                         struct cuda_launch launch, const struct cuda_grid *grid, struct error *error)
 {
@@ -114,11 +126,14 @@ static bool has_failed(const struct cuda_failure *failure)
     return __atomic_load_n(&failure->status, __ATOMIC_RELAXED) != JIT_ENDED;
 }
 
+/* A cursor at the start of the job's schedule. A thread's number in r0.5 selects its scratch space and
+ * private memory. If the kernel uses it, a launch may have only as many threads as those have room for. */
 static struct cuda_cursor first_group(const struct cs_offload_job *job)
 {
-    return (struct cuda_cursor){job->schedule, job->kernel->reply->uses_thread_number
-                                                   ? MAX(job->thread_ids / job->dispatch->group_threads, 1)
-                                                   : MAX_LAUNCH_THREADS / cuda_threads_of_group(job)};
+    uint32_t max_groups = job->kernel->reply->uses_thread_number
+                              ? MAX(job->thread_ids / job->dispatch->group_threads, 1)
+                              : MAX_LAUNCH_THREADS / cuda_threads_of_group(job);
+    return (struct cuda_cursor){job->schedule, max_groups};
 }
 
 static bool is_one_launch(const struct cs_offload_job *job)
@@ -127,7 +142,8 @@ static bool is_one_launch(const struct cs_offload_job *job)
     return cuda_next_grid(&cursor, &(struct cuda_grid){0}) && cursor.group == job->schedule->groups;
 }
 
-/* Launches of one stream run one after another, which keeps waves apart and thread numbers unique. */
+/* Launches on one stream run one after another. That is what makes a wave wait for the one before, and lets
+ * each launch reuse the same thread numbers. */
 static bool launch_all(const struct cuda_engine *engine, unsigned slot, const struct cs_offload_job *job,
                        struct cuda_launch *launch, struct error *error)
 {
@@ -151,7 +167,7 @@ static bool end_writes(const struct cuda_writes *writes, struct error *error)
 {
     bool ok = true;
     for (const struct cuda_write *write = writes->items; write < writes->items + writes->count; write++)
-        ok &= device_copy_end_write(write->mirror, write->offset, write->size, error);
+        ok &= device_copy_end_write(write->device_copy, write->offset, write->size, error);
     return ok;
 }
 
@@ -164,15 +180,17 @@ static bool start(struct vgpu_engine *base, const struct cs_offload_job *job, st
     struct cuda_launch launch = {.control = (struct cuda_control *)engine->control,
                                  .failure = &engine->failures_on_gpu[slot]};
     CUDA_ENTER();
-    /* The driver waits for earlier kernels when its queue is full, and when it makes room for a new one's
-     * stack. */
-    if ((job->dispatch->is_run_ahead && (!is_one_launch(job) || !job->kernel->has_run)) ||
-        (!engine->is_control_clean && !clean_control(engine, job->dispatch->stop, error)) ||
-        !cuda_arguments_put(&engine->arguments, job, &launch, error) || !cuda_list_writes(job, writes, error))
+    /* A job that runs ahead must not wait for earlier kernels. The driver may do so when many launches fill
+     * its queue, and on a kernel's first launch, when it makes room for that kernel's stack. */
+    if (job->dispatch->is_run_ahead && (!is_one_launch(job) || !job->kernel->has_run))
+        return false;
+    if (!engine->is_control_clean && !clean_control(engine, job->dispatch->stop, error))
+        return false;
+    if (!cuda_arguments_put(&engine->arguments, job, &launch, error) || !cuda_list_writes(job, writes, error))
         return false;
 
     for (const struct cuda_write *write = writes->items; write < writes->items + writes->count; write++)
-        device_copy_begin_write(write->mirror, write->offset, write->size);
+        device_copy_begin_write(write->device_copy, write->offset, write->size);
     engine->failures[slot].status = JIT_ENDED;
     if (launch_all(engine, slot, job, &launch, error)) {
         pending_job->dispatch = *job->dispatch;
@@ -180,7 +198,7 @@ static bool start(struct vgpu_engine *base, const struct cs_offload_job *job, st
         engine->starts++;
         return true;
     }
-    /* What has been started must end before its memory may go. */
+    /* Some launches may have been queued. They must end before the caller frees their memory. */
     cuda.cuStreamSynchronize(engine->streams[CUDA_KERNELS]);
     end_writes(writes, &(struct error){0});
     engine->is_control_clean = !has_failed(&engine->failures[slot]);
@@ -220,7 +238,8 @@ static bool finish(struct vgpu_engine *base, struct cs_failure *failure, uint64_
     return ok;
 }
 
-static struct cs_mirror *create_mirror(struct vgpu_engine *base, const struct cs_mirror_params *params)
+static struct cs_device_copy *create_device_copy(struct vgpu_engine *base,
+                                                 const struct cs_device_copy_params *params)
 {
     return device_copy_create(base->offload, ((struct cuda_engine *)base)->streams, params);
 }
@@ -272,7 +291,8 @@ static bool create_resources(struct cuda_engine *engine, struct error *error)
                      engine->streams[CUDA_KERNELS]);
 }
 
-/* PTX for an earlier GPU also runs on a later one. */
+/* The newest architecture in the list that is not newer than the GPU. The driver compiles PTX for any later
+ * one too. */
 static unsigned choose_capability(void)
 {
     static const unsigned known_to_llvm[] = {90, 86, 80, 75, 70};
@@ -288,7 +308,7 @@ struct vgpu_engine *cuda_engine_create(struct error *error)
     static const struct cs_offload_ops offload = {start,
                                                   has_ended,
                                                   finish,
-                                                  create_mirror,
+                                                  create_device_copy,
                                                   device_copy_destroy,
                                                   device_copy_access,
                                                   device_copy_stop_announcing};

@@ -1,13 +1,17 @@
+/* Finds regular grids in a schedule. In a regular grid, a CUDA thread computes its group's position from its
+ * block index. Any other order of groups becomes a one-dimensional grid in which each thread searches the
+ * table of lines, which costs more. */
 #include "vgpu/engines/cuda/grid.h"
 
 #include <string.h>
 
 enum {
-    MAX_GRID_SIDE = 65535, /* but for the width */
+    MAX_GRID_SIDE = 65535, /* CUDA's limit on y and z (Programming Guide, "Compute Capabilities") */
     MIN_ROW_GROUPS = 16,   /* narrower rows would leave most of a warp idle */
 };
 
-/* The GPGPU walker's box. */
+/* Extends a grid of one whole row of the GPGPU walker to more rows and, if it gets all rows, to more layers.
+ * It stays within `limit` groups. */
 static void add_rows(const struct cs_schedule *schedule, uint64_t group, uint32_t limit,
                      struct cuda_grid *grid)
 {
@@ -18,7 +22,8 @@ static void add_rows(const struct cs_schedule *schedule, uint64_t group, uint32_
         grid->depth = MIN(limit / grid->width / grid->height, MAX_GRID_SIDE);
 }
 
-/* Whether the next groups lie on equal lines at equal distances, as those of a raster do. */
+/* Extends a grid of one whole line to two dimensions, if the following lines are of the same length and
+ * evenly spaced, as those of a raster scan are. */
 static bool add_equal_lines(const struct cs_line *lines, uint32_t limit, struct cuda_grid *grid)
 {
     uint32_t height = MIN(limit / grid->width, MAX_GRID_SIDE);

@@ -1,9 +1,10 @@
-/* Cuts a schedule into launches. */
+/* Cuts a dispatch's schedule into CUDA grids, each of which is one launch. */
 #pragma once
 
 #include "vgpu/cs/schedule.h"
 
-/* Groups that follow each other in the schedule. The members mean what they do in struct cuda_launch. */
+/* Consecutive groups of the schedule. The sizes count groups, not blocks. The other members mean what they do
+ * in struct cuda_launch. */
 struct cuda_grid {
     uint32_t width, height, depth;
     uint32_t r0[8], x_step, y_step, y_rows;
@@ -18,5 +19,6 @@ struct cuda_cursor {
     size_t line, wave;
 };
 
-/* False at the end. No grid holds groups of two waves. */
+/* Gives the largest grid that starts at the cursor, and moves past it. False at the end. No grid holds groups
+ * of two waves, since the blocks of a launch run in no defined order. */
 bool cuda_next_grid(struct cuda_cursor *cursor, struct cuda_grid *grid);

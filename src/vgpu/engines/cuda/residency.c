@@ -1,3 +1,4 @@
+/* residency.h as two bitmaps, which are searched and changed a word of 64 pages at a time. */
 #include "vgpu/engines/cuda/residency.h"
 
 #include "util/macros.h"
@@ -73,6 +74,8 @@ bool residency_next_transfer(const struct residency *residency, enum residency_s
     const uint64_t *stale = residency->stale[to];
     uint64_t max_gap = to == RESIDENCY_GPU ? RESIDENCY_MAX_GAP_PAGES : 0;
     uint64_t next = transfer->first = find(stale, wanted->first, wanted->end, true), horizon;
+    /* Each round takes a run of stale pages, and looks for another within a short gap. The gap ends at any
+     * page that is newer on side `to`, which the transfer would overwrite. */
     do {
         transfer->end = find(stale, next, wanted->end, false);
         horizon = MIN(transfer->end + max_gap + 1, wanted->end);

@@ -1,78 +1,108 @@
-/* What compiled code and the engine that runs it agree on. Freestanding: a GPU's device runtime includes it.
- */
+/* The run-time ABI between compiled code and the engine that runs it: how the engine calls a kernel, how the
+ * kernel calls back for a message that has no inline code, and how it reports a fault.
+ *
+ * The compiler turns the layout of these structures into constant offsets, so a change here changes the
+ * generated code. The header is freestanding, because it is also compiled for NVIDIA's GPUs. */
 #pragma once
 
 #include "vgpu/units/request.h"
 
 /* How a thread's function returns. */
-enum jit_status { JIT_ENDED, JIT_SUSPENDED, JIT_DEOPTIMISED, JIT_STOPPED, JIT_FAULTED };
+enum jit_status {
+    JIT_ENDED,
+    JIT_SUSPENDED,   /* at a barrier; it must be 1, because the loop over threads sums the statuses */
+    JIT_DEOPTIMISED, /* an assumption failed, and the general version must run the thread */
+    JIT_STOPPED,     /* it saw the watchdog's stop flag */
+    JIT_FAULTED,
+};
 
-/* A thread that can wait at a barrier has memory of its own: a dword that says where it goes on, and from
- * JIT_STATE_CELLS on its registers. The dword is 0 at the start, then the offset of its `wait` plus one. */
+/* A thread that suspends at barriers has a block of state that outlives each call. Its first dword is the
+ * resume point: 0 at the start, and later the offset of the `wait` plus one. The spilled registers begin at
+ * byte JIT_STATE_CELLS. */
 enum { JIT_STATE_CELLS = 64, JIT_MAX_STATE_BYTES = 64 << 10 };
 #define JIT_RESUME_ENDED 0x7FFFFFFFu
-#define JIT_RESUME_GENERAL 0x80000000u /* the thread has left the code that speculates */
+#define JIT_RESUME_GENERAL 0x80000000u /* a flag: resume in the general version */
 
-/* Beside enum eu_fault_kind. */
+/* The kinds of fault that compiled code adds to enum eu_fault_kind. JIT_FAULT_UNIT means that a message
+ * failed, for the reason in the report's `unit`. The other two are limits of the JIT (docs/jit.md). */
 enum { JIT_FAULT_UNIT = 0x100, JIT_FAULT_UNKNOWN_JUMP_TARGET, JIT_FAULT_CHANGED_ARGUMENT };
 
+/* Where a thread stopped or faulted, and why. jit_report_describe() turns it into a message. */
 struct jit_report {
-    uint32_t index; /* of the thread, within the call */
-    uint32_t offset, kind;
-    int64_t detail;
+    uint32_t index;  /* of the thread, within the call */
+    uint32_t offset; /* of the instruction, in the kernel's code */
+    uint32_t kind;   /* 0 while there is no fault */
+    int64_t detail;  /* the number that the message shows */
     struct unit_fault unit;
 };
 
-/* A message whose descriptor is known, as a constant in the code. */
+/* A `send` whose descriptor was decoded at compile time. It is a constant in the compiled code. `extended` is
+ * the extended descriptor, and `offset` that of the instruction. */
 struct jit_site {
     struct unit_request request;
     uint32_t sfid, descriptor, extended, lanes, offset;
 };
 
-/* A message whose descriptor is known only when it is sent. Its parts lie in the thread's registers. */
+/* A `send` whose descriptor is known only at run time. `first` and `second` are the two sources of a split
+ * send, and `reply` is its destination. */
 struct jit_dynamic_site {
     uint32_t sfid, lanes, offset;
-    int32_t first, second, reply; /* byte offsets; -1 for a null operand */
+    int32_t first, second, reply; /* byte offsets into the GRF; -1 for a null operand */
 };
 
-/* Where a message is put together for the units. */
+/* The message buffer, in which compiled code passes a message to the units: the payload, then the reply. A
+ * split send has up to 15 + 31 registers of payload, and a reply up to 31. */
 enum { JIT_PAYLOAD_BYTES = 48 * 32, JIT_REPLY_BYTES = 32 * 32 };
 
-/* Stateless messages remember the buffer object that they last reached. */
+/* The size of a worker's inline cache, in which each stateless message keeps the buffer object that it last
+ * reached (target/cpu/call_units.c in the compiler). */
 enum { JIT_RANGE_CACHE_ENTRIES = 64 };
 
-/* A worker's copies of the buffers that a kernel only adds to. */
+/* How many private copies of buffers a worker has, and the size of each (engines/cpu/reduction.h). */
 enum { JIT_REDUCTION_COUNT = 4, JIT_REDUCTION_BYTES = 16 << 10 };
 
 struct jit_call;
 
-/* A fault sets the report's kind. `cached_range` may be NULL. */
+/* Carries out the message in `memory`, a message buffer, and leaves the reply there. A fault sets the
+ * report's `kind`. Unless `cached_range` is NULL, it gets the buffer object that the message reached. */
 typedef void jit_send_function(const struct jit_call *call, struct jit_report *report, uint8_t *local_memory,
                                const struct jit_site *site, uint8_t *memory, uint32_t lane_mask,
                                struct unit_range *cached_range);
+/* Decodes the descriptors and carries out the message. `registers` is the thread's GRF in memory, which
+ * supplies the payload and gets the reply. */
 typedef void jit_send_dynamic_function(const struct jit_call *call, struct jit_report *report,
                                        uint8_t *local_memory, const struct jit_dynamic_site *site,
                                        uint8_t *registers, uint32_t lane_mask, uint32_t descriptor,
                                        uint32_t extended);
 
+/* Code on a CPU calls the units through these pointers, so it needs no relocation. */
 struct jit_runtime {
     jit_send_function *send;
     jit_send_dynamic_function *send_dynamic;
 };
 
-/* Runs `count` threads: those of a group if they cooperate, else `first_thread` of each of so many groups. */
+/* One call of a kernel's entry point on a CPU, which runs `count` threads, at least one. If the kernel
+ * `cooperates` (see struct jit_reply), they are the threads of one group. Otherwise they are the thread
+ * number `first_thread` of each of `count` groups. The engine owns all that this points to. */
 struct jit_call {
     const struct unit_bindings *bindings;
-    const uint8_t *own_payloads;
-    const uint32_t *lane_masks, *stop;
-    uint8_t *local_memory, *states, *reductions;
+    const uint8_t *own_payloads; /* the per-thread data, for each thread of a group */
+    const uint32_t *lane_masks;  /* the dispatch mask, for each thread of a group */
+    const uint32_t *stop;        /* the watchdog's flag */
+    uint8_t *local_memory;
+    uint8_t *states;     /* the reply's `state_bytes` for each thread of a group */
+    uint8_t *reductions; /* the worker's private copies */
     struct unit_range *range_cache;
     struct jit_runtime runtime;
-    uint32_t r0[8];
-    uint32_t count, group_step, first_thread, thread_id_step;
+    uint32_t r0[8]; /* the header of the first group's thread 0 */
+    uint32_t count;
+    uint32_t group_step; /* added to r0.1 from one group to the next */
+    uint32_t first_thread;
+    uint32_t thread_id_step; /* added to r0.5 from one thread of a group to the next */
     uint32_t has_barrier;
 };
 
-/* Returns the number of threads that wait at a barrier, or minus JIT_STOPPED or JIT_FAULTED. */
+/* A kernel's entry point on a CPU. Returns how many threads have suspended at a barrier. If a thread stops or
+ * faults, it returns -JIT_STOPPED or -JIT_FAULTED at once, with the details in `report`. */
 typedef int jit_entry(const struct jit_call *call, struct jit_report *report,
                       const struct unit_bindings *bindings, const uint8_t *shared_payload);

@@ -1,3 +1,5 @@
+/* The slow path of messages. It adapts compiled code's view of a `send` (call.h) to the units, which the
+ * interpreter uses too, so every case that has no inline code gets the interpreter's result and fault. */
 #include "vgpu/engines/jit_abi/call_units.h"
 
 #include "vgpu/eu/faults.h"
@@ -10,6 +12,8 @@ static void fail(struct jit_report *report, uint32_t kind, uint32_t offset, int6
     report->detail = detail;
 }
 
+/* Fills a stateless message's inline cache with the buffer object of its first enabled lane. The fast path
+ * does not test permissions, so a message that writes never caches a read-only object. */
 static void remember_range(const struct unit_access *a, struct unit_range *cached_range)
 {
     uint64_t address;
@@ -41,6 +45,7 @@ void jit_send_dynamic(const struct jit_call *call, struct jit_report *report, ui
                       const struct jit_dynamic_site *site, uint8_t *registers, uint32_t lane_mask,
                       uint32_t descriptor, uint32_t extended)
 {
+    /* The two sources and the destination, with their lengths in registers, as in eu_message_lengths(). */
     const int32_t starts[] = {site->first, site->second, site->reply};
     uint32_t bytes[] = {descriptor >> 25 & 0xF, extended >> 6 & 0x1F, descriptor >> 20 & 0x1F};
     if (!lane_mask)
@@ -62,7 +67,9 @@ void jit_send_dynamic(const struct jit_call *call, struct jit_report *report, ui
         fail(report, EU_FAULT_NO_BARRIER, site->offset, 0);
         return;
     }
-    /* A null payload reads as zeros. */
+
+    /* A null source reads as zeros. The reply starts as a copy of the destination, because disabled lanes
+     * keep their values. */
     _Alignas(16) uint8_t memory[JIT_PAYLOAD_BYTES + JIT_REPLY_BYTES];
     for (uint32_t i = bytes[0] + bytes[1]; i < known.request.payload_regs * UNIT_REG_BYTES; i++)
         memory[i] = 0;

@@ -1,14 +1,24 @@
-/* What a kernel on an NVIDIA GPU and the engine that launches it agree on. Freestanding, and all pointers are
- * the GPU's.
+/* The ABI between a kernel on an NVIDIA GPU and the CUDA engine that launches it. The header is freestanding,
+ * and all pointers in it are device pointers.
  *
- * A block is (lane_split * groups_per_warp * group_threads, n) CUDA threads, and holds groups_per_warp * n
- * groups. A kernel that `cooperates` gets one group in a block, and `local_bytes` of dynamic shared memory. A
- * group's place in the grid is
+ * A "thread" is an EU thread here, and a "group" is a group of those. The names below are those of struct
+ * jit_reply and struct jit_setup. Each thread is run by `lane_split` CUDA threads, among which its lanes are
+ * divided. A block has the dimensions
+ *
+ *     blockDim.x = lane_split * groups_per_warp * group_threads,   blockDim.y = n
+ *
+ * and so holds groups_per_warp * n groups. The engine chooses n to fill small blocks. A kernel that
+ * `cooperates` gets exactly one group in a block, with `local_bytes` of dynamic shared memory as its SLM. A
+ * CUDA thread finds its group's position in the launch as
  *
  *     x = (blockIdx.x * n + threadIdx.y) * groups_per_warp + threadIdx.x / lane_split % groups_per_warp
  *     y = blockIdx.y,  z = blockIdx.z
  *
- * and those with x >= `width` do nothing. Its index in the launch is (z * gridDim.y + y) * width + x. */
+ * Groups with x >= `width` only pad the last block, and do nothing. The others have the index (z * gridDim.y
+ * + y) * width + x.
+ *
+ * CUDA's limits are those of the CUDA C++ Programming Guide, under "Compute Capabilities" and, for the size
+ * of the parameters, "Function Parameters". */
 #pragma once
 
 #include "util/macros.h"
@@ -19,14 +29,17 @@
 #define CUDA_ENTRY "run_threads" /* takes one struct cuda_launch */
 
 enum {
+    /* How many surfaces, and how much of the shared payload, are passed in the kernel's parameter. That is
+     * constant memory, and quicker to read than the tables in global memory. */
     CUDA_LAUNCH_SURFACES = 32,
     CUDA_LAUNCH_PAYLOAD_BYTES = 2048,
-    CUDA_MAX_BLOCK_THREADS = 1024,
-    CUDA_PACKED_BLOCK_THREADS = 128,  /* a block with n above 1 has at most so many */
-    CUDA_BRANCHES_BETWEEN_POLLS = 256 /* backward ones, from one cuda_should_stop() to the next */
+    CUDA_MAX_BLOCK_THREADS = 1024,    /* CUDA's limit */
+    CUDA_PACKED_BLOCK_THREADS = 128,  /* the size up to which a block is filled, by raising n */
+    CUDA_BRANCHES_BETWEEN_POLLS = 256 /* backward branches per cuda_should_stop(); a power of two */
 };
 
-/* The first thread that faulted or was stopped. It lies in the host's memory. */
+/* The report of the first thread that faulted or was stopped. It lies in pinned host memory that is mapped
+ * into the GPU, so the host reads it without a transfer. */
 struct cuda_failure {
     uint32_t status; /* enum jit_status; JIT_ENDED while there is none */
     uint32_t thread;
@@ -34,13 +47,16 @@ struct cuda_failure {
     struct jit_report report;
 };
 
+/* Flags in device memory that all launches of an engine share. The engine clears them after a failure. */
 struct cuda_control {
-    uint32_t stop, last_poll;
-    uint32_t has_failed; /* then no thread starts, of this launch or a later one */
-    const uint32_t *host_stop;
+    uint32_t stop;             /* running threads end at their next poll */
+    uint32_t last_poll;        /* when a thread last read `host_stop`, in units of about a millisecond */
+    uint32_t has_failed;       /* then no thread starts, of this launch or a later one */
+    const uint32_t *host_stop; /* the watchdog's flag, in mapped host memory */
 };
 
-/* Group g of the schedule has r0.1 = position + (g - first) * step, and `color` added to r0.2. */
+/* A struct cs_line for the GPU: a run of groups whose position advances by a constant step. Group g of the
+ * schedule has r0.1 = position + (g - first) * step, and `color` added to r0.2. */
 struct cuda_line {
     uint64_t first;
     uint32_t position, step;
@@ -48,23 +64,28 @@ struct cuda_line {
     uint32_t color;
 };
 
+/* The fields of a struct unit_surface that inline code reads at run time. */
 struct cuda_surface {
     uint8_t *base;
     uint64_t size_bytes;
     uint32_t width, height, row_bytes, pitch_bytes;
 };
 
+/* The kernel's only parameter, which is passed by value. */
 struct cuda_launch {
-    const struct jit_call *call; /* has `bindings` and `has_barrier`, and nothing else */
+    const struct jit_call *call; /* for jit_send(); only `bindings` and `has_barrier` are set */
     const struct unit_bindings *bindings;
     struct cuda_control *control;
     struct cuda_failure *failure;
     const uint32_t *lane_masks;
     const uint8_t *own_payloads;
-    const uint8_t *shared_payload; /* all of it, but only if it is longer than `payload` */
+    const uint8_t *shared_payload; /* all of it; NULL if it fits in `rest` */
 
-    /* Without lines, r0.1 = r0[1] + x * x_step + y * y_step, r0.6 = r0[6] + y * y_rows, r0.7 = r0[7] + z.
-     * With them, y and z are 0, and cuda_find_line() gives the line of group `first_group` + x. */
+    /* How a group gets its header. In a regular grid `lines` is NULL, and
+     *
+     *     r0.1 = r0[1] + x * x_step + y * y_step,   r0.6 = r0[6] + y * y_rows,   r0.7 = r0[7] + z
+     *
+     * Otherwise y and z are 0, and cuda_find_line() gives the line of group `first_group` + x. */
     const struct cuda_line *lines;
     uint64_t first_group; /* the number in the schedule of the group with index 0 */
     uint32_t line_count, width, x_step, y_step, y_rows;
@@ -75,27 +96,32 @@ struct cuda_launch {
     uint32_t local_bytes;
     uint64_t general_base;
 
-    /* The start of the shared payload, and behind it the surfaces of the first JIT_GUARD_SURFACE guards. A
-     * kernel takes only as much as it has, since every byte delays its start. */
+    /* The start of the shared payload, followed by a struct cuda_surface for each of the first
+     * JIT_GUARD_SURFACE guards. A kernel declares its parameter only as long as it needs, since a larger one
+     * makes the launch slower. */
     _Alignas(16) uint8_t rest[CUDA_LAUNCH_PAYLOAD_BYTES + CUDA_LAUNCH_SURFACES * sizeof(struct cuda_surface)];
 };
 _Static_assert(sizeof(struct cuda_launch) <= 4096, "the limit on a kernel's parameters");
 
-/* In struct cuda_launch. */
+/* The offset in struct cuda_launch of the struct cuda_surface with this index. */
 static inline size_t cuda_surface_offset(uint32_t shared_regs, size_t index)
 {
     return offsetof(struct cuda_launch, rest) + MIN(shared_regs * UNIT_REG_BYTES, CUDA_LAUNCH_PAYLOAD_BYTES) +
            index * sizeof(struct cuda_surface);
 }
 
-/* These are in the device runtime, with jit_send() and jit_send_dynamic(). */
+/* The functions below run on the GPU. They are in the compiler's target/nvptx/device_runtime.c. */
+
+/* The line that holds this group of the schedule. */
 const struct cuda_line *cuda_find_line(const struct cuda_line *lines, uint32_t count, uint64_t group);
-/* NULL where no buffer object allows the access. */
+/* Translates a GPU virtual address to a device pointer. NULL if no buffer object allows the access. */
 uint8_t *cuda_locate(const struct unit_bindings *bindings, uint64_t address, uint32_t bytes, uint32_t writes);
-/* If the lane `fails`, reports it as the units would. The detail of UNIT_FAULT_UNMAPPED is an address. */
+/* If the lane `fails` and the report is still empty, records the fault as the units would. For
+ * UNIT_FAULT_UNMAPPED, `detail` is the address. */
 void cuda_lane_fault(struct jit_report *report, uint32_t fails, const struct jit_site *site, uint32_t kind,
                      const struct unit_bindings *bindings, uint64_t detail);
+/* Whether the watchdog or a failed thread has asked all threads to stop. */
 uint32_t cuda_should_stop(struct cuda_control *control);
-/* For JIT_STOPPED and JIT_FAULTED. It also stops the other threads. */
+/* Records a thread's JIT_STOPPED or JIT_FAULTED, unless another came first, and stops all other threads. */
 void cuda_fail(struct cuda_control *control, struct cuda_failure *failure, uint32_t status, uint64_t group,
                uint32_t thread, const struct jit_report *report);

@@ -1,3 +1,6 @@
+/* Evaluates guards. Each kind packs the properties that it covers into one number, which is only ever
+ * compared for equality. If inline code comes to depend on another property of a surface or sampler, it must
+ * be added here, or a cached variant would be reused where it is wrong. */
 #include "vgpu/engines/jit_abi/protocol.h"
 
 #include <string.h>
@@ -17,6 +20,7 @@ static uint64_t surface_format(const struct unit_surface *surface)
            surface->format;
 }
 
+/* The largest power of two, up to 16, that divides the address of every row. */
 static uint64_t surface_alignment(const struct unit_surface *surface)
 {
     uint64_t all =

@@ -1,4 +1,6 @@
-/* Between a dispatch and compiled code: what the code may take for granted, and what it reports. */
+/* Translates between a dispatch and compiled code. On the way in, it extracts the struct jit_setup that the
+ * code is specialised on, which includes recognising the pattern of the local ids. On the way out, it turns
+ * the code's report into the message of a fault. */
 #include "vgpu/engines/jit_abi/call.h"
 #include "vgpu/engines/jit_client/kernel_cache.h"
 #include "vgpu/eu/faults.h"
@@ -6,7 +8,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-/* Returns the base; -1 if the words are too large to be local ids. */
+/* Splits a register of words into the smallest one, which is returned as the base, and each word's distance
+ * from that. Returns -1 if the words are too large to be local ids. */
 static int find_distances(const uint8_t *reg, uint16_t distances[JIT_PATTERN_LANES])
 {
     uint16_t lowest = UINT16_MAX, all = 0;
@@ -20,7 +23,8 @@ static int find_distances(const uint8_t *reg, uint16_t distances[JIT_PATTERN_LAN
     return all <= JIT_PATTERN_MAX ? lowest : -1;
 }
 
-/* `bases` holds each thread's base of the register before, if that `may_follow`, and gets this one's. */
+/* Succeeds if per-thread register `reg` has the same distances in all threads of a group. With `may_follow`,
+ * `bases` must hold each thread's base of the register before. It gets those of this one. */
 static bool find_pattern(const struct vgpu_dispatch *dispatch, unsigned reg, int *bases, bool may_follow,
                          struct jit_id_pattern *found)
 {
@@ -43,17 +47,20 @@ static bool find_pattern(const struct vgpu_dispatch *dispatch, unsigned reg, int
     return true;
 }
 
-/* Local ids take a register for each axis, or two. */
+/* Per-thread data of three or six registers is probably the local ids of an OpenCL kernel: x, y and z, each
+ * in one register or, for SIMD32, in two. The patterns are checked against the data, so other data of that
+ * size does no harm. */
 static void find_patterns(struct jit_setup *setup, const struct vgpu_dispatch *dispatch)
 {
     int bases[VGPU_MAX_GROUP_THREADS] = {0};
-    if (!dispatch->own.data || (setup->own_regs != 3 && setup->own_regs != JIT_PATTERN_REGS))
+    bool is_simd32 = setup->own_regs == JIT_PATTERN_REGS;
+    if (!dispatch->own.data || (setup->own_regs != 3 && !is_simd32))
         return;
     for (unsigned reg = 0; reg < setup->own_regs; reg++) {
-        bool may_follow =
-            setup->own_regs == JIT_PATTERN_REGS && reg % 2 && setup->patterned_regs >> (reg - 1);
-        setup->patterned_regs |=
-            (uint32_t)find_pattern(dispatch, reg, bases, may_follow, &setup->patterns[reg]) << reg;
+        bool is_second_half = is_simd32 && reg % 2;
+        bool may_follow = is_second_half && setup->patterned_regs >> (reg - 1);
+        if (find_pattern(dispatch, reg, bases, may_follow, &setup->patterns[reg]))
+            setup->patterned_regs |= 1u << reg;
     }
 }
 

@@ -1,3 +1,6 @@
+/* The search for a kernel's variant, and the engine's side of the compiler's protocol. Loaded variants are
+ * kept in a list in order of use, so a repeated task finds its kernel near the front. They are matched by the
+ * bytes of their Gen code, since the same address may later hold another kernel. */
 #include "vgpu/engines/jit_client/kernel_cache.h"
 
 #include "build_config.h"
@@ -31,7 +34,7 @@ static void destroy_kernel(struct jit_cache *cache, struct vgpu_kernel *kernel)
     free(kernel);
 }
 
-static void keep_first(struct jit_cache *cache, unsigned count)
+static void evict_beyond(struct jit_cache *cache, unsigned count)
 {
     struct vgpu_kernel **link = &cache->kernels;
     for (; *link && count; count--)
@@ -45,7 +48,7 @@ static void keep_first(struct jit_cache *cache, unsigned count)
 
 void jit_cache_close(struct jit_cache *cache)
 {
-    keep_first(cache, 0);
+    evict_beyond(cache, 0);
 }
 
 static void bind_all(const struct vgpu_dispatch *dispatch)
@@ -55,19 +58,20 @@ static void bind_all(const struct vgpu_dispatch *dispatch)
     dispatch->bind_samplers(dispatch);
 }
 
-/* Binds what the variant uses, on the way. */
+/* Binding table entries are decoded on demand, so this binds each surface before it tests it. If it returns
+ * true, everything that the variant uses has been bound. */
 static bool guards_hold(const struct vgpu_kernel *kernel, const struct vgpu_dispatch *dispatch)
 {
-    uint64_t bound[UNIT_BINDING_COUNT / 64] = {0};
+    bool is_bound[UNIT_BINDING_COUNT] = {false};
     if (kernel->reply->uses_any_surface)
         bind_all(dispatch);
     else if (kernel->reply->uses_samplers)
         dispatch->bind_samplers(dispatch);
     for (const struct jit_guard *guard = kernel->guards; guard < kernel->guards + kernel->reply->guard_count;
          guard++) {
-        if (jit_guard_names_surface(guard) && !(bound[guard->index / 64] >> guard->index % 64 & 1)) {
+        if (jit_guard_names_surface(guard) && !is_bound[guard->index]) {
             dispatch->bind_surface(dispatch, guard->index);
-            bound[guard->index / 64] |= 1ull << guard->index % 64;
+            is_bound[guard->index] = true;
         }
         if (jit_guard_value(guard, dispatch->shared.data, dispatch->bindings) != guard->value)
             return false;
@@ -75,6 +79,7 @@ static bool guards_hold(const struct vgpu_kernel *kernel, const struct vgpu_disp
     return true;
 }
 
+/* Finds the three parts of `compiled`. False if their sizes do not add up. */
 static bool parse_reply(struct vgpu_kernel *kernel)
 {
     kernel->reply = (const struct jit_reply *)kernel->compiled.data;
@@ -94,6 +99,7 @@ static bool compile(const struct jit_cache *cache, struct vgpu_kernel *kernel,
     struct jit_request *request = calloc(1, size);
     if (!request)
         return error_set(error, "out of memory for a request to the kernel compiler");
+    /* Only the compiler will find out which bindings the kernel uses. */
     bind_all(dispatch);
     request->setup = kernel->setup;
     request->code_bytes = (uint32_t)kernel->code.size;
@@ -106,10 +112,14 @@ static bool compile(const struct jit_cache *cache, struct vgpu_kernel *kernel,
                                 COMPILE_BASE_MS + COMPILE_MS_PER_BYTE * request->code_bytes};
     bool replied = process_run(&call, &kernel->compiled, error);
     free(request);
-    return replied && (parse_reply(kernel) || error_set(error, "the kernel compiler is from another build"));
+    if (!replied)
+        return false;
+    return parse_reply(kernel) || error_set(error, "the kernel compiler is from another build");
 }
 
-/* A kernel's variants lie under numbered keys. When all are taken, a new one replaces the last. */
+/* Guards are not known before compiling, so they cannot be part of the key. Instead, a kernel's variants are
+ * stored under a chain of numbered keys, which are tried in turn. A new variant takes the first free key, or
+ * replaces the last if none is free. */
 static bool fetch_or_compile(const struct jit_cache *cache, struct vgpu_kernel *kernel,
                              const struct vgpu_dispatch *dispatch, struct error *error)
 {
@@ -131,6 +141,7 @@ static bool fetch_or_compile(const struct jit_cache *cache, struct vgpu_kernel *
     return true;
 }
 
+/* A dispatch does not say how long its kernel is, so the code is decoded to find its end. */
 static bool copy_code(struct vgpu_kernel *kernel, const struct vgpu_dispatch *dispatch, struct error *error)
 {
     struct eu_program program;
@@ -153,7 +164,7 @@ static struct vgpu_kernel *create_kernel(struct jit_cache *cache, const struct j
         return NULL;
     }
     kernel->setup = *setup;
-    keep_first(cache, MAX_LOADED_KERNELS - 1);
+    evict_beyond(cache, MAX_LOADED_KERNELS - 1);
     if (copy_code(kernel, dispatch, error) && fetch_or_compile(cache, kernel, dispatch, error) &&
         cache->load(cache, kernel, dispatch->name, error))
         return kernel;
@@ -175,13 +186,17 @@ const struct vgpu_kernel *jit_cache_find(struct jit_cache *cache, const struct v
     memcpy(setup.machine, cache->machine, sizeof setup.machine);
     jit_setup_from(&setup, dispatch);
 
-    struct vgpu_kernel **link = &cache->kernels, *kernel;
+    struct vgpu_kernel **link = &cache->kernels;
     while (*link && !fits(*link, &setup, dispatch))
         link = &(*link)->next;
-    if ((kernel = *link))
+    struct vgpu_kernel *kernel = *link;
+    if (kernel)
         *link = kernel->next;
-    else if (dispatch->is_run_ahead || !(kernel = create_kernel(cache, &setup, dispatch, error)))
+    else if (!dispatch->is_run_ahead)
+        kernel = create_kernel(cache, &setup, dispatch, error);
+    if (!kernel)
         return NULL;
     kernel->next = cache->kernels;
-    return cache->kernels = kernel;
+    cache->kernels = kernel;
+    return kernel;
 }

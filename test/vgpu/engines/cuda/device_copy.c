@@ -70,7 +70,7 @@ DO_NOTHING(record, cuda_event event, cuda_stream stream)
 DO_NOTHING(await, cuda_stream stream, cuda_event event, unsigned flags)
 DO_NOTHING(explain, int result, const char **text)
 
-static struct cs_mirror *start(bool is_user_memory, bool is_announced)
+static struct cs_device_copy *start(bool is_user_memory, bool is_announced)
 {
     static const cuda_stream streams[CUDA_STREAM_COUNT];
     cuda = (struct cuda_driver){.cuGetErrorString = explain,
@@ -95,13 +95,13 @@ static struct cs_mirror *start(bool is_user_memory, bool is_announced)
     if (is_user_memory || !is_announced)
         random_fill(&seed, host, SIZE);
     memcpy(model, host, SIZE);
-    return device_copy_create(NULL, streams,
-                              &(struct cs_mirror_params){host, SIZE, is_user_memory, is_announced, &traffic});
+    return device_copy_create(
+        NULL, streams, &(struct cs_device_copy_params){host, SIZE, is_user_memory, is_announced, &traffic});
 }
 
-static void finish(struct cs_mirror *mirror)
+static void finish(struct cs_device_copy *device_copy)
 {
-    device_copy_destroy(mirror);
+    device_copy_destroy(device_copy);
     assert_int_equal(pins, 0);
 }
 
@@ -114,33 +114,33 @@ static void touch(uint8_t *memory, uint32_t offset, uint32_t size, unsigned flag
     memcpy(memory, memset(model + offset, (uint8_t)random_next(&seed), changed), changed);
 }
 
-static void use_on_host(struct cs_mirror *mirror, uint32_t offset, uint32_t size, unsigned flags)
+static void use_on_host(struct cs_device_copy *device_copy, uint32_t offset, uint32_t size, unsigned flags)
 {
-    assert_true(device_copy_access(mirror, offset, size, flags, &error));
+    assert_true(device_copy_access(device_copy, offset, size, flags, &error));
     touch(host + offset, offset, size, flags);
-    assert_true(device_copy_access(mirror, offset, size, flags | VGPU_ACCESS_END, &error));
+    assert_true(device_copy_access(device_copy, offset, size, flags | VGPU_ACCESS_END, &error));
 }
 
-static void use_in_kernel(struct cs_mirror *mirror, uint32_t offset, uint32_t size, unsigned flags)
+static void use_in_kernel(struct cs_device_copy *device_copy, uint32_t offset, uint32_t size, unsigned flags)
 {
-    uint8_t *memory = device_copy_make_resident(mirror, offset, size, &error);
+    uint8_t *memory = device_copy_make_resident(device_copy, offset, size, &error);
     assert_non_null(memory);
     if (flags & VGPU_ACCESS_WRITE)
-        device_copy_begin_write(mirror, offset, size);
+        device_copy_begin_write(device_copy, offset, size);
     touch(memory, offset, size, flags);
     if (flags & VGPU_ACCESS_WRITE)
-        assert_true(device_copy_end_write(mirror, offset, size, &error));
+        assert_true(device_copy_end_write(device_copy, offset, size, &error));
 }
 
-static void use_at_random(struct cs_mirror *mirror, bool is_announced)
+static void use_at_random(struct cs_device_copy *device_copy, bool is_announced)
 {
     for (int step = 0; step < 3000; step++) {
         uint32_t offset = random_below(&seed, SIZE), flags = 1 + random_below(&seed, 3);
         uint32_t size = random_below(&seed, step % 4 ? MIN(SIZE - offset, 3 * PAGE) : SIZE - offset) + 1;
         if (random_below(&seed, 2))
-            use_in_kernel(mirror, offset, size, flags);
+            use_in_kernel(device_copy, offset, size, flags);
         else if (is_announced)
-            use_on_host(mirror, offset, size, flags);
+            use_on_host(device_copy, offset, size, flags);
         else
             touch(host + offset, offset, size, flags);
     }
@@ -151,15 +151,15 @@ static void both_sides_see_one_memory(void **state)
     for (unsigned variant = 0; variant < 8; variant++) {
         bool is_announced = variant & 1;
         pin_result = variant & 2;
-        struct cs_mirror *mirror = start(variant & 4, is_announced);
-        use_on_host(mirror, 0, SIZE, VGPU_ACCESS_READ);
-        use_at_random(mirror, is_announced);
+        struct cs_device_copy *device_copy = start(variant & 4, is_announced);
+        use_on_host(device_copy, 0, SIZE, VGPU_ACCESS_READ);
+        use_at_random(device_copy, is_announced);
         assert_int_equal(pins, is_announced && !pin_result);
-        assert_true(device_copy_stop_announcing(mirror, &error));
+        assert_true(device_copy_stop_announcing(device_copy, &error));
         assert_int_equal(pins, 0);
         assert_memory_equal(host, model, SIZE);
-        use_at_random(mirror, false);
-        finish(mirror);
+        use_at_random(device_copy, false);
+        finish(device_copy);
     }
 }
 
@@ -172,46 +172,46 @@ static void assert_moved(uint64_t up, uint64_t down)
 static void only_what_is_missing_moves(void **state)
 {
     const unsigned both = VGPU_ACCESS_READ | VGPU_ACCESS_WRITE;
-    struct cs_mirror *mirror = start(false, true);
-    use_in_kernel(mirror, 0, SIZE, both);
-    use_in_kernel(mirror, 0, SIZE, both);
+    struct cs_device_copy *device_copy = start(false, true);
+    use_in_kernel(device_copy, 0, SIZE, both);
+    use_in_kernel(device_copy, 0, SIZE, both);
     assert_moved(0, 0);
-    use_on_host(mirror, 10 * PAGE + 1, 3 * PAGE, VGPU_ACCESS_WRITE);
-    use_in_kernel(mirror, 0, SIZE, VGPU_ACCESS_READ);
+    use_on_host(device_copy, 10 * PAGE + 1, 3 * PAGE, VGPU_ACCESS_WRITE);
+    use_in_kernel(device_copy, 0, SIZE, VGPU_ACCESS_READ);
     assert_moved(4 * PAGE, 2 * PAGE);
-    use_on_host(mirror, 0, SIZE, VGPU_ACCESS_READ);
-    use_on_host(mirror, 0, SIZE, VGPU_ACCESS_READ);
+    use_on_host(device_copy, 0, SIZE, VGPU_ACCESS_READ);
+    use_on_host(device_copy, 0, SIZE, VGPU_ACCESS_READ);
     assert_moved(0, SIZE - 4 * PAGE);
-    use_in_kernel(mirror, 0, SIZE, both);
-    use_on_host(mirror, 0, SIZE, VGPU_ACCESS_WRITE);
-    use_in_kernel(mirror, 0, SIZE, both);
+    use_in_kernel(device_copy, 0, SIZE, both);
+    use_on_host(device_copy, 0, SIZE, VGPU_ACCESS_WRITE);
+    use_in_kernel(device_copy, 0, SIZE, both);
     assert_moved(SIZE, 0);
-    finish(mirror);
+    finish(device_copy);
 }
 
 static void what_comes_down_during_a_kernel_does_not_last(void **state)
 {
-    struct cs_mirror *mirror = start(false, true);
-    uint8_t *memory = device_copy_make_resident(mirror, 0, SIZE, &error);
-    device_copy_begin_write(mirror, 0, SIZE);
-    use_on_host(mirror, 0, SIZE, VGPU_ACCESS_READ);
+    struct cs_device_copy *device_copy = start(false, true);
+    uint8_t *memory = device_copy_make_resident(device_copy, 0, SIZE, &error);
+    device_copy_begin_write(device_copy, 0, SIZE);
+    use_on_host(device_copy, 0, SIZE, VGPU_ACCESS_READ);
     touch(memory, 0, SIZE, VGPU_ACCESS_WRITE);
-    assert_true(device_copy_end_write(mirror, 0, SIZE, &error));
-    use_on_host(mirror, 0, SIZE, VGPU_ACCESS_READ);
+    assert_true(device_copy_end_write(device_copy, 0, SIZE, &error));
+    use_on_host(device_copy, 0, SIZE, VGPU_ACCESS_READ);
     assert_moved(0, 2 * SIZE);
-    finish(mirror);
+    finish(device_copy);
 }
 
 static void a_new_or_unpinned_object_is_not_ready(void **state)
 {
     for (pin_result = 0; pin_result < 2; pin_result++) {
-        struct cs_mirror *mirror = start(false, true);
-        assert_false(device_copy_is_ready(mirror, 0, PAGE));
-        use_in_kernel(mirror, 0, SIZE, VGPU_ACCESS_READ);
-        use_on_host(mirror, 0, SIZE, VGPU_ACCESS_WRITE);
-        assert_true(device_copy_is_ready(mirror, 0, PAGE));
-        assert_int_equal(device_copy_is_ready(mirror, 0, SIZE), !pin_result);
-        finish(mirror);
+        struct cs_device_copy *device_copy = start(false, true);
+        assert_false(device_copy_is_ready(device_copy, 0, PAGE));
+        use_in_kernel(device_copy, 0, SIZE, VGPU_ACCESS_READ);
+        use_on_host(device_copy, 0, SIZE, VGPU_ACCESS_WRITE);
+        assert_true(device_copy_is_ready(device_copy, 0, PAGE));
+        assert_int_equal(device_copy_is_ready(device_copy, 0, SIZE), !pin_result);
+        finish(device_copy);
     }
     pin_result = 0;
 }
@@ -220,28 +220,28 @@ static void a_new_or_unpinned_object_is_not_ready(void **state)
 static void what_lies_behind_user_memory_survives(void **state)
 {
     for (int is_announced = 0; is_announced < 2; is_announced++) {
-        struct cs_mirror *mirror = start(true, is_announced);
-        use_on_host(mirror, 0, SIZE - TAIL, VGPU_ACCESS_READ | VGPU_ACCESS_WRITE);
-        touch(device_copy_make_resident(mirror, 0, SIZE, &error), 0, SIZE - TAIL, VGPU_ACCESS_WRITE);
+        struct cs_device_copy *device_copy = start(true, is_announced);
+        use_on_host(device_copy, 0, SIZE - TAIL, VGPU_ACCESS_READ | VGPU_ACCESS_WRITE);
+        touch(device_copy_make_resident(device_copy, 0, SIZE, &error), 0, SIZE - TAIL, VGPU_ACCESS_WRITE);
         touch(host + SIZE - TAIL, SIZE - TAIL, TAIL, VGPU_ACCESS_WRITE);
-        device_copy_begin_write(mirror, 0, SIZE);
-        assert_true(device_copy_end_write(mirror, 0, SIZE, &error));
-        use_on_host(mirror, 0, SIZE - TAIL, VGPU_ACCESS_READ);
+        device_copy_begin_write(device_copy, 0, SIZE);
+        assert_true(device_copy_end_write(device_copy, 0, SIZE, &error));
+        use_on_host(device_copy, 0, SIZE - TAIL, VGPU_ACCESS_READ);
         assert_memory_equal(host, model, SIZE);
-        finish(mirror);
+        finish(device_copy);
     }
 }
 
 static void a_full_gpu_is_an_error_and_loses_nothing(void **state)
 {
-    struct cs_mirror *mirror = start(false, true);
-    use_on_host(mirror, 0, SIZE, VGPU_ACCESS_WRITE);
+    struct cs_device_copy *device_copy = start(false, true);
+    use_on_host(device_copy, 0, SIZE, VGPU_ACCESS_WRITE);
     allocation_result = OUT_OF_MEMORY;
-    assert_null(device_copy_make_resident(mirror, 0, SIZE, &error));
+    assert_null(device_copy_make_resident(device_copy, 0, SIZE, &error));
     assert_contains(error.text, "cannot allocate 327680 bytes on the model GPU");
     allocation_result = 0;
-    use_in_kernel(mirror, 0, SIZE, VGPU_ACCESS_READ);
-    finish(mirror);
+    use_in_kernel(device_copy, 0, SIZE, VGPU_ACCESS_READ);
+    finish(device_copy);
 }
 
 int main(void)

@@ -16,9 +16,11 @@ void cpu_wait_at_barrier(struct translation *t)
     bool **spilled = &spilled_cells[t->block];
     if (!*spilled || !t->is_speculative)
         *spilled = compiler_alloc(t->liveness.cell_count, sizeof **spilled);
+    /* Spilling overwrites the state from which a deoptimised thread would restart. */
     ir.late_deopt_exit = NULL;
     cells_spill_at_barrier(t->cells, live, *spilled);
 
+    /* The resumed side is built first, because reloading may still add code to the suspending block. */
     LLVMBasicBlockRef suspend_block = ir_current_block(), resumed = ir_new_block();
     uint32_t resume_point = t->inst->offset + 1;
     ir_enter(resumed);

@@ -10,7 +10,8 @@
 static uint8_t *cache_slots;
 static unsigned slots_assigned;
 
-/* Messages that write never share an entry with those that only read. */
+/* A pointer to the message's entry in the inline cache. When the entries run out, messages share them. One
+ * that writes never shares with one that only reads, whose entry may hold a read-only object. */
 static ir_ref cached_range(const struct message *m)
 {
     struct translation *t = m->t;
@@ -25,6 +26,8 @@ static ir_ref cached_range(const struct message *m)
                  (2 * (*slot - 1u) + m->request->writes) * sizeof(struct unit_range));
 }
 
+/* An empty entry has size 0, so the first access fails the bounds test and goes to the units, which fill
+ * it. */
 bool cpu_find_stateless_bounds(const struct message *m, struct bounds *bounds)
 {
     ir_ref range = cached_range(m);

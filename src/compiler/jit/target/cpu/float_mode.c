@@ -14,7 +14,8 @@ bool cpu_flushes_denormals(void)
     return denormals == DENORMALS_FLUSHED;
 }
 
-/* A constant that LLVM's own folding treats as the hardware does, with a number that is not constant. */
+/* Whether every lane is a constant other than zero, a denormal or 1, of either sign. With such a constant and
+ * a variable, LLVM has no identity by which to remove the operation, and with it the flush. */
 static bool is_safe_to_fold(ir_ref number)
 {
     unsigned bits = ir_bits(number), fraction = bits == 32 ? 23 : 52;
@@ -23,14 +24,17 @@ static bool is_safe_to_fold(ir_ref number)
         if (!ir_constant_lane(number, lane, &pattern))
             return false;
         pattern &= low_bits(bits - 1);
-        if (!(pattern >> fraction) || pattern == low_bits(bits - 2 - fraction) << fraction)
+        bool is_zero_or_denormal = !(pattern >> fraction);
+        bool is_one = pattern == low_bits(bits - 2 - fraction) << fraction;
+        if (is_zero_or_denormal || is_one)
             return false;
     }
     return true;
 }
 
-/* LLVM would fold x * 1 to x, and constants to a denormal, where the hardware flushes. Any operand may turn
- * out to be a constant. */
+/* LLVM's folding ignores flushing: it turns x * 1 into x even if x is a denormal, and may fold constants to a
+ * denormal. llvm.arithmetic.fence hides an operand from it, at no cost at run time. Variables are hidden too,
+ * since later passes may find them to be constants. */
 static void hide_constants(enum float_opcode operation, ir_ref *operands, unsigned count)
 {
     bool all = true;
@@ -41,7 +45,9 @@ static void hide_constants(enum float_opcode operation, ir_ref *operands, unsign
             operands[i] = ir_intrinsic("arithmetic.fence", operands[i]);
 }
 
-/* A trip through memory, which LLVM keeps in order with the changes of the control register. */
+/* LLVM does not know that arithmetic depends on the control register. It does keep volatile accesses in order
+ * with the changes of that register, so passing operands and result through them pins the operation between
+ * the two changes. */
 static ir_ref order_through_memory(ir_ref value)
 {
     ir_ref pointer = ir_scratch();
@@ -51,8 +57,9 @@ static ir_ref order_through_memory(ir_ref value)
     return loaded;
 }
 
-/* An operation in another mode is a function of its own, or LLVM would move other arithmetic in between the
- * two changes. It takes the operands and then the control word. */
+/* Returns a function that does one operation in another mode, and builds it on first use. It takes the
+ * operands and then the control word. It is never inlined, or LLVM could schedule unrelated arithmetic
+ * between the two changes of mode. */
 static ir_ref function_in_mode(enum float_opcode operation, unsigned bits, LLVMRealPredicate predicate,
                                ir_ref *arguments, unsigned count)
 {
@@ -83,7 +90,8 @@ static ir_ref function_in_mode(enum float_opcode operation, unsigned bits, LLVMR
     for (unsigned i = 0; i < count; i++)
         operands[i] = order_through_memory(LLVMGetParam(function, i));
     ir_ref result = float_emit(operation, bits, predicate, operands, count);
-    /* LLVM may convert unsigned numbers by a subtraction, which gives -0 when it rounds down. */
+    /* LLVM may convert an unsigned integer by subtracting a bias, which turns 0 into -0 when rounding
+     * down. */
     result = order_through_memory(operation == FLOAT_FROM_UNSIGNED ? ir_intrinsic("fabs", result) : result);
     cpu_isa.set_float_control(cpu_isa.float_control_word(value_constant(EU_ROUND_NEAREST_EVEN),
                                                          value_constant(cpu_flushes_denormals())));

@@ -10,11 +10,13 @@ enum { MAX_PIECES = 256, TILE_BYTES = 4096 };
 /* A bit for each surface that a media block has read so far in this pass. */
 static uint64_t surfaces_read[UNIT_BINDING_COUNT / 64];
 
+/* A media block at its position in the surface, cut into pieces. `positions` has each piece's place within
+ * the block. */
 struct placed_block {
     const struct message *m;
     struct media_block shape;
     bool is_tiled;
-    ir_ref x, y; /* 64 bits; the frame's row, also in a field */
+    ir_ref x, y; /* qwords; y counts rows of the frame, even for a field */
     struct piece pieces[MAX_PIECES];
     struct {
         unsigned row, byte;
@@ -27,7 +29,7 @@ static unsigned piece_bytes(const struct piece *piece)
     return piece->lanes * piece->size;
 }
 
-/* Each row falls into powers of two. Those that a read need not fetch are left out. */
+/* Cuts each row into pieces whose sizes are powers of two. A read leaves out the pieces that are dead. */
 static void cut_pieces(struct placed_block *block)
 {
     const struct media_block *shape = &block->shape;
@@ -57,7 +59,7 @@ static ir_ref row_of(const struct placed_block *block, unsigned row)
     return ir_binary_imm(LLVMAdd, block->y, row << block->shape.is_field);
 }
 
-/* A negative x or y was taken as unsigned, so it fails here too. */
+/* The condition for the fast path. x and y were zero-extended, so a negative one is huge and fails too. */
 static ir_ref is_inside(const struct placed_block *block)
 {
     const struct message *m = block->m;
@@ -67,21 +69,23 @@ static ir_ref is_inside(const struct placed_block *block)
                                               wide_field(surface_field_of(m, height))));
     if (!m->request->writes)
         return inside;
-    /* No piece of a write may lie in two of a tile's columns. */
+    /* A write must be dword-aligned, or the units report a fault. In a tiled surface, no piece may straddle
+     * two columns either. */
     unsigned alignment = block->is_tiled ? MAX(piece_bytes(&block->pieces[0]), 4) : 4;
     return ir_and(inside, ir_compare_imm(LLVMIntEQ, ir_binary_imm(LLVMAnd, block->x, alignment - 1), 0));
 }
 
 static ir_ref tiled_address(const struct placed_block *block, unsigned row, unsigned byte)
 {
-    /* So many rows surely lie in one tile. */
+    /* If y is a multiple of this many rows, they lie in one tile, at constant distances from the first. */
     unsigned together = MIN(ir_known_alignment(block->y), TILE_ROWS), down = row << block->shape.is_field;
     ir_ref first = media_address(block->m, true, ir_binary_imm(LLVMAdd, block->x, byte),
                                  ir_binary_imm(LLVMAdd, block->y, down - down % together));
     return ir_at(first, (uint64_t)(down % together) * TILE_COLUMN_BYTES);
 }
 
-/* It steps down a few rows at a time, since there are not the registers for a distance to every row. */
+/* Steps down a few rows at a time. A separate multiple of the pitch for every row would be hoisted out of the
+ * loop over threads, and need more registers than there are. */
 static ir_ref linear_address(const struct placed_block *block, unsigned row, unsigned byte)
 {
     enum { STEP_ROWS = 4 };
@@ -109,7 +113,8 @@ static void move_pieces(struct placed_block *block)
     }
 }
 
-/* A kernel that writes to a surface that it has read works in place, and has those rows already. */
+/* Notes a read of the surface. Returns true for a write to a surface that has been read: such a kernel
+ * probably works in place, so the read has already prefetched those rows. */
 static bool was_read(const struct placed_block *block)
 {
     const struct message *m = block->m;
@@ -119,8 +124,9 @@ static bool was_read(const struct placed_block *block)
     return was;
 }
 
-/* Threads go along a band of blocks, whose many rows are more streams than a CPU foresees. So each fetches as
- * many bytes of the next band as its block has, in the order of their addresses. */
+/* Consecutive threads move along a band of blocks. Each of its rows is a separate stream of addresses, and
+ * they are more than a hardware prefetcher follows. So each thread prefetches its share of the next band: as
+ * many bytes as its own block has, taken in address order. */
 static void prefetch_next_band(const struct placed_block *block)
 {
     unsigned rows = block->shape.rows << block->shape.is_field;
@@ -130,7 +136,8 @@ static void prefetch_next_band(const struct placed_block *block)
         ir_prefetch(ir_at(share, byte), PREFETCH_TO_L2);
 }
 
-/* A tile's cache lines hold four rows of a column. */
+/* Prefetches the same block of the tile to the right. In a Y tile, a cache line holds four rows of a
+ * column. */
 static void prefetch_next_tile(const struct placed_block *block)
 {
     for (unsigned i = 0; i < block->count; i++) {

@@ -93,7 +93,8 @@ ir_ref cpu_deoptimise(ir_ref general)
     return ir_i32(JIT_DEOPTIMISED);
 }
 
-/* The load also keeps LLVM from hoisting others out of a loop that polls memory. */
+/* The load has acquire ordering, which also keeps LLVM from hoisting other loads out of the loop. A kernel
+ * that spins on memory, as for a software scoreboard, depends on that. */
 void cpu_poll_stop_flag(const struct translation *t, uint32_t header, LLVMBasicBlockRef stopped)
 {
     ir_ref stop = ir_load(ir_i32_type(), call_pointer(stop), 4);

@@ -3,8 +3,9 @@
 #include "compiler/jit/target/cpu/scattered.h"
 #include "compiler/jit/target/cpu/cpu.h"
 
-/* Whether what was read from memory, or a float, goes into the offsets. They are then unlikely to be regular.
- */
+/* A heuristic: whether the offsets are computed from loaded data or from floats, and so are unlikely to be
+ * regular. It searches a bounded part of their expression, and skips what is the same in all lanes. Loads
+ * from surfaces are told from those of the payload by their alignment of 1. */
 static bool depends_on_data(ir_ref offsets)
 {
     ir_ref found[128] = {offsets};
@@ -26,7 +27,8 @@ static bool depends_on_data(ir_ref offsets)
     return false;
 }
 
-/* Lanes with one address get one value, but only those that are enabled get it from the general path. */
+/* If all lanes have one address, the fast path's reply is a scalar, and so the fallback's must be. That fills
+ * in only the enabled lanes, so this takes the first of those. */
 static ir_ref first_enabled(const struct scattered *s, ir_ref elements)
 {
     ir_ref lane =
@@ -34,7 +36,8 @@ static ir_ref first_enabled(const struct scattered *s, ir_ref elements)
     return LLVMBuildExtractElement(ir.builder, elements, lane, "");
 }
 
-/* Tries the paths of a list that ends with NULL, in turn. */
+/* Emits the paths of a list that ends with NULL, each as the fallback of the one before, and joins their
+ * replies with phis. */
 static void lower_paths(const struct scattered *s, fast_path *const *paths, ir_ref *replies)
 {
     if (!*paths) {
@@ -62,16 +65,18 @@ static void lower_paths(const struct scattered *s, fast_path *const *paths, ir_r
     }
 }
 
+/* Chooses at most two paths. The first bets on a structure in the addresses, and the second is the quickest
+ * way to access lanes that have none. A wrong choice costs only time. */
 static void choose_paths(const struct scattered *s, fast_path **paths)
 {
     bool is_irregular = !scattered_is_affine(s) && (s->has_stride || depends_on_data(s->offsets->ref));
-    bool is_spread =
-        is_irregular && (s->has_stride || s->offsets->range.high <= UINT16_MAX); /* as in a table */
-    bool is_whole = value_is(s->m->mask, low_bits(s->m->t->inst->lanes));
+    /* Lanes in different rows, or indexes into a table, will seldom lie within one vector. */
+    bool is_spread = is_irregular && (s->has_stride || s->offsets->range.high <= UINT16_MAX);
+    bool has_all_lanes = value_is(s->m->mask, low_bits(s->m->t->inst->lanes));
     if (s->r->operation == UNIT_OP_ATOMIC) {
-        /* One worker runs all threads of a group, so local memory needs no locks and the loop is what costs.
-         */
-        if (is_whole && s->r->space == UNIT_SPACE_LOCAL && s->r->alignment >= s->r->element_bytes)
+        /* One worker runs all threads of a group, so an atomic on SLM is a plain load and store, and
+         * unrolling pays. */
+        if (has_all_lanes && s->r->space == UNIT_SPACE_LOCAL && s->r->alignment >= s->r->element_bytes)
             *paths = scattered_unrolled;
         else if (message_is_reduction(s->r) && !is_irregular && s->lanes > 1)
             *paths = scattered_reduction;
@@ -84,7 +89,7 @@ static void choose_paths(const struct scattered *s, fast_path **paths)
         *paths++ = cpu_isa.permute;
     else if (!is_irregular)
         *paths++ = scattered_affine;
-    if (is_irregular && (is_whole || !s->r->writes))
+    if (is_irregular && (has_all_lanes || !s->r->writes))
         *paths = scattered_unrolled;
     else if (!scattered_is_affine(s) && scattered_can_gather(s))
         *paths = scattered_gather;

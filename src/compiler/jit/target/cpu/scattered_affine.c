@@ -1,5 +1,10 @@
-/* Lanes at fixed distances need one test of their bounds, and if they lie close together one load or store.
- */
+/* The fastest path for gathers and scatters: lanes at constant distances from each other. One bounds test
+ * covers them all. If they also lie close together, a read is one vector load and a shuffle, and a write is a
+ * shuffle and one store, masked if it has gaps.
+ *
+ * The distances come from the affine form of the addresses (values/affine.h), for each row of lanes. If there
+ * is no such form, the code tests at run time whether the lanes are adjacent. In the speculative version, a
+ * failed test deoptimises, so no fallback is emitted. */
 #include "compiler/jit/target/cpu/cpu.h"
 #include "compiler/jit/target/cpu/scattered.h"
 #include "compiler/jit/values/integer.h"
@@ -11,11 +16,14 @@ enum { MAX_AFFINE_ELEMENTS = 128 };
 /* Where the lanes' elements lie, in bytes from the lowest. */
 struct pattern {
     uint32_t lanes; /* those that may be enabled */
-    uint32_t at[EU_MAX_LANES], extent;
-    ir_ref first, applies;
+    uint32_t at[EU_MAX_LANES];
+    uint32_t extent; /* up to the end of the last element */
+    ir_ref first;    /* the lowest lane's offset in the surface */
+    ir_ref applies;  /* a boolean: the lanes do lie like this */
 };
 
-/* Without a known form, the lanes are tested for lying side by side. */
+/* Takes the pattern from the affine form. Without one, it assumes adjacent lanes, and `applies` tests
+ * that. */
 static void find_pattern(const struct scattered *s, const struct lane_row *row, struct pattern *pattern)
 {
     value_ref offsets = row->offsets, mask = s->m->mask;
@@ -62,10 +70,10 @@ static unsigned covering_bytes(const struct scattered *s, const struct pattern *
     unsigned granule = granule_of(s, pattern), bytes = granule;
     while (bytes < pattern->extent && bytes <= MAX_AFFINE_ELEMENTS * granule)
         bytes *= 2;
-    return bytes <= granule * MIN(MAX_AFFINE_ELEMENTS, 8 * s->lanes * s->channel_count) &&
-                   bytes <= 16 * s->lanes
-               ? bytes
-               : 0;
+    /* The load and its shuffle pay off up to 8 granules for each element used, and 16 bytes for each lane. */
+    bool is_dense = bytes <= granule * MIN(MAX_AFFINE_ELEMENTS, 8 * s->lanes * s->channel_count) &&
+                    bytes <= 16 * s->lanes;
+    return is_dense ? bytes : 0;
 }
 
 static void read_affine(const struct scattered *s, const struct pattern *pattern, ir_ref pointer,
@@ -87,7 +95,8 @@ static void read_affine(const struct scattered *s, const struct pattern *pattern
     }
 }
 
-/* The data as it will lie in memory, in granules. Of two lanes with one address, the later wins. */
+/* The data of a write as it will lie in memory: `count` granules of `granule` bytes, of which `filled` are
+ * written. `at` says where each comes from. If two lanes have one address, the later wins. */
 struct layout {
     unsigned granule, count, filled;
     bool overlaps;
@@ -97,12 +106,15 @@ struct layout {
     } at[MAX_AFFINE_ELEMENTS];
 };
 
+/* Leaves all granules unwritten if the lanes are too far apart for one store. */
 static void lay_out(const struct scattered *s, const struct pattern *pattern, struct layout *layout)
 {
     unsigned size = s->r->element_bytes, granule = granule_of(s, pattern);
     *layout = (struct layout){granule, pattern->extent / granule};
-    UNIT_FOR_EACH_BIT (
-        lane, covering_bytes(s, pattern) && s->lanes * size / granule <= IR_MAX_LANES ? pattern->lanes : 0)
+    bool fits_one_store = covering_bytes(s, pattern) && s->lanes * size / granule <= IR_MAX_LANES;
+    if (!fits_one_store)
+        return;
+    UNIT_FOR_EACH_BIT (lane, pattern->lanes)
         for (unsigned i = 0; i < s->channel_count; i++)
             for (unsigned part = 0; part < size / granule; part++) {
                 unsigned index = (pattern->at[lane] + s->channels[i] * size) / granule + part;
@@ -120,6 +132,7 @@ static bool can_mask(const struct layout *layout)
             (cpu_isa.has_masked_dword_stores && layout->granule >= 4 && layout->filled == layout->count));
 }
 
+/* Shuffles the data into memory order and stores it. A masked store is padded to a power of two. */
 static void write_at_once(const struct scattered *s, const struct layout *layout, bool all_enabled,
                           ir_ref pointer)
 {
@@ -183,7 +196,8 @@ static void move(const struct scattered *s, const struct row_access *access, ir_
 {
     const struct layout *layout = &access->layout;
     ir_ref pointer = ir_offset(s->bounds.memory, bounds_offset(&s->bounds, access->pattern.first));
-    /* The threads that follow go on along the same rows, of which a group has more than a CPU foresees. */
+    /* The following threads continue along the same rows, and a group has more rows than a hardware
+     * prefetcher follows. So this prefetches eight cache lines ahead, in the direction of the lanes. */
     if (s->r->space != UNIT_SPACE_LOCAL && access->pattern.extent >= CACHE_LINE_BYTES) {
         bool descends = access->pattern.at[0] > access->pattern.at[s->lanes - 1] && s->row_count == 1;
         ir_prefetch(ir_at(pointer, (uint64_t)(descends ? -8 : 8) * CACHE_LINE_BYTES), PREFETCH_TO_L1);
@@ -208,7 +222,8 @@ static ir_ref join_rows(const struct scattered *s, ir_ref replies[][MAX_CHANNELS
     return ir_shuffle(sources, lanes, s->offsets->lanes);
 }
 
-/* Rows that overlap must be written in the order of their lanes. */
+/* Rows are written one after another, and may overlap. The later lane still wins only if all lanes of each
+ * row come before those of the next. */
 static bool keeps_order(const struct scattered *s)
 {
     for (unsigned row = 1; row < s->row_count; row++)

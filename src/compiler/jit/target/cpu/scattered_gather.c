@@ -1,5 +1,7 @@
-/* Lanes whose addresses are known only when the code runs. All lanes must be inside, the disabled ones too.
- */
+/* Fast paths for lanes whose addresses have no known structure. Both test the bounds of all lanes with vector
+ * comparisons, and then access memory without further tests. scattered_gather() uses the CPU's masked gather
+ * instruction. scattered_unrolled() emits a scalar access for each lane, and so needs even the disabled lanes
+ * to be in bounds. */
 #include "compiler/jit/target/cpu/cpu.h"
 #include "compiler/jit/target/cpu/scattered.h"
 
@@ -19,7 +21,8 @@ bool scattered_can_gather(const struct scattered *s)
            s->offset_bits == 32 && s->lanes >= 8;
 }
 
-/* It reads whole dwords at signed offsets. Disabled lanes may lie anywhere. */
+/* The instruction reads whole dwords at signed 32-bit offsets. So the limit leaves room for a dword even
+ * where the element is smaller, and stays below 2^31. */
 LLVMBasicBlockRef scattered_gather(const struct scattered *s, ir_ref *replies)
 {
     unsigned size = s->r->element_bytes;
@@ -38,7 +41,8 @@ LLVMBasicBlockRef scattered_gather(const struct scattered *s, ir_ref *replies)
     return rest;
 }
 
-/* A CPU takes a vector apart faster through the stack than by extracting each lane. */
+/* Storing a vector and loading its lanes is faster than extracting each. The accesses are volatile, or LLVM
+ * would turn them back into extractions. */
 static void spill_vector(ir_ref vector)
 {
     LLVMSetVolatile(ir_store(vector, ir_scratch(), 32), true);
@@ -90,7 +94,8 @@ LLVMBasicBlockRef scattered_unrolled(const struct scattered *s, ir_ref *replies)
     if (s->bounds.bias)
         distances = bounds_offset(&s->bounds, distances);
     LLVMBasicBlockRef rest = ir_new_block(), inside = ir_new_block();
-    /* An index into a small table is often bounded by its type, and then one comparison does. */
+    /* The range of an index into a small table is often known, as for a byte. If its upper end is in bounds,
+     * the lanes need no test. */
     if (!s->bounds.bias && s->offsets->range.high <= UINT16_MAX) {
         LLVMBasicBlockRef test_each_lane = ir_new_block();
         ir_expect(bounds_contain(&s->bounds, ir_i64(s->offsets->range.high), reach), test_each_lane);

@@ -1,13 +1,17 @@
-/* Scattered lanes, one at a time, in a loop that all messages of one shape share. From the first lane that is
- * out of bounds or misaligned on, the units take over. */
+/* The general path for gathers, scatters and atomics on a CPU: a loop over the enabled lanes, each with its
+ * own bounds test. It is outlined, and all messages of one shape share it. It stops at the first lane that is
+ * out of bounds or misaligned, and leaves that and the later ones to the units, which know whether that is
+ * dropped or a fault. */
 #include "compiler/jit/messages/outlined.h"
 #include "compiler/jit/target/cpu/scattered.h"
 
 #include <stdio.h>
 
-/* In the message's memory. The reply is laid out as the units do it. */
+/* The loop takes its vectors through the message buffer, at these offsets. It leaves the reply where the
+ * units would, so that both can contribute lanes to it. */
 enum { OFFSETS = 0, DATA = 256, LANES_LEFT = JIT_PAYLOAD_BYTES - 4 };
 
+/* The parameters of the outlined function. */
 enum { MESSAGE, LANE_MASK, BOUNDS_MEMORY, BOUNDS_SIZE, BOUNDS_BIAS };
 
 static ir_ref parameter(unsigned index)
@@ -64,14 +68,15 @@ static void loop_over_lanes(const void *context)
 
     ir_enter(body);
     unsigned bytes = s->offset_bits / 8;
+    /* `left` is the mask of the lanes still to do. Each iteration takes its lowest bit, and clears it. */
     ir_ref lane = ir_intrinsic("cttz", left, ir_int(1, 1));
     ir_ref offset =
         ir_load(ir_int_type(s->offset_bits, 1),
                 ir_offset(ir_at(parameter(MESSAGE), OFFSETS), ir_binary_imm(LLVMMul, lane, bytes)), bytes);
     ir_ref distance = bounds_offset(&bounds, offset), pointer = ir_offset(bounds.memory, distance);
     ir_expect(bounds_contain(&bounds, distance, scattered_extent(s->r)), after);
-    if (s->r->operation == UNIT_OP_ATOMIC &&
-        (s->r->space != UNIT_SPACE_LOCAL || s->r->alignment < s->r->element_bytes))
+    bool is_surely_aligned = s->r->space == UNIT_SPACE_LOCAL && s->r->alignment >= s->r->element_bytes;
+    if (s->r->operation == UNIT_OP_ATOMIC && !is_surely_aligned)
         ir_expect(ir_compare_imm(LLVMIntEQ,
                                  ir_binary_imm(LLVMAnd, ir_cast(LLVMPtrToInt, pointer, ir_i64_type()),
                                                s->r->element_bytes - 1),
@@ -95,6 +100,7 @@ static ir_ref call_loop(const struct scattered *s)
         ir_store(value_ir(s->data[i], 8 * r->slot_bytes, s->lanes),
                  ir_at(message, DATA + i * scattered_array_bytes(r)), 4);
 
+    /* The name holds all that the loop's code depends on, so equal shapes find the same function. */
     char name[96];
     snprintf(name, sizeof name, "lanes_%u_%u_%u_%u_%u_%u_%u_%u_%u_%u", r->operation, r->space, r->function,
              r->returns_value, r->slots, r->channels, r->element_bytes, r->slot_bytes, r->alignment,

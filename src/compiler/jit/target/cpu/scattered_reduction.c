@@ -1,5 +1,6 @@
-/* Additions by address whose results nobody waits for. The engine may point their cached ranges at a worker's
- * own copy of the buffer (engines/cpu/reduction.h), where they need no lock. */
+/* A fast path for reductions: stateless atomic additions that return nothing. The engine may point their
+ * inline cache at a worker's private copy of the buffer (vgpu/engines/cpu/reduction.h). If it has, and the
+ * lanes are adjacent dwords, the message is one vector load, addition and store. */
 #include "compiler/jit/target/cpu/scattered.h"
 
 static bool subtracts(const struct unit_request *r)

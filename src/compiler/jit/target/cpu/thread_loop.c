@@ -5,7 +5,8 @@
 #include "compiler/jit/llvm_versions.h"
 #include "compiler/jit/target/cpu/cpu.h"
 
-/* The translation has done what most of LLVM's passes would. These tidy up, and hoist what threads share. */
+/* The translation has already built SSA form, propagated constants and vectorised, so a short pipeline is
+ * enough. It inlines the thread function, tidies up, and hoists what all threads share out of their loop. */
 static const char passes[] =
     "function(early-cse,adce,simplifycfg),always-inline,globaldce,"
     "function(jump-threading," INSTCOMBINE ",early-cse,loop-mssa(licm),adce,simplifycfg)";
@@ -15,6 +16,8 @@ static const char passes_when_long[] = "function(early-cse,adce,simplifycfg),glo
 #define call_field(field) \
     ir_load_invariant(ir_i32_type(), LLVMGetParam(ir.function, 0), offsetof(struct jit_call, field))
 
+/* The thread function's arguments in iteration `index`, which counts threads or groups as struct jit_call
+ * says. */
 static void find_arguments(const struct jit_setup *setup, const struct jit_reply *reply, ir_ref index,
                            ir_ref *arguments)
 {
@@ -38,7 +41,8 @@ static void find_arguments(const struct jit_setup *setup, const struct jit_reply
     arguments[THREAD_R0 + 5] = ir_add(arguments[THREAD_R0 + 5], ir_mul(thread, call_field(thread_id_step)));
 }
 
-/* Returns the thread's status. */
+/* Calls the speculative version, and the general one if that deoptimises. Only the version that most threads
+ * run is inlined. Returns the thread's status. */
 static ir_ref run_thread(struct thread_functions functions, bool suspends, ir_ref *arguments)
 {
     ir_set_attribute(functions.general, LLVMAttributeFunctionIndex,
@@ -48,6 +52,7 @@ static ir_ref run_thread(struct thread_functions functions, bool suspends, ir_re
 
     ir_set_attribute(functions.speculative, LLVMAttributeFunctionIndex, "alwaysinline", 0);
     LLVMBasicBlockRef fallback = ir_new_block(), done = ir_new_block();
+    /* A thread that suspended in the general version must resume there. */
     if (suspends)
         ir_expect(ir_compare_imm(LLVMIntULT, ir_load(ir_i32_type(), arguments[THREAD_STATE], 4),
                                  JIT_RESUME_GENERAL),
@@ -66,7 +71,9 @@ static ir_ref run_thread(struct thread_functions functions, bool suspends, ir_re
     return status;
 }
 
-/* As jit_entry says. The bindings and the payload are parameters so that LLVM may read them ahead of time. */
+/* Builds the jit_entry. The bindings and the payload are parameters, rather than fields of the call, so that
+ * they can be marked `dereferenceable`, which lets LLVM hoist loads from them. Attributes number the
+ * parameters from 1. */
 static void build_entry(const struct jit_setup *setup, const struct jit_reply *reply,
                         struct thread_functions functions)
 {
@@ -91,6 +98,7 @@ static void build_entry(const struct jit_setup *setup, const struct jit_reply *r
     find_arguments(setup, reply, index, arguments);
     ir_ref status = run_thread(functions, reply->state_bytes, arguments);
     ir_expect(ir_compare_imm(LLVMIntULE, status, JIT_SUSPENDED), failed);
+    /* The status is now 0 for a thread that has ended, and 1 for one that has suspended. */
     ir_ref next = ir_binary_imm(LLVMAdd, index, 1),
            all_suspended = reply->state_bytes ? ir_add(suspended, status) : ir_i32(0);
     ir_phi_add(index, next, ir_current_block());

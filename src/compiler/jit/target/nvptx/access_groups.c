@@ -1,3 +1,6 @@
+/* Collects the access groups of a pass (see access_groups.h). A group's extent grows with each message that
+ * joins it, so its bounds test is emitted only at the end of the pass. Its address must depend on the payload
+ * alone, so that it can be hoisted in front of that test. */
 #include "compiler/jit/target/nvptx/access_groups.h"
 
 #include "compiler/jit/messages/scattered.h"
@@ -6,14 +9,15 @@
 #include "compiler/jit/values/speculation.h"
 #include "vgpu/units/access.h"
 
+/* How far a message may lie from the first of its group. */
 enum { MAX_DISTANCE_BYTES = 1 << 16 };
 
 enum { MAX_ACCESS_GROUPS = 32 };
 
 struct access_group {
     unsigned binding;
-    /* For addresses there is no size, and `memory` stands for the address of `first` until the entry checks
-     * have found it. */
+    /* `first` is the offset of the group's first message. A stateless group has no `size`, and its `memory`
+     * is a placeholder for the pointer to `first`, until the entry checks have looked that up. */
     ir_ref memory, size, first;
     int32_t low, high; /* the bytes that are reached, from `first` */
     bool writes;
@@ -30,7 +34,8 @@ static unsigned binding_of(const struct unit_request *request)
                                                 : request->binding;
 }
 
-/* The distance is known in the low dword only. */
+/* ir_dword_difference() proves a distance only for the low dword, so for 64-bit addresses it is also
+ * speculated. */
 static bool lies_near(const struct access_group *group, ir_ref first, int32_t *distance)
 {
     return ir_dword_difference(first, group->first, distance) && *distance > -MAX_DISTANCE_BYTES &&
@@ -82,13 +87,14 @@ ir_ref access_groups_add(const struct scattered *s)
     uint64_t lanes[EU_MAX_LANES];
     for (unsigned lane = 0; lane < offsets->lanes; lane++)
         lanes[lane] = offsets->offsets[lane];
-    /* In this order, LLVM sees what the accesses have in common, and the distance costs no instruction. */
+    /* The constant distance is added last, so that LLVM finds the rest to be common to the group, and folds
+     * the distance into the instruction. */
     ir_ref pointers = ir_offset(group->memory, ir_int_vector(32, lanes, offsets->lanes));
     return ir_at(has_addresses ? pointers : ir_offset(pointers, ir_splat(group->first, offsets->lanes)),
                  (uint64_t)distance);
 }
 
-/* The size's low dword is enough: what it leaves out runs in the general version. */
+/* Only the low dword of the size is used. That can understate it, which merely deoptimises. */
 static ir_ref lies_in_bounds(const struct access_group *group)
 {
     ir_ref room = ir_binary_imm(LLVMSub, ir_resize(group->size, 32, false), group->high - group->low - 1);
@@ -96,6 +102,7 @@ static ir_ref lies_in_bounds(const struct access_group *group)
                       ir_intrinsic("smax", room, ir_i32(0)));
 }
 
+/* Looks up the buffer object of a stateless group, and replaces the placeholder. */
 static ir_ref lies_in_object(const struct access_group *group)
 {
     ir_ref lowest = nvptx_locate(

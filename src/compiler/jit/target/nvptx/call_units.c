@@ -5,7 +5,8 @@
 #include "compiler/jit/target/nvptx/primitives.h"
 #include <stdio.h>
 
-/* With the site in view, LLVM keeps only the unit that this kind of message needs. */
+/* The body of a helper. The site is a constant in it, so once jit_send() is inlined, LLVM keeps only the unit
+ * that this message needs. */
 static void call_send(const void *site)
 {
     ir_ref parameters[5];
@@ -16,8 +17,8 @@ static void call_send(const void *site)
                                LLVMConstNull(ir_pointer_type())));
 }
 
-/* Messages with equal descriptors share a helper, whose site is that of the first. So a fault's place is
- * corrected afterwards. */
+/* Messages with equal descriptors share a helper, whose site has the offset of the first of them. So the
+ * offset in a fault's report is corrected afterwards. */
 void nvptx_call_units(const struct message *m)
 {
     const struct jit_site *site = &m->site;

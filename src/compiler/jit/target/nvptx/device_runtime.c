@@ -1,8 +1,10 @@
-/* Runs on the GPU: it is compiled to bitcode, which the compiler links into kernels. */
+/* The functions that compiled kernels call on the GPU, as declared in jit_abi/cuda_launch.h. This file is not
+ * part of the compiler's own code: the build compiles it with clang to NVPTX bitcode, which target.c links
+ * into each kernel. */
 #include "vgpu/engines/jit_abi/cuda_launch.h"
 #include "vgpu/units/access.h"
 
-enum { POLL_INTERVAL_LOG2_NS = 20 };
+enum { POLL_INTERVAL_LOG2_NS = 20 }; /* about a millisecond */
 
 const struct cuda_line *cuda_find_line(const struct cuda_line *lines, uint32_t count, uint64_t group)
 {
@@ -43,8 +45,9 @@ static void stop_all(struct cuda_control *control)
     *(volatile uint32_t *)&control->stop = 1;
 }
 
-/* The watchdog's own flag is read, so a stop needs no call into a driver that may be waiting for this very
- * kernel. The bus is slow, though: one thread a millisecond looks, and tells the others. */
+/* The GPU reads the watchdog's flag in host memory, so stopping a kernel needs no call into a driver that may
+ * be blocked on that very kernel. A read across the bus is slow, so in each interval only the thread that
+ * wins an atomic exchange does it, and passes a stop on through device memory. */
 uint32_t cuda_should_stop(struct cuda_control *control)
 {
     if (read_volatile(&control->stop))

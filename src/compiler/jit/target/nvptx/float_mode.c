@@ -17,11 +17,14 @@ ir_ref nvptx_float_operation(const struct float_request *request)
         operands[i] = ir_splat(operands[i], lanes);
 
     value_ref flush = float_flushes(mode), round = float_rounding(mode, operation);
-    bool has_flushing_form = mode.bits == 32 && operation < FLOAT_TO_HALF,
-         is_integer = operation == FLOAT_FROM_SIGNED || operation == FLOAT_FROM_UNSIGNED;
+    /* The .ftz modifier covers single precision. Other operands are flushed by explicit code. */
+    bool has_flushing_form = mode.bits == 32 && operation < FLOAT_TO_HALF;
+    bool is_integer = operation == FLOAT_FROM_SIGNED || operation == FLOAT_FROM_UNSIGNED;
     for (unsigned i = 0; i < count && !has_flushing_form && !is_integer; i++)
         operands[i] = float_flush(mode, operands[i]);
-    if (operation >= FLOAT_TO_DOUBLE || (value_is(flush, 0) && value_is(round, EU_ROUND_NEAREST_EVEN)))
+    bool is_exact = operation >= FLOAT_TO_DOUBLE;
+    bool is_llvm_default_mode = value_is(flush, 0) && value_is(round, EU_ROUND_NEAREST_EVEN);
+    if (is_exact || is_llvm_default_mode)
         return float_emit(operation, mode.bits, request->predicate, operands, count);
 
     ir_ref result = NULL;

@@ -1,5 +1,9 @@
-/* Media blocks on a GPU, edges included: a thread that called the units would keep the whole launch waiting.
- * A GPU moves only what is aligned, so a row is a list of dwords. */
+/* Media block messages on an NVIDIA GPU. Unlike on a CPU, blocks that cross the surface's edge have inline
+ * code too: a launch lasts as long as its slowest thread, and a call to the units is very slow. A read
+ * replicates the edge pixels, and a write drops what lies outside, as in vgpu/units/media_block.c.
+ *
+ * PTX allows only naturally aligned accesses (PTX ISA, "Addresses as Operands"), so each row is handled as a
+ * list of aligned dwords. */
 #include "compiler/jit/messages/media_block.h"
 #include "compiler/jit/target/nvptx/operations.h"
 #include "compiler/jit/target/nvptx/primitives.h"
@@ -13,7 +17,8 @@ struct placed_block {
     struct media_block shape;
     ir_ref x, y; /* signed, of 64 bits */
     ir_ref row_bytes, height;
-    unsigned alignment, dwords; /* of x; in a row */
+    unsigned alignment; /* a power of two that is known to divide x */
+    unsigned dwords;    /* in each row */
 };
 
 typedef ir_ref block_dwords[MAX_ROWS][MAX_DWORDS];
@@ -28,6 +33,8 @@ static ir_ref frame_row(const struct placed_block *block, unsigned row)
     return ir_binary_imm(LLVMAdd, block->y, row << block->shape.is_field);
 }
 
+/* The row that a read uses, clamped to the surface. Where the surface's boundary mode says so, it stays in
+ * the same field. */
 static ir_ref nearest_row(const struct placed_block *block, unsigned row)
 {
     ir_ref y = frame_row(block, row), last = ir_binary_imm(LLVMSub, block->height, 1);
@@ -44,6 +51,7 @@ static ir_ref address_at(const struct placed_block *block, ir_ref x, ir_ref y)
     return media_address(block->m, block->surface->tiling == GEN_TILING_Y, x, y);
 }
 
+/* Whether the block is within the left and right edges. */
 static ir_ref lies_across(const struct placed_block *block)
 {
     return ir_and(
@@ -51,7 +59,8 @@ static ir_ref lies_across(const struct placed_block *block)
         ir_compare(SLE, ir_binary_imm(LLVMAdd, block->x, 4 * (wide_int)block->dwords), block->row_bytes));
 }
 
-/* The place of a dword of a block that lies inside. Neighbours are told to be so, and become one access. */
+/* The address and alignment of a dword of a block that lies inside. The dwords of one aligned unit are given
+ * a common base, so that LLVM merges them into one vector access. */
 static ir_ref address_inside(const struct placed_block *block, unsigned dword, ir_ref y, unsigned *alignment)
 {
     unsigned within = 4 * dword % block->alignment, known = within | block->alignment;
@@ -59,7 +68,8 @@ static ir_ref address_inside(const struct placed_block *block, unsigned dword, i
     return ir_at(address_at(block, ir_binary_imm(LLVMAdd, block->x, 4 * dword - within), y), within);
 }
 
-/* For `prmt`: which bytes of the row's first or last dword stand in for those beyond it. */
+/* A selector for PTX's `prmt`, with a nibble for each byte of the result. It makes the dword beyond an edge
+ * from the bytes of the row's first or last dword. */
 static uint32_t edge_selector(const struct unit_surface *surface, bool is_left)
 {
     uint32_t selector = 0;
@@ -69,6 +79,9 @@ static uint32_t edge_selector(const struct unit_surface *surface, bool is_left)
     return selector;
 }
 
+/* Reads a block at any position, without branches. It loads the aligned dwords at clamped coordinates, and
+ * replicates the edge with `prmt`, for which 0x3210 is the identity. If x may be unaligned, it loads one
+ * dword more and funnel-shifts each pair. */
 static void read_anywhere(const struct placed_block *block, block_dwords dwords)
 {
     bool is_aligned = block->alignment >= 4;
@@ -92,7 +105,8 @@ static void read_anywhere(const struct placed_block *block, block_dwords dwords)
     }
 }
 
-/* Wider loads are worth a branch. */
+/* If x is aligned to more than a dword, a block inside the surface can use vector loads, which is worth a
+ * branch. */
 static void read_block(const struct placed_block *block, block_dwords dwords)
 {
     if (block->alignment <= 4) {
@@ -184,6 +198,7 @@ bool nvptx_lower_media_block(const struct message *m, const struct media_block *
         block.surface->row_bytes % 4)
         return false;
 
+    /* A write must be dword-aligned. Past this test, it is. */
     if (m->request->writes && block.alignment < 4) {
         nvptx_fault_lanes(m, bool_from(ir_compare_imm(LLVMIntNE, ir_binary_imm(LLVMAnd, block.x, 3), 0)),
                           block.x, UNIT_FAULT_UNALIGNED);

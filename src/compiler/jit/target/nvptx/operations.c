@@ -41,7 +41,8 @@ ir_ref nvptx_payload_dword(unsigned byte)
     return nvptx_launch_field(ir_i32_type(), offsetof(struct cuda_launch, rest) + byte);
 }
 
-/* Where a GPU's launch has this field of the surface; -1 if it has not. */
+/* The offset in struct cuda_launch of the copy of a struct unit_surface's field, or -1 if there is none.
+ * Surfaces lie there in the order of their JIT_GUARD_SURFACE guards, and the message's must have one. */
 static ptrdiff_t launch_surface_field(const struct message *m, size_t offset)
 {
 #define FIELD(name)                                                              \

@@ -31,5 +31,6 @@ void nvptx_call_units_dynamic(const struct jit_dynamic_site *site, ir_ref regist
 /* stop_polling.c. Creates the counter of backward branches, at the start of a pass. */
 void nvptx_begin_pass(const struct translation *t);
 
-/* A fault of the units, raised by the failing lanes themselves. */
+/* scattered.c. If any lane is `failing`, reports the fault that the units would, with that lane's element of
+ * `details`, and returns from the thread function. */
 void nvptx_fault_lanes(const struct message *m, value_ref failing, ir_ref details, enum unit_fault_kind kind);

@@ -1,5 +1,6 @@
-/* OWord block messages on a GPU. A read never calls the units, which would keep the whole launch waiting. Its
- * dwords test their own bounds instead, since all threads may read past the end of one small table. */
+/* OWord block messages on an NVIDIA GPU. A read never falls back on the units: all threads of a kernel may
+ * read past the end of one small table, and the call is very slow. Each dword tests its own bounds instead,
+ * and reads 0 outside. A write takes the shared path of messages/oword_block.h. */
 #include "compiler/jit/messages/oword_block.h"
 #include "compiler/jit/target/nvptx/operations.h"
 #include "compiler/jit/target/nvptx/primitives.h"

@@ -1,3 +1,6 @@
+/* Most primitives (see primitives.h) are "lane functions": small scalar functions that are built on first
+ * use, called once for each lane, and inlined after scalarization. They can thus branch on a lane's own
+ * condition, which vector IR cannot express. A function's name encodes all that its body depends on. */
 #include "compiler/jit/target/nvptx/primitives.h"
 
 #include "vgpu/engines/jit_abi/cuda_launch.h"
@@ -67,7 +70,8 @@ ir_ref nvptx_call_per_lane(ir_ref function, ir_ref *arguments, unsigned count, b
     return call;
 }
 
-/* Read by name, because LLVM copies a parameter to the stack as soon as its address takes two paths. */
+/* The load is inline assembly that names the parameter. With an ordinary load, LLVM 16 copies the whole
+ * parameter to the stack as soon as its address flows through a phi or select. */
 ir_ref nvptx_launch_field(LLVMTypeRef type, size_t offset)
 {
     bool is_pointer = type == ir_pointer_type();
@@ -95,7 +99,7 @@ ir_ref nvptx_special_register(const char *name)
     return ir_call_intrinsic(intrinsic, NULL, 0);
 }
 
-/* A scalar function that is built on first use, and inlined once the lanes are apart. */
+/* Describes a lane function. The members after `body` are options for it. */
 struct lane_function {
     char name[NAME_BYTES];
     LLVMTypeRef result;
@@ -131,8 +135,8 @@ static ir_ref call_lane_function(const struct lane_function *spec, ir_ref *argum
     return nvptx_call_per_lane(function, arguments, count, has_effects);
 }
 
-/* Returns 0 from the function unless `condition` holds. Were LLVM to see that 0, it would move the uses of a
- * load into its branch, and each load would wait for the one before. */
+/* Returns 0 from the function unless `condition` holds. The 0 comes from inline assembly: if LLVM knew it, it
+ * would sink the uses of a load into the load's branch, and the loads could no longer overlap. */
 static void return_unless(const struct lane_function *spec, ir_ref condition)
 {
     LLVMBasicBlockRef yes = ir_new_block(), no = ir_new_block();
@@ -146,7 +150,8 @@ static void return_unless(const struct lane_function *spec, ir_ref condition)
     ir_enter(yes);
 }
 
-/* A GPU dies of a misaligned access. Where one may happen, it goes on in a block that moves bytes. */
+/* A misaligned access is undefined in PTX (PTX ISA, "Addresses as Operands"), and in practice ends the CUDA
+ * context. If one is possible, this tests for it, and returns the block for that case. Otherwise NULL. */
 static LLVMBasicBlockRef test_alignment(const struct lane_function *spec, ir_ref address, unsigned bytes)
 {
     if (spec->alignment >= bytes)
@@ -159,9 +164,9 @@ static LLVMBasicBlockRef test_alignment(const struct lane_function *spec, ir_ref
     return misaligned;
 }
 
-/* From the one or two aligned dwords that hold it. Their other bytes lie in the same page, and are dropped.
- * The skew is hidden because LLVM 16 aborts on a constant address in local memory that has itself in its
- * index. */
+/* Loads an unaligned dword, without a branch, from the one or two aligned dwords that hold it. Their other
+ * bytes lie in the same page, so they are safe to read. The skew is opaque because LLVM 16 aborts on a
+ * constant address in shared memory whose index is computed from that same address. */
 static ir_ref load_dword_anywhere(ir_ref address)
 {
     ir_ref skew = nvptx_opaque(ir_binary_imm(LLVMAnd, ir_cast(LLVMPtrToInt, address, ir_i32_type()), 3));
@@ -171,7 +176,8 @@ static ir_ref load_dword_anywhere(ir_ref address)
     return ir_intrinsic("fshr", ir_load(ir_i32_type(), ir_offset(start, next), 4), low, shift);
 }
 
-/* Volatile, so that LLVM does not merge the two accesses to the less aligned. */
+/* The parameters are the address and whether the lane is enabled. The bytewise load is volatile, or LLVM
+ * would merge it with the aligned one, and keep the lower alignment for both. */
 static ir_ref load_body(const struct lane_function *spec, ir_ref *parameters)
 {
     unsigned bytes = LLVMGetIntTypeWidth(spec->result) / 8;
@@ -212,7 +218,8 @@ static ir_ref atomic_body(const struct lane_function *spec, ir_ref *parameters)
                               LLVMAtomicOrderingMonotonic, false);
 }
 
-/* One predicated instruction, where LLVM would branch. */
+/* A predicated load, where LLVM would emit a branch. The parameters are the start, the offset and the
+ * limit. */
 static ir_ref load_bounded_body(const struct lane_function *spec, ir_ref *parameters)
 {
     unsigned bytes = spec->alignment;
@@ -266,7 +273,8 @@ ir_ref nvptx_locate(ir_ref bindings, ir_ref addresses, unsigned bytes, bool writ
     return nvptx_call_per_lane(function, arguments, ARRAY_SIZE(arguments), false);
 }
 
-/* The function is named after its one instruction. */
+/* The body of a function that is one PTX instruction, and is named after it. The constraint letters select
+ * registers: h, r and l for integers of 16, 32 and 64 bits, and f and d for floats. */
 static ir_ref instruction_body(const struct lane_function *spec, ir_ref *parameters)
 {
     static const char *const operand_lists[] = {"", "$0, $1", "$0, $1, $2", "$0, $1, $2, $3"};

@@ -1,6 +1,18 @@
-/* Takes a function's vectors apart. A vector whose length is a multiple of the width becomes the scalars that
- * one CUDA thread owns; a shorter one becomes all its scalars, the same in every thread. Shuffles emit
- * nothing: what uses one looks through it, and finds either its own lanes there or that lanes meet. */
+/* Scalarization: turns the thread function's vector IR into the scalar code of one CUDA thread.
+ *
+ * With a width of 1, one CUDA thread has all lanes, and each vector becomes all its elements. With a greater
+ * width, called a lane split, that many CUDA threads run the same code, and thread i owns the lanes i, i +
+ * width, and so on. With a width of 8, an operation on 16 lanes becomes two scalar ones:
+ *
+ *     lane     0 1 2 3 4 5 6 7   8 9 10 11 12 13 14 15
+ *     part     0 0 0 0 0 0 0 0   1 1  1  1  1  1  1  1     which scalar holds it
+ *     thread   0 1 2 3 4 5 6 7   0 1  2  3  4  5  6  7
+ *
+ * A vector whose length is not a multiple of the width is not split: every thread computes all of it.
+ *
+ * Shuffles emit no code. Their users look through them to the instruction that computed each lane. If that
+ * lane belongs to another CUDA thread, the use is cross-lane and scalarization fails, so that target.c tries
+ * again with a smaller width. */
 #include "compiler/jit/target/nvptx/primitives.h"
 
 #include <search.h>
@@ -9,6 +21,7 @@
 
 enum { MAX_OPERANDS = 8 };
 
+/* The scalars that replace one vector. `vector` comes first, as the key of the tree. */
 struct parts {
     ir_ref vector;
     ir_ref scalars[];
@@ -16,7 +29,7 @@ struct parts {
 
 struct scalarizer {
     unsigned width;
-    ir_ref lane;   /* the thread's own, below the width */
+    ir_ref lane;   /* the CUDA thread's index within the split */
     void *done;    /* a tree of struct parts */
     ir_ref cursor; /* the builder stands before it */
     bool has_cross_lane_use;
@@ -39,7 +52,7 @@ static bool is_vector(ir_ref value)
     return LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMVectorTypeKind;
 }
 
-/* The lanes that one scalar of the vector stands for. */
+/* How many lanes one part of a vector stands for: the width if the vector is split, and otherwise 1. */
 static unsigned step_of(const struct scalarizer *s, unsigned lanes)
 {
     return lanes % s->width ? 1 : s->width;
@@ -47,7 +60,8 @@ static unsigned step_of(const struct scalarizer *s, unsigned lanes)
 
 static const struct parts *parts_of(struct scalarizer *s, ir_ref instruction);
 
-/* Follows shuffles to a scalar, or to a vector that something computed and its lane there. */
+/* Follows a lane through shuffles and insertions. Returns a scalar, or else the vector that computed it, with
+ * `*lane` updated to its lane there. */
 static ir_ref origin_of(ir_ref vector, unsigned *lane)
 {
     for (uint64_t index; is_vector(vector);) {
@@ -70,18 +84,19 @@ static ir_ref origin_of(ir_ref vector, unsigned *lane)
     return vector;
 }
 
-/* The thread's own among scalars that differ: computed if they are constants that step evenly, else chosen.
- */
+/* Picks the CUDA thread's own from `width` scalars that all threads have. Constants in arithmetic
+ * progression, such as lane numbers, are computed from the thread's index. Anything else takes a chain of
+ * selects. */
 static ir_ref own_scalar(const struct scalarizer *s, ir_ref *scalars)
 {
     LLVMTypeRef type = LLVMTypeOf(scalars[0]);
     uint64_t numbers[IR_MAX_LANES] = {0};
     unsigned bits = LLVMGetTypeKind(type) == LLVMPointerTypeKind ? 0 : ir_bits(scalars[0]);
-    bool is_even = bits >= 8;
-    for (unsigned i = 0; i < s->width && is_even; i++)
-        is_even = ir_constant_lane(scalars[i], 0, &numbers[i]) &&
-                  !((numbers[i] - numbers[0] - i * (numbers[1] - numbers[0])) & low_bits(bits));
-    if (is_even)
+    bool is_progression = bits >= 8;
+    for (unsigned i = 0; i < s->width && is_progression; i++)
+        is_progression = ir_constant_lane(scalars[i], 0, &numbers[i]) &&
+                         !((numbers[i] - numbers[0] - i * (numbers[1] - numbers[0])) & low_bits(bits));
+    if (is_progression)
         return ir_bitcast(
             ir_binary_imm(LLVMAdd,
                           ir_binary_imm(LLVMMul, ir_resize(s->lane, bits, false), numbers[1] - numbers[0]),
@@ -103,6 +118,7 @@ static ir_ref part(struct scalarizer *s, ir_ref vector, unsigned first, unsigned
         unsigned lane = first + i;
         ir_ref origin = origin_of(vector, &lane);
         unsigned step = step_of(s, ir_lanes(origin));
+        /* A lane of a split vector exists only in the thread that owns it, which must be thread i. */
         if (is_vector(origin) && step > 1 && (count != step || lane % step != i)) {
             s->has_cross_lane_use = true;
             return LLVMGetUndef(ir_element_type(vector));
@@ -113,7 +129,8 @@ static ir_ref part(struct scalarizer *s, ir_ref vector, unsigned first, unsigned
     return same ? scalars[0] : own_scalar(s, scalars);
 }
 
-/* Part `index` of a cast between vectors of different lengths, or between one and a scalar. */
+/* Element `index` of a bitcast that changes the number of lanes, made by shifting and joining the source's
+ * elements. */
 static ir_ref regroup(struct scalarizer *s, ir_ref cast, unsigned index)
 {
     ir_ref from = LLVMGetOperand(cast, 0), result = NULL;
@@ -129,6 +146,7 @@ static ir_ref regroup(struct scalarizer *s, ir_ref cast, unsigned index)
     return ir_bitcast(result, ir_element_type(cast));
 }
 
+/* Calls the scalar form of an intrinsic, or the function F that a per-lane call "each.F:LANES" stands for. */
 static ir_ref call_for_lane(ir_ref call, ir_ref *arguments, unsigned count)
 {
     ir_ref callee = LLVMGetCalledValue(call);
@@ -146,7 +164,7 @@ static ir_ref call_for_lane(ir_ref call, ir_ref *arguments, unsigned count)
     return result;
 }
 
-/* The instruction again, for the lanes from `first` on. */
+/* Emits the scalar form of an instruction, for the part that starts at lane `first`. */
 static ir_ref for_lanes(struct scalarizer *s, ir_ref instruction, unsigned first, unsigned step)
 {
     ir_ref operands[MAX_OPERANDS] = {NULL};
@@ -158,6 +176,7 @@ static ir_ref for_lanes(struct scalarizer *s, ir_ref instruction, unsigned first
     for (unsigned i = 0; i < count; i++)
         operands[i] = part(s, LLVMGetOperand(instruction, i), first, step);
 
+    /* This matches both markers, since one's name is a prefix of the other's. */
     if (nvptx_is_call_of(instruction, NVPTX_UNPACK)) {
         ir_ref bits = ir_binary_imm(LLVMLShr, operands[0], first);
         bool is_mask = nvptx_is_call_of(instruction, NVPTX_UNPACK_MASK);
@@ -179,7 +198,8 @@ static ir_ref for_lanes(struct scalarizer *s, ir_ref instruction, unsigned first
     }
 }
 
-/* That of a fixed place on the stack; 1 for any other. Only aligned neighbours become one access. */
+/* The alignment of a constant offset into a stack slot, or 1 for any other pointer. LLVM merges adjacent
+ * scalar accesses only if it knows that they are aligned. */
 static unsigned stack_alignment(ir_ref pointer)
 {
     uint64_t offsets = 0, offset;
@@ -200,7 +220,8 @@ static ir_ref element_address(ir_ref access, ir_ref vector, ir_ref index, unsign
     return ir_offset(start, ir_binary_imm(LLVMMul, index, bytes));
 }
 
-/* Only the payload is known to hold the same for every thread. */
+/* A split vector may be loaded only from invariant memory, such as the payload. Other memory may be the
+ * stack, of which each CUDA thread has its own. */
 static ir_ref load_lanes(struct scalarizer *s, ir_ref load, unsigned first, unsigned step)
 {
     unsigned alignment;
@@ -210,6 +231,8 @@ static ir_ref load_lanes(struct scalarizer *s, ir_ref load, unsigned first, unsi
     return ir_load(ir_element_type(load), pointer, alignment);
 }
 
+/* The parts of an instruction, which are emitted in front of it on first use. A phi's start empty, which
+ * breaks cycles, and fill_phi() completes them. */
 static const struct parts *parts_of(struct scalarizer *s, ir_ref instruction)
 {
     struct parts **found = tfind(&instruction, &s->done, compare_vectors);
@@ -241,7 +264,7 @@ static void fill_phi(struct scalarizer *s, ir_ref phi)
         LLVMBasicBlockRef from = LLVMGetIncomingBlock(phi, i);
         stand_before(s, LLVMGetBasicBlockTerminator(from));
         for (unsigned first = 0; first < ir_lanes(phi); first += step) {
-            /* LLVM wants the very same value for each edge from one block. */
+            /* If a block has several edges to the phi, LLVM requires the same value on each. */
             unsigned earlier = 0;
             while (LLVMGetIncomingBlock(phi, earlier) != from)
                 earlier++;
@@ -254,6 +277,8 @@ static void fill_phi(struct scalarizer *s, ir_ref phi)
     }
 }
 
+/* Each part sets the bits of all lanes that it stands for. So a CUDA thread sees a mask as if the other
+ * threads agreed with it, and branches on its own lanes alone. */
 static ir_ref pack(struct scalarizer *s, ir_ref booleans)
 {
     unsigned step = step_of(s, ir_lanes(booleans));
@@ -276,7 +301,8 @@ static ir_ref extract(struct scalarizer *s, ir_ref vector, ir_ref index)
     return chosen;
 }
 
-/* Whether a flag register's bits stay in their lanes, on the way from one flag register to another. */
+/* Under a split, only a thread's own bits of a packed flag register are right. That is harmless if they reach
+ * nothing but an unpack, through at most `depth` operations that keep each bit in its place. */
 static bool keeps_lanes(ir_ref bits, unsigned depth)
 {
     for (LLVMUseRef use = LLVMGetFirstUse(bits); use; use = LLVMGetNextUse(use)) {
@@ -314,7 +340,7 @@ static void store_lanes(struct scalarizer *s, ir_ref store)
     }
 }
 
-/* Returns whether the instruction has been replaced. */
+/* Returns whether the instruction has been replaced, and is to be erased. */
 static bool scalarize_instruction(struct scalarizer *s, ir_ref instruction)
 {
     stand_before(s, instruction);
@@ -327,6 +353,7 @@ static bool scalarize_instruction(struct scalarizer *s, ir_ref instruction)
     } else if (is_vector(instruction) || nvptx_is_call_of(instruction, NVPTX_PER_LANE_PREFIX)) {
         parts_of(s, instruction);
     } else {
+        /* The units need all lanes of a message in one thread. */
         s->has_cross_lane_use |= s->width > 1 && nvptx_is_call_of(instruction, "jit_send");
         return false;
     }
@@ -335,6 +362,7 @@ static bool scalarize_instruction(struct scalarizer *s, ir_ref instruction)
 
 bool scalarize_function(ir_ref function, unsigned width)
 {
+    /* The instructions are listed first, since new ones will be inserted among them. */
     size_t count = 0;
     for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
          block = LLVMGetNextBasicBlock(block))
@@ -354,7 +382,8 @@ bool scalarize_function(ir_ref function, unsigned width)
     for (size_t i = 0; i < count && !s.has_cross_lane_use; i++) {
         stand_before(&s, old[i]);
         ir_ref scalar = reduce(&s, old[i]);
-        /* The freeze is a user, through which a replacement that is itself replaced later follows along. */
+        /* The replacement may itself be replaced later. As the operand of a freeze, it is updated when that
+         * happens. */
         if (scalar)
             replacements[i] = ir_freeze(scalar);
         else if (scalarize_instruction(&s, old[i]))

@@ -1,4 +1,7 @@
-/* Scattered messages on a GPU: every lane tests its own bounds, and nothing is left to the units. */
+/* Gathers, scatters and atomics on an NVIDIA GPU. The hardware coalesces the accesses of a warp by itself, so
+ * each lane simply makes its own, and tests its own bounds unless it is in an access group (access_groups.h).
+ * There is no fallback on the units: a lane outside a surface is dropped or reads 0, and one at an unmapped
+ * address reports its own fault. */
 #include "compiler/jit/messages/scattered.h"
 
 #include "compiler/jit/target/nvptx/access_groups.h"
@@ -26,7 +29,8 @@ void nvptx_fault_lanes(const struct message *m, value_ref failing, ir_ref detail
     ir_enter(here);
 }
 
-/* Where the lanes' elements of one channel lie. Lanes that are out of bounds leave `enabled`. */
+/* Each lane's pointer to one channel. Lanes outside a surface or SLM are removed from `*enabled`. A stateless
+ * lane looks up its buffer object, and faults if it has none. */
 static ir_ref locate(const struct scattered *s, unsigned channel, value_ref *enabled)
 {
     unsigned size = s->r->element_bytes, skipped = channel * size;
@@ -43,6 +47,7 @@ static ir_ref locate(const struct scattered *s, unsigned channel, value_ref *ena
     return pointers;
 }
 
+/* An atomic. Returns the old values. */
 static ir_ref update(const struct scattered *s, value_ref enabled, unsigned alignment)
 {
     unsigned size = s->r->element_bytes;
@@ -97,7 +102,8 @@ static void access_lanes(const struct scattered *s, ir_ref *replies)
 
 bool nvptx_lower_scattered(const struct message *m)
 {
-    /* A search of the buffer objects for each of one CUDA thread's many lanes takes minutes to compile. */
+    /* Each lane of a stateless message searches the buffer objects. If one CUDA thread has more than two
+     * lanes, so many inlined searches would take minutes to compile. */
     bool is_stateless = m->request->space >= UNIT_SPACE_GENERAL;
     if (is_stateless && message_lanes(m) > 2 * ir.lane_split)
         return false;

@@ -11,8 +11,9 @@
 
 enum { MAX_TIGHT_INSTRUCTIONS = 32, UNROLL_COUNT = 4 };
 
-/* The branch back of a short loop that holds no other; else NULL. A thread that takes only such branches ends
- * up in one loop, so it does no harm to start their counts anew. */
+/* If a short innermost loop starts at instruction `first`, returns its backward branch; otherwise NULL. Such
+ * a loop's counter restarts each time that it is entered. That cannot hide an endless loop: a thread either
+ * stays in this one, or comes back over another backward branch, which is counted. */
 static const struct eu_inst *tight_end(const struct eu_program *program, uint32_t first)
 {
     const struct eu_inst *start = &program->insts[first];
@@ -52,7 +53,8 @@ void nvptx_enter_loop(const struct translation *t)
         tight_loops[t->block] = (struct tight_loop){end, new_counter()};
 }
 
-/* The fence empties the cache of a loop that polls memory. */
+/* The fence before each poll also serves a loop that spins on memory, which could otherwise keep reading a
+ * stale cache line. */
 void nvptx_poll_stop_flag(const struct translation *t, uint32_t header, LLVMBasicBlockRef stopped)
 {
     ir_ref counter = tight_loops[header].end == t->inst ? tight_loops[header].count : branch_count;
@@ -71,7 +73,8 @@ void nvptx_poll_stop_flag(const struct translation *t, uint32_t header, LLVMBasi
     ir_enter(onward);
 }
 
-/* A loop's metadata names itself first. */
+/* LLVM requires the first operand of an llvm.loop node to be the node itself, which takes a temporary node to
+ * build. */
 static void request_unrolling(ir_ref back_edge)
 {
     ir_ref hint =

@@ -1,4 +1,12 @@
-/* An NVIDIA GPU: the kernel that jit_abi/cuda_launch.h describes, around the thread's function. */
+/* The NVPTX target, which compiles a kernel to PTX for NVIDIA's GPUs:
+ *
+ *     1. Translate it to vector IR, as for a CPU, and scalarize that (scalarize.c).
+ *     2. Wrap it in the CUDA kernel that jit_abi/cuda_launch.h describes.
+ *     3. Link in the device runtime and the units, optimise, and emit PTX.
+ *
+ * The choice that matters most for speed is the lane split: how many CUDA threads share the lanes of one EU
+ * thread. An OpenCL kernel's lanes are independent work items, and are split 8 or 16 ways. A CM kernel moves
+ * data between lanes all the time, and stays in one CUDA thread. */
 #include "compiler/jit/target/target.h"
 #include "compiler/jit/backend.h"
 #include "compiler/jit/llvm_versions.h"
@@ -14,12 +22,13 @@
 #include <string.h>
 
 enum { WIDEST_SPLIT = 16, NARROWEST_SPLIT = 8, WARP_THREADS = 32, MAX_SHORT_INSTRUCTIONS = 300 };
-/* A larger block would limit the registers of each thread. */
+/* A block's threads share one register file, so in a larger block each would get fewer registers. */
 enum { MAX_INTERLEAVED_BLOCK_THREADS = 256 };
 
 #define UNROLL_WHERE_HINTED "loop-unroll<O1;no-partial;no-peeling;no-runtime;no-upperbound;full-unroll-max=0>"
 
-/* Masks that now stand for one or two lanes fold into branches. ptxas does the rest. */
+/* After scalarization, a mask stands for only one or two lanes, and these passes fold its tests into ordinary
+ * branches. NVIDIA's driver optimises the PTX again, so little else is needed. */
 static const char passes[] =
     "always-inline,globaldce,function(sroa,early-cse,simplifycfg," INSTCOMBINE ",jump-threading,"
     "correlated-propagation,early-cse," INSTCOMBINE "," UNROLL_WHERE_HINTED "," INSTCOMBINE
@@ -28,8 +37,9 @@ static const char passes[] =
 static const char passes_when_long[] =
     "always-inline,globaldce,function(sroa,early-cse,adce,simplifycfg),globaldce";
 
-/* Much of a brief thread's work is the same for all its lanes, so a CUDA thread had better take more of them.
- * In a loop they would wait for each other, and a long kernel would run out of registers. */
+/* Such a kernel is split less widely. Much of its work is uniform, and every CUDA thread of the split repeats
+ * that. With loops, a CUDA thread's several lanes would wait for each other, and in a long kernel they would
+ * need too many registers. */
 static bool is_short_without_loops(const struct eu_program *program)
 {
     for (uint32_t i = 0; i < program->count; i++)
@@ -38,7 +48,9 @@ static bool is_short_without_loops(const struct eu_program *program)
     return program->count <= MAX_SHORT_INSTRUCTIONS;
 }
 
-/* Only compiled OpenCL C is sure to give each lane the same with or without the others. */
+/* A split thread branches on its own lanes alone, which is known to be safe only for compiled OpenCL C. That
+ * is recognised by the size of its per-thread data, the local ids. A whole group must also fit in one
+ * block. */
 static unsigned widest_split(const struct jit_setup *setup, const struct eu_program *program)
 {
     bool is_opencl = setup->own_regs == 3 || setup->own_regs == JIT_PATTERN_REGS;
@@ -50,12 +62,14 @@ static unsigned widest_split(const struct jit_setup *setup, const struct eu_prog
     return width;
 }
 
+/* Whether the CUDA threads of a split get different dispatch masks, as when a group's size is not a multiple
+ * of the width. UINT32_MAX / low_bits(width) has a bit for the first lane of each part. */
 static bool own_lanes_differ(uint32_t mask, unsigned width)
 {
     return (mask & UINT32_MAX / low_bits(width)) * low_bits(width) != mask;
 }
 
-/* For more than handing it on. */
+/* Whether either version uses a parameter, other than to pass it from the speculative to the general one. */
 static bool uses(struct thread_functions functions, unsigned parameter)
 {
     LLVMUseRef use =
@@ -66,8 +80,8 @@ static bool uses(struct thread_functions functions, unsigned parameter)
     return LLVMGetFirstUse(LLVMGetParam(functions.general, parameter)) != NULL;
 }
 
-/* Tries the widest split first. Returns the thread's function, with its lanes apart, in a module of its own.
- */
+/* Tries splits from the widest down, each in a new module, until one has no cross-lane use. A width of 1
+ * always succeeds. Returns the function for the entry point to call. */
 static ir_ref translate_and_scalarize(LLVMTargetMachineRef machine, const struct jit_request *given,
                                       const struct eu_program *program, struct jit_reply *reply,
                                       struct jit_guard **guards)
@@ -75,7 +89,7 @@ static ir_ref translate_and_scalarize(LLVMTargetMachineRef machine, const struct
     struct jit_request *request = compiler_copy(given, sizeof *given);
     for (unsigned width = widest_split(&given->setup, program);; width = MIN(width / 2, reply->lane_split)) {
         width = width < NARROWEST_SPLIT ? 1 : width;
-        /* A mask that ends among a split's lanes is another for each CUDA thread. */
+        /* If the CUDA threads get different masks, the code cannot take the mask as a constant. */
         request->setup.masks_differ =
             given->setup.masks_differ || own_lanes_differ(given->setup.lane_mask, width);
         *reply = (struct jit_reply){0};
@@ -84,6 +98,7 @@ static ir_ref translate_and_scalarize(LLVMTargetMachineRef machine, const struct
         struct thread_functions functions = translate_kernel(request, program, reply, guards);
         if (reply->lane_split < width)
             continue;
+        /* Dead code goes first, since it might hold a cross-lane use that nothing needs. */
         backend_optimise(machine, "function(early-cse,adce,simplifycfg)");
         reply->uses_thread_number = uses(functions, THREAD_R0 + 5);
         reply->uses_bindings = uses(functions, THREAD_CALL) || uses(functions, THREAD_BINDINGS);
@@ -99,7 +114,8 @@ static ir_ref translate_and_scalarize(LLVMTargetMachineRef machine, const struct
     }
 }
 
-/* Spreads each of the thread's own bits over the lanes that it stands for. */
+/* The dispatch mask as a CUDA thread sees it: the bit of each of its own lanes fills that lane's whole part,
+ * as with pack() in scalarize.c. */
 static ir_ref own_mask(ir_ref mask, unsigned width)
 {
     uint32_t firsts = UINT32_MAX / (uint32_t)low_bits(width);
@@ -108,6 +124,7 @@ static ir_ref own_mask(ir_ref mask, unsigned width)
                          low_bits(width));
 }
 
+/* An external array without a size is how CUDA declares dynamic shared memory. */
 static ir_ref shared_memory(void)
 {
     ir_ref memory = LLVMAddGlobalInAddressSpace(ir.module, LLVMArrayType(ir_i8_type(), 0), "local_memory",
@@ -119,7 +136,7 @@ static ir_ref shared_memory(void)
 #define line_field(line, field) \
     ir_load_invariant(FIELD_TYPE(struct cuda_line, field), line, offsetof(struct cuda_line, field))
 
-/* Replaces the regular r0.1, r0.2 and own payload if the launch has a table of lines. */
+/* If the launch has a table of lines, takes r0.1, r0.2 and the per-thread data from the group's line. */
 static void follow_lines(ir_ref group, ir_ref *arguments)
 {
     static const unsigned changed[] = {THREAD_R0 + 1, THREAD_R0 + 2, THREAD_OWN_PAYLOAD};
@@ -147,6 +164,8 @@ static void follow_lines(ir_ref group, ir_ref *arguments)
     }
 }
 
+/* The thread function's arguments in a regular grid. `x` and `index` are the group's, as cuda_launch.h
+ * defines them, and `thread` is the EU thread's number within it. */
 static void find_arguments(const struct jit_setup *setup, unsigned width, ir_ref x, ir_ref index,
                            ir_ref thread, ir_ref *arguments)
 {
@@ -174,6 +193,7 @@ static void find_arguments(const struct jit_setup *setup, unsigned width, ir_ref
     r0[7] = ir_add(r0[7], nvptx_special_register("ctaid.z"));
 }
 
+/* How much of struct cuda_launch this kernel reads. */
 static size_t launch_bytes(const struct jit_setup *setup, const struct jit_reply *reply,
                            const struct jit_guard *guards)
 {
@@ -196,19 +216,21 @@ static void begin_entry(size_t parameter_bytes, unsigned block_threads)
     llvm_limit_block_threads(ir.function, MAX(block_threads, CUDA_PACKED_BLOCK_THREADS));
 }
 
-/* Where a group's threads lie below each other, a warp takes the same one of neighbouring groups. Its
- * accesses then fall into one line of the cache. */
+/* If all threads of a group have the same x ids, they lie below each other, and a warp of them would touch
+ * several rows. The warp then takes the same thread of neighbouring groups instead, so that its accesses are
+ * adjacent and coalesce. */
 static unsigned groups_per_warp(const struct jit_setup *setup, const struct jit_reply *reply)
 {
     const struct jit_id_pattern *x = setup->patterns;
     bool is_column =
         setup->patterned_regs & 1 && x->lowest_base == x->highest_base && setup->group_threads > 1;
-    return is_column && !reply->cooperates && reply->lane_split > 1 &&
-                   WARP_THREADS * setup->group_threads <= MAX_INTERLEAVED_BLOCK_THREADS
-               ? WARP_THREADS / reply->lane_split
-               : 1;
+    bool can_interleave = !reply->cooperates && reply->lane_split > 1 &&
+                          WARP_THREADS * setup->group_threads <= MAX_INTERLEAVED_BLOCK_THREADS;
+    return is_column && can_interleave ? WARP_THREADS / reply->lane_split : 1;
 }
 
+/* Builds the CUDA kernel. It finds its group and thread, calls the thread function, and reports a failure. It
+ * does nothing if it only pads a block, or if an earlier thread has failed. */
 static void build_entry(const struct jit_setup *setup, const struct jit_reply *reply,
                         const struct jit_guard *guards, ir_ref thread_function)
 {
@@ -236,10 +258,12 @@ static void build_entry(const struct jit_setup *setup, const struct jit_reply *r
         ir_add(index, nvptx_launch_field(ir_i64_type(), offsetof(struct cuda_launch, first_group)));
     ir_ref thread = ir_binary_imm(LLVMUDiv, slot, reply->groups_per_warp), arguments[THREAD_PARAMETER_COUNT];
     find_arguments(setup, reply->lane_split, x, index, thread, arguments);
-    /* Code counts on a thread having a lane: without one, the last `join` jumps to itself forever. */
+    /* A CUDA thread that has no enabled lane must not start. Gen code assumes at least one: without any, its
+     * last `join` would jump to itself forever. */
     if (reply->lane_split > 1 &&
         (setup->masks_differ || own_lanes_differ(setup->lane_mask, reply->lane_split)))
         ir_expect(ir_compare_imm(LLVMIntNE, arguments[THREAD_LANE_MASK], 0), end);
+    /* Patterns are found only for the GPGPU walker, whose grids are always regular. */
     if (!setup->patterned_regs)
         follow_lines(group, arguments);
 
@@ -257,14 +281,15 @@ static void build_entry(const struct jit_setup *setup, const struct jit_reply *r
     LLVMBuildRetVoid(ir.builder);
 }
 
-/* The small functions need no stack once they are inlined. The other two choose a unit, so each message is
- * left with only its own: the driver takes many seconds to compile them all. */
+/* The device runtime's functions are small, and need no stack once they are inlined. jit_send() and
+ * unit_execute() switch on the kind of message, so inlining them leaves only the units that the kernel uses.
+ * The driver would take many seconds to compile them all. */
 static bool is_inlined(const char *name)
 {
     return !strncmp(name, "cuda_", 5) || !strcmp(name, "jit_send") || !strcmp(name, "unit_execute");
 }
 
-/* What is not used goes away afterwards. */
+/* Everything but the entry point becomes internal, so that globaldce can remove what is not used. */
 static void link_device_runtime(void)
 {
     LLVMModuleRef runtime;
@@ -286,7 +311,7 @@ static void link_device_runtime(void)
             LLVMSetLinkage(global, LLVMInternalLinkage);
 }
 
-/* For whoever reads the PTX: this decides its speed most. */
+/* Puts a comment at the top of the PTX, for whoever wonders why a kernel is slow. */
 static void describe_split(unsigned width)
 {
     char text[64];
@@ -319,11 +344,11 @@ const struct target nvptx_target = {
     .compile = compile,
     .narrowest_lane_bits = 32,
     .widest_conversion_bits = 64,
-    /* For NVPTX, LLVM 16 forgets to reduce the count of a 64-bit rotation. */
+    /* LLVM 16's NVPTX back end does not reduce the count of a 64-bit rotation modulo 64. */
     .hide_shift_count = nvptx_opaque,
     .stack_alignment = 16,
     .vectorises_loads = true,
-    /* A warp whose threads restarted late would run most of the kernel twice. */
+    /* If some threads of a warp deoptimised late, the warp would run most of the kernel twice. */
     .can_deoptimise_late = false,
     .gather = nvptx_load,
     .scatter = nvptx_store,

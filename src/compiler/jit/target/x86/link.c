@@ -1,18 +1,25 @@
-/* Joins the sections of an x86-64 object into one image, which needs no relocation where it is mapped. */
+/* A minimal static linker. It turns LLVM's x86-64 ELF object into a flat, position-independent image, so that
+ * the engine needs no ELF loader:
+ *
+ *     the table of imports   an address for each of JIT_IMPORTS, which the engine fills in
+ *     a stub for each        an indirect jump through its entry, as in a PLT
+ *     the sections           code and constants
+ *
+ * The code is compiled as PIC in the small code model, so its only relocations are 32-bit PC-relative ones,
+ * and all are resolved here. */
 #include "compiler/jit/target/x86/x86.h"
 
 #include <gelf.h>
 #include <string.h>
 
-/* After the table of imports comes a jump through each of its entries. */
 enum { TABLE_BYTES = JIT_IMPORT_COUNT * 8, JUMP_BYTES = 8 };
 
 struct linker {
     Elf *elf;
     struct bytes image;
-    size_t *starts; /* of each section in the image */
+    size_t *starts; /* the offset of each section in the image; 0 if it is left out */
     Elf_Data *symbols;
-    size_t names;
+    size_t names; /* the index of the symbols' string table */
 };
 
 static GElf_Shdr header_of(Elf_Scn *section)
@@ -50,6 +57,7 @@ static void write_distance(const struct linker *linker, size_t position, int64_t
     memcpy(linker->image.data + position, &distance, sizeof distance);
 }
 
+/* Writes the stub for an imported function, and returns its offset. */
 static size_t jump_to_import(const struct linker *linker, const char *name)
 {
 #define IMPORT_NAME(function) #function,
@@ -58,6 +66,8 @@ static size_t jump_to_import(const struct linker *linker, const char *name)
         if (strcmp(name, names[i]) != 0)
             continue;
         size_t jump = TABLE_BYTES + i * JUMP_BYTES;
+        /* jmp *disp32(%rip). The displacement counts from the end of the instruction, four bytes after its
+         * own start. */
         memcpy(linker->image.data + jump, (const uint8_t[]){0xFF, 0x25}, 2);
         write_distance(linker, jump + 2, (int64_t)(8 * i) - 4);
         return jump;

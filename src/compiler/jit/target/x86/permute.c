@@ -1,8 +1,11 @@
-/* Scattered reads whose lanes all fall into a few registers' worth of memory. That memory is loaded whole,
- * and one of x86's variable permutations (vpermd, pshufb or vpermi2b) hands each lane its element. */
+/* Two fast paths for gathers whose lanes all fall into a few vectors' worth of memory. That memory is loaded
+ * whole, and a permutation with variable indexes (vpermd, pshufb or vpermi2b) gives each lane its element.
+ * This is much faster than a load for each lane. LLVM's shufflevector needs constant indexes, so these use
+ * x86's intrinsics. */
 #include "compiler/jit/target/x86/x86.h"
 
-/* The lanes that one permutation serves, from as many elements of memory. */
+/* How many lanes one permutation serves: the 8 dwords of vpermd, or the 16 bytes of pshufb. They must lie
+ * within the same number of elements in memory. */
 static unsigned part_lanes(const struct scattered *s)
 {
     return s->r->element_bytes == 4 ? 8 : 16 / s->r->element_bytes;
@@ -13,6 +16,7 @@ bool x86_can_permute(const struct scattered *s)
     return s->r->channels == 1 && s->r->element_bytes <= 4 && s->lanes >= part_lanes(s);
 }
 
+/* `distances` are in bytes from `pointer`. */
 static ir_ref permute(const struct scattered *s, ir_ref pointer, ir_ref distances)
 {
     unsigned bits = 8 * s->r->element_bytes;
@@ -20,6 +24,7 @@ static ir_ref permute(const struct scattered *s, ir_ref pointer, ir_ref distance
     if (bits == 32)
         return ir_intrinsic("x86.avx2.permd", ir_load(ir_int_type(32, 8), pointer, 1),
                             ir_binary_imm(LLVMLShr, indexes, 2));
+    /* pshufb indexes bytes, so a word at distance d needs the pair (d, d + 1). */
     if (bits == 16)
         indexes = ir_bitcast(ir_binary_imm(LLVMAdd, ir_binary_imm(LLVMMul, indexes, 0x101), 0x100),
                              ir_int_type(8, 16));
@@ -27,7 +32,8 @@ static ir_ref permute(const struct scattered *s, ir_ref pointer, ir_ref distance
                       ir_int_type(bits, part_lanes(s)));
 }
 
-/* So lie the lanes at a frame's clamped edge, and those that enlarge a picture. */
+/* Tests that in each part, all lanes are aligned elements within one vector from the first lane on. That is
+ * the case where coordinates are clamped at a frame's edge, and where a picture is enlarged. */
 LLVMBasicBlockRef x86_permute(const struct scattered *s, ir_ref *replies)
 {
     unsigned lanes = part_lanes(s), size = s->r->element_bytes;
@@ -63,7 +69,8 @@ bool x86_can_look_up(const struct scattered *s)
            (offsets->index || offsets->range.high - offsets->range.low < MAX_TABLE_INDEXES);
 }
 
-/* The table fills up to four registers, of which one permutation takes two. */
+/* A lookup in a table of up to 256 bytes, which fills up to four 512-bit registers. vpermi2b selects from two
+ * of them by the low seven bits of an index, and the eighth bit chooses between the two results. */
 LLVMBasicBlockRef x86_look_up(const struct scattered *s, ir_ref *replies)
 {
     enum { REGISTER_BYTES = 64 };

@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* The value of MXCSR for an enum eu_rounding and a boolean. It folds to a constant if both are. */
 static ir_ref control_word(value_ref round, value_ref flush)
 {
     value_ref field =
@@ -21,6 +22,7 @@ static ir_ref control_word(value_ref round, value_ref flush)
                     1);
 }
 
+/* ldmxcsr takes only a memory operand. */
 static void set_control(ir_ref control)
 {
     ir_ref pointer = ir_scratch();
@@ -54,6 +56,8 @@ static struct cpu_isa describe_isa(const char *level, const char *features)
     };
 }
 
+/* Sets the attributes that steer LLVM's x86 back end. Without the two widths, it splits 512-bit vectors in
+ * half on CPUs whose tuning prefers 256 bits. */
 static void describe_functions(const char *features)
 {
     char *without_clearing;
@@ -67,7 +71,8 @@ static void describe_functions(const char *features)
         LLVMAddTargetDependentFunctionAttr(function, "min-legal-vector-width", "512");
         if (cpu_flushes_denormals())
             llvm_assume_flushed_denormals(function);
-        /* LLVM would clear the vector registers' upper halves after a helper has restored them. */
+        /* LLVM 16 puts a vzeroupper before the return even of a preserve_all function, which destroys the
+         * registers that it has just restored. clear_upper_halves() does that job at the right place. */
         if (LLVMGetFunctionCallConv(function) == LLVMPreserveAllCallConv)
             LLVMAddTargetDependentFunctionAttr(function, "target-features", without_clearing);
     }
