@@ -141,10 +141,12 @@ static void each_drm_format_equals_system_memory(void **state)
           "int2 at = (int2)(get_global_id(0), get_global_id(1));"
           "if (all(at < get_image_dim(dst))) write_imagef(dst, at, (float4)(0, read_imagef(src, at).yzw)); }'"
           "> no_red.cl");
+    /* From 8 bits, FFmpeg 7 also fills the low 6 bits of P010, which vapostproc clears. */
+    shell(VIDEO "clip 96x64 yuv420p10le > deep");
     for (size_t i = 0; i < ARRAY_SIZE(formats); i++)
         shell(GSTREAMER DMA_DRM
-              "on_node; format=%s; launch in $format cmfilter program=no_red.cl; mv out expected;"
-              "launch in $format vapostproc ! $(tiled %s) ! cmfilter program=no_red.cl ! vapostproc !"
+              "on_node; format=%s; launch deep $format cmfilter program=no_red.cl; mv out expected;"
+              "launch deep $format vapostproc ! $(tiled %s) ! cmfilter program=no_red.cl ! vapostproc !"
               "  video/x-raw,format=%s;"
               "grep 'copies = 0' log; cmp expected out; ! cmp -s in.raw out",
               formats[i].ffmpeg, formats[i].drm, formats[i].gstreamer);
