@@ -27,7 +27,7 @@ static cm_kernel *counter(cm_surface *out, uint32_t width, uint32_t height)
 
 static void the_cursor_advances_only_on_success(void **state)
 {
-    uint32_t position;
+    uint32_t position = 0;
     cm_kernel *kernel = rig_kernel("fill");
     assert_refused(cm_queue_launch(queue, kernel, cm_space_params(.width = 1, .height = 1), NULL),
                    CM_NOT_SET_KERNEL_ARGUMENT, "fill, argument 0");
