@@ -1,5 +1,6 @@
 /* The commands that the manual shows do work. A page may assume a video named in.mp4. */
 #include "support/corpus.h"
+#include "support/engines.h"
 #include "support/folder.h"
 #include "support/shell.h"
 #include "support/test.h"
@@ -7,17 +8,27 @@
 static const struct page {
     const char *name;
     const char *check; /* of what its commands leave behind */
+    bool needs_jit;
 } pages[] = {
     {"cli.md", "test $(stat -c %s out.nv12) = 86400 && ! cmp -s in.nv12 out.nv12 && test \"$(xargs < "
                "ramp.txt)\" = '0 -3 -6 -9'"},
     {"filters.md", "for f in gamma wave small; do frames $f.mp4; done"},
     {"ffmpeg.md", "for f in denoised sharp inverted narrow; do frames $f.mp4; done"},
     {"gstreamer.md", "test $(cat blurred.yuv denoised.nv12 | wc -c) = $((8 * 320 * 240 * 3 / 2))"},
+    {"walkthrough.md",
+     "test $(od -An -v -tu1 -w1 out | grep -cw 40) = 256; grep -q EOT brighten.asm;"
+     "grep -q 'define.*@speculative' cpu.built.ll; grep -q '<run_threads>:' brighten.s;"
+     "grep -q 'CUDA threads for each Gen thread: 8' brighten.ptx",
+     .needs_jit = true},
 };
 
 static void the_commands_work(void **state)
 {
     const struct page *page = *state;
+    if (page->needs_jit) {
+        require_jit();
+        shell_require("objdump");
+    }
     corpus_require();
     shell_require("ffmpeg");
     shell_require_compiler();
