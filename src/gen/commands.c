@@ -2,8 +2,6 @@
  * before it can unpack anything. The tables are expanded from GEN_COMMANDS. */
 #include "gen/commands.h"
 
-#include <stdbool.h>
-
 #define ROW(name, NAME, header, length_bits, dwords) {#NAME, dwords, length_bits},
 static const struct {
     const char *name;
@@ -11,16 +9,9 @@ static const struct {
     unsigned length_bits;
 } commands[] = {GEN_COMMANDS(ROW)};
 
-/* Bits 31:29 of a header are the Command Type. The opcode of a memory interface (MI) command reaches down to
- * bit 23, and that of the pipelines' commands to bit 16 (Mesa, common/gen_decoder.c). */
-enum { COMMAND_TYPE_SHIFT = 29, COMMAND_TYPE_MI = 0 };
-#define MI_OPCODE_MASK 0xff800000u
-#define PIPELINE_OPCODE_MASK 0xffff0000u
-
 enum gen_command gen_command_identify(unsigned ver, uint32_t header)
 {
-    bool is_mi = header >> COMMAND_TYPE_SHIFT == COMMAND_TYPE_MI;
-    switch (header & (is_mi ? MI_OPCODE_MASK : PIPELINE_OPCODE_MASK)) {
+    switch (header & gen_opcode_mask(header)) {
 #define CASE(name, NAME, opcode, length_bits, dwords) \
     case opcode: return gen_amount(ver, dwords) ? GEN_##NAME : GEN_UNKNOWN_COMMAND;
         GEN_COMMANDS(CASE)

@@ -292,6 +292,14 @@ enum gen_register {
 #define GEN_COMMAND_ID(name, NAME, ...) GEN_##NAME,
 enum gen_command { GEN_COMMANDS(GEN_COMMAND_ID) GEN_UNKNOWN_COMMAND };
 
+/* Bits 31:29 of a header are the Command Type. The opcode of a memory interface (MI) command reaches down to
+ * bit 23, and that of the pipelines' commands to bit 16 (Mesa, common/gen_decoder.c). */
+GEN_INLINE uint32_t gen_opcode_mask(uint32_t header)
+{
+    const uint32_t command_type = header >> 29, type_mi = 0;
+    return command_type == type_mi ? 0xff800000 : 0xffff0000;
+}
+
 /* DWord Length is the command's length less 2. A command without that field is one dword. */
 GEN_INLINE unsigned gen_header_dwords(uint32_t header, unsigned length_bits)
 {

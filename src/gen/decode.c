@@ -4,19 +4,6 @@
  * read through the caller's checked `read`. */
 #include "gen/decode.h"
 
-#include "gen/commands.h"
-#include "gen/state.h"
-
-#define FIELDS(name, NAME, ...) \
-    static const struct gen_named_field name##_fields[] = {GEN_FIELDS_##NAME(GEN_NAMED_FIELD){0}};
-GEN_COMMANDS(FIELDS)
-FIELDS(descriptor, INTERFACE_DESCRIPTOR, )
-FIELDS(surface_state, SURFACE_STATE, )
-FIELDS(sampler_state, SAMPLER_STATE, )
-
-#define FIELDS_OF(name, ...) name##_fields,
-static const struct gen_named_field *const command_fields[] = {GEN_COMMANDS(FIELDS_OF)};
-
 enum {
     MAX_COMMANDS = 1 << 24, /* ends the walk of a batch that jumps back into itself */
     SAMPLERS_PER_COUNT = 4, /* the unit of an interface descriptor's Sampler Count */
@@ -56,8 +43,9 @@ static const uint32_t *visit_state(const struct walk *walk, const char *name,
 static void visit_descriptor(const struct walk *walk, unsigned index, uint64_t address)
 {
     const struct gen_decoder *decoder = walk->decoder;
-    const uint32_t *dw = visit_state(walk, "INTERFACE_DESCRIPTOR", descriptor_fields, (int)index, address,
-                                     GEN_INTERFACE_DESCRIPTOR_BYTES);
+    const uint32_t *dw =
+        visit_state(walk, "INTERFACE_DESCRIPTOR", gen_layout_fields(GEN_LAYOUT_INTERFACE_DESCRIPTOR),
+                    (int)index, address, GEN_INTERFACE_DESCRIPTOR_BYTES);
     if (!dw)
         return;
     struct gen_descriptor descriptor = gen_unpack_descriptor(decoder->ver, dw);
@@ -69,10 +57,10 @@ static void visit_descriptor(const struct walk *walk, unsigned index, uint64_t a
     const uint32_t *table = decoder->read(
         decoder->context, walk->bases.surface + descriptor.binding_table_offset, bindings * sizeof *table);
     for (unsigned i = 0; table && i < bindings; i++)
-        visit_state(walk, "SURFACE_STATE", surface_state_fields, (int)i, walk->bases.surface + table[i],
-                    GEN_SURFACE_STATE_BYTES);
+        visit_state(walk, "SURFACE_STATE", gen_layout_fields(GEN_LAYOUT_SURFACE_STATE), (int)i,
+                    walk->bases.surface + table[i], GEN_SURFACE_STATE_BYTES);
     for (size_t i = 0; i < samplers; i++)
-        visit_state(walk, "SAMPLER_STATE", sampler_state_fields, (int)i,
+        visit_state(walk, "SAMPLER_STATE", gen_layout_fields(GEN_LAYOUT_SAMPLER_STATE), (int)i,
                     walk->bases.dynamic + descriptor.sampler_offset + i * GEN_SAMPLER_STATE_BYTES,
                     GEN_SAMPLER_STATE_BYTES);
 }
@@ -114,7 +102,7 @@ bool gen_decode_batch(const struct gen_decoder *decoder, uint64_t address)
             return false;
         const struct gen_item item = {
             .name = gen_command_name(command),
-            .fields = command_fields[command],
+            .fields = gen_layout_fields((enum gen_layout)command),
             .index = -1,
             .address = address,
             .dw = dw,

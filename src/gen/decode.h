@@ -3,17 +3,10 @@
  * with named fields. The virtual GPU executes batches with a parser of its own, in vgpu/cs. */
 #pragma once
 
-#include "gen/packing.h"
+#include "gen/layouts.h"
 
 #include <stdbool.h>
 #include <stdio.h>
-
-struct gen_named_field {
-    const char *name;
-    struct gen_field field;
-};
-
-#define GEN_NAMED_FIELD(name, dword, first_bit, bits, kind) {#name, {dword, first_bit, GEN_##kind, bits}},
 
 /* A command, a state structure, or plain data (which has no fields). */
 struct gen_item {

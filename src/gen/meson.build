@@ -6,8 +6,10 @@ gen_lib = static_library('gen', files(
     'eu_encoding.c',
     'eu_ops.c',
     'format.c',
+    'layouts.c',
     'pci_ids.c',
     'platform.c',
+    'refusal.c',
     'tiling.c',
   ),
   dependencies: util, pic: true)

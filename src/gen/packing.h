@@ -6,6 +6,14 @@
  * depend on the generation. A field of 0 bits does not exist in that generation: packing leaves it out, and
  * parsing gives 0.
  *
+ * The kind says how the field is encoded, and what the virtual GPU does with it:
+ *
+ *     UINT, SINT, ADDR                      it is modelled
+ *     IGNORED("why"), IGNORED_ADDR("why")   any value is accepted, and none changes a result
+ *     REFUSED                               any value but 0 is a fault that names the field
+ *
+ * A bit that belongs to no field is reserved, and is refused too. refusal.h has the check.
+ *
  * This header needs no libc, because the units include it when they are built for an NVIDIA GPU. */
 #pragma once
 
@@ -29,13 +37,27 @@ enum gen_kind {
      * multiples of 64. It may continue in the next dword. */
     GEN_ADDR,
 };
+
+enum gen_treatment { GEN_MODELLED, GEN_IGNORED, GEN_REFUSED };
+
+#define GEN_KIND_UINT GEN_UINT, GEN_MODELLED
+#define GEN_KIND_SINT GEN_SINT, GEN_MODELLED
+#define GEN_KIND_ADDR GEN_ADDR, GEN_MODELLED
+#define GEN_KIND_IGNORED(why) GEN_UINT, GEN_IGNORED
+#define GEN_KIND_IGNORED_ADDR(why) GEN_ADDR, GEN_IGNORED
+#define GEN_KIND_REFUSED GEN_UINT, GEN_REFUSED
+
 #define GEN_TYPE_UINT uint32_t
 #define GEN_TYPE_SINT int32_t
 #define GEN_TYPE_ADDR uint64_t
+#define GEN_TYPE_IGNORED(why) uint32_t
+#define GEN_TYPE_IGNORED_ADDR(why) uint64_t
+#define GEN_TYPE_REFUSED uint32_t
 
 struct gen_field {
-    uint8_t dword, first_bit, kind;
-    uint32_t bits; /* for gen_amount() */
+    uint8_t dword, first_bit;
+    uint8_t kind, treatment; /* enum gen_kind, enum gen_treatment */
+    uint32_t bits;           /* for gen_amount() */
 };
 
 /* The value on generation `ver` of a plain number, or of a GEN_CHANGES, GEN_SINCE or GEN_BEFORE. */
@@ -76,9 +98,26 @@ GEN_INLINE uint64_t gen_field_get(struct gen_field field, unsigned ver, const ui
 enum { GEN_MAX_LAYOUT_DWORDS = 18 };
 
 /* What a description is expanded with, as its F: a member of the struct, a statement of the packer, and an
- * initializer of the parser. They use the variables of the functions in commands.h and state.h. */
-#define GEN_FIELD(dword, first_bit, bits, kind) ((struct gen_field){dword, first_bit, GEN_##kind, bits})
+ * initializer of the parser. They use the variables of the functions below and in commands.h. */
+#define GEN_FIELD(dword, first_bit, bits, kind) ((struct gen_field){dword, first_bit, GEN_KIND_##kind, bits})
 #define GEN_MEMBER(name, dword, first_bit, bits, kind) GEN_TYPE_##kind name;
 #define GEN_PUT(name, ...) gen_field_put(GEN_FIELD(__VA_ARGS__), ver, dw, (uint64_t)values->name);
 #define GEN_GET(name, dword, first_bit, bits, kind) \
     .name = (GEN_TYPE_##kind)gen_field_get(GEN_FIELD(dword, first_bit, bits, kind), ver, dw, dwords),
+
+/* The struct, packer and parser of a structure of fixed length. */
+#define GEN_DEFINE_STRUCTURE(name, NAME, length)                                              \
+    enum { GEN_##NAME##_BYTES = (length)*4 };                                                 \
+    struct gen_##name {                                                                       \
+        GEN_FIELDS_##NAME(GEN_MEMBER)                                                         \
+    };                                                                                        \
+    GEN_INLINE void gen_pack_##name(unsigned ver, void *out, const struct gen_##name *values) \
+    {                                                                                         \
+        uint32_t dw[GEN_MAX_LAYOUT_DWORDS] = {0};                                             \
+        GEN_FIELDS_##NAME(GEN_PUT) __builtin_memcpy(out, dw, GEN_##NAME##_BYTES);             \
+    }                                                                                         \
+    GEN_INLINE struct gen_##name gen_unpack_##name(unsigned ver, const uint32_t *dw)          \
+    {                                                                                         \
+        const unsigned dwords = length;                                                       \
+        return (struct gen_##name){GEN_FIELDS_##NAME(GEN_GET)};                               \
+    }

@@ -174,22 +174,7 @@ enum gen_address_mode {
     GEN_ADDRESS_MIRROR_ONCE,
 };
 
-#define GEN_DEFINE_STATE(name, NAME, length)                                                  \
-    enum { GEN_##NAME##_BYTES = (length)*4 };                                                 \
-    struct gen_##name {                                                                       \
-        GEN_FIELDS_##NAME(GEN_MEMBER)                                                         \
-    };                                                                                        \
-    GEN_INLINE void gen_pack_##name(unsigned ver, void *out, const struct gen_##name *values) \
-    {                                                                                         \
-        uint32_t dw[GEN_MAX_LAYOUT_DWORDS] = {0};                                             \
-        GEN_FIELDS_##NAME(GEN_PUT) __builtin_memcpy(out, dw, GEN_##NAME##_BYTES);             \
-    }                                                                                         \
-    GEN_INLINE struct gen_##name gen_unpack_##name(unsigned ver, const uint32_t *dw)          \
-    {                                                                                         \
-        const unsigned dwords = length;                                                       \
-        return (struct gen_##name){GEN_FIELDS_##NAME(GEN_GET)};                               \
-    }
-GEN_STATES(GEN_DEFINE_STATE)
+GEN_STATES(GEN_DEFINE_STRUCTURE)
 
 /* A buffer's element count, less one, is spread over three fields: bits 6:0 in Width, 20:7 in Height and the
  * rest in Depth (Mesa, isl/isl_surface_state.c). */

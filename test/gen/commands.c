@@ -118,12 +118,11 @@ static void assert_disjoint(const struct gen_named_field *fields, uint32_t lengt
 
 static void no_two_fields_overlap(void **state)
 {
-#define CHECK(NAME, length) \
-    assert_disjoint((const struct gen_named_field[]){GEN_FIELDS_##NAME(GEN_NAMED_FIELD){0}}, length);
+#define CHECK(NAME, length) assert_disjoint(gen_layout_fields(GEN_LAYOUT_##NAME), length);
 #define CHECK_COMMAND(name, NAME, header, length_bits, length) CHECK(NAME, length)
 #define CHECK_STATE(name, NAME, length) CHECK(NAME, length)
     GEN_COMMANDS(CHECK_COMMAND)
-    GEN_STATES(CHECK_STATE)
+    GEN_STRUCTURES(CHECK_STATE)
 }
 
 struct sample {

@@ -1,2 +1,3 @@
 tests += {'name': 'gen/tiling', 'sources': files('tiling.c'), 'dependencies': gen}
 tests += {'name': 'gen/commands', 'sources': files('commands.c'), 'dependencies': gen}
+tests += {'name': 'gen/refusal', 'sources': files('refusal.c'), 'dependencies': gen}

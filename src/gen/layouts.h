@@ -1,0 +1,22 @@
+/* Every layout of commands.h and state.h under one number, and its fields as a table that a program can walk.
+ * The batch decoder prints fields from these tables, and refusal.h names them. */
+#pragma once
+
+#include "gen/commands.h"
+#include "gen/state.h"
+
+/* The layouts that are not commands. */
+#define GEN_STRUCTURES(S) GEN_STATES(S)
+
+/* Commands come first, so an enum gen_command is also the number of its layout. */
+#define GEN_LAYOUT_ID(name, NAME, ...) GEN_LAYOUT_##NAME,
+enum gen_layout { GEN_COMMANDS(GEN_LAYOUT_ID) GEN_STRUCTURES(GEN_LAYOUT_ID) GEN_LAYOUT_COUNT };
+
+struct gen_named_field {
+    const char *name;
+    struct gen_field field;
+};
+
+/* These run only on the host. The table ends with an entry whose name is NULL. */
+const char *gen_layout_name(enum gen_layout layout);
+const struct gen_named_field *gen_layout_fields(enum gen_layout layout);
