@@ -32,6 +32,27 @@ struct outputs {
     char **names;
 };
 
+/* Release 24.35, as Debian builds it, compiles fma() on a vector to one mad, for the first element, and
+ * leaves the others unset; iga64's listing shows it, and piglit's builtin-float-fma fails. This text, put in
+ * front of the source, splits each vector into scalars. */
+#define RELEASE_WITH_BROKEN_FMA "24.35."
+static const char fma_by_elements[] =
+    "#define CMRT_FMA(T, result) T __attribute__((overloadable)) __cmrt_fma(T a, T b, T c) { return result; "
+    "}\n"
+    "#define CMRT_PARTS(T, p, q) CMRT_FMA(T, (T)(__cmrt_fma(a.p, b.p, c.p), __cmrt_fma(a.q, b.q, c.q)))\n"
+    "#define CMRT_ALL(T) CMRT_FMA(T, fma(a, b, c)) CMRT_PARTS(T##2, lo, hi) CMRT_PARTS(T##3, xy, z) \\\n"
+    "    CMRT_PARTS(T##4, lo, hi) CMRT_PARTS(T##8, lo, hi) CMRT_PARTS(T##16, lo, hi)\n"
+    "CMRT_ALL(float)\n"
+    "#ifdef cl_khr_fp64\n"
+    "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n"
+    "CMRT_ALL(double)\n"
+    "#endif\n"
+    "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n"
+    "CMRT_ALL(half)\n"
+    "#pragma OPENCL EXTENSION cl_khr_fp16 : disable\n"
+    "#undef CMRT_FMA\n#undef CMRT_PARTS\n#undef CMRT_ALL\n"
+    "#define fma __cmrt_fma\n";
+
 static int invoke(const struct helper_job *job, unsigned argc, const char **argv, struct outputs *outputs)
 {
     const uint8_t *text = job->input.data;
@@ -111,10 +132,25 @@ static struct bytes without_success_line(struct bytes log)
     return log;
 }
 
+/* The source begins with a #line, so that messages keep their places. Fails only for lack of memory. */
+static bool work_around_fma(struct helper_job *job)
+{
+    struct bytes version = job->parts[HELPER_VERSION];
+    size_t length = strlen(RELEASE_WITH_BROKEN_FMA);
+    const char *source = (const char *)job->input.data;
+    bool may_call_fma = strstr(source, "fma") || strstr(source, "include") || strstr(job->options, "fma");
+    if (!may_call_fma || version.size < length || memcmp(version.data, RELEASE_WITH_BROKEN_FMA, length) != 0)
+        return true;
+    int size = asprintf((char **)&job->input.data, "%s%s", fma_by_elements, source);
+    job->input.size = (size_t)size;
+    return size >= 0;
+}
+
 enum isa_build_status helper_ocloc(struct helper_job *job)
 {
+    job->parts[HELPER_VERSION] = query_version(job);
     const char *options = complete_options(job->options);
-    if (!options)
+    if (!options || !work_around_fma(job))
         return ISA_BUILD_NO_MEMORY;
     const char *argv[] = {"ocloc",     "compile",           "--format", "zebin",     "-exclude_ir",
                           "-device",   job->device,         "-file",    SOURCE_NAME, "-output",
@@ -137,6 +173,5 @@ enum isa_build_status helper_ocloc(struct helper_job *job)
 
     job->parts[HELPER_BINARY] = binary;
     job->parts[HELPER_LOG] = without_success_line(log);
-    job->parts[HELPER_VERSION] = query_version(job);
     return result ? ISA_BUILD_FAILED : ISA_BUILD_DONE;
 }

@@ -253,6 +253,25 @@ static void a_recursive_function_knows_its_work_item(void **state)
     }
 }
 
+/* Some compilers need help with this; see isa_loader/helper_ocloc.c. */
+static void fma_computes_every_element_of_a_vector(void **state)
+{
+    static const char source[] =
+        "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n"
+        "#define TRY(T, at) vstore3(convert_int3(fma(convert_##T##3(v), convert_##T##3(v), (T)n)), at, out)\n"
+        "kernel void k(global int *out, int n) {"
+        "  int3 v = (int3)(1, 2, 3) + n; TRY(float, 0); TRY(double, 1); TRY(half, 2); }";
+    cm_program *program;
+    cm_kernel *kernel;
+    cm_surface *out = rig_buffer(9 * 4);
+    assert_ok(
+        cm_program_create(device, cm_program_params(.source = source, .options = "-Werror"), &program) ||
+        cm_kernel_create(program, "k", &kernel) || cm_kernel_put_surface(kernel, out));
+    rig_put(kernel, 1);
+    rig_run(kernel, one_item);
+    expect_dwords(out, (uint32_t[]){5, 10, 17, 5, 10, 17, 5, 10, 17}, 9);
+}
+
 static void samplers_are_arguments_or_constants(void **state)
 {
     cm_kernel *kernel = rig_opencl_kernel(
@@ -359,6 +378,7 @@ int main(void)
         rig_test(the_payload_points_to_the_programs_data),
         rig_test(the_block_of_implicit_arguments_describes_the_space),
         rig_test(a_recursive_function_knows_its_work_item),
+        rig_test(fma_computes_every_element_of_a_vector),
         rig_test(samplers_are_arguments_or_constants),
         rig_test(the_table_of_samplers_is_fixed),
         rig_test(images_come_in_every_shape),
