@@ -72,7 +72,7 @@ enum eu_op_traits {
     X(SADA2,   "sada2",      0x51, 0,     8,  9, 2, EU_ON_INTEGERS)                    \
     X(DP4A,    "dp4a",       0,    0x58, 12, 12, 3, EU_ON_DWORDS)                      \
     X(LZD,     "lzd",        0x4A, 0x4A,  8, 12, 1, EU_ON_INTEGERS)                    \
-    X(FBH,     "fbh",        0x4B, 0x4B,  8, 12, 1, EU_ON_DWORDS)                      \
+    X(FBH,     "fbh",        0x4B, 0x4B,  8, 12, 1, EU_ON_INTEGERS)                    \
     X(FBL,     "fbl",        0x4C, 0x4C,  8, 12, 1, EU_ON_INTEGERS)                    \
     X(CBIT,    "cbit",       0x4D, 0x4D,  8, 12, 1, EU_ON_INTEGERS)                    \
     X(FRC,     "frc",        0x43, 0x43,  8, 12, 1, EU_ON_FLOATS)                      \

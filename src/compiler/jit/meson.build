@@ -19,6 +19,7 @@ compiler_src = files(
   'lower/operand.c',
   'lower/payload.c',
   'lower/translation.c',
+  'lower/wide_product.c',
   'main.c',
   'messages/atomic.c',
   'messages/image.c',

@@ -2,11 +2,32 @@
  * reads the fields through the generation's tables in gen/eu_encoding.c. Operands are left to
  * decode_operand.c. The codes of predicates and conditional modifiers are in SKL PRM vol. 2b, "PredCtrl" and
  * "CondModifier". */
+#include "gen/message.h"
+#include "vgpu/eu/accumulator.h"
 #include "vgpu/eu/decoder.h"
 
 #include <string.h>
 
 static const struct eu_operand scalar = {.type = EU_UD, .width = 1, .swizzle = EU_SWIZZLE_NONE};
+
+/* `movi` takes each lane's element from a word of a0 of its own, whatever the region says (IVB PRM vol. 4
+ * part 3, "movi"). From Gen11 on it has a second source, which is null or stands for the first one's offset:
+ * where Intel's media driver has r[a0.0,32] for Gen11, the same kernel for Gen12 has an immediate 32. */
+static bool decode_movi(struct decoder *d)
+{
+    const struct eu_operand_fields *second = &d->encoding->forms[EU_FORM_ALIGN1].operands[2];
+    struct eu_operand *source = &d->inst->src[0];
+    source->address_per_row = source->within_register = true;
+    source->vstride = source->hstride = 0;
+    source->width = 1;
+    if (d->gen->ver < 11 || source->file != EU_FILE_INDIRECT || !get(d, second->is_immediate))
+        return true;
+    int32_t offset = (int32_t)get(d, second->immediate);
+    if (source->offset || offset < -512 || offset >= 512)
+        return error_set(d->error, "its immediate must be the only offset, from -512 to 511");
+    source->offset = (int16_t)offset;
+    return true;
+}
 
 static bool decode_arithmetic(struct decoder *d)
 {
@@ -33,7 +54,7 @@ static bool decode_arithmetic(struct decoder *d)
     for (unsigned i = 0; i <= inst->source_count; i++)
         if (!decode_operand(d, form, i))
             return false;
-    return true;
+    return inst->op != EU_OP_MOVI || decode_movi(d);
 }
 
 static struct eu_operand descriptor_operand(bool in_a0, unsigned dword, uint32_t immediate)
@@ -75,7 +96,13 @@ static bool decode_send(struct decoder *d, unsigned opcode)
     for (unsigned i = 0; i < inst->source_count; i++)
         if (!decode_message_part(d, &fields->src[i], &inst->src[i]))
             return false;
-    return decode_message_part(d, &fields->dst, &inst->dst);
+    if (!decode_message_part(d, &fields->dst, &inst->dst))
+        return false;
+    /* Nothing is written without a reply. IGT's and i965's kernels end the thread with a `send` to acc0. */
+    if (eu_is_accumulator(&inst->dst) && !in_a0 &&
+        !gen_descriptor_reply_regs(inst->send.descriptor.immediate))
+        inst->dst = (struct eu_operand){.type = inst->dst.type, .width = 1, .swizzle = EU_SWIZZLE_NONE};
+    return true;
 }
 
 /* Targets that overflow miss every instruction, as others past the end do. */

@@ -1,5 +1,5 @@
 /* Derives from a decoded instruction what its fields only imply: the execution type, the elements of vector
- * immediates, the implicit accumulator, and the kind of a branch. See execution_rules.h. */
+ * immediates, the implied operands, and the kind of a branch. See execution_rules.h. */
 #include "vgpu/eu/execution_rules.h"
 
 #include "gen/message.h"
@@ -56,36 +56,6 @@ uint64_t eu_immediate_element(const struct eu_operand *operand, unsigned lane)
     case EU_VF: return (byte & 0x80) << 24 | (byte & 0x7F ? ((byte & 0x7F) + (124 << 4)) << 19 : 0);
     default: return operand->immediate;
     }
-}
-
-bool eu_reads_accumulator(const struct eu_inst *inst)
-{
-    return inst->op == EU_OP_MAC || inst->op == EU_OP_SADA2;
-}
-
-bool eu_writes_accumulator(const struct eu_inst *inst)
-{
-    return inst->writes_accumulator || inst->op == EU_OP_ADDC || inst->op == EU_OP_SUBB;
-}
-
-/* The implicit accumulator has a stride of 1, and starts at the same byte of its register as the
- * destination. */
-struct eu_operand eu_implicit_accumulator(const struct eu_inst *inst)
-{
-    enum eu_type type = eu_execution_type(inst), dst = inst->dst.type;
-    if (eu_type_is_float(type) && dst == EU_HF && inst->src[0].type == EU_HF)
-        type = EU_HF;
-    else if (!eu_type_is_float(type) && !eu_type_is_float(dst))
-        type = integer_type(MAX(eu_type_bytes(type), MIN(eu_type_bytes(dst), 4)),
-                            eu_type_is_signed(type) || eu_type_is_signed(dst));
-
-    unsigned start = inst->dst.file == EU_FILE_DIRECT ? inst->dst.offset % EU_REG_BYTES : 0;
-    return (struct eu_operand){.file = EU_FILE_DIRECT,
-                               .type = type,
-                               .offset = (int16_t)(EU_ACC + start - start % eu_type_bytes(type)),
-                               .width = inst->lanes,
-                               .hstride = 1,
-                               .swizzle = EU_SWIZZLE_NONE};
 }
 
 struct eu_operand eu_remainder_destination(const struct eu_inst *inst)

@@ -4,7 +4,7 @@
  * it. */
 #pragma once
 
-#include "vgpu/eu/inst.h"
+#include "vgpu/eu/accumulator.h"
 
 /* The sources that hold values: smov's second one is a mask. */
 unsigned eu_value_sources(const struct eu_inst *inst);
@@ -22,15 +22,22 @@ uint64_t eu_immediate_element(const struct eu_operand *operand, unsigned lane);
 /* The type itself, or what a packed immediate expands to. */
 enum eu_type eu_element_type(enum eu_type type);
 
-static inline bool eu_is_accumulator(const struct eu_operand *operand)
+/* On hardware, math.invm and math.rsqtm give an estimate that a sequence of `madm` refines, unless their
+ * early-out flag says that the result is final. Ours always is, so refining it would give a wrong one. A lane
+ * that runs such a step is a fault. */
+static inline bool eu_refines_macro(const struct eu_inst *inst)
 {
-    return operand->file == EU_FILE_DIRECT && operand->offset >= EU_ACC && operand->offset < EU_ACC_HIGH;
+    return inst->op == EU_OP_MADM && (inst->src[0].macro || inst->src[1].macro || inst->src[2].macro);
 }
 
-/* The accumulator that an instruction reads or writes without naming it. */
-bool eu_reads_accumulator(const struct eu_inst *inst);
-bool eu_writes_accumulator(const struct eu_inst *inst);
-struct eu_operand eu_implicit_accumulator(const struct eu_inst *inst);
+/* Whether a NaN in the second source loses every comparison. That is so for `cmpn`, and for a `sel` that is a
+ * minimum or a maximum; any other `sel` compares as `cmp` does (IVB PRM vol. 4 part 3, "cmpn" and "sel"). */
+static inline bool eu_ignores_nan(const struct eu_inst *inst)
+{
+    bool is_extreme =
+        inst->op == EU_OP_SEL && (inst->condition == EU_COND_LT || inst->condition == EU_COND_GE);
+    return inst->op == EU_OP_CMPN || is_extreme;
+}
 
 /* Where math.idiv puts its second result. */
 struct eu_operand eu_remainder_destination(const struct eu_inst *inst);

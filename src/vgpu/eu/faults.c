@@ -28,6 +28,11 @@ void eu_fault_describe(const struct vgpu_dispatch *dispatch, enum eu_fault_kind 
         error_set(cause, "the message with descriptor 0x%08" PRIx32 " reaches past r%d", (uint32_t)detail,
                   EU_GRF_COUNT - 1);
         break;
+    case EU_FAULT_REFINEMENT:
+        error_set(cause,
+                  "`madm` with a math macro register is not implemented: the kernel ignores the early-out "
+                  "flag of `math.invm` or `math.rsqtm`");
+        break;
     case EU_FAULT_NO_BARRIER:
         error_set(cause, "the kernel uses a barrier, but its interface descriptor enables none");
         break;

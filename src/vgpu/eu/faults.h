@@ -10,6 +10,7 @@ enum eu_fault_kind {
     EU_FAULT_MISSED,         /* detail: the target of a branch, or the offset past the last instruction */
     EU_FAULT_INDIRECT,       /* detail: the byte address of the lowest enabled lane that is outside */
     EU_FAULT_MESSAGE_LENGTH, /* detail: the descriptor */
+    EU_FAULT_REFINEMENT,     /* see eu_refines_macro() */
     EU_FAULT_NO_BARRIER,     /* a barrier message in a dispatch that has none */
     EU_FAULT_NEVER_NOTIFIED, /* a wait that follows no barrier message */
     EU_FAULT_BARRIER_MISSED, /* some threads wait at a barrier, and the others have ended */

@@ -27,6 +27,8 @@ struct eu_operand {
     int16_t offset;
     uint8_t address_index; /* indirect: the first word of a0 */
     bool address_per_row;  /* indirect: each row takes the next word of a0, and vstride is 0 */
+    bool within_register;  /* the source of `movi`: the first address gives every lane's register */
+    bool is_temporary;     /* an integer accumulator that is read without its guard bits */
     /* The region <vstride;width,hstride>, in elements. A destination is one row as wide as the
      * instruction. */
     uint8_t vstride, width, hstride;
@@ -148,4 +150,13 @@ static inline unsigned eu_lane_offset(const struct eu_operand *operand, unsigned
     unsigned element = (lane & ~3u) | ((operand->swizzle >> (2 * (lane & 3))) & 3);
     return (element / operand->width * operand->vstride + element % operand->width * operand->hstride) *
            eu_type_bytes(operand->type);
+}
+
+/* The bytes from the operand's start to the end of its furthest element. */
+static inline unsigned eu_region_bytes(const struct eu_operand *operand, unsigned lanes)
+{
+    unsigned last = 0;
+    for (unsigned lane = 0; lane < lanes; lane++)
+        last = MAX(last, eu_lane_offset(operand, lane));
+    return last + eu_type_bytes(operand->type);
 }

@@ -1,4 +1,5 @@
 vgpu_src += files(
+  'accumulator.c',
   'decode.c',
   'decode_operand.c',
   'disassemble.c',

@@ -78,10 +78,12 @@ bool eu_program_decode(const struct gen_info *gen, const uint8_t *code, size_t l
                        struct eu_program *program, struct error *error)
 {
     *program = (struct eu_program){.gen = gen};
-    if (decode_reachable(program, code, limit, error))
-        return true;
-    eu_program_finish(program);
-    return false;
+    if (!decode_reachable(program, code, limit, error)) {
+        eu_program_finish(program);
+        return false;
+    }
+    eu_mark_accumulator_temporaries(program);
+    return true;
 }
 
 void eu_program_finish(struct eu_program *program)

@@ -10,7 +10,7 @@
 static const struct eu_arf_register arf_registers[] = {
     {"a", 0x10, 1, EU_REG_BYTES, EU_ADDRESS},
     {"acc", 0x20, 2, EU_REG_BYTES, EU_ACC},
-    {"mme", 0x22, 8, EU_REG_BYTES, EU_ACC + 2 * EU_REG_BYTES},
+    {"mme", 0x22, 8, EU_REG_BYTES, EU_MME},
     {"f", 0x30, 2, 4, EU_FLAGS},
     {"msg", 0x50, 8, 4, EU_MISC + 96},
     {"sp", 0x60, 1, 16, EU_MISC + 64, .unnumbered = true},

@@ -12,16 +12,15 @@ enum {
     EU_GRF_BYTES = EU_GRF_COUNT * EU_REG_BYTES,
     EU_MAX_LANES = 32,
 
-    EU_ACC = EU_GRF_BYTES, /* acc0, acc1, then the eight registers of the math macros */
-    EU_ACC_BYTES = 10 * EU_REG_BYTES,
-    /* An integer in an accumulator is twice as wide as its type. The upper half lies at the same place here.
-     */
-    EU_ACC_HIGH = EU_ACC + EU_ACC_BYTES,
-    EU_ADDRESS = EU_ACC_HIGH + EU_ACC_BYTES, /* a0: 16 words */
-    EU_FLAGS = EU_ADDRESS + EU_REG_BYTES,    /* f0, f1: 4 bytes each */
-    EU_CONTROL = EU_FLAGS + EU_REG_BYTES,    /* cr0 */
-    EU_STATE = EU_CONTROL + EU_REG_BYTES,    /* sr0; dword 2 is the dispatch mask */
-    EU_MISC = EU_STATE + EU_REG_BYTES,       /* the other registers that only store what is written */
+    EU_ACC = EU_GRF_BYTES,                       /* acc0 and acc1, as floats */
+    EU_MME = EU_ACC + 2 * EU_REG_BYTES,          /* the eight registers of the math macros */
+    EU_ACC_CHANNELS = EU_MME + 8 * EU_REG_BYTES, /* acc0 and acc1, as integers: see accumulator.h */
+    EU_ACC_CHANNEL_BYTES = 8,
+    EU_ADDRESS = EU_ACC_CHANNELS + 2 * 16 * EU_ACC_CHANNEL_BYTES, /* a0: 16 words */
+    EU_FLAGS = EU_ADDRESS + EU_REG_BYTES,                         /* f0, f1: 4 bytes each */
+    EU_CONTROL = EU_FLAGS + EU_REG_BYTES,                         /* cr0 */
+    EU_STATE = EU_CONTROL + EU_REG_BYTES,                         /* sr0; dword 2 is the dispatch mask */
+    EU_MISC = EU_STATE + EU_REG_BYTES, /* the other registers that only store what is written */
     EU_REGISTER_BYTES = EU_MISC + 4 * EU_REG_BYTES,
 };
 
@@ -31,6 +30,8 @@ enum {
     EU_CR0_KEEP_DF_DENORMALS = 1 << 6,
     EU_CR0_KEEP_F_DENORMALS = 1 << 7,
     EU_CR0_KEEP_HF_DENORMALS = 1 << 10,
+    /* Floats become integers by the rounding mode, not by truncation (IGC, RMEncoding in CISABuilder.hpp). */
+    EU_CR0_ROUND_TO_INTEGERS = 1 << 12,
 };
 
 enum eu_rounding { EU_ROUND_NEAREST_EVEN, EU_ROUND_UP, EU_ROUND_DOWN, EU_ROUND_TO_ZERO };

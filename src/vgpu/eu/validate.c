@@ -9,14 +9,6 @@
 
 enum { ADDRESS_WORDS = 16 };
 
-static unsigned region_end(const struct eu_operand *operand, unsigned lanes)
-{
-    unsigned last = 0;
-    for (unsigned lane = 0; lane < lanes; lane++)
-        last = MAX(last, eu_lane_offset(operand, lane));
-    return last + eu_type_bytes(operand->type);
-}
-
 static bool is_grf(const struct eu_operand *operand)
 {
     return operand->file == EU_FILE_DIRECT && operand->offset < EU_GRF_BYTES;
@@ -42,9 +34,9 @@ static bool check_region(const struct eu_operand *operand, unsigned lanes, struc
             return error_set(error, "this architecture register holds no 64-bit types");
         if (eu_is_accumulator(operand) && !eu_type_is_float(operand->type) && bytes != 2 && bytes != 4)
             return error_set(error, "an accumulator holds no %u-bit integers", 8 * bytes);
-        if (operand->offset % EU_REG_BYTES + region_end(operand, lanes) > 2 * EU_REG_BYTES)
+        if (operand->offset % EU_REG_BYTES + eu_region_bytes(operand, lanes) > 2 * EU_REG_BYTES)
             return error_set(error, "an operand spans more than two registers");
-        return check_extent(operand, region_end(operand, lanes), error);
+        return check_extent(operand, eu_region_bytes(operand, lanes), error);
     case EU_FILE_INDIRECT:
         if (operand->address_per_row &&
             operand->address_index + (lanes - 1) / operand->width >= ADDRESS_WORDS)
@@ -117,7 +109,7 @@ static bool check_accumulators(const struct eu_inst *inst, struct error *error)
     if (inst->writes_accumulator && (is_comparison(inst) || eu_ops[inst->op].traits & EU_MATH))
         return error_set(error, "it cannot write the accumulator");
     struct eu_operand implicit = eu_implicit_accumulator(inst);
-    return !(eu_reads_accumulator(inst) || eu_writes_accumulator(inst)) ||
+    return !(eu_reads_accumulator(inst) || inst->writes_accumulator) ||
            check_region(&implicit, inst->lanes, error);
 }
 
@@ -138,10 +130,26 @@ static bool check_condition(const struct eu_inst *inst, struct error *error)
     }
 }
 
+/* IVB PRM vol. 4 part 3, "movi". The hardware pairs a0 with the destination's register from its start, so
+ * dwords in the second half would take later addresses than their lanes' own. */
+static bool check_movi(const struct eu_inst *inst, struct error *error)
+{
+    const struct eu_operand *dst = &inst->dst, *source = &inst->src[0];
+    if (source->file != EU_FILE_INDIRECT || source->address_index % 8 || inst->align16)
+        return error_set(error, "its source must be indirect, from a0.0 or a0.8, in Align1");
+    if (inst->lanes > 8 || inst->condition || dst->type != source->type)
+        return error_set(error, "it moves at most eight lanes, of one type and without a condition");
+    unsigned alignment = eu_type_bytes(dst->type) == 4 ? EU_REG_BYTES : 16;
+    if (dst->file != EU_FILE_DIRECT || dst->offset % alignment || dst->hstride != 1)
+        return error_set(error, "only a direct, packed and aligned destination is implemented");
+    return true;
+}
+
 /* Some operations reach elements other than their lane's own. */
 static bool check_neighbours(const struct eu_inst *inst, struct error *error)
 {
     switch (inst->op) {
+    case EU_OP_MOVI: return check_movi(inst, error);
     case EU_OP_DP2:
     case EU_OP_DP3:
     case EU_OP_DP4:
@@ -153,10 +161,12 @@ static bool check_neighbours(const struct eu_inst *inst, struct error *error)
         for (unsigned i = 0; i < (inst->op == EU_OP_PLN ? 2u : 1u); i++)
             if (!is_grf(&inst->src[i]) || inst->src[i].type != EU_F)
                 return error_set(error, "it needs floats in the general registers");
+        if (inst->src[0].offset % 16)
+            return error_set(error, "its coefficients must be aligned to 16 bytes");
         struct eu_operand y = eu_plane_coordinate(inst, 1);
         return check_extent(&inst->src[0], 16, error) &&
                (inst->op == EU_OP_LINE ||
-                check_extent(&inst->src[1], EU_REG_BYTES + region_end(&y, inst->lanes), error));
+                check_extent(&inst->src[1], EU_REG_BYTES + eu_region_bytes(&y, inst->lanes), error));
     case EU_OP_IDIV: {
         struct eu_operand remainder = eu_remainder_destination(inst);
         if (!is_grf(&inst->dst) || !is_grf(&remainder))
@@ -188,6 +198,8 @@ static bool check_arithmetic(const struct eu_inst *inst, struct error *error)
             return false;
     if (inst->op == EU_OP_SMOV && inst->src[1].file != EU_FILE_IMMEDIATE)
         return error_set(error, "its mask must be an immediate");
+    if (inst->op == EU_OP_SMOV && inst->predicate)
+        return error_set(error, "a predicate is not implemented");
     return check_types(inst, error) && check_condition(inst, error) && check_destination(inst, error) &&
            check_accumulators(inst, error) && check_neighbours(inst, error);
 }

@@ -82,7 +82,7 @@ static void other_programs_agree_with_iga(void **state)
 /* iga64 numbers these differently from one generation or type to the next. */
 static bool is_rare(int offset)
 {
-    return offset >= EU_MISC || (offset >= EU_ACC + 2 * EU_REG_BYTES && offset < EU_ACC_HIGH);
+    return offset >= EU_MISC || (offset >= EU_MME && offset < EU_ACC_CHANNELS);
 }
 
 /* iga64 has no syntax for swizzles and writemasks. */
@@ -195,6 +195,12 @@ static void illegal_instructions_name_their_cause(void **state)
         {"skl", "skl", "mov (1) r1:q f0.0:q", "holds no 64-bit types"},
         {"skl", "skl", "cmp (8) null:d r1:d r2:d", "needs a comparison"},
         {"skl", "skl", "(f0.1) mov (32) r1:w r3:w", "past the end of the flag register"},
+        {"skl", "skl", "movi (8) r1:d r2:d", "must be indirect"},
+        {"skl", "skl", "movi (16) r1:w r[a0.0]:w", "at most eight lanes"},
+        {"skl", "skl", "movi (4) r1.4:d r[a0.0]:d", "aligned destination"},
+        {"tgl", "tgl", "movi (8) r1:d r[a0.0,32]<1,0>:d 32:ud", "the only offset"},
+        {"skl", "skl", "(f0.0) smov (8) r[a0.0]<1>:d r1:d 0xA6:uw", "a predicate is not implemented"},
+        {"skl", "skl", "line (8) r1:f r2.1<0;1,0>:f r3:f", "aligned to 16 bytes"},
         {"skl", "skl", "mul (1) ip:ud r1:ud 2:uw", "can write ip"},
     };
     static struct code code;
@@ -206,6 +212,23 @@ static void illegal_instructions_name_their_cause(void **state)
             fail_msg("`%s` is accepted", rows[i].text);
         assert_contains(error.text, rows[i].cause);
         assert_int_equal(inst.op, EU_OP_ILLEGAL);
+    }
+}
+
+/* iga64 would assemble that destination as null. */
+static void only_a_message_without_a_reply_may_name_an_accumulator(void **state)
+{
+    static struct code code;
+    for (unsigned replies = 0; replies <= 1; replies++) {
+        iga_assemble(gen_find("skl"),
+                     replies ? "send (8) null r2 0xA 0x02180000" : "send (8) null r2 0xA 0x02080000", &code);
+        eu_bits bits;
+        memcpy(&bits, code.bytes, sizeof(bits));
+        eu_field_set(&bits, eu_encoding_of(code.gen)->send->dst.reg, ARF_ACC0);
+        struct eu_inst inst;
+        struct error error;
+        assert_int_equal(eu_decode(code.gen, (uint8_t *)&bits, sizeof(bits), 0, &inst, &error), !replies);
+        assert_int_equal(inst.dst.file, EU_FILE_NULL);
     }
 }
 
@@ -250,6 +273,7 @@ int main(void)
         cmocka_unit_test(random_compacted_instructions_agree_with_iga),
         cmocka_unit_test(forms_that_the_corpus_lacks_agree_with_iga),
         cmocka_unit_test(illegal_instructions_name_their_cause),
+        cmocka_unit_test(only_a_message_without_a_reply_may_name_an_accumulator),
         cmocka_unit_test(a_program_ends_with_its_last_reachable_instruction),
         cmocka_unit_test(a_program_past_the_limit_is_refused),
     };

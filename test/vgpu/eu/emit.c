@@ -61,6 +61,15 @@ static void set_operand(eu_bits *bits, const struct eu_operand_layout *layout, u
     eu_field_set(bits, fields->absolute, operand->absolute);
 }
 
+/* The operands of a math macro have no subregister or swizzle. */
+static void set_no_macro(eu_bits *bits, const struct eu_operand_fields *fields)
+{
+    enum { NO_MACRO = 8 };
+    eu_field_set(bits, fields->subreg_bytes, 0);
+    eu_field_set(bits, fields->swizzle, 0);
+    eu_field_set(bits, fields->macro, NO_MACRO);
+}
+
 static eu_bits encode_control(const struct eu_encoding *encoding, const struct emit_inst *inst)
 {
     const struct eu_control_fields *control = encoding->control;
@@ -105,6 +114,8 @@ bool emit_try(struct code *code, const struct emit_inst *inst)
     set_operand(&bits, layout, 0, &inst->dst);
     for (unsigned i = info->sources; i > 0; i--)
         set_operand(&bits, layout, i, &inst->src[i - 1]);
+    for (unsigned i = 0; info->traits & EU_MACRO && i <= info->sources; i++)
+        set_no_macro(&bits, &layout->operands[i]);
     if (info->traits & EU_JIP) {
         bool in_src1 = encoding->ver < 12 && (inst->op == EU_OP_JMPI || inst->op == EU_OP_CALL);
         eu_field_set(&bits, layout->operands[in_src1 ? 2 : 1].is_immediate, 1);

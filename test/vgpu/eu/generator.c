@@ -188,8 +188,9 @@ static void generate_early_exit(struct generator *g, struct scope scope)
 
 static uint32_t random_modes(struct generator *g)
 {
-    return below(g, 1 << 11) & (3 << EU_CR0_ROUNDING_SHIFT | EU_CR0_KEEP_DF_DENORMALS |
-                                EU_CR0_KEEP_F_DENORMALS | EU_CR0_KEEP_HF_DENORMALS);
+    return below(g, 1 << 13) &
+           (3 << EU_CR0_ROUNDING_SHIFT | EU_CR0_ROUND_TO_INTEGERS | EU_CR0_KEEP_DF_DENORMALS |
+            EU_CR0_KEEP_F_DENORMALS | EU_CR0_KEEP_HF_DENORMALS);
 }
 
 static void generate_mode_change(struct generator *g)

@@ -141,6 +141,11 @@ static struct emit_inst random_instruction(struct generator *g, enum eu_op op)
         bool may_be_immediate = info->sources == 3 ? i != 1 : i == info->sources - 1u;
         inst.src[i] = random_source(g, &inst, one_in(g, 4) ? random_type(g, family) : type, may_be_immediate);
     }
+    if (op == EU_OP_MOVI) {
+        inst.src[0].file = EMIT_INDIRECT;
+        inst.src[0].address_index = 8 * below(g, 2);
+        inst.src[0].address_offset = (int)below(g, 96) - 32;
+    }
     return inst;
 }
 
@@ -176,6 +181,23 @@ static bool stays_in_bounds(const struct eu_operand *operand, unsigned lanes)
     return operand->file != EU_FILE_INDIRECT || eu_lane_offset(operand, lanes - 1) < 2 * EU_REG_BYTES;
 }
 
+/* The `mul` that starts a product of dwords, and at times something between it and the `mach`. */
+static void start_product(struct generator *g, const struct emit_inst *mach)
+{
+    struct emit_inst mul = {EU_OP_MUL,        mach->lanes,
+                            mach->first_lane, .no_mask = one_in(g, 2),
+                            .dst = mach->dst, .src = {mach->src[0], mach->src[1]}};
+    struct emit_operand *low_words = &mul.src[1];
+    mul.dst.file = EMIT_SPECIAL;
+    mul.dst.reg = ARF_ACC0;
+    low_words->type = EU_UW;
+    low_words->vstride += low_words->vstride != 0;
+    low_words->hstride += low_words->hstride != 0;
+    if (emit_try(g->code, &mul) && one_in(g, 2))
+        emit_always(g->code, EU_OP_NOT, 8, emit_vector(EMIT_GENERAL, 1 + below(g, g->registers), EU_UD),
+                    emit_vector(EMIT_GENERAL, 1, EU_UD), (struct emit_operand){0});
+}
+
 void generate_arithmetic(struct generator *g)
 {
     struct code *code = g->code;
@@ -185,6 +207,8 @@ void generate_arithmetic(struct generator *g)
         if (inst.dst.file == EMIT_INDIRECT || inst.src[0].file == EMIT_INDIRECT ||
             inst.src[1].file == EMIT_INDIRECT)
             set_addresses(g);
+        else if ((op == EU_OP_MACH || op == EU_OP_MACL) && !one_in(g, 4))
+            start_product(g, &inst);
         struct eu_inst decoded;
         struct error error;
         uint32_t offset = code->size;

@@ -74,7 +74,7 @@ static bool is_stateless(const struct unit_request *request)
 static void set_lane_addresses(struct generator *g, const struct emit_inst *control,
                                const struct unit_request *request, unsigned reg)
 {
-    unsigned offsets = request->space == UNIT_SPACE_A64 ? RIG_ACCUMULATOR_TOPS : reg;
+    unsigned offsets = request->space == UNIT_SPACE_A64 ? RIG_ACCUMULATOR_DIGEST : reg;
     generate_index(g, control, offsets);
     compute(g, control, EU_OP_SHL, dwords(offsets), dwords(offsets),
             emit_immediate(__builtin_ctz(request->element_bytes) + PICK(g, 0, 0, 0, 1, 2), EU_W));

@@ -32,8 +32,12 @@ static void copy_architecture_registers(struct code *code)
     const struct emit_operand none = {0};
     emit_always(code, EU_OP_MOV, 16, emit_vector(EMIT_GENERAL, RIG_ACCUMULATORS, EU_F),
                 emit_vector(EMIT_SPECIAL, ARF_ACC0, EU_F), none);
-    emit_always(code, EU_OP_SHR, 16, emit_vector(EMIT_GENERAL, RIG_ACCUMULATOR_TOPS, EU_UD),
-                emit_vector(EMIT_SPECIAL, ARF_ACC0, EU_UD), emit_immediate(31, EU_UW));
+    struct emit_operand dwords = emit_vector(EMIT_GENERAL, RIG_ACCUMULATOR_DIGEST, EU_UD);
+    struct emit_operand words = emit_vector(EMIT_GENERAL, RIG_ACCUMULATOR_DIGEST, EU_UW);
+    struct emit_operand dword_channels = emit_vector(EMIT_SPECIAL, ARF_ACC0, EU_UD);
+    emit_always(code, EU_OP_SHR, 16, dwords, dword_channels, emit_immediate(31, EU_UW));
+    emit_always(code, EU_OP_XOR, 16, dwords, dword_channels, dwords);
+    emit_always(code, EU_OP_ADD, 32, words, emit_vector(EMIT_SPECIAL, ARF_ACC0, EU_UW), words);
     emit_always(code, EU_OP_MOV, 16, emit_vector(EMIT_GENERAL, RIG_ADDRESS, EU_UW),
                 emit_vector(EMIT_SPECIAL, ARF_A0, EU_UW), none);
     const unsigned scalars[] = {ARF_F0, ARF_F0 + 1, ARF_CR0};

@@ -7,9 +7,9 @@
 /* The dump holds r0 to r48, of which r0 is not written. Its epilogue first copies the architecture registers.
  */
 enum {
-    RIG_INPUT_REGS = 32, /* from r1 */
-    RIG_ACCUMULATORS = 33,
-    RIG_ACCUMULATOR_TOPS = 35, /* bits 62:31 of each dword */
+    RIG_INPUT_REGS = 32,         /* from r1 */
+    RIG_ACCUMULATORS = 33,       /* as floats */
+    RIG_ACCUMULATOR_DIGEST = 35, /* of their integers, with the guard bits */
     RIG_ADDRESS = 37,
     RIG_FLAGS = 38, /* f0, f1, cr0 */
     RIG_FREE_REG = 39,

@@ -82,6 +82,45 @@ static const struct example examples[] = {
     {"the_accumulator_is_wider_than_its_type", ALL,
      "mul (2) acc0:w r1:w 1000:w\n mac (2) acc0:w r1:w 24:w\n asr (2) r10:w acc0:w 10:w\n mac (2) (sat)r11:w r1:w 1:w",
      {{WORDS(300, -7)}}, {{WORDS(300, -7)}, {WORDS(32767, -7175)}}},
+    /* The next four are sequences of Intel's media kernels: colour conversion, and three ways to blend. */
+    {"a_negative_sum_of_products_saturates_to_zero", ALL,
+     "mul (16) acc0:w r1:uw -300:w\n mac (16) acc0:w r2:uw 200:w\n shr (16) (sat)r10:uw acc0:w 7:w",
+     {{WORDS(1000, 1000), WORDS(0, 65535)}, {WORDS(1499, 2140), WORDS(65535, 0)}}, {{WORDS(0, 1000), WORDS(65535, 0)}}},
+    {"a_sum_of_products_has_33_bits", ALL,
+     "mul (16) acc0:w r1:uw 0xFFFF:uw\n shr (16) (sat)r10:uw acc0:w 16:uw\n mac (16) acc0:w r2:uw 0xFF00:uw\n"
+     "shr (16) r11:uw acc0:w 17:uw\n shr (16) (sat)r12:uw acc0:w 16:uw",
+     {{WORDS(0xFF00, 0x9000)}, {WORDS(0xFF00, 0x1000)}},
+     {{WORDS(0xFF00ull * 0xFFFF >> 16, 0x9000ull * 0xFFFF >> 16)},
+      {WORDS(0xFF00ull * (0xFFFF + 0xFF00) >> 17, (0x9000ull * 0xFFFF + 0x1000ull * 0xFF00) >> 17)},
+      {WORDS(0, (0x9000ull * 0xFFFF + 0x1000ull * 0xFF00) >> 16)}}},
+    {"an_unsigned_sum_of_products_keeps_its_guard_bits", ALL,
+     "mul (16) acc0:uw r1:uw 0xF000:uw\n mac (16) acc0:uw r2:uw 0x0F00:uw\n asr (16) (sat)r10:uw acc0:uw 16:w",
+     {{0xFFFF}, {0x8000}}, {{(0xFFFFull * 0xF000 + 0x8000ull * 0x0F00) >> 16}}},
+    {"an_implicit_write_keeps_the_guard_bits", ALL,
+     "shr (16) null:uw r1:uw 4:uw {AccWrEn}\n add (16) null:uw -acc0:w r1:uw {AccWrEn}\n add (16) (sat)r10:uw acc0:w 0x1000:uw",
+     {{0xF000}}, {{WORDS(0xF100, 0x1000), 0x10001000, 0x10001000, 0x10001000, 0x10001000, 0x10001000, 0x10001000, 0x10001000}}},
+#define TEMPORARIES                                                                                      \
+     "add (16) acc0:w r1:w r2:w\n asr (16) r10:w acc0:w 1:w\n sel (16) (ge)f0.0 r11:w acc0:w 0:w\n"         \
+     "mul (16) acc0:w r1:w 3:w\n add (16) acc0:w acc0:w r2:w\n asr (16) r12:w acc0:w 2:w\n"                 \
+     "add (8) acc0:ud r3:ud r3:ud\n shr (8) r13:ud acc0:ud 4:uw",                                           \
+     {{30000}, {30000}, {0x90000000}}
+    {"a_compilers_temporary_wraps_as_in_c", NEW, TEMPORARIES,
+     {{WORDS((int16_t)60000 >> 1, 0)}, {0}, {WORDS((int16_t)120000 >> 2, 0)}, {0x02000000}}},
+    {"older_generations_have_no_temporaries", OLD, TEMPORARIES, {{30000}, {60000}, {30000}, {0x12000000}}},
+    {"the_implicit_accumulator_follows_the_destination", ALL,
+     "mov (4) acc0<2>:w r1:uw\n mac (4) r10:d r2:w 3:w\n mov (2) acc0.4<2>:w r1:w\n mac (2) r11.4<2>:w r2:w 3:w",
+     {{WORDS(40000, 2), WORDS(3, 4)}, {WORDS(10, -20), WORDS(30, 40)}},
+     {{40030, NEG(58), 93, 124}, {0, 0, 40030, WORDS(-58, 0)}}},
+    {"later_lanes_of_floats_use_the_second_accumulator", ALL,
+     "mov (8) acc0:f r1:f\n mov (8) acc1:f r2:f\n mac (8|M8) r10:f r1:f r1:f\n mac (8|M16) r11:f r1:f r1:f\n"
+     "mov (16) acc0:hf 0x0:hf\n mov (16) acc1:hf r3:hf\n mac (16|M16) r12:hf r3:hf r3:hf",
+     {{ONE}, {THREE}, {0x3C00}}, {{FOUR}, {TWO}, {0x4000}}},
+    {"mach_adds_to_the_accumulator", ALL,
+     "mov (1) acc0:d -1:d\n mach (1) r10:d r1:d r2:d {AccWrEn}\n mov (1) r10.1:d acc0:d\n"
+     "mul (1) acc0:d r1:d r2:uw\n mov (1) r1:d 2:d\n mach (1) r11:d r1:d r2:d {AccWrEn}\n mov (1) r11.1:d acc0:d",
+     {{0x30000}, {0x50007}}, {{14, NEG(1)}, {0, 0x30000 * 7 + 2 * 0x50000}}},
+    {"a_borrow_needs_the_write_control", ALL, "mov (1) acc0:ud 7:ud\n subb (1) r10:ud r1:ud 1:ud\n mov (1) r10.1:ud acc0:ud",
+     {{0}}, {{NEG(1), 7}}},
     {"sums_of_differences", OLD, "sad2 (4) acc0:w r1:ub r2:ub\n sada2 (4) r3:w r1:ub r2:ub\n mov (2) r10:d r3<2;1,0>:w",
      {{0x0A0005FF}, {0x01020900}}, {{2 * (255 + 4), 2 * (2 + 9)}}},
     {"byte_dot_products", "tgl", "dp4a (8) r10:d r1:d r2:d r3:ud", {{100}, {0x01FF0203}, {0xFF040506}},
@@ -89,6 +128,9 @@ static const struct example examples[] = {
     {"integer_division", ALL, "math.iqot (4) r10:d r1:d r2:d\n math.irem (4) r10.4:d r1:d r2:d\n math.idiv (4) r11:ud r1:ud r2:ud",
      {{NEG(7), 7, 5, MINUS}, {2, NEG(2), 0, NEG(1)}},
      {{NEG(3), NEG(3), 0x7FFFFFFF, MINUS, NEG(1), 1, 0x7FFFFFFF, 0}, {0x7FFFFFFC, 0, NEG(1), 0}, {1, 7, NEG(1), MINUS}}},
+    /* IGC emits this for a signed remainder of a word and a byte. See docs/eu.md. */
+    {"the_sources_decide_whether_a_division_is_signed", ALL,
+     "math.irem (1) r10:d r1:ud r2:ud\n math.irem (1) r11:ud r1:d r2:d", {{NEG(9)}, {7}}, {{NEG(9) % 7u}, {NEG(2)}}},
     {"qwords", OLD,
      "add (2) r10:q r1:q r2<2;1,0>:d\n mul (2) r10.2:q r1<2;1,0>:d r2<2;1,0>:d\n shl (1) r11:q r2:d 40:w\n"
      "mov (1) r11.1:df r1:uq\n mov (1) r11.2:q -3.9:df",
@@ -114,6 +156,10 @@ static const struct example examples[] = {
      {{0x402CCCCD, 0xC02CCCCD, QNAN, INF, MINUS | INF, 0x4F000000, HALF, MINUS}},
      {{2, NEG(2), 0, 0x7FFFFFFF, MINUS, 0x7FFFFFFF}, {2, 0, 0, NEG(1), 0, MINUS}, {2, 0, 0, 255, 0, 255},
       {ONE, 0, 0, ONE, 0, ONE, HALF, 0}}},
+    {"float_to_integer_by_the_rounding_mode", ALL,
+     "or (1) cr0.0:ud cr0.0:ud 0x1000:uw\n mov (4) r10:d r1:f\n xor (1) cr0.0:ud cr0.0:ud 0x10:uw\n mov (4) r11:d r1:f\n"
+     "xor (1) cr0.0:ud cr0.0:ud 0x30:uw\n mov (4) r12:d r1:f\n xor (1) cr0.0:ud cr0.0:ud 0x10:uw\n mov (4) r13:d r1:f",
+     {{0x402CCCCD, 0xC02CCCCD, 0x40200000, 1}}, {{3, NEG(3), 2, 0}, {3, NEG(2), 3, 0}, {2, NEG(3), 2, 0}, {2, NEG(2), 2, 0}}},
     {"rounding_to_whole_numbers", ALL,
      "rndd (2) r10:f r1:f\n rndu (2) r10.2:f r1:f\n rnde (2) r10.4:f r1:f\n rndz (2) r10.6:f r1:f\n frc (4) r11:f r1:f",
      {{0x40200000, MINUS | HALF, 0xB0000000, INF}},
@@ -149,6 +195,8 @@ static const struct example examples[] = {
      "(~f0.0) sel (4) r11:f r1:f r2:f\n csel (8) (gt)f0.0 r13:f r1:f r2:f r3:f",
      {{ONE, SNAN, ONE, FOUR}, {TWO, THREE, SNAN, HALF}, {ONE, ONE, QNAN, 0}},
      {{ONE, THREE, ONE, HALF, TWO, THREE, ONE, FOUR}, {TWO, SNAN, SNAN, FOUR}, {0}, {ONE, SNAN, SNAN, HALF}}},
+    {"only_a_minimum_or_maximum_ignores_a_nan", ALL, "sel (2) (gt)f0.0 r10:f r1:f r2:f\n sel (2) (le)f0.0 r11:f r1:f r2:f",
+     {{ONE, QNAN}, {QNAN, TWO}}, {{QNAN, TWO}, {QNAN, TWO}}},
     {"predicates", ALL,
      "mov (1) f0.0:ud 0x00F3001C:ud\n mov (1) f1.0:ud 0x85:ud\n (f0.0.any2h) mov (8) r10:d 1:d\n (~f0.1.all4h) mov (8) r11:d 1:d\n"
      "(f0.0.allv) mov (8) r12:d 1:d\n (f0.0) mov (8|M16) r13:d 1:d",
@@ -159,6 +207,17 @@ static const struct example examples[] = {
     {"indirect_operands", ALL,
      "mov (4) a0.0:uw r2:uw\n mov (4) r10:d r[a0.0]<1,0>:d\n mov (4) r10.4:d r[a0.2,4]<2,1>:d\n mov (2) r[a0.1,288]<2>:d r[a0.0,-8]<2;2,1>:d",
      {COUNTING, {WORDS(60, 64), WORDS(32, 48)}}, {{7, WORDS(60, 64), 0, 4, 1, 2, 5, 6}, {5, 0, 6}}},
+    /* Only the first address names a register, and adding the offset carries into no other. */
+#define MOVI_EXAMPLE(second_source)                                                                             \
+     "mov (8) a0.0:uw r3:uw\n movi (8) r10:d r[a0.0]<4;4,1>:d" second_source "\n"                                  \
+     "movi (8) r11:d r[a0.0,36]<8;8,1>:d" second_source "\n movi (4) r12.8:uw r[a0.0,32]<1,0>:uw" second_source,   \
+     MOVI_INPUT, {{3, 2, 1, 0, 7, 6, 5, 4}, {14, 13, 12, 11, 10, 17, 16, 15}, {0, 0, 0, 0, WORDS(13, 12), WORDS(11, 10)}}
+#define MOVI_INPUT \
+     {COUNTING, {10, 11, 12, 13, 14, 15, 16, 17}, {WORDS(44, 40), WORDS(4, 4096), WORDS(60, 56), WORDS(84, 49)}}
+    {"movi_shuffles_one_register", OLD, MOVI_EXAMPLE("")},
+    {"movi_shuffles_one_register_with_a_null_source", NEW, MOVI_EXAMPLE(" null<0;1,0>:ud")},
+    {"movi_takes_its_offset_from_an_immediate", NEW, "mov (8) a0.0:uw r3:uw\n movi (8) r10:ud r[a0.0]<4;4,1>:ud 0x20:ud",
+     MOVI_INPUT, {{13, 12, 11, 10, 17, 16, 15, 14}}},
     {"scattered_moves", "bdw skl icl", "mov (1) a0.0:uw 320:uw\n smov (8) r[a0.0]<1>:d r1:d 0xA6:uw", {COUNTING},
      {{0, 1, 2, 0, 0, 5, 0, 7}}},
 

@@ -87,6 +87,15 @@ static const struct scenario scenarios[] = {
      "mov (2) a0.0:uw r1:uw\n mov (1) f0.0:uw 1:uw\n (f0.0) mov (2) r10:d r[a0.0]<1,0>:d",
      {.input = {{0xFFF00024, 9}}},
      .r10 = 9},
+    {"a_refinement_that_ignores_the_early_out",
+     "math.invm (8) (eo)f0.0 r4.mme0:f r1.nomme:f r2.nomme:f\n"
+     "(~f0.0) madm (8) r5.mme1:f r3.nomme:f r1.nomme:f r4.mme0:f\n"
+     "madm (8) r5.mme1:f r3.nomme:f r1.nomme:f r4.mme0:f",
+     {.threads = 1},
+     VGPU_FAULTED,
+     0,
+     32,
+     "ignores the early-out flag"},
     {"a_message_past_the_registers",
      "send (8) r126 r2 0xA 0x02480400",
      {.threads = 1},

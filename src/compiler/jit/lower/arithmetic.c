@@ -45,12 +45,11 @@ static value_ref compare(const struct operation *o, enum eu_condition condition,
     return bool_from(float_compare(mode, predicates[condition].floating, left, float_operand(mode, b)));
 }
 
-/* The instruction's own condition on two sources. `cmpn` and `sel` prefer the first source to a NaN in the
- * second, so that a minimum or maximum ignores the NaN. */
+/* The instruction's own condition on two sources. */
 static value_ref comparison(const struct operation *o, value_ref a, value_ref b)
 {
     value_ref holds = compare(o, o->inst->condition, a, b);
-    if (o->inst->op == EU_OP_CMP || !b->is_float || b->nan == NAN_NEVER)
+    if (!eu_ignores_nan(o->inst) || !b->is_float || b->nan == NAN_NEVER)
         return holds;
     value_ref is_nan = bool_from(ir_float_compare(UNO, b->ref, b->ref));
     return o->inst->condition == EU_COND_NE ? bool_and(holds, bool_not(is_nan)) : bool_or(holds, is_nan);
@@ -64,6 +63,26 @@ static ir_ref saturate_float(struct float_mode mode, ir_ref number)
     return float_select(float_compare(mode, LLVMRealOLT, raised, one), raised, one);
 }
 
+/* Rounds a float that is about to become an integer, if cr0 asks for more than truncation. */
+static ir_ref round_for_integer(struct float_mode mode, ir_ref number)
+{
+    static const enum float_opcode roundings[] = {
+        [EU_ROUND_NEAREST_EVEN] = FLOAT_NEAREST, [EU_ROUND_UP] = FLOAT_CEIL, [EU_ROUND_DOWN] = FLOAT_FLOOR};
+    if (value_is(int_and(mode.cr0, value_constant(EU_CR0_ROUND_TO_INTEGERS), ALL_BITS), 0))
+        return number;
+    value_ref selector =
+        int_and(mode.cr0, value_constant(EU_CR0_ROUND_TO_INTEGERS | 3 << EU_CR0_ROUNDING_SHIFT), ALL_BITS);
+    ir_ref rounded = number;
+    for (unsigned i = 0; i < ARRAY_SIZE(roundings); i++) {
+        value_ref applies = int_compare(
+            LLVMIntEQ, selector, value_constant(EU_CR0_ROUND_TO_INTEGERS | i << EU_CR0_ROUNDING_SHIFT));
+        if (!value_is(applies, 0))
+            rounded =
+                float_select(value_ir(applies, 1, 1), float_compute(mode, roundings[i], number), rounded);
+    }
+    return rounded;
+}
+
 /* The bits that an operand of this type gets, as in the interpreter's value_to_bits(). Arithmetic flushes
  * denormals by itself. A float that was only moved or selected `is_unflushed`, and is flushed here. */
 static value_ref convert(const struct operation *o, value_ref value, enum eu_type type, bool saturate,
@@ -72,7 +91,8 @@ static value_ref convert(const struct operation *o, value_ref value, enum eu_typ
     unsigned bits = 8 * eu_type_bytes(type);
     if (!eu_type_is_float(type)) {
         if (value->is_float)
-            return float_to_integer(value->ref, bits, eu_type_is_signed(type));
+            return float_to_integer(round_for_integer(float_mode_of(o->t, value->bits), value->ref), bits,
+                                    eu_type_is_signed(type));
         return saturate ? int_clamp(value, range_of_type(bits, eu_type_is_signed(type))) : value;
     }
     /* Halves are computed as singles. */
@@ -120,7 +140,7 @@ static struct outcome finish_result(const struct operation *o, value_ref result,
 {
     const struct eu_inst *inst = o->inst;
     struct outcome outcome = {convert(o, result, inst->dst.type, inst->saturate, is_unflushed), other};
-    if (result->is_float && eu_writes_accumulator(inst))
+    if (result->is_float && inst->writes_accumulator)
         outcome.other = convert(o, result, eu_implicit_accumulator(inst).type, false, is_unflushed);
     if (eu_writes_flags(inst))
         outcome.flag = condition_holds(o, result, outcome.dst);
@@ -213,7 +233,7 @@ static unsigned demanded_bits_of(const struct eu_inst *inst)
     if (inst->saturate || inst->condition == EU_COND_OVERFLOW || eu_type_is_float(inst->dst.type))
         return ALL_BITS;
     struct eu_operand accumulator = eu_implicit_accumulator(inst);
-    return MAX(operand_width(&inst->dst), eu_writes_accumulator(inst) ? operand_width(&accumulator) : 0);
+    return MAX(operand_width(&inst->dst), inst->writes_accumulator ? operand_width(&accumulator) : 0);
 }
 
 /* The lanes that the instruction writes. The predicate of `sel` chooses a source, and disables no lane. */
@@ -233,7 +253,13 @@ static struct enable enable_of(const struct eu_inst *inst, value_ref predicate)
 static bool only_waits(const struct eu_inst *inst)
 {
     return inst->op == EU_OP_MOV && inst->dst.file == EU_FILE_NULL && inst->src[0].file == EU_FILE_DIRECT &&
-           !eu_writes_flags(inst) && !eu_writes_accumulator(inst);
+           !eu_writes_flags(inst) && !inst->writes_accumulator;
+}
+
+static void fault_if_any_lane_runs(const struct operation *o, enum eu_fault_kind kind)
+{
+    value_ref running = mask_from_bool(enabled_lanes(o->t, o->enable, o->inst->lanes), o->inst->lanes);
+    fault_if(o->t, int_compare(LLVMIntNE, running, value_constant(0)), kind, value_constant(0));
 }
 
 void lower_arithmetic(struct translation *t)
@@ -243,11 +269,15 @@ void lower_arithmetic(struct translation *t)
     struct operation o = {t, inst, enable_of(inst, predicate), demanded_bits_of(inst)};
     if (value_is(o.enable.predicate, 0) || only_waits(inst))
         return;
+    if (eu_refines_macro(inst)) {
+        fault_if_any_lane_runs(&o, EU_FAULT_REFINEMENT);
+        return;
+    }
     if (operand_move(t, o.enable))
         return;
 
     struct outcome outcome = compute(&o, predicate);
-    if (eu_writes_accumulator(inst) || inst->op == EU_OP_IDIV) {
+    if (inst->writes_accumulator || inst->op == EU_OP_IDIV) {
         struct eu_operand other =
             inst->op == EU_OP_IDIV ? eu_remainder_destination(inst) : eu_implicit_accumulator(inst);
         operand_write(t, &other, outcome.other, o.enable);

@@ -30,3 +30,6 @@ value_ref lower_integer_operation(const struct operation *o, value_ref *other);
 ir_ref lower_float_operation(const struct operation *o);
 /* Returns a float as it is, and converts an integer. */
 ir_ref float_operand(struct float_mode mode, value_ref value);
+
+/* wide_product.c: whether the accumulator is sure to hold the lower partial product of t->inst, a `mach`. */
+bool completes_product(const struct translation *t);

@@ -9,6 +9,18 @@
 #include "compiler/jit/values/affine.h"
 #include "compiler/jit/values/integer.h"
 
+/* As in the interpreter's movi_address(). `words` has each lane's word of a0. */
+static value_ref movi_addresses(struct translation *t, const struct eu_operand *operand, value_ref words)
+{
+    struct region first_word = region_packed(EU_ADDRESS + 2 * operand->address_index, 1, 2);
+    value_ref first = value_wrap(registers_read(t, &first_word, false), 16, false);
+    value_ref reg = int_add(int_and(first, value_constant(-EU_REG_BYTES), ALL_BITS),
+                            value_constant(operand->offset & -EU_REG_BYTES), ALL_BITS);
+    value_ref element = int_and(int_add(words, value_constant(operand->offset), ALL_BITS),
+                                value_constant(EU_REG_BYTES - eu_type_bytes(operand->type)), ALL_BITS);
+    return int_add(reg, element, ALL_BITS);
+}
+
 value_ref indirect_addresses(struct translation *t, const struct eu_operand *operand, unsigned lanes)
 {
     struct region words = {.lanes = (uint16_t)lanes, .size = 2};
@@ -20,8 +32,10 @@ value_ref indirect_addresses(struct translation *t, const struct eu_operand *ope
     }
     /* Speculation is tuned to positions in a frame. On register indexes its assumptions would often fail. */
     ir.late_deopt_exit = NULL;
-    return int_add(value_wrap(registers_read(t, &words, false), 16, false), value_constants(distances, lanes),
-                   ALL_BITS);
+    value_ref addresses = value_wrap(registers_read(t, &words, false), 16, false);
+    if (operand->within_register)
+        return movi_addresses(t, operand, addresses);
+    return int_add(addresses, value_constants(distances, lanes), ALL_BITS);
 }
 
 /* The addresses at which an element of this size lies wholly in the GRF. */
@@ -71,12 +85,6 @@ static value_ref check_addresses(struct translation *t, value_ref addresses, uns
     fault_if(t, bool_from(ir_compare_imm(LLVMIntNE, mask, 0)), EU_FAULT_INDIRECT,
              value_from_bits(reported, true));
     return value_is(enabled, 1) ? enabled : is_inside;
-}
-
-static value_ref enabled_lanes(const struct translation *t, struct enable enable, unsigned lanes)
-{
-    return enable.masked ? bool_and(enable.predicate, bool_from_mask(lanes_enabled_mask(t), lanes))
-                         : enable.predicate;
 }
 
 /* Whether the lanes' elements are known to be consecutive, so that one vector access moves all. */

@@ -201,6 +201,14 @@ static value_ref divide(const struct operation *o, value_ref *remainder)
     return value_select(by_zero, limit, whole, o->demanded_bits);
 }
 
+static value_ref shift_right(const struct operation *o, value_ref value)
+{
+    const struct eu_operand *operand = &o->inst->src[0];
+    if (!eu_shr_keeps_sign(operand))
+        value = value_wrap(value, eu_integer_format(operand).bits, false);
+    return int_shift_right(value, shift_count(o));
+}
+
 static value_ref bit_operation(const struct operation *o)
 {
     bool is_bitwise = eu_ops[o->inst->op].traits & EU_BITWISE;
@@ -212,8 +220,7 @@ static value_ref bit_operation(const struct operation *o)
     case EU_OP_OR: return int_or(a, b, o->demanded_bits);
     case EU_OP_XOR: return int_xor(a, b, o->demanded_bits);
     case EU_OP_SHL: return int_shift_left(a, shift_count(o), o->demanded_bits);
-    case EU_OP_SHR:
-        return int_shift_right(value_wrap(a, operand_width(&o->inst->src[0]), false), shift_count(o));
+    case EU_OP_SHR: return shift_right(o, a);
     case EU_OP_ASR: return int_shift_right(a, shift_count(o));
     case EU_OP_ROL:
     case EU_OP_ROR: return rotate(o, a, b);
@@ -236,6 +243,17 @@ static value_ref product(const struct operation *o, unsigned first)
     return int_mul(a, low_source(o, first + 1), o->demanded_bits);
 }
 
+/* The sum that `mach` forms, as in the interpreter's finish_product(). */
+static value_ref finish_product(const struct operation *o, unsigned demanded_bits)
+{
+    struct operation wide = {o->t, o->inst, o->enable, demanded_bits};
+    if (completes_product(o->t))
+        return product(&wide, 0);
+    value_ref a = source(o, 0), high = masked(source(o, 1), ~(wide_int)0xFFFF);
+    value_ref part = int_mul(a, high, demanded_bits);
+    return int_add(accumulator(o), part, demanded_bits);
+}
+
 /* The opcodes that give the accumulator the same result as the destination. Reading a source emits IR, so
  * `part` fixes the order where C would leave it open. */
 static value_ref single_result(const struct operation *o)
@@ -243,8 +261,8 @@ static value_ref single_result(const struct operation *o)
     value_ref part, remainder;
     switch (o->inst->op) {
     case EU_OP_ADD: return add_sources(o);
-    case EU_OP_MUL:
-    case EU_OP_MACL: return product(o, 0);
+    case EU_OP_MUL: return product(o, 0);
+    case EU_OP_MACL: return finish_product(o, o->demanded_bits);
     case EU_OP_MAC: part = product(o, 0); return int_add(accumulator(o), part, o->demanded_bits);
     case EU_OP_MAD: part = low_source(o, 0); return int_add(part, product(o, 1), o->demanded_bits);
     case EU_OP_AVG:
@@ -267,15 +285,14 @@ value_ref lower_integer_operation(const struct operation *o, value_ref *other)
     if (op != EU_OP_MACH && op != EU_OP_ADDC && op != EU_OP_SUBB)
         return *other = single_result(o);
 
-    value_ref a = source(o, 0), b = source(o, 1);
     if (op == EU_OP_MACH) {
         /* The accumulator gets the whole product, and the destination its high half. */
-        *other = int_mul(a, b, ALL_BITS);
+        *other = finish_product(o, ALL_BITS);
         return int_shift_right(*other, value_constant(32));
     }
     /* addc and subb work on unsigned dwords, and leave the carry or the borrow in the accumulator. */
-    a = dword(a);
-    b = dword(b);
+    value_ref a = dword(source(o, 0));
+    value_ref b = dword(source(o, 1));
     /* o->demanded_bits includes the accumulator's 64 bits, but the carry follows from the low dword alone. */
     unsigned demanded_bits = o->demanded_bits == ALL_BITS ? ALL_BITS : MAX(operand_width(&o->inst->dst), 32);
     value_ref result = (op == EU_OP_ADDC ? int_add : int_sub)(a, b, demanded_bits);

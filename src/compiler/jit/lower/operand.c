@@ -1,7 +1,7 @@
 /* Maps operands to cells (values/cells.h). For most, the Gen region gives each lane's offset in the
  * registers, as in element_address() of the interpreter's operand.c. Three kinds need more:
  *
- *     - An integer in an accumulator is twice as wide as its type, and its halves lie EU_ACC_BYTES apart.
+ *     - An integer in an accumulator lies in a channel of 8 bytes (vgpu/eu/accumulator.h).
  *     - A flag register has a cell for each bit, so as an integer operand it is packed and unpacked.
  *     - An indirect operand has its addresses in a0, and is left to indirect.c.
  *
@@ -10,8 +10,6 @@
 
 #include "compiler/jit/target/target.h"
 #include "compiler/jit/values/integer.h"
-
-#include <stdlib.h>
 
 static bool is_flag_register(const struct eu_operand *operand)
 {
@@ -84,17 +82,21 @@ void registers_write(struct translation *t, const struct region *region, value_r
     registers_blend(t, region, value, registers_record_write(t, region, enable));
 }
 
-static struct region direct_region(const struct eu_operand *operand, unsigned lanes)
+value_ref enabled_lanes(const struct translation *t, struct enable enable, unsigned lanes)
 {
-    struct region region = {.lanes = (uint16_t)lanes, .size = (uint16_t)eu_type_bytes(operand->type)};
-    for (unsigned lane = 0; lane < lanes; lane++)
-        region.at[lane] = (uint16_t)(operand->offset + eu_lane_offset(operand, lane));
-    return region;
+    return enable.masked ? bool_and(enable.predicate, bool_from_mask(lanes_enabled_mask(t), lanes))
+                         : enable.predicate;
 }
 
-static bool has_high_half(const struct eu_operand *operand)
+static struct region direct_region(const struct eu_operand *operand, unsigned lanes)
 {
-    return eu_is_accumulator(operand) && !eu_type_is_float(operand->type);
+    struct region region = {.lanes = (uint16_t)lanes, .size = (uint16_t)eu_stored_bytes(operand)};
+    for (unsigned lane = 0; lane < lanes; lane++) {
+        unsigned offset = operand->offset + eu_lane_offset(operand, lane);
+        region.at[lane] =
+            (uint16_t)(eu_is_integer_accumulator(operand) ? eu_accumulator_channel(offset) : offset);
+    }
+    return region;
 }
 
 static bool is_dispatch_mask(const struct eu_operand *operand)
@@ -104,48 +106,7 @@ static bool is_dispatch_mask(const struct eu_operand *operand)
 
 unsigned operand_width(const struct eu_operand *operand)
 {
-    return (has_high_half(operand) ? 16 : 8) * eu_type_bytes(operand->type);
-}
-
-static struct region high_half(struct region region)
-{
-    for (unsigned lane = 0; lane < region.lanes; lane++)
-        region.at[lane] += EU_ACC_BYTES;
-    return region;
-}
-
-/* Copies cells from an accumulator to `paired`, in which each element's two halves lie side by side, or
- * `back` from there. */
-static void pair_halves(struct cells *cells, const struct region *low, struct cells *paired, bool back)
-{
-    for (unsigned i = 0; i < 2u * low->lanes * low->size; i++) {
-        unsigned half = i / low->size;
-        struct cell *cell = &cells->at[low->at[half / 2] + half % 2 * EU_ACC_BYTES + i % low->size];
-        if (back)
-            *cell = paired->at[i];
-        else
-            paired->at[i] = *cell;
-    }
-}
-
-/* Reads an accumulator's double-width elements or, given a condition, writes `value` to them. Going through
- * the paired copy keeps an element one value, instead of two halves that each read would have to join. */
-static value_ref access_accumulator(struct translation *t, const struct region *low, value_ref value,
-                                    value_ref condition)
-{
-    struct region high = high_half(*low), wide = region_packed(0, low->lanes, 2 * low->size);
-    struct cells *paired = cells_create(wide.lanes * wide.size, NULL);
-    cells_fetch(t->cells, low);
-    cells_fetch(t->cells, &high);
-    pair_halves(t->cells, low, paired, false);
-    if (condition) {
-        blend(paired, &wide, value, condition);
-        pair_halves(t->cells, low, paired, true);
-    } else {
-        value = cells_read(paired, &wide);
-    }
-    free(paired);
-    return value;
+    return 8 * eu_stored_bytes(operand);
 }
 
 /* The flag cells behind one element of an operand that names a flag register. */
@@ -233,12 +194,7 @@ value_ref operand_bits(struct translation *t, struct source source)
         translation_note_cross_lane(t);
     if (is_flag_register(operand))
         return read_flag_register(t, &region);
-    if (!has_high_half(operand))
-        return registers_read(t, &region, !source.across);
-    struct region high = high_half(region);
-    registers_record_read(t, &region, !source.across);
-    registers_record_read(t, &high, !source.across);
-    return access_accumulator(t, &region, NULL, NULL);
+    return registers_read(t, &region, !source.across);
 }
 
 void operand_write(struct translation *t, const struct eu_operand *operand, value_ref bits,
@@ -256,17 +212,6 @@ void operand_write(struct translation *t, const struct eu_operand *operand, valu
             indirect_write(t, addresses, size, bits, enable);
     } else if (is_flag_register(operand)) {
         write_flag_register(t, &region, bits, enable);
-    } else if (has_high_half(operand)) {
-        struct region high = high_half(region);
-        /* The halves are written together, unless both are dead. If either needs no mask, or is dead, the
-         * other's condition decides. */
-        value_ref low_when = registers_record_write(t, &region, enable);
-        value_ref high_when = registers_record_write(t, &high, enable);
-        value_ref when = low_when ? low_when : high_when;
-        if (low_when && high_when)
-            when = bool_and(low_when, high_when);
-        if (when)
-            access_accumulator(t, &region, bits, when);
     } else if (operand->file != EU_FILE_NULL) {
         registers_write(t, &region, bits, enable);
     }
@@ -275,8 +220,8 @@ void operand_write(struct translation *t, const struct eu_operand *operand, valu
 /* An operand whose bytes are ordinary cells. */
 static bool is_plain(const struct eu_operand *operand)
 {
-    return operand->file == EU_FILE_DIRECT && !has_high_half(operand) && !is_flag_register(operand) &&
-           !is_dispatch_mask(operand);
+    return operand->file == EU_FILE_DIRECT && !eu_is_integer_accumulator(operand) &&
+           !is_flag_register(operand) && !is_dispatch_mask(operand);
 }
 
 bool operand_move(struct translation *t, struct enable enable)
@@ -286,7 +231,7 @@ bool operand_move(struct translation *t, struct enable enable)
     bool truncates = !eu_type_is_float(source->type) && !eu_type_is_float(inst->dst.type) &&
                      eu_type_bytes(inst->dst.type) <= eu_type_bytes(source->type) && !source->negate &&
                      !source->absolute && !inst->saturate;
-    bool only_moves = inst->op == EU_OP_MOV && !inst->condition && !eu_writes_accumulator(inst);
+    bool only_moves = inst->op == EU_OP_MOV && !inst->condition && !inst->writes_accumulator;
     bool keeps_bytes = truncates || eu_copies_bits(inst);
     if (!only_moves || !keeps_bytes || !is_plain(source) || !is_plain(&inst->dst))
         return false;
@@ -317,6 +262,19 @@ value_ref value_of_type(struct translation *t, value_ref bits, enum eu_type type
     return value_wrap(bits, 8 * eu_type_bytes(type), eu_type_is_signed(type));
 }
 
+/* The number in an integer source's stored bits. LLVM has no use for lanes of 33 bits, so a word channel is
+ * extended within 64. */
+static value_ref integer_of_format(value_ref bits, struct eu_integer_format format)
+{
+    if (format.bits != EU_WORD_CHANNEL_BITS)
+        return value_wrap(bits, format.bits, format.is_signed);
+    bits = value_as_integer(bits);
+    if (range_within(bits->range, range_of_type(format.bits, true)))
+        return bits;
+    value_ref spare = value_constant(64 - format.bits);
+    return int_shift_right(value_wrap(int_shift_left(bits, spare, 64), 64, true), spare);
+}
+
 value_ref operand_value(struct translation *t, struct source source)
 {
     const struct eu_operand *operand = source.operand;
@@ -328,11 +286,11 @@ value_ref operand_value(struct translation *t, struct source source)
                                 value->nan ? NAN_PENDING : NAN_NEVER);
     }
     /* If nothing above the operand's width is demanded, what the value has there need not be cleared. */
+    struct eu_integer_format format = eu_integer_format(operand);
     bool ignores_high_bits =
-        source.demanded_bits && source.demanded_bits <= operand_width(operand) && !operand->absolute;
-    value_ref value = ignores_high_bits && bits->bits > operand_width(operand)
-                          ? value_as_integer(bits)
-                          : value_wrap(bits, operand_width(operand), eu_type_is_signed(operand->type));
+        source.demanded_bits && source.demanded_bits <= format.bits && !operand->absolute;
+    value_ref value = ignores_high_bits && bits->bits > format.bits ? value_as_integer(bits)
+                                                                    : integer_of_format(bits, format);
     if (operand->absolute)
         value = int_abs(value);
     /* On a logic instruction, the negate modifier is a bitwise NOT. */

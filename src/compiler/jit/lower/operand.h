@@ -30,6 +30,9 @@ value_ref registers_record_write(struct translation *t, const struct region *reg
 void registers_blend(struct translation *t, const struct region *region, value_ref value,
                      value_ref condition);
 
+/* The lanes that an instruction with this `enable` runs, as a boolean. */
+value_ref enabled_lanes(const struct translation *t, struct enable enable, unsigned lanes);
+
 /* How to read a source operand. */
 struct source {
     const struct eu_operand *operand;
@@ -47,7 +50,7 @@ value_ref operand_bits(struct translation *t, struct source source);
 value_ref operand_value(struct translation *t, struct source source);
 /* The first element as an integer, whatever the execution mask. */
 value_ref operand_scalar(struct translation *t, const struct eu_operand *operand);
-/* The bits of an integer operand: its type's, and twice that in an accumulator. */
+/* The bits that are stored for each element: its type's, or 64 for an integer in an accumulator. */
 unsigned operand_width(const struct eu_operand *operand);
 void operand_write(struct translation *t, const struct eu_operand *operand, value_ref bits,
                    struct enable enable);

@@ -25,12 +25,11 @@ static struct eu_value source(const struct eu_thread *thread, unsigned index, un
     return operand_read(thread, &thread->inst->src[index], lane);
 }
 
-/* `cmpn` and `sel` treat a NaN in the second source as the loser, so that a minimum or maximum ignores it. */
 static bool comparison(const struct eu_thread *thread, unsigned lane)
 {
     const struct eu_inst *inst = thread->inst;
     struct eu_value a = source(thread, 0, lane), b = source(thread, 1, lane);
-    if (inst->op != EU_OP_CMP && is_nan(b))
+    if (eu_ignores_nan(inst) && is_nan(b))
         return inst->condition != EU_COND_NE;
     return values_compare(thread, inst->condition, a, b);
 }
@@ -88,7 +87,7 @@ static struct outcome compute(const struct eu_thread *thread, unsigned lane, uin
         outcome.other = results.other;
     }
     /* The accumulator gets the result before it is saturated. */
-    if (result.is_float && eu_writes_accumulator(inst))
+    if (result.is_float && inst->writes_accumulator)
         outcome.other = value_to_bits(cr0, result, eu_implicit_accumulator(inst).type, false);
     outcome.dst = value_to_bits(cr0, result, inst->dst.type, inst->saturate);
     outcome.flag = condition_holds(thread, result, outcome.dst);
@@ -98,7 +97,7 @@ static struct outcome compute(const struct eu_thread *thread, unsigned lane, uin
 static void store(struct eu_thread *thread, const struct outcome *outcomes, uint32_t lanes)
 {
     const struct eu_inst *inst = thread->inst;
-    if (eu_writes_accumulator(inst) || inst->op == EU_OP_IDIV) {
+    if (inst->writes_accumulator || inst->op == EU_OP_IDIV) {
         struct eu_operand other =
             inst->op == EU_OP_IDIV ? eu_remainder_destination(inst) : eu_implicit_accumulator(inst);
         for_each_lane (lane, lanes)
@@ -127,6 +126,10 @@ void thread_arithmetic(struct eu_thread *thread)
     if (inst->op == EU_OP_SMOV)
         lanes &= inst->src[1].immediate;
 
+    if (lanes && eu_refines_macro(inst)) {
+        thread_fault(thread, EU_FAULT_REFINEMENT, 0);
+        return;
+    }
     if (!operand_check(thread, &inst->src[0], lanes) || !operand_check(thread, &inst->src[1], lanes) ||
         !operand_check(thread, &inst->dst, lanes))
         return;

@@ -19,10 +19,18 @@ static unsigned shift_count(const struct eu_inst *inst, exact_int count)
     return count & (wide ? 63 : 31);
 }
 
-/* The first source as an unsigned number of its own width. */
-static exact_int as_unsigned(const struct eu_inst *inst, exact_int value)
+static exact_int shift_right(const struct eu_inst *inst, exact_int value, exact_int count)
 {
-    return integer_wrap(value, operand_bits(&inst->src[0]), false);
+    if (!eu_shr_keeps_sign(&inst->src[0]))
+        value = integer_wrap(value, eu_integer_format(&inst->src[0]).bits, false);
+    return value >> shift_count(inst, count);
+}
+
+/* `mach` finishes a product of dwords. A `mul` has left the product with the second factor's low word in the
+ * accumulator, and this adds that with the high word (Mesa, lower_mulh_inst() in compiler/brw_fs.cpp). */
+static exact_int finish_product(const struct eu_thread *thread, unsigned lane, exact_int a, exact_int b)
+{
+    return accumulator(thread, lane) + a * (b & ~(exact_int)0xFFFF);
 }
 
 static exact_int rotate_left(const struct eu_inst *inst, exact_int value, exact_int count)
@@ -100,7 +108,7 @@ static exact_int single_result(const struct eu_thread *thread, unsigned lane, ex
     case EU_OP_OR: return a | b;
     case EU_OP_XOR: return a ^ b;
     case EU_OP_SHL: return a * ((exact_int)1 << shift_count(inst, b));
-    case EU_OP_SHR: return as_unsigned(inst, a) >> shift_count(inst, b);
+    case EU_OP_SHR: return shift_right(inst, a, b);
     case EU_OP_ASR: return a >> shift_count(inst, b);
     case EU_OP_ROL: return rotate_left(inst, a, b);
     case EU_OP_ROR: return rotate_left(inst, a, -b);
@@ -114,8 +122,8 @@ static exact_int single_result(const struct eu_thread *thread, unsigned lane, ex
     case EU_OP_CBIT: return __builtin_popcount(a);
     case EU_OP_ADD: return a + b;
     case EU_OP_AVG: return (a + b + 1) >> 1;
-    case EU_OP_MUL:
-    case EU_OP_MACL: return a * b;
+    case EU_OP_MUL: return a * b;
+    case EU_OP_MACL: return finish_product(thread, lane, a, b);
     case EU_OP_MAC: return accumulator(thread, lane) + a * b;
     case EU_OP_MAD: return a + b * source(thread, 2, lane);
     case EU_OP_SAD2: return pair_differences(thread, lane);
@@ -131,9 +139,10 @@ struct integer_result integer_operation(const struct eu_thread *thread, unsigned
 {
     exact_int a = source(thread, 0, lane), b = source(thread, 1, lane);
     switch (thread->inst->op) {
-    /* The hardware adds the upper partial product to the lower one, which a `mul` has left in the
-     * accumulator. */
-    case EU_OP_MACH: return (struct integer_result){a * b >> 32, a * b};
+    case EU_OP_MACH: {
+        exact_int product = finish_product(thread, lane, a, b);
+        return (struct integer_result){product >> 32, product};
+    }
     case EU_OP_ADDC: {
         exact_int sum = (exact_int)(uint32_t)a + (uint32_t)b;
         return (struct integer_result){sum, sum >> 32};

@@ -5,14 +5,34 @@
 
 #include <math.h>
 
+static int address_word(const struct eu_thread *thread, unsigned index)
+{
+    return (int)thread_load(thread, EU_ADDRESS + 2 * index, 2);
+}
+
+/* `movi` shuffles one register, which the first address names. A lane's own address only picks an element of
+ * it, and the offset does not carry from there into the register's number (IVB PRM vol. 4 part 3, "movi"). */
+static int movi_address(const struct eu_thread *thread, const struct eu_operand *operand, unsigned lane)
+{
+    int first = address_word(thread, operand->address_index);
+    int own = address_word(thread, operand->address_index + lane);
+    int element_bits = EU_REG_BYTES - (int)eu_type_bytes(operand->type);
+    return (first & -EU_REG_BYTES) + (operand->offset & -EU_REG_BYTES) +
+           ((own + operand->offset) & element_bits);
+}
+
 /* Where a lane's element lies in the registers. */
 static int element_address(const struct eu_thread *thread, const struct eu_operand *operand, unsigned lane)
 {
     int address = operand->offset + (int)eu_lane_offset(operand, lane);
+    if (eu_is_integer_accumulator(operand))
+        return (int)eu_accumulator_channel(address);
     if (operand->file != EU_FILE_INDIRECT)
         return address;
-    unsigned word = operand->address_index + (operand->address_per_row ? lane / operand->width : 0);
-    return address + (int)thread_load(thread, EU_ADDRESS + 2 * word, 2);
+    if (operand->within_register)
+        return movi_address(thread, operand, lane);
+    unsigned row = operand->address_per_row ? lane / operand->width : 0;
+    return address + address_word(thread, operand->address_index + row);
 }
 
 static bool is_inside(const struct eu_operand *operand, int address)
@@ -35,16 +55,6 @@ bool operand_check(struct eu_thread *thread, const struct eu_operand *operand, u
     return true;
 }
 
-static bool has_high_half(const struct eu_operand *operand)
-{
-    return eu_is_accumulator(operand) && !eu_type_is_float(operand->type);
-}
-
-unsigned operand_bits(const struct eu_operand *operand)
-{
-    return (has_high_half(operand) ? 16 : 8) * eu_type_bytes(operand->type);
-}
-
 exact_int integer_wrap(exact_int value, unsigned bits, bool is_signed)
 {
     exact_int low = value & low_bits(bits), sign = (exact_int)1 << (bits - 1);
@@ -61,25 +71,15 @@ uint64_t operand_read_bits(const struct eu_thread *thread, const struct eu_opera
     default: break;
     }
     int address = element_address(thread, operand, lane);
-    if (!is_inside(operand, address))
-        return 0;
-    unsigned bytes = eu_type_bytes(operand->type);
-    uint64_t bits = thread_load(thread, address, bytes);
-    if (has_high_half(operand))
-        bits |= thread_load(thread, address + EU_ACC_BYTES, bytes) << 8 * bytes;
-    return bits;
+    return is_inside(operand, address) ? thread_load(thread, address, eu_stored_bytes(operand)) : 0;
 }
 
 void operand_write_bits(struct eu_thread *thread, const struct eu_operand *operand, unsigned lane,
                         exact_int bits)
 {
-    if (operand->file == EU_FILE_NULL)
-        return;
-    int address = element_address(thread, operand, lane);
-    unsigned bytes = eu_type_bytes(operand->type);
-    thread_store(thread, address, bytes, (uint64_t)bits);
-    if (has_high_half(operand))
-        thread_store(thread, address + EU_ACC_BYTES, bytes, (uint64_t)(bits >> 8 * bytes));
+    if (operand->file != EU_FILE_NULL)
+        thread_store(thread, element_address(thread, operand, lane), eu_stored_bytes(operand),
+                     (uint64_t)bits);
 }
 
 struct eu_value value_from_bits(uint32_t cr0, uint64_t bits, enum eu_type type)
@@ -99,7 +99,8 @@ struct eu_value operand_read(const struct eu_thread *thread, const struct eu_ope
         value.floating = operand->negate ? -value.floating : value.floating;
         return value;
     }
-    exact_int value = integer_wrap(bits, operand_bits(operand), eu_type_is_signed(operand->type));
+    struct eu_integer_format format = eu_integer_format(operand);
+    exact_int value = integer_wrap(bits, format.bits, format.is_signed);
     if (operand->absolute && value < 0)
         value = -value;
     if (operand->negate)
@@ -118,6 +119,8 @@ static exact_int to_integer(struct eu_value value, enum eu_type type, bool satur
 
 exact_int value_to_bits(uint32_t cr0, struct eu_value value, enum eu_type type, bool saturate)
 {
+    if (!eu_type_is_float(type) && value.is_float && cr0 & EU_CR0_ROUND_TO_INTEGERS)
+        value.floating = nearbyint(value.floating);
     if (!eu_type_is_float(type))
         return to_integer(value, type, saturate);
     struct float_mode mode = float_mode_of(cr0, type);

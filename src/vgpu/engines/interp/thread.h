@@ -91,8 +91,6 @@ void operand_write_bits(struct eu_thread *thread, const struct eu_operand *opera
 /* What operand_write_bits stores for `value` in an operand of this type. */
 exact_int value_to_bits(uint32_t cr0, struct eu_value value, enum eu_type type, bool saturate);
 struct eu_value value_from_bits(uint32_t cr0, uint64_t bits, enum eu_type type);
-/* The bits of an integer operand: its type's, and twice that in an accumulator. */
-unsigned operand_bits(const struct eu_operand *operand);
 exact_int integer_wrap(exact_int value, unsigned bits, bool is_signed);
 
 /* integer_ops.c and float_ops.c: the result of an operation for one lane. */
