@@ -73,10 +73,18 @@ struct vgpu_span {
     uint32_t dependencies; /* a bit for each of the dispatch's `dependency_steps` that the groups wait for */
 };
 
-/* A worker thread's own memory. */
+struct fiber_ring; /* see fiber.h */
+
+/* What an engine has for running one span. */
 struct vgpu_worker {
     uint8_t *local_memory; /* VGPU_MAX_LOCAL_BYTES, aligned to 64, and 0 at first */
     void *engine_memory;   /* the engine's `worker_bytes`, aligned to 64, and 0 at first */
+    /* While a group loops, and so may be waiting for another, the engine calls this every few dozen
+     * microseconds with the group's index in the span. Other groups may run meanwhile, in other calls of
+     * `run` on the same host thread. Returns true if the span now ends with this group. */
+    bool (*yield)(struct vgpu_worker *worker, uint32_t group);
+    /* The fibers that `yield` switches between. An engine may add its own, which end before `run` returns. */
+    struct fiber_ring *fibers;
 };
 
 /* How a span ended, in rising order of severity. VGPU_STOPPED means that it saw the dispatch's stop flag. */
@@ -104,6 +112,9 @@ struct vgpu_engine_ops {
     enum vgpu_outcome (*run)(const struct vgpu_kernel *kernel, const struct vgpu_dispatch *dispatch,
                              const struct vgpu_span *span, struct vgpu_worker *worker,
                              struct vgpu_fault *fault);
+    /* Optional. Whether the kernel may yield in a thread that has scratch space or private memory. Those are
+     * found through the thread id in r0.5, so no two unfinished threads may then share an id. */
+    bool (*needs_own_ids)(const struct vgpu_kernel *kernel);
 };
 
 struct vgpu_engine {

@@ -8,6 +8,7 @@ subdir('eu')
 # The command needs the two above in any build, for its disassembler.
 interpreter = []
 if have_vgpu
+  vgpu_src += files('fiber.c')
   subdir('engines')
   subdir('cs')
   subdir('i915')

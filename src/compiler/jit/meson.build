@@ -1,6 +1,7 @@
 compiler_src = files(
   'analysis/cfg.c',
   'analysis/liveness.c',
+  'analysis/polling.c',
   'backend.c',
   'ir/control_flow.c',
   'ir/difference.c',
@@ -43,6 +44,7 @@ compiler_src = files(
   'target/cpu/scattered_per_lane.c',
   'target/cpu/scattered_reduction.c',
   'target/cpu/thread_loop.c',
+  'target/cpu/yield.c',
   'target/nvptx/access_groups.c',
   'target/nvptx/call_units.c',
   'target/nvptx/float_mode.c',

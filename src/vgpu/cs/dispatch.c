@@ -197,9 +197,13 @@ static void assign_thread_ids(struct cs *cs, struct cs_job *job)
     struct vgpu_dispatch *dispatch = &cs->dispatch;
     uint32_t ids = thread_ids(cs);
     uint32_t ids_per_worker = dispatch->group_threads;
+    const struct vgpu_engine_ops *ops = job->engine->ops;
+    job->needs_own_ids = ops->needs_own_ids && ops->needs_own_ids(job->kernel);
+    job->resident_groups = MAX(ids / dispatch->group_threads, 1);
     job->worker_id_step = dispatch->thread_id_step;
-    /* Without a barrier the threads of a group run one after another, so they can share one id. */
-    if (!dispatch->has_barrier && job->workers * ids_per_worker > ids) {
+    /* The threads of a group can share one id if each ends before the next starts, or does not use it. */
+    bool may_share_id = !dispatch->has_barrier && !job->needs_own_ids;
+    if (may_share_id && job->workers * ids_per_worker > ids) {
         ids_per_worker = 1;
         dispatch->thread_id_step = 0;
     }
@@ -250,8 +254,6 @@ bool cs_dispatch_run(struct cs *cs, struct cs_schedule *schedule)
                          .schedule = schedule,
                          .stop = &cs->status->stop,
                          .workers = cs->batch->jobs};
-    if (!job.engine->offload)
-        assign_thread_ids(cs, &job);
     job.kernel = prepare(cs);
     if (!job.kernel)
         return cs_fault_in_kernel(&cs->location, "", cs->fault);
@@ -260,6 +262,7 @@ bool cs_dispatch_run(struct cs *cs, struct cs_schedule *schedule)
     if (job.engine->offload)
         return offload(cs, &job);
 
+    assign_thread_ids(cs, &job);
     const struct cs_failure *failure;
     if (!cs_worker_pool_run(cs->pool, &job, &failure, cs->error))
         return false;

@@ -4,6 +4,7 @@ vgpu_src += files(
   'fault_location.c',
   'flush_rules.c',
   'gpgpu_walker.c',
+  'group_runner.c',
   'host_threads.c',
   'media_commands.c',
   'media_walker_loops.c',

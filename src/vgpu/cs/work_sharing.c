@@ -3,15 +3,15 @@
  *   CS_ORDER_START   large chunks that shrink toward the end, so that the workers finish together
  *   CS_ORDER_LINES   an equal part of one line, so that all workers move through the lines together
  *   CS_ORDER_WAVES   an equal part of one wave, which waits until all earlier waves have ended
- *   CS_ORDER_ROWS    a whole row, run in pieces that each wait for the row above: a software pipeline */
+ *   CS_ORDER_ROWS    a whole row, run in pieces that each wait for the row above: a software pipeline
+ *
+ * If groups may wait for each other and thread ids are scarce, the first two take one group at a time, as the
+ * hardware does. Otherwise groups far ahead could hold the ids that the earliest ones are waiting for. */
 #include "vgpu/cs/work_sharing.h"
 
-#include "vgpu/cs/watchdog.h"
+#include "vgpu/cs/group_runner.h"
 
 enum {
-    /* A kernel without loops never reads the stop flag, so spans are kept short and it is read between
-     * them. */
-    MAX_SPAN_GROUPS = 1024,
     /* CS_ORDER_START: a chunk is a quarter of one worker's share of what is left, but at least 1/128 of its
      * share of the whole. */
     FIRST_CHUNK_DIVISOR = 4,
@@ -25,43 +25,25 @@ static const struct cs_wait_policy neighbour_wait = {.spin_ns = 50 * NS_PER_US};
 
 /* One worker's view of the job. */
 struct cursor {
+    struct cs_runner runner; /* first, so that claim_chunk() can find the cursor */
     struct cs_sharing *sharing;
     const struct cs_job *job;
-    struct vgpu_worker *worker;
-    uint32_t thread_id_offset; /* added to r0.5 */
-    size_t line, wave;         /* of its last chunk; they only move forward */
+    const struct vgpu_worker *worker;
+    unsigned worker_index;
+    size_t line, wave; /* of its last chunk; they only move forward */
+    uint64_t claimed;  /* groups, in all */
 };
-
-/* Keeps the failure that best explains the end of the dispatch. A fault stops the other threads, so it
- * outranks a stop. Among equals, the earliest group is the likeliest cause. */
-static void record_failure(struct cs_sharing *sharing, const struct cs_failure *failure)
-{
-    pthread_mutex_lock(&sharing->failure_lock);
-    const struct cs_failure *known = &sharing->failure;
-    bool is_more_severe = failure->outcome > known->outcome;
-    bool is_earlier = failure->outcome == known->outcome && failure->group < known->group;
-    if (is_more_severe || is_earlier)
-        sharing->failure = *failure;
-    pthread_mutex_unlock(&sharing->failure_lock);
-    cs_stop(sharing->job.stop, CS_STOP_FAULT);
-}
 
 static void run_groups(struct cursor *cursor, uint64_t group, uint64_t end)
 {
-    const struct cs_job *job = cursor->job;
-    while (group < end && !*job->stop) {
-        struct vgpu_span span;
-        struct cs_failure failure;
-        cs_schedule_span(job->schedule, group, MIN(end - group, MAX_SPAN_GROUPS), &cursor->line, &span);
-        span.r0[5] += cursor->thread_id_offset;
-        failure.outcome =
-            job->engine->ops->run(job->kernel, job->dispatch, &span, cursor->worker, &failure.fault);
-        if (failure.outcome != VGPU_DONE) {
-            failure.group = group + failure.fault.group;
-            record_failure(cursor->sharing, &failure);
-        }
-        group += span.count;
-    }
+    cursor->runner.next = group;
+    cursor->runner.end = end;
+    cs_runner_run(&cursor->runner, cursor->worker_index, cursor->worker);
+}
+
+static bool has_scoreboard(const struct cs_schedule *schedule)
+{
+    return schedule->order == CS_ORDER_WAVES || schedule->order == CS_ORDER_ROWS;
 }
 
 static void wait_until(struct cs_signal *signal, uint64_t target)
@@ -86,6 +68,10 @@ static uint64_t chunk_end(struct cursor *cursor, uint64_t group)
 {
     const struct cs_schedule *schedule = cursor->job->schedule;
     uint64_t workers = cursor->job->workers;
+    if (workers == 1)
+        return schedule->groups;
+    if (cursor->job->needs_own_ids && !has_scoreboard(schedule))
+        return group + 1;
     if (schedule->order == CS_ORDER_WAVES) {
         while (schedule->wave_ends[cursor->wave] <= group)
             cursor->wave++;
@@ -102,6 +88,24 @@ static uint64_t chunk_end(struct cursor *cursor, uint64_t group)
         line = &schedule->lines[++cursor->line];
     uint64_t end = line->first + line->count;
     return schedule->order == CS_ORDER_ROWS ? end : even_chunk_end(cursor, group, line->first, end);
+}
+
+/* Claims the earliest groups that are left, and makes them the runner's next. */
+static bool claim_chunk(struct cs_runner *runner)
+{
+    struct cursor *cursor = (struct cursor *)runner;
+    for (;;) {
+        uint64_t group = cursor->sharing->next;
+        if (group >= cursor->job->schedule->groups || *cursor->job->stop)
+            return false;
+        uint64_t end = chunk_end(cursor, group);
+        if (atomic_compare_exchange_strong(&cursor->sharing->next, &(uint64_t){group}, end)) {
+            runner->next = group;
+            runner->end = end;
+            cursor->claimed += end - group;
+            return true;
+        }
+    }
 }
 
 /* After a stop, progress is still reported for groups that were not run, so that nobody waits for ever. */
@@ -139,6 +143,7 @@ void cs_sharing_begin(struct cs_sharing *sharing, const struct cs_job *job)
 {
     sharing->job = *job;
     sharing->failure.outcome = VGPU_DONE;
+    sharing->slots_taken = job->workers;
     sharing->next = 0;
     sharing->finished.value = 0;
     for (unsigned i = 0; job->schedule->order == CS_ORDER_ROWS && i <= job->workers; i++)
@@ -148,30 +153,20 @@ void cs_sharing_begin(struct cs_sharing *sharing, const struct cs_job *job)
 uint64_t cs_sharing_work(struct cs_sharing *sharing, unsigned worker_index, struct vgpu_worker *worker)
 {
     const struct cs_job *job = &sharing->job;
-    struct cursor cursor = {.sharing = sharing,
-                            .job = job,
-                            .worker = worker,
-                            .thread_id_offset = worker_index * job->worker_id_step};
-    if (job->workers == 1) {
-        run_groups(&cursor, 0, job->schedule->groups);
-        return job->schedule->groups;
+    struct cursor cursor = {{.sharing = sharing}, sharing, job, worker, worker_index};
+    if (!has_scoreboard(job->schedule)) {
+        cursor.runner.claim = claim_chunk;
+        cs_runner_run(&cursor.runner, worker_index, worker);
+        return cursor.claimed;
     }
-
-    uint64_t taken = 0;
-    for (;;) {
-        uint64_t group = sharing->next;
-        if (group >= job->schedule->groups || *job->stop)
-            break;
-        uint64_t end = chunk_end(&cursor, group);
-        if (!atomic_compare_exchange_strong(&sharing->next, &(uint64_t){group}, end))
-            continue; /* another worker claimed it first */
-        if (job->schedule->order == CS_ORDER_WAVES)
-            run_wave_chunk(&cursor, group, end);
-        else if (job->schedule->order == CS_ORDER_ROWS)
-            run_row(&cursor, group, end);
-        else
+    while (claim_chunk(&cursor.runner)) {
+        uint64_t group = cursor.runner.next, end = cursor.runner.end;
+        if (job->workers == 1)
             run_groups(&cursor, group, end);
-        taken += end - group;
+        else if (job->schedule->order == CS_ORDER_WAVES)
+            run_wave_chunk(&cursor, group, end);
+        else
+            run_row(&cursor, group, end);
     }
-    return taken;
+    return cursor.claimed;
 }

@@ -3,6 +3,7 @@
  * runs out, the caller withdraws the free slots and waits only for the helpers that took one. */
 #include "vgpu/cs/worker_pool.h"
 
+#include "vgpu/cs/worker_memory.h"
 #include "vgpu/vgpu.h"
 
 #include <stdlib.h>
@@ -35,28 +36,23 @@ struct cs_worker_pool {
     uint64_t short_dispatches[SHORT_DISPATCH_ENTRIES];
 };
 
-/* Mapped memory is aligned and zero, and costs nothing until it is used. */
-static void *map_zeros(size_t size)
-{
-    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    return memory == MAP_FAILED ? NULL : memory;
-}
-
 struct cs_worker_pool *cs_worker_pool_create(atomic_bool *working)
 {
-    struct cs_worker_pool *pool = map_zeros(sizeof *pool);
-    if (pool) {
-        pool->working = working;
-        pool->sharing.row_progress = pool->row_progress;
-        pthread_mutex_init(&pool->sharing.failure_lock, NULL);
-    }
+    /* Mapped memory is aligned and zero, and costs nothing until it is used. */
+    struct cs_worker_pool *pool =
+        mmap(NULL, sizeof *pool, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (pool == MAP_FAILED)
+        return NULL;
+    pool->working = working;
+    pool->sharing.row_progress = pool->row_progress;
+    pthread_mutex_init(&pool->sharing.failure_lock, NULL);
     return pool;
 }
 
 static void free_worker_memory(struct cs_worker_pool *pool)
 {
     while (pool->slot_count)
-        munmap(pool->slots[--pool->slot_count].local_memory, VGPU_MAX_LOCAL_BYTES + pool->engine_bytes);
+        cs_worker_memory_free(&pool->slots[--pool->slot_count], pool->engine_bytes);
 }
 
 void cs_worker_pool_destroy(struct cs_worker_pool *pool)
@@ -106,12 +102,9 @@ static bool provide_workers(struct cs_worker_pool *pool, unsigned workers, size_
         free_worker_memory(pool);
         pool->engine_bytes = engine_bytes;
     }
-    while (pool->slot_count < workers) {
-        uint8_t *memory = map_zeros(VGPU_MAX_LOCAL_BYTES + pool->engine_bytes);
-        if (!memory)
+    for (; pool->slot_count < workers; pool->slot_count++)
+        if (!cs_worker_memory_allocate(&pool->slots[pool->slot_count], pool->engine_bytes))
             return error_set(error, "out of memory for a worker of the virtual GPU");
-        pool->slots[pool->slot_count++] = (struct vgpu_worker){memory, memory + VGPU_MAX_LOCAL_BYTES};
-    }
     for (; pool->helper_count + 1 < workers; pool->helper_count++)
         if (!cs_host_thread_start(&pool->helpers[pool->helper_count], "cmrt-worker", helper_main, pool,
                                   error))

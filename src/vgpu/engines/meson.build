@@ -12,6 +12,7 @@ if have_jit
     'cpu/engine.c',
     'cpu/host_@0@.c'.format(host_machine.cpu_family()),
     'cpu/reduction.c',
+    'cpu/yielding.c',
     'cuda/arguments.c',
     'cuda/device_copy.c',
     'cuda/driver.c',

@@ -14,28 +14,6 @@
 /* A cell's reader. Between these two, 1 + L stands for lane L. */
 enum { DEAD = 0, LIVE_IN_ANY_LANE = 0xFF };
 
-struct recorded_access {
-    struct access access;
-    enum write_masking masking;           /* of a write: the verdict of the last solution */
-    uint8_t result_readers[EU_MAX_LANES]; /* of an elementwise read: who reads each element's result */
-    uint32_t last_visit;                  /* footprint.visits when it was last recorded */
-    bool is_conditional;                  /* some pass did not record it, so as a write it kills nothing */
-    struct recorded_access *next;
-};
-
-/* All accesses that any pass has recorded for one instruction. The list only grows, so the passes
- * converge. */
-struct footprint {
-    struct recorded_access *accesses;
-    uint32_t visits; /* how often the instruction has been translated */
-};
-
-/* Whether it is a definition that ends the live range of what the cells held before. */
-static bool kills(const struct recorded_access *recorded)
-{
-    return recorded->access.writes && !recorded->access.partial && !recorded->is_conditional;
-}
-
 void liveness_init(struct liveness *liveness, const struct cfg *cfg, uint32_t dispatched_lanes)
 {
     *liveness = (struct liveness){
@@ -66,7 +44,7 @@ void liveness_end(struct liveness *liveness, uint32_t inst)
         return;
     const struct footprint *footprint = &liveness->footprints[inst];
     for (struct recorded_access *recorded = footprint->accesses; recorded; recorded = recorded->next) {
-        if (kills(recorded) && recorded->last_visit != footprint->visits) {
+        if (access_kills(recorded) && recorded->last_visit != footprint->visits) {
             recorded->is_conditional = true;
             liveness->outdated = true;
         }
@@ -219,7 +197,7 @@ static void transfer_instruction(const struct footprint *footprint, uint8_t *rea
         for (unsigned i = 0; recorded->access.elementwise && i < recorded->access.region.lanes; i++)
             recorded->result_readers[i] = reader_of_result(footprint, &recorded->access, i, readers, context);
     for (struct recorded_access *recorded = footprint->accesses; recorded; recorded = recorded->next)
-        if (kills(recorded))
+        if (access_kills(recorded))
             transfer_access(&recorded->access, recorded->result_readers, readers, context);
     for (struct recorded_access *recorded = footprint->accesses; recorded; recorded = recorded->next)
         if (!recorded->access.writes)

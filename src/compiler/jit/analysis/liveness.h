@@ -38,6 +38,28 @@ enum write_masking {
     WRITE_MASKED,   /* they must be preserved */
 };
 
+struct recorded_access {
+    struct access access;
+    enum write_masking masking;           /* of a write: the verdict of the last solution */
+    uint8_t result_readers[EU_MAX_LANES]; /* of an elementwise read: who reads each element's result */
+    uint32_t last_visit;                  /* footprint.visits when it was last recorded */
+    bool is_conditional;                  /* some pass did not record it, so as a write it kills nothing */
+    struct recorded_access *next;
+};
+
+/* All accesses that any pass has recorded for one instruction. The list only grows, so the passes
+ * converge. */
+struct footprint {
+    struct recorded_access *accesses;
+    uint32_t visits; /* how often the instruction has been translated */
+};
+
+/* Whether it is a definition that ends the live range of what the cells held before. */
+static inline bool access_kills(const struct recorded_access *recorded)
+{
+    return recorded->access.writes && !recorded->access.partial && !recorded->is_conditional;
+}
+
 struct liveness {
     const struct cfg *cfg;
     unsigned cell_count;

@@ -74,17 +74,31 @@ void path_resume(struct translation *t, struct edge path)
     t->cells = path.cells;
 }
 
+/* Fills in a block that ends a thread which was told to stop. The current path goes on. */
+static void return_stopped(const struct translation *t, LLVMBasicBlockRef stopped)
+{
+    LLVMBasicBlockRef here = ir_current_block();
+    ir_enter(stopped);
+    report_offset(t);
+    LLVMBuildRet(ir.builder, ir_i32(JIT_STOPPED));
+    ir_enter(here);
+}
+
 /* Lets the watchdog end an endless loop. Every cycle has a jump to an offset that is not higher, so it is
  * enough to poll on those. */
 static void poll_stop(const struct translation *t, uint32_t successor)
 {
     LLVMBasicBlockRef stopped = ir_new_block();
     target->poll_stop_flag(t, successor, stopped);
-    LLVMBasicBlockRef here = ir_current_block();
-    ir_enter(stopped);
-    report_offset(t);
-    LLVMBuildRet(ir.builder, ir_i32(JIT_STOPPED));
-    ir_enter(here);
+    return_stopped(t, stopped);
+}
+
+void yield_to_other_threads(struct translation *t)
+{
+    LLVMBasicBlockRef stopped = ir_new_block();
+    t->reply->yields = true;
+    target->yield(stopped);
+    return_stopped(t, stopped);
 }
 
 /* Reconvergence: enables the lanes that wait at the block. If no lane can be waiting elsewhere, the execution

@@ -9,6 +9,7 @@
  * assumptions. */
 #include "compiler/jit/lower/translation.h"
 
+#include "compiler/jit/analysis/polling.h"
 #include "compiler/jit/target/target.h"
 #include "compiler/jit/values/speculation.h"
 
@@ -28,6 +29,8 @@ static void lower_instruction(struct translation *t)
     /* A lane split can be no wider than the narrowest instruction that obeys the execution mask. */
     if (obeys_mask)
         t->reply->lane_split = MIN(t->reply->lane_split, t->inst->lanes);
+    if (t->polls[t->inst - t->cfg.program->insts])
+        yield_to_other_threads(t);
     if (branch.kind != EU_BRANCH_NONE) {
         lower_branch(t, &branch);
         return;
@@ -200,6 +203,9 @@ static ir_ref build_function(struct translation *t, bool is_speculative)
     for (unsigned passes = 1; passes < MAX_PASSES; passes++) {
         translate_pass(t);
         bool is_fixpoint = t->is_valid && !t->liveness.outdated && t->liveness.solved;
+        /* Only now are all accesses known. A kernel that polls needs one more pass, which adds the yields. */
+        if (is_fixpoint && !is_speculative && target->yield && polling_find(&t->liveness, t->polls))
+            is_fixpoint = false;
         if (is_fixpoint)
             return ir.function;
         LLVMDeleteFunction(ir.function);
@@ -234,6 +240,7 @@ struct thread_functions translate_kernel(const struct jit_request *request, cons
     uint32_t lanes_of_every_thread = request->setup.masks_differ ? 0 : request->setup.lane_mask;
     liveness_init(&t->liveness, &t->cfg, lanes_of_every_thread);
     t->blocks = compiler_alloc(t->cfg.block_count, sizeof *t->blocks);
+    t->polls = compiler_alloc(program->count, sizeof *t->polls);
     bool waits_at_barrier = request->setup.has_barrier && has_wait(program);
     if (waits_at_barrier && target->barrier_suspends)
         reply->state_bytes = JIT_STATE_CELLS + ALIGN_UP(t->liveness.cell_count, 64);
@@ -250,4 +257,14 @@ struct thread_functions translate_kernel(const struct jit_request *request, cons
     reply->cooperates = reply->uses_local_memory || waits_at_barrier;
     *guards = t->guards;
     return functions;
+}
+
+bool thread_functions_use(struct thread_functions functions, unsigned parameter)
+{
+    LLVMUseRef use =
+        functions.speculative ? LLVMGetFirstUse(LLVMGetParam(functions.speculative, parameter)) : NULL;
+    for (; use; use = LLVMGetNextUse(use))
+        if (!LLVMIsACallInst(LLVMGetUser(use)) || LLVMGetCalledValue(LLVMGetUser(use)) != functions.general)
+            return true;
+    return LLVMGetFirstUse(LLVMGetParam(functions.general, parameter)) != NULL;
 }

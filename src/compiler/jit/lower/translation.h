@@ -47,6 +47,8 @@ struct thread_functions {
  * behaviour. `*guards` gets the reply's `guard_count` facts about the dispatch that the code relies on. */
 struct thread_functions translate_kernel(const struct jit_request *request, const struct eu_program *program,
                                          struct jit_reply *reply, struct jit_guard **guards);
+/* Whether either version uses a parameter, other than to pass it from the speculative to the general one. */
+bool thread_functions_use(struct thread_functions functions, unsigned parameter);
 
 /* The rest is shared by the files that lower instructions. */
 
@@ -65,6 +67,7 @@ struct translation {
     struct cfg cfg;
     struct liveness liveness;
     struct block_state *blocks;
+    bool *polls; /* for each instruction: whether it is a branch that analysis/polling.h has found */
     /* For each dword of the shared payload, how many branches it alone decided in the first pass. */
     unsigned decided_branches[EU_GRF_BYTES / 4];
     ir_ref general; /* the general function, once it is finished */
@@ -143,6 +146,8 @@ void go_to(struct translation *t, int64_t offset);
 struct edge path_fork(struct translation *t, value_ref condition);
 /* Continues on `path`, after the current one has ended. */
 void path_resume(struct translation *t, struct edge path);
+/* Before a branch with which the thread may be waiting for another. */
+void yield_to_other_threads(struct translation *t);
 /* The `wait` that completes a barrier. */
 void lower_wait(struct translation *t);
 

@@ -104,6 +104,9 @@ struct target {
     void (*wait_at_barrier)(struct translation *t);
     /* On a backward branch to the block `header`: goes to `stopped` if the watchdog has set the stop flag. */
     void (*poll_stop_flag)(const struct translation *t, uint32_t header, LLVMBasicBlockRef stopped);
+    /* Only for a target whose threads do not all run at once. Now and then it lets the others run, and goes
+     * to `stopped` if one of them has failed. */
+    void (*yield)(LLVMBasicBlockRef stopped);
     /* Optional. The first is called before the header of a loop, and the second just after a back edge to it
      * has been emitted. */
     void (*enter_loop)(const struct translation *t);

@@ -4,7 +4,6 @@
 #include "vgpu/engines/checker/checker.h"
 
 #include "vgpu/engines/checker/footprint.h"
-#include "vgpu/engines/checker/races.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -74,6 +73,19 @@ void checker_start_group(struct checker *checker, struct eu_thread *first, uint3
     checker->first_thread = first;
     races_start_group(&checker->races, first->group->dispatch, r0, dependencies);
     has_memory(checker, first);
+}
+
+void checker_suspend_group(const struct checker *checker, struct checker_group *group)
+{
+    const struct races *races = &checker->races;
+    *group = (struct checker_group){checker->first_thread, races->happens_before.current, races->order};
+}
+
+void checker_resume_group(struct checker *checker, const struct checker_group *group)
+{
+    checker->first_thread = group->first_thread;
+    checker->races.order = group->order;
+    happens_before_resume_group(&checker->races.happens_before, group->number);
 }
 
 static void find_buffers(struct checker *checker, const struct vgpu_dispatch *dispatch)

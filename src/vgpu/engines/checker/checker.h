@@ -2,9 +2,10 @@
  * local memory, divergent barriers and data races (see docs/checker.md). A finding faults the thread that
  * made the mistake.
  *
- * It is not thread-safe, and expects the groups of a dispatch to run one after another on one worker. */
+ * It is not thread-safe, and expects all groups of a dispatch to run on one worker. */
 #pragma once
 
+#include "vgpu/engines/checker/races.h"
 #include "vgpu/engines/interp/thread.h"
 #include "vgpu/units/request.h"
 
@@ -17,6 +18,17 @@ void checker_start_dispatch(struct checker *checker);
 /* `first` is the group's first thread, with its registers loaded. `dependencies` is as in struct
  * vgpu_span. */
 void checker_start_group(struct checker *checker, struct eu_thread *first, uint32_t dependencies);
+
+/* What the checker knows of a group that has started and is not running. */
+struct checker_group {
+    const struct eu_thread *first_thread;
+    uint32_t number; /* in happens_before.h */
+    struct group_order order;
+};
+
+/* Other groups may start or resume between these two calls. */
+void checker_suspend_group(const struct checker *checker, struct checker_group *group);
+void checker_resume_group(struct checker *checker, const struct checker_group *group);
 
 /* Carries out a message, as unit_execute() does, and then checks it. A finding faults the thread but does not
  * make this return false. */

@@ -44,19 +44,38 @@ static uint32_t *group_at(struct happens_before *graph, uint32_t position, uint3
     return group;
 }
 
-void happens_before_start_group(struct happens_before *graph, const struct vgpu_dispatch *dispatch,
-                                const uint32_t r0[8], uint32_t dependencies)
+/* Adds a node without edges, and makes it the running one. Returns NULL when memory is out. */
+static struct happens_before_node *add_node(struct happens_before *graph)
 {
     size_t count = (size_t)graph->current + 2;
     if (count > UINT32_MAX || !ARRAY_RESERVE(graph->groups, graph->group_capacity, count) ||
         !ARRAY_RESERVE(graph->queue, graph->queue_capacity, count)) {
         graph->out_of_memory = true;
-        return;
+        return NULL;
     }
-    struct happens_before_node *group = &graph->groups[++graph->current];
-    *group = (struct happens_before_node){.first_edge = graph->edge_count};
-    memcpy(group->r0, r0, sizeof(group->r0));
+    struct happens_before_node *node = &graph->groups[++graph->current];
+    *node = (struct happens_before_node){.origin = graph->current, .first_edge = graph->edge_count};
     graph->queue_head = graph->queue_count = 0;
+    return node;
+}
+
+void happens_before_resume_group(struct happens_before *graph, uint32_t group)
+{
+    struct happens_before_node *node = group != graph->current ? add_node(graph) : NULL;
+    if (!node)
+        return;
+    memcpy(node->r0, graph->groups[group].r0, sizeof node->r0);
+    node->origin = graph->groups[group].origin;
+    happens_before_add_edge(graph, group);
+}
+
+void happens_before_start_group(struct happens_before *graph, const struct vgpu_dispatch *dispatch,
+                                const uint32_t r0[8], uint32_t dependencies)
+{
+    struct happens_before_node *group = add_node(graph);
+    if (!group)
+        return;
+    memcpy(group->r0, r0, sizeof(group->r0));
 
     for (unsigned i = 0; i < ARRAY_SIZE(dispatch->dependency_steps); i++) {
         uint32_t step = dependencies >> i & 1 ? dispatch->dependency_steps[i] : 0;

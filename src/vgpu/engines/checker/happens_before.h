@@ -2,7 +2,9 @@
  * before the running one, however the hardware schedules them.
  *
  * It is a directed acyclic graph. A group has an edge to each neighbour that the scoreboard makes it wait
- * for, and to each group whose signal it has seen (see races.h). Groups are numbered from 1 as they start. */
+ * for, and to each group whose signal it has seen (see races.h). Groups are numbered from 1 as they start.
+ * A group that goes on after others have run gets a new number, with an edge to its last, so edges always
+ * lead to lower numbers. */
 #pragma once
 
 #include "vgpu/engine.h"
@@ -10,6 +12,7 @@
 
 struct happens_before_node {
     uint32_t r0[8];
+    uint32_t origin;        /* the number with which the group started */
     size_t first_edge;      /* its edges end where those of the next group begin */
     uint32_t seen_by;       /* the last group whose search reached this one */
     uint32_t has_edge_from; /* the last group that got an edge to this one */
@@ -34,7 +37,15 @@ void happens_before_reset(struct happens_before *graph);
 /* `dependencies` has a bit for each of the dispatch's `dependency_steps` that the group waits for. */
 void happens_before_start_group(struct happens_before *graph, const struct vgpu_dispatch *dispatch,
                                 const uint32_t r0[8], uint32_t dependencies);
+/* Goes on with the group whose last number this is. */
+void happens_before_resume_group(struct happens_before *graph, uint32_t group);
 /* Puts an earlier group before the running one. */
 void happens_before_add_edge(struct happens_before *graph, uint32_t group);
 /* Whether an earlier group happens before the running one. */
 bool happens_before_current(struct happens_before *graph, uint32_t group);
+
+/* Whether this is one of the running group's numbers. */
+static inline bool happens_before_is_running(const struct happens_before *graph, uint32_t group)
+{
+    return graph->groups[group].origin == graph->groups[graph->current].origin;
+}

@@ -23,19 +23,19 @@ void races_start_group(struct races *races, const struct vgpu_dispatch *dispatch
                        uint32_t dependencies)
 {
     happens_before_start_group(&races->happens_before, dispatch, r0, dependencies);
-    races->fenced = 0;
+    races->order.fenced = 0;
     races_pass_barrier(races);
 }
 
 void races_pass_barrier(struct races *races)
 {
-    races->barriers_passed++;
-    memset(races->signalled_by, 0, sizeof(races->signalled_by));
+    races->order.barriers_passed++;
+    memset(races->order.signalled_by, 0, sizeof(races->order.signalled_by));
 }
 
 void races_fence(struct races *races, unsigned thread)
 {
-    races->fenced |= (unsigned __int128)1 << thread;
+    races->order.fenced |= (unsigned __int128)1 << thread;
 }
 
 void races_begin_access(struct races *races, unsigned thread, uint32_t instruction, enum access_kind kind)
@@ -47,11 +47,11 @@ void races_begin_access(struct races *races, unsigned thread, uint32_t instructi
     }
     races->accesses[races->access_count++] =
         (struct access){races->happens_before.current,
-                        races->barriers_passed,
+                        races->order.barriers_passed,
                         instruction,
                         thread,
                         kind,
-                        .signals = kind == ACCESS_ATOMIC && races->fenced >> thread & 1};
+                        .signals = kind == ACCESS_ATOMIC && races->order.fenced >> thread & 1};
 }
 
 static const struct access *current_access(const struct races *races)
@@ -62,22 +62,22 @@ static const struct access *current_access(const struct races *races)
 static bool is_ordered(struct races *races, const struct access *earlier)
 {
     const struct access *now = current_access(races);
-    if (earlier->group != now->group)
+    if (!happens_before_is_running(&races->happens_before, earlier->group))
         return happens_before_current(&races->happens_before, earlier->group);
     return earlier->thread == now->thread || earlier->barriers_passed != now->barriers_passed ||
-           races->signalled_by[now->thread] >> earlier->thread & 1;
+           races->order.signalled_by[now->thread] >> earlier->thread & 1;
 }
 
 static void receive_signal(struct races *races, const struct access *signal)
 {
     const struct access *now = current_access(races);
-    if (signal->group != now->group) {
+    if (!happens_before_is_running(&races->happens_before, signal->group)) {
         happens_before_add_edge(&races->happens_before, signal->group);
         return;
     }
     /* The order is transitive: the receiver also comes after all that the sender came after. */
     unsigned __int128 sender = (unsigned __int128)1 << signal->thread;
-    races->signalled_by[now->thread] |= sender | races->signalled_by[signal->thread];
+    races->order.signalled_by[now->thread] |= sender | races->order.signalled_by[signal->thread];
 }
 
 /* Both return the index if that access races with the current one, and else 0. */
@@ -112,7 +112,9 @@ const struct access *races_access_byte(struct races *races, const uint8_t *byte,
 
     if (now->kind == ACCESS_READ) {
         const struct access *last = &races->accesses[history->read];
-        if (history->read && (last->group != now->group || last->thread != now->thread))
+        bool is_by_this_thread = history->read && last->thread == now->thread &&
+                                 happens_before_is_running(&races->happens_before, last->group);
+        if (history->read && !is_by_this_thread)
             history->other_read = history->read;
         history->read = races->access_count - 1;
     } else {
@@ -130,8 +132,8 @@ const struct access *races_access_byte(struct races *races, const uint8_t *byte,
 bool races_group_has_written(struct races *races, const uint8_t *byte)
 {
     const struct history *history = history_of(races, byte);
-    return !history ||
-           (history->write && races->accesses[history->write].group == races->happens_before.current);
+    return !history || (history->write && happens_before_is_running(&races->happens_before,
+                                                                    races->accesses[history->write].group));
 }
 
 void races_forget(struct races *races, const uint8_t *byte)

@@ -20,15 +20,20 @@ struct access {
     bool signals; /* an atomic after a fence: whoever sees its result comes after the thread */
 };
 
+/* What orders the threads of one group. */
+struct group_order {
+    uint32_t barriers_passed;
+    /* Masks of threads: those that have sent a fence, and for each thread those whose signal it has seen
+     * since the last barrier. */
+    unsigned __int128 fenced, signalled_by[VGPU_MAX_GROUP_THREADS];
+};
+
 struct races {
     struct happens_before happens_before;
     struct sparse_array bytes; /* the shadow memory, by host address */
     struct access *accesses;
     size_t access_count, access_capacity; /* index 0 stands for no access */
-    uint32_t barriers_passed;
-    /* Masks of the running group's threads: those that have sent a fence, and for each thread those whose
-     * signal it has seen since the last barrier. */
-    unsigned __int128 fenced, signalled_by[VGPU_MAX_GROUP_THREADS];
+    struct group_order order;             /* of the running group */
 };
 
 /* Forgets everything and frees its memory. It also makes a zeroed structure ready for use. */

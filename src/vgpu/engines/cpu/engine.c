@@ -2,11 +2,12 @@
  * of the compiled code, so this file only sets up a struct jit_call for each span and decides the order.
  *
  * One worker runs all threads of a group, one after another. If they meet at barriers, each is a coroutine
- * that suspends there, and the group is run in rounds. Workers share nothing but the kernel's own memory, so
- * there are no locks. */
+ * that suspends there, and the group is run in rounds. yielding.h is for threads that wait for each other
+ * without a barrier. Workers share nothing but the kernel's own memory, so there are no locks. */
 #include "vgpu/engines/cpu/code_image.h"
 #include "vgpu/engines/cpu/host.h"
 #include "vgpu/engines/cpu/reduction.h"
+#include "vgpu/engines/cpu/yielding.h"
 #include "vgpu/engines/jit_abi/call_units.h"
 #include "vgpu/eu/faults.h"
 
@@ -26,29 +27,19 @@ struct worker_memory {
     _Alignas(64) uint8_t states[VGPU_MAX_GROUP_THREADS * JIT_MAX_STATE_BYTES];
 };
 
-struct span_run {
-    const struct vgpu_kernel *kernel;
-    const struct vgpu_dispatch *dispatch;
-    struct jit_call call;
-    struct jit_report report;
-};
+/* A group may be waiting for another in a loop around a barrier, where no thread runs long enough to yield.
+ */
+enum { ROUNDS_PER_TURN = 128 };
 
 /* jit_send(), after which a buffer that the message has just cached may be replaced by a private copy. */
 static void send_message(const struct jit_call *call, struct jit_report *report, uint8_t *local_memory,
                          const struct jit_site *site, uint8_t *memory, uint32_t lane_mask,
                          struct unit_range *cached_range)
 {
-    const struct span_run *run = (const void *)((const char *)call - offsetof(struct span_run, call));
     jit_send(call, report, local_memory, site, memory, lane_mask, cached_range);
     if (cached_range)
-        reductions_privatise((struct reductions *)call->reductions, run->kernel, call->bindings,
+        reductions_privatise((struct reductions *)call->reductions, span_run_of(call)->kernel, call->bindings,
                              cached_range);
-}
-
-static int run_threads(struct span_run *run)
-{
-    return ((jit_entry *)run->kernel->entry)(&run->call, &run->report, run->call.bindings,
-                                             run->dispatch->shared.data);
 }
 
 static uint32_t *resume_word(const struct span_run *run, uint32_t thread)
@@ -65,7 +56,7 @@ static int run_across_groups(struct span_run *run, const struct vgpu_span *span,
     run->call.group_step = span->step;
     for (uint32_t thread = 0; thread < run->dispatch->group_threads; thread++) {
         run->call.first_thread = thread;
-        int result = run_threads(run);
+        int result = span_run_threads(run);
         if (result < 0) {
             fault->group = run->report.index;
             fault->thread = thread;
@@ -78,13 +69,17 @@ static int run_across_groups(struct span_run *run, const struct vgpu_span *span,
 /* Each round takes all threads of the group to their next barrier, or to their end. */
 static int run_group(struct span_run *run)
 {
-    uint32_t threads = run->call.count;
-    for (uint32_t thread = 0; run->kernel->reply->state_bytes && thread < threads; thread++)
+    const struct jit_reply *reply = run->kernel->reply;
+    uint32_t threads = run->dispatch->group_threads;
+    for (uint32_t thread = 0; reply->state_bytes && thread < threads; thread++)
         *resume_word(run, thread) = 0;
     int suspended;
-    do
-        suspended = run_threads(run);
-    while (suspended == (int)threads);
+    uint32_t rounds = 0;
+    do {
+        suspended = reply->yields ? yielding_run_round(run) : span_run_threads(run);
+        if (reply->yields && ++rounds % ROUNDS_PER_TURN == 0)
+            yielding_let_groups_run(run);
+    } while (suspended == (int)threads);
     if (suspended <= 0)
         return suspended;
 
@@ -101,11 +96,11 @@ static int run_group(struct span_run *run)
 static int run_group_by_group(struct span_run *run, const struct vgpu_span *span, struct vgpu_fault *fault)
 {
     run->call.count = run->dispatch->group_threads;
-
-    for (uint32_t group = 0; group < span->count; group++, run->call.r0[1] += span->step) {
+    run->end_group = span->count;
+    for (run->group = 0; run->group < run->end_group; run->group++, run->call.r0[1] += span->step) {
         int result = run_group(run);
         if (result < 0) {
-            fault->group = group;
+            fault->group = run->group;
             fault->thread = run->report.index;
             return result;
         }
@@ -130,10 +125,11 @@ static enum vgpu_outcome run_span(const struct vgpu_kernel *kernel, const struct
                                .states = memory->states,
                                .reductions = (uint8_t *)&memory->reductions,
                                .range_cache = memory->range_cache,
-                               .runtime = {send_message, jit_send_dynamic},
+                               .runtime = {send_message, jit_send_dynamic, yielding_from_thread},
                                .thread_id_step = dispatch->thread_id_step,
                                .has_barrier = dispatch->has_barrier,
-                           }};
+                           },
+                           .worker = worker};
     if (!span->count)
         return VGPU_DONE;
     memcpy(run.call.r0, span->r0, sizeof span->r0);
@@ -141,7 +137,8 @@ static enum vgpu_outcome run_span(const struct vgpu_kernel *kernel, const struct
     memset(memory->range_cache, 0, reply->range_cache_entries * sizeof *memory->range_cache);
 
     uint32_t saved_mode = host_set_float_mode(reply->flushes_denormals);
-    int result = (reply->cooperates ? run_group_by_group : run_across_groups)(&run, span, fault);
+    bool is_by_group = reply->cooperates || reply->yields;
+    int result = (is_by_group ? run_group_by_group : run_across_groups)(&run, span, fault);
     host_restore_float_mode(saved_mode);
     reductions_merge(&memory->reductions);
     if (!result)
@@ -156,6 +153,11 @@ static const struct vgpu_kernel *prepare(struct vgpu_engine *base, const struct 
     return jit_cache_find(&((struct cpu_engine *)base)->cache, dispatch, error);
 }
 
+static bool needs_own_ids(const struct vgpu_kernel *kernel)
+{
+    return kernel->reply->yields && kernel->reply->uses_thread_number;
+}
+
 static void destroy(struct vgpu_engine *base)
 {
     jit_cache_close(&((struct cpu_engine *)base)->cache);
@@ -164,7 +166,8 @@ static void destroy(struct vgpu_engine *base)
 
 struct vgpu_engine *jit_engine_create(struct error *error)
 {
-    static const struct vgpu_engine_ops ops = {sizeof(struct worker_memory), destroy, prepare, run_span};
+    static const struct vgpu_engine_ops ops = {sizeof(struct worker_memory), destroy, prepare, run_span,
+                                               needs_own_ids};
     struct cpu_engine *engine = calloc(1, sizeof *engine);
     if (!engine) {
         error_set(error, "out of memory for the JIT");

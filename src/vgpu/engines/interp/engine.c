@@ -43,8 +43,26 @@ static void start_thread(struct eu_thread *thread, const struct eu_group *group,
         load_payload(thread, &dispatch->own, own + (size_t)index * dispatch->own.regs * EU_REG_BYTES);
 }
 
+/* Where a call of run() is in its span. */
+struct progress {
+    struct vgpu_worker *worker;
+    uint32_t group, end;
+};
+
+/* The checker follows one group at a time, so it puts this one aside while the others run. */
+static void yield_to_other_groups(struct progress *progress, struct checker *checker)
+{
+    struct checker_group suspended;
+    if (checker)
+        checker_suspend_group(checker, &suspended);
+    if (progress->worker->yield(progress->worker, progress->group))
+        progress->end = progress->group + 1;
+    if (checker)
+        checker_resume_group(checker, &suspended);
+}
+
 /* Returns the thread that was stopped or faulted, or NULL once all have ended. */
-static struct eu_thread *run_group(struct eu_thread *threads, uint32_t count)
+static struct eu_thread *run_group(struct eu_thread *threads, uint32_t count, struct progress *progress)
 {
     for (bool release = false;;) {
         struct eu_thread *at_barrier = NULL;
@@ -67,6 +85,8 @@ static struct eu_thread *run_group(struct eu_thread *threads, uint32_t count)
             return at_barrier;
         }
         struct checker *checker = threads->group->checker;
+        if (yielded)
+            yield_to_other_groups(progress, checker);
         if (release && checker) {
             struct eu_thread *faulted = checker_pass_barrier(checker, threads, count);
             if (faulted)
@@ -87,13 +107,14 @@ static enum vgpu_outcome run(const struct vgpu_kernel *kernel, const struct vgpu
     fegetenv(&callers);
     fesetenv(FE_DFL_ENV);
 
-    for (uint32_t index = 0; index < span->count && !failed; index++) {
+    for (struct progress at = {worker, 0, span->count}; at.group < at.end && !failed; at.group++) {
         for (uint32_t i = 0; i < dispatch->group_threads; i++)
-            start_thread(&threads[i], &group, span, index, i);
+            start_thread(&threads[i], &group, span, at.group, i);
         if (group.checker)
             checker_start_group(group.checker, threads, span->dependencies);
-        failed = threads->state == EU_THREAD_FAULTED ? threads : run_group(threads, dispatch->group_threads);
-        fault->group = index;
+        bool has_started = threads->state != EU_THREAD_FAULTED;
+        failed = has_started ? run_group(threads, dispatch->group_threads, &at) : threads;
+        fault->group = at.group;
     }
     fesetenv(&callers);
     if (!failed)
@@ -119,6 +140,12 @@ static const struct vgpu_kernel *prepare(struct vgpu_engine *base, const struct 
     return kernel;
 }
 
+/* The interpreter yields in any loop, and does not look at what a kernel does with its id. */
+static bool needs_own_ids(const struct vgpu_kernel *kernel)
+{
+    return true;
+}
+
 static void destroy(struct vgpu_engine *base)
 {
     struct vgpu_kernel *kernel = &((struct interp_engine *)base)->kernel;
@@ -134,6 +161,7 @@ struct vgpu_engine *interp_engine_create(struct error *error)
         .destroy = destroy,
         .prepare = prepare,
         .run = run,
+        .needs_own_ids = needs_own_ids,
     };
     struct interp_engine *engine = calloc(1, sizeof(*engine));
     if (!engine) {

@@ -5,10 +5,8 @@
 
 #include "vgpu/engines/interp/ieee.h"
 
-#include <sched.h>
-
 /* A loop may be polling for what another thread, of this group or on another worker, will write. */
-enum { BACKWARD_BRANCHES_PER_TURN = 4096 };
+enum { BACKWARD_BRANCHES_PER_TURN = 32 };
 
 void thread_fault(struct eu_thread *thread, enum eu_fault_kind kind, int64_t detail)
 {
@@ -91,7 +89,6 @@ static void go_to(struct eu_thread *thread, int32_t offset)
             return;
         }
         if (++thread->backward_branches % BACKWARD_BRANCHES_PER_TURN == 0) {
-            sched_yield();
             thread->state = EU_THREAD_YIELDED;
         }
     }

@@ -75,15 +75,19 @@ typedef void jit_send_dynamic_function(const struct jit_call *call, struct jit_r
                                        uint8_t *registers, uint32_t lane_mask, uint32_t descriptor,
                                        uint32_t extended);
 
-/* Code on a CPU calls the units through these pointers, so it needs no relocation. */
+/* Lets other threads run, since this one may be waiting for them. */
+typedef void jit_yield_function(const struct jit_call *call);
+
+/* Code on a CPU calls the engine through these pointers, so it needs no relocation. */
 struct jit_runtime {
     jit_send_function *send;
     jit_send_dynamic_function *send_dynamic;
+    jit_yield_function *yield;
 };
 
 /* One call of a kernel's entry point on a CPU, which runs `count` threads, at least one. If the kernel
- * `cooperates` (see struct jit_reply), they are the threads of one group. Otherwise they are the thread
- * number `first_thread` of each of `count` groups. The engine owns all that this points to. */
+ * `cooperates` and never `yields` (see struct jit_reply), they are the threads of one group. Otherwise they
+ * are the thread number `first_thread` of each of `count` groups. The engine owns all that this points to. */
 struct jit_call {
     const struct unit_bindings *bindings;
     const uint8_t *own_payloads; /* the per-thread data, for each thread of a group */
@@ -100,6 +104,7 @@ struct jit_call {
     uint32_t first_thread;
     uint32_t thread_id_step; /* added to r0.5 from one thread of a group to the next */
     uint32_t has_barrier;
+    uint32_t has_failed; /* set by a yield if another thread of the group has, so that this one stops */
 };
 
 /* A kernel's entry point on a CPU. Returns how many threads have suspended at a barrier. If a thread stops or

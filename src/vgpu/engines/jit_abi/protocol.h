@@ -121,11 +121,13 @@ struct jit_reply {
     uint32_t range_cache_entries; /* CPU: how much of the inline cache is used */
     uint32_t uses_any_surface;    /* a descriptor is computed at run time, so all must be bound */
     uint32_t uses_samplers, uses_local_memory;
-    uint32_t flushes_denormals;  /* CPU: the mode for the engine to set */
-    uint32_t cooperates;         /* the threads of a group share a barrier or local memory */
-    uint32_t lane_split;         /* CUDA: how many CUDA threads share one EU thread's lanes */
-    uint32_t groups_per_warp;    /* CUDA: the groups that share each warp */
-    uint32_t uses_thread_number; /* r0.5 reaches a result, so no two live threads may have the same */
+    uint32_t flushes_denormals; /* CPU: the mode for the engine to set */
+    uint32_t cooperates;        /* the threads of a group share a barrier or local memory */
+    uint32_t yields;            /* CPU: a thread may be waiting for another, and calls `yield` */
+    uint32_t lane_split;        /* CUDA: how many CUDA threads share one EU thread's lanes */
+    uint32_t groups_per_warp;   /* CUDA: the groups that share each warp */
+    /* r0.5 reaches a result, so no two live threads may have the same. For a CPU, only if it `yields`. */
+    uint32_t uses_thread_number;
     uint32_t uses_bindings;      /* CUDA: it reads the full bindings, not only its parameter */
     uint32_t uses_stateless;     /* a message is stateless, and may reach any buffer object */
     uint32_t observes_stateless; /* and one such message is more than a reduction */

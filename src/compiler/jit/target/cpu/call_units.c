@@ -54,14 +54,18 @@ static void forward_to_runtime(const void *context)
                    arguments, count, "");
 }
 
+void cpu_call_runtime(const char *name, size_t offset, ir_ref *arguments, unsigned count)
+{
+    call_outlined(name, LLVMPreserveAllCallConv, forward_to_runtime, &offset, arguments, count);
+}
+
 void cpu_call_units(const struct message *m)
 {
     bool is_stateless = m->request->space >= UNIT_SPACE_GENERAL;
     ir_ref range = is_stateless ? cached_range(m) : LLVMConstNull(ir_pointer_type());
     ir_ref lane_mask = value_ir(m->mask, 32, 1), site = ir_constant_data(&m->site, sizeof m->site);
-    call_outlined("send", LLVMPreserveAllCallConv, forward_to_runtime,
-                  &(size_t){offsetof(struct jit_runtime, send)},
-                  RUNTIME_ARGUMENTS(site, m->t->message, lane_mask, range));
+    cpu_call_runtime("send", offsetof(struct jit_runtime, send),
+                     RUNTIME_ARGUMENTS(site, m->t->message, lane_mask, range));
     return_if_faulted(NULL);
 }
 
@@ -69,8 +73,7 @@ void cpu_call_units_dynamic(const struct jit_dynamic_site *site, ir_ref register
                             ir_ref descriptor, ir_ref extended)
 {
     ir_ref data = ir_constant_data(site, sizeof *site);
-    call_outlined("send_dynamic", LLVMPreserveAllCallConv, forward_to_runtime,
-                  &(size_t){offsetof(struct jit_runtime, send_dynamic)},
-                  RUNTIME_ARGUMENTS(data, registers, lane_mask, descriptor, extended));
+    cpu_call_runtime("send_dynamic", offsetof(struct jit_runtime, send_dynamic),
+                     RUNTIME_ARGUMENTS(data, registers, lane_mask, descriptor, extended));
     return_if_faulted(NULL);
 }

@@ -36,14 +36,19 @@ extern struct cpu_isa {
 
 /* thread_loop.c. The first translates the kernel and adds its entry point, and the second optimises and
  * compiles the module. In between, the target may set attributes on the functions. */
-void cpu_build_module(const struct jit_request *request, const struct eu_program *program,
-                      struct jit_reply *reply, struct jit_guard **guards);
+void cpu_build_module(LLVMTargetMachineRef machine, const struct jit_request *request,
+                      const struct eu_program *program, struct jit_reply *reply, struct jit_guard **guards);
 struct bytes cpu_emit_object(LLVMTargetMachineRef machine, const struct eu_program *program);
 
 /* float_mode.c. Whether the engine is to run the kernel with denormals flushed. */
 bool cpu_flushes_denormals(void);
 /* media_block.c */
 void cpu_forget_media_reads(void);
+/* yield.c. Called in the entry block of a function that yields. */
+void cpu_begin_counting_polls(void);
+/* call_units.c. Calls the function at this offset in struct jit_runtime. The first argument is the jit_call.
+ */
+void cpu_call_runtime(const char *name, size_t offset, ir_ref *arguments, unsigned count);
 
 /* The members of struct target with the same names. */
 ir_ref cpu_float_operation(const struct float_request *request);
@@ -58,6 +63,7 @@ bool cpu_should_speculate(const struct jit_setup *setup, const struct eu_program
 ir_ref cpu_deoptimise(ir_ref general);
 void cpu_wait_at_barrier(struct translation *t);
 void cpu_poll_stop_flag(const struct translation *t, uint32_t header, LLVMBasicBlockRef stopped);
+void cpu_yield(LLVMBasicBlockRef stopped);
 bool cpu_lower_scattered(const struct message *m);
 bool cpu_lower_oword_block(const struct message *m);
 bool cpu_lower_media_block(const struct message *m, const struct media_block *shape);
@@ -89,6 +95,7 @@ void cpu_call_units_dynamic(const struct jit_dynamic_site *site, ir_ref register
     .deoptimise = cpu_deoptimise, \
     .wait_at_barrier = cpu_wait_at_barrier, \
     .poll_stop_flag = cpu_poll_stop_flag, \
+    .yield = cpu_yield, \
     .lower_scattered = cpu_lower_scattered, \
     .lower_oword_block = cpu_lower_oword_block, \
     .lower_media_block = cpu_lower_media_block, \

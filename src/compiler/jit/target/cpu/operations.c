@@ -4,6 +4,8 @@
 #include "compiler/jit/messages/oword_block.h"
 #include "compiler/jit/target/cpu/cpu.h"
 
+#include <string.h>
+
 /* A longer kernel is not worth compiling twice. */
 enum { MAX_SPECULATIVE_INSTRUCTIONS = 8000 };
 
@@ -79,6 +81,8 @@ ir_ref cpu_local_memory_bytes(void)
 void cpu_begin_pass(const struct translation *t)
 {
     cpu_forget_media_reads();
+    if (memchr(t->polls, true, t->cfg.program->count))
+        cpu_begin_counting_polls();
 }
 
 bool cpu_should_speculate(const struct jit_setup *setup, const struct eu_program *program)

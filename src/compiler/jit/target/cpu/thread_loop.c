@@ -21,7 +21,8 @@ static const char passes_when_long[] = "function(early-cse,adce,simplifycfg),glo
 static void find_arguments(const struct jit_setup *setup, const struct jit_reply *reply, ir_ref index,
                            ir_ref *arguments)
 {
-    ir_ref thread = reply->cooperates ? index : call_field(first_thread);
+    bool counts_threads = reply->cooperates && !reply->yields;
+    ir_ref thread = counts_threads ? index : call_field(first_thread);
     arguments[THREAD_CALL] = LLVMGetParam(ir.function, 0);
     arguments[THREAD_REPORT] = LLVMGetParam(ir.function, 1);
     arguments[THREAD_BINDINGS] = LLVMGetParam(ir.function, 2);
@@ -36,7 +37,7 @@ static void find_arguments(const struct jit_setup *setup, const struct jit_reply
     for (unsigned i = 0; i < 8; i++)
         arguments[THREAD_R0 + i] = ir_load_invariant(ir_i32_type(), arguments[THREAD_CALL],
                                                      offsetof(struct jit_call, r0) + sizeof(uint32_t) * i);
-    if (!reply->cooperates)
+    if (!counts_threads)
         arguments[THREAD_R0 + 1] = ir_add(arguments[THREAD_R0 + 1], ir_mul(index, call_field(group_step)));
     arguments[THREAD_R0 + 5] = ir_add(arguments[THREAD_R0 + 5], ir_mul(thread, call_field(thread_id_step)));
 }
@@ -112,10 +113,16 @@ static void build_entry(const struct jit_setup *setup, const struct jit_reply *r
     LLVMBuildRet(ir.builder, LLVMBuildNeg(ir.builder, status, ""));
 }
 
-void cpu_build_module(const struct jit_request *request, const struct eu_program *program,
-                      struct jit_reply *reply, struct jit_guard **guards)
+void cpu_build_module(LLVMTargetMachineRef machine, const struct jit_request *request,
+                      const struct eu_program *program, struct jit_reply *reply, struct jit_guard **guards)
 {
-    build_entry(&request->setup, reply, translate_kernel(request, program, reply, guards));
+    struct thread_functions functions = translate_kernel(request, program, reply, guards);
+    if (reply->yields) {
+        /* Most kernels only copy r0.5 into headers that nothing reads, so dead code must go first. */
+        backend_optimise(machine, "function(adce)");
+        reply->uses_thread_number = thread_functions_use(functions, THREAD_R0 + 5);
+    }
+    build_entry(&request->setup, reply, functions);
     reply->flushes_denormals = cpu_flushes_denormals();
 }
 

@@ -69,17 +69,6 @@ static bool own_lanes_differ(uint32_t mask, unsigned width)
     return (mask & UINT32_MAX / low_bits(width)) * low_bits(width) != mask;
 }
 
-/* Whether either version uses a parameter, other than to pass it from the speculative to the general one. */
-static bool uses(struct thread_functions functions, unsigned parameter)
-{
-    LLVMUseRef use =
-        functions.speculative ? LLVMGetFirstUse(LLVMGetParam(functions.speculative, parameter)) : NULL;
-    for (; use; use = LLVMGetNextUse(use))
-        if (!LLVMIsACallInst(LLVMGetUser(use)) || LLVMGetCalledValue(LLVMGetUser(use)) != functions.general)
-            return true;
-    return LLVMGetFirstUse(LLVMGetParam(functions.general, parameter)) != NULL;
-}
-
 /* Tries splits from the widest down, each in a new module, until one has no cross-lane use. A width of 1
  * always succeeds. Returns the function for the entry point to call. */
 static ir_ref translate_and_scalarize(LLVMTargetMachineRef machine, const struct jit_request *given,
@@ -100,8 +89,9 @@ static ir_ref translate_and_scalarize(LLVMTargetMachineRef machine, const struct
             continue;
         /* Dead code goes first, since it might hold a cross-lane use that nothing needs. */
         backend_optimise(machine, "function(early-cse,adce,simplifycfg)");
-        reply->uses_thread_number = uses(functions, THREAD_R0 + 5);
-        reply->uses_bindings = uses(functions, THREAD_CALL) || uses(functions, THREAD_BINDINGS);
+        reply->uses_thread_number = thread_functions_use(functions, THREAD_R0 + 5);
+        reply->uses_bindings =
+            thread_functions_use(functions, THREAD_CALL) || thread_functions_use(functions, THREAD_BINDINGS);
         if (!scalarize_function(functions.general, width))
             continue;
         ir_set_attribute(functions.general, LLVMAttributeFunctionIndex, "alwaysinline", 0);

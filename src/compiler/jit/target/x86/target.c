@@ -90,7 +90,7 @@ static struct bytes compile(const struct jit_request *request, const struct eu_p
         backend_open(LLVMGetDefaultTargetTriple(), level[0] ? level : LLVMGetHostCPUName(), features);
     backend_begin_module(machine);
     cpu_isa = describe_isa(level, features);
-    cpu_build_module(request, program, reply, guards);
+    cpu_build_module(machine, request, program, reply, guards);
     describe_functions(features);
     return x86_link_image(cpu_emit_object(machine, program), CPU_ENTRY_NAME, &reply->entry);
 }
