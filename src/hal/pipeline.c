@@ -1,6 +1,7 @@
 /* The commands around those that start threads: pipeline state, flushes, timestamps and the workarounds that
- * go with them. Each part of a batch sets all the state that it needs, so it can be submitted again to a new
- * context after a reset. In outline, a part is:
+ * go with them. A part of a batch is the commands that one execbuffer submits; most batches have only one.
+ * Each part sets all the state that it needs, so it can be submitted again to a new context after a reset. In
+ * outline, a part is:
  *
  *     PIPE_CONTROL (start timestamp), L3 partitioning, preemption level, PIPELINE_SELECT, STATE_BASE_ADDRESS
  *     MEDIA_VFE_STATE, MEDIA_CURBE_LOAD, MEDIA_INTERFACE_DESCRIPTOR_LOAD
@@ -92,8 +93,9 @@ static uint32_t choose_l3_config(const struct hal_builder *builder)
     return is_usable ? requested : gen->l3_presets[gen->l3_default];
 }
 
-/* The register has only three levels. Mid-thread preemption would need a system routine (STATE_SIP) that
- * saves a thread's registers, and we have none, so each request gets the nearer of the other two. */
+/* CS_CHICKEN1 has three levels of preemption: between commands, between thread groups, and in mid-thread. The
+ * last would need a system routine (STATE_SIP) that saves a thread's registers, and we have none, so each
+ * request gets the nearer of the other two. */
 static uint32_t choose_preemption_level(enum hal_preemption requested)
 {
     bool is_coarse = requested == HAL_PREEMPTION_NONE || requested == HAL_PREEMPTION_COMMAND;
@@ -193,22 +195,34 @@ static bool same_vectors(const struct hal_vectors *a, const struct hal_vectors *
     return a->count == b->count && pack_scoreboard_deltas(a) == pack_scoreboard_deltas(b);
 }
 
-/* Intel's CM runtime and its OpenCL driver fill the scoreboard and fused-EU fields differently, and each kind
- * of kernel gets the values that it was written for. test/hal/compare.py checks them against both. With the
- * non-stalling scoreboard a thread starts before its neighbours have ended, and waits for them in `sendc`. */
+/* Each kind of kernel gets the values of the driver that it was written for. Intel's CM runtime enables the
+ * scoreboard and turns EU fusion off; its OpenCL driver does neither. test/hal/compare.py checks this against
+ * both. Fusion is Gen12's dispatch of threads in sets, to EUs that are joined (media-driver,
+ * mhw_render_hwcmd_g12_X.h, FUSED_EU_DISPATCH). */
 static void emit_vfe_state(struct hal_builder *builder, const struct hal_vectors *vectors)
 {
     bool is_cm = !hal_is_opencl(&builder->task->kernels[0]);
+    struct gen_vfe_state state = {
+        .threads_minus_1 = max_running_threads(builder) - 1,
+        .unfused_eus = is_cm,
+        .urb_entries = builder->urb_entries,
+        .urb_entry_regs = builder->urb_entry_regs,
+        .curbe_regs = builder->curbe_bytes / HAL_REG_BYTES,
+        .scoreboard_enable = is_cm,
+        /* A thread then starts before its neighbours have ended, and waits for them in `sendc`. */
+        .scoreboard_non_stalling = !hal_task_has_groups(builder->task),
+        .scoreboard_mask = (uint32_t)low_bits(vectors->count),
+        .scoreboard_deltas = pack_scoreboard_deltas(vectors),
+    };
+    uint32_t scratch_kib = builder->scratch_bytes / 1024; /* 0 or a power of two */
+    if (scratch_kib) {
+        state.scratch_log2_kib = (uint32_t)__builtin_ctz(scratch_kib);
+        state.scratch_offset = SCRATCH_OFFSET;
+    }
     bool uses_one_of_several_slices = builder->batch->power.slices == 1 && builder->hal->info->slices > 1;
-    uint32_t scratch_kib = builder->scratch_bytes / 1024;
-    hal_emit(builder, vfe_state, .scratch_log2_kib = scratch_kib ? (uint32_t)__builtin_ctz(scratch_kib) : 0,
-             .scratch_offset = scratch_kib ? SCRATCH_OFFSET : 0, .unfused_eus = is_cm,
-             .urb_entries = builder->urb_entries, .threads_minus_1 = max_running_threads(builder) - 1,
-             .slice_disable = uses_one_of_several_slices ? ONLY_SLICE_0_ENABLED : 0,
-             .curbe_regs = builder->curbe_bytes / HAL_REG_BYTES, .urb_entry_regs = builder->urb_entry_regs,
-             .scoreboard_mask = (uint32_t)low_bits(vectors->count),
-             .scoreboard_non_stalling = !hal_task_has_groups(builder->task), .scoreboard_enable = is_cm,
-             .scoreboard_deltas = pack_scoreboard_deltas(vectors));
+    if (uses_one_of_several_slices)
+        state.slice_disable = ONLY_SLICE_0_ENABLED;
+    builder->cursor = gen_pack_vfe_state(builder->gen->ver, builder->cursor, &state);
 }
 
 void hal_ensure_vfe_state(struct hal_builder *builder, const struct hal_vectors *vectors)
@@ -224,19 +238,21 @@ void hal_ensure_vfe_state(struct hal_builder *builder, const struct hal_vectors 
         hal_emit(builder, media_state_flush, 0);
     /* MEDIA_VFE_STATE needs a stalling PIPE_CONTROL before it (Mesa, iris_state.c,
      * iris_upload_compute_state). This one also invalidates, since the caches may hold the state of a task
-     * that used the same memory. */
+     * that used the same memory. It needs no HDC flush, since it is hal_emit_sync() that makes a kernel's
+     * writes visible. */
     hal_emit(builder, pipe_control, STALL_AND_FLUSH, INVALIDATE_READ_CACHES);
     emit_vfe_state(builder, vectors);
 
     /* MEDIA_VFE_STATE partitions the URB anew, and the CURBE and the interface descriptors live there, so
-     * both are loaded again. That function of Mesa's also loads them after each one. */
+     * both are loaded again. Mesa's iris_upload_compute_state does the same. */
     if (builder->curbe_bytes)
         hal_emit(builder, curbe_load, .bytes = builder->curbe_bytes, .offset = builder->curbe_start);
     hal_emit(builder, descriptor_load, .bytes = builder->task->kernel_count * GEN_INTERFACE_DESCRIPTOR_BYTES,
              .offset = builder->descriptors_start);
 }
 
-/* The sampler and the constant cache do not see writes through the data port, hence the invalidations. */
+/* The sampler and the constant cache do not see writes through the data port, hence the invalidations (Mesa,
+ * iris_pipe_control.c, iris_memory_barrier). */
 void hal_emit_sync(struct hal_builder *builder)
 {
     hal_emit(builder, pipe_control, STALL_AND_FLUSH, .hdc_flush = true, .texture_invalidate = true,
@@ -245,9 +261,9 @@ void hal_emit_sync(struct hal_builder *builder)
 
 static void emit_batch_end_workarounds(struct hal_builder *builder)
 {
-    /* Intel's runtime drops the media state and the indirect state pointers against page faults
-     * (media-driver, cm_hal_g9.cpp, SubmitCommands). They point into memory that may be gone when the context
-     * next runs. */
+    /* The media state and the indirect state pointers refer to memory that may be gone when the context next
+     * runs, which would cause a page fault. So they are cleared, as in Intel's runtime (media-driver,
+     * cm_hal_g9.cpp, SubmitCommands). The caller has just flushed the HDC. */
     if (needs_workaround(builder, GEN_WA_CLEAR_MEDIA_STATE))
         hal_emit(builder, pipe_control, STALL_AND_FLUSH, .media_state_clear = true,
                  .indirect_state_disable = true);
@@ -268,7 +284,10 @@ static void emit_batch_end_workarounds(struct hal_builder *builder)
  * batch. */
 void hal_emit_conditional_end(struct hal_builder *builder, const struct hal_condition *condition)
 {
-    gem_exec_list_add(&builder->batch->exec_list, condition->bo, false);
+    const bool batch_writes_it = false;
+    gem_exec_list_add(&builder->batch->exec_list, condition->bo, batch_writes_it);
+    /* The next kernel loads the CURBE and the descriptors again. hal_ensure_vfe_state() will by then have no
+     * record of the earlier threads, so the flush that it would emit for them comes here. */
     hal_emit(builder, media_state_flush, 0);
     emit_flush_and_write(builder, offsetof(struct hal_timestamps, end), GEN_POST_SYNC_TIMESTAMP);
     emit_batch_end_workarounds(builder);

@@ -1,6 +1,6 @@
 /* Prints the batches of other drivers that run on the virtual GPU, if CM_DUMP_BATCH asks for that. The
  * decoder is gen/decode.h; this file gives it access to the submission's memory. libcmrt's runtime prints its
- * own batches, because it knows how long their tables are. */
+ * own batches, because it knows the lengths of its kernels' binding tables and sampler tables. */
 #include "gen/decode.h"
 #include "vgpu/cs/private.h"
 
@@ -33,13 +33,20 @@ static void table_sizes(void *context, unsigned descriptor, unsigned *bindings, 
 void cs_dump_batch(struct cs *cs)
 {
     const char *path;
-    struct dump dump = {cs, gen_dump_open(&path)};
+    struct dump dump = {.cs = cs, .file = gen_dump_open(&path)};
     if (!dump.file)
         return;
     const struct cs_state *state = cs->state;
     const struct gen_decoder decoder = {
-        cs->gen->ver, read_memory, print_item,
-        table_sizes,  &dump,       {state->surface.base, state->dynamic.base, state->indirect.base}};
+        .ver = cs->gen->ver,
+        .read = read_memory,
+        .visit = print_item,
+        .table_sizes = table_sizes,
+        .context = &dump,
+        .bases = {.surface = state->surface.base,
+                  .dynamic = state->dynamic.base,
+                  .indirect = state->indirect.base},
+    };
     fprintf(dump.file, "batch of another driver on virtual:%s\n", cs->gen->name);
     gen_decode_batch(&decoder, cs->batch->start);
     fputc('\n', dump.file);

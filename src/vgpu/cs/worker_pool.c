@@ -16,6 +16,9 @@ enum {
     SHORT_DISPATCH_ENTRIES = 61, /* a prime, because the keys are aligned addresses */
 };
 
+/* Waking a sleeping thread takes about as long as a short dispatch, so both waits spin first. An idle helper
+ * spins briefly, in case another dispatch follows at once. The caller spins longer for its helpers, which are
+ * by then on their last groups. */
 static const struct cs_wait_policy idle_wait = {.spin_ns = 30 * NS_PER_US};
 static const struct cs_wait_policy join_wait = {.spin_ns = 100 * NS_PER_US};
 
@@ -23,7 +26,8 @@ struct cs_worker_pool {
     struct cs_sharing sharing;
     struct cs_signal jobs_posted, helpers_done;
     atomic_int free_slots;
-    atomic_bool closing, *working;
+    atomic_bool closing;
+    atomic_bool *working; /* see cs_worker_pool_create() */
 
     /* The calling thread has slot 0, and the helpers take the others as they arrive. */
     unsigned slot_count, helper_count;
@@ -120,7 +124,8 @@ static uint64_t work_with_helpers(struct cs_worker_pool *pool, unsigned helpers)
     pool->free_slots = (int)helpers;
     cs_signal_add(&pool->jobs_posted, 1);
     uint64_t own = cs_sharing_work(&pool->sharing, 0, &pool->slots[0]);
-    unsigned joined = helpers - (unsigned)atomic_exchange(&pool->free_slots, 0);
+    unsigned withdrawn = (unsigned)atomic_exchange(&pool->free_slots, 0);
+    unsigned joined = helpers - withdrawn;
     for (unsigned seen = pool->helpers_done.value; seen != joined; seen = pool->helpers_done.value)
         cs_signal_wait(&pool->helpers_done, seen, &join_wait);
     *pool->working = false;
@@ -133,7 +138,7 @@ bool cs_worker_pool_run(struct cs_worker_pool *pool, const struct cs_job *wanted
                         const struct cs_failure **failure, struct error *error)
 {
     uint64_t groups = wanted->schedule->groups;
-    uint64_t key = (uintptr_t)wanted->dispatch->code ^ groups << 32;
+    uint64_t key = (uintptr_t)wanted->dispatch->code ^ (groups << 32);
     uint64_t *entry = &pool->short_dispatches[key % SHORT_DISPATCH_ENTRIES];
     struct cs_job job = *wanted;
     job.workers = *entry == key ? 1 : (unsigned)MIN(job.workers, groups);

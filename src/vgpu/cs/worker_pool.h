@@ -7,7 +7,9 @@
 
 struct cs_worker_pool;
 
-/* `*working` is set while the pool's own threads are at work. NULL when memory is out. */
+/* `*working` is set while the pool's own threads are at work. A thread that waits for the batch reads it, and
+ * stops spinning to leave them its core (await_progress() in i915/ring.c). Returns NULL when memory is out.
+ */
 struct cs_worker_pool *cs_worker_pool_create(atomic_bool *working);
 void cs_worker_pool_destroy(struct cs_worker_pool *pool);
 

@@ -83,6 +83,12 @@ enum eu_branch_kind {
     EU_BRANCH_RETURN,
 };
 
+/* Whether it is a branch that can disable or enable lanes. */
+static inline bool eu_branch_is_divergent(enum eu_branch_kind kind)
+{
+    return kind != EU_BRANCH_NONE && kind != EU_BRANCH_UNIFORM;
+}
+
 struct eu_branch {
     enum eu_branch_kind kind;
     bool inverted; /* the lanes whose predicate fails take it */

@@ -58,6 +58,12 @@ enum unit_space {
     UNIT_SPACE_A64,
 };
 
+/* Whether a message finds its memory by address, among all buffer objects. */
+static inline bool unit_space_is_stateless(enum unit_space space)
+{
+    return space == UNIT_SPACE_GENERAL || space == UNIT_SPACE_SCRATCH || space == UNIT_SPACE_A64;
+}
+
 struct unit_request {
     uint8_t operation; /* enum unit_operation */
     uint8_t space;     /* enum unit_space */

@@ -148,8 +148,9 @@ static void link_returns(struct cfg *cfg, uint32_t caller, uint32_t *visited_by)
     struct block_list pending = {0};
     const struct eu_inst *call = last_instruction(cfg, caller);
     list_append(&pending, cfg_block_at(cfg, eu_branch_of(call).target));
-    for (uint32_t i = 0; is_computed_jump(call) && i < cfg->block_count; i++)
-        list_append(&pending, i);
+    if (is_computed_jump(call))
+        for (uint32_t i = 0; i < cfg->block_count; i++)
+            list_append(&pending, i);
     while (pending.count) {
         uint32_t index = pending.items[--pending.count];
         if (index == NO_BLOCK || visited_by[index] == caller + 1)
@@ -213,8 +214,9 @@ static bool spread_waiting(struct cfg *cfg, uint32_t index, uint64_t *after, uin
         after[word] = block->waiting[word];
     if (kind == EU_BRANCH_LEAVE || kind == EU_BRANCH_ENTER)
         set_slot(after, cfg_slot_of(cfg, block->rejoin));
-    for (uint32_t i = 0; kind == EU_BRANCH_RETURN && i < block->successors.count; i++)
-        set_slot(after, cfg->blocks[block->successors.items[i]].slot);
+    if (kind == EU_BRANCH_RETURN)
+        for (uint32_t i = 0; i < block->successors.count; i++)
+            set_slot(after, cfg->blocks[block->successors.items[i]].slot);
 
     bool changed = false;
     for (uint32_t i = 0; i < block->successors.count; i++) {

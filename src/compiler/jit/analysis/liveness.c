@@ -76,12 +76,17 @@ enum write_masking liveness_record(struct liveness *liveness, uint32_t inst, con
     }
     if (!recorded) {
         recorded = compiler_alloc(1, sizeof *recorded);
-        *recorded = (struct recorded_access){*access, WRITE_MASKED, .is_conditional = footprint->visits > 1,
+        *recorded = (struct recorded_access){.access = *access,
+                                             .masking = WRITE_MASKED,
+                                             .is_conditional = footprint->visits > 1,
                                              .next = footprint->accesses};
         footprint->accesses = recorded;
-        for (unsigned i = 0; access->writes && i < access->region.lanes; i++) {
-            liveness->outdated |= !liveness_is_written(liveness, access->region.at[i], access->region.size);
-            memset(liveness->written + access->region.at[i], true, access->region.size);
+        if (access->writes) {
+            for (unsigned i = 0; i < access->region.lanes; i++) {
+                liveness->outdated |=
+                    !liveness_is_written(liveness, access->region.at[i], access->region.size);
+                memset(liveness->written + access->region.at[i], true, access->region.size);
+            }
         }
         /* A new use or kill changes the equations. A conditional write does not, and is safe as it is
          * masked. */
@@ -158,9 +163,11 @@ static uint8_t reader_of_result(const struct footprint *footprint, const struct 
     uint8_t reader = DEAD;
     for (const struct recorded_access *recorded = footprint->accesses; recorded; recorded = recorded->next) {
         const struct region *region = &recorded->access.region;
-        if (recorded->access.writes && region->lanes != read->region.lanes)
+        if (!recorded->access.writes)
+            continue;
+        if (region->lanes != read->region.lanes)
             return LIVE_IN_ANY_LANE;
-        for (unsigned byte = 0; recorded->access.writes && byte < region->size; byte++) {
+        for (unsigned byte = 0; byte < region->size; byte++) {
             unsigned cell = region->at[element] + byte;
             reader = meet(reader, context->by_waiting_lanes[cell] ? LIVE_IN_ANY_LANE : readers[cell]);
         }
@@ -194,8 +201,10 @@ static void transfer_instruction(const struct footprint *footprint, uint8_t *rea
         if (recorded->access.writes)
             recorded->masking = masking_of(&recorded->access, readers, context);
     for (struct recorded_access *recorded = footprint->accesses; recorded; recorded = recorded->next)
-        for (unsigned i = 0; recorded->access.elementwise && i < recorded->access.region.lanes; i++)
-            recorded->result_readers[i] = reader_of_result(footprint, &recorded->access, i, readers, context);
+        if (recorded->access.elementwise)
+            for (unsigned i = 0; i < recorded->access.region.lanes; i++)
+                recorded->result_readers[i] =
+                    reader_of_result(footprint, &recorded->access, i, readers, context);
     for (struct recorded_access *recorded = footprint->accesses; recorded; recorded = recorded->next)
         if (access_kills(recorded))
             transfer_access(&recorded->access, recorded->result_readers, readers, context);

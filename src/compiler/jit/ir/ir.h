@@ -95,12 +95,13 @@ bool ir_dword_difference(ir_ref a, ir_ref b, int32_t *difference);
 ir_ref ir_resize(ir_ref value, unsigned bits, bool is_signed);
 ir_ref ir_splat(ir_ref value, unsigned lanes); /* a vector stays as it is */
 ir_ref ir_pad(ir_ref value, unsigned lanes);   /* adds undefined lanes */
+/* Whether it is a shufflevector that repeats lane 0. A constant is no instruction, so it never counts. */
 bool ir_is_splat(ir_ref value);
 ir_ref ir_vector(const ir_ref *scalars, unsigned lanes);
 ir_ref ir_lane(ir_ref value, unsigned lane);
 ir_ref ir_slice(ir_ref value, unsigned first, unsigned lanes);
-/* Lane i of the result is lane `lanes[i]` of `sources[i]`. */
-ir_ref ir_shuffle(const ir_ref *sources, const uint8_t *lanes, unsigned count);
+/* Lane i of the result is lane `source_lanes[i]` of `sources[i]`. */
+ir_ref ir_shuffle(const ir_ref *sources, const uint8_t *source_lanes, unsigned count);
 
 /* Lane masks: between a vector of booleans and a dword that has lane i in bit i. */
 bool ir_constant_bits(ir_ref booleans, uint64_t *packed); /* false unless all lanes are constants */

@@ -7,6 +7,9 @@
 #include "compiler/jit/ir/ir.h"
 #include "compiler/jit/target/target.h"
 
+/* ir.h represents one lane as a scalar, which shufflevector does not take. */
+enum { MIN_VECTOR_LANES = 2 };
+
 /* One shufflevector. The lanes of `b`, which may be NULL, are numbered after those of `a`. A negative
  * index leaves its lane undefined. */
 static ir_ref shuffle(ir_ref a, ir_ref b, const int *indexes, unsigned count)
@@ -78,37 +81,38 @@ ir_ref ir_slice(ir_ref value, unsigned first, unsigned lanes)
 
 static ir_ref concatenate(ir_ref a, ir_ref b)
 {
-    unsigned a_lanes = ir_lanes(a), b_lanes = ir_lanes(b), padded_lanes = MAX(MAX(a_lanes, b_lanes), 2);
+    unsigned a_lanes = ir_lanes(a), b_lanes = ir_lanes(b),
+             padded_lanes = MAX(MAX(a_lanes, b_lanes), MIN_VECTOR_LANES);
     int indexes[IR_MAX_LANES];
     for (unsigned i = 0; i < a_lanes + b_lanes; i++)
         indexes[i] = (int)(i < a_lanes ? i : padded_lanes + i - a_lanes);
     return shuffle(ir_pad(a, padded_lanes), ir_pad(b, padded_lanes), indexes, a_lanes + b_lanes);
 }
 
-ir_ref ir_shuffle(const ir_ref *sources, const uint8_t *lanes, unsigned count)
+ir_ref ir_shuffle(const ir_ref *sources, const uint8_t *source_lanes, unsigned count)
 {
     if (count <= 1)
-        return ir_lane(sources[0], lanes[0]);
+        return ir_lane(sources[0], source_lanes[0]);
     ir_ref a = sources[0], b = NULL;
     bool is_identity = ir_lanes(a) == count;
     for (unsigned i = 0; i < count; i++) {
         /* A third source: build each half of the result by itself. */
         if (sources[i] != a && b && sources[i] != b) {
             unsigned half = count / 2;
-            ir_ref low = ir_shuffle(sources, lanes, half);
-            return concatenate(low, ir_shuffle(sources + half, lanes + half, count - half));
+            ir_ref low = ir_shuffle(sources, source_lanes, half);
+            return concatenate(low, ir_shuffle(sources + half, source_lanes + half, count - half));
         }
         if (sources[i] != a)
             b = sources[i];
-        is_identity &= sources[i] == a && lanes[i] == i;
+        is_identity &= sources[i] == a && source_lanes[i] == i;
     }
     if (is_identity)
         return a;
 
-    unsigned padded_lanes = MAX(MAX(ir_lanes(a), b ? ir_lanes(b) : 1), 2);
+    unsigned padded_lanes = MAX(MAX(ir_lanes(a), b ? ir_lanes(b) : 1), MIN_VECTOR_LANES);
     int indexes[IR_MAX_LANES];
     for (unsigned i = 0; i < count; i++)
-        indexes[i] = (int)(lanes[i] + (sources[i] == a ? 0 : padded_lanes));
+        indexes[i] = (int)(source_lanes[i] + (sources[i] == a ? 0 : padded_lanes));
     ir_ref padded = ir_pad(a, padded_lanes);
     return shuffle(padded, b ? ir_pad(b, padded_lanes) : NULL, indexes, count);
 }
@@ -125,8 +129,8 @@ bool ir_constant_bits(ir_ref booleans, uint64_t *packed)
     return true;
 }
 
-/* Only all-false and all-true are folded here. A target that spreads the lanes over its own threads
- * represents other masks in its own way, even constant ones. */
+/* Only all-false and all-true are folded here. NVPTX divides the lanes among CUDA threads, each of which
+ * packs a different mask from the same booleans, even constant ones (see NVPTX_PACK). */
 ir_ref ir_pack_bits(ir_ref booleans)
 {
     unsigned lanes = ir_lanes(booleans);

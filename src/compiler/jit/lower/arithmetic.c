@@ -149,7 +149,8 @@ static struct outcome finish_result(const struct operation *o, value_ref result,
 
 static value_ref source_bits(const struct operation *o, unsigned index)
 {
-    return operand_bits(o->t, (struct source){&o->inst->src[index], o->enable, o->inst->lanes});
+    return operand_bits(
+        o->t, (struct source){.operand = &o->inst->src[index], .enable = o->enable, .lanes = o->inst->lanes});
 }
 
 /* `sel` chooses between two sources by its predicate or, with a conditional modifier, by comparing them.
@@ -169,9 +170,11 @@ static struct outcome select_source(const struct operation *o, value_ref predica
     value_ref a = operation_read(o, &inst->src[0], false), b = operation_read(o, &inst->src[1], false);
     bool compares = inst->op == EU_OP_SEL && inst->condition;
     /* As a minimum or maximum, the result has a tighter range than a select would give it. */
-    bool is_integer_extreme = compares && !a->is_float && !b->is_float && inst->condition >= EU_COND_GT;
+    bool is_equality = inst->condition == EU_COND_EQ || inst->condition == EU_COND_NE;
+    bool is_integer_extreme = compares && !a->is_float && !b->is_float && !is_equality;
     if (is_integer_extreme) {
-        value_ref extreme = inst->condition >= EU_COND_LT ? int_min(a, b) : int_max(a, b);
+        bool is_maximum = inst->condition == EU_COND_GT || inst->condition == EU_COND_GE;
+        value_ref extreme = is_maximum ? int_max(a, b) : int_min(a, b);
         return finish_result(o, extreme, extreme, true);
     }
     if (compares)
@@ -210,13 +213,16 @@ static struct outcome compute(const struct operation *o, value_ref predicate)
             holds = comparison(o, a, operation_read(o, &inst->src[1], false));
         }
         /* The destination gets all ones where the comparison holds. */
-        return (struct outcome){int_negate(holds, ALL_BITS), value_constant(0), holds};
+        return (struct outcome){
+            .dst = int_negate(holds, ALL_BITS), .other = value_constant(0), .flag = holds};
     }
     if (inst->op == EU_OP_SEL || inst->op == EU_OP_CSEL)
         return select_source(o, predicate);
     if (eu_copies_bits(inst)) {
         value_ref bits = source_bits(o, 0);
-        return (struct outcome){bits, bits, eu_writes_flags(inst) ? condition_holds(o, bits, bits) : NULL};
+        return (struct outcome){.dst = bits,
+                                .other = bits,
+                                .flag = eu_writes_flags(inst) ? condition_holds(o, bits, bits) : NULL};
     }
     if (eu_type_is_float(eu_execution_type(inst))) {
         bool moves = inst->op == EU_OP_MOV || inst->op == EU_OP_MOVI || inst->op == EU_OP_SMOV;
@@ -245,7 +251,7 @@ static struct enable enable_of(const struct eu_inst *inst, value_ref predicate)
         lanes &= (uint32_t)inst->src[1].immediate;
     value_ref fixed = bool_from_mask(value_constant(lanes), inst->lanes);
     value_ref enabled = inst->predicate && inst->op != EU_OP_SEL ? bool_and(fixed, predicate) : fixed;
-    return (struct enable){enabled, !inst->no_mask, !value_is(enabled, 1)};
+    return (struct enable){.predicate = enabled, .masked = !inst->no_mask, .partial = !value_is(enabled, 1)};
 }
 
 /* Compilers wait for a message's reply by moving its register to null. Messages are synchronous here, and
@@ -266,7 +272,8 @@ void lower_arithmetic(struct translation *t)
 {
     const struct eu_inst *inst = t->inst;
     value_ref predicate = lanes_predicate(t);
-    struct operation o = {t, inst, enable_of(inst, predicate), demanded_bits_of(inst)};
+    struct operation o = {
+        .t = t, .inst = inst, .enable = enable_of(inst, predicate), .demanded_bits = demanded_bits_of(inst)};
     if (value_is(o.enable.predicate, 0) || only_waits(inst))
         return;
     if (eu_refines_macro(inst)) {

@@ -16,7 +16,9 @@ struct operation {
 static inline value_ref operation_read(const struct operation *o, const struct eu_operand *operand,
                                        bool across)
 {
-    return operand_value(o->t, (struct source){operand, o->enable, o->inst->lanes, across});
+    return operand_value(
+        o->t,
+        (struct source){.operand = operand, .enable = o->enable, .lanes = o->inst->lanes, .across = across});
 }
 
 /* In each group of `group` lanes, all get the group's lane `index`. With a group of 2 and an index of 1, (a,

@@ -133,7 +133,7 @@ static bool can_thread_jump(const struct translation *t, uint32_t successor)
 {
     const struct block *block = &t->cfg.blocks[successor];
     struct eu_branch branch = eu_branch_of(&t->cfg.program->insts[block->first]);
-    bool is_direct_divergent_branch = branch.kind > EU_BRANCH_UNIFORM && !branch.distance;
+    bool is_direct_divergent_branch = eu_branch_is_divergent(branch.kind) && !branch.distance;
     bool is_forward = !block->is_loop_header && block->rpo_index > t->cfg.blocks[t->block].rpo_index;
     return is_direct_divergent_branch && is_forward && value_is(mask_read(t, CELL_ACTIVE), 0);
 }
@@ -170,7 +170,8 @@ void go_to(struct translation *t, int64_t offset)
     } else if (is_ahead) {
         /* A forward edge. The path stays open until its block merges all that reach it. */
         state->edges =
-            compiler_copy(&(struct edge){t->cells, ir_current_block(), state->edges}, sizeof(struct edge));
+            compiler_copy(&(struct edge){.cells = t->cells, .from = ir_current_block(), .next = state->edges},
+                          sizeof(struct edge));
         t->cells = NULL;
     } else if (state->loop.header) {
         /* A back edge, to a header that this pass has translated. */

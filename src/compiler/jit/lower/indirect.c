@@ -90,10 +90,12 @@ static value_ref check_addresses(struct translation *t, value_ref addresses, uns
 /* Whether the lanes' elements are known to be consecutive, so that one vector access moves all. */
 static bool is_packed(value_ref addresses, unsigned size)
 {
-    for (unsigned lane = 0; addresses->base && lane < addresses->lanes; lane++)
+    if (!addresses->base)
+        return false;
+    for (unsigned lane = 0; lane < addresses->lanes; lane++)
         if (addresses->offsets[lane] != lane * size)
             return false;
-    return addresses->base != NULL;
+    return true;
 }
 
 value_ref indirect_read(struct translation *t, value_ref addresses, struct source source)

@@ -18,8 +18,11 @@ static value_ref source(const struct operation *o, unsigned index)
  * sources' low bits alone. */
 static value_ref low_source(const struct operation *o, unsigned index)
 {
-    return operand_value(
-        o->t, (struct source){&o->inst->src[index], o->enable, o->inst->lanes, false, o->demanded_bits});
+    return operand_value(o->t, (struct source){.operand = &o->inst->src[index],
+                                               .enable = o->enable,
+                                               .lanes = o->inst->lanes,
+                                               .across = false,
+                                               .demanded_bits = o->demanded_bits});
 }
 
 static value_ref accumulator(const struct operation *o)
@@ -55,9 +58,13 @@ static value_ref add_sources(const struct operation *o)
     operands[negated].negate = false;
     value_ref values[2];
     for (unsigned i = 0; i < 2; i++)
-        values[i] = operand_value(
-            o->t, (struct source){&operands[i], o->enable, o->inst->lanes, false, o->demanded_bits});
-    return (subtracts ? int_sub : int_add)(values[!negated], values[negated], o->demanded_bits);
+        values[i] = operand_value(o->t, (struct source){.operand = &operands[i],
+                                                        .enable = o->enable,
+                                                        .lanes = o->inst->lanes,
+                                                        .across = false,
+                                                        .demanded_bits = o->demanded_bits});
+    value_ref first = values[1 - negated], second = values[negated];
+    return subtracts ? int_sub(first, second, o->demanded_bits) : int_add(first, second, o->demanded_bits);
 }
 
 /* A rotation is a funnel shift of a value with itself. */

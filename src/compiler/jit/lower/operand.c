@@ -42,7 +42,7 @@ static enum write_masking record_access(struct translation *t, struct access acc
 
 void registers_record_read(struct translation *t, const struct region *region, bool by_lane)
 {
-    record_access(t, (struct access){*region, .by_lane = by_lane});
+    record_access(t, (struct access){.region = *region, .by_lane = by_lane});
 }
 
 value_ref registers_read(struct translation *t, const struct region *region, bool by_lane)
@@ -54,7 +54,8 @@ value_ref registers_read(struct translation *t, const struct region *region, boo
 value_ref registers_record_write(struct translation *t, const struct region *region, struct enable enable)
 {
     enum write_masking masking = record_access(
-        t, (struct access){*region, .writes = true, .by_lane = enable.masked, .partial = enable.partial});
+        t, (struct access){
+               .region = *region, .writes = true, .by_lane = enable.masked, .partial = enable.partial});
     if (masking == WRITE_DEAD)
         return NULL;
     if (masking == WRITE_UNMASKED || !enable.masked)
@@ -151,12 +152,14 @@ static void write_flag_register(struct translation *t, const struct region *byte
     for (unsigned lane = 0; lane < bytes->lanes; lane++) {
         struct region bits = flag_bits(bytes, lane);
         value_ref element = value_from_bits(ir_lane(value_ir(value, 32, 1), lane), false);
-        struct enable whole = {bool_from(ir_lane(value_ir(enabled, 1, 1), lane)),
+        struct enable whole = {.predicate = bool_from(ir_lane(value_ir(enabled, 1, 1), lane)),
                                .partial = enable.partial || !t->inst->no_mask};
         registers_write(t, &bits, bool_from(ir_unpack_bits(element->ref, bits.lanes)), whole);
         /* Restores the cells that read_flag_element() remembered, as many as the value has bits. */
         bool restores_flags = value->flags && value_is(whole.predicate, 1);
-        for (unsigned i = 0; restores_flags && i < bits.lanes && value->range.high >> i; i++)
+        if (!restores_flags)
+            continue;
+        for (unsigned i = 0; i < bits.lanes && value->range.high >> i; i++)
             t->cells->at[bits.at[i]] = (struct cell){value->flags[i].value, value->flags[i].lane};
     }
 }
@@ -303,5 +306,6 @@ value_ref operand_value(struct translation *t, struct source source)
 
 value_ref operand_scalar(struct translation *t, const struct eu_operand *operand)
 {
-    return value_as_integer(operand_value(t, (struct source){operand, {value_constant(1)}, 1, true}));
+    return value_as_integer(operand_value(
+        t, (struct source){.operand = operand, .enable = {value_constant(1)}, .lanes = 1, .across = true}));
 }

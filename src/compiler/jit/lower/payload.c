@@ -9,8 +9,6 @@
 #include "compiler/jit/values/affine.h"
 #include "compiler/jit/values/integer.h"
 
-#include <stdlib.h>
-
 /* Puts an initial value into cells. It is marked as coming from the entry block, so that it need not be
  * spilled at a barrier. */
 static void fill(struct cells *cells, unsigned first, unsigned lanes, unsigned size, value_ref value)
@@ -42,9 +40,11 @@ static void fill_own_register(const struct jit_setup *setup, struct cells *cells
 {
     unsigned first = (setup->own_first + reg) * EU_REG_BYTES;
     if (reg >= JIT_PATTERN_REGS || !(setup->patterned_regs >> reg & 1)) {
-        /* Local ids are words, in equally many registers for x, y and z. The element size is only a guess at
-         * how the kernel will read them: either gives the same bytes. */
-        unsigned size = setup->own_regs % 3 ? 4 : 2, lanes = EU_REG_BYTES / size;
+        /* Local ids are words, in equally many registers for x, y and z. Anything else is taken for dwords.
+         * This is only a guess at how the kernel will read them: either size gives the same bytes. */
+        enum { AXES = 3 };
+        bool looks_like_local_ids = setup->own_regs % AXES == 0;
+        unsigned size = looks_like_local_ids ? 2 : 4, lanes = EU_REG_BYTES / size;
         ir_ref loaded = ir_load_invariant(ir_int_type(8 * size, lanes), thread_parameter(THREAD_OWN_PAYLOAD),
                                           (uint64_t)reg * EU_REG_BYTES);
         fill(cells, first, lanes, size, value_from_bits(loaded, false));
@@ -62,10 +62,13 @@ ir_ref payload_load_dword(unsigned byte)
     return ir_load_invariant(ir_i32_type(), thread_parameter(THREAD_SHARED_PAYLOAD), byte);
 }
 
-/* A selector is an argument that alone decides this many branches, and so probably chooses a mode. A short
- * kernel is compiled for each of its values below JIT_SELECTOR_VALUES, and the other modes' code then folds
- * away. */
-enum { MIN_SELECTOR_BRANCHES = 3, MAX_SPECIALISED_INSTRUCTIONS = 1000 };
+/* A selector is an argument that probably chooses a mode. The kernel is compiled for each of its values below
+ * JIT_SELECTOR_VALUES, and the other modes' code then folds away. Both limits are heuristics, and affect only
+ * speed. */
+enum {
+    MIN_SELECTOR_BRANCHES = 3,           /* that it alone must decide; fewer may be a plain count or bound */
+    MAX_SPECIALISED_INSTRUCTIONS = 1000, /* a longer kernel is too slow to compile for each mode */
+};
 
 /* The initial value of a dword of the shared payload. */
 static value_ref selector_or_dword(struct translation *t, unsigned dword)
@@ -73,6 +76,8 @@ static value_ref selector_or_dword(struct translation *t, unsigned dword)
     struct jit_guard guard = {JIT_GUARD_SELECTOR, 4 * dword};
     if (t->decided_branches[dword] >= MIN_SELECTOR_BRANCHES &&
         t->cfg.program->count <= MAX_SPECIALISED_INSTRUCTIONS) {
+        /* A large value needs the guard too. All such values share one variant, and without a guard that
+         * variant would also take the small ones, which would then never get their own. */
         translation_guard(t, guard.kind, guard.index);
         uint64_t mode = jit_guard_value(&guard, t->request->shared_payload, NULL);
         if (mode < JIT_SELECTOR_VALUES)
@@ -83,20 +88,23 @@ static value_ref selector_or_dword(struct translation *t, unsigned dword)
 
 void payload_count_branch(struct translation *t, value_ref condition)
 {
+    /* Only the first pass counts, which is the one before liveness is solved. */
+    if (t->liveness.solved)
+        return;
     ir_ref ref = condition->ref;
     /* Looks through operations with a constant, as in (argument & 4) != 0. */
     while ((LLVMIsAICmpInst(ref) || LLVMIsABinaryOperator(ref)) && LLVMIsAConstantInt(LLVMGetOperand(ref, 1)))
         ref = LLVMGetOperand(ref, 0);
-    /* Only the first pass counts, which is the one before liveness is solved. */
-    for (unsigned i = 0; !t->liveness.solved && i < t->request->setup.shared_regs * EU_REG_BYTES / 4; i++)
-        t->decided_branches[i] += t->payload_dwords[i] == ref;
+    for (unsigned i = 0; i < t->request->setup.shared_regs * EU_REG_BYTES / 4; i++)
+        if (t->payload_dwords[i] == ref)
+            t->decided_branches[i]++;
 }
 
 struct cells *payload_cells(struct translation *t, ir_ref memory)
 {
     const struct jit_setup *setup = &t->request->setup;
     struct cells *cells = cells_create(t->liveness.cell_count, memory);
-    for (unsigned i = 0; i < 8; i++)
+    for (unsigned i = 0; i < EU_REG_BYTES / 4; i++)
         fill(cells, 4 * i, 1, 4, value_from_bits(thread_parameter(THREAD_R0 + i), false));
     for (unsigned i = 0; i < setup->shared_regs * EU_REG_BYTES / 4; i++) {
         t->payload_dwords[i] = target->payload_dword(4 * i);
@@ -110,21 +118,6 @@ struct cells *payload_cells(struct translation *t, ir_ref memory)
     return cells;
 }
 
-void translation_guard(struct translation *t, enum jit_guard_kind kind, unsigned index)
-{
-    uint32_t count = t->reply->guard_count;
-    for (uint32_t i = 0; i < count; i++)
-        if (t->guards[i].kind == kind && t->guards[i].index == index)
-            return;
-    t->guards = reallocarray(t->guards, count + 1, sizeof *t->guards);
-    if (!t->guards)
-        compiler_fail("out of memory");
-    t->guards[count] = (struct jit_guard){kind, index};
-    t->guards[count].value =
-        jit_guard_value(&t->guards[count], t->request->shared_payload, &t->request->bindings);
-    t->reply->guard_count++;
-}
-
 /* The state of constant-folding one expression with this dispatch's arguments. */
 struct evaluation {
     struct translation *t;
@@ -133,16 +126,26 @@ struct evaluation {
     bool may_be_overwritten; /* a dword came through memory, where an indirect write could have changed it */
 };
 
-/* If the dword is a reload from the registers' home in memory, or a lane of one, returns its offset in the
- * registers. Otherwise -1. */
-static int64_t home_of(const struct translation *t, ir_ref load)
+/* Registers that are spilled lie at `cells->memory`, each byte at its own offset, which is its home. If the
+ * dword is a reload from there, or a lane of one, returns its home. Otherwise -1. */
+static int64_t home_of(const struct translation *t, ir_ref dword)
 {
-    uint64_t offset, lane = 0;
-    if (LLVMIsAExtractElementInst(load) && ir_constant_lane(LLVMGetOperand(load, 1), 0, &lane))
-        load = LLVMGetOperand(load, 0);
-    ir_ref pointer = LLVMIsALoadInst(load) && ir_bits(load) == 32 ? LLVMGetOperand(load, 0) : NULL;
-    if (!pointer || !LLVMIsAGetElementPtrInst(pointer) || LLVMGetOperand(pointer, 0) != t->cells->memory ||
-        !ir_constant_lane(LLVMGetOperand(pointer, 1), 0, &offset))
+    ir_ref load = dword;
+    uint64_t lane = 0;
+    if (LLVMIsAExtractElementInst(dword)) {
+        if (!ir_constant_lane(LLVMGetOperand(dword, 1), 0, &lane))
+            return -1;
+        load = LLVMGetOperand(dword, 0);
+    }
+    if (!LLVMIsALoadInst(load) || ir_bits(load) != 32)
+        return -1;
+    ir_ref pointer = LLVMGetOperand(load, 0);
+    bool is_in_registers =
+        LLVMIsAGetElementPtrInst(pointer) && LLVMGetOperand(pointer, 0) == t->cells->memory;
+    if (!is_in_registers)
+        return -1;
+    uint64_t offset;
+    if (!ir_constant_lane(LLVMGetOperand(pointer, 1), 0, &offset))
         return -1;
     return (int64_t)(offset + 4 * lane);
 }
@@ -154,9 +157,10 @@ static int64_t payload_origin(struct evaluation *e, ir_ref ref)
     const struct translation *t = e->t;
     const struct jit_setup *setup = &t->request->setup;
     int64_t bytes = (int64_t)setup->shared_regs * EU_REG_BYTES;
-    for (int64_t at = 0; (LLVMIsALoadInst(ref) || LLVMIsACallInst(ref)) && at < bytes; at += 4)
-        if (t->payload_dwords[at / 4] == ref)
-            return at;
+    if (LLVMIsALoadInst(ref) || LLVMIsACallInst(ref))
+        for (int64_t at = 0; at < bytes; at += 4)
+            if (t->payload_dwords[at / 4] == ref)
+                return at;
     int64_t home = ir_lanes(ref) == 1 ? home_of(t, ref) : -1;
     int64_t at = home - (int64_t)setup->shared_first * EU_REG_BYTES;
     if (at < 0 || at >= bytes || liveness_is_written(&t->liveness, (unsigned)home, 4))
@@ -197,7 +201,7 @@ value_ref payload_specialise(struct translation *t, value_ref value)
     ir_ref folded = evaluate(&(struct evaluation){t, MAX_OPERATIONS}, value->ref);
     if (!folded || !LLVMIsAConstantInt(folded))
         return value;
-    struct evaluation evaluation = {t, MAX_OPERATIONS, .adds_guards = true};
+    struct evaluation evaluation = {.t = t, .budget = MAX_OPERATIONS, .adds_guards = true};
     evaluate(&evaluation, value->ref);
     /* An indirect write is unlikely to hit an argument, but cannot be ruled out. If one did, the thread
      * faults rather than use the wrong constant. */

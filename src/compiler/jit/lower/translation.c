@@ -19,10 +19,25 @@
  * MAX_PASSES turns a failure to converge into an error. */
 enum { MAX_OPTIMISTIC_PASSES = 24, MAX_PASSES = 200 };
 
+void translation_guard(struct translation *t, enum jit_guard_kind kind, unsigned index)
+{
+    uint32_t count = t->reply->guard_count;
+    for (uint32_t i = 0; i < count; i++)
+        if (t->guards[i].kind == kind && t->guards[i].index == index)
+            return;
+    t->guards = reallocarray(t->guards, count + 1, sizeof *t->guards);
+    if (!t->guards)
+        compiler_fail("out of memory");
+    t->guards[count] = (struct jit_guard){kind, index};
+    t->guards[count].value =
+        jit_guard_value(&t->guards[count], t->request->shared_payload, &t->request->bindings);
+    t->reply->guard_count++;
+}
+
 static void lower_instruction(struct translation *t)
 {
     struct eu_branch branch = eu_branch_of(t->inst);
-    bool is_divergent_branch = branch.kind > EU_BRANCH_UNIFORM;
+    bool is_divergent_branch = eu_branch_is_divergent(branch.kind);
     bool has_lanes =
         eu_ops[t->inst->op].traits & EU_ON_ANY || t->inst->op == EU_OP_SEND || is_divergent_branch;
     bool obeys_mask = has_lanes && !t->inst->no_mask && !t->inst->send.end_of_thread;

@@ -97,6 +97,9 @@ struct translation {
     ir_load_invariant(FIELD_TYPE(struct unit_bindings, field), thread_parameter(THREAD_BINDINGS), \
                       offsetof(struct unit_bindings, field))
 
+/* Lets the code rely on one fact about this dispatch. The engine tests it before it reuses the code. */
+void translation_guard(struct translation *t, enum jit_guard_kind kind, unsigned index);
+
 /* Notes that one lane's result depends on other lanes. The NVPTX target, which would give each lane to a CUDA
  * thread of its own (a "lane split"), then translates again without splitting. */
 static inline void translation_note_cross_lane(struct translation *t)
@@ -127,8 +130,6 @@ struct cells *payload_cells(struct translation *t, ir_ref memory);
 ir_ref payload_load_dword(unsigned byte);
 /* Counts a uniform branch for the argument, if there is one, that alone decides `condition`. */
 void payload_count_branch(struct translation *t, value_ref condition);
-/* Lets the code rely on one fact about this dispatch. The engine tests it before it reuses the code. */
-void translation_guard(struct translation *t, enum jit_guard_kind kind, unsigned index);
 /* Returns the value as a constant, under guards, if it depends on the shared payload alone. Otherwise returns
  * it unchanged. */
 value_ref payload_specialise(struct translation *t, value_ref value);

@@ -21,10 +21,10 @@ bool image_open(const struct message *m, struct image *image)
         return false;
     unsigned lanes = message_lanes(m);
     *image = (struct image){
-        m,
-        surface,
-        lanes,
-        {ir_splat(surface_field_of(m, width), lanes), ir_splat(surface_field_of(m, height), lanes)}};
+        .m = m,
+        .surface = surface,
+        .lanes = lanes,
+        .sizes = {ir_splat(surface_field_of(m, width), lanes), ir_splat(surface_field_of(m, height), lanes)}};
     return true;
 }
 
@@ -34,7 +34,7 @@ value_ref image_parameter(const struct image *image, unsigned index)
     if (index >= r->parameters)
         return value_constant(0);
     struct region region =
-        message_region(image->m, r->has_header * EU_REG_BYTES + index * r->slots * 4, image->lanes, 4);
+        message_region(image->m, message_header_bytes(r) + index * r->slots * 4, image->lanes, 4);
     return cells_read(image->m->t->cells, &region);
 }
 
@@ -135,8 +135,10 @@ static ir_ref first_address(const struct image *image, ir_ref x, ir_ref y)
 {
     ir_ref pointer =
         media_address(image->m, is_tiled(image), first_byte(image, x), ir_resize(ir_lane(y, 0), 64, false));
+    if (!is_tiled(image))
+        return pointer;
     unsigned bytes = image->lanes * pixel_bytes(image);
-    for (unsigned byte = 0; is_tiled(image) && byte < bytes; byte += TILE_COLUMN_BYTES)
+    for (unsigned byte = 0; byte < bytes; byte += TILE_COLUMN_BYTES)
         ir_prefetch(ir_at(pointer, row_offset(image, byte + 2 * MAX(bytes, TILE_COLUMN_BYTES))),
                     PREFETCH_TO_L1);
     return pointer;

@@ -45,7 +45,9 @@ unsigned message_lanes(const struct message *m)
 
 struct enable message_enable(const struct message *m)
 {
-    struct enable enable = {m->predicate, !m->t->inst->no_mask, m->t->inst->predicate != EU_PREDICATE_NONE};
+    struct enable enable = {.predicate = m->predicate,
+                            .masked = !m->t->inst->no_mask,
+                            .partial = m->t->inst->predicate != EU_PREDICATE_NONE};
     if (enable.predicate->lanes > message_lanes(m))
         enable.predicate = bool_from(ir_slice(enable.predicate->ref, 0, message_lanes(m)));
     return enable;
@@ -97,7 +99,7 @@ void message_record_payload(const struct message *m)
     UNIT_FOR_EACH_BIT (dword, header_dwords(m->request))
         message_header(m, dword);
     unsigned end = m->request->payload_regs * EU_REG_BYTES;
-    for (unsigned byte = m->request->has_header * EU_REG_BYTES, step; byte < end; byte += step) {
+    for (unsigned byte = message_header_bytes(m->request), step; byte < end; byte += step) {
         unsigned size = slot_size_at(m->request, byte);
         bool by_lane = size >= 4 && byte + size * m->request->slots <= end;
         struct region region = by_lane ? message_region(m, byte, message_lanes(m), size)
@@ -137,7 +139,7 @@ bool message_bounds(const struct message *m, struct bounds *bounds)
                                   ir_resize(target->local_memory_bytes(), 64, false)};
         return true;
     }
-    if (r->space < UNIT_SPACE_GENERAL) {
+    if (!unit_space_is_stateless(r->space)) {
         const struct unit_surface *surface = message_surface(m);
         *bounds = (struct bounds){surface_base(m), surface_field_of(m, size_bytes)};
         return (surface->kind == UNIT_SURFACE_BUFFER || m->t->request->setup.is_for_inspection) &&
@@ -237,9 +239,9 @@ LLVMBasicBlockRef message_expect(const struct message *m, ir_ref condition)
 bool message_piece_is_live(const struct message *m, const struct piece *piece)
 {
     struct region region = reply_region(m, piece->byte, piece->lanes, piece->size);
-    return registers_record_write(m->t, &region,
-                                  (struct enable){value_constant(1), .partial = !message_has_all_lanes(m)}) !=
-           NULL;
+    return registers_record_write(
+               m->t, &region,
+               (struct enable){.predicate = value_constant(1), .partial = !message_has_all_lanes(m)}) != NULL;
 }
 
 /* Fills the reply's buffer with the destination's old contents, which the units leave in place for disabled
@@ -303,7 +305,8 @@ void message_lower_as_call(const struct message *m)
     /* A piece has a dword for each slot, which is how the kernel will probably read it. */
     unsigned step = m->request->slots == 16 ? 2 : 1;
     for (unsigned reg = 0; reg < regs; reg += step)
-        pieces[count++] = (struct piece){reg * EU_REG_BYTES, 8 * MIN(step, regs - reg), 4};
+        pieces[count++] =
+            (struct piece){.byte = reg * EU_REG_BYTES, .lanes = 8 * MIN(step, regs - reg), .size = 4};
     message_record_payload(m);
     prefill_reply(m, pieces, count);
     message_call_units(m);

@@ -42,6 +42,11 @@ value_ref message_header(const struct message *m, unsigned dword);
 /* Scales and aligns an address from the payload to bytes, as unit_finish_address() does. The base of a
  * stateless message is left to struct bounds. */
 value_ref message_address(const struct message *m, value_ref number);
+static inline unsigned message_header_bytes(const struct unit_request *request)
+{
+    return request->has_header ? EU_REG_BYTES : 0;
+}
+
 /* The lanes of the instruction that have a slot. */
 unsigned message_lanes(const struct message *m);
 /* The enable with which to write those lanes of the reply. */

@@ -32,7 +32,7 @@ bool oword_block_prepare(const struct message *m, struct oword_block *block)
     struct piece *pieces = block->pieces;
     unsigned count = 0, step = MIN(r->block_bytes, EU_REG_BYTES);
     for (unsigned done = 0; done < r->block_bytes; done += step) {
-        pieces[count] = (struct piece){r->block_offset + done, step / 4, 4};
+        pieces[count] = (struct piece){.byte = r->block_offset + done, .lanes = step / 4, .size = 4};
         if (r->writes || message_piece_is_live(m, &pieces[count])) {
             reach = MAX(reach, done + step);
             count++;
@@ -40,13 +40,15 @@ bool oword_block_prepare(const struct message *m, struct oword_block *block)
     }
 
     block->distance = bounds_offset(&block->bounds, value_ir(block_offset(m), 64, 1));
-    for (unsigned i = 0; r->writes && i < count; i++) {
+    block->count = count;
+    block->reach = reach;
+    if (!r->writes)
+        return true;
+    for (unsigned i = 0; i < count; i++) {
         struct region data =
             message_region(m, r->data_reg * EU_REG_BYTES + pieces[i].byte, pieces[i].lanes, 4);
         pieces[i].value = value_ir(cells_read(m->t->cells, &data), 32, data.lanes);
     }
-    block->count = count;
-    block->reach = reach;
     return true;
 }
 

@@ -4,7 +4,10 @@
  * `ld` reads the texel at integer coordinates. `sample` takes floats: along each axis the address mode
  * (clamp, border, wrap or mirror) gives the neighbouring texels and a weight, and then the nearest texel is
  * read, or four are blended. vgpu/units/sampler_filter.c defines the arithmetic. To give the same bits, this
- * file takes the same steps in the same order, in functions of mostly the same names. */
+ * file takes the same steps in the same order, in functions of mostly the same names.
+ *
+ * The forms of `sample` with a bias, a level of detail or gradients come here too. Those parameters only
+ * choose a mipmap level, and the image has just one, so they are ignored. */
 #include "vgpu/units/sampler.h"
 
 #include "compiler/jit/messages/image.h"
@@ -15,8 +18,8 @@ struct sampling {
     struct image image;
     const struct unit_sampler *sampler; /* NULL for `ld` */
     bool linear;                        /* the filter is bilinear, and not nearest */
-    /* Every channel lies between 0 and 1 and none is tiny, so blending needs no care for denormals and NaNs.
-     */
+    /* Every channel is 0 or lies between FILTER_SMALLEST and 1, so blending needs no care for denormals and
+     * NaNs. */
     bool is_unit_range;
 };
 
@@ -27,8 +30,15 @@ struct axis {
     ir_ref weight;    /* of the second */
 };
 
-/* Dword 2 of the header has the texel offsets in its low 12 bits, and above them a mask of channels. */
+/* Dword 2 of the header has the texel offsets in its low 12 bits, and above them a mask of channels (Broxton
+ * PRM vol. 6, the sampler's "Message Header", M0.2). */
 enum { HEADER_CONTROL = 2, TEXEL_OFFSET_BITS = 0xFFF };
+
+/* How many texels the filter reads along each axis. */
+static unsigned taps_per_axis(const struct sampling *s)
+{
+    return s->linear ? 2 : 1;
+}
 
 static ir_ref float_binary_imm(LLVMOpcode opcode, ir_ref number, double constant)
 {
@@ -59,6 +69,8 @@ static ir_ref wrap_coordinate(enum gen_address_mode mode, ir_ref s)
     if (mode == GEN_ADDRESS_WRAP)
         return ir_binary(LLVMFSub, s, ir_intrinsic("floor", s));
     if (mode == GEN_ADDRESS_MIRROR) {
+        /* The image and its reflection repeat with a period of 2. Subtracting the nearest multiple of 2
+         * leaves s in [-1, 1), and the magnitude of that is the place in the image. */
         ir_ref periods =
             ir_intrinsic("floor", float_binary_imm(LLVMFAdd, float_binary_imm(LLVMFMul, s, 0.5), 0.5));
         s = ir_binary(LLVMFSub, s, float_binary_imm(LLVMFMul, periods, 2));
@@ -90,7 +102,7 @@ static struct axis address_axis(const struct sampling *s, unsigned number, value
         x = float_binary_imm(LLVMFSub, x, 0.5);
     ir_ref whole = ir_intrinsic("floor", x), first = ir_cast(LLVMFPToSI, whole, LLVMTypeOf(size));
     struct axis axis = {.weight = ir_binary(LLVMFSub, x, whole)};
-    for (unsigned i = 0; i <= s->linear; i++) {
+    for (unsigned i = 0; i < taps_per_axis(s); i++) {
         ir_ref index = ir_binary_imm(LLVMAdd, first, i);
         axis.index[i] = wrap_index(mode, index, size);
         axis.inside[i] = mode == GEN_ADDRESS_BORDER ? ir_compare(ULT, index, size) : NULL;
@@ -117,8 +129,10 @@ static struct image_texel read_corner(const struct sampling *s, const struct axi
     struct image_texel texel = texel_decode(&s->image, &pixel);
     const ir_ref insides[] = {axes[0].inside[column], axes[1].inside[row]};
     for (unsigned c = 0; c < 4; c++) {
+        if (!s->image.surface->layout.channels[c].bits)
+            continue;
         ir_ref *channel = &texel.channels[c];
-        for (unsigned axis = 0; axis < 2 && s->image.surface->layout.channels[c].bits; axis++)
+        for (unsigned axis = 0; axis < 2; axis++)
             if (insides[axis])
                 *channel = ir_select(insides[axis], *channel,
                                      ir_bitcast(border_channel(s, c), LLVMTypeOf(*channel)));
@@ -156,7 +170,7 @@ static struct image_texel sample(const struct sampling *s, value_ref u, value_re
     axes[0] = address_axis(s, 0, u);
     axes[1] = address_axis(s, 1, v);
     struct image_texel rows[2];
-    for (unsigned row = 0; row <= s->linear; row++) {
+    for (unsigned row = 0; row < taps_per_axis(s); row++) {
         rows[row] = read_corner(s, axes, 0, row);
         if (s->linear)
             rows[row] = blend(s, rows[row], read_corner(s, axes, 1, row), axes[0].weight);
@@ -178,17 +192,25 @@ static bool open_sampler(struct sampling *s)
     return s->sampler->valid;
 }
 
+/* The messages that return one filtered or fetched texel for each lane. */
+static bool is_sample_or_load(enum gen_sampler_type type)
+{
+    return type == GEN_SAMPLER_SAMPLE || type == GEN_SAMPLER_SAMPLE_BIAS || type == GEN_SAMPLER_SAMPLE_LOD ||
+           type == GEN_SAMPLER_SAMPLE_LOD_ZERO || type == GEN_SAMPLER_SAMPLE_GRADIENT ||
+           sampler_is_load(type);
+}
+
 bool lower_sampler(const struct message *m)
 {
     const struct unit_request *r = m->request;
     uint32_t ver = m->t->cfg.program->gen->ver;
     value_ref header = message_header(m, HEADER_CONTROL);
     uint32_t control = (uint32_t)header->range.low;
-    bool returns_one_texel = r->function != GEN_SAMPLER_SIZE && r->function != GEN_SAMPLER_GATHER4;
     bool has_dword_elements = r->element_bytes == 4 && r->slot_bytes == 4;
     bool has_plain_header = value_is_constant(header) && !(control & TEXEL_OFFSET_BITS);
     struct sampling s = {0};
-    if (!returns_one_texel || !has_dword_elements || !has_plain_header || !image_open(m, &s.image))
+    if (!is_sample_or_load(r->function) || !has_dword_elements || !has_plain_header ||
+        !image_open(m, &s.image))
         return false;
     s.is_unit_range = s.image.surface->layout.type == GEN_CHANNEL_UNORM;
     if (!sampler_is_load(r->function) && !open_sampler(&s))
@@ -206,8 +228,9 @@ bool lower_sampler(const struct message *m)
             continue;
         /* The surface's channel selects, as in texel_swizzle(). */
         enum gen_select select = s.image.surface->swizzle[c];
-        ir_ref channel = select >= GEN_SELECT_RED ? texel.channels[select & 3]
-                                                  : texel_constant(&s.image, select == GEN_SELECT_ONE);
+        bool selects_channel = select >= GEN_SELECT_RED; /* red to alpha follow the constants 0 and 1 */
+        ir_ref channel = selects_channel ? texel.channels[select - GEN_SELECT_RED]
+                                         : texel_constant(&s.image, select == GEN_SELECT_ONE);
         image_reply(&s.image, (unsigned)byte, channel, !s.is_unit_range);
     }
     return true;

@@ -11,7 +11,7 @@ static value_ref unscaled_addresses(const struct message *m, unsigned lanes)
 {
     const struct unit_request *r = m->request;
     unsigned size = r->space == UNIT_SPACE_A64 ? 8 : 4;
-    struct region region = message_region(m, r->has_header * EU_REG_BYTES, lanes, size);
+    struct region region = message_region(m, message_header_bytes(r), lanes, size);
     value_ref offsets = value_as_integer(cells_read(m->t->cells, &region));
     if (r->header_has_offset && size == 4)
         offsets = int_add(offsets, message_header(m, HEADER_OFFSET), 32);
@@ -60,13 +60,13 @@ static bool has_inline_form(const struct message *m)
     bool has_slot_mask = r->has_header && !r->header_has_offset;
     if (has_slot_mask && !value_is(int_and(message_header(m, HEADER_SLOT_MASK), all, 32), all->range.low))
         return false;
-    return r->operation == UNIT_OP_ATOMIC ? atomic_is_known(r) : r->channels != 0;
+    return r->operation == UNIT_OP_ATOMIC ? atomic_has_inline_code(r) : r->channels != 0;
 }
 
 bool scattered_lower(const struct message *m, scattered_access *access)
 {
     const struct unit_request *r = m->request;
-    struct scattered s = {m, r, .lanes = message_lanes(m)};
+    struct scattered s = {.m = m, .r = r, .lanes = message_lanes(m)};
     if (!has_inline_form(m) || !message_bounds(m, &s.bounds))
         return false;
     message_record_payload(m);

@@ -53,7 +53,9 @@ static inline unsigned scattered_extent(const struct unit_request *request)
 /* The arrays in the reply: one for each channel of a gather, or an atomic's old values. */
 static inline unsigned scattered_reply_count(const struct scattered *s)
 {
-    return s->r->operation == UNIT_OP_GATHER ? s->channel_count : s->r->returns_value;
+    if (s->r->operation == UNIT_OP_GATHER)
+        return s->channel_count;
+    return s->r->returns_value ? 1 : 0;
 }
 
 /* Emits the accesses of all enabled lanes, and fills in a reply for each channel. */
@@ -63,9 +65,10 @@ bool scattered_lower(const struct message *m, scattered_access *access);
 
 /* ---- atomic.c ---- */
 
-/* Whether the atomic has inline code. The other two functions need that. */
-bool atomic_is_known(const struct unit_request *request);
+/* The other two functions take only atomics for which this is true. */
+bool atomic_has_inline_code(const struct unit_request *request);
 LLVMAtomicRMWBinOp atomic_operation(const struct unit_request *request);
-/* Updates one element, and returns its old value. Unless the memory `is_shared` with code that runs at the
- * same time, a plain load and store do. */
-ir_ref atomic_update(const struct unit_request *request, ir_ref pointer, ir_ref operand, bool is_shared);
+/* Updates one element, and returns its old value. It `needs_atomicity` if another worker may reach the
+ * element at the same time. Otherwise a plain load and store do. */
+ir_ref atomic_update(const struct unit_request *request, ir_ref pointer, ir_ref operand,
+                     bool needs_atomicity);

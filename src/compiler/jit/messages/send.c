@@ -35,12 +35,12 @@ static struct region spill_operand(struct translation *t, const struct eu_operan
 static void lower_dynamic(struct translation *t, value_ref mask, value_ref descriptor, value_ref extended)
 {
     const struct eu_inst *inst = t->inst;
-    struct jit_dynamic_site site = {inst->send.sfid,
-                                    inst->lanes,
-                                    inst->offset,
-                                    operand_start(&inst->src[0]),
-                                    operand_start(&inst->src[1]),
-                                    operand_start(&inst->dst)};
+    struct jit_dynamic_site site = {.sfid = inst->send.sfid,
+                                    .lanes = inst->lanes,
+                                    .offset = inst->offset,
+                                    .first = operand_start(&inst->src[0]),
+                                    .second = operand_start(&inst->src[1]),
+                                    .reply = operand_start(&inst->dst)};
     /* A descriptor of all ones has the longest lengths that its fields can hold. */
     struct eu_message_lengths most =
         eu_message_lengths(inst, value_is_constant(descriptor) ? (uint32_t)descriptor->range.low : ~0u,
@@ -73,7 +73,7 @@ static void signal_barrier(const struct message *m)
  * copies only that. */
 static void record_memory_use(struct jit_reply *reply, const struct unit_request *request)
 {
-    bool by_address = request->space >= UNIT_SPACE_GENERAL;
+    bool by_address = unit_space_is_stateless(request->space);
     unsigned binding = by_address ? UNIT_BINDING_STATELESS : request->binding;
     reply->uses_local_memory |= request->space == UNIT_SPACE_LOCAL;
     if (by_address || request->operation == UNIT_OP_SCALE) {
@@ -125,7 +125,8 @@ static void lower_message(const struct message *m)
  * holds a binding table index, so this specialises on the arguments to make it a constant. */
 static value_ref descriptor_of(struct translation *t, const struct eu_operand *operand)
 {
-    value_ref bits = operand_bits(t, (struct source){operand, {value_constant(1)}, 1, true});
+    value_ref bits = operand_bits(
+        t, (struct source){.operand = operand, .enable = {value_constant(1)}, .lanes = 1, .across = true});
     return value_wrap(payload_specialise(t, value_as_integer(bits)), 32, false);
 }
 
@@ -156,7 +157,7 @@ static bool decode(struct message *m, value_ref descriptor, value_ref extended)
 void lower_send(struct translation *t)
 {
     const struct eu_inst *inst = t->inst;
-    struct message m = {t, .predicate = lanes_predicate(t)};
+    struct message m = {.t = t, .predicate = lanes_predicate(t)};
     m.mask = int_and(lanes_enabled_mask(t), mask_from_bool(m.predicate, inst->lanes), 32);
     value_ref descriptor = descriptor_of(t, &inst->send.descriptor),
               extended = descriptor_of(t, &inst->send.extended);

@@ -13,8 +13,11 @@ enum { ALPHA = 3 };
  * left to the units. */
 bool texel_is_supported(const struct gen_format_layout *layout)
 {
-    if (layout->type < GEN_CHANNEL_UNORM || layout->type > GEN_CHANNEL_FLOAT ||
-        (layout->pixel_bytes & (layout->pixel_bytes - 1)))
+    bool has_plain_channels = layout->type == GEN_CHANNEL_UNORM || layout->type == GEN_CHANNEL_SNORM ||
+                              layout->type == GEN_CHANNEL_UINT || layout->type == GEN_CHANNEL_SINT ||
+                              layout->type == GEN_CHANNEL_FLOAT;
+    bool size_is_power_of_two = (layout->pixel_bytes & (layout->pixel_bytes - 1)) == 0;
+    if (!has_plain_channels || !size_is_power_of_two)
         return false;
     return layout->type != GEN_CHANNEL_FLOAT || layout->channels[0].bits % 16 == 0;
 }

@@ -39,8 +39,8 @@ value_ref affine_make(value_ref base, const int64_t *offsets, unsigned lanes, un
 
     struct range exact = {base->range.low, base->range.high + span};
     bool cannot_wrap = range_bits(exact) <= bits;
-    bool is_tighter = range_bits(range) > bits || range_within(exact, range);
-    if (cannot_wrap && is_tighter)
+    bool given_range_wraps = range_bits(range) > bits;
+    if (cannot_wrap && (given_range_wraps || range_within(exact, range)))
         range = exact;
     if (!span)
         return value_result(value_ir(base, bits, 1), range);
@@ -85,9 +85,12 @@ static value_ref exact_base(value_ref value)
     value_ref base = value_wrap(value->base, value->bits, is_signed);
     if (range_within(base->range, safe_bases))
         return base;
-    /* The base is itself a lane, the one with offset 0, so the value's own range bounds it too. */
-    if (value->range.high <= safe_bases.high &&
-        value->range.high - value->range.low < safe_bases.high - safe_bases.low)
+    /* The base is itself a lane, the one with offset 0, so the value's own range bounds it too. A lane that
+     * had wrapped around would lie at least 2^bits - span below the base, which a narrower range rules out.
+     */
+    bool leaves_room_for_span = value->range.high <= safe_bases.high;
+    bool is_too_narrow_to_wrap = value->range.high - value->range.low < safe_bases.high - safe_bases.low;
+    if (leaves_room_for_span && is_too_narrow_to_wrap)
         return value_new(value_ir(base, value->bits, 1), value->range);
     ir_ref ref = value_ir(base, value->bits, 1);
     if (value_is_constant(base) ||
@@ -102,21 +105,23 @@ static value_ref base_in(value_ref value, unsigned bits)
     return value->base && value->bits < bits ? exact_base(value) : base_of(value);
 }
 
-/* A base is a scalar, for which less than 32 bits would gain nothing. */
+/* The width in which to compute a base. It is at least 32 bits, because narrower scalar arithmetic is no
+ * faster. */
 static unsigned result_bits(struct range range, unsigned demanded_bits)
 {
     return MAX(MIN(range_bits(range), demanded_bits), 32);
 }
 
-value_ref affine_shuffle(value_ref value, const uint8_t *lanes, unsigned count)
+value_ref affine_shuffle(value_ref value, const uint8_t *source_lanes, unsigned count)
 {
     int64_t offsets[IR_MAX_LANES] = {0};
     for (unsigned i = 0; i < count; i++)
-        offsets[i] = value->offsets[lanes[i]];
+        offsets[i] = value->offsets[source_lanes[i]];
     return affine_make(value->base, offsets, count, value->bits, value->range);
 }
 
-value_ref affine_join(const value_ref *sources, const uint8_t *lanes, unsigned count, struct range range)
+value_ref affine_join(const value_ref *sources, const uint8_t *source_lanes, unsigned count,
+                      struct range range)
 {
     int64_t offsets[IR_MAX_LANES] = {0};
     int32_t difference = 0;
@@ -125,10 +130,10 @@ value_ref affine_join(const value_ref *sources, const uint8_t *lanes, unsigned c
         bool wraps_below_dword = source->base && source->bits < 32;
         if (source->is_float || !base_of(source) || wraps_below_dword)
             return NULL;
-        bool is_new_source = i && source != sources[i - 1];
+        bool is_new_source = i > 0 && source != sources[i - 1];
         if (is_new_source && !ir_dword_difference(base_of(source)->ref, base_of(*sources)->ref, &difference))
             return NULL;
-        offsets[i] = difference + offset_of(source, lanes[i]);
+        offsets[i] = difference + offset_of(source, source_lanes[i]);
     }
     return affine_make(base_of(*sources), offsets, count, 32, range);
 }
@@ -152,7 +157,8 @@ value_ref affine_add(value_ref a, int sign, value_ref b, struct range range, uns
     int64_t offsets[IR_MAX_LANES] = {0};
     for (unsigned i = 0; i < lanes; i++)
         offsets[i] = offset_of(a, i) + sign * offset_of(b, i);
-    return affine_make((sign < 0 ? int_sub : int_add)(a_base, b_base, bits), offsets, lanes, bits, range);
+    value_ref base = sign < 0 ? int_sub(a_base, b_base, bits) : int_add(a_base, b_base, bits);
+    return affine_make(base, offsets, lanes, bits, range);
 }
 
 value_ref affine_scale(value_ref value, wide_int factor, struct range range, unsigned demanded_bits)
@@ -198,11 +204,12 @@ value_ref affine_shift_right(value_ref value, unsigned count, struct range range
 /* Handles the masks that keep all bits below a place, such as 15, or all from a place up, such as ~15. */
 value_ref affine_and(value_ref value, wide_int mask, struct range range, unsigned demanded_bits)
 {
-    uint64_t low = (uint64_t)(mask < 0 ? ~mask : mask);
-    bool splits_dword = low >> 31 == 0 && (low & (low + 1)) == 0; /* low is 2^n - 1, with n below 32 */
-    if (!value->base || result_bits(range, demanded_bits) > value->bits || !splits_dword)
+    uint64_t low_mask = (uint64_t)(mask < 0 ? ~mask : mask);
+    unsigned place = (unsigned)__builtin_popcountll(low_mask);
+    bool is_such_a_mask = place < 32 && low_mask == low_bits(place);
+    if (!value->base || result_bits(range, demanded_bits) > value->bits || !is_such_a_mask)
         return NULL;
-    if (!assume_no_carry(value, __builtin_popcountll(low)))
+    if (!assume_no_carry(value, place))
         return NULL;
     int64_t offsets[IR_MAX_LANES] = {0};
     for (unsigned i = 0; i < value->lanes; i++)
@@ -211,27 +218,29 @@ value_ref affine_and(value_ref value, wide_int mask, struct range range, unsigne
                        value->bits, range);
 }
 
-/* Compilers use `or` to add a small number to an aligned one, as in 4 * x | 1. If the uniform `bits` lie
- * below every bit that an offset has, they affect the base alone. */
-value_ref affine_or(value_ref value, value_ref bits, struct range range)
+/* Compilers use `or` to add a small number to an aligned one, as in 4 * x | 1. If the uniform `addend` lies
+ * below every bit that an offset has, it affects the base alone. */
+value_ref affine_or(value_ref value, value_ref addend, struct range range)
 {
-    uint32_t offset_bits = 0;
-    for (unsigned i = 0; value->base && i < value->lanes; i++)
-        offset_bits |= value->offsets[i];
-    uint32_t alignment = offset_bits & -offset_bits; /* the lowest set bit; 0 if the value is not affine */
-    if (alignment < 2 || bits->lanes > 1 || bits->range.low < 0 || range_bits(range) > value->bits)
+    if (!value->base)
         return NULL;
-    value_ref fits = int_compare(LLVMIntSLT, bits, value_constant(alignment));
+    uint32_t offset_bits = 0;
+    for (unsigned i = 0; i < value->lanes; i++)
+        offset_bits |= value->offsets[i];
+    uint32_t alignment = offset_bits & -offset_bits; /* the lowest set bit */
+    if (alignment < 2 || addend->lanes > 1 || addend->range.low < 0 || range_bits(range) > value->bits)
+        return NULL;
+    value_ref fits = int_compare(LLVMIntSLT, addend, value_constant(alignment));
     if (value_is_constant(fits) ? value_is(fits, 0) : !speculate(fits->ref))
         return NULL;
-    return affine_rebase(value, int_or(value->base, bits, value->bits), value->bits, range);
+    return affine_rebase(value, int_or(value->base, addend, value->bits), value->bits, range);
 }
 
 /* Whether to speculate that all lanes of `value` lie on one side of the uniform `other`. Not if both are
  * constants: had the lanes been on one side, the ranges would have shown it, so every thread would fail. */
 static bool may_speculate(value_ref value, value_ref other)
 {
-    return ir.entry_checks && value->base && other->lanes == 1 &&
+    return is_speculating() && value->base && other->lanes == 1 &&
            !(value_is_constant(value->base) && value_is_constant(other));
 }
 
@@ -272,13 +281,25 @@ value_ref affine_compare(LLVMIntPredicate predicate, value_ref a, value_ref b)
      *     [first + 1, first + span]    for lane < bound and lane >= bound
      *     [first, first + span - 1]    for lane <= bound and lane > bound
      *
-     * One unsigned comparison tests that. If its subtraction wraps around, the test can only fail
-     * needlessly. */
-    bool is_equality = predicate == LLVMIntEQ || predicate == LLVMIntNE;
-    bool is_lane_below_bound = (predicate == LLVMIntSLT || predicate == LLVMIntSGE) == (vector == a);
-    value_ref lowest = int_add(first, value_constant(!is_equality && is_lane_below_bound), vector->bits);
-    value_ref distance = value_wrap(int_sub(bound, lowest, vector->bits), vector->bits, false);
-    value_ref agree = int_compare(LLVMIntSGE, distance, value_constant(vector->span + is_equality));
+     * The bound's distance from the start of that interval is taken as an unsigned number, so one comparison
+     * tests both ends. (Values are exact integers, for which int_compare() takes signed predicates.) If the
+     * subtraction wraps around, the test can only fail needlessly. */
+    bool is_lane_lt_or_ge_bound = vector == a ? predicate == LLVMIntSLT || predicate == LLVMIntSGE
+                                              : predicate == LLVMIntSGT || predicate == LLVMIntSLE;
+    uint32_t start_offset, disagreeing_count;
+    if (predicate == LLVMIntEQ || predicate == LLVMIntNE) {
+        start_offset = 0;
+        disagreeing_count = vector->span + 1;
+    } else if (is_lane_lt_or_ge_bound) {
+        start_offset = 1;
+        disagreeing_count = vector->span;
+    } else {
+        start_offset = 0;
+        disagreeing_count = vector->span;
+    }
+    value_ref first_disagreeing = int_add(first, value_constant(start_offset), vector->bits);
+    value_ref distance = value_wrap(int_sub(bound, first_disagreeing, vector->bits), vector->bits, false);
+    value_ref agree = int_compare(LLVMIntSGE, distance, value_constant(disagreeing_count));
     if (value_is(agree, 0) || !speculate(agree->ref))
         return NULL;
     return vector == a ? int_compare(predicate, first, b) : int_compare(predicate, a, first);

@@ -60,7 +60,7 @@ const struct rows *rows_multiply(value_ref a, value_ref b)
     return finish_rows(&product, int_mul(a->base, b, 32), b);
 }
 
-const struct rows *rows_join(const value_ref sources[2], const unsigned *which, const uint8_t *lanes,
+const struct rows *rows_join(const value_ref sources[2], const unsigned *which, const uint8_t *source_lanes,
                              unsigned count)
 {
     if (!target->prefers_vector_accesses || !sources[0]->base || !sources[1]->base || count > ROWS_MAX_LANES)
@@ -69,7 +69,7 @@ const struct rows *rows_join(const value_ref sources[2], const unsigned *which, 
     int64_t offsets[ROWS_MAX_LANES] = {0};
     for (unsigned i = 0; i < count; i++) {
         joined.row[i] = (uint8_t)which[i];
-        offsets[i] = sources[which[i]]->offsets[lanes[i]];
+        offsets[i] = sources[which[i]]->offsets[source_lanes[i]];
     }
     value_ref flat = affine_make(sources[0]->base, offsets, count, 32, range_of_type(32, false));
     return flat ? finish_rows(&joined, flat, int_sub(sources[1]->base, sources[0]->base, 32)) : NULL;

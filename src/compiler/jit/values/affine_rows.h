@@ -26,7 +26,7 @@ const struct rows *rows_add(value_ref a, int sign, value_ref b);
 const struct rows *rows_multiply(value_ref a, value_ref b);
 /* A shuffle of two affine values with unrelated bases, which become rows 0 and 1. Lane i of the result is
  * lane lanes[i] of sources[which[i]]. */
-const struct rows *rows_join(const value_ref sources[2], const unsigned *which, const uint8_t *lanes,
+const struct rows *rows_join(const value_ref sources[2], const unsigned *which, const uint8_t *source_lanes,
                              unsigned count);
 
 /* The value with `rows`, which may be NULL, as its annotation. Scalars and values of less than 32 bits get

@@ -27,8 +27,7 @@ value_ref float_flushes(struct float_mode mode)
 
 value_ref float_rounding(struct float_mode mode, enum float_opcode operation)
 {
-    bool is_exact = operation >= FLOAT_TO_DOUBLE;
-    if (is_exact)
+    if (float_is_exact(operation))
         return value_constant(EU_ROUND_NEAREST_EVEN);
     enum { ROUNDING_FIELD_MASK = 3 };
     value_ref shifted = int_shift_right(mode.cr0, value_constant(EU_CR0_ROUNDING_SHIFT));
@@ -61,13 +60,21 @@ ir_ref float_emit(enum float_opcode operation, unsigned bits, LLVMRealPredicate 
 
 ir_ref float_apply(struct float_mode mode, enum float_opcode operation, ir_ref *operands, unsigned count)
 {
-    return target->float_operation(
-        &(struct float_request){mode, operation, LLVMRealPredicateFalse, operands, count});
+    return target->float_operation(&(struct float_request){.mode = mode,
+                                                           .operation = operation,
+                                                           .predicate = LLVMRealPredicateFalse,
+                                                           .operands = operands,
+                                                           .count = count});
 }
 
 ir_ref float_compare(struct float_mode mode, LLVMRealPredicate predicate, ir_ref a, ir_ref b)
 {
-    struct float_request request = {mode, FLOAT_COMPARE, predicate, IR_LIST(a, b)};
+    ir_ref operands[] = {a, b};
+    struct float_request request = {.mode = mode,
+                                    .operation = FLOAT_COMPARE,
+                                    .predicate = predicate,
+                                    .operands = operands,
+                                    .count = ARRAY_SIZE(operands)};
     return ir_resize(target->float_operation(&request), 1, false);
 }
 
@@ -104,7 +111,7 @@ ir_ref float_flush(struct float_mode mode, ir_ref number)
 static ir_ref from_128_bits(struct float_mode mode, ir_ref integer, bool is_signed)
 {
     ir_ref magnitude = is_signed ? ir_xor(integer, ir_binary_imm(LLVMAShr, integer, 127)) : integer;
-    ir_ref excess = ir_resize(ir_binary_imm(LLVMLShr, magnitude, 64 - is_signed), 64, false);
+    ir_ref excess = ir_resize(ir_binary_imm(LLVMLShr, magnitude, is_signed ? 63 : 64), 64, false);
     ir_ref shift = ir_sub(ir_int_like(excess, 64), ir_intrinsic("ctlz", excess, ir_int(1, 0)));
     ir_ref wide_shift = ir_resize(shift, 128, false);
     ir_ref kept = ir_binary(is_signed ? LLVMAShr : LLVMLShr, integer, wide_shift);

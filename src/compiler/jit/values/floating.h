@@ -33,6 +33,16 @@ enum float_opcode {
     FLOAT_COMPARE,
 };
 
+static inline bool float_is_exact(enum float_opcode operation)
+{
+    return operation >= FLOAT_TO_DOUBLE;
+}
+
+static inline bool float_is_from_integer(enum float_opcode operation)
+{
+    return operation == FLOAT_FROM_SIGNED || operation == FLOAT_FROM_UNSIGNED;
+}
+
 ir_ref float_apply(struct float_mode mode, enum float_opcode operation, ir_ref *operands, unsigned count);
 #define float_compute(mode, operation, ...) float_apply(mode, operation, IR_LIST(__VA_ARGS__))
 ir_ref float_compare(struct float_mode mode, LLVMRealPredicate predicate, ir_ref a, ir_ref b);

@@ -249,12 +249,13 @@ static value_ref min_or_max(value_ref a, value_ref b, bool smaller)
     if (affine)
         return affine;
 
-    static const char *const names[2][2] = {{"llvm.umax", "llvm.smax"}, {"llvm.umin", "llvm.smin"}};
     ir_ref refs[2];
     bool is_signed = widen_both(a, b, refs);
     struct range lower = {MIN(a->range.low, b->range.low), MIN(a->range.high, b->range.high)};
     struct range upper = {MAX(a->range.low, b->range.low), MAX(a->range.high, b->range.high)};
-    return value_new(ir_call_intrinsic(names[smaller][is_signed], refs, 2), smaller ? lower : upper);
+    if (smaller)
+        return value_new(ir_call_intrinsic(is_signed ? "llvm.smin" : "llvm.umin", refs, 2), lower);
+    return value_new(ir_call_intrinsic(is_signed ? "llvm.smax" : "llvm.umax", refs, 2), upper);
 }
 
 value_ref int_min(value_ref a, value_ref b)

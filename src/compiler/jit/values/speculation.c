@@ -51,7 +51,7 @@ bool speculate(ir_ref condition)
 {
     if (ir.late_deopt_exit) {
         ir_expect(condition, ir.late_deopt_exit);
-    } else if (ir.entry_checks && hoist_to_entry(condition)) {
+    } else if (is_speculating() && hoist_to_entry(condition)) {
         LLVMBasicBlockRef here = ir_current_block();
         ir_enter(ir.entry_checks);
         ir_expect(condition, ir.deopt_exit);

@@ -10,6 +10,12 @@
 
 #include "compiler/jit/ir/ir.h"
 
+/* Whether the speculative version is being built. Only that one has entry checks. */
+static inline bool is_speculating(void)
+{
+    return ir.entry_checks != NULL;
+}
+
 /* Emits a test of the scalar `condition`, which the code that follows may then take for granted. Returns
  * false, and assumes nothing, in the general version or where no test can be placed. */
 bool speculate(ir_ref condition);

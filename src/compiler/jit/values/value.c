@@ -285,7 +285,7 @@ static bool is_ordering_comparison(ir_ref ref)
 static bool speculate_uniform_comparison(const value_ref *booleans, unsigned count)
 {
     for (unsigned i = 0; i < count; i++)
-        if (!ir.entry_checks || booleans[i]->lanes > 1 || !is_ordering_comparison(booleans[i]->ref))
+        if (!is_speculating() || booleans[i]->lanes > 1 || !is_ordering_comparison(booleans[i]->ref))
             return false;
     ir_ref agree = ir_int(1, 1);
     for (unsigned i = 1; i < count; i++)
@@ -293,7 +293,7 @@ static bool speculate_uniform_comparison(const value_ref *booleans, unsigned cou
     return speculate(agree);
 }
 
-value_ref value_shuffle(const value_ref *sources, const uint8_t *lanes, unsigned count,
+value_ref value_shuffle(const value_ref *sources, const uint8_t *source_lanes, unsigned count,
                         unsigned demanded_bits)
 {
     /* Each source is converted only once: sources[i] is distinct[which[i]]. */
@@ -305,12 +305,12 @@ value_ref value_shuffle(const value_ref *sources, const uint8_t *lanes, unsigned
             which[i]++;
         if (which[i] == distinct_count)
             distinct[distinct_count++] = sources[i];
-        is_identity &= !which[i] && lanes[i] == i;
+        is_identity &= !which[i] && source_lanes[i] == i;
     }
     if (is_identity)
         return sources[0];
     if (distinct_count == 1 && sources[0]->base)
-        return affine_shuffle(sources[0], lanes, count);
+        return affine_shuffle(sources[0], source_lanes, count);
 
     if (count >= MIN_JOINED_LANES && distinct_count > 1 &&
         speculate_uniform_comparison(distinct, distinct_count))
@@ -320,7 +320,7 @@ value_ref value_shuffle(const value_ref *sources, const uint8_t *lanes, unsigned
     /* Dwords may be addresses, whose affine or row form is worth recovering from the parts. */
     bool is_dword = demanded_bits == 32 || (demanded_bits > 32 && range_bits(form.range) <= 32);
     value_ref joined =
-        is_dword && count >= MIN_JOINED_LANES ? affine_join(sources, lanes, count, form.range) : NULL;
+        is_dword && count >= MIN_JOINED_LANES ? affine_join(sources, source_lanes, count, form.range) : NULL;
     if (joined)
         return joined;
     ir_ref converted[IR_MAX_LANES], refs[IR_MAX_LANES];
@@ -328,9 +328,10 @@ value_ref value_shuffle(const value_ref *sources, const uint8_t *lanes, unsigned
         converted[i] = value_in_form(distinct[i], &form, 1);
     for (unsigned i = 0; i < count; i++)
         refs[i] = converted[which[i]];
-    value_ref picked = value_of_form(&form, ir_shuffle(refs, lanes, count));
-    return is_dword && distinct_count == 2 ? rows_attach(picked, rows_join(distinct, which, lanes, count))
-                                           : picked;
+    value_ref picked = value_of_form(&form, ir_shuffle(refs, source_lanes, count));
+    return is_dword && distinct_count == 2
+               ? rows_attach(picked, rows_join(distinct, which, source_lanes, count))
+               : picked;
 }
 
 /* Whether `a` is the instruction `xor b, true`, which is how LLVM writes "not b". Either may be NULL. */

@@ -125,8 +125,8 @@ struct value value_common_form(const value_ref *values, unsigned count, unsigned
 ir_ref value_in_form(value_ref value, const struct value *form, unsigned lanes);
 value_ref value_of_form(const struct value *form, ir_ref ref);
 
-/* Lane i of the result is lane `lanes[i]` of `sources[i]`. */
-value_ref value_shuffle(const value_ref *sources, const uint8_t *lanes, unsigned count,
+/* Lane i of the result is lane `source_lanes[i]` of `sources[i]`. */
+value_ref value_shuffle(const value_ref *sources, const uint8_t *source_lanes, unsigned count,
                         unsigned demanded_bits);
 value_ref value_select(value_ref condition, value_ref a, value_ref b, unsigned demanded_bits);
 /* The select of a masked or predicated register write. It recognises a write under a predicate followed by

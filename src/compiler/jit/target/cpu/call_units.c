@@ -6,24 +6,32 @@
 #include "compiler/jit/messages/outlined.h"
 #include "compiler/jit/target/cpu/cpu.h"
 
-/* For each instruction, 1 + the number of its pair of cache entries; 0 until it has one. */
-static uint8_t *cache_slots;
-static unsigned slots_assigned;
+/* The cache's entries are handed out in pairs. In pair p, a message that only reads uses entry 2p, and one
+ * that writes uses entry 2p + 1. When the pairs run out, messages share them, but a writer never gets a
+ * reader's entry, which may hold a read-only object. */
+enum { PAIR_COUNT = JIT_RANGE_CACHE_ENTRIES / 2 };
 
-/* A pointer to the message's entry in the inline cache. When the entries run out, messages share them. One
- * that writes never shares with one that only reads, whose entry may hold a read-only object. */
+/* For each instruction. It keeps its pair in all passes and both versions. */
+static struct assignment {
+    bool has_pair;
+    uint8_t pair;
+} *assignments;
+static unsigned pairs_assigned;
+
+/* A pointer to the message's entry in the inline cache. */
 static ir_ref cached_range(const struct message *m)
 {
     struct translation *t = m->t;
-    if (!cache_slots)
-        cache_slots = compiler_alloc(t->cfg.program->count, 1);
-    uint8_t *slot = &cache_slots[t->inst - t->cfg.program->insts];
-    if (!*slot) {
-        *slot = (uint8_t)(1 + slots_assigned++ % (JIT_RANGE_CACHE_ENTRIES / 2));
-        t->reply->range_cache_entries = MAX(t->reply->range_cache_entries, 2u * *slot);
+    if (!assignments)
+        assignments = compiler_alloc(t->cfg.program->count, sizeof *assignments);
+    struct assignment *own = &assignments[t->inst - t->cfg.program->insts];
+    if (!own->has_pair) {
+        own->has_pair = true;
+        own->pair = (uint8_t)(pairs_assigned++ % PAIR_COUNT);
+        t->reply->range_cache_entries = MAX(t->reply->range_cache_entries, 2u * (own->pair + 1));
     }
-    return ir_at(call_pointer(range_cache),
-                 (2 * (*slot - 1u) + m->request->writes) * sizeof(struct unit_range));
+    unsigned entry = 2u * own->pair + (m->request->writes ? 1 : 0);
+    return ir_at(call_pointer(range_cache), entry * sizeof(struct unit_range));
 }
 
 /* An empty entry has size 0, so the first access fails the bounds test and goes to the units, which fill
@@ -33,6 +41,7 @@ bool cpu_find_stateless_bounds(const struct message *m, struct bounds *bounds)
     ir_ref range = cached_range(m);
     bounds->memory = ir_load(ir_pointer_type(), ir_at(range, offsetof(struct unit_range, memory)), 8);
     bounds->size = ir_load(ir_i64_type(), ir_at(range, offsetof(struct unit_range, size_bytes)), 8);
+    /* The bias is added to each address. Less the object's own address, it gives an offset in the object. */
     bounds->bias =
         ir_sub(bounds->bias, ir_load(ir_i64_type(), ir_at(range, offsetof(struct unit_range, address)), 8));
     return true;
@@ -41,12 +50,14 @@ bool cpu_find_stateless_bounds(const struct message *m, struct bounds *bounds)
 /* The body of a helper. `context` points to the offset of the function in struct jit_runtime. */
 static void forward_to_runtime(const void *context)
 {
-    ir_ref arguments[THREAD_PARAMETER_COUNT] = {NULL};
-    LLVMTypeRef parameters[THREAD_PARAMETER_COUNT];
+    enum { MAX_ARGUMENTS = 8 }; /* as many as send_dynamic takes */
+    ir_ref arguments[MAX_ARGUMENTS] = {NULL};
+    LLVMTypeRef parameters[MAX_ARGUMENTS];
     unsigned count = LLVMCountParams(ir.function);
     LLVMGetParams(ir.function, arguments);
     LLVMGetParamTypes(LLVMGlobalGetValueType(ir.function), parameters);
-    ir_ref function = ir_load_invariant(ir_pointer_type(), arguments[0],
+    ir_ref call = arguments[0]; /* see RUNTIME_ARGUMENTS */
+    ir_ref function = ir_load_invariant(ir_pointer_type(), call,
                                         offsetof(struct jit_call, runtime) + *(const size_t *)context);
     if (cpu_isa.before_c_call)
         cpu_isa.before_c_call();
@@ -61,7 +72,7 @@ void cpu_call_runtime(const char *name, size_t offset, ir_ref *arguments, unsign
 
 void cpu_call_units(const struct message *m)
 {
-    bool is_stateless = m->request->space >= UNIT_SPACE_GENERAL;
+    bool is_stateless = unit_space_is_stateless(m->request->space);
     ir_ref range = is_stateless ? cached_range(m) : LLVMConstNull(ir_pointer_type());
     ir_ref lane_mask = value_ir(m->mask, 32, 1), site = ir_constant_data(&m->site, sizeof m->site);
     cpu_call_runtime("send", offsetof(struct jit_runtime, send),
@@ -69,6 +80,7 @@ void cpu_call_units(const struct message *m)
     return_if_faulted(NULL);
 }
 
+/* For a `send` whose descriptor is known only at run time, so that the runtime must decode it. */
 void cpu_call_units_dynamic(const struct jit_dynamic_site *site, ir_ref registers, ir_ref lane_mask,
                             ir_ref descriptor, ir_ref extended)
 {

@@ -37,11 +37,13 @@ static bool is_safe_to_fold(ir_ref number)
  * since later passes may find them to be constants. */
 static void hide_constants(enum float_opcode operation, ir_ref *operands, unsigned count)
 {
-    bool all = true;
+    if (float_is_from_integer(operation))
+        return;
+    bool all_constant = true;
     for (unsigned i = 0; i < count; i++)
-        all &= LLVMIsConstant(operands[i]) != 0;
-    for (unsigned i = 0; i < count && operation != FLOAT_FROM_SIGNED && operation != FLOAT_FROM_UNSIGNED; i++)
-        if (all || !is_safe_to_fold(operands[i]))
+        all_constant &= LLVMIsConstant(operands[i]) != 0;
+    for (unsigned i = 0; i < count; i++)
+        if (all_constant || !is_safe_to_fold(operands[i]))
             operands[i] = ir_intrinsic("arithmetic.fence", operands[i]);
 }
 

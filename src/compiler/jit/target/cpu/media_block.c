@@ -40,7 +40,9 @@ static void cut_pieces(struct placed_block *block)
             while (byte + bytes > shape->width_bytes)
                 bytes /= 2;
             unsigned size = writes ? MIN(bytes, 4) : 1;
-            struct piece piece = {shape->first_byte + row * shape->row_step + byte, bytes / size, size};
+            struct piece piece = {.byte = shape->first_byte + row * shape->row_step + byte,
+                                  .lanes = bytes / size,
+                                  .size = size};
             if (writes || message_piece_is_live(block->m, &piece)) {
                 block->positions[block->count].row = row;
                 block->positions[block->count].byte = byte;
@@ -166,7 +168,8 @@ void cpu_forget_media_reads(void)
 
 bool cpu_lower_media_block(const struct message *m, const struct media_block *shape)
 {
-    struct placed_block block = {m, *shape, .is_tiled = message_surface(m)->tiling == GEN_TILING_Y};
+    struct placed_block block = {
+        .m = m, .shape = *shape, .is_tiled = message_surface(m)->tiling == GEN_TILING_Y};
     bool writes = m->request->writes;
     block.x = value_ir(message_header(m, 0), 64, 1);
     block.y = value_ir(message_header(m, 1), 64, 1);

@@ -14,7 +14,9 @@ static bool depends_on_data(ir_ref offsets)
         bool is_load = LLVMIsALoadInst(value);
         if ((is_load && LLVMGetAlignment(value) == 1) || LLVMIsAFPToSIInst(value) || LLVMIsAFPToUIInst(value))
             return true;
-        for (int i = 0; !is_load && i < LLVMGetNumOperands(value) && count < ARRAY_SIZE(found); i++) {
+        if (is_load)
+            continue;
+        for (int i = 0; i < LLVMGetNumOperands(value) && count < ARRAY_SIZE(found); i++) {
             ir_ref operand = LLVMGetOperand(value, i);
             bool skips = !LLVMIsAInstruction(operand) || ir_is_splat(operand) ||
                          (ir_lanes(operand) == 1 && !LLVMIsAInsertElementInst(value));

@@ -30,7 +30,7 @@ static void find_pattern(const struct scattered *s, const struct lane_row *row, 
     unsigned reach = scattered_extent(s->r), bits = s->offset_bits;
     bool is_known = scattered_is_affine(s);
     uint64_t distances[EU_MAX_LANES] = {0}, lowest = UINT64_MAX;
-    *pattern = (struct pattern){row->lanes, .applies = ir_int(1, 1)};
+    *pattern = (struct pattern){.lanes = row->lanes, .applies = ir_int(1, 1)};
     if (is_known && value_is_constant(mask) && mask->range.low & pattern->lanes)
         pattern->lanes &= (uint32_t)mask->range.low;
     UNIT_FOR_EACH_BIT (lane, pattern->lanes) {
@@ -246,7 +246,8 @@ LLVMBasicBlockRef scattered_affine(const struct scattered *s, ir_ref *replies)
         ir_expect(fits, rest);
     for (unsigned row = 0; row < s->row_count; row++)
         move(s, &accesses[row], of_rows[row]);
-    for (unsigned i = 0; !s->r->writes && i < s->channel_count; i++)
-        replies[i] = join_rows(s, of_rows, i);
+    if (!s->r->writes)
+        for (unsigned i = 0; i < s->channel_count; i++)
+            replies[i] = join_rows(s, of_rows, i);
     return rest;
 }

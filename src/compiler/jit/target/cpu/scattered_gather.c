@@ -80,8 +80,9 @@ static void write_lanes(const struct scattered *s, ir_ref distances, ir_ref *rep
         ir_ref pointer = ir_offset(s->bounds.memory, spilled_lane(distances, lane));
         if (s->r->operation == UNIT_OP_ATOMIC)
             old[lane] = atomic_update(s->r, pointer, ir_lane(data[0], lane), false);
-        for (unsigned i = 0; s->r->operation == UNIT_OP_SCATTER && i < s->channel_count; i++)
-            ir_store(ir_lane(data[i], lane), ir_at(pointer, (uint64_t)s->channels[i] * size), 1);
+        if (s->r->operation == UNIT_OP_SCATTER)
+            for (unsigned i = 0; i < s->channel_count; i++)
+                ir_store(ir_lane(data[i], lane), ir_at(pointer, (uint64_t)s->channels[i] * size), 1);
     }
     if (s->r->returns_value)
         replies[0] = ir_vector(old, s->lanes);
@@ -108,9 +109,10 @@ LLVMBasicBlockRef scattered_unrolled(const struct scattered *s, ir_ref *replies)
     ir_enter(inside);
     if (s->r->writes)
         write_lanes(s, distances, replies);
-    for (unsigned i = 0; !s->r->writes && i < s->channel_count; i++)
-        replies[i] = load_each_lane(8 * s->r->element_bytes,
-                                    ir_at(s->bounds.memory, (uint64_t)s->channels[i] * s->r->element_bytes),
-                                    distances);
+    else
+        for (unsigned i = 0; i < s->channel_count; i++)
+            replies[i] = load_each_lane(
+                8 * s->r->element_bytes,
+                ir_at(s->bounds.memory, (uint64_t)s->channels[i] * s->r->element_bytes), distances);
     return rest;
 }

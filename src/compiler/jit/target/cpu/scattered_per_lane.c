@@ -56,8 +56,9 @@ static void move_lane(const struct scattered *s, ir_ref lane, ir_ref pointer)
 static void loop_over_lanes(const void *context)
 {
     const struct scattered *s = context;
-    struct bounds bounds = {parameter(BOUNDS_MEMORY), parameter(BOUNDS_SIZE),
-                            s->bounds.bias ? parameter(BOUNDS_BIAS) : NULL};
+    struct bounds bounds = {.memory = parameter(BOUNDS_MEMORY),
+                            .size = parameter(BOUNDS_SIZE),
+                            .bias = s->bounds.bias ? parameter(BOUNDS_BIAS) : NULL};
     LLVMBasicBlockRef before = ir_current_block(), loop = ir_new_block(), body = ir_new_block(),
                       after = ir_new_block();
     ir_jump(loop);
@@ -96,9 +97,10 @@ static ir_ref call_loop(const struct scattered *s)
     const struct unit_request *r = s->r;
     ir_ref message = s->m->t->message;
     ir_store(value_ir(s->offsets, s->offset_bits, s->lanes), ir_at(message, OFFSETS), 4);
-    for (unsigned i = 0; r->writes && i < s->channel_count; i++)
-        ir_store(value_ir(s->data[i], 8 * r->slot_bytes, s->lanes),
-                 ir_at(message, DATA + i * scattered_array_bytes(r)), 4);
+    if (r->writes)
+        for (unsigned i = 0; i < s->channel_count; i++)
+            ir_store(value_ir(s->data[i], 8 * r->slot_bytes, s->lanes),
+                     ir_at(message, DATA + i * scattered_array_bytes(r)), 4);
 
     /* The name holds all that the loop's code depends on, so equal shapes find the same function. */
     char name[96];
@@ -107,8 +109,8 @@ static ir_ref call_loop(const struct scattered *s)
              s->offset_bits);
     ir_ref arguments[] = {message, ir_binary_imm(LLVMAnd, value_ir(s->m->mask, 32, 1), low_bits(s->lanes)),
                           s->bounds.memory, s->bounds.size, s->bounds.bias};
-    call_outlined(name, LLVMPreserveAllCallConv, loop_over_lanes, s, arguments,
-                  ARRAY_SIZE(arguments) - !s->bounds.bias);
+    unsigned count = s->bounds.bias ? ARRAY_SIZE(arguments) : ARRAY_SIZE(arguments) - 1;
+    call_outlined(name, LLVMPreserveAllCallConv, loop_over_lanes, s, arguments, count);
     return ir_load(ir_i32_type(), ir_at(message, LANES_LEFT), 4);
 }
 

@@ -13,8 +13,11 @@ static const char passes[] =
 
 static const char passes_when_long[] = "function(early-cse,adce,simplifycfg),globaldce";
 
+/* The parameters of the entry function. */
+enum { ENTRY_CALL, ENTRY_REPORT, ENTRY_BINDINGS, ENTRY_SHARED_PAYLOAD, ENTRY_PARAMETER_COUNT };
+
 #define call_field(field) \
-    ir_load_invariant(ir_i32_type(), LLVMGetParam(ir.function, 0), offsetof(struct jit_call, field))
+    ir_load_invariant(ir_i32_type(), LLVMGetParam(ir.function, ENTRY_CALL), offsetof(struct jit_call, field))
 
 /* The thread function's arguments in iteration `index`, which counts threads or groups as struct jit_call
  * says. */
@@ -23,10 +26,10 @@ static void find_arguments(const struct jit_setup *setup, const struct jit_reply
 {
     bool counts_threads = reply->cooperates && !reply->yields;
     ir_ref thread = counts_threads ? index : call_field(first_thread);
-    arguments[THREAD_CALL] = LLVMGetParam(ir.function, 0);
-    arguments[THREAD_REPORT] = LLVMGetParam(ir.function, 1);
-    arguments[THREAD_BINDINGS] = LLVMGetParam(ir.function, 2);
-    arguments[THREAD_SHARED_PAYLOAD] = LLVMGetParam(ir.function, 3);
+    arguments[THREAD_CALL] = LLVMGetParam(ir.function, ENTRY_CALL);
+    arguments[THREAD_REPORT] = LLVMGetParam(ir.function, ENTRY_REPORT);
+    arguments[THREAD_BINDINGS] = LLVMGetParam(ir.function, ENTRY_BINDINGS);
+    arguments[THREAD_SHARED_PAYLOAD] = LLVMGetParam(ir.function, ENTRY_SHARED_PAYLOAD);
     arguments[THREAD_OWN_PAYLOAD] =
         ir_offset(call_pointer(own_payloads), ir_binary_imm(LLVMMul, thread, setup->own_regs * EU_REG_BYTES));
     arguments[THREAD_LOCAL_MEMORY] = call_pointer(local_memory);
@@ -79,14 +82,18 @@ static void build_entry(const struct jit_setup *setup, const struct jit_reply *r
                         struct thread_functions functions)
 {
     LLVMTypeRef pointer = ir_pointer_type();
-    ir_begin_function(CPU_ENTRY_NAME, ir_i32_type(), (LLVMTypeRef[]){pointer, pointer, pointer, pointer}, 4);
+    ir_begin_function(CPU_ENTRY_NAME, ir_i32_type(), (LLVMTypeRef[]){pointer, pointer, pointer, pointer},
+                      ENTRY_PARAMETER_COUNT);
     LLVMSetLinkage(ir.function, LLVMExternalLinkage);
-    ir_set_attribute(ir.function, 1, "dereferenceable", sizeof(struct jit_call));
-    ir_set_attribute(ir.function, 3, "dereferenceable", sizeof(struct unit_bindings));
+    /* LLVM numbers the attributes of parameters from 1. */
+    ir_set_attribute(ir.function, 1 + ENTRY_CALL, "dereferenceable", sizeof(struct jit_call));
+    ir_set_attribute(ir.function, 1 + ENTRY_BINDINGS, "dereferenceable", sizeof(struct unit_bindings));
     if (setup->shared_regs)
-        ir_set_attribute(ir.function, 4, "dereferenceable", (uint64_t)setup->shared_regs * EU_REG_BYTES);
-    for (int parameter = 1; parameter <= 4; parameter++)
-        LLVMSetParamAlignment(LLVMGetParam(ir.function, parameter - 1), parameter == 4 ? 4 : 8);
+        ir_set_attribute(ir.function, 1 + ENTRY_SHARED_PAYLOAD, "dereferenceable",
+                         (uint64_t)setup->shared_regs * EU_REG_BYTES);
+    for (int parameter = 0; parameter < ENTRY_PARAMETER_COUNT; parameter++)
+        LLVMSetParamAlignment(LLVMGetParam(ir.function, parameter),
+                              parameter == ENTRY_SHARED_PAYLOAD ? 4 : 8);
 
     LLVMBasicBlockRef before = ir_current_block(), loop = ir_new_block(), failed = ir_new_block(),
                       after = ir_new_block();

@@ -56,7 +56,8 @@ static struct access_group *find_or_add(const struct scattered *s, ir_ref first,
          (!hoist_to_entry(s->bounds.memory) || !hoist_to_entry(s->bounds.size))))
         return NULL;
     group_count++;
-    *group = (struct access_group){binding, s->bounds.memory, s->bounds.size, first};
+    *group = (struct access_group){
+        .binding = binding, .memory = s->bounds.memory, .size = s->bounds.size, .first = first};
     if (binding == UNIT_BINDING_STATELESS) {
         LLVMBasicBlockRef here = ir_current_block();
         LLVMPositionBuilderBefore(ir.builder,
@@ -72,8 +73,9 @@ ir_ref access_groups_add(const struct scattered *s)
 {
     value_ref offsets = s->offsets;
     bool has_addresses = s->r->space == UNIT_SPACE_A64;
-    if (!ir.entry_checks || !offsets->base ||
-        !(has_addresses ? offsets->bits == 64 : s->offset_bits == 32 && s->r->space < UNIT_SPACE_GENERAL))
+    if (!is_speculating() || !offsets->base ||
+        !(has_addresses ? offsets->bits == 64
+                        : s->offset_bits == 32 && !unit_space_is_stateless(s->r->space)))
         return NULL;
     int32_t distance;
     struct access_group *group = find_or_add(s, value_ir(offsets->base, s->offset_bits, 1), &distance);

@@ -9,12 +9,13 @@
  * that this message needs. */
 static void call_send(const void *site)
 {
-    ir_ref parameters[5];
+    enum { CALL, REPORT, LOCAL_MEMORY, MESSAGE, LANE_MASK, PARAMETER_COUNT };
+    ir_ref parameters[PARAMETER_COUNT];
     LLVMGetParams(ir.function, parameters);
     nvptx_call_runtime("jit_send", ir_void_type(),
-                       IR_LIST(parameters[0], parameters[1], parameters[2],
-                               ir_constant_data(site, sizeof(struct jit_site)), parameters[3], parameters[4],
-                               LLVMConstNull(ir_pointer_type())));
+                       IR_LIST(parameters[CALL], parameters[REPORT], parameters[LOCAL_MEMORY],
+                               ir_constant_data(site, sizeof(struct jit_site)), parameters[MESSAGE],
+                               parameters[LANE_MASK], LLVMConstNull(ir_pointer_type())));
 }
 
 /* Messages with equal descriptors share a helper, whose site has the offset of the first of them. So the

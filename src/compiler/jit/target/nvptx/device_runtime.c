@@ -67,6 +67,6 @@ void cuda_fail(struct cuda_control *control, struct cuda_failure *failure, uint3
 {
     if (read_volatile(&control->has_failed) || __sync_lock_test_and_set(&control->has_failed, 1))
         return;
-    *failure = (struct cuda_failure){status, thread, group, *report};
+    *failure = (struct cuda_failure){.status = status, .thread = thread, .group = group, .report = *report};
     stop_all(control);
 }

@@ -18,11 +18,11 @@ ir_ref nvptx_float_operation(const struct float_request *request)
 
     value_ref flush = float_flushes(mode), round = float_rounding(mode, operation);
     /* The .ftz modifier covers single precision. Other operands are flushed by explicit code. */
-    bool has_flushing_form = mode.bits == 32 && operation < FLOAT_TO_HALF;
-    bool is_integer = operation == FLOAT_FROM_SIGNED || operation == FLOAT_FROM_UNSIGNED;
-    for (unsigned i = 0; i < count && !has_flushing_form && !is_integer; i++)
-        operands[i] = float_flush(mode, operands[i]);
-    bool is_exact = operation >= FLOAT_TO_DOUBLE;
+    bool is_exact = float_is_exact(operation);
+    bool has_flushing_form = mode.bits == 32 && !is_exact && operation != FLOAT_TO_HALF;
+    if (!has_flushing_form && !float_is_from_integer(operation))
+        for (unsigned i = 0; i < count; i++)
+            operands[i] = float_flush(mode, operands[i]);
     bool is_llvm_default_mode = value_is(flush, 0) && value_is(round, EU_ROUND_NEAREST_EVEN);
     if (is_exact || is_llvm_default_mode)
         return float_emit(operation, mode.bits, request->predicate, operands, count);

@@ -86,7 +86,8 @@ static void read_anywhere(const struct placed_block *block, block_dwords dwords)
 {
     bool is_aligned = block->alignment >= 4;
     ir_ref shift = ir_resize(ir_binary_imm(LLVMMul, block->x, 8), 32, false), before[MAX_ROWS] = {NULL};
-    for (unsigned i = 0; i < block->dwords + !is_aligned; i++) {
+    unsigned loaded_dwords = is_aligned ? block->dwords : block->dwords + 1;
+    for (unsigned i = 0; i < loaded_dwords; i++) {
         ir_ref x = ir_binary_imm(LLVMAdd, ir_binary_imm(LLVMAnd, block->x, -4), 4 * (wide_int)i),
                column = clamp(x, ir_binary_imm(LLVMSub, block->row_bytes, 4));
         ir_ref beyond =
@@ -186,7 +187,9 @@ static void lower_write(const struct placed_block *block)
 
 bool nvptx_lower_media_block(const struct message *m, const struct media_block *shape)
 {
-    struct placed_block block = {m, message_surface(m), *shape,
+    struct placed_block block = {.m = m,
+                                 .surface = message_surface(m),
+                                 .shape = *shape,
                                  .dwords = DIV_ROUND_UP(shape->width_bytes, 4)};
     block.x = value_ir(value_wrap(message_header(m, 0), 32, true), 64, 1);
     block.y = value_ir(value_wrap(message_header(m, 1), 32, true), 64, 1);
@@ -208,6 +211,9 @@ bool nvptx_lower_media_block(const struct message *m, const struct media_block *
         block.y = ir_binary_imm(LLVMAdd, ir_binary_imm(LLVMMul, block.y, 2), shape->bottom_field);
     block.row_bytes = ir_resize(surface_field_of(m, row_bytes), 64, false);
     block.height = ir_resize(surface_field_of(m, height), 64, false);
-    (m->request->writes ? lower_write : lower_read)(&block);
+    if (m->request->writes)
+        lower_write(&block);
+    else
+        lower_read(&block);
     return true;
 }

@@ -54,8 +54,11 @@ static ptrdiff_t launch_surface_field(const struct message *m, size_t offset)
     size_t position = 0;
     for (const struct jit_guard *guard = m->t->guards;
          guard->kind != JIT_GUARD_SURFACE || guard->index != m->request->binding; guard++)
-        position += guard->kind == JIT_GUARD_SURFACE;
-    for (size_t i = 0; i < ARRAY_SIZE(fields) && position < CUDA_LAUNCH_SURFACES; i++)
+        if (guard->kind == JIT_GUARD_SURFACE)
+            position++;
+    if (position >= CUDA_LAUNCH_SURFACES)
+        return -1;
+    for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
         if (fields[i][0] == offset)
             return (ptrdiff_t)(cuda_surface_offset(m->t->request->setup.shared_regs, position) +
                                fields[i][1]);

@@ -4,6 +4,7 @@
 #include "compiler/jit/target/nvptx/primitives.h"
 
 #include "vgpu/engines/jit_abi/cuda_launch.h"
+#include "vgpu/eu/registers.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -104,10 +105,14 @@ struct lane_function {
     char name[NAME_BYTES];
     LLVMTypeRef result;
     ir_ref (*body)(const struct lane_function *, ir_ref *parameters); /* returns NULL for void */
-    unsigned alignment;
+    unsigned alignment;     /* that a load's or store's address is known to have */
+    unsigned element_bytes; /* of a bounded load */
     LLVMAtomicRMWBinOp operation;
-    bool is_shared;
+    bool in_shared_memory;
 };
+
+/* The parameters of the lane functions that load, store and update. A load has no data. */
+enum { ACCESS_ADDRESS, ACCESS_ENABLED, ACCESS_DATA };
 
 static ir_ref call_lane_function(const struct lane_function *spec, ir_ref *arguments, unsigned count,
                                  bool has_effects)
@@ -165,102 +170,109 @@ static LLVMBasicBlockRef test_alignment(const struct lane_function *spec, ir_ref
 }
 
 /* Loads an unaligned dword, without a branch, from the one or two aligned dwords that hold it. Their other
- * bytes lie in the same page, so they are safe to read. The skew is opaque because LLVM 16 aborts on a
- * constant address in shared memory whose index is computed from that same address. */
+ * bytes lie in the same page, so they are safe to read. The address's low two bits go through nvptx_opaque(),
+ * which hides their origin, because LLVM 16 aborts on a constant address in shared memory whose index is
+ * computed from that same address. */
 static ir_ref load_dword_anywhere(ir_ref address)
 {
-    ir_ref skew = nvptx_opaque(ir_binary_imm(LLVMAnd, ir_cast(LLVMPtrToInt, address, ir_i32_type()), 3));
-    ir_ref start = ir_offset(address, LLVMBuildNeg(ir.builder, ir_resize(skew, 64, false), ""));
-    ir_ref low = ir_load(ir_i32_type(), start, 4), shift = ir_binary_imm(LLVMShl, skew, 3);
+    ir_ref misalignment =
+        nvptx_opaque(ir_binary_imm(LLVMAnd, ir_cast(LLVMPtrToInt, address, ir_i32_type()), 3));
+    ir_ref start = ir_offset(address, LLVMBuildNeg(ir.builder, ir_resize(misalignment, 64, false), ""));
+    ir_ref low = ir_load(ir_i32_type(), start, 4), shift = ir_binary_imm(LLVMShl, misalignment, 3);
     ir_ref next = ir_select(ir_compare_imm(LLVMIntEQ, shift, 0), ir_i32(0), ir_i32(4));
     return ir_intrinsic("fshr", ir_load(ir_i32_type(), ir_offset(start, next), 4), low, shift);
 }
 
-/* The parameters are the address and whether the lane is enabled. The bytewise load is volatile, or LLVM
- * would merge it with the aligned one, and keep the lower alignment for both. */
+/* LLVM splits a load with alignment 1 into loads of single bytes. For a word that makes only two, so a word
+ * gets no test of its alignment. Wider loads are split only where that test fails. That load is volatile, or
+ * LLVM would merge it with the aligned one, and keep the lower alignment for both. */
 static ir_ref load_body(const struct lane_function *spec, ir_ref *parameters)
 {
     unsigned bytes = LLVMGetIntTypeWidth(spec->result) / 8;
-    return_unless(spec, parameters[1]);
+    return_unless(spec, parameters[ACCESS_ENABLED]);
     if (bytes == 4 && spec->alignment < bytes)
-        return load_dword_anywhere(parameters[0]);
+        return load_dword_anywhere(parameters[ACCESS_ADDRESS]);
     if (bytes == 2)
-        return ir_load(spec->result, parameters[0], MIN(spec->alignment, bytes));
-    LLVMBasicBlockRef misaligned = test_alignment(spec, parameters[0], bytes);
-    ir_ref loaded = ir_load(spec->result, parameters[0], bytes);
+        return ir_load(spec->result, parameters[ACCESS_ADDRESS], MIN(spec->alignment, bytes));
+    LLVMBasicBlockRef misaligned = test_alignment(spec, parameters[ACCESS_ADDRESS], bytes);
+    ir_ref loaded = ir_load(spec->result, parameters[ACCESS_ADDRESS], bytes);
     if (!misaligned)
         return loaded;
     LLVMBuildRet(ir.builder, loaded);
     ir_enter(misaligned);
-    loaded = ir_load(spec->result, parameters[0], 1);
+    loaded = ir_load(spec->result, parameters[ACCESS_ADDRESS], 1);
     LLVMSetVolatile(loaded, true);
     return loaded;
 }
 
 static ir_ref store_body(const struct lane_function *spec, ir_ref *parameters)
 {
-    unsigned bytes = ir_bits(parameters[2]) / 8;
-    return_unless(spec, parameters[1]);
-    LLVMBasicBlockRef misaligned = test_alignment(spec, parameters[0], bytes);
-    ir_store(parameters[2], parameters[0], bytes);
+    unsigned bytes = ir_bits(parameters[ACCESS_DATA]) / 8;
+    return_unless(spec, parameters[ACCESS_ENABLED]);
+    LLVMBasicBlockRef misaligned = test_alignment(spec, parameters[ACCESS_ADDRESS], bytes);
+    ir_store(parameters[ACCESS_DATA], parameters[ACCESS_ADDRESS], bytes);
     if (misaligned) {
         LLVMBuildRetVoid(ir.builder);
         ir_enter(misaligned);
-        LLVMSetVolatile(ir_store(parameters[2], parameters[0], 1), true);
+        LLVMSetVolatile(ir_store(parameters[ACCESS_DATA], parameters[ACCESS_ADDRESS], 1), true);
     }
     return NULL;
 }
 
 static ir_ref atomic_body(const struct lane_function *spec, ir_ref *parameters)
 {
-    return_unless(spec, parameters[1]);
-    return LLVMBuildAtomicRMW(ir.builder, spec->operation, parameters[0], parameters[2],
-                              LLVMAtomicOrderingMonotonic, false);
+    return_unless(spec, parameters[ACCESS_ENABLED]);
+    return LLVMBuildAtomicRMW(ir.builder, spec->operation, parameters[ACCESS_ADDRESS],
+                              parameters[ACCESS_DATA], LLVMAtomicOrderingMonotonic, false);
 }
 
-/* A predicated load, where LLVM would emit a branch. The parameters are the start, the offset and the
- * limit. */
+/* A predicated load, where LLVM would emit a branch. */
 static ir_ref load_bounded_body(const struct lane_function *spec, ir_ref *parameters)
 {
-    unsigned bytes = spec->alignment;
+    ir_ref start = parameters[0], offset = parameters[1], limit = parameters[2];
+    unsigned bytes = spec->element_bytes;
     char text[3 * NAME_BYTES];
     snprintf(text, sizeof text,
              "{ .reg .pred inside; .reg .u64 place; setp.lt.u32 inside, $2, $3; cvt.u64.u32 place, $2; "
              "add.u64 place, place, $1; mov.b32 $0, 0; @inside ld.%s.u%u $0, [place]; }",
-             spec->is_shared ? "shared" : "global", 8 * bytes);
-    LLVMTypeRef pointer =
-        LLVMPointerTypeInContext(ir.context, spec->is_shared ? NVPTX_SHARED_SPACE : NVPTX_GLOBAL_SPACE);
-    parameters[0] = ir_cast(LLVMPtrToInt, ir_cast(LLVMAddrSpaceCast, parameters[0], pointer), ir_i64_type());
-    ir_ref loaded = ir_assembly(text, "=r,l,r,r", ir_i32_type(), parameters, 3, true);
+             spec->in_shared_memory ? "shared" : "global", 8 * bytes);
+    LLVMTypeRef pointer = LLVMPointerTypeInContext(ir.context, spec->in_shared_memory ? NVPTX_SHARED_SPACE
+                                                                                      : NVPTX_GLOBAL_SPACE);
+    ir_ref address = ir_cast(LLVMPtrToInt, ir_cast(LLVMAddrSpaceCast, start, pointer), ir_i64_type());
+    ir_ref loaded = ir_assembly(text, "=r,l,r,r", ir_i32_type(), IR_LIST(address, offset, limit), true);
     if (bytes < 4)
         ir_annotate(loaded, "range", IR_LIST(ir_i32(0), ir_i32(1 << 8 * bytes)));
     return loaded;
 }
 
-ir_ref nvptx_load_bounded(unsigned bytes, bool is_shared, ir_ref start, ir_ref offsets, ir_ref limit)
+ir_ref nvptx_load_bounded(unsigned bytes, bool in_shared_memory, ir_ref start, ir_ref offsets, ir_ref limit)
 {
-    struct lane_function spec = {"", ir_i32_type(), load_bounded_body, bytes, .is_shared = is_shared};
-    snprintf(spec.name, sizeof spec.name, "load_below_%u_%d", bytes, is_shared);
+    struct lane_function spec = {.result = ir_i32_type(),
+                                 .body = load_bounded_body,
+                                 .element_bytes = bytes,
+                                 .in_shared_memory = in_shared_memory};
+    snprintf(spec.name, sizeof spec.name, "load_below_%u_%d", bytes, in_shared_memory);
     return call_lane_function(&spec, IR_LIST(start, offsets, limit), true);
 }
 
 ir_ref nvptx_load(unsigned bits, ir_ref pointers, ir_ref enabled, unsigned alignment)
 {
-    struct lane_function spec = {"", ir_int_type(bits, 1), load_body, alignment};
+    struct lane_function spec = {.result = ir_int_type(bits, 1), .body = load_body, .alignment = alignment};
     snprintf(spec.name, sizeof spec.name, "load_%u_%u", bits, alignment);
     return call_lane_function(&spec, IR_LIST(pointers, enabled ? enabled : ir_int(1, 1)), true);
 }
 
 void nvptx_store(ir_ref values, ir_ref pointers, ir_ref enabled, unsigned alignment)
 {
-    struct lane_function spec = {"", ir_void_type(), store_body, alignment};
+    struct lane_function spec = {.result = ir_void_type(), .body = store_body, .alignment = alignment};
     snprintf(spec.name, sizeof spec.name, "store_%u_%u", ir_bits(values), alignment);
     call_lane_function(&spec, IR_LIST(pointers, enabled ? enabled : ir_int(1, 1), values), true);
 }
 
 ir_ref nvptx_atomic(LLVMAtomicRMWBinOp operation, ir_ref operands, ir_ref pointers, ir_ref enabled)
 {
-    struct lane_function spec = {"", ir_element_type(operands), atomic_body, .operation = operation};
+    struct lane_function spec = {
+        .result = ir_element_type(operands), .body = atomic_body, .operation = operation};
     snprintf(spec.name, sizeof spec.name, "atomic_%u_%u", ir_bits(operands), operation);
     return call_lane_function(&spec, IR_LIST(pointers, enabled, operands), true);
 }
@@ -273,45 +285,70 @@ ir_ref nvptx_locate(ir_ref bindings, ir_ref addresses, unsigned bytes, bool writ
     return nvptx_call_per_lane(function, arguments, ARRAY_SIZE(arguments), false);
 }
 
-/* The body of a function that is one PTX instruction, and is named after it. The constraint letters select
- * registers: h, r and l for integers of 16, 32 and 64 bits, and f and d for floats. */
+/* The letter by which inline assembly asks for a register of this type. */
+static char constraint_letter(LLVMTypeRef type)
+{
+    if (LLVMGetTypeKind(type) == LLVMFloatTypeKind)
+        return 'f';
+    if (LLVMGetTypeKind(type) == LLVMDoubleTypeKind)
+        return 'd';
+    if (type == ir_i64_type())
+        return 'l';
+    return type == ir_i32_type() ? 'r' : 'h'; /* 16 bits */
+}
+
+/* The body of a function that is one PTX instruction, and is named after it. For "add.rn.f32" the text is
+ * "add.rn.f32 $0, $1, $2;" and the constraints are "=f,f,f". */
 static ir_ref instruction_body(const struct lane_function *spec, ir_ref *parameters)
 {
-    static const char *const operand_lists[] = {"", "$0, $1", "$0, $1, $2", "$0, $1, $2, $3"};
-    unsigned count = MIN(LLVMCountParams(ir.function), 3);
-    char text[2 * NAME_BYTES], constraints[16] = "=?,?,?,?";
+    static const char *const operand_lists[] = {[1] = "$0, $1", [2] = "$0, $1, $2", [3] = "$0, $1, $2, $3"};
+    unsigned count = MIN(LLVMCountParams(ir.function), ARRAY_SIZE(operand_lists) - 1);
+    char text[2 * NAME_BYTES], constraints[sizeof "=f,f,f,f"];
     snprintf(text, sizeof text, "%s %s;", spec->name, operand_lists[count]);
-    for (size_t i = 0; i <= count; i++) {
-        ir_ref model = i ? parameters[i - 1] : LLVMGetUndef(spec->result);
-        bool is_integer = LLVMGetTypeKind(LLVMTypeOf(model)) == LLVMIntegerTypeKind;
-        constraints[2 * i + 1] = (is_integer ? "hrl" : "hfd")[ir_bits(model) / 32];
-    }
-    constraints[2 * count + 2] = '\0';
+    int length = snprintf(constraints, sizeof constraints, "=%c", constraint_letter(spec->result));
+    for (unsigned i = 0; i < count; i++)
+        length += snprintf(constraints + length, sizeof constraints - length, ",%c",
+                           constraint_letter(LLVMTypeOf(parameters[i])));
     return ir_assembly(text, constraints, spec->result, parameters, count, false);
 }
 
 ir_ref nvptx_opaque(ir_ref dwords)
 {
-    return call_lane_function(&(struct lane_function){"mov.b32", ir_i32_type(), instruction_body}, &dwords, 1,
-                              false);
+    return call_lane_function(
+        &(struct lane_function){.name = "mov.b32", .result = ir_i32_type(), .body = instruction_body},
+        &dwords, 1, false);
 }
 
 ir_ref nvptx_rounded_operation(enum float_opcode operation, unsigned bits, unsigned rounding, bool flushes,
                                ir_ref *operands, unsigned count)
 {
-    static const char *const roundings[] = {"rn", "rp", "rm", "rz"};
-    static const char *const mnemonics[] = {"add", "mul", "fma", "div", "sqrt", "cvt", "cvt", "cvt", "cvt"};
-    bool is_conversion = operation >= FLOAT_TO_SINGLE;
-    unsigned to = operation == FLOAT_TO_HALF ? 16 : bits;
-    struct lane_function spec = {"", to == 16 ? ir_i16_type() : ir_float_type(to, 1), instruction_body};
-    int length =
-        snprintf(spec.name, sizeof spec.name, "%s.%s%s.f%u", mnemonics[operation], roundings[rounding],
-                 flushes && to == 32 && operation < FLOAT_FROM_SIGNED ? ".ftz" : "", to);
-    if (is_conversion)
-        snprintf(spec.name + length, sizeof spec.name - length, ".%c%u",
-                 operation == FLOAT_FROM_SIGNED     ? 's'
-                 : operation == FLOAT_FROM_UNSIGNED ? 'u'
-                                                    : 'f',
+    static const char *const roundings[] = {[EU_ROUND_NEAREST_EVEN] = "rn",
+                                            [EU_ROUND_UP] = "rp",
+                                            [EU_ROUND_DOWN] = "rm",
+                                            [EU_ROUND_TO_ZERO] = "rz"};
+    static const struct {
+        const char *mnemonic;
+        char source_type; /* PTX's letter for it; only a conversion names one */
+    } instructions[] = {
+        [FLOAT_ADD] = {"add"},
+        [FLOAT_MUL] = {"mul"},
+        [FLOAT_FMA] = {"fma"},
+        [FLOAT_DIV] = {"div"},
+        [FLOAT_SQRT] = {"sqrt"},
+        [FLOAT_TO_SINGLE] = {"cvt", 'f'},
+        [FLOAT_TO_HALF] = {"cvt", 'f'},
+        [FLOAT_FROM_SIGNED] = {"cvt", 's'},
+        [FLOAT_FROM_UNSIGNED] = {"cvt", 'u'},
+    };
+    unsigned result_bits = operation == FLOAT_TO_HALF ? 16 : bits;
+    /* No integer converts to a denormal, so there .ftz would have nothing to flush. */
+    bool has_ftz = flushes && result_bits == 32 && !float_is_from_integer(operation);
+    struct lane_function spec = {.result = result_bits == 16 ? ir_i16_type() : ir_float_type(result_bits, 1),
+                                 .body = instruction_body};
+    int length = snprintf(spec.name, sizeof spec.name, "%s.%s%s.f%u", instructions[operation].mnemonic,
+                          roundings[rounding], has_ftz ? ".ftz" : "", result_bits);
+    if (instructions[operation].source_type)
+        snprintf(spec.name + length, sizeof spec.name - length, ".%c%u", instructions[operation].source_type,
                  ir_bits(operands[0]));
     return call_lane_function(&spec, operands, count, false);
 }

@@ -15,7 +15,9 @@ enum { NVPTX_GLOBAL_SPACE = 1, NVPTX_SHARED_SPACE = 3 };
 #define NVPTX_PER_LANE_PREFIX "each."
 
 /* The markers. PACK turns booleans into a mask. A CUDA thread knows only its own lanes, so it copies each of
- * their bits to the lanes of the other threads. UNPACK_MASK is the reverse, for a mask of that kind. */
+ * their bits to the lanes of the other threads. With 4 threads and 8 lanes, thread 1 has lanes 1 and 5: it
+ * sets bits 0 to 3 from lane 1, and bits 4 to 7 from lane 5. UNPACK_MASK is the reverse, for a mask of that
+ * kind. */
 #define NVPTX_PACK "gpu.pack"
 #define NVPTX_UNPACK_MASK "gpu.unpack_mask"
 /* UNPACK turns any integer into booleans, so each CUDA thread must pick its own bits. FLAGS tags a packed
@@ -40,11 +42,12 @@ ir_ref nvptx_special_register(const char *name); /* "tid.x" */
 ir_ref nvptx_declare(const char *name, LLVMTypeRef result, ir_ref *arguments, unsigned count);
 ir_ref nvptx_call_runtime(const char *name, LLVMTypeRef result, ir_ref *arguments, unsigned count);
 
-/* Disabled lanes touch nothing, and read 0. */
+/* Disabled lanes touch nothing, and read 0. nvptx_load() and nvptx_store() take a NULL `enabled` to mean all
+ * lanes; nvptx_atomic() does not. */
 ir_ref nvptx_load(unsigned bits, ir_ref pointers, ir_ref enabled, unsigned alignment);
 /* Loads aligned elements of up to 4 bytes, zero-extended to dwords. A lane whose 32-bit offset is not below
- * `limit` reads 0. `is_shared` says that `start` is in shared memory rather than global. */
-ir_ref nvptx_load_bounded(unsigned bytes, bool is_shared, ir_ref start, ir_ref offsets, ir_ref limit);
+ * `limit` reads 0. `in_shared_memory` says that `start` is in PTX's .shared space rather than .global. */
+ir_ref nvptx_load_bounded(unsigned bytes, bool in_shared_memory, ir_ref start, ir_ref offsets, ir_ref limit);
 void nvptx_store(ir_ref values, ir_ref pointers, ir_ref enabled, unsigned alignment);
 ir_ref nvptx_atomic(LLVMAtomicRMWBinOp operation, ir_ref operands, ir_ref pointers, ir_ref enabled);
 /* The memory at each 48-bit address, or null where no buffer object allows the access. */

@@ -377,8 +377,9 @@ bool scalarize_function(ir_ref function, unsigned width)
 
     LLVMPositionBuilderBefore(ir.builder, old[0]);
     struct scalarizer s = {width, ir_binary_imm(LLVMAnd, nvptx_special_register("tid.x"), width - 1)};
-    for (size_t i = 0; i < count && width > 1; i++)
-        s.has_cross_lane_use |= nvptx_is_call_of(old[i], NVPTX_FLAGS) && !keeps_lanes(old[i], 6);
+    if (width > 1)
+        for (size_t i = 0; i < count; i++)
+            s.has_cross_lane_use |= nvptx_is_call_of(old[i], NVPTX_FLAGS) && !keeps_lanes(old[i], 6);
     for (size_t i = 0; i < count && !s.has_cross_lane_use; i++) {
         stand_before(&s, old[i]);
         ir_ref scalar = reduce(&s, old[i]);

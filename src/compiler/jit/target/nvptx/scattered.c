@@ -35,7 +35,7 @@ static ir_ref locate(const struct scattered *s, unsigned channel, value_ref *ena
 {
     unsigned size = s->r->element_bytes, skipped = channel * size;
     ir_ref offsets = value_ir(s->offsets, s->offset_bits, 1);
-    if (s->r->space < UNIT_SPACE_GENERAL) {
+    if (!unit_space_is_stateless(s->r->space)) {
         *enabled = bool_and(*enabled, bool_from(bounds_contain(&s->bounds, offsets, skipped + size)));
         return ir_offset(ir_at(s->bounds.memory, skipped), offsets);
     }
@@ -82,7 +82,7 @@ static void access_lanes(const struct scattered *s, ir_ref *replies)
         return;
     }
     ir_ref inside = access_groups_add(s);
-    bool is_plain_read = !inside && !s->r->writes && s->r->space < UNIT_SPACE_GENERAL &&
+    bool is_plain_read = !inside && !s->r->writes && !unit_space_is_stateless(s->r->space) &&
                          s->offset_bits == 32 && bits <= MIN(32, 8 * alignment);
     for (unsigned i = 0; i < s->channel_count; i++) {
         if (is_plain_read) {
@@ -104,7 +104,7 @@ bool nvptx_lower_scattered(const struct message *m)
 {
     /* Each lane of a stateless message searches the buffer objects. If one CUDA thread has more than two
      * lanes, so many inlined searches would take minutes to compile. */
-    bool is_stateless = m->request->space >= UNIT_SPACE_GENERAL;
+    bool is_stateless = unit_space_is_stateless(m->request->space);
     if (is_stateless && message_lanes(m) > 2 * ir.lane_split)
         return false;
     return scattered_lower(m, access_lanes);
@@ -113,5 +113,6 @@ bool nvptx_lower_scattered(const struct message *m)
 /* Each lane of a scattered message finds its own buffer object. Other messages leave that to the units. */
 bool nvptx_find_stateless_bounds(const struct message *m, struct bounds *bounds)
 {
-    return m->request->operation <= UNIT_OP_ATOMIC;
+    enum unit_operation operation = m->request->operation;
+    return operation == UNIT_OP_GATHER || operation == UNIT_OP_SCATTER || operation == UNIT_OP_ATOMIC;
 }

@@ -189,7 +189,8 @@ static size_t launch_bytes(const struct jit_setup *setup, const struct jit_reply
 {
     size_t surfaces = 0;
     for (uint32_t i = 0; i < reply->guard_count; i++)
-        surfaces += guards[i].kind == JIT_GUARD_SURFACE;
+        if (guards[i].kind == JIT_GUARD_SURFACE)
+            surfaces++;
     return cuda_surface_offset(setup->shared_regs, MIN(surfaces, CUDA_LAUNCH_SURFACES));
 }
 
