@@ -32,5 +32,11 @@ classes = declare_dependency(dependencies: [libcmrt_dep, libdrm, threads, cisa_w
 foreach name : ['copies', 'device', 'events', 'kernels', 'spaces', 'surfaces', 'tasks']
   tests += {'name': 'cxx/' + name, 'sources': files(name + '.cpp'), 'dependencies': [classes, corpus]}
 endforeach
-tests += {'name': 'cxx/imports', 'sources': files('imports.cpp'), 'depends': node_programs,
-  'dependencies': [classes, declare_dependency(compile_args: node_args), dependency('libva-drm'), dependency('libdrm_intel')]}
+
+libdrm_intel = dependency('libdrm_intel', required: false)
+if libdrm_intel.found()
+  tests += {'name': 'cxx/imports', 'sources': files('imports.cpp'), 'depends': node_programs,
+    'dependencies': [classes, declare_dependency(compile_args: node_args), dependency('libva-drm'), libdrm_intel]}
+else
+  skipped += {'cxx/imports': 'libdrm_intel is not installed (it is for x86 only)'}
+endif

@@ -1,5 +1,6 @@
 #include "support/device_name.h"
 #include "support/folder.h"
+#include "support/qemu.h"
 #include "support/rig.h"
 #include "support/shell.h"
 
@@ -184,6 +185,7 @@ static int use_a_device_in_the_child(cm_surface *inherited)
 
 static void a_forked_child_starts_afresh(void **state)
 {
+    skip_under_qemu("7.2 aborts when the child of a threaded process starts a thread");
     cm_surface *out = rig_buffer(16);
     rig_run(rig_fill(out, 7), NULL);
     pid_t child = fork();

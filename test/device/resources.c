@@ -2,6 +2,7 @@
  * statically, with its allocations wrapped; those of the virtual GPU, a module, are not. */
 #include "device/device.h"
 #include "support/node.h"
+#include "support/qemu.h"
 #include "support/rig.h"
 #include "vgpu/vgpu.h"
 
@@ -233,6 +234,7 @@ static void finished_events_hold_no_memory_of_the_gpu(void **state)
 /* What is past a limit must be refused as such, before any memory is asked for. */
 static void limits_hold_under_a_cap_on_memory(void **state)
 {
+    skip_under_qemu("ignores RLIMIT_AS");
     enum { PROGRAM_BYTES = (256 << 20) + 1, ROOM_BYTES = 128 << 20 };
     void *binary = mmap(NULL, PROGRAM_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     memcpy(binary, "CISA", sizeof "CISA");

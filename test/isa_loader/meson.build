@@ -11,5 +11,9 @@ foreach kind : ['current', 'legacy', 'whole', 'without_igc']
   fake_oclocs += shared_module('ocloc_' + kind, 'fake_ocloc.c', c_args: '-DKIND="@0@"'.format(kind),
     override_options: ['b_sanitize=none'])
 endforeach
-tests += {'name': 'isa_loader/choice', 'sources': files('choice.c'), 'dependencies': [isa_loader, shell],
-  'depends': fake_oclocs, 'c_args': '-DFAKES_DIR="@0@"'.format(meson.current_build_dir())}
+if meson.is_cross_build()
+  skipped += {'isa_loader/choice': 'scripts/check-aarch64 runs the host\'s cmrt-igc, which cannot load these fakes'}
+else
+  tests += {'name': 'isa_loader/choice', 'sources': files('choice.c'), 'dependencies': [isa_loader, shell],
+    'depends': fake_oclocs, 'c_args': '-DFAKES_DIR="@0@"'.format(meson.current_build_dir())}
+endif

@@ -1,4 +1,5 @@
 #include "util/process.h"
+#include "support/qemu.h"
 #include "support/random.h"
 #include "support/test.h"
 
@@ -78,6 +79,7 @@ static void each_way_to_fail_is_told_apart(void **state)
 
 static void a_missing_program_is_named(void **state)
 {
+    skip_under_qemu("runs vfork() as fork(), so posix_spawn() cannot report an error");
     struct bytes reply;
     struct error error;
     const struct process_call call = {

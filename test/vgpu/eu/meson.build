@@ -5,3 +5,7 @@ eu_rig = declare_dependency(dependencies: vgpu,
 foreach name : ['decode', 'math', 'random', 'semantics', 'threads']
   tests += {'name': 'eu' / name, 'sources': files(name + '.c'), 'dependencies': [eu_rig, corpus]}
 endforeach
+
+if have_vgpu
+  executable('eu-replay', 'replay.c', include_directories: test_inc, dependencies: [eu_rig, cmocka])
+endif
