@@ -84,7 +84,7 @@ static const struct eu_expansion gen8_common[] = {
     {EU_BITS(12, 8), gen8_controls, EU_FIELD(R(8, 8), R(34, 34), R(10, 9), R(23, 12), R(33, 31))},
     {EU_BITS(22, 18), gen8_subregs, EU_FIELD(R(52, 48), R(68, 64), R(100, 96))},
     {EU_BITS(34, 30), gen8_regions, EU_BITS(88, 77)},
-    COPY(23, 23, 28), COPY(27, 24, 24), COPY(47, 40, 53), COPY(55, 48, 69), {0},
+    COPY(7, 7, 30), COPY(23, 23, 28), COPY(27, 24, 24), COPY(47, 40, 53), COPY(55, 48, 69), {0},
 };
 
 static const struct eu_expansion gen8_src1[] = {
@@ -95,7 +95,7 @@ static const struct eu_expansion gen8_src1[] = {
 static const struct eu_expansion gen8_ternary[] = {
     {EU_BITS(9, 8), gen8_ternary_controls, EU_FIELD(R(28, 8), R(34, 32))},
     {EU_BITS(11, 10), gen8_ternary_sources, EU_FIELD(R(55, 37), R(72, 65), R(93, 86), R(114, 107))},
-    COPY(18, 12, 56), COPY(31, 31, 31),
+    COPY(18, 12, 56), COPY(31, 30, 30),
     COPY(28, 28, 64), COPY(36, 34, 73), COPY(49, 43, 76),
     COPY(32, 32, 85), COPY(39, 37, 94), COPY(56, 50, 97),
     COPY(33, 33, 106), COPY(42, 40, 115), COPY(63, 57, 118), {0},
@@ -105,7 +105,7 @@ static const struct eu_expansion gen12_common[] = {
     {EU_BITS(28, 24), gen12_controls, EU_FIELD(R(28, 16), R(34, 31), R(95, 92))},
     {EU_BITS(39, 35), gen12_subregs, EU_FIELD(R(55, 51), R(71, 67), R(103, 99))},
     {EU_BITS(51, 48), gen12_src0_regions, EU_FIELD(R(45, 44), R(65, 64), R(87, 80))},
-    COPY(15, 8, 8), COPY(23, 16, 56), COPY(47, 40, 72), {0},
+    COPY(7, 7, 30), COPY(15, 8, 8), COPY(23, 16, 56), COPY(47, 40, 72), {0},
 };
 
 static const struct eu_expansion gen12_src1[] = {
@@ -119,7 +119,7 @@ static const struct eu_expansion gen12_ternary[] = {
     {EU_BITS(34, 30), gen12_ternary_sources,
      EU_FIELD(R(35, 35), R(47, 43), R(66, 64), R(87, 83), R(91, 91), R(98, 96), R(114, 112))},
     {EU_BITS(39, 35), gen12_ternary_subregs, EU_FIELD(R(55, 51), R(71, 67), R(103, 99), R(119, 115))},
-    COPY(15, 8, 8), COPY(23, 16, 56), COPY(47, 40, 72), COPY(63, 56, 104), COPY(55, 48, 120), {0},
+    COPY(7, 7, 30), COPY(15, 8, 8), COPY(23, 16, 56), COPY(47, 40, 72), COPY(63, 56, 104), COPY(55, 48, 120), {0},
 };
 
 #define GEN8_COMPACTION(type_table)                                                      \
@@ -134,16 +134,24 @@ const struct eu_compaction eu_compaction_gen12 = {
 };
 // clang-format on
 
-static void expand_step(const struct eu_expansion *step, uint64_t compacted, eu_bits *bits)
+/* Until the end, `reserved` is the compacted form without the fields that have been taken from it. */
+static uint64_t take_field(struct eu_expanded *expanded, eu_field field)
 {
-    uint64_t value = eu_field_get(compacted, step->from);
-    eu_field_set(bits, step->to, step->table ? step->table[value] : value);
+    uint64_t value = eu_field_get(expanded->reserved, field);
+    eu_field_set(&expanded->reserved, field, 0);
+    return value;
 }
 
-static void expand_steps(const struct eu_expansion *steps, uint64_t compacted, eu_bits *bits)
+static void expand_step(const struct eu_expansion *step, struct eu_expanded *expanded)
+{
+    uint64_t value = take_field(expanded, step->from);
+    eu_field_set(&expanded->bits, step->to, step->table ? step->table[value] : value);
+}
+
+static void expand_steps(const struct eu_expansion *steps, struct eu_expanded *expanded)
 {
     for (; steps->from; steps++)
-        expand_step(steps, compacted, bits);
+        expand_step(steps, expanded);
 }
 
 static uint32_t sign_extend(uint32_t value, unsigned bits)
@@ -168,32 +176,34 @@ static uint32_t expand_immediate(unsigned ver, enum eu_type type, uint32_t kept)
     }
 }
 
-bool eu_expand(const struct eu_encoding *encoding, uint64_t compacted, eu_bits *bits)
+bool eu_expand(const struct eu_encoding *encoding, uint64_t compacted, struct eu_expanded *expanded)
 {
     const struct eu_compaction *compaction = encoding->compaction;
     const struct eu_operand_layout *layout = &encoding->forms[EU_FORM_ALIGN1];
-    *bits = compacted & EU_OPCODE_MASK;
+    *expanded =
+        (struct eu_expanded){.bits = compacted & EU_OPCODE_MASK,
+                             .reserved = compacted & ~(uint64_t)(EU_OPCODE_MASK | 1 << EU_COMPACTED_BIT)};
 
     enum eu_op op = eu_op_find(encoding->ver, compacted & EU_OPCODE_MASK, false);
     if (eu_ops[op].sources == 3) {
         if (!compaction->ternary)
             return false;
-        expand_steps(compaction->ternary, compacted, bits);
+        expand_steps(compaction->ternary, expanded);
         return true;
     }
 
-    expand_steps(compaction->common, compacted, bits);
-    expand_step(&compaction->types, compacted, bits);
+    expand_steps(compaction->common, expanded);
+    expand_step(&compaction->types, expanded);
     /* An immediate takes the bits that would otherwise describe the second source. */
     for (const struct eu_operand_fields *source = &layout->operands[1]; source <= &layout->operands[2];
          source++) {
-        if (eu_field_get(*bits, source->is_immediate)) {
-            enum eu_type type = layout->immediate_types[eu_field_get(*bits, source->type)];
-            uint32_t kept = eu_field_get(compacted, compaction->immediate);
-            eu_field_set(bits, source->immediate, expand_immediate(encoding->ver, type, kept));
+        if (eu_field_get(expanded->bits, source->is_immediate)) {
+            enum eu_type type = layout->immediate_types[eu_field_get(expanded->bits, source->type)];
+            uint32_t kept = take_field(expanded, compaction->immediate);
+            eu_field_set(&expanded->bits, source->immediate, expand_immediate(encoding->ver, type, kept));
             return true;
         }
     }
-    expand_steps(compaction->src1, compacted, bits);
+    expand_steps(compaction->src1, expanded);
     return true;
 }

@@ -46,18 +46,21 @@ static const uint8_t gen12_register_types[16] =
 static const uint8_t gen12_immediate_types[16] =
     {EU_UV, EU_UW, EU_UD, EU_UQ, EU_V, EU_W, EU_D, EU_Q, EU_VF, EU_HF, EU_F, EU_DF, NONE, NONE, NONE, NONE};
 
+/* Inert in every instruction: the hints for dependency checks and thread switches (DepCtrl and ThreadCtrl; on
+ * Gen12 the software scoreboard and AtomicCtrl), since our instructions complete in order; and DebugCtrl, a
+ * breakpoint that does nothing while cr0.1 does not enable it. */
 static const struct eu_control_fields gen8_control = {
     .align16 = EU_BIT(8), .lanes_log2 = EU_BITS(23, 21), .first_lane = EU_FIELD(EU_ZEROS(2), EU_RUN(13, 11)),
     .no_mask = EU_BIT(34), .predicate = EU_BITS(19, 16), .predicate_inverted = EU_BIT(20), .flag = EU_BITS(33, 32),
     .condition = EU_BITS(27, 24), .saturate = EU_BIT(31), .writes_accumulator = EU_BIT(28),
-    .jip = EU_BITS(127, 96), .uip = EU_BITS(95, 64),
+    .jip = EU_BITS(127, 96), .uip = EU_BITS(95, 64), .inert = EU_FIELD(EU_RUN(10, 9), EU_RUN(15, 14), EU_RUN(30, 30)),
 };
 
 static const struct eu_control_fields gen12_control = {
     .lanes_log2 = EU_BITS(18, 16), .first_lane = EU_FIELD(EU_ZEROS(2), EU_RUN(21, 19)),
     .no_mask = EU_BIT(31), .predicate = EU_BITS(27, 24), .predicate_inverted = EU_BIT(28), .flag = EU_BITS(23, 22),
     .condition = EU_BITS(95, 92), .saturate = EU_BIT(34), .writes_accumulator = EU_BIT(33),
-    .jip = EU_BITS(127, 96), .uip = EU_BITS(95, 64),
+    .jip = EU_BITS(127, 96), .uip = EU_BITS(95, 64), .inert = EU_FIELD(EU_RUN(15, 8), EU_RUN(30, 30), EU_RUN(32, 32)),
 };
 
 /* The bits from `at` hold a direct operand's subregister and register, or an indirect operand's offset and
@@ -85,7 +88,7 @@ static const struct eu_operand_fields gen8_align1[] = {
 };
 
 static const struct eu_operand_fields gen8_align16[] = {
-    {GEN8_DST(4), .swizzle = EU_BITS(51, 48)},
+    {GEN8_DST(4), .swizzle = EU_BITS(51, 48), .inert = EU_BITS(62, 61)}, /* the stride is always 1 */
     {GEN8_SOURCE(41, 64, 95, 4), .swizzle = EU_FIELD(EU_RUN(67, 64), EU_RUN(83, 80)),
      .immediate64 = EU_BITS(127, 64)},
     {GEN8_SOURCE(89, 96, 121, 4), .swizzle = EU_FIELD(EU_RUN(99, 96), EU_RUN(115, 112))},
@@ -150,6 +153,9 @@ static const struct eu_operand_fields gen12_ternary1[] = {
      .hstride = EU_BITS(113, 112), .is_immediate = EU_BIT(47), .immediate = EU_BITS(127, 112)},
 };
 
+/* A message is whole registers, so the regions of `send` are inert: a destination's stride of 1, and what is left
+ * of the payload's region and of the descriptor's type. So are two hints on scheduling: NoSrcDepSet from Gen9
+ * (bit 28), and Gen12's FusionCtrl (bit 33). */
 #define GEN8_SEND                                                                                            \
     .dst = {.is_grf = EU_BIT(35), .type = EU_BITS(40, 37), .reg = EU_BITS(60, 53), .is_indirect = EU_BIT(63)}, \
     .sfid = EU_BITS(27, 24), .end_of_thread = EU_BIT(127), .descriptor = EU_BITS(126, 96)
@@ -157,24 +163,24 @@ static const struct eu_operand_fields gen12_ternary1[] = {
 
 static const struct eu_send_fields gen8_send = {
     GEN8_SEND, .src = {{GEN8_PAYLOAD, .is_grf = EU_BIT(41), .type = EU_BITS(46, 43)}},
-    .descriptor_is_immediate = EU_BIT(90),
+    .inert = EU_FIELD(EU_RUN(61, 61), EU_RUN(88, 80), EU_RUN(94, 91)),
 };
 
 static const struct eu_send_fields gen9_send = {
     GEN8_SEND, .src = {{GEN8_PAYLOAD, .is_grf = EU_BIT(41), .type = EU_BITS(46, 43)}},
-    .descriptor_is_immediate = EU_BIT(90),
+    .inert = EU_FIELD(EU_RUN(28, 28), EU_RUN(61, 61), EU_RUN(84, 84)),
     .extended = EU_FIELD(EU_ZEROS(16), EU_RUN(67, 64), EU_RUN(83, 80), EU_RUN(88, 85), EU_RUN(94, 91)),
 };
 
 static const struct eu_send_fields gen9_split_send = {
     GEN8_SEND, .src = {{GEN8_PAYLOAD}, {.is_grf = EU_BIT(36), .reg = EU_BITS(51, 44)}},
-    .descriptor_in_a0 = EU_BIT(77), .extended_in_a0 = EU_BIT(61), .extended_dword = EU_BITS(82, 80),
+    .descriptor_in_a0 = EU_BIT(77), .extended_in_a0 = EU_BIT(61), .extended_dword = EU_BITS(82, 80), .inert = EU_BIT(28),
     .extended = EU_FIELD(EU_ZEROS(6), EU_RUN(67, 64), EU_ZEROS(6), EU_RUN(95, 80)),
 };
 
 static const struct eu_send_fields gen12_send = {
     .dst = {GEN12_REGISTER(48)}, .src = {{GEN12_REGISTER(64)}, {GEN12_REGISTER(96)}},
-    .sfid = EU_BITS(95, 92), .end_of_thread = EU_BIT(34),
+    .sfid = EU_BITS(95, 92), .end_of_thread = EU_BIT(34), .inert = EU_BIT(33),
     .descriptor_in_a0 = EU_BIT(48), .extended_in_a0 = EU_BIT(49), .extended_dword = EU_BITS(42, 40),
     .descriptor = EU_FIELD(EU_RUN(91, 81), EU_RUN(121, 113), EU_RUN(55, 51), EU_RUN(71, 67), EU_RUN(123, 122)),
     .extended = EU_FIELD(EU_ZEROS(6), EU_RUN(103, 99), EU_RUN(47, 35), EU_RUN(65, 64), EU_RUN(97, 96),
@@ -182,7 +188,8 @@ static const struct eu_send_fields gen12_send = {
 };
 
 #define GEN8_ENCODING                                                                                        \
-    .has_64_bit_types = true, .control = &gen8_control, .compaction = &eu_compaction_gen8,                   \
+    .has_64_bit_types = true, .has_file_codes = true, .control = &gen8_control,                              \
+    .compaction = &eu_compaction_gen8,                                                                       \
     .forms = {[EU_FORM_ALIGN1] = {gen8_align1, gen8_register_types, gen8_immediate_types},                   \
               [EU_FORM_ALIGN16] = {gen8_align16, gen8_register_types, gen8_immediate_types},                 \
               [EU_FORM_TERNARY16] = {gen8_ternary16, gen8_ternary_types}}
@@ -190,7 +197,7 @@ static const struct eu_send_fields gen12_send = {
 static const struct eu_encoding encodings[] = {
     {.ver = 8, GEN8_ENCODING, .send = &gen8_send},
     {.ver = 9, GEN8_ENCODING, .send = &gen9_send, .split_send = &gen9_split_send},
-    {.ver = 11, .control = &gen8_control, .compaction = &eu_compaction_gen11,
+    {.ver = 11, .has_file_codes = true, .control = &gen8_control, .compaction = &eu_compaction_gen11,
      .forms = {[EU_FORM_ALIGN1] = {gen8_align1, gen11_register_types, gen11_immediate_types},
                [EU_FORM_TERNARY1] = {gen11_ternary1, gen11_register_types, gen11_register_types, {0, 2, 4, 8}}},
      .send = &gen9_send, .split_send = &gen9_split_send},

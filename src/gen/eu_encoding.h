@@ -1,6 +1,9 @@
 /* The binary encoding of EU instructions, as data. An instruction is 128 bits, or 64 when compacted, and the
  * generations keep the same fields in different bits. A struct eu_encoding says where, so that one decoder
- * (vgpu/eu) serves them all, and the tests can assemble instructions from the same tables. */
+ * (vgpu/eu) serves them all, and the tests can assemble instructions from the same tables.
+ *
+ * The fields named `inert` list the bits that cannot change a result. The decoder refuses an instruction in
+ * which any other bit is set that it has no use for. */
 #pragma once
 
 #include "gen/eu_ops.h"
@@ -45,6 +48,7 @@ struct eu_operand_fields {
     eu_field vstride, width, hstride;                    /* the region */
     eu_field swizzle, replicate; /* Align16; a destination's swizzle is its write mask */
     eu_field immediate, immediate64;
+    eu_field inert;
 };
 
 /* The layouts of operands. The access mode Align1 picks elements by regions, and Align16 by swizzles within
@@ -61,9 +65,11 @@ struct eu_operand_layout {
 struct eu_send_fields {
     struct eu_operand_fields dst, src[2];
     eu_field sfid, end_of_thread;
-    /* A descriptor is an immediate, or lies in a0. An encoding has one of the two flags that say which. */
-    eu_field descriptor, descriptor_is_immediate, descriptor_in_a0;
+    /* The descriptor is an immediate, or lies in a0.0. A plain `send` before Gen12 encodes it as its second
+     * source; the others have a flag, `descriptor_in_a0`. */
+    eu_field descriptor, descriptor_in_a0;
     eu_field extended, extended_in_a0, extended_dword; /* the extended descriptor, or its dword of a0 */
+    eu_field inert;
 };
 
 struct eu_control_fields {
@@ -74,6 +80,7 @@ struct eu_control_fields {
     eu_field saturate;
     eu_field writes_accumulator; /* AccWrCtrl; in a branch, BranchCtrl */
     eu_field jip, uip;
+    eu_field inert;
 };
 
 /* One step of expanding a compacted instruction. The field `from` of the compacted form is an index into
@@ -93,6 +100,9 @@ struct eu_compaction {
 struct eu_encoding {
     unsigned ver;
     bool has_64_bit_types;
+    /* `is_grf` is the low bit of a register file's code, and is also set for an immediate or an indirect
+     * operand. */
+    bool has_file_codes;
     const struct eu_control_fields *control;
     struct eu_operand_layout forms[EU_FORM_COUNT];
     const struct eu_send_fields *send, *split_send;
@@ -103,5 +113,10 @@ extern const struct eu_compaction eu_compaction_gen8, eu_compaction_gen11, eu_co
 
 const struct eu_encoding *eu_encoding_of(const struct gen_info *gen);
 
-/* Gives the native 128-bit form of a compacted instruction. False if its opcode has no compacted form. */
-bool eu_expand(const struct eu_encoding *encoding, uint64_t compacted, eu_bits *bits);
+struct eu_expanded {
+    eu_bits bits;     /* the native form */
+    eu_bits reserved; /* the bits of the compacted form that are set, and belong to no field */
+};
+
+/* False if the instruction's opcode has no compacted form. */
+bool eu_expand(const struct eu_encoding *encoding, uint64_t compacted, struct eu_expanded *expanded);

@@ -39,6 +39,35 @@ static inline bool eu_ignores_nan(const struct eu_inst *inst)
     return inst->op == EU_OP_CMPN || is_extreme;
 }
 
+/* The bits of a destination that must keep their value, because what they control is not modelled: the
+ * dispatch mask, and those of cr0.0 that are no floating-point mode of ours. Changing one is a fault. Such a
+ * destination is one dword. */
+static inline uint32_t eu_fixed_bits(const struct eu_operand *dst)
+{
+    if (dst->file != EU_FILE_DIRECT || dst->offset < EU_CONTROL || dst->offset >= EU_NOTIFICATIONS)
+        return 0;
+    return dst->offset < EU_STATE ? ~(uint32_t)EU_CR0_MODELLED : UINT32_MAX;
+}
+
+/* The hardware drops what is written to these (IVB PRM vol. 4 part 3, "Access Granularity"). */
+static inline bool eu_is_read_only(const struct eu_operand *operand)
+{
+    return operand->file == EU_FILE_DIRECT && operand->offset >= EU_NOTIFICATIONS &&
+           operand->offset < EU_MISC;
+}
+
+/* tm0 starts with a 64-bit count of the EU's cycles. Ours is a thread's own, and advances by this much just
+ * before each instruction that reads it. So a loop that waits for some time to pass ends, all engines agree,
+ * and other kernels pay nothing. At 1 GHz the step is about the time that the interpreter takes for a short
+ * loop. */
+enum { EU_CLOCK_STEP = 4096 };
+
+static inline bool eu_reads_clock(const struct eu_inst *inst)
+{
+    const struct eu_operand *source = &inst->src[0];
+    return source->file == EU_FILE_DIRECT && source->offset >= EU_CLOCK && source->offset < EU_MISC;
+}
+
 /* Where math.idiv puts its second result. */
 struct eu_operand eu_remainder_destination(const struct eu_inst *inst);
 /* Coefficient 0, 1 or 3 of `line` and `pln`, and pln's x (0) or y (1). */

@@ -11,6 +11,7 @@ enum eu_fault_kind {
     EU_FAULT_INDIRECT,       /* detail: the byte address of the lowest enabled lane that is outside */
     EU_FAULT_MESSAGE_LENGTH, /* detail: the descriptor */
     EU_FAULT_REFINEMENT,     /* see eu_refines_macro() */
+    EU_FAULT_FIXED_BITS,     /* detail: those of eu_fixed_bits() that the instruction changes */
     EU_FAULT_NO_BARRIER,     /* a barrier message in a dispatch that has none */
     EU_FAULT_NEVER_NOTIFIED, /* a wait that follows no barrier message */
     EU_FAULT_BARRIER_MISSED, /* some threads wait at a barrier, and the others have ended */

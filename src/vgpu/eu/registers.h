@@ -19,9 +19,13 @@ enum {
     EU_ADDRESS = EU_ACC_CHANNELS + 2 * 16 * EU_ACC_CHANNEL_BYTES, /* a0: 16 words */
     EU_FLAGS = EU_ADDRESS + EU_REG_BYTES,                         /* f0, f1: 4 bytes each */
     EU_CONTROL = EU_FLAGS + EU_REG_BYTES,                         /* cr0 */
-    EU_STATE = EU_CONTROL + EU_REG_BYTES,                         /* sr0; dword 2 is the dispatch mask */
-    EU_MISC = EU_STATE + EU_REG_BYTES, /* the other registers that only store what is written */
-    EU_REGISTER_BYTES = EU_MISC + 4 * EU_REG_BYTES,
+    EU_STATE = EU_CONTROL + EU_REG_BYTES,                         /* sr0 and sr1 */
+    EU_DISPATCH_MASK = EU_STATE + 2 * 4,                          /* sr0.2 */
+    /* From here to EU_MISC the registers are read-only, and writes are dropped. */
+    EU_NOTIFICATIONS = EU_STATE + EU_REG_BYTES, /* n0, and after it tdr0 */
+    EU_CLOCK = EU_NOTIFICATIONS + EU_REG_BYTES, /* tm0 */
+    EU_MISC = EU_CLOCK + EU_REG_BYTES,          /* sp, dbg0 and msg0 to msg7 */
+    EU_REGISTER_BYTES = EU_MISC + 2 * EU_REG_BYTES,
 };
 
 /* The floating-point modes in cr0.0 (BRW_CR0_* in Mesa's compiler/brw_eu_defines.h). */
@@ -32,6 +36,8 @@ enum {
     EU_CR0_KEEP_HF_DENORMALS = 1 << 10,
     /* Floats become integers by the rounding mode, not by truncation (IGC, RMEncoding in CISABuilder.hpp). */
     EU_CR0_ROUND_TO_INTEGERS = 1 << 12,
+    EU_CR0_MODELLED = 3 << EU_CR0_ROUNDING_SHIFT | EU_CR0_KEEP_DF_DENORMALS | EU_CR0_KEEP_F_DENORMALS |
+                      EU_CR0_KEEP_HF_DENORMALS | EU_CR0_ROUND_TO_INTEGERS,
 };
 
 enum eu_rounding { EU_ROUND_NEAREST_EVEN, EU_ROUND_UP, EU_ROUND_DOWN, EU_ROUND_TO_ZERO };
@@ -46,6 +52,8 @@ struct eu_arf_register {
     uint8_t number, count; /* as instructions encode them */
     uint8_t bytes_each;
     uint16_t offset;
+    /* A bit for each dword from `offset` that is not implemented as a source, and as a destination. */
+    uint8_t unreadable, unwritable;
     bool unnumbered; /* in assembly */
 };
 

@@ -51,6 +51,26 @@ static bool check_region(const struct eu_operand *operand, unsigned lanes, struc
     }
 }
 
+/* For an operand that check_region() has passed. */
+static bool check_access(const struct eu_operand *operand, unsigned lanes, bool writes, struct error *error)
+{
+    const struct eu_arf_register *arf =
+        operand->file == EU_FILE_DIRECT ? eu_arf_by_offset(operand->offset) : NULL;
+    unsigned refused = !arf ? 0 : writes ? arf->unwritable : arf->unreadable;
+    for (unsigned lane = 0; refused && lane < lanes; lane++) {
+        unsigned byte = operand->offset - arf->offset + eu_lane_offset(operand, lane);
+        if (refused >> byte / 4 & 1)
+            return error_set(error, "%s %s%u.%u is not implemented", writes ? "writing" : "reading",
+                             arf->name, byte / arf->bytes_each, byte % arf->bytes_each / 4);
+    }
+    return true;
+}
+
+static bool check_source(const struct eu_operand *source, unsigned lanes, struct error *error)
+{
+    return check_region(source, lanes, error) && check_access(source, lanes, false, error);
+}
+
 static unsigned type_trait(enum eu_type type)
 {
     if (eu_type_is_float(type))
@@ -188,13 +208,18 @@ static bool check_destination(const struct eu_inst *inst, struct error *error)
         if (inst->lanes > 1 || !(adds || inst->op == EU_OP_MOV) || eu_execution_type(inst) > EU_D)
             return error_set(error, "only a scalar `mov` or `add` of integers can write ip");
     }
-    return check_region(&inst->dst, inst->lanes, error);
+    if (!check_region(&inst->dst, inst->lanes, error) || !check_access(&inst->dst, inst->lanes, true, error))
+        return false;
+    bool is_one_dword = inst->lanes == 1 && (inst->dst.type == EU_UD || inst->dst.type == EU_D);
+    if (eu_fixed_bits(&inst->dst) && !is_one_dword)
+        return error_set(error, "cr0 and sr0 are written a dword at a time");
+    return true;
 }
 
 static bool check_arithmetic(const struct eu_inst *inst, struct error *error)
 {
     for (unsigned i = 0; i < inst->source_count; i++)
-        if (!check_region(&inst->src[i], inst->lanes, error))
+        if (!check_source(&inst->src[i], inst->lanes, error))
             return false;
     if (inst->op == EU_OP_SMOV && inst->src[1].file != EU_FILE_IMMEDIATE)
         return error_set(error, "its mask must be an immediate");
@@ -225,6 +250,9 @@ static bool check_flags(const struct eu_inst *inst, struct error *error)
 {
     if (inst->first_lane + inst->lanes > EU_MAX_LANES)
         return error_set(error, "it has lanes past the 32nd");
+    /* SKL PRM vol. 2b, "QtrCtrl". */
+    if (inst->first_lane % inst->lanes)
+        return error_set(error, "%u lanes cannot start at lane %u", inst->lanes, inst->first_lane);
     if ((inst->predicate || eu_writes_flags(inst)) && eu_flag_shift(inst) + inst->lanes > EU_MAX_LANES)
         return error_set(error, "its lanes reach past the end of the flag register");
     return true;
@@ -238,8 +266,8 @@ bool eu_validate(const struct eu_inst *inst, struct error *error)
     case EU_OP_SEND: return check_send(inst, error);
     case EU_OP_RET: return check_link(&inst->src[0], error);
     case EU_OP_CALL:
-    case EU_OP_CALLA: return check_link(&inst->dst, error) && check_region(&inst->src[0], 1, error);
-    case EU_OP_JMPI: return check_region(&inst->src[0], 1, error);
+    case EU_OP_CALLA: return check_link(&inst->dst, error) && check_source(&inst->src[0], 1, error);
+    case EU_OP_JMPI: return check_source(&inst->src[0], 1, error);
     default: return !(eu_ops[inst->op].traits & EU_ON_ANY) || check_arithmetic(inst, error);
     }
 }

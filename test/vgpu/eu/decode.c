@@ -82,7 +82,7 @@ static void other_programs_agree_with_iga(void **state)
 /* iga64 numbers these differently from one generation or type to the next. */
 static bool is_rare(int offset)
 {
-    return offset >= EU_MISC || (offset >= EU_MME && offset < EU_ACC_CHANNELS);
+    return offset >= EU_NOTIFICATIONS || (offset >= EU_MME && offset < EU_ACC_CHANNELS);
 }
 
 /* iga64 has no syntax for swizzles and writemasks. */
@@ -201,6 +201,13 @@ static void illegal_instructions_name_their_cause(void **state)
         {"tgl", "tgl", "movi (8) r1:d r[a0.0,32]<1,0>:d 32:ud", "the only offset"},
         {"skl", "skl", "(f0.0) smov (8) r[a0.0]<1>:d r1:d 0xA6:uw", "a predicate is not implemented"},
         {"skl", "skl", "line (8) r1:f r2.1<0;1,0>:f r3:f", "aligned to 16 bytes"},
+        {"skl", "skl", "mov (1) r1:ud sr0.0:ud", "reading sr0.0 is not implemented"},
+        {"tgl", "tgl", "mov (2) r1:ud sr0.2<2;2,1>:ud", "reading sr0.3 is not implemented"},
+        {"skl", "skl", "mov (1) cr0.1:ud 0x2000:ud", "writing cr0.1 is not implemented"},
+        {"skl", "skl", "mov (1) cr0.0:uw 0:uw", "a dword at a time"},
+        {"skl", "skl", "mov (1) r1:ud n0.0:ud", "reading n0.0 is not implemented"},
+        {"icl", "icl", "mov (1) dbg0.0:ud r1:ud", "writing dbg0.0 is not implemented"},
+        {"skl", "skl", "wait n0.1<0;1,0>:ud", "only n0.0"},
         {"skl", "skl", "mul (1) ip:ud r1:ud 2:uw", "can write ip"},
     };
     static struct code code;

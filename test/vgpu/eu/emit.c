@@ -66,6 +66,7 @@ static void set_no_macro(eu_bits *bits, const struct eu_operand_fields *fields)
 {
     enum { NO_MACRO = 8 };
     eu_field_set(bits, fields->subreg_bytes, 0);
+    eu_field_set(bits, fields->replicate, 0);
     eu_field_set(bits, fields->swizzle, 0);
     eu_field_set(bits, fields->macro, NO_MACRO);
 }
@@ -155,7 +156,11 @@ void emit_send(struct code *code, const struct emit_inst *control, struct emit_m
     eu_field_set(&bits, fields->src[0].reg, message.first_reg);
     eu_field_set(&bits, fields->src[1].is_grf, message.second_reg != 0);
     eu_field_set(&bits, fields->src[1].reg, message.second_reg);
-    eu_field_set(&bits, fields->descriptor_is_immediate, 1);
+    if (!fields->descriptor_in_a0) {
+        const struct eu_operand_fields *source = &encoding->forms[EU_FORM_ALIGN1].operands[2];
+        eu_field_set(&bits, source->is_immediate, 1);
+        eu_field_set(&bits, source->is_grf, 1);
+    }
     eu_field_set(&bits, fields->descriptor, message.descriptor);
     eu_field_set(&bits, fields->extended, message.second_length << 6);
     assert_true(append(code, bits));

@@ -19,7 +19,8 @@ enum {
     ARF_SR0 = 0x70,
     ARF_CR0 = 0x80,
     ARF_N0 = 0x90,
-    ARF_IP = 0xA0
+    ARF_IP = 0xA0,
+    ARF_TM0 = 0xC0
 };
 
 /* Strides, widths, predicates and conditions are as the hardware encodes them. All zeros is `null`. */

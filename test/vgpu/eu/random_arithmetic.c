@@ -87,8 +87,10 @@ static struct emit_operand random_source(struct generator *g, const struct emit_
             type = EU_VF;
         return emit_immediate(generate_value(g, type), type);
     }
-    if (one_in(g, 60))
-        return emit_scalar(EMIT_SPECIAL, PICK(g, ARF_CE0, ARF_IP, ARF_CR0, ARF_SR0), 0, EU_UD);
+    if (one_in(g, 60)) {
+        unsigned reg = PICK(g, ARF_CE0, ARF_IP, ARF_CR0, ARF_SR0, ARF_TM0);
+        return emit_scalar(EMIT_SPECIAL, reg, reg == ARF_SR0 ? EU_DISPATCH_MASK - EU_STATE : 0, EU_UD);
+    }
     struct emit_operand source = random_operand(g, inst, type);
     source.negate = one_in(g, 6);
     source.absolute = one_in(g, 10);

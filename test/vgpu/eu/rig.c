@@ -6,6 +6,7 @@
 #include "support/random.h"
 #include "support/test.h"
 #include "vgpu/cs/offload.h"
+#include "vgpu/fiber.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -163,6 +164,13 @@ static void offload(struct vgpu_engine *engine, const struct vgpu_kernel *kernel
     bindings->ranges = NULL;
 }
 
+/* There is no other group, but the engine may have fibers for the threads of this one. */
+static bool yield(struct vgpu_worker *worker, uint32_t group)
+{
+    fiber_yield(worker->fibers);
+    return false;
+}
+
 static void run_dispatch(struct vgpu_engine *engine, const struct vgpu_dispatch *dispatch,
                          struct rig_result *result)
 {
@@ -179,11 +187,16 @@ static void run_dispatch(struct vgpu_engine *engine, const struct vgpu_dispatch 
     }
     static _Alignas(64) uint8_t local_memory[VGPU_MAX_LOCAL_BYTES];
     memset(local_memory, 0, dispatch->bindings->local_bytes);
-    struct vgpu_worker worker = {local_memory, mmap(NULL, engine->ops->worker_bytes, PROT_READ | PROT_WRITE,
-                                                    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)};
+    struct fiber_ring fibers = {0};
+    struct vgpu_worker worker = {
+        local_memory,
+        mmap(NULL, engine->ops->worker_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0),
+        .yield = yield, .fibers = &fibers};
     assert_ptr_not_equal(worker.engine_memory, MAP_FAILED);
     result->outcome =
         engine->ops->run(kernel, dispatch, &(struct vgpu_span){.count = 1}, &worker, &result->fault);
+    if (fibers.running)
+        fiber_ring_finish(&fibers);
     munmap(worker.engine_memory, engine->ops->worker_bytes);
 }
 

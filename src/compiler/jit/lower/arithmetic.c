@@ -268,12 +268,37 @@ static void fault_if_any_lane_runs(const struct operation *o, enum eu_fault_kind
     fault_if(o->t, int_compare(LLVMIntNE, running, value_constant(0)), kind, value_constant(0));
 }
 
+/* Compilers change cr0 by constants, so this nearly always folds away. */
+static void check_fixed_bits(const struct operation *o, value_ref written)
+{
+    const struct eu_operand *dst = &o->inst->dst;
+    value_ref old =
+        operand_bits(o->t, (struct source){.operand = dst, .enable = o->enable, .lanes = 1, .across = true});
+    value_ref difference = int_xor(value_wrap(old, 32, false), value_wrap(written, 32, false), 32);
+    value_ref changed = int_and(difference, value_constant(eu_fixed_bits(dst)), 32);
+    value_ref changes_any = int_compare(LLVMIntNE, changed, value_constant(0));
+    fault_if(o->t, bool_and(changes_any, enabled_lanes(o->t, o->enable, 1)), EU_FAULT_FIXED_BITS, changed);
+}
+
+static void advance_clock(struct translation *t)
+{
+    /* The count depends on the path of the whole thread, not of one lane. */
+    translation_note_cross_lane(t);
+    struct region count = region_packed(EU_CLOCK, 1, 8);
+    value_ref later = int_add(registers_read(t, &count, false), value_constant(EU_CLOCK_STEP), 64);
+    /* Liveness would take the write for dead where only this instruction reads it. */
+    registers_record_write(t, &count, (struct enable){.predicate = value_constant(1), .partial = true});
+    cells_write(t->cells, &count, later);
+}
+
 void lower_arithmetic(struct translation *t)
 {
     const struct eu_inst *inst = t->inst;
     value_ref predicate = lanes_predicate(t);
     struct operation o = {
         .t = t, .inst = inst, .enable = enable_of(inst, predicate), .demanded_bits = demanded_bits_of(inst)};
+    if (eu_reads_clock(inst))
+        advance_clock(t);
     if (value_is(o.enable.predicate, 0) || only_waits(inst))
         return;
     if (eu_refines_macro(inst)) {
@@ -284,6 +309,8 @@ void lower_arithmetic(struct translation *t)
         return;
 
     struct outcome outcome = compute(&o, predicate);
+    if (eu_fixed_bits(&inst->dst))
+        check_fixed_bits(&o, outcome.dst);
     if (inst->writes_accumulator || inst->op == EU_OP_IDIV) {
         struct eu_operand other =
             inst->op == EU_OP_IDIV ? eu_remainder_destination(inst) : eu_implicit_accumulator(inst);

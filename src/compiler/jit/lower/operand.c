@@ -102,7 +102,7 @@ static struct region direct_region(const struct eu_operand *operand, unsigned la
 
 static bool is_dispatch_mask(const struct eu_operand *operand)
 {
-    return operand->file == EU_FILE_DIRECT && operand->offset / 4 == DISPATCH_MASK_CELL / 4;
+    return operand->file == EU_FILE_DIRECT && operand->offset / 4 == EU_DISPATCH_MASK / 4;
 }
 
 unsigned operand_width(const struct eu_operand *operand)
@@ -215,7 +215,7 @@ void operand_write(struct translation *t, const struct eu_operand *operand, valu
             indirect_write(t, addresses, size, bits, enable);
     } else if (is_flag_register(operand)) {
         write_flag_register(t, &region, bits, enable);
-    } else if (operand->file != EU_FILE_NULL) {
+    } else if (operand->file != EU_FILE_NULL && !eu_is_read_only(operand)) {
         registers_write(t, &region, bits, enable);
     }
 }
@@ -236,7 +236,8 @@ bool operand_move(struct translation *t, struct enable enable)
                      !source->absolute && !inst->saturate;
     bool only_moves = inst->op == EU_OP_MOV && !inst->condition && !inst->writes_accumulator;
     bool keeps_bytes = truncates || eu_copies_bits(inst);
-    if (!only_moves || !keeps_bytes || !is_plain(source) || !is_plain(&inst->dst))
+    bool takes_any_bytes = is_plain(&inst->dst) && !eu_fixed_bits(&inst->dst) && !eu_is_read_only(&inst->dst);
+    if (!only_moves || !keeps_bytes || !is_plain(source) || !takes_any_bytes)
         return false;
 
     struct region to = direct_region(&inst->dst, inst->lanes), from = direct_region(source, inst->lanes);

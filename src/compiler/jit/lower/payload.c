@@ -113,7 +113,7 @@ struct cells *payload_cells(struct translation *t, ir_ref memory)
     for (unsigned reg = 0; reg < setup->own_regs; reg++)
         fill_own_register(setup, cells, reg);
     fill(cells, EU_CONTROL, 1, 4, value_constant(setup->cr0));
-    fill(cells, DISPATCH_MASK_CELL, 1, 4, t->lane_mask);
+    fill(cells, EU_DISPATCH_MASK, 1, 4, t->lane_mask);
     fill(cells, CELL_ACTIVE, 1, 4, t->lane_mask);
     return cells;
 }

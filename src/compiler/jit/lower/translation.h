@@ -107,9 +107,6 @@ static inline void translation_note_cross_lane(struct translation *t)
     t->reply->lane_split = MIN(t->reply->lane_split, 1);
 }
 
-/* sr0.2, where a kernel can read its dispatch mask. */
-enum { DISPATCH_MASK_CELL = EU_STATE + 2 * 4 };
-
 /* The first bit of the instruction's flags, counted through f0 and f1 as the flag cells are. */
 static inline unsigned first_flag_bit(const struct eu_inst *inst)
 {

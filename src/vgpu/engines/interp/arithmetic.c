@@ -116,6 +116,15 @@ static void store(struct eu_thread *thread, const struct outcome *outcomes, uint
     }
 }
 
+static bool check_fixed_bits(struct eu_thread *thread, const struct outcome *outcome)
+{
+    const struct eu_operand *dst = &thread->inst->dst;
+    uint32_t changed = ((uint32_t)outcome->dst ^ thread_load(thread, dst->offset, 4)) & eu_fixed_bits(dst);
+    if (changed)
+        thread_fault(thread, EU_FAULT_FIXED_BITS, changed);
+    return !changed;
+}
+
 void thread_arithmetic(struct eu_thread *thread)
 {
     const struct eu_inst *inst = thread->inst;
@@ -126,6 +135,8 @@ void thread_arithmetic(struct eu_thread *thread)
     if (inst->op == EU_OP_SMOV)
         lanes &= inst->src[1].immediate;
 
+    if (eu_reads_clock(inst))
+        thread_store(thread, EU_CLOCK, 8, thread_load(thread, EU_CLOCK, 8) + EU_CLOCK_STEP);
     if (lanes && eu_refines_macro(inst)) {
         thread_fault(thread, EU_FAULT_REFINEMENT, 0);
         return;
@@ -136,6 +147,8 @@ void thread_arithmetic(struct eu_thread *thread)
     struct outcome outcomes[EU_MAX_LANES];
     for_each_lane (lane, lanes)
         outcomes[lane] = compute(thread, lane, predicate);
+    if (lanes & 1 && eu_fixed_bits(&inst->dst) && !check_fixed_bits(thread, &outcomes[0]))
+        return;
     store(thread, outcomes, lanes);
 
     if (thread_cr0(thread) != cr0)

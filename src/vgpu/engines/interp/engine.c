@@ -35,7 +35,7 @@ static void start_thread(struct eu_thread *thread, const struct eu_group *group,
     thread_store(thread, 1 * 4, 4, span->r0[1] + group_index * span->step);
     thread_store(thread, 5 * 4, 4, span->r0[5] + index * dispatch->thread_id_step);
     thread_store(thread, EU_CONTROL, 4, dispatch->cr0);
-    thread_store(thread, EU_STATE + 2 * 4, 4, thread->enabled);
+    thread_store(thread, EU_DISPATCH_MASK, 4, thread->enabled);
 
     const uint8_t *own = span->own_data ? span->own_data : dispatch->own.data;
     load_payload(thread, &dispatch->shared, dispatch->shared.data);

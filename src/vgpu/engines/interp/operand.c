@@ -77,7 +77,7 @@ uint64_t operand_read_bits(const struct eu_thread *thread, const struct eu_opera
 void operand_write_bits(struct eu_thread *thread, const struct eu_operand *operand, unsigned lane,
                         exact_int bits)
 {
-    if (operand->file != EU_FILE_NULL)
+    if (operand->file != EU_FILE_NULL && !eu_is_read_only(operand))
         thread_store(thread, element_address(thread, operand, lane), eu_stored_bytes(operand),
                      (uint64_t)bits);
 }
