@@ -79,7 +79,7 @@ static int write_batch(struct hal_builder *builder)
 }
 
 int hal_batch_build(struct hal *hal, const struct hal_task *task, struct hal_batch **batch,
-                    struct error *error)
+                    enum hal_excess *excess, struct error *error)
 {
     /* Not cleared: it is large, and each step sets what the later ones read. */
     struct hal_builder builder;
@@ -87,6 +87,8 @@ int hal_batch_build(struct hal *hal, const struct hal_task *task, struct hal_bat
     builder.task = task;
     builder.gen = hal->info->gen;
     builder.error = error;
+    builder.excess = excess;
+    *excess = HAL_EXCESS_NONE;
     int result = hal_plan_task(&builder);
     if (result)
         return result;

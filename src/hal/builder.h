@@ -18,6 +18,8 @@
 #include "hal/pattern.h"
 #include "hal/private.h"
 
+#include <errno.h>
+
 enum {
     /* What surface states and sampler states need (media-driver, mhw_state_heap.h). All state gets it. */
     HAL_STATE_ALIGNMENT = 64,
@@ -54,6 +56,7 @@ struct hal_builder {
     const struct hal_task *task;
     const struct gen_info *gen;
     struct error *error;
+    enum hal_excess *excess;
 
     /* Set by hal_plan_task(). */
     struct hal_plan plans[HAL_MAX_KERNELS]; /* a plan's index is also that of its interface descriptor */
@@ -74,6 +77,10 @@ struct hal_builder {
     /* The dependency vectors of the MEDIA_VFE_STATE in force; NULL when there is none. */
     const struct hal_vectors *vfe_vectors;
 };
+
+/* Refuses a task that is past a limit. Takes a printf-style message, and gives -E2BIG. */
+#define hal_refuse(builder, what, ...) \
+    (*(builder)->excess = (what), error_code((builder)->error, -E2BIG, __VA_ARGS__))
 
 /* Appends a command of gen/commands.h. The further arguments are designated initializers for its fields. */
 #define hal_emit(builder, command, ...) \

@@ -47,11 +47,26 @@ void hal_code_destroy(struct hal_code *code);
 void hal_code_describe(struct hal_code *code, const char *const *names, unsigned count,
                        const struct source_line *lines, unsigned line_count);
 
+/* What a task has too much of. */
+enum hal_excess {
+    HAL_EXCESS_NONE,
+    HAL_EXCESS_KERNELS, /* or parts */
+    HAL_EXCESS_THREADS,
+    HAL_EXCESS_SPACE_SIZE,
+    HAL_EXCESS_GROUP_SIZE,
+    HAL_EXCESS_VECTORS,
+    HAL_EXCESS_ARGUMENTS,
+    HAL_EXCESS_BINDINGS,
+    HAL_EXCESS_SAMPLERS,
+    HAL_EXCESS_LOCAL_MEMORY,
+    HAL_EXCESS_SCRATCH,
+};
+
 /* Writes the commands and state of a task; nothing runs yet. The caller must pass the batch to
- * hal_batch_release(). Fails with -E2BIG past a limit, -ENOTSUP for what the platform or a kernel cannot do,
- * -EINVAL for parameters that contradict each other, or -ENOMEM. */
+ * hal_batch_release(). Fails with -E2BIG past a limit, which `excess` then names, -ENOTSUP for what the
+ * platform or a kernel cannot do, -EINVAL for parameters that contradict each other, or -ENOMEM. */
 int hal_batch_build(struct hal *hal, const struct hal_task *task, struct hal_batch **batch,
-                    struct error *error);
+                    enum hal_excess *excess, struct error *error);
 /* A virtual GPU compiles a kernel anew for each combination of surface types, formats and tilings. To keep
  * that time out of the run, compile a batch that needs it before submitting it. That fails with -ENOEXEC for
  * code that cannot run. No batch needs it on a real GPU. */

@@ -63,7 +63,7 @@ static int merge_vectors(struct interleaver *interleaver, struct interleaved_ker
     for (uint32_t i = 0; i < own->count; i++) {
         uint32_t index = find_vector(merged, own->at[i]);
         if (index == HAL_MAX_VECTORS)
-            return error_code(interleaver->builder->error, -E2BIG,
+            return hal_refuse(interleaver->builder, HAL_EXCESS_VECTORS,
                               "the kernels of a hints task have more than %u different dependency vectors",
                               HAL_MAX_VECTORS);
         if (index == merged->count)
@@ -97,7 +97,8 @@ static int prepare_kernel(struct interleaver *interleaver, struct interleaved_ke
         return error_code(builder->error, -ENOTSUP,
                           "a hints task cannot take the patterns 26X, 26ZI and 26ZIG");
     if (first_row + space->height > builder->hal->limits.space_side)
-        return error_code(builder->error, -E2BIG, "the spaces of a hints task are together more than %u high",
+        return hal_refuse(builder, HAL_EXCESS_SPACE_SIZE,
+                          "the spaces of a hints task are together more than %u high",
                           builder->hal->limits.space_side);
     *kernel = (struct interleaved_kernel){.plan = plan,
                                           .order = hal_space_order(space),

@@ -58,7 +58,7 @@ static int plan_group_space(struct hal_builder *builder, struct hal_plan *plan)
     /* The threads of an OpenCL group all lie along x; see hal_emit_gpgpu_walker(). */
     uint64_t longest_side = hal_is_opencl(kernel) ? threads : MAX(MAX(size[0], size[1]), size[2]);
     if (!threads || threads > limit || longest_side > MAX_THREADS_A_SIDE)
-        return error_code(builder->error, -E2BIG,
+        return hal_refuse(builder, HAL_EXCESS_GROUP_SIZE,
                           "a group of %ux%ux%u is beyond the limit of %u threads, %u a side", size[0],
                           size[1], size[2], limit, MAX_THREADS_A_SIDE);
 
@@ -146,13 +146,18 @@ static int plan_thread_space(struct hal_builder *builder, struct hal_plan *plan)
     const struct hal_limits *limits = &builder->hal->limits;
     const struct hal_space *space = kernel->space;
     if (!space) {
+        uint32_t most_threads = HAL_ROW_THREADS * limits->space_side;
+        if (kernel->thread_count > most_threads)
+            return hal_refuse(builder, HAL_EXCESS_THREADS,
+                              "%u threads without a space are beyond the limit of %u", kernel->thread_count,
+                              most_threads);
         plan->implicit_space = (struct hal_space){.width = MIN(kernel->thread_count, HAL_ROW_THREADS),
                                                   .height = (kernel->thread_count - 1) / HAL_ROW_THREADS + 1};
         space = &plan->implicit_space;
     }
     if (!is_in_range(space->width, 1, limits->space_side) ||
         !is_in_range(space->height, 1, limits->space_side) || space->colors > limits->colors)
-        return error_code(builder->error, -E2BIG,
+        return hal_refuse(builder, HAL_EXCESS_SPACE_SIZE,
                           "%ux%u threads in %u colours are beyond the limit of %ux%u in %u", space->width,
                           space->height, hal_space_colors(space), limits->space_side, limits->space_side,
                           limits->colors);
@@ -191,13 +196,20 @@ static int check_kernel(struct hal_builder *builder, const struct hal_kernel *ke
         return error_code(error, -EINVAL, "an OpenCL kernel needs a group space");
 
     if (kernel->local_bytes > HAL_MAX_LOCAL_BYTES)
-        return error_code(error, -E2BIG, "%u bytes of local memory are beyond the limit of %u",
-                          kernel->local_bytes, HAL_MAX_LOCAL_BYTES);
+        return hal_refuse(builder, HAL_EXCESS_LOCAL_MEMORY,
+                          "%u bytes of local memory are beyond the limit of %u", kernel->local_bytes,
+                          HAL_MAX_LOCAL_BYTES);
     if (kernel->scratch_bytes > HAL_MAX_SCRATCH_BYTES)
-        return error_code(error, -E2BIG, "%u bytes of scratch memory a thread are beyond the limit of %u",
+        return hal_refuse(builder, HAL_EXCESS_SCRATCH,
+                          "%u bytes of scratch memory a thread are beyond the limit of %u",
                           kernel->scratch_bytes, HAL_MAX_SCRATCH_BYTES);
-    if (kernel->payload_bytes > MAX_PAYLOAD_BYTES || kernel->sampler_count > HAL_MAX_SAMPLERS)
-        return error_code(error, -E2BIG, "it has more arguments or samplers than a thread can take");
+    if (kernel->payload_bytes > MAX_PAYLOAD_BYTES)
+        return hal_refuse(builder, HAL_EXCESS_ARGUMENTS,
+                          "%u bytes of arguments are beyond a thread's limit of %u", kernel->payload_bytes,
+                          MAX_PAYLOAD_BYTES);
+    if (kernel->sampler_count > HAL_MAX_SAMPLERS)
+        return hal_refuse(builder, HAL_EXCESS_SAMPLERS, "%u samplers are beyond the limit of %u",
+                          kernel->sampler_count, HAL_MAX_SAMPLERS);
 
     /* MI_CONDITIONAL_BATCH_BUFFER_END gained its mask mode with Gen9, and its choice of comparisons with
      * Gen12 (media-driver, mhw_mi_hwcmd_g8_X.h to mhw_mi_hwcmd_g12_X.h). */
@@ -269,7 +281,8 @@ static int plan_kernel(struct hal_builder *builder, const struct hal_kernel *ker
     if (kernel->scoreboard_index_offset) {
         plan->binding_table_entries++;
         if (plan->binding_table_entries > MAX_BINDING_TABLE_ENTRIES)
-            return error_code(builder->error, -E2BIG, "its binding table has no room for the scoreboard");
+            return hal_refuse(builder, HAL_EXCESS_BINDINGS,
+                              "its binding table has no room for the scoreboard");
     }
     add_to_totals(builder, plan);
     return 0;
@@ -298,7 +311,7 @@ static int plan_urb(struct hal_builder *builder)
     uint32_t curbe_regs = builder->curbe_bytes / HAL_REG_BYTES;
     uint32_t urb_regs = builder->gen->urb_regs;
     if (curbe_regs + builder->urb_entry_regs > urb_regs)
-        return error_code(builder->error, -E2BIG,
+        return hal_refuse(builder, HAL_EXCESS_ARGUMENTS,
                           "the task's arguments take %u bytes, beyond the limit of %u",
                           (curbe_regs + builder->urb_entry_regs) * HAL_REG_BYTES, urb_regs * HAL_REG_BYTES);
 
@@ -316,7 +329,7 @@ int hal_plan_task(struct hal_builder *builder)
 {
     const struct hal_task *task = builder->task;
     if (!is_in_range(task->kernel_count, 1, HAL_MAX_KERNELS) || task->hints.parts > HAL_MAX_PARTS)
-        return error_code(builder->error, -E2BIG, "a task takes 1 to %u kernels, in at most %u parts",
+        return hal_refuse(builder, HAL_EXCESS_KERNELS, "a task takes 1 to %u kernels, in at most %u parts",
                           HAL_MAX_KERNELS, HAL_MAX_PARTS);
     builder->binding_table_bytes = 0;
     builder->curbe_bytes = 0;
@@ -345,7 +358,7 @@ int hal_plan_task(struct hal_builder *builder)
         }
     }
     if (media_objects > HAL_MAX_OBJECTS)
-        return error_code(builder->error, -E2BIG,
+        return hal_refuse(builder, HAL_EXCESS_THREADS,
                           "%llu threads that start one by one are beyond a task's limit of %u",
                           (unsigned long long)media_objects, HAL_MAX_OBJECTS);
     return plan_urb(builder);

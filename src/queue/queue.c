@@ -58,13 +58,23 @@ cm_status cm_queue_destroy(cm_queue **queue)
     return object_destroy(queue, &queue_class);
 }
 
-/* The status for an error of hal_batch_build(), whose E2BIG stands for any limit. */
-static cm_status status_of_build(int result, const struct snapshot *snapshot)
+/* The status for an error of hal_batch_build(). docs/limits.md lists those of the limits. */
+static cm_status status_of_build(int result, enum hal_excess excess)
 {
+    switch (excess) {
+    case HAL_EXCESS_KERNELS: return CM_EXCEED_MAX_KERNEL_PER_ENQUEUE;
+    case HAL_EXCESS_THREADS: return CM_EXCEED_MAX_THREAD_AMOUNT_PER_ENQUEUE;
+    case HAL_EXCESS_SPACE_SIZE: return CM_INVALID_THREAD_SPACE;
+    case HAL_EXCESS_GROUP_SIZE: return CM_INVALID_THREAD_GROUP_SPACE;
+    case HAL_EXCESS_VECTORS: return CM_INVALID_ARG_VALUE;
+    case HAL_EXCESS_ARGUMENTS: return CM_EXCEED_KERNEL_ARG_SIZE_IN_BYTE;
+    case HAL_EXCESS_BINDINGS: return CM_EXCEED_SURFACE_AMOUNT;
+    case HAL_EXCESS_SAMPLERS: return CM_EXCEED_SAMPLER_AMOUNT;
+    case HAL_EXCESS_LOCAL_MEMORY: return CM_EXCEED_MAX_SLM_SIZE;
+    case HAL_EXCESS_SCRATCH: return CM_INVALID_KERNEL_SPILL_CODE;
+    case HAL_EXCESS_NONE: break;
+    }
     switch (result) {
-    case -E2BIG:
-        return snapshot->thread_count > HAL_MAX_OBJECTS ? CM_EXCEED_MAX_THREAD_AMOUNT_PER_ENQUEUE
-                                                        : CM_EXCEED_KERNEL_ARG_SIZE_IN_BYTE;
     case -ENOTSUP: return CM_FEATURE_NOT_SUPPORTED_BY_HARDWARE;
     case -EINVAL: return CM_INVALID_ARG_VALUE;
     default: return CM_SUBMISSION_FAILED;
@@ -86,8 +96,9 @@ static bool build_batch(struct operation *operation, const struct task *task, co
         if (!operation_use(operation, use->surface, use->write))
             return false;
     struct error error;
-    int result = hal_batch_build(device->hal, &snapshot.task, &operation->batch, &error);
-    return driver_ok(result, status_of_build(result, &snapshot), &error);
+    enum hal_excess excess;
+    int result = hal_batch_build(device->hal, &snapshot.task, &operation->batch, &excess, &error);
+    return driver_ok(result, status_of_build(result, excess), &error);
 }
 
 /* A virtual GPU compiles now rather than when the task runs, because applications wait with a timeout, and

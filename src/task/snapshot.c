@@ -55,7 +55,6 @@ static bool take_space(struct snapshot *snapshot, const struct launch *launch, s
         return (kernel->groups = groups);
     }
     kernel->thread_count = launch->thread_count;
-    snapshot->thread_count += (uint64_t)kernel->thread_count * (space ? space->shape.colors : 1);
     kernel->space = space ? &space->shape : NULL;
     return true;
 }

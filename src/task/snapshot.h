@@ -39,7 +39,6 @@ struct snapshot {
     struct hal_task task;
     struct task_record record;
     struct snapshot_use *uses; /* not retained */
-    uint64_t thread_count;     /* in thread spaces */
 };
 
 /* `space` is NULL, or overrides the kernels' own. */

@@ -175,13 +175,12 @@ static void hints_send_the_waves_of_each_group_in_turn(void **state)
     rig_close(&rig);
 }
 
-static void assert_hints_refused(const struct rig *rig, cm_kernel *first, cm_kernel *second,
+static void assert_hints_refused(const struct rig *rig, cm_kernel *first, cm_kernel *second, cm_status status,
                                  const char *words)
 {
-    assert_int_not_equal(cm_queue_enqueue(rig->queue, RIG_TASK(rig, first, second),
-                                          cm_enqueue_params(.kind = CM_TASK_HINTS, .hints = CM_HINT_MIX),
-                                          NULL),
-                         CM_SUCCESS);
+    assert_int_equal(cm_queue_enqueue(rig->queue, RIG_TASK(rig, first, second),
+                                      cm_enqueue_params(.kind = CM_TASK_HINTS, .hints = CM_HINT_MIX), NULL),
+                     status);
     assert_contains(cm_last_error(), words);
 }
 
@@ -192,9 +191,35 @@ static void hints_refuse_what_one_scoreboard_cannot_hold(void **state)
     cm_space *space = rig_space(&rig, 2, 2, 0);
     assert_ok(cm_space_set_vectors(space, 4, (struct cm_point[]){{-2, 0}, {-3, 0}, {-4, 0}, {-5, 0}}));
     assert_ok(cm_kernel_set_space(odd_one, space));
-    assert_hints_refused(&rig, counter_in(&rig, 2, 2, CM_DEPEND_WAVEFRONT26Z), odd_one, "more than 8");
-    assert_hints_refused(&rig, counter_in(&rig, 1, 300, 0), counter_in(&rig, 1, 212, 0), "511 high");
-    assert_hints_refused(&rig, counter_in(&rig, 2, 2, CM_DEPEND_WAVEFRONT26ZI), odd_one, "26ZI");
+    assert_hints_refused(&rig, counter_in(&rig, 2, 2, CM_DEPEND_WAVEFRONT26Z), odd_one, CM_INVALID_ARG_VALUE,
+                         "more than 8");
+    assert_hints_refused(&rig, counter_in(&rig, 1, 300, 0), counter_in(&rig, 1, 212, 0),
+                         CM_INVALID_THREAD_SPACE, "511 high");
+    assert_hints_refused(&rig, counter_in(&rig, 2, 2, CM_DEPEND_WAVEFRONT26ZI), odd_one,
+                         CM_FEATURE_NOT_SUPPORTED_BY_HARDWARE, "26ZI");
+    rig_close(&rig);
+}
+
+static void too_many_threads_without_a_space_are_refused_as_such(void **state)
+{
+    struct rig rig = rig_open("virtual:bdw", "interp", 1);
+    cm_kernel *kernel = rig_counter(&rig, rig_buffer(&rig, NULL, 1), 1, 1, 1);
+    assert_ok(cm_kernel_set_thread_count(kernel, 511 * 511 + 1));
+    assert_int_equal(cm_queue_launch(rig.queue, kernel, NULL, NULL), CM_EXCEED_MAX_THREAD_AMOUNT_PER_ENQUEUE);
+    assert_contains(cm_last_error(), "limit of 261121");
+    rig_close(&rig);
+}
+
+/* Tiger Lake has room for such a group, but GPGPU_WALKER cannot count that far along one axis. */
+static void a_group_with_too_long_a_side_is_an_invalid_space(void **state)
+{
+    struct rig rig = rig_open("virtual:tgl", "interp", 1);
+    cm_kernel *kernel = rig_kernel(&rig, "rotate");
+    assert_ok(cm_kernel_put_surface(kernel, rig_buffer(&rig, NULL, 65)));
+    assert_int_equal(
+        cm_queue_launch(rig.queue, kernel, cm_space_params(.groups = {1}, .group_size = {65}), NULL),
+        CM_INVALID_THREAD_GROUP_SPACE);
+    assert_contains(cm_last_error(), "64 a side");
     rig_close(&rig);
 }
 
@@ -214,6 +239,8 @@ int main(void)
         cmocka_unit_test(preemption_is_set_where_the_gpu_allows_it),
         cmocka_unit_test(hints_send_the_waves_of_each_group_in_turn),
         cmocka_unit_test(hints_refuse_what_one_scoreboard_cannot_hold),
+        cmocka_unit_test(too_many_threads_without_a_space_are_refused_as_such),
+        cmocka_unit_test(a_group_with_too_long_a_side_is_an_invalid_space),
     };
     return cmocka_run_group_tests(tests, start, folder_leave);
 }

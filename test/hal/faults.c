@@ -75,9 +75,10 @@ static int build_count(size_t slot, uint32_t parts, struct hal_batch **batch)
                                       .binding_count = 1,
                                       .thread_count = 1};
     const struct hal_kernel kernels[] = {kernel, kernel};
+    enum hal_excess excess;
     return hal_batch_build(hal,
                            &(struct hal_task){kernels, 2, .hints = {.interleave = parts > 1, .parts = parts}},
-                           batch, &error);
+                           batch, &excess, &error);
 }
 
 static struct hal_batch *submit_count(size_t slot, uint32_t parts)
@@ -94,7 +95,8 @@ static struct hal_batch *submit_endless(void)
     const struct hal_kernel kernel = {
         .code = spin_code, .payload = &turns, .payload_bytes = 4, .thread_count = 1};
     struct hal_batch *batch;
-    assert_int_equal(hal_batch_build(hal, &(struct hal_task){&kernel, 1}, &batch, &error), 0);
+    enum hal_excess excess;
+    assert_int_equal(hal_batch_build(hal, &(struct hal_task){&kernel, 1}, &batch, &excess, &error), 0);
     assert_int_equal(hal_batch_submit(batch, &error), 0);
     return batch;
 }
