@@ -16,14 +16,14 @@ static inline void copy_run(uint8_t *tiled, uint8_t *linear, size_t bytes, bool 
         memcpy(to, from, bytes);
 }
 
-static inline void copy_rect(const struct gen_tiled_rect rect, uint8_t *rows, size_t stride_bytes,
+static inline void copy_rect(const struct gen_tiled_rect rect, uint8_t *linear, size_t stride_bytes,
                              bool to_tiled)
 {
     uint8_t *base = rect.base;
     bool is_contiguous = rect.tiling == GEN_TILING_LINEAR && rect.width_bytes == rect.pitch_bytes &&
                          stride_bytes == rect.pitch_bytes;
     if (is_contiguous) {
-        copy_run(base + rect.y * stride_bytes + rect.x_bytes, rows, rect.rows * stride_bytes, to_tiled);
+        copy_run(base + rect.y * stride_bytes + rect.x_bytes, linear, rect.rows * stride_bytes, to_tiled);
         return;
     }
     for (uint32_t row = 0; row < rect.rows; row++) {
@@ -31,17 +31,17 @@ static inline void copy_rect(const struct gen_tiled_rect rect, uint8_t *rows, si
             uint32_t x = rect.x_bytes + done;
             run = gen_tiled_run(rect.tiling, x, rect.width_bytes - done);
             copy_run(base + gen_tiled_offset(rect.tiling, rect.pitch_bytes, x, rect.y + row),
-                     rows + row * stride_bytes + done, run, to_tiled);
+                     linear + row * stride_bytes + done, run, to_tiled);
         }
     }
 }
 
-void gen_tiled_read(const struct gen_tiled_rect *rect, void *rows, size_t stride_bytes)
+void gen_tiled_read(const struct gen_tiled_rect *rect, void *linear, size_t stride_bytes)
 {
-    copy_rect(*rect, rows, stride_bytes, false);
+    copy_rect(*rect, linear, stride_bytes, false);
 }
 
-void gen_tiled_write(const struct gen_tiled_rect *rect, const void *rows, size_t stride_bytes)
+void gen_tiled_write(const struct gen_tiled_rect *rect, const void *linear, size_t stride_bytes)
 {
-    copy_rect(*rect, (uint8_t *)rows, stride_bytes, true);
+    copy_rect(*rect, (uint8_t *)linear, stride_bytes, true);
 }

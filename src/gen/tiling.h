@@ -78,5 +78,5 @@ struct gen_tiled_rect {
 };
 
 /* Copy between the rectangle and linear rows that lie `stride_bytes` apart. A stride of 0 repeats one row. */
-void gen_tiled_read(const struct gen_tiled_rect *rect, void *rows, size_t stride_bytes);
-void gen_tiled_write(const struct gen_tiled_rect *rect, const void *rows, size_t stride_bytes);
+void gen_tiled_read(const struct gen_tiled_rect *rect, void *linear, size_t stride_bytes);
+void gen_tiled_write(const struct gen_tiled_rect *rect, const void *linear, size_t stride_bytes);

@@ -66,8 +66,8 @@ int hal_batch_acquire(struct hal *hal, uint64_t bytes, uint32_t bo_count, struct
     }
 
     /* The batch buffer must be the list's first object. */
-    gem_exec_list_add(&batch->exec_list, batch->bo, false);
-    gem_exec_list_add(&batch->exec_list, batch->timestamps_bo, true);
+    gem_exec_list_add(&batch->exec_list, batch->bo, /*write=*/false);
+    gem_exec_list_add(&batch->exec_list, batch->timestamps_bo, /*write=*/true);
     atomic_init(&batch->timestamps->start, HAL_TIMESTAMP_UNWRITTEN);
     atomic_init(&batch->timestamps->end, HAL_TIMESTAMP_UNWRITTEN);
     atomic_init(&batch->state, HAL_BATCH_BUILT);
@@ -90,7 +90,7 @@ void hal_batch_release(struct hal_batch *batch)
         return;
     struct error ignored;
     while (batch->state == HAL_BATCH_IN_FLIGHT)
-        hal_batch_wait(batch, -1, &ignored);
+        hal_batch_wait(batch, HAL_WAIT_FOREVER, &ignored);
 
     gem_exec_list_clear(&batch->exec_list);
     while (batch->kernel_count) {

@@ -19,7 +19,7 @@ static int provide_scratch(struct hal_builder *builder)
         result = gem_bo_create(hal->device, bytes, GEM_ZONE_DATA, &hal->scratch, builder->error);
     }
     if (!result) {
-        gem_exec_list_add(&builder->batch->exec_list, hal->scratch, true);
+        gem_exec_list_add(&builder->batch->exec_list, hal->scratch, /*write=*/true);
         builder->scratch_address = hal->scratch->address;
     }
     pthread_mutex_unlock(&hal->lock);
@@ -59,7 +59,7 @@ static int emit_kernels_in_order(struct hal_builder *builder)
         if (result)
             return result;
     }
-    hal_end_part(builder, true);
+    hal_end_part(builder, /*is_last=*/true);
     return 0;
 }
 

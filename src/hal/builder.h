@@ -21,6 +21,8 @@
 #include <errno.h>
 
 enum {
+    HAL_DWORD_BYTES = 4,
+    HAL_AXES = 3, /* x, y and z */
     /* What surface states and sampler states need (media-driver, mhw_state_heap.h). All state gets it. */
     HAL_STATE_ALIGNMENT = 64,
     HAL_SAMPLER_BYTES = GEN_SAMPLER_STATE_BYTES + HAL_STATE_ALIGNMENT, /* with its border colour */
@@ -113,7 +115,13 @@ static inline uint32_t hal_descriptor_index(const struct hal_builder *builder, c
 
 static inline uint32_t hal_binding_table_bytes(const struct hal_plan *plan)
 {
-    return ALIGN_UP(plan->binding_table_entries * (uint32_t)sizeof(uint32_t), HAL_STATE_ALIGNMENT);
+    return ALIGN_UP(plan->binding_table_entries * HAL_DWORD_BYTES, HAL_STATE_ALIGNMENT);
+}
+
+/* The binding table index of a kernel's software scoreboard, if it has one. */
+static inline uint32_t hal_scoreboard_binding(const struct hal_plan *plan)
+{
+    return plan->binding_table_entries - 1;
 }
 
 static inline uint32_t hal_space_colors(const struct hal_space *space)
@@ -145,6 +153,11 @@ static inline const struct hal_plan *hal_owner_of(const struct hal_plan *plans, 
         if (!cells || cells[index].owner == plans[i].kernel->owner)
             return &plans[i];
     return NULL;
+}
+
+static inline bool hal_owns_position(const struct hal_plan *plan, uint32_t index)
+{
+    return hal_owner_of(plan, 1, index) != NULL;
 }
 
 /* plan.c */

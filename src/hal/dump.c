@@ -33,18 +33,23 @@ static void table_sizes(void *context, unsigned descriptor, unsigned *bindings, 
 void hal_dump_batch(const struct hal_builder *builder)
 {
     const struct hal_batch *batch = builder->batch;
-    const struct gen_decoder decoder = {builder->gen->ver, read_batch, print_item, table_sizes,
-                                        (void *)builder};
+    const struct gen_decoder decoder = {.ver = builder->gen->ver,
+                                        .read = read_batch,
+                                        .visit = print_item,
+                                        .table_sizes = table_sizes,
+                                        .context = (void *)builder};
     FILE *file = builder->hal->dump;
     flockfile(file); /* other threads may be dumping too */
     for (uint32_t part = 0; part < batch->part_count; part++) {
         fprintf(file, "batch on %s, part %u of %u\n", builder->hal->info->name, part + 1, batch->part_count);
         for (uint32_t i = 0; i < batch->kernel_count; i++)
             fprintf(file, "kernel %u: %s\n", i, batch->kernels[i].code->name);
-        for (uint32_t i = 0; i < batch->exec_list.count; i++)
-            fprintf(file, "object at 0x%" PRIx64 ": %" PRIu64 " bytes%s\n", batch->exec_list.bos[i]->address,
-                    batch->exec_list.bos[i]->size,
-                    batch->exec_list.objects[i].flags & EXEC_OBJECT_WRITE ? ", written" : "");
+        for (uint32_t i = 0; i < batch->exec_list.count; i++) {
+            const struct gem_bo *bo = batch->exec_list.bos[i];
+            bool is_written = batch->exec_list.objects[i].flags & EXEC_OBJECT_WRITE;
+            fprintf(file, "object at 0x%" PRIx64 ": %" PRIu64 " bytes%s\n", bo->address, bo->size,
+                    is_written ? ", written" : "");
+        }
         gen_decode_batch(&decoder, batch->bo->address + batch->part_starts[part]);
         fputc('\n', file);
     }

@@ -75,7 +75,9 @@ int hal_batch_compile(struct hal_batch *batch, struct error *error);
 /* Returns without waiting for the batch. After a failure the batch can only be released. */
 int hal_batch_submit(struct hal_batch *batch, struct error *error);
 
-/* Sleeps until a submitted batch has ended, for at most `timeout_ns`, or without limit if that is negative.
+enum { HAL_WAIT_FOREVER = -1 };
+
+/* Sleeps until a submitted batch has ended, for at most `timeout_ns`, or without limit for HAL_WAIT_FOREVER.
  * Gives 0 when it finished, -ETIME when it is still queued or running, and -EIO when it hung or faulted.
  * Batches that were queued behind a failed one still run. Costs one ioctl, and none once the outcome is
  * known. */

@@ -2,10 +2,10 @@
  * few threads at its start and end, and leaves most EUs idle there; another kernel's threads can fill them.
  * Intel's counterpart is HalCm_FinishStatesForKernelMix in media-driver's cm_hal.cpp.
  *
- * The hints divide the task's kernels into kernel groups. Within a group, the kernels start one after
- * another. The groups take turns, and in each turn a group emits as many steps as makes them all end at about
- * the same time. A step is one wave of a kernel's dependency pattern. A kernel without a pattern is cut into
- * equal steps.
+ * The hints divide the task's kernels into kernel groups, which have nothing to do with thread groups. Within
+ * a group, the kernels start one after another. The groups take turns, and in each turn a group emits as many
+ * steps as makes them all end at about the same time. A step is one wave of a kernel's dependency pattern. A
+ * kernel without a pattern is cut into equal steps.
  *
  * Every thread is a MEDIA_OBJECT, and one MEDIA_VFE_STATE serves them all. So the kernels share one hardware
  * scoreboard: it gets the union of their dependency vectors, and their spaces are stacked in y, so that no
@@ -93,7 +93,8 @@ static int prepare_kernel(struct interleaver *interleaver, struct interleaved_ke
 {
     struct hal_builder *builder = interleaver->builder;
     const struct hal_space *space = plan->space;
-    if (space->dependency > HAL_DEPENDENCY_26Z)
+    enum hal_dependency pattern = space->dependency;
+    if (pattern == HAL_DEPENDENCY_26X || pattern == HAL_DEPENDENCY_26ZI || pattern == HAL_DEPENDENCY_26ZIG)
         return error_code(builder->error, -ENOTSUP,
                           "a hints task cannot take the patterns 26X, 26ZI and 26ZIG");
     if (first_row + space->height > builder->hal->limits.space_side)
@@ -102,7 +103,7 @@ static int prepare_kernel(struct interleaver *interleaver, struct interleaved_ke
                           builder->hal->limits.space_side);
     *kernel = (struct interleaved_kernel){.plan = plan,
                                           .order = hal_space_order(space),
-                                          .has_waves = space->dependency != HAL_DEPENDENCY_NONE,
+                                          .has_waves = pattern != HAL_DEPENDENCY_NONE,
                                           .first_row = first_row};
     if (!kernel->order)
         return error_code(builder->error, -ENOMEM, "out of memory");
@@ -110,7 +111,7 @@ static int prepare_kernel(struct interleaver *interleaver, struct interleaved_ke
     /* Drops the positions that belong to other kernels, and counts the waves among the rest. */
     for (uint32_t i = 0; i < plan->positions; i++) {
         struct hal_ordered_position position = kernel->order[i];
-        if (!hal_owner_of(plan, 1, hal_position_index(space, position.at)))
+        if (!hal_owns_position(plan, hal_position_index(space, position.at)))
             continue;
         kernel->order[kernel->positions] = position;
         if (kernel->has_waves && starts_wave(kernel, kernel->positions))
@@ -127,8 +128,10 @@ static void form_groups(struct interleaver *interleaver)
         struct interleaved_kernel *kernel = &interleaver->kernels[i];
         bool starts_group = i == 0 || (task->hints.group_starts & (1u << i));
         if (starts_group)
-            interleaver->groups[interleaver->group_count++].current = kernel;
+            interleaver->group_count++;
         struct kernel_group *group = &interleaver->groups[interleaver->group_count - 1];
+        if (starts_group)
+            group->current = kernel;
         group->end = kernel + 1;
         group->steps += kernel->steps;
     }
@@ -138,13 +141,14 @@ static void form_groups(struct interleaver *interleaver)
  * many steps. */
 static void count_turns(struct interleaver *interleaver)
 {
-    uint32_t fewest_waves = 0;
+    uint32_t fewest_waves = UINT32_MAX;
     for (uint32_t i = 0; i < interleaver->group_count; i++) {
         uint32_t waves = interleaver->groups[i].steps;
-        if (waves && (!fewest_waves || waves < fewest_waves))
-            fewest_waves = waves;
+        if (waves)
+            fewest_waves = MIN(fewest_waves, waves);
     }
-    interleaver->turns = MAX(fewest_waves, 1);
+    bool any_has_waves = fewest_waves != UINT32_MAX;
+    interleaver->turns = any_has_waves ? fewest_waves : 1;
 
     for (uint32_t i = 0; i < interleaver->group_count; i++) {
         struct kernel_group *group = &interleaver->groups[i];
@@ -211,7 +215,8 @@ static void emit_position(struct interleaver *interleaver, struct kernel_group *
 {
     struct hal_builder *builder = interleaver->builder;
     struct interleaved_kernel *kernel = group->current;
-    struct hal_position at = kernel->order[kernel->positions_emitted++].at;
+    struct hal_position at = kernel->order[kernel->positions_emitted].at;
+    kernel->positions_emitted++;
     uint32_t thread;
     struct gen_media_object object = hal_media_object_at(builder, kernel->plan, at, &thread);
     object.scoreboard_mask = merged_mask(kernel, object.scoreboard_mask);
@@ -221,7 +226,7 @@ static void emit_position(struct interleaver *interleaver, struct kernel_group *
         if (group->subslices)
             force_destination(builder->hal, group, &object);
         if (!interleaver->threads_left_in_part) {
-            end_part(interleaver, false);
+            end_part(interleaver, /*is_last=*/false);
             begin_part(interleaver);
         }
         interleaver->threads_left_in_part--;
@@ -234,8 +239,8 @@ static void emit_position(struct interleaver *interleaver, struct kernel_group *
 static uint32_t end_of_step(const struct interleaved_kernel *kernel)
 {
     if (!kernel->has_waves) {
-        uint64_t steps_then = kernel->steps_emitted + 1;
-        return (uint32_t)DIV_ROUND_UP(kernel->positions * steps_then, kernel->steps);
+        uint64_t steps_after_this = kernel->steps_emitted + 1;
+        return (uint32_t)DIV_ROUND_UP(kernel->positions * steps_after_this, kernel->steps);
     }
     uint32_t end = MIN(kernel->positions_emitted + 1, kernel->positions);
     while (end < kernel->positions && !starts_wave(kernel, end))
@@ -275,7 +280,7 @@ static void emit_turns(struct interleaver *interleaver, uint32_t threads)
             any_threads_left |= has_threads_left(group);
         }
     } while (any_threads_left);
-    end_part(interleaver, true);
+    end_part(interleaver, /*is_last=*/true);
 }
 
 int hal_emit_interleaved(struct hal_builder *builder)

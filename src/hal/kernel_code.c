@@ -28,6 +28,7 @@ int hal_code_create(struct hal *hal, const char *name, const void *bytes, size_t
         hal_code_destroy(code);
         return result;
     }
+    /* So far only the name, for a virtual GPU's fault messages. */
     hal_code_describe(code, NULL, 0, NULL, 0);
     *out = code;
     return 0;
@@ -35,7 +36,10 @@ int hal_code_create(struct hal *hal, const char *name, const void *bytes, size_t
 
 void hal_code_destroy(struct hal_code *code)
 {
-    if (code && atomic_fetch_sub(&code->references, 1) == 1) {
+    if (!code)
+        return;
+    bool was_last_reference = atomic_fetch_sub(&code->references, 1) == 1;
+    if (was_last_reference) {
         gem_bo_unref(code->bo);
         free(code);
     }

@@ -82,12 +82,16 @@ static uint64_t make_key(uint32_t wave, uint32_t first, uint32_t second, uint32_
  * waves after the one to its left, and six after the one above (Wavefront26ZSequence). */
 static uint64_t key_26z(uint32_t x, uint32_t y)
 {
-    uint32_t block_wave = 4 * (x / 2) + 6 * (y / 2);
-    uint32_t wave = block_wave + x % 2 + 2 * (y % 2);
+    enum { SIDE = 2, BLOCK_THREADS = SIDE * SIDE, WAVES_AFTER_LEFT = 4, WAVES_AFTER_ABOVE = 6 };
+    uint32_t block_wave = WAVES_AFTER_LEFT * (x / SIDE) + WAVES_AFTER_ABOVE * (y / SIDE);
+    uint32_t place_in_block = x % SIDE + SIDE * (y % SIDE);
+    uint32_t wave = block_wave + place_in_block;
     /* The first thread of a block at the left edge needs only the block above, and can start right after
      * it. */
-    bool starts_row_of_blocks = x == 0 && y > 0 && y % 2 == 0;
-    return make_key(starts_row_of_blocks ? wave - 2 : wave, x, 0, 0, 0);
+    bool starts_row_of_blocks = x == 0 && y > 0 && y % SIDE == 0;
+    if (starts_row_of_blocks)
+        wave -= WAVES_AFTER_ABOVE - BLOCK_THREADS;
+    return make_key(wave, x, 0, 0, 0);
 }
 
 /* Blocks run as a 26 degree wavefront, and within a block the even columns go before the odd ones. The four
@@ -97,7 +101,7 @@ static uint64_t key_26zi(const struct hal_space *space, uint32_t x, uint32_t y)
     uint32_t block_width = space->block_width_26zi ? space->block_width_26zi : DEFAULT_26ZI_WIDTH;
     uint32_t block_height = space->block_height_26zi ? space->block_height_26zi : DEFAULT_26ZI_HEIGHT;
     uint32_t block_y = y / block_height;
-    uint32_t wave = x / block_width + 2 * block_y;
+    uint32_t wave = x / block_width + HAL_26_LEFT_PER_ROW * block_y;
     uint32_t lowest_block_first = MAX_KEY_FIELD - block_y;
 
     uint32_t column = x % block_width, row = y % block_height;
@@ -116,7 +120,8 @@ static uint64_t key_26zi(const struct hal_space *space, uint32_t x, uint32_t y)
 /* 2x2 blocks run as a 26 degree wavefront, each block row by row. */
 static uint64_t key_26zig(uint32_t x, uint32_t y)
 {
-    return make_key(x / 2 + 2 * (y / 2), y, x, 0, 0);
+    uint32_t block_x = x / HAL_26ZIG_BLOCK_SIDE, block_y = y / HAL_26ZIG_BLOCK_SIDE;
+    return make_key(block_x + HAL_26_LEFT_PER_ROW * block_y, y, x, 0, 0);
 }
 
 static uint64_t key_wavefront(const struct hal_space *space, struct hal_wavefront wavefront, uint32_t x,
@@ -159,9 +164,9 @@ struct hal_ordered_position *hal_space_order(const struct hal_space *space)
         return NULL;
     bool is_sorted = true;
     for (size_t i = 0; i < count; i++) {
-        struct hal_position in_rows = {(uint16_t)(i % space->width), (uint16_t)(i / space->width)};
+        struct hal_position in_rows = {.x = (uint16_t)(i % space->width), .y = (uint16_t)(i / space->width)};
         struct hal_position at = space->order ? space->order[i] : in_rows;
-        order[i] = (struct hal_ordered_position){key_of(space, at.x, at.y), at};
+        order[i] = (struct hal_ordered_position){.key = key_of(space, at.x, at.y), .at = at};
         if (i > 0 && order[i - 1].key >= order[i].key)
             is_sorted = false;
     }

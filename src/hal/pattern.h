@@ -14,6 +14,12 @@ struct hal_wavefront {
     bool starts_at_width; /* the waves from x = width on go first, and then the corner that they skipped */
 };
 
+/* The slope of the "26 degree" patterns: a wave goes two steps left for each step down. */
+enum { HAL_26_LEFT_PER_ROW = 2 };
+
+/* 26ZIG is Intel's name for such a wavefront of square blocks, each of which runs row by row. */
+enum { HAL_26ZIG_BLOCK_SIDE = 2 };
+
 /* A position with its sort key: threads start in the order of their keys. */
 struct hal_ordered_position {
     uint64_t key;

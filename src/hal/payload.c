@@ -29,9 +29,9 @@ static void put_input(uint8_t *payload, const struct hal_kernel *kernel, uint32_
 }
 
 /* Counts through a group like an odometer: x fastest, and back to (0, 0, 0) after the last. */
-static void advance_local_id(uint32_t id[static 3], const uint32_t size[static 3])
+static void advance_local_id(uint32_t id[static HAL_AXES], const uint32_t size[static HAL_AXES])
 {
-    for (unsigned axis = 0; axis < 3; axis++) {
+    for (unsigned axis = 0; axis < HAL_AXES; axis++) {
         id[axis]++;
         if (id[axis] != size[axis])
             return;
@@ -43,12 +43,12 @@ static void advance_local_id(uint32_t id[static 3], const uint32_t size[static 3
 static void write_opencl_local_ids(const struct hal_plan *plan, uint16_t *per_thread_data)
 {
     const struct hal_kernel *kernel = plan->kernel;
-    size_t axis_words = plan->per_thread_bytes / 3 / sizeof *per_thread_data;
-    uint32_t id[3] = {0};
+    size_t axis_words = plan->per_thread_bytes / HAL_AXES / sizeof *per_thread_data;
+    uint32_t id[HAL_AXES] = {0};
     for (size_t thread = 0; thread < plan->group_threads; thread++) {
-        uint16_t *words = per_thread_data + thread * 3 * axis_words;
+        uint16_t *words = per_thread_data + thread * HAL_AXES * axis_words;
         for (uint32_t lane = 0; lane < kernel->simd_size; lane++) {
-            for (size_t axis = 0; axis < 3; axis++)
+            for (size_t axis = 0; axis < HAL_AXES; axis++)
                 words[axis * axis_words + lane] = (uint16_t)id[axis];
             advance_local_id(id, kernel->groups->size);
         }
@@ -61,7 +61,7 @@ static void write_cm_local_ids(const struct hal_plan *plan, uint8_t *per_thread_
 {
     const struct hal_kernel *kernel = plan->kernel;
     uint32_t id_offset = kernel->local_id_offset % HAL_REG_BYTES;
-    uint32_t id[3] = {0};
+    uint32_t id[HAL_AXES] = {0};
     for (size_t thread = 0; thread < plan->group_threads; thread++) {
         uint8_t *data = per_thread_data + thread * plan->per_thread_bytes;
         if (thread > 0)
@@ -77,14 +77,16 @@ static void write_scoreboard_inputs(const struct hal_plan *plan, uint8_t *payloa
 {
     const struct hal_kernel *kernel = plan->kernel;
     const struct hal_vectors *vectors = hal_plan_vectors(plan);
-    int8_t deltas[2][HAL_MAX_VECTORS] = {{0}};
+    struct {
+        int8_t x[HAL_MAX_VECTORS], y[HAL_MAX_VECTORS];
+    } deltas = {0};
     for (uint32_t i = 0; i < vectors->count; i++) {
-        deltas[0][i] = vectors->at[i].x;
-        deltas[1][i] = vectors->at[i].y;
+        deltas.x[i] = vectors->at[i].x;
+        deltas.y[i] = vectors->at[i].y;
     }
-    uint32_t index = plan->binding_table_entries - 1;
+    uint32_t index = hal_scoreboard_binding(plan);
     put_input(payload, kernel, kernel->scoreboard_index_offset, &index, sizeof index);
-    put_input(payload, kernel, kernel->vectors_offset, deltas, sizeof deltas);
+    put_input(payload, kernel, kernel->vectors_offset, &deltas, sizeof deltas);
     put_input(payload, kernel, kernel->vector_count_offset, &vectors->count, sizeof vectors->count);
 }
 

@@ -65,8 +65,8 @@ static void emit_flush(struct hal_builder *builder)
 static void emit_flush_and_write(struct hal_builder *builder, size_t offset, enum gen_post_sync operation)
 {
     /* In GPGPU mode, a CS stall must come before a PIPE_CONTROL with a post-sync operation (Skylake PRM vol.
-     * 16, 0673, WaStallBeforePostSyncOpOnGPGPU). We do not know the mode at a batch's start, so we always
-     * stall. */
+     * 16, workaround 0673, WaStallBeforePostSyncOpOnGPGPU). We do not know the mode at a batch's start, so we
+     * always stall. */
     if (needs_workaround(builder, GEN_WA_STALL_BEFORE_POST_SYNC))
         hal_emit(builder, pipe_control, .stall = true);
     hal_emit(builder, pipe_control, STALL_AND_FLUSH, .hdc_flush = true, .post_sync = operation,
@@ -268,12 +268,12 @@ static void emit_batch_end_workarounds(struct hal_builder *builder)
         hal_emit(builder, pipe_control, STALL_AND_FLUSH, .media_state_clear = true,
                  .indirect_state_disable = true);
     /* After that, a MEDIA_VFE_STATE with any values must come before a command that can be preempted (Skylake
-     * PRM vol. 16, 0245; media-driver's WaSendDummyVFEafterPipelineSelect). */
+     * PRM vol. 16, workaround 0245; media-driver's WaSendDummyVFEafterPipelineSelect). */
     if (needs_workaround(builder, GEN_WA_DUMMY_VFE_STATE))
         hal_emit(builder, vfe_state, .urb_entries = 1, .threads_minus_1 = builder->hal->limits.threads - 1,
                  .urb_entry_regs = DUMMY_URB_ENTRY_REGS);
-    /* MEDIA_STATE_FLUSH must come right before MI_BATCH_BUFFER_END (Skylake PRM vol. 16, 0249 and 0750;
-     * media-driver's WaAddMediaStateFlushCmd). */
+    /* MEDIA_STATE_FLUSH must come right before MI_BATCH_BUFFER_END (Skylake PRM vol. 16, workarounds 0249 and
+     * 0750; media-driver's WaAddMediaStateFlushCmd). */
     if (needs_workaround(builder, GEN_WA_MEDIA_STATE_FLUSH))
         hal_emit(builder, media_state_flush, 0);
     builder->vfe_vectors = NULL;
@@ -284,8 +284,7 @@ static void emit_batch_end_workarounds(struct hal_builder *builder)
  * batch. */
 void hal_emit_conditional_end(struct hal_builder *builder, const struct hal_condition *condition)
 {
-    const bool batch_writes_it = false;
-    gem_exec_list_add(&builder->batch->exec_list, condition->bo, batch_writes_it);
+    gem_exec_list_add(&builder->batch->exec_list, condition->bo, /*write=*/false);
     /* The next kernel loads the CURBE and the descriptors again. hal_ensure_vfe_state() will by then have no
      * record of the earlier threads, so the flush that it would emit for them comes here. */
     hal_emit(builder, media_state_flush, 0);

@@ -13,6 +13,7 @@ enum {
     /* The depth of the queue of threads that wait for an EU. Intel's runtime has the same cap (media-driver,
      * renderhal.cpp, RenderHal_SetVfeStateParams). */
     MAX_URB_ENTRIES = 32,
+    MIN_URB_ENTRY_REGS = 1,                  /* when no command brings data of its own */
     MAX_PAYLOAD_BYTES = 127 * HAL_REG_BYTES, /* r1 to r127 */
     MAX_THREADS_A_SIDE = 64,  /* GPGPU_WALKER counts a group's threads in 6 bits for each axis */
     MIN_SCRATCH_BYTES = 1024, /* MEDIA_VFE_STATE takes a thread's scratch size as 2^n KiB */
@@ -44,7 +45,7 @@ static uint32_t payload_regs_before(uint32_t offset)
 static uint32_t opencl_per_thread_bytes(const struct hal_kernel *kernel)
 {
     uint32_t axis_bytes = ALIGN_UP(kernel->simd_size * (uint32_t)sizeof(uint16_t), HAL_REG_BYTES);
-    return kernel->has_local_ids ? 3 * axis_bytes : HAL_REG_BYTES;
+    return kernel->has_local_ids ? HAL_AXES * axis_bytes : HAL_REG_BYTES;
 }
 
 static int plan_group_space(struct hal_builder *builder, struct hal_plan *plan)
@@ -86,7 +87,7 @@ static uint32_t count_own_positions(const struct hal_plan *plan)
     uint32_t count = 0;
     for (uint32_t i = 0; i < plan->positions; i++) {
         uint32_t index = space->order ? hal_position_index(space, space->order[i]) : i;
-        if (hal_owner_of(plan, 1, index))
+        if (hal_owns_position(plan, index))
             count++;
     }
     return count;
@@ -104,7 +105,8 @@ static void plan_media_objects(struct hal_plan *plan)
         plan->cross_thread_regs =
             MIN(plan->cross_thread_regs, payload_regs_before(kernel->thread_args[i].offset));
     if (kernel->thread_arg_count)
-        plan->per_thread_bytes = ALIGN_UP(kernel->payload_bytes, 4) - plan->cross_thread_regs * HAL_REG_BYTES;
+        plan->per_thread_bytes =
+            ALIGN_UP(kernel->payload_bytes, HAL_DWORD_BYTES) - plan->cross_thread_regs * HAL_REG_BYTES;
     plan->media_objects = count_own_positions(plan) * hal_space_colors(plan->space);
 }
 
@@ -129,8 +131,10 @@ static int check_dependencies(struct hal_builder *builder, const struct hal_plan
  * there. */
 static uint32_t colors_needed(const struct hal_space *space)
 {
+    if (!space->order)
+        return hal_space_colors(space);
     uint32_t highest = 0;
-    for (size_t i = 0; space->order && i < (size_t)space->width * space->height; i++)
+    for (size_t i = 0; i < (size_t)space->width * space->height; i++)
         highest = MAX(highest, space->order[i].color);
     return highest + hal_space_colors(space);
 }
@@ -151,12 +155,14 @@ static int plan_thread_space(struct hal_builder *builder, struct hal_plan *plan)
             return hal_refuse(builder, HAL_EXCESS_THREADS,
                               "%u threads without a space are beyond the limit of %u", kernel->thread_count,
                               most_threads);
-        plan->implicit_space = (struct hal_space){.width = MIN(kernel->thread_count, HAL_ROW_THREADS),
-                                                  .height = (kernel->thread_count - 1) / HAL_ROW_THREADS + 1};
+        plan->implicit_space =
+            (struct hal_space){.width = MIN(kernel->thread_count, HAL_ROW_THREADS),
+                               .height = DIV_ROUND_UP(kernel->thread_count, HAL_ROW_THREADS)};
         space = &plan->implicit_space;
     }
-    if (!is_in_range(space->width, 1, limits->space_side) ||
-        !is_in_range(space->height, 1, limits->space_side) || space->colors > limits->colors)
+    bool sides_fit =
+        is_in_range(space->width, 1, limits->space_side) && is_in_range(space->height, 1, limits->space_side);
+    if (!sides_fit || space->colors > limits->colors)
         return hal_refuse(builder, HAL_EXCESS_SPACE_SIZE,
                           "%ux%u threads in %u colours are beyond the limit of %ux%u in %u", space->width,
                           space->height, hal_space_colors(space), limits->space_side, limits->space_side,
@@ -253,12 +259,14 @@ static void add_to_totals(struct hal_builder *builder, struct hal_plan *plan)
 
     builder->command_bytes += KERNEL_COMMAND_BYTES;
     if (plan->media_objects) {
-        uint32_t fixed_bytes = 4 * gen_command_fixed_dwords(builder->gen->ver, GEN_MEDIA_OBJECT);
+        uint32_t fixed_bytes =
+            HAL_DWORD_BYTES * gen_command_fixed_dwords(builder->gen->ver, GEN_MEDIA_OBJECT);
         builder->command_bytes += (uint64_t)plan->media_objects * (fixed_bytes + plan->per_thread_bytes);
     }
 
     builder->bo_count += kernel->binding_count + kernel->buffer_count + EXTRA_BOS;
     builder->uses_local_memory |= kernel->local_bytes != 0;
+    /* The largest that any kernel needs, rounded up to a power of two. */
     while (builder->scratch_bytes < kernel->scratch_bytes)
         builder->scratch_bytes = MAX(builder->scratch_bytes * 2, MIN_SCRATCH_BYTES);
 }
@@ -318,7 +326,8 @@ static int plan_urb(struct hal_builder *builder)
     /* For GPGPU_WALKER's indirect data, Intel's OpenCL driver makes one entry of all the space
      * (compute-runtime, preamble_bdw_and_later.inl). */
     uint32_t free_regs = urb_regs - curbe_regs;
-    bool has_indirect_data = hal_task_has_groups(builder->task) && builder->urb_entry_regs > 1;
+    bool has_indirect_data =
+        hal_task_has_groups(builder->task) && builder->urb_entry_regs > MIN_URB_ENTRY_REGS;
     if (has_indirect_data)
         builder->urb_entry_regs = free_regs;
     builder->urb_entries = MIN(free_regs / builder->urb_entry_regs, MAX_URB_ENTRIES);
@@ -337,7 +346,7 @@ int hal_plan_task(struct hal_builder *builder)
     builder->scratch_bytes = 0;
     builder->command_bytes = MAX(task->hints.parts, 1) * PART_COMMAND_BYTES + OVERFETCH_BYTES;
     builder->bo_count = 1; /* the scratch space */
-    builder->urb_entry_regs = 1;
+    builder->urb_entry_regs = MIN_URB_ENTRY_REGS;
     builder->uses_local_memory = false;
 
     uint64_t media_objects = 0;

@@ -27,7 +27,8 @@ static uint32_t wait_mask(const struct hal_space *space, const uint32_t *board, 
         uint32_t y = (uint32_t)(at.y + vectors->at[i].y);
         if (x >= space->width || y >= space->height)
             continue;
-        if (space->walker_dwords || (board[y * pitch_dwords + x] & STARTED))
+        bool starts_earlier = space->walker_dwords || (board[y * pitch_dwords + x] & STARTED);
+        if (starts_earlier)
             mask |= 1u << i;
     }
     return space->cells ? mask & space->cells[hal_position_index(space, at)].mask : mask;
@@ -71,13 +72,13 @@ int hal_create_software_scoreboard(struct hal_builder *builder, const struct hal
                                     .format = GEN_FORMAT_R32_SINT,
                                     .width = width,
                                     .height = height,
-                                    .pitch_bytes = ALIGN_UP(width * 4, PITCH_ALIGNMENT),
+                                    .pitch_bytes = ALIGN_UP(width * HAL_DWORD_BYTES, PITCH_ALIGNMENT),
                                     .write = true};
     int result = gem_bo_create(builder->hal->device, (uint64_t)binding->pitch_bytes * height, GEM_ZONE_DATA,
                                &binding->bo, builder->error);
     if (result)
         return result;
-    gem_exec_list_add(&builder->batch->exec_list, binding->bo, true);
+    gem_exec_list_add(&builder->batch->exec_list, binding->bo, /*write=*/true);
     gem_bo_unref(binding->bo);
     bool has_dependencies = space && hal_plan_vectors(plans)->count;
     return has_dependencies ? write_wait_masks(plans, binding, builder->error) : 0;

@@ -25,29 +25,31 @@ static void describe_image(const struct hal_binding *binding, struct gen_surface
 {
     /* A surface for media block messages has its width in dwords, whatever its format (media-driver,
      * renderhal.cpp, bWidthInDword). */
-    uint32_t width = binding->type == HAL_SURFACE_BLOCKS ? DIV_ROUND_UP(binding->width, 4) : binding->width;
+    uint32_t width =
+        binding->type == HAL_SURFACE_BLOCKS ? DIV_ROUND_UP(binding->width, HAL_DWORD_BYTES) : binding->width;
     uint32_t height = MAX(binding->height, 1);
-    uint32_t slices = binding->depth; /* array layers, or the depth of a 3D image; 0 for neither */
+    uint32_t layers = binding->depth; /* array layers, or the depth of a 3D image; 0 for neither */
     if (binding->type == HAL_SURFACE_IMAGE_1D) {
         state->type = GEN_SURFTYPE_1D;
-        slices = height > 1 ? height : 0;
+        layers = height > 1 ? height : 0;
         height = 1;
     } else {
         state->type = binding->type == HAL_SURFACE_IMAGE_3D ? GEN_SURFTYPE_3D : GEN_SURFTYPE_2D;
     }
-    /* A field is every second row, by the Vertical Line Stride. The height then counts the field's rows. */
+    /* A field of interlaced video is every second row, by the Vertical Line Stride. The height then counts
+     * the field's rows. */
     if (binding->field) {
-        uint32_t first_row = binding->field - 1u;
+        uint32_t first_row = binding->field - 1u; /* 0 for the even rows, 1 for the odd */
         state->line_stride = 1;
         state->line_stride_offset = first_row;
         height = MAX(DIV_ROUND_UP(height - first_row, 2), 1);
     }
-    state->array = slices && state->type != GEN_SURFTYPE_3D;
+    state->array = layers && state->type != GEN_SURFTYPE_3D;
     state->format = binding->format;
     state->tiling = binding->tiling;
     state->width_minus_1 = width - 1;
     state->height_minus_1 = height - 1;
-    state->depth_minus_1 = MAX(slices, 1) - 1;
+    state->depth_minus_1 = MAX(layers, 1) - 1;
     state->view_extent = state->depth_minus_1;
     state->pitch_minus_1 = binding->pitch_bytes - 1;
     state->slice_rows_div_4 = binding->slice_rows / 4;
@@ -61,7 +63,8 @@ static void describe_buffer(const struct hal_binding *binding, bool for_checker,
 {
     state->type = GEN_SURFTYPE_BUFFER;
     state->format = GEN_FORMAT_RAW;
-    gen_set_buffer_elements(state, for_checker ? binding->width : ALIGN_UP((uint64_t)binding->width, 4));
+    uint64_t exact_bytes = binding->width;
+    gen_set_buffer_elements(state, for_checker ? exact_bytes : ALIGN_UP(exact_bytes, HAL_DWORD_BYTES));
 }
 
 /* Returns the state's offset, which is what a binding table entry holds. */
@@ -175,6 +178,7 @@ static uint64_t variant_bit(const struct hal_kernel *kernel)
         const struct hal_binding *binding = &kernel->bindings[i];
         if (binding->type == HAL_SURFACE_NULL)
             continue;
+        /* The shifts only keep the four members apart. */
         uint32_t kind =
             (uint32_t)binding->format << 16 | binding->index << 8 | binding->type << 2 | binding->tiling;
         hash = (hash + kind) * HASH_MULTIPLIER;
@@ -185,8 +189,9 @@ static uint64_t variant_bit(const struct hal_kernel *kernel)
 static void reference_code_and_buffers(struct hal_batch *batch, const struct hal_kernel *kernel)
 {
     atomic_fetch_add_explicit(&kernel->code->references, 1, memory_order_relaxed);
-    batch->kernels[batch->kernel_count++] = (struct hal_batch_kernel){kernel->code, variant_bit(kernel)};
-    gem_exec_list_add(&batch->exec_list, kernel->code->bo, false);
+    batch->kernels[batch->kernel_count++] =
+        (struct hal_batch_kernel){.code = kernel->code, .variant_bit = variant_bit(kernel)};
+    gem_exec_list_add(&batch->exec_list, kernel->code->bo, /*write=*/false);
     for (uint32_t i = 0; i < kernel->buffer_count; i++)
         gem_exec_list_add(&batch->exec_list, kernel->buffers[i].bo, kernel->buffers[i].write);
 }
@@ -207,17 +212,19 @@ int hal_write_state_heaps(struct hal_builder *builder)
         uint32_t *table = (uint32_t *)(builder->batch->memory + table_offset);
         write_binding_table(builder, plan, table);
         reference_code_and_buffers(builder->batch, plan->kernel);
-        if (plan->merged_count) {
+        bool starts_merged_set = plan->merged_count != 0;
+        if (starts_merged_set) {
             first_merged = plan;
             scoreboard.bo = NULL;
         }
-        if (plan->kernel->scoreboard_index_offset) {
-            int result =
-                scoreboard.bo ? 0 : hal_create_software_scoreboard(builder, first_merged, &scoreboard);
+        bool polls = plan->kernel->scoreboard_index_offset != 0;
+        if (polls && !scoreboard.bo) {
+            int result = hal_create_software_scoreboard(builder, first_merged, &scoreboard);
             if (result)
                 return result;
-            table[plan->binding_table_entries - 1] = write_surface_state(builder, &scoreboard);
         }
+        if (polls)
+            table[hal_scoreboard_binding(plan)] = write_surface_state(builder, &scoreboard);
         hal_write_payload(builder, plan);
         uint32_t sampler_offset = write_sampler_states(builder, plan->kernel);
         write_interface_descriptor(builder, plan, table_offset, sampler_offset);

@@ -66,7 +66,8 @@ static void retire_as_failed(struct hal_batch *batch, const struct error *cause)
 static int submit_parts(struct hal_batch *batch, struct error *error)
 {
     struct hal *hal = batch->hal;
-    if (memcmp(&hal->power, &batch->power, sizeof hal->power) != 0) {
+    bool changes_power = memcmp(&hal->power, &batch->power, sizeof hal->power) != 0;
+    if (changes_power) {
         hal->power = batch->power;
         gem_context_set_sseu(hal->device, hal->context, hal->power.slices, hal->power.subslices,
                              hal->power.eus);
@@ -77,7 +78,7 @@ static int submit_parts(struct hal_batch *batch, struct error *error)
         if (result) {
             struct error ignored;
             if (batch->parts_submitted)
-                gem_bo_wait(batch->bo, -1, &ignored);
+                gem_bo_wait(batch->bo, HAL_WAIT_FOREVER, &ignored);
             return result;
         }
     }
@@ -87,9 +88,9 @@ static int submit_parts(struct hal_batch *batch, struct error *error)
 /* Retires the batches that the dead context finished or began. Those that it never began stay in flight. */
 static void retire_after_reset(struct hal *hal)
 {
-    struct error cause;
+    struct error ignored, cause;
     for (struct hal_batch *batch = hal->oldest; batch; batch = batch->next)
-        gem_bo_wait(batch->bo, -1, &cause);
+        gem_bo_wait(batch->bo, HAL_WAIT_FOREVER, &ignored);
 
     /* A batch can hang or fault before it writes its start timestamp. So if our context caused the reset, the
      * first unfinished batch fails even without one. Otherwise it would be submitted again for ever. */
@@ -179,7 +180,8 @@ int hal_batch_wait(struct hal_batch *batch, int64_t timeout_ns, struct error *er
         /* If another thread has recovered from a reset meanwhile, it may have submitted this batch again.
          * Then the wait above says nothing about it, and is repeated. */
         pthread_mutex_lock(&hal->lock);
-        if (batch->state == HAL_BATCH_IN_FLIGHT && resets_before == hal->resets) {
+        bool wait_counts = resets_before == hal->resets;
+        if (batch->state == HAL_BATCH_IN_FLIGHT && wait_counts) {
             if (ran_to_its_end(batch))
                 retire(batch, HAL_BATCH_FINISHED);
             else

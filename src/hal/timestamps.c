@@ -27,15 +27,19 @@ struct hal_times hal_batch_times(struct hal_batch *batch)
     int64_t retire_ns = (int64_t)batch->retire_ns;
     uint64_t start_ticks = batch->timestamps->start;
     int64_t run_ns = ns_between(hal, start_ticks, batch->timestamps->end);
+    /* At least 1, so that the start comes before the end. */
     run_ns = MAX(MIN(run_ns, retire_ns - submit_ns), 1);
 
     pthread_mutex_lock(&hal->lock);
     int64_t start_ns = submit_ns;
     if (hal->anchor_ns)
         start_ns = (int64_t)hal->anchor_ns + ns_between(hal, hal->anchor_ticks, start_ticks);
-    start_ns = MAX(MIN(start_ns, retire_ns - run_ns), submit_ns);
+    int64_t latest_start_ns = retire_ns - run_ns;
+    start_ns = MAX(MIN(start_ns, latest_start_ns), submit_ns);
     hal->anchor_ticks = start_ticks;
     hal->anchor_ns = (uint64_t)start_ns;
     pthread_mutex_unlock(&hal->lock);
-    return (struct hal_times){batch->submit_ns, (uint64_t)start_ns, (uint64_t)(start_ns + run_ns)};
+    return (struct hal_times){.submit_ns = batch->submit_ns,
+                              .start_ns = (uint64_t)start_ns,
+                              .end_ns = (uint64_t)(start_ns + run_ns)};
 }

@@ -7,10 +7,10 @@
  *     local outer                   moves the start of a line across the block
  *     middle                        repeats that line at an offset
  *     local inner                   steps along the line, until it leaves the block
- *     colour                        repeats each position
+ *     colour                        starts a thread of each colour at the position
  *
- * Most patterns make the whole space one block, and each of its lines a wave. The values are those of Intel's
- * runtime (media-driver, cm_hal.cpp, HalCm_SetupMediaWalkerParams). */
+ * Most patterns make the whole space one block, and each of its lines a wave. The loop parameters for each
+ * pattern are those of Intel's runtime (media-driver, cm_hal.cpp, HalCm_SetupMediaWalkerParams). */
 #include "hal/builder.h"
 
 #include <stdlib.h>
@@ -23,12 +23,18 @@ enum {
     CM_LANES = 32,
 };
 
-/* Values of Group ID Loop Select: one whole run of this loop is a thread group (media-driver,
- * mhw_render_hwcmd_g9_X.h). */
-enum group_select { GROUP_COLOR_LOOP = 1, GROUP_INNER_LOOP, GROUP_MIDDLE_LOOP, GROUP_OUTER_LOOP };
+/* Values of Group ID Loop Select, in which 0 means no groups: one whole run of this loop is a thread group
+ * (media-driver, mhw_render_hwcmd_g9_X.h). */
+enum group_select {
+    GROUP_COLOR_LOOP = 1,
+    GROUP_INNER_LOOP,
+    GROUP_MIDDLE_LOOP,
+    GROUP_OUTER_LOOP,
+    GROUP_GLOBAL_INNER_LOOP
+};
 
-/* One block, walked row by row. The second pass of the global loop lies outside the space and starts nothing;
- * Intel's runtime asks for it too. */
+/* One block, walked row by row. The second pass of the global loop lies outside the space and starts nothing.
+ * We know of no need for it, but keep it so that the command equals that of Intel's runtime. */
 static struct gen_media_walker raster_walker(uint32_t width, uint32_t height)
 {
     return (struct gen_media_walker){.local_loops_minus_1 = height - 1,
@@ -72,15 +78,15 @@ static struct gen_media_walker walker_for_space(unsigned ver, const struct hal_s
         walker.middle_y = wavefront.down - 1;
         walker.middle_extra_steps = wavefront.down - 1u;
     } else if (walk == HAL_WALK_26ZIG) {
-        /* Here the global loops make the wavefront, out of 2x2 blocks: two blocks left for one down. */
-        const int32_t side = 2;
+        /* Here the global loops make the wavefront, out of the blocks. */
+        const int32_t side = HAL_26ZIG_BLOCK_SIDE;
         uint32_t last_block_x = (space->width - 1) / side, last_block_y = (space->height - 1) / side;
         walker.block_x = side;
         walker.block_y = side;
         walker.local_loops_minus_1 = side - 1;
-        walker.global_loops_minus_1 = last_block_x + 2 * last_block_y;
+        walker.global_loops_minus_1 = last_block_x + HAL_26_LEFT_PER_ROW * last_block_y;
         walker.global_outer_x = side;
-        walker.global_inner_x = -2 * side;
+        walker.global_inner_x = -HAL_26_LEFT_PER_ROW * side;
         walker.global_inner_y = side;
     }
     walker.colors_minus_1 = hal_space_colors(space) - 1;
@@ -105,6 +111,7 @@ uint32_t hal_walker_group_threads(unsigned ver, const struct hal_plan *plan)
     case GROUP_INNER_LOOP: return colors * longest_line;
     case GROUP_MIDDLE_LOOP: return colors * longest_line * (walker.middle_extra_steps + 1);
     case GROUP_OUTER_LOOP: return colors * walker.block_x * walker.block_y;
+    case GROUP_GLOBAL_INNER_LOOP: /* at most the whole space */
     default: return colors * walker.global_x * walker.global_y;
     }
 }
@@ -113,6 +120,8 @@ static void emit_media_walker(struct hal_builder *builder, const struct hal_plan
                               struct gen_media_walker *walker)
 {
     walker->descriptor = hal_descriptor_index(builder, plan);
+    /* Without dependencies the mask is empty, and threads wait for nothing. From Gen11 on the command has
+     * neither field, so the packer drops both. */
     walker->use_scoreboard = true;
     walker->scoreboard_mask = (uint32_t)low_bits(builder->vfe_vectors->count);
     builder->cursor = gen_pack_media_walker(builder->gen->ver, builder->cursor, walker);
@@ -122,12 +131,13 @@ static void emit_media_walker(struct hal_builder *builder, const struct hal_plan
 static void emit_waves(struct hal_builder *builder, const struct hal_plan *plan,
                        struct gen_media_walker *walker, uint32_t first, uint32_t end)
 {
-    uint32_t max_waves = 1u << gen_amount(builder->gen->ver, GEN_WALKER_STEP);
+    unsigned loop_count_bits = gen_amount(builder->gen->ver, GEN_WALKER_STEP);
+    uint32_t max_waves = 1u << loop_count_bits;
     uint32_t max_start_x = builder->hal->limits.space_side;
     uint32_t left = (uint32_t)-walker->local_inner_x;
     for (uint32_t wave = first; wave < end; wave += max_waves) {
-        /* Wave n starts at (n, 0), which may be too far right for the Local Start X field. Its first steps
-         * lie outside the space then, so the walker can start some steps further down the wave. */
+        /* Wave n starts at (n, 0). If n does not fit the Local Start X field, the wave's first positions are
+         * right of the space, so start at the first one whose x fits. */
         uint32_t skipped_steps = wave > max_start_x && left ? DIV_ROUND_UP(wave - max_start_x, left) : 0;
         walker->local_start_x = wave - skipped_steps * left;
         walker->local_start_y = skipped_steps * (uint32_t)walker->local_inner_y;
@@ -155,11 +165,12 @@ static void emit_thread_count(struct hal_builder *builder, const struct hal_plan
 
 void hal_emit_media_walkers(struct hal_builder *builder, const struct hal_plan *plan)
 {
-    const struct hal_space *space = plan->kernel->space;
-    if (!space) {
+    /* A kernel with only a thread count, for which plan.c has made up rows. */
+    if (plan->space == &plan->implicit_space) {
         emit_thread_count(builder, plan);
         return;
     }
+    const struct hal_space *space = plan->space;
     struct gen_media_walker walker = walker_for_space(builder->gen->ver, space);
     struct hal_wavefront wavefront = hal_walk_wavefront(hal_space_walk(space));
     if (space->walker_dwords || !wavefront.down) {
@@ -176,7 +187,7 @@ void hal_emit_gpgpu_walker(struct hal_builder *builder, const struct hal_plan *p
     const struct hal_kernel *kernel = plan->kernel;
     const uint32_t *size = kernel->groups->size, *count = kernel->groups->count;
     uint32_t lanes = CM_LANES, last_thread_lanes = CM_LANES;
-    uint32_t threads[3] = {size[0], size[1], size[2]};
+    uint32_t threads[HAL_AXES] = {size[0], size[1], size[2]};
     /* An OpenCL group's work items fill one row of threads, and the Right Execution Mask turns off the last
      * thread's spare lanes (as in Mesa's iris_state.c, iris_upload_compute_state). */
     if (hal_is_opencl(kernel)) {
@@ -199,7 +210,7 @@ void hal_emit_gpgpu_walker(struct hal_builder *builder, const struct hal_plan *p
              .threads_y_minus_1 = threads[1] - 1, .threads_z_minus_1 = threads[2] - 1,
              .simd = simd_size_field, .end_x = count[0], .end_y = count[1], .end_z = count[2],
              .right_mask = (uint32_t)low_bits(last_thread_lanes), .bottom_mask = UINT32_MAX);
-    /* Required after a walker that uses neither SLM nor barriers (Skylake PRM vol. 16, 0243). Like Mesa, we
-     * emit it after every one. */
+    /* Required after a walker that uses neither SLM nor barriers (Skylake PRM vol. 16, workaround 0243). Like
+     * Mesa, we emit it after every one. */
     hal_emit(builder, media_state_flush, .descriptor = descriptor);
 }

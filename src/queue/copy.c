@@ -37,7 +37,8 @@ static struct operation *await_access(struct surface *surface, bool write, struc
 
 struct operation *host_access_begin(struct surface *surface, enum cm_access mode)
 {
-    struct operation *operation = await_access(surface, mode & CM_ACCESS_WRITE, (struct wait_list){0});
+    bool write = mode & CM_ACCESS_WRITE;
+    struct operation *operation = await_access(surface, write, (struct wait_list){0});
     if (!operation)
         return NULL;
     /* A writer may leave some bytes as they are, so the present contents are always fetched. */
@@ -67,7 +68,9 @@ static bool map(struct surface *surface, enum cm_access mode, void **memory)
 {
     if (mode < CM_ACCESS_READ || mode > CM_ACCESS_READ_WRITE)
         return fail_with(CM_INVALID_ARG_VALUE, "%d is not a kind of access", mode);
-    struct operation *mapping = check_mappable(surface) ? host_access_begin(surface, mode) : NULL;
+    if (!check_mappable(surface))
+        return false;
+    struct operation *mapping = host_access_begin(surface, mode);
     if (!mapping)
         return false;
     /* Another thread may have mapped or destroyed the surface while the lock was dropped. */
@@ -101,8 +104,8 @@ cm_status cm_surface_unmap(cm_surface *handle)
 
 /* Checks a transfer and reads its wait list. `if_null` is the status for missing host memory, which differs
  * between the blocking and the queued calls. */
-static bool plan(struct transfer *transfer, const struct cm_transfer_params *given_params, cm_status if_null,
-                 struct wait_list *waits)
+static bool prepare_transfer(struct transfer *transfer, const struct cm_transfer_params *given_params,
+                             cm_status if_null, struct wait_list *waits)
 {
     struct cm_transfer_params params;
     if (!params_read(&params, given_params))
@@ -127,7 +130,7 @@ static cm_status transfer_blocking(cm_surface *handle, struct transfer transfer,
     else
         transfer.from = surface->owner;
     struct wait_list waits;
-    if (!plan(&transfer, params, CM_INVALID_ARG_VALUE, &waits))
+    if (!prepare_transfer(&transfer, params, CM_INVALID_ARG_VALUE, &waits))
         return status_of(false);
     struct operation *operation = await_access(surface->owner, write, waits);
     if (!operation)
@@ -141,20 +144,20 @@ static cm_status transfer_blocking(cm_surface *handle, struct transfer transfer,
 cm_status cm_surface_read(cm_surface *surface, void *data, size_t size,
                           const struct cm_transfer_params *params)
 {
-    return transfer_blocking(surface, (struct transfer){TRANSFER_READ, .host_to = data, .host_size = size},
-                             params);
+    return transfer_blocking(
+        surface, (struct transfer){.kind = TRANSFER_READ, .host_to = data, .host_size = size}, params);
 }
 
 cm_status cm_surface_write(cm_surface *surface, const void *data, size_t size,
                            const struct cm_transfer_params *params)
 {
-    return transfer_blocking(surface, (struct transfer){TRANSFER_WRITE, .host_from = data, .host_size = size},
-                             params);
+    return transfer_blocking(
+        surface, (struct transfer){.kind = TRANSFER_WRITE, .host_from = data, .host_size = size}, params);
 }
 
 cm_status cm_surface_fill(cm_surface *surface, uint32_t pattern, const struct cm_transfer_params *params)
 {
-    return transfer_blocking(surface, (struct transfer){TRANSFER_FILL, .pattern = pattern}, params);
+    return transfer_blocking(surface, (struct transfer){.kind = TRANSFER_FILL, .pattern = pattern}, params);
 }
 
 static bool find_owner(struct device *device, cm_surface *handle, struct surface **owner)
@@ -178,15 +181,16 @@ static cm_status transfer_queued(cm_queue *handle, cm_surface *to, cm_surface *f
     if (reads_surface && !find_owner(device, from, &transfer.from))
         return status_of(false);
     struct wait_list waits;
-    if (!plan(&transfer, params, CM_GPUCOPY_INVALID_SYSMEM, &waits))
+    if (!prepare_transfer(&transfer, params, CM_GPUCOPY_INVALID_SYSMEM, &waits))
         return status_of(false);
 
     struct operation *copy = operation_create(device, OPERATION_COPY);
     if (!copy)
         return status_of(false);
     copy->transfer = arena_copy(&copy->arena, &transfer, 1, sizeof transfer);
-    bool added = copy->transfer && operation_use(copy, transfer.to, true) &&
-                 operation_use(copy, transfer.from, false) && scheduler_add(copy, queue, waits, event);
+    bool added = copy->transfer && operation_use(copy, transfer.to, /*write=*/true) &&
+                 operation_use(copy, transfer.from, /*write=*/false) &&
+                 scheduler_add(copy, queue, waits, event);
     object_release(copy);
     return status_of(added);
 }
@@ -194,33 +198,33 @@ static cm_status transfer_queued(cm_queue *handle, cm_surface *to, cm_surface *f
 cm_status cm_queue_read(cm_queue *queue, cm_surface *surface, void *data, size_t size,
                         const struct cm_transfer_params *params, cm_event **event)
 {
-    struct transfer transfer = {TRANSFER_READ, .host_to = data, .host_size = size};
+    struct transfer transfer = {.kind = TRANSFER_READ, .host_to = data, .host_size = size};
     return transfer_queued(queue, NULL, surface, transfer, params, event);
 }
 
 cm_status cm_queue_write(cm_queue *queue, cm_surface *surface, const void *data, size_t size,
                          const struct cm_transfer_params *params, cm_event **event)
 {
-    struct transfer transfer = {TRANSFER_WRITE, .host_from = data, .host_size = size};
+    struct transfer transfer = {.kind = TRANSFER_WRITE, .host_from = data, .host_size = size};
     return transfer_queued(queue, surface, NULL, transfer, params, event);
 }
 
 cm_status cm_queue_fill(cm_queue *queue, cm_surface *surface, uint32_t pattern,
                         const struct cm_transfer_params *params, cm_event **event)
 {
-    return transfer_queued(queue, surface, NULL, (struct transfer){TRANSFER_FILL, .pattern = pattern}, params,
-                           event);
+    return transfer_queued(queue, surface, NULL, (struct transfer){.kind = TRANSFER_FILL, .pattern = pattern},
+                           params, event);
 }
 
 cm_status cm_queue_copy(cm_queue *queue, cm_surface *to, cm_surface *from,
                         const struct cm_transfer_params *params, cm_event **event)
 {
-    return transfer_queued(queue, to, from, (struct transfer){TRANSFER_COPY}, params, event);
+    return transfer_queued(queue, to, from, (struct transfer){.kind = TRANSFER_COPY}, params, event);
 }
 
 cm_status cm_queue_copy_memory(cm_queue *queue, void *to, const void *from, size_t size,
                                const struct cm_transfer_params *params, cm_event **event)
 {
-    struct transfer transfer = {TRANSFER_MEMORY, .host_to = to, .host_from = from, .host_size = size};
+    struct transfer transfer = {.kind = TRANSFER_MEMORY, .host_to = to, .host_from = from, .host_size = size};
     return transfer_queued(queue, NULL, NULL, transfer, params, event);
 }

@@ -51,8 +51,8 @@ cm_status cm_event_get_info(cm_event *handle, struct cm_event_info *info)
         known.started_ns = operation->started_ns;
         known.ended_ns = operation->ended_ns;
         known.completed_ns = operation->completed_ns;
-        known.gpu_ticks = DIV_ROUND_UP(
-            (unsigned __int128)(known.ended_ns - known.started_ns) * device->info->timestamp_hz, NS_PER_S);
+        unsigned __int128 run_ns = known.ended_ns - known.started_ns; /* wide enough for the product */
+        known.gpu_ticks = DIV_ROUND_UP(run_ns * device->info->timestamp_hz, NS_PER_S);
     }
     return status_of(info_write(info, &known));
 }
@@ -124,7 +124,7 @@ cm_status cm_event_set_result(cm_event *handle, cm_status result)
     if (result > CM_SUCCESS)
         return status_of(fail_with(CM_INVALID_ARG_VALUE, "%d is neither CM_SUCCESS nor a failure", result));
     if (result) {
-        struct failure failure = {result};
+        struct failure failure = {.status = result};
         error_set(&failure.error, "the user event was set to %d", result);
         operation_set_failure(operation, &failure);
     }

@@ -82,7 +82,7 @@ static void free_operation(struct object *object)
     scheduler->free_count++;
 }
 
-const struct object_class event_class = {"event", close_event, free_operation};
+const struct object_class event_class = {.name = "event", .close = close_event, .free = free_operation};
 
 struct operation *operation_create(struct device *device, enum operation_kind kind)
 {
@@ -112,7 +112,8 @@ bool operation_use(struct operation *operation, struct surface *surface, bool wr
         use = arena_take(&operation->arena, 1, sizeof *use);
         if (!use)
             return false;
-        *use = (struct surface_use){operation->uses, operation, object_retain(surface)};
+        *use = (struct surface_use){
+            .next = operation->uses, .operation = operation, .surface = object_retain(surface)};
         operation->uses = use;
     }
     use->write |= write;
@@ -144,7 +145,7 @@ bool operation_report(const struct operation *operation)
 
 static void inherit_failure(struct operation *successor, const struct operation *predecessor)
 {
-    struct failure failure = {CM_DEPENDENCY_FAILED};
+    struct failure failure = {.status = CM_DEPENDENCY_FAILED};
     /* Down a chain, the message stays that of the first failure. */
     const char *lead =
         predecessor->result == CM_DEPENDENCY_FAILED ? "" : "an event in the wait list failed: ";
@@ -173,11 +174,13 @@ static void add_edge(struct operation *successor, struct operation *predecessor,
     /* An operation's edges are made together, so a duplicate can only be the predecessor's newest. */
     struct edge *edge = predecessor->successors;
     if (edge && edge->successor == successor) {
-        edge->kind = MAX(edge->kind, kind);
+        if (kind == EDGE_RESULT)
+            edge->kind = EDGE_RESULT;
         return;
     }
-    edge = (*edges)++;
-    *edge = (struct edge){predecessor->successors, successor, kind};
+    edge = *edges;
+    *edges += 1;
+    *edge = (struct edge){.next = predecessor->successors, .successor = successor, .kind = kind};
     predecessor->successors = edge;
     successor->predecessor_count++;
 }
@@ -201,8 +204,10 @@ static void link_use(struct surface_use *use, struct edge **edges)
     if (users->writer)
         add_edge(use->operation, users->writer->operation, EDGE_ORDER, edges);
     if (use->write) {
-        for (; users->readers; unlist_reader(users->readers))
+        while (users->readers) {
             add_edge(use->operation, users->readers->operation, EDGE_ORDER, edges);
+            unlist_reader(users->readers);
+        }
         users->writer = use;
         users->writer_count++;
         return;
@@ -234,7 +239,9 @@ static size_t count_possible_edges(const struct operation *operation, struct wai
     size_t count = (size_t)waits.count + 1;
     for (const struct surface_use *use = operation->uses; use; use = use->next) {
         count++;
-        for (const struct surface_use *reader = use->surface->users.readers; use->write && reader;
+        if (!use->write)
+            continue;
+        for (const struct surface_use *reader = use->surface->users.readers; reader;
              reader = reader->next_reader)
             count++;
     }
@@ -278,7 +285,7 @@ bool operation_link(struct operation *operation, struct queue *queue, struct wai
     if (event)
         *event = handle;
     operation->state = OPERATION_BLOCKED;
-    object_retain(operation);
+    object_retain(operation); /* the graph's reference */
     return true;
 }
 
@@ -373,7 +380,7 @@ static bool add_notifier(struct operation *operation, int fd)
     struct notifier *notifier = arena_take(&operation->arena, 1, sizeof *notifier);
     if (!notifier)
         return false;
-    *notifier = (struct notifier){operation->notifiers, fcntl(fd, F_DUPFD_CLOEXEC, 0)};
+    *notifier = (struct notifier){.next = operation->notifiers, .fd = fcntl(fd, F_DUPFD_CLOEXEC, 0)};
     if (notifier->fd < 0)
         return fail_with(CM_FAILURE, "cannot duplicate a descriptor: %m");
     operation->notifiers = notifier;
@@ -383,7 +390,8 @@ static bool add_notifier(struct operation *operation, int fd)
 bool operation_create_fd(struct operation *operation, int *fd)
 {
     bool ended = operation->state == OPERATION_ENDED;
-    int created = eventfd(ended, EFD_CLOEXEC);
+    unsigned initial_count = ended ? 1 : 0; /* it is readable while its count is not 0 */
+    int created = eventfd(initial_count, EFD_CLOEXEC);
     if (created < 0)
         return fail_with(CM_FAILURE, "cannot create a descriptor: %m");
     if (!ended && !add_notifier(operation, created)) {

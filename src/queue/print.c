@@ -1,6 +1,6 @@
 /* Flushing the print buffers. A flush is a host access to each buffer, so it waits for the tasks that
- * print to it, and later tasks wait for the flush. The device lists the OpenCL programs that have run
- * since the last flush, in the order of their first enqueue. */
+ * print to it, and later tasks wait for the flush. The device lists the OpenCL programs that can print and
+ * have been enqueued since the last flush, in the order of their first enqueue. */
 #include "queue/print.h"
 
 #include "device/device.h"
@@ -9,7 +9,7 @@
 
 enum { DEFAULT_CM_PRINT_BYTES = 1 << 20 };
 
-void print_expect(struct program *program)
+void print_list_program(struct program *program)
 {
     if (!program->print_buffer || program->awaits_flush)
         return;
@@ -39,15 +39,20 @@ void print_discard(struct device *device)
     object_release(device->print_buffer);
 }
 
+static uint32_t size_bytes_of(const struct surface *buffer)
+{
+    return buffer->layout.width;
+}
+
 cm_status cm_device_enable_print(cm_device *handle, size_t size)
 {
     LOCKED struct device *device = object_lock(handle, &device_class);
     if (!device)
         return status_of(false);
     size = size ? size : DEFAULT_CM_PRINT_BYTES;
-    if (device->print_buffer && device->print_buffer->layout.width != size)
+    if (device->print_buffer && size_bytes_of(device->print_buffer) != size)
         return status_of(fail_with(CM_FAILURE, "the print buffer exists, and has %u bytes",
-                                   device->print_buffer->layout.width));
+                                   size_bytes_of(device->print_buffer)));
     if (!device->print_buffer)
         device->print_buffer = print_buffer_create(device, &print_layout_cm, size);
     return status_of(device->print_buffer);
@@ -61,7 +66,7 @@ static bool drain(struct surface *buffer, const struct print_layout *layout, con
         return false;
     /* Writing to the stream may block. */
     device_unlock(buffer->object.device);
-    print_buffer_drain(layout, host_access->access.memory, buffer->layout.width, program, stream);
+    print_buffer_drain(layout, host_access->access.memory, size_bytes_of(buffer), program, stream);
     device_relock(buffer->object.device);
     host_access_end(host_access);
     return true;
@@ -73,15 +78,17 @@ static bool drain_programs(struct device *device, FILE *stream)
     size_t count = 0;
     for (const struct program *program = device->printing_programs; program; program = program->next_printing)
         count++;
-    bool drained = true;
-    for (; drained && count && device->printing_programs; count--) {
+    for (; count && device->printing_programs; count--) {
         struct program *program = take_printing(device);
-        drained = drain(program->print_buffer, &print_layout_opencl, program, stream);
+        bool drained = drain(program->print_buffer, &print_layout_opencl, program, stream);
+        /* Puts it back, at the list's end, for the next flush. */
         if (!drained)
-            print_expect(program);
+            print_list_program(program);
         object_release(program);
+        if (!drained)
+            return false;
     }
-    return drained;
+    return true;
 }
 
 cm_status cm_device_flush_print(cm_device *handle, FILE *stream)

@@ -6,9 +6,9 @@
 struct device;
 struct program;
 
-/* Call when a kernel of the program is enqueued. A program that can print is retained until the next flush,
- * because its records point to format strings in its own memory. */
-void print_expect(struct program *program);
+/* Call when a kernel of the program is enqueued. A program that can print joins the device's list, and is
+ * retained until the next flush, because its records point to format strings in its own memory. */
+void print_list_program(struct program *program);
 
 /* Releases the print buffers of a device that is being destroyed, with any text that was never flushed. */
 void print_discard(struct device *device);

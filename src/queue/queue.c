@@ -1,6 +1,6 @@
 /* Queues, and the enqueueing of tasks. An enqueue takes a snapshot of the task (task/snapshot.h), has the
  * HAL write a batch buffer from it, lets a virtual GPU compile the kernels, and gives the resulting
- * operation to the scheduler. From the batch on, nothing refers to the task or its kernels, so the
+ * operation to the scheduler. Once the call returns, nothing refers to the task or its kernels, so the
  * application may change them. */
 #include "device/device.h"
 #include "hal/hal.h"
@@ -16,7 +16,7 @@ static void free_queue(struct object *object)
     free(object);
 }
 
-const struct object_class queue_class = {"queue", .free = free_queue};
+const struct object_class queue_class = {.name = "queue", .free = free_queue};
 
 static bool create(struct device *device, cm_queue **created)
 {
@@ -81,13 +81,14 @@ static cm_status status_of_build(int result, enum hal_excess excess)
     }
 }
 
-/* Gives the operation its batch, its record and its uses. The lock is held throughout, as the snapshot needs.
- */
+/* Gives the operation its batch, what its event reports about the task, and the surfaces that it reads or
+ * writes. The lock is held throughout, as the snapshot needs. */
 static bool build_batch(struct operation *operation, const struct task *task, const struct space *space,
                         const struct cm_enqueue_params *params)
 {
     struct device *device = operation->object.device;
-    struct snapshot snapshot = {device, &operation->arena, &device->scheduler->scratch};
+    struct snapshot snapshot = {
+        .device = device, .records = &operation->arena, .scratch = &device->scheduler->scratch};
     arena_reset(snapshot.scratch);
     if (!snapshot_take(&snapshot, task, space, params))
         return false;
@@ -120,8 +121,9 @@ static bool enqueue(struct queue *queue, const struct task *task, const struct s
     struct operation *operation = operation_create(queue->object.device, OPERATION_TASK);
     bool built = operation && build_batch(operation, task, space, params);
     /* Before compile(), after which the task may be gone. */
-    for (uint32_t i = 0; built && i < task->kernel_count; i++)
-        print_expect(task->steps[i].kernel->program);
+    if (built)
+        for (uint32_t i = 0; i < task->kernel_count; i++)
+            print_list_program(task->steps[i].kernel->program);
     struct wait_list waits = {params->wait_list, params->wait_count};
     bool enqueued = built && compile(operation) && scheduler_add(operation, queue, waits, event);
     object_release(operation);
@@ -153,7 +155,7 @@ cm_status cm_queue_launch(cm_queue *handle, cm_kernel *kernel, const struct cm_s
     if (!queue)
         return status_of(false);
     struct device *device = queue->object.device;
-    struct task_step step = {object_find(device, kernel, &kernel_class)};
+    struct task_step step = {.kernel = object_find(device, kernel, &kernel_class)};
     if (!step.kernel)
         return status_of(false);
     struct space space;
@@ -174,6 +176,7 @@ cm_status cm_queue_finish(cm_queue *handle, uint32_t timeout_ms)
     if (!finished)
         return status_of(
             fail_with(CM_EXCEED_MAX_TIMEOUT, "timeout: the queue is still busy after %u ms", timeout_ms));
+    /* Reports the first failure since the last report, and forgets it. */
     cm_status status = queue->failure.status;
     if (status)
         *last_failure() = queue->failure;

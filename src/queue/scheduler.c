@@ -2,9 +2,9 @@
  * copy through one, `copies`. Host accesses and user events are in no list, since their own callers end
  * them.
  *
- * A device submits to one engine of one i915 context, and i915 makes each request there wait for the one
- * before it (Linux, i915_request.c, __i915_request_ensure_ordering). So tasks finish in the order of their
- * submission, and only the head of `in_flight` ever needs to be tested. There is no scheduling thread:
+ * A device submits to the render engine of one i915 context, and i915 makes each request there wait for the
+ * one before it (Linux, i915_request.c, __i915_request_ensure_ordering). So tasks finish in the order of
+ * their submission, and only the head of `in_flight` ever needs to be tested. There is no scheduling thread:
  * whichever thread changes the state calls advance(), under the device lock. */
 #include "queue/scheduler.h"
 
@@ -56,9 +56,9 @@ void scheduler_unblock(struct operation *operation)
     }
 }
 
-/* The application reads and writes a surface in user memory without any call. An engine that keeps its own
- * copy of the memory (CUDA) must upload it before a task and download it afterwards. An empty host access,
- * which the driver reports to the engine, causes both. */
+/* The application reads and writes a surface in user memory without any call. An engine of the virtual GPU
+ * that keeps its own copy of the memory (CUDA) must upload it before a task and download it afterwards. An
+ * empty host access, which the driver reports to the engine, causes both. */
 static bool sync_user_memory(const struct surface *surface, enum cm_access mode)
 {
     if (!surface->in_user_memory)
@@ -117,7 +117,7 @@ static bool retire_first(struct device *device)
 {
     struct operation *task = device->scheduler->in_flight.first;
     struct failure reset;
-    int result = task->batch ? hal_batch_wait(task->batch, 0, &reset.error) : 0;
+    int result = task->batch ? hal_batch_wait(task->batch, /*timeout_ns=*/0, &reset.error) : 0;
     bool was_reset = result == -EIO;
     if (result && !was_reset)
         return false;
@@ -147,9 +147,11 @@ static void advance(struct device *device)
 {
     struct scheduler *scheduler = device->scheduler;
     for (;;) {
-        if (scheduler->in_flight.first && !scheduler->in_flight.first->batch)
+        const struct operation *oldest = scheduler->in_flight.first;
+        bool has_room = scheduler->in_flight_count < device->params.tasks_in_flight;
+        if (oldest && !oldest->batch)
             retire_first(device);
-        else if (scheduler->ready.first && scheduler->in_flight_count < device->params.tasks_in_flight)
+        else if (scheduler->ready.first && has_room)
             submit(device, take_first(&scheduler->ready));
         else
             return;
@@ -167,10 +169,10 @@ void scheduler_flush(struct device *device)
 /* Whether it uses a surface that other drivers know as a dma-buf. */
 static bool uses_shared_memory(const struct operation *operation)
 {
-    const struct surface_use *use = operation->uses;
-    while (use && !use->surface->bo->is_shared)
-        use = use->next;
-    return use;
+    for (const struct surface_use *use = operation->uses; use; use = use->next)
+        if (use->surface->bo->is_shared)
+            return true;
+    return false;
 }
 
 /* Retires finished tasks, oldest first. Stopping at `last`, if that is given, saves the ioctl that would test
@@ -202,7 +204,7 @@ void scheduler_complete(struct operation *operation)
 static int64_t timeout_until(uint64_t deadline_ns)
 {
     if (deadline_ns == CLOCK_NEVER)
-        return -1;
+        return HAL_WAIT_FOREVER;
     uint64_t now = clock_now_ns();
     return deadline_ns > now ? (int64_t)(deadline_ns - now) : 0;
 }
@@ -329,29 +331,30 @@ void scheduler_transfer(struct operation *operation, const struct transfer *tran
 }
 
 /* The thread inherits a mask that blocks all signals, so that the application's handlers never run on it. */
-static bool start_worker(struct worker *worker, const char *name, void *(*run)(void *), struct device *device)
+static bool start_service(struct service *service, const char *name, void *(*run)(void *),
+                          struct device *device)
 {
-    if (worker->started)
+    if (service->started)
         return true;
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    int error = pthread_create(&worker->thread, NULL, run, device);
+    int error_number = pthread_create(&service->thread, NULL, run, device);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (error)
-        return fail_with(CM_OUT_OF_HOST_MEMORY, "cannot start a thread: %s", strerror(error));
-    pthread_setname_np(worker->thread, name);
-    worker->started = true;
+    if (error_number)
+        return fail_with(CM_OUT_OF_HOST_MEMORY, "cannot start a thread: %s", strerror(error_number));
+    pthread_setname_np(service->thread, name);
+    service->started = true;
     return true;
 }
 
-static void stop_worker(struct worker *worker, struct device *device)
+static void stop_service(struct service *service, struct device *device)
 {
-    if (!worker->started)
+    if (!service->started)
         return;
-    pthread_cond_signal(&worker->wake);
+    pthread_cond_signal(&service->wake);
     device_unlock(device);
-    pthread_join(worker->thread, NULL);
+    pthread_join(service->thread, NULL);
     device_relock(device);
 }
 
@@ -366,17 +369,18 @@ static void throttle(struct device *device, const struct queue *queue)
     if (!is_far_ahead || !queue->unblocked || !oldest || oldest->throttle_expired)
         return;
     object_retain(oldest);
-    oldest->throttle_expired = !scheduler_await(oldest, OPERATION_ENDED, deadline_after(MAX_THROTTLE_MS));
+    bool has_ended = scheduler_await(oldest, OPERATION_ENDED, deadline_after(MAX_THROTTLE_MS));
+    oldest->throttle_expired = !has_ended;
     object_release(oldest);
 }
 
-static bool start_worker_for(const struct operation *operation)
+static bool start_service_for(const struct operation *operation)
 {
     struct device *device = operation->object.device;
     switch (operation->kind) {
     case OPERATION_TASK:
-        return start_worker(&device->scheduler->monitor, "cmrt monitor", run_monitor, device);
-    case OPERATION_COPY: return start_worker(&device->scheduler->copier, "cmrt copier", run_copier, device);
+        return start_service(&device->scheduler->monitor, "cmrt monitor", run_monitor, device);
+    case OPERATION_COPY: return start_service(&device->scheduler->copier, "cmrt copier", run_copier, device);
     default: return true;
     }
 }
@@ -385,7 +389,7 @@ bool scheduler_add(struct operation *operation, struct queue *queue, struct wait
 {
     struct device *device = operation->object.device;
     struct scheduler *scheduler = device->scheduler;
-    if (!start_worker_for(operation) || !operation_link(operation, queue, waits, event))
+    if (!start_service_for(operation) || !operation_link(operation, queue, waits, event))
         return false;
     if (!operation->predecessor_count)
         scheduler_unblock(operation);
@@ -453,8 +457,8 @@ void scheduler_stop(struct device *device)
     while (scheduler->unfinished)
         sleep_until_any_end(device, CLOCK_NEVER);
     scheduler->stopping = true;
-    stop_worker(&scheduler->monitor, device);
-    stop_worker(&scheduler->copier, device);
+    stop_service(&scheduler->monitor, device);
+    stop_service(&scheduler->copier, device);
 }
 
 void scheduler_destroy(struct scheduler *scheduler)

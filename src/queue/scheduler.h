@@ -20,7 +20,8 @@ struct operation_list {
     struct operation *first, *last;
 };
 
-struct worker {
+/* The thread of the monitor or of the copier. */
+struct service {
     pthread_t thread;
     pthread_cond_t wake;
     bool started;
@@ -34,7 +35,7 @@ struct scheduler {
     uint64_t unfinished;            /* tasks and copies in any state before their end */
     pthread_cond_t operation_ended; /* on the monotonic clock */
 
-    struct worker monitor, copier;
+    struct service monitor, copier;
     bool monitor_enabled; /* until `unfinished` next falls to 0 */
     bool stopping;        /* tells the two threads to exit */
 

@@ -70,7 +70,8 @@ void trace_close(struct trace *trace)
     if (!trace)
         return;
     pthread_mutex_lock(&mutex);
-    if (!--trace->devices)
+    trace->devices--;
+    if (!trace->devices)
         fclose(trace->file);
     pthread_mutex_unlock(&mutex);
 }
@@ -86,7 +87,11 @@ static void write_json_text(FILE *file, const char *text)
 
 static void write_name(FILE *file, const struct operation *operation)
 {
-    static const char *const transfers[] = {"read", "write", "fill", "copy", "copy memory"};
+    static const char *const transfers[] = {[TRANSFER_READ] = "read",
+                                            [TRANSFER_WRITE] = "write",
+                                            [TRANSFER_FILL] = "fill",
+                                            [TRANSFER_COPY] = "copy",
+                                            [TRANSFER_MEMORY] = "copy memory"};
     if (operation->transfer)
         fputs(transfers[operation->transfer->kind], file);
     for (uint32_t i = 0; i < operation->record.kernel_count; i++) {
@@ -98,7 +103,9 @@ static void write_name(FILE *file, const struct operation *operation)
 /* Printed as two integers, because the application's locale may have a decimal comma. */
 static void write_microseconds(FILE *file, const char *key, uint64_t ns)
 {
-    fprintf(file, "\"%s\":%llu.%03u,", key, (unsigned long long)(ns / 1000), (unsigned)(ns % 1000));
+    unsigned long long whole = ns / 1000;
+    unsigned thousandths = (unsigned)(ns % 1000);
+    fprintf(file, "\"%s\":%llu.%03u,", key, whole, thousandths);
 }
 
 void trace_operation(struct trace *trace, const struct operation *operation)

@@ -19,6 +19,16 @@
 enum { VGPU_MAX_GROUP_THREADS = 128, VGPU_MAX_LOCAL_BYTES = 64 << 10 };
 enum { VGPU_BINDING_NAME_BYTES = 256, VGPU_THREAD_NAME_BYTES = 64 };
 
+/* The dwords of r0 that tell groups apart. A GPGPU group's ids are where Mesa reads them
+ * (emit_cs_work_group_id_setup() in brw_fs.cpp). cs/schedule.c packs a media thread's position and colour. */
+enum {
+    VGPU_R0_POSITION = 1, /* a GPGPU group's x, or a media thread's x and y */
+    VGPU_R0_COLOR = 2,    /* before Gen11, in its low bits */
+    VGPU_R0_THREAD_ID = 5,
+    VGPU_R0_GROUP_Y = 6,
+    VGPU_R0_GROUP_Z = 7,
+};
+
 /* A part of the payload: `regs` registers, starting at `first_reg`. Registers that no part covers start as
  * zero. */
 struct vgpu_payload {

@@ -30,7 +30,7 @@ KNOWN = [
     ("opencl", r"PIPE_CONTROL before\.(constant|instruction|state)_invalidate",
      "we use the heaps' memory again for every task"),
     ("opencl", r"PIPE_CONTROL \w+\.(render_target_flush|wait_post_syncs)", "we flush as Intel's CM runtime does"),
-    ("tgl", r"PIPE_CONTROL \w+\.hdc_flush", "we flush the data port with the data cache every time"),
+    ("tgl", r"PIPE_CONTROL \w+\.hdc_flush", "we also flush the data port wherever threads' writes must become visible"),
     ("opencl", r"STATE_COMPUTE_MODE\..*|registers\.0xe5f4",
      "we keep the kernel driver's coherency mode, as Intel's CM runtime does"),
     ("opencl", r"PIPE_CONTROL before\.depth_flush", "nothing in our context draws"),

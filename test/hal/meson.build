@@ -12,7 +12,7 @@ elif not intel_runtime.found()
   skipped += {'hal/compare': 'Intel\'s runtime is not installed (libigfxcmrt-dev, for x86 only)'}
 else
   test('hal/compare', find_program('compare.py'), suite: 'hal', timeout: 300,
-    env: {'PYTHONDONTWRITEBYTECODE': '1'}, depends: [test_companions, kernel_programs],
+    env: {'PYTHONDONTWRITEBYTECODE': '1'}, depends: [test_companions, node_module, kernel_programs],
     args: [cmrt, kernel_dir, system_libdir,
       executable('same_task', 'same_task.cpp', dependencies: libcmrt_dep),
       # These two load Intel's drivers, which the sanitizers refuse.

@@ -1,5 +1,4 @@
-/* The functions of llvm_versions.h. Each has one branch for each form that LLVM has required, under the
- * number of the first version with that form. */
+/* The functions of llvm_versions.h. Each `#if` names the first version of LLVM that needs the new form. */
 #include "compiler/jit/llvm_versions.h"
 
 #include <stdio.h>
@@ -8,7 +7,8 @@
 /* The masked intrinsics take their alignment as an attribute of the pointer. Before, it was an argument. */
 static void align_argument(ir_ref call, unsigned index, unsigned alignment)
 {
-    LLVMAddCallSiteAttribute(call, index + 1, ir_attribute("align", alignment));
+    unsigned attribute_index = index + 1; /* 0 is the result */
+    LLVMAddCallSiteAttribute(call, attribute_index, ir_attribute("align", alignment));
 }
 #endif
 
@@ -62,7 +62,8 @@ void llvm_limit_block_threads(ir_ref kernel, unsigned threads)
 #endif
 }
 
-/* Older versions emit PTX's plain `atom`, which has that scope. From 22 on some become `atom.sys`. */
+/* Before LLVM 22 an atomic becomes PTX's plain `atom`, whose scope is the GPU. From 22 on some become
+ * `atom.sys` unless they are given a scope. */
 void llvm_scope_atomics_to_gpu(void)
 {
 #if LLVM_VERSION_MAJOR >= 22

@@ -1,5 +1,6 @@
 /* Everything that the compiler must say differently to different versions of LLVM, from 16 on. No other file
- * tests the version. A workaround for a bug of one version is applied to all, and lies where it is needed. */
+ * tests the version. Workarounds for LLVM's bugs are not here: they run on every version, next to the code
+ * that they affect. */
 #pragma once
 
 #include "compiler/jit/ir/ir.h"

@@ -9,10 +9,10 @@
 void cs_name_thread(const struct cs_location *location, const uint32_t r0[8], unsigned thread,
                     char name[VGPU_THREAD_NAME_BYTES])
 {
-    struct cs_coords at = cs_media_coords(location->ver, r0[1], r0[2]);
+    struct cs_coords at = cs_media_coords(location->ver, r0[VGPU_R0_POSITION], r0[VGPU_R0_COLOR]);
     if (location->pipeline == GEN_PIPELINE_GPGPU)
-        snprintf(name, VGPU_THREAD_NAME_BYTES, "thread %u of group (%u, %u, %u)", thread, r0[1], r0[6],
-                 r0[7]);
+        snprintf(name, VGPU_THREAD_NAME_BYTES, "thread %u of group (%u, %u, %u)", thread,
+                 r0[VGPU_R0_POSITION], r0[VGPU_R0_GROUP_Y], r0[VGPU_R0_GROUP_Z]);
     else if (at.color)
         snprintf(name, VGPU_THREAD_NAME_BYTES, "thread (%u, %u) of colour %u", at.x, at.y, at.color);
     else

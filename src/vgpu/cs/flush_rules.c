@@ -1,11 +1,11 @@
-/* Checks that a batch has the stalls, flushes and invalidations that real hardware needs. The virtual GPU has
- * no caches, so a missing one would change no result here, and only this check can reveal it. It applies to
- * strict batches, which are libcmrt's own; each of Intel's drivers leaves some of these out.
+/* Checks that a batch has the stalls, flushes and invalidations that Intel's manuals or drivers call for. The
+ * virtual GPU has no caches, so a missing one would change no result here, and only this check can reveal it.
+ * It applies to strict batches, which are libcmrt's own; each of Intel's drivers leaves some of these out.
  *
- * `cs->flush_needs` has a bit for each kind of flush that is outstanding. Starting threads sets the bits, a
- * flush clears its own, and a command with a rule fails if one of the bits that it requires is still set. A
- * "stalling" PIPE_CONTROL has Command Streamer Stall Enable set: it waits until all earlier threads have
- * ended. */
+ * `cs->flush_needs` has a bit for each need that is outstanding. Starting threads sets the bits, the command
+ * that meets a need clears its bit, and a command with a rule fails if one of the bits that it requires is
+ * still set. A "stalling" PIPE_CONTROL has Command Streamer Stall Enable set: it waits until all earlier
+ * threads have ended. */
 #include "vgpu/cs/private.h"
 
 #include <string.h>
@@ -14,10 +14,13 @@ enum cs_flush_need {
     NEEDS_STALL = 1 << 0,
     NEEDS_FLUSH = 1 << 1,
     NEEDS_INVALIDATE = 1 << 2,
+    /* As NEEDS_FLUSH, but only for the threads of this batch, so it is clear at the start. */
     NEEDS_RESULTS_FLUSH = 1 << 3,
     NEEDS_MEDIA_FLUSH = 1 << 4,
     NEEDS_MEDIA_CLEAR = 1 << 5,
+    /* A stall with no post-sync write in it or since. Each such write therefore sets this bit too. */
     NEEDS_PLAIN_STALL = 1 << 6,
+    /* Never stored: require() derives it from the selected pipeline. */
     NEEDS_3D_PIPELINE = 1 << 7,
 
     /* A batch cannot know what ran before it. */
@@ -61,8 +64,8 @@ static unsigned if_workaround(const struct cs *cs, enum gen_workaround workaroun
 
 static bool check_pipe_control(struct cs *cs, const struct gen_pipe_control *control)
 {
-    /* In the GPGPU pipeline, a separate stall must precede a post-sync write (Skylake PRM, volume 16, 0673,
-     * WaStallBeforePostSyncOpOnGPGPU). */
+    /* In the GPGPU pipeline, a separate stall must precede a post-sync write (Skylake PRM, volume 16,
+     * workaround 0673, WaStallBeforePostSyncOpOnGPGPU). */
     bool is_gpgpu_post_sync = control->post_sync && cs->state->pipeline == GEN_PIPELINE_GPGPU;
     if (is_gpgpu_post_sync &&
         !require(cs, if_workaround(cs, GEN_WA_STALL_BEFORE_POST_SYNC, NEEDS_PLAIN_STALL)))
@@ -83,7 +86,8 @@ static bool check_pipe_control(struct cs *cs, const struct gen_pipe_control *con
         cs->flush_needs &= ~NEEDS_MEDIA_CLEAR;
     if (control->post_sync)
         cs->flush_needs |= NEEDS_PLAIN_STALL;
-    /* A written constant tells the host that results are ready, so they must have left the data cache. */
+    /* A post-sync write of immediate data, unlike one of a timestamp, tells the host that results are ready,
+     * so they must have left the data cache. */
     return control->post_sync != GEN_POST_SYNC_DATA || require(cs, NEEDS_RESULTS_FLUSH);
 }
 
@@ -100,16 +104,16 @@ static bool changes_only_scoreboard(const struct cs *cs, const struct cs_command
 static bool check_end(struct cs *cs, const struct cs_command *command)
 {
     /* The hardware fetches commands beyond the batch's end, so that memory must be mapped. The media driver's
-     * command descriptions (MI_BATCH_BUFFER_START) call an extra page sufficient, and give no minimum. This
-     * check asks for one cache line. */
+     * mhw_mi_hwcmd_g9_X.h, at MI_BATCH_BUFFER_START, calls an extra page sufficient, and gives no minimum.
+     * This check asks for one cache line. */
     enum { PREFETCH_BYTES = 64 };
     if (!cs_read(cs, command->address, PREFETCH_BYTES, "what the hardware prefetches"))
         return false;
     if (cs->in_second_level)
         return true;
 
-    /* A batch that started media threads must end with MEDIA_STATE_FLUSH (Skylake PRM, volume 16, 0249 and
-     * 0750; Broadwell PRM, volume 15, "Programming Media Pipeline - Command Sequence"). */
+    /* A batch that started media threads must end with MEDIA_STATE_FLUSH (Skylake PRM, volume 16, workarounds
+     * 0249 and 0750; Broadwell PRM, volume 15, "Programming Media Pipeline - Command Sequence"). */
     unsigned media_flush = if_workaround(cs, GEN_WA_MEDIA_STATE_FLUSH, NEEDS_MEDIA_FLUSH);
     /* Intel's CM runtime clears the media state to avoid page faults (the media driver's cm_hal_g9.cpp,
      * cm_hal_g11.cpp and cm_hal_g12.cpp). */
@@ -139,13 +143,13 @@ bool cs_flush_rules_check(struct cs *cs, const struct cs_command *command)
          * command (encodeAdditionalPipelineSelect() in command_encoder_gen12lp.cpp). */
         return require(cs, NEEDS_FLUSH | if_workaround(cs, GEN_WA_3D_AROUND_BASE_ADDRESS, NEEDS_3D_PIPELINE));
     case GEN_MEDIA_VFE_STATE:
-        /* A stall, unless only the scoreboard changes (the media driver's command descriptions; also quoted
-         * by iris_upload_compute_state() in Mesa). For that case they name MEDIA_STATE_FLUSH, which is not
-         * checked here. */
+        /* A stall, unless only the scoreboard changes (the media driver's mhw_render_hwcmd_g9_X.h; also
+         * quoted by iris_upload_compute_state() in Mesa). For that case the same header asks for
+         * MEDIA_STATE_FLUSH, which is not checked here. */
         return changes_only_scoreboard(cs, command) || require(cs, NEEDS_STALL);
     case GEN_MEDIA_INTERFACE_DESCRIPTOR_LOAD:
         /* MEDIA_STATE_FLUSH clears the hardware's temporary copy of the descriptor in use (the media driver's
-         * command descriptions). */
+         * mhw_render_hwcmd_g9_X.h). */
         return require(cs, NEEDS_MEDIA_FLUSH);
     case GEN_MI_LOAD_REGISTER_IMM: {
         /* The L3 cache may be repartitioned only while the pipeline is drained and the caches are flushed

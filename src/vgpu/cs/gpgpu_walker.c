@@ -121,8 +121,8 @@ bool cs_gpgpu_walker(struct cs *cs, const struct cs_command *command)
     schedule.lines = &row;
     schedule.line_count = 1;
     schedule.own_data = cs->dispatch.own.data;
-    schedule.r0[6] = walker.start_y;
-    schedule.r0[7] = walker.start_z;
+    schedule.r0[VGPU_R0_GROUP_Y] = walker.start_y;
+    schedule.r0[VGPU_R0_GROUP_Z] = walker.start_z;
     schedule.rows = extent(walker.start_y, walker.end_y);
     schedule.layers = extent(walker.start_z, walker.end_z);
     uint64_t layer_groups = (uint64_t)row.count * schedule.rows;

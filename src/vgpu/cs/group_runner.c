@@ -58,7 +58,7 @@ static void run_slot(struct slot *slot)
         slot->span_first = runner->next;
         cs_schedule_span(job->schedule, runner->next, MIN(runner->end - runner->next, most), &runner->line,
                          &span);
-        span.r0[5] += slot->index * job->worker_id_step;
+        span.r0[VGPU_R0_THREAD_ID] += slot->index * job->worker_id_step;
         runner->next += span.count;
 
         struct cs_failure failure;

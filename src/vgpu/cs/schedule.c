@@ -9,16 +9,21 @@ enum { MAX_LINES = 1 << 26 };
 
 static bool line_holds(const struct cs_schedule *schedule, size_t line, uint64_t group)
 {
-    return line < schedule->line_count && group - schedule->lines[line].first < schedule->lines[line].count;
+    if (line >= schedule->line_count)
+        return false;
+    /* Wraps around, and so is too large, if the group lies before the line. */
+    uint64_t index_in_line = group - schedule->lines[line].first;
+    return index_in_line < schedule->lines[line].count;
 }
 
-/* Callers mostly move forward, so the last line and its successor are tried before a binary search. */
-static size_t find_line(const struct cs_schedule *schedule, uint64_t group, size_t last)
+/* Callers mostly move forward, so `hint`, the line that was found last time, and its successor are tried
+ * before a binary search. */
+static size_t find_line(const struct cs_schedule *schedule, uint64_t group, size_t hint)
 {
-    if (line_holds(schedule, last, group))
-        return last;
-    if (line_holds(schedule, last + 1, group))
-        return last + 1;
+    if (line_holds(schedule, hint, group))
+        return hint;
+    if (line_holds(schedule, hint + 1, group))
+        return hint + 1;
     size_t low = 0, high = schedule->line_count;
     while (high - low > 1) {
         size_t middle = low + (high - low) / 2;
@@ -34,18 +39,20 @@ void cs_schedule_span(const struct cs_schedule *schedule, uint64_t group, uint64
                       struct vgpu_span *span)
 {
     memcpy(span->r0, schedule->r0, sizeof span->r0);
-    if (schedule->rows > 1 || schedule->layers > 1) {
+    /* GPGPU_WALKER has one line, which is repeated for each y and z. */
+    bool line_repeats = schedule->rows > 1 || schedule->layers > 1;
+    if (line_repeats) {
         uint64_t row = group / schedule->lines->count;
         group %= schedule->lines->count;
-        span->r0[6] += (uint32_t)(row % schedule->rows);
-        span->r0[7] += (uint32_t)(row / schedule->rows);
+        span->r0[VGPU_R0_GROUP_Y] += (uint32_t)(row % schedule->rows);
+        span->r0[VGPU_R0_GROUP_Z] += (uint32_t)(row / schedule->rows);
     }
 
     *line = find_line(schedule, group, *line);
     const struct cs_line *found = &schedule->lines[*line];
     uint32_t skipped = (uint32_t)(group - found->first);
-    span->r0[1] = found->position + skipped * found->step;
-    span->r0[2] += found->color;
+    span->r0[VGPU_R0_POSITION] = found->position + skipped * found->step;
+    span->r0[VGPU_R0_COLOR] += found->color;
     span->step = found->step;
     span->dependencies = found->scoreboard_mask;
     span->count = (uint32_t)MIN(found->count - skipped, limit);
@@ -78,6 +85,7 @@ struct cs_line cs_media_line(unsigned ver, struct cs_coords start, int32_t dx, i
 {
     return (struct cs_line){
         .position = start.x | start.y << y_shift(ver) | (ver >= 11 ? start.color << COLOR_SHIFT : 0),
+        /* Added, not ORed: a negative dx must borrow from y for position + step to come out right. */
         .step = (uint32_t)dx + ((uint32_t)dy << y_shift(ver)),
         .count = count,
         .color = ver >= 11 ? 0 : start.color,

@@ -25,7 +25,8 @@ enum cs_order {
     /* No dependencies are declared. A group may still poll for an earlier one, so the earliest unfinished
      * group must always be running. */
     CS_ORDER_START,
-    /* The same guarantee, where groups probably do poll for those of earlier lines. */
+    /* The same guarantee, where groups probably do poll for those of earlier lines. So the workers share each
+       line, where with CS_ORDER_START each takes a long run of lines and could get far ahead. */
     CS_ORDER_LINES,
     /* The groups form wavefronts. Those of one wave are independent of each other, and wait for all earlier
      * waves. */
@@ -38,6 +39,8 @@ enum cs_order {
 struct cs_schedule {
     enum cs_order order;
     uint32_t r0[8]; /* what all groups have in common */
+    /* What threads get beside the payload that they share: a media command's inline and indirect data, or a
+     * group's per-thread data. NULL if there is none. */
     const uint8_t *own_data;
 
     const struct cs_line *lines;

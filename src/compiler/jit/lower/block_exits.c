@@ -53,7 +53,7 @@ void thread_return(struct translation *t, enum jit_status status)
 {
     /* The engine calls all threads of the group again while any is suspended. The marker tells that this one
      * has ended. */
-    if (t->reply->state_bytes)
+    if (t->kernel_info->state_bytes)
         ir_store(ir_i32(JIT_RESUME_ENDED), thread_parameter(THREAD_STATE), 4);
     LLVMBuildRet(ir.builder, ir_i32(status));
     end_path(t);
@@ -96,7 +96,7 @@ static void poll_stop(const struct translation *t, uint32_t successor)
 void yield_to_other_threads(struct translation *t)
 {
     LLVMBasicBlockRef stopped = ir_new_block();
-    t->reply->yields = true;
+    t->kernel_info->yields = true;
     target->yield(stopped);
     return_stopped(t, stopped);
 }

@@ -21,7 +21,7 @@ enum { MAX_OPTIMISTIC_PASSES = 24, MAX_PASSES = 200 };
 
 void translation_guard(struct translation *t, enum jit_guard_kind kind, unsigned index)
 {
-    uint32_t count = t->reply->guard_count;
+    uint32_t count = t->kernel_info->guard_count;
     for (uint32_t i = 0; i < count; i++)
         if (t->guards[i].kind == kind && t->guards[i].index == index)
             return;
@@ -31,7 +31,7 @@ void translation_guard(struct translation *t, enum jit_guard_kind kind, unsigned
     t->guards[count] = (struct jit_guard){kind, index};
     t->guards[count].value =
         jit_guard_value(&t->guards[count], t->request->shared_payload, &t->request->bindings);
-    t->reply->guard_count++;
+    t->kernel_info->guard_count++;
 }
 
 static void lower_instruction(struct translation *t)
@@ -43,7 +43,7 @@ static void lower_instruction(struct translation *t)
     bool obeys_mask = has_lanes && !t->inst->no_mask && !t->inst->send.end_of_thread;
     /* A lane split can be no wider than the narrowest instruction that obeys the execution mask. */
     if (obeys_mask)
-        t->reply->lane_split = MIN(t->reply->lane_split, t->inst->lanes);
+        t->kernel_info->lane_split = MIN(t->kernel_info->lane_split, t->inst->lanes);
     if (t->polls[t->inst - t->cfg.program->insts])
         yield_to_other_threads(t);
     if (branch.kind != EU_BRANCH_NONE) {
@@ -128,7 +128,7 @@ static void begin_function(const struct translation *t)
 static struct cells *build_entry(struct translation *t)
 {
     const struct jit_setup *setup = &t->request->setup;
-    bool suspends = t->reply->state_bytes != 0;
+    bool suspends = t->kernel_info->state_bytes != 0;
     ir_ref state = thread_parameter(THREAD_STATE), mask = thread_parameter(THREAD_LANE_MASK);
     t->message = ir_stack(JIT_PAYLOAD_BYTES + JIT_REPLY_BYTES);
     target->begin_pass(t);
@@ -170,7 +170,7 @@ static void reset_memory_use(struct jit_reply *reply)
 static void translate_pass(struct translation *t)
 {
     if (!t->is_speculative)
-        reset_memory_use(t->reply);
+        reset_memory_use(t->kernel_info);
     begin_function(t);
     t->is_valid = true;
     ir.assumptions = 0;
@@ -250,7 +250,7 @@ struct thread_functions translate_kernel(const struct jit_request *request, cons
 {
     struct translation *t = compiler_alloc(1, sizeof *t);
     t->request = request;
-    t->reply = reply;
+    t->kernel_info = reply;
     cfg_build(&t->cfg, program);
     uint32_t lanes_of_every_thread = request->setup.masks_differ ? 0 : request->setup.lane_mask;
     liveness_init(&t->liveness, &t->cfg, lanes_of_every_thread);

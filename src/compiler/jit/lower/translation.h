@@ -62,7 +62,7 @@ struct block_state {
 struct translation {
     /* Of the kernel. These last through all passes. */
     const struct jit_request *request;
-    struct jit_reply *reply;
+    struct jit_reply *kernel_info; /* what the compiler will tell the engine about the kernel */
     struct jit_guard *guards;
     struct cfg cfg;
     struct liveness liveness;
@@ -104,7 +104,7 @@ void translation_guard(struct translation *t, enum jit_guard_kind kind, unsigned
  * thread of its own (a "lane split"), then translates again without splitting. */
 static inline void translation_note_cross_lane(struct translation *t)
 {
-    t->reply->lane_split = MIN(t->reply->lane_split, 1);
+    t->kernel_info->lane_split = MIN(t->kernel_info->lane_split, 1);
 }
 
 /* The first bit of the instruction's flags, counted through f0 and f1 as the flag cells are. */

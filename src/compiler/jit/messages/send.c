@@ -24,7 +24,8 @@ static struct region spill_operand(struct translation *t, const struct eu_operan
 {
     struct region region = region_packed(
         operand->offset, 1, MIN(regs * EU_REG_BYTES, (unsigned)(EU_GRF_BYTES - operand->offset)));
-    registers_record_read(t, &region, false);
+    /* The units may read any of it, whichever lanes are enabled. */
+    registers_record_read(t, &region, /*by_lane=*/false);
     cells_store(t->cells, region.at[0], region.size);
     return region;
 }
@@ -55,9 +56,10 @@ static void lower_dynamic(struct translation *t, value_ref mask, value_ref descr
     /* Assume the worst: it may have signalled a barrier, and may reach any memory. */
     if (inst->send.sfid == GEN_SFID_GATEWAY)
         mask_write(t, CELL_SIGNALLED, value_constant(1));
-    t->reply->uses_any_surface = t->reply->uses_samplers = t->reply->uses_local_memory = true;
-    t->reply->uses_stateless = t->reply->observes_stateless = true;
-    memset(t->reply->written_bindings, UINT8_MAX, sizeof t->reply->written_bindings);
+    struct jit_reply *info = t->kernel_info;
+    info->uses_any_surface = info->uses_samplers = info->uses_local_memory = true;
+    info->uses_stateless = info->observes_stateless = true;
+    memset(info->written_bindings, UINT8_MAX, sizeof info->written_bindings);
 }
 
 /* The first half of a barrier only notes the signal. The thread blocks in lower_wait(). */
@@ -69,19 +71,21 @@ static void signal_barrier(const struct message *m)
     mask_write(m->t, CELL_SIGNALLED, int_or(mask_read(m->t, CELL_SIGNALLED), is_sent, 32));
 }
 
-/* Tells the engine which memory the kernel can read and write. One with memory of its own, as CUDA has,
- * copies only that. */
-static void record_memory_use(struct jit_reply *reply, const struct unit_request *request)
+/* Tells the engine which memory the kernel can read and write. The CUDA engine copies only that memory to and
+ * from its GPU. */
+static void record_memory_use(struct jit_reply *kernel_info, const struct unit_request *request)
 {
     bool by_address = unit_space_is_stateless(request->space);
     unsigned binding = by_address ? UNIT_BINDING_STATELESS : request->binding;
-    reply->uses_local_memory |= request->space == UNIT_SPACE_LOCAL;
-    if (by_address || request->operation == UNIT_OP_SCALE) {
-        reply->uses_stateless = true;
-        reply->observes_stateless |= !message_is_reduction(request);
+    kernel_info->uses_local_memory |= request->space == UNIT_SPACE_LOCAL;
+    bool reads_state_by_address = request->operation == UNIT_OP_SCALE;
+    if (by_address || reads_state_by_address) {
+        kernel_info->uses_stateless = true;
+        /* Any access but a reduction could see the additions that a worker has not yet merged. */
+        kernel_info->observes_stateless |= !message_is_reduction(request);
     }
     if (request->writes && request->space != UNIT_SPACE_LOCAL)
-        reply->written_bindings[binding / 64] |= 1ull << binding % 64;
+        kernel_info->written_bindings[binding / 64] |= 1ull << binding % 64;
 }
 
 /* Lowers a message whose descriptor is known. */
@@ -100,7 +104,7 @@ static void lower_message(const struct message *m)
     case UNIT_OP_TYPED_WRITE: is_done = lower_typed(m); break;
     case UNIT_OP_SAMPLER:
     case UNIT_OP_SCALE:
-        m->t->reply->uses_samplers = true;
+        m->t->kernel_info->uses_samplers = true;
         is_done = m->request->operation == UNIT_OP_SAMPLER && lower_sampler(m);
         break;
     case UNIT_OP_BARRIER: signal_barrier(m); return;
@@ -111,9 +115,9 @@ static void lower_message(const struct message *m)
     }
     if (!is_done)
         message_lower_as_call(m);
-    record_memory_use(m->t->reply, m->request);
-    /* Under a lane split, every CUDA thread would send a NoMask message, and an atomic would take effect
-     * several times or not at all. Only the store of one scalar is harmless to repeat. */
+    record_memory_use(m->t->kernel_info, m->request);
+    /* A NoMask message ignores the execution mask, so under a lane split each CUDA thread would send it, and
+     * an atomic would take effect several times. Only the store of one scalar is harmless to repeat. */
     bool is_scalar_store = m->request->operation == UNIT_OP_SCATTER && m->t->inst->lanes <= 1;
     if (m->t->inst->no_mask && m->request->writes && !is_scalar_store)
         translation_note_cross_lane(m->t);
@@ -122,17 +126,18 @@ static void lower_message(const struct message *m)
 }
 
 /* A descriptor is an immediate or a dword of a0. Kernels often compute it from a surface argument, which
- * holds a binding table index, so this specialises on the arguments to make it a constant. */
+ * holds a binding table index. So the argument's value is compiled in as a constant, under a guard. */
 static value_ref descriptor_of(struct translation *t, const struct eu_operand *operand)
 {
-    value_ref bits = operand_bits(
-        t, (struct source){.operand = operand, .enable = {value_constant(1)}, .lanes = 1, .across = true});
-    return value_wrap(payload_specialise(t, value_as_integer(bits)), 32, false);
+    /* `across`, because it is read even if lane 0 is disabled. */
+    struct source source = {.operand = operand, .enable = {value_constant(1)}, .lanes = 1, .across = true};
+    value_ref number = value_as_integer(operand_bits(t, source));
+    return value_wrap(payload_specialise(t, number), 32, /*is_signed=*/false);
 }
 
-/* Decodes the descriptors into `m`. Returns false if they are not constants, and also if the message is
- * invalid: that is a fault only if it is sent, so it is left to lower_dynamic(). So is a message with a null
- * operand in place of registers that its descriptor counts. */
+/* Decodes the descriptors into `m`. Returns false, and so leaves the message to lower_dynamic(), if a
+ * descriptor is not constant, if the message is invalid (which is a fault only when it is sent), or if its
+ * descriptor counts registers for a null operand. */
 static bool decode(struct message *m, value_ref descriptor, value_ref extended)
 {
     const struct eu_inst *inst = m->t->inst;
@@ -147,11 +152,16 @@ static bool decode(struct message *m, value_ref descriptor, value_ref extended)
     struct eu_message_lengths lengths = eu_message_lengths(inst, site->descriptor, site->extended);
     m->request = &site->request;
     m->first_bytes = lengths.first * EU_REG_BYTES;
-    return eu_message_fits(inst, lengths) &&
-           unit_decode(m->t->cfg.program->gen->ver, site->sfid, site->descriptor, site->extended,
-                       &site->request, &(struct unit_fault){0}) &&
-           lengths.first + lengths.second == m->request->payload_regs &&
-           lengths.reply == m->request->reply_regs;
+    if (!eu_message_fits(inst, lengths))
+        return false;
+    unsigned ver = m->t->cfg.program->gen->ver;
+    struct unit_fault ignored = {0};
+    if (!unit_decode(ver, site->sfid, site->descriptor, site->extended, &site->request, &ignored))
+        return false;
+    /* A null operand has a length of 0, whatever the descriptor says. */
+    bool has_whole_payload = lengths.first + lengths.second == m->request->payload_regs;
+    bool has_whole_reply = lengths.reply == m->request->reply_regs;
+    return has_whole_payload && has_whole_reply;
 }
 
 void lower_send(struct translation *t)

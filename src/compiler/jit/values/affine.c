@@ -79,7 +79,7 @@ static value_ref exact_base(value_ref value)
 {
     if (!value->base)
         return base_of(value);
-    bool is_signed = value->range.low < 0;
+    bool is_signed = value_is_signed(value);
     struct range safe_bases = range_of_type(value->bits, is_signed);
     safe_bases.high -= value->span;
     value_ref base = value_wrap(value->base, value->bits, is_signed);

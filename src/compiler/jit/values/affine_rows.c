@@ -17,7 +17,7 @@ static bool is_flat(value_ref value)
 /* Truncating makes the affine form of a wider operand hold modulo 2^32, as struct rows needs. */
 static value_ref low_dword(value_ref value)
 {
-    return value_wrap(value, 32, value->range.low < 0);
+    return value_wrap(value, 32, value_is_signed(value));
 }
 
 /* Completes `rows` and returns a lasting copy, or NULL if `flat` has lost its form. */

@@ -1,11 +1,12 @@
 /* Recovers from the cells the region that an instruction wrote: first the size of an element, then the
- * stride and the number of lanes. coalesce.h says why. */
+ * stride and the number of lanes. coalesce.h says why. After that come small helpers for the code that merges
+ * paths. */
 #include "compiler/jit/values/coalesce.h"
 
 #include <string.h>
 
-/* Whether the `size` cells from `at` on are wanted, and hold the same bytes of the same value as the
- * element that starts with `like`. They may be of any one lane. */
+/* Whether the `size` cells from `at` on are wanted, and hold consecutive bytes of one lane of `like.value`,
+ * from byte `like.byte` on. */
 static bool holds_element(const struct cells *cells, const bool *wanted, unsigned at, unsigned size,
                           struct cell like)
 {
@@ -19,9 +20,9 @@ static bool holds_element(const struct cells *cells, const bool *wanted, unsigne
     return true;
 }
 
-/* Where the kind of cell that `first` is ends: register bytes, or flag bits. The masks after those are
- * scalars, so there is no room for a second lane. */
-static unsigned end_of_kind(unsigned first)
+/* The end of the range that holds `first`: the register bytes or the flag bits. A mask is a scalar, so for
+ * one this returns `first`, which allows no second lane. */
+static unsigned end_of_range(unsigned first)
 {
     if (first < CELL_FLAGS)
         return CELL_FLAGS;
@@ -35,26 +36,28 @@ struct region coalesce_region(const struct cells *cells, const bool *wanted, uns
     enum { MAX_ELEMENT_BYTES = 8, MAX_STRIDE = 4 };
 
     struct cell like = cells->at[first];
-    unsigned size = 1, best_lanes = 1, best_stride = 0;
+    unsigned size = 1;
     while (size < MAX_ELEMENT_BYTES && first % (2 * size) == 0 &&
            holds_element(cells, wanted, first, 2 * size, like))
         size *= 2;
-    unsigned end = end_of_kind(first);
-    for (unsigned stride = size; stride <= MAX_STRIDE * size && best_lanes == 1; stride *= 2) {
-        unsigned lanes = 1;
+    unsigned end = end_of_range(first);
+    unsigned lanes = 1, stride = 0;
+    for (unsigned elements = 1; elements <= MAX_STRIDE && lanes == 1; elements *= 2) {
+        stride = elements * size;
         while (lanes < EU_MAX_LANES && first + lanes * stride < end &&
                holds_element(cells, wanted, first + lanes * stride, size, like))
             lanes++;
-        best_lanes = 1u << (31 - __builtin_clz(lanes)); /* rounded down to a power of two */
-        best_stride = stride;
     }
-    return region_strided(first, best_lanes, size, best_stride);
+    lanes = 1u << (31 - __builtin_clz(lanes)); /* rounded down to a power of two */
+    return region_strided(first, lanes, size, stride);
 }
 
-/* Merging a patchwork piece by piece would leave smaller pieces at every join, since the paths cut the
- * register in different places. As one value it stays whole. */
+/* A register is a patchwork if it has more wanted bytes of vectors than the region covers. Merging one piece
+ * by piece would leave smaller pieces at every join, since the paths cut the register in different places. As
+ * one value it stays whole. */
 struct region coalesce_region_or_register(const struct cells *cells, const bool *wanted, unsigned first)
 {
+    enum { DWORD_BYTES = 4 };
     struct region region = coalesce_region(cells, wanted, first);
     unsigned start = first - first % EU_REG_BYTES, vector_bytes = 0, covered_bytes = 0;
     if (first >= EU_GRF_BYTES)
@@ -64,7 +67,7 @@ struct region coalesce_region_or_register(const struct cells *cells, const bool 
     for (unsigned lane = 0; lane < region.lanes; lane++)
         covered_bytes += region.at[lane] < start + EU_REG_BYTES ? region.size : 0;
     bool is_patchwork = vector_bytes > covered_bytes && cells->at[first].value->lanes > 1;
-    return is_patchwork ? region_packed(start, EU_REG_BYTES / 4, 4) : region;
+    return is_patchwork ? region_packed(start, EU_REG_BYTES / DWORD_BYTES, DWORD_BYTES) : region;
 }
 
 void region_mark(bool *cells, const struct region *region, bool state)
@@ -99,5 +102,7 @@ bool region_values_equal(value_ref a, value_ref b, const struct region *region)
 {
     if (value_is_constant(a) && value_is_constant(b))
         return !((a->range.low ^ b->range.low) & low_bits(8 * region->size));
-    return a->ref == b->ref && a->nan == b->nan && (a->range.low < 0) == (b->range.low < 0);
+    /* One IR value gives other bits if it is extended differently, or if its NaNs are treated differently. */
+    bool read_alike = value_is_signed(a) == value_is_signed(b) && a->nan == b->nan;
+    return a->ref == b->ref && read_alike;
 }

@@ -6,8 +6,9 @@
 
 #include "compiler/jit/values/cells.h"
 
-/* The largest region that starts at `first`, has only wanted cells, and holds lanes of one value. `first`
- * must be wanted, and every wanted cell must have a value. */
+/* A region that starts at `first`, has only wanted cells, and holds lanes of one value. It has the widest
+ * element that fits, and the smallest stride that gives more than one lane. `first` must be wanted, and every
+ * wanted cell must have a value. */
 struct region coalesce_region(const struct cells *cells, const bool *wanted, unsigned first);
 /* The same, unless the GRF around `first` is a patchwork of several vectors. Then it is that whole
  * register as dwords, including cells that are not wanted. */

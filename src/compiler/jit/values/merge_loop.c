@@ -53,7 +53,7 @@ static bool widen_to_hold(struct loop_carried *carried, value_ref value)
     bool stops_being_uniform = form->lanes == 1 && value->lanes > 1;
     bool stops_being_affine = form->base && !affine_same_offsets(form, value);
     if (stops_being_uniform || stops_being_affine) {
-        struct value vector = widest_form(&carried->region, carried->region.lanes, form->range.low < 0);
+        struct value vector = widest_form(&carried->region, carried->region.lanes, value_is_signed(form));
         vector.is_float = form->is_float;
         vector.nan = form->nan;
         *form = vector;
@@ -77,7 +77,7 @@ static void add_loop_carried(struct loop *loop, const struct region *region, val
     struct loop_carried *carried = compiler_alloc(1, sizeof *carried);
     unsigned lanes = value->lanes == 1 ? 1 : region->lanes;
     *carried = (struct loop_carried){
-        .region = *region, .form = widest_form(region, lanes, value->range.low < 0), .next = loop->carried};
+        .region = *region, .form = widest_form(region, lanes, value_is_signed(value)), .next = loop->carried};
     if (value->base && value->bits == region_element_bits(region)) {
         carried->form.base = value->base;
         carried->form.offsets = value->offsets;

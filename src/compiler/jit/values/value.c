@@ -115,7 +115,7 @@ bool value_known_lane(value_ref value, unsigned lane, uint64_t *bits)
 {
     if (value->nan == NAN_PENDING || !ir_constant_lane(value->ref, lane, bits))
         return false;
-    *bits = (uint64_t)extend(*bits, value->bits, value->range.low < 0);
+    *bits = (uint64_t)extend(*bits, value->bits, value_is_signed(value));
     return true;
 }
 
@@ -158,7 +158,7 @@ ir_ref value_ir(value_ref value, unsigned bits, unsigned lanes)
     /* Taken first: the bits of a constant float vector become a scalar if its lanes are equal. */
     lanes = MAX(lanes, value->lanes);
     value = value_as_integer(value);
-    return ir_splat(ir_resize(value->ref, bits, value->range.low < 0), lanes);
+    return ir_splat(ir_resize(value->ref, bits, value_is_signed(value)), lanes);
 }
 
 value_ref value_canonicalise_nan(value_ref value)

@@ -94,6 +94,12 @@ static inline bool value_is_constant(value_ref value)
     return !value->is_float && value->range.low == value->range.high;
 }
 
+/* Whether `ref` is to be read as signed, and so is widened by sign extension. */
+static inline bool value_is_signed(value_ref value)
+{
+    return value->range.low < 0;
+}
+
 static inline bool value_is(value_ref value, wide_int number)
 {
     return value_is_constant(value) && value->range.low == number;

@@ -79,11 +79,12 @@ void happens_before_start_group(struct happens_before *graph, const struct vgpu_
 
     for (unsigned i = 0; i < ARRAY_SIZE(dispatch->dependency_steps); i++) {
         uint32_t step = dependencies >> i & 1 ? dispatch->dependency_steps[i] : 0;
-        const uint32_t *neighbour = step ? group_at(graph, r0[1] + step, r0[2]) : NULL;
+        const uint32_t *neighbour =
+            step ? group_at(graph, r0[VGPU_R0_POSITION] + step, r0[VGPU_R0_COLOR]) : NULL;
         if (neighbour && *neighbour)
             happens_before_add_edge(graph, *neighbour);
     }
-    uint32_t *place = group_at(graph, r0[1], r0[2]);
+    uint32_t *place = group_at(graph, r0[VGPU_R0_POSITION], r0[VGPU_R0_COLOR]);
     if (place)
         *place = graph->current;
 }

@@ -97,7 +97,8 @@ static int run_group_by_group(struct span_run *run, const struct vgpu_span *span
 {
     run->call.count = run->dispatch->group_threads;
     run->end_group = span->count;
-    for (run->group = 0; run->group < run->end_group; run->group++, run->call.r0[1] += span->step) {
+    for (run->group = 0; run->group < run->end_group;
+         run->group++, run->call.r0[VGPU_R0_POSITION] += span->step) {
         int result = run_group(run);
         if (result < 0) {
             fault->group = run->group;

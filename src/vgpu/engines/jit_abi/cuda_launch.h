@@ -110,11 +110,12 @@ static inline size_t cuda_surface_offset(uint32_t shared_regs, size_t index)
            index * sizeof(struct cuda_surface);
 }
 
-/* The functions below run on the GPU. They are in the compiler's target/nvptx/device_runtime.c. */
+/* The functions below run on the NVIDIA GPU. They are in the compiler's target/nvptx/device_runtime.c. */
 
 /* The line that holds this group of the schedule. */
 const struct cuda_line *cuda_find_line(const struct cuda_line *lines, uint32_t count, uint64_t group);
-/* Translates a GPU virtual address to a device pointer. NULL if no buffer object allows the access. */
+/* Translates an address of the virtual Intel GPU to a CUDA pointer. NULL if no buffer object allows the
+ * access. */
 uint8_t *cuda_locate(const struct unit_bindings *bindings, uint64_t address, uint32_t bytes, uint32_t writes);
 /* If the lane `fails` and the report is still empty, records the fault as the units would. For
  * UNIT_FAULT_UNMAPPED, `detail` is the address. */

@@ -28,7 +28,7 @@ static ir_ref cached_range(const struct message *m)
     if (!own->has_pair) {
         own->has_pair = true;
         own->pair = (uint8_t)(pairs_assigned++ % PAIR_COUNT);
-        t->reply->range_cache_entries = MAX(t->reply->range_cache_entries, 2u * (own->pair + 1));
+        t->kernel_info->range_cache_entries = MAX(t->kernel_info->range_cache_entries, 2u * (own->pair + 1));
     }
     unsigned entry = 2u * own->pair + (m->request->writes ? 1 : 0);
     return ir_at(call_pointer(range_cache), entry * sizeof(struct unit_range));

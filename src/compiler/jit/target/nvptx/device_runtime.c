@@ -1,6 +1,6 @@
-/* The functions that compiled kernels call on the GPU, as declared in jit_abi/cuda_launch.h. This file is not
- * part of the compiler's own code: the build compiles it with clang to NVPTX bitcode, which target.c links
- * into each kernel. */
+/* The functions that compiled kernels call on an NVIDIA GPU, as declared in jit_abi/cuda_launch.h. This file
+ * is not part of the compiler's own code: the build compiles it with clang to NVPTX bitcode, which target.c
+ * links into each kernel. */
 #include "vgpu/engines/jit_abi/cuda_launch.h"
 #include "vgpu/units/access.h"
 
@@ -29,10 +29,14 @@ void cuda_lane_fault(struct jit_report *report, uint32_t fails, const struct jit
 {
     if (!fails || report->kind)
         return;
-    if (kind == UNIT_FAULT_UNMAPPED && cuda_locate(bindings, detail, site->request.element_bytes, false))
+    /* If the address can be read, the access failed because it was a write. */
+    if (kind == UNIT_FAULT_UNMAPPED &&
+        cuda_locate(bindings, detail, site->request.element_bytes, /*writes=*/false))
         kind = UNIT_FAULT_READ_ONLY;
     *report = (struct jit_report){
-        .offset = site->offset, JIT_FAULT_UNIT, .unit = {kind, site->sfid, site->descriptor, detail}};
+        .offset = site->offset,
+        .kind = JIT_FAULT_UNIT,
+        .unit = {.kind = kind, .sfid = site->sfid, .descriptor = site->descriptor, .detail = detail}};
 }
 
 static uint32_t read_volatile(const uint32_t *word)
@@ -45,18 +49,27 @@ static void stop_all(struct cuda_control *control)
     *(volatile uint32_t *)&control->stop = 1;
 }
 
-/* The GPU reads the watchdog's flag in host memory, so stopping a kernel needs no call into a driver that may
- * be blocked on that very kernel. A read across the bus is slow, so in each interval only the thread that
- * wins an atomic exchange does it, and passes a stop on through device memory. */
+/* True for one CUDA thread in each interval: the one that wins an atomic exchange. */
+static bool claim_poll(struct cuda_control *control)
+{
+    uint64_t ns;
+    __asm__ volatile("mov.u64 %0, %%globaltimer;" : "=l"(ns));
+    uint32_t interval = (uint32_t)(ns >> POLL_INTERVAL_LOG2_NS);
+    if (read_volatile(&control->last_poll) == interval)
+        return false;
+    return __sync_lock_test_and_set(&control->last_poll, interval) != interval;
+}
+
+/* The NVIDIA GPU reads the watchdog's flag in host memory, so stopping a kernel needs no call into the CUDA
+ * driver, which may be blocked on that very kernel. A read across the bus is slow, so in each interval only
+ * one CUDA thread does it, and passes a stop on through device memory. */
 uint32_t cuda_should_stop(struct cuda_control *control)
 {
     if (read_volatile(&control->stop))
         return true;
-    uint64_t ns;
-    __asm__ volatile("mov.u64 %0, %%globaltimer;" : "=l"(ns));
-    uint32_t now = (uint32_t)(ns >> POLL_INTERVAL_LOG2_NS);
-    if (read_volatile(&control->last_poll) == now ||
-        __sync_lock_test_and_set(&control->last_poll, now) == now || !read_volatile(control->host_stop))
+    if (!claim_poll(control))
+        return false;
+    if (!read_volatile(control->host_stop))
         return false;
     stop_all(control);
     return true;
