@@ -1,4 +1,5 @@
 /* The benchmark's filters beside PoCL, which compiles the same source for the CPU. */
+#include "build_config.h"
 #include "runner.h"
 #include "support/device_name.h"
 #include "support/shell.h"
@@ -6,7 +7,12 @@
 
 #include <stdlib.h>
 
-static const char *const engines[] = {"interp", NULL}; /* the JIT, unless CM_ENGINE names another */
+static const char *const engines[] = {
+    "interp",
+#if HAVE_JIT
+    NULL, /* the JIT, unless CM_ENGINE names another */
+#endif
+};
 static struct runner *pocl, *ours[ARRAY_SIZE(engines)];
 
 /* PoCL keeps what its compiler allocates. */
