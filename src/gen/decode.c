@@ -98,7 +98,8 @@ bool gen_decode_batch(const struct gen_decoder *decoder, uint64_t address)
         if (command == GEN_UNKNOWN_COMMAND)
             return false;
         unsigned dwords = gen_command_dwords(command, *dw);
-        if (!decoder->read(decoder->context, address, dwords * sizeof *dw))
+        dw = decoder->read(decoder->context, address, dwords * sizeof *dw);
+        if (!dw)
             return false;
         const struct gen_item item = {
             .name = gen_command_name(command),

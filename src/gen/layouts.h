@@ -6,7 +6,7 @@
 #include "gen/state.h"
 
 /* The layouts that are not commands. */
-#define GEN_STRUCTURES(S) GEN_STATES(S)
+#define GEN_STRUCTURES(S) GEN_COMMAND_PARTS(S) GEN_STATES(S)
 
 /* Commands come first, so an enum gen_command is also the number of its layout. */
 #define GEN_LAYOUT_ID(name, NAME, ...) GEN_LAYOUT_##NAME,

@@ -27,22 +27,23 @@
  * thread of a group. For `local_memory` see gen_local_memory_bytes(). */
 #define GEN_FIELDS_INTERFACE_DESCRIPTOR(F) \
     F(kernel_offset,             0,  6, 42, ADDR) \
-    F(software_exceptions,       2,  7,  1, UINT) \
-    F(mask_stack_exceptions,     2, 11,  1, UINT) \
-    F(illegal_opcode_exceptions, 2, 13,  1, UINT) \
-    F(alternate_float_mode,      2, 16,  1, UINT) \
-    F(high_priority,             2, 17,  1, UINT) \
-    F(single_program_flow,       2, 18,  1, UINT) \
+    F(software_exceptions,       2,  7,  1, REFUSED) \
+    F(mask_stack_exceptions,     2, 11,  1, REFUSED) \
+    F(illegal_opcode_exceptions, 2, 13,  1, REFUSED) \
+    F(alternate_float_mode,      2, 16,  1, REFUSED) \
+    F(high_priority,             2, 17,  1, IGNORED("it changes only when threads run")) \
+    F(single_program_flow,       2, 18,  1, IGNORED("it promises that the kernel's lanes never diverge")) \
     F(keep_denormals,            2, 19,  1, UINT) \
-    F(no_thread_preemption,      2, 20, GEN_SINCE(11, 1), UINT) \
-    F(sampler_count,             3,  2,  3, UINT) \
+    F(no_thread_preemption,      2, 20, GEN_SINCE(11, 1), IGNORED("no thread is preempted")) \
+    F(sampler_count,             3,  2,  3, IGNORED("a hint for prefetching")) \
     F(sampler_offset,            3,  5, 27, ADDR) \
-    F(binding_count,             4,  0,  5, UINT) \
+    F(binding_count,             4,  0,  5, IGNORED("a hint for prefetching")) \
     F(binding_table_offset,      4,  5, 11, ADDR) \
     F(curbe_offset_regs,         5,  0, 16, UINT) \
     F(per_thread_regs,           5, 16, 16, UINT) \
     F(group_threads,             6,  0, 10, UINT) \
-    F(global_barrier,            6, 15, GEN_SINCE(9, 1), UINT) \
+    F(over_dispatch,             6, 13, GEN_SINCE(12, 2), IGNORED("it changes only when threads run")) \
+    F(global_barrier,            6, 15, GEN_SINCE(9, 1), REFUSED) \
     F(local_memory,              6, 16,  5, UINT) \
     F(barrier,                   6, 21,  1, UINT) \
     F(rounding,                  6, 22,  2, UINT) \

@@ -128,6 +128,14 @@ struct vgpu_inject {
     int32_t error;
 };
 
+/* An ioctl of linux/sync_file.h, for a descriptor that I915_EXEC_FENCE_OUT returned. Linux itself does not
+ * know that as a sync file. ENOTTY for any other descriptor or request. */
+struct vgpu_sync_file {
+    int32_t fd;
+    uint32_t request;
+    void *argument;
+};
+
 /* At the top of the driver's range, far from i915's own numbers. */
 #define VGPU_IOCTL(index, type) DRM_IOWR(DRM_COMMAND_END - 16 + (index), type)
 
@@ -142,3 +150,4 @@ struct vgpu_inject {
 #define VGPU_IOCTL_HOST_ACCESS VGPU_IOCTL(5, struct vgpu_host_access)
 #define VGPU_IOCTL_COUNTERS VGPU_IOCTL(6, struct vgpu_counters)
 #define VGPU_IOCTL_INJECT VGPU_IOCTL(7, struct vgpu_inject)
+#define VGPU_IOCTL_SYNC_FILE VGPU_IOCTL(8, struct vgpu_sync_file)

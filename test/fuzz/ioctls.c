@@ -31,6 +31,7 @@ static void mend_execbuffer(struct drm_i915_gem_execbuffer2 *exec, struct step *
 {
     exec->buffers_ptr = (uintptr_t)step->objects;
     exec->buffer_count %= LIST + 1;
+    exec->flags &= ~(uint64_t)(I915_EXEC_FENCE_IN | I915_EXEC_FENCE_OUT);
     exec->num_cliprects %= 2;
     exec->cliprects_ptr = exec->num_cliprects ? (uintptr_t)&step->fence : 0;
     for (int i = 0; i < LIST; i++) {
@@ -86,6 +87,7 @@ static bool mend(unsigned long request, void *argument, struct step *step)
         words[3] = 0;
         return true;
     case DRM_IOCTL_VERSION:
+    case VGPU_IOCTL_SYNC_FILE:
     case VGPU_IOCTL_SETUP: return false;
     default: return true;
     }

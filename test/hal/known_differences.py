@@ -6,7 +6,7 @@ DESCRIPTOR = r"INTERFACE_DESCRIPTOR\[0\]"
 
 KNOWN = [
     # Where things lie
-    ("", r"STATE_BASE_ADDRESS\.\w+_(base|size)", "each driver lays out its own heaps"),
+    ("", r"STATE_BASE_ADDRESS\.\w+_(base|base_sign|size)", "each driver lays out its own heaps"),
     ("", rf"({DESCRIPTOR}|SAMPLER_STATE\[0\]|MEDIA_\w+_LOAD|GPGPU_WALKER\[0\])\.\w*offset", "the same"),
     ("", rf"{SURFACE}\.address", "each driver allocates its own memory"),
     ("opencl", r"INDIRECT_DATA\.dword1[0145]", "the addresses of the buffer and of private memory"),
@@ -52,6 +52,7 @@ KNOWN = [
     ("opencl", r"registers\.0xe4(04|8c)", "we keep the thread arbitration that the kernel driver chose"),
 
     # Fields without effect
+    ("tgl", r"STATE_BASE_ADDRESS\.stateless_one_gpu", "it concerns memory that several GPUs share"),
     ("pattern 6", r"MEDIA_OBJECT_WALKER\[0\]\.\w+_loops_minus_1", "Intel's asks for more loops than hold threads"),
     ("opencl", rf"{DESCRIPTOR}\.(binding|sampler)_count", "hints for prefetching, which Intel's CM runtime leaves 0 too"),
     ("tgl frames", rf"{DESCRIPTOR}\.per_thread_regs", "Intel's also loads the register that pads the arguments"),

@@ -5,6 +5,7 @@
  * The descriptor's fields, and the heap that each of its pointers is relative to, are in the Broxton PRM,
  * volume 2c, INTERFACE_DESCRIPTOR_DATA. */
 #include "vgpu/cs/private.h"
+#include "vgpu/eu/inst.h"
 #include "vgpu/units/access.h"
 #include "vgpu/units/bind.h"
 
@@ -16,6 +17,10 @@ enum {
     /* A binding table entry holds bits 31:6 of an offset (BINDING_TABLE_STATE in Mesa's gen9.xml). */
     SURFACE_STATE_ALIGNMENT = 64,
     MAX_PLANES = 3, /* of a YUV image */
+    /* The video scaler's sampler states take 2 KiB each. */
+    MAX_SAMPLER_TABLE_BYTES = UNIT_SAMPLER_COUNT * 2048,
+    /* More zeros than any kernel runs through (see eu/program.c). */
+    CODE_END_BYTES = 256,
 };
 
 /* The dispatch that an engine's callbacks get is always the member of a struct cs. */
@@ -39,13 +44,26 @@ static void bind_surface(const struct vgpu_dispatch *dispatch, unsigned index)
     uint32_t entry;
     memcpy(&entry, range->memory + (address - range->address), sizeof entry);
     unit_bind_surface(&cs->bindings, index, base + entry - entry % SURFACE_STATE_ALIGNMENT);
+
+    struct unit_surface *surface = &cs->bindings.surfaces[index];
+    if (!surface->base)
+        return;
+    range = &cs->bindings.ranges[surface->range];
+    uint64_t end = (uint64_t)(surface->base - range->memory) + surface->size_bytes;
+    if (end > range->size_bytes)
+        surface->writable &= cs_stitch(cs, range, end);
 }
 
 static void bind_samplers(const struct vgpu_dispatch *dispatch)
 {
     struct cs *cs = streamer_of(dispatch);
-    uint64_t base = cs->state->dynamic.base;
-    unit_bind_samplers(&cs->bindings, base + cs->descriptor.sampler_offset, base);
+    const struct cs_heap *heap = &cs->state->dynamic;
+    uint64_t offset = cs->descriptor.sampler_offset;
+    const struct unit_range *range = unit_find_range(&cs->bindings, heap->base + offset);
+    uint64_t table_end = heap->base + MIN(offset + MAX_SAMPLER_TABLE_BYTES, heap->size_bytes);
+    if (range && table_end > range->address)
+        cs_stitch(cs, range, table_end - range->address);
+    unit_bind_samplers(&cs->bindings, heap->base + offset, heap->base);
 }
 
 static void ask_name(const struct cs *cs, int binding, char name[static VGPU_KERNEL_NAME_BYTES])
@@ -76,8 +94,27 @@ static void name_thread(const struct vgpu_dispatch *dispatch, const uint32_t r0[
     cs_name_thread(&streamer_of(dispatch)->location, r0, thread, name);
 }
 
+static bool ends_in_zeros(const struct unit_range *range)
+{
+    static const uint8_t zeros[CODE_END_BYTES];
+    return !memcmp(range->memory + range->size_bytes - sizeof zeros, zeros, sizeof zeros);
+}
+
+/* How many bytes of code there may be at `offset` of a range, up to `limit`. Drivers put unrelated kernels in
+ * adjacent objects, so the next object counts only if the code can reach the end of this one. */
+static uint64_t stitch_code(struct cs *cs, const struct unit_range *range, uint64_t offset, uint64_t limit)
+{
+    uint64_t bytes = range->size_bytes - offset;
+    limit = MIN(limit, EU_MAX_CODE_BYTES);
+    for (const struct unit_range *last = range; bytes < limit && last->adjacent_pages && !ends_in_zeros(last);
+         last++)
+        bytes += last[1].size_bytes;
+    cs_stitch(cs, range, offset + bytes);
+    return bytes;
+}
+
 /* A descriptor says only where its kernel starts, so the code may extend to the end of the heap or of its
- * buffer object, whichever comes first. */
+ * memory, whichever comes first. */
 static bool find_code(struct cs *cs)
 {
     const struct cs_heap *heap = &cs->state->instruction;
@@ -87,12 +124,14 @@ static bool find_code(struct cs *cs)
         return false;
     const struct unit_range *range = unit_find_range(&cs->bindings, heap->base + offset);
     uint64_t offset_in_range = (uint64_t)(cs->dispatch.code - range->memory);
-    cs->dispatch.code_limit = MIN(heap->size_bytes - offset, range->size_bytes - offset_in_range);
+    uint64_t heap_bytes = heap->size_bytes - offset;
+    uint64_t mapped_bytes = stitch_code(cs, range, offset_in_range, heap_bytes);
+    cs->dispatch.code_limit = MIN(heap_bytes, mapped_bytes);
     cs->location = (struct cs_location){
         .batch = cs->batch,
         .ver = cs->gen->ver,
         .pipeline = cs->state->pipeline,
-        .range = (uint32_t)(range - cs->batch->ranges),
+        .range = (uint32_t)(range - cs->bindings.ranges),
         .offset = offset_in_range,
         .address = heap->base + offset,
     };
@@ -130,9 +169,9 @@ bool cs_dispatch_begin(struct cs *cs, enum gen_pipeline pipeline, uint32_t index
         return error_set(cs->error, "it uses descriptor %u, but %u are loaded", index,
                          state->descriptor_count);
 
+    if (!cs_accept(cs, gen_check_descriptor(cs->gen->ver, state->descriptors[index])))
+        return false;
     cs->descriptor = gen_unpack_descriptor(cs->gen->ver, state->descriptors[index]);
-    if (cs->descriptor.alternate_float_mode)
-        return error_set(cs->error, "the alternate floating-point mode is not implemented");
     cs->dispatch = (struct vgpu_dispatch){
         .gen = cs->gen,
         .name = cs->location.name,
@@ -227,10 +266,26 @@ static const struct vgpu_kernel *prepare(struct cs *cs)
     return kernel;
 }
 
+/* The engine binds its surfaces while it prepares, and only that shows which objects must be stitched.
+ * Stitching moves them, so the engine then prepares once more. */
+static const struct vgpu_kernel *prepare_stitched(struct cs *cs)
+{
+    if (cs->batch->device_copies)
+        cs_stitch_host_pointers(cs);
+    for (;;) {
+        while (cs->stitching.has_new_seams)
+            if (!cs_stitching_apply(cs) || !find_code(cs))
+                return NULL;
+        const struct vgpu_kernel *kernel = prepare(cs);
+        if (!kernel || !cs->stitching.has_new_seams)
+            return kernel;
+    }
+}
+
 static bool offload(struct cs *cs, const struct cs_job *job)
 {
-    const struct cs_offload_job whole = {job->kernel, job->dispatch, job->schedule, cs->batch->device_copies,
-                                         thread_ids(cs)};
+    const struct cs_offload_job whole = {job->kernel, job->dispatch, job->schedule,
+                                         cs_stitching_device_copies(cs), thread_ids(cs)};
     cs->fetch_range = NULL; /* the kernel may write commands */
     if (!cs_run_ahead_start(cs, &whole))
         return cs_fault_in_kernel(&cs->location, "", cs->fault);
@@ -254,7 +309,7 @@ bool cs_dispatch_run(struct cs *cs, struct cs_schedule *schedule)
                          .schedule = schedule,
                          .stop = &cs->status->stop,
                          .workers = cs->batch->jobs};
-    job.kernel = prepare(cs);
+    job.kernel = prepare_stitched(cs);
     if (!job.kernel)
         return cs_fault_in_kernel(&cs->location, "", cs->fault);
     if (cs_only_compiles(cs) || !schedule->groups)

@@ -29,7 +29,7 @@ static bool set_local_memory(struct cs *cs)
                          cs->descriptor.local_memory);
     /* Where local memory is a partition of the L3 cache, the L3 register must enable it (SLMEnable in Mesa's
      * iris_emit_l3_config()). */
-    bool l3_lacks_partition = gen->l3_local_memory_bit & ~cs_register(cs, gen->l3_register);
+    bool l3_lacks_partition = gen->l3_local_memory_bit & ~cs->state->registers.L3_CONTROL[0];
     if (bytes && cs_is_strict(cs) && l3_lacks_partition)
         return error_set(cs->error, "the kernel has local memory, but the L3 cache leaves no room for any");
     cs->bindings.local_bytes = cs->exact_local_bytes ? MIN(bytes, ALIGN_UP(cs->exact_local_bytes, 4)) : bytes;
@@ -109,8 +109,14 @@ bool cs_gpgpu_walker(struct cs *cs, const struct cs_command *command)
 {
     struct gen_gpgpu_walker walker = gen_unpack_gpgpu_walker(cs->gen->ver, command->dw);
     struct cs_schedule schedule;
-    if (walker.predicated || walker.indirect_parameters)
-        return error_set(cs->error, "predication and indirect parameters are not implemented");
+    const struct cs_registers *registers = &cs->state->registers;
+    if (walker.predicated && !registers->PREDICATE_RESULT[0] && !cs_only_compiles(cs))
+        return true;
+    if (walker.indirect_parameters) {
+        walker.end_x = registers->DISPATCH_GROUPS[0];
+        walker.end_y = registers->DISPATCH_GROUPS[1];
+        walker.end_z = registers->DISPATCH_GROUPS[2];
+    }
     if (!cs_dispatch_begin(cs, GEN_PIPELINE_GPGPU, walker.descriptor, &schedule) || !set_local_memory(cs) ||
         !set_group(cs, &walker) || !set_payload(cs, &walker))
         return false;

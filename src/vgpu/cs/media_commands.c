@@ -4,8 +4,8 @@
  * PRM, volume 6, "Media State and Primitive Commands").
  *
  * Behind r0 a thread's registers get the CURBE, then the inline data, which follows the command in the batch,
- * and then the indirect data, which lies in a heap. Each part starts at a new register. Consecutive
- * MEDIA_OBJECTs are merged into one dispatch, so that their threads can run in parallel. */
+ * and then a MEDIA_OBJECT's indirect data, which lies in a heap. Each part starts at a new register.
+ * Consecutive MEDIA_OBJECTs are merged into one dispatch, so that their threads can run in parallel. */
 #include "util/array.h"
 #include "vgpu/cs/media_walker_loops.h"
 #include "vgpu/cs/private.h"
@@ -75,14 +75,26 @@ static bool run(struct cs *cs, struct cs_schedule *schedule, bool may_use_rows)
     return cs_dispatch_run(cs, schedule);
 }
 
+/* A group shows only in the local memory and the barrier that its threads share. An engine starts each media
+ * thread as a group of its own, so groups are accepted as long as they have neither. */
+static bool check_groups(struct cs *cs, uint32_t group_select)
+{
+    enum { LAST_GROUP_LOOP = 5 };
+    if (group_select > LAST_GROUP_LOOP)
+        return cs_refuse_value(cs, MEDIA_OBJECT_WALKER, group_select, group_select);
+    if (group_select && (cs->descriptor.local_memory || cs->descriptor.barrier))
+        return error_set(cs->error,
+                         "group_select is not implemented for a kernel with local memory or a barrier");
+    return true;
+}
+
 bool cs_media_walker(struct cs *cs, const struct cs_command *command)
 {
     struct gen_media_walker walker = gen_unpack_media_walker(cs->gen->ver, command->dw);
-    struct own_data own = {walker.extra_dwords, walker.indirect_bytes, walker.indirect_offset};
+    struct own_data own = {walker.extra_dwords};
     struct cs_schedule schedule;
-    if (walker.masked_dispatch || walker.thread_sync)
-        return error_set(cs->error, "masked dispatch and synchronized root threads are not implemented");
-    if (!begin(cs, walker.descriptor, &own, &schedule) || !gather_own_data(cs, command, &own))
+    if (!begin(cs, walker.descriptor, &own, &schedule) || !check_groups(cs, walker.group_select) ||
+        !gather_own_data(cs, command, &own))
         return false;
     if (!cs_only_compiles(cs) &&
         !cs_walk_loops(cs->gen->ver, &walker, &cs->status->stop, &cs->lines, cs->error))
@@ -104,8 +116,6 @@ static struct own_data object_data(const struct gen_media_object *object)
 
 static bool add_object(struct cs *cs, const struct cs_command *command, const struct gen_media_object *object)
 {
-    if (object->children || object->thread_sync)
-        return error_set(cs->error, "child threads and synchronized root threads are not implemented");
     struct own_data own = object_data(object);
     struct cs_line line =
         cs_media_line(cs->gen->ver, (struct cs_coords){object->x, object->y, object->color}, 0, 0, 1);
@@ -120,7 +130,8 @@ static bool take_next_object(struct cs *cs, struct cs_command *command, struct g
 {
     uint32_t descriptor = object->descriptor;
     if (!cs_peek(cs, command) || command->id != GEN_MEDIA_OBJECT ||
-        command->dwords < gen_command_fixed_dwords(cs->gen->ver, GEN_MEDIA_OBJECT))
+        command->dwords < gen_command_fixed_dwords(cs->gen->ver, GEN_MEDIA_OBJECT) ||
+        gen_check_media_object(cs->gen->ver, command->dw).kind)
         return false;
     *object = gen_unpack_media_object(cs->gen->ver, command->dw);
     struct own_data own = object_data(object);

@@ -1,6 +1,6 @@
 /* The streamer's own accesses to memory: fetching commands, reading state, and writing results such as
- * timestamps. There are no page tables. A GPU address is looked up among the buffer objects of the
- * submission, and an access outside them is an error.
+ * timestamps. A GPU address is looked up among the buffer objects of the submission, and an access outside
+ * them is an error. As with the hardware's page tables, a read may run from one object into an adjacent one.
  *
  * The streamer runs on the host, so with an offloading engine each access is announced to the object's device
  * copy (see offload.h), like any other access by the host. */
@@ -8,7 +8,13 @@
 #include "vgpu/units/access.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
+
+struct cs_gathered {
+    struct cs_gathered *next;
+    uint8_t bytes[];
+};
 
 static bool range_holds(const struct unit_range *range, uint64_t address, uint64_t size)
 {
@@ -19,7 +25,7 @@ static bool range_holds(const struct unit_range *range, uint64_t address, uint64
 static const struct unit_range *find(struct cs *cs, uint64_t address, uint64_t size, const char *what)
 {
     const struct unit_range *range = unit_find_range(&cs->bindings, address);
-    if (range_holds(range, address, size))
+    if (range && size <= unit_mapped_bytes(range, address))
         return range;
     error_set(cs->error, "%s at 0x%" PRIx64 " %s", what, address,
               range ? "runs past the end of its buffer object" : "is in no buffer object of the submission");
@@ -31,7 +37,7 @@ static const struct unit_range *find(struct cs *cs, uint64_t address, uint64_t s
  * commands are being fetched from it, since those would miss the new value. */
 static bool conflicts_with_run_ahead(const struct cs *cs, const struct unit_range *range, unsigned flags)
 {
-    const struct cs_device_copy *device_copy = cs->batch->device_copies[range - cs->batch->ranges];
+    const struct cs_device_copy *device_copy = cs->batch->device_copies[range - cs->bindings.ranges];
     if (flags & VGPU_ACCESS_WRITE)
         return device_copy || range == cs->fetch_range;
     return device_copy ? device_copy->writers : cs_run_ahead_writes_to(&cs->run_ahead, range);
@@ -46,7 +52,7 @@ static bool announce_access(struct cs *cs, const struct unit_range *range, uint6
         return false;
     if (!cs->batch->device_copies)
         return true;
-    struct cs_device_copy *device_copy = cs->batch->device_copies[range - cs->batch->ranges];
+    struct cs_device_copy *device_copy = cs->batch->device_copies[range - cs->bindings.ranges];
     return cs_device_copy_access(device_copy, offset, MIN(size, range->size_bytes - offset), flags,
                                  cs->error);
 }
@@ -58,11 +64,38 @@ bool cs_sync_to_host(struct cs *cs, uint64_t address, uint64_t size)
     return !range || announce_access(cs, range, address, size, VGPU_ACCESS_READ);
 }
 
+/* Copies bytes that start in `range` and go on in the objects behind it. */
+static const void *gather(struct cs *cs, const struct unit_range *range, uint64_t address, uint64_t size)
+{
+    struct cs_gathered *copy = malloc(sizeof *copy + size);
+    if (!copy) {
+        error_set(cs->error, "out of memory for data that spans buffer objects");
+        return NULL;
+    }
+    copy->next = cs->gathered;
+    cs->gathered = copy;
+    for (uint64_t done = 0; done < size; range++) {
+        uint64_t offset = address + done - range->address;
+        uint64_t part = MIN(size - done, range->size_bytes - offset);
+        memcpy(copy->bytes + done, range->memory + offset, part);
+        done += part;
+    }
+    return copy->bytes;
+}
+
+void cs_free_gathered(struct cs *cs)
+{
+    for (struct cs_gathered *copy; (copy = cs->gathered); free(copy))
+        cs->gathered = copy->next;
+}
+
 const void *cs_read(struct cs *cs, uint64_t address, uint64_t size, const char *what)
 {
     const struct unit_range *range = find(cs, address, size, what);
     if (!range || !announce_access(cs, range, address, size, VGPU_ACCESS_READ))
         return NULL;
+    if (!range_holds(range, address, size))
+        return gather(cs, range, address, size);
     return range->memory + (address - range->address);
 }
 
@@ -77,7 +110,7 @@ const void *cs_read_heap(struct cs *cs, const struct cs_heap *heap, uint64_t off
     return NULL;
 }
 
-void cs_commit(const struct cs *cs, const struct cs_write *write)
+void cs_commit(struct cs *cs, const struct cs_write *write)
 {
     uint64_t value = write->is_timestamp ? cs_batch_timestamp(cs) >> write->value : write->value;
     void *memory = write->range->memory + (write->address - write->range->address);
@@ -89,17 +122,27 @@ void cs_commit(const struct cs *cs, const struct cs_write *write)
         __atomic_store_n((uint32_t *)memory, (uint32_t)value, __ATOMIC_RELEASE);
 }
 
+static const struct unit_range *find_destination(struct cs *cs, uint64_t address, unsigned size)
+{
+    if (address % size) {
+        error_set(cs->error, "the destination 0x%" PRIx64 " is not a multiple of %u", address, size);
+        return NULL;
+    }
+    const struct unit_range *range = find(cs, address, size, "the destination");
+    if (range && !range->writable) {
+        error_set(cs->error, "the destination 0x%" PRIx64 " is read-only or lacks EXEC_OBJECT_WRITE",
+                  address);
+        return NULL;
+    }
+    return range;
+}
+
 /* Checks a write, and performs it now or queues it behind the dispatches in flight. */
 static bool write_in_order(struct cs *cs, uint64_t address, unsigned size, uint64_t value, bool is_timestamp)
 {
-    if (address % size)
-        return error_set(cs->error, "the destination 0x%" PRIx64 " is not a multiple of %u", address, size);
-    const struct unit_range *range = find(cs, address, size, "the destination");
+    const struct unit_range *range = find_destination(cs, address, size);
     if (!range)
         return false;
-    if (!range->writable)
-        return error_set(cs->error, "the destination 0x%" PRIx64 " is read-only or lacks EXEC_OBJECT_WRITE",
-                         address);
     if (cs_only_compiles(cs))
         return true;
     if (!announce_access(cs, range, address, size, VGPU_ACCESS_WRITE))
@@ -122,6 +165,32 @@ bool cs_write(struct cs *cs, uint64_t address, uint64_t value, unsigned size)
 bool cs_write_timestamp(struct cs *cs, uint64_t address, unsigned shift, unsigned size)
 {
     return write_in_order(cs, address, size, shift, true);
+}
+
+bool cs_modify(struct cs *cs, uint64_t address, unsigned size,
+               uint64_t (*change)(uint64_t old, const void *how), const void *how, uint64_t *old)
+{
+    *old = 0;
+    const struct unit_range *range = find_destination(cs, address, size);
+    if (!range || cs_is_ahead(cs))
+        return false;
+    if (cs_only_compiles(cs))
+        return true;
+    if (!announce_access(cs, range, address, size, VGPU_ACCESS_READ | VGPU_ACCESS_WRITE))
+        return false;
+
+    void *memory = range->memory + (address - range->address);
+    if (size == sizeof *old) {
+        while (!atomic_compare_exchange_strong((_Atomic uint64_t *)memory, old, change(*old, how)))
+            continue;
+    } else {
+        uint32_t dword = 0;
+        while (
+            !atomic_compare_exchange_strong((_Atomic uint32_t *)memory, &dword, (uint32_t)change(dword, how)))
+            continue;
+        *old = dword;
+    }
+    return announce_access(cs, range, address, size, VGPU_ACCESS_WRITE | VGPU_ACCESS_END);
 }
 
 bool cs_peek(struct cs *cs, struct cs_command *command)
@@ -148,9 +217,11 @@ bool cs_peek(struct cs *cs, struct cs_command *command)
                          header, cs->next, cs->gen->name);
 
     command->dwords = gen_command_dwords(command->id, header);
-    if (!range_holds(range, cs->next, command->dwords * 4ull))
-        return error_set(cs->error, "%s at 0x%" PRIx64 " runs past the end of its buffer object",
-                         gen_command_name(command->id), cs->next);
+    if (!range_holds(range, cs->next, command->dwords * 4ull)) {
+        command->memory = cs_read(cs, cs->next, command->dwords * 4ull, gen_command_name(command->id));
+        if (!command->memory)
+            return false;
+    }
     memcpy(command->dw, command->memory, MIN(command->dwords, GEN_MAX_LAYOUT_DWORDS) * sizeof header);
     command->dw[0] = header;
     return true;

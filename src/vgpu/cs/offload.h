@@ -37,7 +37,8 @@ struct cs_offload_job {
     const struct vgpu_kernel *kernel;
     const struct vgpu_dispatch *dispatch;
     const struct cs_schedule *schedule; /* never CS_ORDER_ROWS */
-    /* One for each range of the bindings. NULL for a range that holds only commands and state. */
+    /* One for each range of the bindings. NULL for a range that holds only commands and state. Stitched
+     * ranges share one (see stitching.h). */
     struct cs_device_copy *const *device_copies;
     uint32_t thread_ids; /* how many threads the scratch space and private memory have room for */
 };

@@ -3,8 +3,10 @@
 
 #include "util/array.h"
 
-/* In the worst case each thread is a line of its own. This allows for 2047 x 2047 threads in 16 colours, the
- * limits of Intel's CM runtime on Gen9 (the media driver's cm_def.h and cm_hal.h). */
+/* The lines take 2 GiB at this limit. In the worst case each thread is a line of its own, and on Gen9 that
+ * fits the largest space of Intel's CM runtime: 2047 x 2047 threads in 16 colours (the media driver's
+ * cm_def.h and cm_hal.h). With the 256 colours of Gen11 and Gen12, that space fits if its lines average 16
+ * threads. Rows, columns and wavefronts have about a thousand. */
 enum { MAX_LINES = 1 << 26 };
 
 static bool line_holds(const struct cs_schedule *schedule, size_t line, uint64_t group)

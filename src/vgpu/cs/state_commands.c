@@ -19,8 +19,7 @@ enum {
     MAX_SCRATCH_LOG2_KIB = 11,
     /* The bits of PIPELINE_SELECT that choose the pipeline. */
     PIPELINE_BITS = 3,
-    /* What each bindless heap adds to STATE_BASE_ADDRESS: a 64-bit address and a size (Mesa's gen11.xml). */
-    BINDLESS_HEAP_DWORDS = 3,
+    BINDLESS_HEAP_DWORDS = GEN_BINDLESS_HEAP_BYTES / 4,
     /* Mesa rounds the CURBE's size and offset to this (iris_upload_compute_state() in iris_state.c). */
     CURBE_ALIGNMENT = 64,
 };
@@ -31,10 +30,14 @@ enum {
 bool cs_pipeline_select(struct cs *cs, const struct cs_command *command)
 {
     struct gen_pipeline_select select = gen_unpack_pipeline_select(cs->gen->ver, command->dw);
-    /* From Gen9 on, a bit changes only if its mask bit is set (emit_pipeline_select() in Mesa's
-     * iris_state.c). */
-    uint32_t mask = cs->gen->ver >= 9 ? select.mask & PIPELINE_BITS : PIPELINE_BITS;
-    uint32_t pipeline = (cs->state->pipeline & ~mask) | (select.pipeline & mask);
+    /* From Gen9 on, the pipeline changes only if both of its mask bits are set, and one alone is illegal (the
+     * media driver's command descriptions). Intel's i965 driver sends Gen8's form, which has no mask at all,
+     * before it sharpens on Gen9, and selects the pipeline in no other way (gen75_vpp_gpe.c). */
+    uint32_t mask = select.mask & PIPELINE_BITS;
+    bool has_gen8_form = cs->gen->ver < 9 || (!select.mask && !cs_is_strict(cs));
+    if (mask && mask != PIPELINE_BITS)
+        return error_set(cs->error, "only one of the pipeline's two mask bits is set");
+    uint32_t pipeline = mask || has_gen8_form ? select.pipeline : cs->state->pipeline;
     if (pipeline > GEN_PIPELINE_GPGPU)
         return error_set(cs->error, "pipeline %u is reserved", pipeline);
     cs->state->pipeline = pipeline;
@@ -56,13 +59,17 @@ bool cs_base_address(struct cs *cs, const struct cs_command *command)
     uint32_t bindless = cs->gen->bindless_heaps * BINDLESS_HEAP_DWORDS;
     /* The bindless heaps are not used here, so other drivers may leave their dwords out. */
     bool is_too_short = cs_is_strict(cs) && new.extra_dwords < bindless;
-    if (new.extra_dwords > bindless || is_too_short)
+    if (new.extra_dwords > bindless || new.extra_dwords % BINDLESS_HEAP_DWORDS || is_too_short)
         return error_set(cs->error, "it has %u dwords, not %u", command->dwords,
                          command->dwords - new.extra_dwords + bindless);
 
+    for (uint32_t at = command->dwords - new.extra_dwords; at < command->dwords; at += BINDLESS_HEAP_DWORDS)
+        if (!cs_accept(cs, gen_check_bindless_heap(cs->gen->ver, command->memory + at)))
+            return false;
+
 #define SET_HEAP(name) \
     set_heap(&cs->state->name, new.name##_modify, new.name##_base, new.name##_size_modify, new.name##_size)
-    SET_HEAP(general);
+    set_heap(&cs->state->general, new.general_modify, new.general_base, false, 0);
     SET_HEAP(dynamic);
     SET_HEAP(indirect);
     SET_HEAP(instruction);
@@ -118,8 +125,10 @@ bool cs_curbe_load(struct cs *cs, const struct cs_command *command)
     bool is_aligned = curbe.bytes % CURBE_ALIGNMENT == 0 && curbe.offset % CURBE_ALIGNMENT == 0;
     if (cs_is_strict(cs) && (!curbe.bytes || !is_aligned))
         return error_set(cs->error, "the size must be above 0, and it and the offset multiples of 64");
-    if (!load(cs, curbe.offset, curbe.bytes, cs->batch->context->curbe,
-              cs->state->vfe.curbe_regs * EU_REG_BYTES, "the CURBE"))
+    /* The hardware takes more than MEDIA_VFE_STATE has allocated: IGT's GPGPU fill allocates one register and
+     * loads two (lib/gpgpu_fill.c). */
+    uint32_t room = cs_is_strict(cs) ? cs->state->vfe.curbe_regs * EU_REG_BYTES : CS_MAX_CURBE_BYTES;
+    if (!load(cs, curbe.offset, curbe.bytes, cs->batch->context->curbe, room, "the CURBE"))
         return false;
     cs->state->curbe_bytes = curbe.bytes;
     return true;

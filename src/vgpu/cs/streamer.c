@@ -1,7 +1,7 @@
-/* The command streamer's main loop. step() fetches one command, checks its length and calls its handler.
- * stream() repeats that until the batch ends, and interleaves it with run-ahead when the engine offloads (see
- * run_ahead.h). cs_run() adds the timeout, and cs_precompile() runs the same handlers with all effects left
- * out. */
+/* The command streamer's main loop. step() fetches one command, checks its length and its bits
+ * (gen/refusal.h), and calls its handler. stream() repeats that until the batch ends, and interleaves it with
+ * run-ahead when the engine offloads (see run_ahead.h). cs_run() adds the timeout, and cs_precompile() runs
+ * the same handlers with all effects left out. */
 #include "vgpu/cs/private.h"
 
 #include <inttypes.h>
@@ -21,9 +21,17 @@ static const struct {
     [GEN_MI_BATCH_BUFFER_END] = {cs_batch_end},
     [GEN_MI_BATCH_BUFFER_START] = {cs_batch_start},
     [GEN_MI_CONDITIONAL_BATCH_BUFFER_END] = {cs_conditional_end},
+    [GEN_MI_SEMAPHORE_WAIT] = {cs_semaphore_wait, true},
+    [GEN_MI_PREDICATE] = {cs_predicate},
+    [GEN_MI_SET_PREDICATE] = {cs_set_predicate},
+    [GEN_MI_MATH] = {cs_math, true},
     [GEN_MI_STORE_DATA_IMM] = {cs_store_data, true},
-    [GEN_MI_LOAD_REGISTER_IMM] = {cs_load_register, true},
+    [GEN_MI_LOAD_REGISTER_IMM] = {cs_load_register_imm, true},
+    [GEN_MI_LOAD_REGISTER_MEM] = {cs_load_register_mem},
+    [GEN_MI_LOAD_REGISTER_REG] = {cs_load_register_reg},
     [GEN_MI_STORE_REGISTER_MEM] = {cs_store_register},
+    [GEN_MI_COPY_MEM_MEM] = {cs_copy_memory},
+    [GEN_MI_ATOMIC] = {cs_atomic, true},
     [GEN_PIPE_CONTROL] = {cs_pipe_control},
     [GEN_PIPELINE_SELECT] = {cs_pipeline_select},
     [GEN_STATE_BASE_ADDRESS] = {cs_base_address, true},
@@ -46,9 +54,26 @@ uint64_t cs_timestamp(const struct gen_info *gen)
     return ticks_of(gen, clock_now_ns());
 }
 
-uint64_t cs_batch_timestamp(const struct cs *cs)
+/* With an offloading engine the clock advances by the time that threads take, so that a kernel's duration
+ * leaves out its transfers. Each reading adds a tick, unless the clock would then pass the host's, so that a
+ * batch which waits for a time does come to an end. */
+uint64_t cs_batch_timestamp(struct cs *cs)
 {
-    return ticks_of(cs->gen, cs->batch->device_copies ? cs->offload_clock_ns : clock_now_ns());
+    uint64_t now_ns = clock_now_ns();
+    if (!cs->batch->device_copies)
+        return ticks_of(cs->gen, now_ns);
+    uint64_t later_ns = cs->offload_clock_ns + DIV_ROUND_UP(NS_PER_S, cs->gen->timestamp_hz);
+    if (later_ns <= now_ns)
+        cs->offload_clock_ns = later_ns;
+    return ticks_of(cs->gen, cs->offload_clock_ns);
+}
+
+bool cs_accept(struct cs *cs, struct gen_refusal refusal)
+{
+    if (refusal.kind == GEN_REFUSAL_NONE)
+        return true;
+    gen_refusal_describe(refusal, cs->error->text, sizeof cs->error->text);
+    return false;
 }
 
 static struct cs *allocate(const struct gen_info *gen, struct cs_status *status, struct error *error)
@@ -64,6 +89,7 @@ static struct cs *allocate(const struct gen_info *gen, struct cs_status *status,
 static void release(struct cs *cs)
 {
     cs_worker_pool_destroy(cs->pool);
+    cs_free_gathered(cs);
     cs_scoreboard_free(&cs->scoreboard);
     cs_run_ahead_free(&cs->run_ahead);
     free(cs->lines.items);
@@ -95,9 +121,15 @@ void cs_destroy(struct cs *cs)
 
 static bool execute(struct cs *cs, const struct cs_command *command)
 {
+    if (cs->is_skipping && command->id != GEN_MI_SET_PREDICATE) {
+        cs->next += command->dwords * 4ull;
+        return true;
+    }
     unsigned fixed = gen_command_fixed_dwords(cs->gen->ver, command->id);
     if (command->dwords < fixed || (command->dwords > fixed && !commands[command->id].may_be_longer))
         return error_set(cs->error, "it has %u dwords, not %u", command->dwords, fixed);
+    if (!cs_accept(cs, gen_check((enum gen_layout)command->id, cs->gen->ver, command->dw)))
+        return false;
     if (cs_is_strict(cs) && !cs_flush_rules_check(cs, command))
         return false;
     cs->next += command->dwords * 4ull;
@@ -116,6 +148,29 @@ static void clear_fault(struct cs *cs, struct vgpu_last_fault *fault)
     fault->kernel[0] = fault->message.text[0] = '\0';
 }
 
+void cs_suspend_at(struct cs *cs, const struct cs_command *command)
+{
+    struct cs_suspension *suspension = &cs->state->suspension;
+    suspension->is_suspended = true;
+    suspension->next = command->address;
+    suspension->return_address = cs->return_address;
+    suspension->in_second_level = cs->in_second_level;
+    suspension->flush_needs = cs->flush_needs;
+    suspension->exact_local_bytes = cs->exact_local_bytes;
+    cs->has_ended = true;
+}
+
+static void resume(struct cs *cs)
+{
+    struct cs_suspension *suspension = &cs->state->suspension;
+    suspension->is_suspended = false;
+    cs->next = suspension->next;
+    cs->return_address = suspension->return_address;
+    cs->in_second_level = suspension->in_second_level;
+    cs->flush_needs = suspension->flush_needs;
+    cs->exact_local_bytes = suspension->exact_local_bytes;
+}
+
 static void begin(struct cs *cs, const struct cs_batch *batch)
 {
     cs->batch = batch;
@@ -123,13 +178,16 @@ static void begin(struct cs *cs, const struct cs_batch *batch)
     cs->next = batch->start;
     cs->in_second_level = false;
     cs->has_ended = false;
+    cs->is_skipping = false;
     cs->is_stalled = false;
     cs->fetch_range = NULL;
     cs->exact_local_bytes = 0;
     cs->bindings.ranges = batch->ranges;
     cs->bindings.range_count = batch->range_count;
     cs_flush_rules_begin(cs);
-    if (!cs_is_strict(cs) && !cs_only_compiles(cs))
+    if (cs_is_suspended(batch->context))
+        resume(cs);
+    else if (!cs_is_strict(cs) && !cs_only_compiles(cs))
         cs_dump_batch(cs);
 }
 
@@ -141,9 +199,14 @@ static bool step(struct cs *cs)
         cs->fault->kind = VGPU_RESET_TIMEOUT;
         return error_set(cs->error, "the batch had come to 0x%" PRIx64, cs->next);
     }
+    cs_free_gathered(cs);
     if (!cs_peek(cs, &command))
         return false;
-    if (execute(cs, &command))
+    bool done = execute(cs, &command);
+    /* An offloaded dispatch is still running. stream() ends its stitching. */
+    if (!cs_is_ahead(cs))
+        cs_stitching_end(cs);
+    if (done)
         return true;
     /* A fault that names its kernel is precise enough. Any other gets the command's name and address. */
     if (!cs->fault->kernel[0])
@@ -208,7 +271,9 @@ static bool stream(struct cs *cs)
         struct cs_effect effect;
         if (cs_run_ahead_oldest(&cs->run_ahead)->kind == CS_EFFECT_DISPATCH)
             run_ahead_of_oldest_dispatch(cs);
-        if (!cs_run_ahead_retire(cs, &effect))
+        bool has_succeeded = cs_run_ahead_retire(cs, &effect);
+        cs_stitching_end(cs);
+        if (!has_succeeded)
             return false;
         if (effect.kind == CS_EFFECT_WRITE)
             cs_commit(cs, &effect.write);

@@ -12,11 +12,32 @@
 #include "vgpu/engine.h"
 #include "vgpu/vgpu.h"
 
-/* The hardware keeps the CURBE and 64 interface descriptors together in a store of 64 KiB (Broxton PRM,
- * volume 2c, INTERFACE_DESCRIPTOR_DATA, "Constant URB Entry Read Offset"). Here the CURBE alone may take that
- * much. state_commands.c explains both terms. */
-enum { CS_MAX_DESCRIPTORS = 64, CS_MAX_CURBE_BYTES = 64 << 10 };
-enum { CS_REGISTER_COUNT = 16, CS_PAGE_BYTES = 4096 };
+/* The hardware has a store of 2048 registers. The first 64 hold the interface descriptors, and the rest the
+ * CURBE (Broxton PRM, volume 2c, INTERFACE_DESCRIPTOR_DATA, "Constant URB Entry Read Offset").
+ * state_commands.c explains both terms. */
+enum { CS_MAX_DESCRIPTORS = 64, CS_MAX_CURBE_BYTES = (2048 - CS_MAX_DESCRIPTORS) * EU_REG_BYTES };
+enum { CS_PAGE_BYTES = 4096 };
+
+#define CS_REGISTER_MEMBER(NAME, offset, dwords, ...) uint32_t NAME[dwords];
+struct cs_registers {
+    GEN_REGISTERS(CS_REGISTER_MEMBER)
+};
+
+/* The registers inside the streamer's arithmetic unit (mi_alu.c). */
+struct cs_alu {
+    uint64_t sources[2], accumulator;
+    bool zero, carry;
+};
+
+/* Where a batch goes on that waits at a semaphore. The members without a comment are those of struct cs. */
+struct cs_suspension {
+    bool is_suspended;
+    uint64_t since_ns; /* when the batch first found this semaphore closed; 0 once it has passed */
+    uint64_t next, return_address;
+    bool in_second_level;
+    unsigned flush_needs;
+    uint32_t exact_local_bytes;
+};
 
 /* A range of GPU addresses that STATE_BASE_ADDRESS sets. Commands and state refer to it by offsets. */
 struct cs_heap {
@@ -29,7 +50,9 @@ struct cs_state {
     struct cs_heap general, surface, dynamic, indirect, instruction;
     bool has_vfe;
     struct gen_vfe_state vfe;
-    uint32_t registers[CS_REGISTER_COUNT];  /* in the order of `known_registers` in mi_commands.c */
+    struct cs_registers registers;
+    struct cs_alu alu;
+    struct cs_suspension suspension;
     uint32_t descriptor_count, curbe_bytes; /* how much the last loads brought in */
     uint32_t descriptors[CS_MAX_DESCRIPTORS][GEN_INTERFACE_DESCRIPTOR_BYTES / 4];
 };
@@ -68,6 +91,7 @@ struct cs_batch {
     /* Writes " (file:line)" for an instruction of that code, or "". */
     void (*name_line)(const struct cs_batch *batch, uint32_t range, uint64_t offset, uint32_t instruction,
                       char *text, size_t size);
+    struct cs_traffic *traffic; /* counts the transfers of device copies that the streamer makes */
 };
 
 /* What other threads may see of a streamer. */
@@ -86,8 +110,15 @@ struct cs;
 struct cs *cs_create(const struct gen_info *gen, struct cs_status *status, struct error *error);
 void cs_destroy(struct cs *cs);
 
-/* Runs a batch to its end. On failure nothing more of it takes effect, and `fault` says why. */
+/* Runs a batch to its end, or until it is suspended. On failure nothing more of it takes effect, and `fault`
+ * says why. */
 bool cs_run(struct cs *cs, const struct cs_batch *batch, struct vgpu_last_fault *fault);
+/* Whether the context's last batch stands at a semaphore. The caller may then run batches of other contexts,
+ * and must pass this one to cs_run() again before any other of its context. */
+static inline bool cs_is_suspended(const struct cs_context *context)
+{
+    return context->state.suspension.is_suspended;
+}
 /* Whether the streamer ran ahead into the next batch during the last cs_run(). If so, the caller must pass
  * that batch to cs_run() next, even if only to stop it. Until then the engine stays in use, and the stop flag
  * must not be cleared. */

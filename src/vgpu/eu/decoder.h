@@ -46,3 +46,5 @@ void ignore_operand(struct decoder *d, const struct eu_operand_fields *fields);
 
 /* validate.c: the rules that make a decoded instruction one that the engines can run. */
 bool eu_validate(const struct eu_inst *inst, struct error *error);
+/* Whether this is a `send` whose destination is no general register, but is never written. */
+bool eu_has_unused_destination(const struct eu_inst *inst);

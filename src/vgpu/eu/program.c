@@ -2,6 +2,7 @@
  * data may follow it in the instruction heap. So the end is found by a linear sweep, which stops once it is
  * past every branch target seen and the last instruction cannot fall through. */
 #include "util/array.h"
+#include "vgpu/eu/decoder.h"
 #include "vgpu/eu/execution_rules.h"
 
 #include <stdlib.h>
@@ -59,6 +60,11 @@ static bool decode_reachable(struct eu_program *program, const uint8_t *code, si
         }
         if (inst.offset + (size_t)inst.size > limit)
             break;
+        /* The engines know only general registers and null as a message's destination. */
+        if (eu_has_unused_destination(&inst)) {
+            inst.dst.file = EU_FILE_NULL;
+            inst.dst.offset = 0;
+        }
         if (!append(program, &capacity, &inst))
             return error_set(error, "out of memory for the kernel's instructions");
 

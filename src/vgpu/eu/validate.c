@@ -4,6 +4,7 @@
  *
  * Mesa's compiler/brw_eu_validate.c quotes the manuals' restrictions on regions, such as the limit of two
  * registers for an operand. Not all of them are enforced here. */
+#include "gen/message.h"
 #include "vgpu/eu/decoder.h"
 #include "vgpu/eu/execution_rules.h"
 
@@ -229,10 +230,19 @@ static bool check_arithmetic(const struct eu_inst *inst, struct error *error)
            check_accumulators(inst, error) && check_neighbours(inst, error);
 }
 
+/* The hardware does not look at the destination of a message without a reply. IGT's fill kernels name acc0
+ * there (lib/i915/shaders/media/media_fill.gxa). */
+bool eu_has_unused_destination(const struct eu_inst *inst)
+{
+    const struct eu_operand *descriptor = &inst->send.descriptor;
+    return inst->op == EU_OP_SEND && eu_is_accumulator(&inst->dst) && descriptor->file == EU_FILE_IMMEDIATE &&
+           !gen_descriptor_reply_regs((uint32_t)descriptor->immediate);
+}
+
 static bool check_send(const struct eu_inst *inst, struct error *error)
 {
     const struct eu_operand *operands[] = {&inst->dst, &inst->src[0], &inst->src[1]};
-    for (size_t i = 0; i < ARRAY_SIZE(operands); i++)
+    for (size_t i = eu_has_unused_destination(inst) ? 1 : 0; i < ARRAY_SIZE(operands); i++)
         if (operands[i]->file != EU_FILE_NULL && !is_grf(operands[i]))
             return error_set(error, "a message's registers must be general ones, named directly");
     return true;

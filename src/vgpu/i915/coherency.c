@@ -63,8 +63,8 @@ int i915_device_copy_access(struct vgpu_file *file, struct i915_object *object,
 int i915_device_copy_stop_announcing(struct i915_object *object)
 {
     if (object->device_copy && !object->is_unannounced) {
-        while (object->last_use > object->gpu->ring.completed)
-            i915_ring_wait(object->gpu, object->last_use, CLOCK_NEVER);
+        while (i915_object_is_busy(object, I915_ANY_USE))
+            i915_object_wait(object, I915_ANY_USE, CLOCK_NEVER);
         if (!object->device_copy->ops->stop_announcing(object->device_copy, i915_error()))
             return -EIO;
     }

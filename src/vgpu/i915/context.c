@@ -2,7 +2,8 @@
  * its record of resets. i915_drm.h describes each parameter.
  *
  * A request carries the addresses of its own objects, so an address space needs no page tables and is only a
- * handle. Priorities are stored but have no effect, since requests run in the order of submission. */
+ * handle. Priorities are stored but have no effect, since requests run in the order of submission. All of a
+ * context's do, so it is always a single timeline. */
 #include "vgpu/i915/ioctls.h"
 
 #include <stdlib.h>
@@ -66,9 +67,12 @@ static int balance_load(void *target, const struct i915_user_extension *extensio
     const struct i915_context_engines_load_balance *balance = (const void *)extension;
     if (extension->name != I915_CONTEXT_ENGINES_EXT_LOAD_BALANCE)
         return errno_with_message(ENODEV, "the virtual GPU has no bonded or parallel engines");
-    if (balance->engine_index >= context->engine_count ||
-        !is_placeholder(context->engine_map[balance->engine_index]))
-        return errno_with_message(EINVAL, "a balanced engine must take a placeholder of the engine map");
+    if (balance->engine_index >= context->engine_count)
+        return errno_with_message(EINVAL, "the balanced engine lies beyond the engine map");
+    if (!is_placeholder(context->engine_map[balance->engine_index]))
+        return errno_with_message(EEXIST, "a balanced engine must take a placeholder of the engine map");
+    if (balance->flags || balance->mbz64)
+        return errno_reserved();
     for (unsigned i = 0; i < balance->num_siblings; i++)
         if (!i915_has_engine(balance->engines[i]))
             return errno_with_message(EINVAL, "the GPU lacks one of the engines to balance");
@@ -96,6 +100,18 @@ static int set_engines(struct i915_context *context, const struct drm_i915_gem_c
     return i915_apply_extensions(map->extensions, balance_load, context);
 }
 
+/* The engine is named by its class, or with the flag by its index in the engine map. */
+static int check_sseu_engine(const struct i915_context *context,
+                             const struct drm_i915_gem_context_param_sseu *sseu)
+{
+    if (sseu->rsvd || sseu->flags & ~I915_CONTEXT_SSEU_FLAG_ENGINE_INDEX)
+        return errno_reserved();
+    bool exists = sseu->flags
+                      ? context->has_engine_map && sseu->engine.engine_instance < context->engine_count
+                      : i915_has_engine(sseu->engine);
+    return exists ? 0 : errno_with_message(EINVAL, "the context has no such engine");
+}
+
 /* i915 allows this only on Gen11, and keeps the number of EUs in a subslice fixed (set_sseu() in
  * i915_gem_context.c). It takes all or half of a slice's subslices, where any are accepted here. */
 static int set_sseu(struct i915_context *context, const struct drm_i915_gem_context_param *parameter)
@@ -109,8 +125,10 @@ static int set_sseu(struct i915_context *context, const struct drm_i915_gem_cont
         sseu->min_eus_per_subslice != all.min_eus_per_subslice ||
         sseu->max_eus_per_subslice != all.max_eus_per_subslice)
         return errno_with_message(EINVAL, "only whole subslices can be switched off, and not all of them");
-    context->sseu.subslice_mask = sseu->subslice_mask;
-    return 0;
+    int result = check_sseu_engine(context, sseu);
+    if (!result)
+        context->sseu.subslice_mask = sseu->subslice_mask;
+    return result;
 }
 
 static int set(struct i915_context *context, const struct drm_i915_gem_context_param *parameter)
@@ -119,7 +137,7 @@ static int set(struct i915_context *context, const struct drm_i915_gem_context_p
         return set_engines(context, parameter);
     if (parameter->param == I915_CONTEXT_PARAM_SSEU)
         return set_sseu(context, parameter);
-    if (parameter->param == I915_CONTEXT_PARAM_VM)
+    if (parameter->param == I915_CONTEXT_PARAM_VM && !parameter->size)
         return handles_get(&context->file->address_spaces, parameter->value)
                    ? 0
                    : errno_with_message(ENOENT, "there is no address space %llu", parameter->value);
@@ -162,7 +180,10 @@ int ioctl_context_create(struct vgpu_file *file, void *argument)
 
 int ioctl_context_destroy(struct vgpu_file *file, void *argument)
 {
-    uint32_t id = ((struct drm_i915_gem_context_destroy *)argument)->ctx_id;
+    const struct drm_i915_gem_context_destroy *destroy = argument;
+    if (destroy->pad)
+        return errno_reserved();
+    uint32_t id = destroy->ctx_id;
     struct i915_context *context = handles_remove(&file->contexts, id);
     if (!context)
         return errno_with_message(ENOENT, "there is no context %u", id);
@@ -186,6 +207,9 @@ static int get_sseu(const struct i915_context *context, struct drm_i915_gem_cont
     if (parameter->size) {
         if (!sseu || parameter->size < sizeof *sseu)
             return errno_with_message(EINVAL, "there is no room for the answer");
+        int result = check_sseu_engine(context, sseu);
+        if (result)
+            return result;
         sseu->slice_mask = context->sseu.slice_mask;
         sseu->subslice_mask = context->sseu.subslice_mask;
         sseu->min_eus_per_subslice = context->sseu.min_eus_per_subslice;
@@ -221,8 +245,8 @@ int ioctl_reset_stats(struct vgpu_file *file, void *argument)
 {
     struct drm_i915_reset_stats *stats = argument;
     struct i915_context *context;
-    int result = stats->flags ? errno_with_message(EINVAL, "unknown flags")
-                              : i915_context_find(file, stats->ctx_id, &context);
+    int result =
+        stats->flags || stats->pad ? errno_reserved() : i915_context_find(file, stats->ctx_id, &context);
     if (!result)
         *stats = (struct drm_i915_reset_stats){.ctx_id = stats->ctx_id, .batch_active = context->resets};
     return result;
@@ -250,7 +274,10 @@ int ioctl_vm_create(struct vgpu_file *file, void *argument)
 
 int ioctl_vm_destroy(struct vgpu_file *file, void *argument)
 {
-    uint32_t id = ((struct drm_i915_gem_vm_control *)argument)->vm_id;
+    const struct drm_i915_gem_vm_control *control = argument;
+    if (control->flags || control->extensions)
+        return errno_with_message(EINVAL, "unknown flags or extensions");
+    uint32_t id = control->vm_id;
     return handles_remove(&file->address_spaces, id)
                ? 0
                : errno_with_message(ENOENT, "there is no address space %u", id);

@@ -2,7 +2,9 @@
  * relocation.c give each object an address and patch the references to it, and queues the result as a request
  * in ring.c. VGPU_IOCTL_PRECOMPILE builds the same request, but only compiles its kernels.
  *
- * The checks and their error codes are modelled on i915_gem_execbuffer.c, and each adds a message. */
+ * The checks and their error codes are modelled on i915_gem_execbuffer.c, and each adds a message. Three
+ * flags are accepted and have no effect: I915_EXEC_IS_PINNED and EXEC_OBJECT_NEEDS_FENCE, which serve much
+ * older GPUs, and EXEC_OBJECT_CAPTURE, which adds to the dump that i915 keeps of a hang. */
 #include "vgpu/i915/ioctls.h"
 
 #include <stdlib.h>
@@ -25,6 +27,8 @@ static int check_engine(const struct i915_context *context, uint64_t flags)
                                           [I915_ENGINE_CLASS_VIDEO] = "video engine (decode and encode)",
                                           [I915_ENGINE_CLASS_VIDEO_ENHANCE] = "video-enhance engine (VEBOX)"};
     size_t index = flags & I915_EXEC_RING_MASK, class = ARRAY_SIZE(missing);
+    if (!context->has_engine_map && index != I915_EXEC_BSD && flags & I915_EXEC_BSD_MASK)
+        return errno_with_message(EINVAL, "only a batch for a video engine can choose among them");
     if (index < (context->has_engine_map ? context->engine_count : ARRAY_SIZE(rings)))
         class = context->has_engine_map ? context->engine_map[index].engine_class : rings[index];
     if (class >= ARRAY_SIZE(missing))
@@ -38,9 +42,9 @@ static int check_engine(const struct i915_context *context, uint64_t flags)
  * array of fences. */
 static int check_arguments(const struct drm_i915_gem_execbuffer2 *exec)
 {
-    const uint64_t retired = I915_EXEC_CONSTANTS_MASK | I915_EXEC_RESOURCE_STREAMER | I915_EXEC_SECURE;
-    const uint64_t other_fences =
-        I915_EXEC_FENCE_IN | I915_EXEC_FENCE_OUT | I915_EXEC_FENCE_SUBMIT | I915_EXEC_USE_EXTENSIONS;
+    const uint64_t retired =
+        I915_EXEC_CONSTANTS_MASK | I915_EXEC_RESOURCE_STREAMER | I915_EXEC_SECURE | I915_EXEC_GEN7_SOL_RESET;
+    const uint64_t other_fences = I915_EXEC_FENCE_SUBMIT | I915_EXEC_USE_EXTENSIONS;
     if (!exec->buffer_count || exec->buffer_count > MAX_OBJECTS)
         return errno_with_message(EINVAL, "the list must have 1 to %d objects", MAX_OBJECTS);
     if (!exec->buffers_ptr)
@@ -49,9 +53,12 @@ static int check_arguments(const struct drm_i915_gem_execbuffer2 *exec)
         return errno_with_message(EINVAL, "the submission has unknown flags");
     if (exec->flags & other_fences)
         return errno_with_message(EINVAL,
-                                  "the virtual GPU implements neither sync files nor timeline fences");
+                                  "the virtual GPU implements neither submit fences nor timeline fences");
     if (!(exec->flags & I915_EXEC_FENCE_ARRAY) && (exec->num_cliprects || exec->cliprects_ptr))
         return errno_with_message(EINVAL, "clip rectangles are not supported");
+    /* i915 lets a DR4 of all ones pass, as old drivers send that. */
+    if (exec->DR1 || (exec->DR4 && exec->DR4 != UINT32_MAX))
+        return errno_with_message(EINVAL, "the drawing rectangle (DR1 and DR4) must be 0");
     if ((exec->batch_start_offset | exec->batch_len) % 8)
         return errno_with_message(EINVAL, "the start and length of the batch must be multiples of 8");
     return 0;
@@ -107,6 +114,8 @@ static int add_use(struct vgpu_file *file, struct i915_request *request,
         .is_pinned = entry->flags & EXEC_OBJECT_PINNED,
         /* Intel's drivers leave the flag out, so all that they list counts as written. */
         .is_written = entry->flags & EXEC_OBJECT_WRITE || !(file->setup.flags & VGPU_SETUP_STRICT),
+        .declares_write = entry->flags & EXEC_OBJECT_WRITE,
+        .is_async = entry->flags & EXEC_OBJECT_ASYNC,
     };
     return 0;
 }
@@ -148,6 +157,19 @@ static int relocate(struct vgpu_file *file, const struct drm_i915_gem_execbuffer
     return 0;
 }
 
+/* libcmrt gives each of its surfaces and heaps one object, so there it is a fault to reach into the next. */
+static void count_adjacent_pages(const struct vgpu_file *file, struct unit_range *ranges, uint32_t count)
+{
+    if (file->setup.flags & (VGPU_SETUP_STRICT | VGPU_SETUP_HOST_ACCESS))
+        return;
+    for (struct unit_range *next = ranges + count - 1; next > ranges; next--) {
+        struct unit_range *range = next - 1;
+        uint64_t pages = unit_mapped_bytes(next, next->address) / UNIT_PAGE_BYTES;
+        if (range->address + range->size_bytes == next->address)
+            range->adjacent_pages = (uint32_t)MIN(pages, UINT32_MAX);
+    }
+}
+
 static int fill(struct vgpu_file *file, const struct drm_i915_gem_execbuffer2 *exec,
                 struct i915_request *request)
 {
@@ -168,7 +190,9 @@ static int fill(struct vgpu_file *file, const struct drm_i915_gem_execbuffer2 *e
                                                  .memory = use->object->memory,
                                                  .writable = use->is_written && !use->object->is_read_only};
     }
+    count_adjacent_pages(file, request->ranges, exec->buffer_count);
     batch->ranges = request->ranges;
+    batch->traffic = &file->gpu->traffic;
     batch->jobs = file->setup.jobs;
     batch->timeout_ms = file->setup.timeout_ms;
     batch->flags = file->setup.flags;
@@ -183,14 +207,14 @@ static int try_build(struct vgpu_file *file, const struct drm_i915_gem_execbuffe
 {
     struct i915_context *context;
     int result = i915_context_find(file, i915_execbuffer2_get_context_id(*exec), &context);
-    if (result || (result = check_engine(context, exec->flags)) || (result = i915_fences_check(file, exec)))
+    if (result || (result = check_engine(context, exec->flags)))
         return result;
     struct i915_request *request = i915_request_take(file->gpu, exec->buffer_count);
     if (!request)
         return errno_no_memory();
     request->context = context;
     context->references++;
-    if ((result = fill(file, exec, request)))
+    if ((result = i915_fences_await(file, exec, request)) || (result = fill(file, exec, request)))
         i915_request_release(request);
     *built = request;
     return result;
@@ -204,8 +228,23 @@ static int build(struct vgpu_file *file, const struct drm_i915_gem_execbuffer2 *
     int result = check_arguments(exec);
     if (result || (result = i915_setup_by_default(file)))
         return result;
-    while ((result = try_build(file, exec, request)) == -EAGAIN)
-        i915_ring_wait(file->gpu, file->gpu->ring.submitted, CLOCK_NEVER);
+    do
+        result = try_build(file, exec, request);
+    while (result == -EAGAIN);
+    return result;
+}
+
+/* The lower half of `rsvd2` brings the sync file to wait for, and the upper half returns the new one. */
+static int attach_sync_files(struct drm_i915_gem_execbuffer2 *exec, struct i915_request *request)
+{
+    int result = 0, fd;
+    if (exec->flags & I915_EXEC_FENCE_IN)
+        result = i915_sync_file_keep((int)(uint32_t)exec->rsvd2, &request->in_fence);
+    if (result || !(exec->flags & I915_EXEC_FENCE_OUT))
+        return result;
+    result = i915_sync_file_create(&fd, &request->out_fence);
+    if (!result)
+        exec->rsvd2 = (uint32_t)exec->rsvd2 | (uint64_t)fd << 32;
     return result;
 }
 
@@ -214,14 +253,14 @@ int ioctl_execbuffer(struct vgpu_file *file, void *argument)
     struct i915_gpu *gpu = file->gpu;
     struct i915_request *request;
     if (gpu->ring.submitted > MAX_UNFINISHED_REQUESTS)
-        i915_ring_wait(gpu, gpu->ring.submitted - MAX_UNFINISHED_REQUESTS, CLOCK_NEVER);
+        i915_request_wait(gpu, gpu->ring.submitted - MAX_UNFINISHED_REQUESTS);
     int result = i915_ring_start(gpu);
     if (result || (result = build(file, argument, &request)))
         return result;
     result = request->context->is_banned
                  ? errno_with_message(EIO, "the context was reset and is not recoverable")
                  : i915_attach_device_copies(file, request);
-    if (result) {
+    if (result || (result = attach_sync_files(argument, request))) {
         i915_request_release(request);
         return result;
     }

@@ -36,8 +36,12 @@ int ioctl_gem_create(struct vgpu_file *file, void *argument)
 static int check_placement(void *unused, const struct i915_user_extension *extension)
 {
     const struct drm_i915_gem_create_ext_memory_regions *list = (const void *)extension;
-    if (extension->name != I915_GEM_CREATE_EXT_MEMORY_REGIONS)
+    if (extension->name == I915_GEM_CREATE_EXT_PROTECTED_CONTENT)
         return errno_with_message(ENODEV, "the virtual GPU has no protected content");
+    if (extension->name != I915_GEM_CREATE_EXT_MEMORY_REGIONS)
+        return errno_with_message(EINVAL, "there is no extension %u", extension->name);
+    if (list->pad)
+        return errno_reserved();
     const struct drm_i915_gem_memory_class_instance *region = user_pointer(list->regions);
     if (list->num_regions != 1 || !region || region->memory_class != I915_MEMORY_CLASS_SYSTEM ||
         region->memory_instance)
@@ -86,7 +90,7 @@ int ioctl_gem_close(struct vgpu_file *file, void *argument)
         return errno_with_message(EINVAL, "there is no buffer object %u", closing->handle);
     /* The caller may unmap its memory next, and unlike i915 this driver cannot pin the pages. */
     if (object->is_user_memory)
-        i915_ring_wait(file->gpu, object->last_use, CLOCK_NEVER);
+        i915_object_wait(object, I915_ANY_USE, CLOCK_NEVER);
     i915_object_release(object);
     return 0;
 }
@@ -105,7 +109,7 @@ static int find_part(struct vgpu_file *file, uint32_t handle, uint64_t offset, u
 static void await_host_access(struct i915_object *object, bool writes)
 {
     object->references++;
-    i915_ring_wait(object->gpu, writes ? object->last_use : object->last_write, CLOCK_NEVER);
+    i915_object_wait(object, writes ? I915_ANY_USE : I915_WRITE, CLOCK_NEVER);
 }
 
 static int copy(struct vgpu_file *file, const struct drm_i915_gem_pread *part, bool writes)
@@ -248,10 +252,9 @@ int ioctl_gem_busy(struct vgpu_file *file, void *argument)
     struct drm_i915_gem_busy *ask = argument;
     struct i915_object *object;
     int result = i915_object_find(file, ask->handle, &object);
-    uint64_t completed = file->gpu->ring.completed;
     if (!result)
-        ask->busy = (object->last_use > completed ? BUSY_READING : 0) |
-                    (object->last_write > completed ? BUSY_WRITING : 0);
+        ask->busy = (i915_object_is_busy(object, I915_ANY_USE) ? BUSY_READING : 0) |
+                    (i915_object_is_busy(object, I915_WRITE) ? BUSY_WRITING : 0);
     return result;
 }
 
@@ -262,11 +265,11 @@ int ioctl_gem_wait(struct vgpu_file *file, void *argument)
     struct i915_object *object;
     int result = wait->flags ? errno_with_message(EINVAL, "unknown flags")
                              : i915_object_find(file, wait->bo_handle, &object);
-    if (result || object->last_use <= file->gpu->ring.completed)
+    if (result || !i915_object_is_busy(object, I915_ANY_USE))
         return result;
 
     uint64_t deadline = wait->timeout_ns < 0 ? CLOCK_NEVER : clock_now_ns() + (uint64_t)wait->timeout_ns;
-    bool idle = wait->timeout_ns && i915_ring_wait(file->gpu, object->last_use, deadline);
+    bool idle = wait->timeout_ns && i915_object_wait(object, I915_ANY_USE, deadline);
     if (wait->timeout_ns > 0) {
         uint64_t now = clock_now_ns();
         wait->timeout_ns = idle && now < deadline ? (int64_t)(deadline - now) : 0;

@@ -98,7 +98,7 @@ static void close_file(struct vgpu_file *file)
     pthread_mutex_lock(&gpu->lock);
     /* The wait is for user memory, which the caller may free next. */
     i915_ring_cancel(file, NULL);
-    i915_ring_wait(gpu, file->last_request, CLOCK_NEVER);
+    i915_file_wait(file);
     handles_free(&file->objects, i915_object_release);
     handles_free(&file->contexts, i915_context_release);
     handles_free(&file->address_spaces, NULL);

@@ -4,8 +4,9 @@
  *   gpu.c, ioctl.c, settings.c, query.c   opening a GPU, dispatching ioctls, and describing the GPU
  *   object.c, gem.c, mmap.c, aperture.c   buffer objects (GEM) and the host's access to them
  *   prime.c, coherency.c                  objects shared with other processes, or with another device
- *   context.c, syncobj.c                  contexts and sync objects
- *   execbuffer.c, relocation.c, ring.c    from a submission to a request, which the command streamer runs
+ *   context.c, syncobj.c, sync_file.c     contexts, and the two forms of explicit fences
+ *   execbuffer.c, relocation.c            from a submission to a request (request.c)
+ *   ring.c, wait.c                        running requests on the command streamer, and waiting for them
  *
  * Files that comments cite without an owner, such as i915_gem_execbuffer.c, are those of Linux's driver.
  *
@@ -18,13 +19,17 @@
 #include "vgpu/i915/handles.h"
 
 #include <errno.h>
+#include <string.h>
 #include <sys/types.h>
 
 enum {
     I915_PAGE_BYTES = 4096,
     I915_ADDRESS_BITS = 48,
     I915_MAX_ENGINE_MAP = I915_EXEC_RING_MASK + 1, /* an execbuffer's flags index the engine map */
-    I915_MAX_ENGINE_KINDS = 4                      /* the rows of `engines` in settings.c */
+    I915_MAX_ENGINE_KINDS = 4,                     /* the rows of `engines` in settings.c */
+    /* How long a waiter and the ring's thread spin before they sleep, to keep the round trip of a small task
+     * short. It is longer than a wake-up takes, or each side would always find the other asleep. */
+    I915_SPIN_NS = 100 * NS_PER_US,
 };
 
 /* A GEM buffer object. Handles, mappings and unfinished requests each hold a reference. */
@@ -94,6 +99,9 @@ struct i915_use {
     uint32_t index; /* in the caller's list */
     bool is_pinned; /* softpin: the caller chose the address */
     bool is_written;
+    /* For i915's implicit fences: the caller itself has said that the object is written, or has asked not to
+     * wait for its other users (EXEC_OBJECT_ASYNC). */
+    bool declares_write, is_async;
 };
 
 /* A submitted batch. It has its own copy of its objects' addresses, so a later submission can move an object
@@ -102,6 +110,7 @@ struct i915_request {
     struct cs_batch batch; /* first, so that the batch's callbacks can cast it back */
     struct i915_gpu *gpu;
     struct i915_request *_Atomic next; /* the streamer looks at it without the lock */
+    uint64_t number;
     struct i915_context *context;
     struct i915_executor *executor;
     bool hangs;            /* VGPU_IOCTL_INJECT asked for a reset in its place */
@@ -109,18 +118,26 @@ struct i915_request {
     struct unit_range *ranges;
     struct cs_device_copy **device_copies;
     size_t use_capacity, range_capacity, device_copy_capacity;
+
+    uint64_t *awaited; /* the numbers of the requests that it waits for through sync objects */
+    size_t awaited_count, awaited_capacity;
+    int in_fence;               /* a sync file that it has yet to wait for, or -1 */
+    uint64_t in_fence_since_ns; /* when that first held it back, or 0 */
+    int out_fence;              /* what signals its own sync file, or -1 */
 };
 
-/* The queue of requests. They run one at a time in the order of submission, which satisfies every fence. They
- * are numbered from 1 in that order, so request n has ended once `completed` is at least n. */
+/* The queue of unfinished requests. They are numbered from 1 in the order of submission. */
 struct i915_ring {
     struct cs_status status;
-    struct cs_signal doorbell; /* wakes the ring's thread */
-    struct cs_signal progress; /* wakes waiters: a request has ended or a sync object has changed */
-    _Atomic uint64_t completed;
-    uint64_t submitted;
-    struct i915_request *first, *last; /* the first one is running */
-    struct i915_request *spares;       /* finished ones, kept so that a submission need not allocate */
+    struct cs_signal doorbell;  /* wakes the ring's thread */
+    struct cs_signal progress;  /* wakes waiters: a request has ended or a sync object has changed */
+    _Atomic uint64_t completed; /* all requests up to this number have ended */
+    atomic_bool has_gaps;       /* so have some later ones */
+    uint64_t submitted, highest_ended;
+    struct i915_request *first, *last;
+    struct i915_request *running; /* or NULL */
+    bool is_overtaking;           /* that is not the first; only the ring's thread uses this */
+    struct i915_request *spares;  /* finished ones, kept so that a submission need not allocate */
     unsigned spare_count;
     struct cs *cs; /* NULL until the thread has started */
     pthread_t thread;
@@ -138,6 +155,7 @@ struct i915_gpu {
 
     struct i915_object *shared; /* the list of objects that have a file */
     struct handles global_names;
+    struct i915_merged_fence *merged_fences; /* see sync_file.c */
     /* A tsearch() tree of the mapped objects, by host address. The node asks about every munmap() of the
      * process, even those made here under `lock`, so the tree has a lock of its own. */
     void *mapped;
@@ -163,6 +181,7 @@ struct vgpu_file {
 struct error *i915_error(void); /* the calling thread's last error */
 #define errno_with_message(code, ...) error_code(i915_error(), -(code), __VA_ARGS__)
 #define errno_no_memory() errno_with_message(ENOMEM, "the virtual GPU is out of memory")
+#define errno_reserved() errno_with_message(EINVAL, "an unknown flag or a reserved field is set")
 #define errno_after_fork() \
     errno_with_message(ENODEV, "a virtual GPU does not survive fork(): open a new one in the child")
 int i915_ioctl(struct vgpu_file *file, unsigned long request, void *argument); /* takes the lock itself */
@@ -171,6 +190,13 @@ bool i915_injection_due(struct i915_gpu *gpu, unsigned long request, bool with_e
 /* Calls `apply` for each link of a chain of i915_user_extension, until one fails. */
 int i915_apply_extensions(uint64_t chain, int (*apply)(void *target, const struct i915_user_extension *),
                           void *target);
+
+/* For a call of libc that has failed. */
+static inline int errno_from_libc(const char *what)
+{
+    int cause = errno;
+    return errno_with_message(cause > 0 ? cause : EIO, "cannot %s: %s", what, strerror(cause));
+}
 
 static inline void *user_pointer(uint64_t value)
 {
@@ -238,7 +264,8 @@ int i915_executor_start(struct vgpu_file *file, struct i915_executor *executor);
 
 /* relocation.c. Gives each use an address, sorts the uses by it, and sets each object's `use`. */
 int i915_assign_addresses(struct i915_gpu *gpu, struct i915_use *uses, uint32_t count);
-/* Applies a listed object's relocations. -EAGAIN, with no message, if it must be idle first. */
+/* Applies a listed object's relocations. -EAGAIN, with no message, if the object had to be waited for, which
+ * releases the lock. */
 int i915_relocate(struct vgpu_file *file, const struct drm_i915_gem_execbuffer2 *exec,
                   const struct i915_use *use);
 
@@ -248,21 +275,44 @@ static inline uint64_t canonical_address(uint64_t address)
     return (uint64_t)((int64_t)(address << (64 - I915_ADDRESS_BITS)) >> (64 - I915_ADDRESS_BITS));
 }
 
-/* syncobj.c. The fence array of an execbuffer. */
-int i915_fences_check(struct vgpu_file *file, const struct drm_i915_gem_execbuffer2 *exec);
+/* syncobj.c. The fence array of an execbuffer. The first checks it, and notes what the request waits for. */
+int i915_fences_await(struct vgpu_file *file, const struct drm_i915_gem_execbuffer2 *exec,
+                      struct i915_request *request);
 void i915_fences_signal(struct vgpu_file *file, const struct drm_i915_gem_execbuffer2 *exec,
                         uint64_t request);
 
-/* ring.c. Returns a request with room for this many uses, or NULL when out of memory. */
+/* sync_file.c. Makes a pending sync file, and the descriptor that signals it. */
+int i915_sync_file_create(int *fd, int *sender);
+/* Closes `sender`. `error` is 0 or a negative errno. */
+void i915_sync_file_signal(int sender, int error);
+/* Checks that the caller's descriptor is a sync file, and duplicates it. */
+int i915_sync_file_keep(int fd, int *copy);
+bool i915_sync_file_is_signalled(int fd);
+/* Signals the merged sync files whose parts have been signalled. */
+void i915_merged_fences_update(struct i915_gpu *gpu);
+void i915_merged_fences_free(struct i915_gpu *gpu);
+
+/* request.c. Returns a request with room for this many uses, or NULL when out of memory. */
 struct i915_request *i915_request_take(struct i915_gpu *gpu, uint32_t uses);
 void i915_request_release(struct i915_request *request);
+void i915_requests_free(struct i915_ring *ring);
+
+/* ring.c */
 int i915_ring_start(struct i915_gpu *gpu);
 const struct cs_batch *i915_ring_next_batch(const struct cs_batch *batch); /* needs no lock */
 /* Queues the request and returns its number. i915_ioctl() wakes the ring's thread after it has unlocked. */
 uint64_t i915_ring_add(struct i915_request *request);
-/* These two release the lock while they wait. The deadline may be CLOCK_NEVER; false when it has passed. */
-bool i915_ring_wait(struct i915_gpu *gpu, uint64_t request, uint64_t deadline_ns);
-bool i915_ring_wait_progress(struct i915_gpu *gpu, unsigned seen, uint64_t deadline_ns);
 /* Drops the unfinished work of a context, or with NULL of all contexts of the file. */
 void i915_ring_cancel(struct vgpu_file *file, const struct i915_context *context);
 void i915_ring_end(struct i915_gpu *gpu); /* without the lock */
+
+/* wait.c */
+enum i915_usage { I915_ANY_USE, I915_WRITE };
+bool i915_request_has_ended(const struct i915_gpu *gpu, uint64_t number);
+bool i915_object_is_busy(const struct i915_object *object, enum i915_usage usage);
+/* These release the lock while they wait, and wait only for what was submitted before the call. A deadline
+ * may be CLOCK_NEVER; false when it has passed. */
+void i915_request_wait(struct i915_gpu *gpu, uint64_t number);
+bool i915_object_wait(const struct i915_object *object, enum i915_usage usage, uint64_t deadline_ns);
+void i915_file_wait(struct vgpu_file *file);
+bool i915_ring_wait_progress(struct i915_gpu *gpu, unsigned seen, uint64_t deadline_ns);

@@ -91,8 +91,9 @@ int i915_apply_extensions(uint64_t chain, int (*apply)(void *target, const struc
         const struct i915_user_extension *extension = user_pointer(chain);
         if (count == MAX_EXTENSIONS)
             return errno_with_message(E2BIG, "the chain of extensions does not end");
-        if (extension->flags)
-            return errno_with_message(EINVAL, "an extension has unknown flags");
+        const __u32 *reserved = extension->rsvd;
+        if (extension->flags || reserved[0] || reserved[1] || reserved[2] || reserved[3])
+            return errno_with_message(EINVAL, "an extension has an unknown flag or a reserved field set");
         int result = apply(target, extension);
         if (result)
             return result;

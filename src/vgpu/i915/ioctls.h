@@ -53,7 +53,8 @@
     X(VGPU_IOCTL_PRECOMPILE,                 precompile) \
     X(VGPU_IOCTL_HOST_ACCESS,                host_access) \
     X(VGPU_IOCTL_COUNTERS,                   counters) \
-    X(VGPU_IOCTL_INJECT,                     inject)
+    X(VGPU_IOCTL_INJECT,                     inject) \
+    X(VGPU_IOCTL_SYNC_FILE,                  sync_file)
 /* clang-format on */
 
 #define I915_DECLARE_HANDLER(request, name) int ioctl_##name(struct vgpu_file *file, void *argument);

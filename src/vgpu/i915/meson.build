@@ -13,7 +13,10 @@ vgpu_src += files(
   'prime.c',
   'query.c',
   'relocation.c',
+  'request.c',
   'ring.c',
   'settings.c',
+  'sync_file.c',
   'syncobj.c',
+  'wait.c',
 )

@@ -117,6 +117,9 @@ int ioctl_gem_mmap_offset(struct vgpu_file *file, void *argument)
 {
     struct drm_i915_gem_mmap_offset *map = argument;
     struct i915_object *object;
+    /* i915 does not check `pad`, since old programs leave garbage there (i915_gem_mmap_offset_ioctl()). */
+    if (map->extensions)
+        return errno_with_message(EINVAL, "the ioctl has no extensions");
     if (map->flags >= I915_MMAP_OFFSET_FIXED)
         return errno_with_message(map->flags == I915_MMAP_OFFSET_FIXED ? ENODEV : EINVAL,
                                   "there is no such kind of mapping");

@@ -12,12 +12,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static int errno_from_libc(const char *what)
-{
-    int cause = errno;
-    return errno_with_message(cause > 0 ? cause : EIO, "cannot %s: %s", what, strerror(cause));
-}
-
 static void add_to_shared_list(struct i915_object *object, int fd, const struct stat *status)
 {
     object->fd = fd;
@@ -44,8 +38,8 @@ int i915_object_share(struct i915_object *object)
 {
     if (object->is_user_memory)
         return errno_with_message(EINVAL, "user memory cannot be shared");
-    while (object->fd < 0 && object->last_use > object->gpu->ring.completed)
-        i915_ring_wait(object->gpu, object->last_use, CLOCK_NEVER);
+    while (object->fd < 0 && i915_object_is_busy(object, I915_ANY_USE))
+        i915_object_wait(object, I915_ANY_USE, CLOCK_NEVER);
     i915_aperture_leave(object);
     if (object->fd >= 0)
         return 0;

@@ -23,7 +23,6 @@ static const struct {
     {I915_PARAM_HUC_STATUS, 0},
     {I915_PARAM_HAS_POOLED_EU, 0},
     {I915_PARAM_MIN_EU_IN_POOL, 0},
-    {I915_PARAM_HAS_EXEC_FENCE, 0},
     {I915_PARAM_HAS_GEM, 1},
     {I915_PARAM_HAS_EXECBUF2, 1},
     {I915_PARAM_HAS_BLT, 1},
@@ -37,6 +36,7 @@ static const struct {
     {I915_PARAM_HAS_EXEC_ASYNC, 1},
     {I915_PARAM_HAS_EXEC_CAPTURE, 1},
     {I915_PARAM_HAS_EXEC_BATCH_FIRST, 1},
+    {I915_PARAM_HAS_EXEC_FENCE, 1},
     {I915_PARAM_HAS_EXEC_FENCE_ARRAY, 1},
     {I915_PARAM_HAS_CONTEXT_ISOLATION, 1},
     {I915_PARAM_HAS_USERPTR_PROBE, 1},
@@ -149,6 +149,19 @@ static size_t describe_memory(struct drm_i915_query_memory_regions *info)
     return sizeof *info + sizeof *info->regions;
 }
 
+/* The caller must clear the reserved fields of the header that it offers for the answer (i915_query.c). */
+static bool has_clear_header(const struct drm_i915_query_item *item)
+{
+    const struct drm_i915_query_engine_info *engines = user_pointer(item->data_ptr);
+    const struct drm_i915_query_memory_regions *memory = user_pointer(item->data_ptr);
+    switch (item->query_id) {
+    case DRM_I915_QUERY_ENGINE_INFO:
+        return !(engines->num_engines | engines->rsvd[0] | engines->rsvd[1] | engines->rsvd[2]);
+    case DRM_I915_QUERY_MEMORY_REGIONS: return !(memory->rsvd[0] | memory->rsvd[1] | memory->rsvd[2]);
+    default: return true;
+    }
+}
+
 /* Returns the item's new length, or a negative errno, which the uAPI passes in the same field. A length of 0
  * asks only for the size (struct drm_i915_query_item in i915_drm.h). */
 static int answer(const struct gen_info *gen, const struct drm_i915_query_item *item)
@@ -166,6 +179,8 @@ static int answer(const struct gen_info *gen, const struct drm_i915_query_item *
             return -EINVAL;
         if (!item->data_ptr)
             return -EFAULT;
+        if (!has_clear_header(item))
+            return -EINVAL;
         memcpy(user_pointer(item->data_ptr), memory, size);
     }
     return (int)size;

@@ -10,8 +10,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A stray pointer near 0 should reach nothing. */
-enum { FIRST_ADDRESS = 1 << 20 };
+/* A stray pointer should reach nothing, whether it is near 0 or just past the end of an object. */
+enum { FIRST_ADDRESS = 1 << 20, GUARD_BYTES = I915_PAGE_BYTES };
 
 #define UNPLACED UINT64_MAX
 
@@ -56,7 +56,7 @@ static bool fill_gaps(struct i915_use *uses, uint32_t placed, uint32_t count, ui
         if (!fits(use, *address))
             return false;
         use->address = *address;
-        *address += use->size_bytes;
+        *address += use->size_bytes + GUARD_BYTES;
     }
     return true;
 }
@@ -116,6 +116,15 @@ static struct i915_use *find_target(struct vgpu_file *file, const struct drm_i91
     return object && object->last_execbuffer == file->gpu->execbuffer_count ? object->use : NULL;
 }
 
+/* Compare eb_relocate_entry(). */
+static bool has_valid_domains(const struct drm_i915_gem_relocation_entry *relocation)
+{
+    const uint32_t gpu_domains = I915_GEM_DOMAIN_RENDER | I915_GEM_DOMAIN_SAMPLER | I915_GEM_DOMAIN_COMMAND |
+                                 I915_GEM_DOMAIN_INSTRUCTION | I915_GEM_DOMAIN_VERTEX;
+    return __builtin_popcount(relocation->write_domain) <= 1 &&
+           !((relocation->read_domains | relocation->write_domain) & ~gpu_domains);
+}
+
 int i915_relocate(struct vgpu_file *file, const struct drm_i915_gem_execbuffer2 *exec,
                   const struct i915_use *use)
 {
@@ -133,7 +142,12 @@ int i915_relocate(struct vgpu_file *file, const struct drm_i915_gem_execbuffer2 
         if (!target)
             return errno_with_message(ENOENT, "the target of a relocation in object %u is not in the list",
                                       use->index);
+        if (!has_valid_domains(relocation))
+            return errno_with_message(
+                EINVAL, "a relocation in object %u has a domain that is not the GPU's, or two write domains",
+                use->index);
         target->is_written |= relocation->write_domain != 0;
+        target->declares_write |= relocation->write_domain != 0;
         if (relocation->presumed_offset == canonical_address(target->address))
             continue;
 
@@ -141,8 +155,10 @@ int i915_relocate(struct vgpu_file *file, const struct drm_i915_gem_execbuffer2 
         if (relocation->offset % 4 || relocation->offset > object->size_bytes - sizeof value)
             return errno_with_message(EINVAL, "a relocation is unaligned or lies outside object %u",
                                       use->index);
-        if (object->last_use > file->gpu->ring.completed)
+        if (i915_object_is_busy(object, I915_ANY_USE)) {
+            i915_object_wait(object, I915_ANY_USE, CLOCK_NEVER);
             return -EAGAIN;
+        }
         int result = i915_device_copy_stop_announcing(object);
         if (result)
             return result;

@@ -1,72 +1,72 @@
 /* The queue of requests, and the thread that passes them to the command streamer one by one. It stands in for
  * i915's scheduler and the render engine's ring buffer, and resets a context whose batch fails.
  *
- * A waiting caller never runs a kernel itself, since it could not leave the kernel when its own timeout
- * expires. To keep the round trip of a small task short, both sides spin for a moment before they sleep. */
-#include "util/array.h"
+ * Requests run in the order of submission, unless one is blocked: by a sync file that is not yet signalled,
+ * or at a semaphore in its batch. As on hardware, later requests of other contexts then overtake it, if no
+ * fence orders them behind it. One of them may be what it waits for. */
 #include "vgpu/cs/watchdog.h"
 #include "vgpu/i915/gpu.h"
 
 #include <stdio.h>
+#include <unistd.h>
 
-enum {
-    MAX_SPARE_REQUESTS = 128,
-    /* Longer than a wake-up takes, or each side would always find the other asleep. */
-    SPIN_NS = 100 * NS_PER_US,
-};
-
-static void free_request(struct i915_request *request)
-{
-    free(request->uses);
-    free(request->ranges);
-    free(request->device_copies);
-    free(request);
-}
-
-struct i915_request *i915_request_take(struct i915_gpu *gpu, uint32_t uses)
-{
-    struct i915_request *request = gpu->ring.spares;
-    if (request) {
-        gpu->ring.spares = request->next;
-        gpu->ring.spare_count--;
-    } else if (!(request = calloc(1, sizeof *request))) {
-        return NULL;
-    }
-    if (!ARRAY_RESERVE(request->uses, request->use_capacity, uses) ||
-        !ARRAY_RESERVE(request->ranges, request->range_capacity, uses) ||
-        !ARRAY_RESERVE(request->device_copies, request->device_copy_capacity, uses)) {
-        free_request(request);
-        return NULL;
-    }
-    request->gpu = gpu;
-    request->next = NULL;
-    request->batch.range_count = 0;
-    request->batch.device_copies = NULL;
-    return request;
-}
-
-void i915_request_release(struct i915_request *request)
-{
-    struct i915_ring *ring = &request->gpu->ring;
-    for (uint32_t i = 0; i < request->batch.range_count; i++)
-        i915_object_release(request->uses[i].object);
-    i915_context_release(request->context);
-    if (ring->spare_count == MAX_SPARE_REQUESTS) {
-        free_request(request);
-        return;
-    }
-    request->next = ring->spares;
-    ring->spares = request;
-    ring->spare_count++;
-}
+/* Nothing announces that the host has written a semaphore, so what is blocked is polled. */
+enum { POLL_INTERVAL_NS = 200 * NS_PER_US };
 
 const struct cs_batch *i915_ring_next_batch(const struct cs_batch *batch)
 {
     const struct i915_request *request = (const struct i915_request *)batch, *next = request->next;
-    if (!next || !next->batch.next_batch || next->hangs)
+    if (!next || !next->batch.next_batch || next->hangs || next->in_fence >= 0 ||
+        request->gpu->ring.is_overtaking)
         return NULL;
     bool is_same_stream = next->context == request->context && next->executor == request->executor;
     return is_same_stream ? &next->batch : NULL;
+}
+
+/* i915's implicit fences: a request waits for the earlier writers of its objects, and for the earlier readers
+ * of those that it writes (EXEC_OBJECT_WRITE and EXEC_OBJECT_ASYNC in i915_drm.h). */
+static bool uses_conflict(const struct i915_use *use, const struct i915_use *earlier)
+{
+    return use->object == earlier->object && !use->is_async &&
+           (use->declares_write || earlier->declares_write);
+}
+
+static bool depends_on(const struct i915_request *request, const struct i915_request *earlier)
+{
+    if (request->context == earlier->context)
+        return true;
+    for (size_t i = 0; i < request->awaited_count; i++)
+        if (request->awaited[i] == earlier->number)
+            return true;
+    for (uint32_t i = 0; i < request->batch.range_count; i++)
+        for (uint32_t k = 0; k < earlier->batch.range_count; k++)
+            if (uses_conflict(&request->uses[i], &earlier->uses[k]))
+                return true;
+    return false;
+}
+
+/* The wait for a sync file has the batch's time limit to itself. After that, run() reports the timeout. */
+static bool is_held_by_in_fence(struct i915_request *request)
+{
+    if (request->in_fence < 0)
+        return false;
+    if (i915_sync_file_is_signalled(request->in_fence)) {
+        close(request->in_fence);
+        request->in_fence = -1;
+        return false;
+    }
+    uint64_t now_ns = clock_now_ns();
+    if (!request->in_fence_since_ns)
+        request->in_fence_since_ns = now_ns;
+    return now_ns - request->in_fence_since_ns <= (uint64_t)request->batch.timeout_ms * NS_PER_MS;
+}
+
+static bool is_ready(const struct i915_ring *ring, struct i915_request *request)
+{
+    for (const struct i915_request *earlier = ring->first; earlier != request; earlier = earlier->next)
+        if (depends_on(request, earlier))
+            return false;
+    return !is_held_by_in_fence(request);
 }
 
 /* Called without the GPU's lock. While the streamer runs ahead from one batch into the next, the executor
@@ -77,11 +77,20 @@ static bool run(struct i915_ring *ring, const struct i915_request *request, stru
         *fault = (struct vgpu_last_fault){.kind = VGPU_RESET_TIMEOUT};
         return error_set(&fault->message, "timeout: the GPU hung and was reset (injected)");
     }
-    if (!cs_has_begun_next(ring->cs))
-        pthread_mutex_lock(&request->executor->lock);
-    bool done = cs_run(ring->cs, &request->batch, fault);
-    if (!cs_has_begun_next(ring->cs))
-        pthread_mutex_unlock(&request->executor->lock);
+    bool done;
+    if (request->in_fence >= 0) {
+        *fault = (struct vgpu_last_fault){.kind = VGPU_RESET_TIMEOUT};
+        done = error_set(&fault->message,
+                         "timeout after %u ms (CM_TIMEOUT_MS sets the limit): the sync file of "
+                         "I915_EXEC_FENCE_IN was not signalled",
+                         request->batch.timeout_ms);
+    } else {
+        if (!cs_has_begun_next(ring->cs))
+            pthread_mutex_lock(&request->executor->lock);
+        done = cs_run(ring->cs, &request->batch, fault);
+        if (!cs_has_begun_next(ring->cs))
+            pthread_mutex_unlock(&request->executor->lock);
+    }
     if (!done && request->batch.flags & VGPU_SETUP_PRINT && ring->status.stop != CS_STOP_CANCELLED)
         fprintf(stderr, "cmrt: the virtual GPU was reset: %s\n", fault->message.text);
     return done;
@@ -98,28 +107,77 @@ static void reset(struct i915_gpu *gpu, struct i915_context *context, const stru
     context->is_banned |= !context->parameters[I915_CONTEXT_PARAM_RECOVERABLE];
 }
 
-/* Runs and retires the oldest request. A banned context's request is skipped, unless the streamer has already
- * run ahead into it; then it is run with the stop flag set. */
-static void run_first(struct i915_gpu *gpu)
+enum outcome { BLOCKED, SUCCEEDED, FAILED };
+
+/* A banned context's request is dropped, unless the streamer has already run ahead into it; then it is run
+ * with the stop flag set. */
+static enum outcome try_to_run(struct i915_gpu *gpu, struct i915_request *request)
 {
     struct i915_ring *ring = &gpu->ring;
-    struct i915_request *request = ring->first;
-    bool has_begun = cs_has_begun_next(ring->cs);
-    if (has_begun || !request->context->is_banned) {
-        struct vgpu_last_fault fault;
-        if (!has_begun)
-            ring->status.stop = CS_RUNNING;
-        else if (request->context->is_banned)
+    struct i915_context *context = request->context;
+    if (cs_has_begun_next(ring->cs)) {
+        if (context->is_banned)
             cs_stop(&ring->status.stop, CS_STOP_CANCELLED);
-        pthread_mutex_unlock(&gpu->lock);
-        bool done = run(ring, request, &fault);
-        pthread_mutex_lock(&gpu->lock);
-        if (!done)
-            reset(gpu, request->context, &fault);
+    } else if (context->is_banned) {
+        return FAILED;
+    } else if (!is_ready(ring, request)) {
+        return BLOCKED;
+    } else {
+        ring->status.stop = CS_RUNNING;
     }
-    ring->first = request->next;
+
+    struct vgpu_last_fault fault;
+    ring->running = request;
+    ring->is_overtaking = request != ring->first;
+    pthread_mutex_unlock(&gpu->lock);
+    bool done = run(ring, request, &fault);
+    pthread_mutex_lock(&gpu->lock);
+    ring->running = NULL;
+    if (done) {
+        /* The streamer never runs ahead into a semaphore that it must wait for. */
+        return cs_is_suspended(&context->hardware) ? BLOCKED : SUCCEEDED;
+    }
+    reset(gpu, context, &fault);
+    return FAILED;
+}
+
+/* `previous` is the request before it in the queue, or NULL. Its sync file is signalled first, so that this
+ * has happened when any wait for the request returns. */
+static void retire(struct i915_gpu *gpu, struct i915_request *previous, struct i915_request *request,
+                   enum outcome outcome)
+{
+    struct i915_ring *ring = &gpu->ring;
+    if (request->out_fence >= 0)
+        i915_sync_file_signal(request->out_fence, outcome == FAILED ? -EIO : 0);
+    i915_merged_fences_update(gpu);
+
+    if (previous)
+        previous->next = request->next;
+    else
+        ring->first = request->next;
+    if (ring->last == request)
+        ring->last = previous;
+    ring->highest_ended = MAX(ring->highest_ended, request->number);
     i915_request_release(request);
-    ring->completed++;
+    uint64_t completed = ring->first ? ring->first->number - 1 : ring->submitted;
+    ring->has_gaps = ring->highest_ended > completed;
+    ring->completed = completed;
+}
+
+/* Runs the requests, oldest first, until one ends. False if all are blocked, or there are none. */
+static bool end_a_request(struct i915_gpu *gpu)
+{
+    struct i915_request *previous = NULL;
+    for (struct i915_request *request = gpu->ring.first; request;
+         previous = request, request = request->next) {
+        enum outcome outcome = try_to_run(gpu, request);
+        if (outcome != BLOCKED) {
+            retire(gpu, previous, request, outcome);
+            return true;
+        }
+    }
+    i915_merged_fences_update(gpu);
+    return false;
 }
 
 static void *ring_main(void *argument)
@@ -129,17 +187,19 @@ static void *ring_main(void *argument)
     for (;;) {
         unsigned seen = ring->doorbell.value;
         pthread_mutex_lock(&gpu->lock);
-        bool has_work = ring->first, closing = ring->closing;
-        if (has_work)
-            run_first(gpu);
-        bool has_more = ring->first;
+        bool closing = ring->closing;
+        bool has_progressed = end_a_request(gpu);
+        bool has_more = ring->first || gpu->merged_fences;
         pthread_mutex_unlock(&gpu->lock);
-        if (has_work)
+        if (has_progressed)
             cs_signal_add(&ring->progress, 1);
         if (closing)
             return NULL;
         if (!has_more)
-            cs_signal_wait(&ring->doorbell, seen, &(struct cs_wait_policy){.spin_ns = SPIN_NS});
+            cs_signal_wait(&ring->doorbell, seen, &(struct cs_wait_policy){.spin_ns = I915_SPIN_NS});
+        else if (!has_progressed)
+            cs_signal_wait(&ring->doorbell, seen,
+                           &(struct cs_wait_policy){.deadline_ns = clock_now_ns() + POLL_INTERVAL_NS});
     }
 }
 
@@ -167,14 +227,15 @@ void i915_ring_end(struct i915_gpu *gpu)
         pthread_join(ring->thread, NULL);
         cs_destroy(ring->cs);
     }
-    for (struct i915_request *spare; (spare = ring->spares); free_request(spare))
-        ring->spares = spare->next;
+    i915_merged_fences_free(gpu);
+    i915_requests_free(ring);
 }
 
 uint64_t i915_ring_add(struct i915_request *request)
 {
     struct i915_ring *ring = &request->gpu->ring;
     uint64_t number = ++ring->submitted;
+    request->number = number;
     for (uint32_t i = 0; i < request->batch.range_count; i++) {
         struct i915_object *object = request->uses[i].object;
         object->last_use = number;
@@ -190,46 +251,13 @@ uint64_t i915_ring_add(struct i915_request *request)
     return number;
 }
 
-/* A waiter stops spinning once the workers need its core. */
-static bool await_progress(struct i915_ring *ring, unsigned seen, uint64_t deadline_ns, bool spins)
-{
-    const struct cs_wait_policy policy = {.spin_ns = spins ? SPIN_NS : 0,
-                                          .core_needed = &ring->status.workers_busy,
-                                          .deadline_ns = deadline_ns == CLOCK_NEVER ? 0 : deadline_ns};
-    return cs_signal_wait(&ring->progress, seen, &policy);
-}
-
-bool i915_ring_wait_progress(struct i915_gpu *gpu, unsigned seen, uint64_t deadline_ns)
-{
-    pthread_mutex_unlock(&gpu->lock);
-    bool in_time = await_progress(&gpu->ring, seen, deadline_ns, true);
-    pthread_mutex_lock(&gpu->lock);
-    return in_time;
-}
-
-bool i915_ring_wait(struct i915_gpu *gpu, uint64_t request, uint64_t deadline_ns)
-{
-    struct i915_ring *ring = &gpu->ring;
-    if (ring->completed >= request)
-        return true;
-    pthread_mutex_unlock(&gpu->lock);
-    for (bool in_time = true; in_time;) {
-        unsigned seen = ring->progress.value;
-        uint64_t completed = ring->completed;
-        bool is_running = request - completed == 1; /* only then is spinning likely to pay */
-        in_time = completed < request && await_progress(ring, seen, deadline_ns, is_running);
-    }
-    pthread_mutex_lock(&gpu->lock);
-    return ring->completed >= request;
-}
-
 void i915_ring_cancel(struct vgpu_file *file, const struct i915_context *context)
 {
     struct i915_ring *ring = &file->gpu->ring;
     for (struct i915_request *request = ring->first; request; request = request->next)
         if (context ? request->context == context : request->context->file == file) {
             request->context->is_banned = true;
-            if (request == ring->first)
+            if (request == ring->running)
                 cs_stop(&ring->status.stop, CS_STOP_CANCELLED);
         }
 }

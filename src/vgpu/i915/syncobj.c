@@ -1,7 +1,8 @@
 /* DRM's binary sync objects, and the array of them that an execbuffer can wait for and signal.
  *
- * A sync object holds a fence, or none. Requests end in order, so a fence is just the number of a request,
- * and is signalled once the ring has completed that many. The fence 0 is always signalled. */
+ * A sync object holds a fence, or none. A fence is just the number of a request, and is signalled once that
+ * request has ended. The fence 0 is always signalled. */
+#include "util/array.h"
 #include "vgpu/i915/ioctls.h"
 
 #include <stdlib.h>
@@ -30,7 +31,10 @@ int ioctl_sync_create(struct vgpu_file *file, void *argument)
 
 int ioctl_sync_destroy(struct vgpu_file *file, void *argument)
 {
-    uint32_t handle = ((struct drm_syncobj_destroy *)argument)->handle;
+    const struct drm_syncobj_destroy *destroy = argument;
+    if (destroy->pad)
+        return errno_reserved();
+    uint32_t handle = destroy->handle;
     uint64_t *fence = handles_remove(&file->syncs, handle);
     if (!fence)
         return errno_with_message(EINVAL, "there is no sync object %u", handle);
@@ -55,7 +59,7 @@ static uint64_t *fence_of(struct vgpu_file *file, uint32_t handle)
 static int set_all(struct vgpu_file *file, const struct drm_syncobj_array *list, uint64_t value)
 {
     const uint32_t *handles = user_pointer(list->handles);
-    int result = check_list(file, handles, list->count_handles);
+    int result = list->pad ? errno_reserved() : check_list(file, handles, list->count_handles);
     for (uint32_t i = 0; !result && i < list->count_handles; i++)
         *fence_of(file, handles[i]) = value;
     cs_signal_add(&file->gpu->ring.progress, 1);
@@ -82,7 +86,7 @@ static int poll_list(struct vgpu_file *file, struct drm_syncobj_wait *wait)
         uint64_t fence = *fence_of(file, handles[i]);
         if (fence == NO_FENCE && !(wait->flags & DRM_SYNCOBJ_WAIT_FLAGS_WAIT_FOR_SUBMIT))
             return errno_with_message(EINVAL, "sync object %u has no fence", handles[i]);
-        if (fence > file->gpu->ring.completed)
+        if (fence == NO_FENCE || !i915_request_has_ended(file->gpu, fence))
             continue;
         if (!passed)
             wait->first_signaled = i;
@@ -107,12 +111,14 @@ int ioctl_sync_wait(struct vgpu_file *file, void *argument)
     }
 }
 
-/* A fence to wait for belongs to an earlier request, so the ring's order has already seen to it. */
-int i915_fences_check(struct vgpu_file *file, const struct drm_i915_gem_execbuffer2 *exec)
+int i915_fences_await(struct vgpu_file *file, const struct drm_i915_gem_execbuffer2 *exec,
+                      struct i915_request *request)
 {
     const struct drm_i915_gem_exec_fence *entries = user_pointer(exec->cliprects_ptr);
     if (exec->num_cliprects && !entries)
         return errno_with_message(EFAULT, "there is no array of fences");
+    if (!ARRAY_RESERVE(request->awaited, request->awaited_capacity, exec->num_cliprects))
+        return errno_no_memory();
     for (uint32_t i = 0; i < exec->num_cliprects; i++) {
         uint64_t *fence;
         int result = find(file, entries[i].handle, &fence);
@@ -120,8 +126,11 @@ int i915_fences_check(struct vgpu_file *file, const struct drm_i915_gem_execbuff
             return result;
         if (entries[i].flags & (uint32_t)__I915_EXEC_FENCE_UNKNOWN_FLAGS)
             return errno_with_message(EINVAL, "a fence has unknown flags");
-        if (entries[i].flags & I915_EXEC_FENCE_WAIT && *fence == NO_FENCE)
+        if (!(entries[i].flags & I915_EXEC_FENCE_WAIT))
+            continue;
+        if (*fence == NO_FENCE)
             return errno_with_message(EINVAL, "sync object %u has no fence", entries[i].handle);
+        request->awaited[request->awaited_count++] = *fence;
     }
     return 0;
 }

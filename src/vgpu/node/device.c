@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/dma-buf.h>
+#include <linux/sync_file.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -197,11 +198,25 @@ static bool sync_dma_buf(int fd, const struct dma_buf_sync *sync)
     return imported;
 }
 
+/* An ioctl on a socket that stands in for a sync file (i915/sync_file.c). Returns false for any other
+ * descriptor. */
+static bool call_sync_file(int fd, unsigned long request, void *argument, int *result)
+{
+    struct stat status;
+    if (!anchor || REAL(fstat)(fd, &status) || !S_ISSOCK(status.st_mode))
+        return false;
+    *result = as_libc(
+        ops->ioctl(anchor, VGPU_IOCTL_SYNC_FILE, &(struct vgpu_sync_file){fd, (uint32_t)request, argument}));
+    return true;
+}
+
 bool node_ioctl(int fd, unsigned long request, void *argument, int *result)
 {
     *result = 0;
     if (request == DMA_BUF_IOCTL_SYNC)
         return argument && sync_dma_buf(fd, argument);
+    if (_IOC_TYPE(request) == SYNC_IOC_MAGIC)
+        return call_sync_file(fd, request, argument, result);
     struct node_file *file = _IOC_TYPE(request) == DRM_IOCTL_BASE ? acquire(fd) : NULL;
     if (!file)
         return false;

@@ -64,6 +64,12 @@ bool unit_move_window(const struct unit_access *a, struct unit_window *window, u
     if (a->request->writes && !range->writable)
         return unit_fail(a->fault, UNIT_FAULT_READ_ONLY, address);
     *window = (struct unit_window){range->memory, range->address, range->size_bytes, true};
+    /* A read may go on into objects that follow both in the GPU's address space and in the host's. */
+    while (!a->request->writes && !unit_window_holds(window, address, bytes) && range->adjacent_pages &&
+           range[1].memory == range->memory + range->size_bytes) {
+        range++;
+        window->size_bytes += range->size_bytes;
+    }
     return unit_window_holds(window, address, bytes) ||
            unit_fail(a->fault, UNIT_FAULT_UNMAPPED, range->address + range->size_bytes);
 }

@@ -19,14 +19,14 @@ static bool read_memory(const struct unit_bindings *bindings, uint64_t address, 
     return true;
 }
 
-/* Sets the base, and the size to all that follows it in its buffer object. */
+/* Sets the base, and the size to all the mapped memory that follows it. */
 static bool find_memory(const struct unit_bindings *bindings, uint64_t address, struct unit_surface *surface)
 {
     const struct unit_range *range = unit_find_range(bindings, address);
     if (!range)
         return false;
     surface->base = range->memory + (address - range->address);
-    surface->size_bytes = range->size_bytes - (address - range->address);
+    surface->size_bytes = unit_mapped_bytes(range, address);
     surface->range = (uint32_t)(range - bindings->ranges);
     surface->writable = range->writable;
     return true;

@@ -4,6 +4,25 @@
  * GATHER_SCALED, SCATTER_SCALED and OWORD_LD). */
 #include "vgpu/units/access.h"
 
+/* A stateless element that is not aligned may lie in two adjacent buffer objects. `at` is its place in the
+ * data or the reply. */
+static bool move_split_element(const struct unit_access *a, uint64_t address, unsigned at)
+{
+    struct unit_window window = {.stateless = true};
+    if (!a->request->writes)
+        unit_store(a->message->reply + at, 4, 0);
+    for (unsigned i = 0; i < a->request->element_bytes; i++) {
+        if (!unit_move_window(a, &window, address + i, 1))
+            return false;
+        uint8_t *place = window.memory + (address + i - window.first_address);
+        if (a->request->writes)
+            *place = unit_data(a)[at + i];
+        else
+            a->message->reply[at + i] = *place;
+    }
+    return true;
+}
+
 /* Inlined once for each element size and direction, which leaves plain moves in the loop. */
 static inline __attribute__((always_inline)) bool move_elements(const struct unit_access *a, unsigned bytes,
                                                                 bool writes)
@@ -19,12 +38,14 @@ static inline __attribute__((always_inline)) bool move_elements(const struct uni
         unsigned at = slot * slot_bytes;
         UNIT_FOR_EACH_BIT (channel, a->request->channels) {
             uint8_t *place;
-            if (!unit_locate(a, &window, address + channel * bytes, bytes, &place))
-                return false;
-            if (!writes)
+            if (!unit_locate(a, &window, address + channel * bytes, bytes, &place)) {
+                if (!move_split_element(a, address + channel * bytes, at))
+                    return false;
+            } else if (!writes) {
                 unit_store(reply + at, slot_bytes, place ? unit_load(place, bytes) : 0);
-            else if (place)
+            } else if (place) {
                 unit_store(place, bytes, unit_load(data + at, bytes));
+            }
             at += channel_bytes;
         }
     }

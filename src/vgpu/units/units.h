@@ -13,6 +13,7 @@
 
 enum {
     UNIT_REG_BYTES = 32,
+    UNIT_PAGE_BYTES = 4096,
     UNIT_MAX_BLOCK_BYTES = 256,
     UNIT_BINDING_COUNT = 256,
     UNIT_SAMPLER_COUNT = 16,
@@ -82,7 +83,16 @@ struct unit_range {
     uint64_t address, size_bytes;
     uint8_t *memory;
     bool writable;
+    /* How many pages of further objects follow it without a gap. A surface may extend into them, and whoever
+     * binds it must then make them follow in `memory` too (cs/stitching.h). */
+    uint32_t adjacent_pages;
 };
+
+/* How many bytes are mapped from an address in the range onward. */
+static inline uint64_t unit_mapped_bytes(const struct unit_range *range, uint64_t address)
+{
+    return range->size_bytes - (address - range->address) + (uint64_t)range->adjacent_pages * UNIT_PAGE_BYTES;
+}
 
 /* What all threads of a dispatch share. */
 struct unit_bindings {

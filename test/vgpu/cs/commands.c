@@ -173,7 +173,7 @@ static void what_hardware_would_hang_on_is_an_error(void **state)
     static const struct {
         int pipeline;
         struct gen_descriptor descriptor;
-        uint32_t dwords[18];
+        uint32_t dwords[19];
         const char *words;
     } cases[] = {
         {0, {0}, {0x7b000005}, "0x7b000005"},
@@ -181,12 +181,17 @@ static void what_hardware_would_hang_on_is_an_error(void **state)
         {0, {0}, {0x7a000003}, "PIPE_CONTROL at 0x200000: it has 5 dwords, not 6"},
         {0, {0}, {0x7a000004, 0x4000, LOW + 4}, "not a multiple of 8"},
         {0, {0}, {0x10000002, LOW + BATCH_BYTES}, "0x210000 is in no buffer object"},
-        {0, {0}, {0x10400002, LOW}, "global address space"},
+        {0, {0}, {0x10400002, LOW}, "sets global_gtt"},
+        {0, {0}, {0x69040101}, "only one of the pipeline's two mask bits"},
         {0, {0}, {0x18800101, LOW + BATCH_BYTES - 8}, "the batch does not end"},
         {0, {0}, {0x12000002, 0x7000, LOW}, "register 0x7000"},
         {0, {0}, {0x70000007}, "PIPELINE_SELECT"},
         {0, {0}, {0x69040301, 0x70010002, 0, 64}, "no MEDIA_VFE_STATE"},
-        {MEDIA, {0}, {0x70010002, 0, BATCH_CURBE_BYTES + 64}, "do not fit"},
+        {MEDIA, {0}, {0x70010002, 0, 1985 * 32}, "do not fit the 63488"},
+        {MEDIA, {0}, {0x70000007, [5] = 1985}, "at most 63488 bytes"},
+        {MEDIA, {0}, {0x7103000f, 0, 32}, "MEDIA_OBJECT_WALKER sets indirect_bytes"},
+        {MEDIA, {.local_memory = 1}, {0x7103000f, [5] = 1 << 8}, "group_select is not implemented"},
+        {0, {0}, {0x61010011, [18] = 2}, "BINDLESS_HEAP sets bit 1 of dword 2"},
         {MEDIA, {0}, {0x70020002, 0, 32, BATCH_BYTES}, "passes the 65536 bytes"},
         {MEDIA, {0}, {0x71000004, 1}, "descriptor 1, but 1 are loaded"},
         {MEDIA, {.per_thread_regs = 65}, {0x71000004}, "2080 bytes of the CURBE"},
@@ -208,6 +213,22 @@ static void what_hardware_would_hang_on_is_an_error(void **state)
         assert_int_equal(probe.fault.kind, VGPU_RESET_BATCH);
         assert_int_equal(batch->memory[BATCH_DATA], 0);
     }
+}
+
+/* i965 selects the pipeline on Gen9 as on Gen8, and IGT loads more of the CURBE than it has allocated. */
+static void what_other_drivers_rely_on_is_accepted(void **state)
+{
+    struct batch *batch = probe_begin(gen_find("skl"), 1);
+    batch_set_state(batch, GEN_PIPELINE_GPGPU, (struct gen_vfe_state){0},
+                    (struct gen_descriptor){.per_thread_regs = 1});
+    *batch->next++ = 0x69040001;
+    EMIT(batch, vfe_state, .curbe_regs = 1);
+    EMIT(batch, curbe_load, .bytes = 64, .offset = BATCH_CURBE);
+    EMIT(batch, media_object, 0);
+    visits = 0;
+    probe.visit = count_visit;
+    probe_run();
+    assert_int_equal(visits, 1);
 }
 
 /* Step `left_out` of the flushes is missing; -1 for none. */
@@ -313,6 +334,7 @@ int main(void)
         cmocka_unit_test(writes_and_calls_take_effect_in_order),
         cmocka_unit_test(a_conditional_end_compares_memory_with_its_value),
         cmocka_unit_test(what_hardware_would_hang_on_is_an_error),
+        cmocka_unit_test(what_other_drivers_rely_on_is_accepted),
         cmocka_unit_test(a_strict_batch_is_told_which_flush_it_lacks),
         cmocka_unit_test(the_timeout_ends_whatever_does_not_end),
         cmocka_unit_test(compiling_does_not_count_toward_the_timeout),

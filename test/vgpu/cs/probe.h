@@ -62,11 +62,10 @@ static inline struct batch *probe_begin(const struct gen_info *gen, uint32_t job
 }
 
 /* Ends the batch, and runs it in a new context. */
-static inline bool probe_try(void)
+static inline bool probe_try_on(struct cs *cs)
 {
     static const struct vgpu_engine_ops ops = {.prepare = probe_prepare, .run = probe_span};
     EMIT(&probe.batch, batch_end, 0);
-    struct cs_status status = {0};
     struct cs_batch batch = {
         .ranges = &(struct unit_range){BATCH_ADDRESS, BATCH_BYTES, probe.batch.memory, true},
         .range_count = 1,
@@ -79,10 +78,18 @@ static inline bool probe_try(void)
         .name = probe_name,
         .name_line = probe_name_line,
     };
-    struct cs *cs = cs_create(probe.batch.gen, &status, &probe.fault.message);
-    bool done = cs && cs_run(cs, &batch, &probe.fault);
-    cs_destroy(cs);
+    bool done = cs_run(cs, &batch, &probe.fault);
     free(batch.context);
+    return done;
+}
+
+/* The same on a new streamer. */
+static inline bool probe_try(void)
+{
+    struct cs_status status = {0};
+    struct cs *cs = cs_create(probe.batch.gen, &status, &probe.fault.message);
+    bool done = cs && probe_try_on(cs);
+    cs_destroy(cs);
     return done;
 }
 

@@ -27,16 +27,27 @@ if libavfilter.found()
     dependencies: [libcmrt_dep, libavfilter, dependency('libavutil')])}
 endif
 
+client_libraries = {'OPENCL_CLIENT': dependency('OpenCL', required: false, include_type: 'system'),
+  'LEVEL_ZERO_CLIENT': dependency('level-zero', required: false, include_type: 'system'),
+  'IGT_CLIENT': cc.find_library('igt', required: false)}
+foreach name, library : client_libraries
+  if library.found()
+    optional += {name: executable(name.to_lower(), name.to_lower() + '.c', dependencies: library)}
+  endif
+endforeach
+
 driver_args = node_args + ['-DSOURCE_DIR="@0@"'.format(meson.project_source_root()),
   '-DLIBRARY_DIR="@0@"'.format(meson.project_build_root() / 'src')]
 driver_programs = node_programs
-foreach name : ['NEW_CLIENT', 'OLD_CLIENT', 'EXAMPLE']
+foreach name : ['NEW_CLIENT', 'OLD_CLIENT', 'EXAMPLE'] + client_libraries.keys()
   driver_args += '-D@0@="@1@"'.format(name, name in optional ? optional[name].full_path() : name.to_lower())
   driver_programs += optional.get(name, [])
 endforeach
 
 tests += {'name': 'node/command', 'sources': files('command.c'), 'dependencies': [shell, util],
   'depends': node_programs}
+tests += {'name': 'node/compute_drivers', 'sources': files('compute_drivers.c'), 'c_args': driver_args,
+  'dependencies': [gen, shell], 'depends': driver_programs}
 tests += {'name': 'node/descriptors', 'sources': files('descriptors.c'), 'dependencies': [libdrm, util],
   'depends': node_programs}
 tests += {'name': 'node/drivers', 'sources': files('drivers.c'), 'c_args': driver_args,

@@ -15,8 +15,13 @@ static void add_bytes(const struct unit_access *a, struct unit_window *window, u
                       unsigned bytes, struct footprint *footprint)
 {
     uint8_t *memory;
-    if (unit_locate(a, window, address, bytes, &memory))
+    if (unit_locate(a, window, address, bytes, &memory)) {
         add(footprint, (struct extent){memory, address, .bytes = bytes});
+        return;
+    }
+    /* The element may lie in two adjacent buffer objects. */
+    for (unsigned i = 0; i < bytes && unit_locate(a, window, address + i, 1, &memory); i++)
+        add(footprint, (struct extent){memory, address + i, .bytes = 1});
 }
 
 static void list_by_address(const struct unit_access *a, struct footprint *footprint)

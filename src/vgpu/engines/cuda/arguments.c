@@ -80,7 +80,7 @@ static bool may_write(const struct cs_offload_job *job, unsigned binding)
 
 static uint64_t offset_of(const struct cs_offload_job *job, const struct unit_surface *surface)
 {
-    return (uint64_t)(surface->base - job->dispatch->bindings->ranges[surface->range].memory);
+    return device_copy_offset(job->device_copies[surface->range], surface->base);
 }
 
 static uint8_t *make_resident(const struct cuda_arguments *arguments, struct cs_device_copy *device_copy,
@@ -149,7 +149,15 @@ static bool put_ranges(struct cuda_arguments *arguments, const struct cs_offload
         if (!job->device_copies[i])
             continue;
         struct unit_range *range = memcpy(&arguments->ranges[count++], &host->ranges[i], sizeof *range);
-        if (!(range->memory = make_resident(arguments, job->device_copies[i], 0, range->size_bytes, error)))
+        /* Stitched ranges become one, so that an element may lie on their seam. */
+        for (; i + 1 < host->range_count && job->device_copies[i + 1] == job->device_copies[i] &&
+               host->ranges[i + 1].writable == range->writable;
+             i++)
+            range->size_bytes += host->ranges[i + 1].size_bytes;
+        range->adjacent_pages = 0;
+        uint64_t offset = device_copy_offset(job->device_copies[i], range->memory);
+        range->memory = make_resident(arguments, job->device_copies[i], offset, range->size_bytes, error);
+        if (!range->memory)
             return false;
     }
     arguments->bindings.range_count = count;
@@ -251,8 +259,9 @@ bool cuda_list_writes(const struct cs_offload_job *job, struct cuda_writes *writ
         return fail_out_of_memory(error);
     for (uint32_t i = 0; writes_anywhere && i < host->range_count; i++)
         if (job->device_copies[i] && host->ranges[i].writable)
-            writes->items[writes->count++] =
-                (struct cuda_write){job->device_copies[i], 0, host->ranges[i].size_bytes};
+            writes->items[writes->count++] = (struct cuda_write){
+                job->device_copies[i], device_copy_offset(job->device_copies[i], host->ranges[i].memory),
+                host->ranges[i].size_bytes};
     for (unsigned index = 0; !writes_anywhere && index < UNIT_BINDING_INCOHERENT; index++) {
         const struct unit_surface *surface = &host->surfaces[index];
         if (may_write(job, index) && surface->writable && job->device_copies[surface->range])

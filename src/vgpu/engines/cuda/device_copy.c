@@ -236,6 +236,11 @@ static bool make_resident(struct device_copy *copy, struct residency_pages pages
     return synchronise(copy, RESIDENCY_GPU, pages, stream, error);
 }
 
+uint64_t device_copy_offset(const struct cs_device_copy *base, const uint8_t *host)
+{
+    return (uint64_t)(host - ((const struct device_copy *)base)->host.memory);
+}
+
 bool device_copy_is_ready(struct cs_device_copy *base, uint64_t offset, uint64_t size)
 {
     struct device_copy *copy = (struct device_copy *)base;

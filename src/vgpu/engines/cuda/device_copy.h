@@ -20,6 +20,9 @@ bool device_copy_access(struct cs_device_copy *base, uint64_t offset, uint64_t s
                         struct error *error);
 bool device_copy_stop_announcing(struct cs_device_copy *base, struct error *error);
 
+/* Where a byte of the host's memory lies in the copy. */
+uint64_t device_copy_offset(const struct cs_device_copy *base, const uint8_t *host);
+
 /* Whether device_copy_make_resident() would return without waiting for earlier kernels. */
 bool device_copy_is_ready(struct cs_device_copy *base, uint64_t offset, uint64_t size);
 

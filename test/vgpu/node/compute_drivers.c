@@ -1,0 +1,79 @@
+/* Intel's OpenCL and Level Zero drivers and IGT's fills on the node. Each client checks its own results. */
+#include "gen/platform.h"
+#include "support/engines.h"
+#include "support/folder.h"
+#include "support/node.h"
+#include "support/shell.h"
+
+#define WITH_INTEL_OPENCL "'" SOURCE_DIR "/test/support/with-intel-opencl' %s " SYSTEM_LIBRARIES
+
+enum { NO_DRIVER = 77 };
+
+static void skip_with(const char *reason)
+{
+    print_message("# %s\n", reason);
+    skip();
+}
+
+/* The drivers differ by platform and the engines do not, so the default platform alone runs on all of them.
+ */
+static size_t engine_count(const struct gen_info *gen)
+{
+    return getenv("CM_TEST_FULL") || gen == gen_find("skl") ? CPU_ENGINE_COUNT : 1;
+}
+
+static void run_compute_client(const char *client)
+{
+    skip_if_sanitized();
+    require_file(client);
+    shell_require_compiler();
+    for (unsigned i = 0; gen_at(i); i++) {
+        const char *platform = gen_at(i)->name;
+        const struct shell_result *result = shell_try(WITH_INTEL_OPENCL " true", platform);
+        if (result->status)
+            skip_with(result->err);
+        shell("cmrt build --platform %s '" SOURCE_DIR "/test/vgpu/node/compute_client.cl' -o kernels.bin",
+              platform);
+        for (size_t engine = 0; engine < engine_count(gen_at(i)); engine++) {
+            result = shell_try(WITH_INTEL_OPENCL
+                               " cmrt node --device virtual:%s --engine %s -- timeout 100 '%s' kernels.bin",
+                               platform, platform, cpu_engines[engine], client);
+            if (result->status == NO_DRIVER)
+                skip_with("Intel's Level Zero driver is not installed for every platform");
+            if (result->status || strcmp(result->out, "right\n") != 0)
+                fail_msg("%s, %s: %s", platform, cpu_engines[engine], result->err);
+        }
+    }
+}
+
+static void opencl_reaches_memory_in_the_middle_of_pages(void **state)
+{
+    run_compute_client(OPENCL_CLIENT);
+}
+
+static void level_zero_has_events_timestamps_and_indirect_dispatch(void **state)
+{
+    run_compute_client(LEVEL_ZERO_CLIENT);
+}
+
+static void igt_fills_a_rectangle(void **state)
+{
+    skip_if_sanitized();
+    require_file(IGT_CLIENT);
+    for (unsigned i = 0; gen_at(i); i++)
+        for (size_t engine = 0; engine < CPU_ENGINE_COUNT; engine++)
+            assert_string_equal(shell("cmrt node --device virtual:%s --engine %s -- '" IGT_CLIENT
+                                      "' | grep -E '^(media|gpgpu)'",
+                                      gen_at(i)->name, cpu_engines[engine]),
+                                "media right\ngpgpu right\n");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(opencl_reaches_memory_in_the_middle_of_pages),
+        cmocka_unit_test(level_zero_has_events_timestamps_and_indirect_dispatch),
+        cmocka_unit_test(igt_fills_a_rectangle),
+    };
+    return cmocka_run_group_tests(tests, folder_enter, folder_leave);
+}
