@@ -40,7 +40,7 @@ static void nothing_is_left_behind_even_after_a_signal(void **state)
 {
     assert_string_equal(
         shell("export TMPDIR=\"$PWD/a b\"; mkdir \"$TMPDIR\"; mkfifo started;"
-              "cmrt node -- sh -c 'echo x > /etc/igfx_user_feature_test; echo > started; exec sleep 60' &"
+              "cmrt node -- sh -c 'echo x > /etc/igfx_user_feature_test; echo; exec sleep 60' > started &"
               "read < started; ls \"$TMPDIR\" | wc -l; kill $!; wait $! || echo $?;"
               "ls \"$TMPDIR\" | wc -l; test ! -e /etc/igfx_user_feature_test"),
         "1\n143\n0\n");
