@@ -5,6 +5,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/dma-buf.h>
+#include <linux/sync_file.h>
+#include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -139,6 +141,31 @@ static void work_for_another_engine_is_refused_aloud(void **state)
     close(fd);
 }
 
+static void an_out_fence_takes_the_ioctls_of_a_sync_file(void **state)
+{
+    const uint32_t batch_end = 0x05000000;
+    int fd = open_node(), status;
+    struct drm_i915_gem_exec_object2 entry = {create(fd)};
+    struct drm_i915_gem_execbuffer2 exec = {(uintptr_t)&entry, 1, .flags = I915_EXEC_FENCE_OUT};
+    char *batch = map(fd, entry.handle, NULL);
+    memcpy(batch, &batch_end, sizeof batch_end);
+    assert_int_equal(drmIoctl(fd, DRM_IOCTL_I915_GEM_EXECBUFFER2_WR, &exec), 0);
+
+    struct sync_merge_data merge = {.fd2 = (int)(exec.rsvd2 >> 32)};
+    struct sync_file_info info = {0};
+    assert_int_equal(ioctl(merge.fd2, SYNC_IOC_MERGE, &merge), 0);
+    if (!fork())
+        _exit(poll(&(struct pollfd){merge.fence, POLLIN}, 1, -1) != 1);
+    wait(&status);
+    assert_int_equal(status, 0);
+    assert_int_equal(ioctl(merge.fence, SYNC_IOC_FILE_INFO, &info), 0);
+    assert_int_equal(info.status, 1);
+    close(merge.fence);
+    close(merge.fd2);
+    munmap(batch, BYTES);
+    close(fd);
+}
+
 int main(int argc, char **argv)
 {
     node_enter("virtual:skl", argv[0]);
@@ -148,6 +175,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(mappings_agree_and_outlive_their_file),
         cmocka_unit_test(a_child_shares_a_dma_buf_but_needs_a_file_of_its_own),
         cmocka_unit_test(work_for_another_engine_is_refused_aloud),
+        cmocka_unit_test(an_out_fence_takes_the_ioctls_of_a_sync_file),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
