@@ -52,8 +52,10 @@ GEN_INLINE void gen_field_accept(struct gen_field field, unsigned ver, uint32_t 
 GEN_INLINE struct gen_refusal gen_check_bits(enum gen_layout layout, unsigned ver, const uint32_t *dw,
                                              const uint32_t *accepted, unsigned dwords)
 {
-    for (unsigned i = 0; i < dwords; i++)
-        if (dw[i] & ~accepted[i])
+    /* Unrolled, each mask is an immediate operand, and a dword whose bits are all accepted costs nothing. */
+#pragma GCC unroll 18
+    for (unsigned i = 0; i < GEN_MAX_LAYOUT_DWORDS; i++)
+        if (i < dwords && dw[i] & ~accepted[i])
             return (struct gen_refusal){GEN_REFUSAL_BITS, layout, ver, i, dw[i] & ~accepted[i]};
     return (struct gen_refusal){GEN_REFUSAL_NONE};
 }

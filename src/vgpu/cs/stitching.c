@@ -27,7 +27,7 @@ static void note_seam(struct cs *cs, const struct unit_range *range)
     if (continues_on_host(range) && continues_on_device)
         return;
     /* cs_stitching_apply() reports a failure of this allocation. */
-    if (!stitching->seams && !stitching->has_new_seams)
+    if (!cs_has_seams(stitching))
         stitching->seams = calloc(cs->batch->range_count, sizeof *stitching->seams);
     if (stitching->seams)
         stitching->seams[index] = true;
@@ -164,8 +164,6 @@ static void write_back(const struct unit_range *range, const uint8_t *staged, co
 void cs_stitching_end(struct cs *cs)
 {
     struct cs_stitching *stitching = &cs->stitching;
-    if (!stitching->seams && !stitching->has_new_seams)
-        return;
     const struct unit_range *ranges = cs->batch->ranges;
     for (uint32_t i = 0; i < stitching->run_count; i++) {
         const struct cs_stitched_run *run = &stitching->runs[i];

@@ -38,6 +38,11 @@ struct cs_stitching {
     uint32_t run_count;
 };
 
+static inline bool cs_has_seams(const struct cs_stitching *stitching)
+{
+    return stitching->seams || stitching->has_new_seams;
+}
+
 struct cs;
 
 /* Notes that the dispatch needs the first `size_bytes` from the start of one of its ranges in one piece, as

@@ -199,12 +199,13 @@ static bool step(struct cs *cs)
         cs->fault->kind = VGPU_RESET_TIMEOUT;
         return error_set(cs->error, "the batch had come to 0x%" PRIx64, cs->next);
     }
-    cs_free_gathered(cs);
+    if (cs->gathered)
+        cs_free_gathered(cs);
     if (!cs_peek(cs, &command))
         return false;
     bool done = execute(cs, &command);
     /* An offloaded dispatch is still running. stream() ends its stitching. */
-    if (!cs_is_ahead(cs))
+    if (cs_has_seams(&cs->stitching) && !cs_is_ahead(cs))
         cs_stitching_end(cs);
     if (done)
         return true;
@@ -272,7 +273,8 @@ static bool stream(struct cs *cs)
         if (cs_run_ahead_oldest(&cs->run_ahead)->kind == CS_EFFECT_DISPATCH)
             run_ahead_of_oldest_dispatch(cs);
         bool has_succeeded = cs_run_ahead_retire(cs, &effect);
-        cs_stitching_end(cs);
+        if (cs_has_seams(&cs->stitching))
+            cs_stitching_end(cs);
         if (!has_succeeded)
             return false;
         if (effect.kind == CS_EFFECT_WRITE)
