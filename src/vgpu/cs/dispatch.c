@@ -5,7 +5,6 @@
  * The descriptor's fields, and the heap that each of its pointers is relative to, are in the Broxton PRM,
  * volume 2c, INTERFACE_DESCRIPTOR_DATA. */
 #include "vgpu/cs/private.h"
-#include "vgpu/eu/inst.h"
 #include "vgpu/units/access.h"
 #include "vgpu/units/bind.h"
 
@@ -105,7 +104,6 @@ static bool ends_in_zeros(const struct unit_range *range)
 static uint64_t stitch_code(struct cs *cs, const struct unit_range *range, uint64_t offset, uint64_t limit)
 {
     uint64_t bytes = range->size_bytes - offset;
-    limit = MIN(limit, EU_MAX_CODE_BYTES);
     for (const struct unit_range *last = range; bytes < limit && last->adjacent_pages && !ends_in_zeros(last);
          last++)
         bytes += last[1].size_bytes;

@@ -97,7 +97,7 @@ static void an_out_fence_becomes_readable_when_its_batch_ends(void **state)
     assert_int_equal(status_of(fence), 0);
     set_semaphore(target, 1);
     assert_int_equal(poll_events(fence, FOR_EVER), POLLIN);
-    assert_int_equal(*(uint32_t *)target.memory, 7);
+    assert_int_equal(__atomic_load_n((uint32_t *)target.memory, __ATOMIC_ACQUIRE), 7);
     assert_int_equal(await_and_close(fence), 1);
     assert_int_equal(count_descriptors(), descriptors);
 }
