@@ -37,7 +37,7 @@ struct isa_arg {
     enum isa_arg_kind kind;
     enum isa_access access;
     uint32_t size;            /* of a value, or of a CM kernel's array of indexes */
-    int32_t fixed_index;      /* the binding table entry or sampler that the code uses, or ISA_NO_INDEX */
+    int32_t fixed_index;      /* its binding table entry or sampler, or ISA_NO_INDEX */
     uint32_t local_alignment; /* ISA_ARG_LOCAL */
     bool media_block;         /* an image whose surface state must count its width in dwords */
     enum isa_image_shape image_shape;

@@ -240,6 +240,23 @@ static bool read_binding(struct reader *reader, const yaml_node_t *node)
     return true;
 }
 
+/* Newer compilers give no binding to a buffer that the code reaches only by its address. It gets a spare one
+ * all the same, which the code never uses: the binding table is where the checker learns a buffer's size and
+ * name. */
+static void bind_addressed_buffers(struct isa_kernel *kernel)
+{
+    int32_t spare = 0;
+    for (uint32_t i = 0; i < kernel->segment_binding_count; i++)
+        spare = MAX(spare, (int32_t)kernel->segment_bindings[i].index + 1);
+    struct isa_arg *end = kernel->args + kernel->arg_count;
+    for (const struct isa_arg *arg = kernel->args; arg < end; arg++)
+        if (arg->kind == ISA_ARG_BUFFER || arg->kind == ISA_ARG_IMAGE)
+            spare = MAX(spare, arg->fixed_index + 1);
+    for (struct isa_arg *arg = kernel->args; arg < end && spare <= MAX_BINDING; arg++)
+        if (arg->kind == ISA_ARG_BUFFER && arg->fixed_index == ISA_NO_INDEX)
+            arg->fixed_index = spare++;
+}
+
 static bool read_local_ids(struct reader *reader, const yaml_node_t *node)
 {
     struct document *document = reader->document;
@@ -283,7 +300,10 @@ bool zeinfo_read_args(struct document *document, const yaml_node_t *node, const 
     for (uint32_t i = 0; i < kernel->arg_count; i++)
         kernel->args[i] =
             (struct isa_arg){.name = "", .type_name = "", .fixed_index = ISA_NO_INDEX, .local_alignment = 1};
-    return read_each(&reader, declarations, read_declaration) && read_each(&reader, payload, read_field) &&
-           read_each(&reader, document_list(document, node, "binding_table_indices", ISA_MAX_ARGS),
-                     read_binding);
+    const yaml_node_t *bindings = document_list(document, node, "binding_table_indices", ISA_MAX_ARGS);
+    if (!read_each(&reader, declarations, read_declaration) || !read_each(&reader, payload, read_field) ||
+        !read_each(&reader, bindings, read_binding))
+        return false;
+    bind_addressed_buffers(kernel);
+    return true;
 }
