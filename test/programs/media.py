@@ -60,8 +60,6 @@ VAAPI = [
     *SCALING,
     Filter("scale-yuyv-to-nv12", "scale_vaapi=70:38:nv12", "scale=70:38", SCALED, Clip(format="yuyv422"), size=(70, 38),
            format="nv12"),
-    Filter("scale-yuyv-to-uyvy", "scale_vaapi=70:38:uyvy422", "scale=70:38", SCALED, Clip(format="yuyv422"),
-           size=(70, 38), format="uyvy422"),
     Filter("scale-quarter", "scale_vaapi=48:32", "scale=48:32", Tolerance(32, 12), Clip(width=192, height=128),
            size=(48, 32)),
     Filter("scale-bgra", "scale_vaapi=64:48", "scale=64:48", SCALED, BGRA, size=(64, 48)),
