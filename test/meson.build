@@ -75,7 +75,7 @@ also_on_node = ['cxx/copies', 'cxx/kernels', 'cxx/spaces', 'cxx/tasks', 'device/
 # Names of suites or of tests, for the smaller builds. All others need the virtual GPU, with any engine.
 need_no_vgpu = ['gen', 'isa_loader', 'parts', 'util', 'fuzz/cisa', 'fuzz/y4m', 'fuzz/zebin', 'hal/pattern',
   'task/print_format']
-need_jit = ['cpu', 'cuda', 'jit', 'eu/random']
+need_jit = ['cpu', 'cuda', 'jit', 'eu/random', 'units/engines']
 
 foreach row : tests
   suite = row['name'].split('/')[0]

@@ -4,14 +4,13 @@
 #define NAMED_FIELD(name, dword, first_bit, bits, kind) {#name, {dword, first_bit, GEN_KIND_##kind, bits}},
 #define FIELDS(name, NAME, ...) \
     static const struct gen_named_field name##_fields[] = {GEN_FIELDS_##NAME(NAMED_FIELD){0}};
-GEN_COMMANDS(FIELDS)
-GEN_STRUCTURES(FIELDS)
+GEN_LAYOUTS(FIELDS)
 
 #define ROW(name, NAME, ...) [GEN_LAYOUT_##NAME] = {#NAME, name##_fields},
 static const struct {
     const char *name;
     const struct gen_named_field *fields;
-} layouts[] = {GEN_COMMANDS(ROW) GEN_STRUCTURES(ROW)};
+} layouts[] = {GEN_LAYOUTS(ROW)};
 
 const char *gen_layout_name(enum gen_layout layout)
 {

@@ -1,13 +1,14 @@
 /* The encoding of the messages that `send` passes to the shared functions. A shared function id (SFID) names
  * the receiver, and a 32-bit message descriptor gives the lengths of the payload and the reply, the message
- * type, and controls that depend on that type. vgpu/units/decode.c gives the fields their meaning.
+ * type, and controls that depend on that type. vgpu/units/decode.c gives the fields their meaning. A header,
+ * which is the payload's first register, may add more. packing.h explains the notation.
  *
  * The SFIDs are those of SKL PRM vol. 2b, "SFID". The message types and fields are as Mesa encodes them
  * (compiler/brw_eu.h and brw_eu_defines.h) and as IGC's assembler decodes them (MessageDecoderHDC.cpp and
  * MessageDecoderOther.cpp). This header needs no libc. */
 #pragma once
 
-#include <stdint.h>
+#include "gen/packing.h"
 
 enum gen_sfid {
     GEN_SFID_NULL = 0x0,
@@ -26,34 +27,153 @@ enum gen_sfid {
     GEN_SFID_COUNT = 16,
 };
 
-/* Name, first bit and width; each becomes a function gen_descriptor_NAME(). The first three are the Message
- * Length, Response Length and Header Present of every message, and `binding` is the binding table index. The
- * rest belong to one family of messages each, so they overlap. */
 /* clang-format off */
-#define GEN_DESCRIPTOR_FIELDS(F) \
-    F(payload_regs, 25, 4)     F(reply_regs, 20, 5)        F(header, 19, 1)          F(binding, 0, 8) \
-    F(port_type, 14, 5)        F(oword_count, 8, 3) \
-    F(scatter_simd16, 8, 1)    F(scatter_size, 10, 2) \
-    F(a64_element, 8, 2)       F(a64_simd16, 12, 1)        F(a64_block_kind, 11, 2) \
-    F(disabled_channels, 8, 4) F(untyped_simd, 12, 2)      F(slot_group, 12, 2) \
-    F(atomic_operation, 8, 4)  F(atomic_simd8, 12, 1)      F(atomic_qword, 12, 1)    F(atomic_high_slots, 12, 1) \
-    F(atomic_replies, 13, 1) \
-    F(media_bottom_field, 8, 1) F(media_field, 9, 1)       F(media_override, 10, 1) \
-    F(scratch, 18, 1)          F(scratch_write, 17, 1)     F(scratch_size, 12, 2)    F(scratch_offset, 0, 12) \
-    F(sampler, 8, 4)           F(sampler_type, 12, 5)      F(sampler_simd, 17, 2) \
-    F(sampler_half_input, 29, 1) F(sampler_half_reply, 30, 1) \
-    F(gateway_type, 0, 3)      F(spawns_thread, 0, 1)
+
+/* Each field becomes a function gen_descriptor_NAME(). The first three are the Message Length, Response Length
+ * and Header Present of every message, and `binding` is the binding table index. The rest belong to one family
+ * of messages each, so they overlap, and gen_check_NAME() does not apply: the decoder refuses any bit that is
+ * not in a field that it has read for this message. */
+#define GEN_FIELDS_MESSAGE_DESCRIPTOR(F) \
+    F(payload_regs,          0, 25,  4, UINT) \
+    F(reply_regs,            0, 20,  5, UINT) \
+    F(header,                0, 19,  1, UINT) \
+    F(end_of_thread,         0, 31,  1, IGNORED("it is a bit of the instruction")) \
+    F(binding,               0,  0,  8, UINT) \
+    F(port_type,             0, 14,  5, UINT) \
+    F(invalidate,            0, 13,  1, IGNORED("cache policy")) \
+    F(oword_count,           0,  8,  3, UINT) \
+    F(scatter_simd16,        0,  8,  1, UINT) \
+    F(scatter_legacy_simd,   0,  9,  1, IGNORED("always set; it was the high bit of the SIMD mode")) \
+    F(scatter_size,          0, 10,  2, UINT) \
+    F(a64_element,           0,  8,  2, UINT) \
+    F(a64_simd16,            0, 12,  1, UINT) \
+    F(a64_block_kind,        0, 11,  2, UINT) \
+    F(disabled_channels,     0,  8,  4, UINT) \
+    F(untyped_simd,          0, 12,  2, UINT) \
+    F(slot_group,            0, 12,  2, UINT) \
+    F(atomic_operation,      0,  8,  4, UINT) \
+    F(atomic_simd8,          0, 12,  1, UINT) \
+    F(atomic_qword,          0, 12,  1, UINT) \
+    F(atomic_high_slots,     0, 12,  1, UINT) \
+    F(atomic_replies,        0, 13,  1, UINT) \
+    F(fence_controls,        0,  0, 14, IGNORED("every fence here orders all memory, and is waited for")) \
+    F(media_bottom_field,    0,  8,  1, UINT) \
+    F(media_field,           0,  9,  1, UINT) \
+    F(media_override,        0, 10,  1, UINT) \
+    F(scratch,               0, 18,  1, UINT) \
+    F(scratch_write,         0, 17,  1, UINT) \
+    F(scratch_masks_dwords,  0, 16,  1, UINT) \
+    F(scratch_invalidate,    0, 15,  1, IGNORED("cache policy")) \
+    F(scratch_size,          0, 12,  2, UINT) \
+    F(scratch_offset,        0,  0, 12, UINT) \
+    F(sampler,               0,  8,  4, UINT) \
+    F(sampler_type,          0, 12,  5, UINT) \
+    F(sampler_simd,          0, 17,  2, UINT) \
+    F(sampler_half_input,    0, 29,  1, UINT) \
+    F(sampler_half_reply,    0, 30,  1, UINT) \
+    F(gateway_type,          0,  0,  3, UINT) \
+    F(gateway_acknowledges,  0, 14,  1, UINT) \
+    F(gateway_notifies,      0, 15,  2, IGNORED("only for forwarded messages, which are refused")) \
+    F(spawns_thread,         0,  0,  1, UINT) \
+    F(spawner_is_child,      0,  1,  1, IGNORED("only frees the thread's URB entry, which has no limit here")) \
+    F(spawner_keeps_urb,     0,  4,  1, IGNORED("only frees the thread's URB entry, which has no limit here")) \
+    F(null_function,         0,  0, 31, IGNORED("the null unit discards the message"))
+
+/* Registers of a payload that are made of fields. For each there is what state.h gives a state. Most kernels
+ * build a header from a copy of r0, so what the units do not read may hold anything. SNB PRM vol. 4 part 1
+ * has the data port's headers, BXT PRM vol. 6 ("Message Header") the sampler's, and IGC's
+ * TranslateSendMedia.cpp the parameters of sample_8x8. */
+#define GEN_MESSAGE_PARTS(S) \
+    S(port_header,       DATA_PORT_HEADER,   8) \
+    S(media_header,      MEDIA_BLOCK_HEADER, 8) \
+    S(sampler_header,    SAMPLER_HEADER,     8) \
+    S(scaler_parameters, SCALER_PARAMETERS,  8)
+
+/* `address` is that of an A64 block. The other messages of data port 0 add `offset` to their addresses, and
+ * those of data port 1 leave out the slots that `slot_mask` lacks. A 32-bit stateless message adds `base`. */
+#define GEN_FIELDS_DATA_PORT_HEADER(F) \
+    F(address,               0,  0, 48, ADDR) \
+    F(address_sign,          1, 16, 16, IGNORED("a canonical address repeats bit 47 here")) \
+    F(offset,                2,  0, 32, UINT) \
+    F(scratch_size,          3,  0,  4, IGNORED("only bounds a thread that overruns its scratch space")) \
+    F(unread_3,              3,  4, 60, IGNORED_ADDR("the hardware does not read it")) \
+    F(unread_5,              5,  0, 10, IGNORED("the hardware does not read it")) \
+    F(base,                  5, 10, 22, ADDR) \
+    F(unread_6,              6,  0, 32, IGNORED("the hardware does not read it")) \
+    F(slot_mask,             7,  0, 16, UINT) \
+    F(unread_7,              7, 16, 16, IGNORED("the hardware does not read it"))
+
+/* x counts bytes. A read can leave room in its reply for other reads: its first row goes to the place of row
+ * `first_row`, and its rows lie `row_spacing` places apart. */
+#define GEN_FIELDS_MEDIA_BLOCK_HEADER(F) \
+    F(x,                     0,  0, 32, SINT) \
+    F(y,                     1,  0, 32, SINT) \
+    F(width_minus_1,         2,  0,  6, UINT) \
+    F(unread_2_low,          2,  6,  2, IGNORED("the hardware does not read it")) \
+    F(row_spacing_minus_1,   2,  8,  2, UINT) \
+    F(unread_2_high,         2, 10,  6, IGNORED("the hardware does not read it")) \
+    F(rows_minus_1,          2, 16,  6, UINT) \
+    F(first_row,             2, 24,  5, UINT) \
+    F(unread_3,              3,  0, 64, IGNORED_ADDR("the hardware does not read it")) \
+    F(unread_5,              5,  0, 64, IGNORED_ADDR("the hardware does not read it")) \
+    F(unread_7,              7,  0, 32, IGNORED("the hardware does not read it"))
+
+/* The offsets count texels. `subsampled_reply` and `byte_reply` are for sample_8x8 and sample_unorm.
+ * `sampler_offset` leads from the dynamic state base to the samplers, and a thread finds it in r0.3. */
+#define GEN_FIELDS_SAMPLER_HEADER(F) \
+    F(unread_0,              0,  0, 64, IGNORED_ADDR("the hardware does not read it")) \
+    F(r_offset,              2,  0,  4, SINT) \
+    F(v_offset,              2,  4,  4, SINT) \
+    F(u_offset,              2,  8,  4, SINT) \
+    F(disabled_channels,     2, 12,  4, UINT) \
+    F(gather_channel,        2, 16,  2, UINT) \
+    F(subsampled_reply,      2, 18,  1, UINT) \
+    F(byte_reply,            2, 19,  1, UINT) \
+    F(simd4x2,               2, 22,  1, IGNORED("only for SIMD mode 0, which is refused")) \
+    F(pixel_null_mask,       2, 23,  1, REFUSED) \
+    F(direct_write_binding,  2, 24,  8, IGNORED("only for messages without a reply, which are refused")) \
+    F(unread_3,              3,  0,  4, IGNORED("the hardware does not read it")) \
+    F(sampler_offset,        3,  4, 28, ADDR) \
+    F(direct_write_place,    4,  0, 64, IGNORED_ADDR("only for messages without a reply, which are refused")) \
+    F(unread_6,              6,  0, 64, IGNORED_ADDR("the hardware does not read it"))
+
+/* The register after the header of sample_8x8. Starts, steps and curves are floats in normalized coordinates,
+ * and a curve is added to the step from one pixel to the next. The block lies 4 * `block_number` rows below
+ * the start. sample_unorm reads only the starts and the steps. */
+#define GEN_FIELDS_SCALER_PARAMETERS(F) \
+    F(v_curve,               0,  0, 32, UINT) \
+    F(block_number,          1,  0, 16, UINT) \
+    F(u_start,               2,  0, 32, UINT) \
+    F(v_start,               3,  0, 32, UINT) \
+    F(u_step,                4,  0, 32, UINT) \
+    F(v_step,                5,  0, 32, UINT) \
+    F(u_curve,               6,  0, 32, UINT) \
+    F(group,                 7,  0, 23, IGNORED("only lets the hardware reorder messages")) \
+    F(shape,                 7, 25,  2, UINT) \
+    F(no_sharpening,         7, 27,  1, UINT) \
+    F(analytics_function,    7, 28,  4, REFUSED)
+
 /* clang-format on */
 
-#define F(name, first_bit, bits)                                      \
-    static inline uint32_t gen_descriptor_##name(uint32_t descriptor) \
-    {                                                                 \
-        return descriptor >> (first_bit) & ((1u << (bits)) - 1);      \
+GEN_MESSAGE_PARTS(GEN_DEFINE_STRUCTURE)
+
+enum gen_scaler_shape { GEN_SCALER_16X4, GEN_SCALER_8X4, GEN_SCALER_16X8, GEN_SCALER_4X4 };
+
+#define F(name, ...)                                                               \
+    GEN_INLINE struct gen_field gen_descriptor_field_##name(void)                  \
+    {                                                                              \
+        return GEN_FIELD(__VA_ARGS__);                                             \
+    }                                                                              \
+    GEN_INLINE uint32_t gen_descriptor_##name(uint32_t descriptor)                 \
+    {                                                                              \
+        return (uint32_t)gen_field_get(GEN_FIELD(__VA_ARGS__), 0, &descriptor, 1); \
     }
-GEN_DESCRIPTOR_FIELDS(F)
+GEN_FIELDS_MESSAGE_DESCRIPTOR(F)
 #undef F
 
-/* The length of a split send's second payload, from the extended descriptor. */
+/* The length of a split send's second payload, from the extended descriptor. Its bits 5:0 repeat parts of the
+ * instruction. Those above bit 10 serve only pixel shaders, data port 2 and bindless surfaces, which are all
+ * refused. */
 static inline uint32_t gen_extended_payload_regs(uint32_t extended)
 {
     return extended >> 6 & 0x1F;

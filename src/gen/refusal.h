@@ -33,8 +33,7 @@ struct gen_refusal {
     struct gen_places_##NAME {                 \
         GEN_FIELDS_##NAME(GEN_PLACE) char end; \
     };
-GEN_COMMANDS(GEN_DEFINE_PLACES)
-GEN_STRUCTURES(GEN_DEFINE_PLACES)
+GEN_LAYOUTS(GEN_DEFINE_PLACES)
 
 /* For example, GEN_REFUSE_VALUE(SURFACE_STATE, tiling, state.tiling). */
 #define GEN_REFUSE_VALUE(NAME, field, refused)                                \

@@ -62,7 +62,7 @@ static void bind_samplers(const struct vgpu_dispatch *dispatch)
     uint64_t table_end = heap->base + MIN(offset + MAX_SAMPLER_TABLE_BYTES, heap->size_bytes);
     if (range && table_end > range->address)
         cs_stitch(cs, range, table_end - range->address);
-    unit_bind_samplers(&cs->bindings, heap->base + offset, heap->base);
+    unit_bind_samplers(&cs->bindings, heap->base, (uint32_t)offset);
 }
 
 static void ask_name(const struct cs *cs, int binding, char name[static VGPU_KERNEL_NAME_BYTES])

@@ -35,7 +35,7 @@ const struct unit_surface *unit_open_surface(const struct unit_access *a, unsign
     enum unit_fault_kind problem = surface_problem(surface, kinds, a->request->writes);
     if (!problem)
         return surface;
-    unit_fail(a->fault, problem, a->request->binding);
+    unit_refuse(a->fault, problem, a->request->binding, surface->refusal);
     return NULL;
 }
 

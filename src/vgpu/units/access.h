@@ -1,7 +1,7 @@
 /* What the files of the units share: reading a message's header, addresses and data, and turning a kernel's
  * addresses into host pointers. Kernels are untrusted, so there are only two ways to do that: unit_locate()
- * for byte addresses, and unit_surface_byte() for coordinates in a surface that was checked when it was
- * bound. */
+ * for byte addresses, and unit_surface_byte() or unit_pixel_byte() for coordinates in a surface that was
+ * checked when it was bound. */
 #pragma once
 
 #include "gen/tiling.h"
@@ -50,9 +50,37 @@ static inline uint32_t unit_payload_dword(const struct unit_access *a, unsigned 
     return (uint32_t)unit_load(a->message->payload + reg * UNIT_REG_BYTES + dword * 4, 4);
 }
 
-static inline uint32_t unit_header_dword(const struct unit_access *a, unsigned dword)
+/* A copy, for the parsers and checks of gen/message.h. Once they are inlined, only what is used is loaded. */
+struct unit_register {
+    uint32_t dw[UNIT_REG_BYTES / 4];
+};
+
+static inline struct unit_register unit_payload_register(const struct unit_access *a, unsigned reg)
 {
-    return a->request->has_header ? unit_payload_dword(a, 0, dword) : 0;
+    struct unit_register copy;
+    __builtin_memcpy(&copy, a->message->payload + reg * UNIT_REG_BYTES, sizeof copy);
+    return copy;
+}
+
+/* A message without a header acts as if it had one of zeros. */
+static inline struct unit_register unit_header(const struct unit_access *a)
+{
+    return a->request->has_header ? unit_payload_register(a, 0) : (struct unit_register){{0}};
+}
+
+/* Headers are the same in all generations. */
+enum { UNIT_ANY_VER = 0 };
+
+GEN_INLINE struct gen_port_header unit_port_header(const struct unit_access *a)
+{
+    const struct unit_register header = unit_header(a);
+    return gen_unpack_port_header(UNIT_ANY_VER, header.dw);
+}
+
+/* False, after a fault, if a check of a part of the message has refused something. */
+static inline bool unit_accept(const struct unit_access *a, struct gen_refusal refusal)
+{
+    return !refusal.kind || unit_refuse(a->fault, UNIT_FAULT_REFUSED, 0, refusal);
 }
 
 static inline const uint8_t *unit_data(const struct unit_access *a)
@@ -67,7 +95,7 @@ static inline uint32_t unit_enabled_slots(const struct unit_access *a)
     unsigned first = r->high_slots ? 8 : 0;
     uint32_t slots = a->message->lane_mask >> (a->message->lanes > 8 ? first : 0);
     if (r->has_header && !r->header_has_offset)
-        slots &= unit_header_dword(a, 7) >> first;
+        slots &= unit_port_header(a).slot_mask >> first;
     return slots & (uint32_t)low_bits(r->slots);
 }
 
@@ -82,11 +110,19 @@ const struct unit_range *unit_find_range(const struct unit_bindings *bindings, u
  * be; a null surface always may. */
 const struct unit_surface *unit_open_surface(const struct unit_access *a, unsigned kinds);
 
-/* Byte x of row y, which the caller has checked against the surface's size. */
+/* Byte x of row y of a media block, which the caller has checked against the surface's size. */
 static inline uint8_t *unit_surface_byte(const struct unit_surface *surface, uint32_t x, uint32_t y)
 {
     return surface->base +
            gen_tiled_offset(surface->tiling, surface->pitch_bytes, surface->x_bytes + x, surface->y + y);
+}
+
+/* The same for a message that reads or writes pixels. */
+static inline uint8_t *unit_pixel_byte(const struct unit_surface *surface, uint32_t x, uint32_t y)
+{
+    uint32_t origin = surface->x * surface->layout.pixel_bytes;
+    return surface->base +
+           gen_tiled_offset(surface->tiling, surface->pitch_bytes, origin + x, surface->y + y);
 }
 
 /* The range of addresses against which a message's accesses are bounds-checked: a buffer, or shared local
@@ -128,7 +164,7 @@ static inline uint64_t unit_finish_address(const struct unit_access *a, uint64_t
     const struct unit_request *r = a->request;
     uint64_t address = offset << r->address_shift & ~(r->alignment - 1ull);
     if (r->space == UNIT_SPACE_GENERAL || r->space == UNIT_SPACE_SCRATCH)
-        address += a->bindings->general_base + (unit_header_dword(a, 5) & ~1023u);
+        address += a->bindings->general_base + unit_port_header(a).base;
     return address & (r->space == UNIT_SPACE_LOCAL ? UNIT_LOCAL_ADDRESS_MASK : UNIT_ADDRESS_MASK);
 }
 
@@ -138,16 +174,16 @@ static inline uint64_t unit_slot_address(const struct unit_access *a, unsigned s
     const uint8_t *addresses = a->message->payload + r->has_header * UNIT_REG_BYTES;
     if (r->space == UNIT_SPACE_A64)
         return unit_finish_address(a, unit_load(addresses + slot * 8, 8));
-    uint32_t offset = r->header_has_offset ? unit_header_dword(a, 2) : 0;
+    uint32_t offset = r->header_has_offset ? unit_port_header(a).offset : 0;
     return unit_finish_address(a, (uint32_t)(offset + unit_load(addresses + slot * 4, 4)));
 }
 
 static inline uint64_t unit_block_address(const struct unit_access *a)
 {
     switch (a->request->space) {
-    case UNIT_SPACE_A64: return unit_finish_address(a, unit_load(a->message->payload, 8));
+    case UNIT_SPACE_A64: return unit_finish_address(a, unit_port_header(a).address);
     case UNIT_SPACE_SCRATCH: return unit_finish_address(a, a->request->scratch_offset);
-    default: return unit_finish_address(a, unit_header_dword(a, 2));
+    default: return unit_finish_address(a, unit_port_header(a).offset);
     }
 }
 
@@ -160,6 +196,10 @@ static inline uint64_t unit_block_dwords(const struct unit_access *a)
         return all;
     for (uint32_t first = 0; first < 64; first += lanes)
         dwords |= (uint64_t)mask << first;
+    if (a->request->masks_owords) {
+        const uint64_t first_of_each_oword = 0x1111111111111111;
+        dwords = ((dwords | dwords >> 1 | dwords >> 2 | dwords >> 3) & first_of_each_oword) * 0xF;
+    }
     return dwords >> a->request->block_offset / 4 & all;
 }
 

@@ -1,16 +1,17 @@
-/* Decodes RENDER_SURFACE_STATE, MEDIA_SURFACE_STATE and SAMPLER_STATE for the units. This is where a surface
+/* Decodes RENDER_SURFACE_STATE and MEDIA_SURFACE_STATE for the units. This is where a surface
  * is checked against the buffer object that holds it. Afterwards a message only has to check its coordinates
  * against the surface's size. */
 #include "vgpu/units/bind.h"
 
 #include "gen/state.h"
 #include "vgpu/units/access.h"
+#include "vgpu/units/mipmap.h"
 
 #include <string.h>
 
-enum { SCALER_STATE_BYTES = 2048, AUXILIARY_MODE_MASK = 7 };
+enum { AUXILIARY_MODE_MASK = 7, TILING_W = 1, BOUNDARY_RESERVED = 1, GEN9_1D_ALIGNMENT = 64 };
 
-static bool read_memory(const struct unit_bindings *bindings, uint64_t address, void *to, size_t bytes)
+bool unit_read_state(const struct unit_bindings *bindings, uint64_t address, void *to, size_t bytes)
 {
     const struct unit_range *range = unit_find_range(bindings, address);
     if (!range || bytes > range->size_bytes - (address - range->address))
@@ -18,6 +19,15 @@ static bool read_memory(const struct unit_bindings *bindings, uint64_t address, 
     memcpy(to, range->memory + (address - range->address), bytes);
     return true;
 }
+
+static enum unit_fault_kind refuse(struct unit_surface *surface, struct gen_refusal refusal)
+{
+    surface->refusal = refusal;
+    return UNIT_FAULT_SURFACE_REFUSED;
+}
+
+/* For a field of `state`, whose layout is NAME. */
+#define REFUSE(NAME, field) refuse(surface, GEN_REFUSE_VALUE(NAME, field, state->field))
 
 /* Sets the base, and the size to all the mapped memory that follows it. */
 static bool find_memory(const struct unit_bindings *bindings, uint64_t address, struct unit_surface *surface)
@@ -39,6 +49,8 @@ static enum unit_fault_kind decode_buffer(const struct gen_surface_state *state,
         bytes = ALIGN_UP(bytes, 4);
     if (surface->layout.pixel_bytes > surface->pitch_bytes || surface->layout.type >= GEN_CHANNEL_YUYV)
         surface->layout = (struct gen_format_layout){0};
+    if (state->chroma_row & AUXILIARY_MODE_MASK)
+        return UNIT_FAULT_SURFACE_AUXILIARY;
     if (bytes > surface->size_bytes)
         return UNIT_FAULT_SURFACE_MEMORY;
     surface->kind = UNIT_SURFACE_BUFFER;
@@ -51,102 +63,201 @@ static enum unit_fault_kind decode_buffer(const struct gen_surface_state *state,
 
 /* The state's width counts pixels for some messages and dwords for others, and the state does not say which
  * will come. The narrower reading must fit the memory; the wider one is cut to what does. */
-static enum unit_fault_kind fit_to_memory(struct unit_surface *surface)
+static enum unit_fault_kind fit_rows(struct unit_surface *surface)
 {
     bool has_pairs = surface->layout.type >= GEN_CHANNEL_YUYV;
     bool is_half_pitch = surface->chroma_pitch_bytes && surface->chroma_pitch_bytes < surface->pitch_bytes;
+    uint32_t pixel_bytes = MAX(surface->layout.pixel_bytes, 1), first_pixel_byte = surface->x * pixel_bytes;
     uint64_t rows = (uint64_t)(surface->depth - 1) * surface->layer_rows + surface->height;
     if (surface->layout.type == GEN_CHANNEL_NV12) {
         uint32_t chroma_end = MAX(surface->chroma_row, surface->v_row) + DIV_ROUND_UP(surface->height, 2);
         rows = MAX(rows, is_half_pitch ? DIV_ROUND_UP(chroma_end, 2) : chroma_end);
     }
-    if (surface->pitch_bytes % gen_tile_width_bytes(surface->tiling) ||
-        surface->x_bytes >= surface->pitch_bytes || rows > INT32_MAX)
+    if (surface->pitch_bytes % gen_tile_width_bytes(surface->tiling) || rows > INT32_MAX)
         return UNIT_FAULT_SURFACE_STATE;
 
-    uint64_t last_row = surface->y + rows - 1, room = surface->pitch_bytes - surface->x_bytes;
+    uint64_t last_row = surface->y + rows - 1, row_end = surface->pitch_bytes;
     uint64_t end = ALIGN_UP(last_row + 1, gen_tile_rows(surface->tiling)) * surface->pitch_bytes;
-    uint32_t pixel_bytes = MAX(surface->layout.pixel_bytes, 1);
     if (end > surface->size_bytes) {
         /* The last row, or row of tiles, need not have the whole pitch. */
         uint64_t missing = ALIGN_UP(DIV_ROUND_UP(end - surface->size_bytes, gen_tile_rows(surface->tiling)),
                                     gen_tile_width_bytes(surface->tiling));
-        if (is_half_pitch || missing + surface->width * MIN(pixel_bytes, 4) > room)
+        if (is_half_pitch ||
+            missing + (uint64_t)(surface->x + surface->width) * MIN(pixel_bytes, 4) > row_end)
             return UNIT_FAULT_SURFACE_MEMORY;
-        room -= missing;
+        row_end -= missing;
     }
+    uint64_t block_room = row_end - MIN(surface->x_bytes, row_end);
+    uint64_t pixel_room = row_end - MIN(first_pixel_byte, row_end);
     surface->size_bytes = MIN(end, surface->size_bytes);
-    surface->row_bytes = (uint32_t)MIN(surface->width * 4, room);
-    surface->width = (uint32_t)MIN(surface->width, room / pixel_bytes & (has_pairs ? ~1u : ~0u));
+    surface->row_bytes = (uint32_t)MIN(surface->width * 4, block_room);
+    surface->width = (uint32_t)MIN(surface->width, pixel_room / pixel_bytes & (has_pairs ? ~1u : ~0u));
     return surface->width ? UNIT_FAULT_NONE : UNIT_FAULT_SURFACE_STATE;
+}
+
+static enum unit_fault_kind fit_to_memory(struct unit_surface *surface)
+{
+    enum unit_fault_kind problem = fit_rows(surface);
+    if (problem != UNIT_FAULT_SURFACE_MEMORY || !surface->is_field || surface->bottom_field)
+        return problem;
+    /* The frame may end with a row of the top field. */
+    surface->height--;
+    return fit_rows(surface);
+}
+
+/* The bytes from the base to the end of a mip level, or UINT64_MAX if it is wider than the pitch. */
+static uint64_t level_end(const struct unit_surface *surface, unsigned level)
+{
+    struct mip_size size = mip_size(surface, level);
+    uint32_t rightmost_layer = MIN(size.depth, 1u << level) - 1;
+    uint32_t row_end =
+        (mip_origin(surface, level, rightmost_layer).x + size.width) * MAX(surface->layout.pixel_bytes, 1);
+    uint32_t last_row = mip_origin(surface, level, size.depth - 1).y + size.rows - 1;
+    if (row_end > surface->pitch_bytes)
+        return UINT64_MAX;
+    return gen_tiled_offset(surface->tiling, surface->pitch_bytes, row_end - 1, last_row) + 1;
+}
+
+/* To start at a later level, Intel's OpenCL driver raises `min_lod` and leaves `mip_count` as it is
+ * (compute-runtime, setImageArg() in image.inl). So only the levels up to the larger of the two must exist.
+ */
+static enum unit_fault_kind fit_levels(const struct gen_surface_state *state, uint64_t available_bytes,
+                                       struct unit_surface *surface)
+{
+    if (surface->width != state->width_minus_1 + 1)
+        return UNIT_FAULT_SURFACE_STATE;
+    for (unsigned level = 1; level <= state->min_lod + state->mip_count; level++) {
+        uint64_t end = level_end(surface, level);
+        if (end > available_bytes)
+            return level > MAX(state->min_lod, state->mip_count) ? UNIT_FAULT_NONE
+                                                                 : UNIT_FAULT_SURFACE_MEMORY;
+        surface->size_bytes = MAX(surface->size_bytes, end);
+        surface->last_level = level;
+    }
+    return UNIT_FAULT_NONE;
 }
 
 /* Both kinds of state say the same of a planar format's chroma. */
 struct chroma_planes {
     uint32_t u_row, v_row;
-    bool separate, half_pitch, shifted;
+    bool separate, half_pitch;
 };
 
+/* False for separate planes that have an X or Y offset, or half the pitch of a tiled surface. */
 static bool place_chroma(struct chroma_planes planes, struct unit_surface *surface)
 {
-    if (surface->layout.type != GEN_CHANNEL_NV12)
-        return true;
     surface->chroma_row = planes.u_row;
-    if (planes.separate) {
-        surface->v_row = planes.v_row;
-        surface->chroma_pitch_bytes = surface->pitch_bytes >> planes.half_pitch;
+    if (!planes.separate)
+        return true;
+    surface->v_row = planes.v_row;
+    surface->chroma_pitch_bytes = surface->pitch_bytes >> planes.half_pitch;
+    return !surface->x && !surface->y && !(planes.half_pitch && surface->tiling != GEN_TILING_LINEAR);
+}
+
+static enum unit_fault_kind decode_planes(uint32_t ver, const struct gen_surface_state *state,
+                                          struct unit_surface *surface)
+{
+    if (surface->layout.type != GEN_CHANNEL_NV12)
+        return state->chroma_row & AUXILIARY_MODE_MASK ? UNIT_FAULT_SURFACE_AUXILIARY : UNIT_FAULT_NONE;
+    if (state->chroma_column)
+        return REFUSE(SURFACE_STATE, chroma_column);
+    if (state->separate_chroma && state->v_column)
+        return REFUSE(SURFACE_STATE, v_column);
+    /* Before Gen11 separate planes always have half the pitch (BDW PRM vol. 5, "YUV 4:2:0 Format Memory
+     * Organization"). */
+    const struct chroma_planes planes = {state->chroma_row, state->v_row, state->separate_chroma,
+                                         ver < 11 || state->half_pitch_chroma};
+    return place_chroma(planes, surface) ? UNIT_FAULT_NONE : REFUSE(SURFACE_STATE, separate_chroma);
+}
+
+static bool is_mipmapped(const struct gen_surface_state *state)
+{
+    return state->mip_count || state->min_lod;
+}
+
+/* An alignment of 4, 8 or 16 pixels is stored as 1, 2 or 3. Drivers leave the reserved 0 where it makes no
+ * difference. */
+static uint8_t alignment_pixels(uint32_t field)
+{
+    return 2u << MAX(field, 1);
+}
+
+/* Where the layers and the mip levels lie. */
+static void arrange_layers(uint32_t ver, const struct gen_surface_state *state, struct unit_surface *surface)
+{
+    uint32_t qpitch = state->slice_rows_div_4 * 4;
+    surface->first_level = state->min_lod;
+    surface->base_half_levels = state->base_mip_level;
+    surface->level_alignment[0] = alignment_pixels(state->horizontal_alignment);
+    surface->level_alignment[1] = alignment_pixels(state->vertical_alignment);
+    surface->layer_rows = qpitch ? qpitch : surface->height;
+    if (surface->kind == UNIT_SURFACE_3D && ver < 9) {
+        surface->mip_layout = UNIT_MIP_GEN8_3D;
+        if (!qpitch || is_mipmapped(state))
+            surface->layer_rows = ALIGN_UP(surface->height, surface->level_alignment[1]);
+    } else if (surface->kind == UNIT_SURFACE_1D && ver >= 9) {
+        /* It has no pitch and no tiles, and QPitch counts pixels. A layer is taken as one row. */
+        unsigned last = state->min_lod + state->mip_count;
+        surface->mip_layout = UNIT_MIP_GEN9_1D;
+        surface->level_alignment[0] = GEN9_1D_ALIGNMENT;
+        uint32_t all_levels = mip_origin(surface, last, 0).x + mip_size(surface, last).width;
+        uint32_t layer_pixels = surface->depth > 1 ? MAX(qpitch, surface->width) : MAX(qpitch, all_levels);
+        surface->pitch_bytes = layer_pixels * MAX(surface->layout.pixel_bytes, 1);
+        surface->tiling = GEN_TILING_LINEAR;
+        surface->layer_rows = 1;
     }
-    return !planes.shifted && surface->depth == 1 && !surface->is_field &&
-           !(planes.separate && (surface->x_bytes || surface->y)) &&
-           !(planes.half_pitch && surface->tiling != GEN_TILING_LINEAR);
+}
+
+static enum unit_fault_kind check_image(const struct gen_surface_state *state, struct unit_surface *surface)
+{
+    bool is_yuv = surface->layout.type >= GEN_CHANNEL_YUYV;
+    bool has_origin = state->x_offset_div_4 || state->y_offset_div_4;
+    if (state->type > GEN_SURFTYPE_3D)
+        return REFUSE(SURFACE_STATE, type);
+    if (state->tiling == TILING_W)
+        return REFUSE(SURFACE_STATE, tiling);
+    if (state->boundary_pixel_mode == BOUNDARY_RESERVED)
+        return REFUSE(SURFACE_STATE, boundary_pixel_mode);
+    if (is_yuv && state->depth_minus_1)
+        return REFUSE(SURFACE_STATE, depth_minus_1);
+    if (is_mipmapped(state) && (is_yuv || has_origin || state->line_stride))
+        return state->mip_count ? REFUSE(SURFACE_STATE, mip_count) : REFUSE(SURFACE_STATE, min_lod);
+    if (state->type == GEN_SURFTYPE_1D && (state->height_minus_1 || state->line_stride))
+        return UNIT_FAULT_SURFACE_STATE;
+    return UNIT_FAULT_NONE;
 }
 
 static enum unit_fault_kind decode_image(uint32_t ver, const struct gen_surface_state *state,
                                          struct unit_surface *surface)
 {
-    bool is_planar = surface->layout.type == GEN_CHANNEL_NV12, is_1d = state->type == GEN_SURFTYPE_1D;
-    if (state->mip_count || state->min_lod || state->multisamples || state->first_array_element ||
-        state->compressed || state->tiled_resource_mode || state->tiling == 1 ||
-        (!is_planar && state->chroma_row & AUXILIARY_MODE_MASK))
-        return UNIT_FAULT_SURFACE_FEATURE;
-    if (is_1d && (state->height_minus_1 || state->line_stride))
-        return UNIT_FAULT_SURFACE_STATE;
+    const uint64_t available_bytes = surface->size_bytes;
+    enum unit_fault_kind problem = check_image(state, surface);
+    if (problem)
+        return problem;
 
-    surface->kind = is_1d                            ? UNIT_SURFACE_1D
+    surface->kind = state->type == GEN_SURFTYPE_1D   ? UNIT_SURFACE_1D
                     : state->type == GEN_SURFTYPE_2D ? UNIT_SURFACE_2D
                                                      : UNIT_SURFACE_3D;
     surface->is_array = surface->kind != UNIT_SURFACE_3D && (state->array || state->depth_minus_1);
     surface->is_field = state->line_stride;
     surface->bottom_field = state->line_stride_offset;
     surface->boundary_mode = state->boundary_pixel_mode;
+    surface->rotation = state->rotation;
     surface->width = state->width_minus_1 + 1;
     surface->height = (state->height_minus_1 + 1) << state->line_stride;
     surface->depth = state->depth_minus_1 + 1;
-    surface->layer_rows = state->slice_rows_div_4 ? state->slice_rows_div_4 * 4 : surface->height;
-
-    surface->x_bytes = state->x_offset_div_4 * 4 * surface->layout.pixel_bytes;
+    surface->x = state->x_offset_div_4 * 4;
+    surface->x_bytes = surface->x * 4; /* BXT PRM vol. 2c, "X Offset" */
     surface->y = state->y_offset_div_4 * 4;
-    /* From Gen9 a 1D surface has no pitch and no tiles, and its layers lie a number of pixels apart. */
-    if (is_1d && ver >= 9) {
-        surface->pitch_bytes =
-            MAX(state->slice_rows_div_4 * 4, surface->width) * MAX(surface->layout.pixel_bytes, 1);
-        surface->tiling = GEN_TILING_LINEAR;
-        surface->layer_rows = 1;
-    }
+    arrange_layers(ver, state, surface);
+
     /* Only 16 bytes of a row are contiguous in a Y tile, and a pixel must not straddle them. */
     if (surface->tiling != GEN_TILING_LINEAR && surface->layout.pixel_bytes &&
         16 % surface->layout.pixel_bytes)
         return UNIT_FAULT_SURFACE_STATE;
-    const struct chroma_planes planes = {state->chroma_row, state->v_row, state->separate_chroma,
-                                         state->half_pitch_chroma, state->chroma_column || state->v_column};
-    if (!place_chroma(planes, surface))
-        return UNIT_FAULT_SURFACE_FEATURE;
-    enum unit_fault_kind problem = fit_to_memory(surface);
-    if (problem != UNIT_FAULT_SURFACE_MEMORY || !surface->is_field || surface->bottom_field)
+    if ((problem = decode_planes(ver, state, surface)) || (problem = fit_to_memory(surface)))
         return problem;
-    /* The frame may end with a row of the top field. */
-    surface->height--;
-    return fit_to_memory(surface);
+    return is_mipmapped(state) ? fit_levels(state, available_bytes, surface) : UNIT_FAULT_NONE;
 }
 
 static enum unit_fault_kind decode_surface(const struct unit_bindings *bindings, const uint32_t *dwords,
@@ -154,6 +265,7 @@ static enum unit_fault_kind decode_surface(const struct unit_bindings *bindings,
 {
     const struct gen_surface_state state = gen_unpack_surface_state(bindings->ver, dwords);
     const struct gen_format_layout *layout = gen_format_layout(state.format);
+    /* A null surface has no other field (BXT PRM vol. 2c, "Surface Type"). */
     if (state.type == GEN_SURFTYPE_NULL) {
         *surface = (struct unit_surface){.kind = UNIT_SURFACE_NULL};
         return UNIT_FAULT_NONE;
@@ -164,43 +276,65 @@ static enum unit_fault_kind decode_surface(const struct unit_bindings *bindings,
         .tiling = state.tiling,
         .layout = layout ? *layout : (struct gen_format_layout){0},
         .swizzle = {state.select_red, state.select_green, state.select_blue, state.select_alpha},
+        .refusal = gen_check_surface_state(bindings->ver, dwords),
     };
     if (!find_memory(bindings, state.address, surface))
         return state.address ? UNIT_FAULT_SURFACE_MEMORY : UNIT_FAULT_UNBOUND;
-    if (state.type == GEN_SURFTYPE_BUFFER)
-        return decode_buffer(&state, surface);
-    return state.type <= GEN_SURFTYPE_3D ? decode_image(bindings->ver, &state, surface)
-                                         : UNIT_FAULT_SURFACE_FEATURE;
+    if (surface->refusal.kind)
+        return UNIT_FAULT_SURFACE_REFUSED;
+    return state.type == GEN_SURFTYPE_BUFFER ? decode_buffer(&state, surface)
+                                             : decode_image(bindings->ver, &state, surface);
+}
+
+static enum unit_fault_kind decode_video_image(const struct gen_media_surface_state *state,
+                                               struct unit_surface *surface)
+{
+    const struct gen_format_layout *layout = gen_media_format_layout(state->format);
+    if (!layout)
+        return REFUSE(MEDIA_SURFACE_STATE, format);
+    if (state->tiling == TILING_W)
+        return REFUSE(MEDIA_SURFACE_STATE, tiling);
+    surface->layout = *layout;
+    if (layout->type != GEN_CHANNEL_NV12) {
+        bool splits_pairs = layout->type == GEN_CHANNEL_YUYV && state->u_column % 2;
+        surface->x += state->u_column;
+        surface->y += state->u_row;
+        return splits_pairs ? REFUSE(MEDIA_SURFACE_STATE, u_column) : fit_to_memory(surface);
+    }
+    if (state->u_column)
+        return REFUSE(MEDIA_SURFACE_STATE, u_column);
+    if (!state->interleaved_chroma && state->v_column)
+        return REFUSE(MEDIA_SURFACE_STATE, v_column);
+    const struct chroma_planes planes = {state->u_row, state->v_row, !state->interleaved_chroma,
+                                         state->half_pitch_chroma};
+    return place_chroma(planes, surface) ? fit_to_memory(surface)
+                                         : REFUSE(MEDIA_SURFACE_STATE, interleaved_chroma);
 }
 
 static enum unit_fault_kind decode_video_surface(const struct unit_bindings *bindings, const uint32_t *dwords,
                                                  struct unit_surface *surface)
 {
     const struct gen_media_surface_state state = gen_unpack_media_surface_state(bindings->ver, dwords);
-    const struct gen_format_layout *layout = gen_media_format_layout(state.format);
     *surface = (struct unit_surface){
         .kind = UNIT_SURFACE_VIDEO,
         .width = state.width_minus_1 + 1,
-        .height = state.height_minus_1 + 1,
+        .height = (state.height_minus_1 + 1) << state.line_stride,
         .depth = 1,
         .pitch_bytes = state.pitch_minus_1 + 1,
         .tiling = state.tiling,
-
+        .is_field = state.line_stride,
+        .bottom_field = state.line_stride_offset,
         .chroma_quarters = {2 * state.chroma_siting_u,
                             4 * state.chroma_siting_v_high + state.chroma_siting_v},
+        .x = state.x_offset_div_4 * 4,
         .y = state.y_offset_div_4 * 4,
+        .rotation = state.rotation,
+        .mirrors = state.mirror,
+        .refusal = gen_check_media_surface_state(bindings->ver, dwords),
     };
     if (!find_memory(bindings, state.address, surface))
         return UNIT_FAULT_UNBOUND;
-    if (!layout)
-        return UNIT_FAULT_SURFACE_FORMAT;
-    if (state.rotation || state.mirror || state.compressed || state.line_stride || state.tiling == 1)
-        return UNIT_FAULT_SURFACE_FEATURE;
-    surface->layout = *layout;
-    surface->x_bytes = state.x_offset_div_4 * 4 * layout->pixel_bytes;
-    const struct chroma_planes planes = {state.u_row, state.v_row, !state.interleaved_chroma,
-                                         state.half_pitch_chroma, state.u_column || state.v_column};
-    return place_chroma(planes, surface) ? fit_to_memory(surface) : UNIT_FAULT_SURFACE_FEATURE;
+    return surface->refusal.kind ? UNIT_FAULT_SURFACE_REFUSED : decode_video_image(&state, surface);
 }
 
 /* Only the message tells the two kinds of state apart. They keep their addresses in different dwords, though,
@@ -211,54 +345,26 @@ static enum unit_fault_kind decode_any_surface(const struct unit_bindings *bindi
     enum unit_fault_kind problem = decode_surface(bindings, dwords, surface);
     if (!problem)
         return UNIT_FAULT_NONE;
-    enum unit_fault_kind video_problem = decode_video_surface(bindings, dwords, surface);
-    return video_problem == UNIT_FAULT_UNBOUND ? problem : video_problem;
+    struct unit_surface video;
+    enum unit_fault_kind video_problem = decode_video_surface(bindings, dwords, &video);
+    if (video_problem == UNIT_FAULT_UNBOUND)
+        return problem;
+    *surface = video;
+    return video_problem;
 }
 
 void unit_bind_surface(struct unit_bindings *bindings, unsigned index, uint64_t state_address)
 {
     struct unit_surface *surface = &bindings->surfaces[index];
     uint32_t dwords[GEN_SURFACE_STATE_BYTES / 4];
-    enum unit_fault_kind problem = read_memory(bindings, state_address, dwords, sizeof dwords)
+    enum unit_fault_kind problem = unit_read_state(bindings, state_address, dwords, sizeof dwords)
                                        ? decode_any_surface(bindings, dwords, surface)
                                        : UNIT_FAULT_UNBOUND;
     if (problem)
-        *surface = (struct unit_surface){.problem = problem};
+        *surface = (struct unit_surface){.problem = problem, .refusal = surface->refusal};
 }
 
 void unit_unbind_surface(struct unit_bindings *bindings, unsigned index)
 {
     bindings->surfaces[index] = (struct unit_surface){.problem = UNIT_FAULT_UNBOUND};
-}
-
-static bool decode_sampler(const struct unit_bindings *bindings, const uint32_t *dwords,
-                           uint64_t dynamic_base, struct unit_sampler *sampler)
-{
-    const struct gen_sampler_state state = gen_unpack_sampler_state(bindings->ver, dwords);
-    const uint32_t modes[] = {state.address_x, state.address_y, state.address_z};
-    bool valid = !state.disable && !state.chroma_key && state.mag_filter <= GEN_FILTER_ANISOTROPIC;
-    sampler->linear = state.mag_filter != GEN_FILTER_NEAREST;
-    sampler->normalized = !state.unnormalized;
-    for (size_t axis = 0; axis < ARRAY_SIZE(modes); axis++) {
-        bool needs_normalized = modes[axis] != GEN_ADDRESS_BORDER && modes[axis] != GEN_ADDRESS_CLAMP;
-        sampler->address_modes[axis] =
-            needs_normalized && state.unnormalized ? GEN_ADDRESS_CLAMP : modes[axis];
-        valid &= modes[axis] <= GEN_ADDRESS_MIRROR_ONCE;
-        if (modes[axis] == GEN_ADDRESS_BORDER)
-            valid &=
-                !state.border_color_8_bit && read_memory(bindings, dynamic_base + state.border_color_offset,
-                                                         sampler->border, sizeof sampler->border);
-    }
-    return valid;
-}
-
-void unit_bind_samplers(struct unit_bindings *bindings, uint64_t table_address, uint64_t dynamic_base)
-{
-    for (unsigned i = 0; i < UNIT_SAMPLER_COUNT; i++) {
-        struct unit_sampler *sampler = &bindings->samplers[i];
-        uint32_t dwords[GEN_SAMPLER_STATE_BYTES / 4];
-        *sampler = (struct unit_sampler){.scaler_address = table_address + i * SCALER_STATE_BYTES};
-        sampler->valid = read_memory(bindings, table_address + i * sizeof dwords, dwords, sizeof dwords) &&
-                         decode_sampler(bindings, dwords, dynamic_base, sampler);
-    }
 }

@@ -13,5 +13,8 @@ void unit_bind_surface(struct unit_bindings *bindings, unsigned index, uint64_t 
 /* For an entry of the binding table that cannot be read. */
 void unit_unbind_surface(struct unit_bindings *bindings, unsigned index);
 
-/* Binds all samplers of the table at `table_address`. Border colours lie at offsets from `dynamic_base`. */
-void unit_bind_samplers(struct unit_bindings *bindings, uint64_t table_address, uint64_t dynamic_base);
+/* Binds all samplers of the table at `table_offset`. It and the border colours count from `dynamic_base`. */
+void unit_bind_samplers(struct unit_bindings *bindings, uint64_t dynamic_base, uint32_t table_offset);
+
+/* False unless one buffer object holds all the bytes. */
+bool unit_read_state(const struct unit_bindings *bindings, uint64_t address, void *to, size_t bytes);

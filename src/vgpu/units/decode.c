@@ -1,19 +1,38 @@
 /* Decodes a message descriptor to a struct unit_request. There is one function for each family of messages.
  * It fills in the request and counts the registers that the message needs, which are then checked against the
- * lengths in the descriptor. gen/message.h has the fields and their sources. */
+ * lengths in the descriptor. gen/message.h has the fields and their sources.
+ *
+ * Reading a field accounts for its bits. Any other bit that is set is a fault, so none is ignored unless the
+ * function for its family says so. */
 #include "vgpu/units/request.h"
 
 #include "util/macros.h"
 
 struct decoder {
-    uint32_t descriptor;
+    uint32_t ver, descriptor;
+    uint32_t accounted_bits;
+    struct gen_refusal refusal;
     struct unit_request request;
     uint32_t first_ver;
     bool needs_header;
     uint32_t data_regs, reply_regs;
 };
 
-#define FIELD(name) gen_descriptor_##name(d->descriptor)
+GEN_INLINE uint32_t read_field(struct decoder *d, struct gen_field field)
+{
+    d->accounted_bits |= (uint32_t)low_bits(field.bits) << field.first_bit;
+    return d->descriptor >> field.first_bit & (uint32_t)low_bits(field.bits);
+}
+
+static enum unit_fault_kind refuse(struct decoder *d, struct gen_refusal refusal)
+{
+    d->refusal = refusal;
+    return UNIT_FAULT_REFUSED;
+}
+
+#define FIELD(name) read_field(d, gen_descriptor_field_##name())
+#define IGNORE(name) (void)FIELD(name)
+#define REFUSE(name) refuse(d, GEN_REFUSE_VALUE(MESSAGE_DESCRIPTOR, name, FIELD(name)))
 
 static uint32_t regs_for(uint32_t bytes)
 {
@@ -30,11 +49,16 @@ static void move_data(struct decoder *d, uint32_t regs)
     *(d->request.writes ? &d->data_regs : &d->reply_regs) = regs;
 }
 
+static bool is_stateless(unsigned binding)
+{
+    return binding == UNIT_BINDING_STATELESS || binding == UNIT_BINDING_INCOHERENT;
+}
+
 static void address_32(struct decoder *d)
 {
     struct unit_request *r = &d->request;
-    bool stateless = r->binding == UNIT_BINDING_STATELESS || r->binding == UNIT_BINDING_INCOHERENT;
-    r->space = stateless                          ? UNIT_SPACE_GENERAL
+    r->binding = FIELD(binding);
+    r->space = is_stateless(r->binding)           ? UNIT_SPACE_GENERAL
                : r->binding == UNIT_BINDING_LOCAL ? UNIT_SPACE_LOCAL
                                                   : UNIT_SPACE_SURFACE;
 }
@@ -55,7 +79,7 @@ static enum unit_fault_kind scattered(struct decoder *d, uint32_t slots, uint32_
     d->request.operation = d->request.writes ? UNIT_OP_SCATTER : UNIT_OP_GATHER;
     address_slots(d, slots, element_bytes, channels);
     move_data(d, channel_regs(&d->request));
-    return slots && channels ? UNIT_FAULT_NONE : UNIT_FAULT_RESERVED_FIELD;
+    return UNIT_FAULT_NONE;
 }
 
 static enum unit_fault_kind scattered_bytes(struct decoder *d, uint32_t slots, uint32_t most_bytes)
@@ -63,7 +87,7 @@ static enum unit_fault_kind scattered_bytes(struct decoder *d, uint32_t slots, u
     uint32_t bytes = 1u << FIELD(scatter_size);
     scattered(d, slots, bytes, 1);
     d->request.alignment = 1;
-    return bytes <= most_bytes ? UNIT_FAULT_NONE : UNIT_FAULT_RESERVED_FIELD;
+    return bytes <= most_bytes ? UNIT_FAULT_NONE : REFUSE(scatter_size);
 }
 
 static enum unit_fault_kind scattered_vectors(struct decoder *d, uint32_t slots, uint32_t element_bytes)
@@ -74,18 +98,22 @@ static enum unit_fault_kind scattered_vectors(struct decoder *d, uint32_t slots,
 static enum unit_fault_kind a64_scattered(struct decoder *d)
 {
     uint32_t slots = FIELD(a64_simd16) ? 16 : 8;
+    IGNORE(invalidate);
     switch (FIELD(a64_element)) {
     case 0: return scattered_bytes(d, slots, 8);
     case 1: return scattered_vectors(d, slots, 4);
     case 2: return scattered_vectors(d, slots, 8);
-    default: return UNIT_FAULT_UNKNOWN_MESSAGE;
+    default: return REFUSE(a64_element);
     }
 }
 
 static enum unit_fault_kind untyped(struct decoder *d)
 {
-    uint32_t simd = FIELD(untyped_simd);
-    return scattered(d, simd == 1 ? 16 : simd == 2 ? 8 : 0, 4, FIELD(disabled_channels) ^ 0xF);
+    const uint32_t simd16 = 1, simd8 = 2;
+    uint32_t simd = FIELD(untyped_simd), channels = FIELD(disabled_channels) ^ 0xF;
+    if (simd != simd16 && simd != simd8)
+        return REFUSE(untyped_simd);
+    return channels ? scattered(d, simd == simd16 ? 16 : 8, 4, channels) : REFUSE(disabled_channels);
 }
 
 static enum unit_fault_kind block(struct decoder *d, uint32_t bytes, uint32_t alignment)
@@ -97,24 +125,26 @@ static enum unit_fault_kind block(struct decoder *d, uint32_t bytes, uint32_t al
     r->masked = r->writes;
     d->needs_header = true;
     move_data(d, regs_for(bytes));
-    return bytes <= UNIT_MAX_BLOCK_BYTES ? UNIT_FAULT_NONE : UNIT_FAULT_RESERVED_FIELD;
+    return bytes <= UNIT_MAX_BLOCK_BYTES ? UNIT_FAULT_NONE : REFUSE(oword_count);
 }
 
 static enum unit_fault_kind oword_block(struct decoder *d, uint32_t alignment)
 {
     uint32_t count = FIELD(oword_count);
     d->request.block_offset = count == 1 ? 16 : 0;
-    return count > 4 ? UNIT_FAULT_RESERVED_FIELD : block(d, 8u << MAX(count, 1), alignment);
+    IGNORE(invalidate);
+    return count > 4 ? REFUSE(oword_count) : block(d, 8u << MAX(count, 1), alignment);
 }
 
 static enum unit_fault_kind a64_block(struct decoder *d)
 {
+    IGNORE(invalidate);
     /* Kinds 0 and 1 differ only in the alignment that the kernel promises. */
     switch (FIELD(a64_block_kind)) {
     case 0:
     case 1: return oword_block(d, 4);
     case 3: return block(d, UNIT_REG_BYTES << FIELD(oword_count), 4);
-    default: return UNIT_FAULT_UNKNOWN_MESSAGE;
+    default: return REFUSE(a64_block_kind);
     }
 }
 
@@ -126,6 +156,10 @@ static enum unit_fault_kind scratch_block(struct decoder *d)
     r->scratch_offset = FIELD(scratch_offset) * UNIT_REG_BYTES;
     block(d, UNIT_REG_BYTES << FIELD(scratch_size), UNIT_REG_BYTES);
     r->masked = true;
+    /* Gen11 dropped the choice (IGC, MessageDecoderHDC.cpp). An oword is read if any of its lanes is enabled,
+     * but written only where they are (SNB PRM vol. 4 part 1, 3.9.3). */
+    r->masks_owords = !FIELD(scratch_masks_dwords) && d->ver < 11 && !r->writes;
+    IGNORE(scratch_invalidate);
     return UNIT_FAULT_NONE;
 }
 
@@ -133,6 +167,9 @@ static enum unit_fault_kind media_block(struct decoder *d)
 {
     d->request.operation = d->request.writes ? UNIT_OP_MEDIA_WRITE : UNIT_OP_MEDIA_READ;
     d->request.space = UNIT_SPACE_SURFACE;
+    d->request.overrides_field = FIELD(media_override);
+    d->request.is_field = FIELD(media_field);
+    d->request.bottom_field = FIELD(media_bottom_field);
     d->needs_header = true;
     move_data(d, 1);
     return UNIT_FAULT_NONE;
@@ -164,7 +201,7 @@ static enum unit_fault_kind atomic(struct decoder *d, uint32_t element_bytes, bo
     d->first_ver = element_bytes == 2 ? 12 : is_float ? 9 : 0;
     return FIELD(atomic_operation) && r->function <= GEN_ATOMIC_FLOAT_COMPARE_EXCHANGE
                ? UNIT_FAULT_NONE
-               : UNIT_FAULT_UNKNOWN_MESSAGE;
+               : REFUSE(atomic_operation);
 }
 
 /* The coordinates are whatever the payload holds between the header and the data. */
@@ -188,7 +225,9 @@ static enum unit_fault_kind typed(struct decoder *d)
     typed_slots(d, d->request.writes ? UNIT_OP_TYPED_WRITE : UNIT_OP_TYPED_READ,
                 FIELD(disabled_channels) ^ 0xF);
     d->request.high_slots = group == 2;
-    return d->request.channels && (group == 1 || group == 2) ? UNIT_FAULT_NONE : UNIT_FAULT_RESERVED_FIELD;
+    if (group != 1 && group != 2)
+        return REFUSE(slot_group);
+    return d->request.channels ? UNIT_FAULT_NONE : REFUSE(disabled_channels);
 }
 
 static enum unit_fault_kind typed_atomic(struct decoder *d)
@@ -199,7 +238,13 @@ static enum unit_fault_kind typed_atomic(struct decoder *d)
     r->high_slots = FIELD(atomic_high_slots);
     typed_slots(d, UNIT_OP_TYPED_ATOMIC, low_bits(atomic_operands(r->function)));
     d->reply_regs = r->returns_value = FIELD(atomic_replies);
-    return r->function ? UNIT_FAULT_NONE : UNIT_FAULT_UNKNOWN_MESSAGE;
+    return r->function ? UNIT_FAULT_NONE : REFUSE(atomic_operation);
+}
+
+static uint32_t data0_slots(struct decoder *d)
+{
+    IGNORE(invalidate);
+    return FIELD(scatter_simd16) ? 16 : 8;
 }
 
 static enum unit_fault_kind data0(struct decoder *d)
@@ -207,7 +252,7 @@ static enum unit_fault_kind data0(struct decoder *d)
     struct unit_request *r = &d->request;
     if (FIELD(scratch))
         return scratch_block(d);
-    uint32_t type = FIELD(port_type), slots = FIELD(scatter_simd16) ? 16 : 8;
+    uint32_t type = FIELD(port_type);
     address_32(d);
     r->writes = type >= GEN_DATA0_OWORD_WRITE;
     r->header_has_offset = true;
@@ -216,10 +261,14 @@ static enum unit_fault_kind data0(struct decoder *d)
     case GEN_DATA0_OWORD_WRITE: r->address_shift = 4; return oword_block(d, 16);
     case GEN_DATA0_UNALIGNED_OWORD_READ: return oword_block(d, 4);
     case GEN_DATA0_DWORD_GATHER:
-    case GEN_DATA0_DWORD_SCATTER: r->address_shift = 2; return scattered_vectors(d, slots, 4);
+    case GEN_DATA0_DWORD_SCATTER:
+        IGNORE(scatter_legacy_simd);
+        r->address_shift = 2;
+        return scattered_vectors(d, data0_slots(d), 4);
     case GEN_DATA0_BYTE_GATHER:
-    case GEN_DATA0_BYTE_SCATTER: return scattered_bytes(d, slots, 4);
+    case GEN_DATA0_BYTE_SCATTER: return scattered_bytes(d, data0_slots(d), 4);
     case GEN_DATA0_FENCE:
+        IGNORE(fence_controls);
         r->operation = UNIT_OP_FENCE;
         r->space = UNIT_SPACE_NONE;
         return UNIT_FAULT_NONE;
@@ -297,12 +346,13 @@ static enum unit_fault_kind sampler(struct decoder *d)
     struct unit_request *r = &d->request;
     uint32_t simd = FIELD(sampler_simd);
     r->space = UNIT_SPACE_SURFACE;
+    r->binding = FIELD(binding);
     r->sampler = FIELD(sampler);
     r->function = FIELD(sampler_type);
     if (simd == GEN_SAMPLER_SIMD32_64)
         return wide_sampler(d);
     if (simd == GEN_SAMPLER_SIMD4X2)
-        return UNIT_FAULT_UNKNOWN_MESSAGE;
+        return REFUSE(sampler_simd);
 
     r->operation = UNIT_OP_SAMPLER;
     r->slots = simd == GEN_SAMPLER_SIMD16 ? 16 : 8;
@@ -327,6 +377,9 @@ static enum unit_fault_kind sampler(struct decoder *d)
 
 static enum unit_fault_kind gateway(struct decoder *d)
 {
+    IGNORE(gateway_notifies);
+    if (FIELD(gateway_acknowledges))
+        return REFUSE(gateway_acknowledges);
     switch (FIELD(gateway_type)) {
     case GEN_GATEWAY_BARRIER: d->request.operation = UNIT_OP_BARRIER; return UNIT_FAULT_NONE;
     case GEN_GATEWAY_SIGNAL_EVENT:
@@ -342,24 +395,47 @@ static enum unit_fault_kind gateway(struct decoder *d)
 static enum unit_fault_kind decode_for_unit(struct decoder *d, uint32_t sfid)
 {
     switch (sfid) {
-    case GEN_SFID_NULL: d->request.operation = UNIT_OP_NOTHING; return UNIT_FAULT_NONE;
+    case GEN_SFID_NULL:
+        IGNORE(null_function);
+        d->request.operation = UNIT_OP_NOTHING;
+        return UNIT_FAULT_NONE;
     case GEN_SFID_SAMPLER: return sampler(d);
     case GEN_SFID_GATEWAY: return gateway(d);
-    case GEN_SFID_SAMPLER_CACHE: return sampler_cache(d);
+    case GEN_SFID_SAMPLER_CACHE: return d->ver < 9 ? sampler_cache(d) : UNIT_FAULT_UNKNOWN_MESSAGE;
     case GEN_SFID_CONSTANT_CACHE: return constant_cache(d);
     case GEN_SFID_DATA0: return data0(d);
     case GEN_SFID_DATA1: return data1(d);
     case GEN_SFID_SPAWNER:
         d->request.operation = UNIT_OP_END_OF_THREAD;
-        return FIELD(spawns_thread) ? UNIT_FAULT_UNKNOWN_MESSAGE : UNIT_FAULT_NONE;
+        IGNORE(spawner_is_child);
+        IGNORE(spawner_keeps_urb);
+        return FIELD(spawns_thread) ? REFUSE(spawns_thread) : UNIT_FAULT_NONE;
     default: return UNIT_FAULT_UNKNOWN_MESSAGE;
     }
 }
 
-static bool check_needs(const struct decoder *d, uint32_t ver, struct unit_fault *fault)
+static enum unit_fault_kind decode(struct decoder *d, uint32_t sfid, uint32_t extended)
+{
+    struct unit_request *r = &d->request;
+    r->data_reg = r->has_header = FIELD(header);
+    r->payload_regs = FIELD(payload_regs) + gen_extended_payload_regs(extended);
+    r->reply_regs = FIELD(reply_regs);
+    IGNORE(end_of_thread);
+    enum unit_fault_kind problem = decode_for_unit(d, sfid);
+    if (problem)
+        return problem;
+    if ((r->space == UNIT_SPACE_SURFACE && r->binding >= UNIT_BINDING_BINDLESS) ||
+        (r->space == UNIT_SPACE_A64 && !is_stateless(r->binding)))
+        return REFUSE(binding);
+    struct gen_refusal rest =
+        gen_check_bits(GEN_LAYOUT_MESSAGE_DESCRIPTOR, d->ver, &d->descriptor, &d->accounted_bits, 1);
+    return rest.kind ? refuse(d, rest) : UNIT_FAULT_NONE;
+}
+
+static bool check_needs(const struct decoder *d, struct unit_fault *fault)
 {
     const struct unit_request *r = &d->request;
-    if (ver < d->first_ver)
+    if (d->ver < d->first_ver)
         return unit_fail(fault, UNIT_FAULT_LATER_GENERATION, d->first_ver);
     if (d->needs_header && !r->has_header)
         return unit_fail(fault, UNIT_FAULT_NO_HEADER, 0);
@@ -373,18 +449,9 @@ static bool check_needs(const struct decoder *d, uint32_t ver, struct unit_fault
 bool unit_decode(uint32_t ver, uint32_t sfid, uint32_t descriptor, uint32_t extended,
                  struct unit_request *request, struct unit_fault *fault)
 {
-    struct decoder d = {
-        .descriptor = descriptor,
-        .request = {.binding = gen_descriptor_binding(descriptor),
-                    .has_header = gen_descriptor_header(descriptor),
-                    .data_reg = gen_descriptor_header(descriptor),
-                    .payload_regs =
-                        gen_descriptor_payload_regs(descriptor) + gen_extended_payload_regs(extended),
-                    .reply_regs = gen_descriptor_reply_regs(descriptor)},
-    };
-    enum unit_fault_kind problem =
-        sfid == GEN_SFID_SAMPLER_CACHE && ver > 8 ? UNIT_FAULT_UNKNOWN_MESSAGE : decode_for_unit(&d, sfid);
-    if (problem ? unit_fail(fault, problem, 0) : check_needs(&d, ver, fault)) {
+    struct decoder d = {.ver = ver, .descriptor = descriptor};
+    enum unit_fault_kind problem = decode(&d, sfid, extended);
+    if (problem ? unit_refuse(fault, problem, 0, d.refusal) : check_needs(&d, fault)) {
         *request = d.request;
         return true;
     }

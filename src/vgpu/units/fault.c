@@ -40,8 +40,7 @@ static const char *const operation_names[] = {
 static const char *const surface_problems[] = {
     [UNIT_FAULT_UNBOUND] = "has no surface",
     [UNIT_FAULT_SURFACE_STATE] = "has a surface whose size, pitch and tiling do not agree",
-    [UNIT_FAULT_SURFACE_FEATURE] =
-        "has a surface in a layout that is not implemented (mipmapped, compressed, cube or the like)",
+    [UNIT_FAULT_SURFACE_AUXILIARY] = "has a compressed surface (an auxiliary mode), which is not implemented",
     [UNIT_FAULT_SURFACE_MEMORY] =
         "does not lie within a buffer object of this submission; does the kernel expect more planes?",
     [UNIT_FAULT_SURFACE_KIND] =
@@ -58,27 +57,34 @@ const char *unit_operation_name(enum unit_operation operation)
 static bool describe_cause(const struct unit_fault *fault, struct error *cause)
 {
     uint64_t detail = fault->detail;
+    char refused[128];
     switch (fault->kind) {
     case UNIT_FAULT_LATER_GENERATION: return error_set(cause, "it does not exist before Gen%" PRIu64, detail);
-    case UNIT_FAULT_RESERVED_FIELD:
-        return error_set(cause, "its size, SIMD mode or channel mask is a reserved value");
+    case UNIT_FAULT_REFUSED:
+        gen_refusal_describe(fault->refusal, refused, sizeof refused);
+        return error_set(cause, "its %s", refused);
+    case UNIT_FAULT_SAMPLER_REFUSED:
+        gen_refusal_describe(fault->refusal, refused, sizeof refused);
+        return error_set(cause, "sampler %" PRIu64 ": %s", detail, refused);
+    case UNIT_FAULT_SURFACE_REFUSED:
+        gen_refusal_describe(fault->refusal, refused, sizeof refused);
+        return error_set(cause, "binding table entry %" PRIu64 ": %s", detail, refused);
     case UNIT_FAULT_NO_HEADER: return error_set(cause, "it needs a header");
     case UNIT_FAULT_SHORT_PAYLOAD:
         return error_set(cause, "it needs a payload of %" PRIu64 " registers", detail);
     case UNIT_FAULT_SHORT_REPLY: return error_set(cause, "it needs a reply of %" PRIu64 " registers", detail);
     case UNIT_FAULT_BLOCK_SIZE:
-        return error_set(cause, "a block of %u bytes by %u rows does not fit in %d bytes",
-                         (unsigned)(detail & 0x3F) + 1, (unsigned)(detail >> 16 & 0x3F) + 1,
-                         UNIT_MAX_BLOCK_BYTES);
+        return error_set(cause, "a block of %u bytes by %u rows does not fit in %d bytes", (uint32_t)detail,
+                         (uint32_t)(detail >> 32), UNIT_MAX_BLOCK_BYTES);
     case UNIT_FAULT_UNALIGNED:
         return error_set(cause, "byte offset %" PRId64 " is not aligned", (int64_t)detail);
     case UNIT_FAULT_UNMAPPED:
         return error_set(cause, "address 0x%" PRIx64 " is in no buffer of this task", detail);
     case UNIT_FAULT_READ_ONLY:
         return error_set(cause, "address 0x%" PRIx64 " is in a read-only buffer", detail);
-    case UNIT_FAULT_SAMPLER_STATE:
-        return error_set(
-            cause, "sampler %" PRIu64 " is missing, disabled or in a mode that is not implemented", detail);
+    case UNIT_FAULT_NO_SAMPLER:
+        return error_set(cause, "sampler %" PRIu64 " or its border colour is in no buffer of this task",
+                         detail);
     default:
         if (fault->kind < ARRAY_SIZE(surface_problems) && surface_problems[fault->kind])
             return error_set(cause, "binding table entry %" PRIu64 " %s", detail,

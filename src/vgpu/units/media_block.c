@@ -9,25 +9,27 @@ bool media_block_decode(const struct unit_access *a, const struct unit_surface *
                         struct media_block *block)
 {
     const struct unit_request *r = a->request;
-    uint32_t descriptor = a->message->descriptor, shape = unit_header_dword(a, 2);
-    bool override = gen_descriptor_media_override(descriptor);
+    const struct unit_register raw = unit_header(a);
+    const struct gen_media_header header = gen_unpack_media_header(UNIT_ANY_VER, raw.dw);
+    if (!unit_accept(a, gen_check_media_header(UNIT_ANY_VER, raw.dw)))
+        return false;
     *block = (struct media_block){
-        .x = (int32_t)unit_header_dword(a, 0),
-        .y = (int32_t)unit_header_dword(a, 1),
-        .width_bytes = (shape & 0x3F) + 1,
-        .rows = (shape >> 16 & 0x3F) + 1,
+        .x = header.x,
+        .y = header.y,
+        .width_bytes = header.width_minus_1 + 1,
+        .rows = header.rows_minus_1 + 1,
         .row_step = MIN_ROW_STEP,
-        .is_field = override ? gen_descriptor_media_field(descriptor) : surface->is_field,
-        .bottom_field = override ? gen_descriptor_media_bottom_field(descriptor) : surface->bottom_field,
+        .is_field = r->overrides_field ? r->is_field : surface->is_field,
+        .bottom_field = r->overrides_field ? r->bottom_field : surface->bottom_field,
     };
     while (block->row_step < block->width_bytes)
         block->row_step *= 2;
     if (block->row_step * block->rows > UNIT_MAX_BLOCK_BYTES)
-        return unit_fail(a->fault, UNIT_FAULT_BLOCK_SIZE, shape);
+        return unit_fail(a->fault, UNIT_FAULT_BLOCK_SIZE, (uint64_t)block->rows << 32 | block->width_bytes);
     /* A read may leave gaps between its rows, for other reads to fill. */
     if (!r->writes) {
-        block->first_byte = (shape >> 24 & 0x1F) * block->row_step;
-        block->row_step *= (shape >> 8 & 3) + 1;
+        block->first_byte = header.first_row * block->row_step;
+        block->row_step *= header.row_spacing_minus_1 + 1;
     }
 
     uint32_t regs = DIV_ROUND_UP(block->first_byte + (block->rows - 1) * block->row_step + block->width_bytes,
@@ -92,6 +94,8 @@ uint32_t media_nearest_column(const struct unit_surface *surface, int64_t x)
     } else if (!unit || (unit & (unit - 1)) || unit > surface->row_bytes) {
         unit = 4;
     }
+    if (unit > surface->row_bytes)
+        unit = 1;
     return (x < 0 ? 0 : (surface->row_bytes & -unit) - unit) + (within & (unit - 1));
 }
 
@@ -148,6 +152,8 @@ bool unit_media_block(const struct unit_access *a)
     struct media_block block;
     if (!bound || !media_block_decode(a, bound, &block))
         return false;
+    if (bound->kind != UNIT_SURFACE_NULL && !bound->row_bytes)
+        return unit_fail(a->fault, UNIT_FAULT_SURFACE_STATE, a->request->binding);
 
     if (try_linear_fast_path(a, bound, &block))
         return true;

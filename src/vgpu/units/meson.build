@@ -2,14 +2,17 @@
 unit_device_src = files(
   'access.c',
   'atomic.c',
+  'avs.c',
   'buffer.c',
   'decode.c',
+  'ief.c',
   'media_block.c',
   'pixel.c',
   'sampler.c',
   'sampler_filter.c',
+  'sampler_lod.c',
   'scaler.c',
   'send.c',
   'typed.c',
 )
-vgpu_src += unit_device_src + files('bind.c', 'fault.c')
+vgpu_src += unit_device_src + files('bind.c', 'bind_sampler.c', 'fault.c')

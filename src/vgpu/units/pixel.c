@@ -116,26 +116,25 @@ const struct unit_surface *texel_open_surface(const struct unit_access *a)
     return NULL;
 }
 
-struct texel_place texel_place(const struct unit_surface *surface, uint32_t u, uint32_t v, uint32_t r)
+struct texel_place texel_place(const struct unit_surface *surface, uint32_t u, uint32_t v, uint32_t r,
+                               uint32_t lod)
 {
+    uint32_t level = mip_level(surface, lod);
     switch (surface->kind) {
-    case UNIT_SURFACE_1D: return (struct texel_place){u, 0, surface->is_array ? v : 0};
-    case UNIT_SURFACE_2D: return (struct texel_place){u, v, surface->is_array ? r : 0};
-    case UNIT_SURFACE_3D: return (struct texel_place){u, v, r};
-    default: return (struct texel_place){u, 0, 0};
+    case UNIT_SURFACE_1D: return (struct texel_place){u, 0, surface->is_array ? v : 0, level};
+    case UNIT_SURFACE_2D: return (struct texel_place){u, v, surface->is_array ? r : 0, level};
+    case UNIT_SURFACE_3D: return (struct texel_place){u, v, r, level};
+    default: return (struct texel_place){u, 0, 0, level};
     }
-}
-
-static uint32_t row_of(const struct unit_surface *surface, struct texel_place at)
-{
-    return at.z * surface->layer_rows + (surface->is_field ? 2 * at.y + surface->bottom_field : at.y);
 }
 
 uint8_t *texel_address(const struct unit_surface *surface, struct texel_place at)
 {
     if (surface->kind == UNIT_SURFACE_BUFFER)
         return surface->base + (uint64_t)at.x * surface->pitch_bytes;
-    return unit_surface_byte(surface, at.x * surface->layout.pixel_bytes, row_of(surface, at));
+    struct mip_origin origin = mip_origin(surface, at.level, at.z);
+    return unit_pixel_byte(surface, (origin.x + at.x) * surface->layout.pixel_bytes,
+                           origin.y + texel_frame_row(surface, at.y, surface->height));
 }
 
 /* No channel crosses a dword of its pixel. The last dword of a pixel may be short. */
@@ -151,7 +150,7 @@ static uint32_t read_video_channel(const struct unit_surface *surface, struct te
 {
     bool is_chroma = texel_is_chroma(surface, channel),
          is_planar = is_chroma && surface->layout.type == GEN_CHANNEL_NV12;
-    return texel_sample_bits(surface, channel, at.x >> is_chroma, row_of(surface, at) >> is_planar);
+    return texel_sample_bits(surface, channel, at.x >> is_chroma, at.y >> is_planar);
 }
 
 struct texel texel_read(const struct unit_surface *surface, struct texel_place at, const uint32_t outside[4])
@@ -210,4 +209,17 @@ struct texel texel_swizzle(const struct unit_surface *surface, struct texel texe
                                                         : 0;
     }
     return result;
+}
+
+struct gen_refusal texel_check_write_selects(const struct unit_surface *surface)
+{
+    const uint8_t *selects = surface->swizzle;
+    const struct gen_refusal refusals[] = {GEN_REFUSE_VALUE(SURFACE_STATE, select_red, selects[0]),
+                                           GEN_REFUSE_VALUE(SURFACE_STATE, select_green, selects[1]),
+                                           GEN_REFUSE_VALUE(SURFACE_STATE, select_blue, selects[2]),
+                                           GEN_REFUSE_VALUE(SURFACE_STATE, select_alpha, selects[3])};
+    for (unsigned c = 0; c < 4; c++)
+        if (surface->layout.channels[c].bits && selects[c] != GEN_SELECT_RED + c)
+            return refusals[c];
+    return (struct gen_refusal){GEN_REFUSAL_NONE};
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "vgpu/units/access.h"
+#include "vgpu/units/mipmap.h"
 
 enum {
     UNIT_TYPED_KINDS =
@@ -16,9 +17,9 @@ struct texel {
     uint32_t channels[4];
 };
 
-/* z is the layer of an array or a volume. */
+/* z is the layer of an array or a volume. `level` counts from the surface's largest mip level. */
 struct texel_place {
-    uint32_t x, y, z;
+    uint32_t x, y, z, level;
 };
 
 static inline float texel_float(uint32_t bits)
@@ -45,19 +46,28 @@ static inline uint32_t texel_one(const struct unit_surface *surface)
     return texel_is_integer(surface) ? 1 : texel_bits(1.0f);
 }
 
-static inline uint32_t texel_rows(const struct unit_surface *surface)
-{
-    return (surface->height + surface->is_field) >> surface->is_field;
-}
-
 static inline bool texel_inside(const struct unit_surface *surface, struct texel_place at)
 {
-    return at.x < surface->width && at.y < texel_rows(surface) && at.z < surface->depth;
+    if (at.level > surface->last_level)
+        return false;
+    struct mip_size size = mip_size(surface, at.level);
+    return at.x < size.width && at.y < size.rows && at.z < size.depth;
 }
 
 static inline bool texel_is_chroma(const struct unit_surface *surface, unsigned channel)
 {
     return surface->layout.type >= GEN_CHANNEL_YUYV && channel != 1;
+}
+
+/* The row of a plane of `rows` rows that is row y of the surface, which may be a field. In 4:2:0 the rows of
+ * chroma belong to the two fields in turn, like those of luma. If their number is odd, the bottom field lacks
+ * its last, and repeats the one before. */
+static inline uint32_t texel_frame_row(const struct unit_surface *surface, uint32_t y, uint32_t rows)
+{
+    if (!surface->is_field)
+        return y;
+    uint32_t row = 2 * y + surface->bottom_field;
+    return row < rows ? row : MAX(row, 2) - 2;
 }
 
 /* The bits of one channel of a 2D surface whose pixels have at most 8 bytes. x and y count that channel's
@@ -66,7 +76,9 @@ static inline uint32_t texel_sample_bits(const struct unit_surface *surface, uns
                                          uint32_t y)
 {
     bool is_chroma = texel_is_chroma(surface, channel);
+    bool is_half_height = is_chroma && surface->layout.type == GEN_CHANNEL_NV12;
     uint32_t bytes = surface->layout.pixel_bytes;
+    y = texel_frame_row(surface, y, (surface->height + is_half_height) >> is_half_height);
     if (is_chroma && surface->chroma_pitch_bytes) {
         y += channel ? surface->chroma_row : surface->v_row;
         return (uint32_t)unit_load(
@@ -75,7 +87,7 @@ static inline uint32_t texel_sample_bits(const struct unit_surface *surface, uns
     }
     bytes <<= is_chroma;
     uint64_t sample =
-        unit_load(unit_surface_byte(surface, x * bytes, y + is_chroma * surface->chroma_row), bytes);
+        unit_load(unit_pixel_byte(surface, x * bytes, y + is_chroma * surface->chroma_row), bytes);
     return (uint32_t)(sample >> surface->layout.channels[channel].first_bit &
                       low_bits(surface->layout.channels[channel].bits));
 }
@@ -84,7 +96,8 @@ static inline uint32_t texel_sample_bits(const struct unit_surface *surface, uns
 const struct unit_surface *texel_open_surface(const struct unit_access *a);
 
 /* Which of a message's coordinates the surface uses, and for what. */
-struct texel_place texel_place(const struct unit_surface *surface, uint32_t u, uint32_t v, uint32_t r);
+struct texel_place texel_place(const struct unit_surface *surface, uint32_t u, uint32_t v, uint32_t r,
+                               uint32_t lod);
 
 /* Where a slot of a typed message goes. */
 struct texel_place texel_typed_place(const struct unit_access *a, const struct unit_surface *surface,
@@ -99,8 +112,11 @@ struct texel texel_read(const struct unit_surface *surface, struct texel_place a
 void texel_write(const struct unit_surface *surface, struct texel_place at, const struct texel *texel,
                  unsigned channels);
 
-/* Applies the surface's channel selects, as the sampler does. */
+/* Applies the surface's channel selects. */
 struct texel texel_swizzle(const struct unit_surface *surface, struct texel texel);
+
+/* A write does not apply them, so it refuses any that would move or drop a channel that the format has. */
+struct gen_refusal texel_check_write_selects(const struct unit_surface *surface);
 
 /* Exact, and rounded to nearest even. Denormals are kept. */
 uint32_t texel_from_half(uint32_t half);

@@ -14,7 +14,7 @@ enum unit_operation {
      * memory, and at (k * slots + s) * slot_bytes in the data or the reply, where k counts the channels
      * before it. A read extends an element with zeros. Of slots that write the same bytes, the last wins. An
      * element that is not wholly inside a surface or local memory reads as zero and is not written; at an
-     * address that no buffer object holds it is a fault. A header adds an offset and a mask: see unit_send.
+     * address that no buffer object holds it is a fault. A header adds an offset or a mask (gen/message.h).
      */
     UNIT_OP_GATHER,
     UNIT_OP_SCATTER,
@@ -23,7 +23,8 @@ enum unit_operation {
 
     /* `block_bytes` at (header dword 2 << address_shift & ~(alignment - 1)); with UNIT_SPACE_A64 the header
      * starts with the address. They lie `block_offset` into the data or the reply. If some lanes are
-     * disabled, and `masked` is set, dword i moves only when lane i % lanes is enabled. */
+     * disabled, and `masked` is set, dword i moves only when lane i % lanes is enabled. With `masks_owords`,
+     * one such dword moves the other three of its oword too. */
     UNIT_OP_BLOCK_READ,
     UNIT_OP_BLOCK_WRITE,
 
@@ -72,7 +73,8 @@ struct unit_request {
     bool has_header, writes;
     bool high_slots;        /* typed: slots 8 to 15 of a 16-lane instruction */
     bool header_has_offset; /* dword 2 is added to every address; otherwise dword 7 masks the slots */
-    bool masked, returns_value;
+    bool masked, masks_owords, returns_value;
+    bool overrides_field, is_field, bottom_field; /* media blocks: in place of the surface's own */
 
     uint8_t slots, channels, parameters;
     uint8_t element_bytes, slot_bytes;
@@ -93,8 +95,17 @@ static inline bool unit_fail(struct unit_fault *fault, enum unit_fault_kind kind
     return false;
 }
 
+/* Returns false. */
+static inline bool unit_refuse(struct unit_fault *fault, enum unit_fault_kind kind, uint64_t detail,
+                               struct gen_refusal refusal)
+{
+    fault->refusal = refusal;
+    return unit_fail(fault, kind, detail);
+}
+
 /* A pure function of its arguments. False, with a fault, for a message that is unknown, that this generation
- * lacks, or whose lengths do not fit it. `extended` holds the length of the second payload in bits 10:6. */
+ * lacks, that has a refused bit, or whose lengths do not fit it. `extended` holds the length of the second
+ * payload in bits 10:6. */
 bool unit_decode(uint32_t ver, uint32_t sfid, uint32_t descriptor, uint32_t extended,
                  struct unit_request *request, struct unit_fault *fault);
 

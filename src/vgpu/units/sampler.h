@@ -30,14 +30,28 @@ static inline bool sampler_is_load(enum gen_sampler_type type)
     return type == GEN_SAMPLER_LOAD || type == GEN_SAMPLER_LOAD_LOD_ZERO;
 }
 
-/* The byte of the reply where a channel starts, or -1 if it is left out. `control` is dword 2 of the header.
- * Masked channels leave no gap, except in Gen8's SIMD8 replies of full length. */
-static inline int sampler_reply_byte(const struct unit_request *r, uint32_t ver, uint32_t control,
+/* Whether the level of detail comes from the differences between the coordinates of 2 by 2 slots, which count
+ * even if they are disabled (SNB PRM vol. 4 part 1, 2.12.1, "Execution Mask"). */
+static inline bool sampler_reads_neighbours(enum gen_sampler_type type)
+{
+    return type == GEN_SAMPLER_SAMPLE || type == GEN_SAMPLER_SAMPLE_BIAS;
+}
+
+/* The byte of the reply where a channel starts, or -1 if it is left out. Disabled channels leave no gap,
+ * except in Gen8's SIMD8 replies of full length. */
+static inline int sampler_reply_byte(const struct unit_request *r, uint32_t ver, unsigned disabled_channels,
                                      unsigned channel)
 {
-    unsigned channels = ~control >> 12 & 0xF, step = ALIGN_UP(r->slots * r->slot_bytes, UNIT_REG_BYTES);
+    unsigned channels = disabled_channels ^ 0xF, step = ALIGN_UP(r->slots * r->slot_bytes, UNIT_REG_BYTES);
     bool leaves_gaps = ver < 9 && r->slots == 8 && r->reply_regs >= 4;
     unsigned byte =
         step * (leaves_gaps ? channel : (unsigned)__builtin_popcount(channels & low_bits(channel)));
     return channels >> channel & 1 && byte + step <= r->reply_regs * UNIT_REG_BYTES ? (int)byte : -1;
 }
+
+/* Each of these is false, or NULL, after a fault. They serve sample_8x8 and sample_unorm too. */
+bool sampler_read_header(const struct unit_access *a, struct gen_sampler_header *header);
+/* Only the samplers of the interface descriptor are bound, so the header must lead to those. */
+bool sampler_check_table(const struct unit_access *a, const struct gen_sampler_header *header);
+const struct unit_sampler *sampler_open_state(const struct unit_access *a,
+                                              const struct gen_sampler_header *header);

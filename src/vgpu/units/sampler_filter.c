@@ -1,6 +1,6 @@
 /* From a sampler's coordinates to a filtered texel. Along each axis the address mode (clamp, border, wrap or
  * mirror) gives the two neighbouring texels and a weight. Nearest filtering reads one texel, and linear
- * filtering blends 2, 4 or 8. */
+ * filtering blends 2, 4 or 8. The results from two mip levels may be blended in turn. */
 #include "vgpu/units/sampler_filter.h"
 
 #include "gen/state.h"
@@ -17,7 +17,7 @@ static float flush_to_zero(float value)
     return texel_bits(value) << 1 < texel_bits(FILTER_SMALLEST) << 1 ? 0.0f : value;
 }
 
-static float bound(float value)
+float filter_bound(float value)
 {
     return __builtin_isnan(value) ? 0.0f : CLAMP(flush_to_zero(value), -FILTER_FARTHEST, FILTER_FARTHEST);
 }
@@ -49,10 +49,10 @@ static uint32_t wrap_index(enum gen_address_mode mode, int32_t index, int32_t si
 static struct axis address_axis(const struct filter_input *input, unsigned axis, uint32_t size, bool linear)
 {
     enum gen_address_mode mode = input->sampler->address_modes[axis];
-    float x = bound(input->coordinates[axis]), offset = (float)input->offsets[axis];
+    float x = filter_bound(input->coordinates[axis]), offset = (float)input->offsets[axis];
     /* The hardware repeats and mirrors only normalized coordinates. */
     if (input->sampler->normalized)
-        x = bound(wrap_coordinate(mode, x + offset / (float)size) * (float)size);
+        x = filter_bound(wrap_coordinate(mode, x + offset / (float)size) * (float)size);
     else
         x += offset;
     if (linear)
@@ -65,26 +65,38 @@ static struct axis address_axis(const struct filter_input *input, unsigned axis,
 static struct axis address_layer(const struct filter_input *input, unsigned axis)
 {
     const float shift = 0x1.8p23f;
-    float layer = CLAMP(bound(input->coordinates[axis]), 0.0f, (float)(input->surface->depth - 1));
+    float layer = CLAMP(filter_bound(input->coordinates[axis]), 0.0f, (float)(input->surface->depth - 1));
     return (struct axis){.index = {(uint32_t)(layer + shift - shift)}};
 }
 
-/* Returns how many of the axes have two neighbours. */
-static unsigned address_axes(const struct filter_input *input, bool linear, struct axis axes[3])
+/* The texels around a coordinate in one mip level. */
+struct footprint {
+    struct axis axes[3];
+    unsigned dimensions; /* how many of the axes have two neighbours */
+    uint32_t level;
+};
+
+static struct footprint find_footprint(const struct filter_input *input, uint32_t level, bool linear)
 {
     const struct unit_surface *surface = input->surface;
-    unsigned count = surface->kind == UNIT_SURFACE_3D ? 3 : surface->kind == UNIT_SURFACE_2D ? 2 : 1;
-    axes[0] = address_axis(input, 0, surface->width, linear);
-    axes[1] = count > 1 ? address_axis(input, 1, texel_rows(surface), linear) : (struct axis){0};
-    axes[2] = count > 2 ? address_axis(input, 2, surface->depth, linear) : address_layer(input, count);
-    return count;
+    struct mip_size size = mip_size(surface, level);
+    unsigned count = mip_dimensions(surface);
+    return (struct footprint){
+        .axes = {address_axis(input, 0, size.width, linear),
+                 count > 1 ? address_axis(input, 1, size.rows, linear) : (struct axis){.index = {0, 0}},
+                 count > 2 ? address_axis(input, 2, size.depth, linear) : address_layer(input, count)},
+        .dimensions = count,
+        .level = level,
+    };
 }
 
 /* Bits 0, 1 and 2 of `corner` choose the neighbour along x, y and z. */
-static struct texel read_corner(const struct filter_input *input, const struct axis axes[3], unsigned corner)
+static struct texel read_corner(const struct filter_input *input, const struct footprint *footprint,
+                                unsigned corner)
 {
+    const struct axis *axes = footprint->axes;
     struct texel_place at = {axes[0].index[corner & 1], axes[1].index[corner >> 1 & 1],
-                             axes[2].index[corner >> 2]};
+                             axes[2].index[corner >> 2], footprint->level};
     return texel_read(input->surface, at, input->sampler->border);
 }
 
@@ -100,29 +112,39 @@ static void blend(struct texel *first, const struct texel *second, float weight)
     }
 }
 
-struct texel filter_sample(const struct filter_input *input)
+static struct texel sample_level(const struct filter_input *input, uint32_t level)
 {
-    bool linear = input->sampler->linear && !texel_is_integer(input->surface);
-    struct axis axes[3];
-    unsigned count = address_axes(input, linear, axes);
+    bool linear = input->levels.linear && !texel_is_integer(input->surface);
+    const struct footprint footprint = find_footprint(input, level, linear);
     if (!linear)
-        return read_corner(input, axes, 0);
+        return read_corner(input, &footprint, 0);
 
     struct texel corners[8];
-    for (unsigned corner = 0; corner < 1u << count; corner++)
-        corners[corner] = read_corner(input, axes, corner);
-    for (unsigned axis = 0; axis < count; axis++)
-        for (unsigned corner = 0; corner < 1u << count; corner += 2u << axis)
-            blend(&corners[corner], &corners[corner + (1u << axis)], axes[axis].weight);
+    unsigned count = 1u << footprint.dimensions;
+    for (unsigned corner = 0; corner < count; corner++)
+        corners[corner] = read_corner(input, &footprint, corner);
+    for (unsigned axis = 0; axis < footprint.dimensions; axis++)
+        for (unsigned corner = 0; corner < count; corner += 2u << axis)
+            blend(&corners[corner], &corners[corner + (1u << axis)], footprint.axes[axis].weight);
     return corners[0];
+}
+
+struct texel filter_sample(const struct filter_input *input)
+{
+    struct texel texel = sample_level(input, input->levels.level);
+    if (input->levels.next_weight > 0 && !texel_is_integer(input->surface)) {
+        const struct texel next = sample_level(input, input->levels.level + 1);
+        blend(&texel, &next, input->levels.next_weight);
+    }
+    return texel;
 }
 
 struct texel filter_gather(const struct filter_input *input, unsigned channel)
 {
-    struct axis axes[3];
-    address_axes(input, true, axes);
+    const struct footprint footprint = find_footprint(input, input->levels.level, true);
     /* Counter-clockwise from the lower left. */
-    return (struct texel){
-        {read_corner(input, axes, 2).channels[channel], read_corner(input, axes, 3).channels[channel],
-         read_corner(input, axes, 1).channels[channel], read_corner(input, axes, 0).channels[channel]}};
+    return (struct texel){{read_corner(input, &footprint, 2).channels[channel],
+                           read_corner(input, &footprint, 3).channels[channel],
+                           read_corner(input, &footprint, 1).channels[channel],
+                           read_corner(input, &footprint, 0).channels[channel]}};
 }

@@ -1,239 +1,203 @@
-/* The sampler's messages that return a block of evenly spaced pixels. sample_8x8 is the adaptive video scaler
- * (AVS): a separable polyphase filter, whose coefficients the driver supplies in a SAMPLER_STATE_8x8_AVS
- * (media-driver, mhw_state_heap_hwcmd_g9_X.h). Its adaptive sharpening is not modelled. sample_unorm filters
- * with an ordinary sampler state. */
+/* The sampler's messages that return a block of evenly spaced pixels. sample_8x8 takes them from the adaptive
+ * video scaler (avs.c), and sample_unorm filters with an ordinary sampler state. This file finds where the
+ * pixels lie, and rotates and packs them into the reply. */
+#include "vgpu/units/scaler.h"
+
+#include "vgpu/units/sampler.h"
 #include "vgpu/units/sampler_filter.h"
 
-enum {
-    MAX_COLUMNS = 16,
-    ROWS = 4,
-    PHASES = 32,
-    TAPS = 8,
-    CENTER_TAP = 3,
-    TAP_BITS = 6,
-    GREEN = 1,
-    ALPHA = 3
-};
-
-/* Dwords of the register after the header. */
-enum { V_CURVE, BLOCK_NUMBER, U_START, V_START, U_STEP, V_STEP, U_CURVE, CONTROL };
-
-/* Dwords of the scaler's state. A phase has 8: four of 8 taps for x and y in turn, then two of 4 taps for
- * each. */
-enum { STATE_TAP_MODE = 3, STATE_SHUFFLE = 4, STATE_PHASE_0 = 16, STATE_PHASE_17 = 160, STATE_DWORDS = 280 };
+enum { PART_ROWS = 4, UNORM_COLUMNS = 8, ALPHA = 3 };
 
 struct block {
     const struct unit_access *access;
     const struct unit_surface *surface;
-    const uint8_t *state; /* NULL for sample_unorm */
-    unsigned columns, rows, first_row;
+    struct gen_sampler_header header;
+    struct gen_scaler_parameters parameters;
+    unsigned columns, rows; /* of the reply */
     unsigned channels, value_bytes;
-    unsigned part_columns, part_rows; /* the reply holds all channels of one part, then those of the next */
+    unsigned part_columns;      /* the reply holds all channels of one part, then those of the next */
+    struct scaler_axis axes[2]; /* in the surface */
 };
 
-/* A channel's samples may be further apart than the picture's pixels, and start at an offset.
- */
-struct plane {
-    unsigned channel;
-    uint32_t size[2], spacing[2];
-    double offset[2];
-    bool long_filter;
-};
-
-struct filter {
-    int32_t first;
-    int8_t taps[TAPS];
-};
-
-static double parameter(const struct block *block, unsigned dword)
+static double bounded(uint32_t bits)
 {
-    float value = texel_float(unit_payload_dword(block->access, 1, dword));
+    float value = texel_float(bits);
     return __builtin_fabsf(value) >= 0x1p-100f ? CLAMP(value, -256.0f, 256.0f) : 0.0f;
 }
 
-/* The normalized coordinate of a column or a row of the block. The step itself may grow from one to the next.
- */
-static double coordinate(const struct block *block, unsigned axis, unsigned index)
+/* The coordinates name the upper left of the area in the surface, however it is rotated afterwards
+ * (media-driver, kernel_free/Source/Core_Kernels/PL2_AVS_Buf.h). */
+static void place_block(struct block *block, unsigned columns, unsigned rows)
 {
-    double steps = axis ? block->first_row + index : index;
-    return parameter(block, U_START + axis) + steps * parameter(block, U_STEP + axis) +
-           steps * (steps - 1) / 2 * parameter(block, axis ? V_CURVE : U_CURVE);
+    const struct gen_scaler_parameters *p = &block->parameters;
+    bool is_sideways =
+        block->surface->rotation == GEN_ROTATE_90 || block->surface->rotation == GEN_ROTATE_270;
+    block->part_columns = block->columns = columns;
+    block->rows = rows;
+    block->axes[0] =
+        (struct scaler_axis){bounded(p->u_start), bounded(p->u_step), .count = is_sideways ? rows : columns};
+    block->axes[1] =
+        (struct scaler_axis){bounded(p->v_start), bounded(p->v_step), .count = is_sideways ? columns : rows};
 }
 
-static void put(const struct block *block, unsigned channel, unsigned column, unsigned row, int32_t value)
+/* Stores the value of pixel (x, y) of the area in the surface. */
+static void put(const struct block *block, unsigned channel, unsigned x, unsigned y, uint32_t value)
 {
-    unsigned part = column / block->part_columns + row / block->part_rows;
+    unsigned column = x, row = y;
+    switch (block->surface->rotation) {
+    case GEN_ROTATE_90:
+        column = block->columns - 1 - y;
+        row = x;
+        break;
+    case GEN_ROTATE_180:
+        column = block->columns - 1 - x;
+        row = block->rows - 1 - y;
+        break;
+    case GEN_ROTATE_270:
+        column = y;
+        row = block->rows - 1 - x;
+        break;
+    default: break;
+    }
+    unsigned part = column / block->part_columns + row / PART_ROWS;
     unsigned run =
         part * __builtin_popcount(block->channels) + __builtin_popcount(block->channels & low_bits(channel));
-    unsigned index = (run * block->part_rows + row % block->part_rows) * block->part_columns +
-                     column % block->part_columns;
-    value = block->value_bytes == 1 ? CLAMP((value + 0x80) >> 8, 0, 0xFF) : CLAMP(value, 0, 0xFFFF);
-    unit_store(block->access->message->reply + index * block->value_bytes, block->value_bytes,
-               (uint32_t)value);
+    unsigned index = (run * PART_ROWS + row % PART_ROWS) * block->part_columns + column % block->part_columns;
+    if (block->value_bytes == 1)
+        value = MIN((value + 0x80) >> 8, 0xFF);
+    unit_store(block->access->message->reply + index * block->value_bytes, block->value_bytes, value);
 }
 
-static struct plane find_plane(const struct block *block, unsigned channel)
-{
-    const struct unit_surface *surface = block->surface;
-    bool is_chroma = texel_is_chroma(surface, channel),
-         is_planar = is_chroma && surface->layout.type == GEN_CHANNEL_NV12;
-    return (struct plane){
-        .channel = channel,
-        .size = {surface->width >> is_chroma, (surface->height + is_planar) >> is_planar},
-        .spacing = {1 + is_chroma, 1 + is_planar},
-        .offset = {is_chroma * surface->chroma_quarters[0] / 4.0,
-                   is_planar * surface->chroma_quarters[1] / 4.0},
-        .long_filter = channel == GREEN || unit_load(block->state + 4 * STATE_TAP_MODE, 4) >> 29 & 1,
-    };
-}
-
-static struct filter find_filter(const struct block *block, const struct plane *plane, unsigned axis,
-                                 unsigned index)
-{
-    const double margin = 1 << 20; /* keeps the position positive, so that the conversion rounds down */
-    /* A coordinate names the corner of a pixel, and the filter is centred on its middle. */
-    double middle = coordinate(block, axis, index) + parameter(block, U_STEP + axis) / 2;
-    double pixels = middle * (axis ? block->surface->height : block->surface->width) - 0.5;
-    double samples = CLAMP((pixels - plane->offset[axis]) / plane->spacing[axis], -margin, margin);
-    uint32_t position = (uint32_t)((samples + margin) * PHASES + 0.5), phase = position % PHASES;
-    const uint8_t *table =
-        block->state + 4 * (phase < 17 ? STATE_PHASE_0 + 8 * phase : STATE_PHASE_17 + 8 * (phase - 17));
-
-    struct filter filter = {.first = (int32_t)(position / PHASES) - (int32_t)margin - CENTER_TAP};
-    for (unsigned tap = 0; tap < TAPS; tap++) {
-        if (plane->long_filter)
-            filter.taps[tap] = (int8_t)table[2 * tap + axis];
-        else if (tap >= 2 && tap < 6)
-            filter.taps[tap] = (int8_t)table[16 + 8 * axis + tap];
-    }
-    return filter;
-}
-
-/* Samples are scaled to 16 bits, and repeat beyond the edges. */
-static int32_t filter_along_row(const struct block *block, const struct plane *plane,
-                                const struct filter *filter, uint32_t row)
-{
-    int32_t sum = 0;
-    for (int32_t tap = 0; tap < TAPS; tap++) {
-        uint32_t x = (uint32_t)CLAMP(filter->first + tap, 0, (int32_t)plane->size[0] - 1);
-        if (filter->taps[tap])
-            sum += filter->taps[tap] * (int32_t)texel_sample_bits(block->surface, plane->channel, x, row);
-    }
-    return sum * (1 << (16 - block->surface->layout.channels[plane->channel].bits));
-}
-
-static void scale_channel(const struct block *block, unsigned channel)
-{
-    const struct plane plane = find_plane(block, channel);
-    struct filter across[MAX_COLUMNS];
-    for (unsigned column = 0; column < block->columns; column++)
-        across[column] = find_filter(block, &plane, 0, column);
-
-    /* Neighbouring rows of the result share most of their source rows. */
-    int32_t filtered[TAPS][MAX_COLUMNS], held[TAPS] = {-1, -1, -1, -1, -1, -1, -1, -1};
-    for (unsigned row = 0; row < block->rows; row++) {
-        const struct filter down = find_filter(block, &plane, 1, row);
-        int64_t sums[MAX_COLUMNS] = {0};
-        for (int32_t tap = 0; tap < TAPS; tap++) {
-            int32_t y = CLAMP(down.first + tap, 0, (int32_t)plane.size[1] - 1), *values = filtered[y % TAPS];
-            if (!down.taps[tap])
-                continue;
-            for (unsigned column = 0; column < block->columns; column++) {
-                if (held[y % TAPS] != y)
-                    values[column] = filter_along_row(block, &plane, &across[column], (uint32_t)y);
-                sums[column] += (int64_t)down.taps[tap] * values[column];
-            }
-            held[y % TAPS] = y;
-        }
-        for (unsigned column = 0; column < block->columns; column++)
-            put(block, channel, column, row,
-                (int32_t)((sums[column] + (1 << (2 * TAP_BITS - 1))) >> 2 * TAP_BITS));
-    }
-}
-
-static void scale(const struct block *block)
-{
-    UNIT_FOR_EACH_BIT (channel, block->channels) {
-        if (block->surface->layout.channels[channel].bits)
-            scale_channel(block, channel);
-        else
-            for (unsigned i = 0; i < block->columns * block->rows; i++)
-                put(block, channel, i % block->columns, i / block->columns, channel == ALPHA ? 0xFFFF : 0);
-    }
-}
-
-static void sample_unorm(const struct block *block)
+static bool start_reply(const struct block *block)
 {
     const struct unit_access *a = block->access;
-    /* As in the scaler, a sample's bits move to the top of the word. */
-    unsigned bits = MAX(block->surface->layout.channels[0].bits, block->surface->layout.channels[GREEN].bits);
-    float full_scale = (float)(0x10000 - (0x10000 >> CLAMP(bits, 8, 16)));
-    for (unsigned i = 0; i < block->columns * block->rows; i++) {
-        unsigned column = i % block->columns, row = i / block->columns;
-        const struct filter_input input = {
-            .surface = block->surface,
-            .sampler = &a->bindings->samplers[a->request->sampler],
-            .coordinates = {(float)coordinate(block, 0, column), (float)coordinate(block, 1, row)},
-        };
-        struct texel texel = texel_swizzle(block->surface, filter_sample(&input));
-        UNIT_FOR_EACH_BIT (channel, block->channels) {
-            float value = texel_float(texel.channels[channel]);
-            put(block, channel, column, row, value > 0 ? (int32_t)(MIN(value, 1.0f) * full_scale + 0.5f) : 0);
-        }
-    }
-}
-
-static bool open_scaler(const struct unit_access *a, struct block *block)
-{
-    uint32_t control = unit_payload_dword(a, 1, CONTROL), shape = control >> 25 & 3;
-    struct unit_window window = {.stateless = true};
-    uint8_t *state;
-    if (control >> 28)
-        return unit_fail(a->fault, UNIT_FAULT_UNKNOWN_MESSAGE, 0);
-    if (!(block->surface = unit_open_surface(a, 1 << UNIT_SURFACE_VIDEO)) ||
-        !unit_locate(a, &window, a->bindings->samplers[a->request->sampler].scaler_address, 4 * STATE_DWORDS,
-                     &state))
-        return false;
-    block->state = state;
-    block->columns = shape == 1 ? 8 : shape == 3 ? 4 : 16;
-    block->rows = shape == 2 ? 2 * ROWS : ROWS;
-    block->first_row = ROWS * (unit_payload_dword(a, 1, BLOCK_NUMBER) & 0xFFFF);
-    block->part_columns = !shape && unit_load(state + 4 * STATE_SHUFFLE, 4) >> 11 & 1 ? 8 : block->columns;
-    return true;
-}
-
-static bool open_sampler(const struct unit_access *a, struct block *block)
-{
-    if (!(block->surface = texel_open_surface(a)))
-        return false;
-    if (block->surface->kind != UNIT_SURFACE_2D)
-        return unit_fail(a->fault, UNIT_FAULT_SURFACE_KIND, a->request->binding);
-    block->part_columns = block->columns = 8;
-    block->rows = ROWS;
-    return a->bindings->samplers[a->request->sampler].valid ||
-           unit_fail(a->fault, UNIT_FAULT_SAMPLER_STATE, a->request->sampler);
-}
-
-bool unit_scale(const struct unit_access *a)
-{
-    uint32_t control = unit_header_dword(a, 2), output = control >> 18 & 3;
-    struct block block = {
-        .access = a, .channels = ~control >> 12 & 0xF, .value_bytes = output & 2 ? 1 : 2, .part_rows = ROWS};
-    /* The odd output formats leave out every other chroma sample. */
-    if (output & 1)
-        return unit_fail(a->fault, UNIT_FAULT_UNKNOWN_MESSAGE, 0);
-    if (!(a->request->function == GEN_SAMPLER_SCALE_8X8 ? open_scaler(a, &block) : open_sampler(a, &block)))
-        return false;
-    unsigned regs = DIV_ROUND_UP(
-        block.columns * block.rows * __builtin_popcount(block.channels) * block.value_bytes, UNIT_REG_BYTES);
+    unsigned bytes = block->columns * block->rows * __builtin_popcount(block->channels) * block->value_bytes;
+    unsigned regs = DIV_ROUND_UP(bytes, UNIT_REG_BYTES);
     if (regs > a->request->reply_regs)
         return unit_fail(a->fault, UNIT_FAULT_SHORT_REPLY, regs);
     /* A further register tells which pixels a chroma key has left alive, and there is none. */
     __builtin_memset(a->message->reply + regs * UNIT_REG_BYTES, 0xFF,
                      (a->request->reply_regs - regs) * UNIT_REG_BYTES);
-    if (block.state)
-        scale(&block);
-    else
-        sample_unorm(&block);
     return true;
+}
+
+static void scale_channel(const struct block *block, const struct scaler *scaler, unsigned channel)
+{
+    bool exists = block->surface->layout.channels[channel].bits;
+    bool sharpens =
+        exists && channel == SCALER_GREEN && scaler->state.gain && !block->parameters.no_sharpening;
+    unsigned margin = sharpens ? SCALER_MARGIN : 0;
+    struct scaler_axis axes[2] = {block->axes[0], block->axes[1]};
+    for (unsigned axis = 0; axis < 2; axis++) {
+        axes[axis].first -= (int32_t)margin;
+        axes[axis].count += 2 * margin;
+    }
+    struct scaler_tile tile;
+    if (exists)
+        avs_scale(scaler, axes, channel, &tile);
+    for (unsigned y = 0; y < block->axes[1].count; y++) {
+        for (unsigned x = 0; x < block->axes[0].count; x++) {
+            uint32_t value = channel == ALPHA ? UINT16_MAX : 0;
+            if (exists)
+                value =
+                    sharpens ? ief_sharpen(&scaler->state, &tile, x + margin, y + margin) : tile.values[y][x];
+            put(block, channel, x, y, value);
+        }
+    }
+}
+
+static bool open_scaler(const struct unit_access *a, struct scaler *scaler)
+{
+    struct unit_window window = {.stateless = true};
+    uint8_t *memory;
+    if (!unit_locate(a, &window, a->bindings->samplers[a->request->sampler].scaler_address,
+                     gen_scaler_bytes(scaler->ver), &memory))
+        return false;
+    uint32_t state[GEN_SCALER_STATE_BYTES / 4], adaptive[GEN_ADAPTIVE_STATE_BYTES / 4];
+    __builtin_memcpy(state, memory, sizeof state);
+    __builtin_memcpy(adaptive, memory + GEN_ADAPTIVE_STATE_OFFSET, sizeof adaptive);
+    scaler->memory = memory;
+    scaler->state = gen_unpack_scaler_state(scaler->ver, state);
+    scaler->adaptive = gen_unpack_adaptive_state(scaler->ver, adaptive);
+    struct gen_refusal refusal = gen_check_scaler_state(scaler->ver, state);
+    if (!refusal.kind)
+        refusal = gen_check_adaptive_state(scaler->ver, adaptive);
+    return !refusal.kind || unit_refuse(a->fault, UNIT_FAULT_SAMPLER_REFUSED, a->request->sampler, refusal);
+}
+
+static bool sample_8x8(struct block *block)
+{
+    const struct unit_access *a = block->access;
+    const struct gen_scaler_parameters *p = &block->parameters;
+    struct scaler scaler = {.ver = a->bindings->ver};
+    scaler.surface = block->surface = unit_open_surface(a, 1 << UNIT_SURFACE_VIDEO);
+    if (!block->surface || !sampler_check_table(a, &block->header) || !open_scaler(a, &scaler))
+        return false;
+
+    unsigned columns = p->shape == GEN_SCALER_8X4 ? 8 : p->shape == GEN_SCALER_4X4 ? 4 : 16;
+    place_block(block, columns, p->shape == GEN_SCALER_16X8 ? 2 * PART_ROWS : PART_ROWS);
+    block->axes[0].curve = bounded(p->u_curve);
+    block->axes[1].curve = bounded(p->v_curve);
+    block->axes[1].first = PART_ROWS * (int32_t)p->block_number;
+    if (p->shape == GEN_SCALER_16X4 && scaler.state.shuffle)
+        block->part_columns = UNORM_COLUMNS;
+    if (!start_reply(block))
+        return false;
+    UNIT_FOR_EACH_BIT (channel, block->channels)
+        scale_channel(block, &scaler, channel);
+    return true;
+}
+
+static void put_texel(const struct block *block, unsigned x, unsigned y, struct texel texel)
+{
+    /* As in the scaler, a sample's bits move to the top of the word. */
+    const struct gen_channel *channels = block->surface->layout.channels;
+    unsigned bits = MAX(channels[0].bits, channels[SCALER_GREEN].bits);
+    float full_scale = (float)(0x10000 - (0x10000 >> CLAMP(bits, 8, 16)));
+    UNIT_FOR_EACH_BIT (channel, block->channels) {
+        float value = texel_float(texel.channels[channel]);
+        put(block, channel, x, y, value > 0 ? (uint32_t)(MIN(value, 1.0f) * full_scale + 0.5f) : 0);
+    }
+}
+
+static bool sample_unorm(struct block *block)
+{
+    const struct unit_access *a = block->access;
+    struct filter_input input = {0};
+    if (!(input.surface = block->surface = texel_open_surface(a)))
+        return false;
+    if (block->surface->kind != UNIT_SURFACE_2D)
+        return unit_fail(a->fault, UNIT_FAULT_SURFACE_KIND, a->request->binding);
+    place_block(block, UNORM_COLUMNS, PART_ROWS);
+    if (!(input.sampler = sampler_open_state(a, &block->header)) || !start_reply(block))
+        return false;
+
+    const struct filter_gradients steps = {{(float)block->axes[0].step}, {0, (float)block->axes[1].step}};
+    input.levels = filter_choose_levels(&input, filter_lod_from_gradients(&input, &steps));
+    for (unsigned y = 0; y < block->axes[1].count; y++) {
+        for (unsigned x = 0; x < block->axes[0].count; x++) {
+            input.coordinates[0] = (float)scaler_coordinate(&block->axes[0], x);
+            input.coordinates[1] = (float)scaler_coordinate(&block->axes[1], y);
+            put_texel(block, x, y, texel_swizzle(block->surface, filter_sample(&input)));
+        }
+    }
+    return true;
+}
+
+bool unit_scale(const struct unit_access *a)
+{
+    const struct unit_register parameters = unit_payload_register(a, 1);
+    struct block block = {.access = a,
+                          .parameters = gen_unpack_scaler_parameters(UNIT_ANY_VER, parameters.dw)};
+    if (!sampler_read_header(a, &block.header))
+        return false;
+    if (block.header.subsampled_reply)
+        return unit_accept(a, GEN_REFUSE_VALUE(SAMPLER_HEADER, subsampled_reply, 1));
+    block.channels = block.header.disabled_channels ^ 0xF;
+    block.value_bytes = block.header.byte_reply ? 1 : 2;
+    /* Compilers leave the parameters that sample_unorm does not read uninitialized (IGC,
+     * translateVISASamplerNormInst). */
+    if (a->request->function != GEN_SAMPLER_SCALE_8X8)
+        return sample_unorm(&block);
+    return unit_accept(a, gen_check_scaler_parameters(UNIT_ANY_VER, parameters.dw)) && sample_8x8(&block);
 }

@@ -8,18 +8,18 @@ static uint32_t coordinate(const struct unit_access *a, unsigned index, unsigned
     return index < a->request->parameters ? unit_payload_dword(a, a->request->has_header + index, slot) : 0;
 }
 
-/* The fourth coordinate is the level of detail, and there is only the first. */
+/* The fourth coordinate is the level of detail. */
 struct texel_place texel_typed_place(const struct unit_access *a, const struct unit_surface *surface,
                                      unsigned slot)
 {
-    uint32_t u = coordinate(a, 3, slot) ? UINT32_MAX : coordinate(a, 0, slot);
-    return texel_place(surface, u, coordinate(a, 1, slot), coordinate(a, 2, slot));
+    return texel_place(surface, coordinate(a, 0, slot), coordinate(a, 1, slot), coordinate(a, 2, slot),
+                       coordinate(a, 3, slot));
 }
 
 static void read_slot(const struct unit_access *a, const struct unit_surface *surface, struct texel_place at,
                       unsigned slot)
 {
-    struct texel texel = texel_read(surface, at, (const uint32_t[4]){0});
+    struct texel texel = texel_swizzle(surface, texel_read(surface, at, (const uint32_t[4]){0}));
     unsigned reg = 0;
     UNIT_FOR_EACH_BIT (channel, a->request->channels)
         unit_store(a->message->reply + reg++ * UNIT_REG_BYTES + slot * 4, 4, texel.channels[channel]);
@@ -44,6 +44,9 @@ bool unit_typed(const struct unit_access *a)
     if (operation == UNIT_OP_TYPED_ATOMIC && surface->kind != UNIT_SURFACE_NULL &&
         surface->layout.pixel_bytes != 4)
         return unit_fail(a->fault, UNIT_FAULT_SURFACE_FORMAT, a->request->binding);
+    struct gen_refusal refusal = texel_check_write_selects(surface);
+    if (operation == UNIT_OP_TYPED_WRITE && refusal.kind)
+        return unit_refuse(a->fault, UNIT_FAULT_SURFACE_REFUSED, a->request->binding, refusal);
     UNIT_FOR_EACH_BIT (slot, unit_enabled_slots(a)) {
         struct texel_place at = texel_typed_place(a, surface, slot);
         if (operation == UNIT_OP_TYPED_READ)

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "gen/format.h"
+#include "gen/refusal.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -17,8 +18,10 @@ enum {
     UNIT_MAX_BLOCK_BYTES = 256,
     UNIT_BINDING_COUNT = 256,
     UNIT_SAMPLER_COUNT = 16,
-    /* Binding table indexes that name no surface: shared local memory, and two kinds of stateless access
-     * (GEN7_BTI_SLM and GEN8_BTI_STATELESS_* in Mesa's compiler/brw_eu_defines.h). */
+    /* Binding table indexes that name no entry: a bindless surface, shared local memory, and two kinds of
+     * stateless access (GEN9_BTI_BINDLESS, GEN7_BTI_SLM and GEN8_BTI_STATELESS_* in Mesa's
+     * compiler/brw_eu_defines.h). */
+    UNIT_BINDING_BINDLESS = 252,
     UNIT_BINDING_INCOHERENT = 253,
     UNIT_BINDING_LOCAL = 254,
     UNIT_BINDING_STATELESS = 255
@@ -38,17 +41,18 @@ enum unit_surface_kind {
 struct unit_surface {
     uint8_t *base;
     uint64_t size_bytes;
-    uint32_t width, height, depth; /* as the state counts them */
+    uint32_t width, height, depth; /* of mip level 0, as the state counts them */
     uint32_t row_bytes;            /* the width that media block messages see */
     uint32_t pitch_bytes;
     uint16_t format; /* the hardware's number */
     uint8_t kind;    /* enum unit_surface_kind */
     uint8_t tiling;  /* as in the surface state: 0 linear, 2 X, 3 Y */
     bool writable;
-    uint8_t problem; /* for UNIT_SURFACE_INVALID, the enum unit_fault_kind of an access */
+    uint8_t problem;            /* for UNIT_SURFACE_INVALID, the enum unit_fault_kind of an access */
+    struct gen_refusal refusal; /* and what was refused, if that is the problem */
 
     struct gen_format_layout layout; /* all zero for a format that is not in the table */
-    uint8_t swizzle[4]; /* what the sampler returns as red, green, blue, alpha: enum gen_select */
+    uint8_t swizzle[4];              /* what a read returns as red, green, blue, alpha: enum gen_select */
     bool is_array;
     /* Row y of one field is row 2y + bottom_field of the frame. `height` always counts the frame's rows. */
     bool is_field, bottom_field;
@@ -60,9 +64,22 @@ struct unit_surface {
     /* Chroma siting, for the scaler: the x and y of a chroma sample from its first pixel, in quarter pixels.
      */
     uint8_t chroma_quarters[2];
-    uint32_t x_bytes, y; /* where the surface starts within its first tile */
-    uint32_t range;      /* which of the bindings' ranges holds it */
+    /* Where the surface starts, from `base`. The state counts x in pixels, which media block messages take
+     * to be dwords: `x_bytes` is for them, and `x` for all others. */
+    uint32_t x_bytes, x, y;
+    uint32_t range; /* which of the bindings' ranges holds it */
+
+    uint8_t rotation; /* of the blocks of sample_8x8 and sample_unorm: enum gen_rotation */
+    bool mirrors;     /* the scaler reflects the picture at its edges */
+
+    /* Messages count their mip levels from the first. Without mipmaps both are 0. See mipmap.h. */
+    uint8_t first_level, last_level;
+    uint8_t base_half_levels;   /* the sampler magnifies up to this level of detail */
+    uint8_t mip_layout;         /* enum unit_mip_layout */
+    uint8_t level_alignment[2]; /* in pixels, across and down */
 };
+
+enum unit_mip_layout { UNIT_MIP_2D, UNIT_MIP_GEN8_3D, UNIT_MIP_GEN9_1D };
 
 enum unit_boundary_mode {
     UNIT_BOUNDARY_NORMAL = 0,
@@ -72,10 +89,20 @@ enum unit_boundary_mode {
 
 /* A decoded sampler state. */
 struct unit_sampler {
-    bool valid, linear, normalized;
-    uint8_t address_modes[3]; /* enum gen_address_mode */
-    uint32_t border[4];       /* floats, or integers for an integer format */
-    uint64_t scaler_address;  /* of the state that sample_8x8 reads for this index */
+    bool valid, normalized;
+    uint8_t mag_filter, min_filter; /* enum gen_filter */
+    uint8_t address_modes[3];       /* enum gen_address_mode */
+    uint32_t border[4];             /* floats, or integers for an integer format */
+    struct gen_refusal refusal;     /* why it is not valid, unless it is missing */
+
+    /* For choosing mip levels, as in the state. */
+    uint8_t mip_filter, base_half_levels, trilinear_quality;
+    bool preclamps, mip_filter_magnifies;
+    int16_t lod_bias, min_lod, max_lod;
+
+    /* These two hold for a sampler that is not valid too. */
+    uint32_t table_offset;   /* from the dynamic state base to the first sampler */
+    uint64_t scaler_address; /* of the state that sample_8x8 reads for this index */
 };
 
 /* One buffer object of a submission. */
@@ -120,19 +147,21 @@ enum unit_fault_kind {
     UNIT_FAULT_NONE,
     UNIT_FAULT_UNKNOWN_MESSAGE,
     UNIT_FAULT_LATER_GENERATION, /* detail: the first that has the message */
-    UNIT_FAULT_RESERVED_FIELD,
+    UNIT_FAULT_REFUSED,          /* a field of the message, which the refusal names */
     UNIT_FAULT_NO_HEADER,
-    UNIT_FAULT_SHORT_PAYLOAD, /* detail: the registers needed */
-    UNIT_FAULT_SHORT_REPLY,   /* the same */
-    UNIT_FAULT_BLOCK_SIZE,    /* detail: dword 2 of the header */
-    UNIT_FAULT_UNALIGNED,     /* detail: the offset */
-    UNIT_FAULT_UNMAPPED,      /* detail: the address */
-    UNIT_FAULT_READ_ONLY,     /* the same */
-    UNIT_FAULT_SAMPLER_STATE, /* detail: the sampler */
+    UNIT_FAULT_SHORT_PAYLOAD,   /* detail: the registers needed */
+    UNIT_FAULT_SHORT_REPLY,     /* the same */
+    UNIT_FAULT_BLOCK_SIZE,      /* detail: the rows in the high dword, and their bytes in the low */
+    UNIT_FAULT_UNALIGNED,       /* detail: the offset */
+    UNIT_FAULT_UNMAPPED,        /* detail: the address */
+    UNIT_FAULT_READ_ONLY,       /* the same */
+    UNIT_FAULT_NO_SAMPLER,      /* detail: the sampler */
+    UNIT_FAULT_SAMPLER_REFUSED, /* the same */
     /* From here on, the detail is the binding. */
     UNIT_FAULT_UNBOUND,
     UNIT_FAULT_SURFACE_STATE,
-    UNIT_FAULT_SURFACE_FEATURE,
+    UNIT_FAULT_SURFACE_REFUSED,
+    UNIT_FAULT_SURFACE_AUXILIARY,
     UNIT_FAULT_SURFACE_MEMORY,
     UNIT_FAULT_SURFACE_KIND,
     UNIT_FAULT_SURFACE_FORMAT,
@@ -144,6 +173,7 @@ struct unit_fault {
     uint32_t kind; /* enum unit_fault_kind */
     uint32_t sfid, descriptor;
     uint64_t detail;
+    struct gen_refusal refusal; /* for the kinds that end in REFUSED */
 };
 
 /* Carries out a message to memory or the sampler. Barriers and the end of a thread are the engine's own. The

@@ -208,6 +208,8 @@ void rig_run(struct vgpu_engine *engine, const struct code *code, const struct r
     struct unit_bindings bindings = {code->gen->ver, 1, &range, RIG_ADDRESS_BASE,
                                      .local_bytes = job->no_local_memory ? 0 : RIG_LOCAL_BYTES};
     bind_memory(&result->memory, &bindings);
+    if (job->bind)
+        job->bind(&result->memory, &bindings);
     static _Alignas(4096) atomic_uint stop; /* a GPU pins its page */
     stop = job->stop;
     struct vgpu_dispatch dispatch = {

@@ -21,6 +21,8 @@ enum { RIG_DUMP, RIG_BUFFER, RIG_LINEAR_IMAGE, RIG_TILED_IMAGE };
 enum { RIG_BUFFER_BYTES = 1000, RIG_LOCAL_BYTES = 1024, RIG_ADDRESS_BASE = 0x10000 };
 enum { RIG_ROW_BYTES = 100, RIG_ROWS = 40, RIG_MAX_THREADS = 4, RIG_MAX_OWN_REGS = 8 };
 
+struct rig_memory;
+
 struct rig_job {
     uint32_t input[RIG_INPUT_REGS][8];
     uint32_t lane_mask, cr0;
@@ -30,6 +32,8 @@ struct rig_job {
     /* The first registers of the input can differ by thread. */
     uint32_t own_regs;
     uint16_t own[RIG_MAX_THREADS * RIG_MAX_OWN_REGS][16];
+    /* Optional: binds further surfaces and samplers, which must lie in the buffer. */
+    void (*bind)(struct rig_memory *memory, struct unit_bindings *bindings);
 };
 
 /* All that a program can write, apart from local memory. It starts as noise, but for the dump. */

@@ -35,7 +35,7 @@ static void lengths_must_fit_the_message(void **state)
     rig_expect_fault(GEN_SFID_DATA1, 0x040250FE, "a payload of 10 registers");
     rig_expect_fault(GEN_SFID_DATA0, 0x02380400, "a reply of 4 registers");
     rig_expect_fault(GEN_SFID_DATA0, 0x02100000, "needs a header");
-    rig_expect_fault(GEN_SFID_DATA1, 0x02106F00, "reserved");
+    rig_expect_fault(GEN_SFID_DATA1, 0x02106F00, "sets disabled_channels to 15");
 
     struct unit_request request;
     assert_true(unit_decode(9, GEN_SFID_DATA1, 0x040250FE, 8 << 6, &request, &(struct unit_fault){0}));
@@ -96,6 +96,11 @@ static struct gen_surface_state random_surface(void)
     state.slice_rows_div_4 = random_size(3);
     state.x_offset_div_4 = random_size(2);
     state.y_offset_div_4 = random_size(2);
+    state.mip_count = random_size(1) ? random_size(4) : 0;
+    state.min_lod = state.mip_count ? random_size(2) : 0;
+    state.vertical_alignment = random_size(2);
+    state.rotation = random_size(2);
+    state.line_stride_offset = random_size(1);
     state.chroma_row = random_size(3) * 8;
     state.v_row = random_size(6);
     state.separate_chroma = random_size(1);
@@ -111,6 +116,11 @@ static struct gen_media_surface_state as_video(const struct gen_surface_state *s
                                             .pitch_minus_1 = state->pitch_minus_1,
                                             .tiling = state->tiling,
                                             .format = random_size(5),
+                                            .rotation = state->rotation,
+                                            .mirror = random_size(1),
+                                            .line_stride = state->line_stride,
+                                            .line_stride_offset = state->line_stride_offset,
+                                            .u_column = random_size(1) ? 0 : random_size(5),
                                             .x_offset_div_4 = state->x_offset_div_4,
                                             .interleaved_chroma = !state->separate_chroma,
                                             .half_pitch_chroma = state->half_pitch_chroma,
@@ -130,8 +140,25 @@ static void bind_at_random(uint8_t *heap)
     memset(heap, 0, GEN_SURFACE_STATE_BYTES);
     gen_pack_media_surface_state(rig.bindings.ver, heap, &video);
     unit_bind_surface(&rig.bindings, 1, RIG_ADDRESS);
-    random_fill(&rig.seed, heap, 256);
-    unit_bind_samplers(&rig.bindings, RIG_ADDRESS, RIG_ADDRESS);
+    for (size_t i = 0; i < UNIT_SAMPLER_COUNT; i++)
+        gen_pack_sampler_state(rig.bindings.ver, heap + i * GEN_SAMPLER_STATE_BYTES,
+                               &(struct gen_sampler_state){.min_filter = random_size(1),
+                                                           .mag_filter = random_size(1),
+                                                           .mip_filter = random_size(2),
+                                                           .lod_bias = (int32_t)random_size(12),
+                                                           .max_lod = random_size(12),
+                                                           .address_x = random_size(3),
+                                                           .address_y = random_size(2),
+                                                           .unnormalized = random_size(1)});
+    uint8_t *scaler = heap + gen_scaler_index_bytes(rig.bindings.ver);
+    random_fill(&rig.seed, scaler, gen_scaler_bytes(rig.bindings.ver));
+    gen_pack_scaler_state(
+        rig.bindings.ver, scaler,
+        &(struct gen_scaler_state){.gain = random_size(6), .ring_3_cross = 1, .strong_edge_weight = 7});
+    gen_pack_adaptive_state(
+        rig.bindings.ver, scaler + GEN_ADAPTIVE_STATE_OFFSET,
+        &(struct gen_adaptive_state){.luma_from_rgb = random_size(1), .all_channels = random_size(1)});
+    unit_bind_samplers(&rig.bindings, RIG_ADDRESS, 0);
 }
 
 /* The memory, the payload and the reply each end at a page that cannot be touched. */
@@ -145,17 +172,19 @@ static void random_messages_stay_inside_their_memory(void **state)
     rig.bindings.ranges = &arena;
     rig.bindings.range_count = 1;
     unsigned done = 0;
-    for (int round = 0; round < 200000; round++) {
+    for (int round = 0; round < 600000; round++) {
         if (round % 8 == 0)
             bind_at_random(arena.memory);
         uint32_t descriptor =
-            ((uint32_t)random_next(&rig.seed) & ~0xFFu) | bindings[round % ARRAY_SIZE(bindings)];
+            ((uint32_t)random_next(&rig.seed) & 0x1FFFFF00) | bindings[round % ARRAY_SIZE(bindings)];
         if (round % 16 == 3)
             descriptor = SCALE_8X8 + 1;
         uint32_t *payload = (uint32_t *)payload_end - 8 * gen_descriptor_payload_regs(descriptor);
         bool is_a64 = random_size(1);
         for (size_t i = 0; payload + i < (uint32_t *)payload_end; i++)
             payload[i] = is_a64 && i % 2 ? RIG_ADDRESS >> 32 : random_size(round % 3 ? 7 : 32);
+        if (gen_descriptor_header(descriptor) && gen_descriptor_payload_regs(descriptor) && round % 4 == 3)
+            payload[3] = 0; /* where the samplers are */
         const struct unit_message message = {.sfid = sfids[round % ARRAY_SIZE(sfids)],
                                              .descriptor = descriptor,
                                              .lane_mask = (uint32_t)random_next(&rig.seed),
@@ -166,7 +195,7 @@ static void random_messages_stay_inside_their_memory(void **state)
         struct unit_fault fault;
         done += unit_send(&rig.bindings, &message, &fault);
     }
-    assert_true(done > 10000);
+    assert_in_range(done, 10000, UINT32_MAX);
 }
 
 int main(void)

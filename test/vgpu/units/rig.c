@@ -2,16 +2,15 @@
 
 #include "vgpu/units/bind.h"
 
-enum { SAMPLER_TABLE = 1024, BORDER_COLOR = 2048 };
+#include <math.h>
+
+enum { BORDER_COLOR = 512 };
 
 struct rig rig;
 
-/* Holds the states, and serves as the read-only object. */
-static _Alignas(64) uint8_t heap[8192];
-
 static const struct unit_range ranges[] = {
     {RIG_ADDRESS, RIG_BYTES, rig.memory, true},
-    {RIG_READ_ONLY_ADDRESS, sizeof heap, heap, false},
+    {RIG_READ_ONLY_ADDRESS, sizeof rig.heap, rig.heap, false},
 };
 
 int rig_reset(void **state)
@@ -55,28 +54,54 @@ struct gen_surface_state rig_image(enum gen_format format, uint32_t width, uint3
 
 void rig_bind(unsigned index, struct gen_surface_state state)
 {
-    gen_pack_surface_state(rig.bindings.ver, heap, &state);
+    gen_pack_surface_state(rig.bindings.ver, rig.heap, &state);
     unit_bind_surface(&rig.bindings, index, RIG_READ_ONLY_ADDRESS);
 }
 
 void rig_bind_video(unsigned index, struct gen_media_surface_state state)
 {
-    memset(heap, 0, GEN_SURFACE_STATE_BYTES);
-    gen_pack_media_surface_state(rig.bindings.ver, heap, &state);
+    memset(rig.heap, 0, GEN_SURFACE_STATE_BYTES);
+    gen_pack_media_surface_state(rig.bindings.ver, rig.heap, &state);
     unit_bind_surface(&rig.bindings, index, RIG_READ_ONLY_ADDRESS);
 }
 
-uint8_t *rig_scaler_state(unsigned index)
+void rig_rebind(unsigned index)
 {
-    return heap + SAMPLER_TABLE + 2048 * index;
+    unit_bind_surface(&rig.bindings, index, RIG_READ_ONLY_ADDRESS);
+    unit_bind_samplers(&rig.bindings, RIG_READ_ONLY_ADDRESS, RIG_SAMPLER_OFFSET);
+}
+
+/* The offsets are written out, as in Intel's headers, so that they check those of state.h. */
+uint8_t *rig_scaler_state(void)
+{
+    return rig.heap + RIG_SAMPLER_OFFSET + (rig.bindings.ver < 9 ? 512 : 2048);
+}
+
+void rig_set_scaler(struct gen_scaler_state state, struct gen_adaptive_state adaptive, bool cubic)
+{
+    uint8_t *memory = rig_scaler_state();
+    gen_pack_scaler_state(rig.bindings.ver, memory, &state);
+    gen_pack_adaptive_state(rig.bindings.ver, memory + 4 * 152, &adaptive);
+    for (int phase = 0; phase < (rig.bindings.ver < 9 ? 17 : 32); phase++) {
+        uint8_t *table = memory + 4 * (phase < 17 ? 16 + 8 * phase : 160 + 8 * (phase - 17));
+        double t = phase / 32.0;
+        long before = cubic ? lrint(-32 * t * (1 - t) * (1 - t)) : 0,
+             after = cubic ? lrint(-32 * t * t * (1 - t)) : 0;
+        const long taps[4] = {before, 64 - 2 * phase - 2 * before + after, 2 * phase - 2 * after + before,
+                              after};
+        for (int i = 0; i < 4; i++)
+            table[4 + 2 * i] = table[5 + 2 * i] = table[18 + i] = table[26 + i] = (uint8_t)taps[i];
+    }
+    unit_bind_samplers(&rig.bindings, RIG_READ_ONLY_ADDRESS, RIG_SAMPLER_OFFSET);
 }
 
 void rig_bind_sampler(unsigned index, struct gen_sampler_state state, const float border[4])
 {
     state.border_color_offset = BORDER_COLOR;
-    memcpy(heap + BORDER_COLOR, border, 4 * sizeof *border);
-    gen_pack_sampler_state(rig.bindings.ver, heap + SAMPLER_TABLE + index * GEN_SAMPLER_STATE_BYTES, &state);
-    unit_bind_samplers(&rig.bindings, RIG_READ_ONLY_ADDRESS + SAMPLER_TABLE, RIG_READ_ONLY_ADDRESS);
+    memcpy(rig.heap + BORDER_COLOR, border, 4 * sizeof *border);
+    gen_pack_sampler_state(rig.bindings.ver, rig.heap + RIG_SAMPLER_OFFSET + index * GEN_SAMPLER_STATE_BYTES,
+                           &state);
+    unit_bind_samplers(&rig.bindings, RIG_READ_ONLY_ADDRESS, RIG_SAMPLER_OFFSET);
 }
 
 bool rig_try(uint32_t sfid, uint32_t descriptor)

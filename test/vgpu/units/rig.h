@@ -10,6 +10,7 @@
 #define RIG_ADDRESS 0x7F1200000000ull
 #define RIG_READ_ONLY_ADDRESS (RIG_ADDRESS + 2ull * RIG_BYTES)
 
+enum { RIG_SAMPLER_OFFSET = 1024 }; /* what a sampler message with a header needs in its dword 3 */
 enum { RIG_BYTES = 64 << 10, RIG_LOCAL_BYTES = 1024, RIG_UNTOUCHED = 0xCD, RIG_ALL_LANES = 0xFFFF };
 
 union rig_registers {
@@ -24,6 +25,7 @@ union rig_registers {
 extern struct rig {
     _Alignas(64) uint8_t memory[RIG_BYTES];
     uint8_t expected[RIG_BYTES];
+    _Alignas(64) uint8_t heap[8192]; /* starts with the last surface state, and is the read-only object */
     _Alignas(64) uint8_t local_memory[2 * RIG_LOCAL_BYTES];
     union rig_registers payload, reply;
     struct unit_bindings bindings;
@@ -40,8 +42,13 @@ struct gen_surface_state rig_image(enum gen_format format, uint32_t width, uint3
                                    uint32_t pitch_bytes);
 void rig_bind(unsigned index, struct gen_surface_state state);
 void rig_bind_video(unsigned index, struct gen_media_surface_state state);
-uint8_t *rig_scaler_state(unsigned index);
 void rig_bind_sampler(unsigned index, struct gen_sampler_state state, const float border[4]);
+/* After a test has changed the heap itself. */
+void rig_rebind(unsigned index);
+
+/* The scaler's state for sampler 1. Its taps are Catmull-Rom's if `cubic`, and else linear. */
+void rig_set_scaler(struct gen_scaler_state state, struct gen_adaptive_state adaptive, bool cubic);
+uint8_t *rig_scaler_state(void);
 
 /* The reply starts as RIG_UNTOUCHED. A fault leaves its words in `rig.fault`. */
 bool rig_try(uint32_t sfid, uint32_t descriptor);

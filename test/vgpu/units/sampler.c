@@ -107,6 +107,8 @@ static void wild_coordinates_give_some_pixel_or_the_border(void **state)
         memcpy(rig.payload.floats[axis],
                (float[]){NAN, INFINITY, -INFINITY, 3e38f, -3e38f, -1e-40f, -1e-9f, 4e9f}, 32);
     for (int mode = 0; mode < 12; mode++) {
+        if (mode / 2 == GEN_ADDRESS_CUBE)
+            continue;
         bind_sampler(mode / 2, mode % 2, true);
         rig_send(GEN_SFID_SAMPLER, simd8(GEN_SAMPLER_SAMPLE, 3));
         for (int slot = 0; slot < 8; slot++)
@@ -204,7 +206,39 @@ static void a_field_is_an_image_of_every_other_row(void **state)
 static void a_missing_sampler_is_a_fault(void **state)
 {
     bind_volume(GEN_SURFTYPE_2D);
-    rig_expect_fault(GEN_SFID_SAMPLER, simd8(GEN_SAMPLER_SAMPLE, 2), "sampler 2 is missing");
+    rig_expect_fault(GEN_SFID_SAMPLER, simd8(GEN_SAMPLER_SAMPLE, 2),
+                     "sampler 2 or its border colour is in no buffer");
+}
+
+static void a_header_must_lead_to_the_bound_samplers(void **state)
+{
+    const uint32_t with_header = simd8(GEN_SAMPLER_SAMPLE, 3) | 1 << 19;
+    bind_volume(GEN_SURFTYPE_2D);
+    bind_sampler(GEN_ADDRESS_CLAMP, false, true);
+    rig.payload.dwords[0][3] = RIG_SAMPLER_OFFSET;
+    rig_send(GEN_SFID_SAMPLER, with_header);
+    rig.payload.dwords[0][3] += 256;
+    rig_expect_fault(GEN_SFID_SAMPLER, with_header, "its SAMPLER_HEADER sets sampler_offset to 1280");
+}
+
+/* Of 6 rows, the 3 of chroma belong to the top, the bottom and the top field. */
+static void a_field_takes_every_other_row_of_chroma(void **state)
+{
+    const int chroma_rows[2][3] = {{0, 0, 2}, {1, 1, 1}};
+    struct gen_surface_state field = rig_image(GEN_FORMAT_PLANAR_420_8, 4, 3, PITCH);
+    field.line_stride = 1;
+    field.chroma_row = 8;
+    memcpy(rig.payload.dwords[1], (uint32_t[]){0, 1, 2}, 12);
+    for (int bottom = 0; bottom < 2; bottom++) {
+        field.line_stride_offset = bottom;
+        rig_bind(0, field);
+        rig_send(GEN_SFID_SAMPLER, simd8(GEN_SAMPLER_LOAD_LOD_ZERO, 2));
+        for (int y = 0; y < 3; y++) {
+            assert_float_equal(rig.reply.floats[1][y], rig.memory[(2 * y + bottom) * PITCH] / 255.0, 1e-7);
+            assert_float_equal(rig.reply.floats[2][y],
+                               rig.memory[(8 + chroma_rows[bottom][y]) * PITCH] / 255.0, 1e-7);
+        }
+    }
 }
 
 int main(void)
@@ -219,6 +253,8 @@ int main(void)
         rig_test(video_formats_give_v_y_and_u),
         rig_test(a_field_is_an_image_of_every_other_row),
         rig_test(a_missing_sampler_is_a_fault),
+        rig_test(a_header_must_lead_to_the_bound_samplers),
+        rig_test(a_field_takes_every_other_row_of_chroma),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

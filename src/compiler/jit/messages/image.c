@@ -12,7 +12,8 @@
 bool image_open(const struct message *m, struct image *image)
 {
     const struct unit_surface *surface = message_surface(m);
-    bool is_plain_2d = surface->kind == UNIT_SURFACE_2D && !surface->is_array && !surface->is_field;
+    bool is_plain_2d =
+        surface->kind == UNIT_SURFACE_2D && !surface->is_array && !surface->is_field && !surface->last_level;
     bool has_simple_layout = surface->tiling != GEN_TILING_X && !surface->x_bytes && !surface->y;
     if (!is_plain_2d || !has_simple_layout || (m->request->writes && !surface->writable))
         return false;

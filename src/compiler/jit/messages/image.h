@@ -52,6 +52,8 @@ struct image_texel texel_decode(const struct image *image, const struct image_pi
 struct image_pixel texel_encode(const struct image *image, const value_ref channels[4]);
 /* `number` in every lane, as a float or an integer, whichever the format's channels are. */
 ir_ref texel_constant(const struct image *image, int number);
+/* What a read returns as this channel, by the surface's channel selects. */
+ir_ref texel_select(const struct image *image, const struct image_texel *texel, unsigned channel);
 /* A read by integer coordinates. Outside the image, and at any level of detail but 0, the pixel's bits are
  * all zero. */
 struct image_texel texel_fetch(const struct image *image, value_ref x, value_ref y, value_ref lod);

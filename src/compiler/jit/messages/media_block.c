@@ -11,7 +11,7 @@ static bool decode_shape(const struct message *m, const struct unit_surface *sur
 {
     value_ref size = message_header(m, 2);
     uint32_t header[8] = {[2] = (uint32_t)size->range.low};
-    struct unit_message message = {.descriptor = m->site.descriptor, .payload = (const uint8_t *)header};
+    struct unit_message message = {.payload = (const uint8_t *)header};
     struct unit_access access = {
         .bindings = NULL, .request = m->request, .message = &message, .fault = &(struct unit_fault){0}};
     return value_is_constant(size) && media_block_decode(&access, surface, shape);

@@ -5,7 +5,7 @@
 
 #include "compiler/jit/target/target.h"
 #include "compiler/jit/values/integer.h"
-#include "vgpu/units/access.h"
+#include "vgpu/units/sampler.h"
 
 struct region message_region(const struct message *m, unsigned byte, unsigned lanes, unsigned size)
 {
@@ -94,19 +94,24 @@ static unsigned header_dwords(const struct unit_request *r)
 
 /* Arrays of slots are recorded as read by lane, so the instructions that fill them need no mask. Any other
  * register is read whole. */
-void message_record_payload(const struct message *m)
+static void record_payload(const struct message *m, bool slots_are_independent)
 {
     UNIT_FOR_EACH_BIT (dword, header_dwords(m->request))
         message_header(m, dword);
     unsigned end = m->request->payload_regs * EU_REG_BYTES;
     for (unsigned byte = message_header_bytes(m->request), step; byte < end; byte += step) {
         unsigned size = slot_size_at(m->request, byte);
-        bool by_lane = size >= 4 && byte + size * m->request->slots <= end;
+        bool by_lane = slots_are_independent && size >= 4 && byte + size * m->request->slots <= end;
         struct region region = by_lane ? message_region(m, byte, message_lanes(m), size)
                                        : message_region(m, byte, 1, EU_REG_BYTES);
         registers_record_read(m->t, &region, by_lane);
         step = by_lane ? size * m->request->slots : EU_REG_BYTES;
     }
+}
+
+void message_record_payload(const struct message *m)
+{
+    record_payload(m, true);
 }
 
 const struct unit_surface *message_surface(const struct message *m)
@@ -307,7 +312,8 @@ void message_lower_as_call(const struct message *m)
     for (unsigned reg = 0; reg < regs; reg += step)
         pieces[count++] =
             (struct piece){.byte = reg * EU_REG_BYTES, .lanes = 8 * MIN(step, regs - reg), .size = 4};
-    message_record_payload(m);
+    record_payload(m, m->request->operation != UNIT_OP_SAMPLER ||
+                          !sampler_reads_neighbours(m->request->function));
     prefill_reply(m, pieces, count);
     message_call_units(m);
     for (unsigned i = 0; i < count; i++)

@@ -11,6 +11,7 @@
 #include "vgpu/units/sampler.h"
 
 #include "compiler/jit/messages/image.h"
+#include "compiler/jit/values/integer.h"
 #include "gen/state.h"
 #include "vgpu/units/sampler_filter.h"
 
@@ -30,9 +31,8 @@ struct axis {
     ir_ref weight;    /* of the second */
 };
 
-/* Dword 2 of the header has the texel offsets in its low 12 bits, and above them a mask of channels (Broxton
- * PRM vol. 6, the sampler's "Message Header", M0.2). */
-enum { HEADER_CONTROL = 2, TEXEL_OFFSET_BITS = 0xFFF };
+/* Dwords of the header (SAMPLER_HEADER in gen/message.h). */
+enum { HEADER_CONTROL = 2, HEADER_SAMPLER_OFFSET = 3, SAMPLER_OFFSET_ALIGNMENT = 16 };
 
 /* How many texels the filter reads along each axis. */
 static unsigned taps_per_axis(const struct sampling *s)
@@ -185,11 +185,35 @@ static bool open_sampler(struct sampling *s)
     const struct message *m = s->image.m;
     translation_guard(m->t, JIT_GUARD_SAMPLER, m->request->sampler);
     s->sampler = &m->t->request->bindings.samplers[m->request->sampler];
-    s->linear = s->sampler->linear && !texel_is_integer(s->image.surface);
+    s->linear = s->sampler->mag_filter != GEN_FILTER_NEAREST && !texel_is_integer(s->image.surface);
     /* A border colour can be any float. */
     s->is_unit_range &= s->sampler->address_modes[0] != GEN_ADDRESS_BORDER &&
                         s->sampler->address_modes[1] != GEN_ADDRESS_BORDER;
-    return s->sampler->valid;
+    return s->sampler->valid && !filter_depends_on_lod(s->sampler);
+}
+
+/* False unless the controls in the header are known, and ask for no more than a choice of channels. */
+static bool read_plain_header(const struct message *m, struct gen_sampler_header *header)
+{
+    value_ref control = message_header(m, HEADER_CONTROL);
+    const struct unit_register raw = {{[HEADER_CONTROL] = (uint32_t)control->range.low}};
+    *header = gen_unpack_sampler_header(UNIT_ANY_VER, raw.dw);
+    return value_is_constant(control) && !gen_check_sampler_header(UNIT_ANY_VER, raw.dw).kind &&
+           !header->u_offset && !header->v_offset && !header->r_offset;
+}
+
+/* As sampler_check_table(). Kernels copy the offset from r0, so the test nearly always folds away. */
+static void check_table(const struct message *m)
+{
+    if (!m->request->has_header)
+        return;
+    value_ref aligned = value_constant(-SAMPLER_OFFSET_ALIGNMENT);
+    value_ref in_r0 = value_from_bits(thread_parameter(THREAD_R0 + HEADER_SAMPLER_OFFSET), false);
+    value_ref offset = value_wrap(int_and(message_header(m, HEADER_SAMPLER_OFFSET), aligned, 32), 32, false);
+    value_ref differs = int_compare(LLVMIntNE, offset, value_wrap(int_and(in_r0, aligned, 32), 32, false));
+    fault_if(m->t, bool_and(differs, int_compare(LLVMIntNE, m->mask, value_constant(0))),
+             JIT_FAULT_SAMPLER_OFFSET,
+             int_add(offset, value_constant((wide_int)(m->site.descriptor & INT32_MAX) << 32), 64));
 }
 
 /* The messages that return one filtered or fetched texel for each lane. */
@@ -204,10 +228,9 @@ bool lower_sampler(const struct message *m)
 {
     const struct unit_request *r = m->request;
     uint32_t ver = m->t->cfg.program->gen->ver;
-    value_ref header = message_header(m, HEADER_CONTROL);
-    uint32_t control = (uint32_t)header->range.low;
+    struct gen_sampler_header header;
     bool has_dword_elements = r->element_bytes == 4 && r->slot_bytes == 4;
-    bool has_plain_header = value_is_constant(header) && !(control & TEXEL_OFFSET_BITS);
+    bool has_plain_header = read_plain_header(m, &header);
     struct sampling s = {0};
     if (!is_sample_or_load(r->function) || !has_dword_elements || !has_plain_header ||
         !image_open(m, &s.image))
@@ -217,21 +240,17 @@ bool lower_sampler(const struct message *m)
         return false;
 
     message_record_payload(m);
+    if (s.sampler)
+        check_table(m);
     struct sampler_order order = sampler_order(r->function, ver);
     value_ref u = image_parameter(&s.image, order.coordinates[0]),
               v = image_parameter(&s.image, order.coordinates[1]);
     struct image_texel texel =
         s.sampler ? sample(&s, u, v) : texel_fetch(&s.image, u, v, image_parameter(&s.image, order.lod));
     for (unsigned c = 0; c < 4; c++) {
-        int byte = sampler_reply_byte(r, ver, control, c);
-        if (byte < 0)
-            continue;
-        /* The surface's channel selects, as in texel_swizzle(). */
-        enum gen_select select = s.image.surface->swizzle[c];
-        bool selects_channel = select >= GEN_SELECT_RED; /* red to alpha follow the constants 0 and 1 */
-        ir_ref channel = selects_channel ? texel.channels[select - GEN_SELECT_RED]
-                                         : texel_constant(&s.image, select == GEN_SELECT_ONE);
-        image_reply(&s.image, (unsigned)byte, channel, !s.is_unit_range);
+        int byte = sampler_reply_byte(r, ver, header.disabled_channels, c);
+        if (byte >= 0)
+            image_reply(&s.image, (unsigned)byte, texel_select(&s.image, &texel, c), !s.is_unit_range);
     }
     return true;
 }

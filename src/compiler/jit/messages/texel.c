@@ -160,3 +160,10 @@ struct image_pixel texel_encode(const struct image *image, const value_ref chann
     }
     return pixel;
 }
+
+ir_ref texel_select(const struct image *image, const struct image_texel *texel, unsigned channel)
+{
+    enum gen_select select = image->surface->swizzle[channel];
+    return select >= GEN_SELECT_RED ? texel->channels[select & 3]
+                                    : texel_constant(image, select == GEN_SELECT_ONE);
+}

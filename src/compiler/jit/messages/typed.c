@@ -7,6 +7,7 @@
 #include "compiler/jit/messages/image.h"
 
 #include "compiler/jit/values/integer.h"
+#include "vgpu/units/pixel.h"
 
 /* The level of detail's place among the parameters. Surfaces have only level 0. */
 enum { LOD = 3 };
@@ -32,7 +33,7 @@ static void lower_read(const struct image *image)
         texel_fetch(image, image_parameter(image, 0), image_parameter(image, 1), image_parameter(image, LOD));
     for (unsigned c = 0, reg = 0; c < 4; c++)
         if (image->m->request->channels >> c & 1)
-            image_reply(image, reg++ * EU_REG_BYTES, texel.channels[c],
+            image_reply(image, reg++ * EU_REG_BYTES, texel_select(image, &texel, c),
                         image->surface->layout.type == GEN_CHANNEL_FLOAT);
 }
 
@@ -69,6 +70,8 @@ bool lower_typed(const struct message *m)
         return false;
     struct image image;
     if (!image_open(m, &image) || (r->writes && !fills_pixels(&image)))
+        return false;
+    if (r->writes && texel_check_write_selects(image.surface).kind)
         return false;
     message_record_payload(m);
     if (r->writes)

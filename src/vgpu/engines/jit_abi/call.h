@@ -24,8 +24,15 @@ enum { JIT_STATE_CELLS = 64, JIT_MAX_STATE_BYTES = 64 << 10 };
 #define JIT_RESUME_GENERAL 0x80000000u /* a flag: resume in the general version */
 
 /* The kinds of fault that compiled code adds to enum eu_fault_kind. JIT_FAULT_UNIT means that a message
- * failed, for the reason in the report's `unit`. The other two are limits of the JIT (docs/jit.md). */
-enum { JIT_FAULT_UNIT = 0x100, JIT_FAULT_UNKNOWN_JUMP_TARGET, JIT_FAULT_CHANGED_ARGUMENT };
+ * failed, for the reason in the report's `unit`. JIT_FAULT_SAMPLER_OFFSET is the one such reason that inline
+ * code finds itself: the high half of `detail` is the descriptor, and the low half the header's offset. The
+ * other two are limits of the JIT (docs/jit.md). */
+enum {
+    JIT_FAULT_UNIT = 0x100,
+    JIT_FAULT_SAMPLER_OFFSET,
+    JIT_FAULT_UNKNOWN_JUMP_TARGET,
+    JIT_FAULT_CHANGED_ARGUMENT
+};
 
 /* Where a thread stopped or faulted, and why. jit_report_describe() turns it into a message. */
 struct jit_report {

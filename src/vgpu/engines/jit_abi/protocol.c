@@ -9,7 +9,8 @@ static uint64_t surface_layout(const struct unit_surface *surface)
 {
     return surface->kind | surface->tiling << 8 | surface->writable << 16 | surface->is_field << 17 |
            surface->bottom_field << 18 | surface->is_array << 19 | (surface->x_bytes || surface->y) << 20 |
-           (surface->row_bytes % 4 != 0) << 21 | surface->boundary_mode << 22;
+           (surface->row_bytes % 4 != 0) << 21 | surface->boundary_mode << 22 |
+           (surface->last_level != 0) << 24;
 }
 
 static uint64_t surface_format(const struct unit_surface *surface)
@@ -32,7 +33,8 @@ static uint64_t sampler_mode(const struct unit_sampler *sampler)
 {
     uint32_t address_modes = 0;
     memcpy(&address_modes, sampler->address_modes, sizeof sampler->address_modes);
-    return (uint64_t)address_modes << 8 | sampler->valid | sampler->linear << 1 | sampler->normalized << 2;
+    return (uint64_t)address_modes << 8 | sampler->valid | sampler->normalized << 1 |
+           (sampler->mag_filter & 3) << 2 | (sampler->min_filter & 3) << 4;
 }
 
 uint64_t jit_guard_value(const struct jit_guard *guard, const uint8_t *shared_payload,

@@ -80,12 +80,23 @@ void jit_setup_from(struct jit_setup *setup, const struct vgpu_dispatch *dispatc
     find_patterns(setup, dispatch);
 }
 
+static void describe_sampler_offset(uint64_t detail, struct error *cause)
+{
+    const struct unit_fault fault = {.kind = UNIT_FAULT_REFUSED,
+                                     .sfid = GEN_SFID_SAMPLER,
+                                     .descriptor = (uint32_t)(detail >> 32),
+                                     .refusal = GEN_REFUSE_VALUE(SAMPLER_HEADER, sampler_offset, detail)};
+    unit_fault_describe(&fault, cause->text, sizeof cause->text);
+}
+
 void jit_report_describe(const struct jit_report *report, const struct vgpu_dispatch *dispatch,
                          struct vgpu_fault *fault)
 {
     fault->offset = report->offset;
     if (report->kind == JIT_FAULT_UNIT)
         unit_fault_describe(&report->unit, fault->cause.text, sizeof fault->cause.text);
+    else if (report->kind == JIT_FAULT_SAMPLER_OFFSET)
+        describe_sampler_offset((uint64_t)report->detail, &fault->cause);
     else if (report->kind == JIT_FAULT_UNKNOWN_JUMP_TARGET)
         error_set(&fault->cause,
                   "execution goes on at offset %" PRId64

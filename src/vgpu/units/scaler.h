@@ -1,0 +1,45 @@
+/* What the parts of sample_8x8 share: scaler.c reads the message and writes the reply, avs.c scales one
+ * channel, and ief.c sharpens luma. */
+#pragma once
+
+#include "vgpu/units/pixel.h"
+
+enum {
+    SCALER_GREEN = 1,                          /* the channel that holds luma */
+    SCALER_MARGIN = 2,                         /* how far the IEF looks around a pixel */
+    SCALER_MAX_PIXELS = 16 + 2 * SCALER_MARGIN /* along either axis, since a block can be rotated */
+};
+
+/* Pixels `first` to `first + count - 1` of a line, in normalized coordinates. */
+struct scaler_axis {
+    double start, step, curve;
+    int32_t first;
+    unsigned count;
+};
+
+static inline double scaler_coordinate(const struct scaler_axis *axis, unsigned index)
+{
+    double steps = axis->first + (int32_t)index;
+    return axis->start + steps * axis->step + steps * (steps - 1) / 2 * axis->curve;
+}
+
+/* One channel, by row and column, as it lies in the surface. A sample's bits are at the top of the word. */
+struct scaler_tile {
+    uint16_t values[SCALER_MAX_PIXELS][SCALER_MAX_PIXELS];
+};
+
+struct scaler {
+    uint32_t ver;
+    const struct unit_surface *surface;
+    const uint8_t *memory; /* all of the state, with the coefficients */
+    struct gen_scaler_state state;
+    struct gen_adaptive_state adaptive;
+};
+
+/* For a channel that the surface has. */
+void avs_scale(const struct scaler *scaler, const struct scaler_axis axes[2], unsigned channel,
+               struct scaler_tile *tile);
+
+/* The sharpened pixel, which must lie SCALER_MARGIN from the edges of what the tile holds. */
+uint16_t ief_sharpen(const struct gen_scaler_state *state, const struct scaler_tile *tile, unsigned x,
+                     unsigned y);
