@@ -70,13 +70,18 @@ static bool load_module(struct error *error)
     return true;
 }
 
+const char *node_platform(void)
+{
+    const char *platform = getenv(NODE_PLATFORM_VARIABLE);
+    return platform ? platform : "skl";
+}
+
 static struct vgpu_file *open_gpu(void)
 {
     struct error error;
-    const char *platform = getenv(NODE_PLATFORM_VARIABLE);
     pthread_mutex_lock(&start_lock);
     if (!anchor && (ops || load_module(&error)))
-        anchor = ops->open(platform ? platform : "skl", &error);
+        anchor = ops->open(node_platform(), &error);
     pthread_mutex_unlock(&start_lock);
 
     struct vgpu_file *file = anchor ? ops->reopen(anchor, &error) : NULL;

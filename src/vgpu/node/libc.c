@@ -17,7 +17,6 @@
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's names are reserved ones
 
-#define EXPORT __attribute__((visibility("default")))
 #define REDIRECTED_AT(folder, path) node_path(folder, path, (char[PATH_MAX]){0})
 #define REDIRECTED(path) REDIRECTED_AT(AT_FDCWD, path)
 

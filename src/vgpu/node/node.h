@@ -1,9 +1,10 @@
 /* libcmrt-node.so, which `cmrt node` puts in LD_PRELOAD so that an unmodified program finds the virtual GPU
  * as /dev/dri/renderD128. It needs no privileges and no kernel module.
  *
- *   libc.c     interposes libc's file functions; the only symbols that are exported
+ *   libc.c     interposes libc's file functions
  *   path.c     redirects paths under /dev/dri and /sys into a private folder, the tree (tree.h)
  *   device.c   passes ioctl() and mmap() on an open node to the virtual GPU (vgpu.h)
+ *   va.c       interposes three functions of libva, to hide the video filters that need missing hardware
  *
  * Any thread may call these functions. */
 #pragma once
@@ -13,6 +14,8 @@
 #include <dlfcn.h>
 #include <stdatomic.h>
 #include <sys/stat.h>
+
+#define EXPORT __attribute__((visibility("default")))
 
 /* The function that an interposed one hides: libc's, or that of the next preloaded library. */
 #define REAL(name)                                 \
@@ -34,7 +37,9 @@ char *node_path_back(char *path);
 /* The minor number of the node that a file of the tree stands for, or -1. */
 int node_minor_in_tree(const struct stat *status);
 
-/* device.c: these follow libc's conventions, and return false or -1 for what is not theirs. */
+/* device.c: the name of the platform that the node presents. */
+const char *node_platform(void);
+/* These follow libc's conventions, and return false or -1 for what is not theirs. */
 int node_open(unsigned minor, int flags);
 int node_minor_of_file(const struct stat *status);
 bool node_ioctl(int fd, unsigned long request, void *argument, int *result);

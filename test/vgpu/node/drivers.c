@@ -3,6 +3,7 @@
 #include "runner.h"
 #include "support/cisa_writer.h"
 #include "support/corpus.h"
+#include "support/engines.h"
 #include "support/folder.h"
 #include "support/node.h"
 #include "support/shell.h"
@@ -123,6 +124,15 @@ static bool compare_filters(struct error *error)
     return agree;
 }
 
+static void require_opencl_driver(const char *platform)
+{
+    const struct shell_result *probe = shell_try(WITH_INTEL_OPENCL " true", platform);
+    if (probe->status) {
+        print_message("# %s", probe->err);
+        skip();
+    }
+}
+
 /* What is on trial is the driver's commands and state, so the engine is the one with nothing to compile. */
 static void the_opencl_driver_runs_the_eight_filters(void **state)
 {
@@ -131,15 +141,25 @@ static void the_opencl_driver_runs_the_eight_filters(void **state)
     const char *engine = getenv("CM_TEST_FULL") ? "jit" : "interp";
     for (unsigned i = 0; gen_at(i); i++) {
         const char *platform = gen_at(i)->name;
-        const struct shell_result *probe = shell_try(WITH_INTEL_OPENCL " true", platform);
-        if (probe->status) {
-            print_message("# %s", probe->err);
-            skip();
-        }
+        require_opencl_driver(platform);
         assert_string_equal(shell(WITH_INTEL_OPENCL
                                   " cmrt node --device virtual:%s --engine %s -- '%s' filters | wc -l",
                                   platform, platform, engine, own_program),
                             "8\n");
+    }
+}
+
+/* The levels hold 10, 20, 40 and 80. The platforms take turns at the engines. */
+static void the_opencl_driver_fills_and_samples_mipmaps(void **state)
+{
+    skip_if_sanitized();
+    for (unsigned i = 0; gen_at(i); i++) {
+        const char *platform = gen_at(i)->name;
+        require_opencl_driver(platform);
+        assert_string_equal(shell(WITH_INTEL_OPENCL " cmrt node --device virtual:%s --engine %s -- '" MIPMAPS
+                                                    "'",
+                                  platform, platform, cpu_engines[i % CPU_ENGINE_COUNT]),
+                            "10 15 20 30 40 60 80 80 ");
     }
 }
 
@@ -186,6 +206,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(libigfxcmrt_runs_a_kernel),
         cmocka_unit_test(the_old_libcmrt_runs_a_kernel),
         cmocka_unit_test(the_opencl_driver_runs_the_eight_filters),
+        cmocka_unit_test(the_opencl_driver_fills_and_samples_mipmaps),
         cmocka_unit_test(the_libavfilter_example_inverts_without_a_copy),
         cmocka_unit_test(the_manuals_commands_work),
     };

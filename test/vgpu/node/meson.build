@@ -26,6 +26,9 @@ if libavfilter.found()
   optional += {'EXAMPLE': executable('libavfilter_example', meson.project_source_root() / 'examples/libavfilter.c',
     dependencies: [libcmrt_dep, libavfilter, dependency('libavutil')])}
 endif
+# It loads Intel's driver, which the sanitizers refuse.
+optional += {'MIPMAPS': executable('opencl_mipmaps', 'opencl_mipmaps.c', dependencies: dependency('OpenCL'),
+  override_options: ['b_sanitize=none'])}
 
 client_libraries = {'OPENCL_CLIENT': dependency('OpenCL', required: false, include_type: 'system'),
   'LEVEL_ZERO_CLIENT': dependency('level-zero', required: false, include_type: 'system'),
@@ -39,7 +42,7 @@ endforeach
 driver_args = node_args + ['-DSOURCE_DIR="@0@"'.format(meson.project_source_root()),
   '-DLIBRARY_DIR="@0@"'.format(meson.project_build_root() / 'src')]
 driver_programs = node_programs
-foreach name : ['NEW_CLIENT', 'OLD_CLIENT', 'EXAMPLE'] + client_libraries.keys()
+foreach name : ['NEW_CLIENT', 'OLD_CLIENT', 'EXAMPLE', 'MIPMAPS'] + client_libraries.keys()
   driver_args += '-D@0@="@1@"'.format(name, name in optional ? optional[name].full_path() : name.to_lower())
   driver_programs += optional.get(name, [])
 endforeach
@@ -52,3 +55,5 @@ tests += {'name': 'node/descriptors', 'sources': files('descriptors.c'), 'depend
   'depends': node_programs}
 tests += {'name': 'node/drivers', 'sources': files('drivers.c'), 'c_args': driver_args,
   'dependencies': [cisa_writer, corpus, shell, workloads], 'depends': driver_programs}
+tests += {'name': 'node/video', 'sources': files('video.c'), 'dependencies': [shell, util],
+  'c_args': node_args + ['-DSOURCE_DIR="@0@"'.format(meson.project_source_root())], 'depends': node_programs}
