@@ -40,13 +40,26 @@ static void av(int result)
 /* Returns the sink of a graph that uploads what the filters of `input` give. */
 static AVFilterContext *build_graph(AVFilterGraph *graph, const char *input, AVBufferRef *gpu)
 {
-    char *description = av_asprintf("%s,format=nv12,hwupload@up,buffersink@out", input);
+    char *description = av_asprintf("%s,format=nv12", input);
+    AVFilterInOut *inputs, *outputs;
     av(description ? 0 : AVERROR(ENOMEM));
-    av(avfilter_graph_parse_ptr(graph, description, NULL, NULL, NULL));
+    av(avfilter_graph_parse2(graph, description, &inputs, &outputs));
     av_free(description);
-    avfilter_graph_get_filter(graph, "hwupload@up")->hw_device_ctx = av_buffer_ref(gpu);
+
+    /* hwupload needs its device before it is initialised, so it cannot be part of the description. */
+    AVFilterContext *upload = avfilter_graph_alloc_filter(graph, avfilter_get_by_name("hwupload"), "up"),
+                    *sink;
+    av(upload ? 0 : AVERROR(ENOMEM));
+    upload->hw_device_ctx = av_buffer_ref(gpu);
+    av(avfilter_init_str(upload, NULL));
+    av(avfilter_graph_create_filter(&sink, avfilter_get_by_name("buffersink"), "out", NULL, NULL, graph));
+
+    av(avfilter_link(outputs->filter_ctx, (unsigned)outputs->pad_idx, upload, 0));
+    av(avfilter_link(upload, 0, sink, 0));
+    avfilter_inout_free(&inputs);
+    avfilter_inout_free(&outputs);
     av(avfilter_graph_config(graph, NULL));
-    return avfilter_graph_get_filter(graph, "buffersink@out");
+    return sink;
 }
 
 /* Nothing here waits. The task starts after the driver's work on `in`, and the driver's work on `out` after
