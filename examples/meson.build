@@ -1,5 +1,6 @@
 # Strict C99 against the shared library, as a user would build them. test/examples.c runs them.
-examples = [custom_target(input: 'integral.asm', output: 'integral.isa', command: assemble_kernel)]
+examples = [custom_target(input: 'integral.asm', output: 'integral.isa', command: assemble_kernel,
+  build_by_default: true)]
 foreach name : ['first', 'histogram', 'integral', 'pipeline']
   examples += executable(name, name + '.c', dependencies: libcmrt_dep,
     override_options: ['c_std=c99', 'warning_level=3'])
