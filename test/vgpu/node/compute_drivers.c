@@ -38,8 +38,11 @@ static void run_compute_client(const char *client)
             result = shell_try(WITH_INTEL_OPENCL
                                " cmrt node --device virtual:%s --engine %s -- timeout 100 '%s' kernels.bin",
                                platform, platform, cpu_engines[engine], client);
+            /* Debian 12's Level Zero driver serves Gen8, but unstable's legacy one offers no device there. */
+            if (result->status == NO_DRIVER && gen_at(i)->ver == 8)
+                break;
             if (result->status == NO_DRIVER)
-                skip_with("Intel's Level Zero driver is not installed for every platform");
+                skip_with("Intel's Level Zero driver is not installed");
             if (result->status || strcmp(result->out, "right\n") != 0)
                 fail_msg("%s, %s: %s", platform, cpu_engines[engine], result->err);
         }
