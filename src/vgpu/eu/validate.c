@@ -160,9 +160,11 @@ static bool check_movi(const struct eu_inst *inst, struct error *error)
         return error_set(error, "its source must be indirect, from a0.0 or a0.8, in Align1");
     if (inst->lanes > 8 || inst->condition || dst->type != source->type)
         return error_set(error, "it moves at most eight lanes, of one type and without a condition");
-    unsigned alignment = eu_type_bytes(dst->type) == 4 ? EU_REG_BYTES : 16;
-    if (dst->file != EU_FILE_DIRECT || dst->offset % alignment || dst->hstride != 1)
-        return error_set(error, "only a direct, packed and aligned destination is implemented");
+    bool moves_dwords = eu_type_bytes(dst->type) == 4;
+    if (dst->offset % (moves_dwords ? EU_REG_BYTES : 16) || dst->hstride != 1)
+        return error_set(error, "only a packed and aligned destination is implemented");
+    if (moves_dwords && dst->file != EU_FILE_DIRECT)
+        return error_set(error, "an indirect destination is implemented only for bytes and words");
     return true;
 }
 

@@ -218,6 +218,9 @@ static const struct example examples[] = {
     {"movi_shuffles_one_register_with_a_null_source", NEW, MOVI_EXAMPLE(" null<0;1,0>:ud")},
     {"movi_takes_its_offset_from_an_immediate", NEW, "mov (8) a0.0:uw r3:uw\n movi (8) r10:ud r[a0.0]<4;4,1>:ud 0x20:ud",
      MOVI_INPUT, {{13, 12, 11, 10, 17, 16, 15, 14}}},
+    {"movi_writes_words_through_an_address", NEW,
+     "mov (8) a0.0:uw r3:uw\n mov (1) a0.8:uw 320:uw\n movi (8) r[a0.8,16]<1>:uw r[a0.0,32]<1,0>:uw null<0;1,0>:ud",
+     MOVI_INPUT, {{0, 0, 0, 0, WORDS(13, 12), WORDS(11, 10), WORDS(17, 16), WORDS(15, 14)}}},
     {"scattered_moves", "bdw skl icl", "mov (1) a0.0:uw 320:uw\n smov (8) r[a0.0]<1>:d r1:d 0xA6:uw", {COUNTING},
      {{0, 1, 2, 0, 0, 5, 0, 7}}},
 
