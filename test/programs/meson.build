@@ -6,7 +6,7 @@ if level_zero.found()
 endif
 
 # What needs no package beyond those of the other tests.
-programs_sample = ['^vaapi/(scale-down|to-bgra|hue|overlay-alpha)/tgl', '^qsv/vpp-crop/icl',
+programs_sample = ['^vaapi/(scale-down|to-bgra|hue|overlay-alpha)/tgl', '^qsv/vpp-hue/icl',
   '^gstreamer/scale/tgl', '^opencl/(program|overlay)/tgl']
 if not have_vgpu
   skipped += {'programs/sample': no_vgpu}

@@ -6,6 +6,7 @@
  * and refuses a request for one by name. Their capabilities can still be queried, because Media SDK does not
  * start otherwise. */
 #include "gen/platform.h"
+#include "util/macros.h"
 #include "vgpu/node/node.h"
 
 #include <stdio.h>
@@ -86,7 +87,9 @@ static const char *missing_request(const void *data, size_t size, size_t count)
     const VAProcFilterParameterBufferColorBalance *balances = data;
     if (!data || size * count < sizeof *base)
         return NULL;
-    for (size_t i = 0; base->type == VAProcFilterColorBalance && i < size * count / sizeof *balances; i++)
+    /* Media SDK gives the size of its whole array as that of an element. iHD reads `count` structures. */
+    size_t balance_count = MIN(count, size * count / sizeof *balances);
+    for (size_t i = 0; base->type == VAProcFilterColorBalance && i < balance_count; i++)
         if (is_automatic(balances[i].attrib) && balances[i].value != 0)
             return "automatic colour balance";
     return missing_filter(base->type);
