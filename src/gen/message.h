@@ -119,7 +119,8 @@ enum gen_sfid {
     F(unread_7,              7,  0, 32, IGNORED("the hardware does not read it"))
 
 /* The offsets count texels. `subsampled_reply` and `byte_reply` are for sample_8x8 and sample_unorm.
- * `sampler_offset` leads from the dynamic state base to the samplers, and a thread finds it in r0.3. */
+ * `sampler_offset` leads from the dynamic state base to the samplers, and a thread finds it in r0.3. The
+ * `direct_write_` fields are for a sample_8x8 without a reply; x counts bytes. */
 #define GEN_FIELDS_SAMPLER_HEADER(F) \
     F(unread_0,              0,  0, 64, IGNORED_ADDR("the hardware does not read it")) \
     F(r_offset,              2,  0,  4, SINT) \
@@ -131,10 +132,13 @@ enum gen_sfid {
     F(byte_reply,            2, 19,  1, UINT) \
     F(simd4x2,               2, 22,  1, IGNORED("only for SIMD mode 0, which is refused")) \
     F(pixel_null_mask,       2, 23,  1, REFUSED) \
-    F(direct_write_binding,  2, 24,  8, IGNORED("only for messages without a reply, which are refused")) \
+    F(direct_write_binding,  2, 24,  8, UINT) \
     F(unread_3,              3,  0,  4, IGNORED("the hardware does not read it")) \
     F(sampler_offset,        3,  4, 28, ADDR) \
-    F(direct_write_place,    4,  0, 64, IGNORED_ADDR("only for messages without a reply, which are refused")) \
+    F(direct_write_x,        4,  0, 16, UINT) \
+    F(direct_write_y,        4, 16, 16, UINT) \
+    F(direct_write_format,   5,  0,  5, UINT) \
+    F(unread_5,              5,  5, 27, IGNORED("the hardware does not read it")) \
     F(unread_6,              6,  0, 64, IGNORED_ADDR("the hardware does not read it"))
 
 /* The register after the header of sample_8x8. Starts, steps and curves are floats in normalized coordinates,
@@ -157,6 +161,14 @@ enum gen_sfid {
 
 GEN_MESSAGE_PARTS(GEN_DEFINE_STRUCTURE)
 
+enum gen_direct_format {
+    GEN_DIRECT_YUYV,
+    GEN_DIRECT_VYUY,
+    GEN_DIRECT_YVYU,
+    GEN_DIRECT_UYVY,
+    GEN_DIRECT_NV12,
+    GEN_DIRECT_Y8
+};
 enum gen_scaler_shape { GEN_SCALER_16X4, GEN_SCALER_8X4, GEN_SCALER_16X8, GEN_SCALER_4X4 };
 
 #define F(name, ...)                                                               \

@@ -334,7 +334,12 @@ static enum unit_fault_kind wide_sampler(struct decoder *d)
     }
     r->operation = UNIT_OP_SCALE;
     d->needs_header = true;
-    d->data_regs = d->reply_regs = 1;
+    d->data_regs = 1;
+    r->writes = r->function == GEN_SAMPLER_SCALE_8X8 && !r->reply_regs;
+    if (r->writes)
+        d->first_ver = 9;
+    else
+        d->reply_regs = 1;
     return r->function >= GEN_SAMPLER_UNORM_KILL && r->function <= GEN_SAMPLER_UNORM
                ? UNIT_FAULT_NONE
                : UNIT_FAULT_UNKNOWN_MESSAGE;

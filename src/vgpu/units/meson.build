@@ -5,6 +5,7 @@ unit_device_src = files(
   'avs.c',
   'buffer.c',
   'decode.c',
+  'direct_write.c',
   'ief.c',
   'media_block.c',
   'pixel.c',

@@ -38,7 +38,7 @@ enum unit_operation {
     UNIT_OP_TYPED_WRITE,
     UNIT_OP_TYPED_ATOMIC,
     UNIT_OP_SAMPLER, /* `function` is an enum gen_sampler_type */
-    UNIT_OP_SCALE,   /* sample_8x8 and sample_unorm */
+    UNIT_OP_SCALE,   /* sample_8x8 and sample_unorm; if it `writes`, the header names the target */
 
     UNIT_OP_FENCE,
     UNIT_OP_NOTHING, /* cache control, and sends to the null unit */

@@ -15,6 +15,7 @@ struct block {
     struct gen_scaler_parameters parameters;
     unsigned columns, rows; /* of the reply */
     unsigned channels, value_bytes;
+    bool is_direct;             /* the reply is for direct_write.c */
     unsigned part_columns;      /* the reply holds all channels of one part, then those of the next */
     struct scaler_axis axes[2]; /* in the surface */
 };
@@ -139,13 +140,41 @@ static bool sample_8x8(struct block *block)
     block->axes[0].curve = bounded(p->u_curve);
     block->axes[1].curve = bounded(p->v_curve);
     block->axes[1].first = PART_ROWS * (int32_t)p->block_number;
-    if (p->shape == GEN_SCALER_16X4 && scaler.state.shuffle)
+    if (p->shape == GEN_SCALER_16X4 && scaler.state.shuffle && !block->is_direct)
         block->part_columns = UNORM_COLUMNS;
     if (!start_reply(block))
         return false;
     UNIT_FOR_EACH_BIT (channel, block->channels)
         scale_channel(block, &scaler, channel);
     return true;
+}
+
+/* Scales into a reply of our own, and has that stored. */
+static bool sample_8x8_directly(const struct block *sent)
+{
+    const unsigned yuv = 0x7;
+    const struct unit_access *a = sent->access;
+    if (sent->parameters.shape != GEN_SCALER_16X4)
+        return unit_accept(a, GEN_REFUSE_VALUE(SCALER_PARAMETERS, shape, sent->parameters.shape));
+    if (sent->header.disabled_channels & yuv)
+        return unit_accept(
+            a, GEN_REFUSE_VALUE(SAMPLER_HEADER, disabled_channels, sent->header.disabled_channels));
+
+    struct scaler_pixels pixels;
+    struct unit_request request = *a->request;
+    request.writes = false;
+    request.reply_regs = sizeof pixels / UNIT_REG_BYTES;
+    struct unit_message message = *a->message;
+    message.reply = (uint8_t *)&pixels;
+    struct block block = *sent;
+    block.access = &(struct unit_access){a->bindings, &request, &message, a->fault};
+    block.channels = yuv;
+    block.value_bytes = 1;
+    block.is_direct = true;
+    /* iHD gives all blocks of a column the same place, so the block's number must move the target as it does
+     * the source. */
+    block.header.direct_write_y += PART_ROWS * block.parameters.block_number;
+    return sample_8x8(&block) && scaler_write_directly(a, &block.header, &pixels);
 }
 
 static void put_texel(const struct block *block, unsigned x, unsigned y, struct texel texel)
@@ -191,7 +220,7 @@ bool unit_scale(const struct unit_access *a)
                           .parameters = gen_unpack_scaler_parameters(UNIT_ANY_VER, parameters.dw)};
     if (!sampler_read_header(a, &block.header))
         return false;
-    if (block.header.subsampled_reply)
+    if (block.header.subsampled_reply && !a->request->writes)
         return unit_accept(a, GEN_REFUSE_VALUE(SAMPLER_HEADER, subsampled_reply, 1));
     block.channels = block.header.disabled_channels ^ 0xF;
     block.value_bytes = block.header.byte_reply ? 1 : 2;
@@ -199,5 +228,7 @@ bool unit_scale(const struct unit_access *a)
      * translateVISASamplerNormInst). */
     if (a->request->function != GEN_SAMPLER_SCALE_8X8)
         return sample_unorm(&block);
-    return unit_accept(a, gen_check_scaler_parameters(UNIT_ANY_VER, parameters.dw)) && sample_8x8(&block);
+    if (!unit_accept(a, gen_check_scaler_parameters(UNIT_ANY_VER, parameters.dw)))
+        return false;
+    return a->request->writes ? sample_8x8_directly(&block) : sample_8x8(&block);
 }

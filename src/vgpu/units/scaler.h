@@ -1,5 +1,5 @@
 /* What the parts of sample_8x8 share: scaler.c reads the message and writes the reply, avs.c scales one
- * channel, and ief.c sharpens luma. */
+ * channel, ief.c sharpens luma, and direct_write.c stores a block in place of a reply. */
 #pragma once
 
 #include "vgpu/units/pixel.h"
@@ -43,3 +43,13 @@ void avs_scale(const struct scaler *scaler, const struct scaler_axis axes[2], un
 /* The sharpened pixel, which must lie SCALER_MARGIN from the edges of what the tile holds. */
 uint16_t ief_sharpen(const struct gen_scaler_state *state, const struct scaler_tile *tile, unsigned x,
                      unsigned y);
+
+enum { SCALER_DIRECT_COLUMNS = 16, SCALER_DIRECT_ROWS = 4 };
+
+/* V, Y and U, as a reply of bytes holds them. */
+struct scaler_pixels {
+    uint8_t values[3][SCALER_DIRECT_ROWS][SCALER_DIRECT_COLUMNS];
+};
+
+bool scaler_write_directly(const struct unit_access *a, const struct gen_sampler_header *header,
+                           const struct scaler_pixels *pixels);

@@ -209,7 +209,9 @@ static void check_layout(enum gen_layout layout, unsigned bytes, scene *const sc
         for (size_t k = 0; fields[k].name; k++) {
             bool exists =
                 gen_amount(ver, fields[k].field.bits) && (ver < 12 || strcmp(fields[k].name, idle) != 0);
-            if (exists && fields[k].field.treatment == GEN_MODELLED && !has_effect[k])
+            /* These act on memory, not on a reply. scaler.c tests them. */
+            bool is_for_direct_write = strstr(fields[k].name, "direct_write");
+            if (exists && !is_for_direct_write && fields[k].field.treatment == GEN_MODELLED && !has_effect[k])
                 fail_msg("%s of %s changes nothing on Gen%u", fields[k].name, gen_layout_name(layout), ver);
         }
     }

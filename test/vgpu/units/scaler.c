@@ -111,6 +111,51 @@ static void a_header_selects_channels_and_bytes(void **state)
     rig_expect_fault(GEN_SFID_SAMPLER, 0x041EB100, "a reply of 2 registers");
 }
 
+static uint8_t mean_of_two_rows(int channel, int x, int y)
+{
+    return (uint8_t)((lround(interpolate(channel, x, y)) + lround(interpolate(channel, x, y + 1)) + 1) / 2);
+}
+
+/* The block at (4, 6), unscaled, goes to byte 8 of row 6 of a target, whose rows end within the block. */
+static void without_a_reply_the_block_is_written(void **state)
+{
+    enum { DIRECT = 0x040EB100, TARGET = 8192, TARGET_CHROMA = 12288, NV12 = 4, ROW_BYTES = 32 };
+    static const char *const orders[] = {"YUYV", "VYUY", "YVYU", "UYVY", "YYYY", "YYYY"};
+    bind_nv12();
+    set_scaler(true);
+    struct gen_surface_state target = rig_image(GEN_FORMAT_R8_UNORM, ROW_BYTES / 4, HEIGHT, PITCH);
+    target.format = GEN_FORMAT_R32_UINT;
+    target.address = RIG_ADDRESS + TARGET;
+    rig_bind(7, target);
+    target.address = RIG_ADDRESS + TARGET_CHROMA;
+    rig_bind(8, target);
+    set_block(4, 2, 1, 1);
+    rig.payload.dwords[0][2] = 7 << 24;
+    rig.payload.dwords[0][4] = 2 << 16 | 8;
+    for (unsigned format = 0; format < ARRAY_SIZE(orders); format++) {
+        int pixel_bytes = format < NV12 ? 2 : 1;
+        for (int row = 0; row < 4; row++) {
+            for (int byte = 0; byte < MIN(16 * pixel_bytes, ROW_BYTES - 8); byte++) {
+                char name = orders[format][byte % 4];
+                int x = 4 + byte / pixel_bytes, y = 6 + row;
+                double value = name == 'Y' ? sample(Y, x, y) : interpolate(name == 'U' ? U : V, x & ~1, y);
+                rig.expected[TARGET + (6 + row) * PITCH + 8 + byte] = (uint8_t)lround(value);
+                if (format == NV12 && row % 2 == 0)
+                    rig.expected[TARGET_CHROMA + (3 + row / 2) * PITCH + 8 + byte] =
+                        mean_of_two_rows(byte % 2 ? V : U, x & ~1, y);
+            }
+        }
+        rig.payload.dwords[0][5] = format;
+        rig_send(GEN_SFID_SAMPLER, DIRECT);
+        rig_assert_memory();
+    }
+    rig.payload.dwords[0][5] = 6;
+    rig_expect_fault(GEN_SFID_SAMPLER, DIRECT, "direct_write_format");
+    rig.payload.dwords[0][5] = NV12;
+    rig.payload.dwords[0][2] = 255u << 24;
+    rig_expect_fault(GEN_SFID_SAMPLER, DIRECT, "direct_write_binding");
+}
+
 static void the_two_kinds_of_surface_state_are_not_confused(void **state)
 {
     bind_nv12();
@@ -269,6 +314,7 @@ int main(void)
         rig_test(the_scaler_filters_with_the_drivers_taps),
         rig_test(without_sharpness_the_scaler_is_bilinear),
         rig_test(a_header_selects_channels_and_bytes),
+        rig_test(without_a_reply_the_block_is_written),
         rig_test(the_two_kinds_of_surface_state_are_not_confused),
         rig_test(sample_unorm_reads_three_planes),
         rig_test(sample_unorm_has_no_curves),

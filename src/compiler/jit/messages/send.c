@@ -86,6 +86,11 @@ static void record_memory_use(struct jit_reply *kernel_info, const struct unit_r
     }
     if (request->writes && request->space != UNIT_SPACE_LOCAL)
         kernel_info->written_bindings[binding / 64] |= 1ull << binding % 64;
+    /* The scaler's direct write names its target in the header, which is known only at run time. */
+    if (request->writes && request->operation == UNIT_OP_SCALE) {
+        kernel_info->uses_any_surface = true;
+        memset(kernel_info->written_bindings, UINT8_MAX, sizeof kernel_info->written_bindings);
+    }
 }
 
 /* Lowers a message whose descriptor is known. */
