@@ -13,6 +13,8 @@ NON_FREE = HERE.parents[1] / "unpacked/bookworm/non-free/usr/lib/x86_64-linux-gn
 NODE = "/dev/dri/renderD128"
 PLATFORMS = ("bdw", "skl", "icl", "tgl")
 TIME_LIMIT_S = 900
+# The node's messages, and FFmpeg's when Media SDK goes on without a filter that the driver does not list.
+COMPLAINT = r"cmrt: .*|Warning .*filter skipped.*"
 
 Command = Sequence[str | Path]
 Environment = dict[str, str]
@@ -63,7 +65,7 @@ class Run:
                 "--jobs", "1", "--timeout", str(TIME_LIMIT_S * 1000), "--"]
         status, output = self._execute([*driver.wrapper, *node, *command],
                                        {**driver.environment, **(environment or {}), "CM_DUMP_BATCH": str(batches)})
-        complaints = [line for line in re.findall(r"cmrt: .*", output) if not re.search(driver.harmless, line)]
+        complaints = [line for line in re.findall(COMPLAINT, output) if not re.search(driver.harmless, line)]
         if complaints:
             raise Failed(complaints[0])
         if status:

@@ -63,7 +63,8 @@ VAAPI = [
     Filter("scale-quarter", "scale_vaapi=48:32", "scale=48:32", Tolerance(32, 12), Clip(width=192, height=128),
            size=(48, 32)),
     Filter("scale-bgra", "scale_vaapi=64:48", "scale=64:48", SCALED, BGRA, size=(64, 48)),
-    Filter("scale-small-bgra", "scale_vaapi=64:48", "scale=64:48", SCALED, BGRA.but(width=48, height=32), size=(64, 48)),
+    Filter("scale-small-bgra", "scale_vaapi=64:48", "scale=64:48", SCALED, BGRA.but(width=48, height=32),
+           size=(64, 48)),
     Filter("scale-yuyv", "scale_vaapi=64:48", "scale=64:48", SCALED, Clip(format="yuyv422"), size=(64, 48)),
     Filter("scale-p010", "scale_vaapi=64:48", "scale=64:48", SCALED, Clip(format="p010le"), size=(64, 48),
            platforms=("icl", "tgl")),
@@ -115,8 +116,10 @@ QSV = [
     Filter("vpp-bob", "vpp_qsv=deinterlace=bob", BOB_FRAMES, INTERPOLATED, TOP_FIRST),
     Filter("vpp-detail", "vpp_qsv=detail=70", "unsharp", SHARPENS, GRAINY),
     Filter("vpp-denoise", "vpp_qsv=denoise=50", "hqdn3d=12:9", SCALED, GRAINY, platforms=("tgl",)),
-    Filter("deinterlace-bob", "deinterlace_qsv=bob", BOB, INTERPOLATED, TOP_FIRST),
-    Filter("deinterlace-advanced", "deinterlace_qsv=advanced", BOB, INTERPOLATED, TOP_FIRST),
+    # This filter gives one field too few. In advanced mode Media SDK expects VEBOX's delay of a field, and the driver
+    # falls back to bob, which has none. So there it is the second field that is missing, not the last.
+    Filter("deinterlace-bob", "deinterlace_qsv=bob", f"{BOB},trim=end_frame=5", INTERPOLATED, TOP_FIRST),
+    Filter("deinterlace-advanced", "deinterlace_qsv=advanced", f"{BOB},select=n-1", INTERPOLATED, TOP_FIRST),
     Filter("overlay", "overlay_qsv=16:8", "overlay=16:8", ARITHMETIC, BT601, [LOGO]),
     Filter("overlay-bgra", "overlay_qsv=16:8", "overlay=16:8", CONVERTED, BT601, [BGRA_LOGO.but(pattern=translucent)]),
     Filter("overlay-alpha", "overlay_qsv=16:8:alpha=128", HALF_OVERLAY, ARITHMETIC, BT601, [LOGO]),
@@ -134,8 +137,9 @@ GSTREAMER = [
     Filter("balance", "vapostproc brightness=15", BRIGHTER, ARITHMETIC),
     *(Filter(f"direction-{turn}", f"vapostproc video-direction={turn}", software, EXACT, NOISE, size=size)
       for _, turn, software, size in TURNS if turn in ("90r", "ul-lr", "horiz")),
-    Filter("sharpen", "vapostproc sharpen=44", "unsharp", SHARPENS, GRAINY, platforms=("bdw", "skl", "icl")),
-    Filter("deinterlace", "vadeinterlace method=bob", BOB, INTERPOLATED, TOP_FIRST),
+    Filter("sharpen", "vapostproc sharpen=64", "unsharp", SHARPENS, GRAINY, platforms=("bdw", "skl", "icl")),
+    # The conversion also takes the padding off the rows.
+    Filter("deinterlace", "vadeinterlace method=bob ! vapostproc", BOB, INTERPOLATED, TOP_FIRST, format="yuv420p"),
     Filter("compositor", "vacompositor name=mix sink_1::xpos=16 sink_1::ypos=8", "overlay=16:8", ARITHMETIC, BT601,
            [LOGO]),
 ]

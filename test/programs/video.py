@@ -43,7 +43,7 @@ class Api:
 
 def ffmpeg(row: Filter, output: str, api: Api | None = None) -> Command:
     """Runs the row's hardware filters through the API, or without one its software filters."""
-    command = ["ffmpeg", "-v", "error", "-filter_complex_threads", "1"]
+    command = ["ffmpeg", "-v", "warning", "-filter_complex_threads", "1"]
     if api:
         command += ["-init_hw_device", api.device, "-filter_hw_device", "gpu"]
     graph, labels = SWSCALE, ""
@@ -72,7 +72,7 @@ def filter_case(group: str, row: Filter, on_gpu: Step, reference: Step = softwar
         for i, clip in enumerate(row.inputs):
             (run.folder / f"in{i}").write_bytes(clip.data())
         on_gpu(run, row)
-        key = (row.software or row.hardware, row.output, *row.inputs)
+        key = (row.software or row.hardware, row.then, row.output, *row.inputs)
         if key not in _references:
             reference(run, row)
             _references[key] = (run.folder / "expected").read_bytes()
