@@ -103,7 +103,6 @@ class Case:
     name: str
     check: Callable[[Run], str]  # returns how close the result is, or raises one of the exceptions above
     platforms: Sequence[str] = PLATFORMS  # where the driver offers the feature
-    engine: str = "interp"  # it compiles nothing, so on inputs this small it is usually the faster
 
 
 def summary(output: str) -> str:

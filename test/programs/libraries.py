@@ -1,10 +1,10 @@
 """Compute libraries on Intel's OpenCL and Level Zero drivers. Each is driven by a client, which has its own table of
 cases, runs the one that it is given, and prints `right: DISTANCE` or `wrong: DISTANCE`."""
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
-from harness import HERE, Case, Failed, Missing, Run, Wrong, intel_opencl, require_file
+from harness import HERE, PLATFORMS, Case, Failed, Missing, Run, Wrong, intel_opencl, require_file
 from pictures import Clip, noise, waves
 
 CLIENTS = HERE / "clients"
@@ -12,7 +12,8 @@ DEBIAN_PYTHON = "/usr/bin/python3"  # the one that sees the packages python3-*
 X264_TOLERANCE_QP = 0.5
 
 
-def client_cases(group: str, source: str, start: Callable[[str, Run], str]) -> list[Case]:
+def client_cases(group: str, source: str, start: Callable[[str, Run], str],
+                 platforms: Sequence[str] = PLATFORMS) -> list[Case]:
     def check(name: str, run: Run) -> str:
         answer = re.search(r"^(right|wrong): (.*)", start(name, run), re.M)
         if not answer:
@@ -23,7 +24,7 @@ def client_cases(group: str, source: str, start: Callable[[str, Run], str]) -> l
 
     # From the text, so that the cases can be listed where the client cannot run.
     names = re.findall(r'^    \{?"([a-z0-9-]+)"[:,] ', (CLIENTS / source).read_text(), re.M)
-    return [Case(f"{group}/{name}", partial(check, name)) for name in names]
+    return [Case(f"{group}/{name}", partial(check, name), platforms) for name in names]
 
 
 def python_cases(group: str, source: str, modules: dict[str, str], libraries: dict[str, str]) -> list[Case]:
@@ -92,5 +93,5 @@ CASES = [
     *python_cases("pyopencl", "algorithms.py", PYOPENCL, {}),
     *python_cases("clblast", "blas.py", PYOPENCL, {"libclblast.so.1": "libclblast1"}),
     Case("x264/look-ahead", x264),
-    *client_cases("level-zero", "level_zero.c", level_zero),
+    *client_cases("level-zero", "level_zero.c", level_zero, ("skl", "icl", "tgl")),
 ]

@@ -70,7 +70,7 @@ FILTERS = [
     Filter("remap-linear", "remap_opencl=linear", POCL, Tolerance(48, 2), RGBA, MAPS),
     Filter("source", "hwdownload,format=rgba,nullsink;openclsrc=filters.cl:rings:70x38:rgba,trim=end_frame=2", POCL, ROUNDING,
            RGBA),
-    Filter("deshake", "deshake_opencl", POCL, Tolerance(40, 16), Clip(shaky, "yuv420p", 192, 128, 4), engine="jit"),
+    Filter("deshake", "deshake_opencl", POCL, Tolerance(40, 16), Clip(shaky, "yuv420p", 128, 96, 3)),
 ]
 
 

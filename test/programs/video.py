@@ -22,7 +22,6 @@ class Filter:
     format: str | None = None
     then: str = "null"  # software filters that follow on both sides
     platforms: Sequence[str] = PLATFORMS
-    engine: str = "interp"
 
     @property
     def inputs(self) -> list[Clip]:
@@ -82,7 +81,7 @@ def filter_case(group: str, row: Filter, on_gpu: Step, reference: Step = softwar
             return judge_sharpening(row.output, got, _references[key], source)
         return judge(row.output, got, _references[key], row.tolerance, source if row.output == row.source else None)
 
-    return Case(f"{group}/{row.name}", check, row.platforms, row.engine)
+    return Case(f"{group}/{row.name}", check, row.platforms)
 
 
 def ffmpeg_cases(group: str, driver: Callable[[Run], Driver], api: Api, rows: Sequence[Filter]) -> list[Case]:

@@ -38,7 +38,7 @@ static void run_compute_client(const char *client)
             result = shell_try(WITH_INTEL_OPENCL
                                " cmrt node --device virtual:%s --engine %s -- timeout 100 '%s' kernels.bin",
                                platform, platform, cpu_engines[engine], client);
-            /* Debian 12's Level Zero driver serves Gen8, but unstable's legacy one offers no device there. */
+            /* Level Zero is not offered on Gen8 (compute-runtime, gen8/hw_info_bdw.cpp). */
             if (result->status == NO_DRIVER && gen_at(i)->ver == 8)
                 break;
             if (result->status == NO_DRIVER)
