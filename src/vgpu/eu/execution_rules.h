@@ -39,14 +39,12 @@ static inline bool eu_ignores_nan(const struct eu_inst *inst)
     return inst->op == EU_OP_CMPN || is_extreme;
 }
 
-/* The bits of a destination that must keep their value, because what they control is not modelled: the
- * dispatch mask, and those of cr0.0 that are no floating-point mode of ours. Changing one is a fault. Such a
- * destination is one dword. */
+/* The bits of a destination that must keep their value, because what they control is not modelled: those of
+ * cr0.0 that are no floating-point mode of ours. Changing one is a fault. Such a destination is one dword. */
 static inline uint32_t eu_fixed_bits(const struct eu_operand *dst)
 {
-    if (dst->file != EU_FILE_DIRECT || dst->offset < EU_CONTROL || dst->offset >= EU_NOTIFICATIONS)
-        return 0;
-    return dst->offset < EU_STATE ? ~(uint32_t)EU_CR0_MODELLED : UINT32_MAX;
+    bool is_cr0 = dst->file == EU_FILE_DIRECT && dst->offset >= EU_CONTROL && dst->offset < EU_STATE;
+    return is_cr0 ? ~(uint32_t)EU_CR0_MODELLED : 0;
 }
 
 /* The hardware drops what is written to these (IVB PRM vol. 4 part 3, "Access Granularity"). */

@@ -6,17 +6,14 @@
 
 #include <inttypes.h>
 
-static void describe_fixed_bits(const struct eu_operand *dst, uint32_t changed, struct error *cause)
+static void describe_fixed_bits(uint32_t changed, struct error *cause)
 {
     /* IVB PRM vol. 4 part 3, "Control Register". */
     static const char *const modes[] = {"the alternate floating-point mode", "accumulator disable",
                                         "single program flow", "vector mask enable"};
     unsigned bit = __builtin_ctz(changed);
-    if (dst->offset == EU_DISPATCH_MASK)
-        error_set(cause, "changing the dispatch mask in sr0.2 is not implemented");
-    else
-        error_set(cause, "changing bit %u of cr0.0 (%s) is not implemented", bit,
-                  bit < ARRAY_SIZE(modes) ? modes[bit] : "reserved, or for exceptions");
+    error_set(cause, "changing bit %u of cr0.0 (%s) is not implemented", bit,
+              bit < ARRAY_SIZE(modes) ? modes[bit] : "reserved, or for exceptions");
 }
 
 void eu_fault_describe(const struct vgpu_dispatch *dispatch, enum eu_fault_kind kind, uint32_t offset,
@@ -46,10 +43,7 @@ void eu_fault_describe(const struct vgpu_dispatch *dispatch, enum eu_fault_kind 
                   "`madm` with a math macro register is not implemented: the kernel ignores the early-out "
                   "flag of `math.invm` or `math.rsqtm`");
         break;
-    case EU_FAULT_FIXED_BITS:
-        if (eu_decode(dispatch->gen, dispatch->code, dispatch->code_limit, offset, &inst, cause))
-            describe_fixed_bits(&inst.dst, (uint32_t)detail, cause);
-        break;
+    case EU_FAULT_FIXED_BITS: describe_fixed_bits((uint32_t)detail, cause); break;
     case EU_FAULT_NO_BARRIER:
         error_set(cause, "the kernel uses a barrier, but its interface descriptor enables none");
         break;

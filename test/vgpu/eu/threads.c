@@ -111,13 +111,11 @@ static const struct scenario scenarios[] = {
      16,
      "bit 9 of cr0.0"},
     {"a_bad_mode_in_a_disabled_lane", "(f0.0) mov (1) cr0.0:ud 2:ud\n mov (1) r10:d 7:d", .r10 = 7},
-    {"a_new_dispatch_mask",
-     "mov (1) sr0.2:ud -1:d {NoCompact}\n mov (1) sr0.2:ud r1:ud",
-     {.input = {{0xFF}}},
-     VGPU_FAULTED,
-     0,
-     16,
-     "dispatch mask"},
+    /* Unoptimised code sets its upper bits. Had clearing it disabled the lanes, r10 would stay 0. */
+    {"a_new_dispatch_mask_disables_no_lane",
+     "mov (1) sr0.2:ud r1:ud\n add (1) r10:d sr0.2:d 7:d",
+     {.input = {{0x100}}},
+     .r10 = 0x107},
     {"a_loop_that_waits_for_the_clock_ends",
      "mov (1) r3:ud tm0.0:ud\n TOP: add (1) r4:ud tm0.0:ud -r3:ud\n cmp (1) (lt)f0.0 null:ud r4:ud r1:ud\n"
      "(W&f0.0) jmpi TOP\n cmp (1) (ge)f0.0 r10:ud r4:ud r1:ud",
