@@ -8,7 +8,7 @@
     FAILED    any other error
     WRONG     a wrong result without an error
 
-A run is named GROUP/CASE/PLATFORM. The output is TAP. The files of a run that fails stay in BUILD/programs/runs.
+A run is named GROUP/CASE/PLATFORM. The output is TAP. The files of a run that fails stay in BUILD/programs/ENGINE.
 """
 import argparse
 import json
@@ -49,7 +49,7 @@ def verdict_of(name: str, case: Case, run: Run) -> Result:
 
 def perform(name: str, options: argparse.Namespace, system_libdir: Path) -> Result:
     case, platform = RUNS[name]
-    folder = options.state / "runs" / name.replace("/", "_")
+    folder = options.state / options.engine / name.replace("/", "_")
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
     start = time.monotonic()
