@@ -14,7 +14,7 @@ import tempfile
 from collections import defaultdict
 from pathlib import Path
 
-from known_differences import KNOWN, KNOWN_IN_LATER_DRIVERS
+from known_differences import KNOWN, OCCASIONAL
 
 CMRT, KERNELS, SYSTEM_LIBDIR, OURS, INTEL_CM, INTEL_OPENCL = (os.path.abspath(path) for path in sys.argv[1:])
 PLATFORMS = {"bdw": "gen8", "skl": "gen9", "icl": "gen11lp", "tgl": "gen12lp"}
@@ -98,7 +98,7 @@ def main():
         found, compared = differences(*(effect_of(items_of(*command)) for command in commands_for(platform, task)))
         unknown = []
         for field, ours, theirs in found:
-            reasons = {known for known in KNOWN + KNOWN_IN_LATER_DRIVERS
+            reasons = {known for known in KNOWN + OCCASIONAL
                        if re.search(known[0], f"{platform} {task}") and re.fullmatch(known[1], field)}
             unused -= reasons
             if not reasons:

@@ -8,7 +8,7 @@ KNOWN = [
     # Where things lie
     ("", r"STATE_BASE_ADDRESS\.\w+_(base|base_sign|size)", "each driver lays out its own heaps"),
     ("", rf"({DESCRIPTOR}|SAMPLER_STATE\[0\]|MEDIA_\w+_LOAD|GPGPU_WALKER\[0\])\.\w*offset", "the same"),
-    ("", rf"{SURFACE}\.address", "each driver allocates its own memory"),
+    ("", rf"{SURFACE}\.address(_sign)?", "each driver allocates its own memory"),
     ("opencl", r"INDIRECT_DATA\.dword1[0145]", "the addresses of the buffer and of private memory"),
     ("frames|opencl|(icl|tgl) pattern", rf"{SURFACE}\.(tiling|pitch_minus_1)",
      "our 2D surfaces are linear unless the caller asks for tiles"),
@@ -43,6 +43,8 @@ KNOWN = [
     ("(icl|tgl) (groups|pattern [58])", r"MEDIA_STATE_FLUSH after\.present",
      "we flush after these threads on every generation, as Intel's OpenCL driver does"),
     ("opencl", r"PIPELINE_SELECT\.sampler_clock_gating", "we leave the clock on, as Intel's CM runtime does"),
+    ("icl opencl", rf"{SURFACE}\.no_tap_discard",
+     "Intel's OpenCL driver sets it for images with alpha (image_gen11.cpp); we leave it clear, as its CM runtime does"),
 
     # Preemption
     ("opencl|tgl groups", r"(GPGPU_CSR_BASE_ADDRESS|STATE_SIP)\..*|registers\.0x2248",
@@ -58,6 +60,7 @@ KNOWN = [
     ("tgl frames", rf"{DESCRIPTOR}\.per_thread_regs", "Intel's also loads the register that pads the arguments"),
     ("(icl|tgl) opencl", r"MEDIA_VFE_STATE\.threads_minus_1", "Intel's claims 8 threads for an EU that has 7"),
     ("icl opencl", r"PIPELINE_SELECT\.mask", "bit 6 powers motion estimation, which we do not use"),
+    ("(icl|tgl) (frames|groups|pattern)", rf"{SURFACE}\.unorm_color_pipe", "it concerns only render targets"),
     ("opencl", rf"{SURFACE}\.select_\w+", "a raw buffer has no channels"),
     ("opencl", r"SAMPLER_STATE\[0\]\.(max_lod|mip_filter)", "our images have one level"),
     ("opencl", r"INDIRECT_DATA\.dword11[3-9]", "the local ids of lanes that the last thread does not run"),
@@ -66,8 +69,9 @@ KNOWN = [
     ("opencl", r"STATE_BASE_ADDRESS\.dword[0-3]", "we have no bindless surfaces or samplers"),
 ]
 
-# These occur only with later drivers than Debian 12's.
-KNOWN_IN_LATER_DRIVERS = [
+# These need not occur in every run, or with every version of Intel's drivers.
+OCCASIONAL = [
+    ("bdw", rf"{SURFACE}\.clear_\w+", "padding on Gen8, which Intel's CM runtime leaves unset"),
     ("opencl", rf"{DESCRIPTOR}\.keep_denormals",
      "the kernel sets the mode in cr0 itself, so Intel's driver stopped doing it (compute-runtime, commit 2d01bdec81)"),
 ]
