@@ -6,7 +6,7 @@
 
 #include <stdio.h>
 
-enum { PITCH = 256, MAX_FIELDS = 64, PLANAR_420_8 = 4, R8G8B8A8 = 9 };
+enum { PITCH = 256, MAX_FIELDS = 256, PLANAR_420_8 = 4, R8G8B8A8 = 9 };
 enum {
     SAMPLE_LOD = 0x0A4A2100,
     GATHER4 = 0x084A8100,
@@ -197,6 +197,8 @@ static void flip_each_bit(enum gen_layout layout, unsigned bytes, struct message
 /* `idle` names a field that has nothing to act on from Gen12. */
 static void check_layout(enum gen_layout layout, unsigned bytes, scene *const scenes[], const char *idle)
 {
+    for (size_t k = 0; gen_layout_fields(layout)[k].name; k++)
+        assert_true(k < MAX_FIELDS);
     for (unsigned i = 0; gen_at(i); i++) {
         unsigned ver = gen_at(i)->ver;
         bool has_effect[MAX_FIELDS] = {false};
