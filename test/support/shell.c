@@ -22,6 +22,18 @@ static void collect(int fd, char *text, size_t room)
     close(fd);
 }
 
+/* AddressSanitizer prints this line when a program first switches fibers, and has no option against it. */
+static void drop_fiber_warning(char *text)
+{
+    char *warning = strstr(text, "WARNING: ASan doesn't fully support makecontext");
+    const char *end = warning ? strchr(warning, '\n') : NULL;
+    if (!end)
+        return;
+    while (warning > text && warning[-1] != '\n')
+        warning--;
+    memmove(warning, end + 1, strlen(end + 1) + 1);
+}
+
 static void run_line(void)
 {
     int out = memfd_create("out", MFD_CLOEXEC), err = memfd_create("err", MFD_CLOEXEC), status;
@@ -38,6 +50,7 @@ static void run_line(void)
     result.status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
     collect(out, result.out, sizeof result.out);
     collect(err, result.err, sizeof result.err);
+    drop_fiber_warning(result.err);
 }
 
 #define RUN(format)                                                                      \
