@@ -58,6 +58,14 @@ ir_ref float_emit(enum float_opcode operation, unsigned bits, LLVMRealPredicate 
     }
 }
 
+unsigned float_request_lanes(const struct float_request *request)
+{
+    unsigned lanes = 1;
+    for (unsigned i = 0; i < request->count; i++)
+        lanes = MAX(lanes, ir_lanes(request->operands[i]));
+    return lanes;
+}
+
 ir_ref float_apply(struct float_mode mode, enum float_opcode operation, ir_ref *operands, unsigned count)
 {
     return target->float_operation(&(struct float_request){.mode = mode,

@@ -68,6 +68,8 @@ struct float_request {
     unsigned count;
 };
 
+/* The lanes of the result. Operands that are scalars must be widened to as many. */
+unsigned float_request_lanes(const struct float_request *request);
 /* What cr0 selects: whether denormals are flushed, and an enum eu_rounding. Neither need be a constant. */
 value_ref float_flushes(struct float_mode mode);
 value_ref float_rounding(struct float_mode mode, enum float_opcode operation);

@@ -10,9 +10,7 @@ ir_ref nvptx_float_operation(const struct float_request *request)
     struct float_mode mode = request->mode;
     enum float_opcode operation = request->operation;
     ir_ref *operands = request->operands;
-    unsigned count = request->count, lanes = 1;
-    for (unsigned i = 0; i < count; i++)
-        lanes = MAX(lanes, ir_lanes(operands[i]));
+    unsigned count = request->count, lanes = float_request_lanes(request);
     for (unsigned i = 0; i < count; i++)
         operands[i] = ir_splat(operands[i], lanes);
 
