@@ -26,7 +26,6 @@ static const struct cs_wait_policy neighbour_wait = {.spin_ns = 50 * NS_PER_US};
 /* One worker's view of the job. */
 struct cursor {
     struct cs_runner runner; /* first, so that claim_chunk() can find the cursor */
-    struct cs_sharing *sharing;
     const struct cs_job *job;
     const struct vgpu_worker *worker;
     unsigned worker_index;
@@ -95,11 +94,11 @@ static bool claim_chunk(struct cs_runner *runner)
 {
     struct cursor *cursor = (struct cursor *)runner;
     for (;;) {
-        uint64_t group = cursor->sharing->next;
+        uint64_t group = runner->sharing->next;
         if (group >= cursor->job->schedule->groups || *cursor->job->stop)
             return false;
         uint64_t end = chunk_end(cursor, group);
-        if (atomic_compare_exchange_strong(&cursor->sharing->next, &(uint64_t){group}, end)) {
+        if (atomic_compare_exchange_strong(&runner->sharing->next, &(uint64_t){group}, end)) {
             runner->next = group;
             runner->end = end;
             cursor->claimed += end - group;
@@ -111,9 +110,9 @@ static bool claim_chunk(struct cs_runner *runner)
 /* After a stop, progress is still reported for groups that were not run, so that nobody waits for ever. */
 static void run_wave_chunk(struct cursor *cursor, uint64_t group, uint64_t end)
 {
-    wait_until(&cursor->sharing->finished, wave_start(cursor->job->schedule, cursor->wave));
+    wait_until(&cursor->runner.sharing->finished, wave_start(cursor->job->schedule, cursor->wave));
     run_groups(cursor, group, end);
-    cs_signal_add(&cursor->sharing->finished, (unsigned)(end - group));
+    cs_signal_add(&cursor->runner.sharing->finished, (unsigned)(end - group));
 }
 
 /* Runs a row piece by piece, and publishes its progress after each, as the number of its next group. A row
@@ -127,8 +126,8 @@ static void run_row(struct cursor *cursor, uint64_t start, uint64_t end)
     uint64_t pieces_behind = reach ? 2 : 1;
     uint64_t width = end - start;
     uint64_t piece = DIV_ROUND_UP(width, workers * pieces_behind * ROW_SLACK);
-    struct cs_signal *own = &cursor->sharing->row_progress[cursor->line % (workers + 1)];
-    struct cs_signal *above = &cursor->sharing->row_progress[(cursor->line + workers) % (workers + 1)];
+    struct cs_signal *own = &cursor->runner.sharing->row_progress[cursor->line % (workers + 1)];
+    struct cs_signal *above = &cursor->runner.sharing->row_progress[(cursor->line + workers) % (workers + 1)];
     bool has_row_above = start != 0;
     for (uint64_t group = start; group < end; group += piece) {
         uint64_t piece_end = MIN(group + piece, end);
@@ -153,7 +152,8 @@ void cs_sharing_begin(struct cs_sharing *sharing, const struct cs_job *job)
 uint64_t cs_sharing_work(struct cs_sharing *sharing, unsigned worker_index, struct vgpu_worker *worker)
 {
     const struct cs_job *job = &sharing->job;
-    struct cursor cursor = {{.sharing = sharing}, sharing, job, worker, worker_index};
+    struct cursor cursor = {
+        .runner.sharing = sharing, .job = job, .worker = worker, .worker_index = worker_index};
     if (!has_scoreboard(job->schedule)) {
         cursor.runner.claim = claim_chunk;
         cs_runner_run(&cursor.runner, worker_index, worker);
