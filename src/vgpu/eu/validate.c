@@ -215,7 +215,7 @@ static bool check_destination(const struct eu_inst *inst, struct error *error)
         return false;
     bool is_one_dword = inst->lanes == 1 && (inst->dst.type == EU_UD || inst->dst.type == EU_D);
     if (eu_fixed_bits(&inst->dst) && !is_one_dword)
-        return error_set(error, "cr0 and sr0 are written a dword at a time");
+        return error_set(error, "cr0 is written a dword at a time");
     return true;
 }
 
