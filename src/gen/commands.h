@@ -4,6 +4,7 @@
  *
  *     struct gen_name                              its fields, and `extra_dwords` that follow the fixed part
  *     uint32_t *gen_pack_name(ver, out, &fields)   writes the fixed part and returns its end
+ *     uint32_t *gen_try_pack_name(..., &misfit)    the same, for values that may not fit their fields
  *     struct gen_name gen_unpack_name(ver, dw)     `dw` must hold as many dwords as its header claims
  *
  * Commands have the names of Intel's manuals, and fields shorter ones. The full layouts are in Mesa's
@@ -312,13 +313,23 @@ GEN_INLINE unsigned gen_header_dwords(uint32_t header, unsigned length_bits)
         uint32_t extra_dwords;                                                                               \
         GEN_FIELDS_##NAME(GEN_MEMBER)                                                                        \
     };                                                                                                       \
-    GEN_INLINE uint32_t *gen_pack_##name(unsigned ver, uint32_t *out, const struct gen_##name *values)       \
+    GEN_INLINE uint32_t *gen_try_pack_##name(unsigned ver, uint32_t *out, const struct gen_##name *values,   \
+                                             struct gen_misfit *misfit)                                      \
     {                                                                                                        \
+        const char *layout = #NAME;                                                                          \
         unsigned dwords = gen_amount(ver, length);                                                           \
-        uint32_t dw[GEN_MAX_LAYOUT_DWORDS] = {(header) |                                                     \
-                                              ((length_bits) ? dwords + values->extra_dwords - 2 : 0)};      \
+        uint64_t length_field = ((length_bits) ? dwords - 2ull : 0) + values->extra_dwords;                  \
+        uint32_t dw[GEN_MAX_LAYOUT_DWORDS] = {(header) | (uint32_t)(length_field & low_bits(length_bits))};  \
+        GEN_MUST_FIT(length_field <= low_bits(length_bits), extra_dwords)                                    \
         GEN_FIELDS_##NAME(GEN_PUT) __builtin_memcpy(out, dw, dwords * sizeof *dw);                           \
         return out + dwords;                                                                                 \
+    }                                                                                                        \
+    GEN_INLINE uint32_t *gen_pack_##name(unsigned ver, uint32_t *out, const struct gen_##name *values)       \
+    {                                                                                                        \
+        struct gen_misfit misfit = {0};                                                                      \
+        uint32_t *end = gen_try_pack_##name(ver, out, values, &misfit);                                      \
+        gen_assert_fit(&misfit);                                                                             \
+        return end;                                                                                          \
     }                                                                                                        \
     GEN_INLINE struct gen_##name gen_unpack_##name(unsigned ver, const uint32_t *dw)                         \
     {                                                                                                        \

@@ -14,11 +14,16 @@
  *
  * A bit that belongs to no field is reserved, and is refused too. refusal.h has the check.
  *
+ * No packer cuts a value in silence. gen_try_pack_NAME() reports one that does not fit its field, and is for
+ * values that depend on a program's input. gen_pack_NAME() is for those that fit by construction, and traps
+ * like an assertion on any other.
+ *
  * This header needs no libc, because the units include it when they are built for an NVIDIA GPU. */
 #pragma once
 
 #include "util/macros.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* A width or length that is `before` until generation `ver` and `after` from then on, packed into one integer
@@ -69,8 +74,24 @@ GEN_INLINE unsigned gen_amount(unsigned ver, uint32_t amount)
     return ver >= changes_at ? after : before;
 }
 
-/* ORs the field into `dw`, which starts as zeros. Bits of `value` that do not fit are dropped. */
-GEN_INLINE void gen_field_put(struct gen_field field, unsigned ver, uint32_t *dw, uint64_t value)
+/* The first value that did not fit its field. Packers leave it alone otherwise, so one check serves any
+ * number of calls. `field` is NULL until then. */
+struct gen_misfit {
+    const char *layout, *field;
+    uint64_t value;
+};
+
+/* An address must also be as aligned as the field's first bit demands. */
+GEN_INLINE bool gen_field_fits(struct gen_field field, unsigned bits, uint64_t value)
+{
+    if (field.kind == GEN_ADDR)
+        return !(value & ~(low_bits(bits) << field.first_bit));
+    uint64_t below_zero = field.kind == GEN_SINT ? 1ull << (bits - 1) : 0;
+    return value + below_zero <= low_bits(bits);
+}
+
+/* ORs the field into `dw`, which starts as zeros. False if that dropped bits of `value`. */
+GEN_INLINE bool gen_field_put(struct gen_field field, unsigned ver, uint32_t *dw, uint64_t value)
 {
     unsigned bits = gen_amount(ver, field.bits);
     uint64_t placed = field.kind == GEN_ADDR ? value : value << field.first_bit;
@@ -78,6 +99,13 @@ GEN_INLINE void gen_field_put(struct gen_field field, unsigned ver, uint32_t *dw
     dw[field.dword] |= (uint32_t)placed;
     if (field.first_bit + bits > 32)
         dw[field.dword + 1] |= (uint32_t)(placed >> 32);
+    return !bits || gen_field_fits(field, bits, value);
+}
+
+GEN_INLINE void gen_assert_fit(const struct gen_misfit *misfit)
+{
+    if (misfit->field)
+        __builtin_trap();
 }
 
 /* A field beyond the first `dwords` reads as 0, because drivers send short forms of some commands. */
@@ -101,23 +129,35 @@ enum { GEN_MAX_LAYOUT_DWORDS = 18 };
  * initializer of the parser. They use the variables of the functions below and in commands.h. */
 #define GEN_FIELD(dword, first_bit, bits, kind) ((struct gen_field){dword, first_bit, GEN_KIND_##kind, bits})
 #define GEN_MEMBER(name, dword, first_bit, bits, kind) GEN_TYPE_##kind name;
-#define GEN_PUT(name, ...) gen_field_put(GEN_FIELD(__VA_ARGS__), ver, dw, (uint64_t)values->name);
+#define GEN_MUST_FIT(fits, name)                        \
+    if (__builtin_expect(!(fits), 0) && !misfit->field) \
+        *misfit = (struct gen_misfit){layout, #name, (uint64_t)values->name};
+#define GEN_PUT(name, ...) \
+    GEN_MUST_FIT(gen_field_put(GEN_FIELD(__VA_ARGS__), ver, dw, (uint64_t)values->name), name)
 #define GEN_GET(name, dword, first_bit, bits, kind) \
     .name = (GEN_TYPE_##kind)gen_field_get(GEN_FIELD(dword, first_bit, bits, kind), ver, dw, dwords),
 
-/* The struct, packer and parser of a structure of fixed length. */
-#define GEN_DEFINE_STRUCTURE(name, NAME, length)                                              \
-    enum { GEN_##NAME##_BYTES = (length)*4 };                                                 \
-    struct gen_##name {                                                                       \
-        GEN_FIELDS_##NAME(GEN_MEMBER)                                                         \
-    };                                                                                        \
-    GEN_INLINE void gen_pack_##name(unsigned ver, void *out, const struct gen_##name *values) \
-    {                                                                                         \
-        uint32_t dw[GEN_MAX_LAYOUT_DWORDS] = {0};                                             \
-        GEN_FIELDS_##NAME(GEN_PUT) __builtin_memcpy(out, dw, GEN_##NAME##_BYTES);             \
-    }                                                                                         \
-    GEN_INLINE struct gen_##name gen_unpack_##name(unsigned ver, const uint32_t *dw)          \
-    {                                                                                         \
-        const unsigned dwords = length;                                                       \
-        return (struct gen_##name){GEN_FIELDS_##NAME(GEN_GET)};                               \
+/* The struct, packers and parser of a structure of fixed length. */
+#define GEN_DEFINE_STRUCTURE(name, NAME, length)                                                  \
+    enum { GEN_##NAME##_BYTES = (length)*4 };                                                     \
+    struct gen_##name {                                                                           \
+        GEN_FIELDS_##NAME(GEN_MEMBER)                                                             \
+    };                                                                                            \
+    GEN_INLINE void gen_try_pack_##name(unsigned ver, void *out, const struct gen_##name *values, \
+                                        struct gen_misfit *misfit)                                \
+    {                                                                                             \
+        const char *layout = #NAME;                                                               \
+        uint32_t dw[GEN_MAX_LAYOUT_DWORDS] = {0};                                                 \
+        GEN_FIELDS_##NAME(GEN_PUT) __builtin_memcpy(out, dw, GEN_##NAME##_BYTES);                 \
+    }                                                                                             \
+    GEN_INLINE void gen_pack_##name(unsigned ver, void *out, const struct gen_##name *values)     \
+    {                                                                                             \
+        struct gen_misfit misfit = {0};                                                           \
+        gen_try_pack_##name(ver, out, values, &misfit);                                           \
+        gen_assert_fit(&misfit);                                                                  \
+    }                                                                                             \
+    GEN_INLINE struct gen_##name gen_unpack_##name(unsigned ver, const uint32_t *dw)              \
+    {                                                                                             \
+        const unsigned dwords = length;                                                           \
+        return (struct gen_##name){GEN_FIELDS_##NAME(GEN_GET)};                                   \
     }

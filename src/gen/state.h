@@ -3,7 +3,7 @@
  * are
  *
  *     struct gen_name, GEN_NAME_BYTES
- *     void gen_pack_name(ver, out, &fields)
+ *     void gen_pack_name(ver, out, &fields), gen_try_pack_name(ver, out, &fields, &misfit)
  *     struct gen_name gen_unpack_name(ver, dw)
  *
  * Intel's names are INTERFACE_DESCRIPTOR_DATA, RENDER_SURFACE_STATE, MEDIA_SURFACE_STATE and SAMPLER_STATE.

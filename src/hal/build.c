@@ -5,6 +5,12 @@
 
 #include <assert.h>
 
+int hal_refuse_misfit(struct hal_builder *builder, struct gen_misfit misfit)
+{
+    return error_code(builder->error, -EINVAL, "%lld does not fit the field %s of %s on %s",
+                      (long long)misfit.value, misfit.field, misfit.layout, builder->gen->name);
+}
+
 /* Scratch space has a slot for each hardware thread id. All batches share it, since they run one after
  * another. When it has to grow, earlier batches keep the old object alive through their exec lists. */
 static int provide_scratch(struct hal_builder *builder)
@@ -69,13 +75,17 @@ static int write_batch(struct hal_builder *builder)
     struct hal_batch *batch = builder->batch;
     batch->power = hal_task_has_groups(task) ? (struct hal_power){0} : task->power;
 
+    builder->misfit.field = NULL;
     int result = builder->scratch_bytes ? provide_scratch(builder) : 0;
     if (!result)
         result = hal_write_state_heaps(builder);
     if (result)
         return result;
     builder->cursor = (uint32_t *)(batch->memory + builder->state_end);
-    return task->hints.interleave ? hal_emit_interleaved(builder) : emit_kernels_in_order(builder);
+    result = task->hints.interleave ? hal_emit_interleaved(builder) : emit_kernels_in_order(builder);
+    if (!result && builder->misfit.field)
+        return hal_refuse_misfit(builder, builder->misfit);
+    return result;
 }
 
 int hal_batch_build(struct hal *hal, const struct hal_task *task, struct hal_batch **batch,

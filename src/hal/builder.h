@@ -78,16 +78,23 @@ struct hal_builder {
     uint32_t *cursor;   /* where the next command goes */
     /* The dependency vectors of the MEDIA_VFE_STATE in force; NULL when there is none. */
     const struct hal_vectors *vfe_vectors;
+    struct gen_misfit misfit; /* fails the task once the batch is written */
 };
 
 /* Refuses a task that is past a limit. Takes a printf-style message, and gives -E2BIG. */
 #define hal_refuse(builder, what, ...) \
     (*(builder)->excess = (what), error_code((builder)->error, -E2BIG, __VA_ARGS__))
 
+/* Refuses a task with a value that does not fit its field, and gives -EINVAL. */
+int hal_refuse_misfit(struct hal_builder *builder, struct gen_misfit misfit);
+
+/* Packs a command or a piece of state from a pointer to its struct. For a command it gives the end. */
+#define hal_pack(builder, layout, out, ...) \
+    gen_try_pack_##layout((builder)->gen->ver, out, __VA_ARGS__, &(builder)->misfit)
+
 /* Appends a command of gen/commands.h. The further arguments are designated initializers for its fields. */
 #define hal_emit(builder, command, ...) \
-    ((builder)->cursor =                \
-         gen_pack_##command((builder)->gen->ver, (builder)->cursor, &(struct gen_##command){__VA_ARGS__}))
+    ((builder)->cursor = hal_pack(builder, command, (builder)->cursor, &(struct gen_##command){__VA_ARGS__}))
 
 /* Reserves room for a piece of state, and returns its offset. The memory is not cleared. */
 static inline uint32_t hal_alloc_state(struct hal_builder *builder, uint32_t bytes)
@@ -188,6 +195,8 @@ void hal_ensure_vfe_state(struct hal_builder *builder, const struct hal_vectors 
 /* walker.c */
 void hal_emit_media_walkers(struct hal_builder *builder, const struct hal_plan *plan);
 void hal_emit_gpgpu_walker(struct hal_builder *builder, const struct hal_plan *plan);
+/* Refuses walking parameters with a number that this generation's walker has too few bits for. */
+int hal_check_walker_dwords(struct hal_builder *builder, const uint32_t *dwords);
 /* The threads in the largest group that the media walker forms with the space's `group_select`. */
 uint32_t hal_walker_group_threads(unsigned ver, const struct hal_plan *plan);
 

@@ -64,7 +64,8 @@ enum hal_excess {
 
 /* Writes the commands and state of a task; nothing runs yet. The caller must pass the batch to
  * hal_batch_release(). Fails with -E2BIG past a limit, which `excess` then names, -ENOTSUP for what the
- * platform or a kernel cannot do, -EINVAL for parameters that contradict each other, or -ENOMEM. */
+ * platform or a kernel cannot do, -EINVAL for parameters that contradict each other or do not fit their field
+ * of a command or state, or -ENOMEM. */
 int hal_batch_build(struct hal *hal, const struct hal_task *task, struct hal_batch **batch,
                     enum hal_excess *excess, struct error *error);
 /* A virtual GPU compiles a kernel anew for each combination of surface types, formats and tilings. To keep

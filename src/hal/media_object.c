@@ -28,7 +28,7 @@ struct gen_media_object hal_media_object_at(const struct hal_builder *builder, c
 void hal_emit_media_object(struct hal_builder *builder, const struct hal_plan *plan,
                            const struct gen_media_object *object, uint32_t thread)
 {
-    uint8_t *inline_data = (uint8_t *)gen_pack_media_object(builder->gen->ver, builder->cursor, object);
+    uint8_t *inline_data = (uint8_t *)hal_pack(builder, media_object, builder->cursor, object);
     uint32_t cross_thread_bytes = plan->cross_thread_regs * HAL_REG_BYTES;
 
     /* First the constant arguments among the inline data, from the payload that payload.c wrote. */

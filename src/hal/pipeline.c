@@ -222,7 +222,7 @@ static void emit_vfe_state(struct hal_builder *builder, const struct hal_vectors
     bool uses_one_of_several_slices = builder->batch->power.slices == 1 && builder->hal->info->slices > 1;
     if (uses_one_of_several_slices)
         state.slice_disable = ONLY_SLICE_0_ENABLED;
-    builder->cursor = gen_pack_vfe_state(builder->gen->ver, builder->cursor, &state);
+    builder->cursor = hal_pack(builder, vfe_state, builder->cursor, &state);
 }
 
 void hal_ensure_vfe_state(struct hal_builder *builder, const struct hal_vectors *vectors)

@@ -110,6 +110,33 @@ static void plan_media_objects(struct hal_plan *plan)
     plan->media_objects = count_own_positions(plan) * hal_space_colors(plan->space);
 }
 
+/* The threads of a group that meet at a barrier or share SLM must all run at once, on one subslice. To other
+ * threads a group means nothing, so theirs may be larger than an interface descriptor can say. */
+static int plan_walker_groups(struct hal_builder *builder, struct hal_plan *plan)
+{
+    uint32_t threads = hal_walker_group_threads(builder->gen->ver, plan);
+    uint32_t limit = builder->hal->limits.group_threads;
+    if (builder->task->power.eus)
+        limit = MIN(limit, builder->task->power.eus * builder->hal->info->threads_per_eu);
+    bool threads_cooperate = plan->kernel->barrier || plan->kernel->local_bytes;
+    if (threads > limit && threads_cooperate)
+        return hal_refuse(builder, HAL_EXCESS_GROUP_SIZE,
+                          "loop %u of the walker makes groups of %u threads, beyond the limit of %u",
+                          plan->space->group_select, threads, limit);
+    plan->group_threads = MIN(threads, limit);
+    return 0;
+}
+
+static int plan_media_walker(struct hal_builder *builder, struct hal_plan *plan)
+{
+    const struct hal_space *space = plan->space;
+    plan->launch = HAL_LAUNCH_MEDIA_WALKER;
+    int result = space->walker_dwords ? hal_check_walker_dwords(builder, space->walker_dwords) : 0;
+    if (!result && space->group_select)
+        result = plan_walker_groups(builder, plan);
+    return result;
+}
+
 /* Without a hardware scoreboard, dependencies hold only if the kernel polls a software one. */
 static int check_dependencies(struct hal_builder *builder, const struct hal_plan *plan)
 {
@@ -176,10 +203,9 @@ static int plan_thread_space(struct hal_builder *builder, struct hal_plan *plan)
     bool threads_differ = space->cells || kernel->thread_arg_count;
     bool can_use_walker = hal_space_is_walkable(space) && !threads_differ && !builder->task->hints.interleave;
     if (can_use_walker) {
-        plan->launch = HAL_LAUNCH_MEDIA_WALKER;
-        if (space->group_select)
-            plan->group_threads =
-                MIN(hal_walker_group_threads(builder->gen->ver, plan), limits->group_threads);
+        int result = plan_media_walker(builder, plan);
+        if (result)
+            return result;
     } else if (space->walker_dwords) {
         return error_code(builder->error, -EINVAL,
                           "walking parameters need the walker, but these threads must be started one by one");

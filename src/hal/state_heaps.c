@@ -52,7 +52,7 @@ static void describe_image(const struct hal_binding *binding, struct gen_surface
     state->depth_minus_1 = MAX(layers, 1) - 1;
     state->view_extent = state->depth_minus_1;
     state->pitch_minus_1 = binding->pitch_bytes - 1;
-    state->slice_rows_div_4 = binding->slice_rows / 4;
+    state->slice_rows_div_4 = layers ? binding->slice_rows / 4 : 0;
     state->chroma_row = binding->chroma_row;
 }
 
@@ -85,7 +85,7 @@ static uint32_t write_surface_state(struct hal_builder *builder, const struct ha
     else
         describe_image(binding, &state);
     uint32_t offset = hal_alloc_state(builder, GEN_SURFACE_STATE_BYTES);
-    gen_pack_surface_state(builder->gen->ver, builder->batch->memory + offset, &state);
+    hal_pack(builder, surface_state, builder->batch->memory + offset, &state);
     gem_exec_list_add(&builder->batch->exec_list, binding->bo, binding->write);
     return offset;
 }
@@ -95,10 +95,9 @@ static uint32_t write_surface_state(struct hal_builder *builder, const struct ha
 static uint32_t write_null_surface_state(struct hal_builder *builder)
 {
     uint32_t offset = hal_alloc_state(builder, GEN_SURFACE_STATE_BYTES);
-    gen_pack_surface_state(builder->gen->ver, builder->batch->memory + offset,
-                           &(struct gen_surface_state){.type = GEN_SURFTYPE_NULL,
-                                                       .format = GEN_FORMAT_B8G8R8A8_UNORM,
-                                                       .tiling = GEN_TILING_Y});
+    hal_pack(builder, surface_state, builder->batch->memory + offset,
+             &(struct gen_surface_state){
+                 .type = GEN_SURFTYPE_NULL, .format = GEN_FORMAT_B8G8R8A8_UNORM, .tiling = GEN_TILING_Y});
     return offset;
 }
 
@@ -127,17 +126,16 @@ static uint32_t write_sampler_states(struct hal_builder *builder, const struct h
         uint32_t border = hal_alloc_state(builder, sizeof sampler->border_color);
         memcpy(memory + border, sampler->border_color, sizeof sampler->border_color);
         bool filters = sampler->min_filter != GEN_FILTER_NEAREST || sampler->mag_filter != GEN_FILTER_NEAREST;
-        gen_pack_sampler_state(
-            builder->gen->ver, memory + table + i * GEN_SAMPLER_STATE_BYTES,
-            &(struct gen_sampler_state){.min_filter = sampler->min_filter,
-                                        .mag_filter = sampler->mag_filter,
-                                        .lod_preclamp = LOD_PRECLAMP_OPENGL,
-                                        .border_color_offset = border,
-                                        .address_x = sampler->address[0],
-                                        .address_y = sampler->address[1],
-                                        .address_z = sampler->address[2],
-                                        .unnormalized = sampler->unnormalized,
-                                        .address_rounding = filters ? ROUND_ALL_ADDRESSES : 0});
+        hal_pack(builder, sampler_state, memory + table + i * GEN_SAMPLER_STATE_BYTES,
+                 &(struct gen_sampler_state){.min_filter = sampler->min_filter,
+                                             .mag_filter = sampler->mag_filter,
+                                             .lod_preclamp = LOD_PRECLAMP_OPENGL,
+                                             .border_color_offset = border,
+                                             .address_x = sampler->address[0],
+                                             .address_y = sampler->address[1],
+                                             .address_z = sampler->address[2],
+                                             .unnormalized = sampler->unnormalized,
+                                             .address_rounding = filters ? ROUND_ALL_ADDRESSES : 0});
     }
     return table;
 }
@@ -167,7 +165,7 @@ static void write_interface_descriptor(struct hal_builder *builder, const struct
     };
     uint32_t offset =
         builder->descriptors_start + hal_descriptor_index(builder, plan) * GEN_INTERFACE_DESCRIPTOR_BYTES;
-    gen_pack_descriptor(ver, builder->batch->memory + offset, &descriptor);
+    hal_pack(builder, descriptor, builder->batch->memory + offset, &descriptor);
 }
 
 /* See hal_batch_kernel.variant_bit. */

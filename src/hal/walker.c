@@ -13,11 +13,14 @@
  * pattern are those of Intel's runtime (media-driver, cm_hal.cpp, HalCm_SetupMediaWalkerParams). */
 #include "hal/builder.h"
 
+#include "gen/layouts.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 enum {
     FIRST_WALKING_DWORD = 5, /* where hal_space.walker_dwords go in MEDIA_OBJECT_WALKER */
+    FIRST_LOOP_DWORD = 7,    /* from here on, each half of a dword holds one number */
     /* A CM thread starts as SIMD32 with all lanes on (media-driver, mhw_render_generic.h,
      * AddGpGpuWalkerStateCmd). */
     CM_LANES = 32,
@@ -56,6 +59,30 @@ static struct gen_media_walker custom_walker(unsigned ver, const uint32_t *dword
     gen_pack_media_walker(ver, command, &(struct gen_media_walker){0});
     memcpy(command + FIRST_WALKING_DWORD, dwords, HAL_WALKER_DWORDS * sizeof *dwords);
     return gen_unpack_media_walker(ver, command);
+}
+
+/* Programs extend a negative number's sign to 16 bits, or to the field's width on some generation. */
+static bool fits_half_dword(struct gen_field field, unsigned ver, uint32_t half)
+{
+    unsigned bits = gen_amount(ver, field.bits);
+    uint32_t beyond = half >> bits;
+    bool is_negative = field.kind == GEN_SINT && (half >> (bits - 1) & 1);
+    bool is_run_of_ones = !(beyond & (beyond + 1));
+    return is_negative ? is_run_of_ones : !beyond;
+}
+
+int hal_check_walker_dwords(struct hal_builder *builder, const uint32_t *dwords)
+{
+    for (const struct gen_named_field *named = gen_layout_fields(GEN_LAYOUT_MEDIA_OBJECT_WALKER); named->name;
+         named++) {
+        struct gen_field field = named->field;
+        if (field.dword < FIRST_LOOP_DWORD || field.treatment != GEN_MODELLED)
+            continue;
+        uint32_t half = dwords[field.dword - FIRST_WALKING_DWORD] >> field.first_bit & UINT16_MAX;
+        if (!fits_half_dword(field, builder->gen->ver, half))
+            return hal_refuse_misfit(builder, (struct gen_misfit){"MEDIA_OBJECT_WALKER", named->name, half});
+    }
+    return 0;
 }
 
 /* The walker for a whole space. Its count of waves may be more than the command can hold; see
@@ -124,7 +151,7 @@ static void emit_media_walker(struct hal_builder *builder, const struct hal_plan
      * neither field, so the packer drops both. */
     walker->use_scoreboard = true;
     walker->scoreboard_mask = (uint32_t)low_bits(builder->vfe_vectors->count);
-    builder->cursor = gen_pack_media_walker(builder->gen->ver, builder->cursor, walker);
+    builder->cursor = hal_pack(builder, media_walker, builder->cursor, walker);
 }
 
 /* Starts the waves from `first` up to `end`, in as many commands as the width of the loop count demands. */

@@ -26,7 +26,7 @@ static void commands_equal_intels(void **state)
     assert_command(9, load_register_imm, DWORDS(0x11000001, 0x7034, 0x60000121), .reg = GEN_REG_L3_CONTROL,
                    .value = 0x60000121);
     assert_command(9, batch_start, DWORDS(0x18c00101, 0x2000, 0x8001), .ppgtt = true, .second_level = true,
-                   .address = 0xffff800100002000);
+                   .address = 0x800100002000);
     assert_command(9, pipe_control, DWORDS(0x7a000004, 0x10d0a0, 0x1008, 1, 0, 0), .stall = true,
                    .data_flush = true, .render_target_flush = true, .wait_post_syncs = true,
                    .post_sync = GEN_POST_SYNC_TIMESTAMP, .address = 0x100001008);
@@ -50,6 +50,34 @@ static void fields_come_and_go_with_the_generation(void **state)
     assert_command(9, pipeline_select, DWORDS(0x69041301), .pipeline = GEN_PIPELINE_MEDIA, .mask = 0x13);
     assert_int_equal(gen_command_identify(12, 0x61050000), GEN_STATE_COMPUTE_MODE);
     assert_int_equal(gen_command_identify(11, 0x61050000), GEN_UNKNOWN_COMMAND);
+}
+
+/* The name of the field that does not fit, or "". */
+#define MISFIT(ver, name, ...)                                                    \
+    ({                                                                            \
+        uint32_t dw[GEN_MAX_LAYOUT_DWORDS];                                       \
+        struct gen_misfit misfit = {0};                                           \
+        gen_try_pack_##name(ver, dw, &(struct gen_##name){__VA_ARGS__}, &misfit); \
+        misfit.field ? misfit.field : "";                                         \
+    })
+
+static void a_value_that_does_not_fit_is_reported(void **state)
+{
+    assert_string_equal(MISFIT(9, surface_state, .depth_minus_1 = 2047, .chroma_row = 16383), "");
+    assert_string_equal(MISFIT(9, surface_state, .depth_minus_1 = 2048), "depth_minus_1");
+    assert_string_equal(MISFIT(9, surface_state, .chroma_row = 16384), "chroma_row");
+    assert_string_equal(MISFIT(9, surface_state, .address = 1ull << 48), "address");
+    assert_string_equal(MISFIT(9, descriptor, .kernel_offset = 32), "kernel_offset");
+    assert_string_equal(MISFIT(9, pipe_control, .data = UINT64_MAX), "");
+
+    assert_string_equal(MISFIT(8, media_walker, .local_inner_x = -512, .local_inner_y = 511), "");
+    assert_string_equal(MISFIT(8, media_walker, .local_inner_x = -513), "local_inner_x");
+    assert_string_equal(MISFIT(8, media_walker, .local_inner_y = 512), "local_inner_y");
+    assert_string_equal(MISFIT(9, media_walker, .local_inner_y = 512), "");
+
+    assert_string_equal(MISFIT(9, load_register_imm, .extra_dwords = 254), "");
+    assert_string_equal(MISFIT(9, load_register_imm, .extra_dwords = 255), "extra_dwords");
+    assert_string_equal(MISFIT(9, noop, .extra_dwords = 1), "extra_dwords");
 }
 
 /* libcmrt 1.0.6 lets negative steps spill into reserved bits, and sends short forms. */
@@ -178,6 +206,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(commands_equal_intels),
         cmocka_unit_test(fields_come_and_go_with_the_generation),
+        cmocka_unit_test(a_value_that_does_not_fit_is_reported),
         cmocka_unit_test(parsing_ignores_reserved_bits_and_missing_dwords),
         cmocka_unit_test(state_equals_intels),
         cmocka_unit_test(local_memory_is_rounded_up_to_a_size_that_exists),

@@ -223,6 +223,34 @@ static void a_group_with_too_long_a_side_is_an_invalid_space(void **state)
     rig_close(&rig);
 }
 
+static void walking_parameters_must_fit_the_generations_fields(void **state)
+{
+    enum { BLOCK = 3, INNER_STEP = 7 };
+    static const struct {
+        uint32_t dword, value;
+        const char *error;
+    } cases[] = {
+        {BLOCK, 0x10200, "512 does not fit the field block_x of MEDIA_OBJECT_WALKER on bdw"},
+        {INNER_STEP, 0x10401, "1025 does not fit the field local_inner_x"},
+        {INNER_STEP, 0x103ff}, /* -1 in 10, 12 and 16 bits */
+        {INNER_STEP, 0x10fff},
+        {INNER_STEP, 0x1ffff},
+    };
+    struct rig rig = rig_open("virtual:bdw", "interp", 1);
+    for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+        uint32_t dwords[16] = {0, 0, 0, 0x10001, 0, 0, 1, 0x10000, 0x10001, 0, 1, 0x10000};
+        dwords[cases[i].dword] = cases[i].value;
+        cm_space *space = rig_space(&rig, 1, 1, 0);
+        assert_ok(cm_space_set_walker(space, dwords));
+        cm_status status = cm_queue_enqueue(rig.queue, RIG_TASK(&rig, counter_in(&rig, 1, 1, 0)),
+                                            cm_enqueue_params(.space = space), NULL);
+        assert_int_equal(status, cases[i].error ? CM_INVALID_ARG_VALUE : CM_SUCCESS);
+        if (cases[i].error)
+            assert_contains(cm_last_error(), cases[i].error);
+    }
+    rig_close(&rig);
+}
+
 static int start(void **state)
 {
     return folder_enter(state) || setenv("CM_DUMP_BATCH", DUMP, 1);
@@ -241,6 +269,7 @@ int main(void)
         cmocka_unit_test(hints_refuse_what_one_scoreboard_cannot_hold),
         cmocka_unit_test(too_many_threads_without_a_space_are_refused_as_such),
         cmocka_unit_test(a_group_with_too_long_a_side_is_an_invalid_space),
+        cmocka_unit_test(walking_parameters_must_fit_the_generations_fields),
     };
     return cmocka_run_group_tests(tests, start, folder_leave);
 }

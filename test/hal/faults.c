@@ -1,4 +1,5 @@
-/* Errors and resets of the kernel driver, injected into the virtual GPU's ioctls. */
+/* The HAL's failures: errors and resets of the kernel driver, injected into the virtual GPU's ioctls, and
+ * tasks that no batch can express. */
 #include "hal/hal.h"
 #include "isa_loader/program.h"
 #include "support/device_name.h"
@@ -252,6 +253,44 @@ static void times_lie_between_submission_and_wait(void **state)
     }
 }
 
+static int build_alone(struct hal_kernel kernel)
+{
+    struct hal_batch *batch = NULL;
+    enum hal_excess excess;
+    kernel.code = count_code;
+    int result = hal_batch_build(hal, &(struct hal_task){&kernel, 1}, &batch, &excess, &error);
+    hal_batch_release(batch);
+    return result;
+}
+
+/* The API's own limits keep most such surfaces from the HAL. */
+static void a_value_that_does_not_fit_its_field_fails_the_build(void **state)
+{
+    struct hal_binding image = {.bo = counters, .type = HAL_SURFACE_IMAGE_1D, .width = 4, .pitch_bytes = 64};
+    const struct hal_kernel kernel = {.bindings = &image, .binding_count = 1, .thread_count = 1};
+    image.height = 2048;
+    assert_int_equal(build_alone(kernel), 0);
+    image.height = 2049;
+    assert_int_equal(build_alone(kernel), -EINVAL);
+    assert_string_equal(error.text, "2048 does not fit the field depth_minus_1 of SURFACE_STATE on skl");
+
+    /* Without layers, their distance does not matter. */
+    image.height = 0;
+    image.slice_rows = 1 << 18;
+    assert_int_equal(build_alone(kernel), 0);
+}
+
+static void a_walkers_group_with_a_barrier_must_fit_a_subslice(void **state)
+{
+    enum { INNER_LOOP = 2 };
+    struct hal_space row = {.width = 56, .height = 1, .group_select = INNER_LOOP};
+    assert_int_equal(build_alone((struct hal_kernel){.space = &row, .barrier = true}), 0);
+    row.width++;
+    assert_int_equal(build_alone((struct hal_kernel){.space = &row}), 0);
+    assert_int_equal(build_alone((struct hal_kernel){.space = &row, .barrier = true}), -E2BIG);
+    assert_contains(error.text, "groups of 57 threads, beyond the limit of 56");
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, start, finish)
 
 int main(void)
@@ -265,6 +304,8 @@ int main(void)
         TEST(a_gpu_that_refuses_all_work_fails_it_and_may_come_back),
         TEST(threads_that_race_with_resets_each_learn_what_ran),
         TEST(times_lie_between_submission_and_wait),
+        TEST(a_value_that_does_not_fit_its_field_fails_the_build),
+        TEST(a_walkers_group_with_a_barrier_must_fit_a_subslice),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
