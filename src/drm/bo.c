@@ -154,6 +154,7 @@ static void destroy_locked(struct gem_bo *bo)
     }
     if (bo->memory && !bo->is_user_memory)
         gem_unmap(device, bo->memory, bo->size);
+    gem_context_file_close_handle(bo);
     close_handle(device, bo->handle);
     gem_address_free(bo);
 }

@@ -25,7 +25,9 @@ struct gem_bo {
     atomic_uint references;
     _Atomic(uint8_t *) memory; /* the CPU's mapping; NULL until it is first needed */
     bool is_user_memory;       /* `memory` belongs to the application */
-    struct gem_bo *next;       /* in the device's list of shared objects, or in a free list of addresses */
+    /* Its handle in the context file with this number; see context_file.c. */
+    uint32_t context_file_handle, context_file_number;
+    struct gem_bo *next; /* in the device's list of shared objects, or in a free list of addresses */
 };
 
 /* The four calls that give an object also give the caller one reference to it. New memory is all zero. */

@@ -197,7 +197,46 @@ int gem_device_open(const struct gem_options *options, struct gem_device **out, 
     return result;
 }
 
-void gem_device_close(struct gem_device *device)
+static int open_same_gpu(struct gem_device *file, const struct gem_device *device, struct error *error)
+{
+    if (device->file) {
+        file->file = device->ops->reopen(device->file, error);
+        return file->file ? 0 : -ENOMEM;
+    }
+    char path[GEM_NAME_BYTES];
+    int result = gem_node_of(device->fd, path, error);
+    return result ? result : gem_node_open(path, &file->fd, error);
+}
+
+/* The host's accesses are announced only in the first file, so this one does not offer that. */
+static int repeat_setup(struct gem_device *file, struct error *error)
+{
+    const struct gem_info *info = &file->info;
+    struct vgpu_setup setup = {.jobs = info->jobs,
+                               .timeout_ms = info->timeout_ms,
+                               .flags = VGPU_SETUP_STRICT | (info->check ? VGPU_SETUP_CHECK : 0)};
+    snprintf(setup.engine, sizeof setup.engine, "%s", info->engine);
+    return gem_ioctl(file, VGPU_IOCTL_SETUP, &setup, "set up the virtual GPU", error);
+}
+
+int gem_device_reopen(const struct gem_device *device, struct gem_device **out, struct error *error)
+{
+    struct gem_device *file = malloc(sizeof *file);
+    if (!file)
+        return error_code(error, -ENOMEM, "out of memory");
+    *file = (struct gem_device){
+        .info = device->info, .fd = -1, .ops = device->ops, .lock = PTHREAD_MUTEX_INITIALIZER};
+    int result = open_same_gpu(file, device, error);
+    if (!result && file->info.is_virtual)
+        result = repeat_setup(file, error);
+    if (result)
+        gem_device_close(file);
+    else
+        *out = file;
+    return result;
+}
+
+static void close_file(struct gem_device *device)
 {
     if (!device)
         return;
@@ -210,6 +249,13 @@ void gem_device_close(struct gem_device *device)
     gem_address_finish(device);
     pthread_mutex_destroy(&device->lock);
     free(device);
+}
+
+void gem_device_close(struct gem_device *device)
+{
+    if (device)
+        close_file(device->context_file);
+    close_file(device);
 }
 
 const struct gem_info *gem_device_info(const struct gem_device *device)

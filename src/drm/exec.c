@@ -9,6 +9,9 @@
 #include <errno.h>
 #include <stdlib.h>
 
+/* The context that every file has. We run nothing in it. */
+enum { DEFAULT_CONTEXT = 0 };
+
 int gem_exec_list_reserve(struct gem_exec_list *list, uint32_t capacity, struct error *error)
 {
     if (capacity <= list->capacity)
@@ -55,10 +58,22 @@ void gem_exec_list_free(struct gem_exec_list *list)
     *list = (struct gem_exec_list){0};
 }
 
-int gem_context_create(struct gem_device *device, uint32_t *context, struct error *error)
+/* The file that holds the device's context; see context_file.c. */
+static struct gem_device *context_file(struct gem_device *device)
+{
+    return device->context_file ? device->context_file : device;
+}
+
+static void destroy_context(struct gem_device *file, uint32_t context)
+{
+    gem_ioctl_quiet(file, DRM_IOCTL_I915_GEM_CONTEXT_DESTROY,
+                    &(struct drm_i915_gem_context_destroy){.ctx_id = context});
+}
+
+static int create_context(struct gem_device *file, uint32_t *context, struct error *error)
 {
     struct drm_i915_gem_context_create create = {0};
-    int result = gem_ioctl(device, DRM_IOCTL_I915_GEM_CONTEXT_CREATE, &create, "create a GPU context", error);
+    int result = gem_ioctl(file, DRM_IOCTL_I915_GEM_CONTEXT_CREATE, &create, "create a GPU context", error);
     if (result)
         return result;
     /* In a recoverable context, i915 would skip a hung batch and run the next one from the default state
@@ -67,55 +82,105 @@ int gem_context_create(struct gem_device *device, uint32_t *context, struct erro
     struct drm_i915_gem_context_param recoverable = {
         .ctx_id = create.ctx_id, .param = I915_CONTEXT_PARAM_RECOVERABLE, .value = 0};
     result =
-        gem_ioctl(device, DRM_IOCTL_I915_GEM_CONTEXT_SETPARAM, &recoverable, "set up a GPU context", error);
+        gem_ioctl(file, DRM_IOCTL_I915_GEM_CONTEXT_SETPARAM, &recoverable, "set up a GPU context", error);
     if (result)
-        gem_context_destroy(device, create.ctx_id);
+        destroy_context(file, create.ctx_id);
     else
         *context = create.ctx_id;
     return result;
 }
 
-void gem_context_destroy(struct gem_device *device, uint32_t context)
+/* i915 refuses a context with EIO in a banned file, and in any file while the GPU is wedged
+ * (i915_gem_context.c, i915_gem_context_create_ioctl). A new file cannot be banned. */
+static int create_in_new_file(struct gem_device *file, uint32_t *context, struct error *error)
 {
-    gem_ioctl_quiet(device, DRM_IOCTL_I915_GEM_CONTEXT_DESTROY,
-                    &(struct drm_i915_gem_context_destroy){.ctx_id = context});
+    int result = create_context(file, context, error);
+    if (result == -EIO)
+        return error_code(error, -ENODEV,
+                          "the GPU is wedged: the kernel driver could not reset it, and takes no more work");
+    return result;
 }
 
-/* Precompiling takes the same argument as a submission; `request` chooses between them. */
-static int execbuffer(const struct gem_exec_list *list, uint32_t context, uint32_t start,
-                      unsigned long request, const char *what, struct error *error)
+int gem_context_create(struct gem_device *device, uint32_t *context, struct error *error)
 {
-    struct drm_i915_gem_execbuffer2 exec = {.buffers_ptr = (uintptr_t)list->objects,
-                                            .buffer_count = list->count,
-                                            .batch_start_offset = start,
-                                            .flags =
-                                                I915_EXEC_RENDER | I915_EXEC_NO_RELOC | I915_EXEC_BATCH_FIRST,
-                                            .rsvd1 = context /* despite its name */};
-    int result = gem_ioctl(list->bos[0]->device, request, &exec, what, error);
-    /* ENOSPC means that the objects do not all fit, which for our callers is a lack of memory. */
+    return create_in_new_file(device, context, error);
+}
+
+int gem_context_replace(struct gem_device *device, uint32_t *context, struct error *error)
+{
+    uint32_t old = *context;
+    struct gem_device *new_file = NULL;
+    int result = create_context(context_file(device), context, error);
+    if (result == -EIO) {
+        result = gem_device_reopen(device, &new_file, error);
+        if (result)
+            error_wrap(error, "the kernel driver has banned this device for its hangs");
+        else
+            result = create_in_new_file(new_file, context, error);
+    }
+    if (result) {
+        gem_device_close(new_file);
+        return result;
+    }
+    gem_context_destroy(device, old);
+    if (new_file)
+        gem_context_file_replace(device, new_file);
+    return 0;
+}
+
+void gem_context_destroy(struct gem_device *device, uint32_t context)
+{
+    destroy_context(context_file(device), context);
+}
+
+static struct drm_i915_gem_execbuffer2 execbuffer_of(const struct gem_exec_list *list, uint32_t context,
+                                                     uint32_t start)
+{
+    return (struct drm_i915_gem_execbuffer2){.buffers_ptr = (uintptr_t)list->objects,
+                                             .buffer_count = list->count,
+                                             .batch_start_offset = start,
+                                             .flags = I915_EXEC_RENDER | I915_EXEC_NO_RELOC |
+                                                      I915_EXEC_BATCH_FIRST,
+                                             .rsvd1 = context /* despite its name */};
+}
+
+/* ENOSPC means that the objects do not all fit, which for our callers is a lack of memory. */
+static int execbuffer_result(int result)
+{
     return result == -ENOSPC ? -ENOMEM : result;
 }
 
-int gem_submit(const struct gem_exec_list *list, uint32_t context, uint32_t start, struct error *error)
+int gem_submit(struct gem_exec_list *list, uint32_t context, uint32_t start, struct error *error)
 {
-    return execbuffer(list, context, start, DRM_IOCTL_I915_GEM_EXECBUFFER2, "submit the task", error);
+    struct gem_device *device = list->bos[0]->device;
+    for (uint32_t i = 0; device->context_file && i < list->count; i++) {
+        int result = gem_context_file_handle(list->bos[i], &list->objects[i].handle, error);
+        if (result)
+            return result;
+    }
+    struct drm_i915_gem_execbuffer2 exec = execbuffer_of(list, context, start);
+    return execbuffer_result(
+        gem_ioctl(context_file(device), DRM_IOCTL_I915_GEM_EXECBUFFER2, &exec, "submit the task", error));
 }
 
-int gem_precompile(const struct gem_exec_list *list, uint32_t context, uint32_t start, struct error *error)
+int gem_precompile(const struct gem_exec_list *list, uint32_t start, struct error *error)
 {
-    return execbuffer(list, context, start, VGPU_IOCTL_PRECOMPILE, "compile the task", error);
+    struct drm_i915_gem_execbuffer2 exec = execbuffer_of(list, DEFAULT_CONTEXT, start);
+    return execbuffer_result(
+        gem_ioctl(list->bos[0]->device, VGPU_IOCTL_PRECOMPILE, &exec, "compile the task", error));
 }
 
 bool gem_context_explain_reset(struct gem_device *device, uint32_t context, struct error *cause)
 {
+    struct gem_device *file = context_file(device);
     struct drm_i915_reset_stats resets = {.ctx_id = context};
     struct vgpu_last_fault fault = {.context = context};
-    gem_ioctl_quiet(device, DRM_IOCTL_I915_GET_RESET_STATS, &resets);
+    gem_ioctl_quiet(file, DRM_IOCTL_I915_GET_RESET_STATS, &resets);
     /* i915 counts the context's batches that were running at a reset, and those that were only queued. */
     bool is_guilty = resets.batch_active != 0;
     bool is_innocent = !is_guilty && resets.batch_pending != 0;
     bool has_fault_message = device->info.is_virtual &&
-                             gem_ioctl_quiet(device, VGPU_IOCTL_LAST_FAULT, &fault) == 0 &&
+                             gem_ioctl_quiet(file, VGPU_IOCTL_LAST_FAULT, &fault) == 0 &&
                              fault.kind != VGPU_RESET_NONE;
     if (has_fault_message)
         *cause = fault.message;
@@ -124,7 +189,7 @@ bool gem_context_explain_reset(struct gem_device *device, uint32_t context, stru
     else if (is_innocent)
         error_set(cause, "the GPU was reset because of another program");
     else
-        error_set(cause, "the kernel driver dropped the work");
+        error_set(cause, "the kernel driver cancelled the work, as it does with any that takes over 20 s");
     return is_innocent;
 }
 
@@ -143,7 +208,7 @@ void gem_context_set_sseu(struct gem_device *device, uint32_t context, uint32_t 
 {
     /* The default context is never limited, so it tells what the GPU has. */
     struct drm_i915_gem_context_param_sseu sseu = {.engine.engine_class = I915_ENGINE_CLASS_RENDER};
-    struct drm_i915_gem_context_param param = {.ctx_id = GEM_DEFAULT_CONTEXT,
+    struct drm_i915_gem_context_param param = {.ctx_id = DEFAULT_CONTEXT,
                                                .param = I915_CONTEXT_PARAM_SSEU,
                                                .size = sizeof sseu,
                                                .value = (uintptr_t)&sseu};
@@ -154,7 +219,7 @@ void gem_context_set_sseu(struct gem_device *device, uint32_t context, uint32_t 
     if (eus)
         sseu.min_eus_per_subslice = sseu.max_eus_per_subslice = (uint16_t)eus;
     param.ctx_id = context;
-    gem_ioctl_quiet(device, DRM_IOCTL_I915_GEM_CONTEXT_SETPARAM, &param);
+    gem_ioctl_quiet(context_file(device), DRM_IOCTL_I915_GEM_CONTEXT_SETPARAM, &param);
 }
 
 void gem_describe_code(struct gem_bo *bo, const char *kernel, const char *const *bindings, unsigned count,

@@ -7,9 +7,6 @@
 
 #include <i915_drm.h>
 
-/* The context that every open device has. We run nothing in it. */
-enum { GEM_DEFAULT_CONTEXT = 0 };
-
 /* The buffer objects that a batch can reach, which i915 makes resident for it. Each is listed once, and the
  * list holds a reference to it. The first is the batch buffer. A zeroed list is empty. It has no lock. */
 struct gem_exec_list {
@@ -28,16 +25,19 @@ void gem_exec_list_clear(struct gem_exec_list *list);
 void gem_exec_list_free(struct gem_exec_list *list);
 
 /* A context holds the GPU's state between batches, and runs them in order. Ours are not recoverable: after a
- * reset, i915 discards the queued batches and refuses new ones with -EIO, and the caller needs a new
- * context. */
+ * reset, i915 discards the queued batches and refuses new ones with -EIO, and the caller must replace the
+ * context. A device has one at a time, and only one thread at a time may use it. */
 int gem_context_create(struct gem_device *device, uint32_t *context, struct error *error);
+/* On failure the old context stays. -ENODEV when the GPU takes no more work from anyone. */
+int gem_context_replace(struct gem_device *device, uint32_t *context, struct error *error);
 void gem_context_destroy(struct gem_device *device, uint32_t context);
 
 /* Queues the commands that begin at byte `start` of the list's first object, a multiple of 8. Does not
  * wait. */
-int gem_submit(const struct gem_exec_list *list, uint32_t context, uint32_t start, struct error *error);
-/* Has a virtual GPU compile the kernels that those commands use, without running them. */
-int gem_precompile(const struct gem_exec_list *list, uint32_t context, uint32_t start, struct error *error);
+int gem_submit(struct gem_exec_list *list, uint32_t context, uint32_t start, struct error *error);
+/* Has a virtual GPU compile the kernels that those commands use, without running them. The list must not
+ * have been submitted. This needs no context, so submissions can go on meanwhile. */
+int gem_precompile(const struct gem_exec_list *list, uint32_t start, struct error *error);
 
 /* Says in `cause` why the context lost batches. Returns true when it is innocent: another context hung. */
 bool gem_context_explain_reset(struct gem_device *device, uint32_t context, struct error *cause);

@@ -2,6 +2,7 @@ gem_deps = [gen, libdrm, threads, dependency('dl')]
 gem_lib = static_library('gem', files(
     'address.c',
     'bo.c',
+    'context_file.c',
     'device.c',
     'exec.c',
     'probe.c',

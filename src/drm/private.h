@@ -36,12 +36,25 @@ struct gem_device {
     pthread_mutex_t lock;
     struct gem_address_zone zones[GEM_ZONE_COUNT];
     struct gem_bo *shared; /* the imported and exported objects; holds no references */
+    /* Once i915 has banned this file, the one that holds the context, and how many such there have been. Only
+     * gem_context_replace() changes them, so the calls of exec.h read them without the lock. */
+    struct gem_device *context_file;
+    uint32_t context_file_number;
 };
 
 /* Opens a render node of i915, for the caller to close. For any other file, the error says what it is. */
 int gem_node_open(const char *path, int *fd, struct error *error);
 /* Fills in what the kernel driver says of its GPU, and sets up the address zones. -ENODEV if unsupported. */
 int gem_probe(struct gem_device *device, struct error *error);
+
+/* Opens the same GPU once more, with the same settings. The result serves only ioctls. */
+int gem_device_reopen(const struct gem_device *device, struct gem_device **file, struct error *error);
+/* Makes `file` the context file, and closes the one before. */
+void gem_context_file_replace(struct gem_device *device, struct gem_device *file);
+/* The object's handle in the context file, which the device must have. */
+int gem_context_file_handle(struct gem_bo *bo, uint32_t *handle, struct error *error);
+/* Closes that handle, if there is one. Needs the device's lock. */
+void gem_context_file_close_handle(const struct gem_bo *bo);
 
 /* gem_ioctl() without a message. */
 int gem_ioctl_quiet(struct gem_device *device, unsigned long request, void *argument);

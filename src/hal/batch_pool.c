@@ -89,7 +89,7 @@ void hal_batch_release(struct hal_batch *batch)
     if (!batch)
         return;
     struct error ignored;
-    while (batch->state == HAL_BATCH_IN_FLIGHT)
+    if (batch->state == HAL_BATCH_IN_FLIGHT)
         hal_batch_wait(batch, HAL_WAIT_FOREVER, &ignored);
 
     gem_exec_list_clear(&batch->exec_list);
@@ -100,7 +100,8 @@ void hal_batch_release(struct hal_batch *batch)
 
     struct hal *hal = batch->hal;
     pthread_mutex_lock(&hal->lock);
-    bool keep = batch->bo->size <= MAX_POOLED_BATCH_BYTES && hal->pool_count < MAX_POOLED_BATCHES;
+    bool keep = batch->state != HAL_BATCH_LOST && batch->bo->size <= MAX_POOLED_BATCH_BYTES &&
+                hal->pool_count < MAX_POOLED_BATCHES;
     if (keep) {
         batch->next = hal->pool;
         hal->pool = batch;

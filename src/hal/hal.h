@@ -79,9 +79,9 @@ int hal_batch_submit(struct hal_batch *batch, struct error *error);
 enum { HAL_WAIT_FOREVER = -1 };
 
 /* Sleeps until a submitted batch has ended, for at most `timeout_ns`, or without limit for HAL_WAIT_FOREVER.
- * Gives 0 when it finished, -ETIME when it is still queued or running, and -EIO when it hung or faulted.
- * Batches that were queued behind a failed one still run. Costs one ioctl, and none once the outcome is
- * known. */
+ * Gives 0 when it finished, -ETIME when it is still queued or running, -EIO when it hung or faulted, and
+ * -ENODEV when the kernel driver refuses to wait for it. All but -ETIME are final. Batches that were queued
+ * behind a failed one still run. Costs one ioctl, and none once the outcome is known. */
 int hal_batch_wait(struct hal_batch *batch, int64_t timeout_ns, struct error *error);
 
 /* Whether the GPU has written the batch's start timestamp. Costs no ioctl. */

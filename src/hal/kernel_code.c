@@ -65,9 +65,8 @@ int hal_batch_compile(struct hal_batch *batch, struct error *error)
 {
     if (!hal_batch_needs_compiling(batch))
         return 0;
-    /* No reset replaces the default context, so this needs no lock, and submissions go on meanwhile. */
     for (uint32_t part = 0; part < batch->part_count; part++) {
-        int result = gem_precompile(&batch->exec_list, GEM_DEFAULT_CONTEXT, batch->part_starts[part], error);
+        int result = gem_precompile(&batch->exec_list, batch->part_starts[part], error);
         if (result)
             return result;
     }

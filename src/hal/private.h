@@ -28,7 +28,13 @@ struct hal_timestamps {
     _Atomic uint64_t start, end;
 };
 
-enum hal_batch_state { HAL_BATCH_BUILT, HAL_BATCH_IN_FLIGHT, HAL_BATCH_FINISHED, HAL_BATCH_FAILED };
+enum hal_batch_state {
+    HAL_BATCH_BUILT,
+    HAL_BATCH_IN_FLIGHT,
+    HAL_BATCH_FINISHED,
+    HAL_BATCH_FAILED,
+    HAL_BATCH_LOST, /* it cannot be waited for and may yet run, so its memory is never used again */
+};
 
 struct hal_batch {
     struct hal *hal;
@@ -56,7 +62,7 @@ struct hal_batch {
     /* Written under hal->lock once the batch is submitted. `state` comes last, and may be read without it. */
     _Atomic enum hal_batch_state state;
     uint64_t submit_ns, retire_ns; /* on the host's clock: when it was submitted, and found to have ended */
-    struct error failure;          /* the cause of HAL_BATCH_FAILED */
+    struct error failure;          /* the cause of the last two states */
 };
 
 struct hal {

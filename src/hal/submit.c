@@ -9,6 +9,10 @@
 
 #include <errno.h>
 #include <string.h>
+#include <unistd.h>
+
+/* How often a wait is tried while the kernel driver is short of memory, and the pause between the tries. */
+enum { WAIT_ATTEMPTS = 100, WAIT_PAUSE_US = 1000 };
 
 bool hal_batch_has_started(const struct hal_batch *batch)
 {
@@ -19,6 +23,20 @@ bool hal_batch_has_started(const struct hal_batch *batch)
 static bool ran_to_its_end(const struct hal_batch *batch)
 {
     return batch->timestamps->end != HAL_TIMESTAMP_UNWRITTEN;
+}
+
+/* Gives 0 once the batch is idle, -ETIME when `timeout_ns` has passed, and -ENODEV for any other answer, as
+ * from a GPU that has been unbound from its driver. */
+static int await_idle(const struct hal_batch *batch, int64_t timeout_ns, struct error *error)
+{
+    int result = gem_bo_wait(batch->bo, timeout_ns, error);
+    for (int attempt = 1; result == -ENOMEM && attempt < WAIT_ATTEMPTS; attempt++) {
+        usleep(WAIT_PAUSE_US);
+        result = gem_bo_wait(batch->bo, timeout_ns, error);
+    }
+    if (result == -ETIME && timeout_ns == HAL_WAIT_FOREVER)
+        return error_code(error, -ENODEV, "cannot wait for the GPU: a wait without a limit timed out");
+    return !result || result == -ETIME ? result : -ENODEV;
 }
 
 /* The static functions from here on need hal->lock. */
@@ -61,8 +79,13 @@ static void retire_as_failed(struct hal_batch *batch, const struct error *cause)
     retire(batch, HAL_BATCH_FAILED);
 }
 
-/* Gives -EIO when the context is dead. After any failure, the parts that did get in have ended, so the
- * batch's memory is free to be used again. */
+static void retire_as_lost(struct hal_batch *batch, const struct error *cause)
+{
+    batch->failure = *cause;
+    retire(batch, HAL_BATCH_LOST);
+}
+
+/* Gives -EIO when the context is dead. */
 static int submit_parts(struct hal_batch *batch, struct error *error)
 {
     struct hal *hal = batch->hal;
@@ -75,22 +98,35 @@ static int submit_parts(struct hal_batch *batch, struct error *error)
     for (batch->parts_submitted = 0; batch->parts_submitted < batch->part_count; batch->parts_submitted++) {
         uint32_t start = batch->part_starts[batch->parts_submitted];
         int result = gem_submit(&batch->exec_list, hal->context, start, error);
-        if (result) {
-            struct error ignored;
-            if (batch->parts_submitted)
-                gem_bo_wait(batch->bo, HAL_WAIT_FOREVER, &ignored);
+        if (result)
             return result;
-        }
     }
     return 0;
+}
+
+/* For a batch in flight whose submission failed. The parts that did get in must end before its memory is used
+ * again. */
+static void retire_as_refused(struct hal_batch *batch, const struct error *cause)
+{
+    struct error ignored;
+    if (batch->parts_submitted && await_idle(batch, HAL_WAIT_FOREVER, &ignored))
+        retire_as_lost(batch, cause);
+    else
+        retire_as_failed(batch, cause);
 }
 
 /* Retires the batches that the dead context finished or began. Those that it never began stay in flight. */
 static void retire_after_reset(struct hal *hal)
 {
-    struct error ignored, cause;
-    for (struct hal_batch *batch = hal->oldest; batch; batch = batch->next)
-        gem_bo_wait(batch->bo, HAL_WAIT_FOREVER, &ignored);
+    struct error cause;
+    for (struct hal_batch *batch = hal->oldest; batch; batch = batch->next) {
+        if (!await_idle(batch, HAL_WAIT_FOREVER, &cause))
+            continue;
+        /* There is no telling which of them have run. */
+        while (hal->oldest)
+            retire_as_lost(hal->oldest, &cause);
+        return;
+    }
 
     /* A batch can hang or fault before it writes its start timestamp. So if our context caused the reset, the
      * first unfinished batch fails even without one. Otherwise it would be submitted again for ever. */
@@ -107,62 +143,66 @@ static void retire_after_reset(struct hal *hal)
     }
 }
 
-/* Submits the batches in flight to a new context, and fails those for which that is impossible. Returns false
- * when the new context has died in turn, before all were submitted. */
-static bool resubmit_to_new_context(struct hal *hal)
+/* Submits the batches in flight to a new context, and fails those that it refuses. Returns false when it has
+ * died in turn, before all were submitted. */
+static bool resubmit(struct hal *hal)
 {
-    struct error error;
-    uint32_t context;
-    if (gem_context_create(hal->device, &context, &error)) {
-        while (hal->oldest)
-            retire_as_failed(hal->oldest, &error);
-        return true;
-    }
-    gem_context_destroy(hal->device, hal->context);
-    hal->context = context;
     hal->power = (struct hal_power){0};
-
     for (struct hal_batch *batch = hal->oldest, *next; batch; batch = next) {
         next = batch->next;
+        struct error error;
         int result = submit_parts(batch, &error);
         if (result == -EIO)
             return false;
         if (result)
-            retire_as_failed(batch, &error);
+            retire_as_refused(batch, &error);
     }
     return true;
 }
 
-static void recover_from_reset(struct hal *hal)
+/* Fails, as do all batches in flight, if there is no new context to be had. The next submission then finds
+ * the old one dead, and tries again. */
+static int recover_from_reset(struct hal *hal, struct error *error)
 {
-    do
+    int result;
+    do {
         retire_after_reset(hal);
-    while (!resubmit_to_new_context(hal));
+        result = gem_context_replace(hal->device, &hal->context, error);
+    } while (!result && !resubmit(hal));
+    while (result && hal->oldest)
+        retire_as_failed(hal->oldest, error);
     hal->resets++;
+    return result;
 }
 
-int hal_batch_submit(struct hal_batch *batch, struct error *error)
+static int submit_locked(struct hal_batch *batch, struct error *error)
 {
-    struct hal *hal = batch->hal;
-    pthread_mutex_lock(&hal->lock);
     batch->submit_ns = clock_now_ns();
     int result = submit_parts(batch, error);
     bool context_was_dead = result == -EIO && !batch->parts_submitted;
     if (context_was_dead) {
-        recover_from_reset(hal);
+        result = recover_from_reset(batch->hal, error);
+        if (result)
+            return result;
         result = submit_parts(batch, error);
     }
-
+    add_to_in_flight(batch);
     /* If the context died between this batch's parts, or died again, the batch counts as submitted. The
      * recovery then decides its fate with that of the others, and the wait reports it. */
-    bool context_died = result == -EIO;
-    if (!result || context_died)
-        add_to_in_flight(batch);
-    if (context_died) {
-        recover_from_reset(hal);
-        result = 0;
+    if (result == -EIO) {
+        recover_from_reset(batch->hal, error);
+        return 0;
     }
-    pthread_mutex_unlock(&hal->lock);
+    if (result)
+        retire_as_refused(batch, error);
+    return result;
+}
+
+int hal_batch_submit(struct hal_batch *batch, struct error *error)
+{
+    pthread_mutex_lock(&batch->hal->lock);
+    int result = submit_locked(batch, error);
+    pthread_mutex_unlock(&batch->hal->lock);
     return result;
 }
 
@@ -173,8 +213,8 @@ int hal_batch_wait(struct hal_batch *batch, int64_t timeout_ns, struct error *er
     int64_t left_ns = timeout_ns;
     while (batch->state == HAL_BATCH_IN_FLIGHT) {
         unsigned resets_before = hal->resets;
-        int result = gem_bo_wait(batch->bo, left_ns, error);
-        if (result && result != -EIO)
+        int result = await_idle(batch, left_ns, error);
+        if (result == -ETIME)
             return result;
 
         /* If another thread has recovered from a reset meanwhile, it may have submitted this batch again.
@@ -182,17 +222,19 @@ int hal_batch_wait(struct hal_batch *batch, int64_t timeout_ns, struct error *er
         pthread_mutex_lock(&hal->lock);
         bool wait_counts = resets_before == hal->resets;
         if (batch->state == HAL_BATCH_IN_FLIGHT && wait_counts) {
-            if (ran_to_its_end(batch))
+            if (result)
+                retire_as_lost(batch, error);
+            else if (ran_to_its_end(batch))
                 retire(batch, HAL_BATCH_FINISHED);
             else
-                recover_from_reset(hal);
+                recover_from_reset(hal, error);
         }
         pthread_mutex_unlock(&hal->lock);
         if (batch->state == HAL_BATCH_IN_FLIGHT && timeout_ns > 0)
             left_ns = MAX(timeout_ns - (int64_t)(clock_now_ns() - begin_ns), 0);
     }
-    if (batch->state != HAL_BATCH_FAILED)
+    if (batch->state != HAL_BATCH_FAILED && batch->state != HAL_BATCH_LOST)
         return 0;
     *error = batch->failure;
-    return -EIO;
+    return batch->state == HAL_BATCH_LOST ? -ENODEV : -EIO;
 }

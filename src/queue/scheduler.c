@@ -116,14 +116,13 @@ static void end(struct device *device, struct operation *operation)
 static bool retire_first(struct device *device)
 {
     struct operation *task = device->scheduler->in_flight.first;
-    struct failure reset;
-    int result = task->batch ? hal_batch_wait(task->batch, /*timeout_ns=*/0, &reset.error) : 0;
-    bool was_reset = result == -EIO;
-    if (result && !was_reset)
+    struct failure failure;
+    int result = task->batch ? hal_batch_wait(task->batch, /*timeout_ns=*/0, &failure.error) : 0;
+    if (result == -ETIME)
         return false;
-    if (was_reset) {
-        reset.status = CM_TASK_MEDIA_RESET;
-        operation_set_failure(task, &reset);
+    if (result) {
+        failure.status = result == -EIO ? CM_TASK_MEDIA_RESET : CM_SUBMISSION_FAILED;
+        operation_set_failure(task, &failure);
     } else if (task->batch) {
         struct hal_times times = hal_batch_times(task->batch);
         task->started_ns = times.start_ns;
@@ -223,10 +222,9 @@ static void sleep_on_batch(struct device *device, struct operation *task, uint64
     int result = hal_batch_wait(batch, timeout_ns, &error);
     device_relock(device);
     task->batch_waiters--;
-    bool finished_or_reset = !result || result == -EIO;
     if (task->state == OPERATION_ENDED)
         operation_drop_batch(task);
-    else if (finished_or_reset)
+    else if (result != -ETIME)
         retire(device, task);
     object_release(task);
 }

@@ -202,6 +202,57 @@ static void a_gpu_that_refuses_all_work_fails_it_and_may_come_back(void **state)
     assert_int_equal(counter(0), 2);
 }
 
+/* i915 bans the file at every third hang. */
+static void recovery_outlasts_the_bans_of_its_files(void **state)
+{
+    for (uint32_t hangs = 1; hangs <= 10; hangs++) {
+        inject(DRM_IOCTL_I915_GEM_EXECBUFFER2, 0, 1, RESET);
+        struct hal_batch *hung = submit_count(0, 1), *behind = submit_count(1, 1);
+        assert_int_equal(outcome(hung), -EIO);
+        assert_int_equal(outcome(behind), 0);
+        assert_int_equal(counter(1), 2 * hangs);
+    }
+}
+
+/* After a reset that failed, i915 answers so in every file. */
+static void a_wedged_gpu_is_named_as_such(void **state)
+{
+    inject(DRM_IOCTL_I915_GEM_EXECBUFFER2, 0, 1, RESET);
+    struct hal_batch *hung = submit_count(0, 1), *refused;
+    inject(DRM_IOCTL_I915_GEM_CONTEXT_CREATE, 0, UINT32_MAX, EIO);
+    assert_int_equal(outcome(hung), -EIO);
+    assert_int_equal(build_count(0, 1, &refused), 0);
+    assert_int_equal(hal_batch_submit(refused, &error), -ENODEV);
+    assert_contains(error.text, "wedged");
+    hal_batch_release(refused);
+}
+
+static void a_wait_that_fails_ends_its_batch(void **state)
+{
+    static const int32_t causes[] = {ENODEV, EIO, ENOENT, EINVAL, ETIME, ENOMEM};
+    for (size_t i = 0; i < ARRAY_SIZE(causes); i++) {
+        struct hal_batch *batch = submit_count(0, 1), *never_awaited = submit_count(0, 1);
+        inject(DRM_IOCTL_I915_GEM_WAIT, 0, UINT32_MAX, causes[i]);
+        assert_int_equal(outcome(batch), -ENODEV);
+        assert_contains(error.text, "cannot wait");
+        hal_batch_release(never_awaited);
+        inject(0, 0, 0, 0);
+        assert_int_equal(outcome(submit_count(1, 1)), 0);
+        assert_true(counter(0) == 4 * (i + 1) && counter(1) == 2 * (i + 1));
+    }
+}
+
+static void a_wait_that_fails_in_a_recovery_ends_its_batch(void **state)
+{
+    struct hal_batch *endless = submit_endless(), *behind = submit_count(0, 1);
+    inject(DRM_IOCTL_I915_GEM_WAIT, 1, UINT32_MAX, ENODEV);
+    assert_int_equal(outcome(endless), -ENODEV);
+    assert_int_equal(outcome(behind), -ENODEV);
+    inject(0, 0, 0, 0);
+    assert_int_equal(outcome(submit_count(1, 1)), 0);
+    assert_int_equal(counter(0), 0);
+}
+
 enum { RACERS = 4, RACES = 100, RESET_EVERY = 9 };
 
 struct racer {
@@ -302,6 +353,10 @@ int main(void)
         TEST(a_reset_fails_only_the_batch_that_it_hit),
         TEST(a_reset_in_any_part_fails_the_whole_batch),
         TEST(a_gpu_that_refuses_all_work_fails_it_and_may_come_back),
+        TEST(recovery_outlasts_the_bans_of_its_files),
+        TEST(a_wedged_gpu_is_named_as_such),
+        TEST(a_wait_that_fails_ends_its_batch),
+        TEST(a_wait_that_fails_in_a_recovery_ends_its_batch),
         TEST(threads_that_race_with_resets_each_learn_what_ran),
         TEST(times_lie_between_submission_and_wait),
         TEST(a_value_that_does_not_fit_its_field_fails_the_build),

@@ -115,6 +115,25 @@ static void failure_reaches_dependants_and_no_others(void **state)
     assert_ok(cm_queue_finish(queue, 0));
 }
 
+/* Each third hang makes i915 ban the file, and the surfaces of every kind must follow to a new one. */
+static void the_device_outlasts_any_number_of_hangs(void **state)
+{
+    static _Alignas(4096) uint32_t own[8];
+    rig_open(cm_device_params(.timeout_ms = 50));
+    cm_surface *in_own_memory, *buffer = rig_buffer(32);
+    assert_ok(cm_surface_create(
+        device, cm_surface_params(.type = CM_SURFACE_BUFFER, .size = sizeof own, .memory = own),
+        &in_own_memory));
+    for (uint32_t hangs = 1; hangs <= 7; hangs++) {
+        assert_refused(cm_event_wait(rig_enqueue(queue, rig_endless(), NULL), CM_FOREVER),
+                       CM_TASK_MEDIA_RESET, "spin");
+        rig_enqueue(queue, rig_scale(in_own_memory, buffer, 1, 1), NULL);
+        rig_enqueue(queue, rig_scale(buffer, in_own_memory, 1, 1), NULL);
+        assert_int_equal(rig_dword(in_own_memory, 0), 2 * hangs);
+        assert_int_equal(rig_dword(buffer, 0), 2 * hangs - 1);
+    }
+}
+
 static void user_events_can_fail(void **state)
 {
     cm_kernel *kernel = rig_fill(rig_buffer(16), 1);
@@ -235,6 +254,7 @@ int main(void)
         rig_test(tasks_and_copies_of_many_queues_keep_their_order),
         rig_test(wait_lists_cross_queues),
         rig_test(failure_reaches_dependants_and_no_others),
+        rig_test(the_device_outlasts_any_number_of_hangs),
         rig_test(user_events_can_fail),
         rig_test(a_long_chain_fails_without_recursion),
         rig_test(a_held_back_queue_does_not_slow_another),

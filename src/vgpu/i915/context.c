@@ -166,6 +166,8 @@ int ioctl_context_create(struct vgpu_file *file, void *argument)
     struct drm_i915_gem_context_create_ext *new = argument;
     if (new->flags & I915_CONTEXT_CREATE_FLAGS_UNKNOWN)
         return errno_with_message(EINVAL, "unknown flags");
+    if (i915_file_is_banned(file))
+        return errno_with_message(EIO, "this file is banned, because its contexts hung too often");
     struct i915_context *context = i915_context_create(file);
     if (!context)
         return errno_no_memory();

@@ -257,9 +257,8 @@ int ioctl_execbuffer(struct vgpu_file *file, void *argument)
     int result = i915_ring_start(gpu);
     if (result || (result = build(file, argument, &request)))
         return result;
-    result = request->context->is_banned
-                 ? errno_with_message(EIO, "the context was reset and is not recoverable")
-                 : i915_attach_device_copies(file, request);
+    result = request->context->is_banned ? errno_with_message(EIO, "the context was banned at a reset")
+                                         : i915_attach_device_copies(file, request);
     if (result || (result = attach_sync_files(argument, request))) {
         i915_request_release(request);
         return result;

@@ -5,6 +5,7 @@
  *   object.c, gem.c, mmap.c, aperture.c   buffer objects (GEM) and the host's access to them
  *   prime.c, coherency.c                  objects shared with other processes, or with another device
  *   context.c, syncobj.c, sync_file.c     contexts, and the two forms of explicit fences
+ *   ban.c                                 what becomes of a context and a file that hang the GPU
  *   execbuffer.c, relocation.c            from a submission to a request (request.c)
  *   ring.c, wait.c                        running requests on the command streamer, and waiting for them
  *
@@ -78,6 +79,7 @@ struct i915_context {
     uint32_t engine_count;
     struct i915_engine_class_instance engine_map[I915_MAX_ENGINE_MAP];
     uint32_t resets;
+    uint64_t hang_ns[2]; /* when it last hung, the older time first; 0 for never */
     struct vgpu_last_fault last_fault;
     struct cs_context hardware;
 };
@@ -175,6 +177,8 @@ struct vgpu_file {
     struct vgpu_setup setup;
     struct i915_executor *executors; /* the pair that `setup` chose; NULL until then */
     uint64_t last_request;
+    uint32_t ban_score; /* see ban.c */
+    uint64_t hang_ns;   /* when one of its contexts last hung, or 0 */
 };
 
 /* ioctl.c */
@@ -254,6 +258,10 @@ void i915_names_free(struct i915_object *object);
 struct i915_context *i915_context_create(struct vgpu_file *file);
 void i915_context_release(void *context);
 int i915_context_find(struct vgpu_file *file, uint32_t id, struct i915_context **context);
+
+/* ban.c. The first is called for each reset that the context caused. */
+void i915_ban_judge(struct i915_context *context, enum vgpu_reset_kind kind);
+bool i915_file_is_banned(const struct vgpu_file *file);
 
 /* query.c */
 bool i915_has_engine(struct i915_engine_class_instance engine);

@@ -1,5 +1,6 @@
 vgpu_src += files(
   'aperture.c',
+  'ban.c',
   'coherency.c',
   'context.c',
   'debug_names.c',

@@ -96,15 +96,15 @@ static bool run(struct i915_ring *ring, const struct i915_request *request, stru
     return done;
 }
 
-/* A recoverable context goes on from the default state. Any other is banned, and its later work is dropped
- * (I915_CONTEXT_PARAM_RECOVERABLE in i915_drm.h). */
+/* The context goes on from the default state, unless it is banned (I915_CONTEXT_PARAM_RECOVERABLE in
+ * i915_drm.h). */
 static void reset(struct i915_gpu *gpu, struct i915_context *context, const struct vgpu_last_fault *fault)
 {
     gpu->counters.resets++;
     context->resets++;
     context->last_fault = *fault;
     context->hardware.state = (struct cs_state){0};
-    context->is_banned |= !context->parameters[I915_CONTEXT_PARAM_RECOVERABLE];
+    i915_ban_judge(context, fault->kind);
 }
 
 enum outcome { BLOCKED, SUCCEEDED, FAILED };
