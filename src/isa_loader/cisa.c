@@ -10,8 +10,7 @@
 struct header {
     struct reader reader;
     unsigned major, minor, kernel_count;
-    size_t end;        /* of the last part seen: no field gives the container's length */
-    size_t body_bytes; /* of all bodies */
+    size_t end; /* of the last part seen: no field gives the container's length */
 };
 
 struct part {
@@ -22,6 +21,7 @@ struct kernel_entry {
     const char *name;
     unsigned name_length, binary_count;
     struct part body;
+    bool is_stripped; /* the body is shorter than the header says; `body` is all the room that it can have */
     uint32_t inputs_offset;
     struct reader binaries;
 };
@@ -96,6 +96,23 @@ static bool is_name(const char *text, unsigned length)
     return length > 0;
 }
 
+/* Some programs, such as those of Intel's hybrid VP9 decoder, ship with their vISA cut out and the size of
+ * each body left as it was. Such a body would run into a binary or past the end of the file. */
+static void fit_body(const struct header *header, struct kernel_entry *entry)
+{
+    size_t limit = header->reader.size;
+    for (struct reader table = entry->binaries; reader_left(&table);) {
+        reader_take(&table, 1);
+        struct part binary = read_part(&table);
+        if (binary.size && binary.offset > entry->body.offset)
+            limit = MIN(limit, binary.offset);
+    }
+    entry->is_stripped =
+        entry->binary_count && entry->body.offset < limit && entry->body.size > limit - entry->body.offset;
+    if (entry->is_stripped)
+        entry->body.size = (uint32_t)(limit - entry->body.offset);
+}
+
 static bool read_kernel_entry(struct header *header, struct kernel_entry *entry, struct error *error)
 {
     struct reader *reader = &header->reader;
@@ -111,20 +128,17 @@ static bool read_kernel_entry(struct header *header, struct kernel_entry *entry,
 
     if (!is_name(entry->name, entry->name_length))
         return error_set(error, "a kernel's name in the CISA header is not text");
-    if (!claim_part(header, entry->body, "a kernel's body", error))
-        return false;
-    if (entry->inputs_offset < entry->body.offset ||
-        entry->inputs_offset - entry->body.offset >= entry->body.size)
-        return error_set(error, "a kernel's inputs, at byte %u, are outside its body", entry->inputs_offset);
-    /* Else a small file could make us parse one large body thousands of times. */
-    if ((header->body_bytes += entry->body.size) > reader->size)
-        return error_set(error, "the bodies of the CISA program's kernels overlap");
-
     for (struct reader table = entry->binaries; reader_left(&table);) {
         reader_take(&table, 1);
         if (!claim_part(header, read_part(&table), "a kernel's binary", error))
             return false;
     }
+    fit_body(header, entry);
+    if (!claim_part(header, entry->body, "a kernel's body", error))
+        return false;
+    if (entry->inputs_offset < entry->body.offset ||
+        entry->inputs_offset - entry->body.offset >= entry->body.size)
+        return error_set(error, "a kernel's inputs, at byte %u, are outside its body", entry->inputs_offset);
     return true;
 }
 
@@ -174,9 +188,10 @@ static bool load_kernel(struct isa_program *program, struct isa_kernel *kernel, 
     kernel->name = isa_program_copy_string(program, entry->name, entry->name_length, error);
     if (!kernel->name)
         return false;
-    struct reader body = {program->bytes + entry->body.offset, entry->body.size};
-    if (!load_binaries(program, kernel, entry, error) ||
-        !cisa_load_body(program, kernel, body, entry->inputs_offset - entry->body.offset, error))
+    const struct cisa_body body = {.bytes = {program->bytes + entry->body.offset, entry->body.size},
+                                   .inputs_at = entry->inputs_offset - entry->body.offset,
+                                   .is_stripped = entry->is_stripped};
+    if (!load_binaries(program, kernel, entry, error) || !cisa_load_body(program, kernel, &body, error))
         return error_wrap(error, "kernel %s", kernel->name);
     return true;
 }
@@ -192,11 +207,20 @@ bool cisa_load(struct isa_program *program, struct error *error)
     program->kernels = isa_program_allocate(program, header.kernel_count, sizeof *program->kernels, error);
     if (!program->kernels)
         return false;
+    size_t table_bytes = 0;
+    struct part last_body = {0};
     for (; program->kernel_count < header.kernel_count; program->kernel_count++) {
+        struct isa_kernel *kernel = &program->kernels[program->kernel_count];
         struct kernel_entry entry;
-        if (!read_kernel_entry(&header, &entry, error) ||
-            !load_kernel(program, &program->kernels[program->kernel_count], &entry, error))
+        if (!read_kernel_entry(&header, &entry, error) || !load_kernel(program, kernel, &entry, error))
             return false;
+        /* Else a small file could make us parse one large body thousands of times. */
+        if ((table_bytes += kernel->cisa_tables.size) > program->size)
+            return error_set(error, "the bodies of the CISA program's kernels overlap");
+        /* A stripped body can also run into the next one. */
+        if (entry.body.offset > last_body.offset && entry.body.offset - last_body.offset < last_body.size)
+            kernel[-1].has_visa = false;
+        last_body = entry.body;
     }
     return read_file_scope(&header, error);
 }

@@ -16,6 +16,13 @@ bool cisa_find(const uint8_t *bytes, size_t size, size_t *offset, size_t *length
 /* "gen9" for 5; NULL for an id that is not known. */
 const char *cisa_platform_name(uint8_t id);
 
-/* Fills in the kernel's inputs and attributes. `inputs_at` is where the header says that the inputs begin. */
-bool cisa_load_body(struct isa_program *program, struct isa_kernel *kernel, struct reader bytes,
-                    size_t inputs_at, struct error *error);
+/* A kernel's body, as the header describes it. */
+struct cisa_body {
+    struct reader bytes;
+    size_t inputs_at;
+    bool is_stripped; /* its vISA was cut out, so that what follows its tables is not its own */
+};
+
+/* Fills in the kernel's inputs and attributes. */
+bool cisa_load_body(struct isa_program *program, struct isa_kernel *kernel, const struct cisa_body *given,
+                    struct error *error);

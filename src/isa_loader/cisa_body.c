@@ -234,12 +234,11 @@ static uint32_t slm_bytes(const struct body *body, uint8_t units)
     return units ? bytes : 0;
 }
 
-static bool read_attributes(struct body *body)
+static bool read_attributes(struct body *body, bool is_stripped)
 {
     struct reader *reader = &body->reader;
     uint32_t visa_size = reader_uint(reader, 4);
     uint32_t visa_start = reader_uint(reader, 4);
-    body->kernel->has_visa = visa_size != 0;
     for (uint32_t count = reader_uint(reader, 2); count; count--) {
         const char *name;
         struct reader value;
@@ -252,27 +251,31 @@ static bool read_attributes(struct body *body)
     }
     if (reader->overrun)
         return cut_short(body);
-    if (visa_start != reader->at || visa_size != reader_left(reader))
+    body->kernel->cisa_tables.size = (uint32_t)reader->at;
+    body->kernel->has_visa = visa_size && !is_stripped && reader_left(reader);
+    if (body->kernel->has_visa && (visa_start != reader->at || visa_size != reader_left(reader)))
         return error_set(body->error, "its vISA is said to be %u bytes at %u, but is %zu bytes at %zu",
                          visa_size, visa_start, reader_left(reader), reader->at);
     return true;
 }
 
-bool cisa_load_body(struct isa_program *program, struct isa_kernel *kernel, struct reader bytes,
-                    size_t inputs_at, struct error *error)
+bool cisa_load_body(struct isa_program *program, struct isa_kernel *kernel, const struct cisa_body *given,
+                    struct error *error)
 {
-    struct body body = {.reader = bytes, .program = program, .kernel = kernel, .error = error};
+    struct body body = {.reader = given->bytes, .program = program, .kernel = kernel, .error = error};
     body.version = CISA_VERSION(program->version_major, program->version_minor);
     body.index_bytes = body.version >= CISA_VERSION(3, 4) ? 4 : 2;
     kernel->simd_size = 1;
     kernel->payload_start = kernel->payload_end = ISA_GRF_BYTES;
     kernel->uses_barrier = true;
+    kernel->cisa_tables.bytes = given->bytes.bytes;
+    kernel->cisa_tables.inputs_at = (uint32_t)given->inputs_at;
 
     bool ok = read_declarations(&body);
-    if (ok && body.reader.at != inputs_at)
+    if (ok && body.reader.at != given->inputs_at)
         ok = error_set(error, "its declarations end at byte %zu of its body, but its inputs begin at %zu",
-                       body.reader.at, inputs_at);
-    ok = ok && read_inputs(&body) && read_attributes(&body);
+                       body.reader.at, given->inputs_at);
+    ok = ok && read_inputs(&body) && read_attributes(&body, given->is_stripped);
 
     free(body.strings);
     for (size_t i = 0; i < ARRAY_SIZE(body.declared); i++)

@@ -176,6 +176,12 @@ struct isa_kernel {
     uint32_t private_bytes; /* per work item, at ISA_FIELD_PRIVATE_ADDRESS */
     bool uses_barrier;      /* a CM kernel counts as using one unless it says otherwise */
     bool has_visa;
+
+    /* Of a CM kernel: its body up to the vISA, and where the inputs begin in that. */
+    struct {
+        const uint8_t *bytes;
+        uint32_t size, inputs_at;
+    } cisa_tables;
 };
 
 struct isa_program {

@@ -94,6 +94,45 @@ static void a_program_is_found_behind_false_magic(void **state)
     assert_false(cisa_find(file, 33 + size - 1, &offset, &length));
 }
 
+static void add_to_field(uint8_t *field, uint32_t amount)
+{
+    uint32_t value;
+    memcpy(&value, field, sizeof value);
+    value += amount;
+    memcpy(field, &value, sizeof value);
+}
+
+static void a_body_whose_visa_was_cut_out_keeps_its_old_sizes(void **state)
+{
+    enum { BODY_SIZE_AT = 17, INPUTS_AT = 21, SAMPLE_INPUT_BYTES = 4 + 3 * 9 };
+    /* The stale end lies in the first binary, or past the end of the file. */
+    static const uint32_t cut_sizes[] = {3, 100000};
+    for (unsigned i = 0; i < 2 * ARRAY_SIZE(cut_sizes); i++) {
+        size_t size, offset = 0, length;
+        uint8_t *bytes = cisa_write(3, 6, (struct cisa_kernel[]){sample, sample}, 2, &size);
+        uint32_t inputs_at;
+        memcpy(&inputs_at, bytes + INPUTS_AT, sizeof inputs_at);
+        uint8_t *visa_size_and_start = bytes + inputs_at + SAMPLE_INPUT_BYTES;
+        add_to_field(bytes + BODY_SIZE_AT, cut_sizes[i / 2]);
+        add_to_field(visa_size_and_start, cut_sizes[i / 2]);
+        if (i % 2)
+            memset(visa_size_and_start, 0, 8);
+
+        struct error error;
+        struct isa_program *program = isa_program_load(bytes, size, &error);
+        assert_non_null(program);
+        assert_false(program->kernels[0].has_visa);
+        assert_int_equal(program->kernels[0].slm_bytes, 4096);
+        assert_memory_equal(isa_kernel_code(program->kernels, gen_find("skl"))->bytes, "skylake", 7);
+        isa_program_free(program);
+        assert_true(cisa_find(bytes, size, &offset, &length));
+        assert_int_equal(length, size);
+        assert_null(isa_program_load(bytes, size - 1, &error));
+        assert_contains(error.text, "truncated");
+        free(bytes);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -102,6 +141,7 @@ int main(void)
         cmocka_unit_test(bad_inputs_are_named),
         cmocka_unit_test(inputs_after_a_pseudo_input_are_ignored),
         cmocka_unit_test(a_program_is_found_behind_false_magic),
+        cmocka_unit_test(a_body_whose_visa_was_cut_out_keeps_its_old_sizes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
