@@ -2,15 +2,12 @@
  * and writes those to their files after the run. */
 #include "cli/argument.h"
 
+#include "cli/streams.h"
 #include "util/file.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define STANDARD_INPUT "/dev/stdin"
-#define STANDARD_OUTPUT "/dev/stdout"
 
 /* These parse what follows the colon, and may write to it. */
 
@@ -44,7 +41,7 @@ static bool cut_off_files(char *text, struct argument *argument, struct error *e
         size_t length = next ? (size_t)(next - start) : strlen(start);
         if (*path || !length)
             return error_set(error, "in= and out= take one file each");
-        const char *stream = path == &argument->in ? STANDARD_INPUT : STANDARD_OUTPUT;
+        const char *stream = path == &argument->in ? STANDARD_INPUT_PATH : STANDARD_OUTPUT_PATH;
         if (!(*path = length == 1 && *start == '-' ? strdup(stream) : strndup(start, length)))
             return error_set(error, "out of memory");
         *part = '\0';
@@ -180,20 +177,13 @@ static bool bind_value(struct argument *argument, cm_kernel *kernel, uint32_t in
     return succeeded(cm_kernel_set_arg(kernel, index, argument->value.size, argument->value.bytes), error);
 }
 
-/* Where that is a file, it must be added to and not replaced. */
-static bool goes_to_standard_output(const struct argument *argument)
-{
-    return !strcmp(argument->out, STANDARD_OUTPUT);
-}
-
 bool argument_bind(struct argument *argument, cm_device *device, cm_kernel *kernel, uint32_t index,
                    struct error *error)
 {
     cm_sampler *sampler;
     switch (argument->kind) {
     case ARGUMENT_SURFACE:
-        return (!argument->out || goes_to_standard_output(argument) ||
-                file_can_store(argument->out, error)) &&
+        return (!argument->out || file_can_store(argument->out, error)) &&
                succeeded(cm_surface_create(device, &argument->layout, &argument->surface), error) &&
                succeeded(cm_kernel_set_surface(kernel, index, argument->surface), error) &&
                (!argument->in || fill_surface(argument, error));
@@ -203,14 +193,6 @@ bool argument_bind(struct argument *argument, cm_device *device, cm_kernel *kern
                succeeded(cm_kernel_set_sampler(kernel, index, sampler), error);
     default: return bind_value(argument, kernel, index, error);
     }
-}
-
-static bool store(const struct argument *argument, const void *bytes, size_t size, struct error *error)
-{
-    if (!goes_to_standard_output(argument))
-        return file_store(argument->out, bytes, size, error);
-    return fwrite(bytes, 1, size, stdout) == size ||
-           error_set(error, "cannot write to standard output: %s", strerror(errno));
 }
 
 bool argument_save(const struct argument *argument, struct error *error)
@@ -223,7 +205,7 @@ bool argument_save(const struct argument *argument, struct error *error)
     void *bytes = malloc(info.packed_size);
     bool ok = (bytes || error_set(error, "out of memory")) &&
               succeeded(cm_surface_read(argument->surface, bytes, info.packed_size, NULL), error) &&
-              store(argument, bytes, info.packed_size, error);
+              file_store(argument->out, bytes, info.packed_size, error);
     free(bytes);
     return ok;
 }

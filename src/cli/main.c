@@ -1,5 +1,6 @@
 /* main() of cmrt: finds the command, runs it, and turns its failure into one line and an exit status. */
 #include "cli/cli.h"
+#include "cli/streams.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -74,6 +75,7 @@ static void report(struct error *error, enum exit_status status, const struct co
 
 int main(int argc, char **argv)
 {
+    streams_make_patient();
     if (argc < 2) {
         help_print_overview(stderr, commands);
         return STATUS_USAGE;

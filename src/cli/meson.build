@@ -30,6 +30,7 @@ cmrt = executable('cmrt', files(
     'run.c',
     'selftest.c',
     'selftest_tasks.c',
+    'streams.c',
   ),
   selftest_programs,
   have_jit ? files('ptx.c') : [],

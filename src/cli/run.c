@@ -3,6 +3,7 @@
 #include "cli/argument.h"
 #include "cli/cli.h"
 #include "cli/json.h"
+#include "cli/streams.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -129,15 +130,24 @@ static bool run_once(const struct run *run, double *milliseconds, struct error *
     return ok;
 }
 
-static void report(const struct invocation *invocation, const struct run *run, double times[])
+/* Standard output, unless a surface goes there. */
+static FILE *stream_for_text(const struct run *run)
+{
+    for (unsigned i = 0; i < run->argument_count; i++)
+        if (run->arguments[i].out && streams_share_output(run->arguments[i].out))
+            return stderr;
+    return stdout;
+}
+
+static void report(const struct invocation *invocation, const struct run *run, double times[], FILE *stream)
 {
     struct cm_device_info info = {.struct_size = sizeof info};
     cm_device_get_info(run->device, &info);
     size_t count = MAX(run->repeats, 1);
     double median = client_median(times, count);
-    struct json json = {invocation->options[OPTION_JSON] ? stdout : NULL};
+    struct json json = {invocation->options[OPTION_JSON] ? stream : NULL};
     if (!json.stream && run->repeats)
-        printf("median_ms=%.4f\nmin_ms=%.4f\n", median, times[0]);
+        fprintf(stream, "median_ms=%.4f\nmin_ms=%.4f\n", median, times[0]);
     json_open(&json, NULL, '{');
     json_text(&json, "device", info.name);
     json_text(&json, "engine", info.engine);
@@ -155,14 +165,14 @@ static bool execute(const struct invocation *invocation, const struct run *run, 
     bool ok = run_once(run, times, error);
     for (uint64_t i = 0; ok && i < run->repeats; i++)
         ok = run_once(run, &times[i], error);
+    FILE *text = stream_for_text(run);
     /* What a kernel printed before it failed may tell why. */
-    cm_status printed =
-        cm_device_flush_print(run->device, invocation->options[OPTION_JSON] ? stderr : stdout);
+    cm_status printed = cm_device_flush_print(run->device, invocation->options[OPTION_JSON] ? stderr : text);
     ok = ok && succeeded(printed, error);
     for (unsigned i = 0; ok && i < run->argument_count; i++)
         ok = argument_save(&run->arguments[i], error);
     if (ok)
-        report(invocation, run, times);
+        report(invocation, run, times, text);
     free(times);
     return ok;
 }

@@ -1,5 +1,6 @@
 /* A regular file is read by mapping it. It is written under a temporary name and then renamed, so that a
- * failure never leaves half a file. */
+ * failure never leaves half a file. Where the new file could not stand in for the old one, that is
+ * overwritten instead. */
 #include "util/file.h"
 
 #include "util/io.h"
@@ -14,7 +15,10 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
+
+enum { MAX_SYMBOLIC_LINKS = 40 }; /* as many as Linux follows */
 
 /* These leave the cause of a failure in errno. */
 
@@ -27,7 +31,7 @@ static bool read_stream(int fd, size_t limit, struct file *file)
                 return false;
             file->bytes = larger;
         }
-        ssize_t count = TEMP_FAILURE_RETRY(read(fd, (uint8_t *)file->bytes + file->size, room - file->size));
+        ssize_t count = io_read_some(fd, (uint8_t *)file->bytes + file->size, room - file->size);
         if (count <= 0)
             return count == 0;
         file->size += (size_t)count;
@@ -78,30 +82,106 @@ void file_release(struct file *file)
     *file = (struct file){0};
 }
 
-static bool write_and_close(int fd, const uint8_t *bytes, size_t size)
+/* Follows the symbolic links that `path` ends in, as far as a file, a name that is free, or an entry of
+ * /proc/self/fd. Returns that entry's descriptor, or else -1. */
+static int follow_links(const char *path, char end[static PATH_MAX])
 {
-    if (fd < 0)
-        return false;
-    bool written = io_write_all(fd, bytes, size);
-    return !close(fd) && written;
+    struct stat descriptors = {0}, folder;
+    stat("/proc/self/fd", &descriptors);
+    snprintf(end, PATH_MAX, "%s", path);
+    for (int i = 0; i < MAX_SYMBOLIC_LINKS; i++) {
+        char target[PATH_MAX], copy[PATH_MAX];
+        ssize_t length = readlink(end, target, sizeof target);
+        if (length <= 0)
+            break;
+        char *name = strrchr(end, '/') ? strrchr(end, '/') + 1 : end;
+        if (!stat(dirname(memcpy(copy, end, PATH_MAX)), &folder) && file_is_same(&folder, &descriptors))
+            return (int)strtol(name, NULL, 10);
+        char *replaced = *target == '/' ? end : name;
+        snprintf(replaced, (size_t)(end + PATH_MAX - replaced), "%.*s", (int)length, target);
+    }
+    return -1;
 }
 
+int file_descriptor(const char *path)
+{
+    char end[PATH_MAX];
+    return follow_links(path, end);
+}
+
+/* Keeps errno if `written` is false. */
+static bool close_after(bool written, int fd)
+{
+    int cause = errno;
+    bool closed = !close(fd);
+    if (!written)
+        errno = cause;
+    return written && closed;
+}
+
+/* The room is claimed first, so that a full disk leaves the old contents. */
+static bool overwrite(int fd, const void *bytes, size_t size)
+{
+    return io_size_allowed(size) &&
+           (!size || !fallocate(fd, FALLOC_FL_KEEP_SIZE, 0, (off_t)size) || errno == EOPNOTSUPP) &&
+           io_write_all(fd, bytes, size) && !ftruncate(fd, (off_t)size);
+}
+
+/* A new file would lack the old one's other names, and its extended attributes, such as an access list. */
+static bool is_replaceable(int fd, const struct stat *status)
+{
+    return status->st_nlink == 1 && flistxattr(fd, NULL, 0) <= 0;
+}
+
+/* `old` is NULL for a new file. */
 static bool replace(const char *path, const struct stat *old, const void *bytes, size_t size)
 {
-    char target[PATH_MAX], temporary[PATH_MAX + 32];
-    if (old && realpath(path, target)) /* a symbolic link stays one */
-        path = target;
+    char temporary[PATH_MAX + 32];
     const char *slash = strrchr(path, '/');
     snprintf(temporary, sizeof temporary, "%.*s.cmrt-%d.part", slash ? (int)(slash + 1 - path) : 0, path,
              gettid());
     unlink(temporary);
-    int fd = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, old ? old->st_mode & 0777 : 0666);
-    if (write_and_close(fd, bytes, size) && !rename(temporary, path))
+    int fd = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, old ? 0600 : 0666);
+    if (fd < 0)
+        return false;
+    bool written = io_size_allowed(size) && io_write_all(fd, bytes, size) &&
+                   (!old || (!fchown(fd, old->st_uid, old->st_gid) && !fchmod(fd, old->st_mode & ALLPERMS)));
+    if (close_after(written, fd) && !rename(temporary, path))
         return true;
     int cause = errno;
     unlink(temporary);
     errno = cause;
     return false;
+}
+
+/* `old_fd` is -1 for a new file. Replacing also fails where the folder is not ours to write, where the owner
+ * cannot be kept, and where the file is a mount point. */
+static bool store_regular(const char *path, int old_fd, const struct stat *old, const void *bytes,
+                          size_t size)
+{
+    /* Ctrl-C waits, so that it leaves no part behind. */
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    bool stored = old_fd < 0 ? replace(path, NULL, bytes, size)
+                             : (is_replaceable(old_fd, old) && replace(path, old, bytes, size)) ||
+                                   overwrite(old_fd, bytes, size);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return stored;
+}
+
+static bool store(const char *path, const void *bytes, size_t size)
+{
+    char end[PATH_MAX];
+    int fd = follow_links(path, end);
+    if (fd >= 0)
+        return io_write_all(fd, bytes, size);
+    if ((fd = open(path, O_WRONLY | O_CLOEXEC)) < 0)
+        return errno == ENOENT && store_regular(end, -1, NULL, bytes, size);
+    struct stat old;
+    bool stored = !fstat(fd, &old) && (S_ISREG(old.st_mode) ? store_regular(end, fd, &old, bytes, size)
+                                                            : io_write_all(fd, bytes, size));
+    return close_after(stored, fd);
 }
 
 static bool cannot_write(const char *path, struct error *error)
@@ -111,28 +191,21 @@ static bool cannot_write(const char *path, struct error *error)
 
 bool file_store(const char *path, const void *bytes, size_t size, struct error *error)
 {
-    struct stat old;
-    bool exists = !stat(path, &old);
-    if (exists && !S_ISREG(old.st_mode))
-        return write_and_close(open(path, O_WRONLY | O_CLOEXEC), bytes, size) || cannot_write(path, error);
-
-    /* Ctrl-C waits, so that it leaves no part behind. */
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &before);
-    bool ok = replace(path, exists ? &old : NULL, bytes, size) || cannot_write(path, error);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return ok;
+    return store(path, bytes, size) || cannot_write(path, error);
 }
 
 bool file_can_store(const char *path, struct error *error)
 {
+    char end[PATH_MAX];
+    int fd = follow_links(path, end);
+    if (fd >= 0) {
+        errno = EBADF;
+        return (fcntl(fd, F_GETFL) & O_ACCMODE) != O_RDONLY || cannot_write(path, error);
+    }
     struct stat status;
     if (!stat(path, &status)) {
         errno = EISDIR;
         return (!S_ISDIR(status.st_mode) && !access(path, W_OK)) || cannot_write(path, error);
     }
-    char copy[PATH_MAX];
-    snprintf(copy, sizeof copy, "%s", path);
-    return (errno == ENOENT && !access(dirname(copy), W_OK | X_OK)) || cannot_write(path, error);
+    return (errno == ENOENT && !access(dirname(end), W_OK | X_OK)) || cannot_write(path, error);
 }

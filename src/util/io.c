@@ -5,20 +5,38 @@
 #include "util/macros.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* Whether a transfer that has just failed should be tried again. If the descriptor does not block, this
+ * waits. */
+static bool may_retry(int fd, short event)
+{
+    if (errno == EAGAIN)
+        return poll(&(struct pollfd){.fd = fd, .events = event}, 1, -1) >= 0 || errno == EINTR;
+    return errno == EINTR;
+}
+
 bool io_write_all(int fd, const void *data, size_t size)
 {
     for (size_t done = 0; done < size;) {
         ssize_t count = write(fd, (const uint8_t *)data + done, size - done);
-        if (count < 0 && errno != EINTR)
+        if (count < 0 && !may_retry(fd, POLLOUT))
             return false;
         done += (size_t)MAX(count, 0);
     }
     return true;
+}
+
+ssize_t io_read_some(int fd, void *data, size_t size)
+{
+    ssize_t count;
+    while ((count = read(fd, data, size)) < 0 && may_retry(fd, POLLIN))
+        ;
+    return count;
 }
 
 bool io_read_at(int fd, void *data, size_t size, uint64_t offset)

@@ -220,6 +220,45 @@ static void selftest_passes_on_each_platform(void **state)
     shell_fails(1, "self-test failed", "CM_MFX_LIBRARY=frame cmrt selftest");
 }
 
+static void run_keeps_text_out_of_the_data_on_standard_output(void **state)
+{
+    shell_require_compiler();
+    shell("echo 'kernel void k(global char *p) { *p = 65; printf(\"hello\"); }' > talk.cl");
+    static const char *const ways[] = {"- --repeat 1", "- --json", "/dev/fd/3 --repeat 1 3>&1"};
+    for (size_t i = 0; i < ARRAY_SIZE(ways); i++) {
+        const struct shell_result *result = shell_try(
+            "cmrt run talk.cl k --groups 1 --group-size 1 --device virtual --engine interp buffer:1,out=%s",
+            ways[i]);
+        assert_string_equal(result->out, "A");
+        assert_contains(result->err, "hello");
+        assert_contains(result->err, "median_ms");
+    }
+}
+
+/* Copies the command's output through a small pipe that does not block, and starts only when that is full.
+ * Its input does not block either, and comes late. */
+#define THROUGH_SLOW_PIPES                                                                                \
+    "python3 -c 'import fcntl, os, select, subprocess as s, sys, time\n"                                  \
+    "(source, feed), (drain, sink) = os.pipe(), os.pipe(); fcntl.fcntl(sink, fcntl.F_SETPIPE_SZ, 4096)\n" \
+    "os.set_blocking(source, False); os.set_blocking(sink, False)\n"                                      \
+    "p = s.Popen(sys.argv[1:], stdin=source, stdout=sink); time.sleep(0.1)\n"                             \
+    "s.Popen(\"cat\", stdout=feed); os.close(feed)\n"                                                     \
+    "while select.select([], [sink], [], 0)[1] and p.poll() is None: time.sleep(0.01)\n"                  \
+    "os.close(sink); s.run(\"cat\", stdin=drain); sys.exit(p.wait())' "
+
+static void the_standard_streams_need_not_block(void **state)
+{
+    extract_kernels();
+    static const char *const commands[] = {
+        "cmrt inspect k/sd_gen9.isa --disassemble",
+        COPY_FIELD "--engine interp --device virtual 2d:512x512:nv12,out=- " FRAME " u32:0",
+        "cmrt filter denoise --strength 0 --engine interp --device virtual --quiet",
+    };
+    shell("{ echo 'YUV4MPEG2 W1280 H720 F25:1 C420'; echo FRAME; head -c 1382400 /dev/zero; } > clip");
+    for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+        shell(THROUGH_SLOW_PIPES "%s < clip > slow; %s < clip | cmp - slow", commands[i], commands[i]);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -239,6 +278,8 @@ int main(void)
         cmocka_unit_test(run_repeats),
         cmocka_unit_test(a_failed_run_names_the_cause_and_writes_nothing),
         cmocka_unit_test(selftest_passes_on_each_platform),
+        cmocka_unit_test(run_keeps_text_out_of_the_data_on_standard_output),
+        cmocka_unit_test(the_standard_streams_need_not_block),
     };
     return cmocka_run_group_tests(tests, set_up, folder_leave);
 }

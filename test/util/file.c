@@ -2,6 +2,7 @@
 #include "support/folder.h"
 #include "support/test.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -35,6 +36,7 @@ static void a_failed_store_keeps_the_old_file(void **state)
     signal(SIGXFSZ, SIG_IGN);
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){4, before.rlim_max});
     bool stored = file_store("kept", "too long", 8, &error);
+    stored |= link("kept", "kept too") || file_store("kept", "too long", 8, &error);
     setrlimit(RLIMIT_FSIZE, &before);
     assert_false(stored);
     assert_contains(error.text, "cannot write kept");
@@ -58,6 +60,39 @@ static void a_missing_folder_is_seen_in_advance(void **state)
     assert_contains(error.text, "No such file");
 }
 
+static void a_store_keeps_the_mode_and_every_link(void **state)
+{
+    struct error error;
+    struct stat status;
+    umask(022);
+    assert_true(file_store("shared", "old text", 8, &error));
+    assert_false(chmod("shared", 0664));
+    assert_true(file_store("shared", "new text", 8, &error));
+    assert_false(stat("shared", &status));
+    assert_int_equal(status.st_mode & ALLPERMS, 0664);
+
+    assert_false(link("shared", "twin"));
+    assert_true(file_store("shared", "new", 3, &error));
+    assert_holds("twin", "new");
+
+    assert_false(symlink("not yet", "dangling"));
+    assert_true(file_store("dangling", "now", 3, &error));
+    assert_holds("not yet", "now");
+}
+
+static void a_store_to_a_descriptor_continues_at_its_position(void **state)
+{
+    struct error error;
+    char path[32];
+    assert_true(file_store("log", "first ", 6, &error));
+    int fd = open("log", O_WRONLY | O_APPEND | O_CLOEXEC);
+    snprintf(path, sizeof path, "/dev/fd/%d", fd);
+    assert_false(symlink(path, "alias"));
+    assert_true(file_store(path, "second ", 7, &error) && file_store("alias", "third", 5, &error));
+    close(fd);
+    assert_holds("log", "first second third");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -65,6 +100,8 @@ int main(void)
         cmocka_unit_test(a_failed_store_keeps_the_old_file),
         cmocka_unit_test(an_endless_stream_stops_at_the_limit),
         cmocka_unit_test(a_missing_folder_is_seen_in_advance),
+        cmocka_unit_test(a_store_keeps_the_mode_and_every_link),
+        cmocka_unit_test(a_store_to_a_descriptor_continues_at_its_position),
     };
     return cmocka_run_group_tests(tests, folder_enter, folder_leave);
 }
