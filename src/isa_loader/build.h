@@ -23,6 +23,6 @@ struct isa_build {
     char *log; /* NULL if the compiler did not get as far as a verdict */
 };
 
-/* Builds that include no other file are cached. */
+/* Builds are cached, with the files that they include. */
 enum isa_build_status isa_build(const struct isa_source *source, const struct gen_info *gen,
                                 struct isa_build *build, struct error *error);

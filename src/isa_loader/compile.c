@@ -20,7 +20,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define CACHE_FORMAT "helper reply 3"
+#define CACHE_FORMAT "helper reply 4"
 
 enum { MINUTE_MS = 60 * 1000, MAX_SYSTEM_LIBRARIES = 2 };
 
@@ -100,7 +100,11 @@ static struct cache_key choice_key(const struct isa_compilation *job, const stru
     return key;
 }
 
-/* The finalizer's list of kernels follows from its input. */
+static bool is_cacheable(const struct isa_compilation *job)
+{
+    return !job->includes || job->includes->complete;
+}
+
 static struct cache_key build_key(const struct isa_compilation *job, struct bytes files)
 {
     struct cache_key key = common_key(job, "build");
@@ -108,7 +112,11 @@ static struct cache_key build_key(const struct isa_compilation *job, struct byte
     for (size_t at = 0; at < files.size; at += strlen((const char *)files.data + at) + 1)
         cache_key_add_file(&key, (const char *)files.data + at);
     cache_key_add_text(&key, job->options);
+    for (size_t i = 0; i < job->word_count; i++)
+        cache_key_add_text(&key, job->words[i]);
     cache_key_add(&key, job->input.data, job->input.size);
+    if (job->includes)
+        cache_key_add(&key, &job->includes->key, sizeof job->includes->key);
     return key;
 }
 
@@ -121,7 +129,7 @@ static bool recall(const struct isa_compilation *job, const struct candidates *c
         return false;
     memcpy(choice, entry.data, sizeof *choice);
     struct bytes files = {entry.data + sizeof *choice, entry.size - sizeof *choice};
-    bool found = job->cacheable && cache_load(build_key(job, files), reply);
+    bool found = is_cacheable(job) && cache_load(build_key(job, files), reply);
     free(entry.data);
     return found;
 }
@@ -137,7 +145,7 @@ static void remember(const struct isa_compilation *job, const struct candidates 
     memcpy(entry + sizeof choice, files.data, files.size);
     cache_store(choice_key(job, candidates), entry, sizeof choice + files.size);
     free(entry);
-    if (job->cacheable)
+    if (is_cacheable(job) && (!job->includes || isa_includes_unchanged(job->includes)))
         cache_store(build_key(job, files), verdict->reply.data, verdict->reply.size);
 }
 
@@ -172,12 +180,12 @@ static bool run_helper(const struct isa_compilation *job, const char *library, s
         return false;
 
     const char *fixed[] = {helper, tool->helper_name, library, job->gen->compiler_name, job->options};
-    const char **argv = calloc(ARRAY_SIZE(fixed) + job->kernel_count + 1, sizeof *argv);
+    const char **argv = calloc(ARRAY_SIZE(fixed) + job->word_count + 1, sizeof *argv);
     verdict->status = argv ? ISA_BUILD_FAILED : ISA_BUILD_NO_MEMORY;
     if (!argv)
         return error_set(error, "out of memory");
-    for (size_t i = 0; i < ARRAY_SIZE(fixed) + job->kernel_count; i++)
-        argv[i] = i < ARRAY_SIZE(fixed) ? fixed[i] : job->kernels[i - ARRAY_SIZE(fixed)];
+    for (size_t i = 0; i < ARRAY_SIZE(fixed) + job->word_count; i++)
+        argv[i] = i < ARRAY_SIZE(fixed) ? fixed[i] : job->words[i - ARRAY_SIZE(fixed)];
 
     const struct process_call call = {tool->title, argv, job->input.data, job->input.size, tool->timeout_ms};
     bool answered = process_run(&call, &verdict->reply, error);
@@ -244,7 +252,6 @@ bool isa_identify_compiler(enum isa_tool tool, const struct gen_info *gen, const
                                         .gen = gen,
                                         .options = "",
                                         .input = {(uint8_t *)input, strlen(input)},
-                                        .cacheable = true,
                                         .installation = installation};
     struct isa_verdict verdict;
     bool works = isa_compile(&job, &verdict, error);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "isa_loader/helper.h"
+#include "isa_loader/includes.h"
 
 #include <limits.h>
 
@@ -14,10 +15,10 @@ struct isa_compilation {
     enum isa_tool tool;
     const struct gen_info *gen;
     const char *options;
-    const char *const *kernels; /* for the finalizer: the names of those to compile */
-    size_t kernel_count;
+    const char *const *words; /* the tool's own arguments, as helper.h lists them */
+    size_t word_count;
     struct bytes input;
-    bool cacheable;
+    const struct isa_includes *includes; /* NULL if the result depends on no file */
     /* An address in the library beside which the helper lies, or NULL for the file that holds this code. */
     const void *installation;
 };

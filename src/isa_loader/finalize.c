@@ -51,16 +51,15 @@ static enum isa_build_status finalize(struct isa_program *program, const struct 
     struct isa_compilation compilation = {.tool = ISA_TOOL_FINALIZER,
                                           .gen = gen,
                                           .options = options ? options : "",
-                                          .kernels = names,
-                                          .input = {(uint8_t *)program->bytes, program->size},
-                                          .cacheable = true};
+                                          .words = names,
+                                          .input = {(uint8_t *)program->bytes, program->size}};
     for (const struct isa_kernel *kernel = program->kernels;
          kernel < program->kernels + program->kernel_count; kernel++) {
         if (isa_kernel_code(kernel, gen))
             continue;
         if (!kernel->has_visa)
             return error_code(error, ISA_BUILD_NO_COMPILER, "there is no vISA to make one from");
-        names[compilation.kernel_count++] = kernel->name;
+        names[compilation.word_count++] = kernel->name;
     }
 
     struct isa_verdict verdict;

@@ -3,8 +3,10 @@
 #include "isa_loader/helper.h"
 
 #include "util/process.h"
+#include "util/variable.h"
 
 #include <dlfcn.h>
+#include <limits.h>
 #include <link.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -12,7 +14,9 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { ARG_TOOL = 1, ARG_LIBRARY, ARG_DEVICE, ARG_OPTIONS, ARG_KERNELS };
+#define RESTARTED "CMRT_HELPER_RESTARTED"
+
+enum { ARG_TOOL = 1, ARG_LIBRARY, ARG_DEVICE, ARG_OPTIONS, ARG_WORDS };
 
 static const struct tool {
     const char *name, *entry;
@@ -43,29 +47,54 @@ enum isa_build_status helper_decline(struct helper_job *job, const char *format,
     return ISA_BUILD_NO_COMPILER;
 }
 
+/* Adds a folder to a list for LD_LIBRARY_PATH, by its absolute path if it exists. */
+static void add_folder(FILE *list, const char *folder)
+{
+    char absolute[PATH_MAX];
+    bool is_resolved =
+        *folder != '/' && realpath(*folder ? folder : ".", absolute) && !strpbrk(absolute, ":;");
+    fprintf(list, "%s%s", ftell(list) ? ":" : "", is_resolved ? absolute : folder);
+}
+
 /* A library that is named by its path must get the libraries beside it, not the system's of another release.
- * The loader reads LD_LIBRARY_PATH only when a program starts, so this starts the helper again. It returns
- * true when there is nothing more to do, and false after printing why it failed. */
+ * And the loader's folders must hold when a tool changes directory. The loader reads LD_LIBRARY_PATH only
+ * when a program starts, so this starts the helper again. It returns true when there is nothing more to do,
+ * and false after printing why it failed. */
 static bool search_beside(const char *library, char **argv)
 {
-    const char *slash = strrchr(library, '/'), *old = getenv("LD_LIBRARY_PATH");
-    if (!slash)
-        return true;
-    size_t length = (size_t)(slash + 1 - library);
-    if (strcspn(library, ":;") < length) {
+    const char *slash = strrchr(library, '/'), *old = variable_text("LD_LIBRARY_PATH", NULL);
+    char *own_folder = slash ? strndupa(library, (size_t)(slash + 1 - library)) : NULL;
+    if (own_folder && strpbrk(own_folder, ":;")) {
         fprintf(stderr, "the loader cannot search the folder of %s, which has a colon or semicolon\n",
                 library);
         return false;
     }
-    if (old && strcspn(old, ":") == length && !strncmp(old, library, length))
-        return true;
-    char *list;
-    bool has_old = old && *old;
-    if (asprintf(&list, "%.*s%s%s", (int)length, library, has_old ? ":" : "", has_old ? old : "") >= 0 &&
-        !setenv("LD_LIBRARY_PATH", list, true))
-        execv(argv[0], argv);
+    if (getenv(RESTARTED) || (!own_folder && !old))
+        return !unsetenv(RESTARTED);
+    char *text;
+    size_t size;
+    FILE *list = open_memstream(&text, &size);
+    if (list) {
+        if (own_folder)
+            add_folder(list, own_folder);
+        for (char *rest = old ? strdupa(old) : NULL; rest;)
+            add_folder(list, strsep(&rest, ":;"));
+        if (!fclose(list) && !setenv("LD_LIBRARY_PATH", text, true) && !setenv(RESTARTED, "1", true))
+            execv(argv[0], argv);
+    }
     perror("cannot start again");
     return false;
+}
+
+/* Intel's compilers take hundreds of settings from variables, which a build's key in the cache does not
+ * cover. */
+static void drop_settings(void)
+{
+    static const char *const prefixes[] = {"IGC_", "OCL_", "NEO"};
+    for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
+        for (char **entry = environ; *entry; entry++)
+            if (!strncmp(*entry, prefixes[i], strlen(prefixes[i])))
+                *entry = "CMRT_DROPPED=";
 }
 
 /* The loader's list is in the order of loading, so what the library brought in follows it. */
@@ -117,14 +146,15 @@ static bool serve(const struct tool *tool, char **argv)
     job = (struct helper_job){.library = argv[ARG_LIBRARY],
                               .device = argv[ARG_DEVICE],
                               .options = argv[ARG_OPTIONS],
-                              .kernels = argv + ARG_KERNELS};
+                              .words = argv + ARG_WORDS};
+    drop_settings();
     return search_beside(job.library, argv) && process_read_request(&job.input) &&
            reply(run_tool(tool, &job), job.parts);
 }
 
 int main(int argc, char **argv)
 {
-    for (size_t i = 0; argc >= ARG_KERNELS && i < ARRAY_SIZE(tools); i++)
+    for (size_t i = 0; argc >= ARG_WORDS && i < ARRAY_SIZE(tools); i++)
         if (!strcmp(argv[ARG_TOOL], tools[i].name))
             return !serve(&tools[i], argv);
     fprintf(stderr, "only libcmrt runs this program\n");

@@ -1,9 +1,10 @@
 /* The protocol of cmrt-igc, the helper program that loads one of Intel's compilers and runs it once. They
  * bring an LLVM of their own and crash on some inputs, so they stay out of the caller's process.
  *
- *     cmrt-igc TOOL LIBRARY DEVICE OPTIONS [KERNEL...]
+ *     cmrt-igc TOOL LIBRARY DEVICE OPTIONS [WORD...]
  *
- * The request (util/process.h) is the input: OpenCL C for ocloc, a CISA file for the finalizer. */
+ * The request (util/process.h) is the input. For ocloc that is OpenCL C, and a WORD is the folder to compile
+ * it in. For the finalizer it is a CISA file, and the WORDs name the kernels to compile. */
 #pragma once
 
 #include "isa_loader/build.h"
@@ -28,7 +29,7 @@ struct helper_reply {
     uint64_t sizes[HELPER_PARTS];
 };
 
-/* The finalizer's binary has, for each KERNEL, this and then the code. */
+/* The finalizer's binary has, for each kernel, this and then the code. */
 struct helper_kernel {
     uint32_t code_bytes, scratch_bytes;
 };
@@ -38,7 +39,7 @@ struct helper_job {
     void *entry;
     const char *library, *device;
     char *options;
-    char **kernels; /* ends with NULL */
+    char **words; /* ends with NULL */
     struct bytes input;
     struct bytes parts[HELPER_PARTS];
 };

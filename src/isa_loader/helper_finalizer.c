@@ -70,7 +70,7 @@ static bool finalize_all(struct helper_job *job, FILE *out, FILE *log)
         }
         command.options[command.option_count++] = word;
     }
-    for (char **name = job->kernels; *name; name++)
+    for (char **name = job->words; *name; name++)
         if (!finalize(job, &command, *name, out, log))
             return false;
     return true;

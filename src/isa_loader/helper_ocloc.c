@@ -7,8 +7,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-#define SOURCE_NAME "source.cl"
+/* For a name with a suffix, ocloc adds options from files in the working directory, such as NAME_options.txt
+ * (compute-runtime, OfflineCompiler::initialize()). */
+#define SOURCE_NAME "source"
 #define OUTPUT_NAME "program"
 #define VERSION_QUERY "OCL_DRIVER_VERSION"
 
@@ -156,7 +159,11 @@ enum isa_build_status helper_ocloc(struct helper_job *job)
                           "-device",   job->device,         "-file",    SOURCE_NAME, "-output",
                           OUTPUT_NAME, "-output_no_suffix", "-options", options};
     /* Without optimization, kernels would share the function behind barrier() and call it by address. */
-    setenv("IGC_FunctionCloningThreshold", "4096", false);
+    setenv("IGC_FunctionCloningThreshold", "4096", true);
+    /* The compiler takes the working directory for the source's folder. Where that is missing, so are its
+     * headers. */
+    if (job->words[0] && chdir(job->words[0]) && chdir("/"))
+        return ISA_BUILD_FAILED;
     struct outputs outputs;
     int result = invoke(job, ARRAY_SIZE(argv), argv, &outputs);
     struct bytes binary = find_binary(&outputs), log = find_output(&outputs, "stdout.log");

@@ -5,6 +5,8 @@ isa_loader_lib = static_library('isa_loader', files(
     'compile.c',
     'dwarf_lines.c',
     'finalize.c',
+    'includes.c',
+    'options.c',
     'program.c',
     'yaml_reader.c',
     'zebin.c',

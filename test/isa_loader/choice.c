@@ -55,7 +55,7 @@ static void each_platform_gets_the_compiler_that_serves_it(void **state)
     }
     struct isa_compiler_info info;
     assert_true(isa_identify_compiler(ISA_TOOL_OCLOC, gen_find("skl"), NULL, &info, &error));
-    assert_string_equal(info.library, "system/libocloc_legacy1.so");
+    assert_contains(info.library, "/system/libocloc_legacy1.so");
     assert_string_equal(info.version, "legacy");
 }
 
