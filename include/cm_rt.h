@@ -17,6 +17,9 @@
  *     struct cm_surface_info info = {.struct_size = sizeof info};
  *     cm_surface_get_info(surface, &info);
  *
+ * C++. This header also declares the classes of Intel's CM runtimes, with their global names such as BOOL and
+ * UINT. Define CM_C_API_ONLY before including it to get the C API alone.
+ *
  * The manual's glossary explains the terms: thread, group, walker, CISA, zebin and so on.
  */
 #ifndef CM_RT_H
@@ -59,7 +62,16 @@ typedef struct cm_event cm_event;     /* the outcome of something enqueued */
 
 /* ---- The library ---- */
 
-/* Such as "2.0.0". */
+/* The release that this header belongs to. */
+#define CM_RT_VERSION_MAJOR 2
+#define CM_RT_VERSION_MINOR 0
+#define CM_RT_VERSION_PATCH 0
+
+/* One number for comparisons: #if CM_RT_VERSION >= CM_RT_MAKE_VERSION(2, 1, 0) */
+#define CM_RT_MAKE_VERSION(major, minor, patch) ((major)*10000 + (minor)*100 + (patch))
+#define CM_RT_VERSION CM_RT_MAKE_VERSION(CM_RT_VERSION_MAJOR, CM_RT_VERSION_MINOR, CM_RT_VERSION_PATCH)
+
+/* The release of the library that is loaded, such as "2.0.0". */
 CM_API const char *cm_version(void);
 
 /* Why the calling thread's last failed call failed, as one line. Valid until its next failure. */
@@ -691,6 +703,17 @@ CM_API cm_status cm_kernel_set_surface(cm_kernel *kernel, uint32_t index, cm_sur
 CM_API cm_status cm_kernel_set_sampler(cm_kernel *kernel, uint32_t index, cm_sampler *sampler);
 CM_API cm_status cm_kernel_set_local(cm_kernel *kernel, uint32_t index, size_t size);
 
+/* The index of the argument that has this name in the source, for any of the calls that take one. An unknown
+ * name is CM_INVALID_ARG_INDEX. Programs from Intel's CM compiler do not have the names. */
+CM_API cm_status cm_kernel_find_arg(cm_kernel *kernel, const char *name, uint32_t *index);
+
+/* Short for cm_kernel_find_arg() and then the call above. */
+CM_API cm_status cm_kernel_set_arg_by_name(cm_kernel *kernel, const char *name, size_t size,
+                                           const void *value);
+CM_API cm_status cm_kernel_set_surface_by_name(cm_kernel *kernel, const char *name, cm_surface *surface);
+CM_API cm_status cm_kernel_set_sampler_by_name(cm_kernel *kernel, const char *name, cm_sampler *sampler);
+CM_API cm_status cm_kernel_set_local_by_name(cm_kernel *kernel, const char *name, size_t size);
+
 /* Set the arguments in order, without indexes. Each put sets the argument at the kernel's cursor and, if it
  * succeeds, advances the cursor. That starts at argument 0, and cm_kernel_rewind() takes it back there. */
 CM_API cm_status cm_kernel_put_arg(cm_kernel *kernel, size_t size, const void *value);
@@ -1048,8 +1071,12 @@ CM_API cm_status cm_event_set_result(cm_event *event, cm_status result);
 
 #ifdef __cplusplus
 }
-
-#include "cm_cxx.h"
 #endif
 
+#endif
+
+/* Outside the guard, so that a file can still get the classes after another header has taken the C API alone.
+ */
+#if defined(__cplusplus) && !defined(CM_C_API_ONLY)
+#include "cm_cxx.h"
 #endif

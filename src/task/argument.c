@@ -5,6 +5,7 @@
 
 #include "device/device.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -218,6 +219,37 @@ static cm_status set(cm_kernel *handle, uint32_t index, struct value value)
     return status_of(kernel && set_checked(kernel, index, value));
 }
 
+static bool find_index(const struct kernel *kernel, const char *name, uint32_t *index)
+{
+    if (!given(name, "the argument's name"))
+        return false;
+    char known[sizeof(struct error)] = "";
+    for (uint32_t i = 0; i < kernel->isa->arg_count; i++) {
+        const char *own = kernel->isa->args[i].name;
+        if (*own && !strcmp(own, name)) {
+            *index = i;
+            return true;
+        }
+        size_t used = strlen(known);
+        snprintf(known + used, sizeof known - used, "%s%s", used && *own ? ", " : "", own);
+    }
+    return fail_with(CM_INVALID_ARG_INDEX, "kernel %s has no argument named \"%s\": it has %s",
+                     kernel->isa->name, name, *known ? known : "none with a name");
+}
+
+cm_status cm_kernel_find_arg(cm_kernel *handle, const char *name, uint32_t *index)
+{
+    LOCKED struct kernel *kernel = object_lock(handle, &kernel_class);
+    return status_of(kernel && given(index, "the place for the index") && find_index(kernel, name, index));
+}
+
+static cm_status set_by_name(cm_kernel *handle, const char *name, struct value value)
+{
+    LOCKED struct kernel *kernel = object_lock(handle, &kernel_class);
+    uint32_t index = 0;
+    return status_of(kernel && find_index(kernel, name, &index) && set_checked(kernel, index, value));
+}
+
 static cm_status put(cm_kernel *handle, struct value value)
 {
     LOCKED struct kernel *kernel = object_lock(handle, &kernel_class);
@@ -245,6 +277,26 @@ cm_status cm_kernel_set_sampler(cm_kernel *kernel, uint32_t index, cm_sampler *s
 cm_status cm_kernel_set_local(cm_kernel *kernel, uint32_t index, size_t size)
 {
     return set(kernel, index, (struct value){VALUE_LOCAL, size});
+}
+
+cm_status cm_kernel_set_arg_by_name(cm_kernel *kernel, const char *name, size_t size, const void *value)
+{
+    return set_by_name(kernel, name, (struct value){VALUE_BYTES, size, value});
+}
+
+cm_status cm_kernel_set_surface_by_name(cm_kernel *kernel, const char *name, cm_surface *surface)
+{
+    return set_by_name(kernel, name, (struct value){VALUE_SURFACE, .pointer = surface});
+}
+
+cm_status cm_kernel_set_sampler_by_name(cm_kernel *kernel, const char *name, cm_sampler *sampler)
+{
+    return set_by_name(kernel, name, (struct value){VALUE_SAMPLER, .pointer = sampler});
+}
+
+cm_status cm_kernel_set_local_by_name(cm_kernel *kernel, const char *name, size_t size)
+{
+    return set_by_name(kernel, name, (struct value){VALUE_LOCAL, size});
 }
 
 cm_status cm_kernel_put_arg(cm_kernel *kernel, size_t size, const void *value)

@@ -43,10 +43,17 @@ static bool check_opencl_groups(const struct isa_kernel *kernel, const struct cm
     if (required[0] && memcmp(size, required, sizeof space->group_size) != 0)
         return fail_with(CM_INVALID_THREAD_GROUP_SPACE, "it needs groups of %ux%ux%u, not %ux%ux%u",
                          required[0], required[1], required[2], size[0], size[1], size[2]);
-    for (size_t i = 0; i < 3; i++)
-        if ((uint64_t)size[i] * space->groups[i] > UINT32_MAX)
+    /* Intel's compiler computes sizes and ids in 32 bits, although their type has 64. */
+    for (size_t i = 0; i < 3; i++) {
+        uint64_t items = (uint64_t)size[i] * space->groups[i], last_id = space->offset[i] + items - 1;
+        if (items > UINT32_MAX)
             return fail_with(CM_INVALID_THREAD_GROUP_SPACE, "it can have at most %u work items along %c",
                              UINT32_MAX, "xyz"[i]);
+        if (last_id > UINT32_MAX)
+            return fail_with(CM_INVALID_THREAD_GROUP_SPACE,
+                             "with its offset, the global ids along %c would reach %llu: the limit is %u",
+                             "xyz"[i], (unsigned long long)last_id, UINT32_MAX);
+    }
     return true;
 }
 

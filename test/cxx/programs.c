@@ -30,6 +30,23 @@ static void c_needs_only_the_header_and_pkg_config(void **state)
         BUILD(C_COMPILER " -std=c99", "version.c") "test $(./program) = $(pkg-config --modversion libcmrt)");
 }
 
+static void the_version_macros_name_the_release(void **state)
+{
+    shell("echo '#include <cm_rt.h>\n"
+          "#if CM_RT_VERSION >= CM_RT_MAKE_VERSION(2, 0, 0) && CM_RT_VERSION < CM_RT_MAKE_VERSION(3, 0, 0)\n"
+          "int main(void) { return printf(\"%%d.%%d.%%d\", CM_RT_VERSION_MAJOR, CM_RT_VERSION_MINOR, "
+          "CM_RT_VERSION_PATCH) < 0; }\n#endif' > macros.c");
+    shell(BUILD(C_COMPILER " -std=c99", "macros.c") "test $(./program) = $(pkg-config --modversion libcmrt)");
+}
+
+static void cxx_can_take_the_c_api_alone(void **state)
+{
+    /* The first line is as in X11's Xmd.h. */
+    shell("echo 'typedef unsigned char BOOL;\n#define CM_C_API_ONLY\n#include <cm_rt.h>\n"
+          "int main() { return puts(cm_version()) < 0; }' > alone.cpp");
+    shell(BUILD(CXX_COMPILER " -std=c++11", "alone.cpp") "./program");
+}
+
 static void the_old_client_runs(void **state)
 {
     assert_string_equal(
@@ -76,6 +93,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(c_needs_only_the_header_and_pkg_config),
+        cmocka_unit_test(the_version_macros_name_the_release),
+        cmocka_unit_test(cxx_can_take_the_c_api_alone),
         cmocka_unit_test(the_old_client_runs),
         cmocka_unit_test(the_new_client_runs),
         cmocka_unit_test(the_example_lessens_noise),

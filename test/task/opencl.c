@@ -366,6 +366,43 @@ static void printed_text_outlives_its_program(void **state)
                         "-7|ab  |0xff| 2.50|z|1099511627776|200|100%\n-7,4 1.0,2.0,3.0 1,2,fe,4 -1,2\n");
 }
 
+static void global_ids_reach_32_bits_and_no_further(void **state)
+{
+    cm_kernel *kernel =
+        rig_opencl_kernel("kernel void k(global ulong *out) { out[get_local_id(1)] = get_global_id(1); }");
+    cm_surface *out = rig_buffer(16);
+    assert_ok(cm_kernel_put_surface(kernel, out));
+    rig_run(kernel, cm_space_params(.groups = {1, 1}, .group_size = {1, 2}, .offset = {0, UINT32_MAX - 1}));
+    expect_dwords(out, (uint32_t[]){UINT32_MAX - 1, 0, UINT32_MAX, 0}, 4);
+
+    const struct cm_space_params *beyond =
+        cm_space_params(.groups = {1, 1}, .group_size = {1, 2}, .offset = {0, UINT32_MAX});
+    assert_refused(cm_queue_launch(queue, kernel, beyond, NULL), CM_INVALID_THREAD_GROUP_SPACE,
+                   "along y would reach 4294967296");
+}
+
+static void arguments_are_set_by_name(void **state)
+{
+    cm_kernel *kernel =
+        rig_opencl_kernel("kernel void k(int step, global int *out, local int *work, sampler_t how)"
+                          "{ *work = step; barrier(CLK_LOCAL_MEM_FENCE); *out = *work; }");
+    cm_surface *out = rig_buffer(4);
+    cm_sampler *sampler;
+    uint32_t index = 9;
+    assert_refused(cm_kernel_find_arg(kernel, "ou", &index), CM_INVALID_ARG_INDEX,
+                   "it has step, out, work, how");
+    assert_int_equal(index, 9);
+    assert_refused(cm_kernel_set_surface_by_name(kernel, "step", out), CM_INVALID_ARG_VALUE, "(step)");
+    assert_ok(cm_kernel_find_arg(kernel, "work", &index) || cm_sampler_create(device, NULL, &sampler) ||
+              cm_kernel_set_sampler_by_name(kernel, "how", sampler) ||
+              cm_kernel_set_surface_by_name(kernel, "out", out) ||
+              cm_kernel_set_local_by_name(kernel, "work", 4) ||
+              cm_kernel_set_arg_by_name(kernel, "step", sizeof(int), &(int){77}));
+    assert_int_equal(index, 2);
+    rig_run(kernel, one_item);
+    assert_int_equal(rig_dword(out, 0), 77);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -383,6 +420,8 @@ int main(void)
         rig_test(the_table_of_samplers_is_fixed),
         rig_test(images_come_in_every_shape),
         rig_test(printed_text_outlives_its_program),
+        rig_test(global_ids_reach_32_bits_and_no_further),
+        rig_test(arguments_are_set_by_name),
     };
     return cmocka_run_group_tests(tests, folder_enter, folder_leave);
 }
