@@ -225,6 +225,7 @@ static void a_wedged_gpu_is_named_as_such(void **state)
     assert_int_equal(hal_batch_submit(refused, &error), -ENODEV);
     assert_contains(error.text, "wedged");
     hal_batch_release(refused);
+    inject(0, 0, 0, 0);
 }
 
 static void a_wait_that_fails_ends_its_batch(void **state)
