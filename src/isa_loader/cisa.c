@@ -1,7 +1,6 @@
 /* The container's header: the list of kernels, and where their bodies and binaries lie. */
 #include "isa_loader/cisa.h"
 
-#include <ctype.h>
 #include <string.h>
 
 #define MAGIC_BYTES (sizeof CISA_MAGIC - 1)
@@ -88,10 +87,11 @@ static void skip_relocations(struct reader *reader)
         reader_take(reader, (size_t)reader_uint(reader, 2) * 4);
 }
 
+/* A template's arguments bring spaces, and an identifier may be UTF-8. */
 static bool is_name(const char *text, unsigned length)
 {
     for (unsigned i = 0; i < length; i++)
-        if (!isgraph((unsigned char)text[i]))
+        if ((unsigned char)text[i] < ' ' || text[i] == '\x7F')
             return false;
     return length > 0;
 }

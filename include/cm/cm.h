@@ -1,0 +1,27 @@
+/* The C for Metal kernel language, as C++20 that clang-14 compiles. docs/cm-reference.md is its manual, and
+ * docs/cm-compiler.md explains how these headers and the compiler work together.
+ *
+ * core/ has the types and the control flow, and library/ the built-in functions. Names in the namespace __cm,
+ * and members that begin with an underscore, are not for kernels to use. */
+#pragma once
+#pragma clang system_header
+
+#if !defined(__SPIR__) || __cplusplus < 202002L
+#error "<cm/cm.h> is for kernels, which `cmrt build` compiles. A host program includes <cm_rt.h>."
+#endif
+
+/* Without debug information of their own, these functions get the line of their caller when they are inlined.
+ * So every later message, down to a fault at run time, names a line of the user's. */
+#pragma clang attribute push(__attribute__((nodebug)), apply_to = hasType(functionType))
+
+#include "core/indices.h"
+#include "core/matrix.h"
+#include "core/operators.h"
+#include "core/qualifiers.h"
+#include "core/simd_control_flow.h"
+#include "core/vector.h"
+
+#include "library/block_access.h"
+#include "library/thread_ids.h"
+
+#pragma clang attribute pop

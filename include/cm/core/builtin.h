@@ -1,0 +1,35 @@
+/* The one function through which these headers reach the compiler, and the checks that are built on it. */
+#pragma once
+
+namespace __cm
+{
+
+/* Elements as LLVM holds them: a value, with no address and no shape. The library computes on these. */
+template <class _T, int _N> using raw = _T __attribute__((ext_vector_type(_N)));
+
+/* It is never defined: the compiler replaces each call, going by the name (src/compiler/cm/lower/builtins.c).
+ *
+ * A name that begins with @ is an operation of that compiler's own. Any other is an intrinsic of Intel's back
+ * end, without its prefix "llvm.genx.". LLVM appends the overloaded types to an intrinsic's name: there, $r
+ * stands for the type of the result, and $0 to $f for those of the arguments. */
+template <class _Result, class... _Arguments> _Result builtin(const char *name, _Arguments... arguments);
+
+template <class _Value> _Value undefined()
+{
+    return builtin<_Value>("@undefined");
+}
+
+/* An error at the user's line, if the condition proves false once all functions are inlined, in code that can
+ * be reached. It suits what static_assert cannot see: the value of an argument. Each %d takes one number. */
+template <class... _Numbers> void check(bool condition, const char *message, _Numbers... numbers)
+{
+    builtin<void>("@check", condition, message, int(numbers)...);
+}
+
+/* Returns its argument. It is an error that names `what` if that is only known at run time. */
+template <class _T> _T constant(_T value, const char *what)
+{
+    return builtin<_T>("@constant", value, what);
+}
+
+} // namespace __cm

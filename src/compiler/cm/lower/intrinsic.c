@@ -1,0 +1,48 @@
+/* Calls of the intrinsics of Intel's back end (Intrinsic_definitions.py in intel/vc-intrinsics lists them). */
+#include "compiler/cm/lower/private.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+/* As LLVM mangles it into the name of an overloaded intrinsic: i32, v16f32. */
+static void write_type(const struct lowering *lowering, FILE *name, LLVMTypeRef type)
+{
+    if (is_vector(type))
+        fprintf(name, "v%u", element_count(type));
+    if (is_integer(type))
+        fprintf(name, "i%u", LLVMGetIntTypeWidth(element_type(type)));
+    else
+        fprintf(name, "f%u", 8 * bytes_of(lowering, element_type(type)));
+}
+
+LLVMValueRef build_intrinsic(struct lowering *lowering, const char *pattern, LLVMTypeRef result,
+                             LLVMValueRef *arguments, unsigned count)
+{
+    LLVMTypeRef *types = (LLVMTypeRef *)allocate(count, sizeof(LLVMTypeRef));
+    for (unsigned i = 0; i < count; i++)
+        types[i] = LLVMTypeOf(arguments[i]);
+
+    char name[512] = "";
+    FILE *stream = fmemopen(name, sizeof name, "w");
+    fputs("llvm.genx.", stream);
+    for (const char *c = pattern; *c; c++) {
+        if (*c != '$') {
+            fputc(*c, stream);
+            continue;
+        }
+        c++;
+        unsigned index = (unsigned)(isdigit((unsigned char)*c) ? *c - '0' : *c - 'a' + 10);
+        write_type(lowering, stream, index < count && *c != 'r' ? types[index] : result);
+    }
+    fclose(stream);
+
+    LLVMTypeRef type = LLVMFunctionType(result, types, count, false);
+    free((void *)types);
+    LLVMValueRef function = LLVMGetNamedFunction(lowering->module, name);
+    if (!function)
+        function = LLVMAddFunction(lowering->module, name, type);
+    if (pointee_type(function) == type)
+        return LLVMBuildCall2(lowering->builder, type, function, arguments, count, "");
+    report_error(lowering, NULL, "internal error: %s is called with two different signatures", name);
+    return LLVMGetUndef(result);
+}

@@ -1,0 +1,70 @@
+/* What the passes of the lowering share. lower.c runs them, in the order in which they are declared here. */
+#pragma once
+
+#include "compiler/cm/lower/ir.h"
+#include "compiler/cm/lower/lower.h"
+
+/* The register file of a thread: 128 registers of 32 bytes. */
+enum { REGISTER_FILE_BYTES = 4096 };
+
+/* How the runtime fills an argument: the input classes of vISA. */
+enum argument_kind { ARGUMENT_VALUE, ARGUMENT_SAMPLER, ARGUMENT_SURFACE };
+
+struct kernel {
+    struct lower_kernel *description;
+    LLVMValueRef function;
+    enum argument_kind *argument_kinds;
+    unsigned slm_bytes;
+};
+
+struct lowering {
+    const struct lower_job *job;
+    LLVMModuleRef module;
+    LLVMBuilderRef builder;
+    struct kernel *kernels;
+    size_t kernel_count;
+    struct kernel *kernel; /* the one that a pass is working on */
+    void *reported;        /* the messages so far, as a tsearch() tree */
+    unsigned error_count;
+};
+
+/* report.c. `place` is an instruction, a function, a global variable or NULL. A pass goes on after an error, to
+ * find more of them, and no later pass runs. */
+void report_error(struct lowering *lowering, LLVMValueRef place, const char *format, ...) PRINTF_LIKE(3);
+void report_warning(struct lowering *lowering, LLVMValueRef place, const char *format, ...) PRINTF_LIKE(3);
+
+/* signature.c: a kernel as the source declares it. */
+void describe_kernel(struct lowering *lowering, LLVMValueRef function, struct lower_kernel *description);
+
+/* variables.c */
+void check_variable_sizes(struct lowering *lowering, LLVMValueRef function);
+void call_constructors(struct lowering *lowering);
+void localize_globals(struct lowering *lowering, bool constants_too);
+/* A new variable of the kernel; `initial` may be NULL. */
+LLVMValueRef add_variable(struct lowering *lowering, LLVMTypeRef type, LLVMValueRef initial);
+
+/* simd_blocks.c */
+void connect_simd_blocks(struct lowering *lowering, LLVMValueRef function);
+
+/* entry.c */
+void make_entry(struct lowering *lowering);
+void declare_entry(struct lowering *lowering);
+
+/* builtins.c */
+void lower_builtins(struct lowering *lowering);
+/* The name that a call of __cm::builtin() passes, or NULL for any other value. */
+const char *builtin_name(LLVMValueRef instruction);
+/* The arguments that follow that name. */
+LLVMValueRef builtin_argument(LLVMValueRef call, unsigned index);
+
+/* addressed.c */
+void promote_addressed_variables(struct lowering *lowering);
+
+/* intrinsic.c. `pattern` is a name as include/cm/core/builtin.h describes it. */
+LLVMValueRef build_intrinsic(struct lowering *lowering, const char *pattern, LLVMTypeRef result,
+                             LLVMValueRef *arguments, unsigned count);
+
+static inline unsigned bytes_of(const struct lowering *lowering, LLVMTypeRef type)
+{
+    return (unsigned)LLVMStoreSizeOfType(LLVMGetModuleDataLayout(lowering->module), type);
+}
