@@ -9,6 +9,7 @@ build_config.set10('HAVE_VGPU', have_vgpu, description: 'Whether the virtual GPU
 build_config.set10('HAVE_JIT', have_jit, description: 'Whether the engines jit and cuda are built (the option jit).')
 
 subdir('vgpu')
+subdir('compiler/cm/lower')
 if have_jit
   subdir('compiler')
   build_config.set_quoted('JIT_LLVM_VERSION', llvm_version)

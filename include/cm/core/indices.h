@@ -49,9 +49,13 @@ template <class _Index, int _N> struct index_vector {
     vector_of<uint[_N]> _indices;
 };
 
-template <int _N> struct surface_vector : index_vector<SurfaceIndex, _N> {};
-template <int _N> struct sampler_vector : index_vector<SamplerIndex, _N> {};
-template <int _N> struct vector_of<SurfaceIndex[_N]> : surface_vector<_N> {};
-template <int _N> struct vector_of<SamplerIndex[_N]> : sampler_vector<_N> {};
+template <int _N> struct surface_vector : index_vector<SurfaceIndex, _N> {
+};
+template <int _N> struct sampler_vector : index_vector<SamplerIndex, _N> {
+};
+template <int _N> struct vector_of<SurfaceIndex[_N]> : surface_vector<_N> {
+};
+template <int _N> struct vector_of<SamplerIndex[_N]> : sampler_vector<_N> {
+};
 
 } // namespace __cm

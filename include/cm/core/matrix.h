@@ -7,7 +7,8 @@ namespace __cm
 {
 
 template <class _T, int _Rows, int _Columns>
-struct matrix_ref_of<_T[_Rows][_Columns]> : object<_T, _Rows, _Columns> {
+struct matrix_ref_of<_T[_Rows][_Columns]> : object<_T, _Rows, _Columns>
+{
     _T &operator()(int i, int j)
     {
         return this->_at(i, j);
@@ -54,14 +55,12 @@ struct matrix_ref_of<_T[_Rows][_Columns]> : object<_T, _Rows, _Columns> {
 };
 
 template <class _T, int _Rows, int _Columns>
-struct matrix_of<_T[_Rows][_Columns]> : matrix_ref_of<_T[_Rows][_Columns]> {
-    __CM_VALUE_MEMBERS(matrix_of, (_Rows * _Columns))
-};
+struct matrix_of<_T[_Rows][_Columns]>
+    : matrix_ref_of<_T[_Rows][_Columns]>{__CM_VALUE_MEMBERS(matrix_of, (_Rows * _Columns))};
 
 template <class _T, int _Rows, int _Columns>
-struct matrix_region_of<_T[_Rows][_Columns]> : matrix_of<_T[_Rows][_Columns]> {
-    __CM_REGION_MEMBERS(matrix_region_of)
-};
+struct matrix_region_of<_T[_Rows][_Columns]>
+    : matrix_of<_T[_Rows][_Columns]>{__CM_REGION_MEMBERS(matrix_region_of)};
 
 } // namespace __cm
 

@@ -1,8 +1,8 @@
 /* What vectors, matrices and references have in common.
  *
- * No member touches the elements itself. Each passes the object's address to the compiler, which knows whether
- * a value lies there or a reference, and which elements of which variable that reference stands for. So a
- * reference is an empty class, and a value can derive from one at no cost. That is what lets C++ deduce
+ * No member touches the elements itself. Each passes the object's address to the compiler, which knows
+ * whether a value lies there or a reference, and which elements of which variable that reference stands for.
+ * So a reference is an empty class, and a value can derive from one at no cost. That is what lets C++ deduce
  * `vector_ref<T, N>` from a vector. In the same way select() returns a region, which derives from the value:
  * it acts as a reference, but `vector<T, N>` is deduced from it too.
  *
@@ -15,7 +15,8 @@ namespace __cm
 {
 
 /* Selects the constructor of a reference that its caller is about to bind. */
-struct unbound {};
+struct unbound {
+};
 
 template <class _T, int _Rows, int _Columns> struct object {
     static_assert(__is_arithmetic(_T) && !__is_same(_T, bool),
@@ -75,8 +76,8 @@ template <class _T, int _Rows, int _Columns> struct object {
     {
         int first = _Rows == 1 ? i + j : i * _Columns + j;
         int last = first + (_Times - 1) * _Step + (_Width - 1) * _Stride;
-        check(first >= 0 && last < _count, "replicate reads elements %d to %d of an object that has %d", first,
-              last, _count);
+        check(first >= 0 && last < _count, "replicate reads elements %d to %d of an object that has %d",
+              first, last, _count);
         return vector_of<_T[_Times * _Width]>(
             read_region<_Times * _Width>(_read(), first, _Step, _Width, _Stride));
     }
@@ -142,14 +143,15 @@ template <class _T, int _Rows, int _Columns> struct object {
         builtin<void>("@assign", (_raw *)this, values, simd.width, simd.active);
     }
 
-  protected:
+protected:
     _T &_at(int row, int column) const
     {
         return *builtin<_T *>("@element", (_raw *)this, _Columns, row, column);
     }
 
     /* The compiler checks a constant row and column against the object's size. */
-    template <class _Region> _Region _selected(int row, int column, int width, int row_step, int column_step) const
+    template <class _Region>
+    _Region _selected(int row, int column, int width, int row_step, int column_step) const
     {
         _Region region{unbound()};
         builtin<void>("@select", region._address(), (_raw *)this, _Columns, row, column, width, row_step,
@@ -164,14 +166,14 @@ template <class _T, int _Rows, int _Columns> struct object {
         return region;
     }
 
-  public:
+public:
     /* Makes this reference stand for the bytes of another object. */
     template <class _X> void _bind(const _X &target) const
     {
         builtin<void>("@format", (_raw *)this, target._address());
     }
 
-  private:
+private:
     /* An integer has a bit for each element. In an object, the lowest bit of each element counts. */
     template <class _Mask> static lane_mask<_count> _merge_mask(const _Mask &mask)
     {
@@ -207,8 +209,8 @@ raw<_T, _N> array_elements(const _U (&array)[_Rows][_Columns])
 
 } // namespace __cm
 
-/* In a template, C++ wants `v.template select<4, 2>()` and CM does not. Where a class template of the member's
- * name is in scope, clang takes the < for the start of template arguments without that keyword. */
+/* In a template, C++ wants `v.template select<4, 2>()` and CM does not. Where a class template of the
+ * member's name is in scope, clang takes the < for the start of template arguments without that keyword. */
 namespace __cm::member_names
 {
 template <int...> struct select;

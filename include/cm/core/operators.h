@@ -21,26 +21,27 @@ template <class _X> struct without_reference<_X &> {
     using type = _X;
 };
 template <class _X>
-concept Writable = Object<typename without_reference<_X>::type> && !__is_const(typename without_reference<_X>::type);
+concept Writable =
+    Object<typename without_reference<_X>::type> && !__is_const(typename without_reference<_X>::type);
 
-#define __CM_COMPOUND(op)                                               \
+#define __CM_COMPOUND(op)                                                       \
     template <Writable _A, Operand _B> _A &&operator op##=(_A &&a, const _B &b) \
-    {                                                                   \
-        a = a op b;                                                     \
-        return static_cast<_A &&>(a);                                   \
+    {                                                                           \
+        a = a op b;                                                             \
+        return static_cast<_A &&>(a);                                           \
     }
 
-#define __CM_ARITHMETIC(op, accepts_float)                                                              \
-    template <class _A, class _B>                                                                       \
-        requires Operands<_A, _B>                                                                       \
-    result_of<common<_A, _B>, _A, _B> operator op(const _A &a, const _B &b)                             \
-    {                                                                                                   \
-        using type = common<_A, _B>;                                                                    \
-        constexpr int count = count_of<shape_giver<_A, _B>>;                                            \
-        static_assert(accepts_float || !is_float<type>, "the operands of " #op " must be integers");    \
-        if constexpr (accepts_float || !is_float<type>)                                                 \
-            return result_of<type, _A, _B>(elements<type, count>(a) op elements<type, count>(b));       \
-    }                                                                                                   \
+#define __CM_ARITHMETIC(op, accepts_float)                                                           \
+    template <class _A, class _B>                                                                    \
+        requires Operands<_A, _B>                                                                    \
+    result_of<common<_A, _B>, _A, _B> operator op(const _A &a, const _B &b)                          \
+    {                                                                                                \
+        using type = common<_A, _B>;                                                                 \
+        constexpr int count = count_of<shape_giver<_A, _B>>;                                         \
+        static_assert(accepts_float || !is_float<type>, "the operands of " #op " must be integers"); \
+        if constexpr (accepts_float || !is_float<type>)                                              \
+            return result_of<type, _A, _B>(elements<type, count>(a) op elements<type, count>(b));    \
+    }                                                                                                \
     __CM_COMPOUND(op)
 
 __CM_ARITHMETIC(+, true)
@@ -53,33 +54,33 @@ __CM_ARITHMETIC(|, false)
 __CM_ARITHMETIC(^, false)
 
 /* Only the low bits of the distance count, as in the hardware. To LLVM a larger one is undefined. */
-#define __CM_SHIFT(op)                                                                                  \
-    template <class _A, class _B>                                                                       \
-        requires Operands<_A, _B>                                                                       \
-    result_of<promoted<_A>, _A, _B> operator op(const _A &a, const _B &b)                               \
-    {                                                                                                   \
-        using type = promoted<_A>;                                                                      \
-        constexpr int count = count_of<shape_giver<_A, _B>>;                                            \
-        static_assert(!is_float<common<_A, _B>>, "the operands of " #op " must be integers");           \
-        if constexpr (!is_float<common<_A, _B>>) {                                                      \
-            raw<type, count> distance = elements<type, count>(b) & type(sizeof(type) * 8 - 1);          \
-            return result_of<type, _A, _B>(elements<type, count>(a) op distance);                       \
-        }                                                                                               \
-    }                                                                                                   \
+#define __CM_SHIFT(op)                                                                         \
+    template <class _A, class _B>                                                              \
+        requires Operands<_A, _B>                                                              \
+    result_of<promoted<_A>, _A, _B> operator op(const _A &a, const _B &b)                      \
+    {                                                                                          \
+        using type = promoted<_A>;                                                             \
+        constexpr int count = count_of<shape_giver<_A, _B>>;                                   \
+        static_assert(!is_float<common<_A, _B>>, "the operands of " #op " must be integers");  \
+        if constexpr (!is_float<common<_A, _B>>) {                                             \
+            raw<type, count> distance = elements<type, count>(b) & type(sizeof(type) * 8 - 1); \
+            return result_of<type, _A, _B>(elements<type, count>(a) op distance);              \
+        }                                                                                      \
+    }                                                                                          \
     __CM_COMPOUND(op)
 
 __CM_SHIFT(<<)
 __CM_SHIFT(>>)
 
 /* Each element of the result is 0 or 1. */
-#define __CM_COMPARISON(op)                                                                             \
-    template <class _A, class _B>                                                                       \
-        requires Operands<_A, _B>                                                                       \
-    result_of<ushort, _A, _B> operator op(const _A &a, const _B &b)                                     \
-    {                                                                                                   \
-        using type = common<_A, _B>;                                                                    \
-        constexpr int count = count_of<shape_giver<_A, _B>>;                                            \
-        auto holds = elements<type, count>(a) op elements<type, count>(b);                              \
+#define __CM_COMPARISON(op)                                                                               \
+    template <class _A, class _B>                                                                         \
+        requires Operands<_A, _B>                                                                         \
+    result_of<ushort, _A, _B> operator op(const _A &a, const _B &b)                                       \
+    {                                                                                                     \
+        using type = common<_A, _B>;                                                                      \
+        constexpr int count = count_of<shape_giver<_A, _B>>;                                              \
+        auto holds = elements<type, count>(a) op elements<type, count>(b);                                \
         return result_of<ushort, _A, _B>(__builtin_convertvector(holds, raw<ushort, count>) & ushort(1)); \
     }
 

@@ -1,6 +1,6 @@
-/* SIMD control flow, in which each lane takes its own path. The thread runs every block that at least one lane
- * takes, and a mask keeps the other lanes' elements as they are. The mask is an integer, and so the back end
- * holds it in a flag register. */
+/* SIMD control flow, in which each lane takes its own path. The thread runs every block that at least one
+ * lane takes, and a mask keeps the other lanes' elements as they are. The mask is an integer, and so the back
+ * end holds it in a flag register. */
 #pragma once
 
 #include "object.h"
@@ -19,8 +19,8 @@ template <int _N> uint enter_simd_statement()
     static_assert(_N <= 32 && round_up_to_power_of_two(_N) == _N,
                   "the condition of SIMD control flow must have 2, 4, 8, 16 or 32 elements");
     if (simd.width) {
-        check(_N == 1 || _N == simd.width, "a condition of %d elements is inside SIMD control flow of width %d",
-              _N, simd.width);
+        check(_N == 1 || _N == simd.width,
+              "a condition of %d elements is inside SIMD control flow of width %d", _N, simd.width);
         return simd.active;
     }
     check(_N > 1, "the condition of the outermost SIMD statement must be a vector or a matrix");
@@ -45,7 +45,7 @@ template <Operand _X> uint lanes_where(const _X &condition)
 /* Each of the functions that start a branch returns whether any lane takes it. */
 class simd_if
 {
-  public:
+public:
     template <class _X> bool start_branch(const _X &condition)
     {
         uint candidates = enter_simd_statement<count_of<_X>>();
@@ -63,14 +63,14 @@ class simd_if
         leave_simd_statement(outer_width, outer_lanes);
     }
 
-  private:
+private:
     int outer_width = simd.width;
     uint outer_lanes = simd.active, waiting;
 };
 
 class simd_loop
 {
-  public:
+public:
     template <class _Condition> void start(const _Condition *)
     {
         simd.active = enter_simd_statement<count_of<_Condition>>();
@@ -95,7 +95,7 @@ class simd_loop
         leave_simd_statement(outer_width, outer_lanes);
     }
 
-  private:
+private:
     int outer_width = simd.width;
     bool outer_in_loop = simd.in_loop;
     uint outer_lanes = simd.active, outer_broken = simd.broken, outer_continued = simd.continued;
@@ -118,8 +118,8 @@ inline bool all_lanes_jumped()
 } // namespace __cm
 
 /* Scalar statements must not run once the last lane has jumped, so then the rest of the enclosing block is
- * skipped. A goto cannot do that, since the outermost statement has no such block to name. So each block has a
- * number, and the compiler connects the two marks (src/compiler/cm/lower/simd_blocks.c). */
+ * skipped. A goto cannot do that, since the outermost statement has no such block to name. So each block has
+ * a number, and the compiler connects the two marks (src/compiler/cm/lower/simd_blocks.c). */
 enum { __cm_block = 0 };
 
 // clang-format off

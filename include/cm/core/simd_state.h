@@ -14,7 +14,8 @@ struct simd_state {
     uint broken, continued;
 };
 
-/* Like any global variable it is private to the thread, and costs nothing in a kernel that leaves it alone. */
+/* Like any global variable it is private to the thread, and costs nothing in a kernel that leaves it alone.
+ */
 inline simd_state simd;
 
 /* For an operation on _N lanes that obeys SIMD control flow. */

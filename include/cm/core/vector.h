@@ -26,7 +26,8 @@ template <class _T, int _N> struct vector_ref_of<_T[_N]> : object<_T, 1, _N> {
 
     template <int _Count, int _Stride = 1> vector_region_of<_T[_Count]> select(int first = 0) const
     {
-        static_assert(_Stride > 0 || _Count == 1, "select: the stride must be positive; replicate repeats elements");
+        static_assert(_Stride > 0 || _Count == 1,
+                      "select: the stride must be positive; replicate repeats elements");
         return this->template _selected<vector_region_of<_T[_Count]>>(0, first, _Count, 1, _Stride);
     }
     vector_region_of<_T[_N]> select_all() const

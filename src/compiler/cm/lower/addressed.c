@@ -1,8 +1,9 @@
-/* Puts into registers the variables that SROA left in memory: arrays that are indexed at run time, and whatever
- * a pointer chooses among. The back end would keep them on a stack, which a CM runtime does not provide.
+/* Puts into registers the variables that SROA left in memory: arrays that are indexed at run time, and
+ * whatever a pointer chooses among. The back end would keep them on a stack, which a CM runtime does not
+ * provide.
  *
- * The variables that one pointer may reach form a group, and are laid out in one new vector. Each pointer into
- * it becomes an offset, and each access a region, for which the hardware has indirect addressing. */
+ * The variables that one pointer may reach form a group, and are laid out in one new vector. Each pointer
+ * into it becomes an offset, and each access a region, for which the hardware has indirect addressing. */
 #include "compiler/cm/lower/indexing.h"
 #include "compiler/cm/lower/region.h"
 
@@ -15,7 +16,7 @@ struct group {
     struct lowering *lowering;
     struct values pointers; /* the variables, and all that is derived from them */
     struct values accesses; /* the other instructions that use those */
-    void *offsets;          /* an LLVMValueRef for each pointer, NULL until it is built; a mark for each access */
+    void *offsets; /* an LLVMValueRef for each pointer, NULL until it is built; a mark for each access */
     LLVMValueRef variable;
 };
 
@@ -61,7 +62,8 @@ static LLVMValueRef indexed_offset(struct group *group, LLVMValueRef gep)
         struct index_step step = index_step(group->lowering, gep, i);
         LLVMValueRef bytes = int32(step.fixed);
         if (step.stride) {
-            LLVMValueRef index = LLVMBuildIntCast2(builder, LLVMGetOperand(gep, i), LLVMInt32Type(), true, "");
+            LLVMValueRef index =
+                LLVMBuildIntCast2(builder, LLVMGetOperand(gep, i), LLVMInt32Type(), true, "");
             bytes = LLVMBuildMul(builder, index, int32(step.stride), "");
         }
         offset = LLVMBuildAdd(builder, offset, bytes, "");
@@ -100,7 +102,8 @@ static LLVMValueRef offset_of(struct group *group, LLVMValueRef pointer)
     return *offset;
 }
 
-static struct region region_at(struct group *group, LLVMValueRef pointer, LLVMTypeRef type, LLVMValueRef access)
+static struct region region_at(struct group *group, LLVMValueRef pointer, LLVMTypeRef type,
+                               LLVMValueRef access)
 {
     struct region region = dense_region(group->lowering, group->variable, offset_of(group, pointer), type);
     region.is_unaligned = !LLVMIsConstant(region.offset) && opcode_of(access) != LLVMCall &&
@@ -123,19 +126,23 @@ static void split_block_operations(struct lowering *lowering)
     for (size_t i = 0; i < all.count; i++) {
         LLVMValueRef call = all.items[i];
         long long bytes;
-        if (!starts_with(callee_name(call), "llvm.mem") || !is_constant_int(LLVMGetOperand(call, 2), &bytes) || !bytes)
+        if (!starts_with(callee_name(call), "llvm.mem") ||
+            !is_constant_int(LLVMGetOperand(call, 2), &bytes) || !bytes)
             continue;
         LLVMPositionBuilderBefore(builder, call);
         LLVMTypeRef type = LLVMVectorType(LLVMInt8Type(), (unsigned)bytes);
         LLVMValueRef value = LLVMGetOperand(call, 1);
         if (starts_with(callee_name(call), "llvm.memset")) {
             value = LLVMBuildInsertElement(builder, LLVMGetUndef(type), value, int32(0), "");
-            value = LLVMBuildShuffleVector(builder, value, LLVMGetUndef(type),
-                                           LLVMConstNull(LLVMVectorType(LLVMInt32Type(), (unsigned)bytes)), "");
+            value =
+                LLVMBuildShuffleVector(builder, value, LLVMGetUndef(type),
+                                       LLVMConstNull(LLVMVectorType(LLVMInt32Type(), (unsigned)bytes)), "");
         } else {
-            value = LLVMBuildLoad2(builder, type, LLVMBuildBitCast(builder, value, LLVMPointerType(type, 0), ""), "");
+            value = LLVMBuildLoad2(builder, type,
+                                   LLVMBuildBitCast(builder, value, LLVMPointerType(type, 0), ""), "");
         }
-        LLVMBuildStore(builder, value, LLVMBuildBitCast(builder, LLVMGetOperand(call, 0), LLVMPointerType(type, 0), ""));
+        LLVMBuildStore(builder, value,
+                       LLVMBuildBitCast(builder, LLVMGetOperand(call, 0), LLVMPointerType(type, 0), ""));
         LLVMInstructionEraseFromParent(call);
     }
     free((void *)all.items);
@@ -184,12 +191,14 @@ static unsigned long long lay_out(struct group *group)
             continue;
         if (!LLVMIsAAllocaInst(pointer) || !LLVMIsConstant(LLVMGetOperand(pointer, 0))) {
             report_error(lowering, pointer,
-                         LLVMIsAAllocaInst(pointer) ? "the size of an array must be a constant"
-                                                    : "a pointer that is kept in an array is not implemented");
+                         LLVMIsAAllocaInst(pointer)
+                             ? "the size of an array must be a constant"
+                             : "a pointer that is kept in an array is not implemented");
             return 0;
         }
         *(LLVMValueRef *)map_find(&group->offsets, pointer, 0) = int32((long long)bytes);
-        unsigned long long size = LLVMABISizeOfType(LLVMGetModuleDataLayout(lowering->module), pointee_type(pointer));
+        unsigned long long size =
+            LLVMABISizeOfType(LLVMGetModuleDataLayout(lowering->module), pointee_type(pointer));
         size *= (unsigned long long)LLVMConstIntGetSExtValue(LLVMGetOperand(pointer, 0));
         bytes += ALIGN_UP(MAX(size, 1), MEMBER_ALIGNMENT);
     }
@@ -211,10 +220,11 @@ static void promote(struct group *group)
     struct lowering *lowering = group->lowering;
     unsigned long long bytes = lay_out(group);
     if (bytes > REGISTER_FILE_BYTES)
-        report_error(lowering, first_indexed(group),
-                     "an array that is indexed at run time must fit the %d bytes of a thread's registers, and "
-                     "this one takes %llu; pass it in a buffer",
-                     REGISTER_FILE_BYTES, bytes);
+        report_error(
+            lowering, first_indexed(group),
+            "an array that is indexed at run time must fit the %d bytes of a thread's registers, and "
+            "this one takes %llu; pass it in a buffer",
+            REGISTER_FILE_BYTES, bytes);
     if (!bytes || bytes > REGISTER_FILE_BYTES)
         return;
     group->variable = add_variable(lowering, LLVMVectorType(LLVMInt32Type(), (unsigned)bytes / 4), NULL);

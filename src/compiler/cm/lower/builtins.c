@@ -1,5 +1,5 @@
-/* Replaces each call of __cm::builtin() by what its name says (include/cm/core/builtin.h). By now all functions
- * are inlined and constants are folded, so this is also where the checks on them are made. */
+/* Replaces each call of __cm::builtin() by what its name says (include/cm/core/builtin.h). By now all
+ * functions are inlined and constants are folded, so this is also where the checks on them are made. */
 #include "compiler/cm/lower/references.h"
 
 #include <stdlib.h>
@@ -12,8 +12,9 @@ enum { MIN_FLAG_BITS = 8, MAX_FLAG_BITS = 32 };
 
 const char *builtin_name(LLVMValueRef instruction)
 {
-    return starts_with(callee_name(instruction), BUILTIN_PREFIX) ? constant_text(LLVMGetOperand(instruction, 0))
-                                                                 : NULL;
+    return starts_with(callee_name(instruction), BUILTIN_PREFIX)
+               ? constant_text(LLVMGetOperand(instruction, 0))
+               : NULL;
 }
 
 LLVMValueRef builtin_argument(LLVMValueRef call, unsigned index)
@@ -38,7 +39,8 @@ static LLVMValueRef build_predicate(struct lowering *lowering, LLVMValueRef mask
 }
 
 /* A constant vector whose element i is element(i, argument). */
-static LLVMValueRef constant_vector(unsigned count, long long (*element)(unsigned, unsigned), unsigned argument)
+static LLVMValueRef constant_vector(unsigned count, long long (*element)(unsigned, unsigned),
+                                    unsigned argument)
 {
     LLVMValueRef *elements = (LLVMValueRef *)allocate(count, sizeof(LLVMValueRef));
     for (unsigned i = 0; i < count; i++)
@@ -72,8 +74,10 @@ static LLVMValueRef predicate_from_bits(struct lowering *lowering, LLVMValueRef 
                                 LLVMVectorType(LLVMInt1Type(), lanes), "");
     LLVMTypeRef type = LLVMVectorType(LLVMInt32Type(), lanes);
     LLVMValueRef first = LLVMBuildInsertElement(builder, LLVMGetUndef(type), bits, int32(0), "");
-    LLVMValueRef repeated = LLVMBuildShuffleVector(builder, first, LLVMGetUndef(type), LLVMConstNull(type), "");
-    return build_predicate(lowering, LLVMBuildAnd(builder, repeated, constant_vector(lanes, lane_bit, MAX_FLAG_BITS), ""));
+    LLVMValueRef repeated =
+        LLVMBuildShuffleVector(builder, first, LLVMGetUndef(type), LLVMConstNull(type), "");
+    return build_predicate(
+        lowering, LLVMBuildAnd(builder, repeated, constant_vector(lanes, lane_bit, MAX_FLAG_BITS), ""));
 }
 
 /* Each of the following returns the value of the call, or NULL if it has none. */
@@ -95,13 +99,15 @@ static LLVMValueRef lower_pack(struct references *references, LLVMValueRef call)
     if (width > lanes)
         mask = LLVMBuildShuffleVector(builder, mask, LLVMConstNull(LLVMTypeOf(mask)),
                                       constant_vector(width, padding_index, lanes), "");
-    LLVMValueRef bits = LLVMBuildBitCast(builder, build_predicate(references->lowering, mask), LLVMIntType(width), "");
+    LLVMValueRef bits =
+        LLVMBuildBitCast(builder, build_predicate(references->lowering, mask), LLVMIntType(width), "");
     return LLVMBuildZExt(builder, bits, LLVMTypeOf(call), "");
 }
 
 static LLVMValueRef lower_choose(struct references *references, LLVMValueRef call)
 {
-    return LLVMBuildSelect(references->lowering->builder, build_predicate(references->lowering, builtin_argument(call, 0)),
+    return LLVMBuildSelect(references->lowering->builder,
+                           build_predicate(references->lowering, builtin_argument(call, 0)),
                            builtin_argument(call, 1), builtin_argument(call, 2), "");
 }
 
@@ -132,11 +138,13 @@ static LLVMValueRef lower_assign(struct references *references, LLVMValueRef cal
     unsigned lanes = element_count(LLVMTypeOf(value));
     long long width;
     if (!is_constant_int(builtin_argument(call, 2), &width))
-        report_error(lowering, call, "this is reached both inside and outside of SIMD control flow; "
-                                     "only SIMD_BREAK and SIMD_CONTINUE may leave a SIMD block");
+        report_error(lowering, call,
+                     "this is reached both inside and outside of SIMD control flow; "
+                     "only SIMD_BREAK and SIMD_CONTINUE may leave a SIMD block");
     else if (width == lanes)
-        value = LLVMBuildSelect(lowering->builder, predicate_from_bits(lowering, builtin_argument(call, 3), lanes),
-                                value, view_read(lowering, &view, LLVMTypeOf(value)), "");
+        value = LLVMBuildSelect(lowering->builder,
+                                predicate_from_bits(lowering, builtin_argument(call, 3), lanes), value,
+                                view_read(lowering, &view, LLVMTypeOf(value)), "");
     else if (width && lanes > 1)
         report_error(lowering, call, "an assignment of %u elements is inside SIMD control flow of width %lld",
                      lanes, width);
@@ -150,16 +158,19 @@ static LLVMValueRef element_address(struct lowering *lowering, const struct view
     LLVMValueRef chosen = LLVMGetUndef(type);
     for (unsigned i = 0; i < view->count; i++) {
         LLVMValueRef offset = view->regions[i].offset;
-        LLVMValueRef bytes = LLVMBuildBitCast(builder, view->regions[i].variable, LLVMPointerType(LLVMInt8Type(), 0), "");
-        LLVMValueRef address = LLVMBuildBitCast(builder, LLVMBuildGEP2(builder, LLVMInt8Type(), bytes, &offset, 1, ""), type, "");
-        chosen = i ? LLVMBuildSelect(builder, LLVMBuildICmp(builder, LLVMIntEQ, view->choice, int32(i), ""), address, chosen, "")
+        LLVMValueRef bytes =
+            LLVMBuildBitCast(builder, view->regions[i].variable, LLVMPointerType(LLVMInt8Type(), 0), "");
+        LLVMValueRef address = LLVMBuildBitCast(
+            builder, LLVMBuildGEP2(builder, LLVMInt8Type(), bytes, &offset, 1, ""), type, "");
+        chosen = i ? LLVMBuildSelect(builder, LLVMBuildICmp(builder, LLVMIntEQ, view->choice, int32(i), ""),
+                                     address, chosen, "")
                    : address;
     }
     return chosen;
 }
 
-/* v(i) is a true T &, so that it behaves as any scalar does. A load or store through it becomes a region of one
- * element. Whatever else is done with it gets the address, and addressed.c takes over. */
+/* v(i) is a true T &, so that it behaves as any scalar does. A load or store through it becomes a region of
+ * one element. Whatever else is done with it gets the address, and addressed.c takes over. */
 static LLVMValueRef lower_element(struct references *references, LLVMValueRef call)
 {
     struct lowering *lowering = references->lowering;
@@ -206,7 +217,8 @@ static LLVMValueRef lower_constant(struct references *references, LLVMValueRef c
 {
     LLVMValueRef value = builtin_argument(call, 0);
     if (!LLVMIsConstant(value))
-        report_error(references->lowering, call, "%s must be a constant", constant_text(builtin_argument(call, 1)));
+        report_error(references->lowering, call, "%s must be a constant",
+                     constant_text(builtin_argument(call, 1)));
     return value;
 }
 
@@ -231,8 +243,8 @@ static LLVMValueRef lower_intrinsic(struct lowering *lowering, LLVMValueRef call
             argument = build_predicate(lowering, builtin_argument(argument, 0));
         values_add(&arguments, argument);
     }
-    LLVMValueRef result =
-        build_intrinsic(lowering, builtin_name(call), LLVMTypeOf(call), arguments.items, (unsigned)arguments.count);
+    LLVMValueRef result = build_intrinsic(lowering, builtin_name(call), LLVMTypeOf(call), arguments.items,
+                                          (unsigned)arguments.count);
     free((void *)arguments.items);
     return result;
 }
@@ -241,20 +253,13 @@ static const struct operation {
     const char *name;
     LLVMValueRef (*lower)(struct references *references, LLVMValueRef call); /* NULL: it is removed later */
 } operations[] = {
-    {"@assign", lower_assign},
-    {"@check", lower_check},
-    {"@choose", lower_choose},
-    {"@constant", lower_constant},
-    {"@element", lower_element},
-    {"@format"},
-    {"@pack", lower_pack},
-    {"@predicate"},
-    {"@read", lower_read},
-    {"@select"},
-    {"@slm", lower_slm},
-    {"@undefined", lower_undefined},
-    {"@unpack", lower_unpack},
-    {"@write", lower_write},
+    {"@assign", lower_assign},   {"@check", lower_check},
+    {"@choose", lower_choose},   {"@constant", lower_constant},
+    {"@element", lower_element}, {"@format"},
+    {"@pack", lower_pack},       {"@predicate"},
+    {"@read", lower_read},       {"@select"},
+    {"@slm", lower_slm},         {"@undefined", lower_undefined},
+    {"@unpack", lower_unpack},   {"@write", lower_write},
 };
 
 static void replace(LLVMValueRef call, LLVMValueRef value)
@@ -278,7 +283,8 @@ static void lower_call(struct references *references, LLVMValueRef call)
                 replace(call, operations[i].lower(references, call));
             return;
         }
-    report_error(references->lowering, call, "the headers in cm/ are of another release: %s is unknown", name);
+    report_error(references->lowering, call, "the headers in cm/ are of another release: %s is unknown",
+                 name);
 }
 
 static void report_call(struct lowering *lowering, LLVMValueRef call)

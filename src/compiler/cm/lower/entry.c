@@ -1,5 +1,5 @@
-/* A kernel's entry, as the back end wants it. C++ passes a class by its address; the entry takes each argument
- * by value, in the registers that the runtime fills, and says which are surfaces and samplers. */
+/* A kernel's entry, as the back end wants it. C++ passes a class by its address; the entry takes each
+ * argument by value, in the registers that the runtime fills, and says which are surfaces and samplers. */
 #include "compiler/cm/lower/region.h"
 
 #include <stdlib.h>
@@ -15,12 +15,14 @@ static bool is_aggregate(LLVMTypeRef type)
 
 static unsigned member_count(LLVMTypeRef type)
 {
-    return LLVMGetTypeKind(type) == LLVMArrayTypeKind ? LLVMGetArrayLength(type) : LLVMCountStructElementTypes(type);
+    return LLVMGetTypeKind(type) == LLVMArrayTypeKind ? LLVMGetArrayLength(type)
+                                                      : LLVMCountStructElementTypes(type);
 }
 
 static LLVMTypeRef member_type(LLVMTypeRef type, unsigned index)
 {
-    return LLVMGetTypeKind(type) == LLVMArrayTypeKind ? LLVMGetElementType(type) : LLVMStructGetTypeAtIndex(type, index);
+    return LLVMGetTypeKind(type) == LLVMArrayTypeKind ? LLVMGetElementType(type)
+                                                      : LLVMStructGetTypeAtIndex(type, index);
 }
 
 /* The type is such a struct, or has one among its members. */
@@ -28,7 +30,9 @@ static bool contains(LLVMTypeRef type, const char *name)
 {
     if (is_struct_named(type, name))
         return true;
-    unsigned distinct = LLVMGetTypeKind(type) == LLVMArrayTypeKind ? 1 : is_aggregate(type) ? member_count(type) : 0;
+    unsigned distinct = LLVMGetTypeKind(type) == LLVMArrayTypeKind ? 1
+                        : is_aggregate(type)                       ? member_count(type)
+                                                                   : 0;
     for (unsigned i = 0; i < distinct; i++)
         if (contains(member_type(type, i), name))
             return true;
@@ -70,7 +74,8 @@ static const char *class_problem(LLVMTypeRef type)
     if (contains_pointer(type))
         return "holds a pointer; a kernel reaches memory through a SurfaceIndex";
     bool is_index = kind_of(type) != ARGUMENT_VALUE && wrapped_type(type);
-    bool has_index = kind_of(type) != ARGUMENT_VALUE || contains(type, "SurfaceIndex") || contains(type, "SamplerIndex");
+    bool has_index =
+        kind_of(type) != ARGUMENT_VALUE || contains(type, "SurfaceIndex") || contains(type, "SamplerIndex");
     if (has_index && !is_index)
         return "holds a SurfaceIndex or SamplerIndex; each must be an argument of its own";
     return NULL;
@@ -86,8 +91,9 @@ static LLVMTypeRef passed_type(struct lowering *lowering, unsigned index)
         return type == LLVMInt1Type() ? LLVMInt8Type() : type;
 
     type = LLVMGetElementType(type);
-    const char *problem = argument->is_pointer ? "is a pointer or a reference; a kernel reaches memory through a SurfaceIndex"
-                                               : class_problem(type);
+    const char *problem = argument->is_pointer
+                              ? "is a pointer or a reference; a kernel reaches memory through a SurfaceIndex"
+                              : class_problem(type);
     if (problem) {
         report_error(lowering, kernel->function, "the argument '%s' of %s %s", argument->name,
                      kernel->description->name, problem);
@@ -110,13 +116,15 @@ static void unpack(struct lowering *lowering, LLVMValueRef passed, unsigned offs
     if (plain) {
         const struct region region = dense_region(lowering, passed, int32(offset), plain);
         address = LLVMBuildBitCast(builder, address, LLVMPointerType(plain, 0), "");
-        LLVMSetAlignment(LLVMBuildStore(builder, region_read(lowering, &region, plain), address), (unsigned)region.stride);
+        LLVMSetAlignment(LLVMBuildStore(builder, region_read(lowering, &region, plain), address),
+                         (unsigned)region.stride);
         return;
     }
     for (unsigned i = 0; i < member_count(type); i++) {
         LLVMValueRef path[] = {int32(0), int32(i)};
-        unsigned long long at = LLVMGetTypeKind(type) == LLVMArrayTypeKind ? i * LLVMABISizeOfType(layout, member_type(type, i))
-                                                                           : LLVMOffsetOfElement(layout, type, i);
+        unsigned long long at = LLVMGetTypeKind(type) == LLVMArrayTypeKind
+                                    ? i * LLVMABISizeOfType(layout, member_type(type, i))
+                                    : LLVMOffsetOfElement(layout, type, i);
         unpack(lowering, passed, offset + (unsigned)at, LLVMBuildGEP2(builder, type, address, path, 2, ""));
     }
 }
@@ -125,7 +133,8 @@ static void unpack(struct lowering *lowering, LLVMValueRef passed, unsigned offs
 static LLVMValueRef received(struct lowering *lowering, LLVMValueRef parameter, LLVMTypeRef wanted)
 {
     if (wanted == LLVMInt1Type())
-        return LLVMBuildICmp(lowering->builder, LLVMIntNE, parameter, LLVMConstNull(LLVMTypeOf(parameter)), "");
+        return LLVMBuildICmp(lowering->builder, LLVMIntNE, parameter, LLVMConstNull(LLVMTypeOf(parameter)),
+                             "");
     if (!is_pointer(wanted))
         return parameter;
     LLVMValueRef object = add_variable(lowering, LLVMGetElementType(wanted), NULL);
@@ -145,7 +154,8 @@ void make_entry(struct lowering *lowering)
         if ((types[i] = passed_type(lowering, i)))
             bytes += bytes_of(lowering, types[i]);
     if (bytes > MAX_ARGUMENT_BYTES)
-        report_error(lowering, old, "the arguments of %s take %u bytes, and the registers hold %d; pass some in a buffer",
+        report_error(lowering, old,
+                     "the arguments of %s take %u bytes, and the registers hold %d; pass some in a buffer",
                      kernel->description->name, bytes, MAX_ARGUMENT_BYTES);
     if (lowering->error_count > errors) {
         free((void *)types);
@@ -154,7 +164,8 @@ void make_entry(struct lowering *lowering)
 
     /* The back end finds a kernel's function by the kernel's name. */
     LLVMSetValueName2(old, "", 0);
-    kernel->function = LLVMAddFunction(lowering->module, kernel->description->name, LLVMFunctionType(LLVMVoidType(), types, count, false));
+    kernel->function = LLVMAddFunction(lowering->module, kernel->description->name,
+                                       LLVMFunctionType(LLVMVoidType(), types, count, false));
     free((void *)types);
     LLVMSetSubprogram(kernel->function, LLVMGetSubprogram(old));
     LLVMSetSubprogram(old, NULL);
@@ -162,10 +173,12 @@ void make_entry(struct lowering *lowering)
         LLVMRemoveBasicBlockFromParent(block);
         LLVMAppendExistingBasicBlock(kernel->function, block);
     }
-    LLVMPositionBuilderBefore(lowering->builder, LLVMGetFirstInstruction(LLVMGetFirstBasicBlock(kernel->function)));
+    LLVMPositionBuilderBefore(lowering->builder,
+                              LLVMGetFirstInstruction(LLVMGetFirstBasicBlock(kernel->function)));
     for (unsigned i = 0; i < count; i++) {
         LLVMValueRef parameter = LLVMGetParam(old, i);
-        LLVMReplaceAllUsesWith(parameter, received(lowering, LLVMGetParam(kernel->function, i), LLVMTypeOf(parameter)));
+        LLVMReplaceAllUsesWith(parameter,
+                               received(lowering, LLVMGetParam(kernel->function, i), LLVMTypeOf(parameter)));
     }
 }
 
@@ -197,8 +210,8 @@ void declare_entry(struct lowering *lowering)
         LLVMMDString(name, (unsigned)strlen(name)),
         LLVMMDNode(kinds.items, count),
         int32(kernel->slm_bytes),
-        int32(0),                                  /* the arguments' offsets, which the back end chooses */
-        repeated_node(int32(0), count),            /* whether each is an input or an output: only for linking */
+        int32(0),                       /* the arguments' offsets, which the back end chooses */
+        repeated_node(int32(0), count), /* whether each is an input or an output: only for linking */
         repeated_node(LLVMMDString("", 0), count), /* their types, which only OpenCL asks for */
         int32(0),                                  /* named barriers */
     };

@@ -17,12 +17,14 @@ static inline struct index_step index_step(const struct lowering *lowering, LLVM
         bool is_constant = is_constant_int(LLVMGetOperand(gep, i), &number);
         bool is_member = LLVMGetTypeKind(type) == LLVMStructTypeKind;
         if (is_member && i == index)
-            return (struct index_step){.fixed = (long long)LLVMOffsetOfElement(layout, type, (unsigned)number)};
+            return (struct index_step){.fixed =
+                                           (long long)LLVMOffsetOfElement(layout, type, (unsigned)number)};
         type = is_member ? LLVMStructGetTypeAtIndex(type, (unsigned)number) : LLVMGetElementType(type);
         if (i < index)
             continue;
         long long stride = (long long)LLVMABISizeOfType(layout, type);
-        return is_constant ? (struct index_step){.fixed = number * stride} : (struct index_step){.stride = stride};
+        return is_constant ? (struct index_step){.fixed = number * stride}
+                           : (struct index_step){.stride = stride};
     }
 }
 

@@ -1,4 +1,5 @@
-/* Calls of the intrinsics of Intel's back end (Intrinsic_definitions.py in intel/vc-intrinsics lists them). */
+/* Calls of the intrinsics of Intel's back end (Intrinsic_definitions.py in intel/vc-intrinsics lists them).
+ */
 #include "compiler/cm/lower/private.h"
 
 #include <ctype.h>

@@ -44,7 +44,8 @@ void values_add(struct values *list, LLVMValueRef value)
 struct values instructions_of(LLVMValueRef function)
 {
     struct values list = {0};
-    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block; block = LLVMGetNextBasicBlock(block))
+    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
+         block = LLVMGetNextBasicBlock(block))
         for (LLVMValueRef next = LLVMGetFirstInstruction(block); next; next = LLVMGetNextInstruction(next))
             values_add(&list, next);
     return list;
@@ -121,8 +122,9 @@ const char *constant_text(LLVMValueRef value)
     if (text && LLVMIsNull(text))
         return "";
     size_t length;
-    return text && LLVMIsAConstantDataArray(text) && LLVMIsConstantString(text) ? LLVMGetAsString(text, &length)
-                                                                                : NULL;
+    return text && LLVMIsAConstantDataArray(text) && LLVMIsConstantString(text)
+               ? LLVMGetAsString(text, &length)
+               : NULL;
 }
 
 LLVMOpcode opcode_of(LLVMValueRef value)

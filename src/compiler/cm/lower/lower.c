@@ -45,9 +45,10 @@ static void check_name(struct lowering *lowering, const struct kernel *kernel)
     const struct lower_kernel *new = kernel->description;
     for (const struct kernel *other = lowering->kernels; other < kernel; other++)
         if (new->name && other->description->name && !strcmp(new->name, other->description->name))
-            report_error(lowering, kernel->function,
-                         "there is already a kernel named %s, at %s:%u; a program finds its kernels by name alone",
-                         new->name, other->description->file, other->description->line);
+            report_error(
+                lowering, kernel->function,
+                "there is already a kernel named %s, at %s:%u; a program finds its kernels by name alone",
+                new->name, other->description->file, other->description->line);
 }
 
 static void find_kernels(struct lowering *lowering)
@@ -57,8 +58,9 @@ static void find_kernels(struct lowering *lowering)
         if (is_kernel(next))
             values_add(&functions, next);
     if (!functions.count)
-        report_error(lowering, NULL,
-                     "there is no kernel: mark a function with _GENX_MAIN_, and instantiate it if it is a template");
+        report_error(
+            lowering, NULL,
+            "there is no kernel: mark a function with _GENX_MAIN_, and instantiate it if it is a template");
 
     struct lower_kernels *described = lowering->job->kernels;
     *described = (struct lower_kernels){allocate(functions.count, sizeof *described->items), functions.count};
@@ -86,8 +88,9 @@ static void prepare_function(struct lowering *lowering, LLVMValueRef function)
     LLVMSetComdat(function, NULL);
     LLVMRemoveEnumAttributeAtIndex(function, LLVM_FUNCTION_INDEX, attribute_kind("noinline"));
     LLVMRemoveEnumAttributeAtIndex(function, LLVM_FUNCTION_INDEX, attribute_kind("optnone"));
-    LLVMAddAttributeAtIndex(function, LLVM_FUNCTION_INDEX,
-                            LLVMCreateEnumAttribute(LLVMGetGlobalContext(), attribute_kind("alwaysinline"), 0));
+    LLVMAddAttributeAtIndex(
+        function, LLVM_FUNCTION_INDEX,
+        LLVMCreateEnumAttribute(LLVMGetGlobalContext(), attribute_kind("alwaysinline"), 0));
     /* For each such parameter the inliner would annotate every access in the callee. */
     for (unsigned i = 0; i < LLVMCountParams(function); i++)
         LLVMRemoveEnumAttributeAtIndex(function, i + 1, attribute_kind("noalias"));

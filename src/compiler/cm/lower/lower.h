@@ -7,9 +7,10 @@
 #include <stdio.h>
 
 struct lower_argument {
-    const char *name;      /* empty if the source gives none */
-    const char *type_name; /* as CM spells it, without typedefs: "uint", "vector<uchar, 16>", "SurfaceIndex" */
-    bool is_pointer;       /* or a C++ reference: either is an error */
+    const char *name; /* empty if the source gives none */
+    const char
+        *type_name;  /* as CM spells it, without typedefs: "uint", "vector<uchar, 16>", "SurfaceIndex" */
+    bool is_pointer; /* or a C++ reference: either is an error */
 };
 
 struct lower_kernel {

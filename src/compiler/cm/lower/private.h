@@ -28,8 +28,8 @@ struct lowering {
     unsigned error_count;
 };
 
-/* report.c. `place` is an instruction, a function, a global variable or NULL. A pass goes on after an error, to
- * find more of them, and no later pass runs. */
+/* report.c. `place` is an instruction, a function, a global variable or NULL. A pass goes on after an error,
+ * to find more of them, and no later pass runs. */
 void report_error(struct lowering *lowering, LLVMValueRef place, const char *format, ...) PRINTF_LIKE(3);
 void report_warning(struct lowering *lowering, LLVMValueRef place, const char *format, ...) PRINTF_LIKE(3);
 

@@ -1,8 +1,9 @@
 /* Works out which elements of which variable each reference stands for.
  *
- * A reference is known by its address: a local variable and a constant offset into it. An object at any address
- * that no call binds is a value. A region's strides are always known here, since they come from template
- * arguments. Its offset may not be, and travels from the binding to the uses through a new variable. */
+ * A reference is known by its address: a local variable and a constant offset into it. An object at any
+ * address that no call binds is a value. A region's strides are always known here, since they come from
+ * template arguments. Its offset may not be, and travels from the binding to the uses through a new variable.
+ */
 #include "compiler/cm/lower/references.h"
 
 #include "compiler/cm/lower/indexing.h"
@@ -11,7 +12,16 @@
 #include <string.h>
 
 /* The arguments of the calls. "@format" has the first two. */
-enum { BIND_REFERENCE, BIND_TARGET, BIND_COLUMNS, BIND_ROW, BIND_COLUMN, BIND_WIDTH, BIND_ROW_STEP, BIND_STEP };
+enum {
+    BIND_REFERENCE,
+    BIND_TARGET,
+    BIND_COLUMNS,
+    BIND_ROW,
+    BIND_COLUMN,
+    BIND_WIDTH,
+    BIND_ROW_STEP,
+    BIND_STEP
+};
 enum { ELEMENT_OBJECT, ELEMENT_COLUMNS, ELEMENT_ROW, ELEMENT_COLUMN };
 
 /* How deeply ?: may nest. Anything deeper is taken for a pointer that walks over an array. */
@@ -31,7 +41,8 @@ struct reference {
     struct stored_view *stored;
 };
 
-static struct view view_of(struct references *references, LLVMValueRef pointer, LLVMTypeRef type, LLVMValueRef user);
+static struct view view_of(struct references *references, LLVMValueRef pointer, LLVMTypeRef type,
+                           LLVMValueRef user);
 
 static int constant_argument(LLVMValueRef call, unsigned index)
 {
@@ -39,7 +50,8 @@ static int constant_argument(LLVMValueRef call, unsigned index)
 }
 
 /* Strips casts and indexing. `*is_exact` says whether all indices were constants, which `*offset` sums up. */
-static LLVMValueRef base_of(const struct lowering *lowering, LLVMValueRef pointer, long long *offset, bool *is_exact)
+static LLVMValueRef base_of(const struct lowering *lowering, LLVMValueRef pointer, long long *offset,
+                            bool *is_exact)
 {
     *offset = 0;
     *is_exact = true;
@@ -102,11 +114,13 @@ static struct view load_view(struct lowering *lowering, const struct stored_view
     for (unsigned i = 0; i < view.count; i++) {
         struct region *region = &view.regions[i];
         if (stored->variable_slots[i])
-            region->variable = LLVMBuildLoad2(builder, LLVMTypeOf(region->variable), stored->variable_slots[i], "");
+            region->variable =
+                LLVMBuildLoad2(builder, LLVMTypeOf(region->variable), stored->variable_slots[i], "");
         if (stored->offset_slots[i])
             region->offset = LLVMBuildLoad2(builder, LLVMInt32Type(), stored->offset_slots[i], "");
     }
-    view.choice = stored->choice_slot ? LLVMBuildLoad2(builder, LLVMInt32Type(), stored->choice_slot, "") : int32(0);
+    view.choice =
+        stored->choice_slot ? LLVMBuildLoad2(builder, LLVMInt32Type(), stored->choice_slot, "") : int32(0);
     return view;
 }
 
@@ -115,7 +129,8 @@ static void normalize(struct region *region, unsigned count)
 {
     if (region->width == 1 && count > 1)
         region->stride = region->row_stride;
-    if (region->width == 1 || region->width >= count || region->row_stride == (int)region->width * region->stride) {
+    if (region->width == 1 || region->width >= count ||
+        region->row_stride == (int)region->width * region->stride) {
         region->width = count;
         region->row_stride = 0;
     }
@@ -129,7 +144,8 @@ static LLVMValueRef add_product(LLVMBuilderRef builder, LLVMValueRef sum, LLVMVa
     return LLVMIsNull(sum) ? product : LLVMBuildAdd(builder, sum, product, "");
 }
 
-/* The bytes between two rows of an object that has `columns`. False if its rows are not those of its region. */
+/* The bytes between two rows of an object that has `columns`. False if its rows are not those of its region.
+ */
 static bool find_row_stride(const struct region *region, unsigned count, unsigned columns, int *row_stride)
 {
     *row_stride = region->width == count ? (int)columns * region->stride : region->row_stride;
@@ -145,7 +161,8 @@ static LLVMValueRef element_offset(LLVMBuilderRef builder, const struct region *
         row = LLVMBuildUDiv(builder, index, int32(region->width), "");
         column = LLVMBuildURem(builder, index, int32(region->width), "");
     }
-    return add_product(builder, add_product(builder, region->offset, row, row_stride), column, region->stride);
+    return add_product(builder, add_product(builder, region->offset, row, row_stride), column,
+                       region->stride);
 }
 
 /* An index that is not a constant is taken for 0, which is the one most likely to fit. */
@@ -161,8 +178,8 @@ static bool check_range(struct lowering *lowering, LLVMValueRef call, const char
         report_error(lowering, call, "%s %lld is out of range: there %s %u", noun, low,
                      limit == 1 ? "is only" : "are", limit);
     else
-        report_error(lowering, call, "select is out of range: it takes %ss %lld to %lld, and there %s %u", noun,
-                     low, high, limit == 1 ? "is only" : "are", limit);
+        report_error(lowering, call, "select is out of range: it takes %ss %lld to %lld, and there %s %u",
+                     noun, low, high, limit == 1 ? "is only" : "are", limit);
     return false;
 }
 
@@ -172,7 +189,8 @@ static bool select_from(struct lowering *lowering, LLVMValueRef call, struct reg
     unsigned count = element_count(pointee_type(builtin_argument(call, BIND_REFERENCE)));
     unsigned columns = (unsigned)constant_argument(call, BIND_COLUMNS), rows = old_count / columns;
     unsigned width = (unsigned)constant_argument(call, BIND_WIDTH);
-    int row_step = constant_argument(call, BIND_ROW_STEP), step = constant_argument(call, BIND_STEP), row_stride;
+    int row_step = constant_argument(call, BIND_ROW_STEP), step = constant_argument(call, BIND_STEP),
+        row_stride;
     LLVMValueRef row = builtin_argument(call, BIND_ROW), column = builtin_argument(call, BIND_COLUMN);
     if (!check_range(lowering, call, "row", row, count / width, row_step, rows) ||
         !check_range(lowering, call, rows == 1 ? "element" : "column", column, width, step, columns))
@@ -208,7 +226,8 @@ static bool reformat(struct lowering *lowering, LLVMValueRef call, struct region
         region->stride = (int)size;
     }
     if (!fits || (element_count(to) > region->width && element_count(to) % region->width)) {
-        report_error(lowering, call, "format needs consecutive elements, and this region has gaps; copy it first");
+        report_error(lowering, call,
+                     "format needs consecutive elements, and this region has gaps; copy it first");
         return false;
     }
     normalize(region, element_count(to));
@@ -275,7 +294,8 @@ static struct view view_of_choice(struct references *references, LLVMValueRef ch
         store_view(lowering, &stored, &if_false, user);
         if (!stored.failed) {
             LLVMValueRef second = LLVMBuildAdd(builder, if_false.choice, int32(if_true.count), "");
-            LLVMValueRef chosen = LLVMBuildSelect(builder, LLVMGetOperand(choice, 0), if_true.choice, second, "");
+            LLVMValueRef chosen =
+                LLVMBuildSelect(builder, LLVMGetOperand(choice, 0), if_true.choice, second, "");
             LLVMBuildStore(builder, chosen, stored.choice_slot);
         }
     }
@@ -316,7 +336,8 @@ static LLVMValueRef typed_variable(struct lowering *lowering, LLVMValueRef point
 }
 
 /* Leaves the builder before `user`. */
-static struct view view_of(struct references *references, LLVMValueRef pointer, LLVMTypeRef type, LLVMValueRef user)
+static struct view view_of(struct references *references, LLVMValueRef pointer, LLVMTypeRef type,
+                           LLVMValueRef user)
 {
     struct lowering *lowering = references->lowering;
     long long offset;
@@ -325,7 +346,8 @@ static struct view view_of(struct references *references, LLVMValueRef pointer, 
     if (is_choice(base) && has_few_sources(lowering, pointer, 0))
         return view_of_choice(references, base, type, user);
 
-    struct reference *reference = is_exact && offset >= 0 ? map_find(&references->by_address, base, offset) : NULL;
+    struct reference *reference =
+        is_exact && offset >= 0 ? map_find(&references->by_address, base, offset) : NULL;
     if (reference && reference->state == UNRESOLVED)
         resolve(references, reference);
     LLVMPositionBuilderBefore(lowering->builder, user);
@@ -337,8 +359,9 @@ static struct view view_of(struct references *references, LLVMValueRef pointer, 
     map_free(visited);
     if (reference || is_unknown) {
         report_error(lowering, user,
-                     reference ? "a reference is initialized with itself"
-                               : "an array of references is indexed at run time; select from one matrix instead");
+                     reference
+                         ? "a reference is initialized with itself"
+                         : "an array of references is indexed at run time; select from one matrix instead");
         return (struct view){0};
     }
     LLVMValueRef variable = typed_variable(lowering, pointer, type, user);
@@ -401,7 +424,8 @@ static struct reference *bound_by(struct references *references, LLVMValueRef ca
 {
     long long offset;
     bool is_exact;
-    LLVMValueRef base = base_of(references->lowering, builtin_argument(call, BIND_REFERENCE), &offset, &is_exact);
+    LLVMValueRef base =
+        base_of(references->lowering, builtin_argument(call, BIND_REFERENCE), &offset, &is_exact);
     if (!is_exact || offset < 0 || !LLVMIsAAllocaInst(base))
         return NULL;
     map_add(&references->by_address, base, ANY_OFFSET, 0);
@@ -417,7 +441,8 @@ void references_start(struct references *references, struct lowering *lowering, 
             continue;
         struct reference *reference = bound_by(references, call);
         if (!reference) {
-            report_error(lowering, call, "a reference must be a variable of its own, not an element of an array");
+            report_error(lowering, call,
+                         "a reference must be a variable of its own, not an element of an array");
             continue;
         }
         values_add(&reference->binders, call);

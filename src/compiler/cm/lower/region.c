@@ -1,5 +1,6 @@
-/* Reads and writes some of a variable's elements. The variable itself is only ever loaded and stored whole, and
- * as its own type, so that SROA can turn it into a value; the back end then updates its registers in place. */
+/* Reads and writes some of a variable's elements. The variable itself is only ever loaded and stored whole,
+ * and as its own type, so that SROA can turn it into a value; the back end then updates its registers in
+ * place. */
 #include "compiler/cm/lower/region.h"
 
 static LLVMValueRef load_variable(struct lowering *lowering, LLVMValueRef variable)
@@ -57,7 +58,8 @@ static bool has_two_strides(const struct lowering *lowering, const struct region
 static struct region row_of(struct lowering *lowering, const struct region *region, unsigned row)
 {
     struct region one = *region;
-    one.offset = LLVMBuildAdd(lowering->builder, region->offset, int32((long long)row * region->row_stride), "");
+    one.offset =
+        LLVMBuildAdd(lowering->builder, region->offset, int32((long long)row * region->row_stride), "");
     return one;
 }
 
@@ -66,7 +68,8 @@ static LLVMValueRef build_access(struct lowering *lowering, LLVMValueRef whole, 
                                  LLVMTypeRef type, LLVMValueRef part)
 {
     int size = (int)bytes_of(lowering, element_type(type));
-    LLVMTypeRef seen = LLVMVectorType(element_type(type), bytes_of(lowering, LLVMTypeOf(whole)) / (unsigned)size);
+    LLVMTypeRef seen =
+        LLVMVectorType(element_type(type), bytes_of(lowering, LLVMTypeOf(whole)) / (unsigned)size);
     unsigned width = MIN(region->width, element_count(type));
     whole = LLVMBuildBitCast(lowering->builder, whole, seen, "");
     LLVMValueRef row_stride = int32(width == element_count(type) ? 0 : region->row_stride / size);
@@ -79,9 +82,10 @@ static LLVMValueRef build_access(struct lowering *lowering, LLVMValueRef whole, 
                                arguments, ARRAY_SIZE(arguments));
     }
     LLVMValueRef unmasked = LLVMConstInt(LLVMInt1Type(), 1, false);
-    LLVMValueRef arguments[] = {whole, part, row_stride, int32(width), stride, offset, unknown_parent_width, unmasked};
-    return build_intrinsic(lowering, is_integer(type) ? "wrregioni.$r.$1.$5.$7" : "wrregionf.$r.$1.$5.$7", seen,
-                           arguments, ARRAY_SIZE(arguments));
+    LLVMValueRef arguments[] = {whole,  part,   row_stride,           int32(width),
+                                stride, offset, unknown_parent_width, unmasked};
+    return build_intrinsic(lowering, is_integer(type) ? "wrregioni.$r.$1.$5.$7" : "wrregionf.$r.$1.$5.$7",
+                           seen, arguments, ARRAY_SIZE(arguments));
 }
 
 LLVMValueRef region_read(struct lowering *lowering, const struct region *region, LLVMTypeRef type)
@@ -92,14 +96,16 @@ LLVMValueRef region_read(struct lowering *lowering, const struct region *region,
         return build_access(lowering, load_variable(lowering, region->variable), region, type, NULL);
     if (!has_two_strides(lowering, region, type)) {
         const struct region bytes = as_bytes(lowering, region, type);
-        LLVMValueRef value = region_read(lowering, &bytes, LLVMVectorType(LLVMInt8Type(), bytes_of(lowering, type)));
+        LLVMValueRef value =
+            region_read(lowering, &bytes, LLVMVectorType(LLVMInt8Type(), bytes_of(lowering, type)));
         return LLVMBuildBitCast(lowering->builder, value, type, "");
     }
     LLVMTypeRef row_type = LLVMVectorType(element_type(type), region->width);
     LLVMValueRef rows = LLVMGetUndef(type);
     for (unsigned i = 0; i < element_count(type) / region->width; i++) {
         const struct region from = row_of(lowering, region, i);
-        const struct region to = dense_region(lowering, NULL, int32((long long)i * bytes_of(lowering, row_type)), row_type);
+        const struct region to =
+            dense_region(lowering, NULL, int32((long long)i * bytes_of(lowering, row_type)), row_type);
         rows = build_access(lowering, rows, &to, row_type, region_read(lowering, &from, row_type));
     }
     return rows;
@@ -120,7 +126,8 @@ void region_write(struct lowering *lowering, const struct region *region, LLVMVa
     } else {
         LLVMTypeRef row_type = LLVMVectorType(element_type(type), region->width);
         for (unsigned i = 0; i < element_count(type) / region->width; i++) {
-            const struct region from = dense_region(lowering, NULL, int32((long long)i * bytes_of(lowering, row_type)), row_type);
+            const struct region from =
+                dense_region(lowering, NULL, int32((long long)i * bytes_of(lowering, row_type)), row_type);
             const struct region to = row_of(lowering, region, i);
             region_write(lowering, &to, build_access(lowering, value, &from, row_type, NULL));
         }

@@ -100,5 +100,6 @@ void describe_kernel(struct lowering *lowering, LLVMValueRef function, struct lo
     if (node_operand(types, 0))
         report_error(lowering, function, "the kernel %s must return void", name);
     else if (count != LLVMCountParams(function))
-        report_error(lowering, function, "the kernel %s has an empty struct or ... among its arguments", name);
+        report_error(lowering, function, "the kernel %s has an empty struct or ... among its arguments",
+                     name);
 }

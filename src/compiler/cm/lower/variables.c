@@ -21,8 +21,9 @@ static void check_size(struct lowering *lowering, LLVMValueRef place, const char
 {
     bool is_object = is_struct_named(type, "__cm::vector_of") || is_struct_named(type, "__cm::matrix_of");
     if (is_object && bytes_of(lowering, type) > REGISTER_FILE_BYTES)
-        report_error(lowering, place, "'%s' takes %u bytes, and cannot fit the %d bytes of a thread's registers",
-                     name, bytes_of(lowering, type), REGISTER_FILE_BYTES);
+        report_error(lowering, place,
+                     "'%s' takes %u bytes, and cannot fit the %d bytes of a thread's registers", name,
+                     bytes_of(lowering, type), REGISTER_FILE_BYTES);
 }
 
 /* Also drops the declarations, which nothing needs afterwards. A temporary has none, and may be larger: the
@@ -52,12 +53,13 @@ void call_constructors(struct lowering *lowering)
     LLVMValueRef list = LLVMGetNamedGlobal(lowering->module, "llvm.global_ctors");
     LLVMValueRef entries = list ? LLVMGetInitializer(list) : NULL, kernel = lowering->kernel->function;
     LLVMPositionBuilderBefore(lowering->builder, LLVMGetFirstInstruction(LLVMGetFirstBasicBlock(kernel)));
-    LLVMSetCurrentDebugLocation2(lowering->builder,
-                                 LLVMDIBuilderCreateDebugLocation(LLVMGetGlobalContext(), LLVMGetDebugLocLine(kernel),
-                                                                  0, LLVMGetSubprogram(kernel), NULL));
+    LLVMSetCurrentDebugLocation2(lowering->builder, LLVMDIBuilderCreateDebugLocation(
+                                                        LLVMGetGlobalContext(), LLVMGetDebugLocLine(kernel),
+                                                        0, LLVMGetSubprogram(kernel), NULL));
     for (int i = 0; entries && i < LLVMGetNumOperands(entries); i++) {
         LLVMValueRef constructor = LLVMGetOperand(LLVMGetOperand(entries, (unsigned)i), 1);
-        LLVMValueRef call = LLVMBuildCall2(lowering->builder, pointee_type(constructor), constructor, NULL, 0, "");
+        LLVMValueRef call =
+            LLVMBuildCall2(lowering->builder, pointee_type(constructor), constructor, NULL, 0, "");
         LLVMSetInstructionCallConv(call, LLVMGetFunctionCallConv(constructor));
     }
 }
@@ -97,7 +99,8 @@ static void store_initializer(struct localizer *localizer, LLVMValueRef address,
     } else {
         for (unsigned i = 0; i < count; i++) {
             LLVMValueRef path[] = {int32(0), int32(i)};
-            store_initializer(localizer, LLVMBuildGEP2(builder, type, address, path, 2, ""), members[i], user);
+            store_initializer(localizer, LLVMBuildGEP2(builder, type, address, path, 2, ""), members[i],
+                              user);
         }
     }
     free((void *)members);
@@ -144,7 +147,8 @@ static LLVMValueRef localized(struct localizer *localizer, LLVMValueRef constant
     struct values path = {0};
     for (int i = 1; i < LLVMGetNumOperands(constant); i++)
         values_add(&path, LLVMGetOperand(constant, (unsigned)i));
-    LLVMValueRef member = LLVMBuildGEP2(builder, pointee_type(base), base, path.items, (unsigned)path.count, "");
+    LLVMValueRef member =
+        LLVMBuildGEP2(builder, pointee_type(base), base, path.items, (unsigned)path.count, "");
     free((void *)path.items);
     return member;
 }

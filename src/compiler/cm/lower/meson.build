@@ -1,0 +1,18 @@
+cm_lower_src = files(
+  'addressed.c',
+  'builtins.c',
+  'entry.c',
+  'intrinsic.c',
+  'ir.c',
+  'llvm14.c',
+  'lower.c',
+  'references.c',
+  'region.c',
+  'report.c',
+  'signature.c',
+  'simd_blocks.c',
+  'variables.c',
+)
+# Its program runs beside Intel's compiler, which the sanitizers refuse.
+cm_lower_lib = static_library('cm_lower', cm_lower_src, include_directories: private_inc,
+  override_options: ['b_sanitize=none'])
