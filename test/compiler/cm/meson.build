@@ -1,0 +1,10 @@
+cm_harness = declare_dependency(dependencies: [libcmrt_dep, libm],
+  link_with: static_library('cm_harness', 'harness.c', include_directories: [test_inc, public_inc],
+    dependencies: cmocka, c_args: '-DTEST_SOURCE_DIR="@0@"'.format(meson.current_source_dir())))
+
+# NAME.c has the plain C for the kernels of NAME.cm.
+cm_language_tests = [
+]
+foreach name : cm_language_tests
+  tests += {'name': 'cm/' + name, 'sources': files(name + '.c'), 'dependencies': cm_harness}
+endforeach
