@@ -35,7 +35,7 @@ static bool find_intel_kernel(struct cmrt_runner *runner, const char *name, stru
     while (!runner->kernel &&
            cm_binary_find(library.bytes, library.size, found.offset + found.size, &found) == CM_SUCCESS) {
         const uint8_t *bytes = library.bytes + found.offset;
-        if (strcmp(found.platform, runner->info.platform) != 0 ||
+        if (strcmp(found.platform, runner->info.base_platform) != 0 ||
             !memmem(bytes, found.size, name, strlen(name)))
             continue;
         cm_program_destroy(&runner->program);

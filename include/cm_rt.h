@@ -98,9 +98,9 @@ enum cm_log_level { CM_LOG_ERROR, CM_LOG_WARNING, CM_LOG_INFO };
 
 struct cm_device_params {
     size_t struct_size;
-    /* "/dev/dri/renderDN", "virtual", or one of "virtual:bdw", "virtual:skl", "virtual:icl" and
-     * "virtual:tgl". The default is $CM_DEVICE, else the first supported Intel GPU, else a virtual one. A
-     * named device that cannot be used is an error. */
+    /* "/dev/dri/renderDN", "virtual", or "virtual:" and a platform: "bdw", "skl", "glk", "icl" or "tgl". The
+     * default is $CM_DEVICE, else the first supported Intel GPU, else a virtual one. With an engine or the
+     * checker, the default is a virtual one. A named device that cannot be used is an error. */
     const char *name;
     /* The virtual platform, such as "tgl", to take when nothing is named and there is no Intel GPU. */
     const char *fallback_platform;
@@ -118,9 +118,10 @@ struct cm_device_params {
      * their queues. */
     uint32_t tasks_in_flight;
 
-    /* Receives a message that says which GPU was opened, and one for each task that fails, whether or not
-     * that has an event. It may be called on any thread, and must not call this library. Without it,
-     * $CM_LOG=1 sends the messages to standard error. */
+    /* Receives a message that says which GPU was opened, a warning for each unusable Intel GPU if the default
+     * device is a virtual one, and a message for each task that fails, whether or not that has an event. It
+     * may be called on any thread, and must not call this library. Without it, $CM_LOG=1 sends the messages
+     * to standard error. */
     void (*log)(void *log_context, enum cm_log_level level, const char *message);
     void *log_context;
 
@@ -140,6 +141,16 @@ struct cm_device_info {
     bool check;
     char engine[16];
     uint32_t jobs, timeout_ms;
+    /* "skl" for glk and "bdw" for chv, else the same as `platform`. A binary for this platform loads too,
+     * unless it has an instruction that the device cannot run. */
+    char base_platform[16];
+};
+
+/* An Intel GPU that this library cannot use. */
+struct cm_unusable_gpu {
+    size_t struct_size;
+    char name[64];    /* "/dev/dri/renderDN" */
+    char reason[256]; /* for display: the error that opening it gives, which also names it */
 };
 
 /* Totals since the device was created, except `surfaces_live`, which is the present number. */
@@ -178,16 +189,18 @@ enum cm_cap {
     CM_CAP_3D_FORMAT_COUNT = 14,
     CM_CAP_3D_FORMATS = 15, /* the same for 3D surfaces */
     CM_CAP_VME_STATES = 16, /* always 0: motion estimation is not supported */
-    CM_CAP_PLATFORM = 17,   /* Intel's GPU_PLATFORM number: 4 for bdw, 7 for skl, 13 for icl, 15 for tgl */
-    CM_CAP_GT_LEVEL = 18,   /* the GPU's size class, 2 for a GT2, as its numbers of EUs and slices suggest */
+    /* Intel's GPU_PLATFORM number: 4 for bdw, 6 for chv, 7 for skl, 8 for Apollo Lake, 16 for Gemini Lake, 13
+     * for icl, 15 for tgl. */
+    CM_CAP_PLATFORM = 17,
+    CM_CAP_GT_LEVEL = 18, /* the GPU's size class, 2 for a GT2, as its numbers of EUs and slices suggest */
     /* The GPU's lowest and highest clock frequency. Like CM_CAP_CURRENT_MHZ, they are 0 if the kernel driver
      * does not report them. */
     CM_CAP_MIN_MHZ = 19,
     CM_CAP_MAX_MHZ = 20,
-    /* The L3 cache configuration that was chosen with cm_device_set_l3_preset() or cm_device_set_l3_config(),
-     * as a uint32_t[4] in the layout of Intel's L3ConfigRegisterValues. The register's value is element 3 on
-     * Gen8 and Gen9, and element 0 from Gen11. The other elements are 0, and all four are until a
-     * configuration is chosen. */
+    /* The L3 cache configuration that was chosen with cm_device_set_l3_preset() or the like, as a uint32_t[4]
+     * in the layout of Intel's L3ConfigRegisterValues. On Gen8 and Gen9 the one register is element 3. From
+     * Gen11 the two are elements 0 and 1. The other elements are 0, and all four are until a configuration is
+     * chosen. */
     CM_CAP_L3_CONFIG = 21,
     CM_CAP_CURRENT_MHZ = 22,
     /* The threads in a task that has no per-thread arguments, but must still start its threads one by one,
@@ -207,6 +220,10 @@ enum cm_cap {
  * past the last one. */
 CM_API cm_status cm_device_enumerate(uint32_t index, struct cm_device_info *info);
 
+/* The same for the Intel GPUs that cannot be used: for want of permission, under the xe driver or too old a
+ * kernel, or because they are of another generation. */
+CM_API cm_status cm_device_enumerate_unusable(uint32_t index, struct cm_unusable_gpu *gpu);
+
 CM_API cm_status cm_device_create(const struct cm_device_params *params, cm_device **device);
 
 /* Finishes the queued work, then frees the device and all its objects. Work that waits for an unset user
@@ -222,11 +239,13 @@ CM_API cm_status cm_device_get_cap(cm_device *device, enum cm_cap cap, size_t *s
 
 /* Choose how the GPU's L3 cache is partitioned for later tasks, which can change their speed on an Intel GPU.
  * A preset is one of the platform's configurations, numbered from 0 as in Intel's L3_SUGGEST_CONFIG;
- * CM_INVALIDE_L3_CONFIGURATION if there is no such number. A config is the raw value of the register
- * L3CNTLREG (L3ALLOC on Gen12), or 0 for the library's own choice. On Gen8 and Gen9, a task that needs shared
- * local memory also gets the library's choice if this one leaves it none. */
+ * CM_INVALIDE_L3_CONFIGURATION if there is no such number. The other two take raw values: of the register
+ * L3CNTLREG (L3ALLOC on Gen12), and from Gen11 of TCCNTLREG. A value of 0, or none, leaves that register to
+ * the library. A task also gets the library's choice if yours gives out more ways than the cache has, or
+ * leaves the task none of the shared local memory that it needs. */
 CM_API cm_status cm_device_set_l3_preset(cm_device *device, uint32_t number);
 CM_API cm_status cm_device_set_l3_config(cm_device *device, uint32_t value);
+CM_API cm_status cm_device_set_l3_registers(cm_device *device, uint32_t allocation, uint32_t tile_cache);
 
 /* Lets later tasks run only this many threads at once: from 1 to CM_CAP_HARDWARE_THREADS. */
 CM_API cm_status cm_device_set_max_threads(cm_device *device, uint32_t count);

@@ -144,14 +144,16 @@ public:
         return cm_device_set_max_threads(cm_handle(this), *static_cast<const UINT *>(value));
     }
 
-    /* Only the register that partitions the L3 cache is used. Intel's tables keep it in config_register3 up
-     * to Gen10, and in config_register0 from Gen11. */
+    /* Only the registers that partition the L3 cache are used. Intel's tables keep one in config_register3 up
+     * to Gen10, and two in config_register0 and config_register1 from Gen11. */
     INT SetL3Config(const L3ConfigRegisterValues *values)
     {
         if (!values)
             return cm_set_error(CM_INVALID_ARG_VALUE, "the L3 configuration is NULL");
-        return cm_device_set_l3_config(cm_handle(this), values->config_register3 ? values->config_register3
-                                                                                 : values->config_register0);
+        if (values->config_register3)
+            return cm_device_set_l3_config(cm_handle(this), values->config_register3);
+        return cm_device_set_l3_registers(cm_handle(this), values->config_register0,
+                                          values->config_register1);
     }
 
     INT SetSuggestedL3Config(L3_SUGGEST_CONFIG number)

@@ -1,17 +1,7 @@
 /* cmrt build: compiles OpenCL C to a zebin, with whichever of Intel's compilers serves the platform. */
 #include "cli/cli.h"
+#include "gen/platform.h"
 #include "util/file.h"
-
-#include <string.h>
-
-static bool is_platform(const char *name)
-{
-    struct cm_device_info info = {.struct_size = sizeof info};
-    for (uint32_t i = 0; cm_device_enumerate(i, &info) == CM_SUCCESS; i++)
-        if (!strcasecmp(name, info.platform))
-            return true;
-    return false;
-}
 
 static bool check_usage(const struct invocation *invocation, struct error *error)
 {
@@ -20,8 +10,9 @@ static bool check_usage(const struct invocation *invocation, struct error *error
         return error_set(error, "%s is not OpenCL C: its name must end in .cl", source);
     if (!invocation->options[OPTION_OUTPUT])
         return error_set(error, "name the file to write, with -o FILE");
-    if (platform && !is_platform(platform))
-        return error_set(error, "--platform: \"%s\" is not one of bdw, skl, icl and tgl", platform);
+    if (platform && !gen_find(platform))
+        return error_set(error, "--platform: \"%s\" is not one of %s", platform,
+                         gen_list_names((char[GEN_NAMES_BYTES]){0}));
     return true;
 }
 

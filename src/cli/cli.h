@@ -79,6 +79,10 @@ bool invocation_parse(const struct command *command, int argc, char **argv, stru
 void invocation_free(struct invocation *invocation);
 struct program_request invocation_program(const struct invocation *invocation);
 
+/* Lists the Intel GPUs that cannot be used, with the reasons. In text, each line starts with `label`. */
+struct json;
+void print_unusable_gpus(struct json *json, const char *label);
+
 /* `commands` ends with NULL. */
 void help_print_overview(FILE *stream, const struct command *const commands[]);
 void help_print_command(const struct command *command);

@@ -23,6 +23,21 @@ static void print_device(struct json *json, const struct cm_device_info *info, b
     json_close(json, '}');
 }
 
+void print_unusable_gpus(struct json *json, const char *label)
+{
+    struct cm_unusable_gpu gpu = {.struct_size = sizeof gpu};
+    json_open(json, "unusable_gpus", '[');
+    for (uint32_t i = 0; cm_device_enumerate_unusable(i, &gpu) == CM_SUCCESS; i++) {
+        if (!json->stream)
+            printf("%s%s\n", label, gpu.reason);
+        json_open(json, NULL, '{');
+        json_text(json, "name", gpu.name);
+        json_text(json, "reason", gpu.reason);
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+}
+
 /* Opening a device is the one sure test of an engine. */
 static void print_engine(struct json *json, const char *engine, const char *purpose)
 {
@@ -44,7 +59,9 @@ static void print_engine(struct json *json, const char *engine, const char *purp
 static void print_compilers(struct json *json, enum isa_tool tool, const char *input)
 {
     const struct gen_info *gen;
-    for (unsigned i = 0; (gen = gen_at(i)); i++) {
+    for (unsigned i = 0; (gen = gen_platform_at(i)); i++) {
+        if (tool == ISA_TOOL_OCLOC && gen->lacks_compiler)
+            continue;
         struct isa_compiler_info compiler = {0};
         struct error error = {""};
         bool usable = isa_identify_compiler(tool, gen, cm_version(), &compiler, &error);
@@ -91,6 +108,7 @@ static enum exit_status list_devices(const struct invocation *invocation, struct
     for (uint32_t i = 0; cm_device_enumerate(i, &info) == CM_SUCCESS; i++)
         print_device(&json, &info, !strcmp(info.name, chosen.name));
     json_close(&json, ']');
+    print_unusable_gpus(&json, "not usable           ");
 
     if (!json.stream)
         puts("\nEngines of the virtual devices:");
@@ -115,10 +133,12 @@ const struct command devices_command = {
     .name = "devices",
     .synopsis = "[OPTION...]",
     .summary = "list the devices, engines and compilers",
-    .help = (const struct help_item[]){{NULL, "Lists the Intel GPUs that can be used, the virtual devices, "
-                                              "the engines that can run a virtual device on this machine, "
-                                              "and which of Intel's compilers serves each platform."},
-                                       {0}},
+    .help =
+        (const struct help_item[]){
+            {NULL, "Lists the Intel GPUs, with the reason if one cannot be used, the virtual devices, "
+                   "the engines that can run a virtual device on this machine, "
+                   "and which of Intel's compilers serves each platform."},
+            {0}},
     .examples = "cmrt devices\ncmrt devices --json\n",
     .options = OPTIONS(DEVICE, CHECK) | OPTION(JSON),
     .run = list_devices,

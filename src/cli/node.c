@@ -27,9 +27,8 @@ static const struct gen_info *choose_platform(const struct invocation *invocatio
                                      ? gen_find(name + sizeof VIRTUAL)
                                      : NULL;
     if (!gen)
-        error_set(error,
-                  "the node cannot show \"%s\": choose virtual:bdw, virtual:skl, virtual:icl or virtual:tgl",
-                  name);
+        error_set(error, "the node cannot show \"%s\": choose virtual:NAME, where NAME is one of %s", name,
+                  gen_list_names((char[GEN_NAMES_BYTES]){0}));
     return gen;
 }
 

@@ -4,6 +4,7 @@
 
 #include "build_config.h"
 #include "filter/value.h"
+#include "gen/platform.h"
 
 #include <getopt.h>
 #include <stdlib.h>
@@ -12,7 +13,7 @@
 #define FIRST_OPTION_CODE 256 /* past getopt's own results */
 
 #if HAVE_VGPU
-#define DEVICE_NAMES "/dev/dri/renderDN, virtual, virtual:bdw, virtual:skl, virtual:icl or virtual:tgl"
+#define DEVICE_NAMES "/dev/dri/renderDN, virtual, or virtual:PLATFORM, such as virtual:tgl (see cmrt devices)"
 #else
 #define DEVICE_NAMES "/dev/dri/renderDN (this build has no virtual GPU)"
 #endif
@@ -27,7 +28,8 @@
 
 const struct option_info option_infos[OPTION_COUNT] = {
     [OPTION_OUTPUT] = {"output", "FILE", "the file to write; -o for short"},
-    [OPTION_PLATFORM] = {"platform", "NAME", "bdw, skl, icl or tgl (default: the device's)"},
+    [OPTION_PLATFORM] = {"platform", "NAME",
+                         "one that cmrt devices lists, such as tgl (default: the device's)"},
     [OPTION_THREADS] = {"threads", "WxH", "a thread space, for a CM kernel"},
     [OPTION_DEPENDENCY] = {"dependency", "NAME",
                            "the neighbours that a thread waits for: none, wavefront, wavefront26, vertical, "
@@ -71,17 +73,13 @@ static bool parse_count(const struct invocation *invocation, enum option_id id, 
     return true;
 }
 
-/* A path can only be tried. So can a virtual device where none is listed: opening it says why. */
+/* A path can only be tried. */
 static bool may_name_a_device(const char *name)
 {
-    struct cm_device_info info = {.struct_size = sizeof info};
-    bool known = strchr(name, '/') || !strcasecmp(name, "virtual");
-    bool lists_virtual = false;
-    for (uint32_t i = 0; !known && cm_device_enumerate(i, &info) == CM_SUCCESS; i++) {
-        known = !strcasecmp(name, info.name);
-        lists_virtual |= info.is_virtual;
-    }
-    return known || (!lists_virtual && !strncasecmp(name, "virtual:", strlen("virtual:")));
+    const char prefix[] = "virtual:";
+    if (!strncasecmp(name, prefix, strlen(prefix)))
+        return gen_find(name + strlen(prefix));
+    return strchr(name, '/') || !strcasecmp(name, "virtual");
 }
 
 static bool parse_device(struct invocation *invocation, struct error *error)

@@ -67,6 +67,7 @@ static void print_facts(struct json *json, const struct cm_device_info *info)
     print_fact(json, "platform", info->platform);
     print_fact(json, "pci_id", pci_id);
     print_fact(json, "engine", info->engine);
+    print_unusable_gpus(json, "not tested   ");
 }
 
 enum outcome { PASSED, FAILED, SKIPPED };

@@ -1,5 +1,5 @@
 /* Listing devices, describing one, and its capabilities. The list has the machine's render nodes first,
- * and then one virtual GPU for each platform. A capability is a few dwords, in the form in which Intel's
+ * and then the virtual GPUs. A capability is a few dwords, in the form in which Intel's
  * CmDevice::GetCaps() gives them. */
 #include "device/device.h"
 #include "hal/hal.h"
@@ -14,9 +14,11 @@ static struct cm_device_info describe_platform(const struct gen_info *gen)
 {
     struct cm_device_info info = {.generation = gen->ver, .pci_id = gen->pci_id, .is_virtual = true};
     snprintf(info.name, sizeof info.name, "virtual:%s", gen->name);
-    snprintf(info.platform, sizeof info.platform, "%s", gen->name);
-    snprintf(info.description, sizeof info.description, "virtual Gen%u GPU, %u EUs", gen->ver,
-             (unsigned)gen->subslices * gen->eus_per_subslice);
+    snprintf(info.platform, sizeof info.platform, "%s", gen->platform);
+    const struct gen_info *base = gen->is_atom ? gen_find_cisa_platform(gen->sibling_cisa_platform) : gen;
+    snprintf(info.base_platform, sizeof info.base_platform, "%s", base->platform);
+    snprintf(info.description, sizeof info.description, "virtual Gen%u %sGPU, %u EUs", gen->ver,
+             gen->is_atom ? "Atom " : "", (unsigned)gen->subslices * gen->eus_per_subslice);
     return info;
 }
 
@@ -48,17 +50,38 @@ static bool describe_node(const char *path, struct cm_device_info *info)
     return info_write(info, &known);
 }
 
+/* A platform that no compiler has a target for runs only some programs, so it is offered only by name. */
+static const struct gen_info *listed_platform(uint32_t index)
+{
+    const struct gen_info *gen;
+    for (unsigned i = 0; (gen = gen_platform_at(i)); i++)
+        if (!gen->lacks_compiler && index-- == 0)
+            break;
+    return gen;
+}
+
 cm_status cm_device_enumerate(uint32_t index, struct cm_device_info *info)
 {
     char nodes[GEM_MAX_NODES][GEM_NAME_BYTES];
     unsigned node_count = gem_list_nodes(nodes);
     if (index < node_count)
         return status_of(describe_node(nodes[index], info));
-    const struct gen_info *gen = gen_at(index - node_count);
+    const struct gen_info *gen = listed_platform(index - node_count);
     if (!gen || !gem_has_virtual_gpu())
         return status_of(fail_with(CM_INVALID_ARG_INDEX, "there is no device %u", index));
     struct cm_device_info known = describe_platform(gen);
     return status_of(info_write(info, &known));
+}
+
+cm_status cm_device_enumerate_unusable(uint32_t index, struct cm_unusable_gpu *gpu)
+{
+    struct gem_unusable_node node;
+    if (!gem_find_unusable_node(index, &node))
+        return status_of(fail_with(CM_INVALID_ARG_INDEX, "there is no unusable GPU %u", index));
+    struct cm_unusable_gpu known = {0};
+    snprintf(known.name, sizeof known.name, "%s", node.path);
+    snprintf(known.reason, sizeof known.reason, "%.*s", (int)sizeof known.reason - 1, node.reason.text);
+    return status_of(info_write(gpu, &known));
 }
 
 cm_status cm_device_get_info(cm_device *handle, struct cm_device_info *info)
@@ -79,18 +102,20 @@ static size_t list_formats(bool only_3d, uint32_t *ids)
     return count;
 }
 
-/* Intel's GPU_PLATFORM, by which callers choose their programs. */
-static uint32_t platform_number(const struct gen_info *gen)
-{
-    static const uint8_t by_generation[] = {[8] = 4, [9] = 7, [11] = 13, [12] = 15};
-    return by_generation[gen->ver];
-}
-
 /* Intel's size class of a GPU (GT1, GT2...), estimated from its EUs and slices. */
 static uint32_t gt_level(const struct gem_info *gpu)
 {
     uint32_t gt2_eus = gpu->gen->ver < 11 ? 23 : 48;
     return gpu->eus < gt2_eus ? 1 : 1 + gpu->slices;
+}
+
+/* In the order of Intel's L3ConfigRegisterValues. */
+static size_t list_l3_registers(const struct device *device, uint32_t values[static 4])
+{
+    bool has_two = device->info->gen->l3->tile_cache_register;
+    values[has_two ? 0 : 3] = device->l3_config.allocation;
+    values[1] = has_two ? device->l3_config.tile_cache : 0;
+    return 4;
 }
 
 static size_t one_dword(uint32_t *values, size_t value)
@@ -129,14 +154,14 @@ static size_t read_cap(const struct device *device, enum cm_cap cap, uint32_t va
     case CM_CAP_3D_FORMAT_COUNT: return one_dword(values, list_formats(true, values));
     case CM_CAP_3D_FORMATS: return list_formats(true, values);
     case CM_CAP_VME_STATES: return one_dword(values, 0);
-    case CM_CAP_PLATFORM: return one_dword(values, platform_number(gpu->gen));
+    case CM_CAP_PLATFORM: return one_dword(values, gpu->gen->cm_platform);
     case CM_CAP_GT_LEVEL: return one_dword(values, gt_level(gpu));
     case CM_CAP_MIN_MHZ: return one_dword(values, gem_node_mhz(gpu->name, "min"));
     case CM_CAP_MAX_MHZ: return one_dword(values, gem_node_mhz(gpu->name, "max"));
     case CM_CAP_CURRENT_MHZ: return one_dword(values, gem_node_mhz(gpu->name, "cur"));
     case CM_CAP_BUFFER_BYTES: return one_dword(values, MAX_BUFFER_BYTES);
     case CM_CAP_SUBDEVICES: return one_dword(values, 1);
-    case CM_CAP_L3_CONFIG: values[gpu->gen->ver < 11 ? 3 : 0] = device->l3_config; return 4;
+    case CM_CAP_L3_CONFIG: return list_l3_registers(device, values);
     case CM_CAP_TOPOLOGY: memcpy(values, topology, sizeof topology); return ARRAY_SIZE(topology);
     }
     return 0;

@@ -38,6 +38,14 @@ void device_log(struct device *device, enum cm_log_level level, const char *mess
         device->params.log(device->params.log_context, level, message);
 }
 
+/* Without this, work would move to the CPU and nothing would say why. */
+static void log_unusable_gpus(struct device *device)
+{
+    struct gem_unusable_node node;
+    for (unsigned i = 0; device->params.log && gem_find_unusable_node(i, &node); i++)
+        device_log(device, CM_LOG_WARNING, node.reason.text);
+}
+
 static bool open_gpu(struct device *device, const struct cm_device_params *params)
 {
     char node[GEM_NAME_BYTES];
@@ -57,6 +65,8 @@ static bool open_gpu(struct device *device, const struct cm_device_params *param
     device->info = gem_device_info(device->gem);
     device->limits = hal_limits(device->hal);
 
+    if (device->info->is_virtual && gem_is_default_choice(&options))
+        log_unusable_gpus(device);
     char message[128];
     snprintf(message, sizeof message, "opened %s%s%s", device->info->name,
              *device->info->engine ? " with engine " : "", device->info->engine);
@@ -163,17 +173,27 @@ cm_status cm_device_get_stats(cm_device *handle, struct cm_device_stats *stats)
 cm_status cm_device_set_l3_preset(cm_device *handle, uint32_t number)
 {
     LOCKED struct device *device = object_lock(handle, &device_class);
-    return status_of(device && (hal_l3_preset(device->hal, number, &device->l3_config) ||
-                                fail_with(CM_INVALIDE_L3_CONFIGURATION, "%s has no L3 configuration %u",
-                                          device->info->gen->name, number)));
+    if (!device)
+        return status_of(false);
+    const struct gen_info *gen = device->info->gen;
+    if (number >= GEN_MAX_L3_PRESETS || !gen->l3->presets[number].allocation)
+        return status_of(
+            fail_with(CM_INVALIDE_L3_CONFIGURATION, "%s has no L3 configuration %u", gen->name, number));
+    device->l3_config = gen->l3->presets[number];
+    return CM_SUCCESS;
+}
+
+cm_status cm_device_set_l3_registers(cm_device *handle, uint32_t allocation, uint32_t tile_cache)
+{
+    LOCKED struct device *device = object_lock(handle, &device_class);
+    if (device)
+        device->l3_config = (struct gen_l3_config){allocation, tile_cache};
+    return status_of(device);
 }
 
 cm_status cm_device_set_l3_config(cm_device *handle, uint32_t value)
 {
-    LOCKED struct device *device = object_lock(handle, &device_class);
-    if (device)
-        device->l3_config = value;
-    return status_of(device);
+    return cm_device_set_l3_registers(handle, value, 0);
 }
 
 cm_status cm_device_set_max_threads(cm_device *handle, uint32_t count)

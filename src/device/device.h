@@ -24,7 +24,9 @@ struct device {
     const struct hal_limits *limits;
     struct cm_device_params params; /* without its strings */
     struct cm_device_stats stats;
-    uint32_t l3_config, max_threads; /* for later tasks; 0 for the default */
+    /* For later tasks; 0 for the default. */
+    struct gen_l3_config l3_config;
+    uint32_t max_threads;
 
     struct surface_manager surfaces;
     struct index_table samplers;

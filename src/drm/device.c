@@ -80,14 +80,9 @@ bool gem_has_virtual_gpu(void)
 static int open_virtual(struct gem_device *device, const char *platform, struct error *error)
 {
     const struct gen_info *gen = gen_find(platform);
-    if (!gen) {
-        char known[64] = "";
-        for (unsigned i = 0, length = 0; gen_at(i); i++)
-            length += (unsigned)snprintf(known + length, sizeof known - length, "%s%s", i ? ", " : "",
-                                         gen_at(i)->name);
+    if (!gen)
         return error_code(error, -ENODEV, "there is no virtual platform \"%s\": choose one of %s", platform,
-                          known);
-    }
+                          gen_list_names((char[GEN_NAMES_BYTES]){0}));
     snprintf(device->info.name, sizeof device->info.name, VIRTUAL ":%s", gen->name);
 
     char path[PATH_MAX];
@@ -104,30 +99,70 @@ static int open_virtual(struct gem_device *device, const char *platform, struct 
     return device->file ? 0 : -ENOMEM;
 }
 
-/* Opens the device that the options name, or else CM_DEVICE, or else the first supported render node, or else
- * a virtual GPU. */
+static int open_node(struct gem_device *device, const char *path, struct error *error)
+{
+    snprintf(device->info.name, sizeof device->info.name, "%.*s", GEM_NAME_BYTES - 1, path);
+    return gem_node_open(path, &device->fd, error);
+}
+
+/* Only the virtual GPU knows this ioctl. The name cannot tell, since under `cmrt node` it is a render node.
+ */
+static bool is_virtual(struct gem_device *device)
+{
+    return gem_ioctl_quiet(device, VGPU_IOCTL_COUNTERS, &(struct vgpu_counters){0}) == 0;
+}
+
+static const char *chosen_name(const struct gem_options *options)
+{
+    return options->name ? options->name : variable_text("CM_DEVICE", NULL);
+}
+
+bool gem_is_default_choice(const struct gem_options *options)
+{
+    return !chosen_name(options);
+}
+
+static bool needs_virtual_gpu(const struct gem_options *options)
+{
+    return options->engine || options->check || variable_text("CM_ENGINE", NULL) ||
+           variable_is_on("CM_CHECK");
+}
+
+/* Opens the first supported render node that can do what the options ask, or else a virtual GPU. */
+static int open_default(struct gem_device *device, const struct gem_options *options, struct error *error)
+{
+    char nodes[GEM_MAX_NODES][GEM_NAME_BYTES];
+    unsigned count = gem_list_nodes(nodes);
+    for (unsigned i = 0; i < count; i++) {
+        int result = open_node(device, nodes[i], error);
+        if (result || !needs_virtual_gpu(options) || is_virtual(device))
+            return result;
+        close(device->fd);
+        device->fd = -1;
+    }
+
+    int result = open_virtual(
+        device, options->fallback_platform ? options->fallback_platform : DEFAULT_PLATFORM, error);
+    struct gem_unusable_node unusable;
+    if (result == -ENOENT && !count)
+        error_wrap(error, "%s",
+                   gem_find_unusable_node(0, &unusable) ? unusable.reason.text
+                                                        : "no supported Intel GPU was found");
+    return result;
+}
+
 static int open_node_or_virtual(struct gem_device *device, const struct gem_options *options,
                                 struct error *error)
 {
-    char nodes[GEM_MAX_NODES][GEM_NAME_BYTES];
-    const char *name = options->name ? options->name : variable_text("CM_DEVICE", NULL);
-    if (!name && !gem_list_nodes(nodes)) {
-        int result = open_virtual(
-            device, options->fallback_platform ? options->fallback_platform : DEFAULT_PLATFORM, error);
-        if (result == -ENOENT)
-            error_wrap(error, "no supported Intel GPU was found");
-        return result;
-    }
+    const char *name = chosen_name(options);
     if (!name)
-        name = nodes[0];
-
+        return open_default(device, options, error);
     if (!strcasecmp(name, VIRTUAL))
         return open_virtual(device, DEFAULT_PLATFORM, error);
     size_t prefix_length = strlen(VIRTUAL ":");
     if (!strncasecmp(name, VIRTUAL ":", prefix_length))
         return open_virtual(device, name + prefix_length, error);
-    snprintf(device->info.name, sizeof device->info.name, "%s", name);
-    return gem_node_open(name, &device->fd, error);
+    return open_node(device, name, error);
 }
 
 /* Passes the options to the virtual GPU, which answers with the settings that it really uses. */
@@ -158,9 +193,7 @@ static int open_and_probe(struct gem_device *device, const struct gem_options *o
     int result = open_node_or_virtual(device, options, error);
     if (result)
         return result;
-    /* Only the virtual GPU knows this ioctl. The name cannot tell, since under `cmrt node` it is a render
-     * node. */
-    device->info.is_virtual = gem_ioctl_quiet(device, VGPU_IOCTL_COUNTERS, &(struct vgpu_counters){0}) == 0;
+    device->info.is_virtual = is_virtual(device);
     result = gem_probe(device, error);
     if (result)
         error_wrap(error, "%s", device->info.name);
@@ -174,9 +207,7 @@ static int init_device(struct gem_device *device, const struct gem_options *opti
         return result;
     if (device->info.is_virtual)
         return set_up_virtual(device, options, error);
-    bool needs_virtual_gpu =
-        options->engine || options->check || variable_text("CM_ENGINE", NULL) || variable_is_on("CM_CHECK");
-    if (needs_virtual_gpu)
+    if (needs_virtual_gpu(options))
         return error_code(error, -EINVAL,
                           "%s is a real GPU, which has no engines and no checker; " GEM_VIRTUAL_ADVICE,
                           device->info.name);

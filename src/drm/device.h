@@ -17,9 +17,10 @@ struct gem_device;
 
 /* Members left zero take their default, which the CM_* environment variables can set. */
 struct gem_options {
-    /* A render node's path, "virtual" or "virtual:PLATFORM". NULL: the first supported node, else virtual. */
+    /* A render node's path, "virtual" or "virtual:PLATFORM". NULL: the first supported node, else virtual.
+     * With an engine or the checker, which a real GPU does not have, it is always a virtual one. */
     const char *name;
-    /* The platform of the virtual GPU that is opened when nothing is named and no node is found. */
+    /* The platform of the virtual GPU that is opened when nothing is named and no node will do. */
     const char *fallback_platform;
     /* The device serves only gem_device_info(): the members below are ignored, and no engine starts. */
     bool only_identify;
@@ -64,6 +65,15 @@ const struct gem_info *gem_device_info(const struct gem_device *device);
 bool gem_has_virtual_gpu(void);
 /* Lists the render nodes of supported GPUs, lowest first, and returns their count. */
 unsigned gem_list_nodes(char paths[static GEM_MAX_NODES][GEM_NAME_BYTES]);
+/* The render node of an Intel GPU that cannot be used. */
+struct gem_unusable_node {
+    char path[GEM_NAME_BYTES];
+    struct error reason; /* it includes the path */
+};
+/* Finds the one with this index, lowest first. False past the last. */
+bool gem_find_unusable_node(unsigned index, struct gem_unusable_node *node);
+/* Whether neither the options nor CM_DEVICE name a device. */
+bool gem_is_default_choice(const struct gem_options *options);
 /* Finds the path of the render node of a GPU that another library, such as libva, has open as `fd`. */
 int gem_node_of(int fd, char path[static GEM_NAME_BYTES], struct error *error);
 /* The frequency of a render node's GPU, where `which` is "min", "max" or "cur". 0 when it is unknown. */

@@ -193,18 +193,17 @@ bool gem_context_explain_reset(struct gem_device *device, uint32_t context, stru
     return is_innocent;
 }
 
-/* The lowest `count` bits that are set in `mask`; all of them for 0. */
+/* The lowest `count` bits that are set in `mask`. */
 static uint64_t keep_lowest_bits(uint64_t mask, uint32_t count)
 {
-    while (count && (uint32_t)__builtin_popcountll(mask) > count) {
+    while ((uint32_t)__builtin_popcountll(mask) > count) {
         int highest = 63 - __builtin_clzll(mask);
         mask &= ~(1ull << highest);
     }
     return mask;
 }
 
-void gem_context_set_sseu(struct gem_device *device, uint32_t context, uint32_t slices, uint32_t subslices,
-                          uint32_t eus)
+void gem_context_set_sseu(struct gem_device *device, uint32_t context, uint32_t slices, uint32_t subslices)
 {
     /* The default context is never limited, so it tells what the GPU has. */
     struct drm_i915_gem_context_param_sseu sseu = {.engine.engine_class = I915_ENGINE_CLASS_RENDER};
@@ -214,10 +213,12 @@ void gem_context_set_sseu(struct gem_device *device, uint32_t context, uint32_t 
                                                .value = (uintptr_t)&sseu};
     if (gem_ioctl_quiet(device, DRM_IOCTL_I915_GEM_CONTEXT_GETPARAM, &param))
         return;
-    sseu.slice_mask = keep_lowest_bits(sseu.slice_mask, slices);
-    sseu.subslice_mask = keep_lowest_bits(sseu.subslice_mask, subslices);
-    if (eus)
-        sseu.min_eus_per_subslice = sseu.max_eus_per_subslice = (uint16_t)eus;
+    if (slices == 1)
+        sseu.slice_mask = keep_lowest_bits(sseu.slice_mask, 1);
+    bool has_one_slice = __builtin_popcountll(sseu.slice_mask) == 1;
+    uint32_t half = (uint32_t)__builtin_popcountll(sseu.subslice_mask) / 2;
+    if (has_one_slice && subslices && subslices <= half)
+        sseu.subslice_mask = keep_lowest_bits(sseu.subslice_mask, half);
     param.ctx_id = context;
     gem_ioctl_quiet(context_file(device), DRM_IOCTL_I915_GEM_CONTEXT_SETPARAM, &param);
 }

@@ -42,11 +42,11 @@ int gem_precompile(const struct gem_exec_list *list, uint32_t start, struct erro
 /* Says in `cause` why the context lost batches. Returns true when it is innocent: another context hung. */
 bool gem_context_explain_reset(struct gem_device *device, uint32_t context, struct error *cause);
 
-/* Asks that the context's later batches power only so many slices, subslices in a slice and EUs in a subslice
- * (SSEU); 0 means all. i915 allows that only on Gen11, and only for a few combinations (i915_gem_context.c,
- * set_sseu), so a refusal is no error. */
-void gem_context_set_sseu(struct gem_device *device, uint32_t context, uint32_t slices, uint32_t subslices,
-                          uint32_t eus);
+/* Asks that the context's later batches power only so many slices, and subslices in a slice (SSEU); 0 means
+ * all. i915 takes one slice or all, and of one slice half of the subslices or all (i915_gem_context.c,
+ * i915_gem_user_to_context_sseu), so the numbers are rounded up. It does so only on Gen11, so a refusal is no
+ * error. */
+void gem_context_set_sseu(struct gem_device *device, uint32_t context, uint32_t slices, uint32_t subslices);
 
 /* Tells a virtual GPU, for its fault messages, the name of the kernel in `bo`, the name of the argument
  * behind each of `count` binding table indices, and the source lines. Does nothing on a real GPU. */

@@ -90,7 +90,7 @@ static int probe_part(struct gem_device *device, struct error *error)
     info->codename = part.codename;
     info->pci_id = (uint16_t)pci_id;
     info->revision = (uint8_t)get_param(device, I915_PARAM_REVISION);
-    info->threads_per_eu = part.threads_per_eu;
+    info->threads_per_eu = part.gen->threads_per_eu;
     info->timestamp_hz = timestamp_hz > 0 ? (uint32_t)timestamp_hz : part.gen->timestamp_hz;
     device->has_llc = get_param(device, I915_PARAM_HAS_LLC);
     /* DG1 is the only discrete GPU that we support, and the only one of Gen12LP without the last-level

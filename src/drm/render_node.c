@@ -14,13 +14,19 @@
 #include <unistd.h>
 #include <xf86drm.h>
 
-enum { FIRST_RENDER_MINOR = 128 };
+enum { FIRST_RENDER_MINOR = 128, DRIVER_NAME_BYTES = 32, SYSFS_PATH_BYTES = 64, INTEL_VENDOR_ID = 0x8086 };
+
+static bool read_driver_name(int fd, char name[static DRIVER_NAME_BYTES])
+{
+    memset(name, 0, DRIVER_NAME_BYTES);
+    struct drm_version version = {.name = name, .name_len = DRIVER_NAME_BYTES - 1};
+    return drmIoctl(fd, DRM_IOCTL_VERSION, &version) == 0;
+}
 
 static int check_driver(const char *path, int fd, struct error *error)
 {
-    char driver[32] = "";
-    struct drm_version version = {.name = driver, .name_len = sizeof driver - 1};
-    if (drmIoctl(fd, DRM_IOCTL_VERSION, &version))
+    char driver[DRIVER_NAME_BYTES];
+    if (!read_driver_name(fd, driver))
         return error_code(error, -ENODEV, "%s is a device, but not a GPU", path);
     if (strcmp(driver, "i915") != 0)
         return error_code(error, -ENODEV, "%s is a GPU of the %s driver, not of i915; " GEM_VIRTUAL_ADVICE,
@@ -55,22 +61,81 @@ int gem_node_open(const char *path, int *fd, struct error *error)
     return result;
 }
 
-/* Tries each possible path instead of reading sysfs. A container may have no sysfs, or one that lists nodes
- * to which it has no access. */
+/* The path of `name` in the sysfs folder of a node's GPU. */
+static bool find_in_sysfs(const char *node, const char *name, char path[static SYSFS_PATH_BYTES])
+{
+    struct stat status;
+    if (stat(node, &status))
+        return false;
+    snprintf(path, SYSFS_PATH_BYTES, "/sys/dev/char/%u:%u/device/%s", major(status.st_rdev),
+             minor(status.st_rdev), name);
+    return true;
+}
+
+/* 0 when there is no such file. */
+static uint32_t read_number(const char *path)
+{
+    char text[16];
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return 0;
+    bool has_text = fgets(text, sizeof text, file);
+    fclose(file);
+    return has_text ? (uint32_t)strtoul(text, NULL, 0) : 0;
+}
+
+/* A node that cannot be opened tells its maker only through sysfs. Without that, it may be anyone's. */
+static bool may_be_intels(const char *node)
+{
+    int fd = open(node, O_RDWR | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+    if (fd >= 0) {
+        char driver[DRIVER_NAME_BYTES];
+        bool is_gpu = read_driver_name(fd, driver);
+        close(fd);
+        return is_gpu && (!strcmp(driver, "i915") || !strcmp(driver, "xe"));
+    }
+    char path[SYSFS_PATH_BYTES];
+    uint32_t vendor = find_in_sysfs(node, "vendor", path) ? read_number(path) : 0;
+    return !vendor || vendor == INTEL_VENDOR_ID;
+}
+
+/* Each possible path is tried, instead of reading sysfs. A container may have no sysfs, or one that lists
+ * nodes to which it has no access. */
+static bool node_exists(unsigned number, char path[static GEM_NAME_BYTES])
+{
+    snprintf(path, GEM_NAME_BYTES, DRM_DIR_NAME "/renderD%u", FIRST_RENDER_MINOR + number);
+    return access(path, F_OK) == 0;
+}
+
+static bool is_usable(const char *path, struct error *reason)
+{
+    struct gem_device candidate = {0};
+    if (gem_node_open(path, &candidate.fd, reason))
+        return false;
+    int result = gem_probe(&candidate, reason);
+    close(candidate.fd);
+    return !result || error_wrap(reason, "%s", path);
+}
+
 unsigned gem_list_nodes(char paths[static GEM_MAX_NODES][GEM_NAME_BYTES])
 {
     unsigned count = 0;
-    for (unsigned i = 0; i < GEM_MAX_NODES; i++) {
-        struct gem_device candidate = {0};
-        struct error ignored;
-        snprintf(paths[count], GEM_NAME_BYTES, DRM_DIR_NAME "/renderD%u", FIRST_RENDER_MINOR + i);
-        if (access(paths[count], F_OK) || gem_node_open(paths[count], &candidate.fd, &ignored))
-            continue;
-        if (gem_probe(&candidate, &ignored) == 0)
+    struct error ignored;
+    for (unsigned i = 0; i < GEM_MAX_NODES; i++)
+        if (node_exists(i, paths[count]) && is_usable(paths[count], &ignored))
             count++;
-        close(candidate.fd);
-    }
     return count;
+}
+
+bool gem_find_unusable_node(unsigned index, struct gem_unusable_node *node)
+{
+    for (unsigned i = 0; i < GEM_MAX_NODES; i++) {
+        bool is_unusable =
+            node_exists(i, node->path) && !is_usable(node->path, &node->reason) && may_be_intels(node->path);
+        if (is_unusable && index-- == 0)
+            return true;
+    }
+    return false;
 }
 
 int gem_node_of(int fd, char path[static GEM_NAME_BYTES], struct error *error)
@@ -88,23 +153,15 @@ int gem_node_of(int fd, char path[static GEM_NAME_BYTES], struct error *error)
  * glob(). */
 uint32_t gem_node_mhz(const char *path, const char *which)
 {
-    struct stat status;
-    char folder[64], name[PATH_MAX], text[16];
-    if (stat(path, &status))
-        return 0;
-    snprintf(folder, sizeof folder, "/sys/dev/char/%u:%u/device/drm", major(status.st_rdev),
-             minor(status.st_rdev));
-    DIR *nodes = opendir(folder);
+    char folder[SYSFS_PATH_BYTES], name[PATH_MAX];
+    DIR *nodes = find_in_sysfs(path, "drm", folder) ? opendir(folder) : NULL;
     if (!nodes)
         return 0;
-    FILE *file = NULL;
-    for (const struct dirent *node = readdir(nodes); node && !file; node = readdir(nodes)) {
+    uint32_t mhz = 0;
+    for (const struct dirent *node = readdir(nodes); node && !mhz; node = readdir(nodes)) {
         snprintf(name, sizeof name, "%s/%s/gt_%s_freq_mhz", folder, node->d_name, which);
-        file = fopen(name, "re");
+        mhz = read_number(name);
     }
     closedir(nodes);
-    bool read = file && fgets(text, sizeof text, file);
-    if (file)
-        fclose(file);
-    return read ? (uint32_t)strtoul(text, NULL, 10) : 0;
+    return mhz;
 }

@@ -1,5 +1,7 @@
 // The built-in filters of `cmrt filter` and the plugins. Each follows the convention of docs/filters.md, and
 // may serve as the start of your own.
+//
+// No work item multiplies two 32-bit integers of its own, so that the code for bdw also suits Cherryview.
 
 __constant sampler_t clamped = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST;
 
@@ -48,7 +50,7 @@ static float4 triangle_blur(read_only image2d_t src, int radius)
     int side = radius + 1;
     for (int dy = -radius; dy <= radius; dy++)
         for (int dx = -radius; dx <= radius; dx++)
-            sum += (float)((side - abs(dx)) * (side - abs(dy))) * AT(src, dx, dy);
+            sum += (float)(side - abs(dx)) * (float)(side - abs(dy)) * AT(src, dx, dy);
     return sum / (float)(side * side * side * side);
 }
 
@@ -120,7 +122,7 @@ static float3 encode(float3 rgb, float3 k)
 __kernel void color(read_only image2d_t src, write_only image2d_t dst, read_only image2d_t cb,
                     read_only image2d_t cr, int plane, int full_range, int from, int to)
 {
-    float2 chroma = chroma_at(cb, cr, HERE * get_image_dim(cb) / get_image_dim(dst));
+    float2 chroma = chroma_at(cb, cr, (HERE & 0xffff) * get_image_dim(cb) / get_image_dim(dst));
     float3 yuv = encode(decode((float3)(0, chroma), luma_weights(from)), luma_weights(to));
     float4 pixel = AT(src, 0, 0);
     if (plane == 0)

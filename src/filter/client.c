@@ -73,17 +73,26 @@ bool client_open_program(const struct program_request *request, cm_device **devi
     return ok;
 }
 
+static const struct embedded_binary *find_binary(const struct embedded_program *embedded,
+                                                 const char *platform)
+{
+    for (size_t i = 0; i < embedded->binary_count; i++)
+        if (!embedded->binaries[i].platform || !strcmp(embedded->binaries[i].platform, platform))
+            return &embedded->binaries[i];
+    return NULL;
+}
+
 bool client_load_embedded(cm_device *device, const struct embedded_program *embedded, cm_program **program,
                           struct error *error)
 {
     struct cm_device_info info = {.struct_size = sizeof info};
     if (!succeeded(cm_device_get_info(device, &info), error))
         return false;
-    struct cm_program_params params = *cm_program_params(.source = embedded->source);
-    for (size_t i = 0; i < ARRAY_SIZE(embedded->binaries) && embedded->binaries[i].platform; i++)
-        if (!strcmp(embedded->binaries[i].platform, info.platform))
-            params =
-                *cm_program_params(.data = embedded->binaries[i].bytes, .size = embedded->binaries[i].size);
+    const struct embedded_binary *binary = find_binary(embedded, info.platform);
+    if (!binary)
+        binary = find_binary(embedded, info.base_platform);
+    struct cm_program_params params = binary ? *cm_program_params(.data = binary->bytes, .size = binary->size)
+                                             : *cm_program_params(.source = embedded->source);
     return succeeded(cm_program_create(device, &params, program), error);
 }
 

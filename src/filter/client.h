@@ -32,14 +32,17 @@ bool client_open_device(struct cm_device_params params, cm_device **device, stru
 /* Opens the device for a moment. */
 bool client_describe_device(struct cm_device_params params, struct cm_device_info *info, struct error *error);
 
+struct embedded_binary {
+    const char *platform; /* NULL for a CISA file, which serves every platform */
+    const unsigned char *bytes;
+    size_t size;
+};
+
 /* A program with its binaries, as scripts/embed-kernels writes it. */
 struct embedded_program {
     const char *source; /* OpenCL C; NULL for a program in assembly */
-    struct {
-        const char *platform;
-        const unsigned char *bytes;
-        size_t size;
-    } binaries[4];
+    const struct embedded_binary *binaries;
+    size_t binary_count;
 };
 
 /* Builds the source only if there is no binary for the device. */

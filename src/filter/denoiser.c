@@ -32,6 +32,7 @@ bool denoiser_load(cm_device *device, const char *family, cm_program **program, 
         return false;
     struct cm_binary_info found;
     bool ok = find(&library, family, info.platform, &found) ||
+              find(&library, family, info.base_platform, &found) ||
               error_set(error, "%s has no %s for %s", path, family, info.platform);
     ok = ok &&
          succeeded(cm_program_create(

@@ -1,12 +1,9 @@
 embed_script = find_program(meson.project_source_root() / 'scripts/embed-kernels')
 
-# The binaries are committed, since most systems have no compiler for them. scripts/build-binaries makes them.
+# The binaries are committed, since most systems have no compiler for them. scripts/build-binaries makes them,
+# and `origin` changes whenever one of them does.
 binaries_dir = meson.project_source_root() / 'src/binaries'
-builtin_binaries = []
-foreach platform : ['bdw', 'skl', 'icl', 'tgl']
-  builtin_binaries += binaries_dir / 'builtin.@0@.zebin'.format(platform)
-endforeach
-builtin_program = custom_target(input: 'builtin.cl', output: 'builtin_program.c', depend_files: builtin_binaries,
+builtin_program = custom_target(input: 'builtin.cl', output: 'builtin_program.c', depend_files: binaries_dir / 'origin',
   command: [embed_script, '@INPUT@', '@OUTPUT@', '--binaries', binaries_dir])
 
 filter_lib = static_library('filter', builtin_program, files(

@@ -161,3 +161,10 @@ enum eu_type {
     EU_VF,
     EU_NO_TYPE
 };
+
+/* For a packed immediate, the size of the elements that it expands to. */
+static inline unsigned eu_type_bytes(enum eu_type type)
+{
+    static const uint8_t sizes[] = {1, 1, 2, 2, 4, 4, 8, 8, 2, 4, 8, 2, 2, 4, 1};
+    return sizes[type];
+}

@@ -1,10 +1,15 @@
-/* What differs between the supported GPU generations, as one row of data each, so that other code asks for a
- * property and seldom tests the generation. The rows, and the source of each value, are in platform.c.
+/* What differs between the supported GPUs, as one row of data each, so that other code asks for a property
+ * and seldom tests the generation. The rows, and the source of each value, are in platform.c.
+ *
+ * A platform is the products that run the same Gen code: a generation's big cores, or its Atoms. A variant is
+ * a product that runs its platform's code, but has a compiler target or a cache of its own.
  *
  * In this folder "PRM" is Intel's Programmer's Reference Manual for the named platform. Files of Mesa are
  * those of version 19.3, under src/intel; media-driver and compute-runtime are Intel's VA-API and OpenCL
  * drivers, and IGC is its graphics compiler. */
 #pragma once
+
+#include "gen/l3.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -31,14 +36,28 @@ enum gen_workaround {
     GEN_WA_MEDIA_STATE_FLUSH = 1 << 4,
 };
 
-enum { GEN_MAX_L3_PRESETS = 9 };
+/* From Gen9 a MOCS value holds, from this bit on, an index into a table of cache policies. */
+enum { GEN_MOCS_INDEX_SHIFT = 1 };
 
 struct gen_info {
-    const char *name;          /* as in "virtual:skl" */
-    const char *compiler_name; /* as ocloc calls it */
-    unsigned ver;              /* the generation: 8, 9, 11 or 12 */
-    uint8_t cisa_platform;     /* the id that marks this platform's Gen code in a CISA file */
+    const char *name;     /* as in "virtual:skl" */
+    const char *platform; /* the same, or for a variant the name of its platform */
+    unsigned ver;         /* the generation: 8, 9, 11 or 12 */
 
+    /* What ocloc compiles for. `lacks_compiler` says that it has no target for this platform, so that this is
+     * the sibling's. */
+    const char *compiler_name;
+    bool lacks_compiler;
+    const char *finalizer_name; /* the platform, as the vISA finalizer calls it */
+    uint8_t cisa_platform;      /* the id that marks this platform's Gen code in a CISA file */
+    /* The id of another platform whose code runs here too, if it keeps the rules of eu_restrictions.h; or 0.
+     * Broadwell has none, because Cherryview's code may mix half and single floats. */
+    uint8_t sibling_cisa_platform;
+    uint8_t cm_platform; /* Intel's GPU_PLATFORM number, by which CM programs choose their kernels */
+
+    /* The EUs have the restrictions of eu_restrictions.h, and there is no last-level cache. Elkhart Lake,
+     * Jasper Lake and Alder Lake-N are sold as Atoms, but differ in neither way. */
+    bool is_atom;
     unsigned workarounds;        /* enum gen_workaround */
     bool has_scoreboard;         /* hardware can hold a thread back until its neighbours have ended */
     bool has_preemption_control; /* a batch chooses its preemption granularity, in CS_CHICKEN1 */
@@ -46,6 +65,8 @@ struct gen_info {
      * three dwords longer. */
     uint8_t bindless_heaps;
     uint8_t mocs_cached, mocs_uncached; /* cache policies, as the MOCS field of a state takes them */
+    /* A bit for each index that the virtual GPU refuses, because the kernel driver's table lacks it. */
+    uint64_t missing_mocs_entries;
     /* How much of the URB, in 32-byte registers, MEDIA_VFE_STATE may divide between the CURBE and the URB
      * entries. */
     uint16_t urb_regs;
@@ -53,13 +74,7 @@ struct gen_info {
      * off. So scratch needs room for this many threads in each slice, which is more than can run. */
     uint16_t thread_ids_per_slice;
 
-    uint32_t l3_register; /* the MMIO offset of the register that partitions the L3 cache */
-    /* Values for that register, numbered as in Intel's CM runtimes. Unused entries are 0. */
-    uint32_t l3_presets[GEN_MAX_L3_PRESETS];
-    uint8_t l3_default; /* the preset for a task that asks for none */
-    /* The register's SLM Enable bit, which a kernel with shared local memory needs. 0 from Gen11, where that
-     * memory is no longer a partition of the L3 cache. */
-    uint8_t l3_local_memory_bit;
+    const struct gen_l3 *l3;
 
     /* The product that the virtual GPU presents. A real GPU's values come from the kernel driver. */
     uint16_t pci_id;
@@ -68,16 +83,25 @@ struct gen_info {
     uint32_t timestamp_hz; /* of the command streamer's TIMESTAMP register */
 };
 
-/* Look up a platform by its name, in any letter case, or by its index, oldest first. Both return NULL when
- * there is no such platform. */
-const struct gen_info *gen_find(const char *name);
-const struct gen_info *gen_at(unsigned index);
+/* Each of these returns NULL when there is no such row. */
 
-/* A product family, such as Kaby Lake. Several families share one platform. */
+/* A platform or a variant by its name, in any letter case. */
+const struct gen_info *gen_find(const char *name);
+/* Every platform, which is everything that needs Gen code of its own: bdw, skl, icl, tgl, glk and chv. */
+const struct gen_info *gen_platform_at(unsigned index);
+/* One platform for each generation, oldest first, for whatever depends only on the generation. */
+const struct gen_info *gen_at(unsigned index);
+/* The platform whose code has this id in a CISA file. */
+const struct gen_info *gen_find_cisa_platform(uint8_t id);
+
+/* The names of all rows, for a message: "bdw, skl, ...". */
+enum { GEN_NAMES_BYTES = 128 };
+const char *gen_list_names(char text[static GEN_NAMES_BYTES]);
+
+/* A product family, such as Kaby Lake. Several families can share one row. */
 struct gen_part {
     const char *codename;
     const struct gen_info *gen; /* NULL when it is not supported */
-    uint8_t threads_per_eu;
 };
 
 /* For a GPU that is not supported, `gen` is NULL, and so is `codename` if the id is unknown. */

@@ -73,12 +73,3 @@ const struct hal_limits *hal_limits(const struct hal *hal)
 {
     return &hal->limits;
 }
-
-bool hal_l3_preset(const struct hal *hal, unsigned number, uint32_t *l3_config)
-{
-    const uint32_t *presets = hal->info->gen->l3_presets;
-    if (number >= GEN_MAX_L3_PRESETS || !presets[number])
-        return false;
-    *l3_config = presets[number];
-    return true;
-}

@@ -30,10 +30,6 @@ int hal_create(struct gem_device *device, struct hal **hal, struct error *error)
 void hal_destroy(struct hal *hal);
 /* Valid as long as the HAL. */
 const struct hal_limits *hal_limits(const struct hal *hal);
-/* Looks up one of the platform's L3 configurations, for hal_task.l3_config. False when `number` names
- * none. */
-bool hal_l3_preset(const struct hal *hal, unsigned number, uint32_t *l3_config);
-
 /* A kernel's instructions in GPU memory. */
 struct hal_code;
 

@@ -241,5 +241,5 @@ struct hal_task {
     struct hal_power power;         /* ignored in a task with groups */
     enum hal_preemption preemption; /* heeded only in a task with groups */
     uint32_t max_threads;           /* the most hardware threads that run at once */
-    uint32_t l3_config;             /* the value of the register that partitions the L3 cache */
+    struct gen_l3_config l3_config; /* how the L3 cache is partitioned */
 };

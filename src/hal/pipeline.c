@@ -83,14 +83,13 @@ static void emit_pipeline_select(struct hal_builder *builder, enum gen_pipeline 
     hal_emit(builder, pipeline_select, .pipeline = pipeline, .mask = PIPELINE_SELECT_MASK);
 }
 
-/* The task's choice, unless it has none or that would leave no room for the SLM that its kernels need. */
-static uint32_t choose_l3_config(const struct hal_builder *builder)
+static void emit_l3_config(struct hal_builder *builder)
 {
-    const struct gen_info *gen = builder->gen;
-    uint32_t requested = builder->task->l3_config;
-    uint32_t required_bits = builder->uses_local_memory ? gen->l3_local_memory_bit : 0;
-    bool is_usable = requested && (requested & required_bits) == required_bits;
-    return is_usable ? requested : gen->l3_presets[gen->l3_default];
+    const struct gen_l3 *l3 = builder->gen->l3;
+    struct gen_l3_config config = gen_l3_choose(l3, builder->task->l3_config, builder->uses_local_memory);
+    hal_emit(builder, load_register_imm, .reg = l3->allocation_register, .value = config.allocation);
+    if (l3->tile_cache_register)
+        hal_emit(builder, load_register_imm, .reg = l3->tile_cache_register, .value = config.tile_cache);
 }
 
 /* CS_CHICKEN1 has three levels of preemption: between commands, between thread groups, and in mid-thread. The
@@ -143,8 +142,7 @@ void hal_begin_part(struct hal_builder *builder)
         emit_flush_and_write(builder, offsetof(struct hal_timestamps, start), GEN_POST_SYNC_TIMESTAMP);
     else
         emit_flush(builder);
-    hal_emit(builder, load_register_imm, .reg = builder->gen->l3_register,
-             .value = choose_l3_config(builder));
+    emit_l3_config(builder);
 
     if (has_groups && builder->gen->has_preemption_control)
         hal_emit(builder, load_register_imm, .reg = GEN_REG_CS_CHICKEN1,

@@ -92,8 +92,7 @@ static int submit_parts(struct hal_batch *batch, struct error *error)
     bool changes_power = memcmp(&hal->power, &batch->power, sizeof hal->power) != 0;
     if (changes_power) {
         hal->power = batch->power;
-        gem_context_set_sseu(hal->device, hal->context, hal->power.slices, hal->power.subslices,
-                             hal->power.eus);
+        gem_context_set_sseu(hal->device, hal->context, hal->power.slices, hal->power.subslices);
     }
     for (batch->parts_submitted = 0; batch->parts_submitted < batch->part_count; batch->parts_submitted++) {
         uint32_t start = batch->part_starts[batch->parts_submitted];

@@ -28,7 +28,8 @@ struct kernel_entry {
 const char *cisa_platform_name(uint8_t id)
 {
     static const char *const names[] = {
-        [3] = "gen8", [5] = "gen9", [6] = "gen9lp", [8] = "gen11", [10] = "gen11lp", [12] = "gen12lp",
+        [3] = "gen8",  [4] = "gen8lp",   [5] = "gen9",     [6] = "gen9lp",
+        [8] = "gen11", [10] = "gen11lp", [12] = "gen12lp",
     };
     return id < ARRAY_SIZE(names) ? names[id] : NULL;
 }

@@ -78,13 +78,18 @@ static void list_candidates(const struct tool *tool, struct candidates *candidat
         candidates->libraries[candidates->count++] = candidates->private_path;
 }
 
+static const char *target_name(const struct isa_compilation *job)
+{
+    return job->tool == ISA_TOOL_FINALIZER ? job->gen->finalizer_name : job->gen->compiler_name;
+}
+
 static struct cache_key common_key(const struct isa_compilation *job, const char *kind)
 {
     struct cache_key key = {0};
     cache_key_add_text(&key, CACHE_FORMAT);
     cache_key_add_text(&key, kind);
     cache_key_add_text(&key, tools[job->tool].helper_name);
-    cache_key_add_text(&key, job->gen->compiler_name);
+    cache_key_add_text(&key, target_name(job));
     return key;
 }
 
@@ -179,7 +184,7 @@ static bool run_helper(const struct isa_compilation *job, const char *library, s
                           : !companion_find(HELPER_PROGRAM, helper, error))
         return false;
 
-    const char *fixed[] = {helper, tool->helper_name, library, job->gen->compiler_name, job->options};
+    const char *fixed[] = {helper, tool->helper_name, library, target_name(job), job->options};
     const char **argv = calloc(ARRAY_SIZE(fixed) + job->word_count + 1, sizeof *argv);
     verdict->status = argv ? ISA_BUILD_FAILED : ISA_BUILD_NO_MEMORY;
     if (!argv)

@@ -2,7 +2,6 @@
  * runtime uses, once for each kernel. */
 #include "isa_loader/helper.h"
 
-#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -21,7 +20,6 @@ enum {
 };
 
 struct command {
-    char platform[16];
     const char *options[MAX_OPTIONS + 1];
     int option_count;
 };
@@ -32,7 +30,7 @@ static int compile(const struct helper_job *job, struct command *command, int op
     char message[512] = "";
     uint64_t info[128] = {0};
     const uint8_t *cisa = job->input.data;
-    return ((jit_compile *)job->entry)(kernel, cisa, (unsigned)job->input.size, code, size, command->platform,
+    return ((jit_compile *)job->entry)(kernel, cisa, (unsigned)job->input.size, code, size, job->device,
                                        cisa[VERSION_OFFSET], cisa[VERSION_OFFSET + 1], option_count,
                                        command->options, message, info);
 }
@@ -60,8 +58,6 @@ static bool finalize(const struct helper_job *job, struct command *command, cons
 static bool finalize_all(struct helper_job *job, FILE *out, FILE *log)
 {
     struct command command = {0};
-    for (size_t i = 0; job->device[i] && i + 1 < sizeof command.platform; i++)
-        command.platform[i] = (char)toupper((unsigned char)job->device[i]);
     for (char *rest, *word = strtok_r(job->options, " \t\r\n", &rest); word;
          word = strtok_r(NULL, " \t\r\n", &rest)) {
         if (command.option_count == MAX_OPTIONS) {

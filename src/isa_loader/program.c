@@ -2,6 +2,7 @@
  * to the program, and is freed with it. */
 #include "isa_loader/program.h"
 
+#include "gen/eu_restrictions.h"
 #include "isa_loader/cisa.h"
 #include "isa_loader/zebin.h"
 
@@ -96,24 +97,40 @@ void isa_program_free(struct isa_program *program)
 
 const char *isa_platform_name(uint8_t id, char buffer[static ISA_PLATFORM_NAME_BYTES])
 {
-    const struct gen_info *gen;
-    for (unsigned i = 0; (gen = gen_at(i)); i++)
-        if (gen->cisa_platform == id)
-            return gen->name;
+    const struct gen_info *gen = gen_find_cisa_platform(id);
+    if (gen)
+        return gen->name;
     if (cisa_platform_name(id))
         return cisa_platform_name(id);
     snprintf(buffer, ISA_PLATFORM_NAME_BYTES, "id%u", id);
     return buffer;
 }
 
+const struct isa_blob *isa_kernel_binary(const struct isa_kernel *kernel, uint8_t platform)
+{
+    for (uint32_t i = 0; i < kernel->binary_count; i++)
+        if (kernel->binaries[i].platform == platform)
+            return &kernel->binaries[i].code;
+    return NULL;
+}
+
+static const struct isa_blob *sibling_binary(const struct isa_kernel *kernel, const struct gen_info *gen)
+{
+    return gen->sibling_cisa_platform ? isa_kernel_binary(kernel, gen->sibling_cisa_platform) : NULL;
+}
+
 static bool explain_missing_code(const struct isa_kernel *kernel, const struct gen_info *gen,
                                  struct error *error)
 {
     char list[128] = "vISA", buffer[ISA_PLATFORM_NAME_BYTES];
+    const struct isa_blob *sibling = sibling_binary(kernel, gen);
+    if (sibling && !eu_code_keeps_restrictions(gen, sibling->bytes, sibling->size, error))
+        return error_wrap(error, "kernel %s has no binary for platform %s, and that for %s does not suit it",
+                          kernel->name, gen->platform, isa_platform_name(gen->sibling_cisa_platform, buffer));
     for (size_t i = 0, length = 0; i < kernel->binary_count && length < sizeof list; i++)
         length += (size_t)snprintf(list + length, sizeof list - length, "%s%s", i ? ", " : "",
                                    isa_platform_name(kernel->binaries[i].platform, buffer));
-    return error_set(error, "kernel %s has no binary for platform %s, only %s%s", kernel->name, gen->name,
+    return error_set(error, "kernel %s has no binary for platform %s, only %s%s", kernel->name, gen->platform,
                      kernel->binary_count ? "for " : "", list);
 }
 
@@ -135,10 +152,14 @@ const struct isa_kernel *isa_program_find_kernel(const struct isa_program *progr
 
 const struct isa_blob *isa_kernel_code(const struct isa_kernel *kernel, const struct gen_info *gen)
 {
-    for (uint32_t i = 0; i < kernel->binary_count; i++)
-        if (kernel->binaries[i].platform == gen->cisa_platform)
-            return &kernel->binaries[i].code;
-    return NULL;
+    const struct isa_blob *own = isa_kernel_binary(kernel, gen->cisa_platform),
+                          *sibling = sibling_binary(kernel, gen);
+    if (own || !sibling)
+        return own;
+    /* Intel's CM runtimes take the big core's code on an Atom too, but unchecked (media-driver,
+     * media_interfaces_g9_bxt.cpp). */
+    struct error ignored;
+    return eu_code_keeps_restrictions(gen, sibling->bytes, sibling->size, &ignored) ? sibling : NULL;
 }
 
 const struct isa_field *isa_kernel_find_field(const struct isa_kernel *kernel, enum isa_field_kind kind)

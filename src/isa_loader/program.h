@@ -209,8 +209,10 @@ const char *isa_platform_name(uint8_t id, char buffer[static ISA_PLATFORM_NAME_B
 
 /* These return NULL when there is none. */
 const struct isa_kernel *isa_program_find_kernel(const struct isa_program *program, const char *name);
-const struct isa_blob *isa_kernel_code(const struct isa_kernel *kernel, const struct gen_info *gen);
+const struct isa_blob *isa_kernel_binary(const struct isa_kernel *kernel, uint8_t platform);
 const struct isa_field *isa_kernel_find_field(const struct isa_kernel *kernel, enum isa_field_kind kind);
+/* The code to run on `gen`: its own, or else its sibling's if that keeps its restrictions. */
+const struct isa_blob *isa_kernel_code(const struct isa_kernel *kernel, const struct gen_info *gen);
 
 bool isa_kernel_may_print(const struct isa_kernel *kernel);
 

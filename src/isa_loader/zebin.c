@@ -14,17 +14,23 @@ enum {
     TYPE_LEGACY_OPENCL = 0xff04,
     NOTE_PRODUCT = 1,
     NOTE_IP_VERSION = 6,
-    LAST_LP_MINOR_VERSION = 10, /* DG1 is 12.10 */
     MAX_SECTIONS = 4 * ISA_MAX_KERNELS + 64,
     INSTRUCTION_UNIT_BYTES = 8,
     MAX_ALIGNMENT = 4096, /* a segment starts on a page */
     NO_SEGMENT = -1,
 };
 
-/* Intel's numbers for its products, as ranges of one generation. */
+/* A zebin names its product by a number (IGC, inc/common/igfxfmid.h), or else by an IP version
+ * (compute-runtime, third_party/aot_config_headers/platforms.h). Xe-HP and Arc have the major version of
+ * Gen12LP too. The first row that matches counts. */
 static const struct {
-    uint32_t first, last, ver;
-} products[] = {{16, 16, 8}, {18, 23, 9}, {26, 28, 11}, {29, 33, 12}, {1210, 1210, 12}};
+    const char *platform;
+    uint32_t first_product, last_product;
+    uint32_t major, first_minor, last_minor;
+} products[] = {
+    {"bdw", 16, 16, 8, 0, 0},  {"glk", 22, 23, 9, 3, 4},  {"skl", 18, 21, 9, 0, 7},
+    {"icl", 26, 28, 11, 0, 2}, {"tgl", 29, 33, 12, 0, 4}, {"tgl", 1210, 1210, 12, 10, 10}, /* DG1 */
+};
 
 /* A segment is a section of data and then one of zeros, either of which may be absent. They must lie
  * together: the code counts from const_base or global_base into both, and IGC 1.0.17791 gives a zeroed
@@ -143,20 +149,18 @@ static uint32_t read_note(const struct zebin *z, uint32_t type)
 static const struct gen_info *find_platform(struct zebin *z)
 {
     uint32_t product = read_note(z, NOTE_PRODUCT), ip_version = read_note(z, NOTE_IP_VERSION);
-    /* Without a product, the IP version tells. Xe-HP and Arc have the major version of Gen12LP too. */
     uint32_t major = ip_version >> 22, minor = ip_version >> 14 & 0xFF;
-    uint32_t ver = !product && minor <= LAST_LP_MINOR_VERSION ? major : 0;
-    for (size_t i = 0; i < ARRAY_SIZE(products); i++)
-        if (product >= products[i].first && product <= products[i].last)
-            ver = products[i].ver;
-    const struct gen_info *gen;
-    for (unsigned i = 0; (gen = gen_at(i)); i++)
-        if (gen->ver == ver)
-            return gen;
+    for (size_t i = 0; i < ARRAY_SIZE(products); i++) {
+        bool has_product = product >= products[i].first_product && product <= products[i].last_product;
+        bool has_version =
+            major == products[i].major && minor >= products[i].first_minor && minor <= products[i].last_minor;
+        if (product ? has_product : has_version)
+            return gen_find(products[i].platform);
+    }
     if (product || ip_version)
         error_set(z->error,
-                  "it was built for a GPU that is not supported (product %u): build it for bdw, skl, icllp "
-                  "or tgllp",
+                  "it was built for a GPU that is not supported (product %u): build it for bdw, skl, glk, "
+                  "icllp or tgllp",
                   product);
     else
         error_set(z->error, "it does not say which GPU it was built for");

@@ -118,13 +118,20 @@ static void list_targets(const struct isa_program *program, char *text, size_t s
     }
 }
 
-/* The default platform if it will do, else the oldest that does. */
+static bool is_built_for(const struct isa_program *program, const struct gen_info *gen)
+{
+    for (uint32_t i = 0; i < program->kernel_count; i++)
+        if (!isa_kernel_binary(&program->kernels[i], gen->cisa_platform))
+            return false;
+    return true;
+}
+
+/* The default platform if the program was built for it, else the first that it was built for. */
 static const char *choose_platform(const struct isa_program *program)
 {
-    struct error error;
     const struct gen_info *gen = gen_find("skl");
-    for (unsigned i = 0; gen && !isa_program_require(program, gen, &error); i++)
-        gen = gen_at(i);
+    for (unsigned i = 0; gen && !is_built_for(program, gen); i++)
+        gen = gen_platform_at(i);
     return gen ? gen->name : "";
 }
 

@@ -74,6 +74,19 @@ static void devices_lists_the_virtual_ones(void **state)
     shell("grep virtual:icl list");
 }
 
+static void an_unusable_gpu_is_listed_with_the_reason(void **state)
+{
+#define DENIED                                                                                        \
+    "LD_PRELOAD='" DENIED_NODE "' ASAN_OPTIONS=$ASAN_OPTIONS:verify_asan_link_order=0 CM_OCLOC=none " \
+    "CM_LIBIGC=none CM_MFX_LIBRARY=none "
+    const char reason[] = "cannot open the device /dev/dri/renderD191: Permission denied; join the group";
+    assert_contains(shell(DENIED "cmrt devices | grep '^not usable'"), reason);
+    assert_contains(shell(DENIED "cmrt devices --json | jq -r '.unusable_gpus[] | select(.name == "
+                                 "\"/dev/dri/renderD191\").reason'"),
+                    reason);
+    assert_contains(shell(DENIED "cmrt selftest --engine interp | grep '^not tested'"), reason);
+}
+
 static void extract_writes_each_distinct_program(void **state)
 {
     corpus_require();
@@ -213,9 +226,9 @@ static void a_failed_run_names_the_cause_and_writes_nothing(void **state)
 static void selftest_passes_on_each_platform(void **state)
 {
     corpus_require();
-    assert_string_equal(shell("for p in skl bdw icl tgl; do cmrt selftest --device virtual:$p --json |"
+    assert_string_equal(shell("for p in skl glk bdw icl tgl; do cmrt selftest --device virtual:$p --json |"
                               "jq '[.checks[] | select(.result == \"passed\")] | length'; done"),
-                        "11\n10\n10\n10\n");
+                        "11\n11\n10\n10\n10\n");
     assert_contains(shell("CM_MFX_LIBRARY=missing cmrt selftest"), "6 passed, 0 failed, 5 skipped");
     shell_fails(1, "self-test failed", "CM_MFX_LIBRARY=frame cmrt selftest");
 }
@@ -265,6 +278,7 @@ int main(void)
         cmocka_unit_test(every_command_has_help_with_examples),
         cmocka_unit_test(wrong_usage_is_status_2),
         cmocka_unit_test(devices_lists_the_virtual_ones),
+        cmocka_unit_test(an_unusable_gpu_is_listed_with_the_reason),
         cmocka_unit_test(extract_writes_each_distinct_program),
         cmocka_unit_test(extract_keeps_a_kernels_name_out_of_the_path),
         cmocka_unit_test(inspect_shows_arguments_platforms_and_code),

@@ -66,10 +66,10 @@ static void devices_names_each_platforms_compiler_or_the_cure(void **state)
         shell("CM_OCLOC=missing.so cmrt devices --json | jq -r '.compilers[] |"
               "select(.input == \"OpenCL C\" and (.detail | contains(\"unset CM_OCLOC\")) and "
               "(.available | not)) | .platform' | xargs"),
-        "bdw skl icl tgl\n");
+        "bdw skl icl tgl glk\n");
     shell_require_compiler();
     assert_string_equal(
-        shell("cmrt devices | grep -cE '^OpenCL C for ... +/.*libocloc.*\\.so [0-9]+\\.[0-9]+'"), "4\n");
+        shell("cmrt devices | grep -cE '^OpenCL C for ... +/.*libocloc.*\\.so [0-9]+\\.[0-9]+'"), "5\n");
 }
 
 int main(void)

@@ -1,6 +1,8 @@
+denied_node = shared_module('denied_node', 'denied_node.c', override_options: ['b_sanitize=none'])
 foreach name : ['commands', 'denoise']
   tests += {'name': 'cli/' + name, 'sources': files(name + '.c'),
-    'dependencies': [cisa_writer, corpus, shell], 'depends': cmrt}
+    'dependencies': [cisa_writer, corpus, shell], 'depends': [cmrt, denied_node],
+    'c_args': '-DDENIED_NODE="@0@"'.format(denied_node.full_path())}
 endforeach
 tests += {'name': 'cli/install', 'sources': files('install.c'), 'dependencies': [shell, util],
   'depends': [cmrt, install_scripts], 'c_args': '-DSOURCE_DIR="@0@"'.format(meson.project_source_root())}

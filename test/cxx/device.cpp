@@ -65,7 +65,7 @@ static void an_adapter_describes_its_device(void **)
 
 static void capabilities_are_the_documented_limits(void **)
 {
-    for (auto [name, number] : {std::pair{"bdw", 4}, {"skl", 7}, {"icl", 13}, {"tgl", 15}})
+    for (auto [name, number] : {std::pair{"bdw", 4}, {"skl", 7}, {"glk", 16}, {"icl", 13}, {"tgl", 15}})
         assert_int_equal(Rig(name).cap(CAP_GPU_PLATFORM), number);
     Rig rig;
     for (auto [name, value] : {std::pair{CAP_BUFFER_COUNT, 256U},
@@ -97,15 +97,16 @@ static void capabilities_are_the_documented_limits(void **)
 }
 
 template <size_t count>
-static void check_l3(const char *platform, const L3ConfigRegisterValues (&table)[count])
+static void check_l3(const char *platform, const L3ConfigRegisterValues (&table)[count], size_t first = 1)
 {
     Rig rig(platform);
     L3ConfigRegisterValues suggested = {}, set = {};
     size_t size = sizeof set;
-    for (size_t i = 1; i < count; i++) {
+    for (size_t i = first; i < count; i++) {
         assert_ok(rig.device->SetSuggestedL3Config(static_cast<L3_SUGGEST_CONFIG>(i)));
         assert_ok(rig.device->GetCaps(CAP_L3_CONFIG, size, &suggested));
         assert_int_equal(suggested.config_register0, table[i].config_register0);
+        assert_int_equal(suggested.config_register1, table[i].config_register1);
         assert_int_equal(suggested.config_register3, table[i].config_register3);
         assert_ok(rig.device->SetSuggestedL3Config(CM_L3_PLANE_DEFAULT));
         assert_ok(rig.device->SetCaps(CAP_L3_CONFIG, sizeof table[i], &table[i]));
@@ -119,7 +120,7 @@ static void check_l3(const char *platform, const L3ConfigRegisterValues (&table)
 static void l3_configurations_are_intels(void **)
 {
     check_l3("bdw", BDW_L3_PLANE);
-    check_l3("skl", SKL_L3_PLANE);
+    check_l3("skl", SKL_L3_PLANE, 4); /* Intel's 1 to 3 are not validated configurations */
     check_l3("icl", ICLLP_L3_PLANES);
     check_l3("tgl", TGL_L3_PLANES);
 }

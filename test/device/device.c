@@ -35,7 +35,7 @@ static void every_listed_virtual_device_opens(void **state)
         snprintf(strchr(platforms, '\0'), 8, "%.3s%u ", opened.platform, opened.generation);
     }
     assert_int_equal(cm_device_enumerate(index, &listed), CM_INVALID_ARG_INDEX);
-    assert_string_equal(platforms, "bdw8 skl9 icl11 tgl12 ");
+    assert_string_equal(platforms, "bdw8 skl9 icl11 tgl12 glk9 ");
 }
 
 static void bad_settings_are_refused(void **state)

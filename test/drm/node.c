@@ -1,5 +1,6 @@
 /* Choosing and refusing render nodes. The linker puts this file's /dev/dri in the place of the system's. */
 #include "drm/bo.h"
+#include "drm/exec.h"
 #include "support/folder.h"
 #include "support/test.h"
 #include "vgpu/vgpu.h"
@@ -14,7 +15,8 @@
 struct node {
     const char *path, *driver;
     int pci_id;
-    bool lacks_shared_cache, denied;
+    bool lacks_shared_cache, denied, is_old;
+    const char *vendor; /* in sysfs */
 };
 
 static struct node nodes[8];
@@ -43,6 +45,7 @@ int __real_open64(const char *path, int flags, ...), __wrap_open64(const char *p
 int __real_stat64(const char *path, struct stat *status),
     __wrap_stat64(const char *path, struct stat *status);
 int __real_access(const char *path, int mode), __wrap_access(const char *path, int mode);
+FILE *__real_fopen64(const char *path, const char *mode), *__wrap_fopen64(const char *path, const char *mode);
 int __wrap_drmIoctl(int fd, unsigned long request, void *argument);
 char *__wrap_drmGetRenderDeviceNameFromFd(int fd);
 
@@ -63,6 +66,14 @@ int __wrap_access(const char *path, int mode)
     return __real_access(stand_in(path), mode);
 }
 
+/* The runtime reads a node's vendor right after it failed to open the node. */
+FILE *__wrap_fopen64(const char *path, const char *mode)
+{
+    if (opened && opened->vendor && strstr(path, "/device/vendor"))
+        return fmemopen((char *)opened->vendor, strlen(opened->vendor), "r");
+    return __real_fopen64(path, mode);
+}
+
 static int answer(unsigned long request, void *argument)
 {
     const drm_i915_getparam_t *ask = argument;
@@ -75,6 +86,9 @@ static int answer(unsigned long request, void *argument)
         *ask->value = opened->pci_id;
     } else if (request == DRM_IOCTL_I915_GETPARAM && ask->param == I915_PARAM_HAS_LLC) {
         *ask->value = !opened->lacks_shared_cache;
+    } else if (request == DRM_IOCTL_I915_GETPARAM && ask->param == I915_PARAM_MMAP_GTT_VERSION &&
+               opened->is_old) {
+        *ask->value = 3;
     } else if (request == DRM_IOCTL_I915_GEM_SET_CACHING) {
         caching_calls++;
     } else {
@@ -184,16 +198,65 @@ static void a_real_gpu_has_no_engines(void **state)
     struct error error;
     struct gem_device *device;
     NODES({"/dev/dri/renderD128", "i915", 0x1912});
-    assert_int_equal(gem_device_open(&(struct gem_options){.engine = "interp"}, &device, &error), -EINVAL);
+    struct gem_options named = {.name = "/dev/dri/renderD128", .engine = "interp"};
+    assert_int_equal(gem_device_open(&named, &device, &error), -EINVAL);
     assert_contains(error.text, "real GPU");
 
     /* Else a kernel would seem to have passed the checker. */
+    named.engine = NULL;
     setenv("CM_CHECK", "1", 1);
-    assert_int_equal(gem_device_open(&(struct gem_options){0}, &device, &error), -EINVAL);
+    assert_int_equal(gem_device_open(&named, &device, &error), -EINVAL);
     assert_contains(error.text, "no checker");
     setenv("CM_CHECK", "0", 1);
-    assert_false(info_of((struct gem_options){0}).check);
+    assert_false(info_of(named).check);
     unsetenv("CM_CHECK");
+}
+
+static void an_engine_or_the_checker_makes_the_default_virtual(void **state)
+{
+    NODES({"/dev/dri/renderD128", "i915", 0x1912});
+    assert_string_equal(info_of((struct gem_options){.engine = "interp"}).name, "virtual:skl");
+    struct gem_info checked = info_of((struct gem_options){.check = true, .fallback_platform = "icl"});
+    assert_true(checked.check && !strcmp(checked.name, "virtual:icl"));
+    setenv("CM_ENGINE", "interp", 1);
+    assert_true(info_of((struct gem_options){0}).is_virtual);
+    unsetenv("CM_ENGINE");
+    assert_false(info_of((struct gem_options){0}).is_virtual);
+}
+
+static void count_warning(void *count, enum cm_log_level level, const char *message)
+{
+    *(unsigned *)count += level == CM_LOG_WARNING && strstr(message, "/dev/dri/renderD");
+}
+
+static unsigned warnings_on_opening(const char *name)
+{
+    unsigned count = 0;
+    cm_device *device;
+    assert_int_equal(
+        cm_device_create(cm_device_params(.name = name, .log = count_warning, .log_context = &count),
+                         &device),
+        CM_SUCCESS);
+    cm_device_destroy(&device);
+    return count;
+}
+
+static void an_intel_gpu_that_cannot_be_used_is_listed_and_logged(void **state)
+{
+    NODES({"/dev/dri/renderD128", "amdgpu"}, {"/dev/dri/renderD129", .denied = true, .vendor = "0x1002\n"},
+          {"/dev/dri/renderD130", .denied = true, .vendor = "0x8086\n"}, {"/dev/dri/renderD131", "xe"},
+          {"/dev/dri/renderD132", "i915", 0x56a0}, {"/dev/dri/renderD133", "i915", 0x1912, .is_old = true});
+    static const char *const reasons[] = {"\"render\"", "the xe driver", "Arc Alchemist", "Linux 5.6"};
+    struct cm_unusable_gpu listed = {.struct_size = sizeof listed};
+    for (uint32_t i = 0; i < ARRAY_SIZE(reasons); i++) {
+        assert_int_equal(cm_device_enumerate_unusable(i, &listed), CM_SUCCESS);
+        assert_string_equal(listed.name, nodes[2 + i].path);
+        assert_contains(listed.reason, listed.name);
+        assert_contains(listed.reason, reasons[i]);
+    }
+    assert_int_equal(cm_device_enumerate_unusable(ARRAY_SIZE(reasons), &listed), CM_INVALID_ARG_INDEX);
+    assert_int_equal(warnings_on_opening(NULL), ARRAY_SIZE(reasons));
+    assert_int_equal(warnings_on_opening("virtual"), 0);
 }
 
 static void real_gpus_are_listed_first_whatever_engine_is_chosen(void **state)
@@ -249,6 +312,27 @@ static void a_display_chooses_its_own_gpu(void **state)
     assert_contains(cm_last_error(), "render node");
 }
 
+static void a_context_gets_half_of_the_subslices_or_all(void **state)
+{
+    struct error error;
+    struct gem_device *device;
+    struct drm_i915_gem_context_param_sseu sseu = {0};
+    struct drm_i915_gem_context_param param = {
+        .param = I915_CONTEXT_PARAM_SSEU, .size = sizeof sseu, .value = (uintptr_t)&sseu};
+    assert_int_equal(gem_device_open(&(struct gem_options){.name = "virtual:icl"}, &device, &error), 0);
+    assert_int_equal(gem_context_create(device, &param.ctx_id, &error), 0);
+    static const uint8_t asked_and_given[][2] = {{3, 0x0f}, {6, 0xff}, {4, 0x0f}, {0, 0xff}};
+    for (size_t i = 0; i < ARRAY_SIZE(asked_and_given); i++) {
+        gem_context_set_sseu(device, param.ctx_id, 1, asked_and_given[i][0]);
+        assert_int_equal(gem_ioctl(device, DRM_IOCTL_I915_GEM_CONTEXT_GETPARAM, &param, "ask", &error), 0);
+        assert_int_equal(sseu.subslice_mask, asked_and_given[i][1]);
+    }
+    sseu.subslice_mask = 0x07;
+    assert_int_equal(gem_ioctl(device, DRM_IOCTL_I915_GEM_CONTEXT_SETPARAM, &param, "set", &error), -EINVAL);
+    gem_context_destroy(device, param.ctx_id);
+    gem_device_close(device);
+}
+
 static void memory_is_snooped_where_no_cache_is_shared(void **state)
 {
     NODES({"/dev/dri/renderD128", "i915", 0x1912},
@@ -287,8 +371,11 @@ int main(void)
         cmocka_unit_test(without_a_supported_node_the_default_is_virtual),
         cmocka_unit_test(a_named_device_that_cannot_serve_is_an_error_that_says_what_it_is),
         cmocka_unit_test(a_real_gpu_has_no_engines),
+        cmocka_unit_test(an_engine_or_the_checker_makes_the_default_virtual),
+        cmocka_unit_test(an_intel_gpu_that_cannot_be_used_is_listed_and_logged),
         cmocka_unit_test(real_gpus_are_listed_first_whatever_engine_is_chosen),
         cmocka_unit_test(a_display_chooses_its_own_gpu),
+        cmocka_unit_test(a_context_gets_half_of_the_subslices_or_all),
         cmocka_unit_test(memory_is_snooped_where_no_cache_is_shared),
     };
     return cmocka_run_group_tests(tests, start, finish);

@@ -71,9 +71,9 @@ static void color(void **state)
 static void every_platform_has_the_filters(void **state)
 {
     shell_require("ffmpeg");
-    shell(VIDEO
-          "clip 33x17 yuv420p > in; through median < in > expected;"
-          "for p in bdw icl tgl; do cmrt filter median --device virtual:$p < in | cmp - expected; done");
+    shell(VIDEO "clip 33x17 yuv420p > in; through median < in > expected;"
+                "for p in bdw chv glk icl tgl; do cmrt filter median --device virtual:$p < in | cmp - "
+                "expected; done");
 }
 
 static void a_users_kernel_gets_its_plane_frame_and_settings(void **state)

@@ -190,17 +190,6 @@ static void the_decoder_follows_calls_and_stops_at_nonsense(void **state)
     free(text);
 }
 
-static void pci_ids_name_their_generation(void **state)
-{
-    for (unsigned i = 0; gen_at(i); i++)
-        assert_ptr_equal(gen_identify_part(gen_at(i)->pci_id).gen, gen_at(i));
-    assert_ptr_equal(gen_identify_part(0x46a6).gen, gen_find("tgl"));
-    assert_int_equal(gen_identify_part(0x5a85).threads_per_eu, 6);
-    assert_null(gen_identify_part(0x0412).gen);
-    assert_string_equal(gen_identify_part(0x0412).codename, "Haswell");
-    assert_null(gen_identify_part(0).codename);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -212,7 +201,6 @@ int main(void)
         cmocka_unit_test(local_memory_is_rounded_up_to_a_size_that_exists),
         cmocka_unit_test(no_two_fields_overlap),
         cmocka_unit_test(the_decoder_follows_calls_and_stops_at_nonsense),
-        cmocka_unit_test(pci_ids_name_their_generation),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -122,6 +122,38 @@ static void the_l3_choice_holds_unless_it_leaves_no_local_memory(void **state)
     rig_close(&rig);
 }
 
+static const char *dump_with_l3(const char *device, uint32_t preset)
+{
+    struct rig rig = rig_open(device, "interp", 1);
+    assert_ok(cm_device_set_l3_preset(rig.device, preset));
+    dump_of(&rig, RIG_TASK(&rig, counter_in(&rig, 1, 1, 0)), NULL);
+    rig_close(&rig);
+    return dump;
+}
+
+/* The values are those of Intel's CM runtime, and on Gen9 those of Mesa. */
+static void each_part_gets_its_own_l3_values_in_both_registers(void **state)
+{
+    assert_contains(dump_with_l3("virtual:skl", 2), "reg=0x7034 value=0x418040");
+    assert_contains(dump_with_l3("virtual:bxt-2x6", 4), "reg=0x7034 value=0x60000040");
+    assert_contains(dump_with_l3("virtual:icl", 1), "reg=0x7034 value=0x70000280");
+    assert_contains(dump, "reg=0xb0a4 value=0x40804d");
+    assert_contains(dump_with_l3("virtual:tgl", 4), "reg=0xb134 value=0x18000020");
+    assert_contains(dump, "reg=0xb138 value=0xb0000044");
+    assert_contains(dump_with_l3("virtual:dg1", 1), "reg=0xb134 value=0x40000000");
+    assert_contains(dump, "reg=0xb138 value=0x3e000010");
+    assert_contains(dump, "stateless_mocs=10 ");
+}
+
+static void an_l3_choice_that_does_not_fit_gives_way(void **state)
+{
+    struct rig rig = rig_open("virtual:skl", "interp", 1);
+    assert_ok(cm_device_set_l3_config(rig.device, 0x00030040));
+    assert_contains(dump_of(&rig, RIG_TASK(&rig, counter_in(&rig, 1, 1, 0)), NULL),
+                    "reg=0x7034 value=0x60000121");
+    rig_close(&rig);
+}
+
 static void preemption_is_set_where_the_gpu_allows_it(void **state)
 {
     struct rig rig = rig_open("virtual:tgl", "interp", 1);
@@ -264,6 +296,8 @@ int main(void)
         cmocka_unit_test(only_what_is_written_is_flagged_so),
         cmocka_unit_test(a_power_option_limits_the_threads_of_its_task_alone),
         cmocka_unit_test(the_l3_choice_holds_unless_it_leaves_no_local_memory),
+        cmocka_unit_test(each_part_gets_its_own_l3_values_in_both_registers),
+        cmocka_unit_test(an_l3_choice_that_does_not_fit_gives_way),
         cmocka_unit_test(preemption_is_set_where_the_gpu_allows_it),
         cmocka_unit_test(hints_send_the_waves_of_each_group_in_turn),
         cmocka_unit_test(hints_refuse_what_one_scoreboard_cannot_hold),

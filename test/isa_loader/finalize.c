@@ -1,4 +1,5 @@
 #include "isa_loader/finalize.h"
+#include "gen/eu_restrictions.h"
 #include "support/corpus.h"
 #include "support/folder.h"
 #include "support/test.h"
@@ -25,9 +26,12 @@ static void every_kernel_gets_code_for_every_platform(void **state)
     struct error error;
     struct isa_program *program = load("HistogramSLMFrame", false);
     const uint8_t *shipped = isa_kernel_code(&program->kernels[0], gen_find("skl"))->bytes;
-    for (unsigned i = 0; gen_at(i); i++) {
-        assert_int_equal(isa_finalize(program, gen_at(i), NULL, &error), ISA_BUILD_DONE);
-        assert_true(isa_program_require(program, gen_at(i), &error));
+    const struct gen_info *gen;
+    for (unsigned i = 0; (gen = gen_platform_at(i)); i++) {
+        assert_int_equal(isa_finalize(program, gen, NULL, &error), ISA_BUILD_DONE);
+        assert_true(isa_program_require(program, gen, &error));
+        const struct isa_blob *code = isa_kernel_code(&program->kernels[0], gen);
+        assert_true(eu_code_keeps_restrictions(gen, code->bytes, code->size, &error));
     }
     assert_ptr_equal(isa_kernel_code(&program->kernels[0], gen_find("skl"))->bytes, shipped);
     assert_int_equal(program->kernels[0].scratch_bytes, 0);

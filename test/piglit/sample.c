@@ -35,6 +35,8 @@ static const struct sample {
     {"virtual:bdw", EXECUTE "builtin/atomic/atomic_add-local.cl"},
     {"virtual:bdw", EXECUTE "image-read-2d.cl"},
     {"virtual:bdw", EXECUTE "v3i32-stack-array.cl"},
+    {"virtual:glk", EXECUTE "scalar-arithmetic-double.cl"},
+    {"virtual:glk", EXECUTE "scalar-arithmetic-long.cl"},
     {"virtual:icl", EXECUTE "image-write-2d.cl"},
     {"virtual:icl", EXECUTE "scalar-arithmetic-long.cl"},
     {"virtual:tgl", EXECUTE "builtin/atomic/atomic_max-global.cl"},

@@ -29,10 +29,10 @@ static void they_run_without_intels_software(void **state)
 {
     assert_string_equal(
         shell("export CM_OCLOC=missing CM_LIBIGC=missing CM_MFX_LIBRARY=missing;"
-              "for p in bdw skl icl tgl; do printf 'YUV4MPEG2 W1 H1 Cmono\\nFRAME\\nA' |"
+              "for p in bdw skl glk icl tgl; do printf 'YUV4MPEG2 W1 H1 Cmono\\nFRAME\\nA' |"
               "cmrt filter scale --size 2x1 --device virtual:$p | tail -1;"
               "cmrt selftest --device virtual:$p | tail -1 | cut -d, -f1,2; done | uniq -c | xargs"),
-        "4 AA6 passed, 0 failed\n");
+        "5 AA6 passed, 0 failed\n");
 }
 
 #define SAME_BYTES(name)                                                                         \
@@ -46,6 +46,7 @@ int main(void)
         cmocka_unit_test(they_were_built_from_the_present_sources),
         SAME_BYTES("builtin.bdw.zebin"),
         SAME_BYTES("builtin.skl.zebin"),
+        SAME_BYTES("builtin.glk.zebin"),
         SAME_BYTES("builtin.icl.zebin"),
         SAME_BYTES("builtin.tgl.zebin"),
         SAME_BYTES("chain.isa"),

@@ -154,7 +154,9 @@ bool cs_flush_rules_check(struct cs *cs, const struct cs_command *command)
     case GEN_MI_LOAD_REGISTER_IMM: {
         /* The L3 cache may be repartitioned only while the pipeline is drained and the caches are flushed
          * (cmd_buffer_config_l3 in Mesa's genX_cmd_buffer.c). */
-        bool repartitions_l3 = gen_unpack_load_register_imm(ver, command->dw).reg == cs->gen->l3_register;
+        uint32_t reg = gen_unpack_load_register_imm(ver, command->dw).reg;
+        bool repartitions_l3 =
+            reg == cs->gen->l3->allocation_register || (reg && reg == cs->gen->l3->tile_cache_register);
         return !repartitions_l3 || require(cs, NEEDS_FLUSH);
     }
     case GEN_MI_STORE_DATA_IMM:

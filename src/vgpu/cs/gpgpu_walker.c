@@ -29,7 +29,7 @@ static bool set_local_memory(struct cs *cs)
                          cs->descriptor.local_memory);
     /* Where local memory is a partition of the L3 cache, the L3 register must enable it (SLMEnable in Mesa's
      * iris_emit_l3_config()). */
-    bool l3_lacks_partition = gen->l3_local_memory_bit & ~cs->state->registers.L3_CONTROL[0];
+    bool l3_lacks_partition = gen->l3->local_memory_bit & ~cs->state->registers.L3_CONTROL[0];
     if (bytes && cs_is_strict(cs) && l3_lacks_partition)
         return error_set(cs->error, "the kernel has local memory, but the L3 cache leaves no room for any");
     cs->bindings.local_bytes = cs->exact_local_bytes ? MIN(bytes, ALIGN_UP(cs->exact_local_bytes, 4)) : bytes;

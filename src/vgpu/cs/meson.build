@@ -1,4 +1,5 @@
 vgpu_src += files(
+  'cache_rules.c',
   'dispatch.c',
   'dump.c',
   'fault_location.c',

@@ -158,5 +158,8 @@ bool cs_dispatch_run(struct cs *cs, struct cs_schedule *schedule);
 void cs_flush_rules_begin(struct cs *cs);
 bool cs_flush_rules_check(struct cs *cs, const struct cs_command *command);
 
+/* cache_rules.c, likewise for the commands of a strict batch. */
+bool cs_cache_rules_check(struct cs *cs, const struct cs_command *command);
+
 /* Prints the batch if CM_DUMP_BATCH asks for that. */
 void cs_dump_batch(struct cs *cs);

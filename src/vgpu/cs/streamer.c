@@ -130,7 +130,7 @@ static bool execute(struct cs *cs, const struct cs_command *command)
         return error_set(cs->error, "it has %u dwords, not %u", command->dwords, fixed);
     if (!cs_accept(cs, gen_check((enum gen_layout)command->id, cs->gen->ver, command->dw)))
         return false;
-    if (cs_is_strict(cs) && !cs_flush_rules_check(cs, command))
+    if (cs_is_strict(cs) && !(cs_flush_rules_check(cs, command) && cs_cache_rules_check(cs, command)))
         return false;
     cs->next += command->dwords * 4ull;
     cs_handler *handler = commands[command->id].handler;

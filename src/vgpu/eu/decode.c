@@ -2,6 +2,7 @@
  * reads the fields through the generation's tables in gen/eu_encoding.c. Operands are left to
  * decode_operand.c. The codes of predicates and conditional modifiers are in SKL PRM vol. 2b, "PredCtrl" and
  * "CondModifier". */
+#include "gen/eu_restrictions.h"
 #include "gen/message.h"
 #include "vgpu/eu/accumulator.h"
 #include "vgpu/eu/decoder.h"
@@ -393,8 +394,9 @@ static bool decode_instruction(struct decoder *d)
         return error_set(d->error, "unknown instruction: %s has no %s 0x%02x", d->gen->name,
                          math ? "math function" : "opcode", code);
     d->inst->op = op;
-    return (decode_fields(d, opcode) && check_leftovers(d) && eu_validate(d->inst, d->error)) ||
-           error_wrap(d->error, "illegal `%s`", eu_ops[op].mnemonic);
+    bool is_legal = decode_fields(d, opcode) && check_leftovers(d) && eu_validate(d->inst, d->error) &&
+                    eu_keeps_restrictions(d->gen, d->bits, d->error);
+    return is_legal || error_wrap(d->error, "illegal `%s`", eu_ops[op].mnemonic);
 }
 
 static unsigned size_at(const uint8_t *code, size_t size, size_t offset)

@@ -137,13 +137,6 @@ static inline bool eu_type_is_signed(enum eu_type type)
     return type == EU_B || type == EU_W || type == EU_D || type == EU_Q || type == EU_V;
 }
 
-/* For a packed immediate, the size of the elements that it expands to. */
-static inline unsigned eu_type_bytes(enum eu_type type)
-{
-    static const uint8_t sizes[] = {1, 1, 2, 2, 4, 4, 8, 8, 2, 4, 8, 2, 2, 4, 1};
-    return sizes[type];
-}
-
 /* Where a lane's element lies, in bytes from the operand's start (or from its row's own address). */
 static inline unsigned eu_lane_offset(const struct eu_operand *operand, unsigned lane)
 {

@@ -3,7 +3,8 @@
  * without checking bounds.
  *
  * Mesa's compiler/brw_eu_validate.c quotes the manuals' restrictions on regions, such as the limit of two
- * registers for an operand. Not all of them are enforced here. */
+ * registers for an operand. Not all of them are enforced here. Those of the Atom platforms are in
+ * gen/eu_restrictions.c. */
 #include "gen/message.h"
 #include "vgpu/eu/decoder.h"
 #include "vgpu/eu/execution_rules.h"

@@ -112,8 +112,8 @@ static int check_sseu_engine(const struct i915_context *context,
     return exists ? 0 : errno_with_message(EINVAL, "the context has no such engine");
 }
 
-/* i915 allows this only on Gen11, and keeps the number of EUs in a subslice fixed (set_sseu() in
- * i915_gem_context.c). It takes all or half of a slice's subslices, where any are accepted here. */
+/* i915 allows this only on Gen11. It takes all or half of a slice's subslices, and keeps the number of EUs in
+ * each (i915_gem_user_to_context_sseu() in i915_gem_context.c). */
 static int set_sseu(struct i915_context *context, const struct drm_i915_gem_context_param *parameter)
 {
     const struct gen_info *gen = context->file->gpu->gen;
@@ -125,6 +125,10 @@ static int set_sseu(struct i915_context *context, const struct drm_i915_gem_cont
         sseu->min_eus_per_subslice != all.min_eus_per_subslice ||
         sseu->max_eus_per_subslice != all.max_eus_per_subslice)
         return errno_with_message(EINVAL, "only whole subslices can be switched off, and not all of them");
+    int subslices = __builtin_popcountll(sseu->subslice_mask);
+    if (subslices != gen->subslices && subslices != gen->subslices / 2)
+        return errno_with_message(EINVAL, "a context has all subslices or half of them, not %d of %u",
+                                  subslices, gen->subslices);
     int result = check_sseu_engine(context, sseu);
     if (!result)
         context->sseu.subslice_mask = sseu->subslice_mask;

@@ -74,7 +74,8 @@ static struct vgpu_file *open_gpu(const char *platform, struct error *error)
 {
     const struct gen_info *gen = gen_find(platform);
     if (!gen) {
-        error_set(error, "there is no virtual platform \"%s\": choose bdw, skl, icl or tgl", platform);
+        error_set(error, "there is no virtual platform \"%s\": choose one of %s", platform,
+                  gen_list_names((char[GEN_NAMES_BYTES]){0}));
         return NULL;
     }
     struct i915_gpu *gpu = create_gpu(gen);

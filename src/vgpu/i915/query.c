@@ -28,7 +28,6 @@ static const struct {
     {I915_PARAM_HAS_BLT, 1},
     {I915_PARAM_HAS_RELAXED_FENCING, 1},
     {I915_PARAM_HAS_RELAXED_DELTA, 1},
-    {I915_PARAM_HAS_LLC, 1},
     {I915_PARAM_HAS_WAIT_TIMEOUT, 1},
     {I915_PARAM_HAS_EXEC_NO_RELOC, 1},
     {I915_PARAM_HAS_EXEC_HANDLE_LUT, 1},
@@ -91,6 +90,7 @@ static int parameter_value(const struct gen_info *gen, int parameter)
     switch (parameter) {
     case I915_PARAM_CHIPSET_ID: return gen->pci_id;
     case I915_PARAM_REVISION: return gen->revision;
+    case I915_PARAM_HAS_LLC: return !gen->is_atom;
     case I915_PARAM_SUBSLICE_TOTAL: return gen->subslices;
     case I915_PARAM_SUBSLICE_MASK: return (int)low_bits(gen->subslices);
     case I915_PARAM_EU_TOTAL: return gen->subslices * gen->eus_per_subslice;
@@ -123,11 +123,13 @@ static size_t describe_topology(const struct gen_info *gen, struct drm_i915_quer
                                                   .subslice_offset = 1,
                                                   .subslice_stride = 1,
                                                   .eu_offset = 2,
-                                                  .eu_stride = gen->eus_per_subslice / 8};
+                                                  .eu_stride = DIV_ROUND_UP(gen->eus_per_subslice, 8)};
     size_t eu_bytes = (size_t)gen->subslices * info->eu_stride;
     info->data[0] = 1;
     info->data[info->subslice_offset] = (uint8_t)low_bits(gen->subslices);
-    memset(info->data + info->eu_offset, 0xff, eu_bytes);
+    for (size_t i = 0; i < eu_bytes; i++)
+        info->data[info->eu_offset + i] =
+            (uint8_t)(low_bits(gen->eus_per_subslice) >> 8 * (i % info->eu_stride));
     return sizeof *info + info->eu_offset + eu_bytes;
 }
 

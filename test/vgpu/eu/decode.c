@@ -1,4 +1,5 @@
 /* The decoder and the disassembler, against iga64. EU_PROGRAMS names a folder of more programs to compare. */
+#include "gen/eu_restrictions.h"
 #include "generator.h"
 #include "iga.h"
 #include "support/corpus.h"
@@ -171,6 +172,53 @@ static void forms_that_the_corpus_lacks_agree_with_iga(void **state)
     }
 }
 
+/* Each rule that Mesa's compiler/brw_eu_validate.c quotes for Cherryview and Broxton, broken and kept. */
+static void atoms_restrict_64_bits_and_dword_multiplies(void **state)
+{
+    static const struct {
+        const char *text, *cause; /* NULL for one that is allowed */
+    } rows[] = {
+        {"mul (8) r1:d r2:d r3:d", "a multiplication of dwords needs the same stride"},
+        {"mul (8) r1:d r2:d 70000:d", "same stride"},
+        {"mul (4) r1<2>:d r2<8;4,2>:d r3<8;4,2>:d", NULL},
+        {"mul (4) r1:q r2<2;1,0>:d r3.1<0;1,0>:d", NULL},
+        {"mul (1) r1.1:d r2.2<0;1,0>:d r3.5<0;1,0>:d", NULL},
+        {"mul (8) r1:d r2:d r3<16;8,2>:uw", NULL},
+        {"mul (1) acc0:d r2<0;1,0>:d r3<0;1,0>:d", "architecture register"},
+        {"mov (4) r1:df r2<4;4,1>:f", "an operation on 64 bits needs the same stride"},
+        {"mov (4) r1:df r2<8;4,2>:f", NULL},
+        {"mov (4) r1:d r2<4;4,1>:q", "same stride"},
+        {"mov (4) r1<2>:d r2<4;4,1>:q", NULL},
+        {"mov (4) r1:df r2.1<8;4,2>:f", "same offset"},
+        {"add (2) r1.2:q r2.2<2;2,1>:q r3<2;2,1>:q", "same offset"},
+        {"add (4) r1:q r2<4;4,1>:q r3.3<0;1,0>:q", NULL},
+        {"mov (4) r1:df r2<0;2,1>:df", "vertical stride"},
+        {"mov (4) r1:q r[a0.0]<4;4,1>:q", "indirect"},
+        {"mov (4) r[a0.0]<1>:q r1<4;4,1>:q", "indirect"},
+        {"mov (1) r1:q a0.0<0;1,0>:ud", "architecture register"},
+        {"mac (4) r1:df r2<4;4,1>:df r3<4;4,1>:df", "accumulator"},
+        {"mov (4) r1:q r2<4;4,1>:q {NoDDClr}", "NoDDClr"},
+        {"cmp (4) (lt)f0.0 null<1>:df r2<4;4,1>:df r3<4;4,1>:df", NULL},
+    };
+    static const char *const pairs[][2] = {{"skl", "glk"}, {"bdw", "chv"}};
+    static struct code code;
+    for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
+        struct eu_inst inst;
+        struct error decoder = {""}, loader = {""};
+        const struct gen_info *big = gen_find(pairs[i % 2][0]), *atom = gen_find(pairs[i % 2][1]);
+        iga_assemble(big, rows[i].text, &code);
+        if (!eu_decode(big, code.bytes, code.size, 0, &inst, &decoder))
+            fail_msg("`%s`: %s", rows[i].text, decoder.text);
+        if (eu_decode(atom, code.bytes, code.size, 0, &inst, &decoder) != !rows[i].cause ||
+            eu_code_keeps_restrictions(atom, code.bytes, code.size, &loader) != !rows[i].cause)
+            fail_msg("`%s`: %s", rows[i].text, rows[i].cause ? "it is accepted" : decoder.text);
+        if (rows[i].cause) {
+            assert_contains(decoder.text, rows[i].cause);
+            assert_contains(loader.text, rows[i].cause);
+        }
+    }
+}
+
 static void illegal_instructions_name_their_cause(void **state)
 {
     static const struct {
@@ -279,6 +327,7 @@ int main(void)
         cmocka_unit_test(the_corpus_agrees_with_iga),
         cmocka_unit_test(random_compacted_instructions_agree_with_iga),
         cmocka_unit_test(forms_that_the_corpus_lacks_agree_with_iga),
+        cmocka_unit_test(atoms_restrict_64_bits_and_dword_multiplies),
         cmocka_unit_test(illegal_instructions_name_their_cause),
         cmocka_unit_test(only_a_message_without_a_reply_may_name_an_accumulator),
         cmocka_unit_test(a_program_ends_with_its_last_reachable_instruction),

@@ -27,19 +27,22 @@ static void run_compute_client(const char *client)
     skip_if_sanitized();
     require_file(client);
     shell_require_compiler();
-    for (unsigned i = 0; gen_at(i); i++) {
-        const char *platform = gen_at(i)->name;
+    const struct gen_info *gen;
+    for (unsigned i = 0; (gen = gen_platform_at(i)); i++) {
+        if (gen->lacks_compiler)
+            continue;
+        const char *platform = gen->name;
         const struct shell_result *result = shell_try(WITH_INTEL_OPENCL " true", platform);
         if (result->status)
             skip_with(result->err);
         shell("cmrt build --platform %s '" SOURCE_DIR "/test/vgpu/node/compute_client.cl' -o kernels.bin",
               platform);
-        for (size_t engine = 0; engine < engine_count(gen_at(i)); engine++) {
+        for (size_t engine = 0; engine < engine_count(gen); engine++) {
             result = shell_try(WITH_INTEL_OPENCL
                                " cmrt node --device virtual:%s --engine %s -- timeout 100 '%s' kernels.bin",
                                platform, platform, cpu_engines[engine], client);
             /* Level Zero is not offered on Gen8 (compute-runtime, gen8/hw_info_bdw.cpp). */
-            if (result->status == NO_DRIVER && gen_at(i)->ver == 8)
+            if (result->status == NO_DRIVER && gen->ver == 8)
                 break;
             if (result->status == NO_DRIVER)
                 skip_with("Intel's Level Zero driver is not installed");

@@ -32,8 +32,12 @@ static void require_media_driver(const char *program)
 static void vainfo_starts(void **state)
 {
     require_media_driver("vainfo");
-    for (unsigned i = 0; gen_at(i); i++) {
-        const char *report = shell("cmrt node --device virtual:%s -- vainfo --display drm", gen_at(i)->name);
+    const struct gen_info *gen;
+    for (unsigned i = 0; (gen = gen_platform_at(i)); i++) {
+        /* iHD does not support Cherryview. */
+        if (gen == gen_find("chv"))
+            continue;
+        const char *report = shell("cmrt node --device virtual:%s -- vainfo --display drm", gen->name);
         assert_contains(report, "Intel iHD driver");
         assert_null(strstr(report, "VAEntrypointVLD"));
     }
