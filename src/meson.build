@@ -47,7 +47,8 @@ if have_vgpu
     install: true, install_dir: companion_dir)
 
   # It is loaded into programs that were built without a sanitizer, before any of their own code runs.
-  node_module = shared_module('cmrt-node', node_src, 'gen/platform.c', companion_src, include_directories: private_inc,
+  node_module = shared_module('cmrt-node', node_src, 'gen/l3.c', 'gen/platform.c', companion_src,
+    include_directories: private_inc,
     c_args: ['-U_FILE_OFFSET_BITS', '-U_FORTIFY_SOURCE'], link_args: node_aliases,
     dependencies: [threads, libdrm_headers, libva_headers], override_options: 'b_sanitize=none',
     install: true, install_dir: companion_dir)
