@@ -34,6 +34,9 @@ KNOWN = [
     ("opencl", r"STATE_COMPUTE_MODE\..*|registers\.0xe5f4",
      "we keep the kernel driver's coherency mode, as Intel's CM runtime does"),
     ("opencl", r"PIPE_CONTROL before\.depth_flush", "nothing in our context draws"),
+    ("icl (frames|groups|pattern)", r"registers\.0x7034", "Intel's clears the bit of Wa_1406697149, which i915 sets"),
+    ("icl", r"registers\.0xb0a4",
+     "we write the default of media-driver's mhw_render_g11_X.h, to undo an earlier task's L3 preset"),
     ("opencl", r"registers\.0x(7034|b134)", "we partition the L3 cache as Intel's CM runtime does"),
 
     # Workarounds
