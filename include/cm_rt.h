@@ -41,6 +41,7 @@ extern "C" {
 #define cm_surface_params(...) CM_PARAMS(cm_surface_params, __VA_ARGS__)
 #define cm_view_params(...) CM_PARAMS(cm_view_params, __VA_ARGS__)
 #define cm_transfer_params(...) CM_PARAMS(cm_transfer_params, __VA_ARGS__)
+#define cm_position(...) CM_PARAMS(cm_position, __VA_ARGS__)
 #define cm_dmabuf(...) CM_PARAMS(cm_dmabuf, __VA_ARGS__)
 #define cm_sampler_params(...) CM_PARAMS(cm_sampler_params, __VA_ARGS__)
 #define cm_space_params(...) CM_PARAMS(cm_space_params, __VA_ARGS__)
@@ -553,7 +554,10 @@ struct cm_transfer_params {
 
 /* A read first waits for all enqueued work that writes the surface, and a write or fill for all that uses it.
  * `size` is the size of the memory at `data`. A buffer's transfer stops after that many bytes; an image's
- * fails with CM_INVALID_ARG_VALUE if it needs more. */
+ * fails with CM_INVALID_ARG_VALUE if it needs more.
+ *
+ * If the surface's last writer failed, a read returns that failure and no data. So does a copy from it, or a
+ * mapping that reads. Writing all of the surface ends that; docs/queues.md has the details. */
 CM_API cm_status cm_surface_read(cm_surface *surface, void *data, size_t size,
                                  const struct cm_transfer_params *params);
 CM_API cm_status cm_surface_write(cm_surface *surface, const void *data, size_t size,
@@ -565,16 +569,21 @@ CM_API cm_status cm_surface_fill(cm_surface *surface, uint32_t pattern,
 
 /* Gives direct access to the surface's memory, laid out as cm_surface_get_info() says. It first waits as a
  * read or a write would, according to `access`. Work that conflicts with that access waits until
- * cm_surface_unmap(). A surface can have one mapping at a time. */
+ * cm_surface_unmap(). If the thread that mapped the surface makes a call that would wait for such work
+ * without a timeout, that fails with CM_SURFACE_IN_USE. A surface can have one mapping at a time. */
 CM_API cm_status cm_surface_map(cm_surface *surface, enum cm_access access, void **memory);
 CM_API cm_status cm_surface_unmap(cm_surface *surface);
+
+/* Forgets that the surface's last writer failed, so that whatever it holds can be read. It does not wait for
+ * writers that have yet to end. */
+CM_API cm_status cm_surface_clear_failure(cm_surface *surface);
 
 /* ---- Sharing surfaces: dma-buf and VA-API ----
  *
  * Nothing is copied. Tasks, reads and writes wait for the work that another driver has submitted on the same
- * GPU. That driver's later work, and vaSyncSurface(), wait for the tasks that were enqueued, but not for
- * queued copies, nor for tasks that a copy, a mapping or a wait list still holds back: wait for their events
- * first. */
+ * GPU. That driver's later work, and vaSyncSurface(), come after all that was enqueued on the surface. To
+ * that end, an enqueue on a shared surface returns only when its task is submitted or its copy made. Work
+ * that a user event or a mapping holds back counts from the call that releases it, which waits likewise. */
 
 struct cm_dmabuf {
     size_t struct_size;
@@ -985,8 +994,8 @@ CM_API cm_status cm_queue_destroy(cm_queue **queue);
 
 /* Enqueues the task, and does not wait for it to run. The task is copied, with its kernels' arguments and
  * spaces, so afterwards the caller may change or destroy any of them, and destroy the surfaces. The call can
- * block in two cases: on a virtual device while a kernel is first compiled, and when the caller is dozens of
- * tasks ahead of the GPU.
+ * block in three cases: on a virtual device while a kernel is first compiled, when the caller is dozens of
+ * tasks ahead of the GPU, and when a task on a shared surface has to wait for a copy or for its wait list.
  *
  * Here and below, `event` may be NULL. Otherwise the caller owns `*event`, and frees it with
  * cm_event_destroy(). */
@@ -998,8 +1007,9 @@ CM_API cm_status cm_queue_enqueue(cm_queue *queue, cm_task *task, const struct c
 CM_API cm_status cm_queue_launch(cm_queue *queue, cm_kernel *kernel, const struct cm_space_params *space,
                                  cm_event **event);
 
-/* As cm_surface_read(), _write() and _fill(), but in the queue's order and without waiting. The caller must
- * keep `data` valid until the transfer has finished. */
+/* As cm_surface_read(), _write() and _fill(), but in the queue's order, and without waiting unless the
+ * surface is shared with another driver. The caller must keep `data` valid until the transfer has finished.
+ */
 CM_API cm_status cm_queue_read(cm_queue *queue, cm_surface *surface, void *data, size_t size,
                                const struct cm_transfer_params *params, cm_event **event);
 CM_API cm_status cm_queue_write(cm_queue *queue, cm_surface *surface, const void *data, size_t size,
@@ -1013,9 +1023,32 @@ CM_API cm_status cm_queue_fill(cm_queue *queue, cm_surface *surface, uint32_t pa
 CM_API cm_status cm_queue_copy(cm_queue *queue, cm_surface *to, cm_surface *from,
                                const struct cm_transfer_params *params, cm_event **event);
 
+/* A place in a surface: a byte of a buffer, or a pixel of an image. */
+struct cm_position {
+    size_t struct_size;
+    size_t offset;
+    uint32_t x, y, z;
+};
+
+/* Copies all of `from`, or the part that `params` selects, to `position` in `to`, where it must fit. Two
+ * images must have the same format. Within one surface, the two parts must not overlap.
+ *
+ * Between an image and a buffer, the buffer takes the place of host memory in a read or write: the size and
+ * `planes` of `params` are those of the image's box, and `stride` and `plane_rows` say how it lies in the
+ * buffer. */
+CM_API cm_status cm_queue_copy_at(cm_queue *queue, cm_surface *to, const struct cm_position *position,
+                                  cm_surface *from, const struct cm_transfer_params *params,
+                                  cm_event **event);
+
 /* Copies host memory. Of `params`, only the wait list counts. */
 CM_API cm_status cm_queue_copy_memory(cm_queue *queue, void *to, const void *from, size_t size,
                                       const struct cm_transfer_params *params, cm_event **event);
+
+/* Makes the queue's later work wait for a sync file (linux/sync_file.h), such as another driver's fence. The
+ * kernel driver does the waiting, so tasks that other queues submit later wait too. The caller may close `fd`
+ * at once. The event fails with CM_DEPENDENCY_FAILED if the sync file signals an error, or takes too long;
+ * put it in the wait list of work that must not run then. */
+CM_API cm_status cm_queue_wait_sync_file(cm_queue *queue, int fd, cm_event **event);
 
 /* Waits for all work in the queue. If any has failed since the last such call, returns the first failure. */
 CM_API cm_status cm_queue_finish(cm_queue *queue, uint32_t timeout_ms);
@@ -1082,6 +1115,15 @@ CM_API cm_status cm_event_get_binding_info(cm_event *event, uint32_t kernel, uin
 /* Gives a new file descriptor for poll(), which becomes readable when the event ends. The caller closes
  * it. */
 CM_API cm_status cm_event_create_fd(cm_event *event, int *fd);
+
+/* Gives a new sync file, which the caller closes, for other drivers to wait for. It is signalled when the
+ * event has ended, and with it all tasks that were submitted before this call; with an error if one of them
+ * hung.
+ *
+ * Only a submitted task has a fence. So this call waits until the task is submitted, or for a copy until it
+ * is made. While a user event or a mapping holds the work back, it returns CM_INVALID_ARG_VALUE instead. If
+ * the work is known to have failed, it returns that failure. */
+CM_API cm_status cm_event_export_sync_file(cm_event *event, int *fd);
 
 /* A user event lets the caller hold work back: put it in a wait list, and later end it with
  * cm_event_set_result(), once, giving CM_SUCCESS or a failure. */

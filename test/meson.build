@@ -71,7 +71,7 @@ subdir('parts')
 add_test_setup('node', exe_wrapper: [cmrt.full_path(), 'node', '--device', 'virtual:skl', '--'],
   exclude_suites: ['install', 'node'])
 also_on_node = ['cxx/copies', 'cxx/kernels', 'cxx/spaces', 'cxx/tasks', 'device/device', 'hal/faults', 'hal/threads',
-  'queue/events', 'surface/dmabuf', 'surface/manager', 'surface/transfer', 'task/opencl', 'task/tasks']
+  'queue/events', 'queue/sharing', 'surface/dmabuf', 'surface/manager', 'surface/transfer', 'task/opencl', 'task/tasks']
 
 # Names of suites or of tests, for the smaller builds. All others need the virtual GPU, with any engine.
 need_no_vgpu = ['gen', 'isa_loader', 'parts', 'util', 'fuzz/cisa', 'fuzz/y4m', 'fuzz/zebin', 'hal/pattern',

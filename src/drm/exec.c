@@ -150,7 +150,8 @@ static int execbuffer_result(int result)
     return result == -ENOSPC ? -ENOMEM : result;
 }
 
-int gem_submit(struct gem_exec_list *list, uint32_t context, uint32_t start, struct error *error)
+int gem_submit(struct gem_exec_list *list, uint32_t context, uint32_t start, int in_fence, int *out_fence,
+               struct error *error)
 {
     struct gem_device *device = list->bos[0]->device;
     for (uint32_t i = 0; device->context_file && i < list->count; i++) {
@@ -159,8 +160,18 @@ int gem_submit(struct gem_exec_list *list, uint32_t context, uint32_t start, str
             return result;
     }
     struct drm_i915_gem_execbuffer2 exec = execbuffer_of(list, context, start);
-    return execbuffer_result(
-        gem_ioctl(context_file(device), DRM_IOCTL_I915_GEM_EXECBUFFER2, &exec, "submit the task", error));
+    /* `rsvd2` takes the one sync file in its lower half, and returns the other in its upper half. */
+    if (in_fence >= 0) {
+        exec.flags |= I915_EXEC_FENCE_IN;
+        exec.rsvd2 = (uint32_t)in_fence;
+    }
+    if (out_fence)
+        exec.flags |= I915_EXEC_FENCE_OUT;
+    unsigned long request = out_fence ? DRM_IOCTL_I915_GEM_EXECBUFFER2_WR : DRM_IOCTL_I915_GEM_EXECBUFFER2;
+    int result = gem_ioctl(context_file(device), request, &exec, "submit the task", error);
+    if (!result && out_fence)
+        *out_fence = (int)(exec.rsvd2 >> 32);
+    return execbuffer_result(result);
 }
 
 int gem_precompile(const struct gem_exec_list *list, uint32_t start, struct error *error)

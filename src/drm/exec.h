@@ -33,8 +33,10 @@ int gem_context_replace(struct gem_device *device, uint32_t *context, struct err
 void gem_context_destroy(struct gem_device *device, uint32_t context);
 
 /* Queues the commands that begin at byte `start` of the list's first object, a multiple of 8. Does not
- * wait. */
-int gem_submit(struct gem_exec_list *list, uint32_t context, uint32_t start, struct error *error);
+ * wait. They run after the sync file `in_fence` is signalled, unless that is -1. If `out_fence` is not NULL,
+ * it receives a sync file for their end, which the caller closes. */
+int gem_submit(struct gem_exec_list *list, uint32_t context, uint32_t start, int in_fence, int *out_fence,
+               struct error *error);
 /* Has a virtual GPU compile the kernels that those commands use, without running them. The list must not
  * have been submitted. This needs no context, so submissions can go on meanwhile. */
 int gem_precompile(const struct gem_exec_list *list, uint32_t start, struct error *error);

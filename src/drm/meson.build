@@ -7,6 +7,7 @@ gem_lib = static_library('gem', files(
     'exec.c',
     'probe.c',
     'render_node.c',
+    'sync_file.c',
   ),
   dependencies: gem_deps, pic: true)
 gem = declare_dependency(link_with: gem_lib, dependencies: gem_deps)

@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum {
     MIN_BATCH_BYTES = 16 << 10, /* enough for most tasks, so that a pooled batch seldom has to grow */
@@ -72,6 +73,7 @@ int hal_batch_acquire(struct hal *hal, uint64_t bytes, uint32_t bo_count, struct
     atomic_init(&batch->timestamps->end, HAL_TIMESTAMP_UNWRITTEN);
     atomic_init(&batch->state, HAL_BATCH_BUILT);
     batch->part_count = 0;
+    batch->sync_file = -1;
     *out = batch;
     return 0;
 }
@@ -92,6 +94,8 @@ void hal_batch_release(struct hal_batch *batch)
     if (batch->state == HAL_BATCH_IN_FLIGHT)
         hal_batch_wait(batch, HAL_WAIT_FOREVER, &ignored);
 
+    if (batch->sync_file >= 0)
+        close(batch->sync_file);
     gem_exec_list_clear(&batch->exec_list);
     while (batch->kernel_count) {
         batch->kernel_count--;

@@ -62,6 +62,10 @@ void hal_destroy(struct hal *hal)
         hal_batch_free(batch);
     }
     gem_bo_unref(hal->scratch);
+    /* Closing the file may cancel a marker, whose sync file would then report an error. */
+    if (hal->marker.count)
+        gem_bo_wait(hal->marker.bos[0], HAL_WAIT_FOREVER, &(struct error){0});
+    gem_exec_list_free(&hal->marker);
     if (hal->context)
         gem_context_destroy(hal->device, hal->context);
     gen_dump_close(hal->dump);

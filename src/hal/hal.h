@@ -80,6 +80,13 @@ enum { HAL_WAIT_FOREVER = -1 };
  * behind a failed one still run. Costs one ioctl, and none once the outcome is known. */
 int hal_batch_wait(struct hal_batch *batch, int64_t timeout_ns, struct error *error);
 
+/* Builds a batch that runs no kernel, and holds the later ones back until a sync file is signalled. It fails
+ * if that signals an error. The caller keeps its descriptor; -EINVAL if that is no sync file. */
+int hal_batch_build_wait(struct hal *hal, int sync_file, struct hal_batch **batch, struct error *error);
+/* Gives a sync file, which the caller closes, for the end of a submitted batch and of those submitted since.
+ * -EALREADY, with no message, if hal_batch_wait() already knows the batch's outcome. */
+int hal_batch_export(struct hal_batch *batch, int *sync_file, struct error *error);
+
 /* Whether the GPU has written the batch's start timestamp. Costs no ioctl. */
 bool hal_batch_has_started(const struct hal_batch *batch);
 

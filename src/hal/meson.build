@@ -13,6 +13,7 @@ hal_lib = static_library('hal', files(
     'software_scoreboard.c',
     'state_heaps.c',
     'submit.c',
+    'sync_file.c',
     'timestamps.c',
     'walker.c',
   ),

@@ -58,6 +58,7 @@ struct hal_batch {
         uint64_t variant_bit;
     } kernels[HAL_MAX_KERNELS];
     struct hal_power power; /* what the context must be set to */
+    int sync_file;          /* our duplicate of the one that it waits for, or -1 */
 
     /* Written under hal->lock once the batch is submitted. `state` comes last, and may be read without it. */
     _Atomic enum hal_batch_state state;
@@ -79,7 +80,8 @@ struct hal {
     struct hal_batch *oldest, *newest; /* the in-flight list, in the order of submission */
     struct hal_batch *pool;            /* released batches, for reuse */
     uint32_t pool_count;
-    struct gem_bo *scratch; /* the scratch space of all batches, or NULL */
+    struct gem_bo *scratch;      /* the scratch space of all batches, or NULL */
+    struct gem_exec_list marker; /* a batch that does nothing, for its fence; empty until it is needed */
 
     /* One moment on both the GPU's clock and the host's (timestamps.c). `anchor_ns` is 0 until there is
      * one. */
@@ -90,5 +92,9 @@ struct hal {
  * objects, and has room for `bo_count` more. */
 int hal_batch_acquire(struct hal *hal, uint64_t bytes, uint32_t bo_count, struct hal_batch **batch,
                       struct error *error);
+/* Submits hal->marker, and gives a sync file for its end. Needs hal->lock. */
+int hal_submit_marker(struct hal *hal, int *sync_file, struct error *error);
+/* For a batch that has a sync file: false, with the cause, unless that was signalled without an error. */
+bool hal_batch_check_sync_file(const struct hal_batch *batch, struct error *cause);
 /* Frees a batch that is neither in flight nor in the pool. */
 void hal_batch_free(struct hal_batch *batch);

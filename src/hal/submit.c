@@ -74,9 +74,22 @@ static void retire_as_failed(struct hal_batch *batch, const struct error *cause)
 {
     batch->failure = *cause;
     /* A virtual GPU's message names the kernel already. */
-    if (!batch->hal->info->is_virtual)
+    if (batch->kernel_count && !batch->hal->info->is_virtual)
         error_wrap(&batch->failure, "task of kernel %s", batch->kernels[0].code->name);
     retire(batch, HAL_BATCH_FAILED);
+}
+
+/* For a batch that ran to its end, or that a reset or cancellation hit, for `cause`. Whether i915 runs a
+ * batch whose sync file failed or timed out is not part of its interface, so the sync file has the first
+ * word. */
+static void retire_as_ended(struct hal_batch *batch, const struct error *cause)
+{
+    if (batch->sync_file >= 0 && !hal_batch_check_sync_file(batch, &batch->failure))
+        retire(batch, HAL_BATCH_FAILED);
+    else if (ran_to_its_end(batch))
+        retire(batch, HAL_BATCH_FINISHED);
+    else
+        retire_as_failed(batch, cause);
 }
 
 static void retire_as_lost(struct hal_batch *batch, const struct error *cause)
@@ -96,7 +109,7 @@ static int submit_parts(struct hal_batch *batch, struct error *error)
     }
     for (batch->parts_submitted = 0; batch->parts_submitted < batch->part_count; batch->parts_submitted++) {
         uint32_t start = batch->part_starts[batch->parts_submitted];
-        int result = gem_submit(&batch->exec_list, hal->context, start, error);
+        int result = gem_submit(&batch->exec_list, hal->context, start, batch->sync_file, NULL, error);
         if (result)
             return result;
     }
@@ -134,9 +147,9 @@ static void retire_after_reset(struct hal *hal)
     for (struct hal_batch *batch = hal->oldest, *next; batch; batch = next) {
         next = batch->next;
         if (ran_to_its_end(batch)) {
-            retire(batch, HAL_BATCH_FINISHED);
+            retire_as_ended(batch, &cause);
         } else if (culprit_is_missing || hal_batch_has_started(batch)) {
-            retire_as_failed(batch, &cause);
+            retire_as_ended(batch, &cause);
             culprit_is_missing = false;
         }
     }
@@ -205,6 +218,20 @@ int hal_batch_submit(struct hal_batch *batch, struct error *error)
     return result;
 }
 
+int hal_batch_export(struct hal_batch *batch, int *sync_file, struct error *error)
+{
+    struct hal *hal = batch->hal;
+    int result;
+    pthread_mutex_lock(&hal->lock);
+    do {
+        result = batch->state == HAL_BATCH_IN_FLIGHT ? hal_submit_marker(hal, sync_file, error) : -EALREADY;
+        if (result == -EIO)
+            recover_from_reset(hal, error);
+    } while (result == -EIO);
+    pthread_mutex_unlock(&hal->lock);
+    return result;
+}
+
 int hal_batch_wait(struct hal_batch *batch, int64_t timeout_ns, struct error *error)
 {
     struct hal *hal = batch->hal;
@@ -224,7 +251,7 @@ int hal_batch_wait(struct hal_batch *batch, int64_t timeout_ns, struct error *er
             if (result)
                 retire_as_lost(batch, error);
             else if (ran_to_its_end(batch))
-                retire(batch, HAL_BATCH_FINISHED);
+                retire_as_ended(batch, error);
             else
                 recover_from_reset(hal, error);
         }

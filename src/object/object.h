@@ -63,6 +63,11 @@ void object_table_shut_down(struct object_table *table);
 /* Frees a table that has no handles left, and releases its lock for another device to use. */
 void object_table_finish(struct object_table *table);
 
+static inline bool object_table_is_shut_down(const struct object_table *table)
+{
+    return !table->lock->device;
+}
+
 /* Starts an object with one reference, and no handle yet. */
 void object_init(void *object, const struct object_class *class, struct device *device);
 

@@ -1,54 +1,54 @@
 /* The entry points that move a surface's bytes on the CPU: reads, writes, fills, copies and mappings. This
  * file orders them, and surface/transfer.c does the copying. A blocking call (cm_surface_*) becomes an
- * OPERATION_ACCESS, which the calling thread runs when it is ready. A queued call (cm_queue_*) becomes an
- * OPERATION_COPY, which the copier thread runs. */
+ * OPERATION_ACCESS or OPERATION_MAPPING, which the calling thread runs when it is ready. A queued call
+ * (cm_queue_*) becomes an OPERATION_COPY, which the copier thread runs. */
 #include "queue/copy.h"
 
 #include "device/device.h"
+#include "queue/holds.h"
 #include "queue/scheduler.h"
+#include "queue/surface_failure.h"
 
-/* A thread that waited for its own mapping to end would deadlock. */
-static bool check_not_mapped_here(const struct surface *surface, bool write)
+/* Adds a new host access to the graph, and waits until it is ready. It takes over the reference: the graph's
+ * keeps the operation alive until scheduler_complete(). */
+static bool await_turn(struct operation *operation, struct surface *surface, bool write,
+                       struct wait_list waits)
 {
-    const struct operation *mapping = surface->users.mapping;
-    if (!mapping || !pthread_equal(mapping->mapping_thread, pthread_self()))
-        return true;
-    bool both_only_read = !write && mapping->access.mode == CM_ACCESS_READ;
-    return both_only_read ||
-           fail_with(CM_SURFACE_IN_USE, "this thread has the surface mapped; unmap it first");
-}
-
-/* Adds a host access to the graph, and waits until it is ready. The graph's reference keeps the result alive
- * until scheduler_complete(). Fails with NULL. */
-static struct operation *await_access(struct surface *surface, bool write, struct wait_list waits)
-{
-    if (!check_not_mapped_here(surface, write))
-        return NULL;
-    struct operation *operation = operation_create(surface->object.device, OPERATION_ACCESS);
-    if (!operation)
-        return NULL;
-    bool added = operation_use(operation, surface, write) && scheduler_add(operation, NULL, waits, NULL);
+    bool added = holds_check_access(surface, write, waits) && operation_use(operation, surface, write) &&
+                 scheduler_add(operation, NULL, waits, NULL);
     object_release(operation);
-    if (!added)
-        return NULL;
-    scheduler_await(operation, OPERATION_READY, CLOCK_NEVER);
-    return operation;
+    if (added)
+        scheduler_await(operation, OPERATION_READY, CLOCK_NEVER);
+    return added;
 }
 
-struct operation *host_access_begin(struct surface *surface, enum cm_access mode)
+static bool fetch_contents(struct operation *operation, struct surface *surface, enum cm_access mode)
 {
-    bool write = mode & CM_ACCESS_WRITE;
-    struct operation *operation = await_access(surface, write, (struct wait_list){0});
-    if (!operation)
-        return NULL;
     /* A writer may leave some bytes as they are, so the present contents are always fetched. */
     operation->access = access_whole(surface, mode | CM_ACCESS_READ);
     device_unlock(surface->object.device);
     bool begun = access_begin(&operation->access);
     device_relock(surface->object.device);
-    if (!begun)
-        scheduler_complete(operation);
-    return begun ? operation : NULL;
+    return begun;
+}
+
+static struct operation *begin_access(struct surface *surface, enum operation_kind kind, enum cm_access mode)
+{
+    struct operation *operation = operation_create(surface->object.device, kind);
+    if (!operation || !await_turn(operation, surface, mode & CM_ACCESS_WRITE, (struct wait_list){0}))
+        return NULL;
+    bool has_contents = !(mode & CM_ACCESS_READ) || surface_failure_check(surface);
+    if (has_contents && fetch_contents(operation, surface, mode))
+        return operation;
+    operation_fail(operation);
+    operation_report(operation);
+    scheduler_complete(operation);
+    return NULL;
+}
+
+struct operation *host_access_begin(struct surface *surface, enum cm_access mode)
+{
+    return begin_access(surface, OPERATION_ACCESS, mode);
 }
 
 void host_access_end(struct operation *operation)
@@ -70,16 +70,16 @@ static bool map(struct surface *surface, enum cm_access mode, void **memory)
         return fail_with(CM_INVALID_ARG_VALUE, "%d is not a kind of access", mode);
     if (!check_mappable(surface))
         return false;
-    struct operation *mapping = host_access_begin(surface, mode);
+    struct operation *mapping = begin_access(surface, OPERATION_MAPPING, mode);
     if (!mapping)
         return false;
     /* Another thread may have mapped or destroyed the surface while the lock was dropped. */
     if (!check_mappable(surface)) {
+        operation_fail(mapping);
         host_access_end(mapping);
         return false;
     }
-    mapping->mapping_thread = pthread_self();
-    surface->users.mapping = mapping;
+    scheduler_map(surface, mapping);
     *memory = mapping->access.memory;
     return true;
 }
@@ -115,7 +115,8 @@ static bool prepare_transfer(struct transfer *transfer, const struct cm_transfer
     if (!has_destination || !has_source)
         return fail_with(if_null, "the host memory is NULL");
     *waits = (struct wait_list){params.wait_list, params.wait_count};
-    return transfer_plan(transfer, &params);
+    return transfer->has_position ? transfer_plan_copy_at(transfer, &params)
+                                  : transfer_plan(transfer, &params);
 }
 
 static cm_status transfer_blocking(cm_surface *handle, struct transfer transfer,
@@ -132,10 +133,13 @@ static cm_status transfer_blocking(cm_surface *handle, struct transfer transfer,
     struct wait_list waits;
     if (!prepare_transfer(&transfer, params, CM_INVALID_ARG_VALUE, &waits))
         return status_of(false);
-    struct operation *operation = await_access(surface->owner, write, waits);
+    struct operation *operation = operation_create(surface->object.device, OPERATION_ACCESS);
     if (!operation)
         return status_of(false);
-    scheduler_transfer(operation, &transfer);
+    operation->transfer = &transfer;
+    if (!await_turn(operation, surface->owner, write, waits))
+        return status_of(false);
+    scheduler_transfer(operation);
     cm_status status = status_of(operation_report(operation));
     scheduler_complete(operation);
     return status;
@@ -220,6 +224,15 @@ cm_status cm_queue_copy(cm_queue *queue, cm_surface *to, cm_surface *from,
                         const struct cm_transfer_params *params, cm_event **event)
 {
     return transfer_queued(queue, to, from, (struct transfer){.kind = TRANSFER_COPY}, params, event);
+}
+
+cm_status cm_queue_copy_at(cm_queue *queue, cm_surface *to, const struct cm_position *position,
+                           cm_surface *from, const struct cm_transfer_params *params, cm_event **event)
+{
+    struct transfer transfer = {.kind = TRANSFER_COPY, .has_position = true};
+    if (!params_read(&transfer.position, position))
+        return status_of(false);
+    return transfer_queued(queue, to, from, transfer, params, event);
 }
 
 cm_status cm_queue_copy_memory(cm_queue *queue, void *to, const void *from, size_t size,

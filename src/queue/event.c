@@ -3,14 +3,16 @@
  * operation with no work, which the application ends itself in order to release what waits for it. */
 #include "device/device.h"
 #include "hal/hal.h"
+#include "queue/holds.h"
 #include "queue/scheduler.h"
+#include "queue/surface_failure.h"
 
 #include <string.h>
 
 cm_status cm_event_wait(cm_event *handle, uint32_t timeout_ms)
 {
     LOCKED struct operation *operation = object_lock(handle, &event_class);
-    if (!operation)
+    if (!operation || (timeout_ms == CM_FOREVER && !holds_check_wait(operation)))
         return status_of(false);
     if (scheduler_await(operation, OPERATION_ENDED, deadline_after(timeout_ms)))
         return status_of(operation_report(operation));
@@ -48,6 +50,8 @@ cm_status cm_event_get_info(cm_event *handle, struct cm_event_info *info)
                                   .enqueued_ns = operation->enqueued_ns};
     if (operation->state == OPERATION_ENDED) {
         known.result = operation->result;
+        if (known.result)
+            surface_failure_note_report(device);
         known.started_ns = operation->started_ns;
         known.ended_ns = operation->ended_ns;
         known.completed_ns = operation->completed_ns;
@@ -129,5 +133,6 @@ cm_status cm_event_set_result(cm_event *handle, cm_status result)
         operation_set_failure(operation, &failure);
     }
     scheduler_complete(operation);
+    scheduler_hand_over(operation->object.device);
     return CM_SUCCESS;
 }

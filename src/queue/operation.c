@@ -8,7 +8,10 @@
 
 #include "device/device.h"
 #include "hal/hal.h"
+#include "queue/handover.h"
+#include "queue/holds.h"
 #include "queue/scheduler.h"
+#include "queue/surface_failure.h"
 #include "queue/trace.h"
 
 #include <fcntl.h>
@@ -18,17 +21,6 @@
 #include <unistd.h>
 
 enum { MAX_FREE_OPERATIONS = 256 };
-
-enum edge_kind {
-    EDGE_ORDER,  /* the successor runs afterwards, whatever the result */
-    EDGE_RESULT, /* from a wait list: the successor also inherits a failure */
-};
-
-struct edge {
-    struct edge *next;
-    struct operation *successor;
-    enum edge_kind kind;
-};
 
 /* Our duplicate of a descriptor from cm_event_create_fd(). */
 struct notifier {
@@ -62,6 +54,7 @@ static void close_event(struct object *object)
                                              {"the user event was destroyed before it was set"}};
     operation_set_failure(operation, &cancelled);
     scheduler_complete(operation);
+    scheduler_hand_over(object->device);
 }
 
 static void free_operation(struct object *object)
@@ -96,7 +89,12 @@ struct operation *operation_create(struct device *device, enum operation_kind ki
         if (!operation)
             return NULL;
     }
-    *operation = (struct operation){.kind = kind, .arena = operation->arena, .enqueued_ns = clock_now_ns()};
+    *operation = (struct operation){.kind = kind,
+                                    .arena = operation->arena,
+                                    .number = ++scheduler->operation_count,
+                                    .hold_count = kind == OPERATION_USER || kind == OPERATION_MAPPING,
+                                    .reported_up_to = scheduler->reported_up_to,
+                                    .enqueued_ns = clock_now_ns()};
     object_init(operation, &event_class, device);
     return operation;
 }
@@ -117,6 +115,8 @@ bool operation_use(struct operation *operation, struct surface *surface, bool wr
         operation->uses = use;
     }
     use->write |= write;
+    if (write)
+        use->covers_surface = surface_failure_is_covered(operation, surface);
     return true;
 }
 
@@ -128,7 +128,7 @@ void operation_set_failure(struct operation *operation, const struct failure *fa
     operation->message = strdup(failure->error.text);
 }
 
-static const char *message_of(const struct operation *operation)
+const char *operation_message(const struct operation *operation)
 {
     return operation->message ? operation->message : "the work failed, and there was no memory to say why";
 }
@@ -140,7 +140,10 @@ void operation_fail(struct operation *operation)
 
 bool operation_report(const struct operation *operation)
 {
-    return !operation->result || fail_with(operation->result, "%s", message_of(operation));
+    if (!operation->result)
+        return true;
+    surface_failure_note_report(operation->object.device);
+    return fail_with(operation->result, "%s", operation_message(operation));
 }
 
 static void inherit_failure(struct operation *successor, const struct operation *predecessor)
@@ -149,7 +152,7 @@ static void inherit_failure(struct operation *successor, const struct operation 
     /* Down a chain, the message stays that of the first failure. */
     const char *lead =
         predecessor->result == CM_DEPENDENCY_FAILED ? "" : "an event in the wait list failed: ";
-    error_set(&failure.error, "%s%s", lead, message_of(predecessor));
+    error_set(&failure.error, "%s%s", lead, operation_message(predecessor));
     operation_set_failure(successor, &failure);
 }
 
@@ -183,6 +186,7 @@ static void add_edge(struct operation *successor, struct operation *predecessor,
     *edge = (struct edge){.next = predecessor->successors, .successor = successor, .kind = kind};
     predecessor->successors = edge;
     successor->predecessor_count++;
+    successor->hold_count += predecessor->hold_count != 0;
 }
 
 /* Accepts a use that is not in the list: a writer, or a reader that a later writer has taken out. */
@@ -323,6 +327,7 @@ static void release_successors(struct operation *predecessor)
 void operation_submitted(struct operation *operation)
 {
     operation->state = OPERATION_STARTED;
+    handover_unlist(operation);
     release_successors(operation);
 }
 
@@ -334,10 +339,10 @@ static void leave_queue(struct operation *operation)
         queue->last = NULL;
     if (operation->result && !queue->failure.status) {
         queue->failure.status = operation->result;
-        error_set(&queue->failure.error, "%s", message_of(operation));
+        error_set(&queue->failure.error, "%s", operation_message(operation));
     }
     if (operation->result)
-        device_log(operation->object.device, CM_LOG_ERROR, message_of(operation));
+        device_log(operation->object.device, CM_LOG_ERROR, operation_message(operation));
     trace_operation(operation->object.device->scheduler->trace, operation);
     object_release(queue);
     operation->queue = NULL;
@@ -359,6 +364,11 @@ void operation_end(struct operation *operation)
 {
     operation->state = OPERATION_ENDED;
     clamp_times(operation);
+    handover_unlist(operation);
+    if (operation->hold_count)
+        holds_release(operation);
+    if (operation->uses)
+        surface_failure_update(operation);
     release_successors(operation);
     for (struct surface_use *use = operation->uses; use; use = use->next)
         unlink_use(use);

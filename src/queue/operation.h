@@ -15,10 +15,11 @@
 #include "task/snapshot.h"
 
 enum operation_kind {
-    OPERATION_TASK,   /* run by the GPU */
-    OPERATION_COPY,   /* run by the copier thread */
-    OPERATION_ACCESS, /* a blocking read, write or fill, or a mapping: run by the thread that asked for it */
-    OPERATION_USER,   /* a user event: ended by the application */
+    OPERATION_TASK,    /* run by the GPU; the wait for a sync file is one without kernels */
+    OPERATION_COPY,    /* run by the copier thread */
+    OPERATION_ACCESS,  /* a blocking read, write or fill: run by the thread that asked for it */
+    OPERATION_MAPPING, /* begun likewise, and ended by the application */
+    OPERATION_USER,    /* a user event: ended by the application */
 };
 
 /* An operation only moves down this list, so states can be compared with `<`. It may skip STARTED. */
@@ -30,12 +31,24 @@ enum operation_state {
     OPERATION_ENDED
 };
 
+enum edge_kind {
+    EDGE_ORDER,  /* the successor runs afterwards, whatever the result */
+    EDGE_RESULT, /* from a wait list: the successor also inherits a failure */
+};
+
+struct edge {
+    struct edge *next;
+    struct operation *successor;
+    enum edge_kind kind;
+};
+
 /* One operation's use of one surface. */
 struct surface_use {
     struct surface_use *next; /* of the same operation */
     struct operation *operation;
     struct surface *surface; /* retained; never an alias, but its owner */
     bool write;
+    bool covers_surface; /* as far as can be told, a write leaves none of the old contents */
     /* While it is in its surface's list of readers: the next one, and the pointer that points to this one. */
     struct surface_use *next_reader, **reader_link;
 };
@@ -55,24 +68,31 @@ struct operation {
     enum operation_kind kind;
     enum operation_state state;
     struct arena arena;     /* holds its uses, incoming edges, transfer, notifiers and record */
-    struct operation *next; /* in one of the scheduler's lists */
+    struct operation *next; /* in one of the scheduler's lists; holds.c borrows it while it is blocked */
+    uint64_t number;        /* counts the device's operations, from 1 */
 
     struct queue *queue; /* retained until the end; NULL for host accesses and user events */
     struct surface_use *uses;
     struct edge *successors;    /* outgoing edges, newest first */
     uint32_t predecessor_count; /* incoming edges that still block it */
 
+    uint32_t hold_count;  /* not 0 while it cannot end without the application; see holds.h */
+    uint64_t last_search; /* the newest of holds.c's searches that has reached it */
+    /* While it is in the scheduler's `pending`: the next one, and the pointer that points to this one. */
+    struct operation *next_pending, **pending_link;
+
     /* An operation that has failed before it starts keeps its place in the order, but does no work. */
     cm_status result;
     char *message;
+    uint64_t reported_up_to; /* the scheduler's, when it was enqueued */
 
-    struct hal_batch *batch;    /* of a task, until it ends or fails */
-    uint32_t batch_waiters;     /* threads that wait for the batch in the driver, without the lock */
-    bool throttle_expired;      /* a throttled enqueue has timed out on it, so no other will wait for it */
-    struct transfer *transfer;  /* of a copy */
-    struct notifier *notifiers; /* the descriptors to signal at the end */
-    struct access access;       /* of a mapping */
-    pthread_t mapping_thread;
+    struct hal_batch *batch; /* of a task, until it ends or fails */
+    uint32_t batch_waiters;  /* threads that wait for the batch in the driver, without the lock */
+    bool throttle_expired;   /* a throttled enqueue has timed out on it, so no other will wait for it */
+    const struct transfer *transfer; /* of a copy or a blocking transfer; set before its uses */
+    struct notifier *notifiers;      /* the descriptors to signal at the end */
+    struct access access;            /* of a mapping */
+    pthread_t mapping_thread;        /* likewise */
 
     /* What an event can be asked after the end. The times are on the host's monotonic clock: `ended_ns` is
      * when the work finished, and `completed_ns` when the runtime noticed. */
@@ -103,9 +123,11 @@ bool operation_link(struct operation *operation, struct queue *queue, struct wai
  */
 void operation_set_failure(struct operation *operation, const struct failure *failure);
 void operation_fail(struct operation *operation);
-/* The reverse: returns true if it has not failed, and otherwise records its failure for the calling thread.
- */
+/* The reverse: returns true if it has not failed, and otherwise records its failure for the calling thread,
+ * which must return it to the application. */
 bool operation_report(const struct operation *operation);
+/* The cause of an operation's failure. */
+const char *operation_message(const struct operation *operation);
 
 /* Marks a task as started, and releases the tasks that only have to run after it. The GPU runs tasks in the
  * order of submission, so they can be submitted without waiting for its end. */

@@ -4,8 +4,10 @@
  * application may change them. */
 #include "device/device.h"
 #include "hal/hal.h"
+#include "queue/holds.h"
 #include "queue/print.h"
 #include "queue/scheduler.h"
+#include "queue/surface_failure.h"
 #include "task/space.h"
 #include "task/task.h"
 
@@ -170,6 +172,8 @@ cm_status cm_queue_finish(cm_queue *handle, uint32_t timeout_ms)
     LOCKED struct queue *queue = object_lock(handle, &queue_class);
     if (!queue)
         return status_of(false);
+    if (queue->last && timeout_ms == CM_FOREVER && !holds_check_wait(queue->last))
+        return status_of(false);
     struct operation *last = object_retain(queue->last);
     bool finished = !last || scheduler_await(last, OPERATION_ENDED, deadline_after(timeout_ms));
     object_release(last);
@@ -178,8 +182,10 @@ cm_status cm_queue_finish(cm_queue *handle, uint32_t timeout_ms)
             fail_with(CM_EXCEED_MAX_TIMEOUT, "timeout: the queue is still busy after %u ms", timeout_ms));
     /* Reports the first failure since the last report, and forgets it. */
     cm_status status = queue->failure.status;
-    if (status)
+    if (status) {
         *last_failure() = queue->failure;
+        surface_failure_note_report(queue->object.device);
+    }
     queue->failure.status = CM_SUCCESS;
     return status;
 }

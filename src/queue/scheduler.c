@@ -10,6 +10,8 @@
 
 #include "device/device.h"
 #include "hal/hal.h"
+#include "queue/handover.h"
+#include "queue/surface_failure.h"
 #include "queue/trace.h"
 
 #include <signal.h>
@@ -70,6 +72,12 @@ static bool sync_user_memory(const struct surface *surface, enum cm_access mode)
     return true;
 }
 
+/* False for the wait for a sync file, which the application does not count as a task. */
+static bool has_kernels(const struct operation *task)
+{
+    return task->record.kernel_count != 0;
+}
+
 /* A task that has already failed is not given to the driver, but still joins `in_flight`, without a batch.
  * Its successors rely on it to end only after the tasks before it. */
 static void submit(struct device *device, struct operation *task)
@@ -86,7 +94,7 @@ static void submit(struct device *device, struct operation *task)
         operation_fail(task);
     if (task->result)
         operation_drop_batch(task);
-    else
+    else if (has_kernels(task))
         device->stats.tasks_submitted++;
     append(&device->scheduler->in_flight, task);
     device->scheduler->in_flight_count++;
@@ -110,6 +118,13 @@ static void end(struct device *device, struct operation *operation)
     pthread_cond_broadcast(&scheduler->operation_ended);
 }
 
+static cm_status status_of_wait(const struct operation *task, int result)
+{
+    if (result != -EIO)
+        return CM_SUBMISSION_FAILED;
+    return has_kernels(task) ? CM_TASK_MEDIA_RESET : CM_DEPENDENCY_FAILED;
+}
+
 /* Retires the oldest task in flight. Returns false if it is still running. GEM_WAIT with a timeout of 0 only
  * tests whether an object is busy (Linux, i915_gem_wait.c, i915_gem_wait_ioctl). It does not tell of a reset;
  * the HAL finds that from the batch's missing timestamp, and returns -EIO. */
@@ -121,9 +136,9 @@ static bool retire_first(struct device *device)
     if (result == -ETIME)
         return false;
     if (result) {
-        failure.status = result == -EIO ? CM_TASK_MEDIA_RESET : CM_SUBMISSION_FAILED;
+        failure.status = status_of_wait(task, result);
         operation_set_failure(task, &failure);
-    } else if (task->batch) {
+    } else if (task->batch && has_kernels(task)) {
         struct hal_times times = hal_batch_times(task->batch);
         task->started_ns = times.start_ns;
         task->ended_ns = times.end_ns;
@@ -133,7 +148,7 @@ static bool retire_first(struct device *device)
         if (use->write && !sync_user_memory(use->surface, CM_ACCESS_READ))
             operation_fail(task);
     }
-    if (task->result)
+    if (task->result && has_kernels(task))
         device->stats.tasks_failed++;
     device->scheduler->in_flight_count--;
     end(device, take_first(&device->scheduler->in_flight));
@@ -163,15 +178,6 @@ void scheduler_flush(struct device *device)
     while (device->scheduler->ready.first)
         submit(device, take_first(&device->scheduler->ready));
     advance(device);
-}
-
-/* Whether it uses a surface that other drivers know as a dma-buf. */
-static bool uses_shared_memory(const struct operation *operation)
-{
-    for (const struct surface_use *use = operation->uses; use; use = use->next)
-        if (use->surface->bo->is_shared)
-            return true;
-    return false;
 }
 
 /* Retires finished tasks, oldest first. Stopping at `last`, if that is given, saves the ioctl that would test
@@ -230,7 +236,7 @@ static void sleep_on_batch(struct device *device, struct operation *task, uint64
 }
 
 /* This thread will not be in the driver to retire tasks, so the monitor must do it. */
-static void sleep_until_any_end(struct device *device, uint64_t deadline_ns)
+void scheduler_sleep(struct device *device, uint64_t deadline_ns)
 {
     struct timespec deadline = clock_timespec(deadline_ns);
     scheduler_enable_monitor(device);
@@ -247,7 +253,7 @@ bool scheduler_await(struct operation *operation, enum operation_state state, ui
         if (operation->state == OPERATION_STARTED && operation->batch)
             sleep_on_batch(device, operation, deadline_ns);
         else
-            sleep_until_any_end(device, deadline_ns);
+            scheduler_sleep(device, deadline_ns);
         if (operation->state < state && deadline_ns != CLOCK_NEVER && clock_now_ns() >= deadline_ns)
             return false;
     }
@@ -264,14 +270,14 @@ bool scheduler_await_progress(struct device *device)
 {
     if (!oldest_running(device->scheduler))
         return false;
-    sleep_until_any_end(device, CLOCK_NEVER);
+    scheduler_sleep(device, CLOCK_NEVER);
     return true;
 }
 
 void scheduler_await_transfers(struct surface *surface)
 {
     while (surface->users.transfers)
-        sleep_until_any_end(surface->object.device, CLOCK_NEVER);
+        scheduler_sleep(surface->object.device, CLOCK_NEVER);
 }
 
 static void *run_monitor(void *argument)
@@ -296,7 +302,7 @@ static void *run_copier(void *argument)
     device_relock(device);
     while (!scheduler->stopping) {
         if (scheduler->copies.first) {
-            scheduler_transfer(scheduler->copies.first, scheduler->copies.first->transfer);
+            scheduler_transfer(scheduler->copies.first);
             scheduler_complete(take_first(&scheduler->copies));
         } else {
             pthread_cond_wait(&scheduler->copier.wake, device_mutex(device));
@@ -306,10 +312,13 @@ static void *run_copier(void *argument)
     return NULL;
 }
 
-void scheduler_transfer(struct operation *operation, const struct transfer *transfer)
+void scheduler_transfer(struct operation *operation)
 {
     struct device *device = operation->object.device;
+    const struct transfer *transfer = operation->transfer;
     operation->state = OPERATION_STARTED;
+    if (!operation->result && transfer->from && !surface_failure_check(transfer->from))
+        operation_fail(operation);
     if (operation->result)
         return;
     operation->started_ns = clock_now_ns();
@@ -397,11 +406,11 @@ bool scheduler_add(struct operation *operation, struct queue *queue, struct wait
     scheduler->unfinished++;
     queue->unfinished++;
     advance(device);
-    /* The application may hand a shared surface to another driver as soon as this call returns. That driver
-     * waits only for work that i915 has been given (i915_drm.h, on implicit synchronisation at
-     * EXEC_OBJECT_ASYNC). */
-    if (operation->state < OPERATION_STARTED && uses_shared_memory(operation))
-        scheduler_flush(device);
+    if (operation->state < OPERATION_STARTED && !operation->hold_count) {
+        handover_list(operation);
+        if (handover_is_needed(operation))
+            handover_await(operation);
+    }
     /* A waiting operation must start, and a failure must be logged, even if the application never calls
      * again. */
     if (operation->state < OPERATION_STARTED || device->params.log)
@@ -410,12 +419,27 @@ bool scheduler_add(struct operation *operation, struct queue *queue, struct wait
     return true;
 }
 
+void scheduler_map(struct surface *surface, struct operation *mapping)
+{
+    struct scheduler *scheduler = surface->object.device->scheduler;
+    mapping->mapping_thread = pthread_self();
+    mapping->next = scheduler->mappings;
+    scheduler->mappings = mapping;
+    surface->users.mapping = mapping;
+}
+
 void scheduler_unmap(struct surface *surface)
 {
+    struct device *device = surface->object.device;
     struct operation *mapping = surface->users.mapping;
+    struct operation **link = &device->scheduler->mappings;
+    while (*link != mapping)
+        link = &(*link)->next;
+    *link = mapping->next;
     surface->users.mapping = NULL;
     access_end(&mapping->access);
     scheduler_complete(mapping);
+    scheduler_hand_over(device);
 }
 
 void scheduler_surface_destroyed(struct surface *surface)
@@ -453,7 +477,7 @@ void scheduler_stop(struct device *device)
 {
     struct scheduler *scheduler = device->scheduler;
     while (scheduler->unfinished)
-        sleep_until_any_end(device, CLOCK_NEVER);
+        scheduler_sleep(device, CLOCK_NEVER);
     scheduler->stopping = true;
     stop_service(&scheduler->monitor, device);
     stop_service(&scheduler->copier, device);

@@ -31,7 +31,11 @@ struct scheduler {
     struct operation_list ready;     /* tasks that wait only for the limit on tasks in flight */
     struct operation_list in_flight; /* submitted tasks, in the order in which the GPU runs them */
     struct operation_list copies;    /* ready copies; the first may be running */
+    struct operation *pending;       /* see handover.h; the latest addition first */
+    struct operation *mappings;      /* those that the application has now, linked through `next` */
     uint32_t in_flight_count;
+    uint64_t operation_count, search_count;
+    uint64_t reported_up_to;        /* `operation_count` when a call last returned the failure of some work */
     uint64_t unfinished;            /* tasks and copies in any state before their end */
     pthread_cond_t operation_ended; /* on the monotonic clock */
 
@@ -54,16 +58,19 @@ void scheduler_destroy(struct scheduler *scheduler);
 void scheduler_stop(struct device *device);
 
 /* Links an operation as operation_link() does, and starts it if nothing blocks it. It may drop the lock, to
- * throttle a caller that is far ahead of the GPU. */
+ * hand over work on a shared surface (handover.h), or to throttle a caller that is far ahead of the GPU. */
 bool scheduler_add(struct operation *operation, struct queue *queue, struct wait_list waits,
                    cm_event **event);
 
 /* Makes an operation ready. The graph calls this when the last of its predecessors releases it. */
 void scheduler_unblock(struct operation *operation);
 
+/* Submits every ready task, even beyond the limit on tasks in flight. */
+void scheduler_flush(struct device *device);
+
 /* Runs the transfer of a ready copy or host access, with the lock dropped. A failure goes into the operation.
  */
-void scheduler_transfer(struct operation *operation, const struct transfer *transfer);
+void scheduler_transfer(struct operation *operation);
 
 /* Ends an operation that is not a task, and submits the tasks that this makes ready. */
 void scheduler_complete(struct operation *operation);
@@ -72,10 +79,15 @@ void scheduler_complete(struct operation *operation);
  * no failure, if the deadline comes first. */
 bool scheduler_await(struct operation *operation, enum operation_state state, uint64_t deadline_ns);
 
+/* Sleeps likewise until any operation ends, or for no reason. */
+void scheduler_sleep(struct device *device, uint64_t deadline_ns);
+
 /* Has the monitor retire tasks as they finish, until the device is next idle. */
 void scheduler_enable_monitor(struct device *device);
 
-/* Ends the host access of a mapped surface. */
+/* The first makes a mapping the surface's, on behalf of the calling thread. The second ends it, and may drop
+ * the lock. */
+void scheduler_map(struct surface *surface, struct operation *mapping);
 void scheduler_unmap(struct surface *surface);
 
 static inline uint64_t deadline_after(uint32_t timeout_ms)

@@ -3,8 +3,8 @@
  * The scheduler is built on surfaces, and this is the one dependency in the other direction. It exists
  * because tasks are retired lazily, by whoever next needs their result, and hold their surfaces until
  * then. So code that needs a surface's slot, its count of users, or its memory in a settled state must
- * make the scheduler catch up. Nothing here exposes an operation or a queue. scheduler.c implements it;
- * every function needs the device lock. */
+ * make the scheduler catch up. Nothing here exposes an operation or a queue. Every
+ * function needs the device lock. */
 #pragma once
 
 #include <stdbool.h>
@@ -15,9 +15,9 @@ struct surface;
 /* Retires the tasks that the GPU has finished, without waiting for others. */
 void scheduler_poll(struct device *device);
 
-/* Submits every ready task, even beyond the limit on tasks in flight. Another driver that shares a surface
- * can synchronise only with work that the kernel driver has been given. */
-void scheduler_flush(struct device *device);
+/* Call when a surface has become shared. Sleeps, with the lock dropped, until other drivers can see the work
+ * that is queued on shared surfaces; see handover.h. */
+void scheduler_hand_over(struct device *device);
 
 /* Sleeps, with the lock dropped, until some operation ends. Returns false at once if no task or copy is
  * running, since the wait might then never end. It may return early, so call it in a loop. */
@@ -28,5 +28,6 @@ bool scheduler_await_progress(struct device *device);
 void scheduler_await_transfers(struct surface *surface);
 
 /* Call when a surface's handle is destroyed. Ends its mapping, and makes sure that the tasks that still hold
- * it are retired promptly, so that its memory is freed even if nobody waits for them. */
+ * it are retired promptly, so that its memory is freed even if nobody waits for them. If it was mapped, this
+ * may drop the lock. */
 void scheduler_surface_destroyed(struct surface *surface);

@@ -94,6 +94,8 @@ static void write_name(FILE *file, const struct operation *operation)
                                             [TRANSFER_MEMORY] = "copy memory"};
     if (operation->transfer)
         fputs(transfers[operation->transfer->kind], file);
+    else if (!operation->record.kernel_count)
+        fputs("sync file", file);
     for (uint32_t i = 0; i < operation->record.kernel_count; i++) {
         fputs(i ? " + " : "", file);
         write_json_text(file, operation->record.kernels[i].name);

@@ -178,7 +178,7 @@ bool dmabuf_export(struct surface *surface, struct cm_dmabuf *dmabuf)
     if (!driver_ok(gem_bo_export(surface->bo, &dmabuf->fd, &error), CM_FAILURE, &error))
         return false;
     surface->reusable = false;
-    scheduler_flush(device);
+    scheduler_hand_over(device);
     return true;
 }
 

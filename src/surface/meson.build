@@ -1,4 +1,5 @@
 runtime_src += files(
+  'copy_at.c',
   'dmabuf.c',
   'format.c',
   'layout.c',

@@ -33,6 +33,7 @@ static void free_surface(struct object *object)
     struct surface *surface = (struct surface *)object;
     if (surface->owner != surface)
         object_release(surface->owner);
+    free(surface->users.failure.message);
     surface_manager_retire(surface);
 }
 

@@ -8,7 +8,15 @@
 #include "object/index_table.h"
 #include "surface/layout.h"
 
-/* The unfinished operations that use a surface. src/queue keeps this up to date. */
+/* Why a surface's contents are not what the application asked for; see queue/surface_failure.h. */
+struct surface_failure {
+    cm_status status;          /* CM_SUCCESS if they are */
+    uint64_t operation_number; /* of the operation that failed first */
+    char *message;             /* owned by the surface; NULL if memory was short */
+};
+
+/* The unfinished operations that use a surface, and what the finished ones left. src/queue keeps this up to
+ * date. */
 struct surface_users {
     struct surface_use *writer;  /* the newest one that writes */
     struct surface_use *readers; /* those that only read, and came after it */
@@ -16,6 +24,7 @@ struct surface_users {
     uint32_t in_flight;        /* tasks that have been submitted and not yet retired */
     uint32_t transfers;        /* host copies that are running now, without the device lock */
     struct operation *mapping; /* the host access of cm_surface_map(), or NULL */
+    struct surface_failure failure;
 };
 
 struct surface {

@@ -143,9 +143,22 @@ bool transfer_plan(struct transfer *transfer, const struct cm_transfer_params *p
     const struct layout *layout = transfer->from ? &transfer->from->layout : &transfer->to->layout;
     if (transfer->kind == TRANSFER_COPY && !check_copy(&transfer->to->layout, layout))
         return false;
-    if (layout->type == CM_SURFACE_BUFFER)
-        return plan_buffer(transfer, layout->width, params);
-    return plan_image(transfer, layout, *params);
+    bool planned = layout->type == CM_SURFACE_BUFFER ? plan_buffer(transfer, layout->width, params)
+                                                     : plan_image(transfer, layout, *params);
+    memcpy(transfer->to_pieces, transfer->pieces, sizeof transfer->pieces);
+    transfer->to_z = transfer->z;
+    if (transfer->to == transfer->from)
+        transfer->piece_count = 0;
+    return planned;
+}
+
+static struct access access_buffer_piece(const struct surface *buffer, const struct transfer_piece *piece,
+                                         uint32_t z, enum cm_access mode)
+{
+    size_t start = buffer->layout.planes[0].offset + piece->x_bytes + z * piece->host_slice_bytes;
+    size_t size = (piece->rows - 1) * piece->host_stride + piece->width_bytes;
+    bool has_gaps = size != (size_t)piece->rows * piece->width_bytes;
+    return (struct access){buffer, start, size, has_gaps ? mode | CM_ACCESS_READ : mode};
 }
 
 /* The bytes that hold a piece of one slice: whole rows of tiles in a tiled surface. */
@@ -153,6 +166,8 @@ static struct access access_piece(const struct surface *surface, const struct tr
                                   uint32_t z, enum cm_access mode)
 {
     const struct layout *layout = &surface->layout;
+    if (layout->type == CM_SURFACE_BUFFER)
+        return access_buffer_piece(surface, piece, z, mode);
     const struct cm_plane *plane = &layout->planes[piece->plane];
     uint32_t top = z * layout->slice_rows + piece->y;
     size_t start = gen_tiled_offset(layout->tiling, plane->pitch, piece->x_bytes, top);
@@ -169,6 +184,12 @@ static struct gen_tiled_rect rect_of(const struct access *access, const struct t
                                      uint32_t z)
 {
     const struct layout *layout = &access->surface->layout;
+    if (layout->type == CM_SURFACE_BUFFER)
+        return (struct gen_tiled_rect){.base = access->memory + access->offset,
+                                       .tiling = GEN_TILING_LINEAR,
+                                       .pitch_bytes = (uint32_t)piece->host_stride,
+                                       .width_bytes = piece->width_bytes,
+                                       .rows = piece->rows};
     const struct cm_plane *plane = &layout->planes[piece->plane];
     return (struct gen_tiled_rect){
         access->memory + plane->offset,    layout->tiling,     plane->pitch, piece->x_bytes,
@@ -210,15 +231,16 @@ static void copy(struct gen_tiled_rect to, struct gen_tiled_rect from)
         }
 }
 
-static bool run_piece(const struct transfer *transfer, const struct transfer_piece *piece, uint32_t slice)
+static bool run_piece(const struct transfer *transfer, uint32_t index, uint32_t slice)
 {
-    uint32_t z = transfer->z + slice;
+    const struct transfer_piece *piece = &transfer->pieces[index], *to_piece = &transfer->to_pieces[index];
+    uint32_t z = transfer->z + slice, to_z = transfer->to_z + slice;
     size_t host_offset = piece->host_offset + slice * piece->host_slice_bytes;
-    struct access access = transfer->to ? access_piece(transfer->to, piece, z, CM_ACCESS_WRITE)
+    struct access access = transfer->to ? access_piece(transfer->to, to_piece, to_z, CM_ACCESS_WRITE)
                                         : access_piece(transfer->from, piece, z, CM_ACCESS_READ);
     if (!access_begin(&access))
         return false;
-    struct gen_tiled_rect rect = rect_of(&access, piece, z);
+    struct gen_tiled_rect rect = rect_of(&access, to_piece, to_z);
     bool done = true;
     if (transfer->kind == TRANSFER_READ) {
         gen_tiled_read(&rect, (uint8_t *)transfer->host_to + host_offset, piece->host_stride);
@@ -242,9 +264,9 @@ bool transfer_run(const struct transfer *transfer)
 {
     if (transfer->kind == TRANSFER_MEMORY)
         memmove(transfer->host_to, transfer->host_from, transfer->host_size);
-    for (uint32_t i = 0; i < transfer->piece_count && transfer->to != transfer->from; i++)
+    for (uint32_t i = 0; i < transfer->piece_count; i++)
         for (uint32_t slice = 0; slice < transfer->depth; slice++)
-            if (!run_piece(transfer, &transfer->pieces[i], slice))
+            if (!run_piece(transfer, i, slice))
                 return false;
     return true;
 }

@@ -109,6 +109,7 @@ static void failure_reaches_dependants_and_no_others(void **state)
     assert_int_equal(rig_state(child), CM_EVENT_FAILED);
     assert_refused(cm_surface_fill(skipped, 1, waiting_for(hung)), CM_DEPENDENCY_FAILED, "spin");
     assert_ok(cm_event_wait(bystander, CM_FOREVER));
+    assert_ok(cm_surface_clear_failure(skipped));
     assert_true(rig_dword(skipped, 0) == 0 && rig_dword(next, 0) == 2);
     assert_int_equal(rig_stats().tasks_failed, 2);
     assert_refused(cm_queue_finish(queue, 0), CM_TASK_MEDIA_RESET, "spin");

@@ -15,6 +15,7 @@
     X(DRM_IOCTL_PRIME_FD_TO_HANDLE,          prime_import) \
     X(DRM_IOCTL_SYNCOBJ_CREATE,              sync_create) \
     X(DRM_IOCTL_SYNCOBJ_DESTROY,             sync_destroy) \
+    X(DRM_IOCTL_SYNCOBJ_HANDLE_TO_FD,        sync_export) \
     X(DRM_IOCTL_SYNCOBJ_WAIT,                sync_wait) \
     X(DRM_IOCTL_SYNCOBJ_RESET,               sync_reset) \
     X(DRM_IOCTL_SYNCOBJ_SIGNAL,              sync_signal) \

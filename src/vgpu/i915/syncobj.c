@@ -42,6 +42,24 @@ int ioctl_sync_destroy(struct vgpu_file *file, void *argument)
     return 0;
 }
 
+int ioctl_sync_export(struct vgpu_file *file, void *argument)
+{
+    struct drm_syncobj_handle *exported = argument;
+    if (exported->pad || exported->flags != DRM_SYNCOBJ_HANDLE_TO_FD_FLAGS_EXPORT_SYNC_FILE)
+        return errno_with_message(EINVAL, "the virtual GPU exports a sync object only as a sync file");
+    uint64_t *fence;
+    int sender, result = find(file, exported->handle, &fence);
+    if (result)
+        return result;
+    if (*fence)
+        return errno_with_message(EINVAL, "the virtual GPU exports only a sync object that the host has "
+                                          "signalled; I915_EXEC_FENCE_OUT gives the fence of a batch");
+    result = i915_sync_file_create(&exported->fd, &sender);
+    if (!result)
+        i915_sync_file_signal(sender, 0);
+    return result;
+}
+
 static int check_list(struct vgpu_file *file, const uint32_t *handles, uint32_t count)
 {
     uint64_t *fence;
