@@ -29,6 +29,10 @@ typedef struct LLVMOpaqueUse *LLVMUseRef;
 typedef struct LLVMOpaqueValue *LLVMValueRef;
 
 typedef enum {
+    LLVMUDiv = 14,
+    LLVMSDiv = 15,
+    LLVMURem = 17,
+    LLVMSRem = 18,
     LLVMLoad = 27,
     LLVMStore = 28,
     LLVMGetElementPtr = 29,
@@ -83,6 +87,7 @@ enum { LLVMSPIRKERNELCallConv = 76 };
     X(LLVMValueRef, LLVMBuildLoad2, LLVMBuilderRef, LLVMTypeRef, LLVMValueRef, const char *)                 \
     X(LLVMValueRef, LLVMBuildMul, LLVMBuilderRef, LLVMValueRef, LLVMValueRef, const char *)                  \
     X(LLVMValueRef, LLVMBuildPhi, LLVMBuilderRef, LLVMTypeRef, const char *)                                 \
+    X(LLVMValueRef, LLVMBuildSExt, LLVMBuilderRef, LLVMValueRef, LLVMTypeRef, const char *)                  \
     X(LLVMValueRef, LLVMBuildSelect, LLVMBuilderRef, LLVMValueRef, LLVMValueRef, LLVMValueRef, const char *) \
     X(LLVMValueRef, LLVMBuildShuffleVector, LLVMBuilderRef, LLVMValueRef, LLVMValueRef, LLVMValueRef,        \
       const char *)                                                                                          \
@@ -91,6 +96,7 @@ enum { LLVMSPIRKERNELCallConv = 76 };
     X(LLVMValueRef, LLVMBuildUDiv, LLVMBuilderRef, LLVMValueRef, LLVMValueRef, const char *)                 \
     X(LLVMValueRef, LLVMBuildURem, LLVMBuilderRef, LLVMValueRef, LLVMValueRef, const char *)                 \
     X(LLVMValueRef, LLVMBuildZExt, LLVMBuilderRef, LLVMValueRef, LLVMTypeRef, const char *)                  \
+    X(LLVMValueRef, LLVMConstExtractElement, LLVMValueRef, LLVMValueRef)                                     \
     X(LLVMValueRef, LLVMConstInt, LLVMTypeRef, unsigned long long, LLVMBool)                                 \
     X(long long, LLVMConstIntGetSExtValue, LLVMValueRef)                                                     \
     X(LLVMValueRef, LLVMConstNull, LLVMTypeRef)                                                              \

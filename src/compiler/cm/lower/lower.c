@@ -139,6 +139,7 @@ static void run_passes(struct lowering *lowering)
     run_llvm(lowering, MAKE_VALUES);
     for_each_kernel(lowering, promote_addressed_variables);
     run_llvm(lowering, MAKE_VALUES ",globaldce");
+    for_each_kernel(lowering, work_around_back_end);
     for_each_kernel(lowering, declare_entry);
 }
 
