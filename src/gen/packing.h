@@ -90,16 +90,26 @@ GEN_INLINE bool gen_field_fits(struct gen_field field, unsigned bits, uint64_t v
     return value + below_zero <= low_bits(bits);
 }
 
-/* ORs the field into `dw`, which starts as zeros. False if that dropped bits of `value`. */
+/* ORs the field into `dw`, which starts as zeros. False if the value does not fit, and then `dw` is of no
+ * use: the check takes the place of a mask, so that it costs next to nothing. */
 GEN_INLINE bool gen_field_put(struct gen_field field, unsigned ver, uint32_t *dw, uint64_t value)
 {
     unsigned bits = gen_amount(ver, field.bits);
-    uint64_t placed = field.kind == GEN_ADDR ? value : value << field.first_bit;
-    placed &= low_bits(bits) << field.first_bit;
+    if (!bits)
+        return true;
+    uint64_t unsigned_value = field.kind == GEN_SINT ? value & low_bits(bits) : value;
+    uint64_t placed = field.kind == GEN_ADDR ? value : unsigned_value << field.first_bit;
     dw[field.dword] |= (uint32_t)placed;
     if (field.first_bit + bits > 32)
         dw[field.dword + 1] |= (uint32_t)(placed >> 32);
-    return !bits || gen_field_fits(field, bits, value);
+    return gen_field_fits(field, bits, value);
+}
+
+/* Sets all bits of the field in `dw`. */
+GEN_INLINE void gen_field_fill(struct gen_field field, unsigned ver, uint32_t *dw)
+{
+    uint64_t ones = low_bits(gen_amount(ver, field.bits));
+    gen_field_put(field, ver, dw, field.kind == GEN_ADDR ? ones << field.first_bit : ones);
 }
 
 GEN_INLINE void gen_assert_fit(const struct gen_misfit *misfit)

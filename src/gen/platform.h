@@ -32,7 +32,8 @@ enum gen_workaround {
      * preempted (SKL PRM vol. 16, 0245; WaSendDummyVFEafterPipelineSelect in media-driver). */
     GEN_WA_DUMMY_VFE_STATE = 1 << 3,
     /* A MEDIA_STATE_FLUSH right before MI_BATCH_BUFFER_END (BDW PRM vol. 15, "Programming Media Pipeline -
-     * Command Sequence"; SKL PRM vol. 16, 0249). */
+     * Command Sequence"; SKL PRM vol. 16, 0249). The same GPUs need two of them wherever the flush must be
+     * complete (0240), and one after each GPGPU_WALKER (0243). */
     GEN_WA_MEDIA_STATE_FLUSH = 1 << 4,
 };
 

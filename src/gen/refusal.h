@@ -45,7 +45,7 @@ GEN_LAYOUTS(GEN_DEFINE_PLACES)
 GEN_INLINE void gen_field_accept(struct gen_field field, unsigned ver, uint32_t *accepted)
 {
     if (field.treatment != GEN_REFUSED)
-        gen_field_put(field, ver, accepted, UINT64_MAX);
+        gen_field_fill(field, ver, accepted);
 }
 
 GEN_INLINE struct gen_refusal gen_check_bits(enum gen_layout layout, unsigned ver, const uint32_t *dw,

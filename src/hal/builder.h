@@ -50,7 +50,8 @@ struct hal_plan {
     uint32_t curbe_offset;                    /* CM: where its payload lies in the task's CURBE, in bytes */
     uint32_t indirect_offset, indirect_bytes; /* OpenCL: its payload, as GPGPU_WALKER's indirect data */
 
-    uint32_t binding_table_entries; /* a software scoreboard takes the last one */
+    uint32_t binding_table_entries;
+    uint32_t scoreboard_binding; /* the index of its software scoreboard, if it has one */
 };
 
 struct hal_builder {
@@ -123,12 +124,6 @@ static inline uint32_t hal_descriptor_index(const struct hal_builder *builder, c
 static inline uint32_t hal_binding_table_bytes(const struct hal_plan *plan)
 {
     return ALIGN_UP(plan->binding_table_entries * HAL_DWORD_BYTES, HAL_STATE_ALIGNMENT);
-}
-
-/* The binding table index of a kernel's software scoreboard, if it has one. */
-static inline uint32_t hal_scoreboard_binding(const struct hal_plan *plan)
-{
-    return plan->binding_table_entries - 1;
 }
 
 static inline uint32_t hal_space_colors(const struct hal_space *space)

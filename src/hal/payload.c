@@ -84,7 +84,7 @@ static void write_scoreboard_inputs(const struct hal_plan *plan, uint8_t *payloa
         deltas.x[i] = vectors->at[i].x;
         deltas.y[i] = vectors->at[i].y;
     }
-    uint32_t index = hal_scoreboard_binding(plan);
+    uint32_t index = plan->scoreboard_binding;
     put_input(payload, kernel, kernel->scoreboard_index_offset, &index, sizeof index);
     put_input(payload, kernel, kernel->vectors_offset, &deltas, sizeof deltas);
     put_input(payload, kernel, kernel->vector_count_offset, &vectors->count, sizeof vectors->count);
@@ -116,7 +116,8 @@ void hal_write_payload(struct hal_builder *builder, struct hal_plan *plan)
     }
 
     uint8_t *curbe_data = memory + builder->curbe_start + plan->curbe_offset;
-    copy_arguments(curbe_data, kernel, ALIGN_UP(kernel->payload_bytes, HAL_STATE_ALIGNMENT));
+    copy_arguments(curbe_data, kernel,
+                   ALIGN_UP(MAX(kernel->payload_bytes, cross_thread_bytes), HAL_STATE_ALIGNMENT));
     if (kernel->scoreboard_index_offset || kernel->vectors_offset || kernel->vector_count_offset)
         write_scoreboard_inputs(plan, curbe_data);
     if (kernel->groups && kernel->local_id_offset)

@@ -40,13 +40,13 @@ enum {
     BINDLESS_HEAP_DWORDS = 3, /* in STATE_BASE_ADDRESS: a 64-bit base and a size */
 };
 
-/* Two sets of PIPE_CONTROL fields. The first waits for all threads, and flushes the caches that hold their
- * writes. The second invalidates the read-only caches. */
-#define STALL_AND_FLUSH \
-    .stall = true, .data_flush = true, .render_target_flush = true, .wait_post_syncs = true
-#define INVALIDATE_READ_CACHES                                                         \
-    .state_invalidate = true, .constant_invalidate = true, .texture_invalidate = true, \
-    .instruction_invalidate = true
+/* Sets of PIPE_CONTROL fields. The first waits for all threads and for earlier post-sync writes. The second
+ * also flushes the caches that hold the threads' writes. */
+#define STALL .stall = true, .wait_post_syncs = true
+#define STALL_AND_FLUSH STALL, .data_flush = true, .render_target_flush = true
+
+/* The read-only caches: those that hold what kernels read, or also those of state and instructions. */
+enum read_caches { DATA_CACHES, ALL_CACHES };
 
 static bool needs_workaround(const struct hal_builder *builder, enum gen_workaround workaround)
 {
@@ -60,26 +60,47 @@ static void emit_flush(struct hal_builder *builder)
     hal_emit(builder, pipe_control, STALL_AND_FLUSH, .hdc_flush = true);
 }
 
+/* Must follow a flush, in a PIPE_CONTROL of its own: an invalidation acts as soon as it is parsed, so in the
+ * same command it would come before the flush (Mesa, iris_pipe_control.c, iris_emit_pipe_control_flush). The
+ * texture cache's needs a stall in the GPGPU pipeline, and on Gen8 a stall needs a companion such as the one
+ * at the pixel scoreboard (iris_state.c, iris_emit_raw_pipe_control). */
+static void emit_invalidate(struct hal_builder *builder, enum read_caches caches)
+{
+    hal_emit(builder, pipe_control, STALL, .pixel_stall = builder->gen->ver == 8, .constant_invalidate = true,
+             .texture_invalidate = true, .state_invalidate = caches == ALL_CACHES,
+             .instruction_invalidate = caches == ALL_CACHES);
+}
+
 /* Flushes, and then writes to the member of struct hal_timestamps at `offset`: the time for
- * GEN_POST_SYNC_TIMESTAMP, and HAL_TIMESTAMP_UNWRITTEN for GEN_POST_SYNC_DATA. */
+ * GEN_POST_SYNC_TIMESTAMP, and HAL_TIMESTAMP_UNWRITTEN for GEN_POST_SYNC_DATA.
+ *
+ * That takes two commands. A timestamp must not come with a flush of the render target (Mesa,
+ * iris_emit_raw_pipe_control), and in GPGPU mode a stall must come before any post-sync write (Skylake PRM
+ * vol. 16, workaround 0673). */
 static void emit_flush_and_write(struct hal_builder *builder, size_t offset, enum gen_post_sync operation)
 {
-    /* In GPGPU mode, a CS stall must come before a PIPE_CONTROL with a post-sync operation (Skylake PRM vol.
-     * 16, workaround 0673, WaStallBeforePostSyncOpOnGPGPU). We do not know the mode at a batch's start, so we
-     * always stall. */
-    if (needs_workaround(builder, GEN_WA_STALL_BEFORE_POST_SYNC))
-        hal_emit(builder, pipe_control, .stall = true);
-    hal_emit(builder, pipe_control, STALL_AND_FLUSH, .hdc_flush = true, .post_sync = operation,
+    emit_flush(builder);
+    hal_emit(builder, pipe_control, STALL, .post_sync = operation,
              .address = builder->batch->timestamps_bo->address + offset,
              .data = operation == GEN_POST_SYNC_DATA ? HAL_TIMESTAMP_UNWRITTEN : 0);
 }
 
-/* PIPELINE_SELECT needs a stalling flush of the write caches, and then a second PIPE_CONTROL that invalidates
- * the read-only ones (Mesa, iris_state.c, emit_pipeline_select). */
+/* Waits until all earlier threads have been dispatched. On Gen8 and Gen9 only a second command ensures that
+ * (Skylake PRM vol. 16, workaround 0240; Broadwell PRM vol. 15, "Media State and Primitive Commands"). */
+static void emit_media_flush(struct hal_builder *builder)
+{
+    hal_emit(builder, media_state_flush, 0);
+    if (needs_workaround(builder, GEN_WA_MEDIA_STATE_FLUSH))
+        hal_emit(builder, media_state_flush, 0);
+}
+
+/* Must follow a flush and an invalidation of all caches (Mesa, iris_state.c, emit_pipeline_select).
+ *
+ * On Gen8 and Gen9 the pointer of 3DSTATE_CC_STATE_POINTERS must not be valid either, so Mesa clears it. Our
+ * context never sets it. Intel's CM runtime and OpenCL driver, whose contexts do not draw either, send no
+ * such command. */
 static void emit_pipeline_select(struct hal_builder *builder, enum gen_pipeline pipeline)
 {
-    emit_flush(builder);
-    hal_emit(builder, pipe_control, INVALIDATE_READ_CACHES, .wait_post_syncs = true);
     hal_emit(builder, pipeline_select, .pipeline = pipeline, .mask = PIPELINE_SELECT_MASK);
 }
 
@@ -136,12 +157,15 @@ void hal_begin_part(struct hal_builder *builder)
     batch->part_starts[batch->part_count++] = (uint32_t)((uint8_t *)builder->cursor - batch->memory);
     builder->vfe_vectors = NULL;
 
-    /* Either branch drains the pipeline and flushes the caches, which must happen before the L3 is
-     * partitioned anew (Mesa, genX_cmd_buffer.c, cmd_buffer_config_l3). */
+    /* Before the L3 is partitioned anew, the caches must be flushed and invalidated, and a second stall must
+     * wait for the latter (Mesa, genX_cmd_buffer.c, cmd_buffer_config_l3). That serves PIPELINE_SELECT too.
+     */
     if (is_first)
         emit_flush_and_write(builder, offsetof(struct hal_timestamps, start), GEN_POST_SYNC_TIMESTAMP);
     else
         emit_flush(builder);
+    emit_invalidate(builder, ALL_CACHES);
+    emit_flush(builder);
     emit_l3_config(builder);
 
     if (has_groups && builder->gen->has_preemption_control)
@@ -155,8 +179,11 @@ void hal_begin_part(struct hal_builder *builder)
     bool needs_3d = needs_workaround(builder, GEN_WA_3D_AROUND_BASE_ADDRESS);
     emit_pipeline_select(builder, needs_3d ? GEN_PIPELINE_3D : pipeline);
     emit_state_base_address(builder);
-    if (needs_3d)
+    if (needs_3d) {
+        emit_flush(builder);
+        emit_invalidate(builder, ALL_CACHES);
         emit_pipeline_select(builder, pipeline);
+    }
 }
 
 /* MEDIA_VFE_STATE's Maximum Number of Threads: what the task asks for, within the EUs that it may use. */
@@ -233,12 +260,12 @@ void hal_ensure_vfe_state(struct hal_builder *builder, const struct hal_vectors 
     /* Earlier threads must have read the CURBE before it is loaded again (Broxton PRM vol. 6, "GPGPU Context
      * Switch"). */
     if (current)
-        hal_emit(builder, media_state_flush, 0);
-    /* MEDIA_VFE_STATE needs a stalling PIPE_CONTROL before it (Mesa, iris_state.c,
-     * iris_upload_compute_state). This one also invalidates, since the caches may hold the state of a task
-     * that used the same memory. It needs no HDC flush, since it is hal_emit_sync() that makes a kernel's
-     * writes visible. */
-    hal_emit(builder, pipe_control, STALL_AND_FLUSH, INVALIDATE_READ_CACHES);
+        emit_media_flush(builder);
+    /* MEDIA_VFE_STATE needs a stalling flush before it (Skylake PRM vol. 16, workaround 0794). The caches may
+     * hold state from before STATE_BASE_ADDRESS (Mesa, iris_state.c, flush_after_state_base_change), or data
+     * from before a conditional end. */
+    emit_flush(builder);
+    emit_invalidate(builder, ALL_CACHES);
     emit_vfe_state(builder, vectors);
 
     /* MEDIA_VFE_STATE partitions the URB anew, and the CURBE and the interface descriptors live there, so
@@ -253,8 +280,8 @@ void hal_ensure_vfe_state(struct hal_builder *builder, const struct hal_vectors 
  * iris_pipe_control.c, iris_memory_barrier). */
 void hal_emit_sync(struct hal_builder *builder)
 {
-    hal_emit(builder, pipe_control, STALL_AND_FLUSH, .hdc_flush = true, .texture_invalidate = true,
-             .constant_invalidate = true);
+    emit_flush(builder);
+    emit_invalidate(builder, DATA_CACHES);
 }
 
 static void emit_batch_end_workarounds(struct hal_builder *builder)
@@ -273,7 +300,7 @@ static void emit_batch_end_workarounds(struct hal_builder *builder)
     /* MEDIA_STATE_FLUSH must come right before MI_BATCH_BUFFER_END (Skylake PRM vol. 16, workarounds 0249 and
      * 0750; media-driver's WaAddMediaStateFlushCmd). */
     if (needs_workaround(builder, GEN_WA_MEDIA_STATE_FLUSH))
-        hal_emit(builder, media_state_flush, 0);
+        emit_media_flush(builder);
     builder->vfe_vectors = NULL;
 }
 
@@ -285,7 +312,7 @@ void hal_emit_conditional_end(struct hal_builder *builder, const struct hal_cond
     gem_exec_list_add(&builder->batch->exec_list, condition->bo, /*write=*/false);
     /* The next kernel loads the CURBE and the descriptors again. hal_ensure_vfe_state() will by then have no
      * record of the earlier threads, so the flush that it would emit for them comes here. */
-    hal_emit(builder, media_state_flush, 0);
+    emit_media_flush(builder);
     emit_flush_and_write(builder, offsetof(struct hal_timestamps, end), GEN_POST_SYNC_TIMESTAMP);
     emit_batch_end_workarounds(builder);
     hal_emit(builder, conditional_end, .compare_enable = true, .compare = condition->compare,

@@ -21,16 +21,18 @@ enum {
     /* Generous bounds on the commands that are not counted one by one. */
     PART_COMMAND_BYTES = 1024,   /* from hal_begin_part() and hal_end_part() */
     KERNEL_COMMAND_BYTES = 1024, /* a kernel's sync or condition, VFE state and walkers */
-    /* The command streamer fetches beyond MI_BATCH_BUFFER_END (compute-runtime, csr_definitions.h, which
-     * allows a whole page for it as csOverfetchSize). */
-    OVERFETCH_BYTES = 512,
+    /* The command streamer fetches beyond MI_BATCH_BUFFER_END, and one more page is enough for that
+     * (media-driver, mhw_mi_hwcmd_g9_X.h, MI_BATCH_BUFFER_START; csOverfetchSize of compute-runtime). */
+    OVERFETCH_BYTES = GEM_PAGE_BYTES,
 
     /* What a kernel needs beside its bindings and buffers. */
     EXTRA_SURFACE_STATES = 2, /* the null surface and a software scoreboard */
     EXTRA_BOS = 3,            /* its code, a software scoreboard and its condition's memory */
 
-    /* Indices 254 and 255 mean SLM and stateless access (Mesa, brw_eu_defines.h, GEN7_BTI_SLM). */
-    MAX_BINDING_TABLE_ENTRIES = HAL_MAX_BINDINGS - 2,
+    /* Higher indices are reserved, or mean SLM and stateless access (Broxton PRM vol. 2c, "Any Binding Table
+     * Index Message Descriptor Control Field"). CM's compiler keeps the lowest ones for itself. */
+    FIRST_GENERAL_BINDING = 8,
+    LAST_GENERAL_BINDING = 239,
 };
 
 /* The whole registers of a payload that lie before `offset`. The payload starts at r1. */
@@ -200,6 +202,9 @@ static int plan_thread_space(struct hal_builder *builder, struct hal_plan *plan)
     plan->space = space;
     plan->positions = kernel->space ? space->width * space->height : kernel->thread_count;
 
+    /* A media thread must get some payload (Broxton PRM vol. 6, "Media State and Primitive Commands"). */
+    plan->cross_thread_regs = MAX(plan->cross_thread_regs, 1);
+
     bool threads_differ = space->cells || kernel->thread_arg_count;
     bool can_use_walker = hal_space_is_walkable(space) && !threads_differ && !builder->task->hints.interleave;
     if (can_use_walker) {
@@ -297,6 +302,30 @@ static void add_to_totals(struct hal_builder *builder, struct hal_plan *plan)
         builder->scratch_bytes = MAX(builder->scratch_bytes * 2, MIN_SCRATCH_BYTES);
 }
 
+static bool is_bound(const struct hal_kernel *kernel, uint32_t index)
+{
+    for (uint32_t i = 0; i < kernel->binding_count; i++)
+        if (kernel->bindings[i].index == index)
+            return true;
+    return false;
+}
+
+/* The software scoreboard follows the kernel's own surfaces, as in Intel's runtime. If those reach the end of
+ * the table, it takes a gap among them. */
+static bool place_scoreboard(struct hal_plan *plan)
+{
+    if (plan->binding_table_entries <= LAST_GENERAL_BINDING) {
+        plan->scoreboard_binding = plan->binding_table_entries++;
+        return true;
+    }
+    for (uint32_t index = LAST_GENERAL_BINDING; index >= FIRST_GENERAL_BINDING; index--)
+        if (!is_bound(plan->kernel, index)) {
+            plan->scoreboard_binding = index;
+            return true;
+        }
+    return false;
+}
+
 static int plan_kernel(struct hal_builder *builder, const struct hal_kernel *kernel, struct hal_plan *plan)
 {
     *plan = (struct hal_plan){.kernel = kernel,
@@ -312,12 +341,8 @@ static int plan_kernel(struct hal_builder *builder, const struct hal_kernel *ker
 
     for (uint32_t i = 0; i < kernel->binding_count; i++)
         plan->binding_table_entries = MAX(plan->binding_table_entries, kernel->bindings[i].index + 1u);
-    if (kernel->scoreboard_index_offset) {
-        plan->binding_table_entries++;
-        if (plan->binding_table_entries > MAX_BINDING_TABLE_ENTRIES)
-            return hal_refuse(builder, HAL_EXCESS_BINDINGS,
-                              "its binding table has no room for the scoreboard");
-    }
+    if (kernel->scoreboard_index_offset && !place_scoreboard(plan))
+        return hal_refuse(builder, HAL_EXCESS_BINDINGS, "its binding table has no room for the scoreboard");
     add_to_totals(builder, plan);
     return 0;
 }

@@ -45,6 +45,10 @@ static void describe_image(const struct hal_binding *binding, struct gen_surface
         height = MAX(DIV_ROUND_UP(height - first_row, 2), 1);
     }
     state->array = layers && state->type != GEN_SURFTYPE_3D;
+    /* From Gen11 the sampler has a mode that discards taps. Intel's OpenCL driver forbids it for formats with
+     * alpha (compute-runtime, image_gen11.cpp), and the bit's description for those without (media-driver,
+     * mhw_state_heap_hwcmd_g11_X.h). */
+    state->no_tap_discard = binding->type != HAL_SURFACE_BLOCKS;
     state->format = binding->format;
     state->tiling = binding->tiling;
     state->width_minus_1 = width - 1;
@@ -152,6 +156,9 @@ static void write_interface_descriptor(struct hal_builder *builder, const struct
         .kernel_offset = kernel->code->bo->address,
         /* As Intel's OpenCL driver sets it (compute-runtime, hardware_commands_helper_base.inl). */
         .keep_denormals = hal_is_opencl(kernel),
+        /* We have no system routine to save a thread in mid-run, and only a task with groups says so in
+         * CS_CHICKEN1. Intel's OpenCL driver sets this too unless it has one. */
+        .no_thread_preemption = true,
         .sampler_offset = sampler_offset,
         .binding_table_offset = binding_table_offset,
         .curbe_offset_regs = hal_is_opencl(kernel) ? 0 : plan->curbe_offset / HAL_REG_BYTES,
@@ -222,7 +229,7 @@ int hal_write_state_heaps(struct hal_builder *builder)
                 return result;
         }
         if (polls)
-            table[hal_scoreboard_binding(plan)] = write_surface_state(builder, &scoreboard);
+            table[plan->scoreboard_binding] = write_surface_state(builder, &scoreboard);
         hal_write_payload(builder, plan);
         uint32_t sampler_offset = write_sampler_states(builder, plan->kernel);
         write_interface_descriptor(builder, plan, table_offset, sampler_offset);

@@ -38,7 +38,7 @@ enum group_select {
 
 /* One block, walked row by row. The second pass of the global loop lies outside the space and starts nothing.
  * We know of no need for it, but keep it so that the command equals that of Intel's runtime. */
-static struct gen_media_walker raster_walker(uint32_t width, uint32_t height)
+GEN_INLINE struct gen_media_walker raster_walker(uint32_t width, uint32_t height)
 {
     return (struct gen_media_walker){.local_loops_minus_1 = height - 1,
                                      .global_loops_minus_1 = 1,
@@ -143,8 +143,9 @@ uint32_t hal_walker_group_threads(unsigned ver, const struct hal_plan *plan)
     }
 }
 
-static void emit_media_walker(struct hal_builder *builder, const struct hal_plan *plan,
-                              struct gen_media_walker *walker)
+/* Inlined, so that the packer costs nothing for the fields that the caller is known to leave 0. */
+GEN_INLINE void emit_known_walker(struct hal_builder *builder, const struct hal_plan *plan,
+                                  struct gen_media_walker *walker)
 {
     walker->descriptor = hal_descriptor_index(builder, plan);
     /* Without dependencies the mask is empty, and threads wait for nothing. From Gen11 on the command has
@@ -152,6 +153,24 @@ static void emit_media_walker(struct hal_builder *builder, const struct hal_plan
     walker->use_scoreboard = true;
     walker->scoreboard_mask = (uint32_t)low_bits(builder->vfe_vectors->count);
     builder->cursor = hal_pack(builder, media_walker, builder->cursor, walker);
+}
+
+static void emit_media_walker(struct hal_builder *builder, const struct hal_plan *plan,
+                              struct gen_media_walker *walker)
+{
+    emit_known_walker(builder, plan, walker);
+}
+
+/* Starts the first `width` threads of some rows, row by row. Most tasks need nothing else. */
+static void emit_rows(struct hal_builder *builder, const struct hal_plan *plan, uint32_t width,
+                      uint32_t first_row, uint32_t rows)
+{
+    struct gen_media_walker walker = raster_walker(width, rows);
+    walker.global_start_y = (int32_t)first_row;
+    walker.global_y = first_row + rows;
+    walker.colors_minus_1 = hal_space_colors(plan->space) - 1;
+    walker.group_select = plan->space->group_select;
+    emit_known_walker(builder, plan, &walker);
 }
 
 /* Starts the waves from `first` up to `end`, in as many commands as the width of the loop count demands. */
@@ -173,33 +192,27 @@ static void emit_waves(struct hal_builder *builder, const struct hal_plan *plan,
     }
 }
 
-/* Starts exactly the kernel's count of threads: one command for the full rows, and one for a short last
- * row. */
-static void emit_thread_count(struct hal_builder *builder, const struct hal_plan *plan)
+/* A kernel with only a thread count may have a short last row, which takes a second command. */
+static void emit_all_rows(struct hal_builder *builder, const struct hal_plan *plan)
 {
     uint32_t width = plan->space->width;
     uint32_t full_rows = plan->positions / width;
     uint32_t rest = plan->positions % width;
-    struct gen_media_walker walker = raster_walker(width, full_rows);
-    emit_media_walker(builder, plan, &walker);
-    if (rest) {
-        walker = raster_walker(rest, 1);
-        walker.global_start_y = (int32_t)full_rows;
-        walker.global_y = full_rows + 1;
-        emit_media_walker(builder, plan, &walker);
-    }
+    emit_rows(builder, plan, width, 0, full_rows);
+    if (rest)
+        emit_rows(builder, plan, rest, full_rows, 1);
 }
 
 void hal_emit_media_walkers(struct hal_builder *builder, const struct hal_plan *plan)
 {
-    /* A kernel with only a thread count, for which plan.c has made up rows. */
-    if (plan->space == &plan->implicit_space) {
-        emit_thread_count(builder, plan);
+    const struct hal_space *space = plan->space;
+    enum hal_walk walk = hal_space_walk(space);
+    if (!space->walker_dwords && (walk == HAL_WALK_DEFAULT || walk == HAL_WALK_HORIZONTAL)) {
+        emit_all_rows(builder, plan);
         return;
     }
-    const struct hal_space *space = plan->space;
     struct gen_media_walker walker = walker_for_space(builder->gen->ver, space);
-    struct hal_wavefront wavefront = hal_walk_wavefront(hal_space_walk(space));
+    struct hal_wavefront wavefront = hal_walk_wavefront(walk);
     if (space->walker_dwords || !wavefront.down) {
         emit_media_walker(builder, plan, &walker);
         return;
@@ -226,18 +239,18 @@ void hal_emit_gpgpu_walker(struct hal_builder *builder, const struct hal_plan *p
         threads[2] = 1;
     }
     uint32_t simd_size_field = lanes / 16; /* 0, 1 and 2 for SIMD8, SIMD16 and SIMD32 */
-    uint32_t descriptor = hal_descriptor_index(builder, plan);
 
     /* The interface descriptor rounds the size of SLM up to a power of two. The checker learns the exact size
      * from the tag of an MI_NOOP. */
     if (builder->hal->info->check)
         hal_emit(builder, noop, .tag = kernel->local_bytes);
-    hal_emit(builder, gpgpu_walker, .descriptor = descriptor, .indirect_bytes = plan->indirect_bytes,
-             .indirect_offset = plan->indirect_offset, .threads_x_minus_1 = threads[0] - 1,
-             .threads_y_minus_1 = threads[1] - 1, .threads_z_minus_1 = threads[2] - 1,
-             .simd = simd_size_field, .end_x = count[0], .end_y = count[1], .end_z = count[2],
-             .right_mask = (uint32_t)low_bits(last_thread_lanes), .bottom_mask = UINT32_MAX);
-    /* Required after a walker that uses neither SLM nor barriers (Skylake PRM vol. 16, workaround 0243). Like
-     * Mesa, we emit it after every one. */
-    hal_emit(builder, media_state_flush, .descriptor = descriptor);
+    hal_emit(builder, gpgpu_walker, .descriptor = hal_descriptor_index(builder, plan),
+             .indirect_bytes = plan->indirect_bytes, .indirect_offset = plan->indirect_offset,
+             .threads_x_minus_1 = threads[0] - 1, .threads_y_minus_1 = threads[1] - 1,
+             .threads_z_minus_1 = threads[2] - 1, .simd = simd_size_field, .end_x = count[0],
+             .end_y = count[1], .end_z = count[2], .right_mask = (uint32_t)low_bits(last_thread_lanes),
+             .bottom_mask = UINT32_MAX);
+    /* Required, without options, after a walker that uses neither SLM nor barriers (Skylake PRM vol. 16,
+     * workaround 0243). Like Mesa, we emit it after every one. */
+    hal_emit(builder, media_state_flush, 0);
 }

@@ -138,7 +138,7 @@ static void assert_disjoint(const struct gen_named_field *fields, uint32_t lengt
         for (const struct gen_named_field *named = fields; dwords && named->name; named++) {
             if (gen_field_get(named->field, ver, used, dwords))
                 fail_msg("%s overlaps another field on Gen%u", named->name, ver);
-            gen_field_put(named->field, ver, used, UINT64_MAX);
+            gen_field_fill(named->field, ver, used);
             assert_true(named->field.dword < dwords && !used[dwords]);
         }
     }

@@ -79,7 +79,7 @@ static const char *between_walkers(const struct rig *rig, bool sync, int depende
 static void kernels_overlap_unless_a_sync_or_a_pattern_separates_them(void **state)
 {
     struct rig rig = rig_open("virtual:skl", "interp", 1);
-    const char *flush = "data_flush wait_post_syncs texture_invalidate render_target_flush stall";
+    const char *flush = "constant_invalidate wait_post_syncs texture_invalidate stall";
     assert_null(strstr(between_walkers(&rig, false, CM_DEPEND_NONE), "PIPE_CONTROL"));
     assert_contains(between_walkers(&rig, true, CM_DEPEND_NONE), flush);
     assert_contains(between_walkers(&rig, false, CM_DEPEND_VERTICAL), flush);
@@ -283,6 +283,21 @@ static void walking_parameters_must_fit_the_generations_fields(void **state)
     rig_close(&rig);
 }
 
+/* Indices from 240 on are not entries of the binding table. */
+static void the_software_scoreboard_takes_a_gap_when_the_last_binding_is_in_use(void **state)
+{
+    struct rig rig = rig_open("virtual:icl", "interp", 1);
+    cm_kernel *kernel = rig_kernel(&rig, "idle");
+    assert_ok(cm_kernel_put_surface(kernel, rig_buffer(&rig, NULL, 1)));
+    rig_put(kernel, 0);
+    assert_ok(cm_kernel_bind_surface(kernel, 239, rig_buffer(&rig, NULL, 1)));
+    assert_ok(cm_kernel_set_thread_count(kernel, 1));
+    const char *text = dump_of(&rig, RIG_TASK(&rig, kernel), NULL);
+    assert_contains(text, " 00000008 00000000 000000ee "); /* the surface, the value and the scoreboard */
+    assert_null(strstr(text, "SURFACE_STATE[240]"));
+    rig_close(&rig);
+}
+
 static int start(void **state)
 {
     return folder_enter(state) || setenv("CM_DUMP_BATCH", DUMP, 1);
@@ -304,6 +319,7 @@ int main(void)
         cmocka_unit_test(too_many_threads_without_a_space_are_refused_as_such),
         cmocka_unit_test(a_group_with_too_long_a_side_is_an_invalid_space),
         cmocka_unit_test(walking_parameters_must_fit_the_generations_fields),
+        cmocka_unit_test(the_software_scoreboard_takes_a_gap_when_the_last_binding_is_in_use),
     };
     return cmocka_run_group_tests(tests, start, folder_leave);
 }

@@ -343,6 +343,17 @@ static void a_walkers_group_with_a_barrier_must_fit_a_subslice(void **state)
     assert_contains(error.text, "groups of 57 threads, beyond the limit of 56");
 }
 
+static void a_media_kernel_without_arguments_still_gets_a_payload(void **state)
+{
+    const struct hal_kernel kernel = {.code = load(TEST_KERNEL_DIR "/idle.isa"), .thread_count = 1};
+    struct hal_batch *batch;
+    enum hal_excess excess;
+    assert_int_equal(hal_batch_build(hal, &(struct hal_task){&kernel, 1}, &batch, &excess, &error), 0);
+    assert_int_equal(hal_batch_submit(batch, &error), 0);
+    assert_int_equal(outcome(batch), 0);
+    hal_code_destroy(kernel.code);
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, start, finish)
 
 int main(void)
@@ -362,6 +373,7 @@ int main(void)
         TEST(times_lie_between_submission_and_wait),
         TEST(a_value_that_does_not_fit_its_field_fails_the_build),
         TEST(a_walkers_group_with_a_barrier_must_fit_a_subslice),
+        TEST(a_media_kernel_without_arguments_still_gets_a_payload),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

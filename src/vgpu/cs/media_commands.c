@@ -30,6 +30,10 @@ static bool begin(struct cs *cs, uint32_t descriptor, const struct own_data *own
     uint32_t regs = cs->descriptor.cross_thread_regs + cs->descriptor.per_thread_regs;
     cs->dispatch.shared = (struct vgpu_payload){1, regs, cs_curbe(cs, regs)};
     cs->dispatch.own = (struct vgpu_payload){1 + regs, own_regs(own)};
+    /* Broxton PRM, volume 6, "Media State and Primitive Commands". */
+    if (cs_is_strict(cs) && !regs && !own_regs(own))
+        return error_set(cs->error,
+                         "a media thread needs a payload: inline data, indirect data or the CURBE");
     /* On hardware a command's data waits for its thread in a URB entry, whose size MEDIA_VFE_STATE sets.
      * Intel's CM runtime sizes the entries for its largest inline or indirect data (`urbEntrySize` in the
      * media driver's cm_hal.cpp). */

@@ -231,50 +231,6 @@ static void what_other_drivers_rely_on_is_accepted(void **state)
     assert_int_equal(visits, 1);
 }
 
-/* Step `left_out` of the flushes is missing; -1 for none. */
-static void write_careful_batch(int left_out)
-{
-    int step = 0;
-#define FLUSH(...) (step++ == left_out ? NULL : EMIT(batch, __VA_ARGS__))
-    struct batch *batch = probe_begin(gen_find("bdw"), 1);
-    probe.flags = VGPU_SETUP_STRICT;
-    FLUSH(pipe_control, .stall = 1, .data_flush = 1);
-    FLUSH(pipe_control, .state_invalidate = 1, .constant_invalidate = 1, .texture_invalidate = 1,
-          .instruction_invalidate = 1);
-    batch_set_state(batch, GEN_PIPELINE_MEDIA, (struct gen_vfe_state){0}, (struct gen_descriptor){0});
-    EMIT(batch, media_object, 0);
-    FLUSH(media_state_flush, 0);
-    EMIT(batch, descriptor_load, .bytes = 32, .offset = BATCH_DESCRIPTOR);
-    FLUSH(pipe_control, .stall = 1);
-    EMIT(batch, vfe_state, .threads_minus_1 = 9);
-    EMIT(batch, media_object, 0);
-    FLUSH(pipe_control, .stall = 1, .data_flush = 1);
-    store(batch, 0, 1);
-    FLUSH(media_state_flush, 0);
-}
-
-static void a_strict_batch_is_told_which_flush_it_lacks(void **state)
-{
-    static const char *const complaints[][2] = {
-        {"PIPELINE_SELECT", "flushes the data cache"},
-        {"PIPELINE_SELECT", "invalidates"},
-        {"MEDIA_INTERFACE_DESCRIPTOR_LOAD", "MEDIA_STATE_FLUSH"},
-        {"MEDIA_VFE_STATE", "stalling"},
-        {"MI_STORE_DATA_IMM", "results"},
-        {"MI_BATCH_BUFFER_END", "MEDIA_STATE_FLUSH"},
-    };
-    write_careful_batch(-1);
-    probe_run();
-    for (int i = 0; i < (int)ARRAY_SIZE(complaints); i++) {
-        write_careful_batch(i);
-        assert_batch_fails(complaints[i][0]);
-        assert_contains(probe.fault.message.text, complaints[i][1]);
-        write_careful_batch(i);
-        probe.flags = 0;
-        probe_run();
-    }
-}
-
 static void compile_slowly(const struct vgpu_dispatch *dispatch)
 {
     nanosleep(&(struct timespec){.tv_nsec = 700L * NS_PER_MS}, NULL);
@@ -335,7 +291,6 @@ int main(void)
         cmocka_unit_test(a_conditional_end_compares_memory_with_its_value),
         cmocka_unit_test(what_hardware_would_hang_on_is_an_error),
         cmocka_unit_test(what_other_drivers_rely_on_is_accepted),
-        cmocka_unit_test(a_strict_batch_is_told_which_flush_it_lacks),
         cmocka_unit_test(the_timeout_ends_whatever_does_not_end),
         cmocka_unit_test(compiling_does_not_count_toward_the_timeout),
     };

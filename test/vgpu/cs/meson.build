@@ -1,4 +1,4 @@
-foreach name : ['caches', 'order', 'commands', 'every_bit', 'mi_commands', 'offload', 'run_ahead']
+foreach name : ['caches', 'order', 'commands', 'every_bit', 'flush_rules', 'mi_commands', 'offload', 'run_ahead']
   tests += {'name': 'cs/' + name, 'sources': files(name + '.c'), 'dependencies': vgpu}
 endforeach
 tests += {'name': 'cs/progress', 'sources': files('progress.c'), 'dependencies': shell, 'depends': cmrt,
