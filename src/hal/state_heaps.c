@@ -11,8 +11,8 @@ enum {
     /* RENDER_SURFACE_STATE's HALIGN_4 and VALIGN_4. Our surfaces have one mip level, so the smallest will
      * do. */
     ALIGN_4_PIXELS = 1,
-    /* SAMPLER_STATE's LOD PreClamp Mode, and its six Address Rounding Enable bits. Mesa also takes this mode,
-     * and rounds only when it filters (iris_state.c, iris_create_sampler_state). */
+    /* SAMPLER_STATE's LOD PreClamp Mode, and its six Address Rounding Enable bits. Mesa also takes this mode
+       (iris_state.c, iris_create_sampler_state). */
     LOD_PRECLAMP_OPENGL = 2,
     ROUND_ALL_ADDRESSES = 0x3f,
 };
@@ -130,6 +130,9 @@ static uint32_t write_sampler_states(struct hal_builder *builder, const struct h
         uint32_t border = hal_alloc_state(builder, sizeof sampler->border_color);
         memcpy(memory + border, sampler->border_color, sizeof sampler->border_color);
         bool filters = sampler->min_filter != GEN_FILTER_NEAREST || sampler->mag_filter != GEN_FILTER_NEAREST;
+        /* Rounding decides which pixel is nearest to a coordinate that lies just below an edge. Intel's
+         * OpenCL driver rounds only when it filters, and its CM runtime always (test/hal/compare.py). */
+        bool rounds = filters || !hal_is_opencl(kernel);
         hal_pack(builder, sampler_state, memory + table + i * GEN_SAMPLER_STATE_BYTES,
                  &(struct gen_sampler_state){.min_filter = sampler->min_filter,
                                              .mag_filter = sampler->mag_filter,
@@ -139,7 +142,7 @@ static uint32_t write_sampler_states(struct hal_builder *builder, const struct h
                                              .address_y = sampler->address[1],
                                              .address_z = sampler->address[2],
                                              .unnormalized = sampler->unnormalized,
-                                             .address_rounding = filters ? ROUND_ALL_ADDRESSES : 0});
+                                             .address_rounding = rounds ? ROUND_ALL_ADDRESSES : 0});
     }
     return table;
 }

@@ -9,7 +9,10 @@ static const char *verdict_on_l3(const char *part, uint32_t allocation, uint32_t
     const struct gen_info *gen = gen_find(part);
     struct batch *batch = probe_begin(gen, 1);
     probe.flags = VGPU_SETUP_STRICT;
-    EMIT(batch, pipe_control, .stall = true, .data_flush = true, .render_target_flush = true);
+    EMIT(batch, pipe_control, .stall = true, .data_flush = true);
+    EMIT(batch, pipe_control, .state_invalidate = true, .constant_invalidate = true,
+         .texture_invalidate = true, .instruction_invalidate = true);
+    EMIT(batch, pipe_control, .stall = true);
     EMIT(batch, load_register_imm, .reg = gen->l3->allocation_register, .value = allocation);
     if (tile_cache)
         EMIT(batch, load_register_imm, .reg = gen->l3->tile_cache_register, .value = tile_cache);
