@@ -21,7 +21,13 @@
 #include "core/simd_control_flow.h"
 #include "core/vector.h"
 
+#include "library/atomics.h"
+#include "library/barriers.h"
 #include "library/block_access.h"
+#include "library/channel_access.h"
+#include "library/media_block.h"
+#include "library/scattered_access.h"
+#include "library/shared_local_memory.h"
 #include "library/thread_ids.h"
 
 #pragma clang attribute pop
