@@ -279,19 +279,26 @@ CM_API cm_status cm_binary_inspect(const void *data, size_t size, struct cm_bina
  * after the offset `start`. Returns CM_FAILURE if there is none. */
 CM_API cm_status cm_binary_find(const void *data, size_t size, size_t start, struct cm_binary_info *info);
 
-/* Set one of `path`, `data` and `source`. All are copied. */
+enum cm_language { CM_LANGUAGE_AUTO, CM_LANGUAGE_OPENCL_C, CM_LANGUAGE_CM };
+
+/* Set one of `path`, `data` and `source`. All are copied. Source needs a compiler (docs/cm-building.md and
+ * docs/opencl.md). */
 struct cm_program_params {
     size_t struct_size;
-    const char *path; /* a CISA file or zebin, or OpenCL C if the name ends in ".cl" */
+    /* A CISA file or zebin; or by its suffix, in any letter case, CM (.cm, .cpp, .cc, .cxx) or OpenCL C
+     * (.cl). */
+    const char *path;
     const void *data; /* a CISA program or zebin of `size` bytes */
     size_t size;
-    const char *source; /* OpenCL C, which needs Intel's compiler (docs/opencl.md) */
+    const char *source; /* CM if it has a line such as #include <cm/cm.h>, else OpenCL C */
     /* For source, the compiler's options. A CISA file with no Gen code for the device has its vISA compiled
      * when it is loaded; the option "nojitter" makes that an error instead. */
     const char *options;
     /* If not NULL, `*build_log` receives the compiler's messages, also when the build fails, or NULL if there
      * are none to give. Release them with free(). */
     char **build_log;
+    /* The language of `source`, or of the file at `path`, whatever its suffix. */
+    enum cm_language language;
 };
 
 /* The pointers are valid until the program is destroyed. */

@@ -9,7 +9,7 @@ build_config.set10('HAVE_VGPU', have_vgpu, description: 'Whether the virtual GPU
 build_config.set10('HAVE_JIT', have_jit, description: 'Whether the engines jit and cuda are built (the option jit).')
 
 subdir('vgpu')
-subdir('compiler/cm/lower')
+subdir('compiler/cm')
 if have_jit
   subdir('compiler')
   build_config.set_quoted('JIT_LLVM_VERSION', llvm_version)
@@ -63,6 +63,17 @@ endif
 igc_helper = executable('cmrt-igc', igc_helper_src, process_src,
   include_directories: private_inc, override_options: ['b_sanitize=none'], export_dynamic: true,
   install: true, install_dir: companion_dir)
+
+# Only its lowering uses LLVM, which it loads at run time. It finds <cm/cm.h> through a link beside itself.
+cm_compiler = executable('cmrt-cm', cm_compiler_src, helper_libraries_src, link_with: cm_lower_lib,
+  dependencies: isa_loader, install: true, install_dir: companion_dir)
+run_command('ln', '-srfn', meson.project_source_root() / 'include', meson.current_build_dir() / 'include', check: true)
+up_to_prefix = []
+foreach folder : companion_dir.split('/')
+  up_to_prefix += '..'
+endforeach
+install_symlink('include', install_dir: companion_dir,
+  pointing_to: '/'.join(up_to_prefix) / get_option('includedir') / 'cmrt')
 
 install_scripts = []
 foreach script : ['install-intel', 'fetch-debian']

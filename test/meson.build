@@ -20,7 +20,7 @@ test_env.prepend('PATH', meson.project_build_root() / 'src/cli')
 
 # A test that links the library's parts looks for their companions beside itself.
 test_companions = []
-companions = [igc_helper]
+companions = [igc_helper, cm_compiler]
 companions += vgpu_module
 companions += jit_compiler
 foreach companion : companions

@@ -8,6 +8,9 @@ enum exit_status { STATUS_DONE, STATUS_FAILED, STATUS_USAGE };
 enum option_id {
     OPTION_OUTPUT,
     OPTION_PLATFORM,
+    OPTION_DEPFILE,
+    OPTION_SYMBOL,
+    OPTION_PRINT_FLAGS,
     OPTION_THREADS,
     OPTION_DEPENDENCY,
     OPTION_GROUPS,
@@ -37,7 +40,7 @@ enum option_id {
     OPTION_COUNT
 };
 
-#define OPTION(name) (1u << OPTION_##name)
+#define OPTION(name) (UINT64_C(1) << OPTION_##name)
 #define OPTIONS(first, last) ((OPTION(last) << 1) - OPTION(first))
 
 struct option_info {
@@ -64,7 +67,7 @@ struct command {
     const char *name, *synopsis, *summary;
     const struct help_item *help; /* ends with an empty one */
     const char *examples;         /* whole lines */
-    unsigned options;
+    uint64_t options;
     unsigned min_operands, max_operands;
     bool options_come_first; /* the operands are another command line */
     enum exit_status (*run)(const struct invocation *invocation, struct error *error);

@@ -20,6 +20,7 @@ static const struct help_item environment[] = {
     {"CM_INTEL_DIR", "where install-compiler and install-libmfx unpack (default $XDG_DATA_HOME/cmrt/intel)"},
     {"CM_OCLOC, CM_LIBIGC",
      "the libocloc that builds OpenCL C and the libigc that compiles vISA, in place of those that are found"},
+    {"CM_CLANG", "the same for the clang 14 that reads CM"},
     {"CM_MFX_LIBRARY", "the same for the libmfxhw64 that holds the denoiser"},
     {0},
 };
@@ -80,7 +81,7 @@ static void print_items(FILE *stream, item_printer *print, const struct help_ite
         print(stream, items);
 }
 
-static void print_options(item_printer *print, unsigned options)
+static void print_options(item_printer *print, uint64_t options)
 {
     for (int id = 0; id < OPTION_COUNT; id++) {
         const struct option_info *option = &option_infos[id];

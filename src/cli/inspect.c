@@ -248,8 +248,10 @@ static enum exit_status inspect(const struct invocation *invocation, struct erro
                                                                 : NULL,
         .json = {invocation->options[OPTION_JSON] ? stdout : NULL},
     };
-    bool ok = program && find_platform(&request.device, &inspection, error) &&
-              print_program(&inspection, invocation->operands[1], error);
+    bool ok = program && find_platform(&request.device, &inspection, error);
+    if (ok && inspection.platform)
+        isa_program_choose_variant(program, inspection.platform);
+    ok = ok && print_program(&inspection, invocation->operands[1], error);
     isa_program_free(program);
     cm_device_destroy(&device);
     return exit_status_of(ok);
@@ -261,7 +263,7 @@ const struct command inspect_command = {
     .summary = "show a program's kernels, their arguments and their code",
     .help =
         (const struct help_item[]){
-            {NULL, "PROGRAM is a CISA file, a zebin, or OpenCL C source (.cl), which "
+            {NULL, "PROGRAM is a CISA file, a zebin, or source in CM or OpenCL C, which "
                    "is built for the device. Code is shown for the device. Without --device, "
                    "a kernel that has none for it shows the first that it has."},
             {0}},

@@ -16,6 +16,7 @@ endforeach
 cmrt = executable('cmrt', files(
     'argument.c',
     'build.c',
+    'build_outputs.c',
     'devices.c',
     'extract.c',
     'filter.c',
@@ -36,6 +37,8 @@ cmrt = executable('cmrt', files(
   have_jit ? files('ptx.c') : [],
   dependencies: [filter, y4m, isa_loader, vgpu, node_tree],
   install: true, install_rpath: rpath / get_option('libdir'))
+
+meson.override_find_program('cmrt', cmrt)
 
 if meson.can_run_host_binaries()
   custom_target(output: 'cmrt.1', command: [cmrt, '--manual'], capture: true,

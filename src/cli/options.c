@@ -28,8 +28,16 @@
 
 const struct option_info option_infos[OPTION_COUNT] = {
     [OPTION_OUTPUT] = {"output", "FILE", "the file to write; -o for short"},
-    [OPTION_PLATFORM] = {"platform", "NAME",
-                         "one that cmrt devices lists, such as tgl (default: the device's)"},
+    [OPTION_PLATFORM] =
+        {"platform", "NAME[,NAME...]",
+         "as cmrt devices lists them, such as tgl (default: for CM all, for OpenCL C the device's)"},
+    [OPTION_DEPFILE] = {"depfile", "FILE",
+                        "also write the files that the build depends on, as a rule for Make or Ninja"},
+    [OPTION_SYMBOL] = {"symbol", "NAME",
+                       "write C source that defines the array NAME and NAME_size, to embed the binary"},
+    [OPTION_PRINT_FLAGS] = {"print-flags", NULL,
+                            "build nothing, but print the flags with which clangd understands CM; with "
+                            "--json, as compile_commands.json"},
     [OPTION_THREADS] = {"threads", "WxH", "a thread space, for a CM kernel"},
     [OPTION_DEPENDENCY] = {"dependency", "NAME",
                            "the neighbours that a thread waits for: none, wavefront, wavefront26, vertical, "
@@ -49,7 +57,7 @@ const struct option_info option_infos[OPTION_COUNT] = {
     [OPTION_BLOCK] = {"block", "WxH", "a CM kernel: the pixels that one thread makes"},
     [OPTION_SET] = {"set", "NAME=VALUE", "an argument of your own kernel; may be repeated"},
     [OPTION_KERNEL] = {"kernel", "NAME", "which kernel, if the program has several"},
-    [OPTION_BUILD_OPTIONS] = {"options", "TEXT", "the compiler's options, for OpenCL C source"},
+    [OPTION_BUILD_OPTIONS] = {"options", "TEXT", "the compiler's options, for source"},
     [OPTION_DEVICE] = {"device", "NAME", DEVICE_NAMES},
     [OPTION_ENGINE] = {"engine", "NAME", "how a virtual device runs kernels: " ENGINE_NAMES},
     [OPTION_JOBS] = {"jobs", "N", "a virtual device's worker threads (default: all cores)"},
@@ -112,7 +120,7 @@ static bool read_words(const struct command *command, int argc, char **argv, str
 {
     struct option known[OPTION_COUNT + 1] = {0}, *next = known;
     /* So that a script can give every command the same flags. */
-    unsigned accepted = command->options | OPTIONS(DEVICE, CHECK) | OPTION(HELP);
+    uint64_t accepted = command->options | OPTIONS(DEVICE, CHECK) | OPTION(HELP);
     for (int id = 0; id < OPTION_COUNT; id++)
         if (accepted >> id & 1)
             *next++ = (struct option){option_infos[id].name,

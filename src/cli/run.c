@@ -192,7 +192,7 @@ static enum exit_status run_kernel(const struct invocation *invocation, struct e
 
 static const struct help_item help[] = {
     {NULL,
-     "Runs one kernel. PROGRAM is a CISA file, a zebin, or OpenCL C source (.cl). SPACE is --threads, or "
+     "Runs one kernel. PROGRAM is a CISA file, a zebin, or source in CM or OpenCL C. SPACE is --threads, or "
      "--groups with --group-size. The ARGs, in the kernel's order:"},
     {"TYPE:NUMBER[,NUMBER...]", "a scalar or vector of i8, u8, i16, u16, i32, u32, i64, u64, f32 or f64"},
     {"hex:0a0b...", "raw bytes"},

@@ -2,6 +2,7 @@
 #include "filter/client.h"
 
 #include "util/file.h"
+#include "util/language.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -17,8 +18,7 @@ bool client_finish(cm_event **event, struct error *error)
 
 bool client_is_source(const char *path)
 {
-    const char *suffix = strrchr(path, '.');
-    return suffix && !strcasecmp(suffix, ".cl");
+    return language_of_path(path) != LANGUAGE_NONE;
 }
 
 bool client_open_device(struct cm_device_params params, cm_device **device, struct error *error)

@@ -56,7 +56,9 @@ static struct cm_arg_info describe_arg(const struct pass *pass, uint32_t index)
 static bool set_value(struct pass *pass, uint32_t index, const char *text, struct error *error)
 {
     struct cm_arg_info arg = describe_arg(pass, index);
-    const struct value_type *type = value_find_type(arg.type_name, strcspn(arg.type_name, "0123456789"));
+    /* OpenCL C says float4, and CM vector<float, 4>. */
+    const char *element = strchr(arg.type_name, '<') ? strchr(arg.type_name, '<') + 1 : arg.type_name;
+    const struct value_type *type = value_find_type(element, strcspn(element, ",0123456789"));
     if (arg.kind != CM_ARG_VALUE || !type)
         return error_set(error, "its type, \"%s\", is not a number or a vector", arg.type_name);
     struct value value;

@@ -1,112 +1,118 @@
-/* Prepares OpenCL C for Intel's compiler, so that its messages name the user's file and headers are found
- * beside it, and turns the verdict into a zebin and a log. compile.c chooses and runs the compiler. */
+/* Prepares source for its compiler, finds what it includes, and turns the verdict into a binary and a log.
+ * compile.c chooses and runs the compiler. */
 #include "isa_loader/build.h"
 
+#include "isa_loader/build_opencl.h"
 #include "isa_loader/compile.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
-
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
 enum { MAX_OPTION_BYTES = 64 << 10 };
 
 struct job {
-    const struct gen_info *gen;
-    char folder[PATH_MAX]; /* of the source, with its slash; empty for the working directory */
+    const struct isa_source *source;
+    struct isa_compilation compilation;
     struct isa_options given;
-    char *options;
-    struct bytes text;
     struct isa_includes includes;
+    char folder[PATH_MAX]; /* the other one that is searched: the source's for OpenCL C, that of cm/cm.h for
+                              CM */
+
+    char platform_list[ISA_PLATFORM_LIST_BYTES];
+    const char *word;
+    char *own_options;
+    struct bytes own_text;
 };
 
-/* The compiler calls every source by a number, unless the text gives its own name. */
-static bool name_text(const struct isa_source *source, struct bytes *text)
+static const char *skip_blanks(const char *at, const char *end)
 {
-    FILE *stream = open_memstream((char **)&text->data, &text->size);
+    while (at < end && isblank((unsigned char)*at))
+        at++;
+    return at;
+}
+
+static bool includes_cm_header(const char *line, const char *end)
+{
+    static const char *const starts[] = {"#include<cm/", "#include\"cm/"};
+    for (size_t i = 0; i < ARRAY_SIZE(starts); i++) {
+        const char *wanted = starts[i];
+        for (const char *at = line; *wanted && (at = skip_blanks(at, end)) < end && *at == *wanted; at++)
+            wanted++;
+        if (!*wanted)
+            return true;
+    }
+    return false;
+}
+
+enum language isa_source_language(const struct isa_source *source)
+{
+    if (source->language)
+        return source->language;
+    if (source->path && language_of_path(source->path))
+        return language_of_path(source->path);
+    const char *end = source->text + source->size;
+    for (const char *line = source->text + language_mark_bytes(source->text, source->size); line < end;
+         line++) {
+        if (includes_cm_header(line, end))
+            return LANGUAGE_CM;
+        if (!(line = memchr(line, '\n', (size_t)(end - line))))
+            break;
+    }
+    return LANGUAGE_OPENCL_C;
+}
+
+bool isa_source_with_name(const char *name, struct bytes text, struct bytes *named)
+{
+    FILE *stream = open_memstream((char **)&named->data, &named->size);
     if (!stream)
         return false;
     fputs("#line 1 \"", stream);
-    for (const char *c = source->path ? source->path : "<source>"; *c; c++)
+    for (const char *c = name; *c; c++)
         fprintf(stream, isalnum((unsigned char)*c) ? "%c" : "\\%03o", (unsigned char)*c);
     fputs("\"\n", stream);
-    size_t mark = strlen(BYTE_ORDER_MARK);
-    size_t skipped = source->size >= mark && !memcmp(source->text, BYTE_ORDER_MARK, mark) ? mark : 0;
-    fwrite(source->text + skipped, 1, source->size - skipped, stream);
+    size_t skipped = language_mark_bytes(text.data, text.size);
+    fwrite(text.data + skipped, 1, text.size - skipped, stream);
     bool failed = ferror(stream);
-    return !fclose(stream) && !failed && text->data;
+    return !fclose(stream) && !failed && named->data;
 }
 
-/* The compiler runs in the source's folder, so a relative one is reached through our own working directory.
- * Its options cannot escape a quote or a backslash, so a name that has those is spelt through /proc. */
-static void write_include_folder(FILE *stream, const char *folder)
+static enum isa_build_status split_options(struct job *job, enum isa_quoting quoting, struct error *error)
 {
-    char here[PATH_MAX];
-    if (!getcwd(here, sizeof here) || strpbrk(here, "\"\\\t\r\n"))
-        snprintf(here, sizeof here, "/proc/%d/cwd", getpid());
-    fprintf(stream, " -I \"%s/%s\"", here, folder);
+    if (isa_options_split(job->compilation.options, quoting, &job->given, error))
+        return ISA_BUILD_DONE;
+    return errno == EINVAL ? ISA_BUILD_FAILED : ISA_BUILD_NO_MEMORY;
 }
 
-static bool write_options(struct job *job)
+static enum isa_build_status prepare_opencl(struct job *job, struct error *error)
 {
-    size_t size;
-    FILE *stream = open_memstream(&job->options, &size);
-    if (!stream)
-        return false;
-    for (size_t i = 0; i < job->given.count; i++) {
-        size_t last = i;
-        const char *folder = isa_options_value(&job->given, &last, "-I");
-        if (folder && *folder != '/' && *job->folder) {
-            write_include_folder(stream, folder);
-            i = last;
-        } else {
-            fprintf(stream, " %.*s", job->given.items[i].spelling_length, job->given.items[i].spelling);
-        }
+    const char *path = job->source->path, *slash = path ? strrchr(path, '/') : NULL;
+    if (slash) {
+        snprintf(job->folder, sizeof job->folder, "%.*s", (int)(slash + 1 - path), path);
+        job->word = job->folder;
     }
-    if (job->includes.count || !job->includes.complete)
-        fputs(" -I .", stream);
-    bool failed = ferror(stream);
-    return !fclose(stream) && !failed;
+    if (split_options(job, ISA_QUOTING_OPENCL, error) != ISA_BUILD_DONE ||
+        !(job->own_options = opencl_write_options(&job->given, job->folder)) ||
+        !isa_source_with_name(path ? path : ISA_NAME_OF_TEXT, job->compilation.input, &job->own_text))
+        return ISA_BUILD_NO_MEMORY;
+    job->compilation.tool = ISA_TOOL_OCLOC;
+    job->compilation.options = job->own_options;
+    job->compilation.input = job->own_text;
+    return ISA_BUILD_DONE;
 }
 
-static bool prepare(const struct isa_source *source, struct job *job, struct error *error)
+static enum isa_build_status prepare_cm(struct job *job, const struct isa_platforms *platforms,
+                                        struct error *error)
 {
-    const char *slash = source->path ? strrchr(source->path, '/') : NULL;
-    if (slash)
-        snprintf(job->folder, sizeof job->folder, "%.*s", (int)(slash + 1 - source->path), source->path);
-    if (!isa_options_split(source->options ? source->options : "", ISA_QUOTING_OPENCL, &job->given, error))
-        return false;
-    const struct isa_include_search search = {.path = source->path,
-                                              .text = {(uint8_t *)source->text, source->size},
-                                              .options = &job->given,
-                                              .other_folder = job->folder};
-    isa_includes_find(&search, &job->includes);
-    return write_options(job) && name_text(source, &job->text);
-}
-
-/* The compiler calls a header beside the source "./NAME". This gives it the path that holds for the caller.
- */
-static char *copy_log(struct bytes log, const char *folder)
-{
-    char *copy;
-    size_t size;
-    FILE *stream = open_memstream(&copy, &size);
-    if (!stream)
-        return NULL;
-    const char *start = (const char *)log.data, *end = start + log.size, lead[] = "In file included from ";
-    for (const char *at = start, *line = start; at < end; at++) {
-        bool starts_path = at == line || (at - line == strlen(lead) && !memcmp(line, lead, strlen(lead)));
-        if (starts_path && *folder && end - at > 2 && !memcmp(at, "./", 2)) {
-            fputs(folder, stream);
-            at += 2;
-        }
-        fputc(*at, stream);
-        line = *at == '\n' ? at + 1 : line;
-    }
-    return fclose(stream) ? NULL : copy;
+    if (!isa_find_cm_headers(job->source->installation, job->folder, error))
+        return ISA_BUILD_NO_COMPILER;
+    isa_platforms_format(platforms, job->platform_list);
+    job->word = job->source->path;
+    job->compilation.tool = ISA_TOOL_CM;
+    job->compilation.platform_list = job->platform_list;
+    return split_options(job, ISA_QUOTING_SHELL, error);
 }
 
 /* The first line that reports an error, or else the first of all. */
@@ -119,14 +125,16 @@ static void summarize(const char *log, struct error *error)
     if (*line)
         error_set(error, "%.*s", (int)strcspn(line, "\r\n"), line);
     else
-        error_set(error, "Intel's OpenCL compiler failed without a message");
+        error_set(error, "the compiler failed without a message");
 }
 
-static enum isa_build_status deliver(const struct job *job, const struct isa_verdict *verdict,
+static enum isa_build_status deliver(const struct isa_verdict *verdict, const char *compilers_folder,
                                      struct isa_build *build, struct error *error)
 {
     struct bytes log = verdict->parts[HELPER_LOG], binary = verdict->parts[HELPER_BINARY];
-    if (!(build->log = copy_log(log, job->folder)))
+    build->log =
+        compilers_folder ? opencl_copy_log(log, compilers_folder) : strndup((const char *)log.data, log.size);
+    if (!build->log)
         return ISA_BUILD_NO_MEMORY;
     if (verdict->status != ISA_BUILD_DONE) {
         summarize(build->log, error);
@@ -139,20 +147,29 @@ static enum isa_build_status deliver(const struct job *job, const struct isa_ver
     return ISA_BUILD_DONE;
 }
 
-static enum isa_build_status carry_out(const struct job *job, struct isa_build *build, struct error *error)
+static enum isa_build_status compile(const struct isa_compilation *compilation, const char *compilers_folder,
+                                     struct isa_build *build, struct error *error)
 {
-    const struct isa_compilation compilation = {.tool = ISA_TOOL_OCLOC,
-                                                .gen = job->gen,
-                                                .options = job->options,
-                                                .input = job->text,
-                                                .words = (const char *[]){job->folder},
-                                                .word_count = *job->folder ? 1 : 0,
-                                                .includes = &job->includes};
     struct isa_verdict verdict;
-    enum isa_build_status status =
-        isa_compile(&compilation, &verdict, error) ? deliver(job, &verdict, build, error) : verdict.status;
+    enum isa_build_status status = isa_compile(compilation, &verdict, error)
+                                       ? deliver(&verdict, compilers_folder, build, error)
+                                       : verdict.status;
     free(verdict.reply.data);
     return status;
+}
+
+static enum isa_build_status carry_out(struct job *job, struct isa_build *build, struct error *error)
+{
+    const struct isa_include_search search = {.path = job->source->path,
+                                              .text = {(uint8_t *)job->source->text, job->source->size},
+                                              .options = &job->given,
+                                              .other_folder = job->folder};
+    isa_includes_find(&search, &job->includes);
+    job->compilation.includes = &job->includes;
+    job->compilation.words = &job->word;
+    job->compilation.word_count = job->word ? 1 : 0;
+    return compile(&job->compilation, job->compilation.tool == ISA_TOOL_OCLOC ? job->folder : NULL, build,
+                   error);
 }
 
 static bool check_source(const struct isa_source *source, struct error *error)
@@ -167,20 +184,49 @@ static bool check_source(const struct isa_source *source, struct error *error)
     return true;
 }
 
+enum isa_build_status isa_build_for(const struct isa_source *source, const struct isa_platforms *platforms,
+                                    struct isa_build *build, struct isa_includes *includes,
+                                    struct error *error)
+{
+    struct job job = {.source = source,
+                      .compilation = {.gen = platforms->items[0],
+                                      .options = source->options ? source->options : "",
+                                      .input = {(uint8_t *)source->text, source->size},
+                                      .installation = source->installation}};
+    *build = (struct isa_build){0};
+    enum isa_build_status status = ISA_BUILD_FAILED;
+    if (check_source(source, error))
+        status = isa_source_language(source) == LANGUAGE_CM ? prepare_cm(&job, platforms, error)
+                                                            : prepare_opencl(&job, error);
+    if (status == ISA_BUILD_DONE)
+        status = carry_out(&job, build, error);
+    if (status == ISA_BUILD_NO_MEMORY)
+        error_set(error, "out of memory while building the program");
+    free(job.own_text.data);
+    free(job.own_options);
+    isa_options_release(&job.given);
+    *includes = job.includes;
+    return status;
+}
+
 enum isa_build_status isa_build(const struct isa_source *source, const struct gen_info *gen,
                                 struct isa_build *build, struct error *error)
 {
-    struct job job = {.gen = gen};
-    *build = (struct isa_build){0};
-    if (!check_source(source, error))
-        return ISA_BUILD_FAILED;
+    struct isa_includes includes;
     enum isa_build_status status =
-        prepare(source, &job, error) ? carry_out(&job, build, error) : ISA_BUILD_NO_MEMORY;
-    if (status == ISA_BUILD_NO_MEMORY)
-        error_set(error, "out of memory while building the program");
-    free(job.text.data);
-    free(job.options);
-    isa_options_release(&job.given);
-    isa_includes_release(&job.includes);
+        isa_build_for(source, &(struct isa_platforms){{gen}, 1}, build, &includes, error);
+    isa_includes_release(&includes);
     return status;
+}
+
+enum isa_build_status isa_list_cm_flags(const struct isa_source *source, const struct gen_info *gen,
+                                        struct isa_build *build, struct error *error)
+{
+    const struct isa_compilation compilation = {.tool = ISA_TOOL_CM_FLAGS,
+                                                .gen = gen,
+                                                .options = source->options ? source->options : "",
+                                                .includes = &(struct isa_includes){.complete = false},
+                                                .installation = source->installation};
+    *build = (struct isa_build){0};
+    return compile(&compilation, NULL, build, error);
 }

@@ -17,6 +17,7 @@ struct part {
 };
 
 struct kernel_entry {
+    const uint8_t *container; /* what the offsets count from */
     const char *name;
     unsigned name_length, binary_count;
     struct part body;
@@ -43,12 +44,14 @@ static bool cut_short(const struct header *header, struct error *error)
 static bool read_start(struct header *header, const uint8_t *bytes, size_t size, struct error *error)
 {
     *header = (struct header){.reader = {bytes, size}};
-    reader_take(&header->reader, MAGIC_BYTES);
+    const uint8_t *magic = reader_take(&header->reader, MAGIC_BYTES);
     header->major = reader_uint(&header->reader, 1);
     header->minor = reader_uint(&header->reader, 1);
     header->kernel_count = reader_uint(&header->reader, 2);
     if (header->reader.overrun)
         return cut_short(header, error);
+    if (memcmp(magic, CISA_MAGIC, MAGIC_BYTES) != 0)
+        return error_set(error, "a platform's part of the CISA program does not begin with \"CISA\"");
     unsigned version = CISA_VERSION(header->major, header->minor);
     if (version < CISA_VERSION(3, 0) || version > CISA_VERSION(4, 1))
         return error_set(error, "CISA version %u.%u is not supported: only 3.0 to 4.1 are", header->major,
@@ -117,6 +120,7 @@ static void fit_body(const struct header *header, struct kernel_entry *entry)
 static bool read_kernel_entry(struct header *header, struct kernel_entry *entry, struct error *error)
 {
     struct reader *reader = &header->reader;
+    entry->container = reader->bytes;
     entry->name = read_name(header, &entry->name_length);
     entry->body = read_part(reader);
     entry->inputs_offset = reader_uint(reader, 4);
@@ -178,7 +182,7 @@ static bool load_binaries(struct isa_program *program, struct isa_kernel *kernel
         struct part code = read_part(&entry->binaries);
         if (code.size)
             kernel->binaries[kernel->binary_count++] =
-                (struct isa_binary){platform, {program->bytes + code.offset, code.size}};
+                (struct isa_binary){platform, {entry->container + code.offset, code.size}};
     }
     return true;
 }
@@ -189,7 +193,7 @@ static bool load_kernel(struct isa_program *program, struct isa_kernel *kernel, 
     kernel->name = isa_program_copy_string(program, entry->name, entry->name_length, error);
     if (!kernel->name)
         return false;
-    const struct cisa_body body = {.bytes = {program->bytes + entry->body.offset, entry->body.size},
+    const struct cisa_body body = {.bytes = {entry->container + entry->body.offset, entry->body.size},
                                    .inputs_at = entry->inputs_offset - entry->body.offset,
                                    .is_stripped = entry->is_stripped};
     if (!load_binaries(program, kernel, entry, error) || !cisa_load_body(program, kernel, &body, error))
@@ -197,21 +201,21 @@ static bool load_kernel(struct isa_program *program, struct isa_kernel *kernel, 
     return true;
 }
 
-bool cisa_load(struct isa_program *program, struct error *error)
+bool cisa_load_container(struct isa_program *program, struct reader *file, struct isa_variant *variant,
+                         struct error *error)
 {
     struct header header;
-    if (!read_start(&header, program->bytes, program->size, error))
+    if (!read_start(&header, file->bytes + file->at, reader_left(file), error))
         return false;
-    program->format = ISA_FORMAT_CISA;
     program->version_major = header.major;
     program->version_minor = header.minor;
-    program->kernels = isa_program_allocate(program, header.kernel_count, sizeof *program->kernels, error);
-    if (!program->kernels)
+    variant->kernels = isa_program_allocate(program, header.kernel_count, sizeof *variant->kernels, error);
+    if (!variant->kernels)
         return false;
     size_t table_bytes = 0;
     struct part last_body = {0};
-    for (; program->kernel_count < header.kernel_count; program->kernel_count++) {
-        struct isa_kernel *kernel = &program->kernels[program->kernel_count];
+    for (; variant->kernel_count < header.kernel_count; variant->kernel_count++) {
+        struct isa_kernel *kernel = &variant->kernels[variant->kernel_count];
         struct kernel_entry entry;
         if (!read_kernel_entry(&header, &entry, error) || !load_kernel(program, kernel, &entry, error))
             return false;
@@ -223,36 +227,18 @@ bool cisa_load(struct isa_program *program, struct error *error)
             kernel[-1].has_visa = false;
         last_body = entry.body;
     }
-    return read_file_scope(&header, error);
+    return read_file_scope(&header, error) && reader_take(file, header.end);
 }
 
-static bool measure(const uint8_t *bytes, size_t size, size_t *length)
+bool cisa_skip_container(struct reader *file)
 {
     struct error ignored;
     struct header header;
     struct kernel_entry entry;
-    if (!read_start(&header, bytes, MIN(size, ISA_MAX_PROGRAM_BYTES), &ignored))
+    if (!read_start(&header, file->bytes + file->at, reader_left(file), &ignored))
         return false;
     for (unsigned i = 0; i < header.kernel_count; i++)
         if (!read_kernel_entry(&header, &entry, &ignored))
             return false;
-    if (!read_file_scope(&header, &ignored))
-        return false;
-    *length = header.end;
-    return true;
-}
-
-bool cisa_find(const uint8_t *bytes, size_t size, size_t *offset, size_t *length)
-{
-    for (size_t at = *offset; at < size; at++) {
-        const uint8_t *magic = memmem(bytes + at, size - at, CISA_MAGIC, MAGIC_BYTES);
-        if (!magic)
-            break;
-        at = (size_t)(magic - bytes);
-        if (measure(magic, size - at, length)) {
-            *offset = at;
-            return true;
-        }
-    }
-    return false;
+    return read_file_scope(&header, &ignored) && reader_take(file, header.end);
 }

@@ -7,11 +7,10 @@
 #define CISA_MAGIC "CISA"
 #define CISA_VERSION(major, minor) ((major) << 8 | (minor))
 
-/* Describes the kernels in `program->bytes`. */
-bool cisa_load(struct isa_program *program, struct error *error);
-
-/* Finds the next container in arbitrary bytes, at `*offset` or after it. Only its header is checked. */
-bool cisa_find(const uint8_t *bytes, size_t size, size_t *offset, size_t *length);
+/* Both take the container at the reader's position, and move past it. The second checks only its header. */
+bool cisa_load_container(struct isa_program *program, struct reader *file, struct isa_variant *variant,
+                         struct error *error);
+bool cisa_skip_container(struct reader *file);
 
 /* "gen9" for 5; NULL for an id that is not known. */
 const char *cisa_platform_name(uint8_t id);

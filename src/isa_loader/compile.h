@@ -1,4 +1,4 @@
-/* Runs one of Intel's compilers in the helper program, or recalls its answer from the cache. */
+/* Runs a compiler in a helper program, or recalls its answer from the cache. */
 #pragma once
 
 #include "isa_loader/helper.h"
@@ -9,14 +9,19 @@
 enum isa_tool {
     ISA_TOOL_OCLOC,     /* OpenCL C to zebin */
     ISA_TOOL_FINALIZER, /* vISA to Gen code */
+    ISA_TOOL_BACK_END,  /* lowered CM to a CISA file */
+    ISA_TOOL_CM,        /* CM source to a CISA file */
+    ISA_TOOL_CM_FLAGS,  /* only says how that would call clang */
 };
 
 struct isa_compilation {
     enum isa_tool tool;
     const struct gen_info *gen;
+    const char *platform_list; /* for CM: all platforms, `gen` among them; NULL for that one alone */
     const char *options;
     const char *const *words; /* the tool's own arguments, as helper.h lists them */
     size_t word_count;
+    const char *scratch_folder; /* if not NULL, a last word that does not affect the result */
     struct bytes input;
     const struct isa_includes *includes; /* NULL if the result depends on no file */
     /* An address in the library beside which the helper lies, or NULL for the file that holds this code. */
@@ -25,6 +30,7 @@ struct isa_compilation {
 
 struct isa_verdict {
     enum isa_build_status status;
+    bool is_final; /* as in struct helper_answer */
     struct bytes parts[HELPER_PARTS];
     struct bytes reply; /* holds the parts; the caller frees it, also after a failure */
 };

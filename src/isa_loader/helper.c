@@ -3,10 +3,8 @@
 #include "isa_loader/helper.h"
 
 #include "util/process.h"
-#include "util/variable.h"
 
 #include <dlfcn.h>
-#include <limits.h>
 #include <link.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -14,15 +12,12 @@
 #include <string.h>
 #include <unistd.h>
 
-#define RESTARTED "CMRT_HELPER_RESTARTED"
-
-enum { ARG_TOOL = 1, ARG_LIBRARY, ARG_DEVICE, ARG_OPTIONS, ARG_WORDS };
-
 static const struct tool {
     const char *name, *entry;
     enum isa_build_status (*run)(struct helper_job *job);
 } tools[] = {
     {HELPER_OCLOC, "oclocInvoke", helper_ocloc},
+    {HELPER_BACK_END, "oclocInvoke", helper_back_end},
     {HELPER_FINALIZER, "JITCompile", helper_finalizer},
 };
 
@@ -45,45 +40,6 @@ enum isa_build_status helper_decline(struct helper_job *job, const char *format,
         return ISA_BUILD_NO_MEMORY;
     job->parts[HELPER_LOG] = (struct bytes){(uint8_t *)text, (size_t)length};
     return ISA_BUILD_NO_COMPILER;
-}
-
-/* Adds a folder to a list for LD_LIBRARY_PATH, by its absolute path if it exists. */
-static void add_folder(FILE *list, const char *folder)
-{
-    char absolute[PATH_MAX];
-    bool is_resolved =
-        *folder != '/' && realpath(*folder ? folder : ".", absolute) && !strpbrk(absolute, ":;");
-    fprintf(list, "%s%s", ftell(list) ? ":" : "", is_resolved ? absolute : folder);
-}
-
-/* A library that is named by its path must get the libraries beside it, not the system's of another release.
- * And the loader's folders must hold when a tool changes directory. The loader reads LD_LIBRARY_PATH only
- * when a program starts, so this starts the helper again. It returns true when there is nothing more to do,
- * and false after printing why it failed. */
-static bool search_beside(const char *library, char **argv)
-{
-    const char *slash = strrchr(library, '/'), *old = variable_text("LD_LIBRARY_PATH", NULL);
-    char *own_folder = slash ? strndupa(library, (size_t)(slash + 1 - library)) : NULL;
-    if (own_folder && strpbrk(own_folder, ":;")) {
-        fprintf(stderr, "the loader cannot search the folder of %s, which has a colon or semicolon\n",
-                library);
-        return false;
-    }
-    if (getenv(RESTARTED) || (!own_folder && !old))
-        return !unsetenv(RESTARTED);
-    char *text;
-    size_t size;
-    FILE *list = open_memstream(&text, &size);
-    if (list) {
-        if (own_folder)
-            add_folder(list, own_folder);
-        for (char *rest = old ? strdupa(old) : NULL; rest;)
-            add_folder(list, strsep(&rest, ":;"));
-        if (!fclose(list) && !setenv("LD_LIBRARY_PATH", text, true) && !setenv(RESTARTED, "1", true))
-            execv(argv[0], argv);
-    }
-    perror("cannot start again");
-    return false;
 }
 
 /* Intel's compilers take hundreds of settings from variables, which a build's key in the cache does not
@@ -124,38 +80,30 @@ static enum isa_build_status run_tool(const struct tool *tool, struct helper_job
     return list_files(library, &job->parts[HELPER_FILES]) ? status : ISA_BUILD_NO_MEMORY;
 }
 
-static bool reply(enum isa_build_status status, const struct bytes *parts)
+static bool reply(enum isa_build_status status, const struct bytes parts[static HELPER_PARTS])
 {
-    struct helper_reply header = {.status = status};
-    struct bytes whole;
-    FILE *stream = open_memstream((char **)&whole.data, &whole.size);
-    if (!stream)
-        return false;
-    for (int i = 0; i < HELPER_PARTS; i++)
-        header.sizes[i] = parts[i].size;
-    fwrite(&header, sizeof header, 1, stream);
-    for (int i = 0; i < HELPER_PARTS; i++)
-        if (parts[i].size)
-            fwrite(parts[i].data, parts[i].size, 1, stream);
-    return !fclose(stream) && process_reply(whole.data, whole.size);
+    struct helper_answer answer = {.status = status};
+    struct bytes packed;
+    memcpy(answer.parts, parts, sizeof answer.parts);
+    return helper_pack(&answer, &packed) && process_reply(packed.data, packed.size);
 }
 
 static bool serve(const struct tool *tool, char **argv)
 {
     static struct helper_job job;
-    job = (struct helper_job){.library = argv[ARG_LIBRARY],
-                              .device = argv[ARG_DEVICE],
-                              .options = argv[ARG_OPTIONS],
-                              .words = argv + ARG_WORDS};
+    job = (struct helper_job){.library = argv[HELPER_ARG_LIBRARY],
+                              .device = argv[HELPER_ARG_DEVICE],
+                              .options = argv[HELPER_ARG_OPTIONS],
+                              .words = argv + HELPER_ARG_WORDS};
     drop_settings();
-    return search_beside(job.library, argv) && process_read_request(&job.input) &&
+    return helper_search_beside(job.library, argv) && process_read_request(&job.input) &&
            reply(run_tool(tool, &job), job.parts);
 }
 
 int main(int argc, char **argv)
 {
-    for (size_t i = 0; argc >= ARG_WORDS && i < ARRAY_SIZE(tools); i++)
-        if (!strcmp(argv[ARG_TOOL], tools[i].name))
+    for (size_t i = 0; argc >= HELPER_ARG_WORDS && i < ARRAY_SIZE(tools); i++)
+        if (!strcmp(argv[HELPER_ARG_TOOL], tools[i].name))
             return !serve(&tools[i], argv);
     fprintf(stderr, "only libcmrt runs this program\n");
     return 2;

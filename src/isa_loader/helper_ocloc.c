@@ -1,7 +1,7 @@
 /* OpenCL C to zebin, in the helper program. It calls libocloc with the arguments of the ocloc command, and
  * tells a mistake in the source from a release that cannot serve the device, for which the caller then tries
  * another. */
-#include "isa_loader/helper.h"
+#include "isa_loader/ocloc.h"
 
 #include <elf.h>
 #include <stdio.h>
@@ -9,31 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
-/* For a name with a suffix, ocloc adds options from files in the working directory, such as NAME_options.txt
- * (compute-runtime, OfflineCompiler::initialize()). */
-#define SOURCE_NAME "source"
-#define OUTPUT_NAME "program"
-#define VERSION_QUERY "OCL_DRIVER_VERSION"
-
-/* From ocloc_api.h, which is C++ only. */
-typedef int ocloc_invoke(unsigned argc, const char **argv, uint32_t sources, const uint8_t **source,
-                         const uint64_t *source_size, const char **source_name, uint32_t headers,
-                         const uint8_t **header, const uint64_t *header_size, const char **header_name,
-                         uint32_t *outputs, uint8_t ***output, uint64_t **output_size, char ***output_name);
-
-enum {
-    OCLOC_OUT_OF_HOST_MEMORY = -6, /* also its result when it cannot load libigc or libigdfcl */
-    OCLOC_INVALID_DEVICE = -33,
-    MACHINE_INTEL_GT = 205,
-};
-
-/* What ocloc would have written to files. */
-struct outputs {
-    uint32_t count;
-    uint8_t **data;
-    uint64_t *sizes;
-    char **names;
-};
+enum { MACHINE_INTEL_GT = 205 };
 
 /* Release 24.35, as Debian builds it, compiles fma() on a vector to one mad, for the first element, and
  * leaves the others unset; iga64's listing shows it, and piglit's builtin-float-fma fails. This text, put in
@@ -56,37 +32,11 @@ static const char fma_by_elements[] =
     "#undef CMRT_FMA\n#undef CMRT_PARTS\n#undef CMRT_ALL\n"
     "#define fma __cmrt_fma\n";
 
-static int invoke(const struct helper_job *job, unsigned argc, const char **argv, struct outputs *outputs)
-{
-    const uint8_t *text = job->input.data;
-    const uint64_t size_with_nul = job->input.size + 1;
-    const char *name = SOURCE_NAME;
-    *outputs = (struct outputs){0};
-    return ((ocloc_invoke *)job->entry)(argc, argv, 1, &text, &size_with_nul, &name, 0, NULL, NULL, NULL,
-                                        &outputs->count, &outputs->data, &outputs->sizes, &outputs->names);
-}
-
-static struct bytes find_output(const struct outputs *outputs, const char *name)
-{
-    for (uint32_t i = 0; i < outputs->count; i++)
-        if (!strcmp(outputs->names[i], name))
-            return (struct bytes){outputs->data[i], outputs->sizes[i]};
-    return (struct bytes){0};
-}
-
 /* From release 23.43 on, the name has a suffix despite -output_no_suffix. */
-static struct bytes find_binary(const struct outputs *outputs)
+static struct bytes find_binary(const struct ocloc_outputs *outputs)
 {
-    struct bytes binary = find_output(outputs, OUTPUT_NAME);
-    return binary.size ? binary : find_output(outputs, OUTPUT_NAME ".bin");
-}
-
-static struct bytes query_version(const struct helper_job *job)
-{
-    const char *argv[] = {"ocloc", "query", VERSION_QUERY};
-    struct outputs outputs;
-    invoke(job, ARRAY_SIZE(argv), argv, &outputs);
-    return find_output(&outputs, VERSION_QUERY);
+    struct bytes binary = ocloc_find_output(outputs, OCLOC_OUTPUT_NAME);
+    return binary.size ? binary : ocloc_find_output(outputs, OCLOC_OUTPUT_NAME ".bin");
 }
 
 static bool is_zebin(struct bytes binary)
@@ -96,12 +46,6 @@ static bool is_zebin(struct bytes binary)
         return false;
     memcpy(&header, binary.data, sizeof header);
     return header.e_machine == MACHINE_INTEL_GT;
-}
-
-static bool lacks_compiler_proper(int result, struct bytes log)
-{
-    const char words[] = "library has failed";
-    return result == OCLOC_OUT_OF_HOST_MEMORY && log.size && memmem(log.data, log.size, words, strlen(words));
 }
 
 static bool has_word(const char *options, const char *word)
@@ -120,7 +64,7 @@ static const char *complete_options(const char *options)
     char *completed;
     if (!has_word(options, "-g") || has_word(options, "-s"))
         return options;
-    return asprintf(&completed, "%s -s " SOURCE_NAME, options) < 0 ? NULL : completed;
+    return asprintf(&completed, "%s -s " OCLOC_SOURCE_NAME, options) < 0 ? NULL : completed;
 }
 
 /* The option -q would leave this line out, but newer releases then drop every log that holds a warning. */
@@ -138,11 +82,9 @@ static struct bytes without_success_line(struct bytes log)
 /* The source begins with a #line, so that messages keep their places. Fails only for lack of memory. */
 static bool work_around_fma(struct helper_job *job)
 {
-    struct bytes version = job->parts[HELPER_VERSION];
-    size_t length = strlen(RELEASE_WITH_BROKEN_FMA);
     const char *source = (const char *)job->input.data;
     bool may_call_fma = strstr(source, "fma") || strstr(source, "include") || strstr(job->options, "fma");
-    if (!may_call_fma || version.size < length || memcmp(version.data, RELEASE_WITH_BROKEN_FMA, length) != 0)
+    if (!may_call_fma || !ocloc_is_release(job->parts[HELPER_VERSION], RELEASE_WITH_BROKEN_FMA))
         return true;
     int size = asprintf((char **)&job->input.data, "%s%s", fma_by_elements, source);
     job->input.size = (size_t)size;
@@ -151,27 +93,29 @@ static bool work_around_fma(struct helper_job *job)
 
 enum isa_build_status helper_ocloc(struct helper_job *job)
 {
-    job->parts[HELPER_VERSION] = query_version(job);
+    job->parts[HELPER_VERSION] = ocloc_version(job);
     const char *options = complete_options(job->options);
     if (!options || !work_around_fma(job))
         return ISA_BUILD_NO_MEMORY;
-    const char *argv[] = {"ocloc",     "compile",           "--format", "zebin",     "-exclude_ir",
-                          "-device",   job->device,         "-file",    SOURCE_NAME, "-output",
-                          OUTPUT_NAME, "-output_no_suffix", "-options", options};
+    const char *argv[] = {"ocloc",           "compile", "--format",        "zebin",
+                          "-exclude_ir",     "-device", job->device,       "-file",
+                          OCLOC_SOURCE_NAME, "-output", OCLOC_OUTPUT_NAME, "-output_no_suffix",
+                          "-options",        options};
     /* Without optimization, kernels would share the function behind barrier() and call it by address. */
     setenv("IGC_FunctionCloningThreshold", "4096", true);
     /* The compiler takes the working directory for the source's folder. Where that is missing, so are its
      * headers. */
     if (job->words[0] && chdir(job->words[0]) && chdir("/"))
         return ISA_BUILD_FAILED;
-    struct outputs outputs;
-    int result = invoke(job, ARRAY_SIZE(argv), argv, &outputs);
-    struct bytes binary = find_binary(&outputs), log = find_output(&outputs, "stdout.log");
+    struct ocloc_outputs outputs;
+    const struct bytes with_nul = {job->input.data, job->input.size + 1};
+    int result = ocloc_invoke(job, with_nul, ARRAY_SIZE(argv), argv, &outputs);
+    struct bytes binary = find_binary(&outputs), log = ocloc_find_output(&outputs, "stdout.log");
 
     /* A new release passes Gen8 to Gen11 on to the legacy one, and reports success if that is missing. */
     if (result == OCLOC_INVALID_DEVICE || (!result && !binary.size))
         return helper_decline(job, "%s does not know the platform", job->library);
-    if (lacks_compiler_proper(result, log))
+    if (ocloc_lacks_compiler_proper(result, log))
         return helper_decline(job, "%s cannot load its libigc and libigdfcl", job->library);
     /* For Broadwell, IGC 1.0.17791 writes its older container whatever the options say (supportsZEBin() in
      * IGC/Compiler/CISACodeGen/Platform.hpp). */

@@ -212,6 +212,9 @@ void isa_includes_find(const struct isa_include_search *search, struct isa_inclu
         else if (strstr(search->options->items[i].word, "__has_include"))
             includes->complete = false;
     }
+    /* clang reads a CM file itself, so that must not change during the build either. */
+    if (search->path)
+        probe(includes, search->path);
     scan_copy(&scan, search->text.data, search->text.size, search->path);
     /* Scanning a header adds to the list. */
     for (size_t i = 0; i < includes->count; i++)

@@ -1,12 +1,16 @@
 isa_loader_lib = static_library('isa_loader', files(
     'build.c',
+    'build_opencl.c',
     'cisa.c',
     'cisa_body.c',
+    'cisa_bundle.c',
     'compile.c',
     'dwarf_lines.c',
     'finalize.c',
+    'helper_reply.c',
     'includes.c',
     'options.c',
+    'platforms.c',
     'program.c',
     'yaml_reader.c',
     'zebin.c',
@@ -16,4 +20,12 @@ isa_loader_lib = static_library('isa_loader', files(
   dependencies: [gen, util, dependency('libelf'), dependency('yaml-0.1')], pic: true)
 isa_loader = declare_dependency(link_with: isa_loader_lib, dependencies: [gen, util])
 
-igc_helper_src = files('helper.c', 'helper_finalizer.c', 'helper_ocloc.c')
+helper_libraries_src = files('helper_libraries.c')
+igc_helper_src = helper_libraries_src + files(
+  'helper.c',
+  'helper_back_end.c',
+  'helper_finalizer.c',
+  'helper_ocloc.c',
+  'helper_reply.c',
+  'ocloc.c',
+)

@@ -3,8 +3,9 @@
 #include "isa_loader/program.h"
 
 #include "gen/eu_restrictions.h"
-#include "isa_loader/cisa.h"
+#include "isa_loader/cisa_bundle.h"
 #include "isa_loader/zebin.h"
+#include "util/language.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -68,9 +69,9 @@ static bool load(struct isa_program *program, const void *bytes, size_t size, st
         program->size = size;
         return containers[i].load(program, error);
     }
-    return error_set(
-        error, size ? "the program is neither a CISA file nor a zebin (a file of OpenCL C must end in .cl)"
-                    : "the program is empty");
+    return error_set(error,
+                     size ? "the program is neither a CISA file nor a zebin (source in " LANGUAGE_SUFFIXES ")"
+                          : "the program is empty");
 }
 
 struct isa_program *isa_program_load(const void *bytes, size_t size, struct error *error)
@@ -134,6 +135,23 @@ static bool explain_missing_code(const struct isa_kernel *kernel, const struct g
                      kernel->binary_count ? "for " : "", list);
 }
 
+static bool take_variant(struct isa_program *program, uint8_t platform)
+{
+    for (uint32_t i = 0; program->variant_count > 1 && i < program->variant_count; i++)
+        if (program->variants[i].kernels->binaries->platform == platform) {
+            program->kernels = program->variants[i].kernels;
+            program->kernel_count = program->variants[i].kernel_count;
+            return true;
+        }
+    return false;
+}
+
+void isa_program_choose_variant(struct isa_program *program, const struct gen_info *gen)
+{
+    if (!take_variant(program, gen->cisa_platform))
+        take_variant(program, gen->sibling_cisa_platform);
+}
+
 bool isa_program_require(const struct isa_program *program, const struct gen_info *gen, struct error *error)
 {
     for (uint32_t i = 0; i < program->kernel_count; i++)
@@ -142,10 +160,22 @@ bool isa_program_require(const struct isa_program *program, const struct gen_inf
     return true;
 }
 
+/* In the arguments of a template, C++ lets spaces come and go. */
+static bool is_same_name(const char *a, const char *b)
+{
+    for (;; a++, b++) {
+        a += strspn(a, " ");
+        b += strspn(b, " ");
+        if (*a != *b || !*a)
+            return *a == *b;
+    }
+}
+
 const struct isa_kernel *isa_program_find_kernel(const struct isa_program *program, const char *name)
 {
     for (uint32_t i = 0; i < program->kernel_count; i++)
-        if (!strcmp(program->kernels[i].name, name))
+        if (strchr(name, '<') ? is_same_name(program->kernels[i].name, name)
+                              : !strcmp(program->kernels[i].name, name))
             return &program->kernels[i];
     return NULL;
 }

@@ -11,6 +11,7 @@
 #define ISA_MAX_PROGRAM_BYTES (256u << 20)
 #define ISA_MAX_KERNELS 4096u
 #define ISA_MAX_ARGS 255u
+#define ISA_MAX_SCRATCH_BYTES (2u << 20)
 #define ISA_GRF_BYTES 32u
 #define ISA_REGISTER_FILE_BYTES (128u * ISA_GRF_BYTES)
 #define ISA_NO_INDEX (-1)
@@ -176,12 +177,19 @@ struct isa_kernel {
     uint32_t private_bytes; /* per work item, at ISA_FIELD_PRIVATE_ADDRESS */
     bool uses_barrier;      /* a CM kernel counts as using one unless it says otherwise */
     bool has_visa;
+    bool has_source_names; /* a CM kernel's arguments are named as in the source, not like "T6" */
 
     /* Of a CM kernel: its body up to the vISA, and where the inputs begin in that. */
     struct {
         const uint8_t *bytes;
         uint32_t size, inputs_at;
     } cisa_tables;
+};
+
+/* The kernels as they were built for one platform. */
+struct isa_variant {
+    struct isa_kernel *kernels;
+    uint32_t kernel_count;
 };
 
 struct isa_program {
@@ -192,6 +200,9 @@ struct isa_program {
     struct isa_kernel *kernels;
     struct isa_segment *segments;
     uint32_t kernel_count, segment_count;
+    /* Of a CISA program. `kernels` are those of one variant, but list the binaries of all. */
+    struct isa_variant *variants;
+    uint32_t variant_count;
     struct isa_allocation *allocations;
 };
 
@@ -199,6 +210,9 @@ struct isa_program {
  * too many arguments, or EINVAL. */
 struct isa_program *isa_program_load(const void *bytes, size_t size, struct error *error);
 void isa_program_free(struct isa_program *program);
+
+/* Makes `kernels` those of the variant for `gen`, if there is one. Call it before their code is used. */
+void isa_program_choose_variant(struct isa_program *program, const struct gen_info *gen);
 
 /* Succeeds when every kernel has code for `gen`; else the message names the platforms that it has. */
 bool isa_program_require(const struct isa_program *program, const struct gen_info *gen, struct error *error);

@@ -13,7 +13,6 @@
 enum {
     MAX_ENTRIES = ISA_MAX_KERNELS + 1,
     MAX_LOCAL_BYTES = 64 << 10,
-    MAX_SCRATCH_BYTES = 2 << 20,
     MAX_PRIVATE_BYTES = 16 << 20,
     MAX_GROUP_SIDE = 1 << 16,
 };
@@ -53,7 +52,7 @@ static bool read_memory(struct document *document, const yaml_node_t *node, stru
         const char *type = document_text(document, buffer, "type");
         if (!strcmp(type, "scratch")) {
             kernel->scratch_bytes +=
-                document_number(document, buffer, "size", MAX_SCRATCH_BYTES - kernel->scratch_bytes);
+                document_number(document, buffer, "size", ISA_MAX_SCRATCH_BYTES - kernel->scratch_bytes);
         } else if (!strcmp(type, "global")) {
             uint32_t bytes = document_number(document, buffer, "size", MAX_PRIVATE_BYTES);
             kernel->private_bytes = document_flag(document, buffer, "is_simt_thread")

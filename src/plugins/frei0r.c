@@ -25,7 +25,7 @@ static const f0r_param_info_t parameters[PARAMETER_COUNT] = {
     [ARGUMENTS] = {"arguments", F0R_PARAM_STRING, "NAME=VALUE, with spaces between them"},
     [KERNEL] = {"kernel", F0R_PARAM_STRING, "Which kernel, if the program has several"},
     [DEVICE] = {"device", F0R_PARAM_STRING, "Such as /dev/dri/renderD128 or virtual:tgl"},
-    [OPTIONS] = {"options", F0R_PARAM_STRING, "The compiler's options, for OpenCL C source"},
+    [OPTIONS] = {"options", F0R_PARAM_STRING, "The compiler's options, for source"},
 };
 
 struct instance {

@@ -3,7 +3,7 @@
  * inspect binaries are here too. */
 #include "task/binary.h"
 
-#include "isa_loader/cisa.h"
+#include "isa_loader/cisa_bundle.h"
 #include "isa_loader/finalize.h"
 #include "object/status.h"
 #include "util/file.h"
@@ -11,7 +11,6 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 static struct isa_program *parse(const void *bytes, size_t size)
 {
@@ -38,6 +37,8 @@ static struct isa_program *parse_for(const void *bytes, size_t size, const struc
 {
     struct error error;
     struct isa_program *program = parse(bytes, size);
+    if (program)
+        isa_program_choose_variant(program, gen);
     if (!program || isa_program_require(program, gen, &error))
         return program;
     cm_status status = CM_INVALID_GENX_BINARY;
@@ -66,12 +67,6 @@ static struct isa_program *compile(const struct isa_source *source, const struct
     return program;
 }
 
-static bool names_source(const char *path)
-{
-    const char *suffix = strrchr(path, '.');
-    return suffix && !strcasecmp(suffix, ".cl");
-}
-
 struct isa_program *binary_obtain(const struct cm_program_params *params, const struct gen_info *gen,
                                   char **build_log)
 {
@@ -80,9 +75,22 @@ struct isa_program *binary_obtain(const struct cm_program_params *params, const 
                         "a program comes from one of path, data and source, not from several");
         return NULL;
     }
-    if (params->source)
-        return compile(&(struct isa_source){NULL, params->source, strlen(params->source), params->options},
-                       gen, build_log);
+    static const enum language languages[] = {[CM_LANGUAGE_AUTO] = LANGUAGE_NONE,
+                                              [CM_LANGUAGE_OPENCL_C] = LANGUAGE_OPENCL_C,
+                                              [CM_LANGUAGE_CM] = LANGUAGE_CM};
+    if ((unsigned)params->language >= ARRAY_SIZE(languages) || (params->language && params->data)) {
+        (void)fail_with(CM_INVALID_ARG_VALUE,
+                        params->data ? "a binary has no language, but got %d" : "%d is not a language",
+                        params->language);
+        return NULL;
+    }
+    struct isa_source source = {
+        .path = params->path, .options = params->options, .language = languages[params->language]};
+    if (params->source) {
+        source.text = params->source;
+        source.size = strlen(params->source);
+        return compile(&source, gen, build_log);
+    }
     if (!params->path)
         return parse_for(params->data, params->size, gen, params->options);
 
@@ -92,9 +100,10 @@ struct isa_program *binary_obtain(const struct cm_program_params *params, const 
         (void)fail_with_cause(CM_FILE_ERROR, &error);
         return NULL;
     }
-    struct isa_source source = {params->path, (const char *)file.bytes, file.size, params->options};
+    source.text = (const char *)file.bytes;
+    source.size = file.size;
     struct isa_program *program = NULL;
-    if (names_source(params->path))
+    if (source.language || language_of_path(params->path))
         program = compile(&source, gen, build_log);
     else if (!(program = parse_for(file.bytes, file.size, gen, params->options)))
         (void)fail_in_context("%s", params->path);

@@ -98,7 +98,8 @@ static void describe_code(const struct isa_kernel *kernel, const struct isa_blob
         for (uint32_t at = 0; field->kind == ISA_FIELD_BINDING_INDEX && at < field->size; at += 4) {
             unsigned dword = (field->offset + at) / 4;
             snprintf(numbers[dword], sizeof numbers[dword], "%hu", (unsigned short)field->arg);
-            names[HAL_MAX_BINDINGS + dword] = numbers[dword];
+            const char *name = kernel->has_source_names ? kernel->args[field->arg].name : "";
+            names[HAL_MAX_BINDINGS + dword] = *name ? name : numbers[dword];
             count = MAX(count, HAL_MAX_BINDINGS + dword + 1);
         }
     if (count || blob->line_count)

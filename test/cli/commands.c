@@ -42,7 +42,7 @@ static void wrong_usage_is_status_2(void **state)
         {"devices --check=1", "--check takes no value"},
         {"extract one", "too few arguments"},
         {"build k.cl", "-o FILE"},
-        {"build k.isa -o k", "must end in .cl"},
+        {"build k.isa -o k", "is not source"},
         {"build k.cl -o k --platform xe", "\"xe\" is not one of bdw"},
         {"inspect p -o k", "no option -o"},
         {"run p k", "give a space"},

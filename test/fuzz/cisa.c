@@ -1,6 +1,6 @@
-#include "isa_loader/cisa.h"
 #include "fuzz/fuzz.h"
 #include "fuzz/program.h"
+#include "isa_loader/cisa_bundle.h"
 #include "support/cisa_writer.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

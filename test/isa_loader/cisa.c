@@ -1,5 +1,5 @@
 /* The versions and the malformed inputs that Intel's programs do not show. */
-#include "isa_loader/cisa.h"
+#include "isa_loader/cisa_bundle.h"
 #include "support/cisa_writer.h"
 #include "support/test.h"
 

@@ -1,6 +1,6 @@
 #include "support/corpus.h"
 
-#include "isa_loader/cisa.h"
+#include "isa_loader/cisa_bundle.h"
 #include "support/test.h"
 #include "util/file.h"
 #include "util/intel_files.h"

@@ -307,11 +307,12 @@ static void install_properties(GObjectClass *class)
     static const struct {
         const char *name, *blurb, *preset;
     } texts[COPIES] = {
-        [PROGRAM] = {"program", "A built-in filter's name, or the path of a CISA file, a zebin or OpenCL C",
+        [PROGRAM] = {"program",
+                     "A built-in filter's name, or the path of a CISA file, a zebin, CM or OpenCL C",
                      "denoise"},
         [KERNEL] = {"kernel", "Which kernel, if the program has several"},
         [ARGUMENTS] = {"arguments", "NAME=VALUE, with spaces between them"},
-        [OPTIONS] = {"options", "The compiler's options, for OpenCL C"},
+        [OPTIONS] = {"options", "The compiler's options, for source"},
         [DEVICE] = {"device",
                     "Such as /dev/dri/renderD128 or virtual:tgl; VA frames are filtered on their own GPU"},
     };

@@ -217,6 +217,7 @@ enum { LLVMSPIRKERNELCallConv = 76 };
     X(void, LLVMSetInstructionCallConv, LLVMValueRef, unsigned)                                              \
     X(void, LLVMSetLinkage, LLVMValueRef, LLVMLinkage)                                                       \
     X(void, LLVMSetOperand, LLVMValueRef, unsigned, LLVMValueRef)                                            \
+    X(void, LLVMSetSection, LLVMValueRef, const char *)                                                      \
     X(void, LLVMSetSubprogram, LLVMValueRef, LLVMMetadataRef)                                                \
     X(void, LLVMSetSuccessor, LLVMValueRef, unsigned, LLVMBasicBlockRef)                                     \
     X(void, LLVMSetValueName2, LLVMValueRef, const char *, size_t)                                           \

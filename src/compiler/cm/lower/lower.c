@@ -54,9 +54,15 @@ static void check_name(struct lowering *lowering, const struct kernel *kernel)
 static void find_kernels(struct lowering *lowering)
 {
     struct values functions = {0};
-    for (LLVMValueRef next = LLVMGetFirstFunction(lowering->module); next; next = LLVMGetNextFunction(next))
-        if (is_kernel(next))
+    size_t number = 0, wanted = lowering->job->only_kernel;
+    for (LLVMValueRef next = LLVMGetFirstFunction(lowering->module); next; next = LLVMGetNextFunction(next)) {
+        if (!is_kernel(next))
+            continue;
+        if (!wanted || ++number == wanted)
             values_add(&functions, next);
+        else
+            LLVMSetSection(next, "");
+    }
     if (!functions.count)
         report_error(
             lowering, NULL,

@@ -36,6 +36,7 @@ struct lower_job {
     struct bytes input;
     const char *source_name; /* for a message that has no line */
     bool keeps_line_tables;
+    size_t only_kernel; /* if not 0, all kernels are left out but this one, counted from 1 */
     /* Each message is one line: "FILE:LINE:COLUMN: error: text", or a warning or note in the same form. The
      * column, or the line too, is left out where it is not known. */
     FILE *log;

@@ -1,0 +1,109 @@
+/* Runs once for each platform, because source may test the platform's macros. */
+#include "compiler/cm/clang.h"
+
+#include "compiler/cm/child.h"
+#include "compiler/cm/lower/front_end.h"
+#include "isa_loader/build.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Intel's CMC User Guide, "Supported Gen Targets". A variant that is not listed takes its platform's row. */
+static const struct target {
+    const char *name, *generation_macro;
+    unsigned genx;
+} targets[] = {
+    {"bdw", "CM_GEN8", 800},   {"chv", "CM_GEN8_5", 850},   {"skl", "CM_GEN9", 900},
+    {"bxt", "CM_GEN9", 920},   {"bxt-2x6", "CM_GEN9", 920}, {"glk", "CM_GEN9_5", 970},
+    {"icl", "CM_GEN11", 1150}, {"tgl", "CM_GEN12", 1200},   {"rkl", "CM_GEN12", 1201},
+    {"dg1", "CM_GEN12", 1210}, {"adl-p", "CM_GEN12", 1220}, {"adl-s", "CM_GEN12", 1230},
+};
+
+static const struct target *find_target(const char *name)
+{
+    for (size_t i = 0; i < ARRAY_SIZE(targets); i++)
+        if (!strcmp(targets[i].name, name))
+            return &targets[i];
+    return NULL;
+}
+
+static void add_flags(struct words *words, const char *const *fixed, const struct job *job,
+                      const struct gen_info *gen)
+{
+    const struct target *target =
+        find_target(gen->name) ? find_target(gen->name) : find_target(gen->platform);
+    for (; *fixed; fixed++)
+        words_add(words, *fixed);
+    words_add(words, new_text("-isystem%s", job->header_folder));
+    words_add(words, new_text("-DCM_GENX=%u", target->genx));
+    words_add(words, new_text("-D%s", target->generation_macro));
+    words_add(words, "-DCM_GENX_REVID=0");
+    words_add(words, "-D__CMC");
+    for (size_t i = 0; i < job->options.for_clang.count; i++)
+        words_add(words, job->options.for_clang.items[i]);
+}
+
+struct words clang_flags(const struct job *job, const struct gen_info *gen)
+{
+    struct words flags = {0};
+    add_flags(&flags, (const char *[]){CM_LANGUAGE_OPTIONS, NULL}, job, gen);
+    return flags;
+}
+
+static struct words command_line(const struct job *job, const struct gen_info *gen)
+{
+    /* diagnostics.c needs every step of an instantiation, to find the user's. */
+    static const char *const fixed[] = {"-ftemplate-backtrace-limit=0",
+                                        "-fmacro-backtrace-limit=0",
+                                        "-fconstexpr-backtrace-limit=0",
+                                        "-fno-crash-diagnostics",
+                                        "-o",
+                                        "-"};
+    struct words words = {0};
+    words_add(&words, job->clang);
+    add_flags(&words, cm_clang_options, job, gen);
+    for (size_t i = 0; i < ARRAY_SIZE(fixed); i++)
+        words_add(&words, fixed[i]);
+    bool looks_like_option = *job->name == '-' || *job->name == '@';
+    words_add(&words, !job->is_file ? "-" : looks_like_option ? new_text("./%s", job->name) : job->name);
+    return words;
+}
+
+/* Variables such as CPATH would change the result behind the cache's back, so clang gets only its libraries.
+ */
+static int become_clang(const void *context)
+{
+    const struct words *words = context;
+    const char *libraries = getenv("LD_LIBRARY_PATH");
+    char *environment[] = {libraries ? new_text("LD_LIBRARY_PATH=%s", libraries) : NULL, NULL};
+    alarm(CHILD_TIME_LIMIT_S);
+    execve(words->items[0], (char *const *)words->items, environment);
+    perror(words->items[0]);
+    return EXIT_FAILURE;
+}
+
+bool clang_compile(const struct job *job, const struct gen_info *gen, struct bytes *bitcode, FILE *log)
+{
+    struct bytes input = {0};
+    if (!job->is_file && !isa_source_with_name(job->name, job->text, &input))
+        fail_now("out of memory");
+    struct words words = command_line(job, gen);
+    struct child clang;
+    struct error error;
+    if (!child_start(&clang, input, become_clang, &words, &error)) {
+        fprintf(log, "error: %s\n", error.text);
+        return false;
+    }
+    child_wait(&clang);
+    *bitcode = child_output(&clang);
+    const char *messages = (const char *)child_log(&clang).data;
+    fputs(messages, log);
+    if (!clang.status && bitcode->size)
+        return true;
+    /* The count is the last thing that clang prints when it ends in order. */
+    if (!strstr(messages, "error generated.") && !strstr(messages, "errors generated."))
+        fprintf(log, "error: %s %s on %s\n", job->clang,
+                clang.status ? child_describe_end(&clang) : "gave no output", job->name);
+    return false;
+}

@@ -1,0 +1,16 @@
+subdir('lower')
+
+cm_compiler_src = files(
+  'back_end.c',
+  'child.c',
+  'clang.c',
+  'container.c',
+  'diagnostics.c',
+  'listing.c',
+  'main.c',
+  'memory.c',
+  'options.c',
+  'platform_build.c',
+  'type_names.c',
+  'workers.c',
+)

@@ -1,0 +1,14 @@
+/* The options of a CM build: a C compiler's usual ones, and those of Intel's cmc. */
+#pragma once
+
+#include "compiler/cm/memory.h"
+#include "util/error.h"
+
+struct options {
+    struct words for_clang;
+    bool line_tables;
+    bool warnings_are_errors, hide_warnings, hide_spills;
+};
+
+/* An option that is not known, or cannot be obeyed, is an error that names it. */
+bool options_parse(const char *text, struct options *options, struct error *error);
