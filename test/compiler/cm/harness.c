@@ -109,17 +109,27 @@ static void compare(const struct kernel_case *test, const struct target *target,
                      4 * i, got->u32[i], got->f32[i], want->u32[i], want->f32[i]);
 }
 
+static cm_surface *create_surface(const struct kernel_case *test, cm_device *device)
+{
+    struct cm_surface_params image = test->image;
+    image.struct_size = sizeof image;
+    cm_surface *surface;
+    assert_ok(image.width ? cm_surface_create(device, &image, &surface)
+                          : cm_buffer_create(device, BLOCK_BYTES, &surface));
+    return surface;
+}
+
 static void run_on_blocks(const struct kernel_case *test, const struct target *target, cm_kernel *kernel)
 {
     static const union block zeros;
     bool expects_anything = false;
-    cm_surface *input, *output;
-    assert_ok(cm_buffer_create(target->device, BLOCK_BYTES, &input));
-    assert_ok(cm_buffer_create(target->device, BLOCK_BYTES, &output));
+    struct cm_space_params groups = test->space;
+    groups.struct_size = sizeof groups;
+    cm_surface *input = create_surface(test, target->device), *output = create_surface(test, target->device);
     assert_ok(cm_kernel_set_surface(kernel, 0, input));
     assert_ok(cm_kernel_set_surface(kernel, 1, output));
     for (uint64_t round = 0; round < ROUNDS; round++) {
-        union block in, got, want = zeros;
+        union block in, got = zeros, want = zeros;
         uint64_t seed = round;
         random_dwords(&in, &seed);
         if (test->prepare)
@@ -129,7 +139,8 @@ static void run_on_blocks(const struct kernel_case *test, const struct target *t
 
         assert_ok(cm_surface_write(input, &in, sizeof in, NULL));
         assert_ok(cm_surface_write(output, &zeros, sizeof zeros, NULL));
-        launch_and_wait(target->device, kernel, cm_space_params(.width = 1, .height = 1));
+        launch_and_wait(target->device, kernel,
+                        groups.groups[0] ? &groups : cm_space_params(.width = 1, .height = 1));
         assert_ok(cm_surface_read(output, &got, sizeof got, NULL));
         compare(test, target, &got, &want);
     }

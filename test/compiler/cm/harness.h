@@ -36,6 +36,10 @@ struct kernel_case {
     /* If not 0, the output is floats, each of which may be off by this share of the larger of 1 and itself.
      */
     double tolerance;
+    /* If it has a width, `in` and `out` are such images, of at most BLOCK_BYTES without padding. */
+    struct cm_surface_params image;
+    /* If it has groups, they run in place of the one thread. */
+    struct cm_space_params space;
 
     /* In place of all that, for a kernel of another kind. It destroys the surfaces that it creates. */
     void (*run)(cm_device *device, cm_kernel *kernel);
