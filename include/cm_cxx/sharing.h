@@ -48,24 +48,32 @@ inline cm_status import_resource(cm_device *device, const CmOsResource *resource
 }
 
 /* GetVaDpy() returns a pointer to a VADisplay, but a CmDevice is only a handle, with no memory to point into.
- * So each display is stored once in a list that is never freed. */
+ * So each display is stored once in a list that is never freed. It has no lock, which a fork() could leave
+ * locked. */
 inline VADisplay *lasting_copy(VADisplay display)
 {
     static struct cell {
         VADisplay display;
         cell *next;
     } *cells;
-    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 
-    pthread_mutex_lock(&mutex);
-    cell **link = &cells;
-    while (*link && (*link)->display != display)
-        link = &(*link)->next;
-    if (!*link && (*link = static_cast<cell *>(calloc(1, sizeof(cell)))))
-        (*link)->display = display;
-    cell *found = *link;
-    pthread_mutex_unlock(&mutex);
-    return found ? &found->display : NULL;
+    cell *added = NULL;
+    for (cell **link = &cells;;) {
+        cell *found = __atomic_load_n(link, __ATOMIC_ACQUIRE);
+        if (!found) {
+            if (!added && !(added = static_cast<cell *>(calloc(1, sizeof(cell)))))
+                return NULL;
+            added->display = display;
+            /* If another thread has appended first, this loads its cell. */
+            if (__atomic_compare_exchange_n(link, &found, added, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
+                return &added->display;
+        }
+        if (found->display == display) {
+            free(added);
+            return &found->display;
+        }
+        link = &found->next;
+    }
 }
 
 } // namespace cm_cxx

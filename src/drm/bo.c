@@ -41,13 +41,19 @@ static int adopt(struct gem_device *device, uint32_t handle, uint64_t size, enum
     return result;
 }
 
+static int create_handle(struct gem_device *device, struct drm_i915_gem_create *create, struct error *error)
+{
+    int result = gem_ioctl(device, DRM_IOCTL_I915_GEM_CREATE, create, "allocate GPU memory", error);
+    return result == -E2BIG || result == -ENOSPC ? -ENOMEM : result;
+}
+
 int gem_bo_create(struct gem_device *device, uint64_t size, enum gem_zone zone, struct gem_bo **bo,
                   struct error *error)
 {
     struct drm_i915_gem_create create = {.size = ALIGN_UP(size, GEM_PAGE_BYTES)};
-    int result = gem_ioctl(device, DRM_IOCTL_I915_GEM_CREATE, &create, "allocate GPU memory", error);
+    int result = create_handle(device, &create, error);
     if (result)
-        return result == -E2BIG || result == -ENOSPC ? -ENOMEM : result;
+        return result;
 
     /* An integrated GPU without the CPU's last-level cache has to snoop the CPU's caches to be coherent. A
      * discrete one always is, and refuses this ioctl (i915_drm.h, struct drm_i915_gem_caching). */
@@ -61,6 +67,19 @@ int gem_bo_create(struct gem_device *device, uint64_t size, enum gem_zone zone, 
         return result;
     }
     return adopt(device, create.handle, create.size, zone, bo, error);
+}
+
+/* Commands are fetched without snooping (Skylake PRM vol. 3, "Instruction Batch Buffers"). So where the GPU
+ * does not share the CPU's cache, a batch is not snooped, and the CPU writes past its cache instead. */
+int gem_bo_create_batch(struct gem_device *device, uint64_t size, struct gem_bo **bo, struct error *error)
+{
+    struct drm_i915_gem_create create = {.size = ALIGN_UP(size, GEM_PAGE_BYTES)};
+    int result = create_handle(device, &create, error);
+    if (!result)
+        result = adopt(device, create.handle, create.size, GEM_ZONE_DATA, bo, error);
+    if (!result)
+        (*bo)->is_write_combined = !device->has_llc;
+    return result;
 }
 
 int gem_bo_wrap(struct gem_device *device, void *memory, uint64_t size, struct gem_bo **bo,
@@ -185,8 +204,9 @@ int gem_bo_map(struct gem_bo *bo, uint8_t **memory, struct error *error)
 
     struct gem_device *device = bo->device;
     /* A GPU with local memory accepts only the FIXED type (i915_drm.h, struct drm_i915_gem_mmap_offset). */
-    struct drm_i915_gem_mmap_offset where = {
-        .handle = bo->handle, .flags = device->is_discrete ? I915_MMAP_OFFSET_FIXED : I915_MMAP_OFFSET_WB};
+    uint64_t caching = bo->is_write_combined ? I915_MMAP_OFFSET_WC : I915_MMAP_OFFSET_WB;
+    struct drm_i915_gem_mmap_offset where = {.handle = bo->handle,
+                                             .flags = device->is_discrete ? I915_MMAP_OFFSET_FIXED : caching};
     int result = gem_ioctl(device, DRM_IOCTL_I915_GEM_MMAP_OFFSET, &where, "map GPU memory", error);
     if (result)
         return result;

@@ -24,15 +24,18 @@ struct gem_bo {
     /* For src/drm only. */
     atomic_uint references;
     _Atomic(uint8_t *) memory; /* the CPU's mapping; NULL until it is first needed */
+    bool is_write_combined;    /* `memory` bypasses the CPU's caches */
     bool is_user_memory;       /* `memory` belongs to the application */
     /* Its handle in the context file with this number; see context_file.c. */
     uint32_t context_file_handle, context_file_number;
     struct gem_bo *next; /* in the device's list of shared objects, or in a free list of addresses */
 };
 
-/* The four calls that give an object also give the caller one reference to it. New memory is all zero. */
+/* The five calls that give an object also give the caller one reference to it. New memory is all zero. */
 int gem_bo_create(struct gem_device *device, uint64_t size, enum gem_zone zone, struct gem_bo **bo,
                   struct error *error);
+/* The same for a batch buffer. The CPU's reads of it may be slow. */
+int gem_bo_create_batch(struct gem_device *device, uint64_t size, struct gem_bo **bo, struct error *error);
 /* Makes an object of the application's memory (userptr), which must start on a page and outlive the
  * object. */
 int gem_bo_wrap(struct gem_device *device, void *memory, uint64_t size, struct gem_bo **bo,

@@ -15,20 +15,16 @@ enum {
     OWN_BOS = 2, /* in the exec list: the batch buffer and the timestamps */
 };
 
-static int create_mapped(struct hal *hal, uint64_t bytes, struct gem_bo **bo, uint8_t **memory,
-                         struct error *error)
-{
-    int result = gem_bo_create(hal->device, bytes, GEM_ZONE_DATA, bo, error);
-    return result ? result : gem_bo_map(*bo, memory, error);
-}
-
 /* Allocates what a new batch lacks, and replaces what a pooled one has too small. */
 static int reserve_memory(struct hal_batch *batch, uint64_t bytes, uint32_t bo_count, struct error *error)
 {
+    struct gem_device *device = batch->hal->device;
     if (!batch->timestamps) {
         uint8_t *memory;
         int result =
-            create_mapped(batch->hal, sizeof *batch->timestamps, &batch->timestamps_bo, &memory, error);
+            gem_bo_create(device, sizeof *batch->timestamps, GEM_ZONE_DATA, &batch->timestamps_bo, error);
+        if (!result)
+            result = gem_bo_map(batch->timestamps_bo, &memory, error);
         if (result)
             return result;
         batch->timestamps = (struct hal_timestamps *)memory;
@@ -36,8 +32,9 @@ static int reserve_memory(struct hal_batch *batch, uint64_t bytes, uint32_t bo_c
     if (!batch->bo || batch->bo->size < bytes) {
         gem_bo_unref(batch->bo);
         batch->bo = NULL;
-        int result =
-            create_mapped(batch->hal, MAX(bytes, MIN_BATCH_BYTES), &batch->bo, &batch->memory, error);
+        int result = gem_bo_create_batch(device, MAX(bytes, MIN_BATCH_BYTES), &batch->bo, error);
+        if (!result)
+            result = gem_bo_map(batch->bo, &batch->memory, error);
         if (result)
             return result;
     }

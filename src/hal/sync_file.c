@@ -56,7 +56,7 @@ static int create_marker(struct hal *hal, struct error *error)
     uint8_t *memory;
     int result = gem_exec_list_reserve(&hal->marker, 1, error);
     if (!result)
-        result = gem_bo_create(hal->device, GEM_PAGE_BYTES, GEM_ZONE_DATA, &bo, error);
+        result = gem_bo_create_batch(hal->device, GEM_PAGE_BYTES, &bo, error);
     if (!result)
         result = gem_bo_map(bo, &memory, error);
     if (!result) {

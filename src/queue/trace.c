@@ -5,6 +5,7 @@
 
 #include "util/variable.h"
 
+#include <stdio_ext.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -20,6 +21,20 @@ struct trace {
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static struct trace shared;
+
+/* The child of a fork() lacks the thread that may have been writing. That thread finishes its entry in the
+ * parent, so the child's copy of the beginning is dropped. */
+static void reset_in_child(void)
+{
+    pthread_mutex_init(&mutex, NULL);
+    if (shared.devices)
+        __fpurge(shared.file);
+}
+
+__attribute__((constructor)) static void watch_forks(void)
+{
+    pthread_atfork(NULL, NULL, reset_in_child);
+}
 
 /* A pipe cannot seek, so it gets no closing bracket. The format allows that. */
 static void flush_with_ending(FILE *file)

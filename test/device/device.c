@@ -5,6 +5,8 @@
 #include "support/shell.h"
 
 #include <fcntl.h>
+#include <pthread.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 static void statuses_have_their_names(void **state)
@@ -197,6 +199,34 @@ static void a_forked_child_starts_afresh(void **state)
     assert_int_equal(rig_dword(out, 0), 7);
 }
 
+static void *create_and_destroy_a_device(void *unused)
+{
+    cm_device *own;
+    bool failed = cm_device_create(cm_device_params(.name = "virtual", .engine = "interp"), &own) ||
+                  cm_device_destroy(&own);
+    return failed ? &device : NULL;
+}
+
+/* Opening a FIFO waits for its reader, and the trace is opened under the trace's mutex. */
+static void a_child_can_trace_whatever_its_parents_threads_were_doing(void **state)
+{
+    pthread_t thread;
+    assert_int_equal(mkfifo("trace.fifo", 0600) | setenv("CM_TRACE", "trace.fifo", 1), 0);
+    assert_int_equal(pthread_create(&thread, NULL, create_and_destroy_a_device, NULL), 0);
+    usleep(50 * 1000);
+    pid_t child = fork();
+    if (!child) {
+        alarm(20);
+        _exit(setenv("CM_TRACE", "child.json", 1) || create_and_destroy_a_device(NULL));
+    }
+    int status, reader = open("trace.fifo", O_RDONLY);
+    void *failed;
+    assert_int_equal(pthread_join(thread, &failed) | close(reader) | unsetenv("CM_TRACE"), 0);
+    assert_null(failed);
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_int_equal(status, 0);
+}
+
 static void keep_message(void *context, enum cm_log_level level, const char *message)
 {
     snprintf(context, 512, "%d %s", level, message);
@@ -256,6 +286,7 @@ int main(void)
         rig_test(l3_configuration_is_kept),
         rig_test(destroying_finishes_or_cancels_the_work),
         rig_test(a_forked_child_starts_afresh),
+        cmocka_unit_test(a_child_can_trace_whatever_its_parents_threads_were_doing),
         rig_test(failures_without_an_event_are_logged),
         cmocka_unit_test(only_cm_log_makes_the_library_print),
         rig_test(the_trace_is_json_after_every_task),

@@ -31,14 +31,19 @@ static struct hal_code *load(const char *path)
     return code;
 }
 
-static int start(void **state)
+static int start_on(const char *name)
 {
-    struct gem_options options = {.name = device_name("virtual:skl"), .engine = "interp", .timeout_ms = 300};
+    struct gem_options options = {.name = device_name(name), .engine = "interp", .timeout_ms = 300};
     assert_int_equal(gem_device_open(&options, &device, &error), 0);
     assert_int_equal(hal_create(device, &hal, &error), 0);
     count_code = load(TEST_KERNEL_DIR "/count.isa");
     spin_code = load(TEST_KERNEL_DIR "/spin.isa");
     return gem_bo_create(device, GEM_PAGE_BYTES, GEM_ZONE_DATA, &counters, &error);
+}
+
+static int start(void **state)
+{
+    return start_on("virtual:skl");
 }
 
 static int finish(void **state)
@@ -254,6 +259,14 @@ static void a_wait_that_fails_in_a_recovery_ends_its_batch(void **state)
     assert_int_equal(counter(0), 0);
 }
 
+static void batches_run_on_a_gpu_without_a_last_level_cache(void **state)
+{
+    finish(state);
+    start_on("virtual:glk");
+    assert_int_equal(outcome(submit_count(0, 1)), 0);
+    assert_int_equal(counter(0), 2);
+}
+
 enum { RACERS = 4, RACES = 100, RESET_EVERY = 9 };
 
 struct racer {
@@ -369,6 +382,7 @@ int main(void)
         TEST(a_wedged_gpu_is_named_as_such),
         TEST(a_wait_that_fails_ends_its_batch),
         TEST(a_wait_that_fails_in_a_recovery_ends_its_batch),
+        TEST(batches_run_on_a_gpu_without_a_last_level_cache),
         TEST(threads_that_race_with_resets_each_learn_what_ran),
         TEST(times_lie_between_submission_and_wait),
         TEST(a_value_that_does_not_fit_its_field_fails_the_build),

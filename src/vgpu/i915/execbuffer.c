@@ -130,6 +130,12 @@ static int find_start(struct vgpu_file *file, const struct drm_i915_gem_execbuff
     const struct i915_object *batch = handles_get(&file->objects, entry->handle);
     if (entry->flags & EXEC_OBJECT_WRITE)
         return errno_with_message(EINVAL, "the batch's own object cannot have EXEC_OBJECT_WRITE");
+    /* i915 lets this pass, but the hardware fetches commands without snooping, and so would run stale ones
+     * (Skylake PRM vol. 3, "Instruction Batch Buffers"). */
+    bool is_snooped = file->gpu->gen->is_atom && batch->caching == I915_CACHING_CACHED;
+    if (is_snooped && file->setup.flags & VGPU_SETUP_STRICT)
+        return errno_with_message(EINVAL, "the batch lies in snooped memory, which the command streamer of a "
+                                          "GPU without a last-level cache does not snoop");
     if ((uint64_t)exec->batch_start_offset + MAX(exec->batch_len, 1) > batch->size_bytes)
         return errno_with_message(EINVAL, "the batch passes the end of its object");
     *start = batch->use->address + exec->batch_start_offset;

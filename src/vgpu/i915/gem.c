@@ -2,7 +2,7 @@
  * and its tiling and caching modes. object.c provides the memory.
  *
  * The host and the virtual GPU see the same memory with no cache between them. So a change of domain mostly
- * just waits for the GPU, and the caching mode is only stored. */
+ * just waits for the GPU, and the caching mode is only stored and checked. */
 #include "vgpu/i915/ioctls.h"
 
 #include <string.h>
@@ -74,6 +74,7 @@ int ioctl_gem_userptr(struct vgpu_file *file, void *argument)
     if (result)
         return result;
     object->is_user_memory = true;
+    object->caching = I915_CACHING_CACHED;
     object->is_read_only = wrap->flags & I915_USERPTR_READ_ONLY;
     if (wrap->flags & I915_USERPTR_PROBE && (result = i915_object_probe(object))) {
         i915_object_release(object);

@@ -46,7 +46,7 @@ int i915_object_wrap(struct i915_gpu *gpu, void *memory, uint64_t size, struct i
                                     .memory = memory,
                                     .size_bytes = size,
                                     .fd = -1,
-                                    .caching = I915_CACHING_CACHED};
+                                    .caching = gpu->gen->is_atom ? I915_CACHING_NONE : I915_CACHING_CACHED};
     gpu->counters.objects++;
     gpu->counters.object_bytes += size;
     return 0;

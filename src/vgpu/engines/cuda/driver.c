@@ -50,15 +50,27 @@ static bool open_gpu(struct error *error)
            error_wrap(error, "cannot use the %s", cuda.gpu_name);
 }
 
+static pthread_mutex_t start_lock = PTHREAD_MUTEX_INITIALIZER;
+
+/* The child of a fork() lacks the thread that may have held it. */
+static void reset_start_lock(void)
+{
+    pthread_mutex_init(&start_lock, NULL);
+}
+
+__attribute__((constructor)) static void watch_forks(void)
+{
+    pthread_atfork(NULL, NULL, reset_start_lock);
+}
+
 bool cuda_start(struct error *error)
 {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static bool has_started;
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&start_lock);
     if (!has_started)
         has_started = find_functions(error) && open_gpu(error);
     bool started = has_started;
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&start_lock);
     return started;
 }
 
