@@ -41,8 +41,9 @@ static void run_compute_client(const char *client)
             result = shell_try(WITH_INTEL_OPENCL
                                " cmrt node --device virtual:%s --engine %s -- timeout 100 '%s' kernels.bin",
                                platform, platform, cpu_engines[engine], client);
-            /* Level Zero is not offered on Gen8 (compute-runtime, gen8/hw_info_bdw.cpp). */
-            if (result->status == NO_DRIVER && gen->ver == 8)
+            /* Level Zero is not offered on Gen8 or on Atoms (compute-runtime, gen8/hw_info_bdw.cpp and
+             * gen9/hw_info_glk.cpp). */
+            if (result->status == NO_DRIVER && (gen->ver == 8 || gen->is_atom))
                 break;
             if (result->status == NO_DRIVER)
                 skip_with("Intel's Level Zero driver is not installed");
