@@ -34,7 +34,8 @@ runtime = declare_dependency(link_with: runtime_lib, include_directories: public
 # A device's threads run the library's code, so it stays mapped after dlclose().
 libcmrt = shared_library('cmrt', link_whole: runtime_lib, dependencies: runtime_deps,
   version: meson.project_version(), install: true, link_depends: 'libcmrt.map',
-  link_args: ['-Wl,--version-script=' + meson.current_source_dir() / 'libcmrt.map', '-Wl,-z,nodelete'])
+  link_args: ['-Wl,--version-script=' + meson.current_source_dir() / 'libcmrt.map', '-Wl,-z,nodelete',
+    '-Wl,--gc-sections'])
 libcmrt_dep = declare_dependency(link_with: libcmrt, include_directories: public_inc)
 meson.override_dependency('libcmrt', libcmrt_dep)
 

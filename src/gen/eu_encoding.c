@@ -194,8 +194,9 @@ static const struct eu_send_fields gen12_send = {
               [EU_FORM_ALIGN16] = {gen8_align16, gen8_register_types, gen8_immediate_types},                 \
               [EU_FORM_TERNARY16] = {gen8_ternary16, gen8_ternary_types}}
 
-static const struct eu_encoding encodings[] = {
-    {.ver = 8, GEN8_ENCODING, .send = &gen8_send},
+const struct eu_encoding eu_encoding_gen8 = {.ver = 8, GEN8_ENCODING, .send = &gen8_send};
+
+static const struct eu_encoding later_encodings[] = {
     {.ver = 9, GEN8_ENCODING, .send = &gen9_send, .split_send = &gen9_split_send},
     {.ver = 11, .has_file_codes = true, .control = &gen8_control, .compaction = &eu_compaction_gen11,
      .forms = {[EU_FORM_ALIGN1] = {gen8_align1, gen11_register_types, gen11_immediate_types},
@@ -210,8 +211,8 @@ static const struct eu_encoding encodings[] = {
 
 const struct eu_encoding *eu_encoding_of(const struct gen_info *gen)
 {
-    size_t i = ARRAY_SIZE(encodings) - 1;
-    while (i > 0 && encodings[i].ver > gen->ver)
-        i--;
-    return &encodings[i];
+    for (size_t i = ARRAY_SIZE(later_encodings); i-- > 0;)
+        if (later_encodings[i].ver <= gen->ver)
+            return &later_encodings[i];
+    return &eu_encoding_gen8;
 }

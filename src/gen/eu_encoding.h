@@ -111,6 +111,7 @@ struct eu_encoding {
 
 extern const struct eu_compaction eu_compaction_gen8, eu_compaction_gen11, eu_compaction_gen12;
 
+extern const struct eu_encoding eu_encoding_gen8;
 const struct eu_encoding *eu_encoding_of(const struct gen_info *gen);
 
 struct eu_expanded {

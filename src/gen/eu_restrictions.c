@@ -11,6 +11,9 @@
 
 enum { QWORD_BYTES = 8, NATIVE_BYTES = 16, COMPACTED_BYTES = 8 };
 
+/* Gen9 differs only in `send`. Naming this one keeps the later generations' tables out of the runtime. */
+static const struct eu_encoding *const encoding = &eu_encoding_gen8;
+
 /* NoDDClr and NoDDChk (Mesa, compiler/brw_inst.h). */
 static const eu_field dependency_control = EU_BITS(10, 9);
 
@@ -69,8 +72,7 @@ static const char *broken_region_rule(const struct operand *source, const struct
 }
 
 /* `operands` is the destination and then the sources. */
-static const char *broken_rule(eu_bits bits, const struct eu_control_fields *control, enum eu_op op,
-                               const struct operand operands[], unsigned count)
+static const char *broken_rule(eu_bits bits, enum eu_op op, const struct operand operands[], unsigned count)
 {
     for (unsigned i = 0; i < count; i++) {
         if (operands[i].is_indirect)
@@ -78,19 +80,20 @@ static const char *broken_rule(eu_bits bits, const struct eu_control_fields *con
         if (operands[i].is_arf)
             return "cannot use an architecture register";
     }
-    if (op == EU_OP_MAC || eu_field_get(bits, control->writes_accumulator))
+    if (op == EU_OP_MAC || eu_field_get(bits, encoding->control->writes_accumulator))
         return "cannot use the accumulator";
     if (eu_field_get(bits, dependency_control))
         return "cannot use NoDDClr or NoDDChk";
 
-    bool has_regions = !eu_field_get(bits, control->align16) && eu_field_get(bits, control->lanes_log2);
+    bool has_regions =
+        !eu_field_get(bits, encoding->control->align16) && eu_field_get(bits, encoding->control->lanes_log2);
     const char *rule = NULL;
     for (unsigned i = 1; has_regions && !rule && i < count; i++)
         rule = broken_region_rule(&operands[i], &operands[0]);
     return rule;
 }
 
-static enum eu_op find_op(const struct eu_encoding *encoding, eu_bits bits)
+static enum eu_op find_op(eu_bits bits)
 {
     unsigned opcode = bits & EU_OPCODE_MASK;
     bool is_math = opcode == EU_OPCODE_MATH;
@@ -102,8 +105,7 @@ bool eu_keeps_restrictions(const struct gen_info *gen, eu_bits bits, struct erro
 {
     if (!gen->is_atom)
         return true;
-    const struct eu_encoding *encoding = eu_encoding_of(gen);
-    enum eu_op op = find_op(encoding, bits);
+    enum eu_op op = find_op(bits);
     /* Three-source instructions have no regions, and only general registers. */
     if (!(eu_ops[op].traits & EU_ON_ANY) || eu_ops[op].sources == 3)
         return true;
@@ -120,7 +122,7 @@ bool eu_keeps_restrictions(const struct gen_info *gen, eu_bits bits, struct erro
     if (!has_64_bits && !multiplies_dwords)
         return true;
 
-    const char *rule = broken_rule(bits, encoding->control, op, operands, count);
+    const char *rule = broken_rule(bits, op, operands, count);
     return !rule ||
            error_set(error, "on %s, %s %s", gen->platform,
                      multiplies_dwords ? "a multiplication of dwords" : "an operation on 64 bits", rule);
@@ -129,7 +131,6 @@ bool eu_keeps_restrictions(const struct gen_info *gen, eu_bits bits, struct erro
 bool eu_code_keeps_restrictions(const struct gen_info *gen, const uint8_t *code, size_t size,
                                 struct error *error)
 {
-    const struct eu_encoding *encoding = eu_encoding_of(gen);
     for (size_t offset = 0, length; gen->is_atom && offset < size; offset += length) {
         struct eu_expanded native = {0};
         memcpy(&native.bits, code + offset, MIN(size - offset, NATIVE_BYTES));
@@ -139,8 +140,7 @@ bool eu_code_keeps_restrictions(const struct gen_info *gen, const uint8_t *code,
         if (is_compacted && !eu_expand(encoding, (uint64_t)native.bits, &native))
             continue;
         if (!eu_keeps_restrictions(gen, native.bits, error))
-            return error_wrap(error, "`%s` at offset 0x%zx", eu_ops[find_op(encoding, native.bits)].mnemonic,
-                              offset);
+            return error_wrap(error, "`%s` at offset 0x%zx", eu_ops[find_op(native.bits)].mnemonic, offset);
     }
     return true;
 }

@@ -14,5 +14,6 @@ gen_lib = static_library('gen', files(
     'refusal.c',
     'tiling.c',
   ),
-  dependencies: util, pic: true)
+  # The runtime needs only some of the tables, and its linker drops the others' sections.
+  c_args: ['-ffunction-sections', '-fdata-sections'], dependencies: util, pic: true)
 gen = declare_dependency(link_with: gen_lib, dependencies: util)
