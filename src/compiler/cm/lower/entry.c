@@ -182,13 +182,16 @@ void make_entry(struct lowering *lowering)
     }
 }
 
-static LLVMValueRef repeated_node(LLVMValueRef item, unsigned count)
+/* A node that holds `item` once for each of the kernel's arguments, or their kinds if it is NULL. It must
+ * never become an LLVMValueRef, which would turn a node of one constant into that constant. */
+static LLVMMetadataRef argument_list(const struct kernel *kernel, LLVMValueRef item)
 {
-    struct values items = {0};
-    while (items.count < count)
-        values_add(&items, item);
-    LLVMValueRef node = LLVMMDNode(items.items, count);
-    free((void *)items.items);
+    unsigned count = LLVMCountParams(kernel->function);
+    LLVMMetadataRef *items = (LLVMMetadataRef *)allocate(count, sizeof(LLVMMetadataRef));
+    for (unsigned i = 0; i < count; i++)
+        items[i] = LLVMValueAsMetadata(item ? item : int32(kernel->argument_kinds[i]));
+    LLVMMetadataRef node = LLVMMDNodeInContext2(LLVMGetGlobalContext(), items, count);
+    free((void *)items);
     return node;
 }
 
@@ -197,24 +200,21 @@ void declare_entry(struct lowering *lowering)
 {
     const struct kernel *kernel = lowering->kernel;
     const char *name = kernel->description->name;
-    unsigned count = LLVMCountParams(kernel->function);
     LLVMSetDLLStorageClass(kernel->function, LLVMDLLExportStorageClass);
     LLVMSetFunctionCallConv(kernel->function, LLVMSPIRKERNELCallConv);
     LLVMAddTargetDependentFunctionAttr(kernel->function, "CMGenxMain", "");
 
-    struct values kinds = {0};
-    for (unsigned i = 0; i < count; i++)
-        values_add(&kinds, int32(kernel->argument_kinds[i]));
-    LLVMValueRef fields[] = {
-        kernel->function,
-        LLVMMDString(name, (unsigned)strlen(name)),
-        LLVMMDNode(kinds.items, count),
-        int32(kernel->slm_bytes),
-        int32(0),                       /* the arguments' offsets, which the back end chooses */
-        repeated_node(int32(0), count), /* whether each is an input or an output: only for linking */
-        repeated_node(LLVMMDString("", 0), count), /* their types, which only OpenCL asks for */
-        int32(0),                                  /* named barriers */
+    LLVMMetadataRef fields[] = {
+        LLVMValueAsMetadata(kernel->function),
+        LLVMValueAsMetadata(LLVMMDString(name, (unsigned)strlen(name))),
+        argument_list(kernel, NULL),
+        LLVMValueAsMetadata(int32(kernel->slm_bytes)),
+        LLVMValueAsMetadata(int32(0)),   /* the arguments' offsets, which the back end chooses */
+        argument_list(kernel, int32(0)), /* whether each is an input or an output: only for linking */
+        argument_list(kernel, LLVMMDString("", 0)), /* their types, which only OpenCL asks for */
+        LLVMValueAsMetadata(int32(0)),              /* named barriers */
     };
-    LLVMAddNamedMetadataOperand(lowering->module, "genx.kernels", LLVMMDNode(fields, ARRAY_SIZE(fields)));
-    free((void *)kinds.items);
+    LLVMMetadataRef node = LLVMMDNodeInContext2(LLVMGetGlobalContext(), fields, ARRAY_SIZE(fields));
+    LLVMAddNamedMetadataOperand(lowering->module, "genx.kernels",
+                                LLVMMetadataAsValue(LLVMGetGlobalContext(), node));
 }

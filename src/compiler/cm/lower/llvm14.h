@@ -196,7 +196,7 @@ enum { LLVMSPIRKERNELCallConv = 76 };
     X(LLVMBool, LLVMIsGlobalConstant, LLVMValueRef)                                                          \
     X(LLVMBool, LLVMIsNull, LLVMValueRef)                                                                    \
     X(LLVMBool, LLVMIsUndef, LLVMValueRef)                                                                   \
-    X(LLVMValueRef, LLVMMDNode, LLVMValueRef *, unsigned)                                                    \
+    X(LLVMMetadataRef, LLVMMDNodeInContext2, LLVMContextRef, LLVMMetadataRef *, size_t)                      \
     X(LLVMValueRef, LLVMMDString, const char *, unsigned)                                                    \
     X(LLVMValueRef, LLVMMetadataAsValue, LLVMContextRef, LLVMMetadataRef)                                    \
     X(unsigned long long, LLVMOffsetOfElement, LLVMTargetDataRef, LLVMTypeRef, unsigned)                     \

@@ -81,7 +81,9 @@ void describe_kernel(struct lowering *lowering, LLVMValueRef function, struct lo
 
     char *name = node_text(subprogram, DI_SUBPROGRAM_NAME);
     drop_number_types(name);
-    unsigned file_length, count = LLVMGetMDNodeNumOperands(types) - 1;
+    /* The first type is the result's. If void is the only one, LLVM's C API shows an empty list. */
+    unsigned type_count = LLVMGetMDNodeNumOperands(types), count = type_count ? type_count - 1 : 0;
+    unsigned file_length;
     const char *file = LLVMGetDebugLocFilename(function, &file_length);
     *description = (struct lower_kernel){
         .name = name,
