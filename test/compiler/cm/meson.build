@@ -4,6 +4,10 @@ cm_harness = declare_dependency(dependencies: [libcmrt_dep, libm],
 
 # NAME.c has the plain C for the kernels of NAME.cm.
 cm_language_tests = [
+  'atomics',
+  'buffers',
+  'groups',
+  'images',
 ]
 foreach name : cm_language_tests
   tests += {'name': 'cm/' + name, 'sources': files(name + '.c'), 'dependencies': cm_harness}
