@@ -36,6 +36,7 @@ static void add_flags(struct words *words, const char *const *fixed, const struc
     for (; *fixed; fixed++)
         words_add(words, *fixed);
     words_add(words, new_text("-isystem%s", job->header_folder));
+    words_add(words, new_text("-isystem%s/cm/std", job->header_folder));
     words_add(words, new_text("-DCM_GENX=%u", target->genx));
     words_add(words, new_text("-D%s", target->generation_macro));
     words_add(words, "-DCM_GENX_REVID=0");
