@@ -87,6 +87,9 @@ template <class _To, class _From, int _N> raw<_To, _N> saturate(raw<_From, _N> v
     else if constexpr (sizeof(_To) > sizeof(_From) ||
                        (sizeof(_To) == sizeof(_From) && is_signed<_To> == is_signed<_From>))
         return convert<_To>(values);
+    else if constexpr (sizeof(_To) ==
+                       8) /* its emulation does not clamp: visitGenxTrunc() in GenXEmulate.cpp */
+        return convert<_To>(builtin<raw<_From, _N>>("umin.$r.$0", values, (raw<_From, _N>)(_From(-1) >> 1)));
     else if constexpr (is_signed<_To>)
         return builtin<result>(is_signed<_From> ? "sstrunc.sat.$r.$0" : "sutrunc.sat.$r.$0", values);
     else

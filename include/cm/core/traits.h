@@ -37,8 +37,18 @@ concept Scalar = __is_arithmetic(_X) || __is_enum(_X);
 template <class _X>
 concept Operand = Object<_X> || Scalar<_X>;
 
+/* bool and enumerations count as the integer type that they promote to. A scoped enumeration has none. */
+template <class _X> struct scalar_element {
+    using type = _X;
+};
+template <class _X>
+    requires((__is_enum(_X) || __is_same(_X, bool)) && __is_convertible(_X, int))
+struct scalar_element<_X> {
+    using type = decltype(+_X());
+};
+
 template <class _X> struct operand_traits {
-    using element = conditional<__is_enum(_X) || __is_same(_X, bool), decltype(+_X()), _X>;
+    using element = typename scalar_element<_X>::type;
     static constexpr int count = 1;
     template <class _T> using with_element = _T;
 };
