@@ -1,8 +1,9 @@
 /* The C for Metal kernel language, as C++20 that clang-14 compiles. docs/cm-reference.md is its manual, and
  * docs/cm-compiler.md explains how these headers and the compiler work together.
  *
- * core/ has the types and the control flow, and library/ the built-in functions. Names in the namespace __cm,
- * and members that begin with an underscore, are not for kernels to use. */
+ * core/ has the types and the control flow, library/ the built-in functions, and std/ a little of the
+ * standard library. Names in the namespace __cm, and members that begin with an underscore, are not for
+ * kernels to use. */
 #pragma once
 #pragma clang system_header
 
@@ -21,13 +22,29 @@
 #include "core/simd_control_flow.h"
 #include "core/vector.h"
 
+#include "library/arithmetic.h"
 #include "library/atomics.h"
 #include "library/barriers.h"
+#include "library/bits.h"
 #include "library/block_access.h"
 #include "library/channel_access.h"
+#include "library/dot_products.h"
+#include "library/float_control.h"
+#include "library/ieee.h"
+#include "library/inverse_trigonometry.h"
+#include "library/math.h"
 #include "library/media_block.h"
+#include "library/reductions.h"
 #include "library/scattered_access.h"
 #include "library/shared_local_memory.h"
+#include "library/shifts.h"
 #include "library/thread_ids.h"
+#include "library/timestamp.h"
+
+/* Kernels for Intel's compiler use these without including them. */
+#include "std/float.h"
+#include "std/limits"
+#include "std/limits.h"
+#include "std/type_traits"
 
 #pragma clang attribute pop

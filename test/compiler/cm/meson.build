@@ -5,9 +5,15 @@ cm_harness = declare_dependency(dependencies: [libcmrt_dep, libm],
 # NAME.c has the plain C for the kernels of NAME.cm.
 cm_language_tests = [
   'atomics',
+  'bit_functions',
   'buffers',
+  'float_functions',
   'groups',
   'images',
+  'integers',
+  'reductions',
+  'standard_headers',
+  'template_library',
 ]
 foreach name : cm_language_tests
   tests += {'name': 'cm/' + name, 'sources': files(name + '.c'), 'dependencies': cm_harness}

@@ -134,6 +134,7 @@ static void localize_constants(struct lowering *lowering)
 static void run_passes(struct lowering *lowering)
 {
     find_kernels(lowering);
+    find_float_controls(lowering);
     prepare_module(lowering);
     run_llvm(lowering, INLINE_ALL);
     for_each_kernel(lowering, make_entry);
@@ -147,6 +148,7 @@ static void run_passes(struct lowering *lowering)
     run_llvm(lowering, MAKE_VALUES ",globaldce");
     for_each_kernel(lowering, work_around_back_end);
     for_each_kernel(lowering, declare_entry);
+    for_each_kernel(lowering, declare_float_control);
 }
 
 static bool write_module(struct lowering *lowering, struct bytes *bitcode)

@@ -2,6 +2,7 @@ cm_lower_src = files(
   'addressed.c',
   'builtins.c',
   'entry.c',
+  'float_control.c',
   'intrinsic.c',
   'ir.c',
   'llvm14.c',

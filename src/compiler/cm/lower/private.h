@@ -15,6 +15,8 @@ struct kernel {
     LLVMValueRef function;
     enum argument_kind *argument_kinds;
     unsigned slm_bytes;
+    bool has_float_control;
+    unsigned float_control; /* bits of cr0 */
 };
 
 struct lowering {
@@ -35,6 +37,10 @@ void report_warning(struct lowering *lowering, LLVMValueRef place, const char *f
 
 /* signature.c: a kernel as the source declares it. */
 void describe_kernel(struct lowering *lowering, LLVMValueRef function, struct lower_kernel *description);
+
+/* float_control.c */
+void find_float_controls(struct lowering *lowering);
+void declare_float_control(struct lowering *lowering);
 
 /* variables.c */
 void check_variable_sizes(struct lowering *lowering, LLVMValueRef function);

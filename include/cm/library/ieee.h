@@ -1,0 +1,106 @@
+/* Division and square root, correctly rounded. Up to Gen11 the back end has sequences for them. Gen12 lacks
+ * the instructions that those use (FeatureIEEEDivSqrt in IGC's GenX.td), so there the math unit's estimate is
+ * corrected by its remainder. That is small, so it is exact even in 32-bit arithmetic that wraps. */
+#pragma once
+
+#include "float_fields.h"
+#include "math.h"
+
+namespace __cm
+{
+
+/* How many times `step` goes into the remainder, rounded down. It may be off by one. */
+template <int _N> raw<uint, _N> correction(raw<uint, _N> remainder, raw<float, _N> inverse_step)
+{
+    raw<float, _N> steps = convert<float>(convert<int>(remainder)) * inverse_step;
+    return convert<uint>(convert<int>(float_instruction("rndd.$r", steps)));
+}
+
+/* Mends digits that are one too large or too small, and sets the sticky bit. The remainder would be greater
+ * by `step_down` with one less, and smaller by `step_up` with one more. */
+template <int _N>
+raw<uint, _N> settled(raw<uint, _N> digits, raw<uint, _N> remainder, raw<uint, _N> step_down,
+                      raw<uint, _N> step_up)
+{
+    auto is_over = convert<int>(remainder) < 0, is_under = convert<int>(remainder) >= convert<int>(step_up);
+    remainder = where(is_over, remainder + step_down, where(is_under, remainder - step_up, remainder));
+    digits = where(is_over, digits - 1, where(is_under, digits + 1, digits));
+    return where(remainder != 0, digits | 1, digits);
+}
+
+/* Keeps the sign, and all that is special about a number. */
+template <int _N> raw<float, _N> one_if_ordinary(raw<float, _N> values)
+{
+    return where(is_ordinary(values), with_sign_bits(repeated<_N>(1.0f), sign_bits(values)), values);
+}
+
+template <int _N> raw<float, _N> composed_quotient(raw<float, _N> a, raw<float, _N> b)
+{
+    float_fields<_N> x = fields_of(a), y = fields_of(b);
+    constexpr uint places = fraction_bits + guard_bits;
+    raw<uint, _N> extra = convert<uint>(x.significand < y.significand) & 1, dividend = x.significand << extra;
+    raw<float, _N> inverse = float_instruction("inv.$r", convert<float>(y.significand));
+    raw<uint, _N> digits = convert<uint>(convert<float>(dividend) * inverse * float(1 << places));
+    digits += correction((dividend << places) - digits * y.significand, inverse);
+    digits = settled(digits, (dividend << places) - digits * y.significand, y.significand, y.significand);
+
+    raw<int, _N> exponent = x.exponent - y.exponent - convert<int>(places + extra);
+    return where(is_ordinary(a) & is_ordinary(b), rounded(sign_bits(a) ^ sign_bits(b), digits, exponent),
+                 one_if_ordinary(a) * float_instruction("inv.$r", one_if_ordinary(b)));
+}
+
+template <int _N> raw<float, _N> composed_root(raw<float, _N> a)
+{
+    float_fields<_N> x = fields_of(a);
+    /* The radicand gets twice the digits of the root, and an even exponent. */
+    constexpr int places = fraction_bits + 2 * guard_bits;
+    raw<int, _N> extra = (x.exponent - places) & 1;
+    raw<uint, _N> radicand = x.significand << convert<uint>(extra);
+    raw<float, _N> estimate = float_instruction("sqrt.$r", convert<float>(radicand) * float(1 << places));
+    raw<uint, _N> digits = convert<uint>(estimate);
+    digits +=
+        correction((radicand << places) - digits * digits, float_instruction("inv.$r", estimate + estimate));
+    digits = settled(digits, (radicand << places) - digits * digits, 2 * digits - 1, 2 * digits + 1);
+
+    raw<float, _N> root = scaled(convert<float>(digits), (x.exponent - places - extra) >> 1);
+    return where(is_ordinary(a) & (a > 0.0f), root, float_instruction("sqrt.$r", one_if_ordinary(a)));
+}
+
+/* Scalars yield to objects, so that a literal does not make a vector's operation double. */
+template <class _A, class _B>
+using ieee_type = conditional<__is_same(element_of<shape_giver<_A, _B>>, double) ||
+                                  (Object<_A> == Object<_B> && __is_same(common<_A, _B>, double)),
+                              double, float>;
+
+template <class _T> constexpr bool has_ieee_sequence = CM_GENX < 1200 || sizeof(_T) == 8;
+
+} // namespace __cm
+
+template <class _T = void, class..., __cm::Operand _A, __cm::Operand _B>
+auto cm_div_ieee(const _A &a, const _B &b, int flags = 0)
+{
+    using namespace __cm;
+    using type = ieee_type<_A, _B>;
+    constexpr int count = lanes_of<_A, _B>;
+    raw<type, count> x = elements<type, count>(a), y = elements<type, count>(b), quotient;
+    if constexpr (has_ieee_sequence<type>)
+        quotient = builtin<raw<type, count>>("ieee.div.$r", x, y);
+    else
+        quotient = composed_quotient(x, y);
+    return result_for<_A, _B>(convert<or_default<_T, type>>(quotient, flags));
+}
+
+template <class _T = void, class..., __cm::Operand _A> auto cm_sqrt_ieee(const _A &a, int flags = 0)
+{
+    using namespace __cm;
+    using type = ieee_type<_A, _A>;
+    raw<type, count_of<_A>> x = elements<type, count_of<_A>>(a), root;
+    if constexpr (has_ieee_sequence<type>)
+        root = builtin<raw<type, count_of<_A>>>("ieee.sqrt.$r", x);
+    else
+        root = composed_root(x);
+    return result_for<_A>(convert<or_default<_T, type>>(root, flags));
+}
+
+__CM_IGNORE_SIZES(cm_div_ieee)
+__CM_IGNORE_SIZES(cm_sqrt_ieee)
