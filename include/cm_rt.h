@@ -633,8 +633,9 @@ CM_API cm_status cm_surface_import_va(cm_device *device, void *va_display, uint3
                                       cm_surface **surface);
 
 /* Gives a VASurfaceID, of the device's display, that shares a 2D surface's memory. For an imported surface
- * that is the id that it came from. Otherwise it is a new one, which is destroyed with the surface. Returns
- * CM_VA_SURFACE_NOT_SUPPORTED if the VA-API driver cannot use the memory's layout. */
+ * that is the id that it came from, as long as that VA surface exists. Otherwise it is a new one, which is
+ * destroyed with the surface. Returns CM_VA_SURFACE_NOT_SUPPORTED if the VA-API driver cannot use the
+ * memory's layout. */
 CM_API cm_status cm_surface_export_va(cm_surface *surface, uint32_t *va_surface);
 
 /* ---- Samplers ---- */

@@ -120,22 +120,44 @@ static VAStatus create_in(const struct va_display *display, const struct fourcc_
                                      attributes, ARRAY_SIZE(attributes));
 }
 
+static bool is_same_memory(const struct cm_dmabuf *one, const struct cm_dmabuf *other)
+{
+    bool same = is_same_file(one->fd, other->fd) && one->modifier == other->modifier;
+    for (unsigned i = 0; i < CM_MAX_PLANES; i++)
+        same &= one->offsets[i] == other->offsets[i] && one->pitches[i] == other->pitches[i];
+    return same;
+}
+
+/* The application may have destroyed the VA surface that was imported, and its id may now name another. */
+static bool id_still_names(const struct va_display *display, VASurfaceID id, const struct cm_dmabuf *ours)
+{
+    const struct failure earlier = *last_failure();
+    struct cm_dmabuf theirs;
+    if (!describe(display, id, &theirs)) {
+        *last_failure() = earlier;
+        return false;
+    }
+    bool same = is_same_memory(&theirs, ours) && theirs.format == ours->format &&
+                theirs.width == ours->width && theirs.height == ours->height;
+    close(theirs.fd);
+    return same;
+}
+
 /* A driver may report success and allocate memory of its own, or choose a layout of its own. */
 static bool check_adopted(const struct va_display *display, VASurfaceID id, const struct cm_dmabuf *ours)
 {
     struct cm_dmabuf theirs;
     if (!describe(display, id, &theirs))
         return false;
-    bool same = is_same_file(theirs.fd, ours->fd) && theirs.modifier == ours->modifier;
-    for (unsigned i = 0; i < CM_MAX_PLANES; i++)
-        same &= theirs.offsets[i] == ours->offsets[i] && theirs.pitches[i] == ours->pitches[i];
+    bool same = is_same_memory(&theirs, ours);
     close(theirs.fd);
     return same || fail_with(CM_VA_SURFACE_NOT_SUPPORTED,
                              "the VA-API driver did not take the surface's memory as it is: "
                              "let the driver create the surface, and import that");
 }
 
-static bool create_id(struct surface *surface)
+/* Keeps the id that an import came from while that still names the surface, and otherwise creates one. */
+static bool provide_id(struct surface *surface)
 {
     const struct fourcc_format *named = fourcc_format_of(surface->layout.format->id);
     if (surface->layout.type != CM_SURFACE_2D || !named || !named->va)
@@ -146,7 +168,9 @@ static bool create_id(struct surface *surface)
     struct cm_dmabuf dmabuf;
     if (!display || !dmabuf_export(surface, &dmabuf))
         return false;
-    /* The export may have unlocked the device. */
+    if (surface->va_kind == VA_ID_BORROWED && !id_still_names(display, surface->va_id, &dmabuf))
+        surface->va_kind = VA_ID_NONE;
+    /* The export may have unlocked the device, so another thread may have created an id. */
     if (surface->va_kind || surface->destroyed) {
         close(dmabuf.fd);
         return surface->va_kind || fail_with(CM_INVALID_HANDLE, "the surface was destroyed meanwhile");
@@ -168,7 +192,7 @@ cm_status cm_surface_export_va(cm_surface *handle, uint32_t *id)
 {
     LOCKED struct surface *surface = object_lock(handle, &surface_class);
     if (!surface || !given(id, "the place for the id") ||
-        (!surface->owner->va_kind && !create_id(surface->owner)))
+        (surface->owner->va_kind != VA_ID_OWNED && !provide_id(surface->owner)))
         return status_of(false);
     *id = surface->owner->va_id;
     return CM_SUCCESS;

@@ -259,6 +259,22 @@ static void our_surfaces_get_an_id_for_as_long_as_they_live(void **state)
     end();
 }
 
+static void an_import_gets_a_new_id_once_its_own_is_gone(void **state)
+{
+    begin();
+    for (int is_reused = 0; is_reused < 2; is_reused++) {
+        cm_surface *frame;
+        VASurfaceID first = create_frame(VA_FOURCC_NV12, VA_RT_FORMAT_YUV420, 64, 32), id;
+        assert_ok(cm_surface_import_va(rig.device, NULL, first, &frame));
+        vaDestroySurfaces(display.handle, &first, 1);
+        if (is_reused)
+            assert_int_equal(create_frame(VA_FOURCC_NV12, VA_RT_FORMAT_YUV420, 64, 32), first);
+        assert_ok(cm_surface_export_va(frame, &id));
+        assert_both_see_the_same(frame, id);
+    }
+    end();
+}
+
 static void a_device_opens_a_display_of_its_own_and_closes_it(void **state)
 {
     require_file(IHD);
@@ -360,6 +376,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(the_driver_waits_for_tasks_that_were_only_enqueued),
         cmocka_unit_test(the_drivers_surfaces_are_imported_with_its_layout),
         cmocka_unit_test(our_surfaces_get_an_id_for_as_long_as_they_live),
+        cmocka_unit_test(an_import_gets_a_new_id_once_its_own_is_gone),
         cmocka_unit_test(a_device_opens_a_display_of_its_own_and_closes_it),
         cmocka_unit_test(what_cannot_be_shared_is_refused_without_a_leak),
         cmocka_unit_test(ten_thousand_frames_of_a_pool_leave_nothing),
