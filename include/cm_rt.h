@@ -128,6 +128,11 @@ struct cm_device_params {
 
     /* An initialized VADisplay, which must outlive the device. The device is then that display's GPU. */
     void *va_display;
+
+    /* The size of each surface table, at most 65536: the device can have this many buffers, and as many 2D
+     * surfaces, 2D surfaces in the caller's memory and 3D surfaces. For the defaults see cm_surface_create().
+     */
+    uint32_t max_surfaces;
 };
 
 struct cm_device_info {
@@ -471,10 +476,10 @@ struct cm_surface_info {
     bool in_user_memory;
 };
 
-/* A new surface holds zeros, unless it reuses memory or is in the caller's. A device can have 256 buffers,
- * 256 2D surfaces, 512 2D surfaces in the caller's memory, and 64 3D surfaces. At such a limit, this call
- * waits for the tasks that still use destroyed surfaces, and returns CM_EXCEED_SURFACE_AMOUNT only if that
- * frees none. */
+/* A new surface holds zeros, unless it reuses memory or is in the caller's. Unless it was created with
+ * `max_surfaces`, a device can have 256 buffers, 256 2D surfaces, 512 2D surfaces in the caller's memory, and
+ * 64 3D surfaces. At such a limit, this call waits for the tasks that still use destroyed surfaces, and
+ * returns CM_EXCEED_SURFACE_AMOUNT only if that frees none. */
 CM_API cm_status cm_surface_create(cm_device *device, const struct cm_surface_params *params,
                                    cm_surface **surface);
 

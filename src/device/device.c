@@ -126,9 +126,9 @@ cm_status cm_device_create(const struct cm_device_params *given_params, cm_devic
     device->params.name = device->params.fallback_platform = device->params.engine = NULL;
     device->samplers = (struct index_table){"samplers", device->sampler_slots, 1, MAX_SAMPLERS,
                                             .indexes = device->sampler_indexes};
-    surface_manager_init(&device->surfaces);
     device->scheduler = scheduler_create();
-    bool created = device->scheduler && open_gpu(device, &params) && publish(device, handle);
+    bool created = device->scheduler && surface_manager_init(&device->surfaces, params.max_surfaces) &&
+                   open_gpu(device, &params) && publish(device, handle);
     if (!created)
         device_free(device);
     return status_of(created);

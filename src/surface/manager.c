@@ -8,23 +8,43 @@
 
 #include <stdlib.h>
 
-void surface_manager_init(struct surface_manager *manager)
+enum { MAX_TABLE_SIZE = 65536, ALIASES_PER_SURFACE = 4 };
+
+static const struct index_table default_tables[TABLE_COUNT] = {
+    [TABLE_BUFFERS] = {"buffers", .capacity = 256},
+    [TABLE_2D] = {"2D surfaces", .capacity = 256},
+    [TABLE_2D_USER] = {"2D surfaces in user memory", .capacity = 512},
+    [TABLE_3D] = {"3D surfaces", .capacity = 64},
+    [TABLE_ALIASES] = {"aliases", .capacity = 4096},
+};
+
+static uint32_t table_size(enum surface_table table, uint32_t max_surfaces)
 {
-    static const struct index_table tables[TABLE_COUNT] = {
-        [TABLE_BUFFERS] = {"buffers", .capacity = MAX_BUFFERS},
-        [TABLE_2D] = {"2D surfaces", .capacity = MAX_2D},
-        [TABLE_2D_USER] = {"2D surfaces in user memory", .capacity = MAX_2D_USER},
-        [TABLE_3D] = {"3D surfaces", .capacity = MAX_3D},
-        [TABLE_ALIASES] = {"aliases", .capacity = MAX_ALIASES},
-    };
-    uint32_t taken = 0;
-    for (size_t i = 0; i < TABLE_COUNT; i++) {
-        manager->tables[i] = tables[i];
-        manager->tables[i].slots = manager->slots + taken;
-        manager->tables[i].indexes = manager->indexes + taken;
-        manager->tables[i].first = taken + 1;
-        taken += tables[i].capacity;
+    uint32_t by_default = default_tables[table].capacity;
+    if (table == TABLE_ALIASES)
+        return MAX(by_default, ALIASES_PER_SURFACE * max_surfaces);
+    return max_surfaces ? max_surfaces : by_default;
+}
+
+bool surface_manager_init(struct surface_manager *manager, uint32_t max_surfaces)
+{
+    if (max_surfaces > MAX_TABLE_SIZE)
+        return fail_with(CM_INVALID_ARG_VALUE, "tables of %u surfaces were asked for; the limit is %d",
+                         max_surfaces, MAX_TABLE_SIZE);
+    uint32_t next_number = 1;
+    for (enum surface_table i = 0; i < TABLE_COUNT; i++) {
+        struct index_table table = default_tables[i];
+        table.capacity = table_size(i, max_surfaces);
+        bool would_hold_null = next_number <= CM_INDEX_NULL && next_number + table.capacity > CM_INDEX_NULL;
+        table.first = would_hold_null ? CM_INDEX_NULL + 1 : next_number;
+        next_number = table.first + table.capacity;
+        table.slots = allocate(table.capacity, sizeof(struct object *));
+        table.indexes = allocate(table.capacity, sizeof *table.indexes);
+        manager->tables[i] = table;
+        if (!table.slots || !table.indexes)
+            return false;
     }
+    return true;
 }
 
 static void discard(struct surface *surface)
@@ -52,7 +72,12 @@ static uint32_t evict_cached(struct index_table *table)
 
 void surface_manager_finish(struct surface_manager *manager)
 {
-    evict_cached(&manager->tables[TABLE_2D]);
+    if (manager->tables[TABLE_2D].used)
+        evict_cached(&manager->tables[TABLE_2D]);
+    for (size_t i = 0; i < TABLE_COUNT; i++) {
+        free(manager->tables[i].slots);
+        free(manager->tables[i].indexes);
+    }
 }
 
 uint32_t surface_manager_count(const struct surface_manager *manager)
@@ -104,7 +129,7 @@ static bool can_hold(const struct surface *cached, const struct layout *layout)
 struct gem_bo *surface_manager_reuse(struct surface_manager *manager, const struct layout *layout)
 {
     struct surface *best = NULL;
-    for (uint32_t slot = 0; slot < MAX_2D; slot++) {
+    for (uint32_t slot = 0; slot < manager->tables[TABLE_2D].capacity; slot++) {
         struct surface *cached = cached_at(&manager->tables[TABLE_2D], slot);
         if (cached && can_hold(cached, layout) && (!best || cached->bo->size < best->bo->size))
             best = cached;

@@ -1,5 +1,5 @@
 /* The surface manager holds a device's index tables (object/index_table.h), one for each kind of surface,
- * with the fixed capacities that the API reports. A surface occupies its slot until its memory is freed,
+ * whose sizes are fixed when the device is created. A surface occupies its slot until its memory is freed,
  * which may be long after it is destroyed: operations may still use it, and with `reuse_surfaces` it is
  * then cached, so that a later 2D surface can take over its memory. */
 #pragma once
@@ -8,17 +8,13 @@
 
 enum surface_table { TABLE_BUFFERS, TABLE_2D, TABLE_2D_USER, TABLE_3D, TABLE_ALIASES, TABLE_COUNT };
 
-enum { MAX_BUFFERS = 256, MAX_2D = 256, MAX_2D_USER = 512, MAX_3D = 64, MAX_ALIASES = 4096 };
-enum { MAX_SURFACES = MAX_BUFFERS + MAX_2D + MAX_2D_USER + MAX_3D + MAX_ALIASES };
-
 struct surface_manager {
     struct index_table tables[TABLE_COUNT];
-    struct object *slots[MAX_SURFACES];
-    struct cm_index indexes[MAX_SURFACES];
 };
 
-void surface_manager_init(struct surface_manager *manager);
-/* Frees the cached surfaces, which are all that is left. */
+/* `manager` is zeroed, and `max_surfaces` is that of cm_device_params. */
+bool surface_manager_init(struct surface_manager *manager, uint32_t max_surfaces);
+/* Frees the tables and the cached surfaces, which are all that is left. Call it after a failed init too. */
 void surface_manager_finish(struct surface_manager *manager);
 
 /* The number of slots in use, not counting aliases. */

@@ -29,6 +29,37 @@ static void each_table_holds_what_it_promises(void **state)
     assert_int_equal(rig_stats().surfaces_created, 1092);
 }
 
+static void a_parameter_sets_the_size_of_the_tables(void **state)
+{
+    rig_open(cm_device_params(.max_surfaces = 1100));
+    const enum cm_cap caps[] = {CM_CAP_BUFFERS, CM_CAP_2D_SURFACES, CM_CAP_2D_USER_SURFACES,
+                                CM_CAP_3D_SURFACES};
+    for (size_t i = 0; i < sizeof caps / sizeof *caps; i++) {
+        uint32_t value;
+        assert_ok(cm_device_get_cap(device, caps[i], &(size_t){sizeof value}, &value));
+        assert_int_equal(value, 1100);
+    }
+    cm_surface *surface = NULL;
+    for (int i = 0; i < 1100; i++)
+        surface = rig_buffer(16);
+    rig_run(rig_fill(surface, 3), NULL);
+    assert_int_equal(rig_dword(surface, 0), 3);
+    assert_refused(cm_buffer_create(device, 16, &surface), CM_EXCEED_SURFACE_AMOUNT, "at most 1100 buffers");
+
+    /* Numbered without a gap, the second table would begin with the null index. */
+    rig_open(cm_device_params(.max_surfaces = CM_INDEX_NULL - 1));
+    struct cm_index *index;
+    cm_surface *found;
+    surface = rig_image(4, 4, CM_FORMAT_A8);
+    assert_ok(cm_surface_get_index(surface, &index) ||
+              cm_device_find_surface(device, &(struct cm_index){.value = index->value}, &found));
+    assert_ptr_equal(found, surface);
+
+    cm_device *other;
+    assert_refused(cm_device_create(cm_device_params(.max_surfaces = 65537), &other), CM_INVALID_ARG_VALUE,
+                   "the limit is 65536");
+}
+
 static void a_surface_in_use_outlives_its_handle(void **state)
 {
     cm_surface *in = rig_buffer(32), *out = rig_buffer(32);
@@ -231,6 +262,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         rig_test(each_table_holds_what_it_promises),
+        rig_test(a_parameter_sets_the_size_of_the_tables),
         rig_test(a_surface_in_use_outlives_its_handle),
         rig_test(a_full_table_waits_only_for_what_can_end),
         rig_test(the_smallest_kept_surface_that_fits_is_reused),
