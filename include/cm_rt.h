@@ -600,7 +600,9 @@ CM_API cm_status cm_surface_clear_failure(cm_surface *surface);
 struct cm_dmabuf {
     size_t struct_size;
     int fd;
-    uint32_t global_name; /* for an import, a name from DRM_IOCTL_GEM_FLINK in place of `fd` */
+    /* For an import, a name from DRM_IOCTL_GEM_FLINK in place of `fd`. Not every process may look one up
+     * (docs/va-api.md). */
+    uint32_t global_name;
     /* To import an image, set either `format` or `drm_format`; to import a buffer, neither. An export sets
      * both, but `drm_format` is 0 for a format that DRM does not have. */
     enum cm_format format;

@@ -19,7 +19,7 @@ static bool load_libva(const char *library, struct va_display **loaded)
     struct va_display *display = *loaded = allocate(1, sizeof *display);
     if (!display)
         return false;
-    display->own_fd = -1;
+    display->callers_fd = display->own_fd = -1;
     display->library = dlopen(library, RTLD_NOW | RTLD_LOCAL);
     bool found = display->library;
 #define FIND(name) found = found && (display->name = (__typeof__(name) *)dlsym(display->library, #name));
@@ -47,9 +47,9 @@ bool va_display_borrow(VADisplay handle, const char *name, struct va_display **d
         return fail_with(CM_INVALID_LIBVA_INITIALIZE,
                          "the VADisplay is not valid, or vaInitialize() has not succeeded");
 
+    (*display)->callers_fd = ((struct drm_state *)driver->drm_state)->fd;
     struct error error;
-    if (!driver_ok(gem_node_of(((struct drm_state *)driver->drm_state)->fd, node, &error),
-                   CM_INVALID_LIBVA_INITIALIZE, &error))
+    if (!driver_ok(gem_node_of((*display)->callers_fd, node, &error), CM_INVALID_LIBVA_INITIALIZE, &error))
         return fail_in_context("the VADisplay");
     return !name || is_same_device(name, node) ||
            fail_with(CM_INVALID_ARG_VALUE, "the device %s was asked for, but the VADisplay is on %s", name,

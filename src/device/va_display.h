@@ -21,6 +21,7 @@
 struct va_display {
     VADisplay handle;
     void *library;
+    int callers_fd;                                 /* the DRM file of the caller's display, or -1 */
     int own_fd;                                     /* -1 when the display is the caller's */
 #define LIBVA_POINTER(name) __typeof__(name) *name; // NOLINT(bugprone-macro-parentheses)
     LIBVA_FUNCTIONS(LIBVA_POINTER)

@@ -2,7 +2,8 @@
  *
  * Every object that we create is coherent between the CPU and the GPU, so the runtime never flushes the CPU's
  * caches, and one mapping serves for an object's whole life. Only objects that are shared with other drivers
- * through dma-buf need the kernel driver's help before the CPU touches them.
+ * through dma-buf need the kernel driver's help before the CPU touches them. If the memory is another
+ * driver's, it is that driver which maps it and helps; see foreign.c.
  *
  * A function whose name ends in _locked needs the device's lock. */
 #include "drm/private.h"
@@ -47,6 +48,16 @@ static int create_handle(struct gem_device *device, struct drm_i915_gem_create *
     return result == -E2BIG || result == -ENOSPC ? -ENOMEM : result;
 }
 
+/* An integrated GPU without the CPU's last-level cache has to snoop the CPU's caches to be coherent. A
+ * discrete one always is, and refuses this ioctl (i915_drm.h, struct drm_i915_gem_caching). */
+int gem_make_coherent(struct gem_device *device, uint32_t handle, struct error *error)
+{
+    if (device->has_llc || device->is_discrete)
+        return 0;
+    struct drm_i915_gem_caching caching = {.handle = handle, .caching = I915_CACHING_CACHED};
+    return gem_ioctl(device, DRM_IOCTL_I915_GEM_SET_CACHING, &caching, "make memory coherent", error);
+}
+
 int gem_bo_create(struct gem_device *device, uint64_t size, enum gem_zone zone, struct gem_bo **bo,
                   struct error *error)
 {
@@ -55,13 +66,7 @@ int gem_bo_create(struct gem_device *device, uint64_t size, enum gem_zone zone, 
     if (result)
         return result;
 
-    /* An integrated GPU without the CPU's last-level cache has to snoop the CPU's caches to be coherent. A
-     * discrete one always is, and refuses this ioctl (i915_drm.h, struct drm_i915_gem_caching). */
-    bool needs_snooping = !device->has_llc && !device->is_discrete;
-    if (needs_snooping) {
-        struct drm_i915_gem_caching caching = {.handle = create.handle, .caching = I915_CACHING_CACHED};
-        result = gem_ioctl(device, DRM_IOCTL_I915_GEM_SET_CACHING, &caching, "make memory coherent", error);
-    }
+    result = gem_make_coherent(device, create.handle, error);
     if (result) {
         close_handle(device, create.handle);
         return result;
@@ -137,17 +142,6 @@ int gem_bo_import(struct gem_device *device, int dma_buf, struct gem_bo **bo, st
     return result;
 }
 
-int gem_bo_import_name(struct gem_device *device, uint32_t name, struct gem_bo **bo, struct error *error)
-{
-    struct drm_gem_open open = {.name = name};
-    pthread_mutex_lock(&device->lock);
-    int result = gem_ioctl(device, DRM_IOCTL_GEM_OPEN, &open, "open the object by its global name", error);
-    if (!result)
-        result = adopt_shared_locked(device, open.handle, open.size, bo, error);
-    pthread_mutex_unlock(&device->lock);
-    return result;
-}
-
 int gem_bo_export(struct gem_bo *bo, int *dma_buf, struct error *error)
 {
     struct gem_device *device = bo->device;
@@ -171,7 +165,9 @@ static void destroy_locked(struct gem_bo *bo)
             link = &(*link)->next;
         *link = bo->next;
     }
-    if (bo->memory && !bo->is_user_memory)
+    if (bo->is_foreign)
+        gem_foreign_unmap(bo);
+    else if (bo->memory && !bo->is_user_memory)
         gem_unmap(device, bo->memory, bo->size);
     gem_context_file_close_handle(bo);
     close_handle(device, bo->handle);
@@ -208,6 +204,12 @@ int gem_bo_map(struct gem_bo *bo, uint8_t **memory, struct error *error)
     struct drm_i915_gem_mmap_offset where = {.handle = bo->handle,
                                              .flags = device->is_discrete ? I915_MMAP_OFFSET_FIXED : caching};
     int result = gem_ioctl(device, DRM_IOCTL_I915_GEM_MMAP_OFFSET, &where, "map GPU memory", error);
+    /* Nothing else tells that an imported dma-buf is another driver's. */
+    if (result == -ENODEV && bo->is_shared) {
+        result = gem_foreign_map(bo, error);
+        *memory = bo->memory;
+        return result;
+    }
     if (result)
         return result;
     void *mapping = NULL;
@@ -255,15 +257,20 @@ static int move_to_cpu_domain(struct gem_bo *bo, unsigned access, struct error *
 int gem_bo_begin_access(struct gem_bo *bo, uint64_t offset, uint64_t size, unsigned access, uint8_t **memory,
                         struct error *error)
 {
-    int result = bo->is_shared ? move_to_cpu_domain(bo, access, error) : 0;
+    int result = report_host_access(bo, offset, size, access, error);
     if (!result)
-        result = report_host_access(bo, offset, size, access, error);
-    return result ? result : gem_bo_map(bo, memory, error);
+        result = gem_bo_map(bo, memory, error);
+    if (result || !bo->is_shared)
+        return result;
+    return bo->is_foreign ? gem_foreign_sync(bo, GEM_ACCESS_BEGINS, access, error)
+                          : move_to_cpu_domain(bo, access, error);
 }
 
 void gem_bo_end_access(struct gem_bo *bo, uint64_t offset, uint64_t size, unsigned access)
 {
     struct error ignored;
+    if (bo->is_foreign)
+        gem_foreign_sync(bo, GEM_ACCESS_ENDS, access, &ignored);
     report_host_access(bo, offset, size, access | VGPU_ACCESS_END, &ignored);
 }
 

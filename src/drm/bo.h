@@ -26,6 +26,8 @@ struct gem_bo {
     _Atomic(uint8_t *) memory; /* the CPU's mapping; NULL until it is first needed */
     bool is_write_combined;    /* `memory` bypasses the CPU's caches */
     bool is_user_memory;       /* `memory` belongs to the application */
+    bool is_foreign;           /* `memory` is a mapping of `dma_buf`; valid once `memory` is set */
+    int dma_buf;
     /* Its handle in the context file with this number; see context_file.c. */
     uint32_t context_file_handle, context_file_number;
     struct gem_bo *next; /* in the device's list of shared objects, or in a free list of addresses */
@@ -42,8 +44,10 @@ int gem_bo_wrap(struct gem_device *device, void *memory, uint64_t size, struct g
                 struct error *error);
 /* Importing the same memory again gives the same object. The caller keeps its file descriptor. */
 int gem_bo_import(struct gem_device *device, int dma_buf, struct gem_bo **bo, struct error *error);
-/* Imports by a global name from DRM_IOCTL_GEM_FLINK. A real render node refuses that. */
-int gem_bo_import_name(struct gem_device *device, uint32_t name, struct gem_bo **bo, struct error *error);
+/* Imports by a global name from DRM_IOCTL_GEM_FLINK. Only an authenticated file of the GPU's primary node can
+ * look one up. `other_fd` is a file of the same GPU that may be one, or -1. */
+int gem_bo_import_name(struct gem_device *device, uint32_t name, int other_fd, struct gem_bo **bo,
+                       struct error *error);
 /* The caller closes `*dma_buf`. */
 int gem_bo_export(struct gem_bo *bo, int *dma_buf, struct error *error);
 

@@ -5,6 +5,8 @@ gem_lib = static_library('gem', files(
     'context_file.c',
     'device.c',
     'exec.c',
+    'foreign.c',
+    'global_name.c',
     'probe.c',
     'render_node.c',
     'sync_file.c',

@@ -62,6 +62,15 @@ int gem_ioctl_quiet(struct gem_device *device, unsigned long request, void *argu
 int gem_map(struct gem_device *device, void **address, size_t size, uint64_t offset);
 void gem_unmap(struct gem_device *device, void *address, size_t size);
 
+/* foreign.c: the CPU's access to a dma-buf of another driver. The first maps it, unless that has been done,
+ * and the second ends the mapping. The third brackets each access, with `access` a set of enum gem_access. */
+int gem_foreign_map(struct gem_bo *bo, struct error *error);
+void gem_foreign_unmap(struct gem_bo *bo);
+enum gem_access_phase { GEM_ACCESS_BEGINS, GEM_ACCESS_ENDS };
+int gem_foreign_sync(struct gem_bo *bo, enum gem_access_phase phase, unsigned access, struct error *error);
+/* Makes the GPU see what the CPU's caches hold of an object, where it does not anyway. */
+int gem_make_coherent(struct gem_device *device, uint32_t handle, struct error *error);
+
 /* Allocates a struct gem_bo together with its GPU address. Only its device, address and size are set. This
  * and gem_address_free(), which takes both back, need the device's lock. */
 int gem_address_alloc(struct gem_device *device, enum gem_zone zone, uint64_t size, struct gem_bo **bo,

@@ -3,6 +3,7 @@
 #include "surface/dmabuf.h"
 
 #include "device/device.h"
+#include "device/va_display.h"
 #include "queue/surface_sync.h"
 
 #include <ctype.h>
@@ -127,14 +128,21 @@ static bool lay_out_buffer(struct layout *layout, const struct cm_dmabuf *dmabuf
     return true;
 }
 
+static bool import_memory(struct device *device, const struct cm_dmabuf *dmabuf, struct gem_bo **bo)
+{
+    /* A display server may have authenticated the file of the application's VADisplay. */
+    int display_fd = device->display ? device->display->callers_fd : -1;
+    struct error error;
+    int result = dmabuf->global_name
+                     ? gem_bo_import_name(device->gem, dmabuf->global_name, display_fd, bo, &error)
+                     : gem_bo_import(device->gem, dmabuf->fd, bo, &error);
+    return driver_ok(result, CM_INVALID_ARG_VALUE, &error);
+}
+
 struct surface *dmabuf_import(struct device *device, const struct cm_dmabuf *dmabuf, cm_surface **handle)
 {
     struct gem_bo *bo;
-    struct error error;
-    if (!check_modifier(dmabuf->modifier) ||
-        !driver_ok(dmabuf->global_name ? gem_bo_import_name(device->gem, dmabuf->global_name, &bo, &error)
-                                       : gem_bo_import(device->gem, dmabuf->fd, &bo, &error),
-                   CM_INVALID_ARG_VALUE, &error))
+    if (!check_modifier(dmabuf->modifier) || !import_memory(device, dmabuf, &bo))
         return NULL;
 
     struct layout layout;

@@ -114,7 +114,8 @@ static void a_device_without_a_display_makes_frames_on_one_of_its_own(void **)
 
 static void libdrms_objects_are_used_in_place(void **)
 {
-    int fd = open(NODE_PATH, O_RDWR | O_CLOEXEC);
+    /* A render node has no flink names. */
+    int fd = open("/dev/dri/card0", O_RDWR | O_CLOEXEC);
     CmDriverContext context = {0, 0, 0, 1, drm_intel_bufmgr_gem_init(fd, 4096)};
     assert_non_null(context.bufmgr);
     for (int flags : {DRM_BO_HANDLE, DRM_BO_FLINK}) {

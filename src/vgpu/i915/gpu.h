@@ -42,7 +42,8 @@ struct i915_object {
     uint64_t size_bytes;
     uint64_t mapped_bytes; /* how much to munmap() in the end; 0 for user memory */
     bool is_user_memory, is_read_only;
-    bool is_probed; /* user memory: its access rights have been checked */
+    bool is_foreign; /* another driver's dma-buf */
+    bool is_probed;  /* user memory: its access rights have been checked */
 
     /* Once the object is shared, its memory is a mapping of this file, and it is in the GPU's `shared` list.
      * Until then `fd` is -1. */

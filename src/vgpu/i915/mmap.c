@@ -108,6 +108,9 @@ int ioctl_gem_mmap(struct vgpu_file *file, void *argument)
     int result = map->flags & ~I915_MMAP_WC
                      ? errno_with_message(EINVAL, "unknown flags")
                      : find_mappable(file, map->handle, map->offset, map->size, &object);
+    /* This ioctl maps an object's backing file (i915_gem_mmap_ioctl() in i915_gem_mman.c). */
+    if (!result && object->is_foreign)
+        return errno_with_message(ENXIO, "another driver's dma-buf has no file of i915's to map");
     if (!result && !(result = add_mapping(object)))
         map->addr_ptr = (uintptr_t)(object->memory + map->offset);
     return result;
@@ -126,6 +129,10 @@ int ioctl_gem_mmap_offset(struct vgpu_file *file, void *argument)
     int result = find_mappable(file, map->handle, 0, 1, &object);
     if (result)
         return result;
+    /* i915 has only the bus addresses of such an object, so the CPU reaches it through the aperture or not at
+     * all (__assign_mmap_offset() in i915_gem_mman.c). */
+    if (object->is_foreign && map->flags != I915_MMAP_OFFSET_GTT)
+        return errno_with_message(ENODEV, "i915 maps another driver's dma-buf only through the aperture");
     bool untiles = map->flags == I915_MMAP_OFFSET_GTT && object->tiling != I915_TILING_NONE;
     if (untiles && !object->aperture &&
         (result = i915_object_create(file->gpu, object->size_bytes, &object->aperture)))

@@ -2,15 +2,19 @@
  * names (flink).
  *
  * Only a kernel driver can make a real dma-buf, so a sealed memfd stands in for one. An import recognises the
- * GPU's own objects by their inode, and maps any other file into the host's memory. */
+ * GPU's own objects by their inode, and maps any other file into the host's memory. Unless a virtual GPU
+ * exported that file, it counts as another driver's dma-buf, which i915 does not map for the CPU. */
 #include "util/io.h"
 #include "vgpu/i915/ioctls.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#define FILE_NAME "cmrt-dma-buf"
 
 static void add_to_shared_list(struct i915_object *object, int fd, const struct stat *status)
 {
@@ -52,7 +56,7 @@ int i915_object_share(struct i915_object *object)
         return result;
 
     struct stat status;
-    int fd = memfd_create("cmrt-dma-buf", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    int fd = memfd_create(FILE_NAME, MFD_CLOEXEC | MFD_ALLOW_SEALING);
     if (fd < 0 || !io_write_all(fd, object->memory, object->size_bytes) ||
         fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) || fstat(fd, &status) ||
         mmap(object->memory, object->size_bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fd, 0) ==
@@ -82,8 +86,16 @@ int ioctl_prime_export(struct vgpu_file *file, void *argument)
     return result;
 }
 
-static int import_foreign(struct i915_gpu *gpu, int fd, const struct stat *status,
-                          struct i915_object **object)
+/* The virtual GPUs of all processes stand for one device, so what any of them has exported is i915's own. */
+static bool is_from_virtual_gpu(int fd)
+{
+    static const char expected[] = "/memfd:" FILE_NAME;
+    char link[32], target[sizeof expected] = "";
+    snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
+    return readlink(link, target, sizeof target - 1) > 0 && !strcmp(target, expected);
+}
+
+static int import_file(struct i915_gpu *gpu, int fd, const struct stat *status, struct i915_object **object)
 {
     size_t size = (size_t)status->st_size;
     bool read_only = (fcntl(fd, F_GETFL) & O_ACCMODE) == O_RDONLY;
@@ -104,6 +116,7 @@ static int import_foreign(struct i915_gpu *gpu, int fd, const struct stat *statu
     }
     (*object)->mapped_bytes = size;
     (*object)->is_read_only = read_only;
+    (*object)->is_foreign = !is_from_virtual_gpu(fd);
     add_to_shared_list(*object, own, status);
     return 0;
 }
@@ -129,7 +142,7 @@ int ioctl_prime_import(struct vgpu_file *file, void *argument)
         object = object->next_shared;
     if (object)
         return find_or_add_handle(file, object, &prime->handle);
-    int result = import_foreign(file->gpu, prime->fd, &status, &object);
+    int result = import_file(file->gpu, prime->fd, &status, &object);
     return result ? result : i915_object_add_handle(file, object, &prime->handle);
 }
 

@@ -215,6 +215,20 @@ static bool call_sync_file(int fd, unsigned long request, void *argument, int *r
     return true;
 }
 
+/* Any client can guess a global name, so DRM keeps those from render nodes: the two ioctls lack
+ * DRM_RENDER_ALLOW (drm_ioctl_permit() in Linux's drm_ioctl.c). A file of the primary node must be
+ * authenticated, as all are here. */
+static bool is_permitted(const struct node_file *file, unsigned long request)
+{
+    bool uses_global_name =
+        _IOC_NR(request) == _IOC_NR(DRM_IOCTL_GEM_FLINK) || _IOC_NR(request) == _IOC_NR(DRM_IOCTL_GEM_OPEN);
+    if (!uses_global_name || file->minor < NODE_FIRST_RENDER_MINOR)
+        return true;
+    if (logs_failures)
+        fprintf(stderr, "cmrt: ioctl 0x%02lx failed: a render node has no global names\n", _IOC_NR(request));
+    return false;
+}
+
 bool node_ioctl(int fd, unsigned long request, void *argument, int *result)
 {
     *result = 0;
@@ -227,8 +241,9 @@ bool node_ioctl(int fd, unsigned long request, void *argument, int *result)
         return false;
     if (request == VGPU_IOCTL_SETUP)
         file->reads_errors_itself = true;
-    int answer = ops->ioctl(file->file, request, argument);
-    if (answer)
+    bool permitted = is_permitted(file, request);
+    int answer = permitted ? ops->ioctl(file->file, request, argument) : -EACCES;
+    if (answer && permitted)
         print_failure(file, request, answer);
     release(file);
     *result = as_libc(answer);

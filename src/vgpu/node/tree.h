@@ -15,12 +15,12 @@
 #define NODE_BUS_PATH "/sys/bus/pci/devices/" NODE_SLOT
 #define NODE_PCI_PATH "/sys/devices/pci0000:00/" NODE_SLOT
 
-enum { NODE_MAJOR = 226 /* DRM's */, NODE_COUNT = 2 };
+enum { NODE_MAJOR = 226 /* DRM's */, NODE_FIRST_RENDER_MINOR = 128, NODE_COUNT = 2 };
 
 static const struct node_name {
     const char *name, *kind;
     unsigned minor;
-} node_names[NODE_COUNT] = {{"card0", "card", 0}, {"renderD128", "render", 128}};
+} node_names[NODE_COUNT] = {{"card0", "card", 0}, {"renderD128", "render", NODE_FIRST_RENDER_MINOR}};
 
 /* Makes the tree under TMPDIR, and writes its absolute path to `root`. The caller removes it. */
 bool node_tree_create(const struct gen_info *gen, char root[static PATH_MAX], struct error *error);
