@@ -492,7 +492,8 @@ CM_API cm_status cm_surface_destroy(cm_surface **surface);
 
 CM_API cm_status cm_surface_get_info(cm_surface *surface, struct cm_surface_info *info);
 
-/* The layout that a surface would have, without creating it. `params->memory` is not looked at. */
+/* The layout that a surface would have, without creating it. `params->memory` is not looked at. On Gen8 the
+ * slices of a tiled 3D surface lie closer together than this says. */
 CM_API cm_status cm_surface_describe(const struct cm_surface_params *params, struct cm_surface_info *info);
 
 /* The rows of an interlaced frame: all of them, the even ones (from row 0), or the odd ones. */

@@ -104,6 +104,15 @@ bool layout_create(struct layout *layout, const struct cm_surface_params *params
     return layout_check(layout, SIZE_MAX);
 }
 
+/* Gen8 ignores the QPitch of a 3D surface, and puts each slice at the next multiple of the vertical
+ * alignment, tiled or not (get_qpitch() in Mesa's isl_surface_state.c). Gen9 wants whole rows of tiles (BXT
+ * PRM vol. 2c, "Surface QPitch"). */
+void layout_suit_generation(struct layout *layout, unsigned ver)
+{
+    if (ver == 8 && layout->type == CM_SURFACE_3D)
+        layout->slice_rows = ALIGN_UP(layout->height, SLICE_ALIGNMENT_ROWS);
+}
+
 static size_t plane_end(const struct layout *layout, const struct cm_plane *plane)
 {
     size_t rows = (size_t)(layout->depth - 1) * layout->slice_rows + plane->rows;
@@ -190,6 +199,8 @@ static bool view_image(struct layout *view, const struct cm_view_params *params,
     if (!check_size(view))
         return false;
     size_planes(view);
+    if (params->field == CM_FIELD_BOTTOM && view->height < 2)
+        return fail_with(CM_INVALID_ARG_VALUE, "a view of one row has no bottom field");
     if (params->pitch || view->format->plane_count != whole->format->plane_count) {
         place_planes(view, params->pitch ? params->pitch : whole->planes[0].pitch);
         for (unsigned i = 0; i < view->format->plane_count; i++)
@@ -261,6 +272,8 @@ struct cm_surface_info layout_describe(const struct layout *layout)
         info.memory_size = MAX(padded_size, layout_end(layout));
     else
         info.memory_size = layout->planes[0].offset + info.slice_pitch * layout->depth;
+    if (layout->tiling != GEN_TILING_LINEAR)
+        info.memory_size = MAX(info.memory_size, layout_end(layout));
     return info;
 }
 

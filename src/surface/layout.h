@@ -21,6 +21,9 @@ struct layout {
 /* Checks the parameters, and lays the planes out one after the other. */
 bool layout_create(struct layout *layout, const struct cm_surface_params *params);
 
+/* Moves the slices of a new 3D surface to where that generation of GPU expects them. */
+void layout_suit_generation(struct layout *layout, unsigned ver);
+
 /* Checks pitches and offsets that someone else chose, against the hardware's rules and the memory's size. */
 bool layout_check(const struct layout *layout, size_t memory_size);
 

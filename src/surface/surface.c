@@ -122,6 +122,7 @@ static bool create(struct device *device, const struct cm_surface_params *params
     struct layout layout;
     if (!layout_create(&layout, params) || (params->memory && !check_user_memory(&layout, params->memory)))
         return false;
+    layout_suit_generation(&layout, device->info->gen->ver);
 
     bool reusable = device->params.reuse_surfaces && layout.type == CM_SURFACE_2D && !params->memory;
     struct gem_bo *reused = reusable ? surface_manager_reuse(&device->surfaces, &layout) : NULL;

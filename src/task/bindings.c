@@ -5,6 +5,7 @@
 
 #include "device/device.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 /* The sampler reads NV12 as one surface. Media block messages, and other formats, need an entry for each
@@ -14,6 +15,17 @@ static uint32_t entry_count(const struct surface *surface, bool sampled)
     return sampled && surface->view.format->id == CM_FORMAT_NV12 ? 1 : surface->view.format->plane_count;
 }
 
+/* Only a 2D surface can have a Vertical Line Stride (BXT PRM vol. 2c), so a 1D one steps over the other
+ * field's rows itself. */
+static void select_field_layers(struct hal_binding *binding)
+{
+    uint32_t first_row = binding->field == CM_FIELD_BOTTOM;
+    binding->offset += (uint64_t)first_row * binding->pitch_bytes;
+    binding->height = DIV_ROUND_UP(binding->height - first_row, 2);
+    binding->slice_rows *= 2;
+    binding->field = CM_FIELD_BOTH;
+}
+
 static void shape_image(struct hal_binding *binding, const struct layout *view, enum isa_image_shape shape)
 {
     bool has_slices = view->type == CM_SURFACE_3D;
@@ -21,9 +33,11 @@ static void shape_image(struct hal_binding *binding, const struct layout *view, 
     binding->slice_rows = has_slices ? view->slice_rows : 0;
     if (shape == ISA_IMAGE_1D || shape == ISA_IMAGE_1D_ARRAY) {
         binding->type = HAL_SURFACE_IMAGE_1D;
-        binding->height = shape == ISA_IMAGE_1D ? 0 : binding->height;
         /* The distance between a 1D array's layers counts pixels. */
         binding->slice_rows = binding->pitch_bytes / view->format->planes[0].pixel_bytes;
+        if (binding->field)
+            select_field_layers(binding);
+        binding->height = shape == ISA_IMAGE_1D ? 0 : binding->height;
     } else {
         binding->type =
             has_slices && shape != ISA_IMAGE_2D_ARRAY ? HAL_SURFACE_IMAGE_3D : HAL_SURFACE_IMAGE_2D;
@@ -56,7 +70,7 @@ static struct hal_binding describe_plane(const struct surface *surface, uint32_t
     shape_image(&binding, view, shape);
     if (entry_count(surface, sampled) < view->format->plane_count) {
         binding.format = GEN_FORMAT_PLANAR_420_8;
-        binding.chroma_row = (view->planes[1].offset - plane->offset) / plane->pitch;
+        binding.chroma_row = MIN((view->planes[1].offset - plane->offset) / plane->pitch, UINT32_MAX);
     }
     return binding;
 }
@@ -110,6 +124,49 @@ static bool check_image(const struct bindings *bindings, const struct layout *vi
                      "a 1D array needs Gen9 or later, and a pitch that is a multiple of 4 pixels");
 }
 
+/* What a RENDER_SURFACE_STATE can say (BXT PRM vol. 2c: Width, Depth, Surface QPitch and Y Offset for U or UV
+ * Plane). Any surface fits when it is bound in the plainest way; see surface/layout.h. */
+enum {
+    MAX_BLOCK_ROW_BYTES = 4 << 14,
+    MAX_LAYERS = 2048,
+    MAX_LAYER_PIXELS = 0x1FFFC,
+    MAX_CHROMA_ROW = 0x3FFF
+};
+/* Mesa's isl.c quotes this from the BDW PRM, vol. 5. Later generations take more than can be allocated. */
+#define GEN8_MAX_IMAGE_BYTES (UINT64_C(1) << 31)
+
+static bool check_state_limits(const struct hal_binding *binding, const struct gen_info *gen)
+{
+    if (binding->type == HAL_SURFACE_BUFFER)
+        return true;
+    if (binding->type == HAL_SURFACE_BLOCKS && binding->width > MAX_BLOCK_ROW_BYTES)
+        return fail_with(CM_INVALID_WIDTH,
+                         "media blocks reach rows of at most %d bytes, not %u; pass a narrower view",
+                         MAX_BLOCK_ROW_BYTES, binding->width);
+    if (binding->chroma_row > MAX_CHROMA_ROW)
+        return fail_with(CM_INVALID_HEIGHT,
+                         "the sampler finds NV12's chroma at most %d rows after its luma, not %u; pass a "
+                         "view of each plane",
+                         MAX_CHROMA_ROW, binding->chroma_row);
+    bool is_1d_array = binding->type == HAL_SURFACE_IMAGE_1D && binding->height > 1;
+    if (is_1d_array && binding->height > MAX_LAYERS)
+        return fail_with(CM_INVALID_HEIGHT,
+                         "a 1D array has at most %d layers, not %u; pass a view of fewer rows", MAX_LAYERS,
+                         binding->height);
+    if (is_1d_array && binding->slice_rows > MAX_LAYER_PIXELS)
+        return fail_with(CM_INVALID_ARG_VALUE, "a 1D array's layers lie at most %d pixels apart, not %u",
+                         MAX_LAYER_PIXELS, binding->slice_rows);
+    if (gen->ver > 8)
+        return true;
+    uint64_t chroma_end = binding->chroma_row + binding->height / 2;
+    uint64_t rows =
+        binding->depth ? (uint64_t)binding->depth * binding->slice_rows : MAX(binding->height, chroma_end);
+    return rows * binding->pitch_bytes <= GEN8_MAX_IMAGE_BYTES ||
+           fail_with(CM_FEATURE_NOT_SUPPORTED_BY_HARDWARE,
+                     "on Gen8 an image has at most 2 GiB, not %" PRIu64 " bytes",
+                     rows * binding->pitch_bytes);
+}
+
 /* `arg` is the OpenCL argument that it is for, or NULL. */
 static bool bind_at(struct bindings *bindings, uint32_t first, struct surface *surface,
                     const struct isa_arg *arg, bool write)
@@ -127,6 +184,8 @@ static bool bind_at(struct bindings *bindings, uint32_t first, struct surface *s
     for (uint32_t plane = 0, index = first; plane < count; plane++, index++) {
         struct hal_binding *binding = &bindings->entries[bindings->binding_count];
         *binding = describe_plane(surface, plane, sampled, arg ? arg->image_shape : ISA_IMAGE_2D);
+        if (!check_state_limits(binding, bindings->snapshot->device->info->gen))
+            return false;
         binding->index = index;
         binding->write = write;
         bindings->surfaces[bindings->binding_count++] = surface;

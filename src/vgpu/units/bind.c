@@ -192,9 +192,9 @@ static void arrange_layers(uint32_t ver, const struct gen_surface_state *state, 
     surface->level_alignment[1] = alignment_pixels(state->vertical_alignment);
     surface->layer_rows = qpitch ? qpitch : surface->height;
     if (surface->kind == UNIT_SURFACE_3D && ver < 9) {
+        /* Gen8 ignores the QPitch of a 3D surface (get_qpitch() in Mesa's isl_surface_state.c). */
         surface->mip_layout = UNIT_MIP_GEN8_3D;
-        if (!qpitch || is_mipmapped(state))
-            surface->layer_rows = ALIGN_UP(surface->height, surface->level_alignment[1]);
+        surface->layer_rows = ALIGN_UP(surface->height, surface->level_alignment[1]);
     } else if (surface->kind == UNIT_SURFACE_1D && ver >= 9) {
         /* It has no pitch and no tiles, and QPitch counts pixels. A layer is taken as one row. */
         unsigned last = state->min_lod + state->mip_count;

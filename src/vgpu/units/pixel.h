@@ -54,6 +54,13 @@ static inline bool texel_inside(const struct unit_surface *surface, struct texel
     return at.x < size.width && at.y < size.rows && at.z < size.depth;
 }
 
+/* Outside the surface, Gen8's typed read gives 0 in all channels, even in an alpha that the format lacks (BDW
+ * PRM vol. 15, "TypedUntyped Surface ReadWrite and TypedUntyped Atomic Operation"). */
+static inline bool texel_typed_read_is_zero_outside(uint32_t ver)
+{
+    return ver == 8;
+}
+
 static inline bool texel_is_chroma(const struct unit_surface *surface, unsigned channel)
 {
     return surface->layout.type >= GEN_CHANNEL_YUYV && channel != 1;

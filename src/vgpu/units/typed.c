@@ -19,7 +19,9 @@ struct texel_place texel_typed_place(const struct unit_access *a, const struct u
 static void read_slot(const struct unit_access *a, const struct unit_surface *surface, struct texel_place at,
                       unsigned slot)
 {
-    struct texel texel = texel_swizzle(surface, texel_read(surface, at, (const uint32_t[4]){0}));
+    struct texel texel = {0};
+    if (texel_inside(surface, at) || !texel_typed_read_is_zero_outside(a->bindings->ver))
+        texel = texel_swizzle(surface, texel_read(surface, at, (const uint32_t[4]){0}));
     unsigned reg = 0;
     UNIT_FOR_EACH_BIT (channel, a->request->channels)
         unit_store(a->message->reply + reg++ * UNIT_REG_BYTES + slot * 4, 4, texel.channels[channel]);

@@ -151,6 +151,8 @@ static void mipmaps_agree(void **state)
 static void channel_selects_agree(void **state)
 {
     compare("skl", PLAIN_IMAGE, GEN_SFID_DATA1, 0x04415000);
+    /* With a level of detail, which puts most lanes outside. */
+    compare("bdw", PLAIN_IMAGE, GEN_SFID_DATA1, 0x08415000);
 }
 
 static void blocks_agree(void **state)

@@ -142,6 +142,32 @@ static void volumes_are_addressed_and_bounded_in_three_dimensions(void **state)
     assert_memory_equal(rig.reply.dwords[0], ((uint32_t[]){77, 0, 0, 0, 0}), 20);
 }
 
+static void gen8_ignores_the_qpitch_of_a_volume(void **state)
+{
+    struct gen_surface_state volume = rig_image(GEN_FORMAT_R32_UINT, 3, 5, 128);
+    volume.type = GEN_SURFTYPE_3D;
+    volume.depth_minus_1 = 3;
+    volume.slice_rows_div_4 = 32 / 4;
+    rig.payload.dwords[2][0] = 3;
+    for (rig.bindings.ver = 8; rig.bindings.ver <= 9; rig.bindings.ver++) {
+        size_t slice_rows = rig.bindings.ver == 8 ? 8 : 32;
+        rig_bind(0, volume);
+        rig_send(GEN_SFID_DATA1, READ);
+        assert_memory_equal(rig.reply.dwords[0], rig.memory + 3 * slice_rows * 128, 4);
+    }
+}
+
+static void outside_gen8_reads_no_alpha(void **state)
+{
+    rig.payload.dwords[0][1] = 4;
+    for (rig.bindings.ver = 8; rig.bindings.ver <= 9; rig.bindings.ver++) {
+        rig_bind(0, rig_image(GEN_FORMAT_R32_UINT, 4, 4, 64));
+        rig_send(GEN_SFID_DATA1, READ);
+        assert_int_equal(rig.reply.dwords[3][0], 1);
+        assert_int_equal(rig.reply.dwords[3][1], rig.bindings.ver == 8 ? 0 : 1);
+    }
+}
+
 static void the_high_slot_group_takes_the_upper_lanes(void **state)
 {
     rig_bind(0, rig_image(GEN_FORMAT_R8_UINT, 8, 1, 64));
@@ -174,6 +200,8 @@ int main(void)
         rig_test(srgb_follows_its_formula),
         rig_test(halves_round_to_nearest_even),
         rig_test(volumes_are_addressed_and_bounded_in_three_dimensions),
+        rig_test(gen8_ignores_the_qpitch_of_a_volume),
+        rig_test(outside_gen8_reads_no_alpha),
         rig_test(the_high_slot_group_takes_the_upper_lanes),
         rig_test(a_typed_atomic_needs_a_dword_format),
     };

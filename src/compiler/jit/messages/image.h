@@ -24,6 +24,7 @@ struct image_pixel {
  * dwords. */
 struct image_texel {
     ir_ref channels[4];
+    ir_ref is_inside; /* from texel_fetch() alone: whether the lane's pixel lies in the image */
 };
 
 /* ---- image.c ---- */

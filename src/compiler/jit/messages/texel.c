@@ -76,7 +76,7 @@ static ir_ref decode_channel(const struct image *image, struct gen_channel chann
 
 struct image_texel texel_decode(const struct image *image, const struct image_pixel *pixel)
 {
-    struct image_texel texel;
+    struct image_texel texel = {0};
     for (unsigned c = 0; c < 4; c++) {
         struct gen_channel channel = image->surface->layout.channels[c];
         texel.channels[c] = channel.bits
@@ -98,7 +98,9 @@ struct image_texel texel_fetch(const struct image *image, value_ref x, value_ref
         image_load(image, ir_select(inside, column, zeros), ir_select(inside, row, zeros), true);
     for (unsigned dword = 0; dword < 4 && pixel.dwords[dword]; dword++)
         pixel.dwords[dword] = ir_select(inside, pixel.dwords[dword], zeros);
-    return texel_decode(image, &pixel);
+    struct image_texel texel = texel_decode(image, &pixel);
+    texel.is_inside = inside;
+    return texel;
 }
 
 /* A float to UNORM or SNORM: clamps it to [lowest, 1], scales it and rounds to nearest even. NaN gives 0,

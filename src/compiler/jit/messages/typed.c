@@ -31,10 +31,14 @@ static void lower_read(const struct image *image)
 {
     struct image_texel texel =
         texel_fetch(image, image_parameter(image, 0), image_parameter(image, 1), image_parameter(image, LOD));
-    for (unsigned c = 0, reg = 0; c < 4; c++)
-        if (image->m->request->channels >> c & 1)
-            image_reply(image, reg++ * EU_REG_BYTES, texel_select(image, &texel, c),
-                        image->surface->layout.type == GEN_CHANNEL_FLOAT);
+    for (unsigned c = 0, reg = 0; c < 4; c++) {
+        if (!(image->m->request->channels >> c & 1))
+            continue;
+        ir_ref channel = texel_select(image, &texel, c);
+        if (texel_typed_read_is_zero_outside(image->m->t->request->bindings.ver))
+            channel = ir_select(texel.is_inside, channel, texel_constant(image, 0));
+        image_reply(image, reg++ * EU_REG_BYTES, channel, image->surface->layout.type == GEN_CHANNEL_FLOAT);
+    }
 }
 
 static void lower_write(const struct image *image)
