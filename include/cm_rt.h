@@ -170,7 +170,8 @@ struct cm_device_stats {
      * or that are kept for reuse. */
     uint64_t surfaces_live;
     uint64_t tasks_submitted, tasks_failed;
-    uint64_t copies, copied_bytes; /* reads, writes and copies of surfaces that this library made */
+    /* Reads, writes and copies of surfaces that this library made, staging copies included (docs/api.md). */
+    uint64_t copies, copied_bytes;
     /* Transfers to and from the memory of an engine that has its own (cuda). */
     uint64_t uploaded_bytes, downloaded_bytes;
 };
@@ -449,7 +450,8 @@ struct cm_surface_params {
      * ended. A task's results are there when its event finishes. */
     void *memory;
     /* The bytes from one row of the first plane to the next: a multiple of 4 and of the pixel's size, or of
-     * 128 for a tiled surface. */
+     * 128 for a tiled surface. Kernels that use media blocks need a copy of a plane whose pitch is not a
+     * multiple of 64; by default every plane's is. */
     uint32_t pitch;
 };
 

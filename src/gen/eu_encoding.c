@@ -216,3 +216,14 @@ const struct eu_encoding *eu_encoding_of(const struct gen_info *gen)
             return &later_encodings[i];
     return &eu_encoding_gen8;
 }
+
+const struct eu_send_fields *eu_send_fields_of(unsigned ver, unsigned opcode)
+{
+    if (opcode == EU_OPCODE_SENDS || opcode == EU_OPCODE_SENDSC)
+        return ver > 8 && ver < 12 ? &gen9_split_send : NULL;
+    if (opcode != eu_ops[EU_OP_SEND].code && opcode != EU_OPCODE_SENDC)
+        return NULL;
+    if (ver >= 12)
+        return &gen12_send;
+    return ver > 8 ? &gen9_send : &gen8_send;
+}

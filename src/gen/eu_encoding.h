@@ -113,6 +113,9 @@ extern const struct eu_compaction eu_compaction_gen8, eu_compaction_gen11, eu_co
 
 extern const struct eu_encoding eu_encoding_gen8;
 const struct eu_encoding *eu_encoding_of(const struct gen_info *gen);
+/* The layout of the form of `send` with this opcode, or NULL for any other instruction. Unlike the function
+ * above, it does not bring every generation's tables into the runtime. */
+const struct eu_send_fields *eu_send_fields_of(unsigned ver, unsigned opcode);
 
 struct eu_expanded {
     eu_bits bits;     /* the native form */

@@ -229,6 +229,16 @@ enum gen_data1_type {
     GEN_DATA1_A64_HALF_ATOMIC = 0x1E,
 };
 
+/* Media block messages need a pitch that is a multiple of 64 bytes and a base that is one of 32, which only a
+ * linear surface can lack (cl_intel_subgroups, "Restrictions"; for the base also SNB PRM vol. 4 part 1,
+ * "Media Block Read/Write", and for the pitch media-driver's codechal_kernel_hme.cpp). */
+enum { GEN_MEDIA_BLOCK_PITCH_ALIGNMENT = 64, GEN_MEDIA_BLOCK_BASE_ALIGNMENT = 32 };
+
+static inline bool gen_allows_media_blocks(uint32_t pitch_bytes, uint64_t base)
+{
+    return pitch_bytes % GEN_MEDIA_BLOCK_PITCH_ALIGNMENT == 0 && base % GEN_MEDIA_BLOCK_BASE_ALIGNMENT == 0;
+}
+
 /* The Atomic Operation Type (BRW_AOP_* in Mesa). */
 enum gen_atomic {
     GEN_ATOMIC_COMPARE_EXCHANGE_8B = 0,

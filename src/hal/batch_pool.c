@@ -71,6 +71,7 @@ int hal_batch_acquire(struct hal *hal, uint64_t bytes, uint32_t bo_count, struct
     atomic_init(&batch->state, HAL_BATCH_BUILT);
     batch->part_count = 0;
     batch->sync_file = -1;
+    batch->staging_copies = (struct hal_copies){0};
     *out = batch;
     return 0;
 }

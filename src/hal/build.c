@@ -4,6 +4,7 @@
 #include "hal/builder.h"
 
 #include <assert.h>
+#include <stdlib.h>
 
 int hal_refuse_misfit(struct hal_builder *builder, struct gen_misfit misfit)
 {
@@ -11,24 +12,35 @@ int hal_refuse_misfit(struct hal_builder *builder, struct gen_misfit misfit)
                       (long long)misfit.value, misfit.field, misfit.layout, builder->gen->name);
 }
 
-/* Scratch space has a slot for each hardware thread id. All batches share it, since they run one after
- * another. When it has to grow, earlier batches keep the old object alive through their exec lists. */
-static int provide_scratch(struct hal_builder *builder)
+/* Batches run one after another, so they can share it. When it has to grow, earlier batches keep the old
+ * object alive through their exec lists. */
+int hal_provide_shared_memory(struct hal_builder *builder, struct gem_bo **shared, uint64_t bytes,
+                              struct gem_bo **bo)
 {
     struct hal *hal = builder->hal;
-    uint64_t bytes = (uint64_t)builder->scratch_bytes * hal->info->thread_ids;
     int result = 0;
     pthread_mutex_lock(&hal->lock);
-    if (!hal->scratch || hal->scratch->size < bytes) {
-        gem_bo_unref(hal->scratch);
-        hal->scratch = NULL;
-        result = gem_bo_create(hal->device, bytes, GEM_ZONE_DATA, &hal->scratch, builder->error);
+    if (!*shared || (*shared)->size < bytes) {
+        gem_bo_unref(*shared);
+        *shared = NULL;
+        result = gem_bo_create(hal->device, bytes, GEM_ZONE_DATA, shared, builder->error);
     }
     if (!result) {
-        gem_exec_list_add(&builder->batch->exec_list, hal->scratch, /*write=*/true);
-        builder->scratch_address = hal->scratch->address;
+        gem_exec_list_add(&builder->batch->exec_list, *shared, /*write=*/true);
+        *bo = *shared;
     }
     pthread_mutex_unlock(&hal->lock);
+    return result;
+}
+
+/* Scratch space has a slot for each hardware thread id. */
+static int provide_scratch(struct hal_builder *builder)
+{
+    struct gem_bo *scratch;
+    uint64_t bytes = (uint64_t)builder->scratch_bytes * builder->hal->info->thread_ids;
+    int result = hal_provide_shared_memory(builder, &builder->hal->scratch, bytes, &scratch);
+    if (!result)
+        builder->scratch_address = scratch->address;
     return result;
 }
 
@@ -46,6 +58,7 @@ static int emit_kernel(struct hal_builder *builder, const struct hal_plan *plan)
         hal_emit_conditional_end(builder, kernel->condition);
     else if (needs_sync)
         hal_emit_sync(builder);
+    hal_emit_staging(builder, plan, HAL_STAGING_IN);
     hal_ensure_vfe_state(builder, vectors);
 
     if (plan->launch == HAL_LAUNCH_MEDIA_OBJECTS)
@@ -64,6 +77,7 @@ static int emit_kernels_in_order(struct hal_builder *builder)
         int result = emit_kernel(builder, &builder->plans[i]);
         if (result)
             return result;
+        hal_emit_staging(builder, &builder->plans[i], HAL_STAGING_OUT);
     }
     hal_end_part(builder, /*is_last=*/true);
     return 0;
@@ -88,6 +102,29 @@ static int write_batch(struct hal_builder *builder)
     return result;
 }
 
+static int build(struct hal_builder *builder)
+{
+    int result = hal_plan_task(builder);
+    if (result)
+        return result;
+
+    uint64_t bytes = builder->binding_table_bytes + builder->curbe_bytes +
+                     HAL_MAX_KERNELS * GEN_INTERFACE_DESCRIPTOR_BYTES + builder->kernel_state_bytes +
+                     builder->command_bytes;
+    result = hal_batch_acquire(builder->hal, bytes, builder->bo_count, &builder->batch, builder->error);
+    if (result)
+        return result;
+    result = write_batch(builder);
+    if (result) {
+        hal_batch_release(builder->batch);
+        return result;
+    }
+    assert((uint8_t *)builder->cursor <= builder->batch->memory + bytes);
+    if (builder->hal->dump)
+        hal_dump_batch(builder);
+    return 0;
+}
+
 int hal_batch_build(struct hal *hal, const struct hal_task *task, struct hal_batch **batch,
                     enum hal_excess *excess, struct error *error)
 {
@@ -98,25 +135,17 @@ int hal_batch_build(struct hal *hal, const struct hal_task *task, struct hal_bat
     builder.gen = hal->info->gen;
     builder.error = error;
     builder.excess = excess;
+    builder.staging.planes = NULL;
+    builder.staging.count = 0;
     *excess = HAL_EXCESS_NONE;
-    int result = hal_plan_task(&builder);
-    if (result)
-        return result;
+    int result = build(&builder);
+    free(builder.staging.planes);
+    if (!result)
+        *batch = builder.batch;
+    return result;
+}
 
-    uint64_t bytes = builder.binding_table_bytes + builder.curbe_bytes +
-                     HAL_MAX_KERNELS * GEN_INTERFACE_DESCRIPTOR_BYTES + builder.kernel_state_bytes +
-                     builder.command_bytes;
-    result = hal_batch_acquire(hal, bytes, builder.bo_count, &builder.batch, error);
-    if (result)
-        return result;
-    result = write_batch(&builder);
-    if (result) {
-        hal_batch_release(builder.batch);
-        return result;
-    }
-    assert((uint8_t *)builder.cursor <= builder.batch->memory + bytes);
-    if (hal->dump)
-        hal_dump_batch(&builder);
-    *batch = builder.batch;
-    return 0;
+struct hal_copies hal_batch_staging_copies(const struct hal_batch *batch)
+{
+    return batch->staging_copies;
 }

@@ -4,6 +4,8 @@
  *  2. state_heaps.c and payload.c write the state.
  *  3. pipeline.c, walker.c, media_object.c and interleave.c write the commands.
  *
+ * In the few tasks that need copies of their surfaces, staging.c adds to each step.
+ *
  * The writing steps check no bounds: they rely on the plan's sizes. A single buffer object holds everything,
  * and is the base of the surface state, dynamic state and indirect object heaps. An offset into any of these
  * heaps is therefore an offset into that object:
@@ -15,6 +17,7 @@
  * (Mesa, genxml/gen9.xml, INTERFACE_DESCRIPTOR_DATA). */
 #pragma once
 
+#include "gen/message.h"
 #include "hal/pattern.h"
 #include "hal/private.h"
 
@@ -26,6 +29,7 @@ enum {
     /* What surface states and sampler states need (media-driver, mhw_state_heap.h). All state gets it. */
     HAL_STATE_ALIGNMENT = 64,
     HAL_SAMPLER_BYTES = GEN_SAMPLER_STATE_BYTES + HAL_STATE_ALIGNMENT, /* with its border colour */
+    HAL_STAGING_BINDINGS = 3, /* of the kernel that makes a staging copy */
 };
 
 /* The command that starts a kernel's threads. */
@@ -35,6 +39,7 @@ enum hal_launch { HAL_LAUNCH_GPGPU_WALKER, HAL_LAUNCH_MEDIA_WALKER, HAL_LAUNCH_M
 struct hal_plan {
     const struct hal_kernel *kernel;
     enum hal_launch launch;
+    uint32_t descriptor;             /* the index of its interface descriptor */
     const struct hal_space *space;   /* the kernel's, or `implicit_space`; NULL for a kernel with groups */
     struct hal_space implicit_space; /* the rows that a bare thread count fills; the last may be short */
     uint32_t positions;              /* width x height, or the bare thread count */
@@ -54,6 +59,16 @@ struct hal_plan {
     uint32_t scoreboard_binding; /* the index of its software scoreboard, if it has one */
 };
 
+/* The planes that a task's kernels get copies of; see staging.c. With a count of 0 the rest is unset. */
+struct hal_staging {
+    struct hal_staged_plane *planes; /* owned, and NULL for none */
+    uint32_t count;
+    struct hal_copies totals;
+    uint64_t memory_bytes;
+    struct gem_bo *memory; /* the batch's exec list holds it */
+    uint32_t tables_start; /* of the copies' binding tables, which follow the kernels' */
+};
+
 struct hal_builder {
     struct hal *hal;
     const struct hal_task *task;
@@ -62,7 +77,7 @@ struct hal_builder {
     enum hal_excess *excess;
 
     /* Set by hal_plan_task(). */
-    struct hal_plan plans[HAL_MAX_KERNELS]; /* a plan's index is also that of its interface descriptor */
+    struct hal_plan plans[HAL_MAX_KERNELS];
     uint32_t binding_table_bytes, curbe_bytes;
     uint32_t kernel_state_bytes; /* at most: surface states, indirect data and sampler states */
     uint64_t command_bytes;      /* at most */
@@ -70,6 +85,7 @@ struct hal_builder {
     uint32_t urb_entries, urb_entry_regs; /* for MEDIA_VFE_STATE */
     uint32_t scratch_bytes;               /* per thread: 0, or a power of two from 1 KiB */
     bool uses_local_memory;
+    struct hal_staging staging;
 
     /* Set while the batch is written. Offsets count bytes from the start of its memory. */
     struct hal_batch *batch;
@@ -116,11 +132,6 @@ static inline bool hal_task_has_groups(const struct hal_task *task)
     return task->kernels[0].groups != NULL;
 }
 
-static inline uint32_t hal_descriptor_index(const struct hal_builder *builder, const struct hal_plan *plan)
-{
-    return (uint32_t)(plan - builder->plans);
-}
-
 static inline uint32_t hal_binding_table_bytes(const struct hal_plan *plan)
 {
     return ALIGN_UP(plan->binding_table_entries * HAL_DWORD_BYTES, HAL_STATE_ALIGNMENT);
@@ -162,11 +173,31 @@ static inline bool hal_owns_position(const struct hal_plan *plan, uint32_t index
     return hal_owner_of(plan, 1, index) != NULL;
 }
 
+/* build.c: grows `*shared`, an object of the HAL that all batches use in turn, to at least `bytes`, and adds
+ * it to the exec list, which keeps `*bo` alive. */
+int hal_provide_shared_memory(struct hal_builder *builder, struct gem_bo **shared, uint64_t bytes,
+                              struct gem_bo **bo);
+
 /* plan.c */
 int hal_plan_task(struct hal_builder *builder);
 
 /* state_heaps.c: writes all state, and adds the buffer objects that it names to the exec list. */
 int hal_write_state_heaps(struct hal_builder *builder);
+/* Two pieces of that. The first returns the state's offset, which is what a binding table entry holds. */
+uint32_t hal_write_surface_state(struct hal_builder *builder, const struct hal_binding *binding);
+void hal_write_interface_descriptor(struct hal_builder *builder, const struct hal_plan *plan, uint32_t offset,
+                                    uint32_t binding_table_offset, uint32_t sampler_offset);
+
+/* staging.c: finds the planes that need a copy, and adds what the copies take to the plan's totals. */
+int hal_plan_staging(struct hal_builder *builder);
+/* These two serve a task that has such planes. The second gives what a kernel sees in place of a binding. */
+int hal_write_staging_state(struct hal_builder *builder);
+struct hal_binding hal_staged_binding(const struct hal_builder *builder, const struct hal_plan *plan,
+                                      const struct hal_binding *binding);
+/* Emits the copies, if any, of the merged or interleaved kernels that begin at `set`, between two syncs. */
+enum hal_staging_direction { HAL_STAGING_IN, HAL_STAGING_OUT };
+void hal_emit_staging(struct hal_builder *builder, const struct hal_plan *set,
+                      enum hal_staging_direction direction);
 
 /* payload.c: writes a kernel's part of the CURBE, or its indirect data, whose offset it stores in `plan`. */
 void hal_write_payload(struct hal_builder *builder, struct hal_plan *plan);
@@ -179,6 +210,8 @@ int hal_create_software_scoreboard(struct hal_builder *builder, const struct hal
 /* pipeline.c: the commands that open and close a part of the batch. */
 void hal_begin_part(struct hal_builder *builder);
 void hal_end_part(struct hal_builder *builder, bool is_last);
+/* Waits until all earlier threads have been dispatched. */
+void hal_emit_media_flush(struct hal_builder *builder);
 /* Waits for all earlier threads, and makes their writes visible to later ones. */
 void hal_emit_sync(struct hal_builder *builder);
 /* Waits likewise, and then ends the batch unless the condition holds. */

@@ -7,10 +7,16 @@
 
 #include <inttypes.h>
 
-/* The callbacks of struct gen_decoder; `context` is the builder. All state lies in the batch's own object. */
+struct dump {
+    const struct hal_builder *builder;
+    uint64_t last_address; /* of the item that was printed last */
+};
+
+/* The callbacks of struct gen_decoder; `context` is a struct dump. All state lies in the batch's own object.
+ */
 static const void *read_batch(void *context, uint64_t address, uint64_t size)
 {
-    const struct hal_batch *batch = ((const struct hal_builder *)context)->batch;
+    const struct hal_batch *batch = ((const struct dump *)context)->builder->batch;
     uint64_t offset = address - batch->bo->address;
     bool is_inside = offset < batch->bo->size && size <= batch->bo->size - offset;
     return is_inside ? batch->memory + offset : NULL;
@@ -18,16 +24,20 @@ static const void *read_batch(void *context, uint64_t address, uint64_t size)
 
 static void print_item(void *context, const struct gen_item *item)
 {
-    const struct hal_builder *builder = context;
-    gen_dump_item(builder->hal->dump, builder->gen->ver, item);
+    struct dump *dump = context;
+    dump->last_address = item->address;
+    gen_dump_item(dump->builder->hal->dump, dump->builder->gen->ver, item);
 }
 
 /* Our interface descriptors leave these counts at 0, so the decoder cannot read them there. */
 static void table_sizes(void *context, unsigned descriptor, unsigned *bindings, unsigned *samplers)
 {
-    const struct hal_plan *plan = &((const struct hal_builder *)context)->plans[descriptor];
-    *bindings = plan->binding_table_entries;
-    *samplers = plan->kernel->sampler_count;
+    const struct dump *dump = context;
+    const struct hal_builder *builder = dump->builder;
+    uint64_t table = builder->batch->bo->address + builder->descriptors_start;
+    bool is_staging = dump->last_address != table + (uint64_t)descriptor * GEN_INTERFACE_DESCRIPTOR_BYTES;
+    *bindings = is_staging ? HAL_STAGING_BINDINGS : builder->plans[descriptor].binding_table_entries;
+    *samplers = is_staging ? 0 : builder->plans[descriptor].kernel->sampler_count;
 }
 
 void hal_dump_batch(const struct hal_builder *builder)
@@ -37,7 +47,7 @@ void hal_dump_batch(const struct hal_builder *builder)
                                         .read = read_batch,
                                         .visit = print_item,
                                         .table_sizes = table_sizes,
-                                        .context = (void *)builder};
+                                        .context = &(struct dump){builder}};
     FILE *file = builder->hal->dump;
     flockfile(file); /* other threads may be dumping too */
     for (uint32_t part = 0; part < batch->part_count; part++) {

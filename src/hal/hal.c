@@ -62,6 +62,8 @@ void hal_destroy(struct hal *hal)
         hal_batch_free(batch);
     }
     gem_bo_unref(hal->scratch);
+    gem_bo_unref(hal->staging_memory);
+    hal_code_destroy(hal->staging_code);
     /* Closing the file may cancel a marker, whose sync file would then report an error. */
     if (hal->marker.count)
         gem_bo_wait(hal->marker.bos[0], HAL_WAIT_FOREVER, &(struct error){0});

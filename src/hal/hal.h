@@ -64,6 +64,12 @@ enum hal_excess {
  * of a command or state, or -ENOMEM. */
 int hal_batch_build(struct hal *hal, const struct hal_task *task, struct hal_batch **batch,
                     enum hal_excess *excess, struct error *error);
+/* The copies that a batch makes of planes that its kernels' media blocks cannot reach in place. */
+struct hal_copies {
+    uint32_t count;
+    uint64_t bytes;
+};
+struct hal_copies hal_batch_staging_copies(const struct hal_batch *batch);
 /* A virtual GPU compiles a kernel anew for each combination of surface types, formats and tilings. To keep
  * that time out of the run, compile a batch that needs it before submitting it. That fails with -ENOEXEC for
  * code that cannot run. No batch needs it on a real GPU. */

@@ -198,6 +198,9 @@ static void force_destination(const struct hal *hal, struct kernel_group *group,
 static void begin_part(struct interleaver *interleaver)
 {
     hal_begin_part(interleaver->builder);
+    bool is_first = interleaver->builder->batch->part_count == 1;
+    if (is_first)
+        hal_emit_staging(interleaver->builder, interleaver->builder->plans, HAL_STAGING_IN);
     hal_ensure_vfe_state(interleaver->builder, &interleaver->vectors);
     /* The last part also takes the remainder of the division. */
     bool is_last = interleaver->builder->batch->part_count == interleaver->parts;
@@ -207,6 +210,8 @@ static void begin_part(struct interleaver *interleaver)
 static void end_part(struct interleaver *interleaver, bool is_last)
 {
     hal_emit(interleaver->builder, media_state_flush, 0);
+    if (is_last)
+        hal_emit_staging(interleaver->builder, interleaver->builder->plans, HAL_STAGING_OUT);
     hal_end_part(interleaver->builder, is_last);
 }
 

@@ -20,6 +20,7 @@ int hal_code_create(struct hal *hal, const char *name, const void *bytes, size_t
         return error_code(error, -ENOMEM, "out of memory");
     atomic_init(&code->references, 1);
     memcpy(code->name, name, name_bytes);
+    hal_find_block_bindings(code, hal->info->gen, bytes, size);
 
     int result = gem_bo_create(hal->device, size + CODE_PADDING_BYTES, GEM_ZONE_CODE, &code->bo, error);
     if (!result)

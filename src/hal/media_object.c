@@ -17,7 +17,7 @@ struct gen_media_object hal_media_object_at(const struct hal_builder *builder, c
     uint32_t all_vectors = (uint32_t)low_bits(hal_space_vectors(space)->count);
     *thread = cell ? cell->thread : index;
     return (struct gen_media_object){.extra_dwords = plan->per_thread_bytes / HAL_DWORD_BYTES,
-                                     .descriptor = hal_descriptor_index(builder, plan),
+                                     .descriptor = plan->descriptor,
                                      .use_scoreboard = all_vectors != 0,
                                      .x = at.x,
                                      .y = at.y,

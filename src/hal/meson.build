@@ -1,5 +1,6 @@
 hal_lib = static_library('hal', files(
     'batch_pool.c',
+    'block_scan.c',
     'build.c',
     'dump.c',
     'hal.c',
@@ -11,6 +12,7 @@ hal_lib = static_library('hal', files(
     'pipeline.c',
     'plan.c',
     'software_scoreboard.c',
+    'staging.c',
     'state_heaps.c',
     'submit.c',
     'sync_file.c',

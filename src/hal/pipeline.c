@@ -85,9 +85,9 @@ static void emit_flush_and_write(struct hal_builder *builder, size_t offset, enu
              .data = operation == GEN_POST_SYNC_DATA ? HAL_TIMESTAMP_UNWRITTEN : 0);
 }
 
-/* Waits until all earlier threads have been dispatched. On Gen8 and Gen9 only a second command ensures that
+/* On Gen8 and Gen9 only a second command ensures that the threads have been dispatched
  * (Skylake PRM vol. 16, workaround 0240; Broadwell PRM vol. 15, "Media State and Primitive Commands"). */
-static void emit_media_flush(struct hal_builder *builder)
+void hal_emit_media_flush(struct hal_builder *builder)
 {
     hal_emit(builder, media_state_flush, 0);
     if (needs_workaround(builder, GEN_WA_MEDIA_STATE_FLUSH))
@@ -260,7 +260,7 @@ void hal_ensure_vfe_state(struct hal_builder *builder, const struct hal_vectors 
     /* Earlier threads must have read the CURBE before it is loaded again (Broxton PRM vol. 6, "GPGPU Context
      * Switch"). */
     if (current)
-        emit_media_flush(builder);
+        hal_emit_media_flush(builder);
     /* MEDIA_VFE_STATE needs a stalling flush before it (Skylake PRM vol. 16, workaround 0794). The caches may
      * hold state from before STATE_BASE_ADDRESS (Mesa, iris_state.c, flush_after_state_base_change), or data
      * from before a conditional end. */
@@ -300,7 +300,7 @@ static void emit_batch_end_workarounds(struct hal_builder *builder)
     /* MEDIA_STATE_FLUSH must come right before MI_BATCH_BUFFER_END (Skylake PRM vol. 16, workarounds 0249 and
      * 0750; media-driver's WaAddMediaStateFlushCmd). */
     if (needs_workaround(builder, GEN_WA_MEDIA_STATE_FLUSH))
-        emit_media_flush(builder);
+        hal_emit_media_flush(builder);
     builder->vfe_vectors = NULL;
 }
 
@@ -312,7 +312,7 @@ void hal_emit_conditional_end(struct hal_builder *builder, const struct hal_cond
     gem_exec_list_add(&builder->batch->exec_list, condition->bo, /*write=*/false);
     /* The next kernel loads the CURBE and the descriptors again. hal_ensure_vfe_state() will by then have no
      * record of the earlier threads, so the flush that it would emit for them comes here. */
-    emit_media_flush(builder);
+    hal_emit_media_flush(builder);
     emit_flush_and_write(builder, offsetof(struct hal_timestamps, end), GEN_POST_SYNC_TIMESTAMP);
     emit_batch_end_workarounds(builder);
     hal_emit(builder, conditional_end, .compare_enable = true, .compare = condition->compare,

@@ -329,6 +329,7 @@ static bool place_scoreboard(struct hal_plan *plan)
 static int plan_kernel(struct hal_builder *builder, const struct hal_kernel *kernel, struct hal_plan *plan)
 {
     *plan = (struct hal_plan){.kernel = kernel,
+                              .descriptor = (uint32_t)(plan - builder->plans),
                               .merged_count = 1,
                               .cross_thread_regs = DIV_ROUND_UP(kernel->payload_bytes, HAL_REG_BYTES),
                               .group_threads = 1,
@@ -421,5 +422,6 @@ int hal_plan_task(struct hal_builder *builder)
         return hal_refuse(builder, HAL_EXCESS_THREADS,
                           "%llu threads that start one by one are beyond a task's limit of %u",
                           (unsigned long long)media_objects, HAL_MAX_OBJECTS);
-    return plan_urb(builder);
+    int result = hal_plan_staging(builder);
+    return result ? result : plan_urb(builder);
 }

@@ -17,8 +17,14 @@ struct hal_code {
     atomic_uint references; /* its creator's, and one for each use in a batch */
     /* The variants that a virtual GPU has compiled, as a set of hal_batch_kernel.variant_bit. */
     atomic_uint_fast64_t compiled_variants;
+    /* A bit for each binding table index that a media block message of the kernel may name. */
+    uint64_t block_bindings[HAL_MAX_BINDINGS / 64];
     char name[];
 };
+
+/* block_scan.c: sets `block_bindings`. */
+void hal_find_block_bindings(struct hal_code *code, const struct gen_info *gen, const uint8_t *bytes,
+                             size_t size);
 
 #define HAL_TIMESTAMP_UNWRITTEN UINT64_MAX
 
@@ -59,6 +65,7 @@ struct hal_batch {
     } kernels[HAL_MAX_KERNELS];
     struct hal_power power; /* what the context must be set to */
     int sync_file;          /* our duplicate of the one that it waits for, or -1 */
+    struct hal_copies staging_copies;
 
     /* Written under hal->lock once the batch is submitted. `state` comes last, and may be read without it. */
     _Atomic enum hal_batch_state state;
@@ -82,6 +89,9 @@ struct hal {
     uint32_t pool_count;
     struct gem_bo *scratch;      /* the scratch space of all batches, or NULL */
     struct gem_exec_list marker; /* a batch that does nothing, for its fence; empty until it is needed */
+    /* Both are NULL until a batch needs them; see staging.c. */
+    struct gem_bo *staging_memory;
+    struct hal_code *staging_code;
 
     /* One moment on both the GPU's clock and the host's (timestamps.c). `anchor_ns` is 0 until there is
      * one. */

@@ -71,8 +71,7 @@ static void describe_buffer(const struct hal_binding *binding, bool for_checker,
     gen_set_buffer_elements(state, for_checker ? exact_bytes : ALIGN_UP(exact_bytes, HAL_DWORD_BYTES));
 }
 
-/* Returns the state's offset, which is what a binding table entry holds. */
-static uint32_t write_surface_state(struct hal_builder *builder, const struct hal_binding *binding)
+uint32_t hal_write_surface_state(struct hal_builder *builder, const struct hal_binding *binding)
 {
     struct gen_surface_state state = {
         .horizontal_alignment = ALIGN_4_PIXELS,
@@ -113,8 +112,13 @@ static void write_binding_table(struct hal_builder *builder, const struct hal_pl
 
     for (uint32_t i = 0; i < plan->kernel->binding_count; i++) {
         const struct hal_binding *binding = &plan->kernel->bindings[i];
+        struct hal_binding staged;
+        if (builder->staging.count) {
+            staged = hal_staged_binding(builder, plan, binding);
+            binding = &staged;
+        }
         if (binding->type != HAL_SURFACE_NULL)
-            table[binding->index] = write_surface_state(builder, binding);
+            table[binding->index] = hal_write_surface_state(builder, binding);
     }
 }
 
@@ -149,8 +153,8 @@ static uint32_t write_sampler_states(struct hal_builder *builder, const struct h
 
 /* The sampler and binding table counts stay 0. They only steer prefetching, which must be off on Gen11
  * (Wa_1606682166 and WaBTPPrefetchDisable in Mesa's genX_pipeline.c). */
-static void write_interface_descriptor(struct hal_builder *builder, const struct hal_plan *plan,
-                                       uint32_t binding_table_offset, uint32_t sampler_offset)
+void hal_write_interface_descriptor(struct hal_builder *builder, const struct hal_plan *plan, uint32_t offset,
+                                    uint32_t binding_table_offset, uint32_t sampler_offset)
 {
     const struct hal_kernel *kernel = plan->kernel;
     unsigned ver = builder->gen->ver;
@@ -173,15 +177,13 @@ static void write_interface_descriptor(struct hal_builder *builder, const struct
         .local_memory = gen_local_memory_field(ver, kernel->local_bytes),
         .barrier = kernel->barrier && (has_groups || plan->group_threads > 1),
     };
-    uint32_t offset =
-        builder->descriptors_start + hal_descriptor_index(builder, plan) * GEN_INTERFACE_DESCRIPTOR_BYTES;
     hal_pack(builder, descriptor, builder->batch->memory + offset, &descriptor);
 }
 
-/* See hal_batch_kernel.variant_bit. */
-static uint64_t variant_bit(const struct hal_kernel *kernel)
+/* See hal_batch_kernel.variant_bit. Staging counts too, since its kernel must be compiled as well. */
+static uint64_t variant_bit(const struct hal_kernel *kernel, uint32_t staging_copies)
 {
-    uint32_t hash = 0;
+    uint32_t hash = staging_copies;
     for (uint32_t i = 0; i < kernel->binding_count; i++) {
         const struct hal_binding *binding = &kernel->bindings[i];
         if (binding->type == HAL_SURFACE_NULL)
@@ -197,8 +199,8 @@ static uint64_t variant_bit(const struct hal_kernel *kernel)
 static void reference_code_and_buffers(struct hal_batch *batch, const struct hal_kernel *kernel)
 {
     atomic_fetch_add_explicit(&kernel->code->references, 1, memory_order_relaxed);
-    batch->kernels[batch->kernel_count++] =
-        (struct hal_batch_kernel){.code = kernel->code, .variant_bit = variant_bit(kernel)};
+    batch->kernels[batch->kernel_count++] = (struct hal_batch_kernel){
+        .code = kernel->code, .variant_bit = variant_bit(kernel, batch->staging_copies.count)};
     gem_exec_list_add(&batch->exec_list, kernel->code->bo, /*write=*/false);
     for (uint32_t i = 0; i < kernel->buffer_count; i++)
         gem_exec_list_add(&batch->exec_list, kernel->buffers[i].bo, kernel->buffers[i].write);
@@ -210,6 +212,9 @@ int hal_write_state_heaps(struct hal_builder *builder)
     builder->state_end = builder->binding_table_bytes;
     builder->curbe_start = hal_alloc_state(builder, builder->curbe_bytes);
     builder->descriptors_start = hal_alloc_state(builder, kernel_count * GEN_INTERFACE_DESCRIPTOR_BYTES);
+    int result = builder->staging.count ? hal_write_staging_state(builder) : 0;
+    if (result)
+        return result;
 
     /* Merged kernels share one software scoreboard, which the first of them that polls creates. */
     const struct hal_plan *first_merged = NULL;
@@ -227,15 +232,17 @@ int hal_write_state_heaps(struct hal_builder *builder)
         }
         bool polls = plan->kernel->scoreboard_index_offset != 0;
         if (polls && !scoreboard.bo) {
-            int result = hal_create_software_scoreboard(builder, first_merged, &scoreboard);
+            result = hal_create_software_scoreboard(builder, first_merged, &scoreboard);
             if (result)
                 return result;
         }
         if (polls)
-            table[plan->scoreboard_binding] = write_surface_state(builder, &scoreboard);
+            table[plan->scoreboard_binding] = hal_write_surface_state(builder, &scoreboard);
         hal_write_payload(builder, plan);
         uint32_t sampler_offset = write_sampler_states(builder, plan->kernel);
-        write_interface_descriptor(builder, plan, table_offset, sampler_offset);
+        uint32_t descriptor_offset =
+            builder->descriptors_start + plan->descriptor * GEN_INTERFACE_DESCRIPTOR_BYTES;
+        hal_write_interface_descriptor(builder, plan, descriptor_offset, table_offset, sampler_offset);
         table_offset += hal_binding_table_bytes(plan);
     }
     return 0;

@@ -147,7 +147,7 @@ uint32_t hal_walker_group_threads(unsigned ver, const struct hal_plan *plan)
 GEN_INLINE void emit_known_walker(struct hal_builder *builder, const struct hal_plan *plan,
                                   struct gen_media_walker *walker)
 {
-    walker->descriptor = hal_descriptor_index(builder, plan);
+    walker->descriptor = plan->descriptor;
     /* Without dependencies the mask is empty, and threads wait for nothing. From Gen11 on the command has
      * neither field, so the packer drops both. */
     walker->use_scoreboard = true;
@@ -244,12 +244,11 @@ void hal_emit_gpgpu_walker(struct hal_builder *builder, const struct hal_plan *p
      * from the tag of an MI_NOOP. */
     if (builder->hal->info->check)
         hal_emit(builder, noop, .tag = kernel->local_bytes);
-    hal_emit(builder, gpgpu_walker, .descriptor = hal_descriptor_index(builder, plan),
-             .indirect_bytes = plan->indirect_bytes, .indirect_offset = plan->indirect_offset,
-             .threads_x_minus_1 = threads[0] - 1, .threads_y_minus_1 = threads[1] - 1,
-             .threads_z_minus_1 = threads[2] - 1, .simd = simd_size_field, .end_x = count[0],
-             .end_y = count[1], .end_z = count[2], .right_mask = (uint32_t)low_bits(last_thread_lanes),
-             .bottom_mask = UINT32_MAX);
+    hal_emit(builder, gpgpu_walker, .descriptor = plan->descriptor, .indirect_bytes = plan->indirect_bytes,
+             .indirect_offset = plan->indirect_offset, .threads_x_minus_1 = threads[0] - 1,
+             .threads_y_minus_1 = threads[1] - 1, .threads_z_minus_1 = threads[2] - 1,
+             .simd = simd_size_field, .end_x = count[0], .end_y = count[1], .end_z = count[2],
+             .right_mask = (uint32_t)low_bits(last_thread_lanes), .bottom_mask = UINT32_MAX);
     /* Required, without options, after a walker that uses neither SLM nor barriers (Skylake PRM vol. 16,
      * workaround 0243). Like Mesa, we emit it after every one. */
     hal_emit(builder, media_state_flush, 0);

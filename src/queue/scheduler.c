@@ -78,6 +78,14 @@ static bool has_kernels(const struct operation *task)
     return task->record.kernel_count != 0;
 }
 
+static void count_submission(struct device *device, const struct operation *task)
+{
+    struct hal_copies staging = hal_batch_staging_copies(task->batch);
+    device->stats.tasks_submitted++;
+    device->stats.copies += staging.count;
+    device->stats.copied_bytes += staging.bytes;
+}
+
 /* A task that has already failed is not given to the driver, but still joins `in_flight`, without a batch.
  * Its successors rely on it to end only after the tasks before it. */
 static void submit(struct device *device, struct operation *task)
@@ -95,7 +103,7 @@ static void submit(struct device *device, struct operation *task)
     if (task->result)
         operation_drop_batch(task);
     else if (has_kernels(task))
-        device->stats.tasks_submitted++;
+        count_submission(device, task);
     append(&device->scheduler->in_flight, task);
     device->scheduler->in_flight_count++;
     operation_submitted(task);

@@ -3,6 +3,7 @@
  * size, and moved to its origin. Last, it is checked to stay inside the memory. */
 #include "surface/layout.h"
 
+#include "gen/message.h"
 #include "object/status.h"
 
 /* Intel's runtime pads a 2D surface in user memory to these, and applications size their memory accordingly.
@@ -61,12 +62,13 @@ static void place_planes(struct layout *layout, uint32_t pitch)
     }
 }
 
+/* Every plane, also one with half the pitch, gets whole tiles and a pitch that suits media blocks. */
 static uint32_t default_pitch(const struct layout *layout)
 {
     const struct format *format = layout->format;
-    uint32_t tile_bytes = gen_tile_width_bytes(layout->tiling) << format->planes[1].pitch_shift;
+    uint32_t unit = MAX(gen_tile_width_bytes(layout->tiling), GEN_MEDIA_BLOCK_PITCH_ALIGNMENT);
     return ALIGN_UP(ALIGN_UP(layout->width, PITCH_ALIGNMENT_PIXELS) * format->planes[0].pixel_bytes,
-                    tile_bytes);
+                    unit << format->planes[1].pitch_shift);
 }
 
 static bool create_buffer(struct layout *layout, size_t size)

@@ -18,6 +18,7 @@ foreach name : [
   'sample',
   'scale',
   'spin',
+  '../../src/hal/staging',
 ]
   kernel_programs += custom_target(input: name + '.asm', output: '@BASENAME@.isa', depend_files: gen_macros,
     command: assemble_kernel)

@@ -51,6 +51,7 @@ int main(void)
         SAME_BYTES("builtin.tgl.zebin"),
         SAME_BYTES("chain.isa"),
         SAME_BYTES("rotate.isa"),
+        SAME_BYTES("staging.inc"),
         cmocka_unit_test(they_run_without_intels_software),
     };
     return cmocka_run_group_tests(tests, folder_enter, folder_leave);

@@ -4,6 +4,6 @@ tests += {'name': 'surface/va', 'sources': files('va.c'), 'c_args': node_args, '
   'dependencies': [libcmrt_dep, corpus, test_kernels, dependency('libva'), dependency('libva-drm')]}
 tests += {'name': 'surface/foreign', 'sources': files('foreign.c'), 'c_args': node_args, 'depends': node_programs,
   'dependencies': [rig, test_kernels, libcmrt_dep, libdrm_headers]}
-foreach name : ['limits', 'manager', 'transfer']
+foreach name : ['limits', 'manager', 'staging', 'transfer']
   tests += {'name': 'surface/' + name, 'sources': files(name + '.c'), 'dependencies': [rig, test_kernels, libcmrt_dep]}
 endforeach

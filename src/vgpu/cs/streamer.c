@@ -184,6 +184,7 @@ static void begin(struct cs *cs, const struct cs_batch *batch)
     cs->exact_local_bytes = 0;
     cs->bindings.ranges = batch->ranges;
     cs->bindings.range_count = batch->range_count;
+    cs->bindings.is_strict = cs_is_strict(cs);
     cs_flush_rules_begin(cs);
     if (cs_is_suspended(batch->context))
         resume(cs);

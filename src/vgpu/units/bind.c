@@ -3,6 +3,7 @@
  * against the surface's size. */
 #include "vgpu/units/bind.h"
 
+#include "gen/message.h"
 #include "gen/state.h"
 #include "vgpu/units/access.h"
 #include "vgpu/units/mipmap.h"
@@ -275,6 +276,8 @@ static enum unit_fault_kind decode_surface(const struct unit_bindings *bindings,
         .format = state.format,
         .tiling = state.tiling,
         .layout = layout ? *layout : (struct gen_format_layout){0},
+        .refuses_blocks = bindings->is_strict && state.type == GEN_SURFTYPE_2D &&
+                          !gen_allows_media_blocks(state.pitch_minus_1 + 1, state.address),
         .swizzle = {state.select_red, state.select_green, state.select_blue, state.select_alpha},
         .refusal = gen_check_surface_state(bindings->ver, dwords),
     };

@@ -47,6 +47,8 @@ static const char *const surface_problems[] = {
         "has the wrong kind of surface for this message (a buffer for an image, or the reverse)",
     [UNIT_FAULT_SURFACE_FORMAT] = "has a surface whose format this message cannot use",
     [UNIT_FAULT_SURFACE_READ_ONLY] = "has a surface that this submission may only read",
+    [UNIT_FAULT_SURFACE_UNALIGNED] =
+        "has a linear surface whose pitch is not a multiple of 64 bytes, or whose base is not one of 32",
 };
 
 const char *unit_operation_name(enum unit_operation operation)

@@ -154,6 +154,8 @@ bool unit_media_block(const struct unit_access *a)
         return false;
     if (bound->kind != UNIT_SURFACE_NULL && !bound->row_bytes)
         return unit_fail(a->fault, UNIT_FAULT_SURFACE_STATE, a->request->binding);
+    if (bound->refuses_blocks)
+        return unit_fail(a->fault, UNIT_FAULT_SURFACE_UNALIGNED, a->request->binding);
 
     if (try_linear_fast_path(a, bound, &block))
         return true;

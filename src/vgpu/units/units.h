@@ -48,6 +48,7 @@ struct unit_surface {
     uint8_t kind;    /* enum unit_surface_kind */
     uint8_t tiling;  /* as in the surface state: 0 linear, 2 X, 3 Y */
     bool writable;
+    bool refuses_blocks;        /* its pitch or its base is not aligned as media block messages need */
     uint8_t problem;            /* for UNIT_SURFACE_INVALID, the enum unit_fault_kind of an access */
     struct gen_refusal refusal; /* and what was refused, if that is the problem */
 
@@ -128,6 +129,7 @@ struct unit_bindings {
     const struct unit_range *ranges; /* sorted by address */
     uint64_t general_base;           /* of 32-bit stateless and scratch messages */
     uint32_t local_bytes;
+    bool is_strict; /* hold surfaces also to the rules that Intel's drivers do not always follow */
     struct unit_surface surfaces[UNIT_BINDING_COUNT];
     struct unit_sampler samplers[UNIT_SAMPLER_COUNT];
 };
@@ -166,6 +168,7 @@ enum unit_fault_kind {
     UNIT_FAULT_SURFACE_KIND,
     UNIT_FAULT_SURFACE_FORMAT,
     UNIT_FAULT_SURFACE_READ_ONLY,
+    UNIT_FAULT_SURFACE_UNALIGNED,
 };
 
 /* Plain numbers, because a GPU cannot format text. */

@@ -203,6 +203,25 @@ static void bad_blocks_are_explained(void **state)
     rig_assert_memory();
 }
 
+static void a_strict_batch_needs_aligned_rows(void **state)
+{
+    set_block((struct block){0, 0, 4, 1});
+    for (uint32_t pitch = 64; pitch <= 128; pitch += 4)
+        for (uint32_t offset = 0; offset <= 64; offset += 4) {
+            struct gen_surface_state surface = rig_image(GEN_FORMAT_R8_UNORM, 4, 4, pitch);
+            surface.address += offset;
+            rig.bindings.is_strict = false;
+            rig_bind(0, surface);
+            rig_send(GEN_SFID_DATA1, READ);
+            rig.bindings.is_strict = true;
+            rig_bind(0, surface);
+            bool is_aligned = pitch % 64 == 0 && offset % 32 == 0;
+            assert_int_equal(rig_try(GEN_SFID_DATA1, READ), is_aligned);
+            assert_int_equal(rig_try(GEN_SFID_DATA1, WRITE), is_aligned);
+        }
+    assert_contains(rig.fault, "pitch is not a multiple of 64 bytes");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -215,6 +234,7 @@ int main(void)
         rig_test(a_surface_may_end_with_its_last_pixel),
         rig_test(a_null_surface_reads_as_zeros),
         rig_test(bad_blocks_are_explained),
+        rig_test(a_strict_batch_needs_aligned_rows),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

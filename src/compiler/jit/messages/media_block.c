@@ -56,5 +56,7 @@ bool lower_media_block(const struct message *m)
     struct media_block shape = {0};
     if (!has_simple_layout || (m->request->writes && !surface->writable) || !decode_shape(m, surface, &shape))
         return false;
-    return target->lower_media_block(m, &shape);
+    /* The units report the fault. */
+    translation_guard(m->t, JIT_GUARD_BLOCKS, m->request->binding);
+    return !surface->refuses_blocks && target->lower_media_block(m, &shape);
 }

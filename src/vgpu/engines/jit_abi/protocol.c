@@ -49,6 +49,7 @@ uint64_t jit_guard_value(const struct jit_guard *guard, const uint8_t *shared_pa
     case JIT_GUARD_SURFACE: return surface_layout(&bindings->surfaces[guard->index]);
     case JIT_GUARD_FORMAT: return surface_format(&bindings->surfaces[guard->index]);
     case JIT_GUARD_ALIGNMENT: return surface_alignment(&bindings->surfaces[guard->index]);
+    case JIT_GUARD_BLOCKS: return bindings->surfaces[guard->index].refuses_blocks;
     case JIT_GUARD_SAMPLER: return sampler_mode(&bindings->samplers[guard->index]);
     case JIT_GUARD_USES_SURFACE: break;
     }

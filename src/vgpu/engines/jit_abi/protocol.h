@@ -75,6 +75,7 @@ enum jit_guard_kind {
     JIT_GUARD_SURFACE,      /* kind, tiling, field mode and permissions; not address or size */
     JIT_GUARD_FORMAT,       /* pixel format and channel swizzle */
     JIT_GUARD_ALIGNMENT,    /* of its base and pitch, up to 16 */
+    JIT_GUARD_BLOCKS,       /* whether it refuses media block messages */
     JIT_GUARD_SAMPLER,      /* filter, address modes, and whether coordinates are normalized */
     JIT_GUARD_USES_SURFACE, /* always holds; it only makes the engine bind the surface */
 };
