@@ -55,31 +55,35 @@ static void print_engine(struct json *json, const char *engine, const char *purp
     json_close(json, '}');
 }
 
-/* One line for each platform. The helper program lies beside libcmrt, not beside this program. */
+/* The helper programs lie beside libcmrt, not beside this program. */
+static void print_compiler(struct json *json, enum isa_tool tool, const char *input,
+                           const struct gen_info *gen)
+{
+    struct isa_compiler_info compiler = {0};
+    struct error error = {""};
+    bool usable = isa_identify_compiler(tool, gen, cm_version(), &compiler, &error);
+    char title[32];
+    snprintf(title, sizeof title, "%s for %s", input, gen->name);
+    if (!json->stream && usable)
+        printf("%-20s %s%s%s\n", title, compiler.library, *compiler.version ? " " : "", compiler.version);
+    else if (!json->stream)
+        printf("%-20s not available: %s\n", title, error.text);
+    json_open(json, NULL, '{');
+    json_text(json, "input", input);
+    json_text(json, "platform", gen->name);
+    json_bool(json, "available", usable);
+    json_text(json, "library", compiler.library);
+    json_text(json, "version", compiler.version);
+    json_text(json, "detail", error.text);
+    json_close(json, '}');
+}
+
 static void print_compilers(struct json *json, enum isa_tool tool, const char *input)
 {
     const struct gen_info *gen;
-    for (unsigned i = 0; (gen = gen_platform_at(i)); i++) {
-        if (tool == ISA_TOOL_OCLOC && gen->lacks_compiler)
-            continue;
-        struct isa_compiler_info compiler = {0};
-        struct error error = {""};
-        bool usable = isa_identify_compiler(tool, gen, cm_version(), &compiler, &error);
-        char title[32];
-        snprintf(title, sizeof title, "%s for %s", input, gen->name);
-        if (!json->stream && usable)
-            printf("%-20s %s%s%s\n", title, compiler.library, *compiler.version ? " " : "", compiler.version);
-        else if (!json->stream)
-            printf("%-20s not available: %s\n", title, error.text);
-        json_open(json, NULL, '{');
-        json_text(json, "input", input);
-        json_text(json, "platform", gen->name);
-        json_bool(json, "available", usable);
-        json_text(json, "library", compiler.library);
-        json_text(json, "version", compiler.version);
-        json_text(json, "detail", error.text);
-        json_close(json, '}');
-    }
+    for (unsigned i = 0; (gen = gen_platform_at(i)); i++)
+        if (tool != ISA_TOOL_OCLOC || !gen->lacks_compiler)
+            print_compiler(json, tool, input, gen);
 }
 
 static void print_libmfx(struct json *json)
@@ -121,6 +125,8 @@ static enum exit_status list_devices(const struct invocation *invocation, struct
     if (!json.stream)
         puts("\nIntel's compilers and kernels:");
     json_open(&json, "compilers", '[');
+    /* The same tools build CM for every platform, and trying them takes a while. */
+    print_compiler(&json, ISA_TOOL_CM, "CM", gen_find("skl"));
     print_compilers(&json, ISA_TOOL_OCLOC, "OpenCL C");
     print_compilers(&json, ISA_TOOL_FINALIZER, "vISA");
     json_close(&json, ']');

@@ -21,9 +21,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define IGC_PROGRAM "cmrt-igc"
-#define CM_PROGRAM "cmrt-cm"
-#define CM_HEADER_LINK "include" /* beside CM_PROGRAM */
+#define CM_HEADER_LINK "include" /* beside HELPER_CM_PROGRAM */
 #define CACHE_FORMAT "helper reply 5"
 
 enum { MINUTE_MS = 60 * 1000, MAX_SYSTEM_LIBRARIES = 2 };
@@ -37,7 +35,7 @@ static const struct tool {
     const char *smallest_input;
 } tools[] = {
     /* The legacy half comes first, since the current one would only pass those platforms on to it. */
-    [ISA_TOOL_OCLOC] = {.program = IGC_PROGRAM,
+    [ISA_TOOL_OCLOC] = {.program = HELPER_IGC_PROGRAM,
                         .helper_name = HELPER_OCLOC,
                         .title = "Intel's OpenCL compiler",
                         .purpose = "building OpenCL C",
@@ -47,7 +45,7 @@ static const struct tool {
                         .timeout_ms = 10 * MINUTE_MS,
                         .smallest_input = "kernel void k(void) {}"},
     /* No libigc.so.2 is tried: like the last releases of libigc.so.1, it does not export the finalizer. */
-    [ISA_TOOL_FINALIZER] = {.program = IGC_PROGRAM,
+    [ISA_TOOL_FINALIZER] = {.program = HELPER_IGC_PROGRAM,
                             .helper_name = HELPER_FINALIZER,
                             .title = "Intel's finalizer",
                             .purpose = "compiling vISA",
@@ -56,7 +54,7 @@ static const struct tool {
                             .private_library = "libigc.so.1",
                             .timeout_ms = 2 * MINUTE_MS,
                             .smallest_input = ""},
-    [ISA_TOOL_BACK_END] = {.program = IGC_PROGRAM,
+    [ISA_TOOL_BACK_END] = {.program = HELPER_IGC_PROGRAM,
                            .helper_name = HELPER_BACK_END,
                            .title = "Intel's back end",
                            .purpose = "building CM",
@@ -65,7 +63,7 @@ static const struct tool {
                            .private_library = "libocloc.so",
                            .timeout_ms = 10 * MINUTE_MS},
     /* Not by PATH, where a wrapper such as ccache would hide an upgrade from the cache. */
-    [ISA_TOOL_CM] = {.program = CM_PROGRAM,
+    [ISA_TOOL_CM] = {.program = HELPER_CM_PROGRAM,
                      .helper_name = HELPER_CM,
                      .title = "the CM compiler",
                      .needs = "clang 14 and LLVM 14",
@@ -75,7 +73,7 @@ static const struct tool {
                      .private_library = ISA_PRIVATE_CLANG,
                      .timeout_ms = 60 * MINUTE_MS,
                      .smallest_input = "#include <cm/cm.h>\n_GENX_MAIN_ void k() {}"},
-    [ISA_TOOL_CM_FLAGS] = {.program = CM_PROGRAM,
+    [ISA_TOOL_CM_FLAGS] = {.program = HELPER_CM_PROGRAM,
                            .helper_name = HELPER_CM_FLAGS,
                            .title = "the CM compiler",
                            .variable = "CM_CLANG",
@@ -107,7 +105,7 @@ static bool find_helper(const void *installation, const char *name, char path[st
 bool isa_find_cm_headers(const void *installation, char folder[static PATH_MAX], struct error *error)
 {
     char helper[PATH_MAX], real[PATH_MAX], link[PATH_MAX + sizeof CM_HEADER_LINK];
-    if (!find_helper(installation, CM_PROGRAM, helper, error))
+    if (!find_helper(installation, HELPER_CM_PROGRAM, helper, error))
         return false;
     snprintf(link, sizeof link, "%s/" CM_HEADER_LINK, dirname(realpath(helper, real) ? real : helper));
     return realpath(link, folder) ||

@@ -16,6 +16,9 @@
 
 #include "isa_loader/build.h"
 
+#define HELPER_IGC_PROGRAM "cmrt-igc"
+#define HELPER_CM_PROGRAM "cmrt-cm"
+
 #define HELPER_OCLOC "ocloc"
 #define HELPER_FINALIZER "finalizer"
 #define HELPER_BACK_END "back-end"

@@ -29,12 +29,15 @@ static bool gather_listings(struct bytes *listings)
     return false;
 }
 
-/* ocloc ends the log of a failure with its own command line. */
-static struct bytes without_command(struct bytes log)
+/* The finalizer reports spills on standard error, which is a file in memory (util/process.c). ocloc ends its
+ * own log of a failure with its command line, which is left out. */
+static bool join_logs(struct bytes oclocs, struct bytes *whole)
 {
     const char lead[] = "Command was:";
-    const uint8_t *command = log.size ? memmem(log.data, log.size, lead, strlen(lead)) : NULL;
-    return (struct bytes){log.data, command ? (size_t)(command - log.data) : log.size};
+    const uint8_t *command = oclocs.size ? memmem(oclocs.data, oclocs.size, lead, strlen(lead)) : NULL;
+    int length = (int)(command ? (size_t)(command - oclocs.data) : oclocs.size);
+    return (!length || dprintf(STDERR_FILENO, "%.*s", length, oclocs.data) >= 0) &&
+           io_read_file(STDERR_FILENO, SIZE_MAX, whole);
 }
 
 enum isa_build_status helper_back_end(struct helper_job *job)
@@ -58,9 +61,9 @@ enum isa_build_status helper_back_end(struct helper_job *job)
     struct bytes log = ocloc_find_output(&outputs, "stdout.log");
     if (ocloc_lacks_compiler_proper(result, log))
         return helper_decline(job, "%s cannot load its libigc", job->library);
-    job->parts[HELPER_LOG] = without_command(log);
     job->parts[HELPER_BINARY] = ocloc_find_output(&outputs, OCLOC_OUTPUT_NAME ".gen");
-    if (wants_listings && !gather_listings(&job->parts[HELPER_LISTINGS]))
+    if (!join_logs(log, &job->parts[HELPER_LOG]) ||
+        (wants_listings && !gather_listings(&job->parts[HELPER_LISTINGS])))
         return ISA_BUILD_NO_MEMORY;
     return result ? ISA_BUILD_FAILED : ISA_BUILD_DONE;
 }

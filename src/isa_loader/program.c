@@ -208,6 +208,15 @@ int32_t isa_program_find_segment(const struct isa_program *program, enum isa_seg
     return ISA_NO_INDEX;
 }
 
+const char *isa_arg_label(const struct isa_kernel *kernel, uint32_t index,
+                          char number[static ISA_ARG_NUMBER_BYTES])
+{
+    if (kernel->has_source_names && *kernel->args[index].name)
+        return kernel->args[index].name;
+    snprintf(number, ISA_ARG_NUMBER_BYTES, "%hhu", (unsigned char)index);
+    return number;
+}
+
 /* A function that is not inlined finds the buffer in the block of implicit arguments. */
 bool isa_kernel_may_print(const struct isa_kernel *kernel)
 {

@@ -228,6 +228,12 @@ const struct isa_field *isa_kernel_find_field(const struct isa_kernel *kernel, e
 /* The code to run on `gen`: its own, or else its sibling's if that keeps its restrictions. */
 const struct isa_blob *isa_kernel_code(const struct isa_kernel *kernel, const struct gen_info *gen);
 
+/* What a message calls a CM kernel's argument: its name in the source, or else its number, which is put in
+ * `number`. */
+#define ISA_ARG_NUMBER_BYTES sizeof "255"
+const char *isa_arg_label(const struct isa_kernel *kernel, uint32_t index,
+                          char number[static ISA_ARG_NUMBER_BYTES]);
+
 bool isa_kernel_may_print(const struct isa_kernel *kernel);
 
 /* The index of the program's first segment of that kind, or ISA_NO_INDEX. */

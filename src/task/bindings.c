@@ -366,19 +366,20 @@ bool bindings_begin(struct bindings *bindings, struct snapshot *snapshot, const 
 static void name_bindings(const struct bindings *bindings)
 {
     const struct kernel *kernel = bindings->kernel;
-    char numbers[ISA_MAX_ARGS][sizeof "4294967295"];
+    char numbers[ISA_MAX_ARGS][ISA_ARG_NUMBER_BYTES];
     const char *names[HAL_MAX_BINDINGS] = {0};
     for (uint32_t i = 0; i < kernel->isa->arg_count; i++) {
         const struct argument *argument = &kernel->args[i];
-        snprintf(numbers[i], sizeof numbers[i], "%u", i);
+        const char *name = isa_arg_label(kernel->isa, i, numbers[i]);
         for (uint32_t entry = 0; arg_is_surface(&kernel->isa->args[i]) && entry < bindings->binding_count;
              entry++)
             for (size_t at = 0; at < argument->size; at += sizeof(void *))
                 if (!memcmp(kernel->values + argument->offset + at, &bindings->surfaces[entry]->object.handle,
                             sizeof(void *)))
-                    names[bindings->entries[entry].index] = numbers[i];
+                    names[bindings->entries[entry].index] = name;
     }
-    hal_code_describe(kernel->entry->code, names, HAL_MAX_BINDINGS, NULL, 0);
+    const struct isa_blob *code = isa_kernel_code(kernel->isa, kernel->object.device->info->gen);
+    hal_code_describe(kernel->entry->code, names, HAL_MAX_BINDINGS, code->lines, code->line_count);
 }
 
 bool bindings_end(struct bindings *bindings, struct hal_kernel *out)

@@ -6,7 +6,6 @@
 #include "task/binary.h"
 #include "task/print_buffer.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -84,7 +83,7 @@ static bool upload_segments(struct program *program)
  * the payload dword that holds the index; those names follow the binding table's in `names`. */
 static void describe_code(const struct isa_kernel *kernel, const struct isa_blob *blob, struct hal_code *code)
 {
-    char numbers[ISA_REGISTER_FILE_BYTES / 4][6];
+    char numbers[ISA_REGISTER_FILE_BYTES / 4][ISA_ARG_NUMBER_BYTES];
     const char *names[HAL_MAX_BINDINGS + ARRAY_SIZE(numbers)] = {0};
     unsigned count = 0;
     for (const struct isa_arg *arg = kernel->args; arg < kernel->args + kernel->arg_count; arg++)
@@ -97,9 +96,7 @@ static void describe_code(const struct isa_kernel *kernel, const struct isa_blob
          field++)
         for (uint32_t at = 0; field->kind == ISA_FIELD_BINDING_INDEX && at < field->size; at += 4) {
             unsigned dword = (field->offset + at) / 4;
-            snprintf(numbers[dword], sizeof numbers[dword], "%hu", (unsigned short)field->arg);
-            const char *name = kernel->has_source_names ? kernel->args[field->arg].name : "";
-            names[HAL_MAX_BINDINGS + dword] = *name ? name : numbers[dword];
+            names[HAL_MAX_BINDINGS + dword] = isa_arg_label(kernel, (uint32_t)field->arg, numbers[dword]);
             count = MAX(count, HAL_MAX_BINDINGS + dword + 1);
         }
     if (count || blob->line_count)

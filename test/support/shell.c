@@ -93,13 +93,27 @@ void shell_require(const char *program)
     }
 }
 
-void shell_require_compiler(void)
+static void require_compiler(const char *language, const char *others)
 {
-    const char *reason = shell("{ cmrt devices || true; } | sed -n 's/^OpenCL C.* not available: //p'");
+    const char *reason =
+        shell("{ %s cmrt devices || true; } | sed -n 's/^%s for.* not available: //p'", others, language);
+    if (*reason && !strstr(reason, " needs "))
+        fail_msg("the compiler is there, but %s", reason);
     if (*reason) {
         print_message("# %.*s\n", (int)strcspn(reason, "\n"), reason);
         skip();
     }
+}
+
+/* Naming no real tool spares the time that it takes to try one. */
+void shell_require_compiler(void)
+{
+    require_compiler("OpenCL C", "CM_CLANG=none");
+}
+
+void shell_require_cm_compiler(void)
+{
+    require_compiler("CM", "CM_LIBIGC=none");
 }
 
 void shell_allow_foreign_hosts(void)

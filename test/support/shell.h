@@ -23,5 +23,8 @@ void shell_require(const char *program);
 /* Skips the test unless OpenCL C can be built for every platform. */
 void shell_require_compiler(void);
 
+/* The same for CM. */
+void shell_require_cm_compiler(void);
+
 /* Lets programs that were built without a sanitizer load this build's libraries, from now on. */
 void shell_allow_foreign_hosts(void);

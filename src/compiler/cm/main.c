@@ -3,6 +3,7 @@
 #include "compiler/cm/clang.h"
 #include "compiler/cm/lower/llvm14.h"
 #include "compiler/cm/workers.h"
+#include "util/companion.h"
 #include "util/file.h"
 #include "util/intel_files.h"
 #include "util/process.h"
@@ -38,14 +39,16 @@ static void put_words(FILE *out, const char *const *words)
         fwrite(*words, strlen(*words) + 1, 1, out);
 }
 
-/* Debian builds clang's own library from the same source as these two, so it changes when they do. */
+/* Debian builds clang's own library from the same source as clang and LLVM, so it changes when they do. */
 static struct bytes list_files(const struct job *job, struct bytes back_ends)
 {
     Dl_info llvm = {.dli_fname = ""};
     dladdr(*(void **)&LLVMVerifyModule, &llvm);
+    char back_ends_helper[PATH_MAX] = "";
+    companion_find(HELPER_IGC_PROGRAM, back_ends_helper, &(struct error){0});
     struct bytes files;
     FILE *out = begin_stream(&files);
-    put_words(out, (const char *[]){job->clang, llvm.dli_fname, NULL});
+    put_words(out, (const char *[]){job->clang, llvm.dli_fname, back_ends_helper, NULL});
     fwrite(back_ends.data, 1, back_ends.size, out);
     end_stream(out);
     return files;

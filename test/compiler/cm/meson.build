@@ -18,3 +18,5 @@ cm_language_tests = [
 foreach name : cm_language_tests
   tests += {'name': 'cm/' + name, 'sources': files(name + '.c'), 'dependencies': cm_harness}
 endforeach
+
+subdir('driver')
