@@ -40,6 +40,7 @@
 #include "library/shifts.h"
 #include "library/thread_ids.h"
 #include "library/timestamp.h"
+#include "library/unimplemented_memory.h"
 
 /* Kernels for Intel's compiler use these without including them. */
 #include "std/float.h"
