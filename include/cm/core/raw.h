@@ -74,26 +74,45 @@ template <int _N, class _X> lane_mask<_N> nonzero(const _X &operand)
     return __builtin_convertvector(elements<element_of<_X>, _N>(operand) != element_of<_X>(0), lane_mask<_N>);
 }
 
+template <class _T> constexpr _T least_integer = is_signed<_T> ? _T(1ull << (8 * sizeof(_T) - 1)) : 0;
+template <class _T> constexpr _T greatest_integer = _T(~least_integer<_T>);
+
+/* From Gen11 on there are no instructions for 64-bit integers, and before it they do not all saturate. */
+template <class _To, class _From, int _N> raw<_To, _N> saturate_long(raw<_From, _N> values)
+{
+    if constexpr (is_signed<_From>) {
+        raw<_From, _N> least = _From(least_integer<_To>);
+        values = choose<_From, _N>(convert<short>(values < least), least, values);
+    }
+    if constexpr (sizeof(_To) < 8 || is_signed<_To>) {
+        raw<_From, _N> greatest = _From(greatest_integer<_To>);
+        values = choose<_From, _N>(convert<short>(values > greatest), greatest, values);
+    }
+    return convert<_To>(values);
+}
+
 /* Converts to the nearest value in the range of _To, which for floating point is 0 to 1. NaN becomes 0. */
 template <class _To, class _From, int _N> raw<_To, _N> saturate(raw<_From, _N> values)
 {
     using result = raw<_To, _N>;
-    if constexpr (is_float<_To>)
+    constexpr bool may_be_too_small = is_signed<_From> && !is_signed<_To>;
+    if constexpr (is_float<_To>) {
         return builtin<result>("sat.$r", convert<_To>(values));
-    else if constexpr (is_float<_From>)
+    } else if constexpr (is_float<_From>) {
         return builtin<result>(is_signed<_To> ? "fptosi.sat.$r.$0" : "fptoui.sat.$r.$0", values);
-    else if constexpr (sizeof(_To) >= sizeof(_From) && is_signed<_From> && !is_signed<_To>)
-        return convert<_To>(builtin<raw<_From, _N>>("smax.$r.$0", values, (raw<_From, _N>)0));
-    else if constexpr (sizeof(_To) > sizeof(_From) ||
-                       (sizeof(_To) == sizeof(_From) && is_signed<_To> == is_signed<_From>))
+    } else if constexpr (__is_same(_To, _From) || (sizeof(_To) > sizeof(_From) && !may_be_too_small)) {
         return convert<_To>(values);
-    else if constexpr (sizeof(_To) ==
-                       8) /* its emulation does not clamp: visitGenxTrunc() in GenXEmulate.cpp */
-        return convert<_To>(builtin<raw<_From, _N>>("umin.$r.$0", values, (raw<_From, _N>)(_From(-1) >> 1)));
-    else if constexpr (is_signed<_To>)
-        return builtin<result>(is_signed<_From> ? "sstrunc.sat.$r.$0" : "sutrunc.sat.$r.$0", values);
-    else
-        return builtin<result>(is_signed<_From> ? "ustrunc.sat.$r.$0" : "uutrunc.sat.$r.$0", values);
+    } else if constexpr (sizeof(_From) == 8) {
+        return saturate_long<_To>(values);
+    } else if constexpr (sizeof(_To) == 8) {
+        return convert<_To>(saturate<uint>(values));
+    } else {
+        /* The back end would merge trunc.sat with the operation before it (processSat() in GenXBaling.cpp).
+         * That would then not wrap first, and a logical one cannot saturate at all. So this adds 0. */
+        const char *from_signed = is_signed<_To> ? "ssadd.sat.$r.$0" : "usadd.sat.$r.$0";
+        const char *from_unsigned = is_signed<_To> ? "suadd.sat.$r.$0" : "uuadd.sat.$r.$0";
+        return builtin<result>(is_signed<_From> ? from_signed : from_unsigned, values, (raw<_From, _N>)0);
+    }
 }
 
 /* The last step of a function that takes the flag SAT. */

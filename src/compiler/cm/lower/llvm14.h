@@ -29,19 +29,34 @@ typedef struct LLVMOpaqueUse *LLVMUseRef;
 typedef struct LLVMOpaqueValue *LLVMValueRef;
 
 typedef enum {
+    LLVMAdd = 8,
+    LLVMSub = 10,
+    LLVMMul = 12,
     LLVMUDiv = 14,
     LLVMSDiv = 15,
     LLVMURem = 17,
     LLVMSRem = 18,
+    LLVMShl = 20,
+    LLVMAShr = 22,
+    LLVMAnd = 23,
+    LLVMOr = 24,
+    LLVMXor = 25,
     LLVMLoad = 27,
     LLVMStore = 28,
     LLVMGetElementPtr = 29,
+    LLVMTrunc = 30,
+    LLVMZExt = 31,
+    LLVMSExt = 32,
+    LLVMUIToFP = 35,
     LLVMPtrToInt = 39,
     LLVMBitCast = 41,
     LLVMICmp = 42,
     LLVMPHI = 44,
     LLVMCall = 45,
     LLVMSelect = 46,
+    LLVMExtractElement = 50,
+    LLVMInsertElement = 51,
+    LLVMShuffleVector = 52,
 } LLVMOpcode;
 
 typedef enum {
@@ -52,7 +67,7 @@ typedef enum {
     LLVMVectorTypeKind = 13,
 } LLVMTypeKind;
 
-typedef enum { LLVMIntEQ = 32, LLVMIntNE = 33 } LLVMIntPredicate;
+typedef enum { LLVMIntEQ = 32, LLVMIntNE = 33, LLVMIntUGT = 34, LLVMIntULE = 37 } LLVMIntPredicate;
 typedef enum { LLVMExternalLinkage = 0, LLVMInternalLinkage = 8 } LLVMLinkage;
 typedef enum { LLVMDLLExportStorageClass = 2 } LLVMDLLStorageClass;
 typedef enum { LLVMReturnStatusAction = 2 } LLVMVerifierFailureAction;
@@ -179,6 +194,7 @@ enum { LLVMSPIRKERNELCallConv = 76 };
     X(LLVMTypeRef, LLVMInt16Type, void)                                                                      \
     X(LLVMTypeRef, LLVMInt1Type, void)                                                                       \
     X(LLVMTypeRef, LLVMInt32Type, void)                                                                      \
+    X(LLVMTypeRef, LLVMInt64Type, void)                                                                      \
     X(LLVMTypeRef, LLVMInt8Type, void)                                                                       \
     X(LLVMTypeRef, LLVMIntType, unsigned)                                                                    \
     X(LLVMValueRef, LLVMIsAAllocaInst, LLVMValueRef)                                                         \

@@ -146,7 +146,8 @@ static void run_passes(struct lowering *lowering)
     run_llvm(lowering, MAKE_VALUES);
     for_each_kernel(lowering, promote_addressed_variables);
     run_llvm(lowering, MAKE_VALUES ",globaldce");
-    for_each_kernel(lowering, work_around_back_end);
+    for_each_kernel(lowering, widen_select_conditions);
+    for_each_kernel(lowering, protect_signedness);
     for_each_kernel(lowering, declare_entry);
     for_each_kernel(lowering, declare_float_control);
 }

@@ -10,10 +10,11 @@ cm_lower_src = files(
   'references.c',
   'region.c',
   'report.c',
+  'selects.c',
   'signature.c',
+  'signedness.c',
   'simd_blocks.c',
   'variables.c',
-  'workarounds.c',
 )
 # Its program runs beside Intel's compiler, which the sanitizers refuse.
 cm_lower_lib = static_library('cm_lower', cm_lower_src, include_directories: private_inc,

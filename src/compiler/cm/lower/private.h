@@ -66,8 +66,9 @@ LLVMValueRef builtin_argument(LLVMValueRef call, unsigned index);
 /* addressed.c */
 void promote_addressed_variables(struct lowering *lowering);
 
-/* workarounds.c */
-void work_around_back_end(struct lowering *lowering);
+/* selects.c and signedness.c work around wrong compilations of the back end. */
+void widen_select_conditions(struct lowering *lowering);
+void protect_signedness(struct lowering *lowering);
 
 /* intrinsic.c. `pattern` is a name as include/cm/core/builtin.h describes it. */
 LLVMValueRef build_intrinsic(struct lowering *lowering, const char *pattern, LLVMTypeRef result,

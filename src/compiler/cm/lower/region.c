@@ -24,31 +24,43 @@ static bool is_whole(const struct lowering *lowering, const struct region *regio
            (region->width == 1 || region->stride == (int)bytes_of(lowering, element_type(type)));
 }
 
-/* The intrinsics see the variable as a vector of the region's elements, which it must therefore be. */
-static bool needs_bytes(const struct lowering *lowering, const struct region *region, LLVMTypeRef type)
+/* The size of the pieces in which the elements are moved, which is normally their own. */
+static unsigned piece_bytes(const struct lowering *lowering, const struct region *region, LLVMTypeRef type)
 {
     int size = (int)bytes_of(lowering, element_type(type));
     long long offset = 0;
-    is_constant_int(region->offset, &offset);
-    return size > 1 && (region->is_unaligned || offset % size || region->row_stride % size ||
-                        bytes_of(lowering, pointee_type(region->variable)) % (unsigned)size);
+    bool is_fixed = is_constant_int(region->offset, &offset);
+    /* The intrinsics see the variable as a vector of the region's elements, which it must therefore be. */
+    if (region->is_unaligned || offset % size || region->row_stride % size ||
+        bytes_of(lowering, pointee_type(region->variable)) % (unsigned)size)
+        return 1;
+    /* From Gen11 on the back end splits 64-bit integers into dwords, and gets other regions than these wrong.
+     */
+    bool is_dense = region->width == element_count(type) && (region->width == 1 || region->stride == size);
+    return element_type(type) == LLVMInt64Type() && !(is_dense && is_fixed) ? 4 : (unsigned)size;
 }
 
-static struct region as_bytes(const struct lowering *lowering, const struct region *region, LLVMTypeRef type)
+static LLVMTypeRef type_of_pieces(const struct lowering *lowering, LLVMTypeRef type, unsigned piece)
 {
-    struct region bytes = *region;
-    unsigned size = bytes_of(lowering, element_type(type));
-    bytes.stride = 1;
-    if (region->stride == (int)size || region->width == 1) {
-        bytes.width *= size;
-    } else {
-        bytes.width = size;
-        bytes.row_stride = region->stride;
-    }
-    return bytes;
+    return LLVMVectorType(LLVMIntType(8 * piece), bytes_of(lowering, type) / piece);
 }
 
-/* A region with gaps both between its rows and within them has no such form, and goes row by row. */
+static struct region region_of_pieces(const struct lowering *lowering, const struct region *region,
+                                      LLVMTypeRef type, unsigned piece)
+{
+    struct region pieces = *region;
+    unsigned size = bytes_of(lowering, element_type(type));
+    pieces.stride = (int)piece;
+    if (region->stride == (int)size || region->width == 1) {
+        pieces.width *= size / piece;
+    } else {
+        pieces.width = size / piece;
+        pieces.row_stride = region->stride;
+    }
+    return pieces;
+}
+
+/* A region with gaps both between its rows and within them cannot be cut into pieces, and goes row by row. */
 static bool has_two_strides(const struct lowering *lowering, const struct region *region, LLVMTypeRef type)
 {
     return region->width > 1 && region->width < element_count(type) &&
@@ -92,12 +104,12 @@ LLVMValueRef region_read(struct lowering *lowering, const struct region *region,
 {
     if (is_whole(lowering, region, type))
         return LLVMBuildBitCast(lowering->builder, load_variable(lowering, region->variable), type, "");
-    if (!needs_bytes(lowering, region, type))
+    unsigned piece = piece_bytes(lowering, region, type);
+    if (piece == bytes_of(lowering, element_type(type)))
         return build_access(lowering, load_variable(lowering, region->variable), region, type, NULL);
     if (!has_two_strides(lowering, region, type)) {
-        const struct region bytes = as_bytes(lowering, region, type);
-        LLVMValueRef value =
-            region_read(lowering, &bytes, LLVMVectorType(LLVMInt8Type(), bytes_of(lowering, type)));
+        const struct region pieces = region_of_pieces(lowering, region, type, piece);
+        LLVMValueRef value = region_read(lowering, &pieces, type_of_pieces(lowering, type, piece));
         return LLVMBuildBitCast(lowering->builder, value, type, "");
     }
     LLVMTypeRef row_type = LLVMVectorType(element_type(type), region->width);
@@ -114,15 +126,16 @@ LLVMValueRef region_read(struct lowering *lowering, const struct region *region,
 void region_write(struct lowering *lowering, const struct region *region, LLVMValueRef value)
 {
     LLVMTypeRef type = LLVMTypeOf(value);
+    unsigned piece = piece_bytes(lowering, region, type);
     if (is_whole(lowering, region, type)) {
         store_variable(lowering, region->variable, value);
-    } else if (!needs_bytes(lowering, region, type)) {
+    } else if (piece == bytes_of(lowering, element_type(type))) {
         LLVMValueRef old = load_variable(lowering, region->variable);
         store_variable(lowering, region->variable, build_access(lowering, old, region, type, value));
     } else if (!has_two_strides(lowering, region, type)) {
-        const struct region bytes = as_bytes(lowering, region, type);
-        LLVMTypeRef byte_type = LLVMVectorType(LLVMInt8Type(), bytes_of(lowering, type));
-        region_write(lowering, &bytes, LLVMBuildBitCast(lowering->builder, value, byte_type, ""));
+        const struct region pieces = region_of_pieces(lowering, region, type, piece);
+        region_write(lowering, &pieces,
+                     LLVMBuildBitCast(lowering->builder, value, type_of_pieces(lowering, type, piece), ""));
     } else {
         LLVMTypeRef row_type = LLVMVectorType(element_type(type), region->width);
         for (unsigned i = 0; i < element_count(type) / region->width; i++) {

@@ -1,0 +1,166 @@
+/* Keeps Intel's back end (IGC 1.0.12504) from mistaking an operand's sign.
+ *
+ * It merges an extension or a negation into the instruction that uses it, as the operand's type or as a
+ * source modifier (operandCanBeBaled() in GenXBaling.cpp). The instruction then sees the number that was
+ * extended or negated, and not the bits of the result. So (float)(uint)(short)-1 would be -1, and short /
+ * ushort an unsigned division (fixMathInst() in HWConformity.cpp). Such operands go through an instruction of
+ * their own first. */
+#include "compiler/cm/lower/private.h"
+
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Whether the value is a constant all of whose elements lie in the range. */
+static bool is_constant_within(LLVMValueRef value, long long least, long long most)
+{
+    LLVMTypeRef type = LLVMTypeOf(value);
+    for (unsigned i = 0; LLVMIsConstant(value) && i < element_count(type); i++) {
+        long long number = 0;
+        is_constant_int(is_vector(type) ? LLVMConstExtractElement(value, int32(i)) : value, &number);
+        if (number < least || number > most)
+            return false;
+    }
+    return LLVMIsConstant(value);
+}
+
+static bool has_negative_constant(LLVMValueRef instruction)
+{
+    for (unsigned i = 0; i < 2; i++) {
+        LLVMValueRef operand = LLVMGetOperand(instruction, i);
+        if (LLVMIsConstant(operand) && !is_constant_within(operand, 0, INT64_MAX))
+            return true;
+    }
+    return false;
+}
+
+/* The back end narrows arithmetic and extends the result, so a sign extension can also arise from these. */
+static bool may_make_negative(LLVMValueRef instruction)
+{
+    switch (opcode_of(instruction)) {
+    case LLVMSExt:
+    case LLVMAShr:
+    case LLVMSub: return true;
+    case LLVMAdd:
+    case LLVMMul:
+    case LLVMOr:
+    case LLVMXor: return has_negative_constant(instruction);
+    default: return false;
+    }
+}
+
+static bool may_stay_negative(LLVMValueRef instruction)
+{
+    const char *callee = callee_name(instruction);
+    switch (opcode_of(instruction)) {
+    case LLVMAnd:
+        return !is_constant_within(LLVMGetOperand(instruction, 0), 0, INT64_MAX) &&
+               !is_constant_within(LLVMGetOperand(instruction, 1), 0, INT64_MAX);
+    case LLVMCall:
+        return starts_with(callee, "llvm.genx.rdregioni") || starts_with(callee, "llvm.genx.wrregioni") ||
+               starts_with(callee, "llvm.genx.smin") || starts_with(callee, "llvm.genx.smax");
+    case LLVMAdd:
+    case LLVMMul:
+    case LLVMShl:
+    case LLVMOr:
+    case LLVMXor:
+    case LLVMTrunc:
+    case LLVMBitCast:
+    case LLVMPHI:
+    case LLVMSelect:
+    case LLVMExtractElement:
+    case LLVMInsertElement:
+    case LLVMShuffleVector: return true;
+    default: return false;
+    }
+}
+
+static bool is_number(LLVMValueRef value)
+{
+    return is_integer(LLVMTypeOf(value)) && element_type(LLVMTypeOf(value)) != LLVMInt1Type();
+}
+
+/* The values that may be a sign extension or a negation once the back end has optimized them. */
+static void *find_suspects(const struct values *all)
+{
+    void *suspects = NULL;
+    struct values found = {0};
+    for (size_t i = 0; i < all->count; i++)
+        if (is_number(all->items[i]) && may_make_negative(all->items[i]))
+            values_add(&found, all->items[i]);
+    while (found.count) {
+        LLVMValueRef value = found.items[--found.count];
+        if (map_find(&suspects, value, 0))
+            continue;
+        map_add(&suspects, value, 0, 0);
+        for (LLVMUseRef use = LLVMGetFirstUse(value); use; use = LLVMGetNextUse(use))
+            if (is_number(LLVMGetUser(use)) && may_stay_negative(LLVMGetUser(use)))
+                values_add(&found, LLVMGetUser(use));
+    }
+    free((void *)found.items);
+    return suspects;
+}
+
+/* The mean of a value and itself is the same value, and the back end does not know that. */
+static void separate_operand(struct lowering *lowering, LLVMValueRef user, unsigned index)
+{
+    LLVMValueRef operand = LLVMGetOperand(user, index);
+    LLVMTypeRef type = LLVMTypeOf(operand), computed = type;
+    if (LLVMIsConstant(operand))
+        return;
+    if (element_type(type) == LLVMInt64Type())
+        computed = LLVMVectorType(LLVMInt32Type(), 2 * element_count(type));
+    LLVMPositionBuilderBefore(lowering->builder, user);
+    operand = LLVMBuildBitCast(lowering->builder, operand, computed, "");
+    LLVMValueRef twice[] = {operand, operand},
+                 mean = build_intrinsic(lowering, "ssavg.$r.$0", computed, twice, 2);
+    LLVMSetOperand(user, index, LLVMBuildBitCast(lowering->builder, mean, type, ""));
+}
+
+/* In a name such as suadd.sat, the second letter gives the sign of the operands. */
+static bool is_unsigned_intrinsic(const char *callee)
+{
+    if (!starts_with(callee, "llvm.genx."))
+        return false;
+    const char *name = callee + strlen("llvm.genx.");
+    return starts_with(name, "uu") || starts_with(name, "su") || starts_with(name, "umin") ||
+           starts_with(name, "umax") || starts_with(name, "umulh");
+}
+
+static bool is_negation(LLVMValueRef value)
+{
+    return opcode_of(value) == LLVMSub && LLVMIsNull(LLVMGetOperand(value, 0));
+}
+
+static bool needs_separation(void *const *suspects, LLVMValueRef user, unsigned index)
+{
+    LLVMValueRef operand = LLVMGetOperand(user, index);
+    switch (opcode_of(user)) {
+    case LLVMSDiv:
+    case LLVMSRem:
+    case LLVMUDiv:
+    case LLVMURem:
+        /* Such a divisor is the same number in any type, and the division often becomes something cheaper. */
+        return is_negation(operand) || !is_constant_within(LLVMGetOperand(user, 1), 1, INT16_MAX);
+    case LLVMICmp:
+        /* A sign extension is not merged here. Loops that count down must stay open to unrolling. */
+        return is_negation(operand) && LLVMGetICmpPredicate(user) >= LLVMIntUGT &&
+               LLVMGetICmpPredicate(user) <= LLVMIntULE;
+    case LLVMZExt: return element_type(LLVMTypeOf(user)) == LLVMInt64Type() && map_find(suspects, operand, 0);
+    case LLVMUIToFP: return map_find(suspects, operand, 0);
+    case LLVMCall: return is_unsigned_intrinsic(callee_name(user)) && map_find(suspects, operand, 0);
+    default: return false;
+    }
+}
+
+void protect_signedness(struct lowering *lowering)
+{
+    struct values all = instructions_of(lowering->kernel->function);
+    void *suspects = find_suspects(&all);
+    for (size_t i = 0; i < all.count; i++)
+        for (unsigned k = 0; k < (unsigned)LLVMGetNumOperands(all.items[i]); k++)
+            if (needs_separation(&suspects, all.items[i], k))
+                separate_operand(lowering, all.items[i], k);
+    map_free(suspects);
+    free((void *)all.items);
+}
