@@ -10,6 +10,9 @@
 /* The bitcode must suit the LLVM and the intrinsics of the libigc behind it, which is 1.0.12504 in this
  * release. */
 #define KNOWN_RELEASE "22.43."
+/* LLVM must not turn branches into selects, which the back end compiles wrongly for vectors
+ * (compiler/cm/lower/selects.c). */
+#define KEEP_BRANCHES "-max-speculation-depth=0 -phi-node-folding-threshold=0 -simplifycfg-hoist-common=false"
 #define LISTING_NAME "listing"
 
 /* The back end names them after the kernel's position (IGC, GenXKernelBuilder::buildAsmName()). */
@@ -50,7 +53,8 @@ enum isa_build_status helper_back_end(struct helper_job *job)
     if (wants_listings && chdir(job->words[0]))
         return ISA_BUILD_FAILED;
     const char *options = wants_listings ? "-vc-codegen -Xfinalizer -output" : "-vc-codegen";
-    const char *internal_options = "-binary-format=cm -llvm-options=-asm-name=" LISTING_NAME;
+    const char *internal_options =
+        "-binary-format=cm -llvm-options='" KEEP_BRANCHES " -asm-name=" LISTING_NAME "'";
     const char *argv[] = {
         "ocloc",           "compile",           "-q",       "-llvm_input",     "-gen_file",
         "-device",         job->device,         "-file",    OCLOC_SOURCE_NAME, "-output",

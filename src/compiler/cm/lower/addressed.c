@@ -133,10 +133,7 @@ static void split_block_operations(struct lowering *lowering)
         LLVMTypeRef type = LLVMVectorType(LLVMInt8Type(), (unsigned)bytes);
         LLVMValueRef value = LLVMGetOperand(call, 1);
         if (starts_with(callee_name(call), "llvm.memset")) {
-            value = LLVMBuildInsertElement(builder, LLVMGetUndef(type), value, int32(0), "");
-            value =
-                LLVMBuildShuffleVector(builder, value, LLVMGetUndef(type),
-                                       LLVMConstNull(LLVMVectorType(LLVMInt32Type(), (unsigned)bytes)), "");
+            value = build_splat(builder, value, (unsigned)bytes);
         } else {
             value = LLVMBuildLoad2(builder, type,
                                    LLVMBuildBitCast(builder, value, LLVMPointerType(type, 0), ""), "");

@@ -72,10 +72,7 @@ static LLVMValueRef predicate_from_bits(struct lowering *lowering, LLVMValueRef 
     if (fills_flag(lanes))
         return LLVMBuildBitCast(builder, LLVMBuildTrunc(builder, bits, LLVMIntType(lanes), ""),
                                 LLVMVectorType(LLVMInt1Type(), lanes), "");
-    LLVMTypeRef type = LLVMVectorType(LLVMInt32Type(), lanes);
-    LLVMValueRef first = LLVMBuildInsertElement(builder, LLVMGetUndef(type), bits, int32(0), "");
-    LLVMValueRef repeated =
-        LLVMBuildShuffleVector(builder, first, LLVMGetUndef(type), LLVMConstNull(type), "");
+    LLVMValueRef repeated = build_splat(builder, bits, lanes);
     return build_predicate(
         lowering, LLVMBuildAnd(builder, repeated, constant_vector(lanes, lane_bit, MAX_FLAG_BITS), ""));
 }

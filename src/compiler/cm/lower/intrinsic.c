@@ -47,3 +47,23 @@ LLVMValueRef build_intrinsic(struct lowering *lowering, const char *pattern, LLV
     report_error(lowering, NULL, "internal error: %s is called with two different signatures", name);
     return LLVMGetUndef(result);
 }
+
+/* The maximum of a value and the least one is that value, and the back end does not know it. */
+void separate_operand(struct lowering *lowering, LLVMValueRef user, unsigned index)
+{
+    LLVMBuilderRef builder = lowering->builder;
+    LLVMValueRef operand = LLVMGetOperand(user, index);
+    LLVMTypeRef type = LLVMTypeOf(operand), computed = type;
+    if (LLVMIsConstant(operand))
+        return;
+    if (element_type(type) == LLVMInt64Type())
+        computed = LLVMVectorType(LLVMInt32Type(), 2 * element_count(type));
+    LLVMValueRef least = LLVMConstInt(element_type(computed),
+                                      1ull << (LLVMGetIntTypeWidth(element_type(computed)) - 1), false);
+    LLVMPositionBuilderBefore(builder, user);
+    LLVMValueRef operands[] = {LLVMBuildBitCast(builder, operand, computed, ""),
+                               is_vector(computed) ? build_splat(builder, least, element_count(computed))
+                                                   : least};
+    LLVMValueRef copy = build_intrinsic(lowering, "smax.$r.$0", computed, operands, ARRAY_SIZE(operands));
+    LLVMSetOperand(user, index, LLVMBuildBitCast(builder, copy, type, ""));
+}

@@ -180,3 +180,11 @@ bool is_constant_int(LLVMValueRef value, long long *number)
     *number = LLVMConstIntGetSExtValue(value);
     return true;
 }
+
+LLVMValueRef build_splat(LLVMBuilderRef builder, LLVMValueRef scalar, unsigned count)
+{
+    LLVMValueRef unset = LLVMGetUndef(LLVMVectorType(LLVMTypeOf(scalar), count));
+    LLVMValueRef first = LLVMBuildInsertElement(builder, unset, scalar, int32(0), "");
+    return LLVMBuildShuffleVector(builder, first, unset,
+                                  LLVMConstNull(LLVMVectorType(LLVMInt32Type(), count)), "");
+}

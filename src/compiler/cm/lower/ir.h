@@ -44,3 +44,4 @@ bool is_struct_named(LLVMTypeRef type, const char *prefix);
 
 LLVMValueRef int32(long long number);
 bool is_constant_int(LLVMValueRef value, long long *number);
+LLVMValueRef build_splat(LLVMBuilderRef builder, LLVMValueRef scalar, unsigned count);

@@ -6,11 +6,6 @@
 
 #include <stdio.h>
 
-/* The back end must get these as its -llvm-options. They keep LLVM from turning branches into selects, which
- * the back end compiles wrongly for vectors (selects.c). */
-#define CM_BACK_END_LLVM_OPTIONS \
-    "-max-speculation-depth=0 -phi-node-folding-threshold=0 -simplifycfg-hoist-common=false"
-
 struct lower_argument {
     const char *name; /* empty if the source gives none */
     const char

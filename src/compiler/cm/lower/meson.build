@@ -9,6 +9,7 @@ cm_lower_src = files(
   'lower.c',
   'references.c',
   'region.c',
+  'region_writes.c',
   'report.c',
   'selects.c',
   'signature.c',

@@ -7,7 +7,7 @@
 /* Such a select gets a flag with only its first bit set, if it is merged with the
  * write of a region: noSplitProcessing() in GenXLegalization.cpp looks for the select only at the head of the
  * bale. So the condition is repeated for each lane, by a region, which LLVM cannot see through.
- * CM_BACK_END_LLVM_OPTIONS keeps the back end from making such selects itself. */
+ * isa_loader/helper_back_end.c keeps the back end from making such selects itself. */
 static void widen_condition(struct lowering *lowering, LLVMValueRef select)
 {
     LLVMBuilderRef builder = lowering->builder;

@@ -101,22 +101,6 @@ static void *find_suspects(const struct values *all)
     return suspects;
 }
 
-/* The mean of a value and itself is the same value, and the back end does not know that. */
-static void separate_operand(struct lowering *lowering, LLVMValueRef user, unsigned index)
-{
-    LLVMValueRef operand = LLVMGetOperand(user, index);
-    LLVMTypeRef type = LLVMTypeOf(operand), computed = type;
-    if (LLVMIsConstant(operand))
-        return;
-    if (element_type(type) == LLVMInt64Type())
-        computed = LLVMVectorType(LLVMInt32Type(), 2 * element_count(type));
-    LLVMPositionBuilderBefore(lowering->builder, user);
-    operand = LLVMBuildBitCast(lowering->builder, operand, computed, "");
-    LLVMValueRef twice[] = {operand, operand},
-                 mean = build_intrinsic(lowering, "ssavg.$r.$0", computed, twice, 2);
-    LLVMSetOperand(user, index, LLVMBuildBitCast(lowering->builder, mean, type, ""));
-}
-
 /* In a name such as suadd.sat, the second letter gives the sign of the operands. */
 static bool is_unsigned_intrinsic(const char *callee)
 {
