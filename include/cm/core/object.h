@@ -57,6 +57,13 @@ template <class _T, int _Rows, int _Columns> struct object {
         return _read()[0];
     }
 
+    explicit operator bool() const
+        requires(_count > 1)
+    {
+        static_assert(never<_T>, "a vector or matrix is no condition: use .any(), .all() or SIMD_IF_BEGIN");
+        return false;
+    }
+
     template <class _U> auto format() const
     {
         static_assert(sizeof(_T) * _count % sizeof(_U) == 0,

@@ -34,7 +34,7 @@ concept Writable =
 #define __CM_ARITHMETIC(op, accepts_float)                                                           \
     template <class _A, class _B>                                                                    \
         requires Operands<_A, _B>                                                                    \
-    result_of<common<_A, _B>, _A, _B> operator op(const _A &a, const _B &b)                          \
+    auto operator op(const _A &a, const _B &b)                                                       \
     {                                                                                                \
         using type = common<_A, _B>;                                                                 \
         constexpr int count = count_of<shape_giver<_A, _B>>;                                         \
@@ -57,7 +57,7 @@ __CM_ARITHMETIC(^, false)
 #define __CM_SHIFT(op)                                                                         \
     template <class _A, class _B>                                                              \
         requires Operands<_A, _B>                                                              \
-    result_of<promoted<_A>, _A, _B> operator op(const _A &a, const _B &b)                      \
+    auto operator op(const _A &a, const _B &b)                                                 \
     {                                                                                          \
         using type = promoted<_A>;                                                             \
         constexpr int count = count_of<shape_giver<_A, _B>>;                                   \
@@ -76,7 +76,7 @@ __CM_SHIFT(>>)
 #define __CM_COMPARISON(op)                                                                               \
     template <class _A, class _B>                                                                         \
         requires Operands<_A, _B>                                                                         \
-    result_of<ushort, _A, _B> operator op(const _A &a, const _B &b)                                       \
+    auto operator op(const _A &a, const _B &b)                                                            \
     {                                                                                                     \
         using type = common<_A, _B>;                                                                      \
         constexpr int count = count_of<shape_giver<_A, _B>>;                                              \
@@ -98,12 +98,12 @@ __CM_COMPARISON(||)
 #undef __CM_SHIFT
 #undef __CM_COMPARISON
 
-template <Object _A> shaped_like<promoted<_A>, _A> operator+(const _A &a)
+template <Object _A> auto operator+(const _A &a)
 {
-    return a;
+    return shaped_like<promoted<_A>, _A>(a);
 }
 
-template <Object _A> shaped_like<promoted<_A>, _A> operator-(const _A &a)
+template <Object _A> auto operator-(const _A &a)
 {
     return shaped_like<promoted<_A>, _A>(-elements<promoted<_A>, _A::_count>(a));
 }
@@ -114,7 +114,7 @@ template <Object _A> auto operator~(const _A &a)
     return a ^ promoted<_A>(-1);
 }
 
-template <Object _A> shaped_like<ushort, _A> operator!(const _A &a)
+template <Object _A> auto operator!(const _A &a)
 {
     return a == 0;
 }

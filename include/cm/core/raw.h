@@ -12,8 +12,11 @@ template <class _To, class _From, int _N> raw<_To, _N> convert(raw<_From, _N> va
     return __builtin_convertvector(values, raw<_To, _N>);
 }
 
-/* An operand's elements, converted as by a cast. One element is repeated. */
-template <class _T, int _N, class _X> raw<_T, _N> elements(const _X &operand)
+/* An operand's elements, converted as by a cast. One element is repeated.
+ *
+ * A function with a static_assert returns `auto` if such a function may call it. clang would otherwise put off
+ * its instantiation, and forget which line of the user's asked for it. */
+template <class _T, int _N, class _X> auto elements(const _X &operand)
 {
     static_assert(Fits<_X, _N>, "the operands have different numbers of elements");
     if constexpr (Scalar<_X>)
@@ -62,7 +65,7 @@ template <int _N> lane_mask<_N> unpack_mask(uint bits)
     return builtin<lane_mask<_N>>("@unpack", bits);
 }
 
-template <int _N> uint pack_mask(lane_mask<_N> mask)
+template <int _N> auto pack_mask(lane_mask<_N> mask)
 {
     static_assert(_N <= 32, "a mask of more than 32 elements does not fit an integer");
     return builtin<uint>("@pack", mask);

@@ -10,6 +10,8 @@
 #include <string.h>
 #include <unistd.h>
 
+enum { FIRST_GENERATION_WITHOUT_DOUBLE = 11 };
+
 static bool lower(const struct lower_job *job, struct bytes *bitcode)
 {
     alarm(CHILD_TIME_LIMIT_S);
@@ -92,7 +94,14 @@ enum isa_build_status platform_build(const struct job *job, const struct gen_inf
         return status;
     }
     if (status != ISA_BUILD_DONE) {
-        report_failure(job, find_culprit(job, gen, lowering), &result.error);
+        /* A double may still fold away in the back end, so only its failure shows that one is left. */
+        const struct lower_kernel *culprit = find_culprit(job, gen, lowering);
+        if (culprit && culprit->first_double && gen->ver >= FIRST_GENERATION_WITHOUT_DOUBLE)
+            fprintf(stderr,
+                    "%s: error: %s has no double; a literal such as 0.5 is one, and 0.5f is a float\n",
+                    culprit->first_double, gen->name);
+        else
+            report_failure(job, culprit, &result.error);
         return ISA_BUILD_FAILED;
     }
     for (size_t i = 0; i < kernels.count; i++)

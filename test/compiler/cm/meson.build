@@ -7,16 +7,23 @@ cm_language_tests = [
   'atomics',
   'bit_functions',
   'buffers',
+  'control_flow',
   'float_functions',
   'groups',
   'images',
   'integers',
+  'kernels',
+  'operators',
   'reductions',
+  'regions',
   'standard_headers',
   'template_library',
 ]
 foreach name : cm_language_tests
   tests += {'name': 'cm/' + name, 'sources': files(name + '.c'), 'dependencies': cm_harness}
 endforeach
+
+test('cm/mistakes', find_program('mistakes.py'), args: cmrt, suite: 'cm', protocol: 'tap', env: test_env,
+  depends: test_companions, timeout: 300)
 
 subdir('driver')

@@ -202,14 +202,19 @@ static unsigned long long lay_out(struct group *group)
     return bytes;
 }
 
+/* For a message. */
 static LLVMValueRef first_indexed(const struct group *group)
 {
-    long long offset;
-    for (size_t i = 0; i < group->pointers.count; i++)
-        if (opcode_of(group->pointers.items[i]) == LLVMGetElementPtr &&
-            !add_constant_indices(group->lowering, group->pointers.items[i], &offset))
-            return group->pointers.items[i];
-    return group->accesses.items[0];
+    LLVMValueRef first = NULL;
+    for (size_t i = 0; i < group->pointers.count; i++) {
+        LLVMValueRef pointer = group->pointers.items[i];
+        long long offset = 0;
+        if (opcode_of(pointer) == LLVMGetElementPtr &&
+            !add_constant_indices(group->lowering, pointer, &offset) &&
+            (!first || LLVMGetDebugLocLine(pointer) < LLVMGetDebugLocLine(first)))
+            first = pointer;
+    }
+    return first ? first : group->accesses.items[0];
 }
 
 static void promote(struct group *group)

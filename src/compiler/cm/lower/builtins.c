@@ -284,6 +284,18 @@ static void lower_call(struct references *references, LLVMValueRef call)
                  name);
 }
 
+/* Every other call in the function has been inlined. */
+static LLVMValueRef recursive_call_in(LLVMValueRef function, LLVMValueRef otherwise)
+{
+    struct values all = instructions_of(function);
+    LLVMValueRef found = otherwise;
+    for (size_t i = 0; i < all.count && found == otherwise; i++)
+        if (*callee_name(all.items[i]) && !LLVMIsDeclaration(LLVMGetCalledValue(all.items[i])))
+            found = all.items[i];
+    free((void *)all.items);
+    return found;
+}
+
 static void report_call(struct lowering *lowering, LLVMValueRef call)
 {
     LLVMValueRef callee = LLVMGetCalledValue(call);
@@ -296,7 +308,8 @@ static void report_call(struct lowering *lowering, LLVMValueRef call)
     else if (LLVMIsDeclaration(callee))
         report_error(lowering, call, "the function called here is declared, but not defined in this file");
     else
-        report_error(lowering, call, "recursion is not allowed: a kernel has no stack");
+        report_error(lowering, recursive_call_in(callee, call),
+                     "recursion is not allowed: a kernel has no stack");
 }
 
 /* Hints that the inliner leaves. They would keep the addresses of variables in use. */

@@ -13,6 +13,7 @@
 
 static const char *const cm_clang_options[] = {
     CM_LANGUAGE_OPTIONS,
+    "-fno-elide-type", /* or else a message says vector<[...], 8> */
     "-emit-llvm",
     "-c",
     /* At -O0 clang would leave out the hints to unroll loops. Its passes must not run, though: they would

@@ -137,6 +137,7 @@ enum { LLVMSPIRKERNELCallConv = 76 };
     X(void, LLVMDisposeBuilder, LLVMBuilderRef)                                                              \
     X(void, LLVMDisposeMemoryBuffer, LLVMMemoryBufferRef)                                                    \
     X(void, LLVMDisposePassBuilderOptions, LLVMPassBuilderOptionsRef)                                        \
+    X(LLVMTypeRef, LLVMDoubleType, void)                                                                     \
     X(LLVMTypeRef, LLVMFunctionType, LLVMTypeRef, LLVMTypeRef *, unsigned, LLVMBool)                         \
     X(unsigned, LLVMGetAlignment, LLVMValueRef)                                                              \
     X(unsigned, LLVMGetArrayLength, LLVMTypeRef)                                                             \

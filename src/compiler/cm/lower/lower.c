@@ -131,6 +131,16 @@ static void localize_constants(struct lowering *lowering)
     localize_globals(lowering, true);
 }
 
+static void find_double(struct lowering *lowering)
+{
+    struct lower_kernel *description = lowering->kernel->description;
+    struct values all = instructions_of(lowering->kernel->function);
+    for (size_t i = 0; i < all.count && !description->first_double; i++)
+        if (element_type(LLVMTypeOf(all.items[i])) == LLVMDoubleType() && LLVMGetDebugLocLine(all.items[i]))
+            description->first_double = place_text(lowering, all.items[i]);
+    free((void *)all.items);
+}
+
 static void run_passes(struct lowering *lowering)
 {
     find_kernels(lowering);
@@ -146,6 +156,7 @@ static void run_passes(struct lowering *lowering)
     run_llvm(lowering, MAKE_VALUES);
     for_each_kernel(lowering, promote_addressed_variables);
     run_llvm(lowering, MAKE_VALUES ",globaldce");
+    for_each_kernel(lowering, find_double);
     for_each_kernel(lowering, widen_select_conditions);
     for_each_kernel(lowering, protect_signedness);
     for_each_kernel(lowering, protect_region_writes);

@@ -19,6 +19,7 @@ struct lower_kernel {
     unsigned line;
     struct lower_argument *arguments;
     unsigned argument_count;
+    const char *first_double; /* "FILE:LINE:COLUMN" of the first value of that type, or NULL */
 };
 
 /* In the order of the source. It is never freed: the process ends after one compilation. */

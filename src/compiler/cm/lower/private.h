@@ -34,6 +34,8 @@ struct lowering {
  * to find more of them, and no later pass runs. */
 void report_error(struct lowering *lowering, LLVMValueRef place, const char *format, ...) PRINTF_LIKE(3);
 void report_warning(struct lowering *lowering, LLVMValueRef place, const char *format, ...) PRINTF_LIKE(3);
+/* "FILE:LINE:COLUMN", or as much of it as is known. The caller frees it. */
+char *place_text(const struct lowering *lowering, LLVMValueRef place);
 
 /* signature.c: a kernel as the source declares it. */
 void describe_kernel(struct lowering *lowering, LLVMValueRef function, struct lower_kernel *description);

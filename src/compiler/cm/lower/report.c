@@ -25,7 +25,7 @@ static LLVMMetadataRef location_of(LLVMValueRef place)
     return location;
 }
 
-static char *place_text(const struct lowering *lowering, LLVMValueRef place)
+char *place_text(const struct lowering *lowering, LLVMValueRef place)
 {
     LLVMMetadataRef location = location_of(place);
     if (location)
