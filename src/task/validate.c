@@ -148,6 +148,10 @@ static bool check_threads(const struct task *task, struct launch *launches, uint
         return fail_with(CM_INVALID_THREAD_GROUP_SPACE, "it is an OpenCL kernel, which needs a group space");
     if (space && space_has_groups(space))
         return fail_with(CM_INVALID_THREAD_SPACE, "it has a group space, but is not in a group task");
+    /* Only a group gets local memory. Without one, every read of it would give zeros. */
+    if (kernel->isa->slm_bytes && !(space && space->shape.group_select))
+        return fail_with(CM_INVALID_THREAD_GROUP_SPACE,
+                         "it has shared local memory, which needs a group space");
 
     /* Setting a kernel's own space also set its thread count. If that space is overridden, so is the count.
      */

@@ -280,6 +280,14 @@ static void groups_have_three_dimensions(void **state)
         assert_int_equal(rig_dword(out, i), (i + 1) % 12 + 1000 * (i / 12));
 }
 
+static void local_memory_needs_a_group_space(void **state)
+{
+    cm_kernel *kernel = rig_kernel("rotate");
+    assert_ok(cm_kernel_put_surface(kernel, rig_buffer(4)) || cm_kernel_set_thread_count(kernel, 1));
+    assert_refused(enqueue(rig_task(kernel, NULL), NULL), CM_INVALID_THREAD_GROUP_SPACE,
+                   "shared local memory");
+}
+
 static cm_kernel *copier(const void *bytes, size_t size, uint32_t binding)
 {
     cm_surface *in = rig_buffer(size);
@@ -382,6 +390,7 @@ int main(void)
         rig_test(wishes_that_would_be_lost_are_refused),
         rig_test(sixteen_kernels_run_in_turn_on_part_of_the_gpu),
         rig_test(groups_have_three_dimensions),
+        rig_test(local_memory_needs_a_group_space),
         rig_test(code_finds_buffers_at_fixed_bindings),
         rig_test(printed_text_reaches_the_host_once),
         rig_test(lost_text_is_reported),
