@@ -21,8 +21,9 @@ static const struct {
     {"workers", "1, 2, 4... workers", bench_workers},
     {"8k", "8K beside 1080p", bench_8k},
     {"cuda", "with CM_ENGINE=cuda: beside copies, transfers and the CPU", bench_cuda},
-    {"compile", "compiling, and the start with a warm cache",
-     bench_compiling}, /* last: it changes the cache */
+    /* These come last, because they change the cache. */
+    {"build", "building a CM kernel, with and without the cache", bench_cm_build},
+    {"compile", "compiling, and the start with a warm cache", bench_compiling},
 };
 
 static const struct {

@@ -35,8 +35,9 @@ const struct command install_compiler_command = {
     .help =
         (const struct help_item[]){
             {NULL,
-             "Downloads Debian 12's build of Intel's compiler for OpenCL C and vISA, and unpacks it into "
-             "CM_INTEL_DIR, where libcmrt finds it if the system has none for a platform. It takes 320 "
+             "Downloads Debian 12's build of Intel's compiler and of clang 14, for CM, OpenCL C and vISA, "
+             "and unpacks them into "
+             "CM_INTEL_DIR, where libcmrt finds them if the system has none for a platform. It takes 320 "
              "MB, needs no root, and changes nothing outside that folder."},
             {NULL, "apt does the downloading, from this machine's Debian mirror or from the URL in "
                    "DEBIAN_MIRROR, and checks Debian's signatures."},

@@ -15,9 +15,10 @@
 static const struct {
     const char *folder, *cure_with_apt, *cure_elsewhere;
 } parts[] = {
-    [INTEL_PART_COMPILER] = {"compiler", "run \"cmrt install-compiler\"",
-                             "install your system's package of Intel's ocloc, or set CM_INTEL_DIR to a copy "
-                             "of what \"cmrt install-compiler\" unpacks on Debian for x86-64"},
+    [INTEL_PART_COMPILER] =
+        {"compiler", "run \"cmrt install-compiler\"",
+         "install your system's packages (for CM, ocloc 22.43 and clang 14), or set CM_INTEL_DIR to a copy "
+         "of what \"cmrt install-compiler\" unpacks on Debian for x86-64"},
     [INTEL_PART_LIBMFX] = {"libmfx", "run \"cmrt install-libmfx\"",
                            "install your system's package of Intel's Media SDK, or set CM_MFX_LIBRARY to a "
                            "copy of " INTEL_LIBMFX},

@@ -81,6 +81,32 @@ static void a_first_program_needs_no_gpu_display_or_compiler(void **state)
     assert_string_equal(shell("env -i LD_LIBRARY_PATH=\"$PWD/lib\" ./program"), "the picture came back\n");
 }
 
+/* The installed command compiles the kernel, with the installed headers. Changing a header builds it again.
+ */
+static void build_the_embedded_example(const char *tool, const char *set_up, const char *build)
+{
+    shell_require(tool);
+    shell_require_cm_compiler();
+    assert_string_equal(
+        shell(SETTINGS "PATH=\"$PWD/a prefix/bin:$PATH\"; export CFLAGS='" SANITIZE "' CM_ENGINE=interp;"
+                       "cp -r '" SOURCE_DIR
+                       "/examples/embedded' '%1$s example'; cd '%1$s example'; %2$s > log;"
+                       "%3$s > log; build/square; sed -i s/16/8/ square.h; %3$s > log; build/square;"
+                       "CM_CLANG=none build/square; %3$s > log; test $(grep -c square_isa log) = 0",
+              tool, set_up, build),
+        "63 squared is 3969\n31 squared is 961\n31 squared is 961\n");
+}
+
+static void meson_embeds_a_kernel(void **state)
+{
+    build_the_embedded_example("meson", "meson setup build", "meson compile -C build");
+}
+
+static void cmake_embeds_a_kernel(void **state)
+{
+    build_the_embedded_example("cmake", "cmake -G Ninja -B build", "cmake --build build");
+}
+
 static void clang_has_no_warning(void **state)
 {
     shell_require(CLANG);
@@ -99,6 +125,8 @@ int main(void)
         cmocka_unit_test(the_new_client_runs),
         cmocka_unit_test(the_example_lessens_noise),
         cmocka_unit_test(a_first_program_needs_no_gpu_display_or_compiler),
+        cmocka_unit_test(meson_embeds_a_kernel),
+        cmocka_unit_test(cmake_embeds_a_kernel),
         cmocka_unit_test(clang_has_no_warning),
     };
     return cmocka_run_group_tests(tests, install, folder_leave);

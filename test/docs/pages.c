@@ -8,10 +8,12 @@
 static const struct page {
     const char *name;
     const char *check; /* of what its commands leave behind */
-    bool needs_jit;
+    bool needs_jit, needs_cm;
 } pages[] = {
     {"cli.md", "test $(stat -c %s out.nv12) = 86400 && ! cmp -s in.nv12 out.nv12 && test \"$(xargs < "
                "ramp.txt)\" = '0 -3 -6 -9'"},
+    {"cm-building.md", "test \"$(xargs < squares.txt)\" = '1 4 9 16'; grep -q spir64 compile_*",
+     .needs_cm = true},
     {"filters.md", "for f in gamma wave small; do frames $f.mp4; done"},
     {"ffmpeg.md", "for f in denoised sharp inverted narrow; do frames $f.mp4; done"},
     {"gstreamer.md", "test $(cat blurred.yuv denoised.nv12 | wc -c) = $((8 * 320 * 240 * 3 / 2))"},
@@ -29,6 +31,8 @@ static void the_commands_work(void **state)
         require_jit();
         shell_require("objdump");
     }
+    if (page->needs_cm)
+        shell_require_cm_compiler();
     corpus_require();
     shell_require("ffmpeg");
     shell_require_compiler();

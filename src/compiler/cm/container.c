@@ -1,6 +1,6 @@
-/* The back end's own container cannot be kept. Its writer of vISA leaves out the last operands of an
- * instruction, and fills the rest of the body with whatever its heap held. So each body is cut off after its
- * tables. */
+/* The back end's own container cannot be kept. Its writer of vISA leaves out an instruction's last operands
+ * (IGC 1.0.12504, CBinaryCISAEmitter::emitCisaInst()), so the rest of each body holds whatever was on its
+ * heap. Each body is therefore cut off after its tables. */
 #include "compiler/cm/container.h"
 
 #include "compiler/cm/memory.h"

@@ -85,6 +85,31 @@ static void libigfxcmrt_runs_a_kernel(void **state)
     }
 }
 
+/* It takes the first platform of a file, which by default is skl. */
+static void libigfxcmrt_runs_a_kernel_that_cmrt_has_built(void **state)
+{
+    static const char source[] =
+        "#include <cm/cm.h>\n"
+        "_GENX_MAIN_ void MbCopyFieLd(SurfaceIndex from, SurfaceIndex to, int mode) {\n"
+        "    int x = 16 * get_thread_origin_x(), y = 16 * get_thread_origin_y();\n"
+        "    matrix<uchar, 1, 16> row;\n"
+        "    for (int plane = 0; plane < 2; plane++)\n"
+        "        for (int i = 0; i < 16 >> plane; i += 2) {\n"
+        "            read(from + plane, x, (y >> plane) + i, row);\n"
+        "            write(to + plane, x, (y >> plane) + i + mode, row);\n"
+        "        }\n"
+        "}\n";
+    require_media_driver("cmrt");
+    require_file(NEW_CLIENT);
+    shell_require_cm_compiler();
+    store("copy.cm", source, strlen(source));
+    assert_string_equal(
+        shell("cmrt build copy.cm -o MbCopyFieLd.isa; cmrt node --device virtual:skl -- '" NEW_CLIENT "' .;"
+              "cmrt build copy.cm -o MbCopyFieLd.isa --platform tgl,skl --options -g;"
+              "cmrt node --device virtual:tgl -- '" NEW_CLIENT "' ."),
+        "right\nright\n");
+}
+
 /* It reads containers only up to version 3.2, and knows no later generation. */
 static void the_old_libcmrt_runs_a_kernel(void **state)
 {
@@ -208,6 +233,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(upload_and_download_are_exact),
         cmocka_unit_test(scale_vaapi_is_near_swscale),
         cmocka_unit_test(libigfxcmrt_runs_a_kernel),
+        cmocka_unit_test(libigfxcmrt_runs_a_kernel_that_cmrt_has_built),
         cmocka_unit_test(the_old_libcmrt_runs_a_kernel),
         cmocka_unit_test(the_opencl_driver_runs_the_eight_filters),
         cmocka_unit_test(the_opencl_driver_fills_and_samples_mipmaps),

@@ -1,0 +1,2 @@
+/* What the kernel and the program agree on. */
+enum { BLOCK = 16 };
