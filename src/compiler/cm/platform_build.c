@@ -79,6 +79,7 @@ enum isa_build_status platform_build(const struct job *job, const struct gen_inf
 {
     struct lower_kernels kernels = {0};
     struct lower_job lowering = {.source_name = job->name,
+                                 .generation = gen->ver,
                                  .keeps_line_tables = job->options.line_tables,
                                  .log = stderr,
                                  .kernels = &kernels};

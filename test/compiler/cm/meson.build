@@ -25,5 +25,11 @@ endforeach
 
 test('cm/mistakes', find_program('mistakes.py'), args: cmrt, suite: 'cm', protocol: 'tap', env: test_env,
   depends: test_companions, timeout: 300)
+if have_vgpu
+  test('cm/random', find_program('random_kernels.py'), args: [cmrt, '0', '20'], suite: 'cm', protocol: 'tap',
+    env: test_env, depends: test_companions, timeout: 300)
+else
+  skipped += {'cm/random': no_vgpu}
+endif
 
 subdir('driver')

@@ -63,6 +63,34 @@ static void divisions(const union block *in, union block *out)
     }
 }
 
+static void unsigned_views(const union block *in, union block *out)
+{
+    uint32_t(*rows)[8] = (void *)out;
+    uint16_t from_byte[8], at[8];
+    for (int i = 0; i < 8; i++) {
+        from_byte[i] = (uint16_t)OPERAND(int8_t, 2, i);
+        at[i] = OPERAND(uint16_t, 3, i) & 7;
+    }
+    for (int i = 0; i < 8; i++) {
+        int s = OPERAND(int16_t, 0, i);
+        uint32_t extended = (uint32_t)s, w = OPERAND(uint32_t, 1, i);
+        rows[0][i] = s < 0;
+        rows[1][i] = MIN(extended, UINT16_MAX);
+        rows[2][i] = MIN(w - 0x7192D0D7, UINT16_MAX);
+        rows[3][i] = (uint32_t)CLAMP(s ^ from_byte[i], INT8_MIN, INT8_MAX);
+        rows[4][i] = -w < extended;
+        rows[5][i] = extended >> 24;
+        rows[6][i] = from_byte[i];
+        rows[7][i] = (uint32_t)(-from_byte[at[i]] / ((s & ~1) | 2));
+    }
+    for (int i = 0; i < 4; i++)
+        rows[8][i] = from_byte[(at[0] & 3) + i] + from_byte[(at[1] & 3) + i];
+    const uint8_t *bytes = &in->u8[64];
+    uint8_t *upper_half = memcpy(&rows[8][4], bytes + 16, 16);
+    for (int i = 0; i < 12; i++)
+        upper_half[4 + i] = (uint8_t)(bytes[15 + i] - out->u32[8 + i]);
+}
+
 static void floats(const union block *in, union block *out)
 {
     float(*rows)[8] = (void *)out;
@@ -133,6 +161,7 @@ int main(void)
         {"integers<short, unsigned short>", words},
         {"integers<int, unsigned int>", dwords},
         {"divisions", divisions},
+        {"unsigned_views", unsigned_views},
         {"floats", floats, exact_floats, .tolerance = 1e-6},
         {"longs", longs},
         {"doubles", doubles, exact_floats, .not_on = "icl tgl"},

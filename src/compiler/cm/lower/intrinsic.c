@@ -49,21 +49,25 @@ LLVMValueRef build_intrinsic(struct lowering *lowering, const char *pattern, LLV
 }
 
 /* The maximum of a value and the least one is that value, and the back end does not know it. */
-void separate_operand(struct lowering *lowering, LLVMValueRef user, unsigned index)
+LLVMValueRef build_opaque_copy(struct lowering *lowering, LLVMValueRef value)
 {
     LLVMBuilderRef builder = lowering->builder;
-    LLVMValueRef operand = LLVMGetOperand(user, index);
-    LLVMTypeRef type = LLVMTypeOf(operand), computed = type;
-    if (LLVMIsConstant(operand))
-        return;
+    LLVMTypeRef type = LLVMTypeOf(value), computed = type;
     if (element_type(type) == LLVMInt64Type())
         computed = LLVMVectorType(LLVMInt32Type(), 2 * element_count(type));
-    LLVMValueRef least = LLVMConstInt(element_type(computed),
-                                      1ull << (LLVMGetIntTypeWidth(element_type(computed)) - 1), false);
-    LLVMPositionBuilderBefore(builder, user);
-    LLVMValueRef operands[] = {LLVMBuildBitCast(builder, operand, computed, ""),
+    LLVMTypeRef element = element_type(computed);
+    LLVMValueRef least = LLVMConstInt(element, 1ull << (LLVMGetIntTypeWidth(element) - 1), false);
+    LLVMValueRef operands[] = {LLVMBuildBitCast(builder, value, computed, ""),
                                is_vector(computed) ? build_splat(builder, least, element_count(computed))
                                                    : least};
     LLVMValueRef copy = build_intrinsic(lowering, "smax.$r.$0", computed, operands, ARRAY_SIZE(operands));
-    LLVMSetOperand(user, index, LLVMBuildBitCast(builder, copy, type, ""));
+    return LLVMBuildBitCast(builder, copy, type, "");
+}
+
+void separate_operand(struct lowering *lowering, LLVMValueRef user, unsigned index)
+{
+    LLVMValueRef operand = LLVMGetOperand(user, index);
+    LLVMPositionBuilderBefore(lowering->builder, user);
+    if (!LLVMIsConstant(operand))
+        LLVMSetOperand(user, index, build_opaque_copy(lowering, operand));
 }

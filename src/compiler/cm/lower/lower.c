@@ -159,7 +159,7 @@ static void run_passes(struct lowering *lowering)
     for_each_kernel(lowering, find_double);
     for_each_kernel(lowering, widen_select_conditions);
     for_each_kernel(lowering, protect_signedness);
-    for_each_kernel(lowering, protect_region_writes);
+    for_each_kernel(lowering, protect_regions);
     for_each_kernel(lowering, declare_entry);
     for_each_kernel(lowering, declare_float_control);
 }

@@ -31,6 +31,7 @@ struct lower_kernels {
 struct lower_job {
     struct bytes input;
     const char *source_name; /* for a message that has no line */
+    unsigned generation;     /* 8, 9, 11 or 12: some faults of the back end show only on some */
     bool keeps_line_tables;
     size_t only_kernel; /* if not 0, all kernels are left out but this one, counted from 1 */
     /* Each message is one line: "FILE:LINE:COLUMN: error: text", or a warning or note in the same form. The

@@ -9,7 +9,7 @@ cm_lower_src = files(
   'lower.c',
   'references.c',
   'region.c',
-  'region_writes.c',
+  'region_faults.c',
   'report.c',
   'selects.c',
   'signature.c',

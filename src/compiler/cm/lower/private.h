@@ -68,16 +68,18 @@ LLVMValueRef builtin_argument(LLVMValueRef call, unsigned index);
 /* addressed.c */
 void promote_addressed_variables(struct lowering *lowering);
 
-/* selects.c, signedness.c and region_writes.c work around wrong compilations of the back end. */
+/* selects.c, signedness.c and region_faults.c work around wrong compilations of the back end. */
 void widen_select_conditions(struct lowering *lowering);
 void protect_signedness(struct lowering *lowering);
-void protect_region_writes(struct lowering *lowering);
+void protect_regions(struct lowering *lowering);
 
 /* intrinsic.c. `pattern` is a name as include/cm/core/builtin.h describes it. */
 LLVMValueRef build_intrinsic(struct lowering *lowering, const char *pattern, LLVMTypeRef result,
                              LLVMValueRef *arguments, unsigned count);
 
-/* Gives an integer operand an instruction of its own, which the back end cannot merge with `user`. */
+/* A copy of an integer value, through which the back end cannot merge instructions. */
+LLVMValueRef build_opaque_copy(struct lowering *lowering, LLVMValueRef value);
+/* Gives `user` such a copy in place of an operand. */
 void separate_operand(struct lowering *lowering, LLVMValueRef user, unsigned index);
 
 static inline unsigned bytes_of(const struct lowering *lowering, LLVMTypeRef type)

@@ -49,6 +49,12 @@ static bool may_make_negative(LLVMValueRef instruction)
     }
 }
 
+static bool extends_signed_byte(LLVMValueRef instruction)
+{
+    return opcode_of(instruction) == LLVMSExt &&
+           element_type(LLVMTypeOf(LLVMGetOperand(instruction, 0))) == LLVMInt8Type();
+}
+
 static bool may_stay_negative(LLVMValueRef instruction)
 {
     const char *callee = callee_name(instruction);
@@ -80,13 +86,13 @@ static bool is_number(LLVMValueRef value)
     return is_integer(LLVMTypeOf(value)) && element_type(LLVMTypeOf(value)) != LLVMInt1Type();
 }
 
-/* The values that may be a sign extension or a negation once the back end has optimized them. */
-static void *find_suspects(const struct values *all)
+/* The values that may be such an origin once the back end has optimized them, as a map. */
+static void *find_suspects(const struct values *all, bool (*is_origin)(LLVMValueRef))
 {
     void *suspects = NULL;
     struct values found = {0};
     for (size_t i = 0; i < all->count; i++)
-        if (is_number(all->items[i]) && may_make_negative(all->items[i]))
+        if (is_number(all->items[i]) && is_origin(all->items[i]))
             values_add(&found, all->items[i]);
     while (found.count) {
         LLVMValueRef value = found.items[--found.count];
@@ -116,7 +122,11 @@ static bool is_negation(LLVMValueRef value)
     return opcode_of(value) == LLVMSub && LLVMIsNull(LLVMGetOperand(value, 0));
 }
 
-static bool needs_separation(void *const *suspects, LLVMValueRef user, unsigned index)
+struct suspects {
+    void *negative, *from_byte;
+};
+
+static bool needs_separation(const struct suspects *suspects, LLVMValueRef user, unsigned index)
 {
     LLVMValueRef operand = LLVMGetOperand(user, index);
     switch (opcode_of(user)) {
@@ -130,9 +140,14 @@ static bool needs_separation(void *const *suspects, LLVMValueRef user, unsigned 
         /* A sign extension is not merged here. Loops that count down must stay open to unrolling. */
         return is_negation(operand) && LLVMGetICmpPredicate(user) >= LLVMIntUGT &&
                LLVMGetICmpPredicate(user) <= LLVMIntULE;
-    case LLVMZExt: return element_type(LLVMTypeOf(user)) == LLVMInt64Type() && map_find(suspects, operand, 0);
-    case LLVMUIToFP: return map_find(suspects, operand, 0);
-    case LLVMCall: return is_unsigned_intrinsic(callee_name(user)) && map_find(suspects, operand, 0);
+    case LLVMZExt:
+        if (element_type(LLVMTypeOf(operand)) == LLVMInt16Type())
+            return map_find(&suspects->from_byte, operand, 0);
+        return element_type(LLVMTypeOf(operand)) == LLVMInt32Type() &&
+               map_find(&suspects->negative, operand, 0);
+    case LLVMUIToFP: return map_find(&suspects->negative, operand, 0);
+    case LLVMCall:
+        return is_unsigned_intrinsic(callee_name(user)) && map_find(&suspects->negative, operand, 0);
     default: return false;
     }
 }
@@ -140,11 +155,13 @@ static bool needs_separation(void *const *suspects, LLVMValueRef user, unsigned 
 void protect_signedness(struct lowering *lowering)
 {
     struct values all = instructions_of(lowering->kernel->function);
-    void *suspects = find_suspects(&all);
+    const struct suspects suspects = {find_suspects(&all, may_make_negative),
+                                      find_suspects(&all, extends_signed_byte)};
     for (size_t i = 0; i < all.count; i++)
         for (unsigned k = 0; k < (unsigned)LLVMGetNumOperands(all.items[i]); k++)
             if (needs_separation(&suspects, all.items[i], k))
                 separate_operand(lowering, all.items[i], k);
-    map_free(suspects);
+    map_free(suspects.negative);
+    map_free(suspects.from_byte);
     free((void *)all.items);
 }
