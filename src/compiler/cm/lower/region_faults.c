@@ -40,8 +40,8 @@ static bool reads_other_region(LLVMValueRef value, LLVMValueRef write, unsigned 
     return false;
 }
 
-/* From Gen11 on the finalizer computes packed bytes in two instructions, one for the even bytes and one for
- * the odd (fixByteXBarRestriction() in HWConformity.cpp). The second may read what the first wrote. */
+/* The finalizer computes packed bytes in two instructions, one for the even bytes and one for the odd, as its
+ * listings show. The second may read what the first wrote. */
 static bool computes_bytes_in_place(LLVMValueRef write)
 {
     LLVMValueRef value = LLVMGetOperand(write, WRITE_VALUE);
@@ -89,8 +89,7 @@ void protect_regions(struct lowering *lowering)
     for (size_t i = 0; i < all.count; i++) {
         LLVMValueRef call = all.items[i];
         bool is_write = starts_with(callee_name(call), "llvm.genx.wrregioni");
-        if (is_write && lowering->job->generation >= 11 &&
-            (computes_bytes_in_place(call) || scatters_longs(call)))
+        if (is_write && (computes_bytes_in_place(call) || scatters_longs(call)))
             separate_operand(lowering, call, WRITE_VALUE);
         else if (is_region_read(call) && is_integer(LLVMTypeOf(call)) && reads_narrow_lanes(lowering, call))
             separate_result(lowering, call);
