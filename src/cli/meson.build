@@ -12,6 +12,12 @@ foreach name : ['chain', 'rotate']
     depend_files: binaries_dir / name + '.isa',
     command: [embed_script, '@INPUT@', '@OUTPUT@', '--binaries', binaries_dir])
 endforeach
+selftest_programs += custom_target(input: 'kernels/features.cl', output: 'features_program.c',
+  depend_files: binaries_dir / 'origin', command: [embed_script, '@INPUT@', '@OUTPUT@', '--binaries', binaries_dir])
+selftest_deps = [filter, libva_headers, libm, dependency('dl')]
+selftest_features = declare_dependency(dependencies: selftest_deps,
+  link_with: static_library('selftest', selftest_programs,
+    files('selftest_features.c', 'selftest_patterns.c', 'selftest_va.c'), dependencies: selftest_deps))
 
 cmrt = executable('cmrt', files(
     'argument.c',
@@ -33,9 +39,8 @@ cmrt = executable('cmrt', files(
     'selftest_tasks.c',
     'streams.c',
   ),
-  selftest_programs,
   have_jit ? files('ptx.c') : [],
-  dependencies: [filter, y4m, isa_loader, vgpu, node_tree],
+  dependencies: [filter, selftest_features, y4m, isa_loader, vgpu, node_tree],
   install: true, install_rpath: rpath / get_option('libdir'))
 
 meson.override_find_program('cmrt', cmrt)

@@ -1,14 +1,14 @@
-/* cmrt selftest: runs each task of selftest_tasks.c on the chosen device and on the interpreter, compares the
- * results, and prints a report. */
+/* cmrt selftest: runs each task of selftest_tasks.c on the chosen device and on the interpreter, and compares
+ * the results. Then it runs the checks against plain C of selftest_features.c. It prints a report as it goes.
+ */
 #include "cli/cli.h"
 #include "cli/json.h"
+#include "cli/selftest_features.h"
 #include "cli/selftest_tasks.h"
 #include "util/intel_files.h"
 
 #include <string.h>
 #include <sys/utsname.h>
-
-#define WAIT_MS 60000
 
 static bool compute(const struct check *check, struct cm_device_params params, uint8_t bytes[TRIAL_BYTES],
                     struct error *error)
@@ -25,7 +25,7 @@ static bool compute(const struct check *check, struct cm_device_params params, u
               frame_create(trial->device, &picture, true, &trial->target, error) &&
               frame_upload(&trial->source, &picture, error);
     trial->result = trial->target.whole;
-    ok = ok && check->enqueue(trial) && succeeded(cm_queue_finish(trial->queue, WAIT_MS), error) &&
+    ok = ok && check->enqueue(trial) && succeeded(cm_queue_finish(trial->queue, SELFTEST_WAIT_MS), error) &&
          succeeded(cm_surface_read(trial->result, bytes, TRIAL_BYTES, NULL), error);
     cm_device_destroy(&trial->device);
     return ok;
@@ -70,8 +70,6 @@ static void print_facts(struct json *json, const struct cm_device_info *info)
     print_unusable_gpus(json, "not tested   ");
 }
 
-enum outcome { PASSED, FAILED, SKIPPED };
-
 static enum outcome run_check(const struct check *check, const struct cm_device_params *params,
                               const struct cm_device_info *info, struct error *reason)
 {
@@ -80,39 +78,63 @@ static enum outcome run_check(const struct check *check, const struct cm_device_
     char libmfx[PATH_MAX];
     if (check->needs_libmfx && !intel_find_libmfx(libmfx, reason))
         return SKIPPED;
+    const struct cm_device_params interpreter = {.name = "virtual", .engine = "interp"};
+    if (!client_describe_device(interpreter, &(struct cm_device_info){0}, reason)) {
+        error_wrap(reason, "it needs the interpreter");
+        return SKIPPED;
+    }
     return compare(check, params, info, reason) ? PASSED : FAILED;
+}
+
+struct report {
+    struct json json;
+    unsigned counts[SKIPPED + 1];
+};
+
+static void print_outcome(struct report *report, const char *name, enum outcome outcome, const char *reason)
+{
+    static const char *const words[] = {[PASSED] = "passed", [FAILED] = "failed", [SKIPPED] = "skipped"};
+    struct json *json = &report->json;
+    report->counts[outcome]++;
+    if (!json->stream)
+        printf("%-12s %s%s%s\n", words[outcome], name, *reason ? ": " : "", reason);
+    json_open(json, NULL, '{');
+    json_text(json, "name", name);
+    json_text(json, "result", words[outcome]);
+    json_text(json, "reason", reason);
+    json_close(json, '}');
+    fflush(stdout); /* the next check may hang the machine */
+}
+
+static void run_all(struct report *report, const struct cm_device_params *params,
+                    const struct cm_device_info *info)
+{
+    for (const struct check *check = selftest_checks; check->name; check++) {
+        struct error reason = {""};
+        enum outcome outcome = run_check(check, params, info, &reason);
+        print_outcome(report, check->name, outcome, reason.text);
+    }
+    for (const struct feature *feature = selftest_features; feature->name; feature++) {
+        struct error reason = {""};
+        enum outcome outcome = feature_run(feature, *params, &reason);
+        print_outcome(report, feature->name, outcome, reason.text);
+    }
 }
 
 static enum exit_status selftest(const struct invocation *invocation, struct error *error)
 {
-    static const char *const words[] = {[PASSED] = "passed", [FAILED] = "failed", [SKIPPED] = "skipped"};
     struct cm_device_info info;
     if (!client_describe_device(invocation->device, &info, error))
         return STATUS_FAILED;
-    const struct cm_device_params interpreter = {.name = "virtual", .engine = "interp"};
-    if (!client_describe_device(interpreter, &(struct cm_device_info){0}, error))
-        return exit_status_of(error_wrap(error, "the self-test needs the interpreter"));
-    struct json json = {invocation->options[OPTION_JSON] ? stdout : NULL};
-    unsigned counts[ARRAY_SIZE(words)] = {0};
-    json_open(&json, NULL, '{');
-    print_facts(&json, &info);
-    json_open(&json, "checks", '[');
-    for (const struct check *check = selftest_checks; check->name; check++) {
-        struct error reason = {""};
-        enum outcome outcome = run_check(check, &invocation->device, &info, &reason);
-        counts[outcome]++;
-        if (!json.stream)
-            printf("%-12s %s%s%s\n", words[outcome], check->name, *reason.text ? ": " : "", reason.text);
-        json_open(&json, NULL, '{');
-        json_text(&json, "name", check->name);
-        json_text(&json, "result", words[outcome]);
-        json_text(&json, "reason", reason.text);
-        json_close(&json, '}');
-        fflush(stdout); /* the next one may hang the machine */
-    }
-    json_close(&json, ']');
-    json_close(&json, '}');
-    if (!json.stream)
+    struct report report = {.json = {invocation->options[OPTION_JSON] ? stdout : NULL}};
+    const unsigned *counts = report.counts;
+    json_open(&report.json, NULL, '{');
+    print_facts(&report.json, &info);
+    json_open(&report.json, "checks", '[');
+    run_all(&report, &invocation->device, &info);
+    json_close(&report.json, ']');
+    json_close(&report.json, '}');
+    if (!report.json.stream)
         printf("%u passed, %u failed, %u skipped\n", counts[PASSED], counts[FAILED], counts[SKIPPED]);
     return exit_status_of(!counts[FAILED] || error_set(error, "the self-test failed on %s", info.name));
 }
@@ -120,12 +142,14 @@ static enum exit_status selftest(const struct invocation *invocation, struct err
 const struct command selftest_command = {
     .name = "selftest",
     .synopsis = "[OPTION...]",
-    .summary = "compare a device with the interpreter",
+    .summary = "check that a device computes what it should",
     .help =
         (const struct help_item[]){
-            {NULL, "Runs known kernels in each kind of task on the device, compares the results "
-                   "with the interpreter's, and prints a report. If you have an Intel GPU, "
-                   "please send us that report, whatever it says."},
+            {NULL,
+             "Runs known kernels on the device, and prints a report. Each kind of task is compared with "
+             "the interpreter. Tiling, odd pitches, user memory, samplers, atomics, scratch memory, "
+             "sharing with VA-API and the dependency patterns are compared with plain C. If you have an "
+             "Intel GPU, please send us that report, whatever it says."},
             {0}},
     .examples = "cmrt selftest\ncmrt selftest --device /dev/dri/renderD128 --json > report.json\n",
     .options = OPTIONS(DEVICE, CHECK) | OPTION(JSON),

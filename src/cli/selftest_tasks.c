@@ -114,7 +114,6 @@ enum {
     ROWS = 8,
     THREADS = COLUMNS * ROWS,
     LINKS_PER_THREAD = 8,
-    FIRST_THREADS_DELAY = 100,
 };
 
 /* Creates the buffer of results too, unless an earlier kernel of the trial has. */
@@ -136,52 +135,34 @@ static bool set_dword(struct trial *trial, cm_kernel *kernel, uint32_t index, ui
     return TRY(cm_kernel_set_arg(kernel, index, sizeof value, &value));
 }
 
-/* Each thread adds up the values that its links point to. With `linked` those are its left and upper
- * neighbours', so the result is right only if they have run. All other links lead to a zero. */
-static cm_kernel *create_chain(struct trial *trial, bool linked)
+/* Each thread stores its number. Its links lead to a zero, since selftest_patterns.c tries the dependencies.
+ */
+static cm_kernel *create_chain(struct trial *trial)
 {
-    uint32_t links[THREADS][LINKS_PER_THREAD];
-    for (uint32_t thread = 0; thread < THREADS; thread++) {
-        for (unsigned i = 0; i < LINKS_PER_THREAD; i++)
-            links[thread][i] = THREADS * sizeof(uint32_t);
-        if (linked && thread % COLUMNS)
-            links[thread][0] = (thread - 1) * sizeof(uint32_t);
-        if (linked && thread >= COLUMNS)
-            links[thread][1] = (thread - COLUMNS) * sizeof(uint32_t);
-    }
+    uint32_t links[THREADS * LINKS_PER_THREAD];
+    for (size_t i = 0; i < ARRAY_SIZE(links); i++)
+        links[i] = THREADS * sizeof(uint32_t);
     cm_surface *buffer;
     cm_kernel *kernel = create_own_kernel(trial, &chain_program, "chain");
     bool ok = kernel && TRY(cm_buffer_create(trial->device, sizeof links, &buffer)) &&
               TRY(cm_surface_write(buffer, links, sizeof links, NULL)) &&
               TRY(cm_kernel_set_surface(kernel, CHAIN_LINKS, buffer)) &&
-              set_dword(trial, kernel, CHAIN_WIDTH, COLUMNS) &&
-              set_dword(trial, kernel, CHAIN_DELAY, FIRST_THREADS_DELAY);
+              set_dword(trial, kernel, CHAIN_WIDTH, COLUMNS) && set_dword(trial, kernel, CHAIN_DELAY, 0);
     return ok ? kernel : NULL;
-}
-
-static bool chain(struct trial *trial, enum cm_dependency dependency)
-{
-    cm_kernel *kernel = create_chain(trial, dependency != CM_DEPEND_NONE);
-    return kernel && set_dword(trial, kernel, CHAIN_PLACE, PLACE_FROM_WALKER) &&
-           TRY(cm_queue_launch(trial->queue, kernel,
-                               cm_space_params(.width = COLUMNS, .height = ROWS, .dependency = dependency),
-                               NULL));
 }
 
 static bool run_own_walker(struct trial *trial)
 {
-    return chain(trial, CM_DEPEND_NONE);
-}
-
-static bool run_own_wavefront(struct trial *trial)
-{
-    return chain(trial, CM_DEPEND_WAVEFRONT);
+    cm_kernel *kernel = create_chain(trial);
+    return kernel && set_dword(trial, kernel, CHAIN_PLACE, PLACE_FROM_WALKER) &&
+           TRY(cm_queue_launch(trial->queue, kernel, cm_space_params(.width = COLUMNS, .height = ROWS),
+                               NULL));
 }
 
 /* Each thread is told its place by an argument of its own: the last one first. */
 static bool run_own_thread_arguments(struct trial *trial)
 {
-    cm_kernel *kernel = create_chain(trial, false);
+    cm_kernel *kernel = create_chain(trial);
     bool ok = set_space(trial, kernel, COLUMNS, ROWS);
     for (uint32_t thread = 0; ok && thread < THREADS; thread++) {
         uint32_t cell = THREADS - 1 - thread, place = cell % COLUMNS | cell / COLUMNS << 16;
@@ -194,7 +175,7 @@ static bool run_own_thread_arguments(struct trial *trial)
 static bool run_own_hints(struct trial *trial)
 {
     cm_task *task;
-    cm_kernel *rows = create_chain(trial, false), *cell = rows ? create_chain(trial, false) : NULL;
+    cm_kernel *rows = create_chain(trial), *cell = rows ? create_chain(trial) : NULL;
     return set_space(trial, cell, 1, 1) && set_space(trial, rows, COLUMNS, ROWS - 1) &&
            set_dword(trial, rows, CHAIN_PLACE, PLACE_FROM_WALKER) &&
            set_dword(trial, cell, CHAIN_PLACE, (COLUMNS - 1) | (ROWS - 1) << 16) &&
@@ -219,7 +200,6 @@ const struct check selftest_checks[] = {
     {"group task: CM, local memory, barriers", run_histogram, true, 9, 12, 0},
     {"group task: OpenCL, images, a sampler", run_median, false, 8, 12, 0},
     {"own kernel: media walker", run_own_walker, false, 8, 12, 0},
-    {"own kernel: dependency", run_own_wavefront, false, 8, 12, 0},
     {"own kernel: per-thread arguments", run_own_thread_arguments, false, 8, 12, 0},
     {"own kernel: hints", run_own_hints, false, 8, 12, 0},
     {"own kernel: local memory, barriers", run_own_groups, false, 8, 12, 0},

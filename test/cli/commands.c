@@ -228,8 +228,8 @@ static void selftest_passes_on_each_platform(void **state)
     corpus_require();
     assert_string_equal(shell("for p in skl glk bdw icl tgl; do cmrt selftest --device virtual:$p --json |"
                               "jq '[.checks[] | select(.result == \"passed\")] | length'; done"),
-                        "11\n11\n10\n10\n10\n");
-    assert_contains(shell("CM_MFX_LIBRARY=missing cmrt selftest"), "6 passed, 0 failed, 5 skipped");
+                        "31\n31\n30\n30\n30\n");
+    assert_contains(shell("CM_MFX_LIBRARY=missing cmrt selftest"), "26 passed, 0 failed, 7 skipped");
     shell_fails(1, "self-test failed", "CM_MFX_LIBRARY=frame cmrt selftest");
 }
 

@@ -6,3 +6,6 @@ foreach name : ['commands', 'denoise']
 endforeach
 tests += {'name': 'cli/install', 'sources': files('install.c'), 'dependencies': [shell, util],
   'depends': [cmrt, install_scripts], 'c_args': '-DSOURCE_DIR="@0@"'.format(meson.project_source_root())}
+tests += {'name': 'cli/selftest', 'sources': files('selftest.c'), 'c_args': node_args, 'depends': node_programs,
+  'dependencies': [selftest_features,
+    declare_dependency(link_args: '-Wl,--wrap=cm_queue_launch,--wrap=cm_sampler_create')]}

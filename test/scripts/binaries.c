@@ -27,12 +27,12 @@ static void the_same_tool_gives_the_same_bytes(void **state)
 
 static void they_run_without_intels_software(void **state)
 {
-    assert_string_equal(
-        shell("export CM_OCLOC=missing CM_LIBIGC=missing CM_MFX_LIBRARY=missing;"
-              "for p in bdw skl glk icl tgl; do printf 'YUV4MPEG2 W1 H1 Cmono\\nFRAME\\nA' |"
-              "cmrt filter scale --size 2x1 --device virtual:$p | tail -1;"
-              "cmrt selftest --device virtual:$p | tail -1 | cut -d, -f1,2; done | uniq -c | xargs"),
-        "5 AA6 passed, 0 failed\n");
+    assert_string_equal(shell("export CM_OCLOC=missing CM_LIBIGC=missing CM_MFX_LIBRARY=missing;"
+                              "for p in bdw skl glk icl tgl; do printf 'YUV4MPEG2 W1 H1 Cmono\\nFRAME\\nA' |"
+                              "cmrt filter scale --size 2x1 --device virtual:$p | tail -1;"
+                              "cmrt selftest --device virtual:$p | tail -1 | cut -d, -f1,2; "
+                              "done | uniq -c | xargs"),
+                        "5 AA26 passed, 0 failed\n");
 }
 
 #define SAME_BYTES(name)                                                                         \
@@ -49,6 +49,11 @@ int main(void)
         SAME_BYTES("builtin.glk.zebin"),
         SAME_BYTES("builtin.icl.zebin"),
         SAME_BYTES("builtin.tgl.zebin"),
+        SAME_BYTES("features.bdw.zebin"),
+        SAME_BYTES("features.skl.zebin"),
+        SAME_BYTES("features.glk.zebin"),
+        SAME_BYTES("features.icl.zebin"),
+        SAME_BYTES("features.tgl.zebin"),
         SAME_BYTES("chain.isa"),
         SAME_BYTES("rotate.isa"),
         SAME_BYTES("staging.inc"),
