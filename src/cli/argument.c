@@ -62,6 +62,10 @@ static bool parse_image(char *text, unsigned dimensions, struct argument *argume
 {
     const char *extent = strsep(&text, ":");
     uint32_t size[3] = {0};
+    char *comma = text ? strchr(text, ',') : NULL;
+    argument->is_sampled = comma && !strcasecmp(comma, ",sampled");
+    if (argument->is_sampled)
+        *comma = '\0';
     if (!value_parse_size(extent, dimensions, dimensions, 1, size, error))
         return false;
     argument->layout =
@@ -185,6 +189,8 @@ bool argument_bind(struct argument *argument, cm_device *device, cm_kernel *kern
     case ARGUMENT_SURFACE:
         return (!argument->out || file_can_store(argument->out, error)) &&
                succeeded(cm_surface_create(device, &argument->layout, &argument->surface), error) &&
+               (!argument->is_sampled ||
+                succeeded(cm_surface_set_view(argument->surface, cm_view_params(.sampled = true)), error)) &&
                succeeded(cm_kernel_set_surface(kernel, index, argument->surface), error) &&
                (!argument->in || fill_surface(argument, error));
     case ARGUMENT_LOCAL: return succeeded(cm_kernel_set_local(kernel, index, argument->layout.size), error);

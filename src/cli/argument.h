@@ -10,6 +10,7 @@ struct argument {
     const struct value_type *type; /* NULL for raw bytes */
     struct value value;
     struct cm_surface_params layout; /* of local memory too: its size */
+    bool is_sampled;
     struct cm_sampler_params sampler;
     char *in, *out;
     cm_surface *surface;

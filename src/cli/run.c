@@ -112,6 +112,8 @@ static bool prepare(const struct invocation *invocation, struct run *run, struct
     if (info.arg_count != run->argument_count)
         return error_set(error, "kernel %s takes %u arguments, but got %u: cmrt inspect lists them",
                          info.name, info.arg_count, run->argument_count);
+    if (info.kind == CM_BINARY_CISA && !succeeded(cm_device_enable_print(run->device, 0), error))
+        return false;
     for (unsigned i = 0; i < run->argument_count; i++)
         if (!argument_bind(&run->arguments[i], run->device, run->kernel, i, error))
             return in_argument(run, i, error);
@@ -198,10 +200,11 @@ static const struct help_item help[] = {
     {"hex:0a0b...", "raw bytes"},
     {"buffer:BYTES[,in=FILE][,out=FILE]",
      "a buffer; zeroed without in. FILE may be - for standard input or output"},
-    {"2d:WxH:FORMAT[,in=FILE][,out=FILE]",
+    {"2d:WxH:FORMAT[,sampled][,in=FILE][,out=FILE]",
      "a 2D surface or image of nv12, p010, yuy2, a8, r8, r16, r32f, rgba, bgra or another format of cm_rt.h. "
-     "Files hold the planes packed, with no padding"},
-    {"3d:WxHxD:FORMAT[,in=FILE][,out=FILE]", "a 3D one"},
+     "Files hold the planes packed, with no padding. Add sampled if a CM kernel reads it through the "
+     "sampler"},
+    {"3d:WxHxD:FORMAT[,sampled][,in=FILE][,out=FILE]", "a 3D one"},
     {"local:BYTES", "shared local memory"},
     {"sampler:nearest|linear,clamp|border|repeat|mirror[,normalized]", "a sampler; clamp is clamp to edge"},
     {0},

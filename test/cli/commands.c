@@ -163,6 +163,18 @@ static void run_shows_what_a_failed_kernel_printed(void **state)
     assert_string_equal(shell("cat text"), "at 64\n");
 }
 
+static void run_lets_a_cm_kernel_sample_and_print(void **state)
+{
+    shell_require_compiler();
+    shell("printf '\\0\\63\\146\\231\\314\\377\\0\\0' > ramp;"
+          "echo '#include <cm/cm.h>\n_GENX_MAIN_ void k(SurfaceIndex image, SamplerIndex sampler) {"
+          "vector<float, 16> red; sample16(red, CM_R_ENABLE, image, sampler, 0.25f); printf(\"%%.2f\", "
+          "red(0)); }' > k.cm");
+    assert_string_equal(shell("cmrt run k.cm k --threads 1x1 --device virtual --engine interp "
+                              "2d:8x1:r8,sampled,in=ramp sampler:linear,clamp,normalized"),
+                        "0.30");
+}
+
 static void run_takes_unoptimized_kernels_that_share_a_function(void **state)
 {
     shell_require_compiler();
@@ -286,6 +298,7 @@ int main(void)
         cmocka_unit_test(run_reads_and_writes_files),
         cmocka_unit_test(run_reads_and_writes_the_standard_streams),
         cmocka_unit_test(run_shows_what_a_failed_kernel_printed),
+        cmocka_unit_test(run_lets_a_cm_kernel_sample_and_print),
         cmocka_unit_test(run_takes_unoptimized_kernels_that_share_a_function),
         cmocka_unit_test(build_writes_a_zebin_that_runs_without_a_compiler),
         cmocka_unit_test(run_picks_the_programs_platform),

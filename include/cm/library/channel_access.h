@@ -74,6 +74,15 @@ void send_channels(const _Message &message, ChannelMaskType mask, const _X &data
     }
 }
 
+inline void check_channels(ChannelMaskType mask, int lanes, int elements)
+{
+    constant(mask, "the channel mask");
+    check(mask >= CM_R_ENABLE && mask <= CM_ABGR_ENABLE, "%d is not a channel mask", mask);
+    check(channel_count(mask) * lanes <= elements,
+          "%d channels of %d lanes need %d elements, and the data has %d", channel_count(mask), lanes,
+          channel_count(mask) * lanes, elements);
+}
+
 template <direction _Direction, class _Message, class _X>
 void move_channels(const _Message &message, ChannelMaskType mask, const _X &data)
 {
@@ -82,11 +91,7 @@ void move_channels(const _Message &message, ChannelMaskType mask, const _X &data
                   "an access with a channel mask takes 8, 16 or 32 offsets or coordinates");
     static_assert(sizeof(element_of<_X>) == dword_bytes,
                   "the data of an access with a channel mask must be int, uint or float");
-    constant(mask, "the channel mask");
-    check(mask >= CM_R_ENABLE && mask <= CM_ABGR_ENABLE, "%d is not a channel mask", mask);
-    check(channel_count(mask) * lanes <= _X::_count,
-          "%d channels of %d lanes need %d elements, and the data has %d", channel_count(mask), lanes,
-          channel_count(mask) * lanes, _X::_count);
+    check_channels(mask, lanes, _X::_count);
     send_channels<_Direction>(message, mask, data);
 }
 

@@ -153,6 +153,16 @@ static const char *without_assertion(const char *text)
     return plain;
 }
 
+/* The language has too many macros for motion estimation to declare each (cm/library/unimplemented.h). */
+static const char *explain_motion_estimation(const char *text)
+{
+    if (fnmatch("use of undeclared identifier 'VME_*'*", text, 0) != 0)
+        return text;
+    const char *name = strchr(text, '\'') + 1;
+    return new_text("%.*s is not implemented: the virtual GPU has no motion estimation",
+                    (int)strcspn(name, "'"), name);
+}
+
 static struct bytes read_source(const struct job *job, const char *path)
 {
     struct file file = {0};
@@ -233,6 +243,7 @@ static void add_group(struct report *report, struct message message, const struc
         if (!move_to_anchor(report, &message, anchor))
             return;
     }
+    message.text = explain_motion_estimation(message.text);
     /* clang has obeyed these options already, but not the later steps. */
     bool is_clangs = strstr(message.text, " [-W");
     if (message.severity == SEVERITY_WARNING && job->options.hide_warnings)

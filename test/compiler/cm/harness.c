@@ -93,6 +93,21 @@ void launch_and_wait(cm_device *device, cm_kernel *kernel, const struct cm_space
     cm_event_destroy(&event);
 }
 
+void run_on_new_device(const struct cm_device_params *params, cm_kernel *kernel,
+                       void (*run)(cm_device *device, cm_kernel *kernel))
+{
+    struct cm_kernel_info info = {.struct_size = sizeof info};
+    cm_device *device;
+    cm_program *program;
+    cm_kernel *copy;
+    assert_ok(cm_kernel_get_info(kernel, &info));
+    assert_ok(cm_device_create(params, &device));
+    assert_ok(cm_program_create(device, cm_program_params(.path = source_path), &program));
+    assert_ok(cm_kernel_create(program, info.name, &copy));
+    run(device, copy);
+    cm_device_destroy(&device);
+}
+
 static bool is_close(float got, float want, double tolerance)
 {
     return got == want || (isnan(got) && isnan(want)) ||

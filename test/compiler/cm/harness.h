@@ -53,6 +53,10 @@ void exact_floats(union block *in, uint64_t *seed);
 /* For `run`: enqueues the kernel, and fails the test unless it succeeds. */
 void launch_and_wait(cm_device *device, cm_kernel *kernel, const struct cm_space_params *space);
 
+/* For `run`: runs the same kernel on a device of its own, for a test that needs other settings. */
+void run_on_new_device(const struct cm_device_params *params, cm_kernel *kernel,
+                       void (*run)(cm_device *device, cm_kernel *kernel));
+
 #define assert_ok(call)                      \
     do {                                     \
         if ((call) != CM_SUCCESS)            \

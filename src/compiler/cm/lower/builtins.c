@@ -1,5 +1,6 @@
 /* Replaces each call of __cm::builtin() by what its name says (include/cm/core/builtin.h). By now all
  * functions are inlined and constants are folded, so this is also where the checks on them are made. */
+#include "compiler/cm/lower/print.h"
 #include "compiler/cm/lower/references.h"
 
 #include <stdlib.h>
@@ -250,13 +251,22 @@ static const struct operation {
     const char *name;
     LLVMValueRef (*lower)(struct references *references, LLVMValueRef call); /* NULL: it is removed later */
 } operations[] = {
-    {"@assign", lower_assign},   {"@check", lower_check},
-    {"@choose", lower_choose},   {"@constant", lower_constant},
-    {"@element", lower_element}, {"@format"},
-    {"@pack", lower_pack},       {"@predicate"},
-    {"@read", lower_read},       {"@select"},
-    {"@slm", lower_slm},         {"@undefined", lower_undefined},
-    {"@unpack", lower_unpack},   {"@write", lower_write},
+    {"@assign", lower_assign},
+    {"@check", lower_check},
+    {"@check_format", lower_check_format},
+    {"@choose", lower_choose},
+    {"@constant", lower_constant},
+    {"@element", lower_element},
+    {"@format"},
+    {"@pack", lower_pack},
+    {"@predicate"},
+    {"@read", lower_read},
+    {"@select"},
+    {"@slm", lower_slm},
+    {"@text", lower_text},
+    {"@undefined", lower_undefined},
+    {"@unpack", lower_unpack},
+    {"@write", lower_write},
 };
 
 static void replace(LLVMValueRef call, LLVMValueRef value)

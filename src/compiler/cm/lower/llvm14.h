@@ -29,6 +29,7 @@ typedef struct LLVMOpaqueUse *LLVMUseRef;
 typedef struct LLVMOpaqueValue *LLVMValueRef;
 
 typedef enum {
+    LLVMRet = 1,
     LLVMAdd = 8,
     LLVMSub = 10,
     LLVMMul = 12,

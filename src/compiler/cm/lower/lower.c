@@ -147,6 +147,9 @@ static void run_passes(struct lowering *lowering)
     find_float_controls(lowering);
     prepare_module(lowering);
     run_llvm(lowering, INLINE_ALL);
+    for_each_kernel(lowering, call_at_end);
+    if (lowering->must_inline_again)
+        run_llvm(lowering, INLINE_ALL);
     for_each_kernel(lowering, make_entry);
     for_each_kernel(lowering, localize_variables);
     run_llvm(lowering, FOLD_CONSTANTS);

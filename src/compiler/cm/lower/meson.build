@@ -1,5 +1,6 @@
 cm_lower_src = files(
   'addressed.c',
+  'at_end.c',
   'builtins.c',
   'entry.c',
   'float_control.c',
@@ -7,6 +8,7 @@ cm_lower_src = files(
   'ir.c',
   'llvm14.c',
   'lower.c',
+  'print.c',
   'references.c',
   'region.c',
   'region_faults.c',

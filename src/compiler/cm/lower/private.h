@@ -28,6 +28,7 @@ struct lowering {
     struct kernel *kernel; /* the one that a pass is working on */
     void *reported;        /* the messages so far, as a tsearch() tree */
     unsigned error_count;
+    bool must_inline_again;
 };
 
 /* report.c. `place` is an instruction, a function, a global variable or NULL. A pass goes on after an error,
@@ -53,6 +54,9 @@ LLVMValueRef add_variable(struct lowering *lowering, LLVMTypeRef type, LLVMValue
 
 /* simd_blocks.c */
 void connect_simd_blocks(struct lowering *lowering, LLVMValueRef function);
+
+/* at_end.c */
+void call_at_end(struct lowering *lowering);
 
 /* entry.c */
 void make_entry(struct lowering *lowering);
