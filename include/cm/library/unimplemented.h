@@ -62,6 +62,8 @@ __CM_VME(cm_vme_hevc_srm)
 /* The specification has a macro for each field of the messages, over a thousand in all. These are the ones
  * that Media SDK's kernels use; the compiler explains any other undeclared name of the kind (diagnostics.c).
  */
+__CM_VME(INIT_VME_SICINPUT)
+__CM_VME(INIT_VME_UNIINPUT)
 __CM_VME(VME_CLEAR_UNIInput_BMEDisableFBR)
 __CM_VME(VME_CLEAR_UNIInput_SkipModeEn)
 __CM_VME(VME_GET_IMEOutput_Rec0_16x16_Distortion)
@@ -95,6 +97,10 @@ __CM_VME(VME_SET_UNIInput_SrcX)
 __CM_VME(VME_SET_UNIInput_SrcY)
 __CM_VME(VME_SET_UNIInput_SubPelMode)
 __CM_VME(VME_SET_UNIInput_T8x8FlagForInterEn)
+
+/* Those kernels also use these two without declaring them. */
+typedef uchar U8;
+typedef uint U32;
 
 #define __CM_VME_ELEMENT(name, type)                                                             \
     (*(__cm::check(false, name " is not implemented: the virtual GPU has no motion estimation"), \

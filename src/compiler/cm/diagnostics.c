@@ -153,9 +153,12 @@ static const char *without_assertion(const char *text)
     return plain;
 }
 
-/* The language has too many macros for motion estimation to declare each (cm/library/unimplemented.h). */
-static const char *explain_motion_estimation(const char *text)
+/* For what cm/library/unimplemented.h cannot declare: an asm statement that has a vector for an operand, and
+ * all of motion estimation's many macros. */
+static const char *explain_unimplemented(const char *text)
 {
+    if (begins_with(text, "impossible constraint in asm"))
+        return "inline assembly is not implemented";
     if (fnmatch("use of undeclared identifier 'VME_*'*", text, 0) != 0)
         return text;
     const char *name = strchr(text, '\'') + 1;
@@ -243,7 +246,7 @@ static void add_group(struct report *report, struct message message, const struc
         if (!move_to_anchor(report, &message, anchor))
             return;
     }
-    message.text = explain_motion_estimation(message.text);
+    message.text = explain_unimplemented(message.text);
     /* clang has obeyed these options already, but not the later steps. */
     bool is_clangs = strstr(message.text, " [-W");
     if (message.severity == SEVERITY_WARNING && job->options.hide_warnings)

@@ -31,7 +31,7 @@ static void formats(cm_device *device, cm_kernel *kernel)
              "ok -7 249 -7 0xfff9 1 1%%\n"
              "%lld %llx %.3f %g %e|%*d|%-6.2s|\n"
              "first even\nlast odd\n"
-             "bytes %d\n"
+             "\n-bytes\nbytes %d\n"
              "printf.cm:101: assertion failed: seven < 0\n"
              "printf.cm:104: assertion failed: v > 0\n",
              -large, large, third, 7.0, 4.2, seven, seven, "text", 160 + 8 * 32);

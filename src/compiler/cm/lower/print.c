@@ -5,6 +5,9 @@
 
 /* A text takes this much of the print buffer, with the 0 that ends it. */
 enum { TEXT_BYTES = 128 };
+/* How deeply choices between strings may nest. It also ends the search where a loop carries a string round.
+ */
+enum { MAX_CHOICE_DEPTH = 8 };
 
 #define DIGITS "0123456789"
 
@@ -30,45 +33,59 @@ static const char *literal_text(LLVMValueRef pointer)
     return text && (size_t)skipped <= strlen(text) ? text + skipped : NULL;
 }
 
-static bool is_choice(LLVMValueRef pointer)
+static LLVMValueRef padded_text(const char *text)
 {
-    return opcode_of(pointer) == LLVMSelect;
-}
-
-static LLVMValueRef build_text(struct lowering *lowering, LLVMValueRef pointer)
-{
-    if (is_choice(pointer)) {
-        LLVMValueRef if_true = build_text(lowering, LLVMGetOperand(pointer, 1));
-        LLVMValueRef if_false = build_text(lowering, LLVMGetOperand(pointer, 2));
-        return LLVMBuildSelect(lowering->builder, LLVMGetOperand(pointer, 0), if_true, if_false, "");
-    }
-    /* What is no literal, or is too long, has been reported with its format. */
-    const char *text = literal_text(pointer);
     int32_t dwords[TEXT_BYTES / 4] = {0};
-    if (text)
-        memcpy(dwords, text, strnlen(text, TEXT_BYTES - 1));
+    memcpy(dwords, text, strnlen(text, TEXT_BYTES - 1));
     LLVMValueRef elements[ARRAY_SIZE(dwords)];
     for (size_t i = 0; i < ARRAY_SIZE(dwords); i++)
         elements[i] = int32(dwords[i]);
     return LLVMConstVector(elements, ARRAY_SIZE(elements));
 }
 
+/* Makes the same choice between the texts' bytes as `pointer` makes between their addresses. What is no
+ * literal, or is too long, has been reported with its format. */
+static LLVMValueRef build_text(LLVMBuilderRef builder, LLVMValueRef pointer, unsigned depth)
+{
+    if (opcode_of(pointer) == LLVMSelect && depth < MAX_CHOICE_DEPTH) {
+        LLVMValueRef if_true = build_text(builder, LLVMGetOperand(pointer, 1), depth + 1);
+        LLVMValueRef if_false = build_text(builder, LLVMGetOperand(pointer, 2), depth + 1);
+        if (LLVMIsAInstruction(pointer))
+            LLVMPositionBuilderBefore(builder, pointer);
+        return LLVMBuildSelect(builder, LLVMGetOperand(pointer, 0), if_true, if_false, "");
+    }
+    if (opcode_of(pointer) == LLVMPHI && depth < MAX_CHOICE_DEPTH) {
+        LLVMPositionBuilderBefore(builder, pointer);
+        LLVMValueRef phi = LLVMBuildPhi(builder, LLVMTypeOf(padded_text("")), "");
+        for (unsigned i = 0; i < LLVMCountIncoming(pointer); i++) {
+            LLVMValueRef text = build_text(builder, LLVMGetOperand(pointer, i), depth + 1);
+            LLVMBasicBlockRef from = LLVMGetIncomingBlock(pointer, i);
+            LLVMAddIncoming(phi, &text, &from, 1);
+        }
+        return phi;
+    }
+    const char *text = literal_text(pointer);
+    return padded_text(text ? text : "");
+}
+
 LLVMValueRef lower_text(struct references *references, LLVMValueRef call)
 {
-    return build_text(references->lowering, builtin_argument(call, 0));
+    return build_text(references->lowering->builder, builtin_argument(call, 0), 0);
 }
 
 /* Calls `check`, if there is one, with each literal that the pointer may stand for. */
-static void check_texts(const struct format_check *format, LLVMValueRef pointer,
+static void check_texts(const struct format_check *format, LLVMValueRef pointer, unsigned depth,
                         void (*check)(struct format_check format, const char *text))
 {
     const char *text = literal_text(pointer);
-    if (is_choice(pointer)) {
-        check_texts(format, LLVMGetOperand(pointer, 1), check);
-        check_texts(format, LLVMGetOperand(pointer, 2), check);
+    bool is_select = opcode_of(pointer) == LLVMSelect;
+    if ((is_select || opcode_of(pointer) == LLVMPHI) && depth < MAX_CHOICE_DEPTH) {
+        /* A select's first operand is its condition. */
+        for (int i = is_select; i < LLVMGetNumOperands(pointer); i++)
+            check_texts(format, LLVMGetOperand(pointer, (unsigned)i), depth + 1, check);
     } else if (!text) {
         report_error(format->lowering, format->call,
-                     "printf: a string must be a literal, or a choice between literals with ?:");
+                     "printf: a string must be a literal, or be chosen among literals with ?:, if or switch");
     } else if (strlen(text) >= TEXT_BYTES) {
         report_error(format->lowering, format->call, "printf: a string has %zu bytes, and the limit is %d",
                      strlen(text), TEXT_BYTES - 1);
@@ -93,7 +110,7 @@ static bool take_argument(struct format_check *format, const char *start, int le
         report_error(lowering, format->call, "printf: %.*s takes %s, but argument %u is %s", length, start,
                      class_names[wanted], format->next, class_names[given]);
     else if (given == STRING)
-        check_texts(format, argument, NULL);
+        check_texts(format, argument, 0, NULL);
     else if (given == INTEGER && wants_64_bits != (bytes_of(lowering, type) == 8))
         report_warning(lowering, format->call, "printf: %.*s takes %d bits, but argument %u has %u", length,
                        start, wants_64_bits ? 64 : 32, format->next, 8 * bytes_of(lowering, type));
@@ -145,6 +162,6 @@ LLVMValueRef lower_check_format(struct references *references, LLVMValueRef call
 {
     const struct format_check format = {references->lowering, call, .next = 1,
                                         .count = LLVMGetNumArgOperands(call) - 1};
-    check_texts(&format, builtin_argument(call, 0), check_format);
+    check_texts(&format, builtin_argument(call, 0), 0, check_format);
     return NULL;
 }
