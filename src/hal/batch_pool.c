@@ -41,17 +41,43 @@ static int reserve_memory(struct hal_batch *batch, uint64_t bytes, uint32_t bo_c
     return gem_exec_list_reserve(&batch->exec_list, bo_count + OWN_BOS, error);
 }
 
-int hal_batch_acquire(struct hal *hal, uint64_t bytes, uint32_t bo_count, struct hal_batch **out,
-                      struct error *error)
+/* NULL if the pool is empty. */
+static struct hal_batch *take_from_pool(struct hal *hal)
 {
+    struct hal_batch *batch = atomic_exchange(&hal->spare, NULL);
+    if (batch)
+        return batch;
     pthread_mutex_lock(&hal->lock);
-    struct hal_batch *batch = hal->pool;
+    batch = hal->pool;
     if (batch) {
         hal->pool = batch->next;
         hal->pool_count--;
     }
     pthread_mutex_unlock(&hal->lock);
+    return batch;
+}
 
+/* False if the pool is full. */
+static bool add_to_pool(struct hal_batch *batch)
+{
+    struct hal *hal = batch->hal;
+    if (atomic_compare_exchange_strong(&hal->spare, &(struct hal_batch *){NULL}, batch))
+        return true;
+    pthread_mutex_lock(&hal->lock);
+    bool has_room = hal->pool_count < MAX_POOLED_BATCHES;
+    if (has_room) {
+        batch->next = hal->pool;
+        hal->pool = batch;
+        hal->pool_count++;
+    }
+    pthread_mutex_unlock(&hal->lock);
+    return has_room;
+}
+
+int hal_batch_acquire(struct hal *hal, uint64_t bytes, uint32_t bo_count, struct hal_batch **out,
+                      struct error *error)
+{
+    struct hal_batch *batch = take_from_pool(hal);
     if (!batch)
         batch = calloc(1, sizeof *batch);
     if (!batch)
@@ -100,16 +126,7 @@ void hal_batch_release(struct hal_batch *batch)
         hal_code_destroy(batch->kernels[batch->kernel_count].code);
     }
 
-    struct hal *hal = batch->hal;
-    pthread_mutex_lock(&hal->lock);
-    bool keep = batch->state != HAL_BATCH_LOST && batch->bo->size <= MAX_POOLED_BATCH_BYTES &&
-                hal->pool_count < MAX_POOLED_BATCHES;
-    if (keep) {
-        batch->next = hal->pool;
-        hal->pool = batch;
-        hal->pool_count++;
-    }
-    pthread_mutex_unlock(&hal->lock);
-    if (!keep)
+    bool is_reusable = batch->state != HAL_BATCH_LOST && batch->bo->size <= MAX_POOLED_BATCH_BYTES;
+    if (!is_reusable || !add_to_pool(batch))
         hal_batch_free(batch);
 }

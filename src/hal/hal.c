@@ -57,6 +57,8 @@ void hal_destroy(struct hal *hal)
 {
     if (!hal)
         return;
+    if (hal->spare)
+        hal_batch_free(hal->spare);
     for (struct hal_batch *batch = hal->pool, *next; batch; batch = next) {
         next = batch->next;
         hal_batch_free(batch);

@@ -100,7 +100,7 @@ bool hal_batch_has_started(const struct hal_batch *batch);
 struct hal_times {
     uint64_t submit_ns, start_ns, end_ns;
 };
-struct hal_times hal_batch_times(struct hal_batch *batch);
+struct hal_times hal_batch_times(const struct hal_batch *batch);
 
 /* Drops the batch's references and recycles it, after waiting for it if it is in flight. Accepts NULL. */
 void hal_batch_release(struct hal_batch *batch);

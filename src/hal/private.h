@@ -69,8 +69,8 @@ struct hal_batch {
 
     /* Written under hal->lock once the batch is submitted. `state` comes last, and may be read without it. */
     _Atomic enum hal_batch_state state;
-    uint64_t submit_ns, retire_ns; /* on the host's clock: when it was submitted, and found to have ended */
-    struct error failure;          /* the cause of the last two states */
+    struct hal_times times;
+    struct error failure; /* the cause of the last two states */
 };
 
 struct hal {
@@ -78,6 +78,9 @@ struct hal {
     const struct gem_info *info;
     struct hal_limits limits;
     FILE *dump; /* CM_DUMP_BATCH, or NULL */
+
+    /* The pool's first batch, or NULL. A task that follows the end of another thus takes no lock for it. */
+    _Atomic(struct hal_batch *) spare;
 
     /* Guards the members below. The lock of the gem_device may be taken under it. */
     pthread_mutex_t lock;
@@ -102,6 +105,8 @@ struct hal {
  * objects, and has room for `bo_count` more. */
 int hal_batch_acquire(struct hal *hal, uint64_t bytes, uint32_t bo_count, struct hal_batch **batch,
                       struct error *error);
+/* Sets the times of a batch that has just been found to have finished. Needs hal->lock. */
+void hal_batch_find_times(struct hal_batch *batch, uint64_t now_ns);
 /* Submits hal->marker, and gives a sync file for its end. Needs hal->lock. */
 int hal_submit_marker(struct hal *hal, int *sync_file, struct error *error);
 /* For a batch that has a sync file: false, with the cause, unless that was signalled without an error. */

@@ -66,7 +66,8 @@ static void retire(struct hal_batch *batch, enum hal_batch_state state)
         batch->next->previous = batch->previous;
     else
         hal->newest = batch->previous;
-    batch->retire_ns = clock_now_ns();
+    if (state == HAL_BATCH_FINISHED && batch->kernel_count)
+        hal_batch_find_times(batch, clock_now_ns());
     batch->state = state;
 }
 
@@ -189,7 +190,7 @@ static int recover_from_reset(struct hal *hal, struct error *error)
 
 static int submit_locked(struct hal_batch *batch, struct error *error)
 {
-    batch->submit_ns = clock_now_ns();
+    batch->times.submit_ns = clock_now_ns();
     int result = submit_parts(batch, error);
     bool context_was_dead = result == -EIO && !batch->parts_submitted;
     if (context_was_dead) {
@@ -232,7 +233,10 @@ int hal_batch_export(struct hal_batch *batch, int *sync_file, struct error *erro
     return result;
 }
 
-int hal_batch_wait(struct hal_batch *batch, int64_t timeout_ns, struct error *error)
+/* Gives -ETIME, or 0 once the batch is no longer in flight. Not inlined, so that asking for an outcome that
+ * is known costs next to nothing. */
+__attribute__((noinline)) static int await_outcome(struct hal_batch *batch, int64_t timeout_ns,
+                                                   struct error *error)
 {
     struct hal *hal = batch->hal;
     uint64_t begin_ns = timeout_ns > 0 ? clock_now_ns() : 0;
@@ -259,6 +263,13 @@ int hal_batch_wait(struct hal_batch *batch, int64_t timeout_ns, struct error *er
         if (batch->state == HAL_BATCH_IN_FLIGHT && timeout_ns > 0)
             left_ns = MAX(timeout_ns - (int64_t)(clock_now_ns() - begin_ns), 0);
     }
+    return 0;
+}
+
+int hal_batch_wait(struct hal_batch *batch, int64_t timeout_ns, struct error *error)
+{
+    if (batch->state == HAL_BATCH_IN_FLIGHT && await_outcome(batch, timeout_ns, error))
+        return -ETIME;
     if (batch->state != HAL_BATCH_FAILED && batch->state != HAL_BATCH_LOST)
         return 0;
     *error = batch->failure;

@@ -20,17 +20,21 @@ static int64_t ns_between(const struct hal *hal, uint64_t from_ticks, uint64_t t
     return ticks / hz * NS_PER_S + ticks % hz * NS_PER_S / hz;
 }
 
-struct hal_times hal_batch_times(struct hal_batch *batch)
+struct hal_times hal_batch_times(const struct hal_batch *batch)
+{
+    return batch->times;
+}
+
+void hal_batch_find_times(struct hal_batch *batch, uint64_t now_ns)
 {
     struct hal *hal = batch->hal;
-    int64_t submit_ns = (int64_t)batch->submit_ns;
-    int64_t retire_ns = (int64_t)batch->retire_ns;
+    int64_t submit_ns = (int64_t)batch->times.submit_ns;
+    int64_t retire_ns = (int64_t)now_ns;
     uint64_t start_ticks = batch->timestamps->start;
     int64_t run_ns = ns_between(hal, start_ticks, batch->timestamps->end);
     /* At least 1, so that the start comes before the end. */
     run_ns = MAX(MIN(run_ns, retire_ns - submit_ns), 1);
 
-    pthread_mutex_lock(&hal->lock);
     int64_t start_ns = submit_ns;
     if (hal->anchor_ns)
         start_ns = (int64_t)hal->anchor_ns + ns_between(hal, hal->anchor_ticks, start_ticks);
@@ -38,8 +42,6 @@ struct hal_times hal_batch_times(struct hal_batch *batch)
     start_ns = MAX(MIN(start_ns, latest_start_ns), submit_ns);
     hal->anchor_ticks = start_ticks;
     hal->anchor_ns = (uint64_t)start_ns;
-    pthread_mutex_unlock(&hal->lock);
-    return (struct hal_times){.submit_ns = batch->submit_ns,
-                              .start_ns = (uint64_t)start_ns,
-                              .end_ns = (uint64_t)(start_ns + run_ns)};
+    batch->times.start_ns = (uint64_t)start_ns;
+    batch->times.end_ns = (uint64_t)(start_ns + run_ns);
 }

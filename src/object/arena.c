@@ -16,7 +16,8 @@ struct arena_chunk {
     char bytes[];
 };
 
-static bool add_chunk(struct arena *arena, size_t needed)
+/* Not inlined, so that the usual allocation saves no registers. */
+__attribute__((noinline)) static bool add_chunk(struct arena *arena, size_t needed)
 {
     size_t size = arena->chunks ? MIN(2 * arena->chunks->size, MAX_KEPT_BYTES) : arena->expected;
     size = MAX(MAX(size, MIN_CHUNK_BYTES), needed);
@@ -29,7 +30,7 @@ static bool add_chunk(struct arena *arena, size_t needed)
     return true;
 }
 
-static void *reserve(struct arena *arena, size_t size)
+inline void *arena_reserve(struct arena *arena, size_t size)
 {
     size = ALIGN_UP(size, ALIGNMENT);
     bool fits = arena->chunks && size <= arena->chunks->size - arena->used;
@@ -41,13 +42,13 @@ static void *reserve(struct arena *arena, size_t size)
 
 void *arena_take(struct arena *arena, size_t count, size_t size)
 {
-    void *memory = reserve(arena, count * size);
+    void *memory = arena_reserve(arena, count * size);
     return memory ? memset(memory, 0, count * size) : NULL;
 }
 
 void *arena_copy(struct arena *arena, const void *items, size_t count, size_t size)
 {
-    void *memory = reserve(arena, count * size);
+    void *memory = arena_reserve(arena, count * size);
     return memory && count ? memcpy(memory, items, count * size) : memory;
 }
 

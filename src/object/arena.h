@@ -12,7 +12,8 @@ struct arena {
     size_t expected;            /* the size of the next first chunk: what was needed before the last reset */
 };
 
-/* Memory for `count` items, aligned to 8 bytes: zeroed, or a copy of `items`. Both fail with NULL. */
+/* Memory aligned to 8 bytes: uninitialised, zeroed, or a copy of `items`. All fail with NULL. */
+void *arena_reserve(struct arena *arena, size_t size);
 void *arena_take(struct arena *arena, size_t count, size_t size);
 void *arena_copy(struct arena *arena, const void *items, size_t count, size_t size);
 

@@ -176,23 +176,10 @@ void object_close(void *closed)
     object_release(object);
 }
 
-void *object_retain(void *object)
-{
-    if (object)
-        ((struct object *)object)->references++;
-    return object;
-}
-
-void object_release(void *released)
-{
-    struct object *object = released;
-    if (object && !--object->references)
-        object->class->free(object);
-}
-
 /* Says why a lookup failed. `found` is what lies in the handle's slot; it and `table` may be NULL. */
-static bool fail_lookup(const struct object_table *table, const void *handle, const struct object *found,
-                        const struct object_class *class)
+__attribute__((cold, noinline)) static bool fail_lookup(const struct object_table *table, const void *handle,
+                                                        const struct object *found,
+                                                        const struct object_class *class)
 {
     if (!handle)
         return fail_with(CM_INVALID_ARG_VALUE, "the %s is NULL", class->name);

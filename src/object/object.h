@@ -79,8 +79,19 @@ bool object_publish(void *object, void *handle);
 void object_close(void *object);
 
 /* Both accept NULL. */
-void *object_retain(void *object);
-void object_release(void *object);
+static inline void *object_retain(void *object)
+{
+    if (object)
+        ((struct object *)object)->references++;
+    return object;
+}
+
+static inline void object_release(void *released)
+{
+    struct object *object = released;
+    if (object && !--object->references)
+        object->class->free(object);
+}
 
 /* The object behind a handle of this device, not retained. Fails with NULL. */
 void *object_find(struct device *device, const void *handle, const struct object_class *class);

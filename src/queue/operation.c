@@ -107,7 +107,7 @@ bool operation_use(struct operation *operation, struct surface *surface, bool wr
     while (use && use->surface != surface)
         use = use->next;
     if (!use) {
-        use = arena_take(&operation->arena, 1, sizeof *use);
+        use = arena_reserve(&operation->arena, sizeof *use);
         if (!use)
             return false;
         *use = (struct surface_use){
@@ -124,6 +124,7 @@ void operation_set_failure(struct operation *operation, const struct failure *fa
 {
     if (operation->result)
         return;
+    operation->object.device->scheduler->has_seen_failure = true;
     operation->result = failure->status;
     operation->message = strdup(failure->error.text);
 }
@@ -268,7 +269,8 @@ bool operation_link(struct operation *operation, struct queue *queue, struct wai
     struct device *device = operation->object.device;
     if (!check_wait_list(device, waits))
         return false;
-    struct edge *edges = arena_take(&operation->arena, count_possible_edges(operation, waits), sizeof *edges);
+    struct edge *edges =
+        arena_reserve(&operation->arena, count_possible_edges(operation, waits) * sizeof *edges);
     if (!edges)
         return false;
     cm_event *handle = NULL;
@@ -367,7 +369,7 @@ void operation_end(struct operation *operation)
     handover_unlist(operation);
     if (operation->hold_count)
         holds_release(operation);
-    if (operation->uses)
+    if (operation->object.device->scheduler->has_seen_failure)
         surface_failure_update(operation);
     release_successors(operation);
     for (struct surface_use *use = operation->uses; use; use = use->next)

@@ -63,8 +63,6 @@ void scheduler_unblock(struct operation *operation)
  * empty host access, which the driver reports to the engine, causes both. */
 static bool sync_user_memory(const struct surface *surface, enum cm_access mode)
 {
-    if (!surface->in_user_memory)
-        return true;
     struct access access = access_whole(surface, mode);
     if (!access_begin(&access))
         return false;
@@ -94,7 +92,8 @@ static void submit(struct device *device, struct operation *task)
         /* While an earlier task is in flight, the GPU's copy of user memory is the newer one. */
         bool is_first_user = !use->surface->users.in_flight;
         use->surface->users.in_flight++;
-        if (is_first_user && !sync_user_memory(use->surface, CM_ACCESS_READ_WRITE))
+        if (is_first_user && use->surface->in_user_memory &&
+            !sync_user_memory(use->surface, CM_ACCESS_READ_WRITE))
             operation_fail(task);
     }
     struct error error;
@@ -153,7 +152,7 @@ static bool retire_first(struct device *device)
     }
     for (const struct surface_use *use = task->uses; use; use = use->next) {
         use->surface->users.in_flight--;
-        if (use->write && !sync_user_memory(use->surface, CM_ACCESS_READ))
+        if (use->write && use->surface->in_user_memory && !sync_user_memory(use->surface, CM_ACCESS_READ))
             operation_fail(task);
     }
     if (task->result && has_kernels(task))

@@ -35,6 +35,7 @@ struct scheduler {
     struct operation *mappings;      /* those that the application has now, linked through `next` */
     uint32_t in_flight_count;
     uint64_t operation_count, search_count;
+    bool has_seen_failure;          /* until then, no surface can have one */
     uint64_t reported_up_to;        /* `operation_count` when a call last returned the failure of some work */
     uint64_t unfinished;            /* tasks and copies in any state before their end */
     pthread_cond_t operation_ended; /* on the monotonic clock */

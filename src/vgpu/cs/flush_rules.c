@@ -265,6 +265,8 @@ static bool check_command(struct cs *cs, const struct cs_command *command)
         /* A stall. If only the scoreboard changes, MEDIA_STATE_FLUSH will do (Skylake PRM, volume 16,
          * workaround 0794; also quoted by iris_upload_compute_state() in Mesa). */
         cs->flush_needs &= ~NEEDS_VFE_STATE;
+        if (!(cs->flush_needs & NEEDS_STALL))
+            return true;
         if (changes_only_scoreboard(cs, command) && !(cs->flush_needs & complete_media_flush(cs)))
             return true;
         return require(cs, NEEDS_STALL);

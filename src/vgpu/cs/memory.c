@@ -16,12 +16,6 @@ struct cs_gathered {
     uint8_t bytes[];
 };
 
-static bool range_holds(const struct unit_range *range, uint64_t address, uint64_t size)
-{
-    return range && address - range->address < range->size_bytes &&
-           size <= range->size_bytes - (address - range->address);
-}
-
 static const struct unit_range *find(struct cs *cs, uint64_t address, uint64_t size, const char *what)
 {
     const struct unit_range *range = unit_find_range(&cs->bindings, address);
@@ -44,8 +38,8 @@ static bool conflicts_with_run_ahead(const struct cs *cs, const struct unit_rang
 }
 
 /* Fails without a message if the access conflicts with run-ahead; the command is then retried later. */
-static bool announce_access(struct cs *cs, const struct unit_range *range, uint64_t address, uint64_t size,
-                            unsigned flags)
+static inline bool announce_access(struct cs *cs, const struct unit_range *range, uint64_t address,
+                                   uint64_t size, unsigned flags)
 {
     uint64_t offset = address - range->address;
     if (cs_is_ahead(cs) && conflicts_with_run_ahead(cs, range, flags))
@@ -94,7 +88,7 @@ const void *cs_read(struct cs *cs, uint64_t address, uint64_t size, const char *
     const struct unit_range *range = find(cs, address, size, what);
     if (!range || !announce_access(cs, range, address, size, VGPU_ACCESS_READ))
         return NULL;
-    if (!range_holds(range, address, size))
+    if (!cs_range_holds(range, address, size))
         return gather(cs, range, address, size);
     return range->memory + (address - range->address);
 }
@@ -195,7 +189,7 @@ bool cs_modify(struct cs *cs, uint64_t address, unsigned size,
 
 bool cs_peek(struct cs *cs, struct cs_command *command)
 {
-    if (!range_holds(cs->fetch_range, cs->next, 4)) {
+    if (!cs_range_holds(cs->fetch_range, cs->next, 4)) {
         const struct unit_range *entered = find(cs, cs->next, 4, "the next command");
         if (!entered)
             return error_wrap(cs->error, "the batch does not end");
@@ -217,7 +211,7 @@ bool cs_peek(struct cs *cs, struct cs_command *command)
                          header, cs->next, cs->gen->name);
 
     command->dwords = gen_command_dwords(command->id, header);
-    if (!range_holds(range, cs->next, command->dwords * 4ull)) {
+    if (!cs_range_holds(range, cs->next, command->dwords * 4ull)) {
         command->memory = cs_read(cs, cs->next, command->dwords * 4ull, gen_command_name(command->id));
         if (!command->memory)
             return false;

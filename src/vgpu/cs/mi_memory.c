@@ -38,9 +38,9 @@ bool cs_load_register_imm(struct cs *cs, const struct cs_command *command)
     for (uint32_t at = 1; at < command->dwords; at += 2) {
         const uint32_t pair[] = {command->dw[0], command->memory[at], command->memory[at + 1]};
         struct gen_load_register_imm load = gen_unpack_load_register_imm(cs->gen->ver, pair);
-        uint32_t mask = 0;
-        for (unsigned byte = 0; byte < sizeof mask; byte++)
-            mask |= load.keep_bytes >> byte & 1 ? 0 : 0xffu << 8 * byte;
+        uint32_t mask = UINT32_MAX;
+        for (unsigned kept = load.keep_bytes; kept; kept &= kept - 1)
+            mask &= ~(0xffu << 8 * __builtin_ctz(kept));
         if (!cs_accept(cs, gen_check_load_register_imm(cs->gen->ver, pair)) ||
             !cs_register_write(cs, register_offset(load.reg, load.engine_relative), load.value, mask))
             return false;

@@ -38,6 +38,18 @@ struct cs_command {
     const uint32_t *memory;             /* the whole command in place, for inline data beyond `dw` */
 };
 
+/* What the checks made of a command. One batch of a client is much like the next, so the streamer keeps this
+ * for the command at each place in a batch, and repeats no check whose inputs are the same. */
+struct cs_checked_command {
+    struct cs_command command;
+    bool is_well_formed; /* its length and its bits have passed */
+    /* It has passed a strict batch's rules with these needs and this pipeline, and left `needs_after`. */
+    bool has_passed_rules;
+    unsigned needs_before, pipeline, needs_after;
+};
+
+enum { CS_CHECKED_COMMANDS = 64 };
+
 struct cs {
     const struct gen_info *gen;
     struct cs_status *status;
@@ -74,6 +86,9 @@ struct cs {
     struct cs_run_ahead run_ahead;
     bool is_stalled;     /* the next command must wait until the run-ahead queue is empty */
     bool has_begun_next; /* see cs_has_begun_next() */
+
+    unsigned command_count; /* how many the batch has fetched, which indexes `checked` */
+    struct cs_checked_command checked[CS_CHECKED_COMMANDS];
 };
 
 /* Whether earlier commands have yet to take effect. A command that fails in this state must have changed
@@ -92,6 +107,12 @@ static inline bool cs_only_compiles(const struct cs *cs)
 static inline bool cs_is_strict(const struct cs *cs)
 {
     return cs->batch->flags & VGPU_SETUP_STRICT;
+}
+
+static inline bool cs_range_holds(const struct unit_range *range, uint64_t address, uint64_t size)
+{
+    return range && address - range->address < range->size_bytes &&
+           size <= range->size_bytes - (address - range->address);
 }
 
 /* All of these set `cs->error` when they fail. */
@@ -154,7 +175,9 @@ bool cs_dispatch_begin(struct cs *cs, enum gen_pipeline pipeline, uint32_t descr
 const uint8_t *cs_curbe(struct cs *cs, uint32_t regs);
 bool cs_dispatch_run(struct cs *cs, struct cs_schedule *schedule);
 
-/* flush_rules.c. The second function must see every command of a strict batch before it is executed. */
+/* flush_rules.c. The second function must pass every command of a strict batch before it is executed. A rule
+ * that reads more than the command, `flush_needs` and the pipeline is not for the commands that streamer.c's
+ * table marks `has_plain_rules`. */
 void cs_flush_rules_begin(struct cs *cs);
 bool cs_flush_rules_check(struct cs *cs, const struct cs_command *command);
 

@@ -20,13 +20,19 @@ static const struct register_row {
     size_t place; /* in struct cs_registers */
 } rows[] = {GEN_REGISTERS(ROW)};
 
+#define INDEX(NAME, ...) ROW_OF_##NAME,
+enum { GEN_REGISTERS(INDEX) };
+
 static const struct register_row *find(struct cs *cs, uint64_t offset)
 {
-    for (const struct register_row *row = rows; row < rows + ARRAY_SIZE(rows); row++)
-        if (offset - row->offset < row->bytes)
-            return row;
-    error_set(cs->error, "register 0x%" PRIx64 " is privileged or not implemented", offset);
-    return NULL;
+    switch (offset) {
+#define CASE(NAME, first, dwords, ...) \
+    case first ...(first) + (dwords)*4 - 1: return &rows[ROW_OF_##NAME];
+        GEN_REGISTERS(CASE)
+    default:
+        error_set(cs->error, "register 0x%" PRIx64 " is privileged or not implemented", offset);
+        return NULL;
+    }
 }
 
 static uint32_t *stored_value(struct cs *cs, const struct register_row *row, uint64_t offset)

@@ -6,6 +6,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* No watchdog guards a batch that is only compiled. */
 enum { MAX_PRECOMPILED_COMMANDS = 1 << 22 };
@@ -13,9 +14,14 @@ enum { MAX_PRECOMPILED_COMMANDS = 1 << 22 };
  * busy for as long as a kernel runs. It polls without pause for SPIN_NS, and then sleeps between polls. */
 enum { COMMANDS_BETWEEN_POLLS = 64, SPIN_NS = 2 * NS_PER_MS, SLEEP_NS = 100 * NS_PER_US };
 
+/* For step() and its parts. Calls among them would cost as much as most commands do. */
+#define STEP_INLINE static inline __attribute__((always_inline))
+
 static const struct {
     cs_handler *handler; /* none for a command that changes nothing here */
     bool may_be_longer;  /* than its fixed part; the handler checks the rest */
+    /* The rules of a strict batch look only at the command, `flush_needs` and the pipeline. */
+    bool has_plain_rules;
 } commands[GEN_UNKNOWN_COMMAND] = {
     [GEN_MI_NOOP] = {cs_noop},
     [GEN_MI_BATCH_BUFFER_END] = {cs_batch_end},
@@ -26,18 +32,19 @@ static const struct {
     [GEN_MI_SET_PREDICATE] = {cs_set_predicate},
     [GEN_MI_MATH] = {cs_math, true},
     [GEN_MI_STORE_DATA_IMM] = {cs_store_data, true},
-    [GEN_MI_LOAD_REGISTER_IMM] = {cs_load_register_imm, true},
+    [GEN_MI_LOAD_REGISTER_IMM] = {cs_load_register_imm, true, .has_plain_rules = true},
     [GEN_MI_LOAD_REGISTER_MEM] = {cs_load_register_mem},
     [GEN_MI_LOAD_REGISTER_REG] = {cs_load_register_reg},
     [GEN_MI_STORE_REGISTER_MEM] = {cs_store_register},
     [GEN_MI_COPY_MEM_MEM] = {cs_copy_memory},
     [GEN_MI_ATOMIC] = {cs_atomic, true},
-    [GEN_PIPE_CONTROL] = {cs_pipe_control},
-    [GEN_PIPELINE_SELECT] = {cs_pipeline_select},
-    [GEN_STATE_BASE_ADDRESS] = {cs_base_address, true},
+    [GEN_PIPE_CONTROL] = {cs_pipe_control, .has_plain_rules = true},
+    [GEN_PIPELINE_SELECT] = {cs_pipeline_select, .has_plain_rules = true},
+    [GEN_STATE_BASE_ADDRESS] = {cs_base_address, true, .has_plain_rules = true},
     [GEN_MEDIA_VFE_STATE] = {cs_vfe_state},
     [GEN_MEDIA_CURBE_LOAD] = {cs_curbe_load},
     [GEN_MEDIA_INTERFACE_DESCRIPTOR_LOAD] = {cs_descriptor_load},
+    [GEN_MEDIA_STATE_FLUSH] = {.has_plain_rules = true},
     [GEN_MEDIA_OBJECT] = {cs_media_object, true},
     [GEN_MEDIA_OBJECT_WALKER] = {cs_media_walker, true},
     [GEN_GPGPU_WALKER] = {cs_gpgpu_walker},
@@ -119,18 +126,66 @@ void cs_destroy(struct cs *cs)
     }
 }
 
-static bool execute(struct cs *cs, const struct cs_command *command)
+STEP_INLINE bool is_unchanged(const struct cs_command *command)
 {
+    size_t body_bytes = (MIN(command->dwords, GEN_MAX_LAYOUT_DWORDS) - 1) * sizeof *command->dw;
+    return __atomic_load_n(command->memory, __ATOMIC_ACQUIRE) == command->dw[0] &&
+           !memcmp(command->memory + 1, command->dw + 1, body_bytes);
+}
+
+/* Reads the command at `cs->next`. If it equals the one in `checked`, what is known of that still holds. */
+STEP_INLINE bool fetch(struct cs *cs, struct cs_checked_command *checked)
+{
+    struct cs_command *command = &checked->command;
+    const struct unit_range *range = cs->fetch_range;
+    if (checked->is_well_formed && cs_range_holds(range, cs->next, command->dwords * 4ull)) {
+        command->address = cs->next;
+        command->memory = (const uint32_t *)(range->memory + (cs->next - range->address));
+        if (is_unchanged(command))
+            return true;
+    }
+    checked->is_well_formed = checked->has_passed_rules = false;
+    return cs_peek(cs, command);
+}
+
+STEP_INLINE bool check_form(struct cs *cs, struct cs_checked_command *checked)
+{
+    const struct cs_command *command = &checked->command;
+    if (checked->is_well_formed)
+        return true;
+    unsigned fixed = gen_command_fixed_dwords(cs->gen->ver, command->id);
+    if (command->dwords < fixed || (command->dwords > fixed && !commands[command->id].may_be_longer))
+        return error_set(cs->error, "it has %u dwords, not %u", command->dwords, fixed);
+    checked->is_well_formed =
+        cs_accept(cs, gen_check((enum gen_layout)command->id, cs->gen->ver, command->dw));
+    return checked->is_well_formed;
+}
+
+STEP_INLINE bool check_rules(struct cs *cs, struct cs_checked_command *checked)
+{
+    const struct cs_command *command = &checked->command;
+    unsigned needs = cs->flush_needs, pipeline = cs->state->pipeline;
+    if (checked->has_passed_rules && checked->needs_before == needs && checked->pipeline == pipeline) {
+        cs->flush_needs = checked->needs_after;
+        return true;
+    }
+    if (!cs_flush_rules_check(cs, command) || !cs_cache_rules_check(cs, command))
+        return false;
+    checked->has_passed_rules = commands[command->id].has_plain_rules;
+    checked->needs_before = needs;
+    checked->pipeline = pipeline;
+    checked->needs_after = cs->flush_needs;
+    return true;
+}
+
+STEP_INLINE bool execute(struct cs *cs, struct cs_checked_command *checked)
+{
+    const struct cs_command *command = &checked->command;
     if (cs->is_skipping && command->id != GEN_MI_SET_PREDICATE) {
         cs->next += command->dwords * 4ull;
         return true;
     }
-    unsigned fixed = gen_command_fixed_dwords(cs->gen->ver, command->id);
-    if (command->dwords < fixed || (command->dwords > fixed && !commands[command->id].may_be_longer))
-        return error_set(cs->error, "it has %u dwords, not %u", command->dwords, fixed);
-    if (!cs_accept(cs, gen_check((enum gen_layout)command->id, cs->gen->ver, command->dw)))
-        return false;
-    if (cs_is_strict(cs) && !(cs_flush_rules_check(cs, command) && cs_cache_rules_check(cs, command)))
+    if (!check_form(cs, checked) || (cs_is_strict(cs) && !check_rules(cs, checked)))
         return false;
     cs->next += command->dwords * 4ull;
     cs_handler *handler = commands[command->id].handler;
@@ -181,6 +236,7 @@ static void begin(struct cs *cs, const struct cs_batch *batch)
     cs->is_skipping = false;
     cs->is_stalled = false;
     cs->fetch_range = NULL;
+    cs->command_count = 0;
     cs->exact_local_bytes = 0;
     cs->bindings.ranges = batch->ranges;
     cs->bindings.range_count = batch->range_count;
@@ -193,18 +249,18 @@ static void begin(struct cs *cs, const struct cs_batch *batch)
 }
 
 /* Fetches and executes one command. */
-static bool step(struct cs *cs)
+STEP_INLINE bool step(struct cs *cs)
 {
-    struct cs_command command;
     if (cs->status->stop) {
         cs->fault->kind = VGPU_RESET_TIMEOUT;
         return error_set(cs->error, "the batch had come to 0x%" PRIx64, cs->next);
     }
     if (cs->gathered)
         cs_free_gathered(cs);
-    if (!cs_peek(cs, &command))
+    struct cs_checked_command *checked = &cs->checked[cs->command_count++ % CS_CHECKED_COMMANDS];
+    if (!fetch(cs, checked))
         return false;
-    bool done = execute(cs, &command);
+    bool done = execute(cs, checked);
     /* An offloaded dispatch is still running. stream() ends its stitching. */
     if (cs_has_seams(&cs->stitching) && !cs_is_ahead(cs))
         cs_stitching_end(cs);
@@ -212,7 +268,8 @@ static bool step(struct cs *cs)
         return true;
     /* A fault that names its kernel is precise enough. Any other gets the command's name and address. */
     if (!cs->fault->kernel[0])
-        error_wrap(cs->error, "%s at 0x%" PRIx64, gen_command_name(command.id), command.address);
+        error_wrap(cs->error, "%s at 0x%" PRIx64, gen_command_name(checked->command.id),
+                   checked->command.address);
     return false;
 }
 

@@ -13,12 +13,30 @@
 /* A stray pointer should reach nothing, whether it is near 0 or just past the end of an object. */
 enum { FIRST_ADDRESS = 1 << 20, GUARD_BYTES = I915_PAGE_BYTES };
 
+enum { MAX_INSERTION_SORT = 16 };
+
 #define UNPLACED UINT64_MAX
 
 static int compare_addresses(const void *a, const void *b)
 {
     uint64_t left = ((const struct i915_use *)a)->address, right = ((const struct i915_use *)b)->address;
     return (left > right) - (left < right);
+}
+
+/* Most lists are short, and for those qsort() costs several times as much as an insertion sort. */
+static void sort_by_address(struct i915_use *uses, uint32_t count)
+{
+    if (count > MAX_INSERTION_SORT) {
+        qsort(uses, count, sizeof *uses, compare_addresses);
+        return;
+    }
+    for (uint32_t sorted = 1; sorted < count; sorted++) {
+        struct i915_use use = uses[sorted];
+        uint32_t at = sorted;
+        for (; at && uses[at - 1].address > use.address; at--)
+            uses[at] = uses[at - 1];
+        uses[at] = use;
+    }
 }
 
 static bool fits(const struct i915_use *use, uint64_t address)
@@ -66,7 +84,7 @@ static bool fill_gaps(struct i915_use *uses, uint32_t placed, uint32_t count, ui
  * together. */
 static int place_the_rest(struct i915_gpu *gpu, struct i915_use *uses, uint32_t count)
 {
-    qsort(uses, count, sizeof *uses, compare_addresses);
+    sort_by_address(uses, count);
     uint32_t placed = 0;
     while (uses[placed].address != UNPLACED)
         placed++;
@@ -77,7 +95,7 @@ static int place_the_rest(struct i915_gpu *gpu, struct i915_use *uses, uint32_t 
             return errno_with_message(ENOSPC, "the objects do not fit the address space");
     }
     gpu->free_address = address <= UINT32_MAX ? address : 0;
-    qsort(uses, count, sizeof *uses, compare_addresses);
+    sort_by_address(uses, count);
     return 0;
 }
 
@@ -92,7 +110,7 @@ int i915_assign_addresses(struct i915_gpu *gpu, struct i915_use *uses, uint32_t 
                 EINVAL, "object %u of the list is pinned at 0x%" PRIx64 ", which is unaligned or too high",
                 use->index, use->address);
     }
-    qsort(uses, count, sizeof *uses, compare_addresses);
+    sort_by_address(uses, count);
     int result = evict_overlaps(uses, count);
     for (uint32_t i = 0; !result && i < count; i++)
         if (uses[i].address == UNPLACED)

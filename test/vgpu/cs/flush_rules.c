@@ -50,6 +50,10 @@ static void emit(struct batch *batch, char letter)
         EMIT(batch, batch_start, .ppgtt = 1, .address = BATCH_ADDRESS + BATCH_BYTES - 4088);
         batch->next = batch_dwords(batch, BATCH_BYTES - 4088);
         break;
+    case '!': /* a stall with a reserved bit */
+        emit_pipe_control(batch, 's');
+        batch->next[-5] |= 1u << 31;
+        break;
     default: emit_pipe_control(batch, letter);
     }
 }
@@ -132,11 +136,38 @@ static void only_a_strict_batch_is_told_what_it_lacks(void **state)
     }
 }
 
+/* A streamer remembers the commands that it has passed, by their place in the batch. */
+static void a_batch_that_passed_vouches_for_no_other(void **state)
+{
+    static const struct {
+        const char *good, *bad, *complaint;
+    } cases[] = {
+        {"fif L M", "frf L M", "a PIPE_CONTROL that invalidates"}, /* the same commands with other needs */
+        {"fif L M R", "fif L G R", "in the GPGPU pipeline"},       /* or in another pipeline */
+        {"fif t", "fif T", "a timestamp cannot"},                  /* the same header with another body */
+        {"fif s", "fif !", "reserved"},
+    };
+    struct cs_status status = {0};
+    struct cs *cs = cs_create(gen_find("skl"), &status, &probe.fault.message);
+    for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+        write_batch("skl", cases[i].good, VGPU_SETUP_STRICT);
+        if (!probe_try_on(cs))
+            fail_msg("%s", probe.fault.message.text);
+        for (int again = 0; again < 2; again++) {
+            write_batch("skl", cases[i].bad, VGPU_SETUP_STRICT);
+            assert_false(probe_try_on(cs));
+            assert_contains(probe.fault.message.text, cases[i].complaint);
+        }
+    }
+    cs_destroy(cs);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_careful_batch_passes),
         cmocka_unit_test(only_a_strict_batch_is_told_what_it_lacks),
+        cmocka_unit_test(a_batch_that_passed_vouches_for_no_other),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
