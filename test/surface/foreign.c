@@ -11,6 +11,7 @@
 #include <linux/dma-buf.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <va/va_drm.h>
 
 #define PRIMARY_PATH "/dev/dri/card0"
 
@@ -145,6 +146,35 @@ static void global_names_exist_only_on_the_primary_node(void **state)
     close(render);
 }
 
+/* As under X11, where the display server has authenticated libva's file and no other. */
+static void a_global_name_is_opened_through_the_displays_file(void **state)
+{
+    require_file(SYSTEM_LIBRARIES "/dri/iHD_drv_video.so");
+    int major, minor, primary = open(PRIMARY_PATH, O_RDWR | O_CLOEXEC);
+    VADisplay display = vaGetDisplayDRM(primary);
+    vaSetInfoCallback(display, NULL, NULL);
+    assert_int_equal(vaInitialize(display, &major, &minor), 0);
+    struct drm_i915_gem_create object = {.size = BYTES};
+    assert_errno(ioctl(primary, DRM_IOCTL_I915_GEM_CREATE, &object), 0);
+    struct drm_gem_flink name = {object.handle};
+    assert_errno(ioctl(primary, DRM_IOCTL_GEM_FLINK, &name), 0);
+
+    authenticated = primary;
+    assert_ok(cm_device_create(cm_device_params(.va_display = display), &device));
+    assert_int_equal(rig_dword(import(cm_dmabuf(.global_name = name.name)), 0), 0);
+    authenticated = 0;
+    assert_ok(cm_device_destroy(&device));
+    vaTerminate(display);
+    close(primary);
+}
+
+/* Intel's driver does not free all that it allocates. */
+const char *__lsan_default_options(void);
+__attribute__((visibility("default"))) const char *__lsan_default_options(void)
+{
+    return "detect_leaks=0";
+}
+
 int main(int argc, char **argv)
 {
     node_enter("virtual:skl", argv[0]);
@@ -153,6 +183,7 @@ int main(int argc, char **argv)
         rig_test(each_access_to_it_is_announced_to_its_exporter),
         rig_test(a_read_only_dma_buf_can_be_read_but_not_written),
         rig_test(global_names_exist_only_on_the_primary_node),
+        cmocka_unit_test(a_global_name_is_opened_through_the_displays_file),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
