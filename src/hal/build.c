@@ -58,7 +58,8 @@ static int emit_kernel(struct hal_builder *builder, const struct hal_plan *plan)
         hal_emit_conditional_end(builder, kernel->condition);
     else if (needs_sync)
         hal_emit_sync(builder);
-    hal_emit_staging(builder, plan, HAL_STAGING_IN);
+    if (builder->staging.count)
+        hal_emit_staging(builder, plan, HAL_STAGING_IN);
     hal_ensure_vfe_state(builder, vectors);
 
     if (plan->launch == HAL_LAUNCH_MEDIA_OBJECTS)
@@ -77,7 +78,8 @@ static int emit_kernels_in_order(struct hal_builder *builder)
         int result = emit_kernel(builder, &builder->plans[i]);
         if (result)
             return result;
-        hal_emit_staging(builder, &builder->plans[i], HAL_STAGING_OUT);
+        if (builder->staging.count)
+            hal_emit_staging(builder, &builder->plans[i], HAL_STAGING_OUT);
     }
     hal_end_part(builder, /*is_last=*/true);
     return 0;

@@ -85,6 +85,7 @@ struct hal_builder {
     uint32_t urb_entries, urb_entry_regs; /* for MEDIA_VFE_STATE */
     uint32_t scratch_bytes;               /* per thread: 0, or a power of two from 1 KiB */
     bool uses_local_memory;
+    bool has_unaligned_bindings; /* without one, no plane needs staging */
     struct hal_staging staging;
 
     /* Set while the batch is written. Offsets count bytes from the start of its memory. */

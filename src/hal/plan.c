@@ -340,8 +340,12 @@ static int plan_kernel(struct hal_builder *builder, const struct hal_kernel *ker
     if (result)
         return result;
 
-    for (uint32_t i = 0; i < kernel->binding_count; i++)
-        plan->binding_table_entries = MAX(plan->binding_table_entries, kernel->bindings[i].index + 1u);
+    for (uint32_t i = 0; i < kernel->binding_count; i++) {
+        const struct hal_binding *binding = &kernel->bindings[i];
+        plan->binding_table_entries = MAX(plan->binding_table_entries, binding->index + 1u);
+        if (!gen_allows_media_blocks(binding->pitch_bytes, binding->offset))
+            builder->has_unaligned_bindings = true;
+    }
     if (kernel->scoreboard_index_offset && !place_scoreboard(plan))
         return hal_refuse(builder, HAL_EXCESS_BINDINGS, "its binding table has no room for the scoreboard");
     add_to_totals(builder, plan);
@@ -400,6 +404,7 @@ int hal_plan_task(struct hal_builder *builder)
     builder->bo_count = 1; /* the scratch space */
     builder->urb_entry_regs = MIN_URB_ENTRY_REGS;
     builder->uses_local_memory = false;
+    builder->has_unaligned_bindings = false;
 
     uint64_t media_objects = 0;
     struct hal_plan *first_merged = builder->plans;
@@ -422,6 +427,6 @@ int hal_plan_task(struct hal_builder *builder)
         return hal_refuse(builder, HAL_EXCESS_THREADS,
                           "%llu threads that start one by one are beyond a task's limit of %u",
                           (unsigned long long)media_objects, HAL_MAX_OBJECTS);
-    int result = hal_plan_staging(builder);
+    int result = builder->has_unaligned_bindings ? hal_plan_staging(builder) : 0;
     return result ? result : plan_urb(builder);
 }
