@@ -82,6 +82,8 @@ static void unsigned_views(const union block *in, union block *out)
         rows[5][i] = extended >> 24;
         rows[6][i] = from_byte[i];
         rows[7][i] = (uint32_t)(-from_byte[at[i]] / ((s & ~1) | 2));
+        rows[9][i] = MIN(extended, w);
+        rows[10][i] = at[i] & 1 ? w - OPERAND(uint16_t, 4, 10 + 2 * i) : w;
     }
     for (int i = 0; i < 4; i++)
         rows[8][i] = from_byte[(at[0] & 3) + i] + from_byte[(at[1] & 3) + i];

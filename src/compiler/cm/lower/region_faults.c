@@ -71,6 +71,18 @@ static bool reads_narrow_lanes(const struct lowering *lowering, LLVMValueRef rea
            bytes_of(lowering, element_type(type)) < 4;
 }
 
+/* Rather than split a predicated instruction, on Gen8 the finalizer copies a source that crosses registers
+ * unevenly. The copy takes the negation with it, but stays a byte or a word (moveSrcToGRF() in
+ * ReduceExecSize.cpp). */
+static bool subtracts_narrow_region(const struct lowering *lowering, LLVMValueRef instruction)
+{
+    if (lowering->job->generation >= 9 || opcode_of(instruction) != LLVMSub ||
+        !is_vector(LLVMTypeOf(instruction)))
+        return false;
+    LLVMOpcode source = opcode_of(LLVMGetOperand(instruction, 1));
+    return source == LLVMZExt || source == LLVMSExt;
+}
+
 static void separate_result(struct lowering *lowering, LLVMValueRef instruction)
 {
     struct values users = users_of(instruction);
@@ -87,12 +99,15 @@ void protect_regions(struct lowering *lowering)
 {
     struct values all = instructions_of(lowering->kernel->function);
     for (size_t i = 0; i < all.count; i++) {
-        LLVMValueRef call = all.items[i];
-        bool is_write = starts_with(callee_name(call), "llvm.genx.wrregioni");
-        if (is_write && (computes_bytes_in_place(call) || scatters_longs(call)))
-            separate_operand(lowering, call, WRITE_VALUE);
-        else if (is_region_read(call) && is_integer(LLVMTypeOf(call)) && reads_narrow_lanes(lowering, call))
-            separate_result(lowering, call);
+        LLVMValueRef instruction = all.items[i];
+        bool is_write = starts_with(callee_name(instruction), "llvm.genx.wrregioni");
+        if (is_write && (computes_bytes_in_place(instruction) || scatters_longs(instruction)))
+            separate_operand(lowering, instruction, WRITE_VALUE);
+        else if (is_region_read(instruction) && is_integer(LLVMTypeOf(instruction)) &&
+                 reads_narrow_lanes(lowering, instruction))
+            separate_result(lowering, instruction);
+        else if (subtracts_narrow_region(lowering, instruction))
+            separate_operand(lowering, instruction, 1);
     }
     free((void *)all.items);
 }

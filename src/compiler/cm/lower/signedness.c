@@ -122,6 +122,21 @@ static bool is_negation(LLVMValueRef value)
     return opcode_of(value) == LLVMSub && LLVMIsNull(LLVMGetOperand(value, 0));
 }
 
+static bool is_unsigned_comparison(LLVMValueRef comparison)
+{
+    return LLVMGetICmpPredicate(comparison) >= LLVMIntUGT && LLVMGetICmpPredicate(comparison) <= LLVMIntULE;
+}
+
+/* A comparison takes in no sign extension, but the minimum or maximum that it forms with a select does. One
+ * that ends a loop must be left alone, or the loop could not be unrolled. */
+static bool may_become_minimum(LLVMValueRef comparison)
+{
+    for (LLVMUseRef use = LLVMGetFirstUse(comparison); use; use = LLVMGetNextUse(use))
+        if (opcode_of(LLVMGetUser(use)) == LLVMSelect)
+            return true;
+    return is_vector(LLVMTypeOf(comparison));
+}
+
 struct suspects {
     void *negative, *from_byte;
 };
@@ -137,9 +152,9 @@ static bool needs_separation(const struct suspects *suspects, LLVMValueRef user,
         /* Such a divisor is the same number in any type, and the division often becomes something cheaper. */
         return is_negation(operand) || !is_constant_within(LLVMGetOperand(user, 1), 1, INT16_MAX);
     case LLVMICmp:
-        /* A sign extension is not merged here. Loops that count down must stay open to unrolling. */
-        return is_negation(operand) && LLVMGetICmpPredicate(user) >= LLVMIntUGT &&
-               LLVMGetICmpPredicate(user) <= LLVMIntULE;
+        return is_unsigned_comparison(user) &&
+               (is_negation(operand) ||
+                (may_become_minimum(user) && map_find(&suspects->negative, operand, 0)));
     case LLVMZExt:
         if (element_type(LLVMTypeOf(operand)) == LLVMInt16Type())
             return map_find(&suspects->from_byte, operand, 0);
