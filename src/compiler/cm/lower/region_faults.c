@@ -80,7 +80,7 @@ static bool subtracts_narrow_region(const struct lowering *lowering, LLVMValueRe
         !is_vector(LLVMTypeOf(instruction)))
         return false;
     LLVMOpcode source = opcode_of(LLVMGetOperand(instruction, 1));
-    return source == LLVMZExt || source == LLVMSExt;
+    return source == LLVMZExt || source == LLVMSExt || source == LLVMSelect || source == LLVMAnd;
 }
 
 static void separate_result(struct lowering *lowering, LLVMValueRef instruction)
