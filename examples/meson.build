@@ -1,14 +1,16 @@
 # Strict C99 against the shared library, as a user would build them. test/examples.c runs them.
-examples = [custom_target(input: 'integral.asm', output: 'integral.isa', command: assemble_kernel,
-  build_by_default: true)]
-foreach name : ['first', 'histogram', 'integral', 'pipeline']
-  examples += executable(name, name + '.c', dependencies: libcmrt_dep,
+examples = []
+foreach name : ['first', 'histogram', 'pipeline', 'cm/blur', 'cm/histogram', 'cm/integral', 'cm/matrix_product',
+    'cm/prefix_sum', 'cm/transpose']
+  examples += executable(name.underscorify(), name + '.c', dependencies: libcmrt_dep,
     override_options: ['c_std=c99', 'warning_level=3'])
 endforeach
 
 if have_vgpu
   test('examples/output', executable('test_examples', '../test/examples.c', include_directories: test_inc,
-      c_args: '-DEXAMPLE_DIR="@0@"'.format(meson.current_build_dir()), dependencies: [cmocka, shell]),
+      c_args: ['-DEXAMPLE_DIR="@0@"'.format(meson.current_build_dir()),
+        '-DKERNEL_DIR="@0@"'.format(meson.current_source_dir() / 'cm')],
+      dependencies: [cmocka, shell]),
     suite: 'examples', env: test_env, depends: [examples, test_companions], timeout: 300)
 else
   test('examples/output', skip_test, args: ['examples/output', no_vgpu], suite: 'examples', protocol: 'tap')

@@ -1,6 +1,9 @@
 #include "support/shell.h"
 #include "support/test.h"
 
+#include <stdbool.h>
+#include <stdlib.h>
+
 #define expect_output(command, expected) \
     assert_string_equal(shell("cd '%s' && %s", EXAMPLE_DIR, command), expected)
 
@@ -20,11 +23,16 @@ static void group_histogram(void **state)
     expect_output("./histogram", "0 occurs 6561 times, 15 occurs 81 times\n");
 }
 
-/* (1 + ... + 40) * (1 + ... + 30), with the hardware's scoreboard and with the software one. */
-static void wavefront_integral_image(void **state)
+/* Each compares its result with plain C. skl has the hardware's scoreboard, and tgl the software one. */
+static void cm_example(void **state)
 {
-    expect_output("./integral", "the whole picture sums to 381300\n");
-    expect_output("CM_DEVICE=virtual:tgl ./integral", "the whole picture sums to 381300\n");
+    const char *name = *state;
+    bool is_wavefront = !strcmp(name, "integral");
+    const char *platforms = getenv("CM_TEST_FULL") ? "bdw skl icl tgl" : is_wavefront ? "skl tgl" : "skl";
+    shell_require_cm_compiler();
+    assert_contains(shell("for platform in %s; do CM_DEVICE=virtual:$platform '%s/cm_%s' '%s/%s.cm'; done",
+                          platforms, EXAMPLE_DIR, name, KERNEL_DIR, name),
+                    "equal plain C");
 }
 
 int main(void)
@@ -33,7 +41,12 @@ int main(void)
         cmocka_unit_test(first_program),
         cmocka_unit_test(two_kernel_pipeline),
         cmocka_unit_test(group_histogram),
-        cmocka_unit_test(wavefront_integral_image),
+        {"cm_blur", cm_example, .initial_state = "blur"},
+        {"cm_histogram", cm_example, .initial_state = "histogram"},
+        {"cm_integral", cm_example, .initial_state = "integral"},
+        {"cm_matrix_product", cm_example, .initial_state = "matrix_product"},
+        {"cm_prefix_sum", cm_example, .initial_state = "prefix_sum"},
+        {"cm_transpose", cm_example, .initial_state = "transpose"},
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

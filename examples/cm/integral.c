@@ -14,11 +14,15 @@ int main(int argc, char **argv)
         }
 
     struct example example = start(argc, argv);
-    cm_surface *cells = upload(&example, cm_surface_params(.width = WIDTH, .height = HEIGHT, .format = CM_FORMAT_R32_UINT), values, sizeof values);
+    cm_surface *cells =
+        upload(&example, cm_surface_params(.width = WIDTH, .height = HEIGHT, .format = CM_FORMAT_R32_UINT),
+               values, sizeof values);
 
     cm_kernel *kernel;
     check(cm_kernel_create(example.program, "integral", &kernel));
     check(cm_kernel_put_surface(kernel, cells));
-    check(cm_queue_launch(example.queue, kernel, cm_space_params(.width = WIDTH / 8, .height = HEIGHT / 8, .dependency = CM_DEPEND_WAVEFRONT), NULL));
+    check(cm_queue_launch(
+        example.queue, kernel,
+        cm_space_params(.width = WIDTH / 8, .height = HEIGHT / 8, .dependency = CM_DEPEND_WAVEFRONT), NULL));
     return finish(&example, cells, expected, sizeof expected);
 }

@@ -14,6 +14,8 @@ static const struct page {
                "ramp.txt)\" = '0 -3 -6 -9'"},
     {"cm-building.md", "test \"$(xargs < squares.txt)\" = '1 4 9 16'; grep -q spir64 compile_*",
      .needs_cm = true},
+    {"cm-tutorial.md", "test \"$(xargs < counts.txt)\" = '1024 40'; frames sharp.mp4; test -s sharpen.isa",
+     .needs_cm = true},
     {"filters.md", "for f in gamma wave small; do frames $f.mp4; done"},
     {"ffmpeg.md", "for f in denoised sharp inverted narrow; do frames $f.mp4; done"},
     {"gstreamer.md", "test $(cat blurred.yuv denoised.nv12 | wc -c) = $((8 * 320 * 240 * 3 / 2))"},
