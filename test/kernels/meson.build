@@ -1,4 +1,5 @@
-# Kernels in Gen assembly, each built into NAME.isa with code for every platform.
+# Kernels in Gen assembly, each built into NAME.isa with code for every platform. They are not CM, because the runtime's
+# tests fix where their arguments lie, and also run in a cross build, whose compiler cannot be started.
 assemble_kernel = [files('assemble'), '@INPUT@', '@OUTPUT@',
   executable('wrap', 'wrap.c', include_directories: test_inc, dependencies: [cisa_writer, gen]),
   iga64, cc.cmd_array()]

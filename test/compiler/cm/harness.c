@@ -189,9 +189,10 @@ static void run_case(void **state)
 
 int run_kernel_cases(const char *file, const struct kernel_case *cases, size_t count)
 {
-    const char *folder = getenv("CM_TEST_SOURCES"), *pattern = getenv("CM_TEST_CASES");
+    const char *folder = getenv("CM_TEST_BINARIES"), *pattern = getenv("CM_TEST_CASES");
     struct CMUnitTest *tests = calloc(count, sizeof *tests);
-    if (!tests || asprintf(&source_path, "%s/%s", folder ? folder : TEST_SOURCE_DIR, file) < 0)
+    if (!tests ||
+        asprintf(&source_path, "%s/%s%s", folder ? folder : TEST_SOURCE_DIR, file, folder ? ".isa" : "") < 0)
         abort();
     choose_targets(file);
     size_t chosen = 0;

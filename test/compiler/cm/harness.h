@@ -2,7 +2,7 @@
  *
  * By default a file runs as skl on each CPU engine, and as one other platform on the interpreter. With
  * CM_TEST_FULL it runs as every platform on each. CM_TEST_PLATFORM, CM_ENGINE and CM_TEST_CASES narrow that.
- */
+ * Where there is no compiler, CM_TEST_BINARIES names a folder with NAME.cm.isa for each NAME.cm. */
 #pragma once
 
 #include "support/random.h"
