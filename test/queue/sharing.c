@@ -145,6 +145,20 @@ static void later_work_waits_for_a_sync_file_and_learns_of_its_error(void **stat
     assert_ok(close(fd) || close(next_fd) || cm_device_destroy(&other));
 }
 
+static void a_sync_file_that_takes_too_long_fails_its_wait(void **state)
+{
+    cm_device *other;
+    cm_event *wait;
+    int fd = hang_elsewhere(&other);
+    rig_open(cm_device_params(.timeout_ms = HANG_MS));
+    cm_surface *out = rig_buffer(16);
+    assert_ok(cm_queue_wait_sync_file(queue, fd, &wait));
+    rig_enqueue(queue, rig_fill(out, 7), NULL);
+    assert_refused(cm_event_wait(wait, CM_FOREVER), CM_DEPENDENCY_FAILED, "sync file");
+    assert_int_equal(rig_dword(out, 0), 7);
+    assert_ok(close(fd) || cm_device_destroy(&other));
+}
+
 static void a_good_sync_file_passes_and_anything_else_is_refused(void **state)
 {
     cm_event *wait;
@@ -165,6 +179,7 @@ int main(void)
         rig_test(held_work_is_handed_over_by_the_call_that_releases_it),
         rig_test(a_sync_file_stands_for_work_in_any_state),
         rig_test(later_work_waits_for_a_sync_file_and_learns_of_its_error),
+        rig_test(a_sync_file_that_takes_too_long_fails_its_wait),
         rig_test(a_good_sync_file_passes_and_anything_else_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
