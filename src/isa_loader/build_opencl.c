@@ -49,7 +49,8 @@ char *opencl_copy_log(struct bytes log, const char *folder)
         return NULL;
     const char *start = (const char *)log.data, *end = start + log.size, lead[] = "In file included from ";
     for (const char *at = start, *line = start; at < end; at++) {
-        bool starts_path = at == line || (at - line == strlen(lead) && !memcmp(line, lead, strlen(lead)));
+        bool starts_path =
+            at == line || ((size_t)(at - line) == strlen(lead) && !memcmp(line, lead, strlen(lead)));
         if (starts_path && *folder && end - at > 2 && !memcmp(at, "./", 2)) {
             fputs(folder, stream);
             at += 2;

@@ -70,6 +70,20 @@ static void a_library_without_its_companions_says_so(void **state)
     shell_fails(1, HAVE_VGPU ? "libcmrt2-vgpu" : "-Dvgpu=true", "%s --device virtual:skl", alone);
 }
 
+static void building_needs_no_device(void **state)
+{
+    shell_require_compiler();
+    shell_require_cm_compiler();
+    shell(
+        "echo 'kernel void k(void) {}' > k.cl; printf '#include <cm/cm.h>\\n_GENX_MAIN_ void k() {}' > k.cm;"
+        "unset CM_DEVICE; cmrt build k.cl -o default; cmrt build k.cl -o k.bin --platform tgl;"
+        "cmrt build k.cm -o k.isa --platform tgl");
+    assert_string_equal(
+        shell(
+            "for f in k.bin k.isa; do cmrt inspect $f --json | jq -r '.kernels[].binaries[].platform'; done"),
+        "tgl\ntgl\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -79,6 +93,7 @@ int main(void)
         cmocka_unit_test(inspect_disassembles_in_any_build),
         cmocka_unit_test(help_offers_what_is_built),
         cmocka_unit_test(a_library_without_its_companions_says_so),
+        cmocka_unit_test(building_needs_no_device),
     };
     return cmocka_run_group_tests(tests, folder_enter, folder_leave);
 }

@@ -223,17 +223,24 @@ static bool remember(struct report *report, const char *key)
     return is_new;
 }
 
-/* Moves a message out of our headers. Returns false for one that only follows from an earlier one: a template
- * that has failed once fails in further places, and clang then leaves out the backtrace, or repeats it. */
-static bool move_to_anchor(struct report *report, struct message *message, const struct message *anchor)
+/* A template that has failed once fails in further places, and so does the expression that holds it. So once
+ * an error has been moved to a line, that line gets no other. */
+static const char *failed_line_key(const struct message *message)
+{
+    return new_text("failed: %s:%lu", message->file, message->line);
+}
+
+/* Moves a message out of our headers. Returns false for one that only follows from an earlier one, where
+ * clang has left out the backtrace because it is the same. */
+static bool move_to_anchor(const struct report *report, struct message *message, const struct message *anchor)
 {
     if (!anchor)
         return !report->has_errors;
-    *message = (struct message){
-        message->severity,     anchor->file,   anchor->line, anchor->column, without_assertion(message->text),
-        anchor->include_stack, anchor->excerpt};
-    return remember(report,
-                    new_text("%s:%lu:%lu %d", anchor->file, anchor->line, anchor->column, message->severity));
+    struct message moved = *anchor;
+    moved.severity = message->severity;
+    moved.text = without_assertion(message->text);
+    *message = moved;
+    return true;
 }
 
 static void add_group(struct report *report, struct message message, const struct message *notes,
@@ -247,6 +254,12 @@ static void add_group(struct report *report, struct message message, const struc
             return;
     }
     message.text = explain_unimplemented(message.text);
+    if (message.severity == SEVERITY_ERROR && message.file) {
+        if (words_have(&report->shown, failed_line_key(&message)))
+            return;
+        if (anchor)
+            words_add(&report->shown, failed_line_key(&message));
+    }
     /* clang has obeyed these options already, but not the later steps. */
     bool is_clangs = strstr(message.text, " [-W");
     if (message.severity == SEVERITY_WARNING && job->options.hide_warnings)

@@ -55,8 +55,8 @@ enum isa_build_status workers_build(const struct job *job, const struct isa_plat
     struct report report = {.job = job, .out = begin_stream(&parts[HELPER_LOG])};
     FILE *output = begin_stream(&parts[HELPER_BINARY]);
     struct helper_answer answer = {.status = ISA_BUILD_DONE};
-    size_t cpus = count_cpus(), started = 0;
-    for (size_t done = 0; done < platforms->count && answer.status == ISA_BUILD_DONE; done++) {
+    size_t cpus = count_cpus(), started = 0, done = 0;
+    for (; done < platforms->count && answer.status == ISA_BUILD_DONE; done++) {
         for (struct error error; started < MIN(done + cpus, platforms->count); started++) {
             workers[started] =
                 (struct worker){job, platforms->items[started], started + 1 == platforms->count};
@@ -71,6 +71,9 @@ enum isa_build_status workers_build(const struct job *job, const struct isa_plat
                     "note: that is the build for %s; the one for %s succeeds, and --platform chooses\n",
                     workers[done].gen->name, workers[0].gen->name);
     }
+    /* Killed, they would leave their temporary folders behind. */
+    for (; done < started; done++)
+        child_wait(&workers[done].process);
     end_stream(output);
     end_stream(report.out);
     parts[HELPER_FILES] = answer.parts[HELPER_FILES];

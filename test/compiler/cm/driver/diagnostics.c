@@ -15,23 +15,28 @@ static const char *messages(int status, const char *text, const char *arguments)
 static void an_assertion_in_the_header_is_an_error_at_the_users_line(void **state)
 {
     save("twice.h", "template <int N> void odd(vector<float, N> v) { v = v & 1; }\n");
-    assert_string_equal(
+    const char *text =
         messages(1,
                  CM_HEADER "#include \"twice.h\"\n"
                            "_GENX_MAIN_ void k(vector<float, 4> four, vector<int, 8> eight) {\n"
                            "    odd(four);\n"
                            "    eight + four; // k.cm:1:1: error: only a comment\n"
                            "}\n",
-                 ""),
+                 "--platform skl,tgl");
+    /* Their order depends on when clang instantiates what. */
+    const char *direct = "k.cm:5:11: error: the operands have different numbers of elements\n"
+                         "    eight + four; // k.cm:1:1: error: only a comment\n"
+                         "          ^\n";
+    const char *nested =
         "./twice.h:1:55: error: the operands of & must be integers\n"
         "template <int N> void odd(vector<float, N> v) { v = v & 1; }\n"
         "                                                      ^\n"
         "k.cm:4:5: note: in instantiation of function template specialization 'odd<4>' requested here\n"
         "    odd(four);\n"
-        "    ^\n"
-        "k.cm:5:11: error: the operands have different numbers of elements\n"
-        "    eight + four; // k.cm:1:1: error: only a comment\n"
-        "          ^\n");
+        "    ^\n";
+    assert_contains(text, direct);
+    assert_contains(text, nested);
+    assert_int_equal(strlen(text), strlen(direct) + strlen(nested));
 }
 
 static void types_are_spelt_as_in_the_source(void **state)
