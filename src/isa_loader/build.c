@@ -34,9 +34,11 @@ static const char *skip_blanks(const char *at, const char *end)
     return at;
 }
 
-static bool includes_cm_header(const char *line, const char *end)
+/* Whether the line includes a header of CM, or begins a kernel. Blanks do not count. */
+static bool is_cm_line(const char *line, const char *end)
 {
-    static const char *const starts[] = {"#include<cm/", "#include\"cm/"};
+    static const char *const starts[] = {"#include<cm/", "#include\"cm/", "#include<cm.h>", "_GENX_MAIN_",
+                                         "extern\"C\"_GENX_MAIN_"};
     for (size_t i = 0; i < ARRAY_SIZE(starts); i++) {
         const char *wanted = starts[i];
         for (const char *at = line; *wanted && (at = skip_blanks(at, end)) < end && *at == *wanted; at++)
@@ -56,7 +58,7 @@ enum language isa_source_language(const struct isa_source *source)
     const char *end = source->text + source->size;
     for (const char *line = source->text + language_mark_bytes(source->text, source->size); line < end;
          line++) {
-        if (includes_cm_header(line, end))
+        if (is_cm_line(line, end))
             return LANGUAGE_CM;
         if (!(line = memchr(line, '\n', (size_t)(end - line))))
             break;
@@ -160,16 +162,17 @@ static enum isa_build_status compile(const struct isa_compilation *compilation, 
 
 static enum isa_build_status carry_out(struct job *job, struct isa_build *build, struct error *error)
 {
+    bool is_cm = job->compilation.tool == ISA_TOOL_CM;
     const struct isa_include_search search = {.path = job->source->path,
                                               .text = {(uint8_t *)job->source->text, job->source->size},
                                               .options = &job->given,
-                                              .other_folder = job->folder};
+                                              .other_folder = job->folder,
+                                              .implied_header = is_cm ? ISA_CM_HEADER : NULL};
     isa_includes_find(&search, &job->includes);
     job->compilation.includes = &job->includes;
     job->compilation.words = &job->word;
     job->compilation.word_count = job->word ? 1 : 0;
-    return compile(&job->compilation, job->compilation.tool == ISA_TOOL_OCLOC ? job->folder : NULL, build,
-                   error);
+    return compile(&job->compilation, is_cm ? NULL : job->folder, build, error);
 }
 
 static bool check_source(const struct isa_source *source, struct error *error)

@@ -9,6 +9,7 @@
 
 #define ISA_MAX_SOURCE_BYTES (64u << 20)
 #define ISA_NAME_OF_TEXT "<source>"              /* in messages, for source that is not a file */
+#define ISA_CM_HEADER "cm/cmtl.h"                /* is read before any CM source, and includes cm/cm.h */
 #define ISA_PRIVATE_CLANG "../llvm-14/bin/clang" /* as intel_private_path() takes it */
 
 struct isa_source {
@@ -22,7 +23,8 @@ struct isa_source {
     const void *installation;
 };
 
-/* Unless it is known, the path tells; or else the text, which is CM if it includes a header from cm/. */
+/* Unless it is known, the path tells; or else the text, which is CM if it includes a header of CM's or has a
+ * line that begins with _GENX_MAIN_. */
 enum language isa_source_language(const struct isa_source *source);
 
 enum isa_build_status { ISA_BUILD_DONE, ISA_BUILD_FAILED, ISA_BUILD_NO_COMPILER, ISA_BUILD_NO_MEMORY };

@@ -216,6 +216,8 @@ void isa_includes_find(const struct isa_include_search *search, struct isa_inclu
     if (search->path)
         probe(includes, search->path);
     scan_copy(&scan, search->text.data, search->text.size, search->path);
+    if (search->implied_header)
+        look_for(&scan, search->implied_header, false, NULL);
     /* Scanning a header adds to the list. */
     for (size_t i = 0; i < includes->count; i++)
         if (isa_probe_found(&includes->probes[i]))

@@ -31,6 +31,7 @@ struct isa_include_search {
     struct bytes text;
     const struct isa_options *options; /* its -I and -include count */
     const char *other_folder;          /* one that the compiler searches besides; may be NULL */
+    const char *implied_header;        /* one that it includes unasked; may be NULL */
 };
 
 /* It never fails: at worst the result is not complete. */

@@ -26,7 +26,7 @@ template <class _T, int _Rows, int _Columns> struct object {
     static constexpr int _rows = _Rows, _columns = _Columns, _count = _Rows * _Columns;
     using _raw = raw<_T, _count>;
 
-/* Kernels know these names from Intel's compiler, but often have macros of the same names. */
+/* Kernels know these names from Intel's compiler. An editor reads an option such as -DROWS=4 before this. */
 #pragma push_macro("ROWS")
 #pragma push_macro("COLS")
 #pragma push_macro("SZ")

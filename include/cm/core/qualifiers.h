@@ -4,7 +4,7 @@
 #define __CM 1
 
 /* The compiler takes every function in this section for a kernel. */
-#define _GENX_MAIN_ __attribute__((section("cm_kernel"), used))
+#define _GENX_MAIN_ __attribute__((__section__("cm_kernel"), __used__))
 
 /* Every function is inlined, and every variable lives in registers. So these change nothing. */
 #define _GENX_
@@ -19,4 +19,4 @@
 #define __CM_DECLSPEC_genx _GENX_
 #define __CM_DECLSPEC_genx_volatile _GENX_VOLATILE_
 #define __CM_DECLSPEC_noinline CM_NOINLINE
-#define __CM_DECLSPEC_align(bytes) __attribute__((aligned(bytes)))
+#define __CM_DECLSPEC_align(bytes) __attribute__((__aligned__(bytes)))

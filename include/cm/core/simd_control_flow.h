@@ -58,7 +58,7 @@ public:
         simd.active = waiting;
         return simd.active;
     }
-    void end()
+    void end_if()
     {
         leave_simd_statement(outer_width, outer_lanes);
     }
@@ -71,23 +71,25 @@ private:
 class simd_loop
 {
 public:
-    template <class _Condition> void start(const _Condition *)
+    template <class _Condition> void start_loop(const _Condition *)
     {
         simd.active = enter_simd_statement<count_of<_Condition>>();
         simd.in_loop = true;
         simd.broken = simd.continued = 0;
     }
-    void end_body()
+    /* Returns whether any lane has not left the loop. */
+    bool end_body()
     {
         simd.active |= simd.continued;
         simd.continued = 0;
+        return simd.active;
     }
-    template <class _X> bool repeats(const _X &condition)
+    template <class _X> bool repeats_if(const _X &condition)
     {
         simd.active &= lanes_where(condition);
         return simd.active;
     }
-    void end()
+    void end_loop()
     {
         simd.in_loop = outer_in_loop;
         simd.broken = outer_broken;
@@ -110,6 +112,16 @@ inline void simd_jump(uint &jumped)
     simd.active = 0;
 }
 
+inline void simd_break()
+{
+    simd_jump(simd.broken);
+}
+
+inline void simd_continue()
+{
+    simd_jump(simd.continued);
+}
+
 inline bool all_lanes_jumped()
 {
     return simd.in_loop && !simd.active;
@@ -122,6 +134,7 @@ inline bool all_lanes_jumped()
  * a number, and the compiler connects the two marks (src/compiler/cm/lower/simd_blocks.c). */
 enum { __cm_block = 0 };
 
+/* These expand among the user's macros, so they use no name as plain as `end`. */
 // clang-format off
 #define __CM_OPEN_BLOCK { enum { __cm_block = __COUNTER__ + 1 }; {
 #define __CM_CLOSE_BLOCK } for (;;) { __cm::builtin<void>("@block_end", int(__cm_block)); break; } }
@@ -134,7 +147,7 @@ enum { __cm_block = 0 };
 #define SIMD_ELSE \
     __CM_CLOSE_BLOCK if (__cm_if.start_else()) __CM_OPEN_BLOCK
 #define SIMD_IF_END \
-    __CM_CLOSE_BLOCK __cm_if.end(); __CM_SKIP_IF_IDLE }
+    __CM_CLOSE_BLOCK __cm_if.end_if(); __CM_SKIP_IF_IDLE }
 
 /* A loop's width is that of its condition, which comes last. So the loop starts with a detour to its end. */
 #define SIMD_DO_WHILE_BEGIN                                          \
@@ -145,17 +158,16 @@ enum { __cm_block = 0 };
     __cm_body: __CM_OPEN_BLOCK
 #define SIMD_DO_WHILE_END(...)                                       \
         __CM_CLOSE_BLOCK                                             \
-        __cm_loop.end_body();                                        \
-        if (__cm::simd.active && __cm_loop.repeats(__VA_ARGS__))     \
+        if (__cm_loop.end_body() && __cm_loop.repeats_if(__VA_ARGS__)) \
             goto __cm_body;                                          \
         if (false) {                                                 \
         __cm_start:                                                  \
-            __cm_loop.start(decltype(__cm::pointer_to(__VA_ARGS__))()); \
+            __cm_loop.start_loop(decltype(__cm::pointer_to(__VA_ARGS__))()); \
             goto __cm_body;                                          \
         }                                                            \
-        __cm_loop.end();                                             \
+        __cm_loop.end_loop();                                        \
     }
 
-#define SIMD_BREAK do { __cm::simd_jump(__cm::simd.broken); __CM_SKIP_IF_IDLE } while (false)
-#define SIMD_CONTINUE do { __cm::simd_jump(__cm::simd.continued); __CM_SKIP_IF_IDLE } while (false)
+#define SIMD_BREAK do { __cm::simd_break(); __CM_SKIP_IF_IDLE } while (false)
+#define SIMD_CONTINUE do { __cm::simd_continue(); __CM_SKIP_IF_IDLE } while (false)
 // clang-format on

@@ -18,5 +18,5 @@ enum CmFloatControl {
     CM_FLOAT_MODE_ALT = 1,
 };
 
-#define _GENX_FLOAT_CONTROL_(modes) __attribute__((annotate("cm_float_control", int(modes))))
+#define _GENX_FLOAT_CONTROL_(modes) __attribute__((__annotate__("cm_float_control", int(modes))))
 #define _GENX_ROUNDING_MODE_(modes) _GENX_FLOAT_CONTROL_(modes)

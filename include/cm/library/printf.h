@@ -87,6 +87,11 @@ template <class _X> auto specimen(const _X &argument)
         return passed_as<_X>();
 }
 
+} // namespace __cm::print
+
+namespace __cm
+{
+
 template <class _X> void assert_true(const _X &condition, const char *file, int line, const char *text)
 {
     bool holds;
@@ -95,10 +100,10 @@ template <class _X> void assert_true(const _X &condition, const char *file, int 
     else
         holds = bool(condition);
     if (!holds)
-        append("%s:%d: assertion failed: %s\n", file, line, text);
+        print::append("%s:%d: assertion failed: %s\n", file, line, text);
 }
 
-} // namespace __cm::print
+} // namespace __cm
 
 /* Returns the bytes that it takes of the print buffer. */
 template <class... _X> int printf(const char *format, const _X &...arguments)
@@ -115,8 +120,14 @@ template <class... _X> int printf(const char *format, const _X &...arguments)
 }
 
 /* A thread cannot stop its task, so it prints a message and goes on. */
-#ifdef NDEBUG
-#define cm_assert(...) ((void)0)
-#else
-#define cm_assert(...) __cm::print::assert_true((__VA_ARGS__), __FILE_NAME__, __LINE__, #__VA_ARGS__)
-#endif
+#define __CM_ASSERT(...) __cm::assert_true((__VA_ARGS__), __FILE_NAME__, __LINE__, #__VA_ARGS__)
+#define __CM_NO_ASSERT(...) ((void)0)
+
+/* This header is read before the user's macros, so each use must look at NDEBUG. If that is no macro, it
+ * pastes to __CM_PROBE_NDEBUG, whose comma moves __CM_ASSERT into second place. */
+#define __CM_PROBE_NDEBUG ~, __CM_ASSERT
+#define __CM_SECOND(first, second, ...) second
+#define __CM_SECOND_OF(...) __CM_SECOND(__VA_ARGS__)
+#define __CM_PROBE(name) __CM_SECOND_OF(__CM_PROBE_##name, __CM_NO_ASSERT, ~)
+#define __CM_ASSERT_UNLESS(name) __CM_PROBE(name)
+#define cm_assert __CM_ASSERT_UNLESS(NDEBUG)

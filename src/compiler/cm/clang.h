@@ -4,6 +4,10 @@
 #include "compiler/cm/job.h"
 #include "gen/platform.h"
 
+/* In clang's messages: the file that it reads before the source, and the place of the options' macros. */
+#define CLANG_PROLOGUE "/proc/self/fd/3"
+#define CLANG_COMMAND_LINE "<command line>"
+
 /* All that clang needs to understand the source, which is also what an editor needs. */
 struct words clang_flags(const struct job *job, const struct gen_info *gen);
 

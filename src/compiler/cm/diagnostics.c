@@ -4,6 +4,7 @@
  * and caret here. */
 #include "compiler/cm/diagnostics.h"
 
+#include "compiler/cm/clang.h"
 #include "compiler/cm/type_names.h"
 #include "util/array.h"
 #include "util/file.h"
@@ -82,6 +83,12 @@ static size_t count_excerpt_lines(const char *const *lines)
     return has_suggestion ? 3 : 2;
 }
 
+static bool is_drivers_include(const char *line)
+{
+    return begins_with(line, INCLUDED_FROM "<built-in>:") ||
+           begins_with(line, INCLUDED_FROM CLANG_PROLOGUE ":");
+}
+
 static struct messages parse_log(char *log)
 {
     struct words lines = {0};
@@ -93,7 +100,8 @@ static struct messages parse_log(char *log)
     const char *include_stack = "";
     for (size_t i = 0; i < lines.count; i++) {
         if (begins_with(lines.items[i], INCLUDED_FROM)) {
-            include_stack = new_text("%s%s\n", include_stack, lines.items[i]);
+            if (!is_drivers_include(lines.items[i]))
+                include_stack = new_text("%s%s\n", include_stack, lines.items[i]);
             continue;
         }
         struct message message = parse_line(lines.items[i]);

@@ -108,8 +108,11 @@ static bool parse_option(const struct isa_options *given, size_t *index, struct 
         const char *value = isa_options_value(given, index, name);
         if (!value || !*value || *value == '-')
             return error_set(error, "the option %s needs a value", name);
+        bool is_macro = !strcmp(name, "-D") || !strcmp(name, "-U");
+        if (is_macro && strpbrk(value, "\r\n"))
+            return error_set(error, "the value of the option %s must be one line", name);
         /* As one word, or clang would take a value that begins with @ for a file of options. */
-        words_add(&options->for_clang, new_text("%s%s", name, value));
+        words_add(is_macro ? &options->macros : &options->for_clang, new_text("%s%s", name, value));
         return true;
     }
     return apply_rule(word, options, error);

@@ -6,6 +6,7 @@
 
 struct options {
     struct words for_clang;
+    struct words macros; /* each -D and -U as one word, in their order */
     bool line_tables;
     bool warnings_are_errors, hide_warnings, hide_spills;
 };

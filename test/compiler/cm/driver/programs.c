@@ -158,8 +158,10 @@ static void text_is_cm_by_its_header_or_by_the_callers_word(void **state)
         "told");
     assert_contains(log, "<source>:3:2: warning: look");
     free(log);
-    save("all.h", CM_HEADER);
-    const char *indirect = "#include \"all.h\"\n_GENX_MAIN_ void named() {}\n";
+    assert_string_equal(
+        create(cm_program_params(.source = "extern \"C\" _GENX_MAIN_ void bare() {}"), &cached), "bare");
+    save("all.h", "#define KERNEL _GENX_MAIN_ void\n");
+    const char *indirect = "#include \"all.h\"\nKERNEL named() {}\n";
     assert_string_equal(create(cm_program_params(.source = indirect, .language = CM_LANGUAGE_CM), &cached),
                         "named");
     save("no suffix", indirect);

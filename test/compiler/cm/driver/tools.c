@@ -57,15 +57,17 @@ static void a_back_end_that_fails_is_named_with_the_kernel(void **state)
 static void options_are_accepted_or_refused_by_name(void **state)
 {
     require_tools();
-    save("k.cm", CM_HEADER "#ifdef GONE\n#error\n#endif\n" FILL_KERNEL);
+    /* The headers need no #include, and have names such as these macros'. */
+    save("k.cm", "#if defined(GONE) || values != 1 || count(2) != 3\n#error\n#endif\n" FILL_KERNEL);
     assert_string_equal(shell("cmrt run k.cm --options \"-D GONE -UGONE -DVALUE=\\\"'A'\\\" -O2 -Qxcm "
-                              "/mCM_no_debug\"" RUN_FILL),
+                              "/mCM_no_debug -Dvalues '-Dcount(n)=n+1'\"" RUN_FILL),
                         "A");
     static const char *const cases[][2] = {
         {"-march=SKL", "-march=SKL is not supported: the platform is"},
         {"-Qxcm_jit_target=gen9", "--platform"},
         {"-Wp,-include,x", "-Wp,-include,x is not supported"},
         {"@file", "@file is not supported"},
+        {"\"'-DA=1\n2'\"", "-D must be one line"},
         {"-I", "-I needs a value"},
         {"-DA=\\\"", "not closed"},
     };
@@ -80,10 +82,11 @@ static void the_depfile_lists_the_headers(void **state)
 {
     require_tools();
     save("a $#.h", "#define VALUE 1\n");
-    save("k.cm", CM_HEADER "#include \"a $#.h\"\n" FILL_KERNEL);
+    save("k.cm", "#include \"a $#.h\"\n" FILL_KERNEL);
     const char *rules = shell(BUILD " --depfile k.d; cat k.d");
     assert_contains(rules, "k.isa: \\\n  k.cm \\\n");
-    assert_contains(rules, "/cm/cm.h \\\n  a\\ $$\\#.h");
+    assert_contains(rules, "/cm/cm.h \\\n");
+    assert_contains(rules, " \\\n  a\\ $$\\#.h \\\n");
     assert_contains(rules, "\na\\ $$\\#.h:\n");
     assert_null(strstr(rules, "headers-that-macros-name"));
     save("k.cm", CM_HEADER "#define NAME \"a $#.h\"\n#include NAME\n" FILL_KERNEL);
@@ -93,7 +96,7 @@ static void the_depfile_lists_the_headers(void **state)
 static void clangd_understands_a_kernel_with_the_flags(void **state)
 {
     shell_require("clangd");
-    save("k.cm", CM_HEADER "#if CM_GENX != 1200\n#error\n#endif\n" FILL_KERNEL);
+    save("k.cm", "#if CM_GENX != 1200\n#error\n#endif\n" FILL_KERNEL);
     const char *check = "clangd --check=k.cm --check-lines=1 2>&1";
     const char *flags = "cmrt build k.cm --platform tgl --options -DVALUE=1 --print-flags";
     assert_int_not_equal(shell_try("%s", check)->status, 0);
