@@ -16,6 +16,15 @@ template <class _A, class _B>
 constexpr bool have_holder =
     is_float<holder<_A, _B>> || (holds<holder<_A, _B>, _A> && holds<holder<_A, _B>, _B>);
 
+/* The back end's own is a source modifier, and a comparison of that misjudges the most negative number. So
+ * the sign comes by a region, which keeps LLVM from recognizing the formula. */
+template <int _N> raw<uint64_t, _N> long_magnitudes(raw<uint64_t, _N> bits)
+{
+    raw<int, _N> upper = read_region<_N>((raw<int, 2 * _N>)bits, 1, 0, _N, 2);
+    raw<uint64_t, _N> sign = extend<uint64_t>(upper >> 31);
+    return (bits ^ sign) - sign;
+}
+
 /* The absolute values of integers, in a type that holds them. */
 template <class _T, int _N> auto magnitudes(raw<_T, _N> values)
 {
@@ -23,8 +32,10 @@ template <class _T, int _N> auto magnitudes(raw<_T, _N> values)
         return values;
     else if constexpr (sizeof(_T) < sizeof(int))
         return absolute(convert<int>(values));
+    else if constexpr (sizeof(_T) == sizeof(int))
+        return convert<uint>(absolute(values));
     else
-        return convert<word_for<_T>>(absolute(values));
+        return long_magnitudes(convert<uint64_t>(values));
 }
 
 template <class _T, class _A, class _B, int _N> raw<_T, _N> add(raw<_A, _N> a, raw<_B, _N> b, int flags)
@@ -53,11 +64,13 @@ template <class _T, class _A, class _B, int _N> raw<_T, _N> multiply(raw<_A, _N>
         using type = float_for<_T, _A, _B>;
         return convert<_T>(convert<type>(a) * convert<type>(b), flags);
     } else if constexpr (sizeof(_A) + sizeof(_B) <= sizeof(word)) {
-        using type = conditional<are_unsigned, word, signed_word_for<word>>;
+        /* From Gen11, the back end makes an illegal instruction of a 64-bit product of two words. */
+        using exact = conditional<sizeof(_A) + sizeof(_B) <= 4, uint, word>;
+        using type = conditional<are_unsigned, exact, signed_word_for<exact>>;
         return convert<_T>(convert<type>(a) * convert<type>(b), flags);
     } else {
         if (!(flags & _GENX_SAT))
-            return convert<_T>(convert<word>(a) * convert<word>(b));
+            return convert<_T>(extend<word>(a) * extend<word>(b));
         wide<word, _N> product = wide_product(widen<word>(a), widen<word>(b));
         if constexpr (are_unsigned) /* only whether it overflowed counts, and it must not look negative */
             product.high = minimum(product.high, repeated<_N>(word(1)));
@@ -86,12 +99,12 @@ template <extreme _Which, class _T, class _A, class _B, int _N>
 raw<_T, _N> extreme_of(raw<_A, _N> a, raw<_B, _N> b, int flags)
 {
     if constexpr (have_holder<_A, _B>) {
-        raw<holder<_A, _B>, _N> x = convert<holder<_A, _B>>(a), y = convert<holder<_A, _B>>(b);
+        raw<holder<_A, _B>, _N> x = extend<holder<_A, _B>>(a), y = extend<holder<_A, _B>>(b);
         return convert<_T>(_Which == extreme::least ? minimum(x, y) : maximum(x, y), flags);
     } else if constexpr (is_signed<_B>) {
         return extreme_of<_Which, _T>(b, a, flags);
     } else { /* a is signed, and b is not */
-        raw<_B, _N> clamped = convert<_B>(maximum(a, repeated<_N>(_A(0))));
+        raw<_B, _N> clamped = extend<_B>(maximum(a, repeated<_N>(_A(0))));
         if constexpr (_Which == extreme::greatest)
             return convert<_T>(maximum(clamped, b), flags);
         else
@@ -167,7 +180,7 @@ auto cm_addc(const _A &a, const _B &b, _Carry &&carry)
     static_assert(!is_signed<type>, "cm_addc: the operands must be unsigned integers of 32 or 64 bits");
     constexpr int count = lanes_of<_A, _B>;
     raw<type, count> x = elements<type, count>(a), sum = x + elements<type, count>(b);
-    assign_to(carry, is_below(sum, x));
+    assign_to(carry, convert<type>(sum < x) & 1);
     return result_for<_A, _B>(sum);
 }
 
@@ -179,7 +192,7 @@ auto cm_subb(const _A &a, const _B &b, _Borrow &&borrow)
     static_assert(!is_signed<type>, "cm_subb: the operands must be unsigned integers of 32 or 64 bits");
     constexpr int count = lanes_of<_A, _B>;
     raw<type, count> x = elements<type, count>(a), y = elements<type, count>(b);
-    assign_to(borrow, is_below(x, y));
+    assign_to(borrow, convert<type>(x < y) & 1);
     return result_for<_A, _B>(x - y);
 }
 

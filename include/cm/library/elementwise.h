@@ -63,9 +63,12 @@ raw<_T, _N> where(raw<_Truth, _N> condition, raw<_T, _N> if_true, raw<_T, _N> if
     return choose<_T, _N>(convert<short>(condition), if_true, if_false);
 }
 
-/* If one operand is NaN, these two return the other. */
+/* If one operand is NaN, these two return the other. From Gen11 the back end emulates their intrinsics for
+ * qwords, but misses those whose operands it has narrowed. */
 template <class _T, int _N> raw<_T, _N> minimum(raw<_T, _N> a, raw<_T, _N> b)
 {
+    if constexpr (sizeof(_T) == 8 && !is_float<_T>)
+        return where(a < b, a, b);
     return builtin<raw<_T, _N>>(is_float<_T>    ? "fmin.$r.$0"
                                 : is_signed<_T> ? "smin.$r.$0"
                                                 : "umin.$r.$0",
@@ -74,6 +77,8 @@ template <class _T, int _N> raw<_T, _N> minimum(raw<_T, _N> a, raw<_T, _N> b)
 
 template <class _T, int _N> raw<_T, _N> maximum(raw<_T, _N> a, raw<_T, _N> b)
 {
+    if constexpr (sizeof(_T) == 8 && !is_float<_T>)
+        return where(a > b, a, b);
     return builtin<raw<_T, _N>>(is_float<_T>    ? "fmax.$r.$0"
                                 : is_signed<_T> ? "smax.$r.$0"
                                                 : "umax.$r.$0",

@@ -1,6 +1,6 @@
-/* Division and square root, correctly rounded. Up to Gen11 the back end has sequences for them. Gen12 lacks
- * the instructions that those use (FeatureIEEEDivSqrt in IGC's GenX.td), so there the math unit's estimate is
- * corrected by its remainder. That is small, so it is exact even in 32-bit arithmetic that wraps. */
+/* Division and square root, correctly rounded. For Gen8 and Gen9 the back end has sequences, which it refuses
+ * for later platforms (hasIEEEDivSqrt() in IGC's vISA). There the math unit's estimate is corrected by its
+ * remainder. That is small, so it is exact even in 32-bit arithmetic that wraps. */
 #pragma once
 
 #include "float_fields.h"
@@ -72,7 +72,7 @@ using ieee_type = conditional<__is_same(element_of<shape_giver<_A, _B>>, double)
                                   (Object<_A> == Object<_B> && __is_same(common<_A, _B>, double)),
                               double, float>;
 
-template <class _T> constexpr bool has_ieee_sequence = CM_GENX < 1200 || sizeof(_T) == 8;
+template <class _T> constexpr bool has_ieee_sequence = CM_GENX < 1100 || sizeof(_T) == 8;
 
 } // namespace __cm
 

@@ -27,18 +27,18 @@ template <reduction _How, class _T, int _N> raw<_T, _N> combine(raw<_T, _N> a, r
 template <reduction _How, class _Wider, class _T, int _N> auto fold(raw<_T, _N> values)
 {
     constexpr int lower = round_up_to_power_of_two(_N) / 2, upper = _N - lower;
-    raw<_Wider, upper> pairs = combine<_How>(convert<_Wider>(read_region<upper>(values, 0)),
-                                             convert<_Wider>(read_region<upper>(values, lower)));
+    raw<_Wider, upper> pairs = combine<_How>(extend<_Wider>(read_region<upper>(values, 0)),
+                                             extend<_Wider>(read_region<upper>(values, lower)));
     if constexpr (upper == lower)
         return pairs;
     else
-        return write_region(convert<_Wider>(read_region<lower>(values, 0)), pairs, 0);
+        return write_region(extend<_Wider>(read_region<lower>(values, 0)), pairs, 0);
 }
 
 template <reduction _How, class _Wider, class _T, int _N> raw<_Wider, 1> reduce(raw<_T, _N> values)
 {
     if constexpr (_N == 1)
-        return convert<_Wider>(values);
+        return extend<_Wider>(values);
     else
         return reduce<_How, _Wider>(fold<_How, _Wider>(values));
 }

@@ -24,17 +24,20 @@ auto shift_right(const _A &a, const _B &distance, int flags)
 template <class _T>
 using unsigned_like = conditional<sizeof(_T) == 1, uchar, conditional<sizeof(_T) == 2, ushort, word_for<_T>>>;
 
-/* From Gen11, the back end makes one instruction of a pair of opposite shifts. */
+/* From Gen11, the back end makes one instruction of a pair of opposite shifts. It fails on a pair that
+ * rotates a byte or swaps those of a word, so these are shifted beside a copy of themselves. */
 template <class _T, class _A, class _B, int _N> auto rotate_left(const _A &a, raw<uint, _N> distance)
 {
     using type = unsigned_like<element_of<_A>>;
     constexpr type last = bits_of<type> - 1;
     raw<type, _N> bits = elements<type, _N>(a), left = convert<type>(distance);
-    if constexpr (sizeof(type) ==
-                  1) /* it would try that for bytes too, which the instruction does not take */
-        bits = convert<type>(convert<ushort>(bits) * ushort(0x101) >> convert<ushort>(-left & last));
-    else
+    if constexpr (sizeof(type) < 4) {
+        using doubled = conditional<sizeof(type) == 1, ushort, uint>;
+        raw<doubled, _N> twice = convert<doubled>(bits) * doubled((1 << bits_of<type>)+1);
+        bits = convert<type>(twice >> convert<doubled>(-left & last));
+    } else {
         bits = bits << (left & last) | bits >> (-left & last);
+    }
     return result_for<_A, _B>(convert<or_default<_T, element_of<_A>>>(convert<element_of<_A>>(bits)));
 }
 
@@ -49,7 +52,7 @@ auto cm_shl(const _A &a, const _B &distance, int flags = 0)
     using word = word_for<type, element_of<_A>>;
     using shifted = conditional<is_signed<element_of<_A>>, signed_word_for<word>, word>;
     constexpr int count = lanes_of<_A, _B>;
-    raw<shifted, count> bits = elements<shifted, count>(a);
+    raw<shifted, count> bits = extend<shifted>(own_elements<count>(a));
     raw<shifted, count> left = convert<shifted>(distances<promoted<_A>, count>(distance));
     /* In two steps, since a shift by a whole word is undefined. */
     raw<shifted, count> lost = bits >> 1 >> (bits_of<word> - 1 - left);

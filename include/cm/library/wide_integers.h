@@ -31,22 +31,32 @@ template <class _Word, int _N> raw<_Word, _N> sign_fill(raw<_Word, _N> words)
     return convert<_Word>(convert<signed_word_for<_Word>>(words) >> (bits_of<_Word> - 1));
 }
 
+/* convert(), but it joins a qword from two dwords. The back end would see through an extension, narrow what
+ * follows it, and then lose the sign or leave an instruction that Gen11 lacks (GenXReduceIntSize.cpp). */
+template <class _To, class _From, int _N> raw<_To, _N> extend(raw<_From, _N> values)
+{
+    if constexpr (sizeof(_To) < 8 || sizeof(_From) == 8 || is_float<_To>) {
+        return convert<_To>(values);
+    } else {
+        raw<uint, _N> low = convert<uint>(values),
+                      high = is_signed<_From> ? sign_fill(low) : repeated<_N>(0u);
+        raw<uint, 2 *_N> dwords = write_region(undefined<raw<uint, 2 * _N>>(), low, 0, 0, _N, 2);
+        return (raw<_To, _N>)write_region(dwords, high, 1, 0, _N, 2);
+    }
+}
+
 template <class _Word, class _T, int _N> wide<_Word, _N> widen(raw<_T, _N> values)
 {
-    raw<_Word, _N> low = convert<_Word>(values);
+    raw<_Word, _N> low = extend<_Word>(values);
     return {is_signed<_T> ? sign_fill(low) : repeated<_N>(_Word(0)), low};
 }
 
-/* 1 in the lanes where a is less than b, and else 0. */
-template <class _Word, int _N> raw<_Word, _N> is_below(raw<_Word, _N> a, raw<_Word, _N> b)
-{
-    return where(a < b, repeated<_N>(_Word(1)), repeated<_N>(_Word(0)));
-}
-
+/* The carry is not found by a comparison, from which LLVM can make llvm.uadd.sat. The back end crashes on
+ * that. */
 template <class _Word, int _N> wide<_Word, _N> wide_sum(const wide<_Word, _N> &a, const wide<_Word, _N> &b)
 {
-    raw<_Word, _N> low = a.low + b.low;
-    return {a.high + b.high + is_below(low, a.low), low};
+    raw<_Word, _N> low = a.low + b.low, carries = (a.low & b.low) | ((a.low | b.low) & ~low);
+    return {a.high + b.high + (carries >> (bits_of<_Word> - 1)), low};
 }
 
 template <class _Word, int _N> raw<_Word, _N> high_product(raw<_Word, _N> a, raw<_Word, _N> b)

@@ -56,6 +56,16 @@ static void fields(const union block *in, union block *out)
     }
 }
 
+static void shift_idioms(const union block *in, union block *out)
+{
+    for (size_t i = 0; i < N; i++) {
+        RESULT(0) = __builtin_bswap32(in->u32[i]);
+        RESULT(1) = RESULT(2) = __builtin_bswap16(in->u16[i]);
+        RESULT(3) = (uint8_t)(in->u8[i] << 3 | in->u8[i] >> 5);
+        RESULT(4) = (uint16_t)(in->u64[i] << in->u8[i] % 64);
+    }
+}
+
 static void second_results(const union block *in, union block *out)
 {
     for (size_t i = 0; i < N; i++) {
@@ -123,6 +133,7 @@ int main(void)
     static const struct kernel_case cases[] = {
         {"counts", counts},
         {"fields", fields},
+        {"shift_idioms", shift_idioms},
         {"second_results", second_results},
         {"byte_sums", byte_sums},
         {"forms_of_calls", forms_of_calls},

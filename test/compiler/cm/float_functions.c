@@ -192,7 +192,7 @@ int main(void)
         {"angles", angles, points, .tolerance = 3e-7},
         {"rough_angles", rough_angles, points, .tolerance = 0.006 / 4},
         {"exact<1216>", exact_to_nearest, any_floats},
-        {"exact<160>", exact_downward, any_floats, .not_on = "bdw skl icl"},
+        {"exact<160>", exact_downward, any_floats, .not_on = "bdw skl"},
         {"upward", upward, any_floats},
         {"flushing", flushing, any_floats},
         {"doubles", doubles, exact_floats, .not_on = "icl tgl"},

@@ -17,14 +17,14 @@ typedef int64_t s64;
 typedef uint64_t u64;
 
 // clang-format off
-#define ADD_ROWS(X) X(u8, u8, s16, SAT) X(s32, s32, s32, SAT) X(s16, u32, u16, SAT) X(u32, u32, s32, SAT) \
-    X(s32, u32, s32, SAT) X(s64, u32, s32, 0) X(s64, s64, u64, SAT) X(s16, s32, s32, 0)
-#define MUL_ROWS(X) X(u16, u16, u16, SAT) X(s8, s16, u8, SAT) X(s32, s32, s32, SAT) X(u32, u32, u32, SAT) \
-    X(u16, u32, s16, SAT) X(s64, s32, u32, 0) X(s64, s64, s64, SAT) X(s32, s32, u32, 0)
+#define ADD_ROWS(X) X(u8, u8, s16, SAT) X(s32, s32, s32, SAT) X(s16, u32, u16, 0) X(u32, u32, s32, SAT) \
+    X(s32, u32, s32, SAT) X(s64, s32, u32, SAT) X(s64, s64, u64, SAT) X(u32, u8, u64, SAT)
+#define MUL_ROWS(X) X(u64, u16, u16, SAT) X(s8, s16, u8, SAT) X(s32, s32, s32, SAT) X(u32, u32, u32, SAT) \
+    X(u16, u32, s16, SAT) X(s64, s32, u32, 0) X(s64, s16, s64, SAT) X(s32, s32, u32, 0)
 #define AVG_ROWS(X) X(u8, u8, u8, 0) X(u8, s16, u16, SAT) X(u32, u32, u32, 0) X(s32, s32, s32, 0) \
     X(s32, u32, s32, SAT) X(s64, s64, s64, 0)
 #define MIN_ROWS(X) X(u8, u8, u8, 0) X(u8, s16, u16, SAT) X(s32, u32, s32, 0) X(s64, u64, u64, SAT)
-#define MAX_ROWS(X) X(s16, s8, s16, 0) X(s32, s32, u32, SAT) X(u16, s64, s64, SAT)
+#define MAX_ROWS(X) X(s16, s8, s16, 0) X(s32, s32, u32, SAT) X(u16, s64, s64, SAT) X(u64, s16, s64, 0)
 #define ABS_ROWS(X) X(s8, s8, s8, SAT) X(u16, s16, s8, 0) X(s32, s32, s8, SAT) X(s32, s32, s8, 0) \
     X(u64, s32, s8, 0) X(s64, s64, s8, SAT)
 #define SHL_ROWS(X) X(u16, u16, u8, SAT) X(s32, s32, s32, SAT) X(u32, u32, s32, 0) X(s64, s64, u8, SAT)

@@ -38,6 +38,7 @@ typedef enum {
     LLVMURem = 17,
     LLVMSRem = 18,
     LLVMShl = 20,
+    LLVMLShr = 21,
     LLVMAShr = 22,
     LLVMAnd = 23,
     LLVMOr = 24,

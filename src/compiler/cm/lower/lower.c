@@ -162,6 +162,7 @@ static void run_passes(struct lowering *lowering)
     for_each_kernel(lowering, find_double);
     for_each_kernel(lowering, widen_select_conditions);
     for_each_kernel(lowering, protect_signedness);
+    for_each_kernel(lowering, protect_shifts);
     for_each_kernel(lowering, protect_regions);
     for_each_kernel(lowering, declare_entry);
     for_each_kernel(lowering, declare_float_control);

@@ -14,6 +14,7 @@ cm_lower_src = files(
   'region_faults.c',
   'report.c',
   'selects.c',
+  'shifts.c',
   'signature.c',
   'signedness.c',
   'simd_blocks.c',

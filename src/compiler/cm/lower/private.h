@@ -72,9 +72,10 @@ LLVMValueRef builtin_argument(LLVMValueRef call, unsigned index);
 /* addressed.c */
 void promote_addressed_variables(struct lowering *lowering);
 
-/* selects.c, signedness.c and region_faults.c work around wrong compilations of the back end. */
+/* selects.c, signedness.c, shifts.c and region_faults.c work around wrong compilations of the back end. */
 void widen_select_conditions(struct lowering *lowering);
 void protect_signedness(struct lowering *lowering);
+void protect_shifts(struct lowering *lowering);
 void protect_regions(struct lowering *lowering);
 
 /* intrinsic.c. `pattern` is a name as include/cm/core/builtin.h describes it. */
