@@ -13,5 +13,6 @@
 #include "cmtl/packing.h"
 #include "cmtl/sequences.h"
 #include "cmtl/transforms.h"
+#include "cmtl/unimplemented.h"
 
 #pragma clang attribute pop
