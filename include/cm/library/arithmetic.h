@@ -64,7 +64,6 @@ template <class _T, class _A, class _B, int _N> raw<_T, _N> multiply(raw<_A, _N>
         using type = float_for<_T, _A, _B>;
         return convert<_T>(convert<type>(a) * convert<type>(b), flags);
     } else if constexpr (sizeof(_A) + sizeof(_B) <= sizeof(word)) {
-        /* From Gen11, the back end makes an illegal instruction of a 64-bit product of two words. */
         using exact = conditional<sizeof(_A) + sizeof(_B) <= 4, uint, word>;
         using type = conditional<are_unsigned, exact, signed_word_for<exact>>;
         return convert<_T>(convert<type>(a) * convert<type>(b), flags);

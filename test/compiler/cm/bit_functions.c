@@ -66,6 +66,15 @@ static void shift_idioms(const union block *in, union block *out)
     }
 }
 
+static void long_products(const union block *in, union block *out)
+{
+    for (size_t i = 0; i < 4; i++) {
+        out->s64[i] = (int64_t)in->s32[i] * -128;
+        out->u64[SLOT + i] = (uint64_t)in->u16[i] * in->u16[32 + i];
+        out->u64[(size_t)2 * SLOT + i] = (uint64_t)in->u16[i] * 1000;
+    }
+}
+
 static void second_results(const union block *in, union block *out)
 {
     for (size_t i = 0; i < N; i++) {
@@ -134,6 +143,7 @@ int main(void)
         {"counts", counts},
         {"fields", fields},
         {"shift_idioms", shift_idioms},
+        {"long_products", long_products},
         {"second_results", second_results},
         {"byte_sums", byte_sums},
         {"forms_of_calls", forms_of_calls},

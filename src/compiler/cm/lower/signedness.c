@@ -137,6 +137,21 @@ static bool may_become_minimum(LLVMValueRef comparison)
     return is_vector(LLVMTypeOf(comparison));
 }
 
+static bool extends_word(LLVMValueRef value)
+{
+    return (opcode_of(value) == LLVMSExt || opcode_of(value) == LLVMZExt) &&
+           LLVMGetIntTypeWidth(element_type(LLVMTypeOf(LLVMGetOperand(value, 0)))) < 32;
+}
+
+/* A 64-bit product of extended operands becomes mul and mach, except on Gen9. A small negative constant then
+ * enters the mul as a signed word, where mach expects an unsigned one. And words reach mach, which takes
+ * none. */
+static bool is_risky_factor(LLVMValueRef factor, LLVMValueRef other)
+{
+    return element_type(LLVMTypeOf(factor)) == LLVMInt64Type() &&
+           (LLVMIsConstant(other) ? !is_constant_within(other, 0, INT64_MAX) : extends_word(factor));
+}
+
 struct suspects {
     void *negative, *from_byte;
 };
@@ -160,6 +175,7 @@ static bool needs_separation(const struct suspects *suspects, LLVMValueRef user,
             return map_find(&suspects->from_byte, operand, 0);
         return element_type(LLVMTypeOf(operand)) == LLVMInt32Type() &&
                map_find(&suspects->negative, operand, 0);
+    case LLVMMul: return is_risky_factor(operand, LLVMGetOperand(user, !index));
     case LLVMUIToFP: return map_find(&suspects->negative, operand, 0);
     case LLVMCall:
         return is_unsigned_intrinsic(callee_name(user)) && map_find(&suspects->negative, operand, 0);
