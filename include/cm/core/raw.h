@@ -14,8 +14,8 @@ template <class _To, class _From, int _N> raw<_To, _N> convert(raw<_From, _N> va
 
 /* An operand's elements, converted as by a cast. One element is repeated.
  *
- * A function with a static_assert returns `auto` if such a function may call it. clang would otherwise put off
- * its instantiation, and forget which line of the user's asked for it. */
+ * A function with a static_assert returns `auto` if such a function may call it. clang would otherwise put
+ * off its instantiation, and forget which line of the user's asked for it. */
 template <class _T, int _N, class _X> auto elements(const _X &operand)
 {
     static_assert(Fits<_X, _N>, "the operands have different numbers of elements");
