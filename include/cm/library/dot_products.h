@@ -50,7 +50,7 @@ raw<int, _N> add_byte_products(raw<int, _N> sum, raw<_A, _N> a, raw<_B, _N> b)
                byte_of(a, 2) * byte_of(b, 2) + byte_of(a, 3) * byte_of(b, 3);
 }
 
-template <int _N, class _A, class _B> raw<int, _N> pair_differences(const _A &a, const _B &b)
+template <int _N, class _A, class _B> auto pair_differences(const _A &a, const _B &b)
 {
     raw<int, _N> differences = absolute(elements<int, _N>(a) - elements<int, _N>(b));
     return group_member<2>(differences, 0) + group_member<2>(differences, 1);

@@ -29,7 +29,7 @@ template <class _T, class... _X>
 using float_for = decltype((conditional<is_float<_T>, _T, int>() + ... + element_of<_X>()));
 
 /* An operand's elements in their own type. */
-template <int _N, class _X> raw<element_of<_X>, _N> own_elements(const _X &operand)
+template <int _N, class _X> auto own_elements(const _X &operand)
 {
     return elements<element_of<_X>, _N>(operand);
 }
@@ -44,7 +44,7 @@ template <class... _X, class _T, int _N> auto result_for(raw<_T, _N> values)
 }
 
 /* Stores a function's second result in the argument that is to receive it. */
-template <class _Target, class _T, int _N> void assign_to(_Target &target, raw<_T, _N> values)
+template <class _Target, class _T, int _N> auto assign_to(_Target &target, raw<_T, _N> values)
 {
     static_assert(count_of<_Target> == _N,
                   "the argument that receives the second result must have as many elements as the operands");

@@ -8,7 +8,7 @@ namespace __cm
 {
 
 /* Offsets or coordinates, as a message holds them. */
-template <int _N, class _Offsets> raw<uint, _N> addresses(const _Offsets &offsets)
+template <int _N, class _Offsets> auto addresses(const _Offsets &offsets)
 {
     static_assert(!is_float<element_of<_Offsets>>, "offsets and coordinates must be integers");
     return elements<uint, _N>(offsets);

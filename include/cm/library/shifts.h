@@ -7,7 +7,7 @@ namespace __cm
 {
 
 /* For moving elements of type _T. */
-template <class _T, int _N, class _X> raw<_T, _N> distances(const _X &distance)
+template <class _T, int _N, class _X> auto distances(const _X &distance)
 {
     return elements<_T, _N>(distance) & _T(bits_of<_T> - 1);
 }

@@ -158,3 +158,18 @@ bool clang_compile(const struct job *job, const struct gen_info *gen, struct byt
                 clang.status ? child_describe_end(&clang) : "gave no output", job->name);
     return false;
 }
+
+const char *clang_expand_headers(const struct job *job)
+{
+    struct invocation invocation = {0};
+    words_add(&invocation.command_line, job->clang);
+    /* The functions are the same on every platform. */
+    add_own_flags(&invocation.command_line, (const char *[]){CM_LANGUAGE_OPTIONS, "-E", "-P", NULL}, job,
+                  gen_find("skl"));
+    words_add(&invocation.command_line, new_text("%s/" ISA_CM_HEADER, job->header_folder));
+    struct child clang;
+    if (!child_start(&clang, (struct bytes){0}, become_clang, &invocation, &(struct error){0}))
+        return "";
+    child_wait(&clang);
+    return clang.status ? "" : (const char *)child_output(&clang).data;
+}

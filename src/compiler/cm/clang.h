@@ -13,3 +13,6 @@ struct words clang_flags(const struct job *job, const struct gen_info *gen);
 
 /* Writes clang's messages to `log`. After a failure they hold an error. */
 bool clang_compile(const struct job *job, const struct gen_info *gen, struct bytes *bitcode, FILE *log);
+
+/* The text of our headers after the preprocessor, or "" if that fails. */
+const char *clang_expand_headers(const struct job *job);

@@ -1,14 +1,16 @@
 /* The language is a library of templates, so clang places many of a user's mistakes inside our headers, and
  * lists the instantiations that led there as notes. Such a message moves to the innermost of those that lies
- * in the user's files. Notes about our headers are dropped. A message of a later step gets its source line
- * and caret here. */
+ * in the user's files. Notes about our headers are dropped, but for a list of the ways to call a function. A
+ * message of a later step gets its source line and caret here. */
 #include "compiler/cm/diagnostics.h"
 
+#include "compiler/cm/call_forms.h"
 #include "compiler/cm/clang.h"
-#include "compiler/cm/type_names.h"
+#include "compiler/cm/explanations.h"
 #include "util/array.h"
 #include "util/file.h"
 #include "util/language.h"
+#include "util/text.h"
 
 #include <ctype.h>
 #include <fnmatch.h>
@@ -32,15 +34,10 @@ struct messages {
     size_t count, capacity;
 };
 
-static bool begins_with(const char *text, const char *start)
-{
-    return !strncmp(text, start, strlen(start));
-}
-
 static bool parse_severity(const char *text, struct message *message)
 {
     for (enum severity severity = 0; severity < SEVERITY_NONE; severity++)
-        if (begins_with(text, severity_names[severity])) {
+        if (starts_with(text, severity_names[severity])) {
             message->severity = severity;
             message->text = text + strlen(severity_names[severity]);
             return true;
@@ -60,7 +57,7 @@ static struct message parse_line(const char *line)
         char *end;
         message.line = strtoul(colon + 1, &end, 10);
         message.column = *end == ':' && isdigit((unsigned char)end[1]) ? strtoul(end + 1, &end, 10) : 0;
-        if (begins_with(end, ": ") && parse_severity(end + 2, &message)) {
+        if (starts_with(end, ": ") && parse_severity(end + 2, &message)) {
             message.file = must_have(strndup(line, (size_t)(colon - line)));
             break;
         }
@@ -79,14 +76,14 @@ static size_t count_excerpt_lines(const char *const *lines)
     if (!lines[0] || !is_caret_line(lines[1]))
         return 0;
     bool has_suggestion =
-        lines[2] && !begins_with(lines[2], INCLUDED_FROM) && parse_line(lines[2]).severity == SEVERITY_NONE;
+        lines[2] && !starts_with(lines[2], INCLUDED_FROM) && parse_line(lines[2]).severity == SEVERITY_NONE;
     return has_suggestion ? 3 : 2;
 }
 
 static bool is_drivers_include(const char *line)
 {
-    return begins_with(line, INCLUDED_FROM "<built-in>:") ||
-           begins_with(line, INCLUDED_FROM CLANG_PROLOGUE ":");
+    return starts_with(line, INCLUDED_FROM "<built-in>:") ||
+           starts_with(line, INCLUDED_FROM CLANG_PROLOGUE ":");
 }
 
 static struct messages parse_log(char *log)
@@ -99,7 +96,7 @@ static struct messages parse_log(char *log)
     struct messages messages = {0};
     const char *include_stack = "";
     for (size_t i = 0; i < lines.count; i++) {
-        if (begins_with(lines.items[i], INCLUDED_FROM)) {
+        if (starts_with(lines.items[i], INCLUDED_FROM)) {
             if (!is_drivers_include(lines.items[i]))
                 include_stack = new_text("%s%s\n", include_stack, lines.items[i]);
             continue;
@@ -118,8 +115,8 @@ static struct messages parse_log(char *log)
 
 static bool is_in_our_headers(const struct job *job, const struct message *message)
 {
-    return message->file && begins_with(message->file, job->header_folder) &&
-           begins_with(message->file + strlen(job->header_folder), "/cm/");
+    return message->file && starts_with(message->file, job->header_folder) &&
+           starts_with(message->file + strlen(job->header_folder), "/cm/");
 }
 
 static bool is_users(const struct job *job, const struct message *message)
@@ -130,7 +127,7 @@ static bool is_users(const struct job *job, const struct message *message)
 /* Such as "in instantiation of ... requested here" or "while checking constraint satisfaction ...". */
 static bool is_backtrace(const struct message *note)
 {
-    return begins_with(note->text, "in ") || begins_with(note->text, "while ");
+    return starts_with(note->text, "in ") || starts_with(note->text, "while ");
 }
 
 /* The innermost step of the backtrace that is the user's, or else any note that is. NULL if there is none. */
@@ -144,34 +141,6 @@ static const struct message *find_anchor(const struct job *job, const struct mes
             anchor = note;
     }
     return anchor;
-}
-
-/* clang writes: static_assert failed due to requirement '...' "MESSAGE" */
-static const char *without_assertion(const char *text)
-{
-    const char *open = begins_with(text, "static_assert failed") ? strstr(text, " \"") : NULL;
-    if (!open)
-        return text;
-    char *plain = must_have(strdup(open + 2)), *to = plain;
-    for (const char *from = plain; *from && *from != '"'; from++) {
-        from += from[0] == '\\' && from[1];
-        *to++ = *from;
-    }
-    *to = '\0';
-    return plain;
-}
-
-/* For what cm/library/unimplemented.h cannot declare: an asm statement that has a vector for an operand, and
- * all of motion estimation's many macros. */
-static const char *explain_unimplemented(const char *text)
-{
-    if (begins_with(text, "impossible constraint in asm"))
-        return "inline assembly is not implemented";
-    if (fnmatch("use of undeclared identifier 'VME_*'*", text, 0) != 0)
-        return text;
-    const char *name = strchr(text, '\'') + 1;
-    return new_text("%.*s is not implemented: the virtual GPU has no motion estimation",
-                    (int)strcspn(name, "'"), name);
 }
 
 static struct bytes read_source(const struct job *job, const char *path)
@@ -210,9 +179,9 @@ static void write_excerpt(FILE *out, const struct job *job, const struct message
 static char *format_head(const struct message *message)
 {
     const char *column = message->column ? new_text(":%lu", message->column) : "";
-    return new_text("%s%s%s",
-                    message->file ? new_text("%s:%lu%s: ", message->file, message->line, column) : "",
-                    severity_names[message->severity], respell_types(message->text));
+    const char *line = message->line ? new_text(":%lu", message->line) : "";
+    return new_text("%s%s%s", message->file ? new_text("%s%s%s: ", message->file, line, column) : "",
+                    severity_names[message->severity], explain(message->text));
 }
 
 static void write_message(const struct report *report, const struct message *message)
@@ -220,6 +189,25 @@ static void write_message(const struct report *report, const struct message *mes
     fprintf(report->out, "%s%s\n%s", message->include_stack, format_head(message), message->excerpt);
     if (message->file && !*message->excerpt && message->severity != SEVERITY_NOTE)
         write_excerpt(report->out, report->job, message);
+}
+
+/* In place of clang's notes on why each of the library's overloads failed, which are about its insides. */
+static void write_call_forms(const struct report *report, const struct message *message,
+                             const struct message *notes, size_t count)
+{
+    bool is_librarys = false;
+    for (size_t i = 0; i < count; i++)
+        is_librarys |= starts_with(notes[i].text, "candidate ") && is_in_our_headers(report->job, &notes[i]);
+    if (!is_librarys || fnmatch("no matching *function for call to '*'", message->text, 0) != 0)
+        return;
+    const char *quoted = strchr(message->text, '\'') + 1;
+    const char *name = new_text("%.*s", (int)strcspn(quoted, "'"), quoted);
+    bool is_member = starts_with(message->text, "no matching member");
+    const struct words forms = call_forms(name, is_member, clang_expand_headers(report->job));
+    if (forms.count)
+        fputs("note: the library has\n", report->out);
+    for (size_t i = 0; i < forms.count; i++)
+        fprintf(report->out, "    %s\n", forms.items[i]);
 }
 
 /* Returns whether the key is new. */
@@ -242,11 +230,12 @@ static const char *failed_line_key(const struct message *message)
  * clang has left out the backtrace because it is the same. */
 static bool move_to_anchor(const struct report *report, struct message *message, const struct message *anchor)
 {
-    if (!anchor)
-        return !report->has_errors;
-    struct message moved = *anchor;
+    if (!anchor && report->has_errors)
+        return false;
+    const struct message whole_source = {.file = report->job->name, .include_stack = "", .excerpt = ""};
+    struct message moved = anchor ? *anchor : whole_source;
     moved.severity = message->severity;
-    moved.text = without_assertion(message->text);
+    moved.text = message->severity == SEVERITY_ERROR ? explain_library_error(message->text) : message->text;
     *message = moved;
     return true;
 }
@@ -261,7 +250,6 @@ static void add_group(struct report *report, struct message message, const struc
         if (!move_to_anchor(report, &message, anchor))
             return;
     }
-    message.text = explain_unimplemented(message.text);
     if (message.severity == SEVERITY_ERROR && message.file) {
         if (words_have(&report->shown, failed_line_key(&message)))
             return;
@@ -281,6 +269,7 @@ static void add_group(struct report *report, struct message message, const struc
     for (const struct message *note = notes; note < notes + count; note++)
         if (note != anchor && (!note->file || is_users(job, note)))
             write_message(report, note);
+    write_call_forms(report, &message, notes, count);
 }
 
 void report_add(struct report *report, char *log)

@@ -42,15 +42,16 @@ static const struct lower_kernel *find_culprit(const struct job *job, const stru
     return NULL;
 }
 
-static void report_failure(const struct job *job, const struct lower_kernel *culprit, struct error *error)
+static void report_failure(const struct job *job, const struct gen_info *gen,
+                           const struct lower_kernel *culprit, struct error *error)
 {
     for (char *newline = error->text; (newline = strchr(newline, '\n'));)
         *newline = ' ';
     if (culprit)
-        fprintf(stderr, "%s:%u: error: kernel %s: %s\n", culprit->file, culprit->line, culprit->name,
-                error->text);
+        fprintf(stderr, "%s:%u: error: kernel %s, for %s: %s\n", culprit->file, culprit->line, culprit->name,
+                gen->name, error->text);
     else
-        fprintf(stderr, "%s: error: %s\n", job->name, error->text);
+        fprintf(stderr, "%s: error: for %s: %s\n", job->name, gen->name, error->text);
 }
 
 /* Gives the back end's kernel what only the source knows. */
@@ -102,12 +103,12 @@ enum isa_build_status platform_build(const struct job *job, const struct gen_inf
                     "%s: error: %s has no double; a literal such as 0.5 is one, and 0.5f is a float\n",
                     culprit->first_double, gen->name);
         else
-            report_failure(job, culprit, &result.error);
+            report_failure(job, gen, culprit, &result.error);
         return ISA_BUILD_FAILED;
     }
     for (size_t i = 0; i < kernels.count; i++)
         if (!complete_kernel(job, gen, &kernels.items[i], result.program, &result.error)) {
-            report_failure(job, &kernels.items[i], &result.error);
+            report_failure(job, gen, &kernels.items[i], &result.error);
             return ISA_BUILD_FAILED;
         }
     parts[HELPER_BINARY] = container_write(result.program, is_last);

@@ -3,6 +3,7 @@
 #include "compiler/cm/type_names.h"
 
 #include "compiler/cm/memory.h"
+#include "util/text.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -13,18 +14,13 @@
 static const struct {
     const char *real, *shown;
 } templates[] = {
-    {"vector_of<", "vector<"}, {"vector_ref_of<", "vector_ref<"}, {"vector_region_of<", "vector_ref<"},
-    {"matrix_of<", "matrix<"}, {"matrix_ref_of<", "matrix_ref<"}, {"matrix_region_of<", "matrix_ref<"},
+    {"vector_of", "vector"}, {"vector_ref_of", "vector_ref"}, {"vector_region_of", "vector_ref"},
+    {"matrix_of", "matrix"}, {"matrix_ref_of", "matrix_ref"}, {"matrix_region_of", "matrix_ref"},
 };
-
-static bool begins_with(const char *text, const char *start)
-{
-    return !strncmp(text, start, strlen(start));
-}
 
 static const char *skip_needless_aka(const char *text)
 {
-    const char *end = begins_with(text, AKA) ? strstr(text, "')") : NULL;
+    const char *end = starts_with(text, AKA) ? strstr(text, "')") : NULL;
     if (!end)
         return text;
     size_t length = (size_t)(end - text);
@@ -46,11 +42,15 @@ static const char *write_arguments(FILE *out, const char *text)
 
 static const char *write_template(FILE *out, const char *text)
 {
-    for (size_t i = 0; i < ARRAY_SIZE(templates); i++)
-        if (begins_with(text, templates[i].real)) {
+    for (size_t i = 0; i < ARRAY_SIZE(templates); i++) {
+        if (!starts_with(text, templates[i].real))
+            continue;
+        const char *rest = text + strlen(templates[i].real);
+        if (*rest == '<' || *rest == '\'') {
             fputs(templates[i].shown, out);
-            return write_arguments(out, text + strlen(templates[i].real));
+            return write_arguments(out, rest);
         }
+    }
     return text;
 }
 
@@ -62,7 +62,7 @@ char *respell_types(const char *text)
         const char *next = skip_needless_aka(at);
         bool starts_word = at == text || !(isalnum((unsigned char)at[-1]) || at[-1] == '_');
         if (next == at && starts_word)
-            next = begins_with(at, NAMESPACE) ? at + strlen(NAMESPACE) : write_template(out, at);
+            next = starts_with(at, NAMESPACE) ? at + strlen(NAMESPACE) : write_template(out, at);
         if (next == at)
             fputc(*next++, out);
         at = next;

@@ -103,11 +103,6 @@ const char *name_of(LLVMValueRef value)
     return LLVMGetValueName2(value, &length);
 }
 
-bool starts_with(const char *text, const char *prefix)
-{
-    return !strncmp(text, prefix, strlen(prefix));
-}
-
 const char *callee_name(LLVMValueRef instruction)
 {
     LLVMValueRef callee = opcode_of(instruction) == LLVMCall ? LLVMGetCalledValue(instruction) : NULL;

@@ -3,6 +3,7 @@
 
 #include "compiler/cm/lower/llvm14.h"
 #include "util/macros.h"
+#include "util/text.h"
 
 /* A growing list. A pass collects the instructions that it will change first, so that it may erase any. */
 struct values {
@@ -24,7 +25,6 @@ void *map_add(void **map, LLVMValueRef value, long long number, size_t record_by
 void map_free(void *map);
 
 const char *name_of(LLVMValueRef value);
-bool starts_with(const char *text, const char *prefix);
 /* The name of the function that an instruction calls directly, or else "". */
 const char *callee_name(LLVMValueRef instruction);
 /* The text of a string constant, or NULL. */

@@ -45,13 +45,27 @@ static void types_are_spelt_as_in_the_source(void **state)
                                 CM_HEADER "_GENX_MAIN_ void k(matrix<uchar, 2, 4> m, SurfaceIndex s) {\n"
                                           "    int *p = m;\n"
                                           "    m.row(0).nothing();\n"
-                                          "    read(s);\n"
                                           "}\n",
                                 "--platform skl");
     assert_contains(text, "k.cm:3:10: error: no viable conversion from 'matrix<uchar, 2, 4>' to 'int *'\n");
     assert_contains(text, "k.cm:4:14: error: no member named 'nothing' in 'vector_ref<unsigned char, 4>'\n");
-    assert_contains(text, "k.cm:5:5: error: no matching function for call to 'read'\n");
     assert_false(strstr(text, "__cm") || strstr(text, "/cm/") || strstr(text, "note:"));
+}
+
+static void a_call_that_matches_nothing_lists_the_librarys_forms(void **state)
+{
+    const char *text = messages(1,
+                                "_GENX_MAIN_ void k(vector<float, 8> v, SurfaceIndex s) {\n"
+                                "    cm_sqrt();\n"
+                                "    read(s, v);\n"
+                                "    v.select<2, 1, 2, 1>();\n"
+                                "}\n",
+                                "--platform skl");
+    assert_contains(text, "^~~~~~~\nnote: the library has\n    cm_sqrt(a, int flags = 0)\n"
+                          "k.cm:3:5: error: no matching function for call to 'read'\n");
+    assert_contains(text, "\n    read(SurfaceIndex surface, int x, int y, block)\n");
+    assert_contains(text, "\n    select<Count, Stride = 1>(int first = 0)\n");
+    assert_false(strstr(text, "raw<") || strstr(text, "__cm") || strstr(text, "/cm/"));
 }
 
 static void an_error_of_the_lowering_has_its_line_and_caret(void **state)
@@ -100,6 +114,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_assertion_in_the_header_is_an_error_at_the_users_line),
         cmocka_unit_test(types_are_spelt_as_in_the_source),
+        cmocka_unit_test(a_call_that_matches_nothing_lists_the_librarys_forms),
         cmocka_unit_test(an_error_of_the_lowering_has_its_line_and_caret),
         cmocka_unit_test(a_message_is_shown_once_and_names_a_platform_that_fails_alone),
         cmocka_unit_test(a_spill_is_a_warning_and_gets_its_memory),

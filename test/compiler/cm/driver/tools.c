@@ -48,9 +48,10 @@ static void a_back_end_that_fails_is_named_with_the_kernel(void **state)
     save("k.cm", CM_HEADER "_GENX_MAIN_ void good() {}\n_GENX_MAIN_ void NAME() {}\n");
     const char *line = "CM_OCLOC='" FAKE_BACK_END "' " BUILD " --options -DNAME=";
     assert_contains(shell_try("%ssilent", line)->err,
-                    "k.cm:3: error: kernel silent: Intel's back end failed\n");
-    assert_contains(shell_try("%scrashing", line)->err,
-                    "k.cm:3: error: kernel crashing: Intel's back end crashed (Segmentation fault)\n");
+                    "k.cm:3: error: kernel silent, for skl: Intel's back end failed\n");
+    assert_contains(
+        shell_try("%scrashing", line)->err,
+        "k.cm:3: error: kernel crashing, for skl: Intel's back end crashed (Segmentation fault)\n");
     shell("test ! -e k.isa");
 }
 
