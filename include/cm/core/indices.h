@@ -33,11 +33,11 @@ namespace __cm
 
 /* A kernel's argument that holds several indices. They can only be read, one at a time. */
 template <class _Index, int _N> struct index_vector {
-    _Index operator()(int i) const
+    const _Index operator()(int i) const
     {
         return _indices(i);
     }
-    _Index operator[](int i) const
+    const _Index operator[](int i) const
     {
         return _indices(i);
     }

@@ -44,7 +44,7 @@ struct matrix_ref_of<_T[_Rows][_Columns]> : object<_T, _Rows, _Columns>
     }
 
     using object<_T, _Rows, _Columns>::iselect;
-    template <Object _I, Object _J> auto iselect(const _I &rows, const _J &columns) const
+    template <Object _I, Object _J> const auto iselect(const _I &rows, const _J &columns) const
     {
         return iselect(rows * _Columns + columns);
     }
@@ -54,13 +54,27 @@ struct matrix_ref_of<_T[_Rows][_Columns]> : object<_T, _Rows, _Columns>
     __CM_REFERENCE_MEMBERS(matrix_ref_of, (_Rows * _Columns))
 };
 
+/* clang-format takes these specializations for lambdas. */
+// clang-format off
 template <class _T, int _Rows, int _Columns>
-struct matrix_of<_T[_Rows][_Columns]>
-    : matrix_ref_of<_T[_Rows][_Columns]>{__CM_VALUE_MEMBERS(matrix_of, (_Rows * _Columns))};
+struct matrix_of<_T[_Rows][_Columns]> : matrix_ref_of<_T[_Rows][_Columns]> {
+    __CM_VALUE_MEMBERS(matrix_of, (_Rows * _Columns))
+
+    /* For {{1, 2}, {3, 4}}. */
+    template <size_t... _Widths>
+        requires(_Rows > 1 && sizeof...(_Widths) == _Rows && ((_Widths <= _Columns) && ...))
+    matrix_of(const _T (&...rows)[_Widths])
+    {
+        int i = 0;
+        (this->row(i++)._write(array_elements<_T, _Columns>(rows)), ...);
+    }
+};
 
 template <class _T, int _Rows, int _Columns>
-struct matrix_region_of<_T[_Rows][_Columns]>
-    : matrix_of<_T[_Rows][_Columns]>{__CM_REGION_MEMBERS(matrix_region_of)};
+struct matrix_region_of<_T[_Rows][_Columns]> : matrix_of<_T[_Rows][_Columns]> {
+    __CM_REGION_MEMBERS(matrix_region_of)
+};
+// clang-format on
 
 } // namespace __cm
 

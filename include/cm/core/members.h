@@ -3,16 +3,21 @@
 
 #include "object.h"
 
-#define __CM_ASSIGNMENTS(_Self)                             \
-    _Self &operator=(const _Self &other)                    \
-    {                                                       \
-        this->_assign(other._read());                       \
-        return *this;                                       \
-    }                                                       \
-    template <Operand _X> _Self &operator=(const _X &other) \
-    {                                                       \
-        this->_assign(elements<_T, _Self::_count>(other));  \
-        return *this;                                       \
+#define __CM_ASSIGNMENTS(_Self)                                                                        \
+    _Self &operator=(const _Self &other)                                                               \
+    {                                                                                                  \
+        this->_assign(other._read());                                                                  \
+        return *this;                                                                                  \
+    }                                                                                                  \
+    template <Operand _X> _Self &operator=(const _X &other)                                            \
+    {                                                                                                  \
+        this->_assign(elements<_T, _Self::_count>(other));                                             \
+        return *this;                                                                                  \
+    }                                                                                                  \
+    template <Operand _X> auto operator=(const _X &) const                                             \
+    {                                                                                                  \
+        static_assert(never<_X>,                                                                       \
+                      "cannot assign to a constant, nor to the copy that iselect or replicate gives"); \
     }
 
 /* A reference takes any object that has as many elements of the same type. */

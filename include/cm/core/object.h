@@ -21,6 +21,8 @@ struct unbound {
 template <class _T, int _Rows, int _Columns> struct object {
     static_assert(__is_arithmetic(_T) && !__is_same(_T, bool),
                   "the elements of a vector or matrix must be integers, half, float or double");
+    static_assert(!__is_const(_T),
+                  "const goes before the vector or matrix, not before the type of its elements");
 
     using _element = _T;
     static constexpr int _rows = _Rows, _columns = _Columns, _count = _Rows * _Columns;
@@ -60,7 +62,8 @@ template <class _T, int _Rows, int _Columns> struct object {
     explicit operator bool() const
         requires(_count > 1)
     {
-        static_assert(never<_T>, "a vector or matrix is no condition: use .any(), .all() or SIMD_IF_BEGIN");
+        static_assert(never<_T>,
+                      "a vector or matrix is no condition: use .any(), .all(), .merge() or SIMD_IF_BEGIN");
         return false;
     }
 
@@ -77,9 +80,10 @@ template <class _T, int _Rows, int _Columns> struct object {
         return _reinterpreted<matrix_region_of<_U[_NewRows][_NewColumns]>>();
     }
 
-    /* A vector has one row, so its only index is a column. */
+    /* replicate and iselect give copies. Those are const, or an assignment to one would silently do nothing.
+     * A vector has one row, so its only index is a column. */
     template <int _Times, int _Step, int _Width, int _Stride>
-    vector_of<_T[_Times * _Width]> replicate(int i = 0, int j = 0) const
+    const vector_of<_T[_Times * _Width]> replicate(int i = 0, int j = 0) const
     {
         int first = _Rows == 1 ? i + j : i * _Columns + j;
         int last = first + (_Times - 1) * _Step + (_Width - 1) * _Stride;
@@ -88,20 +92,20 @@ template <class _T, int _Rows, int _Columns> struct object {
         return vector_of<_T[_Times * _Width]>(
             read_region<_Times * _Width>(_read(), first, _Step, _Width, _Stride));
     }
-    template <int _Times, int _Step, int _Width> auto replicate(int i = 0, int j = 0) const
+    template <int _Times, int _Step, int _Width> const auto replicate(int i = 0, int j = 0) const
     {
         return replicate<_Times, _Step, _Width, 1>(i, j);
     }
-    template <int _Times, int _Width> auto replicate(int i = 0, int j = 0) const
+    template <int _Times, int _Width> const auto replicate(int i = 0, int j = 0) const
     {
         return replicate<_Times, 0, _Width, 1>(i, j);
     }
-    template <int _Times> auto replicate() const
+    template <int _Times> const auto replicate() const
     {
         return replicate<_Times, 0, _count, 1>();
     }
 
-    template <Object _Indices> vector_of<_T[_Indices::_count]> iselect(const _Indices &indices) const
+    template <Object _Indices> const auto iselect(const _Indices &indices) const
     {
         static_assert(!is_float<element_of<_Indices>>, "iselect: the indices must be integers");
         constexpr int count = _Indices::_count;

@@ -13,7 +13,8 @@ concept Operands = (Object<_A> && Operand<_B>) || (Scalar<_A> && Object<_B>);
 
 template <class _T, class _A, class _B> using result_of = shaped_like<_T, shape_giver<_A, _B>>;
 
-/* What a compound assignment may change: a variable or a temporary reference, unless it is const. */
+/* What a compound assignment may change: a variable or a temporary reference. operator= refuses a constant.
+ */
 template <class _X> struct without_reference {
     using type = _X;
 };
@@ -21,8 +22,7 @@ template <class _X> struct without_reference<_X &> {
     using type = _X;
 };
 template <class _X>
-concept Writable =
-    Object<typename without_reference<_X>::type> && !__is_const(typename without_reference<_X>::type);
+concept Writable = Object<typename without_reference<_X>::type>;
 
 #define __CM_COMPOUND(op)                                                       \
     template <Writable _A, Operand _B> _A &&operator op##=(_A &&a, const _B &b) \

@@ -24,7 +24,7 @@ template <int _N> uint enter_simd_statement()
         return simd.active;
     }
     check(_N > 1, "the condition of the outermost SIMD statement must be a vector or a matrix");
-    simd.width = _N;
+    simd.width = _N > 1 ? _N : 0; /* or else each assignment inside would be an error too */
     return all_lanes(_N);
 }
 
@@ -131,12 +131,13 @@ inline bool all_lanes_jumped()
 
 /* Scalar statements must not run once the last lane has jumped, so then the rest of the enclosing block is
  * skipped. A goto cannot do that, since the outermost statement has no such block to name. So each block has
- * a number, and the compiler connects the two marks (src/compiler/cm/lower/simd_blocks.c). */
+ * a number, and the compiler connects the marks (src/compiler/cm/lower/simd_blocks.c). */
 enum { __cm_block = 0 };
 
 /* These expand among the user's macros, so they use no name as plain as `end`. */
 // clang-format off
-#define __CM_OPEN_BLOCK { enum { __cm_block = __COUNTER__ + 1 }; {
+#define __CM_OPEN_BLOCK \
+    { enum { __cm_block = __COUNTER__ + 1 }; __cm::builtin<void>("@block_start", int(__cm_block)); {
 #define __CM_CLOSE_BLOCK } for (;;) { __cm::builtin<void>("@block_end", int(__cm_block)); break; } }
 #define __CM_SKIP_IF_IDLE if (__cm::all_lanes_jumped()) __cm::builtin<void>("@skip_block", int(__cm_block));
 

@@ -92,6 +92,29 @@ static void classes(const union block *in, union block *out)
     counts[m[4] % 3]++;
 }
 
+static void habits(const union block *in, union block *out)
+{
+    const int32_t *first = in->s32;
+    int at = first[0] & 7;
+    int64_t sum = 0;
+    for (int i = 0; i < 8; i++)
+        sum += first[i];
+    uint32_t word = (in->u32[1] & ~15u) | 3;
+    const int32_t want[12] = {2,
+                              1,
+                              3,
+                              -at,
+                              first[7],
+                              first[7],
+                              in->s32[8 + at],
+                              (int32_t)(sum >> 32),
+                              (int32_t)(word >> 4 & 0xFFF) + (first[1] >> 16),
+                              (int32_t)(word >> 8 * (at & 3) & 0xFF),
+                              in->s8[4 * at],
+                              CLAMP(first[2], 0, 255)};
+    memcpy(out, want, sizeof want);
+}
+
 int main(void)
 {
     static const struct kernel_case cases[] = {
@@ -100,6 +123,7 @@ int main(void)
         {"globals", globals},
         {"arrays", arrays},
         {"classes", classes},
+        {"habits", habits},
     };
     return run_kernel_cases("kernels.cm", cases, ARRAY_SIZE(cases));
 }

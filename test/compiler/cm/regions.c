@@ -12,8 +12,9 @@ static void constructors(const union block *in, union block *out)
         rows[3][i] = in->s32[1];
         rows[4][i] = (int16_t)in->s32[i];
         rows[5][i] = in->s32[2];
-        rows[6][i] = 788 + 7 + 30;
+        rows[6][i] = 888 + 8 + 30;
     }
+    memcpy(rows[7], (const int32_t[]){8, 64, in->s32[3], 1, 2, 3, 0, 0}, sizeof rows[7]);
 }
 
 static void selects(const union block *in, union block *out)

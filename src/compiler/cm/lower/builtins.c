@@ -6,6 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* The starts of mangled names. */
+#define NEW_PREFIX "_Zn"
+#define DELETE_PREFIX "_Zd"
 #define BUILTIN_PREFIX "_ZN4__cm7builtinI"
 
 /* The widths in which the back end moves bits between an integer and a flag register. */
@@ -315,6 +318,8 @@ static void report_call(struct lowering *lowering, LLVMValueRef call)
         report_error(lowering, call, "calls through a pointer, and virtual functions, are not implemented");
     else if (starts_with(name_of(callee), BUILTIN_PREFIX))
         report_error(lowering, call, "an argument that chooses the operation must be a constant");
+    else if (starts_with(name_of(callee), NEW_PREFIX) || starts_with(name_of(callee), DELETE_PREFIX))
+        report_error(lowering, call, "a kernel has no heap, and so no new and no delete");
     else if (LLVMIsDeclaration(callee))
         report_error(lowering, call, "the function called here is declared, but not defined in this file");
     else

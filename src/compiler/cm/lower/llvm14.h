@@ -182,11 +182,13 @@ enum { LLVMSPIRKERNELCallConv = 76 };
     X(LLVMUseRef, LLVMGetNextUse, LLVMUseRef)                                                                \
     X(unsigned, LLVMGetNumArgOperands, LLVMValueRef)                                                         \
     X(int, LLVMGetNumOperands, LLVMValueRef)                                                                 \
+    X(unsigned, LLVMGetNumSuccessors, LLVMValueRef)                                                          \
     X(LLVMValueRef, LLVMGetOperand, LLVMValueRef, unsigned)                                                  \
     X(LLVMValueRef, LLVMGetParam, LLVMValueRef, unsigned)                                                    \
     X(const char *, LLVMGetSection, LLVMValueRef)                                                            \
     X(const char *, LLVMGetStructName, LLVMTypeRef)                                                          \
     X(LLVMMetadataRef, LLVMGetSubprogram, LLVMValueRef)                                                      \
+    X(LLVMBasicBlockRef, LLVMGetSuccessor, LLVMValueRef, unsigned)                                           \
     X(LLVMTypeKind, LLVMGetTypeKind, LLVMTypeRef)                                                            \
     X(LLVMValueRef, LLVMGetUndef, LLVMTypeRef)                                                               \
     X(LLVMValueRef, LLVMGetUser, LLVMUseRef)                                                                 \
