@@ -1,5 +1,5 @@
 /* Turns string literals into values, and checks printf's format against its arguments. */
-#include "compiler/cm/lower/print.h"
+#include "compiler/cm/lower/operations.h"
 
 #include <string.h>
 

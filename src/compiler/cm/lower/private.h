@@ -62,12 +62,15 @@ void call_at_end(struct lowering *lowering);
 void make_entry(struct lowering *lowering);
 void declare_entry(struct lowering *lowering);
 
-/* builtins.c */
-void lower_builtins(struct lowering *lowering);
+/* calls.c. The caller frees the list. */
+struct values find_builtin_calls(struct lowering *lowering);
 /* The name that a call of __cm::builtin() passes, or NULL for any other value. */
 const char *builtin_name(LLVMValueRef instruction);
 /* The arguments that follow that name. */
 LLVMValueRef builtin_argument(LLVMValueRef call, unsigned index);
+
+/* builtins.c */
+void lower_builtins(struct lowering *lowering);
 
 /* addressed.c */
 void promote_addressed_variables(struct lowering *lowering);
