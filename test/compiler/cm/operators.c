@@ -93,6 +93,30 @@ static void unsigned_views(const union block *in, union block *out)
         upper_half[4 + i] = (uint8_t)(bytes[15 + i] - out->u32[8 + i]);
 }
 
+static void wrapped_results(const union block *in, union block *out)
+{
+    int32_t(*rows)[8] = (void *)out, product = 0;
+    bool has_negative = false;
+    for (int i = 0; i < 8; i++) {
+        uint32_t a = OPERAND(uint32_t, 0, i), b = OPERAND(uint32_t, 1, i);
+        product = (int32_t)(a * 40 & 0x7F) - (int32_t)(a * 40 & 0x80);
+        has_negative |= product < 0;
+        rows[1][i] = (int8_t)(-a * b) < 5;
+        rows[2][i] = (int16_t)-a;
+        rows[3][i] = (uint16_t)-b < 5;
+        rows[4][i] = (uint16_t)(a * b + a) > 0;
+    }
+    for (int i = 0; i < 8; i++)
+        rows[0][i] = product + 1000 * has_negative;
+}
+
+static void lone_sign_bits(union block *in, uint64_t *seed)
+{
+    in->u32[0] = 0x8000;
+    in->u32[16] = 1;
+    in->u32[1] = 0x80;
+}
+
 static void floats(const union block *in, union block *out)
 {
     float(*rows)[8] = (void *)out;
@@ -164,6 +188,7 @@ int main(void)
         {"integers<int, unsigned int>", dwords},
         {"divisions", divisions},
         {"unsigned_views", unsigned_views},
+        {"wrapped_results", wrapped_results, lone_sign_bits},
         {"floats", floats, exact_floats, .tolerance = 1e-6},
         {"longs", longs},
         {"doubles", doubles, exact_floats, .not_on = "icl tgl"},

@@ -71,3 +71,15 @@ void separate_operand(struct lowering *lowering, LLVMValueRef user, unsigned ind
     if (!LLVMIsConstant(operand))
         LLVMSetOperand(user, index, build_opaque_copy(lowering, operand));
 }
+
+void separate_result(struct lowering *lowering, LLVMValueRef instruction)
+{
+    struct values users = users_of(instruction);
+    LLVMPositionBuilderBefore(lowering->builder, LLVMGetNextInstruction(instruction));
+    LLVMValueRef copy = build_opaque_copy(lowering, instruction);
+    for (size_t i = 0; i < users.count; i++)
+        for (unsigned k = 0; k < (unsigned)LLVMGetNumOperands(users.items[i]); k++)
+            if (LLVMGetOperand(users.items[i], k) == instruction)
+                LLVMSetOperand(users.items[i], k, copy);
+    free((void *)users.items);
+}

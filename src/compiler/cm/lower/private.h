@@ -89,6 +89,8 @@ LLVMValueRef build_intrinsic(struct lowering *lowering, const char *pattern, LLV
 LLVMValueRef build_opaque_copy(struct lowering *lowering, LLVMValueRef value);
 /* Gives `user` such a copy in place of an operand. */
 void separate_operand(struct lowering *lowering, LLVMValueRef user, unsigned index);
+/* Gives it to all users of the instruction. */
+void separate_result(struct lowering *lowering, LLVMValueRef instruction);
 
 static inline unsigned bytes_of(const struct lowering *lowering, LLVMTypeRef type)
 {

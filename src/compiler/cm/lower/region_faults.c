@@ -83,18 +83,6 @@ static bool subtracts_narrow_region(const struct lowering *lowering, LLVMValueRe
     return source == LLVMZExt || source == LLVMSExt || source == LLVMSelect || source == LLVMAnd;
 }
 
-static void separate_result(struct lowering *lowering, LLVMValueRef instruction)
-{
-    struct values users = users_of(instruction);
-    LLVMPositionBuilderBefore(lowering->builder, LLVMGetNextInstruction(instruction));
-    LLVMValueRef copy = build_opaque_copy(lowering, instruction);
-    for (size_t i = 0; i < users.count; i++)
-        for (unsigned k = 0; k < (unsigned)LLVMGetNumOperands(users.items[i]); k++)
-            if (LLVMGetOperand(users.items[i], k) == instruction)
-                LLVMSetOperand(users.items[i], k, copy);
-    free((void *)users.items);
-}
-
 void protect_regions(struct lowering *lowering)
 {
     struct values all = instructions_of(lowering->kernel->function);

@@ -4,7 +4,7 @@
  * source modifier (operandCanBeBaled() in GenXBaling.cpp). The instruction then sees the number that was
  * extended or negated, and not the bits of the result. So (float)(uint)(short)-1 would be -1, and short /
  * ushort an unsigned division (fixMathInst() in HWConformity.cpp). Such operands go through an instruction of
- * their own first. */
+ * their own first. So do results that must wrap to a byte or a word before they are used. */
 #include "compiler/cm/lower/private.h"
 
 #include <stdint.h>
@@ -152,13 +152,62 @@ static bool is_risky_factor(LLVMValueRef factor, LLVMValueRef other)
            (LLVMIsConstant(other) ? !is_constant_within(other, 0, INT64_MAX) : extends_word(factor));
 }
 
+static bool cuts_to_word(LLVMValueRef value)
+{
+    return opcode_of(value) == LLVMTrunc && is_number(value) &&
+           LLVMGetIntTypeWidth(element_type(LLVMTypeOf(value))) < 32;
+}
+
+static bool has_minus_one(LLVMValueRef value, LLVMOpcode opcode)
+{
+    return opcode_of(value) == opcode && (is_constant_within(LLVMGetOperand(value, 0), -1, -1) ||
+                                          is_constant_within(LLVMGetOperand(value, 1), -1, -1));
+}
+
+/* As -x, x * -1 and ~x + 1 do. */
+static bool may_negate(LLVMValueRef value)
+{
+    return is_negation(value) || has_minus_one(value, LLVMMul) ||
+           (opcode_of(value) == LLVMAdd && has_minus_one(LLVMGetOperand(value, 0), LLVMXor));
+}
+
+/* A scalar that steps by a constant may count a loop, which could then not be unrolled. */
+static bool cuts_arithmetic(LLVMValueRef value)
+{
+    if (!cuts_to_word(value))
+        return false;
+    LLVMValueRef wide = LLVMGetOperand(value, 0);
+    if (opcode_of(wide) != LLVMAdd && opcode_of(wide) != LLVMSub)
+        return opcode_of(wide) == LLVMMul || opcode_of(wide) == LLVMShl;
+    return is_vector(LLVMTypeOf(wide)) || !LLVMIsConstant(LLVMGetOperand(wide, 1));
+}
+
+/* Such a comparison becomes a condition of the arithmetic before it (foldCmpToCondMod() in Optimizer.cpp),
+ * whose result may be widened afterwards. And x + y == 0 becomes x == -y. LLVM turns x < 1 into x <= 0, and
+ * the like. */
+static bool is_compared_with_zero(LLVMValueRef value)
+{
+    for (LLVMUseRef use = LLVMGetFirstUse(value); use; use = LLVMGetNextUse(use)) {
+        LLVMValueRef user = LLVMGetUser(use);
+        if (opcode_of(user) == LLVMICmp && (is_constant_within(LLVMGetOperand(user, 0), -1, 1) ||
+                                            is_constant_within(LLVMGetOperand(user, 1), -1, 1)))
+            return true;
+    }
+    return false;
+}
+
 struct suspects {
-    void *negative, *from_byte;
+    void *negative, *from_byte, *cut;
 };
 
 static bool needs_separation(const struct suspects *suspects, LLVMValueRef user, unsigned index)
 {
     LLVMValueRef operand = LLVMGetOperand(user, index);
+    /* C++ promotes an operand before it compares it, but not before it tests it. */
+    bool is_tested = opcode_of(user) == LLVMICmp ? is_compared_with_zero(operand)
+                                                 : extends_word(user) && is_compared_with_zero(user);
+    if (is_tested && map_find(&suspects->cut, operand, 0))
+        return true;
     switch (opcode_of(user)) {
     case LLVMSDiv:
     case LLVMSRem:
@@ -186,12 +235,20 @@ static bool needs_separation(const struct suspects *suspects, LLVMValueRef user,
 void protect_signedness(struct lowering *lowering)
 {
     struct values all = instructions_of(lowering->kernel->function);
+    void *negated = find_suspects(&all, may_negate);
     const struct suspects suspects = {find_suspects(&all, may_make_negative),
-                                      find_suspects(&all, extends_signed_byte)};
+                                      find_suspects(&all, extends_signed_byte),
+                                      find_suspects(&all, cuts_arithmetic)};
     for (size_t i = 0; i < all.count; i++)
         for (unsigned k = 0; k < (unsigned)LLVMGetNumOperands(all.items[i]); k++)
             if (needs_separation(&suspects, all.items[i], k))
                 separate_operand(lowering, all.items[i], k);
+    /* The back end would cut first, and then negate with a source modifier, which does not wrap. */
+    for (size_t i = 0; i < all.count; i++)
+        if (cuts_to_word(all.items[i]) && map_find(&negated, all.items[i], 0))
+            separate_result(lowering, all.items[i]);
+    map_free(negated);
+    map_free(suspects.cut);
     map_free(suspects.negative);
     map_free(suspects.from_byte);
     free((void *)all.items);
