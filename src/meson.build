@@ -31,11 +31,17 @@ runtime_lib = static_library('runtime', runtime_src, include_directories: public
   c_args: '-DCMRT_VERSION="@0@"'.format(meson.project_version()), dependencies: runtime_deps, pic: true)
 runtime = declare_dependency(link_with: runtime_lib, include_directories: public_inc, dependencies: runtime_deps)
 
+# Packed, the relocations of the library's tables take under 1 KB in place of 34. glibc reads them from 2.36.
+packed_relocations = []
+if cc.get_define('__GLIBC_MINOR__', prefix: '#include <features.h>').version_compare('>= 36')
+  packed_relocations = cc.get_supported_link_arguments('-Wl,-z,pack-relative-relocs')
+endif
+
 # A device's threads run the library's code, so it stays mapped after dlclose().
 libcmrt = shared_library('cmrt', link_whole: runtime_lib, dependencies: runtime_deps,
   version: meson.project_version(), install: true, link_depends: 'libcmrt.map',
   link_args: ['-Wl,--version-script=' + meson.current_source_dir() / 'libcmrt.map', '-Wl,-z,nodelete',
-    '-Wl,--gc-sections'])
+    '-Wl,--gc-sections', packed_relocations])
 libcmrt_dep = declare_dependency(link_with: libcmrt, include_directories: public_inc)
 meson.override_dependency('libcmrt', libcmrt_dep)
 
