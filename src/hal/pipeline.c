@@ -323,10 +323,13 @@ void hal_emit_conditional_end(struct hal_builder *builder, const struct hal_cond
 
 void hal_end_part(struct hal_builder *builder, bool is_last)
 {
-    if (is_last)
-        emit_flush_and_write(builder, offsetof(struct hal_timestamps, end), GEN_POST_SYNC_TIMESTAMP);
-    else
-        emit_flush(builder);
+    size_t offset = offsetof(struct hal_timestamps, end);
+    if (!is_last) {
+        uint32_t part = builder->batch->part_count - 1;
+        atomic_init(&builder->batch->timestamps->part_ends[part], HAL_TIMESTAMP_UNWRITTEN);
+        offset = offsetof(struct hal_timestamps, part_ends) + part * sizeof(uint64_t);
+    }
+    emit_flush_and_write(builder, offset, GEN_POST_SYNC_TIMESTAMP);
     emit_batch_end_workarounds(builder);
     hal_emit(builder, batch_end, 0);
     /* A batch buffer starts and ends on a qword (Skylake PRM vol. 3, "Instruction Batch Buffers"). */

@@ -28,10 +28,11 @@ void hal_find_block_bindings(struct hal_code *code, const struct gen_info *gen, 
 
 #define HAL_TIMESTAMP_UNWRITTEN UINT64_MAX
 
-/* What the GPU writes at a batch's start and end, in ticks of its clock. Both begin as
+/* What the GPU writes at a batch's start and end, in ticks of its clock. All begin as
  * HAL_TIMESTAMP_UNWRITTEN, so they also tell how far a batch got before a reset. */
 struct hal_timestamps {
     _Atomic uint64_t start, end;
+    _Atomic uint64_t part_ends[HAL_MAX_PARTS - 1]; /* of the parts before the last */
 };
 
 enum hal_batch_state {

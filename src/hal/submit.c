@@ -2,9 +2,10 @@
  *
  * A submitted batch stays in the HAL's in-flight list until a wait retires it. i915's wait does not say
  * whether a batch succeeded: it also returns for one that a reset has killed. The batch's own timestamps
- * tell. If the end timestamp is missing, the context has died, and i915 has discarded all that was queued in
- * it (see gem_context_create()). Whichever thread notices that first recovers for all: it fails the batch
- * that was running, creates a new context, and submits again the batches that had not started. */
+ * tell. If an end timestamp is missing, i915 has cancelled that part; or the context has died, and i915 has
+ * discarded all that was queued in it (see gem_context_create()). Whichever thread notices that first
+ * recovers for all: it fails the batch that was running, creates a new context, and submits again the batches
+ * that had not started. */
 #include "hal/private.h"
 
 #include <errno.h>
@@ -19,10 +20,20 @@ bool hal_batch_has_started(const struct hal_batch *batch)
     return batch->timestamps->start != HAL_TIMESTAMP_UNWRITTEN;
 }
 
-/* Meaningful only once the batch is idle: a conditional end writes this timestamp and may erase it again. */
+/* Meaningful only once the batch is idle: a conditional end writes its timestamp and may erase it again. */
+static uint32_t count_ended_parts(const struct hal_batch *batch)
+{
+    uint32_t count = batch->timestamps->end != HAL_TIMESTAMP_UNWRITTEN;
+    for (uint32_t part = 0; part + 1 < batch->part_count; part++)
+        count += batch->timestamps->part_ends[part] != HAL_TIMESTAMP_UNWRITTEN;
+    return count;
+}
+
+/* The last part does not answer for the others: when i915 cancels a request for its time limit, the context
+ * goes on with the next (i915_request_cancel() in i915_request.c). */
 static bool ran_to_its_end(const struct hal_batch *batch)
 {
-    return batch->timestamps->end != HAL_TIMESTAMP_UNWRITTEN;
+    return count_ended_parts(batch) == batch->part_count;
 }
 
 /* Gives 0 once the batch is idle, -ETIME when `timeout_ns` has passed, and -ENODEV for any other answer, as
@@ -149,7 +160,7 @@ static void retire_after_reset(struct hal *hal)
         next = batch->next;
         if (ran_to_its_end(batch)) {
             retire_as_ended(batch, &cause);
-        } else if (culprit_is_missing || hal_batch_has_started(batch)) {
+        } else if (culprit_is_missing || hal_batch_has_started(batch) || count_ended_parts(batch)) {
             retire_as_ended(batch, &cause);
             culprit_is_missing = false;
         }

@@ -121,11 +121,13 @@ struct vgpu_counters {
 };
 
 /* Fault injection, for tests. After `skip` more calls of `request` on any file of the GPU, `count` of them
- * fail with `error`. If `error` is 0, that many submissions are reset as if they had hung. */
+ * fail with `error`. If `error` is 0, that many submissions are reset as if they had hung; or with `cancels`
+ * they are dropped and their context goes on, as when i915's time limit for a request has passed. */
 struct vgpu_inject {
     uint64_t request; /* 0 for every i915 ioctl */
     uint32_t skip, count;
     int32_t error;
+    uint32_t cancels;
 };
 
 /* An ioctl of linux/sync_file.h, for a descriptor that I915_EXEC_FENCE_OUT returned. Linux itself does not

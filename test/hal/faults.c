@@ -193,6 +193,27 @@ static void a_reset_in_any_part_fails_the_whole_batch(void **state)
     }
 }
 
+/* The parts after a cancelled one still run, so the batch must not be submitted again. */
+static void a_cancelled_part_fails_the_whole_batch(void **state)
+{
+    for (uint32_t part = 0; part < 2; part++) {
+        struct hal_batch *hit[2];
+        struct vgpu_inject cancel = {DRM_IOCTL_I915_GEM_EXECBUFFER2, part, .count = 1, .cancels = true};
+        for (size_t i = 0; i < ARRAY_SIZE(hit); i++) {
+            assert_int_equal(gem_ioctl(device, VGPU_IOCTL_INJECT, &cancel, "inject", &error), 0);
+            hit[i] = submit_count(i, 2);
+        }
+        struct hal_batch *behind = submit_count(2, 2);
+        for (size_t i = 0; i < ARRAY_SIZE(hit); i++) {
+            assert_int_equal(outcome(hit[i]), -EIO);
+            assert_contains(error.text, "cancelled");
+            assert_int_equal(counter(i), part + 1);
+        }
+        assert_int_equal(outcome(behind), 0);
+        assert_int_equal(counter(2), 2 * (part + 1));
+    }
+}
+
 static void a_gpu_that_refuses_all_work_fails_it_and_may_come_back(void **state)
 {
     inject(DRM_IOCTL_I915_GEM_EXECBUFFER2, 0, 1000, EIO);
@@ -377,6 +398,7 @@ int main(void)
         TEST(the_batches_behind_a_hang_run_once),
         TEST(a_reset_fails_only_the_batch_that_it_hit),
         TEST(a_reset_in_any_part_fails_the_whole_batch),
+        TEST(a_cancelled_part_fails_the_whole_batch),
         TEST(a_gpu_that_refuses_all_work_fails_it_and_may_come_back),
         TEST(recovery_outlasts_the_bans_of_its_files),
         TEST(a_wedged_gpu_is_named_as_such),

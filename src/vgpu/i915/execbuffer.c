@@ -273,6 +273,7 @@ int ioctl_execbuffer(struct vgpu_file *file, void *argument)
     request->batch.context = &request->context->hardware;
     request->batch.engine = request->executor->engine;
     request->hangs = i915_injection_due(gpu, DRM_IOCTL_I915_GEM_EXECBUFFER2, false);
+    request->is_cancelled = request->hangs && gpu->inject.cancels;
     file->last_request = i915_ring_add(request);
     i915_fences_signal(file, argument, file->last_request);
     return 0;

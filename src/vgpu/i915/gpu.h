@@ -117,6 +117,7 @@ struct i915_request {
     struct i915_context *context;
     struct i915_executor *executor;
     bool hangs;            /* VGPU_IOCTL_INJECT asked for a reset in its place */
+    bool is_cancelled;     /* with `hangs`: or for nothing at all */
     struct i915_use *uses; /* one for each range, in the same order */
     struct unit_range *ranges;
     struct cs_device_copy **device_copies;

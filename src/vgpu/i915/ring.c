@@ -118,7 +118,7 @@ static enum outcome try_to_run(struct i915_gpu *gpu, struct i915_request *reques
     if (cs_has_begun_next(ring->cs)) {
         if (context->is_banned)
             cs_stop(&ring->status.stop, CS_STOP_CANCELLED);
-    } else if (context->is_banned) {
+    } else if (context->is_banned || (request->is_cancelled && is_ready(ring, request))) {
         return FAILED;
     } else if (!is_ready(ring, request)) {
         return BLOCKED;
