@@ -28,7 +28,6 @@ enum {
 };
 
 enum hal_surface_type {
-    HAL_SURFACE_NULL,
     HAL_SURFACE_BUFFER,   /* raw; `width` counts bytes */
     HAL_SURFACE_BLOCKS,   /* a 2D plane for media block messages; `width` counts bytes */
     HAL_SURFACE_IMAGE_1D, /* the images are for the sampler and typed messages; `width` counts pixels */
@@ -186,6 +185,7 @@ struct hal_kernel {
     const struct hal_sampler *samplers; /* by sampler index */
     const struct hal_thread_arg *thread_args;
     uint32_t binding_count, buffer_count, sampler_count, thread_arg_count;
+    uint32_t last_null_binding; /* the binding table reaches at least this index, even if it is not listed */
 
     /* The threads to run: the first of these three that is set. Either all kernels of a task have groups, or
      * none has. */

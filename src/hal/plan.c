@@ -333,7 +333,7 @@ static int plan_kernel(struct hal_builder *builder, const struct hal_kernel *ker
                               .merged_count = 1,
                               .cross_thread_regs = DIV_ROUND_UP(kernel->payload_bytes, HAL_REG_BYTES),
                               .group_threads = 1,
-                              .binding_table_entries = 1};
+                              .binding_table_entries = kernel->last_null_binding + 1};
     int result = check_kernel(builder, kernel);
     if (!result)
         result = kernel->groups ? plan_group_space(builder, plan) : plan_thread_space(builder, plan);

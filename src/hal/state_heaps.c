@@ -117,8 +117,7 @@ static void write_binding_table(struct hal_builder *builder, const struct hal_pl
             staged = hal_staged_binding(builder, plan, binding);
             binding = &staged;
         }
-        if (binding->type != HAL_SURFACE_NULL)
-            table[binding->index] = hal_write_surface_state(builder, binding);
+        table[binding->index] = hal_write_surface_state(builder, binding);
     }
 }
 
@@ -186,8 +185,6 @@ static uint64_t variant_bit(const struct hal_kernel *kernel, uint32_t staging_co
     uint32_t hash = staging_copies;
     for (uint32_t i = 0; i < kernel->binding_count; i++) {
         const struct hal_binding *binding = &kernel->bindings[i];
-        if (binding->type == HAL_SURFACE_NULL)
-            continue;
         /* The shifts only keep the four members apart. */
         uint32_t kind =
             (uint32_t)binding->format << 16 | binding->index << 8 | binding->type << 2 | binding->tiling;

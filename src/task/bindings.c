@@ -382,23 +382,17 @@ static void name_bindings(const struct bindings *bindings)
     hal_code_describe(kernel->entry->code, names, HAL_MAX_BINDINGS, code->lines, code->line_count);
 }
 
-/* A CM binary does not say whether it prints. If it does while there is no print buffer, it must find a null
- * surface, and not whatever follows the end of its binding table. */
-static void bind_missing_print_buffer(struct bindings *bindings)
-{
-    uint32_t index = static_buffer_binding(bindings->snapshot->device->info->gen, PRINT_STATIC_BUFFER);
-    if (are_free(bindings, index, 1))
-        bindings->entries[bindings->binding_count++] =
-            (struct hal_binding){.type = HAL_SURFACE_NULL, .index = (uint8_t)index};
-}
-
 bool bindings_end(struct bindings *bindings, struct hal_kernel *out)
 {
     struct arena *scratch = bindings->snapshot->scratch;
-    if (bindings->snapshot->device->info->check && !kernel_is_opencl(bindings->kernel))
-        name_bindings(bindings);
-    if (!kernel_is_opencl(bindings->kernel))
-        bind_missing_print_buffer(bindings);
+    const struct gem_info *info = bindings->snapshot->device->info;
+    if (!kernel_is_opencl(bindings->kernel)) {
+        /* A CM binary does not say whether it prints. If it does while there is no print buffer, it must find
+         * a null surface, and not whatever follows the end of its binding table. */
+        out->last_null_binding = static_buffer_binding(info->gen, PRINT_STATIC_BUFFER);
+        if (info->check)
+            name_bindings(bindings);
+    }
     out->buffers = bindings->buffers;
     out->buffer_count = bindings->buffer_count;
     out->binding_count = bindings->binding_count;

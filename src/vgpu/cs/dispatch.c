@@ -42,9 +42,21 @@ static void bind_surface(const struct vgpu_dispatch *dispatch, unsigned index)
     }
     uint32_t entry;
     memcpy(&entry, range->memory + (address - range->address), sizeof entry);
-    unit_bind_surface(&cs->bindings, index, base + entry - entry % SURFACE_STATE_ALIGNMENT);
-
+    uint64_t state_address = base + entry - entry % SURFACE_STATE_ALIGNMENT;
     struct unit_surface *surface = &cs->bindings.surfaces[index];
+    /* A table does not record its length, so an engine that binds every index reads on past its end. Most of
+     * what it finds there is zeros, or leads nowhere. */
+    if (cs->last_decoded && state_address == cs->last_decoded_address) {
+        *surface = *cs->last_decoded;
+        return;
+    }
+    if (!unit_find_range(&cs->bindings, state_address)) {
+        unit_unbind_surface(&cs->bindings, index);
+        return;
+    }
+    unit_bind_surface(&cs->bindings, index, state_address);
+    cs->last_decoded = surface;
+    cs->last_decoded_address = state_address;
     if (!surface->base)
         return;
     range = &cs->bindings.ranges[surface->range];
@@ -188,6 +200,7 @@ bool cs_dispatch_begin(struct cs *cs, enum gen_pipeline pipeline, uint32_t index
     };
     cs->bindings.general_base = state->general.base;
     cs->bindings.local_bytes = 0;
+    cs->last_decoded = NULL;
     cs_lines_clear(&cs->lines);
     cs->own_bytes = 0;
     /* The r0 header, as far as all threads share it:

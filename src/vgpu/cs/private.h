@@ -81,6 +81,8 @@ struct cs {
     uint8_t *own_data; /* the inline and indirect data of its media commands, one after another */
     size_t own_bytes, own_capacity;
     struct unit_bindings bindings;
+    const struct unit_surface *last_decoded; /* one of `bindings`, or NULL */
+    uint64_t last_decoded_address;           /* of its surface state */
     struct cs_stitching stitching;
 
     struct cs_run_ahead run_ahead;
