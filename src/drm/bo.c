@@ -1,9 +1,9 @@
 /* Creates, shares, maps and destroys buffer objects.
  *
- * Every object that we create is coherent between the CPU and the GPU, so the runtime never flushes the CPU's
- * caches, and one mapping serves for an object's whole life. Only objects that are shared with other drivers
- * through dma-buf need the kernel driver's help before the CPU touches them. If the memory is another
- * driver's, it is that driver which maps it and helps; see foreign.c.
+ * The runtime never flushes the CPU's caches itself, and one mapping serves for an object's whole life. Most
+ * objects are coherent between the CPU and the GPU. Two kinds need the kernel driver's help before the CPU
+ * touches them: tiled surfaces on a GPU without a last-level cache, and objects that are shared through
+ * dma-buf. If the memory is another driver's, it is that driver which maps it and helps; see foreign.c.
  *
  * A function whose name ends in _locked needs the device's lock. */
 #include "drm/private.h"
@@ -74,16 +74,31 @@ int gem_bo_create(struct gem_device *device, uint64_t size, enum gem_zone zone, 
     return adopt(device, create.handle, create.size, zone, bo, error);
 }
 
+static int create_unsnooped(struct gem_device *device, uint64_t size, struct gem_bo **bo, struct error *error)
+{
+    struct drm_i915_gem_create create = {.size = ALIGN_UP(size, GEM_PAGE_BYTES)};
+    int result = create_handle(device, &create, error);
+    return result ? result : adopt(device, create.handle, create.size, GEM_ZONE_DATA, bo, error);
+}
+
 /* Commands are fetched without snooping (Skylake PRM vol. 3, "Instruction Batch Buffers"). So where the GPU
  * does not share the CPU's cache, a batch is not snooped, and the CPU writes past its cache instead. */
 int gem_bo_create_batch(struct gem_device *device, uint64_t size, struct gem_bo **bo, struct error *error)
 {
-    struct drm_i915_gem_create create = {.size = ALIGN_UP(size, GEM_PAGE_BYTES)};
-    int result = create_handle(device, &create, error);
-    if (!result)
-        result = adopt(device, create.handle, create.size, GEM_ZONE_DATA, bo, error);
+    int result = create_unsnooped(device, size, bo, error);
     if (!result)
         (*bo)->is_write_combined = !device->has_llc;
+    return result;
+}
+
+/* Only a linear surface may lie in snooped memory (Broxton PRM vol. 2c, RENDER_SURFACE_STATE, "Tile Mode"),
+ * and Mesa snoops no other (iris_resource.c, PIPE_USAGE_STAGING). The CPU reads surfaces too, so unlike a
+ * batch this is mapped through its cache, which i915 flushes when the object changes domain. */
+int gem_bo_create_for_tiles(struct gem_device *device, uint64_t size, struct gem_bo **bo, struct error *error)
+{
+    int result = create_unsnooped(device, size, bo, error);
+    if (!result)
+        (*bo)->is_incoherent = !device->has_llc && !device->is_discrete;
     return result;
 }
 
@@ -240,8 +255,8 @@ static int report_host_access(struct gem_bo *bo, uint64_t offset, uint64_t size,
     return gem_ioctl(bo->device, VGPU_IOCTL_HOST_ACCESS, &access, "bring memory to the host", error);
 }
 
-/* Waits for other drivers' work on a shared object, and has i915 flush the CPU's caches if they made it
- * uncached. A discrete GPU refuses SET_DOMAIN, and needs only the wait (i915_drm.h, struct
+/* Waits for other drivers' work on a shared object, and has i915 flush the CPU's caches if the GPU does not
+ * snoop the object. A discrete GPU refuses SET_DOMAIN, and needs only the wait (i915_drm.h, struct
  * drm_i915_gem_set_domain). */
 static int move_to_cpu_domain(struct gem_bo *bo, unsigned access, struct error *error)
 {
@@ -251,7 +266,8 @@ static int move_to_cpu_domain(struct gem_bo *bo, unsigned access, struct error *
                                              .read_domains = I915_GEM_DOMAIN_CPU,
                                              .write_domain =
                                                  access & GEM_ACCESS_WRITE ? I915_GEM_DOMAIN_CPU : 0};
-    return gem_ioctl(bo->device, DRM_IOCTL_I915_GEM_SET_DOMAIN, &domain, "wait for a shared object", error);
+    return gem_ioctl(bo->device, DRM_IOCTL_I915_GEM_SET_DOMAIN, &domain, "take memory over from the GPU",
+                     error);
 }
 
 int gem_bo_begin_access(struct gem_bo *bo, uint64_t offset, uint64_t size, unsigned access, uint8_t **memory,
@@ -260,7 +276,7 @@ int gem_bo_begin_access(struct gem_bo *bo, uint64_t offset, uint64_t size, unsig
     int result = report_host_access(bo, offset, size, access, error);
     if (!result)
         result = gem_bo_map(bo, memory, error);
-    if (result || !bo->is_shared)
+    if (result || (!bo->is_shared && !bo->is_incoherent))
         return result;
     return bo->is_foreign ? gem_foreign_sync(bo, GEM_ACCESS_BEGINS, access, error)
                           : move_to_cpu_domain(bo, access, error);

@@ -25,6 +25,7 @@ struct gem_bo {
     atomic_uint references;
     _Atomic(uint8_t *) memory; /* the CPU's mapping; NULL until it is first needed */
     bool is_write_combined;    /* `memory` bypasses the CPU's caches */
+    bool is_incoherent;        /* `memory` is cached, and the GPU does not snoop it */
     bool is_user_memory;       /* `memory` belongs to the application */
     bool is_foreign;           /* `memory` is a mapping of `dma_buf`; valid once `memory` is set */
     int dma_buf;
@@ -33,11 +34,14 @@ struct gem_bo {
     struct gem_bo *next; /* in the device's list of shared objects, or in a free list of addresses */
 };
 
-/* The five calls that give an object also give the caller one reference to it. New memory is all zero. */
+/* The six calls that give an object also give the caller one reference to it. New memory is all zero. */
 int gem_bo_create(struct gem_device *device, uint64_t size, enum gem_zone zone, struct gem_bo **bo,
                   struct error *error);
 /* The same for a batch buffer. The CPU's reads of it may be slow. */
 int gem_bo_create_batch(struct gem_device *device, uint64_t size, struct gem_bo **bo, struct error *error);
+/* The same for a tiled surface. Where the GPU does not share the CPU's cache, an access flushes that. */
+int gem_bo_create_for_tiles(struct gem_device *device, uint64_t size, struct gem_bo **bo,
+                            struct error *error);
 /* Makes an object of the application's memory (userptr), which must start on a page and outlive the
  * object. */
 int gem_bo_wrap(struct gem_device *device, void *memory, uint64_t size, struct gem_bo **bo,

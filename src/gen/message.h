@@ -239,6 +239,17 @@ static inline bool gen_allows_media_blocks(uint32_t pitch_bytes, uint64_t base)
     return pitch_bytes % GEN_MEDIA_BLOCK_PITCH_ALIGNMENT == 0 && base % GEN_MEDIA_BLOCK_BASE_ALIGNMENT == 0;
 }
 
+/* A planar surface's chroma starts a multiple of 4 rows after its luma (BXT PRM vol. 2c, "Y Offset for U or
+ * UV Plane"). */
+enum { GEN_PLANAR_ROW_ALIGNMENT = 4 };
+
+/* The sampler needs such a surface's height to be a multiple of 4, and its width one of 2, or on Gen8 of 4
+ * (media-driver, renderhal.cpp, the comments on Format_NV12 in RenderHal_GetSurfaceStateEntries()). */
+static inline bool gen_allows_planar_size(unsigned ver, uint32_t width, uint32_t height)
+{
+    return height % 4 == 0 && width % (ver == 8 ? 4 : 2) == 0;
+}
+
 /* The Atomic Operation Type (BRW_AOP_* in Mesa). */
 enum gen_atomic {
     GEN_ATOMIC_COMPARE_EXCHANGE_8B = 0,

@@ -343,7 +343,8 @@ static int plan_kernel(struct hal_builder *builder, const struct hal_kernel *ker
     for (uint32_t i = 0; i < kernel->binding_count; i++) {
         const struct hal_binding *binding = &kernel->bindings[i];
         plan->binding_table_entries = MAX(plan->binding_table_entries, binding->index + 1u);
-        if (!gen_allows_media_blocks(binding->pitch_bytes, binding->offset))
+        if (!gen_allows_media_blocks(binding->pitch_bytes, binding->offset) ||
+            binding->chroma_row % GEN_PLANAR_ROW_ALIGNMENT)
             builder->has_unaligned_bindings = true;
     }
     if (kernel->scoreboard_index_offset && !place_scoreboard(plan))

@@ -1,5 +1,6 @@
 /* Staging: gives a kernel an aligned copy of each plane that its media block messages could not reach where
- * it lies (see gen_allows_media_blocks()), as with a pitch of 720 or a view that starts at x = 8.
+ * it lies (see gen_allows_media_blocks()), as with a pitch of 720 or a view that starts at x = 8. Sampled
+ * NV12 whose chroma starts on an unsuitable row gets a copy of both planes, one right after the other.
  *
  * A kernel of our own, staging.asm, copies the plane in before the kernel's threads start, and back after
  * they have ended. That happens inside the batch, so the task keeps its place in every order, other drivers'
@@ -23,6 +24,7 @@ struct hal_staged_plane {
     uint64_t offset;
     uint32_t pitch_bytes, row_bytes, rows;
     bool write;
+    uint32_t chroma_row;     /* the binding's; UINT32_MAX for NV12's chroma, so that none matches it */
     uint64_t copy_offset;    /* the snapshot of a written plane follows the copy */
     uint32_t descriptors[2]; /* by enum hal_staging_direction: the offset of that dispatch's descriptor */
 };
@@ -48,11 +50,13 @@ enum {
 
 static bool needs_staging(const struct hal_kernel *kernel, const struct hal_binding *binding)
 {
+    if (binding->format == GEN_FORMAT_PLANAR_420_8)
+        return binding->chroma_row % GEN_PLANAR_ROW_ALIGNMENT;
     if (binding->type == HAL_SURFACE_BUFFER || gen_allows_media_blocks(binding->pitch_bytes, binding->offset))
         return false;
     /* The images of cl_intel_subgroups' block functions are bound like any other. */
-    bool is_plain_opencl_image = hal_is_opencl(kernel) && binding->type == HAL_SURFACE_IMAGE_2D &&
-                                 !binding->depth && binding->format != GEN_FORMAT_PLANAR_420_8;
+    bool is_plain_opencl_image =
+        hal_is_opencl(kernel) && binding->type == HAL_SURFACE_IMAGE_2D && !binding->depth;
     return (binding->type == HAL_SURFACE_BLOCKS || is_plain_opencl_image) &&
            kernel->code->block_bindings[binding->index / 64] >> binding->index % 64 & 1;
 }
@@ -97,7 +101,10 @@ static struct hal_staged_plane *find_plane(const struct hal_builder *builder, co
     for (uint32_t i = 0; i < builder->staging.count; i++) {
         struct hal_staged_plane *plane = &builder->staging.planes[i];
         if (plane->set != set || plane->bo != binding->bo || plane->offset != binding->offset ||
-            plane->pitch_bytes != binding->pitch_bytes)
+            plane->pitch_bytes != binding->pitch_bytes || plane->chroma_row != binding->chroma_row)
+            continue;
+        if (plane->chroma_row &&
+            (plane->row_bytes != row_bytes_of(binding) || plane->rows != binding->height))
             continue;
         uint64_t joint_bytes = extent_bytes(plane->pitch_bytes, MAX(plane->row_bytes, row_bytes_of(binding)),
                                             MAX(plane->rows, binding->height));
@@ -107,26 +114,47 @@ static struct hal_staged_plane *find_plane(const struct hal_builder *builder, co
     return NULL;
 }
 
-static int add_binding(struct hal_builder *builder, const struct hal_plan *plan,
-                       const struct hal_binding *binding)
+static struct hal_staged_plane *append_plane(struct hal_builder *builder, const struct hal_plan *plan,
+                                             const struct hal_binding *binding)
 {
     struct hal_staging *staging = &builder->staging;
+    struct hal_staged_plane *planes = reallocarray(staging->planes, staging->count + 1, sizeof *planes);
+    if (!planes)
+        return NULL;
+    staging->planes = planes;
+    planes[staging->count] = (struct hal_staged_plane){.set = set_of(builder, plan),
+                                                       .bo = binding->bo,
+                                                       .offset = binding->offset,
+                                                       .pitch_bytes = binding->pitch_bytes,
+                                                       .row_bytes = row_bytes_of(binding),
+                                                       .rows = binding->height,
+                                                       .chroma_row = binding->chroma_row};
+    return &planes[staging->count++];
+}
+
+/* Such a surface is only read, so no snapshot comes between the two copies. */
+static bool add_nv12(struct hal_builder *builder, const struct hal_plan *plan, const struct hal_binding *luma)
+{
+    struct hal_binding chroma = *luma;
+    chroma.offset += (uint64_t)luma->chroma_row * luma->pitch_bytes;
+    chroma.height /= 2;
+    chroma.chroma_row = UINT32_MAX;
+    return append_plane(builder, plan, luma) && append_plane(builder, plan, &chroma);
+}
+
+/* Fails only for lack of memory. */
+static bool add_binding(struct hal_builder *builder, const struct hal_plan *plan,
+                        const struct hal_binding *binding)
+{
     struct hal_staged_plane *plane = find_plane(builder, plan, binding);
-    if (!plane) {
-        struct hal_staged_plane *planes = reallocarray(staging->planes, staging->count + 1, sizeof *planes);
-        if (!planes)
-            return error_code(builder->error, -ENOMEM, "out of memory");
-        staging->planes = planes;
-        plane = &planes[staging->count++];
-        *plane = (struct hal_staged_plane){.set = set_of(builder, plan),
-                                           .bo = binding->bo,
-                                           .offset = binding->offset,
-                                           .pitch_bytes = binding->pitch_bytes};
-    }
+    if (binding->chroma_row)
+        return plane || add_nv12(builder, plan, binding);
+    if (!plane && !(plane = append_plane(builder, plan, binding)))
+        return false;
     plane->row_bytes = MAX(plane->row_bytes, row_bytes_of(binding));
     plane->rows = MAX(plane->rows, binding->height);
     plane->write |= binding->write;
-    return 0;
+    return true;
 }
 
 /* Sets run one after another, so each starts at the beginning of the staging memory. */
@@ -153,10 +181,8 @@ int hal_plan_staging(struct hal_builder *builder)
         const struct hal_kernel *kernel = builder->plans[k].kernel;
         for (uint32_t i = 0; i < kernel->binding_count; i++) {
             const struct hal_binding *binding = &kernel->bindings[i];
-            int result =
-                needs_staging(kernel, binding) ? add_binding(builder, &builder->plans[k], binding) : 0;
-            if (result)
-                return result;
+            if (needs_staging(kernel, binding) && !add_binding(builder, &builder->plans[k], binding))
+                return error_code(builder->error, -ENOMEM, "out of memory");
         }
     }
     if (!builder->staging.count)
@@ -187,6 +213,7 @@ struct hal_binding hal_staged_binding(const struct hal_builder *builder, const s
         staged.bo = builder->staging.memory;
         staged.offset = plane->copy_offset;
         staged.pitch_bytes = copy_pitch(plane);
+        staged.chroma_row = plane->chroma_row ? plane->rows : 0;
     }
     return staged;
 }

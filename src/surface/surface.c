@@ -101,8 +101,13 @@ static struct gem_bo *obtain_memory(struct device *device, const struct layout *
     struct gem_bo *bo;
     struct error error;
     size_t size = ALIGN_UP(layout_end(layout), PAGE_BYTES);
-    int result = user_memory ? gem_bo_wrap(device->gem, user_memory, size, &bo, &error)
-                             : gem_bo_create(device->gem, size, GEM_ZONE_DATA, &bo, &error);
+    int result;
+    if (user_memory)
+        result = gem_bo_wrap(device->gem, user_memory, size, &bo, &error);
+    else if (layout->tiling != GEN_TILING_LINEAR)
+        result = gem_bo_create_for_tiles(device->gem, size, &bo, &error);
+    else
+        result = gem_bo_create(device->gem, size, GEM_ZONE_DATA, &bo, &error);
     if (result)
         (void)fail_with_cause(CM_SURFACE_ALLOCATION_FAILURE, &error);
     return result ? NULL : bo;

@@ -4,6 +4,7 @@
 #include "task/bindings.h"
 
 #include "device/device.h"
+#include "gen/message.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -104,17 +105,32 @@ static bool are_free(const struct bindings *bindings, uint32_t first, uint32_t c
     return true;
 }
 
+/* Linear chroma that starts on an unsuitable row is no obstacle: the HAL stages it. */
+static bool check_sampled_nv12(const struct layout *view, const struct gen_info *gen)
+{
+    const struct cm_plane *luma = &view->planes[0], *chroma = &view->planes[1];
+    size_t unit = (size_t)luma->pitch * (view->tiling == GEN_TILING_LINEAR ? 1 : GEN_PLANAR_ROW_ALIGNMENT);
+    if (chroma->pitch != luma->pitch || chroma->offset < luma->offset ||
+        (chroma->offset - luma->offset) % unit)
+        return fail_with(
+            CM_SURFACE_FORMAT_NOT_SUPPORTED,
+            "this NV12 surface's chroma does not start on a row of its luma; pass a view of each plane");
+    return gen_allows_planar_size(gen->ver, view->width, view->height) ||
+           fail_with(
+               view->height % 4 ? CM_INVALID_HEIGHT : CM_INVALID_WIDTH,
+               "the sampler cannot read NV12 of %ux%u as one surface: the height, and on Gen8 the width, "
+               "must be a multiple of 4; pass a view of each plane",
+               view->width, view->height);
+}
+
 /* Media block messages can reach some layouts that a surface state for the sampler cannot describe. */
 static bool check_image(const struct bindings *bindings, const struct layout *view, const struct isa_arg *arg)
 {
     const struct cm_plane *planes = view->planes;
     enum isa_image_shape shape = arg ? arg->image_shape : ISA_IMAGE_2D;
     if (view->format->id == CM_FORMAT_NV12 &&
-        (planes[1].pitch != planes[0].pitch || planes[1].offset < planes[0].offset ||
-         (planes[1].offset - planes[0].offset) % planes[0].pitch))
-        return fail_with(
-            CM_SURFACE_FORMAT_NOT_SUPPORTED,
-            "this NV12 surface's chroma does not start on a row of its luma; pass a view of each plane");
+        !check_sampled_nv12(view, bindings->snapshot->device->info->gen))
+        return false;
     if ((shape == ISA_IMAGE_1D || shape == ISA_IMAGE_1D_ARRAY) && view->tiling != GEN_TILING_LINEAR)
         return fail_with(CM_INVALID_ARG_VALUE, "a 1D image cannot be tiled");
     return shape != ISA_IMAGE_1D_ARRAY ||

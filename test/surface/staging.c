@@ -228,8 +228,67 @@ static void a_kernel_without_media_blocks_gets_no_copy(void **state)
     assert_int_equal(rig_stats().copies, 0);
 }
 
-/* A sampled view is never copied, so it shows what the virtual GPU makes of such a surface. The aligned run
- * comes first, and leaves the JIT code that must not be reused. */
+/* The kernel `sample` stores the sampler's V, Y, U and alpha. */
+static cm_status sample_at(cm_surface *frame, float x, float y, cm_surface *out)
+{
+    cm_sampler *sampler;
+    cm_kernel *kernel = rig_kernel("sample");
+    assert_ok(cm_sampler_create(device, cm_sampler_params(0), &sampler) ||
+              cm_kernel_put_surface(kernel, frame) || cm_kernel_set_sampler(kernel, 1, sampler) ||
+              cm_kernel_set_surface(kernel, 2, out) ||
+              cm_kernel_set_arg(kernel, 3, 3 * sizeof x, (float[]){x, y, 0}) ||
+              cm_kernel_set_arg(kernel, 4, 4, &(uint32_t){0}) || cm_kernel_set_thread_count(kernel, 1));
+    return cm_queue_launch(queue, kernel, NULL, NULL);
+}
+
+static void sampled_nv12_is_copied_if_its_chroma_row_is_no_multiple_of_4(void **state)
+{
+    enum { PITCH = 20, ROWS = 18, WIDTH = 16, HEIGHT = 12, X = 13, Y = 11 };
+    for (size_t i = 0; i < ARRAY_SIZE(platforms); i++) {
+        rig_open(cm_device_params(.name = platforms[i]));
+        cm_surface *frame = in_memory(WIDTH, ROWS, CM_FORMAT_NV12, PITCH), *out = rig_buffer(16);
+        /* The chroma starts 18, 17 and 16 rows after these views. */
+        for (size_t top = 0; top <= 4; top += 2) {
+            uint64_t copies = rig_stats().copies;
+            float channels[4];
+            assert_ok(
+                cm_surface_set_view(frame, cm_view_params(.sampled = true, .y = top, .height = HEIGHT)) ||
+                sample_at(frame, X + 0.5f, Y + 0.5f, out) || cm_queue_finish(queue, CM_FOREVER));
+            assert_int_equal(rig_stats().copies - copies, top == 4 ? 0 : 2);
+            assert_ok(cm_surface_read(out, channels, sizeof channels, NULL));
+            const uint8_t *chroma = &memory[(ROWS + (top + Y) / 2) * PITCH + X / 2 * 2];
+            const uint8_t bytes[] = {chroma[1], memory[(top + Y) * PITCH + X], chroma[0]};
+            for (size_t c = 0; c < ARRAY_SIZE(bytes); c++)
+                assert_float_equal(channels[c], bytes[c] / 255.0, 1e-6);
+        }
+
+        assert_ok(cm_surface_set_view(frame, cm_view_params(.sampled = true)));
+        assert_refused(sample_at(frame, 0, 0, out), CM_INVALID_HEIGHT, "a view of each plane");
+        assert_ok(cm_surface_set_view(frame, cm_view_params(.sampled = true, .width = 14, .height = 4)));
+        assert_int_equal(sample_at(frame, 0, 0, out),
+                         strstr(platforms[i], "bdw") ? CM_INVALID_WIDTH : CM_SUCCESS);
+        assert_ok(cm_queue_finish(queue, CM_FOREVER));
+    }
+}
+
+static void an_atom_reads_tiles_from_memory_that_is_not_snooped(void **state)
+{
+    uint32_t pixels[16];
+    cm_surface *tiled;
+    rig_open(cm_device_params(.name = "virtual:glk"));
+    assert_ok(cm_surface_create(device,
+                                cm_surface_params(.width = 4, .height = 4, .format = CM_FORMAT_R32_UINT,
+                                                  .tiling = CM_TILING_Y),
+                                &tiled) ||
+              cm_surface_fill(tiled, 7, NULL));
+    cm_surface *out = rig_image(4, 4, CM_FORMAT_R32_UINT);
+    rig_run(copier(tiled, out, 0, 16, 4), NULL);
+    assert_ok(cm_surface_read(out, pixels, sizeof pixels, NULL));
+    assert_int_equal(pixels[15], 7);
+}
+
+/* A sampled view is not copied for media blocks, so it shows what the virtual GPU makes of such a surface.
+ * The aligned run comes first, and leaves the JIT code that must not be reused. */
 static void every_engine_faults_on_a_plane_that_was_not_copied(void **state)
 {
     for (size_t i = 0; i <= CPU_ENGINE_COUNT; i++) {
@@ -263,6 +322,8 @@ int main(void)
         rig_test(kernels_that_run_together_share_their_copies),
         rig_test(opencl_images_are_copied_only_for_block_functions),
         rig_test(a_kernel_without_media_blocks_gets_no_copy),
+        rig_test(sampled_nv12_is_copied_if_its_chroma_row_is_no_multiple_of_4),
+        rig_test(an_atom_reads_tiles_from_memory_that_is_not_snooped),
         rig_test(every_engine_faults_on_a_plane_that_was_not_copied),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -120,6 +120,11 @@ static int add_use(struct vgpu_file *file, struct i915_request *request,
     return 0;
 }
 
+static bool is_snooped(const struct vgpu_file *file, const struct i915_object *object)
+{
+    return file->gpu->gen->is_atom && object->caching == I915_CACHING_CACHED;
+}
+
 /* The batch is the list's last object, or its first. i915 refuses one that may modify itself
  * (eb_add_vma()). */
 static int find_start(struct vgpu_file *file, const struct drm_i915_gem_execbuffer2 *exec, uint64_t *start)
@@ -132,8 +137,7 @@ static int find_start(struct vgpu_file *file, const struct drm_i915_gem_execbuff
         return errno_with_message(EINVAL, "the batch's own object cannot have EXEC_OBJECT_WRITE");
     /* i915 lets this pass, but the hardware fetches commands without snooping, and so would run stale ones
      * (Skylake PRM vol. 3, "Instruction Batch Buffers"). */
-    bool is_snooped = file->gpu->gen->is_atom && batch->caching == I915_CACHING_CACHED;
-    if (is_snooped && file->setup.flags & VGPU_SETUP_STRICT)
+    if (is_snooped(file, batch) && file->setup.flags & VGPU_SETUP_STRICT)
         return errno_with_message(EINVAL, "the batch lies in snooped memory, which the command streamer of a "
                                           "GPU without a last-level cache does not snoop");
     if ((uint64_t)exec->batch_start_offset + MAX(exec->batch_len, 1) > batch->size_bytes)
@@ -194,7 +198,8 @@ static int fill(struct vgpu_file *file, const struct drm_i915_gem_execbuffer2 *e
         request->ranges[i] = (struct unit_range){.address = use->address,
                                                  .size_bytes = use->object->size_bytes,
                                                  .memory = use->object->memory,
-                                                 .writable = use->is_written && !use->object->is_read_only};
+                                                 .writable = use->is_written && !use->object->is_read_only,
+                                                 .is_snooped = is_snooped(file, use->object)};
     }
     count_adjacent_pages(file, request->ranges, exec->buffer_count);
     batch->ranges = request->ranges;

@@ -261,6 +261,19 @@ static enum unit_fault_kind decode_image(uint32_t ver, const struct gen_surface_
     return is_mipmapped(state) ? fit_levels(state, available_bytes, surface) : UNIT_FAULT_NONE;
 }
 
+/* The rules that only a strict batch is held to. */
+static enum unit_fault_kind check_placement(const struct unit_bindings *bindings,
+                                            const struct unit_surface *surface)
+{
+    /* BXT PRM vol. 2c, RENDER_SURFACE_STATE, "Tile Mode". */
+    if (surface->tiling != GEN_TILING_LINEAR && bindings->ranges[surface->range].is_snooped)
+        return UNIT_FAULT_SURFACE_SNOOPED;
+    bool suits_sampler = gen_allows_planar_size(bindings->ver, surface->width, surface->height) &&
+                         surface->chroma_row % GEN_PLANAR_ROW_ALIGNMENT == 0;
+    return surface->layout.type != GEN_CHANNEL_NV12 || suits_sampler ? UNIT_FAULT_NONE
+                                                                     : UNIT_FAULT_SURFACE_PLANAR;
+}
+
 static enum unit_fault_kind decode_surface(const struct unit_bindings *bindings, const uint32_t *dwords,
                                            struct unit_surface *surface)
 {
@@ -285,8 +298,10 @@ static enum unit_fault_kind decode_surface(const struct unit_bindings *bindings,
         return state.address ? UNIT_FAULT_SURFACE_MEMORY : UNIT_FAULT_UNBOUND;
     if (surface->refusal.kind)
         return UNIT_FAULT_SURFACE_REFUSED;
-    return state.type == GEN_SURFTYPE_BUFFER ? decode_buffer(&state, surface)
-                                             : decode_image(bindings->ver, &state, surface);
+    if (state.type == GEN_SURFTYPE_BUFFER)
+        return decode_buffer(&state, surface);
+    enum unit_fault_kind problem = decode_image(bindings->ver, &state, surface);
+    return problem || !bindings->is_strict ? problem : check_placement(bindings, surface);
 }
 
 static enum unit_fault_kind decode_video_image(const struct gen_media_surface_state *state,

@@ -49,6 +49,9 @@ static const char *const surface_problems[] = {
     [UNIT_FAULT_SURFACE_READ_ONLY] = "has a surface that this submission may only read",
     [UNIT_FAULT_SURFACE_UNALIGNED] =
         "has a linear surface whose pitch is not a multiple of 64 bytes, or whose base is not one of 32",
+    [UNIT_FAULT_SURFACE_PLANAR] =
+        "has a planar surface whose height or chroma row (or on Gen8 its width) is not a multiple of 4",
+    [UNIT_FAULT_SURFACE_SNOOPED] = "has a tiled surface in snooped memory",
 };
 
 const char *unit_operation_name(enum unit_operation operation)

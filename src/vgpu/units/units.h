@@ -111,6 +111,7 @@ struct unit_range {
     uint64_t address, size_bytes;
     uint8_t *memory;
     bool writable;
+    bool is_snooped; /* cached by the CPU, on a GPU that does not share that cache */
     /* How many pages of further objects follow it without a gap. A surface may extend into them, and whoever
      * binds it must then make them follow in `memory` too (cs/stitching.h). */
     uint32_t adjacent_pages;
@@ -169,6 +170,8 @@ enum unit_fault_kind {
     UNIT_FAULT_SURFACE_FORMAT,
     UNIT_FAULT_SURFACE_READ_ONLY,
     UNIT_FAULT_SURFACE_UNALIGNED,
+    UNIT_FAULT_SURFACE_PLANAR,
+    UNIT_FAULT_SURFACE_SNOOPED,
 };
 
 /* Plain numbers, because a GPU cannot format text. */

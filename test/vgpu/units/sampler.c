@@ -189,6 +189,45 @@ static void video_formats_give_v_y_and_u(void **state)
     expect_yuv(rig_image(GEN_FORMAT_YCRCB_SWAPY, 4, 4, PITCH), 3 * PITCH + 7, 3 * PITCH + 4, 3 * PITCH + 6);
 }
 
+static bool samples(struct gen_surface_state surface, bool is_strict)
+{
+    rig.bindings.is_strict = is_strict;
+    rig_bind(0, surface);
+    bind_sampler(GEN_ADDRESS_CLAMP, false, false);
+    return rig_try(GEN_SFID_SAMPLER, simd8(GEN_SAMPLER_SAMPLE, 2));
+}
+
+static void a_strict_batch_needs_planar_surfaces_in_fours(void **state)
+{
+    static const struct {
+        uint32_t ver, width, height, chroma_row;
+        bool is_allowed;
+    } rows[] = {{9, 6, 8, 12, true}, {8, 8, 8, 8, true}, {8, 6, 8, 8}, {9, 8, 6, 8}, {12, 8, 8, 10}};
+    for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
+        rig.bindings.ver = rows[i].ver;
+        struct gen_surface_state planar =
+            rig_image(GEN_FORMAT_PLANAR_420_8, rows[i].width, rows[i].height, PITCH);
+        planar.chroma_row = rows[i].chroma_row;
+        assert_true(samples(planar, false));
+        assert_int_equal(samples(planar, true), rows[i].is_allowed);
+    }
+    assert_contains(rig.fault, "not a multiple of 4");
+}
+
+static void a_strict_batch_has_no_tiles_in_snooped_memory(void **state)
+{
+    static struct unit_range ranges[2];
+    memcpy(ranges, rig.bindings.ranges, sizeof ranges);
+    ranges[0].is_snooped = true;
+    rig.bindings.ranges = ranges;
+    struct gen_surface_state surface = rig_image(GEN_FORMAT_R8_UNORM, 4, 4, 128);
+    assert_true(samples(surface, true));
+    surface.tiling = GEN_TILING_Y;
+    assert_true(samples(surface, false));
+    assert_false(samples(surface, true));
+    assert_contains(rig.fault, "snooped");
+}
+
 static void a_field_is_an_image_of_every_other_row(void **state)
 {
     struct gen_surface_state field = rig_image(GEN_FORMAT_R8_UNORM, 1, 2, PITCH);
@@ -251,6 +290,8 @@ int main(void)
         rig_test(channel_selects_and_half_replies_apply),
         rig_test(sizes_and_gathers_are_returned),
         rig_test(video_formats_give_v_y_and_u),
+        rig_test(a_strict_batch_needs_planar_surfaces_in_fours),
+        rig_test(a_strict_batch_has_no_tiles_in_snooped_memory),
         rig_test(a_field_is_an_image_of_every_other_row),
         rig_test(a_missing_sampler_is_a_fault),
         rig_test(a_header_must_lead_to_the_bound_samplers),
