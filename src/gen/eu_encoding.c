@@ -8,7 +8,7 @@
 
 #include "util/macros.h"
 
-#include <stddef.h>
+#include <string.h>
 
 uint64_t eu_field_get(eu_bits bits, eu_field field)
 {
@@ -217,7 +217,8 @@ const struct eu_encoding *eu_encoding_of(const struct gen_info *gen)
     return &eu_encoding_gen8;
 }
 
-const struct eu_send_fields *eu_send_fields_of(unsigned ver, unsigned opcode)
+/* NULL for any instruction but a form of `send`. */
+static const struct eu_send_fields *send_fields_of(unsigned ver, unsigned opcode)
 {
     if (opcode == EU_OPCODE_SENDS || opcode == EU_OPCODE_SENDSC)
         return ver > 8 && ver < 12 ? &gen9_split_send : NULL;
@@ -226,4 +227,35 @@ const struct eu_send_fields *eu_send_fields_of(unsigned ver, unsigned opcode)
     if (ver >= 12)
         return &gen12_send;
     return ver > 8 ? &gen9_send : &gen8_send;
+}
+
+/* A compacted `send` has its SFID in the same bits, but too few for most descriptors, so its own
+ * counts as computed. Up to Gen11, the descriptor of a plain `send` is its second source. */
+static bool has_immediate_descriptor(const struct eu_send_fields *fields, eu_bits bits)
+{
+    if (bits >> EU_COMPACTED_BIT & 1)
+        return false;
+    if (fields->descriptor_in_a0)
+        return !eu_field_get(bits, fields->descriptor_in_a0);
+    const struct eu_operand_fields *second_source = &eu_encoding_gen8.forms[EU_FORM_ALIGN1].operands[2];
+    return eu_field_get(bits, second_source->is_immediate);
+}
+
+struct eu_sent_message eu_sent_message_of(unsigned ver, eu_bits bits)
+{
+    const struct eu_send_fields *fields = send_fields_of(ver, bits & EU_OPCODE_MASK);
+    if (!fields)
+        return (struct eu_sent_message){0};
+    return (struct eu_sent_message){.is_send = true,
+                                    .has_descriptor = has_immediate_descriptor(fields, bits),
+                                    .sfid = (uint32_t)eu_field_get(bits, fields->sfid),
+                                    .descriptor = (uint32_t)eu_field_get(bits, fields->descriptor)};
+}
+
+eu_bits eu_take_instruction(const uint8_t *code, size_t size, size_t *offset)
+{
+    eu_bits bits = 0;
+    memcpy(&bits, code + *offset, MIN(size - *offset, sizeof bits));
+    *offset += bits >> EU_COMPACTED_BIT & 1 ? sizeof(uint64_t) : sizeof bits;
+    return bits;
 }

@@ -9,6 +9,8 @@
 #include "gen/eu_ops.h"
 #include "gen/platform.h"
 
+#include <stddef.h>
+
 typedef unsigned __int128 eu_bits;
 
 /* A field may be scattered over the instruction, so it is a list of runs of bits, the least significant
@@ -113,9 +115,21 @@ extern const struct eu_compaction eu_compaction_gen8, eu_compaction_gen11, eu_co
 
 extern const struct eu_encoding eu_encoding_gen8;
 const struct eu_encoding *eu_encoding_of(const struct gen_info *gen);
-/* The layout of the form of `send` with this opcode, or NULL for any other instruction. Unlike the function
- * above, it does not bring every generation's tables into the runtime. */
-const struct eu_send_fields *eu_send_fields_of(unsigned ver, unsigned opcode);
+
+/* What an instruction's own bits tell of the message that it sends. */
+struct eu_sent_message {
+    bool is_send;
+    bool has_descriptor; /* an immediate one; otherwise the kernel computes it */
+    uint32_t sfid, descriptor;
+};
+
+/* `bits` may be compacted. Unlike eu_encoding_of(), this does not bring every generation's tables into the
+ * runtime. */
+struct eu_sent_message eu_sent_message_of(unsigned ver, eu_bits bits);
+
+/* Gives the instruction at `*offset`, which is less than `size`, and moves that on to the next. What the code
+ * lacks of it is zeros. */
+eu_bits eu_take_instruction(const uint8_t *code, size_t size, size_t *offset);
 
 struct eu_expanded {
     eu_bits bits;     /* the native form */

@@ -7,9 +7,9 @@
  * the virtual GPU's decoder out of the runtime. */
 #include "gen/eu_restrictions.h"
 
-#include <string.h>
+#include "gen/message.h"
 
-enum { QWORD_BYTES = 8, NATIVE_BYTES = 16, COMPACTED_BYTES = 8 };
+enum { QWORD_BYTES = 8 };
 
 /* Gen9 differs only in `send`. Naming this one keeps the later generations' tables out of the runtime. */
 static const struct eu_encoding *const encoding = &eu_encoding_gen8;
@@ -101,8 +101,28 @@ static enum eu_op find_op(eu_bits bits)
                       is_math);
 }
 
+/* Only an A64 message has them. It names no surface, so compilers never compute its descriptor. */
+static bool check_atomic(const struct gen_info *gen, eu_bits bits, struct error *error)
+{
+    struct eu_sent_message message = eu_sent_message_of(gen->ver, bits);
+    bool is_qword_atomic = message.has_descriptor && message.sfid == GEN_SFID_DATA1 &&
+                           gen_descriptor_port_type(message.descriptor) == GEN_DATA1_A64_ATOMIC &&
+                           gen_descriptor_atomic_qword(message.descriptor);
+    return !is_qword_atomic || error_set(error, "%s has no atomics on 64 bits", gen->name);
+}
+
+bool eu_code_suits_atomics(const struct gen_info *gen, const uint8_t *code, size_t size, struct error *error)
+{
+    for (size_t offset = 0, next = 0; gen->lacks_qword_atomics && offset < size; offset = next)
+        if (!check_atomic(gen, eu_take_instruction(code, size, &next), error))
+            return error_wrap(error, "`send` at offset 0x%zx", offset);
+    return true;
+}
+
 bool eu_keeps_restrictions(const struct gen_info *gen, eu_bits bits, struct error *error)
 {
+    if (gen->lacks_qword_atomics && !check_atomic(gen, bits, error))
+        return false;
     if (!gen->is_atom)
         return true;
     enum eu_op op = find_op(bits);
@@ -131,11 +151,9 @@ bool eu_keeps_restrictions(const struct gen_info *gen, eu_bits bits, struct erro
 bool eu_code_keeps_restrictions(const struct gen_info *gen, const uint8_t *code, size_t size,
                                 struct error *error)
 {
-    for (size_t offset = 0, length; gen->is_atom && offset < size; offset += length) {
-        struct eu_expanded native = {0};
-        memcpy(&native.bits, code + offset, MIN(size - offset, NATIVE_BYTES));
+    for (size_t offset = 0, next = 0; gen->is_atom && offset < size; offset = next) {
+        struct eu_expanded native = {.bits = eu_take_instruction(code, size, &next)};
         bool is_compacted = native.bits >> EU_COMPACTED_BIT & 1;
-        length = is_compacted ? COMPACTED_BYTES : NATIVE_BYTES;
         /* What is no instruction at all is left to the GPU, as on any other platform. */
         if (is_compacted && !eu_expand(encoding, (uint64_t)native.bits, &native))
             continue;

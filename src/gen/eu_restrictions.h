@@ -14,3 +14,6 @@ bool eu_keeps_restrictions(const struct gen_info *gen, eu_bits bits, struct erro
 /* Checks every instruction of a kernel. The error also gives the instruction's name and offset. */
 bool eu_code_keeps_restrictions(const struct gen_info *gen, const uint8_t *code, size_t size,
                                 struct error *error);
+
+/* Checks only that the kernel has no atomic on 64 bits where `gen` lacks those, as Elkhart Lake does too. */
+bool eu_code_suits_atomics(const struct gen_info *gen, const uint8_t *code, size_t size, struct error *error);

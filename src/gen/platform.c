@@ -70,6 +70,7 @@ enum { CM_BDW = 4, CM_CHV = 6, CM_SKL = 7, CM_BXT = 8, CM_ICL = 13, CM_TGL = 15,
     GEN9, \
     .platform = "glk", \
     .is_atom = true, \
+    .lacks_qword_atomics = true, \
     .finalizer_name = "BXT", \
     .cisa_platform = CISA_BXT, \
     .sibling_cisa_platform = CISA_SKL, \
@@ -179,6 +180,7 @@ static const struct gen_info rows[] = {
         GEN9_ATOM,
         .name = "bxt",
         .compiler_name = "bxt",
+        .code_workarounds = GEN_CODE_WA_RESET_N0,
         .cm_platform = CM_BXT,
         .l3 = &gen_l3_gen9,
         PRODUCT(0x5a84, 11, 3, 6, 6), /* HD Graphics 505 */
@@ -187,18 +189,32 @@ static const struct gen_info rows[] = {
         GEN9_ATOM,
         .name = "bxt-2x6",
         .compiler_name = "bxt",
+        .code_workarounds = GEN_CODE_WA_RESET_N0,
         .cm_platform = CM_BXT,
         .l3 = &gen_l3_gen9_one_bank,
         PRODUCT(0x5a85, 11, 2, 6, 6), /* HD Graphics 500 */
     },
-    {GEN11, .name = "ehl", .compiler_name = "ehl", PRODUCT(0x4571, 1, 4, 8, 7)},
-    {GEN12_INTEGRATED, .name = "rkl", .compiler_name = "rkl", PRODUCT(0x4c8a, 4, 2, 16, 7)},
-    {GEN12_INTEGRATED, .name = "adl-s", .compiler_name = "adl-s", PRODUCT(0x4680, 12, 2, 16, 7)},
+    {GEN11, .name = "ehl", .compiler_name = "ehl", .lacks_qword_atomics = true, PRODUCT(0x4571, 1, 4, 8, 7)},
+    {
+        GEN12_INTEGRATED,
+        .name = "rkl",
+        .compiler_name = "rkl",
+        .code_workarounds = GEN_CODE_WA_CLEAR_ACCUMULATOR,
+        PRODUCT(0x4c8a, 4, 2, 16, 7),
+    },
+    {
+        GEN12_INTEGRATED,
+        .name = "adl-s",
+        .compiler_name = "adl-s",
+        .code_workarounds = GEN_CODE_WA_CLEAR_ACCUMULATOR,
+        PRODUCT(0x4680, 12, 2, 16, 7),
+    },
     {GEN12_INTEGRATED, .name = "adl-p", .compiler_name = "adl-p", PRODUCT(0x46a6, 12, 6, 16, 7)},
     {
         GEN12,
         .name = "dg1",
         .compiler_name = "dg1",
+        .code_workarounds = GEN_CODE_WA_CLEAR_ACCUMULATOR | GEN_CODE_WA_SPLIT_A64,
         .mocs_cached = MOCS_INDEX(DG1_MOCS_CACHED),
         .mocs_uncached = MOCS_INDEX(DG1_MOCS_UNCACHED),
         .missing_mocs_entries = ~DG1_MOCS_ENTRIES,

@@ -37,6 +37,13 @@ enum gen_workaround {
     GEN_WA_MEDIA_STATE_FLUSH = 1 << 4,
 };
 
+/* What Intel's OpenCL compiler adds to the code for some products only; platform.c has the sources. */
+enum gen_code_workaround {
+    GEN_CODE_WA_RESET_N0 = 1 << 0,          /* before a barrier */
+    GEN_CODE_WA_CLEAR_ACCUMULATOR = 1 << 1, /* before a thread ends */
+    GEN_CODE_WA_SPLIT_A64 = 1 << 2,         /* a message whose addresses differ in their upper halves */
+};
+
 /* From Gen9 a MOCS value holds, from this bit on, an index into a table of cache policies. */
 enum { GEN_MOCS_INDEX_SHIFT = 1 };
 
@@ -59,6 +66,10 @@ struct gen_info {
     /* The EUs have the restrictions of eu_restrictions.h, and there is no last-level cache. Elkhart Lake,
      * Jasper Lake and Alder Lake-N are sold as Atoms, but differ in neither way. */
     bool is_atom;
+    /* Intel's OpenCL driver offers no atomics on 64 bits (compute-runtime, ftrSupportsInteger64BitAtomics in
+     * hw_info_bxt.cpp, hw_info_glk.cpp and hw_info_ehl.cpp). */
+    bool lacks_qword_atomics;
+    uint8_t code_workarounds;    /* enum gen_code_workaround */
     unsigned workarounds;        /* enum gen_workaround */
     bool has_scoreboard;         /* hardware can hold a thread back until its neighbours have ended */
     bool has_preemption_control; /* a batch chooses its preemption granularity, in CS_CHICKEN1 */

@@ -81,5 +81,7 @@ enum isa_build_status isa_finalize(struct isa_program *program, const struct gen
         names ? finalize(program, gen, options, names, error) : ISA_BUILD_NO_MEMORY;
     if (status != ISA_BUILD_DONE)
         error_wrap(error, "%s", missing.text);
+    else if (!isa_program_require(program, gen, error)) /* the finalizer keeps atomics on 64 bits */
+        return ISA_BUILD_FAILED;
     return status;
 }

@@ -3,6 +3,7 @@
 #include "isa_loader/program.h"
 
 #include "gen/eu_restrictions.h"
+#include "gen/message.h"
 #include "isa_loader/cisa_bundle.h"
 #include "isa_loader/zebin.h"
 #include "util/language.h"
@@ -146,17 +147,54 @@ static bool take_variant(struct isa_program *program, uint8_t platform)
     return false;
 }
 
+/* CISA from Intel's compiler does not say that a kernel spills: Intel's runtime gives every kernel scratch
+ * memory. A scratch block message tells, since its descriptor holds the place and the size, in registers. */
+static void find_spills(struct isa_kernel *kernel, const struct gen_info *gen)
+{
+    const struct isa_blob *code = isa_kernel_code(kernel, gen);
+    for (size_t at = 0; code && at < code->size;) {
+        struct eu_sent_message message =
+            eu_sent_message_of(gen->ver, eu_take_instruction(code->bytes, code->size, &at));
+        uint32_t descriptor = message.descriptor;
+        if (!message.has_descriptor || message.sfid != GEN_SFID_DATA0 || !gen_descriptor_scratch(descriptor))
+            continue;
+        uint32_t end =
+            gen_descriptor_scratch_offset(descriptor) + (1u << gen_descriptor_scratch_size(descriptor));
+        kernel->scratch_bytes = MAX(kernel->scratch_bytes, end * ISA_GRF_BYTES);
+    }
+}
+
 void isa_program_choose_variant(struct isa_program *program, const struct gen_info *gen)
 {
     if (!take_variant(program, gen->cisa_platform))
         take_variant(program, gen->sibling_cisa_platform);
+    for (uint32_t i = 0; program->format == ISA_FORMAT_CISA && i < program->kernel_count; i++)
+        find_spills(&program->kernels[i], gen);
+}
+
+/* Intel's OpenCL driver runs a zebin only on the product that it names (compute-runtime, zebin_decoder.cpp,
+ * validateTargetDevice()). We take any of the platform's that has the workarounds which the kernel needs. */
+static bool check_workarounds(const struct isa_program *program, const struct isa_kernel *kernel,
+                              const struct gen_info *gen, struct error *error)
+{
+    unsigned needed = gen->code_workarounds & ~(kernel->uses_barrier ? 0 : GEN_CODE_WA_RESET_N0);
+    return !program->target || !(needed & ~program->target->code_workarounds) ||
+           error_set(error,
+                     "it was compiled for %s, without the workarounds for %s: build it with --platform %s",
+                     program->target->name, gen->name, gen->name);
 }
 
 bool isa_program_require(const struct isa_program *program, const struct gen_info *gen, struct error *error)
 {
-    for (uint32_t i = 0; i < program->kernel_count; i++)
-        if (!isa_kernel_code(&program->kernels[i], gen))
-            return explain_missing_code(&program->kernels[i], gen, error);
+    for (uint32_t i = 0; i < program->kernel_count; i++) {
+        const struct isa_kernel *kernel = &program->kernels[i];
+        const struct isa_blob *code = isa_kernel_code(kernel, gen);
+        if (!code)
+            return explain_missing_code(kernel, gen, error);
+        if (!eu_code_suits_atomics(gen, code->bytes, code->size, error) ||
+            !check_workarounds(program, kernel, gen, error))
+            return error_wrap(error, "kernel %s", kernel->name);
+    }
     return true;
 }
 

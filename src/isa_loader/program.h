@@ -195,7 +195,8 @@ struct isa_variant {
 struct isa_program {
     enum isa_format format;
     unsigned version_major, version_minor;
-    const uint8_t *bytes; /* the program's own copy of the container */
+    const struct gen_info *target; /* of a zebin: the platform or variant that it was compiled for */
+    const uint8_t *bytes;          /* the program's own copy of the container */
     size_t size;
     struct isa_kernel *kernels;
     struct isa_segment *segments;
@@ -211,10 +212,11 @@ struct isa_program {
 struct isa_program *isa_program_load(const void *bytes, size_t size, struct error *error);
 void isa_program_free(struct isa_program *program);
 
-/* Makes `kernels` those of the variant for `gen`, if there is one. Call it before their code is used. */
+/* Makes `kernels` those of the variant for `gen`, if there is one, and finds the scratch memory that their
+ * code for it needs. Call it before that code is used. */
 void isa_program_choose_variant(struct isa_program *program, const struct gen_info *gen);
 
-/* Succeeds when every kernel has code for `gen`; else the message names the platforms that it has. */
+/* Succeeds when every kernel has code that `gen` can run; else the message says what it has, or lacks. */
 bool isa_program_require(const struct isa_program *program, const struct gen_info *gen, struct error *error);
 
 /* The name of a binary's platform: gen_info's where we support it. `buffer` serves an unknown id. */

@@ -24,12 +24,13 @@ enum {
  * (compute-runtime, third_party/aot_config_headers/platforms.h). Xe-HP and Arc have the major version of
  * Gen12LP too. The first row that matches counts. */
 static const struct {
-    const char *platform;
+    const char *name; /* of a platform, or of a variant whose code has workarounds of its own */
     uint32_t first_product, last_product;
     uint32_t major, first_minor, last_minor;
 } products[] = {
-    {"bdw", 16, 16, 8, 0, 0},  {"glk", 22, 23, 9, 3, 4},  {"skl", 18, 21, 9, 0, 7},
-    {"icl", 26, 28, 11, 0, 2}, {"tgl", 29, 33, 12, 0, 4}, {"tgl", 1210, 1210, 12, 10, 10}, /* DG1 */
+    {"bdw", 16, 16, 8, 0, 0},    {"bxt", 22, 22, 9, 3, 3},  {"glk", 23, 23, 9, 4, 4},
+    {"skl", 18, 21, 9, 0, 7},    {"icl", 26, 28, 11, 0, 2}, {"rkl", 30, 30, 12, 1, 1},
+    {"adl-s", 31, 31, 12, 2, 2}, {"tgl", 29, 33, 12, 0, 4}, {"dg1", 1210, 1210, 12, 10, 10},
 };
 
 /* A segment is a section of data and then one of zeros, either of which may be absent. They must lie
@@ -155,7 +156,7 @@ static const struct gen_info *find_platform(struct zebin *z)
         bool has_version =
             major == products[i].major && minor >= products[i].first_minor && minor <= products[i].last_minor;
         if (product ? has_product : has_version)
-            return gen_find(products[i].platform);
+            return gen_find(products[i].name);
     }
     if (product || ip_version)
         error_set(z->error,
@@ -371,6 +372,7 @@ static bool load(struct zebin *z)
     const struct section *info = find_section(z, ".ze_info");
     if (!gen)
         return false;
+    z->program->target = gen;
     if (!info)
         return error_set(z->error, "it has no .ze_info section, and so no kernel");
     if (!zeinfo_load(z->program, contents(z, info).bytes, info->header.sh_size, &z->by_name, z->error))

@@ -193,6 +193,21 @@ static bool read_segment_binding(struct reader *reader, const yaml_node_t *node,
     return true;
 }
 
+/* A field may be empty, as where a surface stands in for an address, or may leave out whole dimensions. */
+static bool cuts_its_value(const struct isa_field *field)
+{
+    switch (field->kind) {
+    case ISA_FIELD_VALUE: return false; /* an argument comes in pieces */
+    case ISA_FIELD_IMPLICIT_ARGS_ADDRESS: return field->size != sizeof(uint64_t);
+    case ISA_FIELD_BUFFER_ADDRESS:
+    case ISA_FIELD_PRIVATE_ADDRESS:
+    case ISA_FIELD_PRINTF_ADDRESS:
+    case ISA_FIELD_CONSTANTS_ADDRESS:
+    case ISA_FIELD_GLOBALS_ADDRESS: return field->size % sizeof(uint64_t);
+    default: return field->size % sizeof(uint32_t);
+    }
+}
+
 static bool read_field(struct reader *reader, const yaml_node_t *node)
 {
     struct document *document = reader->document;
@@ -217,8 +232,8 @@ static bool read_field(struct reader *reader, const yaml_node_t *node)
     };
     if (field->offset + field->size > ISA_REGISTER_FILE_BYTES)
         return document_fail(document, node, "%s lies beyond the register file", name);
-    if (type->kind == ISA_FIELD_IMPLICIT_ARGS_ADDRESS && field->size != sizeof(uint64_t))
-        return document_fail(document, node, "%s must have 8 bytes", name);
+    if (cuts_its_value(field))
+        return document_fail(document, node, "%s has %u bytes, which would cut its value", name, field->size);
     kernel->payload_end = MAX(kernel->payload_end, ALIGN_UP(field->offset + field->size, ISA_GRF_BYTES));
     if (type->kind == ISA_FIELD_CONSTANTS_ADDRESS)
         return read_segment_binding(reader, node, ISA_SEGMENT_CONSTANT);

@@ -136,6 +136,38 @@ static void a_binary_serves_only_its_own_platform(void **state)
     }
 }
 
+static bool serves(const char *text, const char *built_for, const char *device)
+{
+    struct bytes other = opencl_build(text, built_for, NULL);
+    struct isa_program *loaded = isa_program_load(other.data, other.size, &error);
+    assert_non_null(loaded);
+    bool suits = isa_program_require(loaded, gen_find(device), &error);
+    isa_program_free(loaded);
+    free(other.data);
+    return suits;
+}
+
+static void a_variant_needs_its_workarounds(void **state)
+{
+    const char *plain = "kernel void k(global int *out) { *out = 1; }";
+    const char *waits = "kernel void k(global int *a) { a[get_local_id(0)] = 1; barrier(2); *a += a[1]; }";
+    assert_true(serves(plain, "dg1", "tgl") && serves(plain, "dg1", "rkl") && serves(plain, "rkl", "adl-s"));
+    assert_false(serves(plain, "tgl", "rkl") || serves(plain, "tgl", "adl-s") || serves(plain, "rkl", "dg1"));
+    assert_contains(error.text, "compiled for rkl, without the workarounds for dg1");
+    assert_true(serves(plain, "glk", "bxt") && serves(waits, "bxt", "bxt-2x6"));
+    assert_false(serves(waits, "glk", "bxt"));
+}
+
+static void atomics_on_64_bits_need_a_big_core(void **state)
+{
+    const char *text = "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable\n"
+                       "kernel void k(global long *out) { atom_inc(out); }";
+    assert_true(serves(text, "skl", "skl") && serves(text, "icl", "icl"));
+    assert_false(serves(text, "skl", "glk"));
+    assert_false(serves(text, "icl", "ehl"));
+    assert_contains(error.text, "ehl has no atomics on 64 bits");
+}
+
 static void expect_refusal(const void *old, const void *new, size_t size, const char *message)
 {
     uint8_t *copy = memcpy(malloc(binary.size), binary.data, binary.size);
@@ -166,6 +198,8 @@ static void damage_is_refused_with_its_cause(void **state)
     EXPECT_REFUSAL("grf_count:       128", "grf_count:       256", "not a number from 0 to 128");
     EXPECT_REFUSAL("offset:          0", "offset:       4090", "beyond the register file");
     EXPECT_REFUSAL("global_id_offset", "global_id_offal ", "\"global_id_offal\" is not implemented");
+    EXPECT_REFUSAL("arg_type:        image_width", "arg_type:        global_base", "global_base has 4 bytes");
+    EXPECT_REFUSAL("size:            12", "size:            10", "has 10 bytes, which would cut its value");
     EXPECT_REFUSAL("bti_value:       0", "bti_value:     254", "bti_value");
 }
 
@@ -184,6 +218,8 @@ int main(void)
         cmocka_unit_test(images_and_samplers_are_described),
         cmocka_unit_test(relocations_lead_to_the_programs_data),
         cmocka_unit_test(a_binary_serves_only_its_own_platform),
+        cmocka_unit_test(a_variant_needs_its_workarounds),
+        cmocka_unit_test(atomics_on_64_bits_need_a_big_core),
         cmocka_unit_test(damage_is_refused_with_its_cause),
         cmocka_unit_test(every_truncation_is_refused),
 

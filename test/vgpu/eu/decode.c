@@ -219,6 +219,18 @@ static void atoms_restrict_64_bits_and_dword_multiplies(void **state)
     }
 }
 
+static void gemini_lake_has_no_atomics_on_64_bits(void **state)
+{
+    static struct code code;
+    struct eu_inst inst;
+    struct error error;
+    iga_assemble(gen_find("skl"), "send (8) r4 r2 0xC 0x0414A5FF\n send (8) r4 r2 0xC 0x0424B5FF", &code);
+    assert_true(eu_decode(gen_find("glk"), code.bytes, code.size, 0, &inst, &error));
+    assert_true(eu_decode(gen_find("skl"), code.bytes, code.size, 16, &inst, &error));
+    assert_false(eu_decode(gen_find("glk"), code.bytes, code.size, 16, &inst, &error));
+    assert_contains(error.text, "glk has no atomics on 64 bits");
+}
+
 static void illegal_instructions_name_their_cause(void **state)
 {
     static const struct {
@@ -328,6 +340,7 @@ int main(void)
         cmocka_unit_test(random_compacted_instructions_agree_with_iga),
         cmocka_unit_test(forms_that_the_corpus_lacks_agree_with_iga),
         cmocka_unit_test(atoms_restrict_64_bits_and_dword_multiplies),
+        cmocka_unit_test(gemini_lake_has_no_atomics_on_64_bits),
         cmocka_unit_test(illegal_instructions_name_their_cause),
         cmocka_unit_test(only_a_message_without_a_reply_may_name_an_accumulator),
         cmocka_unit_test(a_program_ends_with_its_last_reachable_instruction),
