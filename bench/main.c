@@ -1,6 +1,6 @@
 #include "bench.h"
 
-#include "filter/value.h"
+#include "client/value.h"
 
 #include <err.h>
 #include <getopt.h>

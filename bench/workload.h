@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "filter/client.h"
+#include "client/client.h"
 
 #define WORKLOAD_MAX_ARGS 12
 

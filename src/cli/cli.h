@@ -1,7 +1,7 @@
 /* The commands of cmrt, and the command line that reaches them. */
 #pragma once
 
-#include "filter/client.h"
+#include "client/client.h"
 
 enum exit_status { STATUS_DONE, STATUS_FAILED, STATUS_USAGE };
 

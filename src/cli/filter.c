@@ -4,8 +4,8 @@
 #include "cli/json.h"
 #include "cli/progress.h"
 #include "cli/y4m.h"
+#include "client/value.h"
 #include "filter/builtin.h"
-#include "filter/value.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

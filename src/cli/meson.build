@@ -20,7 +20,6 @@ selftest_features = declare_dependency(dependencies: selftest_deps,
     files('selftest_features.c', 'selftest_patterns.c', 'selftest_va.c'), dependencies: selftest_deps))
 
 cmrt = executable('cmrt', files(
-    'argument.c',
     'build.c',
     'build_outputs.c',
     'devices.c',

@@ -3,7 +3,7 @@
 #include "cli/cli.h"
 
 #include "build_config.h"
-#include "filter/value.h"
+#include "client/value.h"
 #include "gen/platform.h"
 
 #include <getopt.h>

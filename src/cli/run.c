@@ -1,9 +1,9 @@
 /* cmrt run: launches one kernel in the space and with the arguments that the command line gives, and times
  * it. */
-#include "cli/argument.h"
 #include "cli/cli.h"
 #include "cli/json.h"
 #include "cli/streams.h"
+#include "client/argument.h"
 
 #include <stdlib.h>
 #include <string.h>

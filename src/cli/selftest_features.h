@@ -2,7 +2,7 @@
  * as we understand it, and an Intel GPU must confirm. */
 #pragma once
 
-#include "filter/client.h"
+#include "client/client.h"
 
 enum outcome { PASSED, FAILED, SKIPPED };
 

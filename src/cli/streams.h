@@ -3,9 +3,6 @@
 
 #include <stdbool.h>
 
-#define STANDARD_INPUT_PATH "/dev/stdin"
-#define STANDARD_OUTPUT_PATH "/dev/stdout"
-
 /* Makes stdin, stdout and stderr wait where their descriptors are set not to block. Call it before they are
  * used. fileno() no longer works on them. */
 void streams_make_patient(void);

@@ -2,7 +2,7 @@
  * planes. */
 #include "cli/y4m.h"
 
-#include "filter/value.h"
+#include "client/value.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* The table of the built-in filters with their settings, and the check of a setting's value. */
 #include "filter/builtin.h"
 
-#include "filter/value.h"
+#include "client/value.h"
 
 #include <string.h>
 

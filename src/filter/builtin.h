@@ -1,7 +1,7 @@
 /* The filters that come with libcmrt. */
 #pragma once
 
-#include "filter/client.h"
+#include "client/client.h"
 
 struct builtin_setting {
     const char *name, *preset;

@@ -2,7 +2,7 @@
  * expects. */
 #include "filter/denoiser.h"
 
-#include "filter/value.h"
+#include "client/value.h"
 #include "util/file.h"
 #include "util/intel_files.h"
 

@@ -2,9 +2,9 @@
  * frame. */
 #include "filter/filter.h"
 
+#include "client/value.h"
 #include "filter/builtin.h"
 #include "filter/denoiser.h"
-#include "filter/value.h"
 
 #include <stdlib.h>
 #include <string.h>

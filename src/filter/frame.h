@@ -1,7 +1,7 @@
 /* Video frames on a device, and their way to and from host memory. */
 #pragma once
 
-#include "filter/client.h"
+#include "client/client.h"
 
 #define FRAME_MAX_PLANES 4
 

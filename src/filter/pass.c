@@ -2,7 +2,7 @@
  */
 #include "filter/pass.h"
 
-#include "filter/value.h"
+#include "client/value.h"
 
 #include <string.h>
 

@@ -7,6 +7,9 @@
 #include <stdint.h>
 #include <sys/stat.h>
 
+#define STANDARD_INPUT_PATH "/dev/stdin"
+#define STANDARD_OUTPUT_PATH "/dev/stdout"
+
 struct file {
     const uint8_t *bytes;
     size_t size;

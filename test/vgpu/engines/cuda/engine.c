@@ -1,6 +1,6 @@
 /* The CUDA engine through the public API. All but the first case need a GPU, and CM_ENGINE=cuda to ask for
  * it. */
-#include "filter/client.h"
+#include "client/client.h"
 #include "support/random.h"
 #include "support/rig.h"
 

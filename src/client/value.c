@@ -1,5 +1,5 @@
 /* Parses scalars, vectors, counts and sizes, and refuses a number that does not fit its type. */
-#include "filter/value.h"
+#include "client/value.h"
 
 #include <ctype.h>
 #include <errno.h>

@@ -1,5 +1,5 @@
 /* Opens devices and programs for the command and the plugins, and turns the API's statuses into messages. */
-#include "filter/client.h"
+#include "client/client.h"
 
 #include "util/file.h"
 #include "util/language.h"

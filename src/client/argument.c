@@ -1,8 +1,7 @@
 /* Parses the operands of `cmrt run`, such as u32:7 or buffer:96,in=FILE, creates and fills their surfaces,
  * and writes those to their files after the run. */
-#include "cli/argument.h"
+#include "client/argument.h"
 
-#include "cli/streams.h"
 #include "util/file.h"
 
 #include <ctype.h>

@@ -1,8 +1,8 @@
 /* The kernel arguments of `cmrt run`. */
 #pragma once
 
-#include "filter/client.h"
-#include "filter/value.h"
+#include "client/client.h"
+#include "client/value.h"
 
 struct argument {
     const char *text;
