@@ -94,6 +94,7 @@ import('pkgconfig').generate(name: 'libcmrt', description: 'C-for-Metal media ru
   # The C++ headers bring in theirs, as Intel's do.
   requires_private: ['libdrm', 'libva'])
 
+subdir('igfxcmrt')
 subdir('client')
 subdir('filter')
 subdir('cli')

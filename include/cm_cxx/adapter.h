@@ -144,9 +144,10 @@ inline INT CreateCmDeviceFromAdapter(CmDevice *&device, uint32_t &version, uint3
 inline INT QueryCmAdapterInfo(uint32_t index, AdapterInfoType name, void *value, uint32_t size,
                               uint32_t *used_size)
 {
-    CmDevice *device;
+    CmDevice *device = NULL;
     uint32_t version;
-    if (INT failure = CreateCmDeviceFromAdapter(device, version, index))
+    INT failure = CreateCmDeviceFromAdapter(device, version, index);
+    if (!device)
         return failure;
     cm_status status = cm_cxx::adapter_answer(value, size, used_size).give(device, name);
     DestroyCmDevice(device);

@@ -33,6 +33,8 @@ public:
 
     INT LoadProgram(const void *code, UINT size, CmProgram *&program, const char *options = NULL)
     {
+        if (cm_status failure = check_options(options))
+            return failure;
         cm_program_params params = cm_cxx::sized<cm_program_params>();
         params.data = code;
         params.size = size;
@@ -47,8 +49,10 @@ public:
 
     INT CreateKernel(CmProgram *program, const char *name, CmKernel *&kernel, const char *options = NULL)
     {
-        if (options && strlen(options) >= CM_MAX_OPTION_SIZE_IN_BYTE)
-            return cm_set_error(CM_INVALID_ARG_VALUE, "a kernel's options must be shorter than 512 bytes");
+        if (cm_status failure = cm_cxx::require(program, "the program is NULL", CM_NULL_POINTER))
+            return failure;
+        if (cm_status failure = check_options(options))
+            return failure;
         cm_status failure = cm_cxx::check_same_device(this, program);
         return failure ? failure : cm_kernel_create(cm_handle(program), name, cm_cxx::out(kernel));
     }
@@ -127,7 +131,9 @@ public:
 
     INT GetCaps(CM_DEVICE_CAP_NAME name, size_t &size, void *value)
     {
-        return cm_device_get_cap(cm_handle(this), static_cast<cm_cap>(name), &size, value);
+        cm_status status = cm_device_get_cap(cm_handle(this), static_cast<cm_cap>(name), &size, value);
+        /* Intel's runtimes keep CM_INVALID_CAP_NAME for SetCaps(). */
+        return status == CM_INVALID_CAP_NAME ? cm_set_error(CM_FAILURE, cm_last_error()) : status;
     }
 
     INT SetCaps(CM_DEVICE_CAP_NAME name, size_t size, const void *value)
@@ -204,6 +210,14 @@ public:
         if (fclose(file) && !status)
             return cm_set_error(CM_FILE_ERROR, "the printed text could not be written");
         return status;
+    }
+
+private:
+    static cm_status check_options(const char *options)
+    {
+        if (options && strlen(options) >= CM_MAX_OPTION_SIZE_IN_BYTE)
+            return cm_set_error(CM_INVALID_ARG_VALUE, "the options must be shorter than 512 bytes");
+        return CM_SUCCESS;
     }
 };
 

@@ -140,6 +140,8 @@ public:
     INT SetSurfaceBTI(SurfaceIndex *index, UINT binding)
     {
         cm_surface *surface;
+        if (cm_status failure = cm_cxx::require(index, "the surface's index is NULL", CM_NULL_POINTER))
+            return failure;
         cm_status failure = cm_cxx::find(this, index, cm_device_find_surface, &surface);
         return failure ? failure : cm_kernel_bind_surface(cm_handle(this), binding, surface);
     }
@@ -147,6 +149,8 @@ public:
     INT SetSamplerBTI(SamplerIndex *index, UINT binding)
     {
         cm_sampler *sampler;
+        if (cm_status failure = cm_cxx::require(index, "the sampler's index is NULL", CM_NULL_POINTER))
+            return failure;
         cm_status failure = cm_cxx::find(this, index, cm_device_find_sampler, &sampler);
         return failure ? failure : cm_kernel_bind_sampler(cm_handle(this), binding, sampler);
     }

@@ -152,6 +152,85 @@ struct CM_AVS_STATE_MSG_EX {
     BYTE max_derivative_4_pixels, max_derivative_8_pixels, transition_area_4_pixels, transition_area_8_pixels;
     CM_AVS_COEFF_TABLE table0_x[CM_NUM_COEFF_ROWS_SKL], table0_y[CM_NUM_COEFF_ROWS_SKL];
     CM_AVS_COEFF_TABLE table1_x[CM_NUM_COEFF_ROWS_SKL], table1_y[CM_NUM_COEFF_ROWS_SKL];
+
+    CM_AVS_STATE_MSG_EX()
+    {
+        set_defaults();
+    }
+
+    /* The values that Intel's constructor gives. */
+    void set_defaults()
+    {
+        memset(static_cast<void *>(this), 0, sizeof *this);
+        writeback_format = writeback_mode = texture_coordinate_mode = true;
+        set_scaler_defaults();
+        set_enhancement_defaults();
+        set_skin_tone_defaults();
+    }
+
+private:
+    template <class Value> static void set_four(Value *values, Value a, Value b, Value c, Value d)
+    {
+        values[0] = a;
+        values[1] = b;
+        values[2] = c;
+        values[3] = d;
+    }
+
+    void set_scaler_defaults()
+    {
+        const float tap = 1.0F / 8;
+        const CM_AVS_COEFF_TABLE box = {tap, tap, tap, tap, tap, tap, tap, tap};
+        for (int phase = 0; phase < CM_NUM_COEFF_ROWS_SKL; phase++)
+            table0_x[phase] = table0_y[phase] = table1_x[phase] = table1_y[phase] = box;
+        enable_x_adaptive_filter = enable_y_adaptive_filter = true;
+        default_sharpness_level = 255;
+        max_derivative_8_pixels = 20;
+        transition_area_4_pixels = 3;
+        transition_area_8_pixels = 5;
+    }
+
+    void set_enhancement_defaults()
+    {
+        r3c_coefficient = 15.0F / 32;
+        r3x_coefficient = 6.0F / 32;
+        r5c_coefficient = 3.0F / 32;
+        r5cx_coefficient = 8.0F / 32;
+        r5x_coefficient = 9.0F / 32;
+        strong_edge_threshold = 8;
+        strong_edge_weight = 6;
+        weak_edge_threshold = 1;
+        regular_edge_weight = 3;
+        non_edge_weight = 2;
+        gain_factor = 32;
+        mr_smooth_threshold = 2;
+        mr_threshold = 5;
+    }
+
+    void set_skin_tone_defaults()
+    {
+        skin_types_margin = 20;
+        skin_types_threshold = 120;
+        max_hue = 14;
+        max_saturation = 31;
+        angles = 52;
+        diamond_margin = 4;
+        diamond_alpha = 100.0F / 64;
+        diamond_threshold = 35;
+        rectangle_margin = 3;
+        rectangle_midpoint[0] = 110;
+        rectangle_midpoint[1] = 154;
+        vy_inverse_margin[0] = 3300.0F / 65536;
+        vy_inverse_margin[1] = 1600.0F / 65536;
+        piecewise_linear_y_slopes[0] = piecewise_linear_y_slopes[1] = 31.0F / 8;
+        set_four<BYTE>(piecewise_linear_y_points, 46, 47, 254, 255);
+        set_four<BYTE>(piecewise_linear_points_lower, 46, 216, 236, 236);
+        set_four<BYTE>(piecewise_linear_points_upper, 46, 66, 150, 236);
+        set_four<BYTE>(piecewise_linear_biases_lower, 133, 130, 130, 130);
+        set_four<BYTE>(piecewise_linear_biases_upper, 143, 163, 200, 140);
+        set_four<float>(piecewise_linear_slopes_lower, -5.0F / 256, 0, 0, 0);
+        set_four<float>(piecewise_linear_slopes_upper, 1, 113.0F / 256, -179.0F / 256, 0);
+    }
 };
 
 typedef struct _CM_CONVOLVE_STATE_MSG {

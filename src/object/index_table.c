@@ -1,7 +1,8 @@
 /* Assigning and resolving index numbers. A `struct cm_index` that a table hands out also carries the
  * object's handle and a second copy of the number, in its reserved members. While the two numbers agree,
  * the handle is used, which detects a destroyed object even after its number is reused. An index that the
- * caller made or changed is looked up by its number alone. */
+ * caller made or changed is looked up by its number alone. So is an object of Intel's class, which has a
+ * vtable pointer in the place of the handle, and undefined bytes in that of the copy. */
 #include "object/index_table.h"
 
 #include <string.h>
@@ -50,7 +51,7 @@ bool index_resolve(const struct index_table *tables, size_t count, const struct 
     *handle = NULL;
     if (!index->value || index->value == CM_INDEX_NULL)
         return true;
-    bool carries_handle = index->reserved && index->reserved2 == index->value;
+    bool carries_handle = ((uintptr_t)index->reserved & HANDLE_MARK) && index->reserved2 == index->value;
     if (carries_handle) {
         *handle = index->reserved;
         return true;

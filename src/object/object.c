@@ -2,7 +2,8 @@
  *
  *     bits 0-7     which device lock, and so which device
  *     bits 8-31    the slot in that device's table
- *     bits 32-63   a generation, which counts the handles that were made under that lock
+ *     bits 32-62   a generation, which counts the handles that were made under that lock
+ *     bit 63       always set, as it is in no address of a process
  *
  * A lookup indexes the table and compares the whole handle with the object's own. Slots are reused at once;
  * the generation is what tells a stale handle from the slot's new one. */
@@ -153,12 +154,11 @@ bool object_publish(void *published, void *handle)
     table->first_free = table->slots[slot].next_free;
     table->slots[slot].object = object;
 
-    /* The generation skips 0 and all ones, so that a handle is neither NULL nor the value that C++ callers
-     * pass for "no event". */
+    /* The generation skips all ones, so that no handle is the value that C++ callers pass for "no event". */
     struct device_lock *lock = table->lock;
-    lock->generation = lock->generation % (UINT32_MAX - 1) + 1;
+    lock->generation = (lock->generation + 1) % INT32_MAX;
     uintptr_t lock_number = lock - device_locks;
-    uintptr_t bits = (uintptr_t)lock->generation << 32 | slot << LOCK_BITS | lock_number;
+    uintptr_t bits = HANDLE_MARK | (uintptr_t)lock->generation << 32 | slot << LOCK_BITS | lock_number;
     memcpy(&object->handle, &bits, sizeof bits);
     memcpy(handle, &bits, sizeof bits);
     return true;

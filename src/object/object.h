@@ -16,6 +16,9 @@
 
 #include <pthread.h>
 
+/* The bit that tells a handle from an address. */
+#define HANDLE_MARK ((uintptr_t)1 << 63)
+
 struct device;
 struct object;
 

@@ -92,8 +92,7 @@ static void capabilities_are_the_documented_limits(void **)
     assert_status(rig.device->GetCaps(CAP_BUFFER_COUNT, size, &platform), CM_FAILURE);
     assert_int_equal(size, 3);
     size = sizeof platform;
-    assert_status(rig.device->GetCaps(static_cast<CM_DEVICE_CAP_NAME>(31), size, &platform),
-                  CM_INVALID_CAP_NAME);
+    assert_status(rig.device->GetCaps(static_cast<CM_DEVICE_CAP_NAME>(31), size, &platform), CM_FAILURE);
 }
 
 template <size_t count>

@@ -24,7 +24,7 @@ foreach name, value : {
   program_args += '-D@0@="@1@"'.format(name, value)
 endforeach
 tests += {'name': 'install/programs', 'sources': files('programs.c'), 'c_args': program_args,
-  'dependencies': [corpus, shell, test_kernels], 'depends': [cmrt, plugins]}
+  'dependencies': [corpus, shell, test_kernels], 'depends': [cmrt, plugins, stand_in]}
 
 # The guards leave out x86intrin.h, which would take a third of the time to compile these.
 classes = declare_dependency(dependencies: [libcmrt_dep, libdrm, threads, cisa_writer, test_kernels],

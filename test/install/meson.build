@@ -1,3 +1,3 @@
 tests += {'name': 'install/prefix', 'sources': files('prefix.c'), 'dependencies': [corpus, shell],
   'c_args': [program_args, '-DSANITIZED=@0@'.format((get_option('b_sanitize') != 'none').to_int())],
-  'depends': [cmrt, plugins]}
+  'depends': [cmrt, plugins, stand_in]}
