@@ -200,7 +200,6 @@ bool cs_dispatch_begin(struct cs *cs, enum gen_pipeline pipeline, uint32_t index
     };
     cs->bindings.general_base = state->general.base;
     cs->bindings.local_bytes = 0;
-    cs->last_decoded = NULL;
     cs_lines_clear(&cs->lines);
     cs->own_bytes = 0;
     /* The r0 header, as far as all threads share it:
@@ -267,6 +266,7 @@ static void assign_thread_ids(struct cs *cs, struct cs_job *job)
 static const struct vgpu_kernel *prepare(struct cs *cs)
 {
     struct vgpu_engine *engine = cs->batch->engine;
+    cs->last_decoded = NULL; /* even within a dispatch, since stitching moves surfaces */
     if (cs_only_compiles(cs) || cs_is_ahead(cs))
         return engine->ops->prepare(engine, &cs->dispatch, cs->error);
     uint64_t start = clock_now_ns();
