@@ -308,33 +308,33 @@ GEN_INLINE unsigned gen_header_dwords(uint32_t header, unsigned length_bits)
     return length_bits ? (header & (uint32_t)low_bits(length_bits)) + 2 : 1;
 }
 
-#define GEN_DEFINE_COMMAND(name, NAME, header, length_bits, length)                                          \
-    struct gen_##name {                                                                                      \
-        uint32_t extra_dwords;                                                                               \
-        GEN_FIELDS_##NAME(GEN_MEMBER)                                                                        \
-    };                                                                                                       \
-    GEN_INLINE uint32_t *gen_try_pack_##name(unsigned ver, uint32_t *out, const struct gen_##name *values,   \
-                                             struct gen_misfit *misfit)                                      \
-    {                                                                                                        \
-        const char *layout = #NAME;                                                                          \
-        unsigned dwords = gen_amount(ver, length);                                                           \
-        uint64_t length_field = ((length_bits) ? dwords - 2ull : 0) + values->extra_dwords;                  \
-        uint32_t dw[GEN_MAX_LAYOUT_DWORDS] = {(header) | (uint32_t)(length_field & low_bits(length_bits))};  \
-        GEN_MUST_FIT(length_field <= low_bits(length_bits), extra_dwords)                                    \
-        GEN_FIELDS_##NAME(GEN_PUT) __builtin_memcpy(out, dw, dwords * sizeof *dw);                           \
-        return out + dwords;                                                                                 \
-    }                                                                                                        \
-    GEN_INLINE uint32_t *gen_pack_##name(unsigned ver, uint32_t *out, const struct gen_##name *values)       \
-    {                                                                                                        \
-        struct gen_misfit misfit = {0};                                                                      \
-        uint32_t *end = gen_try_pack_##name(ver, out, values, &misfit);                                      \
-        gen_assert_fit(&misfit);                                                                             \
-        return end;                                                                                          \
-    }                                                                                                        \
-    GEN_INLINE struct gen_##name gen_unpack_##name(unsigned ver, const uint32_t *dw)                         \
-    {                                                                                                        \
-        unsigned dwords = gen_header_dwords(dw[0], length_bits), fixed = gen_amount(ver, length);            \
-        return (struct gen_##name){.extra_dwords = dwords - MIN(dwords, fixed), GEN_FIELDS_##NAME(GEN_GET)}; \
+#define GEN_DEFINE_COMMAND(name, NAME, header, length_bits, length)                                         \
+    struct gen_##name {                                                                                     \
+        uint32_t extra_dwords;                                                                              \
+        GEN_FIELDS_##NAME(GEN_MEMBER)                                                                       \
+    };                                                                                                      \
+    GEN_INLINE uint32_t *gen_try_pack_##name(unsigned ver, uint32_t *out, const struct gen_##name *values,  \
+                                             struct gen_misfit *misfit)                                     \
+    {                                                                                                       \
+        const char *layout = #NAME;                                                                         \
+        unsigned dwords = gen_amount(ver, length);                                                          \
+        uint64_t length_field = ((length_bits) ? dwords - 2ull : 0) + values->extra_dwords;                 \
+        uint32_t dw[GEN_MAX_LAYOUT_DWORDS] = {(header) | (uint32_t)(length_field & low_bits(length_bits))}; \
+        GEN_MUST_FIT(length_field <= low_bits(length_bits), extra_dwords)                                   \
+        GEN_PUT_ALL(NAME) __builtin_memcpy(out, dw, dwords * sizeof *dw);                                   \
+        return out + dwords;                                                                                \
+    }                                                                                                       \
+    GEN_INLINE uint32_t *gen_pack_##name(unsigned ver, uint32_t *out, const struct gen_##name *values)      \
+    {                                                                                                       \
+        struct gen_misfit misfit = {0};                                                                     \
+        uint32_t *end = gen_try_pack_##name(ver, out, values, &misfit);                                     \
+        gen_assert_fit(&misfit);                                                                            \
+        return end;                                                                                         \
+    }                                                                                                       \
+    GEN_INLINE struct gen_##name gen_unpack_##name(unsigned ver, const uint32_t *dw)                        \
+    {                                                                                                       \
+        unsigned dwords = gen_header_dwords(dw[0], length_bits);                                            \
+        return GEN_GET_ALL(name, NAME, .extra_dwords = dwords - MIN(dwords, gen_amount(ver, length)), );    \
     }
 GEN_COMMANDS(GEN_DEFINE_COMMAND)
 GEN_COMMAND_PARTS(GEN_DEFINE_STRUCTURE)

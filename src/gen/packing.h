@@ -147,6 +147,18 @@ enum { GEN_MAX_LAYOUT_DWORDS = 18 };
 #define GEN_GET(name, dword, first_bit, bits, kind) \
     .name = (GEN_TYPE_##kind)gen_field_get(GEN_FIELD(dword, first_bit, bits, kind), ver, dw, dwords),
 
+/* clang-tidy would go through all fields of all layouts again in each file that includes them, which doubles
+ * the time of scripts/lint. It is shown a call to a function without a body instead. */
+#ifdef __clang_analyzer__
+void gen_unseen_put(unsigned ver, uint32_t *dw, const void *values, const char *layout, void *misfit);
+void *gen_unseen_get(unsigned ver, const uint32_t *dw, unsigned dwords);
+#define GEN_PUT_ALL(NAME) gen_unseen_put(ver, dw, values, layout, misfit);
+#define GEN_GET_ALL(name, NAME, ...) *(struct gen_##name *)gen_unseen_get(ver, dw, dwords)
+#else
+#define GEN_PUT_ALL(NAME) GEN_FIELDS_##NAME(GEN_PUT)
+#define GEN_GET_ALL(name, NAME, ...) ((struct gen_##name){__VA_ARGS__ GEN_FIELDS_##NAME(GEN_GET)})
+#endif
+
 /* The struct, packers and parser of a structure of fixed length. */
 #define GEN_DEFINE_STRUCTURE(name, NAME, length)                                                  \
     enum { GEN_##NAME##_BYTES = (length)*4 };                                                     \
@@ -158,7 +170,7 @@ enum { GEN_MAX_LAYOUT_DWORDS = 18 };
     {                                                                                             \
         const char *layout = #NAME;                                                               \
         uint32_t dw[GEN_MAX_LAYOUT_DWORDS] = {0};                                                 \
-        GEN_FIELDS_##NAME(GEN_PUT) __builtin_memcpy(out, dw, GEN_##NAME##_BYTES);                 \
+        GEN_PUT_ALL(NAME) __builtin_memcpy(out, dw, GEN_##NAME##_BYTES);                          \
     }                                                                                             \
     GEN_INLINE void gen_pack_##name(unsigned ver, void *out, const struct gen_##name *values)     \
     {                                                                                             \
@@ -169,5 +181,5 @@ enum { GEN_MAX_LAYOUT_DWORDS = 18 };
     GEN_INLINE struct gen_##name gen_unpack_##name(unsigned ver, const uint32_t *dw)              \
     {                                                                                             \
         const unsigned dwords = length;                                                           \
-        return (struct gen_##name){GEN_FIELDS_##NAME(GEN_GET)};                                   \
+        return GEN_GET_ALL(name, NAME);                                                           \
     }
