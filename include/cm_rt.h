@@ -44,6 +44,10 @@ extern "C" {
 #define cm_position(...) CM_PARAMS(cm_position, __VA_ARGS__)
 #define cm_dmabuf(...) CM_PARAMS(cm_dmabuf, __VA_ARGS__)
 #define cm_sampler_params(...) CM_PARAMS(cm_sampler_params, __VA_ARGS__)
+#define cm_vme_params(...) CM_PARAMS(cm_vme_params, __VA_ARGS__)
+#define cm_scaler_params(...) CM_PARAMS(cm_scaler_params, __VA_ARGS__)
+#define cm_convolver_params(...) CM_PARAMS(cm_convolver_params, __VA_ARGS__)
+#define cm_stencil_params(...) CM_PARAMS(cm_stencil_params, __VA_ARGS__)
 #define cm_space_params(...) CM_PARAMS(cm_space_params, __VA_ARGS__)
 #define cm_condition_params(...) CM_PARAMS(cm_condition_params, __VA_ARGS__)
 #define cm_enqueue_params(...) CM_PARAMS(cm_enqueue_params, __VA_ARGS__)
@@ -195,7 +199,7 @@ enum cm_cap {
     CM_CAP_2D_FORMATS = 13, /* an array of CM_CAP_2D_FORMAT_COUNT uint32_t, each an enum cm_format */
     CM_CAP_3D_FORMAT_COUNT = 14,
     CM_CAP_3D_FORMATS = 15, /* the same for 3D surfaces */
-    CM_CAP_VME_STATES = 16, /* always 0: motion estimation is not supported */
+    CM_CAP_VME_STATES = 16, /* always 0: only Gen6 had them, and motion estimation needs none */
     /* Intel's GPU_PLATFORM number: 4 for bdw, 6 for chv, 7 for skl, 8 for Apollo Lake, 16 for Gemini Lake, 13
      * for icl, 15 for tgl. */
     CM_CAP_PLATFORM = 17,
@@ -501,6 +505,24 @@ CM_API cm_status cm_surface_describe(const struct cm_surface_params *params, str
 /* The rows of an interlaced frame: all of them, the even ones (from row 0), or the odd ones. */
 enum cm_field { CM_FIELD_BOTH, CM_FIELD_TOP, CM_FIELD_BOTTOM };
 
+/* The media units, which a CM kernel can have read a 2D surface. The first two are Intel's Sampler8x8. */
+enum cm_media_unit {
+    CM_UNIT_NONE,
+    CM_UNIT_SCALER,    /* cm_avs_sampler() */
+    CM_UNIT_ANALYTICS, /* cm_va_*(), on Gen8 and Gen9. It takes CM_FORMAT_BGRA8 as 32 pixels of one bit */
+    CM_UNIT_VME        /* run_vme_*(): see cm_surface_create_vme() */
+};
+
+/* Where a chroma sample lies among its 2x2 pixels, numbered as H.264's chroma_sample_loc_type. */
+enum cm_chroma_site {
+    CM_CHROMA_LEFT,
+    CM_CHROMA_CENTER,
+    CM_CHROMA_TOP_LEFT,
+    CM_CHROMA_TOP,
+    CM_CHROMA_BOTTOM_LEFT,
+    CM_CHROMA_BOTTOM
+};
+
 /* A view narrows or reinterprets what kernels see of a buffer or 2D surface. Reads, writes and copies ignore
  * it, and always see the whole surface. */
 struct cm_view_params {
@@ -517,6 +539,13 @@ struct cm_view_params {
     enum cm_field field; /* every other row */
     bool sampled;        /* a CM kernel reads it through a sampler, rather than in blocks */
     bool uncached;       /* accesses bypass the GPU's caches, which never changes results */
+    uint32_t reserved;   /* not read */
+
+    enum cm_media_unit unit;         /* a CM kernel reads it through this unit, and in no other way */
+    enum cm_chroma_site chroma_site; /* for the scaler */
+    /* From Gen9, cm_avs_sampler() and sample32() turn each block clockwise by this many right angles. */
+    uint32_t quarter_turns;
+    bool mirrored; /* Sampler8x8 reflects the picture at its edges, which otherwise repeat */
 };
 
 /* Replaces the view, for tasks that are enqueued from now on. */
@@ -524,10 +553,41 @@ CM_API cm_status cm_surface_set_view(cm_surface *surface, const struct cm_view_p
 CM_API cm_status cm_surface_get_view(cm_surface *surface, struct cm_view_params *params);
 
 /* Creates another handle to the same memory, with a view of its own. A surface can have 10 aliases, not
- * counting those that are `sampled`. Aliases do not count against the device's limits on buffers and
- * images. */
+ * counting those that are `sampled` or for a media unit. Aliases do not count against the device's limits on
+ * buffers and images. */
 CM_API cm_status cm_surface_create_alias(cm_surface *surface, const struct cm_view_params *params,
                                          cm_surface **alias);
+
+#define CM_MAX_VME_REFERENCES 16
+
+/* The pictures in which motion estimation searches: up to CM_MAX_VME_REFERENCES in each direction. */
+struct cm_vme_params {
+    size_t struct_size;
+    uint32_t forward_count, backward_count;
+    cm_surface *const *forward, *const *backward; /* earlier and later pictures */
+};
+
+/* Creates a VME surface, which is what a CM kernel passes to run_vme_ime() and the like. It is an alias of
+ * `source`, the picture whose blocks are searched for, and starts with that surface's view. All pictures must
+ * be NV12, or have one plane of bytes. If the alias's view has a width or height, the references are cut to
+ * it too. They are not kept alive: enqueueing a kernel after one is destroyed is an error. */
+CM_API cm_status cm_surface_create_vme(cm_surface *source, const struct cm_vme_params *params,
+                                       cm_surface **vme);
+
+/* Gives the GPU's address of the first byte of the surface's view. A kernel takes that as a 64-bit value, or
+ * finds it in memory, and uses it as a pointer. Nothing tells which pointers a kernel follows. So from this
+ * call on, every kernel that has such stateless accesses counts as writing the surface. */
+CM_API cm_status cm_surface_get_address(cm_surface *surface, uint64_t *address);
+
+/* The surface that holds this address, among those whose address has been given out. If there is none,
+ * returns CM_INVALID_KERNEL_ARG_POINTER. */
+CM_API cm_status cm_device_find_address(cm_device *device, uint64_t address, cm_surface **surface);
+
+/* Creates a buffer in shared virtual memory (SVM). It has the same address for the CPU and the GPU, so
+ * kernels can follow the pointers that it holds. It is otherwise a buffer in the caller's memory, of any
+ * size, whose address has been given out. `*memory` is that memory. If it is NULL, it receives new memory of
+ * zeros, which is freed with the buffer. */
+CM_API cm_status cm_buffer_create_svm(cm_device *device, size_t size, void **memory, cm_surface **surface);
 
 /* The value by which a CM kernel's argument refers to a surface or a sampler, with the layout of Intel's
  * SurfaceIndex. An unchanged copy of an index that this library gave out always refers to the same object. If
@@ -683,6 +743,66 @@ CM_API cm_status cm_sampler_get_index(cm_sampler *sampler, struct cm_index **ind
 CM_API cm_status cm_device_find_sampler(cm_device *device, const struct cm_index *index,
                                         cm_sampler **sampler);
 
+/* ---- Sampler8x8 ----
+ *
+ * These samplers hold the filters of the video scaler and of the analytics functions. A kernel does not copy
+ * one: enqueueing it after the sampler is destroyed is an error. docs/media-units.md explains the members. */
+
+#define CM_SCALER_PHASES 32
+
+/* The scaler's filter for one phase, in 64ths. Phase p is for a position p/32 of a pixel beyond the sample
+ * under luma's tap 3 and chroma's tap 1. Gen8 takes phases 0 to 16, and mirrors them for the rest. */
+struct cm_scaler_phase {
+    int8_t luma_x[8], luma_y[8], chroma_x[4], chroma_y[4];
+};
+
+struct cm_scaler_params {
+    size_t struct_size;
+    const struct cm_scaler_phase *phases; /* CM_SCALER_PHASES of them; NULL is bicubic (Catmull-Rom) */
+    uint8_t tap_mode;                     /* 0 to 3; from 2 on, every channel takes luma's taps */
+    bool shuffle; /* from Gen9, a 16x4 block comes as its left half and then its right */
+
+    /* Luma's filter is blended with a linear one: by `linear_share` of 255, or as the picture's derivatives
+     * suggest along an axis that adapts. */
+    uint8_t linear_share;
+    bool adapts_x, adapts_y, blends_chroma, luma_from_rgb;
+    uint8_t max_derivative_4, max_derivative_8;
+    uint8_t log2_transition_4, log2_transition_8; /* below 8 */
+
+    /* Up to Gen11, the image enhancement filter (IEF) then sharpens luma, unless the gain is 0. */
+    uint8_t gain, weak_edge_threshold, strong_edge_threshold;                         /* below 64 */
+    uint8_t no_edge_weight, weak_edge_weight, strong_edge_weight;                     /* below 8 */
+    uint8_t ring_3_cross, ring_3_corner, ring_5_cross, ring_5_between, ring_5_corner; /* below 32 */
+    uint8_t noise_estimate;
+};
+
+struct cm_convolver_params {
+    size_t struct_size;
+    /* From 1 to 15, or to 31 on Gen9, where a filter of 31 rows can have only 16 columns. */
+    uint32_t width, height;
+    const int16_t *coefficients; /* row by row, in 4096ths */
+    uint32_t shift;              /* the sum is divided by 2 to this power, which is at most 10 */
+    bool coarse;                 /* only the high byte of each coefficient counts */
+    /* For cm_va_1d_convolution(), on Gen9. There is one row of coefficients, of which a horizontal filter
+     * takes `width` and a vertical one `height`. */
+    bool one_dimensional;
+};
+
+/* The neighbours that erosion, dilation and the minimum and maximum filter look at. */
+struct cm_stencil_params {
+    size_t struct_size;
+    uint32_t width, height; /* from 1 to 15 */
+    uint16_t rows[15];      /* bit x selects column x */
+};
+
+/* The last two are for the analytics functions, and give CM_FEATURE_NOT_SUPPORTED_BY_HARDWARE from Gen11. */
+CM_API cm_status cm_sampler_create_scaler(cm_device *device, const struct cm_scaler_params *params,
+                                          cm_sampler **sampler);
+CM_API cm_status cm_sampler_create_convolver(cm_device *device, const struct cm_convolver_params *params,
+                                             cm_sampler **sampler);
+CM_API cm_status cm_sampler_create_stencil(cm_device *device, const struct cm_stencil_params *params,
+                                           cm_sampler **sampler);
+
 /* ---- Kernels ---- */
 
 /* The name is valid until the kernel is destroyed. */
@@ -709,7 +829,7 @@ enum cm_arg_kind {
     CM_ARG_IMAGE,
     CM_ARG_SAMPLER,
     CM_ARG_LOCAL, /* OpenCL: a local pointer, which is set to a size */
-    CM_ARG_VME    /* cannot be set: motion estimation is not supported */
+    CM_ARG_VME    /* Gen6's VME state, which cannot be set. A VME surface is a CM_ARG_SURFACE */
 };
 
 /* The strings are empty if the program does not have them, and valid until the kernel is destroyed. */

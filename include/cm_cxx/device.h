@@ -1,13 +1,13 @@
 /* CmDevice, from which a program creates all other objects. This file adds queues, programs, kernels, spaces,
- * tasks and settings to the surface methods of device_surfaces.h. */
+ * tasks and settings to the surface methods of device_surfaces.h and device_media.h. */
 #ifndef CM_CXX_DEVICE_H
 #define CM_CXX_DEVICE_H
 
-#include "device_surfaces.h"
+#include "device_media.h"
 #include "l3.h"
 #include "queue.h"
 
-class CmDevice : public cm_cxx::surface_device
+class CmDevice : public cm_cxx::media_device
 {
 public:
     /* ---- Queues. The device owns them, and gives the same one for the same type and context. ---- */

@@ -159,53 +159,37 @@ public:
 
     INT CreateBufferAlias(CmBuffer *buffer, SurfaceIndex *&index)
     {
-        return create_alias(cm_handle(buffer), false, index);
+        return create_alias(cm_handle(buffer), sized<cm_view_params>(), index);
     }
 
     INT CreateSurface2DAlias(CmSurface2D *surface, SurfaceIndex *&index)
     {
-        return create_alias(cm_handle(surface), false, index);
+        return create_alias(cm_handle(surface), sized<cm_view_params>(), index);
     }
 
     INT CreateSamplerSurface2D(CmSurface2D *surface, SurfaceIndex *&index)
     {
-        return create_alias(cm_handle(surface), true, index);
+        return create_alias(cm_handle(surface), sampled_view(NULL), index);
     }
 
     INT CreateSamplerSurface2DUP(CmSurface2DUP *surface, SurfaceIndex *&index)
     {
-        return create_alias(cm_handle(surface), true, index);
+        return create_alias(cm_handle(surface), sampled_view(NULL), index);
     }
 
     INT CreateSamplerSurface3D(CmSurface3D *surface, SurfaceIndex *&index)
     {
-        return create_alias(cm_handle(surface), true, index);
+        return create_alias(cm_handle(surface), sampled_view(NULL), index);
     }
 
     INT CreateSamplerSurface2DEx(CmSurface2D *surface, SurfaceIndex *&index, const CM_FLAG *flag = NULL)
     {
-        if (flag && flag->rotationFlag != CM_ROTATION_IDENTITY)
-            return cm_set_error(CM_NOT_IMPLEMENTED,
-                                "rotation needs Sampler8x8's surface state, which is not implemented");
-        return CreateSamplerSurface2D(surface, index);
+        return create_alias(cm_handle(surface), sampled_view(flag), index);
     }
 
     INT DestroySamplerSurface(SurfaceIndex *&index)
     {
-        cm_surface *alias;
-        cm_view_params view = sized<cm_view_params>();
-        if (cm_status failure = require(index, "the sampler surface to destroy is NULL", CM_FAILURE))
-            return failure;
-        if (cm_status failure = check_alive(this))
-            return failure;
-        /* It may have been destroyed with its surface. */
-        if (!find(this, index, cm_device_find_surface, &alias)) {
-            if (cm_surface_get_view(alias, &view) || !view.sampled)
-                return cm_set_error(CM_INVALID_ARG_VALUE, "the index is not that of a sampler surface");
-            cm_surface_destroy(&alias);
-        }
-        index = NULL;
-        return CM_SUCCESS;
+        return destroy_alias(index, is_sampled, "the index is not that of a sampler surface");
     }
 
     /* ---- Samplers. Surfaces have one level of detail, so only `magFilterType` counts. ---- */
@@ -230,7 +214,7 @@ public:
         return destroy(this, sampler, cm_sampler_destroy);
     }
 
-private:
+protected:
     static cm_surface_params image(UINT width, UINT height, CM_SURFACE_FORMAT format)
     {
         cm_surface_params params = sized<cm_surface_params>();
@@ -247,15 +231,45 @@ private:
         return failure ? failure : cm_surface_create(cm_handle(this), &params, surface);
     }
 
-    cm_status create_alias(cm_surface *surface, bool sampled, SurfaceIndex *&index)
+    static cm_view_params sampled_view(const CM_FLAG *flag)
+    {
+        cm_view_params view = sized<cm_view_params>();
+        view.sampled = true;
+        view.quarter_turns = flag ? flag->rotationFlag : CM_ROTATION_IDENTITY;
+        return view;
+    }
+
+    static bool is_sampled(const cm_view_params &view)
+    {
+        return view.sampled;
+    }
+
+    cm_status create_alias(cm_surface *surface, const cm_view_params &view, SurfaceIndex *&index)
     {
         cm_surface *alias;
-        cm_view_params view = sized<cm_view_params>();
-        view.sampled = sampled;
         if (cm_status failure = check_same_device(this, surface))
             return failure;
         cm_status failure = cm_surface_create_alias(surface, &view, &alias);
         return failure ? failure : cm_surface_get_index(alias, out_index(index));
+    }
+
+    cm_status destroy_alias(SurfaceIndex *&index, bool (*is_of_kind)(const cm_view_params &),
+                            const char *if_not)
+    {
+        cm_surface *alias;
+        cm_view_params view = sized<cm_view_params>();
+        if (cm_status failure = require(index, "the index to destroy is NULL", CM_FAILURE))
+            return failure;
+        if (cm_status failure = check_alive(this))
+            return failure;
+        /* It may have been destroyed with its surface. */
+        if (!find(this, index, cm_device_find_surface, &alias)) {
+            if (cm_surface_get_view(alias, &view) || !is_of_kind(view))
+                return cm_set_error(CM_INVALID_ARG_VALUE, if_not);
+            cm_surface_destroy(&alias);
+        }
+        index = NULL;
+        return CM_SUCCESS;
     }
 
     template <class State>

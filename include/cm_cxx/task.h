@@ -121,9 +121,20 @@ public:
         return cm_kernel_set_thread_arg(cm_handle(this), thread, index, size, value);
     }
 
-    INT SetKernelArgPointer(UINT, size_t, const void *)
+    /* `value` points to an address in an SVM or stateless buffer. */
+    INT SetKernelArgPointer(UINT index, size_t size, const void *value)
     {
-        return cm_cxx::no_stateless();
+        cm_device *device;
+        cm_surface *buffer;
+        uint64_t address = 0;
+        if (!value || size > sizeof address)
+            return cm_set_error(value ? CM_INVALID_ARG_SIZE : CM_INVALID_ARG_VALUE,
+                                "the value must point to an address of at most 8 bytes");
+        memcpy(&address, value, size);
+        if (cm_status failure = cm_handle_get_device(this, &device))
+            return failure;
+        cm_status failure = cm_device_find_address(device, address, &buffer);
+        return failure ? failure : SetKernelArg(index, size, value);
     }
 
     /* `index` points to a buffer's SurfaceIndex. */

@@ -199,14 +199,17 @@ static const struct help_item help[] = {
     {"TYPE:NUMBER[,NUMBER...]", "a scalar or vector of i8, u8, i16, u16, i32, u32, i64, u64, f32 or f64"},
     {"hex:0a0b...", "raw bytes"},
     {"buffer:BYTES[,in=FILE][,out=FILE]",
-     "a buffer; zeroed without in. FILE may be - for standard input or output"},
-    {"2d:WxH:FORMAT[,sampled][,in=FILE][,out=FILE]",
+     "a buffer; zeroed without in. FILE may be - for standard input or output. For an svmptr_t, its address"},
+    {"2d:WxH:FORMAT[,sampled|,scaled][,in=FILE][,out=FILE]",
      "a 2D surface or image of nv12, p010, yuy2, a8, r8, r16, r32f, rgba, bgra or another format of cm_rt.h. "
      "Files hold the planes packed, with no padding. Add sampled if a CM kernel reads it through the "
-     "sampler"},
+     "sampler, and scaled if through the video scaler"},
     {"3d:WxHxD:FORMAT[,sampled][,in=FILE][,out=FILE]", "a 3D one"},
+    {"vme:WxH:FORMAT[,in=FILE][,forward=FILE]...[,backward=FILE]...",
+     "a VME surface: a picture, and the references in which motion estimation searches"},
     {"local:BYTES", "shared local memory"},
     {"sampler:nearest|linear,clamp|border|repeat|mirror[,normalized]", "a sampler; clamp is clamp to edge"},
+    {"sampler:scaler", "the video scaler's, with a bicubic filter"},
     {0},
 };
 

@@ -4,7 +4,6 @@
 
 #include "util/file.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,25 +21,46 @@ static bool parse_hex(char *text, struct argument *argument, struct error *error
     return true;
 }
 
-/* Only ",in=" and ",out=" end a path, so that it may hold commas. */
-static char *find_file_part(char *text)
+enum file_role { FILE_IN, FILE_OUT, FILE_FORWARD, FILE_BACKWARD, FILE_ROLE_COUNT };
+
+/* Only these words end a path, so that it may hold commas. */
+static char *find_file_part(char *text, enum file_role *role)
 {
-    while ((text = strchr(text, ',')) && strncasecmp(text, ",in=", 4) != 0 &&
-           strncasecmp(text, ",out=", 5) != 0)
-        text++;
-    return text;
+    static const char *const words[] = {",in=", ",out=", ",forward=", ",backward="};
+    for (; (text = strchr(text, ',')); text++)
+        for (*role = 0; *role < FILE_ROLE_COUNT; ++*role)
+            if (!strncasecmp(text, words[*role], strlen(words[*role])))
+                return text;
+    return NULL;
+}
+
+/* For references, the first free place, or else the last. */
+static char **place_for_path(struct argument *argument, enum file_role role)
+{
+    if (role == FILE_IN || role == FILE_OUT)
+        return role == FILE_IN ? &argument->in : &argument->out;
+    char **paths = argument->references[role - FILE_FORWARD];
+    size_t count = 0;
+    while (count < CM_MAX_VME_REFERENCES - 1 && paths[count])
+        count++;
+    return &paths[count];
 }
 
 static bool cut_off_files(char *text, struct argument *argument, struct error *error)
 {
-    for (char *part = find_file_part(text), *next; part; part = next) {
-        char **path = tolower((unsigned char)part[1]) == 'i' ? &argument->in : &argument->out;
+    enum file_role role, next_role = FILE_IN;
+    for (char *part = find_file_part(text, &role), *next; part; part = next, role = next_role) {
+        char **path = place_for_path(argument, role);
         const char *start = strchr(part, '=') + 1;
-        next = find_file_part(part + 1);
+        next = find_file_part(part + 1, &next_role);
         size_t length = next ? (size_t)(next - start) : strlen(start);
+        if (role >= FILE_FORWARD && (*path || !length || argument->view.unit != CM_UNIT_VME))
+            return error_set(error,
+                             "forward= and backward= go with vme:, up to %d times each, and take a file",
+                             CM_MAX_VME_REFERENCES);
         if (*path || !length)
             return error_set(error, "in= and out= take one file each");
-        const char *stream = path == &argument->in ? STANDARD_INPUT_PATH : STANDARD_OUTPUT_PATH;
+        const char *stream = role == FILE_OUT ? STANDARD_OUTPUT_PATH : STANDARD_INPUT_PATH;
         if (!(*path = length == 1 && *start == '-' ? strdup(stream) : strndup(start, length)))
             return error_set(error, "out of memory");
         *part = '\0';
@@ -62,8 +82,10 @@ static bool parse_image(char *text, unsigned dimensions, struct argument *argume
     const char *extent = strsep(&text, ":");
     uint32_t size[3] = {0};
     char *comma = text ? strchr(text, ',') : NULL;
-    argument->is_sampled = comma && !strcasecmp(comma, ",sampled");
-    if (argument->is_sampled)
+    argument->view.sampled = comma && !strcasecmp(comma, ",sampled");
+    if (comma && !strcasecmp(comma, ",scaled") && !argument->view.unit)
+        argument->view.unit = CM_UNIT_SCALER;
+    if (argument->view.sampled || argument->view.unit == CM_UNIT_SCALER)
         *comma = '\0';
     if (!value_parse_size(extent, dimensions, dimensions, 1, size, error))
         return false;
@@ -100,10 +122,13 @@ static bool parse_sampler(char *text, struct argument *argument, struct error *e
                                         [CM_ADDRESS_BORDER] = "border",
                                         [CM_ADDRESS_REPEAT] = "repeat",
                                         [CM_ADDRESS_MIRROR] = "mirror"};
+    if ((argument->is_scaler = !strcasecmp(text, "scaler")))
+        return true;
     int filter = find_word(strsep(&text, ","), filters, ARRAY_SIZE(filters));
     int mode = find_word(strsep(&text, ","), modes, ARRAY_SIZE(modes));
     if (filter < 0 || mode < 0 || (text && strcasecmp(text, "normalized") != 0))
-        return error_set(error, "a sampler is nearest|linear,clamp|border|repeat|mirror[,normalized]");
+        return error_set(error,
+                         "a sampler is nearest|linear,clamp|border|repeat|mirror[,normalized], or scaler");
     argument->sampler =
         *cm_sampler_params(.filter = filter, .address = {mode, mode, mode}, .normalized = text);
     return true;
@@ -119,6 +144,7 @@ static bool parse_form(char *text, struct argument *argument, struct error *erro
         {"hex", ARGUMENT_VALUE, parse_hex},     {"buffer", ARGUMENT_SURFACE, parse_bytes},
         {"2d", ARGUMENT_SURFACE, parse_2d},     {"3d", ARGUMENT_SURFACE, parse_3d},
         {"local", ARGUMENT_LOCAL, parse_bytes}, {"sampler", ARGUMENT_SAMPLER, parse_sampler},
+        {"vme", ARGUMENT_SURFACE, parse_2d},
     };
     const char *tag = strsep(&text, ":");
     if (text && (argument->type = value_find_type(tag, strlen(tag))))
@@ -126,12 +152,13 @@ static bool parse_form(char *text, struct argument *argument, struct error *erro
     for (size_t i = 0; text && i < ARRAY_SIZE(forms); i++)
         if (!strcasecmp(tag, forms[i].tag)) {
             argument->kind = forms[i].kind;
+            argument->view = *cm_view_params(.unit = strcasecmp(tag, "vme") ? CM_UNIT_NONE : CM_UNIT_VME);
             return (argument->kind != ARGUMENT_SURFACE || cut_off_files(text, argument, error)) &&
                    forms[i].parse(text, argument, error);
         }
     return error_set(error,
                      "it must begin with a type such as u32: or f32:, or with hex:, buffer:, 2d:, 3d:, "
-                     "local: or sampler:");
+                     "vme:, local: or sampler:");
 }
 
 bool argument_parse(const char *text, struct argument *argument, struct error *error)
@@ -147,21 +174,62 @@ void argument_release(struct argument *argument)
 {
     free(argument->in);
     free(argument->out);
+    for (size_t i = 0; i < CM_MAX_VME_REFERENCES; i++) {
+        free(argument->references[0][i]);
+        free(argument->references[1][i]);
+    }
 }
 
-static bool fill_surface(const struct argument *argument, struct error *error)
+static bool fill_surface(cm_surface *surface, const char *path, struct error *error)
 {
     struct cm_surface_info info = {.struct_size = sizeof info};
     struct file file;
-    if (!succeeded(cm_surface_get_info(argument->surface, &info), error) ||
-        !file_load(argument->in, info.packed_size, &file, error))
+    if (!succeeded(cm_surface_get_info(surface, &info), error) ||
+        !file_load(path, info.packed_size, &file, error))
         return false;
     bool ok = file.size == info.packed_size
-                  ? succeeded(cm_surface_write(argument->surface, file.bytes, file.size, NULL), error)
-                  : error_set(error, "%s has %zu bytes, but the surface takes %zu", argument->in, file.size,
+                  ? succeeded(cm_surface_write(surface, file.bytes, file.size, NULL), error)
+                  : error_set(error, "%s has %zu bytes, but the surface takes %zu", path, file.size,
                               info.packed_size);
     file_release(&file);
     return ok;
+}
+
+/* `*vme` is an alias of the argument's surface. */
+static bool create_vme(const struct argument *argument, cm_device *device, cm_surface **vme,
+                       struct error *error)
+{
+    cm_surface *pictures[2][CM_MAX_VME_REFERENCES];
+    uint32_t counts[2] = {0};
+    for (size_t side = 0; side < 2; side++) {
+        char *const *paths = argument->references[side];
+        for (uint32_t *i = &counts[side]; *i < CM_MAX_VME_REFERENCES && paths[*i]; ++*i)
+            if (!succeeded(cm_surface_create(device, &argument->layout, &pictures[side][*i]), error) ||
+                !fill_surface(pictures[side][*i], paths[*i], error))
+                return false;
+    }
+    const struct cm_vme_params params = {sizeof params, counts[0], counts[1], pictures[0], pictures[1]};
+    return succeeded(cm_surface_create_vme(argument->surface, &params, vme), error);
+}
+
+/* A CM kernel takes a pointer as a value of 64 bits. */
+static bool bind_surface(const struct argument *argument, cm_device *device, cm_kernel *kernel,
+                         uint32_t index, struct error *error)
+{
+    struct cm_arg_info info = {.struct_size = sizeof info};
+    struct cm_kernel_info kernel_info = {.struct_size = sizeof kernel_info};
+    cm_surface *surface = argument->surface;
+    uint64_t address;
+    if (!succeeded(cm_kernel_get_arg_info(kernel, index, &info), error) ||
+        !succeeded(cm_kernel_get_info(kernel, &kernel_info), error))
+        return false;
+    if (kernel_info.kind == CM_BINARY_CISA && info.kind == CM_ARG_VALUE && info.size == sizeof address)
+        return succeeded(cm_surface_get_address(surface, &address), error) &&
+               succeeded(cm_kernel_set_arg(kernel, index, sizeof address, &address), error);
+    bool ok = argument->view.unit == CM_UNIT_VME
+                  ? create_vme(argument, device, &surface, error)
+                  : succeeded(cm_surface_set_view(surface, &argument->view), error);
+    return ok && succeeded(cm_kernel_set_surface(kernel, index, surface), error);
 }
 
 static bool bind_value(struct argument *argument, cm_kernel *kernel, uint32_t index, struct error *error)
@@ -173,7 +241,7 @@ static bool bind_value(struct argument *argument, cm_kernel *kernel, uint32_t in
         return error_set(error, "the kernel takes %s here, not a value",
                          info.kind == CM_ARG_SAMPLER ? "a sampler"
                          : info.kind == CM_ARG_LOCAL ? "local memory"
-                         : info.kind == CM_ARG_VME   ? "a VME index, which is not supported,"
+                         : info.kind == CM_ARG_VME   ? "Gen6's VME state"
                                                      : "a buffer or 2D surface");
     if (argument->type)
         value_pad_vector(argument->type, info.size, &argument->value);
@@ -188,13 +256,13 @@ bool argument_bind(struct argument *argument, cm_device *device, cm_kernel *kern
     case ARGUMENT_SURFACE:
         return (!argument->out || file_can_store(argument->out, error)) &&
                succeeded(cm_surface_create(device, &argument->layout, &argument->surface), error) &&
-               (!argument->is_sampled ||
-                succeeded(cm_surface_set_view(argument->surface, cm_view_params(.sampled = true)), error)) &&
-               succeeded(cm_kernel_set_surface(kernel, index, argument->surface), error) &&
-               (!argument->in || fill_surface(argument, error));
+               bind_surface(argument, device, kernel, index, error) &&
+               (!argument->in || fill_surface(argument->surface, argument->in, error));
     case ARGUMENT_LOCAL: return succeeded(cm_kernel_set_local(kernel, index, argument->layout.size), error);
     case ARGUMENT_SAMPLER:
-        return succeeded(cm_sampler_create(device, &argument->sampler, &sampler), error) &&
+        return succeeded(argument->is_scaler ? cm_sampler_create_scaler(device, NULL, &sampler)
+                                             : cm_sampler_create(device, &argument->sampler, &sampler),
+                         error) &&
                succeeded(cm_kernel_set_sampler(kernel, index, sampler), error);
     default: return bind_value(argument, kernel, index, error);
     }

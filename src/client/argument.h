@@ -10,9 +10,11 @@ struct argument {
     const struct value_type *type; /* NULL for raw bytes */
     struct value value;
     struct cm_surface_params layout; /* of local memory too: its size */
-    bool is_sampled;
+    struct cm_view_params view;
     struct cm_sampler_params sampler;
+    bool is_scaler; /* the sampler is the video scaler's */
     char *in, *out;
+    char *references[2][CM_MAX_VME_REFERENCES]; /* the files of a VME surface's forward and backward ones */
     cm_surface *surface;
 };
 

@@ -12,6 +12,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 static void close_handle(struct gem_device *device, uint32_t handle)
@@ -102,19 +103,49 @@ int gem_bo_create_for_tiles(struct gem_device *device, uint64_t size, struct gem
     return result;
 }
 
+static int wrap(struct gem_device *device, void *memory, uint64_t size, bool is_svm, struct gem_bo **bo,
+                struct error *error)
+{
+    struct drm_i915_gem_userptr pages = {.user_ptr = (uintptr_t)memory,
+                                         .user_size = ALIGN_UP(size, GEM_PAGE_BYTES)};
+    int result = gem_ioctl(device, DRM_IOCTL_I915_GEM_USERPTR, &pages, "give user memory to the GPU", error);
+    if (result)
+        return result;
+    pthread_mutex_lock(&device->lock);
+    result = is_svm ? gem_address_claim(device, pages.user_ptr, pages.user_size, bo, error)
+                    : gem_address_alloc(device, GEM_ZONE_DATA, pages.user_size, bo, error);
+    pthread_mutex_unlock(&device->lock);
+    if (result) {
+        close_handle(device, pages.handle);
+        return result;
+    }
+    (*bo)->handle = pages.handle;
+    (*bo)->is_user_memory = true;
+    atomic_init(&(*bo)->references, 1);
+    atomic_init(&(*bo)->memory, memory);
+    return 0;
+}
+
 int gem_bo_wrap(struct gem_device *device, void *memory, uint64_t size, struct gem_bo **bo,
                 struct error *error)
 {
-    struct drm_i915_gem_userptr wrap = {.user_ptr = (uintptr_t)memory,
-                                        .user_size = ALIGN_UP(size, GEM_PAGE_BYTES)};
-    int result = gem_ioctl(device, DRM_IOCTL_I915_GEM_USERPTR, &wrap, "give user memory to the GPU", error);
-    if (!result)
-        result = adopt(device, wrap.handle, wrap.user_size, GEM_ZONE_DATA, bo, error);
+    return wrap(device, memory, size, /*is_svm=*/false, bo, error);
+}
+
+int gem_bo_create_svm(struct gem_device *device, void *memory, uint64_t size, struct gem_bo **bo,
+                      struct error *error)
+{
+    if (memory)
+        return wrap(device, memory, size, /*is_svm=*/true, bo, error);
+    memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED)
+        return error_code(error, -ENOMEM, "out of memory");
+    int result = wrap(device, memory, size, /*is_svm=*/true, bo, error);
     if (result)
-        return result;
-    (*bo)->is_user_memory = true;
-    atomic_init(&(*bo)->memory, memory);
-    return 0;
+        munmap(memory, size);
+    else
+        (*bo)->owns_svm = true;
+    return result;
 }
 
 static void mark_shared_locked(struct gem_bo *bo)
@@ -186,6 +217,8 @@ static void destroy_locked(struct gem_bo *bo)
         gem_unmap(device, bo->memory, bo->size);
     gem_context_file_close_handle(bo);
     close_handle(device, bo->handle);
+    if (bo->owns_svm)
+        munmap(bo->memory, bo->size);
     gem_address_free(bo);
 }
 

@@ -27,11 +27,13 @@ struct gem_bo {
     bool is_write_combined;    /* `memory` bypasses the CPU's caches */
     bool is_incoherent;        /* `memory` is cached, and the GPU does not snoop it */
     bool is_user_memory;       /* `memory` belongs to the application */
+    bool is_svm;               /* its GPU address is that of `memory` */
+    bool owns_svm;             /* and it has mapped that memory itself */
     bool is_foreign;           /* `memory` is a mapping of `dma_buf`; valid once `memory` is set */
     int dma_buf;
     /* Its handle in the context file with this number; see context_file.c. */
     uint32_t context_file_handle, context_file_number;
-    struct gem_bo *next; /* in the device's list of shared objects, or in a free list of addresses */
+    struct gem_bo *next; /* in the device's list of shared or SVM objects, or in a free list of addresses */
 };
 
 /* The six calls that give an object also give the caller one reference to it. New memory is all zero. */
@@ -46,6 +48,10 @@ int gem_bo_create_for_tiles(struct gem_device *device, uint64_t size, struct gem
  * object. */
 int gem_bo_wrap(struct gem_device *device, void *memory, uint64_t size, struct gem_bo **bo,
                 struct error *error);
+/* The same in shared virtual memory (SVM): the GPU's address is the CPU's. If `memory` is NULL, the object
+ * gets memory of its own. */
+int gem_bo_create_svm(struct gem_device *device, void *memory, uint64_t size, struct gem_bo **bo,
+                      struct error *error);
 /* Importing the same memory again gives the same object. The caller keeps its file descriptor. */
 int gem_bo_import(struct gem_device *device, int dma_buf, struct gem_bo **bo, struct error *error);
 /* Imports by a global name from DRM_IOCTL_GEM_FLINK. Only an authenticated file of the GPU's primary node can

@@ -14,7 +14,7 @@ enum { GEM_SIZE_CLASSES = 48 };
 
 /* The allocator of one zone of GPU addresses; see address.c. */
 struct gem_address_zone {
-    uint64_t next, end;                          /* the addresses that have never been used */
+    uint64_t start, next, end;                   /* those from `next` on have never been used */
     struct gem_bo *free_lists[GEM_SIZE_CLASSES]; /* the records of destroyed objects, each with its block */
 };
 
@@ -36,6 +36,7 @@ struct gem_device {
     pthread_mutex_t lock;
     struct gem_address_zone zones[GEM_ZONE_COUNT];
     struct gem_bo *shared; /* the imported and exported objects; holds no references */
+    struct gem_bo *svm;    /* the objects whose addresses the CPU has chosen; likewise */
     /* Once i915 has banned this file, the one that holds the context, and how many such there have been. Only
      * gem_context_replace() changes them, so the calls of exec.h read them without the lock. */
     struct gem_device *context_file;
@@ -74,6 +75,9 @@ int gem_make_coherent(struct gem_device *device, uint32_t handle, struct error *
 /* Allocates a struct gem_bo together with its GPU address. Only its device, address and size are set. This
  * and gem_address_free(), which takes both back, need the device's lock. */
 int gem_address_alloc(struct gem_device *device, enum gem_zone zone, uint64_t size, struct gem_bo **bo,
+                      struct error *error);
+/* The same at a given address, for an SVM object. */
+int gem_address_claim(struct gem_device *device, uint64_t address, uint64_t size, struct gem_bo **bo,
                       struct error *error);
 void gem_address_free(struct gem_bo *bo);
 /* When the device opens and closes. `space_bytes` is the size of a context's address space. */

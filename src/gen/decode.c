@@ -39,6 +39,20 @@ static const uint32_t *visit_state(const struct walk *walk, const char *name,
     return dw;
 }
 
+/* Only a message says which of the two kinds a surface state is. They keep their addresses in different
+ * dwords, though. */
+static void visit_surface(const struct walk *walk, unsigned index, uint64_t address)
+{
+    const struct gen_decoder *decoder = walk->decoder;
+    const uint32_t *dw =
+        address % 4 ? NULL : decoder->read(decoder->context, address, GEN_SURFACE_STATE_BYTES);
+    bool is_media = dw && !gen_unpack_surface_state(decoder->ver, dw).address &&
+                    gen_unpack_media_surface_state(decoder->ver, dw).address;
+    enum gen_layout layout = is_media ? GEN_LAYOUT_MEDIA_SURFACE_STATE : GEN_LAYOUT_SURFACE_STATE;
+    visit_state(walk, gen_layout_name(layout), gen_layout_fields(layout), (int)index, address,
+                is_media ? GEN_MEDIA_SURFACE_STATE_BYTES : GEN_SURFACE_STATE_BYTES);
+}
+
 /* Reports an interface descriptor, the surface states of its binding table, and its samplers. */
 static void visit_descriptor(const struct walk *walk, unsigned index, uint64_t address)
 {
@@ -57,8 +71,7 @@ static void visit_descriptor(const struct walk *walk, unsigned index, uint64_t a
     const uint32_t *table = decoder->read(
         decoder->context, walk->bases.surface + descriptor.binding_table_offset, bindings * sizeof *table);
     for (unsigned i = 0; table && i < bindings; i++)
-        visit_state(walk, "SURFACE_STATE", gen_layout_fields(GEN_LAYOUT_SURFACE_STATE), (int)i,
-                    walk->bases.surface + table[i], GEN_SURFACE_STATE_BYTES);
+        visit_surface(walk, i, walk->bases.surface + table[i]);
     for (size_t i = 0; i < samplers; i++)
         visit_state(walk, "SAMPLER_STATE", gen_layout_fields(GEN_LAYOUT_SAMPLER_STATE), (int)i,
                     walk->bases.dynamic + descriptor.sampler_offset + i * GEN_SAMPLER_STATE_BYTES,

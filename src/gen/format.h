@@ -99,6 +99,32 @@ enum gen_format {
 #undef F
 };
 
+/* The formats of MEDIA_SURFACE_STATE (media-driver, MHW_MEDIASTATE_SURFACEFORMAT in mhw_utilities_next.h). */
+enum gen_media_format {
+    GEN_MEDIA_YCRCB_NORMAL = 0,
+    GEN_MEDIA_YCRCB_SWAPUVY = 1,
+    GEN_MEDIA_YCRCB_SWAPUV = 2,
+    GEN_MEDIA_YCRCB_SWAPY = 3,
+    GEN_MEDIA_PLANAR_420_8 = 4,
+    GEN_MEDIA_Y8_UNORM_VA = 5,
+    GEN_MEDIA_Y16_SNORM = 6,
+    GEN_MEDIA_Y16_UNORM_VA = 7,
+    GEN_MEDIA_R10G10B10A2_UNORM = 8,
+    GEN_MEDIA_R8G8B8A8_UNORM = 9,
+    GEN_MEDIA_R8B8_UNORM = 10,
+    GEN_MEDIA_R8_UNORM = 11,
+    GEN_MEDIA_Y8_UNORM = 12,
+    GEN_MEDIA_A8Y8U8V8_UNORM = 13,
+    GEN_MEDIA_B8G8R8A8_UNORM = 14,
+    GEN_MEDIA_R16G16B16A16_UNORM = 15,
+    GEN_MEDIA_Y1_UNORM = 16, /* a bit for each pixel */
+    GEN_MEDIA_PLANAR_420_16 = 23,
+    GEN_MEDIA_R16B16_UNORM = 24,
+    GEN_MEDIA_R16_UNORM = 25,
+    GEN_MEDIA_Y16_UNORM = 26,
+    GEN_MEDIA_FORMAT_COUNT = 32,
+};
+
 enum gen_channel_type {
     GEN_CHANNEL_RAW, /* bytes with no meaning as pixels */
     GEN_CHANNEL_UNORM,

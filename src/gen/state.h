@@ -22,7 +22,9 @@
     S(media_surface_state, MEDIA_SURFACE_STATE,   8) \
     S(sampler_state,       SAMPLER_STATE,         4) \
     S(scaler_state,        SCALER_STATE,         16) \
-    S(adaptive_state,      ADAPTIVE_STATE,        2)
+    S(adaptive_state,      ADAPTIVE_STATE,        2) \
+    S(convolver_state,     CONVOLVER_STATE,       1) \
+    S(stencil_state,       STENCIL_STATE,         1)
 
 /* Describes a kernel. `binding_count` and `sampler_count` (in fours) only say how much to prefetch, so a
  * kernel may use more. The CURBE holds `cross_thread_regs` for all threads, then `per_thread_regs` for each
@@ -243,6 +245,23 @@
     F(fixed_y,                   1, 21,  1, UINT) \
     F(fixed_x,                   1, 22,  1, UINT)
 
+/* The starts of the two states of sample_8x8's video analytics, which Gen8 and Gen9 have. Intel calls them
+ * SAMPLER_STATE_8x8_CONVOLVE and SAMPLER_STATE_8x8_ERODE_DILATE_MINMAXFILTER. A convolution's coefficients
+ * follow at gen_coefficient_offset(), and without `fine` their low bytes count as 0. A stencil's rows are
+ * consecutive words, from `first_row` on. */
+#define GEN_FIELDS_CONVOLVER_STATE(F) \
+    F(height,                    0,  0,  4, UINT) \
+    F(width,                     0,  4,  4, UINT) \
+    F(shift,                     0,  8,  4, UINT) \
+    F(fine,                      0, 12,  1, UINT) \
+    F(height_high,               0, 16, GEN_SINCE(9, 1), UINT) \
+    F(width_high,                0, 20, GEN_SINCE(9, 1), UINT)
+
+#define GEN_FIELDS_STENCIL_STATE(F) \
+    F(height,                    0,  0,  4, UINT) \
+    F(width,                     0,  4,  4, UINT) \
+    F(first_row,                 0, 16, 16, UINT)
+
 /* clang-format on */
 
 enum gen_surface_type {
@@ -308,6 +327,24 @@ GEN_INLINE unsigned gen_scaler_bytes(unsigned ver)
 GEN_INLINE unsigned gen_scaler_index_bytes(unsigned ver)
 {
     return ver < 9 ? 512 : 2048;
+}
+
+/* What the analytics functions multiply their sampler index by, and the sizes of their states (media-driver,
+ * GetSamplerParamInfoForSamplerType in cm_hal_g9.cpp). Only a small convolver's two differ. */
+enum {
+    GEN_STENCIL_BYTES = 32,
+    GEN_CONVOLVER_1D_BYTES = 128,
+    GEN_SMALL_CONVOLVER_INDEX_BYTES = 512,
+    GEN_SMALL_CONVOLVER_BYTES = 1024,
+    GEN_LARGE_CONVOLVER_BYTES = 2048,
+};
+enum { GEN_STENCIL_ROWS_OFFSET = 2, GEN_MAX_SMALL_FILTER = 15, GEN_MAX_LARGE_FILTER = 31 };
+
+/* Coefficients are words, in rows of 16 after 64 bytes. The columns from 16 on come 32 rows later
+ * (RegisterSampler8x8 in the same file), so those of row 30 lie beyond the state. */
+GEN_INLINE unsigned gen_coefficient_offset(unsigned column, unsigned row)
+{
+    return 64 + 32 * (row + column / 16 * 32) + 2 * (column % 16);
 }
 
 /* A buffer's element count, less one, is spread over three fields: bits 6:0 in Width, 20:7 in Height and the

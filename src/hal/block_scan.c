@@ -1,6 +1,7 @@
 /* Finds the surfaces that a kernel may reach with media block messages, by reading the `send` instructions of
  * its code. Neither container says so: a CISA argument is only "a surface", and a zebin marks the images of
- * cl_intel_media_block_io but not those of cl_intel_subgroups. */
+ * cl_intel_media_block_io but not those of cl_intel_subgroups. The same pass notes stateless and VME
+ * messages. */
 #include "hal/private.h"
 
 #include "gen/eu_encoding.h"
@@ -8,8 +9,12 @@
 
 #include <string.h>
 
+/* The binding table indexes of stateless messages (GEN8_BTI_STATELESS_* in Mesa's brw_eu_defines.h). */
+enum { STATELESS_INCOHERENT = 253, STATELESS = 255 };
+
 static void note_send(struct hal_code *code, struct eu_sent_message message)
 {
+    code->estimates_motion |= message.sfid == GEN_SFID_VME || message.sfid == GEN_SFID_VME_REFINE;
     if (message.sfid != GEN_SFID_DATA1 && message.sfid != GEN_SFID_SAMPLER_CACHE)
         return;
     /* A descriptor that the kernel computes may be any message, to any surface. */
@@ -21,6 +26,12 @@ static void note_send(struct hal_code *code, struct eu_sent_message message)
     uint32_t index = gen_descriptor_binding(message.descriptor);
     if (type == GEN_DATA1_MEDIA_READ || type == GEN_DATA1_MEDIA_WRITE)
         code->block_bindings[index / 64] |= UINT64_C(1) << index % 64;
+    code->follows_pointers |= index == STATELESS || index == STATELESS_INCOHERENT;
+}
+
+bool hal_code_follows_pointers(const struct hal_code *code)
+{
+    return code->follows_pointers;
 }
 
 void hal_find_block_bindings(struct hal_code *code, const struct gen_info *gen, const uint8_t *bytes,

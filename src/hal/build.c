@@ -85,11 +85,24 @@ static int emit_kernels_in_order(struct hal_builder *builder)
     return 0;
 }
 
+/* Only half of Gen11's subslices have a VME unit, so the others must be off while a kernel may use one.
+ * Intel's runtime leaves that to a hint of the application (media-driver, cm_queue_rt.cpp, SseuUsageHint). */
+static struct hal_power choose_power(const struct hal_builder *builder)
+{
+    const struct hal_task *task = builder->task;
+    struct hal_power power = hal_task_has_groups(task) ? (struct hal_power){0} : task->power;
+    uint32_t half = MAX(builder->hal->limits.power.subslices / 2, 1);
+    for (uint32_t i = 0; builder->gen->ver == 11 && i < task->kernel_count; i++)
+        if (task->kernels[i].code->estimates_motion)
+            power.subslices = power.subslices ? MIN(power.subslices, half) : half;
+    return power;
+}
+
 static int write_batch(struct hal_builder *builder)
 {
     const struct hal_task *task = builder->task;
     struct hal_batch *batch = builder->batch;
-    batch->power = hal_task_has_groups(task) ? (struct hal_power){0} : task->power;
+    batch->power = choose_power(builder);
 
     builder->misfit.field = NULL;
     int result = builder->scratch_bytes ? provide_scratch(builder) : 0;

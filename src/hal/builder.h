@@ -29,7 +29,8 @@ enum {
     /* What surface states and sampler states need (media-driver, mhw_state_heap.h). All state gets it. */
     HAL_STATE_ALIGNMENT = 64,
     HAL_SAMPLER_BYTES = GEN_SAMPLER_STATE_BYTES + HAL_STATE_ALIGNMENT, /* with its border colour */
-    HAL_STAGING_BINDINGS = 3, /* of the kernel that makes a staging copy */
+    HAL_SAMPLER8X8_ALIGNMENT = 2048, /* of a table with such a state: MHW_SAMPLER_STATE_AVS_ALIGN_G9 */
+    HAL_STAGING_BINDINGS = 3,        /* of the kernel that makes a staging copy */
 };
 
 /* The command that starts a kernel's threads. */
@@ -120,6 +121,14 @@ static inline uint32_t hal_alloc_state(struct hal_builder *builder, uint32_t byt
     uint32_t offset = builder->state_end;
     builder->state_end += ALIGN_UP(bytes, HAL_STATE_ALIGNMENT);
     return offset;
+}
+
+static inline uint32_t hal_sampler_table_bytes(const struct hal_kernel *kernel)
+{
+    uint32_t bytes = kernel->sampler_count * GEN_SAMPLER_STATE_BYTES;
+    for (uint32_t i = 0; i < kernel->sampler8x8_count; i++)
+        bytes = MAX(bytes, kernel->samplers8x8[i].offset + kernel->samplers8x8[i].bytes);
+    return bytes;
 }
 
 static inline bool hal_is_opencl(const struct hal_kernel *kernel)

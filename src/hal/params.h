@@ -33,10 +33,11 @@ enum hal_surface_type {
     HAL_SURFACE_IMAGE_1D, /* the images are for the sampler and typed messages; `width` counts pixels */
     HAL_SURFACE_IMAGE_2D,
     HAL_SURFACE_IMAGE_3D,
+    HAL_SURFACE_MEDIA, /* for Sampler8x8 and VME; `width` counts pixels */
 };
 
-/* One binding table entry, from which the HAL writes a RENDER_SURFACE_STATE. Entries that a kernel does not
- * list are null surfaces. */
+/* One binding table entry, from which the HAL writes a RENDER_SURFACE_STATE or a MEDIA_SURFACE_STATE. Entries
+ * that a kernel does not list are null surfaces. */
 struct hal_binding {
     struct gem_bo *bo;
     uint64_t offset;               /* of the surface in `bo`, in bytes */
@@ -44,13 +45,18 @@ struct hal_binding {
     uint32_t pitch_bytes;
     uint32_t slice_rows; /* from one array layer or depth slice to the next (QPitch): a multiple of 4 */
     uint32_t chroma_row; /* where the UV plane of GEN_FORMAT_PLANAR_420_8 starts */
-    uint16_t format;     /* enum gen_format */
+    uint16_t format;     /* enum gen_format; for HAL_SURFACE_MEDIA, enum gen_media_format */
     uint8_t index;       /* in the binding table */
     uint8_t type;        /* enum hal_surface_type */
     uint8_t tiling;      /* enum gen_tiling */
     uint8_t field;       /* of interlaced video: 0 for every row, 1 for the even rows alone, 2 for the odd */
     bool uncached;       /* chooses the platform's uncached MOCS */
     bool write;          /* the kernel may write to it */
+    uint8_t rotation;    /* enum gen_rotation */
+    /* For HAL_SURFACE_MEDIA: where a chroma sample lies from its first pixel, in half pixels across and
+     * quarter pixels down, and whether the picture is reflected at its edges. */
+    uint8_t chroma_halves_x, chroma_quarters_y;
+    bool mirrored;
 };
 
 /* Memory that a kernel reaches by its address (stateless), and that must therefore be resident too. */
@@ -64,6 +70,12 @@ struct hal_sampler {
     uint8_t address[3];             /* enum gen_address_mode, for x, y and z */
     bool unnormalized;              /* coordinates count pixels, instead of running from 0 to 1 */
     uint32_t border_color[4];       /* RGBA: the bits of floats, or integers */
+};
+
+/* The state of a Sampler8x8, already packed. These lie in the same table as the ordinary samplers. */
+struct hal_sampler8x8 {
+    const void *state;
+    uint32_t offset, bytes; /* in that table */
 };
 
 /* The next three enumerations have the values of their counterparts in Intel's CM API.
@@ -183,8 +195,9 @@ struct hal_kernel {
     const struct hal_binding *bindings;
     const struct hal_buffer *buffers;
     const struct hal_sampler *samplers; /* by sampler index */
+    const struct hal_sampler8x8 *samplers8x8;
     const struct hal_thread_arg *thread_args;
-    uint32_t binding_count, buffer_count, sampler_count, thread_arg_count;
+    uint32_t binding_count, buffer_count, sampler_count, sampler8x8_count, thread_arg_count;
     uint32_t last_null_binding; /* the binding table reaches at least this index, even if it is not listed */
 
     /* The threads to run: the first of these three that is set. Either all kernels of a task have groups, or

@@ -284,6 +284,9 @@ static void add_to_totals(struct hal_builder *builder, struct hal_plan *plan)
 
     uint32_t surface_bytes = (kernel->binding_count + EXTRA_SURFACE_STATES) * GEN_SURFACE_STATE_BYTES;
     uint32_t sampler_bytes = ALIGN_UP(kernel->sampler_count * HAL_SAMPLER_BYTES, HAL_STATE_ALIGNMENT);
+    if (kernel->sampler8x8_count)
+        sampler_bytes +=
+            ALIGN_UP(hal_sampler_table_bytes(kernel), HAL_STATE_ALIGNMENT) + HAL_SAMPLER8X8_ALIGNMENT;
     builder->binding_table_bytes += hal_binding_table_bytes(plan);
     builder->kernel_state_bytes += surface_bytes + plan->indirect_bytes + sampler_bytes;
     builder->kernel_state_bytes += ALIGN_UP(kernel->implicit_args_bytes, HAL_STATE_ALIGNMENT);

@@ -19,10 +19,12 @@ struct hal_code {
     atomic_uint_fast64_t compiled_variants;
     /* A bit for each binding table index that a media block message of the kernel may name. */
     uint64_t block_bindings[HAL_MAX_BINDINGS / 64];
+    bool follows_pointers; /* it has stateless messages */
+    bool estimates_motion; /* it has messages to VME */
     char name[];
 };
 
-/* block_scan.c: sets `block_bindings`. */
+/* block_scan.c: sets `block_bindings` and the two members after it. */
 void hal_find_block_bindings(struct hal_code *code, const struct gen_info *gen, const uint8_t *bytes,
                              size_t size);
 

@@ -58,6 +58,7 @@ static void describe_image(const struct hal_binding *binding, struct gen_surface
     state->pitch_minus_1 = binding->pitch_bytes - 1;
     state->slice_rows_div_4 = layers ? binding->slice_rows / 4 : 0;
     state->chroma_row = binding->chroma_row;
+    state->rotation = binding->rotation;
 }
 
 /* A raw buffer's size is rounded up to whole dwords (Mesa, isl_surface_state.c, buffer_fill_state_s). The
@@ -93,6 +94,36 @@ uint32_t hal_write_surface_state(struct hal_builder *builder, const struct hal_b
     return offset;
 }
 
+/* It gets the room of an ordinary surface state, whose second half is zeros. */
+static uint32_t write_media_surface_state(struct hal_builder *builder, const struct hal_binding *binding)
+{
+    bool is_bottom_field = binding->field == 2;
+    uint32_t rows = binding->field ? DIV_ROUND_UP(binding->height - is_bottom_field, 2) : binding->height;
+    const struct gen_media_surface_state state = {
+        .rotation = binding->rotation,
+        .width_minus_1 = binding->width - 1,
+        .height_minus_1 = rows - 1,
+        .tiling = binding->tiling,
+        .pitch_minus_1 = binding->pitch_bytes - 1,
+        .mirror = binding->mirrored,
+        .chroma_siting_u = binding->chroma_halves_x,
+        .chroma_siting_v = binding->chroma_quarters_y % 4,
+        .chroma_siting_v_high = binding->chroma_quarters_y / 4,
+        .interleaved_chroma = binding->chroma_row != 0,
+        .format = binding->format,
+        .u_row = binding->chroma_row,
+        .mocs = binding->uncached ? builder->gen->mocs_uncached : builder->gen->mocs_cached,
+        .line_stride = binding->field != 0,
+        .line_stride_offset = is_bottom_field,
+        .address = binding->bo->address + binding->offset,
+    };
+    uint32_t offset = hal_alloc_state(builder, GEN_SURFACE_STATE_BYTES);
+    memset(builder->batch->memory + offset, 0, GEN_SURFACE_STATE_BYTES);
+    hal_pack(builder, media_surface_state, builder->batch->memory + offset, &state);
+    gem_exec_list_add(&builder->batch->exec_list, binding->bo, /*write=*/false);
+    return offset;
+}
+
 /* A null surface must be marked as tiled (Mesa, brw_wm_surface_state.c, quoting the Sandy Bridge PRM; its
  * isl_surface_state.c does the same on Gen8 and later). */
 static uint32_t write_null_surface_state(struct hal_builder *builder)
@@ -117,17 +148,22 @@ static void write_binding_table(struct hal_builder *builder, const struct hal_pl
             staged = hal_staged_binding(builder, plan, binding);
             binding = &staged;
         }
-        table[binding->index] = hal_write_surface_state(builder, binding);
+        if (binding->type == HAL_SURFACE_MEDIA)
+            table[binding->index] = write_media_surface_state(builder, binding);
+        else
+            table[binding->index] = hal_write_surface_state(builder, binding);
     }
 }
 
 /* Returns the offset of the first SAMPLER_STATE. Each points to a border colour of its own. */
 static uint32_t write_sampler_states(struct hal_builder *builder, const struct hal_kernel *kernel)
 {
-    if (!kernel->sampler_count)
+    if (!kernel->sampler_count && !kernel->sampler8x8_count)
         return 0;
     uint8_t *memory = builder->batch->memory;
-    uint32_t table = hal_alloc_state(builder, kernel->sampler_count * GEN_SAMPLER_STATE_BYTES);
+    if (kernel->sampler8x8_count)
+        builder->state_end = ALIGN_UP(builder->state_end, HAL_SAMPLER8X8_ALIGNMENT);
+    uint32_t table = hal_alloc_state(builder, hal_sampler_table_bytes(kernel));
     for (size_t i = 0; i < kernel->sampler_count; i++) {
         const struct hal_sampler *sampler = &kernel->samplers[i];
         uint32_t border = hal_alloc_state(builder, sizeof sampler->border_color);
@@ -146,6 +182,11 @@ static uint32_t write_sampler_states(struct hal_builder *builder, const struct h
                                              .address_z = sampler->address[2],
                                              .unnormalized = sampler->unnormalized,
                                              .address_rounding = rounds ? ROUND_ALL_ADDRESSES : 0});
+    }
+    /* These come second, as one may lie over the unused indexes between two ordinary samplers. */
+    for (size_t i = 0; i < kernel->sampler8x8_count; i++) {
+        const struct hal_sampler8x8 *sampler = &kernel->samplers8x8[i];
+        memcpy(memory + table + sampler->offset, sampler->state, sampler->bytes);
     }
     return table;
 }

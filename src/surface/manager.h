@@ -10,6 +10,9 @@ enum surface_table { TABLE_BUFFERS, TABLE_2D, TABLE_2D_USER, TABLE_3D, TABLE_ALI
 
 struct surface_manager {
     struct index_table tables[TABLE_COUNT];
+    /* The surfaces that kernels may reach by their addresses (address.h); holds no references. */
+    struct surface *addressed;
+    uint32_t addressed_count;
 };
 
 /* `manager` is zeroed, and `max_surfaces` is that of cm_device_params. */

@@ -5,7 +5,9 @@
 
 #include "device/device.h"
 #include "queue/surface_sync.h"
+#include "surface/address.h"
 #include "surface/dmabuf.h"
+#include "surface/media.h"
 
 #include <stdlib.h>
 
@@ -25,6 +27,7 @@ static void close_surface(struct object *object)
     while (surface->next_alias)
         object_close(surface->next_alias);
     surface_drop_va_id(surface);
+    surface_drop_address(surface);
     scheduler_surface_destroyed(surface);
 }
 
@@ -33,6 +36,7 @@ static void free_surface(struct object *object)
     struct surface *surface = (struct surface *)object;
     if (surface->owner != surface)
         object_release(surface->owner);
+    free(surface->references);
     free(surface->users.failure.message);
     surface_manager_retire(surface);
 }
@@ -81,14 +85,20 @@ static struct surface *publish_surface(struct device *device, const struct layou
 struct surface *surface_adopt(struct device *device, const struct layout *layout, struct gem_bo *bo,
                               cm_surface **handle)
 {
-    return publish_surface(device, layout, bo, false, handle);
+    return publish_surface(device, layout, bo, bo->is_svm, handle);
+}
+
+bool surface_check_page_aligned(const void *memory, cm_status status)
+{
+    return (uintptr_t)memory % PAGE_BYTES == 0 ||
+           fail_with(status, "user memory must start on a multiple of %d, and %p does not", PAGE_BYTES,
+                     memory);
 }
 
 static bool check_user_memory(const struct layout *layout, const void *memory)
 {
-    if ((uintptr_t)memory % PAGE_BYTES)
-        return fail_with(CM_INVALID_ARG_VALUE, "user memory must start on a multiple of %d, and %p does not",
-                         PAGE_BYTES, memory);
+    if (!surface_check_page_aligned(memory, CM_INVALID_ARG_VALUE))
+        return false;
     if (layout->type == CM_SURFACE_BUFFER && layout->width % 4)
         return fail_with(CM_INVALID_WIDTH,
                          "a buffer in user memory has %u bytes, which is not a multiple of 4", layout->width);
@@ -182,7 +192,8 @@ static bool set_view(struct surface *surface, const struct cm_view_params *given
 {
     struct cm_view_params params;
     struct layout view;
-    if (!params_read(&params, given_params) || !layout_view(&view, &surface->owner->layout, &params))
+    if (!params_read(&params, given_params) || !layout_view(&view, &surface->owner->layout, &params) ||
+        !media_check_view(&view, &params, surface->object.device->info->gen->ver))
         return false;
     surface->view = view;
     surface->view_params = params;
@@ -201,13 +212,18 @@ cm_status cm_surface_get_view(cm_surface *handle, struct cm_view_params *params)
     return status_of(surface && info_write(params, &surface->view_params));
 }
 
-/* Aliases for the sampler do not count towards the limit for one surface. */
+/* Aliases for the sampler and the media units do not count towards the limit for one surface. */
+static bool counts_for_owner(const struct surface *alias)
+{
+    return !alias->view_params.sampled && !alias->view_params.unit;
+}
+
 static bool has_room_for(const struct surface *alias, const struct index_table *table)
 {
     unsigned count = 0;
     for (const struct surface *other = alias->owner->next_alias; other; other = other->next_alias)
-        count += !other->view_params.sampled;
-    if (!alias->view_params.sampled && count >= MAX_ALIASES_OF_ONE)
+        count += counts_for_owner(other);
+    if (counts_for_owner(alias) && count >= MAX_ALIASES_OF_ONE)
         return fail_with(alias->view.type == CM_SURFACE_BUFFER ? CM_EXCEED_MAX_NUM_BUFFER_ALIASES
                                                                : CM_EXCEED_MAX_NUM_2D_ALIASES,
                          "a surface can have at most %d aliases", MAX_ALIASES_OF_ONE);
@@ -215,30 +231,32 @@ static bool has_room_for(const struct surface *alias, const struct index_table *
            fail_with(CM_EXCEED_SURFACE_AMOUNT, "a device can have at most %u aliases", table->capacity);
 }
 
-static bool create_alias(struct surface *owner, const struct cm_view_params *params, cm_surface **handle)
+struct surface *surface_create_alias(struct surface *surface, const struct cm_view_params *params,
+                                     cm_surface **handle)
 {
+    struct surface *owner = surface->owner;
     struct device *device = owner->object.device;
     struct index_table *table = &device->surfaces.tables[TABLE_ALIASES];
     struct surface *alias = surface_new(device, &owner->layout, NULL);
     if (!alias)
-        return false;
+        return NULL;
     alias->owner = object_retain(owner);
     if (!set_view(alias, params) || !has_room_for(alias, table)) {
         object_release(alias);
-        return false;
+        return NULL;
     }
     if (!index_publish(table, &alias->index, alias, handle))
-        return false;
+        return NULL;
     alias->next_alias = owner->next_alias;
     owner->next_alias = alias;
-    return true;
+    return alias;
 }
 
 cm_status cm_surface_create_alias(cm_surface *handle, const struct cm_view_params *params, cm_surface **alias)
 {
     LOCKED struct surface *surface = object_lock(handle, &surface_class);
     return status_of(surface && given(alias, "the place for the alias") &&
-                     create_alias(surface->owner, params, alias));
+                     surface_create_alias(surface, params, alias));
 }
 
 cm_status cm_surface_get_index(cm_surface *handle, struct cm_index **index)

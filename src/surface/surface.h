@@ -27,6 +27,13 @@ struct surface_users {
     struct surface_failure failure;
 };
 
+/* The reference pictures of a VME surface, in the order of its bindings: forward and backward in turn, with
+ * NULL where one direction has fewer. They are handles, which are looked up at each enqueue. */
+struct vme_references {
+    uint32_t count;
+    cm_surface *pictures[2 * CM_MAX_VME_REFERENCES];
+};
+
 struct surface {
     struct object object;
     struct index_entry index;
@@ -35,6 +42,7 @@ struct surface {
     /* What kernels see. */
     struct layout view;
     struct cm_view_params view_params; /* as they were given */
+    struct vme_references *references; /* owned; NULL except in an alias from cm_surface_create_vme() */
 
     /* An alias retains its owner, and has none of the members below. Any other surface is its own owner. */
     struct surface *owner;
@@ -47,6 +55,8 @@ struct surface {
     enum { VA_ID_NONE, VA_ID_BORROWED, VA_ID_OWNED } va_kind; /* imported from VA-API, or exported to it */
     uint32_t va_id;
     bool reusable; /* nobody else knows the memory, so it may be cached for another surface */
+    /* In the manager's list of addressed surfaces: what points to this one, or NULL, and the next. */
+    struct surface **addressed_link, *next_addressed;
 };
 
 extern const struct object_class surface_class;
@@ -56,6 +66,13 @@ extern const struct object_class surface_class;
  * wait for room. The result belongs to `*handle`. Fails with NULL. */
 struct surface *surface_adopt(struct device *device, const struct layout *layout, struct gem_bo *bo,
                               cm_surface **handle);
+
+/* Makes an alias of the surface's owner, which belongs to `*handle`. Fails with NULL. */
+struct surface *surface_create_alias(struct surface *surface, const struct cm_view_params *params,
+                                     cm_surface **handle);
+
+/* Fails unless `memory` starts on a page. */
+bool surface_check_page_aligned(const void *memory, cm_status status);
 
 /* A buffer for the runtime's own use: it has one reference, no handle, and no place in a table. */
 struct surface *surface_create_private(struct device *device, size_t size);

@@ -25,9 +25,9 @@ static const struct {
     [ISA_ARG_SURFACE] = {CM_ARG_SURFACE, "a surface", sizeof(cm_surface *)},
     [ISA_ARG_BUFFER] = {CM_ARG_BUFFER, "a buffer", sizeof(cm_surface *)},
     [ISA_ARG_IMAGE] = {CM_ARG_IMAGE, "an image", sizeof(cm_surface *)},
-    [ISA_ARG_SAMPLER] = {CM_ARG_SAMPLER, "a sampler", sizeof(struct hal_sampler)},
+    [ISA_ARG_SAMPLER] = {CM_ARG_SAMPLER, "a sampler", sizeof(struct sampler_value)},
     [ISA_ARG_LOCAL] = {CM_ARG_LOCAL, "a size of local memory", sizeof(uint32_t)},
-    [ISA_ARG_VME] = {CM_ARG_VME, "a VME surface"},
+    [ISA_ARG_VME] = {CM_ARG_VME, "a VME state"},
 };
 
 bool arguments_init(struct kernel *kernel)
@@ -95,9 +95,12 @@ static bool store_handle(struct device *device, const struct isa_arg *arg, const
         return true;
     }
     const struct sampler *sampler = object_find(device, handle, &sampler_class);
-    if (sampler && stored)
-        memcpy(stored, &sampler->state, sizeof sampler->state);
-    return sampler;
+    if (!sampler)
+        return false;
+    struct sampler_value value = sampler_value_of(sampler);
+    if (stored)
+        memcpy(stored, &value, sizeof value);
+    return true;
 }
 
 static bool store_indexes(struct device *device, const struct isa_arg *arg, uint32_t count,
@@ -154,8 +157,7 @@ static bool store(const struct kernel *kernel, uint32_t index, struct value valu
     const struct isa_arg *arg = &kernel->isa->args[index];
     uint32_t count = kernel->args[index].count;
     if (arg->kind == ISA_ARG_VME)
-        return fail_with(CM_NOT_IMPLEMENTED,
-                         "it is a VME surface, and motion estimation (VME) is not supported");
+        return fail_with(CM_FEATURE_NOT_SUPPORTED_BY_HARDWARE, "it takes a VME state, which only Gen6 had");
     if (value.kind == VALUE_BYTES && arg->kind != ISA_ARG_LOCAL)
         return store_bytes(device, arg, count, value, stored);
     if (value.kind == VALUE_LOCAL && arg->kind == ISA_ARG_LOCAL)

@@ -5,6 +5,8 @@
 
 #include "device/device.h"
 #include "gen/message.h"
+#include "hal/hal.h"
+#include "surface/media.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -13,6 +15,8 @@
  * plane. */
 static uint32_t entry_count(const struct surface *surface, bool sampled)
 {
+    if (surface->view_params.unit)
+        return media_entry_count(&surface->view, surface->view_params.unit);
     return sampled && surface->view.format->id == CM_FORMAT_NV12 ? 1 : surface->view.format->plane_count;
 }
 
@@ -65,6 +69,7 @@ static struct hal_binding describe_plane(const struct surface *surface, uint32_t
     binding.pitch_bytes = plane->pitch;
     binding.tiling = view->tiling;
     binding.field = surface->view_params.field;
+    binding.rotation = surface->view_params.quarter_turns;
     if (!sampled && view->type == CM_SURFACE_2D)
         return binding;
     binding.width /= view->format->planes[index].pixel_bytes;
@@ -183,29 +188,102 @@ static bool check_state_limits(const struct hal_binding *binding, const struct g
                      rows * binding->pitch_bytes);
 }
 
+static void take_index(struct bindings *bindings, uint32_t index)
+{
+    bindings->taken[index / 64] |= UINT64_C(1) << index % 64;
+}
+
+static void add_entry(struct bindings *bindings, uint32_t index, const struct surface *surface, bool write)
+{
+    bindings->entries[bindings->binding_count].index = index;
+    bindings->entries[bindings->binding_count].write = write;
+    bindings->surfaces[bindings->binding_count++] = surface;
+    take_index(bindings, index);
+}
+
+static bool check_free(const struct bindings *bindings, uint32_t first, uint32_t count)
+{
+    return are_free(bindings, first, count) || fail_with(CM_KERNELPAYLOAD_SURFACE_INVALID_BTINDEX,
+                                                         "binding %u is taken, or outside the table", first);
+}
+
+/* Binds `picture` for the media unit of `surface`: that surface itself, or one of its references. */
+static bool bind_picture(struct bindings *bindings, uint32_t first, const struct surface *surface,
+                         struct surface *picture)
+{
+    const struct cm_view_params *params = &surface->view_params;
+    const struct layout *view = &picture->view;
+    if (!media_check_view(view, params, bindings->snapshot->device->info->gen->ver))
+        return false;
+    for (uint32_t plane = 0; plane < media_entry_count(view, params->unit); plane++) {
+        struct media_plane media = media_describe_plane(view, plane, params);
+        bindings->entries[bindings->binding_count] = (struct hal_binding){
+            .bo = picture->owner->bo,
+            .offset = view->planes[plane].offset,
+            .width = media.width,
+            .height = media.height,
+            .pitch_bytes = view->planes[plane].pitch,
+            .chroma_row = media.chroma_row,
+            .format = media.format,
+            .type = HAL_SURFACE_MEDIA,
+            .tiling = view->tiling,
+            .field = picture->view_params.field,
+            .uncached = picture->view_params.uncached,
+            .rotation = params->quarter_turns,
+            .chroma_halves_x = media.chroma_halves_x,
+            .chroma_quarters_y = media.chroma_quarters_y,
+            .mirrored = params->mirrored,
+        };
+        add_entry(bindings, first + plane, surface, /*write=*/false);
+        if (!record_plane(bindings, view, plane, first + plane))
+            return false;
+    }
+    return snapshot_use(bindings->snapshot, picture, /*write=*/false);
+}
+
+static uint32_t reference_count(const struct surface *surface)
+{
+    return surface->references && surface->view_params.unit == CM_UNIT_VME ? surface->references->count : 0;
+}
+
+/* The VME unit finds the references in the entries that follow the source's. */
+static bool bind_media(struct bindings *bindings, uint32_t first, struct surface *surface)
+{
+    if (!check_free(bindings, first, entry_count(surface, false) + reference_count(surface)) ||
+        !bind_picture(bindings, first, surface, surface))
+        return false;
+    for (uint32_t i = 0; i < reference_count(surface); i++) {
+        const cm_surface *handle = surface->references->pictures[i];
+        take_index(bindings, first + 1 + i);
+        if (!handle)
+            continue;
+        struct surface *reference = object_find(bindings->snapshot->device, handle, &surface_class);
+        if (!reference || !bind_picture(bindings, first + 1 + i, surface, reference))
+            return fail_in_context("%s reference %u", i % 2 ? "backward" : "forward", i / 2);
+    }
+    return true;
+}
+
 /* `arg` is the OpenCL argument that it is for, or NULL. */
 static bool bind_at(struct bindings *bindings, uint32_t first, struct surface *surface,
                     const struct isa_arg *arg, bool write)
 {
+    if (surface->view_params.unit)
+        return arg ? fail_with(CM_INVALID_ARG_VALUE, "only CM kernels can use a view for a media unit")
+                   : bind_media(bindings, first, surface);
     bool sampled = arg ? !arg->media_block : surface->view_params.sampled;
     uint32_t count = entry_count(surface, sampled);
     if (arg && count > 1)
         return fail_with(CM_SURFACE_FORMAT_NOT_SUPPORTED, "an image cannot be %s; pass a view of each plane",
                          surface->view.format->name);
-    if (sampled && !check_image(bindings, &surface->view, arg))
+    if ((sampled && !check_image(bindings, &surface->view, arg)) || !check_free(bindings, first, count))
         return false;
-    if (!are_free(bindings, first, count))
-        return fail_with(CM_KERNELPAYLOAD_SURFACE_INVALID_BTINDEX,
-                         "binding %u is taken, or outside the table", first);
     for (uint32_t plane = 0, index = first; plane < count; plane++, index++) {
         struct hal_binding *binding = &bindings->entries[bindings->binding_count];
         *binding = describe_plane(surface, plane, sampled, arg ? arg->image_shape : ISA_IMAGE_2D);
         if (!check_state_limits(binding, bindings->snapshot->device->info->gen))
             return false;
-        binding->index = index;
-        binding->write = write;
-        bindings->surfaces[bindings->binding_count++] = surface;
-        bindings->taken[index / 64] |= UINT64_C(1) << index % 64;
+        add_entry(bindings, index, surface, write);
         if (!record_plane(bindings, &surface->view, plane, index))
             return false;
     }
@@ -215,7 +293,7 @@ static bool bind_at(struct bindings *bindings, uint32_t first, struct surface *s
 /* A surface that is passed twice is bound once, and is writable if either argument writes it. */
 static bool upgrade_to_write(struct bindings *bindings, uint32_t entry, struct surface *surface, bool write)
 {
-    if (!write || bindings->entries[entry].write)
+    if (!write || bindings->entries[entry].write || surface->view_params.unit)
         return true;
     for (; entry < bindings->binding_count && bindings->surfaces[entry] == surface; entry++)
         bindings->entries[entry].write = true;
@@ -234,7 +312,8 @@ bool bindings_assign_surface(struct bindings *bindings, const cm_surface *handle
             return upgrade_to_write(bindings, i, surface, write);
         }
 
-    uint32_t count = entry_count(surface, surface->view_params.sampled), first = bindings->next_binding;
+    uint32_t count = entry_count(surface, surface->view_params.sampled) + reference_count(surface);
+    uint32_t first = bindings->next_binding;
     while (first < BINDING_END && !are_free(bindings, first, count))
         first++;
     if (first + count > BINDING_END)
@@ -258,13 +337,18 @@ bool bindings_bind_sampler(struct bindings *bindings, uint32_t index, const stru
     return true;
 }
 
-bool bindings_assign_sampler(struct bindings *bindings, const struct hal_sampler *sampler, uint32_t *index)
+bool bindings_assign_sampler(struct bindings *bindings, const struct sampler_value *sampler, uint32_t *index)
 {
+    if (sampler->sampler8x8)
+        return bindings_assign_sampler8x8(bindings, sampler->sampler8x8, index);
     for (*index = 0; *index < HAL_MAX_SAMPLERS; ++*index)
-        if (bindings->sampler_mask >> *index & 1 && sampler_equal(&bindings->samplers[*index], sampler))
+        if (bindings->sampler_mask >> *index & 1 &&
+            sampler_equal(&bindings->samplers[*index], &sampler->state))
             return true;
-    *index = __builtin_ctz(~bindings->sampler_mask);
-    return bindings_bind_sampler(bindings, *index, sampler);
+    for (*index = 0; *index < HAL_MAX_SAMPLERS; ++*index)
+        if (bindings_has_sampler_room(bindings, *index * GEN_SAMPLER_STATE_BYTES, GEN_SAMPLER_STATE_BYTES))
+            break;
+    return bindings_bind_sampler(bindings, *index, &sampler->state);
 }
 
 static void add_buffer(struct bindings *bindings, struct gem_bo *bo, bool write)
@@ -340,6 +424,20 @@ static bool bind_handle_at(struct bindings *bindings, uint32_t index, const cm_s
     return surface && bind_at(bindings, index, surface, NULL, true);
 }
 
+/* The ordinary ones come first, so that each Sampler8x8 is checked against them. */
+static bool bind_fixed_samplers(struct bindings *bindings, const struct fixed_bindings *fixed)
+{
+    for (uint32_t i = 0; i < HAL_MAX_SAMPLERS; i++)
+        if (fixed->sampler_mask >> i & 1 && !fixed->samplers[i].sampler8x8 &&
+            !bindings_bind_sampler(bindings, i, &fixed->samplers[i].state))
+            return false;
+    for (uint32_t i = 0; i < HAL_MAX_SAMPLERS; i++)
+        if (fixed->sampler_mask >> i & 1 && fixed->samplers[i].sampler8x8 &&
+            !bindings_bind_sampler8x8(bindings, i, fixed->samplers[i].sampler8x8))
+            return fail_in_context("the sampler at index %u", i);
+    return true;
+}
+
 static bool begin_cm(struct bindings *bindings)
 {
     const struct kernel *kernel = bindings->kernel;
@@ -357,11 +455,7 @@ static bool begin_cm(struct bindings *bindings)
     for (uint32_t i = 0; fixed && i < BINDING_END; i++)
         if (fixed->surfaces[i] && !bind_handle_at(bindings, i, fixed->surfaces[i]))
             return fail_in_context("the surface at binding %u", i);
-    if (fixed) {
-        bindings->sampler_mask = fixed->sampler_mask;
-        memcpy(bindings->samplers, fixed->samplers, sizeof bindings->samplers);
-    }
-    return true;
+    return !fixed || bind_fixed_samplers(bindings, fixed);
 }
 
 bool bindings_begin(struct bindings *bindings, struct snapshot *snapshot, const struct kernel *kernel,
@@ -370,7 +464,8 @@ bool bindings_begin(struct bindings *bindings, struct snapshot *snapshot, const 
     bindings->snapshot = snapshot;
     bindings->kernel = kernel;
     bindings->record = record;
-    bindings->binding_count = bindings->sampler_mask = bindings->buffer_count = 0;
+    bindings->binding_count = bindings->sampler_mask = bindings->sampler8x8_count = bindings->buffer_count =
+        0;
     bindings->next_binding = first_binding(snapshot->device->info->gen);
     bindings->buffers = NULL;
     memset(bindings->taken, 0, sizeof bindings->taken);
@@ -398,6 +493,23 @@ static void name_bindings(const struct bindings *bindings)
     hal_code_describe(kernel->entry->code, names, HAL_MAX_BINDINGS, code->lines, code->line_count);
 }
 
+/* A kernel may follow a pointer into any surface whose address the application knows. */
+static bool add_all_addressed(struct bindings *bindings)
+{
+    const struct surface_manager *manager = &bindings->snapshot->device->surfaces;
+    struct hal_buffer *buffers = arena_take(
+        bindings->snapshot->scratch, bindings->buffer_count + manager->addressed_count, sizeof *buffers);
+    if (!buffers)
+        return false;
+    for (uint32_t i = 0; i < bindings->buffer_count; i++)
+        buffers[i] = bindings->buffers[i];
+    bindings->buffers = buffers;
+    for (struct surface *surface = manager->addressed; surface; surface = surface->next_addressed)
+        if (!add_addressed(bindings, surface, /*write=*/true))
+            return false;
+    return true;
+}
+
 bool bindings_end(struct bindings *bindings, struct hal_kernel *out)
 {
     struct arena *scratch = bindings->snapshot->scratch;
@@ -409,6 +521,14 @@ bool bindings_end(struct bindings *bindings, struct hal_kernel *out)
         if (info->check)
             name_bindings(bindings);
     }
+    if (bindings->snapshot->device->surfaces.addressed &&
+        hal_code_follows_pointers(bindings->kernel->entry->code) && !add_all_addressed(bindings))
+        return false;
+    out->sampler8x8_count = bindings->sampler8x8_count;
+    if (out->sampler8x8_count &&
+        !(out->samplers8x8 =
+              arena_copy(scratch, bindings->samplers8x8, out->sampler8x8_count, sizeof *out->samplers8x8)))
+        return false;
     out->buffers = bindings->buffers;
     out->buffer_count = bindings->buffer_count;
     out->binding_count = bindings->binding_count;

@@ -306,7 +306,7 @@ cm_status cm_kernel_bind_sampler(cm_kernel *handle, uint32_t binding, cm_sampler
                                    "a sampler's index must be below %d, not %u", HAL_MAX_SAMPLERS, binding));
     kernel->fixed->sampler_mask &= ~(1u << binding);
     if (sampler) {
-        kernel->fixed->samplers[binding] = sampler->state;
+        kernel->fixed->samplers[binding] = sampler_value_of(sampler);
         kernel->fixed->sampler_mask |= 1u << binding;
     }
     return CM_SUCCESS;

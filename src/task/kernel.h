@@ -26,7 +26,7 @@ static inline uint32_t static_buffer_binding(const struct gen_info *gen, uint32_
 }
 
 /* A value is stored as its bytes, a surface as its handle (it is looked up at each enqueue), a sampler as a
- * struct hal_sampler, and local memory as a uint32_t size. */
+ * struct sampler_value, and local memory as a uint32_t size. */
 struct argument {
     uint32_t offset, size; /* of the stored form, in the kernel's `values` */
     uint32_t count;        /* of surfaces or samplers */
@@ -39,7 +39,7 @@ struct argument {
 /* Surfaces and samplers that the application has bound at indexes which the kernel's code has built in. */
 struct fixed_bindings {
     cm_surface *surfaces[BINDING_END];
-    struct hal_sampler samplers[HAL_MAX_SAMPLERS];
+    struct sampler_value samplers[HAL_MAX_SAMPLERS];
     uint32_t sampler_mask;
 };
 

@@ -8,6 +8,7 @@ runtime_src += files(
   'print_format.c',
   'program.c',
   'sampler.c',
+  'sampler8x8.c',
   'snapshot.c',
   'space.c',
   'task.c',

@@ -41,8 +41,11 @@ static bool resolve_surface(struct payload *payload, uint32_t index, const uint8
 /* OpenCL has one address mode for all directions. */
 static bool resolve_sampler(struct payload *payload, const struct isa_arg *arg, const uint8_t *stored)
 {
-    struct hal_sampler state;
-    memcpy(&state, stored, sizeof state);
+    struct sampler_value value;
+    memcpy(&value, stored, sizeof value);
+    if (value.sampler8x8)
+        return fail_with(CM_INVALID_ARG_VALUE, "only CM kernels can use a Sampler8x8");
+    struct hal_sampler state = value.state;
     state.address[1] = state.address[2] = state.address[0];
     return arg->fixed_index == ISA_NO_INDEX ||
            bindings_bind_sampler(&payload->bindings, arg->fixed_index, &state);
@@ -104,11 +107,11 @@ static uint64_t describe_surface(enum isa_field_kind kind, const struct isa_arg 
 
 static uint64_t describe_sampler(enum isa_field_kind kind, const uint8_t *stored)
 {
-    struct hal_sampler state;
-    memcpy(&state, stored, sizeof state);
+    struct sampler_value value;
+    memcpy(&value, stored, sizeof value);
     if (kind == ISA_FIELD_SAMPLER_ADDRESS)
-        return sampler_address_mode(&state);
-    return kind == ISA_FIELD_SAMPLER_NORMALIZED && !state.unnormalized ? OPENCL_NORMALIZED : 0;
+        return sampler_address_mode(&value.state);
+    return kind == ISA_FIELD_SAMPLER_NORMALIZED && !value.state.unnormalized ? OPENCL_NORMALIZED : 0;
 }
 
 static bool write_indexes(struct payload *payload, const struct isa_field *field, const uint8_t *stored,
@@ -119,7 +122,7 @@ static bool write_indexes(struct payload *payload, const struct isa_field *field
     for (size_t i = 0; i < MIN(argument->count, field->size / 4); i++) {
         union {
             cm_surface *surface;
-            struct hal_sampler sampler;
+            struct sampler_value sampler;
         } element;
         size_t size = argument->size / argument->count;
         memcpy(&element, stored + i * size, size);

@@ -64,15 +64,28 @@ enum isa_address_mode sampler_address_mode(const struct hal_sampler *state)
     return ISA_ADDRESS_NONE;
 }
 
-static bool check(const struct device *device, const struct cm_sampler_params *params)
+static bool check(const struct cm_sampler_params *params)
 {
     if (params->filter > CM_FILTER_LINEAR)
         return fail_with(CM_INVALID_ARG_VALUE, "%d is not a filter", params->filter);
     for (size_t i = 0; i < ARRAY_SIZE(params->address); i++)
         if (params->address[i] >= ARRAY_SIZE(address_modes))
             return fail_with(CM_INVALID_ARG_VALUE, "%d is not an address mode", params->address[i]);
-    return !index_table_is_full(&device->samplers) ||
-           fail_with(CM_EXCEED_SAMPLER_AMOUNT, "a device can have at most %d samplers", MAX_SAMPLERS);
+    return true;
+}
+
+struct sampler *sampler_new(struct device *device, uint32_t packed_bytes)
+{
+    if (index_table_is_full(&device->samplers)) {
+        (void)fail_with(CM_EXCEED_SAMPLER_AMOUNT, "a device can have at most %d samplers", MAX_SAMPLERS);
+        return NULL;
+    }
+    struct sampler *sampler = allocate(1, sizeof *sampler + packed_bytes);
+    if (sampler) {
+        object_init(sampler, &sampler_class, device);
+        sampler->packed_bytes = packed_bytes;
+    }
+    return sampler;
 }
 
 cm_status cm_sampler_create(cm_device *handle, const struct cm_sampler_params *given_params,
@@ -81,12 +94,11 @@ cm_status cm_sampler_create(cm_device *handle, const struct cm_sampler_params *g
     LOCKED struct device *device = object_lock(handle, &device_class);
     struct cm_sampler_params params;
     if (!device || !given(created, "the place for the sampler") || !params_read(&params, given_params) ||
-        !check(device, &params))
+        !check(&params))
         return status_of(false);
-    struct sampler *sampler = allocate(1, sizeof *sampler);
+    struct sampler *sampler = sampler_new(device, 0);
     if (!sampler)
         return status_of(false);
-    object_init(sampler, &sampler_class, device);
     sampler->state = sampler_state(&params);
     return status_of(index_publish(&device->samplers, &sampler->index, sampler, created));
 }

@@ -295,18 +295,7 @@ static void what_is_not_implemented_says_so(void **)
 {
     Rig rig;
     CmVebox *vebox = nullptr;
-    CmSampler8x8 *sampler = nullptr;
-    CmBufferSVM *shared = nullptr;
-    CmBufferStateless *stateless = nullptr;
-    SurfaceIndex *index = nullptr;
-    void *memory = nullptr;
     assert_refused(rig.device->CreateVebox(vebox), CM_NOT_IMPLEMENTED, "VEBOX");
-    assert_refused(rig.device->CreateSampler8x8({}, sampler), CM_NOT_IMPLEMENTED, "Sampler8x8");
-    assert_refused(rig.device->CreateVmeSurfaceG7_5(nullptr, nullptr, nullptr, 0, 0, index),
-                   CM_NOT_IMPLEMENTED, "VME");
-    assert_refused(rig.device->CreateBufferSVM(64, memory, 0, shared), CM_NOT_IMPLEMENTED, "SVM");
-    assert_refused(rig.device->CreateBufferStateless(64, 0, nullptr, stateless), CM_NOT_IMPLEMENTED,
-                   "stateless");
 }
 
 static void *set_to_one(void *flag)

@@ -1,7 +1,6 @@
-/* The types of Sampler8x8, VEBOX, VME, SVM and stateless objects. They are here so that source compiles; the
- * calls that take them return CM_NOT_IMPLEMENTED. */
-#ifndef CM_CXX_UNSUPPORTED_TYPES_H
-#define CM_CXX_UNSUPPORTED_TYPES_H
+/* Intel's types and constants for SVM and stateless buffers, VME and Sampler8x8. */
+#ifndef CM_CXX_MEDIA_TYPES_H
+#define CM_CXX_MEDIA_TYPES_H
 
 #include "os.h"
 
@@ -17,16 +16,6 @@
 struct CM_VME_SURFACE_STATE_PARAM {
     UINT width, height;
 };
-
-typedef struct _CM_VEBOX_STATE {
-    DWORD ColorGamutExpansionEnable : 1, ColorGamutCompressionEnable : 1, GlobalIECPEnable : 1;
-    DWORD DNEnable : 1, DIEnable : 1, DNDIFirstFrame : 1;
-    DWORD DownsampleMethod422to420 : 1, DownsampleMethod444to422 : 1, DIOutputFrames : 2;
-    DWORD DemosaicEnable : 1, VignetteEnable : 1, AlphaPlaneEnable : 1, HotPixelFilteringEnable : 1;
-    DWORD SingleSliceVeboxEnable : 1, LaceCorrectionEnable : 1, DisableEncoderStatistics : 1;
-    DWORD DisableTemporalDenoiseFilter : 1, SinglePipeEnable : 1, : 1;
-    DWORD ForwardGammaCorrectionEnable : 1, : 3, StateSurfaceControlBits : 7;
-} CM_VEBOX_STATE, *PCM_VEBOX_STATE;
 
 /* ---- Sampler8x8 ---- */
 
