@@ -63,6 +63,7 @@ subdir('scripts')
 subdir('piglit')
 subdir('programs')
 subdir('cxx')
+subdir('igfxcmrt')
 subdir('install')
 subdir('parts')
 

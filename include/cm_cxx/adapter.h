@@ -41,10 +41,10 @@ public:
             return failure;
         switch (name) {
         case Description: return give(info.description, strlen(info.description) + 1);
-        case VendorId: return give<uint16_t>(0x8086);
-        case DeviceId: return give(static_cast<uint16_t>(info.pci_id));
-        case SubSysId: return give<uint16_t>(0);
-        case Revision: return give<uint8_t>(0);
+        case VendorId: return give<uint32_t>(0x8086);
+        case DeviceId: return give(info.pci_id);
+        case SubSysId:
+        case Revision: return give<uint32_t>(0);
         case DedicatedVideoMemory:
         case DedicatedSystemMemory: return give<uint64_t>(0);
         case SharedSystemMemory:

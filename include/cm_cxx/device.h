@@ -49,8 +49,6 @@ public:
 
     INT CreateKernel(CmProgram *program, const char *name, CmKernel *&kernel, const char *options = NULL)
     {
-        if (cm_status failure = cm_cxx::require(program, "the program is NULL", CM_NULL_POINTER))
-            return failure;
         if (cm_status failure = check_options(options))
             return failure;
         cm_status failure = cm_cxx::check_same_device(this, program);

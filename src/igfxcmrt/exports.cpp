@@ -67,14 +67,15 @@ EXPORTED const char *GetCmErrorString(int status)
     return ::GetCmErrorString(status);
 }
 
+/* Here these two return 0 or -1. The inline ones return a BOOL, as in Intel's old runtime. */
 EXPORTED INT QueryPerformanceCounter(LARGE_INTEGER *count)
 {
-    return ::QueryPerformanceCounter(count);
+    return ::QueryPerformanceCounter(count) ? 0 : -1;
 }
 
 EXPORTED INT QueryPerformanceFrequency(LARGE_INTEGER *frequency)
 {
-    return ::QueryPerformanceFrequency(frequency);
+    return ::QueryPerformanceFrequency(frequency) ? 0 : -1;
 }
 
 /* The one constructor that Intel's header leaves to the library, under both of the names that the C++ ABI

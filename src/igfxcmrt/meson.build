@@ -1,6 +1,7 @@
 # The stand-in for Intel's libigfxcmrt. It has a folder of its own, so that only a program that is pointed there takes it.
 stand_in = []
-if add_languages('cpp', native: false, required: get_option('igfxcmrt'))
+have_stand_in = add_languages('cpp', native: false, required: get_option('igfxcmrt'))
+if have_stand_in
   stand_in = shared_library('igfxcmrt', 'exports.cpp', 'proxy.cpp', 'vtables.cpp', soversion: 7,
     include_directories: private_inc, dependencies: [libcmrt_dep, libdrm_headers, libva_headers, threads],
     # The guards leave out x86intrin.h, which the headers bring in only for their callers.

@@ -46,13 +46,13 @@ static void an_adapter_describes_its_device(void **)
 {
     Rig rig("tgl");
     uint32_t count = 0, size = 0, threads = 0, eus = 0, version;
-    uint16_t vendor = 0;
+    uint32_t vendor = 0;
     char text[256];
     CmDevice *device = nullptr;
     assert_ok(GetCmSupportedAdapters(count));
     assert_status(CreateCmDeviceFromAdapter(device, version, count), CM_INVALID_ARG_VALUE);
     assert_ok(QueryCmAdapterInfo(count - 1, VendorId, &vendor, sizeof vendor, &size));
-    assert_true(vendor == 0x8086 && size == 2);
+    assert_true(vendor == 0x8086 && size == 4);
     assert_ok(QueryCmAdapterInfo(0, Description, text, sizeof text, &size));
     assert_contains(text, "EUs");
     assert_ok(QueryCmAdapterInfo(0, MaxThread, &threads, sizeof threads, &size));

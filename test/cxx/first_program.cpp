@@ -1,6 +1,6 @@
-/* A copy up and down, with the header wrapped as some callers wrap it. */
+/* A copy up and down, with the header named and wrapped as some callers do it. */
 extern "C" {
-#include <cm_rt.h>
+#include <igfxcmrt/cm_rt.h>
 }
 
 int main()

@@ -56,6 +56,21 @@ static void the_plugins_find_the_library(void **state)
           "  ldd \"$plugin\" | grep 'libcmrt.so.2 => .*moved here'; done");
 }
 
+static void the_stand_in_is_taken_only_from_its_own_folder(void **state)
+{
+    if (!HAVE_STAND_IN) {
+        print_message("# the stand-in is not built\n");
+        skip();
+    }
+    assert_string_equal(shell("find 'moved here' -name 'libigfxcmrt*' -printf '%%h\\n' | sort -u"),
+                        "moved here/" LIBDIR "/cmrt/igfxcmrt\n");
+    assert_string_equal(shell(C_COMPILER " " SANITIZE " -o opens '" SOURCE_DIR
+                                         "/test/install/opens_igfxcmrt.c';"
+                                         "LD_LIBRARY_PATH=\"$PWD/moved here/" LIBDIR
+                                         "/cmrt/igfxcmrt\" CM_DEVICE=virtual ./opens"),
+                        "version 702\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -64,6 +79,7 @@ int main(void)
         cmocka_unit_test(the_command_finds_its_parts_in_the_prefix),
         cmocka_unit_test(the_node_is_preloaded_from_the_prefix),
         cmocka_unit_test(the_plugins_find_the_library),
+        cmocka_unit_test(the_stand_in_is_taken_only_from_its_own_folder),
     };
     return cmocka_run_group_tests(tests, install, folder_leave);
 }

@@ -1,0 +1,118 @@
+/* Debian's sample_vpp under the node, on Media SDK and on oneVPL. Each case must give the same bytes on the
+ * stand-in as on Intel's library, and the bytes that FFmpeg gives for that operation. */
+#include "libraries.h"
+#include "support/folder.h"
+#include "support/shell.h"
+#include "support/video.h"
+
+#define SAMPLE_VPP "/usr/share/mfx/samples/sample_vpp"
+#define SIZE "192x96"
+
+/* What the dispatcher calls it, and its library. */
+struct runtime {
+    const char *name, *library;
+};
+static const struct runtime media_sdk = {"MSDK", "libmfxhw64.so.1"}, onevpl = {"ONEVPL", "libmfx-gen.so.1.2"};
+
+/*   raw SIZE FILE         the options with which FFmpeg reads a file of NV12 frames
+ *   expect FILTERS        fails unless out.nv12 is what these make of in.nv12 */
+#define RAW                                                                          \
+    VIDEO "raw() { echo -f rawvideo -pix_fmt nv12 -s $1 -i $2; };"                   \
+          "expect() { ff $(raw " SIZE                                                \
+          " in.nv12) -vf \"$1\" -fps_mode passthrough -pix_fmt nv12 -f rawvideo - |" \
+          "  cmp - out.nv12; };"
+
+static void require(const struct runtime *runtime)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, SYSTEM_LIBRARIES "/%s", runtime->library);
+    skip_if_sanitized();
+    require_file(SAMPLE_VPP);
+    require_file(path);
+    require_file(INTELS_LIBRARY);
+    require_file(MEDIA_DRIVER);
+    shell_require("ffmpeg");
+    setenv("CM_ENGINE", "interp", 1);
+    shell(RAW "ff -y -f lavfi -i testsrc2=s=" SIZE ",format=nv12 -frames 4 -f rawvideo in.nv12");
+}
+
+/* Turns in.nv12 into out.nv12 on both libraries. Returns the names of the kernels that ours ran, in one line.
+ */
+static const char *process(const struct runtime *runtime, const char *platform, const char *options)
+{
+    return shell(LIBRARIES
+                 "rm -f *out.nv12; echo > trace.json;"
+                 "vpp() { INTEL_MEDIA_RUNTIME=%1$s on \"$1\" cmrt node --device virtual:%3$s -- " SAMPLE_VPP
+                 "  -lib hw -sw 192 -sh 96 -dw 192 -dh 96 -scc nv12 -dcc nv12 %4$s -i in.nv12 -o $2 >&2;"
+                 "  test \"$(loaded 'libmfx[h-]' | xargs basename)\" = %2$s; };"
+                 "vpp \"$intels\" intels_out.nv12; CM_TRACE=trace.json vpp \"$ours\" out.nv12;"
+                 "test -s out.nv12; cmp intels_out.nv12 out.nv12;"
+                 "sed -n 's/.*\"name\": *\"\\([^\"]*\\)\".*/\\1/p' trace.json | sort -u | xargs",
+                 runtime->name, runtime->library, platform, options);
+}
+
+static void gpu_copies_are_exact(void **state)
+{
+    require(*state);
+    assert_string_equal(process(*state, "tgl", "-gpu_copy 1 -iopattern sys_to_d3d"),
+                        "surfaceCopy_write_NV12\n");
+    shell("cmp in.nv12 out.nv12");
+    assert_string_equal(process(*state, "tgl", "-gpu_copy 1 -iopattern d3d_to_sys"),
+                        "surfaceCopy_read_NV12\n");
+    shell("cmp in.nv12 out.nv12");
+}
+
+/* Here the media driver works on the frames between the two copies. */
+static void gpu_copies_around_a_conversion_equal_the_cpus(void **state)
+{
+    static const char *const cases[][2] = {{"rgb4", "surfaceCopy_read_32x32"},
+                                           {"p010", "surfaceCopy_read_P010_shift"}};
+    require(*state);
+    for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+        char options[64];
+        snprintf(options, sizeof options, "-dw 128 -dh 64 -dcc %s -gpu_copy 1", cases[i][0]);
+        assert_contains(process(*state, "tgl", options), cases[i][1]);
+        shell("INTEL_MEDIA_RUNTIME=MSDK cmrt node --device virtual:tgl -- " SAMPLE_VPP
+              " -lib hw -sw 192 -sh 96 -scc nv12 -dw 128 -dh 64 -dcc %s -i in.nv12 -o by_cpu >&2;"
+              "cmp by_cpu out.nv12",
+              cases[i][0]);
+    }
+}
+
+/* Media SDK mirrors with a kernel of its own before Gen12. oneVPL leaves it to the media driver, and only
+ * opens a device. */
+static void a_mirror_is_exact(void **state)
+{
+    require(*state);
+    assert_string_equal(process(*state, "icl", "-mirror 1"),
+                        *state == &media_sdk ? "surfaceCopy_write_NV12 surfaceMirror_read_NV12\n" : "\n");
+    shell(RAW "expect hflip");
+}
+
+static void fields_are_split_and_woven_exactly(void **state)
+{
+    require(*state);
+    assert_string_equal(process(*state, "tgl", "-dh 48 -spic 0 -dpic 3 -iopattern d3d_to_d3d"),
+                        "MbCopyFieLd\n");
+    shell(RAW "expect setfield=tff,separatefields");
+    assert_string_equal(process(*state, "tgl", "-dh 192 -spic 3 -dpic 0 -iopattern d3d_to_d3d"),
+                        "MbCopyFieLd\n");
+    shell(RAW "expect weave=top");
+}
+
+#define ON(runtime, test)                                              \
+    {                                                                  \
+        #test "_on_" #runtime, test, .initial_state = (void *)&runtime \
+    }
+#define ON_BOTH(test) ON(media_sdk, test), ON(onevpl, test)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        ON_BOTH(gpu_copies_are_exact),
+        ON_BOTH(gpu_copies_around_a_conversion_equal_the_cpus),
+        ON_BOTH(a_mirror_is_exact),
+        ON_BOTH(fields_are_split_and_woven_exactly),
+    };
+    return cmocka_run_group_tests(tests, folder_enter, folder_leave);
+}
