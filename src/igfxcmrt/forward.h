@@ -6,6 +6,7 @@
 #pragma once
 
 #include "igfxcmrt/proxy.h"
+#include "util/variable.h"
 
 namespace igfxcmrt
 {
@@ -102,6 +103,14 @@ template <class Method, class Class, class... Parameters>
 INT forward(Class *self, passed_as<Parameters>... given)
 {
     return call<Method>(self, argument<Parameters>(given)...);
+}
+
+/* Returns `status`. Under CM_LOG=1 a failure is printed, since the program cannot call cm_last_error(). */
+__attribute__((noinline)) inline INT reported(const char *function, INT status)
+{
+    if (status && variable_is_on("CM_LOG"))
+        fprintf(stderr, "libcmrt: error: %s: %s (%s)\n", function, cm_last_error(), GetCmErrorString(status));
+    return status;
 }
 
 /* A type whose objects call the inline method `name`. */

@@ -63,23 +63,32 @@ public:
      */
     template <proxied Object> cm_status wrap(Object *handle, Object *&object)
     {
-        proxy *added = add(handle, vtable<Object>());
+        proxy *added = add({vtable<Object>(), handle, this});
         if (!added)
             return cm_set_error(CM_OUT_OF_HOST_MEMORY, "out of memory for an object");
         object = reinterpret_cast<Object *>(added);
         return CM_SUCCESS;
     }
 
-    void remove(const void *handle);
+    void remove(const void *handle)
+    {
+        std::lock_guard lock(mutex);
+        proxies.erase(handle);
+    }
 
 private:
-    proxy *add(void *handle, const slot *methods);
+    proxy *add(const proxy &added)
+    {
+        std::lock_guard lock(mutex);
+        try {
+            return &proxies.try_emplace(added.handle, added).first->second;
+        } catch (const std::bad_alloc &) {
+            return nullptr;
+        }
+    }
 
     std::mutex mutex;
     std::unordered_map<const void *, proxy> proxies;
 };
-
-/* Returns `status`. Under CM_LOG=1 a failure is printed, since the program cannot call cm_last_error(). */
-INT reported(const char *function, INT status);
 
 } // namespace igfxcmrt
