@@ -145,7 +145,7 @@ static const struct help_item help[] = {
      "Compiles OpenCL C (.cl) to a zebin, which is for one platform. The result loads where there is no "
      "compiler. No GPU is needed."},
     {NULL, "For CM, --options takes -D, -U, -I, -isystem, -include, -g, -w, -W... and -Werror, quoted as in "
-           "a shell."},
+           "a shell. With -fkernel=NAME, once or more, only those kernels are built."},
     {0},
 };
 

@@ -6,6 +6,7 @@
 #include "gen/message.h"
 #include "isa_loader/cisa_bundle.h"
 #include "isa_loader/zebin.h"
+#include "util/kernel_name.h"
 #include "util/language.h"
 
 #include <errno.h>
@@ -198,22 +199,10 @@ bool isa_program_require(const struct isa_program *program, const struct gen_inf
     return true;
 }
 
-/* In the arguments of a template, C++ lets spaces come and go. */
-static bool is_same_name(const char *a, const char *b)
-{
-    for (;; a++, b++) {
-        a += strspn(a, " ");
-        b += strspn(b, " ");
-        if (*a != *b || !*a)
-            return *a == *b;
-    }
-}
-
 const struct isa_kernel *isa_program_find_kernel(const struct isa_program *program, const char *name)
 {
     for (uint32_t i = 0; i < program->kernel_count; i++)
-        if (strchr(name, '<') ? is_same_name(program->kernels[i].name, name)
-                              : !strcmp(program->kernels[i].name, name))
+        if (kernel_names_match(program->kernels[i].name, name))
             return &program->kernels[i];
     return NULL;
 }

@@ -7,7 +7,7 @@
 #include <fnmatch.h>
 #include <string.h>
 
-enum action { PASS, IGNORE, REFUSE, LINES, NO_LINES, ERRORS, NO_ERRORS, NO_WARNINGS, NO_SPILLS };
+enum action { PASS, IGNORE, REFUSE, LINES, NO_LINES, ERRORS, NO_ERRORS, NO_WARNINGS, NO_SPILLS, KERNEL };
 
 #define CHOOSES_PLATFORM "the platform is the device's, or that of cmrt build --platform"
 #define CHOOSES_FORMAT "the output is always a CISA file with Gen code"
@@ -27,6 +27,8 @@ static const struct rule {
     {"-Werror", ERRORS},
     {"-Wno-error", NO_ERRORS},
     {"-Wno-spill", NO_SPILLS},
+    {"-fkernel=?*", KERNEL},
+    {"-fkernel*", REFUSE, "write -fkernel=NAME"},
     {"-W[alp],*", REFUSE, "it is for a step that a CM build does not have"},
     {"-W*", PASS},
     {"-ferror-limit=*", PASS},
@@ -88,6 +90,7 @@ static bool apply_rule(const char *word, struct options *options, struct error *
     case LINES:
     case NO_LINES: options->line_tables = rule->action == LINES; return true;
     case NO_SPILLS: options->hide_spills = true; return true;
+    case KERNEL: words_add(&options->kernels, strchr(word, '=') + 1); return true;
     case ERRORS:
     case NO_ERRORS: options->warnings_are_errors = rule->action == ERRORS; break;
     case NO_WARNINGS: options->hide_warnings = true; break;

@@ -34,7 +34,8 @@ static const struct lower_kernel *find_culprit(const struct job *job, const stru
     lowering.log = begin_stream(&repeated_warnings);
     for (size_t i = 0; i < all.count; i++) {
         struct bytes bitcode;
-        lowering.only_kernel = i + 1;
+        const char *const names[] = {all.items[i].name, NULL};
+        lowering.only_kernels = names;
         if (lower(&lowering, &bitcode) &&
             back_end_compile(job, gen, bitcode, &(struct back_end_result){0}) == ISA_BUILD_FAILED)
             return &all.items[i];
@@ -82,6 +83,7 @@ enum isa_build_status platform_build(const struct job *job, const struct gen_inf
     struct lower_job lowering = {.source_name = job->name,
                                  .generation = gen->ver,
                                  .keeps_line_tables = job->options.line_tables,
+                                 .only_kernels = job->options.kernels.items,
                                  .log = stderr,
                                  .kernels = &kernels};
     struct bytes bitcode;

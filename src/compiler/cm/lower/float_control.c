@@ -21,14 +21,6 @@ static LLVMValueRef annotation_member(LLVMValueRef annotation, unsigned index)
     return value;
 }
 
-static struct kernel *kernel_of(struct lowering *lowering, LLVMValueRef function)
-{
-    for (size_t i = 0; i < lowering->kernel_count; i++)
-        if (lowering->kernels[i].function == function)
-            return &lowering->kernels[i];
-    return NULL;
-}
-
 static void apply(struct lowering *lowering, LLVMValueRef annotation)
 {
     LLVMValueRef function = annotation_member(annotation, ANNOTATED_VALUE);
@@ -38,13 +30,13 @@ static void apply(struct lowering *lowering, LLVMValueRef annotation)
     if (!LLVMIsNull(arguments))
         is_constant_int(LLVMGetOperand(arguments, 0), &modes);
 
-    if (!kernel) {
+    if (!is_kernel(function)) {
         report_error(lowering, function, "_GENX_FLOAT_CONTROL_ is for kernels, and this is not one");
     } else if (modes & ~CONTROL_BITS) {
         report_error(
             lowering, function,
             "_GENX_FLOAT_CONTROL_: %#llx is no combination of CM_RTE, CM_DENORM_ALLOW and their like", modes);
-    } else {
+    } else if (kernel) {
         kernel->has_float_control = true;
         kernel->float_control |= (unsigned)modes;
     }

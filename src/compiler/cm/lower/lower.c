@@ -1,6 +1,7 @@
 /* The order of the lowering's passes, and LLVM's own between them. The back end does all real optimizing; the
  * passes here only inline, fold constants and turn variables into values. */
 #include "compiler/cm/lower/private.h"
+#include "util/kernel_name.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -34,10 +35,18 @@ static void for_each_kernel(struct lowering *lowering, void (*pass)(struct lower
     }
 }
 
-static bool is_kernel(LLVMValueRef function)
+bool is_kernel(LLVMValueRef function)
 {
     const char *section = LLVMIsDeclaration(function) ? NULL : LLVMGetSection(function);
     return section && !strcmp(section, KERNEL_SECTION);
+}
+
+struct kernel *kernel_of(const struct lowering *lowering, LLVMValueRef function)
+{
+    for (size_t i = 0; i < lowering->kernel_count; i++)
+        if (lowering->kernels[i].function == function)
+            return &lowering->kernels[i];
+    return NULL;
 }
 
 static void check_name(struct lowering *lowering, const struct kernel *kernel)
@@ -51,19 +60,39 @@ static void check_name(struct lowering *lowering, const struct kernel *kernel)
                 new->name, other->description->file, other->description->line);
 }
 
+static bool has_name(LLVMValueRef function, const char *wanted)
+{
+    char *name = kernel_name(function);
+    bool is_same = kernel_names_match(name, wanted);
+    free(name);
+    return is_same;
+}
+
+static bool is_wanted(const struct lower_job *job, LLVMValueRef function)
+{
+    for (const char *const *name = job->only_kernels; name && *name; name++)
+        if (has_name(function, *name))
+            return true;
+    return !job->only_kernels;
+}
+
+static void require_kernel(struct lowering *lowering, const struct values *functions, const char *name)
+{
+    for (size_t i = 0; i < functions->count; i++)
+        if (has_name(functions->items[i], name))
+            return;
+    report_error(lowering, NULL, "-fkernel: there is no kernel named %s", name);
+}
+
 static void find_kernels(struct lowering *lowering)
 {
     struct values functions = {0};
-    size_t number = 0, wanted = lowering->job->only_kernel;
-    for (LLVMValueRef next = LLVMGetFirstFunction(lowering->module); next; next = LLVMGetNextFunction(next)) {
-        if (!is_kernel(next))
-            continue;
-        if (!wanted || ++number == wanted)
+    for (LLVMValueRef next = LLVMGetFirstFunction(lowering->module); next; next = LLVMGetNextFunction(next))
+        if (is_kernel(next) && is_wanted(lowering->job, next))
             values_add(&functions, next);
-        else
-            LLVMSetSection(next, "");
-    }
-    if (!functions.count)
+    for (const char *const *name = lowering->job->only_kernels; name && *name; name++)
+        require_kernel(lowering, &functions, *name);
+    if (!functions.count && !lowering->error_count)
         report_error(
             lowering, NULL,
             "there is no kernel: mark a function with _GENX_MAIN_, and instantiate it if it is a template");
@@ -85,12 +114,12 @@ static unsigned attribute_kind(const char *name)
     return LLVMGetEnumAttributeKindForName(name, strlen(name));
 }
 
-/* Only the kernels are to outlive the inlining. */
+/* Only the kernels that are built are to outlive the inlining. */
 static void prepare_function(struct lowering *lowering, LLVMValueRef function)
 {
     check_variable_sizes(lowering, function);
     connect_simd_blocks(lowering, function);
-    LLVMSetLinkage(function, is_kernel(function) ? LLVMExternalLinkage : LLVMInternalLinkage);
+    LLVMSetLinkage(function, kernel_of(lowering, function) ? LLVMExternalLinkage : LLVMInternalLinkage);
     LLVMSetComdat(function, NULL);
     LLVMRemoveEnumAttributeAtIndex(function, LLVM_FUNCTION_INDEX, attribute_kind("noinline"));
     LLVMRemoveEnumAttributeAtIndex(function, LLVM_FUNCTION_INDEX, attribute_kind("optnone"));

@@ -31,6 +31,10 @@ struct lowering {
     bool must_inline_again;
 };
 
+/* lower.c. A kernel that the job leaves out has no record. */
+bool is_kernel(LLVMValueRef function);
+struct kernel *kernel_of(const struct lowering *lowering, LLVMValueRef function);
+
 /* report.c. `place` is an instruction, a function, a global variable or NULL. A pass goes on after an error,
  * to find more of them, and no later pass runs. */
 void report_error(struct lowering *lowering, LLVMValueRef place, const char *format, ...) PRINTF_LIKE(3);
@@ -39,6 +43,7 @@ void report_warning(struct lowering *lowering, LLVMValueRef place, const char *f
 char *place_text(const struct lowering *lowering, LLVMValueRef place);
 
 /* signature.c: a kernel as the source declares it. */
+char *kernel_name(LLVMValueRef function); /* the caller frees it */
 void describe_kernel(struct lowering *lowering, LLVMValueRef function, struct lower_kernel *description);
 
 /* float_control.c */

@@ -67,6 +67,16 @@ static void drop_number_types(char *name)
     *to = '\0';
 }
 
+char *kernel_name(LLVMValueRef function)
+{
+    LLVMMetadataRef metadata = LLVMGetSubprogram(function);
+    if (!metadata)
+        return format_text("%s", name_of(function));
+    char *name = node_text(LLVMMetadataAsValue(LLVMGetGlobalContext(), metadata), DI_SUBPROGRAM_NAME);
+    drop_number_types(name);
+    return name;
+}
+
 void describe_kernel(struct lowering *lowering, LLVMValueRef function, struct lower_kernel *description)
 {
     LLVMMetadataRef metadata = LLVMGetSubprogram(function);
@@ -79,8 +89,7 @@ void describe_kernel(struct lowering *lowering, LLVMValueRef function, struct lo
     LLVMValueRef types = node_operand(node_operand(subprogram, DI_SUBPROGRAM_TYPE), DI_SUBROUTINE_TYPES);
     LLVMValueRef variables = node_operand(subprogram, DI_SUBPROGRAM_VARIABLES);
 
-    char *name = node_text(subprogram, DI_SUBPROGRAM_NAME);
-    drop_number_types(name);
+    const char *name = kernel_name(function);
     /* The first type is the result's. If void is the only one, LLVM's C API shows an empty list. */
     unsigned type_count = LLVMGetMDNodeNumOperands(types), count = type_count ? type_count - 1 : 0;
     unsigned file_length;

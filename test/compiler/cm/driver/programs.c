@@ -80,6 +80,24 @@ static void arguments_and_lines_are_named_as_in_the_source(void **state)
     }
 }
 
+static void only_the_named_kernels_are_built(void **state)
+{
+    require_tools();
+    save("k.cm", CM_HEADER "_GENX_MAIN_ _GENX_FLOAT_CONTROL_(CM_RTZ) void later() { cm_lfsr(); }\n"
+                           "_GENX_MAIN_ void plain() {}\n"
+                           "template <class T, int N> _GENX_MAIN_ void put() {}\n"
+                           "template void put<int, 1>();\n"
+                           "template void put<int, 2>();\n");
+    const char *build = "cmrt build k.cm -o k.isa --platform skl --options";
+    assert_string_equal(shell("%s '-fkernel=put<int,2> -fkernel=plain';"
+                              "cmrt inspect k.isa --json | jq -c '[.kernels[].name]'",
+                              build),
+                        "[\"plain\",\"put<int, 2>\"]\n");
+    assert_contains(shell_try("%s -fkernel=later", build)->err, "cm_lfsr is not implemented");
+    assert_contains(shell_try("%s '-fkernel=plain -fkernel=put'", build)->err,
+                    "there is no kernel named put");
+}
+
 static void a_filter_sets_arguments_by_name(void **state)
 {
     require_tools();
@@ -180,6 +198,7 @@ int main(void)
         cmocka_unit_test(a_truncated_file_is_refused),
         cmocka_unit_test(the_same_input_gives_the_same_bytes),
         cmocka_unit_test(arguments_and_lines_are_named_as_in_the_source),
+        cmocka_unit_test(only_the_named_kernels_are_built),
         cmocka_unit_test(a_filter_sets_arguments_by_name),
         cmocka_unit_test(a_build_is_cached_with_its_headers),
         cmocka_unit_test(text_is_cm_by_its_header_or_by_the_callers_word),
