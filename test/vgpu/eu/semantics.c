@@ -247,6 +247,11 @@ static const struct example examples[] = {
      "cmp (8) (gt)f0.0 null:d r1:d 1:w\n (f0.0) call (8) r5.0 SUB\n add (8) r11:d r10:d 1:w\n (W) jmpi END\n"
      "SUB: mov (8) r10:d 5:d\n cmp (8) (gt)f0.0 null:d r1:d 4:w\n (f0.0) ret (8) r5.0\n mov (8) r10:d 9:d\n ret (8) r5.0\n END: nop",
      {COUNTING}, {{0, 0, 9, 9, 9, 5, 5, 5}, {1, 1, 10, 10, 10, 6, 6, 6}}},
+    {"jump_tables", "bdw skl icl",
+     "(W) jmpi r1.0\n (W) jmpi A {NoCompact}\n (W) jmpi B {NoCompact}\n (W) jmpi C {NoCompact}\n A: mov (1) r10:d 1:d\n"
+     "B: mov (1) r10.1:d 2:d\n C: (W) jmpi r1.1\n (W) jmpi D {NoCompact}\n (W) jmpi E {NoCompact}\n"
+     "D: mov (1) r10.2:d 3:d\n E: mov (1) r10.3:d 4:d",
+     {{16, 16}}, {{0, 2, 0, 4}}},
     {"computed_jumps", "bdw skl icl",
      "(W) jmpi r1.0\n mov (1) r10:d 1:d {NoCompact}\n mov (1) r10.1:d 2:d\n add (1) ip:ud ip:ud 32:w {NoCompact}\n"
      "mov (1) r10.2:d 3:d {NoCompact}\n mov (1) r10.3:d 4:d",

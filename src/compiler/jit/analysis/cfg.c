@@ -2,17 +2,18 @@
  * their edges, a depth-first search orders the blocks, and a forward dataflow analysis finds the slots
  * that may hold lanes in each block.
  *
- * The graph over-approximates: a computed jump gets an edge to every block. Malformed code is no error
- * here. A branch to where no instruction starts gets no edge, and the lowering makes it a run-time fault. */
+ * The graph over-approximates: a computed jump gets an edge to every block, unless a jump table follows it.
+ * Malformed code is no error here. A branch to where no instruction starts gets no edge, and the lowering
+ * makes it a run-time fault. */
 #include "compiler/jit/analysis/cfg.h"
 
 #include "compiler/jit/ir/ir.h"
 
 #include <stdlib.h>
 
-/* In a kernel with a computed jump, every instruction starts a block, so that the jump can go anywhere.
- * Above this size that costs too much, and the jump may reach only the ordinary leaders. Those include the
- * entries of jump tables and of functions. */
+/* In a kernel with a computed jump that has no table, every instruction starts a block, so that the jump can
+ * go anywhere. Above this size that costs too much, and the jump may reach only the ordinary leaders. Those
+ * include the entries of functions. */
 enum { MAX_INSTRUCTIONS_WITH_ANY_JUMP_TARGET = 1024 };
 
 static void list_append(struct block_list *list, uint32_t item)
@@ -39,12 +40,30 @@ static bool is_computed_jump(const struct eu_inst *inst)
     return eu_branch_of(inst).distance && inst->op != EU_OP_RET;
 }
 
+static bool is_unconditional_jmpi(const struct eu_inst *inst)
+{
+    return inst->op == EU_OP_JMPI && !inst->predicate;
+}
+
+/* Intel's vector back end makes a `switch` into a computed jmpi that is followed by a jump table: one jmpi
+ * for each case. Returns how many follow this computed jump, or 0 if it is of another kind. With an edge to
+ * every block, the whole kernel would be one loop in which nothing is known. */
+static uint32_t jump_table_size(const struct eu_program *program, uint32_t jump)
+{
+    const struct eu_inst *table = &program->insts[jump + 1], *end = &program->insts[program->count];
+    const struct eu_inst *entry = table;
+    while (entry < end && is_unconditional_jmpi(entry) && !is_computed_jump(entry))
+        entry++;
+    bool is_table = is_unconditional_jmpi(&program->insts[jump]) && entry - table >= 2;
+    return is_table ? (uint32_t)(entry - table) : 0;
+}
+
 /* Says for each instruction whether it is a leader, the first of a basic block. The caller frees the
  * array. */
 static bool *find_leaders(const struct eu_program *program)
 {
     bool *is_leader = compiler_alloc(program->count + 1, sizeof *is_leader);
-    bool has_computed_jump = false;
+    bool may_jump_anywhere = false;
     for (uint32_t i = 0; i < program->count; i++) {
         const struct eu_inst *inst = &program->insts[i];
         struct eu_branch branch = eu_branch_of(inst);
@@ -52,14 +71,14 @@ static bool *find_leaders(const struct eu_program *program)
         bool ends_block =
             branch.kind || inst->send.end_of_thread || inst->op == EU_OP_WAIT || inst->op == EU_OP_ILLEGAL;
         is_leader[i + 1] |= ends_block;
-        has_computed_jump |= is_computed_jump(inst);
+        may_jump_anywhere |= is_computed_jump(inst) && !jump_table_size(program, i);
         const int32_t targets[] = {eu_program_find(program, branch.target),
                                    eu_program_find(program, branch.rejoin)};
         /* A target that is not found marks instruction 0, which is a leader anyway. */
         for (size_t j = 0; j < ARRAY_SIZE(targets); j++)
             is_leader[MAX(targets[j], 0)] = true;
     }
-    if (has_computed_jump && program->count <= MAX_INSTRUCTIONS_WITH_ANY_JUMP_TARGET)
+    if (may_jump_anywhere && program->count <= MAX_INSTRUCTIONS_WITH_ANY_JUMP_TARGET)
         for (uint32_t i = 0; i < program->count; i++)
             is_leader[i] = true;
     return is_leader;
@@ -115,6 +134,16 @@ static void assign_slot(struct cfg *cfg, uint32_t block)
     list_append(&cfg->slots, block);
 }
 
+static void link_computed_jump(struct cfg *cfg, uint32_t index)
+{
+    struct block *block = &cfg->blocks[index];
+    /* Each entry of a jump table is a block. */
+    uint32_t entries = jump_table_size(cfg->program, block->end - 1);
+    uint32_t first = entries ? index + 1 : 0, end = entries ? first + entries : cfg->block_count;
+    for (uint32_t target = first; target < end; target++)
+        add_successor(block, target);
+}
+
 /* Adds a block's outgoing edges, except those of `ret`, and finds its reconvergence point. */
 static void link_block(struct cfg *cfg, uint32_t index)
 {
@@ -122,8 +151,7 @@ static void link_block(struct cfg *cfg, uint32_t index)
     const struct eu_inst *last = last_instruction(cfg, index);
     struct eu_branch branch = eu_branch_of(last);
     if (is_computed_jump(last))
-        for (uint32_t target = 0; target < cfg->block_count; target++)
-            add_successor(block, target);
+        link_computed_jump(cfg, index);
     else if (branch.kind && last->op != EU_OP_RET)
         add_successor(block, cfg_block_at(cfg, branch.target));
 

@@ -100,8 +100,8 @@ void jit_report_describe(const struct jit_report *report, const struct vgpu_disp
     else if (report->kind == JIT_FAULT_UNKNOWN_JUMP_TARGET)
         error_set(&fault->cause,
                   "execution goes on at offset %" PRId64
-                  ", where no call returns and no function or jump table starts; compiled code does not "
-                  "implement that",
+                  ", which is no return address, no start of a function and no entry of the jump's table; "
+                  "compiled code does not implement that",
                   report->detail);
     else if (report->kind == JIT_FAULT_CHANGED_ARGUMENT)
         error_set(&fault->cause,
