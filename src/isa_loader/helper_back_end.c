@@ -13,6 +13,9 @@
 /* LLVM must not turn branches into selects, which the back end compiles wrongly for vectors
  * (compiler/cm/lower/selects.c). */
 #define KEEP_BRANCHES "-max-speculation-depth=0 -phi-node-folding-threshold=0 -simplifycfg-hoist-common=false"
+/* The finalizer would join a comparison of floats with 0 and a select into csel, and forget that the select's
+ * predicate is inverted (IGC, cselPeepHoleOpt() in visa/Optimizer.cpp). */
+#define OPTIONS "-vc-codegen -Xfinalizer -disablecsel"
 #define LISTING_NAME "listing"
 
 /* The back end names them after the kernel's position (IGC, GenXKernelBuilder::buildAsmName()). */
@@ -52,7 +55,7 @@ enum isa_build_status helper_back_end(struct helper_job *job)
     bool wants_listings = !strcmp(job->options, HELPER_WANTS_LISTINGS);
     if (wants_listings && chdir(job->words[0]))
         return ISA_BUILD_FAILED;
-    const char *options = wants_listings ? "-vc-codegen -Xfinalizer -output" : "-vc-codegen";
+    const char *options = wants_listings ? OPTIONS " -Xfinalizer -output" : OPTIONS;
     const char *internal_options =
         "-binary-format=cm -llvm-options='" KEEP_BRANCHES " -asm-name=" LISTING_NAME "'";
     const char *argv[] = {

@@ -9,9 +9,10 @@ template <class _T, int _N> using raw = _T __attribute__((ext_vector_type(_N)));
 
 /* It is never defined: the compiler replaces each call, going by the name (src/compiler/cm/lower/builtins.c).
  *
- * A name that begins with @ is an operation of that compiler's own. Any other is an intrinsic of Intel's back
- * end, without its prefix "llvm.genx.". LLVM appends the overloaded types to an intrinsic's name: there, $r
- * stands for the type of the result, and $0 to $f for those of the arguments. */
+ * A name that begins with @ is an operation of that compiler's own, and one with "llvm." an intrinsic of
+ * LLVM's. Any other is an intrinsic of Intel's back end, without its prefix "llvm.genx.". LLVM appends the
+ * overloaded types to an intrinsic's name: there, $r stands for the type of the result, and $0 to $f for
+ * those of the arguments. */
 template <class _Result, class... _Arguments> _Result builtin(const char *name, _Arguments... arguments);
 
 template <class _Value> _Value undefined()

@@ -3,6 +3,7 @@
  * remainder. That is small, so it is exact even in 32-bit arithmetic that wraps. */
 #pragma once
 
+#include "float_control.h"
 #include "float_fields.h"
 #include "math.h"
 
@@ -66,6 +67,35 @@ template <int _N> raw<float, _N> composed_root(raw<float, _N> a)
     return where(is_ordinary(a) & (a > 0.0f), root, float_instruction("sqrt.$r", one_if_ordinary(a)));
 }
 
+template <class _T, int _N> raw<_T, _N> fused(raw<_T, _N> a, raw<_T, _N> b, raw<_T, _N> addend)
+{
+    return builtin<raw<_T, _N>>("llvm.fma.$r", a, b, addend);
+}
+
+/* Takes a / b as the back end's sequence gives it, and rounds it in the kernel's mode. The sequence turns to
+ * that mode only for its last step, which the virtual GPU skips (docs/eu.md). A root is a / root. */
+template <class _T, int _N> raw<_T, _N> in_rounding_mode(raw<_T, _N> quotient, raw<_T, _N> a, raw<_T, _N> b)
+{
+    if ((builtin<int>("@float_control") & (CM_RTP | CM_RTN | CM_RTZ)) == CM_RTE)
+        return quotient;
+    using limits = std::numeric_limits<_T>;
+    const auto one = repeated<_N>(_T(1)), tiny = repeated<_N>((limits::min)());
+
+    /* A small dividend is scaled up, with the smaller factor, or the remainder could underflow. */
+    constexpr _T large = 1 / (limits::epsilon() * limits::epsilon() * limits::epsilon() * limits::epsilon());
+    auto scale = where(absolute(a) < tiny * large, repeated<_N>(large), one);
+    auto scales_divisor = absolute(b) < one;
+    auto remainder = fused(-quotient * where(scales_divisor, one, scale),
+                           b * where(scales_divisor, scale, one), a * scale);
+
+    /* A step towards the exact result, far smaller than the last digit, rounds as that would. */
+    auto is_inexact = absolute(remainder) > _T(0);
+    auto stepped = fused(where((remainder > _T(0)) == (b > _T(0)), tiny, -tiny), tiny, quotient);
+    /* So does a new overflow, in place of the sequence's. */
+    auto finite = minimum(maximum(quotient, repeated<_N>(limits::lowest())), repeated<_N>((limits::max)()));
+    return where(is_inexact, where(finite == quotient, stepped, finite + finite), quotient);
+}
+
 /* Scalars yield to objects, so that a literal does not make a vector's operation double. */
 template <class _A, class _B>
 using ieee_type = conditional<__is_same(element_of<shape_giver<_A, _B>>, double) ||
@@ -84,7 +114,7 @@ auto cm_div_ieee(const _A &a, const _B &b, int flags = 0)
     constexpr int count = lanes_of<_A, _B>;
     raw<type, count> x = elements<type, count>(a), y = elements<type, count>(b), quotient;
     if constexpr (has_ieee_sequence<type>)
-        quotient = builtin<raw<type, count>>("ieee.div.$r", x, y);
+        quotient = in_rounding_mode(builtin<raw<type, count>>("ieee.div.$r", x, y), x, y);
     else
         quotient = composed_quotient(x, y);
     return result_for<_A, _B>(convert<or_default<_T, type>>(quotient, flags));
@@ -95,10 +125,12 @@ template <class _T = void, class..., __cm::Operand _A> auto cm_sqrt_ieee(const _
     using namespace __cm;
     using type = ieee_type<_A, _A>;
     raw<type, count_of<_A>> x = elements<type, count_of<_A>>(a), root;
-    if constexpr (has_ieee_sequence<type>)
+    if constexpr (has_ieee_sequence<type>) {
         root = builtin<raw<type, count_of<_A>>>("ieee.sqrt.$r", x);
-    else
+        root = in_rounding_mode(root, x, root);
+    } else {
         root = composed_root(x);
+    }
     return result_for<_A>(convert<or_default<_T, type>>(root, flags));
 }
 

@@ -114,6 +114,16 @@ static void any_floats(union block *in, uint64_t *seed)
         }
 }
 
+static void choices_by_sign(const union block *in, union block *out)
+{
+    for (size_t i = 0; i < N; i++) {
+        float a = OPERAND(0), b = OPERAND(1);
+        out->f32[i] = a + b > 0 ? a : b;
+        out->f32[N + i] = a - b > 0 ? b : a;
+        out->f32[2 * (size_t)N + i] = a * b <= 0 ? a : b;
+    }
+}
+
 static float one_nan(float value)
 {
     return isnan(value) ? NAN : value;
@@ -167,6 +177,43 @@ static void flushing(const union block *in, union block *out)
     multiply(in, out, FE_TOWARDZERO, true);
 }
 
+static void flushed_quotients(const union block *in, union block *out)
+{
+    const volatile float *operands = in->f32;
+    volatile float *results = out->f32;
+    fesetround(FE_TOWARDZERO);
+    for (size_t i = 0; i < HALF; i++)
+        results[i] = one_nan(flushed(flushed(operands[i], true) / flushed(operands[HALF + i], true), true));
+    fesetround(FE_TONEAREST);
+}
+
+/* No NaNs. Some quotients are exact, and many overflow or underflow. */
+static void any_doubles(union block *in, uint64_t *seed)
+{
+    static const double special[] = {0, -0.0, 1, -3, 4, INFINITY, DBL_MAX, -DBL_MAX, DBL_MIN, DBL_TRUE_MIN};
+    for (size_t i = 0; i < ARRAY_SIZE(in->f64); i++) {
+        double fraction = ldexp(random_below(seed, UINT32_MAX), -31) / 3 - 0.3;
+        const double kinds[] = {special[random_below(seed, ARRAY_SIZE(special))], fraction,
+                                ldexp(fraction, (int)random_below(seed, 2090) - 1070),
+                                ldexp(fraction, (int)random_below(seed, 200) - 1074)};
+        in->f64[i] = kinds[random_below(seed, ARRAY_SIZE(kinds))];
+    }
+}
+
+static void doubles_upward(const union block *in, union block *out)
+{
+    enum { COUNT = ARRAY_SIZE(in->f64) / 2 };
+    const volatile double *operands = in->f64;
+    volatile double *results = out->f64;
+    fesetround(FE_UPWARD);
+    for (size_t i = 0; i < COUNT; i++) {
+        double quotient = operands[i] / operands[COUNT + i];
+        results[i] = isnan(quotient) ? 0.5 : quotient;
+        results[COUNT + i] = sqrt(fabs(operands[i]));
+    }
+    fesetround(FE_TONEAREST);
+}
+
 static void doubles(const union block *in, union block *out)
 {
     double(*results)[N] = (double(*)[N])out->f64;
@@ -191,10 +238,13 @@ int main(void)
         {"math_unit", math_unit, exact_floats, .tolerance = 1e-6},
         {"angles", angles, points, .tolerance = 3e-7},
         {"rough_angles", rough_angles, points, .tolerance = 0.006 / 4},
+        {"choices_by_sign", choices_by_sign, exact_floats},
         {"exact<1216>", exact_to_nearest, any_floats},
-        {"exact<160>", exact_downward, any_floats, .not_on = "bdw skl"},
+        {"exact<160>", exact_downward, any_floats},
+        {"flushed_quotients", flushed_quotients, any_floats},
         {"upward", upward, any_floats},
         {"flushing", flushing, any_floats},
+        {"doubles_upward", doubles_upward, any_doubles, .not_on = "icl tgl"},
         {"doubles", doubles, exact_floats, .not_on = "icl tgl"},
     };
     return run_kernel_cases("float_functions.cm", cases, ARRAY_SIZE(cases));

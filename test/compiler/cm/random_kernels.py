@@ -4,8 +4,8 @@
     random_kernels.py CMRT [FIRST_SEED COUNT [PLATFORM...]]
 
 Intel's back end narrows, merges and reorders operations, and gets some mixtures of types wrong. These kernels mix
-every integer type, region and operator, under scalar and SIMD control flow. A kernel that fails is printed after
-every statement that does not matter has been taken out.
+every integer type, region and operator, and floats whose results are exact, under scalar and SIMD control flow.
+A kernel that fails is printed after every statement that does not matter has been taken out.
 """
 import os
 import random
@@ -56,11 +56,20 @@ ARITHMETIC = {"+": lambda a, b: a + b, "-": lambda a, b: a - b, "*": lambda a, b
               "&": lambda a, b: a & b, "|": lambda a, b: a | b, "^": lambda a, b: a ^ b}
 DIVISIONS = {"/": quotient, "%": lambda a, b: a - quotient(a, b) * b}
 SHIFTS = {"<<": lambda a, b: a << b, ">>": lambda a, b: a >> b}
-COMPARISONS = {"<": lambda a, b: a < b, ">=": lambda a, b: a >= b, "==": lambda a, b: a == b, ">": lambda a, b: a > b}
+COMPARISONS = {"<": lambda a, b: a < b, ">=": lambda a, b: a >= b, "==": lambda a, b: a == b,
+               ">": lambda a, b: a > b, "<=": lambda a, b: a <= b, "!=": lambda a, b: a != b}
 
 # With SAT, each gives the exact result, clamped.
 LIBRARY = {"cm_add": lambda a, b: a + b, "cm_mul": lambda a, b: a * b, "cm_avg": lambda a, b: (a + b + 1) >> 1,
            "cm_min": min, "cm_max": max}
+
+PREAMBLE = """#include <cm/cm.h>
+template <int N> vector<float, N> pick(vector<ushort, N> mask, vector<float, N> a, vector<float, N> b)
+{
+    a.merge(a, b, mask);
+    return a;
+}
+"""
 
 
 class Expression:
@@ -134,8 +143,8 @@ class Kernel:
         def operator(table):
             return self.random.choice(list(table.items()))
 
-        kind = self.random.choice(["cast", "cast", "saturate", "float", "unary", "shift", "compare", "divide", "library",
-                                   "library", "arithmetic", "arithmetic", "arithmetic"])
+        kind = self.random.choice(["cast", "cast", "saturate", "float", "floats", "unary", "shift", "compare", "divide",
+                                   "library", "library", "arithmetic", "arithmetic", "arithmetic"])
         if kind == "cast":
             return apply(f"vector<{target}, {lanes}>({a})", target, lambda x: x, a)
         if kind == "saturate":
@@ -143,6 +152,9 @@ class Kernel:
         if kind == "float" and is_narrow and target in NARROW_TYPES:
             return apply(f"vector<{target}, {lanes}>(vector<float, {lanes}>({a}), SAT)", target,
                          lambda x: clamp(to_float(x), target), a)
+        if kind == "floats":
+            value = self.floats(lanes, 2)
+            return apply(f"vector<int, {lanes}>({value})", "int", lambda x: x, value)
         if kind == "unary":
             symbol, function = operator({"-": lambda x: -x, "~": lambda x: ~x})
             return apply(f"({symbol}{a})", common(a.type), function, a)
@@ -160,6 +172,25 @@ class Kernel:
             return self.library_call(a, b, target, lanes)
         symbol, function = operator(ARITHMETIC)
         return apply(f"({a} {symbol} {b})", both, function, a, b)
+
+    def floats(self, lanes, depth):
+        """Whole numbers, which stay so small that the model can hold them as int."""
+        if depth == 0:
+            leaf = self.leaf(lanes, may_be_scalar=False)
+            return apply(f"vector<float, {lanes}>(vector<int, {lanes}>({leaf} & 15) - 7)", "int", lambda x: (x & 15) - 7, leaf)
+        a, b, c = (self.floats(lanes, self.random.randrange(depth)) for _ in range(3))
+        symbol, holds = self.random.choice(list(COMPARISONS.items()))
+        text, function = self.random.choice([
+            (f"pick<{lanes}>({c} {symbol} 0, {a}, {b})", lambda x, y, z: x if holds(z, 0) else y),
+            (f"pick<{lanes}>(!({c} {symbol} 0), {a}, {b})", lambda x, y, z: y if holds(z, 0) else x),
+            (f"pick<{lanes}>({a} {symbol} {b}, {a}, {b})", lambda x, y, _: x if holds(x, y) else y),
+            (f"pick<{lanes}>({a} {symbol} {c}, -{a}, 1.0f)", lambda x, _, z: -x if holds(x, z) else 1),
+            (f"({a} * {b} - {c})", lambda x, y, z: x * y - z),
+            (f"({c} - cm_abs<float>({a}) * -{b})", lambda x, y, z: z + abs(x) * y),
+            (f"cm_min<float>({a}, -{b})", lambda x, y, _: min(x, -y)),
+            (f"cm_add<float>({a}, {b}, SAT)", lambda x, y, _: max(0, min(1, x + y))),
+        ])
+        return apply(text, "int", function, a, b, c)
 
     def library_call(self, a, b, target, lanes):
         name, function = self.random.choice(list(LIBRARY.items()))
@@ -229,7 +260,7 @@ def cmrt(*arguments):
 
 def find_faults(kernels, platform):
     """Returns what is wrong with each kernel that fails."""
-    Path("k.cm").write_text("#include <cm/cm.h>\n" + "".join(kernel.source() for kernel in kernels))
+    Path("k.cm").write_text(PREAMBLE + "".join(kernel.source() for kernel in kernels))
     built = cmrt("build", "k.cm", "-o", "k.isa", "--platform", platform)
     if built.returncode and "install-compiler" in built.stderr:
         print(f"1..0 # SKIP {built.stderr.splitlines()[0]}")

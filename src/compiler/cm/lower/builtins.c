@@ -62,6 +62,12 @@ static LLVMValueRef lower_slm(struct references *references, LLVMValueRef call)
     return NULL;
 }
 
+/* The kernel's _GENX_FLOAT_CONTROL_. The back end drops the branches that it decides. */
+static LLVMValueRef lower_float_control(struct references *references, LLVMValueRef call)
+{
+    return int32(references->lowering->kernel->float_control);
+}
+
 static LLVMValueRef lower_intrinsic(struct lowering *lowering, LLVMValueRef call)
 {
     struct values arguments = {0};
@@ -87,6 +93,7 @@ static const struct operation {
     {"@choose", lower_choose},
     {"@constant", lower_constant},
     {"@element", lower_element},
+    {"@float_control", lower_float_control},
     {"@format"},
     {"@pack", lower_pack},
     {"@predicate"},

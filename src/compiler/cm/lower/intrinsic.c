@@ -25,7 +25,8 @@ LLVMValueRef build_intrinsic(struct lowering *lowering, const char *pattern, LLV
 
     char name[512] = "";
     FILE *stream = fmemopen(name, sizeof name, "w");
-    fputs("llvm.genx.", stream);
+    if (!starts_with(pattern, "llvm."))
+        fputs("llvm.genx.", stream);
     for (const char *c = pattern; *c; c++) {
         if (*c != '$') {
             fputc(*c, stream);
