@@ -71,6 +71,9 @@ enum gen_sfid {
     F(sampler_simd,          0, 17,  2, UINT) \
     F(sampler_half_input,    0, 29,  1, UINT) \
     F(sampler_half_reply,    0, 30,  1, UINT) \
+    F(vme_type,              0, 13,  2, UINT) \
+    F(vme_streams_out,       0, 15,  1, UINT) \
+    F(vme_streams_in,        0, 16,  1, UINT) \
     F(gateway_type,          0,  0,  3, UINT) \
     F(gateway_acknowledges,  0, 14,  1, UINT) \
     F(gateway_notifies,      0, 15,  2, IGNORED("only for forwarded messages, which are refused")) \

@@ -29,14 +29,19 @@ static enum unit_fault_kind surface_problem(const struct unit_surface *surface, 
     return writes && !surface->writable ? UNIT_FAULT_SURFACE_READ_ONLY : UNIT_FAULT_NONE;
 }
 
-const struct unit_surface *unit_open_surface(const struct unit_access *a, unsigned kinds)
+const struct unit_surface *unit_open_binding(const struct unit_access *a, unsigned binding, unsigned kinds)
 {
-    const struct unit_surface *surface = &a->bindings->surfaces[a->request->binding];
+    const struct unit_surface *surface = &a->bindings->surfaces[binding];
     enum unit_fault_kind problem = surface_problem(surface, kinds, a->request->writes);
     if (!problem)
         return surface;
-    unit_refuse(a->fault, problem, a->request->binding, surface->refusal);
+    unit_refuse(a->fault, problem, binding, surface->refusal);
     return NULL;
+}
+
+const struct unit_surface *unit_open_surface(const struct unit_access *a, unsigned kinds)
+{
+    return unit_open_binding(a, a->request->binding, kinds);
 }
 
 bool unit_open_window(const struct unit_access *a, struct unit_window *window)

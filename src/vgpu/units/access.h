@@ -109,6 +109,8 @@ const struct unit_range *unit_find_range(const struct unit_bindings *bindings, u
 /* The message's surface, or NULL after a fault. `kinds` has a bit for each enum unit_surface_kind that it may
  * be; a null surface always may. */
 const struct unit_surface *unit_open_surface(const struct unit_access *a, unsigned kinds);
+/* The same for a message that uses several. */
+const struct unit_surface *unit_open_binding(const struct unit_access *a, unsigned binding, unsigned kinds);
 
 /* Byte x of row y of a media block, which the caller has checked against the surface's size. */
 static inline uint8_t *unit_surface_byte(const struct unit_surface *surface, uint32_t x, uint32_t y)
@@ -211,6 +213,7 @@ bool unit_media_block(const struct unit_access *a);
 bool unit_typed(const struct unit_access *a);
 bool unit_sampler(const struct unit_access *a);
 bool unit_scale(const struct unit_access *a);
+bool unit_estimate_motion(const struct unit_access *a);
 
 /* One slot of an atomic message, and its reply. A NULL `place` is out of bounds. */
 bool unit_atomic_slot(const struct unit_access *a, unsigned slot, uint8_t *place);

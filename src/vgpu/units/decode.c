@@ -380,6 +380,28 @@ static enum unit_fault_kind sampler(struct decoder *d)
     }
 }
 
+/* With two search windows the streams are longer, which only the payload tells. */
+static enum unit_fault_kind motion_estimation(struct decoder *d, uint32_t sfid)
+{
+    struct unit_request *r = &d->request;
+    r->operation = UNIT_OP_ESTIMATE_MOTION;
+    r->space = UNIT_SPACE_SURFACE;
+    r->binding = FIELD(binding);
+    r->function = FIELD(vme_type);
+    if (r->function == GEN_VME_IDM || (r->function == GEN_VME_IME) != (sfid == GEN_SFID_VME))
+        return REFUSE(vme_type);
+    uint32_t payload_regs = GEN_VME_CHECK_REGS;
+    if (r->function == GEN_VME_IME) {
+        r->streams_in = FIELD(vme_streams_in);
+        r->streams_out = FIELD(vme_streams_out);
+        payload_regs = GEN_VME_IME_REGS + r->streams_in * GEN_VME_RECORD_REGS;
+    }
+    d->needs_header = true;
+    d->data_regs = payload_regs - r->has_header;
+    d->reply_regs = GEN_VME_REPLY_REGS + r->streams_out * GEN_VME_RECORD_REGS;
+    return UNIT_FAULT_NONE;
+}
+
 static enum unit_fault_kind gateway(struct decoder *d)
 {
     IGNORE(gateway_notifies);
@@ -410,6 +432,8 @@ static enum unit_fault_kind decode_for_unit(struct decoder *d, uint32_t sfid)
     case GEN_SFID_CONSTANT_CACHE: return constant_cache(d);
     case GEN_SFID_DATA0: return data0(d);
     case GEN_SFID_DATA1: return data1(d);
+    case GEN_SFID_VME:
+    case GEN_SFID_VME_REFINE: return motion_estimation(d, sfid);
     case GEN_SFID_SPAWNER:
         d->request.operation = UNIT_OP_END_OF_THREAD;
         IGNORE(spawner_is_child);

@@ -35,6 +35,7 @@ static const char *const operation_names[] = {
     [UNIT_OP_TYPED_ATOMIC] = "typed atomic",
     [UNIT_OP_SAMPLER] = "sample",
     [UNIT_OP_SCALE] = "block sample",
+    [UNIT_OP_ESTIMATE_MOTION] = "request",
 };
 
 static const char *const surface_problems[] = {
@@ -81,6 +82,9 @@ static bool describe_cause(const struct unit_fault *fault, struct error *cause)
     case UNIT_FAULT_BLOCK_SIZE:
         return error_set(cause, "a block of %u bytes by %u rows does not fit in %d bytes", (uint32_t)detail,
                          (uint32_t)(detail >> 32), UNIT_MAX_BLOCK_BYTES);
+    case UNIT_FAULT_WINDOW_SIZE:
+        return error_set(cause, "its search windows have %" PRIu64 " pixels, and there is room for 2048",
+                         detail);
     case UNIT_FAULT_UNALIGNED:
         return error_set(cause, "byte offset %" PRId64 " is not aligned", (int64_t)detail);
     case UNIT_FAULT_UNMAPPED:

@@ -1,3 +1,18 @@
+vme_src = files(
+  'vme/costs.c',
+  'vme/distortion.c',
+  'vme/intra.c',
+  'vme/intra_modes.c',
+  'vme/message.c',
+  'vme/partitions.c',
+  'vme/picture.c',
+  'vme/prediction.c',
+  'vme/refine.c',
+  'vme/search.c',
+  'vme/shape_decision.c',
+  'vme/skip.c',
+)
+
 # These are freestanding, and are built for GPUs too.
 unit_device_src = files(
   'access.c',
@@ -15,5 +30,5 @@ unit_device_src = files(
   'scaler.c',
   'send.c',
   'typed.c',
-)
+) + vme_src
 vgpu_src += unit_device_src + files('bind.c', 'bind_sampler.c', 'fault.c')

@@ -37,8 +37,9 @@ enum unit_operation {
     UNIT_OP_TYPED_READ,
     UNIT_OP_TYPED_WRITE,
     UNIT_OP_TYPED_ATOMIC,
-    UNIT_OP_SAMPLER, /* `function` is an enum gen_sampler_type */
-    UNIT_OP_SCALE,   /* sample_8x8 and sample_unorm; if it `writes`, the header names the target */
+    UNIT_OP_SAMPLER,         /* `function` is an enum gen_sampler_type */
+    UNIT_OP_SCALE,           /* sample_8x8 and sample_unorm; if it `writes`, the header names the target */
+    UNIT_OP_ESTIMATE_MOTION, /* `function` is an enum gen_vme_type; the references follow `binding` */
 
     UNIT_OP_FENCE,
     UNIT_OP_NOTHING, /* cache control, and sends to the null unit */
@@ -69,12 +70,13 @@ struct unit_request {
     uint8_t operation; /* enum unit_operation */
     uint8_t space;     /* enum unit_space */
     uint8_t binding, sampler;
-    uint8_t function; /* enum gen_atomic or enum gen_sampler_type */
+    uint8_t function; /* enum gen_atomic, gen_sampler_type or gen_vme_type */
     bool has_header, writes;
     bool high_slots;        /* typed: slots 8 to 15 of a 16-lane instruction */
     bool header_has_offset; /* dword 2 is added to every address; otherwise dword 7 masks the slots */
     bool masked, masks_owords, returns_value;
     bool overrides_field, is_field, bottom_field; /* media blocks: in place of the surface's own */
+    bool streams_in, streams_out;                 /* motion estimation */
 
     uint8_t slots, channels, parameters;
     uint8_t element_bytes, slot_bytes;

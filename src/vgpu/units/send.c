@@ -26,6 +26,7 @@ static bool execute_operation(const struct unit_access *a)
     case UNIT_OP_TYPED_ATOMIC: return unit_typed(a);
     case UNIT_OP_SAMPLER: return unit_sampler(a);
     case UNIT_OP_SCALE: return unit_scale(a);
+    case UNIT_OP_ESTIMATE_MOTION: return unit_estimate_motion(a);
     case UNIT_OP_FENCE: fence(); break;
     case UNIT_OP_NOTHING:
     case UNIT_OP_BARRIER:

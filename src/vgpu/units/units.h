@@ -1,5 +1,5 @@
-/* The shared functions, or units: the data port and the sampler, which a thread reaches with `send`. This
- * header has their interface, and the decoded surface and sampler states that they work on.
+/* The shared functions, or units: the data port, the sampler and VME, which a thread reaches with `send`.
+ * This header has their interface, and the decoded surface and sampler states that they work on.
  *
  * A message is decoded to a struct unit_request (decode.c) and then executed (send.c). The code is
  * freestanding C over plain data, so that one source serves the interpreter, kernels compiled for the CPU,
@@ -34,7 +34,7 @@ enum unit_surface_kind {
     UNIT_SURFACE_1D,
     UNIT_SURFACE_2D,
     UNIT_SURFACE_3D,
-    UNIT_SURFACE_VIDEO, /* a media surface state, for the scaler alone */
+    UNIT_SURFACE_VIDEO, /* a media surface state, for the scaler and for motion estimation */
 };
 
 /* A decoded surface state. Every byte that it describes lies in memory that the context may reach. */
@@ -155,6 +155,7 @@ enum unit_fault_kind {
     UNIT_FAULT_SHORT_PAYLOAD,   /* detail: the registers needed */
     UNIT_FAULT_SHORT_REPLY,     /* the same */
     UNIT_FAULT_BLOCK_SIZE,      /* detail: the rows in the high dword, and their bytes in the low */
+    UNIT_FAULT_WINDOW_SIZE,     /* detail: the pixels */
     UNIT_FAULT_UNALIGNED,       /* detail: the offset */
     UNIT_FAULT_UNMAPPED,        /* detail: the address */
     UNIT_FAULT_READ_ONLY,       /* the same */

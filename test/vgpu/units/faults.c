@@ -15,8 +15,8 @@ enum {
 static void what_is_not_implemented_is_named(void **state)
 {
     rig_expect_fault(GEN_SFID_VME, 0x0A786000, "the VME unit (video motion estimation)");
-    assert_contains(rig.fault, "not implemented");
-    rig_expect_fault(GEN_SFID_VME_REFINE, 0x10782000, "the VME unit (check and refinement)");
+    assert_contains(rig.fault, "sets vme_type to 3, which is not implemented");
+    rig_expect_fault(GEN_SFID_VME_REFINE, 0x10780000, "the VME unit (check and refinement)");
     rig_expect_fault(GEN_SFID_URB, 0x02080000, "the URB");
     rig_expect_fault(GEN_SFID_DATA0, 0x04188000,
                      "data port 0 (SFID 0xa, descriptor 0x04188000): it is not implemented");

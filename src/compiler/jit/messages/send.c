@@ -93,6 +93,14 @@ static void record_memory_use(struct jit_reply *kernel_info, const struct unit_r
     }
 }
 
+/* The payload picks the references, so the engine must bind all that it could pick. */
+static void bind_motion_references(const struct message *m)
+{
+    unsigned first = m->request->binding + 1, end = first + 2 * GEN_VME_REFERENCE_PAIRS;
+    for (unsigned binding = first; binding < MIN(end, UNIT_BINDING_BINDLESS); binding++)
+        translation_guard(m->t, JIT_GUARD_USES_SURFACE, binding);
+}
+
 /* Lowers a message whose descriptor is known. */
 static void lower_message(const struct message *m)
 {
@@ -112,6 +120,7 @@ static void lower_message(const struct message *m)
         m->t->kernel_info->uses_samplers = true;
         is_done = m->request->operation == UNIT_OP_SAMPLER && lower_sampler(m);
         break;
+    case UNIT_OP_ESTIMATE_MOTION: bind_motion_references(m); break;
     case UNIT_OP_BARRIER: signal_barrier(m); return;
     case UNIT_OP_FENCE: target->fence(); return;
     case UNIT_OP_NOTHING:

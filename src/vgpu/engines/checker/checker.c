@@ -251,7 +251,7 @@ static int find_binding(struct inspection *in, struct extent *extent)
 {
     if (in->request->space == UNIT_SPACE_A64)
         return attribute_address(in, extent);
-    return in->request->space == UNIT_SPACE_LOCAL ? UNIT_BINDING_LOCAL : in->request->binding;
+    return in->request->space == UNIT_SPACE_LOCAL ? UNIT_BINDING_LOCAL : (int)in->footprint.binding;
 }
 
 /* `old` holds what the extents held before the message, one after another. */
@@ -273,6 +273,19 @@ static void inspect(struct inspection *in, const uint8_t *old)
     }
 }
 
+/* It writes no memory, so it can be sent a second time, to learn what it reads. `old` is only a placeholder.
+ */
+static void inspect_motion_estimation(struct inspection *in, const struct unit_access *access,
+                                      const uint8_t *old)
+{
+    struct vme_reads reads = {0};
+    vme_execute(access, &reads);
+    for (unsigned i = 0; i < reads.count && in->thread->state != EU_THREAD_FAULTED; i++) {
+        footprint_of_read(&reads.items[i], &in->footprint);
+        inspect(in, old);
+    }
+}
+
 bool checker_execute(struct eu_thread *thread, const struct unit_request *request,
                      const struct unit_message *message, struct unit_fault *fault)
 {
@@ -282,7 +295,8 @@ bool checker_execute(struct eu_thread *thread, const struct unit_request *reques
                             is_atomic         ? ACCESS_ATOMIC
                             : request->writes ? ACCESS_WRITE
                                               : ACCESS_READ};
-    footprint_list(&(struct unit_access){in.dispatch->bindings, request, message, fault}, &in.footprint);
+    const struct unit_access access = {in.dispatch->bindings, request, message, fault};
+    footprint_list(&access, &in.footprint);
 
     uint8_t old[MAX_FOOTPRINT_BYTES], *end = old;
     for (unsigned i = 0; i < in.footprint.count; i++) {
@@ -298,6 +312,8 @@ bool checker_execute(struct eu_thread *thread, const struct unit_request *reques
         races_fence(&checker->races, thread - checker->first_thread);
     if (in.footprint.count)
         inspect(&in, old);
+    if (request->operation == UNIT_OP_ESTIMATE_MOTION)
+        inspect_motion_estimation(&in, &access, old);
     return true;
 }
 

@@ -75,6 +75,7 @@ static void list_pixels(const struct unit_access *a, struct footprint *footprint
 
 void footprint_list(const struct unit_access *access, struct footprint *footprint)
 {
+    footprint->binding = access->request->binding;
     footprint->count = 0;
     footprint->in_rows = true;
     switch (access->request->operation) {
@@ -92,5 +93,22 @@ void footprint_list(const struct unit_access *access, struct footprint *footprin
     case UNIT_OP_TYPED_WRITE:
     case UNIT_OP_TYPED_ATOMIC: list_pixels(access, footprint); break;
     default: break;
+    }
+}
+
+void footprint_of_read(const struct vme_read *read, struct footprint *footprint)
+{
+    const struct unit_surface *surface = read->picture.surface;
+    const struct vme_rectangle *rectangle = &read->rectangle;
+    const uint32_t end = rectangle->x + rectangle->width;
+    footprint->binding = read->picture.binding;
+    footprint->count = 0;
+    footprint->in_rows = true;
+    for (int32_t row = 0; row < rectangle->height; row++) {
+        uint32_t y = vme_surface_row(&read->picture, rectangle->y + row);
+        for (uint32_t x = rectangle->x, run; x < end; x += run) {
+            run = gen_tiled_run(surface->tiling, surface->x + x, end - x);
+            add(footprint, (struct extent){unit_pixel_byte(surface, x, y), x, y, run});
+        }
     }
 }

@@ -2,7 +2,7 @@
  * checker one form for block, scattered, media block and typed messages. */
 #pragma once
 
-#include "vgpu/units/access.h"
+#include "vgpu/units/vme/picture.h"
 
 /* Bytes that follow each other in memory. */
 struct extent {
@@ -11,14 +11,17 @@ struct extent {
     uint32_t row, bytes;
 };
 
-enum { MAX_EXTENTS = UNIT_MAX_BLOCK_BYTES, MAX_FOOTPRINT_BYTES = 1024 };
+enum { MAX_EXTENTS = UNIT_MAX_BLOCK_BYTES, MAX_FOOTPRINT_BYTES = 2048 };
 
 struct footprint {
     bool in_rows; /* of an image */
-    unsigned count;
+    unsigned binding, count;
     struct extent items[MAX_EXTENTS];
 };
 
 /* Lists nothing for the sampler, for private memory, and for a message that faults. Outside an image a block
  * touches nothing. */
 void footprint_list(const struct unit_access *access, struct footprint *footprint);
+
+/* Motion estimation reads several surfaces, so it has a footprint for each rectangle that it reports. */
+void footprint_of_read(const struct vme_read *read, struct footprint *footprint);
