@@ -13,7 +13,7 @@
 
 static void devices_lists_what_is_built(void **state)
 {
-    assert_string_equal(shell(DEVICES VIRTUAL_DEVICES), HAVE_VGPU ? "4\n" : "0\n");
+    assert_string_equal(shell(DEVICES VIRTUAL_DEVICES), HAVE_VGPU ? "5\n" : "0\n");
     assert_string_equal(
         shell(DEVICES "| jq -j '.engines[] | select(.available and .name != \"cuda\") | .name + \" \"'"),
         HAVE_JIT    ? "jit interp "
@@ -58,7 +58,7 @@ static void help_offers_what_is_built(void **state)
 {
     const char *help = shell("cmrt devices --help");
     assert_int_equal(strstr(help, "jit (default)") != NULL, HAVE_JIT);
-    assert_int_equal(strstr(help, "virtual:bdw") != NULL, HAVE_VGPU);
+    assert_int_equal(strstr(help, "virtual:PLATFORM") != NULL, HAVE_VGPU);
 }
 
 /* As with Debian's libcmrt2 and without its libcmrt2-vgpu. */
