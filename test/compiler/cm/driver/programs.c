@@ -33,6 +33,21 @@ static void one_file_serves_every_platform_without_a_compiler(void **state)
     shell("{ echo before; cat all.isa; echo after; } > host; cmrt extract host found; cmp found/* all.isa");
 }
 
+/* The back end has no target for it, and compiles for bdw. */
+static void a_build_for_cherryview_keeps_its_restrictions_or_fails(void **state)
+{
+    require_tools();
+    save("k.cm",
+         CM_HEADER "_GENX_MAIN_ void k(vector<int, 8> v, SurfaceIndex out) { write(out, 0, v OP v); }\n");
+    assert_string_equal(shell("cmrt build k.cm -o sum.isa --platform chv --options '-DOP=+';"
+                              "cmrt run sum.isa k --device virtual:chv --engine interp --threads 1x1 "
+                              "i32:21,0,0,0,0,0,0,0 buffer:32,out=- | od -An -N4 -td4 | xargs"),
+                        "42\n");
+    shell_fails(1, "on chv, a multiplication of dwords",
+                "cmrt build k.cm -o product.isa --platform chv --options '-DOP=*'");
+    shell("test ! -e product.isa");
+}
+
 /* But for a cut before the first notes can be told, which leaves a plain CISA file. */
 static void a_truncated_file_is_refused(void **state)
 {
@@ -195,6 +210,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_file_serves_every_platform_without_a_compiler),
+        cmocka_unit_test(a_build_for_cherryview_keeps_its_restrictions_or_fails),
         cmocka_unit_test(a_truncated_file_is_refused),
         cmocka_unit_test(the_same_input_gives_the_same_bytes),
         cmocka_unit_test(arguments_and_lines_are_named_as_in_the_source),
