@@ -1,11 +1,14 @@
 /* NVIDIA's assembler takes what `cmrt inspect --ptx` prints. CM_TEST_FULL adds the other platforms' kernels
- * to Gen9's. */
+ * to Gen9's, and the few large ones, which take most of the time. */
 #include "support/corpus.h"
 #include "support/folder.h"
 #include "support/shell.h"
 #include "support/test.h"
 
+#include <limits.h>
 #include <stdlib.h>
+
+enum { LARGE_KERNEL_BYTES = 20000 };
 
 static void extract_kernels(void)
 {
@@ -79,12 +82,14 @@ static void every_corpus_kernel_assembles(void **state)
     shell_require("ptxas");
     extract_kernels();
     /* Those of motion estimation and encoding need VME, and never run. */
-    const char *count = shell("for file in k/*%s.isa; do"
-                              "  cmrt inspect $file --json | jq -r \".kernels[].name | \\\"$file \\(.)\\\"\";"
-                              "done | grep -Ev ' (MeP|EncMB)' > list;"
-                              "xargs -a list -L 1 -P $(nproc) '%s'; wc -l < list",
-                              getenv("CM_TEST_FULL") ? "" : "_gen9", ASSEMBLE_PATH);
-    assert_in_range(strtoul(count, NULL, 10), 31, 1000);
+    bool is_full = getenv("CM_TEST_FULL");
+    const char *count =
+        shell("for file in k/*%s.isa; do cmrt inspect $file --json |"
+              "  jq -r \".kernels[] | select(.binaries[0].size < %d) | \\\"$file \\(.name)\\\"\";"
+              "done | grep -Ev ' (MeP|EncMB)' > list;"
+              "xargs -a list -L 1 -P $(nproc) '%s'; wc -l < list",
+              is_full ? "" : "_gen9", is_full ? INT_MAX : LARGE_KERNEL_BYTES, ASSEMBLE_PATH);
+    assert_in_range(strtoul(count, NULL, 10), is_full ? 31 : 20, 1000);
 }
 
 int main(void)

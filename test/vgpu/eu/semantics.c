@@ -24,6 +24,8 @@ enum {
         0, 1, 2, 3, 4, 5, 6, 7 \
     }
 
+enum { RESULT_REGS = 0xC }; /* r9 to r16. To store all would take most of the JIT's time. */
+
 struct example {
     const char *name, *platforms, *text;
     uint32_t input[3][8], want[4][8];
@@ -285,7 +287,7 @@ static void run_example(void **state)
     for (unsigned i = 0; (gen = gen_at(i)); i++) {
         if (strstr(example->platforms, gen->name)) {
             iga_assemble(gen, example->text, &code);
-            rig_append_epilogue(&code);
+            rig_append_partial_epilogue(&code, RESULT_REGS);
             expect(&code, example);
         }
     }
@@ -306,7 +308,7 @@ static void align16_swizzles_and_masks(void **state)
     move.src[0].vstride = 0;
     move.predicate = PREDICATE_Y;
     emit(&code, &move);
-    rig_append_epilogue(&code);
+    rig_append_partial_epilogue(&code, RESULT_REGS);
     expect(&code, &(struct example){.input = {{1, 2, 3, 4, 5, 6, 7, 8}},
                                     .want = {{4, 0, 2, 1, 8, 0, 6, 5}, {0, 0, 0, 0, 4, 0, 2, 1}}});
 }
