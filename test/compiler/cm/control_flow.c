@@ -21,6 +21,24 @@ static void scalar_statements(const union block *in, union block *out)
         memcpy(out, v, sizeof v);
 }
 
+static void dense_switch(const union block *in, union block *out)
+{
+    for (uint32_t i = 0; i < 8; i++)
+        for (uint32_t k = 0; k < 8; k++) {
+            uint32_t choice = in->u32[i] % 6, element = in->u32[k];
+            if (choice == 0)
+                out->u32[8 * i + k] = element;
+            if (choice == 1)
+                out->u32[64 + k] = element ^ i;
+            if (choice == 1 || choice == 2)
+                out->u32[128 + 8 * i + k] = element + 2;
+            if (choice == 4)
+                out->u32[192 + k] = element * i;
+            if (choice != 3)
+                out->u32[256 + 8 * i + k] = ~element;
+        }
+}
+
 static void conditional_copies(const union block *in, union block *out)
 {
     const uint32_t *a = in->u32, *b = a + 8;
@@ -105,6 +123,7 @@ int main(void)
 {
     static const struct kernel_case cases[] = {
         {"scalar_statements", scalar_statements},
+        {"dense_switch", dense_switch},
         {"conditional_copies", conditional_copies},
         {"simd_if<2>", simd_if_2},
         {"simd_if<8>", simd_if_8},

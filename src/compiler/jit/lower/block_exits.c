@@ -126,16 +126,22 @@ static bool is_successor(const struct translation *t, uint32_t successor)
     return false;
 }
 
-/* Jump threading. A path whose execution mask is empty only hops from one divergent branch to the next, until
- * it finds waiting lanes. Such a branch is lowered again for this path alone. If the path were merged with
- * the others, their mask would become a phi and no longer be a constant. */
+/* Jump threading. A path with no enabled lanes only hops from one divergent branch to the next, until it
+ * finds waiting lanes. Such a branch is lowered again for this path alone. If the path were merged with the
+ * others, their mask would become a phi and no longer be a constant.
+ *
+ * Only the branch's own lanes count: a CM thread has 32, and on Gen12 its branches may have 8. */
 static bool can_thread_jump(const struct translation *t, uint32_t successor)
 {
     const struct block *block = &t->cfg.blocks[successor];
-    struct eu_branch branch = eu_branch_of(&t->cfg.program->insts[block->first]);
+    const struct eu_inst *inst = &t->cfg.program->insts[block->first];
+    struct eu_branch branch = eu_branch_of(inst);
     bool is_direct_divergent_branch = eu_branch_is_divergent(branch.kind) && !branch.distance;
     bool is_forward = !block->is_loop_header && block->rpo_index > t->cfg.blocks[t->block].rpo_index;
-    return is_direct_divergent_branch && is_forward && value_is(mask_read(t, CELL_ACTIVE), 0);
+    if (!is_direct_divergent_branch || !is_forward)
+        return false;
+    value_ref active = mask_read(t, CELL_ACTIVE);
+    return value_is_constant(active) && !(active->range.low >> inst->first_lane & low_bits(inst->lanes));
 }
 
 static void thread_jump(struct translation *t, uint32_t successor)
