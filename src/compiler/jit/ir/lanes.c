@@ -89,10 +89,51 @@ static ir_ref concatenate(ir_ref a, ir_ref b)
     return shuffle(ir_pad(a, padded_lanes), ir_pad(b, padded_lanes), indexes, a_lanes + b_lanes);
 }
 
+static bool is_power_of_two(unsigned number)
+{
+    return !(number & (number - 1));
+}
+
+/* Whether a shuffle takes the same lane from each of several vectors, as one does that transposes a matrix.
+ */
+static bool takes_column(const ir_ref *rows, const uint8_t *source_lanes, unsigned count)
+{
+    enum { MIN_ROWS = 4 };
+    unsigned width = ir_lanes(rows[0]);
+    if (count < MIN_ROWS || count > width || !is_power_of_two(count) || !is_power_of_two(width))
+        return false;
+    for (unsigned i = 1; i < count; i++)
+        if (source_lanes[i] != source_lanes[0] || rows[i] == rows[i - 1] ||
+            LLVMTypeOf(rows[i]) != LLVMTypeOf(rows[0]))
+            return false;
+    return true;
+}
+
+/* A vector as long as a row, which holds one column after another: the given one, and as many of its
+ * neighbours as fit. All those get the same shuffles, which LLVM then merges. So a matrix of n rows is
+ * transposed with n log n of them, where each column by itself would take n. */
+static ir_ref interleave_rows(const ir_ref *rows, unsigned count, unsigned column)
+{
+    if (count == 1)
+        return rows[0];
+    unsigned half = count / 2, width = ir_lanes(rows[0]), columns = width / count;
+    unsigned first = column % (2 * columns) / columns * columns;
+    int indexes[IR_MAX_LANES];
+    for (unsigned i = 0; i < width; i++) {
+        unsigned row = i % count;
+        indexes[i] = (int)((first + i / count) * half + row % half + (row < half ? 0 : width));
+    }
+    ir_ref upper = interleave_rows(rows, half, column);
+    return shuffle(upper, interleave_rows(rows + half, half, column), indexes, width);
+}
+
 ir_ref ir_shuffle(const ir_ref *sources, const uint8_t *source_lanes, unsigned count)
 {
     if (count <= 1)
         return ir_lane(sources[0], source_lanes[0]);
+    if (takes_column(sources, source_lanes, count))
+        return ir_slice(interleave_rows(sources, count, source_lanes[0]),
+                        source_lanes[0] * count % ir_lanes(sources[0]), count);
     ir_ref a = sources[0], b = NULL;
     bool is_identity = ir_lanes(a) == count;
     for (unsigned i = 0; i < count; i++) {

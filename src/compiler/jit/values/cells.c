@@ -192,6 +192,15 @@ static bool joins_lanes(const struct cells *cells, const struct region *region)
     return false;
 }
 
+/* Whether no two neighbouring elements begin in the same value, as in a row of a transposed matrix. */
+static bool is_scattered(const struct cells *cells, const struct region *region)
+{
+    for (unsigned lane = 1; lane < region->lanes; lane++)
+        if (cells->at[region->at[lane]].value == cells->at[region->at[lane - 1]].value)
+            return false;
+    return region->lanes > 2;
+}
+
 /* For elements that were put together from parts, as a pixel is from its channels. Each half is read by
  * itself, recursively, and the two are combined lane by lane. */
 static value_ref read_halves(struct cells *cells, const struct region *region)
@@ -268,8 +277,8 @@ value_ref cells_read(struct cells *cells, const struct region *region)
         value = read_fields(cells, region);
     if (value)
         return value;
-    bool is_composed =
-        region->size > 1 && !joins_lanes(cells, region) && common_granule(cells, region) < region->size;
+    bool is_composed = region->size > 1 && !joins_lanes(cells, region) && !is_scattered(cells, region) &&
+                       common_granule(cells, region) < region->size;
     return is_composed ? read_halves(cells, region) : read_granules(cells, region);
 }
 
