@@ -260,6 +260,17 @@ static bool spread_waiting(struct cfg *cfg, uint32_t index, uint64_t *after, uin
     return changed;
 }
 
+static void find_loop_bodies(struct cfg *cfg)
+{
+    uint32_t earliest_target = NO_BLOCK;
+    for (uint32_t index = cfg->order.count; index-- > 0;) {
+        struct block *block = &cfg->blocks[cfg->order.items[index]];
+        for (uint32_t i = 0; i < block->successors.count; i++)
+            earliest_target = MIN(earliest_target, cfg->blocks[block->successors.items[i]].rpo_index);
+        block->is_in_loop = earliest_target <= index;
+    }
+}
+
 /* Iterates block.waiting to its least fixpoint. */
 static void find_waiting(struct cfg *cfg)
 {
@@ -289,4 +300,5 @@ void cfg_build(struct cfg *cfg, const struct eu_program *program)
     free(visited_by);
     sort_reverse_postorder(cfg);
     find_waiting(cfg);
+    find_loop_bodies(cfg);
 }

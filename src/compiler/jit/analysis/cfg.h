@@ -33,6 +33,7 @@ struct block {
     uint32_t slot;       /* of the lanes that wait at its start, or NO_SLOT if none ever do */
     uint32_t rpo_index;  /* its place in cfg.order, or NO_BLOCK if it is unreachable */
     bool is_loop_header; /* an edge leads to it from itself or from a block later in cfg.order */
+    bool is_in_loop;     /* it lies between the two ends of such an edge, in cfg.order */
     uint64_t *waiting;   /* bit set of the slots that may hold lanes while it runs */
 };
 

@@ -138,6 +138,14 @@ static void prefetch_next_band(const struct placed_block *block)
         ir_prefetch(ir_at(share, byte), PREFETCH_TO_L2);
 }
 
+/* A thread that loops has rows of its own, which the next threads take further to the right. */
+static void prefetch_to_the_right(const struct placed_block *block)
+{
+    enum { LINES_AHEAD = 2 };
+    for (unsigned row = 0; row < block->shape.rows; row++)
+        ir_prefetch(linear_address(block, row, LINES_AHEAD * CACHE_LINE_BYTES), PREFETCH_TO_L2);
+}
+
 /* Prefetches the same block of the tile to the right. In a Y tile, a cache line holds four rows of a
  * column. */
 static void prefetch_next_tile(const struct placed_block *block)
@@ -180,7 +188,9 @@ bool cpu_lower_media_block(const struct message *m, const struct media_block *sh
         read_data(&block);
     LLVMBasicBlockRef slow_path = message_expect(m, is_inside(&block));
 
-    if (block.shape.rows >= 4 && !was_read(&block))
+    if (!block.is_tiled && m->t->cfg.blocks[m->t->block].is_in_loop)
+        prefetch_to_the_right(&block);
+    else if (block.shape.rows >= 4 && !was_read(&block))
         (block.is_tiled ? prefetch_next_tile : prefetch_next_band)(&block);
     move_pieces(&block);
     message_finish(m, slow_path, block.pieces, writes ? 0 : block.count);
