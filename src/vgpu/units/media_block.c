@@ -83,20 +83,36 @@ static uint32_t nearest_row(const struct unit_surface *surface, const struct med
     return (uint32_t)CLAMP(y, 0, last);
 }
 
+/* The bytes that repeat beyond a row's ends: a power of two. */
+static uint32_t edge_unit(const struct unit_surface *surface)
+{
+    uint32_t unit = surface->layout.pixel_bytes;
+    if (surface->layout.type == GEN_CHANNEL_YUYV || !unit || (unit & (unit - 1)) || unit > surface->row_bytes)
+        unit = 4;
+    return unit > surface->row_bytes ? 1 : unit;
+}
+
 uint32_t media_nearest_column(const struct unit_surface *surface, int64_t x)
 {
-    uint32_t unit = surface->layout.pixel_bytes, within = (uint32_t)x;
+    uint32_t unit = edge_unit(surface), within = (uint32_t)x;
     if (surface->layout.type == GEN_CHANNEL_YUYV) {
         uint32_t first_luma = surface->layout.channels[1].first_bit / 8;
-        unit = 4;
         if (within % 2 == first_luma)
             within = x < 0 ? first_luma : first_luma + 2;
-    } else if (!unit || (unit & (unit - 1)) || unit > surface->row_bytes) {
-        unit = 4;
     }
-    if (unit > surface->row_bytes)
-        unit = 1;
     return (x < 0 ? 0 : (surface->row_bytes & -unit) - unit) + (within & (unit - 1));
+}
+
+/* Reads bytes of a row that all lie beyond the same end of it. */
+static inline void read_beyond_edge(const struct unit_surface *surface, int64_t x, uint32_t y, uint8_t *to,
+                                    uint32_t count)
+{
+    uint32_t unit = edge_unit(surface);
+    for (uint32_t i = 0; i < MIN(unit, count); i++) {
+        uint8_t byte = *unit_surface_byte(surface, media_nearest_column(surface, x + i), y);
+        for (uint32_t place = i; place < count; place += unit)
+            to[place] = byte;
+    }
 }
 
 /* Most blocks that compiled code leaves to the units only hang over the bottom of a linear surface. */
@@ -128,11 +144,9 @@ static void read_block(const struct unit_surface *surface, const struct media_bl
 {
     for (uint32_t row = 0; row < block->rows; row++, to += block->row_step) {
         uint32_t y = nearest_row(surface, block, media_frame_row(block, row));
-        for (uint32_t i = 0; i < first; i++)
-            to[i] = *unit_surface_byte(surface, media_nearest_column(surface, block->x + i), y);
+        read_beyond_edge(surface, block->x, y, to, first);
         copy_row(surface, (uint32_t)(block->x + first), y, to + first, NULL, end - first);
-        for (uint32_t i = end; i < block->width_bytes; i++)
-            to[i] = *unit_surface_byte(surface, media_nearest_column(surface, block->x + i), y);
+        read_beyond_edge(surface, block->x + end, y, to + end, block->width_bytes - end);
     }
 }
 
