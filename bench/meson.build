@@ -10,8 +10,8 @@ workloads = declare_dependency(
       'runner_opencl.c',
       'workload.c',
     ),
-    include_directories: bench_inc, dependencies: [filter, opencl_headers]),
-  include_directories: bench_inc, dependencies: filter)
+    include_directories: bench_inc, dependencies: [client, opencl_headers]),
+  include_directories: bench_inc, dependencies: client)
 
 # The benchmark measures the engines that compile.
 if have_jit

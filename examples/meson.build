@@ -6,6 +6,9 @@ foreach name : ['first', 'histogram', 'pipeline', 'cm/blur', 'cm/histogram', 'cm
     override_options: ['c_std=c99', 'warning_level=3'])
 endforeach
 
+examples += executable('video', 'video.c', dependencies: libcmrt_video_dep,
+  override_options: ['c_std=c99', 'warning_level=3'])
+
 if have_vgpu
   test('examples/output', executable('test_examples', '../test/examples.c', include_directories: test_inc,
       c_args: ['-DEXAMPLE_DIR="@0@"'.format(meson.current_build_dir()),

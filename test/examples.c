@@ -17,6 +17,12 @@ static void two_kernel_pipeline(void **state)
     expect_output("./pipeline", "edges at 20 50\n");
 }
 
+/* The windows are 1 2 1, and then 1 3 5 7 7 5 3 1. */
+static void video_filters(void **state)
+{
+    expect_output("./video", "255 255 255 219 36 0 0 0\n0 0 0 36 219 255 255 255\n");
+}
+
 /* Each bit of the result is 0 in three ways, and 1 in one. */
 static void group_histogram(void **state)
 {
@@ -41,6 +47,7 @@ int main(void)
         cmocka_unit_test(first_program),
         cmocka_unit_test(two_kernel_pipeline),
         cmocka_unit_test(group_histogram),
+        cmocka_unit_test(video_filters),
         {"cm_blur", cm_example, .initial_state = "blur"},
         {"cm_histogram", cm_example, .initial_state = "histogram"},
         {"cm_integral", cm_example, .initial_state = "integral"},

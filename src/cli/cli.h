@@ -21,13 +21,17 @@ enum option_id {
     OPTION_PTX,
     OPTION_STRENGTH, /* from here to OPTION_BLOCK, each is the filter's setting of that name */
     OPTION_SIZE,
+    OPTION_METHOD,
     OPTION_AMOUNT,
     OPTION_RADIUS,
     OPTION_FROM,
     OPTION_TO,
+    OPTION_FIELDS,
     OPTION_BLOCK,
     OPTION_SET,
+    OPTION_INPUT,
     OPTION_KERNEL,
+    OPTION_THEN,
     OPTION_BUILD_OPTIONS,
     OPTION_DEVICE,
     OPTION_ENGINE,
@@ -50,11 +54,16 @@ struct option_info {
 
 extern const struct option_info option_infos[OPTION_COUNT];
 
+struct given_option {
+    enum option_id id;
+    const char *value;
+};
+
 struct invocation {
-    const char *options[OPTION_COUNT]; /* NULL when absent, and empty for a flag */
-    const char **sets;                 /* each --set */
-    char **operands;                   /* these two end with NULL */
-    unsigned operand_count;
+    const char *options[OPTION_COUNT]; /* the last of each: NULL when absent, and empty for a flag */
+    struct given_option *given;        /* all of them, in order */
+    char **operands;                   /* ends with NULL */
+    unsigned given_count, operand_count;
     struct cm_device_params device;
 };
 

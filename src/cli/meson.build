@@ -1,4 +1,4 @@
-y4m = declare_dependency(sources: files('y4m.c'), dependencies: filter)
+y4m = declare_dependency(sources: files('y4m.c'), dependencies: [libcmrt_video_dep, util])
 
 # From the program to the library, so that a prefix can be moved.
 rpath = '$ORIGIN'
@@ -14,7 +14,7 @@ foreach name : ['chain', 'rotate']
 endforeach
 selftest_programs += custom_target(input: 'kernels/features.cl', output: 'features_program.c',
   depend_files: binaries_dir / 'origin', command: [embed_script, '@INPUT@', '@OUTPUT@', '--binaries', binaries_dir])
-selftest_deps = [filter, libva_headers, libm, dependency('dl')]
+selftest_deps = [client, libva_headers, libm, dependency('dl')]
 selftest_features = declare_dependency(dependencies: selftest_deps,
   link_with: static_library('selftest', selftest_programs,
     files('selftest_features.c', 'selftest_patterns.c', 'selftest_va.c'), dependencies: selftest_deps))
@@ -25,10 +25,13 @@ cmrt = executable('cmrt', files(
     'devices.c',
     'extract.c',
     'filter.c',
+    'filter_chain.c',
+    'filter_pump.c',
     'help.c',
     'inspect.c',
     'install.c',
     'json.c',
+    'libmfx.c',
     'main.c',
     'node.c',
     'options.c',
@@ -39,7 +42,7 @@ cmrt = executable('cmrt', files(
     'streams.c',
   ),
   have_jit ? files('ptx.c') : [],
-  dependencies: [filter, selftest_features, y4m, isa_loader, vgpu, node_tree],
+  dependencies: [client, threads, selftest_features, y4m, isa_loader, vgpu, node_tree],
   install: true, install_rpath: rpath / get_option('libdir'))
 
 meson.override_find_program('cmrt', cmrt)

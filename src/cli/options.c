@@ -50,13 +50,24 @@ const struct option_info option_infos[OPTION_COUNT] = {
     [OPTION_PTX] = {"ptx", NULL, "print what the cuda engine makes of the code; needs no GPU" JIT_REMARK},
     [OPTION_STRENGTH] = {"strength", "N", "denoise: 0, which copies, to 32767 (default 80)"},
     [OPTION_SIZE] = {"size", "WxH", "scale, or your own kernel: the size of the output"},
+    [OPTION_METHOD] = {"method", "NAME", "scale: bilinear (default), bicubic or lanczos"},
     [OPTION_AMOUNT] = {"amount", "X", "sharpen: 0 to 16 (default 1)"},
     [OPTION_RADIUS] = {"radius", "N", "blur: 1 to 16 pixels (default 2)"},
-    [OPTION_FROM] = {"from", "MATRIX", "color: 601 (default), 709 or 2020"},
+    [OPTION_FROM] = {"from", "MATRIX",
+                     "color: 601, 709 or 2020 (default: what an earlier color made, else 601)"},
     [OPTION_TO] = {"to", "MATRIX", "color: 601, 709 (default) or 2020"},
+    [OPTION_FIELDS] = {"fields", "MODE",
+                       "how kernels get interlaced frames: apart (default), together, or deinterlace, which "
+                       "also marks the result as progressive"},
     [OPTION_BLOCK] = {"block", "WxH", "a CM kernel: the pixels that one thread makes"},
-    [OPTION_SET] = {"set", "NAME=VALUE", "an argument of your own kernel; may be repeated"},
-    [OPTION_KERNEL] = {"kernel", "NAME", "which kernel, if the program has several"},
+    [OPTION_SET] = {"set", "NAME=VALUE",
+                    "an argument of your own kernels: numbers, or a table such as buffer:BYTES[,in=FILE]; "
+                    "may be repeated"},
+    [OPTION_INPUT] = {"input", "NAME=FILE", "a further y4m stream, for the image argument NAME"},
+    [OPTION_KERNEL] = {"kernel", "NAME[,OPTION=VALUE...]",
+                       "which kernel, if the program has several; repeat it for passes, which take "
+                       "range=WxH, size=WxH, block=WxH, format=u8|u16|f16|f32 and arguments of their own"},
+    [OPTION_THEN] = {"then", "NAME", "the next filter of a chain, to which the options after it belong"},
     [OPTION_BUILD_OPTIONS] = {"options", "TEXT", "the compiler's options, for source"},
     [OPTION_DEVICE] = {"device", "NAME", DEVICE_NAMES},
     [OPTION_ENGINE] = {"engine", "NAME", "how a virtual device runs kernels: " ENGINE_NAMES},
@@ -115,6 +126,18 @@ static enum option_id option_of(int getopt_code)
     }
 }
 
+/* One word can hold several short options, so their number is not known beforehand. */
+static bool add_option(struct invocation *invocation, enum option_id id, const char *value)
+{
+    struct given_option *given = reallocarray(invocation->given, invocation->given_count + 1, sizeof *given);
+    if (!given)
+        return false;
+    given[invocation->given_count++] = (struct given_option){id, value};
+    invocation->given = given;
+    invocation->options[id] = value;
+    return true;
+}
+
 static bool read_words(const struct command *command, int argc, char **argv, struct invocation *invocation,
                        struct error *error)
 {
@@ -126,7 +149,6 @@ static bool read_words(const struct command *command, int argc, char **argv, str
             *next++ = (struct option){option_infos[id].name,
                                       option_infos[id].value ? required_argument : no_argument, NULL,
                                       FIRST_OPTION_CODE + id};
-    const char **set = invocation->sets;
     /* "+" stops at the first operand, and "-" returns each operand in its place. */
     char letters[8];
     snprintf(letters, sizeof letters, "%c:h%s", command->options_come_first ? '+' : '-',
@@ -142,10 +164,8 @@ static bool read_words(const struct command *command, int argc, char **argv, str
             return error_set(error, "%s has no option %s", command->name, argv[optind - 1]);
         if (code == 1)
             invocation->operands[invocation->operand_count++] = optarg;
-        else if (code == FIRST_OPTION_CODE + OPTION_SET)
-            *set++ = optarg;
-        else
-            invocation->options[option_of(code)] = optarg ? optarg : "";
+        else if (!add_option(invocation, option_of(code), optarg ? optarg : ""))
+            return error_set(error, "out of memory");
     }
     while (optind < argc)
         invocation->operands[invocation->operand_count++] = argv[optind++];
@@ -155,11 +175,8 @@ static bool read_words(const struct command *command, int argc, char **argv, str
 bool invocation_parse(const struct command *command, int argc, char **argv, struct invocation *invocation,
                       struct error *error)
 {
-    *invocation = (struct invocation){
-        .sets = calloc((size_t)argc, sizeof *invocation->sets),
-        .operands = calloc((size_t)argc, sizeof *invocation->operands),
-    };
-    if (!invocation->sets || !invocation->operands)
+    *invocation = (struct invocation){.operands = calloc((size_t)argc, sizeof *invocation->operands)};
+    if (!invocation->operands)
         return error_set(error, "out of memory");
     if (!read_words(command, argc, argv, invocation, error))
         return false;
@@ -174,7 +191,7 @@ bool invocation_parse(const struct command *command, int argc, char **argv, stru
 
 void invocation_free(struct invocation *invocation)
 {
-    free(invocation->sets);
+    free(invocation->given);
     free(invocation->operands);
 }
 

@@ -13,18 +13,18 @@
 static bool compute(const struct check *check, struct cm_device_params params, uint8_t bytes[TRIAL_BYTES],
                     struct error *error)
 {
-    struct picture picture = {CM_FORMAT_R8, TRIAL_WIDTH, TRIAL_HEIGHT, 2, 1, 1};
+    const struct cm_surface_params *frame =
+        cm_surface_params(.width = TRIAL_WIDTH, .height = TRIAL_HEIGHT, .format = CM_FORMAT_NV12);
     for (uint32_t i = 0; i < TRIAL_BYTES; i++) /* a slope with some noise */
         bytes[i] = (uint8_t)(i % TRIAL_WIDTH + i / TRIAL_WIDTH + (i * i * 2654435761u >> 28));
-    picture_pack(&picture, bytes);
 
     struct trial *trial = &(struct trial){.error = error};
     bool ok = client_open_device(params, &trial->device, error) &&
               succeeded(cm_queue_create(trial->device, &trial->queue), error) &&
-              frame_create(trial->device, &picture, true, &trial->source, error) &&
-              frame_create(trial->device, &picture, true, &trial->target, error) &&
-              frame_upload(&trial->source, &picture, error);
-    trial->result = trial->target.whole;
+              succeeded(cm_surface_create(trial->device, frame, &trial->source), error) &&
+              succeeded(cm_surface_create(trial->device, frame, &trial->target), error) &&
+              succeeded(cm_surface_write(trial->source, bytes, TRIAL_BYTES, NULL), error);
+    trial->result = trial->target;
     ok = ok && check->enqueue(trial) && succeeded(cm_queue_finish(trial->queue, SELFTEST_WAIT_MS), error) &&
          succeeded(cm_surface_read(trial->result, bytes, TRIAL_BYTES, NULL), error);
     cm_device_destroy(&trial->device);

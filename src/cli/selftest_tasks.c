@@ -2,8 +2,8 @@
  * hardware a difference then points at this library. Ours, in kernels/, are there on every system. */
 #include "cli/selftest_tasks.h"
 
-#include "filter/builtin.h"
-#include "filter/denoiser.h"
+#include "cli/libmfx.h"
+#include "cm_video.h"
 
 extern const struct embedded_program chain_program, rotate_program;
 
@@ -11,17 +11,23 @@ extern const struct embedded_program chain_program, rotate_program;
 
 /* ---- Intel's CM kernels, and a built-in filter ---- */
 
+enum { DENOISER_CONTROL, DENOISER_SOURCE, DENOISER_TARGET, DENOISER_FIRST_BLOCK };
+enum { CONTROL_BYTES = 96, CONTROL_STRENGTH = 70 };
+
 static cm_kernel *create_denoiser(struct trial *trial)
 {
+    static const uint8_t settings[CONTROL_BYTES] = {[CONTROL_STRENGTH] = 80};
     cm_program *program;
-    cm_surface *control = NULL;
-    struct pass pass;
-    bool ok = denoiser_load(trial->device, DENOISER_FAMILY, &program, trial->error) &&
-              denoiser_create(program, &pass, trial->error) &&
-              denoiser_set_strength(trial->device, &pass, "80", &control, trial->error) &&
-              TRY(cm_kernel_set_surface(pass.kernel, DENOISER_SOURCE, trial->source.whole)) &&
-              TRY(cm_kernel_set_surface(pass.kernel, DENOISER_TARGET, trial->result));
-    return ok ? pass.kernel : NULL;
+    cm_kernel *kernel;
+    cm_surface *control;
+    bool ok = libmfx_load(trial->device, "SpatialDenoiser", &program, trial->error) &&
+              TRY(cm_kernel_create(program, "SpatialDenoiser_8x8_NV12", &kernel)) &&
+              TRY(cm_buffer_create(trial->device, sizeof settings, &control)) &&
+              TRY(cm_surface_write(control, settings, sizeof settings, NULL)) &&
+              TRY(cm_kernel_set_surface(kernel, DENOISER_CONTROL, control)) &&
+              TRY(cm_kernel_set_surface(kernel, DENOISER_SOURCE, trial->source)) &&
+              TRY(cm_kernel_set_surface(kernel, DENOISER_TARGET, trial->result));
+    return ok ? kernel : NULL;
 }
 
 static bool denoise(struct trial *trial, enum cm_dependency dependency)
@@ -82,10 +88,10 @@ static bool run_histogram(struct trial *trial)
     static const uint32_t blocks[] = {TRIAL_WIDTH / 32, TRIAL_HEIGHT / 8, 0, 0};
     cm_program *program;
     cm_kernel *kernel;
-    bool ok = denoiser_load(trial->device, "Histogram", &program, trial->error) &&
+    bool ok = libmfx_load(trial->device, "Histogram", &program, trial->error) &&
               TRY(cm_kernel_create(program, "HistogramSLMFrame", &kernel)) &&
               TRY(cm_buffer_create(trial->device, TRIAL_BYTES, &trial->result)) &&
-              TRY(cm_kernel_put_surface(kernel, trial->source.whole)) &&
+              TRY(cm_kernel_put_surface(kernel, trial->source)) &&
               TRY(cm_kernel_put_surface(kernel, trial->result));
     for (size_t i = 0; ok && i < ARRAY_SIZE(blocks); i++)
         ok = TRY(cm_kernel_put_arg(kernel, sizeof blocks[i], &blocks[i]));
@@ -95,12 +101,17 @@ static bool run_histogram(struct trial *trial)
 
 static bool run_median(struct trial *trial)
 {
-    cm_program *program;
-    struct pass pass;
-    return client_load_embedded(trial->device, &builtin_program, &program, trial->error) &&
-           pass_create(program, "median", &pass, trial->error) && pass_assign_roles(&pass, trial->error) &&
-           pass_enqueue(&pass, &trial->source, &trial->target, &(struct pass_work){trial->queue},
-                        trial->error);
+    cm_video *video = NULL;
+    const struct cm_video_format *format =
+        cm_video_format(.width = TRIAL_WIDTH, .height = TRIAL_HEIGHT, .layout = CM_VIDEO_SEMIPLANAR);
+    bool ok = TRY(cm_video_create(
+                  cm_video_params(.stages = cm_video_stage(.program = "median"), .device = trial->device),
+                  &video)) &&
+              TRY(cm_video_start(video, format, NULL)) &&
+              TRY(cm_video_send(video, cm_video_frame(.surface = trial->source), trial->target)) &&
+              TRY(cm_video_receive(video, cm_video_frame()));
+    cm_video_destroy(&video);
+    return ok;
 }
 
 /* ---- Our own CM kernels ---- */
@@ -122,7 +133,7 @@ static cm_kernel *create_own_kernel(struct trial *trial, const struct embedded_p
 {
     cm_program *program;
     cm_kernel *kernel;
-    bool ok = (trial->result != trial->target.whole ||
+    bool ok = (trial->result != trial->target ||
                TRY(cm_buffer_create(trial->device, TRIAL_BYTES, &trial->result))) &&
               client_load_embedded(trial->device, embedded, &program, trial->error) &&
               TRY(cm_kernel_create(program, name, &kernel)) &&
@@ -198,7 +209,7 @@ const struct check selftest_checks[] = {
     {"general task: per-thread arguments", run_thread_arguments, true, 8, 12, 1},
     {"hints task", run_hints, true, 8, 12, 1},
     {"group task: CM, local memory, barriers", run_histogram, true, 9, 12, 0},
-    {"group task: OpenCL, images, a sampler", run_median, false, 8, 12, 0},
+    {"video filter: median", run_median, false, 8, 12, 0},
     {"own kernel: media walker", run_own_walker, false, 8, 12, 0},
     {"own kernel: per-thread arguments", run_own_thread_arguments, false, 8, 12, 0},
     {"own kernel: hints", run_own_hints, false, 8, 12, 0},

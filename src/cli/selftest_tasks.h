@@ -1,7 +1,7 @@
 /* The tasks of cmrt selftest: one of each kind that the runtime can submit. */
 #pragma once
 
-#include "filter/frame.h"
+#include "client/client.h"
 
 enum { TRIAL_WIDTH = 128, TRIAL_HEIGHT = 64, TRIAL_BYTES = TRIAL_WIDTH * TRIAL_HEIGHT * 3 / 2 };
 
@@ -9,7 +9,7 @@ enum { TRIAL_WIDTH = 128, TRIAL_HEIGHT = 64, TRIAL_BYTES = TRIAL_WIDTH * TRIAL_H
 struct trial {
     cm_device *device;
     cm_queue *queue;
-    struct frame source, target; /* NV12; the source holds a picture */
+    cm_surface *source, *target; /* NV12; the source holds a picture */
     cm_surface *result;          /* of TRIAL_BYTES: the target, unless the check puts another here */
     struct error *error;
 };

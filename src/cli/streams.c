@@ -6,16 +6,10 @@
 #include "util/file.h"
 #include "util/io.h"
 
-#include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
 
 static int descriptors[] = {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO};
-
-static ssize_t read_patiently(void *descriptor, char *data, size_t size)
-{
-    return io_read_some(*(int *)descriptor, data, size);
-}
 
 static ssize_t write_patiently(void *descriptor, const char *data, size_t size)
 {
@@ -24,17 +18,13 @@ static ssize_t write_patiently(void *descriptor, const char *data, size_t size)
 
 static void replace_stream(FILE **stream, int fd, int buffering)
 {
-    FILE *patient = fopencookie(&descriptors[fd], fd == STDIN_FILENO ? "r" : "w",
-                                (cookie_io_functions_t){.read = read_patiently, .write = write_patiently});
+    FILE *patient = fopencookie(&descriptors[fd], "w", (cookie_io_functions_t){.write = write_patiently});
     if (patient && !setvbuf(patient, NULL, buffering, 0))
         *stream = patient;
 }
 
 void streams_make_patient(void)
 {
-    /* Such a stream copies all its input through its buffer, which video should not pay for without need. */
-    if (fcntl(STDIN_FILENO, F_GETFL) & O_NONBLOCK)
-        replace_stream(&stdin, STDIN_FILENO, _IOFBF);
     replace_stream(&stdout, STDOUT_FILENO, isatty(STDOUT_FILENO) ? _IOLBF : _IOFBF);
     replace_stream(&stderr, STDERR_FILENO, _IONBF);
 }

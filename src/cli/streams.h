@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-/* Makes stdin, stdout and stderr wait where their descriptors are set not to block. Call it before they are
+/* Makes stdout and stderr wait where their descriptors are set not to block. Call it before they are
  * used. fileno() no longer works on them. */
 void streams_make_patient(void);
 

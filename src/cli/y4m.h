@@ -1,27 +1,34 @@
-/* YUV4MPEG2 streams. */
+/* YUV4MPEG2 streams. They are read and written without a buffer, so that the rows go straight to and from the
+ * device's memory. */
 #pragma once
 
-#include "filter/frame.h"
+#include "cm_video.h"
+#include "util/error.h"
 
 #define Y4M_MAX_LINE 1024
-#define Y4M_MAX_SIDE 16384
 
 struct y4m_header {
     char line[Y4M_MAX_LINE];
-    char tag[16];           /* what follows C: "420jpeg" */
-    char pixel_format[24];  /* FFmpeg's name for it */
-    struct picture picture; /* without memory */
+    char tag[16];          /* what follows C: "420jpeg" */
+    char pixel_format[24]; /* FFmpeg's name for it */
+    struct cm_video_format format;
 };
 
 enum y4m_result { Y4M_FAILED, Y4M_FRAME, Y4M_END };
 
-bool y4m_read_header(FILE *stream, struct y4m_header *header, struct error *error);
+bool y4m_read_header(int fd, struct y4m_header *header, struct error *error);
 
-/* Writes the header as it was read, but for the size. */
-bool y4m_write_header(FILE *stream, const struct y4m_header *header, uint32_t width, uint32_t height,
+/* Writes the header as it was read, but for what differs in `format`. */
+bool y4m_write_header(int fd, const struct y4m_header *header, const struct cm_video_format *format,
                       struct error *error);
 
-/* `line` is the frame's own header. */
-enum y4m_result y4m_read_frame(FILE *stream, char line[static Y4M_MAX_LINE], void *data, size_t size,
-                               struct error *error);
-bool y4m_write_frame(FILE *stream, const char *line, const void *data, size_t size, struct error *error);
+/* A frame is a line of its own, and its planes. */
+enum y4m_result y4m_read_frame_line(int fd, char line[static Y4M_MAX_LINE], struct error *error);
+bool y4m_read_planes(int fd, const struct cm_video_format *format, const struct cm_video_frame *frame,
+                     struct error *error);
+bool y4m_write_frame(int fd, const char *line, const struct cm_video_format *format,
+                     const struct cm_video_frame *frame, struct error *error);
+
+/* What such a line says, in a mixed stream. The second function removes that from it. */
+enum cm_video_interlacing y4m_frame_interlacing(const char *line);
+void y4m_drop_frame_interlacing(char *line);

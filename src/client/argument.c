@@ -172,6 +172,7 @@ bool argument_parse(const char *text, struct argument *argument, struct error *e
 
 void argument_release(struct argument *argument)
 {
+    cm_surface_destroy(&argument->surface);
     free(argument->in);
     free(argument->out);
     for (size_t i = 0; i < CM_MAX_VME_REFERENCES; i++) {
@@ -232,6 +233,25 @@ static bool bind_surface(const struct argument *argument, cm_device *device, cm_
     return ok && succeeded(cm_kernel_set_surface(kernel, index, surface), error);
 }
 
+static bool create_surface(struct argument *argument, cm_device *device, struct error *error)
+{
+    return (!argument->out || file_can_store(argument->out, error)) &&
+           succeeded(cm_surface_create(device, &argument->layout, &argument->surface), error) &&
+           (!argument->in || fill_surface(argument->surface, argument->in, error));
+}
+
+static bool bind_sampler(const struct argument *argument, cm_device *device, cm_kernel *kernel,
+                         uint32_t index, struct error *error)
+{
+    cm_sampler *sampler = NULL;
+    bool ok = succeeded(argument->is_scaler ? cm_sampler_create_scaler(device, NULL, &sampler)
+                                            : cm_sampler_create(device, &argument->sampler, &sampler),
+                        error) &&
+              succeeded(cm_kernel_set_sampler(kernel, index, sampler), error);
+    cm_sampler_destroy(&sampler);
+    return ok;
+}
+
 static bool bind_value(struct argument *argument, cm_kernel *kernel, uint32_t index, struct error *error)
 {
     struct cm_arg_info info = {.struct_size = sizeof info};
@@ -251,19 +271,12 @@ static bool bind_value(struct argument *argument, cm_kernel *kernel, uint32_t in
 bool argument_bind(struct argument *argument, cm_device *device, cm_kernel *kernel, uint32_t index,
                    struct error *error)
 {
-    cm_sampler *sampler;
     switch (argument->kind) {
     case ARGUMENT_SURFACE:
-        return (!argument->out || file_can_store(argument->out, error)) &&
-               succeeded(cm_surface_create(device, &argument->layout, &argument->surface), error) &&
-               bind_surface(argument, device, kernel, index, error) &&
-               (!argument->in || fill_surface(argument->surface, argument->in, error));
+        return (argument->surface || create_surface(argument, device, error)) &&
+               bind_surface(argument, device, kernel, index, error);
     case ARGUMENT_LOCAL: return succeeded(cm_kernel_set_local(kernel, index, argument->layout.size), error);
-    case ARGUMENT_SAMPLER:
-        return succeeded(argument->is_scaler ? cm_sampler_create_scaler(device, NULL, &sampler)
-                                             : cm_sampler_create(device, &argument->sampler, &sampler),
-                         error) &&
-               succeeded(cm_kernel_set_sampler(kernel, index, sampler), error);
+    case ARGUMENT_SAMPLER: return bind_sampler(argument, device, kernel, index, error);
     default: return bind_value(argument, kernel, index, error);
     }
 }

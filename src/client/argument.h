@@ -1,4 +1,4 @@
-/* The kernel arguments of `cmrt run`. */
+/* A kernel's arguments as users write them, for `cmrt run` and for a filter's tables. */
 #pragma once
 
 #include "client/client.h"
@@ -18,11 +18,12 @@ struct argument {
     cm_surface *surface;
 };
 
-/* Release it after a failure too. What it creates on the device goes with the device. */
+/* Release it after a failure too. */
 bool argument_parse(const char *text, struct argument *argument, struct error *error);
 void argument_release(struct argument *argument);
 
-/* Creates and fills what the argument stands for, and gives it to the kernel. */
+/* Creates and fills what the argument stands for, and gives it to the kernel. Further kernels get the same
+ * surface. */
 bool argument_bind(struct argument *argument, cm_device *device, cm_kernel *kernel, uint32_t index,
                    struct error *error);
 

@@ -40,7 +40,7 @@ struct embedded_binary {
 
 /* A program with its binaries, as scripts/embed-kernels writes it. */
 struct embedded_program {
-    const char *source; /* OpenCL C; NULL for a program in assembly */
+    const char *source; /* OpenCL C; NULL for a CISA file */
     const struct embedded_binary *binaries;
     size_t binary_count;
 };

@@ -1,28 +1,42 @@
-/* The filters that come with libcmrt. */
+/* The filters that come with the library: their settings, and the passes that make each of them. */
 #pragma once
 
-#include "client/client.h"
+#include "filter/scale.h"
+
+#define BUILTIN_MAX_SETTINGS 2
 
 struct builtin_setting {
-    const char *name, *preset;
-    double low, high;
+    const char *name;
+    double preset, low, high;
     bool takes_fractions;
-    const char *choices; /* if only some numbers will do, with a space on each side of each */
+    const char *const
+        *choices; /* if it is a word, whose place in this list is then its value; ends with NULL */
+};
+
+/* One frame's way through a built-in filter. Source and result are planar. */
+struct builtin_call {
+    struct work *work;
+    const double *settings; /* in the order of the filter's table */
+    const struct cm_video_format *format;
+    struct fields fields;
+    const struct frame *source;
+    struct frame *result;            /* has its form, and no planes yet */
+    const struct frame *destination; /* as for frame_make_plane() */
+    struct scaler *scaler;
 };
 
 struct builtin {
-    const char *name; /* of its kernel in builtin.cl too */
-    struct builtin_setting settings[2];
-    bool is_denoiser; /* Intel's kernel instead */
-    bool needs_yuv;
+    const char *name;
+    /* Planes of the result that it leaves out are those of the source. */
+    void (*run)(const struct builtin_call *call);
+    struct builtin_setting settings[BUILTIN_MAX_SETTINGS];
+    bool needs_yuv; /* RGB comes to it as form_as_yuv() says */
+    bool needs_chroma;
     bool resizes; /* it needs the setting "size" */
+    /* Updates the description of the frames, whose size is still that of the input. May be NULL. */
+    void (*describe)(const double *settings, const uint32_t size[2], struct cm_video_format *format);
 };
 
 /* Both return NULL when there is none. */
 const struct builtin *builtin_at(unsigned index);
 const struct builtin *builtin_find(const char *name);
-
-/* Whether it has the setting, and the value suits that. */
-bool builtin_check(const struct builtin *builtin, const char *name, const char *text, struct error *error);
-
-extern const struct embedded_program builtin_program;

@@ -1,219 +1,242 @@
-/* Lays a picture in host memory out as surfaces, and copies between the two, interleaving or splitting the
- * chroma planes where their layouts differ. */
+/* Finds images for the planes of frames, and runs the kernels that only move their bytes. */
 #include "filter/frame.h"
 
-#include <string.h>
+#define DWORD_BYTES 4
 
-/* A plane's samples in memory. */
-struct rows {
-    uint8_t *data;
-    size_t stride;
-    uint32_t width, height, pixel_bytes;
-};
-
-bool picture_is_rgb(enum cm_format format)
+static struct plane take_plane(struct work *work, enum image_use use, struct plane_shape shape)
 {
-    return format == CM_FORMAT_RGBA8 || format == CM_FORMAT_BGRA8 || format == CM_FORMAT_BGRX8;
+    struct plane plane = {.shape = shape};
+    if (work->status == CM_SUCCESS)
+        work_check(work, image_take(&work->pool, use, shape.width, shape.height, shape.format, &plane.image));
+    return plane;
 }
 
-bool picture_fits_nv12(const struct picture *picture)
+struct plane plane_create(struct work *work, struct plane_shape shape)
 {
-    return picture->format == CM_FORMAT_R8 && (picture->plane_count == 2 || picture->plane_count == 3) &&
-           picture->shift_x == 1 && picture->shift_y == 1;
+    return take_plane(work, IMAGE_FOR_KERNELS, shape);
 }
 
-static bool is_interleaved(const struct picture *picture, unsigned plane)
+struct plane plane_share(const struct plane *plane)
 {
-    return picture->plane_count == 2 && plane == 1;
+    image_retain(plane->image);
+    return *plane;
 }
 
-static struct rows picture_rows(const struct picture *picture, unsigned plane)
+void plane_release(struct plane *plane)
 {
-    bool chroma = plane == 1 || plane == 2;
-    uint32_t sample_bytes = picture_is_rgb(picture->format) ? 4 : picture->format == CM_FORMAT_R16 ? 2 : 1;
-    return (struct rows){
-        .data = picture->data[plane],
-        .stride = picture->stride[plane],
-        .width = DIV_ROUND_UP(picture->width, 1u << (chroma ? picture->shift_x : 0)),
-        .height = DIV_ROUND_UP(picture->height, 1u << (chroma ? picture->shift_y : 0)),
-        .pixel_bytes = sample_bytes << is_interleaved(picture, plane),
-    };
+    image_release(plane->image);
+    *plane = (struct plane){0};
 }
 
-size_t picture_pack(struct picture *picture, uint8_t *memory)
+struct view plane_view(struct work *work, const struct plane *plane, enum cm_field field)
 {
-    size_t size = 0;
-    for (unsigned i = 0; i < picture->plane_count; i++) {
-        struct rows rows = picture_rows(picture, i);
-        picture->data[i] = memory ? memory + size : NULL;
-        picture->stride[i] = (size_t)rows.width * rows.pixel_bytes;
-        size += picture->stride[i] * rows.height;
-    }
-    return size;
+    struct view view = {NULL, plane->shape.width, plane->shape.height, plane->shape.pixel_bytes};
+    if (view.height == 1)
+        field = CM_FIELD_BOTH;
+    if (field != CM_FIELD_BOTH)
+        view.height = (view.height + (field == CM_FIELD_TOP)) / 2;
+    if (work->status == CM_SUCCESS)
+        work_check(work, image_view(plane->image, plane->part, field, &view.surface));
+    return view;
 }
 
-/* A second plane is NV12's. */
-static struct rows surface_rows(const struct cm_surface_info *info, unsigned plane)
+struct view plane_view_to_write(struct work *work, const struct plane *plane, enum cm_field field)
 {
-    const struct cm_plane *layout = &info->planes[plane];
-    uint32_t pixel_bytes = info->pixel_bytes << plane;
-    return (struct rows){NULL, layout->pitch, layout->row_bytes / pixel_bytes, layout->rows, pixel_bytes};
+    struct view view = plane_view(work, plane, field);
+    if (plane->shape.height == 1 && field == CM_FIELD_BOTTOM)
+        view.height = 0;
+    return view;
 }
 
-static cm_surface **next_plane(struct frame *frame, struct rows rows)
+void plane_copy(struct work *work, const struct plane *from, const struct plane *to)
 {
-    frame->plane_size[frame->plane_count][0] = rows.width;
-    frame->plane_size[frame->plane_count][1] = rows.height;
-    return &frame->planes[frame->plane_count++];
+    struct view source = plane_view(work, from, CM_FIELD_BOTH), target = plane_view(work, to, CM_FIELD_BOTH);
+    work_run(work, work_kernel(work, "copy"), blocks_of(target, BLOCK_ROWS), READ(source), WRITTEN(target));
 }
 
-bool frame_adopt(cm_surface *surface, uint32_t width, uint32_t height, struct frame *frame,
-                 struct error *error)
+void plane_fill(struct work *work, const struct plane *plane, uint32_t pattern)
 {
-    *frame = (struct frame){.whole = surface};
-    struct cm_surface_info info = {.struct_size = sizeof info};
-    if (!succeeded(cm_surface_get_info(surface, &info), error))
-        return false;
-    frame->format = info.format;
-    for (uint32_t i = 0; i < info.plane_count; i++) {
-        struct rows rows = {.width = DIV_ROUND_UP(width, 1u << i), .height = DIV_ROUND_UP(height, 1u << i)};
-        const struct cm_view_params *view =
-            cm_view_params(.plane = i + 1, .width = rows.width, .height = rows.height);
-        if (!succeeded(cm_surface_create_alias(surface, view, next_plane(frame, rows)), error))
-            return false;
-    }
-    return succeeded(cm_surface_set_view(
-                         surface, cm_view_params(.width = info.plane_count > 1 ? ALIGN_UP(width, 2) : width,
-                                                 .height = height)),
-                     error);
+    struct view target = plane_view(work, plane, CM_FIELD_BOTH);
+    work_run(work, work_kernel(work, "fill"), blocks_of(target, BLOCK_ROWS), WRITTEN(target),
+             INTEGER(pattern));
 }
 
-static bool create_surface(cm_device *device, uint32_t width, uint32_t height, enum cm_format format,
-                           cm_surface **surface, struct error *error)
+void plane_repeat_edge(struct work *work, const struct plane *plane)
 {
-    return succeeded(cm_surface_create(device,
-                                       cm_surface_params(.width = width, .height = height, .format = format),
-                                       surface),
-                     error);
+    uint32_t row_bytes = plane->shape.width * plane->shape.pixel_bytes, valid_bytes = row_bytes % DWORD_BYTES;
+    if (!valid_bytes)
+        return;
+    struct view view = plane_view(work, plane, CM_FIELD_BOTH);
+    work_run(work, work_kernel(work, "repeat_edge"), ((struct coverage){1, BLOCK_ROWS, 1, view.height}),
+             WRITTEN(view), INTEGER(row_bytes / DWORD_BYTES), INTEGER(8 * valid_bytes),
+             INTEGER(8 * view.pixel_bytes));
 }
 
-bool frame_create(cm_device *device, const struct picture *picture, bool as_nv12, struct frame *frame,
-                  struct error *error)
+struct frame frame_share(const struct frame *frame)
 {
-    *frame = (struct frame){.format = picture->format};
-    uint32_t width = ALIGN_UP(picture->width, 4), height = ALIGN_UP(picture->height, 2);
-    bool ok = !as_nv12 || (create_surface(device, width, height, CM_FORMAT_NV12, &frame->whole, error) &&
-                           frame_adopt(frame->whole, width, height, frame, error));
-    for (unsigned i = 0; ok && !as_nv12 && i < picture->plane_count; i++) {
-        struct rows rows = picture_rows(picture, i);
-        enum cm_format format = picture->format;
-        if (is_interleaved(picture, i))
-            format = format == CM_FORMAT_R8 ? CM_FORMAT_RG8 : CM_FORMAT_RG16;
-        ok = create_surface(device, rows.width, rows.height, format, next_plane(frame, rows), error);
-    }
-    frame->full_range = picture->full_range;
-    return ok;
+    for (unsigned i = 0; i < PLANE_COUNT; i++)
+        image_retain(frame->planes[i].image);
+    return *frame;
 }
 
 void frame_release(struct frame *frame)
 {
-    for (unsigned i = 0; i < frame->plane_count; i++)
-        cm_surface_destroy(&frame->planes[i]);
-    cm_surface_destroy(&frame->whole);
+    for (unsigned i = 0; i < PLANE_COUNT; i++)
+        plane_release(&frame->planes[i]);
     *frame = (struct frame){0};
 }
 
-static void widen_samples(uint16_t *to, const uint16_t *from, size_t count, unsigned shift)
+void frame_replace(struct frame *frame, struct frame other)
 {
-    for (size_t i = 0; i < count; i++)
-        to[i] = (uint16_t)(from[i] << shift);
+    frame_release(frame);
+    *frame = other;
 }
 
-static void narrow_samples(uint16_t *to, const uint16_t *from, size_t count, unsigned shift)
+/* The frame takes over the reference. */
+static void set_luma_and_chroma(struct frame *frame, struct image *image)
 {
-    for (size_t i = 0; i < count; i++)
-        to[i] = (uint16_t)(MIN(from[i] + (1u << shift) / 2, UINT16_MAX) >> shift);
+    image_retain(image);
+    frame->planes[PLANE_LUMA] = (struct plane){image, 1, form_plane_shape(&frame->form, PLANE_LUMA)};
+    frame->planes[PLANE_CB] = (struct plane){image, 2, form_plane_shape(&frame->form, PLANE_CB)};
 }
 
-static void interleave(uint8_t *restrict pairs, const uint8_t *u, const uint8_t *v, size_t count)
+static bool lies_in_nv12(const struct frame *frame, unsigned plane)
 {
-    for (size_t i = 0; i < count; i++) {
-        pairs[2 * i] = u[i];
-        pairs[2 * i + 1] = v[i];
+    return frame->form.packing == PACKING_NV12 && plane != PLANE_ALPHA;
+}
+
+static void add_new_plane(struct work *work, struct frame *frame, unsigned plane, enum image_use use)
+{
+    if (lies_in_nv12(frame, plane)) {
+        struct plane_shape shape = form_plane_shape(&frame->form, PLANE_LUMA);
+        shape.format = CM_FORMAT_NV12;
+        set_luma_and_chroma(frame, take_plane(work, use, shape).image);
+    } else {
+        frame->planes[plane] = take_plane(work, use, form_plane_shape(&frame->form, plane));
     }
 }
 
-static void deinterleave(uint8_t *restrict u, uint8_t *restrict v, const uint8_t *pairs, size_t count)
+static bool has_shape(const struct plane *plane, struct plane_shape shape)
 {
-    for (size_t i = 0; i < count; i++) {
-        u[i] = pairs[2 * i];
-        v[i] = pairs[2 * i + 1];
-    }
+    return plane->shape.width == shape.width && plane->shape.height == shape.height &&
+           plane->shape.format == shape.format;
 }
 
-/* Where the device's plane is larger, the edge repeats: that is what reads beyond the picture would give. */
-static void upload_plane(struct rows device, const struct picture *picture, unsigned plane)
+const struct plane *frame_make_plane(struct work *work, struct frame *frame, unsigned plane,
+                                     const struct frame *destination)
 {
-    struct rows host = picture_rows(picture, plane);
-    size_t pixel = device.pixel_bytes;
-    for (uint32_t y = 0; y < device.height; y++) {
-        uint32_t host_y = MIN(y, host.height - 1);
-        uint8_t *to = device.data + y * device.stride;
-        const uint8_t *from = host.data + host_y * host.stride;
-        if (pixel != host.pixel_bytes)
-            interleave(to, from, picture->data[2] + host_y * picture->stride[2], host.width);
-        else if (picture->spare_bits)
-            widen_samples((void *)to, (const void *)from, host.width * pixel / 2, picture->spare_bits);
-        else
-            memcpy(to, from, host.width * pixel);
-        for (uint32_t x = host.width; x < device.width; x++)
-            memcpy(to + x * pixel, to + (x - 1) * pixel, pixel);
-    }
+    if (frame->planes[plane].image)
+        return &frame->planes[plane];
+
+    const struct plane *offered = frame_exists(destination) ? &destination->planes[plane] : NULL;
+    if (!offered || !has_shape(offered, form_plane_shape(&frame->form, plane)) ||
+        (lies_in_nv12(frame, plane) && !lies_in_nv12(destination, plane)))
+        add_new_plane(work, frame, plane, IMAGE_FOR_KERNELS);
+    else if (lies_in_nv12(frame, plane))
+        set_luma_and_chroma(frame, plane_share(offered).image);
+    else
+        frame->planes[plane] = plane_share(offered);
+    return &frame->planes[plane];
 }
 
-static void download_plane(struct rows device, const struct picture *picture, unsigned plane)
+static bool is_same_plane(const struct plane *a, const struct plane *b)
 {
-    struct rows host = picture_rows(picture, plane);
-    size_t pixel = device.pixel_bytes;
-    for (uint32_t y = 0; y < host.height; y++) {
-        uint8_t *to = host.data + y * host.stride;
-        const uint8_t *from = device.data + y * device.stride;
-        if (pixel != host.pixel_bytes)
-            deinterleave(to, picture->data[2] + y * picture->stride[2], from, host.width);
-        else if (picture->spare_bits)
-            narrow_samples((void *)to, (const void *)from, host.width * pixel / 2, picture->spare_bits);
-        else
-            memcpy(to, from, host.width * pixel);
-    }
+    return a->image == b->image && a->part == b->part;
 }
 
-static bool transfer(const struct frame *frame, const struct picture *picture, enum cm_access access,
-                     struct error *error)
+void frame_repeat_edges(struct work *work, const struct frame *frame, const struct frame *source)
 {
-    for (unsigned plane = 0; plane < frame->plane_count;) {
-        cm_surface *surface = frame->whole ? frame->whole : frame->planes[plane];
-        struct cm_surface_info info = {.struct_size = sizeof info};
-        void *memory;
-        if (!succeeded(cm_surface_get_info(surface, &info), error) ||
-            !succeeded(cm_surface_map(surface, access, &memory), error))
-            return false;
-        for (uint32_t i = 0; i < info.plane_count; i++, plane++) {
-            struct rows rows = surface_rows(&info, i);
-            rows.data = (uint8_t *)memory + info.planes[i].offset;
-            (access == CM_ACCESS_WRITE ? upload_plane : download_plane)(rows, picture, plane);
+    for (unsigned i = 0; i < PLANE_COUNT; i++)
+        if (!source || !is_same_plane(&frame->planes[i], &source->planes[i]))
+            plane_repeat_edge(work, &frame->planes[i]);
+}
+
+void frame_copy_to(struct work *work, const struct frame *frame, const struct frame *target)
+{
+    for (unsigned i = 0; i < PLANE_COUNT; i++)
+        if (!is_same_plane(&frame->planes[i], &target->planes[i]))
+            plane_copy(work, &frame->planes[i], &target->planes[i]);
+}
+
+void frame_carry_plane(struct work *work, struct frame *frame, unsigned plane, const struct plane *samples,
+                       const struct frame *destination)
+{
+    if (!lies_in_nv12(frame, plane) && has_shape(samples, form_plane_shape(&frame->form, plane))) {
+        frame->planes[plane] = plane_share(samples);
+        return;
+    }
+    const struct plane *copy = frame_make_plane(work, frame, plane, destination);
+    if (!is_same_plane(copy, samples))
+        plane_copy(work, samples, copy);
+    plane_repeat_edge(work, copy);
+}
+
+void frame_own(struct work *work, struct frame *frame)
+{
+    struct frame owned = {frame->form};
+    for (unsigned i = 0; i < PLANE_COUNT; i++) {
+        const struct plane *plane = &frame->planes[i];
+        if (plane->image && plane->image->use == IMAGE_OF_CALLER) {
+            plane_copy(work, plane, frame_make_plane(work, &owned, i, NULL));
+        } else {
+            owned.planes[i] = plane_share(plane);
         }
-        if (!succeeded(cm_surface_unmap(surface), error))
-            return false;
     }
-    return true;
+    frame_repeat_edges(work, &owned, frame);
+    frame_replace(frame, owned);
 }
 
-bool frame_upload(const struct frame *frame, const struct picture *picture, struct error *error)
+struct frame frame_for_upload(struct work *work, struct form form)
 {
-    return transfer(frame, picture, CM_ACCESS_WRITE, error);
+    /* That costs nothing, and a CM kernel that takes whole frames then needs no copy. */
+    if (form.packing == PACKING_SEMIPLANAR && form_fills_nv12(&form))
+        form.packing = PACKING_NV12;
+    struct frame frame = {form};
+    for (unsigned i = 0; i < PLANE_COUNT; i++)
+        if (form_has_plane(&form, i) && !frame.planes[i].image)
+            add_new_plane(work, &frame, i, IMAGE_FOR_UPLOADS);
+    return frame;
 }
 
-bool frame_download(const struct frame *frame, const struct picture *picture, struct error *error)
+/* Sets the form's packing to the surface's, if that can hold such frames. */
+static bool take_packing(struct form *form, enum cm_format format)
 {
-    return transfer(frame, picture, CM_ACCESS_READ, error);
+    bool is_420 = form->packing == PACKING_SEMIPLANAR && form->shift_x == 1 && form->shift_y == 1;
+    switch (format) {
+    case CM_FORMAT_NV12:
+        if (is_420 && form_fills_nv12(form))
+            form->packing = PACKING_NV12;
+        return is_420 && form->bits == 8;
+    case CM_FORMAT_P010:
+    case CM_FORMAT_P016: return is_420 && form->bits > 8;
+    case CM_FORMAT_RGBA8: form->packing = PACKING_RGBA; return form->model == MODEL_RGB;
+    case CM_FORMAT_BGRA8: form->packing = PACKING_BGRA; return form->model == MODEL_RGB;
+    default: return false;
+    }
+}
+
+struct frame frame_of_surface(struct work *work, struct form form, cm_surface *surface)
+{
+    struct cm_surface_info info = {.struct_size = sizeof info};
+    if (!work_check(work, cm_surface_get_info(surface, &info)))
+        return (struct frame){0};
+    if (info.type != CM_SURFACE_2D || !take_packing(&form, info.format))
+        work->status =
+            error_code(&work->error, CM_SURFACE_FORMAT_NOT_SUPPORTED,
+                       "a frame's surface must be nv12, p010, p016, rgba8 or bgra8, as its format says");
+    else if (info.width < form.width || info.height < form.height)
+        work->status =
+            error_code(&work->error, CM_INVALID_ARG_VALUE, "a surface of %ux%u cannot hold a frame of %ux%u",
+                       info.width, info.height, form.width, form.height);
+
+    struct frame frame = {form};
+    struct image *image;
+    if (work->status != CM_SUCCESS ||
+        !work_check(work, image_wrap(&work->pool, surface, form.width, form.height, &image)))
+        return (struct frame){0};
+    if (form.model == MODEL_RGB)
+        frame.planes[PLANE_LUMA] = (struct plane){image, 0, form_plane_shape(&form, PLANE_LUMA)};
+    else
+        set_luma_and_chroma(&frame, image);
+    return frame;
 }

@@ -1,4 +1,4 @@
-/* The filter library as a frei0r plugin, which a stock FFmpeg can load.
+/* The filter library as a frei0r plugin, which a stock FFmpeg or MLT can load.
  *
  * frei0r is a minimal interface: the host passes unpadded RGBA frames of one size, sets parameters by index,
  * and gets no status back. So the filter is created for the first frame after a change of parameters, and a
@@ -7,9 +7,12 @@
 #include <frei0r.h>
 #pragma GCC visibility pop
 
-#include "filter/filter.h"
+#include "plugins/chain.h"
 
 #include <dlfcn.h>
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -23,16 +26,19 @@ enum parameter { PROGRAM, ARGUMENTS, KERNEL, DEVICE, OPTIONS, PARAMETER_COUNT };
 static const f0r_param_info_t parameters[PARAMETER_COUNT] = {
     [PROGRAM] = {"program", F0R_PARAM_STRING, "A built-in filter's name, or the path of a program"},
     [ARGUMENTS] = {"arguments", F0R_PARAM_STRING, "NAME=VALUE, with spaces between them"},
-    [KERNEL] = {"kernel", F0R_PARAM_STRING, "Which kernel, if the program has several"},
+    [KERNEL] = {"kernel", F0R_PARAM_STRING, "Which kernel, or several with spaces between them, as passes"},
     [DEVICE] = {"device", F0R_PARAM_STRING, "Such as /dev/dri/renderD128 or virtual:tgl"},
     [OPTIONS] = {"options", F0R_PARAM_STRING, "The compiler's options, for source"},
 };
 
 struct instance {
-    struct picture picture;
+    struct cm_video_format format;
+
+    /* Of the rest. MLT updates one instance from several threads at once, each with a slice of the frame. */
+    pthread_mutex_t lock;
     char *values[PARAMETER_COUNT]; /* NULL for the default */
-    struct filter *filter;         /* made for the first frame after a change */
-    struct filter_job job;
+    cm_video *video;               /* made for the first frame after a change */
+    struct cm_video_format result;
     bool failed;
 };
 
@@ -65,26 +71,46 @@ void f0r_get_param_info(f0r_param_info_t *info, int param_index)
         *info = parameters[param_index];
 }
 
-f0r_instance_t f0r_construct(unsigned width, unsigned height)
+/* FFmpeg 5 pads its rows, and frei0r has no way to tell a plugin. FFmpeg 7 copies the frame to an unpadded
+ * one (filter_frame() in libavfilter/vf_frei0r.c). Another host may have libavfilter loaded too, so it counts
+ * only if the call came from it. */
+static bool caller_may_pad_rows(const void *return_address)
 {
-    struct instance *self = calloc(1, sizeof *self);
-    if (self)
-        self->picture = (struct picture){CM_FORMAT_RGBA8, width, height, 1, .stride = {(size_t)4 * width}};
-    return self;
+    Dl_info caller;
+    void *library = dladdr(return_address, &caller) && strstr(caller.dli_fname, "libavfilter")
+                        ? dlopen(caller.dli_fname, RTLD_LAZY | RTLD_NOLOAD)
+                        : NULL;
+    if (!library)
+        return false;
+    unsigned (*avfilter_version)(void) = dlsym(library, "avfilter_version");
+    bool may_pad = avfilter_version && avfilter_version() >> 16 < AVFILTER_MAJOR_OF_FFMPEG_7;
+    dlclose(library);
+    return may_pad;
 }
 
-static void reset(struct instance *self)
+f0r_instance_t f0r_construct(unsigned width, unsigned height)
 {
-    filter_release_job(&self->job);
-    filter_destroy(self->filter);
-    self->filter = NULL;
-    self->failed = false;
+    if (width % FFMPEG_ROW_PIXELS && caller_may_pad_rows(__builtin_return_address(0))) {
+        fprintf(
+            stderr,
+            "cmrt (frei0r): FFmpeg before version 7 garbles frames whose width, %u, is no multiple of %d: "
+            "use -vf pad=%u:ih,frei0r=...,crop=%u:ih:0:0\n",
+            width, FFMPEG_ROW_PIXELS, ALIGN_UP(width, FFMPEG_ROW_PIXELS), width);
+        return NULL;
+    }
+    struct instance *self = malloc(sizeof *self);
+    if (self)
+        *self = (struct instance){*cm_video_format(.width = width, .height = height, .layout = CM_VIDEO_RGBA),
+                                  PTHREAD_MUTEX_INITIALIZER};
+    return self;
 }
 
 void f0r_destruct(f0r_instance_t instance)
 {
     struct instance *self = instance;
-    reset(self);
+    if (!self)
+        return;
+    cm_video_destroy(&self->video);
     for (int i = 0; i < PARAMETER_COUNT; i++)
         free(self->values[i]);
     free(self);
@@ -93,95 +119,104 @@ void f0r_destruct(f0r_instance_t instance)
 void f0r_get_param_value(f0r_instance_t instance, f0r_param_t param, int param_index)
 {
     struct instance *self = instance;
+    pthread_mutex_lock(&self->lock);
     if ((unsigned)param_index < PARAMETER_COUNT)
         *(f0r_param_string *)param = self->values[param_index] ? self->values[param_index] : "";
+    pthread_mutex_unlock(&self->lock);
 }
 
-/* frei0r has no way to return a failure. So it is told once, and shows in every frame. */
+/* frei0r has no way to return a failure. So it is told once, and shows in every frame, where the user of an
+ * editor sees it. Nobody watches the ffmpeg command, so that is stopped: on this signal it closes its files,
+ * and ends with status 255. */
 static void fail(struct instance *self, const char *message)
 {
     fprintf(stderr, "cmrt (frei0r): %s\n", message);
     self->failed = true;
+    if (strstr(program_invocation_short_name, "ffmpeg"))
+        raise(SIGTERM);
 }
 
-void f0r_set_param_value(f0r_instance_t instance, f0r_param_t param, int param_index)
+static void set_value(struct instance *self, char **value, const char *text)
 {
-    struct instance *self = instance;
-    if ((unsigned)param_index >= PARAMETER_COUNT)
+    if (!strcmp(text, *value ? *value : "")) /* some hosts set everything for each frame */
         return;
-    const char *text = *(f0r_param_string *)param;
-    char **value = &self->values[param_index];
-    if (!text || !strcmp(text, *value ? *value : "")) /* some hosts set everything for each frame */
-        return;
-    reset(self);
+    cm_video_destroy(&self->video);
+    self->failed = false;
     free(*value);
     if (!(*value = *text ? strdup(text) : NULL) && *text)
         fail(self, "out of memory");
 }
 
-/* FFmpeg 5 pads its rows, and frei0r has no way to tell a plugin. FFmpeg 7 copies the frame to an unpadded
- * one (filter_frame() in libavfilter/vf_frei0r.c). */
-static bool host_may_pad_rows(void)
+void f0r_set_param_value(f0r_instance_t instance, f0r_param_t param, int param_index)
 {
-    unsigned (*avfilter_version)(void) = dlsym(RTLD_DEFAULT, "avfilter_version");
-    return avfilter_version && avfilter_version() >> 16 < AVFILTER_MAJOR_OF_FFMPEG_7;
+    struct instance *self = instance;
+    if ((unsigned)param_index >= PARAMETER_COUNT || !*(f0r_param_string *)param)
+        return;
+    pthread_mutex_lock(&self->lock);
+    set_value(self, &self->values[param_index], *(f0r_param_string *)param);
+    pthread_mutex_unlock(&self->lock);
 }
 
-static void warn_of_padded_rows(uint32_t width)
+static bool create_filter(struct instance *self, struct error *error)
 {
-    if (width % FFMPEG_ROW_PIXELS && host_may_pad_rows())
-        fprintf(stderr,
-                "cmrt (frei0r): warning: FFmpeg before version 7 may garble frames whose width, %u, is no "
-                "multiple of %d: use -vf pad=%u:ih,frei0r=...,crop=%u:ih:0:0\n",
-                width, FFMPEG_ROW_PIXELS, ALIGN_UP(width, FFMPEG_ROW_PIXELS), width);
+    char *const *values = self->values;
+    struct plugin_chain chain;
+    bool ok = plugin_chain_read(
+                  &(struct chain_texts){values[PROGRAM], values[KERNEL], values[ARGUMENTS], values[OPTIONS]},
+                  &chain, error) &&
+              (!chain.inputs[0] || error_set(error, "a frei0r filter has no second input"));
+    chain.params.device_params = cm_device_params(.name = values[DEVICE]);
+    chain.params.build_log = stderr;
+    ok = ok && succeeded(cm_video_create(&chain.params, &self->video), error);
+    plugin_chain_release(&chain);
+    return ok;
 }
 
 static bool start(struct instance *self, struct error *error)
 {
-    char *const *values = self->values;
-    struct filter_params params = {
-        .program = {values[PROGRAM] ? values[PROGRAM] : "denoise",
-                    values[OPTIONS],
-                    {.name = values[DEVICE]},
-                    stderr},
-        .kernel = values[KERNEL],
-        .settings = values[ARGUMENTS],
-    };
-    warn_of_padded_rows(self->picture.width);
-    return (self->filter = filter_create(&params, error)) &&
-           filter_prepare(self->filter, &self->picture, &self->job, error);
+    const struct cm_video_format *format = &self->format, *result = &self->result;
+    struct cm_video_info info = {.struct_size = sizeof info};
+    self->result = *format;
+    if (!create_filter(self, error) || !succeeded(cm_video_get_info(self->video, &info), error) ||
+        !succeeded(cm_video_start(self->video, format, &self->result), error))
+        return false;
+    if (info.delay)
+        return error_set(error,
+                         "a kernel takes `next`, but frei0r wants each frame back before it gives the next");
+    return (result->width <= format->width && result->height <= format->height) ||
+           error_set(error,
+                     "the result of %ux%u does not fit the frame of %ux%u, whose size frei0r cannot change",
+                     result->width, result->height, format->width, format->height);
 }
 
-static void fill(const struct picture *picture, uint32_t *pixels, uint32_t color)
+static void fill(const struct cm_video_format *format, uint32_t *pixels, uint32_t color)
 {
-    for (size_t i = 0; i < (size_t)picture->width * picture->height; i++)
+    for (size_t i = 0; i < (size_t)format->width * format->height; i++)
         pixels[i] = color;
 }
 
 /* A frei0r filter cannot change the frame's size: a smaller result goes in its top left corner. */
 static bool process(struct instance *self, const uint32_t *in, uint32_t *out, struct error *error)
 {
-    struct picture source = self->picture, target = self->picture;
-    source.data[0] = (uint8_t *)in;
-    target.data[0] = (uint8_t *)out;
-    filter_resize(self->filter, &target.width, &target.height);
-    if (target.width > source.width || target.height > source.height)
-        return error_set(
-            error, "the result of %ux%u does not fit the frame of %ux%u, whose size frei0r cannot change",
-            target.width, target.height, source.width, source.height);
-    if (!filter_submit(self->filter, &self->job, &source, error))
+    size_t stride = sizeof *in * self->format.width;
+    if (!succeeded(
+            cm_video_send(self->video, cm_video_frame(.planes = {(void *)in}, .strides = {stride}), NULL),
+            error))
         return false;
-    if (target.width < source.width || target.height < source.height)
-        fill(&source, out, BLACK);
-    return filter_collect(&self->job, &target, error);
+    if (self->result.width < self->format.width || self->result.height < self->format.height)
+        fill(&self->format, out, BLACK);
+    return succeeded(cm_video_receive(self->video, cm_video_frame(.planes = {out}, .strides = {stride})),
+                     error);
 }
 
 void f0r_update(f0r_instance_t instance, double time, const uint32_t *inframe, uint32_t *outframe)
 {
     struct instance *self = instance;
     struct error error;
-    if (!self->failed && !((self->filter || start(self, &error)) && process(self, inframe, outframe, &error)))
+    pthread_mutex_lock(&self->lock);
+    if (!self->failed && !((self->video || start(self, &error)) && process(self, inframe, outframe, &error)))
         fail(self, error.text);
     if (self->failed)
-        fill(&self->picture, outframe, MAGENTA);
+        fill(&self->format, outframe, MAGENTA);
+    pthread_mutex_unlock(&self->lock);
 }

@@ -39,6 +39,34 @@ ssize_t io_read_some(int fd, void *data, size_t size)
     return count;
 }
 
+static ssize_t move_vectors(int fd, struct iovec *vectors, int count, short event)
+{
+    ssize_t total = 0;
+    while (count > 0) {
+        ssize_t moved = event == POLLIN ? readv(fd, vectors, count) : writev(fd, vectors, count);
+        if (moved < 0 && may_retry(fd, event))
+            continue;
+        if (moved <= 0)
+            return moved < 0 ? -1 : total;
+        total += moved;
+        for (; count > 0 && (size_t)moved >= vectors->iov_len; vectors++, count--)
+            moved -= (ssize_t)vectors->iov_len;
+        if (count > 0)
+            *vectors = (struct iovec){(char *)vectors->iov_base + moved, vectors->iov_len - (size_t)moved};
+    }
+    return total;
+}
+
+ssize_t io_read_vectors(int fd, struct iovec *vectors, int count)
+{
+    return move_vectors(fd, vectors, count, POLLIN);
+}
+
+ssize_t io_write_vectors(int fd, struct iovec *vectors, int count)
+{
+    return move_vectors(fd, vectors, count, POLLOUT);
+}
+
 bool io_read_at(int fd, void *data, size_t size, uint64_t offset)
 {
     for (size_t done = 0; done < size;) {

@@ -6,6 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <sys/types.h>
+#include <sys/uio.h>
 
 /* Bytes from malloc, which their receiver frees. */
 struct bytes {
@@ -21,6 +22,11 @@ bool io_read_file(int fd, size_t limit, struct bytes *contents);
 
 /* As read(). */
 ssize_t io_read_some(int fd, void *data, size_t size);
+
+/* As readv() and writev(), but they go on to the end of the vectors, or of the file, and change the vectors.
+ */
+ssize_t io_read_vectors(int fd, struct iovec *vectors, int count);
+ssize_t io_write_vectors(int fd, struct iovec *vectors, int count);
 
 /* Whether the process may make a file this long. Passing RLIMIT_FSIZE would raise a signal, not an error. */
 bool io_size_allowed(uint64_t size);

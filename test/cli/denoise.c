@@ -10,13 +10,12 @@
 
 static void noise_goes_down(void **state)
 {
-    corpus_require();
     shell_require("ffmpeg");
     shell(VIDEO "clip 160x90 yuv420p gblur=2 > clean; through noise=alls=10:allf=t < clean > noisy;"
                 "cmrt filter denoise < noisy > out; test $(psnr clean out) -ge $(($(psnr clean noisy) + 2))");
 }
 
-static void it_equals_the_kernel_run_directly(void **state)
+static void it_equals_intels_kernel(void **state)
 {
     corpus_require();
     shell_require("ffmpeg");
@@ -26,13 +25,15 @@ static void it_equals_the_kernel_run_directly(void **state)
           "{ head -c 70 /dev/zero; printf '\\x28'; head -c 25 /dev/zero; } > control;"
           "cmrt run k/sd_gen9.isa SpatialDenoiser_8x8_NV12 --threads 8x5 buffer:96,in=control "
           "2d:64x36:nv12,in=in.nv12 2d:64x36:nv12,out=direct u32:0;"
-          "cmrt filter denoise --strength 40 --device virtual:skl < in > out; nv12 < out | cmp - direct");
+          "cmrt filter denoise --strength 40 --device virtual:skl < in > out; nv12 < out | cmp - direct;"
+          "cmrt filter k/sd_gen9.isa --kernel SpatialDenoiser_8x8_NV12 --block 8x8 --set "
+          "arg0=buffer:96,in=control"
+          "  --set arg3=u32:0 < in | cmp - out");
 }
 
 /* An odd picture is treated as the even one that repeats its last row and column. */
 static void any_size_is_taken(void **state)
 {
-    corpus_require();
     shell_require("ffmpeg");
     shell(VIDEO
           "for size in 1x1 3x2 33x17 38x22; do clip $size yuv420p noise=alls=10 > in;"
@@ -44,7 +45,6 @@ static void any_size_is_taken(void **state)
 
 static void headers_are_kept(void **state)
 {
-    corpus_require();
     assert_string_equal(shell("printf '" HEADER FRAME "FRAME Ixyz\\nAAAAAAAABBCC" FRAME "' > in;"
                               "cmrt filter denoise --json < in 2>&1 > out | jq .frames; cmp in out"),
                         "3\n");
@@ -53,7 +53,6 @@ static void headers_are_kept(void **state)
 
 static void the_frames_before_a_cut_are_written(void **state)
 {
-    corpus_require();
     shell_fails(1, "frame 3: the input is truncated",
                 "printf '" HEADER FRAME FRAME "FRAME\\nAA' | cmrt filter denoise > out");
     shell("printf '" HEADER FRAME FRAME "' | cmp - out");
@@ -61,14 +60,11 @@ static void the_frames_before_a_cut_are_written(void **state)
 
 static void bad_streams_are_named(void **state)
 {
-    corpus_require();
     static const char *const cases[][2] = {
         {"", "empty"},
         {"\\0\\0\\0 ftypisom", "-f yuv4mpegpipe"},
         {"YUV4MPEG2 W4\\n", "no height"},
         {"YUV4MPEG2 W99999 H2\\n", "16384"},
-        {"YUV4MPEG2 W4 H2 C444\\n", "C444 (yuv444p): convert it with ffmpeg -pix_fmt yuv420p"},
-        {"YUV4MPEG2 W4 H2 C420p10\\n", "yuv420p10"},
         {"YUV4MPEG2 W4 H2 Cxyz\\n", "Cxyz"},
         {HEADER "FRAMED\\n", "frame 1: it does not begin with FRAME"},
     };
@@ -78,9 +74,6 @@ static void bad_streams_are_named(void **state)
 
 static void other_failures_are_named(void **state)
 {
-    corpus_require();
-    shell_fails(1, "cannot read missing, which CM_MFX_LIBRARY names",
-                "CM_MFX_LIBRARY=missing cmrt filter denoise");
     shell_fails(1, "No space left", "printf '" HEADER "' | cmrt filter denoise > /dev/full");
     shell_fails(2, "strength must be a whole number from 0", "cmrt filter denoise --strength -1");
     shell_fails(2, "(not \"1.5\")", "cmrt filter denoise --set strength=1.5");
@@ -94,7 +87,6 @@ static void other_failures_are_named(void **state)
 
 static void a_closed_pipe_and_ctrl_c_end_it(void **state)
 {
-    corpus_require();
     shell_fails(1, "Broken pipe", "cmrt filter denoise --quiet " ENDLESS_INPUT " | head -c 1000 > /dev/null");
     /* A shell would have its background job ignore the signal. */
     assert_string_equal(
@@ -115,7 +107,6 @@ static long peak_kib(unsigned frames)
 
 static void memory_is_the_same_for_3000_frames_as_for_300(void **state)
 {
-    corpus_require();
     shell_require("/usr/bin/time");
     peak_kib(1); /* the compiler's peak must not hide anything */
     long few = peak_kib(300);
@@ -126,7 +117,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(noise_goes_down),
-        cmocka_unit_test(it_equals_the_kernel_run_directly),
+        cmocka_unit_test(it_equals_intels_kernel),
         cmocka_unit_test(any_size_is_taken),
         cmocka_unit_test(headers_are_kept),
         cmocka_unit_test(the_frames_before_a_cut_are_written),

@@ -17,6 +17,9 @@ static const struct page {
     {"cm-tutorial.md", "test \"$(xargs < counts.txt)\" = '1024 40'; frames sharp.mp4; test -s sharpen.isa",
      .needs_cm = true},
     {"filters.md", "for f in gamma wave small; do frames $f.mp4; done"},
+    {"filter-kernels.md",
+     "for f in top-field temporal gaussian equalized graded overlaid progressive; do frames $f.y4m; done",
+     .needs_cm = true},
     {"ffmpeg.md", "for f in denoised sharp inverted narrow; do frames $f.mp4; done"},
     {"gstreamer.md", "test $(cat blurred.yuv denoised.nv12 | wc -c) = $((8 * 320 * 240 * 3 / 2))"},
     {"walkthrough.md",
@@ -41,6 +44,7 @@ static void the_commands_work(void **state)
     shell("frames() { test $(ffprobe -v error -count_frames -show_entries stream=nb_read_frames -of csv=p=0 "
           "$1) = 4; };"
           "mkdir %s; cd %s; ffmpeg -v error -f lavfi -i testsrc2=s=320x180 -frames 4 in.mp4;"
+          "cp '" SOURCE_DIR "'/examples/filters/* .;"
           "'" SOURCE_DIR "/test/docs/run-page' '" SOURCE_DIR
           "/docs/%s' > log 2>&1 || { tail -5 log >&2; exit 1; };"
           "if grep 'cmrt (frei0r)' log >&2; then exit 1; fi; %s",

@@ -1,13 +1,8 @@
-/* The built-in filters beside FFmpeg's, and users' kernels, through `cmrt filter`. */
+/* The built-in filters beside FFmpeg's, through `cmrt filter`. */
 #include "support/folder.h"
 #include "support/shell.h"
 #include "support/test.h"
 #include "support/video.h"
-
-#define KERNEL(name, more_arguments, pixel)                                                         \
-    "__kernel void " name "(read_only image2d_t src, write_only image2d_t dst" more_arguments ") {" \
-    "int2 at = (int2)(get_global_id(0), get_global_id(1)); float4 p = read_imagef(src, at);"        \
-    "write_imagef(dst, at, " pixel "); }\n"
 
 static void compare_with_ffmpeg(const char *format, const char *ours, const char *theirs, const char *margin,
                                 int decibels)
@@ -68,39 +63,17 @@ static void color(void **state)
     shell_fails(2, "601 709 2020", "cmrt filter color --to 700");
 }
 
-static void every_platform_has_the_filters(void **state)
+static void bicubic_and_lanczos_are_close_to_zimg(void **state)
 {
     shell_require("ffmpeg");
-    shell(VIDEO "clip 33x17 yuv420p > in; through median < in > expected;"
-                "for p in bdw chv glk icl tgl; do cmrt filter median --device virtual:$p < in | cmp - "
-                "expected; done");
-}
-
-static void a_users_kernel_gets_its_plane_frame_and_settings(void **state)
-{
-    shell_require_compiler();
-    assert_string_equal(
-        shell("echo '" KERNEL("other", "", "p") KERNEL(
-            "add", ", int plane, float2 by, uint frame",
-            "p + (by.x * plane + by.y * frame + N) / 255") "' > 'my kernel.CL'; printf 'YUV4MPEG2 W1 "
-                                                           "H1\\nFRAME\\nAAAFRAME\\nAAA' |"
-                                                           "cmrt filter 'my kernel.CL' --kernel add --set "
-                                                           "by=1,4 --options -DN=2"),
-        "YUV4MPEG2 W1 H1\nFRAME\nCDEFRAME\nGHI");
-}
-
-static void an_unsuitable_kernel_is_explained(void **state)
-{
-    shell_require_compiler();
-    shell("echo '" KERNEL("gain", ", float gain",
-                          "p * gain") "kernel void flat(global int *p) { *p = 1; }' > k.cl");
-    shell_fails(1, "2 kernels: name one", "cmrt filter k.cl");
-    shell_fails(1, "set gain=VALUE", "cmrt filter k.cl --kernel gain");
-    shell_fails(1, "no setting \"gian\"", "cmrt filter k.cl --kernel gain --set gian=1");
-    shell_fails(1, "gain: \"much\" is not a number", "cmrt filter k.cl --kernel gain --set gain=much");
-    shell_fails(1, "takes a read_only and a write_only image2d_t", "cmrt filter k.cl --kernel flat");
-    assert_contains(shell_try("printf '\\nkernel void broken(' > bad.cl; cmrt filter bad.cl")->err,
-                    "bad.cl:2:");
+    if (shell_try("ffmpeg -h filter=zscale 2>&1 | grep -q 'Filter zscale'")->status) {
+        print_message("# this FFmpeg has no zscale\n");
+        skip();
+    }
+    compare_with_ffmpeg("yuv444p", "scale --size 160x90 --method bicubic",
+                        "zscale=160:90:filter=bicubic:param_a=0:param_b=0.5", "0", 45);
+    compare_with_ffmpeg("yuv444p10", "scale --size 48x26 --method lanczos", "zscale=48:26:filter=lanczos",
+                        "0", 45);
 }
 
 int main(void)
@@ -112,9 +85,7 @@ int main(void)
         cmocka_unit_test(edges),
         cmocka_unit_test(scale),
         cmocka_unit_test(color),
-        cmocka_unit_test(every_platform_has_the_filters),
-        cmocka_unit_test(a_users_kernel_gets_its_plane_frame_and_settings),
-        cmocka_unit_test(an_unsuitable_kernel_is_explained),
+        cmocka_unit_test(bicubic_and_lanczos_are_close_to_zimg),
     };
     return cmocka_run_group_tests(tests, folder_enter, folder_leave);
 }

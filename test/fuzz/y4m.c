@@ -3,36 +3,53 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 /* What was read, once written, must read the same again. */
 static void check_round_trip(const struct y4m_header *header)
 {
     struct error error;
     struct y4m_header again;
-    char text[2 * Y4M_MAX_LINE];
-    FILE *stream = fmemopen(text, sizeof text, "w+");
-    if (!y4m_write_header(stream, header, 1, 2, &error) || fseek(stream, 0, SEEK_SET) ||
-        !y4m_read_header(stream, &again, &error) || again.picture.width != 1 || again.picture.height != 2 ||
+    struct cm_video_format format = header->format;
+    format.width = 1;
+    format.height = 2;
+    int fd = memfd_create("y4m", 0);
+    if (!y4m_write_header(fd, header, &format, &error) || lseek(fd, 0, SEEK_SET) ||
+        !y4m_read_header(fd, &again, &error) || again.format.width != 1 || again.format.height != 2 ||
         strcmp(again.tag, header->tag) != 0)
         abort();
-    fclose(stream);
+    close(fd);
+}
+
+/* With strides of 0, all rows go to the same memory. */
+static void read_frames(int fd, const struct cm_video_format *format)
+{
+    static char row[2 * CM_VIDEO_MAX_SIDE];
+    const struct cm_video_frame frame = {.planes = {row, row, row, row}};
+    struct error error;
+    char line[Y4M_MAX_LINE];
+    while (y4m_read_frame_line(fd, line, &error) == Y4M_FRAME &&
+           y4m_read_planes(fd, format, &frame, &error)) {
+        y4m_frame_interlacing(line);
+        y4m_drop_frame_interlacing(line);
+        if (strncmp(line, "FRAME", 5) != 0)
+            abort();
+    }
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct error error;
     struct y4m_header header;
-    FILE *stream = fmemopen((void *)data, size, "r");
-    if (y4m_read_header(stream, &header, &error)) {
+    int fd = memfd_create("y4m", 0);
+    if (pwrite(fd, data, size, 0) != (ssize_t)size)
+        abort();
+    if (y4m_read_header(fd, &header, &error)) {
         check_round_trip(&header);
-        size_t frame_bytes = MIN(picture_pack(&header.picture, NULL), size);
-        char line[Y4M_MAX_LINE], *frame = malloc(frame_bytes);
-        while (y4m_read_frame(stream, line, frame, frame_bytes, &error) == Y4M_FRAME)
-            if (strncmp(line, "FRAME", 5) != 0)
-                abort();
-        free(frame);
+        read_frames(fd, &header.format);
     }
-    fclose(stream);
+    close(fd);
     return 0;
 }
 

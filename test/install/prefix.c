@@ -1,5 +1,4 @@
 /* What `meson install` gives, after the prefix has been moved. */
-#include "support/corpus.h"
 #include "support/folder.h"
 #include "support/shell.h"
 #include "support/test.h"
@@ -24,6 +23,16 @@ static void the_library_exports_only_versioned_cm_symbols(void **state)
                         "good\n");
 }
 
+static void the_filter_library_exports_only_its_api(void **state)
+{
+    assert_string_equal(shell("nm -D --defined-only 'moved here/" LIBDIR
+                              "/libcmrt-video.so.2' | cut -d' ' -f3 | cut -c-9 | uniq"),
+                        "cm_video_\n");
+    assert_contains(
+        shell("PKG_CONFIG_PATH='moved here/" LIBDIR "/pkgconfig' pkg-config --libs libcmrt-video"),
+        "-lcmrt-video -lcmrt");
+}
+
 static void the_library_is_thin(void **state)
 {
     if (SANITIZED) {
@@ -37,7 +46,6 @@ static void the_library_is_thin(void **state)
 
 static void the_command_finds_its_parts_in_the_prefix(void **state)
 {
-    corpus_require();
     shell("LD_DEBUG=libs LD_DEBUG_OUTPUT=loaded " CMRT " filter denoise < flat.y4m | cmp - flat.y4m;"
           "cat loaded.* > all; grep -q 'moved here.*libcmrt-vgpu' all; test $(grep -cF '" BUILD_DIR
           "' all) = 0;" CMRT " filter median < flat.y4m | cmp - flat.y4m; grep -q '^.TH CMRT 1' 'moved "
@@ -76,6 +84,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_library_exports_only_versioned_cm_symbols),
         cmocka_unit_test(the_library_is_thin),
+        cmocka_unit_test(the_filter_library_exports_only_its_api),
         cmocka_unit_test(the_command_finds_its_parts_in_the_prefix),
         cmocka_unit_test(the_node_is_preloaded_from_the_prefix),
         cmocka_unit_test(the_plugins_find_the_library),

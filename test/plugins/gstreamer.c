@@ -1,5 +1,4 @@
 /* cmfilter under gst-launch-1.0, beside `cmrt filter` on the same frames. */
-#include "support/corpus.h"
 #include "support/folder.h"
 #include "support/shell.h"
 #include "support/test.h"
@@ -29,7 +28,6 @@ static void need_programs(void)
 {
     shell_require("gst-launch-1.0");
     shell_require("ffmpeg");
-    corpus_require();
 }
 
 static void system_memory_equals_the_command(void **state)
@@ -48,6 +46,87 @@ static void it_negotiates_another_size(void **state)
     need_programs();
     shell(GSTREAMER "launch in i420 cmfilter program=scale arguments=size=40x24;"
                     "cmrt filter scale --size 40x24 < in | raw yuv420p | cmp - out");
+}
+
+static void it_tags_what_it_has_changed(void **state)
+{
+    need_programs();
+    assert_string_equal(
+        shell(
+            "tags() { timeout 60 gst-launch-1.0 -v videotestsrc num-buffers=1 ! video/x-raw,format=I420,$1 !"
+            "  cmfilter program=$2 arguments=$3 ! ${5:-identity} ! fakesink | grep 'fakesink0.*caps' | tr ' "
+            "' '\\n' |"
+            "  sed -n \"s/^$4=(.*)//p\" | tr -d ,; };"
+            "tags colorimetry=bt709 color to=601 colorimetry;"
+            "tags width=720,height=576,pixel-aspect-ratio=64/45 scale size=64x36 pixel-aspect-ratio;"
+            "tags width=64,height=64 scale size=64x32 pixel-aspect-ratio video/x-raw,pixel-aspect-ratio=1/1;"
+            "tags width=64,height=64,colorimetry=bt601 scale size=64x720 colorimetry"),
+        "2:4:5:1\n1/1\n1/1\nbt601\n");
+}
+
+static void color_starts_from_the_streams_matrix(void **state)
+{
+    need_programs();
+    shell("rgb() { timeout 60 gst-launch-1.0 -q videotestsrc num-buffers=1 pattern=solid-color "
+          "foreground-color=0xff20c040 !"
+          "  video/x-raw,format=Y444,width=4,height=4,colorimetry=$1 ! $2 ! videoconvert ! "
+          "video/x-raw,format=RGBA ! fdsink |"
+          "  od -An -tu1 -j1 -N1; };"
+          "for matrix in bt601 bt709 bt2020; do"
+          "  (( ($(rgb $matrix identity) - $(rgb $matrix 'cmfilter program=color')) ** 2 <= 9 )); done");
+}
+
+static void deep_and_interlaced_frames_equal_the_commands(void **state)
+{
+    need_programs();
+    shell(GSTREAMER
+          "clip 96x64 yuv420p10le | sed '1s, Ip , It ,' > deep; cmrt filter blur --then sharpen < deep > "
+          "expected;"
+          "raw yuv420p10le < deep > in.raw; timeout 60 gst-launch-1.0 -q filesrc location=in.raw !"
+          "  rawvideoparse format=i420-10le width=96 height=64 interlaced=true top-field-first=true !"
+          "  cmfilter program=blur arguments=then=sharpen ! filesink location=out;"
+          "raw yuv420p10le < expected | cmp - out; head -1 deep | grep ' It'");
+}
+
+#define KERNELS "program='" SOURCE_DIR "/test/filter/kernels.cl'"
+/*   numbered FILE RATE   a source of frames that are each four times a character of the file */
+#define NUMBERED                                                                                      \
+    "numbered() { sed 's/./&&&&/g' $1 | tr -d '\\n' > $1.raw;"                                        \
+    "  echo filesrc location=$1.raw ! rawvideoparse format=gray8 width=4 height=1 framerate=$2/1; };" \
+    "echo ABCDEF > main; echo xy > second;"
+
+static void frames_that_wait_for_the_next_all_come_out(void **state)
+{
+    need_programs();
+    shell_require_compiler();
+    assert_string_equal(shell(NUMBERED "timeout 60 gst-launch-1.0 -q $(numbered main 10) ! cmfilter " KERNELS
+                                       " kernel=later ! fdsink | sed 's/\\(.\\).../\\1/g'"),
+                        "BCDEFF");
+}
+
+/* Frames go together by their times, and the second stream's last one repeats. */
+static void a_second_sink_pad_feeds_the_argument_of_its_name(void **state)
+{
+    need_programs();
+    shell_require_compiler();
+    assert_string_equal(shell(NUMBERED "run() { timeout 60 gst-launch-1.0 -q $(numbered $1 $2) ! f.sink "
+                                       "$(numbered $3 $4) ! f.sink_second"
+                                       "  cmfilter name=f " KERNELS
+                                       " kernel=other ! fdsink | sed 's/\\(.\\).../\\1/g'; echo; };"
+                                       "run main 10 second 10; run main 10 second 5; run second 5 main 10"),
+                        "xyyyyy\nxxyyyy\nAC\n");
+}
+
+/* Upstream offers another format first. */
+static void a_cm_kernel_of_whole_frames_negotiates_420(void **state)
+{
+    need_programs();
+    shell_require_cm_compiler();
+    shell("timeout 60 gst-launch-1.0 -q videotestsrc num-buffers=1 ! "
+          "video/x-raw,format=Y444,width=16,height=16 !"
+          "  videoconvert ! 'video/x-raw,format={Y444,I420}' ! cmfilter program='" SOURCE_DIR
+          "/test/filter/kernels.cm' kernel=whole arguments=block=8x2 !"
+          "  fdsink | test $(wc -c) = 384");
 }
 
 static void the_size_may_change_in_mid_stream(void **state)
@@ -157,6 +236,12 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(system_memory_equals_the_command),
         cmocka_unit_test(it_negotiates_another_size),
+        cmocka_unit_test(it_tags_what_it_has_changed),
+        cmocka_unit_test(color_starts_from_the_streams_matrix),
+        cmocka_unit_test(deep_and_interlaced_frames_equal_the_commands),
+        cmocka_unit_test(frames_that_wait_for_the_next_all_come_out),
+        cmocka_unit_test(a_second_sink_pad_feeds_the_argument_of_its_name),
+        cmocka_unit_test(a_cm_kernel_of_whole_frames_negotiates_420),
         cmocka_unit_test(the_size_may_change_in_mid_stream),
         cmocka_unit_test(a_failure_is_posted_on_the_bus),
         cmocka_unit_test(va_memory_is_not_copied),

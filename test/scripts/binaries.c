@@ -3,6 +3,8 @@
 #include "support/shell.h"
 #include "support/test.h"
 
+#include <stdlib.h>
+
 #define BINARIES "'" SOURCE_DIR "/src/binaries'"
 
 static void they_were_built_from_the_present_sources(void **state)
@@ -15,7 +17,8 @@ static void the_same_tool_gives_the_same_bytes(void **state)
 {
     const char *name = *state;
     shell_require_compiler();
-    shell("test -d rebuilt || '" SOURCE_DIR "/scripts/build-binaries' '" BUILD_DIR "' rebuilt");
+    shell("test -d rebuilt || '" SOURCE_DIR "/scripts/build-binaries' --without-filters '" BUILD_DIR
+          "' rebuilt");
     if (!shell_try("cmp rebuilt/%s " BINARIES "/%s", name, name)->status)
         return;
     if (!shell_try("grep '^%s by ' rebuilt/origin | grep -xFf - " BINARIES "/origin", name)->status)
@@ -23,6 +26,19 @@ static void the_same_tool_gives_the_same_bytes(void **state)
     print_message("# this machine has another tool than the one that made it: %s",
                   shell("grep '^%s by ' rebuilt/origin", name));
     skip();
+}
+
+/* All platforms take a while to compile, so by default only the code of one is compared. */
+static void the_built_in_filters_are_what_their_source_gives(void **state)
+{
+    shell_require_cm_compiler();
+    shell("built=$PWD/builtin.isa; cd " BINARIES "/../filter/kernels; cmrt build builtin.cm -o \"$built\" %s",
+          getenv("CM_TEST_FULL") ? "" : "--platform skl");
+    shell("code() { cmrt inspect --device virtual:skl --disassemble \"$1\" | grep '^/'; };"
+          "cmp <(code builtin.isa) <(code " BINARIES
+          "/builtin.isa); test $(code builtin.isa | wc -l) -gt 1000");
+    if (getenv("CM_TEST_FULL"))
+        shell("cmp builtin.isa " BINARIES "/builtin.isa");
 }
 
 static void they_run_without_intels_software(void **state)
@@ -44,11 +60,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(they_were_built_from_the_present_sources),
-        SAME_BYTES("builtin.bdw.zebin"),
-        SAME_BYTES("builtin.skl.zebin"),
-        SAME_BYTES("builtin.glk.zebin"),
-        SAME_BYTES("builtin.icl.zebin"),
-        SAME_BYTES("builtin.tgl.zebin"),
+        cmocka_unit_test(the_built_in_filters_are_what_their_source_gives),
         SAME_BYTES("features.bdw.zebin"),
         SAME_BYTES("features.skl.zebin"),
         SAME_BYTES("features.glk.zebin"),

@@ -8,7 +8,12 @@
 #define HAS_DMA_DRM_CAPS GST_CHECK_VERSION(1, 24, 0)
 
 #define CM_KERNEL_FORMATS "NV12, I420, YV12, RGBA, BGRA, RGBx, BGRx"
-#define SYSTEM_FORMATS "{ " CM_KERNEL_FORMATS ", Y42B, Y444, GRAY8, P010_10LE }"
+#define PLANAR_FORMATS                                                                                  \
+    "Y42B, Y444, Y41B, A420, GRAY8, I420_10LE, I422_10LE, Y444_10LE, A420_10LE, A422_10LE, A444_10LE, " \
+    "I420_12LE, I422_12LE, Y444_12LE, Y444_16LE, GRAY16_LE"
+#define SYSTEM_FORMATS "{ " CM_KERNEL_FORMATS ", P010_10LE, P016_LE, NV16, NV24, " PLANAR_FORMATS " }"
+/* Without RGBx, whose fourth byte a kernel would take for alpha. */
+#define INPUT_FORMATS "{ NV12, I420, YV12, RGBA, BGRA, P010_10LE, " PLANAR_FORMATS " }"
 #define SHARED_FORMATS "{ NV12, P010_10LE, RGBA, BGRA }"
 
 #if HAS_DMA_DRM_CAPS
@@ -103,6 +108,11 @@ GstCaps *caps_for_pads(void)
     gst_caps_append(caps, gst_caps_from_string(GST_VIDEO_CAPS_MAKE_WITH_FEATURES(
                               GST_CAPS_FEATURE_MEMORY_DMABUF, SHARED_FORMATS)));
     return caps;
+}
+
+GstCaps *caps_for_input_pads(void)
+{
+    return gst_caps_from_string(GST_VIDEO_CAPS_MAKE(INPUT_FORMATS));
 }
 
 GstCaps *caps_for_cm_kernels(void)

@@ -22,12 +22,13 @@ struct video_layout {
 /* Takes fixed caps. */
 bool caps_parse(const GstCaps *caps, struct video_layout *layout);
 
-/* The caller owns the results of these three. */
+/* The caller owns the results of these four. */
 
-/* All that the pads support. */
+/* All that the two main pads support, and the further sink pads. */
 GstCaps *caps_for_pads(void);
+GstCaps *caps_for_input_pads(void);
 
-/* The formats that the denoiser and other CM kernels take, in any kind of memory. */
+/* The formats that CM kernels of whole frames take, in any kind of memory. */
 GstCaps *caps_for_cm_kernels(void);
 
 /* A copy in which each DRM format may also have the other modifiers that we support, since a kernel reads one

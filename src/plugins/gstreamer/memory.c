@@ -5,41 +5,12 @@
 #include <drm_fourcc.h>
 #include <sys/stat.h>
 
-static enum cm_format first_plane_format(const GstVideoInfo *info)
+/* The only YUV formats of shared memory are the two with interleaved chroma. */
+static enum cm_format surface_format(const GstVideoInfo *info)
 {
     if (GST_VIDEO_INFO_IS_RGB(info))
         return GST_VIDEO_INFO_COMP_POFFSET(info, GST_VIDEO_COMP_R) ? CM_FORMAT_BGRA8 : CM_FORMAT_RGBA8;
-    return GST_VIDEO_INFO_COMP_DEPTH(info, 0) > 8 ? CM_FORMAT_R16 : CM_FORMAT_R8;
-}
-
-/* For shared memory, where the only YUV formats are the two with interleaved chroma. */
-static enum cm_format surface_format(const GstVideoInfo *info)
-{
-    enum cm_format format = first_plane_format(info);
-    switch (format) {
-    case CM_FORMAT_R8: return CM_FORMAT_NV12;
-    case CM_FORMAT_R16: return CM_FORMAT_P010;
-    default: return format;
-    }
-}
-
-struct picture memory_picture(const GstVideoInfo *info, const GstVideoFrame *mapped)
-{
-    struct picture picture = {
-        .format = first_plane_format(info),
-        .width = (uint32_t)info->width,
-        .height = (uint32_t)info->height,
-        .plane_count = (uint8_t)info->finfo->n_planes,
-        .shift_x = (uint8_t)info->finfo->w_sub[GST_VIDEO_COMP_U],
-        .shift_y = (uint8_t)info->finfo->h_sub[GST_VIDEO_COMP_U],
-        .full_range = info->colorimetry.range == GST_VIDEO_COLOR_RANGE_0_255,
-    };
-    for (unsigned i = 0; mapped && i < picture.plane_count; i++) {
-        unsigned plane = info->finfo->plane[i]; /* YV12 has V before U */
-        picture.data[i] = GST_VIDEO_FRAME_PLANE_DATA(mapped, plane);
-        picture.stride[i] = (size_t)GST_VIDEO_FRAME_PLANE_STRIDE(mapped, plane);
-    }
-    return picture;
+    return GST_VIDEO_INFO_COMP_DEPTH(info, 0) > 8 ? CM_FORMAT_P010 : CM_FORMAT_NV12;
 }
 
 static bool is_same_file(int a, int b)
@@ -76,8 +47,8 @@ static bool describe_dmabuf(GstBuffer *buffer, const struct video_layout *layout
     return true;
 }
 
-static bool import_surface(cm_device *device, GstBuffer *buffer, const struct video_layout *layout,
-                           cm_surface **surface, struct error *error)
+bool memory_import(cm_device *device, GstBuffer *buffer, const struct video_layout *layout,
+                   cm_surface **surface, struct error *error)
 {
     /* A dma-buf of the va plugin is imported as its VA surface too. That waits for the driver's work on it,
      * and tells its tiling where the caps cannot. */
@@ -89,17 +60,6 @@ static bool import_surface(cm_device *device, GstBuffer *buffer, const struct vi
     struct cm_dmabuf dmabuf;
     return describe_dmabuf(buffer, layout, &dmabuf, error) &&
            succeeded(cm_surface_import_dmabuf(device, &dmabuf, surface), error);
-}
-
-bool memory_import(cm_device *device, GstBuffer *buffer, const struct video_layout *layout,
-                   struct frame *frame, struct error *error)
-{
-    const GstVideoInfo *info = &layout->info;
-    cm_surface *surface;
-    bool ok = import_surface(device, buffer, layout, &surface, error) &&
-              frame_adopt(surface, (uint32_t)info->width, (uint32_t)info->height, frame, error);
-    frame->full_range = memory_picture(info, NULL).full_range;
-    return ok;
 }
 
 G_DECLARE_FINAL_TYPE(CmDmabufPool, cm_dmabuf_pool, CM, DMABUF_POOL, GstBufferPool)
