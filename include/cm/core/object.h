@@ -110,8 +110,7 @@ template <class _T, int _Rows, int _Columns> struct object {
         static_assert(!is_float<element_of<_Indices>>, "iselect: the indices must be integers");
         constexpr int count = _Indices::_count;
         raw<short, count> offsets = elements<short, count>(indices) * short(sizeof(_T));
-        const char *name = is_float<_T> ? "rdregionf.$r.$0.$4" : "rdregioni.$r.$0.$4";
-        return vector_of<_T[count]>(builtin<raw<_T, count>>(name, _read(), 0, 1, 0, offsets, 0));
+        return vector_of<_T[count]>(read_scattered(_read(), offsets));
     }
 
     template <Operand _X, Operand _Y, Operand _Mask> void merge(const _X &x, const _Y &y, const _Mask &mask)

@@ -45,6 +45,22 @@ raw<_T, _N> write_region(raw<_T, _N> into, raw<_T, _M> values, int first, int ro
                                 true);
 }
 
+/* An element at each offset, which counts bytes. */
+template <class _T, int _N, int _M> raw<_T, _M> read_scattered(raw<_T, _N> from, raw<short, _M> offsets)
+{
+    if constexpr (sizeof(_T) == 8 && !is_float<_T>) {
+        /* From Gen11 on the back end splits qwords into dwords, and then gives several lanes one address. */
+        auto dwords = (raw<uint, 2 * _N>)from;
+        raw<uint, _M> low = read_scattered(dwords, offsets),
+                      high = read_scattered(dwords, offsets + short(4));
+        raw<uint, 2 *_M> joined = write_region(undefined<raw<uint, 2 * _M>>(), low, 0, 0, _M, 2);
+        return (raw<_T, _M>)write_region(joined, high, 1, 0, _M, 2);
+    } else {
+        const char *name = is_float<_T> ? "rdregionf.$r.$0.$4" : "rdregioni.$r.$0.$4";
+        return builtin<raw<_T, _M>>(name, from, 0, 1, 0, offsets, 0);
+    }
+}
+
 /* One truth value for each lane, true where it is not zero. clang-14 has no vectors of bool. */
 template <int _N> using lane_mask = raw<short, _N>;
 

@@ -146,6 +146,29 @@ static void longs(const union block *in, union block *out)
     }
 }
 
+static void least_integers(union block *in, uint64_t *seed)
+{
+    for (size_t i = 0; i < ARRAY_SIZE(in->s32); i += 3)
+        in->s32[i] = INT32_MIN;
+}
+
+static void widened_negations(const union block *in, union block *out)
+{
+    for (size_t i = 0; i < 8; i++) {
+        out->s64[i] = (int32_t)-in->u32[i];
+        out->s64[8 + i] = (int64_t)(int32_t)-in->u32[16 + i] + 5;
+        out->f32[32 + i] = (float)(int32_t)-in->u32[32 + i];
+    }
+}
+
+static void longs_by_index(const union block *in, union block *out)
+{
+    const uint64_t *table = in->u64;
+    memcpy(out, table, 32 * sizeof *table);
+    for (size_t i = 0; i < 20; i++)
+        out->u64[i] = table[7 + i] - table[table[(table[31] & 7) + i] & 31];
+}
+
 static void doubles(const union block *in, union block *out)
 {
     for (int i = 0; i < 8; i++)
@@ -191,6 +214,8 @@ int main(void)
         {"wrapped_results", wrapped_results, lone_sign_bits},
         {"floats", floats, exact_floats, .tolerance = 1e-6},
         {"longs", longs},
+        {"widened_negations", widened_negations, least_integers},
+        {"longs_by_index", longs_by_index},
         {"doubles", doubles, exact_floats, .not_on = "icl tgl"},
         {"saturates<char>", from_char},
         {"saturates<unsigned short>", from_ushort},

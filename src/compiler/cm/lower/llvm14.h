@@ -50,6 +50,7 @@ typedef enum {
     LLVMZExt = 31,
     LLVMSExt = 32,
     LLVMUIToFP = 35,
+    LLVMSIToFP = 36,
     LLVMPtrToInt = 39,
     LLVMBitCast = 41,
     LLVMICmp = 42,

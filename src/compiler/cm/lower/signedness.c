@@ -197,7 +197,7 @@ static bool is_compared_with_zero(LLVMValueRef value)
 }
 
 struct suspects {
-    void *negative, *from_byte, *cut;
+    void *negative, *from_byte, *cut, *negated;
 };
 
 static bool needs_separation(const struct suspects *suspects, LLVMValueRef user, unsigned index)
@@ -224,6 +224,11 @@ static bool needs_separation(const struct suspects *suspects, LLVMValueRef user,
             return map_find(&suspects->from_byte, operand, 0);
         return element_type(LLVMTypeOf(operand)) == LLVMInt32Type() &&
                map_find(&suspects->negative, operand, 0);
+    case LLVMSExt:
+    case LLVMSIToFP:
+        /* As a source modifier, the negation of INT_MIN would not wrap. */
+        return element_type(LLVMTypeOf(operand)) == LLVMInt32Type() &&
+               map_find(&suspects->negated, operand, 0);
     case LLVMMul: return is_risky_factor(operand, LLVMGetOperand(user, !index));
     case LLVMUIToFP: return map_find(&suspects->negative, operand, 0);
     case LLVMCall:
@@ -235,19 +240,18 @@ static bool needs_separation(const struct suspects *suspects, LLVMValueRef user,
 void protect_signedness(struct lowering *lowering)
 {
     struct values all = instructions_of(lowering->kernel->function);
-    void *negated = find_suspects(&all, may_negate);
     const struct suspects suspects = {find_suspects(&all, may_make_negative),
                                       find_suspects(&all, extends_signed_byte),
-                                      find_suspects(&all, cuts_arithmetic)};
+                                      find_suspects(&all, cuts_arithmetic), find_suspects(&all, may_negate)};
     for (size_t i = 0; i < all.count; i++)
         for (unsigned k = 0; k < (unsigned)LLVMGetNumOperands(all.items[i]); k++)
             if (needs_separation(&suspects, all.items[i], k))
                 separate_operand(lowering, all.items[i], k);
     /* The back end would cut first, and then negate with a source modifier, which does not wrap. */
     for (size_t i = 0; i < all.count; i++)
-        if (cuts_to_word(all.items[i]) && map_find(&negated, all.items[i], 0))
+        if (cuts_to_word(all.items[i]) && map_find(&suspects.negated, all.items[i], 0))
             separate_result(lowering, all.items[i]);
-    map_free(negated);
+    map_free(suspects.negated);
     map_free(suspects.cut);
     map_free(suspects.negative);
     map_free(suspects.from_byte);
