@@ -149,13 +149,14 @@ static void histogram(struct workload *work, uint32_t width, uint32_t height)
 
 /* The motion-compensated temporal filter. */
 
-static void add_control(struct workload *work, uint32_t width, uint32_t height)
+static uint16_t *add_control(struct workload *work, uint32_t width, uint32_t height)
 {
     uint16_t *control = (uint16_t *)workload_add_buffer(work, 96, 1, CONTENTS_ZERO);
     control[30] = (uint16_t)width;
     control[31] = (uint16_t)height;
     control[32] = 1000; /* the temporal strength */
     control[35] = 24;   /* the spatial strength */
+    return control;
 }
 
 static void denoise(struct workload *work, uint32_t width, uint32_t height)
@@ -220,6 +221,92 @@ static void downsample(struct workload *work, uint32_t width, uint32_t height)
     workload_add_image(work, work->space.width * 16, work->space.height * 16, CM_FORMAT_NV12, OUTPUT);
 }
 
+/* Motion estimation. The first three of `args` are a picture and two references, in which it has moved. */
+
+enum { SOURCE, EARLIER, LATER };
+
+/* The start of Media SDK's diamond. Adaptive search goes on from its 16 units, up to 57. */
+static const uint8_t search_path[] = {0x0F, 0xF1, 0x0F, 0x12, 0x0D, 0xE2, 0x22, 0x1E,
+                                      0x10, 0xFF, 0xE2, 0x20, 0xFC, 0x06, 0xDD};
+enum { PATH_UNITS = 16, MAX_UNITS = 57 };
+
+static void add_pictures(struct workload *work, uint32_t width, uint32_t height)
+{
+    const size_t shifts[] = {[SOURCE] = 2 * width + 6, [EARLIER] = 1, [LATER] = 5 * width + 9};
+    for (size_t i = 0; i < ARRAY_SIZE(shifts); i++) {
+        uint8_t *luma = workload_add_image(work, width, height, CM_FORMAT_NV12, INPUT);
+        memmove(luma, luma + MIN(shifts[i], width * height / 2), (size_t)width * height);
+        work->args[i].is_picture = true;
+    }
+}
+
+/* The kernels of the temporal filter. Those for 8x8 blocks search for macroblocks that overlap by half. */
+static void estimate_motion(struct workload *work, uint32_t width, uint32_t height)
+{
+    const bool has_two_references = !strstr(work->kernel, "_1MV_");
+    const uint32_t blocks = strstr(work->kernel, "8x8") ? 2 : 1;
+    add_pictures(work, width, height);
+    uint16_t *control = add_control(work, width, height);
+    memcpy(control, search_path, sizeof search_path);
+    control[28] = PATH_UNITS << 8 | MAX_UNITS;
+    control[36] = 1; /* to the quarter pixel */
+    workload_add_vme(work, (uint8_t[]){SOURCE, EARLIER, LATER}, 2 + has_two_references);
+    if (has_two_references)
+        workload_add_vme(work, (uint8_t[]){SOURCE, LATER}, 2);
+    cover(work, width, height, 16 / blocks, 16 / blocks);
+    /* The distortions, and then the vectors into each reference. */
+    for (int i = 0; i < 2 + has_two_references; i++)
+        workload_add_image(work, 4 * blocks * work->space.width, blocks * work->space.height, CM_FORMAT_A8,
+                           OUTPUT);
+    WORKLOAD_ADD(work, 0);
+    workload_add_byte(work, 16 / blocks);
+    if (has_two_references) {
+        workload_add_byte(work, (uint8_t)-1); /* how many frames away they are */
+        workload_add_byte(work, 1);
+    }
+}
+
+/* The H.264 encoder's look-ahead, for an I, P or B frame. Most of its settings are dwords of a VME message.
+ */
+static void look_ahead(struct workload *work, uint32_t width, uint32_t height)
+{
+    enum { MACROBLOCK_BYTES = 64 };
+    const bool is_p = strstr(work->kernel, "_P"), is_b = strstr(work->kernel, "_B");
+    cover(work, width, height, 16, 16);
+    work->space.dependency = CM_DEPEND_WAVEFRONT26;
+    const uint32_t columns = work->space.width, rows = work->space.height;
+    add_pictures(work, 16 * columns, 16 * rows);
+    const uint32_t settings[40] = {
+        [0] = 0x82 | (is_p || is_b), /* adaptive search and a skip check */
+        [1] = 0x00200020,
+        [2] = MAX_UNITS << 8 | PATH_UNITS,
+        [3] = is_b   ? 0x7EAA3700
+              : is_p ? 0x7EAE3000
+                     : 0x00A83000, /* 16x16, Haar, quarter pixels */
+        [4] = (columns - 1) << 16 | (rows - 1) << 8 | (rows - 1),
+        [5] = is_b ? 0x20200000 : 0x28300000, /* the windows */
+        [7] = is_p ? 0x01400066 : 0x00400006,
+        [8] = 0x4D3A391E, /* the costs */
+        [9] = 0x2A1F0F3A,
+        [10] = 0x001A1A29,
+        [11] = 0x2B1D1A05,
+        [12] = 0x39392F2D,
+        [14] = 0x3020002A, /* the thresholds of the forward transform */
+        [15] = 0x60504040,
+        [33] = 0x00040C24,
+        [34] = 2048, /* the longest vertical vector */
+    };
+    uint8_t *bytes = workload_add_buffer(work, sizeof settings, 1, CONTENTS_ZERO);
+    memcpy(bytes, settings, sizeof settings);
+    memcpy(bytes + 64, search_path, sizeof search_path);
+    workload_add_buffer(work, 4, 1, CONTENTS_ZERO); /* a larger frame, if it had to reduce one first */
+    memcpy(workload_add_image(work, 16 * columns, 16 * rows, CM_FORMAT_NV12, CONTENTS_ZERO),
+           work->args[SOURCE].data, work->args[SOURCE].size);
+    workload_add_vme(work, (uint8_t[]){SOURCE, EARLIER, LATER}, 2 + is_b);
+    workload_add_buffer(work, MACROBLOCK_BYTES * columns, rows, OUTPUT);
+    workload_add_buffer(work, MACROBLOCK_BYTES * columns, rows, CONTENTS_ZERO); /* the reference's results */
+}
+
 const struct workload_recipe intel_recipes[] = {
     {"SpatialDenoiser_8x8_NV12", denoise},
     {"SpatialDenoiser_8x8", denoise},
@@ -229,6 +316,14 @@ const struct workload_recipe intel_recipes[] = {
     {"McP16_4MV_2SURF_WITH_CHR", compensate},
     {"MC_MERGE4", merge},
     {"MC_VAR_SC_CALC", measure_noise},
+    {"MeP16_1MV_MRE", estimate_motion},
+    {"MeP16_1MV_MRE_8x8", estimate_motion},
+    {"MeP16bi_1MV2_MRE", estimate_motion},
+    {"MeP16bi_1MV2_MRE_8x8", estimate_motion},
+    {"MeP16_1ME_2BiRef_MRE_8x8", estimate_motion},
+    {"EncMB_I", look_ahead},
+    {"EncMB_P", look_ahead},
+    {"EncMB_B", look_ahead},
     {"MbCopyFieLd", copy_field},
     {"SubSamplePoint_p", subsample},
     {"SubSamplePoint_t", subsample},

@@ -21,7 +21,8 @@ struct cmrt_runner {
 static void unload(struct cmrt_runner *runner)
 {
     cm_kernel_destroy(&runner->kernel);
-    for (size_t i = 0; i < ARRAY_SIZE(runner->surfaces); i++)
+    /* Backwards, so that a VME surface goes before its source. */
+    for (size_t i = ARRAY_SIZE(runner->surfaces); i--;)
         cm_surface_destroy(&runner->surfaces[i]);
 }
 
@@ -63,11 +64,19 @@ static bool create_kernel(struct cmrt_runner *runner, const struct workload *wor
 static bool put_argument(struct cmrt_runner *runner, const struct workload_arg *arg, cm_surface **surface,
                          struct error *error)
 {
+    if (arg->picture_count) {
+        cm_surface *const *all = runner->surfaces;
+        const struct cm_vme_params references = {sizeof references, 1, arg->picture_count - 2u,
+                                                 &all[arg->pictures[1]], &all[arg->pictures[2]]};
+        return succeeded(cm_surface_create_vme(all[arg->pictures[0]], &references, surface), error) &&
+               succeeded(cm_kernel_put_surface(runner->kernel, *surface), error);
+    }
     if (!arg->is_surface)
-        return succeeded(cm_kernel_put_arg(runner->kernel, sizeof arg->value, &arg->value), error);
+        return succeeded(cm_kernel_put_arg(runner->kernel, arg->is_byte ? 1 : sizeof arg->value, &arg->value),
+                         error);
     return succeeded(cm_surface_create(runner->device, &arg->layout, surface), error) &&
            succeeded(cm_surface_write(*surface, arg->data, arg->size, NULL), error) &&
-           succeeded(cm_kernel_put_surface(runner->kernel, *surface), error);
+           (arg->is_picture || succeeded(cm_kernel_put_surface(runner->kernel, *surface), error));
 }
 
 static bool load(struct runner *base, const struct workload *workload, struct error *error)

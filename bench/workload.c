@@ -43,6 +43,18 @@ void workload_add_values(struct workload *workload, const uint32_t values[], siz
         workload->args[workload->arg_count++].value = values[i];
 }
 
+void workload_add_byte(struct workload *workload, uint8_t value)
+{
+    workload->args[workload->arg_count++] = (struct workload_arg){.is_byte = true, .value = value};
+}
+
+void workload_add_vme(struct workload *workload, const uint8_t pictures[], uint8_t count)
+{
+    struct workload_arg *arg = &workload->args[workload->arg_count++];
+    arg->picture_count = count;
+    memcpy(arg->pictures, pictures, count);
+}
+
 /* Patches of different brightness and noise, so that filters which adapt take all their paths. */
 static void paint(uint8_t *data, size_t size, size_t row_bytes, uint64_t seed)
 {

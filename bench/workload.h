@@ -4,7 +4,7 @@
 
 #include "client/client.h"
 
-#define WORKLOAD_MAX_ARGS 12
+#define WORKLOAD_MAX_ARGS 16
 
 enum contents {
     CONTENTS_NOISE,
@@ -15,6 +15,11 @@ enum contents {
 
 struct workload_arg {
     bool is_surface, is_output;
+    bool is_picture; /* a surface that the kernel gets only as part of VME surfaces, and not as an argument */
+    bool is_byte;
+    /* For a VME surface: the indexes in `args` of its source, a forward reference and perhaps a backward one.
+     */
+    uint8_t picture_count, pictures[3];
     uint32_t value;
     struct cm_surface_params layout;
     uint8_t *data; /* what the surface holds at first, packed */
@@ -38,7 +43,7 @@ struct workload_recipe {
     void (*make)(struct workload *workload, uint32_t width, uint32_t height);
 };
 
-/* Each ends with an empty recipe: filters.cl, more_filters.cl, and libmfx1's kernels that need no VME. */
+/* Each ends with an empty recipe: filters.cl, more_filters.cl, and libmfx1's kernels. */
 extern const struct workload_recipe filter_recipes[], more_filter_recipes[], intel_recipes[];
 extern const struct workload_recipe empty_recipe;
 
@@ -54,6 +59,9 @@ void workload_add_values(struct workload *workload, const uint32_t values[], siz
 #define WORKLOAD_ADD(workload, ...)                          \
     workload_add_values(workload, (uint32_t[]){__VA_ARGS__}, \
                         sizeof((uint32_t[]){__VA_ARGS__}) / sizeof(uint32_t))
+
+void workload_add_byte(struct workload *workload, uint8_t value);
+void workload_add_vme(struct workload *workload, const uint8_t pictures[], uint8_t count);
 
 /* These return the contents, for the caller to change. A buffer holds `rows` packed rows. */
 uint8_t *workload_add_buffer(struct workload *workload, size_t row_bytes, size_t rows, unsigned contents);

@@ -1,5 +1,4 @@
-/* Every kernel of libmfx1 that needs no VME gives, on each platform and both engines, what it gives on Gen9's
- * interpreter. */
+/* Every kernel of libmfx1 gives, on each platform and both engines, what it gives on Gen9's interpreter. */
 #include "build_config.h"
 #include "corpus/targets.h"
 
@@ -69,7 +68,7 @@ static void every_kernel_has_a_recipe(void **state)
     for (unsigned i = 0; (program = corpus_at(i)); i++)
         for (const struct isa_kernel *kernel = program->kernels;
              kernel < program->kernels + program->kernel_count; kernel++)
-            if (isa_kernel_code(kernel, gen) && !corpus_needs_vme(kernel) && !workload_find(kernel->name))
+            if (isa_kernel_code(kernel, gen) && !workload_find(kernel->name))
                 fail_msg("%s has none", kernel->name);
 }
 
@@ -80,7 +79,7 @@ static bool is_shipped(const struct CMUnitTest *test)
 
 int main(void)
 {
-    struct CMUnitTest tests[40] = {cmocka_unit_test(every_kernel_has_a_recipe)};
+    struct CMUnitTest tests[1 + 39] = {cmocka_unit_test(every_kernel_has_a_recipe)};
     size_t count = 1;
     for (const struct workload_recipe *recipe = intel_recipes; recipe->kernel; recipe++)
         tests[count++] =

@@ -48,7 +48,7 @@ static uint8_t *compute(struct runner *runner, const struct workload *workload)
     return outputs;
 }
 
-static void assert_engine_gives(int engine, const struct workload *workload, const uint8_t *expected)
+static inline void assert_engine_gives(int engine, const struct workload *workload, const uint8_t *expected)
 {
     struct error error;
     uint8_t *outputs = compute(runners[engine], workload);

@@ -63,6 +63,23 @@ static void level_zero_has_events_timestamps_and_indirect_dispatch(void **state)
     run_compute_client(LEVEL_ZERO_CLIENT);
 }
 
+/* The driver offers it on these two, by a table of its own. */
+static void opencl_estimates_motion(void **state)
+{
+    static const char *const platforms[] = {"skl", "icl"};
+    skip_if_sanitized();
+    require_file(OPENCL_MOTION);
+    for (size_t i = 0; i < (getenv("CM_TEST_FULL") ? ARRAY_SIZE(platforms) : 1); i++) {
+        const struct shell_result *result = shell_try(WITH_INTEL_OPENCL " true", platforms[i]);
+        if (result->status)
+            skip_with(result->err);
+        assert_string_equal(shell(WITH_INTEL_OPENCL
+                                  " cmrt node --device virtual:%s -- timeout 100 '" OPENCL_MOTION "'",
+                                  platforms[i], platforms[i]),
+                            "20 -12 0 20 -12 0 20 -12 ");
+    }
+}
+
 static void igt_fills_a_rectangle(void **state)
 {
     skip_if_sanitized();
@@ -80,6 +97,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(opencl_reaches_memory_in_the_middle_of_pages),
         cmocka_unit_test(level_zero_has_events_timestamps_and_indirect_dispatch),
+        cmocka_unit_test(opencl_estimates_motion),
         cmocka_unit_test(igt_fills_a_rectangle),
     };
     return cmocka_run_group_tests(tests, folder_enter, folder_leave);

@@ -31,6 +31,7 @@ optional += {'MIPMAPS': executable('opencl_mipmaps', 'opencl_mipmaps.c', depende
   override_options: ['b_sanitize=none'])}
 
 client_libraries = {'OPENCL_CLIENT': dependency('OpenCL', required: false, include_type: 'system'),
+  'OPENCL_MOTION': dependency('OpenCL', required: false, include_type: 'system'),
   'LEVEL_ZERO_CLIENT': dependency('level-zero', required: false, include_type: 'system'),
   'IGT_CLIENT': cc.find_library('igt', required: false)}
 foreach name, library : client_libraries

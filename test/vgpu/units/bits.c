@@ -3,6 +3,7 @@
  * IGNORED bit must change nothing, and each other field must change the outcome of some message. */
 #include "gen/platform.h"
 #include "vgpu/units/rig.h"
+#include "vgpu/units/vme_model.h"
 
 #include <stdio.h>
 
@@ -148,6 +149,25 @@ static struct message masked_gather(void)
     return (struct message){GEN_SFID_DATA1, 0x04186E00};
 }
 
+/* Binding 0 comes last, because rig_rebind() uses the last state. */
+static struct message estimate_motion(enum model_type type, uint64_t seed)
+{
+    enum { SIDE = 48, STREAM_IN_AND_OUT = 3 };
+    const struct model_scene pictures = {SIDE, SIDE, PITCH, rig.memory, rig.memory + SIDE * PITCH};
+    model_paint(rig.memory, PITCH, 2 * SIDE, 0, 0, 0);
+    for (unsigned i = 1 + MODEL_REFERENCES; i--;)
+        rig_bind_video(i, (struct gen_media_surface_state){.width_minus_1 = SIDE - 1,
+                                                           .height_minus_1 = SIDE - 1,
+                                                           .pitch_minus_1 = PITCH - 1,
+                                                           .format = PLANAR_420_8,
+                                                           .interleaved_chroma = 1,
+                                                           .u_row = SIDE,
+                                                           .address = RIG_ADDRESS + i * (PITCH + 1)});
+    const struct model_message message = model_random_message(&pictures, type, STREAM_IN_AND_OUT, seed);
+    memcpy(&rig.payload, message.m, sizeof message.m);
+    return (struct message){message.sfid, message.descriptor};
+}
+
 static uint8_t *find_layout(enum gen_layout layout)
 {
     switch (layout) {
@@ -157,6 +177,10 @@ static uint8_t *find_layout(enum gen_layout layout)
     case GEN_LAYOUT_SCALER_STATE: return rig_scaler_state();
     case GEN_LAYOUT_ADAPTIVE_STATE: return rig_scaler_state() + GEN_ADAPTIVE_STATE_OFFSET;
     case GEN_LAYOUT_SCALER_PARAMETERS: return rig.payload.bytes + UNIT_REG_BYTES;
+    case GEN_LAYOUT_VME_COSTS: return rig.payload.bytes + 2 * UNIT_REG_BYTES;
+    case GEN_LAYOUT_VME_PATH: return rig.payload.bytes + 4 * UNIT_REG_BYTES;
+    case GEN_LAYOUT_VME_NEIGHBOURS: return rig.payload.bytes + 5 * UNIT_REG_BYTES;
+    case GEN_LAYOUT_VME_RECORD: return rig.payload.bytes + 6 * UNIT_REG_BYTES;
     default: return rig.payload.bytes;
     }
 }
@@ -244,6 +268,33 @@ static void headers_account_for_every_bit(void **state)
     CHECK(SCALER_PARAMETERS, "no_sharpening", scaled_rgb);
 }
 
+/* These messages are the same on all generations, and have so many fields that they are taken at random until
+ * each field has had an effect. `type` is 0 for all types in turn. */
+static void check_motion_layout(enum gen_layout layout, enum model_type type)
+{
+    const struct gen_named_field *fields = gen_layout_fields(layout);
+    bool has_effect[MAX_FIELDS] = {false};
+    for (uint64_t k = 0, seed = 0; fields[k].name; seed++) {
+        if (seed == 200)
+            fail_msg("%s of %s changes nothing", fields[k].name, gen_layout_name(layout));
+        const struct message message = estimate_motion(type ? type : 1 + seed % 3, seed);
+        if (layout == GEN_LAYOUT_VME_NEIGHBOURS)
+            rig.payload.dwords[5][1] &= ~(1u << 9); /* without an intra check they are not looked at */
+        flip_each_bit(layout, GEN_VME_CONTROLS_BYTES, message, has_effect);
+        while (fields[k].name && (has_effect[k] || fields[k].field.treatment != GEN_MODELLED))
+            k++;
+    }
+}
+
+static void motion_estimation_accounts_for_every_bit(void **state)
+{
+    check_motion_layout(GEN_LAYOUT_VME_CONTROLS, 0);
+    check_motion_layout(GEN_LAYOUT_VME_COSTS, 0);
+    check_motion_layout(GEN_LAYOUT_VME_PATH, MODEL_IME);
+    check_motion_layout(GEN_LAYOUT_VME_RECORD, MODEL_IME);
+    check_motion_layout(GEN_LAYOUT_VME_NEIGHBOURS, MODEL_SIC);
+}
+
 /* One message of each family, with the bits that leave its decoded form as it is. */
 static const struct {
     uint32_t sfid, descriptor, ignored;
@@ -265,6 +316,8 @@ static const struct {
     {GEN_SFID_DATA1, 0x0E8761FF},                   /* A64 float atomic */
     {GEN_SFID_SAMPLER, SAMPLE_LOD},
     {GEN_SFID_SAMPLER, SCALE_8X8},
+    {GEN_SFID_VME, 0x14B9C000},
+    {GEN_SFID_VME_REFINE, 0x10786000},
     {GEN_SFID_GATEWAY, 0x02000004, 3 << 15},         /* barrier */
     {GEN_SFID_SPAWNER, 0x02000010, 1 << 4 | 1 << 1}, /* end of thread */
 };
@@ -313,8 +366,11 @@ static void a_refused_descriptor_names_the_cause(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        rig_test(surface_states_account_for_every_bit), rig_test(sampler_states_account_for_every_bit),
-        rig_test(headers_account_for_every_bit),        rig_test(descriptors_account_for_every_bit),
+        rig_test(surface_states_account_for_every_bit),
+        rig_test(sampler_states_account_for_every_bit),
+        rig_test(headers_account_for_every_bit),
+        rig_test(descriptors_account_for_every_bit),
+        rig_test(motion_estimation_accounts_for_every_bit),
         rig_test(a_refused_descriptor_names_the_cause),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
