@@ -36,11 +36,11 @@
             rows[15][i] = c / 5 % 100;                                                                       \
         }                                                                                                    \
     }
-/* NOLINTBEGIN(bugprone-signed-char-misuse): C's promotions are the point */
+/* NOLINTBEGIN(bugprone-signed-char-misuse,cert-str34-c): C's promotions are the point */
 INTEGERS(bytes, uint8_t, int8_t, int)
 INTEGERS(words, int16_t, uint16_t, int)
 INTEGERS(dwords, int32_t, uint32_t, uint32_t)
-/* NOLINTEND(bugprone-signed-char-misuse) */
+/* NOLINTEND(bugprone-signed-char-misuse,cert-str34-c) */
 
 static void divisions(const union block *in, union block *out)
 {
