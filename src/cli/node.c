@@ -120,6 +120,11 @@ static _Noreturn void end_like(int status, const sigset_t *signals)
     exit(STATUS_SIGNAL + WTERMSIG(status));
 }
 
+/* Under CM_LOG=1, the line that a trial device logs would pass for the command's. */
+static void keep_quiet(void *context, enum cm_log_level level, const char *message)
+{
+}
+
 static enum exit_status run_under_node(const struct invocation *invocation, struct error *error)
 {
     const struct gen_info *gen = choose_platform(invocation, error);
@@ -130,6 +135,7 @@ static enum exit_status run_under_node(const struct invocation *invocation, stru
     struct cm_device_params trial = invocation->device;
     struct cm_device_info info;
     trial.name = VIRTUAL;
+    trial.log = keep_quiet;
     if (!client_describe_device(trial, &info, error))
         return STATUS_FAILED;
 
