@@ -3,7 +3,7 @@
  * The library makes its vtables from these lists, and test/igfxcmrt/slots.cpp compiles the same lists against
  * Intel's header, which checks each row. So this file includes no cm_rt.h of its own.
  *
- * A row is S(method, parameter types...). A row with A has an array of objects among its parameters. */
+ * A row is S(method, parameter types...). A row with H has a hand-written function in vtables.cpp. */
 #pragma once
 
 namespace igfxcmrt
@@ -35,12 +35,12 @@ template <class Parameter> using passed_as = typename passed<Parameter>::type;
     C(CmThreadGroupSpace) C(CmBuffer) C(CmBufferUP) C(CmBufferSVM) C(CmBufferStateless) C(CmSurface2D) \
     C(CmSurface2DUP) C(CmSurface2DStateless) C(CmSurface3D) C(CmSampler) C(CmSampler8x8) C(CmVebox)
 
-#define SLOTS_CmDevice(S, A) \
+#define SLOTS_CmDevice(S, H) \
     S(CreateBuffer, UINT, CmBuffer *&) \
     S(CreateSurface2D, UINT, UINT, CM_SURFACE_FORMAT, CmSurface2D *&) \
     S(CreateSurface3D, UINT, UINT, UINT, CM_SURFACE_FORMAT, CmSurface3D *&) \
     S(CreateSurface2D, VASurfaceID, CmSurface2D *&) \
-    A(CreateSurface2D, VASurfaceID *, UINT, CmSurface2D **) \
+    H(CreateSurface2D, VASurfaceID *, UINT, CmSurface2D **) \
     S(DestroySurface, destroyed<CmBuffer>) \
     S(DestroySurface, destroyed<CmSurface2D>) \
     S(DestroySurface, destroyed<CmSurface3D>) \
@@ -62,7 +62,7 @@ template <class Parameter> using passed_as = typename passed<Parameter>::type;
     S(GetSurface2DInfo, UINT, UINT, CM_SURFACE_FORMAT, UINT &, UINT &) \
     S(CreateSurface2DUP, UINT, UINT, CM_SURFACE_FORMAT, void *, CmSurface2DUP *&) \
     S(DestroySurface2DUP, destroyed<CmSurface2DUP>) \
-    A(CreateVmeSurfaceG7_5, CmSurface2D *, CmSurface2D **, CmSurface2D **, UINT, UINT, SurfaceIndex *&) \
+    H(CreateVmeSurfaceG7_5, CmSurface2D *, CmSurface2D **, CmSurface2D **, UINT, UINT, SurfaceIndex *&) \
     S(DestroyVmeSurfaceG7_5, SurfaceIndex *&) \
     S(CreateSampler8x8, const CM_SAMPLER_8X8_DESCR &, CmSampler8x8 *&) \
     S(DestroySampler8x8, destroyed<CmSampler8x8>) \
@@ -88,7 +88,7 @@ template <class Parameter> using passed_as = typename passed<Parameter>::type;
     S(CreateSamplerSurface2DUP, CmSurface2DUP *, SurfaceIndex *&) \
     S(CloneKernel, CmKernel *&, CmKernel *) \
     S(CreateSurface2DAlias, CmSurface2D *, SurfaceIndex *&) \
-    A(CreateHevcVmeSurfaceG10, CmSurface2D *, CmSurface2D **, CmSurface2D **, UINT, UINT, SurfaceIndex *&) \
+    H(CreateHevcVmeSurfaceG10, CmSurface2D *, CmSurface2D **, CmSurface2D **, UINT, UINT, SurfaceIndex *&) \
     S(DestroyHevcVmeSurfaceG10, SurfaceIndex *&) \
     S(CreateSamplerEx, const CM_SAMPLER_STATE_EX &, CmSampler *&) \
     S(FlushPrintBufferIntoFile, const char *) \
@@ -106,7 +106,7 @@ template <class Parameter> using passed_as = typename passed<Parameter>::type;
     S(CreateSurface2DStateless, uint32_t, uint32_t, uint32_t &, CmSurface2DStateless *&) \
     S(DestroySurface2DStateless, destroyed<CmSurface2DStateless>)
 
-#define SLOTS_CmQueue(S, A) \
+#define SLOTS_CmQueue(S, H) \
     S(Enqueue, CmTask *, CmEvent *&, const CmThreadSpace *) \
     S(DestroyEvent, destroyed<CmEvent>) \
     S(EnqueueWithGroup, CmTask *, CmEvent *&, const CmThreadGroupSpace *) \
@@ -128,19 +128,19 @@ template <class Parameter> using passed_as = typename passed<Parameter>::type;
     S(EnqueueWriteBuffer, CmBuffer *, size_t, const BYTE *, uint64_t, CmEvent *, CmEvent *&, UINT) \
     S(SetResidentGroupAndParallelThreadNum, uint32_t, uint32_t)
 
-#define SLOTS_CmEvent(S, A) \
+#define SLOTS_CmEvent(S, H) \
     S(GetStatus, CM_STATUS &) \
     S(GetExecutionTime, UINT64 &) \
-    S(WaitForTaskFinished, DWORD) \
+    H(WaitForTaskFinished, DWORD) \
     S(GetSurfaceDetails, UINT, UINT, CM_SURFACE_DETAILS &) \
     S(GetProfilingInfo, CM_EVENT_PROFILING_INFO, size_t, PVOID, PVOID) \
     S(GetExecutionTickTime, UINT64 &)
 
 /* Intel's header only names these two classes. */
-#define SLOTS_CmProgram(S, A)
-#define SLOTS_CmThreadGroupSpace(S, A)
+#define SLOTS_CmProgram(S, H)
+#define SLOTS_CmThreadGroupSpace(S, H)
 
-#define SLOTS_CmKernel(S, A) \
+#define SLOTS_CmKernel(S, H) \
     S(SetThreadCount, UINT) \
     S(SetKernelArg, UINT, size_t, const void *) \
     S(SetThreadArg, UINT, UINT, size_t, const void *) \
@@ -154,7 +154,7 @@ template <class Parameter> using passed_as = typename passed<Parameter>::type;
     S(QuerySpillSize, UINT &) \
     S(SetKernelArgPointer, UINT, size_t, const void *)
 
-#define SLOTS_CmTask(S, A) \
+#define SLOTS_CmTask(S, H) \
     S(AddKernel, CmKernel *) \
     S(Reset) \
     S(AddSync) \
@@ -165,7 +165,7 @@ template <class Parameter> using passed_as = typename passed<Parameter>::type;
     S(GetProperty, CM_TASK_CONFIG &) \
     S(AddSyncEx, const CM_KERNEL_SYNC_CONFIG *)
 
-#define SLOTS_CmThreadSpace(S, A) \
+#define SLOTS_CmThreadSpace(S, H) \
     S(AssociateThread, UINT, UINT, CmKernel *, UINT) \
     S(SelectThreadDependencyPattern, CM_DEPENDENCY_PATTERN) \
     S(AssociateThreadWithMask, UINT, UINT, CmKernel *, UINT, BYTE) \
@@ -178,7 +178,7 @@ template <class Parameter> using passed_as = typename passed<Parameter>::type;
     S(SelectThreadDependencyVectors, CM_DEPENDENCY) \
     S(SetThreadSpaceOrder, UINT, CM_THREAD_PARAM *)
 
-#define SLOTS_CmBuffer(S, A) \
+#define SLOTS_CmBuffer(S, H) \
     S(GetIndex, SurfaceIndex *&) \
     S(ReadSurface, BYTE *, CmEvent *, UINT64) \
     S(WriteSurface, const BYTE *, CmEvent *, UINT64) \
@@ -186,21 +186,21 @@ template <class Parameter> using passed_as = typename passed<Parameter>::type;
     S(SelectMemoryObjectControlSetting, MEMORY_OBJECT_CONTROL) \
     S(SetSurfaceStateParam, SurfaceIndex *, const CM_BUFFER_STATE_PARAM *)
 
-#define SLOTS_CmBufferUP(S, A) \
+#define SLOTS_CmBufferUP(S, H) \
     S(GetIndex, SurfaceIndex *&) \
     S(SelectMemoryObjectControlSetting, MEMORY_OBJECT_CONTROL)
 
-#define SLOTS_CmBufferSVM(S, A) \
+#define SLOTS_CmBufferSVM(S, H) \
     S(GetIndex, SurfaceIndex *&) \
     S(GetAddress, void *&)
 
-#define SLOTS_CmBufferStateless(S, A) \
+#define SLOTS_CmBufferStateless(S, H) \
     S(GetGfxAddress, uint64_t &) \
     S(GetSysAddress, void *&) \
     S(ReadSurface, BYTE *, CmEvent *, uint64_t) \
     S(WriteSurface, const BYTE *, CmEvent *, uint64_t)
 
-#define SLOTS_CmSurface2D(S, A) \
+#define SLOTS_CmSurface2D(S, H) \
     S(GetIndex, SurfaceIndex *&) \
     S(ReadSurface, BYTE *, CmEvent *, UINT64) \
     S(WriteSurface, const BYTE *, CmEvent *, UINT64) \
@@ -214,30 +214,30 @@ template <class Parameter> using passed_as = typename passed<Parameter>::type;
     S(SetProperty, CM_FRAME_TYPE) \
     S(SetSurfaceStateParam, SurfaceIndex *, const CM_SURFACE2D_STATE_PARAM *)
 
-#define SLOTS_CmSurface2DUP(S, A) \
+#define SLOTS_CmSurface2DUP(S, H) \
     S(GetIndex, SurfaceIndex *&) \
     S(SelectMemoryObjectControlSetting, MEMORY_OBJECT_CONTROL) \
     S(SetProperty, CM_FRAME_TYPE)
 
-#define SLOTS_CmSurface2DStateless(S, A) \
+#define SLOTS_CmSurface2DStateless(S, H) \
     S(GetGfxAddress, uint64_t &) \
     S(ReadSurface, BYTE *, CmEvent *, uint64_t) \
     S(WriteSurface, const BYTE *, CmEvent *, uint64_t)
 
-#define SLOTS_CmSurface3D(S, A) \
+#define SLOTS_CmSurface3D(S, H) \
     S(GetIndex, SurfaceIndex *&) \
     S(ReadSurface, BYTE *, CmEvent *, UINT64) \
     S(WriteSurface, const BYTE *, CmEvent *, UINT64) \
     S(InitSurface, DWORD, CmEvent *) \
     S(SelectMemoryObjectControlSetting, MEMORY_OBJECT_CONTROL)
 
-#define SLOTS_CmSampler(S, A) \
+#define SLOTS_CmSampler(S, H) \
     S(GetIndex, SamplerIndex *&)
 
-#define SLOTS_CmSampler8x8(S, A) \
+#define SLOTS_CmSampler8x8(S, H) \
     S(GetIndex, SamplerIndex *&)
 
-#define SLOTS_CmVebox(S, A) \
+#define SLOTS_CmVebox(S, H) \
     S(SetState, CM_VEBOX_STATE &) \
     S(SetCurFrameInputSurface, CmSurface2D *) \
     S(SetCurFrameInputSurfaceControlBits, WORD) \

@@ -12,7 +12,7 @@ namespace
 
 constexpr size_t slots_before_methods = 2;
 
-/* ---- The methods that take arrays of objects ---- */
+/* ---- The methods that forward() cannot serve ---- */
 
 /* The handles of `count` proxies. It gives NULL for NULL. */
 template <proxied Object> class unwrapped_array
@@ -34,9 +34,8 @@ private:
 
 /* The two ways to create a VME surface. */
 template <class Method>
-INT forward_arrays(CmDevice *self, CmSurface2D *current, CmSurface2D **forward_references,
-                   CmSurface2D **backward_references, UINT forward_count, UINT backward_count,
-                   SurfaceIndex *&index)
+INT by_hand(CmDevice *self, CmSurface2D *current, CmSurface2D **forward_references,
+            CmSurface2D **backward_references, UINT forward_count, UINT backward_count, SurfaceIndex *&index)
 {
     try {
         unwrapped_array before(forward_references, forward_count), after(backward_references, backward_count);
@@ -49,8 +48,7 @@ INT forward_arrays(CmDevice *self, CmSurface2D *current, CmSurface2D **forward_r
 }
 
 /* Importing many VA surfaces. */
-template <class Method>
-INT forward_arrays(CmDevice *self, VASurfaceID *ids, UINT count, CmSurface2D **surfaces)
+template <class Method> INT by_hand(CmDevice *self, VASurfaceID *ids, UINT count, CmSurface2D **surfaces)
 {
     INT status = Method()(unwrap(self), ids, count, surfaces);
     for (UINT i = 0; !status && i < count; i++)
@@ -58,9 +56,25 @@ INT forward_arrays(CmDevice *self, VASurfaceID *ids, UINT count, CmSurface2D **s
     return status;
 }
 
-template <class Method, class Class, class... Parameters> slot array_slot()
+bool is_on_virtual_gpu(CmEvent *event)
 {
-    INT (*function)(Class *, Parameters...) = forward_arrays<Method>;
+    cm_device *device;
+    auto info = cm_cxx::sized<cm_device_info>();
+    return !cm_handle_get_device(event, &device) && !cm_device_get_info(device, &info) && info.engine[0];
+}
+
+/* Waiting for a task. The default timeout of 2 s is compiled into programs, which take its end for a hang. A
+ * virtual GPU can need longer for honest work, and has its own limit for hangs. */
+template <class Method> INT by_hand(CmEvent *self, DWORD timeout_ms)
+{
+    if (timeout_ms == CM_MAX_TIMEOUT_MS && is_on_virtual_gpu(unwrap(self)))
+        timeout_ms = CM_FOREVER;
+    return forward<Method, CmEvent, DWORD>(self, timeout_ms);
+}
+
+template <class Method, class Class, class... Parameters> slot hand_written_slot()
+{
+    INT (*function)(Class *, Parameters...) = by_hand<Method>;
     return reinterpret_cast<slot>(function);
 }
 
@@ -99,15 +113,15 @@ template <> const slot *vtable<SamplerIndex>()
 /* ---- The classes ---- */
 
 #define SLOT(name, ...) reinterpret_cast<slot>(forward<METHOD(name), Self __VA_OPT__(, ) __VA_ARGS__>),
-#define ARRAY_SLOT(name, ...) array_slot<METHOD(name), Self, __VA_ARGS__>(),
+#define HAND_WRITTEN(name, ...) hand_written_slot<METHOD(name), Self, __VA_ARGS__>(),
 
 /* The inline classes have Intel's names, so their type information satisfies a program's -fsanitize=vptr. */
-#define DEFINE(Class)                                                                          \
-    template <> const slot *vtable<Class>()                                                    \
-    {                                                                                          \
-        using Self = Class;                                                                    \
-        static const slot table[] = {nullptr, &typeid(Self), SLOTS_##Class(SLOT, ARRAY_SLOT)}; \
-        return table + slots_before_methods;                                                   \
+#define DEFINE(Class)                                                                            \
+    template <> const slot *vtable<Class>()                                                      \
+    {                                                                                            \
+        using Self = Class;                                                                      \
+        static const slot table[] = {nullptr, &typeid(Self), SLOTS_##Class(SLOT, HAND_WRITTEN)}; \
+        return table + slots_before_methods;                                                     \
     }
 CLASSES(DEFINE)
 

@@ -359,6 +359,32 @@ static void events()
     DESTROY(device->DestroyKernel, kernel);
 }
 
+static void default_timeout()
+{
+    CmEvent *event = nullptr;
+    CALL(queue->Enqueue(task_of(counter(make_buffer({0}), 1, 1)), event, make_space(1, 1)));
+    CALL(event->WaitForTaskFinished());
+}
+
+/* Its task takes longer than the default timeout, so it fails on Intel's library. */
+static void slow_task()
+{
+    alignas(4096) static UINT flag[1024];
+    CmBufferUP *shared = nullptr;
+    CmEvent *event = nullptr;
+    CALL(device->CreateBufferUP(sizeof flag, flag, shared));
+    CmKernel *kernel = load_kernel(device, folder, "await");
+    set_surface(kernel, 0, shared);
+    CALL(queue->Enqueue(task_of(kernel), event, make_space(1, 1)));
+    CHECK(event->WaitForTaskFinished(10) == CM_EXCEED_MAX_TIMEOUT);
+    std::thread releaser([] {
+        usleep(1000 * (CM_MAX_TIMEOUT_MS + 200));
+        __atomic_store_n(flag, 1, __ATOMIC_RELEASE);
+    });
+    CALL(event->WaitForTaskFinished());
+    releaser.join();
+}
+
 static void threads()
 {
     auto work = [](CmKernel *kernel, CmBuffer *out) {
@@ -492,9 +518,10 @@ int main(int argc, char **argv)
 {
 #define SCENARIO(name) std::pair(#name, &name)
     static const std::pair<const char *, void (*)()> scenarios[] = {
-        SCENARIO(surfaces),  SCENARIO(indexes), SCENARIO(samplers),    SCENARIO(media_units),
-        SCENARIO(addresses), SCENARIO(spaces),  SCENARIO(events),      SCENARIO(threads),
-        SCENARIO(functions), SCENARIO(devices), SCENARIO(va_surfaces),
+        SCENARIO(surfaces),        SCENARIO(indexes),   SCENARIO(samplers),  SCENARIO(media_units),
+        SCENARIO(addresses),       SCENARIO(spaces),    SCENARIO(events),    SCENARIO(threads),
+        SCENARIO(default_timeout), SCENARIO(slow_task), SCENARIO(functions), SCENARIO(devices),
+        SCENARIO(va_surfaces),
     };
     CHECK(argc == 3);
     folder = argv[1];

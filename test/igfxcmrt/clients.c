@@ -31,6 +31,20 @@ static void one_of_intels_kernels_runs_on_the_default_device(void **state)
     assert_string_equal(shell(LIBRARIES "unset CM_DEVICE; on \"$ours\" '" KERNEL_CLIENT "' ."), "right\n");
 }
 
+/* The copies of the libraries find the slow compiler beside them. */
+static void intels_library_does_not_take_compiling_for_a_hang(void **state)
+{
+    skip_if_sanitized();
+    require_file(MEDIA_DRIVER);
+    require_file(STAND_IN_DIR "/../cmrt-compiler");
+    shell("parts='" STAND_IN_DIR "/..'; mkdir slow; cp \"$parts\"/libcmrt{.so.2,-vgpu.so,-node.so} slow;"
+          "printf '#!/bin/sh\\nsleep 2.2; touch compiled; exec \"%%s\" \"$@\"' \"$parts/cmrt-compiler\" > "
+          "slow/cmrt-compiler;"
+          "chmod +x slow/cmrt-compiler;"
+          "LD_LIBRARY_PATH=$PWD/slow CM_ENGINE=jit CM_CACHE_MB=0 " ON_THE_NODE RUN_CLIENT " default_timeout;"
+          "test -e compiled");
+}
+
 static void the_log_says_why_a_call_failed(void **state)
 {
     assert_contains(
@@ -77,6 +91,8 @@ int main(void)
         BOTH(functions),
         BOTH(devices),
         COMPARED(va_surfaces),
+        ALONE(slow_task),
+        cmocka_unit_test(intels_library_does_not_take_compiling_for_a_hang),
         cmocka_unit_test(one_of_intels_kernels_runs_on_the_default_device),
         cmocka_unit_test(the_log_says_why_a_call_failed),
         cmocka_unit_test(it_exports_intels_functions_under_intels_name),

@@ -1,5 +1,6 @@
 /* Debian's sample_vpp under the node, on Media SDK and on oneVPL. Each case must give the same bytes on the
- * stand-in as on Intel's library, and the bytes that FFmpeg gives for that operation. */
+ * stand-in as on Intel's library, and where FFmpeg has the operation, its bytes too. */
+#include "build_config.h"
 #include "libraries.h"
 #include "support/folder.h"
 #include "support/shell.h"
@@ -100,6 +101,42 @@ static void fields_are_split_and_woven_exactly(void **state)
     shell(RAW "expect weave=top");
 }
 
+static void deinterlacing_detects_scenes_with_kernels(void **state)
+{
+    require(*state);
+    assert_contains(process(*state, "tgl", "-spic 0 -dpic 1 -di_mode 12"),
+                    "SubSamplePoint_b SubSamplePoint_t");
+}
+
+static double luma_psnr(const char *file)
+{
+    return strtod(shell(RAW "ffmpeg -nostdin $(raw " SIZE " %s) $(raw " SIZE
+                            " clean.nv12) -lavfi psnr -f null - 2>&1 |"
+                            "sed -n 's/.*PSNR y:\\([0-9.]*\\).*/\\1/p'",
+                        file),
+                  NULL);
+}
+
+/* The picture pans, so only frames that are matched by their motion can be averaged. */
+static void mctf_raises_the_psnr_of_a_noisy_clip(void **state)
+{
+    require(*state);
+    /* Under load the interpreter takes longer than the 2 s after which Intel's library gives up. */
+    if (!HAVE_JIT) {
+        print_message("# the JIT is not built\n");
+        skip();
+    }
+    setenv("CM_ENGINE", "jit", 1);
+    shell(RAW "ff -y -f lavfi -i mandelbrot=s=256x128,trim=end_frame=1,loop=-1:1,gblur=sigma=1,"
+              "crop=192:96:2*n:n,format=nv12 -frames 6 -f rawvideo clean.nv12;"
+              "ff -y $(raw " SIZE " clean.nv12) -vf noise=c0s=8:allf=t -pix_fmt nv12 -f rawvideo in.nv12");
+    assert_contains(process(*state, "tgl", "-mctf 10 -iopattern d3d_to_d3d"), "MeP16bi_1MV2_MRE_8x8");
+    shell("test $(stat -c %%s out.nv12) = $(stat -c %%s in.nv12)");
+    double noisy = luma_psnr("in.nv12"), filtered = luma_psnr("out.nv12");
+    print_message("# luma goes from %.2f to %.2f dB\n", noisy, filtered);
+    assert_true(noisy > 30 && filtered > noisy + 1);
+}
+
 #define ON(runtime, test)                                              \
     {                                                                  \
         #test "_on_" #runtime, test, .initial_state = (void *)&runtime \
@@ -113,6 +150,8 @@ int main(void)
         ON_BOTH(gpu_copies_around_a_conversion_equal_the_cpus),
         ON_BOTH(a_mirror_is_exact),
         ON_BOTH(fields_are_split_and_woven_exactly),
+        ON_BOTH(deinterlacing_detects_scenes_with_kernels),
+        ON_BOTH(mctf_raises_the_psnr_of_a_noisy_clip),
     };
     return cmocka_run_group_tests(tests, folder_enter, folder_leave);
 }

@@ -271,9 +271,14 @@ static const struct vgpu_kernel *prepare(struct cs *cs)
         return engine->ops->prepare(engine, &cs->dispatch, cs->error);
     uint64_t start = clock_now_ns();
     uint64_t deadline = cs_watchdog_set(&cs->watchdog, CLOCK_NEVER);
+    _Atomic int64_t *clock = &cs->status->compile_clock_ns;
+    int64_t earlier = atomic_load_explicit(clock, memory_order_relaxed);
+    atomic_store_explicit(clock, earlier - (int64_t)start, memory_order_relaxed);
     const struct vgpu_kernel *kernel = engine->ops->prepare(engine, &cs->dispatch, cs->error);
+    uint64_t spent = clock_now_ns() - start;
+    atomic_store_explicit(clock, earlier + (int64_t)spent, memory_order_relaxed);
     if (deadline != CLOCK_NEVER)
-        cs_watchdog_set(&cs->watchdog, deadline + (clock_now_ns() - start));
+        cs_watchdog_set(&cs->watchdog, deadline + spent);
     return kernel;
 }
 

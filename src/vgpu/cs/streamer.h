@@ -101,7 +101,17 @@ struct cs_status {
     _Alignas(CS_PAGE_BYTES) atomic_uint stop;
     _Alignas(CS_CACHE_LINE) atomic_bool workers_busy; /* waiters should stop spinning, to free their cores */
     _Alignas(CS_CACHE_LINE) _Atomic uint64_t dispatches, threads; /* how many have run to their end */
+    /* The time that batches have spent compiling. While one does, the time at which it began is subtracted,
+     * which makes this negative. */
+    _Atomic int64_t compile_clock_ns;
 };
+
+/* All the time that batches have spent compiling, up to `now_ns`. */
+static inline int64_t cs_compile_time_ns(const struct cs_status *status, uint64_t now_ns)
+{
+    int64_t clock = status->compile_clock_ns;
+    return clock < 0 ? clock + (int64_t)now_ns : clock;
+}
 
 struct cs;
 

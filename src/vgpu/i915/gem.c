@@ -259,7 +259,10 @@ int ioctl_gem_busy(struct vgpu_file *file, void *argument)
     return result;
 }
 
-/* A negative timeout waits for ever, and 0 only polls. The time that is left is written back. */
+/* A negative timeout waits for ever, and 0 only polls. The time that is left is written back.
+ *
+ * Drivers take the end of a long timeout for a hang: Media SDK gives up after 2 s. A real GPU compiles
+ * nothing, so from a second up the time to compile does not count. */
 int ioctl_gem_wait(struct vgpu_file *file, void *argument)
 {
     struct drm_i915_gem_wait *wait = argument;
@@ -270,7 +273,9 @@ int ioctl_gem_wait(struct vgpu_file *file, void *argument)
         return result;
 
     uint64_t deadline = wait->timeout_ns < 0 ? CLOCK_NEVER : clock_now_ns() + (uint64_t)wait->timeout_ns;
-    bool idle = wait->timeout_ns && i915_object_wait(object, I915_ANY_USE, deadline);
+    bool idle = wait->timeout_ns >= NS_PER_S
+                    ? i915_object_wait_past_compiles(object, &deadline)
+                    : wait->timeout_ns && i915_object_wait(object, I915_ANY_USE, deadline);
     if (wait->timeout_ns > 0) {
         uint64_t now = clock_now_ns();
         wait->timeout_ns = idle && now < deadline ? (int64_t)(deadline - now) : 0;

@@ -324,5 +324,7 @@ bool i915_object_is_busy(const struct i915_object *object, enum i915_usage usage
  * may be CLOCK_NEVER; false when it has passed. */
 void i915_request_wait(struct i915_gpu *gpu, uint64_t number);
 bool i915_object_wait(const struct i915_object *object, enum i915_usage usage, uint64_t deadline_ns);
+/* For any use. The deadline moves back by the time that batches spend compiling meanwhile. */
+bool i915_object_wait_past_compiles(const struct i915_object *object, uint64_t *deadline_ns);
 void i915_file_wait(struct vgpu_file *file);
 bool i915_ring_wait_progress(struct i915_gpu *gpu, unsigned seen, uint64_t deadline_ns);

@@ -109,6 +109,22 @@ bool i915_object_wait(const struct i915_object *object, enum i915_usage usage, u
     return wait_for(object->gpu, &work, deadline_ns);
 }
 
+bool i915_object_wait_past_compiles(const struct i915_object *object, uint64_t *deadline_ns)
+{
+    const int64_t least_extension_ns = 100 * (int64_t)NS_PER_MS;
+    struct i915_gpu *gpu = object->gpu;
+    const struct work work = users_of(object, I915_ANY_USE);
+    int64_t counted_ns = cs_compile_time_ns(&gpu->ring.status, clock_now_ns());
+    while (!wait_for(gpu, &work, *deadline_ns)) {
+        int64_t extension_ns = cs_compile_time_ns(&gpu->ring.status, clock_now_ns()) - counted_ns;
+        if (extension_ns < least_extension_ns)
+            return false;
+        counted_ns += extension_ns;
+        *deadline_ns += extension_ns;
+    }
+    return true;
+}
+
 void i915_file_wait(struct vgpu_file *file)
 {
     wait_for(file->gpu, &(struct work){.last = file->last_request, .file = file}, CLOCK_NEVER);
