@@ -41,6 +41,15 @@ struct eu_integer_format {
 
 struct eu_integer_format eu_integer_format(const struct eu_operand *source);
 
+/* The negate modifier leaves the most negative dword or qword as it is, unless that lies in an accumulator
+ * (lower_sub_sat() in Mesa's brw_fs.cpp). Narrower sources are widened first: Intel's compiler subtracts two
+ * words into a dword with it. */
+static inline bool eu_negation_wraps(const struct eu_operand *source)
+{
+    struct eu_integer_format format = eu_integer_format(source);
+    return format.is_signed && format.bits >= 32 && format.bits == 8 * eu_type_bytes(source->type);
+}
+
 /* `shr` takes its source as unsigned, except that a word channel keeps its sign. Intel's colour conversion
  * ends a sum of products with a saturating `shr`, which must give 0 for a negative sum (media-driver,
  * CSC_444_16.asm). */

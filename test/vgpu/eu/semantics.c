@@ -52,8 +52,12 @@ static const struct example examples[] = {
      "add (4) (sat)r10:d r1:d r2:d\n add (4) r10.4:d r1:d r2:d\n mov (4) (sat)r11<4>:ub r2:d\n mov (4) (sat)r11.4:d -r1:d\n"
      "add (4) (sat)r12:ud r1:ud r2:d\n avg (4) r12.4:d r1:d r2:d",
      {{0x7FFFFFFF, MINUS, 5, NEG(9)}, {1, NEG(1), 300, 2}},
-     {{0x7FFFFFFF, MINUS, 305, NEG(7), MINUS, 0x7FFFFFFF, 305, NEG(7)}, {1, 0, 255, 2, 0x80000001, 0x7FFFFFFF, NEG(5), 9},
+     {{0x7FFFFFFF, MINUS, 305, NEG(7), MINUS, 0x7FFFFFFF, 305, NEG(7)}, {1, 0, 255, 2, 0x80000001, MINUS, NEG(5), 9},
       {MINUS, 0x7FFFFFFF, 305, NEG(7), 0x40000000, 0xC0000000, 153, NEG(3)}}},
+    /* The first is Mesa's example, and the others are how Intel's compiler writes -x > 5 and a - b of shorts. */
+    {"negation_wraps_a_dword_and_not_a_word", ALL,
+     "add (2) (sat)r10:d r2:d -r1:d\n cmp (2) (gt)f0.0 r11:d -r1:d 5:w\n add (2) r12:d r2:w -r1.1<2;1,0>:w",
+     {{MINUS, MINUS + 1}}, {{MINUS, 0x7FFFFFFF}, {0, NEG(1)}, {32768, 32768}}},
     {"shifts_and_logic", ALL,
      "shl (4) r10:d r1:d r2:d\n asr (4) r10.4:d r1:d r2:d\n shr (4) r11:d r1:d r2:d\n and (4) r11.4:d ~r1:d 0xFF:uw\n"
      "xor (2) r12:d r1:d r2:d\n or (2) r12.2:d r1.2<1;1,0>:d r2.2<1;1,0>:d\n not (1) r12.4:d r1:d",

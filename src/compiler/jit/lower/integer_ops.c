@@ -54,8 +54,10 @@ static value_ref add_sources(const struct operation *o)
 {
     struct eu_operand operands[] = {o->inst->src[0], o->inst->src[1]};
     unsigned negated = operands[1].negate ? 1 : 0;
-    bool subtracts = operands[negated].negate;
-    operands[negated].negate = false;
+    bool sees_wrap =
+        eu_negation_wraps(&operands[negated]) && o->demanded_bits > 8 * eu_type_bytes(operands[negated].type);
+    bool subtracts = operands[negated].negate && !sees_wrap;
+    operands[negated].negate &= !subtracts;
     value_ref values[2];
     for (unsigned i = 0; i < 2; i++)
         values[i] = operand_value(o->t, (struct source){.operand = &operands[i],

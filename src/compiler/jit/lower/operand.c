@@ -302,6 +302,8 @@ value_ref operand_value(struct translation *t, struct source source)
         value = eu_ops[t->inst->op].traits & EU_BITWISE
                     ? int_not(value, ALL_BITS)
                     : int_negate(value, source.demanded_bits ? source.demanded_bits : ALL_BITS);
+    if (operand->negate && eu_negation_wraps(operand) && !ignores_high_bits)
+        value = value_wrap(value, format.bits, true);
     return value;
 }
 

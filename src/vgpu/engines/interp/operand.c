@@ -105,6 +105,8 @@ struct eu_value operand_read(const struct eu_thread *thread, const struct eu_ope
         value = -value;
     if (operand->negate)
         value = eu_ops[thread->inst->op].traits & EU_BITWISE ? ~value : -value;
+    if (operand->negate && eu_negation_wraps(operand))
+        value = integer_wrap((uint64_t)value, format.bits, true);
     return (struct eu_value){.integer = value};
 }
 
