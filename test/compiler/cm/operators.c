@@ -158,6 +158,8 @@ static void widened_negations(const union block *in, union block *out)
         out->s64[i] = (int32_t)-in->u32[i];
         out->s64[8 + i] = (int64_t)(int32_t)-in->u32[16 + i] + 5;
         out->f32[32 + i] = (float)(int32_t)-in->u32[32 + i];
+        out->s64[24 + i] = -(int64_t)(int32_t)in->u32[i];
+        out->s64[32 + i] = (int64_t)(int32_t)in->u32[16 + i] - (int32_t)in->u32[32 + i];
     }
 }
 

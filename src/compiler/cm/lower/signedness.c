@@ -55,6 +55,12 @@ static bool extends_signed_byte(LLVMValueRef instruction)
            element_type(LLVMTypeOf(LLVMGetOperand(instruction, 0))) == LLVMInt8Type();
 }
 
+static bool extends_signed_dword(LLVMValueRef instruction)
+{
+    return opcode_of(instruction) == LLVMSExt &&
+           element_type(LLVMTypeOf(LLVMGetOperand(instruction, 0))) == LLVMInt32Type();
+}
+
 static bool may_stay_negative(LLVMValueRef instruction)
 {
     const char *callee = callee_name(instruction);
@@ -197,7 +203,7 @@ static bool is_compared_with_zero(LLVMValueRef value)
 }
 
 struct suspects {
-    void *negative, *from_byte, *cut, *negated;
+    void *negative, *from_byte, *from_dword, *cut, *negated;
 };
 
 static bool needs_separation(const struct suspects *suspects, LLVMValueRef user, unsigned index)
@@ -226,9 +232,13 @@ static bool needs_separation(const struct suspects *suspects, LLVMValueRef user,
                map_find(&suspects->negative, operand, 0);
     case LLVMSExt:
     case LLVMSIToFP:
-        /* As a source modifier, the negation of INT_MIN would not wrap. */
+        /* The back end could extend first, and the negation of INT_MIN would then not wrap. */
         return element_type(LLVMTypeOf(operand)) == LLVMInt32Type() &&
                map_find(&suspects->negated, operand, 0);
+    case LLVMSub:
+        /* The other way round: a source modifier would negate the dword, and INT_MIN would wrap. */
+        return index == 1 && element_type(LLVMTypeOf(operand)) == LLVMInt64Type() &&
+               map_find(&suspects->from_dword, operand, 0);
     case LLVMMul: return is_risky_factor(operand, LLVMGetOperand(user, !index));
     case LLVMUIToFP: return map_find(&suspects->negative, operand, 0);
     case LLVMCall:
@@ -242,6 +252,7 @@ void protect_signedness(struct lowering *lowering)
     struct values all = instructions_of(lowering->kernel->function);
     const struct suspects suspects = {find_suspects(&all, may_make_negative),
                                       find_suspects(&all, extends_signed_byte),
+                                      find_suspects(&all, extends_signed_dword),
                                       find_suspects(&all, cuts_arithmetic), find_suspects(&all, may_negate)};
     for (size_t i = 0; i < all.count; i++)
         for (unsigned k = 0; k < (unsigned)LLVMGetNumOperands(all.items[i]); k++)
@@ -255,5 +266,6 @@ void protect_signedness(struct lowering *lowering)
     map_free(suspects.cut);
     map_free(suspects.negative);
     map_free(suspects.from_byte);
+    map_free(suspects.from_dword);
     free((void *)all.items);
 }
