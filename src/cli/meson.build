@@ -52,6 +52,7 @@ if meson.can_run_host_binaries()
     install: true, install_dir: get_option('mandir') / 'man1')
 endif
 
-# For the kernels of tests and benchmarks.
+# For the kernels of tests and benchmarks. A build with sanitizers stays here and runs few of them, so it compiles none ahead.
+embed_mode = get_option('b_sanitize') == 'none' ? ['--build', cmrt.full_path()] : ['--source']
 embed_kernels = generator(embed_script, output: '@BASENAME@_program.c', depends: [cmrt, vgpu_module, igc_helper],
-  arguments: ['@INPUT@', '@OUTPUT@', '--build', cmrt.full_path()])
+  arguments: ['@INPUT@', '@OUTPUT@', embed_mode])
