@@ -4,9 +4,12 @@
  *     same_task KERNEL_FOLDER    with Intel's MbCopyFieLd.isa in the working folder */
 #include "../cxx/client.h"
 
+#include <vector>
+
 static CmDevice *device;
 static CmQueue *queue;
 static const char *folder;
+static std::vector<void *> surface_memory;
 
 static CmBuffer *buffer_of(UINT size)
 {
@@ -38,7 +41,8 @@ static CmSurface2DUP *linear_surface(UINT width, UINT height, CM_SURFACE_FORMAT 
     UINT pitch = 0, size = 0;
     CmSurface2DUP *surface = nullptr;
     CALL(device->GetSurface2DInfo(width, height, format, pitch, size));
-    CALL(device->CreateSurface2DUP(width, height, format, CM_ALIGNED_MALLOC(size, 4096), surface));
+    surface_memory.push_back(CM_ALIGNED_MALLOC(size, 4096));
+    CALL(device->CreateSurface2DUP(width, height, format, surface_memory.back(), surface));
     return surface;
 }
 
@@ -231,4 +235,6 @@ int main(int argc, char **argv)
     run_thread_arguments();
     run_samplers();
     CALL(DestroyCmDevice(device));
+    for (void *memory : surface_memory)
+        CM_ALIGNED_FREE(memory);
 }
