@@ -15,13 +15,15 @@ struct runtime {
 };
 static const struct runtime media_sdk = {"MSDK", "libmfxhw64.so.1"}, onevpl = {"ONEVPL", "libmfx-gen.so.1.2"};
 
-/*   raw SIZE FILE         the options with which FFmpeg reads a file of NV12 frames
- *   expect FILTERS        fails unless out.nv12 is what these make of in.nv12 */
-#define RAW                                                                          \
-    VIDEO "raw() { echo -f rawvideo -pix_fmt nv12 -s $1 -i $2; };"                   \
-          "expect() { ff $(raw " SIZE                                                \
-          " in.nv12) -vf \"$1\" -fps_mode passthrough -pix_fmt nv12 -f rawvideo - |" \
-          "  cmp - out.nv12; };"
+/*   vpp PLATFORM OPTION...   sample_vpp on in.nv12; the options override its sizes and formats
+ *   raw FILE                 the options with which FFmpeg reads such frames
+ *   expect FILTERS           fails unless out.nv12 is what these make of in.nv12 */
+#define HELPERS                                                                       \
+    LIBRARIES VIDEO                                                                   \
+        "vpp() { cmrt node --device virtual:$1 -- " SAMPLE_VPP " -lib hw -i in.nv12 " \
+        "  -sw 192 -sh 96 -dw 192 -dh 96 -scc nv12 -dcc nv12 \"${@:2}\" >&2; };"      \
+        "raw() { echo -f rawvideo -pix_fmt nv12 -s " SIZE " -i $1; };"                \
+        "expect() { ff $(raw in.nv12) -vf \"$1\" -fps_mode passthrough -f rawvideo - | cmp - out.nv12; };"
 
 static void require(const struct runtime *runtime)
 {
@@ -34,22 +36,20 @@ static void require(const struct runtime *runtime)
     require_file(MEDIA_DRIVER);
     shell_require("ffmpeg");
     setenv("CM_ENGINE", "interp", 1);
-    shell(RAW "ff -y -f lavfi -i testsrc2=s=" SIZE ",format=nv12 -frames 4 -f rawvideo in.nv12");
+    setenv("INTEL_MEDIA_RUNTIME", runtime->name, 1);
+    shell(HELPERS "ff -y -f lavfi -i testsrc2=s=" SIZE ",format=nv12 -frames 4 -f rawvideo in.nv12");
 }
 
-/* Turns in.nv12 into out.nv12 on both libraries. Returns the names of the kernels that ours ran, in one line.
- */
+/* Turns in.nv12 into out.nv12 on both libraries. Returns a line with the kernels that ours has run. */
 static const char *process(const struct runtime *runtime, const char *platform, const char *options)
 {
-    return shell(LIBRARIES
-                 "rm -f *out.nv12; echo > trace.json;"
-                 "vpp() { INTEL_MEDIA_RUNTIME=%1$s on \"$1\" cmrt node --device virtual:%3$s -- " SAMPLE_VPP
-                 "  -lib hw -sw 192 -sh 96 -dw 192 -dh 96 -scc nv12 -dcc nv12 %4$s -i in.nv12 -o $2 >&2;"
-                 "  test \"$(loaded 'libmfx[h-]' | xargs basename)\" = %2$s; };"
-                 "vpp \"$intels\" intels_out.nv12; CM_TRACE=trace.json vpp \"$ours\" out.nv12;"
-                 "test -s out.nv12; cmp intels_out.nv12 out.nv12;"
-                 "sed -n 's/.*\"name\": *\"\\([^\"]*\\)\".*/\\1/p' trace.json | sort -u | xargs",
-                 runtime->name, runtime->library, platform, options);
+    return shell(
+        HELPERS "rm -f *out.nv12; echo > trace.json;"
+                "run() { on \"$1\" vpp %s %s -o $2; test \"$(loaded 'libmfx[h-]' | xargs basename)\" = %s; };"
+                "run \"$intels\" intels_out.nv12; CM_TRACE=trace.json run \"$ours\" out.nv12;"
+                "test -s out.nv12; cmp intels_out.nv12 out.nv12;"
+                "awk -F '\"' '$2 == \"name\" { print $4 }' trace.json | sort -u | xargs",
+        platform, options, runtime->library);
 }
 
 static void gpu_copies_are_exact(void **state)
@@ -73,9 +73,8 @@ static void gpu_copies_around_a_conversion_equal_the_cpus(void **state)
         char options[64];
         snprintf(options, sizeof options, "-dw 128 -dh 64 -dcc %s -gpu_copy 1", cases[i][0]);
         assert_contains(process(*state, "tgl", options), cases[i][1]);
-        shell("INTEL_MEDIA_RUNTIME=MSDK cmrt node --device virtual:tgl -- " SAMPLE_VPP
-              " -lib hw -sw 192 -sh 96 -scc nv12 -dw 128 -dh 64 -dcc %s -i in.nv12 -o by_cpu >&2;"
-              "cmp by_cpu out.nv12",
+        shell(HELPERS
+              "INTEL_MEDIA_RUNTIME=MSDK vpp tgl -dw 128 -dh 64 -dcc %s -o by_cpu; cmp by_cpu out.nv12",
               cases[i][0]);
     }
 }
@@ -87,7 +86,7 @@ static void a_mirror_is_exact(void **state)
     require(*state);
     assert_string_equal(process(*state, "icl", "-mirror 1"),
                         *state == &media_sdk ? "surfaceCopy_write_NV12 surfaceMirror_read_NV12\n" : "\n");
-    shell(RAW "expect hflip");
+    shell(HELPERS "expect hflip");
 }
 
 static void fields_are_split_and_woven_exactly(void **state)
@@ -95,10 +94,10 @@ static void fields_are_split_and_woven_exactly(void **state)
     require(*state);
     assert_string_equal(process(*state, "tgl", "-dh 48 -spic 0 -dpic 3 -iopattern d3d_to_d3d"),
                         "MbCopyFieLd\n");
-    shell(RAW "expect setfield=tff,separatefields");
+    shell(HELPERS "expect setfield=tff,separatefields");
     assert_string_equal(process(*state, "tgl", "-dh 192 -spic 3 -dpic 0 -iopattern d3d_to_d3d"),
                         "MbCopyFieLd\n");
-    shell(RAW "expect weave=top");
+    shell(HELPERS "expect weave=top");
 }
 
 static void deinterlacing_detects_scenes_with_kernels(void **state)
@@ -110,16 +109,17 @@ static void deinterlacing_detects_scenes_with_kernels(void **state)
 
 static double luma_psnr(const char *file)
 {
-    return strtod(shell(RAW "ffmpeg -nostdin $(raw " SIZE " %s) $(raw " SIZE
-                            " clean.nv12) -lavfi psnr -f null - 2>&1 |"
-                            "sed -n 's/.*PSNR y:\\([0-9.]*\\).*/\\1/p'",
-                        file),
-                  NULL);
+    const char *psnr =
+        shell(HELPERS "ffmpeg -nostdin $(raw %s) $(raw clean.nv12) -lavfi psnr -f null - 2>&1 |"
+                      "sed -n 's/.*PSNR y://p'",
+              file);
+    return strtod(psnr, NULL);
 }
 
 /* The picture pans, so only frames that are matched by their motion can be averaged. */
 static void mctf_raises_the_psnr_of_a_noisy_clip(void **state)
 {
+    const char *options = "-mctf 10 -iopattern d3d_to_d3d";
     require(*state);
     /* Under load the interpreter takes longer than the 2 s after which Intel's library gives up. */
     if (!HAVE_JIT) {
@@ -127,10 +127,15 @@ static void mctf_raises_the_psnr_of_a_noisy_clip(void **state)
         skip();
     }
     setenv("CM_ENGINE", "jit", 1);
-    shell(RAW "ff -y -f lavfi -i mandelbrot=s=256x128,trim=end_frame=1,loop=-1:1,gblur=sigma=1,"
-              "crop=192:96:2*n:n,format=nv12 -frames 6 -f rawvideo clean.nv12;"
-              "ff -y $(raw " SIZE " clean.nv12) -vf noise=c0s=8:allf=t -pix_fmt nv12 -f rawvideo in.nv12");
-    assert_contains(process(*state, "tgl", "-mctf 10 -iopattern d3d_to_d3d"), "MeP16bi_1MV2_MRE_8x8");
+    shell(HELPERS "ff -y -f lavfi -i mandelbrot=s=256x128,trim=end_frame=1,loop=-1:1,gblur=sigma=1,"
+                  "crop=192:96:2*n:n,format=nv12 -frames 6 -f rawvideo clean.nv12;"
+                  "ff -y $(raw clean.nv12) -vf noise=c0s=8:allf=t -pix_fmt nv12 -f rawvideo in.nv12");
+    /* The second frame waits only a second for the first, so a run of one frame compiles its kernels before.
+     * That run fails at its end, since MCTF needs two. */
+    shell(HELPERS
+          "for library in \"$intels\" \"$ours\"; do on \"$library\" vpp tgl %s -n 1 -o one || true; done",
+          options);
+    assert_contains(process(*state, "tgl", options), "MeP16bi_1MV2_MRE_8x8");
     shell("test $(stat -c %%s out.nv12) = $(stat -c %%s in.nv12)");
     double noisy = luma_psnr("in.nv12"), filtered = luma_psnr("out.nv12");
     print_message("# luma goes from %.2f to %.2f dB\n", noisy, filtered);
