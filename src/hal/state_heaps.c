@@ -94,8 +94,10 @@ uint32_t hal_write_surface_state(struct hal_builder *builder, const struct hal_b
     return offset;
 }
 
-/* It gets the room of an ordinary surface state, whose second half is zeros. */
-static uint32_t write_media_surface_state(struct hal_builder *builder, const struct hal_binding *binding)
+/* It gets the room of an ordinary surface state, whose second half is zeros. Inlined, this and the next
+ * packer would have every task prepare their constants. */
+__attribute__((noinline)) static uint32_t write_media_surface_state(struct hal_builder *builder,
+                                                                    const struct hal_binding *binding)
 {
     bool is_bottom_field = binding->field == 2;
     uint32_t rows = binding->field ? DIV_ROUND_UP(binding->height - is_bottom_field, 2) : binding->height;
@@ -156,10 +158,9 @@ static void write_binding_table(struct hal_builder *builder, const struct hal_pl
 }
 
 /* Returns the offset of the first SAMPLER_STATE. Each points to a border colour of its own. */
-static uint32_t write_sampler_states(struct hal_builder *builder, const struct hal_kernel *kernel)
+__attribute__((noinline)) static uint32_t write_sampler_states(struct hal_builder *builder,
+                                                               const struct hal_kernel *kernel)
 {
-    if (!kernel->sampler_count && !kernel->sampler8x8_count)
-        return 0;
     uint8_t *memory = builder->batch->memory;
     if (kernel->sampler8x8_count)
         builder->state_end = ALIGN_UP(builder->state_end, HAL_SAMPLER8X8_ALIGNMENT);
@@ -277,7 +278,9 @@ int hal_write_state_heaps(struct hal_builder *builder)
         if (polls)
             table[plan->scoreboard_binding] = hal_write_surface_state(builder, &scoreboard);
         hal_write_payload(builder, plan);
-        uint32_t sampler_offset = write_sampler_states(builder, plan->kernel);
+        uint32_t sampler_offset = plan->kernel->sampler_count || plan->kernel->sampler8x8_count
+                                      ? write_sampler_states(builder, plan->kernel)
+                                      : 0;
         uint32_t descriptor_offset =
             builder->descriptors_start + plan->descriptor * GEN_INTERFACE_DESCRIPTOR_BYTES;
         hal_write_interface_descriptor(builder, plan, descriptor_offset, table_offset, sampler_offset);

@@ -246,8 +246,10 @@ static uint32_t reference_count(const struct surface *surface)
     return surface->references && surface->view_params.unit == CM_UNIT_VME ? surface->references->count : 0;
 }
 
-/* The VME unit finds the references in the entries that follow the source's. */
-static bool bind_media(struct bindings *bindings, uint32_t first, struct surface *surface)
+/* The VME unit finds the references in the entries that follow the source's. This and the other rare
+ * paths are not inlined, which would slow every task. */
+__attribute__((noinline)) static bool bind_media(struct bindings *bindings, uint32_t first,
+                                                 struct surface *surface)
 {
     if (!check_free(bindings, first, entry_count(surface, false) + reference_count(surface)) ||
         !bind_picture(bindings, first, surface, surface))
@@ -425,7 +427,8 @@ static bool bind_handle_at(struct bindings *bindings, uint32_t index, const cm_s
 }
 
 /* The ordinary ones come first, so that each Sampler8x8 is checked against them. */
-static bool bind_fixed_samplers(struct bindings *bindings, const struct fixed_bindings *fixed)
+__attribute__((noinline)) static bool bind_fixed_samplers(struct bindings *bindings,
+                                                          const struct fixed_bindings *fixed)
 {
     for (uint32_t i = 0; i < HAL_MAX_SAMPLERS; i++)
         if (fixed->sampler_mask >> i & 1 && !fixed->samplers[i].sampler8x8 &&
@@ -494,7 +497,7 @@ static void name_bindings(const struct bindings *bindings)
 }
 
 /* A kernel may follow a pointer into any surface whose address the application knows. */
-static bool add_all_addressed(struct bindings *bindings)
+__attribute__((noinline)) static bool add_all_addressed(struct bindings *bindings)
 {
     const struct surface_manager *manager = &bindings->snapshot->device->surfaces;
     struct hal_buffer *buffers = arena_take(
