@@ -44,6 +44,9 @@ const struct gen_format_layout *gen_media_format_layout(unsigned media_format)
         [GEN_MEDIA_R8B8_UNORM] = {2, GEN_CHANNEL_UNORM, {AT(0, 8), NONE, AT(8, 8)}},
         [GEN_MEDIA_A8Y8U8V8_UNORM] = {4, GEN_CHANNEL_UNORM, {AT(0, 8), AT(16, 8), AT(8, 8), AT(24, 8)}},
         [GEN_MEDIA_R16B16_UNORM] = {4, GEN_CHANNEL_UNORM, {AT(0, 16), NONE, AT(16, 16)}},
+        [GEN_MEDIA_Y16_SNORM] = {2, GEN_CHANNEL_SNORM, {NONE, AT(0, 16)}},
+        [GEN_MEDIA_Y16_UNORM_VA] = {2, GEN_CHANNEL_UNORM, {NONE, AT(0, 16)}},
+        [GEN_MEDIA_Y1_UNORM] = {1, GEN_CHANNEL_UINT, {NONE, AT(0, 8)}}, /* eight pixels */
         [GEN_MEDIA_Y16_UNORM] = {2, GEN_CHANNEL_UNORM, {NONE, AT(0, 16)}},
     };
     if (media_format >= GEN_MEDIA_FORMAT_COUNT)

@@ -146,7 +146,8 @@ enum gen_sfid {
 
 /* The register after the header of sample_8x8. Starts, steps and curves are floats in normalized coordinates,
  * and a curve is added to the step from one pixel to the next. The block lies 4 * `block_number` rows below
- * the start. sample_unorm reads only the starts and the steps. */
+ * the start. sample_unorm reads only the starts and the steps. With an `analytics_function`, the register
+ * is that of analytics_message.h. */
 #define GEN_FIELDS_SCALER_PARAMETERS(F) \
     F(v_curve,               0,  0, 32, UINT) \
     F(block_number,          1,  0, 16, UINT) \
@@ -158,7 +159,7 @@ enum gen_sfid {
     F(group,                 7,  0, 23, IGNORED("only lets the hardware reorder messages")) \
     F(shape,                 7, 25,  2, UINT) \
     F(no_sharpening,         7, 27,  1, UINT) \
-    F(analytics_function,    7, 28,  4, REFUSED)
+    F(analytics_function,    7, 28,  4, UINT)
 
 /* clang-format on */
 

@@ -90,13 +90,9 @@ static struct filter find_filter(const struct plane *plane, const struct scaler_
     return filter;
 }
 
-/* The sample that stands in for one outside the picture. */
 static uint32_t fold(const struct plane *plane, unsigned axis, int32_t index)
 {
-    int32_t last = (int32_t)plane->size[axis] - 1;
-    if (plane->scaler->surface->mirrors)
-        index = index < 0 ? -1 - index : index > last ? 2 * last + 1 - index : index;
-    return (uint32_t)CLAMP(index, 0, last);
+    return scaler_fold(plane->scaler->surface, index, plane->size[axis]);
 }
 
 /* Scaled to 16 bits. */

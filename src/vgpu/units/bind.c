@@ -313,6 +313,12 @@ static enum unit_fault_kind decode_video_image(const struct gen_media_surface_st
     if (state->tiling == TILING_W)
         return REFUSE(MEDIA_SURFACE_STATE, tiling);
     surface->layout = *layout;
+    surface->format = state->format;
+    if (state->format == GEN_MEDIA_Y1_UNORM) {
+        if (surface->width % 32)
+            return REFUSE(MEDIA_SURFACE_STATE, width_minus_1);
+        surface->width /= 8; /* the units take a bitmap as bytes */
+    }
     if (layout->type != GEN_CHANNEL_NV12) {
         bool splits_pairs = layout->type == GEN_CHANNEL_YUYV && state->u_column % 2;
         surface->x += state->u_column;

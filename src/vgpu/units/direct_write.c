@@ -57,14 +57,20 @@ static bool write_packed(const struct unit_access *a, const struct gen_sampler_h
                  block_at(header->direct_write_x, header->direct_write_y, MAX_ROW_BYTES, SCALER_DIRECT_ROWS));
 }
 
+bool scaler_write_block(const struct unit_access *a, const struct gen_sampler_header *header,
+                        const uint8_t *bytes, unsigned row_bytes, unsigned rows)
+{
+    struct plane plane;
+    __builtin_memcpy(plane.bytes, bytes, row_bytes * rows);
+    return store(a, &plane, header->direct_write_binding,
+                 block_at(header->direct_write_x, header->direct_write_y, row_bytes, rows));
+}
+
 static bool write_luma(const struct unit_access *a, const struct gen_sampler_header *header,
                        const struct scaler_pixels *pixels)
 {
-    struct plane plane;
-    __builtin_memcpy(plane.bytes, pixels->values[Y], sizeof pixels->values[Y]);
-    return store(
-        a, &plane, header->direct_write_binding,
-        block_at(header->direct_write_x, header->direct_write_y, SCALER_DIRECT_COLUMNS, SCALER_DIRECT_ROWS));
+    return scaler_write_block(a, header, (const uint8_t *)pixels->values[Y], SCALER_DIRECT_COLUMNS,
+                              SCALER_DIRECT_ROWS);
 }
 
 static bool write_chroma(const struct unit_access *a, const struct gen_sampler_header *header,

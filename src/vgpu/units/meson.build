@@ -16,6 +16,7 @@ vme_src = files(
 # These are freestanding, and are built for GPUs too.
 unit_device_src = files(
   'access.c',
+  'analytics.c',
   'atomic.c',
   'avs.c',
   'buffer.c',

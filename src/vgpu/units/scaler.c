@@ -6,7 +6,7 @@
 #include "vgpu/units/sampler.h"
 #include "vgpu/units/sampler_filter.h"
 
-enum { PART_ROWS = 4, UNORM_COLUMNS = 8, ALPHA = 3 };
+enum { PART_ROWS = 4, UNORM_COLUMNS = 8, ALPHA = 3, CHROMA_CHANNELS = 0x5 };
 
 struct block {
     const struct unit_access *access;
@@ -15,16 +15,11 @@ struct block {
     struct gen_scaler_parameters parameters;
     unsigned columns, rows; /* of the reply */
     unsigned channels, value_bytes;
+    unsigned subsampled;        /* the channels of which the reply has only the even columns */
     bool is_direct;             /* the reply is for direct_write.c */
     unsigned part_columns;      /* the reply holds all channels of one part, then those of the next */
     struct scaler_axis axes[2]; /* in the surface */
 };
-
-static double bounded(uint32_t bits)
-{
-    float value = texel_float(bits);
-    return __builtin_fabsf(value) >= 0x1p-100f ? CLAMP(value, -256.0f, 256.0f) : 0.0f;
-}
 
 /* The coordinates name the upper left of the area in the surface, however it is rotated afterwards
  * (media-driver, kernel_free/Source/Core_Kernels/PL2_AVS_Buf.h). */
@@ -35,10 +30,17 @@ static void place_block(struct block *block, unsigned columns, unsigned rows)
         block->surface->rotation == GEN_ROTATE_90 || block->surface->rotation == GEN_ROTATE_270;
     block->part_columns = block->columns = columns;
     block->rows = rows;
-    block->axes[0] =
-        (struct scaler_axis){bounded(p->u_start), bounded(p->u_step), .count = is_sideways ? rows : columns};
-    block->axes[1] =
-        (struct scaler_axis){bounded(p->v_start), bounded(p->v_step), .count = is_sideways ? columns : rows};
+    block->axes[0] = (struct scaler_axis){scaler_bounded(p->u_start), scaler_bounded(p->u_step),
+                                          .count = is_sideways ? rows : columns};
+    block->axes[1] = (struct scaler_axis){scaler_bounded(p->v_start), scaler_bounded(p->v_step),
+                                          .count = is_sideways ? columns : rows};
+}
+
+/* The room that these channels take in one part of the reply. */
+static unsigned values_in_part(const struct block *block, unsigned channels)
+{
+    unsigned halves = 2 * __builtin_popcount(channels) - __builtin_popcount(channels & block->subsampled);
+    return halves * PART_ROWS * block->part_columns / 2;
 }
 
 /* Stores the value of pixel (x, y) of the area in the surface. */
@@ -61,9 +63,12 @@ static void put(const struct block *block, unsigned channel, unsigned x, unsigne
     default: break;
     }
     unsigned part = column / block->part_columns + row / PART_ROWS;
-    unsigned run =
-        part * __builtin_popcount(block->channels) + __builtin_popcount(block->channels & low_bits(channel));
-    unsigned index = (run * PART_ROWS + row % PART_ROWS) * block->part_columns + column % block->part_columns;
+    unsigned step = block->subsampled >> channel & 1 ? 2 : 1;
+    if (column % step)
+        return;
+    unsigned index = part * values_in_part(block, block->channels) +
+                     values_in_part(block, block->channels & low_bits(channel)) +
+                     (row % PART_ROWS * block->part_columns + column % block->part_columns) / step;
     if (block->value_bytes == 1)
         value = MIN((value + 0x80) >> 8, 0xFF);
     unit_store(block->access->message->reply + index * block->value_bytes, block->value_bytes, value);
@@ -72,7 +77,8 @@ static void put(const struct block *block, unsigned channel, unsigned x, unsigne
 static bool start_reply(const struct block *block)
 {
     const struct unit_access *a = block->access;
-    unsigned bytes = block->columns * block->rows * __builtin_popcount(block->channels) * block->value_bytes;
+    unsigned parts = block->columns / block->part_columns * block->rows / PART_ROWS;
+    unsigned bytes = parts * values_in_part(block, block->channels) * block->value_bytes;
     unsigned regs = DIV_ROUND_UP(bytes, UNIT_REG_BYTES);
     if (regs > a->request->reply_regs)
         return unit_fail(a->fault, UNIT_FAULT_SHORT_REPLY, regs);
@@ -134,14 +140,19 @@ static bool sample_8x8(struct block *block)
     scaler.surface = block->surface = unit_open_surface(a, 1 << UNIT_SURFACE_VIDEO);
     if (!block->surface || !sampler_check_table(a, &block->header) || !open_scaler(a, &scaler))
         return false;
+    if (block->surface->layout.type == GEN_CHANNEL_SNORM || block->surface->format == GEN_MEDIA_Y1_UNORM)
+        return unit_fail(a->fault, UNIT_FAULT_SURFACE_FORMAT, a->request->binding);
 
     unsigned columns = p->shape == GEN_SCALER_8X4 ? 8 : p->shape == GEN_SCALER_4X4 ? 4 : 16;
     place_block(block, columns, p->shape == GEN_SCALER_16X8 ? 2 * PART_ROWS : PART_ROWS);
-    block->axes[0].curve = bounded(p->u_curve);
-    block->axes[1].curve = bounded(p->v_curve);
+    block->axes[0].curve = scaler_bounded(p->u_curve);
+    block->axes[1].curve = scaler_bounded(p->v_curve);
     block->axes[1].first = PART_ROWS * (int32_t)p->block_number;
     if (p->shape == GEN_SCALER_16X4 && scaler.state.shuffle && !block->is_direct)
         block->part_columns = UNORM_COLUMNS;
+    /* In a narrower part, half a channel would not fill its registers. */
+    if (block->subsampled && block->part_columns < 16)
+        return unit_accept(a, GEN_REFUSE_VALUE(SAMPLER_HEADER, subsampled_reply, 1));
     if (!start_reply(block))
         return false;
     UNIT_FOR_EACH_BIT (channel, block->channels)
@@ -220,13 +231,17 @@ bool unit_scale(const struct unit_access *a)
                           .parameters = gen_unpack_scaler_parameters(UNIT_ANY_VER, parameters.dw)};
     if (!sampler_read_header(a, &block.header))
         return false;
-    if (block.header.subsampled_reply && !a->request->writes)
+    bool is_8x8 = a->request->function == GEN_SAMPLER_SCALE_8X8;
+    if (is_8x8 && block.parameters.analytics_function)
+        return scaler_analyse(a, &block.header);
+    if (block.header.subsampled_reply && !is_8x8)
         return unit_accept(a, GEN_REFUSE_VALUE(SAMPLER_HEADER, subsampled_reply, 1));
+    block.subsampled = block.header.subsampled_reply && !a->request->writes ? CHROMA_CHANNELS : 0;
     block.channels = block.header.disabled_channels ^ 0xF;
     block.value_bytes = block.header.byte_reply ? 1 : 2;
     /* Compilers leave the parameters that sample_unorm does not read uninitialized (IGC,
      * translateVISASamplerNormInst). */
-    if (a->request->function != GEN_SAMPLER_SCALE_8X8)
+    if (!is_8x8)
         return sample_unorm(&block);
     if (!unit_accept(a, gen_check_scaler_parameters(UNIT_ANY_VER, parameters.dw)))
         return false;
