@@ -1,7 +1,7 @@
 # Strict C99 against the shared library, as a user would build them. test/examples.c runs them.
 examples = []
 foreach name : ['first', 'histogram', 'pipeline', 'cm/blur', 'cm/histogram', 'cm/integral', 'cm/matrix_product',
-    'cm/prefix_sum', 'cm/transpose']
+    'cm/motion', 'cm/prefix_sum', 'cm/transpose']
   examples += executable(name.underscorify(), name + '.c', dependencies: libcmrt_dep,
     override_options: ['c_std=c99', 'warning_level=3'])
 endforeach

@@ -52,6 +52,7 @@ int main(void)
         {"cm_histogram", cm_example, .initial_state = "histogram"},
         {"cm_integral", cm_example, .initial_state = "integral"},
         {"cm_matrix_product", cm_example, .initial_state = "matrix_product"},
+        {"cm_motion", cm_example, .initial_state = "motion"},
         {"cm_prefix_sum", cm_example, .initial_state = "prefix_sum"},
         {"cm_transpose", cm_example, .initial_state = "transpose"},
     };

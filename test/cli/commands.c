@@ -175,6 +175,34 @@ static void run_lets_a_cm_kernel_sample_and_print(void **state)
                         "0.30");
 }
 
+/* The earlier frame has the picture 3 rows higher. The scaler, at a step of one pixel, copies. */
+static void run_passes_the_media_units_surfaces_and_an_address(void **state)
+{
+    static const char source[] =
+        "_GENX_MAIN_ void k(SurfaceIndex frames, SurfaceIndex image, SamplerIndex scaler, svmptr_t out) {"
+        "    matrix<uchar, 4, 32> in = 0; matrix<uchar, 2, 32> path = 0; matrix<uchar, 7, 32> found;"
+        "    VME_SET_UNIInput_SrcY(in, 16); VME_SET_UNIInput_MaxNumMVs(in, 32);"
+        "    VME_SET_UNIInput_RefW(in, 32); VME_SET_UNIInput_RefH(in, 32);"
+        "    VME_SET_UNIInput_LenSP(in, 2); VME_SET_UNIInput_MaxNumSU(in, 2);"
+        "    vector<short, 2> corner = {0, -4};"
+        "    run_vme_ime(in, path, VME_STREAM_DISABLE, VME_SEARCH_SINGLE_REF_SINGLE_REC_SINGLE_START,"
+        "                frames, corner, 0, 0, found);"
+        "    printf(\"%d\", VME_Input_G1(found, short, 1, 1));"
+        "    vector<uchar, 64> pixels;"
+        "    float step = 1.f / 32;"
+        "    cm_avs_sampler(pixels, CM_G_ENABLE, image, scaler, 0, 0, step, step, 0, 0, 0, CM_8_FULL);"
+        "    cm_svm_block_write(out, pixels.select<16>());"
+        "}";
+    shell_require_compiler();
+    shell("head -c 1120 /dev/urandom > noise; head -c 1024 noise > now; tail -c 1024 noise > before;"
+          "echo '%s' > k.cm",
+          source);
+    assert_string_equal(shell("cmrt run k.cm k --threads 1x1 --device virtual:tgl --engine interp "
+                              "vme:32x32:y8,in=now,forward=before 2d:32x32:y8,scaled,in=now sampler:scaler "
+                              "buffer:16,out=row; head -c 16 now | cmp - row"),
+                        "-12");
+}
+
 static void run_takes_unoptimized_kernels_that_share_a_function(void **state)
 {
     shell_require_compiler();
@@ -299,6 +327,7 @@ int main(void)
         cmocka_unit_test(run_reads_and_writes_the_standard_streams),
         cmocka_unit_test(run_shows_what_a_failed_kernel_printed),
         cmocka_unit_test(run_lets_a_cm_kernel_sample_and_print),
+        cmocka_unit_test(run_passes_the_media_units_surfaces_and_an_address),
         cmocka_unit_test(run_takes_unoptimized_kernels_that_share_a_function),
         cmocka_unit_test(build_writes_a_zebin_that_runs_without_a_compiler),
         cmocka_unit_test(run_picks_the_programs_platform),

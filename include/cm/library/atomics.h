@@ -57,7 +57,7 @@ constexpr bool is_float_atomic(CmAtomicOpType operation)
     default: return prefix "xchg" suffix;                \
     }
 
-/* The two kinds of place that an atomic operation works on. send() issues the message for one that the back
+/* Two kinds of place that an atomic operation works on. send() issues the message for one that the back
  * end has, and returns the old values. */
 
 template <int _N> struct buffer_cells {
@@ -137,8 +137,6 @@ private:
         return read_region<_N>(old, 0);
     }
 };
-
-#undef __CM_RETURN_INTRINSIC
 
 /* What an operation that has no message leaves in place of `old`. */
 template <int _N>

@@ -10,7 +10,7 @@ constexpr int register_bytes = 32;
 
 /* The fields of the descriptor and the extended descriptor that the functions here read or fill. */
 constexpr int reply_length_shift = 20, payload_length_shift = 25;
-constexpr uint unit_mask = 0xF, end_of_thread = 0x20;
+constexpr uint has_header = 1 << 19, unit_mask = 0xF, end_of_thread = 0x20;
 constexpr uint sampler = 2, constant_cache = 9, data_port_0 = 10;
 
 /* An object fills whole registers, and NULL none. */
@@ -29,6 +29,18 @@ template <Object _X> padded_elements<_X> padded(const _X &object)
 template <Object _X> auto dwords(const _X &object)
 {
     return (raw<uint, registers<_X> * register_bytes / 4>)padded(object);
+}
+
+/* For the library's own messages that have a header and no lanes. `descriptor` lacks the lengths, and the
+ * reply is _Count elements that fill whole registers. */
+template <class _T, int _Count, int _N>
+raw<_T, _Count> exchange(uint unit, uint descriptor, raw<uint, _N> payload)
+{
+    constexpr uint lengths = _N / 8 << payload_length_shift | _Count * sizeof(_T) / register_bytes
+                                                                  << reply_length_shift;
+    return builtin<raw<_T, _Count>>("raw.send.$r.$1.$4", 0, predicate<8>(-1), unit,
+                                    (lengths | has_header) + descriptor, payload,
+                                    undefined<raw<_T, _Count>>());
 }
 
 struct descriptors {

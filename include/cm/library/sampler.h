@@ -60,10 +60,10 @@ template <int _Type, int _N, int _Parameters, class _T> struct lane_message {
 
     uint descriptor(uint channels) const
     {
-        constexpr uint has_header = 1 << 19, simd_mode = registers << 17, type = _Type << 12;
+        constexpr uint simd_mode = registers << 17, type = _Type << 12;
         uint lengths = (1 + _Parameters * registers) << message::payload_length_shift |
                        channels * registers << message::reply_length_shift;
-        return (lengths | has_header | simd_mode | type) + (to.sampler << 8) + to.surface;
+        return (lengths | message::has_header | simd_mode | type) + (to.sampler << 8) + to.surface;
     }
 
     template <int _Count> raw<_T, _Count> read(int mask, raw<_T, _Count> result) const

@@ -112,20 +112,33 @@ void cm_slm_block_write(uint buffer, int offset, const _X &block)
     __cm::write_block<_T>(__cm::slm_surface(), buffer + offset, block);
 }
 
-/* Every thread of the group must call it. They take turns with the blocks, and then meet at a barrier. */
-inline void cm_slm_load(uint buffer, SurfaceIndex source, uint offset, uint bytes)
+namespace __cm
 {
-    using namespace __cm;
-    constexpr uint block_bytes = 256;
+
+constexpr int group_load_dwords = 64;
+
+/* `read_at` gives that many dwords from an offset in the source. */
+template <class _Reader> void load_group_memory(uint buffer, uint offset, uint bytes, _Reader read_at)
+{
+    constexpr uint block_bytes = group_load_dwords * dword_bytes;
     check(bytes % block_bytes == 0, "cm_slm_load: the size must be a multiple of 256, and is %d", bytes);
     check(offset % dword_bytes == 0, "cm_slm_load: the offset must be a multiple of 4, and is %d", offset);
     check(buffer % oword_bytes == 0, "cm_slm_load: the destination must be a multiple of 16, and is %d",
           buffer);
     uint slm = slm_surface(), step = cm_linear_local_size() * block_bytes;
     for (uint at = cm_linear_local_id() * block_bytes; at < bytes; at += step)
-        write_owords(slm, buffer + at,
-                     read_owords<uint, block_bytes / dword_bytes>(source._index, offset + at, false));
+        write_owords(slm, buffer + at, read_at(offset + at));
     cm_barrier();
+}
+
+} // namespace __cm
+
+/* Every thread of the group must call it. They take turns with the blocks, and then meet at a barrier. */
+inline void cm_slm_load(uint buffer, SurfaceIndex source, uint offset, uint bytes)
+{
+    __cm::load_group_memory(buffer, offset, bytes, [=](uint at) {
+        return __cm::read_owords<uint, __cm::group_load_dwords>(source._index, at, false);
+    });
 }
 
 /* The offsets count dwords. */

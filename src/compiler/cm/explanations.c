@@ -72,9 +72,8 @@ static const char *explain_undeclared(const char *text)
 {
     const char *quoted = strchr(text, '\'') + 1;
     const char *name = new_text("%.*s", (int)strcspn(quoted, "'"), quoted);
-    /* Motion estimation has too many macros for cm/library/unimplemented.h to declare. */
     if (starts_with(name, "VME_"))
-        return new_text("%s is not implemented: the virtual GPU has no motion estimation", name);
+        return new_text("%s is not a field of IME, FBR or SIC, as they are from Gen8 on", name);
     if (matches(name, "@(abs|min|max|sqrt|pow|sin|cos)"))
         return new_text("use of undeclared identifier '%s': CM has cm_%s", name, name);
     return text;

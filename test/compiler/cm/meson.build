@@ -15,13 +15,16 @@ cm_language_tests = [
   'images',
   'integers',
   'kernels',
+  'motion_estimation',
   'operators',
   'printf',
   'reductions',
   'regions',
   'sampler',
+  'shared_virtual_memory',
   'standard_headers',
   'template_library',
+  'video_sampler',
 ]
 foreach name : cm_language_tests
   tests += {'name': 'cm/' + name, 'sources': files(name + '.c'), 'dependencies': cm_harness}
