@@ -320,6 +320,49 @@ static void a_surfaces_state_limits_what_kernels_reach(void **)
         [](UINT x, UINT y) { return x >= 4 && x < 12 && y >= 5 && y < 7; });
 }
 
+/* test/hal/compare.py checks the states that these become. */
+static void an_index_for_a_media_unit_is_destroyed_only_as_what_it_is(void **)
+{
+    Rig rig;
+    CmSurface2D *frame = rig.surface(64, 32, CM_SURFACE_FORMAT_NV12);
+    SurfaceIndex *vme = nullptr, *scaled = nullptr, *plain = index_of(frame);
+    assert_ok(rig.device->CreateVmeSurfaceG7_5(frame, &frame, nullptr, 1, 0, vme));
+    assert_ok(rig.device->CreateSampler8x8Surface(frame, scaled, CM_AVS_SURFACE));
+    assert_refused(rig.device->DestroyVmeSurfaceG7_5(scaled), CM_INVALID_ARG_VALUE, "VME surface");
+    assert_refused(rig.device->DestroySampler8x8Surface(vme), CM_INVALID_ARG_VALUE, "Sampler8x8 surface");
+    assert_refused(rig.device->DestroyVmeSurfaceG7_5(plain), CM_INVALID_ARG_VALUE, "VME surface");
+    assert_ok(rig.device->DestroyVmeSurfaceG7_5(vme));
+    assert_ok(rig.device->DestroySampler8x8Surface(scaled));
+    assert_true(!vme && !scaled);
+    assert_ok(rig.device->DestroySurface(frame));
+}
+
+static void shared_and_stateless_buffers_have_addresses(void **)
+{
+    Rig rig;
+    CmBufferSVM *shared = nullptr;
+    void *memory = nullptr, *reported = nullptr;
+    assert_ok(rig.device->CreateBufferSVM(100, memory, CM_SVM_ACCESS_FLAG_DEFAULT, shared));
+    assert_ok(shared->GetAddress(reported));
+    assert_ptr_equal(reported, memory);
+    rig.run(rig.kernel("fill", shared, 7, 1), rig.space(1, 1));
+    assert_int_equal(static_cast<UINT *>(memory)[3], 7);
+    assert_ok(rig.device->DestroyBufferSVM(shared));
+
+    CmBufferStateless *stateless = nullptr;
+    uint64_t address = 0;
+    CmKernel *kernel = rig.kernel("idle_pointer");
+    assert_ok(rig.device->CreateBufferStateless(100, CM_BUFFER_STATELESS_CREATE_OPTION_GFX_MEM, nullptr,
+                                                stateless));
+    assert_ok(stateless->GetGfxAddress(address));
+    assert_ok(stateless->GetSysAddress(reported));
+    assert_null(reported);
+    address += 99;
+    assert_ok(kernel->SetKernelArgPointer(0, sizeof address, &address));
+    assert_ok(rig.device->DestroyBufferStateless(stateless));
+    assert_int_not_equal(kernel->SetKernelArgPointer(0, sizeof address, &address), CM_SUCCESS);
+}
+
 int main()
 {
     const CMUnitTest tests[] = {
@@ -335,6 +378,8 @@ int main()
         cmocka_unit_test(a_user_surface_has_its_chroma_at_pitch_times_height),
         cmocka_unit_test(a_buffers_alias_shows_kernels_a_part_of_it),
         cmocka_unit_test(a_surfaces_state_limits_what_kernels_reach),
+        cmocka_unit_test(an_index_for_a_media_unit_is_destroyed_only_as_what_it_is),
+        cmocka_unit_test(shared_and_stateless_buffers_have_addresses),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -15,6 +15,8 @@ foreach name : [
   'count',
   'fill',
   'idle',
+  'idle_pointer',
+  'idle_sampler',
   '../../src/cli/kernels/rotate',
   'sample',
   'scale',
