@@ -91,14 +91,12 @@ static unsigned value_bytes(const struct analysis *work, bool reply_has_bytes)
 static bool find_state(struct analysis *work, unsigned index_bytes, unsigned bytes, uint32_t *first)
 {
     const struct unit_access *a = work->reading;
-    uint64_t table = a->bindings->samplers[0].scaler_address;
+    uint64_t address = a->bindings->samplers[0].scaler_address + (uint64_t)a->request->sampler * index_bytes;
     struct unit_window window = {.stateless = true};
-    uint8_t *memory;
-    if (!sampler_check_table(a, work->header) ||
-        !unit_locate(a, &window, table + (uint64_t)a->request->sampler * index_bytes, bytes, &memory))
+    if (!sampler_check_table(a, work->header) || !unit_move_window(a, &window, address, bytes))
         return false;
-    work->state = memory;
-    *first = (uint32_t)unit_load(memory, sizeof *first);
+    work->state = window.memory + (address - window.first_address);
+    *first = (uint32_t)unit_load(work->state, sizeof *first);
     return true;
 }
 
