@@ -40,8 +40,8 @@ static const uint32_t *visit_state(const struct walk *walk, const char *name,
 }
 
 /* Only a message says which of the two kinds a surface state is. They keep their addresses in different
- * dwords, though. */
-static void visit_surface(const struct walk *walk, unsigned index, uint64_t address)
+ * dwords, though. Returns whether it is a media surface. */
+static bool visit_surface(const struct walk *walk, unsigned index, uint64_t address)
 {
     const struct gen_decoder *decoder = walk->decoder;
     const uint32_t *dw =
@@ -51,6 +51,7 @@ static void visit_surface(const struct walk *walk, unsigned index, uint64_t addr
     enum gen_layout layout = is_media ? GEN_LAYOUT_MEDIA_SURFACE_STATE : GEN_LAYOUT_SURFACE_STATE;
     visit_state(walk, gen_layout_name(layout), gen_layout_fields(layout), (int)index, address,
                 is_media ? GEN_MEDIA_SURFACE_STATE_BYTES : GEN_SURFACE_STATE_BYTES);
+    return is_media;
 }
 
 /* Reports an interface descriptor, the surface states of its binding table, and its samplers. */
@@ -63,19 +64,22 @@ static void visit_descriptor(const struct walk *walk, unsigned index, uint64_t a
     if (!dw)
         return;
     struct gen_descriptor descriptor = gen_unpack_descriptor(decoder->ver, dw);
-    unsigned bindings = descriptor.binding_count;
-    unsigned samplers = descriptor.sampler_count * SAMPLERS_PER_COUNT;
+    struct gen_table_sizes sizes = {descriptor.binding_count, descriptor.sampler_count * SAMPLERS_PER_COUNT};
     if (decoder->table_sizes)
-        decoder->table_sizes(decoder->context, index, &bindings, &samplers);
+        decoder->table_sizes(decoder->context, index, &sizes);
 
-    const uint32_t *table = decoder->read(
-        decoder->context, walk->bases.surface + descriptor.binding_table_offset, bindings * sizeof *table);
-    for (unsigned i = 0; table && i < bindings; i++)
-        visit_surface(walk, i, walk->bases.surface + table[i]);
-    for (size_t i = 0; i < samplers; i++)
+    const uint32_t *table =
+        decoder->read(decoder->context, walk->bases.surface + descriptor.binding_table_offset,
+                      sizes.bindings * sizeof *table);
+    bool has_media = false;
+    for (unsigned i = 0; table && i < sizes.bindings; i++)
+        has_media |= visit_surface(walk, i, walk->bases.surface + table[i]);
+    uint64_t samplers = walk->bases.dynamic + descriptor.sampler_offset;
+    for (size_t i = 0; i < sizes.samplers; i++)
         visit_state(walk, "SAMPLER_STATE", gen_layout_fields(GEN_LAYOUT_SAMPLER_STATE), (int)i,
-                    walk->bases.dynamic + descriptor.sampler_offset + i * GEN_SAMPLER_STATE_BYTES,
-                    GEN_SAMPLER_STATE_BYTES);
+                    samplers + i * GEN_SAMPLER_STATE_BYTES, GEN_SAMPLER_STATE_BYTES);
+    if (has_media)
+        visit_state(walk, "SAMPLER8X8_STATE", NULL, -1, samplers, sizes.sampler8x8_bytes);
 }
 
 static void follow_state(struct walk *walk, enum gen_command command, const uint32_t *dw)

@@ -19,6 +19,12 @@ struct gen_item {
     unsigned fixed_dwords; /* the dwords after these are data without fields */
 };
 
+struct gen_table_sizes {
+    unsigned bindings, samplers;
+    unsigned
+        sampler8x8_bytes; /* how much of the samplers' table is data, if the kernel has a media surface */
+};
+
 struct gen_decoder {
     unsigned ver;
     /* The memory at a GPU address, or NULL unless all `size` bytes are there. */
@@ -27,7 +33,7 @@ struct gen_decoder {
     /* Optional. A binding table or sampler table does not record its length, so a caller that knows the
      * lengths for an interface descriptor gives them here. Otherwise the descriptor's prefetch counts are
      * used. */
-    void (*table_sizes)(void *context, unsigned descriptor, unsigned *bindings, unsigned *samplers);
+    void (*table_sizes)(void *context, unsigned descriptor, struct gen_table_sizes *sizes);
     void *context;
     struct gen_bases {
         uint64_t surface, dynamic, indirect;

@@ -30,14 +30,19 @@ static void print_item(void *context, const struct gen_item *item)
 }
 
 /* Our interface descriptors leave these counts at 0, so the decoder cannot read them there. */
-static void table_sizes(void *context, unsigned descriptor, unsigned *bindings, unsigned *samplers)
+static void table_sizes(void *context, unsigned descriptor, struct gen_table_sizes *sizes)
 {
     const struct dump *dump = context;
     const struct hal_builder *builder = dump->builder;
     uint64_t table = builder->batch->bo->address + builder->descriptors_start;
-    bool is_staging = dump->last_address != table + (uint64_t)descriptor * GEN_INTERFACE_DESCRIPTOR_BYTES;
-    *bindings = is_staging ? HAL_STAGING_BINDINGS : builder->plans[descriptor].binding_table_entries;
-    *samplers = is_staging ? 0 : builder->plans[descriptor].kernel->sampler_count;
+    if (dump->last_address != table + (uint64_t)descriptor * GEN_INTERFACE_DESCRIPTOR_BYTES) {
+        *sizes = (struct gen_table_sizes){.bindings = HAL_STAGING_BINDINGS};
+        return;
+    }
+    const struct hal_kernel *kernel = builder->plans[descriptor].kernel;
+    sizes->bindings = builder->plans[descriptor].binding_table_entries;
+    sizes->samplers = kernel->sampler_count;
+    sizes->sampler8x8_bytes = kernel->sampler8x8_count ? hal_sampler_table_bytes(kernel) : 0;
 }
 
 void hal_dump_batch(const struct hal_builder *builder)

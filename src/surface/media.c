@@ -154,8 +154,7 @@ static bool list_references(struct device *device, const struct cm_view_params *
             return fail_in_context("%s reference %u", direction, i);
         references->pictures[first + 2 * i] = handles[i];
     }
-    if (count)
-        references->count = MAX(references->count, first + 2 * count - 1);
+    references->count = MAX(references->count, 2 * count); /* whole pairs, as Intel's runtime binds them */
     return true;
 }
 

@@ -15,7 +15,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from effect import FLUSHES, Effect, effects_of
+from effect import FLUSHES, TABLE_ENTRIES, Effect, effects_of
 from known_differences import KNOWN, OCCASIONAL
 
 CMRT, KERNELS, SYSTEM_LIBDIR, OURS, INTEL_CM, INTEL_OPENCL = (os.path.abspath(path) for path in sys.argv[1:])
@@ -67,7 +67,7 @@ def opencl_tasks(platform: str) -> Iterator[tuple[str, Effect, Effect]]:
 
 def is_comparable(key: tuple[str, str], ours: Effect, theirs: Effect) -> bool:
     # A dump cannot tell where Intel's tables end, so only the entries that a kernel uses count.
-    if key[1].startswith(("SURFACE_STATE", "SAMPLER_STATE")):
+    if key[1].startswith(TABLE_ENTRIES):
         return key in ours and ours[key].get("type") != NULL_SURFACE
     # A driver that has no need of a command has no need of the flushes before it.
     return not key[1].startswith(FLUSHES) or (key in ours and key in theirs)
@@ -80,7 +80,7 @@ def fields_of(ours: Effect, theirs: Effect) -> Iterator[tuple[str, str, int, int
             continue
         place, item = key
         our_fields, their_fields = ours.get(key, {}), theirs.get(key, {})
-        for field in sorted({*our_fields, *their_fields}):
+        for field in sorted(our_fields if item == "SAMPLER8X8_STATE" else {*our_fields, *their_fields}):
             owner = "" if not item.startswith(FLUSHES) else "our " if field in our_fields else "their "
             yield place, f"{item}.{owner}{field}", our_fields.get(field, 0), their_fields.get(field, 0)
 

@@ -14,6 +14,7 @@ STATE = ("PIPELINE_SELECT", "STATE_BASE_ADDRESS", "STATE_COMPUTE_MODE", "STATE_S
          "MEDIA_VFE_STATE", "MEDIA_CURBE_LOAD", "MEDIA_INTERFACE_DESCRIPTOR_LOAD")
 NEED_FLUSHES = ("PIPELINE_SELECT", "STATE_BASE_ADDRESS", "MEDIA_VFE_STATE", "MEDIA_INTERFACE_DESCRIPTOR_LOAD",
                 "MI_CONDITIONAL_BATCH_BUFFER_END", "MI_BATCH_BUFFER_END")
+TABLE_ENTRIES = ("SURFACE_STATE", "MEDIA_SURFACE_STATE", "SAMPLER_STATE", "SAMPLER8X8_STATE")
 L3_REGISTERS = (0x7034, 0xB134)
 GENERAL_REGISTERS = range(0x2600, 0x2680)  # the operands of MI_MATH, which no thread sees
 FLUSHES = "flushes before "
@@ -102,7 +103,10 @@ class Context:
             self.record_in_dispatch(name, fields)
         elif match := re.fullmatch(r"INTERFACE_DESCRIPTOR\[(\d+)\]", name):
             self.kernel = self.kernels[int(match[1])] = {"INTERFACE_DESCRIPTOR": fields}
-        elif name.startswith(("SURFACE_STATE", "SAMPLER_STATE")):
+        elif name == "SAMPLER8X8_STATE":
+            # A scaler's dwords 3 and 4 are for skin tones, but for these two fields.
+            self.kernel[name] = fields | {"tap_mode": fields["dword3"] >> 28 & 3, "shuffle": fields["dword4"] >> 11 & 1}
+        elif name.startswith(TABLE_ENTRIES):
             self.kernel[name] = fields
         else:
             return False

@@ -4,7 +4,7 @@ The field of a flush begins with "our" or "their", for the driver that has it. A
 kind that hardware might miss, so each of those has a reason of its own."""
 
 CM = r"^\w+ (?!opencl)"
-SURFACE = r"SURFACE_STATE\[\d+\]"
+SURFACE = r"(MEDIA_)?SURFACE_STATE\[\d+\]"
 SAMPLER = r"SAMPLER_STATE\[0\]"
 DESCRIPTOR = "INTERFACE_DESCRIPTOR"
 FLUSH = r"flushes before \w+"
@@ -19,7 +19,8 @@ KNOWN = [
     ("bdw sampler nv12", rf"{SURFACE}\.chroma_row", "ours starts on a row of tiles, as Intel's does from Gen9"),
     ("opencl mixed", r"INDIRECT_DATA\.dword1[0145]", "the addresses of the buffer and of private memory"),
     ("opencl scratch", r"INDIRECT_DATA\.dword[89]", "the address of the buffer"),
-    ("(icl|tgl) (argb|.*pattern)", r"SURFACE_STATE\[9\]\.tiling",
+    ("pointer", r"CURBE\.dword[01]", "the same"),
+    ("(icl|tgl) (argb|.*pattern|vme)", r"SURFACE_STATE\[(9|13)\]\.tiling",
      "our software scoreboard is linear; a kernel names its entries by x and y either way"),
     ("pattern [58]|per-thread|opencl", r"MI_BATCH_BUFFER_START\..*", "all our commands are in one buffer"),
     ("per-thread", r"MEDIA_OBJECT\[\d\]\.dword[02]|MEDIA_CURBE_LOAD\.bytes|MEDIA_VFE_STATE\.curbe_regs",
@@ -76,13 +77,19 @@ KNOWN = [
     ("skl|icl|tgl", rf"registers\.0x2580|{DESCRIPTOR}\.no_thread_preemption", "so we ask for preemption between groups"),
     ("opencl", r"registers\.0xe4(04|8c)", "we keep the thread arbitration that the kernel driver chose"),
 
+    # What Intel's drops
+    ("analytics convolver|scaler yuy2", rf"{SURFACE}\.mirror", "it ignores CM_SURFACE_MIRROR"),
+    ("tgl vme cropped", rf"{SURFACE}\.(width|height)_minus_1", "on Gen12 it ignores SetVmeSurfaceStateParam"),
+
     # Fields without effect
+    ("scaler", r"SAMPLER8X8_STATE\.dword([3-9]|1[02-5])", "the sharpener's tuning for skin tones, which both leave off"),
+    ("scaler (yuy2|argb)|analytics", rf"{SURFACE}\.chroma_siting_v", "these formats have no rows without chroma"),
     ("tgl", r"STATE_BASE_ADDRESS\.stateless_one_gpu", "it concerns memory that several GPUs share"),
     ("pattern 6", r"MEDIA_OBJECT_WALKER\.\w+_loops_minus_1", "Intel's asks for more loops than hold threads"),
-    ("opencl|sampler", rf"{DESCRIPTOR}\.(binding|sampler)_count", "hints for prefetching, which must be off on Gen11"),
+    ("opencl|sampler|scaler|analytics", rf"{DESCRIPTOR}\.(binding|sampler)_count", "hints for prefetching, which must be off on Gen11"),
     ("tgl (?!opencl)", rf"{DESCRIPTOR}\.per_thread_regs", "Intel's also loads the register that pads the arguments"),
     ("(icl|tgl) opencl", r"MEDIA_VFE_STATE\.threads_minus_1", "Intel's claims 8 threads for an EU that has 7"),
-    ("icl opencl", r"PIPELINE_SELECT\.mask", "bit 6 powers motion estimation, which we do not use"),
+    ("icl opencl", r"PIPELINE_SELECT\.mask", "Intel's also writes bit 6, which powers VME; its CM runtime does not"),
     ("(icl|tgl) (?!opencl)", rf"{SURFACE}\.unorm_color_pipe", "it concerns only render targets"),
     ("opencl", rf"{SURFACE}\.select_\w+", "a raw buffer has no channels"),
     ("opencl|sampler", rf"{SAMPLER}\.(max_lod|mip_filter|lod_preclamp)", "our images have one level"),

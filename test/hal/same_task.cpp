@@ -6,10 +6,25 @@
 
 #include <vector>
 
+#ifdef EXPECT_INTELS_HEADER
+/* Intel's header declares this, and its library lacks it. */
+CM_FLAG::CM_FLAG() : rotationFlag(CM_ROTATION_IDENTITY), chromaSiting(0)
+{
+}
+#endif
+
 static CmDevice *device;
 static CmQueue *queue;
 static const char *folder;
 static std::vector<void *> surface_memory;
+
+static UINT platform()
+{
+    UINT value = 0;
+    size_t size = sizeof value;
+    CALL(device->GetCaps(CAP_GPU_PLATFORM, size, &value));
+    return value;
+}
 
 static CmBuffer *buffer_of(UINT size)
 {
@@ -200,6 +215,138 @@ static void run_samplers()
     run_sampler("sampler nv12", {point, point, clamp, clamp, clamp}, CM_SURFACE_FORMAT_NV12);
 }
 
+/* The second forward reference is missing. Were it the last one, our software scoreboard would take its
+ * entry, and Intel's the next. */
+static void run_motion_estimation()
+{
+    CmSurface2D *pictures[4];
+    SurfaceIndex *index = nullptr;
+    CM_VME_SURFACE_STATE_PARAM size = {};
+    for (CmSurface2D *&picture : pictures)
+        picture = tiled_surface(320, 256, CM_SURFACE_FORMAT_NV12);
+    CALL(device->CreateVmeSurfaceG7_5(pictures[0], &pictures[1], &pictures[2], 1, 2, index));
+    for (const char *name : {"vme", "vme cropped"}) {
+        CmKernel *kernel = load_kernel(device, folder, "idle");
+        CALL(kernel->SetKernelArg(0, sizeof(SurfaceIndex), index));
+        set_value(kernel, 1, 77);
+        give_threads(kernel, 20, 16);
+        run(name, task_of(kernel));
+        size.width = 304;
+        size.height = 240;
+        CALL(device->SetVmeSurfaceStateParam(index, &size));
+    }
+}
+
+static void run_sampler8x8(const char *name, const CM_SAMPLER_8X8_DESCR &description,
+                           CM_SURFACE_FORMAT format, CM_FLAG flag = CM_FLAG(),
+                           CM_SURFACE_ADDRESS_CONTROL_MODE edges = CM_SURFACE_CLAMP)
+{
+    CmSampler8x8 *sampler = nullptr;
+    SamplerIndex *sampler_index = nullptr;
+    SurfaceIndex *image = nullptr;
+    CM_SAMPLER8x8_SURFACE kind = description.stateType == CM_SAMPLER8X8_AVS ? CM_AVS_SURFACE : CM_VA_SURFACE;
+    CALL(device->CreateSampler8x8(description, sampler));
+    CALL(sampler->GetIndex(sampler_index));
+    CALL(device->CreateSampler8x8SurfaceEx(tiled_surface(52, 32, format), image, kind, edges, &flag));
+
+    CmKernel *kernel = load_kernel(device, folder, "idle_sampler");
+    CALL(kernel->SetKernelArg(0, sizeof(SurfaceIndex), image));
+    CALL(kernel->SetKernelArg(1, sizeof(SamplerIndex), sampler_index));
+    give_threads(kernel, 1, 1);
+    run(name, task_of(kernel));
+}
+
+/* Numbers from -1 to 1 that differ from their neighbours, and do not fit the hardware's fractions. */
+template <class Table> static void fill_with_coefficients(Table &table, size_t seed)
+{
+    const size_t bytes = sizeof table;
+    float values[bytes / sizeof(float)];
+    for (float &value : values)
+        value = static_cast<float>(++seed * 37 % 199) / 100 - 1;
+    memcpy(&table, values, sizeof table);
+}
+
+static void run_scalers()
+{
+    static CM_AVS_NONPIPLINED_STATE tables;
+    CM_AVS_STATE_MSG state = {};
+    CM_SAMPLER_8X8_DESCR description = {};
+    description.stateType = CM_SAMPLER8X8_AVS;
+    description.avs = &state;
+    state.AvsState = &tables;
+    tables.BypassXAF = tables.BypassYAF = true;
+    tables.DefaultSharpLvl = 200;
+    fill_with_coefficients(tables.Tbl0X, 1);
+    fill_with_coefficients(tables.Tbl0Y, 2);
+    fill_with_coefficients(tables.Tbl1X, 3);
+    fill_with_coefficients(tables.Tbl1Y, 4);
+    run_sampler8x8("scaler nv12", description, CM_SURFACE_FORMAT_NV12);
+
+    tables.BypassXAF = tables.BypassYAF = false;
+    tables.maxDerivative4Pixels = 9;
+    tables.maxDerivative8Pixels = 30;
+    tables.transitionArea4Pixels = 3;
+    tables.transitionArea8Pixels = 6;
+    state = {false, true, false, true, false, 44, 200, 8, 1, 7, 2, 1, 6, 15, 9, 8, 3, 0, &tables};
+    CM_FLAG flag;
+    flag.rotationFlag = platform() == PLATFORM_INTEL_BDW ? CM_ROTATION_IDENTITY : CM_ROTATION_90;
+    flag.chromaSiting = CM_CHROMA_SITING_HORZ_CENTER | CM_CHROMA_SITING_VERT_TOP;
+    run_sampler8x8("scaler yuy2", description, CM_SURFACE_FORMAT_YUY2, flag, CM_SURFACE_MIRROR);
+    run_sampler8x8("scaler argb", description, CM_SURFACE_FORMAT_A8R8G8B8);
+}
+
+static void run_analytics()
+{
+    static CM_CONVOLVE_STATE_MSG filter;
+    CM_SAMPLER_8X8_DESCR description = {};
+    description.stateType = CM_SAMPLER8X8_CONV;
+    description.conv = &filter;
+    filter.CoeffSize = true;
+    filter.SclDwnValue = 3;
+    filter.Width = 5;
+    filter.Height = 3;
+    filter.nConvolveType = CM_CONVOLVE_SKL_TYPE_2D;
+    for (size_t y = 0; y < 3; y++)
+        fill_with_coefficients(reinterpret_cast<float(&)[5]>(filter.Table[y]), 5 * y);
+    run_sampler8x8("analytics convolver", description, CM_SURFACE_FORMAT_A8, CM_FLAG(), CM_SURFACE_MIRROR);
+
+    CM_MISC_STATE_MSG stencil = {};
+    description.stateType = CM_SAMPLER8X8_MISC;
+    description.misc = &stencil;
+    stencil.DW0.Width = 5;
+    stencil.DW0.Height = 3;
+    stencil.DW0.Row0 = 0x0e;
+    stencil.DW1.Row1 = 0x1f;
+    stencil.DW1.Row2 = 0x04;
+    run_sampler8x8("analytics stencil", description, CM_SURFACE_FORMAT_A8R8G8B8);
+}
+
+static void run_pointer(const char *name, uint64_t address, bool is_shared)
+{
+    CmKernel *kernel = load_kernel(device, folder, "idle_pointer");
+    CALL(is_shared ? kernel->SetKernelArg(0, sizeof address, &address)
+                   : kernel->SetKernelArgPointer(0, sizeof address, &address));
+    give_threads(kernel, 2, 2);
+    run(name, task_of(kernel));
+}
+
+static void run_pointers()
+{
+    CmBufferSVM *shared = nullptr;
+    CmBufferStateless *stateless = nullptr;
+    void *memory = nullptr;
+    uint64_t address = 0;
+    CALL(device->CreateBufferSVM(8192, memory, CM_SVM_ACCESS_FLAG_DEFAULT, shared));
+    run_pointer("pointer svm", reinterpret_cast<uintptr_t>(memory), /*is_shared=*/true);
+    /* Intel's runtime fails this task on Gen11, where it also looks at the empty slots of its table of
+     * buffers (media-driver, cm_hal_g11.cpp). */
+    if (platform() == PLATFORM_INTEL_ICLLP)
+        return;
+    CALL(device->CreateBufferStateless(8192, CM_BUFFER_STATELESS_CREATE_OPTION_GFX_MEM, nullptr, stateless));
+    CALL(stateless->GetGfxAddress(address));
+    run_pointer("pointer stateless", address, /*is_shared=*/false);
+}
+
 static CmKernel *group_kernel(UINT width, UINT height)
 {
     CmKernel *kernel = load_kernel(device, folder, "rotate");
@@ -234,6 +381,11 @@ int main(int argc, char **argv)
     run_condition();
     run_thread_arguments();
     run_samplers();
+    run_motion_estimation();
+    run_scalers();
+    if (platform() == PLATFORM_INTEL_BDW || platform() == PLATFORM_INTEL_SKL)
+        run_analytics();
+    run_pointers();
     CALL(DestroyCmDevice(device));
     for (void *memory : surface_memory)
         CM_ALIGNED_FREE(memory);

@@ -6,7 +6,7 @@
 
 /* How many entries to print when a descriptor's count is 0. The counts only control prefetching, so 0 does
  * not mean that a table is empty (Broxton PRM, volume 2c, INTERFACE_DESCRIPTOR_DATA). */
-enum { SHOWN_BINDINGS = 32, SHOWN_SAMPLERS = 1 };
+enum { SHOWN_BINDINGS = 32, SHOWN_SAMPLERS = 1, SHOWN_SAMPLER8X8_BYTES = 2048 };
 
 struct dump {
     struct cs *cs;
@@ -24,10 +24,11 @@ static void print_item(void *context, const struct gen_item *item)
     gen_dump_item(dump->file, dump->cs->gen->ver, item);
 }
 
-static void table_sizes(void *context, unsigned descriptor, unsigned *bindings, unsigned *samplers)
+static void table_sizes(void *context, unsigned descriptor, struct gen_table_sizes *sizes)
 {
-    *bindings = *bindings ? *bindings : SHOWN_BINDINGS;
-    *samplers = *samplers ? *samplers : SHOWN_SAMPLERS;
+    sizes->bindings = sizes->bindings ? sizes->bindings : SHOWN_BINDINGS;
+    sizes->samplers = sizes->samplers ? sizes->samplers : SHOWN_SAMPLERS;
+    sizes->sampler8x8_bytes = SHOWN_SAMPLER8X8_BYTES;
 }
 
 void cs_dump_batch(struct cs *cs)
