@@ -118,14 +118,14 @@ CM_API cm_status cm_video_destroy(cm_video **video);
 CM_API cm_status cm_video_describe(const struct cm_video_params *params, const struct cm_video_format *input,
                                    struct cm_video_format *output);
 
-/* The name of built-in filter number `index`, counted from 0; NULL past the last. */
-CM_API const char *cm_video_builtin(uint32_t index);
+/* Whether a stage's `program` names a built-in filter, rather than a file. */
+CM_API bool cm_video_is_builtin(const char *program);
 
 struct cm_video_info {
     size_t struct_size;
     cm_device *device;
-    uint32_t
-        delay; /* the frames that must follow one before its result is ready, for kernels that take `next` */
+    /* The frames that must follow one before its result is ready, for kernels that take `next`. */
+    uint32_t delay;
     bool needs_8_bit_420; /* a CM kernel takes whole NV12 frames; RGB will do too */
     /* The frames that have so far come from the host's memory, and gone back to it. */
     uint64_t uploads, downloads;

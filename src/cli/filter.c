@@ -77,7 +77,7 @@ static bool run_chain(const struct invocation *invocation, const struct filter_c
     fcntl(STDOUT_FILENO, F_SETPIPE_SZ, PIPE_BYTES);
 
     struct pump pump = {0};
-    bool ok = succeeded(cm_video_create(&chain->params, &pump.video), error) &&
+    bool ok = succeeded(cm_video_create(&chain->list.params, &pump.video), error) &&
               open_inputs(chain->input_paths, &pump, error) && start_stream(&pump, error);
     pump.progress = progress_start(invocation->options[OPTION_QUIET] || invocation->options[OPTION_JSON]);
     ok = ok && pump_run(&pump, error);

@@ -2,16 +2,12 @@
 #pragma once
 
 #include "cli/cli.h"
-#include "cm_video.h"
+#include "client/stage_list.h"
 
 struct filter_chain {
-    struct cm_video_params params;
+    struct stage_list list;
     const char **input_paths; /* of the further inputs, in the library's order; ends with NULL */
-
-    /* What those point to. */
-    struct cm_video_stage *stages;
-    const char **lists;
-    char **texts;
+    char **texts;             /* the list's entries that are not whole words of the command line */
     size_t text_count;
 };
 

@@ -5,4 +5,5 @@ embed_script = find_program(meson.project_source_root() / 'scripts/embed-kernels
 binaries_dir = meson.project_source_root() / 'src/binaries'
 
 client = declare_dependency(dependencies: [libcmrt_dep, util],
-  link_with: static_library('client', 'argument.c', 'client.c', 'settings.c', 'value.c', dependencies: [libcmrt_dep, util], pic: true))
+  link_with: static_library('client', 'argument.c', 'client.c', 'settings.c', 'stage_list.c', 'value.c',
+    dependencies: [libcmrt_dep, util], pic: true))

@@ -108,9 +108,9 @@ cm_status cm_video_get_plane(const struct cm_video_format *given, uint32_t plane
 
 /* ---- Creating a filter ---- */
 
-const char *cm_video_builtin(uint32_t index)
+bool cm_video_is_builtin(const char *program)
 {
-    return builtin_at(index) ? builtin_at(index)->name : NULL;
+    return program && builtin_find(program);
 }
 
 cm_status cm_video_create(const struct cm_video_params *params, cm_video **result)

@@ -8,30 +8,11 @@
 
 #define SPACES " \t\r\n"
 
-enum list { KERNELS, SETTINGS, INPUTS, LIST_COUNT };
-
-/* For each kind of list, all stages' entries follow each other, with a NULL after each stage's. */
-struct builder {
-    struct plugin_chain *chain;
-    const char **next[LIST_COUNT];
-    struct cm_video_stage *stage;
-};
-
-static void begin_stage(struct builder *builder, const char *program)
-{
-    struct plugin_chain *chain = builder->chain;
-    for (int list = 0; list < LIST_COUNT; list++)
-        builder->next[list]++;
-    builder->stage = &chain->stages[chain->params.stage_count++];
-    *builder->stage = *cm_video_stage(.program = program, .kernels = builder->next[KERNELS],
-                                      .settings = builder->next[SETTINGS], .inputs = builder->next[INPUTS]);
-}
-
 /* A space within a template's arguments belongs to the name. */
-static void add_kernels(struct builder *builder, char *text)
+static void add_kernels(struct stage_list *list, char *text)
 {
     while (*(text += strspn(text, SPACES))) {
-        *builder->next[KERNELS]++ = text;
+        stage_list_add(list, STAGE_KERNEL, text);
         for (int depth = 0; *text && (depth > 0 || !strchr(SPACES, *text)); text++)
             depth += (*text == '<') - (*text == '>');
         if (*text)
@@ -49,20 +30,25 @@ static bool names_input(const char *const *settings, const char *name)
     return false;
 }
 
-static void add_argument(struct builder *builder, const char *setting)
+/* A kernel's argument may be called `input` too, but its value is then a number or a table. */
+static bool is_name(const char *value)
+{
+    return !strpbrk(value, ":,") && !strchr("+-.0123456789", *value);
+}
+
+static void add_argument(struct stage_list *list, const char *setting)
 {
     const char *value;
     if ((value = settings_value(setting, "then")))
-        begin_stage(builder, value);
+        stage_list_begin_stage(list, value);
     else if ((value = settings_value(setting, "kernel")))
-        *builder->next[KERNELS]++ = value;
+        stage_list_add(list, STAGE_KERNEL, value);
     else if ((value = settings_value(setting, "options")))
-        builder->stage->options = value;
-    else if ((value = settings_value(setting, "input")) && !strpbrk(value, ":,") &&
-             !strchr("+-.0123456789", *value))
-        *builder->next[INPUTS]++ = value;
+        list->last->options = value;
+    else if ((value = settings_value(setting, "input")) && is_name(value))
+        stage_list_add(list, STAGE_INPUT, value);
     else
-        *builder->next[SETTINGS]++ = setting;
+        stage_list_add(list, STAGE_SETTING, setting);
 }
 
 static const char *or_empty(const char *text)
@@ -72,48 +58,45 @@ static const char *or_empty(const char *text)
 
 bool plugin_chain_read(const struct chain_texts *texts, struct plugin_chain *chain, struct error *error)
 {
-    size_t room = strlen(or_empty(texts->kernels)) + strlen(or_empty(texts->arguments)) + 3;
+    /* Each stage and entry takes at least a character. */
+    size_t room = strlen(or_empty(texts->kernels)) + strlen(or_empty(texts->arguments));
     for (const char *const *input = texts->inputs; input && *input; input++)
         room++;
     *chain = (struct plugin_chain){
-        .inputs = calloc(room, sizeof(const char *)),
-        .stages = calloc(room, sizeof *chain->stages),
-        .lists = calloc((LIST_COUNT + 1) * room, sizeof(const char *)),
+        .inputs = calloc(room + 1, sizeof(const char *)),
         .kernels = strdup(or_empty(texts->kernels)),
         .arguments = strdup(or_empty(texts->arguments)),
+        .pieces = calloc(room + 1, sizeof(const char *)),
     };
-    if (!chain->inputs || !chain->stages || !chain->lists || !chain->kernels || !chain->arguments)
+    if (!chain->inputs || !chain->kernels || !chain->arguments || !chain->pieces)
         return error_set(error, "out of memory");
-    chain->params = *cm_video_params(.stages = chain->stages);
+    struct stage_list *list = &chain->list;
+    if (!stage_list_open(list, *or_empty(texts->program) ? texts->program : DEFAULT_PROGRAM, room, error))
+        return false;
 
-    const char **arguments = chain->lists + LIST_COUNT * room;
     char *rest = chain->arguments;
-    for (size_t i = 0; (arguments[i] = settings_next(&rest, SPACES)); i++)
+    for (size_t i = 0; (chain->pieces[i] = settings_next(&rest, SPACES)); i++)
         ;
-    struct builder builder = {chain};
-    for (size_t list = 0; list < LIST_COUNT; list++)
-        builder.next[list] = chain->lists + list * room;
-    begin_stage(&builder, *or_empty(texts->program) ? texts->program : DEFAULT_PROGRAM);
-    builder.stage->options = texts->options;
-    add_kernels(&builder, chain->kernels);
+    list->last->options = texts->options;
+    add_kernels(list, chain->kernels);
     for (const char *const *input = texts->inputs; input && *input; input++)
-        if (!names_input(arguments, *input))
-            *builder.next[INPUTS]++ = *input;
-    for (; *arguments; arguments++)
-        add_argument(&builder, *arguments);
+        if (!names_input(chain->pieces, *input))
+            stage_list_add(list, STAGE_INPUT, *input);
+    for (const char **piece = chain->pieces; *piece; piece++)
+        add_argument(list, *piece);
 
     const char **next_input = chain->inputs;
-    for (uint32_t i = 0; i < chain->params.stage_count; i++)
-        for (const char *const *input = chain->stages[i].inputs; *input; input++)
+    for (uint32_t i = 0; i < list->params.stage_count; i++)
+        for (const char *const *input = list->stages[i].inputs; *input; input++)
             *next_input++ = *input;
     return true;
 }
 
 void plugin_chain_release(struct plugin_chain *chain)
 {
+    stage_list_release(&chain->list);
     free(chain->inputs);
-    free(chain->stages);
-    free(chain->lists);
+    free(chain->pieces);
     free(chain->kernels);
     free(chain->arguments);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "client/client.h"
-#include "cm_video.h"
+#include "client/stage_list.h"
 
 /* NULL or empty for the default. */
 struct chain_texts {
@@ -18,13 +18,12 @@ struct chain_texts {
 };
 
 struct plugin_chain {
-    struct cm_video_params params; /* without a device */
-    const char **inputs;           /* of all stages, in the library's order; ends with NULL */
+    struct stage_list list; /* its parameters have no device */
+    const char **inputs;    /* of all stages, in the library's order; ends with NULL */
 
     /* What those point to. */
-    struct cm_video_stage *stages;
-    const char **lists;
     char *kernels, *arguments;
+    const char **pieces; /* of `arguments`; ends with NULL */
 };
 
 #define DEFAULT_PROGRAM "denoise"

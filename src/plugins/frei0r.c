@@ -165,9 +165,9 @@ static bool create_filter(struct instance *self, struct error *error)
                   &(struct chain_texts){values[PROGRAM], values[KERNEL], values[ARGUMENTS], values[OPTIONS]},
                   &chain, error) &&
               (!chain.inputs[0] || error_set(error, "a frei0r filter has no second input"));
-    chain.params.device_params = cm_device_params(.name = values[DEVICE]);
-    chain.params.build_log = stderr;
-    ok = ok && succeeded(cm_video_create(&chain.params, &self->video), error);
+    chain.list.params.device_params = cm_device_params(.name = values[DEVICE]);
+    chain.list.params.build_log = stderr;
+    ok = ok && succeeded(cm_video_create(&chain.list.params, &self->video), error);
     plugin_chain_release(&chain);
     return ok;
 }

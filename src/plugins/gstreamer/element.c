@@ -63,7 +63,7 @@ static bool describe(GstCmFilter *self, struct description *description, struct 
                                       (const char *const *)description->input_names};
     bool ok = plugin_chain_read(&chain, &description->chain, error);
     description->device = *cm_device_params(.name = texts[DEVICE]);
-    description->chain.params.device_params = &description->device;
+    description->chain.list.params.device_params = &description->device;
     return ok;
 }
 
@@ -300,7 +300,7 @@ static bool takes_all_formats(GstCmFilter *self, const struct description *descr
                                         description->texts[KERNEL], NULL);
     struct cm_video_info info = {.struct_size = sizeof info};
     cm_video *video = NULL;
-    if (strcasestr(text, "block=") && cm_video_create(&description->chain.params, &video) == CM_SUCCESS)
+    if (strcasestr(text, "block=") && cm_video_create(&description->chain.list.params, &video) == CM_SUCCESS)
         cm_video_get_info(video, &info);
     cm_video_destroy(&video);
     GST_OBJECT_LOCK(self);
@@ -315,7 +315,7 @@ static GstCaps *transform_caps(GstBaseTransform *base, GstPadDirection direction
     GstCmFilter *self = GST_CM_FILTER(base);
     struct description description;
     describe(self, &description, &(struct error){0});
-    GstCaps *other = format_transform_caps(&description.chain.params, direction, caps);
+    GstCaps *other = format_transform_caps(&description.chain.list.params, direction, caps);
     if (!takes_all_formats(self, &description)) {
         g_autoptr(GstCaps) formats = caps_for_cm_kernels();
         intersect(&other, formats);
@@ -440,14 +440,6 @@ static gboolean query(GstBaseTransform *base, GstPadDirection direction, GstQuer
     return TRUE;
 }
 
-static bool is_builtin(const char *name)
-{
-    for (uint32_t i = 0; cm_video_builtin(i); i++)
-        if (!g_ascii_strcasecmp(name, cm_video_builtin(i)))
-            return true;
-    return false;
-}
-
 static const char *program_of(char *const texts[])
 {
     return texts[PROGRAM] ? texts[PROGRAM] : DEFAULT_PROGRAM;
@@ -460,7 +452,7 @@ static gboolean start(GstBaseTransform *base)
     struct error error;
     GST_OBJECT_LOCK(self);
     const char *program = program_of(self->texts);
-    bool found = is_builtin(program) || g_file_test(program, G_FILE_TEST_EXISTS) ||
+    bool found = cm_video_is_builtin(program) || g_file_test(program, G_FILE_TEST_EXISTS) ||
                  error_set(&error, "%s is neither a built-in filter nor a file", program);
     GST_OBJECT_UNLOCK(self);
     return found || post_failure(self, &error) == GST_FLOW_OK;

@@ -25,7 +25,7 @@ bool session_open(struct session *session, const struct plugin_chain *chain, con
 {
     *session = (struct session){.in = *in, .out = *out};
     struct cm_video_info info = {.struct_size = sizeof info};
-    if (!succeeded(cm_video_create(&chain->params, &session->video), error) ||
+    if (!succeeded(cm_video_create(&chain->list.params, &session->video), error) ||
         !succeeded(cm_video_get_info(session->video, &info), error))
         return false;
     session->device = info.device;
