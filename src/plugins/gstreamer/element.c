@@ -19,8 +19,9 @@ struct _GstCmFilter {
     GstBaseTransform parent;
 
     /* Under the object's lock. */
-    char *texts[COPIES];
-    bool changed; /* a property or the set of pads has, since the filter was created */
+    char *new_texts[COPIES]; /* the properties as they are set, one by one */
+    char *texts[COPIES];     /* and as they were when g_object_set() last ended */
+    bool changed;            /* a property or the set of pads has, since the filter was created */
     enum { FORMATS_UNKNOWN, FORMATS_ALL, FORMATS_OF_CM_KERNELS } formats;
     guint64 copies;
     GstClockTime latency;
@@ -75,12 +76,29 @@ static void description_release(struct description *description)
         g_free(description->texts[i]);
 }
 
+/* Under the object's lock, so that whoever sees the change also sees that the caps are out of date. */
 static void note_change(GstCmFilter *self)
 {
-    GST_OBJECT_LOCK(self);
     self->changed = true;
     self->formats = FORMATS_UNKNOWN;
+    gst_base_transform_reconfigure_src(&self->parent);
+}
+
+static void note_change_of_pads(GstCmFilter *self)
+{
+    GST_OBJECT_LOCK(self);
+    note_change(self);
     GST_OBJECT_UNLOCK(self);
+}
+
+/* Whether there was one since the last call. */
+static bool take_change(GstCmFilter *self)
+{
+    GST_OBJECT_LOCK(self);
+    bool changed = self->changed;
+    self->changed = false;
+    GST_OBJECT_UNLOCK(self);
+    return changed;
 }
 
 /* ---- The filter's life ---- */
@@ -136,10 +154,7 @@ static GstFlowReturn drain(GstCmFilter *self)
 
 static GstFlowReturn collect_inputs(GstCmFilter *self, GstBuffer *input, struct session_input inputs[])
 {
-    const GstSegment *segment = &self->parent.segment;
-    GstClockTime time = segment->format == GST_FORMAT_TIME && GST_BUFFER_PTS_IS_VALID(input)
-                            ? gst_segment_to_running_time(segment, GST_FORMAT_TIME, input->pts)
-                            : GST_CLOCK_TIME_NONE;
+    GstClockTime time = running_time_in(&self->parent.segment, input->pts);
     for (guint i = 0; i < self->input_pads->len; i++) {
         CmInputPad *pad = self->input_pads->pdata[i];
         struct error error;
@@ -194,12 +209,19 @@ static void announce_latency(GstCmFilter *self)
 static GstFlowReturn open_session(GstCmFilter *self, GstBuffer *input, GstVaDisplay *display,
                                   struct session_input inputs[])
 {
-    GST_OBJECT_LOCK(self);
-    self->changed = false;
-    GST_OBJECT_UNLOCK(self);
     struct error error;
-    struct description description;
-    bool ok = describe(self, &description, &error) && find_input_pads(self, description.chain.inputs, &error);
+    struct description description = {0};
+    bool ok;
+    /* The properties may have changed since the base class negotiated for this frame, and may do so again. */
+    take_change(self);
+    do {
+        description_release(&description);
+        if (!gst_base_transform_reconfigure(&self->parent))
+            return GST_PAD_IS_FLUSHING(self->parent.srcpad) ? GST_FLOW_FLUSHING : GST_FLOW_NOT_NEGOTIATED;
+        ok = describe(self, &description, &error);
+    } while (take_change(self));
+
+    ok = ok && find_input_pads(self, description.chain.inputs, &error);
     if (display) {
         self->display = gst_object_ref(display);
         description.device = *cm_device_params(.va_display = gst_va_display_get_va_dpy(display));
@@ -371,28 +393,40 @@ static gboolean decide_allocation(GstBaseTransform *base, GstQuery *query)
 
 /* ---- Events and states ---- */
 
-static gboolean tell_input_pad(GstElement *element, GstPad *pad, gpointer state)
+struct news {
+    enum main_stream_flag flag;
+    bool value;
+};
+
+static gboolean tell_input_pad(GstElement *element, GstPad *pad, gpointer data)
 {
+    const struct news *news = data;
     if (CM_IS_INPUT_PAD(pad))
-        input_pad_follow(CM_INPUT_PAD(pad), *(enum main_stream *)state);
+        input_pad_follow(CM_INPUT_PAD(pad), news->flag, news->value);
     return TRUE;
 }
 
-static void tell_input_pads(GstCmFilter *self, enum main_stream state)
+static void tell_input_pads(GstCmFilter *self, enum main_stream_flag flag, bool value)
 {
-    gst_element_foreach_sink_pad(GST_ELEMENT(self), tell_input_pad, &state);
+    gst_element_foreach_sink_pad(GST_ELEMENT(self), tell_input_pad, &(struct news){flag, value});
+}
+
+static void resume_input_pads(GstCmFilter *self)
+{
+    tell_input_pads(self, MAIN_STREAM_INTERRUPTED, false);
+    tell_input_pads(self, MAIN_STREAM_ENDED, false);
 }
 
 static gboolean sink_event(GstBaseTransform *base, GstEvent *event)
 {
     GstCmFilter *self = GST_CM_FILTER(base);
     switch (GST_EVENT_TYPE(event)) {
-    case GST_EVENT_FLUSH_START: tell_input_pads(self, MAIN_STREAM_INTERRUPTED); break;
+    case GST_EVENT_FLUSH_START: tell_input_pads(self, MAIN_STREAM_INTERRUPTED, true); break;
     case GST_EVENT_FLUSH_STOP:
         close_session(self);
-        tell_input_pads(self, MAIN_STREAM_RUNNING);
+        resume_input_pads(self);
         break;
-    case GST_EVENT_STREAM_START: tell_input_pads(self, MAIN_STREAM_RUNNING); break;
+    case GST_EVENT_STREAM_START: tell_input_pads(self, MAIN_STREAM_ENDED, false); break;
     case GST_EVENT_SEGMENT:
     case GST_EVENT_SEGMENT_DONE:
         if (self->session.delay) /* those frames belong to the segment before */
@@ -400,7 +434,7 @@ static gboolean sink_event(GstBaseTransform *base, GstEvent *event)
         break;
     case GST_EVENT_EOS:
         drain(self);
-        tell_input_pads(self, MAIN_STREAM_ENDED);
+        tell_input_pads(self, MAIN_STREAM_ENDED, true);
         g_object_notify(G_OBJECT(base), "copies");
         break;
     default: break;
@@ -408,7 +442,6 @@ static gboolean sink_event(GstBaseTransform *base, GstEvent *event)
     return PARENT->sink_event(base, event);
 }
 
-/* A seek must move the further streams too. */
 static gboolean pass_upstream(GstElement *element, GstPad *pad, gpointer event)
 {
     if (CM_IS_INPUT_PAD(pad))
@@ -416,11 +449,21 @@ static gboolean pass_upstream(GstElement *element, GstPad *pad, gpointer event)
     return TRUE;
 }
 
+/* A seek moves the main stream, and then the further ones. A flush starts the running time anew, so in
+ * between the streams' times do not match. */
 static gboolean src_event(GstBaseTransform *base, GstEvent *event)
 {
-    if (GST_EVENT_TYPE(event) == GST_EVENT_SEEK)
+    if (GST_EVENT_TYPE(event) != GST_EVENT_SEEK)
+        return PARENT->src_event(base, event);
+    GstSeekFlags flags;
+    gst_event_parse_seek(event, NULL, NULL, &flags, NULL, NULL, NULL, NULL);
+    tell_input_pads(GST_CM_FILTER(base), MAIN_STREAM_SEEKING, flags & GST_SEEK_FLAG_FLUSH);
+    gboolean moved = PARENT->src_event(base, gst_event_ref(event));
+    if (moved)
         gst_element_foreach_sink_pad(GST_ELEMENT(base), pass_upstream, event);
-    return PARENT->src_event(base, event);
+    tell_input_pads(GST_CM_FILTER(base), MAIN_STREAM_SEEKING, false);
+    gst_event_unref(event);
+    return moved;
 }
 
 static gboolean query(GstBaseTransform *base, GstPadDirection direction, GstQuery *query)
@@ -442,7 +485,7 @@ static gboolean query(GstBaseTransform *base, GstPadDirection direction, GstQuer
 
 static const char *program_of(char *const texts[])
 {
-    return texts[PROGRAM] ? texts[PROGRAM] : DEFAULT_PROGRAM;
+    return texts[PROGRAM] && *texts[PROGRAM] ? texts[PROGRAM] : DEFAULT_PROGRAM;
 }
 
 /* The commonest mistake need not wait for the first frame. */
@@ -466,10 +509,10 @@ static gboolean stop(GstBaseTransform *base)
 
 static GstStateChangeReturn change_state(GstElement *element, GstStateChange change)
 {
-    if (change == GST_STATE_CHANGE_READY_TO_PAUSED || change == GST_STATE_CHANGE_PAUSED_TO_READY)
-        tell_input_pads(GST_CM_FILTER(element), change == GST_STATE_CHANGE_READY_TO_PAUSED
-                                                    ? MAIN_STREAM_RUNNING
-                                                    : MAIN_STREAM_INTERRUPTED);
+    if (change == GST_STATE_CHANGE_READY_TO_PAUSED)
+        resume_input_pads(GST_CM_FILTER(element));
+    else if (change == GST_STATE_CHANGE_PAUSED_TO_READY)
+        tell_input_pads(GST_CM_FILTER(element), MAIN_STREAM_INTERRUPTED, true);
     return GST_ELEMENT_CLASS(gst_cm_filter_parent_class)->change_state(element, change);
 }
 
@@ -481,16 +524,15 @@ static GstPad *request_new_pad(GstElement *element, GstPadTemplate *template, co
     GstPad *pad = input_pad_new(template, name);
     if (!gst_element_add_pad(element, pad))
         return NULL;
-    note_change(GST_CM_FILTER(element));
+    note_change_of_pads(GST_CM_FILTER(element));
     return pad;
 }
 
 static void release_pad(GstElement *element, GstPad *pad)
 {
-    input_pad_follow(CM_INPUT_PAD(pad), MAIN_STREAM_INTERRUPTED);
     gst_pad_set_active(pad, FALSE);
     gst_element_remove_pad(element, pad);
-    note_change(GST_CM_FILTER(element));
+    note_change_of_pads(GST_CM_FILTER(element));
 }
 
 /* ---- The class ---- */
@@ -499,11 +541,26 @@ static void set_property(GObject *object, guint id, const GValue *value, GParamS
 {
     GstCmFilter *self = GST_CM_FILTER(object);
     GST_OBJECT_LOCK(self);
-    g_free(self->texts[id]);
-    self->texts[id] = g_value_dup_string(value);
+    g_free(self->new_texts[id]);
+    self->new_texts[id] = g_value_dup_string(value);
     GST_OBJECT_UNLOCK(self);
-    note_change(self);
-    gst_base_transform_reconfigure_src(&self->parent);
+}
+
+/* GObject calls this once for all that one g_object_set() has set. So no frame meets a new program with the
+ * arguments of the old one. */
+static void dispatch_properties_changed(GObject *object, guint count, GParamSpec **specs)
+{
+    GstCmFilter *self = GST_CM_FILTER(object);
+    GST_OBJECT_LOCK(self);
+    for (int i = 0; i < COPIES; i++) {
+        if (!g_strcmp0(self->texts[i], self->new_texts[i]))
+            continue;
+        g_free(self->texts[i]);
+        self->texts[i] = g_strdup(self->new_texts[i]);
+        note_change(self);
+    }
+    GST_OBJECT_UNLOCK(self);
+    G_OBJECT_CLASS(gst_cm_filter_parent_class)->dispatch_properties_changed(object, count, specs);
 }
 
 static void get_property(GObject *object, guint id, GValue *value, GParamSpec *spec)
@@ -513,14 +570,16 @@ static void get_property(GObject *object, guint id, GValue *value, GParamSpec *s
     if (id == COPIES)
         g_value_set_uint64(value, self->copies);
     else
-        g_value_set_string(value, id == PROGRAM ? program_of(self->texts) : self->texts[id]);
+        g_value_set_string(value, id == PROGRAM ? program_of(self->new_texts) : self->new_texts[id]);
     GST_OBJECT_UNLOCK(self);
 }
 
 static void finalize(GObject *object)
 {
-    for (int i = 0; i < COPIES; i++)
+    for (int i = 0; i < COPIES; i++) {
+        g_free(GST_CM_FILTER(object)->new_texts[i]);
         g_free(GST_CM_FILTER(object)->texts[i]);
+    }
     g_ptr_array_unref(GST_CM_FILTER(object)->input_pads);
     G_OBJECT_CLASS(gst_cm_filter_parent_class)->finalize(object);
 }
@@ -541,6 +600,7 @@ static void install_properties(GObjectClass *class)
     };
     class->set_property = set_property;
     class->get_property = get_property;
+    class->dispatch_properties_changed = dispatch_properties_changed;
     for (guint id = PROGRAM; id < COPIES; id++)
         g_object_class_install_property(
             class, id,

@@ -20,8 +20,9 @@ struct _CmInputPad {
     GCond changed;
     struct timed_frame current, pending;
     GstClockTime quiet_until; /* the end of a gap */
+    bool is_stale;            /* the current frame is from before a flush */
     bool has_ended, is_flushing;
-    bool is_interrupted, is_unwanted; /* by the state of the main stream */
+    bool main_stream[MAIN_STREAM_FLAG_COUNT];
 };
 
 G_DEFINE_TYPE(CmInputPad, cm_input_pad, GST_TYPE_PAD)
@@ -40,28 +41,38 @@ static void restart(CmInputPad *self)
     g_mutex_lock(&self->lock);
     gst_clear_buffer(&self->pending.buffer);
     self->current.start = self->current.end = self->quiet_until = 0;
+    self->is_stale = true;
     self->has_ended = self->is_flushing = false;
     g_mutex_unlock(&self->lock);
     gst_segment_init(&self->segment, GST_FORMAT_TIME);
 }
 
+GstClockTime running_time_in(const GstSegment *segment, GstClockTime time)
+{
+    guint64 magnitude;
+    int sign = segment->format == GST_FORMAT_TIME
+                   ? gst_segment_to_running_time_full(segment, GST_FORMAT_TIME, time, &magnitude)
+                   : 0;
+    if (!sign)
+        return GST_CLOCK_TIME_NONE;
+    return sign > 0 ? magnitude : 0;
+}
+
 static GstClockTime running_time(const CmInputPad *self, GstClockTime time, GstClockTime later)
 {
-    if (self->segment.format != GST_FORMAT_TIME || !GST_CLOCK_TIME_IS_VALID(time) ||
-        !GST_CLOCK_TIME_IS_VALID(later))
-        return GST_CLOCK_TIME_NONE;
-    return gst_segment_to_running_time(&self->segment, GST_FORMAT_TIME, time + later);
+    bool is_known = GST_CLOCK_TIME_IS_VALID(time) && GST_CLOCK_TIME_IS_VALID(later);
+    return is_known ? running_time_in(&self->segment, time + later) : GST_CLOCK_TIME_NONE;
 }
 
 static GstFlowReturn receive_frame(GstPad *pad, GstObject *parent, GstBuffer *buffer)
 {
     CmInputPad *self = CM_INPUT_PAD(pad);
     g_mutex_lock(&self->lock);
-    while (self->pending.buffer && !self->is_flushing && !self->is_unwanted)
+    while (self->pending.buffer && !self->is_flushing && !self->main_stream[MAIN_STREAM_ENDED])
         g_cond_wait(&self->changed, &self->lock);
-    GstFlowReturn result = self->is_flushing   ? GST_FLOW_FLUSHING
-                           : self->is_unwanted ? GST_FLOW_EOS
-                                               : GST_FLOW_OK;
+    GstFlowReturn result = self->is_flushing                      ? GST_FLOW_FLUSHING
+                           : self->main_stream[MAIN_STREAM_ENDED] ? GST_FLOW_EOS
+                                                                  : GST_FLOW_OK;
     if (result == GST_FLOW_OK)
         self->pending =
             (struct timed_frame){gst_buffer_ref(buffer), self->info, running_time(self, buffer->pts, 0),
@@ -116,10 +127,12 @@ static gboolean answer_query(GstPad *pad, GstObject *parent, GstQuery *query)
 static gboolean activate(GstPad *pad, GstObject *parent, GstPadMode mode, gboolean active)
 {
     CmInputPad *self = CM_INPUT_PAD(pad);
-    if (active)
+    if (active) {
         restart(self);
-    else
+    } else {
         set_flag(self, &self->is_flushing, true);
+        set_flag(self, &self->has_ended, true);
+    }
     return mode == GST_PAD_MODE_PUSH;
 }
 
@@ -160,40 +173,46 @@ const char *input_pad_argument(CmInputPad *self)
     return GST_PAD_NAME(self) + strlen(INPUT_PAD_PREFIX);
 }
 
-void input_pad_follow(CmInputPad *self, enum main_stream state)
+void input_pad_follow(CmInputPad *self, enum main_stream_flag flag, bool value)
 {
-    g_mutex_lock(&self->lock);
-    self->is_interrupted = state == MAIN_STREAM_INTERRUPTED;
-    self->is_unwanted = state == MAIN_STREAM_ENDED;
-    g_cond_broadcast(&self->changed);
-    g_mutex_unlock(&self->lock);
+    set_flag(self, &self->main_stream[flag], value);
 }
 
 /* Whether no frame that is still to come can belong to this time. */
 static bool is_settled(const CmInputPad *self, GstClockTime time)
 {
     if (self->pending.buffer)
-        return self->current.buffer && GST_CLOCK_TIME_IS_VALID(self->pending.start) &&
+        return self->current.buffer && !self->is_stale && GST_CLOCK_TIME_IS_VALID(self->pending.start) &&
                self->pending.start > time;
     bool lasts = GST_CLOCK_TIME_IS_VALID(self->current.end) && self->current.end > time;
     return self->has_ended || (self->current.buffer && (lasts || self->quiet_until > time));
 }
 
+static void take_pending(CmInputPad *self)
+{
+    gst_clear_buffer(&self->current.buffer);
+    self->current = self->pending;
+    self->pending.buffer = NULL;
+    self->is_stale = false;
+    g_cond_broadcast(&self->changed);
+}
+
 GstFlowReturn input_pad_get_frame(CmInputPad *self, GstClockTime time, GstBuffer **buffer, GstVideoInfo *info)
 {
     g_mutex_lock(&self->lock);
-    for (bool is_new = false; !self->is_interrupted && !is_new && !is_settled(self, time);) {
-        if (!self->pending.buffer) {
+    while (!self->main_stream[MAIN_STREAM_INTERRUPTED]) {
+        bool is_seeking = self->main_stream[MAIN_STREAM_SEEKING];
+        if (!is_seeking && is_settled(self, time))
+            break;
+        if (is_seeking || !self->pending.buffer) {
             g_cond_wait(&self->changed, &self->lock);
             continue;
         }
-        gst_clear_buffer(&self->current.buffer);
-        self->current = self->pending;
-        self->pending.buffer = NULL;
-        is_new = !GST_CLOCK_TIME_IS_VALID(time) || !GST_CLOCK_TIME_IS_VALID(self->current.start);
-        g_cond_broadcast(&self->changed);
+        take_pending(self);
+        if (!GST_CLOCK_TIME_IS_VALID(time) || !GST_CLOCK_TIME_IS_VALID(self->current.start))
+            break;
     }
-    GstFlowReturn result = self->is_interrupted ? GST_FLOW_FLUSHING : GST_FLOW_OK;
+    GstFlowReturn result = self->main_stream[MAIN_STREAM_INTERRUPTED] ? GST_FLOW_FLUSHING : GST_FLOW_OK;
     *buffer = result == GST_FLOW_OK && self->current.buffer ? gst_buffer_ref(self->current.buffer) : NULL;
     *info = self->current.info;
     g_mutex_unlock(&self->lock);
