@@ -100,9 +100,23 @@ f0r_instance_t f0r_construct(unsigned width, unsigned height)
     }
     struct instance *self = malloc(sizeof *self);
     if (self)
-        *self = (struct instance){*cm_video_format(.width = width, .height = height, .layout = CM_VIDEO_RGBA),
-                                  PTHREAD_MUTEX_INITIALIZER};
+        *self = (struct instance){
+            *cm_video_format(.width = width, .height = height, .layout = CM_VIDEO_RGBA, .full_range = true),
+            PTHREAD_MUTEX_INITIALIZER};
     return self;
+}
+
+static void report(const char *message)
+{
+    fprintf(stderr, "cmrt (frei0r): %s\n", message);
+}
+
+/* Ending the stream saves the tables that have an out= file. */
+static void close_filter(struct instance *self)
+{
+    if (self->video && !self->failed && cm_video_end(self->video) != CM_SUCCESS)
+        report(cm_last_error());
+    cm_video_destroy(&self->video);
 }
 
 void f0r_destruct(f0r_instance_t instance)
@@ -110,7 +124,7 @@ void f0r_destruct(f0r_instance_t instance)
     struct instance *self = instance;
     if (!self)
         return;
-    cm_video_destroy(&self->video);
+    close_filter(self);
     for (int i = 0; i < PARAMETER_COUNT; i++)
         free(self->values[i]);
     free(self);
@@ -130,7 +144,7 @@ void f0r_get_param_value(f0r_instance_t instance, f0r_param_t param, int param_i
  * and ends with status 255. */
 static void fail(struct instance *self, const char *message)
 {
-    fprintf(stderr, "cmrt (frei0r): %s\n", message);
+    report(message);
     self->failed = true;
     if (strstr(program_invocation_short_name, "ffmpeg"))
         raise(SIGTERM);
@@ -140,7 +154,7 @@ static void set_value(struct instance *self, char **value, const char *text)
 {
     if (!strcmp(text, *value ? *value : "")) /* some hosts set everything for each frame */
         return;
-    cm_video_destroy(&self->video);
+    close_filter(self);
     self->failed = false;
     free(*value);
     if (!(*value = *text ? strdup(text) : NULL) && *text)

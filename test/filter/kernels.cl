@@ -8,6 +8,9 @@
 
 FILTER(add, float amount) { PUT(IN(src) + amount / 255); }
 FILTER(times, float factor) { PUT(factor * IN(src)); }
+FILTER(cased, float k, float K) { PUT((k + 10 * K) / 255); }
+FILTER(add_more, float AMOUNT) { PUT(IN(src) + AMOUNT / 255); }
+FILTER(ranged, int full_range) { PUT(full_range / 255.0f); }
 FILTER(invert) { PUT(1 - IN(src)); }
 FILTER(numbered, int plane, float2 by, uint frame) { PUT(IN(src) + (by.x * plane + by.y * frame) / 255); }
 FILTER(one_pixel, int frame) { if (AT.x == frame) PUT(1.0f); }

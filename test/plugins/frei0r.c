@@ -91,6 +91,18 @@ static void passes_and_chains_fit_in_its_parameters(void **state)
                "cmp - <(rgba format=gbrap,median)");
 }
 
+static void a_table_is_saved_at_the_end_and_rgb_has_the_full_range(void **state)
+{
+    shell_require("ffmpeg");
+    shell_require_compiler();
+    assert_string_equal(
+        shell(RGBA
+              "cp '" SOURCE_DIR "/test/filter/kernels.cl' k.cl; export CM_ENGINE=interp;"
+              "rgba \"frei0r=cmrt:'k.cl|state\\=buffer\\:4,out\\=total|tally,range\\=7x1 ranged'\" > out;"
+              "echo $(od -An -tu1 -N1 out) $(od -An -tu4 total)"),
+        "1 7\n");
+}
+
 enum { SLICE_SIDE = 32, SLICE_UPDATES = 50 };
 
 struct slice {
@@ -146,6 +158,7 @@ int main(void)
         cmocka_unit_test(a_failure_ends_ffmpeg_and_says_why),
         cmocka_unit_test(any_width_is_right_or_refused_with_its_cure),
         cmocka_unit_test(passes_and_chains_fit_in_its_parameters),
+        cmocka_unit_test(a_table_is_saved_at_the_end_and_rgb_has_the_full_range),
         cmocka_unit_test(several_threads_may_update_one_instance),
     };
     shell_allow_foreign_hosts();
