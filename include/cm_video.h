@@ -151,9 +151,10 @@ CM_API cm_status cm_video_send_input(cm_video *video, uint32_t input, const stru
 /* Points `frame` at the device's memory. Fill that and send it, and nothing is copied. */
 CM_API cm_status cm_video_borrow(cm_video *video, struct cm_video_frame *frame);
 
-/* Starts to filter a frame, and does not wait. The caller's planes are copied, and borrowed ones taken back.
- * The result goes to the surface `target` if there is one, which is as a frame's `surface`. A frame takes
- * memory until its result is received; two or three on their way keep the device busy. */
+/* Starts to filter a frame. It waits only for the kernels of a program's first frame, so that one that hangs
+ * is not enqueued again. The caller's planes are copied, and borrowed ones taken back. The result goes to the
+ * surface `target` if there is one, which is as a frame's `surface`. A frame takes memory until its result is
+ * received; two or three on their way keep the device busy. */
 CM_API cm_status cm_video_send(cm_video *video, struct cm_video_frame *frame, cm_surface *target);
 
 /* Says that no frame follows, which makes the remaining results ready. If a table has an out= file, this

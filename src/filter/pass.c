@@ -121,13 +121,18 @@ bool pass_load(struct pass *pass, cm_program *program, bool deep_samples, struct
     return pass->info.arg_count <= PASS_MAX_ARGS || error_set(error, "%s has too many arguments", name);
 }
 
-bool pass_find_argument(const struct pass *pass, const char *setting, uint32_t *index)
+static bool is_setting_of(const char *setting, const char *name, bool ignore_case)
+{
+    return *name && settings_value(setting, name) && (ignore_case || !strncmp(setting, name, strlen(name)));
+}
+
+bool pass_find_argument(const struct pass *pass, const char *setting, bool ignore_case, uint32_t *index)
 {
     for (*index = 0; *index < pass->info.arg_count; ++*index) {
         char by_position[16];
         snprintf(by_position, sizeof by_position, "arg%u", *index);
         const char *name = describe_argument(pass->kernel, *index).name;
-        if ((*name && settings_value(setting, name)) || settings_value(setting, by_position))
+        if (is_setting_of(setting, name, ignore_case) || settings_value(setting, by_position))
             return true;
     }
     return false;
@@ -256,6 +261,10 @@ static void launch(struct work *work, const struct pass *pass, const struct scen
     if (work->status == CM_SUCCESS && view.height) {
         struct cm_space_params space = cover(pass, view);
         work_launch(work, pass->kernel, &space);
+        /* Enqueued work cannot be cancelled, so a kernel that always hangs would otherwise use up the timeout
+         * for each plane of each frame on its way. */
+        if (numbers[NUMBER_FRAME] == 0)
+            work_finish(work);
     }
 }
 

@@ -39,7 +39,7 @@ void pass_release(struct pass *pass);
 bool pass_load(struct pass *pass, cm_program *program, bool deep_samples, struct error *error);
 
 /* Finds the argument that a setting names, as in the source or as "arg2". */
-bool pass_find_argument(const struct pass *pass, const char *setting, uint32_t *index);
+bool pass_find_argument(const struct pass *pass, const char *setting, bool ignore_case, uint32_t *index);
 /* Sets an argument to numbers of its own type. */
 bool pass_set_numbers(const struct pass *pass, uint32_t index, const char *text, struct error *error);
 

@@ -99,14 +99,23 @@ void program_release(struct program *program)
 
 /* ---- Binding ---- */
 
+static bool has_exact_argument(const struct program *program, const char *setting)
+{
+    for (size_t i = 0; i < program->pass_count; i++)
+        if (pass_find_argument(&program->passes[i], setting, false, &(uint32_t){0}))
+            return true;
+    return false;
+}
+
+/* Letter case counts only where it tells arguments apart. */
 static bool apply_setting(struct program *program, const char *setting, struct argument *argument,
                           struct error *error)
 {
-    bool is_taken = false;
+    bool is_taken = false, ignore_case = !has_exact_argument(program, setting);
     for (size_t i = 0; i < program->pass_count; i++) {
         const struct pass *pass = &program->passes[i];
         uint32_t index;
-        if (!pass_find_argument(pass, setting, &index))
+        if (!pass_find_argument(pass, setting, ignore_case, &index))
             continue;
         is_taken = true;
         if (!(argument->text ? argument_bind(argument, program->device, pass->kernel, index, error)
@@ -123,7 +132,8 @@ static bool bind_pass(const struct program *program, struct pass *pass, struct e
 {
     for (const char **setting = pass->settings; *setting; setting++) {
         uint32_t index;
-        if (!pass_find_argument(pass, *setting, &index))
+        if (!pass_find_argument(pass, *setting, false, &index) &&
+            !pass_find_argument(pass, *setting, true, &index))
             return error_set(error, "%s has no option or argument \"%s\"", pass->info.name, *setting);
         if (!pass_set_numbers(pass, index, value_of(*setting), error))
             return wrap_with_name(*setting, error);

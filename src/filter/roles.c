@@ -101,30 +101,47 @@ static bool refuse(const struct cm_kernel_info *info, uint32_t index, const stru
         settable);
 }
 
+static bool is_frame_like(const struct cm_arg_info *arg)
+{
+    return (arg->kind == CM_ARG_SURFACE && arg->count <= 1) ||
+           (arg->kind == CM_ARG_IMAGE && !strstr(arg->type_name, "3d"));
+}
+
+static struct role role_by_name(const struct cm_arg_info *arg, const char *const *inputs)
+{
+    if (arg->is_set)
+        return (struct role){ROLE_SETTING};
+    if (is_frame_like(arg))
+        return image_role_by_name(arg, inputs);
+    return arg->kind == CM_ARG_VALUE ? number_role(arg) : (struct role){ROLE_SETTING};
+}
+
 bool roles_assign(cm_kernel *kernel, const struct cm_kernel_info *info, const char *const *inputs,
                   struct role roles[], struct error *error)
 {
     bool has_source = false, has_target = false;
     for (uint32_t i = 0; i < info->arg_count; i++) {
         struct cm_arg_info arg = describe_argument(kernel, i);
-        roles[i] = (struct role){ROLE_SETTING};
-        if (arg.is_set)
-            continue;
-        bool is_image = (arg.kind == CM_ARG_SURFACE && arg.count <= 1) ||
-                        (arg.kind == CM_ARG_IMAGE && !strstr(arg.type_name, "3d"));
-        if (is_image)
-            roles[i] = image_role_by_name(&arg, inputs);
-        else if (arg.kind == CM_ARG_VALUE)
-            roles[i] = number_role(&arg);
-
-        if (is_image && roles[i].kind == ROLE_SETTING && (!has_source || arg.kind == CM_ARG_SURFACE))
-            roles[i] = (struct role){ROLE_IMAGE, has_source ? SOURCE_TARGET : SOURCE_PRESENT, SAME_PLANE};
+        roles[i] = role_by_name(&arg, inputs);
         bool is_target = roles[i].kind == ROLE_IMAGE && roles[i].index == SOURCE_TARGET;
-        if (roles[i].kind == ROLE_SETTING || (is_target && has_target))
+        if (is_target && has_target)
             return refuse(info, i, &arg, error);
         has_target |= is_target;
-        has_source |=
-            roles[i].kind == ROLE_IMAGE && roles[i].index == SOURCE_PRESENT && roles[i].plane == SAME_PLANE;
+    }
+
+    for (uint32_t i = 0; i < info->arg_count; i++) {
+        struct cm_arg_info arg = describe_argument(kernel, i);
+        if (arg.is_set || roles[i].kind != ROLE_SETTING)
+            continue;
+        if (is_frame_like(&arg) && !has_source) {
+            roles[i] = (struct role){ROLE_IMAGE, SOURCE_PRESENT, SAME_PLANE};
+            has_source = true;
+        } else if (is_frame_like(&arg) && arg.kind == CM_ARG_SURFACE && !has_target) {
+            roles[i] = (struct role){ROLE_IMAGE, SOURCE_TARGET, SAME_PLANE};
+            has_target = true;
+        } else {
+            return refuse(info, i, &arg, error);
+        }
     }
     return true;
 }

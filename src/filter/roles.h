@@ -1,4 +1,5 @@
-/* What the arguments of a user's kernel get for each frame, by the convention that docs/filters.md describes.
+/* What the arguments of a user's kernel get for each frame, by the convention that docs/filter-kernels.md
+ * describes.
  */
 #pragma once
 

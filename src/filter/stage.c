@@ -47,7 +47,7 @@ static struct form input_form(const struct stage *stage, struct form form)
 bool stage_check_input(const struct stage *stage, struct form form, struct error *error)
 {
     if (form.model != MODEL_GRAY && (form.model == MODEL_RGB) != (stage->stream_form.model == MODEL_RGB))
-        return error_set(error, "one of the streams is RGB, and the other is not");
+        return error_set(error, "one of the streams is RGB, and the other is not: convert one of them");
     form = input_form(stage, form);
     if (stage->form.packing == PACKING_NV12 && !form_is_8_bit_420(&form))
         return error_set(error, "a CM kernel without the argument `plane` takes only 8-bit 4:2:0 or RGB");

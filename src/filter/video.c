@@ -383,7 +383,7 @@ cm_status cm_video_send_input(cm_video *video, uint32_t input, const struct cm_v
     struct work *work = &video->work;
     struct frame frame = take_frame(video, video->input_forms[input], given, true);
     if (given->surface) /* the caller may change it from now on */
-        work_check(work, events_finish(&work->events));
+        work_finish(work);
     input_frame_release(&video->inputs[input]);
     if (work->status == CM_SUCCESS)
         video->inputs[input] = stage_prepare_input(work, chain_stage_of_input(&video->chain, input), frame);

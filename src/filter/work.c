@@ -57,6 +57,11 @@ void work_launch(struct work *work, cm_kernel *kernel, const struct cm_space_par
         events->count++;
 }
 
+void work_finish(struct work *work)
+{
+    work_check(work, events_finish(&work->events));
+}
+
 struct bands work_bands(struct work *work, uint32_t width, uint32_t height)
 {
     struct bands bands = {NULL, ALIGN_UP(width, LINE_PIXELS) + 2 * LINE_PIXELS,

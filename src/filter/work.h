@@ -81,6 +81,9 @@ bool work_check(struct work *work, cm_status status);
 
 void work_launch(struct work *work, cm_kernel *kernel, const struct cm_space_params *space);
 
+/* Waits for the launches that no frame has claimed. */
+void work_finish(struct work *work);
+
 /* All filters share one buffer, as their kernels run in order. */
 struct bands work_bands(struct work *work, uint32_t width, uint32_t height);
 

@@ -165,7 +165,7 @@ static void color_table(void **state)
 /* The logo has fewer frames, so its last one repeats. */
 static double overlaid(const struct clip *in, const struct clip *out, struct place at)
 {
-    int subsampling = at.plane ? 2 : 1;
+    int subsampling = at.plane ? 1 << in->shift_x : 1;
     struct place in_logo = {at.frame, 3, at.x * subsampling - 6, at.y * subsampling - 4};
     if (in_logo.x < 0 || in_logo.x >= logo.width || in_logo.y < 0 || in_logo.y >= logo.height)
         return clip_at(in, at);
@@ -183,6 +183,8 @@ static void overlay(void **state)
         clip_make(&logo, "my logo", 15, 9, 2, logos[i]);
         at_both_depths("Ip", EXAMPLE("overlay.cl") "--input 'logo=my logo' --set corner=6,4", overlaid, 0.53);
     }
+    clip_make(&clip, "in", 24, 16, 1, "C444 It");
+    clip_expect(&clip, EXAMPLE("overlay.cl") "--input 'logo=my logo' --set corner=6,4", overlaid, 0.53);
 }
 
 int main(void)

@@ -28,6 +28,15 @@ static void passes_run_in_order(void **state)
     expect("7", "gray 'W1 H1' A | cl --kernel add,amount=7 --kernel less_original | numbers 1 1");
 }
 
+static void letter_case_counts_where_it_tells_arguments_apart(void **state)
+{
+    shell_require_compiler();
+    expect("21", "gray 'W1 H1' A | cl --kernel cased --set K=2 --set k=1 | numbers 1 1");
+    expect("21", "gray 'W1 H1' A | cl --kernel cased,K=2,k=1 | numbers 1 1");
+    expect("F", "gray 'W1 H1' A | cl --kernel add --kernel add_more --set amount=1 --set AMOUNT=4 | frames");
+    expect("B", "gray 'W1 H1' A | cl --kernel add --set Amount=1 | frames");
+}
+
 /* Bytes would lose the quarter, and neither they nor words hold what lies above white. */
 static void a_pass_has_its_own_format_and_size(void **state)
 {
@@ -141,6 +150,14 @@ static void a_cm_kernel_of_whole_frames_takes_any_size(void **state)
                 KERNELS "gray 'W1 H1 C444' | cm --kernel whole");
 }
 
+static void a_cm_kernels_table_may_stand_before_its_output(void **state)
+{
+    shell_require_cm_compiler();
+    expect("ab", "printf %%s {a..p} > table;"
+                 "gray 'W2 H1' AA | cm --kernel table_first --set table=buffer:16,in=table | frames");
+    shell_fails(1, "set table=buffer:BYTES", KERNELS "cm --kernel table_first");
+}
+
 static void a_mistake_is_explained(void **state)
 {
     static const char *const cases[][2] = {
@@ -179,6 +196,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(passes_run_in_order),
+        cmocka_unit_test(letter_case_counts_where_it_tells_arguments_apart),
         cmocka_unit_test(a_pass_has_its_own_format_and_size),
         cmocka_unit_test(a_kernel_gets_its_plane_and_frame),
         cmocka_unit_test(a_kernel_gets_each_field_unless_it_wants_both),
@@ -190,6 +208,7 @@ int main(void)
         cmocka_unit_test(a_chain_equals_a_pipeline_and_moves_each_frame_once),
         cmocka_unit_test(a_cm_kernel_takes_every_format_by_planes),
         cmocka_unit_test(a_cm_kernel_of_whole_frames_takes_any_size),
+        cmocka_unit_test(a_cm_kernels_table_may_stand_before_its_output),
         cmocka_unit_test(a_mistake_is_explained),
         cmocka_unit_test(source_gets_its_options),
     };

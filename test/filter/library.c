@@ -267,6 +267,30 @@ static void one_thread_sends_loans_while_another_receives(void **state)
     cm_video_destroy(&video);
 }
 
+/* The checker stands in for a hang, for which each launch would take the whole timeout. */
+static void a_kernel_that_fails_at_once_is_not_launched_again(void **state)
+{
+    shell_require_compiler();
+    const struct cm_video_stage *stage =
+        cm_video_stage(.program = OPENCL, .kernels = LIST("mapped"), .settings = LIST("table=buffer:4"));
+    const struct cm_device_params *checking =
+        cm_device_params(.name = "virtual:skl", .engine = "interp", .check = true);
+    cm_video *video;
+    OK(cm_video_create(cm_video_params(.stages = stage, .device_params = checking), &video));
+    OK(cm_video_start(video, cm_video_format(.width = 1, .height = 1), NULL));
+    uint8_t white = UINT8_MAX;
+    cm_status status =
+        cm_video_send(video, cm_video_frame(.planes = {&white, &white, &white}, .strides = {1, 1, 1}), NULL);
+    assert_int_equal(status, CM_TASK_MEDIA_RESET);
+
+    struct cm_video_info info = {.struct_size = sizeof info};
+    struct cm_device_stats stats = {.struct_size = sizeof stats};
+    OK(cm_video_get_info(video, &info));
+    OK(cm_device_get_stats(info.device, &stats));
+    assert_int_equal(stats.tasks_failed, 1);
+    cm_video_destroy(&video);
+}
+
 static void expect_failure(cm_status status, cm_status expected, const char *message)
 {
     assert_int_equal(status, expected);
@@ -310,6 +334,7 @@ int main(void)
         cmocka_unit_test(the_padding_bits_of_p010_are_zero),
         cmocka_unit_test(surfaces_give_what_memory_does),
         cmocka_unit_test(one_thread_sends_loans_while_another_receives),
+        cmocka_unit_test(a_kernel_that_fails_at_once_is_not_launched_again),
         cmocka_unit_test(a_misuse_is_explained),
     };
     return cmocka_run_group_tests(tests, open_device, close_device);
