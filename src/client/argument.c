@@ -173,11 +173,14 @@ bool argument_parse(const char *text, struct argument *argument, struct error *e
 void argument_release(struct argument *argument)
 {
     cm_surface_destroy(&argument->surface);
+    cm_sampler_destroy(&argument->created_sampler);
     free(argument->in);
     free(argument->out);
     for (size_t i = 0; i < CM_MAX_VME_REFERENCES; i++) {
-        free(argument->references[0][i]);
-        free(argument->references[1][i]);
+        for (size_t side = 0; side < 2; side++) {
+            cm_surface_destroy(&argument->pictures[side][i]);
+            free(argument->references[side][i]);
+        }
     }
 }
 
@@ -197,25 +200,26 @@ static bool fill_surface(cm_surface *surface, const char *path, struct error *er
 }
 
 /* `*vme` is an alias of the argument's surface. */
-static bool create_vme(const struct argument *argument, cm_device *device, cm_surface **vme,
-                       struct error *error)
+static bool create_vme(struct argument *argument, cm_device *device, cm_surface **vme, struct error *error)
 {
-    cm_surface *pictures[2][CM_MAX_VME_REFERENCES];
     uint32_t counts[2] = {0};
     for (size_t side = 0; side < 2; side++) {
         char *const *paths = argument->references[side];
+        cm_surface **pictures = argument->pictures[side];
         for (uint32_t *i = &counts[side]; *i < CM_MAX_VME_REFERENCES && paths[*i]; ++*i)
-            if (!succeeded(cm_surface_create(device, &argument->layout, &pictures[side][*i]), error) ||
-                !fill_surface(pictures[side][*i], paths[*i], error))
+            if (!pictures[*i] &&
+                (!succeeded(cm_surface_create(device, &argument->layout, &pictures[*i]), error) ||
+                 !fill_surface(pictures[*i], paths[*i], error)))
                 return false;
     }
-    const struct cm_vme_params params = {sizeof params, counts[0], counts[1], pictures[0], pictures[1]};
+    const struct cm_vme_params params = {sizeof params, counts[0], counts[1], argument->pictures[0],
+                                         argument->pictures[1]};
     return succeeded(cm_surface_create_vme(argument->surface, &params, vme), error);
 }
 
 /* A CM kernel takes a pointer as a value of 64 bits. */
-static bool bind_surface(const struct argument *argument, cm_device *device, cm_kernel *kernel,
-                         uint32_t index, struct error *error)
+static bool bind_surface(struct argument *argument, cm_device *device, cm_kernel *kernel, uint32_t index,
+                         struct error *error)
 {
     struct cm_arg_info info = {.struct_size = sizeof info};
     struct cm_kernel_info kernel_info = {.struct_size = sizeof kernel_info};
@@ -240,16 +244,15 @@ static bool create_surface(struct argument *argument, cm_device *device, struct 
            (!argument->in || fill_surface(argument->surface, argument->in, error));
 }
 
-static bool bind_sampler(const struct argument *argument, cm_device *device, cm_kernel *kernel,
-                         uint32_t index, struct error *error)
+static bool bind_sampler(struct argument *argument, cm_device *device, cm_kernel *kernel, uint32_t index,
+                         struct error *error)
 {
-    cm_sampler *sampler = NULL;
-    bool ok = succeeded(argument->is_scaler ? cm_sampler_create_scaler(device, NULL, &sampler)
-                                            : cm_sampler_create(device, &argument->sampler, &sampler),
-                        error) &&
-              succeeded(cm_kernel_set_sampler(kernel, index, sampler), error);
-    cm_sampler_destroy(&sampler);
-    return ok;
+    cm_sampler **sampler = &argument->created_sampler;
+    return (*sampler ||
+            succeeded(argument->is_scaler ? cm_sampler_create_scaler(device, NULL, sampler)
+                                          : cm_sampler_create(device, &argument->sampler, sampler),
+                      error)) &&
+           succeeded(cm_kernel_set_sampler(kernel, index, *sampler), error);
 }
 
 static bool bind_value(struct argument *argument, cm_kernel *kernel, uint32_t index, struct error *error)

@@ -15,7 +15,8 @@ struct argument {
     bool is_scaler; /* the sampler is the video scaler's */
     char *in, *out;
     char *references[2][CM_MAX_VME_REFERENCES]; /* the files of a VME surface's forward and backward ones */
-    cm_surface *surface;
+    cm_surface *surface, *pictures[2][CM_MAX_VME_REFERENCES];
+    cm_sampler *created_sampler; /* a kernel does not copy the scaler's */
 };
 
 /* Release it after a failure too. */
