@@ -33,3 +33,10 @@ if have_jit
 endif
 
 executable('cmrt-overhead', 'overhead.c', dependencies: libcmrt_dep)
+
+libavfilter = dependency('libavfilter', required: false)
+if libavfilter.found()
+  executable('cmrt-motion', 'measure.c', 'motion.c',
+    c_args: '-DKERNEL_PATH="@0@"'.format(meson.current_source_dir() / 'motion.cm'),
+    dependencies: [workloads, libavfilter, dependency('libavutil')])
+endif

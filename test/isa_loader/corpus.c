@@ -16,19 +16,17 @@ static const struct isa_kernel *skl_kernel(const char *name)
 
 static void all_34_programs_load(void **state)
 {
-    unsigned count = 0, skl_kernels = 0, vme_kernels = 0;
+    unsigned count = 0, skl_kernels = 0;
     for (const struct isa_program *program; (program = corpus_at(count)); count++) {
         assert_int_equal(CISA_VERSION(program->version_major, program->version_minor), CISA_VERSION(3, 6));
         for (uint32_t i = 0; i < program->kernel_count; i++) {
             bool skl = isa_kernel_code(&program->kernels[i], gen_find("skl"));
             assert_int_equal(program->kernels[i].binary_count, 1);
             skl_kernels += skl;
-            vme_kernels += skl && corpus_needs_vme(&program->kernels[i]);
         }
     }
     assert_int_equal(count, 34);
     assert_int_equal(skl_kernels, 39);
-    assert_int_equal(vme_kernels, 8);
 }
 
 static void the_histogram_has_implicit_inputs_and_local_memory(void **state)

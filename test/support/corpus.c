@@ -65,8 +65,3 @@ const struct isa_program *corpus_find(const char *name, const struct gen_info *g
     }
     return program;
 }
-
-bool corpus_needs_vme(const struct isa_kernel *kernel)
-{
-    return !strncmp(kernel->name, "MeP16", 5) || !strncmp(kernel->name, "EncMB_", 6);
-}

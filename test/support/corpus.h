@@ -14,5 +14,3 @@ const struct isa_program *corpus_find(const char *name, const struct gen_info *g
 void corpus_require(void);
 /* The same, and returns the library's path. */
 const char *corpus_library(void);
-
-bool corpus_needs_vme(const struct isa_kernel *kernel);

@@ -66,6 +66,22 @@ static void ptx_keeps_its_promises_with_any_llvm(void **state)
     shell("grep -q 'atom.*add' mixed.ptx && ! grep 'atom.*\\.sys' mixed.ptx");
 }
 
+static void only_kernels_that_use_it_carry_the_vme_unit(void **state)
+{
+    shell_require_cm_compiler();
+    extract_kernels();
+    shell("cat > either.cm << 'END'\n"
+          "#include <cm/cm.h>\n"
+          "_GENX_MAIN_ void either(vector<SurfaceIndex, 2> surfaces) {\n"
+          "    vector<uint, 8> zeros = 0;\n"
+          "    write(surfaces(get_thread_origin_x()), 0, zeros);\n"
+          "}\n"
+          "END\n"
+          "cmrt inspect either.cm --ptx > either.ptx");
+    shell("grep -q jit_send_dynamic either.ptx && ! grep vme_ either.ptx");
+    shell("cmrt inspect k/me_gen9.isa MeP16_1MV_MRE --ptx | grep -c vme_search");
+}
+
 static void every_way_of_addressing_compiles(void **state)
 {
     shell_require_compiler();
@@ -81,15 +97,15 @@ static void every_corpus_kernel_assembles(void **state)
 {
     shell_require("ptxas");
     extract_kernels();
-    /* Those of motion estimation and encoding need VME, and never run. */
-    bool is_full = getenv("CM_TEST_FULL");
-    const char *count =
-        shell("for file in k/*%s.isa; do cmrt inspect $file --json |"
-              "  jq -r \".kernels[] | select(.binaries[0].size < %d) | \\\"$file \\(.name)\\\"\";"
-              "done | grep -Ev ' (MeP|EncMB)' > list;"
-              "xargs -a list -L 1 -P $(nproc) '%s'; wc -l < list",
-              is_full ? "" : "_gen9", is_full ? INT_MAX : LARGE_KERNEL_BYTES, ASSEMBLE_PATH);
-    assert_in_range(strtoul(count, NULL, 10), is_full ? 31 : 20, 1000);
+    /* The kernels of motion estimation share most of their PTX, and the encoder's take half a minute each. */
+    const bool is_full = getenv("CM_TEST_FULL");
+    const char *left_out = is_full ? "^$" : " (MeP.*(bi|8x8)|EncMB)";
+    const char *count = shell("for file in k/*%s.isa; do"
+                              "  cmrt inspect $file --json | jq -r \".kernels[].name | \\\"$file \\(.)\\\"\";"
+                              "done | grep -Ev '%s' > list;"
+                              "xargs -a list -L 1 -P $(nproc) '%s'; wc -l < list",
+                              is_full ? "" : "_gen9", left_out, ASSEMBLE_PATH);
+    assert_in_range(strtoul(count, NULL, 10), 32, 1000);
 }
 
 int main(void)
@@ -98,6 +114,7 @@ int main(void)
         cmocka_unit_test(ptx_is_printed_without_a_gpu),
         cmocka_unit_test(plain_opencl_spreads_over_cuda_threads),
         cmocka_unit_test(ptx_keeps_its_promises_with_any_llvm),
+        cmocka_unit_test(only_kernels_that_use_it_carry_the_vme_unit),
         cmocka_unit_test(every_way_of_addressing_compiles),
         cmocka_unit_test(every_corpus_kernel_assembles),
     };

@@ -1,6 +1,7 @@
 /* What the units refuse, and that nothing a kernel sends can leave its memory. */
 #include "vgpu/units/bind.h"
 #include "vgpu/units/rig.h"
+#include "vgpu/units/vme_model.h"
 
 #include <sys/mman.h>
 
@@ -198,6 +199,31 @@ static void random_messages_stay_inside_their_memory(void **state)
     assert_in_range(done, 10000, UINT32_MAX);
 }
 
+/* The messages are valid, since random bits would hardly ever be. The surfaces and the coordinates are
+ * anything. */
+static void motion_estimation_stays_inside_its_memory(void **state)
+{
+    static const uint8_t black[16 * 16];
+    const struct model_scene scene = {16, 16, 16, black, black};
+    const struct unit_range arena = {RIG_ADDRESS, ARENA_BYTES, between_guards(ARENA_BYTES), true};
+    rig.bindings.ranges = &arena;
+    rig.bindings.range_count = 1;
+    unsigned done = 0;
+    for (int round = 0; round < 20000; round++) {
+        bind_at_random(arena.memory);
+        for (int i = 1; i <= MODEL_REFERENCES; i++)
+            rig.bindings.surfaces[1 + i] = rig.bindings.surfaces[1];
+        const struct model_message message = model_random_message(&scene, 1 + round % 3, round, round);
+        memcpy(&rig.payload, message.m, sizeof message.m);
+        for (int i = 0; i < 6; i++)
+            rig.payload.words[0][i] = random_size(16) ^ (i < 4 && random_size(1) ? 0xFFFF : 0);
+        if (round % 2)
+            random_fill(&rig.seed, rig.payload.dwords[3], 2 * UNIT_REG_BYTES);
+        done += rig_try(message.sfid, message.descriptor | 1);
+    }
+    assert_in_range(done, 500, UINT32_MAX);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -206,6 +232,7 @@ int main(void)
         rig_test(lengths_must_fit_the_message),
         rig_test(a_bad_surface_faults_when_it_is_used),
         rig_test(random_messages_stay_inside_their_memory),
+        rig_test(motion_estimation_stays_inside_its_memory),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -101,7 +101,7 @@ static uint32_t skip_distortion(uint32_t x, uint32_t y)
     return rig.reply.words[0][5];
 }
 
-/* The next three rules are needed to match the output of hardware, and no manual states them. */
+/* The next three rules are needed to match the output of hardware (docs/vme.md). */
 
 static void steps_outside_the_window_use_up_the_path(void **state)
 {

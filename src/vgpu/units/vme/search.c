@@ -69,11 +69,12 @@ static void cost_unit(const uint16_t *restrict across, const uint16_t *restrict 
             costs->at[y * VME_UNIT_SIZE + x] = MIN((int16_t)(across[x] + down[y]), VME_MAX_VECTOR_COST);
 }
 
-static void add_positions(const struct vme_positions *restrict a, const struct vme_positions *restrict b,
-                          struct vme_positions *restrict sum)
+/* By value, so that the compiler sees no overlap and vectorises it. */
+static struct vme_positions add_positions(struct vme_positions a, struct vme_positions b)
 {
     for (unsigned i = 0; i < VME_UNIT_POSITIONS; i++)
-        sum->at[i] = a->at[i] + b->at[i];
+        a.at[i] += b.at[i];
+    return a;
 }
 
 static bool is_unsearched(const struct window *window, uint32_t column, uint32_t row)
@@ -95,8 +96,8 @@ static __attribute__((noinline)) void search_unit(struct walk *walk, uint32_t co
     struct vme_positions distortions[VME_PARTITIONS], costs[4];
     vme_measure_unit(vme->inter_metric, &vme->source, window->pixels + y * pitch + x, pitch, distortions);
     for (unsigned i = VME_FIRST_8X4; i < VME_PARTITIONS; i++)
-        add_positions(&distortions[vme_partitions[i].halves[0]], &distortions[vme_partitions[i].halves[1]],
-                      &distortions[i]);
+        distortions[i] =
+            add_positions(distortions[vme_partitions[i].halves[0]], distortions[vme_partitions[i].halves[1]]);
     for (unsigned quadrant = 0; quadrant < (walk->has_one_centre ? 1 : 4); quadrant++)
         cost_unit(walk->costs[quadrant][0] + x, walk->costs[quadrant][1] + y, &costs[quadrant]);
 

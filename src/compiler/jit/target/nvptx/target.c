@@ -280,6 +280,24 @@ static bool is_inlined(const char *name)
     return !strncmp(name, "cuda_", 5) || !strcmp(name, "jit_send") || !strcmp(name, "unit_execute");
 }
 
+static bool estimates_motion(const struct eu_program *program)
+{
+    for (const struct eu_inst *inst = program->insts; inst < program->insts + program->count; inst++)
+        if (inst->op == EU_OP_SEND &&
+            (inst->send.sfid == GEN_SFID_VME || inst->send.sfid == GEN_SFID_VME_REFINE))
+            return true;
+    return false;
+}
+
+/* A message that is decoded at run time brings in all units. The VME unit is 270 KiB of PTX, and needs 9 KiB
+ * of stack for every CUDA thread. Only a `send` with its SFID reaches it, and an SFID is always known. A call
+ * of an undefined value is unreachable, so LLVM removes it. */
+static void cut_off_motion_estimation(void)
+{
+    ir_ref function = LLVMGetNamedFunction(ir.module, "unit_estimate_motion");
+    LLVMReplaceAllUsesWith(function, LLVMGetUndef(LLVMTypeOf(function)));
+}
+
 /* Everything but the entry point becomes internal, so that globaldce can remove what is not used. */
 static void link_device_runtime(void)
 {
@@ -326,6 +344,8 @@ static struct bytes compile(const struct jit_request *request, const struct eu_p
     build_entry(&request->setup, reply, *guards, thread_function);
     describe_split(reply->lane_split);
     link_device_runtime();
+    if (!estimates_motion(program))
+        cut_off_motion_estimation();
     llvm_scope_atomics_to_gpu();
     backend_optimise(machine, program->count > MAX_TUNED_INSTRUCTIONS ? passes_when_long : passes);
     return backend_emit(machine, LLVMAssemblyFile);
