@@ -52,6 +52,7 @@ bool vme_open_chroma(const struct unit_access *a, const struct vme_picture *luma
     uint32_t rows = DIV_ROUND_UP(surface->height, 2), first_row = MIN(luma->first_row, rows - 1);
     *chroma = *luma;
     chroma->pixel_bytes = 2;
+    chroma->width = ALIGN_UP(luma->width, 2); /* binding has made sure of whole pairs */
     chroma->first_row = surface->chroma_row + first_row;
     chroma->height = DIV_ROUND_UP(rows - first_row, luma->row_step);
     return true;
