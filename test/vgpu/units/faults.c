@@ -209,10 +209,14 @@ static void motion_estimation_stays_inside_its_memory(void **state)
     rig.bindings.ranges = &arena;
     rig.bindings.range_count = 1;
     unsigned done = 0;
-    for (int round = 0; round < 20000; round++) {
-        bind_at_random(arena.memory);
+    for (int round = 0; round < 3000; round++) {
+        struct unit_surface *surface = &rig.bindings.surfaces[1];
+        do
+            bind_at_random(arena.memory);
+        while (surface->kind != UNIT_SURFACE_VIDEO || surface->layout.pixel_bytes != 1);
+        surface->rotation = surface->mirrors = 0; /* they are refused */
         for (int i = 1; i <= MODEL_REFERENCES; i++)
-            rig.bindings.surfaces[1 + i] = rig.bindings.surfaces[1];
+            rig.bindings.surfaces[1 + i] = *surface;
         const struct model_message message = model_random_message(&scene, 1 + round % 3, round, round);
         memcpy(&rig.payload, message.m, sizeof message.m);
         for (int i = 0; i < 6; i++)
@@ -221,7 +225,7 @@ static void motion_estimation_stays_inside_its_memory(void **state)
             random_fill(&rig.seed, rig.payload.dwords[3], 2 * UNIT_REG_BYTES);
         done += rig_try(message.sfid, message.descriptor | 1);
     }
-    assert_in_range(done, 500, UINT32_MAX);
+    assert_in_range(done, 2000, UINT32_MAX);
 }
 
 int main(void)
