@@ -124,9 +124,9 @@ struct cm_device_params {
     uint32_t tasks_in_flight;
 
     /* Receives a message that says which GPU was opened, a warning for each unusable Intel GPU if the default
-     * device is a virtual one, and a message for each task that fails, whether or not that has an event. It
-     * may be called on any thread, and must not call this library. Without it, $CM_LOG=1 sends the messages
-     * to standard error. */
+     * device is a virtual one, a warning for a zebin that lacks this GPU's workarounds, and a message for
+     * each task that fails, whether or not that has an event. It may be called on any thread, and must not
+     * call this library. Without it, $CM_LOG=1 sends the messages to standard error. */
     void (*log)(void *log_context, enum cm_log_level level, const char *message);
     void *log_context;
 

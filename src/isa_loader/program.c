@@ -174,15 +174,20 @@ void isa_program_choose_variant(struct isa_program *program, const struct gen_in
 }
 
 /* Intel's OpenCL driver runs a zebin only on the product that it names (compute-runtime, zebin_decoder.cpp,
- * validateTargetDevice()). We take any of the platform's that has the workarounds which the kernel needs. */
-static bool check_workarounds(const struct isa_program *program, const struct isa_kernel *kernel,
-                              const struct gen_info *gen, struct error *error)
+ * validateTargetDevice()). We take any of the platform's, since users keep them, and say what it lacks. */
+bool isa_program_has_workarounds(const struct isa_program *program, const struct gen_info *gen,
+                                 struct error *error)
 {
-    unsigned needed = gen->code_workarounds & ~(kernel->uses_barrier ? 0 : GEN_CODE_WA_RESET_N0);
-    return !program->target || !(needed & ~program->target->code_workarounds) ||
-           error_set(error,
-                     "it was compiled for %s, without the workarounds for %s: build it with --platform %s",
-                     program->target->name, gen->name, gen->name);
+    for (uint32_t i = 0; program->target && i < program->kernel_count; i++) {
+        const struct isa_kernel *kernel = &program->kernels[i];
+        unsigned needed = gen->code_workarounds & ~(kernel->uses_barrier ? 0 : GEN_CODE_WA_RESET_N0);
+        if (needed & ~program->target->code_workarounds)
+            return error_set(error,
+                             "kernel %s was compiled for %s, without the workarounds for %s: "
+                             "build it with --platform %s",
+                             kernel->name, program->target->name, gen->name, gen->name);
+    }
+    return true;
 }
 
 bool isa_program_require(const struct isa_program *program, const struct gen_info *gen, struct error *error)
@@ -192,8 +197,7 @@ bool isa_program_require(const struct isa_program *program, const struct gen_inf
         const struct isa_blob *code = isa_kernel_code(kernel, gen);
         if (!code)
             return explain_missing_code(kernel, gen, error);
-        if (!eu_code_suits_atomics(gen, code->bytes, code->size, error) ||
-            !check_workarounds(program, kernel, gen, error))
+        if (!eu_code_suits_atomics(gen, code->bytes, code->size, error))
             return error_wrap(error, "kernel %s", kernel->name);
     }
     return true;

@@ -219,6 +219,11 @@ void isa_program_choose_variant(struct isa_program *program, const struct gen_in
 /* Succeeds when every kernel has code that `gen` can run; else the message says what it has, or lacks. */
 bool isa_program_require(const struct isa_program *program, const struct gen_info *gen, struct error *error);
 
+/* Succeeds unless a zebin was compiled for another variant of the platform, without a workaround that `gen`
+ * needs. */
+bool isa_program_has_workarounds(const struct isa_program *program, const struct gen_info *gen,
+                                 struct error *error);
+
 /* The name of a binary's platform: gen_info's where we support it. `buffer` serves an unknown id. */
 #define ISA_PLATFORM_NAME_BYTES 8
 const char *isa_platform_name(uint8_t id, char buffer[static ISA_PLATFORM_NAME_BYTES]);

@@ -141,6 +141,9 @@ static bool load(struct program *program, const struct cm_program_params *params
     device_relock(device);
     if (params->build_log)
         *params->build_log = program->build_log ? strdup(program->build_log) : NULL;
+    struct error lack;
+    if (program->isa && !isa_program_has_workarounds(program->isa, device->info->gen, &lack))
+        device_log(device, CM_LOG_WARNING, lack.text);
     return program->isa &&
            (program->entries = allocate(program->isa->kernel_count, sizeof *program->entries)) &&
            (program->segments = allocate(program->isa->segment_count, sizeof(struct gem_bo *))) &&

@@ -136,26 +136,39 @@ static void a_binary_serves_only_its_own_platform(void **state)
     }
 }
 
-static bool serves(const char *text, const char *built_for, const char *device)
+typedef bool program_check(const struct isa_program *, const struct gen_info *, struct error *);
+
+static bool passes(program_check *check, const char *text, const char *built_for, const char *device)
 {
     struct bytes other = opencl_build(text, built_for, NULL);
     struct isa_program *loaded = isa_program_load(other.data, other.size, &error);
     assert_non_null(loaded);
-    bool suits = isa_program_require(loaded, gen_find(device), &error);
+    bool passed = check(loaded, gen_find(device), &error);
     isa_program_free(loaded);
     free(other.data);
-    return suits;
+    return passed;
 }
 
-static void a_variant_needs_its_workarounds(void **state)
+static bool serves(const char *text, const char *built_for, const char *device)
+{
+    return passes(isa_program_require, text, built_for, device);
+}
+
+static bool suits(const char *text, const char *built_for, const char *variant)
+{
+    assert_true(serves(text, built_for, variant));
+    return passes(isa_program_has_workarounds, text, built_for, variant);
+}
+
+static void a_variant_loads_its_platforms_zebins_and_knows_what_they_lack(void **state)
 {
     const char *plain = "kernel void k(global int *out) { *out = 1; }";
     const char *waits = "kernel void k(global int *a) { a[get_local_id(0)] = 1; barrier(2); *a += a[1]; }";
-    assert_true(serves(plain, "dg1", "tgl") && serves(plain, "dg1", "rkl") && serves(plain, "rkl", "adl-s"));
-    assert_false(serves(plain, "tgl", "rkl") || serves(plain, "tgl", "adl-s") || serves(plain, "rkl", "dg1"));
+    assert_true(suits(plain, "dg1", "tgl") && suits(plain, "dg1", "rkl") && suits(plain, "rkl", "adl-s"));
+    assert_false(suits(plain, "tgl", "rkl") || suits(plain, "tgl", "adl-s") || suits(plain, "rkl", "dg1"));
     assert_contains(error.text, "compiled for rkl, without the workarounds for dg1");
-    assert_true(serves(plain, "glk", "bxt") && serves(waits, "bxt", "bxt-2x6"));
-    assert_false(serves(waits, "glk", "bxt"));
+    assert_true(suits(plain, "glk", "bxt") && suits(waits, "bxt", "bxt-2x6"));
+    assert_false(suits(waits, "glk", "bxt"));
 }
 
 static void atomics_on_64_bits_need_a_big_core(void **state)
@@ -218,7 +231,7 @@ int main(void)
         cmocka_unit_test(images_and_samplers_are_described),
         cmocka_unit_test(relocations_lead_to_the_programs_data),
         cmocka_unit_test(a_binary_serves_only_its_own_platform),
-        cmocka_unit_test(a_variant_needs_its_workarounds),
+        cmocka_unit_test(a_variant_loads_its_platforms_zebins_and_knows_what_they_lack),
         cmocka_unit_test(atomics_on_64_bits_need_a_big_core),
         cmocka_unit_test(damage_is_refused_with_its_cause),
         cmocka_unit_test(every_truncation_is_refused),
