@@ -7,6 +7,7 @@
  * All other live cells are spilled to their homes. Uniform and affine values are reloaded at once, since a
  * later load of the whole vector would not know their form. */
 #include "compiler/jit/values/affine.h"
+#include "compiler/jit/values/affine_rows.h"
 #include "compiler/jit/values/coalesce.h"
 #include "compiler/jit/values/merge.h"
 #include "compiler/jit/values/speculation.h"
@@ -21,9 +22,19 @@ static bool is_rematerialisable(value_ref value)
         return false;
     if (LLVMIsConstant(value->ref) || value->from_payload)
         return true;
-    if (value->lanes == 1)
-        return hoist_to_entry(value->ref);
-    return value->base && hoist_to_entry(value->base->ref) && hoist_to_entry(value->ref);
+    if (value->flags || (value->lanes > 1 && !value->base))
+        return false;
+    /* Later code may use an annotation in place of `ref`, so what those refer to must be there too. */
+    value_ref annotations[] = {value->base,
+                               value->origin,
+                               value->index,
+                               value->chosen,
+                               value->rows ? value->rows->flat : NULL,
+                               value->rows ? value->rows->stride : NULL};
+    for (size_t i = 0; i < ARRAY_SIZE(annotations); i++)
+        if (annotations[i] && !is_rematerialisable(annotations[i]))
+            return false;
+    return hoist_to_entry(value->ref);
 }
 
 void cells_spill_at_barrier(struct cells *cells, const uint8_t *live, bool *stored)

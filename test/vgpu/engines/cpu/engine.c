@@ -93,6 +93,30 @@ static void unoptimised_code_with_barriers(void **state)
     assert_int_equal(strtoul(shell("od -An -tu4 -N4 bins"), NULL, 10), 5 * 37);
 }
 
+/* Intel's compiler keeps the comparison's flags in a general register across the barriers, and restores them
+ * for the last line. */
+static void flags_that_are_saved_across_barriers(void **state)
+{
+    shell_require_compiler();
+    shell("cat > below.cl <<'END'\n"
+          "__attribute__((intel_reqd_sub_group_size(32)))\n"
+          "kernel void below(global const uchar *in, global int *out, uint limit) {\n"
+          "    local uint counts[32];\n"
+          "    int x = get_global_id(0), item = get_local_id(1) * 32 + get_local_id(0), turns = 1;\n"
+          "    int is_below = limit > (uint)x;\n"
+          "    for (int i = item; i < 32; i += 32) counts[i] = 5;\n"
+          "    barrier(CLK_LOCAL_MEM_FENCE);\n"
+          "    atomic_sub(counts + 1, 1);\n"
+          "    barrier(CLK_LOCAL_MEM_FENCE);\n"
+          "    for (int i = 1; i < clamp((int)limit - item, 0, 7); i++)\n"
+          "        turns += ((in[x] & 4 ? 1 : x - i) + 128u) >> 23;\n"
+          "    out[x] = clamp((in[x] >= turns) + sub_sat((short)is_below, (short)x), 0, 65535) + is_below;\n"
+          "}\nEND\n"
+          "cmrt run below.cl below --groups 2 --group-size 32 buffer:64 buffer:256,out=sums u32:32 "
+          "--device virtual:skl --engine jit");
+    assert_string_equal(shell("od -An -td4 -v -w4 sums | uniq -c | xargs"), "1 2 31 1 32 0\n");
+}
+
 static void an_unknown_level_is_refused(void **state)
 {
     shell_fails(1, "x86-64-v3 (AVX2)", "CM_CPU=pentium " FILL, 256, 1);
@@ -112,6 +136,7 @@ int main(void)
         cmocka_unit_test(a_damaged_cache_is_compiled_anew),
         cmocka_unit_test(every_level_gives_the_interpreters_bits),
         cmocka_unit_test(unoptimised_code_with_barriers),
+        cmocka_unit_test(flags_that_are_saved_across_barriers),
         cmocka_unit_test(an_unknown_level_is_refused),
         cmocka_unit_test(a_profiler_gets_the_kernels_name),
     };
