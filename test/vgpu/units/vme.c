@@ -181,6 +181,20 @@ static void refinement_does_without_a_backward_reference(void **state)
     assert_int_equal(rig.reply.words[0][4], 100);
 }
 
+static void a_mix_needs_a_second_vector(void **state)
+{
+    memset(rig.payload.dwords[4], 0, 4 * UNIT_REG_BYTES);
+    rig.payload.dwords[0][3] = 0;
+    *pixel_of(0, 0, 0) = 50;
+    *pixel_of(1, 0, 0) = 100;
+    for (uint8_t max_vectors = 1; max_vectors <= 2; max_vectors++) {
+        rig.payload.bytes[UNIT_REG_BYTES + 4] = max_vectors;
+        rig_send(GEN_SFID_VME_REFINE, FBR);
+        assert_int_equal(rig.reply.bytes[26], max_vectors == 2 ? GEN_VME_BIDIRECTIONAL : GEN_VME_FORWARD);
+        assert_int_equal(rig.reply.words[0][4], max_vectors == 2 ? 0 : 50);
+    }
+}
+
 static void bad_fields_are_named(void **state)
 {
     static const struct {
@@ -251,6 +265,7 @@ int main(void)
         search_test(adaptive_search_follows_a_slope),
         search_test(a_surface_state_can_select_a_field),
         search_test(refinement_does_without_a_backward_reference),
+        search_test(a_mix_needs_a_second_vector),
         search_test(bad_fields_are_named),
         search_test(unsuitable_surfaces_are_named),
     };
