@@ -58,7 +58,7 @@ static void lower_dynamic(struct translation *t, value_ref mask, value_ref descr
         mask_write(t, CELL_SIGNALLED, value_constant(1));
     struct jit_reply *info = t->kernel_info;
     info->uses_any_surface = info->uses_samplers = info->uses_local_memory = true;
-    info->uses_stateless = info->observes_stateless = true;
+    info->uses_stateless = info->observes_stateless = info->uses_scaler_state = true;
     memset(info->written_bindings, UINT8_MAX, sizeof info->written_bindings);
 }
 
@@ -79,6 +79,7 @@ static void record_memory_use(struct jit_reply *kernel_info, const struct unit_r
     unsigned binding = by_address ? UNIT_BINDING_STATELESS : request->binding;
     kernel_info->uses_local_memory |= request->space == UNIT_SPACE_LOCAL;
     bool reads_state_by_address = request->operation == UNIT_OP_SCALE;
+    kernel_info->uses_scaler_state |= reads_state_by_address;
     if (by_address || reads_state_by_address) {
         kernel_info->uses_stateless = true;
         /* Any access but a reduction could see the additions that a worker has not yet merged. */

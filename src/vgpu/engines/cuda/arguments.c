@@ -6,8 +6,10 @@
 #include "util/array.h"
 #include "vgpu/engines/jit_client/kernel_cache.h"
 
-/* The granularity at which a table is compared with its shadow copy. */
-enum { COMPARED_BYTES = 256 };
+enum {
+    COMPARED_BYTES = 256,          /* the granularity at which a table is compared with its shadow copy */
+    MAX_SCALER_STATE_BYTES = 2048, /* for one sampler index, of any function and generation */
+};
 
 static bool fail_out_of_memory(struct error *error)
 {
@@ -137,6 +139,26 @@ static bool put_surfaces(struct cuda_arguments *arguments, const struct cs_offlo
     return true;
 }
 
+static bool holds_scaler_state(const struct cs_offload_job *job, const struct unit_range *range)
+{
+    return job->kernel->reply->uses_scaler_state &&
+           job->dispatch->bindings->samplers[0].scaler_address - range->address < range->size_bytes;
+}
+
+/* An object that holds only commands and state has no device copy. The part of it that the video sampler can
+ * read becomes a table, and a range of its own. */
+static bool put_scaler_state(struct cuda_arguments *arguments, const struct cs_offload_job *job,
+                             const struct unit_range *heap, struct unit_range *range, struct error *error)
+{
+    uint64_t address = job->dispatch->bindings->samplers[0].scaler_address, offset = address - heap->address;
+    memset(range, 0, sizeof *range);
+    range->address = address;
+    range->size_bytes = MIN(heap->size_bytes - offset, (uint64_t)UNIT_SAMPLER_COUNT * MAX_SCALER_STATE_BYTES);
+    range->memory = (uint8_t *)upload_table(arguments, CUDA_TABLE_SCALER_STATE, heap->memory + offset,
+                                            range->size_bytes, error);
+    return range->memory != NULL;
+}
+
 /* A stateless message may reach any buffer object of the submission, so all must be resident. */
 static bool put_ranges(struct cuda_arguments *arguments, const struct cs_offload_job *job,
                        struct error *error)
@@ -146,8 +168,12 @@ static bool put_ranges(struct cuda_arguments *arguments, const struct cs_offload
     if (!ARRAY_RESERVE(arguments->ranges, arguments->range_capacity, host->range_count))
         return fail_out_of_memory(error);
     for (uint32_t i = 0; job->kernel->reply->uses_stateless && i < host->range_count; i++) {
-        if (!job->device_copies[i])
+        if (!job->device_copies[i]) {
+            if (holds_scaler_state(job, &host->ranges[i]) &&
+                !put_scaler_state(arguments, job, &host->ranges[i], &arguments->ranges[count++], error))
+                return false;
             continue;
+        }
         struct unit_range *range = memcpy(&arguments->ranges[count++], &host->ranges[i], sizeof *range);
         /* Stitched ranges become one, so that an element may lie on their seam. */
         for (; i + 1 < host->range_count && job->device_copies[i + 1] == job->device_copies[i] &&

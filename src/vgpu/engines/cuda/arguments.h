@@ -20,6 +20,7 @@ enum {
     CUDA_TABLE_CALL,
     CUDA_TABLE_BINDINGS,
     CUDA_TABLE_RANGES,
+    CUDA_TABLE_SCALER_STATE,
     CUDA_TABLE_LANE_MASKS,
     CUDA_TABLE_OWN_PAYLOADS,
     CUDA_TABLE_SHARED_PAYLOAD,
@@ -50,7 +51,7 @@ struct cuda_writes {
     struct cuda_write {
         struct cs_device_copy *device_copy;
         uint64_t offset, size;
-    } *items;
+    } * items;
     size_t count, capacity;
 };
 

@@ -132,6 +132,7 @@ struct jit_reply {
     uint32_t uses_bindings;      /* CUDA: it reads the full bindings, not only its parameter */
     uint32_t uses_stateless;     /* a message is stateless, and may reach any buffer object */
     uint32_t observes_stateless; /* and one such message is more than a reduction */
+    uint32_t uses_scaler_state;  /* a message reads the video sampler's state, by its address */
     /* A bit for each binding that a message may write. UNIT_BINDING_STATELESS stands for any address. */
     uint64_t written_bindings[UNIT_BINDING_COUNT / 64];
 };
