@@ -47,6 +47,10 @@ cm_kernel *rig_kernel(const char *name)
 
 cm_kernel *rig_opencl_kernel(const char *source)
 {
+    if (getenv("CM_TEST_KERNELS")) {
+        print_message("# the kernels were built on another machine, and this one has no compiler\n");
+        skip();
+    }
     return only_kernel(cm_program_params(.source = source));
 }
 

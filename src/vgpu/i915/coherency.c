@@ -2,8 +2,8 @@
  * (see cs/offload.h).
  *
  * libcmrt's runtime announces each of its accesses with VGPU_IOCTL_HOST_ACCESS, so that data is copied only
- * when the other side needs it. An object that the host can reach in any other way, such as by pwrite or
- * through a dma-buf, becomes unannounced for good, and is then copied around every dispatch. */
+ * when the other side needs it. An object whose memory can be reached in any other way, such as by pwrite, a
+ * dma-buf or a second object, becomes unannounced for good, and is then copied around every dispatch. */
 #include "vgpu/i915/ioctls.h"
 
 static bool is_announced(const struct vgpu_file *file, const struct i915_object *object)
@@ -70,4 +70,27 @@ int i915_device_copy_stop_announcing(struct i915_object *object)
     }
     object->is_unannounced = true;
     return 0;
+}
+
+static bool overlap(const struct i915_object *a, const struct i915_object *b)
+{
+    uintptr_t first = (uintptr_t)a->memory, second = (uintptr_t)b->memory;
+    return first < second + b->size_bytes && second < first + a->size_bytes;
+}
+
+int i915_note_user_memory(struct vgpu_file *file, struct i915_object *object)
+{
+    int result = 0;
+    if (!is_announced(file, object))
+        return 0;
+    for (uint32_t handle = 1; !result && handle <= file->objects.count; handle++) {
+        struct i915_object *other = handles_get(&file->objects, handle);
+        if (!other || !overlap(object, other))
+            continue;
+        object->is_unannounced = true;
+        other->references++;
+        result = i915_device_copy_stop_announcing(other);
+        i915_object_release(other);
+    }
+    return result;
 }

@@ -76,7 +76,8 @@ int ioctl_gem_userptr(struct vgpu_file *file, void *argument)
     object->is_user_memory = true;
     object->caching = I915_CACHING_CACHED;
     object->is_read_only = wrap->flags & I915_USERPTR_READ_ONLY;
-    if (wrap->flags & I915_USERPTR_PROBE && (result = i915_object_probe(object))) {
+    if ((wrap->flags & I915_USERPTR_PROBE && (result = i915_object_probe(object))) ||
+        (result = i915_note_user_memory(file, object))) {
         i915_object_release(object);
         return result;
     }

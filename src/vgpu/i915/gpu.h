@@ -248,6 +248,9 @@ int i915_attach_device_copies(struct vgpu_file *file, struct i915_request *reque
 int i915_device_copy_access(struct vgpu_file *file, struct i915_object *object,
                             const struct vgpu_host_access *access);
 int i915_device_copy_stop_announcing(struct i915_object *object);
+/* For a new object, before it gets a handle. Objects that share memory each have a device copy, and so must
+ * meet in the host's memory after every dispatch. This may release the lock too. */
+int i915_note_user_memory(struct vgpu_file *file, struct i915_object *object);
 
 /* debug_names.c. The first two are the batch's callbacks, and take the lock themselves. */
 void i915_name_code(const struct cs_batch *batch, uint32_t range, uint64_t offset, int binding,

@@ -307,13 +307,13 @@ bool device_copy_stop_announcing(struct cs_device_copy *base, struct error *erro
     struct residency_pages all = residency_touched(0, copy->host.size_bytes);
     CUDA_ENTER();
     pthread_mutex_lock(&copy->lock);
-    copy->own_bytes = copy->host.size_bytes;
     bool ok = download(copy, all, error);
     if (ok && copy->host.is_announced) {
         /* Start again as a new object, whose snapshot of zeros will reveal the host's contents. */
         release_device_memory(copy);
         residency_note_transfer(&copy->residency, all);
         copy->host.is_announced = false;
+        copy->own_bytes = copy->host.size_bytes; /* from now on, only changed bytes are written */
     }
     pthread_mutex_unlock(&copy->lock);
     return ok;
