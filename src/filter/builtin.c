@@ -7,7 +7,6 @@
 #include <string.h>
 
 /* The pixels that a thread makes, as in the kernels. */
-#define BLUR_STRIP 128
 #define NEIGHBOURS_ROWS (BLOCK_ROWS - 2)
 #define DENOISE_WIDTH 16
 #define DENOISE_HEIGHT 8
@@ -47,14 +46,16 @@ static void blur_field(const struct builtin_call *call, struct view from, struct
 {
     struct work *work = call->work;
     uint32_t side = (uint32_t)call->settings[0] + 1, gain = 1u << (16 - call->source->form.bits);
+    uint32_t strip = work->wants_many_threads ? 32 : 128;
     struct bands bands = work_bands(work, from.width, from.height);
     work_run(work, work_kernel(work, "blur_rows<%s>", pixel_type(from)),
-             ((struct coverage){LINE_PIXELS, BLUR_STRIP, bands.columns, bands.rows}), READ(from),
-             WRITTEN(bands), INTEGER(bands.columns), INTEGER(bands.rows), INTEGER(side),
+             ((struct coverage){LINE_PIXELS, strip, bands.columns, bands.rows}), READ(from), WRITTEN(bands),
+             INTEGER(bands.columns), INTEGER(bands.rows), INTEGER(strip), INTEGER(side),
              REAL((double)gain / (side * side)));
     work_run(work, work_kernel(work, "blur_columns<%s>", pixel_type(to)),
-             ((struct coverage){BLUR_STRIP, LINE_PIXELS, to.width, to.height}), READ(bands), WRITTEN(to),
-             INTEGER(bands.columns), INTEGER(to.width), INTEGER(side), REAL(1.0 / (gain * side * side)));
+             ((struct coverage){strip, LINE_PIXELS, to.width, to.height}), READ(bands), WRITTEN(to),
+             INTEGER(bands.columns), INTEGER(to.width), INTEGER(strip), INTEGER(side),
+             REAL(1.0 / (gain * side * side)));
 }
 
 static void blur(const struct builtin_call *call)

@@ -13,7 +13,10 @@ extern const struct embedded_program builtin_program;
 void work_open(struct work *work, cm_device *device)
 {
     *work = (struct work){.device = device, .pool = {device, PTHREAD_MUTEX_INITIALIZER}};
-    work_check(work, cm_queue_create(device, &work->queue));
+    struct cm_device_info info = {.struct_size = sizeof info};
+    if (work_check(work, cm_device_get_info(device, &info)))
+        work_check(work, cm_queue_create(device, &work->queue));
+    work->wants_many_threads = !strcmp(info.engine, "cuda");
 }
 
 void work_close(struct work *work)

@@ -20,6 +20,7 @@ struct work {
     cm_device *device;
     cm_queue *queue;
     struct image_pool pool;
+    bool wants_many_threads; /* an NVIDIA GPU runs thousands at once, and each of them slowly */
 
     cm_program *builtins; /* this and its kernels are loaded when they are first needed */
     struct named_kernel {
