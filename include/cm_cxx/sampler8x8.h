@@ -149,9 +149,9 @@ inline cm_status create_convolver(cm_device *device, const CM_CONVOLVE_STATE_MSG
     int16_t coefficients[CM_NUM_CONVOLVE_ROWS_SKL * CM_NUM_CONVOLVE_ROWS_SKL];
     cm_convolver_params params = sized<cm_convolver_params>();
     /* A side's fifth bit is a member of its own. */
-    params.width = (state.Width & 15U) + 16U * state.isHorizontal32Mode;
-    params.height = (state.Height & 15U) + 16U * state.isVertical32Mode;
-    params.shift = state.SclDwnValue & 15U;
+    params.width = (static_cast<uint8_t>(state.Width) & 15U) + 16U * state.isHorizontal32Mode;
+    params.height = (static_cast<uint8_t>(state.Height) & 15U) + 16U * state.isVertical32Mode;
+    params.shift = static_cast<uint8_t>(state.SclDwnValue) & 15U;
     params.coarse = !state.CoeffSize;
     params.one_dimensional = one_dimensional || state.nConvolveType == CM_CONVOLVE_SKL_TYPE_1D;
     params.coefficients = coefficients;

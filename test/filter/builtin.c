@@ -66,7 +66,7 @@ static void color(void **state)
 static void bicubic_and_lanczos_are_close_to_zimg(void **state)
 {
     shell_require("ffmpeg");
-    if (shell_try("ffmpeg -h filter=zscale 2>&1 | grep -q 'Filter zscale'")->status) {
+    if (shell_try("ffmpeg -h filter=zscale 2>&1 | grep 'Filter zscale'")->status) {
         print_message("# this FFmpeg has no zscale\n");
         skip();
     }

@@ -65,6 +65,7 @@ static void help_offers_what_is_built(void **state)
 static void a_library_without_its_companions_says_so(void **state)
 {
     shell("mkdir alone; cp '" COMMAND "' alone; cp '" LIBRARY "' alone/libcmrt.so.2");
+    shell("cp '" VIDEO_LIBRARY "' alone/libcmrt-video.so.2");
     const char *alone = "LD_LIBRARY_PATH=alone alone/cmrt devices";
     assert_string_equal(shell("{ %s --json || true; }" VIRTUAL_DEVICES, alone), "0\n");
     shell_fails(1, HAVE_VGPU ? "libcmrt2-vgpu" : "-Dvgpu=true", "%s --device virtual:skl", alone);

@@ -163,8 +163,9 @@ static void scale(cm_device *device, cm_kernel *kernel)
         assert_near(got[0].u16[64 + i] / 256.0, interpolated(blue, triangle, x / 2, (y - 0.5) / 2), 0.0);
         assert_int_equal(got[0].u16[128 + i], 9);
         assert_int_equal(got[2].u8[32 + i], luma(16 + column, 4 + row));
-        assert_near(got[2].u8[i / 2], interpolated(red, triangle, 8 + pair, (3.5 + row) / 2), 0.5);
-        assert_near(got[2].u8[96 + i / 2], interpolated(blue, triangle, 8 + pair, (3.5 + row) / 2), 0.5);
+        const uint8_t *chroma = &got[2].u8[i / 2];
+        assert_near(chroma[0], interpolated(red, triangle, 8 + pair, (3.5 + row) / 2), 0.5);
+        assert_near(chroma[96], interpolated(blue, triangle, 8 + pair, (3.5 + row) / 2), 0.5);
     }
     /* The taps have 6 bits. */
     for (int i = 0; i < 128; i++)

@@ -100,12 +100,13 @@ static void every_corpus_kernel_assembles(void **state)
     /* The kernels of motion estimation share most of their PTX, and the encoder's take half a minute each. */
     const bool is_full = getenv("CM_TEST_FULL");
     const char *left_out = is_full ? "^$" : " (MeP.*(bi|8x8)|EncMB)";
-    const char *count = shell("for file in k/*%s.isa; do"
-                              "  cmrt inspect $file --json | jq -r \".kernels[].name | \\\"$file \\(.)\\\"\";"
-                              "done | grep -Ev '%s' > list;"
-                              "xargs -a list -L 1 -P $(nproc) '%s'; wc -l < list",
-                              is_full ? "" : "_gen9", left_out, ASSEMBLE_PATH);
-    assert_in_range(strtoul(count, NULL, 10), 32, 1000);
+    const char *count =
+        shell("for file in k/*%s.isa; do cmrt inspect $file --json |"
+              "  jq -r \".kernels[] | select(.binaries[0].size < %d) | \\\"$file \\(.name)\\\"\";"
+              "done | grep -Ev '%s' > list;"
+              "xargs -a list -L 1 -P $(nproc) '%s'; wc -l < list",
+              is_full ? "" : "_gen9", is_full ? INT_MAX : LARGE_KERNEL_BYTES, left_out, ASSEMBLE_PATH);
+    assert_in_range(strtoul(count, NULL, 10), is_full ? 39 : 21, 1000);
 }
 
 int main(void)

@@ -342,7 +342,7 @@ static void descriptors_account_for_every_bit(void **state)
         uint32_t ignored = 0;
         for (uint32_t bit = 1; bit; bit <<= 1) {
             bool decodes = decode(families[i].sfid, families[i].descriptor ^ bit, 0, &flipped);
-            // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): the decoder clears the padding
+            // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison,cert-*): the decoder clears the padding
             if (decodes && !memcmp(&original, &flipped, sizeof original))
                 ignored |= bit;
         }

@@ -51,7 +51,7 @@ struct cuda_writes {
     struct cuda_write {
         struct cs_device_copy *device_copy;
         uint64_t offset, size;
-    } * items;
+    } *items;
     size_t count, capacity;
 };
 
