@@ -99,14 +99,17 @@ static void a_closed_pipe_and_ctrl_c_end_it(void **state)
 static long peak_kib(unsigned frames)
 {
     return strtol(shell("{ echo YUV4MPEG2 W32 H16; printf 'FRAME\\n%%0768d' $(seq %u); } > in;"
-                        "ASAN_OPTIONS=quarantine_size_mb=0 /usr/bin/time -f %%M cmrt filter denoise --quiet "
-                        "< in 2>&1 > out",
+                        "/usr/bin/time -f %%M cmrt filter denoise --quiet < in 2>&1 > out",
                         frames),
                   NULL, 10);
 }
 
 static void memory_is_the_same_for_3000_frames_as_for_300(void **state)
 {
+#ifdef __SANITIZE_ADDRESS__
+    print_message("# ASan's allocator grows by itself\n");
+    skip();
+#endif
     shell_require("/usr/bin/time");
     peak_kib(1); /* the compiler's peak must not hide anything */
     long few = peak_kib(300);
