@@ -29,6 +29,13 @@ static void it_equals_intels_kernel(void **state)
           "cmrt filter k/sd_gen9.isa --kernel SpatialDenoiser_8x8_NV12 --block 8x8 --set "
           "arg0=buffer:96,in=control"
           "  --set arg3=u32:0 < in | cmp - out");
+    /* Another order of the roundings changes about one pixel in 400,000. */
+    shell(VIDEO "ff -f lavfi -i testsrc2=s=1920x1080:d=0.12,noise=alls=20:allf=t -pix_fmt yuv420p -f "
+                "yuv4mpegpipe - > in;"
+                "cmrt filter denoise --strength 40 --device virtual:skl < in > out;"
+                "cmrt filter k/sd_gen9.isa --kernel SpatialDenoiser_8x8_NV12 --block 8x8 --set "
+                "arg0=buffer:96,in=control"
+                "  --set arg3=u32:0 < in | cmp - out");
 }
 
 /* An odd picture is treated as the even one that repeats its last row and column. */
