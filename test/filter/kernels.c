@@ -62,8 +62,9 @@ static void a_kernel_gets_each_field_unless_it_wants_both(void **state)
     shell_require_compiler();
     expect("122 221 122", "gray 'W1 H3 Ib' AAA | cl --kernel fields | numbers 1 3");
     expect("13 13 13", "gray 'W1 H3 It' AAA | cl --kernel fields --fields together | numbers 1 3");
-    expect("YUV4MPEG2 Cmono W1 H1 Ip\nFRAME XA", "{ gray 'W1 H1 Im' | head -1; printf 'FRAME Itii XA\\nA'; } "
-                                                 "| cl --kernel invert --fields deinterlace | head -2");
+    expect("YUV4MPEG2 Cmono W1 H1 Ip\nFRAME XA",
+           "{ gray 'W1 H1 Im' | sed -n 1p; printf 'FRAME Itii XA\\nA'; } "
+           "| cl --kernel invert --fields deinterlace | sed -n 1,2p");
 }
 
 static void an_unwritten_pixel_shows_no_earlier_frame(void **state)
