@@ -3,13 +3,15 @@
  * all. */
 #include "vgpu/engines/cuda/arguments.h"
 
+#include "gen/state.h"
 #include "util/array.h"
 #include "vgpu/engines/jit_client/kernel_cache.h"
 
-enum {
-    COMPARED_BYTES = 256,          /* the granularity at which a table is compared with its shadow copy */
-    MAX_SCALER_STATE_BYTES = 2048, /* for one sampler index, of any function and generation */
-};
+/* The granularity at which a table is compared with its shadow copy. */
+enum { COMPARED_BYTES = 256 };
+
+/* No function of the video sampler has a larger state for one index than a large convolver. */
+enum { SCALER_TABLE_BYTES = UNIT_SAMPLER_COUNT * GEN_LARGE_CONVOLVER_BYTES };
 
 static bool fail_out_of_memory(struct error *error)
 {
@@ -153,7 +155,7 @@ static bool put_scaler_state(struct cuda_arguments *arguments, const struct cs_o
     uint64_t address = job->dispatch->bindings->samplers[0].scaler_address, offset = address - heap->address;
     memset(range, 0, sizeof *range);
     range->address = address;
-    range->size_bytes = MIN(heap->size_bytes - offset, (uint64_t)UNIT_SAMPLER_COUNT * MAX_SCALER_STATE_BYTES);
+    range->size_bytes = MIN(heap->size_bytes - offset, SCALER_TABLE_BYTES);
     range->memory = (uint8_t *)upload_table(arguments, CUDA_TABLE_SCALER_STATE, heap->memory + offset,
                                             range->size_bytes, error);
     return range->memory != NULL;
