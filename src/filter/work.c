@@ -1,6 +1,8 @@
 /* Loads the built-in kernels, sets their arguments, and splits their launches. */
 #include "filter/work.h"
 
+#include "util/array.h"
+
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -41,15 +43,9 @@ bool work_check(struct work *work, cm_status status)
 
 static cm_status make_room(struct events *events)
 {
-    if (events->count < events->capacity)
-        return CM_SUCCESS;
-    size_t capacity = 2 * events->capacity + 16;
-    cm_event **items = reallocarray(events->items, capacity, sizeof(cm_event *));
-    if (!items)
-        return cm_set_error(CM_OUT_OF_HOST_MEMORY, "out of memory");
-    events->items = items;
-    events->capacity = capacity;
-    return CM_SUCCESS;
+    return ARRAY_RESERVE(events->items, events->capacity, events->count + 1)
+               ? CM_SUCCESS
+               : cm_set_error(CM_OUT_OF_HOST_MEMORY, "out of memory");
 }
 
 void work_launch(struct work *work, cm_kernel *kernel, const struct cm_space_params *space)
