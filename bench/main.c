@@ -14,6 +14,7 @@ static const struct {
 } sections[] = {
     {"filters", "filters.cl beside the OpenCL peers", bench_filters},
     {"more", "more_filters.cl beside the OpenCL peers", bench_filters},
+    {"hard", "hard_filters.cl beside the OpenCL peers", bench_filters},
     {"latency", "an empty task beside the OpenCL peers", bench_latency},
     {"native", "one core, beside memcpy, libyuv and plain C", bench_native},
     {"intel", "the kernels of libmfx1", bench_intel_kernels},

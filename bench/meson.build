@@ -3,7 +3,7 @@ opencl_headers = dependency('OpenCL').partial_dependency(compile_args: true, inc
 bench_inc = include_directories('.', '../test')
 
 workloads = declare_dependency(
-  link_with: static_library('workloads', embed_kernels.process('filters.cl', 'more_filters.cl'), files(
+  link_with: static_library('workloads', embed_kernels.process('filters.cl', 'more_filters.cl', 'hard_filters.cl'), files(
       'intel_recipes.c',
       'opencl_recipes.c',
       'runner_cmrt.c',

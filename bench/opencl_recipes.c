@@ -1,4 +1,4 @@
-/* How the kernels of filters.cl and more_filters.cl are launched. */
+/* How the kernels of filters.cl, more_filters.cl and hard_filters.cl are launched. */
 #include "workload.h"
 
 #include <string.h>
@@ -6,7 +6,7 @@
 #define INPUT CONTENTS_PICTURE
 #define OUTPUT CONTENTS_OUTPUT
 
-extern const struct embedded_program filters_program, more_filters_program;
+extern const struct embedded_program filters_program, more_filters_program, hard_filters_program;
 
 static uint32_t float_bits(float value)
 {
@@ -175,6 +175,66 @@ const struct workload_recipe more_filter_recipes[] = {
     {"squared_error", squared_error},
     {"bilateral", bilateral},
     {"rgba_to_nv12", rgba_to_nv12},
+    {0},
+};
+
+static void surface_blur(struct workload *work, uint32_t width, uint32_t height)
+{
+    add_pictures(work, width, height, 1);
+    WORKLOAD_ADD(work, 2, float_bits(20.0f));
+    launch(work, &hard_filters_program, width, height);
+    work->tolerance = 1;
+}
+
+static void deinterlace(struct workload *work, uint32_t width, uint32_t height)
+{
+    workload_add_buffer(work, width, height, INPUT);
+    add_pictures(work, width, height, 1);
+    WORKLOAD_ADD(work, 6);
+    launch(work, &hard_filters_program, width, height);
+}
+
+static void launch_small_groups(struct workload *work, uint32_t columns, uint32_t rows)
+{
+    work->program = &hard_filters_program;
+    work->space = *cm_space_params(.groups = {columns, rows}, .group_size = {8, 8});
+}
+
+static void hadamard8x8(struct workload *work, uint32_t width, uint32_t height)
+{
+    add_pictures(work, width, height, 1);
+    launch_small_groups(work, DIV_ROUND_UP(width, 8), DIV_ROUND_UP(height, 8));
+}
+
+static void ray_march(struct workload *work, uint32_t width, uint32_t height)
+{
+    workload_add_buffer(work, width, height, OUTPUT);
+    WORKLOAD_ADD(work, width, height);
+    launch(work, &hard_filters_program, width, height);
+    work->tolerance = 3; /* rounding may add a step */
+}
+
+static void undistort(struct workload *work, uint32_t width, uint32_t height)
+{
+    add_pictures(work, width, height, 1);
+    WORKLOAD_ADD(work, float_bits(-0.4f));
+    launch(work, &hard_filters_program, width, height);
+    work->tolerance = 1;
+}
+
+static void motion_search(struct workload *work, uint32_t width, uint32_t height)
+{
+    compare_pictures(work, width, height, (size_t)(width / 16) * (height / 16));
+    launch_small_groups(work, width / 16, height / 16);
+}
+
+const struct workload_recipe hard_filter_recipes[] = {
+    {"surface_blur", surface_blur},
+    {"deinterlace", deinterlace},
+    {"hadamard8x8", hadamard8x8},
+    {"ray_march", ray_march},
+    {"undistort", undistort},
+    {"motion_search", motion_search},
     {0},
 };
 

@@ -60,15 +60,25 @@ static struct chart_row geometric_mean(const struct bench *bench, const struct c
 
 void bench_filters(const struct bench *bench, const char *section)
 {
-    bool is_first = !strcmp(section, "filters");
+    static const struct {
+        const char *section, *heading;
+        const struct workload_recipe *recipes;
+    } sets[] = {
+        {"filters", "filters.cl, ms", filter_recipes},
+        {"more", "more_filters.cl, ms", more_filter_recipes},
+        {"hard", "hard_filters.cl, ms", hard_filter_recipes},
+    };
+    size_t set = 0;
+    while (strcmp(sets[set].section, section) != 0)
+        set++;
+
     struct chart_row rows[MAX_ROWS], device_rows[MAX_ROWS];
     unsigned count = 0;
-    for (const struct workload_recipe *recipe = is_first ? filter_recipes : more_filter_recipes;
-         recipe->kernel; recipe++) {
+    for (const struct workload_recipe *recipe = sets[set].recipes; recipe->kernel; recipe++) {
         if (!bench_wants(bench, section, recipe->kernel))
             continue;
         if (!count)
-            print_heading(bench, is_first ? "filters.cl, ms" : "more_filters.cl, ms");
+            print_heading(bench, sets[set].heading);
         struct contender field[1 + MAX_PEERS];
         race_peers(bench, recipe, field);
         rows[count].kernel = device_rows[count].kernel = recipe->kernel;
@@ -89,7 +99,7 @@ void bench_filters(const struct bench *bench, const char *section)
         for (unsigned i = 0; i <= count; i++)
             print_row(bench, &device_rows[i]);
     }
-    if (is_first && bench->chart_path)
+    if (sets[set].recipes == filter_recipes && bench->chart_path)
         chart_write(bench, rows, count + 1);
 }
 

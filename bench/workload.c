@@ -16,7 +16,8 @@ void *allocate_or_exit(size_t size)
 
 const struct workload_recipe *workload_find(const char *kernel)
 {
-    const struct workload_recipe *const lists[] = {filter_recipes, more_filter_recipes, intel_recipes};
+    const struct workload_recipe *const lists[] = {filter_recipes, more_filter_recipes, hard_filter_recipes,
+                                                   intel_recipes};
     for (size_t i = 0; i < ARRAY_SIZE(lists); i++)
         for (const struct workload_recipe *recipe = lists[i]; recipe->kernel; recipe++)
             if (!strcasecmp(recipe->kernel, kernel))

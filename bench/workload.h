@@ -43,8 +43,9 @@ struct workload_recipe {
     void (*make)(struct workload *workload, uint32_t width, uint32_t height);
 };
 
-/* Each ends with an empty recipe: filters.cl, more_filters.cl, and libmfx1's kernels. */
-extern const struct workload_recipe filter_recipes[], more_filter_recipes[], intel_recipes[];
+/* Each ends with an empty recipe: filters.cl, more_filters.cl, hard_filters.cl, and libmfx1's kernels. */
+extern const struct workload_recipe filter_recipes[], more_filter_recipes[], hard_filter_recipes[],
+    intel_recipes[];
 extern const struct workload_recipe empty_recipe;
 
 const struct workload_recipe *workload_find(const char *kernel);
