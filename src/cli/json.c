@@ -2,27 +2,15 @@
  */
 #include "cli/json.h"
 
-#include <math.h>
+#include "util/text.h"
 
-/* The length of the well-formed UTF-8 sequence that starts with a byte above 127, or 0. */
-static int sequence_length(const unsigned char *text)
-{
-    int length = text[0] < 0xC2 ? 0 : text[0] < 0xE0 ? 2 : text[0] < 0xF0 ? 3 : text[0] < 0xF5 ? 4 : 0;
-    unsigned code = text[0] & 0x7Fu >> length;
-    for (int i = 1; i < length; i++) {
-        if ((text[i] & 0xC0) != 0x80)
-            return 0;
-        code = code << 6 | (text[i] & 0x3F);
-    }
-    bool overlong = length > 2 && code < (length == 3 ? 0x800u : 0x10000u);
-    return overlong || code > 0x10FFFF || (code >= 0xD800 && code < 0xE000) ? 0 : length;
-}
+#include <math.h>
 
 static void put_string(FILE *stream, const char *text)
 {
     fputc('"', stream);
     for (const unsigned char *at = (const unsigned char *)text; *at;) {
-        int length = *at < 0x80 ? 1 : sequence_length(at);
+        int length = *at < 0x80 ? 1 : utf8_sequence_length(at);
         if (*at == '"' || *at == '\\')
             fprintf(stream, "\\%c", *at);
         else if (*at < ' ' || !length)

@@ -125,7 +125,7 @@ bool gem_is_default_choice(const struct gem_options *options)
 static bool needs_virtual_gpu(const struct gem_options *options)
 {
     return options->engine || options->check || variable_text("CM_ENGINE", NULL) ||
-           variable_is_on("CM_CHECK");
+           variable_is_on("CM_CHECK") || variable_is_on("CM_PROFILE") || variable_text("CM_WATCH", NULL);
 }
 
 /* Opens the first supported render node that can do what the options ask, or else a virtual GPU. */
@@ -184,6 +184,7 @@ static int set_up_virtual(struct gem_device *device, const struct gem_options *o
     info->jobs = setup.jobs;
     info->timeout_ms = setup.timeout_ms;
     info->check = setup.flags & VGPU_SETUP_CHECK;
+    info->wants_lines = setup.flags & (VGPU_SETUP_CHECK | VGPU_SETUP_OBSERVED);
     device->reports_host_access = setup.flags & VGPU_SETUP_HOST_ACCESS;
     return 0;
 }

@@ -53,6 +53,7 @@ struct gem_info {
     char processor[64]; /* what runs the kernels, if not the host */
     unsigned jobs, timeout_ms;
     bool check;
+    bool wants_lines; /* source is to be built with line information, for reports */
 };
 
 /* -ENOENT or -ENODEV when `name` is no supported GPU or the engine cannot run, -EINVAL for a bad option. */

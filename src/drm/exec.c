@@ -234,15 +234,9 @@ void gem_context_set_sseu(struct gem_device *device, uint32_t context, uint32_t 
     gem_ioctl_quiet(context_file(device), DRM_IOCTL_I915_GEM_CONTEXT_SETPARAM, &param);
 }
 
-void gem_describe_code(struct gem_bo *bo, const char *kernel, const char *const *bindings, unsigned count,
-                       const struct source_line *lines, unsigned line_count)
+void gem_describe_code(struct gem_bo *bo, const char *kernel, const struct kernel_debug *debug)
 {
-    struct vgpu_name name = {.handle = bo->handle,
-                             .kernel = kernel,
-                             .bindings = bindings,
-                             .binding_count = count,
-                             .lines = lines,
-                             .line_count = line_count};
+    struct vgpu_name name = {.handle = bo->handle, .kernel = kernel, .debug = debug};
     if (bo->device->info.is_virtual)
         gem_ioctl_quiet(bo->device, VGPU_IOCTL_NAME, &name);
 }

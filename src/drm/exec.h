@@ -3,7 +3,7 @@
 #pragma once
 
 #include "drm/bo.h"
-#include "util/source_line.h"
+#include "util/kernel_debug.h"
 
 #include <i915_drm.h>
 
@@ -50,7 +50,6 @@ bool gem_context_explain_reset(struct gem_device *device, uint32_t context, stru
  * error. */
 void gem_context_set_sseu(struct gem_device *device, uint32_t context, uint32_t slices, uint32_t subslices);
 
-/* Tells a virtual GPU, for its fault messages, the name of the kernel in `bo`, the name of the argument
- * behind each of `count` binding table indices, and the source lines. Does nothing on a real GPU. */
-void gem_describe_code(struct gem_bo *bo, const char *kernel, const char *const *bindings, unsigned count,
-                       const struct source_line *lines, unsigned line_count);
+/* Tells a virtual GPU, for its reports, which kernel `bo` holds. `debug` may be NULL. Does nothing on a real
+ * GPU. */
+void gem_describe_code(struct gem_bo *bo, const char *kernel, const struct kernel_debug *debug);

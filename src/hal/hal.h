@@ -10,7 +10,7 @@
 #pragma once
 
 #include "hal/params.h"
-#include "util/source_line.h"
+#include "util/kernel_debug.h"
 
 struct hal;
 struct hal_batch;
@@ -40,10 +40,8 @@ int hal_code_create(struct hal *hal, const char *name, const void *bytes, size_t
 void hal_code_destroy(struct hal_code *code);
 /* Whether the code reaches memory by 64-bit addresses, rather than only through its binding table. */
 bool hal_code_follows_pointers(const struct hal_code *code);
-/* Gives a virtual GPU what it needs for its fault messages: the name of the argument behind each binding
- * table index (NULL for none), and the source line of each instruction. Does nothing on a real GPU. */
-void hal_code_describe(struct hal_code *code, const char *const *names, unsigned count,
-                       const struct source_line *lines, unsigned line_count);
+/* Gives a virtual GPU what it needs for its reports. Does nothing on a real GPU. */
+void hal_code_describe(struct hal_code *code, const struct kernel_debug *debug);
 
 /* What a task has too much of. */
 enum hal_excess {

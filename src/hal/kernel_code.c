@@ -30,7 +30,7 @@ int hal_code_create(struct hal *hal, const char *name, const void *bytes, size_t
         return result;
     }
     /* So far only the name, for a virtual GPU's fault messages. */
-    hal_code_describe(code, NULL, 0, NULL, 0);
+    hal_code_describe(code, NULL);
     *out = code;
     return 0;
 }
@@ -46,10 +46,9 @@ void hal_code_destroy(struct hal_code *code)
     }
 }
 
-void hal_code_describe(struct hal_code *code, const char *const *names, unsigned count,
-                       const struct source_line *lines, unsigned line_count)
+void hal_code_describe(struct hal_code *code, const struct kernel_debug *debug)
 {
-    gem_describe_code(code->bo, code->name, names, count, lines, line_count);
+    gem_describe_code(code->bo, code->name, debug);
 }
 
 bool hal_batch_needs_compiling(const struct hal_batch *batch)

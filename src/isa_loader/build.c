@@ -23,7 +23,7 @@ struct job {
 
     char platform_list[ISA_PLATFORM_LIST_BYTES];
     const char *word;
-    char *own_options;
+    char *options_with_lines, *own_options;
     struct bytes own_text;
 };
 
@@ -117,6 +117,19 @@ static enum isa_build_status prepare_cm(struct job *job, const struct isa_platfo
     return split_options(job, ISA_QUOTING_SHELL, error);
 }
 
+static enum isa_build_status prepare(struct job *job, const struct isa_platforms *platforms,
+                                     struct error *error)
+{
+    if (job->source->with_lines) {
+        char *options;
+        if (asprintf(&options, "-g %s", job->compilation.options) < 0)
+            return ISA_BUILD_NO_MEMORY;
+        job->compilation.options = job->options_with_lines = options;
+    }
+    return isa_source_language(job->source) == LANGUAGE_CM ? prepare_cm(job, platforms, error)
+                                                           : prepare_opencl(job, error);
+}
+
 /* The first line that reports an error, or else the first of all. */
 static void summarize(const char *log, struct error *error)
 {
@@ -199,14 +212,14 @@ enum isa_build_status isa_build_for(const struct isa_source *source, const struc
     *build = (struct isa_build){0};
     enum isa_build_status status = ISA_BUILD_FAILED;
     if (check_source(source, error))
-        status = isa_source_language(source) == LANGUAGE_CM ? prepare_cm(&job, platforms, error)
-                                                            : prepare_opencl(&job, error);
+        status = prepare(&job, platforms, error);
     if (status == ISA_BUILD_DONE)
         status = carry_out(&job, build, error);
     if (status == ISA_BUILD_NO_MEMORY)
         error_set(error, "out of memory while building the program");
     free(job.own_text.data);
     free(job.own_options);
+    free(job.options_with_lines);
     isa_options_release(&job.given);
     *includes = job.includes;
     return status;

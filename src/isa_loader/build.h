@@ -19,6 +19,7 @@ struct isa_source {
     size_t size;
     const char *options;    /* may be NULL */
     enum language language; /* if it is known */
+    bool with_lines;        /* as if the options began with -g */
     /* An address in the library beside which the helpers lie, or NULL for the file that holds this code. */
     const void *installation;
 };

@@ -5,6 +5,7 @@ isa_loader_lib = static_library('isa_loader', files(
     'cisa_body.c',
     'cisa_bundle.c',
     'compile.c',
+    'debug.c',
     'dwarf_lines.c',
     'finalize.c',
     'helper_reply.c',

@@ -204,6 +204,7 @@ struct isa_program {
     /* Of a CISA program. `kernels` are those of one variant, but list the binaries of all. */
     struct isa_variant *variants;
     uint32_t variant_count;
+    struct source_text source; /* see isa_program_keep_source() */
     struct isa_allocation *allocations;
 };
 

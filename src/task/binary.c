@@ -4,6 +4,7 @@
 #include "task/binary.h"
 
 #include "isa_loader/cisa_bundle.h"
+#include "isa_loader/debug.h"
 #include "isa_loader/finalize.h"
 #include "object/status.h"
 #include "util/file.h"
@@ -62,14 +63,19 @@ static struct isa_program *compile(const struct isa_source *source, const struct
         (void)fail_with_cause(build_statuses[status], &error);
     else if (!(program = parse_for(build.binary.data, build.binary.size, gen, NULL)))
         (void)fail_in_context("what the compiler made of %s", source->path ? source->path : "the source");
+    /* Without memory for the text, a report only lacks its quotation. */
+    const char *name = source->path ? source->path : ISA_NAME_OF_TEXT;
+    if (program && (source->with_lines || (source->options && strstr(source->options, "-g"))))
+        isa_program_keep_source(program, (struct source_text){name, source->text, source->size}, &error);
     free(build.binary.data);
     *build_log = build.log;
     return program;
 }
 
-struct isa_program *binary_obtain(const struct cm_program_params *params, const struct gen_info *gen,
+struct isa_program *binary_obtain(const struct cm_program_params *params, const struct gem_info *info,
                                   char **build_log)
 {
+    const struct gen_info *gen = info->gen;
     if (!!params->path + !!params->data + !!params->source > 1) {
         (void)fail_with(CM_INVALID_ARG_VALUE,
                         "a program comes from one of path, data and source, not from several");
@@ -84,8 +90,10 @@ struct isa_program *binary_obtain(const struct cm_program_params *params, const 
                         params->language);
         return NULL;
     }
-    struct isa_source source = {
-        .path = params->path, .options = params->options, .language = languages[params->language]};
+    struct isa_source source = {.path = params->path,
+                                .options = params->options,
+                                .language = languages[params->language],
+                                .with_lines = info->wants_lines};
     if (params->source) {
         source.text = params->source;
         source.size = strlen(params->source);

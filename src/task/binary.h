@@ -3,11 +3,12 @@
 #pragma once
 
 #include "cm_rt.h"
+#include "drm/device.h"
 #include "isa_loader/program.h"
 
-/* The result has code for `gen`. Fails with NULL. The caller frees `*build_log`, which may be set either
- * way. */
-struct isa_program *binary_obtain(const struct cm_program_params *params, const struct gen_info *gen,
+/* The result has code for that device. Fails with NULL. The caller frees `*build_log`, which may be set
+ * either way. */
+struct isa_program *binary_obtain(const struct cm_program_params *params, const struct gem_info *info,
                                   char **build_log);
 
 static inline enum cm_binary_kind binary_kind(const struct isa_program *program)

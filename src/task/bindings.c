@@ -6,6 +6,7 @@
 #include "device/device.h"
 #include "gen/message.h"
 #include "hal/hal.h"
+#include "isa_loader/debug.h"
 #include "surface/media.h"
 
 #include <inttypes.h>
@@ -477,23 +478,24 @@ bool bindings_begin(struct bindings *bindings, struct snapshot *snapshot, const 
 }
 
 /* Lets the checker's reports say which argument of a CM kernel is behind a binding. */
-static void name_bindings(const struct bindings *bindings)
+__attribute__((noinline)) static void name_bindings(const struct bindings *bindings)
 {
     const struct kernel *kernel = bindings->kernel;
-    char numbers[ISA_MAX_ARGS][ISA_ARG_NUMBER_BYTES];
-    const char *names[HAL_MAX_BINDINGS] = {0};
+    struct isa_debug described;
+    isa_describe_kernel(kernel->program->isa, kernel->isa,
+                        isa_kernel_code(kernel->isa, kernel->object.device->info->gen), &described);
+    described.debug.binding_count = HAL_MAX_BINDINGS;
     for (uint32_t i = 0; i < kernel->isa->arg_count; i++) {
         const struct argument *argument = &kernel->args[i];
-        const char *name = isa_arg_label(kernel->isa, i, numbers[i]);
+        const char *name = isa_arg_label(kernel->isa, i, described.numbers[i]);
         for (uint32_t entry = 0; arg_is_surface(&kernel->isa->args[i]) && entry < bindings->binding_count;
              entry++)
             for (size_t at = 0; at < argument->size; at += sizeof(void *))
                 if (!memcmp(kernel->values + argument->offset + at, &bindings->surfaces[entry]->object.handle,
                             sizeof(void *)))
-                    names[bindings->entries[entry].index] = name;
+                    described.bindings[bindings->entries[entry].index] = name;
     }
-    const struct isa_blob *code = isa_kernel_code(kernel->isa, kernel->object.device->info->gen);
-    hal_code_describe(kernel->entry->code, names, HAL_MAX_BINDINGS, code->lines, code->line_count);
+    hal_code_describe(kernel->entry->code, &described.debug);
 }
 
 /* A kernel may follow a pointer into any surface whose address the application knows. */
@@ -521,7 +523,7 @@ bool bindings_end(struct bindings *bindings, struct hal_kernel *out)
         /* A CM binary does not say whether it prints. If it does while there is no print buffer, it must find
          * a null surface, and not whatever follows the end of its binding table. */
         out->last_null_binding = static_buffer_binding(info->gen, PRINT_STATIC_BUFFER);
-        if (info->check)
+        if (info->wants_lines)
             name_bindings(bindings);
     }
     if (bindings->snapshot->device->surfaces.addressed &&

@@ -3,6 +3,7 @@
 #include "task/program.h"
 
 #include "device/device.h"
+#include "isa_loader/debug.h"
 #include "task/binary.h"
 #include "task/print_buffer.h"
 
@@ -78,31 +79,6 @@ static bool upload_segments(struct program *program)
     return true;
 }
 
-/* Gives a virtual GPU the names and source lines for its fault messages. An OpenCL kernel's arguments are
- * named by binding table index. A CM kernel's indexes change with each enqueue, so its arguments are named by
- * the payload dword that holds the index; those names follow the binding table's in `names`. */
-static void describe_code(const struct isa_kernel *kernel, const struct isa_blob *blob, struct hal_code *code)
-{
-    char numbers[ISA_REGISTER_FILE_BYTES / 4][ISA_ARG_NUMBER_BYTES];
-    const char *names[HAL_MAX_BINDINGS + ARRAY_SIZE(numbers)] = {0};
-    unsigned count = 0;
-    for (const struct isa_arg *arg = kernel->args; arg < kernel->args + kernel->arg_count; arg++)
-        if ((arg->kind == ISA_ARG_BUFFER || arg->kind == ISA_ARG_IMAGE) &&
-            (size_t)arg->fixed_index < HAL_MAX_BINDINGS) {
-            names[arg->fixed_index] = arg->name;
-            count = MAX(count, (unsigned)arg->fixed_index + 1);
-        }
-    for (const struct isa_field *field = kernel->fields; field < kernel->fields + kernel->field_count;
-         field++)
-        for (uint32_t at = 0; field->kind == ISA_FIELD_BINDING_INDEX && at < field->size; at += 4) {
-            unsigned dword = (field->offset + at) / 4;
-            names[HAL_MAX_BINDINGS + dword] = isa_arg_label(kernel, (uint32_t)field->arg, numbers[dword]);
-            count = MAX(count, HAL_MAX_BINDINGS + dword + 1);
-        }
-    if (count || blob->line_count)
-        hal_code_describe(code, names, count, blob->lines, blob->line_count);
-}
-
 static bool upload_code(struct program *program, const struct isa_kernel *kernel, struct hal_code **code)
 {
     struct device *device = program->object.device;
@@ -113,8 +89,11 @@ static bool upload_code(struct program *program, const struct isa_kernel *kernel
         bytes && driver_ok(hal_code_create(device->hal, kernel->name, bytes, blob->size, code, &error),
                            CM_INVALID_GENX_BINARY, &error);
     free(bytes);
-    if (uploaded)
-        describe_code(kernel, blob, *code);
+    if (uploaded) {
+        struct isa_debug described;
+        isa_describe_kernel(program->isa, kernel, blob, &described);
+        hal_code_describe(*code, &described.debug);
+    }
     return uploaded;
 }
 
@@ -137,7 +116,7 @@ static bool load(struct program *program, const struct cm_program_params *params
     struct device *device = program->object.device;
     /* Compiling takes seconds. */
     device_unlock(device);
-    program->isa = binary_obtain(params, device->info->gen, &program->build_log);
+    program->isa = binary_obtain(params, device->info, &program->build_log);
     device_relock(device);
     if (params->build_log)
         *params->build_log = program->build_log ? strdup(program->build_log) : NULL;

@@ -2,6 +2,7 @@
  * information, and the virtual GPU uses it to say where a fault happened. */
 #pragma once
 
+#include <stddef.h>
 #include <stdint.h>
 
 /* The code from `offset` up to the next entry's comes from this line. Entries are in the order of their
@@ -10,4 +11,10 @@ struct source_line {
     uint32_t offset;
     uint32_t line; /* 0 for code that has none */
     const char *file;
+};
+
+/* The contents of a file that a line table names. */
+struct source_text {
+    const char *file, *text;
+    size_t size;
 };

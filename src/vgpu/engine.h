@@ -17,7 +17,7 @@
 #include <stddef.h>
 
 enum { VGPU_MAX_GROUP_THREADS = 128, VGPU_MAX_LOCAL_BYTES = 64 << 10 };
-enum { VGPU_BINDING_NAME_BYTES = 256, VGPU_THREAD_NAME_BYTES = 64 };
+enum { VGPU_BINDING_NAME_BYTES = 256 };
 
 /* The dwords of r0 that tell groups apart. A GPGPU group's ids are where Mesa reads them
  * (emit_cs_work_group_id_setup() in brw_fs.cpp). cs/schedule.c packs a media thread's position and colour. */
@@ -63,11 +63,12 @@ struct vgpu_dispatch {
     void (*bind_surface)(const struct vgpu_dispatch *dispatch, unsigned index);
     void (*bind_samplers)(const struct vgpu_dispatch *dispatch);
 
-    /* Names for the checker's reports. The name is "" for a binding that is not a kernel argument. */
+    /* For reports. The name is "" for a binding that is not a kernel argument. */
     void (*name_binding)(const struct vgpu_dispatch *dispatch, unsigned index,
                          char name[VGPU_BINDING_NAME_BYTES]);
-    void (*name_thread)(const struct vgpu_dispatch *dispatch, const uint32_t r0[8], unsigned thread,
-                        char name[VGPU_THREAD_NAME_BYTES]);
+    struct report *report;     /* where the checker's findings go: see report/finding.h */
+    uint32_t number;           /* of a checked dispatch in its batch, from 0 */
+    struct observer *observer; /* NULL unless a thread is watched or the kernel is profiled */
     /* For each scoreboard dependency, what to add to a thread's r0.1 to get its neighbour's. */
     uint32_t dependency_steps[8];
 

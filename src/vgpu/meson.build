@@ -6,6 +6,7 @@ vgpu_deps = [gen, threads, libm, xxhash, libdrm_headers]
 subdir('units')
 subdir('eu')
 # The command needs the two above in any build, for its disassembler.
+subdir('report')
 interpreter = []
 if have_vgpu
   vgpu_src += files('fiber.c')

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "util/error.h"
-#include "util/source_line.h"
+#include "util/kernel_debug.h"
 
 #include <drm.h>
 #include <i915_drm.h>
@@ -54,7 +54,8 @@ enum {
     /* On input, the client offers to bracket its accesses to buffer objects with VGPU_IOCTL_HOST_ACCESS. On
      * output, the flag is still set if the engine needs that. */
     VGPU_SETUP_HOST_ACCESS = 1 << 2,
-    VGPU_SETUP_PRINT = 1 << 3, /* faults go to standard error too, for a client that cannot ask for them */
+    VGPU_SETUP_PRINT = 1 << 3,    /* faults go to standard error too, for a client that cannot ask for them */
+    VGPU_SETUP_OBSERVED = 1 << 7, /* out: CM_WATCH or CM_PROFILE is set, so source lines are welcome */
 };
 
 /* The settings of this file's later submissions. What is left zero comes from CM_ENGINE, CM_JOBS,
@@ -68,18 +69,23 @@ struct vgpu_setup {
     char processor[VGPU_PROCESSOR_NAME_BYTES]; /* out: what runs the kernels, if not the host */
 };
 
+/* Code that someone else has put in GPU memory, to be known by its bytes. */
+struct vgpu_code {
+    const uint8_t *bytes;
+    uint32_t size;
+    uint32_t patched_count;
+    const uint32_t *patched; /* the offsets of the dwords that relocations change, in rising order */
+    uint64_t address;        /* on the GPU; 0 if it is not known */
+};
+
 /* Names the kernel whose code starts at `offset` of an object, in place of any earlier name there. */
 struct vgpu_name {
     uint32_t handle;
-    uint32_t binding_count;
     uint64_t offset;
     const char *kernel;
-    /* The names of the kernel's arguments, or NULL where there is none. The first 256 entries are by binding
-     * table index. The rest are by dword of the payload, for a kernel that is passed its binding table
-     * indexes as arguments: each names the surface whose index that dword holds. */
-    const char *const *bindings;
-    const struct source_line *lines;
-    uint32_t line_count;
+    const struct kernel_debug *debug; /* or NULL */
+    /* If not NULL, this takes the place of `handle` and `offset`, and the name holds for all files. */
+    const struct vgpu_code *code;
 };
 
 enum vgpu_reset_kind {

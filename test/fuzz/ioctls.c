@@ -84,7 +84,7 @@ static bool mend(unsigned long request, void *argument, struct step *step)
         return (uint32_t)words[0] <= 1;
     case VGPU_IOCTL_NAME:
         words[2] = (uintptr_t) "kernel";
-        words[3] = 0;
+        words[3] = words[4] = 0;
         return true;
     case DRM_IOCTL_VERSION:
     case VGPU_IOCTL_SYNC_FILE:

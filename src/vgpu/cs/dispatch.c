@@ -77,32 +77,27 @@ static void bind_samplers(const struct vgpu_dispatch *dispatch)
     unit_bind_samplers(&cs->bindings, heap->base, (uint32_t)offset);
 }
 
-static void ask_name(const struct cs *cs, int binding, char name[static VGPU_KERNEL_NAME_BYTES])
+static void copy_name(char *to, size_t size, const char *name)
 {
-    cs->batch->name(cs->batch, cs->location.range, cs->location.offset, binding, name);
+    *(char *)mempcpy(to, name, strnlen(name, size - 1)) = '\0';
 }
 
 static void name_binding(const struct vgpu_dispatch *dispatch, unsigned index,
                          char name[VGPU_BINDING_NAME_BYTES])
 {
     const struct vgpu_payload *payload = &dispatch->shared;
-    const struct cs *cs = streamer_of(dispatch);
-    ask_name(cs, (int)index, name);
+    const struct kernel_names *names = streamer_of(dispatch)->names;
+    const char *found = kernel_names_binding(names, index);
     /* A CM kernel gets its binding table indexes as arguments, so look for a dword of the payload that holds
      * this one, and ask for that dword's name. The planes of an image take the indexes after its own. */
     for (unsigned plane = 0; plane < MAX_PLANES; plane++) {
-        for (unsigned at = 0; !name[0] && at < payload->regs * EU_REG_BYTES; at += 4) {
+        for (unsigned at = 0; !*found && at < payload->regs * EU_REG_BYTES; at += 4) {
             unsigned dword = (payload->first_reg * EU_REG_BYTES + at) / 4;
             if (unit_load(payload->data + at, 4) + plane == index)
-                ask_name(cs, (int)(UNIT_BINDING_COUNT + dword), name);
+                found = kernel_names_binding(names, KERNEL_DEBUG_TABLE_BINDINGS + dword);
         }
     }
-}
-
-static void name_thread(const struct vgpu_dispatch *dispatch, const uint32_t r0[8], unsigned thread,
-                        char name[VGPU_THREAD_NAME_BYTES])
-{
-    cs_name_thread(&streamer_of(dispatch)->location, r0, thread, name);
+    copy_name(name, VGPU_BINDING_NAME_BYTES, found);
 }
 
 static bool ends_in_zeros(const struct unit_range *range)
@@ -145,7 +140,9 @@ static bool find_code(struct cs *cs)
         .offset = offset_in_range,
         .address = heap->base + offset,
     };
-    ask_name(cs, CS_NAME_KERNEL, cs->location.name);
+    kernel_names_release(cs->names);
+    cs->names = cs_find_names(&cs->location);
+    copy_name(cs->location.name, sizeof cs->location.name, cs->names ? cs->names->kernel : "");
     return true;
 }
 
@@ -195,7 +192,6 @@ bool cs_dispatch_begin(struct cs *cs, enum gen_pipeline pipeline, uint32_t index
         .bind_surface = bind_surface,
         .bind_samplers = bind_samplers,
         .name_binding = name_binding,
-        .name_thread = name_thread,
         .stop = &cs->status->stop,
     };
     cs->bindings.general_base = state->general.base;
@@ -308,6 +304,17 @@ static bool offload(struct cs *cs, const struct cs_job *job)
     return true;
 }
 
+/* A finding may name any dispatch of its batch, so the report keeps them all. */
+static bool add_to_report(struct cs *cs)
+{
+    struct launch *launch = report_add_launch(cs->batch->report, &cs->dispatch.number);
+    if (!launch)
+        return error_set(cs->error, "out of memory for the checker's report");
+    cs_describe_launch(&cs->location, &cs->dispatch, launch);
+    cs->dispatch.report = cs->batch->report;
+    return true;
+}
+
 bool cs_dispatch_run(struct cs *cs, struct cs_schedule *schedule)
 {
     const struct vgpu_dispatch *dispatch = &cs->dispatch;
@@ -325,6 +332,9 @@ bool cs_dispatch_run(struct cs *cs, struct cs_schedule *schedule)
                          .schedule = schedule,
                          .stop = &cs->status->stop,
                          .workers = cs->batch->jobs};
+    bool is_checked = cs->batch->flags & VGPU_SETUP_CHECK && cs->batch->report && !cs_only_compiles(cs);
+    if (is_checked && !add_to_report(cs))
+        return false;
     job.kernel = prepare_stitched(cs);
     if (!job.kernel)
         return cs_fault_in_kernel(&cs->location, "", cs->fault);
@@ -338,7 +348,7 @@ bool cs_dispatch_run(struct cs *cs, struct cs_schedule *schedule)
     if (!cs_worker_pool_run(cs->pool, &job, &failure, cs->error))
         return false;
     if (failure->outcome != VGPU_DONE)
-        return cs_fault_in_thread(&cs->location, schedule, failure, cs->fault);
+        return cs_fault_in_thread(&cs->location, dispatch, schedule, failure, cs->fault);
     if (cs->status->stop)
         return cs_fault_timeout(&cs->location, cs->fault);
     cs->status->dispatches++;

@@ -1,22 +1,27 @@
 /* Formats the location of a fault. A thread's position is recovered from the schedule, and the names of
- * kernels and source lines come from the batch's callbacks. */
+ * kernels and source lines come from the batch's callback. */
 #include "vgpu/cs/fault_location.h"
+
+#include "vgpu/report/report.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
-void cs_name_thread(const struct cs_location *location, const uint32_t r0[8], unsigned thread,
-                    char name[VGPU_THREAD_NAME_BYTES])
+struct kernel_names *cs_find_names(const struct cs_location *location)
 {
-    struct cs_coords at = cs_media_coords(location->ver, r0[VGPU_R0_POSITION], r0[VGPU_R0_COLOR]);
-    if (location->pipeline == GEN_PIPELINE_GPGPU)
-        snprintf(name, VGPU_THREAD_NAME_BYTES, "thread %u of group (%u, %u, %u)", thread,
-                 r0[VGPU_R0_POSITION], r0[VGPU_R0_GROUP_Y], r0[VGPU_R0_GROUP_Z]);
-    else if (at.color)
-        snprintf(name, VGPU_THREAD_NAME_BYTES, "thread (%u, %u) of colour %u", at.x, at.y, at.color);
-    else
-        snprintf(name, VGPU_THREAD_NAME_BYTES, "thread (%u, %u)", at.x, at.y);
+    const struct cs_batch *batch = location->batch;
+    return batch->find_names ? batch->find_names(batch, location->range, location->offset) : NULL;
+}
+
+void cs_describe_launch(const struct cs_location *location, const struct vgpu_dispatch *dispatch,
+                        struct launch *launch)
+{
+    struct kernel_names *names = cs_find_names(location);
+    launch_init(launch, names, location->address, location->ver, location->pipeline == GEN_PIPELINE_GPGPU);
+    kernel_names_release(names);
+    if (dispatch)
+        launch_find_work_items(launch, dispatch);
 }
 
 bool cs_fault_in_kernel(const struct cs_location *location, const char *place, struct vgpu_last_fault *fault)
@@ -28,19 +33,18 @@ bool cs_fault_in_kernel(const struct cs_location *location, const char *place, s
     return error_wrap(&fault->message, "kernel %s%s", fault->kernel, place);
 }
 
-bool cs_fault_in_thread(const struct cs_location *location, const struct cs_schedule *schedule,
-                        const struct cs_failure *failure, struct vgpu_last_fault *fault)
+bool cs_fault_in_thread(const struct cs_location *location, const struct vgpu_dispatch *dispatch,
+                        const struct cs_schedule *schedule, const struct cs_failure *failure,
+                        struct vgpu_last_fault *fault)
 {
     struct vgpu_span span;
-    char thread[VGPU_THREAD_NAME_BYTES];
-    char line[192];
-    char place[sizeof thread + sizeof line + 32];
+    struct launch launch;
+    char site[LAUNCH_SITE_BYTES], place[sizeof site + 2], quote[SOURCE_QUOTE_BYTES];
     uint32_t instruction = failure->fault.offset;
     cs_schedule_span(schedule, failure->group, 1, &(size_t){0}, &span);
-    cs_name_thread(location, span.r0, failure->fault.thread, thread);
-    location->batch->name_line(location->batch, location->range, location->offset, instruction, line,
-                               sizeof line);
-    snprintf(place, sizeof place, ", %s, instruction at 0x%x%s", thread, instruction, line);
+    const struct finding_party party = {0, span.r0, failure->fault.thread, FINDING_ALL_LANES, instruction};
+    cs_describe_launch(location, dispatch, &launch);
+    snprintf(place, sizeof place, ", %s", launch_name_site(&launch, &party, site));
 
     fault->kind = failure->outcome == VGPU_FAULTED ? VGPU_RESET_KERNEL : VGPU_RESET_TIMEOUT;
     fault->instruction_offset = instruction;
@@ -48,7 +52,15 @@ bool cs_fault_in_thread(const struct cs_location *location, const struct cs_sche
         fault->message = failure->fault.cause;
     else
         error_set(&fault->message, "still running");
-    return cs_fault_in_kernel(location, place, fault);
+    cs_fault_in_kernel(location, place, fault);
+
+    const struct source_line *line = kernel_names_line(launch.names, instruction);
+    if (line)
+        report_quote_in(&fault->message, source_files_quote(&launch.files, line, quote));
+    if (location->batch->report)
+        report_fault_site(location->batch->report, &launch, &party);
+    launch_finish(&launch);
+    return false;
 }
 
 bool cs_fault_timeout(const struct cs_location *location, struct vgpu_last_fault *fault)

@@ -16,17 +16,21 @@ struct cs_location {
     char name[VGPU_KERNEL_NAME_BYTES];
 };
 
-/* Describes a thread by the position in its r0 header, and for a GPGPU thread also by its index in the
- * group. */
-void cs_name_thread(const struct cs_location *location, const uint32_t r0[8], unsigned thread,
-                    char name[VGPU_THREAD_NAME_BYTES]);
+/* Returns a reference, or NULL. */
+struct kernel_names *cs_find_names(const struct cs_location *location);
+
+/* Starts a struct launch (report/launch.h). `dispatch` is NULL if its payload is gone. */
+struct launch;
+void cs_describe_launch(const struct cs_location *location, const struct vgpu_dispatch *dispatch,
+                        struct launch *launch);
 
 /* These three return false, so that a caller can fail with them.
  *
  * Puts the kernel's name, followed by `place`, in front of the message that the fault already has. */
 bool cs_fault_in_kernel(const struct cs_location *location, const char *place, struct vgpu_last_fault *fault);
 /* Reports a thread that faulted, or that was still running when it was stopped. */
-bool cs_fault_in_thread(const struct cs_location *location, const struct cs_schedule *schedule,
-                        const struct cs_failure *failure, struct vgpu_last_fault *fault);
+bool cs_fault_in_thread(const struct cs_location *location, const struct vgpu_dispatch *dispatch,
+                        const struct cs_schedule *schedule, const struct cs_failure *failure,
+                        struct vgpu_last_fault *fault);
 /* Reports a dispatch that was stopped between threads, so that no thread can be named. */
 bool cs_fault_timeout(const struct cs_location *location, struct vgpu_last_fault *fault);

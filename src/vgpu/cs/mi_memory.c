@@ -171,6 +171,9 @@ bool cs_pipe_control(struct cs *cs, const struct cs_command *command)
         return error_set(cs->error, "only the kernel driver may use the global address space");
     if (control.post_sync == GEN_POST_SYNC_DEPTH_COUNT)
         return cs_refuse_value(cs, PIPE_CONTROL, post_sync, control.post_sync);
+    /* The batch runs to its end for the sake of further findings, but must not say that it succeeded. */
+    if (cs_fails_for_findings(cs))
+        return true;
     return control.post_sync == GEN_POST_SYNC_DATA ? cs_write(cs, control.address, control.data, 8)
                                                    : cs_write_timestamp(cs, control.address, 0, 8);
 }

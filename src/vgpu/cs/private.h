@@ -28,6 +28,7 @@
 #include "vgpu/cs/streamer.h"
 #include "vgpu/cs/watchdog.h"
 #include "vgpu/cs/worker_pool.h"
+#include "vgpu/report/report.h"
 
 /* A command in memory. */
 struct cs_command {
@@ -76,6 +77,7 @@ struct cs {
     struct vgpu_dispatch dispatch;
     struct gen_descriptor descriptor;
     struct cs_location location;
+    struct kernel_names *names; /* a reference, or NULL */
     struct cs_lines lines;
     struct cs_scoreboard scoreboard;
     uint8_t *own_data; /* the inline and indirect data of its media commands, one after another */
@@ -103,6 +105,14 @@ static inline bool cs_is_ahead(const struct cs *cs)
 static inline bool cs_only_compiles(const struct cs *cs)
 {
     return !cs->pool;
+}
+
+/* A client that can ask why its batch failed has it fail for the checker's findings. Another driver would
+ * only stop early, and hide the later ones. */
+static inline bool cs_fails_for_findings(const struct cs *cs)
+{
+    return (cs->batch->flags & (VGPU_SETUP_CHECK | VGPU_SETUP_PRINT)) == VGPU_SETUP_CHECK &&
+           cs->batch->report && report_fails_batch(cs->batch->report);
 }
 
 /* libcmrt's own batches are strict: they are also held to rules that Intel's drivers do not always follow. */

@@ -53,7 +53,7 @@ static bool finish_dispatch(struct cs *cs, const struct cs_started_dispatch *sta
     if (!engine->offload->finish(engine, &failure, &run_ns, cs->error))
         return cs_fault_in_kernel(&started->location, "", cs->fault);
     if (failure.outcome != VGPU_DONE)
-        return cs_fault_in_thread(&started->location, &started->schedule, &failure, cs->fault);
+        return cs_fault_in_thread(&started->location, NULL, &started->schedule, &failure, cs->fault);
     /* A stop is reported as this dispatch's timeout only if no later one is in flight. A later one may
      * already have written memory, which a failed batch must not do. */
     if (cs->status->stop && !cs->run_ahead.in_flight)

@@ -101,6 +101,7 @@ static void release(struct cs *cs)
     cs_run_ahead_free(&cs->run_ahead);
     free(cs->lines.items);
     free(cs->own_data);
+    kernel_names_release(cs->names);
     free(cs);
 }
 
@@ -351,6 +352,14 @@ static void start_timeout(struct cs *cs, const struct cs_batch *batch)
     cs_watchdog_set(&cs->watchdog, clock_now_ns() + (uint64_t)batch->timeout_ms * NS_PER_MS);
 }
 
+/* A fault says more than a finding, so it stays the cause. */
+static bool end_checking(struct cs *cs, bool done)
+{
+    bool fails = done && cs_fails_for_findings(cs);
+    report_end_batch(cs->batch->report, fails ? cs->fault : NULL);
+    return done && !fails;
+}
+
 bool cs_run(struct cs *cs, const struct cs_batch *batch, struct vgpu_last_fault *fault)
 {
     clear_fault(cs, fault);
@@ -368,6 +377,8 @@ bool cs_run(struct cs *cs, const struct cs_batch *batch, struct vgpu_last_fault 
         return true;
     }
     cs_watchdog_set(&cs->watchdog, CLOCK_NEVER);
+    if (batch->flags & VGPU_SETUP_CHECK && batch->report)
+        done = end_checking(cs, done);
     if (done || fault->kind != VGPU_RESET_TIMEOUT)
         return done;
     if (cs->status->stop == CS_STOP_CANCELLED)

@@ -64,9 +64,6 @@ struct cs_context {
     uint8_t curbe[CS_MAX_CURBE_BYTES];
 };
 
-/* In place of a binding table index, asks `name` below for the kernel's own name. */
-enum { CS_NAME_KERNEL = -1 };
-
 /* One submission: a batch buffer, the memory that it may use, and how to run its kernels. */
 struct cs_batch {
     const struct unit_range *ranges; /* all that it may reach, sorted by address */
@@ -85,12 +82,10 @@ struct cs_batch {
      * all its accesses to the ranges. It returns the batch that will run next, if that is already queued,
      * allows run-ahead too and has the same context. Otherwise it returns NULL. */
     const struct cs_batch *(*next_batch)(const struct cs_batch *batch);
-    /* Names the kernel at `offset` of a range, or one of its bindings; "" when unknown. */
-    void (*name)(const struct cs_batch *batch, uint32_t range, uint64_t offset, int binding,
-                 char name[static VGPU_KERNEL_NAME_BYTES]);
-    /* Writes " (file:line)" for an instruction of that code, or "". */
-    void (*name_line)(const struct cs_batch *batch, uint32_t range, uint64_t offset, uint32_t instruction,
-                      char *text, size_t size);
+    /* Optional. Returns a reference to what is known of the kernel at `offset` of a range, or NULL. */
+    struct kernel_names *(*find_names)(const struct cs_batch *batch, uint32_t range, uint64_t offset);
+    struct report *report;      /* gets the findings of a checked batch, and faults; may be NULL */
+    struct observer *observer;  /* see struct vgpu_dispatch */
     struct cs_traffic *traffic; /* counts the transfers of device copies that the streamer makes */
 };
 

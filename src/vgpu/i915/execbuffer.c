@@ -207,8 +207,9 @@ static int fill(struct vgpu_file *file, const struct drm_i915_gem_execbuffer2 *e
     batch->jobs = file->setup.jobs;
     batch->timeout_ms = file->setup.timeout_ms;
     batch->flags = file->setup.flags;
-    batch->name = i915_name_code;
-    batch->name_line = i915_name_line;
+    batch->find_names = i915_find_names;
+    batch->report = file->gpu->report;
+    batch->observer = file->gpu->observer;
     request->executor = file->executors;
     return 0;
 }

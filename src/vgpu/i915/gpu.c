@@ -2,6 +2,8 @@
  * render node. A GPU is created with its first file and destroyed with its last. */
 #include "vgpu/i915/gpu.h"
 
+#include "vgpu/report/report.h"
+
 #include <stdlib.h>
 
 /* How many fork()s lie between the process that loaded this module and this one. */
@@ -26,14 +28,19 @@ bool i915_is_inherited(const struct i915_gpu *gpu)
 static struct i915_gpu *create_gpu(const struct gen_info *gen)
 {
     struct i915_gpu *gpu = aligned_alloc(_Alignof(struct i915_gpu), sizeof *gpu);
-    if (!gpu)
+    struct report *report = report_create();
+    if (!gpu || !report) {
+        report_destroy(report);
+        free(gpu);
         return NULL;
+    }
     /* The lock changes hands twice in every submission, far sooner than a sleeping thread would wake. An
      * adaptive mutex spins briefly first. */
     *gpu = (struct i915_gpu){.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
                              .map_lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP,
                              .gen = gen,
-                             .forks = forks};
+                             .forks = forks,
+                             .report = report};
     for (unsigned i = 0; i < I915_MAX_ENGINE_KINDS * 2; i++)
         pthread_mutex_init(&gpu->executors[i / 2][i % 2].lock, NULL);
     return gpu;
@@ -49,6 +56,7 @@ static void destroy_gpu(struct i915_gpu *gpu)
             engine->ops->destroy(engine);
     }
     handles_free(&gpu->global_names, NULL);
+    report_destroy(gpu->report);
     free(gpu);
 }
 
@@ -80,8 +88,8 @@ static struct vgpu_file *open_gpu(const char *platform, struct error *error)
     }
     struct i915_gpu *gpu = create_gpu(gen);
     struct vgpu_file *file = create_file(gpu, error);
-    if (!file)
-        free(gpu);
+    if (gpu && !file)
+        destroy_gpu(gpu);
     return file;
 }
 

@@ -169,6 +169,9 @@ struct i915_gpu {
     struct vgpu_counters counters;
     struct cs_traffic traffic;
     struct vgpu_inject inject;
+    struct report *report;
+    struct observer *observer;      /* NULL without CM_WATCH and CM_PROFILE */
+    struct i915_code_name *by_code; /* see debug_names.c */
 };
 
 /* One open of the device, with its own name spaces of handles. */
@@ -252,11 +255,8 @@ int i915_device_copy_stop_announcing(struct i915_object *object);
  * meet in the host's memory after every dispatch. This may release the lock too. */
 int i915_note_user_memory(struct vgpu_file *file, struct i915_object *object);
 
-/* debug_names.c. The first two are the batch's callbacks, and take the lock themselves. */
-void i915_name_code(const struct cs_batch *batch, uint32_t range, uint64_t offset, int binding,
-                    char name[static VGPU_KERNEL_NAME_BYTES]);
-void i915_name_line(const struct cs_batch *batch, uint32_t range, uint64_t offset, uint32_t instruction,
-                    char *out, size_t size);
+/* debug_names.c. The first is the batch's callback, and takes the lock itself. */
+struct kernel_names *i915_find_names(const struct cs_batch *batch, uint32_t range, uint64_t offset);
 void i915_names_free(struct i915_object *object);
 
 /* context.c */

@@ -6,8 +6,8 @@
  * fence orders them behind it. One of them may be what it waits for. */
 #include "vgpu/cs/watchdog.h"
 #include "vgpu/i915/gpu.h"
+#include "vgpu/report/report.h"
 
-#include <stdio.h>
 #include <unistd.h>
 
 /* Nothing announces that the host has written a semaphore, so what is blocked is polled. */
@@ -91,8 +91,6 @@ static bool run(struct i915_ring *ring, const struct i915_request *request, stru
         if (!cs_has_begun_next(ring->cs))
             pthread_mutex_unlock(&request->executor->lock);
     }
-    if (!done && request->batch.flags & VGPU_SETUP_PRINT && ring->status.stop != CS_STOP_CANCELLED)
-        fprintf(stderr, "cmrt: the virtual GPU was reset: %s\n", fault->message.text);
     return done;
 }
 
@@ -131,6 +129,9 @@ static enum outcome try_to_run(struct i915_gpu *gpu, struct i915_request *reques
     ring->is_overtaking = request != ring->first;
     pthread_mutex_unlock(&gpu->lock);
     bool done = run(ring, request, &fault);
+    if (!done)
+        report_reset(gpu->report, ring->status.stop == CS_STOP_CANCELLED ? NULL : &fault,
+                     request->batch.flags & VGPU_SETUP_PRINT);
     pthread_mutex_lock(&gpu->lock);
     ring->running = NULL;
     if (done) {

@@ -4,6 +4,7 @@
 #include "vgpu/i915/ioctls.h"
 
 #include "build_config.h"
+#include "vgpu/report/report.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -120,6 +121,8 @@ int ioctl_setup(struct vgpu_file *file, void *argument)
         /* An engine that was asked for and cannot run is an error here too. */
         if (kind != DEFAULT_ENGINE && (result = start_engine(kind, file->gpu->executors[kind])))
             return result;
+        if (!report_prepare_checking(file->gpu->report, i915_error()))
+            return -EINVAL;
         kind = CHECKER;
         setup.flags |= VGPU_SETUP_CHECK;
         setup.jobs = 1;

@@ -82,7 +82,7 @@ static void run_offloaded(void)
         .engine = &(struct vgpu_engine){&ops, &offload},
         .jobs = 1,
         .timeout_ms = probe.timeout_ms,
-        .name = probe_name,
+        .find_names = probe_find_names,
     };
     struct cs_status status = {0};
     struct cs *cs = cs_create(probe.batch.gen, &status, &probe.fault.message);

@@ -4,6 +4,7 @@
 #include "support/test.h"
 #include "vgpu/batch.h"
 #include "vgpu/cs/streamer.h"
+#include "vgpu/report/kernel_names.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -42,16 +43,9 @@ static enum vgpu_outcome probe_span(const struct vgpu_kernel *kernel, const stru
     return VGPU_DONE;
 }
 
-static void probe_name(const struct cs_batch *batch, uint32_t range, uint64_t offset, int binding,
-                       char name[static VGPU_KERNEL_NAME_BYTES])
+static struct kernel_names *probe_find_names(const struct cs_batch *batch, uint32_t range, uint64_t offset)
 {
-    snprintf(name, VGPU_KERNEL_NAME_BYTES, "%s", offset == BATCH_CODE ? "probe" : "");
-}
-
-static void probe_name_line(const struct cs_batch *batch, uint32_t range, uint64_t offset,
-                            uint32_t instruction, char *text, size_t size)
-{
-    *text = '\0';
+    return offset == BATCH_CODE ? kernel_names_create("probe", NULL) : NULL;
 }
 
 static inline struct batch *probe_begin(const struct gen_info *gen, uint32_t jobs)
@@ -75,8 +69,7 @@ static inline bool probe_try_on(struct cs *cs)
         .jobs = probe.jobs,
         .timeout_ms = probe.timeout_ms,
         .flags = probe.flags,
-        .name = probe_name,
-        .name_line = probe_name_line,
+        .find_names = probe_find_names,
     };
     bool done = cs_run(cs, &batch, &probe.fault);
     free(batch.context);

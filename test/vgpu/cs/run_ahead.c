@@ -119,14 +119,13 @@ static const struct cs_batch *next_batch(const struct cs_batch *batch)
     return batch + 1 < batches + BATCHES && random_below(&seed, 4) ? batch + 1 : NULL;
 }
 
-static void name_kernel(const struct cs_batch *batch, uint32_t range, uint64_t offset, int binding,
-                        char name[static VGPU_KERNEL_NAME_BYTES])
+static struct kernel_names *find_names(const struct cs_batch *batch, uint32_t range, uint64_t offset)
 {
-    name[0] = '\0';
     if (late_walker && batch->context->state.pipeline == GEN_PIPELINE_MEDIA) {
         late_walker = 0;
         status.stop = CS_STOP_TIMEOUT;
     }
+    return NULL;
 }
 
 static void emit_media_walker(struct batch *batch, uint32_t id)
@@ -182,8 +181,7 @@ static void build_batches(struct cs_context *context, uint32_t timeout_ms)
                                        1,
                                        timeout_ms,
                                        .next_batch = next_batch,
-                                       .name = name_kernel,
-                                       .name_line = probe_name_line};
+                                       .find_names = find_names};
     }
 }
 

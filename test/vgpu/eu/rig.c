@@ -120,12 +120,6 @@ static void name_binding(const struct vgpu_dispatch *dispatch, unsigned index,
     name[0] = '\0';
 }
 
-static void name_thread(const struct vgpu_dispatch *dispatch, const uint32_t r0[8], unsigned thread,
-                        char name[VGPU_THREAD_NAME_BYTES])
-{
-    snprintf(name, VGPU_THREAD_NAME_BYTES, "thread %u", thread);
-}
-
 /* The ranges that A64 messages cannot find come after the one that they can. */
 static void offload(struct vgpu_engine *engine, const struct vgpu_kernel *kernel,
                     const struct vgpu_dispatch *dispatch, struct rig_result *result)
@@ -228,7 +222,6 @@ void rig_run(struct vgpu_engine *engine, const struct code *code, const struct r
         .bind_surface = bind_surface,
         .bind_samplers = bind_samplers,
         .name_binding = name_binding,
-        .name_thread = name_thread,
         .stop = &stop,
     };
     for (unsigned i = 0; i < dispatch.group_threads; i++)

@@ -1,16 +1,15 @@
-/* Checks each message of a thread, and words the reports. For a message it lists the bytes that are touched
+/* Checks each message of a thread. For a message it lists the bytes that are touched
  * (footprint.h), saves their old values, lets the message run, and then checks each byte's bounds and passes
  * it to the race detector (races.h). The old values tell whether a write changed anything. */
 #include "vgpu/engines/checker/checker.h"
 
 #include "vgpu/engines/checker/footprint.h"
+#include "vgpu/report/finding.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <xxhash.h>
 
-enum { MAX_WARNINGS = 64, NO_BINDING = -1, PLACE_BYTES = VGPU_BINDING_NAME_BYTES + 64 };
+enum { NO_BINDING = -1 };
 
 struct checker {
     struct races races;
@@ -19,8 +18,6 @@ struct checker {
     bool knows_buffers;
     uint8_t buffers[UNIT_BINDING_COUNT];
     unsigned buffer_count;
-    uint64_t warned[MAX_WARNINGS]; /* hashes of kernel and instruction */
-    unsigned warning_count;
 };
 
 /* One message under inspection. */
@@ -130,46 +127,23 @@ static int attribute_address(struct inspection *in, struct extent *extent)
     return nearest;
 }
 
-static void name_place(const struct inspection *in, int binding, const struct extent *extent,
-                       char place[static PLACE_BYTES])
+static struct finding_party party_of(const struct checker *checker, const struct eu_thread *thread,
+                                     int32_t lane)
 {
-    char name[VGPU_BINDING_NAME_BYTES] = "";
-    /* Kernels compute 32-bit offsets, which wrap when an index is negative. */
-    int64_t offset = in->request->space == UNIT_SPACE_A64 ? (int64_t)extent->offset : (int32_t)extent->offset;
-    int used = in->footprint.in_rows
-                   ? snprintf(place, PLACE_BYTES, "byte %" PRId64 " of row %u of ", offset, extent->row)
-                   : snprintf(place, PLACE_BYTES, "offset %" PRId64 " of ", offset);
-    if (binding != UNIT_BINDING_LOCAL)
-        in->dispatch->name_binding(in->dispatch, binding, name);
-    if (binding == UNIT_BINDING_LOCAL)
-        snprintf(place + used, PLACE_BYTES - used, "local memory");
-    else if (name[0])
-        snprintf(place + used, PLACE_BYTES - used, "argument %s", name);
-    else
-        snprintf(place + used, PLACE_BYTES - used, "binding %d", binding);
+    const struct happens_before *graph = &checker->races.happens_before;
+    return (struct finding_party){thread->group->dispatch->number, graph->groups[graph->current].r0,
+                                  thread - checker->first_thread, lane, thread->inst->offset};
 }
 
-static void warn_once(const struct inspection *in, const char *place, uint64_t size)
+static struct finding finding_at(const struct inspection *in, enum finding_kind kind, int binding,
+                                 const struct extent *extent)
 {
-    struct checker *checker = in->checker;
-    uint32_t instruction = in->thread->inst->offset;
-    uint64_t key = XXH3_64bits_withSeed(in->dispatch->name, strlen(in->dispatch->name), instruction);
-    for (unsigned i = 0; i < checker->warning_count; i++)
-        if (checker->warned[i] == key)
-            return;
-    if (checker->warning_count == MAX_WARNINGS)
-        return;
-    checker->warned[checker->warning_count++] = key;
-
-    char thread[VGPU_THREAD_NAME_BYTES];
-    const struct happens_before *graph = &checker->races.happens_before;
-    in->dispatch->name_thread(in->dispatch, graph->groups[graph->current].r0,
-                              in->thread - checker->first_thread, thread);
-    fprintf(
-        stderr,
-        "libcmrt: warning: kernel %s, %s, instruction at 0x%x: a block read goes on to %s, which has %" PRIu64
-        " bytes\n",
-        in->dispatch->name, thread, instruction, place, size);
+    /* Kernels compute 32-bit offsets, which wrap when an index is negative. */
+    int64_t offset = in->request->space == UNIT_SPACE_A64 ? (int64_t)extent->offset : (int32_t)extent->offset;
+    int32_t lane = extent->slot < 0 ? FINDING_ALL_LANES : in->thread->inst->first_lane + extent->slot;
+    return (struct finding){kind, party_of(in->checker, in->thread, lane),
+                            .place = {in->footprint.in_rows ? FINDING_IN_IMAGE : FINDING_IN_BUFFER, binding,
+                                      .offset = offset, .row = extent->row}};
 }
 
 /* The size in bytes that the user asked for, without the padding to whole dwords. */
@@ -190,44 +164,44 @@ static bool is_inside(const struct inspection *in, int binding, const struct ext
     return extent->memory && (in->footprint.in_rows || last < exact_size(in, binding));
 }
 
-/* Returns whether checking may go on. A block read that starts inside its buffer is only a warning. */
-static bool report_out_of_bounds(const struct inspection *in, int binding, const struct extent *extent)
+/* A block read that starts inside its buffer is only a warning. */
+static void report_out_of_bounds(const struct inspection *in, int binding, const struct extent *extent)
 {
-    uint64_t size = exact_size(in, binding);
-    char place[PLACE_BYTES];
-    name_place(in, binding, extent, place);
-    bool started_inside = extent != in->footprint.items;
-    if (in->request->operation == UNIT_OP_BLOCK_READ && started_inside) {
-        warn_once(in, place, size);
-        return true;
-    }
-    return error_set(fault_thread(in->thread), "out-of-bounds %s at %s, which has %" PRIu64 " bytes",
-                     kind_names[in->kind], place, size);
+    bool only_ends_outside = in->request->operation == UNIT_OP_BLOCK_READ && extent != in->footprint.items;
+    struct finding finding =
+        finding_at(in, only_ends_outside ? FINDING_BLOCK_OVERRUN : FINDING_OUT_OF_BOUNDS, binding, extent);
+    if (only_ends_outside)
+        report_finding(in->dispatch, &finding, "a block read goes on to {place}, which has %" PRIu64 " bytes",
+                       exact_size(in, binding));
+    else
+        report_finding(in->dispatch, &finding, "out-of-bounds %s at {place}, which has %" PRIu64 " bytes",
+                       kind_names[in->kind], exact_size(in, binding));
 }
 
-static bool report_race(const struct inspection *in, int binding, const struct extent *extent,
+static void report_race(const struct inspection *in, int binding, const struct extent *extent,
                         const struct access *conflict)
 {
-    char place[PLACE_BYTES], thread[VGPU_THREAD_NAME_BYTES];
-    name_place(in, binding, extent, place);
-    in->dispatch->name_thread(in->dispatch, in->checker->races.happens_before.groups[conflict->group].r0,
-                              conflict->thread, thread);
-    return error_set(
-        fault_thread(in->thread),
-        "race: no barrier or dependency orders this %s at %s and the %s by %s, instruction at 0x%x",
-        kind_names[in->kind], place, kind_names[conflict->kind], thread, conflict->instruction);
+    struct finding finding = finding_at(in, FINDING_RACE, binding, extent);
+    finding.other = (struct finding_party){in->dispatch->number,
+                                           in->checker->races.happens_before.groups[conflict->group].r0,
+                                           conflict->thread, FINDING_ALL_LANES, conflict->instruction};
+    report_finding(in->dispatch, &finding,
+                   "race: no barrier or dependency orders this %s at {place} and the %s by {other}",
+                   kind_names[in->kind], kind_names[conflict->kind]);
 }
 
-static bool report_unwritten(const struct inspection *in, const struct extent *extent)
+static void report_unwritten(const struct inspection *in, const struct extent *extent)
 {
-    char place[PLACE_BYTES];
-    name_place(in, UNIT_BINDING_LOCAL, extent, place);
-    return error_set(fault_thread(in->thread), "%s at %s, which nothing has written (is a barrier missing?)",
-                     kind_names[in->kind], place);
+    struct finding finding = finding_at(in, FINDING_UNWRITTEN, UNIT_BINDING_LOCAL, extent);
+    report_finding(in->dispatch, &finding, "%s at {place}, which nothing has written (is a barrier missing?)",
+                   kind_names[in->kind]);
 }
 
-static bool inspect_bytes(const struct inspection *in, int binding, struct extent extent, const uint8_t *old)
+/* Returns whether the bytes are free of mistakes. Only the first is reported, unless `is_quiet`. */
+static bool inspect_bytes(const struct inspection *in, int binding, struct extent extent, const uint8_t *old,
+                          bool is_quiet)
 {
+    bool is_clean = true;
     struct races *races = &in->checker->races;
     bool overwrites = in->kind == ACCESS_WRITE ||
                       (in->kind == ACCESS_ATOMIC && in->request->function == GEN_ATOMIC_EXCHANGE);
@@ -235,15 +209,17 @@ static bool inspect_bytes(const struct inspection *in, int binding, struct exten
     for (const uint8_t *byte = extent.memory; byte < extent.memory + extent.bytes; byte++, extent.offset++) {
         /* Groups reuse the same local memory, so what an earlier group did to a byte does not count. */
         if (binding == UNIT_BINDING_LOCAL && !races_group_has_written(races, byte)) {
-            if (!overwrites)
-                return report_unwritten(in, &extent);
+            if (!overwrites && is_clean && !is_quiet)
+                report_unwritten(in, &extent);
+            is_clean &= overwrites;
             races_forget(races, byte);
         }
         const struct access *conflict = races_access_byte(races, byte, changes);
-        if (conflict)
-            return report_race(in, binding, &extent, conflict);
+        if (conflict && is_clean && !is_quiet)
+            report_race(in, binding, &extent, conflict);
+        is_clean &= !conflict;
     }
-    return true;
+    return is_clean;
 }
 
 /* The binding table index of the memory that an extent lies in, or NO_BINDING if it is not watched. */
@@ -258,6 +234,7 @@ static int find_binding(struct inspection *in, struct extent *extent)
 static void inspect(struct inspection *in, const uint8_t *old)
 {
     struct checker *checker = in->checker;
+    const struct extent *reported = NULL; /* a slot or a block counts once */
     races_begin_access(&checker->races, in->thread - checker->first_thread, in->thread->inst->offset,
                        in->kind);
     for (struct extent *extent = in->footprint.items;
@@ -266,10 +243,12 @@ static void inspect(struct inspection *in, const uint8_t *old)
         int binding = find_binding(in, extent);
         if (binding == NO_BINDING)
             continue;
-        bool may_go_on = is_inside(in, binding, extent) ? inspect_bytes(in, binding, *extent, old)
-                                                        : report_out_of_bounds(in, binding, extent);
-        if (!may_go_on)
-            return;
+        bool is_quiet = reported && reported->slot == extent->slot;
+        bool inside = is_inside(in, binding, extent);
+        if (!inside && !is_quiet)
+            report_out_of_bounds(in, binding, extent);
+        if (!inside || !inspect_bytes(in, binding, *extent, old, is_quiet))
+            reported = extent;
     }
 }
 
@@ -317,22 +296,20 @@ bool checker_execute(struct eu_thread *thread, const struct unit_request *reques
     return true;
 }
 
-struct eu_thread *checker_pass_barrier(struct checker *checker, struct eu_thread *threads, uint32_t count)
+void checker_pass_barrier(struct checker *checker, const struct eu_thread *threads, uint32_t count)
 {
-    for (struct eu_thread *thread = threads; thread < threads + count; thread++) {
+    for (const struct eu_thread *thread = threads; thread < threads + count; thread++) {
+        struct finding finding = {FINDING_BARRIER, party_of(checker, thread, FINDING_ALL_LANES)};
         if (thread->waiting) {
-            error_set(fault_thread(thread),
-                      "only some lanes of the thread reach the barrier: 0x%x do, and 0x%x do not",
-                      thread->enabled, thread->waiting);
-            return thread;
-        }
-        if (thread->inst != threads->inst) {
-            error_set(fault_thread(thread),
-                      "only some threads reach this barrier: thread 0 waits at another, at 0x%x",
-                      threads->inst->offset);
-            return thread;
+            finding.by.lane = __builtin_ctz(thread->waiting);
+            report_finding(thread->group->dispatch, &finding,
+                           "only some lanes of the thread reach the barrier: 0x%x do, and 0x%x do not",
+                           thread->enabled, thread->waiting);
+        } else if (thread->inst != threads->inst) {
+            finding.other = party_of(checker, threads, FINDING_ALL_LANES);
+            report_finding(thread->group->dispatch, &finding,
+                           "only some threads reach this barrier, and another is reached by {other}");
         }
     }
     races_pass_barrier(&checker->races);
-    return NULL;
 }

@@ -1,6 +1,6 @@
 /* The kernel checker: hooks that the interpreter calls to find out-of-bounds accesses, reads of unwritten
- * local memory, divergent barriers and data races (see docs/checker.md). A finding faults the thread that
- * made the mistake.
+ * local memory, divergent barriers and data races (see docs/checker.md). A finding goes to
+ * report_finding(), and the thread goes on.
  *
  * It is not thread-safe, and expects all groups of a dispatch to run on one worker. */
 #pragma once
@@ -30,11 +30,9 @@ struct checker_group {
 void checker_suspend_group(const struct checker *checker, struct checker_group *group);
 void checker_resume_group(struct checker *checker, const struct checker_group *group);
 
-/* Carries out a message, as unit_execute() does, and then checks it. A finding faults the thread but does not
- * make this return false. */
+/* Carries out a message, as unit_execute() does, and then checks it. */
 bool checker_execute(struct eu_thread *thread, const struct unit_request *request,
                      const struct unit_message *message, struct unit_fault *fault);
 
-/* Called when all threads of the group wait at a barrier. If it is divergent, faults a thread and returns it.
- * Otherwise returns NULL. */
-struct eu_thread *checker_pass_barrier(struct checker *checker, struct eu_thread *threads, uint32_t count);
+/* Called when all threads of the group wait at a barrier. */
+void checker_pass_barrier(struct checker *checker, const struct eu_thread *threads, uint32_t count);

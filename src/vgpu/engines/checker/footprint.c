@@ -12,16 +12,16 @@ static void add(struct footprint *footprint, struct extent extent)
 }
 
 static void add_bytes(const struct unit_access *a, struct unit_window *window, uint64_t address,
-                      unsigned bytes, struct footprint *footprint)
+                      unsigned bytes, int32_t slot, struct footprint *footprint)
 {
     uint8_t *memory;
     if (unit_locate(a, window, address, bytes, &memory)) {
-        add(footprint, (struct extent){memory, address, .bytes = bytes});
+        add(footprint, (struct extent){memory, address, .bytes = bytes, slot});
         return;
     }
     /* The element may lie in two adjacent buffer objects. */
     for (unsigned i = 0; i < bytes && unit_locate(a, window, address + i, 1, &memory); i++)
-        add(footprint, (struct extent){memory, address + i, .bytes = 1});
+        add(footprint, (struct extent){memory, address + i, .bytes = 1, slot});
 }
 
 static void list_by_address(const struct unit_access *a, struct footprint *footprint)
@@ -34,13 +34,13 @@ static void list_by_address(const struct unit_access *a, struct footprint *footp
     if (request->operation == UNIT_OP_BLOCK_READ || request->operation == UNIT_OP_BLOCK_WRITE) {
         for (unsigned dword = 0; dword < request->block_bytes / 4u; dword++)
             if (unit_block_dwords(a) >> dword & 1)
-                add_bytes(a, &window, unit_block_address(a) + 4ull * dword, 4, footprint);
+                add_bytes(a, &window, unit_block_address(a) + 4ull * dword, 4, -1, footprint);
         return;
     }
     UNIT_FOR_EACH_BIT (slot, unit_enabled_slots(a))
         UNIT_FOR_EACH_BIT (channel, request->operation == UNIT_OP_ATOMIC ? 1 : request->channels)
             add_bytes(a, &window, unit_slot_address(a, slot) + channel * request->element_bytes,
-                      request->element_bytes, footprint);
+                      request->element_bytes, (int32_t)slot, footprint);
 }
 
 /* A media block, clipped to its image. Tiling breaks a row into several extents. */
@@ -55,7 +55,7 @@ static void list_block(const struct unit_access *a, struct footprint *footprint)
         int64_t y = media_frame_row(&block, row);
         for (int64_t x = MAX(block.x, 0), run; y >= 0 && y < surface->height && x < end; x += run) {
             run = gen_tiled_run(surface->tiling, surface->x_bytes + x, end - x);
-            add(footprint, (struct extent){unit_surface_byte(surface, x, y), x, y, run});
+            add(footprint, (struct extent){unit_surface_byte(surface, x, y), x, y, run, -1});
         }
     }
 }
@@ -69,7 +69,8 @@ static void list_pixels(const struct unit_access *a, struct footprint *footprint
     UNIT_FOR_EACH_BIT (slot, unit_enabled_slots(a)) {
         struct texel_place at = texel_typed_place(a, surface, slot);
         if (texel_inside(surface, at))
-            add(footprint, (struct extent){texel_address(surface, at), (uint64_t)at.x * bytes, at.y, bytes});
+            add(footprint, (struct extent){texel_address(surface, at), (uint64_t)at.x * bytes, at.y, bytes,
+                                           (int32_t)slot});
     }
 }
 
@@ -108,7 +109,7 @@ void footprint_of_read(const struct vme_read *read, struct footprint *footprint)
         uint32_t y = vme_surface_row(&read->picture, rectangle->y + row);
         for (uint32_t x = rectangle->x, run; x < end; x += run) {
             run = gen_tiled_run(surface->tiling, surface->x + x, end - x);
-            add(footprint, (struct extent){unit_pixel_byte(surface, x, y), x, y, run});
+            add(footprint, (struct extent){unit_pixel_byte(surface, x, y), x, y, run, -1});
         }
     }
 }

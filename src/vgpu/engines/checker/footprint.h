@@ -9,6 +9,7 @@ struct extent {
     uint8_t *memory; /* NULL when they are out of bounds */
     uint64_t offset; /* in the buffer or the row; for an A64 message, the address */
     uint32_t row, bytes;
+    int32_t slot; /* of the message, or -1 for a block */
 };
 
 enum { MAX_EXTENTS = UNIT_MAX_BLOCK_BYTES, MAX_FOOTPRINT_BYTES = 2048 };

@@ -87,11 +87,8 @@ static struct eu_thread *run_group(struct eu_thread *threads, uint32_t count, st
         struct checker *checker = threads->group->checker;
         if (yielded)
             yield_to_other_groups(progress, checker);
-        if (release && checker) {
-            struct eu_thread *faulted = checker_pass_barrier(checker, threads, count);
-            if (faulted)
-                return faulted;
-        }
+        if (release && checker)
+            checker_pass_barrier(checker, threads, count);
     }
 }
 

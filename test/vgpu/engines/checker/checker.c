@@ -24,26 +24,26 @@ struct finding {
 
 // clang-format off
 static const struct finding findings[] = {
-    {"read_past_the_end", "thread 3 of group (3, 0, 0)", "out-of-bounds read at offset 1024 of argument in, which has 1024"},
-    {"write_past_the_end", "thread 0 of group (2, 0, 0)", "out-of-bounds write at offset 1024 of argument out"},
-    {"vector_past_the_end", "thread 3 of group (3, 0, 0)", "out-of-bounds read at offset 1024 of argument in"},
-    {"byte_past_the_end", "thread 3 of group (3, 0, 0)", "out-of-bounds write at offset 1027 of argument out"},
-    {"atomic_past_the_end", "thread 0 of group (3, 0, 0)", "out-of-bounds atomic operation at offset 1024 of argument out"},
+    {"read_past_the_end", "work item (255, 0, 0)", "out-of-bounds read at offset 1024 of argument in, which has 1024"},
+    {"write_past_the_end", "work item (128, 0, 0)", "out-of-bounds write at offset 1024 of argument out"},
+    {"vector_past_the_end", "work item (253, 0, 0)", "out-of-bounds read at offset 1024 of argument in"},
+    {"byte_past_the_end", "work item (255, 0, 0)", "out-of-bounds write at offset 1027 of argument out"},
+    {"atomic_past_the_end", "work item (200, 0, 0)", "out-of-bounds atomic operation at offset 1024 of argument out"},
     {"block_write_past_the_end", "thread 3 of group (3, 0, 0)", "out-of-bounds write at offset 1024 of argument out"},
     {"block_read_past_the_end", "thread 3 of group (3, 0, 0)", "out-of-bounds read at offset 1024 of argument in"},
-    {"local_write_past_the_end", "thread 3 of group (0, 0, 0)", "out-of-bounds write at offset 256 of local memory, which has 256"},
-    {"local_never_written", "thread 3 of group (0, 0, 0)", "read at offset 256 of local memory, which nothing has written"},
-    {"local_written_by_an_earlier_group", "thread 0 of group (1, 0, 0)", "offset 252 of local memory, which nothing has written"},
-    {"counter_never_cleared", "thread 0 of group (0, 0, 0)", "atomic operation at offset 0 of local memory, which nothing"},
-    {"no_barrier_before_a_read", "thread 1 of group (0, 0, 0)", "this read at offset 32 of local memory", "write by thread 0 of group (0, 0, 0)"},
-    {"no_barrier_before_a_write", "thread 1 of group (0, 0, 0)", "this write at offset 64 of local memory", "read by thread 0 of group (0, 0, 0)"},
+    {"local_write_past_the_end", "work item (63, 0, 0)", "out-of-bounds write at offset 256 of local memory, which has 256"},
+    {"local_never_written", "work item (63, 0, 0)", "read at offset 256 of local memory, which nothing has written"},
+    {"local_written_by_an_earlier_group", "work item (64, 0, 0)", "offset 252 of local memory, which nothing has written"},
+    {"counter_never_cleared", "work item (0, 0, 0)", "atomic operation at offset 0 of local memory, which nothing"},
+    {"no_barrier_before_a_read", "work item (16, 0, 0)", "this read at offset 32 of local memory", "write by work items (0, 0, 0) to (15, 0, 0) in thread 0 of group (0, 0, 0)"},
+    {"no_barrier_before_a_write", "work item (16, 0, 0)", "this write at offset 64 of local memory", "read by work items (0, 0, 0) to (15, 0, 0) in thread 0 of group (0, 0, 0)"},
     {"barrier_of_some_threads", "thread 0 of group (0, 0, 0)", "other threads of its group ended without reaching"},
-    {"barrier_of_some_lanes", "thread 0 of group (0, 0, 0)", "0xfff7 do, and 0x8 do not"},
-    {"groups_write_one_place", "thread 0 of group (1, 0, 0)", "this write at offset 0 of argument out", "write by thread 0 of group (0, 0, 0)"},
-    {"sum_without_atomics", "thread 1 of group (0, 0, 0)", "this read at offset 0 of argument out", "write by thread 0 of group (0, 0, 0)"},
-    {"filter_in_place", "thread 1 of group (0, 0, 0)", "this write at offset 64 of argument out", "read by thread 0 of group (0, 0, 0)"},
-    {"barrier_does_not_span_groups", "thread 0 of group (2, 0, 0)", "this read at offset 0 of argument in", "write by thread 0 of group (0, 0, 0)"},
-    {"plain_read_of_a_counter", "thread 1 of group (0, 0, 0)", "this atomic operation at offset 0 of argument out", "read by thread 0 of group (0, 0, 0)"},
+    {"barrier_of_some_lanes", "work item (3, 0, 0)", "0xfff7 do, and 0x8 do not"},
+    {"groups_write_one_place", "work item (64, 0, 0)", "this write at offset 0 of argument out", "write by work items (0, 0, 0) to (15, 0, 0) in thread 0 of group (0, 0, 0)"},
+    {"sum_without_atomics", "work item (16, 0, 0)", "this read at offset 0 of argument out", "write by work items (0, 0, 0) to (15, 0, 0) in thread 0 of group (0, 0, 0)"},
+    {"filter_in_place", "work item (16, 0, 0)", "this write at offset 64 of argument out", "read by work items (0, 0, 0) to (15, 0, 0) in thread 0 of group (0, 0, 0)"},
+    {"barrier_does_not_span_groups", "work item (128, 0, 0)", "this read at offset 0 of argument in", "write by work items (0, 0, 0) to (15, 0, 0) in thread 0 of group (0, 0, 0)"},
+    {"plain_read_of_a_counter", "work item (16, 0, 0)", "this atomic operation at offset 0 of argument out", "read by work items (0, 0, 0) to (15, 0, 0) in thread 0 of group (0, 0, 0)"},
     {"reduction"},
     {"all_raise_one_flag"},
     {"the_last_group_collects"},
@@ -153,9 +153,11 @@ static void a_block_read_that_only_ends_outside_is_one_warning(void **state)
     char line[512];
     assert_int_equal(fseek(log, 0, SEEK_SET), 0);
     assert_non_null(fgets(line, sizeof(line), log));
-    assert_contains(line, "warning: kernel block_read_that_ends_outside, thread 3 of group (3, 0, 0)");
+    assert_contains(line,
+                    "warning: kernel block_read_that_ends_outside, work items (240, 0, 0) to (255, 0, 0)");
     assert_contains(line, "offset 1024 of argument in");
-    assert_null(fgets(line, sizeof(line), log));
+    while (fgets(line, sizeof(line), log))
+        assert_null(strstr(line, "warning"));
     fclose(log);
 }
 
