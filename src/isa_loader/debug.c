@@ -10,10 +10,11 @@ static void name_binding(struct isa_debug *out, uint32_t index, const char *name
     out->debug.binding_count = MAX(out->debug.binding_count, index + 1);
 }
 
-static void locate_vector(const struct isa_field *field, uint16_t at[3])
+static void locate_vector(const struct isa_kernel *kernel, const struct isa_field *field, uint16_t at[3])
 {
-    for (uint32_t axis = 0; axis < MIN(field->size / 4, 3); axis++)
-        at[axis] = (uint16_t)(field->offset + 4 * axis);
+    for (uint32_t dword = 0; dword < field->size / 4 && field->source_offset / 4 + dword < 3; dword++)
+        at[field->source_offset / 4 + dword] =
+            (uint16_t)((field->offset - kernel->payload_start) / 4 + dword + 1);
 }
 
 void isa_describe_kernel(const struct isa_program *program, const struct isa_kernel *kernel,
@@ -22,7 +23,7 @@ void isa_describe_kernel(const struct isa_program *program, const struct isa_ker
     struct work_item_layout *items = &out->debug.work_items;
     *out = (struct isa_debug){{out->bindings, 0, code->lines, code->line_count, program->source}};
     items->simd_size = (uint8_t)kernel->simd_size;
-    items->local_id_axes = kernel->local_id_bytes ? 3 : 0;
+    items->has_local_ids = kernel->local_id_bytes;
     for (uint32_t i = 0; i < kernel->arg_count; i++) {
         const struct isa_arg *arg = &kernel->args[i];
         if ((arg->kind == ISA_ARG_BUFFER || arg->kind == ISA_ARG_IMAGE) &&
@@ -36,9 +37,10 @@ void isa_describe_kernel(const struct isa_program *program, const struct isa_ker
             name_binding(out, KERNEL_DEBUG_TABLE_BINDINGS + (field->offset + at) / 4,
                          isa_arg_label(kernel, (uint32_t)field->arg, out->numbers[field->arg]));
         if (field->kind == ISA_FIELD_GLOBAL_OFFSET)
-            locate_vector(field, items->offset_at);
+            locate_vector(kernel, field, items->offset_at);
         if (field->kind == ISA_FIELD_GROUP_SIZE)
-            locate_vector(field, items->group_size_at[items->group_size_at[0][0] != 0]);
+            locate_vector(kernel, field,
+                          items->group_size_at[items->group_size_at[0][field->source_offset / 4 % 3] != 0]);
     }
 }
 

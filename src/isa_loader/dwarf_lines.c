@@ -22,7 +22,7 @@ struct unit {
     uint32_t instruction_bytes, line_range, opcode_base;
     int32_t line_base;
     const uint8_t *operand_counts;
-    const char *files[MAX_FILES]; /* counted from 1 */
+    const char *files[MAX_FILES], *folders[MAX_FILES]; /* of each file, counted from 1 */
 };
 
 struct machine {
@@ -66,12 +66,16 @@ static bool read_header(struct reader *reader, struct unit *unit)
     unit->line_range = reader_uint(&header, 1);
     unit->opcode_base = reader_uint(&header, 1);
     unit->operand_counts = reader_take(&header, unit->opcode_base - 1);
-    /* A file's folder is where it was compiled, which says nothing to whoever reads the message. */
-    while (read_name(&header))
-        continue;
-    for (size_t i = 1; i < MAX_FILES && (unit->files[i] = read_name(&header)); i++)
-        for (int field = 0; field < 3; field++)
-            read_number(&header, false);
+    const char *folders[MAX_FILES] = {0}, *folder;
+    for (size_t i = 1; (folder = read_name(&header)); i++)
+        if (i < MAX_FILES)
+            folders[i] = folder;
+    for (size_t i = 1; i < MAX_FILES && (unit->files[i] = read_name(&header)); i++) {
+        uint32_t index = read_number(&header, false);
+        unit->folders[i] = index < MAX_FILES ? folders[index] : NULL;
+        read_number(&header, false); /* the file's time */
+        read_number(&header, false); /* and size */
+    }
     return !header.overrun && unit->line_range;
 }
 
@@ -88,7 +92,7 @@ static void add_row(struct machine *machine, const struct unit *unit)
             code->lines = row;
         else if (code->lines + code->line_count != row || row[-1].offset > machine->offset)
             return;
-        *row = (struct source_line){machine->offset, machine->line, file};
+        *row = (struct source_line){machine->offset, machine->line, file, unit->folders[machine->file]};
         code->line_count++;
     }
     machine->count++;

@@ -1,6 +1,7 @@
 /* OpenCL C to zebin, in the helper program. It calls libocloc with the arguments of the ocloc command, and
  * tells a mistake in the source from a release that cannot serve the device, for which the caller then tries
  * another. */
+#include "isa_loader/helper_lines.h"
 #include "isa_loader/ocloc.h"
 
 #include <elf.h>
@@ -91,6 +92,20 @@ static bool work_around_fma(struct helper_job *job)
     return size >= 0;
 }
 
+/* Builds the source once more, for the sake of its line tables. */
+static struct bytes add_lines(struct helper_job *job, struct bytes source, const char *options,
+                              struct bytes zebin)
+{
+    const char *argv[] = {"ocloc",           "compile", "--format",        "patchtokens",
+                          "-gen_file",       "-device", job->device,       "-file",
+                          OCLOC_SOURCE_NAME, "-output", OCLOC_OUTPUT_NAME, "-output_no_suffix",
+                          "-options",        options};
+    struct ocloc_outputs outputs;
+    ocloc_invoke(job, source, ARRAY_SIZE(argv), argv, &outputs);
+    return zebin_with_lines(zebin, ocloc_find_output(&outputs, OCLOC_OUTPUT_NAME ".gen"),
+                            ocloc_find_output(&outputs, OCLOC_OUTPUT_NAME ".dbg"));
+}
+
 enum isa_build_status helper_ocloc(struct helper_job *job)
 {
     job->parts[HELPER_VERSION] = ocloc_version(job);
@@ -122,6 +137,8 @@ enum isa_build_status helper_ocloc(struct helper_job *job)
     if (!result && !is_zebin(binary))
         return helper_decline(job, "%s writes no zebin for the platform", job->library);
 
+    if (!result && has_word(options, "-g") && !zebin_has_lines(binary))
+        binary = add_lines(job, with_nul, options, binary);
     job->parts[HELPER_BINARY] = binary;
     job->parts[HELPER_LOG] = without_success_line(log);
     return result ? ISA_BUILD_FAILED : ISA_BUILD_DONE;

@@ -4,6 +4,8 @@
 
 #include "util/source_line.h"
 
+#include <stdbool.h>
+
 enum { KERNEL_DEBUG_TABLE_BINDINGS = 256 };
 
 /* All of it is optional. */
@@ -22,9 +24,9 @@ struct kernel_debug {
     /* Of an OpenCL kernel, which has a work item in each lane. */
     struct work_item_layout {
         uint8_t simd_size;
-        uint8_t local_id_axes; /* how many of x, y and z its per-thread data holds */
-        /* Where x, y and z lie in the registers, in bytes; 0 if they do not. A kernel may have both the
-         * present group's size and the enqueued one, which differ in an incomplete group. */
+        bool has_local_ids; /* in its per-thread data */
+        /* Which dwords of the cross-thread data hold x, y and z, counted from 1; 0 for none. A kernel may
+         * have both the present group's size and the enqueued one, which differ in an incomplete group. */
         uint16_t offset_at[3], group_size_at[2][3];
     } work_items;
 };

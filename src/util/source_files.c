@@ -20,7 +20,7 @@ struct source_file {
     struct bytes contents; /* if it was read */
     const char **starts;   /* of each line, and then the end of the last */
     size_t start_count, start_capacity;
-    char name[];
+    const char *name, *folder;
 };
 
 const struct source_line *source_line_at(const struct source_line *lines, uint32_t count, uint32_t offset)
@@ -48,14 +48,30 @@ static bool read_file(const char *path, struct bytes *contents)
     return is_read;
 }
 
-static bool read_beside(const char *main_file, const char *name, struct bytes *contents)
+static bool read_in(const char *folder, size_t length, const char *name, struct bytes *contents)
 {
     char path[PATH_MAX];
-    const char *slash = main_file ? strrchr(main_file, '/') : NULL;
-    if (!slash || *name == '/')
-        return false;
-    snprintf(path, sizeof path, "%.*s/%s", (int)(slash - main_file), main_file, name);
-    return read_file(path, contents);
+    return folder && *name != '/' &&
+           (size_t)snprintf(path, sizeof path, "%.*s/%s", (int)length, folder, name) < sizeof path &&
+           read_file(path, contents);
+}
+
+/* The files may have moved since they were compiled. Intel's compiler ends the folder with "/." for a header
+ * that it found beside the main file. */
+static bool find_and_read(const char *main_file, const struct source_line *line, struct bytes *contents)
+{
+    const char *slash = main_file ? strrchr(main_file, '/') : NULL, *folder = line->folder;
+    const char *beside = slash ? main_file : ".";
+    size_t beside_length = slash ? (size_t)(slash - main_file) : 1, length = folder ? strlen(folder) : 0;
+    bool was_beside = main_file && length >= 2 && !strcmp(folder + length - 2, "/.");
+    return (was_beside && read_in(beside, beside_length, line->file, contents)) ||
+           read_in(folder, length, line->file, contents) || read_file(line->file, contents) ||
+           read_in(beside, beside_length, line->file, contents);
+}
+
+static bool is_same_text(const char *a, const char *b)
+{
+    return !strcmp(a ? a : "", b ? b : "");
 }
 
 static void add_start(struct source_file *file, const char *start)
@@ -75,23 +91,23 @@ static void index_lines(struct source_file *file, const char *text, size_t size)
     add_start(file, end);
 }
 
-static const struct source_file *find_file(struct source_files *files, const char *name)
+static const struct source_file *find_file(struct source_files *files, const struct source_line *line)
 {
     for (const struct source_file *file = files->first; file; file = file->next)
-        if (!strcmp(file->name, name))
+        if (is_same_text(file->name, line->file) && is_same_text(file->folder, line->folder))
             return file;
-    size_t name_bytes = strlen(name) + 1;
-    struct source_file *file = calloc(1, sizeof *file + name_bytes);
+    struct source_file *file = calloc(1, sizeof *file);
     if (!file)
         return NULL;
-    memcpy(file->name, name, name_bytes);
+    file->name = line->file;
+    file->folder = line->folder;
     file->next = files->first;
     files->first = file;
 
     const struct source_text *main = &files->main;
-    if (main->text && !strcmp(main->file, name))
+    if (main->text && !strcmp(basename(main->file), basename(line->file)))
         index_lines(file, main->text, main->size);
-    else if (read_beside(main->file, name, &file->contents) || read_file(name, &file->contents))
+    else if (find_and_read(main->file, line, &file->contents))
         index_lines(file, (const char *)file->contents.data, file->contents.size);
     return file;
 }
@@ -99,7 +115,7 @@ static const struct source_file *find_file(struct source_files *files, const cha
 const char *source_files_quote(struct source_files *files, const struct source_line *line,
                                char quote[static SOURCE_QUOTE_BYTES])
 {
-    const struct source_file *file = find_file(files, line->file);
+    const struct source_file *file = find_file(files, line);
     *quote = '\0';
     if (!file || !line->line || line->line >= file->start_count)
         return quote;

@@ -5,7 +5,8 @@
 
 enum { SOURCE_QUOTE_BYTES = 200 };
 
-/* The files that have been quoted from. It starts as zeros, but for `main`. */
+/* The files that have been quoted from. It starts as zeros, but for `main`, and must not outlive the lines.
+ */
 struct source_files {
     /* If `text` is not NULL, it stands for the file of that name. Other files are read, and looked for in its
      * folder too. */

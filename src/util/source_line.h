@@ -11,6 +11,7 @@ struct source_line {
     uint32_t offset;
     uint32_t line; /* 0 for code that has none */
     const char *file;
+    const char *folder; /* where the compiler found it, if `file` does not say; or NULL */
 };
 
 /* The contents of a file that a line table names. */

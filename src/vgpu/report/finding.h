@@ -52,6 +52,9 @@ struct finding {
     struct finding_place place;
 };
 
+/* Whether each lane of the dispatch is known to be an OpenCL work item. */
+bool report_lanes_are_work_items(const struct vgpu_dispatch *dispatch);
+
 /* Counts one occurrence: call it once for each lane that makes the mistake, or once for a whole thread.
  * Findings of one kind, with the same source lines and the same argument, are one report.
  *

@@ -43,13 +43,15 @@ static struct kernel_names *lay_out(struct room *room, const char *kernel, const
         if (names)
             bindings[i] = name;
     }
-    const char *file = NULL;
+    const char *file = NULL, *folder = NULL;
     for (uint32_t i = 0; i < given->line_count; i++) {
         const struct source_line *line = &given->lines[i];
-        if (!i || line->file != line[-1].file)
+        if (!i || line->file != line[-1].file) {
             file = copy_name(room, line->file);
+            folder = copy_name(room, line->folder);
+        }
         if (names)
-            lines[i] = (struct source_line){line->offset, line->line, file};
+            lines[i] = (struct source_line){line->offset, line->line, file, folder};
     }
     struct kernel_debug copy = *given;
     copy.bindings = bindings;

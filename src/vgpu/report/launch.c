@@ -31,24 +31,24 @@ void launch_finish(struct launch *launch)
     free(launch->local_ids);
 }
 
-/* `at` counts from the start of the registers. 0 for what lies outside the cross-thread data. */
+/* `at` counts from 1. Returns 0 for what lies outside the cross-thread data. */
 static uint32_t shared_dword(const struct vgpu_dispatch *dispatch, uint32_t at)
 {
-    uint32_t value = 0, start = dispatch->shared.first_reg * EU_REG_BYTES;
-    if (at >= start && at + sizeof value <= start + dispatch->shared.regs * EU_REG_BYTES)
-        memcpy(&value, dispatch->shared.data + (at - start), sizeof value);
+    uint32_t value = 0;
+    if (at && at * sizeof value <= (size_t)dispatch->shared.regs * EU_REG_BYTES)
+        memcpy(&value, dispatch->shared.data + (at - 1) * sizeof value, sizeof value);
     return value;
 }
 
 /* A thread's data has a word for each lane: all x, then all y, then all z, each in whole registers. */
-static void read_local_ids(struct launch *launch, const struct vgpu_dispatch *dispatch, unsigned axes)
+static void read_local_ids(struct launch *launch, const struct vgpu_dispatch *dispatch)
 {
     size_t axis_bytes = ALIGN_UP(launch->simd_size * sizeof(uint16_t), EU_REG_BYTES);
     size_t thread_bytes = (size_t)dispatch->own.regs * EU_REG_BYTES;
     for (uint32_t item = 0; item < launch->item_count; item++) {
         const uint8_t *lane = dispatch->own.data + item / launch->simd_size * thread_bytes +
                               item % launch->simd_size * sizeof(uint16_t);
-        for (unsigned axis = 0; axis < axes && (axis + 1) * axis_bytes <= thread_bytes; axis++) {
+        for (unsigned axis = 0; axis < 3 && (axis + 1) * axis_bytes <= thread_bytes; axis++) {
             uint16_t *id = &launch->local_ids[item][axis];
             memcpy(id, lane + axis * axis_bytes, sizeof *id);
             launch->group_size[axis] = MAX(launch->group_size[axis], *id + 1u);
@@ -79,12 +79,12 @@ void launch_find_work_items(struct launch *launch, const struct vgpu_dispatch *d
         launch->group_size[axis] = MAX(size, 1);
         launch->offset[axis] = shared_dword(dispatch, layout->offset_at[axis]);
     }
-    bool has_ids = layout->local_id_axes && dispatch->own.data;
+    bool has_ids = layout->has_local_ids && dispatch->own.data;
     bool has_shape = has_ids || layout->group_size_at[0][0] || launch->item_count == 1;
     if (!has_shape || !(launch->local_ids = calloc(MAX(launch->item_count, 1), sizeof *launch->local_ids)))
         return;
     if (has_ids)
-        read_local_ids(launch, dispatch, MIN(layout->local_id_axes, 3));
+        read_local_ids(launch, dispatch);
     else
         number_local_ids(launch);
 }

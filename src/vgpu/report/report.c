@@ -84,6 +84,11 @@ struct launch *report_add_launch(struct report *report, uint32_t *number)
     return &report->launches[report->launch_count++];
 }
 
+bool report_lanes_are_work_items(const struct vgpu_dispatch *dispatch)
+{
+    return dispatch->report->launches[dispatch->number].simd_size;
+}
+
 /* False if there is no journal, or it has gone with the command that made it. */
 static bool add_to_journal(cJSON *record, uint64_t count)
 {
