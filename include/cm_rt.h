@@ -111,7 +111,7 @@ struct cm_device_params {
     const char *fallback_platform;
 
     /* For virtual devices. The defaults come from $CM_ENGINE, $CM_JOBS, $CM_TIMEOUT_MS and $CM_CHECK. */
-    const char *engine;  /* "interp", "jit" or "cuda" */
+    const char *engine;  /* "jit", "baseline", "interp" or "cuda" */
     uint32_t jobs;       /* worker threads */
     uint32_t timeout_ms; /* how long one task may run before it is ended as hung */
     bool check;          /* run the checker: a task fails if it goes out of bounds or has a data race */

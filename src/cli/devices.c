@@ -118,6 +118,7 @@ static enum exit_status list_devices(const struct invocation *invocation, struct
         puts("\nEngines of the virtual devices:");
     json_open(&json, "engines", '[');
     print_engine(&json, "jit", "compiles kernels for this CPU");
+    print_engine(&json, "baseline", "runs them without compiling, as the JIT does at first");
     print_engine(&json, "interp", "interprets them: the slow reference");
     print_engine(&json, "cuda", NULL); /* the description names the GPU */
     json_close(&json, ']');

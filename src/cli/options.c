@@ -19,10 +19,10 @@
 #endif
 
 #if HAVE_JIT
-#define ENGINE_NAMES "jit (default), interp or cuda"
+#define ENGINE_NAMES "jit (default), baseline, interp or cuda"
 #define JIT_REMARK ""
 #else
-#define ENGINE_NAMES "interp (jit and cuda are not in this build)"
+#define ENGINE_NAMES "baseline (default) or interp (jit and cuda are not in this build)"
 #define JIT_REMARK " (not in this build)"
 #endif
 
@@ -110,9 +110,9 @@ static bool parse_device(struct invocation *invocation, struct error *error)
     if (device->name && !may_name_a_device(device->name))
         return error_set(error, "--device: \"%s\" is not " DEVICE_NAMES, device->name);
     const char *engine = device->engine;
-    if (engine && strcasecmp(engine, "jit") != 0 && strcasecmp(engine, "interp") != 0 &&
-        strcasecmp(engine, "cuda") != 0)
-        return error_set(error, "--engine: \"%s\" is not jit, interp or cuda", engine);
+    if (engine && strcasecmp(engine, "jit") != 0 && strcasecmp(engine, "baseline") != 0 &&
+        strcasecmp(engine, "interp") != 0 && strcasecmp(engine, "cuda") != 0)
+        return error_set(error, "--engine: \"%s\" is not jit, baseline, interp or cuda", engine);
     return parse_count(invocation, OPTION_JOBS, &device->jobs, error) &&
            parse_count(invocation, OPTION_TIMEOUT, &device->timeout_ms, error);
 }

@@ -75,6 +75,14 @@ struct vgpu_dispatch {
     const atomic_uint *stop; /* once it is not 0, running threads end at their next backward branch */
 };
 
+/* For an engine that cannot tell which of them a kernel uses: a descriptor in a register may name any. */
+static inline void vgpu_bind_all(const struct vgpu_dispatch *dispatch)
+{
+    for (unsigned index = 0; index < UNIT_BINDING_INCOHERENT; index++)
+        dispatch->bind_surface(dispatch, index);
+    dispatch->bind_samplers(dispatch);
+}
+
 /* `count` groups that one worker runs one after another. `r0` is the first group's header, and `step` is
  * added to r0.1 from each group to the next. */
 struct vgpu_span {
@@ -139,5 +147,6 @@ struct vgpu_engine {
 struct vgpu_engine *interp_engine_create(struct error *error);
 /* The interpreter, which also faults on a kernel's mistakes. It takes one worker. */
 struct vgpu_engine *check_engine_create(struct error *error);
+struct vgpu_engine *baseline_engine_create(struct error *error);
 struct vgpu_engine *jit_engine_create(struct error *error);
 struct vgpu_engine *cuda_engine_create(struct error *error);

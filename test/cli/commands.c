@@ -37,7 +37,7 @@ static void wrong_usage_is_status_2(void **state)
         {"devices --threads 1x1", "no option --threads"},
         {"devices --jobs", "--jobs needs a value"},
         {"devices --jobs 0", "--jobs: \"0\""},
-        {"devices --engine fast", "\"fast\" is not jit, interp or cuda"},
+        {"devices --engine fast", "\"fast\" is not jit, baseline, interp or cuda"},
         {"devices --device virtual:xe", "\"virtual:xe\" is not /dev/dri/renderDN"},
         {"devices --check=1", "--check takes no value"},
         {"extract one", "too few arguments"},

@@ -16,8 +16,8 @@ static void devices_lists_what_is_built(void **state)
     assert_string_equal(shell(DEVICES VIRTUAL_DEVICES), HAVE_VGPU ? "5\n" : "0\n");
     assert_string_equal(
         shell(DEVICES "| jq -j '.engines[] | select(.available and .name != \"cuda\") | .name + \" \"'"),
-        HAVE_JIT    ? "jit interp "
-        : HAVE_VGPU ? "interp "
+        HAVE_JIT    ? "jit baseline interp "
+        : HAVE_VGPU ? "baseline interp "
                     : "");
 }
 
@@ -26,7 +26,7 @@ static void the_default_engine_is_the_fastest_that_is_built(void **state)
     const char *line = "cmrt selftest --device virtual:bdw --json";
     if (HAVE_VGPU)
         assert_string_equal(shell("env -u CM_ENGINE CM_MFX_LIBRARY=missing %s | jq -r .engine", line),
-                            HAVE_JIT ? "jit\n" : "interp\n");
+                            HAVE_JIT ? "jit\n" : "baseline\n");
     else
         shell_fails(1, "without the virtual GPU: build it with -Dvgpu=true", "%s", line);
 }

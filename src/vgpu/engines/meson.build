@@ -29,7 +29,12 @@ else
 endif
 
 # Without the flag, a compiler expands floor() and the like into code that holds only when rounding to nearest.
-interpreter = static_library('interpreter', files(
+interpreter = [static_library('interpreter', files(
+    'baseline/engine.c',
+    'baseline/plan.c',
+    'baseline/plan_arithmetic.c',
+    'baseline/regions.c',
+    'baseline/send.c',
     'interp/arithmetic.c',
     'interp/branch.c',
     'interp/engine.c',
@@ -40,4 +45,13 @@ interpreter = static_library('interpreter', files(
     'interp/send.c',
     'interp/thread.c',
   ),
-  c_args: '-frounding-math', dependencies: gen, pic: true)
+  c_args: '-frounding-math', dependencies: gen, pic: true)]
+
+instruction_sets = {'portable': []}
+if host_machine.cpu_family() == 'x86_64'
+  instruction_sets += {'avx2': ['-mavx2', '-mfma']}
+endif
+foreach name, flags : instruction_sets
+  interpreter += static_library('baseline_' + name, 'baseline/advance.c', dependencies: gen, pic: true,
+    c_args: flags + ['-DBASELINE_ADVANCE=baseline_advance_' + name, '-frounding-math', '-fno-math-errno', '-Wno-psabi'])
+endforeach

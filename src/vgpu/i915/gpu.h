@@ -27,7 +27,7 @@ enum {
     I915_PAGE_BYTES = 4096,
     I915_ADDRESS_BITS = 48,
     I915_MAX_ENGINE_MAP = I915_EXEC_RING_MASK + 1, /* an execbuffer's flags index the engine map */
-    I915_MAX_ENGINE_KINDS = 4,                     /* the rows of `engines` in settings.c */
+    I915_MAX_ENGINE_KINDS = 5,                     /* the rows of `engines` in settings.c */
     /* How long a waiter and the ring's thread spin before they sleep, to keep the round trip of a small task
      * short. It is longer than a wake-up takes, or each side would always find the other asleep. */
     I915_SPIN_NS = 100 * NS_PER_US,

@@ -13,8 +13,8 @@
 
 enum { TIMEOUT_MS = 60 * 1000, SLOW_TIMEOUT_MS = 10 * TIMEOUT_MS };
 
-enum { JIT, INTERPRETER, CUDA, CHECKER };
-enum { DEFAULT_ENGINE = HAVE_JIT ? JIT : INTERPRETER };
+enum { JIT, BASELINE, INTERPRETER, CUDA, CHECKER };
+enum { DEFAULT_ENGINE = HAVE_JIT ? JIT : BASELINE };
 
 static const struct {
     char name[VGPU_ENGINE_NAME_BYTES];
@@ -22,6 +22,7 @@ static const struct {
     uint32_t timeout_ms;
 } engines[] = {
     [JIT] = {"jit", jit_engine_create, TIMEOUT_MS},
+    [BASELINE] = {"baseline", baseline_engine_create, SLOW_TIMEOUT_MS},
     [INTERPRETER] = {"interp", interp_engine_create, SLOW_TIMEOUT_MS},
     [CUDA] = {"cuda", cuda_engine_create, TIMEOUT_MS},
     [CHECKER] = {"interp", check_engine_create, SLOW_TIMEOUT_MS}, /* chosen by a flag, not by its name */
@@ -73,7 +74,7 @@ static int choose_engine(const struct vgpu_setup *setup)
         if (strlen(engines[i].name) == (size_t)word.length &&
             !strncasecmp(word.text, engines[i].name, word.length))
             return i;
-    return errno_with_message(EINVAL, "there is no engine \"%.*s\"%s: choose jit, interp or cuda",
+    return errno_with_message(EINVAL, "there is no engine \"%.*s\"%s: choose jit, baseline, interp or cuda",
                               word.length, word.text, setup->engine[0] ? "" : " (from CM_ENGINE)");
 }
 

@@ -7,6 +7,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 static const char *name_byte(size_t at, char *text, size_t size)
 {
@@ -28,17 +29,18 @@ static void print_differences(const struct rig_result *want, const struct rig_re
     for (size_t i = 0, shown = 0; got->outcome == VGPU_DONE && i < sizeof(want->memory) / 4 && shown < 16;
          i++)
         if (a[i] != b[i] && ++shown)
-            print_error("%s: interp %08x, jit %08x\n", name_byte(4 * i, place, sizeof(place)), a[i], b[i]);
+            print_error("%s: interp %08x, other %08x\n", name_byte(4 * i, place, sizeof(place)), a[i], b[i]);
 }
 
 static struct rig_result want, got;
+static struct vgpu_engine *compared; /* with the interpreter */
 
 /* A program may compute an address that faults. The engines then agree on where, but not on what was written.
  */
 static bool agree(const struct code *code, const struct rig_job *job)
 {
     rig_run(rig_engines()[0].engine, code, job, &want);
-    rig_run(rig_engines()[1].engine, code, job, &got);
+    rig_run(compared, code, job, &got);
     if (want.outcome != VGPU_DONE)
         return got.outcome == want.outcome && got.fault.thread == want.fault.thread &&
                got.fault.offset == want.fault.offset;
@@ -79,18 +81,18 @@ static void shrink(struct code *code, const struct rig_job *job)
     agree(code, job);
 }
 
-static void engines_agree(void **state)
+static void compare_programs(const char *platform, uint64_t default_count)
 {
-    const struct gen_info *gen = gen_find(*state);
+    const struct gen_info *gen = gen_find(platform);
     uint64_t first = rig_setting("EU_RANDOM_SEED", 1000 * gen->ver),
-             count = rig_setting("EU_RANDOM_PROGRAMS", 8);
+             count = rig_setting("EU_RANDOM_PROGRAMS", default_count);
     uint64_t finished = 0;
     for (uint64_t seed = first; seed < first + count; seed++) {
         static struct code code;
         struct rig_job job;
         generate_program(gen, seed, rig_setting("EU_RANDOM_LENGTH", 30), &code, &job);
         /* The programs count on cleared local memory, and on threads that run in order. */
-        if (rig_engines()[1].engine->offload) {
+        if (compared->offload) {
             job.no_local_memory = true;
             job.threads = MIN(job.threads, 1);
         }
@@ -108,6 +110,24 @@ static void engines_agree(void **state)
     assert_true(finished >= count / 2);
 }
 
+static void engines_agree(void **state)
+{
+    compared = rig_engines()[1].engine;
+    compare_programs(*state, 8);
+}
+
+/* The baseline compiles nothing, so it gets many more programs, and gets them with each instruction set. */
+static void baseline_agrees(void **state)
+{
+    struct error error;
+    assert_non_null(compared = baseline_engine_create(&error));
+    compare_programs(*state, 300);
+    setenv("CM_CPU", "x86-64", true);
+    compare_programs(*state, 100);
+    unsetenv("CM_CPU");
+    compared->ops->destroy(compared);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -115,6 +135,10 @@ int main(int argc, char **argv)
         {"skl", engines_agree, .initial_state = "skl"},
         {"icl", engines_agree, .initial_state = "icl"},
         {"tgl", engines_agree, .initial_state = "tgl"},
+        {"baseline on bdw", baseline_agrees, .initial_state = "bdw"},
+        {"baseline on skl", baseline_agrees, .initial_state = "skl"},
+        {"baseline on icl", baseline_agrees, .initial_state = "icl"},
+        {"baseline on tgl", baseline_agrees, .initial_state = "tgl"},
     };
     if (argc > 1)
         cmocka_set_test_filter(argv[1]);

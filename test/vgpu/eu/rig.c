@@ -16,10 +16,15 @@ enum { WRITE_FOUR_REGISTERS = 0x0A0A0400, END_OF_THREAD = 0x02000010 };
 
 const struct rig_engine *rig_engines(void)
 {
-    static struct rig_engine engines[] = {{"interp"}, {HAVE_JIT ? "jit" : NULL}, {NULL}};
+    static struct rig_engine engines[] = {
+        {"interp"}, {HAVE_JIT ? "jit" : "baseline"}, {HAVE_JIT ? "baseline" : NULL}, {NULL}};
     const char *wish = getenv("CM_ENGINE");
-    struct vgpu_engine *(*const create[])(struct error *) = {
-        interp_engine_create, wish && !strcasecmp(wish, "cuda") ? cuda_engine_create : jit_engine_create};
+    bool is_cuda = wish && !strcasecmp(wish, "cuda");
+    struct vgpu_engine *(*const create[])(struct error *) = {interp_engine_create,
+                                                             !HAVE_JIT ? baseline_engine_create
+                                                             : is_cuda ? cuda_engine_create
+                                                                       : jit_engine_create,
+                                                             baseline_engine_create};
     for (size_t i = 0; i < ARRAY_SIZE(create) && engines[i].name; i++) {
         struct error error;
         if (!engines[i].engine && !(engines[i].engine = create[i](&error)))

@@ -53,8 +53,8 @@ struct rig_engine {
     struct vgpu_engine *engine;
 };
 
-/* The interpreter, then the JIT if it is built (for CUDA if CM_ENGINE says so), then a NULL name. They live
- * until the process ends. */
+/* The interpreter, then the JIT if it is built (for CUDA if CM_ENGINE says so), then the baseline, then a
+ * NULL name. They live until the process ends. */
 const struct rig_engine *rig_engines(void);
 
 /* Appends the code that dumps the registers and ends the thread. */

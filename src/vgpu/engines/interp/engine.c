@@ -92,12 +92,10 @@ static struct eu_thread *run_group(struct eu_thread *threads, uint32_t count, st
     }
 }
 
-static enum vgpu_outcome run(const struct vgpu_kernel *kernel, const struct vgpu_dispatch *dispatch,
-                             const struct vgpu_span *span, struct vgpu_worker *worker,
-                             struct vgpu_fault *fault)
+enum vgpu_outcome interp_run_span(const struct eu_group *group, const struct vgpu_span *span,
+                                  struct vgpu_worker *worker, struct vgpu_fault *fault)
 {
-    const struct eu_group group = {dispatch, &kernel->program, worker->local_memory, &fault->cause,
-                                   kernel->checker};
+    const struct vgpu_dispatch *dispatch = group->dispatch;
     struct eu_thread *threads = worker->engine_memory, *failed = NULL;
     /* The application may have set the host to flush denormals or to trap. */
     fenv_t callers;
@@ -106,9 +104,9 @@ static enum vgpu_outcome run(const struct vgpu_kernel *kernel, const struct vgpu
 
     for (struct progress at = {worker, 0, span->count}; at.group < at.end && !failed; at.group++) {
         for (uint32_t i = 0; i < dispatch->group_threads; i++)
-            start_thread(&threads[i], &group, span, at.group, i);
-        if (group.checker)
-            checker_start_group(group.checker, threads, span->dependencies);
+            start_thread(&threads[i], group, span, at.group, i);
+        if (group->checker)
+            checker_start_group(group->checker, threads, span->dependencies);
         bool has_started = threads->state != EU_THREAD_FAULTED;
         failed = has_started ? run_group(threads, dispatch->group_threads, &at) : threads;
         fault->group = at.group;
@@ -121,6 +119,15 @@ static enum vgpu_outcome run(const struct vgpu_kernel *kernel, const struct vgpu
     return failed->state == EU_THREAD_STOPPED ? VGPU_STOPPED : VGPU_FAULTED;
 }
 
+static enum vgpu_outcome run(const struct vgpu_kernel *kernel, const struct vgpu_dispatch *dispatch,
+                             const struct vgpu_span *span, struct vgpu_worker *worker,
+                             struct vgpu_fault *fault)
+{
+    const struct eu_group group = {dispatch, &kernel->program, worker->local_memory, &fault->cause,
+                                   kernel->checker};
+    return interp_run_span(&group, span, worker, fault);
+}
+
 static const struct vgpu_kernel *prepare(struct vgpu_engine *base, const struct vgpu_dispatch *dispatch,
                                          struct error *error)
 {
@@ -128,10 +135,7 @@ static const struct vgpu_kernel *prepare(struct vgpu_engine *base, const struct 
     eu_program_finish(&kernel->program);
     if (!eu_program_decode(dispatch->gen, dispatch->code, dispatch->code_limit, &kernel->program, error))
         return NULL;
-    /* A descriptor in a register may name any of them. */
-    for (unsigned index = 0; index < UNIT_BINDING_INCOHERENT; index++)
-        dispatch->bind_surface(dispatch, index);
-    dispatch->bind_samplers(dispatch);
+    vgpu_bind_all(dispatch);
     if (kernel->checker)
         checker_start_dispatch(kernel->checker);
     return kernel;

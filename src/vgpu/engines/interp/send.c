@@ -8,9 +8,7 @@
 
 #include <sched.h>
 
-enum { MAX_PAYLOAD_REGS = 15 + 31, MAX_REPLY_REGS = 31 };
-
-static void report(struct eu_thread *thread, const struct unit_fault *fault)
+void thread_fault_in_unit(struct eu_thread *thread, const struct unit_fault *fault)
 {
     unit_fault_describe(fault, thread->group->cause->text, sizeof(thread->group->cause->text));
     thread->state = EU_THREAD_FAULTED;
@@ -23,8 +21,7 @@ static void exchange(struct eu_thread *thread, const struct unit_request *reques
     uint8_t *registers = thread->registers.bytes;
     /* Long enough for any descriptor: a null payload reads as zeros, and a null destination drops the reply.
      */
-    _Alignas(64) uint8_t payload[MAX_PAYLOAD_REGS * EU_REG_BYTES] = {0},
-                                                    reply[MAX_REPLY_REGS * EU_REG_BYTES] = {0};
+    _Alignas(64) uint8_t payload[THREAD_PAYLOAD_BYTES] = {0}, reply[THREAD_REPLY_BYTES] = {0};
     size_t first_bytes = (size_t)lengths.first * EU_REG_BYTES,
            reply_bytes = (size_t)lengths.reply * EU_REG_BYTES;
     memcpy(payload, registers + inst->src[0].offset, first_bytes);
@@ -39,7 +36,7 @@ static void exchange(struct eu_thread *thread, const struct unit_request *reques
                                : unit_execute(thread->group->dispatch->bindings, request, &message, &fault))
         memcpy(registers + inst->dst.offset, reply, reply_bytes);
     else
-        report(thread, &fault);
+        thread_fault_in_unit(thread, &fault);
     float_set_rounding(thread_cr0(thread));
     /* A kernel may poll a flag with plain reads and then read what the flag announces. A weakly ordered host
      * could swap the two messages' loads, or two messages' stores. On x86-64 this is no instruction. */
@@ -68,7 +65,7 @@ void thread_send(struct eu_thread *thread)
         thread_fault(thread, EU_FAULT_MESSAGE_LENGTH, message.descriptor);
     } else if (!unit_decode(dispatch->gen->ver, message.sfid, message.descriptor, message.extended, &request,
                             &fault)) {
-        report(thread, &fault);
+        thread_fault_in_unit(thread, &fault);
     } else if (request.operation == UNIT_OP_BARRIER) {
         thread->signalled_barrier = true;
         if (!dispatch->has_barrier)

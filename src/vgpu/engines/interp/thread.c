@@ -107,6 +107,10 @@ void thread_run(struct eu_thread *thread)
     }
 
     while (thread->state == EU_THREAD_RUNNING) {
+        if (thread->group->shortcut)
+            thread->group->shortcut(thread);
+        if (thread->state != EU_THREAD_RUNNING)
+            break;
         uint32_t returning = thread_lanes_waiting_at(thread, thread->inst->offset);
         thread->enabled |= returning;
         thread->waiting &= ~returning;

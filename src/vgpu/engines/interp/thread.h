@@ -27,6 +27,8 @@ enum eu_thread_state {
     EU_THREAD_FAULTED,
 };
 
+struct eu_thread;
+
 /* What the threads of a group share. */
 struct eu_group {
     const struct vgpu_dispatch *dispatch;
@@ -34,6 +36,8 @@ struct eu_group {
     uint8_t *local_memory;
     struct error *cause;     /* of a fault */
     struct checker *checker; /* or NULL */
+    /* Optional. Runs as many instructions as it can in a faster way (baseline/baseline.h). */
+    void (*shortcut)(struct eu_thread *thread);
 };
 
 struct eu_thread {
@@ -74,6 +78,10 @@ static inline uint32_t thread_cr0(const struct eu_thread *thread)
     return thread_load(thread, EU_CONTROL, 4);
 }
 
+/* engine.c. An engine's `run`, for a group that has been set up. */
+enum vgpu_outcome interp_run_span(const struct eu_group *group, const struct vgpu_span *span,
+                                  struct vgpu_worker *worker, struct vgpu_fault *fault);
+
 /* thread.c. Masks of an instruction's lanes have its first lane in bit 0. */
 void thread_run(struct eu_thread *thread);
 void thread_fault(struct eu_thread *thread, enum eu_fault_kind kind, int64_t detail);
@@ -108,5 +116,8 @@ bool values_compare(const struct eu_thread *thread, enum eu_condition condition,
 void thread_arithmetic(struct eu_thread *thread);
 int32_t thread_branch(struct eu_thread *thread, const struct eu_branch *branch);
 void thread_send(struct eu_thread *thread);
+/* Room for the payload and the reply of any descriptor. */
+enum { THREAD_PAYLOAD_BYTES = (15 + 31) * EU_REG_BYTES, THREAD_REPLY_BYTES = 31 * EU_REG_BYTES };
+void thread_fault_in_unit(struct eu_thread *thread, const struct unit_fault *fault);
 /* As a mask of the thread's 32 lanes. */
 uint32_t thread_lanes_waiting_at(const struct eu_thread *thread, int64_t offset);

@@ -51,20 +51,13 @@ void jit_cache_close(struct jit_cache *cache)
     evict_beyond(cache, 0);
 }
 
-static void bind_all(const struct vgpu_dispatch *dispatch)
-{
-    for (unsigned index = 0; index < UNIT_BINDING_INCOHERENT; index++)
-        dispatch->bind_surface(dispatch, index);
-    dispatch->bind_samplers(dispatch);
-}
-
 /* Binding table entries are decoded on demand, so this binds each surface before it tests it. If it returns
  * true, everything that the variant uses has been bound. */
 static bool guards_hold(const struct vgpu_kernel *kernel, const struct vgpu_dispatch *dispatch)
 {
     bool is_bound[UNIT_BINDING_COUNT] = {false};
     if (kernel->reply->uses_any_surface)
-        bind_all(dispatch);
+        vgpu_bind_all(dispatch);
     else if (kernel->reply->uses_samplers)
         dispatch->bind_samplers(dispatch);
     for (const struct jit_guard *guard = kernel->guards; guard < kernel->guards + kernel->reply->guard_count;
@@ -100,7 +93,7 @@ static bool compile(const struct jit_cache *cache, struct vgpu_kernel *kernel,
     if (!request)
         return error_set(error, "out of memory for a request to the kernel compiler");
     /* Only the compiler will find out which bindings the kernel uses. */
-    bind_all(dispatch);
+    vgpu_bind_all(dispatch);
     request->setup = kernel->setup;
     request->code_bytes = (uint32_t)kernel->code.size;
     request->bindings = *dispatch->bindings;
