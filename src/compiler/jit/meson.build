@@ -56,6 +56,7 @@ compiler_src = files(
   'target/nvptx/scattered.c',
   'target/nvptx/stop_polling.c',
   'target/nvptx/target.c',
+  'target/x86/exp2.c',
   'target/x86/link.c',
   'target/x86/permute.c',
   'target/x86/target.c',
@@ -68,6 +69,7 @@ compiler_src = files(
   'values/integer.c',
   'values/merge.c',
   'values/merge_loop.c',
+  'values/range_checks.c',
   'values/speculation.c',
   'values/value.c',
 )

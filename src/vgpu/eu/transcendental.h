@@ -6,6 +6,8 @@
  *   m_float(c, x), m_int(c, i)         constants
  *   m_add, m_mul (c, a, b)             rounded and flushed as cr0 says, like any instruction
  *   m_fma(c, a, b, addend)
+ *   m_add_nearest(c, a, b)             the whole number nearest to a, ties to even, plus b, an even number
+ *                                      that puts the sum between 2^23 and 2^24
  *   m_floor, m_abs, m_negate (c, a)
  *   m_less, m_equal (c, a, b)          false when either is NaN; only m_select takes the result
  *   m_select(c, truth, a, b)           of floats
@@ -24,19 +26,9 @@
 #define M_WHOLE 0x1.8p23f
 #define M_WHOLE_BITS 0x4B400000
 
-static inline M_INT m_whole_to_int(M_CONTEXT c, M_FLOAT x)
-{
-    return m_isub(c, m_bits(c, m_add(c, x, m_float(c, M_WHOLE))), m_int(c, M_WHOLE_BITS));
-}
-
 static inline M_FLOAT m_int_to_whole(M_CONTEXT c, M_INT i)
 {
     return m_add(c, m_from_bits(c, m_iadd(c, i, m_int(c, M_WHOLE_BITS))), m_float(c, -M_WHOLE));
-}
-
-static inline M_FLOAT m_power_of_two(M_CONTEXT c, M_INT exponent)
-{
-    return m_from_bits(c, m_shl(c, m_iadd(c, exponent, m_int(c, 127)), 23));
 }
 
 /* NaN passes through. */
@@ -55,8 +47,8 @@ static inline M_FLOAT m_polynomial(M_CONTEXT c, M_FLOAT x, const float *coeffici
     return sum;
 }
 
-/* Range reduction: 2^x = 2^n * 2^f, with n the nearest integer and a polynomial for f. */
-static inline M_FLOAT m_exp2(M_CONTEXT c, M_FLOAT x)
+/* 2^f, for f from -0.5 to 0.5. */
+static inline M_FLOAT m_exp2_series(M_CONTEXT c, M_FLOAT f)
 {
     static const float series[] = {0x1.44138ap-13f,
                                    0x1.5f0890p-10f,
@@ -65,14 +57,26 @@ static inline M_FLOAT m_exp2(M_CONTEXT c, M_FLOAT x)
                                    0x1.ebfbe0p-3f,
                                    0x1.62e430p-1f,
                                    1.0f};
-    M_FLOAT bounded = m_clamp(c, x, -151.0f, 129.0f);
-    M_FLOAT whole = m_floor(c, m_add(c, bounded, m_float(c, 0.5f)));
-    M_FLOAT power = m_polynomial(c, m_add(c, bounded, m_negate(c, whole)), series, ARRAY_SIZE(series));
+    return m_polynomial(c, f, series, ARRAY_SIZE(series));
+}
 
-    /* Scaling in two steps reaches the denormals and infinity. */
-    M_INT exponent = m_whole_to_int(c, whole);
-    M_INT half = m_asr(c, exponent, 1);
-    return m_mul(c, m_mul(c, power, m_power_of_two(c, half)), m_power_of_two(c, m_isub(c, exponent, half)));
+/* Range reduction: 2^x = 2^n * 2^f, with n the nearest integer. `series` gives 2^f. */
+static inline M_FLOAT m_exp2_with(M_CONTEXT c, M_FLOAT x, M_FLOAT (*series)(M_CONTEXT, M_FLOAT))
+{
+    /* Scaling in two steps reaches the denormals and infinity. The low bits of `biased` are the sum of both
+     * steps' biased exponents. */
+    const float bias = M_WHOLE + 2 * 127;
+    M_FLOAT bounded = m_clamp(c, x, -151.0f, 129.0f);
+    M_FLOAT biased = m_add_nearest(c, bounded, m_float(c, bias));
+    M_FLOAT power = series(c, m_add(c, bounded, m_negate(c, m_add(c, biased, m_float(c, -bias)))));
+    M_INT first = m_shl(c, m_asr(c, m_bits(c, biased), 1), 23);
+    M_INT second = m_isub(c, m_shl(c, m_bits(c, biased), 23), first);
+    return m_mul(c, m_mul(c, power, m_from_bits(c, first)), m_from_bits(c, second));
+}
+
+static inline M_FLOAT m_exp2(M_CONTEXT c, M_FLOAT x)
+{
+    return m_exp2_with(c, x, m_exp2_series);
 }
 
 static inline M_FLOAT m_log2(M_CONTEXT c, M_FLOAT x)
@@ -96,10 +100,11 @@ static inline M_FLOAT m_log2(M_CONTEXT c, M_FLOAT x)
     return m_select(c, m_less(c, zero, x), positive, not_positive);
 }
 
-/* The hardware ignores the base's sign, and gives NaN for 0^0 and 1^infinity. */
-static inline M_FLOAT m_pow(M_CONTEXT c, M_FLOAT x, M_FLOAT y)
+/* The exponent for m_exp2() that gives x^y. The hardware ignores the base's sign, and gives NaN for 0^0 and
+ * 1^infinity. */
+static inline M_FLOAT m_pow_exponent(M_CONTEXT c, M_FLOAT x, M_FLOAT y)
 {
-    return m_exp2(c, m_mul(c, y, m_log2(c, m_abs(c, x))));
+    return m_mul(c, y, m_log2(c, m_abs(c, x)));
 }
 
 /* sin(x - turns * pi), negated if `flips` is odd. */

@@ -82,6 +82,11 @@ static bool is_congruent(ir_ref a, ir_ref b, unsigned *budget)
     return true;
 }
 
+bool ir_is_congruent(ir_ref a, ir_ref b)
+{
+    return is_congruent(a, b, &(unsigned){MAX_VISITS});
+}
+
 /* A linear combination modulo 2^32: `constant` plus each term's `factor` times its opaque `number`. */
 struct sum {
     struct term {
@@ -92,16 +97,42 @@ struct sum {
     uint32_t constant;
 };
 
-/* Adds factor * number as an opaque term, merged with a congruent one. False if there is no room. */
+static bool find_difference(ir_ref a, ir_ref b, int32_t *difference, unsigned *budget);
+
+/* Whether two opaque terms differ by a constant after all: they are congruent, or they are numbers rounded
+ * down to an alignment, whose difference is a multiple of it. */
+static bool terms_differ_by(ir_ref a, ir_ref b, int32_t *difference, unsigned *budget)
+{
+    uint64_t mask;
+    *difference = 0;
+    if (ir_is_congruent(a, b))
+        return true;
+    bool are_masked = LLVMGetInstructionOpcode(a) == LLVMAnd && LLVMGetInstructionOpcode(b) == LLVMAnd &&
+                      LLVMGetOperand(a, 1) == LLVMGetOperand(b, 1) &&
+                      is_constant(LLVMGetOperand(a, 1), &mask);
+    if (!are_masked || !*budget)
+        return false;
+    --*budget;
+    uint32_t cleared = ~(uint32_t)mask;
+    return !(cleared & (cleared + 1)) &&
+           find_difference(LLVMGetOperand(a, 0), LLVMGetOperand(b, 0), difference, budget) &&
+           !(*difference & cleared);
+}
+
+/* Adds factor * number as an opaque term, merged with a like one. False if there is no room. */
 static bool add_term(struct sum *sum, ir_ref number, uint32_t factor)
 {
     struct term *term = sum->terms;
-    while (term < sum->terms + sum->count && !is_congruent(term->number, number, &(unsigned){MAX_VISITS}))
+    int32_t difference = 0;
+    while (term < sum->terms + sum->count &&
+           !terms_differ_by(number, term->number, &difference, &sum->budget))
         term++;
     if (term == sum->terms + MAX_TERMS)
         return false;
     if (term == sum->terms + sum->count)
         sum->terms[sum->count++] = (struct term){number};
+    else
+        sum->constant += factor * (uint32_t)difference;
     term->factor += factor;
     return true;
 }
@@ -125,6 +156,10 @@ static bool add_multiple(struct sum *sum, ir_ref value, uint32_t factor)
     case LLVMMul:
         return is_constant(right, &number) ? add_multiple(sum, left, factor * (uint32_t)number)
                                            : add_term(sum, value, factor);
+    case LLVMOr:
+        if (is_constant(right, &number) && number < ir_known_alignment(left))
+            return add_multiple(sum, left, factor) && add_multiple(sum, right, factor);
+        return add_term(sum, value, factor);
     case LLVMTrunc:
     case LLVMZExt:
     case LLVMSExt:
@@ -133,14 +168,20 @@ static bool add_multiple(struct sum *sum, ir_ref value, uint32_t factor)
     }
 }
 
-bool ir_dword_difference(ir_ref a, ir_ref b, int32_t *difference)
+static bool find_difference(ir_ref a, ir_ref b, int32_t *difference, unsigned *budget)
 {
-    struct sum sum = {.budget = MAX_VISITS};
+    struct sum sum = {.budget = *budget};
     const uint32_t minus_one = UINT32_MAX;
     bool have_dwords = ir_bits(a) >= 32 && ir_bits(b) >= 32;
     bool is_known = have_dwords && add_multiple(&sum, a, 1) && add_multiple(&sum, b, minus_one);
     for (unsigned i = 0; i < sum.count; i++)
         is_known &= !sum.terms[i].factor;
     *difference = (int32_t)sum.constant;
+    *budget = sum.budget;
     return is_known;
+}
+
+bool ir_dword_difference(ir_ref a, ir_ref b, int32_t *difference)
+{
+    return find_difference(a, b, difference, &(unsigned){MAX_VISITS});
 }

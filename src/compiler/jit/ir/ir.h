@@ -89,8 +89,15 @@ unsigned ir_known_alignment(ir_ref number);
 /* Whether an instruction has no side effect, cannot trap and depends on its operands alone, so that it may
  * be hoisted. Only the kinds that occur in address arithmetic are recognised. */
 bool ir_is_pure(ir_ref instruction);
+/* Whether both apply the same pure operations to the same values, and so are equal. */
+bool ir_is_congruent(ir_ref a, ir_ref b);
 /* Proves that the scalars a and b differ by a constant modulo 2^32, and gives a - b. False if it cannot. */
 bool ir_dword_difference(ir_ref a, ir_ref b, int32_t *difference);
+/* A vector of integers as the sum of a scalar and a vector, with as much in the scalar as can be found. */
+struct uniform_split {
+    ir_ref uniform, varying;
+};
+struct uniform_split ir_split_uniform(ir_ref vector);
 /* Truncates or extends each lane to `bits` bits. */
 ir_ref ir_resize(ir_ref value, unsigned bits, bool is_signed);
 ir_ref ir_splat(ir_ref value, unsigned lanes); /* a vector stays as it is */

@@ -195,3 +195,48 @@ ir_ref ir_any(ir_ref booleans)
 {
     return ir_lanes(booleans) == 1 ? booleans : ir_compare_imm(LLVMIntNE, ir_pack_bits(booleans), 0);
 }
+
+/* The scalar that every lane holds, or NULL. */
+static ir_ref repeated_scalar(ir_ref vector)
+{
+    uint64_t bits;
+    if (ir_constant_lane(vector, 0, &bits))
+        return vector == ir_int_like(vector, bits) ? ir_int(ir_bits(vector), bits) : NULL;
+    ir_ref first = ir_is_splat(vector) ? LLVMGetOperand(vector, 0) : NULL;
+    bool is_inserted = first && LLVMIsAInsertElementInst(first) &&
+                       ir_constant_lane(LLVMGetOperand(first, 2), 0, &bits) && !bits;
+    return is_inserted ? LLVMGetOperand(first, 1) : NULL;
+}
+
+/* Looks through sums with a scalar, and through the products and masks with which an index becomes an aligned
+ * address. */
+static struct uniform_split split_uniform(ir_ref vector, unsigned depth)
+{
+    struct uniform_split whole = {ir_int(ir_bits(vector), 0), vector};
+    if (!depth || !LLVMIsABinaryOperator(vector))
+        return whole;
+    LLVMOpcode opcode = LLVMGetInstructionOpcode(vector);
+    ir_ref left = LLVMGetOperand(vector, 0), right = LLVMGetOperand(vector, 1),
+           scalar = repeated_scalar(right);
+    if (!scalar && opcode == LLVMAdd && (scalar = repeated_scalar(left)))
+        left = right;
+    if (!scalar || (opcode != LLVMAdd && opcode != LLVMMul && opcode != LLVMAnd))
+        return whole;
+    struct uniform_split split = split_uniform(left, depth - 1);
+    if (opcode == LLVMAdd)
+        return (struct uniform_split){ir_add(split.uniform, scalar), split.varying};
+    if (opcode == LLVMMul) {
+        ir_ref uniform = ir_mul(split.uniform, scalar);
+        return (struct uniform_split){uniform, ir_mul(split.varying, right)};
+    }
+    uint64_t mask;
+    bool only_aligns = ir_constant_lane(scalar, 0, &mask) &&
+                       (~mask & low_bits(ir_bits(vector))) < ir_known_alignment(split.varying);
+    return only_aligns ? (struct uniform_split){ir_and(split.uniform, scalar), split.varying} : whole;
+}
+
+struct uniform_split ir_split_uniform(ir_ref vector)
+{
+    enum { MAX_DEPTH = 8 };
+    return split_uniform(vector, MAX_DEPTH);
+}

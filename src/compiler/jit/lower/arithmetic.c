@@ -91,8 +91,8 @@ static value_ref convert(const struct operation *o, value_ref value, enum eu_typ
     unsigned bits = 8 * eu_type_bytes(type);
     if (!eu_type_is_float(type)) {
         if (value->is_float)
-            return float_to_integer(round_for_integer(float_mode_of(o->t, value->bits), value->ref), bits,
-                                    eu_type_is_signed(type));
+            return float_to_integer(round_for_integer(float_mode_of(o->t, value->bits), value->ref),
+                                    value->nan, bits, eu_type_is_signed(type));
         return saturate ? int_clamp(value, range_of_type(bits, eu_type_is_signed(type))) : value;
     }
     /* Halves are computed as singles. */
@@ -179,6 +179,15 @@ static struct outcome select_source(const struct operation *o, value_ref predica
     }
     if (compares)
         predicate = comparison(o, a, b);
+    /* A minimum or maximum takes the other source if one is a NaN. So a clamp to a constant leaves none. */
+    bool drops_nan = compares && !is_equality && eu_ignores_nan(inst) && a->is_float && b->is_float &&
+                     a->bits == b->bits && MIN(a->nan, b->nan) == NAN_NEVER &&
+                     inst->condition != EU_COND_UNORDERED;
+    if (drops_nan) {
+        value_ref chosen =
+            value_from_float(float_select(value_ir(predicate, 1, 1), a->ref, b->ref), NAN_NEVER);
+        return finish_result(o, chosen, chosen, true);
+    }
     if (a->is_float == b->is_float) {
         value_ref chosen = value_select(predicate, a, b, a->is_float ? a->bits : o->demanded_bits);
         return finish_result(o, chosen, chosen, true);

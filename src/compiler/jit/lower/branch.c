@@ -166,12 +166,74 @@ static void return_to(struct translation *t, const struct eu_branch *branch, int
     lower_both_paths(t, &back, is_any(still_in_callee), fall_through, take, NULL);
 }
 
-/* Jumps over code for which none of the branch's own lanes is left. Clearing them changes nothing at run
- * time, but makes the mask a known zero on this path. */
+/* The lanes of a mask that are not the branch's own. */
+static value_ref other_lanes(const struct translation *t, value_ref mask)
+{
+    value_ref own = own_lanes(t);
+    return value_is(mask_without(t->lane_mask, own), 0) ? value_constant(0) : mask_without(mask, own);
+}
+
+/* Jumps over code for which none of the branch's own lanes is left, enabled or waiting. Clearing them changes
+ * nothing at run time, but makes both masks known zeros on this path. */
 static void skip(struct translation *t, const struct eu_branch *branch, value_ref unused)
 {
-    mask_write(t, CELL_ACTIVE, mask_without(mask_read(t, CELL_ACTIVE), enabled_own_lanes(t)));
+    mask_write(t, CELL_ACTIVE, other_lanes(t, mask_read(t, CELL_ACTIVE)));
+    value_ref waiting_next = waiting_at(t, next_offset(t));
+    if (!value_is(waiting_next, 0))
+        mask_write(t, waiting_cell(cfg_slot_of(&t->cfg, cfg_block_at(&t->cfg, next_offset(t)))),
+                   other_lanes(t, waiting_next));
     take(t, branch, NULL);
+}
+
+/* Whether the instruction is cheap, and does nothing if none of the branch's lanes is enabled. */
+static bool is_cheap_and_masked(const struct eu_inst *inst, const struct eu_inst *branch)
+{
+    for (size_t i = 0; i < ARRAY_SIZE(inst->src); i++)
+        if (inst->src[i].file == EU_FILE_INDIRECT)
+            return false;
+    switch (inst->op) {
+    case EU_OP_MOV:
+    case EU_OP_SEL:
+    case EU_OP_CMP:
+    case EU_OP_NOT:
+    case EU_OP_AND:
+    case EU_OP_OR:
+    case EU_OP_XOR:
+    case EU_OP_SHL:
+    case EU_OP_SHR:
+    case EU_OP_ASR:
+    case EU_OP_ADD:
+    case EU_OP_AVG:
+    case EU_OP_MUL:
+    case EU_OP_MAD: break;
+    default: return false;
+    }
+    return !inst->no_mask && inst->dst.file != EU_FILE_INDIRECT && !eu_reads_clock(inst) &&
+           inst->first_lane >= branch->first_lane &&
+           inst->first_lane + inst->lanes <= branch->first_lane + branch->lanes;
+}
+
+/* If-conversion. Whether any lane is left often depends on the data, so a jump over a few instructions costs
+ * more in mispredictions than running them with no lanes does. They may end with a `break` or the like that
+ * jumps to the same place. */
+static bool is_cheaper_to_run(const struct translation *t, const struct eu_branch *branch)
+{
+    enum { MAX_LANE_OPERATIONS = 128 };
+    const struct block *next = &t->cfg.blocks[t->block + 1];
+    if (!target->prefers_vector_accesses || cfg_block_at(&t->cfg, branch->target) != t->block + 2 ||
+        next->slot != NO_SLOT)
+        return false;
+    unsigned operations = 0;
+    for (uint32_t i = next->first; i < next->end; i++) {
+        const struct eu_inst *inst = &t->cfg.program->insts[i];
+        struct eu_branch last = eu_branch_of(inst);
+        bool goes_there_too = last.kind == EU_BRANCH_LEAVE && last.target == branch->target &&
+                              inst->lanes == t->inst->lanes && inst->first_lane == t->inst->first_lane;
+        operations += inst->lanes;
+        if (operations > MAX_LANE_OPERATIONS || !(goes_there_too || is_cheap_and_masked(inst, t->inst)))
+            return false;
+    }
+    return true;
 }
 
 static void lower_divergent(struct translation *t, const struct eu_branch *branch, value_ref taken_lanes)
@@ -190,6 +252,8 @@ static void lower_divergent(struct translation *t, const struct eu_branch *branc
     value_ref waiting_next = int_and(waiting_at(t, next_offset(t)), own_lanes(t), 32);
     value_ref remaining = int_or(enabled_own_lanes(t), waiting_next, 32);
     value_ref falls_through = branch->target == next_offset(t) ? value_constant(1) : is_any(remaining);
+    if (!value_is_constant(falls_through) && branch->kind == EU_BRANCH_LEAVE && is_cheaper_to_run(t, branch))
+        falls_through = value_constant(1);
     lower_both_paths(t, branch, falls_through, fall_through, skip, NULL);
 }
 

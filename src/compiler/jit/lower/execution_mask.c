@@ -50,8 +50,8 @@ static value_ref read_flags(struct translation *t, const struct region *bits, bo
     return bool_from(value_ir(registers_read(t, bits, by_lane), 1, 1));
 }
 
-/* A SIMD32 comparison is often two SIMD16 instructions. If each gave a scalar, this speculates that the
- * scalars are equal, so that the branch on them does not diverge. Returns that scalar, or NULL. */
+/* A SIMD32 comparison is often two SIMD16 instructions. If each gave a scalar, this proves or speculates
+ * that the scalars are equal, so that the branch on them does not diverge. Returns that scalar, or NULL. */
 static value_ref speculate_uniform(struct translation *t, const struct region *bits)
 {
     for (unsigned lane = 0; lane < bits->lanes; lane++) {
@@ -62,7 +62,7 @@ static value_ref speculate_uniform(struct translation *t, const struct region *b
     value_ref first = t->cells->at[bits->at[0]].value;
     for (unsigned lane = 1; lane < bits->lanes; lane++) {
         value_ref flag = t->cells->at[bits->at[lane]].value;
-        if (flag != t->cells->at[bits->at[lane - 1]].value &&
+        if (flag != t->cells->at[bits->at[lane - 1]].value && !ir_is_congruent(first->ref, flag->ref) &&
             !speculate(ir_compare(EQ, first->ref, flag->ref)))
             return NULL;
     }
@@ -135,7 +135,7 @@ static value_ref predicate_holds(struct translation *t)
     default: {
         /* A uniform branch reads its flag whether or not that lane is enabled. */
         value_ref boolean = read_flags(t, &bits, branch != EU_BRANCH_UNIFORM);
-        bool may_speculate = branch != EU_BRANCH_NONE && ir.entry_checks && boolean->lanes > 1;
+        bool may_speculate = branch != EU_BRANCH_NONE && boolean->lanes > 1;
         value_ref uniform = may_speculate ? speculate_uniform(t, &bits) : NULL;
         return uniform ? uniform : boolean;
     }

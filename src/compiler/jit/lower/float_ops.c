@@ -2,6 +2,7 @@
  * float_ops.c defines them. To give the same bits, this file takes the same steps in the same order, each
  * rounded to the execution type under cr0's rounding and denormal modes (values/floating.h). */
 #include "compiler/jit/lower/arithmetic.h"
+#include "compiler/jit/target/target.h"
 
 /* An integer operation whose operands may each be a scalar or a vector. */
 static ir_ref integer_binary(LLVMOpcode opcode, ir_ref a, ir_ref b)
@@ -41,6 +42,13 @@ static ir_ref round_down(struct float_mode mode, ir_ref a)
     return float_compute(mode, FLOAT_FLOOR, a);
 }
 
+/* When rounding to nearest, the addition itself rounds `a`. */
+static ir_ref add_nearest(struct float_mode mode, ir_ref a, ir_ref b)
+{
+    bool rounds_so = value_is(float_rounding(mode, FLOAT_ADD), EU_ROUND_NEAREST_EVEN);
+    return add(mode, rounds_so ? a : float_compute(mode, FLOAT_NEAREST, a), b);
+}
+
 /* The transcendental functions are written once, over these macros. The interpreter defines them to compute,
  * and this file to emit IR, so both evaluate the same polynomials. */
 #define M_CONTEXT struct float_mode
@@ -51,6 +59,7 @@ static ir_ref round_down(struct float_mode mode, ir_ref a)
 #define m_add add
 #define m_mul multiply
 #define m_fma multiply_add
+#define m_add_nearest add_nearest
 #define m_floor round_down
 #define m_abs(c, a) ir_intrinsic("fabs", a)
 #define m_negate(c, a) LLVMBuildFNeg(ir.builder, a, "")
@@ -64,6 +73,22 @@ static ir_ref round_down(struct float_mode mode, ir_ref a)
 #define m_shl(c, i, count) ir_binary_imm(LLVMShl, i, count)
 #define m_asr(c, i, count) ir_binary_imm(LLVMAShr, i, count)
 #include "vgpu/eu/transcendental.h"
+
+/* What m_exp2_series() gives for the fraction of a whole number, which is 0 or a NaN. */
+static ir_ref series_of_zero(struct float_mode mode, ir_ref f)
+{
+    return add(mode, f, float_constant(mode, 1));
+}
+
+/* Intel's compilers build exp() from two powers of two, one of which has a whole exponent. */
+static ir_ref power_of_two(struct float_mode mode, ir_ref x)
+{
+    bool is_whole = float_is_whole(x);
+    ir_ref power = target->exp2 ? target->exp2(mode, x, is_whole ? NULL : m_exp2_series) : NULL;
+    if (power)
+        return power;
+    return is_whole ? m_exp2_with(mode, x, series_of_zero) : m_exp2(mode, x);
+}
 
 ir_ref float_operand(struct float_mode mode, value_ref value)
 {
@@ -137,9 +162,9 @@ static ir_ref elementwise_operation(const struct operation *o, struct float_mode
     case EU_OP_INVM: return float_compute(mode, FLOAT_DIV, a, b);
     case EU_OP_SQRT:
     case EU_OP_RSQRTM: return float_compute(mode, FLOAT_SQRT, a);
-    case EU_OP_EXP: return m_exp2(mode, a);
+    case EU_OP_EXP: return power_of_two(mode, a);
     case EU_OP_LOG: return m_log2(mode, a);
-    case EU_OP_POW: return m_pow(mode, a, b);
+    case EU_OP_POW: return power_of_two(mode, m_pow_exponent(mode, a, b));
     case EU_OP_SIN: return m_sin(mode, a);
     case EU_OP_COS: return m_cos(mode, a);
     default: return a; /* the moves */

@@ -45,10 +45,61 @@ void registers_record_read(struct translation *t, const struct region *region, b
     record_access(t, (struct access){.region = *region, .by_lane = by_lane});
 }
 
+/* Whether every lane of the execution mask `inner` is also in `outer`, as within a nested `if`. */
+static bool is_within_mask(ir_ref inner, ir_ref outer, unsigned depth)
+{
+    if (inner == outer)
+        return true;
+    return depth && LLVMGetInstructionOpcode(inner) == LLVMAnd &&
+           (is_within_mask(LLVMGetOperand(inner, 0), outer, depth - 1) ||
+            is_within_mask(LLVMGetOperand(inner, 1), outer, depth - 1));
+}
+
+/* Forwarding past a masked write. If the lanes that read are among those that wrote, they get what was
+ * written, without the select. That keeps the form of an address, and mostly leaves the select dead. Returns
+ * whether it has replaced the cells. */
+static bool forward_masked_writes(struct translation *t, const struct region *region)
+{
+    enum { MAX_NESTING = 4 };
+    value_ref checked = NULL;
+    for (unsigned i = 0; i < region_cell_count(region); i++) {
+        struct cell cell = t->cells->at[region_cell(region, i)];
+        if (!cell.value->chosen_under ||
+            cell.value->first_lane + cell.lane != t->inst->first_lane + i / region->size)
+            return false;
+        if (cell.value != checked &&
+            !is_within_mask(mask_read(t, CELL_ACTIVE)->ref, cell.value->chosen_under, MAX_NESTING))
+            return false;
+        checked = cell.value;
+    }
+    for (unsigned i = 0; i < region_cell_count(region); i++) {
+        struct cell *cell = &t->cells->at[region_cell(region, i)];
+        cell->value = cell->value->chosen;
+        cell->lane = cell->value->lanes == 1 ? 0 : cell->lane;
+    }
+    return true;
+}
+
+value_ref registers_read_enabled(struct translation *t, const struct region *region)
+{
+    struct cell saved[EU_MAX_LANES * sizeof(uint64_t)];
+    cells_fetch(t->cells, region);
+    if (t->inst->no_mask || region->size > sizeof(uint64_t) ||
+        !t->cells->at[region->at[0]].value->chosen_under)
+        return cells_read(t->cells, region);
+    for (unsigned i = 0; i < region_cell_count(region); i++)
+        saved[i] = t->cells->at[region_cell(region, i)];
+    bool is_forwarded = forward_masked_writes(t, region);
+    value_ref value = cells_read(t->cells, region);
+    for (unsigned i = 0; is_forwarded && i < region_cell_count(region); i++)
+        t->cells->at[region_cell(region, i)] = saved[i];
+    return value;
+}
+
 value_ref registers_read(struct translation *t, const struct region *region, bool by_lane)
 {
     registers_record_read(t, region, by_lane);
-    return cells_read(t->cells, region);
+    return by_lane ? registers_read_enabled(t, region) : cells_read(t->cells, region);
 }
 
 value_ref registers_record_write(struct translation *t, const struct region *region, struct enable enable)
@@ -60,21 +111,24 @@ value_ref registers_record_write(struct translation *t, const struct region *reg
         return NULL;
     if (masking == WRITE_UNMASKED || !enable.masked)
         return enable.predicate;
-    return bool_and(enable.predicate, bool_from_mask(lanes_enabled_mask(t), region->lanes));
-}
-
-static void blend(struct cells *cells, const struct region *region, value_ref value, value_ref condition)
-{
-    unsigned bits = cell_is_flag(region->at[0]) ? 1 : 8 * region->size;
-    if (!value_is(condition, 1))
-        value = value_blend(condition, value, cells_read(cells, region), bits);
-    cells_write(cells, region, value);
+    t->mask_boolean = bool_from_mask(lanes_enabled_mask(t), region->lanes);
+    return bool_and(enable.predicate, t->mask_boolean);
 }
 
 void registers_blend(struct translation *t, const struct region *region, value_ref value, value_ref condition)
 {
-    if (condition && !value_is(condition, 0))
-        blend(t->cells, region, value, condition);
+    if (!condition || value_is(condition, 0))
+        return;
+    if (!value_is(condition, 1)) {
+        unsigned bits = cell_is_flag(region->at[0]) ? 1 : 8 * region->size;
+        struct value *blend = value_blend(condition, value, cells_read(t->cells, region), bits);
+        if (condition == t->mask_boolean && blend->lanes > 1 && !ir.lane_split) {
+            blend->chosen_under = mask_read(t, CELL_ACTIVE)->ref;
+            blend->first_lane = t->inst->first_lane;
+        }
+        value = blend;
+    }
+    cells_write(t->cells, region, value);
 }
 
 void registers_write(struct translation *t, const struct region *region, value_ref value,
@@ -247,7 +301,7 @@ bool operand_move(struct translation *t, struct enable enable)
     if (condition && value_is(condition, 1))
         cells_move(t->cells, &to, &from);
     else if (condition)
-        registers_blend(t, &to, cells_read(t->cells, &from), condition);
+        registers_blend(t, &to, registers_read_enabled(t, &from), condition);
     return true;
 }
 

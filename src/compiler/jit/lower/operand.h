@@ -20,6 +20,8 @@ struct enable {
 /* `by_lane` promises that element i matters only if the instruction's lane i is enabled. That is what lets
  * earlier writes go unmasked. */
 value_ref registers_read(struct translation *t, const struct region *region, bool by_lane);
+/* Records nothing. The result is right only in the lanes that the execution mask enables. */
+value_ref registers_read_enabled(struct translation *t, const struct region *region);
 /* Only records the read, for a caller that gets the data in another way. */
 void registers_record_read(struct translation *t, const struct region *region, bool by_lane);
 void registers_write(struct translation *t, const struct region *region, value_ref value,

@@ -11,6 +11,7 @@
 
 #include "compiler/jit/analysis/polling.h"
 #include "compiler/jit/target/target.h"
+#include "compiler/jit/values/range_checks.h"
 #include "compiler/jit/values/speculation.h"
 
 #include <stdlib.h>
@@ -87,12 +88,14 @@ static void translate_block(struct translation *t, const struct cells *at_entry)
         /* Deoptimising runs the thread again from its start, which would repeat any side effect. */
         bool can_restart = target->can_deoptimise_late && !t->cells->has_side_effects;
         ir.late_deopt_exit = can_restart ? ir.deopt_exit : NULL;
+        checks_begin_instruction();
         liveness_begin(&t->liveness, i);
         lower_instruction(t);
         liveness_end(&t->liveness, i);
     }
     if (t->cells)
         go_to(t, t->inst->offset + t->inst->size);
+    checks_end_block();
     ir.late_deopt_exit = NULL;
 }
 
@@ -139,8 +142,7 @@ static struct cells *build_entry(struct translation *t)
     cells->memory_is_spill_area = suspends;
 
     LLVMBasicBlockRef entry_checks = ir_new_block();
-    ir_ref resume =
-        suspends ? ir_binary_imm(LLVMAnd, ir_load(ir_i32_type(), state, 4), ~JIT_RESUME_GENERAL) : ir_i32(0);
+    ir_ref resume = suspends ? thread_parameter(THREAD_RESUME) : ir_i32(0);
     t->resume_switch = LLVMBuildSwitch(ir.builder, resume, entry_checks, 0);
     ir_enter(entry_checks);
     if (t->is_speculative) {
@@ -174,6 +176,7 @@ static void translate_pass(struct translation *t)
     begin_function(t);
     t->is_valid = true;
     ir.assumptions = 0;
+    checks_begin_pass();
     struct cells *at_entry = build_entry(t);
     LLVMBasicBlockRef start = ir_current_block();
     for (uint32_t i = 0; i < t->cfg.block_count; i++) {

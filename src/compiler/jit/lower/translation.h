@@ -32,6 +32,7 @@ enum thread_parameter {
     THREAD_LOCAL_MEMORY,   /* the group's SLM */
     THREAD_STATE,          /* the resume point and the spill area of a thread that suspends at barriers */
     THREAD_LANE_MASK,      /* the dispatch mask: the lanes that the thread starts with */
+    THREAD_RESUME,         /* the resume point, without JIT_RESUME_GENERAL */
     THREAD_R0,             /* the first of r0's eight dwords */
     THREAD_PARAMETER_COUNT = THREAD_R0 + 8,
 };
@@ -84,7 +85,8 @@ struct translation {
     uint32_t rpo_index; /* how far the pass has come in reverse postorder */
     uint32_t block;     /* the block of `inst`; ahead of `rpo_index` while a jump is being threaded */
     const struct eu_inst *inst;
-    struct cells *cells; /* the registers on the current path; NULL once it has ended */
+    value_ref mask_boolean; /* the last condition of a write that is the execution mask and nothing else */
+    struct cells *cells;    /* the registers on the current path; NULL once it has ended */
 };
 
 #define thread_parameter(index) LLVMGetParam(ir.function, index)

@@ -29,13 +29,18 @@ value_ref message_header(const struct message *m, unsigned dword)
                                   : value_constant(0);
 }
 
-value_ref message_address(const struct message *m, value_ref number)
+value_ref message_scale_address(const struct message *m, value_ref number)
 {
     const struct unit_request *r = m->request;
-    value_ref address =
-        int_and(int_scale(number, 1 << r->address_shift, 64), value_constant(-(wide_int)r->alignment), 64);
-    return r->space == UNIT_SPACE_LOCAL ? int_and(address, value_constant(UNIT_LOCAL_ADDRESS_MASK), 32)
-                                        : address;
+    return int_and(int_scale(number, 1 << r->address_shift, 64), value_constant(-(wide_int)r->alignment), 64);
+}
+
+value_ref message_address(const struct message *m, value_ref number)
+{
+    value_ref address = message_scale_address(m, number);
+    return m->request->space == UNIT_SPACE_LOCAL
+               ? int_and(address, value_constant(UNIT_LOCAL_ADDRESS_MASK), 32)
+               : address;
 }
 
 unsigned message_lanes(const struct message *m)

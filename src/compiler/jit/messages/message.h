@@ -42,6 +42,8 @@ value_ref message_header(const struct message *m, unsigned dword);
 /* Scales and aligns an address from the payload to bytes, as unit_finish_address() does. The base of a
  * stateless message is left to struct bounds. */
 value_ref message_address(const struct message *m, value_ref number);
+/* The same, but an address in local memory keeps the bits above UNIT_LOCAL_ADDRESS_MASK. */
+value_ref message_scale_address(const struct message *m, value_ref number);
 static inline unsigned message_header_bytes(const struct unit_request *request)
 {
     return request->has_header ? EU_REG_BYTES : 0;

@@ -5,6 +5,7 @@
 
 #include "compiler/jit/values/affine_rows.h"
 #include "compiler/jit/values/integer.h"
+#include "vgpu/units/access.h"
 
 /* Each lane's address before it is scaled to bytes, as in unit_slot_address(). */
 static value_ref unscaled_addresses(const struct message *m, unsigned lanes)
@@ -12,7 +13,7 @@ static value_ref unscaled_addresses(const struct message *m, unsigned lanes)
     const struct unit_request *r = m->request;
     unsigned size = r->space == UNIT_SPACE_A64 ? 8 : 4;
     struct region region = message_region(m, message_header_bytes(r), lanes, size);
-    value_ref offsets = value_as_integer(cells_read(m->t->cells, &region));
+    value_ref offsets = value_as_integer(registers_read_enabled(m->t, &region));
     if (r->header_has_offset && size == 4)
         offsets = int_add(offsets, message_header(m, HEADER_OFFSET), 32);
     return value_wrap(offsets, 8 * size, false);
@@ -29,7 +30,8 @@ static bool find_rows(struct scattered *s, const struct rows *rows)
             return false;
         unsigned number = rows->row[__builtin_ctz(left)];
         struct lane_row *row = &s->rows[s->row_count];
-        *row = (struct lane_row){0, message_address(s->m, value_wrap(rows_flatten(rows, number), 32, false))};
+        *row = (struct lane_row){
+            0, message_scale_address(s->m, value_wrap(rows_flatten(rows, number), 32, false))};
         if (!row->offsets->base && row->offsets->lanes > 1)
             return false;
         for (unsigned lane = 0; lane < s->lanes; lane++)
@@ -40,15 +42,62 @@ static bool find_rows(struct scattered *s, const struct rows *rows)
     return true;
 }
 
+/* Masking an affine address of local memory would take a test that no lane carries past the mask. The bounds
+ * test implies that, so the row keeps the unmasked form, and the masked one is computed as a plain vector. */
+static value_ref find_local_offsets(struct scattered *s, value_ref unscaled)
+{
+    value_ref unmasked = message_scale_address(s->m, unscaled);
+    s->offsets =
+        int_and(value_new(unmasked->ref, unmasked->range), value_constant(UNIT_LOCAL_ADDRESS_MASK), 32);
+    return unmasked->base && s->offsets->lanes > 1 ? unmasked : s->offsets;
+}
+
 static void find_offsets(struct scattered *s)
 {
-    value_ref unscaled = unscaled_addresses(s->m, s->lanes);
-    s->offsets = message_address(s->m, unscaled);
+    value_ref unscaled = unscaled_addresses(s->m, s->lanes), of_row;
+    if (s->r->space == UNIT_SPACE_LOCAL && unscaled->base && target->prefers_vector_accesses)
+        of_row = find_local_offsets(s, unscaled);
+    else
+        of_row = s->offsets = message_address(s->m, unscaled);
     s->offset_bits = range_bits(s->offsets->range) > 32 || s->r->space == UNIT_SPACE_A64 ? 64 : 32;
     s->has_stride = unscaled->rows && s->r->space != UNIT_SPACE_A64;
     if (!s->has_stride || !find_rows(s, unscaled->rows)) {
-        s->rows[0] = (struct lane_row){(uint32_t)low_bits(s->lanes), s->offsets};
+        s->rows[0] = (struct lane_row){(uint32_t)low_bits(s->lanes), of_row};
         s->row_count = 1;
+    }
+}
+
+/* Intel's compiler merges a work item's reads of neighbouring pixels into one of a dword, and then takes that
+ * apart. Where the next lane begins one pixel further, each pixel is better read as a vector of its own. This
+ * returns the pixel's size then, and otherwise the element's. */
+static unsigned find_part_bytes(const struct scattered *s)
+{
+    unsigned step = 0;
+    if (!target->prefers_vector_accesses || s->r->operation != UNIT_OP_GATHER || s->r->channels != 1)
+        return s->r->element_bytes;
+    for (const struct lane_row *row = s->rows; row < s->rows + s->row_count; row++) {
+        const uint32_t *offsets = row->offsets->base ? row->offsets->offsets : NULL;
+        uint32_t after_another = row->lanes & row->lanes << 1;
+        UNIT_FOR_EACH_BIT (lane, after_another) {
+            unsigned distance = offsets ? offsets[lane] - offsets[lane - 1] : 0;
+            /* Local memory has rows of a constant pitch, which are one affine value. */
+            step = distance && distance <= 2 && (!step || distance < step) ? distance : step;
+        }
+    }
+    return step && step < s->r->element_bytes ? step : s->r->element_bytes;
+}
+
+/* Writes the parts of each element, and zeros in the rest of its slot. */
+static void write_parts(const struct scattered *s, const ir_ref *parts)
+{
+    struct region slots = reply_region(s->m, 0, s->lanes, s->r->slot_bytes), region = slots;
+    value_ref condition = registers_record_write(s->m->t, &slots, message_enable(s->m));
+    region.size = (uint16_t)s->part_bytes;
+    for (unsigned i = 0; i < s->r->slot_bytes / s->part_bytes; i++) {
+        for (unsigned lane = 0; lane < s->lanes; lane++)
+            region.at[lane] = (uint16_t)(slots.at[lane] + i * s->part_bytes);
+        value_ref part = i < scattered_part_count(s) ? value_from_bits(parts[i], false) : value_constant(0);
+        registers_blend(s->m->t, &region, part, condition);
     }
 }
 
@@ -71,6 +120,7 @@ bool scattered_lower(const struct message *m, scattered_access *access)
         return false;
     message_record_payload(m);
     find_offsets(&s);
+    s.part_bytes = find_part_bytes(&s);
     for (unsigned channel = 0; r->channels >> channel; channel++) {
         if (!(r->channels >> channel & 1))
             continue;
@@ -79,13 +129,17 @@ bool scattered_lower(const struct message *m, scattered_access *access)
                 message_region(m, r->data_reg * EU_REG_BYTES + s.channel_count * scattered_array_bytes(r),
                                s.lanes, r->slot_bytes);
             data.size = r->element_bytes; /* a byte or a word lies in the low end of its slot */
-            s.data[s.channel_count] = cells_read(m->t->cells, &data);
+            s.data[s.channel_count] = registers_read_enabled(m->t, &data);
         }
         s.channels[s.channel_count++] = channel;
     }
 
     ir_ref replies[MAX_CHANNELS] = {NULL};
     access(&s, replies);
+    if (scattered_part_count(&s) > 1) {
+        write_parts(&s, replies);
+        return true;
+    }
     struct enable enable = message_enable(m);
     for (unsigned i = 0; i < scattered_reply_count(&s); i++) {
         struct region region = reply_region(m, i * scattered_array_bytes(r), s.lanes, r->slot_bytes);

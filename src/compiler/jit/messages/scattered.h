@@ -12,7 +12,7 @@ enum { MAX_CHANNELS = 8, MAX_LANE_ROWS = 4 };
  * only at run time, but within each row the distances are constants. */
 struct lane_row {
     uint32_t lanes;    /* a mask */
-    value_ref offsets; /* right for those lanes only */
+    value_ref offsets; /* right for those lanes only, and in local memory only after masking */
 };
 
 /* A scattered message, as the target gets it. */
@@ -29,7 +29,15 @@ struct scattered {
     unsigned row_count;
     bool has_stride;              /* the lanes lie in several rows, perhaps too many */
     value_ref data[MAX_CHANNELS]; /* for each enabled channel: what is written, or an atomic's operand */
+    /* If this is less than an element, the message is an affine gather of one channel, and the target gives a
+     * reply for each part of this size. */
+    unsigned part_bytes;
 };
+
+static inline unsigned scattered_part_count(const struct scattered *s)
+{
+    return s->r->element_bytes / s->part_bytes;
+}
 
 /* Whether the lanes of each row lie at constant distances from each other. */
 static inline bool scattered_is_affine(const struct scattered *s)

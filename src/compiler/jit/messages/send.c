@@ -11,6 +11,7 @@
 #include "compiler/jit/messages/message.h"
 #include "compiler/jit/target/target.h"
 #include "compiler/jit/values/integer.h"
+#include "compiler/jit/values/speculation.h"
 
 #include <string.h>
 
@@ -102,6 +103,19 @@ static void bind_motion_references(const struct message *m)
         translation_guard(m->t, JIT_GUARD_USES_SURFACE, binding);
 }
 
+/* A thread that is deoptimised repeats its writes. To local memory that is harmless, if none can have changed
+ * what the thread has read, and no other thread of the group runs in between. */
+static void note_effect(const struct message *m)
+{
+    const struct unit_request *r = m->request;
+    struct cells *cells = m->t->cells;
+    bool is_local = r->space == UNIT_SPACE_LOCAL;
+    if (is_local && is_speculating() && (!r->writes || r->operation == UNIT_OP_ATOMIC))
+        cells->has_read_local_memory = true;
+    if (r->writes && (!is_local || cells->has_read_local_memory || m->t->kernel_info->yields))
+        cells_note_side_effect(cells);
+}
+
 /* Lowers a message whose descriptor is known. */
 static void lower_message(const struct message *m)
 {
@@ -136,8 +150,7 @@ static void lower_message(const struct message *m)
     bool is_scalar_store = m->request->operation == UNIT_OP_SCATTER && m->t->inst->lanes <= 1;
     if (m->t->inst->no_mask && m->request->writes && !is_scalar_store)
         translation_note_cross_lane(m->t);
-    if (m->request->writes)
-        cells_note_side_effect(m->t->cells);
+    note_effect(m);
 }
 
 /* A descriptor is an immediate or a dword of a0. Kernels often compute it from a surface argument, which

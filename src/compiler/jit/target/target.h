@@ -13,6 +13,7 @@
 #include "util/io.h"
 
 struct eu_program;
+struct float_mode;
 struct float_request;
 struct jit_guard;
 struct jit_dynamic_site;
@@ -23,6 +24,9 @@ struct media_block;
 struct message;
 struct translation;
 struct bounds;
+
+/* Gives 2^f for f from -0.5 to 0.5, as vgpu/eu/transcendental.h defines it. */
+typedef ir_ref exp2_series(struct float_mode mode, ir_ref f);
 
 struct target {
     /* Sets up LLVM, calls translate_kernel(), wraps the thread function in the entry point that the engine
@@ -40,6 +44,9 @@ struct target {
     bool divides_as_doubles;
     /* Computes with the rounding and denormal modes that the request's cr0 selects. */
     ir_ref (*float_operation)(const struct float_request *request);
+    /* Optional. A quicker way to the bits of m_exp2(), or NULL if there is none for this mode. Without a
+     * `series`, x is a whole number. */
+    ir_ref (*exp2)(struct float_mode mode, ir_ref x, exp2_series *series);
     /* Optional. Returns the dword count of a 64-bit left shift in a form that LLVM cannot analyse, for a back
      * end that miscompiles the rotations which LLVM would otherwise find. */
     ir_ref (*hide_shift_count)(ir_ref count);

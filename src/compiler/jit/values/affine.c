@@ -7,7 +7,9 @@
 #include "compiler/jit/values/affine.h"
 
 #include "compiler/jit/values/integer.h"
+#include "compiler/jit/values/range_checks.h"
 #include "compiler/jit/values/speculation.h"
+#include "vgpu/eu/registers.h"
 
 #include <string.h>
 
@@ -92,9 +94,12 @@ static value_ref exact_base(value_ref value)
     bool is_too_narrow_to_wrap = value->range.high - value->range.low < safe_bases.high - safe_bases.low;
     if (leaves_room_for_span && is_too_narrow_to_wrap)
         return value_new(value_ir(base, value->bits, 1), value->range);
+    if (value_is_constant(base) || !is_speculating())
+        return NULL;
+    if (is_signed && value->bits == 32)
+        return checks_assume_no_overflow(base);
     ir_ref ref = value_ir(base, value->bits, 1);
-    if (value_is_constant(base) ||
-        !speculate(ir_compare_imm(is_signed ? LLVMIntSLE : LLVMIntULE, ref, safe_bases.high)))
+    if (!checks_assume(ir_compare_imm(is_signed ? LLVMIntSLE : LLVMIntULE, ref, safe_bases.high)))
         return NULL;
     return value_new(ref, (struct range){MIN(base->range.low, safe_bases.high), safe_bases.high});
 }
@@ -186,7 +191,7 @@ static bool assume_no_carry(value_ref value, unsigned count)
         largest = MAX(largest, value->offsets[i] & (uint32_t)mask);
     value_ref low = int_and(value->base, value_constant(mask), ALL_BITS);
     value_ref fits = int_compare(LLVMIntSLE, low, value_constant(mask - largest));
-    return value_is_constant(fits) ? value_is(fits, 1) : speculate(fits->ref);
+    return value_is_constant(fits) ? value_is(fits, 1) : checks_assume(fits->ref);
 }
 
 value_ref affine_shift_right(value_ref value, unsigned count, struct range range)
@@ -231,7 +236,7 @@ value_ref affine_or(value_ref value, value_ref addend, struct range range)
     if (alignment < 2 || addend->lanes > 1 || addend->range.low < 0 || range_bits(range) > value->bits)
         return NULL;
     value_ref fits = int_compare(LLVMIntSLT, addend, value_constant(alignment));
-    if (value_is_constant(fits) ? value_is(fits, 0) : !speculate(fits->ref))
+    if (value_is_constant(fits) ? value_is(fits, 0) : !checks_assume(fits->ref))
         return NULL;
     return affine_rebase(value, int_or(value->base, addend, value->bits), value->bits, range);
 }
@@ -250,9 +255,7 @@ value_ref affine_clamp(value_ref value, value_ref bound, bool is_upper)
     if (!first)
         return NULL;
     value_ref last = int_add(first, value_constant(value->span), ALL_BITS);
-    value_ref inside =
-        is_upper ? int_compare(LLVMIntSLE, last, bound) : int_compare(LLVMIntSGE, first, bound);
-    if (value_is(inside, 0) || !speculate(inside->ref))
+    if (is_upper ? !checks_assume_ordered(last, bound) : !checks_assume_ordered(bound, first))
         return NULL;
     struct range known = first->range;
     if (is_upper)
@@ -260,6 +263,30 @@ value_ref affine_clamp(value_ref value, value_ref bound, bool is_upper)
     else
         known.low = MAX(known.low, bound->range.low);
     return affine_rebase(value, value_new(first->ref, known), value->bits, value->range);
+}
+
+/* Whether a scalar is computed from the payload alone, and not from r0, which holds the group's position. It
+ * then repeats in every group. The thread function takes r0 as integers, and all else through pointers. */
+static bool is_same_in_all_groups(ir_ref scalar, unsigned *budget)
+{
+    if (LLVMIsConstant(scalar) || (LLVMIsALoadInst(scalar) && ir_is_invariant_load(scalar)))
+        return true;
+    if (!*budget || !ir_is_pure(scalar))
+        return false;
+    --*budget;
+    for (int i = 0; i < LLVMGetNumOperands(scalar); i++)
+        if (!is_same_in_all_groups(LLVMGetOperand(scalar, i), budget))
+            return false;
+    return true;
+}
+
+/* A test such as `local_id == 0` or `local_id < 6` divides the lanes of some thread in every group. `split`
+ * is the first number on the upper side. */
+static bool divides_every_group(value_ref vector, bool is_equality, value_ref split)
+{
+    enum { MAX_OPERATIONS = 32 };
+    return value_is_constant(split) && (is_equality || split->range.low % EU_MAX_LANES) &&
+           is_same_in_all_groups(vector->base->ref, &(unsigned){MAX_OPERATIONS});
 }
 
 value_ref affine_compare(LLVMIntPredicate predicate, value_ref a, value_ref b)
@@ -271,36 +298,23 @@ value_ref affine_compare(LLVMIntPredicate predicate, value_ref a, value_ref b)
         return b_base ? int_compare(predicate, a_base, b_base) : NULL;
     }
     value_ref vector = a->base ? a : b, bound = a->base ? b : a;
-    value_ref first = may_speculate(vector, bound) ? exact_base(vector) : NULL;
+    if (!may_speculate(vector, bound))
+        return NULL;
+    /* Speculate that all lanes agree. Each ordering is `lane < split` or its negation. */
+    bool is_equality = predicate == LLVMIntEQ || predicate == LLVMIntNE;
+    bool is_strict = predicate == LLVMIntSLT || predicate == LLVMIntSGT;
+    bool holds_below = (vector == a) == (predicate == LLVMIntSLT || predicate == LLVMIntSLE);
+    bool includes_bound = !is_equality && holds_below != is_strict;
+    value_ref split = int_add(bound, value_constant(includes_bound), ALL_BITS);
+    value_ref first = divides_every_group(vector, is_equality, split) ? NULL : exact_base(vector);
     if (!first)
         return NULL;
-    /* Speculate that all lanes agree with the first. They lie in [first, first + span], so they can
-     * disagree only if the bound lies in:
-     *
-     *     [first, first + span]        for == and !=
-     *     [first + 1, first + span]    for lane < bound and lane >= bound
-     *     [first, first + span - 1]    for lane <= bound and lane > bound
-     *
-     * The bound's distance from the start of that interval is taken as an unsigned number, so one comparison
-     * tests both ends. (Values are exact integers, for which int_compare() takes signed predicates.) If the
-     * subtraction wraps around, the test can only fail needlessly. */
-    bool is_lane_lt_or_ge_bound = vector == a ? predicate == LLVMIntSLT || predicate == LLVMIntSGE
-                                              : predicate == LLVMIntSGT || predicate == LLVMIntSLE;
-    uint32_t start_offset, disagreeing_count;
-    if (predicate == LLVMIntEQ || predicate == LLVMIntNE) {
-        start_offset = 0;
-        disagreeing_count = vector->span + 1;
-    } else if (is_lane_lt_or_ge_bound) {
-        start_offset = 1;
-        disagreeing_count = vector->span;
-    } else {
-        start_offset = 0;
-        disagreeing_count = vector->span;
+    /* No lane equals the bound if the number before the first is on the same side as they. */
+    if (is_equality) {
+        value_ref before = int_add(first, value_constant(-1), ALL_BITS);
+        bool differs = checks_assume_same_side(before, vector->span + 1, bound) != NULL;
+        return differs ? bool_from(ir_int(1, predicate == LLVMIntNE)) : NULL;
     }
-    value_ref first_disagreeing = int_add(first, value_constant(start_offset), vector->bits);
-    value_ref distance = value_wrap(int_sub(bound, first_disagreeing, vector->bits), vector->bits, false);
-    value_ref agree = int_compare(LLVMIntSGE, distance, value_constant(disagreeing_count));
-    if (value_is(agree, 0) || !speculate(agree->ref))
-        return NULL;
-    return vector == a ? int_compare(predicate, first, b) : int_compare(predicate, a, first);
+    value_ref is_below = checks_assume_same_side(first, vector->span, split);
+    return is_below && !holds_below ? bool_not(is_below) : is_below;
 }

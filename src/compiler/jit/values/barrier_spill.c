@@ -93,6 +93,6 @@ void cells_reload_after_barrier(struct cells *cells, const uint8_t *live, LLVMBa
         }
     }
     /* A thread that is deoptimised from here on restarts at this barrier. */
-    cells->has_side_effects = false;
+    cells->has_side_effects = cells->has_read_local_memory = false;
     free(lost);
 }

@@ -45,6 +45,7 @@ struct cells {
     bool memory_is_spill_area;
     /* The thread has done something since its start or its last barrier that rules out a restart. */
     bool has_side_effects;
+    bool has_read_local_memory; /* since then; until it has, it can repeat its writes there */
     struct cell at[];
 };
 

@@ -8,6 +8,7 @@
 #include "vgpu/eu/registers.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { CANONICAL_NAN_HALF = 0x7E00 };
 
@@ -34,13 +35,25 @@ value_ref float_rounding(struct float_mode mode, enum float_opcode operation)
     return int_and(shifted, value_constant(ROUNDING_FIELD_MASK), 32);
 }
 
+static const char *const intrinsics[] = {
+    [FLOAT_FMA] = "llvm.fma",   [FLOAT_SQRT] = "llvm.sqrt",    [FLOAT_FLOOR] = "llvm.floor",
+    [FLOAT_CEIL] = "llvm.ceil", [FLOAT_NEAREST] = "llvm.rint", [FLOAT_TRUNCATE] = "llvm.trunc",
+};
+
+bool float_is_whole(ir_ref number)
+{
+    if (!LLVMIsACallInst(number))
+        return false;
+    const char *name = LLVMGetValueName2(LLVMGetCalledValue(number), &(size_t){0});
+    for (unsigned rounding = FLOAT_FLOOR; rounding <= FLOAT_TRUNCATE; rounding++)
+        if (!strncmp(name, intrinsics[rounding], strlen(intrinsics[rounding])))
+            return true;
+    return false;
+}
+
 ir_ref float_emit(enum float_opcode operation, unsigned bits, LLVMRealPredicate predicate, ir_ref *operands,
                   unsigned count)
 {
-    static const char *const intrinsics[] = {
-        [FLOAT_FMA] = "llvm.fma",   [FLOAT_SQRT] = "llvm.sqrt",    [FLOAT_FLOOR] = "llvm.floor",
-        [FLOAT_CEIL] = "llvm.ceil", [FLOAT_NEAREST] = "llvm.rint", [FLOAT_TRUNCATE] = "llvm.trunc",
-    };
     ir_ref a = operands[0];
     unsigned lanes = ir_lanes(a);
     switch (operation) {
@@ -148,7 +161,7 @@ ir_ref float_from_integer(struct float_mode mode, value_ref integer)
 /* LLVM's conversions give poison for a number out of range, so this clamps. The lower clamp also replaces
  * a NaN, which for an unsigned type already gives 0. Denormals truncate to 0 whether they are flushed or
  * not, so nothing here depends on the mode. */
-value_ref float_to_integer(ir_ref number, unsigned bits, bool is_signed)
+value_ref float_to_integer(ir_ref number, enum nan_bits nan, unsigned bits, bool is_signed)
 {
     struct range range = range_of_type(bits, is_signed);
     LLVMTypeRef type = ir_int_type(MAX(bits, 32), ir_lanes(number));
@@ -163,7 +176,7 @@ value_ref float_to_integer(ir_ref number, unsigned bits, bool is_signed)
         result = ir_cast(is_signed ? LLVMFPToSI : LLVMFPToUI, raised, type);
         result = ir_select(too_large, ir_int_like(result, range.high), result);
     }
-    if (is_signed)
+    if (is_signed && nan != NAN_NEVER)
         result = ir_select(ir_float_compare(ORD, number, number), result, ir_int_like(result, 0));
     return value_new(result, range);
 }

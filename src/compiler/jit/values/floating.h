@@ -48,13 +48,15 @@ ir_ref float_apply(struct float_mode mode, enum float_opcode operation, ir_ref *
 ir_ref float_compare(struct float_mode mode, LLVMRealPredicate predicate, ir_ref a, ir_ref b);
 ir_ref float_select(ir_ref boolean, ir_ref a, ir_ref b);
 ir_ref float_constant(struct float_mode mode, double number);
+/* Whether it is known to have no fraction, because it has just been rounded. */
+bool float_is_whole(ir_ref number);
 
 /* Flushes a denormal to a zero of its sign, if the mode says so. Arithmetic does that by itself; this is
  * for a number that is only passed on. `number` may also be the bits of a half. */
 ir_ref float_flush(struct float_mode mode, ir_ref number);
 ir_ref float_from_integer(struct float_mode mode, value_ref integer);
 /* Rounds toward zero and saturates to the integer type. A NaN gives 0. */
-value_ref float_to_integer(ir_ref number, unsigned bits, bool is_signed);
+value_ref float_to_integer(ir_ref number, enum nan_bits nan, unsigned bits, bool is_signed);
 /* Halves are held as 16-bit integers, and computed with as singles. */
 ir_ref float_from_half(value_ref cr0, value_ref bits);
 value_ref float_to_half(value_ref cr0, ir_ref single);

@@ -94,6 +94,7 @@ static struct cells *merge_several(const struct join_point *join_point, const ui
     for (unsigned i = 0; i < join_point->count; i++) {
         const struct cells *cells = join_point->edges[i]->cells;
         merged->has_side_effects |= cells->has_side_effects;
+        merged->has_read_local_memory |= cells->has_read_local_memory;
         for (unsigned cell = 0; cell < merged->count; cell++) {
             in_memory[cell] |= live[cell] && !cells->at[cell].value;
             differs[cell] = live[cell] && !in_memory[cell] &&

@@ -28,6 +28,7 @@ struct loop {
     struct loop_carried *carried; /* the regions that get a phi */
     uint8_t *homes;               /* for each cell: enum cell_home */
     bool has_side_effects;        /* an earlier iteration may have had one */
+    bool has_read_local_memory;   /* likewise */
 
     /* These belong to the current pass. */
     struct cells *cells; /* at the header, after its phis */

@@ -141,6 +141,7 @@ void loop_enter(struct loop *loop, struct cells *cells, const uint8_t *live)
         if (loop->homes[i] == HOME_MEMORY && live[i])
             cells_forget(cells, i, 1);
     cells->has_side_effects |= loop->has_side_effects;
+    cells->has_read_local_memory |= loop->has_read_local_memory;
     loop->cells = cells_copy(cells);
 }
 
@@ -215,6 +216,9 @@ bool loop_add_back_edge(struct loop *loop, struct cells *cells, const uint8_t *l
     /* The body must not deoptimise if the iteration before can have had a side effect. */
     holds &= !cells->has_side_effects || loop->cells->has_side_effects;
     loop->has_side_effects |= cells->has_side_effects;
+    holds &=
+        !cells->has_read_local_memory || loop->cells->has_read_local_memory || loop->cells->has_side_effects;
+    loop->has_read_local_memory |= cells->has_read_local_memory;
     ir_jump(loop->header);
     return holds;
 }

@@ -16,9 +16,15 @@ static inline bool is_speculating(void)
     return ir.entry_checks != NULL;
 }
 
+void speculation_begin_pass(void);
+/* Called once ir.late_deopt_exit is set for the instruction. It may start a new block. */
+void speculation_begin_instruction(void);
+
 /* Emits a test of the scalar `condition`, which the code that follows may then take for granted. Returns
  * false, and assumes nothing, in the general version or where no test can be placed. */
 bool speculate(ir_ref condition);
+/* The same, but only among the entry checks, so that it holds on every path. */
+bool speculate_at_entry(ir_ref condition);
 /* Moves the instructions that compute a value into the function's entry block, where they dominate
  * everything. Returns false, and moves nothing, unless all are pure and depend only on that block. */
 bool hoist_to_entry(ir_ref value);

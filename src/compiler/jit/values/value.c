@@ -279,6 +279,15 @@ static bool is_ordering_comparison(ir_ref ref)
     return LLVMGetICmpPredicate(ref) > LLVMIntNE;
 }
 
+/* The halves of a SIMD32 instruction may each compute the same uniform boolean. */
+static bool are_one_boolean(const value_ref *values, unsigned count)
+{
+    for (unsigned i = 0; i < count; i++)
+        if (values[i]->lanes > 1 || values[i]->bits > 1 || !ir_is_congruent(values[0]->ref, values[i]->ref))
+            return false;
+    return true;
+}
+
 /* A comparison that the kernel makes in several instructions, as it does for 64-bit positions, leaves a
  * uniform boolean for each group of lanes. In most threads all groups lie on the same side of the bound,
  * so this speculates that the booleans agree. Returns whether it did. */
@@ -313,7 +322,7 @@ value_ref value_shuffle(const value_ref *sources, const uint8_t *source_lanes, u
         return affine_shuffle(sources[0], source_lanes, count);
 
     if (count >= MIN_JOINED_LANES && distinct_count > 1 &&
-        speculate_uniform_comparison(distinct, distinct_count))
+        (are_one_boolean(distinct, distinct_count) || speculate_uniform_comparison(distinct, distinct_count)))
         return sources[0];
 
     struct value form = value_common_form(distinct, distinct_count, demanded_bits, count);
@@ -360,7 +369,7 @@ value_ref value_select(value_ref condition, value_ref a, value_ref b, unsigned d
     return value_of_form(&form, ir_select(test, if_true, value_in_form(b, &form, lanes)));
 }
 
-value_ref value_blend(value_ref condition, value_ref written, value_ref old, unsigned demanded_bits)
+struct value *value_blend(value_ref condition, value_ref written, value_ref old, unsigned demanded_bits)
 {
     if (is_negation_of(condition->ref, old->chosen_if) || is_negation_of(old->chosen_if, condition->ref))
         old = old->chosen;
@@ -368,6 +377,7 @@ value_ref value_blend(value_ref condition, value_ref written, value_ref old, uns
     blend->from_payload = false;
     blend->chosen_if = condition->ref;
     blend->chosen = written;
+    blend->chosen_under = NULL;
     return blend;
 }
 

@@ -60,6 +60,9 @@ struct value {
     /* Set by value_blend(): this equals `chosen` in the lanes where `chosen_if` holds. */
     ir_ref chosen_if;
     const struct value *chosen;
+    /* Set if `chosen_if` is part of an execution mask: that mask, and the bit for this value's first lane. */
+    ir_ref chosen_under;
+    unsigned first_lane;
 };
 
 typedef const struct value *value_ref;
@@ -137,7 +140,7 @@ value_ref value_shuffle(const value_ref *sources, const uint8_t *source_lanes, u
 value_ref value_select(value_ref condition, value_ref a, value_ref b, unsigned demanded_bits);
 /* The select of a masked or predicated register write. It recognises a write under a predicate followed by
  * one under its inverse, and then drops the dependence on what the register held before both. */
-value_ref value_blend(value_ref condition, value_ref written, value_ref old, unsigned demanded_bits);
+struct value *value_blend(value_ref condition, value_ref written, value_ref old, unsigned demanded_bits);
 
 /* Booleans are integers of one bit. */
 value_ref bool_from(ir_ref ref);

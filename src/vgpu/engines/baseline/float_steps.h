@@ -87,6 +87,7 @@ static inline singles fused_multiply_add(singles a, singles b, singles addend)
 #define m_add(c, a, b) flush_result(c, (a) + (b))
 #define m_mul(c, a, b) flush_result(c, (a) * (b))
 #define m_fma(c, a, b, addend) flush_result(c, fused_multiply_add(a, b, addend))
+#define m_add_nearest(c, a, b) (round_to_even(a) + (b))
 #define m_floor(c, a) round_down(a)
 #define m_abs(c, a) ((singles)((dwords)(a) & ~SINGLE_SIGN))
 #define m_negate(c, a) (-(a))
@@ -122,7 +123,7 @@ static __attribute__((noinline)) singles compute_function(enum eu_op op, struct 
     case EU_OP_RSQRT: return one / square_root(a);
     case EU_OP_EXP: return flush(flushing, m_exp2(flushing, a));
     case EU_OP_LOG: return flush(flushing, m_log2(flushing, a));
-    case EU_OP_POW: return flush(flushing, m_pow(flushing, a, b));
+    case EU_OP_POW: return flush(flushing, m_exp2(flushing, m_pow_exponent(flushing, a, b)));
     case EU_OP_SIN: return flush(flushing, m_sin(flushing, a));
     default: return flush(flushing, m_cos(flushing, a));
     }

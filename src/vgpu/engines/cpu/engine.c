@@ -67,23 +67,37 @@ static int run_across_groups(struct span_run *run, const struct vgpu_span *span,
 }
 
 /* Each round takes all threads of the group to their next barrier, or to their end. */
-static int run_group(struct span_run *run)
+static int run_yielding_group(struct span_run *run)
 {
-    const struct jit_reply *reply = run->kernel->reply;
     uint32_t threads = run->dispatch->group_threads;
-    for (uint32_t thread = 0; reply->state_bytes && thread < threads; thread++)
+    for (uint32_t thread = 0; run->kernel->reply->state_bytes && thread < threads; thread++)
         *resume_word(run, thread) = 0;
     int suspended;
     uint32_t rounds = 0;
     do {
-        suspended = reply->yields ? yielding_run_round(run) : span_run_threads(run);
-        if (reply->yields && ++rounds % ROUNDS_PER_TURN == 0)
+        suspended = yielding_run_round(run);
+        if (++rounds % ROUNDS_PER_TURN == 0)
             yielding_let_groups_run(run);
     } while (suspended == (int)threads);
-    if (suspended <= 0)
-        return suspended;
+    return suspended;
+}
 
-    /* Some threads have ended while others wait for them. The first that waits is reported. */
+static int run_yielding_groups(struct span_run *run, const struct vgpu_span *span)
+{
+    run->end_group = span->count;
+    for (run->group = 0; run->group < run->end_group;
+         run->group++, run->call.r0[VGPU_R0_POSITION] += span->step) {
+        int result = run_yielding_group(run);
+        run->report.group = run->group;
+        if (result)
+            return result;
+    }
+    return 0;
+}
+
+/* Some threads have ended while others wait for them. The first that waits is reported. */
+static int report_missed_barrier(struct span_run *run)
+{
     uint32_t waiting = 0;
     while (*resume_word(run, waiting) == JIT_RESUME_ENDED)
         waiting++;
@@ -96,17 +110,16 @@ static int run_group(struct span_run *run)
 static int run_group_by_group(struct span_run *run, const struct vgpu_span *span, struct vgpu_fault *fault)
 {
     run->call.count = run->dispatch->group_threads;
-    run->end_group = span->count;
-    for (run->group = 0; run->group < run->end_group;
-         run->group++, run->call.r0[VGPU_R0_POSITION] += span->step) {
-        int result = run_group(run);
-        if (result < 0) {
-            fault->group = run->group;
-            fault->thread = run->report.index;
-            return result;
-        }
+    run->call.group_count = span->count;
+    run->call.group_step = span->step;
+    int result = run->kernel->reply->yields ? run_yielding_groups(run, span) : span_run_threads(run);
+    if (result > 0)
+        result = report_missed_barrier(run);
+    if (result < 0) {
+        fault->group = run->report.group;
+        fault->thread = run->report.index;
     }
-    return 0;
+    return result;
 }
 
 static enum vgpu_outcome run_span(const struct vgpu_kernel *kernel, const struct vgpu_dispatch *dispatch,

@@ -18,6 +18,7 @@ static float single_from_bits(uint32_t bits)
 #define m_add(c, a, b) float_compute(c, FLOAT_ADD, a, b, 0)
 #define m_mul(c, a, b) float_compute(c, FLOAT_MUL, a, b, 0)
 #define m_fma(c, a, b, addend) float_compute(c, FLOAT_FMA, a, b, addend)
+#define m_add_nearest(c, a, b) (roundeven(a) + (b))
 #define m_floor(c, a) floor(a)
 #define m_abs(c, a) fabs(a)
 #define m_negate(c, a) (-(a))
@@ -156,7 +157,7 @@ double floating_operation(const struct eu_thread *thread, unsigned index)
     case EU_OP_RSQRTM: return root(mode, a);
     case EU_OP_EXP: return m_exp2(mode, a);
     case EU_OP_LOG: return m_log2(mode, a);
-    case EU_OP_POW: return m_pow(mode, a, b);
+    case EU_OP_POW: return m_exp2(mode, m_pow_exponent(mode, a, b));
     case EU_OP_SIN: return m_sin(mode, a);
     case EU_OP_COS: return m_cos(mode, a);
     default: return a; /* the moves */

@@ -36,9 +36,10 @@ enum {
 
 /* Where a thread stopped or faulted, and why. jit_report_describe() turns it into a message. */
 struct jit_report {
-    uint32_t index;  /* of the thread, within the call */
+    uint32_t index;  /* of the thread, among the call's `count` */
     uint32_t offset; /* of the instruction, in the kernel's code */
     uint32_t kind;   /* 0 while there is no fault */
+    uint32_t group;  /* among the call's `group_count`, if it runs whole groups */
     int64_t detail;  /* the number that the message shows */
     struct unit_fault unit;
 };
@@ -92,9 +93,10 @@ struct jit_runtime {
     jit_yield_function *yield;
 };
 
-/* One call of a kernel's entry point on a CPU, which runs `count` threads, at least one. If the kernel
- * `cooperates` and never `yields` (see struct jit_reply), they are the threads of one group. Otherwise they
- * are the thread number `first_thread` of each of `count` groups. The engine owns all that this points to. */
+/* One call of a kernel's entry point on a CPU. If the kernel `cooperates` and never `yields` (see struct
+ * jit_reply), it runs `group_count` whole groups of `count` threads, through all their barriers. Otherwise it
+ * runs the thread number `first_thread` of each of `count` groups, up to its next barrier. Neither count is
+ * 0. The engine owns all that this points to. */
 struct jit_call {
     const struct unit_bindings *bindings;
     const uint8_t *own_payloads; /* the per-thread data, for each thread of a group */
@@ -106,7 +108,7 @@ struct jit_call {
     struct unit_range *range_cache;
     struct jit_runtime runtime;
     uint32_t r0[8]; /* the header of the first group's thread 0 */
-    uint32_t count;
+    uint32_t count, group_count;
     uint32_t group_step; /* added to r0.1 from one group to the next */
     uint32_t first_thread;
     uint32_t thread_id_step; /* added to r0.5 from one thread of a group to the next */
@@ -114,7 +116,8 @@ struct jit_call {
     uint32_t has_failed; /* set by a yield if another thread of the group has, so that this one stops */
 };
 
-/* A kernel's entry point on a CPU. Returns how many threads have suspended at a barrier. If a thread stops or
- * faults, it returns -JIT_STOPPED or -JIT_FAULTED at once, with the details in `report`. */
+/* A kernel's entry point on a CPU. Returns how many threads have suspended at a barrier, which with whole
+ * groups means that the others of one group have ended without it. If a thread stops or faults, it returns
+ * -JIT_STOPPED or -JIT_FAULTED at once, with the details in `report`. */
 typedef int jit_entry(const struct jit_call *call, struct jit_report *report,
                       const struct unit_bindings *bindings, const uint8_t *shared_payload);

@@ -7,10 +7,26 @@
  * speculative version and resume in the general one, so the former spills all that the latter does. */
 static bool **spilled_cells;
 
+static uint32_t *resume_points, resume_point_count;
+
+unsigned cpu_resume_points(uint32_t *points, unsigned most)
+{
+    if (resume_point_count > most)
+        return 0;
+    for (uint32_t i = 0; i < resume_point_count; i++)
+        points[i] = resume_points[i];
+    return resume_point_count;
+}
+
 void cpu_wait_at_barrier(struct translation *t)
 {
-    if (!spilled_cells)
+    if (!spilled_cells) {
         spilled_cells = compiler_alloc(t->cfg.block_count, sizeof *spilled_cells);
+        resume_points = compiler_alloc(t->cfg.block_count, sizeof *resume_points);
+    }
+    uint32_t resume_point = t->inst->offset + 1;
+    if (!spilled_cells[t->block])
+        resume_points[resume_point_count++] = resume_point;
     uint32_t next = cfg_block_at(&t->cfg, t->inst->offset + t->inst->size);
     const uint8_t *live = t->liveness.live[next == NO_BLOCK ? t->block : next];
     bool **spilled = &spilled_cells[t->block];
@@ -22,7 +38,6 @@ void cpu_wait_at_barrier(struct translation *t)
 
     /* The resumed side is built first, because reloading may still add code to the suspending block. */
     LLVMBasicBlockRef suspend_block = ir_current_block(), resumed = ir_new_block();
-    uint32_t resume_point = t->inst->offset + 1;
     ir_enter(resumed);
     cells_reload_after_barrier(t->cells, live, suspend_block);
     ir_enter(suspend_block);

@@ -7,6 +7,7 @@
 
 #include "compiler/jit/target/cpu/scattered.h"
 #include "compiler/jit/target/target.h"
+#include "compiler/jit/values/floating.h"
 #include <llvm-c/TargetMachine.h>
 
 #define CPU_ENTRY_NAME "run_threads"
@@ -42,6 +43,10 @@ struct bytes cpu_emit_object(LLVMTargetMachineRef machine, const struct eu_progr
 
 /* float_mode.c. Whether the engine is to run the kernel with denormals flushed. */
 bool cpu_flushes_denormals(void);
+/* Whether the mode that the engine sets is right for the operation. The first call decides that mode. */
+bool cpu_runs_in_mode(struct float_mode mode, enum float_opcode operation);
+/* barrier.c. The points at which a thread may resume, or 0 if there are more than `most`. */
+unsigned cpu_resume_points(uint32_t *points, unsigned most);
 /* media_block.c */
 void cpu_forget_media_reads(void);
 /* yield.c. Called in the entry block of a function that yields. */

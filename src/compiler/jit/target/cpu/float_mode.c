@@ -103,18 +103,23 @@ static ir_ref function_in_mode(enum float_opcode operation, unsigned bits, LLVMR
     return function;
 }
 
+bool cpu_runs_in_mode(struct float_mode mode, enum float_opcode operation)
+{
+    value_ref flush = float_flushes(mode);
+    if (!denormals)
+        denormals = value_is(flush, 1) ? DENORMALS_FLUSHED : DENORMALS_KEPT;
+    return value_is(flush, cpu_flushes_denormals()) &&
+           value_is(float_rounding(mode, operation), EU_ROUND_NEAREST_EVEN);
+}
+
 ir_ref cpu_float_operation(const struct float_request *request)
 {
     struct float_mode mode = request->mode;
     enum float_opcode operation = request->operation;
     ir_ref *operands = request->operands;
     unsigned count = request->count, lanes = float_request_lanes(request);
-    value_ref flush = float_flushes(mode), round = float_rounding(mode, operation);
-    if (!denormals)
-        denormals = value_is(flush, 1) ? DENORMALS_FLUSHED : DENORMALS_KEPT;
-    bool host_flushes = denormals == DENORMALS_FLUSHED;
-    bool is_default_mode = value_is(flush, host_flushes) && value_is(round, EU_ROUND_NEAREST_EVEN);
-    if (is_default_mode && host_flushes)
+    bool is_default_mode = cpu_runs_in_mode(mode, operation);
+    if (is_default_mode && cpu_flushes_denormals())
         hide_constants(operation, operands, count);
     ir_ref arguments[MAX_OPERANDS + 1] = {NULL};
     for (unsigned i = 0; i < count; i++)
@@ -122,7 +127,8 @@ ir_ref cpu_float_operation(const struct float_request *request)
     if (is_default_mode)
         return float_emit(operation, mode.bits, request->predicate, arguments, count);
 
-    arguments[count] = cpu_isa.float_control_word(round, flush);
+    value_ref flush = float_flushes(mode);
+    arguments[count] = cpu_isa.float_control_word(float_rounding(mode, operation), flush);
     ir_ref result = ir_call(function_in_mode(operation, mode.bits, request->predicate, arguments, count),
                             arguments, count + 1);
     ir_mark_pure(result);

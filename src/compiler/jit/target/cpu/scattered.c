@@ -54,12 +54,17 @@ static void lower_paths(const struct scattered *s, fast_path *const *paths, ir_r
     ir_jump(both);
     ir_enter(rest);
     lower_paths(s, paths + 1, others);
-    for (unsigned i = 0; i < scattered_reply_count(s); i++)
+    unsigned count = scattered_reply_count(s) * scattered_part_count(s);
+    /* Only the first path reads the parts of an element by themselves. */
+    for (unsigned i = scattered_part_count(s); scattered_part_count(s) > 1 && i-- > 0;)
+        others[i] =
+            ir_resize(ir_binary_imm(LLVMLShr, others[0], 8 * i * s->part_bytes), 8 * s->part_bytes, false);
+    for (unsigned i = 0; i < count; i++)
         others[i] = ir_lanes(replies[i]) < s->lanes ? first_enabled(s, others[i]) : others[i];
     rest = ir_current_block();
     ir_jump(both);
     ir_enter(both);
-    for (unsigned i = 0; i < scattered_reply_count(s); i++) {
+    for (unsigned i = 0; i < count; i++) {
         ir_ref phi = ir_phi(LLVMTypeOf(replies[i]));
         ir_phi_add(phi, replies[i], fast_end);
         ir_phi_add(phi, others[i], rest);

@@ -14,9 +14,6 @@ fast_path scattered_affine;
  * the second, all lanes of a write must be enabled. */
 bool scattered_can_gather(const struct scattered *s);
 fast_path scattered_gather, scattered_unrolled;
-/* Combines the halves of a vector with a binary intrinsic, or with `or` if that is NULL, until 256 bits are
- * left. One register is much cheaper to test than many. */
-ir_ref scattered_fold_halves(ir_ref lanes, const char *intrinsic);
 
 /* scattered_reduction.c: an atomic addition to adjacent dwords of a worker's private copy. */
 fast_path scattered_reduction;

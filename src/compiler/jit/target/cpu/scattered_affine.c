@@ -8,7 +8,7 @@
 #include "compiler/jit/target/cpu/cpu.h"
 #include "compiler/jit/target/cpu/scattered.h"
 #include "compiler/jit/values/integer.h"
-#include "compiler/jit/values/speculation.h"
+#include "compiler/jit/values/range_checks.h"
 #include "vgpu/units/access.h"
 
 enum { MAX_AFFINE_ELEMENTS = 128 };
@@ -175,15 +175,29 @@ struct row_access {
     struct pattern pattern;
     struct layout layout;
     value_ref all_enabled;
+    struct checked_access checked;
 };
 
-/* Returns the condition under which the access can be made. */
-static ir_ref plan(const struct scattered *s, const struct lane_row *row, struct row_access *access)
+/* A stateless message has bounds of its own, so it shares its test with no other. */
+static struct checked_access check_bounds(const struct scattered *s, ir_ref first, unsigned bytes)
+{
+    if (s->r->space == UNIT_SPACE_LOCAL)
+        return checks_bound_access(UNIT_BINDING_COUNT, s->bounds.size, first, UNIT_LOCAL_ADDRESS_MASK, bytes);
+    if (!s->bounds.bias && s->offset_bits == 32)
+        return checks_bound_access(s->r->binding, s->bounds.size, first, UINT32_MAX, bytes);
+    ir_ref fits = bounds_contain_range(&s->bounds, first, bytes);
+    return (struct checked_access){fits, bounds_offset(&s->bounds, first), true};
+}
+
+/* Returns the condition under which the access can be made. Reads are repeated up to `further` bytes on. */
+static ir_ref plan(const struct scattered *s, const struct lane_row *row, unsigned further,
+                   struct row_access *access)
 {
     struct pattern *pattern = &access->pattern;
     find_pattern(s, row, pattern);
     unsigned bytes = MAX(pattern->extent, s->r->writes ? 0 : covering_bytes(s, pattern));
-    ir_ref fits = ir_and(bounds_contain_range(&s->bounds, pattern->first, bytes), pattern->applies);
+    access->checked = check_bounds(s, pattern->first, bytes + further);
+    ir_ref fits = ir_and(access->checked.fits, pattern->applies);
     access->all_enabled = int_compare(LLVMIntEQ, int_and(s->m->mask, value_constant(pattern->lanes), 32),
                                       value_constant(pattern->lanes));
     if (!s->r->writes)
@@ -192,16 +206,28 @@ static ir_ref plan(const struct scattered *s, const struct lane_row *row, struct
     return can_mask(&access->layout) ? fits : ir_and(fits, value_ir(access->all_enabled, 1, 1));
 }
 
-static void move(const struct scattered *s, const struct row_access *access, ir_ref *replies)
+/* The following threads continue along the same rows, and a group has more rows than a hardware prefetcher
+ * follows. So this prefetches ahead, in the direction of the lanes. Rows shorter than a cache line need that
+ * only where each group runs by itself, and so goes through all its rows at once. */
+static void prefetch(const struct scattered *s, const struct row_access *access, ir_ref pointer)
+{
+    bool is_long = access->pattern.extent >= CACHE_LINE_BYTES;
+    bool is_worthwhile = is_long || (s->m->t->kernel_info->state_bytes && access->checked.is_first &&
+                                     !s->m->t->cfg.blocks[s->m->t->block].is_in_loop &&
+                                     access->pattern.extent > s->r->element_bytes);
+    if (s->r->space == UNIT_SPACE_LOCAL || !is_worthwhile)
+        return;
+    bool descends = access->pattern.at[0] > access->pattern.at[s->lanes - 1] && s->row_count == 1;
+    int ahead = (is_long ? 8 : 2) * CACHE_LINE_BYTES;
+    ir_prefetch(ir_at(pointer, (uint64_t)(descends ? -ahead : ahead)), PREFETCH_TO_L1);
+}
+
+static void move(const struct scattered *s, const struct row_access *access, unsigned byte, ir_ref *replies)
 {
     const struct layout *layout = &access->layout;
-    ir_ref pointer = ir_offset(s->bounds.memory, bounds_offset(&s->bounds, access->pattern.first));
-    /* The following threads continue along the same rows, and a group has more rows than a hardware
-     * prefetcher follows. So this prefetches eight cache lines ahead, in the direction of the lanes. */
-    if (s->r->space != UNIT_SPACE_LOCAL && access->pattern.extent >= CACHE_LINE_BYTES) {
-        bool descends = access->pattern.at[0] > access->pattern.at[s->lanes - 1] && s->row_count == 1;
-        ir_prefetch(ir_at(pointer, (uint64_t)(descends ? -8 : 8) * CACHE_LINE_BYTES), PREFETCH_TO_L1);
-    }
+    ir_ref pointer = ir_offset(s->bounds.memory, ir_binary_imm(LLVMAdd, access->checked.distance, byte));
+    if (!byte)
+        prefetch(s, access, pointer);
     if (!s->r->writes)
         read_affine(s, &access->pattern, pointer, replies);
     else if (can_mask(layout) || layout->filled == layout->count)
@@ -232,22 +258,29 @@ static bool keeps_order(const struct scattered *s)
     return true;
 }
 
-LLVMBasicBlockRef scattered_affine(const struct scattered *s, ir_ref *replies)
+LLVMBasicBlockRef scattered_affine(const struct scattered *whole, ir_ref *replies)
 {
+    /* Each part of an element is read as if by a message of its own. */
+    struct unit_request request = *whole->r;
+    struct scattered part = *whole, *s = &part;
+    request.element_bytes = whole->part_bytes;
+    part.r = &request;
+
     struct row_access accesses[MAX_LANE_ROWS] = {0};
     ir_ref fits = ir_int(1, !s->r->writes || keeps_order(s)), of_rows[MAX_LANE_ROWS][MAX_CHANNELS] = {{NULL}};
     bool may_speculate = scattered_is_affine(s);
     for (unsigned row = 0; row < s->row_count; row++) {
-        fits = ir_and(plan(s, &s->rows[row], &accesses[row]), fits);
+        fits = ir_and(plan(s, &s->rows[row], whole->r->element_bytes - s->part_bytes, &accesses[row]), fits);
         may_speculate &= value_is(accesses[row].all_enabled, 1);
     }
-    LLVMBasicBlockRef rest = may_speculate && speculate(fits) ? NULL : ir_new_block();
+    LLVMBasicBlockRef rest = may_speculate && checks_assume(fits) ? NULL : ir_new_block();
     if (rest)
         ir_expect(fits, rest);
-    for (unsigned row = 0; row < s->row_count; row++)
-        move(s, &accesses[row], of_rows[row]);
-    if (!s->r->writes)
-        for (unsigned i = 0; i < s->channel_count; i++)
-            replies[i] = join_rows(s, of_rows, i);
+    for (unsigned i = 0; i < scattered_part_count(whole); i++) {
+        for (unsigned row = 0; row < s->row_count; row++)
+            move(s, &accesses[row], i * s->part_bytes, of_rows[row]);
+        for (unsigned channel = 0; channel < s->channel_count && !s->r->writes; channel++)
+            replies[i + channel] = join_rows(s, of_rows, channel);
+    }
     return rest;
 }

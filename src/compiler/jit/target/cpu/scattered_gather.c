@@ -5,12 +5,14 @@
 #include "compiler/jit/target/cpu/cpu.h"
 #include "compiler/jit/target/cpu/scattered.h"
 
-ir_ref scattered_fold_halves(ir_ref lanes, const char *intrinsic)
+/* Takes the maximum of a vector's halves until 256 bits are left. One register is much cheaper to test than
+ * many. */
+static ir_ref fold_halves(ir_ref lanes)
 {
-    while (ir_lanes(lanes) * ir_bits(lanes) > 256) {
+    while (ir_lanes(lanes) * ir_bits(lanes) > 256 && !cpu_isa.has_mask_registers) {
         unsigned half = ir_lanes(lanes) / 2;
-        ir_ref low = ir_slice(lanes, 0, half), high = ir_slice(lanes, half, half);
-        lanes = intrinsic ? ir_call_intrinsic(intrinsic, IR_LIST(low, high)) : ir_or(low, high);
+        ir_ref low = ir_slice(lanes, 0, half);
+        lanes = ir_intrinsic("umax", low, ir_slice(lanes, half, half));
     }
     return lanes;
 }
@@ -103,7 +105,7 @@ LLVMBasicBlockRef scattered_unrolled(const struct scattered *s, ir_ref *replies)
         ir_jump(inside);
         ir_enter(test_each_lane);
     }
-    ir_ref furthest = ir_bits(distances) == 32 ? scattered_fold_halves(distances, "llvm.umax") : distances;
+    ir_ref furthest = ir_bits(distances) == 32 ? fold_halves(distances) : distances;
     ir_expect(ir_not(ir_any(ir_not(bounds_contain(&s->bounds, furthest, reach)))), rest);
     ir_jump(inside);
     ir_enter(inside);

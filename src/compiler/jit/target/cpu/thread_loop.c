@@ -19,13 +19,41 @@ enum { ENTRY_CALL, ENTRY_REPORT, ENTRY_BINDINGS, ENTRY_SHARED_PAYLOAD, ENTRY_PAR
 #define call_field(field) \
     ir_load_invariant(ir_i32_type(), LLVMGetParam(ir.function, ENTRY_CALL), offsetof(struct jit_call, field))
 
-/* The thread function's arguments in iteration `index`, which counts threads or groups as struct jit_call
- * says. */
-static void find_arguments(const struct jit_setup *setup, const struct jit_reply *reply, ir_ref index,
-                           ir_ref *arguments)
+/* A loop of the entry function, which runs at least once. */
+struct counted_loop {
+    LLVMBasicBlockRef header;
+    ir_ref index;
+};
+
+static struct counted_loop begin_loop(void)
 {
-    bool counts_threads = reply->cooperates && !reply->yields;
-    ir_ref thread = counts_threads ? index : call_field(first_thread);
+    LLVMBasicBlockRef before = ir_current_block();
+    struct counted_loop loop = {ir_new_block()};
+    ir_jump(loop.header);
+    ir_enter(loop.header);
+    loop.index = ir_phi(ir_i32_type());
+    ir_phi_add(loop.index, ir_i32(0), before);
+    return loop;
+}
+
+static void end_loop(struct counted_loop loop, ir_ref count)
+{
+    LLVMBasicBlockRef after = ir_new_block();
+    ir_ref next = ir_binary_imm(LLVMAdd, loop.index, 1);
+    ir_phi_add(loop.index, next, ir_current_block());
+    ir_branch(ir_compare(NE, next, count), loop.header, after);
+    ir_enter(after);
+}
+
+static ir_ref state_of(const struct jit_reply *reply, ir_ref thread)
+{
+    return ir_offset(call_pointer(states), ir_binary_imm(LLVMMul, thread, reply->state_bytes));
+}
+
+/* The thread function's arguments for one thread of the call's group number `group`. */
+static void find_arguments(const struct jit_setup *setup, const struct jit_reply *reply, ir_ref group,
+                           ir_ref thread, ir_ref *arguments)
+{
     arguments[THREAD_CALL] = LLVMGetParam(ir.function, ENTRY_CALL);
     arguments[THREAD_REPORT] = LLVMGetParam(ir.function, ENTRY_REPORT);
     arguments[THREAD_BINDINGS] = LLVMGetParam(ir.function, ENTRY_BINDINGS);
@@ -33,39 +61,54 @@ static void find_arguments(const struct jit_setup *setup, const struct jit_reply
     arguments[THREAD_OWN_PAYLOAD] =
         ir_offset(call_pointer(own_payloads), ir_binary_imm(LLVMMul, thread, setup->own_regs * EU_REG_BYTES));
     arguments[THREAD_LOCAL_MEMORY] = call_pointer(local_memory);
-    arguments[THREAD_STATE] =
-        ir_offset(call_pointer(states), ir_binary_imm(LLVMMul, thread, reply->state_bytes));
+    arguments[THREAD_STATE] = state_of(reply, thread);
     arguments[THREAD_LANE_MASK] = ir_load_invariant(
         ir_i32_type(), ir_offset(call_pointer(lane_masks), ir_binary_imm(LLVMMul, thread, 4)), 0);
     for (unsigned i = 0; i < 8; i++)
         arguments[THREAD_R0 + i] = ir_load_invariant(ir_i32_type(), arguments[THREAD_CALL],
                                                      offsetof(struct jit_call, r0) + sizeof(uint32_t) * i);
-    if (!counts_threads)
-        arguments[THREAD_R0 + 1] = ir_add(arguments[THREAD_R0 + 1], ir_mul(index, call_field(group_step)));
+    arguments[THREAD_R0 + 1] = ir_add(arguments[THREAD_R0 + 1], ir_mul(group, call_field(group_step)));
     arguments[THREAD_R0 + 5] = ir_add(arguments[THREAD_R0 + 5], ir_mul(thread, call_field(thread_id_step)));
 }
 
-/* Calls the speculative version, and the general one if that deoptimises. Only the version that most threads
- * run is inlined. Returns the thread's status. */
-static ir_ref run_thread(struct thread_functions functions, bool suspends, ir_ref *arguments)
+/* For memory that nothing writes while the kernel runs. LLVM forgets that a load is invariant when it hoists
+ * it out of a branch, and would then leave it in the loops further out. Attributes number the parameters
+ * from 1. */
+static void mark_constant(ir_ref function, int parameter)
 {
+    ir_set_attribute(function, 1 + parameter, "noalias", 0);
+    ir_set_attribute(function, 1 + parameter, "readonly", 0);
+}
+
+/* Calls the speculative version, and the general one if that deoptimises. Only the version that most threads
+ * run is inlined, and of that only the part that follows `expected_point`, unless that is NULL. Returns the
+ * thread's status. */
+static ir_ref run_thread(struct thread_functions functions, bool suspends, ir_ref expected_point,
+                         ir_ref *arguments)
+{
+    ir_ref state = suspends ? ir_load(ir_i32_type(), arguments[THREAD_STATE], 4) : ir_i32(0);
+    ir_ref point = ir_binary_imm(LLVMAnd, state, ~JIT_RESUME_GENERAL);
+    arguments[THREAD_RESUME] = point;
     ir_set_attribute(functions.general, LLVMAttributeFunctionIndex,
                      functions.speculative ? "noinline" : "alwaysinline", 0);
     if (!functions.speculative)
         return ir_call(functions.general, arguments, THREAD_PARAMETER_COUNT);
 
+    mark_constant(functions.general, THREAD_BINDINGS);
+    mark_constant(functions.general, THREAD_SHARED_PAYLOAD);
     ir_set_attribute(functions.speculative, LLVMAttributeFunctionIndex, "alwaysinline", 0);
     LLVMBasicBlockRef fallback = ir_new_block(), done = ir_new_block();
     /* A thread that suspended in the general version must resume there. */
-    if (suspends)
-        ir_expect(ir_compare_imm(LLVMIntULT, ir_load(ir_i32_type(), arguments[THREAD_STATE], 4),
-                                 JIT_RESUME_GENERAL),
-                  fallback);
+    ir_expect(expected_point ? ir_compare(EQ, state, expected_point)
+                             : ir_compare_imm(LLVMIntULT, state, JIT_RESUME_GENERAL),
+              fallback);
+    arguments[THREAD_RESUME] = expected_point ? expected_point : point;
     ir_ref first = ir_call(functions.speculative, arguments, THREAD_PARAMETER_COUNT);
     ir_expect(ir_compare_imm(LLVMIntNE, first, JIT_DEOPTIMISED), fallback);
     LLVMBasicBlockRef held = ir_current_block();
     ir_jump(done);
     ir_enter(fallback);
+    arguments[THREAD_RESUME] = point;
     ir_ref second = ir_call(functions.general, arguments, THREAD_PARAMETER_COUNT);
     ir_jump(done);
     ir_enter(done);
@@ -73,6 +116,91 @@ static ir_ref run_thread(struct thread_functions functions, bool suspends, ir_re
     ir_phi_add(status, first, held);
     ir_phi_add(status, second, fallback);
     return status;
+}
+
+struct entry {
+    const struct jit_setup *setup;
+    const struct jit_reply *reply;
+    struct thread_functions functions;
+};
+
+static void store_in_report(ir_ref dword, size_t offset)
+{
+    ir_store(dword, ir_at(LLVMGetParam(ir.function, ENTRY_REPORT), offset), 4);
+}
+
+/* Runs the call's `count` threads once, and returns how many have suspended. They are those of the group
+ * number `group` or, if that is NULL, one of each group. */
+static ir_ref run_round(const struct entry *entry, ir_ref group, ir_ref expected_point)
+{
+    LLVMBasicBlockRef before = ir_current_block(), failed = ir_new_block();
+    struct counted_loop loop = begin_loop();
+    ir_ref suspended = ir_phi(ir_i32_type()), arguments[THREAD_PARAMETER_COUNT];
+    ir_phi_add(suspended, ir_i32(0), before);
+    find_arguments(entry->setup, entry->reply, group ? group : loop.index,
+                   group ? loop.index : call_field(first_thread), arguments);
+    ir_ref status = run_thread(entry->functions, entry->reply->state_bytes, expected_point, arguments);
+    ir_expect(ir_compare_imm(LLVMIntULE, status, JIT_SUSPENDED), failed);
+    /* The status is now 0 for a thread that has ended, and 1 for one that has suspended. */
+    ir_ref all_suspended = entry->reply->state_bytes ? ir_add(suspended, status) : ir_i32(0);
+    ir_phi_add(suspended, all_suspended, ir_current_block());
+    end_loop(loop, call_field(count));
+
+    LLVMBasicBlockRef after = ir_current_block();
+    ir_enter(failed);
+    store_in_report(loop.index, offsetof(struct jit_report, index));
+    LLVMBuildRet(ir.builder, LLVMBuildNeg(ir.builder, status, ""));
+    ir_enter(after);
+    return all_suspended;
+}
+
+/* Runs a round of a group, and goes on with the next round, the next group or the end of the call. */
+static void run_round_of_group(const struct entry *entry, ir_ref group, ir_ref expected_point,
+                               LLVMBasicBlockRef next_round, LLVMBasicBlockRef next_group)
+{
+    ir_ref suspended = run_round(entry, group, expected_point);
+    LLVMBasicBlockRef not_all = ir_new_block(), missed = ir_new_block();
+    ir_branch(ir_compare(EQ, suspended, call_field(count)), next_round, not_all);
+    ir_enter(not_all);
+    ir_expect(ir_compare_imm(LLVMIntEQ, suspended, 0), missed);
+    ir_jump(next_group);
+    ir_enter(missed);
+    LLVMBuildRet(ir.builder, suspended);
+}
+
+/* Runs whole groups, so that what they share is computed once. The threads of a group nearly always meet at
+ * the same barrier. So each barrier gets a loop over the threads of its own, with only the code that follows
+ * it, and a round chooses one by where thread 0 is. */
+static void run_groups(const struct entry *entry)
+{
+    enum { MAX_LOOPS = 16 }; /* code that several barriers lead to is copied into the loop of each */
+    const struct jit_reply *reply = entry->reply;
+    uint32_t points[MAX_LOOPS];
+    unsigned point_count = entry->functions.speculative ? cpu_resume_points(points, MAX_LOOPS) : 0;
+
+    struct counted_loop groups = begin_loop();
+    store_in_report(groups.index, offsetof(struct jit_report, group));
+    if (reply->state_bytes) {
+        struct counted_loop threads = begin_loop();
+        ir_store(ir_i32(0), state_of(reply, threads.index), 4);
+        end_loop(threads, call_field(count));
+    }
+    LLVMBasicBlockRef round = ir_new_block(), start = ir_new_block(), ended = ir_new_block();
+    ir_jump(round);
+    ir_enter(round);
+    ir_ref state = point_count ? ir_load(ir_i32_type(), call_pointer(states), 4) : ir_i32(0);
+    ir_ref choice = LLVMBuildSwitch(ir.builder, ir_binary_imm(LLVMAnd, state, ~JIT_RESUME_GENERAL), start, 0);
+    ir_enter(start);
+    run_round_of_group(entry, groups.index, point_count ? ir_i32(0) : NULL,
+                       reply->state_bytes ? round : ended, ended);
+    for (unsigned i = 0; i < point_count; i++) {
+        ir_enter(ir_new_block());
+        LLVMAddCase(choice, ir_i32(points[i]), ir_current_block());
+        run_round_of_group(entry, groups.index, ir_i32(points[i]), round, ended);
+    }
+    ir_enter(ended);
+    end_loop(groups, call_field(group_count));
+    LLVMBuildRet(ir.builder, ir_i32(0));
 }
 
 /* Builds the jit_entry. The bindings and the payload are parameters, rather than fields of the call, so that
@@ -94,30 +222,14 @@ static void build_entry(const struct jit_setup *setup, const struct jit_reply *r
     for (int parameter = 0; parameter < ENTRY_PARAMETER_COUNT; parameter++)
         LLVMSetParamAlignment(LLVMGetParam(ir.function, parameter),
                               parameter == ENTRY_SHARED_PAYLOAD ? 4 : 8);
+    mark_constant(ir.function, ENTRY_BINDINGS);
+    mark_constant(ir.function, ENTRY_SHARED_PAYLOAD);
 
-    LLVMBasicBlockRef before = ir_current_block(), loop = ir_new_block(), failed = ir_new_block(),
-                      after = ir_new_block();
-    ir_jump(loop);
-    ir_enter(loop);
-    ir_ref index = ir_phi(ir_i32_type()), suspended = ir_phi(ir_i32_type()),
-           arguments[THREAD_PARAMETER_COUNT];
-    ir_phi_add(index, ir_i32(0), before);
-    ir_phi_add(suspended, ir_i32(0), before);
-    find_arguments(setup, reply, index, arguments);
-    ir_ref status = run_thread(functions, reply->state_bytes, arguments);
-    ir_expect(ir_compare_imm(LLVMIntULE, status, JIT_SUSPENDED), failed);
-    /* The status is now 0 for a thread that has ended, and 1 for one that has suspended. */
-    ir_ref next = ir_binary_imm(LLVMAdd, index, 1),
-           all_suspended = reply->state_bytes ? ir_add(suspended, status) : ir_i32(0);
-    ir_phi_add(index, next, ir_current_block());
-    ir_phi_add(suspended, all_suspended, ir_current_block());
-    ir_branch(ir_compare(NE, next, call_field(count)), loop, after);
-
-    ir_enter(after);
-    LLVMBuildRet(ir.builder, all_suspended);
-    ir_enter(failed);
-    ir_store(index, ir_at(arguments[THREAD_REPORT], offsetof(struct jit_report, index)), 4);
-    LLVMBuildRet(ir.builder, LLVMBuildNeg(ir.builder, status, ""));
+    struct entry entry = {setup, reply, functions};
+    if (reply->cooperates && !reply->yields)
+        run_groups(&entry);
+    else
+        LLVMBuildRet(ir.builder, run_round(&entry, NULL, NULL));
 }
 
 void cpu_build_module(LLVMTargetMachineRef machine, const struct jit_request *request,

@@ -170,6 +170,7 @@ static void find_arguments(const struct jit_setup *setup, unsigned width, ir_ref
                                               ir_binary_imm(LLVMMul, thread, setup->own_regs * EU_REG_BYTES));
     arguments[THREAD_LOCAL_MEMORY] = shared_memory();
     arguments[THREAD_STATE] = LLVMConstNull(ir_pointer_type());
+    arguments[THREAD_RESUME] = ir_i32(0);
     arguments[THREAD_LANE_MASK] = own_mask(mask, width);
     ir_ref *r0 = arguments + THREAD_R0;
     for (size_t i = 0; i < 8; i++)

@@ -1,62 +1,105 @@
 /* Two fast paths for gathers whose lanes all fall into a few vectors' worth of memory. That memory is loaded
- * whole, and a permutation with variable indexes (vpermd, pshufb or vpermi2b) gives each lane its element.
- * This is much faster than a load for each lane. LLVM's shufflevector needs constant indexes, so these use
- * x86's intrinsics. */
+ * whole, and a permutation with variable indexes (vpermd, pshufb or their successors) gives each lane its
+ * element. This is much faster than a load for each lane. LLVM's shufflevector needs constant indexes, so
+ * these use x86's intrinsics. */
 #include "compiler/jit/target/x86/x86.h"
 
-/* How many lanes one permutation serves: the 8 dwords of vpermd, or the 16 bytes of pshufb. They must lie
- * within the same number of elements in memory. */
-static unsigned part_lanes(const struct scattered *s)
+/* One permutation: it serves so many lanes, which must lie at multiples of `step` bytes from the first,
+ * within the `bytes` that it loads. */
+struct permutation {
+    unsigned lanes, step, bytes;
+    ir_ref (*emit)(const struct scattered *s, ir_ref pointer, ir_ref distances);
+};
+
+static ir_ref permute_8_dwords(const struct scattered *s, ir_ref pointer, ir_ref distances)
 {
-    return s->r->element_bytes == 4 ? 8 : 16 / s->r->element_bytes;
+    return ir_intrinsic("x86.avx2.permd", ir_load(ir_int_type(32, 8), pointer, 1),
+                        ir_binary_imm(LLVMLShr, ir_resize(distances, 32, false), 2));
+}
+
+static ir_ref permute_32_dwords(const struct scattered *s, ir_ref pointer, ir_ref distances)
+{
+    ir_ref low = ir_load(ir_int_type(32, 16), pointer, 1), indexes = ir_resize(distances, 32, false);
+    ir_ref high = ir_load(ir_int_type(32, 16), ir_at(pointer, 64), 1);
+    return ir_intrinsic("x86.avx512.vpermi2var.d.512", low, ir_binary_imm(LLVMLShr, indexes, 2), high);
+}
+
+/* Byte permutations index bytes, so an element of `size` bytes at distance d needs d, d + 1 and so on. */
+static ir_ref byte_indexes(ir_ref distances, unsigned size)
+{
+    wide_int ones = 0x01010101 & low_bits(8 * size), steps = 0x03020100 & low_bits(8 * size);
+    ir_ref indexes = ir_binary_imm(LLVMAdd, ir_binary_imm(LLVMMul, distances, ones), steps);
+    return ir_bitcast(indexes, ir_int_type(8, ir_lanes(indexes) * ir_bits(indexes) / 8));
+}
+
+static ir_ref permute_16_bytes(const struct scattered *s, ir_ref pointer, ir_ref distances)
+{
+    unsigned size = s->r->element_bytes;
+    ir_ref indexes = byte_indexes(ir_resize(distances, 8 * size, false), size);
+    return ir_bitcast(ir_intrinsic("x86.ssse3.pshuf.b.128", ir_load(ir_int_type(8, 16), pointer, 1), indexes),
+                      ir_int_type(8 * size, 16 / size));
+}
+
+/* The lanes stay dwords, which is how the kernel will probably use them. */
+static ir_ref permute_64_bytes(const struct scattered *s, ir_ref pointer, ir_ref distances)
+{
+    unsigned size = s->r->element_bytes;
+    ir_ref bytes = ir_intrinsic("x86.avx512.permvar.qi.512", ir_load(ir_int_type(8, 64), pointer, 1),
+                                byte_indexes(ir_resize(distances, 32, false), size));
+    return ir_resize(ir_bitcast(bytes, ir_int_type(32, 16)), 8 * size, false);
+}
+
+static struct permutation choose_permutation(const struct scattered *s)
+{
+    unsigned size = s->r->element_bytes;
+    bool fills_register = s->lanes >= 16, has_vbmi = cpu_isa.can_look_up != NULL;
+    if (fills_register && has_vbmi && (size < 4 || s->r->alignment < 4))
+        return (struct permutation){16, 1, 64, permute_64_bytes};
+    if (fills_register && cpu_isa.has_mask_registers && size == 4)
+        return (struct permutation){16, 4, 128, permute_32_dwords};
+    return size == 4 ? (struct permutation){8, 4, 32, permute_8_dwords}
+                     : (struct permutation){16 / size, 1, 16, permute_16_bytes};
 }
 
 bool x86_can_permute(const struct scattered *s)
 {
-    return s->r->channels == 1 && s->r->element_bytes <= 4 && s->lanes >= part_lanes(s);
+    return s->r->channels == 1 && s->r->element_bytes <= 4 && s->lanes >= choose_permutation(s).lanes;
 }
 
-/* `distances` are in bytes from `pointer`. */
-static ir_ref permute(const struct scattered *s, ir_ref pointer, ir_ref distances)
-{
-    unsigned bits = 8 * s->r->element_bytes;
-    ir_ref indexes = ir_resize(distances, bits, false);
-    if (bits == 32)
-        return ir_intrinsic("x86.avx2.permd", ir_load(ir_int_type(32, 8), pointer, 1),
-                            ir_binary_imm(LLVMLShr, indexes, 2));
-    /* pshufb indexes bytes, so a word at distance d needs the pair (d, d + 1). */
-    if (bits == 16)
-        indexes = ir_bitcast(ir_binary_imm(LLVMAdd, ir_binary_imm(LLVMMul, indexes, 0x101), 0x100),
-                             ir_int_type(8, 16));
-    return ir_bitcast(ir_intrinsic("x86.ssse3.pshuf.b.128", ir_load(ir_int_type(8, 16), pointer, 1), indexes),
-                      ir_int_type(bits, part_lanes(s)));
-}
-
-/* Tests that in each part, all lanes are aligned elements within one vector from the first lane on. That is
- * the case where coordinates are clamped at a frame's edge, and where a picture is enlarged. */
+/* Tests that in each part, all lanes lie within one permutation's reach from the first lane on. That is the
+ * case where coordinates are clamped at a frame's edge, and where a picture is scaled. The test and the
+ * indexes depend only on the part of the offsets that varies, which the taps of a filter share. */
 LLVMBasicBlockRef x86_permute(const struct scattered *s, ir_ref *replies)
 {
-    unsigned lanes = part_lanes(s), size = s->r->element_bytes;
-    ir_ref offsets = value_ir(s->offsets, s->offset_bits, s->lanes), outliers = NULL, fits = ir_int(1, 1);
-    ir_ref starts[EU_MAX_LANES] = {NULL}, distances[EU_MAX_LANES] = {NULL};
+    struct permutation permutation = choose_permutation(s);
+    unsigned lanes = permutation.lanes;
+    struct uniform_split offsets = ir_split_uniform(value_ir(s->offsets, s->offset_bits, s->lanes));
+    ir_ref starts[EU_MAX_LANES] = {NULL}, distances[EU_MAX_LANES] = {NULL}, is_outlier = NULL,
+           fits = ir_int(1, 1);
     for (unsigned first = 0; first < s->lanes; first += lanes) {
-        ir_ref start = ir_lane(offsets, first);
-        distances[first] = ir_sub(ir_slice(offsets, first, lanes), ir_splat(start, lanes));
-        outliers = outliers ? ir_or(outliers, distances[first]) : distances[first];
+        ir_ref start = ir_lane(offsets.varying, first);
+        distances[first] = ir_sub(ir_slice(offsets.varying, first, lanes), ir_splat(start, lanes));
+        start = ir_add(start, offsets.uniform);
         starts[first] = bounds_offset(&s->bounds, start);
-        fits = ir_and(fits, bounds_contain_range(&s->bounds, start, lanes * size));
+        fits = ir_and(fits, bounds_contain_range(&s->bounds, start, permutation.bytes));
+        ir_ref is_far = ir_compare_imm(LLVMIntUGT, distances[first], permutation.bytes - s->r->element_bytes);
+        if (ir_known_alignment(offsets.varying) < permutation.step)
+            is_far = ir_or(
+                is_far,
+                ir_compare_imm(LLVMIntNE, ir_binary_imm(LLVMAnd, distances[first], permutation.step - 1), 0));
+        is_outlier = is_outlier ? ir_or(is_outlier, is_far) : is_far;
     }
-    outliers = ir_binary_imm(LLVMAnd, scattered_fold_halves(outliers, NULL), ~(wide_int)((lanes - 1) * size));
     LLVMBasicBlockRef rest = ir_new_block();
-    ir_expect(ir_compare_imm(LLVMIntEQ, ir_intrinsic("vector.reduce.or", outliers), 0), rest);
+    ir_expect(ir_not(ir_any(is_outlier)), rest);
     ir_expect(fits, rest);
 
     ir_ref sources[EU_MAX_LANES] = {NULL};
     uint8_t from[EU_MAX_LANES] = {0};
     for (unsigned lane = 0; lane < s->lanes; lane++) {
         from[lane] = (uint8_t)(lane % lanes);
-        sources[lane] = from[lane] ? sources[lane - 1]
-                                   : permute(s, ir_offset(s->bounds.memory, starts[lane]), distances[lane]);
+        sources[lane] = from[lane]
+                            ? sources[lane - 1]
+                            : permutation.emit(s, ir_offset(s->bounds.memory, starts[lane]), distances[lane]);
     }
     replies[0] = ir_shuffle(sources, from, s->lanes);
     return rest;

@@ -95,4 +95,5 @@ static struct bytes compile(const struct jit_request *request, const struct eu_p
     return x86_link_image(cpu_emit_object(machine, program), CPU_ENTRY_NAME, &reply->entry);
 }
 
-const struct target x86_target = {.compile = compile, .stack_alignment = 64, CPU_TARGET_MEMBERS};
+const struct target x86_target = {
+    .compile = compile, .stack_alignment = 64, .exp2 = x86_exp2, CPU_TARGET_MEMBERS};

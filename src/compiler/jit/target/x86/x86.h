@@ -12,3 +12,6 @@ fast_path x86_look_up;
 /* link.c. Lays out an object file as struct jit_reply describes, and gives the offset of the named function.
  */
 struct bytes x86_link_image(struct bytes object, const char *entry_name, uint32_t *entry);
+
+/* exp2.c */
+ir_ref x86_exp2(struct float_mode mode, ir_ref x, exp2_series *series);
