@@ -59,6 +59,13 @@ if have_vgpu
     c_args: ['-U_FILE_OFFSET_BITS', '-U_FORTIFY_SOURCE'], link_args: node_aliases,
     dependencies: [threads, libdrm_headers, libva_headers], override_options: 'b_sanitize=none',
     install: true, install_dir: companion_dir)
+
+  cc.has_header('CL/cl_layer.h', args: '-DCL_TARGET_OPENCL_VERSION=300', required: true)
+  names_module = shared_module('cmrt-names', files('names/announce.c', 'names/kernels_debug.c',
+      'names/opencl_layer.c', 'names/patch_tokens.c'),
+    dependencies: [isa_loader, dependency('libelf'), libdrm_headers], link_args: '-Wl,--gc-sections',
+    install: true, install_dir: companion_dir)
+  node_module = [node_module, names_module]
 endif
 
 if have_jit

@@ -69,10 +69,12 @@ subdir('parts')
 
 # Under `cmrt node` the runtime opens a render node through libdrm. With `meson test --setup node` any test runs so;
 # those listed always run a second time there.
-add_test_setup('node', exe_wrapper: [cmrt.full_path(), 'node', '--device', 'virtual:skl', '--'],
+add_test_setup('node', exe_wrapper: [cmrt.full_path(), 'node', '--device', 'virtual:skl', '--allow-resets', '--'],
   exclude_suites: ['install', 'node'])
 also_on_node = ['cxx/copies', 'cxx/kernels', 'cxx/spaces', 'cxx/tasks', 'device/device', 'hal/faults', 'hal/threads',
   'queue/events', 'queue/sharing', 'surface/dmabuf', 'surface/manager', 'surface/transfer', 'task/opencl', 'task/tasks']
+# These make the GPU hang or fault on purpose.
+resets_on_node = ['device/device', 'hal/faults', 'queue/events', 'queue/sharing', 'surface/manager', 'task/tasks']
 
 # Names of suites or of tests, for the smaller builds. All others need the virtual GPU, with any engine.
 need_no_vgpu = ['gen', 'isa_loader', 'parts', 'util', 'fuzz/cisa', 'fuzz/y4m', 'fuzz/zebin', 'hal/pattern',
@@ -98,7 +100,8 @@ foreach row : tests
   test(row['name'], program, suite: suite, env: test_env,
     depends: [test_companions, row.get('depends', [])], timeout: row.get('timeout', 300))
   if row['name'] in also_on_node
-    test('node/' + row['name'], cmrt, args: ['node', '--device', 'virtual:skl', '--', program], suite: 'node',
+    leniency = row['name'] in resets_on_node ? ['--allow-resets'] : []
+    test('node/' + row['name'], cmrt, args: ['node', '--device', 'virtual:skl', leniency, '--', program], suite: 'node',
       env: test_env, depends: [test_companions, node_module, row.get('depends', [])], timeout: row.get('timeout', 300))
   endif
 endforeach

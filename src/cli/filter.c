@@ -1,13 +1,15 @@
 /* cmrt filter: runs a chain of filters over a y4m stream, from standard input to standard output. */
-#include "cli/cli.h"
+#include "cli/examination.h"
 #include "cli/filter_chain.h"
 #include "cli/filter_pump.h"
 #include "cli/json.h"
+#include "cli/streams.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #define PIPE_BYTES (1 << 20)
@@ -108,6 +110,18 @@ static enum exit_status filter_stream(const struct invocation *invocation, struc
     return status;
 }
 
+static enum exit_status examine_stream(const struct invocation *invocation, struct error *error)
+{
+    static const enum option_id files[] = {OPTION_REPORT, OPTION_LISTING};
+    for (size_t i = 0; i < ARRAY_SIZE(files); i++) {
+        const char *path = invocation->options[files[i]];
+        if (path && (!strcmp(path, "-") || streams_share_output(path)))
+            return error_code(error, STATUS_USAGE, "--%s cannot go to standard output, which has the video",
+                              option_infos[files[i]].name);
+    }
+    return examine(invocation, filter_stream, error);
+}
+
 static const struct help_item help[] = {
     {NULL,
      "Filters a y4m stream from standard input to standard output. It keeps the frame count, and updates the "
@@ -139,5 +153,5 @@ const struct command filter_command = {
     .options = OPTIONS(STRENGTH, JSON),
     .min_operands = 1,
     .max_operands = 1,
-    .run = filter_stream,
+    .run = examine_stream,
 };

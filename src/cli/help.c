@@ -15,6 +15,9 @@ static const struct help_item environment[] = {
     {"CM_JOBS", "the default for --jobs"},
     {"CM_TIMEOUT_MS", "the default for --timeout"},
     {"CM_CHECK", "1 stands for --check"},
+    {"CM_SUPPRESSIONS, CM_WATCH, CM_LISTING", "the defaults for the options of those names"},
+    {"CM_PROFILE, CM_INSTRUCTIONS", "1 stands for the option of that name"},
+    {"CM_TRACE", "a file for a timeline of tasks, and under node of other drivers' dispatches"},
     {"CM_CACHE_DIR", "where compiled kernels are kept (default $XDG_CACHE_HOME/cmrt)"},
     {"CM_CACHE_MB", "how large that cache may grow (default 512; 0 turns it off)"},
     {"CM_INTEL_DIR", "where install-compiler and install-libmfx unpack (default $XDG_DATA_HOME/cmrt/intel)"},
@@ -27,7 +30,8 @@ static const struct help_item environment[] = {
 
 static const struct help_item exit_statuses[] = {
     {"0", "done"},
-    {"1", "the work failed: a bad program, arguments that do not suit the kernel, a fault, a timeout"},
+    {"1", "the work failed: a bad program, arguments that do not suit the kernel, a fault, a timeout, a "
+          "finding of the checker"},
     {"2", "wrong usage"},
     {0},
 };

@@ -4,8 +4,10 @@
 #include "cli/json.h"
 #include "cli/ptx.h"
 #include "isa_loader/cisa.h"
+#include "isa_loader/debug.h"
 #include "util/file.h"
-#include "vgpu/eu/inst.h"
+#include "util/source_files.h"
+#include "vgpu/eu/message_text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -15,9 +17,10 @@ struct inspection {
     const struct gen_info *platform; /* the device's, if that can be opened */
     bool only_that_platform;
     /* NULL to describe the kernels, and not show their code. */
-    bool (*print_code)(struct json *json, const struct isa_kernel *kernel, const struct gen_info *gen,
-                       struct error *error);
+    bool (*print_code)(struct inspection *inspection, const struct isa_kernel *kernel,
+                       const struct gen_info *gen, struct error *error);
     struct json json;
+    struct source_files files;
 };
 
 static const char *const kind_names[] = {
@@ -113,10 +116,11 @@ static const struct gen_info *choose_platform(const struct inspection *inspectio
     return NULL;
 }
 
-static bool print_ptx(struct json *json, const struct isa_kernel *kernel, const struct gen_info *gen,
-                      struct error *error)
+static bool print_ptx(struct inspection *inspection, const struct isa_kernel *kernel,
+                      const struct gen_info *gen, struct error *error)
 {
 #if HAVE_JIT
+    struct json *json = &inspection->json;
     char *ptx = ptx_compile(kernel, gen, error);
     if (!ptx)
         return error_wrap(error, "kernel %s", kernel->name);
@@ -131,25 +135,52 @@ static bool print_ptx(struct json *json, const struct isa_kernel *kernel, const 
 #endif
 }
 
-static bool print_instructions(struct json *json, const struct isa_kernel *kernel, const struct gen_info *gen,
-                               struct error *error)
+/* In text, only where the line changes. */
+static void print_source(struct json *json, struct source_files *files, const struct source_line *line,
+                         const struct source_line *last)
 {
+    char quote[SOURCE_QUOTE_BYTES];
+    source_files_quote(files, line, quote);
+    if (!json->stream && (!last || last->line != line->line || strcmp(last->file, line->file) != 0))
+        printf("// %s:%u%s%s\n", line->file, line->line, *quote ? ": " : "", quote);
+    json_text(json, "file", line->file);
+    json_number(json, "line", line->line);
+    json_text(json, "source", quote);
+}
+
+static bool print_instructions(struct inspection *inspection, const struct isa_kernel *kernel,
+                               const struct gen_info *gen, struct error *error)
+{
+    struct json *json = &inspection->json;
     const struct isa_blob *code = isa_kernel_code(kernel, gen);
+    const struct source_line *last = NULL;
+    struct isa_debug described;
+    struct message_reader messages;
     struct eu_inst inst;
+    isa_describe_kernel(inspection->program, kernel, code, &described);
+    message_reader_init(&messages, gen, &described.debug);
     json_open(json, "code", '[');
     for (uint32_t offset = 0; offset < code->size; offset += inst.size) {
         struct error reason;
-        char text[sizeof reason.text + 16];
-        if (eu_decode(gen, code->bytes, code->size, offset, &inst, &reason))
+        char text[sizeof reason.text + 16], message[MESSAGE_TEXT_BYTES] = "";
+        if (eu_decode(gen, code->bytes, code->size, offset, &inst, &reason)) {
             eu_format(gen, &inst, text, sizeof text);
-        else
+            message_reader_step(&messages, &inst, message);
+        } else {
             snprintf(text, sizeof text, "illegal // %s", reason.text);
-        if (!json->stream)
-            printf("/* 0x%04x */ %s\n", offset, text);
+        }
         json_open(json, NULL, '{');
         json_number(json, "offset", offset);
         json_text(json, "text", text);
+        if (*message)
+            json_text(json, "message", message);
+        const struct source_line *line = source_line_at(code->lines, code->line_count, offset);
+        if (line)
+            print_source(json, &inspection->files, line, last);
+        last = line;
         json_close(json, '}');
+        if (!json->stream)
+            printf("/* 0x%04x */ %s%s%s\n", offset, text, *message ? " // " : "", message);
     }
     json_close(json, ']');
     return true;
@@ -165,7 +196,7 @@ static bool print_kernel(struct inspection *inspection, const struct isa_kernel 
     if (json->stream || !inspection->print_code)
         print_description(json, kernel);
     const struct gen_info *gen = inspection->print_code ? choose_platform(inspection, kernel, error) : NULL;
-    bool ok = !inspection->print_code || (gen && inspection->print_code(json, kernel, gen, error));
+    bool ok = !inspection->print_code || (gen && inspection->print_code(inspection, kernel, gen, error));
     json_close(json, '}');
     return ok;
 }
@@ -207,6 +238,34 @@ static struct isa_program *load_source(const struct program_request *request, cm
     return ok ? isa_program_load(info.binary, info.binary_size, error) : NULL;
 }
 
+/* With --check, the code is that of a checked run, to which the offsets in its reports refer. */
+static struct isa_program *load_source_with_lines(const struct invocation *invocation,
+                                                  struct program_request request, cm_device **device,
+                                                  struct error *error)
+{
+    char *options;
+    if (asprintf(&options, "-g %s", request.build_options ? request.build_options : "") < 0) {
+        error_set(error, "out of memory");
+        return NULL;
+    }
+    request.build_options = options;
+    request.device.check = invocation->options[OPTION_CHECK];
+    struct isa_program *program = load_source(&request, device, error);
+    free(options);
+
+    /* Without the text, the listing has only the lines' numbers. */
+    struct file file;
+    struct stat status;
+    struct error ignored;
+    if (program && !stat(request.path, &status) && S_ISREG(status.st_mode) &&
+        file_load(request.path, ISA_MAX_PROGRAM_BYTES, &file, &ignored)) {
+        isa_program_keep_source(
+            program, (struct source_text){request.path, (const char *)file.bytes, file.size}, &ignored);
+        file_release(&file);
+    }
+    return program;
+}
+
 static struct isa_program *load_binary(const char *path, struct error *error)
 {
     struct file file;
@@ -238,20 +297,26 @@ static enum exit_status inspect(const struct invocation *invocation, struct erro
     request.device = (struct cm_device_params){.name = request.device.name};
     unsetenv("CM_ENGINE");
     unsetenv("CM_CHECK");
+    unsetenv("CM_WATCH");
+    unsetenv("CM_PROFILE");
     cm_device *device = NULL;
-    struct isa_program *program = client_is_source(request.path) ? load_source(&request, &device, error)
-                                                                 : load_binary(request.path, error);
+    struct isa_program *program = !client_is_source(request.path) ? load_binary(request.path, error)
+                                  : invocation->options[OPTION_DISASSEMBLE]
+                                      ? load_source_with_lines(invocation, request, &device, error)
+                                      : load_source(&request, &device, error);
     struct inspection inspection = {
         .program = program,
         .print_code = invocation->options[OPTION_PTX]           ? print_ptx
                       : invocation->options[OPTION_DISASSEMBLE] ? print_instructions
                                                                 : NULL,
         .json = {invocation->options[OPTION_JSON] ? stdout : NULL},
+        .files = {program ? program->source : (struct source_text){0}},
     };
     bool ok = program && find_platform(&request.device, &inspection, error);
     if (ok && inspection.platform)
         isa_program_choose_variant(program, inspection.platform);
     ok = ok && print_program(&inspection, invocation->operands[1], error);
+    source_files_free(&inspection.files);
     isa_program_free(program);
     cm_device_destroy(&device);
     return exit_status_of(ok);
@@ -266,6 +331,9 @@ const struct command inspect_command = {
             {NULL, "PROGRAM is a CISA file, a zebin, or source in CM or OpenCL C, which "
                    "is built for the device. Code is shown for the device. Without --device, "
                    "a kernel that has none for it shows the first that it has."},
+            {NULL,
+             "--disassemble says what each message does, and for source, or a binary that was built with -g, "
+             "which line each instruction comes from. With --check it shows the code that the checker runs."},
             {0}},
     .examples = "cmrt inspect kernels/sd_gen9.isa\n"
                 "cmrt inspect filters.cl sobel --disassemble --device virtual:tgl\n",

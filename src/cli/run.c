@@ -1,6 +1,6 @@
 /* cmrt run: launches one kernel in the space and with the arguments that the command line gives, and times
  * it. */
-#include "cli/cli.h"
+#include "cli/examination.h"
 #include "cli/json.h"
 #include "cli/streams.h"
 #include "client/argument.h"
@@ -192,6 +192,11 @@ static enum exit_status run_kernel(const struct invocation *invocation, struct e
     return status;
 }
 
+static enum exit_status examine_kernel(const struct invocation *invocation, struct error *error)
+{
+    return examine(invocation, run_kernel, error);
+}
+
 static const struct help_item help[] = {
     {NULL,
      "Runs one kernel. PROGRAM is a CISA file, a zebin, or source in CM or OpenCL C. SPACE is --threads, or "
@@ -222,8 +227,8 @@ const struct command run_command = {
                 "    2d:1920x1080:nv12,in=in.nv12 2d:1920x1080:nv12,out=out.nv12 u32:0\n"
                 "cmrt run filters.cl sobel --groups 60x135 --group-size 32x8 --repeat 20 \\\n"
                 "    buffer:2073600,in=in.gray buffer:2073600,out=out.gray i32:1920 i32:1080\n",
-    .options = OPTIONS(THREADS, REPEAT) | OPTIONS(BUILD_OPTIONS, CHECK) | OPTION(JSON),
+    .options = OPTIONS(THREADS, REPEAT) | OPTIONS(BUILD_OPTIONS, LISTING) | OPTION(JSON),
     .min_operands = 2,
     .max_operands = 2 + MAX_ARGUMENTS,
-    .run = run_kernel,
+    .run = examine_kernel,
 };

@@ -102,9 +102,10 @@ static bool serve(const struct tool *tool, char **argv)
 
 int main(int argc, char **argv)
 {
+    /* Once lld has started its threads, the compiler's own destructors abort. */
     for (size_t i = 0; argc >= HELPER_ARG_WORDS && i < ARRAY_SIZE(tools); i++)
         if (!strcmp(argv[HELPER_ARG_TOOL], tools[i].name))
-            return !serve(&tools[i], argv);
+            _exit(!serve(&tools[i], argv));
     fprintf(stderr, "only libcmrt runs this program\n");
     return 2;
 }

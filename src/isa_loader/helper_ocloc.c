@@ -1,7 +1,6 @@
 /* OpenCL C to zebin, in the helper program. It calls libocloc with the arguments of the ocloc command, and
  * tells a mistake in the source from a release that cannot serve the device, for which the caller then tries
  * another. */
-#include "isa_loader/helper_lines.h"
 #include "isa_loader/ocloc.h"
 
 #include <elf.h>
@@ -32,6 +31,11 @@ static const char fma_by_elements[] =
     "#pragma OPENCL EXTENSION cl_khr_fp16 : disable\n"
     "#undef CMRT_FMA\n#undef CMRT_PARTS\n#undef CMRT_ALL\n"
     "#define fma __cmrt_fma\n";
+
+/* The compiler joins the debug information of several kernels with lld. Unless it may use threads, this
+ * release passes --no-threads, which the lld of Debian 12 no longer has, and the zebin silently gets no lines
+ * (GetZEBinary() in IGC's spp_g8.cpp). */
+#define RELEASE_WITH_BROKEN_LINK "22.43."
 
 /* From release 23.43 on, the name has a suffix despite -output_no_suffix. */
 static struct bytes find_binary(const struct ocloc_outputs *outputs)
@@ -92,20 +96,6 @@ static bool work_around_fma(struct helper_job *job)
     return size >= 0;
 }
 
-/* Builds the source once more, for the sake of its line tables. */
-static struct bytes add_lines(struct helper_job *job, struct bytes source, const char *options,
-                              struct bytes zebin)
-{
-    const char *argv[] = {"ocloc",           "compile", "--format",        "patchtokens",
-                          "-gen_file",       "-device", job->device,       "-file",
-                          OCLOC_SOURCE_NAME, "-output", OCLOC_OUTPUT_NAME, "-output_no_suffix",
-                          "-options",        options};
-    struct ocloc_outputs outputs;
-    ocloc_invoke(job, source, ARRAY_SIZE(argv), argv, &outputs);
-    return zebin_with_lines(zebin, ocloc_find_output(&outputs, OCLOC_OUTPUT_NAME ".gen"),
-                            ocloc_find_output(&outputs, OCLOC_OUTPUT_NAME ".dbg"));
-}
-
 enum isa_build_status helper_ocloc(struct helper_job *job)
 {
     job->parts[HELPER_VERSION] = ocloc_version(job);
@@ -118,6 +108,8 @@ enum isa_build_status helper_ocloc(struct helper_job *job)
                           "-options",        options};
     /* Without optimization, kernels would share the function behind barrier() and call it by address. */
     setenv("IGC_FunctionCloningThreshold", "4096", true);
+    if (ocloc_is_release(job->parts[HELPER_VERSION], RELEASE_WITH_BROKEN_LINK))
+        setenv("IGC_UseMTInLLD", "1", true);
     /* The compiler takes the working directory for the source's folder. Where that is missing, so are its
      * headers. */
     if (job->words[0] && chdir(job->words[0]) && chdir("/"))
@@ -137,8 +129,6 @@ enum isa_build_status helper_ocloc(struct helper_job *job)
     if (!result && !is_zebin(binary))
         return helper_decline(job, "%s writes no zebin for the platform", job->library);
 
-    if (!result && has_word(options, "-g") && !zebin_has_lines(binary))
-        binary = add_lines(job, with_nul, options, binary);
     job->parts[HELPER_BINARY] = binary;
     job->parts[HELPER_LOG] = without_success_line(log);
     return result ? ISA_BUILD_FAILED : ISA_BUILD_DONE;

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 struct reader {
     const uint8_t *bytes;
@@ -36,4 +37,18 @@ static inline uint32_t reader_uint(struct reader *reader, unsigned size)
     for (unsigned i = 0; bytes && i < size; i++)
         value |= (uint32_t)bytes[i] << 8 * i;
     return value;
+}
+
+/* The next `size` bytes as a reader of their own, which is empty if they are not there. */
+static inline struct reader reader_part(struct reader *reader, size_t size)
+{
+    const uint8_t *bytes = reader_take(reader, size);
+    return (struct reader){bytes, bytes ? size : 0};
+}
+
+/* NULL unless the field holds a NUL. */
+static inline const char *reader_name(struct reader *reader, size_t size)
+{
+    const char *name = (const char *)reader_take(reader, size);
+    return name && memchr(name, '\0', size) ? name : NULL;
 }

@@ -2,8 +2,6 @@
 #include "isa_loader/zebin.h"
 
 #include "isa_loader/dwarf_lines.h"
-#include "isa_loader/kernels_debug.h"
-#include "isa_loader/patch_tokens.h"
 #include "isa_loader/zeinfo.h"
 
 #include <gelf.h>
@@ -345,10 +343,6 @@ static bool read_lines(struct zebin *z)
 {
     const struct section *table = find_section(z, ".debug_line"),
                          *fixes = find_section(z, ".rela.debug_line");
-    const struct section *by_kernel = find_section(z, KERNELS_DEBUG_SECTION);
-    if (by_kernel && by_kernel->header.sh_type == SHT_PROGBITS)
-        return kernels_debug_load(z->program, contents(z, by_kernel).bytes, by_kernel->header.sh_size,
-                                  z->error);
     Elf_Data *data = table && fixes ? elf_getdata(fixes->handle, NULL) : NULL;
     if (!data)
         return true;

@@ -1,34 +1,28 @@
-/* Writes the trace: a JSON array of complete events ("ph":"X"). A process may be killed at any time, so
- * the closing bracket is written after every entry, and the next entry overwrites it. All devices of a
- * process share one file, under a mutex of its own. */
+/* Writes each operation to the trace as a complete event ("ph":"X"). All devices of a process share one file,
+ * under a mutex of its own. */
 #include "queue/trace.h"
 
+#include "util/trace_file.h"
 #include "util/variable.h"
 
-#include <stdio_ext.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-static const char ending[] = "\n]\n";
-
 struct trace {
-    FILE *file;
+    struct trace_file file;
     unsigned devices; /* that have it open */
-    bool has_entries;
-    char *path; /* of the last file, which later devices add to */
+    char *path;       /* of the last file, which later devices add to */
 };
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static struct trace shared;
 
-/* The child of a fork() lacks the thread that may have been writing. That thread finishes its entry in the
- * parent, so the child's copy of the beginning is dropped. */
+/* The child of a fork() lacks the thread that may have been writing. */
 static void reset_in_child(void)
 {
     pthread_mutex_init(&mutex, NULL);
-    if (shared.devices)
-        __fpurge(shared.file);
 }
 
 __attribute__((constructor)) static void watch_forks(void)
@@ -36,38 +30,19 @@ __attribute__((constructor)) static void watch_forks(void)
     pthread_atfork(NULL, NULL, reset_in_child);
 }
 
-/* A pipe cannot seek, so it gets no closing bracket. The format allows that. */
-static void flush_with_ending(FILE *file)
-{
-    if (ftell(file) >= 0) {
-        fputs(ending, file);
-        fseek(file, -(long)strlen(ending), SEEK_CUR);
-    }
-    fflush(file);
-}
-
 static bool open_file(struct trace *trace, const char *path)
 {
     bool continues_earlier_trace = trace->path && !strcmp(trace->path, path);
-    trace->file = continues_earlier_trace ? fopen(path, "r+e") : NULL;
-    if (trace->file) {
-        fseek(trace->file, -(long)strlen(ending), SEEK_END);
-        return true;
-    }
-    trace->file = fopen(path, "we");
-    if (!trace->file)
-        return fail_with(CM_FILE_ERROR, "CM_TRACE: cannot write %s: %m", path);
+    if (!trace_file_open(&trace->file, path, continues_earlier_trace))
+        return fail_with(CM_FILE_ERROR, TRACE_VARIABLE ": cannot write %s: %m", path);
     free(trace->path);
     trace->path = strdup(path);
-    trace->has_entries = false;
-    fputc('[', trace->file);
-    flush_with_ending(trace->file);
     return true;
 }
 
 bool trace_open(struct trace **trace)
 {
-    const char *path = variable_text("CM_TRACE", NULL);
+    const char *path = variable_text(TRACE_VARIABLE, NULL);
     if (!path)
         return true;
     pthread_mutex_lock(&mutex);
@@ -87,7 +62,7 @@ void trace_close(struct trace *trace)
     pthread_mutex_lock(&mutex);
     trace->devices--;
     if (!trace->devices)
-        fclose(trace->file);
+        trace_file_close(&trace->file);
     pthread_mutex_unlock(&mutex);
 }
 
@@ -127,11 +102,12 @@ static void write_microseconds(FILE *file, const char *key, uint64_t ns)
 
 void trace_operation(struct trace *trace, const struct operation *operation)
 {
-    if (!trace)
+    char *entry = NULL;
+    size_t size;
+    FILE *file = trace ? open_memstream(&entry, &size) : NULL;
+    if (!file)
         return;
-    pthread_mutex_lock(&mutex);
-    FILE *file = trace->file;
-    fprintf(file, "%s\n{\"name\":\"", trace->has_entries ? "," : "");
+    fputs("{\"name\":\"", file);
     write_name(file, operation);
     fprintf(file, "\",\"cat\":\"%s\",\"ph\":\"X\",\"pid\":%d,\"tid\":%u,",
             operation->transfer ? "copy" : "task", getpid(), operation->queue->number);
@@ -140,7 +116,10 @@ void trace_operation(struct trace *trace, const struct operation *operation)
     fputs("\"args\":{", file);
     write_microseconds(file, "queued_us", operation->started_ns - operation->enqueued_ns);
     fprintf(file, "\"result\":\"%s\"}}", cm_status_name(operation->result));
-    trace->has_entries = true;
-    flush_with_ending(file);
-    pthread_mutex_unlock(&mutex);
+    if (!fclose(file) && entry) {
+        pthread_mutex_lock(&mutex);
+        trace_file_add(&trace->file, entry);
+        pthread_mutex_unlock(&mutex);
+    }
+    free(entry);
 }

@@ -7,6 +7,7 @@ util_lib = static_library('util', files(
     'io.c',
     'process.c',
     'source_files.c',
+    'trace_file.c',
   ),
   include_directories: private_inc, dependencies: xxhash, pic: true)
 util = declare_dependency(link_with: util_lib, include_directories: private_inc)

@@ -5,8 +5,9 @@ vgpu_src = []
 vgpu_deps = [gen, threads, libm, xxhash, libdrm_headers]
 subdir('units')
 subdir('eu')
-# The command needs the two above in any build, for its disassembler.
+# The command needs the two above in any build, for its disassembler, and parts of the next two.
 subdir('report')
+subdir('observer')
 interpreter = []
 if have_vgpu
   vgpu_src += files('fiber.c')

@@ -5,6 +5,7 @@
  * The descriptor's fields, and the heap that each of its pointers is relative to, are in the Broxton PRM,
  * volume 2c, INTERFACE_DESCRIPTOR_DATA. */
 #include "vgpu/cs/private.h"
+#include "vgpu/observer/observer.h"
 #include "vgpu/units/access.h"
 #include "vgpu/units/bind.h"
 
@@ -304,10 +305,26 @@ static bool offload(struct cs *cs, const struct cs_job *job)
     return true;
 }
 
+static bool run_on_workers(struct cs *cs, const struct cs_job *job, const struct cs_failure **failure)
+{
+    struct observer *observer = cs->dispatch.observer = cs->batch->observer;
+    if (!observer)
+        return cs_worker_pool_run(cs->pool, job, failure, cs->error);
+    struct launch launch;
+    cs_describe_launch(&cs->location, &cs->dispatch, &launch);
+    observer_begin_dispatch(observer, &cs->dispatch, &launch);
+    bool has_run = cs_worker_pool_run(cs->pool, job, failure, cs->error);
+    observer_end_dispatch(observer);
+    launch_finish(&launch);
+    return has_run;
+}
+
 /* A finding may name any dispatch of its batch, so the report keeps them all. */
 static bool add_to_report(struct cs *cs)
 {
-    struct launch *launch = report_add_launch(cs->batch->report, &cs->dispatch.number);
+    /* Another driver cannot ask why its batch has failed. It would only stop, and hide the later findings. */
+    bool may_fail = !(cs->batch->flags & VGPU_SETUP_PRINT);
+    struct launch *launch = report_add_launch(cs->batch->report, may_fail, &cs->dispatch.number);
     if (!launch)
         return error_set(cs->error, "out of memory for the checker's report");
     cs_describe_launch(&cs->location, &cs->dispatch, launch);
@@ -345,8 +362,12 @@ bool cs_dispatch_run(struct cs *cs, struct cs_schedule *schedule)
 
     assign_thread_ids(cs, &job);
     const struct cs_failure *failure;
-    if (!cs_worker_pool_run(cs->pool, &job, &failure, cs->error))
+    uint64_t start_ns = cs->batch->timeline ? clock_now_ns() : 0;
+    if (!run_on_workers(cs, &job, &failure))
         return false;
+    if (cs->batch->timeline)
+        cs_trace_dispatch(&cs->location, schedule->groups, schedule->groups * dispatch->group_threads,
+                          clock_now_ns() - start_ns, failure->outcome != VGPU_DONE || cs->status->stop);
     if (failure->outcome != VGPU_DONE)
         return cs_fault_in_thread(&cs->location, dispatch, schedule, failure, cs->fault);
     if (cs->status->stop)

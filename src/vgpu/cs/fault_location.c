@@ -2,7 +2,9 @@
  * kernels and source lines come from the batch's callback. */
 #include "vgpu/cs/fault_location.h"
 
+#include "util/clock.h"
 #include "vgpu/report/report.h"
+#include "vgpu/report/timeline.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -22,6 +24,17 @@ void cs_describe_launch(const struct cs_location *location, const struct vgpu_di
     kernel_names_release(names);
     if (dispatch)
         launch_find_work_items(launch, dispatch);
+}
+
+void cs_trace_dispatch(const struct cs_location *location, uint64_t groups, uint64_t threads, uint64_t run_ns,
+                       bool has_failed)
+{
+    char unnamed[32];
+    uint64_t now_ns = clock_now_ns();
+    snprintf(unnamed, sizeof unnamed, "kernel at 0x%" PRIx64, location->address);
+    timeline_add(location->batch->timeline,
+                 &(struct timeline_event){location->name[0] ? location->name : unnamed, now_ns - run_ns,
+                                          now_ns, groups, threads, has_failed});
 }
 
 bool cs_fault_in_kernel(const struct cs_location *location, const char *place, struct vgpu_last_fault *fault)

@@ -24,6 +24,10 @@ struct launch;
 void cs_describe_launch(const struct cs_location *location, const struct vgpu_dispatch *dispatch,
                         struct launch *launch);
 
+/* Adds a dispatch that has just ended to the batch's timeline, which must exist. */
+void cs_trace_dispatch(const struct cs_location *location, uint64_t groups, uint64_t threads, uint64_t run_ns,
+                       bool has_failed);
+
 /* These three return false, so that a caller can fail with them.
  *
  * Puts the kernel's name, followed by `place`, in front of the message that the fault already has. */

@@ -107,12 +107,9 @@ static inline bool cs_only_compiles(const struct cs *cs)
     return !cs->pool;
 }
 
-/* A client that can ask why its batch failed has it fail for the checker's findings. Another driver would
- * only stop early, and hide the later ones. */
 static inline bool cs_fails_for_findings(const struct cs *cs)
 {
-    return (cs->batch->flags & (VGPU_SETUP_CHECK | VGPU_SETUP_PRINT)) == VGPU_SETUP_CHECK &&
-           cs->batch->report && report_fails_batch(cs->batch->report);
+    return cs->batch->flags & VGPU_SETUP_CHECK && cs->batch->report && report_fails_batch(cs->batch->report);
 }
 
 /* libcmrt's own batches are strict: they are also held to rules that Intel's drivers do not always follow. */

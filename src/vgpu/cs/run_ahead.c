@@ -52,6 +52,9 @@ static bool finish_dispatch(struct cs *cs, const struct cs_started_dispatch *sta
     uint64_t run_ns;
     if (!engine->offload->finish(engine, &failure, &run_ns, cs->error))
         return cs_fault_in_kernel(&started->location, "", cs->fault);
+    if (started->location.batch->timeline)
+        cs_trace_dispatch(&started->location, started->schedule.groups, started->threads, run_ns,
+                          failure.outcome != VGPU_DONE);
     if (failure.outcome != VGPU_DONE)
         return cs_fault_in_thread(&started->location, NULL, &started->schedule, &failure, cs->fault);
     /* A stop is reported as this dispatch's timeout only if no later one is in flight. A later one may

@@ -5,6 +5,7 @@ vgpu_src += files(
   'disassemble.c',
   'execution_rules.c',
   'faults.c',
+  'message_text.c',
   'program.c',
   'registers.c',
   'validate.c',

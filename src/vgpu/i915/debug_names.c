@@ -23,6 +23,8 @@ static struct i915_name **find_link(struct i915_object *object, uint64_t offset)
 int ioctl_name(struct vgpu_file *file, void *argument)
 {
     const struct vgpu_name *given = argument;
+    if (given->code)
+        return i915_code_name_add(file->gpu, given);
     struct i915_object *object;
     int result = i915_object_find(file, given->handle, &object);
     if (result)
@@ -47,7 +49,8 @@ struct kernel_names *i915_find_names(const struct cs_batch *batch, uint32_t rang
     const struct i915_request *request = (const struct i915_request *)batch;
     pthread_mutex_lock(&request->gpu->lock);
     const struct i915_name *name = *find_link(request->uses[range].object, offset);
-    struct kernel_names *names = name ? kernel_names_retain(name->names) : NULL;
+    struct kernel_names *names = kernel_names_retain(
+        name ? name->names : i915_code_name_find(request->gpu, &batch->ranges[range], offset));
     pthread_mutex_unlock(&request->gpu->lock);
     return names;
 }

@@ -208,8 +208,9 @@ static int fill(struct vgpu_file *file, const struct drm_i915_gem_execbuffer2 *e
     batch->timeout_ms = file->setup.timeout_ms;
     batch->flags = file->setup.flags;
     batch->find_names = i915_find_names;
+    batch->timeline = file->setup.flags & VGPU_SETUP_PRINT ? file->gpu->timeline : NULL;
     batch->report = file->gpu->report;
-    batch->observer = file->gpu->observer;
+    batch->observer = file->setup.flags & VGPU_SETUP_OBSERVED ? file->gpu->observer : NULL;
     request->executor = file->executors;
     return 0;
 }

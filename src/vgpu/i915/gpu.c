@@ -2,7 +2,9 @@
  * render node. A GPU is created with its first file and destroyed with its last. */
 #include "vgpu/i915/gpu.h"
 
+#include "vgpu/observer/observer.h"
 #include "vgpu/report/report.h"
+#include "vgpu/report/timeline.h"
 
 #include <stdlib.h>
 
@@ -57,6 +59,9 @@ static void destroy_gpu(struct i915_gpu *gpu)
     }
     handles_free(&gpu->global_names, NULL);
     report_destroy(gpu->report);
+    observer_destroy(gpu->observer);
+    timeline_close(gpu->timeline);
+    i915_code_names_free(gpu);
     free(gpu);
 }
 

@@ -171,7 +171,8 @@ struct i915_gpu {
     struct vgpu_inject inject;
     struct report *report;
     struct observer *observer;      /* NULL without CM_WATCH and CM_PROFILE */
-    struct i915_code_name *by_code; /* see debug_names.c */
+    struct i915_code_name *by_code; /* see code_names.c */
+    struct timeline *timeline;      /* NULL unless another driver is traced */
 };
 
 /* One open of the device, with its own name spaces of handles. */
@@ -258,6 +259,12 @@ int i915_note_user_memory(struct vgpu_file *file, struct i915_object *object);
 /* debug_names.c. The first is the batch's callback, and takes the lock itself. */
 struct kernel_names *i915_find_names(const struct cs_batch *batch, uint32_t range, uint64_t offset);
 void i915_names_free(struct i915_object *object);
+
+/* code_names.c. What is found holds no reference, and lasts as long as the lock is held. */
+int i915_code_name_add(struct i915_gpu *gpu, const struct vgpu_name *given);
+struct kernel_names *i915_code_name_find(const struct i915_gpu *gpu, const struct unit_range *range,
+                                         uint64_t offset);
+void i915_code_names_free(struct i915_gpu *gpu);
 
 /* context.c */
 struct i915_context *i915_context_create(struct vgpu_file *file);

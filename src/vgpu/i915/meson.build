@@ -1,6 +1,7 @@
 vgpu_src += files(
   'aperture.c',
   'ban.c',
+  'code_names.c',
   'coherency.c',
   'context.c',
   'debug_names.c',

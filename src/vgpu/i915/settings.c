@@ -4,7 +4,9 @@
 #include "vgpu/i915/ioctls.h"
 
 #include "build_config.h"
+#include "vgpu/observer/observer.h"
 #include "vgpu/report/report.h"
+#include "vgpu/report/timeline.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -118,14 +120,20 @@ int ioctl_setup(struct vgpu_file *file, void *argument)
         return result;
     if (setup.jobs > VGPU_MAX_JOBS)
         return errno_with_message(EINVAL, "the virtual GPU takes at most %d jobs", VGPU_MAX_JOBS);
-    if (check) {
+    if (check && !report_prepare_checking(file->gpu->report, i915_error()))
+        return -EINVAL;
+    if (!file->gpu->observer && !observer_create(&file->gpu->observer, i915_error()))
+        return -EINVAL;
+    if (setup.flags & VGPU_SETUP_PRINT && !file->gpu->timeline &&
+        !timeline_open(&file->gpu->timeline, i915_error()))
+        fprintf(stderr, "cmrt: %s\n", i915_error()->text);
+    setup.flags &= ~VGPU_SETUP_OBSERVED;
+    if (check || file->gpu->observer) {
         /* An engine that was asked for and cannot run is an error here too. */
         if (kind != DEFAULT_ENGINE && (result = start_engine(kind, file->gpu->executors[kind])))
             return result;
-        if (!report_prepare_checking(file->gpu->report, i915_error()))
-            return -EINVAL;
-        kind = CHECKER;
-        setup.flags |= VGPU_SETUP_CHECK;
+        kind = check ? CHECKER : INTERPRETER;
+        setup.flags |= (check ? VGPU_SETUP_CHECK : 0) | (file->gpu->observer ? VGPU_SETUP_OBSERVED : 0);
         setup.jobs = 1;
     }
     if ((result = start_engine(kind, file->gpu->executors[kind])))

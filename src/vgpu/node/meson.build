@@ -1,4 +1,4 @@
-node_src = files('device.c', 'libc.c', 'path.c', 'va.c')
+node_src = files('device.c', 'kernels.c', 'libc.c', 'path.c', 'va.c')
 node_tree = declare_dependency(sources: files('tree.c'), dependencies: gen)
 
 # On a 64-bit host these are other names of the same functions.

@@ -5,6 +5,7 @@
  *   path.c     redirects paths under /dev/dri and /sys into a private folder, the tree (tree.h)
  *   device.c   passes ioctl() and mmap() on an open node to the virtual GPU (vgpu.h)
  *   va.c       interposes three functions of libva, to hide the video filters that need missing hardware
+ *   kernels.c  interposes the loading of CM and Level Zero programs, to learn their kernels' names
  *
  * Any thread may call these functions. */
 #pragma once
@@ -24,6 +25,17 @@
         if (!hidden)                               \
             hidden = dlsym(RTLD_NEXT, #name);      \
         (__typeof__(&(name)))atomic_load(&hidden); \
+    })
+
+/* A library often comes with a plugin, and is then not in the scope that REAL() searches. It stays open, so
+ * that the address stays valid if the plugin is unloaded. */
+#define LIBRARY_FUNCTION(library, name)                                            \
+    ({                                                                             \
+        static void *_Atomic function;                                             \
+        void *loaded = function ? NULL : dlopen(library, RTLD_LAZY | RTLD_NOLOAD); \
+        if (loaded)                                                                \
+            function = dlsym(loaded, #name);                                       \
+        (__typeof__(&(name)))atomic_load(&function);                               \
     })
 
 /* path.c */

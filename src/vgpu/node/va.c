@@ -13,21 +13,7 @@
 #include <va/va.h>
 #include <va/va_vpp.h>
 
-/* libva often comes with a plugin, and is then not in the scope that REAL() searches. The library stays open,
- * so that the address stays valid if the plugin is unloaded. */
-static void *find_in_libva(const char *name)
-{
-    void *library = dlopen("libva.so.2", RTLD_LAZY | RTLD_NOLOAD);
-    return library ? dlsym(library, name) : NULL;
-}
-
-#define LIBVA(name)                                  \
-    ({                                               \
-        static void *_Atomic function;               \
-        if (!function)                               \
-            function = find_in_libva(#name);         \
-        (__typeof__(&(name)))atomic_load(&function); \
-    })
+#define LIBVA(name) LIBRARY_FUNCTION("libva.so.2", name)
 
 /* The name of a filter that cannot run, or NULL for one that can. */
 static const char *missing_filter(VAProcFilterType type)

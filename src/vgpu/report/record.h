@@ -10,12 +10,16 @@
 #include <stdio.h>
 
 #define JOURNAL_VARIABLE "CM_JOURNAL"
+#define KEEP_GOING_VARIABLE "CM_KEEP_GOING" /* findings are told, but fail no task */
 
 /* The values of a record's "type". Each is also the name of its list in a report. */
 #define RECORD_FINDING "findings"
 #define RECORD_WARNING "warnings"
 #define RECORD_SUPPRESSED "suppressed"
 #define RECORD_FAULT "faults"
+
+/* A field of a finding: whether the program got it as the error of a task. */
+#define RECORD_FAILED_TASK "failed_task"
 
 /* All of these accept a record that is NULL for want of memory. A text is made printable. */
 void record_set_text(cJSON *record, const char *key, const char *text);

@@ -42,6 +42,7 @@ struct report {
     size_t launch_count, launch_capacity;
     struct place *first_place, *last_place;
     void *places, *shortcuts; /* tsearch() trees */
+    bool may_fail;            /* for its findings */
     unsigned mistakes;        /* places that are neither warnings nor suppressed */
     bool has_lost_finding;    /* for want of memory */
 
@@ -76,8 +77,9 @@ bool report_prepare_checking(struct report *report, struct error *error)
     return true;
 }
 
-struct launch *report_add_launch(struct report *report, uint32_t *number)
+struct launch *report_add_launch(struct report *report, bool may_fail, uint32_t *number)
 {
+    report->may_fail = may_fail && !report->keeps_going;
     if (!ARRAY_RESERVE(report->launches, report->launch_capacity, report->launch_count + 1))
         return NULL;
     *number = (uint32_t)report->launch_count;
@@ -146,6 +148,8 @@ static struct place *find_place(struct report *report, cJSON *record)
     *(report->last_place ? &report->last_place->next : &report->first_place) = place;
     report->last_place = place;
     report->mistakes += record_is(record, RECORD_FINDING);
+    if (record_is(record, RECORD_FINDING))
+        cJSON_AddBoolToObject(record, RECORD_FAILED_TASK, report->may_fail);
     /* The process may end before the batch does. */
     if (!has_told(report, place))
         place->journaled = add_to_journal(record, 1);
@@ -193,7 +197,7 @@ void report_finding(const struct vgpu_dispatch *dispatch, const struct finding *
 
 bool report_fails_batch(const struct report *report)
 {
-    return (report->mistakes && !report->keeps_going) || report->has_lost_finding;
+    return (report->mistakes && report->may_fail) || report->has_lost_finding;
 }
 
 static void tell(struct report *report, const struct place *place)

@@ -6,14 +6,13 @@
  *   wording.c        makes a finding into a record
  *   record.c         prints a record, or appends it to the journal
  *   suppressions.c   the findings that the user accepts
+ *   timeline.c       other drivers' dispatches in the trace of CM_TRACE
  *   report.c         counts a batch's findings, and decides what is told when
  *
  * One thread at a time uses a report: the streamer's, or the checker's one worker. */
 #pragma once
 
 #include "vgpu/report/launch.h"
-
-#define KEEP_GOING_VARIABLE "CM_KEEP_GOING"
 
 struct report;
 
@@ -24,8 +23,8 @@ void report_destroy(struct report *report);
 bool report_prepare_checking(struct report *report, struct error *error);
 
 /* Makes room for the next dispatch of a checked batch, and gives its number. The caller calls launch_init()
- * on the result. NULL when memory is out. */
-struct launch *report_add_launch(struct report *report, uint32_t *number);
+ * on the result. `may_fail` says whether a finding is to fail the batch. NULL when memory is out. */
+struct launch *report_add_launch(struct report *report, bool may_fail, uint32_t *number);
 /* Whether the batch so far has a finding for which it is to fail. */
 bool report_fails_batch(const struct report *report);
 /* Tells the batch's findings and forgets its dispatches. If it is to fail, `fault`, which may be NULL, gets

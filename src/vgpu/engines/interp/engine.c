@@ -3,6 +3,7 @@
  * without host threads. The checker is this engine with its hooks turned on. */
 #include "vgpu/engines/checker/checker.h"
 #include "vgpu/engines/interp/thread.h"
+#include "vgpu/observer/observer.h"
 
 #include <fenv.h>
 #include <stdlib.h>
@@ -105,6 +106,8 @@ enum vgpu_outcome interp_run_span(const struct eu_group *group, const struct vgp
     for (struct progress at = {worker, 0, span->count}; at.group < at.end && !failed; at.group++) {
         for (uint32_t i = 0; i < dispatch->group_threads; i++)
             start_thread(&threads[i], group, span, at.group, i);
+        if (dispatch->observer)
+            observer_start_group(threads);
         if (group->checker)
             checker_start_group(group->checker, threads, span->dependencies);
         bool has_started = threads->state != EU_THREAD_FAULTED;

@@ -4,6 +4,7 @@
 #include "vgpu/engines/checker/checker.h"
 #include "vgpu/engines/interp/ieee.h"
 #include "vgpu/engines/interp/thread.h"
+#include "vgpu/observer/observer.h"
 #include "vgpu/units/request.h"
 
 #include <sched.h>
@@ -37,6 +38,8 @@ static void exchange(struct eu_thread *thread, const struct unit_request *reques
         memcpy(registers + inst->dst.offset, reply, reply_bytes);
     else
         thread_fault_in_unit(thread, &fault);
+    if (thread->group->dispatch->observer && thread->state != EU_THREAD_FAULTED)
+        observer_message(thread, request, &message);
     float_set_rounding(thread_cr0(thread));
     /* A kernel may poll a flag with plain reads and then read what the flag announces. A weakly ordered host
      * could swap the two messages' loads, or two messages' stores. On x86-64 this is no instruction. */

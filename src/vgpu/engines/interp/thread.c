@@ -4,6 +4,7 @@
 #include "vgpu/engines/interp/thread.h"
 
 #include "vgpu/engines/interp/ieee.h"
+#include "vgpu/observer/observer.h"
 
 /* A loop may be polling for what another thread, of this group or on another worker, will write. */
 enum { BACKWARD_BRANCHES_PER_TURN = 32 };
@@ -106,6 +107,7 @@ void thread_run(struct eu_thread *thread)
         go_to(thread, (int32_t)(thread->inst->offset + thread->inst->size));
     }
 
+    const bool is_observed = thread->group->dispatch->observer;
     while (thread->state == EU_THREAD_RUNNING) {
         if (thread->group->shortcut)
             thread->group->shortcut(thread);
@@ -115,7 +117,11 @@ void thread_run(struct eu_thread *thread)
         thread->enabled |= returning;
         thread->waiting &= ~returning;
 
+        if (is_observed)
+            observer_before(thread);
         int32_t next = execute(thread);
+        if (is_observed)
+            observer_after(thread);
         if (thread->state == EU_THREAD_RUNNING || thread->state == EU_THREAD_YIELDED)
             go_to(thread, next);
     }

@@ -1,9 +1,9 @@
 /* Each ELF file describes one kernel, so every address in its line table is an offset in that kernel's code.
  */
-#include "isa_loader/kernels_debug.h"
+#include "names/kernels_debug.h"
 
 #include "isa_loader/dwarf_lines.h"
-#include "isa_loader/patch_tokens.h"
+#include "isa_loader/reader.h"
 
 enum { HEADER_BYTES = 28 }; /* SProgramDebugDataHeaderIGC */
 

@@ -1,4 +1,5 @@
-/* The debug data of Intel's older container (patch_tokens.h): an ELF file of DWARF for each kernel. */
+/* The debug data of Intel's older container (patch_tokens.h): an ELF file of DWARF for each kernel. The
+ * layout is in IGC's program_debug_data.h. */
 #pragma once
 
 #include "isa_loader/program.h"

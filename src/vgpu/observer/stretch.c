@@ -1,0 +1,95 @@
+/* Lines are printed in the order in which they are complete, which puts a value before its uses. */
+#include "vgpu/observer/stretch.h"
+
+#include "util/macros.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static bool is_same_line(const struct source_line *a, const struct source_line *b)
+{
+    return a && b && a->line == b->line && !strcmp(a->file, b->file);
+}
+
+void stretch_read(struct stretch *stretch, const struct source_line *line, unsigned offset, unsigned bytes)
+{
+    for (unsigned at = offset; at < MIN(offset + bytes, EU_REGISTER_BYTES); at++) {
+        struct stretch_event *event =
+            stretch->producers[at] ? &stretch->events[stretch->producers[at] - 1] : NULL;
+        if (event && is_same_line(event->line, line))
+            event->is_used_by_its_line = true;
+        else if (event)
+            event->is_used_by_another = true;
+    }
+}
+
+void stretch_add(struct stretch *stretch, const struct source_line *line, char *text, bool is_result)
+{
+    stretch->events[stretch->count++] = (struct stretch_event){line, text, is_result};
+}
+
+void stretch_write(struct stretch *stretch, unsigned offset, unsigned bytes, bool is_shown)
+{
+    for (unsigned at = offset; at < MIN(offset + bytes, EU_REGISTER_BYTES); at++)
+        stretch->producers[at] = is_shown ? (uint16_t)stretch->count : 0;
+}
+
+void print_indented(FILE *stream, int spaces, const char *text)
+{
+    while (*text) {
+        int length = (int)strcspn(text, "\n");
+        fprintf(stream, "%*s%.*s\n", spaces, "", length, text);
+        text += length + (text[length] != '\0');
+    }
+}
+
+static bool is_shown(const struct stretch_event *event)
+{
+    return event->line && (!event->is_result || !event->is_used_by_its_line || event->is_used_by_another);
+}
+
+static bool is_last_of_its_line(const struct stretch *stretch, unsigned index)
+{
+    for (unsigned later = index + 1; later < stretch->count; later++)
+        if (is_shown(&stretch->events[later]) &&
+            is_same_line(stretch->events[later].line, stretch->events[index].line))
+            return false;
+    return true;
+}
+
+/* Single results that follow each other share a row. */
+static void print_line(const struct stretch *stretch, const struct source_line *line,
+                       struct source_files *files, FILE *stream)
+{
+    char quote[SOURCE_QUOTE_BYTES];
+    const char *last_result = NULL; /* in a row that is still open */
+    fprintf(stream, "%s:%u: %s\n", line->file, line->line, source_files_quote(files, line, quote));
+    for (const struct stretch_event *event = stretch->events; event < stretch->events + stretch->count;
+         event++) {
+        if (!is_shown(event) || !is_same_line(event->line, line))
+            continue;
+        bool is_single = event->is_result && *event->text != '{';
+        if (last_result && !is_single)
+            fputc('\n', stream);
+        if (is_single && !(last_result && !strcmp(last_result, event->text)))
+            fprintf(stream, last_result ? ", %s" : "    = %s", event->text);
+        else if (!is_single && event->is_result)
+            fprintf(stream, "    = %s\n", event->text);
+        else if (!is_single)
+            print_indented(stream, 4, event->text);
+        last_result = is_single ? event->text : NULL;
+    }
+    if (last_result)
+        fputc('\n', stream);
+}
+
+void stretch_print(struct stretch *stretch, struct source_files *files, FILE *stream)
+{
+    for (unsigned i = 0; i < stretch->count; i++)
+        if (is_shown(&stretch->events[i]) && is_last_of_its_line(stretch, i))
+            print_line(stretch, stretch->events[i].line, files, stream);
+    if (stretch->count)
+        memset(stretch->producers, 0, sizeof stretch->producers);
+    while (stretch->count)
+        free(stretch->events[--stretch->count].text);
+}
