@@ -31,10 +31,10 @@ endif
 # Without the flag, a compiler expands floor() and the like into code that holds only when rounding to nearest.
 interpreter = [static_library('interpreter', files(
     'baseline/engine.c',
+    'baseline/kernels.c',
     'baseline/plan.c',
     'baseline/plan_arithmetic.c',
     'baseline/regions.c',
-    'baseline/send.c',
     'interp/arithmetic.c',
     'interp/branch.c',
     'interp/engine.c',
@@ -49,7 +49,7 @@ interpreter = [static_library('interpreter', files(
 
 instruction_sets = {'portable': []}
 if host_machine.cpu_family() == 'x86_64'
-  instruction_sets += {'avx2': ['-mavx2', '-mfma']}
+  instruction_sets += {'avx2': ['-mavx2', '-mfma', '-mpopcnt']}
 endif
 foreach name, flags : instruction_sets
   interpreter += static_library('baseline_' + name, 'baseline/advance.c', dependencies: gen, pic: true,

@@ -192,17 +192,17 @@ static inline uint64_t unit_block_address(const struct unit_access *a)
 /* A bit for each dword of a block that moves. */
 static inline uint64_t unit_block_dwords(const struct unit_access *a)
 {
-    uint64_t all = low_bits(a->request->block_bytes / 4), dwords = 0;
+    uint64_t all = low_bits(a->request->block_bytes / 4), moved = 0;
     uint32_t lanes = CLAMP(a->message->lanes, 1, 16), mask = a->message->lane_mask & low_bits(lanes);
     if (!a->request->masked || mask == low_bits(lanes))
         return all;
     for (uint32_t first = 0; first < 64; first += lanes)
-        dwords |= (uint64_t)mask << first;
+        moved |= (uint64_t)mask << first;
     if (a->request->masks_owords) {
         const uint64_t first_of_each_oword = 0x1111111111111111;
-        dwords = ((dwords | dwords >> 1 | dwords >> 2 | dwords >> 3) & first_of_each_oword) * 0xF;
+        moved = ((moved | moved >> 1 | moved >> 2 | moved >> 3) & first_of_each_oword) * 0xF;
     }
-    return dwords >> a->request->block_offset / 4 & all;
+    return moved >> a->request->block_offset / 4 & all;
 }
 
 /* One for each family of operations; false after a fault. */

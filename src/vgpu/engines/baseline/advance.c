@@ -4,6 +4,7 @@
 #include "vgpu/engines/baseline/dword_steps.h"
 #include "vgpu/engines/baseline/float_steps.h"
 #include "vgpu/engines/baseline/qword_steps.h"
+#include "vgpu/engines/baseline/send_step.h"
 
 /* One backward branch of so many is left to the interpreter, which then looks at the stop flag, and now and
  * then lets other threads run. */
@@ -102,7 +103,7 @@ INLINED bool run_step(struct eu_thread *thread, const struct step *step)
     uint32_t enabled = (step->no_mask ? ~0u : thread->enabled >> step->first_lane) & step->written_lanes;
     uint32_t predicate = predicate_of(thread, step);
     if (step->kind == STEP_SEND)
-        return baseline_send(thread, step, enabled & predicate);
+        return run_send_step(thread, step, enabled & predicate);
     if (step->alu.op != EU_OP_SEL)
         enabled &= predicate;
     if (!enabled)

@@ -11,13 +11,21 @@
 
 struct baseline_kernel {
     struct eu_program program;
+    uint8_t *code;      /* a copy, of the program's size */
     struct step *steps; /* one for each instruction */
     void (*advance)(struct eu_thread *thread);
+    struct baseline_kernel *next;
 };
 
-bool baseline_kernel_init(struct baseline_kernel *kernel, const struct vgpu_dispatch *dispatch,
-                          struct error *error);
-void baseline_kernel_finish(struct baseline_kernel *kernel);
+/* The kernels that an engine has used last. It starts as zeros, and has no lock. */
+struct baseline_kernels {
+    struct baseline_kernel *first;
+};
+
+/* Returns the dispatch's kernel, which lasts until the next call; NULL on failure. */
+const struct baseline_kernel *baseline_kernels_find(struct baseline_kernels *kernels,
+                                                    const struct vgpu_dispatch *dispatch, struct error *error);
+void baseline_kernels_clear(struct baseline_kernels *kernels);
 
 /* One call of baseline_run(). The caller sets `kernel`, and leaves the rest zero. */
 struct baseline_run {

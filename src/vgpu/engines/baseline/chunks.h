@@ -117,6 +117,15 @@ INLINED bool read_sources(const struct eu_thread *thread, const struct step *ste
            (step->alu.source_count < 3 || read_source(thread, step, 2, enabled, chunks, c));
 }
 
+/* Stores the bits of `values` that `written` has. */
+INLINED void merge_chunk(uint8_t *to, integers written, dwords values)
+{
+    dwords old;
+    memcpy(&old, to, sizeof old);
+    values = choose(written, values, old);
+    memcpy(to, &values, sizeof values);
+}
+
 INLINED void store_lanes(uint8_t *registers, struct place place, uint32_t enabled, const uint64_t *elements)
 {
     for (; enabled; enabled &= enabled - 1) {
@@ -142,13 +151,8 @@ INLINED bool write_result(struct eu_thread *thread, const struct step *step, uin
     uint8_t *to = &thread->registers.bytes[place.offset];
     uint32_t element_bits = (uint32_t)((1ull << 8 * place.bytes) - 1);
     if (place.stride == 4) {
-        for_each_chunk (i, chunks) {
-            dwords merged;
-            memcpy(&merged, to + i * sizeof merged, sizeof merged);
-            merged =
-                choose(truth_of_mask(enabled >> i * CHUNK_LANES) & (int32_t)element_bits, values[i], merged);
-            memcpy(to + i * sizeof merged, &merged, sizeof merged);
-        }
+        for_each_chunk (i, chunks)
+            merge_chunk(to + i * sizeof *values, truth_of_mask(enabled >> i * CHUNK_LANES) & (int32_t)element_bits, values[i]);
     } else if (!place.bytes) {
         /* The destination is null. */
     } else if (step->lanes == 1 && place.stride == 0) {
@@ -168,6 +172,13 @@ INLINED bool write_result(struct eu_thread *thread, const struct step *step, uin
         return write_elements(thread, step, enabled, elements);
     }
     return true;
+}
+
+INLINED uint32_t read_cr0(const struct eu_thread *thread)
+{
+    uint32_t cr0;
+    memcpy(&cr0, &thread->registers.bytes[EU_CONTROL], sizeof cr0);
+    return cr0;
 }
 
 INLINED uint32_t read_flags(const struct eu_thread *thread, const struct step *step)

@@ -179,8 +179,7 @@ INLINED bool run_float_step(struct eu_thread *thread, const struct step *step, u
                             uint32_t predicate, unsigned chunks)
 {
     const struct alu_step *alu = &step->alu;
-    uint32_t cr0;
-    memcpy(&cr0, &thread->registers.bytes[EU_CONTROL], sizeof cr0);
+    uint32_t cr0 = read_cr0(thread);
     dwords a[MAX_CHUNKS], b[MAX_CHUNKS], c[MAX_CHUNKS], result[MAX_CHUNKS];
     if ((cr0 & EU_CR0_ROUND_TO_INTEGERS && alu->dst_type != EU_F) ||
         !read_sources(thread, step, enabled, chunks, a, b, c))

@@ -63,7 +63,11 @@ struct branch_step {
 };
 
 struct send_step {
-    bool is_decoded; /* the descriptors are immediates, and `request` is theirs */
+    bool is_constant; /* the descriptors are immediates; otherwise the rest is worked out at each send */
+    bool is_interpreted;
+    bool outlasts_group; /* it writes to memory that does */
+    uint32_t descriptor, extended;
+    struct eu_message_lengths lengths;
     struct unit_request request;
 };
 
@@ -93,8 +97,11 @@ static inline void store_element(uint8_t *to, unsigned bytes, uint64_t element)
     }
 }
 
-/* plan.c and plan_arithmetic.c. The second gives an ALU instruction's kind, and fills in its step. */
+/* plan.c */
 void baseline_plan(const struct eu_program *program, struct step *steps);
+void baseline_plan_message(const struct gen_info *gen, const struct eu_inst *inst, uint32_t descriptor,
+                           uint32_t extended, struct send_step *step);
+/* plan_arithmetic.c. Gives an ALU instruction's kind, and fills in its step. */
 enum step_kind baseline_plan_arithmetic(const struct eu_inst *inst, struct alu_step *step);
 
 /* regions.c. Each lane's element is the low bytes of a qword. Both return false, and change nothing, if one
@@ -103,9 +110,6 @@ bool baseline_gather(const struct eu_thread *thread, const struct eu_operand *op
                      uint32_t enabled, uint64_t *elements);
 bool baseline_scatter(struct eu_thread *thread, const struct eu_operand *operand, unsigned lanes,
                       uint32_t enabled, const uint64_t *elements);
-
-/* send.c. Returns false if the message is the interpreter's to send, or has faulted. */
-bool baseline_send(struct eu_thread *thread, const struct step *step, uint32_t enabled);
 
 /* advance.c, which is built once for each instruction set. It runs steps from the thread's instruction on,
  * and leaves the thread at the first one that is the interpreter's. */
