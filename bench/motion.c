@@ -72,7 +72,7 @@ static struct ours open_ours(uint32_t jobs)
     struct ours ours;
     cm_program *program;
     cm_surface *pictures[FRAMES], *vme;
-    check(cm_device_create(cm_device_params(.jobs = jobs), &ours.device));
+    check(cm_device_create(cm_device_params(.jobs = jobs, .optimize_first = true), &ours.device));
     check(cm_queue_create(ours.device, &ours.queue));
     check(cm_program_create(ours.device, cm_program_params(.path = KERNEL_PATH), &program));
     check(cm_kernel_create(program, "search", &ours.kernel));

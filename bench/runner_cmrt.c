@@ -129,6 +129,7 @@ struct runner *runner_open_cmrt(struct cm_device_params params, struct error *er
     runner->base =
         (struct runner){"libcmrt", .load = load, .run = run, .read = read_outputs, .close = close_runner};
     info->struct_size = sizeof *info;
+    params.optimize_first = true;
     if (!client_open_device(params, &runner->device, error) ||
         !succeeded(cm_device_get_info(runner->device, info), error) ||
         !succeeded(cm_queue_create(runner->device, &runner->queue), error)) {

@@ -124,9 +124,10 @@ struct cm_device_params {
     uint32_t tasks_in_flight;
 
     /* Receives a message that says which GPU was opened, a warning for each unusable Intel GPU if the default
-     * device is a virtual one, a warning for a zebin that lacks this GPU's workarounds, and a message for
-     * each task that fails, whether or not that has an event. It may be called on any thread, and must not
-     * call this library. Without it, $CM_LOG=1 sends the messages to standard error. */
+     * device is a virtual one, a warning for a zebin that lacks this GPU's workarounds, a warning when a
+     * compiler keeps the caller waiting for seconds or fails in the background, and a message for each task
+     * that fails, whether or not that has an event. It may be called on any thread, and must not call this
+     * library. Without it, $CM_LOG=1 sends the messages to standard error. */
     void (*log)(void *log_context, enum cm_log_level level, const char *message);
     void *log_context;
 
@@ -137,6 +138,11 @@ struct cm_device_params {
      * surfaces, 2D surfaces in the caller's memory and 3D surfaces. For the defaults see cm_surface_create().
      */
     uint32_t max_surfaces;
+
+    /* The JIT starts a kernel at once, and optimises it in the background if it proves hot. With this, or
+     * with $CM_OPTIMIZE=first, it optimises each kernel before its first run, so that times can be measured.
+     */
+    bool optimize_first;
 };
 
 struct cm_device_info {

@@ -12,6 +12,8 @@ no_jit = 'the JIT is not built (-Djit=false)'
 test_env = environment({
   'CMOCKA_MESSAGE_OUTPUT': 'TAP',
   'CM_CACHE_DIR': meson.current_build_dir() / 'cache',
+  # Most tests are of compiled code, which their small inputs would never reach.
+  'CM_OPTIMIZE': 'first',
   'FREI0R_PATH': meson.project_build_root() / 'src/plugins',
   'GST_PLUGIN_PATH': meson.project_build_root() / 'src/plugins',
   'GST_REGISTRY': meson.current_build_dir() / 'gstreamer-registry',

@@ -5,10 +5,12 @@
 #include "build_config.h"
 #include "client/value.h"
 #include "gen/platform.h"
+#include "util/variable.h"
 
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define FIRST_OPTION_CODE 256 /* past getopt's own results */
 
@@ -45,7 +47,8 @@ const struct option_info option_infos[OPTION_COUNT] = {
     [OPTION_GROUPS] = {"groups", "X[xY[xZ]]", "a group space; the number of parts is the work dimension"},
     [OPTION_GROUP_SIZE] = {"group-size", "X[xY[xZ]]", "a group's work items (OpenCL) or threads (CM)"},
     [OPTION_OFFSET] = {"offset", "X[xY[xZ]]", "the global offset"},
-    [OPTION_REPEAT] = {"repeat", "N", "run once to warm up, then N times, and print median_ms and min_ms"},
+    [OPTION_REPEAT] = {"repeat", "N",
+                       "optimise, run once to warm up, then N times, and print median_ms and min_ms"},
     [OPTION_DISASSEMBLE] = {"disassemble", NULL, "print the Gen code"},
     [OPTION_PTX] = {"ptx", NULL, "print what the cuda engine makes of the code; needs no GPU" JIT_REMARK},
     [OPTION_STRENGTH] = {"strength", "N", "denoise: 0, which copies, to 32767 (default 80)"},
@@ -114,12 +117,22 @@ static bool may_name_a_device(const char *name)
     return strchr(name, '/') || !strcasecmp(name, "virtual");
 }
 
+/* For a user who is watching. Errors are reported by the call that fails. */
+static void print_warning(void *context, enum cm_log_level level, const char *message)
+{
+    if (level == CM_LOG_WARNING)
+        fprintf(stderr, "cmrt: %s\n", message);
+}
+
 static bool parse_device(struct invocation *invocation, struct error *error)
 {
     struct cm_device_params *device = &invocation->device;
     *device = *cm_device_params(.name = invocation->options[OPTION_DEVICE],
                                 .engine = invocation->options[OPTION_ENGINE],
-                                .check = invocation->options[OPTION_CHECK]);
+                                .check = invocation->options[OPTION_CHECK],
+                                .optimize_first = invocation->options[OPTION_REPEAT]);
+    if (isatty(STDERR_FILENO) && !variable_is_on("CM_LOG"))
+        device->log = print_warning;
     if (device->name && !may_name_a_device(device->name))
         return error_set(error, "--device: \"%s\" is not " DEVICE_NAMES, device->name);
     const char *engine = device->engine;

@@ -82,7 +82,8 @@ static void bind_samplers(const struct vgpu_dispatch *dispatch)
 {
 }
 
-static bool load(struct jit_cache *cache, struct vgpu_kernel *kernel, const char *name, struct error *error)
+static bool load(const struct jit_cache *cache, struct vgpu_kernel *kernel, const char *name,
+                 struct error *error)
 {
     return true;
 }

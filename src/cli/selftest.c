@@ -131,7 +131,10 @@ static enum exit_status selftest(const struct invocation *invocation, struct err
     json_open(&report.json, NULL, '{');
     print_facts(&report.json, &info);
     json_open(&report.json, "checks", '[');
-    run_all(&report, &invocation->device, &info);
+    /* The checks are too short ever to reach compiled code by themselves. */
+    struct cm_device_params params = invocation->device;
+    params.optimize_first = true;
+    run_all(&report, &params, &info);
     json_close(&report.json, ']');
     json_close(&report.json, '}');
     if (!report.json.stream)

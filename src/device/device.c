@@ -38,6 +38,16 @@ void device_log(struct device *device, enum cm_log_level level, const char *mess
         device->params.log(device->params.log_context, level, message);
 }
 
+static void log_notice(void *device, const char *text)
+{
+    device_log(device, CM_LOG_WARNING, text);
+}
+
+struct notice_listener device_listener(struct device *device)
+{
+    return (struct notice_listener){device->params.log ? log_notice : NULL, device};
+}
+
 /* Without this, work would move to the CPU and nothing would say why. */
 static void log_unusable_gpus(struct device *device)
 {
@@ -56,7 +66,9 @@ static bool open_gpu(struct device *device, const struct cm_device_params *param
                                   .engine = params->engine,
                                   .jobs = params->jobs,
                                   .timeout_ms = params->timeout_ms,
-                                  .check = params->check};
+                                  .check = params->check,
+                                  .optimize_first = params->optimize_first,
+                                  .listener = device_listener(device)};
     struct error error;
     int result = gem_device_open(&options, &device->gem, &error);
     if (!driver_ok(result, result == -EINVAL ? CM_INVALID_ARG_VALUE : CM_OPEN_VIDEO_DEVICE_FAILURE, &error) ||

@@ -62,6 +62,8 @@ static inline void device_relock(struct device *device)
 
 /* Calls the application's log callback, if it has one. */
 void device_log(struct device *device, enum cm_log_level level, const char *message);
+/* Passes notices to the log. */
+struct notice_listener device_listener(struct device *device);
 
 /* Converts the result of a call to src/drm or src/hal, 0 or a negative errno, to the runtime's convention.
  * Any error but ENOMEM is recorded as `status`. */

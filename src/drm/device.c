@@ -112,6 +112,14 @@ static bool is_virtual(struct gem_device *device)
     return gem_ioctl_quiet(device, VGPU_IOCTL_COUNTERS, &(struct vgpu_counters){0}) == 0;
 }
 
+uint64_t gem_compile_time_ns(struct gem_device *device)
+{
+    struct vgpu_counters counters = {0};
+    if (device->info.is_virtual)
+        (void)gem_ioctl_quiet(device, VGPU_IOCTL_COUNTERS, &counters);
+    return counters.compile_ns;
+}
+
 static const char *chosen_name(const struct gem_options *options)
 {
     return options->name ? options->name : variable_text("CM_DEVICE", NULL);
@@ -171,7 +179,9 @@ static int set_up_virtual(struct gem_device *device, const struct gem_options *o
     struct vgpu_setup setup = {.jobs = options->jobs,
                                .timeout_ms = options->timeout_ms,
                                .flags = VGPU_SETUP_STRICT | VGPU_SETUP_HOST_ACCESS |
-                                        (options->check ? VGPU_SETUP_CHECK : 0)};
+                                        (options->check ? VGPU_SETUP_CHECK : 0) |
+                                        (options->optimize_first ? VGPU_SETUP_OPTIMIZE_FIRST : 0),
+                               .listener = options->listener};
     if (options->engine)
         snprintf(setup.engine, sizeof setup.engine, "%s", options->engine);
     int result = gem_ioctl(device, VGPU_IOCTL_SETUP, &setup, "set up the virtual GPU", error);
@@ -184,6 +194,8 @@ static int set_up_virtual(struct gem_device *device, const struct gem_options *o
     info->jobs = setup.jobs;
     info->timeout_ms = setup.timeout_ms;
     info->check = setup.flags & VGPU_SETUP_CHECK;
+    info->optimize_first = options->optimize_first;
+    info->listener = options->listener;
     info->wants_lines = setup.flags & (VGPU_SETUP_CHECK | VGPU_SETUP_OBSERVED);
     device->reports_host_access = setup.flags & VGPU_SETUP_HOST_ACCESS;
     return 0;
@@ -246,7 +258,9 @@ static int repeat_setup(struct gem_device *file, struct error *error)
     const struct gem_info *info = &file->info;
     struct vgpu_setup setup = {.jobs = info->jobs,
                                .timeout_ms = info->timeout_ms,
-                               .flags = VGPU_SETUP_STRICT | (info->check ? VGPU_SETUP_CHECK : 0)};
+                               .flags = VGPU_SETUP_STRICT | (info->check ? VGPU_SETUP_CHECK : 0) |
+                                        (info->optimize_first ? VGPU_SETUP_OPTIMIZE_FIRST : 0),
+                               .listener = info->listener};
     snprintf(setup.engine, sizeof setup.engine, "%s", info->engine);
     return gem_ioctl(file, VGPU_IOCTL_SETUP, &setup, "set up the virtual GPU", error);
 }

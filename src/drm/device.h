@@ -8,6 +8,7 @@
 
 #include "gen/platform.h"
 #include "util/error.h"
+#include "util/notice.h"
 
 #include <stddef.h>
 
@@ -30,6 +31,8 @@ struct gem_options {
     unsigned jobs;       /* worker threads */
     unsigned timeout_ms; /* after which a batch counts as hung */
     bool check;          /* run the kernels under the checker */
+    bool optimize_first;
+    struct notice_listener listener;
 };
 
 /* What is known of an open GPU. It never changes. */
@@ -52,7 +55,8 @@ struct gem_info {
     char engine[16];
     char processor[64]; /* what runs the kernels, if not the host */
     unsigned jobs, timeout_ms;
-    bool check;
+    bool check, optimize_first;
+    struct notice_listener listener;
     bool wants_lines; /* source is to be built with line information, for reports */
 };
 
@@ -61,6 +65,9 @@ int gem_device_open(const struct gem_options *options, struct gem_device **devic
 /* Every buffer object and context must be gone. Accepts NULL. */
 void gem_device_close(struct gem_device *device);
 const struct gem_info *gem_device_info(const struct gem_device *device);
+
+/* How long a virtual GPU has kept batches waiting for its compiler, in all. 0 for a real one. */
+uint64_t gem_compile_time_ns(struct gem_device *device);
 
 /* Whether the virtual GPU is built and installed. */
 bool gem_has_virtual_gpu(void);

@@ -18,7 +18,7 @@ static bool await_turn(struct operation *operation, struct surface *surface, boo
                  scheduler_add(operation, NULL, waits, NULL);
     object_release(operation);
     if (added)
-        scheduler_await(operation, OPERATION_READY, CLOCK_NEVER);
+        scheduler_await(operation, OPERATION_READY, CM_FOREVER);
     return added;
 }
 

@@ -14,7 +14,7 @@ cm_status cm_event_wait(cm_event *handle, uint32_t timeout_ms)
     LOCKED struct operation *operation = object_lock(handle, &event_class);
     if (!operation || (timeout_ms == CM_FOREVER && !holds_check_wait(operation)))
         return status_of(false);
-    if (scheduler_await(operation, OPERATION_ENDED, deadline_after(timeout_ms)))
+    if (scheduler_await(operation, OPERATION_ENDED, timeout_ms))
         return status_of(operation_report(operation));
     const char *name = operation->record.kernel_count ? operation->record.kernels[0].name : "the event";
     return status_of(

@@ -175,7 +175,7 @@ cm_status cm_queue_finish(cm_queue *handle, uint32_t timeout_ms)
     if (queue->last && timeout_ms == CM_FOREVER && !holds_check_wait(queue->last))
         return status_of(false);
     struct operation *last = object_retain(queue->last);
-    bool finished = !last || scheduler_await(last, OPERATION_ENDED, deadline_after(timeout_ms));
+    bool finished = !last || scheduler_await(last, OPERATION_ENDED, timeout_ms);
     object_release(last);
     if (!finished)
         return status_of(

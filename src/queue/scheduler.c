@@ -211,6 +211,11 @@ void scheduler_complete(struct operation *operation)
     advance(device);
 }
 
+static uint64_t deadline_after(uint32_t timeout_ms)
+{
+    return timeout_ms == CM_FOREVER ? CLOCK_NEVER : clock_now_ns() + (uint64_t)timeout_ms * NS_PER_MS;
+}
+
 /* GEM_WAIT takes a relative timeout, and a negative one never runs out (Linux, i915_gem_wait.c,
  * to_wait_timeout). */
 static int64_t timeout_until(uint64_t deadline_ns)
@@ -253,7 +258,7 @@ void scheduler_sleep(struct device *device, uint64_t deadline_ns)
         pthread_cond_timedwait(&device->scheduler->operation_ended, device_mutex(device), &deadline);
 }
 
-bool scheduler_await(struct operation *operation, enum operation_state state, uint64_t deadline_ns)
+static bool await_until(struct operation *operation, enum operation_state state, uint64_t deadline_ns)
 {
     struct device *device = operation->object.device;
     while (operation->state < state) {
@@ -263,6 +268,28 @@ bool scheduler_await(struct operation *operation, enum operation_state state, ui
             scheduler_sleep(device, deadline_ns);
         if (operation->state < state && deadline_ns != CLOCK_NEVER && clock_now_ns() >= deadline_ns)
             return false;
+    }
+    return true;
+}
+
+/* Applications take the end of a long timeout for a hang, so the time that a virtual GPU loses to its
+ * compiler does not count. Asking for that costs an ioctl, which a short task is spared. */
+bool scheduler_await(struct operation *operation, enum operation_state state, uint32_t timeout_ms)
+{
+    enum { LONG_TIMEOUT_MS = 1000, SHORT_TASK_MS = 50, LEAST_EXTENSION_NS = 10 * NS_PER_MS };
+    struct gem_device *gem = operation->object.device->gem;
+    uint64_t deadline_ns = deadline_after(timeout_ms);
+    if (timeout_ms < LONG_TIMEOUT_MS || timeout_ms == CM_FOREVER ||
+        !operation->object.device->info->is_virtual)
+        return await_until(operation, state, deadline_ns);
+    if (await_until(operation, state, deadline_after(SHORT_TASK_MS)))
+        return true;
+    for (uint64_t counted_ns = gem_compile_time_ns(gem); !await_until(operation, state, deadline_ns);) {
+        uint64_t total_ns = gem_compile_time_ns(gem);
+        if (total_ns < counted_ns + LEAST_EXTENSION_NS)
+            return false;
+        deadline_ns += total_ns - counted_ns;
+        counted_ns = total_ns;
     }
     return true;
 }
@@ -383,7 +410,7 @@ static void throttle(struct device *device, const struct queue *queue)
     if (!is_far_ahead || !queue->unblocked || !oldest || oldest->throttle_expired)
         return;
     object_retain(oldest);
-    bool has_ended = scheduler_await(oldest, OPERATION_ENDED, deadline_after(MAX_THROTTLE_MS));
+    bool has_ended = await_until(oldest, OPERATION_ENDED, deadline_after(MAX_THROTTLE_MS));
     oldest->throttle_expired = !has_ended;
     object_release(oldest);
 }

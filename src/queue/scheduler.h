@@ -77,8 +77,8 @@ void scheduler_transfer(struct operation *operation);
 void scheduler_complete(struct operation *operation);
 
 /* Sleeps, with the lock dropped, until a retained operation has reached `state`. Returns false, and records
- * no failure, if the deadline comes first. */
-bool scheduler_await(struct operation *operation, enum operation_state state, uint64_t deadline_ns);
+ * no failure, if the timeout comes first, which may be CM_FOREVER. */
+bool scheduler_await(struct operation *operation, enum operation_state state, uint32_t timeout_ms);
 
 /* Sleeps likewise until any operation ends, or for no reason. */
 void scheduler_sleep(struct device *device, uint64_t deadline_ns);
@@ -90,8 +90,3 @@ void scheduler_enable_monitor(struct device *device);
  * the lock. */
 void scheduler_map(struct surface *surface, struct operation *mapping);
 void scheduler_unmap(struct surface *surface);
-
-static inline uint64_t deadline_after(uint32_t timeout_ms)
-{
-    return timeout_ms == CM_FOREVER ? CLOCK_NEVER : clock_now_ns() + (uint64_t)timeout_ms * NS_PER_MS;
-}

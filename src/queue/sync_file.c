@@ -31,7 +31,7 @@ static bool export_sync_file(struct operation *operation, int *fd)
     struct error error;
     int result = operation->batch ? hal_batch_export(operation->batch, fd, &error) : -EALREADY;
     if (result == -EALREADY) {
-        scheduler_await(operation, OPERATION_ENDED, CLOCK_NEVER);
+        scheduler_await(operation, OPERATION_ENDED, CM_FOREVER);
         if (!operation_report(operation))
             return false;
         result = gem_sync_file_create_signalled(operation->object.device->gem, fd, &error);

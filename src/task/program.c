@@ -6,6 +6,7 @@
 #include "isa_loader/debug.h"
 #include "task/binary.h"
 #include "task/print_buffer.h"
+#include "util/wait_notice.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -116,7 +117,12 @@ static bool load(struct program *program, const struct cm_program_params *params
     struct device *device = program->object.device;
     /* Compiling takes seconds. */
     device_unlock(device);
+    struct wait_notice notice;
+    wait_notice_begin(&notice, device_listener(device),
+                      "compiling %s for %s; later runs will find it in the cache",
+                      params->path ? params->path : "a program", device->info->gen->name);
     program->isa = binary_obtain(params, device->info, &program->build_log);
+    wait_notice_end(&notice);
     device_relock(device);
     if (params->build_log)
         *params->build_log = program->build_log ? strdup(program->build_log) : NULL;

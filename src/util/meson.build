@@ -8,8 +8,9 @@ util_lib = static_library('util', files(
     'process.c',
     'source_files.c',
     'trace_file.c',
+    'wait_notice.c',
   ),
-  include_directories: private_inc, dependencies: xxhash, pic: true)
+  include_directories: private_inc, dependencies: [threads, xxhash], pic: true)
 util = declare_dependency(link_with: util_lib, include_directories: private_inc)
 
 # All that a helper program needs, for one that cannot share the library's compiler flags.

@@ -19,13 +19,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { REPLY_FD = 3, FIRST_FREE_FD = 4, STATUS_UNKNOWN = -1, LIVENESS_CHECK_MS = 100 };
+enum { REPLY_FD = 3, FIRST_FREE_FD = 4, STATUS_UNKNOWN = -1, LIVENESS_CHECK_MS = 10 };
 
 struct child {
     pid_t pid; /* 0 once it has been reaped */
     int status;
     int request_fd, log_fd, reply_fd, reply_writer_fd;
     int64_t deadline_ms;
+    const atomic_bool *cancelled;
 };
 
 static int64_t now_ms(void)
@@ -108,14 +109,14 @@ static bool reap(struct child *child, int options)
     return true;
 }
 
-/* Fails with ETIMEDOUT, or with EPIPE when the child ends first. The child is polled as well as the
- * pipe, because a fork() in another thread of the host can inherit the pipe and keep it open. */
+/* Fails with ETIMEDOUT or ECANCELED, or with EPIPE when the child ends first. The child is polled as well as
+ * the pipe, because a fork() in another thread of the host can inherit the pipe and keep it open. */
 static bool receive(struct child *child, void *data, size_t size)
 {
     for (size_t done = 0; done < size;) {
         int64_t left_ms = child->deadline_ms - now_ms();
-        if (left_ms <= 0) {
-            errno = ETIMEDOUT;
+        if (left_ms <= 0 || (child->cancelled && *child->cancelled)) {
+            errno = left_ms <= 0 ? ETIMEDOUT : ECANCELED;
             return false;
         }
         bool gone = reap(child, WNOHANG);
@@ -195,7 +196,8 @@ bool process_run(const struct process_call *call, struct bytes *reply, struct er
                           .log_fd = -1,
                           .reply_fd = -1,
                           .reply_writer_fd = -1,
-                          .deadline_ms = now_ms() + call->timeout_ms};
+                          .deadline_ms = now_ms() + call->timeout_ms,
+                          .cancelled = call->cancelled};
     bool replied = run_child(&child, call, reply, error);
     close_fd(&child.request_fd);
     close_fd(&child.log_fd);
@@ -207,6 +209,10 @@ bool process_run(const struct process_call *call, struct bytes *reply, struct er
 bool process_read_request(struct bytes *request)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
+    /* That signal does not come if the caller has ended while this program was being loaded. */
+    struct pollfd reply = {.fd = REPLY_FD};
+    if (poll(&reply, 1, 0) > 0 && reply.revents & POLLERR)
+        return false;
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     if (io_read_file(STDIN_FILENO, PROCESS_MAX_BYTES, request))
         return true;

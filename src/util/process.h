@@ -6,6 +6,8 @@
 #include "util/error.h"
 #include "util/io.h"
 
+#include <stdatomic.h>
+
 enum { PROCESS_MAX_BYTES = 1 << 30 };
 
 struct process_call {
@@ -14,6 +16,7 @@ struct process_call {
     const void *request;
     size_t request_size;
     unsigned timeout_ms;
+    const atomic_bool *cancelled; /* optional: once this is set, the helper is killed and the call fails */
 };
 
 /* Succeeds when the helper called process_reply(). Otherwise the error says how it ended, followed by what it

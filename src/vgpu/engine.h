@@ -10,6 +10,7 @@
 
 #include "gen/platform.h"
 #include "util/error.h"
+#include "util/notice.h"
 #include "vgpu/eu/registers.h"
 #include "vgpu/units/units.h"
 
@@ -46,6 +47,12 @@ struct vgpu_dispatch {
     /* Earlier dispatches are still in flight (see cs/run_ahead.h). The engine should fail rather than do
      * anything slow, such as compile; it is asked again once they have ended. */
     bool is_run_ahead;
+    bool optimizes_first; /* the engine must start with its best code, even if it has to compile that now */
+    struct notice_listener listener;
+    /* Takes time that has just passed off the timeout, because it was spent on slow code. If it was spent
+     * `awaiting_compiler`, it counts as compiling for the application's waits too. One worker at a time calls
+     * this. */
+    void (*excuse)(const struct vgpu_dispatch *dispatch, uint64_t ns, bool awaiting_compiler);
 
     uint32_t cr0; /* the control register's first value: rounding and denormal modes */
     uint32_t group_threads;

@@ -6,6 +6,7 @@
 
 #include "util/error.h"
 #include "util/kernel_debug.h"
+#include "util/notice.h"
 
 #include <drm.h>
 #include <i915_drm.h>
@@ -54,8 +55,9 @@ enum {
     /* On input, the client offers to bracket its accesses to buffer objects with VGPU_IOCTL_HOST_ACCESS. On
      * output, the flag is still set if the engine needs that. */
     VGPU_SETUP_HOST_ACCESS = 1 << 2,
-    VGPU_SETUP_PRINT = 1 << 3,    /* faults go to standard error too, for a client that cannot ask for them */
-    VGPU_SETUP_OBSERVED = 1 << 7, /* out: CM_WATCH or CM_PROFILE is set, so source lines are welcome */
+    VGPU_SETUP_PRINT = 1 << 3, /* faults go to standard error too, for a client that cannot ask for them */
+    VGPU_SETUP_OPTIMIZE_FIRST = 1 << 4, /* a kernel waits for its best code; also set by CM_OPTIMIZE=first */
+    VGPU_SETUP_OBSERVED = 1 << 7,       /* out: CM_WATCH or CM_PROFILE is set, so source lines are welcome */
 };
 
 /* The settings of this file's later submissions. What is left zero comes from CM_ENGINE, CM_JOBS,
@@ -67,6 +69,8 @@ struct vgpu_setup {
     uint32_t timeout_ms;
     uint32_t flags;
     char processor[VGPU_PROCESSOR_NAME_BYTES]; /* out: what runs the kernels, if not the host */
+    struct notice_listener
+        listener; /* hears of long compilations, and of failed ones that a kernel does without */
 };
 
 /* Code that someone else has put in GPU memory, to be known by its bytes. */
@@ -124,6 +128,7 @@ struct vgpu_counters {
     uint64_t ioctls, batches, dispatches, threads, resets;
     uint64_t objects, object_bytes;            /* alive now */
     uint64_t uploaded_bytes, downloaded_bytes; /* by an engine with memory of its own */
+    uint64_t compile_ns; /* spent by batches on compiling, or on slow code while they waited for that */
 };
 
 /* Fault injection, for tests. After `skip` more calls of `request` on any file of the GPU, `count` of them

@@ -7,6 +7,7 @@
 /* The engines of this build that run on the CPU, for a case that expects the same of each. */
 static const char *const cpu_engines[] = {
     "interp",
+    "baseline",
 #if HAVE_JIT
     "jit",
 #endif

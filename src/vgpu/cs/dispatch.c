@@ -101,6 +101,14 @@ static void name_binding(const struct vgpu_dispatch *dispatch, unsigned index,
     copy_name(name, VGPU_BINDING_NAME_BYTES, found);
 }
 
+static void excuse(const struct vgpu_dispatch *dispatch, uint64_t ns, bool awaiting_compiler)
+{
+    struct cs *cs = streamer_of(dispatch);
+    cs_watchdog_postpone(&cs->watchdog, ns);
+    if (awaiting_compiler)
+        cs->status->compile_clock_ns += (int64_t)ns;
+}
+
 static bool ends_in_zeros(const struct unit_range *range)
 {
     static const uint8_t zeros[CODE_END_BYTES];
@@ -184,6 +192,9 @@ bool cs_dispatch_begin(struct cs *cs, enum gen_pipeline pipeline, uint32_t index
         .gen = cs->gen,
         .name = cs->location.name,
         .is_run_ahead = cs_is_ahead(cs),
+        .optimizes_first = cs->batch->flags & VGPU_SETUP_OPTIMIZE_FIRST,
+        .listener = cs->batch->listener,
+        .excuse = excuse,
         .cr0 = initial_cr0(&cs->descriptor),
         .group_threads = 1,
         /* From one thread to the next, both fields of r0.5 advance: the scratch offset and the id. */

@@ -77,6 +77,7 @@ struct cs_batch {
     uint32_t jobs; /* the most worker threads to use */
     uint32_t timeout_ms;
     uint32_t flags; /* VGPU_SETUP_* */
+    struct notice_listener listener;
 
     /* Set only if the streamer may run ahead (see run_ahead.h): the engine offloads, and the host announces
      * all its accesses to the ranges. It returns the batch that will run next, if that is already queued,
@@ -97,8 +98,8 @@ struct cs_status {
     _Alignas(CS_PAGE_BYTES) atomic_uint stop;
     _Alignas(CS_CACHE_LINE) atomic_bool workers_busy; /* waiters should stop spinning, to free their cores */
     _Alignas(CS_CACHE_LINE) _Atomic uint64_t dispatches, threads; /* how many have run to their end */
-    /* The time that batches have spent compiling. While one does, the time at which it began is subtracted,
-     * which makes this negative. */
+    /* The time that batches have spent compiling, or on slow code for want of that. While one compiles, the
+     * time at which it began is subtracted, which makes this negative. */
     _Atomic int64_t compile_clock_ns;
 };
 

@@ -52,3 +52,11 @@ uint64_t cs_watchdog_set(struct cs_watchdog *watchdog, uint64_t deadline_ns)
         cs_signal_add(&watchdog->wake_up, 1);
     return old;
 }
+
+void cs_watchdog_postpone(struct cs_watchdog *watchdog, uint64_t ns)
+{
+    pthread_mutex_lock(&watchdog->lock);
+    if (watchdog->deadline_ns != CLOCK_NEVER)
+        watchdog->deadline_ns += ns;
+    pthread_mutex_unlock(&watchdog->lock);
+}

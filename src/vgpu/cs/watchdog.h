@@ -28,3 +28,4 @@ bool cs_watchdog_start(struct cs_watchdog *watchdog, atomic_uint *stop, struct e
 void cs_watchdog_end(struct cs_watchdog *watchdog);
 /* Replaces the deadline, which may be CLOCK_NEVER, and returns the old one. */
 uint64_t cs_watchdog_set(struct cs_watchdog *watchdog, uint64_t deadline_ns);
+void cs_watchdog_postpone(struct cs_watchdog *watchdog, uint64_t ns);

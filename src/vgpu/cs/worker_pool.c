@@ -102,7 +102,8 @@ static void *helper_main(void *argument)
 static bool provide_workers(struct cs_worker_pool *pool, unsigned workers, size_t engine_bytes,
                             struct error *error)
 {
-    if (engine_bytes > pool->engine_bytes) {
+    /* An engine of another kind would find what this one has left there, where it counts on zeros. */
+    if (engine_bytes != pool->engine_bytes) {
         free_worker_memory(pool);
         pool->engine_bytes = engine_bytes;
     }

@@ -8,10 +8,14 @@ vgpu_src += files(
 
 if have_jit
   vgpu_src += files(
+    'cpu/background.c',
     'cpu/code_image.c',
-    'cpu/engine.c',
+    'cpu/compiled_span.c',
+    'cpu/heat.c',
     'cpu/host_@0@.c'.format(host_machine.cpu_family()),
     'cpu/reduction.c',
+    'cpu/tiered_engine.c',
+    'cpu/tiers.c',
     'cpu/yielding.c',
     'cuda/arguments.c',
     'cuda/device_copy.c',
@@ -23,6 +27,7 @@ if have_jit
     'jit_abi/protocol.c',
     'jit_client/dispatch_setup.c',
     'jit_client/kernel_cache.c',
+    'jit_client/variant.c',
   )
 else
   vgpu_src += files('without_jit.c')

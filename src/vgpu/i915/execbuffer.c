@@ -207,6 +207,7 @@ static int fill(struct vgpu_file *file, const struct drm_i915_gem_execbuffer2 *e
     batch->jobs = file->setup.jobs;
     batch->timeout_ms = file->setup.timeout_ms;
     batch->flags = file->setup.flags;
+    batch->listener = file->setup.listener;
     batch->find_names = i915_find_names;
     batch->timeline = file->setup.flags & VGPU_SETUP_PRINT ? file->gpu->timeline : NULL;
     batch->report = file->gpu->report;

@@ -114,6 +114,7 @@ int ioctl_counters(struct vgpu_file *file, void *argument)
     *counters = file->gpu->counters;
     counters->dispatches = file->gpu->ring.status.dispatches;
     counters->threads = file->gpu->ring.status.threads;
+    counters->compile_ns = (uint64_t)cs_compile_time_ns(&file->gpu->ring.status, clock_now_ns());
     counters->uploaded_bytes = file->gpu->traffic.uploaded_bytes;
     counters->downloaded_bytes = file->gpu->traffic.downloaded_bytes;
     return 0;

@@ -66,6 +66,21 @@ static int read_number(const char *name, uint32_t low, uint32_t high, uint32_t *
     return 0;
 }
 
+static bool word_is(struct word word, const char *text)
+{
+    return strlen(text) == (size_t)word.length && !strncasecmp(word.text, text, word.length);
+}
+
+static int read_optimization(struct vgpu_setup *setup)
+{
+    struct word word = read_variable("CM_OPTIMIZE");
+    if (word_is(word, "first"))
+        setup->flags |= VGPU_SETUP_OPTIMIZE_FIRST;
+    else if (word.length && !word_is(word, "hot"))
+        return errno_with_message(EINVAL, "CM_OPTIMIZE is \"%s\", but must be hot or first", word.text);
+    return 0;
+}
+
 /* Returns an index into `engines`, or a negative errno. */
 static int choose_engine(const struct vgpu_setup *setup)
 {
@@ -73,8 +88,7 @@ static int choose_engine(const struct vgpu_setup *setup)
     if (!word.length && !(word = read_variable("CM_ENGINE")).length)
         return DEFAULT_ENGINE;
     for (int i = 0; i < (int)ARRAY_SIZE(engines); i++)
-        if (strlen(engines[i].name) == (size_t)word.length &&
-            !strncasecmp(word.text, engines[i].name, word.length))
+        if (word_is(word, engines[i].name))
             return i;
     return errno_with_message(EINVAL, "there is no engine \"%.*s\"%s: choose jit, baseline, interp or cuda",
                               word.length, word.text, setup->engine[0] ? "" : " (from CM_ENGINE)");
@@ -116,7 +130,7 @@ int ioctl_setup(struct vgpu_file *file, void *argument)
         return kind;
     if ((result = read_number("CM_JOBS", 1, VGPU_MAX_JOBS, &setup.jobs)) ||
         (result = read_number("CM_TIMEOUT_MS", 1, UINT32_MAX, &setup.timeout_ms)) ||
-        (result = read_number("CM_CHECK", 0, 1, &check)))
+        (result = read_number("CM_CHECK", 0, 1, &check)) || (result = read_optimization(&setup)))
         return result;
     if (setup.jobs > VGPU_MAX_JOBS)
         return errno_with_message(EINVAL, "the virtual GPU takes at most %d jobs", VGPU_MAX_JOBS);

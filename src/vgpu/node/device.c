@@ -2,6 +2,7 @@
  * this file maps its inode to a file of the virtual GPU. The inode is used because it stays the same through
  * dup(). The virtual GPU's module is loaded with the first open(). */
 #include "util/companion.h"
+#include "util/variable.h"
 #include "vgpu/node/node.h"
 #include "vgpu/vgpu.h"
 
@@ -76,6 +77,12 @@ const char *node_platform(void)
     return platform ? platform : "skl";
 }
 
+static void print_notice(void *context, const char *text)
+{
+    if (isatty(STDERR_FILENO) || variable_is_on("CM_LOG"))
+        fprintf(stderr, "cmrt: %s\n", text);
+}
+
 static struct vgpu_file *open_gpu(void)
 {
     struct error error;
@@ -87,7 +94,8 @@ static struct vgpu_file *open_gpu(void)
     struct vgpu_file *file = anchor ? ops->reopen(anchor, &error) : NULL;
     /* Bad settings are left for the first submission to report, since our runtime may bring others. */
     if (file)
-        ops->ioctl(file, VGPU_IOCTL_SETUP, &(struct vgpu_setup){.flags = VGPU_SETUP_PRINT});
+        ops->ioctl(file, VGPU_IOCTL_SETUP,
+                   &(struct vgpu_setup){.flags = VGPU_SETUP_PRINT, .listener = {print_notice}});
     else
         fprintf(stderr, "cmrt: cannot start the virtual GPU: %s\n", error.text);
     return file;

@@ -163,9 +163,18 @@ static void offload(struct vgpu_engine *engine, const struct vgpu_kernel *kernel
     bindings->ranges = NULL;
 }
 
+/* There is no timeout. */
+static void excuse(const struct vgpu_dispatch *dispatch, uint64_t ns, bool awaiting_compiler)
+{
+}
+
+static void (*on_yield)(void);
+
 /* There is no other group, but the engine may have fibers for the threads of this one. */
 static bool yield(struct vgpu_worker *worker, uint32_t group)
 {
+    if (on_yield)
+        on_yield();
     fiber_yield(worker->fibers);
     return false;
 }
@@ -211,11 +220,14 @@ void rig_run(struct vgpu_engine *engine, const struct code *code, const struct r
         job->bind(&result->memory, &bindings);
     static _Alignas(4096) atomic_uint stop; /* a GPU pins its page */
     stop = job->stop;
+    on_yield = job->on_yield;
     struct vgpu_dispatch dispatch = {
         .gen = code->gen,
         .code = code->bytes,
         .code_limit = code->size,
         .name = "",
+        .optimizes_first = !job->on_yield,
+        .excuse = excuse,
         .cr0 = job->cr0,
         .group_threads = MAX(job->threads, 1),
         .has_barrier = job->threads && !job->no_barrier,

@@ -34,6 +34,9 @@ struct rig_job {
     uint16_t own[RIG_MAX_THREADS * RIG_MAX_OWN_REGS][16];
     /* Optional: binds further surfaces and samplers, which must lie in the buffer. */
     void (*bind)(struct rig_memory *memory, struct unit_bindings *bindings);
+    /* Optional: called whenever the engine yields. The JIT then starts on its first tier, as it does for
+     * users. */
+    void (*on_yield)(void);
 };
 
 /* All that a program can write, apart from local memory. It starts as noise, but for the dump. */

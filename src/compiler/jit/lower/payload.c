@@ -75,7 +75,8 @@ static value_ref selector_or_dword(struct translation *t, unsigned dword)
 {
     struct jit_guard guard = {JIT_GUARD_SELECTOR, 4 * dword};
     if (t->decided_branches[dword] >= MIN_SELECTOR_BRANCHES &&
-        t->cfg.program->count <= MAX_SPECIALISED_INSTRUCTIONS) {
+        t->cfg.program->count <= MAX_SPECIALISED_INSTRUCTIONS &&
+        t->request->setup.lane_mask != JIT_ANY_SHAPE) {
         /* A large value needs the guard too. All such values share one variant, and without a guard that
          * variant would also take the small ones, which would then never get their own. */
         translation_guard(t, guard.kind, guard.index);

@@ -14,6 +14,7 @@ struct baseline_kernel {
     uint8_t *code;      /* a copy, of the program's size */
     struct step *steps; /* one for each instruction */
     void (*advance)(struct eu_thread *thread);
+    bool may_yield; /* a thread may let others run before it ends or reaches a barrier */
     struct baseline_kernel *next;
 };
 
@@ -24,7 +25,8 @@ struct baseline_kernels {
 
 /* Returns the dispatch's kernel, which lasts until the next call; NULL on failure. */
 const struct baseline_kernel *baseline_kernels_find(struct baseline_kernels *kernels,
-                                                    const struct vgpu_dispatch *dispatch, struct error *error);
+                                                    const struct vgpu_dispatch *dispatch,
+                                                    struct error *error);
 void baseline_kernels_clear(struct baseline_kernels *kernels);
 
 /* One call of baseline_run(). The caller sets `kernel`, and leaves the rest zero. */

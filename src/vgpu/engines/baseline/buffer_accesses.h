@@ -1,13 +1,13 @@
-/* Gathers and scatters with 32-bit offsets into a buffer or local memory, for eight lanes at a time. The units'
- * buffer.c defines the result, and serves every other case. */
+/* Gathers and scatters with 32-bit offsets into a buffer or local memory, for eight lanes at a time. The
+ * units' buffer.c defines the result, and serves every other case. */
 #pragma once
 
 #include "vgpu/engines/baseline/chunks.h"
 #include "vgpu/units/access.h"
 
 /* Inlined once for each size of element. `inside` has the enabled lanes whose element is in bounds. */
-INLINED void move_chunk(const struct unit_access *a, uint8_t *memory, dwords offsets, integers enabled, integers inside,
-                        size_t at, unsigned bytes)
+INLINED void move_chunk(const struct unit_access *a, uint8_t *memory, dwords offsets, integers enabled,
+                        integers inside, size_t at, unsigned bytes)
 {
     if (a->request->writes) {
         UNIT_FOR_EACH_BIT (lane, mask_of_truth(inside))
@@ -31,12 +31,13 @@ static bool move_buffer_elements(const struct unit_access *a)
     /* The units write slot by slot, which shows where the channels of two slots overlap. */
     bool has_write_order = r->writes && r->channels != 1;
     struct unit_window window;
-    if (unit_space_is_stateless(r->space) || r->has_header || r->address_shift || r->high_slots || bytes > 4 ||
-        r->slots < CHUNK_LANES || has_write_order || !unit_open_window(a, &window) ||
+    if (unit_space_is_stateless(r->space) || r->has_header || r->address_shift || r->high_slots ||
+        bytes > 4 || r->slots < CHUNK_LANES || has_write_order || !unit_open_window(a, &window) ||
         window.size_bytes < MOST_CHANNEL_BYTES || window.size_bytes > INT32_MAX)
         return false;
 
-    uint32_t address_bits = ~(r->alignment - 1u) & (r->space == UNIT_SPACE_LOCAL ? UNIT_LOCAL_ADDRESS_MASK : ~0u);
+    uint32_t address_bits =
+        ~(r->alignment - 1u) & (r->space == UNIT_SPACE_LOCAL ? UNIT_LOCAL_ADDRESS_MASK : ~0u);
     for (size_t slot = 0; slot < r->slots; slot += CHUNK_LANES) {
         dwords offsets;
         memcpy(&offsets, a->message->payload + 4 * slot, sizeof offsets);

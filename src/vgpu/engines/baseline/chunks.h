@@ -152,7 +152,8 @@ INLINED bool write_result(struct eu_thread *thread, const struct step *step, uin
     uint32_t element_bits = (uint32_t)((1ull << 8 * place.bytes) - 1);
     if (place.stride == 4) {
         for_each_chunk (i, chunks)
-            merge_chunk(to + i * sizeof *values, truth_of_mask(enabled >> i * CHUNK_LANES) & (int32_t)element_bits, values[i]);
+            merge_chunk(to + i * sizeof *values,
+                        truth_of_mask(enabled >> i * CHUNK_LANES) & (int32_t)element_bits, values[i]);
     } else if (!place.bytes) {
         /* The destination is null. */
     } else if (step->lanes == 1 && place.stride == 0) {

@@ -1,5 +1,5 @@
-/* Runs a span on the baseline, for the default engine's tiers (cpu/tiers.h). The baseline is also an engine by
- * itself, which is the default where there is no JIT. */
+/* Runs a span on the baseline, for the default engine's tiers (cpu/tiers.h). The baseline is also an engine
+ * by itself, which is the default where there is no JIT. */
 #include "vgpu/engines/baseline/baseline.h"
 
 #include <stdlib.h>
@@ -45,10 +45,9 @@ static enum vgpu_outcome run(const struct vgpu_kernel *kernel, const struct vgpu
     return baseline_run(&(struct baseline_run){.kernel = kernel->baseline}, dispatch, span, worker, fault);
 }
 
-/* As for the interpreter. */
 static bool needs_own_ids(const struct vgpu_kernel *kernel)
 {
-    return true;
+    return kernel->baseline->may_yield;
 }
 
 static void destroy(struct vgpu_engine *base)

@@ -1,5 +1,5 @@
-/* The sampler for eight lanes at a time, where it reads a plain 2D image. The units' sampler.c, sampler_filter.c
- * and pixel.c define the result, and serve every other case. */
+/* The sampler for eight lanes at a time, where it reads a plain 2D image. The units' sampler.c,
+ * sampler_filter.c and pixel.c define the result, and serve every other case. */
 #pragma once
 
 #include "gen/state.h"
@@ -48,8 +48,8 @@ INLINED integers wrap_indexes(enum gen_address_mode mode, integers index, int32_
     return (integers)choose(index >= size, splat(size - 1), (dwords)(index & (index > 0)));
 }
 
-INLINED struct neighbours find_neighbours(const struct unit_sampler *sampler, unsigned axis, dwords coordinates,
-                                          uint32_t size, bool linear)
+INLINED struct neighbours find_neighbours(const struct unit_sampler *sampler, unsigned axis,
+                                          dwords coordinates, uint32_t size, bool linear)
 {
     enum gen_address_mode mode = sampler->address_modes[axis];
     singles x = bound_coordinates((singles)coordinates);
@@ -66,18 +66,22 @@ INLINED struct neighbours find_neighbours(const struct unit_sampler *sampler, un
 /* One dword of each pixel, which is all of a shorter one. */
 INLINED dwords load_pixels(const uint8_t *const *pixels, unsigned pixel_bytes, size_t dword)
 {
-#define EACH_PIXEL(bytes)                                                                           \
-    (dwords){unit_load(pixels[0] + 4 * dword, bytes), unit_load(pixels[1] + 4 * dword, bytes), \
-             unit_load(pixels[2] + 4 * dword, bytes), unit_load(pixels[3] + 4 * dword, bytes), \
-             unit_load(pixels[4] + 4 * dword, bytes), unit_load(pixels[5] + 4 * dword, bytes), \
-             unit_load(pixels[6] + 4 * dword, bytes), unit_load(pixels[7] + 4 * dword, bytes)}
+#define EACH_PIXEL(bytes)                                                                     \
+    (dwords)                                                                                  \
+    {                                                                                         \
+        unit_load(pixels[0] + 4 * dword, bytes), unit_load(pixels[1] + 4 * dword, bytes),     \
+            unit_load(pixels[2] + 4 * dword, bytes), unit_load(pixels[3] + 4 * dword, bytes), \
+            unit_load(pixels[4] + 4 * dword, bytes), unit_load(pixels[5] + 4 * dword, bytes), \
+            unit_load(pixels[6] + 4 * dword, bytes), unit_load(pixels[7] + 4 * dword, bytes)  \
+    }
     return pixel_bytes == 1 ? EACH_PIXEL(1) : pixel_bytes == 2 ? EACH_PIXEL(2) : EACH_PIXEL(4);
 #undef EACH_PIXEL
 }
 
 INLINED dwords decode_channels(enum gen_channel_type type, struct gen_channel channel, dwords pixels)
 {
-    dwords at_top = pixels << (32 - channel.bits - channel.first_bit % 32), raw = at_top >> (32 - channel.bits);
+    dwords at_top = pixels << (32 - channel.bits - channel.first_bit % 32),
+           raw = at_top >> (32 - channel.bits);
     if (type == GEN_CHANNEL_UNORM)
         return (dwords)(__builtin_convertvector((integers)raw, singles) / (float)low_bits(channel.bits));
     return type == GEN_CHANNEL_SINT ? (dwords)((integers)at_top >> (32 - channel.bits)) : raw;
@@ -88,10 +92,12 @@ static void read_texels(const struct unit_surface *surface, integers x, integers
 {
     const struct gen_format_layout *layout = &surface->layout;
     integers inside = ((dwords)x < surface->width) & ((dwords)y < surface->height);
-    dwords columns = ((dwords)(x & inside) + surface->x) * layout->pixel_bytes, rows = (dwords)(y & inside) + surface->y;
+    dwords columns = ((dwords)(x & inside) + surface->x) * layout->pixel_bytes,
+           rows = (dwords)(y & inside) + surface->y;
     const uint8_t *pixels[CHUNK_LANES];
     for (unsigned lane = 0; lane < CHUNK_LANES; lane++)
-        pixels[lane] = surface->base + gen_tiled_offset(surface->tiling, surface->pitch_bytes, columns[lane], rows[lane]);
+        pixels[lane] = surface->base +
+                       gen_tiled_offset(surface->tiling, surface->pitch_bytes, columns[lane], rows[lane]);
     dwords first = load_pixels(pixels, layout->pixel_bytes, 0);
     for (unsigned c = 0; c < 4; c++) {
         struct gen_channel channel = layout->channels[c];
@@ -113,8 +119,8 @@ static void blend_texels(struct texels *first, const struct texels *second, sing
     }
 }
 
-static void filter_texels(const struct unit_surface *surface, const struct unit_sampler *sampler, dwords u, dwords v,
-                          struct texels *texels)
+static void filter_texels(const struct unit_surface *surface, const struct unit_sampler *sampler, dwords u,
+                          dwords v, struct texels *texels)
 {
     bool linear = sampler->mag_filter != GEN_FILTER_NEAREST && !texel_is_integer(surface);
     struct neighbours x = find_neighbours(sampler, 0, u, surface->width, linear),
@@ -137,7 +143,8 @@ static bool is_plain_image(const struct unit_surface *surface)
     bool has_plain_channels = layout->type == GEN_CHANNEL_FLOAT   ? layout->channels[0].bits == 32
                               : layout->type == GEN_CHANNEL_UNORM ? layout->channels[0].bits < 32
                                                                   : texel_is_integer(surface);
-    bool is_single = !surface->is_array && surface->depth == 1 && !surface->first_level && !surface->last_level;
+    bool is_single =
+        !surface->is_array && surface->depth == 1 && !surface->first_level && !surface->last_level;
     return surface->kind == UNIT_SURFACE_2D && is_single && !surface->is_field && has_plain_channels &&
            layout->pixel_bytes != 3 && layout->pixel_bytes != 6;
 }
@@ -150,14 +157,15 @@ INLINED dwords sampler_parameter(const struct unit_access *a, size_t index, size
     return values;
 }
 
-INLINED void reply_texels(const struct unit_access *a, const struct unit_surface *surface, unsigned disabled_channels,
-                          const struct texels *texels, size_t first_slot)
+INLINED void reply_texels(const struct unit_access *a, const struct unit_surface *surface,
+                          unsigned disabled_channels, const struct texels *texels, size_t first_slot)
 {
     for (unsigned c = 0; c < 4; c++) {
         int start = sampler_reply_byte(a->request, a->bindings->ver, disabled_channels, c);
         enum gen_select select = surface->swizzle[c];
         if (start >= 0)
-            merge_chunk(a->message->reply + start + 4 * first_slot, truth_of_mask(a->message->lane_mask >> first_slot),
+            merge_chunk(a->message->reply + start + 4 * first_slot,
+                        truth_of_mask(a->message->lane_mask >> first_slot),
                         select >= GEN_SELECT_RED ? texels->channels[select & 3]
                                                  : splat(select == GEN_SELECT_ONE ? texel_one(surface) : 0));
     }
@@ -169,10 +177,12 @@ static bool sample_plain_image(const struct unit_access *a)
     const struct unit_request *r = a->request;
     const struct unit_surface *surface = &a->bindings->surfaces[r->binding];
     enum gen_sampler_type type = r->function;
-    bool filters = type == GEN_SAMPLER_SAMPLE || type == GEN_SAMPLER_SAMPLE_LOD || type == GEN_SAMPLER_SAMPLE_LOD_ZERO;
+    bool filters =
+        type == GEN_SAMPLER_SAMPLE || type == GEN_SAMPLER_SAMPLE_LOD || type == GEN_SAMPLER_SAMPLE_LOD_ZERO;
     struct gen_sampler_header header = {0};
-    if (!(filters || sampler_is_load(type)) || r->element_bytes != 4 || r->slot_bytes != 4 || r->slots < CHUNK_LANES ||
-        !is_plain_image(surface) || (r->has_header && !sampler_read_header(a, &header)) || header.u_offset || header.v_offset)
+    if (!(filters || sampler_is_load(type)) || r->element_bytes != 4 || r->slot_bytes != 4 ||
+        r->slots < CHUNK_LANES || !is_plain_image(surface) ||
+        (r->has_header && !sampler_read_header(a, &header)) || header.u_offset || header.v_offset)
         return false;
     const struct unit_sampler *sampler = filters ? sampler_open_state(a, &header) : NULL;
     if (filters && (!sampler || filter_depends_on_lod(sampler)))
@@ -180,7 +190,8 @@ static bool sample_plain_image(const struct unit_access *a)
 
     struct sampler_order order = sampler_order(type, a->bindings->ver);
     for (size_t slot = 0; slot < r->slots; slot += CHUNK_LANES) {
-        dwords u = sampler_parameter(a, order.coordinates[0], slot), v = sampler_parameter(a, order.coordinates[1], slot);
+        dwords u = sampler_parameter(a, order.coordinates[0], slot),
+               v = sampler_parameter(a, order.coordinates[1], slot);
         struct texels texels;
         /* A load from any level but the only one is outside. */
         if (filters)

@@ -1,5 +1,6 @@
-/* Makes and keeps the baseline's kernels. Decoding takes longer than a small dispatch, so an engine keeps those
- * that it has used last. They are matched by their bytes, since the same address may later hold other code. */
+/* Makes and keeps the baseline's kernels. Decoding takes longer than a small dispatch, so an engine keeps
+ * those that it has used last. They are matched by their bytes, since the same address may later hold other
+ * code. */
 #include "util/variable.h"
 #include "vgpu/engines/baseline/steps.h"
 
@@ -48,6 +49,9 @@ static struct baseline_kernel *create_kernel(const struct vgpu_dispatch *dispatc
     *kernel = (struct baseline_kernel){program, memcpy(code, dispatch->code, program.size_bytes), steps};
     baseline_plan(&kernel->program, steps);
     choose_instruction_set(kernel);
+    for (const struct eu_inst *inst = program.insts; inst < program.insts + program.count; inst++)
+        kernel->may_yield |= eu_goes_back(inst) || eu_branch_of(inst).distance ||
+                             (inst->op == EU_OP_SEND && inst->send.sfid == GEN_SFID_GATEWAY);
     return kernel;
 }
 

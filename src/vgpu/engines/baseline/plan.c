@@ -15,20 +15,24 @@ void baseline_plan_message(const struct gen_info *gen, const struct eu_inst *ins
                            uint32_t extended, struct send_step *step)
 {
     struct eu_message_lengths lengths = eu_message_lengths(inst, descriptor, extended);
-    *step = (struct send_step){.is_interpreted = true, .descriptor = descriptor, .extended = extended, .lengths = lengths};
+    *step = (struct send_step){
+        .is_interpreted = true, .descriptor = descriptor, .extended = extended, .lengths = lengths};
     struct unit_request *request = &step->request;
     struct unit_fault ignored;
     if (!unit_decode(gen->ver, inst->send.sfid, descriptor, extended, request, &ignored))
         return;
-    step->outlasts_group = request->writes && request->space != UNIT_SPACE_LOCAL && request->space != UNIT_SPACE_SCRATCH;
+    step->outlasts_group =
+        request->writes && request->space != UNIT_SPACE_LOCAL && request->space != UNIT_SPACE_SCRATCH;
     /* A null operand has a length of 0, whatever the descriptor says. */
-    bool is_whole = lengths.first + lengths.second == request->payload_regs && lengths.reply == request->reply_regs;
+    bool is_whole =
+        lengths.first + lengths.second == request->payload_regs && lengths.reply == request->reply_regs;
     bool changes_thread = inst->send.end_of_thread || request->operation == UNIT_OP_BARRIER ||
                           request->operation == UNIT_OP_WAIT_FOR_EVENT;
     step->is_interpreted = changes_thread || !is_whole || !eu_message_fits(inst, lengths);
 }
 
-static enum step_kind plan_send(const struct gen_info *gen, const struct eu_inst *inst, struct send_step *step)
+static enum step_kind plan_send(const struct gen_info *gen, const struct eu_inst *inst,
+                                struct send_step *step)
 {
     const struct eu_operand *descriptor = &inst->send.descriptor, *extended = &inst->send.extended;
     baseline_plan_message(gen, inst, (uint32_t)descriptor->immediate, (uint32_t)extended->immediate, step);

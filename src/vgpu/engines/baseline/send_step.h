@@ -1,5 +1,6 @@
 /* Runs a STEP_SEND: passes a message to the units as the interpreter's send.c does, but decodes constant
- * descriptors only once. Messages that change the thread's own state, and invalid ones, are the interpreter's. */
+ * descriptors only once. Messages that change the thread's own state, and invalid ones, are the
+ * interpreter's. */
 #pragma once
 
 #include "vgpu/engines/baseline/buffer_accesses.h"
@@ -19,7 +20,8 @@ INLINED bool execute_message(const struct unit_access *a)
 {
     enum unit_operation operation = a->request->operation;
     bool is_scattered = operation == UNIT_OP_GATHER || operation == UNIT_OP_SCATTER;
-    return (is_scattered && move_buffer_elements(a)) || (operation == UNIT_OP_SAMPLER && sample_plain_image(a)) ||
+    return (is_scattered && move_buffer_elements(a)) ||
+           (operation == UNIT_OP_SAMPLER && sample_plain_image(a)) ||
            unit_execute(a->bindings, a->request, a->message, a->fault);
 }
 
@@ -46,15 +48,17 @@ static bool run_send_step(struct eu_thread *thread, const struct step *step, uin
     copy_registers(payload + (size_t)send->lengths.first * EU_REG_BYTES, registers + inst->src[1].offset,
                    send->lengths.second);
     copy_registers(reply, destination, send->lengths.reply);
-    const struct unit_message message = {inst->send.sfid, send->descriptor, send->extended, enabled,
-                                         step->lanes,     payload,          reply,          thread->group->local_memory};
+    const struct unit_message message = {
+        inst->send.sfid, send->descriptor, send->extended, enabled,
+        step->lanes,     payload,          reply,          thread->group->local_memory};
 
     uint32_t cr0 = read_cr0(thread);
     bool rounds_to_nearest = (cr0 >> EU_CR0_ROUNDING_SHIFT & 3) == EU_ROUND_NEAREST_EVEN;
     if (!rounds_to_nearest)
         float_set_rounding(0);
     struct unit_fault fault;
-    bool is_done = execute_message(&(struct unit_access){dispatch->bindings, &send->request, &message, &fault});
+    bool is_done =
+        execute_message(&(struct unit_access){dispatch->bindings, &send->request, &message, &fault});
     if (!rounds_to_nearest)
         float_set_rounding(cr0);
     atomic_thread_fence(memory_order_acq_rel);

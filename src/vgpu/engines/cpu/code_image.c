@@ -32,7 +32,8 @@ static void tell_profiler(const struct vgpu_kernel *kernel, const char *name)
     fclose(map);
 }
 
-static bool load(struct jit_cache *cache, struct vgpu_kernel *kernel, const char *name, struct error *error)
+static bool load(const struct jit_cache *cache, struct vgpu_kernel *kernel, const char *name,
+                 struct error *error)
 {
 #define IMPORT_ADDRESS(function) (void (*)(void))(function),
     void (*const imports[])(void) = {JIT_IMPORTS(IMPORT_ADDRESS)};
@@ -52,7 +53,7 @@ static bool load(struct jit_cache *cache, struct vgpu_kernel *kernel, const char
     return true;
 }
 
-static void unload(struct jit_cache *cache, struct vgpu_kernel *kernel)
+static void unload(const struct jit_cache *cache, struct vgpu_kernel *kernel)
 {
     munmap(kernel->loaded, kernel->reply->image_bytes);
 }

@@ -1,4 +1,4 @@
-/* The state of the CPU engine while it runs one span, which engine.c and yielding.c share. */
+/* The state of the CPU engine while it runs one span, which compiled_span.c and yielding.c share. */
 #pragma once
 
 #include "vgpu/engines/jit_abi/call.h"

@@ -48,7 +48,8 @@ struct cuda_engine {
 };
 
 /* The driver keeps the machine code that it makes of PTX in a disk cache of its own. */
-static bool load(struct jit_cache *cache, struct vgpu_kernel *kernel, const char *name, struct error *error)
+static bool load(const struct jit_cache *cache, struct vgpu_kernel *kernel, const char *name,
+                 struct error *error)
 {
     char log[sizeof error->text / 2] = "";
     char *ptx = strndup((const char *)kernel->image, kernel->reply->image_bytes);
@@ -69,7 +70,7 @@ static bool load(struct jit_cache *cache, struct vgpu_kernel *kernel, const char
                             (int)strcspn(log, "\n"), log);
 }
 
-static void unload(struct jit_cache *cache, struct vgpu_kernel *kernel)
+static void unload(const struct jit_cache *cache, struct vgpu_kernel *kernel)
 {
     CUDA_ENTER();
     cuda.cuModuleUnload(kernel->loaded);

@@ -37,6 +37,10 @@ struct jit_id_pattern {
     int16_t step;
 };
 
+/* As the `lane_mask` of a setup, asks for generic code: it assumes no shape of the group, and has no
+ * selectors. */
+enum { JIT_ANY_SHAPE = 0 };
+
 /* What all dispatches that run the same compiled code have in common. Most members are those of struct
  * vgpu_dispatch. It is compared and hashed as bytes, so it must have no padding. */
 struct jit_setup {

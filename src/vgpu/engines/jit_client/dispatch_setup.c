@@ -80,6 +80,16 @@ void jit_setup_from(struct jit_setup *setup, const struct vgpu_dispatch *dispatc
     find_patterns(setup, dispatch);
 }
 
+void jit_setup_make_generic(struct jit_setup *setup)
+{
+    if (!setup->patterned_regs && !setup->masks_differ && setup->lane_mask == UINT32_MAX)
+        return;
+    setup->lane_mask = JIT_ANY_SHAPE;
+    setup->masks_differ = true;
+    setup->patterned_regs = 0;
+    memset(setup->patterns, 0, sizeof setup->patterns);
+}
+
 static void describe_sampler_offset(uint64_t detail, struct error *cause)
 {
     const struct unit_fault fault = {.kind = UNIT_FAULT_REFUSED,

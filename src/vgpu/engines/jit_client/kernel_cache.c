@@ -1,19 +1,17 @@
-/* The search for a kernel's variant, and the engine's side of the compiler's protocol. Loaded variants are
- * kept in a list in order of use, so a repeated task finds its kernel near the front. They are matched by the
- * bytes of their Gen code, since the same address may later hold another kernel. */
+/* The variants that are loaded. They are kept in a list in order of use, so a repeated task finds its kernel
+ * near the front. They are matched by the bytes of their Gen code, since the same address may later hold
+ * another kernel. */
 #include "vgpu/engines/jit_client/kernel_cache.h"
 
 #include "build_config.h"
 #include "util/companion.h"
-#include "util/process.h"
+#include "util/wait_notice.h"
 #include "vgpu/eu/inst.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_LOADED_KERNELS = 512, CACHED_VARIANTS = 32 };
-/* Compiling takes about a millisecond for each instruction, on a machine that may be busy. */
-enum { COMPILE_BASE_MS = 120000, COMPILE_MS_PER_BYTE = 2 };
+enum { MAX_LOADED_VARIANTS = 512 }; /* of all kernels */
 
 bool jit_cache_open(struct jit_cache *cache, struct error *error)
 {
@@ -25,171 +23,115 @@ bool jit_cache_open(struct jit_cache *cache, struct error *error)
     return true;
 }
 
-static void destroy_kernel(struct jit_cache *cache, struct vgpu_kernel *kernel)
+static void evict(struct jit_cache *cache, struct vgpu_kernel **link)
 {
-    if (kernel->loaded)
-        cache->unload(cache, kernel);
-    free(kernel->code.data);
-    free(kernel->compiled.data);
-    free(kernel);
-}
-
-static void evict_beyond(struct jit_cache *cache, unsigned count)
-{
-    struct vgpu_kernel **link = &cache->kernels;
-    for (; *link && count; count--)
-        link = &(*link)->next;
-    while (*link) {
-        struct vgpu_kernel *kernel = *link;
-        *link = kernel->next;
-        destroy_kernel(cache, kernel);
-    }
+    struct vgpu_kernel *variant = *link;
+    *link = variant->next;
+    jit_variant_destroy(cache, variant);
 }
 
 void jit_cache_close(struct jit_cache *cache)
 {
-    evict_beyond(cache, 0);
+    while (cache->kernels)
+        evict(cache, &cache->kernels);
 }
 
-/* Binding table entries are decoded on demand, so this binds each surface before it tests it. If it returns
- * true, everything that the variant uses has been bound. */
-static bool guards_hold(const struct vgpu_kernel *kernel, const struct vgpu_dispatch *dispatch)
+static bool has_code(const struct vgpu_kernel *variant, const uint8_t *code, size_t limit)
 {
-    bool is_bound[UNIT_BINDING_COUNT] = {false};
-    if (kernel->reply->uses_any_surface)
-        vgpu_bind_all(dispatch);
-    else if (kernel->reply->uses_samplers)
-        dispatch->bind_samplers(dispatch);
-    for (const struct jit_guard *guard = kernel->guards; guard < kernel->guards + kernel->reply->guard_count;
-         guard++) {
-        if (jit_guard_names_surface(guard) && !is_bound[guard->index]) {
-            dispatch->bind_surface(dispatch, guard->index);
-            is_bound[guard->index] = true;
+    return variant->code.size <= limit && !memcmp(variant->code.data, code, variant->code.size);
+}
+
+void jit_cache_add(struct jit_cache *cache, struct vgpu_kernel *added)
+{
+    added->next = cache->kernels;
+    cache->kernels = added;
+    unsigned all = 0, siblings = 0;
+    for (struct vgpu_kernel **link = &cache->kernels; *link;) {
+        bool is_sibling = has_code(*link, added->code.data, added->code.size);
+        if (++all > MAX_LOADED_VARIANTS || (is_sibling && ++siblings > JIT_MAX_VARIANTS))
+            evict(cache, link);
+        else
+            link = &(*link)->next;
+    }
+}
+
+void jit_cache_setup(const struct jit_cache *cache, const struct vgpu_dispatch *dispatch,
+                     struct jit_setup *setup)
+{
+    *setup = (struct jit_setup){.target = cache->target, .is_for_inspection = cache->is_inspecting};
+    memcpy(setup->machine, cache->machine, sizeof setup->machine);
+    jit_setup_from(setup, dispatch);
+}
+
+const struct vgpu_kernel *jit_cache_find_loaded(struct jit_cache *cache, const struct jit_setup *setup,
+                                                const struct vgpu_dispatch *dispatch)
+{
+    for (struct vgpu_kernel **link = &cache->kernels, *variant; (variant = *link); link = &variant->next) {
+        if (!memcmp(&variant->setup, setup, sizeof *setup) &&
+            has_code(variant, dispatch->code, dispatch->code_limit) && jit_variant_bind(variant, dispatch)) {
+            *link = variant->next;
+            variant->next = cache->kernels;
+            return cache->kernels = variant;
         }
-        if (jit_guard_value(guard, dispatch->shared.data, dispatch->bindings) != guard->value)
-            return false;
     }
-    return true;
-}
-
-/* Finds the three parts of `compiled`. False if their sizes do not add up. */
-static bool parse_reply(struct vgpu_kernel *kernel)
-{
-    kernel->reply = (const struct jit_reply *)kernel->compiled.data;
-    if (kernel->compiled.size < sizeof *kernel->reply ||
-        kernel->compiled.size - sizeof *kernel->reply !=
-            kernel->reply->guard_count * sizeof *kernel->guards + kernel->reply->image_bytes)
-        return false;
-    kernel->guards = (const struct jit_guard *)(kernel->reply + 1);
-    kernel->image = (const uint8_t *)(kernel->guards + kernel->reply->guard_count);
-    return true;
-}
-
-static bool compile(const struct jit_cache *cache, struct vgpu_kernel *kernel,
-                    const struct vgpu_dispatch *dispatch, struct error *error)
-{
-    size_t size = sizeof(struct jit_request) + kernel->code.size;
-    struct jit_request *request = calloc(1, size);
-    if (!request)
-        return error_set(error, "out of memory for a request to the kernel compiler");
-    /* Only the compiler will find out which bindings the kernel uses. */
-    vgpu_bind_all(dispatch);
-    request->setup = kernel->setup;
-    request->code_bytes = (uint32_t)kernel->code.size;
-    request->bindings = *dispatch->bindings;
-    if (dispatch->shared.regs)
-        memcpy(request->shared_payload, dispatch->shared.data, (size_t)dispatch->shared.regs * EU_REG_BYTES);
-    memcpy(request + 1, kernel->code.data, kernel->code.size);
-
-    struct process_call call = {"the kernel compiler", (const char *[]){cache->compiler, NULL}, request, size,
-                                COMPILE_BASE_MS + COMPILE_MS_PER_BYTE * request->code_bytes};
-    bool replied = process_run(&call, &kernel->compiled, error);
-    free(request);
-    if (!replied)
-        return false;
-    return parse_reply(kernel) || error_set(error, "the kernel compiler is from another build");
-}
-
-/* Guards are not known before compiling, so they cannot be part of the key. Instead, a kernel's variants are
- * stored under a chain of numbered keys, which are tried in turn. A new variant takes the first free key, or
- * replaces the last if none is free. */
-static bool fetch_or_compile(const struct jit_cache *cache, struct vgpu_kernel *kernel,
-                             const struct vgpu_dispatch *dispatch, struct error *error)
-{
-    struct cache_key key = cache->key;
-    cache_key_add(&key, &kernel->setup, sizeof kernel->setup);
-    cache_key_add(&key, kernel->code.data, kernel->code.size);
-    for (unsigned variant = 0; variant < CACHED_VARIANTS; variant++) {
-        cache_key_add(&key, &variant, sizeof variant);
-        if (!cache_load(key, &kernel->compiled))
-            break;
-        if (parse_reply(kernel) && guards_hold(kernel, dispatch))
-            return true;
-        free(kernel->compiled.data);
-        kernel->compiled = (struct bytes){0};
-    }
-    if (!compile(cache, kernel, dispatch, error))
-        return false;
-    cache_store(key, kernel->compiled.data, kernel->compiled.size);
-    return true;
-}
-
-/* A dispatch does not say how long its kernel is, so the code is decoded to find its end. */
-static bool copy_code(struct vgpu_kernel *kernel, const struct vgpu_dispatch *dispatch, struct error *error)
-{
-    struct eu_program program;
-    if (!eu_program_decode(dispatch->gen, dispatch->code, dispatch->code_limit, &program, error))
-        return false;
-    kernel->code = (struct bytes){malloc(program.size_bytes), program.size_bytes};
-    eu_program_finish(&program);
-    if (!kernel->code.data)
-        return error_set(error, "out of memory for the kernel's code");
-    memcpy(kernel->code.data, dispatch->code, kernel->code.size);
-    return true;
-}
-
-static struct vgpu_kernel *create_kernel(struct jit_cache *cache, const struct jit_setup *setup,
-                                         const struct vgpu_dispatch *dispatch, struct error *error)
-{
-    struct vgpu_kernel *kernel = calloc(1, sizeof *kernel);
-    if (!kernel) {
-        error_set(error, "out of memory for a compiled kernel");
-        return NULL;
-    }
-    kernel->setup = *setup;
-    evict_beyond(cache, MAX_LOADED_KERNELS - 1);
-    if (copy_code(kernel, dispatch, error) && fetch_or_compile(cache, kernel, dispatch, error) &&
-        cache->load(cache, kernel, dispatch->name, error))
-        return kernel;
-    destroy_kernel(cache, kernel);
     return NULL;
 }
 
-static bool fits(const struct vgpu_kernel *kernel, const struct jit_setup *setup,
-                 const struct vgpu_dispatch *dispatch)
+const struct vgpu_kernel *jit_cache_load(struct jit_cache *cache, struct vgpu_kernel *variant,
+                                         const char *name, struct error *error)
 {
-    return kernel->code.size <= dispatch->code_limit && !memcmp(&kernel->setup, setup, sizeof *setup) &&
-           !memcmp(kernel->code.data, dispatch->code, kernel->code.size) && guards_hold(kernel, dispatch);
+    if (!cache->load(cache, variant, name, error)) {
+        jit_variant_destroy(cache, variant);
+        return NULL;
+    }
+    jit_cache_add(cache, variant);
+    return variant;
+}
+
+static struct vgpu_kernel *compile(const struct jit_cache *cache, const struct jit_setup *setup,
+                                   const struct vgpu_dispatch *dispatch, size_t code_bytes,
+                                   struct error *error)
+{
+    /* Only the compiler will find out which bindings the kernel uses. */
+    vgpu_bind_all(dispatch);
+    struct jit_request *request = jit_request_create(setup, dispatch, code_bytes);
+    if (!request) {
+        error_set(error, "out of memory for a request to the kernel compiler");
+        return NULL;
+    }
+    struct vgpu_kernel *variant = jit_variant_compile(cache, request, NULL, error);
+    free(request);
+    return variant;
+}
+
+const struct vgpu_kernel *jit_cache_obtain(struct jit_cache *cache, const struct jit_setup *setup,
+                                           const struct vgpu_dispatch *dispatch, struct error *error)
+{
+    /* A dispatch does not say how long its kernel is, so the code is decoded to find its end. */
+    struct eu_program program;
+    if (!eu_program_decode(dispatch->gen, dispatch->code, dispatch->code_limit, &program, error))
+        return NULL;
+    size_t code_bytes = program.size_bytes;
+    /* Loading counts too: NVIDIA's driver compiles then. */
+    struct wait_notice notice;
+    wait_notice_begin(&notice, dispatch->listener,
+                      "compiling %s%s of %u instructions; later runs will find it in the cache",
+                      dispatch->name[0] ? "the kernel " : "a kernel", dispatch->name, program.count);
+    eu_program_finish(&program);
+
+    struct vgpu_kernel *variant = jit_variant_fetch(cache, setup, dispatch, code_bytes);
+    if (!variant)
+        variant = compile(cache, setup, dispatch, code_bytes, error);
+    const struct vgpu_kernel *loaded = variant ? jit_cache_load(cache, variant, dispatch->name, error) : NULL;
+    wait_notice_end(&notice);
+    return loaded;
 }
 
 const struct vgpu_kernel *jit_cache_find(struct jit_cache *cache, const struct vgpu_dispatch *dispatch,
                                          struct error *error)
 {
-    struct jit_setup setup = {.target = cache->target, .is_for_inspection = cache->is_inspecting};
-    memcpy(setup.machine, cache->machine, sizeof setup.machine);
-    jit_setup_from(&setup, dispatch);
-
-    struct vgpu_kernel **link = &cache->kernels;
-    while (*link && !fits(*link, &setup, dispatch))
-        link = &(*link)->next;
-    struct vgpu_kernel *kernel = *link;
-    if (kernel)
-        *link = kernel->next;
-    else if (!dispatch->is_run_ahead)
-        kernel = create_kernel(cache, &setup, dispatch, error);
-    if (!kernel)
-        return NULL;
-    kernel->next = cache->kernels;
-    cache->kernels = kernel;
-    return kernel;
+    struct jit_setup setup;
+    jit_cache_setup(cache, dispatch, &setup);
+    const struct vgpu_kernel *variant = jit_cache_find_loaded(cache, &setup, dispatch);
+    return variant || dispatch->is_run_ahead ? variant : jit_cache_obtain(cache, &setup, dispatch, error);
 }

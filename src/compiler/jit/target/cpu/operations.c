@@ -87,7 +87,8 @@ void cpu_begin_pass(const struct translation *t)
 
 bool cpu_should_speculate(const struct jit_setup *setup, const struct eu_program *program)
 {
-    bool has_something_to_assume = setup->patterned_regs || setup->masks_differ;
+    bool has_something_to_assume =
+        setup->patterned_regs || (setup->masks_differ && setup->lane_mask != JIT_ANY_SHAPE);
     return has_something_to_assume && program->count <= MAX_SPECULATIVE_INSTRUCTIONS;
 }
 

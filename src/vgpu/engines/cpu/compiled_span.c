@@ -1,31 +1,17 @@
-/* The default engine, which runs compiled kernels on the host's worker threads. The loop over threads is part
- * of the compiled code, so this file only sets up a struct jit_call for each span and decides the order.
+/* The loop over threads is part of the compiled code, so this file only sets up a struct jit_call for each
+ * span and decides the order.
  *
  * One worker runs all threads of a group, one after another. If they meet at barriers, each is a coroutine
  * that suspends there, and the group is run in rounds. yielding.h is for threads that wait for each other
  * without a barrier. Workers share nothing but the kernel's own memory, so there are no locks. */
-#include "vgpu/engines/cpu/code_image.h"
+#include "vgpu/engines/cpu/compiled_span.h"
+
 #include "vgpu/engines/cpu/host.h"
-#include "vgpu/engines/cpu/reduction.h"
 #include "vgpu/engines/cpu/yielding.h"
 #include "vgpu/engines/jit_abi/call_units.h"
 #include "vgpu/eu/faults.h"
 
-#include <stdlib.h>
 #include <string.h>
-
-struct cpu_engine {
-    struct vgpu_engine base;
-    struct jit_cache cache;
-};
-
-/* The engine's part of each worker's memory. `states` has room for the largest group of the largest
- * kernel. */
-struct worker_memory {
-    struct unit_range range_cache[JIT_RANGE_CACHE_ENTRIES];
-    struct reductions reductions;
-    _Alignas(64) uint8_t states[VGPU_MAX_GROUP_THREADS * JIT_MAX_STATE_BYTES];
-};
 
 /* A group may be waiting for another in a loop around a barrier, where no thread runs long enough to yield.
  */
@@ -122,12 +108,12 @@ static int run_group_by_group(struct span_run *run, const struct vgpu_span *span
     return result;
 }
 
-static enum vgpu_outcome run_span(const struct vgpu_kernel *kernel, const struct vgpu_dispatch *dispatch,
-                                  const struct vgpu_span *span, struct vgpu_worker *worker,
-                                  struct vgpu_fault *fault)
+enum vgpu_outcome compiled_span_run(const struct vgpu_kernel *kernel, const struct vgpu_dispatch *dispatch,
+                                    const struct vgpu_span *span, struct vgpu_worker *worker,
+                                    struct vgpu_fault *fault)
 {
     const struct jit_reply *reply = kernel->reply;
-    struct worker_memory *memory = worker->engine_memory;
+    struct compiled_memory *memory = worker->engine_memory;
     struct span_run run = {kernel,
                            dispatch,
                            {
@@ -159,37 +145,4 @@ static enum vgpu_outcome run_span(const struct vgpu_kernel *kernel, const struct
         return VGPU_DONE;
     jit_report_describe(&run.report, dispatch, fault);
     return result == -JIT_STOPPED ? VGPU_STOPPED : VGPU_FAULTED;
-}
-
-static const struct vgpu_kernel *prepare(struct vgpu_engine *base, const struct vgpu_dispatch *dispatch,
-                                         struct error *error)
-{
-    return jit_cache_find(&((struct cpu_engine *)base)->cache, dispatch, error);
-}
-
-static bool needs_own_ids(const struct vgpu_kernel *kernel)
-{
-    return kernel->reply->yields && kernel->reply->uses_thread_number;
-}
-
-static void destroy(struct vgpu_engine *base)
-{
-    jit_cache_close(&((struct cpu_engine *)base)->cache);
-    free(base);
-}
-
-struct vgpu_engine *jit_engine_create(struct error *error)
-{
-    static const struct vgpu_engine_ops ops = {sizeof(struct worker_memory), destroy, prepare, run_span,
-                                               needs_own_ids};
-    struct cpu_engine *engine = calloc(1, sizeof *engine);
-    if (!engine) {
-        error_set(error, "out of memory for the JIT");
-        return NULL;
-    }
-    engine->base.ops = &ops;
-    if (code_image_configure(&engine->cache, error) && jit_cache_open(&engine->cache, error))
-        return &engine->base;
-    free(engine);
-    return NULL;
 }

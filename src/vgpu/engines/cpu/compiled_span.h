@@ -1,0 +1,17 @@
+/* Runs a span with compiled code, on the host's worker threads. */
+#pragma once
+
+#include "vgpu/engines/cpu/reduction.h"
+
+/* The part of each worker's memory that this needs. `states` has room for the largest group of the largest
+ * kernel. */
+struct compiled_memory {
+    struct unit_range range_cache[JIT_RANGE_CACHE_ENTRIES];
+    struct reductions reductions;
+    _Alignas(64) uint8_t states[VGPU_MAX_GROUP_THREADS * JIT_MAX_STATE_BYTES];
+};
+
+/* As an engine's `run`. The worker's `engine_memory` starts with a struct compiled_memory. */
+enum vgpu_outcome compiled_span_run(const struct vgpu_kernel *kernel, const struct vgpu_dispatch *dispatch,
+                                    const struct vgpu_span *span, struct vgpu_worker *worker,
+                                    struct vgpu_fault *fault);

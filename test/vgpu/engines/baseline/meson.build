@@ -1,0 +1,1 @@
+tests += {'name': 'baseline/images', 'sources': files('images.c'), 'dependencies': [eu_rig]}
