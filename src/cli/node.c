@@ -4,6 +4,7 @@
 #include "names/names.h"
 #include "util/companion.h"
 #include "vgpu/node/tree.h"
+#include "vgpu/observer/settings.h"
 
 #include <errno.h>
 #include <spawn.h>
@@ -65,6 +66,15 @@ static bool pass_on(const char *variable, const char *value)
     return !value || !setenv(variable, value, true);
 }
 
+/* These libraries keep binaries of their own, which would lack the source and its lines. */
+static bool bypass_program_caches(const struct invocation *invocation)
+{
+    bool wants_lines =
+        invocation->options[OPTION_CHECK] || variable_is_on("CM_CHECK") || observer_is_wanted();
+    return !wants_lines ||
+           (!setenv("PYOPENCL_NO_CACHE", "1", false) && !setenv("OPENCV_OPENCL_CACHE_ENABLE", "0", false));
+}
+
 static bool set_environment(const struct invocation *invocation, const struct gen_info *gen, const char *root,
                             struct error *error)
 {
@@ -81,10 +91,11 @@ static bool set_environment(const struct invocation *invocation, const struct ge
         return error_set(error, "out of memory");
     /* Without CM_DEVICE our runtime takes the node too. libudev must accept a sysfs entry in a plain folder.
      */
-    return (preload(module) && add_opencl_layer(layer) && !unsetenv("CM_DEVICE") &&
-            pass_on(NODE_ROOT_VARIABLE, root) && pass_on(NODE_PLATFORM_VARIABLE, gen->name) &&
-            pass_on("SYSTEMD_DEVICE_VERIFY_SYSFS", "0") && pass_on("CM_ENGINE", options[OPTION_ENGINE]) &&
-            pass_on("CM_JOBS", options[OPTION_JOBS]) && pass_on("CM_TIMEOUT_MS", options[OPTION_TIMEOUT]) &&
+    return (preload(module) && add_opencl_layer(layer) && bypass_program_caches(invocation) &&
+            !unsetenv("CM_DEVICE") && pass_on(NODE_ROOT_VARIABLE, root) &&
+            pass_on(NODE_PLATFORM_VARIABLE, gen->name) && pass_on("SYSTEMD_DEVICE_VERIFY_SYSFS", "0") &&
+            pass_on("CM_ENGINE", options[OPTION_ENGINE]) && pass_on("CM_JOBS", options[OPTION_JOBS]) &&
+            pass_on("CM_TIMEOUT_MS", options[OPTION_TIMEOUT]) &&
             pass_on("CM_CHECK", options[OPTION_CHECK] ? "1" : NULL)) ||
            error_set(error, "out of memory");
 }

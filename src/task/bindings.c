@@ -484,7 +484,7 @@ __attribute__((noinline)) static void name_bindings(const struct bindings *bindi
     struct isa_debug described;
     isa_describe_kernel(kernel->program->isa, kernel->isa,
                         isa_kernel_code(kernel->isa, kernel->object.device->info->gen), &described);
-    described.debug.binding_count = HAL_MAX_BINDINGS;
+    described.debug.binding_count = MAX(described.debug.binding_count, HAL_MAX_BINDINGS);
     for (uint32_t i = 0; i < kernel->isa->arg_count; i++) {
         const struct argument *argument = &kernel->args[i];
         const char *name = isa_arg_label(kernel->isa, i, described.numbers[i]);

@@ -16,12 +16,23 @@ static const struct page {
      .needs_cm = true},
     {"cm-tutorial.md", "test \"$(xargs < counts.txt)\" = '1024 40'; frames sharp.mp4; test -s sharpen.isa",
      .needs_cm = true},
+    {"debugging.md",
+     "grep -q 'race.*smooth.cl:8' findings.txt; grep -q '^smooth.cl:12' watch.txt; grep -q smooth.cl:10 "
+     "profile.txt;"
+     "rows='0 1 0 0 2 0 0 1 0'; psnr() { ffmpeg -i in.y4m -i $1 -f null - -filter_complex "
+     "\"[0]convolution=$rows:$rows:$rows:$rows:0.25:0.25:0.25[c];[c][1]psnr\" 2>&1 | grep -oP "
+     "'average:\\K\\d+'; };"
+     "test $(psnr first.y4m) -lt 25; test $(psnr second.y4m) -lt 25; test $(psnr third.y4m) -gt 45"},
     {"filters.md", "for f in gamma wave small; do frames $f.mp4; done"},
     {"filter-kernels.md",
      "for f in top-field temporal gaussian equalized graded overlaid progressive; do frames $f.y4m; done",
      .needs_cm = true},
     {"ffmpeg.md", "for f in denoised sharp inverted narrow; do frames $f.mp4; done"},
     {"gstreamer.md", "test $(cat blurred.yuv denoised.nv12 | wc -c) = $((8 * 320 * 240 * 3 / 2))"},
+    {"looking-inside.md", "grep -q 'write.*argument out' powers.asm; grep -q '(2.25) to offset 8' watch.txt;"
+                          "grep -q ' 128  powers.cl:7' profile.txt"},
+    {"reports.md",
+     "grep -qx 'status 1' log; test \"$(cat summary.txt)\" = 'gradient.cl:4: out-of-bounds, 2 times'"},
     {"walkthrough.md",
      "test $(od -An -v -tu1 -w1 out | grep -cw 40) = 256; grep -q EOT brighten.asm;"
      "grep -q 'define.*@speculative' cpu.built.ll; grep -q '<run_threads>:' brighten.s;"
@@ -51,8 +62,10 @@ static void the_commands_work(void **state)
           page->name, page->name, page->name, page->check);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+    if (argc > 1)
+        cmocka_set_test_filter(argv[1]);
     struct CMUnitTest tests[ARRAY_SIZE(pages)];
     for (size_t i = 0; i < ARRAY_SIZE(pages); i++)
         tests[i] = (struct CMUnitTest){pages[i].name, the_commands_work, .initial_state = (void *)&pages[i]};

@@ -4,6 +4,7 @@
  * list, and those that are left are finished when the process ends. */
 #include "vgpu/observer/observer.h"
 
+#include "util/file.h"
 #include "vgpu/observer/profile.h"
 #include "vgpu/observer/watch.h"
 
@@ -31,9 +32,9 @@ static struct observer *observers;
 static bool open_listing(struct observer *observer, struct error *error)
 {
     const char *path = variable_text(LISTING_VARIABLE, NULL);
-    int fd = path ? open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666)
-                  : fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-    if (fd < 0 || !(observer->listing = fdopen(fd, path ? "a" : "w")))
+    int own = path ? file_descriptor(path) : STDERR_FILENO;
+    int fd = own < 0 ? open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666) : fcntl(own, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    if (fd < 0 || !(observer->listing = fdopen(fd, "w")))
         return error_set(error, LISTING_VARIABLE ": cannot write %s: %s", path ? path : "standard error",
                          strerror(errno));
     setvbuf(observer->listing, observer->buffer, _IOFBF, sizeof observer->buffer);

@@ -135,9 +135,9 @@ void profile_message(struct profile *profile, const struct eu_thread *thread,
     counts->written_bytes += is_atomic || access->request->writes ? bytes : 0;
 }
 
-static bool lists_instructions(const struct profile *profile, const struct kernel *kernel)
+static bool has_lines(const struct kernel *kernel)
 {
-    return profile->by_instruction || !kernel->names || !kernel->names->debug.line_count;
+    return kernel->names && kernel->names->debug.line_count;
 }
 
 static struct kernel *create_kernel(const struct profile *profile, uint64_t hash)
@@ -157,7 +157,7 @@ static struct kernel *create_kernel(const struct profile *profile, uint64_t hash
         struct row *row = &kernel->rows[i];
         char text[256], message[MESSAGE_TEXT_BYTES];
         *row = (struct row){.line = kernel_names_line(kernel->names, inst->offset), .offset = inst->offset};
-        if (!lists_instructions(profile, kernel))
+        if (has_lines(kernel) && !profile->by_instruction)
             continue;
         eu_format(program->gen, inst, text, sizeof text);
         message_reader_step(&reader, inst, message);
@@ -278,7 +278,7 @@ static void print_by_instruction(FILE *stream, const struct kernel *kernel, stru
     }
 }
 
-static void print_kernel(const struct profile *profile, const struct kernel *kernel, FILE *stream)
+static void print_kernel(const struct kernel *kernel, bool by_instruction, FILE *stream)
 {
     struct source_files files = {kernel->names ? kernel->names->debug.source : (struct source_text){0}};
     struct counts total = {0};
@@ -291,19 +291,24 @@ static void print_kernel(const struct profile *profile, const struct kernel *ker
             kernel->threads == 1 ? "" : "s");
     fprintf(stream, "%10s %12s %6s %6s %12s %12s\n", "runs", "instructions", "share", "lanes", "bytes read",
             "written");
-    if (lists_instructions(profile, kernel))
+    if (by_instruction)
         print_by_instruction(stream, kernel, &files, &total);
-    else
+    else if (has_lines(kernel))
         print_by_line(stream, kernel, &files, &total);
     print_counts(stream, &total, &total);
     fputs("total\n", stream);
     source_files_free(&files);
 }
 
+/* Beside kernels with source, those without are a driver's or a library's helpers, and get only their total.
+ */
 void profile_print(const struct profile *profile, FILE *stream)
 {
+    bool has_source = false;
     for (const struct kernel *kernel = profile->kernels; kernel; kernel = kernel->next)
-        print_kernel(profile, kernel, stream);
+        has_source |= has_lines(kernel);
+    for (const struct kernel *kernel = profile->kernels; kernel; kernel = kernel->next)
+        print_kernel(kernel, profile->by_instruction || !has_source, stream);
     if (profile->has_lost_dispatch)
         fputs("the profile lacks launches for which memory ran out\n", stream);
 }

@@ -11,21 +11,32 @@ static bool is_same_line(const struct source_line *a, const struct source_line *
     return a && b && a->line == b->line && !strcmp(a->file, b->file);
 }
 
-void stretch_read(struct stretch *stretch, const struct source_line *line, unsigned offset, unsigned bytes)
+/* In an unrolled loop, a line uses its own last result: the same operation changes the same register again.
+ */
+static bool repeats(const struct eu_inst *producer, const struct eu_inst *user)
+{
+    return producer->op == user->op && user->op != EU_OP_SEL && producer->dst.offset == user->dst.offset;
+}
+
+void stretch_read(struct stretch *stretch, struct stretch_site site, unsigned offset, unsigned bytes)
 {
     for (unsigned at = offset; at < MIN(offset + bytes, EU_REGISTER_BYTES); at++) {
         struct stretch_event *event =
             stretch->producers[at] ? &stretch->events[stretch->producers[at] - 1] : NULL;
-        if (event && is_same_line(event->line, line))
-            event->is_used_by_its_line = true;
-        else if (event)
+        if (!event)
+            continue;
+        if (!is_same_line(event->site.line, site.line))
             event->is_used_by_another = true;
+        else if (repeats(event->site.inst, site.inst))
+            event->sequel = &stretch->events[stretch->count];
+        else
+            event->is_used_by_its_line = true;
     }
 }
 
-void stretch_add(struct stretch *stretch, const struct source_line *line, char *text, bool is_result)
+void stretch_add(struct stretch *stretch, struct stretch_site site, char *text, enum stretch_kind kind)
 {
-    stretch->events[stretch->count++] = (struct stretch_event){line, text, is_result};
+    stretch->events[stretch->count++] = (struct stretch_event){site, text, kind};
 }
 
 void stretch_write(struct stretch *stretch, unsigned offset, unsigned bytes, bool is_shown)
@@ -45,19 +56,20 @@ void print_indented(FILE *stream, int spaces, const char *text)
 
 static bool is_shown(const struct stretch_event *event)
 {
-    return event->line && (!event->is_result || !event->is_used_by_its_line || event->is_used_by_another);
+    while (event->sequel && event->sequel->text && !event->is_used_by_another)
+        event = event->sequel;
+    return event->site.line && (event->kind == STRETCH_ACTION || !event->is_used_by_its_line || event->is_used_by_another);
 }
 
 static bool is_last_of_its_line(const struct stretch *stretch, unsigned index)
 {
     for (unsigned later = index + 1; later < stretch->count; later++)
         if (is_shown(&stretch->events[later]) &&
-            is_same_line(stretch->events[later].line, stretch->events[index].line))
+            is_same_line(stretch->events[later].site.line, stretch->events[index].site.line))
             return false;
     return true;
 }
 
-/* Single results that follow each other share a row. */
 static void print_line(const struct stretch *stretch, const struct source_line *line,
                        struct source_files *files, FILE *stream)
 {
@@ -66,14 +78,14 @@ static void print_line(const struct stretch *stretch, const struct source_line *
     fprintf(stream, "%s:%u: %s\n", line->file, line->line, source_files_quote(files, line, quote));
     for (const struct stretch_event *event = stretch->events; event < stretch->events + stretch->count;
          event++) {
-        if (!is_shown(event) || !is_same_line(event->line, line))
+        if (!is_shown(event) || !is_same_line(event->site.line, line))
             continue;
-        bool is_single = event->is_result && *event->text != '{';
+        bool is_single = event->kind == STRETCH_SCALAR;
         if (last_result && !is_single)
             fputc('\n', stream);
         if (is_single && !(last_result && !strcmp(last_result, event->text)))
             fprintf(stream, last_result ? ", %s" : "    = %s", event->text);
-        else if (!is_single && event->is_result)
+        else if (event->kind == STRETCH_VECTOR)
             fprintf(stream, "    = %s\n", event->text);
         else if (!is_single)
             print_indented(stream, 4, event->text);
@@ -87,9 +99,11 @@ void stretch_print(struct stretch *stretch, struct source_files *files, FILE *st
 {
     for (unsigned i = 0; i < stretch->count; i++)
         if (is_shown(&stretch->events[i]) && is_last_of_its_line(stretch, i))
-            print_line(stretch, stretch->events[i].line, files, stream);
+            print_line(stretch, stretch->events[i].site.line, files, stream);
     if (stretch->count)
         memset(stretch->producers, 0, sizeof stretch->producers);
-    while (stretch->count)
-        free(stretch->events[--stretch->count].text);
+    for (; stretch->count; stretch->count--) {
+        free(stretch->events[stretch->count - 1].text);
+        stretch->events[stretch->count - 1].text = NULL;
+    }
 }

@@ -6,28 +6,41 @@
 #pragma once
 
 #include "util/source_files.h"
-#include "vgpu/eu/registers.h"
+#include "vgpu/eu/inst.h"
 
 #include <stdio.h>
 
 enum { STRETCH_MAX_EVENTS = 2048 };
 
+enum stretch_kind {
+    STRETCH_ACTION, /* always shown; its text may have several rows */
+    STRETCH_COMPARISON,
+    STRETCH_VECTOR,
+    STRETCH_SCALAR, /* those that follow each other share a row */
+};
+
+struct stretch_site {
+    const struct eu_inst *inst;
+    const struct source_line *line; /* or NULL */
+};
+
 /* It starts as zeros. */
 struct stretch {
     struct stretch_event {
-        const struct source_line *line;
+        struct stretch_site site;
         char *text;
-        bool is_result, is_used_by_its_line, is_used_by_another;
+        enum stretch_kind kind;
+        bool is_used_by_its_line, is_used_by_another;
+        const struct stretch_event *sequel; /* the next round of an unrolled loop, with which it is shown */
     } events[STRETCH_MAX_EVENTS];
     unsigned count;
     uint16_t producers[EU_REGISTER_BYTES]; /* for each byte, one more than the index of an event, or 0 */
 };
 
-/* An instruction of `line` reads these bytes of the registers. */
-void stretch_read(struct stretch *stretch, const struct source_line *line, unsigned offset, unsigned bytes);
-/* Takes `text`, which may have several rows. An event that is no result is always shown. The stretch must not
- * be full. */
-void stretch_add(struct stretch *stretch, const struct source_line *line, char *text, bool is_result);
+/* An instruction reads these bytes of the registers. */
+void stretch_read(struct stretch *stretch, struct stretch_site site, unsigned offset, unsigned bytes);
+/* Takes `text`. The stretch must not be full. */
+void stretch_add(struct stretch *stretch, struct stretch_site site, char *text, enum stretch_kind kind);
 /* These bytes now hold the result of the last event, or with `!is_shown` something else. */
 void stretch_write(struct stretch *stretch, unsigned offset, unsigned bytes, bool is_shown);
 /* Prints it and empties it. */

@@ -49,27 +49,30 @@ static bool gives_only_flags(const struct eu_inst *inst)
     return inst->condition && (inst->dst.file == EU_FILE_NULL || inst->op == EU_OP_CMP);
 }
 
-static uint64_t result_bits(const struct eu_thread *thread, unsigned lane)
+/* In place of an operand, NULL stands for the instruction's flag. */
+static uint64_t element_bits(const struct eu_thread *thread, const struct eu_operand *operand, unsigned lane)
 {
     const struct eu_inst *inst = thread->inst;
-    if (gives_only_flags(inst))
+    if (!operand)
         return thread_load(thread, eu_flag_offset(inst), 4) >> (eu_flag_shift(inst) + lane) & 1;
-    return operand_read_bits(thread, &inst->dst, lane);
+    return operand_read_bits(thread, operand, lane);
 }
 
-static void put_result(FILE *stream, const struct eu_thread *thread, unsigned lane)
+static void put_element(FILE *stream, const struct eu_thread *thread, const struct eu_operand *operand,
+                        unsigned lane)
 {
     const struct eu_inst *inst = thread->inst;
-    uint64_t bits = result_bits(thread, lane);
-    if (gives_only_flags(inst)) {
+    uint64_t bits = element_bits(thread, operand, lane);
+    if (!operand) {
         fputs(bits ? "true" : "false", stream);
         return;
     }
-    struct eu_value value = value_from_bits(~0u, bits, inst->dst.type);
+    struct eu_value value = operand == &inst->dst ? value_from_bits(~0u, bits, operand->type)
+                                                  : operand_read(thread, operand, lane);
     /* Compilers move floats as integers. */
-    bool is_moved = (inst->op == EU_OP_MOV || inst->op == EU_OP_SEL) && eu_type_bytes(inst->dst.type) == 4;
+    bool is_moved = (inst->op == EU_OP_MOV || inst->op == EU_OP_SEL) && eu_type_bytes(operand->type) == 4;
     if (value.is_float)
-        put_float(stream, value.floating, inst->dst.type == EU_DF);
+        put_float(stream, value.floating, operand->type == EU_DF);
     else if (is_moved)
         put_bits(stream, (uint32_t)bits, 4);
     else if (value.integer < 0)
@@ -78,25 +81,39 @@ static void put_result(FILE *stream, const struct eu_thread *thread, unsigned la
         fprintf(stream, "%" PRIu64, (uint64_t)value.integer);
 }
 
-void values_put_results(FILE *stream, const struct eu_thread *thread, uint32_t lanes, bool as_vector)
+static void put_operand(FILE *stream, const struct eu_thread *thread, const struct eu_operand *operand,
+                        uint32_t lanes, bool as_vector)
 {
-    unsigned first = __builtin_ctz(lanes), count = thread->inst->lanes;
+    unsigned count = thread->inst->lanes;
     if (!as_vector || count == 1) {
-        put_result(stream, thread, first);
+        put_element(stream, thread, operand, __builtin_ctz(lanes));
         return;
     }
     bool is_uniform = lanes == low_bits(count);
     for (unsigned lane = 1; is_uniform && lane < count; lane++)
-        is_uniform = result_bits(thread, lane) == result_bits(thread, 0);
+        is_uniform = element_bits(thread, operand, lane) == element_bits(thread, operand, 0);
     fputc('{', stream);
     for (unsigned lane = 0; lane < (is_uniform ? 1 : count); lane++) {
         fputs(lane ? ", " : "", stream);
         if (lanes >> lane & 1)
-            put_result(stream, thread, lane);
+            put_element(stream, thread, operand, lane);
         else
             fputc('-', stream);
     }
-    fprintf(stream, is_uniform ? " %u times}" : "}", count);
+    fprintf(stream, is_uniform ? " in all %u}" : "}", count);
+}
+
+void values_put_results(FILE *stream, const struct eu_thread *thread, uint32_t lanes, bool as_vector)
+{
+    put_operand(stream, thread, gives_only_flags(thread->inst) ? NULL : &thread->inst->dst, lanes, as_vector);
+}
+
+void values_put_comparison(FILE *stream, const struct eu_thread *thread, uint32_t lanes, bool as_vector)
+{
+    fputs("compares ", stream);
+    put_operand(stream, thread, &thread->inst->src[0], lanes, as_vector);
+    fputs(" with ", stream);
+    put_operand(stream, thread, &thread->inst->src[1], lanes, as_vector);
 }
 
 struct writer {

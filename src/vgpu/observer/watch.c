@@ -40,7 +40,7 @@ struct watch {
     struct stretch stretch;
 
     /* Of its instruction in progress. */
-    const struct source_line *line;
+    struct stretch_site site;
     uint32_t shown_lanes; /* from the instruction's first; 0 if it does nothing for the target */
     bool is_one_lane;     /* of many */
     char *text;
@@ -185,7 +185,7 @@ static unsigned flag_byte(const struct watch *watch, const struct eu_inst *inst)
     return eu_flag_offset(inst) + (eu_flag_shift(inst) + __builtin_ctz(watch->shown_lanes)) / 8;
 }
 
-/* A branch does not count, since the condition of an `if` is its line's result. */
+/* A branch does not count, since the comparison of an `if` is all that its line has to show. */
 static void note_reads(struct watch *watch, const struct eu_thread *thread)
 {
     const struct eu_inst *inst = thread->inst;
@@ -194,30 +194,25 @@ static void note_reads(struct watch *watch, const struct eu_thread *thread)
         struct eu_message_lengths lengths =
             eu_message_lengths(inst, operand_read_bits(thread, &send->descriptor, 0),
                                operand_read_bits(thread, &send->extended, 0));
-        stretch_read(&watch->stretch, watch->line, inst->src[0].offset, lengths.first * EU_REG_BYTES);
-        stretch_read(&watch->stretch, watch->line, inst->src[1].offset, lengths.second * EU_REG_BYTES);
+        stretch_read(&watch->stretch, watch->site, inst->src[0].offset, lengths.first * EU_REG_BYTES);
+        stretch_read(&watch->stretch, watch->site, inst->src[1].offset, lengths.second * EU_REG_BYTES);
         return;
     }
     if (inst->predicate && eu_branch_of(inst).kind == EU_BRANCH_NONE)
-        stretch_read(&watch->stretch, watch->line, flag_byte(watch, inst), 1);
+        stretch_read(&watch->stretch, watch->site, flag_byte(watch, inst), 1);
     for (const struct eu_operand *source = inst->src; source < inst->src + inst->source_count; source++)
         if (source->file == EU_FILE_DIRECT)
             for_each_lane (lane, watch->shown_lanes)
-                stretch_read(&watch->stretch, watch->line, source->offset + eu_lane_offset(source, lane),
+                stretch_read(&watch->stretch, watch->site, source->offset + eu_lane_offset(source, lane),
                              eu_type_bytes(source->type));
 }
 
-void watch_before(struct watch *watch, const struct eu_thread *thread)
+static bool shows_comparison(const struct watch *watch, const struct eu_inst *inst)
 {
-    if (thread != watch->thread)
-        return;
-    watch->line = kernel_names_line(watch->launch->names, thread->inst->offset);
-    choose_lanes(watch, thread);
-    if (!watch->lists_instructions && watch->shown_lanes)
-        note_reads(watch, thread);
+    return !watch->lists_instructions && inst->op == EU_OP_CMP;
 }
 
-/* Sets the instruction's text, to what a message did or else to its results. */
+/* Sets the instruction's text, to what a message did or else to its values. */
 static void describe(struct watch *watch, const struct eu_thread *thread, const struct unit_access *access)
 {
     size_t size;
@@ -228,10 +223,25 @@ static void describe(struct watch *watch, const struct eu_thread *thread, const 
     if (access)
         values_put_message(stream, watch->dispatch, access,
                            watch->is_one_lane ? __builtin_ctz(watch->shown_lanes) : -1);
+    else if (shows_comparison(watch, thread->inst))
+        values_put_comparison(stream, thread, watch->shown_lanes, !watch->is_one_lane);
     else
         values_put_results(stream, thread, watch->shown_lanes, !watch->is_one_lane);
     uselocale(programs);
     fclose(stream);
+}
+
+void watch_before(struct watch *watch, const struct eu_thread *thread)
+{
+    if (thread != watch->thread)
+        return;
+    watch->site =
+        (struct stretch_site){thread->inst, kernel_names_line(watch->launch->names, thread->inst->offset)};
+    choose_lanes(watch, thread);
+    if (!watch->lists_instructions && watch->shown_lanes)
+        note_reads(watch, thread);
+    if (watch->shown_lanes && shows_comparison(watch, thread->inst))
+        describe(watch, thread, NULL);
 }
 
 void watch_message(struct watch *watch, const struct eu_thread *thread, const struct unit_access *access)
@@ -253,7 +263,7 @@ static bool has_results(const struct eu_inst *inst)
 static void print_instruction(struct watch *watch, const struct eu_inst *inst)
 {
     char text[256], quote[SOURCE_QUOTE_BYTES];
-    const struct source_line *line = watch->line, *last = watch->printed_line;
+    const struct source_line *line = watch->site.line, *last = watch->printed_line;
     if (line && (!last || line->line != last->line || strcmp(line->file, last->file) != 0))
         fprintf(watch->stream, "%s:%u: %s\n", line->file, line->line,
                 source_files_quote(&watch->launch->files, line, quote));
@@ -273,7 +283,17 @@ static bool is_housekeeping(const struct watch *watch, const struct eu_inst *ins
 {
     bool is_whole_vector = watch->lane != FINDING_ALL_LANES && !watch->is_one_lane && inst->lanes > 1;
     bool is_in_arf = inst->dst.file == EU_FILE_DIRECT && inst->dst.offset >= EU_ACC_CHANNELS;
-    return has_results(inst) && (is_whole_vector || is_in_arf);
+    bool only_sets_flag = inst->dst.file == EU_FILE_NULL && inst->op != EU_OP_CMP;
+    return has_results(inst) && (is_whole_vector || is_in_arf || only_sets_flag);
+}
+
+static enum stretch_kind kind_of(const struct watch *watch, const struct eu_inst *inst)
+{
+    if (!has_results(inst))
+        return STRETCH_ACTION;
+    if (inst->op == EU_OP_CMP)
+        return STRETCH_COMPARISON;
+    return watch->is_one_lane || inst->lanes == 1 ? STRETCH_SCALAR : STRETCH_VECTOR;
 }
 
 static void add_to_stretch(struct watch *watch, const struct eu_thread *thread)
@@ -283,7 +303,7 @@ static void add_to_stretch(struct watch *watch, const struct eu_thread *thread)
         watch->text = strdup("waits at the barrier");
     bool is_shown = watch->text && *watch->text && !is_housekeeping(watch, inst);
     if (is_shown) {
-        stretch_add(&watch->stretch, watch->line, watch->text, has_results(inst));
+        stretch_add(&watch->stretch, watch->site, watch->text, kind_of(watch, inst));
         watch->text = NULL;
     }
     if (inst->op == EU_OP_CMP)
@@ -299,7 +319,7 @@ void watch_after(struct watch *watch, const struct eu_thread *thread)
     if (thread != watch->thread)
         return;
     const struct eu_inst *inst = thread->inst;
-    if (watch->shown_lanes && has_results(inst) && thread->state != EU_THREAD_FAULTED)
+    if (watch->shown_lanes && has_results(inst) && !watch->text && thread->state != EU_THREAD_FAULTED)
         describe(watch, thread, NULL);
     if (watch->shown_lanes && watch->lists_instructions)
         print_instruction(watch, inst);

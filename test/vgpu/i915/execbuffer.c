@@ -204,6 +204,37 @@ static void a_fault_names_the_kernel(void **state)
     }
 }
 
+/* Each step names some code, and the kernel, whose bytes are all 0, then has the name that is expected. */
+static void another_drivers_kernel_is_known_by_its_code(void **state)
+{
+    static const uint8_t same[16], other[16] = {[9] = 1};
+    static const uint32_t patched[] = {8};
+    const uint64_t address = BATCH_ADDRESS + BATCH_CODE;
+    const struct {
+        const char *name, *expected;
+        struct vgpu_code code;
+    } steps[] = {
+        {"other", "kernel at 0x", {other, 16}},
+        {"elsewhere", "kernel at 0x", {same, 16, .address = address + 64}},
+        {"gone", "kernel at 0x", {other, 16, .address = address}},
+        {"one", "kernel one,", {same, 16}},
+        {"two", "kernel one or two,", {same, 16}},
+        {"one", "kernel one or two,", {same, 16}},
+        {"relocated", "kernel relocated,", {other, 16, 1, patched, address}},
+    };
+    struct object object = create(BATCH_BYTES), target = create(4096);
+    struct batch batch = batch_begin(gen_find("skl"), object.memory);
+    batch_set_state(&batch, GEN_PIPELINE_MEDIA, (struct gen_vfe_state){0}, (struct gen_descriptor){0});
+    EMIT(&batch, media_object, 0);
+    EMIT(&batch, batch_end, 0);
+    for (size_t i = 0; i < ARRAY_SIZE(steps); i++) {
+        assert_call(VGPU_IOCTL_NAME, (&(struct vgpu_name){.kernel = steps[i].name, .code = &steps[i].code}));
+        submit(object, target, 0);
+        wait_and_read(target);
+        assert_contains(fault_of(0, VGPU_RESET_KERNEL), steps[i].expected);
+    }
+}
+
 static void a_sync_object_follows_its_submission(void **state)
 {
     struct object batch = create_batch(1, LOOPS), target = create(4096);
@@ -304,6 +335,7 @@ int main(void)
         FILE_TEST(errors_and_resets_can_be_injected),
         FILE_TEST(precompiling_runs_nothing_and_does_not_wait),
         FILE_TEST(a_fault_names_the_kernel),
+        FILE_TEST(another_drivers_kernel_is_known_by_its_code),
         FILE_TEST(a_sync_object_follows_its_submission),
         FILE_TEST(user_memory_is_used_in_place_while_it_is_mapped),
         FILE_TEST(closing_drops_the_work_of_that_context_or_file_only),

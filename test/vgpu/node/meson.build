@@ -31,6 +31,7 @@ optional += {'MIPMAPS': executable('opencl_mipmaps', 'opencl_mipmaps.c', depende
   override_options: ['b_sanitize=none'])}
 
 client_libraries = {'OPENCL_CLIENT': dependency('OpenCL', required: false, include_type: 'system'),
+  'OPENCL_MISTAKES': dependency('OpenCL', required: false, include_type: 'system'),
   'OPENCL_MOTION': dependency('OpenCL', required: false, include_type: 'system'),
   'LEVEL_ZERO_CLIENT': dependency('level-zero', required: false, include_type: 'system'),
   'IGT_CLIENT': cc.find_library('igt', required: false)}
@@ -56,5 +57,7 @@ tests += {'name': 'node/descriptors', 'sources': files('descriptors.c'), 'depend
   'depends': node_programs}
 tests += {'name': 'node/drivers', 'sources': files('drivers.c'), 'c_args': driver_args,
   'dependencies': [cisa_writer, corpus, shell, workloads], 'depends': driver_programs}
+tests += {'name': 'node/reports', 'sources': files('reports.c'), 'c_args': driver_args,
+  'dependencies': [shell, util], 'depends': driver_programs}
 tests += {'name': 'node/video', 'sources': files('video.c'), 'dependencies': [shell, util],
   'c_args': node_args + ['-DSOURCE_DIR="@0@"'.format(meson.project_source_root())], 'depends': node_programs}
