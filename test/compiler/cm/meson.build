@@ -16,6 +16,7 @@ cm_language_tests = [
   'integers',
   'kernels',
   'motion_estimation',
+  'neighbours',
   'operators',
   'printf',
   'reductions',

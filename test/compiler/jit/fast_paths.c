@@ -17,8 +17,13 @@ static void compare(const char *kernel, const uint32_t group[2], int32_t shift)
         kernel, &fast_paths_program,
         *cm_space_params(.groups = {DIV_ROUND_UP(WIDTH, group[0]), DIV_ROUND_UP(HEIGHT, group[1])},
                          .group_size = {group[0], group[1]})};
-    workload_add_buffer(&work, 4 * WIDTH * HEIGHT + MARGIN, 1, CONTENTS_NOISE);
-    workload_add_buffer(&work, 4 * WIDTH, HEIGHT, CONTENTS_NOISE | CONTENTS_OUTPUT);
+    if (strstr(kernel, "image")) {
+        workload_add_image(&work, WIDTH, HEIGHT, CM_FORMAT_RGBA8, CONTENTS_NOISE);
+        workload_add_image(&work, WIDTH, HEIGHT, CM_FORMAT_RGBA8, CONTENTS_NOISE | CONTENTS_OUTPUT);
+    } else {
+        workload_add_buffer(&work, 4 * WIDTH * HEIGHT + MARGIN, 1, CONTENTS_NOISE);
+        workload_add_buffer(&work, 4 * WIDTH, HEIGHT, CONTENTS_NOISE | CONTENTS_OUTPUT);
+    }
     WORKLOAD_ADD(&work, WIDTH, HEIGHT, (uint32_t)shift);
     uint8_t *expected = compute(runners[INTERP], &work);
     assert_memory_not_equal(expected, work.args[1].data, work.args[1].size);
@@ -67,6 +72,8 @@ int main(void)
         KERNEL("taps", 32, 2),         KERNEL("comparisons", 32, 1),     KERNEL("repeated_writes", 32, 4),
         KERNEL("many_barriers", 8, 8), KERNEL("nested_branches", 32, 2), KERNEL("resampled", 32, 1),
         KERNEL("powers", 32, 1),       KERNEL("clamped_floats", 16, 1),  KERNEL("orbits", 32, 2),
+        KERNEL("halves", 32, 2),       KERNEL("tables", 8, 8),           KERNEL("warped", 32, 1),
+        KERNEL("image_rows", 32, 2),
     };
     return run_on_platforms(tests, ARRAY_SIZE(tests), choose_cpu);
 }

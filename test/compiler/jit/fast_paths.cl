@@ -130,3 +130,52 @@ KERNEL(orbits)
     }
     OUT(int)[y * width + x] = turns + (as_int(a) << 8);
 }
+
+// Bytes and words, whose halves are joined: through a branch and a loop, and around a write to what is read.
+KERNEL(halves)
+{
+    POSITION;
+    int at = y * width + x;
+    uchar a = in[at], b = in[at + shift], c = y & 1 ? min(a, in[at + width]) : abs_diff(a, b);
+    for (int i = 0; i < (shift & 3) + 1; i++)
+        c = rhadd(c, in[at + i]);
+    uchar old = out[at];
+    out[at] = add_sat(c, (uchar)(a > b ? a : 7));
+    out[width * height + at] = out[at] / 3 + old;
+    OUT(ushort)[width * height + at] = a * b + c;
+}
+
+constant float weights[64] = {1, 2, 3, 5, 7, 11, 13, 17, [20] = 19, 23, 29, 31, [43] = 37, 41, 43, [61] = 47, 53, 59};
+
+// A table that is reached by 64-bit addresses, and gathers of several channels.
+KERNEL(tables)
+{
+    POSITION;
+    int from = in[y * width + x] + shift;
+    float sum = weights[from & 63];
+    for (int i = 0; i < 8; i++)
+        sum += (i + 1) * weights[get_local_id(0) % 8 * 8 + i] + weights[get_local_id(1) % 8 * 8 + i];
+    uint4 four = IN(uint4)[from];
+    uint3 three = vload3(from, IN(uint));
+    uint2 two = IN(uint2)[from];
+    OUT(uint)[y * width + x] = (uint)sum + four.x + 2 * four.y + 3 * four.w + 4 * three.x + 5 * three.y +
+                               6 * three.z + 7 * two.x + 8 * two.y;
+}
+
+// Gathers along lines that get steeper, so that a thread's lanes lie in one row, two, or many.
+KERNEL(warped)
+{
+    POSITION;
+    int from = (int)(x * y * y * 0.0003f) * width + (int)(x * (y & 1 ? 0.9f : -0.7f) + 130) + shift;
+    OUT(int)[y * width + x] = IN(int)[from] + IN(ushort)[from + 1] - in[from + width];
+}
+
+// Rows of an image, at whole coordinates inside and outside it.
+kernel void image_rows(read_only image2d_t in, write_only image2d_t out, int width, int height, int shift)
+{
+    const sampler_t edge = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST, border = CLK_ADDRESS_CLAMP | CLK_FILTER_NEAREST;
+    int2 at = (int2)(get_global_id(0), get_global_id(1));
+    float4 sum = read_imagef(in, edge, at + (int2)(shift, -1)) + read_imagef(in, border, at + (int2)(-1, shift & 1)) +
+                 read_imagef(in, edge, convert_float2(at + 1)) + read_imagef(in, min(at, (int2)(width, height) - 1));
+    write_imagef(out, at - (int2)(shift & 8, 0), sum / 4);
+}

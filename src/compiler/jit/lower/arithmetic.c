@@ -108,7 +108,9 @@ static value_ref convert(const struct operation *o, value_ref value, enum eu_typ
     if (from.bits != to.bits)
         number = from.bits == 32 ? float_compute(from, FLOAT_TO_DOUBLE, number)
                                  : float_compute(to, FLOAT_TO_SINGLE, number);
-    return value_from_float(number, saturate || !value->is_float ? NAN_NEVER : value->nan);
+    struct value *result = value_from_float(number, saturate || !value->is_float ? NAN_NEVER : value->nan);
+    result->converted = type == EU_F && !saturate && !value->is_float ? value : NULL;
+    return result;
 }
 
 /* The conditional modifier, which tests the result as it is stored, after saturation and conversion. */
@@ -235,7 +237,9 @@ static struct outcome compute(const struct operation *o, value_ref predicate)
     }
     if (eu_type_is_float(eu_execution_type(inst))) {
         bool moves = inst->op == EU_OP_MOV || inst->op == EU_OP_MOVI || inst->op == EU_OP_SMOV;
-        return finish_result(o, value_from_float(lower_float_operation(o), NAN_PENDING), NULL, moves);
+        bool has_no_nan = inst->op == EU_OP_MOV && operation_read(o, &inst->src[0], false)->nan == NAN_NEVER;
+        value_ref result = value_from_float(lower_float_operation(o), has_no_nan ? NAN_NEVER : NAN_PENDING);
+        return finish_result(o, result, NULL, moves);
     }
     value_ref other, result = lower_integer_operation(o, &other);
     return finish_result(o, result, other, false);

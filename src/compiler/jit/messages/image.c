@@ -7,6 +7,9 @@
 
 #include "compiler/jit/messages/media_block.h"
 #include "compiler/jit/target/target.h"
+#include "compiler/jit/values/integer.h"
+#include "compiler/jit/values/range_checks.h"
+#include "compiler/jit/values/speculation.h"
 #include "gen/tiling.h"
 
 bool image_open(const struct message *m, struct image *image)
@@ -110,8 +113,8 @@ static LLVMBasicBlockRef branch_on_row(const struct image *image, ir_ref x, ir_r
     for (unsigned lane = 0; lane < image->lanes; lane++)
         steps[lane] = lane;
     ir_ref first = ir_lane(x, 0);
-    /* store_row() cannot split a run between two columns. Rounding down makes the test fail for a row that is
-     * not aligned to a run. */
+    /* image_store_row() cannot split a run between two columns. Rounding down makes the test fail for a row
+     * that is not aligned to a run. */
     if (image->m->request->writes && is_tiled(image))
         first = ir_binary_imm(LLVMAnd, first, -(int)(run_bytes(image) / pixel_bytes(image)));
     ir_ref in_other_row = ir_compare(NE, y, ir_splat(ir_lane(y, 0), image->lanes));
@@ -145,14 +148,50 @@ static ir_ref first_address(const struct image *image, ir_ref x, ir_ref y)
     return pointer;
 }
 
-/* Loads the row run by run, then deinterleaves it into a vector for each dword of a pixel. */
-static struct image_pixel load_row(const struct image *image, ir_ref x, ir_ref y)
+static bool are_side_by_side(const struct image *image, value_ref x, value_ref y)
+{
+    if (!x->base || x->lanes != image->lanes || x->bits < 32 || y->lanes > 1 || y->is_float)
+        return false;
+    for (unsigned lane = 0; lane < x->lanes; lane++)
+        if (x->offsets[lane] != lane)
+            return false;
+    return range_bits(x->range) <= 32 && range_bits(y->range) <= 32;
+}
+
+static bool assume_within(value_ref first, unsigned count, ir_ref size)
+{
+    value_ref end = int_add(first, value_constant(count), ALL_BITS);
+    return checks_assume_ordered(value_constant(0), first) &&
+           checks_assume_ordered(end, value_from_bits(size, true));
+}
+
+ir_ref image_assume_row(const struct image *image, value_ref x, value_ref y)
+{
+    const struct message *m = image->m;
+    if (!target->prefers_vector_accesses || !is_speculating() || is_tiled(image) ||
+        !message_has_all_lanes(m) || !are_side_by_side(image, x, y))
+        return NULL;
+    value_ref first = checks_assume_no_overflow(value_wrap(x->base, 32, true));
+    y = value_wrap(y, 32, true);
+    if (!first || !assume_within(first, image->lanes, surface_field_of(m, width)) ||
+        !assume_within(y, 1, surface_field_of(m, height)))
+        return NULL;
+    /* This test always holds. It gives neighbouring rows of lanes addresses at known distances. */
+    ir_ref down = ir_mul(value_ir(y, 32, 1), surface_field_of(m, pitch_bytes));
+    ir_ref offset = ir_add(down, ir_binary_imm(LLVMMul, value_ir(first, 32, 1), pixel_bytes(image)));
+    struct checked_access access = checks_bound_access(m->request->binding, surface_field_of(m, size_bytes),
+                                                       offset, UINT32_MAX, image->lanes * pixel_bytes(image));
+    return checks_assume(access.fits) ? ir_offset(surface_base(m), access.distance) : NULL;
+}
+
+/* Loads the row run by run, then deinterleaves it into a vector for each dword of a pixel. `byte` is the
+ * first pixel's x in bytes, which only a tiled image needs. */
+static struct image_pixel load_row(const struct image *image, ir_ref first, ir_ref byte)
 {
     unsigned size = element_bytes(image), per_run = MAX(run_bytes(image) / size, 1),
              count = pixel_dwords(image);
     LLVMTypeRef type = ir_int_type(8 * size, per_run);
     ir_ref runs[EU_MAX_LANES] = {NULL}, sources[EU_MAX_LANES];
-    ir_ref first = first_address(image, x, y), byte = first_byte(image, x);
     uint8_t lanes[EU_MAX_LANES];
     for (unsigned run = 0; run < image->lanes * count / per_run; run++) {
         ir_ref pointer = ir_at(first, row_offset(image, run * run_bytes(image)));
@@ -170,14 +209,24 @@ static struct image_pixel load_row(const struct image *image, ir_ref x, ir_ref y
     return pixel;
 }
 
+struct image_pixel image_load_row(const struct image *image, ir_ref first)
+{
+    return load_row(image, first, NULL);
+}
+
+static ir_ref element_of(const struct image *image, const struct image_pixel *pixel, unsigned dword)
+{
+    return ir_resize(pixel->dwords[dword], 8 * element_bytes(image), false);
+}
+
 /* The reverse: interleaves the pixels' elements, and stores them run by run. */
-static void store_row(const struct image *image, ir_ref first, const ir_ref *elements)
+void image_store_row(const struct image *image, ir_ref first, const struct image_pixel *pixel)
 {
     unsigned per_run = run_bytes(image) / element_bytes(image), count = pixel_dwords(image);
     ir_ref sources[4 * EU_MAX_LANES];
     uint8_t lanes[4 * EU_MAX_LANES];
     for (unsigned i = 0; i < image->lanes * count; i++) {
-        sources[i] = elements[i % count];
+        sources[i] = i < count ? element_of(image, pixel, i) : sources[i - count];
         lanes[i] = (uint8_t)(i / count);
     }
     for (unsigned i = 0; i < image->lanes * count; i += per_run)
@@ -210,7 +259,8 @@ struct image_pixel image_load(const struct image *image, ir_ref x, ir_ref y, boo
     if (!not_a_row)
         return gather(image, x, y);
 
-    struct image_pixel adjacent = load_row(image, x, y);
+    ir_ref first = first_address(image, x, y);
+    struct image_pixel adjacent = load_row(image, first, first_byte(image, x));
     LLVMBasicBlockRef row = ir_current_block(), join = ir_new_block();
     ir_jump(join);
     ir_enter(not_a_row);
@@ -229,20 +279,18 @@ struct image_pixel image_load(const struct image *image, ir_ref x, ir_ref y, boo
 void image_store(const struct image *image, ir_ref x, ir_ref y, const struct image_pixel *pixel,
                  ir_ref enabled)
 {
-    ir_ref elements[4] = {NULL};
-    for (unsigned dword = 0; dword < pixel_dwords(image); dword++)
-        elements[dword] = ir_resize(pixel->dwords[dword], 8 * element_bytes(image), false);
     LLVMBasicBlockRef not_a_row = branch_on_row(image, x, y, enabled),
                       join = not_a_row ? ir_new_block() : NULL;
     if (not_a_row) {
-        store_row(image, first_address(image, x, y), elements);
+        image_store_row(image, first_address(image, x, y), pixel);
         ir_jump(join);
         ir_enter(not_a_row);
     }
     ir_ref offsets = offsets_of(image, x, y);
     for (unsigned dword = 0; dword < pixel_dwords(image); dword++)
-        target->scatter(elements[dword], addresses_of(image, ir_binary_imm(LLVMAdd, offsets, 4 * dword)),
-                        enabled, element_bytes(image));
+        target->scatter(element_of(image, pixel, dword),
+                        addresses_of(image, ir_binary_imm(LLVMAdd, offsets, 4 * dword)), enabled,
+                        element_bytes(image));
     if (not_a_row) {
         ir_jump(join);
         ir_enter(join);

@@ -35,6 +35,11 @@ bool image_open(const struct message *m, struct image *image);
 value_ref image_parameter(const struct image *image, unsigned index);
 /* For each lane, whether (x, y) is inside. A negative coordinate is not. */
 ir_ref image_contains(const struct image *image, ir_ref x, ir_ref y);
+/* Speculates that the lanes' pixels are inside, if the integers x and y are known to put them side by side
+ * and all are enabled. Returns the address of the first, or NULL. The next two functions take it. */
+ir_ref image_assume_row(const struct image *image, value_ref x, value_ref y);
+struct image_pixel image_load_row(const struct image *image, ir_ref first);
+void image_store_row(const struct image *image, ir_ref first, const struct image_pixel *pixel);
 /* The pixel of every lane, enabled or not, must be inside. With `may_be_a_row`, the code tests whether the
  * lanes are neighbours, and then loads vectors instead of gathering. */
 struct image_pixel image_load(const struct image *image, ir_ref x, ir_ref y, bool may_be_a_row);
@@ -55,6 +60,8 @@ struct image_pixel texel_encode(const struct image *image, const value_ref chann
 ir_ref texel_constant(const struct image *image, int number);
 /* What a read returns as this channel, by the surface's channel selects. */
 ir_ref texel_select(const struct image *image, const struct image_texel *texel, unsigned channel);
+/* A read by integer coordinates where image_assume_row() succeeds. Returns whether it has. */
+bool texel_fetch_row(const struct image *image, value_ref x, value_ref y, struct image_texel *texel);
 /* A read by integer coordinates. Outside the image, and at any level of detail but 0, the pixel's bits are
  * all zero. */
 struct image_texel texel_fetch(const struct image *image, value_ref x, value_ref y, value_ref lod);

@@ -166,6 +166,12 @@ static struct image_texel blend(const struct sampling *s, struct image_texel fir
 
 static struct image_texel sample(const struct sampling *s, value_ref u, value_ref v)
 {
+    /* Whole coordinates inside the image name their texel, whatever the address mode. */
+    struct image_texel texel;
+    bool names_texel = !s->linear && !s->sampler->normalized && u->converted && v->converted;
+    if (names_texel && texel_fetch_row(&s->image, u->converted, v->converted, &texel))
+        return texel;
+
     struct axis axes[2];
     axes[0] = address_axis(s, 0, u);
     axes[1] = address_axis(s, 1, v);

@@ -52,6 +52,34 @@ static value_ref find_local_offsets(struct scattered *s, value_ref unscaled)
     return unmasked->base && s->offsets->lanes > 1 ? unmasked : s->offsets;
 }
 
+/* An instruction computes at most eight qwords, so the 64-bit addresses of 16 lanes are two values. If both
+ * are affine, they become the rows. */
+static bool find_qword_rows(struct scattered *s)
+{
+    enum { LANES = 8 };
+    if (!target->prefers_vector_accesses || s->lanes <= LANES)
+        return false;
+    s->row_count = s->lanes / LANES;
+    for (unsigned row = 0; row < s->row_count; row++) {
+        struct region region = message_region(s->m, message_header_bytes(s->r) + row * LANES * 8, LANES, 8);
+        value_ref part = value_wrap(cells_read(s->m->t->cells, &region), 64, false);
+        value_ref sources[EU_MAX_LANES];
+        uint8_t lanes[EU_MAX_LANES];
+        for (unsigned lane = 0; lane < s->lanes; lane++) {
+            sources[lane] = part;
+            lanes[lane] = lane % LANES;
+        }
+        if (part->lanes > 1 && !part->base)
+            return false;
+        value_ref offsets =
+            message_address(s->m, part->base ? value_shuffle(sources, lanes, s->lanes, 64) : part);
+        s->rows[row] = (struct lane_row){(uint32_t)low_bits(LANES) << row * LANES, offsets};
+        if (offsets->lanes > 1 && !offsets->base)
+            return false;
+    }
+    return true;
+}
+
 static void find_offsets(struct scattered *s)
 {
     value_ref unscaled = unscaled_addresses(s->m, s->lanes), of_row;
@@ -61,7 +89,8 @@ static void find_offsets(struct scattered *s)
         of_row = s->offsets = message_address(s->m, unscaled);
     s->offset_bits = range_bits(s->offsets->range) > 32 || s->r->space == UNIT_SPACE_A64 ? 64 : 32;
     s->has_stride = unscaled->rows && s->r->space != UNIT_SPACE_A64;
-    if (!s->has_stride || !find_rows(s, unscaled->rows)) {
+    bool is_split = s->r->space == UNIT_SPACE_A64 && s->offsets->lanes > 1 && !s->offsets->base;
+    if (is_split ? !find_qword_rows(s) : !s->has_stride || !find_rows(s, unscaled->rows)) {
         s->rows[0] = (struct lane_row){(uint32_t)low_bits(s->lanes), of_row};
         s->row_count = 1;
     }

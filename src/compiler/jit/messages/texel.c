@@ -86,8 +86,22 @@ struct image_texel texel_decode(const struct image *image, const struct image_pi
     return texel;
 }
 
+bool texel_fetch_row(const struct image *image, value_ref x, value_ref y, struct image_texel *texel)
+{
+    ir_ref first = image_assume_row(image, x, y);
+    if (!first)
+        return false;
+    struct image_pixel pixel = image_load_row(image, first);
+    *texel = texel_decode(image, &pixel);
+    texel->is_inside = ir_int(1, 1);
+    return true;
+}
+
 struct image_texel texel_fetch(const struct image *image, value_ref x, value_ref y, value_ref lod)
 {
+    struct image_texel texel;
+    if (value_is(lod, 0) && texel_fetch_row(image, x, y, &texel))
+        return texel;
     ir_ref column = value_ir(value_as_integer(x), 32, image->lanes),
            row = value_ir(value_as_integer(y), 32, image->lanes);
     ir_ref zeros = ir_int_like(column, 0);
@@ -98,7 +112,7 @@ struct image_texel texel_fetch(const struct image *image, value_ref x, value_ref
         image_load(image, ir_select(inside, column, zeros), ir_select(inside, row, zeros), true);
     for (unsigned dword = 0; dword < 4 && pixel.dwords[dword]; dword++)
         pixel.dwords[dword] = ir_select(inside, pixel.dwords[dword], zeros);
-    struct image_texel texel = texel_decode(image, &pixel);
+    texel = texel_decode(image, &pixel);
     texel.is_inside = inside;
     return texel;
 }

@@ -51,6 +51,14 @@ static void lower_write(const struct image *image)
             channels[c] = cells_read(m->t->cells, &region);
         }
     }
+    struct image_pixel pixel = texel_encode(image, channels);
+    value_ref x = image_parameter(image, 0), y = image_parameter(image, 1);
+    ir_ref first = value_is(image_parameter(image, LOD), 0) ? image_assume_row(image, x, y) : NULL;
+    if (first) {
+        image_store_row(image, first, &pixel);
+        return;
+    }
+
     ir_ref at[LOD + 1];
     for (unsigned i = 0; i <= LOD; i++)
         at[i] = value_ir(value_as_integer(image_parameter(image, i)), 32, image->lanes);
@@ -58,7 +66,6 @@ static void lower_write(const struct image *image)
     ir_ref is_level_0 = ir_compare_imm(LLVMIntEQ, at[LOD], 0);
     ir_ref is_inside = ir_and(image_contains(image, at[0], at[1]), is_level_0);
     ir_ref enabled = ir_and(value_ir(bool_from_mask(m->mask, image->lanes), 1, image->lanes), is_inside);
-    struct image_pixel pixel = texel_encode(image, channels);
     image_store(image, at[0], at[1], &pixel, enabled);
 }
 

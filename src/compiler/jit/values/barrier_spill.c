@@ -22,13 +22,14 @@ static bool is_rematerialisable(value_ref value)
         return false;
     if (LLVMIsConstant(value->ref) || value->from_payload)
         return true;
-    if (value->flags || (value->lanes > 1 && !value->base))
+    if (value->flags || (value->lanes > 1 && !value->base && !value->rows))
         return false;
     /* Later code may use an annotation in place of `ref`, so what those refer to must be there too. */
     value_ref annotations[] = {value->base,
                                value->origin,
                                value->index,
                                value->chosen,
+                               value->converted,
                                value->rows ? value->rows->flat : NULL,
                                value->rows ? value->rows->stride : NULL};
     for (size_t i = 0; i < ARRAY_SIZE(annotations); i++)

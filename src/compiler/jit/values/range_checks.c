@@ -18,6 +18,7 @@ struct check {
     int64_t low, high;          /* the extent, relative to the anchor */
     ir_ref with_low, with_span; /* the instructions whose second operands hold `low` and `high - low` */
     ir_ref result, distance;
+    uint64_t lines; /* of an access: a bit for each 64 bytes from the anchor, modulo 64 */
 };
 
 /* A ring that forgets the oldest. */
@@ -192,6 +193,11 @@ value_ref checks_assume_same_side(value_ref first, uint32_t span, value_ref boun
     return bool_from(check.result);
 }
 
+static uint64_t line_bit(int64_t byte)
+{
+    return 1ull << (uint64_t)(byte + CACHE_LINE_BYTES / 2) / CACHE_LINE_BYTES % 64;
+}
+
 /* The test is anchor + low < size - (high - low - 1), on unsigned qwords. A constant offset has the anchor 0,
  * and so no `low`. */
 struct checked_access checks_bound_access(unsigned buffer, ir_ref size, ir_ref offset, uint32_t mask,
@@ -212,10 +218,14 @@ struct checked_access checks_bound_access(unsigned buffer, ir_ref size, ir_ref o
         if (check->with_low)
             set_constant(check->with_low, check->low);
         set_constant(check->with_span, check->high - check->low - 1);
-        return (struct checked_access){check->result, ir_binary_imm(LLVMAdd, check->distance, at)};
+        bool is_in_new_line = !(check->lines & line_bit(at));
+        check->lines |= line_bit(at);
+        return (struct checked_access){check->result, ir_binary_imm(LLVMAdd, check->distance, at),
+                                       is_in_new_line};
     }
 
-    struct check check = {value_from_bits(offset, false), .buffer = buffer, .high = at + bytes};
+    struct check check = {value_from_bits(offset, false), .buffer = buffer, .high = at + bytes,
+                          .lines = line_bit(at)};
     check.distance = is_constant ? ir_i64(0) : ir_resize(ir_binary_imm(LLVMAnd, offset, mask), 64, false);
     check.with_low = is_constant ? NULL : add_constant(check.distance, 0);
     /* Offsets wrap around at the mask, so no test may reach past it. */

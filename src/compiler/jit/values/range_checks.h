@@ -29,9 +29,9 @@ value_ref checks_assume_same_side(value_ref first, uint32_t span, value_ref boun
 
 /* An access to a buffer, whose test may also cover other accesses. */
 struct checked_access {
-    ir_ref fits;     /* a boolean, which the caller branches or speculates on */
-    ir_ref distance; /* a qword: the offset, where `fits` holds */
-    bool is_first;   /* of those that share the test */
+    ir_ref fits;         /* a boolean, which the caller branches or speculates on */
+    ir_ref distance;     /* a qword: the offset, where `fits` holds */
+    bool is_in_new_line; /* none before it, of those that share the test, begins in the same 64 bytes */
 };
 
 /* For `bytes` bytes from the dword `offset & mask` on. `mask` is a power of two less one. `buffer` is any

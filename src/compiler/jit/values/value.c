@@ -84,7 +84,7 @@ value_ref value_from_bits(ir_ref ref, bool is_signed)
     return value_new(ref, range_of_type(ir_bits(ref), is_signed));
 }
 
-value_ref value_from_float(ir_ref ref, enum nan_bits nan)
+struct value *value_from_float(ir_ref ref, enum nan_bits nan)
 {
     struct value *value = compiler_alloc(1, sizeof *value);
     *value = (struct value){
@@ -366,6 +366,9 @@ value_ref value_select(value_ref condition, value_ref a, value_ref b, unsigned d
     unsigned lanes = MAX(condition->lanes, MAX(a->lanes, b->lanes));
     struct value form = value_common_form((value_ref[]){a, b}, 2, demanded_bits, lanes);
     ir_ref test = value_ir(condition, 1, 1), if_true = value_in_form(a, &form, lanes);
+    /* A predicated comparison writes its own predicate. As a select of two masks, that would be a branch. */
+    if (form.bits == 1 && b->ref == condition->ref)
+        return bool_from(ir_and(ir_splat(test, lanes), if_true));
     return value_of_form(&form, ir_select(test, if_true, value_in_form(b, &form, lanes)));
 }
 

@@ -53,6 +53,9 @@ struct value {
      * 2^32. The range of `index` has at most MAX_TABLE_INDEXES numbers. */
     const struct value *origin, *index;
 
+    /* Of a single: the integer from which it was converted, or NULL. */
+    const struct value *converted;
+
     /* Set if this is a flag register read as an integer: the cell of each bit. Kernels save and restore
      * flags, and the restore takes these rather than unpacking the integer. */
     const struct cell *flags;
@@ -85,7 +88,7 @@ unsigned range_bits(struct range range);
 struct value *value_new(ir_ref ref, struct range range);
 /* An integer of which nothing is known but its type. */
 value_ref value_from_bits(ir_ref ref, bool is_signed);
-value_ref value_from_float(ir_ref ref, enum nan_bits nan);
+struct value *value_from_float(ir_ref ref, enum nan_bits nan);
 value_ref value_constant(wide_int number);
 value_ref value_constants(const int64_t *numbers, unsigned lanes);
 /* A lane in 64-bit two's complement, or a float's bits. False unless it is a constant. */

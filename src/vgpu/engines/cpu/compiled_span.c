@@ -40,6 +40,7 @@ static int run_across_groups(struct span_run *run, const struct vgpu_span *span,
 {
     run->call.count = span->count;
     run->call.group_step = span->step;
+    run->call.are_independent = !span->dependencies;
     for (uint32_t thread = 0; thread < run->dispatch->group_threads; thread++) {
         run->call.first_thread = thread;
         int result = span_run_threads(run);

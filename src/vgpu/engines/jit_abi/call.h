@@ -109,7 +109,8 @@ struct jit_call {
     struct jit_runtime runtime;
     uint32_t r0[8]; /* the header of the first group's thread 0 */
     uint32_t count, group_count;
-    uint32_t group_step; /* added to r0.1 from one group to the next */
+    uint32_t group_step;      /* added to r0.1 from one group to the next */
+    uint32_t are_independent; /* no scoreboard orders the groups, so they may run at once */
     uint32_t first_thread;
     uint32_t thread_id_step; /* added to r0.5 from one thread of a group to the next */
     uint32_t has_barrier;

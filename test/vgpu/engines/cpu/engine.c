@@ -74,6 +74,26 @@ static void every_level_gives_the_interpreters_bits(void **state)
     }
 }
 
+/* jit/fast_paths compares the results, which would also be right if these rules never applied. */
+static void loops_are_fused_and_halves_paired(void **state)
+{
+    shell_require_compiler();
+    if (!__builtin_cpu_supports("avx512bw")) {
+        print_message("# the rules are for vectors that fill at most one register, which needs AVX-512\n");
+        skip();
+    }
+    shell("cat > rules.cl <<'END'\n"
+          "__attribute__((intel_reqd_sub_group_size(16))) kernel void orbit(global uchar *out, int n) {"
+          "  int x = get_global_id(0), i = 0; if (x >= n) return;"
+          "  for (float z = x * 0.01f; i < n && z < 9; i++) z = (z * z + 0.1f) * z - 0.2f;"
+          "  out[x] = i; }\n"
+          "kernel void mean(global uchar *out, int n) {"
+          "  int x = get_global_id(0); if (x < n) out[x] = rhadd(out[x], out[x + n]); }\nEND");
+    shell("for name in orbit mean; do CM_ENGINE=jit CM_CACHE_MB=0 CM_JIT_DUMP=$name cmrt run rules.cl $name "
+          "--groups 4 --group-size 32 buffer:256 int:128; done; "
+          "grep -q @run_ahead orbit.built.ll; grep -q 'store <32 x i8>' mean.ll");
+}
+
 /* Unoptimised, its 64-bit sums leave zeros in the accumulator that come from before the barriers. */
 static void unoptimised_code_with_barriers(void **state)
 {
@@ -135,6 +155,7 @@ int main(void)
         cmocka_unit_test(a_kernel_is_compiled_once),
         cmocka_unit_test(a_damaged_cache_is_compiled_anew),
         cmocka_unit_test(every_level_gives_the_interpreters_bits),
+        cmocka_unit_test(loops_are_fused_and_halves_paired),
         cmocka_unit_test(unoptimised_code_with_barriers),
         cmocka_unit_test(flags_that_are_saved_across_barriers),
         cmocka_unit_test(an_unknown_level_is_refused),

@@ -12,8 +12,14 @@
 
 #define CPU_ENTRY_NAME "run_threads"
 
+/* The longest kernel whose threads may be fused (fusion.h), which takes another copy of its code. */
+enum { MAX_FUSED_INSTRUCTIONS = 400 };
+/* The longest whose halves are paired, by a recursion along its chains of operations. */
+enum { MAX_PAIRED_INSTRUCTIONS = 4000 };
+
 /* What this folder needs from the instruction set. It must be set before cpu_build_module(). */
 extern struct cpu_isa {
+    unsigned register_bits; /* of a vector register */
     /* Lane masks have registers of their own, and gathers and stores of any element size can take one. */
     bool has_mask_registers;
     /* Even without those, a store of dwords or qwords can be masked. */
@@ -49,6 +55,10 @@ bool cpu_runs_in_mode(struct float_mode mode, enum float_opcode operation);
 unsigned cpu_resume_points(uint32_t *points, unsigned most);
 /* media_block.c */
 void cpu_forget_media_reads(void);
+/* The width of the kernel's media blocks, if all have the same, which divides a cache line; else 0. */
+unsigned cpu_short_row_bytes(void);
+/* operations.c. Whether the speculative version is wanted only for fuse_rows(). */
+bool cpu_speculates_to_fuse_rows(const struct jit_setup *setup, const struct eu_program *program);
 /* yield.c. Called in the entry block of a function that yields. */
 void cpu_begin_counting_polls(void);
 /* call_units.c. Calls the function at this offset in struct jit_runtime. The first argument is the jit_call.

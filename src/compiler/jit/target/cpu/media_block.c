@@ -3,12 +3,17 @@
  * the edge pixels. */
 #include "compiler/jit/messages/media_block.h"
 #include "compiler/jit/target/cpu/cpu.h"
+#include "compiler/jit/values/speculation.h"
 #include <string.h>
 
 enum { MAX_PIECES = 256, TILE_BYTES = 4096 };
 
 /* A bit for each surface that a media block has read so far in this pass. */
 static uint64_t surfaces_read[UNIT_BINDING_COUNT / 64];
+
+/* A bit for each width that a block has had, in any pass. Bit 0 stands for all others, and for a tiled
+ * surface. */
+static uint64_t widths;
 
 /* A media block at its position in the surface, cut into pieces. `positions` has each piece's place within
  * the block. */
@@ -174,6 +179,14 @@ void cpu_forget_media_reads(void)
     memset(surfaces_read, 0, sizeof surfaces_read);
 }
 
+unsigned cpu_short_row_bytes(void)
+{
+    for (unsigned bytes = 8; bytes < CACHE_LINE_BYTES; bytes *= 2)
+        if (widths == 1ull << bytes)
+            return bytes;
+    return 0;
+}
+
 bool cpu_lower_media_block(const struct message *m, const struct media_block *shape)
 {
     struct placed_block block = {
@@ -186,7 +199,10 @@ bool cpu_lower_media_block(const struct message *m, const struct media_block *sh
     cut_pieces(&block);
     if (writes)
         read_data(&block);
-    LLVMBasicBlockRef slow_path = message_expect(m, is_inside(&block));
+    widths |= 1ull << (block.is_tiled || shape->width_bytes >= CACHE_LINE_BYTES ? 0 : shape->width_bytes);
+    ir_ref inside = is_inside(&block);
+    LLVMBasicBlockRef slow_path =
+        message_has_all_lanes(m) && speculate(inside) ? NULL : message_expect(m, inside);
 
     if (!block.is_tiled && m->t->cfg.blocks[m->t->block].is_in_loop)
         prefetch_to_the_right(&block);

@@ -85,11 +85,18 @@ void cpu_begin_pass(const struct translation *t)
         cpu_begin_counting_polls();
 }
 
+bool cpu_speculates_to_fuse_rows(const struct jit_setup *setup, const struct eu_program *program)
+{
+    return !setup->patterned_regs && !setup->masks_differ && cpu_short_row_bytes() &&
+           program->count <= MAX_FUSED_INSTRUCTIONS;
+}
+
 bool cpu_should_speculate(const struct jit_setup *setup, const struct eu_program *program)
 {
     bool has_something_to_assume =
         setup->patterned_regs || (setup->masks_differ && setup->lane_mask != JIT_ANY_SHAPE);
-    return has_something_to_assume && program->count <= MAX_SPECULATIVE_INSTRUCTIONS;
+    return cpu_speculates_to_fuse_rows(setup, program) ||
+           (has_something_to_assume && program->count <= MAX_SPECULATIVE_INSTRUCTIONS);
 }
 
 /* The loop over the threads sees this status, and calls the general version. */

@@ -96,7 +96,9 @@ static void choose_paths(const struct scattered *s, fast_path **paths)
         *paths++ = cpu_isa.permute;
     else if (!is_irregular)
         *paths++ = scattered_affine;
-    if (is_irregular && (has_all_lanes || !s->r->writes))
+    /* A gather instruction cannot add the bias of a stateless message. */
+    bool is_stateless_read = !scattered_is_affine(s) && s->bounds.bias && !s->r->writes;
+    if (is_stateless_read || (is_irregular && (has_all_lanes || !s->r->writes)))
         *paths = scattered_unrolled;
     else if (!scattered_is_affine(s) && scattered_can_gather(s))
         *paths = scattered_gather;

@@ -212,10 +212,10 @@ static ir_ref plan(const struct scattered *s, const struct lane_row *row, unsign
 static void prefetch(const struct scattered *s, const struct row_access *access, ir_ref pointer)
 {
     bool is_long = access->pattern.extent >= CACHE_LINE_BYTES;
-    bool is_worthwhile = is_long || (s->m->t->kernel_info->state_bytes && access->checked.is_first &&
-                                     !s->m->t->cfg.blocks[s->m->t->block].is_in_loop &&
-                                     access->pattern.extent > s->r->element_bytes);
-    if (s->r->space == UNIT_SPACE_LOCAL || !is_worthwhile)
+    bool is_worthwhile =
+        is_long || (s->m->t->kernel_info->state_bytes && !s->m->t->cfg.blocks[s->m->t->block].is_in_loop &&
+                    access->pattern.extent > s->r->element_bytes);
+    if (s->r->space == UNIT_SPACE_LOCAL || !is_worthwhile || !access->checked.is_in_new_line)
         return;
     bool descends = access->pattern.at[0] > access->pattern.at[s->lanes - 1] && s->row_count == 1;
     int ahead = (is_long ? 8 : 2) * CACHE_LINE_BYTES;

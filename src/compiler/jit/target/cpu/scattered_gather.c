@@ -71,6 +71,41 @@ static ir_ref load_each_lane(unsigned bits, ir_ref start, ir_ref distances)
     return ir_vector(elements, lanes);
 }
 
+/* How many elements of each lane one load should take: a power of two that covers its channels, or 1. */
+static unsigned elements_per_load(const struct scattered *s)
+{
+    enum { MAX_BYTES = 16 };
+    unsigned count = scattered_extent(s->r) / s->r->element_bytes;
+    count += count == 3;
+    bool pays = !s->r->writes && s->channel_count > 1 && s->offsets->lanes > 1 &&
+                count * s->r->element_bytes <= MAX_BYTES;
+    return pays && !(count & (count - 1)) ? count : 1;
+}
+
+/* Loads a short vector for each lane, and transposes them. */
+static void load_each_lanes_channels(const struct scattered *s, ir_ref distances, ir_ref *replies)
+{
+    unsigned count = elements_per_load(s);
+    ir_ref sources[IR_MAX_LANES] = {NULL};
+    uint8_t from[IR_MAX_LANES] = {0};
+    spill_vector(distances);
+    for (unsigned i = 0; i < s->lanes * count; i++) {
+        from[i] = (uint8_t)(i % count);
+        sources[i] = from[i] ? sources[i - 1]
+                             : ir_load(ir_int_type(8 * s->r->element_bytes, count),
+                                       ir_offset(s->bounds.memory, spilled_lane(distances, i / count)), 1);
+    }
+    /* The freeze keeps LLVM from picking each channel out of each load. */
+    ir_ref all = ir_freeze(ir_shuffle(sources, from, s->lanes * count));
+    for (unsigned i = 0; i < s->channel_count; i++) {
+        for (unsigned lane = 0; lane < s->lanes; lane++) {
+            sources[lane] = all;
+            from[lane] = (uint8_t)(lane * count + s->channels[i]);
+        }
+        replies[i] = ir_shuffle(sources, from, s->lanes);
+    }
+}
+
 static void write_lanes(const struct scattered *s, ir_ref distances, ir_ref *replies)
 {
     unsigned size = s->r->element_bytes;
@@ -92,7 +127,7 @@ static void write_lanes(const struct scattered *s, ir_ref distances, ir_ref *rep
 
 LLVMBasicBlockRef scattered_unrolled(const struct scattered *s, ir_ref *replies)
 {
-    unsigned reach = scattered_extent(s->r);
+    unsigned reach = MAX(scattered_extent(s->r), elements_per_load(s) * s->r->element_bytes);
     ir_ref distances = value_ir(s->offsets, s->offset_bits, s->lanes);
     if (s->bounds.bias)
         distances = bounds_offset(&s->bounds, distances);
@@ -111,6 +146,8 @@ LLVMBasicBlockRef scattered_unrolled(const struct scattered *s, ir_ref *replies)
     ir_enter(inside);
     if (s->r->writes)
         write_lanes(s, distances, replies);
+    else if (elements_per_load(s) > 1)
+        load_each_lanes_channels(s, distances, replies);
     else
         for (unsigned i = 0; i < s->channel_count; i++)
             replies[i] = load_each_lane(

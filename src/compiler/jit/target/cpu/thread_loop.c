@@ -4,14 +4,16 @@
 #include "compiler/jit/backend.h"
 #include "compiler/jit/llvm_versions.h"
 #include "compiler/jit/target/cpu/cpu.h"
+#include "compiler/jit/target/cpu/fusion.h"
 
 /* The translation has already built SSA form, propagated constants and vectorised, so a short pipeline is
  * enough. It inlines the thread function, tidies up, and hoists what all threads share out of their loop. */
+static const char first_passes[] = "function(early-cse,adce,simplifycfg)";
 static const char passes[] =
-    "function(early-cse,adce,simplifycfg),always-inline,globaldce,"
+    "function(adce),always-inline,globaldce,"
     "function(jump-threading," INSTCOMBINE ",early-cse,loop-mssa(licm),adce,simplifycfg)";
 
-static const char passes_when_long[] = "function(early-cse,adce,simplifycfg),globaldce";
+static const char passes_when_long[] = "globaldce";
 
 /* The parameters of the entry function. */
 enum { ENTRY_CALL, ENTRY_REPORT, ENTRY_BINDINGS, ENTRY_SHARED_PAYLOAD, ENTRY_PARAMETER_COUNT };
@@ -36,13 +38,18 @@ static struct counted_loop begin_loop(void)
     return loop;
 }
 
-static void end_loop(struct counted_loop loop, ir_ref count)
+static void end_loop_by(struct counted_loop loop, ir_ref step, ir_ref count)
 {
     LLVMBasicBlockRef after = ir_new_block();
-    ir_ref next = ir_binary_imm(LLVMAdd, loop.index, 1);
+    ir_ref next = ir_add(loop.index, step);
     ir_phi_add(loop.index, next, ir_current_block());
     ir_branch(ir_compare(NE, next, count), loop.header, after);
     ir_enter(after);
+}
+
+static void end_loop(struct counted_loop loop, ir_ref count)
+{
+    end_loop_by(loop, ir_i32(1), count);
 }
 
 static ir_ref state_of(const struct jit_reply *reply, ir_ref thread)
@@ -80,49 +87,120 @@ static void mark_constant(ir_ref function, int parameter)
     ir_set_attribute(function, 1 + parameter, "readonly", 0);
 }
 
-/* Calls the speculative version, and the general one if that deoptimises. Only the version that most threads
- * run is inlined, and of that only the part that follows `expected_point`, unless that is NULL. Returns the
- * thread's status. */
-static ir_ref run_thread(struct thread_functions functions, bool suspends, ir_ref expected_point,
-                         ir_ref *arguments)
-{
-    ir_ref state = suspends ? ir_load(ir_i32_type(), arguments[THREAD_STATE], 4) : ir_i32(0);
-    ir_ref point = ir_binary_imm(LLVMAnd, state, ~JIT_RESUME_GENERAL);
-    arguments[THREAD_RESUME] = point;
-    ir_set_attribute(functions.general, LLVMAttributeFunctionIndex,
-                     functions.speculative ? "noinline" : "alwaysinline", 0);
-    if (!functions.speculative)
-        return ir_call(functions.general, arguments, THREAD_PARAMETER_COUNT);
-
-    mark_constant(functions.general, THREAD_BINDINGS);
-    mark_constant(functions.general, THREAD_SHARED_PAYLOAD);
-    ir_set_attribute(functions.speculative, LLVMAttributeFunctionIndex, "alwaysinline", 0);
-    LLVMBasicBlockRef fallback = ir_new_block(), done = ir_new_block();
-    /* A thread that suspended in the general version must resume there. */
-    ir_expect(expected_point ? ir_compare(EQ, state, expected_point)
-                             : ir_compare_imm(LLVMIntULT, state, JIT_RESUME_GENERAL),
-              fallback);
-    arguments[THREAD_RESUME] = expected_point ? expected_point : point;
-    ir_ref first = ir_call(functions.speculative, arguments, THREAD_PARAMETER_COUNT);
-    ir_expect(ir_compare_imm(LLVMIntNE, first, JIT_DEOPTIMISED), fallback);
-    LLVMBasicBlockRef held = ir_current_block();
-    ir_jump(done);
-    ir_enter(fallback);
-    arguments[THREAD_RESUME] = point;
-    ir_ref second = ir_call(functions.general, arguments, THREAD_PARAMETER_COUNT);
-    ir_jump(done);
-    ir_enter(done);
-    ir_ref status = ir_phi(ir_i32_type());
-    ir_phi_add(status, first, held);
-    ir_phi_add(status, second, fallback);
-    return status;
-}
-
 struct entry {
     const struct jit_setup *setup;
     const struct jit_reply *reply;
     struct thread_functions functions;
+    /* See fusion.h. With `fused_rows` there is no speculative version. */
+    struct fused_loop fused_loop;
+    ir_ref fused_rows;
+    unsigned row_threads;
 };
+
+static ir_ref call_inlined(ir_ref function, ir_ref *arguments)
+{
+    ir_set_attribute(function, LLVMAttributeFunctionIndex, "alwaysinline", 0);
+    return ir_call(function, arguments, LLVMCountParams(function));
+}
+
+/* Ends the current block and `other`, and goes on where they meet. Returns the value of the one that was
+ * taken. */
+static ir_ref join_with(LLVMBasicBlockRef other, ir_ref in_other, ir_ref here)
+{
+    LLVMBasicBlockRef current = ir_current_block(), both = ir_new_block();
+    ir_jump(both);
+    ir_enter(other);
+    ir_jump(both);
+    ir_enter(both);
+    ir_ref phi = ir_phi(LLVMTypeOf(here));
+    ir_phi_add(phi, in_other, other);
+    ir_phi_add(phi, here, current);
+    return phi;
+}
+
+/* Calls the speculative version, and the general one if that deoptimises. Only the version that most threads
+ * run is inlined, and of that only the part that follows `expected_point`, unless that is NULL. Returns the
+ * thread's status. */
+static ir_ref run_thread(const struct entry *entry, ir_ref expected_point, ir_ref *arguments)
+{
+    struct thread_functions functions = entry->functions;
+    ir_ref state = entry->reply->state_bytes ? ir_load(ir_i32_type(), arguments[THREAD_STATE], 4) : ir_i32(0);
+    ir_ref point = ir_binary_imm(LLVMAnd, state, ~JIT_RESUME_GENERAL);
+    if (!entry->fused_loop.run_ahead)
+        arguments[THREAD_RESUME] = expected_point ? expected_point : point;
+    if (!functions.speculative)
+        return call_inlined(functions.general, arguments);
+
+    LLVMBasicBlockRef fallback = ir_new_block();
+    /* A thread that suspended in the general version must resume there. */
+    ir_expect(expected_point ? ir_compare(EQ, state, expected_point)
+                             : ir_compare_imm(LLVMIntULT, state, JIT_RESUME_GENERAL),
+              fallback);
+    ir_ref first = call_inlined(functions.speculative, arguments);
+    ir_expect(ir_compare_imm(LLVMIntNE, first, JIT_DEOPTIMISED), fallback);
+    LLVMBasicBlockRef held = ir_current_block();
+
+    ir_enter(fallback);
+    ir_set_attribute(functions.general, LLVMAttributeFunctionIndex, "noinline", 0);
+    mark_constant(functions.general, THREAD_BINDINGS);
+    mark_constant(functions.general, THREAD_SHARED_PAYLOAD);
+    arguments[THREAD_RESUME] = point;
+    return join_with(held, first, ir_call(functions.general, arguments, THREAD_PARAMETER_COUNT));
+}
+
+/* Whether the call has `threads` more from number `index` on, which may run as one. */
+static ir_ref may_fuse(ir_ref index, unsigned threads)
+{
+    ir_ref are_left = ir_compare_imm(LLVMIntUGE, ir_sub(call_field(count), index), threads);
+    return ir_and(are_left, ir_compare_imm(LLVMIntNE, call_field(are_independent), 0));
+}
+
+/* Runs a thread with its neighbours if it is the first of a cache line, and else alone. Gives how many have
+ * run. */
+static ir_ref run_fused_rows(const struct entry *entry, ir_ref index, ir_ref *arguments, ir_ref *count)
+{
+    LLVMBasicBlockRef together = ir_new_block(), alone = ir_new_block();
+    ir_ref in_line = ir_binary_imm(LLVMAnd, arguments[THREAD_R0 + 1], entry->row_threads - 1);
+    ir_ref begins_line =
+        ir_and(ir_compare_imm(LLVMIntEQ, call_field(group_step), 1), ir_compare_imm(LLVMIntEQ, in_line, 0));
+    ir_branch(ir_and(may_fuse(index, entry->row_threads), begins_line), together, alone);
+    ir_enter(together);
+    arguments[THREAD_RESUME] = ir_i32(0);
+    ir_ref of_all = call_inlined(entry->fused_rows, arguments);
+    ir_expect(ir_compare_imm(LLVMIntNE, of_all, JIT_DEOPTIMISED), alone);
+    together = ir_current_block();
+
+    ir_enter(alone);
+    ir_ref of_one = run_thread(entry, NULL, arguments);
+    alone = ir_current_block();
+    ir_ref status = join_with(together, of_all, of_one);
+    *count = ir_phi(ir_i32_type());
+    ir_phi_add(*count, ir_i32(entry->row_threads), together);
+    ir_phi_add(*count, ir_i32(1), alone);
+    return status;
+}
+
+/* Before the first thread of each pair, runs both ahead. Sets the arguments with which either catches up. */
+static void run_pair_ahead(const struct entry *entry, ir_ref index, ir_ref *arguments)
+{
+    unsigned state_bytes = entry->fused_loop.state_bytes;
+    ir_ref states = ir_stack(2 * state_bytes), have_run_ahead = ir_stack(sizeof(uint32_t));
+    ir_ref in_pair = ir_binary_imm(LLVMAnd, index, 1);
+    LLVMBasicBlockRef first = ir_new_block(), ahead = ir_new_block(), done = ir_new_block();
+    ir_branch(ir_compare_imm(LLVMIntEQ, in_pair, 0), first, done);
+    ir_enter(first);
+    ir_store(ir_i32(0), have_run_ahead, 4);
+    ir_branch(may_fuse(index, 2), ahead, done);
+    ir_enter(ahead);
+    arguments[THREAD_STATE] = states;
+    arguments[THREAD_RESUME] = ir_i32(0);
+    arguments[THREAD_PARAMETER_COUNT] = ir_add(arguments[THREAD_R0 + 1], call_field(group_step));
+    ir_store(call_inlined(entry->fused_loop.run_ahead, arguments), have_run_ahead, 4);
+    ir_jump(done);
+    ir_enter(done);
+    arguments[THREAD_STATE] = ir_offset(states, ir_binary_imm(LLVMMul, in_pair, state_bytes));
+    arguments[THREAD_RESUME] = ir_load(ir_i32_type(), have_run_ahead, 4);
+}
 
 static void store_in_report(ir_ref dword, size_t offset)
 {
@@ -135,16 +213,19 @@ static ir_ref run_round(const struct entry *entry, ir_ref group, ir_ref expected
 {
     LLVMBasicBlockRef before = ir_current_block(), failed = ir_new_block();
     struct counted_loop loop = begin_loop();
-    ir_ref suspended = ir_phi(ir_i32_type()), arguments[THREAD_PARAMETER_COUNT];
+    ir_ref suspended = ir_phi(ir_i32_type()), arguments[THREAD_PARAMETER_COUNT + 1], step = ir_i32(1);
     ir_phi_add(suspended, ir_i32(0), before);
     find_arguments(entry->setup, entry->reply, group ? group : loop.index,
                    group ? loop.index : call_field(first_thread), arguments);
-    ir_ref status = run_thread(entry->functions, entry->reply->state_bytes, expected_point, arguments);
+    if (entry->fused_loop.run_ahead)
+        run_pair_ahead(entry, loop.index, arguments);
+    ir_ref status = entry->fused_rows ? run_fused_rows(entry, loop.index, arguments, &step)
+                                      : run_thread(entry, expected_point, arguments);
     ir_expect(ir_compare_imm(LLVMIntULE, status, JIT_SUSPENDED), failed);
     /* The status is now 0 for a thread that has ended, and 1 for one that has suspended. */
     ir_ref all_suspended = entry->reply->state_bytes ? ir_add(suspended, status) : ir_i32(0);
     ir_phi_add(suspended, all_suspended, ir_current_block());
-    end_loop(loop, call_field(count));
+    end_loop_by(loop, step, call_field(count));
 
     LLVMBasicBlockRef after = ir_current_block();
     ir_enter(failed);
@@ -206,9 +287,9 @@ static void run_groups(const struct entry *entry)
 /* Builds the jit_entry. The bindings and the payload are parameters, rather than fields of the call, so that
  * they can be marked `dereferenceable`, which lets LLVM hoist loads from them. Attributes number the
  * parameters from 1. */
-static void build_entry(const struct jit_setup *setup, const struct jit_reply *reply,
-                        struct thread_functions functions)
+static void build_entry(const struct entry *entry)
 {
+    const struct jit_setup *setup = entry->setup;
     LLVMTypeRef pointer = ir_pointer_type();
     ir_begin_function(CPU_ENTRY_NAME, ir_i32_type(), (LLVMTypeRef[]){pointer, pointer, pointer, pointer},
                       ENTRY_PARAMETER_COUNT);
@@ -225,23 +306,41 @@ static void build_entry(const struct jit_setup *setup, const struct jit_reply *r
     mark_constant(ir.function, ENTRY_BINDINGS);
     mark_constant(ir.function, ENTRY_SHARED_PAYLOAD);
 
-    struct entry entry = {setup, reply, functions};
-    if (reply->cooperates && !reply->yields)
-        run_groups(&entry);
+    if (entry->reply->cooperates && !entry->reply->yields)
+        run_groups(entry);
     else
-        LLVMBuildRet(ir.builder, run_round(&entry, NULL, NULL));
+        LLVMBuildRet(ir.builder, run_round(entry, NULL, NULL));
+}
+
+static void fuse(LLVMTargetMachineRef machine, const struct eu_program *program, struct entry *entry)
+{
+    ir_ref speculative = entry->functions.speculative;
+    bool are_apart = !entry->reply->cooperates && !entry->reply->yields;
+    if (cpu_speculates_to_fuse_rows(entry->setup, program)) {
+        /* This removes the shuffles that only put rows together and take them apart again. */
+        backend_optimise(machine, "function(" INSTCOMBINE ",early-cse,adce)");
+        entry->row_threads = CACHE_LINE_BYTES / cpu_short_row_bytes();
+        entry->fused_rows = are_apart ? fuse_rows(speculative, entry->row_threads) : NULL;
+        entry->functions.speculative = NULL;
+        return;
+    }
+    if (are_apart && program->count <= MAX_FUSED_INSTRUCTIONS)
+        entry->fused_loop = fuse_loop(speculative, cpu_isa.register_bits);
+    if (program->count <= MAX_PAIRED_INSTRUCTIONS)
+        pair_halves(speculative);
 }
 
 void cpu_build_module(LLVMTargetMachineRef machine, const struct jit_request *request,
                       const struct eu_program *program, struct jit_reply *reply, struct jit_guard **guards)
 {
     struct thread_functions functions = translate_kernel(request, program, reply, guards);
-    if (reply->yields) {
-        /* Most kernels only copy r0.5 into headers that nothing reads, so dead code must go first. */
-        backend_optimise(machine, "function(adce)");
-        reply->uses_thread_number = thread_functions_use(functions, THREAD_R0 + 5);
-    }
-    build_entry(&request->setup, reply, functions);
+    backend_optimise(machine, first_passes);
+    /* Most kernels only copy r0.5 into headers that nothing reads, so dead code had to go first. */
+    reply->uses_thread_number = reply->yields && thread_functions_use(functions, THREAD_R0 + 5);
+    struct entry entry = {&request->setup, reply, functions};
+    if (functions.speculative)
+        fuse(machine, program, &entry);
+    build_entry(&entry);
     reply->flushes_denormals = cpu_flushes_denormals();
 }
 

@@ -66,6 +66,47 @@ bool x86_can_permute(const struct scattered *s)
     return s->r->channels == 1 && s->r->element_bytes <= 4 && s->lanes >= choose_permutation(s).lanes;
 }
 
+/* Whether each lane multiplies by something that is not a constant, as in y * pitch + x. */
+static bool has_rows(ir_ref offsets, unsigned depth)
+{
+    LLVMOpcode opcode = LLVMGetInstructionOpcode(offsets);
+    if (!depth || (opcode != LLVMAdd && opcode != LLVMMul))
+        return false;
+    return (opcode == LLVMMul && !LLVMIsConstant(LLVMGetOperand(offsets, 1))) ||
+           has_rows(LLVMGetOperand(offsets, 0), depth - 1) || has_rows(LLVMGetOperand(offsets, 1), depth - 1);
+}
+
+/* For 16 lanes that may step from one row of a picture to another. One register is loaded from the first
+ * lane's element on, and one that ends with the last lane's. */
+static LLVMBasicBlockRef permute_two_rows(const struct scattered *s, struct uniform_split offsets,
+                                          unsigned step, ir_ref *replies)
+{
+    enum { BYTES = 64 };
+    unsigned size = s->r->element_bytes, last = BYTES - size;
+    ir_ref starts[2] = {ir_lane(offsets.varying, 0), ir_lane(offsets.varying, s->lanes - 1)};
+    starts[1] = ir_sub(starts[1], ir_intrinsic("umin", ir_sub(starts[1], starts[0]), ir_i32(last)));
+    ir_ref distances[2], is_near[2], fits = ir_int(1, 1), rows[2];
+    for (size_t i = 0; i < 2; i++) {
+        distances[i] = ir_sub(offsets.varying, ir_splat(starts[i], s->lanes));
+        is_near[i] = ir_compare_imm(LLVMIntULE, distances[i], last);
+        starts[i] = ir_add(starts[i], offsets.uniform);
+        fits = ir_and(fits, bounds_contain_range(&s->bounds, starts[i], BYTES));
+    }
+    ir_ref indexes = ir_select(is_near[0], distances[0], ir_binary_imm(LLVMAdd, distances[1], BYTES));
+    LLVMBasicBlockRef rest = ir_new_block();
+    ir_expect(ir_not(ir_any(ir_not(ir_or(is_near[0], is_near[1])))), rest);
+    ir_expect(fits, rest);
+    for (size_t i = 0; i < 2; i++)
+        rows[i] = ir_load(ir_int_type(8 * step, BYTES / step),
+                          ir_offset(s->bounds.memory, bounds_offset(&s->bounds, starts[i])), 1);
+    ir_ref dwords = step == 4 ? ir_intrinsic("x86.avx512.vpermi2var.d.512", rows[0],
+                                             ir_binary_imm(LLVMLShr, indexes, 2), rows[1])
+                              : ir_intrinsic("x86.avx512.vpermi2var.qi.512", rows[0],
+                                             byte_indexes(indexes, size), rows[1]);
+    replies[0] = ir_resize(ir_bitcast(dwords, ir_int_type(32, s->lanes)), 8 * size, false);
+    return rest;
+}
+
 /* Tests that in each part, all lanes lie within one permutation's reach from the first lane on. That is the
  * case where coordinates are clamped at a frame's edge, and where a picture is scaled. The test and the
  * indexes depend only on the part of the offsets that varies, which the taps of a filter share. */
@@ -74,6 +115,10 @@ LLVMBasicBlockRef x86_permute(const struct scattered *s, ir_ref *replies)
     struct permutation permutation = choose_permutation(s);
     unsigned lanes = permutation.lanes;
     struct uniform_split offsets = ir_split_uniform(value_ir(s->offsets, s->offset_bits, s->lanes));
+    enum { MAX_DEPTH = 4 };
+    if (permutation.bytes >= 64 && s->lanes == lanes && s->offset_bits == 32 &&
+        has_rows(offsets.varying, MAX_DEPTH) && ir_known_alignment(offsets.varying) >= permutation.step)
+        return permute_two_rows(s, offsets, permutation.step, replies);
     ir_ref starts[EU_MAX_LANES] = {NULL}, distances[EU_MAX_LANES] = {NULL}, is_outlier = NULL,
            fits = ir_int(1, 1);
     for (unsigned first = 0; first < s->lanes; first += lanes) {

@@ -44,6 +44,9 @@ static struct cpu_isa describe_isa(const char *level, const char *features)
     bool has_avx512 = !strcmp(level, "x86-64-v4") || strstr(features, "+avx512bw");
     bool has_vbmi = strstr(features, "+avx512vbmi,") != NULL;
     return (struct cpu_isa){
+        .register_bits = has_avx512 ? 512
+                         : has_avx  ? 256
+                                    : 128,
         .has_mask_registers = has_avx512,
         .has_masked_dword_stores = has_avx2,
         .float_control_word = control_word,
