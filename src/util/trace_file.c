@@ -53,7 +53,8 @@ void trace_file_add(struct trace_file *file, const char *entry)
     flock(file->fd, LOCK_EX);
     off_t end = lseek(file->fd, -(off_t)strlen(ENDING), SEEK_END);
     bool needs_comma = end < 0 ? file->has_entries : end > 1;
-    struct iovec parts[] = {{",\n" + !needs_comma, 1 + needs_comma},
+    struct iovec parts[] = {{",", needs_comma},
+                            {"\n", 1},
                             {(char *)entry, strlen(entry)},
                             {ENDING, end < 0 ? 0 : strlen(ENDING)}};
     io_write_vectors(file->fd, parts, ARRAY_SIZE(parts));

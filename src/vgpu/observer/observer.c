@@ -33,7 +33,8 @@ static bool open_listing(struct observer *observer, struct error *error)
 {
     const char *path = variable_text(LISTING_VARIABLE, NULL);
     int own = path ? file_descriptor(path) : STDERR_FILENO;
-    int fd = own < 0 ? open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666) : fcntl(own, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    int fd = own < 0 ? open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666)
+                     : fcntl(own, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     if (fd < 0 || !(observer->listing = fdopen(fd, "w")))
         return error_set(error, LISTING_VARIABLE ": cannot write %s: %s", path ? path : "standard error",
                          strerror(errno));

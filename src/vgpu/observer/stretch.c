@@ -58,7 +58,8 @@ static bool is_shown(const struct stretch_event *event)
 {
     while (event->sequel && event->sequel->text && !event->is_used_by_another)
         event = event->sequel;
-    return event->site.line && (event->kind == STRETCH_ACTION || !event->is_used_by_its_line || event->is_used_by_another);
+    return event->site.line &&
+           (event->kind == STRETCH_ACTION || !event->is_used_by_its_line || event->is_used_by_another);
 }
 
 static bool is_last_of_its_line(const struct stretch *stretch, unsigned index)

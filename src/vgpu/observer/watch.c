@@ -283,8 +283,10 @@ static bool is_housekeeping(const struct watch *watch, const struct eu_inst *ins
 {
     bool is_whole_vector = watch->lane != FINDING_ALL_LANES && !watch->is_one_lane && inst->lanes > 1;
     bool is_in_arf = inst->dst.file == EU_FILE_DIRECT && inst->dst.offset >= EU_ACC_CHANNELS;
+    bool copies_header =
+        inst->op == EU_OP_MOV && inst->no_mask && inst->lanes == 8 && eu_type_bytes(inst->dst.type) == 4;
     bool only_sets_flag = inst->dst.file == EU_FILE_NULL && inst->op != EU_OP_CMP;
-    return has_results(inst) && (is_whole_vector || is_in_arf || only_sets_flag);
+    return has_results(inst) && (is_whole_vector || is_in_arf || copies_header || only_sets_flag);
 }
 
 static enum stretch_kind kind_of(const struct watch *watch, const struct eu_inst *inst)

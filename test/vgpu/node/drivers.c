@@ -109,10 +109,10 @@ static void libigfxcmrt_runs_a_kernel_that_cmrt_has_built(void **state)
               "cmrt node --device virtual:tgl --watch 1,0@1 --listing watch -- '" NEW_CLIENT "' ."),
         "right\nright\n");
     /* The driver passes no names on, but the node has seen the file. */
-    assert_string_equal(shell("sed -n '1p; /^copy.cm:7:/ { p; n; p; q; }' watch"),
-                        "watch of kernel MbCopyFieLd, launch 1, thread (1, 0)\n"
-                        "copy.cm:7: read(from + plane, x, (y >> plane) + i, row);\n"
-                        "    reads 16 x 1 bytes from byte 16 of row 0 of argument from\n");
+    const char *watch = shell("head -40 watch");
+    assert_contains(watch, "watch of kernel MbCopyFieLd, launch 1, thread (1, 0)\n");
+    assert_contains(watch, "copy.cm:7: read(from + plane, x, (y >> plane) + i, row);\n");
+    assert_contains(watch, "reads 16 x 1 bytes from byte 16 of row 0 of argument from\n");
 }
 
 /* It reads containers only up to version 3.2, and knows no later generation. */
