@@ -222,7 +222,8 @@ static int init_device(struct gem_device *device, const struct gem_options *opti
         return set_up_virtual(device, options, error);
     if (needs_virtual_gpu(options))
         return error_code(error, -EINVAL,
-                          "%s is a real GPU, which has no engines and no checker; " GEM_VIRTUAL_ADVICE,
+                          "%s is a real GPU, which has no engines and no checker, and cannot be watched or "
+                          "profiled; " GEM_VIRTUAL_ADVICE,
                           device->info.name);
     return 0;
 }

@@ -120,6 +120,8 @@ const char *launch_name_party(const struct launch *launch, const struct finding_
     const size_t size = LAUNCH_WHO_BYTES;
     uint64_t at[3], id[3], last[3];
     uint32_t thread = party->thread, lane = (uint32_t)party->lane;
+    if (launch->simd_size && !last_lane(launch, thread))
+        lane = 0;
     launch_position(launch, party->r0, at);
     if (!launch->has_groups)
         snprintf(text, size,

@@ -1,0 +1,1 @@
+tests += {'name': 'checker/reports', 'sources': files('tasks.c'), 'dependencies': libcmrt_dep}
