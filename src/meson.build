@@ -10,6 +10,7 @@ build_config.set10('HAVE_JIT', have_jit, description: 'Whether the engines jit a
 
 subdir('vgpu')
 subdir('compiler/cm')
+subdir('compiler/spirv')
 if have_jit
   subdir('compiler')
   build_config.set_quoted('JIT_LLVM_VERSION', llvm_version)
@@ -61,7 +62,7 @@ if have_vgpu
     install: true, install_dir: companion_dir)
 
   cc.has_header('CL/cl_layer.h', args: '-DCL_TARGET_OPENCL_VERSION=300', required: true)
-  names_module = shared_module('cmrt-names', files('names/announce.c', 'names/kernels_debug.c',
+  names_module = shared_module('cmrt-names', spirv_src, files('names/announce.c', 'names/checking.c', 'names/kernels_debug.c',
       'names/opencl_layer.c', 'names/patch_tokens.c'),
     dependencies: [isa_loader, dependency('libelf'), libdrm_headers], link_args: '-Wl,--gc-sections',
     install: true, install_dir: companion_dir)
@@ -74,7 +75,7 @@ if have_jit
 endif
 
 # Intel's compiler loads its parts with RTLD_DEEPBIND, which the sanitizers refuse.
-igc_helper = executable('cmrt-igc', igc_helper_src, process_src,
+igc_helper = executable('cmrt-igc', igc_helper_src, spirv_src, process_src,
   include_directories: private_inc, override_options: ['b_sanitize=none'], export_dynamic: true,
   install: true, install_dir: companion_dir)
 

@@ -3,6 +3,7 @@
 #include "client/argument.h"
 
 #include "util/file.h"
+#include "util/probe.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -71,6 +72,11 @@ static bool cut_off_files(char *text, struct argument *argument, struct error *e
 static bool parse_bytes(char *text, struct argument *argument, struct error *error)
 {
     uint64_t size;
+    char *comma = strchr(text, ',');
+    if ((argument->is_unwritten = comma && !strcasecmp(comma, ",unwritten")))
+        *comma = '\0';
+    if (argument->is_unwritten && (argument->in || argument->kind == ARGUMENT_LOCAL))
+        return error_set(error, "unwritten goes with a buffer that has no in=");
     if (!value_parse_count(text, 1, SIZE_MAX, &size, error))
         return error_set(error, "\"%s\" is not a number of bytes above 0", text);
     argument->layout = *cm_surface_params(.type = CM_SURFACE_BUFFER, .size = size);
@@ -184,6 +190,22 @@ void argument_release(struct argument *argument)
     }
 }
 
+/* Even zeros are written, so that the checker knows that they are meant. */
+static bool fill_buffer(const struct argument *argument, cm_device *device, struct error *error)
+{
+    struct cm_device_info info = {.struct_size = sizeof info};
+    uint32_t *dwords;
+    if (!succeeded(cm_device_get_info(device, &info), error))
+        return false;
+    if (!info.check && !argument->is_unwritten)
+        return true;
+    if (!succeeded(cm_surface_map(argument->surface, CM_ACCESS_READ_WRITE, (void **)&dwords), error))
+        return false;
+    for (size_t i = 0; argument->is_unwritten && i < argument->layout.size / sizeof *dwords; i++)
+        dwords[i] = PROBE_UNWRITTEN_DWORD;
+    return succeeded(cm_surface_unmap(argument->surface), error);
+}
+
 static bool fill_surface(cm_surface *surface, const char *path, struct error *error)
 {
     struct cm_surface_info info = {.struct_size = sizeof info};
@@ -241,7 +263,9 @@ static bool create_surface(struct argument *argument, cm_device *device, struct 
 {
     return (!argument->out || file_can_store(argument->out, error)) &&
            succeeded(cm_surface_create(device, &argument->layout, &argument->surface), error) &&
-           (!argument->in || fill_surface(argument->surface, argument->in, error));
+           (argument->in
+                ? fill_surface(argument->surface, argument->in, error)
+                : argument->layout.type != CM_SURFACE_BUFFER || fill_buffer(argument, device, error));
 }
 
 static bool bind_sampler(struct argument *argument, cm_device *device, cm_kernel *kernel, uint32_t index,

@@ -12,7 +12,8 @@ struct argument {
     struct cm_surface_params layout; /* of local memory too: its size */
     struct cm_view_params view;
     struct cm_sampler_params sampler;
-    bool is_scaler; /* the sampler is the video scaler's */
+    bool is_scaler;    /* the sampler is the video scaler's */
+    bool is_unwritten; /* the buffer is filled with what the checker takes for that */
     char *in, *out;
     char *references[2][CM_MAX_VME_REFERENCES]; /* the files of a VME surface's forward and backward ones */
     cm_surface *surface, *pictures[2][CM_MAX_VME_REFERENCES];

@@ -282,7 +282,7 @@ static int report_host_access(struct gem_bo *bo, uint64_t offset, uint64_t size,
 {
     _Static_assert((int)GEM_ACCESS_READ == VGPU_ACCESS_READ && (int)GEM_ACCESS_WRITE == VGPU_ACCESS_WRITE,
                    "enum gem_access is passed on as it is");
-    if (!bo->device->reports_host_access)
+    if (!bo->device->reports_host_access && !bo->device->info.check)
         return 0;
     struct vgpu_host_access access = {.handle = bo->handle, .flags = flags, .offset = offset, .size = size};
     return gem_ioctl(bo->device, VGPU_IOCTL_HOST_ACCESS, &access, "bring memory to the host", error);
@@ -301,6 +301,12 @@ static int move_to_cpu_domain(struct gem_bo *bo, unsigned access, struct error *
                                                  access & GEM_ACCESS_WRITE ? I915_GEM_DOMAIN_CPU : 0};
     return gem_ioctl(bo->device, DRM_IOCTL_I915_GEM_SET_DOMAIN, &domain, "take memory over from the GPU",
                      error);
+}
+
+void gem_bo_mark_new(struct gem_bo *bo)
+{
+    if (bo->device->info.check)
+        report_host_access(bo, 0, 0, VGPU_ACCESS_NEW, &(struct error){0});
 }
 
 int gem_bo_begin_access(struct gem_bo *bo, uint64_t offset, uint64_t size, unsigned access, uint8_t **memory,

@@ -77,6 +77,9 @@ int gem_bo_map(struct gem_bo *bo, uint8_t **memory, struct error *error);
 
 enum gem_access { GEM_ACCESS_READ = 1 << 0, GEM_ACCESS_WRITE = 1 << 1 };
 
+/* Has the checker note which bytes of a new object get written. */
+void gem_bo_mark_new(struct gem_bo *bo);
+
 /* Every other access by the CPU lies between these two calls, for user memory too. `offset` and `size` give
  * the bytes that it touches, and `access` is a set of enum gem_access. `*memory` is the object's first byte,
  * whatever the offset. The first call waits for other drivers' work on a shared object, but the caller must

@@ -4,6 +4,7 @@
 
 #include "isa_loader/build_opencl.h"
 #include "isa_loader/compile.h"
+#include "util/probe.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -122,7 +123,8 @@ static enum isa_build_status prepare(struct job *job, const struct isa_platforms
 {
     if (job->source->with_lines) {
         char *options;
-        if (asprintf(&options, "-g %s", job->compilation.options) < 0)
+        if (asprintf(&options, "-g %s%s", job->source->with_probes ? PROBE_OPTION " " : "",
+                     job->compilation.options) < 0)
             return ISA_BUILD_NO_MEMORY;
         job->compilation.options = job->options_with_lines = options;
     }

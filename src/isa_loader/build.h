@@ -20,6 +20,7 @@ struct isa_source {
     const char *options;    /* may be NULL */
     enum language language; /* if it is known */
     bool with_lines;        /* as if the options began with -g */
+    bool with_probes;       /* and if so, with -fcheck too: see util/probe.h */
     /* An address in the library beside which the helpers lie, or NULL for the file that holds this code. */
     const void *installation;
 };

@@ -1,7 +1,9 @@
 /* OpenCL C to zebin, in the helper program. It calls libocloc with the arguments of the ocloc command, and
  * tells a mistake in the source from a release that cannot serve the device, for which the caller then tries
  * another. */
+#include "compiler/spirv/instrument.h"
 #include "isa_loader/ocloc.h"
+#include "util/probe.h"
 
 #include <elf.h>
 #include <stdio.h>
@@ -53,13 +55,13 @@ static bool is_zebin(struct bytes binary)
     return header.e_machine == MACHINE_INTEL_GT;
 }
 
-static bool has_word(const char *options, const char *word)
+static const char *find_word(const char *options, const char *word)
 {
     size_t length = strlen(word);
     for (const char *at = options; (at = strstr(at, word)); at += length)
         if ((at == options || at[-1] == ' ') && (!at[length] || at[length] == ' '))
-            return true;
-    return false;
+            return at;
+    return NULL;
 }
 
 /* With -g and no -s, the newest releases leave a copy of the source in the current folder (compute-runtime,
@@ -67,7 +69,7 @@ static bool has_word(const char *options, const char *word)
 static const char *complete_options(const char *options)
 {
     char *completed;
-    if (!has_word(options, "-g") || has_word(options, "-s"))
+    if (!find_word(options, "-g") || find_word(options, "-s"))
         return options;
     return asprintf(&completed, "%s -s " OCLOC_SOURCE_NAME, options) < 0 ? NULL : completed;
 }
@@ -96,16 +98,56 @@ static bool work_around_fma(struct helper_job *job)
     return size >= 0;
 }
 
+/* What ocloc is to build: OpenCL C with its NUL, or SPIR-V. */
+struct input {
+    struct bytes bytes;
+    const char *options;
+    bool is_spirv;
+};
+
+/* `flag` says which files to write. */
+static int compile(const struct helper_job *job, struct input input, const char *flag,
+                   struct ocloc_outputs *outputs)
+{
+    // clang-format off
+    const char *argv[] = {"ocloc", "compile", "--format", "zebin", flag, "-device", job->device,
+                          "-file", OCLOC_SOURCE_NAME, "-output", OCLOC_OUTPUT_NAME, "-output_no_suffix",
+                          "-options", input.options, "-spirv_input"};
+    // clang-format on
+    return ocloc_invoke(job, input.bytes, ARRAY_SIZE(argv) - !input.is_spirv, argv, outputs);
+}
+
+/* Runs the front end alone, and makes its SPIR-V with probes the input. Returns ocloc's result, and its log.
+ */
+static int add_probes(const struct helper_job *job, struct input *input, struct bytes *log)
+{
+    static const char refusal[] = "error: " PROBE_OPTION " cannot follow calls through pointers\n";
+    struct ocloc_outputs outputs;
+    char *options;
+    if (asprintf(&options, "%s " SPIRV_FRONT_END_OPTIONS, input->options) < 0 ||
+        !(options = (char *)complete_options(options)))
+        return -1;
+    int result = compile(job, (struct input){input->bytes, options}, "-spv_only", &outputs);
+    struct bytes module = ocloc_find_output(&outputs, OCLOC_OUTPUT_NAME ".spv");
+    *log = ocloc_find_output(&outputs, "stdout.log");
+    if (result || !module.size)
+        return result;
+    input->is_spirv = spirv_instrument(module, &input->bytes);
+    if (!input->is_spirv)
+        *log = (struct bytes){(uint8_t *)refusal, strlen(refusal)};
+    return input->is_spirv ? 0 : -1;
+}
+
 enum isa_build_status helper_ocloc(struct helper_job *job)
 {
     job->parts[HELPER_VERSION] = ocloc_version(job);
     const char *options = complete_options(job->options);
     if (!options || !work_around_fma(job))
         return ISA_BUILD_NO_MEMORY;
-    const char *argv[] = {"ocloc",           "compile", "--format",        "zebin",
-                          "-exclude_ir",     "-device", job->device,       "-file",
-                          OCLOC_SOURCE_NAME, "-output", OCLOC_OUTPUT_NAME, "-output_no_suffix",
-                          "-options",        options};
+    /* The option is ours, and the string is this process's own. */
+    bool wants_probes = false;
+    for (const char *word; (word = find_word(options, PROBE_OPTION)); wants_probes = true)
+        memset((char *)word, ' ', strlen(PROBE_OPTION));
     /* Without optimization, kernels would share the function behind barrier() and call it by address. */
     setenv("IGC_FunctionCloningThreshold", "4096", true);
     if (ocloc_is_release(job->parts[HELPER_VERSION], RELEASE_WITH_BROKEN_LINK))
@@ -114,10 +156,17 @@ enum isa_build_status helper_ocloc(struct helper_job *job)
      * headers. */
     if (job->words[0] && chdir(job->words[0]) && chdir("/"))
         return ISA_BUILD_FAILED;
-    struct ocloc_outputs outputs;
-    const struct bytes with_nul = {job->input.data, job->input.size + 1};
-    int result = ocloc_invoke(job, with_nul, ARRAY_SIZE(argv), argv, &outputs);
-    struct bytes binary = find_binary(&outputs), log = ocloc_find_output(&outputs, "stdout.log");
+    struct input input = {{job->input.data, job->input.size + 1}, options};
+    struct bytes binary = {0}, log = {0};
+    int result = wants_probes ? add_probes(job, &input, &log) : 0;
+    if (!result) {
+        struct ocloc_outputs outputs;
+        result = compile(job, input, "-exclude_ir", &outputs);
+        binary = find_binary(&outputs);
+        /* Only the front end warns. */
+        if (result || !input.is_spirv)
+            log = ocloc_find_output(&outputs, "stdout.log");
+    }
 
     /* A new release passes Gen8 to Gen11 on to the legacy one, and reports success if that is missing. */
     if (result == OCLOC_INVALID_DEVICE || (!result && !binary.size))

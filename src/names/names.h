@@ -5,6 +5,7 @@
  * public interface, and announces its kernels. The GPU knows a kernel again by its code.
  *
  *   opencl_layer.c   a layer of the OpenCL loader, which sees every program that is built
+ *   checking.c       what that layer adds under the checker
  *   announce.c       reads a binary, and calls the node; the node's own hooks use it for CM and Level Zero
  *   patch_tokens.c   reads the container that only these drivers use
  *   kernels_debug.c  reads that container's line tables */

@@ -1,14 +1,12 @@
 /* A layer of the OpenCL loader (CL/cl_layer.h), which `cmrt node` names in OPENCL_LAYERS. Unlike a preloaded
  * function, it also sees programs that find OpenCL with dlsym(). It announces each program that Intel's
  * driver has built. If kernels are to be checked or observed, it has them built with names and lines. */
-#define CL_TARGET_OPENCL_VERSION 300
-
+#include "names/checking.h"
 #include "names/names.h"
 #include "util/macros.h"
 #include "util/variable.h"
 #include "vgpu/observer/settings.h"
 
-#include <CL/cl_layer.h>
 #include <stdio.h>
 
 #define EXPORT __attribute__((visibility("default")))
@@ -29,16 +27,21 @@ static const struct _cl_icd_dispatch *driver;
 static struct _cl_icd_dispatch layer;
 
 /* The node shows one GPU. */
+bool layer_is_node(cl_device_id device)
+{
+    cl_uint vendor = 0;
+    cl_device_type type = 0;
+    return !driver->clGetDeviceInfo(device, CL_DEVICE_VENDOR_ID, sizeof vendor, &vendor, NULL) &&
+           !driver->clGetDeviceInfo(device, CL_DEVICE_TYPE, sizeof type, &type, NULL) &&
+           vendor == INTEL_VENDOR_ID && type & CL_DEVICE_TYPE_GPU;
+}
+
 static bool is_for_the_node(cl_program program)
 {
     cl_device_id device;
-    cl_uint vendor = 0;
-    cl_device_type type = 0;
     return !driver->clGetProgramInfo(program, CL_PROGRAM_DEVICES, sizeof(cl_device_id), (void *)&device,
                                      NULL) &&
-           !driver->clGetDeviceInfo(device, CL_DEVICE_VENDOR_ID, sizeof vendor, &vendor, NULL) &&
-           !driver->clGetDeviceInfo(device, CL_DEVICE_TYPE, sizeof type, &type, NULL) &&
-           vendor == INTEL_VENDOR_ID && type & CL_DEVICE_TYPE_GPU;
+           layer_is_node(device);
 }
 
 static size_t source_bytes(cl_program program)
@@ -58,20 +61,26 @@ static uint64_t find_address(const void *program, const char *name)
     return address;
 }
 
-static void announce(cl_program program)
+/* The caller frees it. NULL unless the program was made from source. */
+static char *copy_source(cl_program program)
 {
-    size_t size = 0, text_bytes = source_bytes(program);
+    size_t bytes = source_bytes(program);
+    char *text = bytes ? calloc(1, bytes + 1) : NULL;
+    if (text)
+        driver->clGetProgramInfo(program, CL_PROGRAM_SOURCE, bytes, text, NULL);
+    return text;
+}
+
+static void announce(cl_program program, const char *text)
+{
+    size_t size = 0;
     driver->clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL);
     unsigned char *binary = size ? malloc(size) : NULL;
-    char *text = text_bytes ? calloc(1, text_bytes + 1) : NULL;
-    if (text)
-        driver->clGetProgramInfo(program, CL_PROGRAM_SOURCE, text_bytes, text, NULL);
     if (binary &&
         !driver->clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary, (void *)&binary, NULL))
         cmrt_names_announce(&(struct names_program){binary, size,
                                                     .source = {SOURCE_NAME, text, text ? strlen(text) : 0},
                                                     .find_address = find_address, .context = program});
-    free(text);
     free(binary);
 }
 
@@ -107,9 +116,14 @@ static cl_int CL_API_CALL build_program(cl_program program, cl_uint device_count
     char *completed = complete_options(program, options);
     cl_int result = driver->clBuildProgram(program, device_count, devices, completed ? completed : options,
                                            NULL, callback ? NULL : context);
-    free(completed);
+    char *text = result == CL_SUCCESS ? copy_source(program) : NULL;
+    cl_program twin = text && completed && variable_is_on("CM_CHECK")
+                          ? checking_build_twin(program, text, completed)
+                          : NULL;
     if (result == CL_SUCCESS)
-        announce(program);
+        announce(twin ? twin : program, text);
+    free(text);
+    free(completed);
     if (callback && (result == CL_SUCCESS || result == CL_BUILD_PROGRAM_FAILURE))
         callback(program, context);
     return result;
@@ -135,7 +149,7 @@ static cl_program CL_API_CALL link_program(cl_context owner, cl_uint device_coun
     cl_program program = driver->clLinkProgram(owner, device_count, devices, options, part_count, parts,
                                                callback, context, result);
     if (program && is_for_the_node(program))
-        announce(program);
+        announce(program, NULL);
     return program;
 }
 
@@ -155,13 +169,15 @@ EXPORT cl_int CL_API_CALL clGetLayerInfo(cl_layer_info name, size_t size, void *
 EXPORT cl_int CL_API_CALL clInitLayer(cl_uint count, const struct _cl_icd_dispatch *next, cl_uint *own_count,
                                       const struct _cl_icd_dispatch **own)
 {
-    const size_t entries = offsetof(struct _cl_icd_dispatch, clLinkProgram) / sizeof(void *) + 1;
+    const size_t entries = offsetof(struct _cl_icd_dispatch, clCreateProgramWithIL) / sizeof(void *) + 1;
     if (!next || !own_count || !own || count < entries)
         return CL_INVALID_VALUE;
     driver = next;
     layer.clBuildProgram = build_program;
     layer.clCompileProgram = compile_program;
     layer.clLinkProgram = link_program;
+    if (variable_is_on("CM_CHECK"))
+        checking_start(next, &layer);
     *own_count = (cl_uint)entries;
     *own = &layer;
     return CL_SUCCESS;

@@ -146,6 +146,8 @@ static bool create(struct device *device, const struct cm_surface_params *params
     if (!surface)
         return false;
     surface->reusable = reusable;
+    if (layout.type == CM_SURFACE_BUFFER && !params->memory)
+        gem_bo_mark_new(bo);
     if (reused)
         device->stats.surfaces_reused++;
     else

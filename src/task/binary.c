@@ -73,7 +73,7 @@ static struct isa_program *compile(const struct isa_source *source, const struct
 }
 
 struct isa_program *binary_obtain(const struct cm_program_params *params, const struct gem_info *info,
-                                  char **build_log)
+                                  bool with_probes, char **build_log)
 {
     const struct gen_info *gen = info->gen;
     if (!!params->path + !!params->data + !!params->source > 1) {
@@ -93,7 +93,8 @@ struct isa_program *binary_obtain(const struct cm_program_params *params, const 
     struct isa_source source = {.path = params->path,
                                 .options = params->options,
                                 .language = languages[params->language],
-                                .with_lines = info->wants_lines};
+                                .with_lines = info->wants_lines,
+                                .with_probes = with_probes};
     if (params->source) {
         source.text = params->source;
         source.size = strlen(params->source);

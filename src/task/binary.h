@@ -9,7 +9,7 @@
 /* The result has code for that device. Fails with NULL. The caller frees `*build_log`, which may be set
  * either way. */
 struct isa_program *binary_obtain(const struct cm_program_params *params, const struct gem_info *info,
-                                  char **build_log);
+                                  bool with_probes, char **build_log);
 
 static inline enum cm_binary_kind binary_kind(const struct isa_program *program)
 {

@@ -6,6 +6,7 @@
 #include "isa_loader/debug.h"
 #include "task/binary.h"
 #include "task/print_buffer.h"
+#include "util/probe.h"
 #include "util/wait_notice.h"
 
 #include <stdlib.h>
@@ -121,9 +122,18 @@ static bool load(struct program *program, const struct cm_program_params *params
     wait_notice_begin(&notice, device_listener(device),
                       "compiling %s for %s; later runs will find it in the cache",
                       params->path ? params->path : "a program", device->info->gen->name);
-    program->isa = binary_obtain(params, device->info, &program->build_log);
+    program->isa = binary_obtain(params, device->info, device->info->check, &program->build_log);
+    /* Probes take registers, and a few programs cannot have them. */
+    bool lacks_probes = !program->isa && device->info->check && program->build_log;
+    if (lacks_probes) {
+        free(program->build_log);
+        program->build_log = NULL;
+        program->isa = binary_obtain(params, device->info, false, &program->build_log);
+    }
     wait_notice_end(&notice);
     device_relock(device);
+    if (program->isa && lacks_probes)
+        device_log(device, CM_LOG_WARNING, PROBE_FAILURE);
     if (params->build_log)
         *params->build_log = program->build_log ? strdup(program->build_log) : NULL;
     struct error lack;

@@ -47,6 +47,8 @@ struct vgpu_dispatch {
     /* Earlier dispatches are still in flight (see cs/run_ahead.h). The engine should fail rather than do
      * anything slow, such as compile; it is asked again once they have ended. */
     bool is_run_ahead;
+    /* No PIPE_CONTROL lies between it and the previous dispatch, so on hardware both may run at once. */
+    bool overlaps_earlier;
     bool optimizes_first; /* the engine must start with its best code, even if it has to compile that now */
     struct notice_listener listener;
     /* Takes time that has just passed off the timeout, because it was spent on slow code. If it was spent
@@ -73,6 +75,9 @@ struct vgpu_dispatch {
     /* For reports. The name is "" for a binding that is not a kernel argument. */
     void (*name_binding)(const struct vgpu_dispatch *dispatch, unsigned index,
                          char name[VGPU_BINDING_NAME_BYTES]);
+    /* For the checker: a flag for each byte of one of the bindings' ranges, which says whether anything has
+     * written it. NULL for most ranges: see VGPU_ACCESS_NEW. */
+    uint8_t *(*written_bytes)(const struct vgpu_dispatch *dispatch, uint32_t range);
     struct report *report;     /* where the checker's findings go: see report/finding.h */
     uint32_t number;           /* of a checked dispatch in its batch, from 0 */
     struct observer *observer; /* NULL unless a thread is watched or the kernel is profiled */

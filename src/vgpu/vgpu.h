@@ -108,7 +108,12 @@ struct vgpu_last_fault {
     struct error message; /* out: whole, with kernel, thread and instruction */
 };
 
-enum { VGPU_ACCESS_READ = 1 << 0, VGPU_ACCESS_WRITE = 1 << 1, VGPU_ACCESS_END = 1 << 2 };
+enum {
+    VGPU_ACCESS_READ = 1 << 0,
+    VGPU_ACCESS_WRITE = 1 << 1,
+    VGPU_ACCESS_END = 1 << 2,
+    VGPU_ACCESS_NEW = 1 << 3
+};
 
 /* Announces the start or, with VGPU_ACCESS_END, the end of the host's access to part of an object, so that an
  * engine with memory of its own can copy it. The call does not wait for the GPU.
@@ -116,7 +121,10 @@ enum { VGPU_ACCESS_READ = 1 << 0, VGPU_ACCESS_WRITE = 1 << 1, VGPU_ACCESS_END = 
  * A write without VGPU_ACCESS_READ promises to overwrite its whole range. The first access must be announced
  * before the object is mapped: an object that is mapped without one is taken to hold only commands and state,
  * and kernels cannot reach it. For user memory, the first access also tells where the user's bytes end within
- * the last page. */
+ * the last page.
+ *
+ * VGPU_ACCESS_NEW is no access, and is for the checker: nothing has written the object yet, and the client
+ * will announce each of its own writes to it. */
 struct vgpu_host_access {
     uint32_t handle;
     uint32_t flags;

@@ -27,6 +27,22 @@ template <class... _Numbers> void check(bool condition, const char *message, _Nu
     builtin<void>("@check", condition, message, int(numbers)...);
 }
 
+/* As in enum probe_mistake of src/util/probe.h. */
+constexpr int mistake_of_element = 1, mistake_of_block_offset = 2;
+
+#ifdef __CM_PROBES
+constexpr bool has_probes = true;
+#else
+constexpr bool has_probes = false;
+#endif
+
+/* In a build for checking, tells the checker of a mistake if the condition is false at run time. */
+inline void probe(bool condition, int mistake, int first, int second)
+{
+    if constexpr (has_probes)
+        builtin<void>("@probe", !condition, mistake, first, second);
+}
+
 /* Returns its argument. It is an error that names `what` if that is only known at run time. */
 template <class _T> _T constant(_T value, const char *what)
 {

@@ -18,6 +18,26 @@ namespace __cm
 struct unbound {
 };
 
+/* Taken as unsigned, a negative index is the largest. */
+template <int _N> uint largest_index(raw<uint, _N> indices)
+{
+    constexpr int part = (_N + 1) / 2;
+    if constexpr (_N == 1)
+        return indices[0];
+    else
+        return largest_index<part>(builtin<raw<uint, part>>("umax.$r.$0", read_region<part>(indices, 0),
+                                                            read_region<part>(indices, _N - part)));
+}
+
+template <int _N> void probe_indices(raw<uint, _N> indices, uint count)
+{
+    if constexpr (_N > 1 && _N <= 32)
+        if (simd.width == _N)
+            indices &= convert<uint>(active_lanes<_N>());
+    uint largest = largest_index<_N>(indices);
+    probe(largest < count, mistake_of_element, largest, count);
+}
+
 template <class _T, int _Rows, int _Columns> struct object {
     static_assert(__is_arithmetic(_T) && !__is_same(_T, bool),
                   "the elements of a vector or matrix must be integers, half, float or double");
@@ -89,6 +109,7 @@ template <class _T, int _Rows, int _Columns> struct object {
         int last = first + (_Times - 1) * _Step + (_Width - 1) * _Stride;
         check(first >= 0 && last < _count, "replicate reads elements %d to %d of an object that has %d",
               first, last, _count);
+        probe(first >= 0 && last < _count, mistake_of_element, first < 0 ? first : last, _count);
         return vector_of<_T[_Times * _Width]>(
             read_region<_Times * _Width>(_read(), first, _Step, _Width, _Stride));
     }
@@ -109,6 +130,8 @@ template <class _T, int _Rows, int _Columns> struct object {
     {
         static_assert(!is_float<element_of<_Indices>>, "iselect: the indices must be integers");
         constexpr int count = _Indices::_count;
+        if constexpr (has_probes)
+            probe_indices<count>(elements<uint, count>(indices), _count);
         raw<short, count> offsets = elements<short, count>(indices) * short(sizeof(_T));
         return vector_of<_T[count]>(read_scattered(_read(), offsets));
     }

@@ -50,7 +50,9 @@ void read_block(uint surface, CmBufferAttrib modifier, uint offset, const _X &bl
     constant(modifier, "the modifier of a block read");
     check(modifier == GENX_NONE || modifier == GENX_DWALIGNED,
           "TOP_FIELD and BOTTOM_FIELD are for 2D surfaces, which are read at an x and a y");
-    check(offset % (modifier == GENX_DWALIGNED ? dword_bytes : oword_bytes) == 0,
+    const int alignment = modifier == GENX_DWALIGNED ? dword_bytes : oword_bytes;
+    probe(offset % alignment == 0, mistake_of_block_offset, offset, alignment);
+    check(offset % alignment == 0,
           "a block read at offset %d: the offset must be a multiple of 16, or of 4 with DWALIGNED", offset);
     block._write(convert<element_of<_X>>(
         read_owords<stored_type<_T, _X>, _X::_count>(surface, offset, modifier != GENX_DWALIGNED)));
@@ -65,6 +67,7 @@ template <class _T, class _X> void write_block(uint surface, uint offset, const 
           "a block write of %d bytes: the size must be a multiple of 16; a scattered write takes any", bytes);
     check(offset % oword_bytes == 0, "a block write at offset %d: the offset must be a multiple of 16",
           offset);
+    probe(offset % oword_bytes == 0, mistake_of_block_offset, offset, oword_bytes);
     write_owords(surface, offset, convert<type>(block._read()));
 }
 

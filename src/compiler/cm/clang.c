@@ -55,6 +55,8 @@ static void add_own_flags(struct words *words, const char *const *fixed, const s
     words_add(words, new_text("-D%s", target->generation_macro));
     words_add(words, "-DCM_GENX_REVID=0");
     words_add(words, "-D__CMC");
+    if (job->options.has_probes)
+        words_add(words, "-D__CM_PROBES");
 }
 
 static void add_all(struct words *words, const struct words *more)

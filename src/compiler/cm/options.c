@@ -3,11 +3,24 @@
 #include "compiler/cm/options.h"
 
 #include "isa_loader/options.h"
+#include "util/probe.h"
 
 #include <fnmatch.h>
 #include <string.h>
 
-enum action { PASS, IGNORE, REFUSE, LINES, NO_LINES, ERRORS, NO_ERRORS, NO_WARNINGS, NO_SPILLS, KERNEL };
+enum action {
+    PASS,
+    IGNORE,
+    REFUSE,
+    LINES,
+    NO_LINES,
+    ERRORS,
+    NO_ERRORS,
+    NO_WARNINGS,
+    NO_SPILLS,
+    KERNEL,
+    PROBES
+};
 
 #define CHOOSES_PLATFORM "the platform is the device's, or that of cmrt build --platform"
 #define CHOOSES_FORMAT "the output is always a CISA file with Gen code"
@@ -23,6 +36,7 @@ static const struct rule {
     {"-g", LINES},
     {"-g[1-3]", LINES},
     {"-gline-tables-only", LINES},
+    {PROBE_OPTION, PROBES},
     {"-w", NO_WARNINGS},
     {"-Werror", ERRORS},
     {"-Wno-error", NO_ERRORS},
@@ -90,6 +104,7 @@ static bool apply_rule(const char *word, struct options *options, struct error *
     case LINES:
     case NO_LINES: options->line_tables = rule->action == LINES; return true;
     case NO_SPILLS: options->hide_spills = true; return true;
+    case PROBES: options->has_probes = options->hide_spills = true; return true; /* probes take registers */
     case KERNEL: words_add(&options->kernels, strchr(word, '=') + 1); return true;
     case ERRORS:
     case NO_ERRORS: options->warnings_are_errors = rule->action == ERRORS; break;

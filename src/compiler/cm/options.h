@@ -8,7 +8,7 @@ struct options {
     struct words for_clang;
     struct words macros;  /* each -D and -U as one word, in their order */
     struct words kernels; /* to build; if there are none, all */
-    bool line_tables;
+    bool line_tables, has_probes;
     bool warnings_are_errors, hide_warnings, hide_spills;
 };
 

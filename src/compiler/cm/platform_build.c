@@ -83,6 +83,7 @@ enum isa_build_status platform_build(const struct job *job, const struct gen_inf
     struct lower_job lowering = {.source_name = job->name,
                                  .generation = gen->ver,
                                  .keeps_line_tables = job->options.line_tables,
+                                 .has_probes = job->options.has_probes,
                                  .only_kernels = job->options.kernels.items,
                                  .log = stderr,
                                  .kernels = &kernels};

@@ -109,6 +109,12 @@ static void excuse(const struct vgpu_dispatch *dispatch, uint64_t ns, bool await
         cs->status->compile_clock_ns += (int64_t)ns;
 }
 
+static uint8_t *written_bytes(const struct vgpu_dispatch *dispatch, uint32_t range)
+{
+    const struct cs_batch *batch = streamer_of(dispatch)->batch;
+    return batch->written_bytes ? batch->written_bytes(batch, range) : NULL;
+}
+
 static bool ends_in_zeros(const struct unit_range *range)
 {
     static const uint8_t zeros[CODE_END_BYTES];
@@ -195,6 +201,7 @@ bool cs_dispatch_begin(struct cs *cs, enum gen_pipeline pipeline, uint32_t index
         .optimizes_first = cs->batch->flags & VGPU_SETUP_OPTIMIZE_FIRST,
         .listener = cs->batch->listener,
         .excuse = excuse,
+        .overlaps_earlier = cs->has_unsynced_dispatch,
         .cr0 = initial_cr0(&cs->descriptor),
         .group_threads = 1,
         /* From one thread to the next, both fields of r0.5 advance: the scratch offset and the id. */
@@ -204,6 +211,7 @@ bool cs_dispatch_begin(struct cs *cs, enum gen_pipeline pipeline, uint32_t index
         .bind_surface = bind_surface,
         .bind_samplers = bind_samplers,
         .name_binding = name_binding,
+        .written_bytes = written_bytes,
         .stop = &cs->status->stop,
     };
     cs->bindings.general_base = state->general.base;
@@ -371,6 +379,7 @@ bool cs_dispatch_run(struct cs *cs, struct cs_schedule *schedule)
     if (job.engine->offload)
         return offload(cs, &job);
 
+    cs->has_unsynced_dispatch = true;
     assign_thread_ids(cs, &job);
     const struct cs_failure *failure;
     uint64_t start_ns = cs->batch->timeline ? clock_now_ns() : 0;

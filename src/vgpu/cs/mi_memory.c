@@ -160,6 +160,7 @@ bool cs_atomic(struct cs *cs, const struct cs_command *command)
 bool cs_pipe_control(struct cs *cs, const struct cs_command *command)
 {
     struct gen_pipe_control control = gen_unpack_pipe_control(cs->gen->ver, command->dw);
+    cs->has_unsynced_dispatch = false;
     if (control.post_sync_to_register && control.post_sync != GEN_POST_SYNC_NONE)
         return error_set(cs->error, "it writes both a register and memory");
     if (control.post_sync_to_register)

@@ -71,6 +71,7 @@ struct cs {
     /* With an offloading engine, timestamps leave out transfers: see cs_batch_timestamp(). */
     uint64_t offload_clock_ns;
     unsigned flush_needs;       /* a mask of enum cs_flush_need, in flush_rules.c */
+    bool has_unsynced_dispatch; /* see `overlaps_earlier` in struct vgpu_dispatch */
     uint32_t exact_local_bytes; /* for the checker: see cs_noop(); 0 if unknown */
 
     /* The dispatch in progress. */

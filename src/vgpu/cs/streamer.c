@@ -239,6 +239,7 @@ static void begin(struct cs *cs, const struct cs_batch *batch)
     cs->fetch_range = NULL;
     cs->command_count = 0;
     cs->exact_local_bytes = 0;
+    cs->has_unsynced_dispatch = false;
     cs->bindings.ranges = batch->ranges;
     cs->bindings.range_count = batch->range_count;
     cs->bindings.is_strict = cs_is_strict(cs);

@@ -85,9 +85,10 @@ struct cs_batch {
     const struct cs_batch *(*next_batch)(const struct cs_batch *batch);
     /* Optional. Returns a reference to what is known of the kernel at `offset` of a range, or NULL. */
     struct kernel_names *(*find_names)(const struct cs_batch *batch, uint32_t range, uint64_t offset);
-    struct report *report;      /* gets the findings of a checked batch, and faults; may be NULL */
-    struct timeline *timeline;  /* gets each dispatch; may be NULL */
-    struct observer *observer;  /* see struct vgpu_dispatch */
+    struct report *report;     /* gets the findings of a checked batch, and faults; may be NULL */
+    struct timeline *timeline; /* gets each dispatch; may be NULL */
+    struct observer *observer; /* see struct vgpu_dispatch */
+    uint8_t *(*written_bytes)(const struct cs_batch *batch, uint32_t range); /* optional; see engine.h */
     struct cs_traffic *traffic; /* counts the transfers of device copies that the streamer makes */
 };
 

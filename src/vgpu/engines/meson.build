@@ -2,8 +2,13 @@ vgpu_src += files(
   'checker/checker.c',
   'checker/footprint.c',
   'checker/happens_before.c',
+  'checker/messages.c',
+  'checker/probes.c',
   'checker/races.c',
+  'checker/shadow_memory.c',
   'checker/sparse_array.c',
+  'checker/unwritten.c',
+  'checker/unwritten_uses.c',
 )
 
 if have_jit

@@ -210,6 +210,7 @@ static int fill(struct vgpu_file *file, const struct drm_i915_gem_execbuffer2 *e
     batch->listener = file->setup.listener;
     batch->find_names = i915_find_names;
     batch->timeline = file->setup.flags & VGPU_SETUP_PRINT ? file->gpu->timeline : NULL;
+    batch->written_bytes = i915_written_bytes;
     batch->report = file->gpu->report;
     batch->observer = file->setup.flags & VGPU_SETUP_OBSERVED ? file->gpu->observer : NULL;
     request->executor = file->executors;

@@ -5,6 +5,7 @@
  * just waits for the GPU, and the caching mode is only stored and checked. */
 #include "vgpu/i915/ioctls.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -151,7 +152,20 @@ int ioctl_host_access(struct vgpu_file *file, void *argument)
     const struct vgpu_host_access *access = argument;
     struct i915_object *object;
     int result = find_part(file, access->handle, access->offset, access->size, &object);
-    return result ? result : i915_device_copy_access(file, object, access);
+    if (result)
+        return result;
+    /* Without memory for the flags, the checker only finds less. */
+    if (access->flags & VGPU_ACCESS_NEW && !object->written_bytes)
+        object->written_bytes = calloc(object->size_bytes, 1);
+    if (access->flags & VGPU_ACCESS_WRITE && object->written_bytes)
+        memset(object->written_bytes + access->offset, true, access->size);
+    return access->flags & VGPU_ACCESS_NEW ? 0 : i915_device_copy_access(file, object, access);
+}
+
+uint8_t *i915_written_bytes(const struct cs_batch *batch, uint32_t range)
+{
+    const struct i915_object *object = ((const struct i915_request *)batch)->uses[range].object;
+    return object->is_unannounced || object->fd >= 0 ? NULL : object->written_bytes;
 }
 
 int ioctl_gem_set_domain(struct vgpu_file *file, void *argument)

@@ -61,7 +61,8 @@ struct i915_object {
     /* For an offloading engine; see coherency.c. */
     struct cs_device_copy *device_copy; /* NULL until it is needed */
     bool was_mapped;
-    bool is_unannounced; /* the host may reach it without VGPU_IOCTL_HOST_ACCESS */
+    uint8_t *written_bytes; /* NULL, or after VGPU_ACCESS_NEW a flag for each byte */
+    bool is_unannounced;    /* the host may reach it without VGPU_IOCTL_HOST_ACCESS */
 
     uint64_t last_use, last_write; /* the latest requests that use and that write it, by number */
     uint64_t address;              /* its GPU address in the latest submission; 0 for none */
@@ -338,3 +339,6 @@ bool i915_object_wait(const struct i915_object *object, enum i915_usage usage, u
 bool i915_object_wait_past_compiles(const struct i915_object *object, uint64_t *deadline_ns);
 void i915_file_wait(struct vgpu_file *file);
 bool i915_ring_wait_progress(struct i915_gpu *gpu, unsigned seen, uint64_t deadline_ns);
+
+/* gem.c, for struct cs_batch. */
+uint8_t *i915_written_bytes(const struct cs_batch *batch, uint32_t range);

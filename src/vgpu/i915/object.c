@@ -81,6 +81,7 @@ void i915_object_release(void *item)
     gpu->counters.object_bytes -= object->size_bytes;
     i915_object_unshare(object);
     i915_names_free(object);
+    free(object->written_bytes);
     if (object->device_copy)
         object->device_copy->ops->destroy_device_copy(object->device_copy);
     if (object->aperture)

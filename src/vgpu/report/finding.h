@@ -10,6 +10,7 @@
     K(OUT_OF_BOUNDS, "out-of-bounds", false)                                                  \
     K(BLOCK_OVERRUN, "block-overrun", true) /* a block read starts inside and ends outside */ \
     K(UNWRITTEN, "unwritten", false)                                                          \
+    K(ZEROS, "zeros", true) /* a kernel relies on those of a new buffer */                    \
     K(RACE, "race", false)                                                                    \
     K(BARRIER, "barrier", false)                                                              \
     K(DIVISION, "division", false)                                                            \
@@ -59,6 +60,7 @@ bool report_lanes_are_work_items(const struct vgpu_dispatch *dispatch);
  * Findings of one kind, with the same source lines and the same argument, are one report.
  *
  * The text is formatted only for the first of those, so a repeat is cheap. In it, {place} and {other} stand
- * for those members of the finding. `by` is named in front of it. */
+ * for those members of the finding. {site} is only the source line of `other`. `by` is named in front of it.
+ */
 void report_finding(const struct vgpu_dispatch *dispatch, const struct finding *finding, const char *format,
                     ...) PRINTF_LIKE(3);

@@ -40,9 +40,18 @@ static void put_site(FILE *stream, const struct launch *launch, const struct fin
     fputs(launch_name_site(launch, party, site), stream);
 }
 
+static void put_instruction(FILE *stream, const struct launch *launch, uint32_t instruction)
+{
+    const struct source_line *line = kernel_names_line(launch->names, instruction);
+    if (line)
+        fprintf(stream, "%.190s:%u", line->file, line->line);
+    else
+        fprintf(stream, "instruction 0x%x", instruction);
+}
+
 static void put_message(FILE *stream, const struct wording *wording, const char *text)
 {
-    static const char place[] = "{place}", other[] = "{other}";
+    static const char place[] = "{place}", other[] = "{other}", site[] = "{site}";
     put_site(stream, wording->launch, &wording->finding->by, true);
     fputs(": ", stream);
     while (*text) {
@@ -53,6 +62,9 @@ static void put_message(FILE *stream, const struct wording *wording, const char 
             put_site(stream, wording->other_launch, &wording->finding->other,
                      wording->other_launch != wording->launch);
             text += strlen(other);
+        } else if (starts_with(text, site) && wording->other_launch) {
+            put_instruction(stream, wording->other_launch, wording->finding->other.instruction);
+            text += strlen(site);
         } else {
             fputc(*text++, stream);
         }

@@ -115,9 +115,9 @@ static void the_checker_follows_groups_that_take_turns(void **state)
 {
     shell_require_compiler();
     check_meeting("--device virtual:skl --check", 4, 8);
-    shell_fails(1, "race",
-                RUN "meet_and_race --device virtual:skl --check --groups 4 --group-size 8 "
-                    "buffer:4 buffer:4");
+    assert_contains(shell(RUN "meet_and_race --device virtual:skl --check --groups 4 --group-size 8 "
+                              "buffer:4 buffer:4 2>&1; test $? = 1"),
+                    "race: ");
 }
 
 int main(void)

@@ -6,6 +6,7 @@
  * into it becomes an offset, and each access a region, for which the hardware has indirect addressing. */
 #include "compiler/cm/lower/indexing.h"
 #include "compiler/cm/lower/region.h"
+#include "util/probe.h"
 
 #include <stdlib.h>
 
@@ -18,6 +19,7 @@ struct group {
     struct values accesses; /* the other instructions that use those */
     void *offsets; /* an LLVMValueRef for each pointer, NULL until it is built; a mark for each access */
     LLVMValueRef variable;
+    unsigned used_bytes; /* of that, without the padding at its end */
 };
 
 static bool derives_pointer(LLVMValueRef value)
@@ -109,6 +111,8 @@ static struct region region_at(struct group *group, LLVMValueRef pointer, LLVMTy
     region.is_unaligned = !LLVMIsConstant(region.offset) && opcode_of(access) != LLVMCall &&
                           LLVMGetAlignment(access) < (unsigned)region.stride;
     LLVMPositionBuilderBefore(group->lowering->builder, access);
+    probe_range(group->lowering, PROBE_PRIVATE_OFFSET, region.offset, bytes_of(group->lowering, type) - 1,
+                group->used_bytes);
     return region;
 }
 
@@ -197,6 +201,7 @@ static unsigned long long lay_out(struct group *group)
         unsigned long long size =
             LLVMABISizeOfType(LLVMGetModuleDataLayout(lowering->module), pointee_type(pointer));
         size *= (unsigned long long)LLVMConstIntGetSExtValue(LLVMGetOperand(pointer, 0));
+        group->used_bytes = (unsigned)(bytes + size);
         bytes += ALIGN_UP(MAX(size, 1), MEMBER_ALIGNMENT);
     }
     return bytes;

@@ -97,6 +97,7 @@ static const struct operation {
     {"@format"},
     {"@pack", lower_pack},
     {"@predicate"},
+    {"@probe", lower_probe},
     {"@read", lower_read},
     {"@select"},
     {"@slm", lower_slm},

@@ -117,6 +117,7 @@ static unsigned attribute_kind(const char *name)
 /* Only the kernels that are built are to outlive the inlining. */
 static void prepare_function(struct lowering *lowering, LLVMValueRef function)
 {
+    mark_unwritten_variables(lowering, function);
     check_variable_sizes(lowering, function);
     connect_simd_blocks(lowering, function);
     LLVMSetLinkage(function, kernel_of(lowering, function) ? LLVMExternalLinkage : LLVMInternalLinkage);
@@ -188,6 +189,7 @@ static void run_passes(struct lowering *lowering)
     run_llvm(lowering, MAKE_VALUES);
     for_each_kernel(lowering, promote_addressed_variables);
     run_llvm(lowering, MAKE_VALUES ",globaldce");
+    for_each_kernel(lowering, mark_quotients);
     for_each_kernel(lowering, find_double);
     for_each_kernel(lowering, widen_select_conditions);
     for_each_kernel(lowering, protect_signedness);

@@ -33,6 +33,7 @@ struct lower_job {
     const char *source_name; /* for a message that has no line */
     unsigned generation;     /* 8, 9, 11 or 12: some faults of the back end show only on some */
     bool keeps_line_tables;
+    bool has_probes;                 /* it is built for checking */
     const char *const *only_kernels; /* names, ending with NULL. If given, other kernels are left out */
     /* Each message is one line: "FILE:LINE:COLUMN: error: text", or a warning or note in the same form. The
      * column, or the line too, is left out where it is not known. */

@@ -12,6 +12,7 @@ cm_lower_src = files(
   'lower.c',
   'masks.c',
   'print.c',
+  'probes.c',
   'references.c',
   'region.c',
   'region_faults.c',

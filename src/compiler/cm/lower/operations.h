@@ -18,6 +18,9 @@ LLVMValueRef lower_choose(struct references *references, LLVMValueRef call);
 LLVMValueRef build_predicate(struct lowering *lowering, LLVMValueRef mask);
 LLVMValueRef predicate_from_bits(struct lowering *lowering, LLVMValueRef bits, unsigned lanes);
 
+/* probes.c */
+LLVMValueRef lower_probe(struct references *references, LLVMValueRef call);
+
 /* print.c. "@text" gives the bytes of a string literal, padded with zeros. "@check_format" takes the format,
  * and for each argument its text or a value of its type. */
 LLVMValueRef lower_text(struct references *references, LLVMValueRef call);

@@ -27,7 +27,7 @@ struct lowering {
     size_t kernel_count;
     struct kernel *kernel; /* the one that a pass is working on */
     void *reported;        /* the messages so far, as a tsearch() tree */
-    unsigned error_count;
+    unsigned error_count, probe_count;
     bool must_inline_again;
 };
 
@@ -76,6 +76,13 @@ LLVMValueRef builtin_argument(LLVMValueRef call, unsigned index);
 
 /* builtins.c */
 void lower_builtins(struct lowering *lowering);
+
+/* probes.c. These do nothing unless the job asks for probes. The last one reports an enum probe_mistake at
+ * run time, unless `first` and the `span` places after it lie below `limit`. */
+void mark_unwritten_variables(struct lowering *lowering, LLVMValueRef function);
+void mark_quotients(struct lowering *lowering);
+void probe_range(struct lowering *lowering, unsigned mistake, LLVMValueRef first, unsigned span,
+                 unsigned limit);
 
 /* addressed.c */
 void promote_addressed_variables(struct lowering *lowering);

@@ -142,3 +142,11 @@ void BASELINE_ADVANCE(struct eu_thread *thread)
     }
     thread->inst = step->inst;
 }
+
+#define JOINED(first, second) first##second
+#define ONE_STEP_OF(advance) JOINED(advance, _one_step)
+
+bool ONE_STEP_OF(BASELINE_ADVANCE)(struct eu_thread *thread, const struct step *step)
+{
+    return step->kind != STEP_BRANCH && step->kind != STEP_SEND && run_step(thread, step);
+}

@@ -22,6 +22,17 @@ static void choose_instruction_set(struct baseline_kernel *kernel)
 #endif
 }
 
+baseline_one_step *baseline_choose_one_step(void)
+{
+#ifdef __x86_64__
+    struct baseline_kernel kernel;
+    choose_instruction_set(&kernel);
+    if (kernel.advance == baseline_advance_avx2)
+        return baseline_advance_avx2_one_step;
+#endif
+    return baseline_advance_portable_one_step;
+}
+
 static void destroy_kernel(struct baseline_kernel *kernel)
 {
     eu_program_finish(&kernel->program);

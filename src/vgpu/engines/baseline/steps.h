@@ -115,3 +115,9 @@ bool baseline_scatter(struct eu_thread *thread, const struct eu_operand *operand
  * and leaves the thread at the first one that is the interpreter's. */
 void baseline_advance_portable(struct eu_thread *thread);
 void baseline_advance_avx2(struct eu_thread *thread);
+
+/* For the checker, which looks at each instruction first. Runs the step of the thread's instruction if that
+ * is arithmetic, or returns false and leaves it to the interpreter. The thread stays at it. */
+typedef bool baseline_one_step(struct eu_thread *thread, const struct step *step);
+baseline_one_step baseline_advance_portable_one_step, baseline_advance_avx2_one_step;
+baseline_one_step *baseline_choose_one_step(void); /* kernels.c */

@@ -65,6 +65,7 @@ void happens_before_resume_group(struct happens_before *graph, uint32_t group)
     if (!node)
         return;
     memcpy(node->r0, graph->groups[group].r0, sizeof node->r0);
+    node->dispatch = graph->groups[group].dispatch;
     node->origin = graph->groups[group].origin;
     happens_before_add_edge(graph, group);
 }
@@ -76,6 +77,7 @@ void happens_before_start_group(struct happens_before *graph, const struct vgpu_
     if (!group)
         return;
     memcpy(group->r0, r0, sizeof(group->r0));
+    group->dispatch = dispatch->number;
 
     for (unsigned i = 0; i < ARRAY_SIZE(dispatch->dependency_steps); i++) {
         uint32_t step = dependencies >> i & 1 ? dispatch->dependency_steps[i] : 0;

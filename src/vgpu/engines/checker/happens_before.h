@@ -1,5 +1,5 @@
-/* The happens-before relation between the groups of a dispatch: which earlier groups are sure to have ended
- * before the running one, however the hardware schedules them.
+/* The happens-before relation between the groups of dispatches that may overlap: which earlier groups are
+ * sure to have ended before the running one, however the hardware schedules them.
  *
  * It is a directed acyclic graph. A group has an edge to each neighbour that the scoreboard makes it wait
  * for, and to each group whose signal it has seen (see races.h). Groups are numbered from 1 as they start.
@@ -12,6 +12,7 @@
 
 struct happens_before_node {
     uint32_t r0[8];
+    uint32_t dispatch;      /* its number in the batch */
     uint32_t origin;        /* the number with which the group started */
     size_t first_edge;      /* its edges end where those of the next group begin */
     uint32_t seen_by;       /* the last group whose search reached this one */

@@ -129,11 +129,7 @@ void thread_arithmetic(struct eu_thread *thread)
 {
     const struct eu_inst *inst = thread->inst;
     uint32_t predicate = thread_predicate(thread), cr0 = thread_cr0(thread);
-    uint32_t lanes = thread_enabled_lanes(thread) & inst->writemask * 0x11111111u;
-    if (inst->op != EU_OP_SEL)
-        lanes &= predicate;
-    if (inst->op == EU_OP_SMOV)
-        lanes &= inst->src[1].immediate;
+    uint32_t lanes = thread_written_lanes(thread, predicate);
 
     if (eu_reads_clock(inst))
         thread_store(thread, EU_CLOCK, 8, thread_load(thread, EU_CLOCK, 8) + EU_CLOCK_STEP);

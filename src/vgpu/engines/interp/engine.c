@@ -81,7 +81,7 @@ static struct eu_thread *run_group(struct eu_thread *threads, uint32_t count, st
         if (ended == count)
             return NULL;
         release = !yielded;
-        if (release && ended) {
+        if (release && ended && !threads->group->checker) {
             thread_fault(at_barrier, EU_FAULT_BARRIER_MISSED, 0);
             return at_barrier;
         }
@@ -140,7 +140,7 @@ static const struct vgpu_kernel *prepare(struct vgpu_engine *base, const struct 
         return NULL;
     vgpu_bind_all(dispatch);
     if (kernel->checker)
-        checker_start_dispatch(kernel->checker);
+        checker_start_dispatch(kernel->checker, dispatch);
     return kernel;
 }
 

@@ -21,8 +21,7 @@ static int movi_address(const struct eu_thread *thread, const struct eu_operand 
            ((own + operand->offset) & element_bits);
 }
 
-/* Where a lane's element lies in the registers. */
-static int element_address(const struct eu_thread *thread, const struct eu_operand *operand, unsigned lane)
+int operand_address(const struct eu_thread *thread, const struct eu_operand *operand, unsigned lane)
 {
     int address = operand->offset + (int)eu_lane_offset(operand, lane);
     if (eu_is_integer_accumulator(operand))
@@ -46,7 +45,7 @@ bool operand_check(struct eu_thread *thread, const struct eu_operand *operand, u
     if (operand->file != EU_FILE_INDIRECT)
         return true;
     for_each_lane (lane, lanes) {
-        int address = element_address(thread, operand, lane);
+        int address = operand_address(thread, operand, lane);
         if (!is_inside(operand, address)) {
             thread_fault(thread, EU_FAULT_INDIRECT, address);
             return false;
@@ -70,7 +69,7 @@ uint64_t operand_read_bits(const struct eu_thread *thread, const struct eu_opera
     case EU_FILE_CHANNEL_ENABLE: return thread->enabled;
     default: break;
     }
-    int address = element_address(thread, operand, lane);
+    int address = operand_address(thread, operand, lane);
     return is_inside(operand, address) ? thread_load(thread, address, eu_stored_bytes(operand)) : 0;
 }
 
@@ -78,7 +77,7 @@ void operand_write_bits(struct eu_thread *thread, const struct eu_operand *opera
                         exact_int bits)
 {
     if (operand->file != EU_FILE_NULL && !eu_is_read_only(operand))
-        thread_store(thread, element_address(thread, operand, lane), eu_stored_bytes(operand),
+        thread_store(thread, operand_address(thread, operand, lane), eu_stored_bytes(operand),
                      (uint64_t)bits);
 }
 

@@ -3,6 +3,7 @@
  * stopped, so that an endless loop can be ended. */
 #include "vgpu/engines/interp/thread.h"
 
+#include "vgpu/engines/checker/checker.h"
 #include "vgpu/engines/interp/ieee.h"
 #include "vgpu/observer/observer.h"
 
@@ -33,8 +34,7 @@ static bool predicate_holds(const struct eu_thread *thread, unsigned lane)
     case EU_PREDICATE_ALL: return !(~flags >> (bit - bit % group) & low_bits(group));
     case EU_PREDICATE_ANY_FLAG: return (f0 | f1) >> bit & 1;
     case EU_PREDICATE_ALL_FLAGS: return (f0 & f1) >> bit & 1;
-    case EU_PREDICATE_COMPONENT: return flags >> (bit - bit % 4 + group) & 1;
-    default: return flags >> bit & 1;
+    default: return flags >> (bit - bit % 4 + group) & 1; /* EU_PREDICATE_COMPONENT */
     }
 }
 
@@ -43,9 +43,24 @@ uint32_t thread_predicate(const struct eu_thread *thread)
     const struct eu_inst *inst = thread->inst;
     if (inst->predicate == EU_PREDICATE_NONE)
         return ~0u;
+    if (inst->predicate == EU_PREDICATE_LANE) {
+        uint32_t flags = thread_load(thread, eu_flag_offset(inst), 4) >> eu_flag_shift(inst);
+        return (inst->predicate_inverted ? ~flags : flags) & low_bits(inst->lanes);
+    }
     uint32_t lanes = 0;
     for (unsigned lane = 0; lane < inst->lanes; lane++)
         lanes |= (uint32_t)(predicate_holds(thread, lane) != inst->predicate_inverted) << lane;
+    return lanes;
+}
+
+uint32_t thread_written_lanes(const struct eu_thread *thread, uint32_t predicate)
+{
+    const struct eu_inst *inst = thread->inst;
+    uint32_t lanes = thread_enabled_lanes(thread) & inst->writemask * 0x11111111u;
+    if (inst->op != EU_OP_SEL)
+        lanes &= predicate;
+    if (inst->op == EU_OP_SMOV)
+        lanes &= inst->src[1].immediate;
     return lanes;
 }
 
@@ -61,6 +76,8 @@ static void wait_at_barrier(struct eu_thread *thread)
 static int32_t execute(struct eu_thread *thread)
 {
     const struct eu_inst *inst = thread->inst;
+    if (thread->group->checker && checker_step(thread))
+        return (int32_t)(inst->offset + inst->size);
     struct eu_branch branch = eu_branch_of(inst);
     if (branch.kind != EU_BRANCH_NONE)
         return thread_branch(thread, &branch);
@@ -79,7 +96,9 @@ static int32_t execute(struct eu_thread *thread)
 static void go_to(struct eu_thread *thread, int32_t offset)
 {
     const struct eu_group *group = thread->group;
-    int32_t index = eu_program_find(group->program, offset);
+    int32_t index = (int32_t)(thread->inst - group->program->insts) + 1;
+    if (index == (int32_t)group->program->count || (int32_t)group->program->insts[index].offset != offset)
+        index = eu_program_find(group->program, offset);
     if (index < 0) {
         thread_fault(thread, EU_FAULT_MISSED, offset);
         return;

@@ -53,9 +53,9 @@ struct eu_thread {
 };
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `lane` is declared here */
-#define for_each_lane(lane, mask)                            \
-    for (unsigned lane = 0; (lane) < EU_MAX_LANES; (lane)++) \
-        if ((mask) >> (lane)&1)
+#define for_each_lane(lane, mask)                 \
+    for (uint32_t lane##_left = (mask), lane = 0; \
+         lane##_left && ((lane) = __builtin_ctz(lane##_left), true); lane##_left &= lane##_left - 1)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline uint64_t thread_load(const struct eu_thread *thread, unsigned offset, unsigned bytes)
@@ -87,10 +87,14 @@ void thread_run(struct eu_thread *thread);
 void thread_fault(struct eu_thread *thread, enum eu_fault_kind kind, int64_t detail);
 uint32_t thread_enabled_lanes(const struct eu_thread *thread);
 uint32_t thread_predicate(const struct eu_thread *thread);
+/* The lanes for which an ALU instruction stores a result, given thread_predicate(). */
+uint32_t thread_written_lanes(const struct eu_thread *thread, uint32_t predicate);
 
 /* operand.c. A lane whose indirect address is outside the registers reads 0; operand_check faults if it is
  * enabled. */
 bool operand_check(struct eu_thread *thread, const struct eu_operand *operand, uint32_t lanes);
+/* Where a lane's element lies in the registers. */
+int operand_address(const struct eu_thread *thread, const struct eu_operand *operand, unsigned lane);
 uint64_t operand_read_bits(const struct eu_thread *thread, const struct eu_operand *operand, unsigned lane);
 /* With the source modifiers applied. */
 struct eu_value operand_read(const struct eu_thread *thread, const struct eu_operand *operand, unsigned lane);

@@ -1,4 +1,5 @@
-/* The checker, through the public API: it finds each planted bug, and nothing in correct kernels. */
+/* The checker on binaries, which have no probes, and on whole tasks. planted.c has kernels built from source.
+ */
 #include "runner.h"
 #include "support/device_name.h"
 #include "support/test.h"
@@ -32,19 +33,24 @@ static const struct finding findings[] = {
     {"block_write_past_the_end", "thread 3 of group (3, 0, 0)", "out-of-bounds write at offset 1024 of argument out"},
     {"block_read_past_the_end", "thread 3 of group (3, 0, 0)", "out-of-bounds read at offset 1024 of argument in"},
     {"local_write_past_the_end", "work item (63, 0, 0)", "out-of-bounds write at offset 256 of local memory, which has 256"},
-    {"local_never_written", "work item (63, 0, 0)", "read at offset 256 of local memory, which nothing has written"},
-    {"local_written_by_an_earlier_group", "work item (64, 0, 0)", "offset 252 of local memory, which nothing has written"},
+    {"local_never_written", "work item (63, 0, 0)", "nothing has written offset 256 of local memory"},
+    {"local_written_by_an_earlier_group", "work item (64, 0, 0)", "nothing has written offset 252 of local memory"},
     {"counter_never_cleared", "work item (0, 0, 0)", "atomic operation at offset 0 of local memory, which nothing"},
-    {"no_barrier_before_a_read", "work item (16, 0, 0)", "this read at offset 32 of local memory", "write by work items (0, 0, 0) to (15, 0, 0) in thread 0 of group (0, 0, 0)"},
-    {"no_barrier_before_a_write", "work item (16, 0, 0)", "this write at offset 64 of local memory", "read by work items (0, 0, 0) to (15, 0, 0) in thread 0 of group (0, 0, 0)"},
+    {"no_barrier_before_a_read", "work item (16, 0, 0)", "this read at offset 32 of local memory", "write by work item ("},
+    {"no_barrier_before_a_write", "work item (16, 0, 0)", "this write at offset 64 of local memory", "read by work item ("},
     {"barrier_of_some_threads", "thread 0 of group (0, 0, 0)", "other threads of its group ended without reaching"},
     {"barrier_of_some_lanes", "work item (3, 0, 0)", "0xfff7 do, and 0x8 do not"},
-    {"groups_write_one_place", "work item (64, 0, 0)", "this write at offset 0 of argument out", "write by work items (0, 0, 0) to (15, 0, 0) in thread 0 of group (0, 0, 0)"},
-    {"sum_without_atomics", "work item (16, 0, 0)", "this read at offset 0 of argument out", "write by work items (0, 0, 0) to (15, 0, 0) in thread 0 of group (0, 0, 0)"},
-    {"filter_in_place", "work item (16, 0, 0)", "this write at offset 64 of argument out", "read by work items (0, 0, 0) to (15, 0, 0) in thread 0 of group (0, 0, 0)"},
-    {"barrier_does_not_span_groups", "work item (128, 0, 0)", "this read at offset 0 of argument in", "write by work items (0, 0, 0) to (15, 0, 0) in thread 0 of group (0, 0, 0)"},
-    {"plain_read_of_a_counter", "work item (16, 0, 0)", "this atomic operation at offset 0 of argument out", "read by work items (0, 0, 0) to (15, 0, 0) in thread 0 of group (0, 0, 0)"},
+    {"groups_write_one_place", "work item (64, 0, 0)", "this write at offset 0 of argument out", "write by work item ("},
+    {"sum_without_atomics", "work item (16, 0, 0)", "this read at offset 0 of argument out", "write by work item (0, 0, 0)"},
+    {"neighbours_add_to_one_cell", "work item (1, 0, 0)", "this write at offset 0 of argument out", "write by work item (0, 0, 0)"},
+    {"neighbours_write_one_cell", "work item (1, 0, 0)", "this write at offset 0 of argument out", "write by work item (0, 0, 0)"},
+    {"divide_by_zero", "work item (0, 0, 0)", "integer division by zero"},
+    {"filter_in_place", "work item (16, 0, 0)", "this write at offset 64 of argument out", "read by work item ("},
+    {"barrier_does_not_span_groups", "work item (128, 0, 0)", "this read at offset 0 of argument in", "write by work item ("},
+    {"plain_read_of_a_counter", "work item (16, 0, 0)", "this atomic operation at offset 0 of argument out", "read by work item ("},
     {"reduction"},
+    {"float_sum_by_swaps"},
+    {"exchange_within_sub_group"},
     {"all_raise_one_flag"},
     {"the_last_group_collects"},
     {"private_array"},
@@ -64,7 +70,15 @@ static int open_platforms(void **state)
     for (struct platform *p = platforms; p < platforms + ARRAY_SIZE(platforms); p++) {
         OK(cm_device_create(cm_device_params(.name = device_name(p->name), .check = true), &p->device));
         OK(cm_queue_create(p->device, &p->queue));
-        OK(cm_program_create(p->device, cm_program_params(.path = SOURCE_DIR "/checker.cl"), &p->program));
+        cm_device *plain;
+        cm_program *built;
+        struct cm_program_info info = {.struct_size = sizeof info};
+        OK(cm_device_create(cm_device_params(.name = device_name(p->name)), &plain));
+        OK(cm_program_create(plain, cm_program_params(.path = SOURCE_DIR "/checker.cl"), &built));
+        OK(cm_program_get_info(built, &info));
+        OK(cm_program_create(p->device, cm_program_params(.data = info.binary, .size = info.binary_size),
+                             &p->program));
+        cm_device_destroy(&plain);
     }
     return 0;
 }
@@ -138,27 +152,95 @@ static void a_buffer_may_end_inside_a_dword(void **state)
     }
 }
 
+struct capture {
+    FILE *log;
+    int saved;
+};
+
+static struct capture capture_errors(void)
+{
+    struct capture capture = {tmpfile(), dup(STDERR_FILENO)};
+    assert_true(capture.log && capture.saved >= 0 && dup2(fileno(capture.log), STDERR_FILENO) >= 0);
+    return capture;
+}
+
+/* Returns what was written to standard error. */
+static const char *end_capture(struct capture capture)
+{
+    static char text[4096];
+    dup2(capture.saved, STDERR_FILENO);
+    close(capture.saved);
+    assert_int_equal(fseek(capture.log, 0, SEEK_SET), 0);
+    text[fread(text, 1, sizeof text - 1, capture.log)] = '\0';
+    fclose(capture.log);
+    return text;
+}
+
 static void a_block_read_that_only_ends_outside_is_one_warning(void **state)
 {
-    FILE *log = tmpfile();
-    int saved = dup(STDERR_FILENO);
-    assert_true(log && saved >= 0 && dup2(fileno(log), STDERR_FILENO) >= 0);
+    struct capture capture = capture_errors();
     bool passed = true;
     for (int run = 0; run < 2; run++)
         passed &= !run_opencl(&platforms[1], "block_read_that_ends_outside");
-    dup2(saved, STDERR_FILENO);
-    close(saved);
+    const char *log = end_capture(capture);
     assert_true(passed);
-
-    char line[512];
-    assert_int_equal(fseek(log, 0, SEEK_SET), 0);
-    assert_non_null(fgets(line, sizeof(line), log));
-    assert_contains(line,
+    assert_contains(log,
                     "warning: kernel block_read_that_ends_outside, work items (240, 0, 0) to (255, 0, 0)");
-    assert_contains(line, "offset 1024 of argument in");
-    while (fgets(line, sizeof(line), log))
-        assert_null(strstr(line, "warning"));
-    fclose(log);
+    assert_contains(log, "offset 1024 of argument in");
+    assert_null(strstr(strstr(log, "warning") + 1, "warning"));
+}
+
+static cm_kernel *make_increment(const struct platform *p, cm_surface *from, cm_surface *to)
+{
+    cm_kernel *kernel;
+    cm_space *space;
+    OK(cm_kernel_create(p->program, "increment", &kernel));
+    OK(cm_kernel_put_surface(kernel, from));
+    OK(cm_kernel_put_surface(kernel, to));
+    OK(cm_space_create(p->device, cm_space_params(.groups = {ITEMS / GROUP}, .group_size = {GROUP}), &space));
+    OK(cm_kernel_set_space(kernel, space));
+    return kernel;
+}
+
+/* Runs a task that takes a new buffer through a second to a third. The host writes the first so many ints. */
+static const char *run_two_kernels(const struct platform *p, bool has_sync, size_t written)
+{
+    const int32_t zeros[ITEMS] = {0};
+    cm_surface *buffers[3];
+    cm_task *task;
+    cm_event *event;
+    for (size_t i = 0; i < ARRAY_SIZE(buffers); i++)
+        OK(cm_buffer_create(p->device, sizeof zeros, &buffers[i]));
+    OK(cm_surface_write(buffers[0], zeros, written * sizeof *zeros, NULL));
+    OK(cm_task_create(p->device, &task));
+    OK(cm_task_add_kernel(task, make_increment(p, buffers[0], buffers[1])));
+    if (has_sync)
+        OK(cm_task_add_sync(task));
+    OK(cm_task_add_kernel(task, make_increment(p, buffers[1], buffers[2])));
+    OK(cm_queue_enqueue(p->queue, task, NULL, &event));
+    return cm_event_wait(event, WAIT_MS) == CM_SUCCESS ? "" : cm_last_error();
+}
+
+static void kernels_of_one_task_race_without_a_sync(void **state)
+{
+    for (const struct platform *p = platforms; p < platforms + ARRAY_SIZE(platforms); p++) {
+        assert_contains(run_two_kernels(p, false, ITEMS), "no sync of the task orders this read at offset 0 "
+                                                          "of argument in and the write by kernel increment");
+        assert_string_equal(run_two_kernels(p, true, ITEMS), "");
+    }
+}
+
+static void using_the_zeros_of_a_new_buffer_is_a_warning(void **state)
+{
+    struct capture capture = capture_errors();
+    bool passed = !*run_two_kernels(&platforms[1], true, ITEMS);
+    assert_string_equal(end_capture(capture), "");
+    capture = capture_errors();
+    passed &= !*run_two_kernels(&platforms[1], true, ITEMS - 1);
+    const char *log = end_capture(capture);
+    assert_true(passed);
+    assert_contains(log, "warning: kernel increment, work item (255, 0, 0)");
+    assert_contains(log, "nothing has written offset 1020 of argument in");
 }
 
 /* Each thread of `chain` reads what the one at (dx, dy) from it stores. */
@@ -233,11 +315,13 @@ static void the_filters_are_clean(void **state)
 
 int main(void)
 {
-    enum { OTHERS = 5 };
+    enum { OTHERS = 7 };
     struct CMUnitTest tests[OTHERS + ARRAY_SIZE(findings)] = {
         cmocka_unit_test(a_block_read_that_only_ends_outside_is_one_warning),
         cmocka_unit_test(dependencies_order_threads_also_through_others),
         cmocka_unit_test(a_buffer_may_end_inside_a_dword),
+        cmocka_unit_test(kernels_of_one_task_race_without_a_sync),
+        cmocka_unit_test(using_the_zeros_of_a_new_buffer_is_a_warning),
         cmocka_unit_test(the_filters_are_clean),
         cmocka_unit_test(a_dependency_that_is_too_weak_is_a_race),
     };

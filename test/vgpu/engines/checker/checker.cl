@@ -81,6 +81,9 @@ KERNEL(barrier_of_some_lanes)
 
 KERNEL(groups_write_one_place) { out[LID] = GID; }
 KERNEL(sum_without_atomics) { out[0] += in[GID]; }
+KERNEL(neighbours_add_to_one_cell) { out[GID / 4] += 1; }
+KERNEL(neighbours_write_one_cell) { out[GID / 2] = GID; }
+KERNEL(divide_by_zero) { out[GID] = 100 / in[GID]; }
 KERNEL(filter_in_place) { out[GID] = out[min(GID + 1, 255ul)] + 1; }
 
 KERNEL(barrier_does_not_span_groups)
@@ -111,6 +114,25 @@ KERNEL(reduction)
         atomic_add(out, sums[0]);
 }
 
+KERNEL(float_sum_by_swaps)
+{
+    volatile global uint *sum = (volatile global uint *)out;
+    uint guess, seen = *sum;
+    do {
+        guess = seen;
+        seen = atomic_cmpxchg(sum, guess, as_uint(as_float(guess) + in[GID]));
+    } while (seen != guess);
+}
+
+KERNEL(exchange_within_sub_group)
+{
+    local int tile[64];
+    tile[LID] = in[GID];
+    sub_group_barrier(CLK_LOCAL_MEM_FENCE);
+    out[GID] = tile[LID ^ 1];
+}
+
+KERNEL(increment) { out[GID] = in[GID] + 1; }
 KERNEL(all_raise_one_flag) { out[0] = 1; }
 
 KERNEL(the_last_group_collects)
