@@ -51,6 +51,7 @@ void bench_8k(const struct bench *bench, const char *section);
 void bench_compiling(const struct bench *bench, const char *section);
 void bench_cm_build(const struct bench *bench, const char *section);
 void bench_cuda(const struct bench *bench, const char *section);
+void bench_checker(const struct bench *bench, const char *section);
 void bench_latency(const struct bench *bench, const char *section);
 
 struct chart_row {

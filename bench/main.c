@@ -22,6 +22,7 @@ static const struct {
     {"workers", "1, 2, 4... workers", bench_workers},
     {"8k", "8K beside 1080p", bench_8k},
     {"cuda", "with CM_ENGINE=cuda: beside copies, transfers and the CPU", bench_cuda},
+    {"checker", "the checker's memory, and its time beside Oclgrind", bench_checker},
     /* These come last, because they change the cache. */
     {"build", "building a CM kernel, with and without the cache", bench_cm_build},
     {"compile", "compiling, and the start with a warm cache", bench_compiling},
@@ -46,9 +47,8 @@ static void print_help(void)
          "  --best          report the fastest run, rather than the median\n"
          "  --unchecked     do not compare outputs first\n"
          "  --chart FILE    draw the section \"filters\" as SVG\n\n"
-         "CM_DEVICE and CM_ENGINE choose the device. BENCH_POCL, BENCH_INTEL and BENCH_NVIDIA name the "
-         "peers'\n"
-         "libraries.\n\nSections:");
+         "CM_DEVICE and CM_ENGINE choose the device. BENCH_POCL, BENCH_INTEL, BENCH_NVIDIA and\n"
+         "BENCH_OCLGRIND name the peers' libraries.\n\nSections:");
     for (size_t i = 0; i < ARRAY_SIZE(sections); i++)
         printf("  %-15s %s\n", sections[i].name, sections[i].summary);
 }

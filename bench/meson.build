@@ -20,6 +20,7 @@ if have_jit
 
   cmrt_bench = executable('cmrt-bench', files(
       'chart.c',
+      'checker.c',
       'cm_build.c',
       'cuda.c',
       'main.c',

@@ -5,6 +5,7 @@
 
 #define WITH_INTEL_OPENCL "'" SOURCE_DIR "/test/support/with-intel-opencl' skl " SYSTEM_LIBRARIES
 #define NODE WITH_INTEL_OPENCL " cmrt node --device virtual:skl "
+#define CHECKER_TESTS "'" SOURCE_DIR "'/test/vgpu/engines/checker/"
 #define MISTAKES " '" OPENCL_MISTAKES "' "
 
 enum { NO_DRIVER = 77 };
@@ -53,6 +54,19 @@ static void a_suppressed_finding_fails_nothing_and_a_work_item_can_be_watched(vo
     assert_contains(listing, "reads 0 from offset 400 of argument a\n");
     assert_contains(listing, "writes 0 to offset 388 of argument b\n");
     assert_contains(listing, " 1024         1024  <source>:3: b[");
+}
+
+/* Only probes, and the pattern in new buffers, show these. */
+static void opencl_programs_are_built_for_checking(void **state)
+{
+    require_driver("/usr/lib/python3/dist-packages/pyopencl");
+    assert_string_equal(shell(NODE "--check --report report.json -- /usr/bin/python3 -B " CHECKER_TESTS
+                                   "host.py " CHECKER_TESTS
+                                   "planted.cl private_read local_argument_into_next "
+                                   "variable_set_on_one_path buffer_never_written 2> log || "
+                                   "jq -r '.findings[] | .kernel + \" \" + .kind' report.json"),
+                        "private_read out-of-bounds\nlocal_argument_into_next out-of-bounds\n"
+                        "variable_set_on_one_path unwritten\nbuffer_never_written unwritten\n");
 }
 
 static void a_reset_fails_a_command_unless_it_is_allowed(void **state)
@@ -109,6 +123,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_finding_fails_a_command_that_succeeds),
         cmocka_unit_test(a_suppressed_finding_fails_nothing_and_a_work_item_can_be_watched),
+        cmocka_unit_test(opencl_programs_are_built_for_checking),
         cmocka_unit_test(a_reset_fails_a_command_unless_it_is_allowed),
         cmocka_unit_test(a_command_within_passes_its_findings_on),
         cmocka_unit_test(level_zero_kernels_have_their_names),

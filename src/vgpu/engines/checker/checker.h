@@ -38,5 +38,8 @@ bool checker_step(struct eu_thread *thread);
 bool checker_execute(struct eu_thread *thread, const struct unit_request *request,
                      const struct unit_message *message, struct unit_fault *fault);
 
+/* Whether a message is meant for the checker (util/probe.h), and is not the kernel's own. */
+bool checker_is_probe(const struct unit_request *request, const struct unit_message *message);
+
 /* Called when all threads of the group that have not ended wait at a barrier, which they then pass. */
 void checker_pass_barrier(struct checker *checker, const struct eu_thread *threads, uint32_t count);

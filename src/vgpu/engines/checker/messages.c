@@ -343,8 +343,10 @@ bool checker_execute(struct eu_thread *thread, const struct unit_request *reques
     in.request = request;
     in.access = (struct unit_access){in.dispatch->bindings, request, message, fault};
     in.kind = is_atomic ? ACCESS_ATOMIC : request->writes ? ACCESS_WRITE : ACCESS_READ;
-    if (probe_execute(&in))
+    if (checker_is_probe(request, message)) {
+        probe_execute(&in);
         return true;
+    }
 
     struct unit_message kept = *message;
     in.footprint.in_rows = false;

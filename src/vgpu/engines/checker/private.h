@@ -77,5 +77,5 @@ void report_use(const struct eu_thread *thread, unsigned slot, struct shadow_byt
 void unwritten_before_message(struct inspection *in);
 void unwritten_after_message(struct inspection *in);
 
-/* probes.c. Returns true if the message is a probe, and has then carried it out. */
-bool probe_execute(const struct inspection *in);
+/* probes.c */
+void probe_execute(const struct inspection *in);

@@ -9,11 +9,10 @@ static const char *array_name(enum probe_mistake mistake)
                                                                              : "an array";
 }
 
-static void report_mistake(const struct inspection *in, unsigned slot, enum probe_mistake mistake)
+static void report_mistake(const struct inspection *in, struct finding_party by, enum probe_mistake mistake)
 {
     const struct vgpu_dispatch *dispatch = in->dispatch;
     const int first = (int32_t)in->shadow->probe_numbers[0], second = (int32_t)in->shadow->probe_numbers[1];
-    const struct finding_party by = checker_party(in->thread, slot);
     in->shadow->has_left_local_array |= mistake == PROBE_LOCAL_INDEX || mistake == PROBE_LOCAL_OFFSET;
     switch (mistake) {
     case PROBE_ELEMENT:
@@ -61,13 +60,25 @@ static void report_mistake(const struct inspection *in, unsigned slot, enum prob
     }
 }
 
+/* All work items write to the same address, so the compiler sends only the first one's numbers. */
+static void report_mistakes(const struct inspection *in, unsigned slot, enum probe_mistake mistake)
+{
+    const struct eu_inst *inst = in->thread->inst;
+    struct finding_party by = checker_party(in->thread, slot);
+    bool is_for_all = in->checker->has_probes && inst->no_mask && inst->predicate == EU_PREDICATE_NONE;
+    for_each_lane (lane, is_for_all ? in->thread->enabled : 1u << by.lane) {
+        by.lane = (int32_t)lane;
+        report_mistake(in, by, mistake);
+    }
+}
+
 static void write_probe(const struct inspection *in, unsigned slot, uint32_t address, uint32_t value)
 {
     struct group_order *order = &in->checker->races.order;
     switch (address) {
     case PROBE_FIRST: in->shadow->probe_numbers[0] = value; break;
     case PROBE_SECOND: in->shadow->probe_numbers[1] = value; break;
-    case PROBE_MISTAKE: report_mistake(in, slot, value); break;
+    case PROBE_MISTAKE: report_mistakes(in, slot, value); break;
     case PROBE_BARRIER: order->unordered_memory = value; break;
     case PROBE_LANES:
         in->checker->has_probes = true;
@@ -89,24 +100,25 @@ static void read_probe(const struct inspection *in, uint32_t address, unsigned a
                     (struct shadow_byte){UINT8_MAX, kind, .instruction = inst->offset});
 }
 
-static bool is_probe(uint64_t address)
+bool checker_is_probe(const struct unit_request *request, const struct unit_message *message)
 {
-    return address >= PROBE_BASE && address < PROBE_END;
-}
-
-bool probe_execute(const struct inspection *in)
-{
-    const struct unit_request *request = in->request;
-    const struct unit_access *access = &in->access;
+    const struct unit_access access = {.request = request, .message = message};
     bool is_scattered = request->operation == UNIT_OP_GATHER || request->operation == UNIT_OP_SCATTER;
     if (request->space != UNIT_SPACE_LOCAL || !is_scattered)
         return false;
-    const uint32_t slots = unit_enabled_slots(access);
-    UNIT_FOR_EACH_BIT (slot, slots)
-        if (!is_probe(unit_slot_address(access, slot)))
+    UNIT_FOR_EACH_BIT (slot, unit_enabled_slots(&access)) {
+        uint64_t address = unit_slot_address(&access, slot);
+        if (address < PROBE_BASE || address >= PROBE_END)
             return false;
+    }
+    return true;
+}
 
-    UNIT_FOR_EACH_BIT (slot, slots) {
+void probe_execute(const struct inspection *in)
+{
+    const struct unit_request *request = in->request;
+    const struct unit_access *access = &in->access;
+    UNIT_FOR_EACH_BIT (slot, unit_enabled_slots(access)) {
         uint32_t address = unit_slot_address(access, slot);
         unsigned at = slot * request->slot_bytes;
         UNIT_FOR_EACH_BIT (channel, request->channels) {
@@ -117,5 +129,4 @@ bool probe_execute(const struct inspection *in)
             at += request->slots * request->slot_bytes;
         }
     }
-    return true;
 }

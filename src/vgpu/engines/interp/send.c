@@ -38,7 +38,8 @@ static void exchange(struct eu_thread *thread, const struct unit_request *reques
         memcpy(registers + inst->dst.offset, reply, reply_bytes);
     else
         thread_fault_in_unit(thread, &fault);
-    if (thread->group->dispatch->observer && thread->state != EU_THREAD_FAULTED)
+    if (thread->group->dispatch->observer && thread->state != EU_THREAD_FAULTED &&
+        !checker_is_probe(request, &message))
         observer_message(thread, request, &message);
     float_set_rounding(thread_cr0(thread));
     /* A kernel may poll a flag with plain reads and then read what the flag announces. A weakly ordered host
