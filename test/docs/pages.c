@@ -17,7 +17,7 @@ static const struct page {
     {"cm-tutorial.md", "test \"$(xargs < counts.txt)\" = '1024 40'; frames sharp.mp4; test -s sharpen.isa",
      .needs_cm = true},
     {"debugging.md",
-     "grep -q 'race.*smooth.cl:8' findings.txt; grep -q '^smooth.cl:12' watch.txt; grep -q smooth.cl:10 "
+     "grep -q 'smooth.cl:8.*race' findings.txt; grep -q '^smooth.cl:12' watch.txt; grep -q smooth.cl:10 "
      "profile.txt;"
      "rows='0 1 0 0 2 0 0 1 0'; psnr() { ffmpeg -i in.y4m -i $1 -f null - -filter_complex "
      "\"[0]convolution=$rows:$rows:$rows:$rows:0.25:0.25:0.25[c];[c][1]psnr\" 2>&1 | grep -oP "
