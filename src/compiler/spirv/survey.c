@@ -50,8 +50,10 @@ static void survey_variables(struct module *module, const uint32_t *inst, bool i
 {
     const uint32_t opcode = opcode_of(inst);
     if (is_debug_instruction(module, inst)) {
-        if (word_of(inst, 4) == DEBUG_DECLARE)
-            id_of(module, word_of(inst, 6))->has_declaration = true;
+        /* Only a parameter is in use before it is declared. */
+        struct id *variable = id_of(module, word_of(inst, 4) == DEBUG_DECLARE ? word_of(inst, 6) : 0);
+        variable->has_declaration = true;
+        variable->starts_written |= variable->is_used;
         return;
     }
     if (opcode == OP_VARIABLE || opcode == OP_LOAD) {

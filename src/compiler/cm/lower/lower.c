@@ -204,6 +204,8 @@ static bool write_module(struct lowering *lowering, struct bytes *bitcode)
     char *problem;
     if (!lowering->job->keeps_line_tables)
         LLVMStripModuleDebugInfo(lowering->module);
+    else if (lowering->has_labels) /* the back end aborts on the debug information of one */
+        run_llvm(lowering, "strip-nonlinetable-debuginfo");
     if (LLVMVerifyModule(lowering->module, LLVMReturnStatusAction, &problem)) {
         report_error(lowering, NULL, "internal error: %.*s", (int)strcspn(problem, "\n"), problem);
         return false;

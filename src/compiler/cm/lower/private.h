@@ -28,7 +28,7 @@ struct lowering {
     struct kernel *kernel; /* the one that a pass is working on */
     void *reported;        /* the messages so far, as a tsearch() tree */
     unsigned error_count, probe_count;
-    bool must_inline_again;
+    bool must_inline_again, has_labels;
 };
 
 /* lower.c. A kernel that the job leaves out has no record. */

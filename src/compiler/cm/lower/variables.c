@@ -42,6 +42,7 @@ void check_variable_sizes(struct lowering *lowering, LLVMValueRef function)
                 check_size(lowering, call, name, pointee_type(address));
             free(name);
         }
+        lowering->has_labels |= !strcmp(callee_name(call), "llvm.dbg.label");
         LLVMInstructionEraseFromParent(call);
     }
     free((void *)all.items);

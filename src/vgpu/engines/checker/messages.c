@@ -91,9 +91,20 @@ static bool is_inside(const struct inspection *in, const struct extent *extent)
     return extent->memory && (in->footprint.in_rows || last < binding_size(in, extent->binding));
 }
 
+/* A CM kernel prints to such a surface while nobody listens. */
+static bool is_unnamed_null_surface(const struct inspection *in, int binding)
+{
+    char name[VGPU_BINDING_NAME_BYTES] = "";
+    if (in->dispatch->bindings->surfaces[binding].kind != UNIT_SURFACE_NULL)
+        return false;
+    in->dispatch->name_binding(in->dispatch, binding, name);
+    return !name[0] && !report_lanes_are_work_items(in->dispatch);
+}
+
 static void report_out_of_bounds(const struct inspection *in, const struct extent *extent)
 {
-    if (extent->binding == UNIT_BINDING_LOCAL && in->shadow->has_left_local_array)
+    if (extent->binding == UNIT_BINDING_LOCAL ? in->shadow->has_left_local_array
+                                              : is_unnamed_null_surface(in, extent->binding))
         return;
     bool is_block =
         in->request->operation == UNIT_OP_BLOCK_READ || in->request->operation == UNIT_OP_BLOCK_WRITE;

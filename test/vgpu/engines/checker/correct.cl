@@ -117,6 +117,15 @@ CORRECT(struct_with_padding_is_copied)
         ((global record *)out)[GID] = GID % 2 ? r : shared[63 - LID];
 }
 
+float3 scaled(float3 v, record by) { return v * by.values[0]; }
+
+CORRECT(vector_of_three_is_passed)
+{
+    record by;
+    by.values[0] = 2;
+    out[GID] = scaled((float3)(GID), by).z;
+}
+
 CORRECT(vector_of_three_is_stored)
 {
     local float3 shared[64];
