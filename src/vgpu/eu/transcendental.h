@@ -79,11 +79,17 @@ static inline M_FLOAT m_exp2(M_CONTEXT c, M_FLOAT x)
     return m_exp2_with(c, x, m_exp2_series);
 }
 
-static inline M_FLOAT m_log2(M_CONTEXT c, M_FLOAT x)
+/* log2(1 + f) / f, for 1 + f between the roots of a half and of two. */
+static inline M_FLOAT m_log2_series(M_CONTEXT c, M_FLOAT f)
 {
     static const float series[] = {-0x1.b84fb6p-4f, 0x1.7a63a0p-3f, -0x1.87f6a2p-3f, 0x1.a38c68p-3f,
                                    -0x1.eab7aap-3f, 0x1.277a52p-2f, -0x1.715a70p-2f, 0x1.ec70aap-2f,
                                    -0x1.715470p-1f, 0x1.715476p+0f};
+    return m_polynomial(c, f, series, ARRAY_SIZE(series));
+}
+
+static inline M_FLOAT m_log2(M_CONTEXT c, M_FLOAT x)
+{
     M_FLOAT boost = m_select(c, m_less(c, x, m_float(c, 0x1p-126f)), m_float(c, 0x1p23f), m_float(c, 1.0f));
     M_INT bits = m_bits(c, m_mul(c, x, boost));
 
@@ -91,7 +97,7 @@ static inline M_FLOAT m_log2(M_CONTEXT c, M_FLOAT x)
     M_INT exponent = m_asr(c, m_isub(c, bits, m_int(c, 0x3F3504F3)), 23);
     M_FLOAT fraction = m_add(c, m_from_bits(c, m_isub(c, bits, m_shl(c, exponent, 23))), m_float(c, -1.0f));
     M_INT boost_exponent = m_isub(c, m_asr(c, m_bits(c, boost), 23), m_int(c, 127));
-    M_FLOAT result = m_fma(c, fraction, m_polynomial(c, fraction, series, ARRAY_SIZE(series)),
+    M_FLOAT result = m_fma(c, fraction, m_log2_series(c, fraction),
                            m_int_to_whole(c, m_isub(c, exponent, boost_exponent)));
 
     M_FLOAT zero = m_float(c, 0.0f);
@@ -100,11 +106,10 @@ static inline M_FLOAT m_log2(M_CONTEXT c, M_FLOAT x)
     return m_select(c, m_less(c, zero, x), positive, not_positive);
 }
 
-/* The exponent for m_exp2() that gives x^y. The hardware ignores the base's sign, and gives NaN for 0^0 and
- * 1^infinity. */
-static inline M_FLOAT m_pow_exponent(M_CONTEXT c, M_FLOAT x, M_FLOAT y)
+/* The hardware ignores the base's sign, and gives NaN for 0^0 and 1^infinity. */
+static inline M_FLOAT m_pow(M_CONTEXT c, M_FLOAT x, M_FLOAT y)
 {
-    return m_mul(c, y, m_log2(c, m_abs(c, x)));
+    return m_exp2(c, m_mul(c, y, m_log2(c, m_abs(c, x))));
 }
 
 /* sin(x - turns * pi), negated if `flips` is odd. */

@@ -97,7 +97,7 @@ KERNEL(resampled)
                               as_int(vload4(0, in + from + 1));
 }
 
-// Powers of two of any bits, of whole numbers and of the numbers around the ends of the range.
+// Powers of two and logarithms: of any bits, of whole numbers and of the numbers around the ends of the range.
 KERNEL(powers)
 {
     POSITION;
@@ -105,7 +105,9 @@ KERNEL(powers)
     float special = x == 0 ? INFINITY : x == 1 ? -INFINITY : x == 2 ? NAN : any * 0x1p-120f;
     OUT(uint)[y * width + x] = as_uint(native_exp2(any)) + 3 * as_uint(native_exp2(near)) + 5 * as_uint(exp(near)) +
                                7 * as_uint(native_exp2(special)) + 11 * as_uint(native_exp2(trunc(special))) +
-                               13 * as_uint(native_powr(near, 2.5f));
+                               13 * as_uint(native_powr(near, 2.5f)) + 17 * as_uint(native_log2(any)) +
+                               19 * as_uint(native_log2(special)) + 23 * as_uint(native_log2(near * (y & 1))) +
+                               29 * as_uint(native_log2(as_float(0x3FB504F0 + x)));
 }
 
 // A clamp leaves no NaN, unless both of its operands are NaNs.

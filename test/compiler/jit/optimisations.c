@@ -97,6 +97,29 @@ static void a_denormal_plus_nothing_is_flushed(void **state)
     assert_result(0);
 }
 
+/* The last instruction runs under the mask of the first, and so may bypass its select, but not its
+ * truncation. */
+static void a_masked_word_that_is_widened_without_the_mask(void **state)
+{
+    enum { WIDENED = 22 };
+    code = (struct code){gen_find("skl")};
+    struct emit_operand word = emit_vector(EMIT_GENERAL, OTHER, EU_UW);
+    set(RESULT, 1);
+    set(OTHER, 0);
+    emit(&code, &(struct emit_inst){EU_OP_CMP, 8, .condition = CONDITION_LT, .dst = NOWHERE,
+                                    .src = {LANES(1), NUMBER(5)}});
+    uint32_t branch = emit(&code, &(struct emit_inst){EU_OP_IF, 8, .predicate = PREDICATE_LANE});
+    emit(&code, &(struct emit_inst){EU_OP_ADD, 8, .dst = word,
+                                    .src = {emit_scalar(EMIT_GENERAL, 1, 0, EU_UD), NUMBER(0x12340005)}});
+    emit_always(&code, EU_OP_MOV, 8, LANES(WIDENED), word, (struct emit_operand){0});
+    emit(&code, &(struct emit_inst){EU_OP_ADD, 8, .dst = LANES(RESULT), .src = {LANES(WIDENED), NUMBER(1)}});
+    uint32_t end = emit(&code, &(struct emit_inst){EU_OP_ENDIF, 8});
+    emit_set_jip(&code, branch, end);
+    emit_set_uip(&code, branch, end);
+    emit_set_jip(&code, end, code.size);
+    assert_result(6);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -104,6 +127,7 @@ int main(void)
         cmocka_unit_test(a_flag_that_is_set_in_the_second_of_five_turns),
         cmocka_unit_test(the_carry_of_a_sum_that_goes_into_a_byte),
         cmocka_unit_test(a_denormal_plus_nothing_is_flushed),
+        cmocka_unit_test(a_masked_word_that_is_widened_without_the_mask),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -220,8 +220,8 @@ static bool is_cheaper_to_run(const struct translation *t, const struct eu_branc
 {
     enum { MAX_LANE_OPERATIONS = 128 };
     const struct block *next = &t->cfg.blocks[t->block + 1];
-    if (!target->prefers_vector_accesses || cfg_block_at(&t->cfg, branch->target) != t->block + 2 ||
-        next->slot != NO_SLOT)
+    if (!target->has_cheap_masks || !target->has_cheap_masks() ||
+        cfg_block_at(&t->cfg, branch->target) != t->block + 2 || next->slot != NO_SLOT)
         return false;
     unsigned operations = 0;
     for (uint32_t i = next->first; i < next->end; i++) {

@@ -83,6 +83,15 @@ static bool asks_whether_any_runs(const struct translation *t, value_ref flags)
     return ir_dword_difference(mask, value_ir(running, 32, 1), &difference) && !difference;
 }
 
+/* The same test, where the flags have just been set under the execution mask. This speculates on the answer.
+ */
+static bool assumes_that_any_runs(const struct translation *t, const struct region *bits, value_ref mask)
+{
+    value_ref flags = t->cells->at[bits->at[0]].value;
+    return is_speculating() && t->inst->predicate == EU_PREDICATE_ANY && flags->chosen_under &&
+           value_is(flags->chosen, 1) && speculate(ir_compare_imm(LLVMIntNE, value_ir(mask, 32, 1), 0));
+}
+
 /* The horizontal predicates, such as `any4h` and `all16h`: each lane gets the OR or the AND of the aligned
  * group of flag bits that holds its own. */
 static value_ref predicate_of_groups(struct translation *t, unsigned first_bit)
@@ -99,6 +108,8 @@ static value_ref predicate_of_groups(struct translation *t, unsigned first_bit)
         struct region bits = region_packed(CELL_FLAGS + bit - bit % group, group, 1);
         value_ref flags = read_flags(t, &bits, false), mask = mask_from_bool(flags, group);
         if (ir.lane_split > 1 && group >= inst->lanes && asks_whether_any_runs(t, flags))
+            return bool_from(ir_int(1, 1));
+        if (group >= inst->lanes && assumes_that_any_runs(t, &bits, mask))
             return bool_from(ir_int(1, 1));
         if (flags->lanes > 1)
             translation_note_cross_lane(t);

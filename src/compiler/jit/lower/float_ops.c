@@ -90,6 +90,12 @@ static ir_ref power_of_two(struct float_mode mode, ir_ref x)
     return is_whole ? m_exp2_with(mode, x, series_of_zero) : m_exp2(mode, x);
 }
 
+static ir_ref logarithm(struct float_mode mode, ir_ref x)
+{
+    ir_ref result = target->log2 ? target->log2(mode, x, m_log2_series) : NULL;
+    return result ? result : m_log2(mode, x);
+}
+
 ir_ref float_operand(struct float_mode mode, value_ref value)
 {
     return value->is_float ? value->ref : float_from_integer(mode, value);
@@ -163,8 +169,8 @@ static ir_ref elementwise_operation(const struct operation *o, struct float_mode
     case EU_OP_SQRT:
     case EU_OP_RSQRTM: return float_compute(mode, FLOAT_SQRT, a);
     case EU_OP_EXP: return power_of_two(mode, a);
-    case EU_OP_LOG: return m_log2(mode, a);
-    case EU_OP_POW: return power_of_two(mode, m_pow_exponent(mode, a, b));
+    case EU_OP_LOG: return logarithm(mode, a);
+    case EU_OP_POW: return power_of_two(mode, multiply(mode, b, logarithm(mode, m_abs(mode, a))));
     case EU_OP_SIN: return m_sin(mode, a);
     case EU_OP_COS: return m_cos(mode, a);
     default: return a; /* the moves */

@@ -64,7 +64,7 @@ static bool forward_masked_writes(struct translation *t, const struct region *re
     value_ref checked = NULL;
     for (unsigned i = 0; i < region_cell_count(region); i++) {
         struct cell cell = t->cells->at[region_cell(region, i)];
-        if (!cell.value->chosen_under ||
+        if (!cell.value->chosen_under || cell.byte >= cell.value->chosen_bytes ||
             cell.value->first_lane + cell.lane != t->inst->first_lane + i / region->size)
             return false;
         if (cell.value != checked &&
@@ -125,6 +125,7 @@ void registers_blend(struct translation *t, const struct region *region, value_r
         if (condition == t->mask_boolean && blend->lanes > 1 && !ir.lane_split) {
             blend->chosen_under = mask_read(t, CELL_ACTIVE)->ref;
             blend->first_lane = t->inst->first_lane;
+            blend->chosen_bytes = region->size;
         }
         value = blend;
     }

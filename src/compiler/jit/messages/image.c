@@ -167,6 +167,7 @@ static bool assume_within(value_ref first, unsigned count, ir_ref size)
 
 ir_ref image_assume_row(const struct image *image, value_ref x, value_ref y)
 {
+    enum { LINES_AHEAD = 8 };
     const struct message *m = image->m;
     if (!target->prefers_vector_accesses || !is_speculating() || is_tiled(image) ||
         !message_has_all_lanes(m) || !are_side_by_side(image, x, y))
@@ -181,7 +182,12 @@ ir_ref image_assume_row(const struct image *image, value_ref x, value_ref y)
     ir_ref offset = ir_add(down, ir_binary_imm(LLVMMul, value_ir(first, 32, 1), pixel_bytes(image)));
     struct checked_access access = checks_bound_access(m->request->binding, surface_field_of(m, size_bytes),
                                                        offset, UINT32_MAX, image->lanes * pixel_bytes(image));
-    return checks_assume(access.fits) ? ir_offset(surface_base(m), access.distance) : NULL;
+    if (!checks_assume(access.fits))
+        return NULL;
+    ir_ref pointer = ir_offset(surface_base(m), access.distance);
+    if (access.is_in_new_line && image->lanes * pixel_bytes(image) >= CACHE_LINE_BYTES / 2)
+        ir_prefetch(ir_at(pointer, (uint64_t)LINES_AHEAD * CACHE_LINE_BYTES), PREFETCH_TO_L1);
+    return pointer;
 }
 
 /* Loads the row run by run, then deinterleaves it into a vector for each dword of a pixel. `byte` is the

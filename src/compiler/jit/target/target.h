@@ -25,8 +25,8 @@ struct message;
 struct translation;
 struct bounds;
 
-/* Gives 2^f for f from -0.5 to 0.5, as vgpu/eu/transcendental.h defines it. */
-typedef ir_ref exp2_series(struct float_mode mode, ir_ref f);
+/* One of the polynomials of vgpu/eu/transcendental.h. */
+typedef ir_ref float_series(struct float_mode mode, ir_ref f);
 
 struct target {
     /* Sets up LLVM, calls translate_kernel(), wraps the thread function in the entry point that the engine
@@ -44,9 +44,10 @@ struct target {
     bool divides_as_doubles;
     /* Computes with the rounding and denormal modes that the request's cr0 selects. */
     ir_ref (*float_operation)(const struct float_request *request);
-    /* Optional. A quicker way to the bits of m_exp2(), or NULL if there is none for this mode. Without a
-     * `series`, x is a whole number. */
-    ir_ref (*exp2)(struct float_mode mode, ir_ref x, exp2_series *series);
+    /* Optional. Quicker ways to the bits of m_exp2() and m_log2(), which return NULL if they have none for
+     * this mode. Without a `series`, the x of the first is a whole number. */
+    ir_ref (*exp2)(struct float_mode mode, ir_ref x, float_series *series);
+    ir_ref (*log2)(struct float_mode mode, ir_ref x, float_series *series);
     /* Optional. Returns the dword count of a 64-bit left shift in a form that LLVM cannot analyse, for a back
      * end that miscompiles the rotations which LLVM would otherwise find. */
     ir_ref (*hide_shift_count)(ir_ref count);
@@ -57,6 +58,8 @@ struct target {
      * any others may be arbitrary data. */
     ir_ref (*pack_bits)(ir_ref booleans);
     ir_ref (*unpack_bits)(ir_ref dword, unsigned lanes, bool is_execution_mask);
+    /* Optional. Whether a masked operation costs so little that it beats a branch around it. */
+    bool (*has_cheap_masks)(void);
     /* These two are optional, and serve a target that spreads the lanes over several of its own threads, so
      * that each holds only part of a mask. The first tags a packed flag register that the kernel reads as an
      * integer. The second returns the execution mask that `booleans` was unpacked from, or NULL. */

@@ -63,16 +63,19 @@ const struct rows *rows_multiply(value_ref a, value_ref b)
 const struct rows *rows_join(const value_ref sources[2], const unsigned *which, const uint8_t *source_lanes,
                              unsigned count)
 {
-    if (!target->prefers_vector_accesses || !sources[0]->base || !sources[1]->base || count > ROWS_MAX_LANES)
+    if (!target->prefers_vector_accesses || !is_flat(sources[0]) || !is_flat(sources[1]) ||
+        sources[0]->is_float || sources[1]->is_float || count > ROWS_MAX_LANES)
         return NULL;
     struct rows joined = {0};
     int64_t offsets[ROWS_MAX_LANES] = {0};
     for (unsigned i = 0; i < count; i++) {
         joined.row[i] = (uint8_t)which[i];
-        offsets[i] = sources[which[i]]->offsets[source_lanes[i]];
+        offsets[i] = sources[which[i]]->base ? sources[which[i]]->offsets[source_lanes[i]] : 0;
     }
-    value_ref flat = affine_make(sources[0]->base, offsets, count, 32, range_of_type(32, false));
-    return flat ? finish_rows(&joined, flat, int_sub(sources[1]->base, sources[0]->base, 32)) : NULL;
+    value_ref first = sources[0]->base ? sources[0]->base : sources[0];
+    value_ref second = sources[1]->base ? sources[1]->base : sources[1];
+    value_ref flat = affine_make(first, offsets, count, 32, range_of_type(32, false));
+    return flat ? finish_rows(&joined, flat, int_sub(second, first, 32)) : NULL;
 }
 
 value_ref rows_attach(value_ref value, const struct rows *rows)

@@ -24,8 +24,8 @@ struct rows {
 /* a + sign * b */
 const struct rows *rows_add(value_ref a, int sign, value_ref b);
 const struct rows *rows_multiply(value_ref a, value_ref b);
-/* A shuffle of two affine values with unrelated bases, which become rows 0 and 1. Lane i of the result is
- * lane lanes[i] of sources[which[i]]. */
+/* A shuffle of two affine or uniform values with unrelated bases, which become rows 0 and 1. Lane i of the
+ * result is lane lanes[i] of sources[which[i]]. */
 const struct rows *rows_join(const value_ref sources[2], const unsigned *which, const uint8_t *source_lanes,
                              unsigned count);
 

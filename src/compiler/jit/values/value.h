@@ -63,9 +63,10 @@ struct value {
     /* Set by value_blend(): this equals `chosen` in the lanes where `chosen_if` holds. */
     ir_ref chosen_if;
     const struct value *chosen;
-    /* Set if `chosen_if` is part of an execution mask: that mask, and the bit for this value's first lane. */
+    /* Set if `chosen_if` is part of an execution mask: that mask, the bit for this value's first lane, and
+     * how many low bytes of `chosen` were written. */
     ir_ref chosen_under;
-    unsigned first_lane;
+    unsigned first_lane, chosen_bytes;
 };
 
 typedef const struct value *value_ref;

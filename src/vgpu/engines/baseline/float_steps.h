@@ -123,7 +123,7 @@ static __attribute__((noinline)) singles compute_function(enum eu_op op, struct 
     case EU_OP_RSQRT: return one / square_root(a);
     case EU_OP_EXP: return flush(flushing, m_exp2(flushing, a));
     case EU_OP_LOG: return flush(flushing, m_log2(flushing, a));
-    case EU_OP_POW: return flush(flushing, m_exp2(flushing, m_pow_exponent(flushing, a, b)));
+    case EU_OP_POW: return flush(flushing, m_pow(flushing, a, b));
     case EU_OP_SIN: return flush(flushing, m_sin(flushing, a));
     default: return flush(flushing, m_cos(flushing, a));
     }

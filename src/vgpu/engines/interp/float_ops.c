@@ -157,7 +157,7 @@ double floating_operation(const struct eu_thread *thread, unsigned index)
     case EU_OP_RSQRTM: return root(mode, a);
     case EU_OP_EXP: return m_exp2(mode, a);
     case EU_OP_LOG: return m_log2(mode, a);
-    case EU_OP_POW: return m_exp2(mode, m_pow_exponent(mode, a, b));
+    case EU_OP_POW: return m_pow(mode, a, b);
     case EU_OP_SIN: return m_sin(mode, a);
     case EU_OP_COS: return m_cos(mode, a);
     default: return a; /* the moves */

@@ -69,6 +69,7 @@ void cpu_call_runtime(const char *name, size_t offset, ir_ref *arguments, unsign
 ir_ref cpu_float_operation(const struct float_request *request);
 ir_ref cpu_pack_bits(ir_ref booleans);
 ir_ref cpu_unpack_bits(ir_ref dword, unsigned lanes, bool is_execution_mask);
+bool cpu_has_cheap_masks(void);
 ir_ref cpu_gather(unsigned bits, ir_ref pointers, ir_ref enabled, unsigned alignment);
 void cpu_scatter(ir_ref values, ir_ref pointers, ir_ref enabled, unsigned alignment);
 void cpu_fence(void);
@@ -101,6 +102,7 @@ void cpu_call_units_dynamic(const struct jit_dynamic_site *site, ir_ref register
     .float_operation = cpu_float_operation, \
     .pack_bits = cpu_pack_bits, \
     .unpack_bits = cpu_unpack_bits, \
+    .has_cheap_masks = cpu_has_cheap_masks, \
     .gather = cpu_gather, \
     .scatter = cpu_scatter, \
     .fence = cpu_fence, \

@@ -31,6 +31,11 @@ ir_ref cpu_unpack_bits(ir_ref dword, unsigned lanes, bool is_execution_mask)
     return ir_compare_imm(LLVMIntNE, ir_and(ir_splat(dword, lanes), ir_int_vector(32, bits, lanes)), 0);
 }
 
+bool cpu_has_cheap_masks(void)
+{
+    return cpu_isa.has_mask_registers;
+}
+
 /* The masked intrinsics take only vectors, if need be of one lane. */
 static ir_ref as_vector(ir_ref value)
 {

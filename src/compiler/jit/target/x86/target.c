@@ -99,4 +99,4 @@ static struct bytes compile(const struct jit_request *request, const struct eu_p
 }
 
 const struct target x86_target = {
-    .compile = compile, .stack_alignment = 64, .exp2 = x86_exp2, CPU_TARGET_MEMBERS};
+    .compile = compile, .stack_alignment = 64, .exp2 = x86_exp2, .log2 = x86_log2, CPU_TARGET_MEMBERS};

@@ -13,5 +13,6 @@ fast_path x86_look_up;
  */
 struct bytes x86_link_image(struct bytes object, const char *entry_name, uint32_t *entry);
 
-/* exp2.c */
-ir_ref x86_exp2(struct float_mode mode, ir_ref x, exp2_series *series);
+/* transcendental.c */
+ir_ref x86_exp2(struct float_mode mode, ir_ref x, float_series *series);
+ir_ref x86_log2(struct float_mode mode, ir_ref x, float_series *series);
