@@ -42,8 +42,8 @@ static ir_ref log2_of_register(struct float_mode mode, ir_ref x, float_series *s
     return ir_intrinsic("fma", fraction, series(mode, fraction), exponent);
 }
 
-static ir_ref for_each_register(ir_ref (*function)(struct float_mode, ir_ref, float_series *),
-                                struct float_mode mode, ir_ref x, float_series *series)
+static ir_ref for_each_register (ir_ref (*function)(struct float_mode, ir_ref, float_series *),
+                                 struct float_mode mode, ir_ref x, float_series * series)
 {
     unsigned lanes = ir_lanes(x);
     bool has_instructions = cpu_isa.has_mask_registers && ir_bits(x) == 32 && lanes >= LANES / 2;
@@ -62,10 +62,10 @@ static ir_ref for_each_register(ir_ref (*function)(struct float_mode, ir_ref, fl
 
 ir_ref x86_exp2(struct float_mode mode, ir_ref x, float_series *series)
 {
-    return for_each_register(exp2_of_register, mode, x, series);
+    return for_each_register (exp2_of_register, mode, x, series);
 }
 
 ir_ref x86_log2(struct float_mode mode, ir_ref x, float_series *series)
 {
-    return for_each_register(log2_of_register, mode, x, series);
+    return for_each_register (log2_of_register, mode, x, series);
 }
