@@ -4,6 +4,7 @@
 #include "compiler/spirv/instrument.h"
 #include "isa_loader/ocloc.h"
 #include "util/probe.h"
+#include "util/text.h"
 
 #include <elf.h>
 #include <stdio.h>
@@ -53,15 +54,6 @@ static bool is_zebin(struct bytes binary)
         return false;
     memcpy(&header, binary.data, sizeof header);
     return header.e_machine == MACHINE_INTEL_GT;
-}
-
-static const char *find_word(const char *options, const char *word)
-{
-    size_t length = strlen(word);
-    for (const char *at = options; (at = strstr(at, word)); at += length)
-        if ((at == options || at[-1] == ' ') && (!at[length] || at[length] == ' '))
-            return at;
-    return NULL;
 }
 
 /* With -g and no -s, the newest releases leave a copy of the source in the current folder (compute-runtime,

@@ -4,6 +4,7 @@
 #include "names/checking.h"
 #include "names/names.h"
 #include "util/macros.h"
+#include "util/text.h"
 #include "util/variable.h"
 #include "vgpu/observer/settings.h"
 
@@ -84,24 +85,15 @@ static void announce(cl_program program, const char *text)
     free(binary);
 }
 
-static bool has_option(const char *options, const char *option)
-{
-    size_t length = strlen(option);
-    for (const char *at = options; (at = strstr(at, option)); at += length)
-        if ((at == options || at[-1] == ' ') && (!at[length] || at[length] == ' '))
-            return true;
-    return false;
-}
-
 /* Returns options to be freed, or NULL if the program's own will do. */
 static char *complete_options(cl_program program, const char *options)
 {
     char *completed;
     options = options ? options : "";
-    bool wants_lines = variable_is_on("CM_CHECK") || observer_is_wanted() || has_option(options, "-g");
+    bool wants_lines = variable_is_on("CM_CHECK") || observer_is_wanted() || find_word(options, "-g");
     if (!wants_lines || !is_for_the_node(program) || !source_bytes(program) ||
         asprintf(&completed, "%s " LINE_OPTIONS "%s", options,
-                 has_option(options, "-s") ? "" : " -s " SOURCE_NAME) < 0)
+                 find_word(options, "-s") ? "" : " -s " SOURCE_NAME) < 0)
         return NULL;
     return completed;
 }

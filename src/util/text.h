@@ -9,6 +9,16 @@ static inline bool starts_with(const char *text, const char *prefix)
     return !strncmp(text, prefix, strlen(prefix));
 }
 
+/* Where `word` stands between spaces or ends of the text, or NULL. */
+static inline const char *find_word(const char *text, const char *word)
+{
+    size_t length = strlen(word);
+    for (const char *at = text; (at = strstr(at, word)); at += length)
+        if ((at == text || at[-1] == ' ') && (!at[length] || at[length] == ' '))
+            return at;
+    return NULL;
+}
+
 /* The length of the well-formed UTF-8 sequence that starts with a byte above 127, or 0. */
 static inline int utf8_sequence_length(const unsigned char *text)
 {
