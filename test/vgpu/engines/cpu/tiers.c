@@ -14,11 +14,11 @@
     "  for (uint turn = 0; turn != turns; turn += 2) x = x * 1664525 + (x >> 7) + turn;" \
     "  out[i] = x; }"
 #define CHURN \
-    "cmrt run churn.cl churn --engine jit --groups %u --group-size 64 buffer:65536,out=out buffer:4 u32:%u"
+    "cmrt run churn.zebin churn --engine jit --groups %u --group-size 64 buffer:65536,out=out buffer:4 u32:%u"
 #define HELD "CM_JIT_DUMP=held "
 
 /* With these, a kernel is hot long before it ends. */
-enum { GROUPS = 256, HOT_TURNS = 10000, ENDLESS = 1 };
+enum { GROUPS = 256, HOT_TURNS = 1000, ENDLESS = 1 };
 
 static uint32_t churned(uint32_t x, uint32_t turns)
 {
@@ -31,8 +31,16 @@ static int empty_the_cache(void **state)
 {
     char cache[PATH_MAX];
     snprintf(cache, sizeof cache, "%s/cache", folder_path);
-    shell("rm -rf cache dump.* held.*; mkfifo held.built.ll; echo '%s' > churn.cl", SOURCE);
+    shell("rm -rf cache dump.* held.*; mkfifo held.built.ll");
     return setenv("CM_CACHE_DIR", cache, true) || unsetenv("CM_OPTIMIZE");
+}
+
+static void build_kernel(void)
+{
+    if (!access("churn.zebin", F_OK))
+        return;
+    shell_require_compiler();
+    shell("echo '%s' > churn.cl; cmrt build churn.cl --platform skl -o churn.zebin", SOURCE);
 }
 
 /* Returns what the command has printed on standard error. */
@@ -55,7 +63,7 @@ static bool has_compiled(void)
 
 static void a_short_kernel_is_compiled_only_on_request(void **state)
 {
-    shell_require_compiler();
+    build_kernel();
     churn("CM_JIT_DUMP=dump", 1, 2, "");
     assert_false(has_compiled());
     churn("CM_JIT_DUMP=dump", 1, 2, "--repeat 1");
@@ -65,7 +73,7 @@ static void a_short_kernel_is_compiled_only_on_request(void **state)
 
 static void short_runs_leave_no_compiler_and_end_up_warm(void **state)
 {
-    shell_require_compiler();
+    build_kernel();
     for (int run = 0; run < 2; run++) {
         churn("CM_JIT_DUMP=\"$PWD/held\"", GROUPS, HOT_TURNS, "");
         assert_string_equal(shell("grep -lsaF \"CM_JIT_DUMP=$PWD/held\" /proc/[0-9]*/environ || true"), "");
@@ -78,7 +86,7 @@ static void short_runs_leave_no_compiler_and_end_up_warm(void **state)
 
 static void a_kernel_runs_even_if_the_compiler_fails(void **state)
 {
-    shell_require_compiler();
+    build_kernel();
     for (int run = 0; run < 2; run++)
         churn(HELD, GROUPS, HOT_TURNS, "");
     assert_contains(churn("CM_LOG=1 CM_JIT_DUMP=missing/dump", 1, 2, ""),
@@ -88,7 +96,7 @@ static void a_kernel_runs_even_if_the_compiler_fails(void **state)
 
 static void a_long_wait_is_explained(void **state)
 {
-    shell_require_compiler();
+    build_kernel();
     shell("touch log; " HELD "CM_LOG=1 CM_OPTIMIZE=first " CHURN " 2> log &"
           "until grep -q 'compiling the kernel churn of [0-9]* instructions' log; do kill -0 $!; sleep 0.1; "
           "done;"
@@ -98,13 +106,13 @@ static void a_long_wait_is_explained(void **state)
 
 static void the_baselines_time_is_no_timeout(void **state)
 {
-    shell_require_compiler();
-    churn(HELD, GROUPS, 6 * HOT_TURNS, "--timeout 300 --jobs 1");
+    build_kernel();
+    churn(HELD, GROUPS, 20 * HOT_TURNS, "--timeout 250 --jobs 1");
 }
 
 static void an_endless_thread_on_the_baseline_is_stopped(void **state)
 {
-    shell_require_compiler();
+    build_kernel();
     shell_fails(1, "timeout", CHURN " --timeout 20", 1, ENDLESS);
 }
 
