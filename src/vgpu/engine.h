@@ -146,6 +146,9 @@ struct vgpu_engine_ops {
     /* Optional. Whether the kernel may yield in a thread that has scratch space or private memory. Those are
      * found through the thread id in r0.5, so no two unfinished threads may then share an id. */
     bool (*needs_own_ids)(const struct vgpu_kernel *kernel);
+    /* Optional. How many cores the workers should leave to the compiler, because this kernel is waiting for
+     * it. */
+    unsigned (*cores_to_spare)(const struct vgpu_kernel *kernel);
 };
 
 struct vgpu_engine {

@@ -2,6 +2,7 @@
  * module to PREFIX.built.ll before the passes and to PREFIX.ll after them, and the result to PREFIX.o or
  * PREFIX.ptx. */
 #include "compiler/jit/backend.h"
+#include "compiler/jit/llvm_bugs.h"
 #include "compiler/jit/target/target.h"
 #include "util/file.h"
 
@@ -52,41 +53,37 @@ void backend_optimise(LLVMTargetMachineRef machine, const char *passes)
     dump_module(".built.ll");
     if (LLVMVerifyModule(ir.module, LLVMReturnStatusAction, &message))
         compiler_fail("the translation is not valid: %.400s", message);
+    backend_optimise_further(machine, passes);
+}
+
+void backend_optimise_further(LLVMTargetMachineRef machine, const char *passes)
+{
     LLVMErrorRef error = LLVMRunPasses(ir.module, passes, machine, LLVMCreatePassBuilderOptions());
     if (error)
         compiler_fail("%s", LLVMGetErrorMessage(error));
     dump_module(".ll");
 }
 
-static bool may_be_byte_of_vector(ir_ref value)
+unsigned backend_largest_function(void)
 {
-    return LLVMTypeOf(value) == ir_i8_type() &&
-           (LLVMIsAExtractElementInst(value) || (target->vectorises_loads && LLVMIsALoadInst(value)));
-}
-
-/* Works around a miscompilation in LLVM 16. Its code generator combines bytes of loaded vectors that are
- * assembled into a word into one load, and uses the wrong address if the bytes are in reverse order. It does
- * not look through a `freeze`, so each such byte gets one, after the passes that would remove it. */
-static void hide_origin_of_bytes(ir_ref function)
-{
-    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
-         block = LLVMGetNextBasicBlock(block))
-        for (ir_ref byte = LLVMGetFirstInstruction(block); byte; byte = LLVMGetNextInstruction(byte)) {
-            if (!may_be_byte_of_vector(byte))
-                continue;
-            LLVMPositionBuilderBefore(ir.builder, LLVMGetNextInstruction(byte));
-            ir_ref frozen = ir_freeze(byte);
-            LLVMReplaceAllUsesWith(byte, frozen);
-            /* That has replaced the freeze's own operand too. */
-            LLVMSetOperand(frozen, 0, byte);
-        }
+    unsigned largest = 0;
+    for (ir_ref function = LLVMGetFirstFunction(ir.module); function;
+         function = LLVMGetNextFunction(function)) {
+        unsigned size = 0;
+        for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
+             block = LLVMGetNextBasicBlock(block))
+            for (ir_ref value = LLVMGetFirstInstruction(block); value; value = LLVMGetNextInstruction(value))
+                size++;
+        largest = MAX(largest, size);
+    }
+    return largest;
 }
 
 struct bytes backend_emit(LLVMTargetMachineRef machine, LLVMCodeGenFileType type)
 {
     for (ir_ref function = LLVMGetFirstFunction(ir.module); function;
          function = LLVMGetNextFunction(function))
-        hide_origin_of_bytes(function);
+        llvm_bugs_avoid(function);
     char *message;
     LLVMMemoryBufferRef buffer;
     if (LLVMTargetMachineEmitToMemoryBuffer(machine, ir.module, type, &message, &buffer))

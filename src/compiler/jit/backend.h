@@ -15,4 +15,8 @@ LLVMTargetMachineRef backend_open(const char *triple, const char *cpu, const cha
 void backend_begin_module(LLVMTargetMachineRef machine);
 /* Verifies the module and runs a pipeline, given in the syntax of `opt -passes`. */
 void backend_optimise(LLVMTargetMachineRef machine, const char *passes);
+/* The same for a module that only passes have changed since, which needs no verifying. */
+void backend_optimise_further(LLVMTargetMachineRef machine, const char *passes);
+/* How many instructions the largest function of the module has. */
+unsigned backend_largest_function(void);
 struct bytes backend_emit(LLVMTargetMachineRef machine, LLVMCodeGenFileType type);

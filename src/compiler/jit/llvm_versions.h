@@ -1,6 +1,6 @@
 /* Everything that the compiler must say differently to different versions of LLVM, from 16 on. No other file
- * tests the version. Workarounds for LLVM's bugs are not here: they run on every version, next to the code
- * that they affect. */
+ * tests the version. Workarounds for LLVM's bugs are not here: they run on every version, in llvm_bugs.c or
+ * next to the code that they affect. */
 #pragma once
 
 #include "compiler/jit/ir/ir.h"

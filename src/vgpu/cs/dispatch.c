@@ -380,6 +380,9 @@ bool cs_dispatch_run(struct cs *cs, struct cs_schedule *schedule)
         return offload(cs, &job);
 
     cs->has_unsynced_dispatch = true;
+    unsigned spared = job.engine->ops->cores_to_spare ? job.engine->ops->cores_to_spare(job.kernel) : 0;
+    if (spared && spared < cs_core_count())
+        job.workers = MIN(job.workers, cs_core_count() - spared);
     assign_thread_ids(cs, &job);
     const struct cs_failure *failure;
     uint64_t start_ns = cs->batch->timeline ? clock_now_ns() : 0;

@@ -18,6 +18,7 @@ if have_jit
     'cpu/compiled_span.c',
     'cpu/heat.c',
     'cpu/host_@0@.c'.format(host_machine.cpu_family()),
+    'cpu/interpreted.c',
     'cpu/reduction.c',
     'cpu/tiered_engine.c',
     'cpu/tiers.c',

@@ -1,5 +1,8 @@
 /* What the JIT might drop, narrow or fold, though it reaches the result. */
+#include "support/folder.h"
+#include "support/random.h"
 #include "support/test.h"
+#include "vgpu/eu/iga.h"
 #include "vgpu/eu/rig.h"
 
 #define LANES(reg) emit_vector(EMIT_GENERAL, reg, EU_D)
@@ -120,14 +123,62 @@ static void a_masked_word_that_is_widened_without_the_mask(void **state)
     assert_result(6);
 }
 
+/* The sources differ by thread, so that they are vectors in memory and no constants. */
+static void assert_engines_agree(void)
+{
+    static struct rig_result want, got;
+    struct rig_job job = {.lane_mask = 0xFFFF, .own_regs = 8};
+    random_fill(&(uint64_t){3}, job.input, sizeof job.input);
+    random_fill(&(uint64_t){2}, job.own, sizeof job.own);
+    rig_append_epilogue(&code);
+    rig_run(rig_engines()[0].engine, &code, &job, &want);
+    rig_run(rig_engines()[1].engine, &code, &job, &got);
+    assert_string_equal(got.fault.cause.text, "");
+    assert_memory_equal(got.memory.regs, want.memory.regs, sizeof got.memory.regs);
+}
+
+static void a_few_lanes_of_a_result_that_are_repeated(void **state)
+{
+    iga_assemble(gen_find("skl"),
+                 "xor (16) r20:w r8:w 17:w\n mov (16) r22:d r20.0<0;4,1>:w\n mov (16) r20:w 0:w", &code);
+    assert_engines_agree();
+    iga_assemble(gen_find("skl"), "add (8) r20:d r7:d r8:d\n mov (8) r20:d r20.0<0;2,1>:d", &code);
+    assert_engines_agree();
+}
+
+/* An operand in Align16 mode. A destination's swizzle is its writemask. */
+static struct emit_operand swizzled(unsigned reg, unsigned byte, enum eu_type type, unsigned vstride,
+                                    unsigned swizzle)
+{
+    struct emit_operand operand = emit_vector(EMIT_GENERAL, reg, type);
+    operand.subreg_bytes = byte;
+    operand.vstride = vstride;
+    operand.swizzle = swizzle;
+    return operand;
+}
+
+static void sums_of_words_and_of_dwords_in_one_register(void **state)
+{
+    enum { XZYX = 0x18, XWXZ = 0x8C, ZXWX = 0x32, WYZY = 0x67, YZ = 0x6, FOUR = 3 };
+    code = (struct code){gen_find("skl")};
+    emit(&code, &(struct emit_inst){
+                    EU_OP_ADD, 8, .align16 = true, .dst = swizzled(10, 0, EU_UW, FOUR, EU_WRITEMASK_ALL),
+                    .src = {swizzled(11, 0, EU_W, FOUR, XZYX), swizzled(13, 16, EU_W, FOUR, XWXZ)}});
+    emit(&code, &(struct emit_inst){EU_OP_ADD, 4, .align16 = true, .dst = swizzled(10, 0, EU_D, FOUR, YZ),
+                                    .src = {swizzled(9, 0, EU_W, 0, ZXWX), swizzled(6, 16, EU_D, 0, WYZY)}});
+    assert_engines_agree();
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_few_lanes_of_a_result_that_are_repeated),
+        cmocka_unit_test(sums_of_words_and_of_dwords_in_one_register),
         cmocka_unit_test(a_flag_that_is_cleared_for_an_unmasked_instruction),
         cmocka_unit_test(a_flag_that_is_set_in_the_second_of_five_turns),
         cmocka_unit_test(the_carry_of_a_sum_that_goes_into_a_byte),
         cmocka_unit_test(a_denormal_plus_nothing_is_flushed),
         cmocka_unit_test(a_masked_word_that_is_widened_without_the_mask),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, folder_enter, folder_leave);
 }

@@ -21,6 +21,8 @@ struct scenario {
     uint32_t thread, offset;
     const char *cause;
     uint32_t r10;
+    unsigned padding;       /* instructions that do nothing, after the text */
+    bool needs_interpreter; /* so it is a fault on an NVIDIA GPU */
 };
 
 static const struct scenario scenarios[] = {
@@ -69,6 +71,66 @@ static const struct scenario scenarios[] = {
      0,
      0,
      "offset -32,"},
+    {"lanes_that_wait_for_one_caller_of_a_function",
+     "cmp (16) (ne)f0.0 null:d r1.0<8;8,1>:d 0:w\n mov (16) r9:d 0:w\n (f0.0) if (16) FIRST FIRST\n call "
+     "(16) r6 FUNCTION\n"
+     "FIRST: endif (16) SECOND\n SECOND: call (16) r6 FUNCTION\n (f0.0) call (16) r6 FUNCTION\n (W) jmpi "
+     "END\n"
+     "FUNCTION: add (16) r9:d r9:d 21:w\n ret (16) r6\n END: add (16) r9:d r9:d 21:w",
+     {.input = {{1}}},
+     .r10 = 42},
+    /* Compiled code hands these over to the interpreter. What the detour reads is dead on every other path.
+     */
+    {"a_jump_past_its_table",
+     "mov (1) r5:d 40:d\n (W) jmpi r1.0 {NoCompact}\n (W) jmpi END\n (W) jmpi END\n" NOP NOP
+     "add (1) r10:d r5:d 2:w\n END: nop",
+     {.input = {{64}}},
+     .r10 = 42,
+     .needs_interpreter = true},
+    {"a_jump_into_a_block_of_a_long_kernel",
+     "mov (1) r5:d 40:d\n (W) jmpi r1.0 {NoCompact}\n mov (1) r5:d 0:d {NoCompact}\n add (1) r10:d r5:d 2:w",
+     {.input = {{16}}},
+     .r10 = 42,
+     .padding = 1100,
+     .needs_interpreter = true},
+    {"a_return_to_another_place",
+     "cmp (16) (eq)f0.1 null:d r1.0<8;8,1>:d 0:w\n mov (1) r5:d 40:d\n call (16) r6 FUNCTION {NoCompact}\n"
+     "mov (1) r5:d 0:d {NoCompact}\n (f0.1) add (16) r9:d r5.0<0;1,0>:d 2:w\n (W) jmpi END\n"
+     "FUNCTION: add (1) r6.0:d r6.0:d r1.0:d\n ret (16) r6\n END: nop",
+     {.input = {{16}}},
+     .r10 = 42,
+     .needs_interpreter = true},
+    {"waiting_lanes_come_back_after_a_detour",
+     "cmp (16) (ne)f0.0 null:d r1.0<8;8,1>:d 0:w\n (f0.0) if (16) END END\n"
+     "(W) jmpi r1.0 {NoCompact}\n (W) jmpi END\n (W) jmpi END\n" NOP NOP "nop\n END: endif (16) NEXT\n"
+     "NEXT: mov (16) r9:d 42:w",
+     {.input = {{48}}},
+     .r10 = 42,
+     .needs_interpreter = true},
+    {"barriers_after_a_detour",
+     STORE_R3_IN_LOCAL SIGNAL WAIT ALL_BUT_THREAD(
+         2) "jmpi r1.0 {NoCompact}\n"
+            "(W) jmpi r1.1 {NoCompact}\n (W) jmpi END\n (W) jmpi END\n" NOP NOP
+            "END: add (1) r3:d r0.5:d 1:w\n" ADD_R3_TO_LOCAL SIGNAL WAIT READ_LOCAL SIGNAL WAIT,
+     {.input = {{80, 48}}, .threads = 4},
+     .r10 = 10,
+     .padding = 1100,
+     .needs_interpreter = true},
+    {"a_fault_after_a_detour",
+     "(W) jmpi r1.0 {NoCompact}\n (W) jmpi END\n (W) jmpi END\n" NOP "illegal\n END: nop",
+     {.input = {{48}}},
+     VGPU_FAULTED,
+     0,
+     64,
+     .needs_interpreter = true},
+    /* The argument r1.1 names the dump, which holds zeros. Overwritten, it names the buffer, which holds
+       noise. */
+    {"an_indirect_write_over_a_surface_argument",
+     "mov (1) a0.2:uw r1.0:uw\n mov (1) r[a0.2]:d 1:d\n add (1) a0.0:ud r1.1:ud 0x02106E00:ud\n"
+     "(W) send (1) r11 r2 0xC a0.0\n cmp (1) (ne)f0.0 null:d r11:d 0:w\n (f0.0) mov (1) r10:d 42:d",
+     {.input = {{36, RIG_DUMP}}},
+     .r10 = 42,
+     .needs_interpreter = true},
     {"an_indirect_read_past_the_registers",
      "mov (1) a0.0:uw r1:uw {NoCompact}\n mov (8) r10:d r[a0.0]<8;8,1>:d",
      {.input = {{4080}}},
@@ -147,6 +209,9 @@ static void run_scenario(void **state)
     const struct scenario *scenario = *state;
     static struct code code;
     iga_assemble(gen_find("skl"), scenario->text, &code);
+    const struct emit_operand unused = emit_scalar(EMIT_GENERAL, RIG_FREE_REG, 0, EU_UD);
+    for (unsigned i = 0; i < scenario->padding; i++)
+        emit_always(&code, EU_OP_MOV, 1, unused, unused, (struct emit_operand){0});
     rig_append_epilogue(&code);
     struct rig_job job = scenario->job;
     job.lane_mask = ~0u;
@@ -157,6 +222,10 @@ static void run_scenario(void **state)
             continue;
         struct rig_result result;
         rig_run(engine->engine, &code, &job, &result);
+        if (engine->engine->offload && scenario->needs_interpreter) {
+            assert_contains(result.fault.cause.text, "does not implement");
+            continue;
+        }
         if (result.outcome != scenario->outcome)
             fail_msg("%s: outcome %d: %s", engine->name, result.outcome, result.fault.cause.text);
         if (result.outcome == VGPU_DONE) {

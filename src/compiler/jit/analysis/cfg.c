@@ -7,6 +7,7 @@
  * makes it a run-time fault. */
 #include "compiler/jit/analysis/cfg.h"
 
+#include "compiler/jit/analysis/returns.h"
 #include "compiler/jit/ir/ir.h"
 
 #include <stdlib.h>
@@ -109,6 +110,15 @@ uint32_t cfg_block_at(const struct cfg *cfg, int64_t offset)
     return cfg->blocks[block].first == (uint32_t)inst ? block : NO_BLOCK;
 }
 
+bool cfg_has_edge(const struct cfg *cfg, uint32_t from, uint32_t to)
+{
+    const struct block_list *successors = &cfg->blocks[from].successors;
+    for (uint32_t i = 0; i < successors->count; i++)
+        if (successors->items[i] == to)
+            return true;
+    return false;
+}
+
 uint32_t cfg_slot_of(const struct cfg *cfg, uint32_t block)
 {
     return block == NO_BLOCK ? 0 : cfg->blocks[block].slot;
@@ -124,12 +134,16 @@ static uint32_t block_after(const struct cfg *cfg, uint32_t block)
     return block + 1 < cfg->block_count ? block + 1 : NO_BLOCK;
 }
 
+bool cfg_return_may_go_on(const struct cfg *cfg, uint32_t block)
+{
+    uint32_t next = block_after(cfg, block);
+    return last_instruction(cfg, block)->predicate || (next != NO_BLOCK && cfg->blocks[next].slot != NO_SLOT);
+}
+
 static void assign_slot(struct cfg *cfg, uint32_t block)
 {
     if (block == NO_BLOCK || cfg->blocks[block].slot != NO_SLOT)
         return;
-    if (cfg->slots.count == MAX_SLOTS)
-        compiler_fail("the kernel's lanes rejoin at more places than the limit of %d", MAX_SLOTS);
     cfg->blocks[block].slot = cfg->slots.count;
     list_append(&cfg->slots, block);
 }
@@ -186,9 +200,10 @@ static void link_returns(struct cfg *cfg, uint32_t caller, uint32_t *visited_by)
         visited_by[index] = caller + 1;
         const struct eu_inst *last = last_instruction(cfg, index);
         struct block *block = &cfg->blocks[index];
+        block->is_in_callee = true;
         if (last->op == EU_OP_RET)
             add_successor(block, caller + 1);
-        if (eu_branch_of(last).links || (last->op == EU_OP_RET && last->predicate))
+        if (eu_branch_of(last).links || (last->op == EU_OP_RET && cfg_return_may_go_on(cfg, index)))
             list_append(&pending, block_after(cfg, index));
         else if (last->op != EU_OP_RET)
             for (uint32_t i = 0; i < block->successors.count; i++)
@@ -234,7 +249,8 @@ static void set_slot(uint64_t *slots, uint32_t slot)
 /* The transfer function: passes on to a block's successors the slots that may hold lanes at its end. A
  * successor's own slot is left out, since entering it enables those lanes. As it visits every edge, this
  * also marks the loop headers. `after` is scratch space of `words` words. Returns whether a set grew. */
-static bool spread_waiting(struct cfg *cfg, uint32_t index, uint64_t *after, uint32_t words)
+static bool spread_waiting(struct cfg *cfg, uint32_t index, uint64_t *after, const uint64_t *of_callees,
+                           uint32_t words)
 {
     const struct block *block = &cfg->blocks[index];
     enum eu_branch_kind kind = eu_branch_of(last_instruction(cfg, index)).kind;
@@ -249,9 +265,14 @@ static bool spread_waiting(struct cfg *cfg, uint32_t index, uint64_t *after, uin
     bool changed = false;
     for (uint32_t i = 0; i < block->successors.count; i++) {
         struct block *successor = &cfg->blocks[block->successors.items[i]];
+        bool is_return = last_instruction(cfg, index)->op == EU_OP_RET && !block->is_unproven_return &&
+                         successor != block + 1;
         for (uint32_t word = 0; word < words; word++) {
+            /* The lanes that wait for the function's other callers do not come along. */
+            uint64_t passed =
+                is_return ? after[word] & (successor[-1].waiting[word] | of_callees[word]) : after[word];
             uint64_t own = successor->slot / 64 == word ? 1ull << successor->slot % 64 : 0;
-            uint64_t merged = (successor->waiting[word] | after[word]) & ~own;
+            uint64_t merged = (successor->waiting[word] | passed) & ~own;
             changed |= merged != successor->waiting[word];
             successor->waiting[word] = merged;
         }
@@ -278,12 +299,90 @@ static void find_waiting(struct cfg *cfg)
     uint64_t *after = compiler_alloc(words, sizeof *after);
     for (uint32_t i = 0; i < cfg->block_count; i++)
         cfg->blocks[i].waiting = compiler_alloc(words, sizeof *after);
+    /* The slots that a function may fill by itself, other than by returning as it should. */
+    uint64_t *of_callees = compiler_alloc(words, sizeof *of_callees);
+    for (const struct block *block = cfg->blocks; block < cfg->blocks + cfg->block_count; block++) {
+        if (block->is_in_callee)
+            set_slot(of_callees, cfg_slot_of(cfg, block->rejoin));
+        for (uint32_t i = 0; block->is_unproven_return && i < block->successors.count; i++)
+            set_slot(of_callees, cfg->blocks[block->successors.items[i]].slot);
+    }
     for (bool changed = true; changed;) {
         changed = false;
         for (uint32_t rpo_index = 0; rpo_index < cfg->order.count; rpo_index++)
-            changed |= spread_waiting(cfg, cfg->order.items[rpo_index], after, words);
+            changed |= spread_waiting(cfg, cfg->order.items[rpo_index], after, of_callees, words);
     }
     free(after);
+    free(of_callees);
+}
+
+uint32_t cfg_next_waiting(const struct cfg *cfg, const struct block *block, uint32_t slot)
+{
+    for (; slot < cfg->slots.count; slot = ALIGN_UP(slot + 1, 64))
+        if (block->waiting[slot / 64] >> slot % 64)
+            return slot + __builtin_ctzll(block->waiting[slot / 64] >> slot % 64);
+    return NO_SLOT;
+}
+
+/* The blocks, in address order, from the first to the last that uses a slot. */
+struct lifetime {
+    uint32_t first, last, slot;
+};
+
+static void extend_lifetime(struct lifetime *lifetimes, uint32_t slot, uint32_t block)
+{
+    if (slot == NO_SLOT)
+        return;
+    lifetimes[slot].first = MIN(lifetimes[slot].first, block);
+    lifetimes[slot].last = MAX(lifetimes[slot].last, block);
+}
+
+/* A block uses the slots that may hold lanes in it, the one that its branch fills, and those of its
+ * successors, which it tests or empties. */
+static struct lifetime *find_lifetimes(const struct cfg *cfg)
+{
+    struct lifetime *lifetimes = compiler_alloc(cfg->slots.count, sizeof *lifetimes);
+    for (uint32_t slot = 0; slot < cfg->slots.count; slot++)
+        lifetimes[slot] = slot ? (struct lifetime){cfg->slots.items[slot], cfg->slots.items[slot], slot}
+                               : (struct lifetime){0, cfg->block_count};
+    for (uint32_t index = 0; index < cfg->block_count; index++) {
+        const struct block *block = &cfg->blocks[index];
+        for_each_waiting_slot (slot, cfg, block)
+            extend_lifetime(lifetimes, slot, index);
+        extend_lifetime(lifetimes, cfg_slot_of(cfg, block->rejoin), index);
+        for (uint32_t i = 0; i < block->successors.count; i++)
+            extend_lifetime(lifetimes, cfg->blocks[block->successors.items[i]].slot, index);
+    }
+    return lifetimes;
+}
+
+static int compare_starts(const void *a, const void *b)
+{
+    const struct lifetime *x = a, *y = b;
+    return x->first != y->first ? (x->first > y->first) - (x->first < y->first)
+                                : (x->slot > y->slot) - (x->slot < y->slot);
+}
+
+/* Linear-scan allocation. Every block has a copy of all masks, so without sharing, the time to translate
+ * would grow with the square of the branches. */
+static void share_masks(struct cfg *cfg)
+{
+    struct lifetime *lifetimes = find_lifetimes(cfg);
+    uint32_t *busy_until = compiler_alloc(cfg->slots.count, sizeof *busy_until);
+    qsort(lifetimes, cfg->slots.count, sizeof *lifetimes, compare_starts);
+    cfg->mask_of_slot = compiler_alloc(cfg->slots.count, sizeof *cfg->mask_of_slot);
+    for (const struct lifetime *lifetime = lifetimes; lifetime < lifetimes + cfg->slots.count; lifetime++) {
+        uint32_t mask = 0;
+        while (mask < cfg->mask_count && busy_until[mask] >= lifetime->first)
+            mask++;
+        if (mask == MAX_MASKS)
+            compiler_fail("the kernel's lanes may wait at more than %d places at the same time", MAX_MASKS);
+        cfg->mask_count = MAX(cfg->mask_count, mask + 1);
+        cfg->mask_of_slot[lifetime->slot] = mask;
+        busy_until[mask] = lifetime->last;
+    }
+    free(busy_until);
+    free(lifetimes);
 }
 
 void cfg_build(struct cfg *cfg, const struct eu_program *program)
@@ -298,7 +397,9 @@ void cfg_build(struct cfg *cfg, const struct eu_program *program)
         if (eu_branch_of(last_instruction(cfg, i)).links)
             link_returns(cfg, i, visited_by);
     free(visited_by);
+    returns_mark_unproven(cfg);
     sort_reverse_postorder(cfg);
     find_waiting(cfg);
+    share_masks(cfg);
     find_loop_bodies(cfg);
 }

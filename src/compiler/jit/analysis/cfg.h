@@ -17,8 +17,9 @@
 
 enum { NO_BLOCK = UINT32_MAX, NO_SLOT = UINT32_MAX };
 
-/* Each slot takes four cells, and a cell's number must fit the 16 bits that struct region has for it. */
-enum { MAX_SLOTS = 14000 };
+/* Slots that never hold lanes at the same time share a mask. Each mask takes four cells, and a cell's number
+ * must fit the 16 bits that struct region has for it. */
+enum { MAX_MASKS = 14000 };
 
 /* A growable array of indexes into cfg.blocks. */
 struct block_list {
@@ -34,7 +35,9 @@ struct block {
     uint32_t rpo_index;  /* its place in cfg.order, or NO_BLOCK if it is unreachable */
     bool is_loop_header; /* an edge leads to it from itself or from a block later in cfg.order */
     bool is_in_loop;     /* it lies between the two ends of such an edge, in cfg.order */
-    uint64_t *waiting;   /* bit set of the slots that may hold lanes while it runs */
+    bool is_in_callee;   /* a call leads to it, before the next `ret` */
+    bool is_unproven_return; /* see returns.h */
+    uint64_t *waiting;       /* bit set of the slots that may hold lanes while it runs */
 };
 
 struct cfg {
@@ -46,16 +49,23 @@ struct cfg {
     /* The block of each slot. Slot 0 has none: it takes the lanes that are sent to an address where no
      * instruction starts, and so never come back. */
     struct block_list slots;
+    uint32_t *mask_of_slot, mask_count;
 };
 
 void cfg_build(struct cfg *cfg, const struct eu_program *program);
 /* The block that starts at this byte offset of the kernel, or NO_BLOCK. */
 uint32_t cfg_block_at(const struct cfg *cfg, int64_t offset);
+/* Whether the `ret` that ends a block may fall through: for lanes that do not take it, or that wait further
+ * on. */
+bool cfg_return_may_go_on(const struct cfg *cfg, uint32_t block);
+bool cfg_has_edge(const struct cfg *cfg, uint32_t from, uint32_t to);
 /* The slot of the lanes that wait at this block. NO_BLOCK gives slot 0. */
 uint32_t cfg_slot_of(const struct cfg *cfg, uint32_t block);
 
-/* Whether lanes may be waiting in this slot while the block runs. */
-static inline bool block_may_wait_in(const struct block *block, uint32_t slot)
-{
-    return block->waiting[slot / 64] >> slot % 64 & 1;
-}
+/* The first slot from `slot` on in which lanes may be waiting while the block runs, or NO_SLOT. */
+uint32_t cfg_next_waiting(const struct cfg *cfg, const struct block *block, uint32_t slot);
+
+// NOLINTBEGIN(bugprone-macro-parentheses): `slot` is declared here
+#define for_each_waiting_slot(slot, cfg, block) \
+    for (uint32_t slot = 0; (slot = cfg_next_waiting(cfg, block, slot)) != NO_SLOT; slot++)
+// NOLINTEND(bugprone-macro-parentheses)

@@ -18,7 +18,7 @@ void liveness_init(struct liveness *liveness, const struct cfg *cfg, uint32_t di
 {
     *liveness = (struct liveness){
         .cfg = cfg,
-        .cell_count = CELL_WAITING + 4 * cfg->slots.count,
+        .cell_count = CELL_WAITING + 4 * cfg->mask_count,
         .dispatched_lanes = dispatched_lanes,
         .footprints = compiler_alloc(cfg->program->count, sizeof *liveness->footprints),
         .live_in = compiler_alloc(cfg->block_count, sizeof *liveness->live_in),
@@ -102,10 +102,15 @@ static uint8_t meet(uint8_t a, uint8_t b)
     return a == DEAD ? b : b == DEAD || a == b ? a : LIVE_IN_ANY_LANE;
 }
 
-static void meet_all(uint8_t *restrict readers, const uint8_t *restrict more)
+/* meet() for every cell, sixteen at a time. */
+static void meet_all(uint8_t *readers, const uint8_t *more)
 {
-    for (unsigned cell = 0; cell < CELL_ACTIVE; cell++)
-        readers[cell] = meet(readers[cell], more[cell]);
+    typedef uint8_t several __attribute__((vector_size(16), aligned(1), may_alias));
+    _Static_assert(CELL_ACTIVE % sizeof(several) == 0, "");
+    for (size_t cell = 0; cell < CELL_ACTIVE; cell += sizeof(several)) {
+        several a = *(several *)(readers + cell), b = *(const several *)(more + cell);
+        *(several *)(readers + cell) = a | b | (several)((a != DEAD) & (b != DEAD) & (a != b));
+    }
 }
 
 static uint8_t reader_of(const struct access *access, unsigned element)
@@ -124,9 +129,7 @@ static void find_context(const struct liveness *liveness, const struct block *bl
 {
     memset(context->by_waiting_lanes, DEAD, sizeof context->by_waiting_lanes);
     context->enabled_lanes = liveness->dispatched_lanes;
-    for (uint32_t slot = 0; slot < liveness->cfg->slots.count; slot++) {
-        if (!block_may_wait_in(block, slot))
-            continue;
+    for_each_waiting_slot (slot, liveness->cfg, block) {
         context->enabled_lanes = 0;
         if (slot)
             meet_all(context->by_waiting_lanes, liveness->live_in[liveness->cfg->slots.items[slot]]);

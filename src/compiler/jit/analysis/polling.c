@@ -58,9 +58,8 @@ static bool reads_taint(const struct footprint *footprint, const bool *tainted)
 
 static bool has_waiting_lanes(const struct cfg *cfg, const struct block *block)
 {
-    for (uint32_t slot = 0; slot < cfg->slots.count; slot++)
-        if (block_may_wait_in(block, slot))
-            return true;
+    for_each_waiting_slot (slot, cfg, block)
+        return true;
     return false;
 }
 

@@ -108,22 +108,13 @@ static void reconverge(struct translation *t, const struct block *block)
 {
     if (block->slot == NO_SLOT)
         return;
-    unsigned cell = waiting_cell(block->slot);
+    unsigned cell = waiting_cell(t, block->slot);
     value_ref active = int_or(mask_read(t, CELL_ACTIVE), mask_read(t, cell), 32);
     mask_write(t, cell, value_constant(0));
     bool all_back = true;
-    for (uint32_t slot = 0; slot < t->cfg.slots.count && all_back; slot++)
-        all_back = !block_may_wait_in(block, slot) || value_is(mask_read(t, waiting_cell(slot)), 0);
+    for_each_waiting_slot (slot, &t->cfg, block)
+        all_back = all_back && value_is(mask_read(t, waiting_cell(t, slot)), 0);
     mask_write(t, CELL_ACTIVE, all_back ? t->lane_mask : active);
-}
-
-static bool is_successor(const struct translation *t, uint32_t successor)
-{
-    const struct block_list *successors = &t->cfg.blocks[t->block].successors;
-    for (uint32_t i = 0; i < successors->count; i++)
-        if (successors->items[i] == successor)
-            return true;
-    return false;
 }
 
 /* Jump threading. A path with no enabled lanes only hops from one divergent branch to the next, until it
@@ -160,7 +151,7 @@ void go_to(struct translation *t, int64_t offset)
 {
     ir.late_deopt_exit = NULL;
     uint32_t successor = cfg_block_at(&t->cfg, offset);
-    if (!is_successor(t, successor)) {
+    if (!cfg_has_edge(&t->cfg, t->block, successor)) {
         bool is_instruction = eu_program_find(t->cfg.program, offset) >= 0;
         fault_now(t, is_instruction ? JIT_FAULT_UNKNOWN_JUMP_TARGET : EU_FAULT_MISSED, offset);
         return;

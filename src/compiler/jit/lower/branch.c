@@ -48,13 +48,13 @@ static value_ref enabled_own_lanes(const struct translation *t)
 static value_ref waiting_at(const struct translation *t, int64_t offset)
 {
     uint32_t block = cfg_block_at(&t->cfg, offset), slot = cfg_slot_of(&t->cfg, block);
-    return block == NO_BLOCK || slot == NO_SLOT ? value_constant(0) : mask_read(t, waiting_cell(slot));
+    return block == NO_BLOCK || slot == NO_SLOT ? value_constant(0) : mask_read(t, waiting_cell(t, slot));
 }
 
 /* Disables the lanes until the thread reaches `offset`. */
 static void defer_lanes(struct translation *t, value_ref lanes, int64_t offset)
 {
-    unsigned cell = waiting_cell(cfg_slot_of(&t->cfg, cfg_block_at(&t->cfg, offset)));
+    unsigned cell = waiting_cell(t, cfg_slot_of(&t->cfg, cfg_block_at(&t->cfg, offset)));
     mask_write(t, CELL_ACTIVE, mask_without(mask_read(t, CELL_ACTIVE), lanes));
     mask_write(t, cell, int_or(mask_read(t, cell), lanes, 32));
 }
@@ -180,7 +180,7 @@ static void skip(struct translation *t, const struct eu_branch *branch, value_re
     mask_write(t, CELL_ACTIVE, other_lanes(t, mask_read(t, CELL_ACTIVE)));
     value_ref waiting_next = waiting_at(t, next_offset(t));
     if (!value_is(waiting_next, 0))
-        mask_write(t, waiting_cell(cfg_slot_of(&t->cfg, cfg_block_at(&t->cfg, next_offset(t)))),
+        mask_write(t, waiting_cell(t, cfg_slot_of(&t->cfg, cfg_block_at(&t->cfg, next_offset(t)))),
                    other_lanes(t, waiting_next));
     take(t, branch, NULL);
 }
@@ -272,12 +272,28 @@ void lower_branch_without_lanes(struct translation *t, const struct eu_branch *b
     none_takes(t, branch, NULL);
 }
 
+/* Whether the branch may go where the graph has no edge. */
+static bool may_go_astray(struct translation *t, const struct eu_branch *branch)
+{
+    if (!branch->distance || (t->inst->op == EU_OP_RET && !t->cfg.blocks[t->block].is_unproven_return))
+        return false;
+    value_ref destination = target_of(t, branch);
+    return !value_is_constant(destination) || t->inst->op == EU_OP_RET ||
+           !cfg_has_edge(&t->cfg, t->block, cfg_block_at(&t->cfg, (int64_t)destination->range.low));
+}
+
 void lower_branch(struct translation *t, const struct eu_branch *branch)
 {
     value_ref predicate = branch->kind == EU_BRANCH_JOIN ? value_constant(0) : lanes_predicate(t);
     if (branch->inverted)
         predicate = bool_not(predicate);
     ir.late_deopt_exit = NULL;
+    if (target->hand_over && may_go_astray(t, branch)) {
+        /* A `ret` goes to its address even if no lane takes it, once all have returned. */
+        value_ref is_taken =
+            t->inst->op == EU_OP_RET ? value_constant(1) : is_any(mask_from_bool(predicate, t->inst->lanes));
+        hand_over_unless_successor(t, target_of(t, branch), is_taken);
+    }
     /* Under a lane split, each CUDA thread holds one of the branch's lanes, so for it the predicate is a
      * scalar, and the branch a real one. */
     if (predicate->lanes == ir.lane_split && branch->kind != EU_BRANCH_UNIFORM)

@@ -56,8 +56,7 @@ bool indirect_region(value_ref addresses, unsigned lanes, unsigned size, struct 
     return true;
 }
 
-/* Spills the cells that the addresses can reach, and returns them as a region of one element. */
-static struct region spill_reachable(struct translation *t, value_ref addresses, unsigned size)
+struct region indirect_spill_reachable(struct translation *t, value_ref addresses, unsigned size)
 {
     unsigned first = (unsigned)CLAMP(addresses->range.low, 0, valid_addresses(size).high);
     unsigned end = (unsigned)CLAMP(addresses->range.high, first, valid_addresses(size).high) + size;
@@ -101,7 +100,7 @@ static bool is_packed(value_ref addresses, unsigned size)
 value_ref indirect_read(struct translation *t, value_ref addresses, struct source source)
 {
     unsigned size = eu_type_bytes(source.operand->type);
-    struct region reach = spill_reachable(t, addresses, size);
+    struct region reach = indirect_spill_reachable(t, addresses, size);
     registers_record_read(t, &reach, false);
     value_ref is_inside = check_addresses(t, addresses, size, enabled_lanes(t, source.enable, source.lanes));
     ir_ref memory = t->cells->memory;
@@ -128,7 +127,7 @@ void indirect_write(struct translation *t, value_ref addresses, unsigned size, v
                     struct enable enable)
 {
     unsigned lanes = t->inst->lanes;
-    struct region reach = spill_reachable(t, addresses, size);
+    struct region reach = indirect_spill_reachable(t, addresses, size);
     value_ref enabled, possible = mask_from_bool(enable.predicate, lanes);
     /* Compilers write an element of a private array with one instruction for each lane, under a constant
      * predicate. That is a scalar store, and needs no scatter. */

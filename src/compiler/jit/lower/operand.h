@@ -69,6 +69,8 @@ value_ref value_of_type(struct translation *t, value_ref bits, enum eu_type type
 
 /* The byte of the GRF at which each lane's element lies. */
 value_ref indirect_addresses(struct translation *t, const struct eu_operand *operand, unsigned lanes);
+/* Spills the cells that the addresses can reach, and returns them as a region of one element. */
+struct region indirect_spill_reachable(struct translation *t, value_ref addresses, unsigned size);
 /* If all addresses are constants inside the GRF, gives them as a region, which needs no memory access. */
 bool indirect_region(value_ref addresses, unsigned lanes, unsigned size, struct region *region);
 /* These two take any addresses, and fault if that of an enabled lane is outside the GRF. */

@@ -167,6 +167,8 @@ static int64_t payload_origin(struct evaluation *e, ir_ref ref)
     if (at < 0 || at >= bytes || liveness_is_written(&t->liveness, (unsigned)home, 4))
         return -1;
     e->may_be_overwritten = true;
+    if (e->adds_guards)
+        hand_over_assume_argument(e->t, (unsigned)home);
     return at;
 }
 
@@ -204,8 +206,8 @@ value_ref payload_specialise(struct translation *t, value_ref value)
         return value;
     struct evaluation evaluation = {.t = t, .budget = MAX_OPERATIONS, .adds_guards = true};
     evaluate(&evaluation, value->ref);
-    /* An indirect write is unlikely to hit an argument, but cannot be ruled out. If one did, the thread
-     * faults rather than use the wrong constant. */
+    /* An indirect write is unlikely to hit an argument, but cannot be ruled out. If one did, and the thread
+     * could not be handed over, it faults rather than use the wrong constant. */
     if (evaluation.may_be_overwritten)
         fault_if(t, bool_from(ir_compare(NE, value->ref, folded)), JIT_FAULT_CHANGED_ARGUMENT, value);
     return value_new(folded, value->range);

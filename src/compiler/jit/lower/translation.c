@@ -51,6 +51,8 @@ static void lower_instruction(struct translation *t)
         lower_branch(t, &branch);
         return;
     }
+    if (t->inst->dst.file == EU_FILE_INDIRECT && target->hand_over)
+        hand_over_if_argument_is_hit(t);
     switch (t->inst->op) {
     case EU_OP_NOP:
     case EU_OP_SYNC: break;
@@ -175,6 +177,7 @@ static void translate_pass(struct translation *t)
         reset_memory_use(t->kernel_info);
     begin_function(t);
     t->is_valid = true;
+    t->has_indirect_write = false;
     ir.assumptions = 0;
     checks_begin_pass();
     struct cells *at_entry = build_entry(t);
@@ -187,6 +190,11 @@ static void translate_pass(struct translation *t)
     for (t->rpo_index = 0; t->rpo_index < t->cfg.order.count; t->rpo_index++) {
         t->block = t->cfg.order.items[t->rpo_index];
         translate_block(t, at_entry);
+    }
+    if (t->kernel_info->hands_over && t->kernel_info->state_bytes && !t->is_speculative) {
+        ir_enter(ir_new_block());
+        LLVMAddCase(t->resume_switch, ir_i32(JIT_RESUME_INTERPRETED), ir_current_block());
+        target->hand_over(NULL, NULL);
     }
     if (ir.entry_checks) {
         if (target->finish_entry_checks)

@@ -71,14 +71,18 @@ struct translation {
     bool *polls; /* for each instruction: whether it is a branch that analysis/polling.h has found */
     /* For each dword of the shared payload, how many branches it alone decided in the first pass. */
     unsigned decided_branches[EU_GRF_BYTES / 4];
+    /* The cells of the arguments that are taken to be unchanged although they have been through memory. 0 for
+     * none. */
+    struct range assumed_arguments;
     ir_ref general; /* the general function, once it is finished */
 
     /* Of the pass in progress. */
     bool is_speculative;
-    bool is_valid;        /* no back edge has contradicted what its loop's header assumed */
-    ir_ref resume_switch; /* in the entry block; each barrier that suspends adds a case */
-    ir_ref message;       /* stack memory for a call to the units: the payload, then the reply */
-    value_ref lane_mask;  /* the dispatch mask */
+    bool is_valid;           /* no back edge has contradicted what its loop's header assumed */
+    bool has_indirect_write; /* so far */
+    ir_ref resume_switch;    /* in the entry block; each barrier that suspends adds a case */
+    ir_ref message;          /* stack memory for a call to the units: the payload, then the reply */
+    value_ref lane_mask;     /* the dispatch mask */
     ir_ref payload_dwords[EU_GRF_BYTES / 4]; /* the value that reads each dword of the shared payload */
 
     /* Of the instruction that is being lowered. */
@@ -116,9 +120,9 @@ static inline unsigned first_flag_bit(const struct eu_inst *inst)
 }
 
 /* The first cell of the mask of the lanes that wait at the reconvergence point with this slot. */
-static inline unsigned waiting_cell(uint32_t slot)
+static inline unsigned waiting_cell(const struct translation *t, uint32_t slot)
 {
-    return CELL_WAITING + 4 * slot;
+    return CELL_WAITING + 4 * t->cfg.mask_of_slot[slot];
 }
 
 /* ---- payload.c ---- */
@@ -150,6 +154,15 @@ void path_resume(struct translation *t, struct edge path);
 void yield_to_other_threads(struct translation *t);
 /* The `wait` that completes a barrier. */
 void lower_wait(struct translation *t);
+
+/* ---- hand_over.c, for a target that has `hand_over` ---- */
+
+/* Before a branch to a computed address. `is_taken` is a scalar. */
+void hand_over_unless_successor(struct translation *t, value_ref destination, value_ref is_taken);
+/* Before an instruction with an indirect destination. */
+void hand_over_if_argument_is_hit(struct translation *t);
+/* Notes that the code takes the dword of the payload at this cell to be unchanged. */
+void hand_over_assume_argument(struct translation *t, unsigned cell);
 
 /* ---- execution_mask.c ---- */
 

@@ -137,6 +137,9 @@ struct target {
     void (*call_units)(const struct message *m);
     void (*call_units_dynamic)(const struct jit_dynamic_site *site, ir_ref registers, ir_ref lane_mask,
                                ir_ref descriptor, ir_ref extended);
+    /* Optional. Has the interpreter run the thread, as jit_interpret_function says, and returns its status
+     * from the thread function. Both pointers are NULL for a thread that resumes there. */
+    void (*hand_over)(ir_ref registers, ir_ref lanes);
 };
 
 /* The target of this run, which main() chooses from the request. */

@@ -25,7 +25,7 @@ enum {
     CELL_FLAG_COUNT = 64,
     CELL_ACTIVE = CELL_FLAGS + CELL_FLAG_COUNT, /* a dword: the execution mask */
     CELL_SIGNALLED = CELL_ACTIVE + 4,           /* a dword: 1 between a barrier message and its `wait` */
-    CELL_WAITING = CELL_SIGNALLED + 4,          /* a dword for each slot of analysis/cfg.h: its lanes */
+    CELL_WAITING = CELL_SIGNALLED + 4,          /* a dword for each mask of analysis/cfg.h: its lanes */
 };
 
 /* A cell has a value, is stored, or both. */

@@ -79,8 +79,11 @@ void region_mark(bool *cells, const struct region *region, bool state)
 void cells_drop_unneeded(struct cells *cells, const uint8_t *live)
 {
     for (unsigned i = 0; i < cells->count; i++)
-        if (!live[i])
+        if (!live[i]) {
+            /* Nothing will read the cell, so whatever its home holds will do. */
             cells->at[i] = cell_zero();
+            cells->at[i].stored = true;
+        }
 }
 
 void cells_store_chosen(struct cells *cells, const bool *chosen)

@@ -12,20 +12,17 @@ enum { BACKWARD_BRANCHES_PER_POLL = 16 };
 
 INLINED uint32_t predicate_of(struct eu_thread *thread, const struct step *step)
 {
-    if (!step->has_predicate)
+    if (step->predicate == EU_PREDICATE_NONE)
         return ~0u;
-    const struct eu_inst *inst = step->inst;
-    uint32_t flags = read_flags(thread, step) >> step->flag_shift % 32, inversion = -inst->predicate_inverted;
-    if (inst->predicate == EU_PREDICATE_LANE)
+    uint32_t flags = read_flags(thread, step) >> step->flag_shift % 32, inversion = -step->predicate_inverted;
+    if (step->predicate == EU_PREDICATE_LANE)
         return flags ^ inversion;
-    bool is_of_group = inst->predicate == EU_PREDICATE_ANY || inst->predicate == EU_PREDICATE_ALL;
-    if (is_of_group && inst->lanes <= inst->predicate_group &&
-        step->flag_shift % inst->predicate_group == 0) {
-        uint32_t group = (uint32_t)low_bits(inst->predicate_group);
-        bool holds = inst->predicate == EU_PREDICATE_ANY ? flags & group : !(~flags & group);
+    if (step->group_flags) {
+        uint32_t deciding = step->predicate == EU_PREDICATE_ANY ? flags : ~flags;
+        bool holds = (step->predicate == EU_PREDICATE_ANY) == ((deciding & step->group_flags) != 0);
         return -holds ^ inversion;
     }
-    thread->inst = inst;
+    thread->inst = step->inst;
     return thread_predicate(thread);
 }
 
@@ -58,7 +55,7 @@ static const struct step *run_branch(struct eu_thread *thread, const struct step
     const struct eu_branch *branch = &step->branch.branch;
     const struct step *target = step->branch.target, *next = step + 1;
     struct baseline_run *run = (struct baseline_run *)thread->group;
-    uint32_t own_lanes = step->written_lanes << step->first_lane, next_offset = next->inst->offset;
+    uint32_t own_lanes = step->written_lanes << step->first_lane, next_offset = next->offset;
     uint32_t predicate = predicate_of(thread, step) ^ -branch->inverted;
     uint32_t takers = thread->enabled & own_lanes & predicate << step->first_lane;
 
@@ -129,7 +126,7 @@ void BASELINE_ADVANCE(struct eu_thread *thread)
     }
     for (;;) {
         if (step->may_rejoin && thread->waiting) {
-            uint32_t returning = lanes_waiting_at(thread, step->inst->offset);
+            uint32_t returning = lanes_waiting_at(thread, step->offset);
             thread->enabled |= returning;
             thread->waiting &= ~returning;
         }

@@ -86,6 +86,15 @@ static void find_rejoins(const struct eu_program *program, struct step *steps)
         steps[i].may_rejoin = true;
 }
 
+/* Intel's compiler gives many NoMask instructions such a predicate on Gen12. */
+static uint32_t group_flags(const struct eu_inst *inst)
+{
+    bool is_of_groups = inst->predicate == EU_PREDICATE_ANY || inst->predicate == EU_PREDICATE_ALL;
+    bool has_one_group = is_of_groups && inst->lanes <= inst->predicate_group &&
+                         eu_flag_shift(inst) % inst->predicate_group == 0;
+    return has_one_group ? (uint32_t)low_bits(inst->predicate_group) : 0;
+}
+
 void baseline_plan(const struct eu_program *program, struct step *steps)
 {
     for (uint32_t i = 0; i < program->count; i++) {
@@ -94,7 +103,10 @@ void baseline_plan(const struct eu_program *program, struct step *steps)
                                  .first_lane = inst->first_lane,
                                  .flag_shift = 32 * (inst->flag / 2) + eu_flag_shift(inst),
                                  .no_mask = inst->no_mask,
-                                 .has_predicate = inst->predicate != EU_PREDICATE_NONE,
+                                 .predicate_inverted = inst->predicate_inverted,
+                                 .predicate = inst->predicate,
+                                 .group_flags = group_flags(inst),
+                                 .offset = inst->offset,
                                  .written_lanes = (uint32_t)low_bits(inst->lanes),
                                  .inst = inst};
         steps[i].kind = plan_instruction(program, steps, i);

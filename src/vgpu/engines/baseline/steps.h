@@ -75,10 +75,14 @@ struct step {
     uint8_t kind; /* enum step_kind */
     uint8_t lanes, first_lane;
     uint8_t flag_shift; /* of its first lane, counted through f0 and f1 */
-    bool no_mask, has_predicate;
+    bool no_mask, predicate_inverted;
+    uint8_t predicate;      /* enum eu_predicate */
     bool may_rejoin;        /* disabled lanes can be waiting here */
     uint32_t written_lanes; /* those of its execution size, less what a writemask leaves out */
-    const struct eu_inst *inst;
+    uint32_t
+        group_flags; /* of an `any` or `all` predicate, if one group of flags decides all lanes; else 0 */
+    uint32_t offset;
+    const struct eu_inst *inst; /* seldom read, since that is another cache miss */
     union {
         struct alu_step alu;
         struct branch_step branch;

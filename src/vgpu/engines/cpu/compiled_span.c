@@ -7,6 +7,7 @@
 #include "vgpu/engines/cpu/compiled_span.h"
 
 #include "vgpu/engines/cpu/host.h"
+#include "vgpu/engines/cpu/interpreted.h"
 #include "vgpu/engines/cpu/yielding.h"
 #include "vgpu/engines/jit_abi/call_units.h"
 #include "vgpu/eu/faults.h"
@@ -90,7 +91,8 @@ static int report_missed_barrier(struct span_run *run)
         waiting++;
     run->report.index = waiting;
     run->report.kind = EU_FAULT_BARRIER_MISSED;
-    run->report.offset = (*resume_word(run, waiting) & ~JIT_RESUME_GENERAL) - 1;
+    uint32_t point = *resume_word(run, waiting) & ~JIT_RESUME_GENERAL;
+    run->report.offset = point == JIT_RESUME_INTERPRETED ? run->interpreted[waiting].inst->offset : point - 1;
     return -JIT_FAULTED;
 }
 
@@ -109,28 +111,32 @@ static int run_group_by_group(struct span_run *run, const struct vgpu_span *span
     return result;
 }
 
-enum vgpu_outcome compiled_span_run(const struct vgpu_kernel *kernel, const struct vgpu_dispatch *dispatch,
-                                    const struct vgpu_span *span, struct vgpu_worker *worker,
-                                    struct vgpu_fault *fault)
+enum vgpu_outcome compiled_span_run(const struct vgpu_kernel *kernel, const struct baseline_kernel *baseline,
+                                    const struct vgpu_dispatch *dispatch, const struct vgpu_span *span,
+                                    struct vgpu_worker *worker, struct vgpu_fault *fault)
 {
     const struct jit_reply *reply = kernel->reply;
     struct compiled_memory *memory = worker->engine_memory;
-    struct span_run run = {kernel,
-                           dispatch,
-                           {
-                               .bindings = dispatch->bindings,
-                               .own_payloads = span->own_data ? span->own_data : dispatch->own.data,
-                               .lane_masks = dispatch->lane_masks,
-                               .stop = (const uint32_t *)dispatch->stop,
-                               .local_memory = worker->local_memory,
-                               .states = memory->states,
-                               .reductions = (uint8_t *)&memory->reductions,
-                               .range_cache = memory->range_cache,
-                               .runtime = {send_message, jit_send_dynamic, yielding_from_thread},
-                               .thread_id_step = dispatch->thread_id_step,
-                               .has_barrier = dispatch->has_barrier,
-                           },
-                           .worker = worker};
+    struct span_run run = {
+        kernel,
+        dispatch,
+        {
+            .bindings = dispatch->bindings,
+            .own_payloads = span->own_data ? span->own_data : dispatch->own.data,
+            .lane_masks = dispatch->lane_masks,
+            .stop = (const uint32_t *)dispatch->stop,
+            .local_memory = worker->local_memory,
+            .states = memory->states,
+            .reductions = (uint8_t *)&memory->reductions,
+            .range_cache = memory->range_cache,
+            .runtime = {send_message, jit_send_dynamic, yielding_from_thread, interpreted_run},
+            .thread_id_step = dispatch->thread_id_step,
+            .has_barrier = dispatch->has_barrier,
+        },
+        .worker = worker,
+        .baseline = baseline,
+        .interpreted = memory->interpreted,
+        .cause = &fault->cause};
     if (!span->count)
         return VGPU_DONE;
     memcpy(run.call.r0, span->r0, sizeof span->r0);

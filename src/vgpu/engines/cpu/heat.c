@@ -14,7 +14,7 @@ enum {
     MAX_ENTRIES = 1024,
     /* The compiler's start, and its time for each Gen instruction (docs/speed.md). */
     START_COST_NS = 40 * NS_PER_MS,
-    INSTRUCTION_COST_NS = 600 * NS_PER_US,
+    INSTRUCTION_COST_NS = NS_PER_MS,
     /* Less is not worth a file. A test suite has thousands of kernels that run once. */
     LEAST_SAVED_NS = NS_PER_MS,
 };
@@ -49,7 +49,7 @@ static void restore(struct heat *heat)
         return;
     const struct record *record = (const struct record *)stored.data;
     if (stored.size == sizeof *record) {
-        heat->ns = heat->saved_ns = record->ns;
+        heat->ns = heat->saved_ns = heat->inherited_ns = record->ns;
         heat->cut_short = record->cut_short + was_cut_short(record, heat->cost_ns);
     }
     free(stored.data);
@@ -106,7 +106,7 @@ void heat_begin_job(struct heat *heat, struct background_job *job)
 
 void heat_clear(struct heat *heat)
 {
-    heat->ns = 0;
+    heat->ns = heat->inherited_ns = 0;
     heat->cut_short = 0;
     save(heat);
 }

@@ -9,6 +9,7 @@ struct heat {
     struct cache_key key;
     uint64_t cost_ns; /* an estimate of the time to compile it */
     uint64_t ns, saved_ns;
+    uint64_t inherited_ns; /* the part from earlier processes */
     uint32_t cut_short;    /* how many processes have ended while they were compiling it */
     uint32_t compilations; /* that this process has begun for it */
     bool has_failed;       /* the compiler has, so this process does not try again */

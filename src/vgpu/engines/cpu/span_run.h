@@ -1,6 +1,7 @@
-/* The state of the CPU engine while it runs one span, which compiled_span.c and yielding.c share. */
+/* The state of the CPU engine while it runs one span, which the files that run compiled code share. */
 #pragma once
 
+#include "vgpu/engines/baseline/baseline.h"
 #include "vgpu/engines/jit_abi/call.h"
 #include "vgpu/engines/jit_client/kernel_cache.h"
 
@@ -12,6 +13,11 @@ struct span_run {
     struct vgpu_worker *worker;
     /* Where the span is run group by group: the running group, and the one before which the span ends. */
     uint32_t group, end_group;
+    /* For the threads that are handed over: their kernel, their places in the group, and the cause of a
+     * fault. */
+    const struct baseline_kernel *baseline;
+    struct eu_thread *interpreted;
+    struct error *cause;
     struct yielding_round *round; /* while yielding_run_round() runs */
 };
 

@@ -13,11 +13,6 @@ struct tiered_engine {
     struct tiers tiers;
 };
 
-struct worker_memory {
-    struct compiled_memory compiled;
-    struct eu_thread baseline[VGPU_MAX_GROUP_THREADS];
-};
-
 /* A span that is run in parts, each on one tier. */
 struct tiered_run {
     struct vgpu_worker worker; /* for the parts; first, so that yield() can find the run */
@@ -47,18 +42,18 @@ static bool yield(struct vgpu_worker *worker, uint32_t group)
 static enum vgpu_outcome run_part(struct tiered_run *run, const struct vgpu_span *span,
                                   struct vgpu_fault *fault)
 {
-    struct worker_memory *memory = run->caller->engine_memory;
+    struct compiled_memory *memory = run->caller->engine_memory;
     const struct vgpu_kernel *variant = run->tiers->variant;
     struct baseline_run baseline = {.kernel = run->tiers->baseline};
     struct vgpu_span part = *span;
     part.r0[VGPU_R0_POSITION] += run->first * span->step;
     part.count = variant ? run->end - run->first : 1;
     run->baseline = variant ? NULL : &baseline;
-    run->worker.engine_memory = variant ? (void *)&memory->compiled : memory->baseline;
+    run->worker.engine_memory = variant ? (void *)memory : memory->interpreted;
 
-    enum vgpu_outcome outcome = variant
-                                    ? compiled_span_run(variant, run->dispatch, &part, &run->worker, fault)
-                                    : baseline_run(&baseline, run->dispatch, &part, &run->worker, fault);
+    enum vgpu_outcome outcome =
+        variant ? compiled_span_run(variant, baseline.kernel, run->dispatch, &part, &run->worker, fault)
+                : baseline_run(&baseline, run->dispatch, &part, &run->worker, fault);
     run->since_ns = tiers_account(run->tiers, run->dispatch, run->since_ns, !variant);
     run->baseline = NULL;
     if (baseline.is_abandoned && outcome == VGPU_STOPPED)
@@ -74,8 +69,8 @@ static enum vgpu_outcome run_span(const struct vgpu_kernel *kernel, const struct
                                   struct vgpu_fault *fault)
 {
     struct tiers *tiers = (struct tiers *)kernel;
-    if (!tiers->baseline)
-        return compiled_span_run(tiers->variant, dispatch, span, worker, fault);
+    if (tiers->is_specialised)
+        return compiled_span_run(tiers->variant, tiers->baseline, dispatch, span, worker, fault);
     struct tiered_run run = {
         *worker, worker, tiers, dispatch, .end = span->count, .since_ns = clock_now_ns()};
     run.worker.yield = yield;
@@ -101,6 +96,13 @@ static bool needs_own_ids(const struct vgpu_kernel *kernel)
                    : tiers->baseline->may_yield;
 }
 
+/* A core does more for a hot kernel by compiling it than by running it on the baseline. */
+static unsigned cores_to_spare(const struct vgpu_kernel *kernel)
+{
+    const struct tiers *tiers = (const struct tiers *)kernel;
+    return !tiers->variant && (tiers->specialised.heat->job || tiers->generic.heat->job);
+}
+
 static void destroy(struct vgpu_engine *base)
 {
     tiers_close(&((struct tiered_engine *)base)->tiers);
@@ -109,8 +111,8 @@ static void destroy(struct vgpu_engine *base)
 
 struct vgpu_engine *jit_engine_create(struct error *error)
 {
-    static const struct vgpu_engine_ops ops = {sizeof(struct worker_memory), destroy, prepare, run_span,
-                                               needs_own_ids};
+    static const struct vgpu_engine_ops ops = {
+        sizeof(struct compiled_memory), destroy, prepare, run_span, needs_own_ids, cores_to_spare};
     struct tiered_engine *engine = calloc(1, sizeof *engine);
     if (!engine) {
         error_set(error, "out of memory for the JIT");

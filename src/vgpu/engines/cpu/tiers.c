@@ -8,14 +8,17 @@
 #include <stdio.h>
 
 enum {
-    /* A kernel on the baseline is hot after 1/16 of the time to compile it. That doubles with every second
+    /* A kernel on the baseline is hot after 1/32 of the time to compile it. That doubles with every second
      * compilation, up to the whole, so that a kernel with ever new surfaces or shapes does not keep a core
      * busy. */
-    FIRST_HOT_SHIFT = 4,
+    FIRST_HOT_SHIFT = 5,
     /* So often at most does a shape get its own code while there is no generic code. */
     MAX_DIRECT_COMPILATIONS = 4,
-    /* A program that is over before its compiler would never get warm, so after this many tries it waits. */
+    LONG_COMPILATION_NS = NS_PER_S,
+    /* A program that is over before its compiler would never get warm. So after two tries, and once its runs
+     * have lost a quarter of the time to compile, it waits. */
     MAX_CUT_SHORT = 2,
+    WAIT_SHIFT = 2,
     REVIEW_PERIOD_NS = 200 * NS_PER_US,
     /* A thread that stays on the baseline counts for a tenth toward the timeout, for up to a minute more. */
     SLOWDOWN = 10,
@@ -83,6 +86,23 @@ static const struct vgpu_kernel *collect_ended_jobs(struct tiers *tiers, const s
     return fitting;
 }
 
+/* Whether the dispatch's shape has most of the kernel's heat. */
+static bool has_one_shape(const struct tiers *tiers)
+{
+    uint64_t all_ns = tiers->generic.heat->ns;
+    return tiers->specialised.heat->ns >= all_ns - all_ns / 4;
+}
+
+/* One wait should be enough, so it is for the specialised code if that is what the kernel will need in the
+ * end. */
+static bool is_worth_waiting_for(const struct tiers *tiers, const struct tier_candidate *candidate)
+{
+    uint32_t cut_short = candidate->heat->cut_short;
+    if (candidate == &tiers->specialised && has_one_shape(tiers))
+        cut_short = MAX(cut_short, tiers->generic.heat->cut_short);
+    return cut_short >= MAX_CUT_SHORT && candidate->heat->ns >= candidate->heat->cost_ns >> WAIT_SHIFT;
+}
+
 /* Code that is loaded or in the disk cache, or that is worth waiting for. */
 static const struct vgpu_kernel *find_code(struct tiers *tiers, const struct tier_candidate *candidate,
                                            const struct vgpu_dispatch *dispatch)
@@ -98,12 +118,14 @@ static const struct vgpu_kernel *find_code(struct tiers *tiers, const struct tie
         jit_variant_fetch(cache, &candidate->setup, dispatch, tiers->baseline->program.size_bytes);
     if (stored)
         variant = jit_cache_load(cache, stored, dispatch->name, &error);
-    else if (heat->cut_short >= MAX_CUT_SHORT)
+    else if (is_worth_waiting_for(tiers, candidate))
         variant = jit_cache_obtain(cache, &candidate->setup, dispatch, &error);
     else
         return NULL;
     if (heat->cut_short)
         heat_clear(heat);
+    if (!stored && tiers->generic.heat->cut_short)
+        heat_clear(tiers->generic.heat);
     if (!variant)
         tell_failure(dispatch, dispatch->name, &error);
     heat->has_failed = !variant;
@@ -128,10 +150,9 @@ static bool prepare_lower_tiers(struct tiers *tiers, const struct vgpu_dispatch 
     if (!(tiers->baseline = baseline_kernels_find(&tiers->baselines, dispatch, error)) ||
         !find_heat(tiers, &tiers->specialised, error) || !find_heat(tiers, &tiers->generic, error))
         return false;
-    if ((tiers->variant = find_code(tiers, &tiers->specialised, dispatch))) {
-        tiers->baseline = NULL;
+    if ((tiers->variant = find_code(tiers, &tiers->specialised, dispatch)))
         return true;
-    }
+    tiers->is_specialised = false;
     if (tiers->generic.heat != tiers->specialised.heat)
         tiers->variant = find_code(tiers, &tiers->generic, dispatch);
     /* Workers cannot bind, and a request to the compiler or a new variant may need anything. */
@@ -143,11 +164,12 @@ static bool prepare_lower_tiers(struct tiers *tiers, const struct vgpu_dispatch 
 
 bool tiers_prepare(struct tiers *tiers, const struct vgpu_dispatch *dispatch, struct error *error)
 {
-    if (tiers->baseline)
+    if (!tiers->is_specialised)
         add_heat(tiers);
     collect_ended_jobs(tiers, dispatch, false);
     struct jit_setup *setup = &tiers->specialised.setup;
     jit_cache_setup(&tiers->cache, dispatch, setup);
+    tiers->is_specialised = true;
     tiers->baseline = NULL;
     const struct vgpu_kernel *variant = jit_cache_find_loaded(&tiers->cache, setup, dispatch);
     if (!variant && !dispatch->optimizes_first)
@@ -155,7 +177,16 @@ bool tiers_prepare(struct tiers *tiers, const struct vgpu_dispatch *dispatch, st
     if (!variant)
         variant = jit_cache_obtain(&tiers->cache, setup, dispatch, error);
     atomic_store_explicit(&tiers->variant, variant, memory_order_relaxed);
+    if (variant && variant->reply->hands_over)
+        return (tiers->baseline = baseline_kernels_find(&tiers->baselines, dispatch, error)) != NULL;
     return variant != NULL;
+}
+
+/* The heat that counts toward a job in the background. If that has been tried in vain, only this process's
+ * does. */
+static uint64_t heat_for_job(const struct heat *heat)
+{
+    return heat->cut_short < MAX_CUT_SHORT ? heat->ns : heat->ns - heat->inherited_ns;
 }
 
 /* What to compile for the dispatch now, if anything. */
@@ -165,19 +196,21 @@ static struct tier_candidate *find_hot(struct tiers *tiers)
     bool may_specialise = !shape->job && !shape->has_failed;
     if (tiers->variant)
         return may_specialise && tiers->variant->setup.lane_mask == JIT_ANY_SHAPE &&
-                       shape->ns >= shape->cost_ns / 2
+                       heat_for_job(shape) >= shape->cost_ns / 2
                    ? &tiers->specialised
                    : NULL;
     if (shape->job || all->job)
         return NULL;
-    if (may_specialise && shape->cut_short)
+    if (may_specialise && shape->cut_short && shape->cut_short < MAX_CUT_SHORT)
         return &tiers->specialised;
-    if (all->ns < all->cost_ns >> (FIRST_HOT_SHIFT - MIN(all->compilations / 2, FIRST_HOT_SHIFT)))
+    if (MIN(heat_for_job(all), shape->cut_short ? heat_for_job(shape) : UINT64_MAX) < all->cost_ns >>
+        (FIRST_HOT_SHIFT - MIN(all->compilations / 2, FIRST_HOT_SHIFT)))
         return NULL;
-    /* Most kernels only ever see one shape, and need no generic code. */
-    bool has_one_shape =
-        all->compilations < MAX_DIRECT_COMPILATIONS && !all->cut_short && shape->ns >= all->ns - all->ns / 4;
-    if (may_specialise && (has_one_shape || all->has_failed || shape == all))
+    /* Most kernels only ever see one shape, and need no generic code. But that takes half the time to
+     * compile, which gets a long kernel off the baseline sooner. */
+    bool skips_generic = has_one_shape(tiers) && all->cost_ns <= LONG_COMPILATION_NS && !all->cut_short &&
+                         all->compilations < MAX_DIRECT_COMPILATIONS;
+    if (may_specialise && (skips_generic || all->has_failed || shape == all))
         return &tiers->specialised;
     return all->has_failed ? NULL : &tiers->generic;
 }

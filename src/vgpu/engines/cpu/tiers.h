@@ -25,7 +25,8 @@ struct tiers {
     struct background background;
     unsigned jobs; /* how many of the heats have one */
 
-    const struct baseline_kernel *baseline; /* NULL if the dispatch starts with its specialised code */
+    bool is_specialised;                    /* the dispatch starts with its best code, so it has no heat */
+    const struct baseline_kernel *baseline; /* NULL if that code has no use for it */
     /* The best compiled code so far, or NULL. A worker may set it while the others run. */
     _Atomic(const struct vgpu_kernel *) variant;
     struct tier_candidate specialised, generic;

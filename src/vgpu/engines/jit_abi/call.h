@@ -21,17 +21,20 @@ enum jit_status {
  * byte JIT_STATE_CELLS. */
 enum { JIT_STATE_CELLS = 64, JIT_MAX_STATE_BYTES = 64 << 10 };
 #define JIT_RESUME_ENDED 0x7FFFFFFFu
-#define JIT_RESUME_GENERAL 0x80000000u /* a flag: resume in the general version */
+#define JIT_RESUME_INTERPRETED 0x7FFFFFFEu /* see jit_interpret_function */
+#define JIT_RESUME_GENERAL 0x80000000u     /* a flag: resume in the general version */
 
 /* The kinds of fault that compiled code adds to enum eu_fault_kind. JIT_FAULT_UNIT means that a message
  * failed, for the reason in the report's `unit`. JIT_FAULT_SAMPLER_OFFSET is the one such reason that inline
  * code finds itself: the high half of `detail` is the descriptor, and the low half the header's offset. The
- * other two are limits of the JIT (docs/jit.md). */
+ * next two are limits of code that cannot hand a thread over to the interpreter (docs/cuda.md). With
+ * JIT_FAULT_INTERPRETED, it has, and the interpreter has described the fault. */
 enum {
     JIT_FAULT_UNIT = 0x100,
     JIT_FAULT_SAMPLER_OFFSET,
     JIT_FAULT_UNKNOWN_JUMP_TARGET,
-    JIT_FAULT_CHANGED_ARGUMENT
+    JIT_FAULT_CHANGED_ARGUMENT,
+    JIT_FAULT_INTERPRETED,
 };
 
 /* Where a thread stopped or faulted, and why. jit_report_describe() turns it into a message. */
@@ -86,11 +89,27 @@ typedef void jit_send_dynamic_function(const struct jit_call *call, struct jit_r
 /* Lets other threads run, since this one may be waiting for them. */
 typedef void jit_yield_function(const struct jit_call *call);
 
+/* What the interpreter needs of a thread besides its registers. The members are those of its struct
+ * eu_thread. */
+struct jit_lanes {
+    int32_t waits_at[32];
+    uint32_t enabled, waiting, has_signalled;
+    uint32_t flags[2];
+    uint32_t offset; /* of the instruction to run next */
+};
+
+/* Runs the rest of a thread on the interpreter, up to its next barrier. `state` is the thread's. With
+ * `registers` as NULL, it resumes a thread that has suspended there. */
+typedef enum jit_status jit_interpret_function(const struct jit_call *call, struct jit_report *report,
+                                               uint8_t *local_memory, uint32_t *state,
+                                               const uint8_t *registers, const struct jit_lanes *lanes);
+
 /* Code on a CPU calls the engine through these pointers, so it needs no relocation. */
 struct jit_runtime {
     jit_send_function *send;
     jit_send_dynamic_function *send_dynamic;
     jit_yield_function *yield;
+    jit_interpret_function *interpret;
 };
 
 /* One call of a kernel's entry point on a CPU. If the kernel `cooperates` and never `yields` (see struct

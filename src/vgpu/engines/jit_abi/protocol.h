@@ -129,6 +129,7 @@ struct jit_reply {
     uint32_t flushes_denormals; /* CPU: the mode for the engine to set */
     uint32_t cooperates;        /* the threads of a group share a barrier or local memory */
     uint32_t yields;            /* CPU: a thread may be waiting for another, and calls `yield` */
+    uint32_t hands_over;        /* CPU: a thread may call `interpret` */
     uint32_t lane_split;        /* CUDA: how many CUDA threads share one EU thread's lanes */
     uint32_t groups_per_warp;   /* CUDA: the groups that share each warp */
     /* r0.5 reaches a result, so no two live threads may have the same. For a CPU, only if it `yields`. */

@@ -118,6 +118,6 @@ void jit_report_describe(const struct jit_report *report, const struct vgpu_disp
                   "an indirect write has changed a surface argument, and the descriptor to 0x%08" PRIx32
                   "; compiled code does not implement that",
                   (uint32_t)report->detail);
-    else
+    else if (report->kind != JIT_FAULT_INTERPRETED)
         eu_fault_describe(dispatch, report->kind, report->offset, report->detail, &fault->cause);
 }

@@ -13,12 +13,13 @@
     "  atomic_inc(runs);"                                                                \
     "  for (uint turn = 0; turn != turns; turn += 2) x = x * 1664525 + (x >> 7) + turn;" \
     "  out[i] = x; }"
-#define CHURN \
-    "cmrt run churn.zebin churn --engine jit --groups %u --group-size 64 buffer:65536,out=out buffer:4 u32:%u"
+#define CHURN                                                                                            \
+    "cmrt run churn.zebin churn --engine jit --groups %u --group-size 64 buffer:65536,out=out buffer:4 " \
+    "u32:%u"
 #define HELD "CM_JIT_DUMP=held "
 
 /* With these, a kernel is hot long before it ends. */
-enum { GROUPS = 256, HOT_TURNS = 1000, ENDLESS = 1 };
+enum { GROUPS = 256, HOT_TURNS = 2000, ENDLESS = 1 };
 
 static uint32_t churned(uint32_t x, uint32_t turns)
 {
@@ -100,14 +101,14 @@ static void a_long_wait_is_explained(void **state)
     shell("touch log; " HELD "CM_LOG=1 CM_OPTIMIZE=first " CHURN " 2> log &"
           "until grep -q 'compiling the kernel churn of [0-9]* instructions' log; do kill -0 $!; sleep 0.1; "
           "done;"
-          "cat held.built.ll > /dev/null; wait $!",
+          "mv held.built.ll held.fifo; cat held.fifo > /dev/null; wait $!",
           1, 2);
 }
 
 static void the_baselines_time_is_no_timeout(void **state)
 {
     build_kernel();
-    churn(HELD, GROUPS, 20 * HOT_TURNS, "--timeout 250 --jobs 1");
+    churn(HELD, GROUPS, 10 * HOT_TURNS, "--timeout 250 --jobs 1");
 }
 
 static void an_endless_thread_on_the_baseline_is_stopped(void **state)

@@ -89,3 +89,17 @@ void cpu_call_units_dynamic(const struct jit_dynamic_site *site, ir_ref register
                      RUNTIME_ARGUMENTS(data, registers, lane_mask, descriptor, extended));
     return_if_faulted(NULL);
 }
+
+/* The thread function returns next, so this call need not preserve any register. */
+void cpu_hand_over(ir_ref registers, ir_ref lanes)
+{
+    LLVMTypeRef pointer = ir_pointer_type(),
+                parameters[] = {pointer, pointer, pointer, pointer, pointer, pointer};
+    ir_ref null = LLVMConstNull(pointer);
+    ir_ref arguments[] = {thread_parameter(THREAD_CALL),         thread_parameter(THREAD_REPORT),
+                          thread_parameter(THREAD_LOCAL_MEMORY), thread_parameter(THREAD_STATE),
+                          registers ? registers : null,          lanes ? lanes : null};
+    LLVMTypeRef type = LLVMFunctionType(ir_i32_type(), parameters, ARRAY_SIZE(parameters), false);
+    LLVMBuildRet(ir.builder, LLVMBuildCall2(ir.builder, type, call_pointer(runtime.interpret), arguments,
+                                            ARRAY_SIZE(arguments), ""));
+}

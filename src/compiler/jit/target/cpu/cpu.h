@@ -87,6 +87,7 @@ bool cpu_find_stateless_bounds(const struct message *m, struct bounds *bounds);
 void cpu_call_units(const struct message *m);
 void cpu_call_units_dynamic(const struct jit_dynamic_site *site, ir_ref registers, ir_ref lane_mask,
                             ir_ref descriptor, ir_ref extended);
+void cpu_hand_over(ir_ref registers, ir_ref lanes);
 
 /* Initialisers for all of struct target but `compile` and `stack_alignment`. */
 // clang-format off
@@ -117,6 +118,7 @@ void cpu_call_units_dynamic(const struct jit_dynamic_site *site, ir_ref register
     .lower_oword_block = cpu_lower_oword_block, \
     .lower_media_block = cpu_lower_media_block, \
     .find_stateless_bounds = cpu_find_stateless_bounds, \
+    .hand_over = cpu_hand_over, \
     .call_units = cpu_call_units, \
     .call_units_dynamic = cpu_call_units_dynamic
 // clang-format on

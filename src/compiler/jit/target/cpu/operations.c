@@ -1,13 +1,17 @@
 /* The members of the target table that are a few lines each on a CPU. They emit LLVM's portable vector IR,
  * which the back end maps to whatever instructions there are. */
 #include "compiler/jit/llvm_versions.h"
+#include "compiler/jit/messages/outlined.h"
 #include "compiler/jit/messages/oword_block.h"
 #include "compiler/jit/target/cpu/cpu.h"
 
+#include <stdio.h>
 #include <string.h>
 
 /* A longer kernel is not worth compiling twice. */
 enum { MAX_SPECULATIVE_INSTRUCTIONS = 8000 };
+
+enum { SCATTERED_POINTER_BYTES = EU_MAX_LANES * sizeof(void *) };
 
 struct cpu_isa cpu_isa;
 
@@ -61,12 +65,54 @@ ir_ref cpu_gather(unsigned bits, ir_ref pointers, ir_ref enabled, unsigned align
     return ir_bitcast(loaded, ir_int_type(bits, lanes));
 }
 
+/* An outlined function that stores each enabled lane of the two vectors in its first parameter: the pointers,
+ * and after room for all of those, the values. `context` points to their width in bits. */
+static void store_enabled_lanes(const void *context)
+{
+    unsigned bits = *(const unsigned *)context;
+    ir_ref vectors = LLVMGetParam(ir.function, 0), enabled = LLVMGetParam(ir.function, 1);
+    LLVMBasicBlockRef before = ir_current_block(), loop = ir_new_block(), body = ir_new_block(),
+                      after = ir_new_block();
+    ir_jump(loop);
+    ir_enter(loop);
+    ir_ref left = ir_phi(ir_i32_type());
+    ir_phi_add(left, enabled, before);
+    ir_branch(ir_compare_imm(LLVMIntNE, left, 0), body, after);
+    ir_enter(body);
+    ir_ref lane = ir_intrinsic("cttz", left, ir_int(1, 1));
+    ir_ref pointer =
+        ir_load(ir_pointer_type(), ir_offset(vectors, ir_binary_imm(LLVMMul, lane, sizeof(void *))), 8);
+    ir_ref place = ir_offset(ir_at(vectors, SCATTERED_POINTER_BYTES), ir_binary_imm(LLVMMul, lane, bits / 8));
+    ir_store(ir_load(ir_int_type(bits, 1), place, 1), pointer, 1);
+    ir_phi_add(left, ir_and(left, ir_binary_imm(LLVMSub, left, 1)), body);
+    ir_jump(loop);
+    ir_enter(after);
+}
+
+/* Where the CPU has no masked scatter, LLVM would make two basic blocks for each lane, in a pass whose time
+ * grows with the square of their number. */
+static void scatter_in_a_loop(ir_ref values, ir_ref pointers, ir_ref enabled)
+{
+    unsigned bits = ir_bits(values), lanes = ir_lanes(pointers);
+    char name[32];
+    snprintf(name, sizeof name, "scatter_%u", bits);
+    ir_store(pointers, ir_scratch(), 8);
+    ir_store(ir_splat(values, lanes), ir_at(ir_scratch(), SCATTERED_POINTER_BYTES), 8);
+    call_outlined(name, LLVMPreserveAllCallConv, store_enabled_lanes, &bits,
+                  IR_LIST(ir_scratch(), cpu_pack_bits(ir_splat(enabled, lanes))));
+}
+
 void cpu_scatter(ir_ref values, ir_ref pointers, ir_ref enabled, unsigned alignment)
 {
     unsigned lanes = ir_lanes(pointers);
 
     if (lanes == 1 && !enabled) {
         ir_store(values, pointers, alignment);
+        return;
+    }
+    bool has_instruction = cpu_isa.has_mask_registers && ir_bits(values) >= 32;
+    if (enabled && !LLVMIsConstant(enabled) && lanes > 1 && !has_instruction) {
+        scatter_in_a_loop(values, pointers, enabled);
         return;
     }
     llvm_masked_store(as_vector(ir_splat(values, lanes)), as_vector(pointers), alignment,

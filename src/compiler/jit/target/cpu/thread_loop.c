@@ -9,9 +9,14 @@
 /* The translation has already built SSA form, propagated constants and vectorised, so a short pipeline is
  * enough. It inlines the thread function, tidies up, and hoists what all threads share out of their loop. */
 static const char first_passes[] = "function(early-cse,adce,simplifycfg)";
-static const char passes[] =
-    "function(adce),always-inline,globaldce,"
-    "function(jump-threading," INSTCOMBINE ",early-cse,loop-mssa(licm),adce,simplifycfg)";
+static const char inlining_passes[] =
+    "function(adce),always-inline,globaldce,function(jump-threading," INSTCOMBINE ",early-cse)";
+static const char hoisting_passes[] = "function(loop-mssa(licm),adce,simplifycfg)";
+static const char last_passes[] = "function(adce,simplifycfg)";
+
+/* For each instruction that it hoists, LICM visits all that depend on it, so its time grows with their
+ * square. */
+enum { MAX_HOISTED_FUNCTION_SIZE = 12000 };
 
 static const char passes_when_long[] = "globaldce";
 
@@ -346,6 +351,10 @@ void cpu_build_module(LLVMTargetMachineRef machine, const struct jit_request *re
 
 struct bytes cpu_emit_object(LLVMTargetMachineRef machine, const struct eu_program *program)
 {
-    backend_optimise(machine, program->count > MAX_TUNED_INSTRUCTIONS ? passes_when_long : passes);
+    bool is_long = program->count > MAX_TUNED_INSTRUCTIONS;
+    backend_optimise(machine, is_long ? passes_when_long : inlining_passes);
+    if (!is_long)
+        backend_optimise_further(
+            machine, backend_largest_function() <= MAX_HOISTED_FUNCTION_SIZE ? hoisting_passes : last_passes);
     return backend_emit(machine, LLVMObjectFile);
 }

@@ -5,6 +5,7 @@
 #include "compiler/jit/target/x86/x86.h"
 #include "compiler/jit/values/integer.h"
 #include "vgpu/engines/jit_abi/x86_mxcsr.h"
+#include <llvm-c/Support.h>
 #include <llvm-c/Target.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -82,6 +83,19 @@ static void describe_functions(const char *features)
     free(without_clearing);
 }
 
+/* Three steps of the code generator take time that grows with the product of a function's values and its
+ * blocks: moving masks between register classes, coalescing long live ranges, and finding the regions in
+ * which to split them. In a large function, the first is left out and the others are cut short. */
+static void bound_code_generation(void)
+{
+    enum { LARGE_FUNCTION_SIZE = 8000 };
+    static const char *const options[] = {
+        JIT_COMPILER, "-disable-x86-domain-reassignment", "-large-interval-size-threshold=30",
+        "-large-interval-freq-threshold=10", "-grow-region-complexity-budget=500"};
+    if (backend_largest_function() > LARGE_FUNCTION_SIZE)
+        LLVMParseCommandLineOptions(ARRAY_SIZE(options), options, "");
+}
+
 static struct bytes compile(const struct jit_request *request, const struct eu_program *program,
                             struct jit_reply *reply, struct jit_guard **guards)
 {
@@ -95,6 +109,7 @@ static struct bytes compile(const struct jit_request *request, const struct eu_p
     cpu_isa = describe_isa(level, features);
     cpu_build_module(machine, request, program, reply, guards);
     describe_functions(features);
+    bound_code_generation();
     return x86_link_image(cpu_emit_object(machine, program), CPU_ENTRY_NAME, &reply->entry);
 }
 
