@@ -83,15 +83,19 @@ static void describe_functions(const char *features)
     free(without_clearing);
 }
 
-/* Three steps of the code generator take time that grows with the product of a function's values and its
- * blocks: moving masks between register classes, coalescing long live ranges, and finding the regions in
- * which to split them. In a large function, the first is left out and the others are cut short. */
+/* Four steps of the code generator take time that grows with the square of a function's size: moving masks
+ * between register classes, coalescing long live ranges, finding the regions in which to split them, and
+ * ordering the memory accesses of a long block. In a large function, the first is left out and the others are
+ * cut short. */
 static void bound_code_generation(void)
 {
     enum { LARGE_FUNCTION_SIZE = 8000 };
-    static const char *const options[] = {
-        JIT_COMPILER, "-disable-x86-domain-reassignment", "-large-interval-size-threshold=30",
-        "-large-interval-freq-threshold=10", "-grow-region-complexity-budget=500"};
+    static const char *const options[] = {JIT_COMPILER,
+                                          "-disable-x86-domain-reassignment",
+                                          "-large-interval-size-threshold=30",
+                                          "-large-interval-freq-threshold=10",
+                                          "-grow-region-complexity-budget=500",
+                                          "-dag-maps-huge-region=64"};
     if (backend_largest_function() > LARGE_FUNCTION_SIZE)
         LLVMParseCommandLineOptions(ARRAY_SIZE(options), options, "");
 }
