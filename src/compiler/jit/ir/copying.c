@@ -43,14 +43,23 @@ static void visit(LLVMBasicBlockRef block, struct ir_notes *visited, struct ir_b
     order->count++;
 }
 
-struct ir_blocks ir_order_blocks(ir_ref function)
+struct ir_blocks ir_order_blocks(LLVMBasicBlockRef first)
 {
-    unsigned most = LLVMCountBasicBlocks(function);
+    unsigned most = LLVMCountBasicBlocks(LLVMGetBasicBlockParent(first));
     struct ir_blocks order = {(LLVMBasicBlockRef *)compiler_alloc(most, sizeof(LLVMBasicBlockRef)) + most};
     struct ir_notes visited = {sizeof(bool)};
-    visit(LLVMGetEntryBasicBlock(function), &visited, &order);
+    visit(first, &visited, &order);
     tdestroy(visited.tree, free);
     return order;
+}
+
+unsigned ir_count_instructions(struct ir_blocks blocks)
+{
+    unsigned count = 0;
+    for (unsigned i = 0; i < blocks.count; i++)
+        IR_FOR_EACH_INSTRUCTION (instruction, blocks.items[i])
+            count++;
+    return count;
 }
 
 void ir_begin_function_like(const char *name, ir_ref model, unsigned extra_dwords)

@@ -16,14 +16,15 @@ struct ir_notes {
 
 void *ir_note(struct ir_notes *notes, const void *key);
 
-/* The blocks that can be reached, in reverse postorder: a value's definition comes before all its uses but
- * those in phis. */
+/* The blocks that can be reached from `first`, in reverse postorder: a value's definition comes before all
+ * its uses but those in phis. */
 struct ir_blocks {
     LLVMBasicBlockRef *items;
     unsigned count;
 };
 
-struct ir_blocks ir_order_blocks(ir_ref function);
+struct ir_blocks ir_order_blocks(LLVMBasicBlockRef first);
+unsigned ir_count_instructions(struct ir_blocks blocks);
 
 /* Begins a function with the parameters of `model`, followed by `extra_dwords` more. It returns a dword. */
 void ir_begin_function_like(const char *name, ir_ref model, unsigned extra_dwords);

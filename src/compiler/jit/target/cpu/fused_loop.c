@@ -270,7 +270,9 @@ static void enter_loop_with_state(struct fusion *f, ir_ref thread_function)
 
 struct fused_loop fuse_loop(ir_ref thread, unsigned register_bits)
 {
-    struct fusion f = {ir_order_blocks(thread), {sizeof(struct block_note)}, {sizeof(struct value_note)}};
+    struct fusion f = {ir_order_blocks(LLVMGetEntryBasicBlock(thread)),
+                       {sizeof(struct block_note)},
+                       {sizeof(struct value_note)}};
     struct fused_loop fused = {0};
     find_header(&f);
     if (!f.header || !find_fused_blocks(&f) || !is_bound_by_latency(&f, register_bits))

@@ -277,7 +277,7 @@ static bool complete_phis(struct fusion *f, LLVMBasicBlockRef block)
 
 ir_ref fuse_rows(ir_ref thread, unsigned count)
 {
-    struct ir_blocks order = ir_order_blocks(thread);
+    struct ir_blocks order = ir_order_blocks(LLVMGetEntryBasicBlock(thread));
     ir_begin_function_like("fused", thread, 0);
     struct fusion f = {count, {sizeof(struct copy)}, ir_current_block(), ir_int(1, 1)};
     for (unsigned i = 0; i < THREAD_PARAMETER_COUNT; i++)

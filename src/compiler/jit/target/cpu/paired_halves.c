@@ -248,13 +248,9 @@ static ir_ref find_second_store(ir_ref first)
 /* Returns the instructions in order, and NULL after them. */
 static ir_ref *number_instructions(struct pairing *p, ir_ref function)
 {
-    struct ir_blocks order = ir_order_blocks(function);
+    struct ir_blocks order = ir_order_blocks(LLVMGetEntryBasicBlock(function));
+    ir_ref *instructions = compiler_alloc(ir_count_instructions(order) + 1, sizeof(ir_ref));
     unsigned count = 0, writes = 0;
-    for (unsigned i = 0; i < order.count; i++)
-        IR_FOR_EACH_INSTRUCTION (instruction, order.items[i])
-            count++;
-    ir_ref *instructions = compiler_alloc(count + 1, sizeof(ir_ref));
-    count = 0;
     for (unsigned i = 0; i < order.count; i++)
         IR_FOR_EACH_INSTRUCTION (instruction, order.items[i]) {
             instructions[count] = instruction;

@@ -2,6 +2,7 @@
  * The thread function is inlined into it, so LLVM hoists whatever the threads have in common. A thread that
  * deoptimises is run again in the general version. */
 #include "compiler/jit/backend.h"
+#include "compiler/jit/ir/copying.h"
 #include "compiler/jit/llvm_versions.h"
 #include "compiler/jit/target/cpu/cpu.h"
 #include "compiler/jit/target/cpu/fusion.h"
@@ -254,15 +255,29 @@ static void run_round_of_group(const struct entry *entry, ir_ref group, ir_ref e
     LLVMBuildRet(ir.builder, suspended);
 }
 
+/* Code that several barriers lead to would be copied into the loop of each. The thread function's entry block
+ * branches to where it starts and resumes. */
+static bool barriers_share_much_code(ir_ref function)
+{
+    LLVMBasicBlockRef entry = LLVMGetEntryBasicBlock(function);
+    ir_ref choice = LLVMGetBasicBlockTerminator(entry);
+    unsigned copied = 0;
+    for (unsigned i = 0; i < LLVMGetNumSuccessors(choice); i++)
+        copied += ir_count_instructions(ir_order_blocks(LLVMGetSuccessor(choice, i)));
+    return copied > 2 * ir_count_instructions(ir_order_blocks(entry));
+}
+
 /* Runs whole groups, so that what they share is computed once. The threads of a group nearly always meet at
  * the same barrier. So each barrier gets a loop over the threads of its own, with only the code that follows
  * it, and a round chooses one by where thread 0 is. */
 static void run_groups(const struct entry *entry)
 {
-    enum { MAX_LOOPS = 16 }; /* code that several barriers lead to is copied into the loop of each */
+    enum { MAX_LOOPS = 32 };
     const struct jit_reply *reply = entry->reply;
     uint32_t points[MAX_LOOPS];
     unsigned point_count = entry->functions.speculative ? cpu_resume_points(points, MAX_LOOPS) : 0;
+    if (point_count && barriers_share_much_code(entry->functions.speculative))
+        point_count = 0;
 
     struct counted_loop groups = begin_loop();
     store_in_report(groups.index, offsetof(struct jit_report, group));
