@@ -90,10 +90,6 @@ static bool set_environment(const struct invocation *invocation, const struct ge
     /* ASan refuses to start behind another preloaded library, though this one replaces no allocator. */
     if (!append("ASAN_OPTIONS", "verify_asan_link_order=0"))
         return error_set(error, "out of memory");
-    /* Probes go into source, so the libraries that keep binaries of their programs must build those again. */
-    bool is_checked = options[OPTION_CHECK] || variable_is_on("CM_CHECK");
-    if (is_checked && !(pass_on("PYOPENCL_NO_CACHE", "1") && pass_on("OPENCV_OPENCL_CACHE_ENABLE", "0")))
-        return error_set(error, "out of memory");
     /* Without CM_DEVICE our runtime takes the node too. libudev must accept a sysfs entry in a plain folder.
      */
     return (preload(module) && add_opencl_layer(layer) && bypass_program_caches(invocation) &&

@@ -203,8 +203,9 @@ static const struct help_item help[] = {
      "--groups with --group-size. The ARGs, in the kernel's order:"},
     {"TYPE:NUMBER[,NUMBER...]", "a scalar or vector of i8, u8, i16, u16, i32, u32, i64, u64, f32 or f64"},
     {"hex:0a0b...", "raw bytes"},
-    {"buffer:BYTES[,in=FILE][,out=FILE]",
-     "a buffer; zeroed without in. FILE may be - for standard input or output. For an svmptr_t, its address"},
+    {"buffer:BYTES[,unwritten][,in=FILE][,out=FILE]",
+     "a buffer; zeroed without in. With unwritten, --check reports any use of what the kernel has not "
+     "written. FILE may be - for standard input or output. For an svmptr_t, its address"},
     {"2d:WxH:FORMAT[,sampled|,scaled][,in=FILE][,out=FILE]",
      "a 2D surface or image of nv12, p010, yuy2, a8, r8, r16, r32f, rgba, bgra or another format of cm_rt.h. "
      "Files hold the planes packed, with no padding. Add sampled if a CM kernel reads it through the "

@@ -143,6 +143,20 @@ static void a_filter_gives_all_its_frames_and_then_fails(void **state)
     shell_fails(2, "which has the video", "cmrt filter blur --report - < in.y4m");
 }
 
+static void a_buffer_holds_zeros_unless_it_is_to_be_unwritten(void **state)
+{
+    shell_require_compiler();
+    shell("echo 'kernel void k(global int *sums) { sums[get_global_id(0)] += 1; }' > sums.cl");
+    assert_string_equal(
+        shell("cmrt run sums.cl k --check --groups 1 --group-size 8 buffer:32 2>&1 > /dev/null"), "");
+    const struct shell_result *result =
+        shell_try("cmrt run sums.cl k --check --groups 1 --group-size 8 buffer:32,unwritten,out=sums");
+    assert_int_equal(result->status, 1);
+    assert_contains(result->err,
+                    "nothing has written offset 0 of argument sums, which is read at sums.cl:1 (8 times)");
+    shell_fails(2, "has no in=", "cmrt run sums.cl k --groups 1 --group-size 8 buffer:32,unwritten,in=sums");
+}
+
 static void a_cm_thread_is_named_by_its_position(void **state)
 {
     shell_require_cm_compiler();
@@ -281,6 +295,7 @@ int main(void)
         cmocka_unit_test(a_run_goes_on_and_tells_each_place_once),
         cmocka_unit_test(a_report_has_findings_and_faults_as_json),
         cmocka_unit_test(a_filter_gives_all_its_frames_and_then_fails),
+        cmocka_unit_test(a_buffer_holds_zeros_unless_it_is_to_be_unwritten),
         cmocka_unit_test(a_cm_thread_is_named_by_its_position),
         cmocka_unit_test(a_suppression_silences_what_it_describes_and_no_more),
         cmocka_unit_test(a_bad_suppression_file_is_an_error_that_names_the_line),

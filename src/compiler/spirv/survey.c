@@ -32,7 +32,8 @@ static bool survey_header(struct module *module, const uint32_t *inst)
     return true;
 }
 
-/* The compiler builds functions of the whole work-group from those of sub-groups. */
+/* The compiler builds functions of the whole work-group from those of sub-groups. Volatile local memory is
+ * how older code says that its work items run in step. */
 static bool may_rely_on_sub_groups(const struct module *module, const uint32_t *inst)
 {
     const uint32_t opcode = opcode_of(inst);
@@ -40,7 +41,9 @@ static bool may_rely_on_sub_groups(const struct module *module, const uint32_t *
     if (opcode == OP_CONTROL_BARRIER)
         return !is_constant(module, word_of(inst, 1), &scope) || scope != SCOPE_WORKGROUP;
     if (opcode == OP_LOAD)
-        return id_of(module, word_of(inst, 3))->uses_sub_groups;
+        return id_of(module, word_of(inst, 3))->uses_sub_groups ||
+               (word_of(inst, 4) & MEMORY_VOLATILE &&
+                storage_of(module, type_of(module, word_of(inst, 3))) == STORAGE_WORKGROUP);
     return (opcode >= OP_GROUP_ASYNC_COPY && opcode <= OP_GROUP_S_MAX) ||
            opcode >= OP_GROUP_NON_UNIFORM_ELECT;
 }

@@ -58,8 +58,9 @@ void races_start_group(struct races *races, const struct vgpu_dispatch *dispatch
 void races_pass_barrier(struct races *races)
 {
     struct group_order *order = &races->order;
-    order->barriers_passed[false] += !(order->unordered_memory & PROBE_GLOBAL_MEMORY);
-    order->barriers_passed[true] += !(order->unordered_memory & PROBE_LOCAL_MEMORY);
+    order->barriers_passed[ORDERED_READS]++;
+    order->barriers_passed[ORDERED_GLOBAL_WRITES] += !(order->unordered_memory & PROBE_GLOBAL_MEMORY);
+    order->barriers_passed[ORDERED_LOCAL_WRITES] += !(order->unordered_memory & PROBE_LOCAL_MEMORY);
     /* The compiler need not fence local memory before a barrier. */
     for (unsigned thread = 0; thread < VGPU_MAX_GROUP_THREADS; thread++)
         order->fences_sent[thread]++;
@@ -74,6 +75,12 @@ void races_fence(struct races *races, unsigned thread)
     races->order.fences_sent[thread]++;
 }
 
+static uint32_t barriers_that_order(const struct races *races, const struct access *access)
+{
+    enum ordered_kind writes = access->is_local ? ORDERED_LOCAL_WRITES : ORDERED_GLOBAL_WRITES;
+    return races->order.barriers_passed[access->kind == ACCESS_READ ? ORDERED_READS : writes];
+}
+
 void races_begin_access(struct races *races, struct access access)
 {
     const struct group_order *order = &races->order;
@@ -83,7 +90,7 @@ void races_begin_access(struct races *races, struct access access)
     access.signals = access.kind == ACCESS_ATOMIC && order->fenced >> access.thread & 1;
     access.fences_sent = order->fences_sent[access.thread];
     access.group = races->happens_before.current;
-    access.barriers_passed = order->barriers_passed[access.is_local];
+    access.barriers_passed = barriers_that_order(races, &access);
 
     /* A loop would otherwise take memory for each turn. */
     uint32_t *recent =
@@ -116,7 +123,7 @@ static bool is_ordered(struct races *races, uint32_t entry, uint32_t now)
     if (!happens_before_is_running(&races->happens_before, earlier->group))
         return happens_before_current(&races->happens_before, earlier->group);
     if (earlier->thread != later->thread)
-        return earlier->barriers_passed != later->barriers_passed ||
+        return earlier->barriers_passed != barriers_that_order(races, earlier) ||
                races->order.signalled_by[later->thread] >> earlier->thread & 1;
     bool is_one_lane = lane_of(entry) == lane_of(now) && !earlier->is_uniform && !later->is_uniform;
     return is_one_lane || !races->order.has_independent_lanes || earlier->fences_sent != later->fences_sent;

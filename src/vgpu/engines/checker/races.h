@@ -28,14 +28,17 @@ struct access {
     uint8_t unused : 2;
     uint16_t fences_sent; /* by the thread */
     uint32_t group;
-    uint32_t barriers_passed; /* two accesses of a group with different counts have a barrier between them */
+    uint32_t barriers_passed; /* by its group, of those that order its kind */
 };
+
+/* A barrier makes writes visible only in the memory that its flags name. A read has ended by then anyway. */
+enum ordered_kind { ORDERED_READS, ORDERED_GLOBAL_WRITES, ORDERED_LOCAL_WRITES, ORDERED_KINDS };
 
 /* What orders the threads of one group. */
 struct group_order {
     bool has_independent_lanes;
-    unsigned unordered_memory;   /* a mask of enum probe_memory, which the coming barrier leaves out */
-    uint32_t barriers_passed[2]; /* those that order global memory, and local memory */
+    unsigned unordered_memory; /* a mask of enum probe_memory, which the coming barrier leaves out */
+    uint32_t barriers_passed[ORDERED_KINDS];
     uint16_t fences_sent[VGPU_MAX_GROUP_THREADS];
     /* Masks of threads: those that have sent a fence, and for each thread those whose signal it has seen
      * since the last barrier. */

@@ -60,6 +60,14 @@ CORRECT(reduction)
         atomic_add(out, first[0]);
 }
 
+CORRECT(any_barrier_ends_a_read)
+{
+    first[LID] = out[get_group_id(0)];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (!LID)
+        out[get_group_id(0)] = first[63] + 1;
+}
+
 CORRECT(the_last_group_collects)
 {
     if (!LID) {
@@ -94,6 +102,17 @@ CORRECT(reduction_in_step)
         if (LID % 16 < step)
             sums[LID] += sums[LID + step];
     out[GID] = sums[LID - LID % 16];
+}
+
+/* Every sub-group has at least 8 work items. */
+CORRECT(volatile_reduction_of_eight)
+{
+    volatile local int *sums = first;
+    sums[LID] = in[GID];
+    for (int step = 4; step; step /= 2)
+        if (LID % 8 < step)
+            sums[LID] += sums[LID + step];
+    out[GID] = sums[LID - LID % 8];
 }
 
 CORRECT(shuffle_past_unset_lanes)
