@@ -12,6 +12,7 @@ static const char purpose[] =
 static const struct help_item environment[] = {
     {"CM_DEVICE", "the default for --device; else the first supported Intel GPU, else a virtual one"},
     {"CM_ENGINE", "the default for --engine"},
+    {"CM_OPTIMIZE", "first: compile each kernel before it runs, not once it is hot"},
     {"CM_JOBS", "the default for --jobs"},
     {"CM_TIMEOUT_MS", "the default for --timeout"},
     {"CM_CHECK", "1 stands for --check"},

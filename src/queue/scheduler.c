@@ -272,21 +272,21 @@ static bool await_until(struct operation *operation, enum operation_state state,
     return true;
 }
 
-/* Applications take the end of a long timeout for a hang, so the time that a virtual GPU loses to its
- * compiler does not count. Asking for that costs an ioctl, which a short task is spared. */
+/* Applications take the end of a timeout for a hang, so the time that a virtual GPU loses to its compiler
+ * does not count. Asking for that costs an ioctl, which a task that ends in the first part of the timeout is
+ * spared. */
 bool scheduler_await(struct operation *operation, enum operation_state state, uint32_t timeout_ms)
 {
-    enum { LONG_TIMEOUT_MS = 1000, SHORT_TASK_MS = 50, LEAST_EXTENSION_NS = 10 * NS_PER_MS };
     struct gem_device *gem = operation->object.device->gem;
     uint64_t deadline_ns = deadline_after(timeout_ms);
-    if (timeout_ms < LONG_TIMEOUT_MS || timeout_ms == CM_FOREVER ||
-        !operation->object.device->info->is_virtual)
+    if (!timeout_ms || timeout_ms == CM_FOREVER || !operation->object.device->info->is_virtual)
         return await_until(operation, state, deadline_ns);
-    if (await_until(operation, state, deadline_after(SHORT_TASK_MS)))
+    uint64_t part_ns = MIN((uint64_t)timeout_ms * NS_PER_MS / 8, (uint64_t)50 * NS_PER_MS);
+    if (await_until(operation, state, clock_now_ns() + part_ns))
         return true;
     for (uint64_t counted_ns = gem_compile_time_ns(gem); !await_until(operation, state, deadline_ns);) {
         uint64_t total_ns = gem_compile_time_ns(gem);
-        if (total_ns < counted_ns + LEAST_EXTENSION_NS)
+        if (total_ns < counted_ns + part_ns)
             return false;
         deadline_ns += total_ns - counted_ns;
         counted_ns = total_ns;

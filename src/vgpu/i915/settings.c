@@ -74,7 +74,9 @@ static bool word_is(struct word word, const char *text)
 static int read_optimization(struct vgpu_setup *setup)
 {
     struct word word = read_variable("CM_OPTIMIZE");
-    if (word_is(word, "first"))
+    /* Whoever looks at the compiled code wants there to be some. */
+    bool is_looked_at = getenv("CM_JIT_DUMP") || getenv("CM_PERF_MAP");
+    if (word_is(word, "first") || (is_looked_at && !word.length))
         setup->flags |= VGPU_SETUP_OPTIMIZE_FIRST;
     else if (word.length && !word_is(word, "hot"))
         return errno_with_message(EINVAL, "CM_OPTIMIZE is \"%s\", but must be hot or first", word.text);

@@ -33,7 +33,7 @@ static int empty_the_cache(void **state)
     char cache[PATH_MAX];
     snprintf(cache, sizeof cache, "%s/cache", folder_path);
     shell("rm -rf cache dump.* held.*; mkfifo held.built.ll");
-    return setenv("CM_CACHE_DIR", cache, true) || unsetenv("CM_OPTIMIZE");
+    return setenv("CM_CACHE_DIR", cache, true) || setenv("CM_OPTIMIZE", "hot", true);
 }
 
 static void build_kernel(void)
@@ -148,6 +148,21 @@ static void one_compilation_serves_all_shapes(void **state)
     unsetenv("CM_PERF_MAP");
 }
 
+static void the_baselines_time_is_no_timeout_of_a_wait(void **state)
+{
+    setenv("CM_JIT_DUMP", "held", true);
+    rig_open(cm_device_params(.engine = "jit", .jobs = 1));
+    cm_kernel *kernel = rig_opencl_kernel(SOURCE);
+    cm_space *space;
+    assert_ok(cm_kernel_set_surface(kernel, 0, rig_buffer(65536)) ||
+              cm_kernel_set_surface(kernel, 1, rig_buffer(4)) ||
+              cm_kernel_set_arg(kernel, 2, 4, &(uint32_t){10 * HOT_TURNS}) ||
+              cm_space_create(device, cm_space_params(.groups = {GROUPS}, .group_size = {64}), &space) ||
+              cm_kernel_set_space(kernel, space));
+    assert_ok(cm_event_wait(rig_enqueue(queue, kernel, NULL), 250));
+    unsetenv("CM_JIT_DUMP");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -157,6 +172,8 @@ int main(void)
         cmocka_unit_test_setup(a_long_wait_is_explained, empty_the_cache),
         cmocka_unit_test_setup(the_baselines_time_is_no_timeout, empty_the_cache),
         cmocka_unit_test_setup(an_endless_thread_on_the_baseline_is_stopped, empty_the_cache),
+        cmocka_unit_test_setup_teardown(the_baselines_time_is_no_timeout_of_a_wait, empty_the_cache,
+                                        rig_teardown),
         cmocka_unit_test_setup_teardown(one_compilation_serves_all_shapes, empty_the_cache, rig_teardown),
     };
     return cmocka_run_group_tests(tests, folder_enter, folder_leave);
