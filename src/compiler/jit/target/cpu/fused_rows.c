@@ -159,12 +159,21 @@ static bool continues_row(ir_ref vector, struct copy pointer)
            pointer.stride == ir_lanes(vector) * ir_bits(vector) / 8;
 }
 
+/* A block has more rows than a hardware prefetcher follows, so each access prefetches further along its own.
+ */
+static ir_ref with_prefetch(ir_ref pointer)
+{
+    enum { BYTES_AHEAD = 2 * CACHE_LINE_BYTES };
+    ir_prefetch(ir_at(pointer, BYTES_AHEAD), PREFETCH_TO_L1);
+    return pointer;
+}
+
 /* For an instruction that gives a vector. Returns NULL if it has no wide form. */
 static ir_ref copy_wide(struct fusion *f, ir_ref instruction, const struct copy *operands)
 {
     if (LLVMIsALoadInst(instruction))
         return continues_row(instruction, operands[0])
-                   ? ir_load(wide_type(f, instruction), operands[0].ref, 1)
+                   ? ir_load(wide_type(f, instruction), with_prefetch(operands[0].ref), 1)
                    : NULL;
     ir_ref refs[IR_MAX_OPERANDS] = {NULL};
     for (int i = 0; i < LLVMGetNumOperands(instruction); i++) {
@@ -184,8 +193,10 @@ static ir_ref copy_wide(struct fusion *f, ir_ref instruction, const struct copy 
 static bool copy_store(struct fusion *f, ir_ref store, const struct copy *operands)
 {
     ir_ref data = LLVMGetOperand(store, 0), base = LLVMGetOperand(store, 1);
-    if (continues_row(data, operands[1]))
-        return ir_store(widened(f, data), operands[1].ref, 1);
+    if (continues_row(data, operands[1])) {
+        ir_ref wide = widened(f, data);
+        return ir_store(wide, with_prefetch(operands[1].ref), 1);
+    }
     while (LLVMIsAGetElementPtrInst(base))
         base = LLVMGetOperand(base, 0);
     return copy_of(f, base).ref == thread_parameter(THREAD_REPORT) && !operands[0].is_wide &&
@@ -209,7 +220,7 @@ static bool copy_instruction(struct fusion *f, ir_ref instruction, LLVMBasicBloc
     ir_enter(copy->is_late ? block : f->tests);
     if (LLVMIsAStoreInst(instruction))
         return copy_store(f, instruction, operands);
-    /* With whole cache lines the CPU's own prefetcher does better. */
+    /* The wide accesses prefetch for themselves. */
     if (ir_calls_intrinsic(instruction, "llvm.prefetch"))
         return true;
     if (differs && !is_vector(instruction))
