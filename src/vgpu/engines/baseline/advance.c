@@ -7,7 +7,8 @@
 #include "vgpu/engines/baseline/send_step.h"
 
 /* One backward branch of so many is left to the interpreter, which then looks at the stop flag, and now and
- * then lets other threads run. */
+ * then lets other threads run. A run's first is one of those, since a thread that compiled code has handed
+ * over gets a new run after each barrier. */
 enum { BACKWARD_BRANCHES_PER_POLL = 16 };
 
 INLINED uint32_t predicate_of(struct eu_thread *thread, const struct step *step)
@@ -66,7 +67,7 @@ static const struct step *run_branch(struct eu_thread *thread, const struct step
             branch->rejoin == (int32_t)next_offset ? thread->enabled : thread->enabled & ~leaving;
         jumps = !(staying & own_lanes) && !(lanes_waiting_at(thread, next_offset) & own_lanes);
     }
-    if (jumps && target <= step && ++run->backward_branches % BACKWARD_BRANCHES_PER_POLL == 0)
+    if (jumps && target <= step && run->backward_branches++ % BACKWARD_BRANCHES_PER_POLL == 0)
         return NULL;
     if (leaving)
         disable_until(thread, leaving, branch->rejoin);

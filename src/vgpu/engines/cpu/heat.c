@@ -1,6 +1,6 @@
 /* A process may end at any moment and without warning, so the disk cache is brought up to date as it goes:
- * whenever the heat has doubled, and when a job begins or ends. Processes that run at the same time overwrite
- * each other's records, which only delays a compilation. */
+ * whenever this process's own part of the heat has doubled, and when a job begins or ends. Processes that run
+ * at the same time overwrite each other's records, which only delays a compilation. */
 #include "vgpu/engines/cpu/heat.h"
 
 #include "util/clock.h"
@@ -22,7 +22,7 @@ enum {
 /* What the disk cache holds. */
 struct record {
     uint64_t ns;
-    int64_t job_start_s; /* since the epoch */
+    int64_t saved_at_s;  /* since the epoch */
     int32_t job_process; /* 0 if no job was running */
     uint32_t cut_short;
 };
@@ -39,7 +39,7 @@ static bool was_cut_short(const struct record *record, uint64_t cost_ns)
 {
     int64_t ample_s = 2 + (int64_t)(4 * cost_ns / NS_PER_S);
     return record->job_process > 0 &&
-           (kill(record->job_process, 0) || time(NULL) - record->job_start_s > ample_s);
+           (kill(record->job_process, 0) || time(NULL) - record->saved_at_s > ample_s);
 }
 
 static void restore(struct heat *heat)
@@ -92,7 +92,7 @@ void heat_add(struct heat *heat, uint64_t ns)
     heat->ns += ns;
     if (heat->job)
         heat->job->urgency = (heat->ns << 10) / heat->cost_ns;
-    else if (heat->ns >= 2 * (heat->saved_ns + LEAST_SAVED_NS))
+    if (heat->ns - heat->inherited_ns >= 2 * (heat->saved_ns - heat->inherited_ns + LEAST_SAVED_NS))
         save(heat);
 }
 
