@@ -60,7 +60,7 @@ struct i915_object {
 
     /* For an offloading engine; see coherency.c. */
     struct cs_device_copy *device_copy; /* NULL until it is needed */
-    bool was_mapped;
+    bool was_mapped, has_user_span;
     uint8_t *written_bytes; /* NULL, or after VGPU_ACCESS_NEW a flag for each byte */
     bool is_unannounced;    /* the host may reach it without VGPU_IOCTL_HOST_ACCESS */
 
@@ -165,6 +165,7 @@ struct i915_gpu {
      * process, even those made here under `lock`, so the tree has a lock of its own. */
     void *mapped;
     pthread_mutex_t map_lock;
+    void *user_spans; /* a tsearch() tree of the user memory of announced objects; see coherency.c */
     uint64_t execbuffer_count;
     uint64_t free_address; /* where the search for a free GPU address starts */
     struct vgpu_counters counters;
@@ -246,6 +247,8 @@ int i915_map(struct vgpu_file *file, void **address, size_t size, uint64_t offse
 /* These two take the lock themselves. */
 int i915_unmap(struct i915_gpu *gpu, void *address);
 void i915_unmap_all(struct i915_gpu *gpu);
+/* A new reference to any mapped object that has some of this memory, or NULL. Needs the lock. */
+struct i915_object *i915_find_mapped(struct i915_gpu *gpu, uint8_t *memory, uint64_t size);
 
 /* coherency.c. Gives the request its objects' device copies, and decides whether it allows run-ahead. */
 int i915_attach_device_copies(struct vgpu_file *file, struct i915_request *request);
@@ -256,6 +259,7 @@ int i915_device_copy_stop_announcing(struct i915_object *object);
 /* For a new object, before it gets a handle. Objects that share memory each have a device copy, and so must
  * meet in the host's memory after every dispatch. This may release the lock too. */
 int i915_note_user_memory(struct vgpu_file *file, struct i915_object *object);
+void i915_forget_user_memory(struct i915_object *object); /* takes any object */
 
 /* debug_names.c. The first is the batch's callback, and takes the lock itself. */
 struct kernel_names *i915_find_names(const struct cs_batch *batch, uint32_t range, uint64_t offset);

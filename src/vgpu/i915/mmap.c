@@ -95,6 +95,18 @@ int i915_unmap(struct i915_gpu *gpu, void *address)
     return 0;
 }
 
+struct i915_object *i915_find_mapped(struct i915_gpu *gpu, uint8_t *memory, uint64_t size)
+{
+    const struct i915_object key = {.memory = memory, .size_bytes = size};
+    pthread_mutex_lock(&gpu->map_lock);
+    struct i915_object **found = (struct i915_object **)tfind(&key, &gpu->mapped, compare_memory);
+    struct i915_object *object = found ? *found : NULL;
+    pthread_mutex_unlock(&gpu->map_lock);
+    if (object)
+        object->references++;
+    return object;
+}
+
 void i915_unmap_all(struct i915_gpu *gpu)
 {
     while (gpu->mapped)

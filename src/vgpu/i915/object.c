@@ -82,6 +82,7 @@ void i915_object_release(void *item)
     i915_object_unshare(object);
     i915_names_free(object);
     free(object->written_bytes);
+    i915_forget_user_memory(object);
     if (object->device_copy)
         object->device_copy->ops->destroy_device_copy(object->device_copy);
     if (object->aperture)
