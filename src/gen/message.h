@@ -27,6 +27,16 @@ enum gen_sfid {
     GEN_SFID_COUNT = 16,
 };
 
+/* Binding table indexes that name no entry: a bindless surface, shared local memory, and two kinds of
+ * stateless access (GEN9_BTI_BINDLESS, GEN7_BTI_SLM and GEN8_BTI_STATELESS_* in Mesa's
+ * compiler/brw_eu_defines.h). */
+enum {
+    GEN_BINDING_BINDLESS = 252,
+    GEN_BINDING_INCOHERENT = 253,
+    GEN_BINDING_LOCAL = 254,
+    GEN_BINDING_STATELESS = 255,
+};
+
 /* clang-format off */
 
 /* Each field becomes a function gen_descriptor_NAME(). The first three are the Message Length, Response Length

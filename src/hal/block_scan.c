@@ -9,9 +9,6 @@
 
 #include <string.h>
 
-/* The binding table indexes of stateless messages (GEN8_BTI_STATELESS_* in Mesa's brw_eu_defines.h). */
-enum { STATELESS_INCOHERENT = 253, STATELESS = 255 };
-
 static void note_send(struct hal_code *code, struct eu_sent_message message)
 {
     code->estimates_motion |= message.sfid == GEN_SFID_VME || message.sfid == GEN_SFID_VME_REFINE;
@@ -26,7 +23,7 @@ static void note_send(struct hal_code *code, struct eu_sent_message message)
     uint32_t index = gen_descriptor_binding(message.descriptor);
     if (type == GEN_DATA1_MEDIA_READ || type == GEN_DATA1_MEDIA_WRITE)
         code->block_bindings[index / 64] |= UINT64_C(1) << index % 64;
-    code->follows_pointers |= index == STATELESS || index == STATELESS_INCOHERENT;
+    code->follows_pointers |= index == GEN_BINDING_STATELESS || index == GEN_BINDING_INCOHERENT;
 }
 
 bool hal_code_follows_pointers(const struct hal_code *code)

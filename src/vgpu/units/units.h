@@ -7,6 +7,7 @@
 #pragma once
 
 #include "gen/format.h"
+#include "gen/message.h"
 #include "gen/refusal.h"
 
 #include <stdbool.h>
@@ -18,13 +19,10 @@ enum {
     UNIT_MAX_BLOCK_BYTES = 256,
     UNIT_BINDING_COUNT = 256,
     UNIT_SAMPLER_COUNT = 16,
-    /* Binding table indexes that name no entry: a bindless surface, shared local memory, and two kinds of
-     * stateless access (GEN9_BTI_BINDLESS, GEN7_BTI_SLM and GEN8_BTI_STATELESS_* in Mesa's
-     * compiler/brw_eu_defines.h). */
-    UNIT_BINDING_BINDLESS = 252,
-    UNIT_BINDING_INCOHERENT = 253,
-    UNIT_BINDING_LOCAL = 254,
-    UNIT_BINDING_STATELESS = 255
+    UNIT_BINDING_BINDLESS = GEN_BINDING_BINDLESS,
+    UNIT_BINDING_INCOHERENT = GEN_BINDING_INCOHERENT,
+    UNIT_BINDING_LOCAL = GEN_BINDING_LOCAL,
+    UNIT_BINDING_STATELESS = GEN_BINDING_STATELESS
 };
 
 enum unit_surface_kind {
