@@ -250,7 +250,7 @@ static void set_slot(uint64_t *slots, uint32_t slot)
  * successor's own slot is left out, since entering it enables those lanes. As it visits every edge, this
  * also marks the loop headers. `after` is scratch space of `words` words. Returns whether a set grew. */
 static bool spread_waiting(struct cfg *cfg, uint32_t index, uint64_t *after, const uint64_t *of_callees,
-                           uint32_t words)
+                           uint32_t words, bool has_one_extent)
 {
     const struct block *block = &cfg->blocks[index];
     enum eu_branch_kind kind = eu_branch_of(last_instruction(cfg, index)).kind;
@@ -261,6 +261,13 @@ static bool spread_waiting(struct cfg *cfg, uint32_t index, uint64_t *after, con
     if (kind == EU_BRANCH_RETURN)
         for (uint32_t i = 0; i < block->successors.count; i++)
             set_slot(after, cfg->blocks[block->successors.items[i]].slot);
+
+    /* Such a branch jumps only if none of its lanes waits at the next instruction, as after an `else`. */
+    bool tests_next =
+        has_one_extent && (kind == EU_BRANCH_LEAVE || kind == EU_BRANCH_JOIN) && index + 1 < cfg->block_count;
+    uint32_t emptied = tests_next ? cfg->blocks[index + 1].slot : NO_SLOT;
+    if (emptied != NO_SLOT)
+        after[emptied / 64] &= ~(1ull << emptied % 64);
 
     bool changed = false;
     for (uint32_t i = 0; i < block->successors.count; i++) {
@@ -292,10 +299,26 @@ static void find_loop_bodies(struct cfg *cfg)
     }
 }
 
+/* Whether all divergent branches act on the same lanes, so that only a branch's own lanes can be waiting. */
+static bool branches_have_one_extent(const struct cfg *cfg)
+{
+    const struct eu_inst *first = NULL;
+    for (uint32_t i = 0; i < cfg->block_count; i++) {
+        const struct eu_inst *last = last_instruction(cfg, i);
+        if (!eu_branch_is_divergent(eu_branch_of(last).kind))
+            continue;
+        first = first ? first : last;
+        if (last->lanes != first->lanes || last->first_lane != first->first_lane)
+            return false;
+    }
+    return true;
+}
+
 /* Iterates block.waiting to its least fixpoint. */
 static void find_waiting(struct cfg *cfg)
 {
     uint32_t words = DIV_ROUND_UP(cfg->slots.count, 64);
+    bool has_one_extent = branches_have_one_extent(cfg);
     uint64_t *after = compiler_alloc(words, sizeof *after);
     for (uint32_t i = 0; i < cfg->block_count; i++)
         cfg->blocks[i].waiting = compiler_alloc(words, sizeof *after);
@@ -310,7 +333,8 @@ static void find_waiting(struct cfg *cfg)
     for (bool changed = true; changed;) {
         changed = false;
         for (uint32_t rpo_index = 0; rpo_index < cfg->order.count; rpo_index++)
-            changed |= spread_waiting(cfg, cfg->order.items[rpo_index], after, of_callees, words);
+            changed |=
+                spread_waiting(cfg, cfg->order.items[rpo_index], after, of_callees, words, has_one_extent);
     }
     free(after);
     free(of_callees);
