@@ -47,9 +47,15 @@ static void write_opencl_local_ids(const struct hal_plan *plan, uint16_t *per_th
     uint32_t id[HAL_AXES] = {0};
     for (size_t thread = 0; thread < plan->group_threads; thread++) {
         uint16_t *words = per_thread_data + thread * HAL_AXES * axis_words;
-        for (uint32_t lane = 0; lane < kernel->simd_size; lane++) {
-            for (size_t axis = 0; axis < HAL_AXES; axis++)
-                words[axis * axis_words + lane] = (uint16_t)id[axis];
+        for (uint32_t lane = 0; lane < kernel->simd_size;) {
+            /* Along a row only x changes. */
+            uint32_t count = MIN(kernel->simd_size - lane, kernel->groups->size[0] - id[0]);
+            for (uint32_t x = id[0], y = id[1], z = id[2]; x < id[0] + count; x++, lane++) {
+                words[lane] = (uint16_t)x;
+                words[axis_words + lane] = (uint16_t)y;
+                words[2 * axis_words + lane] = (uint16_t)z;
+            }
+            id[0] += count - 1;
             advance_local_id(id, kernel->groups->size);
         }
     }

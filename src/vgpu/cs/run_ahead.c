@@ -34,6 +34,8 @@ bool cs_run_ahead_start(struct cs *cs, const struct cs_offload_job *job)
         return error_set(cs->error, "out of memory for the threads' positions");
     if (!engine->offload->start(engine, job, cs->error))
         return false;
+    if (!cs->status->offloads)
+        cs->status->offloads = true;
     started->location = cs->location;
     started->schedule = *job->schedule;
     started->schedule.lines =

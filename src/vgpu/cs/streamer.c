@@ -11,8 +11,9 @@
 /* No watchdog guards a batch that is only compiled. */
 enum { MAX_PRECOMPILED_COMMANDS = 1 << 22 };
 /* The streamer polls an offloading engine itself, because the wait of the engine's driver would keep a core
- * busy for as long as a kernel runs. It polls without pause for SPIN_NS, and then sleeps between polls. */
-enum { COMMANDS_BETWEEN_POLLS = 64, SPIN_NS = 2 * NS_PER_MS, SLEEP_NS = 100 * NS_PER_US };
+ * busy for as long as a kernel runs. It polls without pause for CS_OFFLOAD_SPIN_NS, and then sleeps between
+ * polls. */
+enum { COMMANDS_BETWEEN_POLLS = 64, SLEEP_NS = 100 * NS_PER_US };
 
 /* For step() and its parts. Calls among them would cost as much as most commands do. */
 #define STEP_INLINE static inline __attribute__((always_inline))
@@ -312,7 +313,7 @@ static void run_ahead_of_oldest_dispatch(struct cs *cs)
         unsigned in_flight = cs->run_ahead.in_flight, steps = 0;
         while (steps < COMMANDS_BETWEEN_POLLS && cs->run_ahead.in_flight == in_flight && step_ahead(cs))
             steps++;
-        if (!steps && clock_now_ns() - start_ns > SPIN_NS)
+        if (!steps && clock_now_ns() - start_ns > CS_OFFLOAD_SPIN_NS)
             nanosleep(&(struct timespec){.tv_nsec = SLEEP_NS}, NULL);
     } while (!engine->offload->has_ended(engine));
 }

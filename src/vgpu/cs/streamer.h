@@ -92,12 +92,17 @@ struct cs_batch {
     struct cs_traffic *traffic; /* counts the transfers of device copies that the streamer makes */
 };
 
+/* How long the streamer and a waiter spin for a kernel on another device, before they sleep. */
+enum { CS_OFFLOAD_SPIN_NS = 2000000 };
+
 /* What other threads may see of a streamer. */
 struct cs_status {
     /* An enum cs_stop, which the caller clears before a batch. It starts a page so that an offloading engine
      * can pin that page and let its device poll the flag. */
     _Alignas(CS_PAGE_BYTES) atomic_uint stop;
     _Alignas(CS_CACHE_LINE) atomic_bool workers_busy; /* waiters should stop spinning, to free their cores */
+    atomic_bool
+        offloads; /* kernels have run on another device, so a waiter that spins takes no core from them */
     _Alignas(CS_CACHE_LINE) _Atomic uint64_t dispatches, threads; /* how many have run to their end */
     /* The time that batches have spent compiling, or on slow code for want of that. While one compiles, the
      * time at which it began is subtracted, which makes this negative. */

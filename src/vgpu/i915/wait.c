@@ -46,7 +46,8 @@ static bool is_unfinished(const struct i915_ring *ring, const struct work *work)
 /* A waiter stops spinning once the workers need its core. */
 static bool await_progress(struct i915_ring *ring, unsigned seen, uint64_t deadline_ns, bool spins)
 {
-    const struct cs_wait_policy policy = {.spin_ns = spins ? I915_SPIN_NS : 0,
+    uint32_t spin_ns = ring->status.offloads ? CS_OFFLOAD_SPIN_NS : I915_SPIN_NS;
+    const struct cs_wait_policy policy = {.spin_ns = spins ? spin_ns : 0,
                                           .core_needed = &ring->status.workers_busy,
                                           .deadline_ns = deadline_ns == CLOCK_NEVER ? 0 : deadline_ns};
     return cs_signal_wait(&ring->progress, seen, &policy);
