@@ -10,7 +10,7 @@
 #define REQUIRE(function, ...) bench_require(CUDA_CALL(&error, function, __VA_ARGS__), &error)
 #define OK(call) bench_require(succeeded(call, &error), &error)
 
-enum { CHAIN_LENGTH = 3, SLOTS = 4, FRAMES_A_RUN = 64 };
+enum { CHAIN_LENGTH = 3, SLOTS = 4, FRAMES_A_RUN = 64, REDUCTION_GROUP = 256 };
 
 static struct error error;
 
@@ -46,16 +46,22 @@ static void close_bare(const struct bare *bare)
     }
 }
 
-static double copy_on_gpu(void *context)
+/* Waits for the first stream. */
+static double time_since_first_event(const struct bare *bare)
 {
-    const struct bare *bare = context;
     float ms;
-    REQUIRE(cuEventRecord, bare->events[0], bare->streams[0]);
-    REQUIRE(cuMemcpyDtoDAsync, bare->gpu[1], bare->gpu[0], bare->size, bare->streams[0]);
     REQUIRE(cuEventRecord, bare->events[1], bare->streams[0]);
     REQUIRE(cuEventSynchronize, bare->events[1]);
     REQUIRE(cuEventElapsedTime, &ms, bare->events[0], bare->events[1]);
     return ms;
+}
+
+static double copy_on_gpu(void *context)
+{
+    const struct bare *bare = context;
+    REQUIRE(cuEventRecord, bare->events[0], bare->streams[0]);
+    REQUIRE(cuMemcpyDtoDAsync, bare->gpu[1], bare->gpu[0], bare->size, bare->streams[0]);
+    return time_since_first_event(bare);
 }
 
 /* Both directions at once. */
@@ -106,6 +112,77 @@ static void race_cpu(const struct bench *bench)
     bench_race(bench, field, ARRAY_SIZE(field));
     print_row(workload.kernel, field[0].device_ms, field[1].device_ms, "the CPU's JIT");
     jit->close(jit);
+    workload_release(&workload);
+}
+
+/* sum_of_32 of sub_groups.cl, as one writes it in CUDA:
+ *
+ *     int i = blockIdx.x * blockDim.x + threadIdx.x, sum = i < count ? numbers[i] : 0;
+ *     for (int step = 16; step; step /= 2)
+ *         sum += __shfl_down_sync(~0u, sum, step);
+ *     if (threadIdx.x % 32 == 0)
+ *         sums[i / 32] = sum; */
+#define ADD_FROM(step) "shfl.sync.down.b32 other, sum, " #step ", 31, -1; add.s32 sum, sum, other;\n"
+// clang-format off
+static const char reduction_ptx[] =
+    ".version 7.0\n.target sm_70\n.address_size 64\n"
+    ".visible .entry sum_of_32(.param .u64 numbers, .param .u64 sums, .param .s32 count) {\n"
+    ".reg .b32 i, block, size, thread, limit, sum, other; .reg .b64 at; .reg .pred p;\n"
+    "mov.u32 block, %ctaid.x; mov.u32 size, %ntid.x; mov.u32 thread, %tid.x; mad.lo.s32 i, block, size, thread;\n"
+    "ld.param.s32 limit, [count]; setp.lt.s32 p, i, limit; mov.s32 sum, 0;\n"
+    "ld.param.u64 at, [numbers]; mad.wide.s32 at, i, 4, at; @p ld.global.s32 sum, [at];\n"
+    ADD_FROM(16) ADD_FROM(8) ADD_FROM(4) ADD_FROM(2) ADD_FROM(1)
+    "and.b32 thread, thread, 31; setp.eq.u32 p, thread, 0; shr.s32 i, i, 5;\n"
+    "ld.param.u64 at, [sums]; mad.wide.s32 at, i, 4, at; @p st.global.s32 [at], sum;\n"
+    "ret; }\n";
+// clang-format on
+
+struct reduction {
+    struct bare bare;
+    cuda_function function;
+    uint32_t count;
+};
+
+static double reduce_in_cuda(void *context)
+{
+    struct reduction *reduction = context;
+    struct bare *bare = &reduction->bare;
+    REQUIRE(cuEventRecord, bare->events[0], bare->streams[0]);
+    REQUIRE(cuLaunchKernel, reduction->function, DIV_ROUND_UP(reduction->count, REDUCTION_GROUP), 1, 1,
+            REDUCTION_GROUP, 1, 1, 0, bare->streams[0],
+            (void *[]){&bare->gpu[0], &bare->gpu[1], &reduction->count}, NULL);
+    return time_since_first_event(bare);
+}
+
+static void race_reduction(const struct bench *bench)
+{
+    extern const struct embedded_program sub_groups_program;
+    uint32_t count = bench->width * bench->height, groups = DIV_ROUND_UP(count, REDUCTION_GROUP);
+    struct workload workload = {"sum_of_32", &sub_groups_program,
+                                *cm_space_params(.groups = {groups}, .group_size = {REDUCTION_GROUP})};
+    const uint8_t *numbers =
+        workload_add_buffer(&workload, sizeof(int32_t) * REDUCTION_GROUP, groups, CONTENTS_NOISE);
+    uint8_t *theirs = workload_add_buffer(&workload, sizeof(int32_t) * REDUCTION_GROUP / 32, groups,
+                                          CONTENTS_OUTPUT),
+            *ours;
+    WORKLOAD_ADD(&workload, count);
+
+    struct reduction reduction = {open_bare(workload.args[0].size), .count = count};
+    const struct bare *bare = &reduction.bare;
+    cuda_module module;
+    REQUIRE(cuModuleLoadDataEx, &module, reduction_ptx, 0, NULL, NULL);
+    REQUIRE(cuModuleGetFunction, &reduction.function, module, workload.kernel);
+    REQUIRE(cuMemcpyHtoDAsync, bare->gpu[0], numbers, bare->size, bare->streams[0]);
+    struct contender field[] = {bench_enter(bench->ours, &workload, &ours), {reduce_in_cuda, &reduction}};
+    bench_race(bench, field, ARRAY_SIZE(field));
+    REQUIRE(cuMemcpyDtoHAsync, theirs, bare->gpu[1], workload.args[1].size, bare->streams[0]);
+    REQUIRE(cuStreamSynchronize, bare->streams[0]);
+    bench_require(bench->unchecked || workload_outputs_agree(&workload, ours, theirs, &error), &error);
+    print_row("a sub-group reduction", field[0].device_ms, field[1].device_ms, "the same in CUDA");
+    print_row("  from enqueue to wait", field[0].ms, field[1].ms, "likewise");
+    free(ours);
+    REQUIRE(cuModuleUnload, module);
+    close_bare(bare);
     workload_release(&workload);
 }
 
@@ -224,6 +301,7 @@ void bench_cuda(const struct bench *bench, const char *section)
     bench_require(cuda_start(&error), &error);
     CUDA_ENTER();
     printf("\n%-32s %10s %10s %8s\n", "kernel time, ms", "libcmrt", "rival", "speed-up");
+    race_reduction(bench);
     race_copy(bench);
     race_cpu(bench);
     printf("\n%-32s %10s %10s %8s\n", "a stream, ms a frame", "libcmrt", "rival", "speed-up");

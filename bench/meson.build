@@ -18,7 +18,7 @@ if have_jit
   baseline = static_library('baseline', 'denoise_baseline.c',
     c_args: ['-O3', '-march=native', '-ffp-contract=fast', '-Wno-missing-prototypes'])
 
-  cmrt_bench = executable('cmrt-bench', files(
+  cmrt_bench = executable('cmrt-bench', embed_kernels.process('sub_groups.cl'), files(
       'chart.c',
       'checker.c',
       'cm_build.c',

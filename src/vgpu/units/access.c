@@ -3,11 +3,11 @@
  * memory and an unmapped address become faults here. */
 #include "vgpu/units/access.h"
 
-const struct unit_range *unit_find_range(const struct unit_bindings *bindings, uint64_t address)
+const struct unit_range *unit_search_ranges(const struct unit_range *ranges, uint32_t count, uint64_t address)
 {
-    for (uint32_t low = 0, high = bindings->range_count; low < high;) {
+    for (uint32_t low = 0, high = count; low < high;) {
         uint32_t middle = low + (high - low) / 2;
-        const struct unit_range *range = &bindings->ranges[middle];
+        const struct unit_range *range = &ranges[middle];
         if (address < range->address)
             high = middle;
         else if (address - range->address >= range->size_bytes)
@@ -16,6 +16,11 @@ const struct unit_range *unit_find_range(const struct unit_bindings *bindings, u
             return range;
     }
     return NULL;
+}
+
+const struct unit_range *unit_find_range(const struct unit_bindings *bindings, uint64_t address)
+{
+    return unit_search_ranges(bindings->ranges, bindings->range_count, address);
 }
 
 static enum unit_fault_kind surface_problem(const struct unit_surface *surface, unsigned kinds, bool writes)

@@ -105,6 +105,9 @@ static inline uint32_t unit_enabled_slots(const struct unit_access *a)
 
 /* NULL when no buffer object holds the address. */
 const struct unit_range *unit_find_range(const struct unit_bindings *bindings, uint64_t address);
+/* The same among ranges that are sorted by address. */
+const struct unit_range *unit_search_ranges(const struct unit_range *ranges, uint32_t count,
+                                            uint64_t address);
 
 /* The message's surface, or NULL after a fault. `kinds` has a bit for each enum unit_surface_kind that it may
  * be; a null surface always may. */

@@ -2,6 +2,8 @@ tests += {'name': 'jit/addressing', 'sources': [files('addressing.c'), embed_ker
   'dependencies': [corpus, workloads], 'depends': cmrt}
 tests += {'name': 'jit/fast_paths', 'sources': [files('fast_paths.c'), embed_kernels.process('fast_paths.cl')],
   'dependencies': [corpus, workloads], 'depends': cmrt}
+tests += {'name': 'jit/sub_groups', 'sources': [files('sub_groups.c'), embed_kernels.process('sub_groups.cl')],
+  'dependencies': [corpus, workloads], 'depends': cmrt}
 tests += {'name': 'jit/tiling', 'sources': [files('tiling.c'), embed_kernels.process('tiling.cl')],
   'dependencies': [corpus, workloads], 'depends': cmrt}
 tests += {'name': 'jit/optimisations', 'sources': files('optimisations.c'), 'dependencies': [eu_rig, corpus]}

@@ -7,6 +7,7 @@
 
 #include <limits.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { LARGE_KERNEL_BYTES = 20000 };
 
@@ -33,11 +34,29 @@ static void plain_opencl_spreads_over_cuda_threads(void **state)
     shell_require_compiler();
     const char *threads = shell("for platform in bdw skl icl tgl; do for kernel in neighbours divided; do"
                                 "  CM_DEVICE=virtual:$platform cmrt inspect '%s' $kernel --ptx;"
-                                "done; done | grep -cE 'threads for each Gen thread: (8|16)$'",
+                                "done; done | grep -cE 'threads for each Gen thread: (8|16|32)(, sliced)?$'",
                                 ADDRESSING_PATH);
     assert_string_equal(threads, "8\n");
-    assert_contains(shell("cmrt inspect '%s' votes --ptx", ADDRESSING_PATH),
-                    "threads for each Gen thread: 1\n");
+}
+
+static void sub_group_functions_become_shuffles_and_votes(void **state)
+{
+    shell_require_compiler();
+    shell("cat > sum.cl << 'END'\n"
+          "kernel void sum(global int *x) {\n"
+          "    size_t i = get_global_id(0);\n"
+          "    if (sub_group_any(x[i] > 9))\n"
+          "        x[i] = sub_group_reduce_add(x[i]);\n"
+          "}\n"
+          "END");
+    for (const char *const *platform = (const char *[]){"skl", "tgl", NULL}; *platform; platform++) {
+        const char *ptx = shell("CM_DEVICE=virtual:%s cmrt inspect sum.cl --ptx", *platform);
+        assert_contains(ptx, ", in lockstep\n");
+        assert_contains(ptx, "shfl.sync");
+        assert_contains(ptx, "vote.sync");
+        /* Gen12's threads end with a fence, which is slow on this GPU and orders nothing. */
+        assert_null(strstr(ptx, "membar"));
+    }
 }
 
 /* PTX would assemble without any of these, and versions of LLVM differ in how they are asked for. */
@@ -114,6 +133,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(ptx_is_printed_without_a_gpu),
         cmocka_unit_test(plain_opencl_spreads_over_cuda_threads),
+        cmocka_unit_test(sub_group_functions_become_shuffles_and_votes),
         cmocka_unit_test(ptx_keeps_its_promises_with_any_llvm),
         cmocka_unit_test(only_kernels_that_use_it_carry_the_vme_unit),
         cmocka_unit_test(every_way_of_addressing_compiles),

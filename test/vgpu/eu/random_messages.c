@@ -71,13 +71,33 @@ static bool is_stateless(const struct unit_request *request)
     return request->space >= UNIT_SPACE_GENERAL;
 }
 
+/* On a GPU, any of the lanes that write one address may win. This turns indexes into offsets in a slot for
+ * each lane. */
+static void keep_lanes_apart(struct generator *g, const struct emit_inst *control,
+                             const struct unit_request *request, unsigned reg)
+{
+    enum { SLOT_LOG2 = 6 };
+    struct emit_operand words = emit_vector(EMIT_GENERAL, RIG_ACCUMULATORS, EU_UW), upper = words;
+    upper.subreg_bytes = 16;
+    emit_always(g->code, EU_OP_MOV, 8, words, emit_immediate(PICK(g, 0x76543210, 0x01234567), EU_UV), words);
+    emit_always(g->code, EU_OP_ADD, 8, upper, words, emit_immediate(8, EU_UW));
+    emit_always(g->code, EU_OP_SHL, 16, words, words, emit_immediate(SLOT_LOG2, EU_UW));
+    unsigned room = request->element_bytes < 8 ? 31 : 0;
+    compute(g, control, EU_OP_AND, dwords(reg), dwords(reg),
+            emit_immediate(room & -request->element_bytes, EU_W));
+    compute(g, control, EU_OP_ADD, dwords(reg), dwords(reg), words);
+}
+
 static void set_lane_addresses(struct generator *g, const struct emit_inst *control,
                                const struct unit_request *request, unsigned reg)
 {
     unsigned offsets = request->space == UNIT_SPACE_A64 ? RIG_ACCUMULATOR_DIGEST : reg;
     generate_index(g, control, offsets);
-    compute(g, control, EU_OP_SHL, dwords(offsets), dwords(offsets),
-            emit_immediate(__builtin_ctz(request->element_bytes) + PICK(g, 0, 0, 0, 1, 2), EU_W));
+    if (request->writes && rig_engines()[1].engine->offload)
+        keep_lanes_apart(g, control, request, offsets);
+    else
+        compute(g, control, EU_OP_SHL, dwords(offsets), dwords(offsets),
+                emit_immediate(__builtin_ctz(request->element_bytes) + PICK(g, 0, 0, 0, 1, 2), EU_W));
     if (is_stateless(request) && !one_in(g, 8))
         compute(g, control, EU_OP_AND, dwords(offsets), dwords(offsets), emit_immediate(0x7FF, EU_W));
     else if (one_in(g, 4))

@@ -28,6 +28,7 @@ extern struct ir {
     ir_ref function;     /* the one being built */
     ir_ref scratch;      /* its ir_scratch(), once that has been asked for */
     unsigned lane_split; /* the target's threads that will share the lanes; 0 if it never splits them */
+    bool is_sliced;      /* the dispatch mask has just one lane for each of those threads */
 
     /* The state of values/speculation.h. The blocks are NULL in a function that does not speculate. */
     LLVMBasicBlockRef deopt_exit;      /* abandons the thread, for the general version to run it */

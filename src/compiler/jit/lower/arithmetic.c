@@ -318,7 +318,7 @@ void lower_arithmetic(struct translation *t)
         fault_if_any_lane_runs(&o, EU_FAULT_REFINEMENT);
         return;
     }
-    if (operand_move(t, o.enable))
+    if (operand_move(t, o.enable) || operand_set_flags(t, o.enable))
         return;
 
     struct outcome outcome = compute(&o, predicate);

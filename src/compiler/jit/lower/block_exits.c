@@ -8,6 +8,7 @@
 #include "compiler/jit/values/integer.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static void end_path(struct translation *t)
 {
@@ -117,6 +118,25 @@ static void reconverge(struct translation *t, const struct block *block)
     mask_write(t, CELL_ACTIVE, all_back ? t->lane_mask : active);
 }
 
+/* A block keeps the cells that lanes which may be waiting will read. On an edge where none do wait, those
+ * hold what other variables have left behind. Under a lane split, merging that with the real values would
+ * look like a use of other lanes, so it is dropped. */
+static void drop_leftovers(struct translation *t, uint32_t successor)
+{
+    uint8_t needed[CELL_ACTIVE];
+    memcpy(needed, t->liveness.live_in[successor], sizeof needed);
+    for_each_waiting_slot (slot, &t->cfg, &t->cfg.blocks[successor]) {
+        if (!slot || value_is(mask_read(t, waiting_cell(t, slot)), 0))
+            continue;
+        const uint8_t *there = t->liveness.live_in[t->cfg.slots.items[slot]];
+        for (unsigned cell = 0; cell < CELL_ACTIVE; cell++)
+            needed[cell] |= there[cell];
+    }
+    for (unsigned cell = 0; cell < CELL_ACTIVE; cell++)
+        if (!needed[cell])
+            t->cells->at[cell] = cell_zero();
+}
+
 /* Jump threading. A path with no enabled lanes only hops from one divergent branch to the next, until it
  * finds waiting lanes. Such a branch is lowered again for this path alone. If the path were merged with the
  * others, their mask would become a phi and no longer be a constant.
@@ -165,6 +185,8 @@ void go_to(struct translation *t, int64_t offset)
     if (is_ahead && can_thread_jump(t, successor)) {
         thread_jump(t, successor);
     } else if (is_ahead) {
+        if (ir.lane_split > 1 && t->liveness.solved)
+            drop_leftovers(t, successor);
         /* A forward edge. The path stays open until its block merges all that reach it. */
         state->edges =
             compiler_copy(&(struct edge){.cells = t->cells, .from = ir_current_block(), .next = state->edges},

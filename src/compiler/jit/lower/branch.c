@@ -16,6 +16,8 @@
 #include "compiler/jit/target/target.h"
 #include "compiler/jit/values/integer.h"
 
+enum { BRANCHES_FOR_ONE_IN_A_LOOP = 8 };
+
 static int64_t next_offset(const struct translation *t)
 {
     return t->inst->offset + t->inst->size;
@@ -282,6 +284,17 @@ static bool may_go_astray(struct translation *t, const struct eu_branch *branch)
            !cfg_has_edge(&t->cfg, t->block, cfg_block_at(&t->cfg, (int64_t)destination->range.low));
 }
 
+/* A CUDA thread of a slice has one of the branch's lanes, so for it the predicate is a scalar, and the branch
+ * a real one. */
+static value_ref predicate_of_slice(const struct translation *t, value_ref predicate)
+{
+    unsigned first = __builtin_ctz((uint32_t)t->lane_mask->range.low) - t->inst->first_lane;
+    if (first >= predicate->lanes)
+        return value_constant(0);
+    value_ref own = bool_from(ir_slice(value_ir(predicate, 1, 1), first, ir.lane_split));
+    return is_any(mask_from_bool(own, ir.lane_split));
+}
+
 void lower_branch(struct translation *t, const struct eu_branch *branch)
 {
     value_ref predicate = branch->kind == EU_BRANCH_JOIN ? value_constant(0) : lanes_predicate(t);
@@ -294,10 +307,8 @@ void lower_branch(struct translation *t, const struct eu_branch *branch)
             t->inst->op == EU_OP_RET ? value_constant(1) : is_any(mask_from_bool(predicate, t->inst->lanes));
         hand_over_unless_successor(t, target_of(t, branch), is_taken);
     }
-    /* Under a lane split, each CUDA thread holds one of the branch's lanes, so for it the predicate is a
-     * scalar, and the branch a real one. */
-    if (predicate->lanes == ir.lane_split && branch->kind != EU_BRANCH_UNIFORM)
-        predicate = is_any(mask_from_bool(predicate, predicate->lanes));
+    if (ir.is_sliced && predicate->lanes > 1 && branch->kind != EU_BRANCH_UNIFORM)
+        predicate = predicate_of_slice(t, predicate);
     if (branch->kind == EU_BRANCH_UNIFORM) {
         payload_count_branch(t, predicate);
         value_ref of_first_lane = bool_from(ir_lane(value_ir(predicate, 1, 1), 0));
@@ -307,6 +318,7 @@ void lower_branch(struct translation *t, const struct eu_branch *branch)
          * predicate would not. */
         lower_both_paths(t, branch, predicate, all_take, none_takes, NULL);
     } else {
+        t->divergence += t->cfg.blocks[t->block].is_in_loop ? BRANCHES_FOR_ONE_IN_A_LOOP : 1;
         value_ref holding = int_shift_left(mask_from_bool(predicate, t->inst->lanes),
                                            value_constant(t->inst->first_lane), 32);
         lower_divergent(t, branch, int_and(mask_read(t, CELL_ACTIVE), holding, 32));

@@ -76,8 +76,11 @@ static value_ref speculate_uniform(struct translation *t, const struct region *b
 static bool asks_whether_any_runs(const struct translation *t, value_ref flags)
 {
     int32_t difference;
-    ir_ref mask = target->execution_mask_behind ? target->execution_mask_behind(flags->ref) : NULL;
-    if (t->inst->predicate != EU_PREDICATE_ANY || !mask)
+    uint64_t known;
+    ir_ref mask = ir_constant_bits(flags->ref, &known) ? ir_i32(known)
+                  : target->execution_mask_behind      ? target->execution_mask_behind(flags->ref)
+                                                       : NULL;
+    if (t->inst->predicate != EU_PREDICATE_ANY || !mask || flags->lanes == 1)
         return false;
     value_ref running = int_and(mask_read(t, CELL_ACTIVE), value_constant(low_bits(flags->lanes)), 32);
     return ir_dword_difference(mask, value_ir(running, 32, 1), &difference) && !difference;

@@ -97,7 +97,7 @@ static bool is_packed(value_ref addresses, unsigned size)
     return true;
 }
 
-value_ref indirect_read(struct translation *t, value_ref addresses, struct source source)
+static value_ref read_from_home(struct translation *t, value_ref addresses, struct source source)
 {
     unsigned size = eu_type_bytes(source.operand->type);
     struct region reach = indirect_spill_reachable(t, addresses, size);
@@ -113,6 +113,83 @@ value_ref indirect_read(struct translation *t, value_ref addresses, struct sourc
     value_ref loaded =
         value_from_bits(target->gather(8 * size, ir_offset(memory, value_ir(safe, 32, 1)), NULL, 1), false);
     return value_select(is_inside, loaded, value_constant(0), 8 * size);
+}
+
+/* Where the variable starts that a sub-group shuffle reads. Its index is often unbounded, but the code adds
+ * it to the variable's address, as a constant, just before. */
+static int64_t likely_start(const struct translation *t, value_ref addresses,
+                            const struct eu_operand *operand)
+{
+    const struct eu_inst *first = &t->cfg.program->insts[t->cfg.blocks[t->block].first];
+    for (const struct eu_inst *inst = t->inst; inst-- > first;)
+        if (inst->dst.file == EU_FILE_DIRECT && inst->dst.offset == EU_ADDRESS + 2 * operand->address_index)
+            return inst->op == EU_OP_ADD && inst->src[1].file == EU_FILE_IMMEDIATE
+                       ? (uint16_t)inst->src[1].immediate + operand->offset
+                       : (int64_t)addresses->range.low;
+    return (int64_t)addresses->range.low;
+}
+
+/* The elements from `start` on that hold lanes of vectors, as far as the addresses reach. It has no lanes if
+ * there are too few to be a sub-group's variable. */
+static struct region likely_table(const struct cells *cells, int64_t start, value_ref addresses,
+                                  unsigned size)
+{
+    unsigned lanes = 0;
+    for (unsigned more = 8; more <= EU_MAX_LANES && start >= 0 && start + more * size <= EU_GRF_BYTES;
+         more *= 2) {
+        value_ref next = cells->at[start + lanes * size].value;
+        if (!next || next->lanes == 1 || LLVMIsConstant(next->ref) ||
+            start + lanes * size > addresses->range.high)
+            break;
+        lanes = more;
+    }
+    return region_packed((unsigned)start, lanes, size);
+}
+
+/* Under a lane split, spilling a variable takes its lanes from all CUDA threads. So this reads the table that
+ * the addresses probably lie in by a permutation, and spills only if they do not. */
+static value_ref read_by_permutation(struct translation *t, value_ref addresses, struct source source,
+                                     const struct region *table)
+{
+    ir_ref distances = ir_binary_imm(LLVMSub, value_ir(addresses, 32, 1), table->at[0]);
+    ir_ref stray = ir_binary_imm(LLVMAnd, distances, ~(wide_int)((table->lanes - 1) * table->size));
+    value_ref misses = bool_and(enabled_lanes(t, source.enable, source.lanes),
+                                bool_from(ir_compare_imm(LLVMIntNE, stray, 0)));
+    ir_ref elements = value_ir(registers_read(t, table, false), 8 * table->size, table->lanes);
+    ir_ref found = target->permute(elements, ir_binary_imm(LLVMUDiv, distances, table->size));
+    translation_note_cross_lane(t);
+    struct range held = {table->at[0], table->at[table->lanes - 1]};
+    if (range_within(addresses->range, held) && ir_known_alignment(distances) >= table->size)
+        return value_from_bits(found, false);
+
+    LLVMBasicBlockRef elsewhere = ir_new_block(), both = ir_new_block();
+    ir_expect(
+        value_ir(int_compare(LLVMIntEQ, mask_from_bool(misses, misses->lanes), value_constant(0)), 1, 1),
+        elsewhere);
+    LLVMBasicBlockRef inside = ir_current_block();
+    ir_jump(both);
+    /* What that path spills, the other has not. */
+    struct cells *cells = t->cells;
+    path_resume(t, (struct edge){cells_copy(cells), elsewhere});
+    ir_ref loaded = value_ir(read_from_home(t, addresses, source), 8 * table->size, ir_lanes(found));
+    elsewhere = ir_current_block();
+    ir_jump(both);
+    cells_destroy(t->cells);
+    path_resume(t, (struct edge){cells, both});
+    ir_ref phi = ir_phi(LLVMTypeOf(found));
+    ir_phi_add(phi, found, inside);
+    ir_phi_add(phi, loaded, elsewhere);
+    return value_from_bits(phi, false);
+}
+
+value_ref indirect_read(struct translation *t, value_ref addresses, struct source source)
+{
+    struct region table = {0};
+    if (ir.lane_split > 1)
+        table = likely_table(t->cells, likely_start(t, addresses, source.operand), addresses,
+                             eu_type_bytes(source.operand->type));
+    return table.lanes ? read_by_permutation(t, addresses, source, &table)
+                       : read_from_home(t, addresses, source);
 }
 
 static value_ref lane_of(value_ref value, unsigned lane)
@@ -143,6 +220,7 @@ void indirect_write(struct translation *t, value_ref addresses, unsigned size, v
     }
     check_addresses(t, addresses, size, enabled);
     translation_note_cross_lane(t);
+    t->writes_indirectly = true;
     ir_ref memory = t->cells->memory, data = value_ir(bits, 8 * size, lanes);
     if (value_is(enabled, 1) && is_packed(addresses, size)) {
         ir_store(data, ir_offset(memory, value_ir(addresses->base, 32, 1)), 1);

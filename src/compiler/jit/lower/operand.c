@@ -306,6 +306,28 @@ bool operand_move(struct translation *t, struct enable enable)
     return true;
 }
 
+bool operand_set_flags(struct translation *t, struct enable enable)
+{
+    const struct eu_inst *inst = t->inst;
+    const struct eu_operand *flags = &inst->src[0], *constant = &inst->src[1];
+    bool changes_in_place = is_flag_register(&inst->dst) && is_flag_register(flags) &&
+                            flags->offset == inst->dst.offset && flags->type == inst->dst.type &&
+                            !flags->negate && !flags->absolute;
+    bool is_plain_scalar =
+        inst->lanes == 1 && inst->no_mask && !inst->condition && !inst->saturate && !inst->writes_accumulator;
+    if ((inst->op != EU_OP_OR && inst->op != EU_OP_AND) || !changes_in_place || !is_plain_scalar ||
+        constant->file != EU_FILE_IMMEDIATE || constant->type != flags->type || constant->negate)
+        return false;
+    struct region bytes = direct_region(&inst->dst, 1), bits = flag_bits(&bytes, 0);
+    bool sets = inst->op == EU_OP_OR;
+    for (unsigned i = 0; i < bits.lanes; i++) {
+        struct region bit = region_packed(bits.at[i], 1, 1);
+        if ((constant->immediate >> i & 1) == sets)
+            registers_write(t, &bit, bool_from(ir_int(1, sets)), enable);
+    }
+    return true;
+}
+
 struct float_mode float_mode_of(struct translation *t, unsigned bits)
 {
     struct region cr0 = region_packed(EU_CONTROL, 1, 2);

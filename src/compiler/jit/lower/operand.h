@@ -59,6 +59,9 @@ void operand_write(struct translation *t, const struct eu_operand *operand, valu
 /* Lowers a `mov` that only copies or truncates, by copying cells: unless it must blend, it emits no code.
  * Returns false for any other instruction. */
 bool operand_move(struct translation *t, struct enable enable);
+/* Likewise for an `or` or `and` that sets or clears some bits of a flag register, whose other bits then need
+ * not be packed. Gen12's code does so before a scalar comparison. */
+bool operand_set_flags(struct translation *t, struct enable enable);
 
 /* Reads cr0, for arithmetic on floats of this width. */
 struct float_mode float_mode_of(struct translation *t, unsigned bits);

@@ -42,12 +42,14 @@ static void lower_instruction(struct translation *t)
     bool has_lanes =
         eu_ops[t->inst->op].traits & EU_ON_ANY || t->inst->op == EU_OP_SEND || is_divergent_branch;
     bool obeys_mask = has_lanes && !t->inst->no_mask && !t->inst->send.end_of_thread;
-    /* A lane split can be no wider than the narrowest instruction that obeys the execution mask. */
-    if (obeys_mask)
-        t->kernel_info->lane_split = MIN(t->kernel_info->lane_split, t->inst->lanes);
+    /* Code in which each lane is a work item has no masked instruction that is narrower than SIMD8. */
+    if (obeys_mask && (t->inst->lanes < 8 || t->inst->first_lane % t->inst->lanes))
+        translation_note_cross_lane(t);
     if (t->polls[t->inst - t->cfg.program->insts])
         yield_to_other_threads(t);
     if (branch.kind != EU_BRANCH_NONE) {
+        if (target->begin_branch)
+            target->begin_branch(t);
         lower_branch(t, &branch);
         return;
     }
@@ -178,6 +180,7 @@ static void translate_pass(struct translation *t)
     begin_function(t);
     t->is_valid = true;
     t->has_indirect_write = false;
+    t->divergence = 0;
     ir.assumptions = 0;
     checks_begin_pass();
     struct cells *at_entry = build_entry(t);
@@ -262,6 +265,7 @@ struct thread_functions translate_kernel(const struct jit_request *request, cons
     struct translation *t = compiler_alloc(1, sizeof *t);
     t->request = request;
     t->kernel_info = reply;
+    t->guards = *guards;
     cfg_build(&t->cfg, program);
     uint32_t lanes_of_every_thread = request->setup.masks_differ ? 0 : request->setup.lane_mask;
     liveness_init(&t->liveness, &t->cfg, lanes_of_every_thread);

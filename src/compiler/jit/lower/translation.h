@@ -45,7 +45,8 @@ struct thread_functions {
 };
 
 /* Builds the thread functions in the current module, and fills in what the reply says about the kernel's
- * behaviour. `*guards` gets the reply's `guard_count` facts about the dispatch that the code relies on. */
+ * behaviour. The facts about the dispatch that the code relies on are added to the reply's `guard_count`
+ * in `*guards`. */
 struct thread_functions translate_kernel(const struct jit_request *request, const struct eu_program *program,
                                          struct jit_reply *reply, struct jit_guard **guards);
 /* Whether either version uses a parameter, other than to pass it from the speculative to the general one. */
@@ -74,15 +75,17 @@ struct translation {
     /* The cells of the arguments that are taken to be unchanged although they have been through memory. 0 for
      * none. */
     struct range assumed_arguments;
-    ir_ref general; /* the general function, once it is finished */
+    bool writes_indirectly; /* some pass has seen a write whose register is known only at run time */
+    ir_ref general;         /* the general function, once it is finished */
 
     /* Of the pass in progress. */
     bool is_speculative;
     bool is_valid;           /* no back edge has contradicted what its loop's header assumed */
     bool has_indirect_write; /* so far */
-    ir_ref resume_switch;    /* in the entry block; each barrier that suspends adds a case */
-    ir_ref message;          /* stack memory for a call to the units: the payload, then the reply */
-    value_ref lane_mask;     /* the dispatch mask */
+    unsigned divergence;  /* how many branches the lanes may disagree on; one in a loop counts as several */
+    ir_ref resume_switch; /* in the entry block; each barrier that suspends adds a case */
+    ir_ref message;       /* stack memory for a call to the units: the payload, then the reply */
+    value_ref lane_mask;  /* the dispatch mask */
     ir_ref payload_dwords[EU_GRF_BYTES / 4]; /* the value that reads each dword of the shared payload */
 
     /* Of the instruction that is being lowered. */
@@ -106,9 +109,9 @@ struct translation {
 /* Lets the code rely on one fact about this dispatch. The engine tests it before it reuses the code. */
 void translation_guard(struct translation *t, enum jit_guard_kind kind, unsigned index);
 
-/* Notes that one lane's result depends on other lanes. The NVPTX target, which would give each lane to a CUDA
- * thread of its own (a "lane split"), then translates again without splitting. */
-static inline void translation_note_cross_lane(struct translation *t)
+/* Notes that one lane's result depends on other lanes. The NVPTX target, which shares the lanes
+ * among CUDA threads (a "lane split"), must then keep those in lockstep. */
+static inline void translation_note_cross_lane(const struct translation *t)
 {
     t->kernel_info->lane_split = MIN(t->kernel_info->lane_split, 1);
 }

@@ -19,7 +19,8 @@ static bool decode_shape(const struct message *m, const struct unit_surface *sur
 
 ir_ref media_address(const struct message *m, bool is_tiled, ir_ref x, ir_ref y)
 {
-    ir_ref pitch = ir_resize(surface_field_of(m, pitch_bytes), 64, false), base = surface_base(m);
+    ir_ref pitch = ir_splat(ir_resize(surface_field_of(m, pitch_bytes), 64, false), ir_lanes(y));
+    ir_ref base = surface_base(m);
     if (!is_tiled)
         return ir_offset(base, ir_add(ir_mul(y, pitch), x));
     ir_ref down = ir_add(ir_mul(ir_binary_imm(LLVMAnd, y, -TILE_ROWS), pitch),

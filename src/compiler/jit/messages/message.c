@@ -129,7 +129,7 @@ unsigned message_alignment(const struct message *m)
 {
     struct jit_guard guard = {JIT_GUARD_ALIGNMENT, m->request->binding};
     if (m->request->space != UNIT_SPACE_SURFACE)
-        return m->request->space == UNIT_SPACE_LOCAL || m->request->space == UNIT_SPACE_A64 ? 16 : 1;
+        return 16; /* local memory is that aligned, and the bases of stateless messages are too */
     translation_guard(m->t, guard.kind, guard.index);
     return (unsigned)jit_guard_value(&guard, NULL, &m->t->request->bindings);
 }

@@ -120,6 +120,8 @@ static void note_effect(const struct message *m)
 static void lower_message(const struct message *m)
 {
     bool is_done = false;
+    if (target->begin_message)
+        target->begin_message(m);
     switch ((enum unit_operation)m->request->operation) {
     case UNIT_OP_GATHER:
     case UNIT_OP_SCATTER:
@@ -137,13 +139,15 @@ static void lower_message(const struct message *m)
         break;
     case UNIT_OP_ESTIMATE_MOTION: bind_motion_references(m); break;
     case UNIT_OP_BARRIER: signal_barrier(m); return;
-    case UNIT_OP_FENCE: target->fence(); return;
+    case UNIT_OP_FENCE: target->fence(m); return;
     case UNIT_OP_NOTHING:
     case UNIT_OP_END_OF_THREAD: return;
     default: break;
     }
     if (!is_done)
         message_lower_as_call(m);
+    if (target->end_message)
+        target->end_message(m);
     record_memory_use(m->t->kernel_info, m->request);
     /* A NoMask message ignores the execution mask, so under a lane split each CUDA thread would send it, and
      * an atomic would take effect several times. Only the store of one scalar is harmless to repeat. */

@@ -48,6 +48,9 @@ struct target {
      * this mode. Without a `series`, the x of the first is a whole number. */
     ir_ref (*exp2)(struct float_mode mode, ir_ref x, float_series *series);
     ir_ref (*log2)(struct float_mode mode, ir_ref x, float_series *series);
+    /* Optional. Truncates singles to integers of up to 32 `bits` with saturation, and NaN to 0. Gives dwords.
+     */
+    ir_ref (*saturate_to_integer)(ir_ref singles, unsigned bits, bool is_signed);
     /* Optional. Returns the dword count of a 64-bit left shift in a form that LLVM cannot analyse, for a back
      * end that miscompiles the rotations which LLVM would otherwise find. */
     ir_ref (*hide_shift_count)(ir_ref count);
@@ -65,6 +68,8 @@ struct target {
      * integer. The second returns the execution mask that `booleans` was unpacked from, or NULL. */
     ir_ref (*tag_flag_register)(ir_ref dword);
     ir_ref (*execution_mask_behind)(ir_ref booleans);
+    /* Optional, and used only under a lane split. Lane i of the result is lane `indexes[i]` of `table`. */
+    ir_ref (*permute)(ir_ref table, ir_ref indexes);
 
     /* ---- Memory ---- */
 
@@ -80,7 +85,11 @@ struct target {
     ir_ref (*gather)(unsigned bits, ir_ref pointers, ir_ref enabled, unsigned alignment);
     void (*scatter)(ir_ref values, ir_ref pointers, ir_ref enabled, unsigned alignment);
     /* Orders this thread's accesses as all other threads see them. */
-    void (*fence)(void);
+    void (*fence)(const struct message *m);
+    /* Optional. For a target whose lanes may run at different times, and which must order their accesses. */
+    void (*begin_message)(const struct message *m);
+    void (*end_message)(const struct message *m);
+    void (*begin_branch)(const struct translation *t);
 
     /* ---- Inputs that are constant during a dispatch ---- */
 
@@ -114,8 +123,8 @@ struct target {
     void (*wait_at_barrier)(struct translation *t);
     /* On a backward branch to the block `header`: goes to `stopped` if the watchdog has set the stop flag. */
     void (*poll_stop_flag)(const struct translation *t, uint32_t header, LLVMBasicBlockRef stopped);
-    /* Only for a target whose threads do not all run at once. Now and then it lets the others run, and goes
-     * to `stopped` if one of them has failed. */
+    /* Where a thread may be waiting for another. If the target's threads do not all run at once, this now and
+     * then lets the others run, and goes to `stopped` if one of them has failed. */
     void (*yield)(LLVMBasicBlockRef stopped);
     /* Optional. The first is called before the header of a loop, and the second just after a back edge to it
      * has been emitted. */

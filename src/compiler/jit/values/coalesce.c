@@ -5,6 +5,10 @@
 
 #include <string.h>
 
+/* A qword, and the largest horizontal stride of a region, in elements (BRW_HORIZONTAL_STRIDE_4 in Mesa's
+ * compiler/brw_eu_defines.h). */
+enum { MAX_ELEMENT_BYTES = 8, MAX_STRIDE = 4 };
+
 /* Whether the `size` cells from `at` on are wanted, and hold consecutive bytes of one lane of `like.value`,
  * from byte `like.byte` on. */
 static bool holds_element(const struct cells *cells, const bool *wanted, unsigned at, unsigned size,
@@ -31,10 +35,6 @@ static unsigned end_of_range(unsigned first)
 
 struct region coalesce_region(const struct cells *cells, const bool *wanted, unsigned first)
 {
-    /* A qword, and the largest horizontal stride of a region, in elements (BRW_HORIZONTAL_STRIDE_4 in
-     * Mesa's compiler/brw_eu_defines.h). */
-    enum { MAX_ELEMENT_BYTES = 8, MAX_STRIDE = 4 };
-
     struct cell like = cells->at[first];
     unsigned size = 1;
     while (size < MAX_ELEMENT_BYTES && first % (2 * size) == 0 &&
@@ -52,13 +52,56 @@ struct region coalesce_region(const struct cells *cells, const bool *wanted, uns
     return region_strided(first, lanes, size, stride);
 }
 
+/* Whether the `size` cells from `at` on are wanted, and live for this one lane alone. */
+static bool is_read_by(const uint8_t *live, const bool *wanted, unsigned at, unsigned size, unsigned lane)
+{
+    for (unsigned i = at; i < at + size; i++)
+        if (i >= CELL_ACTIVE || !wanted[i] || live[i] != 1 + lane)
+            return false;
+    return true;
+}
+
+/* Under a lane split, a region whose elements mix lanes would move data between CUDA threads. So where
+ * liveness knows the lane that reads each cell, the region follows that. It has no lanes where liveness does
+ * not. */
+static struct region follow_readers(const uint8_t *live, const bool *wanted, unsigned first)
+{
+    unsigned lane = live[first] - 1u, size = 1, lanes = 1, stride = 0, end = end_of_range(first);
+    if (first >= CELL_ACTIVE || lane >= EU_MAX_LANES)
+        return (struct region){0};
+    while (size < MAX_ELEMENT_BYTES && first % (2 * size) == 0 &&
+           is_read_by(live, wanted, first, 2 * size, lane))
+        size *= 2;
+    for (unsigned elements = 1; elements <= MAX_ELEMENT_BYTES && lanes == 1; elements *= 2) {
+        stride = elements * size;
+        while (first + lanes * stride < end &&
+               is_read_by(live, wanted, first + lanes * stride, size, lane + lanes))
+            lanes++;
+    }
+    return region_strided(first, 1u << (31 - __builtin_clz(MIN(lanes, EU_MAX_LANES))), size, stride);
+}
+
+static bool has_one_lane_in_each_element(const struct region *region, const uint8_t *live, const bool *wanted)
+{
+    for (unsigned i = 0; i < region->lanes; i++)
+        if (!is_read_by(live, wanted, region->at[i], region->size, live[region->at[0]] - 1u + i))
+            return false;
+    return true;
+}
+
 /* A register is a patchwork if it has more wanted bytes of vectors than the region covers. Merging one piece
  * by piece would leave smaller pieces at every join, since the paths cut the register in different places. As
  * one value it stays whole. */
-struct region coalesce_region_or_register(const struct cells *cells, const bool *wanted, unsigned first)
+struct region coalesce_region_or_register(const struct cells *cells, const uint8_t *live, const bool *wanted,
+                                          unsigned first)
 {
     enum { DWORD_BYTES = 4 };
     struct region region = coalesce_region(cells, wanted, first);
+    struct region by_reader = ir.lane_split > 1 ? follow_readers(live, wanted, first) : (struct region){0};
+    if (by_reader.lanes)
+        return region.lanes >= by_reader.lanes && has_one_lane_in_each_element(&region, live, wanted)
+                   ? region
+                   : by_reader;
     unsigned start = first - first % EU_REG_BYTES, vector_bytes = 0, covered_bytes = 0;
     if (first >= EU_GRF_BYTES)
         return region;

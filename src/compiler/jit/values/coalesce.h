@@ -11,8 +11,9 @@
  * wanted cell must have a value. */
 struct region coalesce_region(const struct cells *cells, const bool *wanted, unsigned first);
 /* The same, unless the GRF around `first` is a patchwork of several vectors. Then it is that whole
- * register as dwords, including cells that are not wanted. */
-struct region coalesce_region_or_register(const struct cells *cells, const bool *wanted, unsigned first);
+ * register as dwords, including cells that are not wanted. `live` has the readers of analysis/liveness.h. */
+struct region coalesce_region_or_register(const struct cells *cells, const uint8_t *live, const bool *wanted,
+                                          unsigned first);
 /* Sets the entries of the region's cells to `state`. */
 void region_mark(bool *cells, const struct region *region, bool state);
 unsigned region_element_bits(const struct region *region); /* 1 for flags */

@@ -164,6 +164,8 @@ ir_ref float_from_integer(struct float_mode mode, value_ref integer)
 value_ref float_to_integer(ir_ref number, enum nan_bits nan, unsigned bits, bool is_signed)
 {
     struct range range = range_of_type(bits, is_signed);
+    if (target->saturate_to_integer && ir_bits(number) == 32 && bits <= 32 && !LLVMIsConstant(number))
+        return value_new(target->saturate_to_integer(number, bits, is_signed), range);
     LLVMTypeRef type = ir_int_type(MAX(bits, 32), ir_lanes(number));
     ir_ref low = ir_float_like(number, (double)range.low), result;
     ir_ref raised = ir_select(ir_float_compare(OGT, number, low), number, low);

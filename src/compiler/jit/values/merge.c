@@ -50,14 +50,15 @@ static value_ref join_values(const struct join_point *join_point, const value_re
 
 /* Each edge may group the cells differently. This takes the largest region, but prefers an edge that
  * computed something there: a constant, such as an initial zero, says little about the register's type. */
-static struct region best_region(const struct join_point *join_point, const bool *differs, unsigned first)
+static struct region best_region(const struct join_point *join_point, const uint8_t *live,
+                                 const bool *differs, unsigned first)
 {
     enum { COMPUTED_BONUS = 1024 }; /* more than the cells of any region */
     struct region best = {0};
     unsigned best_score = 0;
     for (unsigned i = 0; i < join_point->count; i++) {
         const struct cells *cells = join_point->edges[i]->cells;
-        struct region region = coalesce_region_or_register(cells, differs, first);
+        struct region region = coalesce_region_or_register(cells, live, differs, first);
         bool is_computed = !value_is_constant(cells->at[first].value);
         unsigned score = region_cell_count(&region) + (is_computed ? COMPUTED_BONUS : 0);
         if (score > best_score) {
@@ -105,7 +106,7 @@ static struct cells *merge_several(const struct join_point *join_point, const ui
     for (unsigned cell = 0; cell < merged->count; cell++) {
         if (!differs[cell])
             continue;
-        struct region region = best_region(join_point, differs, cell);
+        struct region region = best_region(join_point, live, differs, cell);
         region_mark(differs, &region, false);
         merge_region(join_point, &region, merged);
     }

@@ -184,7 +184,7 @@ static bool find_loop_carried(struct loop *loop, struct cells *cells, const uint
     for (unsigned i = 0; i < cells->count; i++) {
         if (!changed[i])
             continue;
-        struct region region = coalesce_region_or_register(cells, changed, i);
+        struct region region = coalesce_region_or_register(cells, live, changed, i);
         region_mark(changed, &region, false);
         value_ref at_end = cells_read(cells, &region);
         value_ref at_header = cells_read(loop->cells, &region);

@@ -6,6 +6,7 @@
 #include "gen/state.h"
 #include "util/array.h"
 #include "vgpu/engines/jit_client/kernel_cache.h"
+#include "vgpu/units/access.h"
 
 /* The granularity at which a table is compared with its shadow copy. */
 enum { COMPARED_BYTES = 256 };
@@ -82,6 +83,17 @@ static bool may_write(const struct cs_offload_job *job, unsigned binding)
     return job->kernel->reply->written_bindings[binding / 64] >> binding % 64 & 1;
 }
 
+/* The first binding from `index` on that the job may write, or UNIT_BINDING_COUNT. */
+static unsigned next_written(const struct cs_offload_job *job, unsigned index)
+{
+    for (; index < UNIT_BINDING_COUNT; index = (index | 63) + 1) {
+        uint64_t rest = job->kernel->reply->written_bindings[index / 64] >> index % 64;
+        if (rest)
+            return index + __builtin_ctzll(rest);
+    }
+    return UNIT_BINDING_COUNT;
+}
+
 static uint64_t offset_of(const struct cs_offload_job *job, const struct unit_surface *surface)
 {
     return device_copy_offset(job->device_copies[surface->range], surface->base);
@@ -117,27 +129,17 @@ static bool put_surface(struct cuda_arguments *arguments, const struct cs_offloa
                      index);
 }
 
-/* The summaries in the launch follow the order of the guards, which is how the compiler numbers them. */
 static bool put_surfaces(struct cuda_arguments *arguments, const struct cs_offload_job *job,
-                         struct cuda_launch *launch, struct error *error)
+                         struct error *error)
 {
     const struct vgpu_kernel *kernel = job->kernel;
     for (unsigned index = 0; kernel->reply->uses_any_surface && index < UNIT_BINDING_INCOHERENT; index++)
         if (!put_surface(arguments, job, index, error))
             return false;
-    unsigned count = 0;
     for (const struct jit_guard *guard = kernel->guards; guard < kernel->guards + kernel->reply->guard_count;
-         guard++) {
+         guard++)
         if (jit_guard_names_surface(guard) && !put_surface(arguments, job, guard->index, error))
             return false;
-        if (guard->kind == JIT_GUARD_SURFACE && count < CUDA_LAUNCH_SURFACES) {
-            const struct unit_surface *surface = &arguments->bindings.surfaces[guard->index];
-            struct cuda_surface summary = {surface->base,   surface->size_bytes, surface->width,
-                                           surface->height, surface->row_bytes,  surface->pitch_bytes};
-            memcpy((uint8_t *)launch + cuda_surface_offset(job->dispatch->shared.regs, count++), &summary,
-                   sizeof summary);
-        }
-    }
     return true;
 }
 
@@ -196,6 +198,46 @@ static bool put_ranges(struct cuda_arguments *arguments, const struct cs_offload
     return arguments->bindings.ranges != NULL;
 }
 
+/* Looks in the ranges that put_ranges() has made. */
+static struct cuda_window find_window(const struct cuda_arguments *arguments,
+                                      const struct cs_offload_job *job, const struct jit_guard *guard)
+{
+    struct cuda_window window = {0};
+    if (guard->index == JIT_WINDOW_SCRATCH)
+        window.address = arguments->bindings.general_base + (job->schedule->r0[VGPU_R0_THREAD_ID] & -1024u);
+    else
+        memcpy(&window.address, job->dispatch->shared.data + guard->index, sizeof window.address);
+    uint64_t address = window.address & UNIT_ADDRESS_MASK;
+    const struct unit_range *range =
+        unit_search_ranges(arguments->ranges, arguments->bindings.range_count, address);
+    if (range && (range->writable || guard->kind != JIT_GUARD_WRITTEN_WINDOW)) {
+        window.memory = range->memory + (address - range->address);
+        window.size_bytes = (uint32_t)MIN(range->size_bytes - (address - range->address), UINT32_MAX);
+    }
+    return window;
+}
+
+/* The slots follow the order of the guards, which is how the compiler numbers them. */
+static void put_slots(const struct cuda_arguments *arguments, const struct cs_offload_job *job,
+                      struct cuda_launch *launch)
+{
+    const struct jit_guard *guard = job->kernel->guards, *end = guard + job->kernel->reply->guard_count;
+    for (unsigned count = 0; guard < end && count < CUDA_LAUNCH_SURFACES; guard++) {
+        if (!jit_guard_has_slot(guard))
+            continue;
+        uint8_t *slot = (uint8_t *)launch + cuda_surface_offset(job->dispatch->shared.regs, count++);
+        if (jit_guard_names_window(guard)) {
+            struct cuda_window window = find_window(arguments, job, guard);
+            memcpy(slot, &window, sizeof window);
+        } else {
+            const struct unit_surface *surface = &arguments->bindings.surfaces[guard->index];
+            struct cuda_surface summary = {surface->base,   surface->size_bytes, surface->width,
+                                           surface->height, surface->row_bytes,  surface->pitch_bytes};
+            memcpy(slot, &summary, sizeof summary);
+        }
+    }
+}
+
 static bool put_bindings(struct cuda_arguments *arguments, const struct cs_offload_job *job,
                          struct cuda_launch *launch, struct error *error)
 {
@@ -206,8 +248,9 @@ static bool put_bindings(struct cuda_arguments *arguments, const struct cs_offlo
     bindings->local_bytes = launch->local_bytes = host->local_bytes;
     if (job->kernel->reply->uses_samplers)
         memcpy(bindings->samplers, host->samplers, sizeof host->samplers);
-    if (!put_surfaces(arguments, job, launch, error) || !put_ranges(arguments, job, error))
+    if (!put_surfaces(arguments, job, error) || !put_ranges(arguments, job, error))
         return false;
+    put_slots(arguments, job, launch);
     if (!job->kernel->reply->uses_bindings)
         return true;
     if (!(launch->bindings = upload_table(arguments, CUDA_TABLE_BINDINGS, bindings, sizeof *bindings, error)))
@@ -290,9 +333,10 @@ bool cuda_list_writes(const struct cs_offload_job *job, struct cuda_writes *writ
             writes->items[writes->count++] = (struct cuda_write){
                 job->device_copies[i], device_copy_offset(job->device_copies[i], host->ranges[i].memory),
                 host->ranges[i].size_bytes};
-    for (unsigned index = 0; !writes_anywhere && index < UNIT_BINDING_INCOHERENT; index++) {
+    for (unsigned index = next_written(job, 0); !writes_anywhere && index < UNIT_BINDING_INCOHERENT;
+         index = next_written(job, index + 1)) {
         const struct unit_surface *surface = &host->surfaces[index];
-        if (may_write(job, index) && surface->writable && job->device_copies[surface->range])
+        if (surface->writable && job->device_copies[surface->range])
             writes->items[writes->count++] = (struct cuda_write){
                 job->device_copies[surface->range], offset_of(job, surface), surface->size_bytes};
     }

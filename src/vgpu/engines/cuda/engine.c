@@ -28,6 +28,7 @@ enum {
 /* A job between its start and its finish. */
 struct pending_job {
     cuda_event started, ended;
+    bool has_ended; /* a poll has seen it */
     struct cuda_writes writes;
     struct vgpu_dispatch dispatch; /* kept to describe a fault */
 };
@@ -99,27 +100,35 @@ static bool clean_control(struct cuda_engine *engine, const atomic_uint *stop, s
 
 static uint32_t cuda_threads_of_group(const struct cs_offload_job *job)
 {
-    return job->kernel->reply->lane_split * job->dispatch->group_threads;
+    return job->kernel->reply->lane_split * job->kernel->reply->slices * job->dispatch->group_threads;
+}
+
+/* The n of jit_abi/cuda_launch.h, for a block that has this many threads without packing. */
+static uint32_t most_packed(const struct jit_reply *reply, uint32_t threads, uint32_t local_bytes)
+{
+    uint32_t filling = CUDA_PACKED_BLOCK_THREADS / threads;
+    if (!reply->cooperates)
+        return filling;
+    return reply->yields ? 1 : MIN(filling, PLAIN_SHARED_BYTES / MAX(local_bytes, 1));
 }
 
 /* jit_abi/cuda_launch.h describes the shape of a block; `packed` is its n. */
 static bool launch_grid(const struct cuda_engine *engine, const struct cs_offload_job *job,
-                        struct cuda_launch launch, const struct cuda_grid *grid, struct error *error)
+                        struct cuda_launch *launch, const struct cuda_grid *grid, struct error *error)
 {
     const struct jit_reply *reply = job->kernel->reply;
     uint32_t threads = cuda_threads_of_group(job) * reply->groups_per_warp,
              width = DIV_ROUND_UP(grid->width, reply->groups_per_warp);
-    uint32_t packed = reply->cooperates ? 1 : CLAMP(CUDA_PACKED_BLOCK_THREADS / threads, 1, width);
-    launch.own_payloads = launch.own_payloads ? launch.own_payloads + grid->own_offset : NULL;
-    launch.lines = grid->uses_lines ? launch.lines : NULL;
-    launch.width = grid->width;
-    launch.x_step = grid->x_step;
-    launch.y_step = grid->y_step;
-    launch.y_rows = grid->y_rows;
-    memcpy(launch.r0, grid->r0, sizeof launch.r0);
+    uint32_t packed = CLAMP(most_packed(reply, threads, launch->local_bytes), 1, width);
+    launch->width = grid->width;
+    launch->x_step = grid->x_step;
+    launch->y_step = grid->y_step;
+    launch->y_rows = grid->y_rows;
+    memcpy(launch->r0, grid->r0, sizeof launch->r0);
     return CUDA_CALL(error, cuLaunchKernel, job->kernel->entry, DIV_ROUND_UP(width, packed), grid->height,
-                     grid->depth, threads, packed, 1, reply->cooperates ? launch.local_bytes : 0,
-                     engine->streams[CUDA_KERNELS], (void *[]){&launch}, NULL);
+                     grid->depth, threads / reply->slices, packed, reply->slices,
+                     reply->cooperates ? packed * launch->local_bytes : 0, engine->streams[CUDA_KERNELS],
+                     (void *[]){launch}, NULL);
 }
 
 static bool has_failed(const struct cuda_failure *failure)
@@ -150,13 +159,17 @@ static bool launch_all(const struct cuda_engine *engine, unsigned slot, const st
 {
     cuda_stream stream = engine->streams[CUDA_KERNELS];
     struct cuda_cursor cursor = first_group(job);
+    const uint8_t *own_payloads = launch->own_payloads;
+    const struct cuda_line *lines = launch->lines;
     if (launch->local_bytes > PLAIN_SHARED_BYTES &&
         !CUDA_CALL(error, cuFuncSetAttribute, job->kernel->entry,
                    CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, (int)launch->local_bytes))
         return false;
     bool ok = CUDA_CALL(error, cuEventRecord, engine->pending[slot].started, stream);
     for (struct cuda_grid grid; ok && cuda_next_grid(&cursor, &grid); launch->first_group = cursor.group) {
-        ok = launch_grid(engine, job, *launch, &grid, error);
+        launch->own_payloads = own_payloads ? own_payloads + grid.own_offset : NULL;
+        launch->lines = grid.uses_lines ? lines : NULL;
+        ok = launch_grid(engine, job, launch, &grid, error);
         if (*job->dispatch->stop || has_failed(&engine->failures[slot]))
             break;
     }
@@ -194,6 +207,7 @@ static bool start(struct vgpu_engine *base, const struct cs_offload_job *job, st
         device_copy_begin_write(write->device_copy, write->offset, write->size);
     engine->failures[slot].status = JIT_ENDED;
     if (launch_all(engine, slot, job, &launch, error)) {
+        pending_job->has_ended = false;
         pending_job->dispatch = *job->dispatch;
         ((struct vgpu_kernel *)job->kernel)->has_run = true;
         engine->starts++;
@@ -208,10 +222,12 @@ static bool start(struct vgpu_engine *base, const struct cs_offload_job *job, st
 
 static bool has_ended(struct vgpu_engine *base)
 {
-    const struct cuda_engine *engine = (struct cuda_engine *)base;
+    struct cuda_engine *engine = (struct cuda_engine *)base;
+    struct pending_job *oldest = &engine->pending[engine->finishes % CS_MAX_IN_FLIGHT];
     CUDA_ENTER();
-    return cuda.cuEventQuery(engine->pending[engine->finishes % CS_MAX_IN_FLIGHT].ended) !=
-           CUDA_ERROR_NOT_READY;
+    int result = cuda.cuEventQuery(oldest->ended);
+    oldest->has_ended = result == CUDA_SUCCESS;
+    return result != CUDA_ERROR_NOT_READY;
 }
 
 static bool finish(struct vgpu_engine *base, struct cs_failure *failure, uint64_t *run_ns,
@@ -223,7 +239,7 @@ static bool finish(struct vgpu_engine *base, struct cs_failure *failure, uint64_
     const struct cuda_failure *reported = &engine->failures[slot];
     float ms = 0;
     CUDA_ENTER();
-    bool ok = (CUDA_CALL(error, cuEventSynchronize, pending_job->ended) &&
+    bool ok = ((pending_job->has_ended || CUDA_CALL(error, cuEventSynchronize, pending_job->ended)) &&
                CUDA_CALL(error, cuEventElapsedTime, &ms, pending_job->started, pending_job->ended)) ||
               error_wrap(error, "the %s has failed", cuda.gpu_name);
     ok &= end_writes(&pending_job->writes, ok ? error : &(struct error){0});

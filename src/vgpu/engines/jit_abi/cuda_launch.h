@@ -2,14 +2,15 @@
  * and all pointers in it are device pointers.
  *
  * A "thread" is an EU thread here, and a "group" is a group of those. The names below are those of struct
- * jit_reply and struct jit_setup. Each thread is run by `lane_split` CUDA threads, among which its lanes are
- * divided. A block has the dimensions
+ * jit_reply and struct jit_setup. Each thread is run by `lane_split` * `slices` CUDA threads, among which its
+ * lanes are divided. A block has the dimensions
  *
- *     blockDim.x = lane_split * groups_per_warp * group_threads,   blockDim.y = n
+ *     blockDim.x = lane_split * groups_per_warp * group_threads,   blockDim.y = n,   blockDim.z = slices
  *
- * and so holds groups_per_warp * n groups. The engine chooses n to fill small blocks. A kernel that
- * `cooperates` gets exactly one group in a block, with `local_bytes` of dynamic shared memory as its SLM. A
- * CUDA thread finds its group's position in the launch as
+ * and so holds groups_per_warp * n groups. The engine chooses n to fill small blocks. If the kernel
+ * `cooperates`, each group has `local_bytes` of dynamic shared memory as its SLM, and all share the block's
+ * barrier. So n is 1 if it also `yields`, since a group that waits for another would hold that at the
+ * barrier. A CUDA thread finds its group's position in the launch as
  *
  *     x = (blockIdx.x * n + threadIdx.y) * groups_per_warp + threadIdx.x / lane_split % groups_per_warp
  *     y = blockIdx.y,  z = blockIdx.z
@@ -33,9 +34,9 @@ enum {
      * constant memory, and quicker to read than the tables in global memory. */
     CUDA_LAUNCH_SURFACES = 32,
     CUDA_LAUNCH_PAYLOAD_BYTES = 2048,
-    CUDA_MAX_BLOCK_THREADS = 1024,    /* CUDA's limit */
-    CUDA_PACKED_BLOCK_THREADS = 128,  /* the size up to which a block is filled, by raising n */
-    CUDA_BRANCHES_BETWEEN_POLLS = 256 /* backward branches per cuda_should_stop(); a power of two */
+    CUDA_MAX_BLOCK_THREADS = 1024,     /* CUDA's limit */
+    CUDA_PACKED_BLOCK_THREADS = 128,   /* the size up to which a block is filled, by raising n */
+    CUDA_BRANCHES_BETWEEN_POLLS = 1024 /* backward branches per cuda_should_stop(); a power of two */
 };
 
 /* The report of the first thread that faulted or was stopped. It lies in pinned host memory that is mapped
@@ -53,6 +54,7 @@ struct cuda_control {
     uint32_t last_poll;        /* when a thread last read `host_stop`, in units of about a millisecond */
     uint32_t has_failed;       /* then no thread starts, of this launch or a later one */
     const uint32_t *host_stop; /* the watchdog's flag, in mapped host memory */
+    _Alignas(16) uint8_t sink[UNIT_MAX_BLOCK_BYTES]; /* takes the accesses of a thread that has faulted */
 };
 
 /* A struct cs_line for the GPU: a run of groups whose position advances by a constant step. Group g of the
@@ -70,6 +72,15 @@ struct cuda_surface {
     uint64_t size_bytes;
     uint32_t width, height, row_bytes, pitch_bytes;
 };
+
+/* The memory from an address of the virtual GPU to the end of its buffer object. It is empty if there is no
+ * such object, or if the kernel would write it and may not. */
+struct cuda_window {
+    uint8_t *memory;
+    uint64_t address;
+    uint32_t size_bytes; /* it ends early rather than have more */
+};
+_Static_assert(sizeof(struct cuda_window) <= sizeof(struct cuda_surface), "it takes a surface's slot");
 
 /* The kernel's only parameter, which is passed by value. */
 struct cuda_launch {
@@ -96,8 +107,8 @@ struct cuda_launch {
     uint32_t local_bytes;
     uint64_t general_base;
 
-    /* The start of the shared payload, followed by a struct cuda_surface for each of the first
-     * JIT_GUARD_SURFACE guards. A kernel declares its parameter only as long as it needs, since a larger one
+    /* The start of the shared payload, followed by a struct cuda_surface or cuda_window for each of the first
+     * guards that have a slot. A kernel declares its parameter only as long as it needs, since a larger one
      * makes the launch slower. */
     _Alignas(16) uint8_t rest[CUDA_LAUNCH_PAYLOAD_BYTES + CUDA_LAUNCH_SURFACES * sizeof(struct cuda_surface)];
 };
@@ -114,13 +125,23 @@ static inline size_t cuda_surface_offset(uint32_t shared_regs, size_t index)
 
 /* The line that holds this group of the schedule. */
 const struct cuda_line *cuda_find_line(const struct cuda_line *lines, uint32_t count, uint64_t group);
-/* Translates an address of the virtual Intel GPU to a CUDA pointer. NULL if no buffer object allows the
- * access. */
-uint8_t *cuda_locate(const struct unit_bindings *bindings, uint64_t address, uint32_t bytes, uint32_t writes);
-/* If the lane `fails` and the report is still empty, records the fault as the units would. For
- * UNIT_FAULT_UNMAPPED, `detail` is the address. */
+/* A stateless access. It is a constant in the compiled code. */
+struct cuda_access {
+    uint32_t sfid, descriptor, offset; /* of the `send` */
+    uint32_t bytes, writes;
+};
+
+/* Translates an address of the virtual Intel GPU to a device pointer. Unless one buffer object allows the
+ * whole access, it reports the fault with cuda_fail() and returns 0. */
+uint64_t cuda_search(const struct unit_bindings *bindings, const struct cuda_access *access, uint64_t address,
+                     struct cuda_control *control, struct cuda_failure *failure, uint64_t group,
+                     uint32_t thread);
+/* If the lane `fails` and the report is still empty, records the fault as the units would. */
 void cuda_lane_fault(struct jit_report *report, uint32_t fails, const struct jit_site *site, uint32_t kind,
-                     const struct unit_bindings *bindings, uint64_t detail);
+                     uint64_t detail);
+/* warp_store_all() and warp_share_memory() of the compiler, for the `width` threads in the mask `members`. */
+void cuda_store_all(uint32_t *to, uint32_t dword, uint32_t members, uint32_t width);
+void cuda_share_memory(uint32_t *memory, uint32_t dwords, uint32_t members, uint32_t width);
 /* Whether the watchdog or a failed thread has asked all threads to stop. */
 uint32_t cuda_should_stop(struct cuda_control *control);
 /* Records a thread's JIT_STOPPED or JIT_FAULTED, unless another came first, and stops all other threads. */

@@ -10,7 +10,7 @@ static uint64_t surface_layout(const struct unit_surface *surface)
     return surface->kind | surface->tiling << 8 | surface->writable << 16 | surface->is_field << 17 |
            surface->bottom_field << 18 | surface->is_array << 19 | (surface->x_bytes || surface->y) << 20 |
            (surface->row_bytes % 4 != 0) << 21 | surface->boundary_mode << 22 |
-           (surface->last_level != 0) << 24;
+           (surface->last_level != 0) << 24 | (surface->size_bytes > UINT32_MAX) << 25;
 }
 
 static uint64_t surface_format(const struct unit_surface *surface)
@@ -51,7 +51,9 @@ uint64_t jit_guard_value(const struct jit_guard *guard, const uint8_t *shared_pa
     case JIT_GUARD_ALIGNMENT: return surface_alignment(&bindings->surfaces[guard->index]);
     case JIT_GUARD_BLOCKS: return bindings->surfaces[guard->index].refuses_blocks;
     case JIT_GUARD_SAMPLER: return sampler_mode(&bindings->samplers[guard->index]);
-    case JIT_GUARD_USES_SURFACE: break;
+    case JIT_GUARD_USES_SURFACE:
+    case JIT_GUARD_WINDOW:
+    case JIT_GUARD_WRITTEN_WINDOW: break;
     }
     return 0;
 }

@@ -76,13 +76,19 @@ enum { JIT_SELECTOR_VALUES = 8 };
 enum jit_guard_kind {
     JIT_GUARD_PAYLOAD,      /* the value of a dword */
     JIT_GUARD_SELECTOR,     /* the same, but all values from JIT_SELECTOR_VALUES on count as one */
-    JIT_GUARD_SURFACE,      /* kind, tiling, field mode and permissions; not address or size */
+    JIT_GUARD_SURFACE,      /* kind, tiling, field mode and permissions; not address or exact size */
     JIT_GUARD_FORMAT,       /* pixel format and channel swizzle */
     JIT_GUARD_ALIGNMENT,    /* of its base and pitch, up to 16 */
     JIT_GUARD_BLOCKS,       /* whether it refuses media block messages */
     JIT_GUARD_SAMPLER,      /* filter, address modes, and whether coordinates are normalized */
     JIT_GUARD_USES_SURFACE, /* always holds; it only makes the engine bind the surface */
+    /* These always hold too. They make the CUDA engine pass a struct cuda_window, for the pointer at the byte
+     * `index` of the shared payload or for JIT_WINDOW_SCRATCH. */
+    JIT_GUARD_WINDOW,
+    JIT_GUARD_WRITTEN_WINDOW,
 };
+
+enum { JIT_WINDOW_SCRATCH = EU_GRF_BYTES };
 
 /* A guard holds for a dispatch if jit_guard_value() gives `value` there. */
 struct jit_guard {
@@ -96,10 +102,21 @@ static inline bool jit_surface_is_dword_addressable(const struct unit_surface *s
     return surface->size_bytes <= INT32_MAX && ((uintptr_t)surface->base | surface->pitch_bytes) % 4 == 0;
 }
 
+static inline bool jit_guard_names_window(const struct jit_guard *guard)
+{
+    return guard->kind == JIT_GUARD_WINDOW || guard->kind == JIT_GUARD_WRITTEN_WINDOW;
+}
+
+/* Whether a CUDA launch has a struct cuda_surface or cuda_window for it. */
+static inline bool jit_guard_has_slot(const struct jit_guard *guard)
+{
+    return guard->kind == JIT_GUARD_SURFACE || jit_guard_names_window(guard);
+}
+
 static inline bool jit_guard_names_surface(const struct jit_guard *guard)
 {
     return guard->kind != JIT_GUARD_PAYLOAD && guard->kind != JIT_GUARD_SELECTOR &&
-           guard->kind != JIT_GUARD_SAMPLER;
+           guard->kind != JIT_GUARD_SAMPLER && !jit_guard_names_window(guard);
 }
 
 /* The fact that a guard of this kind and index is about, as one number. The compiler records it and the
@@ -128,9 +145,10 @@ struct jit_reply {
     uint32_t uses_samplers, uses_local_memory;
     uint32_t flushes_denormals; /* CPU: the mode for the engine to set */
     uint32_t cooperates;        /* the threads of a group share a barrier or local memory */
-    uint32_t yields;            /* CPU: a thread may be waiting for another, and calls `yield` */
+    uint32_t yields;            /* a thread may be waiting for another; on a CPU it calls `yield` */
     uint32_t hands_over;        /* CPU: a thread may call `interpret` */
     uint32_t lane_split;        /* CUDA: how many CUDA threads share one EU thread's lanes */
+    uint32_t slices;            /* CUDA: how many sets of that many; each has some of the lanes */
     uint32_t groups_per_warp;   /* CUDA: the groups that share each warp */
     /* r0.5 reaches a result, so no two live threads may have the same. For a CPU, only if it `yields`. */
     uint32_t uses_thread_number;

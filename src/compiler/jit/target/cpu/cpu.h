@@ -72,7 +72,7 @@ ir_ref cpu_unpack_bits(ir_ref dword, unsigned lanes, bool is_execution_mask);
 bool cpu_has_cheap_masks(void);
 ir_ref cpu_gather(unsigned bits, ir_ref pointers, ir_ref enabled, unsigned alignment);
 void cpu_scatter(ir_ref values, ir_ref pointers, ir_ref enabled, unsigned alignment);
-void cpu_fence(void);
+void cpu_fence(const struct message *m);
 ir_ref cpu_local_memory_bytes(void);
 void cpu_begin_pass(const struct translation *t);
 bool cpu_should_speculate(const struct jit_setup *setup, const struct eu_program *program);

@@ -119,7 +119,7 @@ void cpu_scatter(ir_ref values, ir_ref pointers, ir_ref enabled, unsigned alignm
                       enabled_vector(enabled, lanes));
 }
 
-void cpu_fence(void)
+void cpu_fence(const struct message *m)
 {
     LLVMBuildFence(ir.builder, LLVMAtomicOrderingAcquireRelease, false, "");
 }

@@ -7,6 +7,10 @@
 
 struct scattered;
 
-/* Adds a message to a group, and returns each lane's pointer to its first channel. The entry checks will
- * ensure that these are in bounds. Returns NULL if the message must test its own bounds. */
-ir_ref access_groups_add(const struct scattered *s);
+/* Adds a message to a group. Each lane's first channel lies at `*distance` from its pointer in the result.
+ * The entry checks will ensure that its channels are in bounds, and `overhang` bytes after them. Returns NULL
+ * if the message must test its own bounds.
+ *
+ * If the distance is added last, LLVM finds the rest to be common to the group, and folds the distance into
+ * the instruction. */
+ir_ref access_groups_add(const struct scattered *s, unsigned overhang, int32_t *distance);

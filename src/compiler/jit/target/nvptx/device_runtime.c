@@ -16,27 +16,55 @@ const struct cuda_line *cuda_find_line(const struct cuda_line *lines, uint32_t c
     return lines;
 }
 
-uint8_t *cuda_locate(const struct unit_bindings *bindings, uint64_t address, uint32_t bytes, uint32_t writes)
+uint64_t cuda_search(const struct unit_bindings *bindings, const struct cuda_access *access, uint64_t address,
+                     struct cuda_control *control, struct cuda_failure *failure, uint64_t group,
+                     uint32_t thread)
 {
+    address &= UNIT_ADDRESS_MASK;
     const struct unit_range *range = unit_find_range(bindings, address);
-    bool allows =
-        range && (range->writable || !writes) && address - range->address + bytes <= range->size_bytes;
-    return allows ? range->memory + (address - range->address) : 0;
+    uint32_t kind = range && access->writes && !range->writable ? UNIT_FAULT_READ_ONLY : UNIT_FAULT_UNMAPPED;
+    if (range && kind == UNIT_FAULT_UNMAPPED) {
+        if (address - range->address + access->bytes <= range->size_bytes)
+            return (uint64_t)(range->memory + (address - range->address));
+        address = range->address + range->size_bytes;
+    }
+    const struct jit_report report = {
+        .offset = access->offset,
+        .kind = JIT_FAULT_UNIT,
+        .unit = {.kind = kind, .sfid = access->sfid, .descriptor = access->descriptor, .detail = address}};
+    cuda_fail(control, failure, JIT_FAULTED, group, thread, &report);
+    return 0;
 }
 
 void cuda_lane_fault(struct jit_report *report, uint32_t fails, const struct jit_site *site, uint32_t kind,
-                     const struct unit_bindings *bindings, uint64_t detail)
+                     uint64_t detail)
 {
     if (!fails || report->kind)
         return;
-    /* If the address can be read, the access failed because it was a write. */
-    if (kind == UNIT_FAULT_UNMAPPED &&
-        cuda_locate(bindings, detail, site->request.element_bytes, /*writes=*/false))
-        kind = UNIT_FAULT_READ_ONLY;
     *report = (struct jit_report){
         .offset = site->offset,
         .kind = JIT_FAULT_UNIT,
         .unit = {.kind = kind, .sfid = site->sfid, .descriptor = site->descriptor, .detail = detail}};
+}
+
+static uint32_t shuffle(uint32_t dword, uint32_t source, uint32_t members, uint32_t width)
+{
+    return (uint32_t)__nvvm_shfl_sync_idx_i32(members, (int)dword, (int)source,
+                                              (int)((32 - width) << 8 | 31));
+}
+
+void cuda_store_all(uint32_t *to, uint32_t dword, uint32_t members, uint32_t width)
+{
+#pragma nounroll
+    for (uint32_t i = 0; i < width; i++)
+        to[i] = shuffle(dword, i, members, width);
+}
+
+void cuda_share_memory(uint32_t *memory, uint32_t dwords, uint32_t members, uint32_t width)
+{
+#pragma nounroll
+    for (uint32_t i = 0; i < dwords; i++)
+        memory[i] = shuffle(memory[i], 0, members, width);
 }
 
 static uint32_t read_volatile(const uint32_t *word)
@@ -78,6 +106,9 @@ uint32_t cuda_should_stop(struct cuda_control *control)
 void cuda_fail(struct cuda_control *control, struct cuda_failure *failure, uint32_t status, uint64_t group,
                uint32_t thread, const struct jit_report *report)
 {
+    /* Threads in lockstep all return when one of them faults, and only that one knows why. */
+    if (status == JIT_FAULTED && !report->kind)
+        return;
     if (read_volatile(&control->has_failed) || __sync_lock_test_and_set(&control->has_failed, 1))
         return;
     *failure = (struct cuda_failure){.status = status, .thread = thread, .group = group, .report = *report};

@@ -5,6 +5,7 @@
  * PTX allows only naturally aligned accesses (PTX ISA, "Addresses as Operands"), so each row is handled as a
  * list of aligned dwords. */
 #include "compiler/jit/messages/media_block.h"
+#include "compiler/jit/target/nvptx/accesses.h"
 #include "compiler/jit/target/nvptx/operations.h"
 #include "compiler/jit/target/nvptx/primitives.h"
 #include "compiler/jit/values/integer.h"
@@ -25,7 +26,7 @@ typedef ir_ref block_dwords[MAX_ROWS][MAX_DWORDS];
 
 static ir_ref clamp(ir_ref number, ir_ref highest)
 {
-    return ir_intrinsic("smin", ir_intrinsic("smax", number, ir_i64(0)), highest);
+    return ir_intrinsic("smin", ir_intrinsic("smax", number, ir_int_like(number, 0)), highest);
 }
 
 static ir_ref frame_row(const struct placed_block *block, unsigned row)
@@ -90,17 +91,17 @@ static void read_anywhere(const struct placed_block *block, block_dwords dwords)
     for (unsigned i = 0; i < loaded_dwords; i++) {
         ir_ref x = ir_binary_imm(LLVMAdd, ir_binary_imm(LLVMAnd, block->x, -4), 4 * (wide_int)i),
                column = clamp(x, ir_binary_imm(LLVMSub, block->row_bytes, 4));
-        ir_ref beyond =
-            ir_select(ir_compare_imm(LLVMIntSLT, x, 0), ir_i32(edge_selector(block->surface, true)),
-                      ir_i32(edge_selector(block->surface, false)));
-        ir_ref selector = ir_select(ir_compare(EQ, x, column), ir_i32(0x3210), beyond);
+        ir_ref beyond = ir_select(ir_compare_imm(LLVMIntSLT, x, 0),
+                                  ir_int_like(shift, edge_selector(block->surface, true)),
+                                  ir_int_like(shift, edge_selector(block->surface, false)));
+        ir_ref selector = ir_select(ir_compare(EQ, x, column), ir_int_like(shift, 0x3210), beyond);
         for (unsigned row = 0; row < block->shape.rows; row++) {
-            ir_ref loaded = ir_load(ir_i32_type(), address_at(block, column, nearest_row(block, row)), 4);
-            loaded = ir_intrinsic("nvvm.prmt", loaded, ir_i32(0), selector);
+            ir_ref pointers = address_at(block, column, nearest_row(block, row));
+            ir_ref loaded = nvptx_pick_bytes(nvptx_load(32, pointers, NULL, 4), selector);
             if (is_aligned)
                 dwords[row][i] = loaded;
             else if (i)
-                dwords[row][i - 1] = ir_intrinsic("fshr", loaded, before[row], shift);
+                dwords[row][i - 1] = nvptx_funnel_shift(before[row], loaded, shift);
             before[row] = loaded;
         }
     }
@@ -151,6 +152,12 @@ static void lower_read(const struct placed_block *block)
         }
 }
 
+static void store_if_inside(const struct placed_block *block, ir_ref dword, ir_ref x, ir_ref y)
+{
+    ir_ref is_inside = ir_and(ir_compare(ULT, x, block->row_bytes), ir_compare(ULT, y, block->height));
+    nvptx_store(dword, address_at(block, x, y), is_inside, 4);
+}
+
 static void lower_write(const struct placed_block *block)
 {
     static block_dwords dwords;
@@ -175,14 +182,56 @@ static void lower_write(const struct placed_block *block)
     ir_jump(both);
     ir_enter(edge);
     for (unsigned row = 0; row < shape->rows; row++)
-        for (unsigned i = 0; i < block->dwords; i++) {
-            ir_ref x = ir_binary_imm(LLVMAdd, block->x, 4 * (wide_int)i), y = frame_row(block, row);
-            ir_ref is_inside =
-                ir_and(ir_compare(ULT, x, block->row_bytes), ir_compare(ULT, y, block->height));
-            nvptx_store(dwords[row][i], address_at(block, x, y), is_inside, 4);
-        }
+        for (unsigned i = 0; i < block->dwords; i++)
+            store_if_inside(block, dwords[row][i], ir_binary_imm(LLVMAdd, block->x, 4 * (wide_int)i),
+                            frame_row(block, row));
     ir_jump(both);
     ir_enter(both);
+}
+
+/* Under a lane split each dword is a lane. This makes a block of one dword, whose position is a vector, for
+ * `region->lanes` dwords from number `first` on. The region gets their bytes in the payload or the reply. */
+static struct placed_block spread(const struct placed_block *block, unsigned first, struct region *region)
+{
+    const struct message *m = block->m;
+    uint64_t across[EU_MAX_LANES], down[EU_MAX_LANES];
+    unsigned lanes = region->lanes;
+    for (unsigned lane = 0; lane < lanes; lane++) {
+        unsigned row = (first + lane) / block->dwords, column = (first + lane) % block->dwords * 4;
+        unsigned byte = row * block->shape.row_step + column;
+        across[lane] = column;
+        down[lane] = row << block->shape.is_field;
+        region->at[lane] = m->request->writes
+                               ? message_region(m, m->request->data_reg * EU_REG_BYTES + byte, 1, 4).at[0]
+                               : reply_region(m, block->shape.first_byte + byte, 1, 4).at[0];
+    }
+    struct placed_block each = *block;
+    each.shape.rows = each.dwords = 1;
+    each.x = ir_add(ir_splat(block->x, lanes), ir_int_vector(64, across, lanes));
+    each.y = ir_add(ir_splat(block->y, lanes), ir_int_vector(64, down, lanes));
+    each.row_bytes = ir_splat(block->row_bytes, lanes);
+    each.height = ir_splat(block->height, lanes);
+    return each;
+}
+
+static void lower_split(const struct placed_block *block)
+{
+    static block_dwords dwords;
+    struct translation *t = block->m->t;
+    struct region region = {.lanes = EU_MAX_LANES, .size = 4};
+    for (unsigned done = 0, count = block->dwords * block->shape.rows; done < count; done += region.lanes) {
+        while (done + region.lanes > count)
+            region.lanes /= 2;
+        struct placed_block each = spread(block, done, &region);
+        if (block->m->request->writes) {
+            translation_note_cross_lane(t);
+            store_if_inside(&each, value_ir(registers_read(t, &region, false), 32, 1), each.x, each.y);
+        } else {
+            read_anywhere(&each, dwords);
+            registers_write(t, &region, value_from_bits(dwords[0][0], false),
+                            (struct enable){value_constant(1)});
+        }
+    }
 }
 
 bool nvptx_lower_media_block(const struct message *m, const struct media_block *shape)
@@ -211,7 +260,9 @@ bool nvptx_lower_media_block(const struct message *m, const struct media_block *
         block.y = ir_binary_imm(LLVMAdd, ir_binary_imm(LLVMMul, block.y, 2), shape->bottom_field);
     block.row_bytes = ir_resize(surface_field_of(m, row_bytes), 64, false);
     block.height = ir_resize(surface_field_of(m, height), 64, false);
-    if (m->request->writes)
+    if (ir.lane_split > 1 && shape->width_bytes % 4 == 0)
+        lower_split(&block);
+    else if (m->request->writes)
         lower_write(&block);
     else
         lower_read(&block);

@@ -1,44 +1,60 @@
-/* Scalarization: turns the thread function's vector IR into the scalar code of one CUDA thread.
+/* Scalarization: turns the thread function's vector IR into the scalar code of one CUDA thread of the lane
+ * split (split.h).
  *
- * With a width of 1, one CUDA thread has all lanes, and each vector becomes all its elements. With a greater
- * width, called a lane split, that many CUDA threads run the same code, and thread i owns the lanes i, i +
- * width, and so on. With a width of 8, an operation on 16 lanes becomes two scalar ones:
+ * A vector becomes "views": scalars in which each CUDA thread has one of its lanes. In a window, thread i has
+ * lane `first` + i. With a width of 8, an operation on 16 lanes has two:
  *
  *     lane     0 1 2 3 4 5 6 7   8 9 10 11 12 13 14 15
- *     part     0 0 0 0 0 0 0 0   1 1  1  1  1  1  1  1     which scalar holds it
+ *     first    0                 8
  *     thread   0 1 2 3 4 5 6 7   0 1  2  3  4  5  6  7
  *
- * A vector whose length is not a multiple of the width is not split: every thread computes all of it.
+ * A vector that is narrower than the split lies in some of the threads, and the others compute something that
+ * nobody reads. So where Intel's compiler has cut an operation in halves, both become the same scalar code,
+ * and LLVM keeps one. In a uniform view, all threads have the same lane.
  *
- * Shuffles emit no code. Their users look through them to the instruction that computed each lane. If that
- * lane belongs to another CUDA thread, the use is cross-lane and scalarization fails, so that target.c tries
- * again with a smaller width. */
+ * Views are made on demand, starting from what has an effect or gives a scalar. Shuffles and bit casts emit
+ * no code of their own: their users look through them to the instruction that computed each lane. If that
+ * lane belongs to another CUDA thread, the use is cross-lane. In lockstep it becomes a warp shuffle.
+ * Otherwise the thread computes the lane itself if it can, or scalarization fails. */
 #include "compiler/jit/target/nvptx/primitives.h"
+#include "compiler/jit/target/nvptx/split.h"
+#include "compiler/jit/target/nvptx/warp.h"
 
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_OPERANDS = 8 };
+enum { MAX_OPERANDS = 10, NO_LANE = -1 };
+/* How many vector instructions a thread repeats to get another's lane. */
+enum { MAX_RECOMPUTED = 32 };
 
-/* The scalars that replace one vector. `vector` comes first, as the key of the tree. */
-struct parts {
-    ir_ref vector;
-    ir_ref scalars[];
+/* The lane of a vector that each CUDA thread wants, or NO_LANE. */
+struct choice {
+    int16_t lanes[MAX_SPLIT_WIDTH];
+};
+
+struct view {
+    ir_ref instruction;
+    int first;
+    bool is_uniform;
+    /* A phi, or else a freeze that stands in for the result until all views are computed. */
+    ir_ref scalar;
+    struct view *next; /* in the order of demand */
 };
 
 struct scalarizer {
-    unsigned width;
-    ir_ref lane;   /* the CUDA thread's index within the split */
-    void *done;    /* a tree of struct parts */
+    void *views; /* a tree */
+    struct view **last;
     ir_ref cursor; /* the builder stands before it */
-    bool has_cross_lane_use;
+    bool has_failed;
 };
 
-static int compare_vectors(const void *a, const void *b)
+static int compare_views(const void *left, const void *right)
 {
-    uintptr_t left = (uintptr_t) * (const ir_ref *)a, right = (uintptr_t) * (const ir_ref *)b;
-    return (left > right) - (left < right);
+    const struct view *a = left, *b = right;
+    if (a->instruction != b->instruction)
+        return (uintptr_t)a->instruction < (uintptr_t)b->instruction ? -1 : 1;
+    return a->first != b->first ? a->first - b->first : a->is_uniform - b->is_uniform;
 }
 
 static void stand_before(struct scalarizer *s, ir_ref instruction)
@@ -52,13 +68,44 @@ static bool is_vector(ir_ref value)
     return LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMVectorTypeKind;
 }
 
-/* How many lanes one part of a vector stands for: the width if the vector is split, and otherwise 1. */
-static unsigned step_of(const struct scalarizer *s, unsigned lanes)
+static struct choice window(unsigned lanes, int first)
 {
-    return lanes % s->width ? 1 : s->width;
+    struct choice choice = {0};
+    for (int i = 0; i < (int)split.width; i++)
+        choice.lanes[i] = (int16_t)(first + i >= 0 && first + i < (int)lanes ? first + i : NO_LANE);
+    return choice;
 }
 
-static const struct parts *parts_of(struct scalarizer *s, ir_ref instruction);
+static struct choice everywhere(unsigned lane)
+{
+    struct choice choice = {0};
+    for (unsigned i = 0; i < split.width; i++)
+        choice.lanes[i] = (int16_t)lane;
+    return choice;
+}
+
+#define FOR_EACH_WANTING(i, choice)            \
+    for (int i = 0; i < (int)split.width; i++) \
+        if ((choice)->lanes[i] != NO_LANE)
+
+static ir_ref view_of(struct scalarizer *s, ir_ref instruction, int first, bool is_uniform)
+{
+    struct view wanted = {instruction, first, is_uniform && split.width > 1};
+    struct view **found = tfind(&wanted, &s->views, compare_views);
+    if (found)
+        return (*found)->scalar;
+    struct view *view = compiler_copy(&wanted, sizeof wanted);
+    if (!tsearch(view, &s->views, compare_views))
+        compiler_fail("out of memory");
+    *s->last = view;
+    s->last = &view->next;
+
+    LLVMPositionBuilderBefore(ir.builder, instruction);
+    LLVMTypeRef type = ir_element_type(instruction);
+    view->scalar = LLVMIsAPHINode(instruction) ? ir_phi(type) : ir_freeze(LLVMGetUndef(type));
+    LLVMPositionBuilderBefore(ir.builder, s->cursor);
+    return view->scalar;
+}
 
 /* Follows a lane through shuffles and insertions. Returns a scalar, or else the vector that computed it, with
  * `*lane` updated to its lane there. */
@@ -84,118 +131,144 @@ static ir_ref origin_of(ir_ref vector, unsigned *lane)
     return vector;
 }
 
-/* Picks the CUDA thread's own from `width` scalars that all threads have. Constants in arithmetic
- * progression, such as lane numbers, are computed from the thread's index. Anything else takes a chain of
- * selects. */
-static ir_ref own_scalar(const struct scalarizer *s, ir_ref *scalars)
+static bool is_regrouping(ir_ref value)
 {
-    LLVMTypeRef type = LLVMTypeOf(scalars[0]);
-    uint64_t numbers[IR_MAX_LANES] = {0};
-    unsigned bits = LLVMGetTypeKind(type) == LLVMPointerTypeKind ? 0 : ir_bits(scalars[0]);
-    bool is_progression = bits >= 8;
-    for (unsigned i = 0; i < s->width && is_progression; i++)
-        is_progression = ir_constant_lane(scalars[i], 0, &numbers[i]) &&
-                         !((numbers[i] - numbers[0] - i * (numbers[1] - numbers[0])) & low_bits(bits));
-    if (is_progression)
-        return ir_bitcast(
-            ir_binary_imm(LLVMAdd,
-                          ir_binary_imm(LLVMMul, ir_resize(s->lane, bits, false), numbers[1] - numbers[0]),
-                          numbers[0]),
-            type);
-    ir_ref own = scalars[0];
-    for (unsigned i = 1; i < s->width; i++)
-        if (scalars[i] != scalars[i - 1])
-            own = ir_select(ir_compare_imm(LLVMIntUGE, s->lane, i), scalars[i], own);
-    return own;
+    return LLVMIsABitCastInst(value) && ir_lanes(value) != ir_lanes(LLVMGetOperand(value, 0));
 }
 
-/* The scalar for `count` lanes of a vector, from `first` on; `count` is 1 or the width. */
-static ir_ref part(struct scalarizer *s, ir_ref vector, unsigned first, unsigned count)
+/* Whether a few instructions compute the vector from scalars, so that any thread can have any lane. */
+static bool is_recomputable(ir_ref value, unsigned *budget)
 {
-    ir_ref scalars[IR_MAX_LANES] = {NULL};
-    bool same = true;
-    for (unsigned i = 0; i < count; i++) {
-        unsigned lane = first + i;
-        ir_ref origin = origin_of(vector, &lane);
-        unsigned step = step_of(s, ir_lanes(origin));
-        /* A lane of a split vector exists only in the thread that owns it, which must be thread i. */
-        if (is_vector(origin) && step > 1 && (count != step || lane % step != i)) {
-            s->has_cross_lane_use = true;
-            return LLVMGetUndef(ir_element_type(vector));
-        }
-        scalars[i] = is_vector(origin) ? parts_of(s, origin)->scalars[lane / step] : origin;
-        same &= scalars[i] == scalars[0];
-    }
-    return same ? scalars[0] : own_scalar(s, scalars);
+    if (!is_vector(value) || LLVMIsConstant(value))
+        return true;
+    if (!*budget || LLVMIsAPHINode(value) || nvptx_placement(value) != NVPTX_IN_ANY_THREAD)
+        return false;
+    --*budget;
+    for (int i = 0; i < LLVMGetNumOperands(value); i++)
+        if (!is_recomputable(LLVMGetOperand(value, i), budget))
+            return false;
+    return true;
 }
 
-/* Element `index` of a bitcast that changes the number of lanes, made by shifting and joining the source's
- * elements. */
-static ir_ref regroup(struct scalarizer *s, ir_ref cast, unsigned index)
+/* Whether the vector has a window that starts with this lane. */
+static bool has_window(ir_ref vector, int first)
+{
+    int lanes = (int)ir_lanes(vector), placement = lanes < (int)split.width ? nvptx_placement(vector) : -1;
+    return placement >= 0 ? first == -placement : first % MIN(lanes, (int)split.width) == 0;
+}
+
+static ir_ref pick(struct scalarizer *s, ir_ref vector, struct choice choice);
+
+/* The chosen elements of a bit cast that changes the number of lanes, made by shifting and joining the
+ * source's elements. */
+static ir_ref regroup(struct scalarizer *s, ir_ref cast, const struct choice *choice)
 {
     ir_ref from = LLVMGetOperand(cast, 0), result = NULL;
-    unsigned bits = ir_bits(cast), from_bits = ir_bits(from), start = index * bits;
-    s->has_cross_lane_use |= step_of(s, ir_lanes(cast)) > 1;
-    for (unsigned lane = start / from_bits; lane * from_bits < start + bits; lane++) {
-        ir_ref piece = ir_bitcast(part(s, from, lane, 1), ir_int_type(from_bits, 1));
-        piece = from_bits > bits
-                    ? ir_resize(ir_binary_imm(LLVMLShr, piece, start % from_bits), bits, false)
-                    : ir_binary_imm(LLVMShl, ir_resize(piece, bits, false), lane * from_bits - start);
+    unsigned bits = ir_bits(cast), from_bits = ir_bits(from);
+    for (unsigned bit = 0; bit < bits; bit += from_bits) {
+        struct choice source = *choice;
+        ir_ref shifts[MAX_SPLIT_WIDTH] = {NULL};
+        FOR_EACH_WANTING (i, choice) {
+            source.lanes[i] = (int16_t)((choice->lanes[i] * bits + bit) / from_bits);
+            shifts[i] = ir_int(from_bits, choice->lanes[i] * bits % from_bits);
+        }
+        ir_ref piece = ir_bitcast(pick(s, from, source), ir_int_type(from_bits, 1));
+        piece = from_bits > bits ? ir_resize(ir_binary(LLVMLShr, piece, warp_own(shifts)), bits, false)
+                                 : ir_binary_imm(LLVMShl, ir_resize(piece, bits, false), bit);
         result = result ? ir_or(result, piece) : piece;
     }
     return ir_bitcast(result, ir_element_type(cast));
 }
 
-/* Calls the scalar form of an intrinsic, or the function F that a per-lane call "each.F:LANES" stands for. */
-static ir_ref call_for_lane(ir_ref call, ir_ref *arguments, unsigned count)
+/* Fetches the chosen lanes from the threads that have them, with one shuffle for each window. */
+static void shuffle(struct scalarizer *s, ir_ref vector, struct choice choice, ir_ref *scalars)
 {
-    ir_ref callee = LLVMGetCalledValue(call);
-    unsigned intrinsic = LLVMGetIntrinsicID(callee);
-    if (intrinsic) {
-        LLVMTypeRef type = LLVMTypeOf(arguments[0]);
-        return ir_call(LLVMGetIntrinsicDeclaration(ir.module, intrinsic, &type, 1), arguments, count);
+    int narrow_first = ir_lanes(vector) < split.width ? -MAX(nvptx_placement(vector), 0) : 0;
+    FOR_EACH_WANTING (i, &choice) {
+        int part = choice.lanes[i] / (int)split.width, first = narrow_first + part * (int)split.width;
+        ir_ref sources[MAX_SPLIT_WIDTH] = {NULL};
+        FOR_EACH_WANTING (j, &choice)
+            if (choice.lanes[j] / (int)split.width == part)
+                sources[j] = ir_i32(choice.lanes[j] - first);
+        ir_ref held = view_of(s, vector, first, false), fetched = warp_shuffle(held, warp_own(sources));
+        for (unsigned j = 0; j < split.width; j++)
+            if (sources[j]) {
+                scalars[j] = fetched;
+                choice.lanes[j] = NO_LANE;
+            }
     }
-    char *name = strdup(LLVMGetValueName2(callee, &(size_t){0}) + strlen(NVPTX_PER_LANE_PREFIX));
-    if (!name)
-        compiler_fail("out of memory");
-    *strrchr(name, ':') = '\0';
-    ir_ref result = ir_call(LLVMGetNamedFunction(ir.module, name), arguments, count);
-    free(name);
-    return result;
 }
 
-/* Emits the scalar form of an instruction, for the part that starts at lane `first`. */
-static ir_ref for_lanes(struct scalarizer *s, ir_ref instruction, unsigned first, unsigned step)
+/* Sets scalars[i] to a value that, in thread i, is its chosen lane of a vector that no shuffle made. */
+static void pick_from_origin(struct scalarizer *s, ir_ref vector, const struct choice *choice,
+                             ir_ref *scalars)
 {
-    ir_ref operands[MAX_OPERANDS] = {NULL};
-    LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
-    if (opcode == LLVMBitCast && ir_lanes(instruction) != ir_lanes(LLVMGetOperand(instruction, 0)))
-        return regroup(s, instruction, first / step);
-    unsigned count =
-        opcode == LLVMCall ? LLVMGetNumArgOperands(instruction) : (unsigned)LLVMGetNumOperands(instruction);
-    for (unsigned i = 0; i < count; i++)
-        operands[i] = part(s, LLVMGetOperand(instruction, i), first, step);
+    bool is_local = true, is_uniform = true;
+    FOR_EACH_WANTING (i, choice)
+        is_local &= has_window(vector, choice->lanes[i] - i);
+    for (unsigned i = 0; i < split.width; i++)
+        is_uniform &= choice->lanes[i] == choice->lanes[0];
 
-    /* This matches both markers, since one's name is a prefix of the other's. */
-    if (nvptx_is_call_of(instruction, NVPTX_UNPACK)) {
-        ir_ref bits = ir_binary_imm(LLVMLShr, operands[0], first);
-        bool is_mask = nvptx_is_call_of(instruction, NVPTX_UNPACK_MASK);
-        return ir_resize(is_mask || step == 1 ? bits : ir_binary(LLVMLShr, bits, s->lane), 1, false);
+    if (is_regrouping(vector)) {
+        ir_ref joined = regroup(s, vector, choice);
+        FOR_EACH_WANTING (i, choice)
+            scalars[i] = joined;
+        return;
     }
-    switch (opcode) {
-    case LLVMCall: return call_for_lane(instruction, operands, count);
-    case LLVMICmp:
-        return LLVMBuildICmp(ir.builder, LLVMGetICmpPredicate(instruction), operands[0], operands[1], "");
-    case LLVMFCmp:
-        return LLVMBuildFCmp(ir.builder, LLVMGetFCmpPredicate(instruction), operands[0], operands[1], "");
-    case LLVMSelect: return ir_select(operands[0], operands[1], operands[2]);
-    case LLVMFNeg: return LLVMBuildFNeg(ir.builder, operands[0], "");
-    case LLVMFreeze: return ir_freeze(operands[0]);
-    case LLVMGetElementPtr: return ir_offset(operands[0], operands[1]);
-    default:
-        return LLVMIsACastInst(instruction) ? ir_cast(opcode, operands[0], ir_element_type(instruction))
-                                            : ir_binary(opcode, operands[0], operands[1]);
+    if (is_local) {
+        FOR_EACH_WANTING (i, choice)
+            scalars[i] = view_of(s, vector, choice->lanes[i] - i, false);
+        return;
     }
+    bool can_recompute = is_recomputable(vector, &(unsigned){MAX_RECOMPUTED});
+    if (split_is_lockstep() && !(is_uniform && can_recompute)) {
+        shuffle(s, vector, *choice, scalars);
+        return;
+    }
+    bool is_narrow = ir_lanes(vector) < split.width && nvptx_placement(vector) == NVPTX_IN_ANY_THREAD;
+    s->has_failed |= !can_recompute && !is_narrow;
+    FOR_EACH_WANTING (i, choice)
+        scalars[i] = view_of(s, vector, choice->lanes[i], true);
+}
+
+/* The scalar in which each thread has its chosen lane. A scalar counts as a vector with equal lanes. */
+static ir_ref pick(struct scalarizer *s, ir_ref vector, struct choice choice)
+{
+    if (!is_vector(vector))
+        return vector;
+    ir_ref origins[MAX_SPLIT_WIDTH] = {NULL}, scalars[MAX_SPLIT_WIDTH] = {NULL};
+    FOR_EACH_WANTING (i, &choice) {
+        unsigned lane = choice.lanes[i];
+        origins[i] = origin_of(vector, &lane);
+        choice.lanes[i] = (int16_t)lane;
+        scalars[i] = is_vector(origins[i]) ? NULL : origins[i];
+    }
+    FOR_EACH_WANTING (i, &choice) {
+        if (scalars[i])
+            continue;
+        struct choice there = choice;
+        for (unsigned j = 0; j < split.width; j++)
+            there.lanes[j] = (int16_t)(origins[j] == origins[i] ? choice.lanes[j] : NO_LANE);
+        pick_from_origin(s, origins[i], &there, scalars);
+    }
+    return warp_own(scalars);
+}
+
+/* Whether the thread is one of those that the window of a vector with this many lanes covers. */
+static ir_ref is_in_window(unsigned lanes, int first)
+{
+    return lanes >= split.width
+               ? ir_int(1, 1)
+               : ir_compare_imm(LLVMIntULT, ir_binary_imm(LLVMAdd, warp_lane(), first), lanes);
+}
+
+/* The thread's lane in a view. Outside the window it is some other lane of the vector. */
+static ir_ref lane_in(const struct view *view, unsigned lanes)
+{
+    if (view->is_uniform)
+        return ir_i32(view->first);
+    return lanes < split.width ? ir_binary_imm(LLVMURem, warp_lane(), lanes)
+                               : ir_binary_imm(LLVMAdd, warp_lane(), view->first);
 }
 
 /* The alignment of a constant offset into a stack slot, or 1 for any other pointer. LLVM merges adjacent
@@ -211,98 +284,161 @@ static unsigned stack_alignment(ir_ref pointer)
 }
 
 /* The place of a vector's element in memory, and what is known of its alignment. */
-static ir_ref element_address(ir_ref access, ir_ref vector, ir_ref index, unsigned lane, unsigned *alignment)
+static ir_ref element_address(ir_ref access, ir_ref vector, ir_ref index, unsigned *alignment)
 {
     ir_ref start = LLVMGetOperand(access, LLVMIsAStoreInst(access) != NULL);
+    uint64_t lane = 1;
+    ir_constant_lane(index, 0, &lane);
     unsigned bytes = ir_bits(vector) / 8,
-             known = MAX(LLVMGetAlignment(access), stack_alignment(start)) | lane * bytes;
+             known = MAX(LLVMGetAlignment(access), stack_alignment(start)) | (unsigned)lane * bytes;
     *alignment = known & -known;
     return ir_offset(start, ir_binary_imm(LLVMMul, index, bytes));
 }
 
-/* A split vector may be loaded only from invariant memory, such as the payload. Other memory may be the
- * stack, of which each CUDA thread has its own. */
-static ir_ref load_lanes(struct scalarizer *s, ir_ref load, unsigned first, unsigned step)
+/* Under a split, whole vectors are stored only to the stack. Each CUDA thread has its own, and keeps all
+ * lanes there. */
+static void store(struct scalarizer *s, ir_ref instruction)
 {
-    unsigned alignment;
-    s->has_cross_lane_use |= step > 1 && !ir_is_invariant_load(load);
-    ir_ref index = step > 1 ? ir_binary_imm(LLVMAdd, s->lane, first) : ir_i32(first);
-    ir_ref pointer = element_address(load, load, index, step > 1 ? 1 : first, &alignment);
-    return ir_load(ir_element_type(load), pointer, alignment);
-}
-
-/* The parts of an instruction, which are emitted in front of it on first use. A phi's start empty, which
- * breaks cycles, and fill_phi() completes them. */
-static const struct parts *parts_of(struct scalarizer *s, ir_ref instruction)
-{
-    struct parts **found = tfind(&instruction, &s->done, compare_vectors);
-    if (found)
-        return *found;
-    ir_ref model = is_vector(instruction) ? instruction : LLVMGetOperand(instruction, 0);
-    unsigned lanes = ir_lanes(model), step = step_of(s, lanes);
-    struct parts *parts = compiler_alloc(1, sizeof *parts + lanes / step * sizeof(ir_ref));
-    parts->vector = instruction;
-    if (!tsearch(parts, &s->done, compare_vectors))
-        compiler_fail("out of memory");
-
-    ir_ref user = s->cursor;
-    stand_before(s, instruction);
-    for (unsigned first = 0; first < lanes; first += step)
-        parts->scalars[first / step] = LLVMIsAPHINode(instruction) ? ir_phi(ir_element_type(instruction))
-                                       : LLVMIsALoadInst(instruction)
-                                           ? load_lanes(s, instruction, first, step)
-                                           : for_lanes(s, instruction, first, step);
-    stand_before(s, user);
-    return parts;
-}
-
-static void fill_phi(struct scalarizer *s, ir_ref phi)
-{
-    const struct parts *parts = parts_of(s, phi);
-    unsigned step = step_of(s, ir_lanes(phi));
-    for (unsigned i = 0; i < LLVMCountIncoming(phi); i++) {
-        LLVMBasicBlockRef from = LLVMGetIncomingBlock(phi, i);
-        stand_before(s, LLVMGetBasicBlockTerminator(from));
-        for (unsigned first = 0; first < ir_lanes(phi); first += step) {
-            /* If a block has several edges to the phi, LLVM requires the same value on each. */
-            unsigned earlier = 0;
-            while (LLVMGetIncomingBlock(phi, earlier) != from)
-                earlier++;
-            ir_ref own = parts->scalars[first / step];
-            ir_phi_add(own,
-                       earlier < i ? LLVMGetIncomingValue(own, earlier)
-                                   : part(s, LLVMGetIncomingValue(phi, i), first, step),
-                       from);
-        }
+    ir_ref vector = LLVMGetOperand(instruction, 0);
+    bool is_by_window = split_is_lockstep() && ir_lanes(vector) >= split.width && ir_bits(vector) == 32 &&
+                        LLVMGetAlignment(instruction) >= 4;
+    for (unsigned lane = 0, alignment; lane < ir_lanes(vector); lane += is_by_window ? split.width : 1) {
+        ir_ref pointer = element_address(instruction, vector, ir_i32(lane), &alignment);
+        if (is_by_window)
+            warp_store_all(ir_bitcast(pick(s, vector, window(ir_lanes(vector), (int)lane)), ir_i32_type()),
+                           pointer);
+        else
+            ir_store(pick(s, vector, everywhere(lane)), pointer, alignment);
     }
 }
 
-/* Each part sets the bits of all lanes that it stands for. So a CUDA thread sees a mask as if the other
- * threads agreed with it, and branches on its own lanes alone. */
-static ir_ref pack(struct scalarizer *s, ir_ref booleans)
+/* An independent thread sets the bits of all lanes in a window from its own. So it sees a mask as if the
+ * other threads agreed with it, and branches on its own lanes alone. */
+static ir_ref pack(struct scalarizer *s, ir_ref call)
 {
-    unsigned step = step_of(s, ir_lanes(booleans));
-    ir_ref bits = ir_i32(0);
-    for (unsigned first = 0; first < ir_lanes(booleans); first += step)
-        bits = ir_or(ir_select(part(s, booleans, first, step), ir_i32(low_bits(step) << first), ir_i32(0)),
-                     bits);
+    ir_ref booleans = LLVMGetOperand(call, 0), bits = ir_i32(0);
+    int lanes = (int)ir_lanes(booleans), count = MIN(lanes, (int)split.width);
+    for (int first = count < (int)split.width ? -nvptx_placement(call) : 0; first < lanes;
+         first += (int)split.width) {
+        ir_ref own = pick(s, booleans, window(lanes, first));
+        own = ir_select(is_in_window(lanes, first), own, ir_int(1, 0));
+        ir_ref part = split_is_lockstep() ? ir_binary_imm(LLVMLShr, warp_ballot(own), MAX(-first, 0))
+                                          : ir_select(own, ir_i32(low_bits(count)), ir_i32(0));
+        bits = ir_or(ir_binary_imm(LLVMShl, part, MAX(first, 0)), bits);
+    }
     return bits;
+}
+
+static ir_ref unpack(const struct view *view)
+{
+    bool has_own_bits_only = nvptx_is_call_of(view->instruction, NVPTX_UNPACK_MASK) && !split_is_lockstep();
+    ir_ref bit = has_own_bits_only ? ir_i32(MAX(view->first, 0)) : lane_in(view, ir_lanes(view->instruction));
+    return ir_resize(ir_binary(LLVMLShr, LLVMGetOperand(view->instruction, 0), bit), 1, false);
+}
+
+/* Each thread's lane of a table, by an index that is known only at run time. */
+static ir_ref permute(struct scalarizer *s, ir_ref table, ir_ref index)
+{
+    ir_ref chosen = NULL;
+    s->has_failed |= !split_is_lockstep();
+    for (unsigned first = 0; first < ir_lanes(table); first += split.width) {
+        ir_ref part = warp_shuffle(pick(s, table, window(ir_lanes(table), (int)first)), index);
+        chosen = first ? ir_select(ir_compare_imm(LLVMIntUGE, index, first), part, chosen) : part;
+    }
+    return chosen;
 }
 
 static ir_ref extract(struct scalarizer *s, ir_ref vector, ir_ref index)
 {
     uint64_t lane;
     if (ir_constant_lane(index, 0, &lane))
-        return part(s, vector, (unsigned)lane, 1);
-    ir_ref chosen = part(s, vector, 0, 1);
-    for (lane = 1; lane < ir_lanes(vector); lane++)
-        chosen =
-            ir_select(ir_compare_imm(LLVMIntEQ, index, lane), part(s, vector, (unsigned)lane, 1), chosen);
+        return pick(s, vector, everywhere((unsigned)lane));
+    ir_ref chosen = pick(s, vector, everywhere(0));
+    for (lane = 1; lane < ir_lanes(vector); lane++) {
+        ir_ref next = pick(s, vector, everywhere((unsigned)lane));
+        chosen = ir_select(ir_compare_imm(LLVMIntEQ, index, lane), next, chosen);
+    }
     return chosen;
 }
 
-/* Under a split, only a thread's own bits of a packed flag register are right. That is harmless if they reach
- * nothing but an unpack, through at most `depth` operations that keep each bit in its place. */
+/* Calls the scalar form of an intrinsic, or the function that a per-lane call stands for. Threads outside the
+ * window must not reach memory. */
+static ir_ref call(struct scalarizer *s, const struct view *view, ir_ref *arguments, unsigned count)
+{
+    unsigned intrinsic = LLVMGetIntrinsicID(LLVMGetCalledValue(view->instruction));
+    if (intrinsic) {
+        LLVMTypeRef type = LLVMTypeOf(arguments[0]);
+        return ir_call(LLVMGetIntrinsicDeclaration(ir.module, intrinsic, &type, 1), arguments, count);
+    }
+    unsigned lanes = ir_lanes(LLVMGetOperand(view->instruction, 0));
+    ir_ref takes_part = view->is_uniform || lanes >= split.width ? NULL : is_in_window(lanes, view->first);
+    ir_ref function = nvptx_lane_function(view->instruction, &takes_part);
+    stand_before(s, s->cursor);
+    arguments[count - 1] = takes_part; /* in place of the placement */
+    ir_ref scalar = ir_call(function, arguments, takes_part ? count : count - 1);
+    if (nvptx_is_call_of(view->instruction, NVPTX_PER_LANE_PURE))
+        ir_mark_pure(scalar);
+    return scalar;
+}
+
+/* Emits the scalar form of an instruction that is no phi. */
+static ir_ref compute(struct scalarizer *s, const struct view *view)
+{
+    ir_ref instruction = view->instruction, operands[MAX_OPERANDS] = {NULL};
+    ir_ref first = LLVMGetOperand(instruction, 0);
+    LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+    unsigned lanes = ir_lanes(is_vector(instruction) ? instruction : first), alignment;
+    struct choice choice = view->is_uniform ? everywhere(view->first) : window(lanes, view->first);
+    if (opcode == LLVMLoad) {
+        ir_ref pointer = element_address(instruction, instruction, lane_in(view, lanes), &alignment);
+        return ir_load(ir_element_type(instruction), pointer, alignment);
+    }
+    /* This matches both markers, since one's name is a prefix of the other's. */
+    if (nvptx_is_call_of(instruction, NVPTX_UNPACK))
+        return unpack(view);
+    if (nvptx_is_call_of(instruction, NVPTX_PERMUTE))
+        return permute(s, first, pick(s, LLVMGetOperand(instruction, 1), choice));
+
+    unsigned count =
+        opcode == LLVMCall ? LLVMGetNumArgOperands(instruction) : (unsigned)LLVMGetNumOperands(instruction);
+    for (unsigned i = 0; i < count; i++)
+        operands[i] = pick(s, LLVMGetOperand(instruction, i), choice);
+    switch (opcode) {
+    case LLVMCall: return call(s, view, operands, count);
+    case LLVMICmp:
+        return LLVMBuildICmp(ir.builder, LLVMGetICmpPredicate(instruction), operands[0], operands[1], "");
+    case LLVMFCmp:
+        return LLVMBuildFCmp(ir.builder, LLVMGetFCmpPredicate(instruction), operands[0], operands[1], "");
+    case LLVMSelect: return ir_select(operands[0], operands[1], operands[2]);
+    case LLVMFNeg: return LLVMBuildFNeg(ir.builder, operands[0], "");
+    case LLVMFreeze: return ir_freeze(operands[0]);
+    case LLVMGetElementPtr: return ir_offset(operands[0], operands[1]);
+    default:
+        return LLVMIsACastInst(instruction) ? ir_cast(opcode, operands[0], ir_element_type(instruction))
+                                            : ir_binary(opcode, operands[0], operands[1]);
+    }
+}
+
+static void fill_phi(struct scalarizer *s, const struct view *view)
+{
+    ir_ref phi = view->instruction;
+    struct choice choice = view->is_uniform ? everywhere(view->first) : window(ir_lanes(phi), view->first);
+    for (unsigned i = 0; i < LLVMCountIncoming(phi); i++) {
+        LLVMBasicBlockRef from = LLVMGetIncomingBlock(phi, i);
+        stand_before(s, LLVMGetBasicBlockTerminator(from));
+        /* If a block has several edges to the phi, LLVM requires the same value on each. */
+        unsigned earlier = 0;
+        while (LLVMGetIncomingBlock(phi, earlier) != from)
+            earlier++;
+        ir_phi_add(view->scalar,
+                   earlier < i ? LLVMGetIncomingValue(view->scalar, earlier)
+                               : pick(s, LLVMGetIncomingValue(phi, i), choice),
+                   from);
+    }
+}
+
+/* In an independent thread, only its own bits of a packed flag register are right. That is harmless if they
+ * reach nothing but an unpack, through at most `depth` operations that keep each bit in its place. */
 static bool keeps_lanes(ir_ref bits, unsigned depth)
 {
     for (LLVMUseRef use = LLVMGetFirstUse(bits); use; use = LLVMGetNextUse(use)) {
@@ -319,86 +455,109 @@ static bool keeps_lanes(ir_ref bits, unsigned depth)
 /* What replaces an instruction that takes a vector and gives a scalar; NULL for all others. */
 static ir_ref reduce(struct scalarizer *s, ir_ref instruction)
 {
-    ir_ref first = LLVMGetNumOperands(instruction) ? LLVMGetOperand(instruction, 0) : NULL;
-    if (nvptx_is_call_of(instruction, NVPTX_FLAGS))
+    enum { MAX_FLAG_OPERATIONS = 6 };
+    if (is_vector(instruction) || !LLVMGetNumOperands(instruction))
+        return NULL;
+    ir_ref first = LLVMGetOperand(instruction, 0);
+    if (nvptx_is_call_of(instruction, NVPTX_FLAGS)) {
+        s->has_failed |=
+            split.width > 1 && !split_is_lockstep() && !keeps_lanes(instruction, MAX_FLAG_OPERATIONS);
         return first;
+    }
     if (nvptx_is_call_of(instruction, NVPTX_PACK))
-        return pack(s, first);
+        return pack(s, instruction);
+    if (nvptx_is_call_of(instruction, NVPTX_PERMUTE))
+        return permute(s, first, LLVMGetOperand(instruction, 1));
     if (LLVMIsAExtractElementInst(instruction))
         return extract(s, first, LLVMGetOperand(instruction, 1));
-    return LLVMIsABitCastInst(instruction) && is_vector(first) && !is_vector(instruction)
-               ? regroup(s, instruction, 0)
-               : NULL;
+    struct choice all = everywhere(0);
+    return is_regrouping(instruction) ? regroup(s, instruction, &all) : NULL;
 }
 
-static void store_lanes(struct scalarizer *s, ir_ref store)
+/* Makes a per-lane call that writes, once for each lane. One that returns something does so through its
+ * views. */
+static void call_for_effect(struct scalarizer *s, ir_ref instruction)
 {
-    ir_ref vector = LLVMGetOperand(store, 0);
-    for (unsigned lane = 0, alignment; lane < ir_lanes(vector); lane++) {
-        ir_ref pointer = element_address(store, vector, ir_i32(lane), lane, &alignment);
-        ir_store(part(s, vector, lane, 1), pointer, alignment);
-    }
+    int placement = nvptx_placement(instruction), lanes = (int)ir_lanes(LLVMGetOperand(instruction, 0));
+    bool is_uniform = placement == NVPTX_IN_EVERY_THREAD;
+    int first = is_uniform || lanes >= (int)split.width ? 0 : -placement;
+    for (; first < lanes; first += is_uniform ? 1 : (int)split.width)
+        if (is_vector(instruction))
+            view_of(s, instruction, first, false);
+        else
+            compute(s, &(struct view){instruction, first, is_uniform});
 }
 
-/* Returns whether the instruction has been replaced, and is to be erased. */
-static bool scalarize_instruction(struct scalarizer *s, ir_ref instruction)
+/* Starts the scalarization from one instruction. Returns what replaces it, or NULL if it stays. */
+static ir_ref begin_with(struct scalarizer *s, ir_ref instruction)
 {
     stand_before(s, instruction);
-    if (LLVMIsAShuffleVectorInst(instruction) || LLVMIsAInsertElementInst(instruction))
-        return true;
-    if (LLVMIsAPHINode(instruction) && is_vector(instruction)) {
-        fill_phi(s, instruction);
-    } else if (LLVMIsAStoreInst(instruction) && is_vector(LLVMGetOperand(instruction, 0))) {
-        store_lanes(s, instruction);
-    } else if (is_vector(instruction) || nvptx_is_call_of(instruction, NVPTX_PER_LANE_PREFIX)) {
-        parts_of(s, instruction);
-    } else {
-        /* The units need all lanes of a message in one thread. */
-        s->has_cross_lane_use |= s->width > 1 && nvptx_is_call_of(instruction, "jit_send");
-        return false;
-    }
-    return true;
+    /* The replacement may itself be replaced later. As the operand of a freeze, it is updated then. */
+    ir_ref scalar = reduce(s, instruction);
+    if (scalar)
+        return ir_freeze(scalar);
+    if (LLVMIsAStoreInst(instruction) && is_vector(LLVMGetOperand(instruction, 0)))
+        store(s, instruction);
+    else if (nvptx_is_call_of(instruction, NVPTX_PER_LANE_WRITE))
+        call_for_effect(s, instruction);
+    else if (!is_vector(instruction))
+        return NULL;
+    return LLVMGetUndef(LLVMTypeOf(instruction));
 }
 
-bool scalarize_function(ir_ref function, unsigned width)
+static void replace(ir_ref instruction, ir_ref replacement)
 {
-    /* The instructions are listed first, since new ones will be inserted among them. */
+    if (LLVMGetFirstUse(instruction))
+        LLVMReplaceAllUsesWith(instruction, replacement);
+    LLVMInstructionEraseFromParent(instruction);
+}
+
+static size_t list_instructions(ir_ref function, ir_ref *list)
+{
     size_t count = 0;
     for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
          block = LLVMGetNextBasicBlock(block))
-        for (ir_ref next = LLVMGetFirstInstruction(block); next; next = LLVMGetNextInstruction(next))
-            count++;
-    ir_ref *old = compiler_alloc(count, 2 * sizeof(ir_ref)), *replacements = old + count;
-    count = 0;
-    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
-         block = LLVMGetNextBasicBlock(block))
-        for (ir_ref next = LLVMGetFirstInstruction(block); next; next = LLVMGetNextInstruction(next))
-            old[count++] = next;
+        for (ir_ref next = LLVMGetFirstInstruction(block); next; next = LLVMGetNextInstruction(next), count++)
+            if (list)
+                list[count] = next;
+    return count;
+}
 
-    LLVMPositionBuilderBefore(ir.builder, old[0]);
-    struct scalarizer s = {width, ir_binary_imm(LLVMAnd, nvptx_special_register("tid.x"), width - 1)};
-    if (width > 1)
-        for (size_t i = 0; i < count; i++)
-            s.has_cross_lane_use |= nvptx_is_call_of(old[i], NVPTX_FLAGS) && !keeps_lanes(old[i], 6);
-    for (size_t i = 0; i < count && !s.has_cross_lane_use; i++) {
-        stand_before(&s, old[i]);
-        ir_ref scalar = reduce(&s, old[i]);
-        /* The replacement may itself be replaced later. As the operand of a freeze, it is updated when that
-         * happens. */
-        if (scalar)
-            replacements[i] = ir_freeze(scalar);
-        else if (scalarize_instruction(&s, old[i]))
-            replacements[i] = LLVMGetUndef(LLVMTypeOf(old[i]));
-    }
-    for (size_t i = 0; i < count && !s.has_cross_lane_use; i++) {
-        if (!replacements[i])
+size_t count_instructions(ir_ref function)
+{
+    return list_instructions(function, NULL);
+}
+
+bool scalarize_function(ir_ref function)
+{
+    /* The instructions are listed first, since new ones will be inserted among them. */
+    size_t count = count_instructions(function);
+    ir_ref *old = compiler_alloc(count, 2 * sizeof(ir_ref)), *replacements = old + count;
+    list_instructions(function, old);
+
+    struct view *views = NULL;
+    struct scalarizer s = {.last = &views};
+    for (size_t i = 0; i < count && !s.has_failed; i++)
+        replacements[i] = begin_with(&s, old[i]);
+    for (const struct view *view = views; view && !s.has_failed; view = view->next) {
+        if (LLVMIsAPHINode(view->scalar)) {
+            fill_phi(&s, view);
             continue;
-        bool is_held = LLVMIsAInstruction(replacements[i]);
-        if (LLVMGetFirstUse(old[i]))
-            LLVMReplaceAllUsesWith(old[i], is_held ? LLVMGetOperand(replacements[i], 0) : replacements[i]);
-        LLVMInstructionEraseFromParent(old[i]);
+        }
+        stand_before(&s, view->scalar);
+        LLVMSetOperand(view->scalar, 0, compute(&s, view));
     }
-    tdestroy(s.done, free);
+
+    for (size_t i = 0; i < count && !s.has_failed; i++)
+        if (replacements[i])
+            replace(old[i], replacements[i]);
+    for (size_t i = 0; i < count && !s.has_failed; i++)
+        if (replacements[i] && LLVMIsAInstruction(replacements[i]))
+            replace(replacements[i], LLVMGetOperand(replacements[i], 0));
+    for (const struct view *view = views; view && !s.has_failed; view = view->next)
+        if (!LLVMIsAPHINode(view->scalar))
+            replace(view->scalar, LLVMGetOperand(view->scalar, 0));
+    tdestroy(s.views, free);
     free(old);
-    return !s.has_cross_lane_use;
+    return !s.has_failed;
 }

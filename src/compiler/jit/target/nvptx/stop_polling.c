@@ -4,6 +4,8 @@
 #include "compiler/jit/target/nvptx/operations.h"
 
 #include "compiler/jit/target/nvptx/primitives.h"
+#include "compiler/jit/target/nvptx/split.h"
+#include "compiler/jit/target/nvptx/warp.h"
 #include "vgpu/engines/jit_abi/cuda_launch.h"
 
 #include <llvm-c/DebugInfo.h>
@@ -39,7 +41,7 @@ static ir_ref new_counter(void)
     return counter;
 }
 
-void nvptx_begin_pass(const struct translation *t)
+void stop_polling_begin_pass(const struct translation *t)
 {
     free(tight_loops);
     tight_loops = compiler_alloc(t->cfg.block_count, sizeof *tight_loops);
@@ -53,8 +55,12 @@ void nvptx_enter_loop(const struct translation *t)
         tight_loops[t->block] = (struct tight_loop){end, new_counter()};
 }
 
-/* The fence before each poll also serves a loop that spins on memory, which could otherwise keep reading a
- * stale cache line. */
+/* The GPU runs the other threads by itself. But a loop that spins on memory needs a fence, or it could keep
+ * reading a stale cache line. That goes where the loop polls the stop flag. */
+void nvptx_yield(LLVMBasicBlockRef stopped)
+{
+}
+
 void nvptx_poll_stop_flag(const struct translation *t, uint32_t header, LLVMBasicBlockRef stopped)
 {
     ir_ref counter = tight_loops[header].end == t->inst ? tight_loops[header].count : branch_count;
@@ -65,11 +71,12 @@ void nvptx_poll_stop_flag(const struct translation *t, uint32_t header, LLVMBasi
               poll);
     LLVMBasicBlockRef onward = ir_current_block();
     ir_enter(poll);
-    nvptx_fence();
-    ir_branch(ir_compare_imm(
-                  LLVMIntEQ,
-                  nvptx_call_runtime("cuda_should_stop", ir_i32_type(), IR_LIST(launch_pointer(control))), 0),
-              onward, stopped);
+    if (split.polls)
+        ir_call_intrinsic("llvm.nvvm.membar.gl", NULL, 0);
+    ir_ref stops = nvptx_call_runtime("cuda_should_stop", ir_i32_type(), IR_LIST(launch_pointer(control)));
+    if (split_is_lockstep())
+        stops = warp_shuffle(stops, ir_i32(0));
+    ir_branch(ir_compare_imm(LLVMIntEQ, stops, 0), onward, stopped);
     ir_enter(onward);
 }
 
