@@ -122,7 +122,8 @@ static const struct vgpu_kernel *find_code(struct tiers *tiers, const struct tie
         variant = jit_cache_obtain(cache, &candidate->setup, dispatch, &error);
     else
         return NULL;
-    if (heat->cut_short)
+    /* All variants of a setup share its heat, so one from the disk leaves that to those that are missing. */
+    if (!stored && heat->cut_short)
         heat_clear(heat);
     if (!stored && tiers->generic.heat->cut_short)
         heat_clear(tiers->generic.heat);

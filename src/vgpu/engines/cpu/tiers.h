@@ -5,7 +5,7 @@
  *     specialised   compiled for the dispatch's own shape
  *
  * A dispatch takes the best that is loaded or in the disk cache. The time on the first two is its heat
- * (heat.h), and what gets hot is compiled in the background. docs/jit.md has the rules. */
+ * (heat.h), and what gets hot is compiled in the background. docs/tiers.md has the rules. */
 #pragma once
 
 #include "vgpu/engines/baseline/baseline.h"
