@@ -4,6 +4,7 @@
 #include "vgpu/i915/ioctls.h"
 
 #include "build_config.h"
+#include "util/variable.h"
 #include "vgpu/observer/observer.h"
 #include "vgpu/report/report.h"
 #include "vgpu/report/timeline.h"
@@ -75,7 +76,7 @@ static int read_optimization(struct vgpu_setup *setup)
 {
     struct word word = read_variable("CM_OPTIMIZE");
     /* Whoever looks at the compiled code wants there to be some. */
-    bool is_looked_at = getenv("CM_JIT_DUMP") || getenv("CM_PERF_MAP");
+    bool is_looked_at = getenv("CM_JIT_DUMP") || variable_is_on("CM_PERF_MAP");
     if (word_is(word, "first") || (is_looked_at && !word.length))
         setup->flags |= VGPU_SETUP_OPTIMIZE_FIRST;
     else if (word.length && !word_is(word, "hot"))

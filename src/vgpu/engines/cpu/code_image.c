@@ -3,6 +3,7 @@
  * writable and executable at the same time. */
 #include "vgpu/engines/cpu/code_image.h"
 
+#include "util/variable.h"
 #include "vgpu/engines/cpu/host.h"
 
 #include <errno.h>
@@ -48,7 +49,7 @@ static bool load(const struct jit_cache *cache, struct vgpu_kernel *kernel, cons
     if (mprotect(memory, size, PROT_READ | PROT_EXEC))
         return error_set(error, "this process may not run compiled code (%s); CM_ENGINE=interp needs none",
                          strerror(errno));
-    if (secure_getenv("CM_PERF_MAP"))
+    if (variable_is_on("CM_PERF_MAP"))
         tell_profiler(kernel, name);
     return true;
 }

@@ -72,6 +72,15 @@ static void a_short_kernel_is_compiled_only_on_request(void **state)
     shell_fails(1, "must be hot or first", "CM_OPTIMIZE=soon " CHURN, 1, 2);
 }
 
+static void a_perf_map_that_is_off_is_no_request(void **state)
+{
+    build_kernel();
+    shell("rm -rf cache; mkdir -m 700 cache");
+    churn("CM_OPTIMIZE= CM_PERF_MAP=0", 1, 2, "");
+    /* A record of heat is smaller than any code. */
+    assert_string_equal(shell("find cache -type f -size +100c"), "");
+}
+
 static void short_runs_leave_no_compiler_and_end_up_warm(void **state)
 {
     build_kernel();
@@ -167,6 +176,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(a_short_kernel_is_compiled_only_on_request, empty_the_cache),
+        cmocka_unit_test_setup(a_perf_map_that_is_off_is_no_request, empty_the_cache),
         cmocka_unit_test_setup(short_runs_leave_no_compiler_and_end_up_warm, empty_the_cache),
         cmocka_unit_test_setup(a_kernel_runs_even_if_the_compiler_fails, empty_the_cache),
         cmocka_unit_test_setup(a_long_wait_is_explained, empty_the_cache),
