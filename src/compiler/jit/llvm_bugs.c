@@ -31,7 +31,8 @@ static void pass_through_memory(ir_ref user, int index)
 {
     ir_ref operand = LLVMGetOperand(user, index);
     ir_enter(LLVMGetInstructionParent(user));
-    ir_ref place = ir_scratch();
+    /* The vectors of fused threads can be longer than ir_scratch(). */
+    ir_ref place = ir_stack(DIV_ROUND_UP(ir_lanes(operand) * ir_bits(operand), 8));
     LLVMPositionBuilderBefore(ir.builder, user);
     LLVMSetVolatile(ir_store(operand, place, 1), true);
     ir_ref reloaded = ir_load(LLVMTypeOf(operand), place, 1);
@@ -110,7 +111,6 @@ static void separate_repeated_arithmetic(ir_ref shuffle)
 void llvm_bugs_avoid(ir_ref function)
 {
     ir.function = function;
-    ir.scratch = NULL;
     for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
          block = LLVMGetNextBasicBlock(block)) {
         for (ir_ref value = LLVMGetFirstInstruction(block); value; value = LLVMGetNextInstruction(value)) {
