@@ -28,7 +28,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     }
 
     /* With the stop flag set, every program ends. */
-    struct rig_job job = {.lane_mask = 0xFFFFFFFE, .threads = 2, .stop = true};
+    struct rig_job job = {.lane_mask = 0xFFFFFFFE, .threads = 2, .stop = true, .is_checked = true};
     struct rig_result result;
     memcpy(job.input, data, MIN(size, sizeof(job.input)));
     rig_run(engine, &code, &job, &result);

@@ -37,7 +37,8 @@ static void intels_library_does_not_take_compiling_for_a_hang(void **state)
     skip_if_sanitized();
     require_file(MEDIA_DRIVER);
     require_file(STAND_IN_DIR "/../cmrt-compiler");
-    shell("parts='" STAND_IN_DIR "/..'; mkdir slow; cp \"$parts\"/libcmrt{.so.2,-vgpu.so,-node.so} slow;"
+    shell("parts='" STAND_IN_DIR
+          "/..'; mkdir slow; cp \"$parts\"/libcmrt{.so.2,-vgpu.so,-node.so,-names.so} slow;"
           "printf '#!/bin/sh\\nsleep 2.2; touch compiled; exec \"%%s\" \"$@\"' \"$parts/cmrt-compiler\" > "
           "slow/cmrt-compiler;"
           "chmod +x slow/cmrt-compiler;"

@@ -40,15 +40,17 @@ static void require(const struct runtime *runtime)
     shell(HELPERS "ff -y -f lavfi -i testsrc2=s=" SIZE ",format=nv12 -frames 4 -f rawvideo in.nv12");
 }
 
-/* Turns in.nv12 into out.nv12 on both libraries. Returns a line with the kernels that ours has run. */
+/* Turns in.nv12 into out.nv12 on both libraries. Returns a line with the kernels that ours has run, and not
+ * the VA-API driver's, which have no names. */
 static const char *process(const struct runtime *runtime, const char *platform, const char *options)
 {
     return shell(
-        HELPERS "rm -f *out.nv12; echo > trace.json;"
-                "run() { on \"$1\" vpp %s %s -o $2; test \"$(loaded 'libmfx[h-]' | xargs basename)\" = %s; };"
-                "run \"$intels\" intels_out.nv12; CM_TRACE=trace.json run \"$ours\" out.nv12;"
-                "test -s out.nv12; cmp intels_out.nv12 out.nv12;"
-                "awk -F '\"' '$2 == \"name\" { print $4 }' trace.json | sort -u | xargs",
+        HELPERS
+        "rm -f *out.nv12; echo > trace.json;"
+        "run() { on \"$1\" vpp %s %s -o $2; test \"$(loaded 'libmfx[h-]' | xargs basename)\" = %s; };"
+        "run \"$intels\" intels_out.nv12; CM_TRACE=trace.json run \"$ours\" out.nv12;"
+        "test -s out.nv12; cmp intels_out.nv12 out.nv12;"
+        "awk -F '\"' '$2 == \"name\" && $4 !~ /^kernel at/ { print $4 }' trace.json | sort -u | xargs",
         platform, options, runtime->library);
 }
 
@@ -130,11 +132,8 @@ static void mctf_raises_the_psnr_of_a_noisy_clip(void **state)
     shell(HELPERS "ff -y -f lavfi -i mandelbrot=s=256x128,trim=end_frame=1,loop=-1:1,gblur=sigma=1,"
                   "crop=192:96:2*n:n,format=nv12 -frames 6 -f rawvideo clean.nv12;"
                   "ff -y $(raw clean.nv12) -vf noise=c0s=8:allf=t -pix_fmt nv12 -f rawvideo in.nv12");
-    /* The second frame waits only a second for the first, so a run of one frame compiles its kernels before.
-     * That run fails at its end, since MCTF needs two. */
-    shell(HELPERS
-          "for library in \"$intels\" \"$ours\"; do on \"$library\" vpp tgl %s -n 1 -o one || true; done",
-          options);
+    /* The second frame waits only a second for the first, so there is no time to compile before it. */
+    setenv("CM_OPTIMIZE", "hot", 1);
     assert_contains(process(*state, "tgl", options), "MeP16bi_1MV2_MRE_8x8");
     shell("test $(stat -c %%s out.nv12) = $(stat -c %%s in.nv12)");
     double noisy = luma_psnr("in.nv12"), filtered = luma_psnr("out.nv12");

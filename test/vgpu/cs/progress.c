@@ -115,9 +115,10 @@ static void the_checker_follows_groups_that_take_turns(void **state)
 {
     shell_require_compiler();
     check_meeting("--device virtual:skl --check", 4, 8);
-    assert_contains(shell(RUN "meet_and_race --device virtual:skl --check --groups 4 --group-size 8 "
-                              "buffer:4 buffer:4 2>&1; test $? = 1"),
-                    "race: ");
+    const struct shell_result *result = shell_try(
+        RUN "meet_and_race --device virtual:skl --check --groups 4 --group-size 8 buffer:4 buffer:4");
+    assert_int_equal(result->status, 1);
+    assert_contains(result->err, "race: ");
 }
 
 int main(void)

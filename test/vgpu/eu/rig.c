@@ -7,6 +7,7 @@
 #include "support/test.h"
 #include "vgpu/cs/offload.h"
 #include "vgpu/fiber.h"
+#include "vgpu/report/report.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -208,6 +209,20 @@ static void run_dispatch(struct vgpu_engine *engine, const struct vgpu_dispatch 
     munmap(worker.engine_memory, engine->ops->worker_bytes);
 }
 
+/* The checker's first finding becomes the cause, as it does for a task. */
+static void run_checked(struct vgpu_engine *engine, struct vgpu_dispatch *dispatch, struct rig_result *result)
+{
+    assert_non_null(dispatch->report = report_create());
+    launch_init(report_add_launch(dispatch->report, true, &dispatch->number), NULL, 0, dispatch->gen->ver,
+                true);
+    run_dispatch(engine, dispatch, result);
+    struct vgpu_last_fault finding = {0};
+    report_end_batch(dispatch->report, &finding);
+    if (result->outcome == VGPU_DONE)
+        result->fault.cause = finding.message;
+    report_destroy(dispatch->report);
+}
+
 void rig_run(struct vgpu_engine *engine, const struct code *code, const struct rig_job *job,
              struct rig_result *result)
 {
@@ -244,7 +259,10 @@ void rig_run(struct vgpu_engine *engine, const struct code *code, const struct r
     for (unsigned i = 0; i < dispatch.group_threads; i++)
         dispatch.lane_masks[i] = job->lane_mask;
     dispatch.lane_masks[dispatch.group_threads - 1] &= ~job->missing_lanes;
-    run_dispatch(engine, &dispatch, result);
+    if (job->is_checked)
+        run_checked(engine, &dispatch, result);
+    else
+        run_dispatch(engine, &dispatch, result);
 }
 
 uint64_t rig_setting(const char *name, uint64_t otherwise)

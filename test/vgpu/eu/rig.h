@@ -28,6 +28,7 @@ struct rig_job {
     uint32_t lane_mask, cr0;
     uint32_t threads; /* in the one group, 0 meaning 1. Each finds its number in r0.5. */
     bool no_barrier, no_local_memory, stop;
+    bool is_checked;        /* the engine is the checker */
     uint32_t missing_lanes; /* of the last thread */
     /* The first registers of the input can differ by thread. */
     uint32_t own_regs;

@@ -58,7 +58,8 @@ static const struct rig_result *run(struct vgpu_engine *engine, const struct cod
                                     const struct model_message *message, uint32_t threads)
 {
     static struct rig_result result;
-    struct rig_job job = {.lane_mask = 0xFF, .threads = threads, .bind = bind};
+    struct rig_job job = {
+        .lane_mask = 0xFF, .threads = threads, .bind = bind, .is_checked = engine == checker};
     memcpy(job.input, message->m, sizeof message->m);
     rig_run(engine, code, &job, &result);
     return &result;

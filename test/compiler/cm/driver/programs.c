@@ -89,8 +89,10 @@ static void arguments_and_lines_are_named_as_in_the_source(void **state)
     for (int i = 0; i < 2; i++) {
         const char *run = "cmrt run k.isa 'put<short,8>' --threads 1x1 --device virtual:",
                    *platform = i ? "tgl" : "skl";
-        shell_fails(1, "(k.cm:4): out-of-bounds write at offset 16 of argument out,",
-                    "%s%s --check buffer:16 i16:1,2,3,4,5,6,7,8", run, platform);
+        const struct shell_result *checked =
+            shell_try("%s%s --check buffer:16 i16:1,2,3,4,5,6,7,8", run, platform);
+        assert_int_equal(checked->status, 1);
+        assert_contains(checked->err, "(k.cm:4): out-of-bounds write at offset 16 of argument out,");
         shell_fails(1, "(k.cm:3): ", "%s%s 2d:8x8:a8 i16:1,2,3,4,5,6,7,8", run, platform);
     }
 }
