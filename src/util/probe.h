@@ -20,6 +20,8 @@ enum probe_address {
     PROBE_LANES = PROBE_BASE + 0x100,
     /* Before a barrier that leaves out a kind of memory: the enum probe_memory that it does not order. */
     PROBE_BARRIER = PROBE_BASE + 0x200,
+    /* An atomic exchange here gives 0, which the compiler cannot know to be the same in all lanes. */
+    PROBE_ZERO = PROBE_BASE + 0x300,
 
     /* Reads give 0, and the checker follows where that goes. Each place in a kernel reads another address of
      * its range, so that the optimizer does not merge them. */

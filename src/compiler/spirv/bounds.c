@@ -164,47 +164,78 @@ static void check_range(struct module *module, uint32_t pointer, uint32_t offset
 }
 
 /* Checks the subscripts that lead straight to an access, which C does not allow to leave even a row of a
- * larger array. Returns whether that proves the access to be inside its variable. */
-static bool check_subscripts(struct module *module, uint32_t pointer)
+ * larger array. Returns whether that proves the access to be inside its variable. `*safe` is the pointer with
+ * 0 in place of each wrong subscript. */
+static bool check_subscripts(struct module *module, uint32_t pointer, uint32_t *safe)
 {
     const uint32_t *chain = definition_of(module, pointer);
-    if (!is_chain(chain))
+    *safe = pointer;
+    if (!is_chain(chain) || length_of(chain) <= CHAIN_ELEMENT)
         return opcode_of(chain) == OP_VARIABLE;
     int64_t element, fixed;
-    bool stays_in_base = is_constant(module, word_of(chain, CHAIN_ELEMENT), &element) && !element;
-    bool is_proved = stays_in_base && check_subscripts(module, chain[CHAIN_BASE]);
+    uint32_t base = chain[CHAIN_BASE];
+    bool stays_in_base = is_constant(module, chain[CHAIN_ELEMENT], &element) && !element;
+    bool is_proved = stays_in_base && check_subscripts(module, chain[CHAIN_BASE], &base);
+    bool is_changed = base != chain[CHAIN_BASE];
 
-    uint32_t type = pointee_of(module, type_of(module, word_of(chain, CHAIN_BASE)));
+    struct words operands = {0};
+    words_append(module, &operands, WORD_LIST(base, chain[CHAIN_ELEMENT]));
+    uint32_t type = pointee_of(module, type_of(module, chain[CHAIN_BASE]));
     for (uint32_t i = CHAIN_ELEMENT + 1; i < length_of(chain); type = step_into(module, type, chain[i++])) {
         const uint32_t length = member_count(module, type);
-        if (is_constant(module, chain[i], &fixed) && fixed >= 0 && fixed < length)
-            continue;
+        uint32_t index = chain[i];
+        bool is_inside = is_constant(module, index, &fixed) && fixed >= 0 && fixed < length;
         /* An array of one element may be the open end of a struct. */
-        if (length <= 1) {
-            is_proved = false;
-            continue;
+        is_proved &= is_inside || length > 1;
+        if (!is_inside && length > 1) {
+            uint32_t wanted = as_int(module, index), limit = constant(module, length);
+            uint32_t is_outside = VALUE(module, OP_U_GREATER_THAN_EQUAL, module->bool_type, wanted, limit);
+            report_if(module, is_outside, mistake_for(module, pointer, PROBE_PRIVATE_INDEX), wanted, limit);
+            index = VALUE(module, OP_SELECT, module->int_type, is_outside, constant(module, 0), wanted);
+            is_changed = true;
         }
-        uint32_t index = as_int(module, chain[i]), limit = constant(module, length);
-        report_if(module, VALUE(module, OP_U_GREATER_THAN_EQUAL, module->bool_type, index, limit),
-                  mistake_for(module, pointer, PROBE_PRIVATE_INDEX), index, limit);
+        words_append(module, &operands, &index, 1);
     }
+    if (is_changed)
+        *safe = emit_value_words(module, opcode_of(chain), chain[1], operands.items, operands.count);
+    free(operands.items);
     return is_proved;
 }
 
-static void check_access(struct module *module, uint32_t pointer)
+/* Returns the pointer with safe subscripts. */
+static uint32_t check_access(struct module *module, uint32_t pointer)
 {
-    if (!check_subscripts(module, pointer) && bounds_of(module, pointer).size)
+    uint32_t safe;
+    if (!check_subscripts(module, pointer, &safe) && bounds_of(module, pointer).size)
         check_range(module, pointer, bounds_of(module, pointer).offset,
                     constant(module, pointee_bytes(module, pointer)));
+    return safe;
 }
 
-/* vloadn and vstoren count in whole vectors. */
-static void check_vector_access(struct module *module, uint32_t pointer, uint32_t index, uint32_t vector_type)
+/* A private array may lie in registers, where a stray write would wreck the rest of the run. */
+bool check_store(struct module *module, const uint32_t *store)
 {
-    const uint32_t bytes = member_count(module, vector_type) * pointee_bytes(module, pointer);
+    const uint32_t pointer = word_of(store, 1), safe = check_access(module, pointer);
+    if (safe == pointer || storage_of(module, type_of(module, pointer)) != STORAGE_FUNCTION)
+        return false;
+    words_append(module, module->out, WORD_LIST(store[0], safe));
+    words_append(module, module->out, &store[2], length_of(store) - 2);
+    return true;
+}
+
+/* vloadn, vstoren and their forms for halves count in whole vectors. The aligned ones pad three to four. */
+static void check_vector_access(struct module *module, const uint32_t *inst, uint32_t function)
+{
+    const bool loads = function == OPENCL_VLOADN || function == OPENCL_VLOAD_HALF ||
+                       function == OPENCL_VLOAD_HALFN || function == OPENCL_VLOADA_HALFN;
+    const uint32_t index = word_of(inst, loads ? 5 : 6), pointer = word_of(inst, loads ? 6 : 7);
+    const uint32_t count = MAX(member_count(module, loads ? inst[1] : type_of(module, word_of(inst, 5))), 1);
+    const uint32_t stride = count == 3 && function >= OPENCL_VLOADA_HALFN ? 4 : count;
+    const uint32_t bytes = pointee_bytes(module, pointer);
     if (bounds_of(module, pointer).size)
-        check_range(module, pointer, add_product(module, bounds_of(module, pointer).offset, index, bytes),
-                    constant(module, bytes));
+        check_range(module, pointer,
+                    add_product(module, bounds_of(module, pointer).offset, index, stride * bytes),
+                    constant(module, count * bytes));
 }
 
 /* A struct is copied through pointers to bytes, which were cast from those that the source names. */
@@ -225,17 +256,15 @@ void check_bounds(struct module *module, const uint32_t *inst)
     const uint32_t opcode = opcode_of(inst);
     const uint32_t function =
         opcode == OP_EXT_INST && word_of(inst, 3) == module->opencl_set ? word_of(inst, 4) : 0;
-    if (opcode == OP_STORE || opcode == OP_ATOMIC_STORE) {
+    if (opcode == OP_ATOMIC_STORE) {
         check_access(module, word_of(inst, 1));
     } else if (opcode == OP_LOAD || (opcode >= OP_ATOMIC_LOAD && opcode <= OP_ATOMIC_XOR)) {
         check_access(module, word_of(inst, 3));
     } else if (opcode == OP_COPY_MEMORY_SIZED) {
         check_copy(module, word_of(inst, 2), word_of(inst, 3));
         check_copy(module, word_of(inst, 1), word_of(inst, 3));
-    } else if (function == OPENCL_VLOADN) {
-        check_vector_access(module, word_of(inst, 6), word_of(inst, 5), inst[1]);
-    } else if (function == OPENCL_VSTOREN) {
-        check_vector_access(module, word_of(inst, 7), word_of(inst, 6), type_of(module, word_of(inst, 5)));
+    } else if (function >= OPENCL_VLOADN && function <= OPENCL_VSTOREA_HALFN_R) {
+        check_vector_access(module, inst, function);
     }
 }
 

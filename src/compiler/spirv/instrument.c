@@ -38,6 +38,8 @@ static void emit_prologue(struct module *module, const struct position *at, cons
         if (!function.is_called)
             bound_local_arguments(module, at->function);
     }
+    module->lane_zero =
+        function.writes_shared_number && !function.uses_sub_groups ? read_zero_of_each_lane(module) : 0;
     for_each_inst (inst, at->first_block, end) {
         if (opcode_of(inst) != OP_VARIABLE)
             continue;
@@ -62,20 +64,24 @@ static void probe_barrier(struct module *module, const uint32_t *barrier)
 }
 
 /* The optimizer must not drop, move, merge or widen an access to shared memory, which would hide mistakes or
- * make some up. Vectors are left to it, since the front end loads a whole one for any component. */
+ * make some up. Vectors are left to it, since the front end loads a whole one for any component.
+ *
+ * If all work items of a thread wrote to one address, the compiler would send only one's value. So it is not
+ * to know that they do. */
 static bool make_volatile(struct module *module, const uint32_t *access)
 {
-    const uint32_t pointer_word = opcode_of(access) == OP_LOAD ? 3 : 1,
-                   flags_word = pointer_word == 3 ? 4 : 3;
-    const uint32_t pointer_type = type_of(module, word_of(access, pointer_word));
-    const uint32_t kind = opcode_of(definition_of(module, pointee_of(module, pointer_type)));
-    const enum spirv_storage storage = storage_of(module, pointer_type);
-    if ((storage != STORAGE_WORKGROUP && storage != STORAGE_CROSS_WORKGROUP) ||
-        (kind != OP_TYPE_INT && kind != OP_TYPE_FLOAT) || length_of(access) <= flags_word)
+    const bool loads = opcode_of(access) == OP_LOAD;
+    uint32_t pointer = word_of(access, loads ? 3 : 1);
+    const uint32_t flags = word_of(access, loads ? 4 : 3), alignment = word_of(access, loads ? 5 : 4);
+    if (!points_to_shared_number(module, pointer) || (flags & ~MEMORY_VOLATILE) != MEMORY_ALIGNED)
         return false;
-    words_append(module, module->out, access, flags_word);
-    words_append(module, module->out, WORD_LIST(access[flags_word] | MEMORY_VOLATILE));
-    words_append(module, module->out, &access[flags_word + 1], length_of(access) - flags_word - 1);
+    if (!loads && module->lane_zero)
+        pointer = VALUE(module, OP_IN_BOUNDS_PTR_ACCESS_CHAIN, type_of(module, pointer), pointer,
+                        module->lane_zero);
+    if (loads)
+        EMIT(module, OP_LOAD, access[1], access[2], pointer, flags | MEMORY_VOLATILE, alignment);
+    else
+        EMIT(module, OP_STORE, pointer, access[2], flags | MEMORY_VOLATILE, alignment);
     return true;
 }
 
@@ -96,8 +102,8 @@ static bool rewrite(struct module *module, const uint32_t *inst)
     case OP_FUNCTION: begin_function(module, inst); return true;
     case OP_FUNCTION_CALL: return pass_bounds(module, inst);
     case OP_EXT_INST: return replace_declaration(module, inst);
-    case OP_LOAD:
-    case OP_STORE: return make_volatile(module, inst);
+    case OP_LOAD: return make_volatile(module, inst);
+    case OP_STORE: return check_store(module, inst) || make_volatile(module, inst);
     case OP_COPY_MEMORY_SIZED: return pardon_copy(module, inst);
     case OP_VECTOR_SHUFFLE: return define_padding(module, inst);
     case OP_U_DIV:

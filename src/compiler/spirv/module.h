@@ -26,7 +26,7 @@ struct id {
     uint32_t bytes, alignment; /* of a type, as OpenCL C lays it out; 0 if it has no layout */
 
     /* Of a function. The front end wraps each kernel in an entry point that only calls it. */
-    bool has_body, is_kernel, is_wrapper, is_called, has_barrier, has_small_groups;
+    bool has_body, is_kernel, is_wrapper, is_called, has_barrier, has_small_groups, writes_shared_number;
     bool uses_sub_groups; /* also of a built-in variable */
 
     /* Of a variable. */
@@ -50,6 +50,7 @@ struct module {
     struct words types; /* a copy of every type's instruction, to find it again */
     uint32_t void_type, bool_type, int_type;
     uint32_t report_function, probe_count;
+    uint32_t lane_zero; /* in the present function, or 0: see read_zero_of_each_lane() */
 };
 
 static inline uint32_t opcode_of(const uint32_t *inst)

@@ -21,6 +21,13 @@ void write_probe(struct module *module, enum probe_address address, uint32_t val
     EMIT(module, OP_STORE, pointer, value, MEMORY_VOLATILE | MEMORY_ALIGNED, 4);
 }
 
+uint32_t read_zero_of_each_lane(struct module *module)
+{
+    uint32_t pointer = probe_pointer(module, PROBE_ZERO), zero = constant(module, 0);
+    return VALUE(module, OP_ATOMIC_EXCHANGE, module->int_type, pointer, constant(module, SCOPE_WORKGROUP),
+                 zero, zero);
+}
+
 void keep_probes(struct module *module)
 {
     uint32_t pointer = probe_pointer(module, PROBE_PARDON);

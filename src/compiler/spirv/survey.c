@@ -10,6 +10,15 @@ bool is_debug_instruction(const struct module *module, const uint32_t *inst)
            (opcode_of(inst) == OP_EXT_INST && word_of(inst, 3) != module->opencl_set);
 }
 
+bool points_to_shared_number(const struct module *module, uint32_t pointer)
+{
+    const uint32_t type = type_of(module, pointer),
+                   kind = opcode_of(definition_of(module, pointee_of(module, type)));
+    const enum spirv_storage storage = storage_of(module, type);
+    return (storage == STORAGE_WORKGROUP || storage == STORAGE_CROSS_WORKGROUP) &&
+           (kind == OP_TYPE_INT || kind == OP_TYPE_FLOAT);
+}
+
 static bool survey_header(struct module *module, const uint32_t *inst)
 {
     const uint32_t first = word_of(inst, 1), second = word_of(inst, 2), third = word_of(inst, 3);
@@ -92,6 +101,9 @@ static void survey_functions(struct module *module)
             function->is_wrapper = function->is_kernel && operations == 1 && callee;
             continue;
         case OP_FUNCTION_CALL: callee = word_of(inst, 3); break;
+        case OP_STORE:
+            function->writes_shared_number |= points_to_shared_number(module, word_of(inst, 1));
+            break;
         case OP_CONTROL_BARRIER: function->has_barrier = true; break;
         case OP_MEMORY_BARRIER: module->has_fence = true; break;
         default: break;

@@ -74,11 +74,12 @@ void mark_unwritten(struct module *module, uint32_t variable)
     const struct id layout = *id_of(module, type);
     if (opcode_of(definition_of(module, variable)) != OP_VARIABLE ||
         id_of(module, variable)->starts_written ||
-        storage_of(module, type_of(module, variable)) != STORAGE_FUNCTION || !layout.bytes ||
-        storage_of(module, type) != STORAGE_NONE)
+        storage_of(module, type_of(module, variable)) != STORAGE_FUNCTION || !layout.bytes)
         return;
     const uint32_t value = read_probe(module, PROBE_UNWRITTEN);
-    if (layout.bytes <= MAX_UNROLLED_BYTES)
+    if (storage_of(module, type) != STORAGE_NONE)
+        EMIT(module, OP_STORE, variable, VALUE(module, OP_CONVERT_U_TO_PTR, type, value));
+    else if (layout.bytes <= MAX_UNROLLED_BYTES)
         fill(module, variable, type, value);
     else
         emit_loop(module, variable, 0, layout.bytes, layout.alignment, value);

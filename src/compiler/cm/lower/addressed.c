@@ -111,8 +111,8 @@ static struct region region_at(struct group *group, LLVMValueRef pointer, LLVMTy
     region.is_unaligned = !LLVMIsConstant(region.offset) && opcode_of(access) != LLVMCall &&
                           LLVMGetAlignment(access) < (unsigned)region.stride;
     LLVMPositionBuilderBefore(group->lowering->builder, access);
-    probe_range(group->lowering, PROBE_PRIVATE_OFFSET, region.offset, bytes_of(group->lowering, type) - 1,
-                group->used_bytes);
+    region.offset = probe_range(group->lowering, PROBE_PRIVATE_OFFSET, region.offset,
+                                bytes_of(group->lowering, type) - 1, group->used_bytes);
     return region;
 }
 

@@ -78,11 +78,12 @@ LLVMValueRef builtin_argument(LLVMValueRef call, unsigned index);
 void lower_builtins(struct lowering *lowering);
 
 /* probes.c. These do nothing unless the job asks for probes. The last one reports an enum probe_mistake at
- * run time, unless `first` and the `span` places after it lie below `limit`. */
+ * run time, unless `first` and the `span` places after it lie below `limit`. It returns `first`, or then 0,
+ * so that no other variable is harmed. */
 void mark_unwritten_variables(struct lowering *lowering, LLVMValueRef function);
 void mark_quotients(struct lowering *lowering);
-void probe_range(struct lowering *lowering, unsigned mistake, LLVMValueRef first, unsigned span,
-                 unsigned limit);
+LLVMValueRef probe_range(struct lowering *lowering, unsigned mistake, LLVMValueRef first, unsigned span,
+                         unsigned limit);
 
 /* addressed.c */
 void promote_addressed_variables(struct lowering *lowering);

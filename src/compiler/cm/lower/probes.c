@@ -56,12 +56,12 @@ static void report_at_run_time(struct lowering *lowering, LLVMValueRef is_wrong,
     build_intrinsic(lowering, "scatter.scaled.$0.$5.$6", LLVMVoidType(), arguments, ARRAY_SIZE(arguments));
 }
 
-void probe_range(struct lowering *lowering, unsigned mistake, LLVMValueRef first, unsigned span,
-                 unsigned limit)
+LLVMValueRef probe_range(struct lowering *lowering, unsigned mistake, LLVMValueRef first, unsigned span,
+                         unsigned limit)
 {
     LLVMBuilderRef builder = lowering->builder;
     if (!lowering->job->has_probes || span >= limit)
-        return;
+        return first;
     LLVMValueRef is_wrong = LLVMBuildICmp(builder, LLVMIntUGT, first, int32(limit - 1 - span), "");
     /* Tells of the end that lies outside. */
     LLVMValueRef is_negative = LLVMBuildICmp(builder, LLVMIntUGT, first, int32(INT32_MAX), "");
@@ -70,6 +70,7 @@ void probe_range(struct lowering *lowering, unsigned mistake, LLVMValueRef first
     report_at_run_time(lowering, is_wrong, mistake,
                        span && !counts_bytes ? LLVMBuildSelect(builder, is_negative, first, last, "") : first,
                        int32(limit));
+    return LLVMBuildSelect(builder, is_wrong, int32(0), first, "");
 }
 
 /* Takes whether it is a mistake, which one, and its two numbers. */

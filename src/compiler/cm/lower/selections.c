@@ -57,12 +57,12 @@ static LLVMValueRef element_offset(LLVMBuilderRef builder, const struct region *
 /* An index that is not a constant is taken for 0, which is the one most likely to fit, and left to a probe.
  */
 static bool check_range(struct lowering *lowering, LLVMValueRef call, enum probe_mistake axis,
-                        LLVMValueRef first, unsigned count, int step, unsigned limit)
+                        LLVMValueRef *first, unsigned count, int step, unsigned limit)
 {
     const char *noun = axis == PROBE_ROW ? "row" : axis == PROBE_COLUMN ? "column" : "element";
     long long low = 0;
-    if (!is_constant_int(first, &low))
-        probe_range(lowering, axis, first, (count - 1) * (unsigned)step, limit);
+    if (!is_constant_int(*first, &low))
+        *first = probe_range(lowering, axis, *first, (count - 1) * (unsigned)step, limit);
     long long high = low + (long long)(count - 1) * step;
     if (low >= 0 && high < limit)
         return true;
@@ -84,8 +84,8 @@ static bool select_from(struct lowering *lowering, LLVMValueRef call, struct reg
     int row_step = constant_argument(call, BIND_ROW_STEP), step = constant_argument(call, BIND_STEP),
         row_stride;
     LLVMValueRef row = builtin_argument(call, BIND_ROW), column = builtin_argument(call, BIND_COLUMN);
-    if (!check_range(lowering, call, PROBE_ROW, row, count / width, row_step, rows) ||
-        !check_range(lowering, call, rows == 1 ? PROBE_ELEMENT : PROBE_COLUMN, column, width, step, columns))
+    if (!check_range(lowering, call, PROBE_ROW, &row, count / width, row_step, rows) ||
+        !check_range(lowering, call, rows == 1 ? PROBE_ELEMENT : PROBE_COLUMN, &column, width, step, columns))
         return false;
     bool is_in_one_row = count == width && region->width % columns == 0;
     if (!find_row_stride(region, old_count, columns, &row_stride) && count > 1 && !is_in_one_row) {
@@ -139,8 +139,8 @@ void narrow_to_element(struct lowering *lowering, LLVMValueRef call, struct view
     unsigned count = element_count(pointee_type(builtin_argument(call, ELEMENT_OBJECT)));
     unsigned columns = (unsigned)constant_argument(call, ELEMENT_COLUMNS);
     LLVMValueRef row = builtin_argument(call, ELEMENT_ROW), column = builtin_argument(call, ELEMENT_COLUMN);
-    if (!check_range(lowering, call, PROBE_ROW, row, 1, 1, count / columns) ||
-        !check_range(lowering, call, count == columns ? PROBE_ELEMENT : PROBE_COLUMN, column, 1, 1, columns))
+    if (!check_range(lowering, call, PROBE_ROW, &row, 1, 1, count / columns) ||
+        !check_range(lowering, call, count == columns ? PROBE_ELEMENT : PROBE_COLUMN, &column, 1, 1, columns))
         view->count = 0;
     for (unsigned i = 0; i < view->count; i++) {
         struct region *region = &view->regions[i];

@@ -88,23 +88,27 @@ static void write_probe(const struct inspection *in, unsigned slot, uint32_t add
     }
 }
 
-static void read_probe(const struct inspection *in, uint32_t address, unsigned at, unsigned bytes)
+/* Gives one slot a 0 with this shadow. */
+static void reply_to_probe(const struct inspection *in, unsigned at, struct shadow_byte shadow)
 {
-    const struct eu_inst *inst = in->thread->inst;
+    const struct eu_operand *dst = &in->thread->inst->dst;
+    memset(in->access.message->reply + at, 0, in->request->slot_bytes);
+    if (dst->file != EU_FILE_NULL)
+        shadow_fill(&in->shadow->registers, dst->offset + at, in->request->slot_bytes, shadow);
+}
+
+static void read_probe(const struct inspection *in, uint32_t address, unsigned at)
+{
     enum origin_kind kind = address >= PROBE_PARDON     ? ORIGIN_PARDON
                             : address >= PROBE_QUOTIENT ? ORIGIN_DIVISION
                                                         : ORIGIN_VARIABLE;
-    memset(in->access.message->reply + at, 0, bytes);
-    if (inst->dst.file != EU_FILE_NULL)
-        shadow_fill(&in->shadow->registers, inst->dst.offset + at, bytes,
-                    (struct shadow_byte){UINT8_MAX, kind, .instruction = inst->offset});
+    reply_to_probe(in, at, (struct shadow_byte){UINT8_MAX, kind, .instruction = in->thread->inst->offset});
 }
 
 bool checker_is_probe(const struct unit_request *request, const struct unit_message *message)
 {
     const struct unit_access access = {.request = request, .message = message};
-    bool is_scattered = request->operation == UNIT_OP_GATHER || request->operation == UNIT_OP_SCATTER;
-    if (request->space != UNIT_SPACE_LOCAL || !is_scattered)
+    if (request->space != UNIT_SPACE_LOCAL || request->operation > UNIT_OP_ATOMIC)
         return false;
     UNIT_FOR_EACH_BIT (slot, unit_enabled_slots(&access)) {
         uint64_t address = unit_slot_address(&access, slot);
@@ -121,11 +125,16 @@ void probe_execute(const struct inspection *in)
     UNIT_FOR_EACH_BIT (slot, unit_enabled_slots(access)) {
         uint32_t address = unit_slot_address(access, slot);
         unsigned at = slot * request->slot_bytes;
+        if (request->operation == UNIT_OP_ATOMIC) {
+            if (request->returns_value)
+                reply_to_probe(in, at, (struct shadow_byte){0});
+            continue;
+        }
         UNIT_FOR_EACH_BIT (channel, request->channels) {
             if (request->writes)
                 write_probe(in, slot, address + 4 * channel, unit_load(unit_data(access) + at, 4));
             else
-                read_probe(in, address, at, request->slot_bytes);
+                read_probe(in, address, at);
             at += request->slots * request->slot_bytes;
         }
     }

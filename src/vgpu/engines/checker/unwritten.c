@@ -258,6 +258,19 @@ static struct element integer_result(const struct step *step, unsigned lane, str
     }
 }
 
+/* Compilers compare any register with itself to learn the execution mask. */
+static bool cancels_itself(const struct step *step, unsigned lane)
+{
+    const struct eu_inst *inst = step->inst;
+    const struct eu_operand *a = &inst->src[0], *b = &inst->src[1];
+    bool has_opposite_signs = a->negate != b->negate;
+    bool cancels = inst->op == EU_OP_ADD
+                       ? has_opposite_signs
+                       : (inst->op == EU_OP_CMP || inst->op == EU_OP_XOR) && !has_opposite_signs;
+    return cancels && a->type == b->type && !eu_type_is_float(a->type) && a->absolute == b->absolute &&
+           place_of(step, a, lane) == place_of(step, b, lane);
+}
+
 static struct element result_of(const struct step *step, unsigned lane)
 {
     const struct eu_inst *inst = step->inst;
@@ -269,7 +282,8 @@ static struct element result_of(const struct step *step, unsigned lane)
         return selected_by_sign(step, lane);
 
     struct element all = all_sources(step, lane);
-    if (!all.undefined || pardons(source(step, 0, lane)) || pardons(source(step, 1, lane)))
+    if (!all.undefined || cancels_itself(step, lane) || pardons(source(step, 0, lane)) ||
+        pardons(source(step, 1, lane)))
         return defined;
     bool is_exact = !inst->saturate && !eu_type_is_float(eu_execution_type(inst)) &&
                     (!eu_type_is_float(inst->dst.type) || inst->op == EU_OP_CMP);

@@ -175,6 +175,19 @@ CORRECT(variable_is_set_where_it_is_used)
     out[GID] = is_set && doubled > 120 ? doubled : is_set ? value : 0;
 }
 
+CORRECT(pointer_is_set_where_it_is_used)
+{
+    int own[2] = {1, 2}, *mine;
+    global int *target;
+    if (in[GID] % 2) {
+        mine = own + GID / 2 % 2;
+        target = out + GID;
+    }
+    SYNC;
+    if (in[GID] % 2)
+        *target = *mine;
+}
+
 CORRECT(unwritten_halo_is_not_chosen)
 {
     local int tile[66];

@@ -73,6 +73,12 @@ BUG(private_member, "out-of-bounds index 3 of a private array of 3 elements")
     out[GID] = records[0].values[in[GID] % 4];
 }
 
+BUG(private_halves, "out-of-bounds access at offset 8 of a private array, which has 8 bytes")
+{
+    ushort halves[4] = {0, 0, 0, GID};
+    out[GID] = vload_half(in[GID] % 5, (half *)halves);
+}
+
 constant int weights[3] = {1, 2, 1};
 
 BUG(constant_table, "out-of-bounds index 3 of an array of 3 elements") { out[GID] = weights[in[GID] % 4]; }
@@ -130,6 +136,12 @@ BUG(few_add_to_one_cell, "race:")
 {
     if (GID < 4)
         out[0] += 1;
+}
+
+BUG(two_write_one_cell, "race:")
+{
+    if (GID < 2)
+        out[0] = GID + 1;
 }
 
 BUG(neighbours_swap, "race:")
@@ -241,6 +253,14 @@ BUG(variable_forms_address, "uninitialized value forms an address")
     if (in[GID] % 2)
         index = 1;
     out[GID] = in[index & 3];
+}
+
+BUG(pointer_set_on_one_path, "uninitialized value forms an address")
+{
+    local int *cell;
+    if (in[GID])
+        cell = first + LID;
+    *cell = 1;
 }
 
 BUG(private_partly_filled, "uninitialized value is written to memory")
