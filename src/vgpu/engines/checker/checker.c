@@ -108,6 +108,19 @@ static bool allocate_for_group(struct checker *checker, const struct eu_group *g
     return checker->steps && checker->group && checker->group->local_memory;
 }
 
+/* This shows a variable that was never set even in a binary without probes. OpenCL kernels would store such
+ * registers as the padding of structs, and other drivers' kernels are not the user's. */
+static void mark_registers_unwritten(struct register_shadow *registers, const struct vgpu_dispatch *dispatch)
+{
+    if (!dispatch->bindings->is_strict || report_lanes_are_work_items(dispatch))
+        return;
+    const unsigned end_of_payload =
+        MAX(dispatch->shared.first_reg + dispatch->shared.regs, dispatch->own.first_reg + dispatch->own.regs);
+    for (unsigned reg = MAX(end_of_payload, 1); reg < EU_GRF_COUNT; reg++)
+        shadow_fill(registers, reg * EU_REG_BYTES, EU_REG_BYTES,
+                    (struct shadow_byte){UINT8_MAX, ORIGIN_REGISTER, .offset = reg});
+}
+
 void checker_start_group(struct checker *checker, struct eu_thread *first, uint32_t dependencies)
 {
     const struct vgpu_dispatch *dispatch = first->group->dispatch;
@@ -122,6 +135,7 @@ void checker_start_group(struct checker *checker, struct eu_thread *first, uint3
     group->first_thread = first;
     for (uint32_t i = 0; i < dispatch->group_threads; i++) {
         shadow_clear(&group->threads[i].registers);
+        mark_registers_unwritten(&group->threads[i].registers, dispatch);
         group->threads[i].has_left_local_array = false;
     }
     for (uint32_t i = 0; i < dispatch->bindings->local_bytes; i++)

@@ -8,6 +8,7 @@
 
 enum origin_kind {
     ORIGIN_VARIABLE,
+    ORIGIN_REGISTER, /* as the thread found it */
     ORIGIN_LOCAL_MEMORY,
     ORIGIN_BUFFER,
     ORIGIN_BUFFER_COPY, /* nothing has been computed from it, so it may go to another buffer */
@@ -21,7 +22,7 @@ struct shadow_byte {
     uint8_t kind;      /* enum origin_kind */
     uint8_t binding;
     bool is_zero;         /* it comes from a new buffer that is known to hold zeros */
-    uint32_t offset;      /* in that binding */
+    uint32_t offset;      /* in that binding; or a register's number */
     uint32_t instruction; /* that read or made the value */
 };
 

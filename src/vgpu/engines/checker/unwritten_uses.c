@@ -14,6 +14,11 @@ void report_use(const struct eu_thread *thread, unsigned slot, struct shadow_byt
     finding.other.instruction = origin.instruction;
     switch ((enum origin_kind)origin.kind) {
     case ORIGIN_PARDON: break;
+    case ORIGIN_REGISTER:
+        finding.other = (struct finding_party){0};
+        report_finding(dispatch, &finding, "an uninitialized value %s: nothing has written register r%u", use,
+                       origin.offset);
+        break;
     case ORIGIN_VARIABLE:
         report_finding(dispatch, &finding,
                        "an uninitialized value %s: nothing has written the variable declared at {site}", use);

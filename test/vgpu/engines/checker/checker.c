@@ -2,6 +2,7 @@
  */
 #include "runner.h"
 #include "support/device_name.h"
+#include "support/shell.h"
 #include "support/test.h"
 #include "util/macros.h"
 
@@ -65,20 +66,26 @@ static struct platform {
     cm_program *program;
 } platforms[] = {{"virtual:bdw"}, {"virtual:skl"}, {"virtual:tgl"}};
 
+static cm_program *build_without_probes(const struct platform *p, struct cm_program_params params)
+{
+    cm_device *plain;
+    cm_program *built, *program;
+    struct cm_program_info info = {.struct_size = sizeof info};
+    OK(cm_device_create(cm_device_params(.name = device_name(p->name)), &plain));
+    OK(cm_program_create(plain, &params, &built));
+    OK(cm_program_get_info(built, &info));
+    OK(cm_program_create(p->device, cm_program_params(.data = info.binary, .size = info.binary_size),
+                         &program));
+    cm_device_destroy(&plain);
+    return program;
+}
+
 static int open_platforms(void **state)
 {
     for (struct platform *p = platforms; p < platforms + ARRAY_SIZE(platforms); p++) {
         OK(cm_device_create(cm_device_params(.name = device_name(p->name), .check = true), &p->device));
         OK(cm_queue_create(p->device, &p->queue));
-        cm_device *plain;
-        cm_program *built;
-        struct cm_program_info info = {.struct_size = sizeof info};
-        OK(cm_device_create(cm_device_params(.name = device_name(p->name)), &plain));
-        OK(cm_program_create(plain, cm_program_params(.path = SOURCE_DIR "/checker.cl"), &built));
-        OK(cm_program_get_info(built, &info));
-        OK(cm_program_create(p->device, cm_program_params(.data = info.binary, .size = info.binary_size),
-                             &p->program));
-        cm_device_destroy(&plain);
+        p->program = build_without_probes(p, *cm_program_params(.path = SOURCE_DIR "/checker.cl"));
     }
     return 0;
 }
@@ -243,6 +250,23 @@ static void using_the_zeros_of_a_new_buffer_is_a_warning(void **state)
     assert_contains(log, "nothing has written offset 1020 of argument in");
 }
 
+static void a_cm_binary_uses_a_register_that_nothing_wrote(void **state)
+{
+    const char *source =
+        "#include <cm/cm.h>\n"
+        "_GENX_MAIN_ void half_set(SurfaceIndex out)\n"
+        "{ vector<int, 16> v; v.select<8, 1>(0) = get_thread_origin_x(); write(out, 0, v); }\n";
+    const int32_t zeros[16] = {0};
+    cm_kernel *kernel;
+    shell_require_cm_compiler();
+    OK(cm_kernel_create(build_without_probes(&platforms[1], *cm_program_params(.source = source)), "half_set",
+                        &kernel));
+    put_buffer(&platforms[1], kernel, zeros, sizeof zeros);
+    const char *report = launch(&platforms[1], kernel, cm_space_params(.width = 1, .height = 1));
+    assert_non_null(report);
+    assert_contains(report, "an uninitialized value is written to memory: nothing has written register r");
+}
+
 /* Each thread of `chain` reads what the one at (dx, dy) from it stores. */
 static const char *run_chain(const struct platform *p, enum cm_dependency dependency, int dx, int dy)
 {
@@ -315,13 +339,14 @@ static void the_filters_are_clean(void **state)
 
 int main(void)
 {
-    enum { OTHERS = 7 };
+    enum { OTHERS = 8 };
     struct CMUnitTest tests[OTHERS + ARRAY_SIZE(findings)] = {
         cmocka_unit_test(a_block_read_that_only_ends_outside_is_one_warning),
         cmocka_unit_test(dependencies_order_threads_also_through_others),
         cmocka_unit_test(a_buffer_may_end_inside_a_dword),
         cmocka_unit_test(kernels_of_one_task_race_without_a_sync),
         cmocka_unit_test(using_the_zeros_of_a_new_buffer_is_a_warning),
+        cmocka_unit_test(a_cm_binary_uses_a_register_that_nothing_wrote),
         cmocka_unit_test(the_filters_are_clean),
         cmocka_unit_test(a_dependency_that_is_too_weak_is_a_race),
     };
