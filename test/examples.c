@@ -29,7 +29,8 @@ static void group_histogram(void **state)
     expect_output("./histogram", "0 occurs 6561 times, 15 occurs 81 times\n");
 }
 
-/* Each compares its result with plain C. skl has the hardware's scoreboard, and tgl the software one. */
+/* Each compares its result with plain C, and gives the checker nothing to say. skl has the hardware's
+ * scoreboard, and tgl the software one. */
 static void cm_example(void **state)
 {
     const char *name = *state;
@@ -39,6 +40,9 @@ static void cm_example(void **state)
     assert_contains(shell("for platform in %s; do CM_DEVICE=virtual:$platform '%s/cm_%s' '%s/%s.cm'; done",
                           platforms, EXAMPLE_DIR, name, KERNEL_DIR, name),
                     "equal plain C");
+    assert_string_equal(shell("CM_CHECK=1 CM_DEVICE=virtual:skl '%s/cm_%s' '%s/%s.cm' 2>&1 > /dev/null",
+                              EXAMPLE_DIR, name, KERNEL_DIR, name),
+                        "");
 }
 
 int main(void)

@@ -1,6 +1,7 @@
 /* Kernels that the checker has built from source: it finds the mistake in each of planted.cl and planted.cm,
  * and nothing in the correct ones. The sources say what to expect. */
 #include "support/device_name.h"
+#include "support/shell.h"
 #include "support/test.h"
 #include "util/error.h"
 #include "util/macros.h"
@@ -51,8 +52,6 @@ static int open_platforms(void **state)
             cm_device_params(.name = device_name(p->name), .check = true, .log = fail_on_warning),
             &p->device));
         OK(cm_queue_create(p->device, &p->queue));
-        for (size_t i = 0; i < ARRAY_SIZE(sources); i++)
-            OK(cm_program_create(p->device, cm_program_params(.path = sources[i]), &p->programs[i]));
     }
     return 0;
 }
@@ -86,9 +85,14 @@ static cm_surface *make_image(const struct platform *p, enum cm_format format)
 }
 
 /* Returns the task's error, or "". */
-static const char *run(const struct platform *p, const struct test_case *test)
+static const char *run(struct platform *p, const struct test_case *test)
 {
     const bool is_cm = strstr(sources[test->source], ".cm");
+    if (!p->programs[test->source]) {
+        (is_cm ? shell_require_cm_compiler : shell_require_compiler)();
+        OK(cm_program_create(p->device, cm_program_params(.path = sources[test->source]),
+                             &p->programs[test->source]));
+    }
     cm_surface *surfaces[] = {make_buffer(p, 0, 1),
                               make_buffer(p, 0, 0),
                               is_cm ? make_image(p, CM_FORMAT_RGBA8)
@@ -121,7 +125,7 @@ static const char *run(const struct platform *p, const struct test_case *test)
 static void gives_the_report(void **state)
 {
     const struct test_case *test = *state;
-    for (const struct platform *p = platforms; p < end_of_platforms(); p++) {
+    for (struct platform *p = platforms; p < end_of_platforms(); p++) {
         const char *report = run(p, test);
         if (*test->report ? !strstr(report, test->report) : *report)
             fail_msg("on %s: %s", p->name, *report ? report : "nothing was found");
