@@ -12,15 +12,10 @@ static void add(struct footprint *footprint, struct extent extent)
         footprint->items[footprint->count++] = extent;
 }
 
-/* `extent` has its address, and gets its memory. */
-static void add_bytes(const struct unit_access *a, struct unit_window *window, struct extent extent,
-                      struct footprint *footprint)
+/* An element may lie in two adjacent buffer objects. */
+static void add_pieces(const struct unit_access *a, struct unit_window *window, struct extent extent,
+                       struct footprint *footprint)
 {
-    if (unit_locate(a, window, extent.offset, extent.bytes, &extent.memory)) {
-        add(footprint, extent);
-        return;
-    }
-    /* The element may lie in two adjacent buffer objects. */
     const uint64_t end = extent.offset + extent.bytes;
     extent.bytes = 1;
     extent.is_piece = true;
@@ -28,6 +23,21 @@ static void add_bytes(const struct unit_access *a, struct unit_window *window, s
         add(footprint, extent);
         extent.at++;
     }
+}
+
+/* `extent` has its address, and gets its memory. It is filled in where it is to stay: copying a struct whose
+ * fields were just stored stalls the processor. */
+static inline void add_bytes(const struct unit_access *a, struct unit_window *window, struct extent extent,
+                             struct footprint *footprint)
+{
+    if (footprint->count == MAX_EXTENTS)
+        return;
+    struct extent *item = &footprint->items[footprint->count];
+    *item = extent;
+    if (unit_locate(a, window, item->offset, item->bytes, &item->memory))
+        footprint->count++;
+    else
+        add_pieces(a, window, *item, footprint);
 }
 
 static void list_by_address(const struct unit_access *a, struct footprint *footprint)

@@ -271,6 +271,15 @@ static void spoil_pattern(const struct inspection *in, const struct extent *exte
         dword[(extent->offset + extent->bytes) % 4] ^= 1;
 }
 
+/* Most reads of a buffer need no look at each byte. */
+static bool ends_are_written(const struct inspection *in, const struct extent *extent)
+{
+    const uint8_t *written = written_bytes(in, extent);
+    const unsigned last = extent->bytes - 1;
+    return (!written || (written[0] && written[last])) && !unwritten_dword(in, extent, 0) &&
+           (!last || !unwritten_dword(in, extent, last));
+}
+
 static void load_from_memory(const struct inspection *in, const struct extent *extent, bool reply_is_suspect)
 {
     struct register_shadow *registers = &in->shadow->registers;
@@ -278,8 +287,7 @@ static void load_from_memory(const struct inspection *in, const struct extent *e
     const unsigned padded_bytes = extent->is_piece ? extent->bytes : MAX(extent->bytes, 4);
     if (reply_is_suspect)
         shadow_fill(registers, place, padded_bytes, (struct shadow_byte){0});
-    if (!extent->memory || (is_in_buffer(in, extent) && !read_memory(in, extent, 0).undefined &&
-                            (extent->bytes == 1 || !read_memory(in, extent, extent->bytes - 1).undefined)))
+    if (!extent->memory || (is_in_buffer(in, extent) && ends_are_written(in, extent)))
         return;
     for (unsigned i = 0; i < extent->bytes; i++) {
         struct shadow_byte byte = read_memory(in, extent, i);
