@@ -91,6 +91,12 @@ static bool is_inside(const struct inspection *in, const struct extent *extent)
     return extent->memory && (in->footprint.in_rows || last < binding_size(in, extent->binding));
 }
 
+bool may_be_widened(const struct inspection *in, const struct extent *extent)
+{
+    return in->request->operation == UNIT_OP_BLOCK_READ && in->footprint.items[0].memory &&
+           extent->binding != NO_BINDING && report_lanes_are_work_items(in->dispatch);
+}
+
 /* A CM kernel prints to such a surface while nobody listens. */
 static bool is_unnamed_null_surface(const struct inspection *in, int binding)
 {
@@ -105,6 +111,8 @@ static void report_out_of_bounds(const struct inspection *in, const struct exten
 {
     if (extent->binding == UNIT_BINDING_LOCAL ? in->shadow->has_left_local_array
                                               : is_unnamed_null_surface(in, extent->binding))
+        return;
+    if (may_be_widened(in, extent))
         return;
     bool is_block =
         in->request->operation == UNIT_OP_BLOCK_READ || in->request->operation == UNIT_OP_BLOCK_WRITE;

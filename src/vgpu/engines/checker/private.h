@@ -70,6 +70,9 @@ const char *access_name(enum access_kind kind);
 struct finding_place place_of_extent(const struct inspection *in, const struct extent *extent);
 bool binding_is_argument(const struct inspection *in, int binding);
 uint64_t binding_size(const struct inspection *in, int binding);
+/* The OpenCL compiler makes one block read of several loads that are the same for all work items, and rounds
+ * its size up. What such a block gets from past the end is a mistake only if it is used. */
+bool may_be_widened(const struct inspection *in, const struct extent *extent);
 
 /* unwritten_uses.c. `use` completes "a value that nothing has written ...". */
 void report_use(const struct eu_thread *thread, unsigned slot, struct shadow_byte origin, const char *use);

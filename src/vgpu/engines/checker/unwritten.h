@@ -12,6 +12,7 @@ enum origin_kind {
     ORIGIN_LOCAL_MEMORY,
     ORIGIN_BUFFER,
     ORIGIN_BUFFER_COPY, /* nothing has been computed from it, so it may go to another buffer */
+    ORIGIN_PAST_END,    /* of a buffer or local memory, where a block read went on to */
     ORIGIN_DIVISION,    /* by zero */
     ORIGIN_PARDON,      /* see PROBE_PARDON */
     ORIGIN_NOT_READ,    /* local memory as the group found it, which gets its origin when it is read */

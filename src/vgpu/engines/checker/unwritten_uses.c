@@ -27,6 +27,13 @@ void report_use(const struct eu_thread *thread, unsigned slot, struct shadow_byt
         finding = (struct finding){FINDING_DIVISION, finding.other, finding.by};
         report_finding(dispatch, &finding, "integer division by zero: its result %s at {site}", use);
         break;
+    case ORIGIN_PAST_END:
+        finding = (struct finding){FINDING_OUT_OF_BOUNDS,
+                                   finding.other,
+                                   finding.by,
+                                   {FINDING_IN_BUFFER, origin.binding, .offset = origin.offset}};
+        report_finding(dispatch, &finding, "out-of-bounds read at {place}: its value %s at {site}", use);
+        break;
     default:
         finding.place = (struct finding_place){FINDING_IN_BUFFER, origin.binding, .offset = origin.offset};
         finding.kind = origin.is_zero ? FINDING_ZEROS : FINDING_UNWRITTEN;
@@ -287,6 +294,11 @@ static void load_from_memory(const struct inspection *in, const struct extent *e
     const unsigned padded_bytes = extent->is_piece ? extent->bytes : MAX(extent->bytes, 4);
     if (reply_is_suspect)
         shadow_fill(registers, place, padded_bytes, (struct shadow_byte){0});
+    if (!extent->memory && may_be_widened(in, extent))
+        shadow_fill(registers, place, extent->bytes,
+                    (struct shadow_byte){UINT8_MAX, ORIGIN_PAST_END, (uint8_t)extent->binding,
+                                         .offset = (uint32_t)extent->offset,
+                                         .instruction = in->thread->inst->offset});
     if (!extent->memory || (is_in_buffer(in, extent) && ends_are_written(in, extent)))
         return;
     for (unsigned i = 0; i < extent->bytes; i++) {

@@ -33,6 +33,7 @@ static const struct finding findings[] = {
     {"atomic_past_the_end", "work item (200, 0, 0)", "out-of-bounds atomic operation at offset 1024 of argument out"},
     {"block_write_past_the_end", "thread 3 of group (3, 0, 0)", "out-of-bounds write at offset 1024 of argument out"},
     {"block_read_past_the_end", "thread 3 of group (3, 0, 0)", "out-of-bounds read at offset 1024 of argument in"},
+    {"block_read_that_ends_outside", "work item (252, 0, 0)", "out-of-bounds read at offset 1024 of argument in: its value"},
     {"local_write_past_the_end", "work item (63, 0, 0)", "out-of-bounds write at offset 256 of local memory, which has 256"},
     {"local_never_written", "work item (63, 0, 0)", "nothing has written offset 256 of local memory"},
     {"local_written_by_an_earlier_group", "work item (64, 0, 0)", "nothing has written offset 252 of local memory"},
@@ -183,17 +184,27 @@ static const char *end_capture(struct capture capture)
     return text;
 }
 
-static void a_block_read_that_only_ends_outside_is_one_warning(void **state)
+static void a_cm_block_read_that_only_ends_outside_is_one_warning(void **state)
 {
+    const char *source = "#include <cm/cm.h>\n"
+                         "_GENX_MAIN_ void tail(SurfaceIndex data)\n"
+                         "{ vector<int, 8> v; read(data, 48, v); write(data, 0, v); }\n";
+    const int32_t zeros[16] = {0};
+    const struct platform *p = &platforms[1];
+    cm_program *program;
+    cm_kernel *kernel;
+    shell_require_cm_compiler();
+    OK(cm_program_create(p->device, cm_program_params(.source = source), &program));
+    OK(cm_kernel_create(program, "tail", &kernel));
+    put_buffer(p, kernel, zeros, sizeof zeros);
     struct capture capture = capture_errors();
     bool passed = true;
     for (int run = 0; run < 2; run++)
-        passed &= !run_opencl(&platforms[1], "block_read_that_ends_outside");
+        passed &= !launch(p, kernel, cm_space_params(.width = 1, .height = 1));
     const char *log = end_capture(capture);
     assert_true(passed);
-    assert_contains(log,
-                    "warning: kernel block_read_that_ends_outside, work items (240, 0, 0) to (255, 0, 0)");
-    assert_contains(log, "offset 1024 of argument in");
+    assert_contains(log, "warning: kernel tail, thread (0, 0)");
+    assert_contains(log, "offset 64 of argument data");
     assert_null(strstr(strstr(log, "warning") + 1, "warning"));
 }
 
@@ -341,7 +352,7 @@ int main(void)
 {
     enum { OTHERS = 8 };
     struct CMUnitTest tests[OTHERS + ARRAY_SIZE(findings)] = {
-        cmocka_unit_test(a_block_read_that_only_ends_outside_is_one_warning),
+        cmocka_unit_test(a_cm_block_read_that_only_ends_outside_is_one_warning),
         cmocka_unit_test(dependencies_order_threads_also_through_others),
         cmocka_unit_test(a_buffer_may_end_inside_a_dword),
         cmocka_unit_test(kernels_of_one_task_race_without_a_sync),

@@ -12,6 +12,14 @@ CORRECT(float_sum_by_swaps)
     } while (seen != guess);
 }
 
+/* The compiler reads a block of four. */
+CORRECT(uniform_loads_end_with_buffer)
+{
+    const global int *last = in + 250 + get_group_id(0);
+    int2 a = vload2(0, last), b = vload2(0, last + 1);
+    out[GID] = a.x + a.y + b.x + b.y;
+}
+
 CORRECT(maximum_by_swaps_that_reads_each_time)
 {
     if (!LID)

@@ -7,6 +7,12 @@ BUG(read_past_buffer, "out-of-bounds read at offset 1024 of argument in") { out[
 BUG(read_before_buffer, "out-of-bounds read at offset -4 of argument in") { out[GID] = in[GID - 1]; }
 BUG(write_past_buffer, "out-of-bounds write at offset 1024 of argument out") { out[2 * GID] = 1; }
 BUG(vector_past_buffer, "out-of-bounds read at offset 1024") { int4 v = vload4(0, in + GID); out[GID] = v.x + v.w; }
+BUG(uniform_vector_past_buffer, "out-of-bounds read at offset 1024 of argument in")
+{
+    int4 v = vload4(0, (const global int *)in + 250 + get_group_id(0));
+    out[GID] = v.x + v.y + v.z + v.w;
+}
+
 BUG(atomic_past_buffer, "out-of-bounds atomic operation at offset 1024") { atomic_inc(&out[in[GID] + 1]); }
 
 BUG(read_before_its_guard, "out-of-bounds read at offset 1024 of argument in")
