@@ -10,6 +10,7 @@ static const struct page {
     const char *check; /* of what its commands leave behind */
     bool needs_jit, needs_cm;
 } pages[] = {
+    {"checker.md", "grep -q 'histogram.cl:3.*race' log; grep -qx 'status 1' log"},
     {"cli.md", "test $(stat -c %s out.nv12) = 86400 && ! cmp -s in.nv12 out.nv12 && test \"$(xargs < "
                "ramp.txt)\" = '0 -3 -6 -9'"},
     {"cm-building.md", "test \"$(xargs < squares.txt)\" = '1 4 9 16'; grep -q spir64 compile_*",
