@@ -49,17 +49,27 @@ void llvm_assume_flushed_denormals(ir_ref function)
 #endif
 }
 
-void llvm_limit_block_threads(ir_ref kernel, unsigned threads)
+static void annotate_kernel(ir_ref kernel, const char *attribute, const char *annotation, unsigned number)
 {
 #if LLVM_VERSION_MAJOR >= 21
-    char number[16];
-    snprintf(number, sizeof number, "%u", threads);
-    LLVMAddTargetDependentFunctionAttr(kernel, "nvvm.maxntid", number);
+    char text[16];
+    snprintf(text, sizeof text, "%u", number);
+    LLVMAddTargetDependentFunctionAttr(kernel, attribute, text);
 #else
     LLVMAddNamedMetadataOperand(
         ir.module, "nvvm.annotations",
-        ir_metadata_node(IR_LIST(kernel, ir_metadata_string("maxntidx"), ir_i32(threads))));
+        ir_metadata_node(IR_LIST(kernel, ir_metadata_string(annotation), ir_i32(number))));
 #endif
+}
+
+void llvm_limit_block_threads(ir_ref kernel, unsigned threads)
+{
+    annotate_kernel(kernel, "nvvm.maxntid", "maxntidx", threads);
+}
+
+void llvm_ask_for_resident_blocks(ir_ref kernel, unsigned blocks)
+{
+    annotate_kernel(kernel, "nvvm.minctasm", "minctasm", blocks);
 }
 
 /* Before LLVM 22 an atomic becomes PTX's plain `atom`, whose scope is the GPU. From 22 on some become

@@ -32,6 +32,8 @@ void llvm_assume_flushed_denormals(ir_ref function);
 
 /* PTX's .maxntid for a kernel: its blocks have at most this many threads. */
 void llvm_limit_block_threads(ir_ref kernel, unsigned threads);
+/* PTX's .minnctapersm: its threads get so few registers that this many blocks fit a multiprocessor. */
+void llvm_ask_for_resident_blocks(ir_ref kernel, unsigned blocks);
 
 /* Makes the module's atomic operations atomic within the GPU, and not also towards the host. */
 void llvm_scope_atomics_to_gpu(void);

@@ -29,6 +29,7 @@ if have_jit
     'cuda/engine.c',
     'cuda/grid.c',
     'cuda/residency.c',
+    'cuda/stamps.c',
     'jit_abi/call_units.c',
     'jit_abi/protocol.c',
     'jit_client/dispatch_setup.c',

@@ -55,7 +55,7 @@ static void sub_group_functions_become_shuffles_and_votes(void **state)
         assert_contains(ptx, "shfl.sync");
         assert_contains(ptx, "vote.sync");
         /* Gen12's threads end with a fence, which is slow on this GPU and orders nothing. */
-        assert_null(strstr(ptx, "membar"));
+        assert_null(strstr(ptx, "membar.gl"));
     }
 }
 

@@ -1,13 +1,13 @@
 /* The engine that runs compiled kernels on an NVIDIA GPU, as an offloading engine (cs/offload.h). Starting a
  * job uploads its inputs (arguments.h), cuts its schedule into grids (grid.h), and queues a launch for each.
- * All kernels use one stream, so they run in order. Two events around a job's launches give its end and its
- * duration.
+ * All kernels use one stream, so they run in order. A stamp after a job's launches gives its end and its
+ * duration (stamps.h).
  *
  * The engine has no lock: its callers hold the executor lock. Only the device copies are used by other
  * threads too, and they have locks of their own (docs/locks.md). */
-#include "util/clock.h"
 #include "vgpu/engines/cuda/arguments.h"
 #include "vgpu/engines/cuda/grid.h"
+#include "vgpu/engines/cuda/stamps.h"
 #include "vgpu/engines/jit_client/kernel_cache.h"
 
 #include <stdio.h>
@@ -27,8 +27,6 @@ enum {
 
 /* A job between its start and its finish. */
 struct pending_job {
-    cuda_event started, ended;
-    bool has_ended; /* a poll has seen it */
     struct cuda_writes writes;
     struct vgpu_dispatch dispatch; /* kept to describe a fault */
 };
@@ -38,6 +36,7 @@ struct cuda_engine {
     struct jit_cache cache;
     cuda_stream streams[CUDA_STREAM_COUNT];
     struct cuda_arguments arguments;
+    struct cuda_stamps stamps;
     struct pending_job pending[CS_MAX_IN_FLIGHT];
     unsigned starts, finishes; /* counts of jobs, which index `pending` as a ring */
 
@@ -154,10 +153,9 @@ static bool is_one_launch(const struct cs_offload_job *job)
 
 /* Launches on one stream run one after another. That is what makes a wave wait for the one before, and lets
  * each launch reuse the same thread numbers. */
-static bool launch_all(const struct cuda_engine *engine, unsigned slot, const struct cs_offload_job *job,
+static bool launch_all(struct cuda_engine *engine, unsigned slot, const struct cs_offload_job *job,
                        struct cuda_launch *launch, struct error *error)
 {
-    cuda_stream stream = engine->streams[CUDA_KERNELS];
     struct cuda_cursor cursor = first_group(job);
     const uint8_t *own_payloads = launch->own_payloads;
     const struct cuda_line *lines = launch->lines;
@@ -165,7 +163,7 @@ static bool launch_all(const struct cuda_engine *engine, unsigned slot, const st
         !CUDA_CALL(error, cuFuncSetAttribute, job->kernel->entry,
                    CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, (int)launch->local_bytes))
         return false;
-    bool ok = CUDA_CALL(error, cuEventRecord, engine->pending[slot].started, stream);
+    bool ok = true;
     for (struct cuda_grid grid; ok && cuda_next_grid(&cursor, &grid); launch->first_group = cursor.group) {
         launch->own_payloads = own_payloads ? own_payloads + grid.own_offset : NULL;
         launch->lines = grid.uses_lines ? lines : NULL;
@@ -173,7 +171,7 @@ static bool launch_all(const struct cuda_engine *engine, unsigned slot, const st
         if (*job->dispatch->stop || has_failed(&engine->failures[slot]))
             break;
     }
-    return (ok && CUDA_CALL(error, cuEventRecord, engine->pending[slot].ended, stream)) ||
+    return (ok && cuda_stamp(&engine->stamps, slot, engine->streams[CUDA_KERNELS], engine->control, error)) ||
            error_wrap(error, "the %s cannot run it", cuda.gpu_name);
 }
 
@@ -207,7 +205,6 @@ static bool start(struct vgpu_engine *base, const struct cs_offload_job *job, st
         device_copy_begin_write(write->device_copy, write->offset, write->size);
     engine->failures[slot].status = JIT_ENDED;
     if (launch_all(engine, slot, job, &launch, error)) {
-        pending_job->has_ended = false;
         pending_job->dispatch = *job->dispatch;
         ((struct vgpu_kernel *)job->kernel)->has_run = true;
         engine->starts++;
@@ -223,11 +220,8 @@ static bool start(struct vgpu_engine *base, const struct cs_offload_job *job, st
 static bool has_ended(struct vgpu_engine *base)
 {
     struct cuda_engine *engine = (struct cuda_engine *)base;
-    struct pending_job *oldest = &engine->pending[engine->finishes % CS_MAX_IN_FLIGHT];
     CUDA_ENTER();
-    int result = cuda.cuEventQuery(oldest->ended);
-    oldest->has_ended = result == CUDA_SUCCESS;
-    return result != CUDA_ERROR_NOT_READY;
+    return cuda_stamp_has_come(&engine->stamps, engine->finishes % CS_MAX_IN_FLIGHT);
 }
 
 static bool finish(struct vgpu_engine *base, struct cs_failure *failure, uint64_t *run_ns,
@@ -237,13 +231,10 @@ static bool finish(struct vgpu_engine *base, struct cs_failure *failure, uint64_
     unsigned slot = engine->finishes++ % CS_MAX_IN_FLIGHT;
     const struct pending_job *pending_job = &engine->pending[slot];
     const struct cuda_failure *reported = &engine->failures[slot];
-    float ms = 0;
     CUDA_ENTER();
-    bool ok = ((pending_job->has_ended || CUDA_CALL(error, cuEventSynchronize, pending_job->ended)) &&
-               CUDA_CALL(error, cuEventElapsedTime, &ms, pending_job->started, pending_job->ended)) ||
+    bool ok = cuda_stamp_wait(&engine->stamps, slot, run_ns, error) ||
               error_wrap(error, "the %s has failed", cuda.gpu_name);
     ok &= end_writes(&pending_job->writes, ok ? error : &(struct error){0});
-    *run_ns = (uint64_t)(ms * (double)NS_PER_MS);
     failure->outcome = VGPU_DONE;
     if (has_failed(reported)) {
         engine->is_control_clean = false;
@@ -273,18 +264,13 @@ static void destroy(struct vgpu_engine *base)
         cuda.cuMemHostUnregister(engine->pinned_stop);
     if (engine->failures)
         cuda.cuMemFreeHost(engine->failures);
-    for (const struct pending_job *pending_job = engine->pending;
-         pending_job < engine->pending + CS_MAX_IN_FLIGHT; pending_job++) {
-        if (pending_job->started)
-            cuda.cuEventDestroy(pending_job->started);
-        if (pending_job->ended)
-            cuda.cuEventDestroy(pending_job->ended);
-        free(pending_job->writes.items);
-    }
+    for (unsigned slot = 0; slot < CS_MAX_IN_FLIGHT; slot++)
+        free(engine->pending[slot].writes.items);
     for (unsigned i = 0; i < CUDA_STREAM_COUNT && engine->streams[i]; i++) {
         cuda.cuStreamSynchronize(engine->streams[i]);
         cuda.cuStreamDestroy(engine->streams[i]);
     }
+    cuda_stamps_finish(&engine->stamps);
     free(engine);
 }
 
@@ -295,12 +281,8 @@ static bool create_resources(struct cuda_engine *engine, struct error *error)
         if (!CUDA_CALL(error, cuStreamCreate, &engine->streams[i], CU_STREAM_NON_BLOCKING))
             return false;
     engine->arguments.stream = engine->streams[CUDA_KERNELS];
-    for (struct pending_job *pending_job = engine->pending; pending_job < engine->pending + CS_MAX_IN_FLIGHT;
-         pending_job++)
-        if (!CUDA_CALL(error, cuEventCreate, &pending_job->started, 0) ||
-            !CUDA_CALL(error, cuEventCreate, &pending_job->ended, 0))
-            return false;
-    return CUDA_CALL(error, cuMemHostAlloc, (void **)&engine->failures,
+    return cuda_stamps_init(&engine->stamps, error) &&
+           CUDA_CALL(error, cuMemHostAlloc, (void **)&engine->failures,
                      CS_MAX_IN_FLIGHT * sizeof *engine->failures, CU_MEMHOSTALLOC_DEVICEMAP) &&
            CUDA_CALL(error, cuMemHostGetDevicePointer, (void **)&engine->failures_on_gpu, engine->failures,
                      0) &&

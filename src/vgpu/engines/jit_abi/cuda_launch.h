@@ -54,6 +54,7 @@ struct cuda_control {
     uint32_t last_poll;        /* when a thread last read `host_stop`, in units of about a millisecond */
     uint32_t has_failed;       /* then no thread starts, of this launch or a later one */
     const uint32_t *host_stop; /* the watchdog's flag, in mapped host memory */
+    uint64_t started_ns;       /* the GPU's time when the job's first thread started; 0 between jobs */
     _Alignas(16) uint8_t sink[UNIT_MAX_BLOCK_BYTES]; /* takes the accesses of a thread that has faulted */
 };
 
@@ -142,6 +143,8 @@ void cuda_lane_fault(struct jit_report *report, uint32_t fails, const struct jit
 /* warp_store_all() and warp_share_memory() of the compiler, for the `width` threads in the mask `members`. */
 void cuda_store_all(uint32_t *to, uint32_t dword, uint32_t members, uint32_t width);
 void cuda_share_memory(uint32_t *memory, uint32_t dwords, uint32_t members, uint32_t width);
+/* For the blocks with blockIdx.x = 0. The first thread sets `started_ns`, unless an earlier launch has. */
+void cuda_note_start(struct cuda_control *control);
 /* Whether the watchdog or a failed thread has asked all threads to stop. */
 uint32_t cuda_should_stop(struct cuda_control *control);
 /* Records a thread's JIT_STOPPED or JIT_FAULTED, unless another came first, and stops all other threads. */

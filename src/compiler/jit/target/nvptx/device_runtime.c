@@ -77,12 +77,24 @@ static void stop_all(struct cuda_control *control)
     *(volatile uint32_t *)&control->stop = 1;
 }
 
-/* True for one CUDA thread in each interval: the one that wins an atomic exchange. */
-static bool claim_poll(struct cuda_control *control)
+static uint64_t now_ns(void)
 {
     uint64_t ns;
     __asm__ volatile("mov.u64 %0, %%globaltimer;" : "=l"(ns));
-    uint32_t interval = (uint32_t)(ns >> POLL_INTERVAL_LOG2_NS);
+    return ns;
+}
+
+/* An atomic without a result does not hold the thread up. */
+void cuda_note_start(struct cuda_control *control)
+{
+    if (!(__nvvm_read_ptx_sreg_tid_x() | __nvvm_read_ptx_sreg_ctaid_y() | __nvvm_read_ptx_sreg_ctaid_z()))
+        __sync_val_compare_and_swap(&control->started_ns, 0, now_ns());
+}
+
+/* True for one CUDA thread in each interval: the one that wins an atomic exchange. */
+static bool claim_poll(struct cuda_control *control)
+{
+    uint32_t interval = (uint32_t)(now_ns() >> POLL_INTERVAL_LOG2_NS);
     if (read_volatile(&control->last_poll) == interval)
         return false;
     return __sync_lock_test_and_set(&control->last_poll, interval) != interval;
@@ -112,5 +124,7 @@ void cuda_fail(struct cuda_control *control, struct cuda_failure *failure, uint3
     if (read_volatile(&control->has_failed) || __sync_lock_test_and_set(&control->has_failed, 1))
         return;
     *failure = (struct cuda_failure){.status = status, .thread = thread, .group = group, .report = *report};
+    /* The host must see the report no later than the job's stamp. */
+    __nvvm_membar_sys();
     stop_all(control);
 }

@@ -12,6 +12,8 @@
 
 /* A block's threads share one register file, so in a larger block each would get fewer registers. */
 enum { MAX_INTERLEAVED_BLOCK_THREADS = 256 };
+/* For this many to share a multiprocessor's 65,536 registers, each can have 64. */
+enum { RESIDENT_THREADS = CUDA_MAX_BLOCK_THREADS };
 
 /* The dispatch mask as a CUDA thread sees it. For an independent thread, the bit of each of its own lanes
  * fills that lane's whole window, as with pack() in scalarize.c. A slice's code knows its mask, and needs
@@ -116,7 +118,7 @@ static size_t launch_bytes(const struct jit_setup *setup, const struct jit_reply
     return cuda_surface_offset(setup->shared_regs, MIN(surfaces, CUDA_LAUNCH_SURFACES));
 }
 
-static void begin_entry(size_t parameter_bytes, unsigned block_threads)
+static void begin_entry(size_t parameter_bytes, unsigned block_threads, bool caps_registers)
 {
     ir_begin_function(CUDA_ENTRY, ir_void_type(), (LLVMTypeRef[]){ir_pointer_type()}, 1);
     LLVMSetLinkage(ir.function, LLVMExternalLinkage);
@@ -126,7 +128,22 @@ static void begin_entry(size_t parameter_bytes, unsigned block_threads)
         LLVMCreateTypeAttribute(ir.context, LLVMGetEnumAttributeKindForName("byval", 5), launch));
     LLVMSetParamAlignment(LLVMGetParam(ir.function, 0), _Alignof(struct cuda_launch));
     LLVMSetFunctionCallConv(ir.function, LLVMPTXKernelCallConv);
-    llvm_limit_block_threads(ir.function, MAX(block_threads, CUDA_PACKED_BLOCK_THREADS));
+    block_threads = MAX(block_threads, CUDA_PACKED_BLOCK_THREADS);
+    llvm_limit_block_threads(ir.function, block_threads);
+    if (caps_registers)
+        llvm_ask_for_resident_blocks(ir.function, RESIDENT_THREADS / block_threads);
+}
+
+/* The launch's first thread starts the job's clock. All others pay for this test, so it is a coarse one. */
+static void note_start(void)
+{
+    LLVMBasicBlockRef first = ir_new_block();
+    ir_expect(ir_compare_imm(LLVMIntNE, nvptx_special_register("ctaid.x"), 0), first);
+    LLVMBasicBlockRef next = ir_current_block();
+    ir_enter(first);
+    nvptx_call_runtime("cuda_note_start", ir_void_type(), IR_LIST(launch_pointer(control)));
+    ir_jump(next);
+    ir_enter(next);
 }
 
 /* If all threads of a group have the same x ids, they lie below each other, and a warp of them would touch
@@ -222,7 +239,7 @@ void entry_build(const struct jit_setup *setup, struct jit_reply *reply, const s
     unsigned threads = reply->lane_split * reply->slices * reply->groups_per_warp * setup->group_threads;
     bool is_packed = 2 * threads <= CUDA_PACKED_BLOCK_THREADS;
     define_numbers(reply, is_packed);
-    begin_entry(launch_bytes(setup, reply, guards), threads);
+    begin_entry(launch_bytes(setup, reply, guards), threads, slices->caps_registers);
     LLVMBasicBlockRef end = ir_new_block(), failed = ir_new_block();
     struct position at = find_position(reply, is_packed);
     ir_ref runs = ir_compare_imm(
@@ -232,6 +249,7 @@ void entry_build(const struct jit_setup *setup, struct jit_reply *reply, const s
     if (is_packed || reply->groups_per_warp > 1)
         runs = ir_and(runs, ir_compare(ULT, at.x, launch_dword(width)));
     ir_expect(runs, end);
+    note_start();
     ir_ref arguments[THREAD_PARAMETER_COUNT];
     find_arguments(setup, at.x, at.index, at.thread, arguments);
     arguments[THREAD_LOCAL_MEMORY] = local_memory(is_packed);

@@ -45,7 +45,7 @@ static void move_lanes(const struct message *m, const struct oword_block *block,
 {
     const struct unit_request *r = m->request;
     unsigned alignment = MIN(MIN(r->alignment, message_alignment(m)), 4), lanes = count * pieces->lanes;
-    uint64_t skipped[EU_MAX_LANES];
+    uint64_t skipped[EU_MAX_LANES] = {0};
     ir_ref sources[EU_MAX_LANES];
     uint8_t source_lanes[EU_MAX_LANES];
     for (unsigned lane = 0; lane < lanes; lane++) {

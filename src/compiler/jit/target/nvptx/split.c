@@ -227,5 +227,6 @@ struct slices split_translate(LLVMTargetMachineRef machine, const struct jit_req
             try_whole(&k, widest(&request->setup), SPLIT_LOCKSTEP, &slices);
     }
     reply->lane_split = split.width;
+    slices.caps_registers = slices.of->speculative && !survey(program).has_loop;
     return slices;
 }

@@ -49,6 +49,9 @@ static inline int split_first_thread(unsigned lanes)
 /* The scalar thread functions of each slice. A kernel that is not sliced has one. */
 struct slices {
     struct thread_functions of[MAX_SLICES];
+    /* A kernel gets the registers of its hungriest path, which is in the general version, though that seldom
+     * runs. Without a loop the speculative one needs few, so a cap lets more threads run at little cost. */
+    bool caps_registers;
 };
 
 /* Chooses the split, and translates the kernel for it into a new module. Fills in the reply, with its

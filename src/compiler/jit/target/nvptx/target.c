@@ -39,8 +39,9 @@ static const char passes_when_long[] =
  * leaves only the units that the kernel uses. The driver would take many seconds to compile them all. */
 static bool is_inlined(const char *name)
 {
-    static const char *const inlined[] = {"cuda_find_line", "cuda_lane_fault", "cuda_should_stop",
-                                          "cuda_fail",      "jit_send",        "unit_execute"};
+    static const char *const inlined[] = {"cuda_find_line",  "cuda_lane_fault", "cuda_should_stop",
+                                          "cuda_note_start", "cuda_fail",       "jit_send",
+                                          "unit_execute"};
     for (size_t i = 0; i < ARRAY_SIZE(inlined); i++)
         if (!strcmp(name, inlined[i]))
             return true;
@@ -98,12 +99,13 @@ static void describe_split(const struct jit_reply *reply)
     LLVMSetModuleInlineAsm2(ir.module, text, (size_t)length);
 }
 
-/* Equal addresses must first become the same values. */
+/* Equal addresses must first become the same values. A general version that only stands by is left alone
+ * where its registers are capped, since batches need more of them. */
 static void batch_all_loads(LLVMTargetMachineRef machine, const struct slices *slices, unsigned count)
 {
     backend_optimise(machine, "function(early-cse)");
     for (unsigned i = 0; i < count; i++) {
-        if (!slices->of[i].speculative)
+        if (!slices->caps_registers)
             batch_loads(slices->of[i].general);
         if (slices->of[i].speculative)
             batch_loads(slices->of[i].speculative);
