@@ -123,6 +123,19 @@ static ir_ref store_body(const struct lane_function *spec, ir_ref *parameters)
     return NULL;
 }
 
+/* Stores unless a higher thread of the warp is here with the same address. */
+static ir_ref store_last_body(const struct lane_function *spec, ir_ref *parameters)
+{
+    return_unless(spec, parameters[ACCESS_ENABLED]);
+    ir_ref address = LLVMBuildPtrToInt(ir.builder, parameters[ACCESS_ADDRESS], ir_i64_type(), "");
+    ir_ref rivals =
+        ir_assembly("{ .reg .b32 here, same, higher; activemask.b32 here; match.any.sync.b64 same, $1, here;"
+                    "  mov.u32 higher, %lanemask_gt; and.b32 $0, same, higher; }",
+                    "=r,l", ir_i32_type(), IR_LIST(address), true);
+    return_unless(spec, ir_compare_imm(LLVMIntEQ, rivals, 0));
+    return store_body(spec, parameters);
+}
+
 static ir_ref atomic_body(const struct lane_function *spec, ir_ref *parameters)
 {
     return_unless(spec, parameters[ACCESS_ENABLED]);
@@ -195,6 +208,13 @@ void nvptx_store(ir_ref values, ir_ref pointers, ir_ref enabled, unsigned alignm
     snprintf(spec.name, sizeof spec.name, "store_%u_%u", ir_bits(values), alignment);
     call_lane_function(&spec, IR_LIST(pointers, enabled ? enabled : ir_int(1, 1), values),
                        is_on_stack(pointers) ? LANE_WRITES_STACK : LANE_WRITES);
+}
+
+void nvptx_store_in_order(ir_ref values, ir_ref pointers, ir_ref enabled, unsigned alignment)
+{
+    struct lane_function spec = {.result = ir_void_type(), .body = store_last_body, .alignment = alignment};
+    snprintf(spec.name, sizeof spec.name, "store_last_%u_%u", ir_bits(values), alignment);
+    call_lane_function(&spec, IR_LIST(pointers, enabled, values), LANE_WRITES);
 }
 
 ir_ref nvptx_atomic(LLVMAtomicRMWBinOp operation, ir_ref operands, ir_ref pointers, ir_ref enabled)

@@ -8,6 +8,8 @@
 ir_ref nvptx_load(unsigned bits, ir_ref pointers, ir_ref enabled, unsigned alignment);
 void nvptx_store(ir_ref values, ir_ref pointers, ir_ref enabled, unsigned alignment);
 ir_ref nvptx_atomic(LLVMAtomicRMWBinOp operation, ir_ref operands, ir_ref pointers, ir_ref enabled);
+/* For threads in lockstep. Of lanes with the same pointer the highest wins, as it does without a split. */
+void nvptx_store_in_order(ir_ref values, ir_ref pointers, ir_ref enabled, unsigned alignment);
 /* Loads the unaligned dword at `distance` from each pointer, and may read the four bytes after it too. Loads
  * from the same pointers share the aligned dwords that they are made of. */
 ir_ref nvptx_load_from_dwords(ir_ref pointers, int32_t distance);

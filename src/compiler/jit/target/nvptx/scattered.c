@@ -8,6 +8,7 @@
 #include "compiler/jit/target/nvptx/accesses.h"
 #include "compiler/jit/target/nvptx/operations.h"
 #include "compiler/jit/target/nvptx/primitives.h"
+#include "compiler/jit/target/nvptx/split.h"
 #include "compiler/jit/target/nvptx/stateless.h"
 #include "compiler/jit/values/integer.h"
 #include "vgpu/units/access.h"
@@ -66,7 +67,10 @@ static void access_channel(const struct scattered *s, unsigned i, ir_ref pointer
                            unsigned alignment, ir_ref *replies)
 {
     unsigned bits = 8 * s->r->element_bytes;
-    if (s->r->writes)
+    /* Intel's copy kernels send a partial block's spare lanes to the address of its first. */
+    if (s->r->writes && split_is_lockstep() && !split_has_work_items(&split.t->request->setup))
+        nvptx_store_in_order(value_ir(s->data[i], bits, 1), pointers, value_ir(enabled, 1, 1), alignment);
+    else if (s->r->writes)
         nvptx_store(value_ir(s->data[i], bits, 1), pointers, value_ir(enabled, 1, 1), alignment);
     else
         replies[i] = nvptx_load(bits, pointers, value_ir(enabled, 1, 1), alignment);

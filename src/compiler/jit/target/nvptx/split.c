@@ -186,13 +186,6 @@ static unsigned best_width(const struct kernel *k, const struct survey *code)
     return is_short || has_few_lanes ? NARROW_WIDTH : MAX_SPLIT_WIDTH;
 }
 
-/* That a thread may branch on its own lanes alone is known only of compiled OpenCL C, which is recognised by
- * the size of its per-thread data, the local ids. */
-static bool has_work_items(const struct jit_setup *setup)
-{
-    return setup->own_regs == 3 || setup->own_regs == JIT_PATTERN_REGS;
-}
-
 static bool split_work_items(const struct kernel *k, struct slices *slices)
 {
     const struct jit_setup *setup = &k->request->setup;
@@ -208,7 +201,9 @@ static bool split_work_items(const struct kernel *k, struct slices *slices)
             return true;
     }
     /* In lockstep, one CUDA thread calls the units for all, and each makes every lane's indirect write. */
-    return try_whole(k, width, SPLIT_LOCKSTEP, slices) && !split.calls_units && !split.t->writes_indirectly;
+    bool is_too_long_unsplit = k->program->count * NARROW_WIDTH > MAX_UNSPLIT_FOR_WORK_ITEMS;
+    return try_whole(k, width, SPLIT_LOCKSTEP, slices) &&
+           (is_too_long_unsplit || (!split.calls_units && !split.t->writes_indirectly));
 }
 
 struct slices split_translate(LLVMTargetMachineRef machine, const struct jit_request *request,
@@ -218,7 +213,7 @@ struct slices split_translate(LLVMTargetMachineRef machine, const struct jit_req
     _Static_assert(NARROW_WIDTH * VGPU_MAX_GROUP_THREADS <= CUDA_MAX_BLOCK_THREADS, "a group fits a block");
     const struct kernel k = {machine, request, program, reply, guards};
     struct slices slices = {0};
-    bool is_opencl = has_work_items(&request->setup);
+    bool is_opencl = split_has_work_items(&request->setup);
     /* Other code moves data between lanes all the time, which is free within one CUDA thread. */
     if (!is_opencl || !split_work_items(&k, &slices)) {
         try_whole(&k, 1, SPLIT_INDEPENDENT, &slices);

@@ -40,6 +40,13 @@ static inline bool split_is_lockstep(void)
     return split.mode == SPLIT_LOCKSTEP;
 }
 
+/* That a thread may branch on its own lanes alone is known only of compiled OpenCL C, which is recognised by
+ * the size of its per-thread data, the local ids. */
+static inline bool split_has_work_items(const struct jit_setup *setup)
+{
+    return setup->own_regs == 3 || setup->own_regs == JIT_PATTERN_REGS;
+}
+
 /* The CUDA thread that has the first of these lanes of the instruction that is being lowered. */
 static inline int split_first_thread(unsigned lanes)
 {
