@@ -283,10 +283,12 @@ ir_ref nvptx_look_up(const struct message *m, const struct window *window, ir_re
                                            addresses,
                                            thread_parameter(THREAD_BINDINGS),
                                            ir_constant_data(&site, sizeof site)};
-    /* It may fault, and so counts as a write even if nothing reads the reply. */
-    enum lane_effect effect = !m->request->writes && effect_of_read(addresses) == LANE_READS_SHARED
-                                  ? LANE_READS_SHARED
-                                  : LANE_WRITES;
+    /* It may fault, and so counts as a write even if nothing reads the reply. A block has one address
+     * for all threads, however few lanes its instruction has. */
+    bool is_shared = m->request->operation == UNIT_OP_BLOCK_READ ||
+                     m->request->operation == UNIT_OP_BLOCK_WRITE ||
+                     (!m->request->writes && effect_of_read(addresses) == LANE_READS_SHARED);
+    enum lane_effect effect = is_shared ? LANE_READS_SHARED : LANE_WRITES;
     if (!window)
         return call_lane_function(&spec, arguments + SEARCH_ENABLED, LOOKUP_PARAMETERS - SEARCH_ENABLED,
                                   effect);
