@@ -141,6 +141,22 @@ static void user_and_mapped_memory_stay_coherent(void **state)
     }
 }
 
+/* The last surface overlaps two that were apart, and outlives one of them. */
+static void surfaces_on_the_same_memory_see_each_other(void **state)
+{
+    static _Alignas(PAGE) uint8_t memory[FRAME + PAGE];
+    open_gpu(0);
+    cm_surface *in = rig_buffer(FRAME), *out = rig_buffer(FRAME);
+    cm_surface *first = wrap(memory, FRAME), *behind = wrap(memory + FRAME, PAGE);
+    assert_ok(cm_surface_write(in, picture, FRAME, NULL));
+    enqueue_invert(in, first);
+    cm_surface *both = wrap(memory, sizeof memory);
+    assert_ok(cm_surface_destroy(&behind));
+    enqueue_invert(first, first);
+    enqueue_invert(both, out);
+    assert_holds_inverted(out);
+}
+
 static void an_exported_surface_is_current_after_every_task(void **state)
 {
     open_gpu(0);
@@ -251,6 +267,7 @@ int main(void)
         gpu_test(a_chain_moves_each_frame_up_once_and_down_once),
         gpu_test(a_changed_row_moves_only_its_pages),
         gpu_test(user_and_mapped_memory_stay_coherent),
+        gpu_test(surfaces_on_the_same_memory_see_each_other),
         gpu_test(an_exported_surface_is_current_after_every_task),
         gpu_test(an_endless_kernel_is_stopped),
         gpu_test(the_tasks_behind_a_failure_run_once),
