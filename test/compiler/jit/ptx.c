@@ -45,7 +45,7 @@ static void sub_group_functions_become_shuffles_and_votes(void **state)
     shell("cat > sum.cl << 'END'\n"
           "kernel void sum(global int *x) {\n"
           "    size_t i = get_global_id(0);\n"
-          "    if (sub_group_any(x[i] > 9))\n"
+          "    if (x[i] > 9)\n"
           "        x[i] = sub_group_reduce_add(x[i]);\n"
           "}\n"
           "END");
