@@ -42,7 +42,7 @@ static void any_sub_groups(void **state)
 static bool applies(const struct CMUnitTest *test)
 {
     const char *engine = getenv("CM_ENGINE");
-    bool is_sample = gen->ver == 12 && strstr(test->name, "16");
+    bool is_sample = (gen->ver == 12 || getenv("CM_TEST_PLATFORM")) && strstr(test->name, "16");
     return is_sample || getenv("CM_TEST_FULL") || (engine && !strcasecmp(engine, "cuda"));
 }
 
