@@ -35,7 +35,7 @@ public:
     }
 
 private:
-    /* Callers often leave the pointer uninitialized, which the optimizer must not see. */
+    /* Callers often leave the pointer uninitialized, which the optimiser must not see. */
     __attribute__((noinline)) static bool is_wanted(CmEvent *&pointer)
     {
         return pointer != CM_NO_EVENT;

@@ -140,7 +140,7 @@ enum isa_build_status helper_ocloc(struct helper_job *job)
     bool wants_probes = false;
     for (const char *word; (word = find_word(options, PROBE_OPTION)); wants_probes = true)
         memset((char *)word, ' ', strlen(PROBE_OPTION));
-    /* Without optimization, kernels would share the function behind barrier() and call it by address. */
+    /* Without optimisation, kernels would share the function behind barrier() and call it by address. */
     setenv("IGC_FunctionCloningThreshold", "4096", true);
     if (ocloc_is_release(job->parts[HELPER_VERSION], RELEASE_WITH_BROKEN_LINK))
         setenv("IGC_UseMTInLLD", "1", true);

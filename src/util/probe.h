@@ -24,7 +24,7 @@ enum probe_address {
     PROBE_ZERO = PROBE_BASE + 0x300,
 
     /* Reads give 0, and the checker follows where that goes. Each place in a kernel reads another address of
-     * its range, so that the optimizer does not merge them. */
+     * its range, so that the optimiser does not merge them. */
     PROBE_RANGE_BYTES = 0x10000,
     PROBE_UNWRITTEN = PROBE_BASE + PROBE_RANGE_BYTES,    /* the first value of a variable */
     PROBE_QUOTIENT = PROBE_BASE + 2 * PROBE_RANGE_BYTES, /* the result of a division by zero */

@@ -50,7 +50,7 @@ static const struct rule {
     {"-fconstexpr-depth=*", PASS},
     {"-fconstexpr-steps=*", PASS},
 
-    /* These ask for what happens anyway, or change only how cmc optimizes and names its files. */
+    /* These ask for what happens anyway, or change only how cmc optimises and names its files. */
     {"-c", IGNORE},
     {"-O", IGNORE},
     {"-O[0-3s]", IGNORE},

@@ -1,7 +1,7 @@
 /* Checks the bounds of private, local and program-scope variables. A subscript of an array is compared with
  * its length. For any other access, each pointer carries its offset in its variable and that one's size, as
  * in SoftBound: through arithmetic, casts, plain variables and calls. Where those are constants, the
- * optimizer drops the check. Buffers are left to the checker, which knows their sizes. */
+ * optimiser drops the check. Buffers are left to the checker, which knows their sizes. */
 #include "compiler/spirv/private.h"
 
 #include <stdlib.h>

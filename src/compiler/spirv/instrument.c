@@ -10,7 +10,7 @@ struct position {
     bool is_past_variables;
 };
 
-/* The back end is to optimize what the front end was told not to. */
+/* The back end is to optimise what the front end was told not to. */
 static void begin_function(struct module *module, const uint32_t *function)
 {
     const uint32_t id = word_of(function, 2), type = word_of(function, 4);
@@ -63,7 +63,7 @@ static void probe_barrier(struct module *module, const uint32_t *barrier)
         write_probe(module, PROBE_BARRIER, constant(module, unordered));
 }
 
-/* The optimizer must not drop, move, merge or widen an access to shared memory, which would hide mistakes or
+/* The optimiser must not drop, move, merge or widen an access to shared memory, which would hide mistakes or
  * make some up. Vectors are left to it, since the front end loads a whole one for any component.
  *
  * If all work items of a thread wrote to one address, the compiler would send only one's value. So it is not

@@ -1,6 +1,6 @@
 /* Builds OpenCL C for checking. Between the two halves of Intel's compiler the program is SPIR-V, which still
- * has the source's variables and types if the first half ran without optimization. This pass adds the probes
- * of util/probe.h there, so the second half may optimize and yet hides no mistake. */
+ * has the source's variables and types if the first half ran without optimisation. This pass adds the probes
+ * of util/probe.h there, so the second half may optimise and yet hides no mistake. */
 #pragma once
 
 #include "util/io.h"

@@ -8,7 +8,7 @@ static uint32_t probe_pointer(struct module *module, uint32_t address)
                  constant(module, address));
 }
 
-/* It is an ordinary load, so the optimizer drops it if every path overwrites its value. */
+/* It is an ordinary load, so the optimiser drops it if every path overwrites its value. */
 uint32_t read_probe(struct module *module, enum probe_address range)
 {
     uint32_t pointer = probe_pointer(module, probe_in_range(range, module->probe_count++));

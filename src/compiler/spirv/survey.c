@@ -97,7 +97,7 @@ static void survey_functions(struct module *module)
         case OP_FUNCTION_END:
             function->has_body = blocks;
             function->uses_sub_groups |= !blocks; /* an extension's function that has no opcode */
-            /* Without optimization a kernel's own body has variables for its arguments. */
+            /* Without optimisation a kernel's own body has variables for its arguments. */
             function->is_wrapper = function->is_kernel && operations == 1 && callee;
             continue;
         case OP_FUNCTION_CALL: callee = word_of(inst, 3); break;

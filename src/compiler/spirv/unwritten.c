@@ -1,4 +1,4 @@
-/* Shows the checker which values are undefined. Left alone, the optimizer would replace those with whatever
+/* Shows the checker which values are undefined. Left alone, the optimiser would replace those with whatever
  * suits it. Here they come from a probe, which it cannot see through. */
 #include "compiler/spirv/private.h"
 

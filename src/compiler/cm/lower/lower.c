@@ -1,4 +1,4 @@
-/* The order of the lowering's passes, and LLVM's own between them. The back end does all real optimizing; the
+/* The order of the lowering's passes, and LLVM's own between them. The back end does all real optimising; the
  * passes here only inline, fold constants and turn variables into values. */
 #include "compiler/cm/lower/private.h"
 #include "util/kernel_name.h"

@@ -92,7 +92,7 @@ static bool is_number(LLVMValueRef value)
     return is_integer(LLVMTypeOf(value)) && element_type(LLVMTypeOf(value)) != LLVMInt1Type();
 }
 
-/* The values that may be such an origin once the back end has optimized them, as a map. */
+/* The values that may be such an origin once the back end has optimised them, as a map. */
 static void *find_suspects(const struct values *all, bool (*is_origin)(LLVMValueRef))
 {
     void *suspects = NULL;
