@@ -190,22 +190,32 @@ static uint64_t heat_for_job(const struct heat *heat)
     return heat->cut_short < MAX_CUT_SHORT ? heat->ns : heat->ns - heat->inherited_ns;
 }
 
+static bool is_hot_on_generic_code(const struct tiers *tiers)
+{
+    const struct heat *shape = tiers->specialised.heat;
+    return tiers->variant->setup.lane_mask == JIT_ANY_SHAPE && heat_for_job(shape) >= shape->cost_ns / 2;
+}
+
+static bool is_hot_on_baseline(const struct tiers *tiers)
+{
+    const struct heat *shape = tiers->specialised.heat, *all = tiers->generic.heat;
+    uint64_t threshold_ns = all->cost_ns >> (FIRST_HOT_SHIFT - MIN(all->compilations / 2, FIRST_HOT_SHIFT));
+    return heat_for_job(all) >= threshold_ns && (!shape->cut_short || heat_for_job(shape) >= threshold_ns);
+}
+
 /* What to compile for the dispatch now, if anything. */
 static struct tier_candidate *find_hot(struct tiers *tiers)
 {
     const struct heat *shape = tiers->specialised.heat, *all = tiers->generic.heat;
     bool may_specialise = !shape->job && !shape->has_failed;
     if (tiers->variant)
-        return may_specialise && tiers->variant->setup.lane_mask == JIT_ANY_SHAPE &&
-                       heat_for_job(shape) >= shape->cost_ns / 2
-                   ? &tiers->specialised
-                   : NULL;
+        return may_specialise && is_hot_on_generic_code(tiers) ? &tiers->specialised : NULL;
     if (shape->job || all->job)
         return NULL;
+    /* An earlier process found this shape hot, and ended before its compiler. */
     if (may_specialise && shape->cut_short && shape->cut_short < MAX_CUT_SHORT)
         return &tiers->specialised;
-    if (MIN(heat_for_job(all), shape->cut_short ? heat_for_job(shape) : UINT64_MAX) < all->cost_ns >>
-        (FIRST_HOT_SHIFT - MIN(all->compilations / 2, FIRST_HOT_SHIFT)))
+    if (!is_hot_on_baseline(tiers))
         return NULL;
     /* Most kernels only ever see one shape, and need no generic code. But that takes half the time to
      * compile, which gets a long kernel off the baseline sooner. */
