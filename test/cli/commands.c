@@ -76,10 +76,12 @@ static void devices_lists_the_virtual_ones(void **state)
 
 static void an_unusable_gpu_is_listed_with_the_reason(void **state)
 {
-#define DENIED                                                                                        \
-    "LD_PRELOAD='" DENIED_NODE "' ASAN_OPTIONS=$ASAN_OPTIONS:verify_asan_link_order=0 CM_OCLOC=none " \
+#define DENIED                                                                                  \
+    "LD_PRELOAD=./denied.so ASAN_OPTIONS=$ASAN_OPTIONS:verify_asan_link_order=0 CM_OCLOC=none " \
     "CM_LIBIGC=none CM_MFX_LIBRARY=none "
     const char reason[] = "cannot open the device /dev/dri/renderD191: Permission denied; join the group";
+    /* The build folder's path may have a space, at which LD_PRELOAD would split. */
+    shell("ln -sf '" DENIED_NODE "' denied.so");
     assert_contains(shell(DENIED "cmrt devices | grep '^not usable'"), reason);
     assert_contains(shell(DENIED "cmrt devices --json | jq -r '.unusable_gpus[] | select(.name == "
                                  "\"/dev/dri/renderD191\").reason'"),
