@@ -146,6 +146,28 @@ static void global_names_exist_only_on_the_primary_node(void **state)
     close(render);
 }
 
+static void the_primary_node_takes_each_magic_once(void **state)
+{
+    int master = open(PRIMARY_PATH, O_RDWR | O_CLOEXEC), client = open(PRIMARY_PATH, O_RDWR | O_CLOEXEC);
+    int render = open(NODE_PATH, O_RDWR | O_CLOEXEC);
+    struct drm_auth own, other, again;
+    assert_errno(ioctl(render, DRM_IOCTL_GET_MAGIC, &own), EACCES);
+    assert_errno(ioctl(master, DRM_IOCTL_AUTH_MAGIC, &(struct drm_auth){0}), EINVAL);
+    assert_errno(ioctl(master, DRM_IOCTL_GET_MAGIC, &own), 0);
+    assert_errno(ioctl(client, DRM_IOCTL_GET_MAGIC, &other), 0);
+    assert_errno(ioctl(client, DRM_IOCTL_GET_MAGIC, &again), 0);
+    assert_int_not_equal(other.magic, own.magic);
+    assert_int_equal(again.magic, other.magic);
+
+    assert_errno(ioctl(render, DRM_IOCTL_AUTH_MAGIC, &other), EACCES);
+    assert_errno(ioctl(master, DRM_IOCTL_AUTH_MAGIC, &other), 0);
+    assert_errno(ioctl(master, DRM_IOCTL_AUTH_MAGIC, &other), EINVAL);
+    assert_errno(ioctl(master, DRM_IOCTL_AUTH_MAGIC, &own), 0);
+    close(master);
+    close(client);
+    close(render);
+}
+
 /* As under X11, where the display server has authenticated libva's file and no other. */
 static void a_global_name_is_opened_through_the_displays_file(void **state)
 {
@@ -183,6 +205,7 @@ int main(int argc, char **argv)
         rig_test(each_access_to_it_is_announced_to_its_exporter),
         rig_test(a_read_only_dma_buf_can_be_read_but_not_written),
         rig_test(global_names_exist_only_on_the_primary_node),
+        cmocka_unit_test(the_primary_node_takes_each_magic_once),
         cmocka_unit_test(a_global_name_is_opened_through_the_displays_file),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -25,6 +25,8 @@ struct node_file {
     unsigned minor;
     struct vgpu_file *file;
     atomic_uint references;
+    drm_magic_t magic;               /* from GET_MAGIC, or 0 */
+    bool is_magic_spent;             /* by AUTH_MAGIC */
     atomic_bool reads_errors_itself; /* it uses the private ioctls, so it is our runtime's */
     bool is_open;                    /* the mark of collect_closed() */
 };
@@ -223,17 +225,49 @@ static bool call_sync_file(int fd, unsigned long request, void *argument, int *r
     return true;
 }
 
-/* Any client can guess a global name, so DRM keeps those from render nodes: the two ioctls lack
- * DRM_RENDER_ALLOW (drm_ioctl_permit() in Linux's drm_ioctl.c). A file of the primary node must be
- * authenticated, as all are here. */
+static bool is_authentication(unsigned long request)
+{
+    return request == DRM_IOCTL_GET_MAGIC || request == DRM_IOCTL_AUTH_MAGIC;
+}
+
+/* libva authenticates a file of the primary node with these two. Every such file counts as DRM's master, so
+ * it may present any file's magic, but each only once (drm_authmagic() in Linux's drm_auth.c). */
+static int authenticate(struct node_file *file, unsigned long request, struct drm_auth *auth)
+{
+    static drm_magic_t last_magic;
+    if (!auth)
+        return -EFAULT;
+    int answer = -EINVAL;
+    lock_list();
+    if (request == DRM_IOCTL_GET_MAGIC) {
+        if (!file->magic)
+            file->magic = ++last_magic;
+        auth->magic = file->magic;
+        answer = 0;
+    } else {
+        for (struct node_file *client = files; client; client = client->next) {
+            if (client->magic && client->magic == auth->magic && !client->is_magic_spent) {
+                client->is_magic_spent = true;
+                answer = 0;
+            }
+        }
+    }
+    unlock_list();
+    return answer;
+}
+
+/* Any client can guess a global name, so DRM keeps those from render nodes, and authentication with them:
+ * these ioctls lack DRM_RENDER_ALLOW (drm_ioctl_permit() in Linux's drm_ioctl.c). A file of the primary node
+ * must be authenticated, as all are here. */
 static bool is_permitted(const struct node_file *file, unsigned long request)
 {
     bool uses_global_name =
         _IOC_NR(request) == _IOC_NR(DRM_IOCTL_GEM_FLINK) || _IOC_NR(request) == _IOC_NR(DRM_IOCTL_GEM_OPEN);
-    if (!uses_global_name || file->minor < NODE_FIRST_RENDER_MINOR)
+    if (!(uses_global_name || is_authentication(request)) || file->minor < NODE_FIRST_RENDER_MINOR)
         return true;
     if (logs_failures)
-        fprintf(stderr, "cmrt: ioctl 0x%02lx failed: a render node has no global names\n", _IOC_NR(request));
+        fprintf(stderr, "cmrt: ioctl 0x%02lx failed: a render node has no %s\n", _IOC_NR(request),
+                uses_global_name ? "global names" : "authentication");
     return false;
 }
 
@@ -249,9 +283,12 @@ bool node_ioctl(int fd, unsigned long request, void *argument, int *result)
         return false;
     if (request == VGPU_IOCTL_SETUP)
         file->reads_errors_itself = true;
-    bool permitted = is_permitted(file, request);
-    int answer = permitted ? ops->ioctl(file->file, request, argument) : -EACCES;
-    if (answer && permitted)
+    int answer;
+    if (!is_permitted(file, request))
+        answer = -EACCES;
+    else if (is_authentication(request))
+        answer = authenticate(file, request, argument);
+    else if ((answer = ops->ioctl(file->file, request, argument)))
         print_failure(file, request, answer);
     release(file);
     *result = as_libc(answer);
