@@ -1,6 +1,7 @@
 /* Importing and exporting dma-bufs. On the virtual GPU any file in memory is one. */
 #include "hal/rig.h"
 #include "support/node.h"
+#include "support/qemu.h"
 
 #include <drm_fourcc.h>
 #include <pthread.h>
@@ -89,6 +90,7 @@ static void views_and_conditions_count_from_the_imported_part(void **state)
 
 static void planes_lie_where_the_exporter_says(void **state)
 {
+    skip_under_qemu("answers DMA_BUF_IOCTL_SYNC with ENOSYS, where Linux gives a memfd ENOTTY");
     enum { WIDTH = 130, HEIGHT = 34, PITCH = 256, CHROMA = 6 * 4096, SIZE = 8 * 4096 };
     uint8_t *memory, packed[HEIGHT * 3 / 2][WIDTH];
     int fd = file_of(SIZE, &memory);
