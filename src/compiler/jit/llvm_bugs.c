@@ -21,11 +21,6 @@ static void hide_origin_of_byte(ir_ref byte)
     LLVMSetOperand(frozen, 0, byte);
 }
 
-static bool is_vector(ir_ref value)
-{
-    return LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMVectorTypeKind;
-}
-
 /* Hides where an instruction's operand comes from. A `freeze` would be moved out of the way. */
 static void pass_through_memory(ir_ref user, int index)
 {
@@ -45,13 +40,14 @@ static int first_blended_operand(ir_ref value)
 {
     if (LLVMIsAShuffleVectorInst(value))
         return 0;
-    return LLVMIsASelectInst(value) && is_vector(value) && LLVMIsConstant(LLVMGetOperand(value, 0)) ? 1 : -1;
+    return LLVMIsASelectInst(value) && ir_is_vector(value) && LLVMIsConstant(LLVMGetOperand(value, 0)) ? 1
+                                                                                                       : -1;
 }
 
 /* The widths of the lanes, ORed together, of the arithmetic that only this value is shuffled from. */
 static unsigned arithmetic_widths(ir_ref value, unsigned depth)
 {
-    LLVMUseRef use = LLVMIsAInstruction(value) && is_vector(value) ? LLVMGetFirstUse(value) : NULL;
+    LLVMUseRef use = LLVMIsAInstruction(value) && ir_is_vector(value) ? LLVMGetFirstUse(value) : NULL;
     if (!use || !depth)
         return 0;
     int first = first_blended_operand(value);
@@ -100,7 +96,8 @@ static void separate_repeated_arithmetic(ir_ref shuffle)
     ir_ref source = LLVMGetOperand(shuffle, 0);
     while (LLVMIsABitCastInst(source) || LLVMIsAFreezeInst(source))
         source = LLVMGetOperand(source, 0);
-    bool is_arithmetic = is_vector(source) && (LLVMIsABinaryOperator(source) || LLVMIsAIntrinsicInst(source));
+    bool is_arithmetic =
+        ir_is_vector(source) && (LLVMIsABinaryOperator(source) || LLVMIsAIntrinsicInst(source));
     if (!is_arithmetic || ir_bits(shuffle) < 8 || ir_lanes(shuffle) * ir_bits(shuffle) != 256)
         return;
     unsigned period = period_bytes(shuffle);

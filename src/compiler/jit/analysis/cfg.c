@@ -124,7 +124,7 @@ uint32_t cfg_slot_of(const struct cfg *cfg, uint32_t block)
     return block == NO_BLOCK ? 0 : cfg->blocks[block].slot;
 }
 
-static const struct eu_inst *last_instruction(const struct cfg *cfg, uint32_t block)
+const struct eu_inst *cfg_last_instruction(const struct cfg *cfg, uint32_t block)
 {
     return &cfg->program->insts[cfg->blocks[block].end - 1];
 }
@@ -137,7 +137,8 @@ static uint32_t block_after(const struct cfg *cfg, uint32_t block)
 bool cfg_return_may_go_on(const struct cfg *cfg, uint32_t block)
 {
     uint32_t next = block_after(cfg, block);
-    return last_instruction(cfg, block)->predicate || (next != NO_BLOCK && cfg->blocks[next].slot != NO_SLOT);
+    return cfg_last_instruction(cfg, block)->predicate ||
+           (next != NO_BLOCK && cfg->blocks[next].slot != NO_SLOT);
 }
 
 static void assign_slot(struct cfg *cfg, uint32_t block)
@@ -162,7 +163,7 @@ static void link_computed_jump(struct cfg *cfg, uint32_t index)
 static void link_block(struct cfg *cfg, uint32_t index)
 {
     struct block *block = &cfg->blocks[index];
-    const struct eu_inst *last = last_instruction(cfg, index);
+    const struct eu_inst *last = cfg_last_instruction(cfg, index);
     struct eu_branch branch = eu_branch_of(last);
     if (is_computed_jump(last))
         link_computed_jump(cfg, index);
@@ -188,7 +189,7 @@ static void link_block(struct cfg *cfg, uint32_t index)
 static void link_returns(struct cfg *cfg, uint32_t caller, uint32_t *visited_by)
 {
     struct block_list pending = {0};
-    const struct eu_inst *call = last_instruction(cfg, caller);
+    const struct eu_inst *call = cfg_last_instruction(cfg, caller);
     list_append(&pending, cfg_block_at(cfg, eu_branch_of(call).target));
     if (is_computed_jump(call))
         for (uint32_t i = 0; i < cfg->block_count; i++)
@@ -198,7 +199,7 @@ static void link_returns(struct cfg *cfg, uint32_t caller, uint32_t *visited_by)
         if (index == NO_BLOCK || visited_by[index] == caller + 1)
             continue;
         visited_by[index] = caller + 1;
-        const struct eu_inst *last = last_instruction(cfg, index);
+        const struct eu_inst *last = cfg_last_instruction(cfg, index);
         struct block *block = &cfg->blocks[index];
         block->is_in_callee = true;
         if (last->op == EU_OP_RET)
@@ -253,7 +254,7 @@ static bool spread_waiting(struct cfg *cfg, uint32_t index, uint64_t *after, con
                            uint32_t words, bool has_one_extent)
 {
     const struct block *block = &cfg->blocks[index];
-    enum eu_branch_kind kind = eu_branch_of(last_instruction(cfg, index)).kind;
+    enum eu_branch_kind kind = eu_branch_of(cfg_last_instruction(cfg, index)).kind;
     for (uint32_t word = 0; word < words; word++)
         after[word] = block->waiting[word];
     if (kind == EU_BRANCH_LEAVE || kind == EU_BRANCH_ENTER)
@@ -272,7 +273,7 @@ static bool spread_waiting(struct cfg *cfg, uint32_t index, uint64_t *after, con
     bool changed = false;
     for (uint32_t i = 0; i < block->successors.count; i++) {
         struct block *successor = &cfg->blocks[block->successors.items[i]];
-        bool is_return = last_instruction(cfg, index)->op == EU_OP_RET && !block->is_unproven_return &&
+        bool is_return = cfg_last_instruction(cfg, index)->op == EU_OP_RET && !block->is_unproven_return &&
                          successor != block + 1;
         for (uint32_t word = 0; word < words; word++) {
             /* The lanes that wait for the function's other callers do not come along. */
@@ -304,7 +305,7 @@ static bool branches_have_one_extent(const struct cfg *cfg)
 {
     const struct eu_inst *first = NULL;
     for (uint32_t i = 0; i < cfg->block_count; i++) {
-        const struct eu_inst *last = last_instruction(cfg, i);
+        const struct eu_inst *last = cfg_last_instruction(cfg, i);
         if (!eu_branch_is_divergent(eu_branch_of(last).kind))
             continue;
         first = first ? first : last;
@@ -418,7 +419,7 @@ void cfg_build(struct cfg *cfg, const struct eu_program *program)
         link_block(cfg, i);
     uint32_t *visited_by = compiler_alloc(cfg->block_count, sizeof *visited_by);
     for (uint32_t i = 0; i + 1 < cfg->block_count; i++)
-        if (eu_branch_of(last_instruction(cfg, i)).links)
+        if (eu_branch_of(cfg_last_instruction(cfg, i)).links)
             link_returns(cfg, i, visited_by);
     free(visited_by);
     returns_mark_unproven(cfg);

@@ -55,6 +55,7 @@ struct cfg {
 void cfg_build(struct cfg *cfg, const struct eu_program *program);
 /* The block that starts at this byte offset of the kernel, or NO_BLOCK. */
 uint32_t cfg_block_at(const struct cfg *cfg, int64_t offset);
+const struct eu_inst *cfg_last_instruction(const struct cfg *cfg, uint32_t block);
 /* Whether the `ret` that ends a block may fall through: for lanes that do not take it, or that wait further
  * on. */
 bool cfg_return_may_go_on(const struct cfg *cfg, uint32_t block);

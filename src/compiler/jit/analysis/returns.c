@@ -16,11 +16,6 @@ struct search {
     uint32_t *found; /* the blocks of the last walk */
 };
 
-static const struct eu_inst *last_of(const struct cfg *cfg, uint32_t block)
-{
-    return &cfg->program->insts[cfg->blocks[block].end - 1];
-}
-
 static void visit(struct search *search, uint32_t block, uint32_t *count)
 {
     if (block >= search->cfg->block_count || search->visited_by[block] == search->walks)
@@ -38,7 +33,7 @@ static uint32_t walk(struct search *search, uint32_t entry, bool enters_callees)
     for (uint32_t i = 0; i < count; i++) {
         uint32_t block = search->found[i], next = block + 1;
         const struct block_list *successors = &search->cfg->blocks[block].successors;
-        const struct eu_inst *last = last_of(search->cfg, block);
+        const struct eu_inst *last = cfg_last_instruction(search->cfg, block);
         if (eu_branch_of(last).links || (last->op == EU_OP_RET && cfg_return_may_go_on(search->cfg, block)))
             visit(search, next, &count);
         if (last->op != EU_OP_RET && (enters_callees || !eu_branch_of(last).links))
@@ -80,7 +75,7 @@ static void examine_function(struct search *search, uint32_t entry, int link)
     for (uint32_t i = 0, count = is_intact ? walk(search, entry, true) : 0; i < count && is_intact; i++)
         is_intact = !may_overwrite(cfg, &cfg->blocks[search->found[i]], link);
     for (uint32_t i = 0, count = walk(search, entry, false); i < count; i++) {
-        const struct eu_inst *last = last_of(cfg, search->found[i]);
+        const struct eu_inst *last = cfg_last_instruction(cfg, search->found[i]);
         bool reads_link = last->src[0].file == EU_FILE_DIRECT && last->src[0].offset == link;
         cfg->blocks[search->found[i]].is_unproven_return |=
             last->op == EU_OP_RET && !(is_intact && reads_link);
@@ -97,12 +92,12 @@ void returns_mark_unproven(struct cfg *cfg)
     examine_function(&search, 0, NO_LINK);
 
     for (uint32_t block = 0; block < cfg->block_count; block++) {
-        const struct eu_inst *call = last_of(cfg, block);
+        const struct eu_inst *call = cfg_last_instruction(cfg, block);
         struct eu_branch branch = eu_branch_of(call);
         uint32_t entry = cfg_block_at(cfg, branch.target);
         /* A computed call may enter anywhere. */
         for (uint32_t i = 0; branch.links && branch.distance && i < cfg->block_count; i++)
-            cfg->blocks[i].is_unproven_return = last_of(cfg, i)->op == EU_OP_RET;
+            cfg->blocks[i].is_unproven_return = cfg_last_instruction(cfg, i)->op == EU_OP_RET;
         if (branch.links && branch.distance)
             break;
         if (branch.links && entry != NO_BLOCK && search.link_of_entry[entry] != call->dst.offset) {

@@ -64,6 +64,11 @@ LLVMTypeRef ir_pointer_type(void)
     return LLVMPointerTypeInContext(ir.context, 0);
 }
 
+bool ir_is_vector(ir_ref value)
+{
+    return LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMVectorTypeKind;
+}
+
 unsigned ir_lanes(ir_ref value)
 {
     LLVMTypeRef type = LLVMTypeOf(value);

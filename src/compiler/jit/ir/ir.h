@@ -52,6 +52,7 @@ LLVMTypeRef ir_pointer_type(void);
 #define ir_i64_type() ir_int_type(64, 1)
 #define ir_void_type() LLVMVoidTypeInContext(ir.context)
 LLVMTypeRef ir_element_type(ir_ref value);
+bool ir_is_vector(ir_ref value);
 unsigned ir_lanes(ir_ref value);
 unsigned ir_bits(ir_ref value); /* of one lane */
 

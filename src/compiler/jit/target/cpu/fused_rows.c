@@ -33,11 +33,6 @@ static struct copy copy_of(struct fusion *f, const void *value)
     return copy->ref ? *copy : (struct copy){(ir_ref)value};
 }
 
-static bool is_vector(ir_ref value)
-{
-    return LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMVectorTypeKind;
-}
-
 static LLVMTypeRef wide_type(const struct fusion *f, ir_ref vector)
 {
     return LLVMVectorType(ir_element_type(vector), f->threads * ir_lanes(vector));
@@ -155,7 +150,7 @@ static bool copy_strided(struct fusion *f, ir_ref instruction, const struct copy
 
 static bool continues_row(ir_ref vector, struct copy pointer)
 {
-    return is_vector(vector) && ir_bits(vector) >= 8 &&
+    return ir_is_vector(vector) && ir_bits(vector) >= 8 &&
            pointer.stride == ir_lanes(vector) * ir_bits(vector) / 8;
 }
 
@@ -180,7 +175,7 @@ static ir_ref copy_wide(struct fusion *f, ir_ref instruction, const struct copy 
         ir_ref operand = LLVMGetOperand(instruction, i);
         if (operands[i].stride)
             return NULL;
-        refs[i] = is_vector(operand) ? widened(f, operand) : operands[i].ref;
+        refs[i] = ir_is_vector(operand) ? widened(f, operand) : operands[i].ref;
     }
     if (LLVMIsAShuffleVectorInst(instruction))
         return shuffle_each(f, instruction, refs[0], refs[1]);
@@ -223,7 +218,7 @@ static bool copy_instruction(struct fusion *f, ir_ref instruction, LLVMBasicBloc
     /* The wide accesses prefetch for themselves. */
     if (ir_calls_intrinsic(instruction, "llvm.prefetch"))
         return true;
-    if (differs && !is_vector(instruction))
+    if (differs && !ir_is_vector(instruction))
         return !operands[0].is_wide && !operands[1].is_wide && copy_strided(f, instruction, operands, copy);
     copy->is_wide = differs;
     copy->ref =
@@ -263,8 +258,8 @@ static bool copy_block(struct fusion *f, LLVMBasicBlockRef block)
         ir_enter(block_copy(f, block));
         if (LLVMIsAPHINode(at))
             *(struct copy *)ir_note(&f->copies, at) =
-                (struct copy){ir_phi(is_vector(at) ? wide_type(f, at) : LLVMTypeOf(at)),
-                              .is_wide = is_vector(at), .is_late = true};
+                (struct copy){ir_phi(ir_is_vector(at) ? wide_type(f, at) : LLVMTypeOf(at)),
+                              .is_wide = ir_is_vector(at), .is_late = true};
         else if (!copy_instruction(f, at, block_copy(f, block)))
             return false;
     }
@@ -281,7 +276,8 @@ static bool complete_phis(struct fusion *f, LLVMBasicBlockRef block)
             if (copy_of(f, value).stride)
                 return false;
             LLVMPositionBuilderBefore(ir.builder, LLVMGetBasicBlockTerminator(from));
-            ir_phi_add(copy_of(f, phi).ref, is_vector(phi) ? widened(f, value) : copy_of(f, value).ref, from);
+            ir_phi_add(copy_of(f, phi).ref, ir_is_vector(phi) ? widened(f, value) : copy_of(f, value).ref,
+                       from);
         }
     return true;
 }

@@ -63,11 +63,6 @@ static void stand_before(struct scalarizer *s, ir_ref instruction)
     LLVMPositionBuilderBefore(ir.builder, instruction);
 }
 
-static bool is_vector(ir_ref value)
-{
-    return LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMVectorTypeKind;
-}
-
 static struct choice window(unsigned lanes, int first)
 {
     struct choice choice = {0};
@@ -111,7 +106,7 @@ static ir_ref view_of(struct scalarizer *s, ir_ref instruction, int first, bool 
  * `*lane` updated to its lane there. */
 static ir_ref origin_of(ir_ref vector, unsigned *lane)
 {
-    for (uint64_t index; is_vector(vector);) {
+    for (uint64_t index; ir_is_vector(vector);) {
         if (LLVMIsConstant(vector))
             return LLVMGetAggregateElement(vector, *lane) ? LLVMGetAggregateElement(vector, *lane)
                                                           : LLVMConstExtractElement(vector, ir_i32(*lane));
@@ -139,7 +134,7 @@ static bool is_regrouping(ir_ref value)
 /* Whether a few instructions compute the vector from scalars, so that any thread can have any lane. */
 static bool is_recomputable(ir_ref value, unsigned *budget)
 {
-    if (!is_vector(value) || LLVMIsConstant(value))
+    if (!ir_is_vector(value) || LLVMIsConstant(value))
         return true;
     if (!*budget || LLVMIsAPHINode(value) || nvptx_placement(value) != NVPTX_IN_ANY_THREAD)
         return false;
@@ -234,14 +229,14 @@ static void pick_from_origin(struct scalarizer *s, ir_ref vector, const struct c
 /* The scalar in which each thread has its chosen lane. A scalar counts as a vector with equal lanes. */
 static ir_ref pick(struct scalarizer *s, ir_ref vector, struct choice choice)
 {
-    if (!is_vector(vector))
+    if (!ir_is_vector(vector))
         return vector;
     ir_ref origins[MAX_SPLIT_WIDTH] = {NULL}, scalars[MAX_SPLIT_WIDTH] = {NULL};
     FOR_EACH_WANTING (i, &choice) {
         unsigned lane = choice.lanes[i];
         origins[i] = origin_of(vector, &lane);
         choice.lanes[i] = (int16_t)lane;
-        scalars[i] = is_vector(origins[i]) ? NULL : origins[i];
+        scalars[i] = ir_is_vector(origins[i]) ? NULL : origins[i];
     }
     FOR_EACH_WANTING (i, &choice) {
         if (scalars[i])
@@ -387,7 +382,7 @@ static ir_ref compute(struct scalarizer *s, const struct view *view)
     ir_ref instruction = view->instruction, operands[MAX_OPERANDS] = {NULL};
     ir_ref first = LLVMGetOperand(instruction, 0);
     LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
-    unsigned lanes = ir_lanes(is_vector(instruction) ? instruction : first), alignment;
+    unsigned lanes = ir_lanes(ir_is_vector(instruction) ? instruction : first), alignment;
     struct choice choice = view->is_uniform ? everywhere(view->first) : window(lanes, view->first);
     if (opcode == LLVMLoad) {
         ir_ref pointer = element_address(instruction, instruction, lane_in(view, lanes), &alignment);
@@ -456,7 +451,7 @@ static bool keeps_lanes(ir_ref bits, unsigned depth)
 static ir_ref reduce(struct scalarizer *s, ir_ref instruction)
 {
     enum { MAX_FLAG_OPERATIONS = 6 };
-    if (is_vector(instruction) || !LLVMGetNumOperands(instruction))
+    if (ir_is_vector(instruction) || !LLVMGetNumOperands(instruction))
         return NULL;
     ir_ref first = LLVMGetOperand(instruction, 0);
     if (nvptx_is_call_of(instruction, NVPTX_FLAGS)) {
@@ -482,7 +477,7 @@ static void call_for_effect(struct scalarizer *s, ir_ref instruction)
     bool is_uniform = placement == NVPTX_IN_EVERY_THREAD;
     int first = is_uniform || lanes >= (int)split.width ? 0 : -placement;
     for (; first < lanes; first += is_uniform ? 1 : (int)split.width)
-        if (is_vector(instruction))
+        if (ir_is_vector(instruction))
             view_of(s, instruction, first, false);
         else
             compute(s, &(struct view){instruction, first, is_uniform});
@@ -496,11 +491,11 @@ static ir_ref begin_with(struct scalarizer *s, ir_ref instruction)
     ir_ref scalar = reduce(s, instruction);
     if (scalar)
         return ir_freeze(scalar);
-    if (LLVMIsAStoreInst(instruction) && is_vector(LLVMGetOperand(instruction, 0)))
+    if (LLVMIsAStoreInst(instruction) && ir_is_vector(LLVMGetOperand(instruction, 0)))
         store(s, instruction);
     else if (nvptx_is_call_of(instruction, NVPTX_PER_LANE_WRITE))
         call_for_effect(s, instruction);
-    else if (!is_vector(instruction))
+    else if (!ir_is_vector(instruction))
         return NULL;
     return LLVMGetUndef(LLVMTypeOf(instruction));
 }
