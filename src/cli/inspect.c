@@ -141,7 +141,7 @@ static void print_source(struct json *json, struct source_files *files, const st
 {
     char quote[SOURCE_QUOTE_BYTES];
     source_files_quote(files, line, quote);
-    if (!json->stream && (!last || last->line != line->line || strcmp(last->file, line->file) != 0))
+    if (!json->stream && !source_line_is_same(line, last))
         printf("// %s:%u%s%s\n", line->file, line->line, *quote ? ": " : "", quote);
     json_text(json, "file", line->file);
     json_number(json, "line", line->line);

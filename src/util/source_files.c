@@ -38,6 +38,11 @@ const struct source_line *source_line_at(const struct source_line *lines, uint32
     return after ? &lines[after - 1] : NULL;
 }
 
+bool source_line_is_same(const struct source_line *a, const struct source_line *b)
+{
+    return a && b && a->line == b->line && !strcmp(a->file, b->file);
+}
+
 /* The name comes from a binary, so it may be that of a pipe, which must not block. */
 static bool read_file(const char *path, struct bytes *contents)
 {

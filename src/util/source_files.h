@@ -3,6 +3,8 @@
 
 #include "util/source_line.h"
 
+#include <stdbool.h>
+
 enum { SOURCE_QUOTE_BYTES = 200 };
 
 /* The files that have been quoted from. It starts as zeros, but for `main`, and must not outlive the lines.
@@ -16,6 +18,9 @@ struct source_files {
 
 /* The last row with a line that starts at or before `offset`, or NULL. */
 const struct source_line *source_line_at(const struct source_line *lines, uint32_t count, uint32_t offset);
+
+/* Whether both rows have the same line of the same file. False if either is NULL. */
+bool source_line_is_same(const struct source_line *a, const struct source_line *b);
 
 /* Writes the line without the white space around it, as printable UTF-8, and cut to fit. It is "" if the file
  * cannot be read. Returns `quote`. */

@@ -6,11 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool is_same_line(const struct source_line *a, const struct source_line *b)
-{
-    return a && b && a->line == b->line && !strcmp(a->file, b->file);
-}
-
 /* In an unrolled loop, a line uses its own last result: the same operation changes the same register again.
  */
 static bool repeats(const struct eu_inst *producer, const struct eu_inst *user)
@@ -25,7 +20,7 @@ void stretch_read(struct stretch *stretch, struct stretch_site site, unsigned of
             stretch->producers[at] ? &stretch->events[stretch->producers[at] - 1] : NULL;
         if (!event)
             continue;
-        if (!is_same_line(event->site.line, site.line))
+        if (!source_line_is_same(event->site.line, site.line))
             event->is_used_by_another = true;
         else if (repeats(event->site.inst, site.inst))
             event->sequel = &stretch->events[stretch->count];
@@ -66,7 +61,7 @@ static bool is_last_of_its_line(const struct stretch *stretch, unsigned index)
 {
     for (unsigned later = index + 1; later < stretch->count; later++)
         if (is_shown(&stretch->events[later]) &&
-            is_same_line(stretch->events[later].site.line, stretch->events[index].site.line))
+            source_line_is_same(stretch->events[later].site.line, stretch->events[index].site.line))
             return false;
     return true;
 }
@@ -79,7 +74,7 @@ static void print_line(const struct stretch *stretch, const struct source_line *
     fprintf(stream, "%s:%u: %s\n", line->file, line->line, source_files_quote(files, line, quote));
     for (const struct stretch_event *event = stretch->events; event < stretch->events + stretch->count;
          event++) {
-        if (!is_shown(event) || !is_same_line(event->site.line, line))
+        if (!is_shown(event) || !source_line_is_same(event->site.line, line))
             continue;
         bool is_single = event->kind == STRETCH_SCALAR;
         if (last_result && !is_single)

@@ -264,7 +264,7 @@ static void print_instruction(struct watch *watch, const struct eu_inst *inst)
 {
     char text[256], quote[SOURCE_QUOTE_BYTES];
     const struct source_line *line = watch->site.line, *last = watch->printed_line;
-    if (line && (!last || line->line != last->line || strcmp(line->file, last->file) != 0))
+    if (line && !source_line_is_same(line, last))
         fprintf(watch->stream, "%s:%u: %s\n", line->file, line->line,
                 source_files_quote(&watch->launch->files, line, quote));
     watch->printed_line = line;
