@@ -2,11 +2,10 @@
  * one has gone, so a name is given to a dispatch only if the code that it runs has the kernel's bytes. */
 #include "vgpu/i915/gpu.h"
 #include "vgpu/report/kernel_names.h"
+#include "vgpu/units/access.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-
-#define GPU_ADDRESS_MASK 0xFFFFFFFFFFFFull
 
 struct i915_code_name {
     struct i915_code_name *next; /* an older one */
@@ -57,7 +56,7 @@ static struct i915_code_name **find_replaced(struct i915_gpu *gpu, const struct 
     struct i915_code_name **link = &gpu->by_code;
     for (; *link; link = &(*link)->next) {
         const struct vgpu_code *known = &(*link)->code;
-        if (known->address == (code->address & GPU_ADDRESS_MASK) &&
+        if (known->address == (code->address & UNIT_ADDRESS_MASK) &&
             (code->address || (known->size == code->size && has_bytes(known, code->bytes, code->size))))
             break;
     }
@@ -94,7 +93,7 @@ int i915_code_name_add(struct i915_gpu *gpu, const struct vgpu_name *given)
     *name = (struct i915_code_name){
         gpu->by_code,
         names,
-        {bytes, code->size, code->patched_count, name->patched, code->address & GPU_ADDRESS_MASK}};
+        {bytes, code->size, code->patched_count, name->patched, code->address & UNIT_ADDRESS_MASK}};
     for (uint32_t i = 0; i < code->patched_count; i++)
         name->patched[i] = code->patched[i];
     gpu->by_code = name;
@@ -104,7 +103,7 @@ int i915_code_name_add(struct i915_gpu *gpu, const struct vgpu_name *given)
 struct kernel_names *i915_code_name_find(const struct i915_gpu *gpu, const struct unit_range *range,
                                          uint64_t offset)
 {
-    uint64_t address = (range->address + offset) & GPU_ADDRESS_MASK;
+    uint64_t address = (range->address + offset) & UNIT_ADDRESS_MASK;
     for (const struct i915_code_name *name = gpu->by_code; name; name = name->next)
         if ((!name->code.address || name->code.address == address) &&
             has_bytes(&name->code, range->memory + offset, range->size_bytes - offset))
